@@ -187,8 +187,7 @@ class LiveTable:
         # A timer that rings early does no harm, so most actions need not move it.
         table = self.table
         only_a_turn_is_timed = table.hand is not None and not table.away_since_ms
-        soonest_turn_ms = table.clock_started_ms + table.settings.action_ms
-        if only_a_turn_is_timed and self._timer is not None and self._timer_ms <= soonest_turn_ms:
+        if only_a_turn_is_timed and self._timer and self._timer_ms <= table.clock_ends_ms:
             return
         wake_ms = house.wake_ms(table, self._stepped_ms)
         if wake_ms is None or (self._timer is not None and self._timer_ms <= wake_ms):

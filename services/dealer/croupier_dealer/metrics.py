@@ -42,8 +42,7 @@ def survey(tables: Iterable[Table], now_ms: int) -> None:
         statuses[table.status] += 1
         players += len(table.sittings) - len(table.waiting_list)
         if table.hand is not None and table.status != TABLE_STATUS_PAUSED:
-            clock_ms = table.settings.action_ms + table.settings.time_bank_ms
-            stuck += now_ms > table.clock_started_ms + clock_ms + _STUCK_AFTER_MS
+            stuck += now_ms > table.clock_ends_ms + table.settings.time_bank_ms + _STUCK_AFTER_MS
     for name, status in TableStatus.items()[1:]:
         TABLES.labels(name.removeprefix("TABLE_STATUS_").lower()).set(statuses[status])
     PLAYERS.set(players)

@@ -9,10 +9,11 @@ and they need no deck. The table fills in an event's id, version, time, hand and
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import ClassVar, NamedTuple, Protocol
 
 from croupier.v1.action_pb2 import Action, ActionKind
-from croupier.v1.events_pb2 import HandStarted, Showdown, TableEvent
+from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.table_pb2 import TableSettings, TableView
 
 
@@ -34,6 +35,9 @@ class Sitting:
     leaving: bool = False
     absent: bool = False  # the table chooses for the player without waiting
     ready: bool = False  # seated, willing, and with chips enough for the next hand
+
+
+SEAT = attrgetter("seat")
 
 
 class Option(NamedTuple):
@@ -87,7 +91,7 @@ class Hand(Protocol):
     def hands_to_rank(self, deck: bytes) -> list[bytes]:
         """The cards, common ones included, that the showdown needs ranks for."""
 
-    def showdown(self, deck: bytes, ranks: Sequence[int]) -> Showdown: ...
+    def showdown(self, deck: bytes, ranks: Sequence[int]) -> TableEvent: ...
 
     def evolve(self, event: TableEvent) -> None:
         """Applies an event that `act` or `advance` gave, a void aside."""
@@ -120,8 +124,8 @@ class Game(Protocol):
     def least_stack_cents(self, settings: TableSettings) -> int:
         """What a player needs to be dealt in."""
 
-    def plan(self, settings: TableSettings, seated: Sequence[Sitting]) -> HandStarted | None:
-        """The game's part of the next hand's start, or None if too few are ready.
+    def plan(self, settings: TableSettings, seated: Sequence[Sitting]) -> TableEvent | None:
+        """The next `hand_started` with the game's part filled in, or None if too few are ready.
 
         `seated` is in seat order, and includes those who are not ready.
         """

@@ -11,7 +11,6 @@ from croupier.games.events import Fact
 from croupier.games.game import Hand, Sitting
 from croupier.games.table import Table
 from croupier.v1.events_pb2 import (
-    HandStarted,
     PlayerLeft,
     PlayerSat,
     SatOut,
@@ -32,7 +31,7 @@ from croupier.v1.table_pb2 import (
 class NeedsDeck(NamedTuple):
     """A hand can start. Answer with `play.start_hand` and a new deck."""
 
-    plan: HandStarted
+    plan: TableEvent
 
 
 class NeedsRanks(NamedTuple):
@@ -68,7 +67,7 @@ def wake_ms(table: Table, now_ms: int) -> int | None:
 
 def _move_hand_on(table: Table, hand: Hand, deck: Deck, now_ms: int) -> Fact | NeedsRanks | None:
     if waiting_for := hand.waiting_for:
-        in_time = now_ms < table.clock_started_ms + table.settings.action_ms
+        in_time = now_ms < table.clock_ends_ms
         for sitting_id in waiting_for:
             sitting = table.sittings[sitting_id]
             if in_time and sitting.ready:

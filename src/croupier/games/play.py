@@ -10,20 +10,20 @@ from croupier.games.reasons import TableReason
 from croupier.games.table import Table
 from croupier.refusals import Refused
 from croupier.v1.action_pb2 import Action
-from croupier.v1.events_pb2 import HandStarted, HandVoided, TableEvent, VoidCause
+from croupier.v1.events_pb2 import HandVoided, TableEvent, VoidCause
 from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
 
 
-def start_hand(table: Table, plan: HandStarted, deck: Deck, control_position: int = 0) -> Fact:
-    """`plan` is what `house.next_step` gave."""
-    event = TableEvent(hand=table.hand_number + 1, hand_started=plan)
-    started = event.hand_started
+def start_hand(table: Table, plan: TableEvent, deck: Deck, control_position: int = 0) -> Fact:
+    """Completes the plan that `house.next_step` gave."""
+    plan.hand = table.hand_number + 1
+    started = plan.hand_started
     started.settings.CopyFrom(table.settings)
     started.rules_version = table.game.rules_version
     started.shuffle_version = SHUFFLE_VERSION
     started.commitment = commitment(deck.secret)
     started.control_position = control_position
-    return Fact(event)
+    return Fact(plan)
 
 
 def act(table: Table, sitting_id: int, decision: int, action: Action) -> Fact:
@@ -40,7 +40,7 @@ def act(table: Table, sitting_id: int, decision: int, action: Action) -> Fact:
 
 
 def show_down(table: Table, hand: Hand, deck: Deck, ranks: Sequence[int]) -> Fact:
-    event = TableEvent(showdown=hand.showdown(deck.cards(hand), ranks))
+    event = hand.showdown(deck.cards(hand), ranks)
     if table.timed_out:
         event.showdown.timed_out.extend(table.timed_out)
     if table.game.reveals_secret:
@@ -56,5 +56,4 @@ def void_hand(table: Table, hand_number: int, deck: Deck, cause: VoidCause.Value
 
 
 def deadline_ms(table: Table, sitting_id: int) -> int:
-    time_bank_ms = table.sittings[sitting_id].time_bank_ms
-    return table.clock_started_ms + table.settings.action_ms + time_bank_ms
+    return table.clock_ends_ms + table.sittings[sitting_id].time_bank_ms

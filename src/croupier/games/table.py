@@ -7,10 +7,9 @@ it. The live dealer, recovery and the auditor all run this same code.
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from operator import attrgetter
 
 from croupier.games.events import Fact, UnknownEvent
-from croupier.games.game import Game, Hand, Sitting
+from croupier.games.game import SEAT, Game, Hand, Sitting
 from croupier.games.reasons import TableReason
 from croupier.games.settings import game_for
 from croupier.refusals import Refused
@@ -18,8 +17,6 @@ from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED, TableSettings, TableStatus
 
 TIME_BANK_REFILL_MS = 1_000
-
-_SEAT = attrgetter("seat")
 
 
 @dataclass(slots=True)
@@ -45,7 +42,7 @@ class Table:
     hand_number: int = 0
     commitment: bytes = b""
     timed_out: list[int] = field(default_factory=list)
-    clock_started_ms: int = 0
+    clock_ends_ms: int = 0  # when the open decision starts to use up time banks
     next_hand_ms: int = 0
 
     @classmethod
@@ -55,7 +52,7 @@ class Table:
 
     @property
     def seated(self) -> list[Sitting]:
-        return sorted([s for s in self.sittings.values() if s.seat], key=_SEAT)
+        return sorted([s for s in self.sittings.values() if s.seat], key=SEAT)
 
     def sitting(self, sitting_id: int) -> Sitting:
         if sitting := self.sittings.get(sitting_id):
@@ -93,10 +90,10 @@ class Table:
 
 
 def _hand_moved(table: Table, fact: Fact) -> None:
-    hand, event, private = table.hand, fact.event, fact.private
+    hand, (event, private) = table.hand, fact
     if hand is None:
         raise Refused(TableReason.NO_SUCH_HAND)
-    overtime_ms = table.time_ms - table.clock_started_ms - table.settings.action_ms
+    overtime_ms = table.time_ms - table.clock_ends_ms
     if overtime_ms > 0 and event.decision:
         sitting = table.sittings[event.sitting]
         sitting.time_bank_ms = max(0, sitting.time_bank_ms - overtime_ms)
@@ -104,14 +101,18 @@ def _hand_moved(table: Table, fact: Fact) -> None:
         table.timed_out.append(event.sitting)
     hand.evolve(event)
     if hand.decision == table.version:
-        table.clock_started_ms = table.time_ms
+        _start_clock(table)
+
+
+def _start_clock(table: Table) -> None:
+    table.clock_ends_ms = table.time_ms + table.settings.action_ms
 
 
 def _hand_started(table: Table, fact: Fact) -> None:
     table.hand = table.game.begin(fact.event)
     table.hand_number = fact.event.hand
     table.commitment = fact.event.hand_started.commitment
-    table.clock_started_ms = table.time_ms
+    _start_clock(table)
 
 
 def _showdown(table: Table, fact: Fact) -> None:
@@ -242,7 +243,7 @@ def _freeze_changed(table: Table, fact: Fact) -> None:
 
 
 def _clocks_restarted(table: Table, _: Fact) -> None:
-    table.clock_started_ms = table.time_ms
+    _start_clock(table)
     table.away_since_ms = dict.fromkeys(table.away_since_ms, table.time_ms)
 
 

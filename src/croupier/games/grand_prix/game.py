@@ -8,7 +8,7 @@ from croupier.games.game import Hand, Sitting
 from croupier.games.grand_prix.bets import BETS
 from croupier.games.grand_prix.round import Round
 from croupier.games.grand_prix.settings import check_grand_prix
-from croupier.v1.events_pb2 import HandStarted, TableEvent
+from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.table_pb2 import TableSettings
 
 
@@ -24,13 +24,13 @@ class GrandPrix:
     def least_stack_cents(self, settings: TableSettings) -> int:
         return BETS * settings.grand_prix.min_bet_cents
 
-    def plan(self, settings: TableSettings, seated: Sequence[Sitting]) -> HandStarted | None:
-        started = HandStarted()
-        players = started.grand_prix.players
+    def plan(self, settings: TableSettings, seated: Sequence[Sitting]) -> TableEvent | None:
+        event = TableEvent()
+        players = event.hand_started.grand_prix.players
         for sitting in seated:
             if sitting.ready:
                 players.add(sitting=sitting.id, seat=sitting.seat, stack_cents=sitting.stack_cents)
-        return started if players else None
+        return event if players else None
 
     def begin(self, event: TableEvent) -> Hand:
         started = event.hand_started

@@ -14,7 +14,7 @@ from croupier.games.game import Option
 from croupier.games.grand_prix import deal
 from croupier.games.grand_prix.bets import BETS, check_bets
 from croupier.games.grand_prix.pay_table import already_wins
-from croupier.games.grand_prix.payouts import FinalHand, pay_round
+from croupier.games.grand_prix.payouts import FinalHand, Payout, pay_round
 from croupier.games.grand_prix.reasons import GrandPrixReason
 from croupier.games.reasons import TableReason
 from croupier.money import format_money
@@ -27,8 +27,8 @@ from croupier.v1.action_pb2 import (
     Action,
 )
 from croupier.v1.cards_pb2 import HandCategory
-from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, CardsDealt, HandVoided, Showdown, TableEvent
-from croupier.v1.grand_prix_pb2 import BetsClosed, BetsPlaced, RoundPassed
+from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, HandVoided, Showdown, TableEvent
+from croupier.v1.grand_prix_pb2 import RoundPassed
 from croupier.v1.table_pb2 import TableSettings, TableView
 
 ENTROPY_BYTES = range(16, 33)
@@ -107,7 +107,7 @@ class Round:
     def _place_bets(self, sitting: int, action: Action) -> TableEvent:
         if self.bets_closed:
             raise Refused(GrandPrixReason.BETS_CLOSED)
-        bets = action.bets_cents
+        bets, entropy = action.bets_cents[:], action.entropy
         if len(bets) != BETS or not bets[0] == bets[1] == bets[2]:
             raise Refused(GrandPrixReason.UNEQUAL_BETS)
         five, three = action.five_card_bonus_cents, action.three_card_bonus_cents
@@ -118,15 +118,13 @@ class Round:
             raise Refused(GrandPrixReason.BETS_OVER_STACK, detail)
         if action.commitment != self.commitment:
             raise Refused(GrandPrixReason.WRONG_COMMITMENT)
-        if len(action.entropy) not in ENTROPY_BYTES:
-            raise Refused(GrandPrixReason.BAD_ENTROPY, f"not {len(action.entropy)}")
-        placed = BetsPlaced(
-            bet_cents=bets[0],
-            entropy=action.entropy,
-            five_card_bonus_cents=five,
-            three_card_bonus_cents=three,
-        )
-        return TableEvent(sitting=sitting, bets_placed=placed)
+        if len(entropy) not in ENTROPY_BYTES:
+            raise Refused(GrandPrixReason.BAD_ENTROPY, f"not {len(entropy)}")
+        event = TableEvent()
+        placed = event.bets_placed
+        event.sitting, placed.bet_cents, placed.entropy = sitting, bets[0], entropy
+        placed.five_card_bonus_cents, placed.three_card_bonus_cents = five, three
+        return event
 
     def _ride_or_withdraw(self, sitting: int, bet: int, rides: bool) -> TableEvent:
         if bet == BETS:
@@ -135,7 +133,8 @@ class Round:
             raise Refused(GrandPrixReason.BET_NOT_OPEN, "no cards are dealt yet")
         if bet != self.open_bet:
             raise Refused(GrandPrixReason.BET_NOT_OPEN, f"it is bet {self.open_bet}, not {bet}")
-        event = TableEvent(sitting=sitting)
+        event = TableEvent()
+        event.sitting = sitting
         if rides:
             event.bet_let_ride.bet = bet
         else:
@@ -173,19 +172,22 @@ class Round:
     def advance(self, deck: bytes) -> TableEvent | None:
         if not self.stakes:
             return TableEvent(hand_voided=HandVoided(cause=VOID_CAUSE_NO_BETS))
+        event = TableEvent()
         if not self.bets_closed:
-            return TableEvent(bets_closed=BetsClosed())
-        if not self.open_bet:
-            dealt = CardsDealt(sittings=list(self.stakes), cards_each=deal.CARDS_EACH)
-            return TableEvent(cards_dealt=dealt)
-        if face_down := deal.common_cards(deck, len(self.stakes))[len(self.board) :]:
-            return TableEvent(cards_dealt=CardsDealt(board_cards=face_down[:1]))
-        return None
+            event.bets_closed.SetInParent()
+        elif not self.open_bet:
+            event.cards_dealt.sittings.extend(list(self.stakes))
+            event.cards_dealt.cards_each = deal.CARDS_EACH
+        elif face_down := deal.common_cards(deck, len(self.stakes))[len(self.board) :]:
+            event.cards_dealt.board_cards = face_down[:1]
+        else:
+            return None
+        return event
 
     def hands_to_rank(self, deck: bytes) -> list[bytes]:
         return [self.cards(sitting, deck) + self.board for sitting in self.stakes]
 
-    def showdown(self, deck: bytes, ranks: Sequence[int]) -> Showdown:
+    def showdown(self, deck: bytes, ranks: Sequence[int]) -> TableEvent:
         hands = [
             FinalHand(
                 stakes.bet_cents,
@@ -198,29 +200,13 @@ class Round:
             for stakes, rank in zip(self.stakes.values(), ranks, strict=True)
         ]
         payouts = pay_round(self.settings, hands)
-        house_cents = -sum(payout.net_cents + payout.held_cents for payout in payouts)
-        showdown = Showdown(board=self.board, house_cents=house_cents)
+        event = TableEvent()
+        showdown = event.showdown
+        showdown.board = self.board
+        showdown.house_cents = -sum([payout.net_cents + payout.held_cents for payout in payouts])
         for sitting, hand, payout in zip(self.stakes, hands, payouts, strict=True):
-            showdown.results.add(
-                sitting=sitting,
-                net_cents=payout.net_cents,
-                held_cents=payout.held_cents,
-                cards=hand.cards,
-                rank=hand.rank,
-                category=HandCategory.ValueType(category(hand.rank)),
-            )
-            showdown.grand_prix.players.add(
-                sitting=sitting,
-                bet_cents=hand.bet_cents,
-                bets_in_play=hand.bets_in_play,
-                five_card_bonus_cents=hand.five_card_bonus_cents,
-                three_card_bonus_cents=hand.three_card_bonus_cents,
-                bets_net_cents=payout.bets_net_cents,
-                five_card_bonus_net_cents=payout.five_card_bonus_net_cents,
-                three_card_bonus_net_cents=payout.three_card_bonus_net_cents,
-                over_cap_cents=payout.over_cap_cents,
-            )
-        return showdown
+            _add_result(showdown, sitting, hand, payout)
+        return event
 
     def evolve(self, event: TableEvent) -> None:
         match event.WhichOneof("fact"):
@@ -273,3 +259,19 @@ class Round:
                 five_card_bonus_cents=stakes.five_card_bonus_cents,
                 three_card_bonus_cents=stakes.three_card_bonus_cents,
             )
+
+
+def _add_result(showdown: Showdown, sitting: int, hand: FinalHand, payout: Payout) -> None:
+    result, player = showdown.results.add(), showdown.grand_prix.players.add()
+    result.sitting = player.sitting = sitting
+    result.net_cents, result.held_cents = payout.net_cents, payout.held_cents
+    result.cards, result.rank = hand.cards, hand.rank
+    result.category = HandCategory.ValueType(category(hand.rank))
+    player.bet_cents, player.bets_in_play = hand.bet_cents, hand.bets_in_play
+    player.bets_net_cents, player.over_cap_cents = payout.bets_net_cents, payout.over_cap_cents
+    if hand.five_card_bonus_cents:
+        player.five_card_bonus_cents = hand.five_card_bonus_cents
+        player.five_card_bonus_net_cents = payout.five_card_bonus_net_cents
+    if hand.three_card_bonus_cents:
+        player.three_card_bonus_cents = hand.three_card_bonus_cents
+        player.three_card_bonus_net_cents = payout.three_card_bonus_net_cents

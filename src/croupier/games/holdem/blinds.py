@@ -18,9 +18,10 @@ DEAD_BETS = (FORCED_BET_ANTE, FORCED_BET_DEAD_BLIND)
 Due = tuple[int, ForcedBet.ValueType, int]
 
 
-def forced_bets(start: HoldemStart, rules: HoldemSettings) -> tuple[list[Due], int]:
+def forced_bets(
+    start: HoldemStart, players: list[HoldemStart.Player], rules: HoldemSettings
+) -> tuple[list[Due], int]:
     """In the order of posting, and the place of the blind who acts last."""
-    players = start.players[:]
     small_cents, big_cents = rules.small_blind_cents, rules.big_blind_cents
     due: list[Due] = []
     if ante_cents := rules.ante_cents:

@@ -4,10 +4,11 @@ The big blind moves on to the next player every hand. The small blind goes to th
 big blind, and the button to the seat that had the small, whether or not anyone is still there.
 """
 
-from collections.abc import Sequence
+from bisect import bisect
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from croupier.games.game import Sitting
+from croupier.games.game import SEAT, Sitting
 from croupier.v1.holdem_pb2 import HoldemSettings, HoldemStart
 
 MAX_SEATS = 10
@@ -24,10 +25,10 @@ class Rotation:
     paid_big_blind: list[int] = field(default_factory=list)
     owe_dead_blind: list[int] = field(default_factory=list)
 
-    def remember(self, start: HoldemStart) -> None:
+    def remember(self, start: HoldemStart, dealt_in: Iterable[int]) -> None:
         self.small_blind_seat, self.big_blind_seat = start.small_blind_seat, start.big_blind_seat
         self.was_new_game = start.new_game
-        self.paid_big_blind = [player.sitting for player in start.players[:]]
+        self.paid_big_blind = list(dealt_in)
         self.owe_dead_blind = []
         for onlooker in start.onlookers[:]:
             if not onlooker.owes_big_blind:
@@ -35,9 +36,15 @@ class Rotation:
             if onlooker.owes_dead_blind:
                 self.owe_dead_blind.append(onlooker.sitting)
 
-    def line_up(self, start: HoldemStart, rules: HoldemSettings, seated: Sequence[Sitting]) -> None:
+    def line_up(
+        self,
+        start: HoldemStart,
+        rules: HoldemSettings,
+        ready: list[Sitting],
+        seated: Sequence[Sitting],
+    ) -> None:
         """Fills in the next hand's start. At least two of those seated are ready."""
-        ready = _clockwise([sitting for sitting in seated if sitting.ready], self.big_blind_seat)
+        ready = _clockwise(ready, self.big_blind_seat)
         regulars = self._regulars(ready)
         if len(regulars) < 2:
             # Nobody can wait for a big blind that is not going round.
@@ -56,8 +63,7 @@ class Rotation:
         big = 0 if self.big_blind_seat else min(2, len(ready) - 1)
         start.big_blind_seat, start.small_blind_seat = ready[big].seat, ready[big - 1].seat
         start.button_seat = ready[big - min(2, len(ready) - 1)].seat
-        for sitting in _clockwise(ready, start.button_seat):
-            _deal_in(start, sitting)
+        _deal_in(start, ready)
         for sitting in seated:
             if not sitting.ready:
                 start.onlookers.add(sitting=sitting.id, owes_big_blind=True)
@@ -80,11 +86,11 @@ class Rotation:
             start.button_seat = start.small_blind_seat = dealt[1].seat
         else:
             start.button_seat, start.small_blind_seat = self.small_blind_seat, self.big_blind_seat
-        for sitting in _clockwise(dealt, start.button_seat):
-            player = _deal_in(start, sitting)
-            if dealt is not regulars and sitting is not big_blind:
-                player.posts_big_blind = sitting.id not in self.paid_big_blind
-                player.posts_dead_blind = sitting.id in self.owe_dead_blind
+        _deal_in(start, dealt)
+        for player in start.players if dealt is not regulars else ():
+            if player.sitting != big_blind.id:
+                player.posts_big_blind = player.sitting not in self.paid_big_blind
+                player.posts_dead_blind = player.sitting in self.owe_dead_blind
         if len(dealt) < len(seated):
             start.onlookers.extend(self._onlooker(s, big_blind) for s in seated if s not in dealt)
 
@@ -125,10 +131,14 @@ class Rotation:
 
 
 def _clockwise(sittings: list[Sitting], after_seat: int) -> list[Sitting]:
-    return sorted(sittings, key=lambda sitting: (sitting.seat - after_seat - 1) % MAX_SEATS)
+    by_seat = sorted(sittings, key=SEAT)
+    first = bisect(by_seat, after_seat, key=SEAT)
+    return by_seat[first:] + by_seat[:first]
 
 
-def _deal_in(start: HoldemStart, sitting: Sitting) -> HoldemStart.Player:
-    player = start.players.add()
-    player.sitting, player.seat, player.stack_cents = sitting.id, sitting.seat, sitting.stack_cents
-    return player
+def _deal_in(start: HoldemStart, sittings: list[Sitting]) -> None:
+    add_player = start.players.add
+    for sitting in _clockwise(sittings, start.button_seat):
+        player = add_player()
+        player.sitting, player.seat = sitting.id, sitting.seat
+        player.stack_cents = sitting.stack_cents

@@ -9,7 +9,7 @@ from croupier.games.holdem.betting import FIXED_LIMIT
 from croupier.games.holdem.button import MAX_SEATS, Rotation
 from croupier.games.holdem.hand import HoldemHand
 from croupier.games.limits import bad_setting, check_range, check_stake
-from croupier.v1.events_pb2 import HandStarted, TableEvent
+from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.holdem_pb2 import BettingLimit
 from croupier.v1.table_pb2 import TableSettings
 
@@ -47,15 +47,17 @@ class Holdem(Rotation):
         """The ante is dead money, so it takes one chip more to have a stake in the pot."""
         return settings.holdem.ante_cents + settings.chip_cents
 
-    def plan(self, settings: TableSettings, seated: Sequence[Sitting]) -> HandStarted | None:
-        if sum([sitting.ready for sitting in seated]) < 2:
+    def plan(self, settings: TableSettings, seated: Sequence[Sitting]) -> TableEvent | None:
+        ready = [sitting for sitting in seated if sitting.ready]
+        if len(ready) < 2:
             return None
-        started = HandStarted()
-        self.line_up(started.holdem, settings.holdem, seated)
-        return started
+        event = TableEvent()
+        self.line_up(event.hand_started.holdem, settings.holdem, ready, seated)
+        return event
 
     def begin(self, event: TableEvent) -> Hand:
         return HoldemHand.begin(event.hand_started)
 
     def finish(self, hand: Hand) -> None:
-        self.remember(cast(HoldemHand, hand).started.holdem)
+        played = cast(HoldemHand, hand)
+        self.remember(played.start, played.places)

@@ -20,7 +20,8 @@ from croupier.games.holdem.blinds import DEAD_BETS, Due, forced_bets
 from croupier.games.holdem.showdown import settle
 from croupier.money import check_amount
 from croupier.v1.action_pb2 import Action
-from croupier.v1.events_pb2 import HandStarted, Showdown, TableEvent
+from croupier.v1.events_pb2 import HandStarted, TableEvent
+from croupier.v1.holdem_pb2 import HoldemSettings, HoldemStart
 from croupier.v1.table_pb2 import TableView
 
 # Where the flop, turn and river lie after the hole cards. One card is burnt before each.
@@ -30,7 +31,8 @@ _SIZED = (BET, RAISE)
 
 @dataclass(slots=True)
 class HoldemHand:
-    started: HandStarted
+    start: HoldemStart
+    rules: HoldemSettings
     betting: Betting
     places: dict[int, int]  # by sitting, clockwise from the button
     unposted: list[Due]
@@ -52,12 +54,13 @@ class HoldemHand:
         big_bet_cents = 2 * small_bet_cents if limit == FIXED_LIMIT else small_bet_cents
         max_raises = rules.max_raises or USUAL_MAX_RAISES
         stakes = Stakes(limit, small_bet_cents, big_bet_cents, max_raises, settings.chip_cents)
-        players = [Player(player.sitting, player.stack_cents) for player in start.players[:]]
+        dealt_in = start.players[:]
+        players = [Player(player.sitting, player.stack_cents) for player in dealt_in]
         places = {player.sitting: place for place, player in enumerate(players)}
-        unposted, last_blind = forced_bets(start, rules)
+        unposted, last_blind = forced_bets(start, dealt_in, rules)
         cards_needed = 2 * len(players) + _STREET_CARDS[-1][1]
         betting = Betting.new(stakes, players)
-        return cls(started, betting, places, unposted, last_blind, cards_needed)
+        return cls(start, rules, betting, places, unposted, last_blind, cards_needed)
 
     def options(self, sitting: int) -> tuple[Option, ...]:
         betting = self.betting
@@ -105,8 +108,9 @@ class HoldemHand:
                 cents, posted.all_in = player.stack_cents, True
             posted.amount_cents = cents
         elif not self.dealt:
-            event.cards_dealt.sittings.extend(self.places)
-            event.cards_dealt.cards_each = 2
+            dealt = event.cards_dealt
+            dealt.sittings.extend(list(self.places))
+            dealt.cards_each = 2
         elif betting.able < 2 and not self.shown:
             for sitting, cards in self._live_cards(deck).items():
                 event.hands_shown.hands.add(sitting=sitting, cards=cards)
@@ -121,10 +125,12 @@ class HoldemHand:
             return []
         return [cards + self.board for cards in self._live_cards(deck).values()]
 
-    def showdown(self, deck: bytes, ranks: Sequence[int]) -> Showdown:
-        cards = self._live_cards(deck) if self.betting.live > 1 else {}
+    def showdown(self, deck: bytes, ranks: Sequence[int]) -> TableEvent:
+        if self.betting.live == 1:
+            return settle(self.betting, self.rules, self.board, {}, {})
+        cards = self._live_cards(deck)
         ranked = dict(zip(cards, ranks, strict=True))
-        return settle(self.betting, self.started.settings.holdem, self.board, cards, ranked)
+        return settle(self.betting, self.rules, self.board, cards, ranked)
 
     def evolve(self, event: TableEvent) -> None:
         betting = self.betting
@@ -162,7 +168,7 @@ class HoldemHand:
 
     def show(self, view: TableView) -> None:
         view.board = self.board
-        view.holdem.button_seat = self.started.holdem.button_seat
+        view.holdem.button_seat = self.start.button_seat
         view.holdem.pot_cents = self.betting.pot_cents
         for player in self.betting.players:
             view.holdem.players.add(

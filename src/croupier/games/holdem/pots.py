@@ -9,7 +9,7 @@ from croupier.games.holdem.betting import Player
 
 BASIS_POINTS = 10_000
 
-_staked, _dead = attrgetter("staked_cents"), attrgetter("dead_cents")
+_staked = attrgetter("staked_cents")
 
 
 @dataclass(slots=True)
@@ -38,11 +38,13 @@ class Pots(NamedTuple):
 def make_pots(players: Sequence[Player], chip_cents: int, rake: Rake = NO_RAKE) -> Pots:
     """Only a live player's all-in starts a side pot. Dead money goes to the main pot."""
     live = [player for player in players if not player.folded]
-    stakes = sorted(map(_staked, players))
-    levels = sorted(set(map(_staked, live)))
-    bettor = max(live, key=_staked)
-    uncalled_cents = max(0, levels[-1] - stakes[-2])
-    dead_cents = sum(map(_dead, players))
+    stakes = sorted([player.staked_cents for player in players])
+    dead_cents = sum([player.dead_cents for player in players])
+    if len(live) == 1:
+        bettor, levels = live[0], [live[0].staked_cents]
+    else:
+        bettor, levels = max(live, key=_staked), sorted(set(map(_staked, live)))
+    uncalled_cents = levels[-1] - stakes[-2] if levels[-1] > stakes[-2] else 0
 
     pots = []
     potted_cents = raked_cents = 0

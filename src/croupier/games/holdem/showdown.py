@@ -6,7 +6,7 @@ from croupier.cards.ranking import category
 from croupier.games.holdem.betting import Betting
 from croupier.games.holdem.pots import NO_RAKE, Rake, make_pots, split
 from croupier.v1.cards_pb2 import HandCategory
-from croupier.v1.events_pb2 import Showdown
+from croupier.v1.events_pb2 import Showdown, TableEvent
 from croupier.v1.holdem_pb2 import HoldemSettings
 
 
@@ -16,9 +16,10 @@ def settle(
     board: bytes,
     cards: Mapping[int, bytes],
     ranks: Mapping[int, int],
-) -> Showdown:
+) -> TableEvent:
     """`cards` and `ranks` are by sitting, and empty if all but one have folded."""
-    showdown = Showdown()
+    event = TableEvent()
+    showdown = event.showdown
     showdown.board = board
     # No flop, no drop.
     rake = Rake(rules.rake_basis_points, rules.rake_cap_cents) if board else NO_RAKE
@@ -32,7 +33,7 @@ def settle(
     for sitting, net_cents in nets.items():
         result = add_result()
         result.sitting, result.net_cents = sitting, net_cents
-    return showdown
+    return event
 
 
 def _pay_out(
