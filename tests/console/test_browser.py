@@ -228,13 +228,14 @@ async def test_a_double_click_takes_one_deposit_and_a_name_of_markup_stays_text(
     assert [line.amount_cents async for line in house.wallet.statement(player_id)] == [250_00]
 
 
+async def lose_the_answer(route):
+    await route.fetch()
+    await route.abort()
+
+
 async def test_a_deposit_whose_answer_was_lost_is_sent_again_and_taken_once(page, house):
     player = await house.account()
     await page.goto(f"/cage/players/{player.player_id}")
-
-    async def lose_the_answer(route):
-        await route.fetch()
-        await route.abort()
 
     await page.route("**/deposit", lose_the_answer, times=1)
     await page.get_by_label("Take cash").fill("40")
@@ -244,6 +245,43 @@ async def test_a_deposit_whose_answer_was_lost_is_sent_again_and_taken_once(page
 
     await expect(page.locator("#receipt")).to_be_visible()
     await expect(page.locator("#available")).to_have_text("40.00")
+
+
+@pytest.mark.parametrize(
+    ("slip", "told"), [("1,000", "thousands or decimals"), ("45", "already sent")]
+)
+async def test_a_slip_after_a_lost_answer_does_not_pay_twice(page, house, slip, told):
+    player = await house.account()
+    await house.cage.deposit(player.player_id, 100_00)
+    await page.goto(f"/cage/players/{player.player_id}")
+    await page.route("**/pay-out", lose_the_answer, times=1)
+
+    for amount, alert in (("40", "count only once"), (slip, told)):
+        await pay(page, amount)
+        await expect(page.get_by_role("alert")).to_contain_text(alert)
+    await pay(page, "40")
+
+    await expect(page.locator("#receipt")).to_be_visible()
+    assert (await house.wallet.balance(player.player_id)).available_cents == 60_00
+
+
+async def test_a_form_is_free_again_once_its_lost_answer_proves_a_refusal(page, house):
+    player = await house.account()
+    await house.cage.deposit(player.player_id, 100_00)
+    await page.goto(f"/cage/players/{player.player_id}")
+    await page.route("**/pay-out", lose_the_answer, times=1)
+
+    for alert in ("count only once", "there is 100.00"):
+        await pay(page, "400")
+        await expect(page.get_by_role("alert")).to_contain_text(alert)
+    await pay(page, "40")
+
+    await expect(page.locator("#available")).to_have_text("60.00")
+
+
+async def pay(page, amount):
+    await page.get_by_label("Pay cash").fill(amount)
+    await button(page, "Pay cash").click()
 
 
 async def test_a_table_is_found_on_the_live_floor_and_paused(page, house):

@@ -31,6 +31,7 @@ _HTTP_STATUS: dict[int, int] = {
     Status.RESOURCE_EXHAUSTED: 429,
     Status.UNAVAILABLE: 503,
 }
+_OF_THE_STATE = (Status.NOT_FOUND, Status.ALREADY_EXISTS, Status.FAILED_PRECONDITION)
 
 
 class Pages:
@@ -84,10 +85,18 @@ async def answer(visit: Visit, handler: Handler) -> Response:
 def _refuse(visit: Visit, refused: Refused) -> Response:
     if refused.reason in _SIGNED_OUT:
         return visit.go(SIGN_IN[visit.holder])
-    return _explain(visit, _HTTP_STATUS.get(refused.code, 409), visit.words.refusal(refused))
+    status = _HTTP_STATUS.get(refused.code, 409)
+    if refused.reason == CallReason.REQUEST_CONFLICT:
+        return _explain(visit, status, visit.words("page.sent_before"))
+    return _explain(visit, status, visit.words.refusal(refused), final=_is_final(refused))
 
 
-def _explain(visit: Visit, status: int, message: str) -> Response:
+def _is_final(refused: Refused) -> bool:
+    """Whether it answers every try of the request id. A slip in a field or a password does not."""
+    return refused.code in _OF_THE_STATE or refused.reason == CallReason.SECOND_PERSON_NEEDED
+
+
+def _explain(visit: Visit, status: int, message: str, *, final: bool = False) -> Response:
     if visit.is_scripted:
-        return JSONResponse({"error": message}, status)
+        return JSONResponse({"error": message, "final": final}, status)
     return visit.page("refusal.html", status, message=message)

@@ -1,8 +1,11 @@
 // Sends a form without leaving the page, so that a refusal loses nothing that was typed.
-// A form keeps its request id until it is refused. So however often it is sent, it acts once.
+// A form keeps its request id until it is known not to have acted. So however often it is sent, it
+// acts once.
 
 const TOAST_MS = 7000;
 const PATIENCE_MS = 30000;
+// Forms with a try that got no answer, and may have acted.
+const inDoubt = new WeakSet();
 let toastTimer;
 
 export function sendFormsInPlace() {
@@ -33,7 +36,9 @@ async function send(form, button) {
   const answer = await post(form.action, new URLSearchParams(new FormData(form, button)));
   if (answer.location) return location.assign(answer.location);
   form.ariaBusy = "false";
-  if (answer.refused) form.elements.request_id.value = randomHex(12);
+  if (answer.final || !answer.error) inDoubt.delete(form);
+  else if (!answer.refused) inDoubt.add(form);
+  if (answer.refused && !inDoubt.has(form)) form.elements.request_id.value = randomHex(12);
   say(form, answer.error);
 }
 
@@ -42,7 +47,7 @@ async function post(url, body) {
   try {
     const signal = AbortSignal.timeout(PATIENCE_MS);
     const response = await fetch(url, { method: "POST", headers, body, signal });
-    if (response.status === 413) return { error: await response.text() };
+    if (response.status === 413) return { error: await response.text(), refused: true };
     // A refusal for haste says nothing of an earlier try, which may have acted.
     const refused = response.status >= 400 && response.status < 500 && response.status !== 429;
     return { ...(await response.json()), refused };
