@@ -187,10 +187,16 @@ async def test_a_player_is_kept_signed_in_by_activity_and_not_by_looking_on(hous
         person.cookies[name]
     )
     person.cookies.clear()
-    older = replace(caller, issued_ms=caller.issued_ms - 120_000)
+    older = replace(
+        caller, issued_ms=caller.issued_ms - 120_000, expires_ms=caller.expires_ms - 120_000
+    )
     person.carry(house.floor.keys, house.floor.issuer.sign(older), Cookie.PLAYER)
 
     assert name not in (await person.get("/terminal/tables/holdem-1-2")).cookies
     lobby = await person.get("/terminal")
     assert name in lobby.cookies
     assert re.search(r'content="\d{3}; url=/terminal/sign-in"', lobby.text)
+    person.cookies.clear()
+    person.carry(house.floor.keys, lobby.cookies[name], Cookie.PLAYER)
+    again = await person.get("/terminal")
+    assert again.url.path == "/terminal" and name not in again.cookies, "renewed twice"

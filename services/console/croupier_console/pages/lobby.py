@@ -23,7 +23,8 @@ from croupier_console.visit import Visit
 pages = Pages(Cookie.PLAYER)
 
 TABLES_A_PAGE = 24
-_RENEW_AFTER_MS = 60_000
+# Of a token's 15 minutes. Its time of issue is the sign-in's, and does not tell its age.
+_RENEW_WITH_MS_LEFT = 14 * 60_000
 
 pages.post("/terminal/sign-out", None)(door.sign_out)
 
@@ -95,7 +96,7 @@ async def own_hand(visit: Visit) -> Response:
 
 async def note_activity(visit: Visit) -> None:
     """Renews the player's token. Only looking on does not, so an idle player is signed out."""
-    if visit.caller.session and now_ms() - visit.caller.issued_ms > _RENEW_AFTER_MS:
+    if visit.caller.session and visit.caller.expires_ms - now_ms() < _RENEW_WITH_MS_LEFT:
         # Play goes on without the wallet, for as long as the old token lasts.
         with suppress(Refused, Unanswered, TimeoutError):
             session = await asyncio.wait_for(Identity(visit.wallet).renew(), 1)
