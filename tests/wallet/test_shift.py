@@ -144,3 +144,24 @@ async def test_whatever_tables_say_the_books_balance_and_come_back_the_same(seed
                 await store.drop_records()
             before, shift = _state(shift), await _begin(store)
             assert _state(shift) == before
+
+
+async def test_a_save_waits_for_as_many_entries_as_there_are_tables(monkeypatch):
+    monkeypatch.setattr("croupier_wallet.shift._SAVE_ENTRIES", 2)
+    store = MemoryStore()
+    dealer = Tables(store)
+    tables = [ScriptedTable(dealer, f"table-{n}", seeded("holdem-1-2")) for n in range(30)]
+    shift, saves = await _begin(store), set()
+
+    for minute in range(1, 91):
+        tables[0].holdem({})
+        await store.commit(dealer.written(), [])
+        shift.keeper.begin(minute * 60_000)
+        await shift.settle()
+        await shift.commit()
+        await shift.save_if_due()
+        saves.add(store.saved["floor"])
+
+    assert shift.keeper.books.floor.hands_settled == 90
+    assert 3 <= len(saves) <= 5
+    assert (await _begin(store)).keeper.books.floor.tables == shift.keeper.books.floor.tables

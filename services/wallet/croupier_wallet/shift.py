@@ -97,9 +97,8 @@ class Shift:
                     log.error("table frozen", table=frozen.table_id, cause=frozen.cause)
 
     async def save_if_due(self) -> None:
-        unsaved = self.keeper.ledger.position - self._books.floor.position
-        overdue = unsaved and self.keeper.now_ms >= self._saved_ms + _SAVE_MS
-        if overdue or unsaved >= _SAVE_ENTRIES or self._books.crowded:
+        least_entries = 1 if self.keeper.now_ms >= self._saved_ms + _SAVE_MS else _SAVE_ENTRIES
+        if self._books.crowded or self._is_worth_saving(self._head, least_entries):
             await self._save(self._head)
 
     async def save_at_stop(self) -> None:
@@ -110,6 +109,11 @@ class Shift:
     @property
     def _head(self) -> Head:
         return Head(self.keeper.ledger.position, self.keeper.ledger.hash)
+
+    def _is_worth_saving(self, head: Head, least_entries: int) -> bool:
+        """A save writes every table. Waiting for as many entries keeps its cost per entry flat."""
+        floor = self._books.floor
+        return head.position - floor.position >= max(least_entries, len(floor.tables))
 
     async def _read(self, keys: Iterable[str]) -> None:
         if not (unread := self._books.unread(keys)):
@@ -140,7 +144,7 @@ class Shift:
             for entry, event in outcomes:
                 self.keeper.replay(entry, event)
             cursor = page.cursor
-            if cursor.position >= floor.position + _SAVE_ENTRIES:
+            if self._is_worth_saving(cursor, _SAVE_ENTRIES):
                 log.info("rebuilding the books", at=cursor.position, of=self._head.position)
                 await self._save(cursor)
         if cursor != self._head:

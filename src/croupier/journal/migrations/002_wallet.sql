@@ -1,5 +1,5 @@
 -- Derived: the books as of a ledger position. Empty it, and the wallet's next start rebuilds it.
--- The keys are 'floor', 'player:<id>' and 'person:<mark>'.
+-- The keys are 'layout', 'floor', 'player:<id>' and 'person:<mark>'.
 CREATE TABLE croupier.wallet_books (
     key    text COLLATE "C" PRIMARY KEY,
     record text NOT NULL
