@@ -34,7 +34,10 @@ class Try(NamedTuple):
 
 
 def plain_words(text: str) -> list[str]:
-    """A name's words, without case, accents or punctuation."""
+    """A name's words, without case, accents or punctuation.
+
+    The ledger's marks are made of these, so a change would let an excluded person back in.
+    """
     letters = unicodedata.normalize("NFKD", text.casefold())
     # "Cf" is what a paste brings along unseen, such as a soft hyphen.
     bare = "".join(
