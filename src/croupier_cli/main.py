@@ -11,6 +11,7 @@ from croupier.refusals import Refused
 from croupier.runtime.errors import SetupError, first_error
 from croupier_cli import commands
 from croupier_cli.errors import UsageError
+from croupier_cli.printable import printable
 
 
 def build_app() -> typer.Typer:
@@ -47,7 +48,5 @@ def _describe(error: Exception) -> str:
     elif isinstance(error, UnicodeEncodeError):
         # Python keeps an argument's stray bytes as surrogates, which nothing can encode.
         text = f"{error.object[:100]!a} is not {error.encoding.upper()} text"
-    # A message may quote a person's text, which must not steer the terminal.
-    return "".join(
-        char if char.isprintable() or char == "\n" else repr(char)[1:-1] for char in text
-    )
+    # A message may quote a person's text.
+    return "\n".join(map(printable, text.split("\n")))

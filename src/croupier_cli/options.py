@@ -15,6 +15,14 @@ _DATA = typer.Option(
 Data = Annotated[Path, _DATA]
 OptionalData = Annotated[Path | None, _DATA]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
+AdminDsn = Annotated[
+    str,
+    typer.Option(
+        envvar="CROUPIER_ADMIN_DSN",
+        metavar="DSN",
+        help="The database, as a user who may create roles.",
+    ),
+]
 
 
 def print_json(value: object) -> None:

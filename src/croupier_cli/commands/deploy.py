@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from croupier.services import SERVICES
-from croupier_cli.options import DEFAULT_DATA, Data, print_json
+from croupier_cli.options import DEFAULT_DATA, AdminDsn, Data, print_json
 
 app = typer.Typer(
     name="deploy", help="Set up Compose, Kubernetes or Prometheus.", no_args_is_help=True
@@ -29,14 +29,7 @@ def secrets(
 @app.command()
 def migrate(
     passwords: Annotated[Path, typer.Argument(help="The services' passwords, from `secrets`.")],
-    postgres: Annotated[
-        str,
-        typer.Option(
-            envvar="CROUPIER_ADMIN_DSN",
-            metavar="DSN",
-            help="The database, as a user who may create roles.",
-        ),
-    ],
+    postgres: AdminDsn,
 ) -> None:
     """Bring the schema up to date and let the services in. It needs none of the floor's keys."""
     from croupier_cli.floor.database import prepare_database

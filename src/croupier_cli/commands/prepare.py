@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from croupier_cli.options import DEFAULT_DATA, Data
+from croupier_cli.options import DEFAULT_DATA, AdminDsn, Data
 
 app = typer.Typer()
 
@@ -14,14 +14,7 @@ app = typer.Typer()
 @app.command()
 def prepare(
     out: Annotated[Path, typer.Argument(help="The folder for keys, seeds and settings.")],
-    postgres: Annotated[
-        str,
-        typer.Option(
-            envvar="CROUPIER_ADMIN_DSN",
-            metavar="DSN",
-            help="The database, as a user who may create roles.",
-        ),
-    ],
+    postgres: AdminDsn,
 ) -> None:
     """Ready your own Postgres and a key folder for `serve`. Run it again after an upgrade."""
     from psycopg.conninfo import make_conninfo

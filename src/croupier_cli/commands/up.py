@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from croupier.services import SERVICES
-from croupier_cli.errors import UsageError
 from croupier_cli.options import DEFAULT_DATA, Data, Json, print_json
 
 if TYPE_CHECKING:
@@ -83,14 +82,9 @@ def status(data: Data = DEFAULT_DATA, as_json: Json = False) -> None:
 @app.command()
 def serve(service: Service) -> None:
     """Run one service, set up by CROUPIER_* variables, on your own Postgres and NATS."""
-    from importlib.util import find_spec
-
     from croupier.runtime.process import run
 
-    module = f"croupier_{service}.service"
-    if not find_spec(module):
-        raise UsageError(f"The {service} is not part of this installation")
-    run(str(service), import_module(module).serve)
+    run(str(service), import_module(f"croupier_{service}.service").serve)
 
 
 def _interrupt_on_signals() -> None:
@@ -107,12 +101,8 @@ def _interrupt_on_signals() -> None:
 
 
 def _announce(floor: "Floor") -> None:
-    from croupier.services import SERVICES
-
     places = {service: floor.listen_address(service) for service in SERVICES}
-    if "console" in places:
-        places["console"] = floor.console_link
-    places["logs"] = str(floor.logs)
+    places |= {"console": floor.console_link, "logs": str(floor.logs)}
     lines = [f"  {name:<10} {place}" for name, place in places.items()]
     _tell("\n".join(["The floor is ready. Ctrl-C stops it.", *lines]))
 

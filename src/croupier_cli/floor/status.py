@@ -29,8 +29,7 @@ def status_of(floor: Floor) -> dict[str, dict[str, Any]]:
             "metrics": f"http://{floor.metrics_address(service)}/metrics",
             "ready": service in started and is_serving(floor.address(service), floor.ca),
         }
-    if "console" in parts:
-        parts["console"]["url"] = floor.console_link
+    parts["console"]["url"] = floor.console_link
     # Read again, since a part that is ready now may have been restarted a moment ago.
     pids = floor.pids()
     return {name: part | {"pid": pids.get(name)} for name, part in parts.items()}
