@@ -75,7 +75,7 @@ async def sit(shift: Shift, player: Caller, request: pb.SitRequest) -> pb.Receip
 
 async def buy_chips(shift: Shift, party: Party, request: pb.BuyChipsRequest) -> pb.Receipt:
     def decide(table: Table) -> Fact:
-        now_ms = shift.wiring.now_ms()
+        now_ms = shift.table(table.id).now_ms()
         return chips.request_buy_in(table, request.sitting, request.amount_cents, now_ms)
 
     player = await _player_at(shift.table(request.table_id), party, request.sitting)
@@ -112,8 +112,7 @@ async def watch(shift: Shift, watcher: Watcher, request: pb.WatchRequest) -> Liv
         if request.after_version + len(entries) != live.table.version:
             raise Refused(DealerReason.TOO_FAR_BEHIND)
         missed = [entry.body for entry in entries]
-    now_ms = shift.wiring.now_ms()
-    live.audience.join(watcher, missed, live.deck, now_ms, snapshots=request.always_snapshot)
+    live.audience.join(watcher, missed, live.deck, live.now_ms(), snapshots=request.always_snapshot)
     return live
 
 

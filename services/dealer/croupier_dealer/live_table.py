@@ -18,6 +18,7 @@ from croupier.v1.events_pb2 import TablePrivate
 from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
 from croupier_dealer import metrics
 from croupier_dealer.audience import Audience
+from croupier_dealer.clock import Clock
 from croupier_dealer.commits import Commits
 from croupier_dealer.reasons import DealerReason
 from croupier_dealer.wiring import Wiring
@@ -40,6 +41,7 @@ class LiveTable:
     def __init__(self, room: Room, chain: Chain, table: Table, deck: Deck) -> None:
         self.table, self.deck, self.chain = table, deck, chain
         self.audience = Audience(table, room.commits)
+        self.now_ms = Clock(room.wiring.now_ms, table.time_ms).now_ms
         # Why this copy of the table takes no more commands, once it does not.
         self.ended: Refused | None = None
         self._wiring, self._commits, self._ask_ranks = room
@@ -67,7 +69,7 @@ class LiveTable:
 
     def record(self, facts: Sequence[Fact], request: str = "") -> Entry:
         self.check_live()
-        now_ms = self._wiring.now_ms()
+        now_ms = self.now_ms()
         try:
             for fact in facts[:-1]:
                 self._record(fact, now_ms)
@@ -176,7 +178,7 @@ class LiveTable:
     def _prepare_commit(self) -> None:
         self._has_news = False
         if self.ended is None:
-            now_ms = self._wiring.now_ms()
+            now_ms = self.now_ms()
             try:
                 self.audience.tell(self.deck, now_ms)
                 self._set_timer(now_ms)
@@ -199,5 +201,5 @@ class LiveTable:
 
     def _ring(self) -> None:
         self._timer = None
-        self._run_house(max(self._wiring.now_ms(), self.table.time_ms))
+        self._run_house(self.now_ms())
         self._announce()
