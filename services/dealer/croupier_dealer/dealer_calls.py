@@ -43,10 +43,15 @@ class DealerCalls:
         await shift.commits.stored()
         return response
 
+    async def ListDealers(
+        self, request: pb.ListDealersRequest, caller: Caller
+    ) -> pb.ListDealersResponse:
+        return pb.ListDealersResponse(other_dealers=self._dealer.shift.other_dealers())
+
     async def GetTable(self, request: pb.GetTableRequest, caller: Caller) -> bytes:
         async with self._asking() as shift:
             live = shift.table(request.table_id)
-        update = live.audience.snapshot(live.deck, self._party(caller), shift.wiring.now_ms())
+        update = live.audience.snapshot(live.deck, self._party(caller), live.now_ms())
         await shift.commits.stored()
         return embed([update])
 

@@ -25,9 +25,9 @@ class Tables:
 
     async def find_dealers(self) -> None:
         """Learns whom else to ask if a dealer fails."""
-        request = pb.ListTablesRequest(page_size=1)
-        page = await self._dealers.call(lambda line: line.dealer.ListTables, request)
-        self._dealers.learn(page.other_dealers)
+        request = pb.ListDealersRequest()
+        listed = await self._dealers.call(lambda line: line.dealer.ListDealers, request)
+        self._dealers.learn(listed.other_dealers)
 
     async def get(self, table_id: str) -> pb.TableUpdate:
         """A snapshot, with the bearer's own cards."""

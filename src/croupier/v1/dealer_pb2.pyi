@@ -140,6 +140,43 @@ class TableSummary(_message.Message):
 Global___TableSummary: _TypeAlias = TableSummary  # noqa: Y015
 
 @_typing.final
+class ListDealersRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListDealersRequest: _TypeAlias = ListDealersRequest  # noqa: Y015
+
+@_typing.final
+class ListDealersResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OTHER_DEALERS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def other_dealers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As in ListTablesResponse."""
+
+    def __init__(
+        self,
+        *,
+        other_dealers: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["other_dealers", b"other_dealers"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListDealersResponse: _TypeAlias = ListDealersResponse  # noqa: Y015
+
+@_typing.final
 class GetTableRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -44,6 +44,11 @@ class DealerServiceStub:
                 request_serializer=croupier_dot_v1_dot_dealer__pb2.ListTablesRequest.SerializeToString,
                 response_deserializer=croupier_dot_v1_dot_dealer__pb2.ListTablesResponse.FromString,
                 _registered_method=True)
+        self.ListDealers = channel.unary_unary(
+                '/croupier.v1.DealerService/ListDealers',
+                request_serializer=croupier_dot_v1_dot_dealer__pb2.ListDealersRequest.SerializeToString,
+                response_deserializer=croupier_dot_v1_dot_dealer__pb2.ListDealersResponse.FromString,
+                _registered_method=True)
         self.GetTable = channel.unary_unary(
                 '/croupier.v1.DealerService/GetTable',
                 request_serializer=croupier_dot_v1_dot_dealer__pb2.GetTableRequest.SerializeToString,
@@ -106,6 +111,13 @@ class DealerServiceServicer:
 
     def ListTables(self, request, context):
         """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListDealers(self, request, context):
+        """Whom else to ask if this dealer fails.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -183,6 +195,11 @@ def add_DealerServiceServicer_to_server(servicer, server):
                     servicer.ListTables,
                     request_deserializer=croupier_dot_v1_dot_dealer__pb2.ListTablesRequest.FromString,
                     response_serializer=croupier_dot_v1_dot_dealer__pb2.ListTablesResponse.SerializeToString,
+            ),
+            'ListDealers': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListDealers,
+                    request_deserializer=croupier_dot_v1_dot_dealer__pb2.ListDealersRequest.FromString,
+                    response_serializer=croupier_dot_v1_dot_dealer__pb2.ListDealersResponse.SerializeToString,
             ),
             'GetTable': grpc.unary_unary_rpc_method_handler(
                     servicer.GetTable,
@@ -267,6 +284,33 @@ class DealerService:
             '/croupier.v1.DealerService/ListTables',
             croupier_dot_v1_dot_dealer__pb2.ListTablesRequest.SerializeToString,
             croupier_dot_v1_dot_dealer__pb2.ListTablesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListDealers(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/croupier.v1.DealerService/ListDealers',
+            croupier_dot_v1_dot_dealer__pb2.ListDealersRequest.SerializeToString,
+            croupier_dot_v1_dot_dealer__pb2.ListDealersResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -39,6 +39,8 @@ class DealerServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> DealerServiceAsyncStub: ...
     ListTables: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.ListTablesRequest, _dealer_pb2.ListTablesResponse]
+    ListDealers: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.ListDealersRequest, _dealer_pb2.ListDealersResponse]
+    """Whom else to ask if this dealer fails."""
     GetTable: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.GetTableRequest, _dealer_pb2.GetTableResponse]
     """A snapshot, with the caller's own cards."""
     GetRules: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.GetRulesRequest, _dealer_pb2.GetRulesResponse]
@@ -67,6 +69,8 @@ class DealerServiceAsyncStub(DealerServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     ListTables: _aio.UnaryUnaryMultiCallable[_dealer_pb2.ListTablesRequest, _dealer_pb2.ListTablesResponse]  # type: ignore[assignment]
+    ListDealers: _aio.UnaryUnaryMultiCallable[_dealer_pb2.ListDealersRequest, _dealer_pb2.ListDealersResponse]  # type: ignore[assignment]
+    """Whom else to ask if this dealer fails."""
     GetTable: _aio.UnaryUnaryMultiCallable[_dealer_pb2.GetTableRequest, _dealer_pb2.GetTableResponse]  # type: ignore[assignment]
     """A snapshot, with the caller's own cards."""
     GetRules: _aio.UnaryUnaryMultiCallable[_dealer_pb2.GetRulesRequest, _dealer_pb2.GetRulesResponse]  # type: ignore[assignment]
@@ -98,6 +102,14 @@ class DealerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _dealer_pb2.ListTablesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_dealer_pb2.ListTablesResponse, _abc.Awaitable[_dealer_pb2.ListTablesResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def ListDealers(
+        self,
+        request: _dealer_pb2.ListDealersRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_dealer_pb2.ListDealersResponse, _abc.Awaitable[_dealer_pb2.ListDealersResponse]]:
+        """Whom else to ask if this dealer fails."""
 
     @_abc_1.abstractmethod
     def GetTable(
