@@ -94,9 +94,8 @@ class Dealer:
                 self._set_ready(True)
 
     def _on_control(self, event: ControlEvent) -> None:
-        concerns_tables = event.WhichOneof("fact") not in ("session_ended", "subject_revoked")
-        if concerns_tables and self._shift is not None:
-            self._shift.obey_control()
+        if self._shift is not None:
+            self._shift.obey(event)
 
 
 def fair_share(writer: str, peers: Sequence[Peer]) -> int:

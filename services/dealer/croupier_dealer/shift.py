@@ -16,6 +16,7 @@ from croupier.games.events import Fact
 from croupier.games.table import Table
 from croupier.journal import TABLE_LOGS, Chain, Peer, Writer, table_log
 from croupier.refusals import CallReason, Refused
+from croupier.v1.control_pb2 import ControlEvent
 from croupier.v1.events_pb2 import TablePrivate
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED, TABLE_STATUS_PAUSED, TableSettings
 from croupier_dealer.buy_ins import BuyIns
@@ -77,7 +78,7 @@ class Shift:
         if table_id in self.tables or table_id in self.damaged:
             return self.table(table_id)
         if len(self.tables) >= MAX_TABLES:
-            raise Refused(DealerReason.TOO_MANY, f"{MAX_TABLES} tables a dealer")
+            raise Refused(DealerReason.TOO_MANY, f"{MAX_TABLES} tables a dealer, open or closed")
         chain, table = self._chain_of(table_id), Table.new(table_id, settings)
         self.tables[table_id] = LiveTable(self._room, chain, table, Deck(b""))
         return self.tables[table_id]
@@ -148,9 +149,14 @@ class Shift:
                 # The house stays still, since it may be what failed.
                 live.record(facts)
 
-    def obey_control(self) -> None:
-        for live in self.tables.values():
-            if live.ended is None:
+    def obey(self, order: ControlEvent) -> None:
+        concerned: list[LiveTable | None] = []
+        if player_id := order.player_barred.player_id:
+            concerned = [live for live in self.tables.values() if live.table.sitting_of(player_id)]
+        elif table_id := order.table_frozen.table_id or order.table_released.table_id:
+            concerned = [self.tables.get(table_id)]
+        for live in concerned:
+            if live is not None and live.ended is None:
                 _play(live, self._control_facts(live.table))
 
     def is_barred(self, player_id: str) -> bool:

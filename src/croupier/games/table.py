@@ -60,7 +60,10 @@ class Table:
         raise Refused(TableReason.NO_SUCH_SITTING, str(sitting_id))
 
     def sitting_of(self, player_id: str) -> Sitting | None:
-        return next((s for s in self.sittings.values() if s.player_id == player_id), None)
+        for sitting in self.sittings.values():
+            if sitting.player_id == player_id:
+                return sitting
+        return None
 
     def hand_needs(self, sitting_id: int) -> bool:
         hand = self.hand
