@@ -1,10 +1,18 @@
 import asyncio
+from hashlib import sha256
 from types import SimpleNamespace
 
 from croupier.journal import Chain
+from croupier.v1.dealer_pb2 import BuyChipsRequest
 from croupier.v1.events_pb2 import TablePrivate
 from croupier.v1.pit_pb2 import OpenTableRequest
 from croupier_dealer.requests import Request, Requests, _digest
+
+
+def test_a_digest_is_the_same_in_every_release():
+    """The journal keeps it, and protobuf does not promise to encode alike for ever."""
+    fields = BuyChipsRequest(amount_cents=300, sitting=7, table_id="t", request_id="1")
+    assert _digest(fields) == sha256(b"BuyChipsRequest\0\n\x011\x12\x01t\x18\x07 \xac\x02").digest()
 
 
 async def test_a_request_that_another_dealer_carried_out_during_the_look_up_acts_once():
