@@ -1,7 +1,7 @@
 import random
 import subprocess
 import sys
-from itertools import chain, combinations, combinations_with_replacement, pairwise
+from itertools import chain, combinations, combinations_with_replacement, pairwise, permutations
 
 import numpy as np
 import pytest
@@ -155,6 +155,16 @@ def test_a_bad_hand_is_refused_though_its_like_has_been_ranked(hand, reason):
     with pytest.raises(Refused) as refused:
         rank(hand)
     assert refused.value.reason == reason
+
+
+@pytest.mark.parametrize("size", [5, 6, 7])
+@pytest.mark.parametrize("cards", [DECK, DECK[::4]], ids=["any", "suited"])
+def test_a_card_repeated_anywhere_is_refused(size, cards):
+    for hand in random_hands(100, size, cards):
+        rank(hand)
+        for copied, replaced in permutations(range(size), 2):
+            with pytest.raises(Refused, match="twice"):
+                rank(hand[:replaced] + hand[copied : copied + 1] + hand[replaced + 1 :])
 
 
 @pytest.mark.parametrize("before", [1, 9_000])

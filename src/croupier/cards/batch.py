@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from croupier.cards.card import DECK, CardReason, refused_in_hand
-from croupier.cards.ranking import HAND_SIZES, check_hand_size, rank
+from croupier.cards.ranking import FACE_SUMS, FACE_WEIGHTS, HAND_SIZES, check_hand_size, rank
 from croupier.refusals import Refused
 
 Ranks = NDArray[np.uint16]
@@ -22,14 +22,12 @@ _CARD_BITS[: len(DECK)] = [1 << 16 * (card & 3) + (card >> 2) for card in DECK]
 # Two bytes read as one number save a look-up.
 _TWO_CARD_BITS = np.bitwise_or.outer(_CARD_BITS, _CARD_BITS).ravel()
 
-# Kenneth Shackleton's weights: no two sets of faces of one size, up to seven, have the same sum.
-_FACE_WEIGHTS = [0, 1, 5, 22, 98, 453, 2031, 8698, 22854, 83661, 262349, 636345, 1479181]
 _SUIT_MASKS = np.arange(1 << 13)
-_SUIT_WEIGHTS = ((_SUIT_MASKS[:, None] >> np.arange(13) & 1) @ _FACE_WEIGHTS).astype(np.int32)
+_SUIT_WEIGHTS = ((_SUIT_MASKS[:, None] >> np.arange(13) & 1) @ FACE_WEIGHTS).astype(np.int32)
 
-# A table is indexed by that sum, or for a flush by the suit's mask, past all sums. Zero is unseen.
-_FLUSHES_AT = 4 * _FACE_WEIGHTS[-1] + 3 * _FACE_WEIGHTS[-2] + 1
-_TABLES = {size: np.zeros(_FLUSHES_AT + len(_SUIT_MASKS), np.uint16) for size in HAND_SIZES}
+# A table is indexed by the faces' weight, or for a flush by the suit's mask, past all weights.
+# Zero is unseen.
+_TABLES = {size: np.zeros(FACE_SUMS + len(_SUIT_MASKS), np.uint16) for size in HAND_SIZES}
 
 
 def rank_packed(cards: bytes, cards_per_hand: int) -> Ranks:
@@ -74,7 +72,7 @@ def _keys(masks: NDArray[np.uint64]) -> NDArray[np.int32]:
     weights = _SUIT_WEIGHTS.take(suits)
     keys = weights[0::4] + weights[1::4] + weights[2::4] + weights[3::4]
     flushes = np.flatnonzero(np.bitwise_count(suits) >= 5)
-    keys[flushes // 4] = suits[flushes].astype(np.int32) + _FLUSHES_AT
+    keys[flushes // 4] = suits[flushes].astype(np.int32) + FACE_SUMS
     return keys
 
 

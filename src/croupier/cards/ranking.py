@@ -5,12 +5,10 @@
 hands are seen, so they cost nothing at start-up.
 """
 
-from collections.abc import Iterator
 from enum import IntEnum
 from functools import cache
 from itertools import combinations
-from struct import Struct
-from struct import error as StructError
+from mmap import ACCESS_COPY, mmap
 
 from croupier.cards.card import DECK, CardReason, check_cards
 from croupier.refusals import Refused
@@ -42,11 +40,13 @@ _FACES = range(12, -1, -1)
 _ACE = 12
 _STRAIGHTS = [tuple((top - step) % 13 for step in range(5)) for top in range(_ACE, 2, -1)]
 _STRAIGHT_SETS = [(straight, frozenset(straight)) for straight in _STRAIGHTS]
+_FACE_OF = bytes(card >> 2 for card in range(256))
+_SUIT_OF = bytes(card & 3 for card in range(256))
 
 
 def plain_rank(cards: bytes) -> int:
     check_hand_size(len(cards))
-    return _rank_by_hand()[_best_hand(check_cards(cards))]
+    return _rank_by_hand()[_best_hand(check_cards(bytes(cards)))]
 
 
 def check_hand_size(size: int) -> None:
@@ -57,15 +57,15 @@ def check_hand_size(size: int) -> None:
 def _best_hand(cards: bytes) -> Hand:
     # Seven cards that hold a flush have no room for a full house or four of a kind.
     if suited := _flush_cards(cards):
-        return _best_suited(sorted((card >> 2 for card in suited), reverse=True))
-    return _best_unsuited(sorted((card >> 2 for card in cards), reverse=True))
+        return _best_suited(sorted(suited.translate(_FACE_OF), reverse=True))
+    return _best_unsuited(sorted(cards.translate(_FACE_OF), reverse=True))
 
 
 def _flush_cards(cards: bytes) -> bytes:
-    suits = [card & 3 for card in cards]
+    suits = cards.translate(_SUIT_OF)
     for suit in range(4):
         if suits.count(suit) >= 5:
-            return bytes(card for card in cards if card & 3 == suit)
+            return bytes([card for card in cards if card & 3 == suit])
     return b""
 
 
@@ -94,33 +94,44 @@ def _best_unsuited(faces: list[int]) -> Hand:
 
 def _best_straight(faces: list[int]) -> Faces:
     held = set(faces)
-    for straight, needed in _STRAIGHT_SETS:
-        if needed <= held:
-            return straight
+    if len(held) >= 5:
+        for straight, needed in _STRAIGHT_SETS:
+            if needed <= held:
+                return straight
     return ()
 
 
-def _every_hand() -> Iterator[Hand]:
-    for five in combinations(_FACES, 5):
-        if five not in _STRAIGHTS and five != (_ACE, 3, 2, 1, 0):
-            yield from ((Category.HIGH_CARD, five), (Category.FLUSH, five))
-    for straight in _STRAIGHTS:
-        yield from ((Category.STRAIGHT, straight), _best_suited(list(straight)))
-    for face in _FACES:
-        others = [other for other in _FACES if other != face]
-        for kickers in combinations(others, 3):
-            yield Category.PAIR, (face, face, *kickers)
-        for high, low in combinations(others, 2):
-            yield Category.TWO_PAIR, (high, high, low, low, face)
-            yield Category.THREE_OF_A_KIND, (face, face, face, high, low)
-        for other in others:
-            yield Category.FULL_HOUSE, (face, face, face, other, other)
-            yield Category.FOUR_OF_A_KIND, (face, face, face, face, other)
+def _every_hand() -> dict[Category, list[Faces]]:
+    runs = {*_STRAIGHTS, (_ACE, 3, 2, 1, 0)}
+    unpaired: list[Faces] = [five for five in combinations(_FACES, 5) if five not in runs]
+    two, three, four = (_one_and_others(count) for count in (1, 2, 3))
+    return {
+        Category.HIGH_CARD: unpaired,
+        Category.PAIR: [(pair, pair, a, b, c) for pair, (a, b, c) in four],
+        Category.TWO_PAIR: [(high, high, low, low, kicker) for kicker, (high, low) in three],
+        Category.THREE_OF_A_KIND: [(trips, trips, trips, a, b) for trips, (a, b) in three],
+        Category.STRAIGHT: _STRAIGHTS,
+        Category.FLUSH: unpaired,
+        Category.FULL_HOUSE: [(trips, trips, trips, pair, pair) for trips, (pair,) in two],
+        Category.FOUR_OF_A_KIND: [(quads, quads, quads, quads, a) for quads, (a,) in two],
+        Category.STRAIGHT_FLUSH: _STRAIGHTS[1:],
+        Category.ROYAL_FLUSH: _STRAIGHTS[:1],
+    }
+
+
+def _one_and_others(count: int) -> list[tuple[int, Faces]]:
+    """Each face, with each choice of `count` other faces."""
+    return [
+        (face, others)
+        for face in _FACES
+        for others in combinations([other for other in _FACES if other != face], count)
+    ]
 
 
 @cache
 def _hand_by_rank() -> dict[int, Hand]:
-    return dict(enumerate(sorted(_every_hand()), start=1))
+    hands = [(kind, five) for kind, fives in _every_hand().items() for five in sorted(fives)]
+    return dict(enumerate(hands, start=1))
 
 
 @cache
@@ -128,57 +139,79 @@ def _rank_by_hand() -> dict[Hand, int]:
     return {hand: rank for rank, hand in _hand_by_rank().items()}
 
 
-# Adding up a hand's tallies counts its faces, its suits and each of its cards at once. From the
-# low bits up: the faces as a number in base 5; four bits a suit; three bits a card.
-_SUITS_AT, _CARDS_AT = 31, 47
-_ONE_CARD = [
-    5 ** (card >> 2) + (1 << _SUITS_AT + 4 * (card & 3)) + (1 << _CARDS_AT + 3 * card)
-    for card in DECK
+# Kenneth Shackleton's weights: no two sets of faces of one size, up to seven, have the same sum.
+FACE_WEIGHTS = [0, 1, 5, 22, 98, 453, 2031, 8698, 22854, 83661, 262349, 636345, 1479181]
+FACE_SUMS = 4 * FACE_WEIGHTS[-1] + 3 * FACE_WEIGHTS[-2] + 1
+
+# Adding up a hand's tallies weighs its faces and counts its suits and each of its cards at once.
+# From the low bits up: the weight; four bits a suit; three bits a card, suit by suit.
+_SUITS_AT, _CARDS_AT, _SUIT_WIDTH = 24, 40, 3 * 13
+_CARD_BITS = [1 << _CARDS_AT + _SUIT_WIDTH * (card & 3) + 3 * (card >> 2) for card in DECK]
+_ONE = [
+    FACE_WEIGHTS[card >> 2] + (1 << _SUITS_AT + 4 * (card & 3)) + _CARD_BITS[card] for card in DECK
 ]
+# Either order of two cards leads to the same object, so that fewer compete for the cache.
+_TWO: list[list[int]] = []
+for _card, _tally in enumerate(_ONE):
+    _TWO.append([row[_card] for row in _TWO] + [_tally + other for other in _ONE[_card:]])
 # A suit's count starts at 3, so its top bit means a flush. A card's upper bits mean a repeat.
-_LAST_CARD = [tally + (0x3333 << _SUITS_AT) for tally in _ONE_CARD]
-_FACE_BITS = (1 << _SUITS_AT) - 1
-_REPEAT_BITS = sum(0b110 << _CARDS_AT + 3 * card for card in DECK)
-_KEY_BITS = _FACE_BITS | 0x8888 << _SUITS_AT | _REPEAT_BITS
-_CARD_BITS_BY_FLUSH = {
-    8 << 4 * suit: sum(1 << _CARDS_AT + 3 * card for card in DECK[suit::4]) for suit in range(4)
-}
+_LAST = [tally + (0x3333 << _SUITS_AT) for tally in _ONE]
+# What these leave of a tally is its weight, or something far greater for a flush or a repeat.
+_KEY_BITS = (1 << _SUITS_AT) - 1 | 0x8888 << _SUITS_AT | 0b110 * sum(_CARD_BITS)
+_SUITED_AT_BY_FLUSH = {8 << 4 * suit: _CARDS_AT + _SUIT_WIDTH * suit for suit in range(4)}
+_SUITED_BITS = (1 << _SUIT_WIDTH) - 1
 
-# Two bytes read as one number save an addition. A byte that is no card counts as a repeat.
-_TWO_CARDS = [2 * _ONE_CARD[0]] * (len(DECK) << 8)
-for _card, _tally in enumerate(_ONE_CARD):
-    _TWO_CARDS[_card << 8 : (_card << 8) + len(DECK)] = [_tally + other for other in _ONE_CARD]
-_split_five, _split_six, _split_seven = (Struct(form).unpack for form in ("2HB", "2H2B", "3HB"))
-
-# Only hands that `plain_rank` accepted get in, so a bad hand always misses and is refused by it.
-_ranks: dict[int, int] = {}
+# Ranks by weight, 0 while unseen. A dict would miss the processor's cache three times a look-up,
+# and these do once. Mapped memory costs nothing until it is used.
+_ranks_of_five, _ranks_of_six, _ranks_of_seven = (
+    memoryview(mmap(-1, 2 * FACE_SUMS, access=ACCESS_COPY)).cast("H") for _ in HAND_SIZES
+)
+_flush_ranks: dict[int, int] = {}
 
 
 def rank(cards: bytes) -> int:
     """The higher rank wins, and equal ranks tie. Refuses what is not 5 to 7 different cards."""
     # Unrolled, since a loop would double the time.
+    if len(cards) != 7:
+        return _rank_fewer(cards)
+    a, b, c, d, e, f, last = cards
     try:
-        if len(cards) == 7:
-            a, b, c, last = _split_seven(cards)
-            tally = _TWO_CARDS[a] + _TWO_CARDS[b] + _TWO_CARDS[c] + _LAST_CARD[last]
-        elif len(cards) == 6:
-            a, b, c, last = _split_six(cards)
-            tally = _TWO_CARDS[a] + _TWO_CARDS[b] + _ONE_CARD[c] + _LAST_CARD[last]
-        else:
-            a, b, last = _split_five(cards)
-            tally = _TWO_CARDS[a] + _TWO_CARDS[b] + _LAST_CARD[last]
-    except (IndexError, StructError):
+        tally = _TWO[a][b] + _TWO[c][d] + _TWO[e][f] + _LAST[last]
+    except IndexError:
         return plain_rank(cards)
-    return _ranks.get(tally & _KEY_BITS) or _rank_flush_or_unseen(cards, tally)
-
-
-def _rank_flush_or_unseen(cards: bytes, tally: int) -> int:
     key = tally & _KEY_BITS
-    if suited_bits := _CARD_BITS_BY_FLUSH.get(key >> _SUITS_AT):
-        key = tally & suited_bits
-    if key not in _ranks:
-        _ranks[key] = plain_rank(cards)
-    return _ranks[key]
+    if key < FACE_SUMS:
+        return _ranks_of_seven[key] or _learn(_ranks_of_seven, key, cards)
+    return _rank_flush(cards, tally, key)
+
+
+def _rank_fewer(cards: bytes) -> int:
+    try:
+        if len(cards) == 5:
+            a, b, c, d, last = cards
+            ranks, tally = _ranks_of_five, _TWO[a][b] + _TWO[c][d] + _LAST[last]
+        else:
+            a, b, c, d, e, last = cards
+            ranks, tally = _ranks_of_six, _TWO[a][b] + _TWO[c][d] + _ONE[e] + _LAST[last]
+    except (IndexError, ValueError):
+        return plain_rank(cards)
+    key = tally & _KEY_BITS
+    if key < FACE_SUMS:
+        return ranks[key] or _learn(ranks, key, cards)
+    return _rank_flush(cards, tally, key)
+
+
+def _rank_flush(cards: bytes, tally: int, key: int) -> int:
+    suited_at = _SUITED_AT_BY_FLUSH.get(key >> _SUITS_AT)
+    if suited_at is None:
+        return plain_rank(cards)  # which refuses the repeated card
+    suited = tally >> suited_at & _SUITED_BITS
+    return _flush_ranks.get(suited) or _learn(_flush_ranks, suited, cards)
+
+
+def _learn(ranks: memoryview | dict[int, int], key: int, cards: bytes) -> int:
+    ranks[key] = value = plain_rank(cards)
+    return value
 
 
 def category(rank: int) -> Category:
@@ -201,8 +234,8 @@ def best_five(cards: bytes) -> bytes:
 
 
 _FACE_NAMES = "two three four five six seven eight nine ten jack queen king ace"
-_ONE = _FACE_NAMES.split()
-_SEVERAL = [name + ("es" if name == "six" else "s") for name in _ONE]
+_SINGLE = _FACE_NAMES.split()
+_SEVERAL = [name + ("es" if name == "six" else "s") for name in _SINGLE]
 _DESCRIPTIONS = {
     Category.HIGH_CARD: "{top} high",
     Category.PAIR: "pair of {tops}",
@@ -221,5 +254,5 @@ def describe(rank: int) -> str:
     """In English, as a dealer calls it: `two pair, kings and fours`."""
     top, _, _, second, _ = faces(rank)
     return _DESCRIPTIONS[category(rank)].format(
-        top=_ONE[top], tops=_SEVERAL[top], seconds=_SEVERAL[second]
+        top=_SINGLE[top], tops=_SEVERAL[top], seconds=_SEVERAL[second]
     )
