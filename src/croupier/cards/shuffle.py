@@ -13,6 +13,14 @@ SECRET_BYTES = 32
 _COMMITMENT_LABEL = b"croupier/commitment/1"
 _SEED_LABEL = b"croupier/shuffle/1"
 
+_NEW_DECK = list(DECK)
+# By place, then by byte: the place to swap with. The bytes past the last whole multiple of the
+# cards left would favour the first cards, so they pick none.
+_PICKS = [
+    list(range(place, 52)) * (256 // (52 - place)) + [None] * (256 % (52 - place))
+    for place in range(52)
+]
+
 
 def commitment(secret: bytes) -> bytes:
     """Binds the dealer to a secret without giving it away."""
@@ -24,16 +32,14 @@ def shuffle(secret: bytes, entropy: Sequence[bytes] = (), count: int = 52) -> by
     if not 0 <= count <= len(DECK):
         raise Refused(CardReason.WRONG_CARD_COUNT, f"a deck cannot deal {count}")
     seed = _seed(secret, entropy)
-    deck = list(DECK)
+    deck = _NEW_DECK.copy()
     dealt = block = 0
     while True:
         for byte in sha256(seed + block.to_bytes(4, "big")).digest():
             if dealt == count:
                 return bytes(deck[:count])
-            left = 52 - dealt
-            # The bytes past the last whole multiple of `left` would favour the first cards.
-            if byte < 256 - 256 % left:
-                pick = dealt + byte % left
+            pick = _PICKS[dealt][byte]
+            if pick is not None:
                 deck[dealt], deck[pick] = deck[pick], deck[dealt]
                 dealt += 1
         block += 1
