@@ -7,7 +7,7 @@ from prometheus_client import Counter, Gauge, Histogram
 
 from croupier.games.table import Table
 from croupier.runtime.metrics import LATENCY_BUCKETS_S
-from croupier.v1.events_pb2 import VoidCause
+from croupier.v1.events_pb2 import VOID_CAUSE_RESTORE, VoidCause
 from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED, TableStatus
 
 EVENTS = Counter("croupier_dealer_events", "Journal entries committed", ["kind"])
@@ -17,6 +17,8 @@ _VOIDS = Counter("croupier_voids", "Hands voided", ["cause"])
 VOIDS = {
     cause: _VOIDS.labels(name.removeprefix("VOID_CAUSE_").lower())
     for name, cause in VoidCause.items()[1:]
+    # A restore writes its voids itself.
+    if cause != VOID_CAUSE_RESTORE
 }
 STREAM_COMMANDS = Counter("croupier_dealer_stream_commands", "Commands received on streams")
 SLOW_TERMINALS = Counter("croupier_dealer_slow_terminals", "Streams dropped for not reading")
