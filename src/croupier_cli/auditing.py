@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
@@ -29,6 +30,7 @@ from croupier_cli.printable import printable
 from croupier_cli.slips import columns, when
 
 _FINDINGS_PRINTED = 10
+_REDRAW_S = 0.1
 
 
 class Records(NamedTuple):
@@ -87,10 +89,22 @@ def verify_file(path: Path, keys: Keys | None) -> tuple[Verdict, list[bytes]]:
 def progress_bar(doing: str, evidence: Evidence) -> Iterator[Callable[[int], None]]:
     quiet = not sys.stderr.isatty()
     with Progress(
-        console=Console(stderr=True), transient=True, disable=quiet, redirect_stdout=False
+        console=Console(stderr=True),
+        transient=True,
+        disable=quiet,
+        redirect_stdout=False,
+        # Rich's own refreshing is a thread, which would keep the audit from forking its workers.
+        auto_refresh=False,
     ) as bar:
-        task = bar.add_task(doing, total=count_events(evidence))
-        yield lambda events: bar.update(task, completed=events)
+        task, drawn_at = bar.add_task(doing, total=count_events(evidence)), 0.0
+
+        def show(events: int) -> None:
+            nonlocal drawn_at
+            if time.monotonic() > drawn_at + _REDRAW_S:
+                bar.update(task, completed=events, refresh=True)
+                drawn_at = time.monotonic()
+
+        yield show
 
 
 @contextmanager

@@ -27,8 +27,8 @@ from croupier_auditor.checks.witness import Witness
 from croupier_auditor.evidence import Evidence
 from croupier_auditor.export_file import DamagedFile
 
-# Starting a process costs about as much as checking a third of this.
-_EVENTS_PER_PROCESS = 50_000
+# Starting a new Python costs about as much as checking two thirds of this.
+_EVENTS_PER_PROCESS = 25_000
 
 # Told how many events have been checked, now and then.
 Progress = Callable[[int], None]
@@ -176,8 +176,9 @@ def _add_up(balances: Mapping[str, int], verdict: Verdict) -> None:
 
 
 def _check_apart(shares: Sequence[Share], progress: Progress) -> list[_Outcome]:
-    # gRPC does not survive a fork, and the caller may be using it.
-    context = multiprocessing.get_context("spawn")
+    # A fork saves each worker all its imports, but no other thread survives one, nor does gRPC.
+    alone = len(list(Path("/proc/self/task").glob("*"))) == 1
+    context = multiprocessing.get_context("fork" if alone else "spawn")
     counts = context.RawArray("q", len(shares))
     with ProcessPoolExecutor(len(shares), context, _start_worker, (counts,)) as pool:
         jobs = [pool.submit(_work, number, share) for number, share in enumerate(shares)]

@@ -1,5 +1,6 @@
 """`croupier audit`: verify and export the journal, and look into the past."""
 
+import gc
 import sys
 from contextlib import AbstractContextManager
 from enum import StrEnum
@@ -64,9 +65,13 @@ def verify(
     as_json: Json = False,
 ) -> None:
     """Check the whole journal of a running or a stopped floor. Exits with 1 on a fault."""
+    # Imports and checks make next to no cycles, so collecting at the usual pace finds nothing.
+    gc.set_threshold(50_000)
     from croupier.runtime.keys import Keys
     from croupier_cli import auditing
 
+    # Nor need the collector walk the modules as Python exits.
+    gc.freeze()
     if keys is None and file and data and (data.expanduser() / "keys").is_dir():
         keys = data.expanduser() / "keys"
     taken_on_trust: list[bytes] = []
