@@ -32,14 +32,16 @@ class ChainCheck:
     def check(self, entries: Iterable[Entry]) -> None:
         position, previous = self.head
         for entry in entries:
-            position += 1
-            if entry.position != position:
-                self._report_gap(position, entry)
-                position = entry.position
-            elif entry.hash != (due := chain_hash(previous, *entry[:-1])):
-                expected, actual = f"hash {due.hex()}", f"hash {entry.hash.hex()}"
+            log, at, stream, version, kind, time_ms, request, body, private, hash_ = entry
+            due = chain_hash(
+                previous, log, at, stream, version, kind, time_ms, request, body, private
+            )
+            if at != position + 1:
+                self._report_gap(position + 1, entry)
+            elif hash_ != due:
+                expected, actual = f"hash {due.hex()}", f"hash {hash_.hex()}"
                 self._report(finding(Check.CHAIN, entry, expected, f"{actual}: it was changed"))
-            previous = entry.hash
+            position, previous = at, hash_
             while position >= self._pin.position:
                 self._pass_pin(entry)
         self.head = Head(position, previous)

@@ -26,6 +26,8 @@ from croupier_auditor.checks.witness import HAND_ENDS, Recorded, Witness
 # What the rules may raise when they are given an event that no honest dealer writes.
 NONSENSE = (Refused, LookupError, ValueError, ArithmeticError, TypeError)
 
+_ABOUT_PEOPLE = frozenset(("hand_started", "hand_voided", "buy_in_requested", "player_left"))
+
 OpenSeal = Callable[[bytes, bytes], bytes]
 
 
@@ -113,7 +115,7 @@ class TableCheck:
         table, blind = self.table, BlindDeal()
         self._in_doubt = False
         for recorded in () if self._lost else events:
-            entry, fact, name = recorded
+            fact = recorded.fact
             try:
                 due = (
                     expected_event(table, fact, deck) if deck else blind.expected_event(table, fact)
@@ -121,9 +123,9 @@ class TableCheck:
             except NONSENSE as error:
                 self._fault(Check.RULES, recorded, f"a refusal: {error}", in_brief(fact.event))
             else:
-                if due is None or due.SerializeToString() != entry.body:
+                if due is None or due.SerializeToString() != recorded.entry.body:
                     self._compare(recorded, due)
-            if name == "hand_started" or entry.kind in ("chips", "void"):
+            if recorded.name in _ABOUT_PEOPLE:
                 self._check_people(recorded)
             try:
                 table.evolve(fact)

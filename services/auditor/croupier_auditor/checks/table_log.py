@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from google.protobuf.message import DecodeError
 
-from croupier.games.events import KINDS
+from croupier.games.events import KINDS, Fact
 from croupier.games.table import Table
 from croupier.journal import LOG_TAKEN, REFUSAL, Entry, table_log
 from croupier.refusals import Refused
@@ -31,25 +31,29 @@ class TableLogCheck:
     def check(self, entries: Iterable[Entry]) -> None:
         tables = self._tables
         for entry in entries:
-            if entry.stream == entry.log:
+            # `Recorded.of` is spelt out below, since this runs for every event of the journal.
+            log, _, stream, version, kind, time_ms, _, body, private, _ = entry
+            if stream == log:
                 self._check_own_entry(entry)
                 continue
             try:
-                recorded = Recorded.of(entry)
+                fact = Fact.decode(body, private)
             except DecodeError:
                 self._fault(entry, "a table event", "bytes that are no such message")
                 continue
-            event = recorded.fact.event
-            stated = (event.table_id, event.version, KINDS.get(recorded.name), event.time_ms)
-            if stated != entry[2:6]:
+            event = fact.event
+            name = event.WhichOneof("fact") or ""
+            stated = (event.table_id, event.version, KINDS.get(name), event.time_ms)
+            if stated != (stream, version, kind, time_ms):
                 self._report_columns(entry, stated)
-                if not recorded.name:
+                if not name:
                     continue
-            table = tables.get(entry.stream) or self._meet(recorded)
+            recorded = Recorded(entry, fact, name)
+            table = tables.get(stream) or self._meet(recorded)
             if table is None:
                 continue
             table.add(recorded)
-            if entry.kind not in _KINDS_OF_PLAY:
+            if kind not in _KINDS_OF_PLAY:
                 self.settlement.add_table_event(recorded)
                 self._bench.witness.table_event(table.table, recorded)
 

@@ -1,7 +1,7 @@
 """What the checks tell whoever else wants to know: the index, or an export."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from google.protobuf.message import Message
 
@@ -15,7 +15,8 @@ from croupier.v1.holdem_pb2 import HoldemStart
 HAND_ENDS = ("showdown", "hand_voided")
 
 
-class Recorded(NamedTuple):
+@dataclass(slots=True)
+class Recorded:
     """A table's entry, decoded, and the name of its fact."""
 
     entry: Entry
@@ -25,8 +26,7 @@ class Recorded(NamedTuple):
     @classmethod
     def of(cls, entry: Entry) -> "Recorded":
         fact = Fact.decode(entry.body, entry.private)
-        # Quicker than the named tuple's own constructor, for every event of the journal.
-        return tuple.__new__(cls, (entry, fact, fact.event.WhichOneof("fact") or ""))
+        return cls(entry, fact, fact.event.WhichOneof("fact") or "")
 
 
 def starters(started: HandStarted) -> list[HoldemStart.Player | GrandPrixStart.Player]:

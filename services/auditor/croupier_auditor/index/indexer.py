@@ -65,7 +65,7 @@ class Indexer(Witness):
                 self._tally_round(table, end)
 
     def table_event(self, table: Table, recorded: Recorded) -> None:
-        entry, (event, private), name = recorded
+        entry, (event, private), name = recorded.entry, recorded.fact, recorded.name
         private = private or TablePrivate()
         if name == "chips_bought":
             drop_cents = event.chips_bought.amount_cents
