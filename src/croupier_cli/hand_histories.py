@@ -1,5 +1,6 @@
 """Replays hand history files, and prints what became of each hand."""
 
+import gc
 import json
 import sys
 from collections import Counter
@@ -17,14 +18,19 @@ from croupier_cli.printable import printable
 
 _LONG_BYTES = 1 << 20
 _MOST_TO_LIST = 20
-_BATCH_HANDS = 100
+_BATCH_HANDS = 25
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def replay_files(paths: list[Path], chip_text: str | None, as_json: bool) -> int:
     """Gives the exit status."""
     chip = None if chip_text is None else _parse_chip(chip_text)
     sizes = [path.stat().st_size for path in paths]
+    # Hands leave no cycles behind, and the usual search for them takes a tenth of the time.
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     counts: Counter[Verdict] = Counter()
+    line = _json_line if as_json else _text_line
     is_damaged = False
     with _progress(sum(sizes), as_json) as advance:
         for path, size in zip(paths, sizes, strict=True):
@@ -33,9 +39,13 @@ def replay_files(paths: list[Path], chip_text: str | None, as_json: bool) -> int
                 # Parsing, playing and printing are each quicker for doing a batch at a time.
                 while batch := list(islice(entries, _BATCH_HANDS)):
                     is_damaged |= any(entry.damage for entry in batch)
-                    labels = [_label(path, entry.name, len(paths)) for entry in batch]
                     outcomes = [_outcome(entry, chip) for entry in batch]
-                    sys.stdout.write("".join(_lines(labels, outcomes, counts, as_json)))
+                    lines = [
+                        line(_label(path, batch[index].name, len(paths)), outcomes[index])
+                        for index in _to_list(outcomes, counts.total(), as_json)
+                    ]
+                    sys.stdout.write("".join(lines))
+                    counts.update([outcome.verdict for outcome in outcomes])
                     advance(size * sum(entry.share for entry in batch))
             except Unreadable as error:
                 is_damaged = True
@@ -55,16 +65,10 @@ def _outcome(entry: Entry, chip: int | None) -> Outcome:
     return replay_hand(entry.fields, chip)
 
 
-def _lines(
-    labels: list[str], outcomes: list[Outcome], counts: Counter[Verdict], as_json: bool
-) -> Iterator[str]:
-    """Adds each outcome to `counts` as it goes."""
-    for label, outcome in zip(labels, outcomes, strict=True):
-        counts[outcome.verdict] += 1
-        if as_json:
-            yield _json_line(label, outcome)
-        elif outcome.verdict != Verdict.AGREES or counts.total() <= _MOST_TO_LIST:
-            yield _text_line(label, outcome)
+def _to_list(outcomes: list[Outcome], earlier_hands: int, as_json: bool) -> list[int]:
+    """The indexes of the outcomes that get a line."""
+    first = len(outcomes) if as_json else _MOST_TO_LIST - earlier_hands
+    return [n for n, outcome in enumerate(outcomes) if n < first or outcome.reason]
 
 
 def _parse_chip(text: str) -> int:

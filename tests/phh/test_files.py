@@ -11,12 +11,12 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     fields = hand(players=["Žofia", "Éloïse", "p3"])
     path = tmp_path / "hands.PHHS"
     path.write_text(many(fields, fields), encoding="utf-8-sig", newline="\r\n")
-    assert [entry[:2] for entry in read_hands(path)] == [("1", fields), ("2", fields)]
+    assert [(e.name, e.fields) for e in read_hands(path)] == [("1", fields), ("2", fields)]
 
 
 def test_one_hand_may_have_tables_of_its_own():
     (entry,) = parse_hands(f"{rtoml.dumps(hand())}[_notes]\nby = 'me'")
-    assert entry[:2] == ("", hand(_notes={"by": "me"}))
+    assert (entry.name, entry.fields) == ("", hand(_notes={"by": "me"}))
 
 
 def test_hands_keep_their_order_and_files_may_be_joined():

@@ -23,7 +23,8 @@ def test_every_real_hand_agrees_and_its_rake_makes_up_the_difference():
     count = 0
     for path in sorted(REAL_HANDS.glob("*.phhs")):
         chip = ONE // 2 if path.stem == "pluribus" else None
-        for name, fields, *_ in read_hands(path):
+        for entry in read_hands(path):
+            name, fields = entry.name, entry.fields
             outcome = replay_hand(fields, chip)
             assert outcome.verdict == "agrees", (path.name, name, outcome.reason)
             recorded = [round(stack * ONE) for stack in fields["finishing_stacks"]]
@@ -165,6 +166,12 @@ def test_limits_and_fields_are_checked(changes, reason):
     outcome = replay_hand(hand(**changes))
     assert outcome.verdict == "illegal"
     assert reason in outcome.reason
+
+
+@pytest.mark.parametrize("ante", [False, [0], {"cents": 0}])
+def test_what_only_looks_like_an_earlier_hands_amount_is_refused(ante):
+    assert replay_hand(hand(antes=[0, 0, 0])).verdict == "agrees"
+    assert "is not a number" in replay_hand(hand(antes=[0, ante, 0])).reason
 
 
 def test_another_variant_or_a_showdown_of_unknown_hands_is_unsupported():

@@ -2,6 +2,7 @@
 
 import re
 from enum import auto
+from functools import cache
 
 from croupier.refusals import Reason, Refused, Status
 
@@ -32,9 +33,11 @@ def parse_cards(text: str) -> bytes:
     """Cards as people type them: `AsKd`, `10h 9H`, `A♠, K♦`. Repeats are left to `check_cards`."""
     if len(text) > MAX_TYPED_LENGTH:
         raise Refused(CardReason.WRONG_CARD_COUNT, f"over {MAX_TYPED_LENGTH} characters of cards")
-    return bytes(map(_parse_card, _TYPED_CARD.findall(text.translate(_PLAIN_SUITS))))
+    plain = text if text.isascii() else text.translate(_PLAIN_SUITS)
+    return bytes(map(_parse_card, _TYPED_CARD.findall(plain)))
 
 
+@cache
 def _parse_card(typed: str) -> int:
     card = _CARD_BY_NAME.get(typed.lower().replace("10", "t"))
     if card is None:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -17,7 +18,7 @@ ENDLESS = 10**40
 _WRITTEN = re.compile(r"(\d{1,16}\.?\d{0,40}|\.\d{1,40})(e[+-]?\d{1,2})?", re.ASCII | re.IGNORECASE)
 
 
-def to_units(values: list[Any], *, endless: bool = False, rounded: bool = False) -> list[int]:
+def to_units(values: Iterable[Any], *, endless: bool = False, rounded: bool = False) -> list[int]:
     """From TOML numbers. `endless` allows `inf`, and `rounded` any number of decimals."""
     return [
         value * ONE
@@ -27,10 +28,11 @@ def to_units(values: list[Any], *, endless: bool = False, rounded: bool = False)
     ]
 
 
+@lru_cache(maxsize=4096)
 def parse_units(text: str) -> int:
-    if not _WRITTEN.fullmatch(text) or Decimal(text) > MAX_AMOUNT:
+    if not _WRITTEN.fullmatch(text) or (amount := Decimal(text)) > MAX_AMOUNT:
         raise Illegal(f"{quote(text)} is not an amount such as 1250.50, up to {MAX_AMOUNT:,}")
-    return _exact(Decimal(text), rounded=False)
+    return int(text) * ONE if text.isdecimal() else _exact(amount, rounded=False)
 
 
 @lru_cache(maxsize=4096)

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import rtoml
 
@@ -18,7 +18,8 @@ _HEADER = re.compile(r"""\n[ \t]*\[[ \t]*["']?([\w-]{1,80})["']?[ \t]*\][ \t]*(?
 _LINE_NUMBER = re.compile(r"(?<=at line )\d+")
 
 
-class Entry(NamedTuple):
+@dataclass(slots=True)
+class Entry:
     name: str  # empty for the one hand of a file
     fields: dict[str, Any]
     share: float  # of the file
@@ -41,28 +42,31 @@ def read_hands(path: Path) -> Iterator[Entry]:
 
 def parse_hands(text: str) -> Iterator[Entry]:
     text = f"\n{text}\n"
-    headers = _HEADER.finditer(text)
-    first = next(headers, None)
-    if first is None or _parse(text[: first.start()], 0):
+    header = _HEADER.search(text)
+    if header is None or _parse(text[: header.start()], 0):
         if not (fields := _parse(text, 0)):
             raise Unreadable("it holds no hand")
         yield from _entries(fields, 1.0)
         return
-    line = text.count("\n", 0, first.start())
-    for header, following in pairwise(chain([first], headers, [None])):
-        if header is not None:
-            part = text[header.start() : following.start() if following else None]
-            try:
-                yield from _entries(_parse(part, line), len(part) / len(text))
-            except Unreadable as error:
-                yield Entry(header[1], {}, len(part) / len(text), str(error))
-            line += part.count("\n")
+    line = text.count("\n", 0, header.start())
+    while header:
+        following = _HEADER.search(text, header.end())
+        part = text[header.start() : following.start() if following else None]
+        try:
+            yield from _entries(_parse(part, line), len(part) / len(text))
+        except Unreadable as error:
+            yield Entry(header[1], {}, len(part) / len(text), str(error))
+        line += part.count("\n")
+        header = following
 
 
 def _entries(tables: dict[str, Any], share: float) -> list[Entry]:
-    if all(isinstance(fields, dict) for fields in tables.values()):
-        return [Entry(name, fields, share / len(tables)) for name, fields in tables.items()]
-    return [Entry("", tables, share)]
+    entries = []
+    for name, fields in tables.items():
+        if not isinstance(fields, dict):
+            return [Entry("", tables, share)]
+        entries.append(Entry(name, fields, share / len(tables)))
+    return entries
 
 
 def _parse(text: str, line: int) -> dict[str, Any]:

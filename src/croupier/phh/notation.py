@@ -4,16 +4,17 @@ import re
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
-from croupier.cards.card import parse_cards
+from croupier.cards.card import DECK, parse_cards
 from croupier.phh.amounts import parse_units
 from croupier.phh.faults import Illegal, quote
 
 # A card that nobody saw.
-UNKNOWN = 255
+UNKNOWN = len(DECK)
 
 _PLAYER = re.compile(r"p([1-9][0-9]?)")
 _UNKNOWN_CARD = re.compile(r"\?[?cdhs]|(?:10|[2-9tjqka])\?")
 _MAX_CARDS_TEXT = 40
+_MOST_REMEMBERED = 1 << 15
 
 
 @dataclass(slots=True)
@@ -24,17 +25,31 @@ class Step:
     cards: bytes = b""
 
 
-@lru_cache(maxsize=1 << 15)
-def parse_action(action: str) -> Step:
+class _Steps(dict[str, Step]):
+    """Most actions have been seen before, and `lru_cache` takes twice as long to find one."""
+
+    def __missing__(self, action: str) -> Step:
+        if len(self) >= _MOST_REMEMBERED:
+            self.clear()
+        self[action] = step = _parse_action(action)
+        return step
+
+
+STEP_BY_ACTION = _Steps()
+
+
+def _parse_action(action: str) -> Step:
     match action.partition("#")[0].lower().split():
         case "d", "dh", player, *cards if cards:
             return Step("dh", _place(player), 0, _cards("".join(cards)))
         case "d", "db", *cards if cards:
             return Step("db", 0, 0, _cards("".join(cards)))
-        case player, "f" | "cc" as verb:
-            return Step(verb, _place(player))
         case player, "cbr", amount:
             return Step("cbr", _place(player), parse_units(amount))
+        case player, "f":
+            return Step("f", _place(player))
+        case player, "cc":
+            return Step("cc", _place(player))
         case player, "sm":
             return Step("muck", _place(player))
         case player, "sm", *cards:
@@ -55,5 +70,7 @@ def _place(player: str) -> int:
 def _cards(text: str) -> bytes:
     if len(text) > _MAX_CARDS_TEXT:
         raise Illegal("that is too many cards")
-    known, unknown = _UNKNOWN_CARD.subn("", text) if "?" in text else (text, 0)
+    if "?" not in text:
+        return parse_cards(text)
+    known, unknown = _UNKNOWN_CARD.subn("", text)
     return parse_cards(known) + bytes([UNKNOWN] * unknown)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from croupier.games.holdem.betting import FIXED_LIMIT, NO_LIMIT, POT_LIMIT, USUAL_MAX_RAISES, Stakes
@@ -10,6 +11,7 @@ from croupier.phh.amounts import to_units
 from croupier.phh.faults import Illegal, Unsupported, quote
 
 Fields = Mapping[str, Any]
+Amounts = tuple[int, ...]
 
 _STACKS = ("starting_stacks", "finishing_stacks")
 
@@ -19,12 +21,12 @@ class Record:
     """Antes and blinds are in the file's order, which heads-up is the reverse of the players'."""
 
     stakes: Stakes
-    antes: list[int]
+    antes: Amounts
     layered_antes: bool
-    blinds: list[int]  # a negative one is a live post
-    starting_stacks: list[int]
+    blinds: Amounts  # a negative one is a live post
+    starting_stacks: Amounts
     actions: list[str]
-    finishing_stacks: list[int] | None
+    finishing_stacks: Amounts | None
     chip: int | None
 
 
@@ -83,17 +85,27 @@ def _bet(fields: Fields, key: str) -> int:
     return units
 
 
-def _amounts(fields: Fields, key: str, count: int) -> list[int]:
+def _amounts(fields: Fields, key: str, count: int) -> Amounts:
     values = _list(fields, key)
     if len(values) != count:
         raise Illegal(f"{key}: has {len(values)} amounts for {count} players")
     return _convert(key, values)
 
 
-def _convert(key: str, values: list[Any]) -> list[int]:
+def _convert(key: str, values: list[Any]) -> Amounts:
+    try:
+        return _units(key, *values)
+    except TypeError:
+        # A list or a table cannot be remembered, and is no amount either.
+        return _units.__wrapped__(key, *values)
+
+
+# A table's stakes, antes and blinds are the same hand after hand. Typed, since `true` equals 1.
+@lru_cache(maxsize=1024, typed=True)
+def _units(key: str, *values: Any) -> Amounts:
     # Histories round a split pot in their own ways, so a result may have any number of decimals.
     try:
-        return to_units(values, endless=key in _STACKS, rounded=key == "finishing_stacks")
+        return tuple(to_units(values, endless=key in _STACKS, rounded=key == "finishing_stacks"))
     except Illegal as error:
         raise Illegal(f"{key}: {error}") from None
 

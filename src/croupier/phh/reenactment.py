@@ -8,7 +8,7 @@ from croupier.games.holdem.betting import BET, CALL, CHECK, FOLD, RAISE, RIVER, 
 from croupier.games.holdem.pots import Pot, make_pots, split
 from croupier.phh.amounts import format_units
 from croupier.phh.faults import Illegal, Unsupported, quote
-from croupier.phh.notation import UNKNOWN, Step, parse_action
+from croupier.phh.notation import STEP_BY_ACTION, UNKNOWN, Step
 from croupier.phh.record import Record
 from croupier.refusals import Refused
 
@@ -16,18 +16,23 @@ from croupier.refusals import Refused
 _NEXT_CARDS = (("flop", 3), ("turn", 4), ("river", 5))
 # An unknown hand cannot beat a shown one. A mucked hand beats only those mucked before it.
 _UNKNOWN_RANK, _FIRST_MUCKED_RANK = 0, -100
+_UNKNOWN_CARD = bytes([UNKNOWN])
+
+# A winner's place, and their share of one pot.
+Prize = tuple[int, int]
 
 
 class Reenactment:
     """A player's sitting is their place: p1 is 0."""
 
     def __init__(self, record: Record) -> None:
-        self.players = [Player(place, stack) for place, stack in enumerate(record.starting_stacks)]
+        count = len(record.starting_stacks)
+        self.players = list(map(Player, range(count), record.starting_stacks))
         self.betting = Betting.new(record.stakes, self.players)
-        self.hole_cards = [b""] * len(self.players)
-        self.undealt = 2 * len(self.players)
+        self.hole_cards = [b""] * count
+        self.undealt = 2 * count
         self.board = b""
-        self.seen: set[int] = set()
+        self.is_seen = [False] * (UNKNOWN + 1)
         self.mucked: list[int] = []
         self.last_blind = self._post_forced_bets(record)
 
@@ -35,7 +40,7 @@ class Reenactment:
         count = len(self.players)
         for number, action in enumerate(actions, 1):
             try:
-                step = parse_action(action)
+                step = STEP_BY_ACTION[action]
                 if step.place >= count:
                     raise Illegal(f"the hand has {count} players")
                 _PLAYS[step.verb](self, step)
@@ -53,16 +58,17 @@ class Reenactment:
             return f"the {_NEXT_CARDS[betting.street][0]} is still to be dealt"
         return ""
 
-    def pay_out(self, chip: int) -> tuple[list[int], list[list[int]]]:
-        """Each player's stack without winnings, and their share of each pot that they won."""
+    def pay_out(self, chip: int) -> tuple[list[int], list[Prize]]:
+        """Each player's finishing stack, and the prizes that are part of them."""
         pots, bettor, uncalled = make_pots(self.players, chip)
-        kept = [player.stack_cents for player in self.players]
-        kept[bettor.sitting] += uncalled
-        shares: list[list[int]] = [[] for _ in kept]
+        stacks = [player.stack_cents for player in self.players]
+        stacks[bettor.sitting] += uncalled
+        prizes = []
         for pot in pots:
-            for place, share in split(pot, self._ranks(pot), chip):
-                shares[place].append(share)
-        return kept, shares
+            prizes += split(pot, self._ranks(pot), chip)
+        for place, share in prizes:
+            stacks[place] += share
+        return stacks, prizes
 
     def _post_forced_bets(self, record: Record) -> int:
         """Gives the place of the blind who acts last."""
@@ -76,8 +82,9 @@ class Reenactment:
                 post(player, min(ante, most))
             betting.gather_bets()
         last_blind, biggest = -1, 0
-        for player, blind in zip(posters, record.blinds, strict=True):
+        for position, blind in enumerate(record.blinds):
             if blind:
+                player = posters[position]
                 betting.post_live(player, abs(blind))
                 if blind >= biggest:
                     last_blind, biggest = player.sitting, blind
@@ -126,12 +133,12 @@ class Reenactment:
         if len(step.cards) > 2:
             raise Illegal("a player has two cards to show")
         dealt = self.hole_cards[step.place]
-        known = bytes(card for card in dealt if card != UNKNOWN)
-        revealed = bytes(card for card in step.cards if card != UNKNOWN and card not in known)
+        known = dealt.replace(_UNKNOWN_CARD, b"")
+        revealed = step.cards.translate(None, delete=known + _UNKNOWN_CARD)
         if len(known + revealed) > 2:
             raise Illegal(f"p{step.place + 1} was dealt {format_cards(known)}")
         self._see(revealed)
-        self.hole_cards[step.place] = (known + revealed).ljust(2, bytes([UNKNOWN]))
+        self.hole_cards[step.place] = (known + revealed).ljust(2, _UNKNOWN_CARD)
 
     def _muck(self, step: Step) -> None:
         self._check_betting_is_over()
@@ -145,10 +152,9 @@ class Reenactment:
 
     def _see(self, cards: bytes) -> None:
         for card in cards:
-            if card in self.seen:
+            if self.is_seen[card]:
                 raise Refused(CardReason.REPEATED_CARD, format_cards(bytes([card])))
-            if card != UNKNOWN:
-                self.seen.add(card)
+            self.is_seen[card] = card != UNKNOWN
 
     def _out_of_turn(self) -> Illegal:
         return Illegal(f"out of turn: {self.awaited() or 'the betting is over'}")

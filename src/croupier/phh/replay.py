@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from croupier.phh.amounts import ONE, format_units, is_endless
 from croupier.phh.faults import Illegal, Unsupported
-from croupier.phh.record import Fields, Record, read_record
-from croupier.phh.reenactment import Reenactment
+from croupier.phh.record import Amounts, Fields, Record, read_record
+from croupier.phh.reenactment import Prize, Reenactment
 
 
 class Verdict(StrEnum):
@@ -22,7 +22,7 @@ class Outcome(NamedTuple):
     verdict: Verdict
     # Before rake, in the units of `amounts`. None unless the hand could be played to its end.
     finishing_stacks: list[int] | None = None
-    reason: str | None = None
+    reason: str | None = None  # given unless the hand agrees
 
 
 def replay_hand(fields: Fields, chip: int | None = None) -> Outcome:
@@ -41,26 +41,33 @@ def _judge(record: Record, chip: int | None) -> Outcome:
     if awaited := hand.awaited():
         verdict = Verdict.NO_RESULT if recorded is None else Verdict.DIFFERS
         return Outcome(verdict, None, f"the actions stop early: {awaited}")
-    chip = chip or record.chip or _usual_chip(record, hand)
-    kept, shares = hand.pay_out(chip)
-    stacks = [stack + sum(won) for stack, won in zip(kept, shares, strict=True)]
+    chip = chip or record.chip
+    if not chip and hand.betting.live > 1:
+        chip = _usual_chip(record, hand)
+    # A lone winner splits nothing, so any chip will do.
+    stacks, prizes = hand.pay_out(chip or ONE)
     if recorded is None:
         return Outcome(Verdict.NO_RESULT, stacks, "the hand records no finishing stacks")
-    if recorded != stacks and (reason := _difference(recorded, stacks, shares, chip)):
+    if recorded != tuple(stacks) and (
+        reason := _difference(recorded, stacks, prizes, chip or _usual_chip(record, hand))
+    ):
         return Outcome(Verdict.DIFFERS, stacks, reason)
     return Outcome(Verdict.AGREES, stacks)
 
 
 def _usual_chip(record: Record, hand: Reenactment) -> int:
     bets = [player.staked_cents for player in hand.players]
-    stacks = record.starting_stacks + (record.finishing_stacks or [])
+    stacks = record.starting_stacks + (record.finishing_stacks or ())
     unit = gcd(ONE, record.stakes.small_bet_cents, *record.antes, *record.blinds, *stacks, *bets)
     return ONE if unit == ONE else ONE // 100
 
 
-def _difference(recorded: list[int], stacks: list[int], shares: list[list[int]], chip: int) -> str:
+def _difference(recorded: Amounts, stacks: list[int], prizes: list[Prize], chip: int) -> str:
     """Rake can come only out of winnings, and rooms differ on who gets a pot's odd chip."""
-    for place, (written, stack, won) in enumerate(zip(recorded, stacks, shares, strict=True)):
+    for place, (written, stack) in enumerate(zip(recorded, stacks, strict=True)):
+        if written == stack:
+            continue
+        won = [share for winner, share in prizes if winner == place]
         is_within = stack - sum(won) <= written <= stack + chip * len(won)
         if not is_within and not (is_endless(written) and is_endless(stack)):
             return (
