@@ -47,7 +47,8 @@ class Casino:
         # The first may change a table's fact, and the second gives the entries for a ledger event.
         self.dealer_cheat = lambda table, fact: None
         self.wallet_cheat = lambda event: [event]
-        self.post(ledger.LedgerEvent(floor_opened=ledger.FloorOpened(demo=False)))
+        # So high that only a test which lowers it must flag cash.
+        self.post(ledger.LedgerEvent(floor_opened={"policy": {"cash_threshold_cents": 2**50}}))
 
     @property
     def heads(self):

@@ -224,3 +224,15 @@ def test_a_held_win_that_one_person_rejects_is_named(wallet):
     wallet.record([rejection])
     [found] = wallet.casino.close().verify().findings
     assert "second person" in found.actual
+
+
+@pytest.mark.parametrize(("kept", "left_out"), [(0, ["freeze", "release"]), (1, ["release"])])
+def test_a_freeze_or_a_release_that_is_left_out_of_the_control_log_is_named(
+    wallet, monkeypatch, kept, left_out
+):
+    wallet.freeze(monkeypatch)
+    wallet.record(wallet.release())
+    del wallet.casino.logs["control"][kept:]
+    assert [found.expected for found in wallet.casino.close().verify().findings] == [
+        f"a {each} of {GRAND_PRIX} in the control log" for each in left_out
+    ]

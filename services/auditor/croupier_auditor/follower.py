@@ -11,7 +11,7 @@ import os
 import pickle
 import signal
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from io import BufferedReader
@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import cast
 
 import psycopg
+from google.protobuf.message import DecodeError
 
 from croupier.games.snapshot import load_table
 from croupier.games.table import Table
@@ -47,6 +48,18 @@ _STREAM = """
     SELECT * FROM croupier.journal
     WHERE stream = %s AND stream <> log AND version > %s AND version < %s ORDER BY version
 """
+# The subquery walks back only as far as that moment, however long the statement.
+_KIND_SINCE = """
+    SELECT * FROM croupier.journal
+    WHERE stream = %(stream)s AND stream <> log AND kind = %(kind)s AND version < %(version)s
+        AND version > coalesce((
+            SELECT version FROM croupier.journal
+            WHERE stream = %(stream)s AND stream <> log AND version < %(version)s
+                AND time_ms <= %(since_ms)s
+            ORDER BY version DESC LIMIT 1
+        ), 0)
+    ORDER BY version
+"""
 _CONTROL = (
     "SELECT * FROM croupier.control WHERE position <= %s AND kind = ANY(%s) ORDER BY position"
 )
@@ -67,6 +80,14 @@ class StoredPast(Past):
         for line in self._before(entry, entry.version - 2):
             return Statement(line.version, LedgerEvent.FromString(line.body).available_cents)
         return Statement()
+
+    def cash_before(self, entry: Entry, since_ms: int) -> Iterator[tuple[int, int]]:
+        params = entry._asdict() | {"since_ms": since_ms}
+        for line in read_entries(self._connection, _KIND_SINCE, params):
+            # It has its finding already.
+            with suppress(DecodeError):
+                moved = getattr(LedgerEvent.FromString(line.body), entry.kind)
+                yield line.time_ms, moved.amount_cents
 
     def entries_at(self, places: Sequence[tuple[str, int]]) -> list[Entry]:
         logs, positions = [log for log, _ in places], [position for _, position in places]

@@ -6,6 +6,7 @@ import os
 import signal
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, takewhile
 from pathlib import Path
@@ -19,6 +20,7 @@ from croupier.v1.audit_log_pb2 import Checkpoint, Finding
 from croupier_auditor.checkpoints import readable
 from croupier_auditor.checks.audit import Audit, Past, Place
 from croupier_auditor.checks.chain import Pin
+from croupier_auditor.checks.commitments import Commitments, repeated_marks, reuses
 from croupier_auditor.checks.control import ControlHistory
 from croupier_auditor.checks.findings import Check, Findings, causes_first, finding_in_log
 from croupier_auditor.checks.signatures import check_signatures, pins, report_missing
@@ -76,6 +78,7 @@ class _Outcome:
     verdict: Verdict
     signed_positions: dict[str, int]
     checkpoints_kept: int
+    commitments: Commitments
 
 
 def verify(
@@ -108,7 +111,8 @@ def verify(
     due = max(outcomes[0].checkpoints_kept, evidence.checkpoint_count, events > 0)
     if due > signed.last.number:
         report_missing(findings.report, signed.last.number + 1, due)
-    for found in chain(_strays(evidence), *(outcome.verdict.findings for outcome in outcomes)):
+    in_shares = (found for outcome in outcomes for found in outcome.verdict.findings)
+    for found in chain(_strays(evidence), in_shares, _reused_secrets(evidence, outcomes)):
         findings.report(found)
     verdict.findings = sorted(findings.take(), key=causes_first)
     verdict.events, verdict.unsigned_events = events, events - sum(signed_positions.values())
@@ -130,6 +134,14 @@ def _strays(evidence: Evidence) -> Iterator[Finding]:
         yield finding_in_log(Check.BALANCE, LEDGER_LOG, end + 1, expected, f"the log ends at {end}")
 
 
+def _reused_secrets(evidence: Evidence, outcomes: Sequence[_Outcome]) -> Iterator[Finding]:
+    if marks := repeated_marks([outcome.commitments for outcome in outcomes]):
+        # A share has reported the damage.
+        with suppress(DamagedFile), evidence.open() as pages:
+            entries = (entry for log in TABLE_LOGS for page in pages(log, 0) for entry in page)
+            yield from reuses(entries, marks)
+
+
 def _share_out(evidence: Evidence, processes: int) -> list[list[str]]:
     sizes = {log: evidence.heads[log].position for log in TABLE_LOGS}
     shares: list[list[str]] = [[] for _ in range(processes)]
@@ -139,9 +151,9 @@ def _share_out(evidence: Evidence, processes: int) -> list[list[str]]:
 
 
 def _check_share(share: Share, progress: Progress, witness: Witness) -> _Outcome:
-    evidence, findings = share.evidence, Findings()
+    evidence, findings, commitments = share.evidence, Findings(), Commitments()
     open_seal = Keys(share.keys).auditor_seal().open if share.keys else None
-    bench = Bench(findings.report, ControlHistory(), open_seal, witness)
+    bench = Bench(findings.report, ControlHistory(), open_seal, witness, commitments)
 
     def pins_of(log: str) -> Iterator[Pin]:
         kept = readable(evidence.checkpoint_lines())
@@ -162,7 +174,7 @@ def _check_share(share: Share, progress: Progress, witness: Witness) -> _Outcome
     verdict.released_freezes = list(audit.books.released_freezes)
     _add_up(audit.books.balances(), verdict)
     signed = {log: each.signed_position for log, each in audit.chains.items()}
-    return _Outcome(verdict, signed, audit.checkpoints_kept)
+    return _Outcome(verdict, signed, audit.checkpoints_kept, commitments)
 
 
 def _add_up(balances: Mapping[str, int], verdict: Verdict) -> None:

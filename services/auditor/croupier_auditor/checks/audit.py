@@ -27,6 +27,7 @@ from croupier.v1.audit_log_pb2 import AuditEvent
 from croupier.v1.control_pb2 import ControlEvent
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks.books import BooksCheck, Statement
+from croupier_auditor.checks.cash import CASH_KINDS, CashCheck
 from croupier_auditor.checks.chain import ChainCheck, Pin
 from croupier_auditor.checks.findings import Check, finding
 from croupier_auditor.checks.pace import WalletPace
@@ -51,6 +52,7 @@ class Place:
     heads: dict[str, tuple[int, str]] = field(default_factory=dict)
     standing: Standing = field(default_factory=Standing)
     pace: WalletPace = field(default_factory=WalletPace)
+    unheeded: dict[str, list[int]] = field(default_factory=dict)
     # The log and the position of each entry that waits for its match.
     open_entries: list[tuple[str, int]] = field(default_factory=list)
 
@@ -67,6 +69,9 @@ class Past:
 
     def statement_before(self, entry: Entry) -> Statement:
         return Statement()
+
+    def cash_before(self, entry: Entry, since_ms: int) -> Iterable[tuple[int, int]]:
+        return ()
 
     def entries_at(self, places: Sequence[tuple[str, int]]) -> list[Entry]:
         return []
@@ -97,6 +102,7 @@ class Audit:
             for log in (*table_logs, LEDGER_LOG, CONTROL_LOG, AUDIT_LOG)
         }
         self.books = BooksCheck(bench.report, place.standing, past.statement_before)
+        self._cash = CashCheck(bench.report, past.cash_before)
         self.unsettled = self.checkpoints_kept = self.findings_journalled = 0
         self._bench, self._wallet_books, self._pace = bench, wallet_books, place.pace
         self._logs = {
@@ -110,7 +116,9 @@ class Audit:
         heads = {log: (c.head.position, c.head.hash.hex()) for log, c in self.chains.items()}
         waiting = (entry for log in self._logs.values() for entry in log.settlement.open_entries())
         open_entries = [(entry.log, entry.position) for entry in waiting]
-        return Place(heads, self.books.standing, self._pace, open_entries)
+        return Place(
+            heads, self.books.standing, self._pace, self._bench.control.unheeded, open_entries
+        )
 
     def run(self, pages: Pages, *, last: bool = False) -> Iterator[None]:
         """Yields after each page. Unless this is the `last` run, it may be dropped and run anew."""
@@ -146,8 +154,9 @@ class Audit:
     def _resume(self, place: Place, past: Past) -> None:
         control_position = place.head(CONTROL_LOG).position
         for entry in past.binding_control(control_position):
-            self._bench.control.add(entry.position, ControlEvent.FromString(entry.body))
+            self._bench.control.add(entry, ControlEvent.FromString(entry.body))
         self._bench.control.position = control_position
+        self._bench.control.unheeded = place.unheeded
         for entry in past.entries_at(place.open_entries):
             if entry.log == LEDGER_LOG:
                 event = LedgerEvent.FromString(entry.body)
@@ -169,7 +178,7 @@ class Audit:
         for entry in page:
             self._bench.control.position = entry.position
             if event := self._decode(entry, ControlEvent):
-                self._bench.control.add(entry.position, event)
+                self._bench.control.add(entry, event)
             self._bench.witness.floor_event(entry, event)
 
     def _check_audit_log(self, page: list[Entry]) -> None:
@@ -190,6 +199,13 @@ class Audit:
             elif name in NEED_A_CAUSE and cause.log not in TABLE_LOGS:
                 self._check_uncaused(entry, event, name)
             self.books.check(entry, event, name, postings)
+            if name in CASH_KINDS and name == entry.kind:
+                threshold_cents = self.books.standing.cash_threshold_cents
+                self._cash.check(entry, getattr(event, name), threshold_cents)
+            elif due := self._bench.control.left_out(entry, event, name):
+                self._bench.report(
+                    finding(Check.CONTROL, entry, f"{due} in the control log", "none")
+                )
             self._pace.note(entry.time_ms, cause.log if log else None)
         self._bench.witness.floor_event(entry, event)
         if self._wallet_books and self._wallet_books.position == entry.position:

@@ -33,6 +33,7 @@ class Check(StrEnum):
     CONTROL = auto()
     CITATION = auto()
     POSTINGS = auto()
+    CASH = auto()
     FREEZE = auto()
     BALANCE = auto()
 

@@ -10,7 +10,7 @@ from croupier.journal import Entry
 
 WORKING_MINUTES = 10
 
-_MINUTE_MS = 60_000
+MINUTE_MS = 60_000
 
 
 @dataclass
@@ -23,8 +23,8 @@ class WalletPace:
     def note(self, time_ms: int, answered_log: str | None) -> None:
         if answered_log:
             self.answered_ms[answered_log] = time_ms
-        if not self.minutes_ms or time_ms >= self.minutes_ms[-1] + _MINUTE_MS:
-            self.minutes_ms.append(time_ms - time_ms % _MINUTE_MS)
+        if not self.minutes_ms or time_ms >= self.minutes_ms[-1] + MINUTE_MS:
+            self.minutes_ms.append(time_ms - time_ms % MINUTE_MS)
             del self.minutes_ms[:-WORKING_MINUTES]
 
     def has_neglected(self, unsettled: Entry) -> bool:

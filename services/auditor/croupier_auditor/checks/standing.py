@@ -65,6 +65,7 @@ class Standing:
     released: set[str] = field(default_factory=set)
     # None until the floor opens.
     demo: bool | None = None
+    cash_threshold_cents: int = 0
 
     def follow(self, entry: Entry, event: LedgerEvent, name: str, postings: Postings) -> None:
         balances = self.balances
@@ -96,6 +97,9 @@ class Standing:
                 self.released |= self.freezes.pop(event.table_id).aside.left
             case "floor_opened" if self.demo is None:
                 self.demo = event.floor_opened.demo
+                self.cash_threshold_cents = event.floor_opened.policy.cash_threshold_cents
+            case "policy_set":
+                self.cash_threshold_cents = event.policy_set.cash_threshold_cents
 
     def owned_cents(self, player_id: str, prefix: str) -> int:
         own = (a for a, owner in self.owners.items() if owner == player_id and a.startswith(prefix))

@@ -19,6 +19,7 @@ from croupier.runtime.keys import MissingKey
 from croupier.runtime.seals import BrokenSeal
 from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, VOID_CAUSE_RESTORE, TableEvent, TablePrivate
 from croupier_auditor.checks.blind import PLACES, BlindDeal
+from croupier_auditor.checks.commitments import Commitments
 from croupier_auditor.checks.control import ControlHistory
 from croupier_auditor.checks.findings import Check, Report, differences, finding, in_brief
 from croupier_auditor.checks.witness import HAND_ENDS, Recorded, Witness
@@ -39,6 +40,8 @@ class Bench:
     control: ControlHistory
     open_seal: OpenSeal | None
     witness: Witness
+    # Only for an audit that runs from the first hand to the last.
+    commitments: Commitments | None = None
     hands: int = 0
     blind_hands: int = 0
 
@@ -58,6 +61,8 @@ class TableCheck:
         name = recorded.name
         if name == "hand_started":
             self.finish()
+            if commitments := self._bench.commitments:
+                commitments.add(recorded.fact.event.hand_started.commitment)
         elif not self._held:
             self._replay([recorded], PLACES)
             return

@@ -14,7 +14,7 @@ from croupier_auditor.checks.audit import Place
 from croupier_auditor.checks.standing import Freeze, Standing
 
 # An index of another layout is dropped and made again. Count up when what it holds changes.
-LAYOUT = f"2/{snapshot.LAYOUT}"
+LAYOUT = f"3/{snapshot.LAYOUT}"
 PLACE, STANDING = TypeAdapter(Place), TypeAdapter(Standing)
 BOOKS = ""
 QUARTER_MS = 15 * 60_000

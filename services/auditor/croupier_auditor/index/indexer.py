@@ -15,6 +15,7 @@ from croupier.ledger.postings import posted
 from croupier.v1.audit_log_pb2 import AuditEvent
 from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, TableEvent, TablePrivate
 from croupier.v1.ledger_pb2 import LedgerEvent
+from croupier_auditor.checks.cash import CASH_KINDS
 from croupier_auditor.checks.standing import Standing
 from croupier_auditor.checks.table import NONSENSE
 from croupier_auditor.checks.witness import Recorded, Witness
@@ -98,7 +99,7 @@ class Indexer(Witness):
         name = event.WhichOneof("fact") or ""
         fact = getattr(event, name)
         self._tally_money(entry, event, name)
-        if name in ("cash_deposited", "cash_paid") and fact.flagged:
+        if name in CASH_KINDS and fact.flagged:
             self._note(entry, name, event.player_id, event.actor_id, "", fact.amount_cents)
         elif name in ("hand_settled", "freeze_lifted"):
             for win in fact.held_wins:

@@ -1,0 +1,70 @@
+"""Finding two hands with one secret, whose cards would be known to whoever saw the first.
+
+One secret has one commitment, and that is public, so this needs no key. Only eight bytes of each
+are kept. If any repeat, the logs are read again to compare those commitments whole.
+"""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+
+from google.protobuf.message import DecodeError
+
+from croupier.games.events import KINDS
+from croupier.journal import Entry
+from croupier.v1.audit_log_pb2 import Finding
+from croupier.v1.events_pb2 import TableEvent
+from croupier_auditor.checks.findings import Check, finding
+
+# One heap at a time is searched for repeats, since a set takes ten times an array's memory.
+_HEAPS = 256
+
+
+class Commitments:
+    def __init__(self) -> None:
+        self.heaps: defaultdict[int, array[int]] = defaultdict(partial(array, "Q"))
+
+    def add(self, commitment: bytes) -> None:
+        mark = _mark(commitment)
+        self.heaps[mark % _HEAPS].append(mark)
+
+
+def repeated_marks(shares: Sequence[Commitments]) -> set[int]:
+    repeated: set[int] = set()
+    for number in range(_HEAPS):
+        counts: Counter[int] = Counter()
+        for share in shares:
+            counts.update(share.heaps.get(number, ()))
+        repeated.update(mark for mark, count in counts.items() if count > 1)
+    return repeated
+
+
+def reuses(entries: Iterable[Entry], marks: Collection[int]) -> Iterator[Finding]:
+    """Names each hand that has the secret of an earlier one."""
+    firsts: dict[bytes, tuple[Entry, int]] = {}
+    for entry, event in _starts(entries):
+        if _mark(commitment := event.hand_started.commitment) not in marks:
+            continue
+        start = entry, event.hand
+        first = firsts.setdefault(commitment, start)
+        if first is not start:
+            first, later = sorted((first, start), key=lambda each: each[0].time_ms)
+            firsts[commitment] = first
+            actual = f"that of hand {first[1]} at {first[0].stream}"
+            yield finding(Check.SECRET, later[0], "a new secret", actual, later[1])
+
+
+def _starts(entries: Iterable[Entry]) -> Iterator[tuple[Entry, TableEvent]]:
+    for entry in entries:
+        if entry.kind == KINDS["hand_started"]:
+            # It has its finding already.
+            with suppress(DecodeError):
+                event = TableEvent.FromString(entry.body)
+                if event.HasField("hand_started"):
+                    yield entry, event
+
+
+def _mark(commitment: bytes) -> int:
+    return int.from_bytes(commitment[:8])
