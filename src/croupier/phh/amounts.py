@@ -18,14 +18,19 @@ ENDLESS = 10**40
 _WRITTEN = re.compile(r"(\d{1,16}\.?\d{0,40}|\.\d{1,40})(e[+-]?\d{1,2})?", re.ASCII | re.IGNORECASE)
 
 
-def to_units(values: Iterable[Any], *, endless: bool = False, rounded: bool = False) -> list[int]:
-    """From TOML numbers. `endless` allows `inf`, and `rounded` any number of decimals."""
-    return [
-        value * ONE
-        if type(value) is int and abs(value) <= MAX_AMOUNT
-        else _float_to_units(value, endless, rounded)
-        for value in values
-    ]
+def to_units(
+    key: str, values: Iterable[Any], *, endless: bool = False, rounded: bool = False
+) -> list[int]:
+    """From a field's TOML numbers. `endless` allows `inf`, and `rounded` any number of decimals."""
+    try:
+        return [
+            value * ONE
+            if type(value) is int and abs(value) <= MAX_AMOUNT
+            else _float_to_units(value, endless, rounded)
+            for value in values
+        ]
+    except Illegal as error:
+        raise Illegal(f"{key}: {error}") from None
 
 
 @lru_cache(maxsize=4096)

@@ -1,6 +1,6 @@
 """A hand's fields, checked and put in the rules' own terms."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -11,9 +11,6 @@ from croupier.phh.amounts import to_units
 from croupier.phh.faults import Illegal, Unsupported, quote
 
 Fields = Mapping[str, Any]
-Amounts = tuple[int, ...]
-
-_STACKS = ("starting_stacks", "finishing_stacks")
 
 
 @dataclass(slots=True)
@@ -21,26 +18,27 @@ class Record:
     """Antes and blinds are in the file's order, which heads-up is the reverse of the players'."""
 
     stakes: Stakes
-    antes: Amounts
+    antes: Sequence[int]
     layered_antes: bool
-    blinds: Amounts  # a negative one is a live post
-    starting_stacks: Amounts
+    blinds: Sequence[int]  # a negative one is a live post
+    starting_stacks: list[int]
     actions: list[str]
-    finishing_stacks: Amounts | None
+    finishing_stacks: list[int] | None
     chip: int | None
 
 
 def read_record(fields: Fields) -> Record:
     stakes = _stakes(fields)
-    count = len(_list(fields, "starting_stacks"))
+    starting = _list(fields, "starting_stacks")
+    count = len(starting)
     if count < 2:
         raise Illegal("starting_stacks: a hand needs two players")
     if count > MAX_SEATS:
         raise Unsupported(f"a table has at most {MAX_SEATS} seats, not {count}")
-    stacks = _amounts(fields, "starting_stacks", count)
+    stacks = _stacks("starting_stacks", starting)
     if min(stacks) <= 0:
         raise Illegal("starting_stacks: every player needs chips")
-    antes = _amounts(fields, "antes", count)
+    antes = _bets("antes", _list(fields, "antes", count))
     if min(antes) < 0:
         raise Illegal("antes: none may be negative")
     layered_antes = fields.get("ante_trimming_status", False)
@@ -51,10 +49,10 @@ def read_record(fields: Fields) -> Record:
         raise Illegal("actions: each must be text")
     finishing = None
     if "finishing_stacks" in fields:
-        finishing = _amounts(fields, "finishing_stacks", count)
+        finishing = _stacks("finishing_stacks", _list(fields, "finishing_stacks", count))
         if min(finishing) < 0:
             raise Illegal("finishing_stacks: none may be negative")
-    blinds = _amounts(fields, "blinds_or_straddles", count)
+    blinds = _bets("blinds_or_straddles", _list(fields, "blinds_or_straddles", count))
     chip = _bet(fields, "_chip") if "_chip" in fields else None
     return Record(stakes, antes, layered_antes, blinds, stacks, actions, finishing, chip)
 
@@ -79,41 +77,37 @@ def _stakes(fields: Fields) -> Stakes:
 
 
 def _bet(fields: Fields, key: str) -> int:
-    (units,) = _convert(key, [_field(fields, key)])
+    (units,) = _bets(key, [_field(fields, key)])
     if units <= 0:
         raise Illegal(f"{key}: must be more than 0")
     return units
 
 
-def _amounts(fields: Fields, key: str, count: int) -> Amounts:
-    values = _list(fields, key)
-    if len(values) != count:
-        raise Illegal(f"{key}: has {len(values)} amounts for {count} players")
-    return _convert(key, values)
+def _stacks(key: str, values: list[Any]) -> list[int]:
+    # Histories round a split pot in their own ways, so a result may have any number of decimals.
+    return to_units(key, values, endless=True, rounded=key == "finishing_stacks")
 
 
-def _convert(key: str, values: list[Any]) -> Amounts:
+def _bets(key: str, values: list[Any]) -> Sequence[int]:
     try:
-        return _units(key, *values)
+        return _remembered_bets(key, *values)
     except TypeError:
-        # A list or a table cannot be remembered, and is no amount either.
-        return _units.__wrapped__(key, *values)
+        # A list or a table cannot be remembered, and this says that it is no amount either.
+        return to_units(key, values)
 
 
 # A table's stakes, antes and blinds are the same hand after hand. Typed, since `true` equals 1.
 @lru_cache(maxsize=1024, typed=True)
-def _units(key: str, *values: Any) -> Amounts:
-    # Histories round a split pot in their own ways, so a result may have any number of decimals.
-    try:
-        return tuple(to_units(values, endless=key in _STACKS, rounded=key == "finishing_stacks"))
-    except Illegal as error:
-        raise Illegal(f"{key}: {error}") from None
+def _remembered_bets(key: str, *values: Any) -> Sequence[int]:
+    return to_units(key, values)
 
 
-def _list(fields: Fields, key: str) -> list[Any]:
+def _list(fields: Fields, key: str, players: int | None = None) -> list[Any]:
     values = fields.get(key)
     if not isinstance(values, list):
         raise Illegal(f"{key}: must be a list, not {quote(_field(fields, key))}")
+    if players and len(values) != players:
+        raise Illegal(f"{key}: has {len(values)} amounts for {players} players")
     return values
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from croupier.phh.amounts import ONE, format_units, is_endless
 from croupier.phh.faults import Illegal, Unsupported
-from croupier.phh.record import Amounts, Fields, Record, read_record
+from croupier.phh.record import Fields, Record, read_record
 from croupier.phh.reenactment import Prize, Reenactment
 
 
@@ -48,7 +48,7 @@ def _judge(record: Record, chip: int | None) -> Outcome:
     stacks, prizes = hand.pay_out(chip or ONE)
     if recorded is None:
         return Outcome(Verdict.NO_RESULT, stacks, "the hand records no finishing stacks")
-    if recorded != tuple(stacks) and (
+    if recorded != stacks and (
         reason := _difference(recorded, stacks, prizes, chip or _usual_chip(record, hand))
     ):
         return Outcome(Verdict.DIFFERS, stacks, reason)
@@ -57,12 +57,12 @@ def _judge(record: Record, chip: int | None) -> Outcome:
 
 def _usual_chip(record: Record, hand: Reenactment) -> int:
     bets = [player.staked_cents for player in hand.players]
-    stacks = record.starting_stacks + (record.finishing_stacks or ())
+    stacks = record.starting_stacks + (record.finishing_stacks or [])
     unit = gcd(ONE, record.stakes.small_bet_cents, *record.antes, *record.blinds, *stacks, *bets)
     return ONE if unit == ONE else ONE // 100
 
 
-def _difference(recorded: Amounts, stacks: list[int], prizes: list[Prize], chip: int) -> str:
+def _difference(recorded: list[int], stacks: list[int], prizes: list[Prize], chip: int) -> str:
     """Rake can come only out of winnings, and rooms differ on who gets a pot's odd chip."""
     for place, (written, stack) in enumerate(zip(recorded, stacks, strict=True)):
         if written == stack:
