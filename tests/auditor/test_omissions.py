@@ -4,6 +4,7 @@ import pytest
 
 from croupier.client.auditor import Auditor
 from croupier.v1.access_pb2 import ROLE_AUDITOR
+from croupier.v1.action_pb2 import ACTION_KIND_FOLD
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks import commitments
 from croupier_wallet.books.keeper import Keeper
@@ -28,6 +29,7 @@ def play_for(table, minutes):
     for _ in range(minutes):
         table.casino.now_ms += MINUTE_MS - table.casino.now_ms % MINUTE_MS
         table.play(2)
+        table.casino.settle()
 
 
 def faults(casino, **options):
@@ -46,13 +48,38 @@ def test_hands_that_go_against_an_unread_ban_are_named_from_the_tenth_minute(
     play_for(deaf_table, 1)
     found = faults(casino)
     assert [(each.check, each.hand) for each in found] == [("control", 39), ("control", 40)]
-    assert "control position 1. It cites 0" in found[0].actual
+    assert "control position 1. It cites position 0" in found[0].actual
 
 
 def test_a_dealer_that_wakes_a_day_after_a_bar_and_deals_once_more_is_no_crook(casino, deaf_table):
     casino.control(**BAR)
     casino.now_ms += DAY_MS
     deaf_table.play(1)
+    assert faults(casino) == []
+
+
+def test_hands_that_a_fast_clock_puts_after_a_bar_are_no_fault(casino, deaf_table):
+    wallets_ms = casino.now_ms
+    for _ in range(12):
+        wallets_ms += MINUTE_MS
+        casino.now_ms = wallets_ms + DAY_MS
+        deaf_table.play(1)
+        casino.now_ms = wallets_ms
+        casino.settle()
+    casino.now_ms += 1
+    casino.control(**BAR)
+    assert faults(casino) == []
+
+
+def test_hands_dealt_while_the_wallet_stalls_with_a_bar_uncommitted_are_no_fault(casino):
+    table = casino.open(HOLDEM)
+    # Nobody runs out of chips, which would need the wallet.
+    table.move = lambda: table.act(next(iter(table.table.hand.waiting_for)), ACTION_KIND_FOLD)
+    table.seen_control = lambda: 0
+    casino.control(**BAR)
+    for _ in range(12):
+        casino.now_ms += MINUTE_MS
+        table.play(1)
     assert faults(casino) == []
 
 

@@ -52,7 +52,7 @@ class Place:
     heads: dict[str, tuple[int, str]] = field(default_factory=dict)
     standing: Standing = field(default_factory=Standing)
     pace: WalletPace = field(default_factory=WalletPace)
-    unheeded: dict[str, list[int]] = field(default_factory=dict)
+    unheeded_minutes: dict[str, list[int]] = field(default_factory=dict)
     # The log and the position of each entry that waits for its match.
     open_entries: list[tuple[str, int]] = field(default_factory=list)
 
@@ -117,7 +117,7 @@ class Audit:
         waiting = (entry for log in self._logs.values() for entry in log.settlement.open_entries())
         open_entries = [(entry.log, entry.position) for entry in waiting]
         return Place(
-            heads, self.books.standing, self._pace, self._bench.control.unheeded, open_entries
+            heads, self.books.standing, self._pace, self._bench.unheeded.minutes, open_entries
         )
 
     def run(self, pages: Pages, *, last: bool = False) -> Iterator[None]:
@@ -156,7 +156,7 @@ class Audit:
         for entry in past.binding_control(control_position):
             self._bench.control.add(entry, ControlEvent.FromString(entry.body))
         self._bench.control.position = control_position
-        self._bench.control.unheeded = place.unheeded
+        self._bench.unheeded.minutes = place.unheeded_minutes
         for entry in past.entries_at(place.open_entries):
             if entry.log == LEDGER_LOG:
                 event = LedgerEvent.FromString(entry.body)
@@ -196,20 +196,24 @@ class Audit:
                 while chain.head.position < cause.position and self._read_on(cause.log):
                     log.settlement.pass_over(cause.position)
                 log.settlement.settle(entry, event, name, postings)
+                if found := self._bench.unheeded.answered(cause, entry.time_ms):
+                    self._bench.report(found)
             elif name in NEED_A_CAUSE and cause.log not in TABLE_LOGS:
                 self._check_uncaused(entry, event, name)
             self.books.check(entry, event, name, postings)
-            if name in CASH_KINDS and name == entry.kind:
-                threshold_cents = self.books.standing.cash_threshold_cents
-                self._cash.check(entry, getattr(event, name), threshold_cents)
-            elif due := self._bench.control.left_out(entry, event, name):
-                self._bench.report(
-                    finding(Check.CONTROL, entry, f"{due} in the control log", "none")
-                )
+            if name != "hand_settled":
+                self._check_omissions(entry, event, name)
             self._pace.note(entry.time_ms, cause.log if log else None)
         self._bench.witness.floor_event(entry, event)
         if self._wallet_books and self._wallet_books.position == entry.position:
             self.books.compare(*self._wallet_books)
+
+    def _check_omissions(self, entry: Entry, event: LedgerEvent, name: str) -> None:
+        if name in CASH_KINDS and name == entry.kind:
+            threshold_cents = self.books.standing.cash_threshold_cents
+            self._cash.check(entry, getattr(event, name), threshold_cents)
+        elif due := self._bench.control.left_out(entry, event, name):
+            self._bench.report(finding(Check.CONTROL, entry, f"{due} in the control log", "none"))
 
     def _check_uncaused(self, entry: Entry, event: LedgerEvent, name: str) -> None:
         chips = accounts.chips(event.table_id, event.cashed_out.sitting)

@@ -4,7 +4,7 @@ A hand's secret comes with its last event, so its events are held until then.
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from google.protobuf.message import DecodeError
 
@@ -22,6 +22,7 @@ from croupier_auditor.checks.blind import PLACES, BlindDeal
 from croupier_auditor.checks.commitments import Commitments
 from croupier_auditor.checks.control import ControlHistory
 from croupier_auditor.checks.findings import Check, Report, differences, finding, in_brief
+from croupier_auditor.checks.unheeded import UnheededBans
 from croupier_auditor.checks.witness import HAND_ENDS, Recorded, Witness
 
 # What the rules may raise when they are given an event that no honest dealer writes.
@@ -42,6 +43,7 @@ class Bench:
     witness: Witness
     # Only for an audit that runs from the first hand to the last.
     commitments: Commitments | None = None
+    unheeded: UnheededBans = field(default_factory=UnheededBans)
     hands: int = 0
     blind_hands: int = 0
 
@@ -131,7 +133,7 @@ class TableCheck:
                 if due is None or due.SerializeToString() != recorded.entry.body:
                     self._compare(recorded, due)
             if recorded.name in _ABOUT_PEOPLE:
-                self._check_people(recorded)
+                self._check_people(recorded, events[-1])
             try:
                 table.evolve(fact)
             except NONSENSE:
@@ -149,11 +151,14 @@ class TableCheck:
         elif due != event:
             self._fault(Check.RULES, recorded, *differences(due, event))
 
-    def _check_people(self, recorded: Recorded) -> None:
+    def _check_people(self, recorded: Recorded, last: Recorded) -> None:
         event, private = recorded.fact
         if recorded.name == "hand_started":
-            if objection := self._bench.control.objection(self.table, event):
+            breach = self._bench.control.breach(self.table, event)
+            if objection := self._bench.control.objection(event, breach):
                 self._fault(Check.CONTROL, recorded, "no such hand", objection)
+            elif breach and last.name == "showdown":
+                self._bench.unheeded.add(recorded, last.entry, breach)
         elif recorded.name == "hand_voided":
             if not _may_void(event, private or TablePrivate()):
                 self._fault(Check.RULES, recorded, "a void that two people ordered", "one without")
