@@ -26,10 +26,11 @@ _PAGE = """
     SELECT * FROM croupier.journal WHERE log = %s AND position > %s AND position <= %s
     ORDER BY position LIMIT %s
 """
-# One statement, so that the balances are those of the position.
+# One statement, so that the balances are those of the position. Unless the position is worked out
+# first, Postgres parses all of the floor's books again for each account.
 _WALLET_BOOKS = """
-    SELECT position, account, cents FROM croupier.wallet_position
-    LEFT JOIN croupier.wallet_balances ON true
+    WITH saved AS MATERIALIZED (SELECT position FROM croupier.wallet_position)
+    SELECT position, account, cents FROM saved LEFT JOIN croupier.wallet_balances ON true
 """
 
 # Unlike `Entry._make`, it runs no Python for each row.
