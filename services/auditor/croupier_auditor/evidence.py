@@ -11,12 +11,14 @@ from typing import Any, LiteralString, Protocol, Self
 import psycopg
 from psycopg.abc import Params
 
-from croupier.journal import Entry, Head, Journal
+from croupier.journal import TABLE_LOGS, Entry, Head, Journal
 from croupier.v1.audit_log_pb2 import Checkpoint
 from croupier_auditor.checkpoints import CheckpointFolder, readable
 from croupier_auditor.checks.audit import Pages, WalletBooks
 
-_PAGE_ENTRIES = 1_000
+# A long run of one log keeps its tables in the processor's cache. A page of the ledger is short,
+# since an audit can pause only between two of them, and each leads through many table events.
+_TABLE_PAGE_ENTRIES, _OTHER_PAGE_ENTRIES = 4_000, 1_000
 
 ENTRIES_AT = """
     SELECT journal.* FROM unnest(%s::text[], %s::bigint[]) AS place (log, position)
@@ -110,11 +112,16 @@ def read_pages(
 ) -> Iterator[list[Entry]]:
     # From the very start, an entry that was slipped in below position 1 must show too.
     after, end = after or -(2**63), heads[log].position
-    while after < end and (
-        page := read_entries(connection, _PAGE, (log, after, end, _PAGE_ENTRIES))
-    ):
-        yield page
-        after = page[-1].position
+    size = _TABLE_PAGE_ENTRIES if log in TABLE_LOGS else _OTHER_PAGE_ENTRIES
+
+    def next_page() -> list[Entry]:
+        nonlocal after
+        page = read_entries(connection, _PAGE, (log, after, end, size)) if after < end else []
+        after = page[-1].position if page else end
+        return page
+
+    # A generator would hold each log's last page until the next was wanted.
+    return iter(next_page, [])
 
 
 async def _heads(dsn: str) -> dict[str, Head]:

@@ -61,7 +61,8 @@ def write_export(
         for log in LOGS:
             with archive.open(f"logs/{log}", "w", force_zip64=True) as part:
                 for page in pages(log, 0):
-                    part.write(_encode(page))
+                    for start in range(0, len(page), MAX_PAGE_ENTRIES):
+                        part.write(_encode(page[start : start + MAX_PAGE_ENTRIES]))
                     progress(written := written + len(page))
 
 
@@ -135,7 +136,7 @@ def _encode(entries: list[Entry]) -> bytes:
             request=request, body=body, private=private, hash=hash_,
         )  # fmt: skip
     encoded, half = page.SerializeToString(), len(entries) // 2
-    if half and (len(encoded) > MAX_PAGE_BYTES or len(entries) > MAX_PAGE_ENTRIES):
+    if half and len(encoded) > MAX_PAGE_BYTES:
         return _encode(entries[:half]) + _encode(entries[half:])
     return len(encoded).to_bytes(_LENGTH_BYTES) + encoded
 
