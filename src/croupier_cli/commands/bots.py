@@ -1,5 +1,6 @@
 """`croupier bots`: company for people, or load, on a demo floor."""
 
+import os
 import sys
 import time
 from contextlib import suppress
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _LONGEST_THINK_S = 600
+_NICENESS = 10
 
 
 @app.command()
@@ -53,6 +55,8 @@ async def bots(
         raise UsageError("--seconds is a number above 0. Leave it out to play until Ctrl-C")
     if not (desk.is_remote or desk.floor.is_demo):
         raise UsageError(f"Bots play only on a demo floor, and the one in {desk.data} is not")
+    # Bots must not take a core from the floor that they play on. gRPC's threads inherit this.
+    os.nice(_NICENESS)
     tune_process()
     began = time.monotonic()
     async with troupe_at(desk, think_s=think, unary=unary) as troupe:

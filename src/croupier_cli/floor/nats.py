@@ -12,6 +12,9 @@ from croupier_cli.floor.crew import Part
 from croupier_cli.floor.ports import LOOPBACK
 from croupier_cli.floor.programs import environment_of, find_program
 
+# Nothing in play waits for NATS, so on a busy machine it lets the dealer go first.
+_GIVING_WAY = ("nice", "-n", "10")
+
 _EVENTS = "croupier.table.>"
 # JetStream's calls that only read, and what the replay user calls them: `$JS.API` is its own
 # account's.
@@ -57,10 +60,11 @@ class Nats:
         configuration = self.folder / "nats.conf"
         write_private(configuration, accounts_file(self.passwords))
         program = find_program("nats-server")
-        arguments = ["--addr", LOOPBACK, "--port", str(self.port), "--jetstream"]
+        arguments = ["--addr", LOOPBACK, "--port", str(self.port)]
+        arguments += ["--jetstream", "--store_dir", str(self.folder)]
         return Part(
             "nats",
-            [program, "--config", configuration, "--store_dir", self.folder, *arguments],
+            [*_GIVING_WAY, program, "--config", configuration, *arguments],
             {"env": environment_of(program)},
             is_ready=self.is_ready,
         )
