@@ -1,22 +1,15 @@
-"""Who watches a table, and the updates that they are sent.
-
-Encoded protobuf messages merge when joined. So the public part of an update is encoded once, around
-the very bytes that the journal holds, and a watcher's own cards are joined on to it.
-"""
+"""Who watches a table, and what each of them is sent."""
 
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
-from croupier.games import chips, play
 from croupier.games.deck import Deck
 from croupier.games.game import Hand
 from croupier.games.table import Table
-from croupier.games.view import public_view
 from croupier.refusals import Refused
 from croupier.v1.dealer_pb2 import TableUpdate
-from croupier.v1.embedded_pb2 import Embedded, PublicUpdate
-from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
 from croupier.wire import refusal_of
+from croupier_dealer import updates
 from croupier_dealer.commits import Commits
 from croupier_dealer.party import Party
 
@@ -36,7 +29,7 @@ class Audience:
         # With whether each wants every update to be a snapshot.
         self._watchers: dict[Watcher, bool] = {}
         self._bodies: list[bytes] = []
-        self._dealt: list[tuple[int, str, int, bytes]] = []
+        self._dealt: list[updates.Dealt] = []
 
     def note(self, body: bytes) -> None:
         if self._watchers:
@@ -57,24 +50,24 @@ class Audience:
         if not bodies:
             return
         self._bodies, self._dealt = [], []
-        public = _public_update(self._table, bodies, now_ms)
-        view = _view(self._table) if True in self._watchers.values() else b""
+        public = updates.public(self._table, bodies, now_ms)
+        view = updates.view(self._table) if True in self._watchers.values() else b""
         for watcher, wants_snapshots in self._watchers.items():
             update = public
             if wants_snapshots:
                 ended = [cards for cards in dealt if not self._is_in_play(cards[2])]
-                update += view + _dealt_to(watcher.party, ended)
-                update += _own_sittings(self._table, deck, watcher.party, now_ms)
+                update += view + updates.dealt_to(watcher.party, ended)
+                update += updates.own_sittings(self._table, deck, watcher.party, now_ms)
             elif dealt:
-                update += _dealt_to(watcher.party, dealt)
+                update += updates.dealt_to(watcher.party, dealt)
             self._commits.after(watcher.send, update)
 
     def snapshot(
         self, deck: Deck, party: Party, now_ms: int, missed: Sequence[bytes] = ()
     ) -> bytes:
         table = self._table
-        own = _own_sittings(table, deck, party, now_ms)
-        return _public_update(table, missed, now_ms) + _view(table) + own
+        own = updates.own_sittings(table, deck, party, now_ms)
+        return updates.public(table, missed, now_ms) + updates.view(table) + own
 
     def join(
         self, watcher: Watcher, missed: Sequence[bytes], deck: Deck, now_ms: int, *, snapshots: bool
@@ -96,53 +89,3 @@ class Audience:
 
     def _is_in_play(self, hand_number: int) -> bool:
         return self._table.hand is not None and self._table.hand_number == hand_number
-
-
-def embed(messages: Sequence[bytes]) -> bytes:
-    """Encoded messages as field 1 of another."""
-    return Embedded(messages=messages).SerializeToString()
-
-
-def _public_update(table: Table, bodies: Sequence[bytes], now_ms: int) -> bytes:
-    # Setting fields is quicker than passing them to a constructor.
-    update, hand = PublicUpdate(), table.hand
-    update.events.extend(bodies)
-    update.table_id, update.version = table.id, table.version
-    if hand is not None and table.status != TABLE_STATUS_PAUSED:
-        for sitting in hand.waiting_for:
-            turn = update.turns.add()
-            turn.sitting, turn.decision = sitting, hand.decision
-            turn.time_left_ms = max(0, play.deadline_ms(table, sitting) - now_ms)
-            add_legal_action = turn.legal_actions.add
-            for kind, min_cents, max_cents, all_in, bet in hand.options(sitting):
-                legal = add_legal_action()
-                legal.kind = kind
-                if max_cents:
-                    legal.min_cents, legal.max_cents, legal.all_in = min_cents, max_cents, all_in
-                if bet:
-                    legal.bet = bet
-    return update.SerializeToString()
-
-
-def _view(table: Table) -> bytes:
-    return TableUpdate(view=public_view(table)).SerializeToString()
-
-
-def _dealt_to(party: Party, dealt: Iterable[tuple[int, str, int, bytes]]) -> bytes:
-    update = TableUpdate()
-    for sitting, player_id, hand_number, cards in dealt:
-        if party.speaks_for(player_id):
-            own = update.own.add()
-            own.sitting, own.player_id, own.hand, own.cards = sitting, player_id, hand_number, cards
-    return update.SerializeToString()
-
-
-def _own_sittings(table: Table, deck: Deck, party: Party, now_ms: int) -> bytes:
-    update, hand = TableUpdate(), table.hand
-    for sitting in table.sittings.values():
-        if party.speaks_for(sitting.player_id):
-            own = update.own.add(sitting=sitting.id, player_id=sitting.player_id)
-            own.min_buy_in_cents, own.max_buy_in_cents = chips.buy_in_range(table, sitting, now_ms)
-            if hand is not None and hand.holds(sitting.id):
-                own.hand, own.cards = table.hand_number, hand.cards(sitting.id, deck.cards(hand))
-    return update.SerializeToString()

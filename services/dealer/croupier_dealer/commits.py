@@ -20,7 +20,7 @@ from croupier_dealer import metrics
 MAX_QUEUED = 50_000
 # Only a commit that follows one for this many tables waits, so a quiet floor never does.
 _RUSH_TABLES = 3
-_WORTH_A_COMMIT, _FULL_COMMIT = 150, 400
+_WORTH_A_COMMIT, _FULL_COMMIT = 150, 300
 # gRPC takes a few turns of the event loop to hand a call over.
 _IDLE_TURNS = 32
 

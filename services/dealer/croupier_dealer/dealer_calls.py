@@ -12,12 +12,12 @@ from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_PLAYER
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED
 from croupier_dealer import commands
-from croupier_dealer.audience import embed
 from croupier_dealer.dealer import Dealer
 from croupier_dealer.live_table import LiveTable
 from croupier_dealer.party import Party
 from croupier_dealer.shift import Shift
 from croupier_dealer.terminal import Terminal
+from croupier_dealer.updates import embed
 
 MAX_PAGE_SIZE = 2_000
 

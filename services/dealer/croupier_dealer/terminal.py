@@ -13,11 +13,11 @@ from croupier.runtime.metrics import REFUSALS
 from croupier.v1 import dealer_pb2 as pb
 from croupier.wire import refusal_of
 from croupier_dealer import commands, metrics
-from croupier_dealer.audience import embed
 from croupier_dealer.live_table import LiveTable
 from croupier_dealer.party import Party
 from croupier_dealer.reasons import DealerReason
 from croupier_dealer.shift import Shift
+from croupier_dealer.updates import embed
 
 MAX_COMMANDS_PER_FRAME = 2_000
 MAX_UNANSWERED = 10_000
@@ -27,7 +27,7 @@ MAX_UNSENT_BYTES = 1 << 20
 MAX_UNSENT_BYTES_PER_WATCH = 128 << 10
 _FRAME_BYTES = 1 << 20
 _ANSWER_BYTES = 100
-_COMMANDS_A_TURN = 12
+_COMMANDS_A_TURN = 16
 
 
 class Terminal:
@@ -213,10 +213,9 @@ class Terminal:
             self._fail(error)
 
     def _answer(self, answer: tuple[str, int, int]) -> None:
-        request_id, version, sitting = answer
-        self._answers.answers.add(
-            request_id=request_id[:MAX_ID_CHARS], version=version, sitting=sitting
-        )
+        added = self._answers.answers.add()
+        request_id, added.version, added.sitting = answer
+        added.request_id = request_id[:MAX_ID_CHARS]
         self._count_unsent(_ANSWER_BYTES)
 
     def _refuse(self, answer: tuple[str, Refused]) -> None:

@@ -36,7 +36,6 @@ class Seat:
         self._on_turn: Callable[[Turn], None] | None = None
         self._offered = 0
         self._has_snapshot = False
-        self._act = Command(act=pb.ActRequest(table_id=self.table.id, sitting=sitting))
 
     @classmethod
     async def take(cls, route: Route, player: Player, sit: Command) -> Self:
@@ -92,10 +91,9 @@ class Seat:
 
     def send(self, turn: Turn, action: Action, on_answer: OnAnswer) -> None:
         """Acts without waiting."""
-        command = self._command_for(turn, action)
-        command.act.request_id = request_id = self._route.new_id()
+        request_id = self._route.new_id()
         self.player.note_activity()
-        self._route.send(request_id, command, on_answer)
+        self._route.send(request_id, self._command_for(turn, action, request_id), on_answer)
 
     async def buy_chips(self, amount_cents: int) -> None:
         """They play from the next hand."""
@@ -151,12 +149,12 @@ class Seat:
         self.player.note_activity()
         await self._route.ask(command)
 
-    def _command_for(self, turn: Turn, action: Action) -> Command:
+    def _command_for(self, turn: Turn, action: Action, request_id: str = "") -> Command:
         self.entropy = action.entropy or self.entropy
         command = Command()
-        command.CopyFrom(self._act)
         request = command.act
-        request.decision = turn.decision
+        request.request_id, request.table_id = request_id, self.table.id
+        request.sitting, request.decision = self.sitting, turn.decision
         request.action.CopyFrom(action)
         return command
 

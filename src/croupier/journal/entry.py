@@ -100,4 +100,7 @@ class Chain:
         self.hash = hash_ = chain_hash(
             self.hash, log, position, stream, version, kind, time_ms, request, body, private
         )
-        return Entry(log, position, stream, version, kind, time_ms, request, body, private, hash_)
+        # A named tuple's own constructor is written in Python, and takes twice as long.
+        return tuple.__new__(
+            Entry, (log, position, stream, version, kind, time_ms, request, body, private, hash_)
+        )
