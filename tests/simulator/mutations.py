@@ -114,7 +114,7 @@ async def relay_never_refills_the_bus(marked_position, relay, log, outlet):
 
 @_replaces(dealer_shift.BuyIns, "ask", Guarantee.PROGRESS)
 def dealer_forgets_open_buy_ins(ask, buy_ins, live, request):
-    if request in live._recent:
+    if live._has_news:
         ask(buy_ins, live, request)
 
 

@@ -33,7 +33,6 @@ _PATIENCE_S = 60
 # Each seed shrinks some sizes, so that a short run reaches the code that a long one would.
 _SIZES = {
     "croupier_dealer.live_table._SNAPSHOT_EVERY": (5, 40, 250),
-    "croupier_dealer.live_table._RECENT_ENTRIES": (2, 24),
     "croupier_dealer.recovery._PAGE": (16, 2_000),
     "croupier_dealer.relay.BATCH_ENTRIES": (20, 1_000),
     "croupier_wallet.store._SPAN": (7, 60, 5_000),

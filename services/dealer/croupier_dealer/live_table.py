@@ -1,7 +1,6 @@
 """A table in play: the pure rules joined to a log, a deck, a clock and an audience."""
 
 import asyncio
-from collections import deque
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -25,7 +24,6 @@ from croupier_dealer.wiring import Wiring
 
 log = structlog.get_logger()
 
-_RECENT_ENTRIES = 24
 _SNAPSHOT_EVERY = 250
 
 
@@ -45,7 +43,8 @@ class LiveTable:
         # Why this copy of the table takes no more commands, once it does not.
         self.ended: Refused | None = None
         self._wiring, self._commits, self._ask_ranks = room
-        self._recent = deque[Entry](maxlen=_RECENT_ENTRIES)
+        # Those who are reading the table's history, and what has been recorded since they began.
+        self._readers: dict[object, list[Entry]] = {}
         self._snapshot_version = 0
         self._has_news = False
         self._stepped_ms = 0
@@ -88,18 +87,20 @@ class LiveTable:
 
     async def history(self, after: int, limit: int) -> list[Entry]:
         """Entries that follow a version. Fewer than `limit` reach right up to the present."""
-        found: list[Entry] = []
-        while len(found) < limit and after < self.table.version:
-            if self._recent and self._recent[0].version <= after + 1:
-                return (found + [entry for entry in self._recent if entry.version > after])[:limit]
+        stored = min(limit, self.table.version - after)
+        if stored <= 0:
+            return []
+        reader, meanwhile = object(), list[Entry]()
+        self._readers[reader] = meanwhile
+        try:
             await self._commits.stored()
-            page = await self._wiring.journal.stream(self.table.id, after, limit - len(found))
-            self.check_live()
-            if not page:
-                raise JournalError(f"{self.table.id} has lost its events after version {after}")
-            found += page
-            after = page[-1].version
-        return found
+            found = await self._wiring.journal.stream(self.table.id, after, stored)
+        finally:
+            del self._readers[reader]
+        self.check_live()
+        if len(found) < stored:
+            raise JournalError(f"{self.table.id} has lost its events after version {after}")
+        return (found + meanwhile)[:limit]
 
     def end(self, cause: Refused) -> None:
         self.ended = cause
@@ -147,7 +148,9 @@ class LiveTable:
             table.version,
         )
         self._commits.add(entry)
-        self._recent.append(entry)
+        if self._readers:
+            for meanwhile in self._readers.values():
+                meanwhile.append(entry)
         self.audience.note(body)
         if not self._has_news:
             self._announce()
