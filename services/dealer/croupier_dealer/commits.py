@@ -11,6 +11,7 @@ import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from croupier.journal import Entry, Writer
@@ -24,6 +25,7 @@ _WORTH_A_COMMIT, _FULL_COMMIT = 150, 300
 # gRPC takes a few turns of the event loop to hand a call over.
 _IDLE_TURNS = 32
 
+_LOG = attrgetter("log")
 _News = TypeVar("_News")
 
 
@@ -84,7 +86,8 @@ class Commits:
             for prepare in preparations:
                 prepare()
             self._work.clear()
-            entries, deliveries = self._entries, self._deliveries
+            # A log's entries are read together, so they are stored together.
+            entries, deliveries = sorted(self._entries, key=_LOG), self._deliveries
             self._entries, self._deliveries = [], []
             self._in_a_rush = len(preparations) >= _RUSH_TABLES
             if entries:

@@ -10,6 +10,8 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import dropwhile, groupby
+from operator import attrgetter
 from typing import NoReturn, Protocol
 
 import psycopg
@@ -50,7 +52,7 @@ class _Feed:
 
     def take_offered(self) -> list[Entry]:
         """The next entries, unless some of them are missing from memory."""
-        entries = [entry for entry in self.offered if entry.position > self.published]
+        entries = list(dropwhile(lambda entry: entry.position <= self.published, self.offered))
         self.offered.clear()
         return entries if entries and entries[-1].position == self.published + len(entries) else []
 
@@ -82,11 +84,10 @@ class Relay:
 
     def offer(self, entries: Iterable[Entry]) -> None:
         """Takes the entries of a commit, which saves reading them back."""
-        feeds = self._feeds
-        for entry in entries:
-            if feed := feeds.get(entry.log):
-                feed.offered.append(entry)
-                feed.committed = entry.position
+        for log, in_log in groupby(entries, attrgetter("log")):
+            if feed := self._feeds.get(log):
+                feed.offered.extend(in_log)
+                feed.committed = feed.offered[-1].position
         self._woken.set()
 
     async def run(self) -> NoReturn:
