@@ -55,6 +55,7 @@ refusals: $(INSTALLED) ## Write docs/refusals.md from the code
 
 bench: install ## Measure Croupier beside its peers
 	@$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[bench]'
+	@$(BIN)/python -m compileall -q src services
 	$(BIN)/python -m bench $(ARGS)
 
 install: $(INSTALLED)
