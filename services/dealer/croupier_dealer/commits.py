@@ -21,7 +21,9 @@ from croupier_dealer import metrics
 MAX_QUEUED = 50_000
 # Only a commit that follows one for this many tables waits, so a quiet floor never does.
 _RUSH_TABLES = 3
-_WORTH_A_COMMIT, _FULL_COMMIT = 150, 300
+_WORTH_A_COMMIT = 150
+# Past these, terminals and Postgres would stand idle for longer than a commit costs.
+_FULL_TABLES, _FULL_ENTRIES = 160, 800
 # gRPC takes a few turns of the event loop to hand a call over.
 _IDLE_TURNS = 32
 
@@ -109,8 +111,10 @@ class Commits:
     async def _gather(self) -> None:
         """In a rush, lets the commands that are already coming in join, since a commit is dear."""
         idle_turns = 0
-        while self._in_a_rush and idle_turns < _IDLE_TURNS and len(self._entries) < _FULL_COMMIT:
+        while self._in_a_rush and idle_turns < _IDLE_TURNS:
             before = len(self._entries)
+            if before >= _FULL_ENTRIES or len(self._preparations) >= _FULL_TABLES:
+                return
             await asyncio.sleep(0)
             if len(self._entries) > before:
                 idle_turns = 0
