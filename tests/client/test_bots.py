@@ -5,7 +5,7 @@ import pytest
 
 from croupier.client.bots.troupe import Troupe
 from croupier.client.stakes import Game
-from croupier.games.grand_prix.odds import should_ride
+from croupier.games.grand_prix.odds import odds_at
 from croupier.v1 import action_pb2 as pb
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED, TABLE_STATUS_DRAINING, TABLE_STATUS_OPEN
 from tests.support.waiting import eventually
@@ -55,10 +55,9 @@ async def test_grand_prix_bots_play_the_best_strategy(club):
     rides = Counter()
     for showdown in (event.showdown for event in events if event.HasField("showdown")):
         for result, player in zip(showdown.results, showdown.grand_prix.players, strict=True):
-            first = should_ride(settings, result.cards, player.bet_cents)
-            second = should_ride(
-                settings, result.cards + showdown.board[:1], player.bet_cents, first
-            )
+            best = odds_at(settings, player.bet_cents)
+            first = best.rides(result.cards)
+            second = best.rides(result.cards + showdown.board[:1], first)
             assert player.bets_in_play == 1 + first + second
             rides[player.bets_in_play] += 1
     assert rides[1] and rides[2]

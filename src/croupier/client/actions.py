@@ -29,14 +29,13 @@ def place_bets(
     three_card_bonus_cents: int = 0,
 ) -> Action:
     """Three equal bets on the round with this commitment, and fresh entropy for its shuffle."""
-    return Action(
-        kind=pb.ACTION_KIND_PLACE_BETS,
-        bets_cents=(each_cents,) * 3,
-        five_card_bonus_cents=five_card_bonus_cents,
-        three_card_bonus_cents=three_card_bonus_cents,
-        commitment=commitment,
-        entropy=secrets.token_bytes(_ENTROPY_BYTES),
-    )
+    action = Action()
+    action.kind, action.commitment = pb.ACTION_KIND_PLACE_BETS, commitment
+    action.bets_cents.extend([each_cents] * 3)
+    action.five_card_bonus_cents = five_card_bonus_cents
+    action.three_card_bonus_cents = three_card_bonus_cents
+    action.entropy = secrets.token_bytes(_ENTROPY_BYTES)
+    return action
 
 
 def let_it_ride(bet: int) -> Action:

@@ -13,7 +13,7 @@ from croupier.games.grand_prix.odds import (
     expectation,
     five_card_bonus_odds,
     odds,
-    should_ride,
+    odds_at,
     three_card_bonus_odds,
 )
 from croupier.games.grand_prix.pay_table import (
@@ -77,7 +77,7 @@ def test_counting_every_deal_gives_the_known_frequencies():
     ],
 )
 def test_best_play_is_the_known_strategy(cards, rides):
-    assert should_ride(settings(), parse_cards(cards), 1000) == rides
+    assert odds_at(settings(), 1000).rides(parse_cards(cards)) == rides
 
 
 @pytest.mark.parametrize("cap_cents", [0, 12_000])
@@ -91,9 +91,9 @@ def test_best_play_agrees_with_trying_every_card(cap_cents):
             worth = _worth_by_bets_in_play(four, cap_cents or 10**9)
             for first in (False, True):
                 withdrawn, ridden = worth[1 + first], worth[2 + first]
-                assert should_ride(table, four, 1000, first) == (ridden > withdrawn)
+                assert odds_at(table, 1000).rides(four, first) == (ridden > withdrawn)
                 worth_of_first[first] += max(withdrawn, ridden)
-        assert should_ride(table, own, 1000) == (worth_of_first[1] > worth_of_first[0])
+        assert odds_at(table, 1000).rides(own) == (worth_of_first[1] > worth_of_first[0])
 
 
 def _worth_by_bets_in_play(four, cap_cents):
@@ -144,10 +144,10 @@ def test_a_seeded_run_of_the_table_lands_in_its_confidence_band(rounds, rules):
     first_rides = 0
     for _ in range(rounds):
         layout.bet(player)
-        first = should_ride(table.settings, layout.cards(player), 1000)
+        first = odds_at(table.settings, 1000).rides(layout.cards(player))
         layout.choose(player, 1, first)
         four = layout.cards(player) + table.hand.board
-        layout.choose(player, 2, should_ride(table.settings, four, 1000, first))
+        layout.choose(player, 2, odds_at(table.settings, 1000).rides(four, first))
         first_rides += first
         layout.history.clear()
         layout.wait(BETWEEN_HANDS_MS)

@@ -4,7 +4,7 @@ from random import Random
 
 from croupier.client import actions
 from croupier.client.seat import Seat
-from croupier.games.grand_prix.odds import should_ride
+from croupier.games.grand_prix.odds import odds_at
 from croupier.v1.action_pb2 import Action, Turn
 
 _RIDE = {bet: actions.let_it_ride(bet) for bet in (1, 2)}
@@ -15,15 +15,16 @@ class GrandPrixPlay:
     def __init__(self, seat: Seat, random: Random) -> None:
         self._seat = seat
         self._minimums = random.choice((1, 1, 2))
-        self._bet_cents = seat.table.settings.grand_prix.min_bet_cents
+        settings = seat.table.settings
+        self._odds = odds_at(settings, settings.grand_prix.min_bet_cents)
         self._rode = False
 
     def choose(self, turn: Turn) -> Action:
         seat, legal = self._seat, turn.legal_actions[0]
         table = seat.table
         if bet := legal.bet:
-            cards = seat.cards + table.board
-            self._rode = should_ride(table.settings, cards, self._bet_cents, self._rode)
+            self._rode = self._odds.rides(seat.cards + table.board, self._rode)
             return (_RIDE if self._rode else _WITHDRAW)[bet]
-        self._bet_cents, self._rode = min(self._minimums * legal.min_cents, legal.max_cents), False
-        return actions.place_bets(self._bet_cents, table.commitment)
+        bet_cents = min(self._minimums * legal.min_cents, legal.max_cents)
+        self._odds, self._rode = odds_at(table.settings, bet_cents), False
+        return actions.place_bets(bet_cents, table.commitment)

@@ -83,7 +83,7 @@ class Odds:
         }
 
     def rides(self, cards: bytes, first_rides: bool = False) -> bool:
-        """Three cards decide bet 1, and four decide bet 2."""
+        """Best play: three cards decide bet 1, and with the first common card, bet 2."""
         if len(cards) == 3:
             return holding_of(cards) in self.first_rides_on
         return four_card_outs()[holding_of(cards)] in self.second_rides_on[first_rides]
@@ -96,13 +96,9 @@ def odds(pays: tuple[int, ...], bet_cents: int = 1, cap_cents: int = 0) -> Odds:
     return _solve(pays, 1, 0)
 
 
-def should_ride(
-    settings: TableSettings, cards: bytes, bet_cents: int, first_rides: bool = False
-) -> bool:
-    """Best play: on the player's three cards for bet 1, and with the first common card for 2."""
+def odds_at(settings: TableSettings, bet_cents: int) -> Odds:
     rules = settings.grand_prix
-    best = odds(tuple(rules.pays), bet_cents, rules.payout_cap.amount_cents)
-    return best.rides(cards, first_rides)
+    return odds(tuple(rules.pays[:]), bet_cents, rules.payout_cap.amount_cents)
 
 
 @lru_cache(maxsize=256)

@@ -209,18 +209,19 @@ class Round:
         return event
 
     def evolve(self, event: TableEvent) -> None:
+        sitting = event.sitting
         match event.WhichOneof("fact"):
             case "bet_withdrawn":
-                self.stakes[event.sitting].withdrawn += (event.bet_withdrawn.bet,)
+                self.stakes[sitting].withdrawn += (self.open_bet,)
             case "bets_placed":
                 placed = event.bets_placed
                 bonuses = placed.five_card_bonus_cents, placed.three_card_bonus_cents
-                self.stakes[event.sitting] = Stakes(placed.bet_cents, *bonuses, placed.entropy)
+                self.stakes[sitting] = Stakes(placed.bet_cents, *bonuses, placed.entropy)
             case "cards_dealt":
                 self._open_next_bet(event)
             case "bets_closed":
                 self._close_bets()
-        if sitting := event.sitting:
+        if sitting:
             self.waiting_for.remove(sitting)
 
     def _close_bets(self) -> None:
