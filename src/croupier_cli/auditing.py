@@ -15,7 +15,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from croupier.cards.card import pretty_cards
-from croupier.client.sheets import as_json
+from croupier.client.plain_json import as_json
 from croupier.money import format_money
 from croupier.runtime.keys import Keys
 from croupier.v1.audit_log_pb2 import Checkpoint, Finding

@@ -155,7 +155,7 @@ async def replay(
     follow: Annotated[bool, typer.Option("--follow", help="Go on live.")] = False,
 ) -> None:
     """Print a table's, a hand's or a player's events as JSON Lines."""
-    from croupier.client.sheets import as_json
+    from croupier.client.plain_json import as_json
 
     async with auditor_at(desk) as auditor:
         async for event in auditor.replay(

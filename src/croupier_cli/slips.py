@@ -6,7 +6,7 @@ from datetime import datetime
 from google.protobuf.message import Message
 from rich.console import Console
 
-from croupier.client.sheets import as_json
+from croupier.client.plain_json import as_json
 from croupier.money import format_money
 from croupier.v1.cage_pb2 import PlayerDetails
 from croupier.v1.ledger_pb2 import LIMIT_KIND_TIME, LimitKind, LimitPeriod

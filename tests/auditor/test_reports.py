@@ -5,7 +5,8 @@ from datetime import date, timedelta
 
 import pytest
 
-from croupier.client.sheets import as_json, to_csv
+from croupier.client.plain_json import as_json
+from croupier.client.sheets import to_csv
 from croupier.refusals import Refused
 from croupier.v1.reports_pb2 import DayFigures, Report, SignificantEvent
 from croupier_auditor.gaming_days import Calendar

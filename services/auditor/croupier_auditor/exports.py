@@ -6,7 +6,7 @@ from typing import IO, Any
 
 from google.protobuf.message import DecodeError, Message
 
-from croupier.client.sheets import as_json
+from croupier.client.plain_json import as_json
 from croupier.games.deck import Deck
 from croupier.games.table import Table
 from croupier.journal import AUDIT_LOG, CONTROL_LOG, LEDGER_LOG, LOG_TAKEN, LOGS, REFUSAL, Entry

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 app = typer.Typer(name="audit", help="Verify, export and replay the journal.", no_args_is_help=True)
 app.add_typer(looking_back.app)
 
+# Imports and checks make next to no cycles, so collecting at the usual pace finds nothing.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _PANEL = "A floor on your own Postgres"
 
 Postgres = Annotated[
@@ -65,8 +67,7 @@ def verify(
     as_json: Json = False,
 ) -> None:
     """Check the whole journal of a running or a stopped floor. Exits with 1 on a fault."""
-    # Imports and checks make next to no cycles, so collecting at the usual pace finds nothing.
-    gc.set_threshold(50_000)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from croupier.runtime.keys import Keys
     from croupier_cli import auditing
 
@@ -115,6 +116,7 @@ def export(
     from croupier_auditor.verify import count_events
     from croupier_cli import auditing
 
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     with _records(data, postgres, keys, checkpoints) as records:
         if format == Format.PHH:
             raise typer.Exit(_export_hands(records, out))

@@ -155,7 +155,7 @@ def _failing_as(outcome: str) -> Iterator[None]:
 
 
 def _figures(restored: "Restored") -> dict[str, object]:
-    from croupier.client.sheets import as_json
+    from croupier.client.plain_json import as_json
 
     return {
         "losses": list(map(as_json, restored.record.losses)),

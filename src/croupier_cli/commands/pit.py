@@ -51,7 +51,7 @@ async def list_tables(
     """List the tables."""
     from rich.console import Console
 
-    from croupier.client.sheets import as_json as fields_of
+    from croupier.client.plain_json import as_json as fields_of
     from croupier_cli.table_picture import tables_listing
 
     async with _pit_at(desk) as (_, tables):
@@ -68,7 +68,7 @@ async def show(desk: Desk, table: TableId, as_json: Json = False) -> None:
     """Show a table as anyone may see it."""
     from rich.console import Console
 
-    from croupier.client.sheets import as_json as fields_of
+    from croupier.client.plain_json import as_json as fields_of
     from croupier_cli.table_picture import table_picture
 
     async with _pit_at(desk) as (_, tables):

@@ -71,7 +71,8 @@ for _name, _sheet, _help in _REPORTS:
 
 
 def _print(report: "Report", sheet: str, format: Format) -> None:
-    from croupier.client.sheets import SHEETS, as_json, to_csv
+    from croupier.client.plain_json import as_json
+    from croupier.client.sheets import SHEETS, to_csv
 
     if format == Format.JSON:
         whole = as_json(report)
@@ -90,7 +91,8 @@ def _print(report: "Report", sheet: str, format: Format) -> None:
 
 
 def _table(report: "Report", sheet: str) -> str:
-    from croupier.client.sheets import as_json, headings
+    from croupier.client.plain_json import as_json
+    from croupier.client.sheets import headings
 
     rows = [as_json(row) for row in getattr(report, sheet)]
     if not rows:
