@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+_WITH_WORKERS = {"postgres", "auditor"}
+
 
 def cpu_seconds(pids: Mapping[str, int]) -> dict[str, float]:
     return _totals(pids, _cpu_seconds)
@@ -28,11 +30,12 @@ def growth(before: Mapping[str, float], after: Mapping[str, float]) -> dict[str,
 
 def _totals(pids: Mapping[str, int], figure_of: Callable[[int], float]) -> dict[str, float]:
     totals = {name: figure_of(pid) for name, pid in pids.items()}
-    server = pids["postgres"]
-    for backend in Path(f"/proc/{server}/task/{server}/children").read_text().split():
-        # A backend ends with its connection, and its CPU time then passes to the server.
-        with suppress(OSError):
-            totals["postgres"] += figure_of(int(backend))
+    for name in _WITH_WORKERS & pids.keys():
+        pid = pids[name]
+        for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+            # If it has just ended, its CPU time has passed to its parent.
+            with suppress(OSError):
+                totals[name] += figure_of(int(child))
     return totals
 
 
