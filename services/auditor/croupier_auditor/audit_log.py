@@ -85,7 +85,10 @@ class AuditLog:
                 self._head = Head(chain.position, chain.hash)
 
         # A caller that hangs up, or a clean stop, must not leave a commit in doubt.
-        await asyncio.shield(commit())
+        # Its failure is then nobody's to hear of, so it comes back as a value.
+        [failure] = await asyncio.shield(asyncio.gather(commit(), return_exceptions=True))
+        if failure is not None:
+            raise failure
 
 
 def _freezes_among(findings: Iterable[Finding]) -> list[Finding]:
