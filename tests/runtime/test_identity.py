@@ -60,11 +60,17 @@ def test_only_a_token_signed_by_the_floor_is_believed(tokens, issuer):
         assert reason_of(tokens.verify, token) == CallReason.BAD_TOKEN
 
 
-def test_the_cache_is_bounded(tokens, issuer, monkeypatch):
-    monkeypatch.setattr(identity, "_CACHED_TOKENS", 3)
-    issued = [issuer.issue(f"p{n}", ROLE_PLAYER, DAY_MS) for n in range(5)]
-    assert [tokens.verify(token).subject for token in issued * 2] == [f"p{n}" for n in range(5)] * 2
-    assert len(tokens._known) == 3
+@pytest.mark.parametrize(("limit", "value"), [("_TOKENS_PER_SPELL", 2), ("_SPELL_S", 0)])
+def test_tokens_are_forgotten_unless_they_are_still_in_use(keys, issuer, monkeypatch, limit, value):
+    monkeypatch.setattr(identity, limit, value)
+    tokens = Tokens(keys.token_public_keys, lambda caller: False)
+    in_use, *renewed = (issuer.issue(f"p{number}", ROLE_PLAYER, DAY_MS) for number in range(9))
+    for token in renewed:
+        tokens.verify(in_use)
+        tokens.verify(token)
+        assert tokens.knows(in_use)
+    assert not any(map(tokens.knows, renewed[:4]))
+    assert tokens.verify(renewed[0]).subject == "p1"
 
 
 def test_a_sessions_token_cannot_outlive_the_memory_of_its_sign_out(issuer):

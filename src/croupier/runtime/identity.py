@@ -1,7 +1,6 @@
 """Who is calling: signed tokens, and the check that every call makes of one."""
 
 import time
-from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -22,7 +21,8 @@ from croupier.v1.access_pb2 import (
 DAY_MS = 86_400_000
 # A service's token ends when its generation of the key is removed, not by the clock.
 _SERVICE_TOKEN_MS = 100 * 365 * DAY_MS
-_CACHED_TOKENS = 50_000
+# Players renew their tokens every few minutes, so most that a service has met are never seen again.
+_SPELL_S, _TOKENS_PER_SPELL = 300, 50_000
 
 
 def now_ms() -> int:
@@ -104,16 +104,19 @@ class Tokens:
     ) -> None:
         self._read_public_keys, self._is_revoked = read_public_keys, is_revoked
         self._public_keys = read_public_keys()
-        self._known: OrderedDict[str, Caller] = OrderedDict()
+        # The tokens shown in this spell and in the last. Any other is checked afresh.
+        self._known: dict[str, Caller] = {}
+        self._known_before: dict[str, Caller] = {}
+        self._spell_ends = time.monotonic() + _SPELL_S
 
     def verify(self, token: str) -> Caller:
-        caller = self._known.get(token) or self._learn(token)
+        caller = self._known.get(token) or self._remember(token)
         self.check(caller)
         return caller
 
     def knows(self, token: str) -> bool:
         """Its signature has been checked and is good, though it may have run out since."""
-        return token in self._known
+        return token in self._known or token in self._known_before
 
     def check(self, caller: Caller) -> None:
         if time.time() * 1000 >= caller.expires_ms:
@@ -136,6 +139,14 @@ class Tokens:
             raise Refused(CallReason.SECOND_PERSON_NEEDED, "nobody approves their own act")
         return approver
 
+    def _remember(self, token: str) -> Caller:
+        caller = self._known_before.get(token) or self._learn(token)
+        if len(self._known) >= _TOKENS_PER_SPELL or time.monotonic() >= self._spell_ends:
+            self._known_before, self._known = self._known, {}
+            self._spell_ends = time.monotonic() + _SPELL_S
+        self._known[token] = caller
+        return caller
+
     def _learn(self, token: str) -> Caller:
         if not token:
             raise Refused(CallReason.NO_TOKEN)
@@ -145,13 +156,9 @@ class Tokens:
             key = self._public_key(jwt.get_unverified_header(token)["kid"])
             # `check` reads the clock, to the millisecond.
             claims = jwt.decode(token, key, ["EdDSA"], {"verify_exp": False, "verify_iat": False})
-            caller = _caller_of(claims)
+            return _caller_of(claims)
         except (jwt.InvalidTokenError, KeyError, ValueError):
             raise Refused(CallReason.BAD_TOKEN) from None
-        if len(self._known) >= _CACHED_TOKENS:
-            self._known.popitem(last=False)
-        self._known[token] = caller
-        return caller
 
     def _public_key(self, key_id: str) -> Ed25519PublicKey:
         if key_id not in self._public_keys:
