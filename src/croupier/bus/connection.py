@@ -1,15 +1,17 @@
 """A connection to NATS that ends when it breaks, so that its user knows of every gap."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from urllib.parse import unquote, urlsplit
 
 import nats.errors
 import structlog
 from nats.aio.client import Client
+from nats.protocol.command import hpub_cmd
 
-from croupier.bus.outlet import BusError
+from croupier.bus.outlet import BusError, Message
+from croupier.bus.subjects import ID_HEADER
 
 RETRY_SECONDS = 1.0
 DEADLINE_SECONDS = 5.0
@@ -17,6 +19,19 @@ DEADLINE_SECONDS = 5.0
 _CLOSE_SECONDS = 0.5
 
 logger = structlog.get_logger()
+
+
+class BatchClient(Client):
+    async def publish_all(self, messages: Iterable[Message], reply: str) -> None:
+        """`publish` checks and builds each message's header anew, at a tenth of a dealer's CPU."""
+        if not self.is_connected:
+            raise nats.errors.ConnectionClosedError
+        commands = [
+            hpub_cmd(subject, reply, f"NATS/1.0\r\n{ID_HEADER}: {id_}\r\n\r\n".encode(), body)
+            for subject, id_, body in messages
+        ]
+        await self._send_command(b"".join(commands))
+        await self._flush_pending()
 
 
 class Outage:
@@ -56,9 +71,9 @@ async def bus_errors(seconds: float = DEADLINE_SECONDS) -> AsyncIterator[None]:
 
 
 @asynccontextmanager
-async def connect(url: str) -> AsyncIterator[Client]:
+async def connect(url: str) -> AsyncIterator[BatchClient]:
     """`url` names one server, or several with commas between."""
-    client = Client()
+    client = BatchClient()
     servers = [server.strip() for server in url.split(",")]
     login = urlsplit(servers[0])
 

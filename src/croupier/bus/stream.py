@@ -11,12 +11,11 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple
 
-from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.js.api import RawStreamMsg, StreamConfig
 from nats.js.errors import NotFoundError
 
-from croupier.bus.connection import bus_errors, connect
+from croupier.bus.connection import BatchClient, bus_errors, connect
 from croupier.bus.outlet import BusError, Message, Outlet
 from croupier.bus.subjects import ID_HEADER, MARKER_PREFIX, STREAM, TABLE_PREFIX
 
@@ -24,7 +23,7 @@ from croupier.bus.subjects import ID_HEADER, MARKER_PREFIX, STREAM, TABLE_PREFIX
 ID_WINDOW_SECONDS = 30
 
 # About a millisecond of work, after which other tasks get their turn.
-_MESSAGES_A_TURN = 256
+_MESSAGES_A_TURN = 1_000
 
 
 class NatsBus:
@@ -57,7 +56,7 @@ class NatsBus:
             with suppress(NotFoundError):
                 await client.jsm().delete_stream(STREAM)
 
-    async def _set_up_stream(self, client: Client) -> None:
+    async def _set_up_stream(self, client: BatchClient) -> None:
         streams, wanted = client.jsm(), self._config
         try:
             found = (await streams.stream_info(STREAM)).config
@@ -76,7 +75,7 @@ class _Stored(NamedTuple):
 
 
 class _NatsOutlet:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: BatchClient) -> None:
         self._client = client
         self._streams = client.jsm()
         self._inbox = client.new_inbox()
@@ -131,10 +130,8 @@ class _NatsOutlet:
         return _Stored(newest, messages[sequences.index(newest)][1])
 
     async def _send(self, messages: Sequence[Message], reply: str) -> None:
-        publish = self._client.publish
         for start in range(0, len(messages), _MESSAGES_A_TURN):
-            for subject, id_, body in messages[start : start + _MESSAGES_A_TURN]:
-                await publish(subject, body, reply, {ID_HEADER: id_})
+            await self._client.publish_all(messages[start : start + _MESSAGES_A_TURN], reply)
             await asyncio.sleep(0)
 
     async def _on_ack(self, ack: Msg) -> None:
