@@ -30,7 +30,7 @@ async def test_turns_run_out_after_the_clock_was_ahead(room, monkeypatch):
         return time.time_ns() + HOUR_MS * 1_000_000
 
     with monkeypatch.context() as ahead:
-        ahead.setattr(identity, "time", SimpleNamespace(time=time.time, time_ns=time_ns))
+        ahead.setattr(identity, "time", SimpleNamespace(**vars(time) | {"time_ns": time_ns}))
         await room.pit("OpenTable", table_id="t", settings=holdem(action_ms=300))
     for key in "ab":
         await room.join(key)
