@@ -15,6 +15,8 @@ async def follow(url: str) -> None:
     last_versions: dict[str, int] = {}
     async with await nats.connect(url, max_reconnect_attempts=-1) as client:
         showdowns = await client.subscribe("croupier.table.*.showdown")
+        # The first ping overtakes a subscription that nats-py has yet to send.
+        await client.flush()
         await client.flush()
         print("Listening", flush=True)
         async for message in showdowns.messages:

@@ -93,6 +93,8 @@ async def test_a_hand_is_played_for_money_settled_published_and_audited(floor):
     token = await signed_in_player(floor)
     async with await outsider(floor, "live") as listener:
         showdowns = await listener.subscribe("croupier.table.grand-prix-1.showdown")
+        # The first ping overtakes a subscription that nats-py has yet to send.
+        await listener.flush()
         await listener.flush()
         async with Dealers(floor.entrance("dealer"), token, ca=floor.authority) as dealers:
             seat = await play_a_round(dealers)

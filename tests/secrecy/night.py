@@ -71,6 +71,8 @@ async def record_a_night(floor):
     async with room_on(floor) as room, await nats.connect(floor.nats.url()) as bus:
         night = _Night(floor, room)
         await bus.subscribe(">", cb=night.hear)
+        # The first ping overtakes a subscription that nats-py has yet to send.
+        await bus.flush()
         await bus.flush()
         await night.run()
         return night.recording

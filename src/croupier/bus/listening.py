@@ -62,6 +62,8 @@ async def _listen(
                         await client.subscribe(
                             subject, cb=on_message, pending_msgs_limit=_MAX_UNREAD
                         )
+                    # The first ping overtakes a subscription that nats-py has yet to send.
+                    await client.flush()
                     await client.flush()
                 outage.end()
                 on_connect()

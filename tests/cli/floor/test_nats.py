@@ -37,6 +37,8 @@ async def stream(connect):
 
 async def listen(client):
     subscription = await client.subscribe("croupier.table.>")
+    # The first ping overtakes a subscription that nats-py has yet to send.
+    await client.flush(60)
     await client.flush(60)
     return subscription
 
