@@ -10,6 +10,9 @@ RANKS = "23456789TJQKA"
 SUITS = "cdhs"
 SUIT_SYMBOLS = "♣♦♥♠"
 DECK = bytes(range(52))
+# For `bytes.translate`.
+FACE_OF = bytes(card >> 2 for card in range(256))
+SUIT_OF = bytes(card & 3 for card in range(256))
 MAX_TYPED_LENGTH = 1000
 
 

@@ -10,7 +10,7 @@ from functools import cache
 from itertools import combinations
 from mmap import ACCESS_COPY, mmap
 
-from croupier.cards.card import DECK, CardReason, check_cards
+from croupier.cards.card import DECK, FACE_OF, SUIT_OF, CardReason, check_cards
 from croupier.refusals import Refused
 
 HAND_SIZES = (5, 6, 7)
@@ -40,8 +40,6 @@ _FACES = range(12, -1, -1)
 _ACE = 12
 _STRAIGHTS = [tuple((top - step) % 13 for step in range(5)) for top in range(_ACE, 2, -1)]
 _STRAIGHT_SETS = [(straight, frozenset(straight)) for straight in _STRAIGHTS]
-_FACE_OF = bytes(card >> 2 for card in range(256))
-_SUIT_OF = bytes(card & 3 for card in range(256))
 
 
 def plain_rank(cards: bytes) -> int:
@@ -57,12 +55,12 @@ def check_hand_size(size: int) -> None:
 def _best_hand(cards: bytes) -> Hand:
     # Seven cards that hold a flush have no room for a full house or four of a kind.
     if suited := _flush_cards(cards):
-        return _best_suited(sorted(suited.translate(_FACE_OF), reverse=True))
-    return _best_unsuited(sorted(cards.translate(_FACE_OF), reverse=True))
+        return _best_suited(sorted(suited.translate(FACE_OF), reverse=True))
+    return _best_unsuited(sorted(cards.translate(FACE_OF), reverse=True))
 
 
 def _flush_cards(cards: bytes) -> bytes:
-    suits = cards.translate(_SUIT_OF)
+    suits = cards.translate(SUIT_OF)
     for suit in range(4):
         if suits.count(suit) >= 5:
             return bytes([card for card in cards if card & 3 == suit])

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import combinations
 from random import Random
 
-from croupier.cards.card import DECK, RANKS
+from croupier.cards.card import DECK, FACE_OF, RANKS, SUIT_OF
 from croupier.client import actions
 from croupier.client.seat import Seat
 from croupier.v1.action_pb2 import (
@@ -25,9 +25,6 @@ _TO_BET = 0.62
 _WHIM = 0.16
 _BLUFFS = 0.12
 _ALL_IN_STRENGTH, _ALL_INS = 0.95, 0.15
-
-_FACES = bytes(card >> 2 for card in range(256))
-_SUITS = bytes(card & 3 for card in range(256))
 
 
 class HoldemPlay:
@@ -89,8 +86,8 @@ def _starting_points(cards: bytes) -> float:
 
 def _made_strength(cards: bytes, board: bytes) -> float:
     """A glance, not a ranking: what the board gives everyone mostly counts for nothing."""
-    first, second = own = cards.translate(_FACES)
-    faces, suits = board.translate(_FACES), (cards + board).translate(_SUITS)
+    first, second = own = cards.translate(FACE_OF)
+    faces, suits = board.translate(FACE_OF), (cards + board).translate(SUIT_OF)
     if max(suits.count(suits[0]), suits.count(suits[1])) >= 5 or _has_straight(own + faces):
         return 0.96
     matches = faces.count(first) + faces.count(second)
