@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from croupier.journal import Entry
+from croupier.runtime.identity import DAY_MS
 from croupier.v1.ledger_pb2 import CashMoved
 from croupier_auditor.checks.findings import Check, Report, finding
 
 CASH_KINDS = ("cash_deposited", "cash_paid")
-
-_DAY_MS = 86_400_000
 
 # The times and cents of the same player's earlier entries of this kind, after a moment.
 CashBefore = Callable[[Entry, int], Iterable[tuple[int, int]]]
@@ -26,7 +25,7 @@ class _Day:
     def add(self, time_ms: int, cents: int) -> None:
         self.moves.append((time_ms, cents))
         self.cents += cents
-        while self.moves[0][0] <= time_ms - _DAY_MS:
+        while self.moves[0][0] <= time_ms - DAY_MS:
             self.cents -= self.moves.popleft()[1]
 
 
@@ -39,7 +38,7 @@ class CashCheck:
         self._days: OrderedDict[tuple[str, str], _Day] = OrderedDict()
 
     def check(self, entry: Entry, moved: CashMoved, threshold_cents: int) -> None:
-        key, since_ms = (entry.stream, entry.kind), entry.time_ms - _DAY_MS
+        key, since_ms = (entry.stream, entry.kind), entry.time_ms - DAY_MS
         day = self._days[key] = self._days.get(key) or self._day_before(entry, since_ms)
         self._days.move_to_end(key)
         day.add(entry.time_ms, moved.amount_cents)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from google.protobuf.message import DecodeError
 
-from croupier.games.events import KINDS, Fact
+from croupier.games.events import KINDS
 from croupier.games.table import Table
 from croupier.journal import LOG_TAKEN, REFUSAL, Entry, table_log
 from croupier.refusals import Refused
@@ -31,24 +31,21 @@ class TableLogCheck:
     def check(self, entries: Iterable[Entry]) -> None:
         tables = self._tables
         for entry in entries:
-            # `Recorded.of` is spelt out below, since this runs for every event of the journal.
-            log, _, stream, version, kind, time_ms, _, body, private, _ = entry
+            log, _, stream, version, kind, time_ms = entry[:6]
             if stream == log:
                 self._check_own_entry(entry)
                 continue
             try:
-                fact = Fact.decode(body, private)
+                recorded = Recorded.of(entry)
             except DecodeError:
                 self._fault(entry, "a table event", "bytes that are no such message")
                 continue
-            event = fact.event
-            name = event.WhichOneof("fact") or ""
+            event, name = recorded.fact.event, recorded.name
             stated = (event.table_id, event.version, KINDS.get(name), event.time_ms)
             if stated != (stream, version, kind, time_ms):
                 self._report_columns(entry, stated)
                 if not name:
                     continue
-            recorded = Recorded(entry, fact, name)
             table = tables.get(stream) or self._meet(recorded)
             if table is None:
                 continue
