@@ -126,9 +126,7 @@ class HoldemHand:
         return [cards + self.board for cards in self._live_cards(deck).values()]
 
     def showdown(self, deck: bytes, ranks: Sequence[int]) -> TableEvent:
-        if self.betting.live == 1:
-            return settle(self.betting, self.rules, self.board, {}, {})
-        cards = self._live_cards(deck)
+        cards = self._live_cards(deck) if self.betting.live > 1 else {}
         ranked = dict(zip(cards, ranks, strict=True))
         return settle(self.betting, self.rules, self.board, cards, ranked)
 
