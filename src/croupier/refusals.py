@@ -72,6 +72,11 @@ class CallReason(Reason):
     TEXT_TOO_LONG = auto(), Status.INVALID_ARGUMENT, "A text is over its length limit"
     REQUEST_CONFLICT = auto(), Status.ALREADY_EXISTS, "The request id was used with other fields"
     SECOND_PERSON_NEEDED = auto(), Status.PERMISSION_DENIED, "Another supervisor must approve"
+    FLOOR_SHUT = (
+        auto(),
+        Status.FAILED_PRECONDITION,
+        "The floor was restored, and is not yet reopened",
+    )
     MESSAGE_TOO_LARGE = auto(), Status.RESOURCE_EXHAUSTED, "The message is over the size limit"
     TOO_MANY_REQUESTS = auto(), Status.RESOURCE_EXHAUSTED, "The caller is over its request rate"
     TOO_MANY_STREAMS = auto(), Status.RESOURCE_EXHAUSTED, "The caller has too many open streams"

@@ -31,6 +31,8 @@ _NEWS = """
 class Control:
     def __init__(self, journal: Journal) -> None:
         self.frozen: dict[str, TableFrozen] = {}
+        # From a restore until someone reopens the floor.
+        self.shut = False
         self._journal = journal
         self._cursor = START
         self._ended_sessions: OrderedDict[str, int] = OrderedDict()
@@ -117,6 +119,8 @@ class Control:
                 self.frozen[event.table_frozen.table_id] = event.table_frozen
             case "table_released":
                 self.frozen.pop(event.table_released.table_id, None)
+            case "floor_shut" | "floor_reopened":
+                self.shut = event.HasField("floor_shut")
 
     def _forget_expired_sessions(self) -> None:
         sessions, now = self._ended_sessions, now_ms()

@@ -29,6 +29,8 @@ class ControlEvent(_message.Message):
     PLAYER_BARRED_FIELD_NUMBER: _builtins.int
     TABLE_FROZEN_FIELD_NUMBER: _builtins.int
     TABLE_RELEASED_FIELD_NUMBER: _builtins.int
+    FLOOR_SHUT_FIELD_NUMBER: _builtins.int
+    FLOOR_REOPENED_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def session_ended(self) -> Global___SessionEnded: ...
     @_builtins.property
@@ -39,6 +41,10 @@ class ControlEvent(_message.Message):
     def table_frozen(self) -> Global___TableFrozen: ...
     @_builtins.property
     def table_released(self) -> Global___TableReleased: ...
+    @_builtins.property
+    def floor_shut(self) -> Global___FloorShut: ...
+    @_builtins.property
+    def floor_reopened(self) -> Global___FloorReopened: ...
     def __init__(
         self,
         *,
@@ -47,12 +53,14 @@ class ControlEvent(_message.Message):
         player_barred: Global___PlayerBarred | None = ...,
         table_frozen: Global___TableFrozen | None = ...,
         table_released: Global___TableReleased | None = ...,
+        floor_shut: Global___FloorShut | None = ...,
+        floor_reopened: Global___FloorReopened | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["fact", b"fact", "player_barred", b"player_barred", "session_ended", b"session_ended", "subject_revoked", b"subject_revoked", "table_frozen", b"table_frozen", "table_released", b"table_released"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["fact", b"fact", "floor_reopened", b"floor_reopened", "floor_shut", b"floor_shut", "player_barred", b"player_barred", "session_ended", b"session_ended", "subject_revoked", b"subject_revoked", "table_frozen", b"table_frozen", "table_released", b"table_released"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fact", b"fact", "player_barred", b"player_barred", "session_ended", b"session_ended", "subject_revoked", b"subject_revoked", "table_frozen", b"table_frozen", "table_released", b"table_released"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fact", b"fact", "floor_reopened", b"floor_reopened", "floor_shut", b"floor_shut", "player_barred", b"player_barred", "session_ended", b"session_ended", "subject_revoked", b"subject_revoked", "table_frozen", b"table_frozen", "table_released", b"table_released"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["session_ended", "subject_revoked", "player_barred", "table_frozen", "table_released"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["session_ended", "subject_revoked", "player_barred", "table_frozen", "table_released", "floor_shut", "floor_reopened"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 
@@ -178,3 +186,35 @@ class TableReleased(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TableReleased: _TypeAlias = TableReleased  # noqa: Y015
+
+@_typing.final
+class FloorShut(_message.Message):
+    """The floor was restored from a backup. No table starts a hand until it is reopened."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FloorShut: _TypeAlias = FloorShut  # noqa: Y015
+
+@_typing.final
+class FloorReopened(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FloorReopened: _TypeAlias = FloorReopened  # noqa: Y015
