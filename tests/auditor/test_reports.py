@@ -7,9 +7,9 @@ import pytest
 
 from croupier.client.plain_json import as_json
 from croupier.client.sheets import to_csv
+from croupier.gaming_days import Calendar
 from croupier.refusals import Refused
 from croupier.v1.reports_pb2 import DayFigures, Report, SignificantEvent
-from croupier_auditor.gaming_days import Calendar
 from croupier_auditor.index.returns import MICRO
 from croupier_auditor.reports import pay_table_return
 from croupier_cli.errors import UsageError

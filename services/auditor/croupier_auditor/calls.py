@@ -6,6 +6,7 @@ from typing import NamedTuple
 from croupier.games.events import Fact, seal_context
 from croupier.games.settings import check_table_id
 from croupier.games.view import public_view
+from croupier.gaming_days import Calendar
 from croupier.journal import Journal
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.identity import Caller, now_ms
@@ -18,7 +19,6 @@ from croupier.v1.audit_log_pb2 import AuditEvent, CardsRevealed
 from croupier.v1.events_pb2 import TableEvent
 from croupier_auditor.audit_log import AuditLog
 from croupier_auditor.checks.witness import HAND_ENDS
-from croupier_auditor.gaming_days import Calendar
 from croupier_auditor.history import LATEST, History, HistoryReason
 from croupier_auditor.index.hands import summary_of
 from croupier_auditor.notary import Notary
@@ -130,7 +130,7 @@ class AuditorCalls:
         return await self._history.balance_at(player_id, request.at_ms or now_ms())
 
     async def GetReport(self, request: pb.GetReportRequest, caller: Caller) -> pb.GetReportResponse:
-        zone, cut_off = self._calendar
+        zone, cut_off, _ = self._calendar.periods[-1]
         calendar = Calendar.of(request.time_zone or zone.key, request.cut_off or f"{cut_off:%H:%M}")
         days = calendar.days(request.first_day, request.last_day, now_ms())
         caught_up = await self._on_shift.pursuit.catch_up(_PATIENCE_S)

@@ -9,9 +9,9 @@ from math import sqrt
 from statistics import NormalDist
 
 from croupier.games.grand_prix.pay_table import HANDS_BY_LINE, Line
+from croupier.gaming_days import Calendar
 from croupier.journal import Journal
 from croupier.v1 import reports_pb2 as pb
-from croupier_auditor.gaming_days import Calendar
 from croupier_auditor.index.batch import NoteRow
 from croupier_auditor.index.indexer import FLOOR, LINES, RETURNS, TABLES
 from croupier_auditor.index.returns import MICRO
@@ -56,8 +56,8 @@ class Reporter:
         return pb.Report(
             first_day=self._days[0],
             last_day=self._days[-1],
-            time_zone=self._calendar.zone.key,
-            cut_off=f"{self._calendar.cut_off:%H:%M}",
+            time_zone=self._calendar.periods[-1].zone.key,
+            cut_off=f"{self._calendar.periods[-1].cut_off:%H:%M}",
             days=await self._day_figures(tables),
             tables=tables,
             returns=await self.returns(),

@@ -8,6 +8,7 @@ import psycopg
 import structlog
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from croupier.gaming_days import Calendar
 from croupier.journal import AUDIT_LOG, RENEW_SECONDS, Chain, Journal, Writer
 from croupier.refusals import Refused
 from croupier.runtime.cancellation import heeding_stop
@@ -19,7 +20,6 @@ from croupier_auditor import metrics
 from croupier_auditor.audit_log import AuditLog
 from croupier_auditor.calls import AuditorCalls, Shift
 from croupier_auditor.checkpoints import CheckpointFolder
-from croupier_auditor.gaming_days import Calendar
 from croupier_auditor.notary import Notary
 from croupier_auditor.pursuit import Pursuit
 from croupier_auditor.reports import Reporter
