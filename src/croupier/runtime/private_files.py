@@ -1,8 +1,12 @@
 """Files that only their owner can read, and that a crash leaves whole or absent."""
 
+import errno
+import fcntl
 import os
+import sys
 import tempfile
 from pathlib import Path
+from typing import IO
 
 
 def make_private_folder(folder: Path) -> None:
@@ -11,18 +15,39 @@ def make_private_folder(folder: Path) -> None:
 
 
 def write_private(path: Path, content: str | bytes) -> None:
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as draft:
-        draft.write(content.encode() if isinstance(content, str) else content)
-        draft.flush()
-        os.fsync(draft.fileno())
-    os.replace(draft.name, path)
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".")
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            sync_file(file)
+        os.replace(draft, path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
     sync_folder(path.parent)
+
+
+def sync_file(file: IO[bytes]) -> None:
+    """What was written to the file outlives a power cut only after this."""
+    file.flush()
+    _sync(file.fileno())
 
 
 def sync_folder(folder: Path) -> None:
     """A new or changed name outlives a power cut only after this."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        _sync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _sync(descriptor: int) -> None:
+    os.fsync(descriptor)
+    # On macOS, fsync leaves the data in the drive's own cache.
+    if sys.platform == "darwin":
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+        except OSError as error:
+            # A network share has no drive here to flush.
+            if error.errno != errno.ENOTSUP:
+                raise

@@ -1,0 +1,48 @@
+import errno
+import fcntl
+import os
+import sys
+
+import pytest
+
+from croupier.runtime.private_files import write_private
+
+F_FULLFSYNC = 51
+
+
+def failing(number):
+    def fail(*arguments):
+        raise OSError(number, os.strerror(number))
+
+    return fail
+
+
+@pytest.fixture
+def mac(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", F_FULLFSYNC, raising=False)
+    return lambda call: monkeypatch.setattr(fcntl, "fcntl", call)
+
+
+def test_on_a_mac_a_file_and_its_name_are_flushed_from_the_drives_cache(mac, tmp_path):
+    calls = []
+    mac(lambda descriptor, command: calls.append((os.fstat(descriptor).st_ino, command)))
+    write_private(tmp_path / "key", "secret")
+    assert calls == [(path.stat().st_ino, F_FULLFSYNC) for path in (tmp_path / "key", tmp_path)]
+
+
+def test_on_a_mac_a_network_share_can_be_written_but_a_failing_drive_cannot(mac, tmp_path):
+    mac(failing(errno.ENOTSUP))
+    write_private(tmp_path / "key", "secret")
+    mac(failing(errno.EIO))
+    with pytest.raises(OSError, match="Input/output"):
+        write_private(tmp_path / "key", "other")
+    assert (tmp_path / "key").read_text() == "secret"
+
+
+def test_a_full_disk_leaves_the_old_file_and_no_draft(tmp_path, monkeypatch):
+    write_private(tmp_path / "key", "secret")
+    monkeypatch.setattr(os, "fsync", failing(errno.ENOSPC))
+    with pytest.raises(OSError, match="No space"):
+        write_private(tmp_path / "key", "other")
+    assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"key": "secret"}
