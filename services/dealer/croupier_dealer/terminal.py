@@ -13,6 +13,7 @@ from croupier.runtime.metrics import REFUSALS
 from croupier.v1 import dealer_pb2 as pb
 from croupier.wire import refusal_of
 from croupier_dealer import commands, metrics
+from croupier_dealer.heartbeat import Heartbeat
 from croupier_dealer.live_table import LiveTable
 from croupier_dealer.party import Party
 from croupier_dealer.reasons import DealerReason
@@ -42,6 +43,8 @@ class Terminal:
         self._news = asyncio.Event()
         self._failure: Exception | None = None
         self._has_said_all = False
+        self._heartbeat: Heartbeat | None = None
+        self._owes_heartbeat = False
 
     async def play(self, requests: AsyncIterator[pb.PlayRequest]) -> AsyncIterator[bytes]:
         """Encoded PlayResponses."""
@@ -61,10 +64,12 @@ class Terminal:
             async with self._shift.commits.holding_refusals():
                 await self._watch(request)
             self._has_said_all = True
+            if request.heartbeats:
+                self._start_heartbeat()
             while await self._has_news():
-                update = self._updates.popleft()
-                self._unsent_bytes -= len(update)
-                yield embed([update])
+                updates = [self._updates.popleft()] if self._updates else []
+                self._unsent_bytes -= sum(map(len, updates))
+                yield embed(updates)
         finally:
             self._close()
 
@@ -80,14 +85,24 @@ class Terminal:
             del self._watching[table_id]
 
     async def _has_news(self) -> bool:
-        while self._failure is None and not (self._updates or self._answers.answers):
+        while not (self._failure or self._updates or self._answers.answers or self._owes_heartbeat):
             if self._has_said_all and not self._watching:
                 return False
             self._news.clear()
             await self._news.wait()
         if self._failure is not None:
             raise self._failure.with_traceback(None)
+        if self._heartbeat:
+            self._heartbeat.quiet_ticks, self._owes_heartbeat = 0, False
         return True
+
+    def _start_heartbeat(self) -> None:
+        if not (self._heartbeat or self._failure):
+            self._heartbeat = Heartbeat(self._shift.commits, self._send_heartbeat)
+
+    def _send_heartbeat(self, _: None) -> None:
+        self._owes_heartbeat = True
+        self._news.set()
 
     def _frame(self) -> bytes:
         updates, size = [], 0
@@ -112,6 +127,8 @@ class Terminal:
             self._fail(error)
 
     async def _take(self, request: pb.PlayRequest) -> None:
+        if request.heartbeats:
+            self._start_heartbeat()
         count = len(request.commands)
         if count > MAX_COMMANDS_PER_FRAME:
             raise Refused(CallReason.MESSAGE_TOO_LARGE, f"{MAX_COMMANDS_PER_FRAME} commands")
@@ -241,6 +258,8 @@ class Terminal:
 
     def _close(self) -> None:
         self._shift.on_end.pop(self._fail, None)
+        if self._heartbeat:
+            self._heartbeat.stop()
         for task in self._unanswered:
             task.cancel()
         for live in self._watching.values():

@@ -6,25 +6,30 @@ from collections.abc import Callable
 import grpc
 
 from croupier.client.connection import Unanswered
-from croupier.client.dealers import FROZEN_AFTER_S, Dealers, Line
+from croupier.client.dealers import Dealers, Line
 from croupier.refusals import Refused, Status
-from croupier.v1.dealer_pb2 import Command, PlayRequest, PlayResponse, ShowTokenRequest
+from croupier.v1.dealer_pb2 import Command, PlayRequest, PlayResponse
 from croupier.wire import bearer
 
+# The dealer sends something every 3 seconds, so this allows for a late heartbeat.
+SILENT_AFTER_S = 6
+_TICK_S = 1.0
 # A frame stays under the size limit even if each command carries the longest token.
 _COMMANDS_PER_FRAME = 400
-_PING_AFTER_S = 2
-_PING = Command(show_token=ShowTokenRequest(request_id="ping"))
 _FINAL = (Status.UNAUTHENTICATED, Status.PERMISSION_DENIED, Status.INVALID_ARGUMENT)
 
 
 class Link:
-    def __init__(self, dealers: Dealers, line: Line) -> None:
+    def __init__(
+        self, dealers: Dealers, line: Line, on_silence: Callable[["Link", bool], None]
+    ) -> None:
+        """`on_silence` is told when the dealer goes silent, and when it is heard again."""
         self.line = line
-        self._dealers = dealers
+        self._dealers, self._on_silence = dealers, on_silence
         self._outbox: list[Command] = []
         self._has_mail = asyncio.Event()
         self._silent_s = 0
+        self._gave_up = False
 
     def send(self, command: Command) -> None:
         """It goes in the next frame, with whatever else is ready by then."""
@@ -41,12 +46,14 @@ class Link:
         loss: Exception = Unanswered(f"{self.line.address} ended the stream")
         try:
             async for frame in stream:
+                if self._silent_s >= SILENT_AFTER_S:
+                    self._on_silence(self, False)
                 self._silent_s = self.line.failures = 0
                 on_frame(self, frame)
         except grpc.aio.AioRpcError as error:
             loss = self.line.connection.failure(error)
         except asyncio.CancelledError:
-            if self._silent_s < FROZEN_AFTER_S:
+            if not self._gave_up:
                 raise
             loss = Unanswered(f"{self.line.address} has gone silent")
         finally:
@@ -56,11 +63,12 @@ class Link:
         renewed = token != self._dealers.bearer.token
         if isinstance(loss, Refused) and loss.code in _FINAL and not renewed:
             raise loss
-        self._dealers.note_failure(self.line, frozen=self._silent_s >= FROZEN_AFTER_S)
+        self._dealers.note_failure(self.line, frozen=self._gave_up)
         return loss
 
     async def _write(self, stream: "grpc.aio.StreamStreamCall[PlayRequest, PlayResponse]") -> None:
         try:
+            await stream.write(PlayRequest(heartbeats=True))
             while await self._has_mail.wait():
                 self._has_mail.clear()
                 ready, self._outbox = self._outbox, []
@@ -72,13 +80,14 @@ class Link:
     async def _listen_for_life(
         self, stream: "grpc.aio.StreamStreamCall[PlayRequest, PlayResponse]"
     ) -> None:
-        """Keep-alive pings take longer to notice a frozen dealer than its tables take to move.
+        """Gives a silent dealer up if there is another. Asking the only one again would load it.
 
         Counting wake-ups, not time, keeps a stall of this process from being blamed on the dealer.
         """
-        while self._silent_s < FROZEN_AFTER_S:
-            await asyncio.sleep(1)
-            self._silent_s += self._dealers.are_several
-            if self._silent_s == _PING_AFTER_S:
-                self.send(_PING)
+        while self._silent_s < SILENT_AFTER_S or not self._dealers.are_several:
+            await asyncio.sleep(_TICK_S)
+            self._silent_s += 1
+            if self._silent_s == SILENT_AFTER_S:
+                self._on_silence(self, True)
+        self._gave_up = True
         stream.cancel()

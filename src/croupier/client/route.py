@@ -54,6 +54,8 @@ class Route:
         # The watch and the tokens are sent afresh at each attachment, never repeated.
         self._upkeep: set[str] = set()
         self._starts_afresh = True
+        # The table has had a snapshot on this link, and every update since.
+        self._is_in_step = False
         self._failures = 0
         self._timer: asyncio.TimerHandle | None = None
         self._closed: Exception | None = None
@@ -118,11 +120,17 @@ class Route:
             link.send(errand.command)
 
     def detach(self, trouble: Exception) -> None:
-        self.link, self.trouble, self.table.connected = None, trouble, False
+        self.link, self.trouble = None, trouble
+        self._is_in_step = self.table.connected = False
         while self._upkeep:
             self._forget(self._upkeep.pop())
         if self._timer:
             self._timer.cancel()
+        self.table.wake_waiters()
+
+    def note_silence(self, link: Link, is_silent: bool) -> None:
+        self.trouble = Unanswered(f"{link.line.address} has gone silent") if is_silent else None
+        self.table.connected = self._is_in_step and not is_silent
         self.table.wake_waiters()
 
     def ask_for_snapshot(self) -> None:
@@ -141,15 +149,15 @@ class Route:
         if not version:
             if link is self.link:
                 self._watch_answered(refused_by(update.ended))
-        elif table.connected and not repeats:
+        elif self._is_in_step and not repeats:
             table.apply(update)
         elif update.HasField("view") and (self._starts_afresh or 0 <= repeats <= len(events)):
             del events[: len(events) if self._starts_afresh else repeats]
             self._starts_afresh, self._failures, self.trouble = False, 0, None
-            table.connected = self.link is not None
+            self._is_in_step = table.connected = self.link is not None
             table.apply(update)
-        elif table.connected and not update.HasField("view"):
-            table.connected = False
+        elif self._is_in_step and not update.HasField("view"):
+            self._is_in_step = table.connected = False
             self.ask_for_snapshot()
 
     def take_answer(self, link: Link, errand: Errand, answer: Answer) -> None:

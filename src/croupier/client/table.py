@@ -30,7 +30,7 @@ class Table:
         self.commitment = b""  # empty between hands
         self.showdowns_seen = 0
         self.seats: dict[int, Seat] = {}  # this terminal's own, by sitting
-        self.connected = False
+        self.connected = False  # false while the stream is lost or the dealer is silent
         self.listeners: list[Callable[[TableUpdate], None]] = []
         self._update = TableUpdate()
         self._waiters: dict[asyncio.Future[None], Callable[[], object]] = {}

@@ -100,7 +100,7 @@ class Terminal:
     def link_for(self, table_id: str) -> Link:
         line = self.dealers.line_for(table_id)
         if line.address not in self._links:
-            link = self._links[line.address] = Link(self.dealers, line)
+            link = self._links[line.address] = Link(self.dealers, line, self._note_silence)
             task = asyncio.create_task(self._keep(link))
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
@@ -129,7 +129,14 @@ class Terminal:
 
     def _retire(self, link: Link) -> list[Route]:
         del self._links[link.line.address]
+        return self._routes_on(link)
+
+    def _routes_on(self, link: Link) -> list[Route]:
         return [route for route in self._routes.values() if route.link is link]
+
+    def _note_silence(self, link: Link, is_silent: bool) -> None:
+        for route in self._routes_on(link):
+            route.note_silence(link, is_silent)
 
     def _take_frame(self, link: Link, frame: PlayResponse) -> None:
         routes, errands = self._routes, self.errands

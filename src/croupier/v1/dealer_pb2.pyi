@@ -595,6 +595,7 @@ class WatchRequest(_message.Message):
     TABLE_ID_FIELD_NUMBER: _builtins.int
     AFTER_VERSION_FIELD_NUMBER: _builtins.int
     ALWAYS_SNAPSHOT_FIELD_NUMBER: _builtins.int
+    HEARTBEATS_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Only on a Play stream, where it names the answer."""
     table_id: _builtins.str
@@ -602,6 +603,8 @@ class WatchRequest(_message.Message):
     """Resume: the first update also has every event after this version, of which there may be 1,000."""
     always_snapshot: _builtins.bool
     """Make every update a snapshot, so that the terminal need not apply events itself."""
+    heartbeats: _builtins.bool
+    """Only on a Watch call: ask for heartbeats, as in PlayRequest."""
     def __init__(
         self,
         *,
@@ -609,10 +612,11 @@ class WatchRequest(_message.Message):
         table_id: _builtins.str = ...,
         after_version: _builtins.int | None = ...,
         always_snapshot: _builtins.bool = ...,
+        heartbeats: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_after_version", b"_after_version", "after_version", b"after_version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_after_version", b"_after_version", "after_version", b"after_version", "always_snapshot", b"always_snapshot", "request_id", b"request_id", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_after_version", b"_after_version", "after_version", b"after_version", "always_snapshot", b"always_snapshot", "heartbeats", b"heartbeats", "request_id", b"request_id", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__after_version: _TypeAlias = _typing.Literal["after_version"]  # noqa: Y015
     _WhichOneofArgType__after_version: _TypeAlias = _typing.Literal["_after_version", b"_after_version"]  # noqa: Y015
@@ -626,7 +630,9 @@ class WatchResponse(_message.Message):
 
     UPDATE_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def update(self) -> Global___TableUpdate: ...
+    def update(self) -> Global___TableUpdate:
+        """Unset in a heartbeat."""
+
     def __init__(
         self,
         *,
@@ -783,6 +789,11 @@ class PlayRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     COMMANDS_FIELD_NUMBER: _builtins.int
+    HEARTBEATS_FIELD_NUMBER: _builtins.int
+    heartbeats: _builtins.bool
+    """From now on, send an empty response whenever the stream has been quiet for 3 seconds. A longer
+    silence then means that the connection, the dealer or its database has stopped.
+    """
     @_builtins.property
     def commands(self) -> _containers.RepeatedCompositeFieldContainer[Global___Command]:
         """At most 2,000. Each is answered by itself, and answers may come in another order, so wait for
@@ -793,10 +804,11 @@ class PlayRequest(_message.Message):
         self,
         *,
         commands: _abc.Iterable[Global___Command] | None = ...,
+        heartbeats: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["commands", b"commands"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["commands", b"commands", "heartbeats", b"heartbeats"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
