@@ -123,7 +123,6 @@ async def test_whatever_tables_say_the_books_balance_and_come_back_the_same(seed
     chance, store = random.Random(seed), MemoryStore()
     dealer, shift = Tables(store), await _begin(store)
     await shift.open_floor([], is_demo=True)
-    shift.keeper.begin(1)
     demo.fund(PLAYERS, 300_00, "", shift.keeper)
     await shift.commit()
     games = {"one": "holdem-1-2", "two": "holdem-1-2", "three": "grand-prix-5"}

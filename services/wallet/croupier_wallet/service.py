@@ -13,6 +13,7 @@ from croupier.runtime.host import Host
 from croupier.runtime.identity import now_ms
 from croupier.seeds import load_demo_players
 from croupier.v1 import buy_ins_pb2, cage_pb2, identity_pb2, review_pb2, wallet_pb2
+from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_wallet.calls.buy_ins import BuyInCalls
 from croupier_wallet.calls.cage import CageCalls
 from croupier_wallet.calls.identity import IdentityCalls
@@ -20,6 +21,7 @@ from croupier_wallet.calls.review import ReviewCalls
 from croupier_wallet.calls.wallet import WalletCalls
 from croupier_wallet.clerk import Clerk
 from croupier_wallet.credentials import Credentials
+from croupier_wallet.day_settings import DaySettings
 from croupier_wallet.people import People
 from croupier_wallet.prompting import prompt
 from croupier_wallet.shift import Shift, StaleBooks
@@ -31,6 +33,7 @@ _RETRY_S = 0.25
 
 
 async def serve(host: Host) -> None:
+    days = DaySettings.read()
     clerk = Clerk(now_ms, host.control.catch_up)
     people = People(host.journal)
     credentials = Credentials(host.keys, people, clerk)
@@ -48,14 +51,14 @@ async def serve(host: Host) -> None:
     }
     async with host.grpc(servicers), asyncio.TaskGroup() as tasks:
         tasks.create_task(prompt(host.settings.nats_url, clerk.nudge))
-        tasks.create_task(_keep_books(host, clerk))
+        tasks.create_task(_keep_books(host, clerk, days))
 
 
-async def _keep_books(host: Host, clerk: Clerk) -> NoReturn:
+async def _keep_books(host: Host, clerk: Clerk, days: DaySettings) -> NoReturn:
     last_cause = ""
     while True:
         try:
-            await heeding_stop(_hold_ledger(host, clerk))
+            await heeding_stop(_hold_ledger(host, clerk, days))
         except* (psycopg.Error, StaleBooks) as errors:
             # The first line alone: Postgres's detail may quote a person's row.
             cause = str(first_error(errors)).partition("\n")[0]
@@ -67,7 +70,7 @@ async def _keep_books(host: Host, clerk: Clerk) -> NoReturn:
         await host.journal.pool.check()
 
 
-async def _hold_ledger(host: Host, clerk: Clerk) -> None:
+async def _hold_ledger(host: Host, clerk: Clerk, days: DaySettings) -> None:
     settings = host.settings
     async with Writer.connect(settings.postgres_dsn, host.address) as writer:
         # One after the other, so that two wallets cannot get one log each.
@@ -77,12 +80,17 @@ async def _hold_ledger(host: Host, clerk: Clerk) -> None:
             shift = await Shift.begin(
                 PostgresStore(host.journal, writer), ledger, control, now_ms()
             )
-            if not shift.keeper.books.floor.opened:
+            keeper, floor = shift.keeper, shift.keeper.books.floor
+            period = days.period_due(floor, keeper.now_ms)
+            if not floor.opened:
                 seeded = settings.demo and settings.seeds
                 players = load_demo_players(seeded) if seeded else []
                 await shift.open_floor(players, is_demo=settings.demo)
-            elif shift.keeper.books.floor.demo != settings.demo:
+            elif floor.demo != settings.demo:
                 log.warning("CROUPIER_DEMO is ignored: the ledger says what this floor is")
+            if period:
+                keeper.record(LedgerEvent(calendar_set=period))
+            await shift.commit()
             await host.control.catch_up()
             host.set_ready(True)
             await clerk.work(shift)

@@ -53,11 +53,10 @@ class Shift:
         return shift
 
     async def open_floor(self, players: Sequence[DemoPlayer], *, is_demo: bool) -> None:
-        """The first commit of a new ledger."""
+        """Records the first events of a new ledger."""
         await self._read(accounts.player(demo.seeded_id(player)) for player in players)
         self.keeper.record(cage.open_floor(demo=is_demo))
         demo.seed(players, self.keeper)
-        await self.commit()
 
     async def settle(self) -> tuple[bool, int]:
         """Reads the tables' logs. Gives whether it reached their ends, and the lag."""

@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator, Sequence
 from typing import NamedTuple
 
 from croupier.client.connection import Connection
+from croupier.gaming_days import Calendar
 from croupier.v1 import wallet_pb2 as pb
 from croupier.v1.ledger_pb2 import LimitKind, LimitPeriod, LimitSet
 from croupier.v1.wallet_pb2_grpc import WalletServiceStub
@@ -79,6 +80,11 @@ class Wallet:
 
     async def books(self, *, catch_up: bool = True) -> pb.GetBooksResponse:
         return await self._call(self._stub.GetBooks, pb.GetBooksRequest(catch_up=catch_up))
+
+    async def calendar(self) -> Calendar:
+        """The floor's time zone and gaming day, past and present."""
+        response = await self._call(self._stub.GetCalendar, pb.GetCalendarRequest())
+        return Calendar.from_messages(response.periods)
 
     async def fund_demo_players(self, keys: Sequence[str], available_cents: int) -> DemoPlayers:
         """The same keys give the same players, topped up to the amount."""

@@ -78,6 +78,7 @@ _SOURCES = {
     "cash_deposited": accounts.CASH,
     "play_money_given": accounts.PLAY_MONEY,
     "balance_adjusted": accounts.ADJUSTMENTS,
+    "shortfall_covered": accounts.ERRORS,
 }
 
 

@@ -5,6 +5,7 @@ isort:skip_file
 
 from collections import abc as _abc
 from croupier.v1 import access_pb2 as _access_pb2
+from croupier.v1 import calendar_pb2 as _calendar_pb2
 from croupier.v1 import journal_pb2 as _journal_pb2
 from croupier.v1 import refusal_pb2 as _refusal_pb2
 from croupier.v1 import table_pb2 as _table_pb2
@@ -86,6 +87,9 @@ class LedgerEvent(_message.Message):
     DIGEST_FIELD_NUMBER: _builtins.int
     APPROVER_ID_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    RECEIPT_NUMBER_FIELD_NUMBER: _builtins.int
+    CARRIED_FROM_FIELD_NUMBER: _builtins.int
+    ORIGINAL_MS_FIELD_NUMBER: _builtins.int
     HAND_SETTLED_FIELD_NUMBER: _builtins.int
     BUY_IN_GRANTED_FIELD_NUMBER: _builtins.int
     BUY_IN_DECLINED_FIELD_NUMBER: _builtins.int
@@ -98,12 +102,15 @@ class LedgerEvent(_message.Message):
     PLAY_MONEY_GIVEN_FIELD_NUMBER: _builtins.int
     ACCOUNT_OPENED_FIELD_NUMBER: _builtins.int
     DETAILS_ERASED_FIELD_NUMBER: _builtins.int
+    SHORTFALL_COVERED_FIELD_NUMBER: _builtins.int
     WIN_APPROVED_FIELD_NUMBER: _builtins.int
     WIN_REJECTED_FIELD_NUMBER: _builtins.int
     FREEZE_LIFTED_FIELD_NUMBER: _builtins.int
     LIMIT_SET_FIELD_NUMBER: _builtins.int
     SELF_EXCLUDED_FIELD_NUMBER: _builtins.int
     TIME_LIMIT_REACHED_FIELD_NUMBER: _builtins.int
+    BAR_LIFTED_FIELD_NUMBER: _builtins.int
+    BAR_REINSTATED_FIELD_NUMBER: _builtins.int
     STAFF_ADDED_FIELD_NUMBER: _builtins.int
     TERMINAL_ADDED_FIELD_NUMBER: _builtins.int
     TERMINAL_ENROLLED_FIELD_NUMBER: _builtins.int
@@ -115,6 +122,12 @@ class LedgerEvent(_message.Message):
     FLOOR_OPENED_FIELD_NUMBER: _builtins.int
     POLICY_SET_FIELD_NUMBER: _builtins.int
     COMMAND_REFUSED_FIELD_NUMBER: _builtins.int
+    CALENDAR_SET_FIELD_NUMBER: _builtins.int
+    CLOCK_STARTED_FIELD_NUMBER: _builtins.int
+    CLOCK_STEPPED_FIELD_NUMBER: _builtins.int
+    FLOOR_RESTORED_FIELD_NUMBER: _builtins.int
+    CASH_LOST_FIELD_NUMBER: _builtins.int
+    FLOOR_REOPENED_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     player_id: _builtins.str
     """The one player whose account it changes, if any."""
@@ -126,6 +139,12 @@ class LedgerEvent(_message.Message):
     """Of the command's fields, to tell a retry from a conflict."""
     approver_id: _builtins.str
     reason: _builtins.str
+    receipt_number: _builtins.int
+    """On an entry of a statement, once the floor has been restored: the number of its receipt.
+    Until then that is the entry's position.
+    """
+    original_ms: _builtins.int
+    """On such an event, and on lost cash that is entered again: when it first happened."""
     @_builtins.property
     def postings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Posting]:
         """They add up to zero, and none is zero."""
@@ -133,6 +152,10 @@ class LedgerEvent(_message.Message):
     @_builtins.property
     def cause(self) -> _journal_pb2.Citation:
         """The table event that this answers. Each is cited at most once, in its log's order."""
+
+    @_builtins.property
+    def carried_from(self) -> _journal_pb2.Citation:
+        """On an event that a restore carried over: the entry that first held it, in the lost history."""
 
     @_builtins.property
     def hand_settled(self) -> Global___HandSettled:
@@ -163,6 +186,10 @@ class LedgerEvent(_message.Message):
     @_builtins.property
     def details_erased(self) -> Global___DetailsErased: ...
     @_builtins.property
+    def shortfall_covered(self) -> Global___BalanceAdjusted:
+        """From "house:errors": what the player lacks for the lost payout that is entered next."""
+
+    @_builtins.property
     def win_approved(self) -> Global___HeldWin:
         """In the pit."""
 
@@ -178,6 +205,14 @@ class LedgerEvent(_message.Message):
     def self_excluded(self) -> Global___PlayStopped: ...
     @_builtins.property
     def time_limit_reached(self) -> Global___PlayStopped: ...
+    @_builtins.property
+    def bar_lifted(self) -> Global___Subject:
+        """The player's exclusion or break is over."""
+
+    @_builtins.property
+    def bar_reinstated(self) -> Global___PlayStopped:
+        """It was lifted by a clock that has since been set back."""
+
     @_builtins.property
     def staff_added(self) -> Global___StaffMember:
         """Identity."""
@@ -210,6 +245,24 @@ class LedgerEvent(_message.Message):
     def command_refused(self) -> _refusal_pb2.Refusal:
         """Kept so that a retry gets the same answer."""
 
+    @_builtins.property
+    def calendar_set(self) -> _calendar_pb2.CalendarPeriod: ...
+    @_builtins.property
+    def clock_started(self) -> Global___ClockReading:
+        """The wallet began to go by the monotonic clock of another machine, or of another boot."""
+
+    @_builtins.property
+    def clock_stepped(self) -> Global___ClockReading:
+        """The wall clock was set forward or back."""
+
+    @_builtins.property
+    def floor_restored(self) -> Global___FloorRestored:
+        """After a restore. The cage and the tables are shut from the first of these to the last."""
+
+    @_builtins.property
+    def cash_lost(self) -> Global___LostCash: ...
+    @_builtins.property
+    def floor_reopened(self) -> Global___RestoreEnded: ...
     def __init__(
         self,
         *,
@@ -222,6 +275,9 @@ class LedgerEvent(_message.Message):
         digest: _builtins.bytes = ...,
         approver_id: _builtins.str = ...,
         reason: _builtins.str = ...,
+        receipt_number: _builtins.int = ...,
+        carried_from: _journal_pb2.Citation | None = ...,
+        original_ms: _builtins.int = ...,
         hand_settled: Global___HandSettled | None = ...,
         buy_in_granted: Global___BuyInGranted | None = ...,
         buy_in_declined: Global___BuyInDeclined | None = ...,
@@ -234,12 +290,15 @@ class LedgerEvent(_message.Message):
         play_money_given: Global___PlayMoneyGiven | None = ...,
         account_opened: Global___AccountOpened | None = ...,
         details_erased: Global___DetailsErased | None = ...,
+        shortfall_covered: Global___BalanceAdjusted | None = ...,
         win_approved: Global___HeldWin | None = ...,
         win_rejected: Global___HeldWin | None = ...,
         freeze_lifted: Global___FreezeLifted | None = ...,
         limit_set: Global___LimitSet | None = ...,
         self_excluded: Global___PlayStopped | None = ...,
         time_limit_reached: Global___PlayStopped | None = ...,
+        bar_lifted: Global___Subject | None = ...,
+        bar_reinstated: Global___PlayStopped | None = ...,
         staff_added: Global___StaffMember | None = ...,
         terminal_added: Global___Subject | None = ...,
         terminal_enrolled: Global___Subject | None = ...,
@@ -251,12 +310,18 @@ class LedgerEvent(_message.Message):
         floor_opened: Global___FloorOpened | None = ...,
         policy_set: Global___CagePolicy | None = ...,
         command_refused: _refusal_pb2.Refusal | None = ...,
+        calendar_set: _calendar_pb2.CalendarPeriod | None = ...,
+        clock_started: Global___ClockReading | None = ...,
+        clock_stepped: Global___ClockReading | None = ...,
+        floor_restored: Global___FloorRestored | None = ...,
+        cash_lost: Global___LostCash | None = ...,
+        floor_reopened: Global___RestoreEnded | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["account_opened", b"account_opened", "balance_adjusted", b"balance_adjusted", "buy_in_declined", b"buy_in_declined", "buy_in_granted", b"buy_in_granted", "cash_deposited", b"cash_deposited", "cash_paid", b"cash_paid", "cashed_out", b"cashed_out", "cause", b"cause", "command_refused", b"command_refused", "details_erased", b"details_erased", "event_set_aside", b"event_set_aside", "fact", b"fact", "floor_opened", b"floor_opened", "freeze_lifted", b"freeze_lifted", "hand_settled", b"hand_settled", "limit_set", b"limit_set", "locked_out", b"locked_out", "play_money_given", b"play_money_given", "policy_set", b"policy_set", "revoked", b"revoked", "secret_changed", b"secret_changed", "self_excluded", b"self_excluded", "signed_in", b"signed_in", "signed_out", b"signed_out", "staff_added", b"staff_added", "terminal_added", b"terminal_added", "terminal_enrolled", b"terminal_enrolled", "terms_noted", b"terms_noted", "time_limit_reached", b"time_limit_reached", "win_approved", b"win_approved", "win_rejected", b"win_rejected"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["account_opened", b"account_opened", "balance_adjusted", b"balance_adjusted", "bar_lifted", b"bar_lifted", "bar_reinstated", b"bar_reinstated", "buy_in_declined", b"buy_in_declined", "buy_in_granted", b"buy_in_granted", "calendar_set", b"calendar_set", "carried_from", b"carried_from", "cash_deposited", b"cash_deposited", "cash_lost", b"cash_lost", "cash_paid", b"cash_paid", "cashed_out", b"cashed_out", "cause", b"cause", "clock_started", b"clock_started", "clock_stepped", b"clock_stepped", "command_refused", b"command_refused", "details_erased", b"details_erased", "event_set_aside", b"event_set_aside", "fact", b"fact", "floor_opened", b"floor_opened", "floor_reopened", b"floor_reopened", "floor_restored", b"floor_restored", "freeze_lifted", b"freeze_lifted", "hand_settled", b"hand_settled", "limit_set", b"limit_set", "locked_out", b"locked_out", "play_money_given", b"play_money_given", "policy_set", b"policy_set", "revoked", b"revoked", "secret_changed", b"secret_changed", "self_excluded", b"self_excluded", "shortfall_covered", b"shortfall_covered", "signed_in", b"signed_in", "signed_out", b"signed_out", "staff_added", b"staff_added", "terminal_added", b"terminal_added", "terminal_enrolled", b"terminal_enrolled", "terms_noted", b"terms_noted", "time_limit_reached", b"time_limit_reached", "win_approved", b"win_approved", "win_rejected", b"win_rejected"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["account_opened", b"account_opened", "actor_id", b"actor_id", "approver_id", b"approver_id", "available_cents", b"available_cents", "balance_adjusted", b"balance_adjusted", "buy_in_declined", b"buy_in_declined", "buy_in_granted", b"buy_in_granted", "cash_deposited", b"cash_deposited", "cash_paid", b"cash_paid", "cashed_out", b"cashed_out", "cause", b"cause", "command_refused", b"command_refused", "details_erased", b"details_erased", "digest", b"digest", "event_set_aside", b"event_set_aside", "fact", b"fact", "floor_opened", b"floor_opened", "freeze_lifted", b"freeze_lifted", "hand_settled", b"hand_settled", "limit_set", b"limit_set", "locked_out", b"locked_out", "play_money_given", b"play_money_given", "player_id", b"player_id", "policy_set", b"policy_set", "postings", b"postings", "reason", b"reason", "revoked", b"revoked", "secret_changed", b"secret_changed", "self_excluded", b"self_excluded", "signed_in", b"signed_in", "signed_out", b"signed_out", "staff_added", b"staff_added", "table_id", b"table_id", "terminal_added", b"terminal_added", "terminal_enrolled", b"terminal_enrolled", "terms_noted", b"terms_noted", "time_limit_reached", b"time_limit_reached", "win_approved", b"win_approved", "win_rejected", b"win_rejected"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account_opened", b"account_opened", "actor_id", b"actor_id", "approver_id", b"approver_id", "available_cents", b"available_cents", "balance_adjusted", b"balance_adjusted", "bar_lifted", b"bar_lifted", "bar_reinstated", b"bar_reinstated", "buy_in_declined", b"buy_in_declined", "buy_in_granted", b"buy_in_granted", "calendar_set", b"calendar_set", "carried_from", b"carried_from", "cash_deposited", b"cash_deposited", "cash_lost", b"cash_lost", "cash_paid", b"cash_paid", "cashed_out", b"cashed_out", "cause", b"cause", "clock_started", b"clock_started", "clock_stepped", b"clock_stepped", "command_refused", b"command_refused", "details_erased", b"details_erased", "digest", b"digest", "event_set_aside", b"event_set_aside", "fact", b"fact", "floor_opened", b"floor_opened", "floor_reopened", b"floor_reopened", "floor_restored", b"floor_restored", "freeze_lifted", b"freeze_lifted", "hand_settled", b"hand_settled", "limit_set", b"limit_set", "locked_out", b"locked_out", "original_ms", b"original_ms", "play_money_given", b"play_money_given", "player_id", b"player_id", "policy_set", b"policy_set", "postings", b"postings", "reason", b"reason", "receipt_number", b"receipt_number", "revoked", b"revoked", "secret_changed", b"secret_changed", "self_excluded", b"self_excluded", "shortfall_covered", b"shortfall_covered", "signed_in", b"signed_in", "signed_out", b"signed_out", "staff_added", b"staff_added", "table_id", b"table_id", "terminal_added", b"terminal_added", "terminal_enrolled", b"terminal_enrolled", "terms_noted", b"terms_noted", "time_limit_reached", b"time_limit_reached", "win_approved", b"win_approved", "win_rejected", b"win_rejected"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["hand_settled", "buy_in_granted", "buy_in_declined", "cashed_out", "terms_noted", "event_set_aside", "cash_deposited", "cash_paid", "balance_adjusted", "play_money_given", "account_opened", "details_erased", "win_approved", "win_rejected", "freeze_lifted", "limit_set", "self_excluded", "time_limit_reached", "staff_added", "terminal_added", "terminal_enrolled", "revoked", "secret_changed", "locked_out", "signed_in", "signed_out", "floor_opened", "policy_set", "command_refused"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["hand_settled", "buy_in_granted", "buy_in_declined", "cashed_out", "terms_noted", "event_set_aside", "cash_deposited", "cash_paid", "balance_adjusted", "play_money_given", "account_opened", "details_erased", "shortfall_covered", "win_approved", "win_rejected", "freeze_lifted", "limit_set", "self_excluded", "time_limit_reached", "bar_lifted", "bar_reinstated", "staff_added", "terminal_added", "terminal_enrolled", "revoked", "secret_changed", "locked_out", "signed_in", "signed_out", "floor_opened", "policy_set", "command_refused", "calendar_set", "clock_started", "clock_stepped", "floor_restored", "cash_lost", "floor_reopened"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 
@@ -565,18 +630,22 @@ class CashMoved(_message.Message):
 
     AMOUNT_CENTS_FIELD_NUMBER: _builtins.int
     FLAGGED_FIELD_NUMBER: _builtins.int
+    LOST_RECEIPT_FIELD_NUMBER: _builtins.int
     amount_cents: _builtins.int
     flagged: _builtins.bool
     """The player's cash in this direction has reached the floor's threshold within 24 hours."""
+    lost_receipt: _builtins.int
+    """If this enters again cash that a restore lost: the number of its first receipt."""
     def __init__(
         self,
         *,
         amount_cents: _builtins.int = ...,
         flagged: _builtins.bool = ...,
+        lost_receipt: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "flagged", b"flagged"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "flagged", b"flagged", "lost_receipt", b"lost_receipt"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -839,3 +908,129 @@ class CagePolicy(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___CagePolicy: _TypeAlias = CagePolicy  # noqa: Y015
+
+@_typing.final
+class ClockReading(_message.Message):
+    """The wallet's monotonic clock at this entry's time, and what it shows about the wall clock."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOOT_ID_FIELD_NUMBER: _builtins.int
+    MONOTONIC_MS_FIELD_NUMBER: _builtins.int
+    STEP_MS_FIELD_NUMBER: _builtins.int
+    UNMEASURED_MS_FIELD_NUMBER: _builtins.int
+    boot_id: _builtins.str
+    """Readings with the same boot id are of one monotonic clock. Empty if the system has none."""
+    monotonic_ms: _builtins.int
+    step_ms: _builtins.int
+    """How far the wall clock was set forward since the last entry. Below zero if it was set back."""
+    unmeasured_ms: _builtins.int
+    """The time since the last entry that has passed on the wall clock's word alone."""
+    def __init__(
+        self,
+        *,
+        boot_id: _builtins.str = ...,
+        monotonic_ms: _builtins.int = ...,
+        step_ms: _builtins.int = ...,
+        unmeasured_ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["boot_id", b"boot_id", "monotonic_ms", b"monotonic_ms", "step_ms", b"step_ms", "unmeasured_ms", b"unmeasured_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ClockReading: _TypeAlias = ClockReading  # noqa: Y015
+
+@_typing.final
+class FloorRestored(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHECKPOINT_FIELD_NUMBER: _builtins.int
+    VOIDS_FIELD_NUMBER: _builtins.int
+    RECEIPTS_AFTER_FIELD_NUMBER: _builtins.int
+    SURVIVED_FIELD_NUMBER: _builtins.int
+    checkpoint: _builtins.int
+    """The number of the checkpoint that signs this restore."""
+    receipts_after: _builtins.int
+    """Receipts are numbered on from this."""
+    survived: _builtins.bool
+    """The old database was read, so what it held has been carried over or listed as lost."""
+    @_builtins.property
+    def voids(self) -> _containers.RepeatedCompositeFieldContainer[_journal_pb2.Citation]:
+        """The table entries with which it voided open hands."""
+
+    def __init__(
+        self,
+        *,
+        checkpoint: _builtins.int = ...,
+        voids: _abc.Iterable[_journal_pb2.Citation] | None = ...,
+        receipts_after: _builtins.int = ...,
+        survived: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checkpoint", b"checkpoint", "receipts_after", b"receipts_after", "survived", b"survived", "voids", b"voids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FloorRestored: _TypeAlias = FloorRestored  # noqa: Y015
+
+@_typing.final
+class LostCash(_message.Message):
+    """A deposit or a payout that was made after the backup. It moves nothing until it is entered again."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RECEIPT_NUMBER_FIELD_NUMBER: _builtins.int
+    TIME_MS_FIELD_NUMBER: _builtins.int
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    AMOUNT_CENTS_FIELD_NUMBER: _builtins.int
+    CASHIER_ID_FIELD_NUMBER: _builtins.int
+    FLAGGED_FIELD_NUMBER: _builtins.int
+    receipt_number: _builtins.int
+    time_ms: _builtins.int
+    player_id: _builtins.str
+    amount_cents: _builtins.int
+    """Above zero for a deposit, and below for a payout."""
+    cashier_id: _builtins.str
+    flagged: _builtins.bool
+    def __init__(
+        self,
+        *,
+        receipt_number: _builtins.int = ...,
+        time_ms: _builtins.int = ...,
+        player_id: _builtins.str = ...,
+        amount_cents: _builtins.int = ...,
+        cashier_id: _builtins.str = ...,
+        flagged: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "cashier_id", b"cashier_id", "flagged", b"flagged", "player_id", b"player_id", "receipt_number", b"receipt_number", "time_ms", b"time_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LostCash: _TypeAlias = LostCash  # noqa: Y015
+
+@_typing.final
+class RestoreEnded(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ABANDONED_RECEIPTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def abandoned_receipts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The receipts of the listed cash that was not entered again."""
+
+    def __init__(
+        self,
+        *,
+        abandoned_receipts: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["abandoned_receipts", b"abandoned_receipts"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RestoreEnded: _TypeAlias = RestoreEnded  # noqa: Y015

@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 from collections import abc as _abc
+from croupier.v1 import calendar_pb2 as _calendar_pb2
 from croupier.v1 import ledger_pb2 as _ledger_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -99,12 +100,13 @@ class Movement(_message.Message):
     AFTER_CENTS_FIELD_NUMBER: _builtins.int
     TABLE_ID_FIELD_NUMBER: _builtins.int
     HASH_FIELD_NUMBER: _builtins.int
+    LOST_RECEIPT_FIELD_NUMBER: _builtins.int
     ACTOR_ID_FIELD_NUMBER: _builtins.int
     APPROVER_ID_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
     FLAGGED_FIELD_NUMBER: _builtins.int
     number: _builtins.int
-    """Its position in the ledger."""
+    """No other receipt has it. Until the floor is first restored, it is the position in the ledger."""
     time_ms: _builtins.int
     player_id: _builtins.str
     kind: _builtins.str
@@ -115,6 +117,8 @@ class Movement(_message.Message):
     table_id: _builtins.str
     hash: _builtins.bytes
     """The hash of its ledger entry."""
+    lost_receipt: _builtins.int
+    """If it enters again cash that a restore lost: the number of the first receipt."""
     actor_id: _builtins.str
     """The last four are for staff alone."""
     approver_id: _builtins.str
@@ -133,6 +137,7 @@ class Movement(_message.Message):
         after_cents: _builtins.int = ...,
         table_id: _builtins.str = ...,
         hash: _builtins.bytes = ...,
+        lost_receipt: _builtins.int = ...,
         actor_id: _builtins.str = ...,
         approver_id: _builtins.str = ...,
         reason: _builtins.str = ...,
@@ -140,7 +145,7 @@ class Movement(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor_id", b"actor_id", "after_cents", b"after_cents", "amount_cents", b"amount_cents", "approver_id", b"approver_id", "before_cents", b"before_cents", "flagged", b"flagged", "hash", b"hash", "kind", b"kind", "number", b"number", "player_id", b"player_id", "reason", b"reason", "table_id", b"table_id", "time_ms", b"time_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor_id", b"actor_id", "after_cents", b"after_cents", "amount_cents", b"amount_cents", "approver_id", b"approver_id", "before_cents", b"before_cents", "flagged", b"flagged", "hash", b"hash", "kind", b"kind", "lost_receipt", b"lost_receipt", "number", b"number", "player_id", b"player_id", "reason", b"reason", "table_id", b"table_id", "time_ms", b"time_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -493,6 +498,7 @@ class GetBooksResponse(_message.Message):
     HELD_WINS_FIELD_NUMBER: _builtins.int
     LAG_ENTRIES_FIELD_NUMBER: _builtins.int
     LAG_MS_FIELD_NUMBER: _builtins.int
+    SHUT_FIELD_NUMBER: _builtins.int
     demo: _builtins.bool
     ledger_position: _builtins.int
     available_cents: _builtins.int
@@ -511,6 +517,8 @@ class GetBooksResponse(_message.Message):
     """Entries of the tables' logs that the wallet has yet to read."""
     lag_ms: _builtins.int
     """The age of the oldest event that it settled in its last reading."""
+    shut: _builtins.bool
+    """The floor was restored, and has not been reopened. See ReopeningService."""
     @_builtins.property
     def accounts(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """The cage's and the house's accounts. Cash in the drawer shows below zero."""
@@ -532,14 +540,52 @@ class GetBooksResponse(_message.Message):
         held_wins: _builtins.int = ...,
         lag_entries: _builtins.int = ...,
         lag_ms: _builtins.int = ...,
+        shut: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accounts", b"accounts", "at_tables_cents", b"at_tables_cents", "available_cents", b"available_cents", "demo", b"demo", "frozen_cents", b"frozen_cents", "frozen_tables", b"frozen_tables", "hands_settled", b"hands_settled", "held_cents", b"held_cents", "held_wins", b"held_wins", "lag_entries", b"lag_entries", "lag_ms", b"lag_ms", "ledger_position", b"ledger_position", "players", b"players", "sum_cents", b"sum_cents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accounts", b"accounts", "at_tables_cents", b"at_tables_cents", "available_cents", b"available_cents", "demo", b"demo", "frozen_cents", b"frozen_cents", "frozen_tables", b"frozen_tables", "hands_settled", b"hands_settled", "held_cents", b"held_cents", "held_wins", b"held_wins", "lag_entries", b"lag_entries", "lag_ms", b"lag_ms", "ledger_position", b"ledger_position", "players", b"players", "shut", b"shut", "sum_cents", b"sum_cents"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetBooksResponse: _TypeAlias = GetBooksResponse  # noqa: Y015
+
+@_typing.final
+class GetCalendarRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetCalendarRequest: _TypeAlias = GetCalendarRequest  # noqa: Y015
+
+@_typing.final
+class GetCalendarResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PERIODS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def periods(self) -> _containers.RepeatedCompositeFieldContainer[_calendar_pb2.CalendarPeriod]:
+        """Oldest first. The last may be yet to begin."""
+
+    def __init__(
+        self,
+        *,
+        periods: _abc.Iterable[_calendar_pb2.CalendarPeriod] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["periods", b"periods"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetCalendarResponse: _TypeAlias = GetCalendarResponse  # noqa: Y015
 
 @_typing.final
 class FundDemoPlayersRequest(_message.Message):

@@ -70,6 +70,11 @@ class WalletServiceStub:
                 request_serializer=croupier_dot_v1_dot_wallet__pb2.GetBooksRequest.SerializeToString,
                 response_deserializer=croupier_dot_v1_dot_wallet__pb2.GetBooksResponse.FromString,
                 _registered_method=True)
+        self.GetCalendar = channel.unary_unary(
+                '/croupier.v1.WalletService/GetCalendar',
+                request_serializer=croupier_dot_v1_dot_wallet__pb2.GetCalendarRequest.SerializeToString,
+                response_deserializer=croupier_dot_v1_dot_wallet__pb2.GetCalendarResponse.FromString,
+                _registered_method=True)
         self.FundDemoPlayers = channel.unary_unary(
                 '/croupier.v1.WalletService/FundDemoPlayers',
                 request_serializer=croupier_dot_v1_dot_wallet__pb2.FundDemoPlayersRequest.SerializeToString,
@@ -126,6 +131,13 @@ class WalletServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetCalendar(self, request, context):
+        """The floor's time zone and gaming day, past and present.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def FundDemoPlayers(self, request, context):
         """On a demo floor only: players with play money, signed in. It needs no request id.
         """
@@ -165,6 +177,11 @@ def add_WalletServiceServicer_to_server(servicer, server):
                     servicer.GetBooks,
                     request_deserializer=croupier_dot_v1_dot_wallet__pb2.GetBooksRequest.FromString,
                     response_serializer=croupier_dot_v1_dot_wallet__pb2.GetBooksResponse.SerializeToString,
+            ),
+            'GetCalendar': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetCalendar,
+                    request_deserializer=croupier_dot_v1_dot_wallet__pb2.GetCalendarRequest.FromString,
+                    response_serializer=croupier_dot_v1_dot_wallet__pb2.GetCalendarResponse.SerializeToString,
             ),
             'FundDemoPlayers': grpc.unary_unary_rpc_method_handler(
                     servicer.FundDemoPlayers,
@@ -340,6 +357,33 @@ class WalletService:
             '/croupier.v1.WalletService/GetBooks',
             croupier_dot_v1_dot_wallet__pb2.GetBooksRequest.SerializeToString,
             croupier_dot_v1_dot_wallet__pb2.GetBooksResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetCalendar(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/croupier.v1.WalletService/GetCalendar',
+            croupier_dot_v1_dot_wallet__pb2.GetCalendarRequest.SerializeToString,
+            croupier_dot_v1_dot_wallet__pb2.GetCalendarResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -49,6 +49,8 @@ class WalletServiceStub:
     SelfExclude: _grpc.UnaryUnaryMultiCallable[_wallet_pb2.SelfExcludeRequest, _wallet_pb2.SelfExcludeResponse]
     """Stops deposits, buy-ins and new hands for a term that nobody can shorten."""
     GetBooks: _grpc.UnaryUnaryMultiCallable[_wallet_pb2.GetBooksRequest, _wallet_pb2.GetBooksResponse]
+    GetCalendar: _grpc.UnaryUnaryMultiCallable[_wallet_pb2.GetCalendarRequest, _wallet_pb2.GetCalendarResponse]
+    """The floor's time zone and gaming day, past and present."""
     FundDemoPlayers: _grpc.UnaryUnaryMultiCallable[_wallet_pb2.FundDemoPlayersRequest, _wallet_pb2.FundDemoPlayersResponse]
     """On a demo floor only: players with play money, signed in. It needs no request id."""
 
@@ -73,6 +75,8 @@ class WalletServiceAsyncStub(WalletServiceStub):
     SelfExclude: _aio.UnaryUnaryMultiCallable[_wallet_pb2.SelfExcludeRequest, _wallet_pb2.SelfExcludeResponse]  # type: ignore[assignment]
     """Stops deposits, buy-ins and new hands for a term that nobody can shorten."""
     GetBooks: _aio.UnaryUnaryMultiCallable[_wallet_pb2.GetBooksRequest, _wallet_pb2.GetBooksResponse]  # type: ignore[assignment]
+    GetCalendar: _aio.UnaryUnaryMultiCallable[_wallet_pb2.GetCalendarRequest, _wallet_pb2.GetCalendarResponse]  # type: ignore[assignment]
+    """The floor's time zone and gaming day, past and present."""
     FundDemoPlayers: _aio.UnaryUnaryMultiCallable[_wallet_pb2.FundDemoPlayersRequest, _wallet_pb2.FundDemoPlayersResponse]  # type: ignore[assignment]
     """On a demo floor only: players with play money, signed in. It needs no request id."""
 
@@ -130,6 +134,14 @@ class WalletServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _wallet_pb2.GetBooksRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_wallet_pb2.GetBooksResponse, _abc.Awaitable[_wallet_pb2.GetBooksResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def GetCalendar(
+        self,
+        request: _wallet_pb2.GetCalendarRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_wallet_pb2.GetCalendarResponse, _abc.Awaitable[_wallet_pb2.GetCalendarResponse]]:
+        """The floor's time zone and gaming day, past and present."""
 
     @_abc_1.abstractmethod
     def FundDemoPlayers(

@@ -185,6 +185,9 @@ def _evolve_floor(floor: Floor, fact: str, event: LedgerEvent, now_ms: int) -> N
             floor.policy = _policy(event.floor_opened.policy)
         case "policy_set":
             floor.policy = _policy(event.policy_set)
+        case "calendar_set":
+            period = event.calendar_set
+            floor.periods.append((period.time_zone, period.cut_off, period.first_day))
         case _:
             raise _unknown(fact)
 

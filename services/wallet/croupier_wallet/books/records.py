@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 
 from pydantic import ConfigDict, with_config
 
+from croupier.gaming_days import Calendar
 from croupier.journal import START, TABLE_LOGS, Head
+from croupier.v1.calendar_pb2 import CalendarPeriod
 from croupier_wallet.books.tally import Tally
 
 FLOOR_KEY = "floor"
@@ -115,6 +117,8 @@ class Floor:
     opened: bool = False
     demo: bool = False
     policy: Policy = field(default_factory=Policy)
+    # The time zone, cut-off and first day of each period, as they were journalled.
+    periods: list[tuple[str, str, str]] = field(default_factory=list)
     # Every open account but the players' own.
     balances: dict[str, int] = field(default_factory=dict)
     available_cents: int = 0
@@ -128,6 +132,13 @@ class Floor:
     timed_players: set[str] = field(default_factory=set)
     staff: dict[str, Staff] = field(default_factory=dict)
     terminals: dict[str, Terminal] = field(default_factory=dict)
+
+    @property
+    def calendar(self) -> Calendar:
+        return Calendar.from_messages(
+            CalendarPeriod(time_zone=zone, cut_off=cut_off, first_day=first_day)
+            for zone, cut_off, first_day in self.periods
+        )
 
 
 Record = Player | Person

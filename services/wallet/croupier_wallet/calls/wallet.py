@@ -112,6 +112,12 @@ class WalletCalls:
 
         return await self._clerk.do(look, catch_up=request.catch_up)
 
+    async def GetCalendar(
+        self, request: pb.GetCalendarRequest, caller: Caller
+    ) -> pb.GetCalendarResponse:
+        periods = await self._clerk.do(lambda keeper: keeper.books.floor.calendar.messages())
+        return pb.GetCalendarResponse(periods=periods)
+
     async def FundDemoPlayers(
         self, request: pb.FundDemoPlayersRequest, caller: Caller
     ) -> pb.FundDemoPlayersResponse:
