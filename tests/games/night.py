@@ -74,6 +74,7 @@ class Night(Tabletop):
             self.leave: choose.choice([0.5, 2]),
             self.let_time_pass: 2,
             self.supervise: 1,
+            self.set_the_clock: 0.5,
         }
 
     def step(self):
@@ -172,13 +173,19 @@ class Night(Tabletop):
     def let_time_pass(self):
         self.wait(self.random.choices([5_000, 12_000, 20_000, 700_000], [5, 5, 5, 1])[0])
 
+    def set_the_clock(self):
+        step_ms = self.random.randint(-self.now_ms // 2, self.now_ms)
+        self.now_ms += step_ms
+        self.do(pit.step_clock(step_ms))
+
     def supervise(self):
         table, choose = self.table, self.random
         if table.status != TABLE_STATUS_OPEN or table.frozen:
             self.reopen()
         elif (roll := choose.random()) < 0.3:
             statuses = [TABLE_STATUS_PAUSED, TABLE_STATUS_DRAINING, TABLE_STATUS_CLOSING]
-            self.set_status(choose.choices(statuses, [4, 2, 1])[0])
+            for status in choose.choices(statuses, [4, 2, 1], k=choose.choice([1, 1, 2])):
+                self.attempt(pit.set_status, status, for_floor=self.maybe())
         elif roll < 0.55:
             self.attempt(play.void_hand, table.hand_number, self.deck, VOID_CAUSE_SUPERVISOR)
         elif roll < 0.85:

@@ -1,3 +1,5 @@
+import pytest
+
 from croupier.games import house, pit, play
 from croupier.games.table import TIME_BANK_REFILL_MS
 from croupier.v1.action_pb2 import ACTION_KIND_CALL, Action
@@ -96,3 +98,22 @@ def test_clocks_start_afresh_when_a_dealer_takes_over():
     room.do(pit.restart_clocks())
     room.wait(ALL_THE_TIME_MS - 1)
     assert room.turn == 1
+
+
+@pytest.mark.parametrize("step_ms", [-900_000, 365 * 86_400_000])
+def test_every_deadline_keeps_its_time_left_when_the_clock_is_set(step_ms):
+    room = CardRoom([100] * 4)
+    room.seat(5)
+    room.sit_out(5)
+    room.seat(6, 500)
+    room.leave(6)
+    room.wait(1_000)
+    room.now_ms += step_ms
+    assert room.do(pit.step_clock(step_ms)).time_ms == room.now_ms
+    room.wait(ALL_THE_TIME_MS - 1_001)
+    assert room.turn == 4
+    room.wait(1)
+    assert room.turn == 1
+    assert room.table.away_since_ms[room.ids[5]] == room.now_ms - ALL_THE_TIME_MS
+    assert room.table.left_with["player-6"].until_ms == room.now_ms - ALL_THE_TIME_MS + 3_600_000
+    assert room.replayed() == room.table

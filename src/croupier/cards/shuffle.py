@@ -6,6 +6,7 @@ from hashlib import sha256
 from croupier.cards.card import DECK, CardReason
 from croupier.refusals import Refused
 
+# The shuffle of new hands.
 SHUFFLE_VERSION = 1
 SECRET_BYTES = 32
 
@@ -43,6 +44,10 @@ def shuffle(secret: bytes, entropy: Sequence[bytes] = (), count: int = 52) -> by
                 deck[dealt], deck[pick] = deck[pick], deck[dealt]
                 dealt += 1
         block += 1
+
+
+# By version. A released shuffle stays for good, since old hands name it.
+SHUFFLES = {1: shuffle}
 
 
 def _seed(secret: bytes, entropy: Sequence[bytes]) -> bytes:

@@ -5,7 +5,7 @@ from croupier.games.game import Sitting
 from croupier.games.limits import check_whole_chips
 from croupier.games.reasons import TableReason
 from croupier.games.seating import staying
-from croupier.games.table import Table
+from croupier.games.table import NEVER_LEFT, Table
 from croupier.money import check_amount, format_money
 from croupier.refusals import Refused
 from croupier.v1.events_pb2 import (
@@ -21,7 +21,7 @@ from croupier.v1.table_pb2 import TABLE_STATUS_CLOSING
 def request_buy_in(table: Table, sitting_id: int, amount_cents: int, now_ms: int) -> Fact:
     check_amount(amount_cents)
     sitting = staying(table, sitting_id)
-    if table.status == TABLE_STATUS_CLOSING:
+    if table.orders.unpaused_status == TABLE_STATUS_CLOSING:
         raise Refused(TableReason.TABLE_NOT_OPEN)
     if table.frozen:
         raise Refused(TableReason.TABLE_FROZEN)
@@ -61,7 +61,7 @@ def buy_in_range(table: Table, sitting: Sitting, now_ms: int) -> tuple[int, int]
     if sitting.stack_cents:
         room_cents = settings.max_buy_in_cents - sitting.stack_cents
         return (settings.chip_cents, room_cents) if room_cents >= settings.chip_cents else (0, 0)
-    left_cents, until_ms = table.left_with.get(sitting.player_id, (0, 0))
+    left_cents, until_ms, _ = table.left_with.get(sitting.player_id, NEVER_LEFT)
     if sitting.has_bought or max(now_ms, table.time_ms) >= until_ms:
         left_cents = 0
     left_cents += -left_cents % settings.chip_cents

@@ -1,6 +1,6 @@
 """A hand's secret, and the cards that follow from it."""
 
-from croupier.cards.shuffle import shuffle
+from croupier.cards.shuffle import SHUFFLES
 from croupier.games.game import Hand
 
 
@@ -15,5 +15,5 @@ class Deck:
     def cards(self, hand: Hand) -> bytes:
         """Empty while players may still add entropy."""
         if not self._cards and (entropy := hand.entropy) is not None:
-            self._cards = shuffle(self.secret, entropy, hand.cards_needed)
+            self._cards = SHUFFLES[hand.shuffle_version](self.secret, entropy, hand.cards_needed)
         return self._cards

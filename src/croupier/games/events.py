@@ -20,6 +20,7 @@ _FACTS_BY_KIND = {
         "status_changed",
         "freeze_changed",
         "clocks_restarted",
+        "clock_stepped",
     ),
 }
 KINDS = {fact: kind for kind, facts in _FACTS_BY_KIND.items() for fact in facts}
@@ -39,11 +40,15 @@ class Fact(NamedTuple):
 
 
 class UnknownEvent(Exception):
-    def __init__(self, event: TableEvent) -> None:
+    def __init__(self, event: TableEvent, what: str = "an event of an unknown type") -> None:
         super().__init__(
-            f"Table {event.table_id} has an event of an unknown type at version {event.version}."
+            f"Table {event.table_id} has {what} at version {event.version}."
             " A newer release of Croupier may have written it"
         )
+
+
+class UnknownVersion(UnknownEvent):
+    """A hand names a version of the rules or of the shuffle that this release does not have."""
 
 
 def seal_context(table_id: str, hand: int) -> bytes:

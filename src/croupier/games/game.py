@@ -31,6 +31,8 @@ class Sitting:
     buy_in_cents: int = 0
     time_bank_ms: int = 0
     post_blind: bool = False
+    owes_blind: bool = False  # missed in an earlier sitting, and due until dealt in
+    control_position: int = 0  # how much of the control log the dealer had read when it began
     sitting_out: bool = False
     leaving: bool = False
     absent: bool = False  # the table chooses for the player without waiting
@@ -64,6 +66,10 @@ class Hand(Protocol):
     @property
     def entropy(self) -> Sequence[bytes] | None:
         """What players added to the shuffle. While it is None, no deck exists."""
+
+    @property
+    def shuffle_version(self) -> int:
+        """The one that the hand's start names."""
 
     @property
     def cards_needed(self) -> int:
@@ -112,6 +118,7 @@ class Hand(Protocol):
 class Game(Protocol):
     """A dataclass of plain values: whatever the game remembers from one hand to the next."""
 
+    # That of new hands. Every earlier version is still replayed, for the hands that name it.
     rules_version: ClassVar[int]
     # Whether the deck's secret is published when a hand ends.
     reveals_secret: ClassVar[bool]
@@ -135,3 +142,9 @@ class Game(Protocol):
 
     def finish(self, hand: Hand) -> None:
         """Remembers a hand that reached its showdown. A void leaves no trace."""
+
+    def owes_blind(self, sitting: int, hand: Hand | None, rules_version: int) -> bool:
+        """Whether a player has missed a blind that leaving the table must not cancel."""
+
+    def came_from(self, event: TableEvent, action: Action, opening: TableEvent) -> bool:
+        """Whether `Hand.act` gave this event for this action. `opening` opened the decision."""

@@ -23,7 +23,6 @@ from croupier.v1.table_pb2 import (
     TABLE_STATUS_CLOSED,
     TABLE_STATUS_CLOSING,
     TABLE_STATUS_DRAINING,
-    TABLE_STATUS_OPEN,
     TABLE_STATUS_PAUSED,
 )
 
@@ -63,6 +62,16 @@ def wake_ms(table: Table, now_ms: int) -> int | None:
     else:
         times += [play.deadline_ms(table, sitting) for sitting in table.hand.waiting_for]
     return min((time for time in times if time > now_ms), default=None)
+
+
+def untimed(table: Table, now_ms: int) -> list[Sitting]:
+    """Those whom no clock will ever move: the waiting list, and all who wait for a hand in vain."""
+    if table.status == TABLE_STATUS_PAUSED:
+        return []
+    sittings = [table.sittings[sitting_id] for sitting_id in table.waiting_list]
+    if table.hand is None and now_ms >= table.next_hand_ms:
+        sittings += [sitting for sitting in table.sittings.values() if sitting.ready]
+    return sittings
 
 
 def _move_hand_on(table: Table, hand: Hand, deck: Deck, now_ms: int) -> Fact | NeedsRanks | None:
@@ -114,7 +123,7 @@ def _see_to_seats(table: Table, now_ms: int) -> Fact | None:
     if not table.waiting_list:
         return None
     first = table.sittings[table.waiting_list[0]]
-    if table.status not in (TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED):
+    if not table.takes_players:
         return _cash_out(table, first)
     if free := seating.free_seats(table):
         sat = PlayerSat(seat=free[0], post_blind=first.post_blind)

@@ -7,6 +7,7 @@ from croupier.games.table import Table
 from croupier.refusals import CallReason, Refused
 from croupier.v1.events_pb2 import (
     ClocksRestarted,
+    ClockStepped,
     FreezeChanged,
     SettingsScheduled,
     StatusChanged,
@@ -37,13 +38,16 @@ def check_order(status: TableStatus.ValueType) -> None:
         raise Refused(CallReason.BAD_FIELD, "status is OPEN, PAUSED, DRAINING or CLOSING")
 
 
-def set_status(table: Table, status: TableStatus.ValueType) -> Fact:
-    check_order(status)
-    if status == table.status:
-        raise Refused(TableReason.STATUS_UNCHANGED)
-    if table.status == TABLE_STATUS_CLOSED and status != TABLE_STATUS_OPEN:
+def set_status(table: Table, order: TableStatus.ValueType, *, for_floor: bool = False) -> Fact:
+    """The status that results may differ from the order: see `orders`."""
+    check_order(order)
+    orders = table.orders.after(order, for_floor=for_floor)
+    if table.status == TABLE_STATUS_CLOSED and orders.status != TABLE_STATUS_OPEN:
         raise Refused(TableReason.TABLE_NOT_OPEN)
-    return Fact(TableEvent(status_changed=StatusChanged(status=status)))
+    if orders == table.orders:
+        raise Refused(TableReason.STATUS_UNCHANGED)
+    changed = StatusChanged(status=orders.status, order=order, for_floor=for_floor)
+    return Fact(TableEvent(status_changed=changed))
 
 
 def change_settings(table: Table, settings: TableSettings) -> Fact:
@@ -62,3 +66,7 @@ def set_frozen(frozen: bool) -> Fact:
 
 def restart_clocks() -> Fact:
     return Fact(TableEvent(clocks_restarted=ClocksRestarted()))
+
+
+def step_clock(step_ms: int) -> Fact:
+    return Fact(TableEvent(clock_stepped=ClockStepped(step_ms=step_ms)))

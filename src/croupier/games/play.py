@@ -2,25 +2,33 @@
 
 from collections.abc import Sequence
 
-from croupier.cards.shuffle import SHUFFLE_VERSION, commitment
+from croupier.cards.shuffle import commitment
 from croupier.games.deck import Deck
 from croupier.games.events import Fact
 from croupier.games.game import Hand
 from croupier.games.reasons import TableReason
 from croupier.games.table import Table
+from croupier.games.versions import Versions
 from croupier.refusals import Refused
 from croupier.v1.action_pb2 import Action
 from croupier.v1.events_pb2 import HandVoided, TableEvent, VoidCause
 from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
 
 
-def start_hand(table: Table, plan: TableEvent, deck: Deck, control_position: int = 0) -> Fact:
-    """Completes the plan that `house.next_step` gave."""
+def start_hand(
+    table: Table,
+    plan: TableEvent,
+    deck: Deck,
+    control_position: int = 0,
+    versions: Versions | None = None,
+) -> Fact:
+    """Completes the plan that `house.next_step` gave. Only a replay gives `versions`."""
     plan.hand = table.hand_number + 1
     started = plan.hand_started
     started.settings.CopyFrom(table.settings)
-    started.rules_version = table.game.rules_version
-    started.shuffle_version = SHUFFLE_VERSION
+    rules_version, started.shuffle_version = versions or Versions.newest(table.game)
+    # A table never goes back to older rules, so a dealer cannot pick the ones that suit it.
+    started.rules_version = max(rules_version, table.rules_version)
     started.commitment = commitment(deck.secret)
     started.control_position = control_position
     return Fact(plan)

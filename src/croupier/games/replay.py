@@ -6,9 +6,10 @@ from croupier.games.deck import Deck
 from croupier.games.events import Fact
 from croupier.games.reasons import TableReason
 from croupier.games.table import Table
+from croupier.games.versions import Versions
 from croupier.refusals import Refused
-from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, TableEvent
-from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED
+from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, StatusChanged, TableEvent
+from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED, TABLE_STATUS_OPEN, TableStatus
 
 
 def expected_event(table: Table, recorded: Fact, deck: Deck) -> TableEvent | None:
@@ -62,19 +63,36 @@ def _command(table: Table, recorded: Fact, deck: Deck) -> Fact | None:
             return pit.open_table(table)
         case "settings_scheduled":
             return pit.change_settings(table, event.settings_scheduled.settings)
+        case "status_changed" if (changed := event.status_changed).order:
+            return pit.set_status(table, changed.order, for_floor=changed.for_floor)
         case "status_changed" if event.status_changed.status != TABLE_STATUS_CLOSED:
-            return pit.set_status(table, event.status_changed.status)
+            return _bare_status(table, event.status_changed.status)
         case "freeze_changed":
             return pit.set_frozen(event.freeze_changed.frozen)
         case "clocks_restarted":
             return pit.restart_clocks()
+        case "clock_stepped":
+            return pit.step_clock(event.clock_stepped.step_ms)
     return None
+
+
+def _bare_status(table: Table, status: TableStatus.ValueType) -> Fact:
+    """An order as release 0.1.0 stored it: the new status alone, which replaced every order."""
+    pit.check_order(status)
+    if status == table.status:
+        raise Refused(TableReason.STATUS_UNCHANGED)
+    if table.status == TABLE_STATUS_CLOSED and status != TABLE_STATUS_OPEN:
+        raise Refused(TableReason.TABLE_NOT_OPEN)
+    return Fact(TableEvent(status_changed=StatusChanged(status=status)))
 
 
 def _house_step(table: Table, event: TableEvent, deck: Deck) -> Fact | None:
     step = house.next_step(table, deck, event.time_ms)
     if isinstance(step, house.NeedsDeck):
-        return play.start_hand(table, step.plan, deck, event.hand_started.control_position)
+        versions = Versions.named_by(event, table.game) if event.HasField("hand_started") else None
+        return play.start_hand(
+            table, step.plan, deck, event.hand_started.control_position, versions
+        )
     if isinstance(step, house.NeedsRanks):
         return play.show_down(table, step.hand, deck, [rank(cards) for cards in step.cards])
     return step

@@ -14,22 +14,28 @@ from croupier.v1.events_pb2 import (
     TableEvent,
     TablePrivate,
 )
-from croupier.v1.table_pb2 import TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED
 
 MAX_WAITING_LIST = 50
 
 
 def sit(
-    table: Table, player_id: str, seat: int = 0, *, wait: bool = False, post_blind: bool = False
+    table: Table,
+    player_id: str,
+    seat: int = 0,
+    *,
+    wait: bool = False,
+    post_blind: bool = False,
+    control_position: int = 0,
 ) -> Fact:
     """Seat 0 is any seat."""
-    if table.status not in (TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED):
+    if not table.takes_players:
         raise Refused(TableReason.TABLE_NOT_OPEN)
     if earlier := table.sitting_of(player_id):
         raise Refused(TableReason.ALREADY_SEATED, sitting=str(earlier.id))
     if seat > table.settings.seats:
         raise Refused(TableReason.NO_SUCH_SEAT, f"it has {table.settings.seats}")
-    event, private = TableEvent(sitting=table.version + 1), TablePrivate(player_id=player_id)
+    event = TableEvent(sitting=table.version + 1)
+    private = TablePrivate(player_id=player_id, control_position=control_position)
     if free := free_seats(table):
         if seat and seat not in free:
             raise Refused(TableReason.SEAT_TAKEN)

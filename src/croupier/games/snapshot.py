@@ -1,11 +1,9 @@
 """A table between two hands as bytes, so that a reader can start there and not at event 1."""
 
-from hashlib import sha256
 from typing import Any, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
-from croupier.games.game import Sitting
 from croupier.games.settings import GAMES
 from croupier.games.table import Table
 from croupier.v1.table_pb2 import TableSettings
@@ -17,10 +15,9 @@ _PLAIN_FIELDS = {
 }
 _GAME_MEMORY = {game: TypeAdapter(game) for game in GAMES.values()}
 
-# Changes with the shape of the state. A snapshot of another layout is ignored, and made again.
-LAYOUT = sha256(
-    repr([get_type_hints(shape) for shape in (Table, Sitting, *GAMES.values())]).encode()
-).hexdigest()[:16]
+# Raise it when the shape or the meaning of the state changes. A snapshot of another layout is
+# ignored, and made again.
+LAYOUT = "2"
 
 
 class _Snapshot(BaseModel):
@@ -53,4 +50,6 @@ def load_table(state: bytes) -> Table:
     table.game = _GAME_MEMORY[type(table.game)].validate_python(snapshot.game)
     for name, adapter in _PLAIN_FIELDS.items():
         setattr(table, name, adapter.validate_python(snapshot.fields.get(name)))
+    if table.rules_version > table.game.rules_version:
+        raise ValueError(f"rules version {table.rules_version} is not known")
     return table

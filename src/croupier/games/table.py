@@ -7,16 +7,37 @@ it. The live dealer, recovery and the auditor all run this same code.
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from croupier.games.events import Fact, UnknownEvent
 from croupier.games.game import SEAT, Game, Hand, Sitting
+from croupier.games.orders import Orders
 from croupier.games.reasons import TableReason
 from croupier.games.settings import game_for
+from croupier.games.versions import Versions
 from croupier.refusals import Refused
-from croupier.v1.events_pb2 import TableEvent
-from croupier.v1.table_pb2 import TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED, TableSettings, TableStatus
+from croupier.v1.events_pb2 import TableEvent, TablePrivate
+from croupier.v1.table_pb2 import (
+    TABLE_STATUS_CLOSED,
+    TABLE_STATUS_OPEN,
+    TABLE_STATUS_PAUSED,
+    TableSettings,
+    TableStatus,
+)
 
 TIME_BANK_REFILL_MS = 1_000
+
+
+class Departure(NamedTuple):
+    """What a player must bring back if they return before `until_ms`."""
+
+    stack_cents: int
+    until_ms: int
+    owes_blind: bool
+
+
+NEVER_LEFT = Departure(0, 0, False)
+_NO_ORDERS = Orders()
 
 
 @dataclass(slots=True)
@@ -27,6 +48,7 @@ class Table:
     version: int = 0
     time_ms: int = 0
     status: TableStatus.ValueType = TABLE_STATUS_OPEN
+    orders: Orders = _NO_ORDERS
     frozen: bool = False
     next_settings: TableSettings | None = None
 
@@ -35,11 +57,13 @@ class Table:
     leavers: list[int] = field(default_factory=list)
     # Seated players who are not ready to play, and since when.
     away_since_ms: dict[int, int] = field(default_factory=dict)
-    # By player: what they left with, and until when they must bring it back.
-    left_with: dict[str, tuple[int, int]] = field(default_factory=dict)
+    left_with: dict[str, Departure] = field(default_factory=dict)  # by player
 
     hand: Hand | None = None
     hand_number: int = 0
+    # These two are as the start of the latest hand has them.
+    rules_version: int = 1
+    control_position: int = 0
     commitment: bytes = b""
     timed_out: list[int] = field(default_factory=list)
     clock_ends_ms: int = 0  # when the open decision starts to use up time banks
@@ -53,6 +77,10 @@ class Table:
     @property
     def seated(self) -> list[Sitting]:
         return sorted([s for s in self.sittings.values() if s.seat], key=SEAT)
+
+    @property
+    def takes_players(self) -> bool:
+        return self.orders.unpaused_status == TABLE_STATUS_OPEN
 
     def sitting(self, sitting_id: int) -> Sitting:
         if sitting := self.sittings.get(sitting_id):
@@ -70,10 +98,12 @@ class Table:
         return hand is not None and (hand.holds(sitting_id) or sitting_id in hand.waiting_for)
 
     def stamp(self, event: TableEvent, now_ms: int) -> None:
-        """Makes a decided event the table's next. Its time never runs backwards."""
+        """Makes a decided event the table's next. Only a `clock_stepped` goes back in time."""
         event.table_id = self.id
         event.version = self.version + 1
-        event.time_ms = now_ms if now_ms > self.time_ms else self.time_ms
+        if now_ms < self.time_ms:
+            now_ms = max(now_ms, self.time_ms + min(0, event.clock_stepped.step_ms))
+        event.time_ms = now_ms
         if self.hand is not None:
             event.hand = self.hand_number
 
@@ -112,6 +142,8 @@ def _start_clock(table: Table) -> None:
 
 
 def _hand_started(table: Table, fact: Fact) -> None:
+    table.rules_version = Versions.named_by(fact.event, table.game).rules
+    table.control_position = fact.event.hand_started.control_position
     table.hand = table.game.begin(fact.event)
     table.hand_number = fact.event.hand
     table.commitment = fact.event.hand_started.commitment
@@ -126,6 +158,7 @@ def _showdown(table: Table, fact: Fact) -> None:
     for result in fact.event.showdown.results[:]:
         sitting = table.sittings[result.sitting]
         sitting.stack_cents += result.net_cents
+        sitting.owes_blind = False
         if sitting.time_bank_ms != full_bank_ms:
             sitting.time_bank_ms = min(full_bank_ms, sitting.time_bank_ms + TIME_BANK_REFILL_MS)
         if sitting.stack_cents < least_cents or not sitting.ready:
@@ -159,7 +192,11 @@ def _player_sat(table: Table, fact: Fact) -> None:
 
 
 def _arrive(table: Table, fact: Fact) -> Sitting:
-    sitting = Sitting(fact.event.sitting, fact.private.player_id if fact.private else "")
+    private = fact.private or TablePrivate()
+    sitting = Sitting(fact.event.sitting, private.player_id)
+    sitting.control_position = private.control_position
+    earlier = table.left_with.get(sitting.player_id, NEVER_LEFT)
+    sitting.owes_blind = earlier.owes_blind and table.time_ms < earlier.until_ms
     table.sittings[sitting.id] = sitting
     return sitting
 
@@ -217,8 +254,14 @@ def _player_left(table: Table, fact: Fact) -> None:
     # Sitting down and getting up again without chips must not wipe out what a player owes.
     if sitting.has_bought:
         until_ms = table.time_ms + table.game.return_rule_ms
-        table.left_with[sitting.player_id] = (sitting.stack_cents, until_ms)
-    table.left_with = {p: left for p, left in table.left_with.items() if left[1] > table.time_ms}
+        owes = table.game.owes_blind(sitting.id, table.hand, table.rules_version)
+        departure = Departure(sitting.stack_cents, until_ms, owes or sitting.owes_blind)
+        table.left_with[sitting.player_id] = departure
+    table.left_with = {
+        player_id: left
+        for player_id, left in table.left_with.items()
+        if left.until_ms > table.time_ms
+    }
 
 
 def _table_opened(table: Table, fact: Fact) -> None:
@@ -238,7 +281,14 @@ def _settings_changed(table: Table, fact: Fact) -> None:
 def _status_changed(table: Table, fact: Fact) -> None:
     if table.status == TABLE_STATUS_PAUSED:
         _clocks_restarted(table, fact)
-    table.status = fact.event.status_changed.status
+    changed = fact.event.status_changed
+    if changed.order:
+        table.orders = table.orders.after(changed.order, for_floor=changed.for_floor)
+    elif changed.status != TABLE_STATUS_CLOSED:
+        # Release 0.1.0 stored only the status, which replaced every order and which any resume
+        # undid. That is how a floor order behaves at a table with no orders.
+        table.orders = _NO_ORDERS.after(changed.status, for_floor=True)
+    table.status = changed.status
 
 
 def _freeze_changed(table: Table, fact: Fact) -> None:
@@ -248,6 +298,17 @@ def _freeze_changed(table: Table, fact: Fact) -> None:
 def _clocks_restarted(table: Table, _: Fact) -> None:
     _start_clock(table)
     table.away_since_ms = dict.fromkeys(table.away_since_ms, table.time_ms)
+
+
+def _clock_stepped(table: Table, fact: Fact) -> None:
+    """Moves every deadline with the clock, so that each keeps the time that it had left."""
+    step_ms = fact.event.clock_stepped.step_ms
+    table.clock_ends_ms += step_ms
+    table.next_hand_ms += step_ms
+    for sitting_id in table.away_since_ms:
+        table.away_since_ms[sitting_id] += step_ms
+    for player_id, left in table.left_with.items():
+        table.left_with[player_id] = left._replace(until_ms=left.until_ms + step_ms)
 
 
 def _review(table: Table, sitting: Sitting) -> None:
@@ -279,4 +340,5 @@ _EVOLVE: dict[str, Callable[[Table, Fact], None]] = {
     "status_changed": _status_changed,
     "freeze_changed": _freeze_changed,
     "clocks_restarted": _clocks_restarted,
+    "clock_stepped": _clock_stepped,
 }

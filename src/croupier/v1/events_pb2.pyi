@@ -89,10 +89,12 @@ class TableEvent(_message.Message):
     STATUS_CHANGED_FIELD_NUMBER: _builtins.int
     FREEZE_CHANGED_FIELD_NUMBER: _builtins.int
     CLOCKS_RESTARTED_FIELD_NUMBER: _builtins.int
+    CLOCK_STEPPED_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     version: _builtins.int
     """Counts the table's events from 1, with no gaps."""
     time_ms: _builtins.int
+    """By the dealer's clock. It goes backwards only at a `clock_stepped`."""
     hand: _builtins.int
     """The hand in play, or 0 between hands."""
     sitting: _builtins.int
@@ -171,6 +173,8 @@ class TableEvent(_message.Message):
     def freeze_changed(self) -> Global___FreezeChanged: ...
     @_builtins.property
     def clocks_restarted(self) -> Global___ClocksRestarted: ...
+    @_builtins.property
+    def clock_stepped(self) -> Global___ClockStepped: ...
     def __init__(
         self,
         *,
@@ -207,12 +211,13 @@ class TableEvent(_message.Message):
         status_changed: Global___StatusChanged | None = ...,
         freeze_changed: Global___FreezeChanged | None = ...,
         clocks_restarted: Global___ClocksRestarted | None = ...,
+        clock_stepped: Global___ClockStepped | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["bet_let_ride", b"bet_let_ride", "bet_withdrawn", b"bet_withdrawn", "bets_closed", b"bets_closed", "bets_placed", b"bets_placed", "blind_posted", b"blind_posted", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "cards_dealt", b"cards_dealt", "chips_bought", b"chips_bought", "clocks_restarted", b"clocks_restarted", "fact", b"fact", "freeze_changed", b"freeze_changed", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "hands_shown", b"hands_shown", "leave_requested", b"leave_requested", "player_acted", b"player_acted", "player_left", b"player_left", "player_queued", b"player_queued", "player_sat", b"player_sat", "round_passed", b"round_passed", "sat_in", b"sat_in", "sat_out", b"sat_out", "settings_changed", b"settings_changed", "settings_scheduled", b"settings_scheduled", "showdown", b"showdown", "status_changed", b"status_changed", "table_opened", b"table_opened"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["bet_let_ride", b"bet_let_ride", "bet_withdrawn", b"bet_withdrawn", "bets_closed", b"bets_closed", "bets_placed", b"bets_placed", "blind_posted", b"blind_posted", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "cards_dealt", b"cards_dealt", "chips_bought", b"chips_bought", "clock_stepped", b"clock_stepped", "clocks_restarted", b"clocks_restarted", "fact", b"fact", "freeze_changed", b"freeze_changed", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "hands_shown", b"hands_shown", "leave_requested", b"leave_requested", "player_acted", b"player_acted", "player_left", b"player_left", "player_queued", b"player_queued", "player_sat", b"player_sat", "round_passed", b"round_passed", "sat_in", b"sat_in", "sat_out", b"sat_out", "settings_changed", b"settings_changed", "settings_scheduled", b"settings_scheduled", "showdown", b"showdown", "status_changed", b"status_changed", "table_opened", b"table_opened"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bet_let_ride", b"bet_let_ride", "bet_withdrawn", b"bet_withdrawn", "bets_closed", b"bets_closed", "bets_placed", b"bets_placed", "blind_posted", b"blind_posted", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "cards_dealt", b"cards_dealt", "chips_bought", b"chips_bought", "clocks_restarted", b"clocks_restarted", "decision", b"decision", "fact", b"fact", "freeze_changed", b"freeze_changed", "hand", b"hand", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "hands_shown", b"hands_shown", "leave_requested", b"leave_requested", "player_acted", b"player_acted", "player_left", b"player_left", "player_queued", b"player_queued", "player_sat", b"player_sat", "round_passed", b"round_passed", "sat_in", b"sat_in", "sat_out", b"sat_out", "settings_changed", b"settings_changed", "settings_scheduled", b"settings_scheduled", "showdown", b"showdown", "sitting", b"sitting", "status_changed", b"status_changed", "table_id", b"table_id", "table_opened", b"table_opened", "time_ms", b"time_ms", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bet_let_ride", b"bet_let_ride", "bet_withdrawn", b"bet_withdrawn", "bets_closed", b"bets_closed", "bets_placed", b"bets_placed", "blind_posted", b"blind_posted", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "cards_dealt", b"cards_dealt", "chips_bought", b"chips_bought", "clock_stepped", b"clock_stepped", "clocks_restarted", b"clocks_restarted", "decision", b"decision", "fact", b"fact", "freeze_changed", b"freeze_changed", "hand", b"hand", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "hands_shown", b"hands_shown", "leave_requested", b"leave_requested", "player_acted", b"player_acted", "player_left", b"player_left", "player_queued", b"player_queued", "player_sat", b"player_sat", "round_passed", b"round_passed", "sat_in", b"sat_in", "sat_out", b"sat_out", "settings_changed", b"settings_changed", "settings_scheduled", b"settings_scheduled", "showdown", b"showdown", "sitting", b"sitting", "status_changed", b"status_changed", "table_id", b"table_id", "table_opened", b"table_opened", "time_ms", b"time_ms", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["hand_started", "bets_closed", "cards_dealt", "hands_shown", "blind_posted", "player_acted", "bets_placed", "bet_let_ride", "bet_withdrawn", "showdown", "hand_voided", "player_queued", "player_sat", "sat_out", "sat_in", "round_passed", "leave_requested", "buy_in_requested", "chips_bought", "buy_in_refused", "player_left", "table_opened", "settings_scheduled", "settings_changed", "status_changed", "freeze_changed", "clocks_restarted"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["hand_started", "bets_closed", "cards_dealt", "hands_shown", "blind_posted", "player_acted", "bets_placed", "bet_let_ride", "bet_withdrawn", "showdown", "hand_voided", "player_queued", "player_sat", "sat_out", "sat_in", "round_passed", "leave_requested", "buy_in_requested", "chips_bought", "buy_in_refused", "player_left", "table_opened", "settings_scheduled", "settings_changed", "status_changed", "freeze_changed", "clocks_restarted", "clock_stepped"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 
@@ -234,6 +239,7 @@ class TablePrivate(_message.Message):
     REASON_FIELD_NUMBER: _builtins.int
     CAUSE_FIELD_NUMBER: _builtins.int
     REFUSAL_FIELD_NUMBER: _builtins.int
+    CONTROL_POSITION_FIELD_NUMBER: _builtins.int
     player_id: _builtins.str
     """On the events that begin a sitting, ask for chips and end it."""
     terminal_id: _builtins.str
@@ -248,6 +254,8 @@ class TablePrivate(_message.Message):
     staff_id: _builtins.str
     approver_id: _builtins.str
     reason: _builtins.str
+    control_position: _builtins.int
+    """On the event that begins a sitting: how much of the control log the dealer had seen."""
     @_builtins.property
     def cause(self) -> _journal_pb2.Citation:
         """The wallet's answer to a buy-in."""
@@ -267,10 +275,11 @@ class TablePrivate(_message.Message):
         reason: _builtins.str = ...,
         cause: _journal_pb2.Citation | None = ...,
         refusal: _refusal_pb2.Refusal | None = ...,
+        control_position: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "refusal", b"refusal"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["approver_id", b"approver_id", "cause", b"cause", "digest", b"digest", "player_id", b"player_id", "reason", b"reason", "refusal", b"refusal", "sealed_secret", b"sealed_secret", "staff_id", b"staff_id", "terminal_id", b"terminal_id", "timed_out", b"timed_out"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approver_id", b"approver_id", "cause", b"cause", "control_position", b"control_position", "digest", b"digest", "player_id", b"player_id", "reason", b"reason", "refusal", b"refusal", "sealed_secret", b"sealed_secret", "staff_id", b"staff_id", "terminal_id", b"terminal_id", "timed_out", b"timed_out"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -707,15 +716,25 @@ class StatusChanged(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     STATUS_FIELD_NUMBER: _builtins.int
+    ORDER_FIELD_NUMBER: _builtins.int
+    FOR_FLOOR_FIELD_NUMBER: _builtins.int
     status: _table_pb2.TableStatus.ValueType
+    order: _table_pb2.TableStatus.ValueType
+    """What a supervisor ordered, if one did. It can differ from `status`: resuming a table that was
+    draining before its pause is the order OPEN, and gives the status DRAINING.
+    """
+    for_floor: _builtins.bool
+    """The order was given to the whole floor."""
     def __init__(
         self,
         *,
         status: _table_pb2.TableStatus.ValueType = ...,
+        order: _table_pb2.TableStatus.ValueType = ...,
+        for_floor: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["for_floor", b"for_floor", "order", b"order", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -756,3 +775,24 @@ class ClocksRestarted(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ClocksRestarted: _TypeAlias = ClocksRestarted  # noqa: Y015
+
+@_typing.final
+class ClockStepped(_message.Message):
+    """The dealer's clock was set forward or back. Every deadline moves with it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STEP_MS_FIELD_NUMBER: _builtins.int
+    step_ms: _builtins.int
+    def __init__(
+        self,
+        *,
+        step_ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["step_ms", b"step_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ClockStepped: _TypeAlias = ClockStepped  # noqa: Y015

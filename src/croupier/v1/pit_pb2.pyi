@@ -127,7 +127,7 @@ class SetFloorStatusRequest(_message.Message):
     status: _table_pb2.TableStatus.ValueType
     reason: _builtins.str
     include_closed: _builtins.bool
-    """With OPEN: open closed tables too."""
+    """With OPEN: also open the tables that a floor order closed."""
     def __init__(
         self,
         *,

@@ -81,14 +81,16 @@ class PitServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def SetTableStatus(self, request, context):
-        """Opens again, pauses, drains or closes a table. It also ends a quarantine.
+        """Opens again, pauses, drains or closes a table. It also ends a quarantine. OPEN at a paused table
+        ends only the pause, so a drain or a close from before it goes on.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def SetFloorStatus(self, request, context):
-        """The same for each of this dealer's tables where it makes a change.
+        """The same for each of this dealer's tables where it makes a change. OPEN undoes only what
+        floor orders did, and leaves an order that was given to one table.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -109,7 +111,7 @@ class PitServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def VoidHand(self, request, context):
-        """Pauses the table and returns every stake of the hand in play. The table stays paused.
+        """Returns every stake of the hand in play, and pauses the table. A table that is closing closes.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

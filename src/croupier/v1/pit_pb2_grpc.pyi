@@ -38,15 +38,19 @@ class PitServiceStub:
     OpenTable: _grpc.UnaryUnaryMultiCallable[_pit_pb2.OpenTableRequest, _pit_pb2.OpenTableResponse]
     """Opens a new table. An id is 1 to 40 lower-case letters, digits and hyphens."""
     SetTableStatus: _grpc.UnaryUnaryMultiCallable[_pit_pb2.SetTableStatusRequest, _pit_pb2.SetTableStatusResponse]
-    """Opens again, pauses, drains or closes a table. It also ends a quarantine."""
+    """Opens again, pauses, drains or closes a table. It also ends a quarantine. OPEN at a paused table
+    ends only the pause, so a drain or a close from before it goes on.
+    """
     SetFloorStatus: _grpc.UnaryUnaryMultiCallable[_pit_pb2.SetFloorStatusRequest, _pit_pb2.SetFloorStatusResponse]
-    """The same for each of this dealer's tables where it makes a change."""
+    """The same for each of this dealer's tables where it makes a change. OPEN undoes only what
+    floor orders did, and leaves an order that was given to one table.
+    """
     ChangeSettings: _grpc.UnaryUnaryMultiCallable[_pit_pb2.ChangeSettingsRequest, _pit_pb2.ChangeSettingsResponse]
     """From the next hand."""
     RemovePlayer: _grpc.UnaryUnaryMultiCallable[_pit_pb2.RemovePlayerRequest, _pit_pb2.RemovePlayerResponse]
     """The table chooses for the player until the hand ends, and then cashes them out."""
     VoidHand: _grpc.UnaryUnaryMultiCallable[_pit_pb2.VoidHandRequest, _pit_pb2.VoidHandResponse]
-    """Pauses the table and returns every stake of the hand in play. The table stays paused."""
+    """Returns every stake of the hand in play, and pauses the table. A table that is closing closes."""
 
 @_typing.type_check_only
 class PitServiceAsyncStub(PitServiceStub):
@@ -58,15 +62,19 @@ class PitServiceAsyncStub(PitServiceStub):
     OpenTable: _aio.UnaryUnaryMultiCallable[_pit_pb2.OpenTableRequest, _pit_pb2.OpenTableResponse]  # type: ignore[assignment]
     """Opens a new table. An id is 1 to 40 lower-case letters, digits and hyphens."""
     SetTableStatus: _aio.UnaryUnaryMultiCallable[_pit_pb2.SetTableStatusRequest, _pit_pb2.SetTableStatusResponse]  # type: ignore[assignment]
-    """Opens again, pauses, drains or closes a table. It also ends a quarantine."""
+    """Opens again, pauses, drains or closes a table. It also ends a quarantine. OPEN at a paused table
+    ends only the pause, so a drain or a close from before it goes on.
+    """
     SetFloorStatus: _aio.UnaryUnaryMultiCallable[_pit_pb2.SetFloorStatusRequest, _pit_pb2.SetFloorStatusResponse]  # type: ignore[assignment]
-    """The same for each of this dealer's tables where it makes a change."""
+    """The same for each of this dealer's tables where it makes a change. OPEN undoes only what
+    floor orders did, and leaves an order that was given to one table.
+    """
     ChangeSettings: _aio.UnaryUnaryMultiCallable[_pit_pb2.ChangeSettingsRequest, _pit_pb2.ChangeSettingsResponse]  # type: ignore[assignment]
     """From the next hand."""
     RemovePlayer: _aio.UnaryUnaryMultiCallable[_pit_pb2.RemovePlayerRequest, _pit_pb2.RemovePlayerResponse]  # type: ignore[assignment]
     """The table chooses for the player until the hand ends, and then cashes them out."""
     VoidHand: _aio.UnaryUnaryMultiCallable[_pit_pb2.VoidHandRequest, _pit_pb2.VoidHandResponse]  # type: ignore[assignment]
-    """Pauses the table and returns every stake of the hand in play. The table stays paused."""
+    """Returns every stake of the hand in play, and pauses the table. A table that is closing closes."""
 
 class PitServiceServicer(metaclass=_abc_1.ABCMeta):
     """A supervisor's control of the tables, served by the dealer. Each act is journalled with who did
@@ -87,7 +95,9 @@ class PitServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _pit_pb2.SetTableStatusRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_pit_pb2.SetTableStatusResponse, _abc.Awaitable[_pit_pb2.SetTableStatusResponse]]:
-        """Opens again, pauses, drains or closes a table. It also ends a quarantine."""
+        """Opens again, pauses, drains or closes a table. It also ends a quarantine. OPEN at a paused table
+        ends only the pause, so a drain or a close from before it goes on.
+        """
 
     @_abc_1.abstractmethod
     def SetFloorStatus(
@@ -95,7 +105,9 @@ class PitServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _pit_pb2.SetFloorStatusRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_pit_pb2.SetFloorStatusResponse, _abc.Awaitable[_pit_pb2.SetFloorStatusResponse]]:
-        """The same for each of this dealer's tables where it makes a change."""
+        """The same for each of this dealer's tables where it makes a change. OPEN undoes only what
+        floor orders did, and leaves an order that was given to one table.
+        """
 
     @_abc_1.abstractmethod
     def ChangeSettings(
@@ -119,6 +131,6 @@ class PitServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _pit_pb2.VoidHandRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_pit_pb2.VoidHandResponse, _abc.Awaitable[_pit_pb2.VoidHandResponse]]:
-        """Pauses the table and returns every stake of the hand in play. The table stays paused."""
+        """Returns every stake of the hand in play, and pauses the table. A table that is closing closes."""
 
 def add_PitServiceServicer_to_server(servicer: PitServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -1,4 +1,4 @@
-from croupier.games import play
+from croupier.games import play, seating
 from croupier.v1.events_pb2 import VOID_CAUSE_SUPERVISOR
 from tests.games.holdem.cardroom import CardRoom
 
@@ -153,3 +153,34 @@ def test_there_is_no_straddle_heads_up_or_from_a_stack_that_cannot_cover_it():
     assert CardRoom([100] * 3, straddle_cents=4).posted[2:] == ["1 straddle 4"]
     assert CardRoom([100] * 2, straddle_cents=4).posted[2:] == []
     assert CardRoom([3, 100, 100], straddle_cents=4).posted[2:] == []
+
+
+def test_a_dead_small_blind_is_still_owed_after_leaving_and_sitting_down_again():
+    for leaves_during_a_hand in (True, False):
+        room = CardRoom([100] * 5)
+        room.sit_out(4)
+        room.deal()
+        if not leaves_during_a_hand:
+            room.fold_round()
+        room.leave(4)
+        # Sitting down with no chips and getting up again does not help either.
+        room.do(seating.leave(room.table, room.do(seating.sit(room.table, "player-4")).sitting))
+        room.seat(4, post_blind=True)
+        while 4 not in room.dealt_in:
+            room.deal()
+        assert room.posted[2:] == ["4 dead_blind 1", "4 post 2"]
+        room.deal()
+        assert len(room.posted) == 2 and not room.sitting(4).owes_blind
+
+
+def test_a_dead_small_blind_is_forgotten_after_an_hour_away():
+    room = CardRoom([100] * 5)
+    room.sit_out(4)
+    room.deal()
+    room.fold_round()
+    room.leave(4)
+    room.now_ms += 3_600_000
+    room.seat(4, post_blind=True)
+    while 4 not in room.dealt_in:
+        room.deal()
+    assert room.posted[2:] == ["4 post 2"]

@@ -6,8 +6,9 @@ from typing import ClassVar
 
 from croupier.games.game import Hand, Sitting
 from croupier.games.grand_prix.bets import BETS
-from croupier.games.grand_prix.round import Round
+from croupier.games.grand_prix.round import Round, action_behind
 from croupier.games.grand_prix.settings import check_grand_prix
+from croupier.v1.action_pb2 import ACTION_KIND_PASS, ACTION_KIND_PLACE_BETS, Action
 from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.table_pb2 import TableSettings
 
@@ -35,7 +36,22 @@ class GrandPrix:
     def begin(self, event: TableEvent) -> Hand:
         started = event.hand_started
         stacks = {player.sitting: player.stack_cents for player in started.grand_prix.players}
-        return Round(started.settings, started.commitment, stacks, event.version, list(stacks))
+        terms = started.settings, started.commitment, started.shuffle_version
+        return Round(*terms, stacks, event.version, list(stacks))
 
     def finish(self, hand: Hand) -> None:
         """There is nothing to remember."""
+
+    def owes_blind(self, sitting: int, hand: Hand | None, rules_version: int) -> bool:
+        return False
+
+    def came_from(self, event: TableEvent, action: Action, opening: TableEvent) -> bool:
+        # Only the fields that the action's kind reads are compared.
+        sent = Action(kind=action.kind)
+        if action.kind == ACTION_KIND_PLACE_BETS:
+            sent.CopyFrom(action)
+            sent.DiscardUnknownFields()
+            sent.amount_cents = sent.bet = 0
+        elif action.kind != ACTION_KIND_PASS:
+            sent.bet = action.bet
+        return sent == action_behind(event, opening.hand_started.commitment)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, TypeVar
 
 from croupier.cards.card import format_cards, parse_cards
-from croupier.cards.shuffle import SECRET_BYTES, SHUFFLE_VERSION, commitment, shuffle
+from croupier.cards.shuffle import SECRET_BYTES, SHUFFLE_VERSION, SHUFFLES, commitment
 from croupier.games.grand_prix import deal
 from croupier.games.grand_prix.reasons import GrandPrixReason
 from croupier.games.grand_prix.settings import MAX_SEATS
@@ -33,7 +33,7 @@ class DealReceipt:
     shuffle_version: int = SHUFFLE_VERSION
 
     def __post_init__(self) -> None:
-        if self.shuffle_version != SHUFFLE_VERSION:
+        if self.shuffle_version not in SHUFFLES:
             raise _bad(f"shuffle_version {self.shuffle_version} is not known")
         if not len(self.entropy) == len(self.seats) == len(set(self.seats)) <= MAX_SEATS:
             raise _bad(f"seats must be up to {MAX_SEATS} different ones, each with its entropy")
@@ -84,7 +84,7 @@ class DealReceipt:
 
     @classmethod
     def from_json(cls, text: str) -> Self:
-        fields = {"table_id": "", "hand": 0, "shuffle_version": SHUFFLE_VERSION} | _object(text)
+        fields = {"table_id": "", "hand": 0, "shuffle_version": 1} | _object(text)
 
         def read(key: str, form: str, reader: Callable[[Any], _Value]) -> _Value:
             try:
@@ -121,6 +121,7 @@ class DealCheck(NamedTuple):
 def check_deal(receipt: DealReceipt, own_entropy: bytes = b"") -> DealCheck:
     """Give `own_entropy` to be sure that the dealer could not have known the deck in advance."""
     players = len(receipt.seats)
+    shuffle = SHUFFLES[receipt.shuffle_version]
     deck = shuffle(receipt.secret, receipt.entropy, deal.cards_needed(players))
     hands = {seat: deal.hand_at(deck, place) for place, seat in enumerate(receipt.seats)}
     board = deal.common_cards(deck, players)

@@ -64,6 +64,7 @@ class Stakes:
 class Round:
     settings: TableSettings
     commitment: bytes
+    shuffle_version: int
     stack_cents: dict[int, int]  # of all who may bet, in seat order
     decision: int
     waiting_for: list[int]
@@ -143,24 +144,7 @@ class Round:
         return event
 
     def action_behind(self, event: TableEvent) -> Action:
-        match event.WhichOneof("fact"):
-            case "bet_withdrawn":
-                return Action(kind=ACTION_KIND_WITHDRAW, bet=event.bet_withdrawn.bet)
-            case "bet_let_ride":
-                return Action(kind=ACTION_KIND_LET_IT_RIDE, bet=event.bet_let_ride.bet)
-            case "bets_placed":
-                placed = event.bets_placed
-                return Action(
-                    kind=ACTION_KIND_PLACE_BETS,
-                    bets_cents=[placed.bet_cents] * BETS,
-                    five_card_bonus_cents=placed.five_card_bonus_cents,
-                    three_card_bonus_cents=placed.three_card_bonus_cents,
-                    commitment=self.commitment,
-                    entropy=placed.entropy,
-                )
-            case "round_passed":
-                return Action(kind=ACTION_KIND_PASS)
-        raise Refused(TableReason.ACTION_NOT_ALLOWED)
+        return action_behind(event, self.commitment)
 
     def default_action(self, sitting: int, deck: bytes) -> Action:
         if not self.open_bet:
@@ -260,6 +244,28 @@ class Round:
                 five_card_bonus_cents=stakes.five_card_bonus_cents,
                 three_card_bonus_cents=stakes.three_card_bonus_cents,
             )
+
+
+def action_behind(event: TableEvent, commitment: bytes) -> Action:
+    """The action that gives this event, in the round with this commitment."""
+    match event.WhichOneof("fact"):
+        case "bet_withdrawn":
+            return Action(kind=ACTION_KIND_WITHDRAW, bet=event.bet_withdrawn.bet)
+        case "bet_let_ride":
+            return Action(kind=ACTION_KIND_LET_IT_RIDE, bet=event.bet_let_ride.bet)
+        case "bets_placed":
+            placed = event.bets_placed
+            return Action(
+                kind=ACTION_KIND_PLACE_BETS,
+                bets_cents=[placed.bet_cents] * BETS,
+                five_card_bonus_cents=placed.five_card_bonus_cents,
+                three_card_bonus_cents=placed.three_card_bonus_cents,
+                commitment=commitment,
+                entropy=placed.entropy,
+            )
+        case "round_passed":
+            return Action(kind=ACTION_KIND_PASS)
+    raise Refused(TableReason.ACTION_NOT_ALLOWED)
 
 
 def _add_result(showdown: Showdown, sitting: int, hand: FinalHand, payout: Payout) -> None:

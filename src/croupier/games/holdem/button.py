@@ -87,10 +87,12 @@ class Rotation:
         else:
             start.button_seat, start.small_blind_seat = self.small_blind_seat, self.big_blind_seat
         _deal_in(start, dealt)
-        for player in start.players if dealt is not regulars else ():
-            if player.sitting != big_blind.id:
-                player.posts_big_blind = player.sitting not in self.paid_big_blind
-                player.posts_dead_blind = player.sitting in self.owe_dead_blind
+        if dealt is not regulars:
+            owing = [sitting.id for sitting in dealt if self._owes_dead_blind(sitting)]
+            for player in start.players:
+                if player.sitting != big_blind.id:
+                    player.posts_big_blind = player.sitting not in self.paid_big_blind
+                    player.posts_dead_blind = player.sitting in owing
         if len(dealt) < len(seated):
             start.onlookers.extend(self._onlooker(s, big_blind) for s in seated if s not in dealt)
 
@@ -122,8 +124,11 @@ class Rotation:
         return HoldemStart.Onlooker(
             sitting=sitting.id,
             owes_big_blind=misses_big or not paid,
-            owes_dead_blind=misses_either or sitting.id in self.owe_dead_blind,
+            owes_dead_blind=misses_either or self._owes_dead_blind(sitting),
         )
+
+    def _owes_dead_blind(self, sitting: Sitting) -> bool:
+        return sitting.owes_blind or sitting.id in self.owe_dead_blind
 
     def _distance(self, seat: int) -> int:
         """Clockwise from the last big blind."""

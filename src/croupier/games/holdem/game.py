@@ -7,8 +7,9 @@ from typing import ClassVar, cast
 from croupier.games.game import Hand, Sitting
 from croupier.games.holdem.betting import FIXED_LIMIT
 from croupier.games.holdem.button import MAX_SEATS, Rotation
-from croupier.games.holdem.hand import HoldemHand
+from croupier.games.holdem.hand import HoldemHand, plain_action
 from croupier.games.limits import bad_setting, check_range, check_stake
+from croupier.v1.action_pb2 import Action
 from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.holdem_pb2 import BettingLimit
 from croupier.v1.table_pb2 import TableSettings
@@ -19,7 +20,8 @@ MAX_RAISES = 10
 
 @dataclass(slots=True)
 class Holdem(Rotation):
-    rules_version: ClassVar[int] = 1
+    # 2: a dead small blind is still owed after leaving and sitting down again.
+    rules_version: ClassVar[int] = 2
     # The secret would expose every folded hand.
     reveals_secret: ClassVar[bool] = False
     return_rule_ms: ClassVar[int] = 3_600_000
@@ -61,3 +63,16 @@ class Holdem(Rotation):
     def finish(self, hand: Hand) -> None:
         played = cast(HoldemHand, hand)
         self.remember(played.start, played.places)
+
+    def owes_blind(self, sitting: int, hand: Hand | None, rules_version: int) -> bool:
+        if rules_version < 2:
+            return False
+        if hand is None:
+            return sitting in self.owe_dead_blind
+        onlookers = cast(HoldemHand, hand).start.onlookers
+        return any(each.sitting == sitting and each.owes_dead_blind for each in onlookers)
+
+    def came_from(self, event: TableEvent, action: Action, opening: TableEvent) -> bool:
+        acted = event.player_acted
+        sent = plain_action(action.kind, action.amount_cents)
+        return sent == plain_action(acted.kind, acted.total_cents)

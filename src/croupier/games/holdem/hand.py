@@ -19,7 +19,7 @@ from croupier.games.holdem.betting import (
 from croupier.games.holdem.blinds import DEAD_BETS, Due, forced_bets
 from croupier.games.holdem.showdown import settle
 from croupier.money import check_amount
-from croupier.v1.action_pb2 import Action
+from croupier.v1.action_pb2 import Action, ActionKind
 from croupier.v1.events_pb2 import HandStarted, TableEvent
 from croupier.v1.holdem_pb2 import HoldemSettings, HoldemStart
 from croupier.v1.table_pb2 import TableView
@@ -38,6 +38,7 @@ class HoldemHand:
     unposted: list[Due]
     last_blind: int
     cards_needed: int
+    shuffle_version: int
     decision: int = 0
     waiting_for: tuple[int, ...] = ()
     dealt: bool = False
@@ -60,7 +61,16 @@ class HoldemHand:
         unposted, last_blind = forced_bets(start, dealt_in, rules)
         cards_needed = 2 * len(players) + _STREET_CARDS[-1][1]
         betting = Betting.new(stakes, players)
-        return cls(start, rules, betting, places, unposted, last_blind, cards_needed)
+        return cls(
+            start,
+            rules,
+            betting,
+            places,
+            unposted,
+            last_blind,
+            cards_needed,
+            started.shuffle_version,
+        )
 
     def options(self, sitting: int) -> tuple[Option, ...]:
         betting = self.betting
@@ -87,9 +97,7 @@ class HoldemHand:
 
     def action_behind(self, event: TableEvent) -> Action:
         acted = event.player_acted
-        if acted.kind in _SIZED:
-            return Action(kind=acted.kind, amount_cents=acted.total_cents)
-        return Action(kind=acted.kind)
+        return plain_action(acted.kind, acted.total_cents)
 
     def default_action(self, sitting: int, deck: bytes) -> Action:
         is_free = self._player(sitting).bet_cents == self.betting.bet_cents
@@ -183,3 +191,8 @@ class HoldemHand:
     def _live_cards(self, deck: bytes) -> dict[int, bytes]:
         players = self.betting.players
         return {p.sitting: self.cards(p.sitting, deck) for p in players if not p.folded}
+
+
+def plain_action(kind: ActionKind.ValueType, total_cents: int) -> Action:
+    """An action with only the fields that its kind reads."""
+    return Action(kind=kind, amount_cents=total_cents) if kind in _SIZED else Action(kind=kind)

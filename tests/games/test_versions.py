@@ -1,0 +1,95 @@
+"""A hand is replayed by the versions that it names."""
+
+import pytest
+
+from croupier.cards import shuffle
+from croupier.games import play, replay, snapshot, versions
+from croupier.games.events import UnknownVersion
+from croupier.games.game import Sitting
+from croupier.games.holdem.game import Holdem
+from croupier.games.table import Table
+from tests.games.holdem.cardroom import CardRoom
+
+
+def come_back_after_missing_the_blinds(room):
+    room.sit_out(4)
+    room.deal()
+    room.leave(4)
+    room.seat(4, post_blind=True)
+    room.deal()
+    room.deal()
+    return room.posted[2:]
+
+
+def test_hands_of_the_first_rules_replay_beside_those_of_the_second(monkeypatch):
+    with monkeypatch.context() as first_release:
+        first_release.setattr(Holdem, "rules_version", 1)
+        room = CardRoom([100] * 5)
+        assert come_back_after_missing_the_blinds(room) == ["4 post 2"]
+    room.deal()
+    assert [start.rules_version for start in room.facts("hand_started")] == [1, 1, 1, 1, 2]
+    assert room.replayed() == room.table
+    assert come_back_after_missing_the_blinds(CardRoom([100] * 5)) == ["4 dead_blind 1", "4 post 2"]
+
+
+def test_a_hand_is_dealt_again_by_the_shuffle_that_it_names(monkeypatch):
+    room = CardRoom([100, 100])
+    room.check_down()
+    monkeypatch.setitem(shuffle.SHUFFLES, 2, lambda *given: shuffle.shuffle(*given)[::-1])
+    monkeypatch.setattr(versions, "SHUFFLE_VERSION", 2)
+    room.deal()
+    room.check_down()
+    room.history = [(fact, type(deck)(deck.secret)) for fact, deck in room.history]
+    assert [start.shuffle_version for start in room.facts("hand_started")] == [1, 2]
+    assert room.replayed() == room.table
+    assert room.deck.cards(None) == shuffle.shuffle(room.deck.secret, count=12)[::-1]
+
+
+@pytest.mark.parametrize("field", ["rules_version", "shuffle_version"])
+@pytest.mark.parametrize("version", [0, 99])
+def test_an_unknown_version_halts_replay_and_recovery(field, version):
+    room = CardRoom([100, 100])
+    setattr(room.facts("hand_started")[0], field, version)
+    message = f"unknown {field.replace('_', ' ')} {version} .* newer release"
+    with pytest.raises(UnknownVersion, match=message):
+        room.replayed()
+    table = Table.new("test", room.table.settings)
+    with pytest.raises(UnknownVersion, match=message):
+        for fact, _ in room.history:
+            table.evolve(fact)
+
+
+def test_a_table_never_goes_back_to_older_rules():
+    room = CardRoom([100, 100])
+    room.fold_round()
+    room.now_ms += 1_000
+    plan = room.table.game.plan(room.table.settings, room.table.seated)
+    start = play.start_hand(room.table, plan, room.deck)
+    room.table.stamp(start.event, room.now_ms)
+    start.event.hand_started.rules_version = 1
+    assert replay.expected_event(room.table, start, room.deck).hand_started.rules_version == 2
+
+
+def test_a_snapshot_of_newer_rules_is_not_used():
+    table = CardRoom([100]).table
+    table.rules_version = 99
+    with pytest.raises(ValueError, match="99"):
+        snapshot.load_table(snapshot.dump_table(table))
+
+
+def test_the_snapshot_layout_is_raised_when_the_state_changes_shape():
+    shapes = {shape.__name__: " ".join(shape.__slots__) for shape in (Table, Sitting)}
+    shapes["Holdem"] = " ".join(Holdem.__dataclass_fields__)
+    assert (snapshot.LAYOUT, shapes) == (
+        "2",
+        {
+            "Table": "id settings game version time_ms status orders frozen next_settings sittings "
+            "waiting_list leavers away_since_ms left_with hand hand_number rules_version "
+            "control_position commitment timed_out clock_ends_ms next_hand_ms",
+            "Sitting": "id player_id seat stack_cents waiting_cents has_bought buy_in_request "
+            "buy_in_cents time_bank_ms post_blind owes_blind control_position sitting_out "
+            "leaving absent ready",
+            "Holdem": "small_blind_seat big_blind_seat was_new_game paid_big_blind owe_dead_blind "
+            "rules_version reveals_secret return_rule_ms",
+        },
+    )
