@@ -102,9 +102,10 @@ class House:
         await self.identity.add_staff(username := unique("staff"), name, role, PASSWORD)
         return username
 
-    async def seat_player(self, table_id, cents=200_00):
+    async def seat_player(self, table_id, cents=200_00, spare_cents=0):
         """Gives their calls, their sitting and their token."""
-        [player] = (await self.wallet.fund_demo_players([unique("rival")], cents)).players
+        funded = await self.wallet.fund_demo_players([unique("rival")], cents + spare_cents)
+        [player] = funded.players
         tables = Tables(self._dealers.as_bearer(player.token))
         sitting = (await tables.sit(table_id)).sitting
         await tables.buy_chips(table_id, sitting, cents)

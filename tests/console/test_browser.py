@@ -4,13 +4,11 @@ import asyncio
 import json
 import os
 import re
-import shutil
 import signal
 from urllib.parse import urlsplit
 
 import pytest
-import pytest_asyncio
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
 from croupier.cards.card import format_cards
 from croupier.cards.shuffle import shuffle
@@ -19,68 +17,17 @@ from croupier.games.grand_prix.receipt import DealReceipt, check_deal
 from croupier.v1.access_pb2 import ROLE_CASHIER
 from croupier.v1.action_pb2 import ACTION_KIND_CHECK
 from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
-from tests.console.people import MARKUP, PASSWORD, PIN, house_of, unique
+from tests.console.chromium import (
+    button,
+    house_in_the_browsers_loop,  # noqa: F401
+    needs_chromium,
+    sit_down,
+)
+from tests.console.people import MARKUP, PASSWORD, PIN, unique
 from tests.support.up import await_ready
-from tests.support.waiting import PATIENCE_S, eventually
+from tests.support.waiting import eventually
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-# Chromium calls nobody by itself.
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--no-proxy-server",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-
-pytestmark = [
-    pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH"),
-    pytest.mark.asyncio(loop_scope="module"),
-]
-expect.set_options(timeout=PATIENCE_S * 1000)
-
-
-@pytest_asyncio.fixture(scope="module", loop_scope="module")
-async def browser():
-    async with async_playwright() as playwright:
-        yield await playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
-
-
-@pytest_asyncio.fixture(loop_scope="module")
-async def house(floor):
-    async with house_of(floor) as house:
-        yield house
-
-
-@pytest_asyncio.fixture(loop_scope="module")
-async def page(browser, floor):
-    """A visitor's tab. No script may fail, break the policy or ask another address for anything."""
-    context = await browser.new_context(
-        base_url=floor.console_url, reduced_motion="reduce", has_touch=True, locale="en-CA"
-    )
-    context.set_default_timeout(PATIENCE_S * 1000)
-    await context.request.get(floor.console_link, max_redirects=0)
-    page, faults, hosts = await context.new_page(), [], set()
-    page.on("pageerror", faults.append)
-    page.on("dialog", lambda dialog: faults.append(dialog.message))
-    page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-    page.on("request", lambda request: hosts.add(urlsplit(request.url).netloc))
-    yield page
-    await context.close()
-    assert not faults
-    assert hosts == {floor.address("http")}
-
-
-def button(page, name):
-    return page.get_by_role("button", name=re.compile(f"^{name}"))
-
-
-async def sit_down(page, table_id):
-    await page.goto(f"/terminal/tables/{table_id}")
-    await button(page, "Sit down").tap()
-    await expect(page.locator(".seat.own")).to_be_visible()
+pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]
 
 
 async def own_cards(page):

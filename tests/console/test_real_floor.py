@@ -4,6 +4,7 @@ import shutil
 import ssl
 
 import pytest
+from playwright.async_api import expect
 
 from croupier.cards.card import parse_cards
 from croupier.runtime.errors import SetupError
@@ -12,6 +13,7 @@ from croupier.v1.access_pb2 import ROLE_SUPERVISOR
 from croupier_cli.floor.certificates import make_certificates
 from croupier_console.cookies import Cookie, Cookies
 from croupier_console.demo_pass import demo_link
+from tests.console.chromium import button, chromium, needs_chromium, tab_in
 from tests.console.people import PASSWORD, PIN, Person
 from tests.wallet.casino import seeded
 from tests.wallet.conftest import casino, new_casino  # noqa: F401
@@ -86,6 +88,31 @@ async def test_held_wins_and_a_frozen_table_are_decided_with_a_second_supervisor
 
     assert "No win is waiting" in page and "No table is frozen" in page
     assert await wallet.money(player) == (25_100_00, 0, 0)
+
+
+@needs_chromium
+async def test_a_second_click_on_approve_pays_no_other_win(services, wallet, person):
+    player, table = await wallet.player(100_00), wallet.table("prix", seeded("grand-prix-5"))
+    sitting, royal = await table.join(player, 100_00), parse_cards("As Ks Qs Js Ts")
+    for _ in range(3):
+        table.grand_prix(sitting, royal, bet=5_00, net=10_000_00, held=5_000_00)
+    await wallet.money(player)
+    url, name = str(person.base_url), Cookies(services.keys, secure=False).name(Cookie.STAFF)
+    token = services.token(ROLE_SUPERVISOR, "staff:first")
+
+    async with chromium() as browser, tab_in(browser, url) as page:
+        await page.context.add_cookies([{"name": name, "value": token, "url": url}])
+        await page.goto("/floor/approvals?done=approved")
+        await button(page, "Approve and pay").first.click()
+        await expect(page.locator(".case .notice")).to_have_text("The win is paid to the player.")
+        await expect(page.locator(".cover")).to_have_count(0)
+        await page.mouse.down()
+        await page.mouse.up()
+        await expect(page.locator("[aria-busy=true] button:visible")).to_have_count(0)
+        await page.get_by_role("link", name="Refresh the list").click()
+        await expect(button(page, "Approve and pay")).to_have_count(2)
+
+    assert (await wallet.money(player))[2] == 10_000_00
 
 
 async def test_with_tls_cookies_are_secure_and_the_certificates_hosts_are_served(

@@ -7,6 +7,7 @@ from croupier_console.demo import DemoDoor
 from croupier_console.overview import Lookout
 from croupier_console.peers import Peers
 from croupier_console.pulse import Pulse
+from croupier_console.sessions import Sessions
 from croupier_console.streams import Streams
 
 
@@ -17,4 +18,5 @@ class Console:
         self.demo = DemoDoor(host.keys, peers) if host.settings.demo else None
         self.lookout = Lookout(peers, host.settings.nats_url)
         self.pulse = Pulse(now_ms)
+        self.sessions = Sessions(host.tokens, peers)
         self.streams = Streams()

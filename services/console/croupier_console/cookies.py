@@ -8,9 +8,6 @@ from starlette.responses import Response
 
 from croupier.runtime.keys import Keys
 
-# The longest that browsers allow.
-_LASTING_S = 400 * 86_400
-
 
 class Cookie(StrEnum):
     STAFF = auto()
@@ -18,6 +15,15 @@ class Cookie(StrEnum):
     TERMINAL = auto()
     LANGUAGE = auto()
     BROWSER = auto()
+    # Set by the page's script, to the mark of a session that its holder has signed out of.
+    STAFF_SIGN_OUT = auto()
+    PLAYER_SIGN_OUT = auto()
+    # Why the last player's session ended, if they did not end it themselves.
+    ENDING = auto()
+
+
+# 400 days is the longest that browsers allow. The others last until the browser closes.
+_LIVES_S = {Cookie.TERMINAL: 400 * 86_400, Cookie.ENDING: 120}
 
 
 class Cookies:
@@ -35,12 +41,11 @@ class Cookies:
         return request.cookies.get(self.name(cookie), "")
 
     def write(self, response: Response, cookie: Cookie, value: str) -> None:
-        """An empty value removes the cookie. People are forgotten when the browser closes."""
-        life_s = _LASTING_S if cookie in (Cookie.TERMINAL, Cookie.LANGUAGE) else None
+        """An empty value removes the cookie."""
         response.set_cookie(
             self.name(cookie),
             value,
-            max_age=life_s if value else 0,
+            max_age=_LIVES_S.get(cookie) if value else 0,
             secure=self._secure,
             httponly=True,
             samesite="lax",

@@ -120,7 +120,11 @@ class Lookout:
             _if_answered(Auditor(peers.auditor(token)).status()),
             asyncio.gather(*map(_if_answered, probes.values())),
         )
-        return Overview(tables, books, audit, dict(zip(probes, map(bool, health), strict=True)))
+        is_up = dict(zip(probes, map(bool, health), strict=True))
+        # A service whose commits are stuck still passes its health check.
+        for name, answer in (("Dealer", tables), ("Wallet", books), ("Auditor", audit)):
+            is_up[name] &= answer is not None
+        return Overview(tables, books, audit, is_up)
 
     async def _nats_is_up(self) -> bool:
         if time.monotonic() >= self._nats_up_until:

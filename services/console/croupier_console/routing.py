@@ -51,7 +51,7 @@ class Pages:
         roles, name = roles_for(call) if call else None, f"{method} {path}"
 
         async def admit(visit: Visit) -> Response:
-            if roles and visit.console.tokens.verify(visit.token).role not in roles:
+            if roles and visit.console.sessions.verify(visit.token).role not in roles:
                 raise Refused(CallReason.ROLE_NOT_ALLOWED, call or "")
             if method == "POST":
                 await visit.read_form()
@@ -84,6 +84,8 @@ async def answer(visit: Visit, handler: Handler) -> Response:
 
 def _refuse(visit: Visit, refused: Refused) -> Response:
     if refused.reason in _SIGNED_OUT:
+        if visit.token:
+            visit.lose_session(refused)
         return visit.go(SIGN_IN[visit.holder])
     status = _HTTP_STATUS.get(refused.code, 409)
     if refused.reason == CallReason.REQUEST_CONFLICT:

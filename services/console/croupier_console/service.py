@@ -21,3 +21,4 @@ async def serve(host: Host) -> None:
                 await console.pulse.listen(host.settings.nats_url)
             finally:
                 console.streams.closing.set()
+                await console.sessions.close()

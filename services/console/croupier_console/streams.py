@@ -2,6 +2,9 @@
 
 A stream simply ends when what it follows does. The browser then asks again and gets the whole
 state, so a reload, a lost connection and a restarted service are all the same case.
+
+Whatever a stream follows must show or beat every few seconds, and only while its own source
+answers. The browser takes a longer silence for a lost connection.
 """
 
 import asyncio
@@ -20,8 +23,27 @@ from croupier_console.metrics import LIVE_PAGES
 MAX_STREAMS = 2_000
 MAX_STREAMS_EACH = 8
 
-Show = Callable[[str], Awaitable[None]]
-Follow = Callable[[Show], Awaitable[None]]
+
+class LivePage:
+    def __init__(self, send: Send) -> None:
+        self._send, self._shown = send, ""
+
+    async def show(self, html: str) -> None:
+        if html == self._shown:
+            await self.beat()
+        else:
+            self._shown = html
+            await self._write(f"data: {json.dumps(html, ensure_ascii=False)}\n\n")
+
+    async def beat(self) -> None:
+        """Says that what was last shown still stands."""
+        await self._write("event: heartbeat\ndata\n\n")
+
+    async def _write(self, text: str) -> None:
+        await self._send({"type": "http.response.body", "body": text.encode(), "more_body": True})
+
+
+Follow = Callable[[LivePage], Awaitable[None]]
 
 
 class Streams:
@@ -54,20 +76,8 @@ class _EventStream(Response):
             held -= Counter([self._subject])
 
     async def _pour(self, send: Send) -> None:
-        shown = ""
-
-        async def write(text: str) -> None:
-            await send({"type": "http.response.body", "body": text.encode(), "more_body": True})
-
-        async def show(html: str) -> None:
-            nonlocal shown
-            if html != shown:
-                shown = html
-                await write(f"data: {json.dumps(html, ensure_ascii=False)}\n\n")
-
-        await write("retry: 700\n\n")
         with suppress(Refused, Unanswered):
-            await self._follow(show)
+            await self._follow(LivePage(send))
 
 
 async def first_of(*works: Awaitable[object]) -> None:

@@ -11,6 +11,7 @@ from croupier.posted_rules import LANGUAGES
 from croupier.v1.access_pb2 import Role
 from croupier_console.felt.layout import chip_colour, places
 from croupier_console.felt.phases import phase_of
+from croupier_console.notices import NOTICES
 from croupier_console.words import words_in
 
 
@@ -44,6 +45,7 @@ TEMPLATES.filters.update(
 )
 TEMPLATES.globals.update(
     LANGUAGES=LANGUAGES,
+    NOTICES=NOTICES,
     chip_colour=chip_colour,
     new_request_id=lambda: secrets.token_urlsafe(12),
     phase_of=phase_of,

@@ -4,14 +4,14 @@ import asyncio
 import hmac
 import secrets
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from urllib.parse import urlencode
 
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
 from croupier.client.auditor import Auditor
-from croupier.client.connection import Connection, Unanswered
+from croupier.client.connection import Connection
 from croupier.client.dealers import Dealers
 from croupier.client.identity import Identity
 from croupier.refusals import CallReason, Refused
@@ -23,12 +23,14 @@ from croupier_console.cookies import Cookie
 from croupier_console.demo import is_visitor
 from croupier_console.fields import Fields
 from croupier_console.reasons import ConsoleReason
+from croupier_console.sessions import mark_of
 from croupier_console.streams import Follow
 from croupier_console.templating import TEMPLATES
 from croupier_console.words import choose_language, words_in
 
 _BODY_PATIENCE_S = 10
 _MAX_FIELDS = 50
+_SIGN_OUTS = {Cookie.STAFF: Cookie.STAFF_SIGN_OUT, Cookie.PLAYER: Cookie.PLAYER_SIGN_OUT}
 
 
 class Visit:
@@ -36,24 +38,62 @@ class Visit:
         """`holder` is whose token the page goes by: a member of staff's, or a player's."""
         self.request, self.holder = request, holder
         self.console: Console = request.app.state.console
-        self.token = self.cookie(holder)
-        self.caller = self.bearer_of(holder)
         self.fields = Fields(request.query_params)
         self.new_cookies: dict[Cookie, str] = {}
+        self.token, self.caller = self.cookie(holder), NOBODY
+        if self.token:
+            self._identify()
         if not self.cookie(Cookie.BROWSER):
             self.new_cookies[Cookie.BROWSER] = secrets.token_urlsafe(16)
-        browser = self.new_cookies.get(Cookie.BROWSER) or self.cookie(Cookie.BROWSER)
-        self.form_token = self.console.cookies.form_token(browser)
+        self.form_token = self.console.cookies.form_token(self.cookie(Cookie.BROWSER))
         accepted = request.headers.get("accept-language", "")
         language = choose_language(self.cookie(Cookie.LANGUAGE), accepted)
         self.words = words_in(language if holder is Cookie.PLAYER else "en")
 
     def cookie(self, cookie: Cookie) -> str:
-        return self.console.cookies.read(self.request, cookie)
+        """As the browser will have it after this request."""
+        return self.new_cookies.get(cookie, self.console.cookies.read(self.request, cookie))
+
+    def sign_out(self) -> None:
+        """Ends the session, and has the browser forget all that was its holder's."""
+        self.console.sessions.end(self.token)
+        self.token, self.caller = "", NOBODY
+        self.new_cookies |= {self.holder: "", _SIGN_OUTS[self.holder]: ""}
+        if self.holder is Cookie.PLAYER:
+            self.new_cookies[Cookie.LANGUAGE] = ""
+
+    def lose_session(self, refused: Refused) -> None:
+        """For a token that is refused. A player who did not sign out is told why at the door."""
+        if self.holder is Cookie.PLAYER and not self.cookie(Cookie.PLAYER_SIGN_OUT):
+            self.new_cookies[Cookie.ENDING] = refused.reason
+        self.sign_out()
+
+    def sign_in(self, token: str) -> None:
+        """Whoever was still signed in here is signed out."""
+        if self.token:
+            self.sign_out()
+        self.new_cookies |= {self.holder: token, Cookie.ENDING: ""}
+
+    def _identify(self) -> None:
+        try:
+            self.caller = self.console.sessions.verify(self.token)
+        except Refused as refused:
+            self.lose_session(refused)
+        else:
+            if self.cookie(_SIGN_OUTS[self.holder]) == self.mark:
+                self.sign_out()
+
+    @property
+    def mark(self) -> str:
+        return mark_of(self.caller)
+
+    @property
+    def sign_out_cookie_name(self) -> str:
+        return self.console.cookies.name(_SIGN_OUTS[self.holder])
 
     def bearer_of(self, cookie: Cookie) -> Caller:
         try:
-            return self.console.tokens.verify(self.cookie(cookie))
+            return self.console.sessions.verify(self.cookie(cookie))
         except Refused:
             return NOBODY
 
@@ -117,9 +157,7 @@ class Visit:
         try:
             yield session.token
         finally:
-            # Nobody else has seen the token, so it does no harm if it outlives the act.
-            with suppress(Refused, Unanswered):
-                await Identity(peers.wallet(session.token)).sign_out()
+            self.console.sessions.end(session.token)
 
     def render(self, template: str, **values: object) -> str:
         return TEMPLATES.get_template(template).render(visit=self, t=self.words, **values)

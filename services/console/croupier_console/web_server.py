@@ -54,6 +54,4 @@ def _listen(address: str) -> socket.socket:
         listener = socket.create_server((host, port), family=family)
     except OSError as error:
         raise SetupError(f"Cannot serve the console at {address}: {error.strerror}") from None
-    # Connections inherit it. A live page of a quiet table would never notice a lost terminal.
-    listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
     return listener

@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 
 from croupier.client.dealers import Dealers
+from croupier.client.link import SILENT_AFTER_S
 from croupier.client.tables import Tables
 from croupier.v1.dealer_pb2 import WatchRequest
 from croupier_console.felt.story import Story
-from croupier_console.streams import Show, first_of
+from croupier_console.streams import LivePage, first_of
 
 # Enough for the hand in play and a few before it.
 _EVENTS_BACK = 300
@@ -23,13 +24,16 @@ async def glance(dealers: Dealers, table_id: str) -> Story:
 
 
 async def follow_table(
-    dealers: Dealers, table_id: str, draw: Callable[[Story], str], show: Show
+    dealers: Dealers, table_id: str, draw: Callable[[Story], str], page: LivePage
 ) -> None:
-    """Until the dealer ends the watch."""
+    """Until the dealer ends the watch, or goes silent."""
     # This also finds the table's dealer.
     version = (await Tables(dealers).get(table_id)).version
     request = WatchRequest(
-        table_id=table_id, after_version=max(0, version - _EVENTS_BACK), always_snapshot=True
+        table_id=table_id,
+        after_version=max(0, version - _EVENTS_BACK),
+        always_snapshot=True,
+        heartbeats=True,
     )
     line = dealers.line_for(table_id)
     story, changed = Story(), asyncio.Event()
@@ -37,16 +41,20 @@ async def follow_table(
     async def listen() -> None:
         watch = line.connection.as_bearer(dealers.bearer.token).stream(line.dealer.Watch, request)
         async with aclosing(watch) as responses:
-            async for response in responses:
+            while response := await asyncio.wait_for(anext(responses, None), SILENT_AFTER_S):
                 if response.update.HasField("ended"):
                     return
-                story.take(response.update)
-                changed.set()
+                if response.HasField("update"):
+                    story.take(response.update)
+                    changed.set()
+                else:
+                    await page.beat()
 
     async def redraw() -> None:
         while await changed.wait():
             changed.clear()
-            await show(draw(story))
+            await page.show(draw(story))
             await asyncio.sleep(_REDRAW_S)
 
-    await first_of(listen(), redraw())
+    with suppress(TimeoutError):
+        await first_of(listen(), redraw())

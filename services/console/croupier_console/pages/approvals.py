@@ -1,11 +1,12 @@
 """Money that waits for a supervisor: held wins and frozen tables."""
 
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 
 from croupier.client.review import Review
 from croupier.v1.ledger_pb2 import HeldWin
 from croupier_console.cookies import Cookie
 from croupier_console.fields import whole_number
+from croupier_console.notices import NOTICES
 from croupier_console.paging import Page
 from croupier_console.routing import Pages
 from croupier_console.visit import Visit
@@ -62,4 +63,6 @@ def _win(visit: Visit) -> HeldWin:
 
 def _back(visit: Visit, done: str) -> Response:
     visit.console.lookout.forget()
+    if visit.is_scripted:
+        return JSONResponse({"settled": NOTICES[done]})
     return visit.go("/floor/approvals", done=done)

@@ -1,6 +1,6 @@
 """The front door: staff sign in and out, and a demo floor's link lets a visitor in."""
 
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 
 from croupier.client.identity import Identity
 from croupier.refusals import Refused
@@ -33,17 +33,20 @@ async def sign_in_page(visit: Visit) -> Response:
 async def sign_in(visit: Visit) -> Response:
     username, password = visit.fields.text("username"), visit.fields.secret("password")
     session = await Identity(visit.console.peers.wallet()).sign_in_staff(username, password)
-    visit.new_cookies[Cookie.STAFF] = session.token
+    visit.sign_in(session.token)
     return visit.go("/")
 
 
 @pages.post("/sign-out", None)
 async def sign_out(visit: Visit) -> Response:
-    # The browser forgets the token even if the wallet cannot be told.
-    visit.new_cookies[visit.holder] = ""
-    if visit.caller.session:
-        await Identity(visit.wallet).sign_out()
+    visit.sign_out()
     return visit.go(SIGN_IN[visit.holder])
+
+
+@pages.get("/session", "GetBooks")
+async def session_state(visit: Visit) -> Response:
+    """Every open page asks, to learn when its session is over. Asking renews nothing."""
+    return JSONResponse({"mark": visit.mark, "seconds_left": visit.seconds_left})
 
 
 async def _welcome(visit: Visit, shown_pass: str) -> Response:

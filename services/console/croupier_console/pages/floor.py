@@ -12,7 +12,7 @@ from croupier_console.charts import curve
 from croupier_console.cookies import Cookie
 from croupier_console.paging import Page
 from croupier_console.routing import Pages
-from croupier_console.streams import Show
+from croupier_console.streams import LivePage
 from croupier_console.visit import Visit
 
 pages = Pages(Cookie.STAFF)
@@ -37,10 +37,10 @@ async def floor(visit: Visit) -> Response:
 
 @pages.get("/floor/live", "GetBooks")
 async def floor_live(visit: Visit) -> Response:
-    async def follow(show: Show) -> None:
+    async def follow(page: LivePage) -> None:
         while True:
-            visit.console.tokens.check(visit.caller)
-            await show(visit.render("floor/live.html", **await _figures(visit)))
+            visit.console.sessions.verify(visit.token)
+            await page.show(visit.render("floor/live.html", **await _figures(visit)))
             await asyncio.sleep(_REDRAW_S)
 
     return visit.live(follow)

@@ -10,7 +10,7 @@ from croupier.client.identity import Identity
 from croupier.client.tables import Tables
 from croupier.client.wallet import Wallet
 from croupier.posted_rules import LANGUAGES
-from croupier.refusals import Refused
+from croupier.refusals import CallReason, Refused
 from croupier.runtime.identity import now_ms
 from croupier.v1.dealer_pb2 import TableSummary
 from croupier_console.cookies import Cookie
@@ -25,13 +25,20 @@ pages = Pages(Cookie.PLAYER)
 TABLES_A_PAGE = 24
 # Of a token's 15 minutes. Its time of issue is the sign-in's, and does not tell its age.
 _RENEW_WITH_MS_LEFT = 14 * 60_000
+_ENDINGS: dict[str, str] = {CallReason.TOKEN_EXPIRED: "door.idle"}
 
 pages.post("/terminal/sign-out", None)(door.sign_out)
+pages.get("/terminal/session", "Sit")(door.session_state)
 
 
 @pages.get("/terminal/sign-in", None)
 async def sign_in_page(visit: Visit) -> Response:
-    return visit.page("terminal/sign_in.html", terminal=visit.bearer_of(Cookie.TERMINAL))
+    reason = visit.cookie(Cookie.ENDING)
+    return visit.page(
+        "terminal/sign_in.html",
+        terminal=visit.bearer_of(Cookie.TERMINAL),
+        ending=reason and _ENDINGS.get(reason, "door.ended"),
+    )
 
 
 @pages.post("/terminal/enrol", None)
@@ -48,7 +55,7 @@ async def sign_in(visit: Visit) -> Response:
     terminal_token = visit.cookie(Cookie.TERMINAL) if is_enrolled else ""
     identity = Identity(visit.console.peers.wallet(terminal_token))
     session = await identity.sign_in_player(visit.fields.text("card"), visit.fields.text("pin"))
-    visit.new_cookies[Cookie.PLAYER] = session.token
+    visit.sign_in(session.token)
     return visit.go("/terminal")
 
 
@@ -56,7 +63,7 @@ async def sign_in(visit: Visit) -> Response:
 async def sign_in_guest(visit: Visit) -> Response:
     if not (visit.console.demo and visit.visitor):
         raise Refused(ConsoleReason.BAD_PASS)
-    visit.new_cookies[Cookie.PLAYER] = await visit.console.demo.guest_token(visit.visitor)
+    visit.sign_in(await visit.console.demo.guest_token(visit.visitor))
     return visit.go("/terminal")
 
 

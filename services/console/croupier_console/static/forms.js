@@ -1,6 +1,10 @@
-// Sends a form without leaving the page, so that a refusal loses nothing that was typed.
+// Sends a form without leaving the page, so that a refusal loses nothing but a password.
 // A form keeps its request id until it is known not to have acted. So however often it is sent, it
 // acts once.
+
+import { forgetPasswords } from "./passwords.js";
+import { coverButton } from "./second_click.js";
+import { sessionEnded } from "./session.js";
 
 const TOAST_MS = 7000;
 const PATIENCE_MS = 30000;
@@ -9,12 +13,6 @@ const inDoubt = new WeakSet();
 let toastTimer;
 
 export function sendFormsInPlace() {
-  // The second click of a double click could land on the next decision.
-  addEventListener("click", (event) => {
-    if (event.detail > 1 && event.target.closest("button")?.type === "submit") {
-      event.preventDefault();
-    }
-  });
   addEventListener("submit", (event) => {
     const form = event.target;
     if (form.method !== "post" || "plain" in form.dataset) return;
@@ -33,13 +31,27 @@ export function toHex(bytes) {
 
 async function send(form, button) {
   form.ariaBusy = "true";
-  const answer = await post(form.action, new URLSearchParams(new FormData(form, button)));
+  const fields = new URLSearchParams(new FormData(form, button));
+  const uncover = coverButton(button);
+  forgetPasswords(form);
+  const answer = await post(form.action, fields);
+  if (sessionEnded.aborted) return;
+  uncover(answer);
   if (answer.location) return location.assign(answer.location);
+  if (answer.settled) return settle(form.closest(".case"), answer.settled);
   form.ariaBusy = "false";
   if (answer.final || !answer.error) inDoubt.delete(form);
   else if (!answer.refused) inDoubt.add(form);
   if (answer.refused && !inDoubt.has(form)) form.elements.request_id.value = randomHex(12);
   say(form, answer.error);
+}
+
+// A case that is decided keeps its place, so that no other moves under the pointer.
+function settle(place, outcome) {
+  const notice = Object.assign(document.createElement("p"), { className: "notice", role: "status" });
+  place.querySelector(".decision").append(notice);
+  place.classList.add("settled");
+  notice.textContent = outcome;
 }
 
 async function post(url, body) {

@@ -1,45 +1,58 @@
 // Keeps a page as the server last drew it. Only what differs is touched, so focus and motion stay.
 
-const ASK_AGAIN_MS = 2000;
+import { checkSession, sessionEnded } from "./session.js";
+
+const ASK_AGAIN_MS = 1000;
 const NOTICE_AFTER_MS = 1500;
+// The console sends a page or a heartbeat at least every 4 seconds.
+const SILENT_AFTER_MS = 6000;
 
 export function onRedraw(listener) {
-  addEventListener("redraw", listener);
+  addEventListener("redraw", listener, { signal: sessionEnded });
   listener();
 }
 
 export function followLive(url) {
   const offline = document.getElementById("offline");
-  let source, retry, notice;
+  let source, timer, notice;
+  const setTimer = (act, ms) => {
+    clearTimeout(timer);
+    timer = setTimeout(act, ms);
+  };
   const close = () => {
     source?.close();
-    clearTimeout(retry);
+    clearTimeout(timer);
   };
+  const awaitNext = () =>
+    setTimer(() => {
+      offline.hidden = false;
+      open();
+    }, SILENT_AFTER_MS);
   const open = () => {
     close();
     // A browser has only six connections to a host, so a hidden tab gives its own up.
-    if (document.hidden) return;
+    if (document.hidden || sessionEnded.aborted) return;
+    // Until it is drawn again, the page is as old as the last stream.
+    notice ??= setTimeout(() => (offline.hidden = false), NOTICE_AFTER_MS);
     source = new EventSource(url);
+    source.addEventListener("heartbeat", awaitNext);
     source.onmessage = (message) => {
       notice = clearTimeout(notice);
       offline.hidden = true;
+      awaitNext();
       redraw(JSON.parse(message.data));
     };
-    source.onerror = async () => {
-      notice ??= setTimeout(() => (offline.hidden = false), NOTICE_AFTER_MS);
-      if (source.readyState !== EventSource.CLOSED) return;
-      retry = setTimeout(open, ASK_AGAIN_MS);
-      if (await isSignedOut()) location.reload();
+    source.onerror = () => {
+      close();
+      setTimer(open, ASK_AGAIN_MS);
+      checkSession();
     };
+    awaitNext();
   };
   document.addEventListener("visibilitychange", open);
   addEventListener("pagehide", close);
+  sessionEnded.addEventListener("abort", close);
   open();
-}
-
-async function isSignedOut() {
-  const response = await fetch(location.href, { method: "HEAD" }).catch(() => null);
-  return response?.redirected;
 }
 
 function redraw(html) {

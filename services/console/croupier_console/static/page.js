@@ -2,6 +2,9 @@
 
 import { sendFormsInPlace } from "./forms.js";
 import { followLive, onRedraw } from "./live.js";
+import { guardSignatures } from "./passwords.js";
+import { catchSecondClicks } from "./second_click.js";
+import { watchSession } from "./session.js";
 
 const TIME_FORMS = {
   moment: { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" },
@@ -37,7 +40,10 @@ function runClocks() {
   setInterval(tick, TICK_MS);
 }
 
+watchSession();
 showLocalTimes();
+catchSecondClicks();
+guardSignatures();
 sendFormsInPlace();
 document.querySelector("[data-print]")?.addEventListener("click", () => print());
 const live = document.querySelector("[data-live]");

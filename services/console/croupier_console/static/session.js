@@ -1,0 +1,86 @@
+// Takes a person's page off the screen when their session ends, in every tab.
+
+const ASK_EVERY_MS = 5000;
+const ASK_AGAIN_MS = 1000;
+const PATIENCE_MS = 3000;
+
+// The page has this only while somebody is signed in. It is all that is left afterwards.
+const notice = document.getElementById("signed-out");
+const { mark, url, home, cookie, secondsLeft } = notice?.dataset ?? {};
+const tabs = new BroadcastChannel("session");
+const ended = new AbortController();
+let endsAt = performance.now() + 1000 * secondsLeft;
+let timer;
+
+export const sessionEnded = ended.signal;
+
+export function watchSession() {
+  // A tab that showed another site meanwhile has missed the sign-out.
+  if (location.pathname.startsWith("/terminal") && sessionStorage.mark !== (mark ?? "")) {
+    sessionStorage.clear();
+    sessionStorage.mark = mark ?? "";
+  }
+  addEventListener("pageshow", (event) => event.persisted && location.reload());
+  if (!notice) return;
+  tabs.onmessage = (message) => message.data === mark && leave();
+  document.addEventListener("visibilitychange", checkSession);
+  document.querySelector("form[action$='/sign-out']").addEventListener("submit", (event) => {
+    event.preventDefault();
+    event.stopPropagation();
+    signOut();
+  });
+  checkLater();
+}
+
+export async function checkSession() {
+  if (!notice || sessionEnded.aborted) return;
+  const answer = await ask();
+  if (isOver(answer)) return leave();
+  if (answer) endsAt = performance.now() + 1000 * answer.seconds_left;
+  else if (performance.now() > endsAt) return signOut();
+  checkLater();
+}
+
+function checkLater() {
+  const leftMs = Math.max(ASK_AGAIN_MS, endsAt - performance.now());
+  clearTimeout(timer);
+  timer = setTimeout(checkSession, Math.min(ASK_EVERY_MS, leftMs));
+}
+
+// No script can reach the token's own cookie. This one goes with every later request and tells the
+// console to end the session, so a sign-out holds even if the console is away just now.
+function signOut() {
+  const secure = location.protocol === "https:" ? "; secure" : "";
+  document.cookie = `${cookie}=${mark}; path=/; samesite=lax${secure}`;
+  leave();
+}
+
+async function leave() {
+  if (sessionEnded.aborted) return;
+  ended.abort();
+  tabs.postMessage(mark);
+  if (sessionStorage.mark === mark) sessionStorage.clear();
+  notice.hidden = false;
+  document.body.replaceChildren(notice);
+  document.title = "Croupier";
+  // Going on without an answer would strand the terminal on the browser's error page.
+  let answer;
+  while (!isOver((answer = await ask()))) {
+    await new Promise((resolve) => setTimeout(resolve, ASK_AGAIN_MS));
+  }
+  location.replace(answer.location ?? home);
+}
+
+function isOver(answer) {
+  return answer && answer.mark !== mark;
+}
+
+async function ask() {
+  try {
+    const signal = AbortSignal.timeout(PATIENCE_MS);
+    const response = await fetch(url, { headers: { accept: "application/json" }, signal });
+    return response.ok ? await response.json() : null;
+  } catch {
+    return null;
+  }
+}

@@ -1,0 +1,81 @@
+"""A real browser."""
+
+import os
+import re
+import shutil
+import signal
+from contextlib import asynccontextmanager, contextmanager
+from urllib.parse import urlsplit
+
+import pytest
+import pytest_asyncio
+from playwright.async_api import async_playwright, expect
+
+from tests.console.people import house_of
+from tests.support.waiting import PATIENCE_S
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+# Chromium calls nobody by itself.
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--no-proxy-server",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH")
+expect.set_options(timeout=PATIENCE_S * 1000)
+
+
+@asynccontextmanager
+async def chromium():
+    async with async_playwright() as playwright:
+        yield await playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+
+
+@asynccontextmanager
+async def tab_in(browser, url, **options):
+    """No script may fail, break the policy or ask another address for anything."""
+    context = await browser.new_context(
+        base_url=url, reduced_motion="reduce", has_touch=True, locale="en-CA", **options
+    )
+    context.set_default_timeout(PATIENCE_S * 1000)
+    faults, hosts = [], set()
+    context.on("weberror", lambda fault: faults.append(fault.error))
+    context.on("dialog", lambda dialog: faults.append(dialog.message))
+    context.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+    context.on("request", lambda request: hosts.add(urlsplit(request.url).netloc))
+    try:
+        yield await context.new_page()
+    finally:
+        await context.close()
+    assert not faults
+    assert hosts == {urlsplit(url).netloc}
+
+
+def button(page, name):
+    return page.get_by_role("button", name=re.compile(f"^{name}"))
+
+
+async def sit_down(page, table_id):
+    await page.goto(f"/terminal/tables/{table_id}")
+    await button(page, "Sit down").tap()
+    await expect(page.locator(".seat.own")).to_be_visible()
+
+
+@pytest_asyncio.fixture(name="house", loop_scope="module")
+async def house_in_the_browsers_loop(floor):
+    async with house_of(floor) as house:
+        yield house
+
+
+@contextmanager
+def hung(floor, service):
+    os.kill(pid := floor.pids()[service], signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
