@@ -16,7 +16,7 @@ play: install ## Sit down among bots
 	@$(BIN)/croupier play
 
 test: install ## Run the tests; ARGS goes to pytest
-	@scripts/install-servers --prometheus
+	@scripts/install-servers --for-tests
 	@scripts/install-browser
 	@scripts/install-node-example
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)

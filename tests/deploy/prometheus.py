@@ -17,7 +17,7 @@ def program(name):
     try:
         return find_program(name)
     except UsageError:
-        pytest.skip(f"{name} is missing: scripts/install-servers --prometheus gets it")
+        pytest.skip(f"{name} is missing: scripts/install-servers --for-tests gets it")
 
 
 class Prometheus:

@@ -12,8 +12,8 @@ from croupier.journal import (
     JournalError,
     SchemaError,
     Writer,
+    leases,
     migrate,
-    writer,
 )
 from tests.support.waiting import eventually
 
@@ -119,10 +119,9 @@ async def test_a_log_has_one_writer_and_a_stale_one_is_fenced(held, database):
 
 async def test_a_writer_whose_lease_ran_out_loses_its_session(held, database, monkeypatch):
     frozen, chain = held
-    with monkeypatch.context() as patch:
-        patch.setattr(writer, "LEASE_SECONDS", 0)
-        await frozen.renew()
+    monkeypatch.setattr(leases, "LEASE_SECONDS", 0)
     async with Writer.connect(database.dsn("dealer")) as second:
+        await second.renew()
         await second.renew()
         await eventually(lambda: second.take([LOG], now_ms=2))
     with pytest.raises(psycopg.OperationalError):

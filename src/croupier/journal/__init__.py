@@ -1,5 +1,6 @@
 """The append-only, hash-chained event store in Postgres."""
 
+from croupier.journal.direct import PooledConnection, check_direct
 from croupier.journal.entry import (
     AUDIT_LOG,
     CONTROL_LOG,
@@ -15,9 +16,10 @@ from croupier.journal.entry import (
     JournalError,
     table_log,
 )
+from croupier.journal.leases import RENEW_SECONDS
 from croupier.journal.reader import Journal, Page
 from croupier.journal.schema import SchemaError, check_schema, migrate
-from croupier.journal.writer import RENEW_SECONDS, Connection, Peer, Writer
+from croupier.journal.writer import Connection, Peer, Writer
 
 __all__ = [
     "AUDIT_LOG",
@@ -37,8 +39,10 @@ __all__ = [
     "JournalError",
     "Page",
     "Peer",
+    "PooledConnection",
     "SchemaError",
     "Writer",
+    "check_direct",
     "check_schema",
     "migrate",
     "table_log",

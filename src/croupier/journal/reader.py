@@ -40,7 +40,7 @@ _HEADS = """
     SELECT * FROM head
 """
 
-_CONNECTION = {
+READER_SETTINGS: dict[str, Any] = {
     "autocommit": True,
     **TIMEOUTS,
     # A plan that is cached while the journal is young would scan it whole as it grows.
@@ -65,7 +65,7 @@ class Journal:
     async def connect(cls, dsn: str, connections: int = 4) -> AsyncIterator[Self]:
         async with AsyncConnectionPool(
             dsn,
-            kwargs=_CONNECTION,
+            kwargs=READER_SETTINGS,
             min_size=1,
             max_size=connections,
             timeout=5,

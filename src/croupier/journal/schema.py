@@ -4,6 +4,7 @@ from importlib.resources import files
 
 from psycopg import AsyncConnection, sql
 
+from croupier.journal.direct import check_direct
 from croupier.journal.writer import Connection
 from croupier.services import SERVICES
 
@@ -29,6 +30,7 @@ def migrations() -> dict[int, str]:
 
 async def migrate(admin_dsn: str, up_to: int | None = None) -> None:
     """Makes the services' roles and brings the schema up to date, all or nothing."""
+    await check_direct(admin_dsn)
     async with await AsyncConnection.connect(admin_dsn) as connection:
         await migrate_in_transaction(connection, up_to)
 

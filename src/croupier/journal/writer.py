@@ -14,30 +14,37 @@ from psycopg import AsyncConnection
 from psycopg.adapt import PyFormat
 
 from croupier.journal.entry import LOG_TAKEN, START, Chain, Entry, Head
-from croupier.journal.silence import TIMEOUTS, hanging_up_on_silence
+from croupier.journal.leases import LEASE_SECONDS, LeaseWatch
+from croupier.journal.silence import (
+    TIMEOUTS,
+    check_standby,
+    hanging_up_on_silence,
+    notice_hang_ups,
+)
 from croupier.v1.journal_pb2 import LogTaken
-
-LEASE_SECONDS = 5
-RENEW_SECONDS = 1.0
 
 _COLUMN_TYPES = ["text", "int8", "text", "int8", "text", "int8", "text", "bytea", "bytea", "bytea"]
 
+# Nothing compares `expires` with a clock. It is the stamp that `leases.py` watches.
 _RENEW = """
+    INSERT INTO croupier.leases (writer, address, expires)
+    VALUES (%(writer)s, %(address)s, now() + make_interval(secs => %(seconds)s))
+    ON CONFLICT (writer) DO UPDATE SET expires = excluded.expires
+"""
+
+_LEASES = """
+    SELECT writer, address, array(SELECT log FROM croupier.logs WHERE writer = leases.writer),
+        extract(epoch FROM expires), writer IN (SELECT application_name FROM pg_stat_activity)
+    FROM croupier.leases
+"""
+
+_END_LAPSED = """
     WITH lapsed AS (
-        DELETE FROM croupier.leases WHERE expires < now() AND writer <> %(writer)s RETURNING writer
-    ), renewed AS (
-        INSERT INTO croupier.leases (writer, address, expires)
-        VALUES (%(writer)s, %(address)s, now() + make_interval(secs => %(seconds)s))
-        ON CONFLICT (writer) DO UPDATE SET expires = excluded.expires
+        DELETE FROM croupier.leases WHERE writer = %s AND extract(epoch FROM expires) = %s
+        RETURNING writer
     )
     SELECT pg_terminate_backend(pid, 1000)
     FROM pg_stat_activity JOIN lapsed ON application_name = writer
-"""
-
-_LIVING = """
-    SELECT writer, address, array(SELECT log FROM croupier.logs WHERE writer = leases.writer)
-    FROM croupier.leases
-    WHERE writer IN (SELECT application_name FROM pg_stat_activity)
 """
 
 _TAKE = """
@@ -67,6 +74,7 @@ class Writer:
         self._connection = connection
         self._address = address
         self._lock = asyncio.Lock()
+        self._watch = LeaseWatch()
 
     @classmethod
     @asynccontextmanager
@@ -77,7 +85,10 @@ class Writer:
             dsn, autocommit=True, application_name=name, **TIMEOUTS
         )
         try:
-            await connection.execute("SET synchronous_commit = on")
+            with hanging_up_on_silence(connection):
+                await connection.execute("SET synchronous_commit = on")
+                await notice_hang_ups(connection)
+                await check_standby(connection)
             # COPY's default for bytea is written in Python, and costs as much as the rest of a row.
             adapters = connection.adapters
             adapters.register_dumper(None, adapters.get_dumper(bytes, PyFormat.BINARY))
@@ -89,9 +100,18 @@ class Writer:
         """Extends the lease, and ends the sessions of peers whose lease ran out."""
         lease = {"writer": self.name, "address": self._address, "seconds": LEASE_SECONDS}
         async with self._turn():
+            self._watch.begin_look()
             await self._connection.execute(_RENEW, lease)
-            living = await self._connection.execute(_LIVING)
-            return sorted(map(Peer._make, await living.fetchall()))
+            rows = await (await self._connection.execute(_LEASES)).fetchall()
+            stamps = {writer: stamp for writer, _, _, stamp, _ in rows if writer != self.name}
+            lapsed = self._watch.lapsed(stamps)
+            for writer in lapsed:
+                await self._connection.execute(_END_LAPSED, (writer, stamps[writer]))
+        return sorted(
+            Peer(writer, address, logs)
+            for writer, address, logs, _, has_session in rows
+            if has_session and writer not in lapsed
+        )
 
     async def take(self, logs: Collection[str], now_ms: int) -> list[Chain]:
         """Takes those of the logs that no living writer holds. Renew first."""

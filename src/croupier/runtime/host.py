@@ -13,7 +13,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from croupier import wire
-from croupier.journal import Journal, check_schema
+from croupier.journal import Journal, PooledConnection, check_direct, check_schema
 from croupier.runtime import limits, metrics
 from croupier.runtime.calls import Door
 from croupier.runtime.channels import ServiceChannel
@@ -153,12 +153,15 @@ async def _await_database(host: Host) -> None:
     while True:
         try:
             # Not through the pool, whose time-out would hide the cause.
+            await check_direct(host.settings.postgres_dsn)
             async with await psycopg.AsyncConnection.connect(
                 host.settings.postgres_dsn, connect_timeout=5
             ) as connection:
                 await check_schema(connection)
                 await admit_keys(connection, host.keys)
             return await host.control.catch_up()
+        except PooledConnection as error:
+            raise SetupError(f"CROUPIER_POSTGRES_DSN: {error}") from None
         except psycopg.OperationalError as error:
             if "authentication failed" in str(error):
                 raise SetupError(f"Postgres refused CROUPIER_POSTGRES_DSN: {error}") from None

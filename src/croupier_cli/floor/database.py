@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 from psycopg import sql
 
-from croupier.journal import SchemaError, migrate
+from croupier.journal import PooledConnection, SchemaError, migrate
 from croupier.services import SERVICES
 from croupier_cli.errors import UsageError
 
@@ -24,7 +24,7 @@ def prepare_database(admin_dsn: str, passwords: Mapping[str, str]) -> None:
         with ThreadPoolExecutor() as thread:
             thread.submit(asyncio.run, migrate(admin_dsn)).result()
         _let_services_in(admin_dsn, passwords)
-    except (SchemaError, psycopg.Error) as error:
+    except (PooledConnection, SchemaError, psycopg.Error) as error:
         raise UsageError(f"Cannot prepare the database: {error}") from None
 
 

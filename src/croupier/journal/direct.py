@@ -1,0 +1,32 @@
+"""Refusing a connection pooler, such as PgBouncer, between Croupier and Postgres.
+
+A writer holds its logs for as long as its database session lives, and a pooler shares sessions out
+and keeps them alive.
+"""
+
+from psycopg import AsyncConnection, OperationalError
+
+from croupier.journal.reader import READER_SETTINGS
+
+
+class PooledConnection(Exception):
+    def __init__(self, evidence: str) -> None:
+        super().__init__(
+            "Croupier needs a direct connection to Postgres, and this one goes through a pooler"
+            f" such as PgBouncer ({evidence}). Put Postgres's own host and port in the DSN"
+        )
+
+
+async def check_direct(dsn: str) -> None:
+    """Connects as a reader does, and raises the error that a reader's pool would hide."""
+    try:
+        connection = await AsyncConnection.connect(dsn, **READER_SETTINGS)
+    except OperationalError as error:
+        if "unsupported startup parameter" in str(error):
+            raise PooledConnection("it refuses a session's settings") from None
+        raise
+    async with connection:
+        # A pooler greets its client with a process id of its own making.
+        session = await connection.execute("SELECT pg_backend_pid()")
+        if await session.fetchone() != (connection.info.backend_pid,):
+            raise PooledConnection("the session is not the one that answered")
