@@ -18,6 +18,7 @@ CALL_SECONDS = Histogram(
     "croupier_call_seconds", "Time to answer a unary call", ["method"], buckets=LATENCY_BUCKETS_S
 )
 OPEN_STREAMS = Gauge("croupier_open_streams", "gRPC streams that are open")
+LOG_LINES_LOST = Counter("croupier_log_lines_lost", "Log lines that could not be written")
 CONTROL_POSITION = Gauge("croupier_control_position", "How far the control log has been read")
 CONTROL_READ_AT = Gauge(
     "croupier_control_read_timestamp_seconds", "When the control log was last read to its end"

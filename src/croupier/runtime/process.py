@@ -2,21 +2,26 @@
 
 import asyncio
 import gc
-import logging
 import resource
 import signal
+import ssl
 import sys
 from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
 
 import structlog
 import uvloop
-from prometheus_client import disable_created_metrics, start_http_server
+from cryptography import x509
+from prometheus_client import disable_created_metrics
 
 from croupier.journal import JournalError, SchemaError
 from croupier.refusals import Refused
 from croupier.runtime import metrics
 from croupier.runtime.errors import SetupError
 from croupier.runtime.host import Serve, host_service
+from croupier.runtime.logs import log_as_json
+from croupier.runtime.metrics_server import MetricsServer
 from croupier.runtime.settings import Settings, is_loopback, read_settings, split_address
 
 log = structlog.get_logger()
@@ -25,7 +30,9 @@ log = structlog.get_logger()
 def run(name: str, serve: Serve) -> None:
     """Serves until SIGINT or SIGTERM. Raises `SetupError` for what the operator must mend."""
     settings = read_settings()
-    _log_as_json(name, settings.log_level)
+    if settings.tls_cert:
+        _check_certificate(settings.tls_cert)
+    log_as_json(name, settings.log_level)
     tune_process()
     _serve_metrics(settings)
     try:
@@ -67,31 +74,24 @@ def _serve_metrics(settings: Settings) -> None:
     if settings.checkpoints:
         metrics.report_disk("checkpoints", settings.checkpoints)
     host, port = split_address(settings.metrics)
-    tls = (None, None) if is_loopback(host) else (str(settings.tls_cert), str(settings.tls_key))
+    tls = None
+    if not is_loopback(host):
+        tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        tls.load_cert_chain(str(settings.tls_cert), settings.tls_key)
     disable_created_metrics()  # type: ignore[no-untyped-call]
     try:
-        start_http_server(port, host, certfile=tls[0], keyfile=tls[1])
+        MetricsServer(host, port, tls).start()
     except OSError as error:
         raise SetupError(f"Cannot serve metrics at {settings.metrics}: {error}") from None
 
 
-def _log_as_json(name: str, level: str) -> None:
-    stamps: list[structlog.typing.Processor] = [
-        structlog.processors.add_log_level,
-        structlog.processors.TimeStamper("iso"),
-        lambda logger, method, event: {"service": name, **event},
-        # As plain text, since a structured traceback holds local variables, and so cards.
-        structlog.processors.format_exc_info,
-    ]
-    as_json = structlog.processors.JSONRenderer()
-    structlog.configure(
-        processors=[*stamps, as_json],
-        wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
-        cache_logger_on_first_use=True,
-    )
-    libraries = logging.StreamHandler()
-    libraries.setFormatter(structlog.stdlib.ProcessorFormatter(as_json, foreign_pre_chain=stamps))
-    logging.basicConfig(handlers=[libraries], level=logging.WARNING)
-    # The pool repeats, for every attempt, what the service says once.
-    logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
+def _check_certificate(file: Path) -> None:
+    """Callers would refuse one that is out of date, and report only that nobody answers."""
+    certificate = x509.load_pem_x509_certificates(file.read_bytes())[0]
+    start, end = certificate.not_valid_before_utc, certificate.not_valid_after_utc
+    if not start <= (now := datetime.now(UTC)) <= end:
+        raise SetupError(
+            f"The certificate {file} is good from {start:%Y-%m-%d} to {end:%Y-%m-%d}, and this"
+            f" machine's clock says {now:%Y-%m-%d}. If the clock is right, renew it with"
+            " `croupier certificates` or `croupier deploy secrets`"
+        )

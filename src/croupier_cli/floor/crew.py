@@ -13,10 +13,10 @@ from typing import Any
 
 from croupier.runtime.private_files import make_private_folder
 from croupier_cli.errors import UsageError
+from croupier_cli.floor.log_files import rotating
 
 _START_S, _STOP_S = 180.0, 20.0
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S, _STEADY_S = 0.1, 5.0, 10.0
-_MAX_LOG_BYTES = 16 << 20
 
 # Leads the children's process group, and ends it when the parent's end of the pipe closes. Only the
 # kernel has to close that, so it works after kill -9 too.
@@ -71,10 +71,7 @@ class Crew:
             raise self._failure(part, "failed")
 
     def spawn(self, part: Part, *, noted: bool = True) -> subprocess.Popen[bytes]:
-        log = self.log_of(part)
-        if log.exists() and log.stat().st_size > _MAX_LOG_BYTES:
-            log.replace(log.with_suffix(".old"))
-        with self._spawning, log.open("ab") as output:
+        with self._spawning, self.log_of(part).open("ab") as output:
             process = subprocess.Popen(
                 part.command,
                 stdin=subprocess.DEVNULL,
@@ -173,13 +170,16 @@ def crew(
 ) -> Iterator[Crew]:
     """Every child inherits `descriptors`, and is gone when the block ends."""
     make_private_folder(logs)
-    with subprocess.Popen(
-        ["/bin/sh", "-c", _LIFELINE],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        process_group=0,
-    ) as lifeline:
+    with (
+        rotating(logs),
+        subprocess.Popen(
+            ["/bin/sh", "-c", _LIFELINE],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            process_group=0,
+        ) as lifeline,
+    ):
         members = Crew(logs, lifeline.pid, descriptors, tell, note_pids)
         try:
             yield members
