@@ -15,7 +15,9 @@ from croupier.runtime.private_files import make_private_folder, write_private
 from croupier_cli.errors import UsageError
 
 _AUTHORITY = x509.Name.from_rfc4514_string("CN=Croupier floor authority")
-_AUTHORITY_DAYS = 3650
+# Terminals keep the authority, so its dates owe nothing to a clock that may be wrong. The end is
+# the one that RFC 5280 gives to a certificate that does not run out.
+_AUTHORITY_DATES = datetime(2000, 1, 1, tzinfo=UTC), datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC)
 # The longest that Apple's systems accept.
 _SERVER_DAYS = 825
 _HOST_NAME = re.compile(r"(?=.{1,253}$)(\*\.)?([a-z0-9-]{1,63}\.)*[a-z0-9-]{1,63}", re.ASCII)
@@ -26,13 +28,20 @@ def make_certificates(folder: Path, hosts: Sequence[str]) -> datetime:
     names = [_name_of(host) for host in dict.fromkeys([*hosts, "localhost", "127.0.0.1", "::1"])]
     make_private_folder(folder)
     if not (folder / "ca.pem").exists():
-        _make_authority(folder)
+        _certify_authority(folder, ec.generate_private_key(ec.SECP256R1()))
     authority = pem.load_pem_private_key((folder / "ca.key").read_bytes(), None)
     if not isinstance(authority, ec.EllipticCurvePrivateKey):
         raise UsageError(f"{folder / 'ca.key'} was not made by this command")
+    # From yesterday, for terminals whose clocks are slow.
+    start = datetime.now(UTC) - timedelta(days=1)
+    end = start + timedelta(days=_SERVER_DAYS)
+    kept = x509.load_pem_x509_certificate((folder / "ca.pem").read_bytes())
+    if start < kept.not_valid_before_utc or kept.not_valid_after_utc < end:
+        # With the same key, so that a terminal's copy stays good for as long as its own dates.
+        _certify_authority(folder, authority)
     key = ec.generate_private_key(ec.SECP256R1())
     certificate = (
-        _draft(x509.Name.from_rfc4514_string("CN=Croupier floor"), key, authority, _SERVER_DAYS)
+        _draft(x509.Name.from_rfc4514_string("CN=Croupier floor"), key, authority, start, end)
         .add_extension(x509.BasicConstraints(ca=False, path_length=None), critical=True)
         .add_extension(x509.SubjectAlternativeName(names), critical=False)
         .add_extension(x509.ExtendedKeyUsage([x509.OID_SERVER_AUTH]), critical=False)
@@ -67,11 +76,10 @@ def _name_of(host: str) -> x509.GeneralName:
         return x509.DNSName(host.lower())
 
 
-def _make_authority(folder: Path) -> None:
-    key = ec.generate_private_key(ec.SECP256R1())
+def _certify_authority(folder: Path, key: ec.EllipticCurvePrivateKey) -> None:
     only_certifies = x509.KeyUsage(*[False] * 5, True, True, False, False)  # type: ignore[call-arg]
     certificate = (
-        _draft(_AUTHORITY, key, key, _AUTHORITY_DAYS)
+        _draft(_AUTHORITY, key, key, *_AUTHORITY_DATES)
         .add_extension(x509.BasicConstraints(ca=True, path_length=0), critical=True)
         .add_extension(only_certifies, critical=True)
         .sign(key, SHA256())
@@ -83,15 +91,14 @@ def _draft(
     subject: x509.Name,
     key: ec.EllipticCurvePrivateKey,
     authority: ec.EllipticCurvePrivateKey,
-    days: int,
+    start: datetime,
+    end: datetime,
 ) -> x509.CertificateBuilder:
-    # From yesterday, for terminals whose clocks are slow.
-    start = datetime.now(UTC) - timedelta(days=1)
     signer = x509.AuthorityKeyIdentifier.from_issuer_public_key(authority.public_key())
     return (
         x509.CertificateBuilder(_AUTHORITY, subject, key.public_key(), x509.random_serial_number())
         .not_valid_before(start)
-        .not_valid_after(start + timedelta(days=days))
+        .not_valid_after(end)
         .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
         .add_extension(signer, critical=False)
     )
