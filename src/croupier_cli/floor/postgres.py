@@ -5,6 +5,7 @@ import pwd
 import secrets
 import shutil
 import signal
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -74,6 +75,9 @@ class Postgres:
             "unix_socket_directories": "",
             "cluster_name": name,
         }
+        # On macOS, the default leaves a commit in the drive's cache, where a power cut loses it.
+        if sys.platform == "darwin":
+            settings["wal_sync_method"] = "fsync_writethrough"
         arguments = [f"--{setting}={value}" for setting, value in settings.items()]
         version = (self.folder / "data/PG_VERSION").read_text().strip()
         data = self._reach(descriptor) / "data"
