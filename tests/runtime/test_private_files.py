@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from croupier.runtime.private_files import write_private
+from croupier.runtime.errors import SetupError
+from croupier.runtime.private_files import check_writable, write_private
 
 F_FULLFSYNC = 51
 
@@ -46,3 +47,14 @@ def test_a_full_disk_leaves_the_old_file_and_no_draft(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         write_private(tmp_path / "key", "other")
     assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"key": "secret"}
+
+
+def test_a_folder_that_cannot_be_written_in_is_named(tmp_path, monkeypatch):
+    check_writable(tmp_path / "not/yet/made")
+    (tmp_path / "file").touch()
+    with pytest.raises(SetupError, match=r"cannot write in .*/file\."):
+        check_writable(tmp_path / "file/checkpoints")
+    # Root may write anywhere, so a mode would not do.
+    monkeypatch.setattr(os, "access", lambda path, mode: not mode & os.W_OK)
+    with pytest.raises(SetupError, match="fsGroupPolicy"):
+        check_writable(tmp_path)

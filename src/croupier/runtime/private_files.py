@@ -8,10 +8,22 @@ import tempfile
 from pathlib import Path
 from typing import IO
 
+from croupier.runtime.errors import SetupError
+
 
 def make_private_folder(folder: Path) -> None:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder.chmod(0o700)
+
+
+def check_writable(folder: Path) -> None:
+    """Raises unless this user may add files to the folder, or make it if it is not there."""
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+        raise SetupError(
+            f"User {os.getuid()} cannot write in {nearest}. Give that user the folder. Kubernetes"
+            " does so for a ReadWriteMany volume only if its driver has `fsGroupPolicy: File`"
+        )
 
 
 def write_private(path: Path, content: str | bytes) -> None:
