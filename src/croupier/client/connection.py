@@ -1,16 +1,13 @@
 """What every SDK class shares: a channel, a token, deadlines, refusals and safe retries."""
 
-import asyncio
 import copy
-import itertools
-import time
 from collections.abc import AsyncGenerator
 from pathlib import Path
 from typing import Self, TypeVar
 
 import grpc
 
-from croupier.client.retries import pause_s
+from croupier.client.retries import Patience
 from croupier.refusals import Refused
 from croupier.wire import DEADLINE_S, bearer, is_transient, open_channel, refused_in
 
@@ -70,18 +67,15 @@ class Connection:
         deadline_s: float | None = None,
     ) -> Response:
         """Makes a unary call, again if need be. Pass `retry=False` if a repeat would act twice."""
-        give_up_at = time.monotonic() + (self.patience_s if retry else 0)
-        pauses_s = map(pause_s, itertools.count())
+        patience = Patience(self.patience_s if retry else 0)
         while True:
             try:
                 return await method(
                     request, metadata=self.metadata, timeout=deadline_s or self.deadline_s
                 )
             except grpc.aio.AioRpcError as error:
-                wait_s = next(pauses_s)
-                if not is_transient(error) or time.monotonic() + wait_s > give_up_at:
+                if not (is_transient(error) and await patience.wait()):
                     raise self.failure(error) from None
-            await asyncio.sleep(wait_s)
 
     async def stream(
         self, method: "grpc.aio.UnaryStreamMultiCallable[Request, Response]", request: Request

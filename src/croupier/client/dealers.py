@@ -1,6 +1,5 @@
 """A floor's dealers, and which of them to ask about a table."""
 
-import asyncio
 import copy
 import time
 from collections import OrderedDict
@@ -13,7 +12,7 @@ import grpc
 from croupier import wire
 from croupier.client.connection import Connection, Unanswered
 from croupier.client.player import Player
-from croupier.client.retries import PASSING, WRONG_DEALER, pause_s
+from croupier.client.retries import PASSING, WRONG_DEALER, Patience, pause_s
 from croupier.client.wallet import or_new
 from croupier.refusals import CallReason, Refused
 from croupier.v1.dealer_pb2 import Receipt
@@ -157,8 +156,7 @@ class Dealers:
     async def persist(
         self, attempt: Callable[[Line], Awaitable[Response]], table_id: str = ""
     ) -> Response:
-        give_up_at = time.monotonic() + self.patience_s
-        failures = 0
+        patience = Patience(self.patience_s, first_at_once=True)
         while True:
             line = self.line_for(table_id)
             try:
@@ -166,15 +164,12 @@ class Dealers:
             except Refused as refused:
                 if refused.reason != WRONG_DEALER and refused.reason not in PASSING:
                     raise
-                if time.monotonic() > give_up_at:
-                    raise Unanswered(f"No answer from {line.address} ({refused})") from None
                 self.note_refusal(table_id, line, refused)
+                if not await patience.wait():
+                    raise Unanswered(f"No answer from {line.address} ({refused})") from None
             except Unanswered:
-                if time.monotonic() > give_up_at:
+                if not await patience.wait():
                     raise
-            if failures:
-                await asyncio.sleep(pause_s(failures - 1))
-            failures += 1
 
     async def try_once(
         self, line: Line, method: Method[Request, Response], request: Request
