@@ -72,6 +72,11 @@ class CallReason(Reason):
     TEXT_TOO_LONG = auto(), Status.INVALID_ARGUMENT, "A text is over its length limit"
     REQUEST_CONFLICT = auto(), Status.ALREADY_EXISTS, "The request id was used with other fields"
     SECOND_PERSON_NEEDED = auto(), Status.PERMISSION_DENIED, "Another supervisor must approve"
+    HAND_PREDATES_RESET = (
+        auto(),
+        Status.PERMISSION_DENIED,
+        "The PIN was reset during this hand, so play goes on from the next",
+    )
     FLOOR_SHUT = (
         auto(),
         Status.FAILED_PRECONDITION,

@@ -3,7 +3,7 @@ import pytest
 from croupier.journal import Journal, JournalError
 from croupier.runtime import limits
 from croupier.runtime.control import Control
-from croupier.runtime.identity import Caller, now_ms
+from croupier.runtime.identity import Caller
 from croupier.v1.access_pb2 import ROLE_PLAYER
 from tests.support.control import write_control
 from tests.support.waiting import eventually
@@ -22,17 +22,19 @@ def player(subject="p1", **claims):
 async def test_revoking_reaches_earlier_tokens_and_a_terminals_players(control, database):
     await write_control(database, {"subject_revoked": {"subject": "t1", "issued_until_ms": 100}})
     await control.catch_up()
-    assert control.is_revoked(player("t1", issued_ms=100))
-    assert control.is_revoked(player(terminal="t1", issued_ms=100))
-    assert not control.is_revoked(player(terminal="t1", issued_ms=101))
-    assert not control.is_revoked(player(terminal="t2", issued_ms=100))
+    assert control.revocations.why_ended(player("t1", issued_ms=100))
+    assert control.revocations.why_ended(player(terminal="t1", issued_ms=100))
+    assert not control.revocations.why_ended(player(terminal="t1", issued_ms=101))
+    assert not control.revocations.why_ended(player(terminal="t2", issued_ms=100))
 
 
-async def test_a_later_bar_never_shortens_an_earlier_one(control, database):
-    bars = [{"player_barred": {"player_id": "p1", "until_ms": until}} for until in (900, 500)]
-    await write_control(database, *bars)
+async def test_a_bar_stands_until_it_is_lifted_whatever_the_clock_says(control, database):
+    await write_control(database, {"player_barred": {"player_id": "p1", "until_ms": 900}})
     await control.catch_up()
-    assert (control.barred_until_ms("p1"), control.barred_until_ms("p2")) == (900, 0)
+    assert (control.is_barred("p1"), control.is_barred("p2")) == (True, False)
+    await write_control(database, {"bar_lifted": {"player_id": "p1"}})
+    await control.catch_up()
+    assert not control.is_barred("p1")
 
 
 async def test_listeners_hear_each_event_once_with_its_effect_in_place(control, database):
@@ -46,16 +48,24 @@ async def test_listeners_hear_each_event_once_with_its_effect_in_place(control, 
     assert heard == [(2, ["a"]), (3, [])]
 
 
-async def test_a_start_reads_no_sign_out_that_has_expired(control, database):
-    long_ago = now_ms() - limits.MAX_SESSION_TOKEN_MS - 1
-    old = [{"session_ended": {"session": f"old{n}", "expires_ms": long_ago}} for n in range(50)]
-    await write_control(database, *old, time_ms=long_ago)
-    await write_control(database, {"session_ended": {"session": "new", "expires_ms": 2 * now_ms()}})
+async def test_a_start_reads_only_recent_sign_outs_and_revives_no_older_session(
+    control, database, monkeypatch
+):
+    monkeypatch.setattr(limits, "SESSION_POSITIONS", 3)
+    ended = [{"session_ended": {"session": f"s{position}"}} for position in range(2, 52)]
+    await write_control(database, *ended, time_ms=1)
     heard = []
     control.on_change(lambda event: heard.append(event.session_ended.session))
     await control.catch_up()
-    assert (heard, control.position) == (["new"], 53)
-    assert control.is_revoked(player(session="new"))
+
+    def reason(session, position):
+        origin = control.revocations.origin("p1", position)
+        refused = control.revocations.why_ended(player(session=session, origin=origin))
+        return refused and refused.reason
+
+    assert (heard, control.position) == (["s49", "s50", "s51"], 51)
+    assert (reason("s48", 47), reason("s49", 48)) == ("TOKEN_EXPIRED", "TOKEN_REVOKED")
+    assert reason("live", 48) is None
 
 
 async def test_an_unknown_event_halts_the_reader(control, database):

@@ -3,7 +3,7 @@ import pytest
 
 from croupier.refusals import CallReason, Refused
 from croupier.runtime import identity, limits
-from croupier.runtime.identity import DAY_MS, Caller, Tokens, now_ms
+from croupier.runtime.identity import DAY_MS, Caller, Origin, Tokens, now_ms
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_CASHIER, ROLE_PLAYER, ROLE_SUPERVISOR
 
 
@@ -14,7 +14,8 @@ def revoked():
 
 @pytest.fixture
 def tokens(keys, revoked):
-    return Tokens(keys.token_public_keys, lambda caller: caller.subject in revoked)
+    refusal = Refused(CallReason.TOKEN_REVOKED)
+    return Tokens(keys.token_public_keys, lambda who: refusal if who.subject in revoked else None)
 
 
 @pytest.fixture
@@ -73,9 +74,10 @@ def test_tokens_are_forgotten_unless_they_are_still_in_use(keys, issuer, monkeyp
     assert tokens.verify(renewed[0]).subject == "p1"
 
 
-def test_a_sessions_token_cannot_outlive_the_memory_of_its_sign_out(issuer):
-    with pytest.raises(ValueError, match="outlive"):
-        issuer.issue("p1", ROLE_PLAYER, limits.MAX_SESSION_TOKEN_MS + 1, session="s1")
+def test_a_token_keeps_its_origin_and_who_set_the_password(tokens, issuer):
+    origin = Origin("ab12", 7, -3_600_000, 5)
+    caller = Caller("staff:a", ROLE_CASHIER, "A", "s1", "", 1, 2 * now_ms(), origin, "staff:b")
+    assert tokens.verify(issuer.sign(caller)) == caller
 
 
 def test_an_approver_is_another_person_with_authority(tokens, issuer, revoked):

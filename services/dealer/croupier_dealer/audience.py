@@ -56,10 +56,10 @@ class Audience:
             update = public
             if wants_snapshots:
                 ended = [cards for cards in dealt if not self._is_in_play(cards[2])]
-                update += view + updates.dealt_to(watcher.party, ended)
+                update += view + updates.dealt_to(self._table, watcher.party, ended)
                 update += updates.own_sittings(self._table, deck, watcher.party, now_ms)
             elif dealt:
-                update += updates.dealt_to(watcher.party, dealt)
+                update += updates.dealt_to(self._table, watcher.party, dealt)
             self._commits.after(watcher.send, update)
 
     def snapshot(
@@ -79,6 +79,9 @@ class Audience:
 
     def leave(self, watcher: Watcher) -> None:
         self._watchers.pop(watcher, None)
+
+    def is_watched_by(self, player_id: str) -> bool:
+        return any(watcher.party.speaks_for(player_id) for watcher in self._watchers)
 
     def dismiss(self, cause: Refused) -> None:
         """Ends every watch. What was noted and not told, a watcher gets on resuming."""

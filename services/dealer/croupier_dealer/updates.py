@@ -50,10 +50,10 @@ def view(table: Table) -> bytes:
     return TableUpdate(view=public_view(table)).SerializeToString()
 
 
-def dealt_to(party: Party, dealt: Iterable[Dealt]) -> bytes:
+def dealt_to(table: Table, party: Party, dealt: Iterable[Dealt]) -> bytes:
     update = TableUpdate()
     for sitting, player_id, hand_number, cards in dealt:
-        if party.speaks_for(player_id):
+        if party.sees_cards_of(player_id, table):
             own = update.own.add()
             own.sitting, own.player_id, own.hand, own.cards = sitting, player_id, hand_number, cards
     return update.SerializeToString()
@@ -65,6 +65,7 @@ def own_sittings(table: Table, deck: Deck, party: Party, now_ms: int) -> bytes:
         if party.speaks_for(sitting.player_id):
             own = update.own.add(sitting=sitting.id, player_id=sitting.player_id)
             own.min_buy_in_cents, own.max_buy_in_cents = chips.buy_in_range(table, sitting, now_ms)
-            if hand is not None and hand.holds(sitting.id):
+            may_see = party.sees_cards_of(sitting.player_id, table)
+            if may_see and hand is not None and hand.holds(sitting.id):
                 own.hand, own.cards = table.hand_number, hand.cards(sitting.id, deck.cards(hand))
     return update.SerializeToString()

@@ -1,7 +1,6 @@
 """What the control log says now: who is signed out, revoked or barred, and what is frozen."""
 
 import asyncio
-from collections import OrderedDict
 from collections.abc import Callable
 
 import psycopg
@@ -9,20 +8,20 @@ import structlog
 
 from croupier.journal import LOG_TAKEN, REFUSAL, START, Entry, Journal, JournalError
 from croupier.runtime import limits, metrics
-from croupier.runtime.identity import Caller, now_ms
+from croupier.runtime.revocations import Revocations
 from croupier.v1.control_pb2 import ControlEvent, TableFrozen
 
 log = structlog.get_logger()
 
 _POLL_S = 1.0
 
-# The first row proves the cursor and the last becomes it. Between them, a sign-out that is older
-# than any token of its session can be is left unread.
+# The first row proves the cursor. Sign-ins and sign-outs that `Revocations` would forget at once
+# are left unread.
 _NEWS = """
     SELECT * FROM croupier.control
     WHERE position >= %(after)s AND (
-        kind <> 'session_ended' OR time_ms > %(oldest_ms)s
-        OR position IN (%(after)s, (SELECT max(position) FROM croupier.control))
+        kind NOT IN ('session_started', 'session_ended') OR position = %(after)s
+        OR position > (SELECT max(position) FROM croupier.control) - %(remembered)s
     )
     ORDER BY position
 """
@@ -33,10 +32,10 @@ class Control:
         self.frozen: dict[str, TableFrozen] = {}
         # From a restore until someone reopens the floor.
         self.shut = False
+        self.revocations = Revocations()
+        self.is_revoked = self.revocations.why_ended
         self._journal = journal
         self._cursor = START
-        self._ended_sessions: OrderedDict[str, int] = OrderedDict()
-        self._revoked_until_ms: dict[str, int] = {}
         self._barred_until_ms: dict[str, int] = {}
         self._listeners: list[Callable[[ControlEvent], None]] = []
         # Two readers at once would apply the same entries twice.
@@ -50,13 +49,9 @@ class Control:
         """The end of the player's longest bar, or 0. A later bar never shortens an earlier one."""
         return self._barred_until_ms.get(player_id, 0)
 
-    def is_revoked(self, caller: Caller) -> bool:
-        revoked = self._revoked_until_ms
-        return (
-            (caller.session in self._ended_sessions and caller.session != "")
-            or revoked.get(caller.subject, -1) >= caller.issued_ms
-            or (revoked.get(caller.terminal, -1) >= caller.issued_ms and caller.terminal != "")
-        )
+    def is_barred(self, player_id: str) -> bool:
+        """No clock is read: a bar stands until the wallet lifts it."""
+        return player_id in self._barred_until_ms
 
     def on_change(self, callback: Callable[[ControlEvent], None]) -> None:
         """Calls back with each later event, once it and its position show here."""
@@ -64,9 +59,8 @@ class Control:
 
     async def catch_up(self) -> None:
         async with self._reading:
-            oldest_ms = now_ms() - limits.MAX_SESSION_TOKEN_MS
             news = await self._journal.entries(
-                _NEWS, {"after": self.position, "oldest_ms": oldest_ms}
+                _NEWS, {"after": self.position, "remembered": limits.SESSION_POSITIONS}
             )
             if self.position and (not news or news.pop(0).head != self._cursor):
                 raise JournalError(f"control no longer holds what was read at {self.position}")
@@ -91,6 +85,7 @@ class Control:
                 await self._journal.pool.check()
 
     def _read(self, entry: Entry) -> None:
+        self.revocations.reach(entry.position)
         if entry.kind in (LOG_TAKEN, REFUSAL):
             self._cursor = entry.head
             return
@@ -100,33 +95,21 @@ class Control:
                 f"control {entry.position} is a {entry.kind!r}, which this release does not know"
             )
         self._apply(event)
+        self.revocations.apply(event, entry.hash)
         self._cursor = entry.head
         for listener in self._listeners:
             listener(event)
 
     def _apply(self, event: ControlEvent) -> None:
         match event.WhichOneof("fact"):
-            case "session_ended":
-                self._forget_expired_sessions()
-                self._ended_sessions[event.session_ended.session] = event.session_ended.expires_ms
-            case "subject_revoked":
-                revoked = event.subject_revoked
-                _extend(self._revoked_until_ms, revoked.subject, revoked.issued_until_ms)
             case "player_barred":
-                barred = event.player_barred
-                _extend(self._barred_until_ms, barred.player_id, barred.until_ms)
+                player_id, until_ms = event.player_barred.player_id, event.player_barred.until_ms
+                self._barred_until_ms[player_id] = max(until_ms, self.barred_until_ms(player_id))
+            case "bar_lifted":
+                self._barred_until_ms.pop(event.bar_lifted.player_id, None)
             case "table_frozen":
                 self.frozen[event.table_frozen.table_id] = event.table_frozen
             case "table_released":
                 self.frozen.pop(event.table_released.table_id, None)
             case "floor_shut" | "floor_reopened":
                 self.shut = event.HasField("floor_shut")
-
-    def _forget_expired_sessions(self) -> None:
-        sessions, now = self._ended_sessions, now_ms()
-        while sessions and sessions[oldest := next(iter(sessions))] < now:
-            del sessions[oldest]
-
-
-def _extend(times_ms: dict[str, int], key: str, time_ms: int) -> None:
-    times_ms[key] = max(time_ms, times_ms.get(key, 0))

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import jwt
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
@@ -19,6 +19,9 @@ from croupier.v1.access_pb2 import (
 )
 
 DAY_MS = 86_400_000
+APPROVER_ROLES = (ROLE_SUPERVISOR, ROLE_ADMINISTRATOR)
+# The subject of a token that was signed straight from the key folder.
+OWNER = "owner"
 # A service's token ends when its generation of the key is removed, not by the clock.
 _SERVICE_TOKEN_MS = 100 * 365 * DAY_MS
 # Players renew their tokens every few minutes, so most that a service has met are never seen again.
@@ -27,6 +30,18 @@ _SPELL_S, _TOKENS_PER_SPELL = 300, 50_000
 
 def now_ms() -> int:
     return time.time_ns() // 1_000_000
+
+
+class Origin(NamedTuple):
+    """Where the control log stood when the wallet issued a token. No clock can falsify this."""
+
+    # Names the latest restore, since a restored log uses its positions again.
+    restore: str
+    position: int
+    # The sum of all the steps of the wallet's clock.
+    clock_steps_ms: int
+    # Of the last time that somebody else set the bearer's PIN or password, or 0.
+    reset_position: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +55,14 @@ class Caller:
     terminal: str = ""
     issued_ms: int = 0
     expires_ms: int = 0
+    # None for the owner, services and terminals, and in the tokens of release 0.1.0.
+    origin: Origin | None = None
+    # The administrator who alone set this member of staff's password, and so may know it.
+    password_set_by: str = ""
+
+    @property
+    def control_position(self) -> int:
+        return self.origin.position if self.origin else 0
 
 
 # The caller of an open call that came with no token.
@@ -59,16 +82,15 @@ class TokenIssuer:
         name: str = "",
         session: str = "",
         terminal: str = "",
+        origin: Origin | None = None,
     ) -> str:
         now = now_ms()
-        return self.sign(Caller(subject, role, name, session, terminal, now, now + life_ms))
+        return self.sign(Caller(subject, role, name, session, terminal, now, now + life_ms, origin))
 
     def issue_to_service(self, service: str) -> str:
         return self.issue(service, ROLE_SERVICE, _SERVICE_TOKEN_MS, name=service)
 
     def sign(self, caller: Caller) -> str:
-        if caller.session and caller.expires_ms - caller.issued_ms > limits.MAX_SESSION_TOKEN_MS:
-            raise ValueError("a session's token would outlive the memory of its sign-out")
         claims = {
             "sub": caller.subject,
             "role": Role.Name(caller.role).removeprefix("ROLE_").lower(),
@@ -77,8 +99,10 @@ class TokenIssuer:
             "terminal": caller.terminal,
             "iat": caller.issued_ms / 1000,
             "exp": caller.expires_ms / 1000,
+            "origin": caller.origin,
+            "set_by": caller.password_set_by,
         }
-        given = {claim: value for claim, value in claims.items() if value != ""}
+        given = {claim: value for claim, value in claims.items() if value not in ("", None)}
         return jwt.encode(given, self._key, "EdDSA", self._headers)
 
 
@@ -91,6 +115,8 @@ def _caller_of(claims: Mapping[str, Any]) -> Caller:
         terminal=claims.get("terminal", ""),
         issued_ms=round(claims["iat"] * 1000),
         expires_ms=round(claims["exp"] * 1000),
+        origin=Origin(*claims["origin"]) if "origin" in claims else None,
+        password_set_by=claims.get("set_by", ""),
     )
 
 
@@ -100,9 +126,9 @@ class Tokens:
     def __init__(
         self,
         read_public_keys: Callable[[], dict[str, Ed25519PublicKey]],
-        is_revoked: Callable[[Caller], bool],
+        why_ended: Callable[[Caller], Refused | None],
     ) -> None:
-        self._read_public_keys, self._is_revoked = read_public_keys, is_revoked
+        self._read_public_keys, self._why_ended = read_public_keys, why_ended
         self._public_keys = read_public_keys()
         # The tokens shown in this spell and in the last. Any other is checked afresh.
         self._known: dict[str, Caller] = {}
@@ -119,10 +145,10 @@ class Tokens:
         return token in self._known or token in self._known_before
 
     def check(self, caller: Caller) -> None:
-        if time.time() * 1000 >= caller.expires_ms:
+        if now_ms() >= caller.expires_ms:
             raise Refused(CallReason.TOKEN_EXPIRED)
-        if self._is_revoked(caller):
-            raise Refused(CallReason.TOKEN_REVOKED)
+        if refused := self._why_ended(caller):
+            raise refused
 
     def approver(self, token: str, caller: Caller) -> Caller:
         """The second person whose token is in the caller's request."""
@@ -133,10 +159,13 @@ class Tokens:
         except Refused as refused:
             # Under its own reason, this would tell the caller that their own token is bad.
             raise Refused(CallReason.SECOND_PERSON_NEEDED, refused.message.lower()) from None
-        if approver.role not in (ROLE_SUPERVISOR, ROLE_ADMINISTRATOR):
+        if approver.role not in APPROVER_ROLES:
             raise Refused(CallReason.SECOND_PERSON_NEEDED, "the approver is not a supervisor")
         if approver.subject == caller.subject:
             raise Refused(CallReason.SECOND_PERSON_NEEDED, "nobody approves their own act")
+        if approver.subject == caller.password_set_by:
+            detail = f"{approver.subject} set the password of {caller.subject}, and could be both"
+            raise Refused(CallReason.SECOND_PERSON_NEEDED, detail)
         return approver
 
     def _remember(self, token: str) -> Caller:

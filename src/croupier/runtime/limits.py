@@ -15,7 +15,8 @@ MAX_OPEN_REQUEST_BYTES = 8 << 10
 # Past this gRPC itself drops a message unread, with a status but no reason.
 MAX_TRANSPORT_BYTES = 4 << 20
 MAX_TOKEN_CHARS = 2048
-MAX_SESSION_TOKEN_MS = 7 * 86_400_000
+# A session ends early once this many entries have followed it in the control log.
+SESSION_POSITIONS = 100_000
 
 MAX_ID_CHARS = 64
 MAX_NAME_CHARS = 100

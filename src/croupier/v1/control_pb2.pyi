@@ -5,6 +5,7 @@ isort:skip_file
 
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -31,6 +32,9 @@ class ControlEvent(_message.Message):
     TABLE_RELEASED_FIELD_NUMBER: _builtins.int
     FLOOR_SHUT_FIELD_NUMBER: _builtins.int
     FLOOR_REOPENED_FIELD_NUMBER: _builtins.int
+    SESSION_STARTED_FIELD_NUMBER: _builtins.int
+    CLOCK_MOVED_FIELD_NUMBER: _builtins.int
+    BAR_LIFTED_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def session_ended(self) -> Global___SessionEnded: ...
     @_builtins.property
@@ -45,6 +49,12 @@ class ControlEvent(_message.Message):
     def floor_shut(self) -> Global___FloorShut: ...
     @_builtins.property
     def floor_reopened(self) -> Global___FloorReopened: ...
+    @_builtins.property
+    def session_started(self) -> Global___SessionStarted: ...
+    @_builtins.property
+    def clock_moved(self) -> Global___ClockMoved: ...
+    @_builtins.property
+    def bar_lifted(self) -> Global___BarLifted: ...
     def __init__(
         self,
         *,
@@ -55,16 +65,46 @@ class ControlEvent(_message.Message):
         table_released: Global___TableReleased | None = ...,
         floor_shut: Global___FloorShut | None = ...,
         floor_reopened: Global___FloorReopened | None = ...,
+        session_started: Global___SessionStarted | None = ...,
+        clock_moved: Global___ClockMoved | None = ...,
+        bar_lifted: Global___BarLifted | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["fact", b"fact", "floor_reopened", b"floor_reopened", "floor_shut", b"floor_shut", "player_barred", b"player_barred", "session_ended", b"session_ended", "subject_revoked", b"subject_revoked", "table_frozen", b"table_frozen", "table_released", b"table_released"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["bar_lifted", b"bar_lifted", "clock_moved", b"clock_moved", "fact", b"fact", "floor_reopened", b"floor_reopened", "floor_shut", b"floor_shut", "player_barred", b"player_barred", "session_ended", b"session_ended", "session_started", b"session_started", "subject_revoked", b"subject_revoked", "table_frozen", b"table_frozen", "table_released", b"table_released"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fact", b"fact", "floor_reopened", b"floor_reopened", "floor_shut", b"floor_shut", "player_barred", b"player_barred", "session_ended", b"session_ended", "subject_revoked", b"subject_revoked", "table_frozen", b"table_frozen", "table_released", b"table_released"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bar_lifted", b"bar_lifted", "clock_moved", b"clock_moved", "fact", b"fact", "floor_reopened", b"floor_reopened", "floor_shut", b"floor_shut", "player_barred", b"player_barred", "session_ended", b"session_ended", "session_started", b"session_started", "subject_revoked", b"subject_revoked", "table_frozen", b"table_frozen", "table_released", b"table_released"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["session_ended", "subject_revoked", "player_barred", "table_frozen", "table_released", "floor_shut", "floor_reopened"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["session_ended", "subject_revoked", "player_barred", "table_frozen", "table_released", "floor_shut", "floor_reopened", "session_started", "clock_moved", "bar_lifted"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 
 Global___ControlEvent: _TypeAlias = ControlEvent  # noqa: Y015
+
+@_typing.final
+class SessionStarted(_message.Message):
+    """A player signed in. No token that was issued to them before this is good any more."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SESSION_FIELD_NUMBER: _builtins.int
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    TERMINAL_ID_FIELD_NUMBER: _builtins.int
+    session: _builtins.str
+    player_id: _builtins.str
+    terminal_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        session: _builtins.str = ...,
+        player_id: _builtins.str = ...,
+        terminal_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["player_id", b"player_id", "session", b"session", "terminal_id", b"terminal_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SessionStarted: _TypeAlias = SessionStarted  # noqa: Y015
 
 @_typing.final
 class SessionEnded(_message.Message):
@@ -74,18 +114,22 @@ class SessionEnded(_message.Message):
 
     SESSION_FIELD_NUMBER: _builtins.int
     EXPIRES_MS_FIELD_NUMBER: _builtins.int
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     expires_ms: _builtins.int
-    """When its last token runs out, after which this can be forgotten."""
+    """When its last token runs out."""
+    player_id: _builtins.str
+    """Empty for staff, and in the entries of release 0.1.0."""
     def __init__(
         self,
         *,
         session: _builtins.str = ...,
         expires_ms: _builtins.int = ...,
+        player_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["expires_ms", b"expires_ms", "session", b"session"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["expires_ms", b"expires_ms", "player_id", b"player_id", "session", b"session"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -93,53 +137,128 @@ Global___SessionEnded: _TypeAlias = SessionEnded  # noqa: Y015
 
 @_typing.final
 class SubjectRevoked(_message.Message):
-    """No token issued up to this moment to this player, staff member or terminal is good any more,
+    """No token issued before this entry to this player, staff member or terminal is good any more,
     nor one issued to a player at this terminal.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    class _Cause:
+        ValueType = _typing.NewType("ValueType", _builtins.int)
+        V: _TypeAlias = ValueType  # noqa: Y015
+
+    class _CauseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[SubjectRevoked._Cause.ValueType], _builtins.type):
+        DESCRIPTOR: _descriptor.EnumDescriptor
+        CAUSE_UNSPECIFIED: SubjectRevoked._Cause.ValueType  # 0
+        """Release 0.1.0 did not say."""
+        CAUSE_REVOKED: SubjectRevoked._Cause.ValueType  # 1
+        CAUSE_SECRET_CHANGED: SubjectRevoked._Cause.ValueType  # 2
+        """The subject changed their own PIN or password."""
+        CAUSE_SECRET_RESET: SubjectRevoked._Cause.ValueType  # 3
+        """Somebody else set it."""
+
+    class Cause(_Cause, metaclass=_CauseEnumTypeWrapper): ...
+    CAUSE_UNSPECIFIED: SubjectRevoked.Cause.ValueType  # 0
+    """Release 0.1.0 did not say."""
+    CAUSE_REVOKED: SubjectRevoked.Cause.ValueType  # 1
+    CAUSE_SECRET_CHANGED: SubjectRevoked.Cause.ValueType  # 2
+    """The subject changed their own PIN or password."""
+    CAUSE_SECRET_RESET: SubjectRevoked.Cause.ValueType  # 3
+    """Somebody else set it."""
+
     SUBJECT_FIELD_NUMBER: _builtins.int
     ISSUED_UNTIL_MS_FIELD_NUMBER: _builtins.int
+    CAUSE_FIELD_NUMBER: _builtins.int
     subject: _builtins.str
     issued_until_ms: _builtins.int
+    """A token that names no position in this log is ended if it was issued up to this time.
+    Release 0.1.0 gave its clock's time. Later releases give the largest that there is.
+    """
+    cause: Global___SubjectRevoked.Cause.ValueType
     def __init__(
         self,
         *,
         subject: _builtins.str = ...,
         issued_until_ms: _builtins.int = ...,
+        cause: Global___SubjectRevoked.Cause.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["issued_until_ms", b"issued_until_ms", "subject", b"subject"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "issued_until_ms", b"issued_until_ms", "subject", b"subject"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SubjectRevoked: _TypeAlias = SubjectRevoked  # noqa: Y015
 
 @_typing.final
+class ClockMoved(_message.Message):
+    """The wallet's wall clock was set forward, or back if this is below zero."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STEP_MS_FIELD_NUMBER: _builtins.int
+    step_ms: _builtins.int
+    def __init__(
+        self,
+        *,
+        step_ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["step_ms", b"step_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ClockMoved: _TypeAlias = ClockMoved  # noqa: Y015
+
+@_typing.final
 class PlayerBarred(_message.Message):
-    """The player starts no hand until the given time, through self-exclusion or a time limit."""
+    """The player starts no hand, through self-exclusion or a time limit."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     PLAYER_ID_FIELD_NUMBER: _builtins.int
     UNTIL_MS_FIELD_NUMBER: _builtins.int
+    UNTIL_LIFTED_FIELD_NUMBER: _builtins.int
     player_id: _builtins.str
     until_ms: _builtins.int
+    until_lifted: _builtins.bool
+    """The bar stands until BarLifted, whatever the reader's clock says. Unset in 0.1.0's entries."""
     def __init__(
         self,
         *,
         player_id: _builtins.str = ...,
         until_ms: _builtins.int = ...,
+        until_lifted: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["player_id", b"player_id", "until_ms", b"until_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["player_id", b"player_id", "until_lifted", b"until_lifted", "until_ms", b"until_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___PlayerBarred: _TypeAlias = PlayerBarred  # noqa: Y015
+
+@_typing.final
+class BarLifted(_message.Message):
+    """The player's exclusion or break is over, by the wallet's clock."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    player_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        player_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["player_id", b"player_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BarLifted: _TypeAlias = BarLifted  # noqa: Y015
 
 @_typing.final
 class TableFrozen(_message.Message):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from croupier.runtime.identity import DAY_MS, TokenIssuer
+from croupier.runtime.identity import OWNER as OWNER
 from croupier.runtime.keys import Keys
 from croupier.runtime.private_files import make_private_folder, write_private
 from croupier.services import SERVICES
@@ -23,8 +24,6 @@ from croupier_console.demo_pass import demo_link
 
 if TYPE_CHECKING:
     from croupier.client.connection import Connection
-
-OWNER = "owner"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Staff, terminals and sessions."""
 
 from croupier.refusals import CallReason, Refused
+from croupier.runtime.identity import APPROVER_ROLES
 from croupier.v1.access_pb2 import (
     ROLE_ADMINISTRATOR,
     ROLE_AUDITOR,
@@ -10,7 +11,7 @@ from croupier.v1.access_pb2 import (
 )
 from croupier.v1.ledger_pb2 import LedgerEvent, SessionMark, StaffMember, Subject
 from croupier_wallet.books.reasons import WalletReason
-from croupier_wallet.books.records import Staff
+from croupier_wallet.books.records import Floor, Staff
 from croupier_wallet.books.state import Books
 from croupier_wallet.books.tally import DAY_MS, HOUR_MS
 
@@ -28,6 +29,26 @@ def add_staff(staff_id: str, role: Role.ValueType, books: Books, now_ms: int) ->
     if staff_id in books.floor.staff:
         raise Refused(WalletReason.USERNAME_TAKEN)
     return [LedgerEvent(staff_added=StaffMember(staff_id=staff_id, role=role))]
+
+
+def note_password(floor: Floor, event: LedgerEvent) -> None:
+    """Remembers an administrator who alone set a cashier's or an auditor's password.
+
+    They could sign in as that person, and approve the act as themselves. A change by the person
+    does not clear it, since whoever knows the old password can make one.
+    """
+    staff_id = event.staff_added.staff_id or event.secret_changed.id
+    staff = floor.staff.get(staff_id)
+    if staff is None or event.actor_id == staff_id:
+        return
+    alone = event.actor_id.startswith(STAFF) and not event.approver_id
+    binds = alone and staff.role not in APPROVER_ROLES and _has_had_two_approvers(floor)
+    staff.password_set_by = event.actor_id if binds else ""  # type: ignore[attr-defined,unused-ignore]
+
+
+def _has_had_two_approvers(floor: Floor) -> bool:
+    """The revoked count too, or one of two could revoke the other and then act alone."""
+    return sum(staff.role in APPROVER_ROLES for staff in floor.staff.values()) >= 2
 
 
 def working(books: Books, staff_id: str) -> Staff:
