@@ -90,6 +90,17 @@ class Calendar:
             return None
         return new._replace(first_day=tomorrow).message()
 
+    def replacing(self, time_zone: str, cut_off: str) -> Self:
+        """With this zone or cut-off on every day, past ones too. An empty one stays as it is."""
+        return self.from_messages(
+            CalendarPeriod(
+                time_zone=time_zone or period.time_zone,
+                cut_off=cut_off or period.cut_off,
+                first_day=period.first_day,
+            )
+            for period in self.messages()
+        )
+
     def period_on(self, day: date) -> Period:
         return next(period for period in reversed(self.periods) if period.first_day <= day)
 

@@ -16,8 +16,10 @@ from rich.progress import Progress
 
 from croupier.cards.card import pretty_cards
 from croupier.client.plain_json import as_json
+from croupier.gaming_days import Calendar
 from croupier.money import format_money
 from croupier.runtime.keys import Keys
+from croupier.runtime.private_files import sync_file, sync_folder
 from croupier.v1.audit_log_pb2 import Checkpoint, Finding
 from croupier.v1.auditor_pb2 import GetHandResponse
 from croupier_auditor.evidence import Database, Evidence
@@ -120,9 +122,9 @@ def written_whole(path: Path) -> Iterator[IO[bytes]]:
     with NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as draft:
         try:
             yield draft
-            draft.flush()
-            os.fsync(draft.fileno())
+            sync_file(draft)
             os.replace(draft.name, path)
+            sync_folder(path.parent)
         finally:
             Path(draft.name).unlink(missing_ok=True)
 
@@ -131,6 +133,7 @@ def verdict_as_json(verdict: Verdict) -> dict[str, Any]:
     figures = {field.name: getattr(verdict, field.name) for field in fields(verdict)}
     lists = ("findings", "restores", "released_freezes")
     messages = {name: list(map(as_json, figures[name])) for name in lists}
+    messages["calendar"] = list(map(as_json, verdict.calendar.messages()))
     return {"clean": verdict.clean, **figures, **messages}
 
 
@@ -141,15 +144,17 @@ def print_verdict(verdict: Verdict) -> None:
         print("The audit is clean.")
         return
     first, *others = verdict.findings
-    print(f"THE AUDIT FAILED. The first fault:\n{finding_text(first)}")
+    print(f"THE AUDIT FAILED. The first fault:\n{finding_text(first, verdict.calendar)}")
     if others:
         print(f"\n{len(others):,} more, which may follow from it:")
-        print(*map(finding_text, others[:_FINDINGS_PRINTED]), sep="\n")
+        print(
+            *(finding_text(each, verdict.calendar) for each in others[:_FINDINGS_PRINTED]), sep="\n"
+        )
     if len(others) > _FINDINGS_PRINTED:
         print("For the rest, add --json.")
 
 
-def finding_text(found: Finding) -> str:
+def finding_text(found: Finding, calendar: Calendar) -> str:
     place = f"{found.log} position {found.position}" if found.log else f"the {found.check}s"
     if found.check == "file":
         place = "the export"
@@ -158,7 +163,7 @@ def finding_text(found: Finding) -> str:
         found.version and f"version {found.version}",
         found.hand and f"hand {found.hand}",
         # A changed time can be any number.
-        0 < found.time_ms < 2**47 and when(found.time_ms),
+        0 < found.time_ms < 2**47 and when(found.time_ms, calendar),
     )
     heading = ", ".join(str(part) for part in (place, *about) if part)
     lines = (
@@ -169,9 +174,9 @@ def finding_text(found: Finding) -> str:
     return "\n".join(map(printable, lines))
 
 
-def print_hand(hand: GetHandResponse) -> None:
+def print_hand(hand: GetHandResponse, calendar: Calendar) -> None:
     summary = hand.summary
-    print(f"{summary.table_id}, hand {summary.hand}, ended {when(summary.ended_ms)}\n")
+    print(f"{summary.table_id}, hand {summary.hand}, ended {when(summary.ended_ms, calendar)}\n")
     width = max(len(format_money(step.pot_cents)) for step in hand.steps)
     for step in hand.steps:
         print(f"  {format_money(step.pot_cents) if step.pot_cents else '':>{width}}  {step.text}")
@@ -195,7 +200,11 @@ def with_auditors_key(keys: Keys | None) -> Path | None:
 
 
 def _checked(verdict: Verdict) -> Iterator[str]:
-    signed = f", the last at {when(verdict.signed_until_ms)}" if verdict.checkpoints else ""
+    signed = (
+        f", the last at {when(verdict.signed_until_ms, verdict.calendar)}"
+        if verdict.checkpoints
+        else ""
+    )
     counts = f"{verdict.events:,} events, {verdict.hands:,} hands"
     yield f"{counts}, {verdict.checkpoints:,} checkpoints{signed}\n"
     books = {
@@ -218,7 +227,7 @@ def _notes(verdict: Verdict) -> list[str]:
         "Findings in the audit log": verdict.findings_journalled,
     }
     notes = [f"{name}: {count:,}" for name, count in counts.items() if count]
-    notes += map(_restore_text, verdict.restores)
+    notes += (_restore_text(each, verdict.calendar) for each in verdict.restores)
     notes += map(_release_text, verdict.released_freezes)
     return ["", *notes] if notes else []
 
@@ -227,7 +236,8 @@ def _release_text(found: Finding) -> str:
     return printable(f"Table {found.table_id}, at hand {found.hand}: {found.actual}")
 
 
-def _restore_text(checkpoint: Checkpoint) -> str:
+def _restore_text(checkpoint: Checkpoint, calendar: Calendar) -> str:
     losses = [f"{x.log} {x.first_position} to {x.last_position}" for x in checkpoint.restore.losses]
-    restored = f"Restored from a backup at {when(checkpoint.time_ms)} ({checkpoint.restore.reason})"
+    moment = when(checkpoint.time_ms, calendar)
+    restored = f"Restored from a backup at {moment} ({checkpoint.restore.reason})"
     return printable(f"{restored}. Lost: {', '.join(losses) or 'nothing that was signed'}")

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _MOST = 2**63 - 1
-_MOMENT = "Such as '2027-03-14 21:30', or 15m for that long ago."
+_MOMENT = "Such as '2027-03-14 21:30' in the floor's time, or 15m for that long ago."
 
 TableId = Annotated[str, typer.Argument(metavar="TABLE")]
 ByTable = Annotated[str, typer.Option(metavar="ID")]
@@ -48,14 +48,15 @@ async def status(desk: Desk, as_json: Json = False) -> None:
     from croupier_cli.slips import show, when
 
     async with auditor_at(desk) as auditor:
+        calendar = await auditor.calendar()
         now = await auditor.status()
     signed = now.last_checkpoint
     lines = [
         f"Checked          {now.events_checked:,} events",
         f"Yet to check     {now.lag_events:,}, the oldest {now.lag_ms / 1000:.1f} s old",
-        f"Last checkpoint  number {signed.number:,}, at {when(signed.time_ms)}",
+        f"Last checkpoint  number {signed.number:,}, at {when(signed.time_ms, calendar)}",
         f"Findings         {now.finding_count:,}",
-        *map(finding_text, now.findings),
+        *(finding_text(found, calendar) for found in now.findings),
     ]
     show(now, "\n".join(lines), json=as_json)
     raise typer.Exit(1 if now.finding_count else 0)
@@ -81,18 +82,19 @@ async def hands(
     from croupier_cli.slips import columns, show, when
 
     async with auditor_at(desk) as auditor:
+        calendar = await auditor.calendar()
         found = await auditor.find_hands(
             table_id=table,
             player_id=await _id_of(desk, player),
-            from_ms=parse_moment(since),
-            until_ms=parse_moment(until),
+            from_ms=parse_moment(since, calendar),
+            until_ms=parse_moment(until, calendar),
             min_size_cents=parse_money(min_size),
             page_size=limit,
             page_token=page,
         )
     rows = (
         [
-            when(hand.ended_ms),
+            when(hand.ended_ms, calendar),
             hand.table_id,
             str(hand.hand),
             str(len(hand.player_ids)),
@@ -133,11 +135,12 @@ async def hand(
     from croupier_cli.slips import show
 
     async with auditor_at(desk) as auditor:
+        calendar = await auditor.calendar()
         recalled = await auditor.hand(table, number, reveal=bool(reveal), reason=reveal)
     if as_json:
         show(recalled, "", json=True)
     else:
-        print_hand(recalled)
+        print_hand(recalled, calendar)
 
 
 @app.command()
@@ -158,13 +161,14 @@ async def replay(
     from croupier.client.plain_json import as_json
 
     async with auditor_at(desk) as auditor:
+        calendar = await auditor.calendar()
         async for event in auditor.replay(
             table_id=table,
             hand=hand,
             player_id=await _id_of(desk, player),
             after_version=after_version,
-            from_ms=parse_moment(since),
-            until_ms=parse_moment(until),
+            from_ms=parse_moment(since, calendar),
+            until_ms=parse_moment(until, calendar),
             follow=follow,
         ):
             print(json.dumps(as_json(event)), flush=follow)
@@ -186,9 +190,10 @@ async def past_table(
     from croupier_cli.table_picture import table_picture
 
     async with auditor_at(desk) as auditor:
-        past = await auditor.past_table(table, at_ms=parse_moment(at), version=version)
+        calendar = await auditor.calendar()
+        past = await auditor.past_table(table, at_ms=parse_moment(at, calendar), version=version)
     if not as_json:
-        print(f"{table} at version {past.version}, {when(past.time_ms)}")
+        print(f"{table} at version {past.version}, {when(past.time_ms, calendar)}")
         Console().print(table_picture(past.view, {}))
     rows = ([str(each.seat or "-"), past.player_ids[each.sitting]] for each in past.view.sittings)
     show(past, columns(["Seat", "Player"], rows), json=as_json)
@@ -201,7 +206,8 @@ async def balance(desk: Desk, player: Player, at: Moment = "", as_json: Json = F
     from croupier_cli.slips import columns, show
 
     async with auditor_at(desk) as auditor:
-        past = await auditor.past_balance(await _id_of(desk, player), parse_moment(at))
+        calendar = await auditor.calendar()
+        past = await auditor.past_balance(await _id_of(desk, player), parse_moment(at, calendar))
     amounts = {
         "Available": past.available_cents,
         "At tables": past.at_tables_cents,

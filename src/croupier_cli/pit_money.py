@@ -84,12 +84,14 @@ async def reject(
 async def frozen(desk: Desk, as_json: Json = False) -> None:
     """Show the tables that the wallet froze, with its count and the table's."""
     from croupier.client.review import Review
+    from croupier.client.wallet import Wallet
     from croupier_cli import slips
 
     async with wallet_at(desk, "supervisor") as connection:
         tables = await Review(connection).frozen_tables()
-    text = "\n\n".join(map(slips.frozen_table, tables)) or "No table is frozen."
-    slips.show(tables, text, json=as_json)
+        calendar = await Wallet(connection).calendar()
+    text = "\n\n".join(slips.frozen_table(table, calendar) for table in tables)
+    slips.show(tables, text or "No table is frozen.", json=as_json)
 
 
 @app.command()

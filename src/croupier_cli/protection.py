@@ -42,8 +42,9 @@ async def limits(desk: Desk, player: Player, as_json: Json = False) -> None:
     from croupier_cli import slips
 
     async with wallet_at(desk, "cashier") as connection:
+        calendar = await Wallet(connection).calendar()
         standing = await Wallet(connection).limits(await player_id(connection, player))
-    slips.show(standing, slips.limits(standing), json=as_json)
+    slips.show(standing, slips.limits(standing, calendar), json=as_json)
 
 
 @app.command(context_settings=TAKES_AN_AMOUNT)
@@ -63,6 +64,7 @@ async def limit(
 
     figure = _figure(kind, most)
     async with wallet_at(desk, "cashier") as connection:
+        calendar = await Wallet(connection).calendar()
         whose, wallet = await player_id(connection, player), Wallet(connection)
         await wallet.set_limit(
             LimitKind.Value(f"LIMIT_KIND_{kind.name}"),
@@ -71,7 +73,7 @@ async def limit(
             whose,
         )
         standing = await wallet.limits(whose)
-    slips.show(standing, slips.limits(standing), json=as_json)
+    slips.show(standing, slips.limits(standing, calendar), json=as_json)
 
 
 @app.command()
@@ -87,10 +89,11 @@ async def exclude(
     from croupier_cli.slips import when
 
     async with wallet_at(desk, "cashier") as connection:
+        calendar = await Wallet(connection).calendar()
         whose = await player_id(connection, player)
         confirm(f"Exclude {whose} for {days:,} {'day' if days == 1 else 'days'}", yes=yes)
         until_ms = await Wallet(connection).self_exclude(days, whose)
-    print(f"{whose} is self-excluded until {when(until_ms)}.")
+    print(f"{whose} is self-excluded until {when(until_ms, calendar)}.")
 
 
 def _figure(kind: Kind, text: str) -> int | None:

@@ -1,12 +1,12 @@
 """Receipts, statements and the wallet's other answers, as text for people."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 
 from google.protobuf.message import Message
 from rich.console import Console
 
 from croupier.client.plain_json import as_json
+from croupier.gaming_days import Calendar
 from croupier.money import format_money
 from croupier.v1.cage_pb2 import PlayerDetails
 from croupier.v1.ledger_pb2 import LIMIT_KIND_TIME, LimitKind, LimitPeriod
@@ -23,6 +23,7 @@ _MOVEMENTS = {
     "buy_in_granted": "Buy-in",
     "cashed_out": "Cash-out",
     "win_approved": "Approved win",
+    "shortfall_covered": "Made good",
 }
 _FIGURES = {"Amount", "Balance", "Limit", "Used", "In the ledger", "By the table"}
 
@@ -36,8 +37,9 @@ def show(answer: Message | Sequence[Message], text: str, *, json: bool) -> None:
         print_json([as_json(each) for each in answer])
 
 
-def when(time_ms: int) -> str:
-    return f"{datetime.fromtimestamp(time_ms // 1000).astimezone():%Y-%m-%d %H:%M:%S %Z}"
+def when(time_ms: int, calendar: Calendar) -> str:
+    """In the floor's time zone, wherever the command runs."""
+    return f"{calendar.local(time_ms):%Y-%m-%d %H:%M:%S %Z}"
 
 
 def columns(headings: list[str], rows: Iterable[list[str]], if_empty: str = "") -> str:
@@ -61,7 +63,7 @@ def players(found: Iterable[PlayerDetails]) -> str:
     return columns(["Player", "Card", "Name", "Born", "Document"], rows, "No player matches.")
 
 
-def receipt(movement: Movement) -> str:
+def receipt(movement: Movement, calendar: Calendar) -> str:
     amounts = {
         "Balance before": movement.before_cents,
         _kind(movement): movement.amount_cents,
@@ -72,20 +74,21 @@ def receipt(movement: Movement) -> str:
         "By": movement.actor_id,
         "Approved by": movement.approver_id,
         "Reason": movement.reason,
+        "First receipt": movement.lost_receipt,
     }
     lines = [
-        f"Receipt {movement.number}, {when(movement.time_ms)}",
+        f"Receipt {movement.number}, {when(movement.time_ms, calendar)}",
         *(f"{name:<16}{value}" for name, value in facts.items() if value),
         _sums(amounts),
     ]
     return "\n".join(lines)
 
 
-def statement(movements: Iterable[Movement]) -> str:
+def statement(movements: Iterable[Movement], calendar: Calendar) -> str:
     rows = (
         [
             str(each.number),
-            when(each.time_ms),
+            when(each.time_ms, calendar),
             _kind(each),
             format_money(each.amount_cents),
             format_money(each.after_cents),
@@ -122,24 +125,24 @@ def books(totals: GetBooksResponse) -> str:
     return f"{_sums(amounts)}\n{counts}{' This is play money.' if totals.demo else ''}"
 
 
-def limits(standing: GetLimitsResponse) -> str:
+def limits(standing: GetLimitsResponse, calendar: Calendar) -> str:
     rows = []
     for limit in standing.limits:
         pending, change = limit.pending, ""
         if pending.effective_ms:
             most = _measure(limit.kind, pending.most) if pending.HasField("most") else "no limit"
-            change = f"{most} from {when(pending.effective_ms)}"
+            change = f"{most} from {when(pending.effective_ms, calendar)}"
         kind = LimitKind.Name(limit.kind).removeprefix("LIMIT_KIND_").lower()
         period = LimitPeriod.Name(limit.period).removeprefix("LIMIT_PERIOD_").lower()
         figures = [_measure(limit.kind, figure) for figure in (limit.most, limit.used)]
         rows.append([kind, period, *figures, change])
     text = columns(["Kind", "Period", "Limit", "Used", "Next"], rows, "No limit is set.")
     if standing.excluded_until_ms:
-        text += f"\nSelf-excluded until {when(standing.excluded_until_ms)}."
+        text += f"\nSelf-excluded until {when(standing.excluded_until_ms, calendar)}."
     return text
 
 
-def frozen_table(table: FrozenTable) -> str:
+def frozen_table(table: FrozenTable, calendar: Calendar) -> str:
     rows = (
         [
             str(each.sitting),
@@ -151,7 +154,7 @@ def frozen_table(table: FrozenTable) -> str:
         for each in table.sittings
     )
     return (
-        f"{table.table_id}, frozen at hand {table.hand} since {when(table.since_ms)}\n"
+        f"{table.table_id}, frozen at hand {table.hand} since {when(table.since_ms, calendar)}\n"
         f"{table.fault}.\n"
         f"{columns(['Sitting', 'Player', 'In the ledger', 'By the table', 'Now'], rows)}\n"
         f"By the table's count, the house makes up {format_money(table.shortfall_cents)}."

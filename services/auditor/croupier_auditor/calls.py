@@ -6,7 +6,6 @@ from typing import NamedTuple
 from croupier.games.events import Fact, seal_context
 from croupier.games.settings import check_table_id
 from croupier.games.view import public_view
-from croupier.gaming_days import Calendar
 from croupier.journal import Journal
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.identity import Caller, now_ms
@@ -18,6 +17,7 @@ from croupier.v1.access_pb2 import ROLE_AUDITOR, ROLE_PLAYER
 from croupier.v1.audit_log_pb2 import AuditEvent, CardsRevealed
 from croupier.v1.events_pb2 import TableEvent
 from croupier_auditor.audit_log import AuditLog
+from croupier_auditor.calendars import read_calendar
 from croupier_auditor.checks.witness import HAND_ENDS
 from croupier_auditor.history import LATEST, History, HistoryReason
 from croupier_auditor.index.hands import summary_of
@@ -41,9 +41,9 @@ class Shift(NamedTuple):
 
 
 class AuditorCalls:
-    def __init__(self, journal: Journal, seal: AuditorSeal, calendar: Calendar) -> None:
+    def __init__(self, journal: Journal, seal: AuditorSeal) -> None:
         self.shift: Shift | None = None
-        self._journal, self._calendar = journal, calendar
+        self._journal = journal
         self._history, self._seal = History(journal), seal
 
     @property
@@ -68,6 +68,16 @@ class AuditorCalls:
             last_checkpoint=notary.last,
             caught_up=caught_up or not lag.events,
         )
+
+    async def AcknowledgeFindings(
+        self, request: pb.AcknowledgeFindingsRequest, caller: Caller
+    ) -> pb.AcknowledgeFindingsResponse:
+        raise Refused(CallReason.NOT_READY)
+
+    async def GetAuditCalendar(
+        self, request: pb.GetAuditCalendarRequest, caller: Caller
+    ) -> pb.GetAuditCalendarResponse:
+        return pb.GetAuditCalendarResponse(periods=(await read_calendar(self._journal)).messages())
 
     async def FindHands(self, request: pb.FindHandsRequest, caller: Caller) -> pb.FindHandsResponse:
         request.player_id = _player_for(caller, request.player_id)
@@ -130,8 +140,9 @@ class AuditorCalls:
         return await self._history.balance_at(player_id, request.at_ms or now_ms())
 
     async def GetReport(self, request: pb.GetReportRequest, caller: Caller) -> pb.GetReportResponse:
-        zone, cut_off, _ = self._calendar.periods[-1]
-        calendar = Calendar.of(request.time_zone or zone.key, request.cut_off or f"{cut_off:%H:%M}")
+        calendar = (await read_calendar(self._journal)).replacing(
+            request.time_zone, request.cut_off
+        )
         days = calendar.days(request.first_day, request.last_day, now_ms())
         caught_up = await self._on_shift.pursuit.catch_up(_PATIENCE_S)
         report = await Reporter(self._journal, calendar, days).report()

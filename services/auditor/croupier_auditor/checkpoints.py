@@ -1,7 +1,6 @@
 """Signed checkpoints, and the folder that keeps them. docs/audit.md specifies the format."""
 
 import json
-import os
 from base64 import b64decode, b64encode
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -10,7 +9,7 @@ from google.protobuf.message import DecodeError
 
 from croupier.journal import START, Head
 from croupier.runtime.keys import Keys, verify_checkpoint
-from croupier.runtime.private_files import make_private_folder, write_private
+from croupier.runtime.private_files import make_private_folder, sync_file, write_private
 from croupier.v1.audit_log_pb2 import Checkpoint, Restore
 from croupier.v1.journal_pb2 import Citation
 
@@ -98,8 +97,7 @@ class CheckpointFolder:
         if file and file.exists() and checkpoint.number % _CHECKPOINTS_PER_FILE:
             with file.open("ab") as out:
                 out.write(line)
-                out.flush()
-                os.fsync(out.fileno())
+                sync_file(out)
         else:
             if not self.path.exists():
                 make_private_folder(self.path)

@@ -47,6 +47,7 @@ class Reporter:
     def __init__(self, journal: Journal, calendar: Calendar, days: Sequence[date]) -> None:
         self._journal, self._calendar = journal, calendar
         self._days = [day.isoformat() for day in days]
+        self._period = calendar.period_on(days[-1]).message()
         self._starts = [calendar.start_ms(day) for day in days]
         self._end_ms = calendar.start_ms(days[-1] + timedelta(1))
 
@@ -56,8 +57,9 @@ class Reporter:
         return pb.Report(
             first_day=self._days[0],
             last_day=self._days[-1],
-            time_zone=self._calendar.periods[-1].zone.key,
-            cut_off=f"{self._calendar.periods[-1].cut_off:%H:%M}",
+            time_zone=self._period.time_zone,
+            cut_off=self._period.cut_off,
+            calendar=self._calendar.messages(),
             days=await self._day_figures(tables),
             tables=tables,
             returns=await self.returns(),

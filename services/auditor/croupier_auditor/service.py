@@ -6,11 +6,8 @@ from pathlib import Path
 
 import psycopg
 import structlog
-from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from croupier.gaming_days import Calendar
 from croupier.journal import AUDIT_LOG, RENEW_SECONDS, Chain, Journal, Writer
-from croupier.refusals import Refused
 from croupier.runtime.cancellation import heeding_stop
 from croupier.runtime.errors import SetupError
 from croupier.runtime.host import Host
@@ -18,6 +15,7 @@ from croupier.runtime.identity import now_ms
 from croupier.v1 import auditor_pb2
 from croupier_auditor import metrics
 from croupier_auditor.audit_log import AuditLog
+from croupier_auditor.calendars import read_calendar
 from croupier_auditor.calls import AuditorCalls, Shift
 from croupier_auditor.checkpoints import CheckpointFolder
 from croupier_auditor.notary import Notary
@@ -30,51 +28,33 @@ _METRICS_S = 5.0
 _LAST_CHECKPOINT_S = 5.0
 
 
-class DaySettings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="CROUPIER_", env_ignore_empty=True)
-
-    time_zone: str = "UTC"
-    day_cut_off: str = "06:00"
-
-
 async def serve(host: Host) -> None:
     if host.settings.checkpoints is None:
         raise SetupError("The auditor needs CROUPIER_CHECKPOINTS, a folder outside the database")
     # A missing key stops a standby now, and not on the day that it is needed.
     host.keys.sign_checkpoint(b"")
-    calendar = _read_calendar()
     service = auditor_pb2.DESCRIPTOR.services_by_name["AuditorService"]
     # Calls have connections of their own, so that no crowd of searches can hold up a checkpoint.
     async with Journal.connect(host.settings.postgres_dsn) as journal:
-        calls = AuditorCalls(journal, host.keys.auditor_seal(), calendar)
+        calls = AuditorCalls(journal, host.keys.auditor_seal())
         async with host.grpc({service: calls}):
             while True:
-                await heeding_stop(_take_a_shift(host, calls, host.settings.checkpoints, calendar))
+                await heeding_stop(_take_a_shift(host, calls, host.settings.checkpoints))
                 await asyncio.sleep(RENEW_SECONDS / 2)
                 await asyncio.gather(host.journal.pool.check(), journal.pool.check())
 
 
-async def _take_a_shift(
-    host: Host, calls: AuditorCalls, checkpoints: Path, calendar: Calendar
-) -> None:
+async def _take_a_shift(host: Host, calls: AuditorCalls, checkpoints: Path) -> None:
     """Returns when the database or the lease is lost."""
     try:
         async with Writer.connect(host.settings.postgres_dsn, host.address) as writer:
             calls.shift = await _begin_shift(host, writer, checkpoints)
             host.set_ready(True)
-            await _work(host, writer, calls.shift, calendar)
+            await _work(host, writer, calls.shift)
     except* psycopg.Error as errors:
         log.warning("lost the audit log", cause=str(errors.exceptions[0]))
     calls.shift = None
     host.set_ready(False)
-
-
-def _read_calendar() -> Calendar:
-    settings = DaySettings()
-    try:
-        return Calendar.of(settings.time_zone, settings.day_cut_off)
-    except Refused as refused:
-        raise SetupError(f"CROUPIER_TIME_ZONE or CROUPIER_DAY_CUT_OFF: {refused}") from None
 
 
 async def _begin_shift(host: Host, writer: Writer, checkpoints: Path) -> Shift:
@@ -95,12 +75,12 @@ async def _take_the_log(writer: Writer) -> Chain:
         await asyncio.sleep(RENEW_SECONDS / 2)
 
 
-async def _work(host: Host, writer: Writer, shift: Shift, calendar: Calendar) -> None:
+async def _work(host: Host, writer: Writer, shift: Shift) -> None:
     try:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(shift.notary.run())
             tasks.create_task(shift.pursuit.run())
-            tasks.create_task(_keep_metrics(host, shift.pursuit, calendar))
+            tasks.create_task(_keep_metrics(host, shift.pursuit))
             while True:
                 await asyncio.sleep(RENEW_SECONDS)
                 await writer.renew()
@@ -113,9 +93,10 @@ async def _work(host: Host, writer: Writer, shift: Shift, calendar: Calendar) ->
         raise
 
 
-async def _keep_metrics(host: Host, pursuit: Pursuit, calendar: Calendar) -> None:
+async def _keep_metrics(host: Host, pursuit: Pursuit) -> None:
     known = None
     while True:
+        calendar = await read_calendar(host.journal)
         today = calendar.day_of(now_ms())
         if known != (known := (today, (await pursuit.lag()).checked)):
             returns = await Reporter(

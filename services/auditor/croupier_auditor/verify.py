@@ -13,10 +13,12 @@ from pathlib import Path
 from threading import Thread
 from typing import Any
 
+from croupier.gaming_days import Calendar
 from croupier.journal import LEDGER_LOG, LOGS, TABLE_LOGS
 from croupier.ledger import accounts
 from croupier.runtime.keys import Keys
 from croupier.v1.audit_log_pb2 import Checkpoint, Finding
+from croupier_auditor.calendars import calendar_from
 from croupier_auditor.checkpoints import readable
 from croupier_auditor.checks.audit import Audit, Past, Place
 from croupier_auditor.checks.chain import Pin
@@ -56,6 +58,7 @@ class Verdict:
     owed_to_players_cents: int = 0
     house_cents: int = 0
     cage_cents: int = 0
+    calendar: Calendar = field(default_factory=lambda: calendar_from([]))
 
     @property
     def clean(self) -> bool:
@@ -172,6 +175,7 @@ def _check_share(share: Share, progress: Progress, witness: Witness) -> _Outcome
     verdict = Verdict(findings.take(), 0, bench.hands, bench.blind_hands, audit.unsettled)
     verdict.findings_journalled = audit.findings_journalled
     verdict.released_freezes = list(audit.books.released_freezes)
+    verdict.calendar = calendar_from(audit.periods)
     _add_up(audit.books.balances(), verdict)
     signed = {log: each.signed_position for log, each in audit.chains.items()}
     return _Outcome(verdict, signed, audit.checkpoints_kept, commitments)

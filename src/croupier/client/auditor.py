@@ -1,9 +1,13 @@
 """Looks into a floor's past, through its auditor."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
+from functools import partial
 
 from croupier.client.connection import Connection
+from croupier.client.wallet import or_new
+from croupier.gaming_days import Calendar
 from croupier.v1 import auditor_pb2 as pb
+from croupier.v1.audit_log_pb2 import Acknowledgement, Finding
 from croupier.v1.auditor_pb2_grpc import AuditorServiceStub
 from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.reports_pb2 import Report
@@ -26,6 +30,29 @@ class Auditor:
         while not (status := await self.status(catch_up=True)).caught_up:
             pass
         return status
+
+    async def acknowledge(
+        self,
+        findings: Iterable[str | Finding],
+        reason: str,
+        approver_token: str,
+        *,
+        request_id: str = "",
+    ) -> Acknowledgement:
+        """Give a finding's id, or the whole of one that only `audit verify` made."""
+        request = pb.AcknowledgeFindingsRequest(
+            request_id=or_new(request_id), reason=reason, approver_token=approver_token
+        )
+        for found in findings:
+            if isinstance(found, str):
+                request.finding_ids.append(found)
+            else:
+                request.findings.append(found)
+        return (await self._call(self._stub.AcknowledgeFindings, request)).acknowledgement
+
+    async def calendar(self) -> Calendar:
+        response = await self._call(self._stub.GetAuditCalendar, pb.GetAuditCalendarRequest())
+        return Calendar.from_messages(response.periods)
 
     async def find_hands(
         self,
@@ -92,8 +119,32 @@ class Auditor:
     async def report(
         self, first_day: str = "", last_day: str = "", *, time_zone: str = "", cut_off: str = ""
     ) -> Report:
+        """With every row of every page. Its figures are final unless it says `behind`."""
+        read = partial(self.report_page, time_zone=time_zone, cut_off=cut_off)
+        report = await read(first_day, last_day)
+        while report.next_page_token:
+            page = await read(report.first_day, report.last_day, page_token=report.next_page_token)
+            report.large_transactions.extend(page.large_transactions)
+            report.significant_events.extend(page.significant_events)
+            report.cut_short, report.next_page_token = page.cut_short, page.next_page_token
+            report.behind |= page.behind
+        return report
+
+    async def report_page(
+        self,
+        first_day: str = "",
+        last_day: str = "",
+        *,
+        time_zone: str = "",
+        cut_off: str = "",
+        page_token: str = "",
+    ) -> Report:
         request = pb.GetReportRequest(
-            first_day=first_day, last_day=last_day, time_zone=time_zone, cut_off=cut_off
+            first_day=first_day,
+            last_day=last_day,
+            time_zone=time_zone,
+            cut_off=cut_off,
+            page_token=page_token,
         )
         response = await self._call(self._stub.GetReport, request, deadline_s=_REPORT_DEADLINE_S)
         return response.report

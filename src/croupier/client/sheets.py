@@ -2,15 +2,15 @@
 
 import csv
 import io
-from datetime import datetime
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from croupier.client.plain_json import as_json
+from croupier.gaming_days import DEFAULT_CUT_OFF, Calendar
 from croupier.money import format_money
 from croupier.v1.reports_pb2 import Report
 
-SHEETS = tuple(field.name for field in Report.DESCRIPTOR.fields if field.message_type)
+LISTS = ("large_transactions", "significant_events")
+SHEETS = ("days", "tables", "returns", "frequencies", *LISTS)
 
 # A spreadsheet runs a cell that begins with one of these.
 _FORMULA_SIGNS = tuple("=+-@＝＋－＠")
@@ -21,25 +21,45 @@ def headings(sheet: str) -> list[str]:
     return [field.name.removesuffix("_cents").removesuffix("_ms") for field in row.fields]
 
 
+def notice(report: Report, sheet: str) -> str:
+    """Why the sheet is not final, or nothing if it is."""
+    if report.behind:
+        return "INCOMPLETE: the auditor has yet to check all of these days, so figures are missing."
+    if report.cut_short and sheet in LISTS:
+        return "INCOMPLETE: this is one page of a longer list."
+    return ""
+
+
 def to_csv(report: Report, sheet: str) -> str:
-    """Money is in whole units with two decimals, and times are in the report's time zone."""
-    out = io.StringIO()
+    """Money is in whole units with two decimals, and times are in the report's time zone.
+
+    A sheet that is not final says so in its first row, since the file travels without the report.
+    """
+    out, names, calendar = io.StringIO(), headings(sheet), calendar_of(report)
     writer = csv.writer(out)
-    writer.writerow(headings(sheet))
+    writer.writerow(names)
+    if warning := notice(report, sheet):
+        writer.writerow([warning, *[""] * (len(names) - 1)])
     for row in getattr(report, sheet):
-        writer.writerow(_csv_cell(report, name, value) for name, value in as_json(row).items())
+        writer.writerow(_csv_cell(calendar, name, value) for name, value in as_json(row).items())
     return out.getvalue()
 
 
+def calendar_of(report: Report) -> Calendar:
+    if report.calendar:
+        return Calendar.from_messages(report.calendar)
+    return Calendar.of(report.time_zone or "UTC", report.cut_off or DEFAULT_CUT_OFF)
+
+
 def local_time(report: Report, time_ms: int) -> str:
-    return datetime.fromtimestamp(time_ms // 1000, ZoneInfo(report.time_zone)).isoformat(" ")
+    return calendar_of(report).local(time_ms).isoformat(" ")
 
 
-def _csv_cell(report: Report, name: str, value: Any) -> object:
+def _csv_cell(calendar: Calendar, name: str, value: Any) -> object:
     if name.endswith("_cents"):
         return format_money(value).replace(",", "")
     if name.endswith("_ms"):
-        return local_time(report, value)
+        return calendar.local(value).isoformat(" ")
     if isinstance(value, float):
         return f"{value:.6f}"
     if isinstance(value, str) and value.lstrip().startswith(_FORMULA_SIGNS):

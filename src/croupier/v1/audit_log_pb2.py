@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from croupier.v1 import journal_pb2 as croupier_dot_v1_dot_journal__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x63roupier/v1/audit_log.proto\x12\x0b\x63roupier.v1\x1a\x19\x63roupier/v1/journal.proto\"\xad\x01\n\nAuditEvent\x12\'\n\x07\x66inding\x18\x01 \x01(\x0b\x32\x14.croupier.v1.FindingH\x00\x12\x34\n\x0e\x63\x61rds_revealed\x18\x02 \x01(\x0b\x32\x1a.croupier.v1.CardsRevealedH\x00\x12\x38\n\x10\x63heckpoints_kept\x18\x03 \x01(\x0b\x32\x1c.croupier.v1.CheckpointsKeptH\x00\x42\x06\n\x04\x66\x61\x63t\"\x9b\x01\n\x07\x46inding\x12\r\n\x05\x63heck\x18\x01 \x01(\t\x12\x0b\n\x03log\x18\x02 \x01(\t\x12\x10\n\x08position\x18\x03 \x01(\x04\x12\x0f\n\x07time_ms\x18\x04 \x01(\x03\x12\x10\n\x08table_id\x18\x05 \x01(\t\x12\x0f\n\x07version\x18\x06 \x01(\x04\x12\x0c\n\x04hand\x18\x07 \x01(\x04\x12\x10\n\x08\x65xpected\x18\x08 \x01(\t\x12\x0e\n\x06\x61\x63tual\x18\t \x01(\t\"Q\n\rCardsRevealed\x12\x10\n\x08staff_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x0c\n\x04hand\x18\x03 \x01(\x04\x12\x0e\n\x06reason\x18\x04 \x01(\t\"G\n\x0f\x43heckpointsKept\x12\r\n\x05\x63ount\x18\x01 \x01(\x04\x12%\n\x07restore\x18\x02 \x01(\x0b\x32\x14.croupier.v1.Restore\"z\n\nCheckpoint\x12\x0e\n\x06number\x18\x01 \x01(\x04\x12\x0f\n\x07time_ms\x18\x02 \x01(\x03\x12$\n\x05heads\x18\x03 \x03(\x0b\x32\x15.croupier.v1.Citation\x12%\n\x07restore\x18\x04 \x01(\x0b\x32\x14.croupier.v1.Restore\"\xa0\x01\n\x07Restore\x12)\n\x06losses\x18\x01 \x03(\x0b\x32\x19.croupier.v1.Restore.Loss\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x16\n\x0e\x61\x62\x61ndoned_from\x18\x03 \x01(\x04\x1a\x42\n\x04Loss\x12\x0b\n\x03log\x18\x01 \x01(\t\x12\x16\n\x0e\x66irst_position\x18\x02 \x01(\x04\x12\x15\n\rlast_position\x18\x03 \x01(\x04\"\xd8\x01\n\x0bJournalPage\x12/\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x1e.croupier.v1.JournalPage.Entry\x1a\x97\x01\n\x05\x45ntry\x12\x10\n\x08position\x18\x01 \x01(\x03\x12\x0e\n\x06stream\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\x03\x12\x0c\n\x04kind\x18\x04 \x01(\t\x12\x0f\n\x07time_ms\x18\x05 \x01(\x03\x12\x0f\n\x07request\x18\x06 \x01(\t\x12\x0c\n\x04\x62ody\x18\x07 \x01(\x0c\x12\x0f\n\x07private\x18\x08 \x01(\x0c\x12\x0c\n\x04hash\x18\t \x01(\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x63roupier/v1/audit_log.proto\x12\x0b\x63roupier.v1\x1a\x19\x63roupier/v1/journal.proto\"\xf2\x01\n\nAuditEvent\x12\'\n\x07\x66inding\x18\x01 \x01(\x0b\x32\x14.croupier.v1.FindingH\x00\x12\x34\n\x0e\x63\x61rds_revealed\x18\x02 \x01(\x0b\x32\x1a.croupier.v1.CardsRevealedH\x00\x12\x38\n\x10\x63heckpoints_kept\x18\x03 \x01(\x0b\x32\x1c.croupier.v1.CheckpointsKeptH\x00\x12\x43\n\x15\x66indings_acknowledged\x18\x04 \x01(\x0b\x32\".croupier.v1.SignedAcknowledgementH\x00\x42\x06\n\x04\x66\x61\x63t\"\xa7\x01\n\x07\x46inding\x12\r\n\x05\x63heck\x18\x01 \x01(\t\x12\x0b\n\x03log\x18\x02 \x01(\t\x12\x10\n\x08position\x18\x03 \x01(\x04\x12\x0f\n\x07time_ms\x18\x04 \x01(\x03\x12\x10\n\x08table_id\x18\x05 \x01(\t\x12\x0f\n\x07version\x18\x06 \x01(\x04\x12\x0c\n\x04hand\x18\x07 \x01(\x04\x12\x10\n\x08\x65xpected\x18\x08 \x01(\t\x12\x0e\n\x06\x61\x63tual\x18\t \x01(\t\x12\n\n\x02id\x18\n \x01(\t\"\x81\x01\n\x0f\x41\x63knowledgement\x12&\n\x08\x66indings\x18\x01 \x03(\x0b\x32\x14.croupier.v1.Finding\x12\x10\n\x08staff_id\x18\x02 \x01(\t\x12\x13\n\x0b\x61pprover_id\x18\x03 \x01(\t\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\x0f\n\x07time_ms\x18\x05 \x01(\x03\"n\n\x15SignedAcknowledgement\x12\x35\n\x0f\x61\x63knowledgement\x18\x01 \x01(\x0b\x32\x1c.croupier.v1.Acknowledgement\x12\x0b\n\x03key\x18\x02 \x01(\t\x12\x11\n\tsignature\x18\x03 \x01(\x0c\"Q\n\rCardsRevealed\x12\x10\n\x08staff_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x0c\n\x04hand\x18\x03 \x01(\x04\x12\x0e\n\x06reason\x18\x04 \x01(\t\"G\n\x0f\x43heckpointsKept\x12\r\n\x05\x63ount\x18\x01 \x01(\x04\x12%\n\x07restore\x18\x02 \x01(\x0b\x32\x14.croupier.v1.Restore\"z\n\nCheckpoint\x12\x0e\n\x06number\x18\x01 \x01(\x04\x12\x0f\n\x07time_ms\x18\x02 \x01(\x03\x12$\n\x05heads\x18\x03 \x03(\x0b\x32\x15.croupier.v1.Citation\x12%\n\x07restore\x18\x04 \x01(\x0b\x32\x14.croupier.v1.Restore\"\xa0\x01\n\x07Restore\x12)\n\x06losses\x18\x01 \x03(\x0b\x32\x19.croupier.v1.Restore.Loss\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x16\n\x0e\x61\x62\x61ndoned_from\x18\x03 \x01(\x04\x1a\x42\n\x04Loss\x12\x0b\n\x03log\x18\x01 \x01(\t\x12\x16\n\x0e\x66irst_position\x18\x02 \x01(\x04\x12\x15\n\rlast_position\x18\x03 \x01(\x04\"\xd8\x01\n\x0bJournalPage\x12/\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x1e.croupier.v1.JournalPage.Entry\x1a\x97\x01\n\x05\x45ntry\x12\x10\n\x08position\x18\x01 \x01(\x03\x12\x0e\n\x06stream\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\x03\x12\x0c\n\x04kind\x18\x04 \x01(\t\x12\x0f\n\x07time_ms\x18\x05 \x01(\x03\x12\x0f\n\x07request\x18\x06 \x01(\t\x12\x0c\n\x04\x62ody\x18\x07 \x01(\x0c\x12\x0f\n\x07private\x18\x08 \x01(\x0c\x12\x0c\n\x04hash\x18\t \x01(\x0c\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,21 +33,25 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'croupier.v1.audit_log_pb2',
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_AUDITEVENT']._serialized_start=72
-  _globals['_AUDITEVENT']._serialized_end=245
-  _globals['_FINDING']._serialized_start=248
-  _globals['_FINDING']._serialized_end=403
-  _globals['_CARDSREVEALED']._serialized_start=405
-  _globals['_CARDSREVEALED']._serialized_end=486
-  _globals['_CHECKPOINTSKEPT']._serialized_start=488
-  _globals['_CHECKPOINTSKEPT']._serialized_end=559
-  _globals['_CHECKPOINT']._serialized_start=561
-  _globals['_CHECKPOINT']._serialized_end=683
-  _globals['_RESTORE']._serialized_start=686
-  _globals['_RESTORE']._serialized_end=846
-  _globals['_RESTORE_LOSS']._serialized_start=780
-  _globals['_RESTORE_LOSS']._serialized_end=846
-  _globals['_JOURNALPAGE']._serialized_start=849
-  _globals['_JOURNALPAGE']._serialized_end=1065
-  _globals['_JOURNALPAGE_ENTRY']._serialized_start=914
-  _globals['_JOURNALPAGE_ENTRY']._serialized_end=1065
+  _globals['_AUDITEVENT']._serialized_end=314
+  _globals['_FINDING']._serialized_start=317
+  _globals['_FINDING']._serialized_end=484
+  _globals['_ACKNOWLEDGEMENT']._serialized_start=487
+  _globals['_ACKNOWLEDGEMENT']._serialized_end=616
+  _globals['_SIGNEDACKNOWLEDGEMENT']._serialized_start=618
+  _globals['_SIGNEDACKNOWLEDGEMENT']._serialized_end=728
+  _globals['_CARDSREVEALED']._serialized_start=730
+  _globals['_CARDSREVEALED']._serialized_end=811
+  _globals['_CHECKPOINTSKEPT']._serialized_start=813
+  _globals['_CHECKPOINTSKEPT']._serialized_end=884
+  _globals['_CHECKPOINT']._serialized_start=886
+  _globals['_CHECKPOINT']._serialized_end=1008
+  _globals['_RESTORE']._serialized_start=1011
+  _globals['_RESTORE']._serialized_end=1171
+  _globals['_RESTORE_LOSS']._serialized_start=1105
+  _globals['_RESTORE_LOSS']._serialized_end=1171
+  _globals['_JOURNALPAGE']._serialized_start=1174
+  _globals['_JOURNALPAGE']._serialized_end=1390
+  _globals['_JOURNALPAGE_ENTRY']._serialized_start=1239
+  _globals['_JOURNALPAGE_ENTRY']._serialized_end=1390
 # @@protoc_insertion_point(module_scope)

@@ -28,24 +28,28 @@ class AuditEvent(_message.Message):
     FINDING_FIELD_NUMBER: _builtins.int
     CARDS_REVEALED_FIELD_NUMBER: _builtins.int
     CHECKPOINTS_KEPT_FIELD_NUMBER: _builtins.int
+    FINDINGS_ACKNOWLEDGED_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def finding(self) -> Global___Finding: ...
     @_builtins.property
     def cards_revealed(self) -> Global___CardsRevealed: ...
     @_builtins.property
     def checkpoints_kept(self) -> Global___CheckpointsKept: ...
+    @_builtins.property
+    def findings_acknowledged(self) -> Global___SignedAcknowledgement: ...
     def __init__(
         self,
         *,
         finding: Global___Finding | None = ...,
         cards_revealed: Global___CardsRevealed | None = ...,
         checkpoints_kept: Global___CheckpointsKept | None = ...,
+        findings_acknowledged: Global___SignedAcknowledgement | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["cards_revealed", b"cards_revealed", "checkpoints_kept", b"checkpoints_kept", "fact", b"fact", "finding", b"finding"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["cards_revealed", b"cards_revealed", "checkpoints_kept", b"checkpoints_kept", "fact", b"fact", "finding", b"finding", "findings_acknowledged", b"findings_acknowledged"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cards_revealed", b"cards_revealed", "checkpoints_kept", b"checkpoints_kept", "fact", b"fact", "finding", b"finding"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cards_revealed", b"cards_revealed", "checkpoints_kept", b"checkpoints_kept", "fact", b"fact", "finding", b"finding", "findings_acknowledged", b"findings_acknowledged"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["finding", "cards_revealed", "checkpoints_kept"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["finding", "cards_revealed", "checkpoints_kept", "findings_acknowledged"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 
@@ -66,6 +70,7 @@ class Finding(_message.Message):
     HAND_FIELD_NUMBER: _builtins.int
     EXPECTED_FIELD_NUMBER: _builtins.int
     ACTUAL_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
     check: _builtins.str
     """The check that failed, such as "chain", "rules" or "postings"."""
     log: _builtins.str
@@ -79,6 +84,10 @@ class Finding(_message.Message):
     expected: _builtins.str
     """They may name a card that should have been shown, and never one of a hand in play."""
     actual: _builtins.str
+    id: _builtins.str
+    """Set in answers, and empty in the journal. It is the first 16 bytes, in hex, of the SHA-256 of
+    this message without it.
+    """
     def __init__(
         self,
         *,
@@ -91,14 +100,80 @@ class Finding(_message.Message):
         hand: _builtins.int = ...,
         expected: _builtins.str = ...,
         actual: _builtins.str = ...,
+        id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actual", b"actual", "check", b"check", "expected", b"expected", "hand", b"hand", "log", b"log", "position", b"position", "table_id", b"table_id", "time_ms", b"time_ms", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actual", b"actual", "check", b"check", "expected", b"expected", "hand", b"hand", "id", b"id", "log", b"log", "position", b"position", "table_id", b"table_id", "time_ms", b"time_ms", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Finding: _TypeAlias = Finding  # noqa: Y015
+
+@_typing.final
+class Acknowledgement(_message.Message):
+    """Two people have looked into these findings, and close them."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FINDINGS_FIELD_NUMBER: _builtins.int
+    STAFF_ID_FIELD_NUMBER: _builtins.int
+    APPROVER_ID_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    TIME_MS_FIELD_NUMBER: _builtins.int
+    staff_id: _builtins.str
+    approver_id: _builtins.str
+    reason: _builtins.str
+    time_ms: _builtins.int
+    @_builtins.property
+    def findings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Finding]: ...
+    def __init__(
+        self,
+        *,
+        findings: _abc.Iterable[Global___Finding] | None = ...,
+        staff_id: _builtins.str = ...,
+        approver_id: _builtins.str = ...,
+        reason: _builtins.str = ...,
+        time_ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approver_id", b"approver_id", "findings", b"findings", "reason", b"reason", "staff_id", b"staff_id", "time_ms", b"time_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Acknowledgement: _TypeAlias = Acknowledgement  # noqa: Y015
+
+@_typing.final
+class SignedAcknowledgement(_message.Message):
+    """It is signed with the checkpoint key, so that nobody who can only write to the database can
+    close a finding.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ACKNOWLEDGEMENT_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    SIGNATURE_FIELD_NUMBER: _builtins.int
+    key: _builtins.str
+    signature: _builtins.bytes
+    """Ed25519 of "croupier/acknowledgement/1" and the acknowledgement."""
+    @_builtins.property
+    def acknowledgement(self) -> Global___Acknowledgement: ...
+    def __init__(
+        self,
+        *,
+        acknowledgement: Global___Acknowledgement | None = ...,
+        key: _builtins.str = ...,
+        signature: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["acknowledgement", b"acknowledgement"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["acknowledgement", b"acknowledgement", "key", b"key", "signature", b"signature"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SignedAcknowledgement: _TypeAlias = SignedAcknowledgement  # noqa: Y015
 
 @_typing.final
 class CardsRevealed(_message.Message):

@@ -24,12 +24,13 @@ _sym_db = _symbol_database.Default()
 
 from croupier.v1 import access_pb2 as croupier_dot_v1_dot_access__pb2
 from croupier.v1 import audit_log_pb2 as croupier_dot_v1_dot_audit__log__pb2
+from croupier.v1 import calendar_pb2 as croupier_dot_v1_dot_calendar__pb2
 from croupier.v1 import events_pb2 as croupier_dot_v1_dot_events__pb2
 from croupier.v1 import reports_pb2 as croupier_dot_v1_dot_reports__pb2
 from croupier.v1 import table_pb2 as croupier_dot_v1_dot_table__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x63roupier/v1/auditor.proto\x12\x0b\x63roupier.v1\x1a\x18\x63roupier/v1/access.proto\x1a\x1b\x63roupier/v1/audit_log.proto\x1a\x18\x63roupier/v1/events.proto\x1a\x19\x63roupier/v1/reports.proto\x1a\x17\x63roupier/v1/table.proto\")\n\x15GetAuditStatusRequest\x12\x10\n\x08\x63\x61tch_up\x18\x01 \x01(\x08\"\xd8\x01\n\x16GetAuditStatusResponse\x12\x16\n\x0e\x65vents_checked\x18\x01 \x01(\x04\x12\x12\n\nlag_events\x18\x02 \x01(\x04\x12\x0e\n\x06lag_ms\x18\x03 \x01(\x03\x12\x15\n\rfinding_count\x18\x04 \x01(\x04\x12&\n\x08\x66indings\x18\x05 \x03(\x0b\x32\x14.croupier.v1.Finding\x12\x30\n\x0flast_checkpoint\x18\x06 \x01(\x0b\x32\x17.croupier.v1.Checkpoint\x12\x11\n\tcaught_up\x18\x07 \x01(\x08\"\x99\x01\n\x10\x46indHandsRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0f\n\x07\x66rom_ms\x18\x03 \x01(\x03\x12\x10\n\x08until_ms\x18\x04 \x01(\x03\x12\x16\n\x0emin_size_cents\x18\x05 \x01(\x03\x12\x11\n\tpage_size\x18\x06 \x01(\r\x12\x12\n\npage_token\x18\x07 \x01(\t\"e\n\x11\x46indHandsResponse\x12\'\n\x05hands\x18\x01 \x03(\x0b\x32\x18.croupier.v1.HandSummary\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0e\n\x06\x62\x65hind\x18\x03 \x01(\x08\"\xbc\x01\n\x0bHandSummary\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\x12\x0c\n\x04game\x18\x03 \x01(\t\x12\x10\n\x08\x65nded_ms\x18\x04 \x01(\x03\x12\x12\n\nsize_cents\x18\x05 \x01(\x03\x12\x13\n\x0bhouse_cents\x18\x06 \x01(\x03\x12\x0e\n\x06voided\x18\x07 \x01(\x08\x12\x12\n\nplayer_ids\x18\x08 \x03(\t\x12\r\n\x05\x62oard\x18\t \x01(\x0c\x12\x11\n\tnet_cents\x18\n \x01(\x03\"P\n\x0eGetHandRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\x12\x0e\n\x06reveal\x18\x03 \x01(\x08\x12\x0e\n\x06reason\x18\x04 \x01(\t\"\xa0\x01\n\x0fGetHandResponse\x12)\n\x07summary\x18\x01 \x01(\x0b\x32\x18.croupier.v1.HandSummary\x12(\n\x07players\x18\x02 \x03(\x0b\x32\x17.croupier.v1.HandPlayer\x12$\n\x05steps\x18\x03 \x03(\x0b\x32\x15.croupier.v1.HandStep\x12\x12\n\narithmetic\x18\x04 \x03(\t\"\x93\x01\n\nHandPlayer\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x0c\n\x04seat\x18\x02 \x01(\r\x12\x11\n\tplayer_id\x18\x03 \x01(\t\x12\r\n\x05\x63\x61rds\x18\x04 \x01(\x0c\x12\x13\n\x0b\x64\x65scription\x18\x05 \x01(\t\x12\x1c\n\x14starting_stack_cents\x18\x06 \x01(\x03\x12\x11\n\tnet_cents\x18\x07 \x01(\x03\"\xd8\x01\n\x08HandStep\x12&\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x17.croupier.v1.TableEvent\x12$\n\x04view\x18\x02 \x01(\x0b\x32\x16.croupier.v1.TableView\x12/\n\x05\x63\x61rds\x18\x03 \x03(\x0b\x32 .croupier.v1.HandStep.CardsEntry\x12\x11\n\tpot_cents\x18\x04 \x01(\x03\x12\x0c\n\x04text\x18\x05 \x01(\t\x1a,\n\nCardsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\"\x8c\x01\n\rReplayRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\x12\x11\n\tplayer_id\x18\x03 \x01(\t\x12\x15\n\rafter_version\x18\x04 \x01(\x04\x12\x0f\n\x07\x66rom_ms\x18\x05 \x01(\x03\x12\x10\n\x08until_ms\x18\x06 \x01(\x03\x12\x0e\n\x06\x66ollow\x18\x07 \x01(\x08\"9\n\x0eReplayResponse\x12\'\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x17.croupier.v1.TableEvent\"G\n\x13GetPastTableRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\r\n\x05\x61t_ms\x18\x02 \x01(\x03\x12\x0f\n\x07version\x18\x03 \x01(\x04\"\xd6\x01\n\x14GetPastTableResponse\x12$\n\x04view\x18\x01 \x01(\x0b\x32\x16.croupier.v1.TableView\x12\x0f\n\x07version\x18\x02 \x01(\x04\x12\x0f\n\x07time_ms\x18\x03 \x01(\x03\x12\x44\n\nplayer_ids\x18\x04 \x03(\x0b\x32\x30.croupier.v1.GetPastTableResponse.PlayerIdsEntry\x1a\x30\n\x0ePlayerIdsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"9\n\x15GetPastBalanceRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\r\n\x05\x61t_ms\x18\x02 \x01(\x03\"^\n\x16GetPastBalanceResponse\x12\x17\n\x0f\x61vailable_cents\x18\x01 \x01(\x03\x12\x17\n\x0f\x61t_tables_cents\x18\x02 \x01(\x03\x12\x12\n\nheld_cents\x18\x03 \x01(\x03\"[\n\x10GetReportRequest\x12\x11\n\tfirst_day\x18\x01 \x01(\t\x12\x10\n\x08last_day\x18\x02 \x01(\t\x12\x11\n\ttime_zone\x18\x03 \x01(\t\x12\x0f\n\x07\x63ut_off\x18\x04 \x01(\t\"8\n\x11GetReportResponse\x12#\n\x06report\x18\x01 \x01(\x0b\x32\x13.croupier.v1.Report2\x9a\x05\n\x0e\x41uditorService\x12n\n\x0eGetAuditStatus\x12\".croupier.v1.GetAuditStatusRequest\x1a#.croupier.v1.GetAuditStatusResponse\"\x13\x8a\xb5\x18\x0f\n\x04\x03\x04\x05\x06\x1a\x07\x63onsole\x12V\n\tFindHands\x12\x1d.croupier.v1.FindHandsRequest\x1a\x1e.croupier.v1.FindHandsResponse\"\n\x8a\xb5\x18\x06\n\x04\x01\x04\x05\x06\x12P\n\x07GetHand\x12\x1b.croupier.v1.GetHandRequest\x1a\x1c.croupier.v1.GetHandResponse\"\n\x8a\xb5\x18\x06\n\x04\x01\x04\x05\x06\x12O\n\x06Replay\x12\x1a.croupier.v1.ReplayRequest\x1a\x1b.croupier.v1.ReplayResponse\"\n\x8a\xb5\x18\x06\n\x04\x01\x04\x05\x06\x30\x01\x12^\n\x0cGetPastTable\x12 .croupier.v1.GetPastTableRequest\x1a!.croupier.v1.GetPastTableResponse\"\t\x8a\xb5\x18\x05\n\x03\x04\x05\x06\x12\x66\n\x0eGetPastBalance\x12\".croupier.v1.GetPastBalanceRequest\x1a#.croupier.v1.GetPastBalanceResponse\"\x0b\x8a\xb5\x18\x07\n\x05\x01\x03\x04\x05\x06\x12U\n\tGetReport\x12\x1d.croupier.v1.GetReportRequest\x1a\x1e.croupier.v1.GetReportResponse\"\t\x8a\xb5\x18\x05\n\x03\x04\x05\x06\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x63roupier/v1/auditor.proto\x12\x0b\x63roupier.v1\x1a\x18\x63roupier/v1/access.proto\x1a\x1b\x63roupier/v1/audit_log.proto\x1a\x1a\x63roupier/v1/calendar.proto\x1a\x18\x63roupier/v1/events.proto\x1a\x19\x63roupier/v1/reports.proto\x1a\x17\x63roupier/v1/table.proto\")\n\x15GetAuditStatusRequest\x12\x10\n\x08\x63\x61tch_up\x18\x01 \x01(\x08\"\xac\x02\n\x16GetAuditStatusResponse\x12\x16\n\x0e\x65vents_checked\x18\x01 \x01(\x04\x12\x12\n\nlag_events\x18\x02 \x01(\x04\x12\x0e\n\x06lag_ms\x18\x03 \x01(\x03\x12\x15\n\rfinding_count\x18\x04 \x01(\x04\x12&\n\x08\x66indings\x18\x05 \x03(\x0b\x32\x14.croupier.v1.Finding\x12\x30\n\x0flast_checkpoint\x18\x06 \x01(\x0b\x32\x17.croupier.v1.Checkpoint\x12\x11\n\tcaught_up\x18\x07 \x01(\x08\x12\x1a\n\x12\x61\x63knowledged_count\x18\x08 \x01(\x04\x12\x36\n\x10\x61\x63knowledgements\x18\t \x03(\x0b\x32\x1c.croupier.v1.Acknowledgement\"\x95\x01\n\x1a\x41\x63knowledgeFindingsRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x13\n\x0b\x66inding_ids\x18\x02 \x03(\t\x12&\n\x08\x66indings\x18\x03 \x03(\x0b\x32\x14.croupier.v1.Finding\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\x16\n\x0e\x61pprover_token\x18\x05 \x01(\t\"T\n\x1b\x41\x63knowledgeFindingsResponse\x12\x35\n\x0f\x61\x63knowledgement\x18\x01 \x01(\x0b\x32\x1c.croupier.v1.Acknowledgement\"\x19\n\x17GetAuditCalendarRequest\"H\n\x18GetAuditCalendarResponse\x12,\n\x07periods\x18\x01 \x03(\x0b\x32\x1b.croupier.v1.CalendarPeriod\"\x99\x01\n\x10\x46indHandsRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0f\n\x07\x66rom_ms\x18\x03 \x01(\x03\x12\x10\n\x08until_ms\x18\x04 \x01(\x03\x12\x16\n\x0emin_size_cents\x18\x05 \x01(\x03\x12\x11\n\tpage_size\x18\x06 \x01(\r\x12\x12\n\npage_token\x18\x07 \x01(\t\"e\n\x11\x46indHandsResponse\x12\'\n\x05hands\x18\x01 \x03(\x0b\x32\x18.croupier.v1.HandSummary\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0e\n\x06\x62\x65hind\x18\x03 \x01(\x08\"\xbc\x01\n\x0bHandSummary\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\x12\x0c\n\x04game\x18\x03 \x01(\t\x12\x10\n\x08\x65nded_ms\x18\x04 \x01(\x03\x12\x12\n\nsize_cents\x18\x05 \x01(\x03\x12\x13\n\x0bhouse_cents\x18\x06 \x01(\x03\x12\x0e\n\x06voided\x18\x07 \x01(\x08\x12\x12\n\nplayer_ids\x18\x08 \x03(\t\x12\r\n\x05\x62oard\x18\t \x01(\x0c\x12\x11\n\tnet_cents\x18\n \x01(\x03\"P\n\x0eGetHandRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\x12\x0e\n\x06reveal\x18\x03 \x01(\x08\x12\x0e\n\x06reason\x18\x04 \x01(\t\"\xa0\x01\n\x0fGetHandResponse\x12)\n\x07summary\x18\x01 \x01(\x0b\x32\x18.croupier.v1.HandSummary\x12(\n\x07players\x18\x02 \x03(\x0b\x32\x17.croupier.v1.HandPlayer\x12$\n\x05steps\x18\x03 \x03(\x0b\x32\x15.croupier.v1.HandStep\x12\x12\n\narithmetic\x18\x04 \x03(\t\"\x93\x01\n\nHandPlayer\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x0c\n\x04seat\x18\x02 \x01(\r\x12\x11\n\tplayer_id\x18\x03 \x01(\t\x12\r\n\x05\x63\x61rds\x18\x04 \x01(\x0c\x12\x13\n\x0b\x64\x65scription\x18\x05 \x01(\t\x12\x1c\n\x14starting_stack_cents\x18\x06 \x01(\x03\x12\x11\n\tnet_cents\x18\x07 \x01(\x03\"\xd8\x01\n\x08HandStep\x12&\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x17.croupier.v1.TableEvent\x12$\n\x04view\x18\x02 \x01(\x0b\x32\x16.croupier.v1.TableView\x12/\n\x05\x63\x61rds\x18\x03 \x03(\x0b\x32 .croupier.v1.HandStep.CardsEntry\x12\x11\n\tpot_cents\x18\x04 \x01(\x03\x12\x0c\n\x04text\x18\x05 \x01(\t\x1a,\n\nCardsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\"\x8c\x01\n\rReplayRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\x12\x11\n\tplayer_id\x18\x03 \x01(\t\x12\x15\n\rafter_version\x18\x04 \x01(\x04\x12\x0f\n\x07\x66rom_ms\x18\x05 \x01(\x03\x12\x10\n\x08until_ms\x18\x06 \x01(\x03\x12\x0e\n\x06\x66ollow\x18\x07 \x01(\x08\"9\n\x0eReplayResponse\x12\'\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x17.croupier.v1.TableEvent\"G\n\x13GetPastTableRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\r\n\x05\x61t_ms\x18\x02 \x01(\x03\x12\x0f\n\x07version\x18\x03 \x01(\x04\"\xd6\x01\n\x14GetPastTableResponse\x12$\n\x04view\x18\x01 \x01(\x0b\x32\x16.croupier.v1.TableView\x12\x0f\n\x07version\x18\x02 \x01(\x04\x12\x0f\n\x07time_ms\x18\x03 \x01(\x03\x12\x44\n\nplayer_ids\x18\x04 \x03(\x0b\x32\x30.croupier.v1.GetPastTableResponse.PlayerIdsEntry\x1a\x30\n\x0ePlayerIdsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"9\n\x15GetPastBalanceRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\r\n\x05\x61t_ms\x18\x02 \x01(\x03\"^\n\x16GetPastBalanceResponse\x12\x17\n\x0f\x61vailable_cents\x18\x01 \x01(\x03\x12\x17\n\x0f\x61t_tables_cents\x18\x02 \x01(\x03\x12\x12\n\nheld_cents\x18\x03 \x01(\x03\"o\n\x10GetReportRequest\x12\x11\n\tfirst_day\x18\x01 \x01(\t\x12\x10\n\x08last_day\x18\x02 \x01(\t\x12\x11\n\ttime_zone\x18\x03 \x01(\t\x12\x0f\n\x07\x63ut_off\x18\x04 \x01(\t\x12\x12\n\npage_token\x18\x05 \x01(\t\"8\n\x11GetReportResponse\x12#\n\x06report\x18\x01 \x01(\x0b\x32\x13.croupier.v1.Report2\xfd\x06\n\x0e\x41uditorService\x12n\n\x0eGetAuditStatus\x12\".croupier.v1.GetAuditStatusRequest\x1a#.croupier.v1.GetAuditStatusResponse\"\x13\x8a\xb5\x18\x0f\n\x04\x03\x04\x05\x06\x1a\x07\x63onsole\x12s\n\x13\x41\x63knowledgeFindings\x12\'.croupier.v1.AcknowledgeFindingsRequest\x1a(.croupier.v1.AcknowledgeFindingsResponse\"\t\x8a\xb5\x18\x05\n\x03\x04\x05\x06\x12l\n\x10GetAuditCalendar\x12$.croupier.v1.GetAuditCalendarRequest\x1a%.croupier.v1.GetAuditCalendarResponse\"\x0b\x8a\xb5\x18\x07\n\x05\x01\x03\x04\x05\x06\x12V\n\tFindHands\x12\x1d.croupier.v1.FindHandsRequest\x1a\x1e.croupier.v1.FindHandsResponse\"\n\x8a\xb5\x18\x06\n\x04\x01\x04\x05\x06\x12P\n\x07GetHand\x12\x1b.croupier.v1.GetHandRequest\x1a\x1c.croupier.v1.GetHandResponse\"\n\x8a\xb5\x18\x06\n\x04\x01\x04\x05\x06\x12O\n\x06Replay\x12\x1a.croupier.v1.ReplayRequest\x1a\x1b.croupier.v1.ReplayResponse\"\n\x8a\xb5\x18\x06\n\x04\x01\x04\x05\x06\x30\x01\x12^\n\x0cGetPastTable\x12 .croupier.v1.GetPastTableRequest\x1a!.croupier.v1.GetPastTableResponse\"\t\x8a\xb5\x18\x05\n\x03\x04\x05\x06\x12\x66\n\x0eGetPastBalance\x12\".croupier.v1.GetPastBalanceRequest\x1a#.croupier.v1.GetPastBalanceResponse\"\x0b\x8a\xb5\x18\x07\n\x05\x01\x03\x04\x05\x06\x12U\n\tGetReport\x12\x1d.croupier.v1.GetReportRequest\x1a\x1e.croupier.v1.GetReportResponse\"\t\x8a\xb5\x18\x05\n\x03\x04\x05\x06\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,6 +43,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETPASTTABLERESPONSE_PLAYERIDSENTRY']._serialized_options = b'8\001'
   _globals['_AUDITORSERVICE'].methods_by_name['GetAuditStatus']._loaded_options = None
   _globals['_AUDITORSERVICE'].methods_by_name['GetAuditStatus']._serialized_options = b'\212\265\030\017\n\004\003\004\005\006\032\007console'
+  _globals['_AUDITORSERVICE'].methods_by_name['AcknowledgeFindings']._loaded_options = None
+  _globals['_AUDITORSERVICE'].methods_by_name['AcknowledgeFindings']._serialized_options = b'\212\265\030\005\n\003\004\005\006'
+  _globals['_AUDITORSERVICE'].methods_by_name['GetAuditCalendar']._loaded_options = None
+  _globals['_AUDITORSERVICE'].methods_by_name['GetAuditCalendar']._serialized_options = b'\212\265\030\007\n\005\001\003\004\005\006'
   _globals['_AUDITORSERVICE'].methods_by_name['FindHands']._loaded_options = None
   _globals['_AUDITORSERVICE'].methods_by_name['FindHands']._serialized_options = b'\212\265\030\006\n\004\001\004\005\006'
   _globals['_AUDITORSERVICE'].methods_by_name['GetHand']._loaded_options = None
@@ -54,44 +59,52 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_AUDITORSERVICE'].methods_by_name['GetPastBalance']._serialized_options = b'\212\265\030\007\n\005\001\003\004\005\006'
   _globals['_AUDITORSERVICE'].methods_by_name['GetReport']._loaded_options = None
   _globals['_AUDITORSERVICE'].methods_by_name['GetReport']._serialized_options = b'\212\265\030\005\n\003\004\005\006'
-  _globals['_GETAUDITSTATUSREQUEST']._serialized_start=175
-  _globals['_GETAUDITSTATUSREQUEST']._serialized_end=216
-  _globals['_GETAUDITSTATUSRESPONSE']._serialized_start=219
-  _globals['_GETAUDITSTATUSRESPONSE']._serialized_end=435
-  _globals['_FINDHANDSREQUEST']._serialized_start=438
-  _globals['_FINDHANDSREQUEST']._serialized_end=591
-  _globals['_FINDHANDSRESPONSE']._serialized_start=593
-  _globals['_FINDHANDSRESPONSE']._serialized_end=694
-  _globals['_HANDSUMMARY']._serialized_start=697
-  _globals['_HANDSUMMARY']._serialized_end=885
-  _globals['_GETHANDREQUEST']._serialized_start=887
-  _globals['_GETHANDREQUEST']._serialized_end=967
-  _globals['_GETHANDRESPONSE']._serialized_start=970
-  _globals['_GETHANDRESPONSE']._serialized_end=1130
-  _globals['_HANDPLAYER']._serialized_start=1133
-  _globals['_HANDPLAYER']._serialized_end=1280
-  _globals['_HANDSTEP']._serialized_start=1283
-  _globals['_HANDSTEP']._serialized_end=1499
-  _globals['_HANDSTEP_CARDSENTRY']._serialized_start=1455
-  _globals['_HANDSTEP_CARDSENTRY']._serialized_end=1499
-  _globals['_REPLAYREQUEST']._serialized_start=1502
-  _globals['_REPLAYREQUEST']._serialized_end=1642
-  _globals['_REPLAYRESPONSE']._serialized_start=1644
-  _globals['_REPLAYRESPONSE']._serialized_end=1701
-  _globals['_GETPASTTABLEREQUEST']._serialized_start=1703
-  _globals['_GETPASTTABLEREQUEST']._serialized_end=1774
-  _globals['_GETPASTTABLERESPONSE']._serialized_start=1777
-  _globals['_GETPASTTABLERESPONSE']._serialized_end=1991
-  _globals['_GETPASTTABLERESPONSE_PLAYERIDSENTRY']._serialized_start=1943
-  _globals['_GETPASTTABLERESPONSE_PLAYERIDSENTRY']._serialized_end=1991
-  _globals['_GETPASTBALANCEREQUEST']._serialized_start=1993
-  _globals['_GETPASTBALANCEREQUEST']._serialized_end=2050
-  _globals['_GETPASTBALANCERESPONSE']._serialized_start=2052
-  _globals['_GETPASTBALANCERESPONSE']._serialized_end=2146
-  _globals['_GETREPORTREQUEST']._serialized_start=2148
-  _globals['_GETREPORTREQUEST']._serialized_end=2239
-  _globals['_GETREPORTRESPONSE']._serialized_start=2241
-  _globals['_GETREPORTRESPONSE']._serialized_end=2297
-  _globals['_AUDITORSERVICE']._serialized_start=2300
-  _globals['_AUDITORSERVICE']._serialized_end=2966
+  _globals['_GETAUDITSTATUSREQUEST']._serialized_start=203
+  _globals['_GETAUDITSTATUSREQUEST']._serialized_end=244
+  _globals['_GETAUDITSTATUSRESPONSE']._serialized_start=247
+  _globals['_GETAUDITSTATUSRESPONSE']._serialized_end=547
+  _globals['_ACKNOWLEDGEFINDINGSREQUEST']._serialized_start=550
+  _globals['_ACKNOWLEDGEFINDINGSREQUEST']._serialized_end=699
+  _globals['_ACKNOWLEDGEFINDINGSRESPONSE']._serialized_start=701
+  _globals['_ACKNOWLEDGEFINDINGSRESPONSE']._serialized_end=785
+  _globals['_GETAUDITCALENDARREQUEST']._serialized_start=787
+  _globals['_GETAUDITCALENDARREQUEST']._serialized_end=812
+  _globals['_GETAUDITCALENDARRESPONSE']._serialized_start=814
+  _globals['_GETAUDITCALENDARRESPONSE']._serialized_end=886
+  _globals['_FINDHANDSREQUEST']._serialized_start=889
+  _globals['_FINDHANDSREQUEST']._serialized_end=1042
+  _globals['_FINDHANDSRESPONSE']._serialized_start=1044
+  _globals['_FINDHANDSRESPONSE']._serialized_end=1145
+  _globals['_HANDSUMMARY']._serialized_start=1148
+  _globals['_HANDSUMMARY']._serialized_end=1336
+  _globals['_GETHANDREQUEST']._serialized_start=1338
+  _globals['_GETHANDREQUEST']._serialized_end=1418
+  _globals['_GETHANDRESPONSE']._serialized_start=1421
+  _globals['_GETHANDRESPONSE']._serialized_end=1581
+  _globals['_HANDPLAYER']._serialized_start=1584
+  _globals['_HANDPLAYER']._serialized_end=1731
+  _globals['_HANDSTEP']._serialized_start=1734
+  _globals['_HANDSTEP']._serialized_end=1950
+  _globals['_HANDSTEP_CARDSENTRY']._serialized_start=1906
+  _globals['_HANDSTEP_CARDSENTRY']._serialized_end=1950
+  _globals['_REPLAYREQUEST']._serialized_start=1953
+  _globals['_REPLAYREQUEST']._serialized_end=2093
+  _globals['_REPLAYRESPONSE']._serialized_start=2095
+  _globals['_REPLAYRESPONSE']._serialized_end=2152
+  _globals['_GETPASTTABLEREQUEST']._serialized_start=2154
+  _globals['_GETPASTTABLEREQUEST']._serialized_end=2225
+  _globals['_GETPASTTABLERESPONSE']._serialized_start=2228
+  _globals['_GETPASTTABLERESPONSE']._serialized_end=2442
+  _globals['_GETPASTTABLERESPONSE_PLAYERIDSENTRY']._serialized_start=2394
+  _globals['_GETPASTTABLERESPONSE_PLAYERIDSENTRY']._serialized_end=2442
+  _globals['_GETPASTBALANCEREQUEST']._serialized_start=2444
+  _globals['_GETPASTBALANCEREQUEST']._serialized_end=2501
+  _globals['_GETPASTBALANCERESPONSE']._serialized_start=2503
+  _globals['_GETPASTBALANCERESPONSE']._serialized_end=2597
+  _globals['_GETREPORTREQUEST']._serialized_start=2599
+  _globals['_GETREPORTREQUEST']._serialized_end=2710
+  _globals['_GETREPORTRESPONSE']._serialized_start=2712
+  _globals['_GETREPORTRESPONSE']._serialized_end=2768
+  _globals['_AUDITORSERVICE']._serialized_start=2771
+  _globals['_AUDITORSERVICE']._serialized_end=3664
 # @@protoc_insertion_point(module_scope)

@@ -5,6 +5,7 @@ isort:skip_file
 
 from collections import abc as _abc
 from croupier.v1 import audit_log_pb2 as _audit_log_pb2
+from croupier.v1 import calendar_pb2 as _calendar_pb2
 from croupier.v1 import events_pb2 as _events_pb2
 from croupier.v1 import reports_pb2 as _reports_pb2
 from croupier.v1 import table_pb2 as _table_pb2
@@ -53,21 +54,29 @@ class GetAuditStatusResponse(_message.Message):
     FINDINGS_FIELD_NUMBER: _builtins.int
     LAST_CHECKPOINT_FIELD_NUMBER: _builtins.int
     CAUGHT_UP_FIELD_NUMBER: _builtins.int
+    ACKNOWLEDGED_COUNT_FIELD_NUMBER: _builtins.int
+    ACKNOWLEDGEMENTS_FIELD_NUMBER: _builtins.int
     events_checked: _builtins.int
     lag_events: _builtins.int
     """Committed, and not checked yet."""
     lag_ms: _builtins.int
-    """The age of the oldest of those."""
+    """How long the auditor has known of the oldest of those."""
     finding_count: _builtins.int
+    """Those that are open: not acknowledged, and not a freeze that has been released."""
     caught_up: _builtins.bool
     """All that was committed before the call has been checked."""
+    acknowledged_count: _builtins.int
     @_builtins.property
     def findings(self) -> _containers.RepeatedCompositeFieldContainer[_audit_log_pb2.Finding]:
-        """The latest 100, the latest first."""
+        """The latest 100 of them, the latest first."""
 
     @_builtins.property
     def last_checkpoint(self) -> _audit_log_pb2.Checkpoint:
         """Unset before the first."""
+
+    @_builtins.property
+    def acknowledgements(self) -> _containers.RepeatedCompositeFieldContainer[_audit_log_pb2.Acknowledgement]:
+        """The latest 10, the latest first. The report of significant events has them all."""
 
     def __init__(
         self,
@@ -79,14 +88,112 @@ class GetAuditStatusResponse(_message.Message):
         findings: _abc.Iterable[_audit_log_pb2.Finding] | None = ...,
         last_checkpoint: _audit_log_pb2.Checkpoint | None = ...,
         caught_up: _builtins.bool = ...,
+        acknowledged_count: _builtins.int = ...,
+        acknowledgements: _abc.Iterable[_audit_log_pb2.Acknowledgement] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["last_checkpoint", b"last_checkpoint"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["caught_up", b"caught_up", "events_checked", b"events_checked", "finding_count", b"finding_count", "findings", b"findings", "lag_events", b"lag_events", "lag_ms", b"lag_ms", "last_checkpoint", b"last_checkpoint"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["acknowledged_count", b"acknowledged_count", "acknowledgements", b"acknowledgements", "caught_up", b"caught_up", "events_checked", b"events_checked", "finding_count", b"finding_count", "findings", b"findings", "lag_events", b"lag_events", "lag_ms", b"lag_ms", "last_checkpoint", b"last_checkpoint"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetAuditStatusResponse: _TypeAlias = GetAuditStatusResponse  # noqa: Y015
+
+@_typing.final
+class AcknowledgeFindingsRequest(_message.Message):
+    """At most 100 findings in all. Either every one is closed, or none."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    FINDING_IDS_FIELD_NUMBER: _builtins.int
+    FINDINGS_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    APPROVER_TOKEN_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    reason: _builtins.str
+    """What was found out."""
+    approver_token: _builtins.str
+    """Another supervisor's or administrator's."""
+    @_builtins.property
+    def finding_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Of findings in the audit log."""
+
+    @_builtins.property
+    def findings(self) -> _containers.RepeatedCompositeFieldContainer[_audit_log_pb2.Finding]:
+        """Findings that only `croupier audit verify` made, whole."""
+
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        finding_ids: _abc.Iterable[_builtins.str] | None = ...,
+        findings: _abc.Iterable[_audit_log_pb2.Finding] | None = ...,
+        reason: _builtins.str = ...,
+        approver_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approver_token", b"approver_token", "finding_ids", b"finding_ids", "findings", b"findings", "reason", b"reason", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AcknowledgeFindingsRequest: _TypeAlias = AcknowledgeFindingsRequest  # noqa: Y015
+
+@_typing.final
+class AcknowledgeFindingsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ACKNOWLEDGEMENT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def acknowledgement(self) -> _audit_log_pb2.Acknowledgement: ...
+    def __init__(
+        self,
+        *,
+        acknowledgement: _audit_log_pb2.Acknowledgement | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["acknowledgement", b"acknowledgement"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["acknowledgement", b"acknowledgement"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AcknowledgeFindingsResponse: _TypeAlias = AcknowledgeFindingsResponse  # noqa: Y015
+
+@_typing.final
+class GetAuditCalendarRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetAuditCalendarRequest: _TypeAlias = GetAuditCalendarRequest  # noqa: Y015
+
+@_typing.final
+class GetAuditCalendarResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PERIODS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def periods(self) -> _containers.RepeatedCompositeFieldContainer[_calendar_pb2.CalendarPeriod]: ...
+    def __init__(
+        self,
+        *,
+        periods: _abc.Iterable[_calendar_pb2.CalendarPeriod] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["periods", b"periods"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetAuditCalendarResponse: _TypeAlias = GetAuditCalendarResponse  # noqa: Y015
 
 @_typing.final
 class FindHandsRequest(_message.Message):
@@ -579,13 +686,16 @@ class GetReportRequest(_message.Message):
     LAST_DAY_FIELD_NUMBER: _builtins.int
     TIME_ZONE_FIELD_NUMBER: _builtins.int
     CUT_OFF_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     first_day: _builtins.str
     """Today if empty."""
     last_day: _builtins.str
     """The first day if empty."""
     time_zone: _builtins.str
-    """In place of the auditor's settings: a name such as "America/Montreal", and a time as HH:MM."""
+    """In place of the floor's: a name such as "America/Montreal", and a time as HH:MM."""
     cut_off: _builtins.str
+    page_token: _builtins.str
+    """A report's `next_page_token`. Give that report's days, and the same other fields."""
     def __init__(
         self,
         *,
@@ -593,10 +703,11 @@ class GetReportRequest(_message.Message):
         last_day: _builtins.str = ...,
         time_zone: _builtins.str = ...,
         cut_off: _builtins.str = ...,
+        page_token: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cut_off", b"cut_off", "first_day", b"first_day", "last_day", b"last_day", "time_zone", b"time_zone"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cut_off", b"cut_off", "first_day", b"first_day", "last_day", b"last_day", "page_token", b"page_token", "time_zone", b"time_zone"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -41,6 +41,16 @@ class AuditorServiceStub:
                 request_serializer=croupier_dot_v1_dot_auditor__pb2.GetAuditStatusRequest.SerializeToString,
                 response_deserializer=croupier_dot_v1_dot_auditor__pb2.GetAuditStatusResponse.FromString,
                 _registered_method=True)
+        self.AcknowledgeFindings = channel.unary_unary(
+                '/croupier.v1.AuditorService/AcknowledgeFindings',
+                request_serializer=croupier_dot_v1_dot_auditor__pb2.AcknowledgeFindingsRequest.SerializeToString,
+                response_deserializer=croupier_dot_v1_dot_auditor__pb2.AcknowledgeFindingsResponse.FromString,
+                _registered_method=True)
+        self.GetAuditCalendar = channel.unary_unary(
+                '/croupier.v1.AuditorService/GetAuditCalendar',
+                request_serializer=croupier_dot_v1_dot_auditor__pb2.GetAuditCalendarRequest.SerializeToString,
+                response_deserializer=croupier_dot_v1_dot_auditor__pb2.GetAuditCalendarResponse.FromString,
+                _registered_method=True)
         self.FindHands = channel.unary_unary(
                 '/croupier.v1.AuditorService/FindHands',
                 request_serializer=croupier_dot_v1_dot_auditor__pb2.FindHandsRequest.SerializeToString,
@@ -80,6 +90,20 @@ class AuditorServiceServicer:
 
     def GetAuditStatus(self, request, context):
         """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AcknowledgeFindings(self, request, context):
+        """Closes findings that have been looked into. It takes a second person, and is journalled.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetAuditCalendar(self, request, context):
+        """The floor's time zone and gaming day, as the ledger has them.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -131,6 +155,16 @@ def add_AuditorServiceServicer_to_server(servicer, server):
                     servicer.GetAuditStatus,
                     request_deserializer=croupier_dot_v1_dot_auditor__pb2.GetAuditStatusRequest.FromString,
                     response_serializer=croupier_dot_v1_dot_auditor__pb2.GetAuditStatusResponse.SerializeToString,
+            ),
+            'AcknowledgeFindings': grpc.unary_unary_rpc_method_handler(
+                    servicer.AcknowledgeFindings,
+                    request_deserializer=croupier_dot_v1_dot_auditor__pb2.AcknowledgeFindingsRequest.FromString,
+                    response_serializer=croupier_dot_v1_dot_auditor__pb2.AcknowledgeFindingsResponse.SerializeToString,
+            ),
+            'GetAuditCalendar': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetAuditCalendar,
+                    request_deserializer=croupier_dot_v1_dot_auditor__pb2.GetAuditCalendarRequest.FromString,
+                    response_serializer=croupier_dot_v1_dot_auditor__pb2.GetAuditCalendarResponse.SerializeToString,
             ),
             'FindHands': grpc.unary_unary_rpc_method_handler(
                     servicer.FindHands,
@@ -192,6 +226,60 @@ class AuditorService:
             '/croupier.v1.AuditorService/GetAuditStatus',
             croupier_dot_v1_dot_auditor__pb2.GetAuditStatusRequest.SerializeToString,
             croupier_dot_v1_dot_auditor__pb2.GetAuditStatusResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AcknowledgeFindings(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/croupier.v1.AuditorService/AcknowledgeFindings',
+            croupier_dot_v1_dot_auditor__pb2.AcknowledgeFindingsRequest.SerializeToString,
+            croupier_dot_v1_dot_auditor__pb2.AcknowledgeFindingsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetAuditCalendar(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/croupier.v1.AuditorService/GetAuditCalendar',
+            croupier_dot_v1_dot_auditor__pb2.GetAuditCalendarRequest.SerializeToString,
+            croupier_dot_v1_dot_auditor__pb2.GetAuditCalendarResponse.FromString,
             options,
             channel_credentials,
             insecure,

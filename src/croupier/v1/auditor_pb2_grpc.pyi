@@ -36,6 +36,10 @@ class AuditorServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> AuditorServiceAsyncStub: ...
     GetAuditStatus: _grpc.UnaryUnaryMultiCallable[_auditor_pb2.GetAuditStatusRequest, _auditor_pb2.GetAuditStatusResponse]
+    AcknowledgeFindings: _grpc.UnaryUnaryMultiCallable[_auditor_pb2.AcknowledgeFindingsRequest, _auditor_pb2.AcknowledgeFindingsResponse]
+    """Closes findings that have been looked into. It takes a second person, and is journalled."""
+    GetAuditCalendar: _grpc.UnaryUnaryMultiCallable[_auditor_pb2.GetAuditCalendarRequest, _auditor_pb2.GetAuditCalendarResponse]
+    """The floor's time zone and gaming day, as the ledger has them."""
     FindHands: _grpc.UnaryUnaryMultiCallable[_auditor_pb2.FindHandsRequest, _auditor_pb2.FindHandsResponse]
     """Finished hands, the latest first. A player finds only their own."""
     GetHand: _grpc.UnaryUnaryMultiCallable[_auditor_pb2.GetHandRequest, _auditor_pb2.GetHandResponse]
@@ -55,6 +59,10 @@ class AuditorServiceAsyncStub(AuditorServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetAuditStatus: _aio.UnaryUnaryMultiCallable[_auditor_pb2.GetAuditStatusRequest, _auditor_pb2.GetAuditStatusResponse]  # type: ignore[assignment]
+    AcknowledgeFindings: _aio.UnaryUnaryMultiCallable[_auditor_pb2.AcknowledgeFindingsRequest, _auditor_pb2.AcknowledgeFindingsResponse]  # type: ignore[assignment]
+    """Closes findings that have been looked into. It takes a second person, and is journalled."""
+    GetAuditCalendar: _aio.UnaryUnaryMultiCallable[_auditor_pb2.GetAuditCalendarRequest, _auditor_pb2.GetAuditCalendarResponse]  # type: ignore[assignment]
+    """The floor's time zone and gaming day, as the ledger has them."""
     FindHands: _aio.UnaryUnaryMultiCallable[_auditor_pb2.FindHandsRequest, _auditor_pb2.FindHandsResponse]  # type: ignore[assignment]
     """Finished hands, the latest first. A player finds only their own."""
     GetHand: _aio.UnaryUnaryMultiCallable[_auditor_pb2.GetHandRequest, _auditor_pb2.GetHandResponse]  # type: ignore[assignment]
@@ -77,6 +85,22 @@ class AuditorServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _auditor_pb2.GetAuditStatusRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_auditor_pb2.GetAuditStatusResponse, _abc.Awaitable[_auditor_pb2.GetAuditStatusResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def AcknowledgeFindings(
+        self,
+        request: _auditor_pb2.AcknowledgeFindingsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_auditor_pb2.AcknowledgeFindingsResponse, _abc.Awaitable[_auditor_pb2.AcknowledgeFindingsResponse]]:
+        """Closes findings that have been looked into. It takes a second person, and is journalled."""
+
+    @_abc_1.abstractmethod
+    def GetAuditCalendar(
+        self,
+        request: _auditor_pb2.GetAuditCalendarRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_auditor_pb2.GetAuditCalendarResponse, _abc.Awaitable[_auditor_pb2.GetAuditCalendarResponse]]:
+        """The floor's time zone and gaming day, as the ledger has them."""
 
     @_abc_1.abstractmethod
     def FindHands(

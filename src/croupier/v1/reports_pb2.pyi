@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 from collections import abc as _abc
+from croupier.v1 import calendar_pb2 as _calendar_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
@@ -20,8 +21,8 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class Report(_message.Message):
-    """The figures of one or more gaming days. Each repeated field is a sheet, and each of its
-    messages a row. A day is written YYYY-MM-DD, and named after the date on which it begins.
+    """The figures of one or more gaming days. Each repeated field but `calendar` is a sheet, and each
+    of its messages a row. A day is written YYYY-MM-DD, and named after the date on which it begins.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -38,15 +39,20 @@ class Report(_message.Message):
     SIGNIFICANT_EVENTS_FIELD_NUMBER: _builtins.int
     CUT_SHORT_FIELD_NUMBER: _builtins.int
     BEHIND_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    CALENDAR_FIELD_NUMBER: _builtins.int
     first_day: _builtins.str
     last_day: _builtins.str
     time_zone: _builtins.str
+    """These two are the last day's."""
     cut_off: _builtins.str
     """The local time at which a gaming day begins, as HH:MM."""
     cut_short: _builtins.bool
-    """The last two sheets stop at 10,000 rows each. Ask for fewer days to see the rest."""
+    """The last two sheets come in pages of about 10,000 rows each, and there is another page."""
     behind: _builtins.bool
-    """The auditor had yet to check some of the journal, so the latest figures may be missing."""
+    """The auditor had yet to check entries of these days or earlier, so no figure is final."""
+    next_page_token: _builtins.str
+    """Set with `cut_short`. A later page has only the last two sheets."""
     @_builtins.property
     def days(self) -> _containers.RepeatedCompositeFieldContainer[Global___DayFigures]: ...
     @_builtins.property
@@ -59,6 +65,10 @@ class Report(_message.Message):
     def large_transactions(self) -> _containers.RepeatedCompositeFieldContainer[Global___LargeTransaction]: ...
     @_builtins.property
     def significant_events(self) -> _containers.RepeatedCompositeFieldContainer[Global___SignificantEvent]: ...
+    @_builtins.property
+    def calendar(self) -> _containers.RepeatedCompositeFieldContainer[_calendar_pb2.CalendarPeriod]:
+        """What the days and the local times go by."""
+
     def __init__(
         self,
         *,
@@ -74,10 +84,12 @@ class Report(_message.Message):
         significant_events: _abc.Iterable[Global___SignificantEvent] | None = ...,
         cut_short: _builtins.bool = ...,
         behind: _builtins.bool = ...,
+        next_page_token: _builtins.str = ...,
+        calendar: _abc.Iterable[_calendar_pb2.CalendarPeriod] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behind", b"behind", "cut_off", b"cut_off", "cut_short", b"cut_short", "days", b"days", "first_day", b"first_day", "frequencies", b"frequencies", "large_transactions", b"large_transactions", "last_day", b"last_day", "returns", b"returns", "significant_events", b"significant_events", "tables", b"tables", "time_zone", b"time_zone"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behind", b"behind", "calendar", b"calendar", "cut_off", b"cut_off", "cut_short", b"cut_short", "days", b"days", "first_day", b"first_day", "frequencies", b"frequencies", "large_transactions", b"large_transactions", "last_day", b"last_day", "next_page_token", b"next_page_token", "returns", b"returns", "significant_events", b"significant_events", "tables", b"tables", "time_zone", b"time_zone"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -201,5 +201,6 @@ def _export_hands(records: "Records", out: Path) -> int:
     print(f"Wrote {hands.count:,} hands to {out}.", file=sys.stderr)
     if verdict.clean:
         return 0
-    print(f"But the audit failed:\n{auditing.finding_text(verdict.findings[0])}", file=sys.stderr)
+    first = auditing.finding_text(verdict.findings[0], verdict.calendar)
+    print(f"But the audit failed:\n{first}", file=sys.stderr)
     return 1

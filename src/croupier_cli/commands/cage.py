@@ -73,15 +73,18 @@ def _cash(method: str) -> Callable[..., Any]:
         as_json: Json = False,
     ) -> None:
         from croupier.client.cage import Cage
+        from croupier.client.wallet import Wallet
         from croupier.money import parse_money
         from croupier_cli import slips
 
         cents = parse_money(amount)
         async with wallet_at(desk, "cashier") as connection:
             whose, act = await player_id(connection, player), getattr(Cage(connection), method)
+            # Before the act, so that nothing can fail between the act and its receipt.
+            calendar = await Wallet(connection).calendar()
             with repeatable(request_id) as request_id:
                 movement = await act(whose, cents, request_id=request_id)
-        slips.show(movement, slips.receipt(movement), json=as_json)
+        slips.show(movement, slips.receipt(movement, calendar), json=as_json)
         if movement.flagged:
             # For the cashier. The receipt goes to the player, who must not be told.
             typer.echo("FLAGGED: this player's cash has reached the 24-hour threshold.", err=True)
@@ -111,6 +114,7 @@ async def adjust(
 ) -> None:
     """Put a balance right, with a second person's approval."""
     from croupier.client.cage import Cage
+    from croupier.client.wallet import Wallet
     from croupier.money import parse_money
     from croupier_cli import slips
 
@@ -119,10 +123,11 @@ async def adjust(
     cents = parse_money(add) if add else -parse_money(take)
     async with wallet_at(desk, "cashier") as connection:
         whose, cage = await player_id(connection, player), Cage(connection)
+        calendar = await Wallet(connection).calendar()
         async with approval(desk, approver, approver_token) as token:
             with repeatable(request_id) as request_id:
                 movement = await cage.adjust(whose, cents, reason, token, request_id=request_id)
-            slips.show(movement, slips.receipt(movement), json=as_json)
+            slips.show(movement, slips.receipt(movement, calendar), json=as_json)
 
 
 @app.command()
@@ -153,8 +158,9 @@ async def statement(
     async with wallet_at(desk, "cashier") as connection:
         whose = await player_id(connection, player)
         found = await Wallet(connection).statement_page(whose, size=lines, token=page)
+        calendar = await Wallet(connection).calendar()
     more = f"\nFor older lines: --page {found.next_page_token}" if found.next_page_token else ""
-    slips.show(found, slips.statement(found.movements) + more, json=as_json)
+    slips.show(found, slips.statement(found.movements, calendar) + more, json=as_json)
 
 
 @app.command("reset-pin")

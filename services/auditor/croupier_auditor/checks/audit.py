@@ -24,6 +24,7 @@ from croupier.journal import (
 from croupier.ledger import accounts
 from croupier.ledger.postings import posted
 from croupier.v1.audit_log_pb2 import AuditEvent
+from croupier.v1.calendar_pb2 import CalendarPeriod
 from croupier.v1.control_pb2 import ControlEvent
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks.books import BooksCheck, Statement
@@ -104,6 +105,7 @@ class Audit:
         self.books = BooksCheck(bench.report, place.standing, past.statement_before)
         self._cash = CashCheck(bench.report, past.cash_before)
         self.unsettled = self.checkpoints_kept = self.findings_journalled = 0
+        self.periods: list[CalendarPeriod] = []
         self._bench, self._wallet_books, self._pace = bench, wallet_books, place.pace
         self._logs = {
             log: TableLogCheck(bench, place.standing, past.table_before) for log in table_logs
@@ -203,6 +205,8 @@ class Audit:
             self.books.check(entry, event, name, postings)
             if name != "hand_settled":
                 self._check_omissions(entry, event, name)
+                if name == "calendar_set":
+                    self.periods.append(event.calendar_set)
             self._pace.note(entry.time_ms, cause.log if log else None)
         self._bench.witness.floor_event(entry, event)
         if self._wallet_books and self._wallet_books.position == entry.position:

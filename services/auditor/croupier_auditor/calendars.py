@@ -1,0 +1,35 @@
+"""The floor's calendar, from the ledger itself, so that it is right while the index is behind."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from google.protobuf.message import DecodeError
+
+from croupier.gaming_days import Calendar
+from croupier.journal import Journal
+from croupier.refusals import Refused
+from croupier.v1.calendar_pb2 import CalendarPeriod
+from croupier.v1.ledger_pb2 import LedgerEvent
+
+_PERIODS = (
+    "SELECT body FROM croupier.journal WHERE log = 'ledger' AND kind = 'calendar_set'"
+    " ORDER BY position"
+)
+
+
+async def read_calendar(journal: Journal) -> Calendar:
+    periods = []
+    for (body,) in await journal.rows(_PERIODS):
+        # The audit has a finding for it.
+        with suppress(DecodeError):
+            periods.append(LedgerEvent.FromString(body).calendar_set)
+    return calendar_from(periods)
+
+
+def calendar_from(periods: Iterable[CalendarPeriod]) -> Calendar:
+    """Passes over a period that makes no sense, so that no bad entry can stop an audit."""
+    calendar = Calendar.from_messages([])
+    for period in periods:
+        with suppress(Refused):
+            calendar = Calendar.from_messages([*calendar.messages(), period])
+    return calendar
