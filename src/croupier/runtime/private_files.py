@@ -3,8 +3,10 @@
 import errno
 import fcntl
 import os
+import secrets
 import sys
-import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -27,15 +29,51 @@ def check_writable(folder: Path) -> None:
 
 
 def write_private(path: Path, content: str | bytes) -> None:
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".")
+    with private_draft(path) as draft:
+        draft.write(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def private_draft(path: Path, *, replace: bool = True) -> Iterator[IO[bytes]]:
+    """Becomes the file when the block ends. After a failure there is no draft.
+
+    On Linux the draft has no name until it is whole, so not even kill -9 leaves part of it.
+    """
+    hidden = path.parent / f".croupier-draft-{secrets.token_hex(8)}"
     try:
-        with open(descriptor, "wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
-            sync_file(file)
-        os.replace(draft, path)
+        unnamed = _unnamed_file(path.parent)
+        with unnamed or open(hidden, "xb", opener=_for_its_owner) as draft:
+            yield draft
+            sync_file(draft)
+            if path.exists() and not replace:
+                raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(path))
+            if unnamed:
+                # A link cannot replace a file. Given a `src_dir_fd`, which this path ignores,
+                # Python calls linkat, the one call that follows the link in /proc.
+                name = hidden if replace and os.path.lexists(path) else path
+                os.link(f"/proc/self/fd/{draft.fileno()}", name, src_dir_fd=draft.fileno())
+        if hidden.exists():
+            hidden.replace(path)
+    except OSError as error:
+        if error.filename == str(hidden):
+            error.filename = str(path)
+        raise
     finally:
-        Path(draft).unlink(missing_ok=True)
+        with suppress(OSError):
+            hidden.unlink()
     sync_folder(path.parent)
+
+
+def _unnamed_file(folder: Path) -> IO[bytes] | None:
+    """macOS has none, nor have NFS and FAT."""
+    try:
+        return open(_for_its_owner(str(folder), os.O_TMPFILE | os.O_WRONLY), "wb")
+    except (AttributeError, OSError):
+        return None
+
+
+def _for_its_owner(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
 
 
 def sync_file(file: IO[bytes]) -> None:

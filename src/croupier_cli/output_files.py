@@ -1,0 +1,29 @@
+"""The file that a command writes its result to."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from croupier.runtime.private_files import private_draft
+from croupier_cli.errors import UsageError
+from croupier_cli.interruption import point_of_no_return
+
+
+@contextmanager
+def written_whole(path: Path, *, replace: bool = True) -> Iterator[IO[bytes]]:
+    """A file that only its owner can read, and that a failure leaves as it was. `-` is stdout."""
+    if str(path) == "-":
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
+        raise UsageError(
+            f"Cannot write {path}: give a file in a folder that exists, or - for stdout"
+        )
+    if path.exists() and not replace:
+        raise UsageError(f"{path} exists. Name a new file")
+    with private_draft(path, replace=replace) as draft:
+        yield draft
+        point_of_no_return()
