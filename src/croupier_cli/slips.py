@@ -13,6 +13,7 @@ from croupier.v1.ledger_pb2 import LIMIT_KIND_TIME, LimitKind, LimitPeriod
 from croupier.v1.review_pb2 import FrozenTable
 from croupier.v1.wallet_pb2 import Balance, GetBooksResponse, GetLimitsResponse, Movement
 from croupier_cli.options import print_json
+from croupier_cli.printable import printable
 from croupier_cli.table_picture import listing
 
 _MOVEMENTS = {
@@ -37,7 +38,7 @@ def show(answer: Message | Sequence[Message], text: str, *, json: bool) -> None:
         print_json([as_json(each) for each in answer])
 
 
-def when(time_ms: int, calendar: Calendar) -> str:
+def when(time_ms: int, calendar: Calendar = Calendar.from_messages([])) -> str:
     """In the floor's time zone, wherever the command runs."""
     return f"{calendar.local(time_ms):%Y-%m-%d %H:%M:%S %Z}"
 
@@ -78,7 +79,7 @@ def receipt(movement: Movement, calendar: Calendar) -> str:
     }
     lines = [
         f"Receipt {movement.number}, {when(movement.time_ms, calendar)}",
-        *(f"{name:<16}{value}" for name, value in facts.items() if value),
+        *(f"{name:<16}{printable(str(value))}" for name, value in facts.items() if value),
         _sums(amounts),
     ]
     return "\n".join(lines)

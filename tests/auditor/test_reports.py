@@ -16,6 +16,7 @@ from croupier_cli.errors import UsageError
 from croupier_cli.moments import parse_moment
 
 HOUR_MS = 3_600_000
+MONTREAL = Calendar.of("America/Montreal", "06:00")
 
 
 @pytest.mark.parametrize(
@@ -97,10 +98,14 @@ def test_csv_keeps_peoples_text_from_running_and_figures_as_figures():
     "typed", ["2026-03-07T12:00Z", " 2026-03-07 07:00:00-05:00", "1772884800000"]
 )
 def test_a_moment_is_read_as_people_type_it(typed):
-    assert parse_moment(typed) == 1_772_884_800_000
+    assert parse_moment(typed, MONTREAL) == 1_772_884_800_000
 
 
 def test_a_moment_may_be_some_time_ago_but_not_nonsense():
-    assert parse_moment("2h") < parse_moment("15 m ago") < parse_moment("0s")
+    assert (
+        parse_moment("2h", MONTREAL)
+        < parse_moment("15 m ago", MONTREAL)
+        < parse_moment("0s", MONTREAL)
+    )
     with pytest.raises(UsageError, match="such as"):
-        parse_moment("teatime")
+        parse_moment("teatime", MONTREAL)

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from croupier.cards.card import format_cards, parse_cards
+from croupier.gaming_days import Calendar
 from croupier.money import MAX_CENTS, format_money, parse_money
 from croupier.refusals import Refused
 from croupier.seeds import change_settings, values
@@ -52,7 +53,7 @@ def test_a_duration(text):
 @given(damaged("2027-03-14 21:30", "0001-01-01T00:00+01:00", "9999-12-31", "15m ago"))
 def test_a_moment(text):
     with read_or_refused(UsageError):
-        assert 0 <= parse_moment(text) < 2**63
+        assert 0 <= parse_moment(text, Calendar.of("America/Montreal", "06:00")) < 2**63
 
 
 @seeded
