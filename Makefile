@@ -2,8 +2,10 @@
 
 BIN := .venv/bin
 INSTALLED := .venv/installed
+LOWEST := .venv/lowest
+PARALLEL := --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
-.PHONY: demo run play test test-long simulate faults lint protos refusals bench install lock
+.PHONY: demo run play test test-long test-lowest simulate faults lint protos refusals bench install lock
 .PHONY: released-protos stored-floor
 
 demo: install ## Play both games on a temporary floor, and audit it
@@ -19,7 +21,11 @@ test: install ## Run the tests; ARGS goes to pytest
 	@scripts/install-servers --for-tests
 	@scripts/install-browser
 	@scripts/install-node-example
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
+	$(BIN)/pytest $(PARALLEL) $(ARGS)
+
+test-lowest: install ## Run the tests on the lowest versions allowed, in the venv LOWEST
+	@scripts/install-lowest $(LOWEST)
+	$(LOWEST)/bin/pytest $(PARALLEL) $(ARGS)
 
 test-long: install ## Run the soaks, fault runs and exhaustive checks
 	$(BIN)/pytest -m long --timeout=0 $(ARGS)

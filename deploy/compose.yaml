@@ -80,7 +80,7 @@ services:
 
   nats:
     <<: *confined
-    image: nats:2.11-alpine
+    image: nats:2.15-alpine
     command: [nats-server, --config, /etc/nats/nats.conf]
     volumes: ["./nats:/etc/nats:ro", "./secrets/nats:/secrets:ro", "nats:/data"]
     networks: [floor]
@@ -120,8 +120,6 @@ services:
       CROUPIER_POSTGRES_DSN: postgresql://croupier_auditor@postgres:5432/croupier
       CROUPIER_GRPC: 0.0.0.0:7464
       CROUPIER_CHECKPOINTS: /checkpoints
-      CROUPIER_TIME_ZONE: ${TIME_ZONE:-UTC}
-      CROUPIER_DAY_CUT_OFF: ${DAY_CUT_OFF:-06:00}
     volumes: ["./secrets/auditor:/secrets:ro", "checkpoints:/checkpoints"]
     ports: ["7464:7464"]
 
@@ -133,6 +131,9 @@ services:
       <<: *settings
       CROUPIER_POSTGRES_DSN: postgresql://croupier_wallet@postgres:5432/croupier
       CROUPIER_GRPC: 0.0.0.0:7462
+      # Left empty, they keep the gaming day that the floor has.
+      CROUPIER_TIME_ZONE: "${TIME_ZONE:-}"
+      CROUPIER_DAY_CUT_OFF: "${DAY_CUT_OFF:-}"
     volumes: ["./secrets/wallet:/secrets:ro"]
     ports: ["7462:7462"]
     depends_on:

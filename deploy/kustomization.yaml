@@ -27,8 +27,9 @@ resources:
 configMapGenerator:
   - name: settings
     literals:
-      - CROUPIER_TIME_ZONE=UTC
-      - CROUPIER_DAY_CUT_OFF=06:00
+      # Such as America/Montreal and 06:00. Left empty, they keep the gaming day that the floor has.
+      - CROUPIER_TIME_ZONE=
+      - CROUPIER_DAY_CUT_OFF=
       - CROUPIER_KEYS=/secrets
       - CROUPIER_TLS_CERT=/secrets/server.pem
       - CROUPIER_TLS_KEY=/secrets/server.key

@@ -21,7 +21,11 @@ spec:
       securityContext:
         runAsNonRoot: true
         runAsUser: 10001
+        # For storage that gives a volume to a group by its own settings.
+        runAsGroup: 10001
         fsGroup: 10001
+        # The other auditor is using the files meanwhile.
+        fsGroupChangePolicy: OnRootMismatch
         seccompProfile: {type: RuntimeDefault}
       topologySpreadConstraints:
         - maxSkew: 1
@@ -84,6 +88,8 @@ spec:
           persistentVolumeClaim: {claimName: checkpoints}
 ---
 # The standby must find the checkpoints that were signed before it, so both mount one volume.
+# By default `fsGroup` does not reach a ReadWriteMany volume. Name a storage class whose driver has
+# `fsGroupPolicy: File`, or that gives the volume to 10001. An auditor that cannot write says so.
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:

@@ -9,10 +9,8 @@ spec:
   egress:
     - to:
         - podSelector: {}
-    - to:
-        - namespaceSelector:
-            matchLabels: {kubernetes.io/metadata.name: kube-system}
-      ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
+    # At any address, since a resolver on the node itself is not a pod that a selector can name.
+    - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
 ---
 # Add a `from` with your floor's networks to narrow this.
 apiVersion: networking.k8s.io/v1

@@ -1,4 +1,4 @@
-# Needs the CloudNativePG operator, 1.25 or later. It makes the Service postgres-rw, and the
+# Needs the CloudNativePG operator, 1.28 or later. It makes the Service postgres-rw, and the
 # secrets postgres-app and postgres-ca.
 apiVersion: postgresql.cnpg.io/v1
 kind: Cluster
@@ -13,12 +13,17 @@ spec:
       method: any
       number: 1
       dataDurability: required
+      # Either standby may be the only one with a commit, so neither is promoted unless both answer.
+      failoverQuorum: true
     parameters:
       max_connections: "200"
       max_wal_size: 2GB
       jit: "off"
-      # An error's details quote the row, which may hold personal details.
-      log_error_verbosity: terse
+      # An error's details quote the row, which may hold personal details, and the operator's
+      # csvlog ignores log_error_verbosity. So errors are left out: each service logs its own.
+      log_min_messages: log
+      # A slow statement's values, should its logging be turned on.
+      log_parameter_max_length: "0"
     pg_hba:
       - hostnossl all all all reject
   bootstrap:

@@ -60,6 +60,34 @@ tests:
               summary: "The wallet at w cannot read from Postgres"
               runbook: docs/monitoring.md#databaseunreachable
 
+  - name: a slow clock is not taken for a lost database, and a fast one hides none
+    interval: 10s
+    input_series:
+      - {series: 'croupier_ready{service="wallet", instance="w"}', values: 1x600}
+      - series: 'croupier_control_read_timestamp_seconds{service="wallet", instance="w"}'
+        values: 0+10x360 10+10x100
+      - series: 'croupier_settlement_read_timestamp_seconds{service="wallet", instance="w"}'
+        values: 0+10x360 10+10x100
+      - series: 'croupier_control_read_timestamp_seconds{service="dealer", instance="d"}'
+        values: 0+10x360 99999x100
+    alert_rule_test:
+      - {alertname: ClockWrong, eval_time: 60m, exp_alerts: []}
+      - {alertname: SettlementLag, eval_time: 66m, exp_alerts: []}
+      - alertname: ClockWrong
+        eval_time: 66m
+        exp_alerts:
+          - exp_labels: {severity: warning, service: wallet, instance: w}
+            exp_annotations:
+              summary: "The clock of the wallet is 1h 0m 0s out"
+              runbook: docs/monitoring.md#clockwrong
+      - alertname: DatabaseUnreachable
+        eval_time: 66m
+        exp_alerts:
+          - exp_labels: {severity: critical, service: dealer, instance: d}
+            exp_annotations:
+              summary: "The dealer at d cannot read from Postgres"
+              runbook: docs/monitoring.md#databaseunreachable
+
   - name: faults go on, where a single one passes
     interval: 1m
     input_series:

@@ -31,12 +31,28 @@ groups:
           runbook: docs/monitoring.md#processdown
 
       - alert: DatabaseUnreachable
-        expr: time() - (croupier_control_read_timestamp_seconds > 0) > 60
-        for: 1m
+        # By whether the time moves, so that a wrong clock neither fires nor hides it.
+        expr: |
+          changes(croupier_control_read_timestamp_seconds[90s]) == 0
+          and croupier_control_read_timestamp_seconds > 0
+        for: 30s
         labels: {severity: critical}
         annotations:
           summary: "The {{ $labels.service }} at {{ $labels.instance }} cannot read from Postgres"
           runbook: docs/monitoring.md#databaseunreachable
+
+      - alert: ClockWrong
+        expr: |
+          abs(
+            (croupier_control_read_timestamp_seconds > 0)
+            - timestamp(croupier_control_read_timestamp_seconds)
+          ) > 60
+          and changes(croupier_control_read_timestamp_seconds[90s]) > 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "The clock of the {{ $labels.service }} is {{ $value | humanizeDuration }} out"
+          runbook: docs/monitoring.md#clockwrong
 
       - alert: CallFaults
         expr: sum by (service) (rate(croupier_call_faults_total[5m])) > 0
@@ -113,6 +129,7 @@ groups:
             (
               croupier_settlement_lag_seconds > 30
               or time() - croupier_settlement_read_timestamp_seconds > 30
+                unless changes(croupier_settlement_read_timestamp_seconds[30s]) > 0
             ) and on (instance) croupier_ready{service="wallet"} == 1
           )
         for: 1m

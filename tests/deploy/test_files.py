@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 import tomllib
+from unittest.mock import patch
 
 import kubernetes_validate
 import pytest
@@ -13,8 +14,9 @@ from croupier.services import SERVICES
 from tests.deploy.compose import read_services
 from tests.deploy.deployment import DEPLOY, DOCKERFILE, HOST, ROOT
 from tests.deploy.kubernetes import admits, read_resources, specs_of
+from tests.support import containers
 
-OLDEST_KUBERNETES = "1.31"
+OLDEST_KUBERNETES = "1.32"
 PRIVATE_KEYS = {
     "dealer": {"dealer-seal.1.key"},
     "wallet": {"token.1.key", "identity.1.key"},
@@ -82,7 +84,22 @@ def test_a_commit_waits_for_a_standby_and_one_may_be_lost(resources):
     cluster = specs_of(resources, "Cluster")["postgres"]
     synchronous = cluster["postgresql"]["synchronous"]
     assert synchronous["dataDurability"] == "required"
+    assert synchronous["failoverQuorum"] is True
     assert 1 <= synchronous["number"] <= cluster["instances"] - 2
+
+
+def test_compose_the_cluster_and_the_container_tests_run_one_version_of_nats(resources, tmp_path):
+    [server] = specs_of(resources, "StatefulSet")["nats"]["template"]["spec"]["containers"]
+    assert read_services(DEPLOY)["nats"]["image"] == server["image"]
+    with patch.object(containers, "NatsContainer") as started:
+        containers.ContainerNats(tmp_path).start()
+    assert started.call_args.args == (server["image"],)
+
+
+def test_the_wallet_is_given_the_gaming_day_and_no_default_can_change_it(deployment):
+    for wallet in deployment.of("wallet"):
+        assert wallet.variables["CROUPIER_TIME_ZONE"] == ""
+        assert wallet.variables["CROUPIER_DAY_CUT_OFF"] == ""
 
 
 def test_the_disk_alert_knows_the_size_of_postgress_volume(resources):
@@ -142,6 +159,11 @@ def test_only_the_console_may_call_a_dealer_from_the_outside(resources, kubernet
     assert {pod.service for pod in pods if admits(policies, "egress", pod, None, 7461)} == {
         "console"
     }
+
+
+def test_every_pod_may_ask_a_resolver_that_is_no_pod(resources, kubernetes):
+    policies = specs_of(resources, "NetworkPolicy")
+    assert all(admits(policies, "egress", pod, None, 53) for pod in kubernetes.containers.values())
 
 
 def test_prometheus_may_reach_all_that_it_looks_up(resources, kubernetes):

@@ -3,7 +3,9 @@
 import json
 import shutil
 from contextlib import contextmanager
+from pathlib import Path
 
+import yaml
 from testcontainers.community.nats import NatsContainer
 from testcontainers.community.postgres import PostgresContainer
 
@@ -11,10 +13,17 @@ from croupier_cli.floor import nats
 from croupier_cli.floor.folder import new_passwords
 from tests.support.servers import free_port
 
+_COMPOSE_FILE = Path(__file__).parents[2] / "deploy/compose.yaml"
+
+
+def _image_of(server):
+    """The one that is deployed."""
+    return yaml.safe_load(_COMPOSE_FILE.read_text())["services"][server]["image"]
+
 
 @contextmanager
 def container_postgres():
-    with PostgresContainer("postgres:17", driver=None) as container:
+    with PostgresContainer(_image_of("postgres"), driver=None) as container:
         yield container.get_connection_url()
 
 
@@ -33,11 +42,13 @@ class ContainerNats:
         accounts = nats.accounts(self._server.passwords)
         (folder / "nats.conf").write_text(json.dumps({"accounts": accounts}))
         self._container = (
-            NatsContainer("nats:2.10", jetstream=True)
+            NatsContainer(_image_of("nats"), jetstream=True)
             .with_kwargs(user=folder.stat().st_uid)
             .with_volume_mapping(folder, "/nats", "rw")
             .with_bind_ports(4222, self._server.port)
-            .with_command("--jetstream --config /nats/nats.conf --store_dir /nats/store")
+            .with_command(
+                "--jetstream --config /nats/nats.conf --store_dir /nats/store"
+            )
             .start()
         )
 

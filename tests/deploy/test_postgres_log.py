@@ -1,0 +1,35 @@
+"""What reaches the log of a Postgres with the Cluster's settings, in the operator's format."""
+
+import psycopg
+import pytest
+import yaml
+
+from croupier_cli.floor.crew import crew
+from croupier_cli.floor.folder import new_passwords
+from croupier_cli.floor.postgres import SUPERUSER, Postgres
+from tests.deploy.deployment import DEPLOY
+from tests.support.servers import free_port
+
+# CloudNativePG fixes the first two. The third is what an operator turns on to find slow statements.
+LOGGING = {"logging_collector": "on", "log_destination": "csvlog", "log_min_duration_statement": 0}
+
+
+def test_a_row_that_is_refused_stays_out_of_the_log(tmp_path):
+    cluster = yaml.safe_load((DEPLOY / "kubernetes/postgres.yaml").read_text())
+    settings = cluster["spec"]["postgresql"]["parameters"] | LOGGING
+    server = Postgres(tmp_path / "postgres", free_port(), new_passwords(SUPERUSER))
+    with crew(tmp_path / "logs") as members, server.part(members) as part:
+        with (server.folder / "data/postgresql.conf").open("a") as configuration:
+            configuration.writelines(f"{name} = '{value}'\n" for name, value in settings.items())
+        members.start(part)
+        with psycopg.connect(server.dsn(database="postgres"), autocommit=True) as connection:
+            connection.execute("CREATE TABLE people (name text UNIQUE, born date NOT NULL)")
+            add = "INSERT INTO people VALUES (%s, %s)"
+            connection.execute(add, ("Ada Lovelace", "1815-12-10"))
+            for born in ("1815-12-10", None):
+                with pytest.raises(psycopg.IntegrityError, match="Lovelace"):
+                    connection.execute(add, ("Ada Lovelace", born))
+        members.stop()
+    log = "".join(file.read_text() for file in server.folder.glob("data/log/*.csv"))
+    assert "INSERT INTO people" in log and "shut down" in log
+    assert "Lovelace" not in log
