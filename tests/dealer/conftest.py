@@ -1,5 +1,11 @@
+import time
+from functools import partial
+from types import SimpleNamespace
+
 import pytest
 
+from croupier_dealer import service
+from croupier_dealer.wiring import Wiring
 from tests.dealer.room import Room
 
 
@@ -8,3 +14,12 @@ async def room(services):
     room = Room(services)
     await room.start("evaluator", "wallet", "dealer")
     return room
+
+
+@pytest.fixture
+def dealer_clock(monkeypatch):
+    """Sets the dealer's wall clock, and no other. Name it before `room`."""
+    clock = SimpleNamespace(error_ms=0)
+    wiring = partial(Wiring, now_ms=lambda: time.time_ns() // 1_000_000 + clock.error_ms)
+    monkeypatch.setattr(service, "Wiring", wiring)
+    return clock

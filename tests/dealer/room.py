@@ -8,6 +8,10 @@ from typing import NamedTuple
 import pytest
 
 from croupier.client.wallet import Wallet
+from croupier.games.deck import Deck
+from croupier.games.events import Fact, seal_context
+from croupier.games.replay import expected_event
+from croupier.games.table import Table
 from croupier.refusals import Refused
 from croupier.v1 import dealer_pb2 as pb
 from croupier.v1 import pit_pb2
@@ -168,6 +172,23 @@ class Room:
         query = "SELECT body FROM croupier.journal WHERE stream = %s ORDER BY version"
         rows = self.services.database.run(query, (table_id,))
         return [TableEvent.FromString(body) for (body,) in rows]
+
+    def check_replay(self, table_id="t"):
+        """The rules give every event of a Hold'em table again, as the auditor requires."""
+        query = "SELECT body, private FROM croupier.journal WHERE stream = %s ORDER BY version"
+        facts = [Fact.decode(*row) for row in self.services.database.run(query, (table_id,))]
+        table, deck = Table.new(table_id, facts[0].event.table_opened.settings), Deck(b"")
+        seal = self.hosts["dealer"].keys.dealer_seal()
+        for fact in facts:
+            if fact.event.HasField("hand_started"):
+                context = seal_context(table_id, fact.event.hand)
+                deck = Deck(seal.open(fact.private.sealed_secret, context))
+            assert expected_event(table, fact, deck) == fact.event
+            table.evolve(fact)
+
+    def rows(self, kind):
+        query = "SELECT count(*) FROM croupier.journal WHERE kind = %s"
+        return self.services.database.run(query, (kind,))[0][0]
 
     def facts(self, name, table_id="t"):
         return [getattr(event, name) for event in self.events(table_id) if event.HasField(name)]

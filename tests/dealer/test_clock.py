@@ -1,40 +1,75 @@
-import time
-from types import SimpleNamespace
+"""A wall clock that is set wrongly, and then right again, does no harm at a table."""
 
-from croupier.runtime import identity
+import time
+
+import pytest
+
 from croupier_dealer.clock import Clock
 from tests.dealer.room import HOUR_MS, holdem
 from tests.support.waiting import eventually
 
+YEAR_MS = 365 * 24 * HOUR_MS
 
-def readings(machine_ms, table_ms=0):
-    clock = Clock(iter(machine_ms).__next__, table_ms)
-    return [clock.now_ms() for _ in machine_ms[1:]]
+
+class Machine:
+    def __init__(self):
+        self.elapsed_ms, self.error_ms = 0, 0
+
+    def clock(self, last_event_ms=0):
+        return Clock(
+            lambda: YEAR_MS + self.elapsed_ms + self.error_ms,
+            lambda: self.elapsed_ms / 1000,
+            last_event_ms,
+        )
 
 
 def test_a_table_keeps_the_time_of_the_machine():
-    assert readings([100, 100, 101, 5_000]) == [100, 101, 5_000]
+    machine = Machine()
+    clock = machine.clock()
+    machine.elapsed_ms = 5_000
+    assert (clock.now_ms(), clock.take_step()) == (YEAR_MS + 5_000, 0)
 
 
-def test_a_table_goes_at_half_speed_until_a_clock_that_was_set_back_catches_up():
-    machine_ms = [100, 100, 60, 61, 62, 100, 140, 150]
-    assert readings(machine_ms) == [100, 100, 100, 101, 120, 140, 150]
+@pytest.mark.parametrize("error_ms", [-HOUR_MS, HOUR_MS])
+def test_a_table_goes_on_from_its_own_time_until_it_takes_the_step(error_ms):
+    machine = Machine()
+    clock = machine.clock()
+    machine.elapsed_ms, machine.error_ms = 20, error_ms
+    assert (clock.now_ms(), clock.take_step()) == (YEAR_MS + 20, error_ms)
+    assert (clock.now_ms(), clock.take_step()) == (YEAR_MS + 20 + error_ms, 0)
 
 
-def test_a_table_that_is_loaded_ahead_of_the_clock_goes_on_from_its_own_time():
-    assert readings([100, 120], table_ms=9_000) == [9_010]
+def test_a_table_that_is_loaded_ahead_of_the_clock_steps_back_to_it():
+    assert Machine().clock(last_event_ms=YEAR_MS + HOUR_MS).take_step() == -HOUR_MS
 
 
-async def test_turns_run_out_after_the_clock_was_ahead(room, monkeypatch):
-    def time_ns():
-        return time.time_ns() + HOUR_MS * 1_000_000
+async def test_a_turn_outlasts_a_wrong_clock_and_later_events_have_the_true_time(
+    dealer_clock, room
+):
+    await room.deal(holdem(action_ms=HOUR_MS // 2))
+    for dealer_clock.error_ms in (-YEAR_MS, -HOUR_MS, YEAR_MS, 0):
+        (turn,) = await room.has_turn()
+        assert HOUR_MS // 4 < turn.time_left_ms <= HOUR_MS // 2 + 500
+        before_ms = time.time() * 1000 + dealer_clock.error_ms - 1
+        version = (await room.act()).version
+        after_ms = time.time() * 1000 + dealer_clock.error_ms
+        assert before_ms <= room.events()[version - 1].time_ms <= after_ms
+    await room.finish_hand()
+    assert not room.facts("sat_out")
+    room.check_replay()
 
-    with monkeypatch.context() as ahead:
-        ahead.setattr(identity, "time", SimpleNamespace(**vars(time) | {"time_ns": time_ns}))
-        await room.pit("OpenTable", table_id="t", settings=holdem(action_ms=300))
+
+@pytest.mark.parametrize("restart", [False, True])
+async def test_turns_run_out_after_the_clock_was_ahead(dealer_clock, room, restart):
+    dealer_clock.error_ms = YEAR_MS
+    await room.pit("OpenTable", table_id="t", settings=holdem(action_ms=300))
+    if restart:
+        await room.stop("dealer")
+    dealer_clock.error_ms = 0
+    if restart:
+        await room.start("dealer")
     for key in "ab":
         await room.join(key)
-
     await eventually(lambda: room.facts("showdown"))
-    times_ms = [event.time_ms for event in room.events()]
-    assert times_ms == sorted(times_ms) and times_ms[0] > identity.now_ms()
+    assert room.events()[-1].time_ms <= time.time() * 1000
+    room.check_replay()

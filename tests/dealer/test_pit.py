@@ -7,6 +7,7 @@ from croupier.v1.events_pb2 import TablePrivate
 from croupier.v1.table_pb2 import (
     TABLE_STATUS_CLOSED,
     TABLE_STATUS_CLOSING,
+    TABLE_STATUS_DRAINING,
     TABLE_STATUS_OPEN,
     TABLE_STATUS_PAUSED,
 )
@@ -95,8 +96,10 @@ async def test_the_whole_floor_closes_once_its_hands_have_ended(room):
     assert not (await room.pit("SetFloorStatus", **resuming)).table_ids
     opened = await room.pit("SetFloorStatus", status=TABLE_STATUS_OPEN, include_closed=True)
     assert opened.table_ids == ["empty", "t"]
-    await room.pit("SetTableStatus", status=TABLE_STATUS_PAUSED)
+    await room.pit("SetFloorStatus", status=TABLE_STATUS_PAUSED)
     assert not (await room.pit("SetFloorStatus", **resuming)).table_ids
+    other = room.pit("SetFloorStatus", **resuming | {"reason": "another"})
+    assert await reason(other) == "REQUEST_CONFLICT"
 
 
 async def test_an_error_quarantines_one_table_until_a_supervisor_steps_in(room, monkeypatch):
@@ -117,3 +120,71 @@ async def test_an_error_quarantines_one_table_until_a_supervisor_steps_in(room, 
     assert [t.quarantined for t in (await room.pit("ListTables")).tables] == [False, True]
     await void(room)
     assert [s.stack_cents for s in (await room.look()).view.sittings] == [BUY_IN, BUY_IN]
+
+
+async def test_a_void_lets_a_closing_table_close(room):
+    seats = await room.deal(holdem())
+    await room.pit("SetTableStatus", status=TABLE_STATUS_CLOSING)
+    await void(room)
+    assert (await room.look()).view.status == TABLE_STATUS_CLOSED
+    assert (await room.wallet.balance(seats[0].player_id)).available_cents == BALANCE
+    room.check_replay()
+
+
+async def test_a_drain_outlasts_a_void_a_floor_pause_and_a_restart(room):
+    await room.deal(holdem())
+    await room.pit("SetTableStatus", status=TABLE_STATUS_DRAINING)
+    await room.pit("SetFloorStatus", status=TABLE_STATUS_PAUSED)
+    await void(room)
+    await room.stop("dealer")
+    await room.start("dealer")
+    await room.pit("SetFloorStatus", status=TABLE_STATUS_OPEN)
+    assert (await room.look()).view.status == TABLE_STATUS_PAUSED
+    await room.pit("SetTableStatus", status=TABLE_STATUS_OPEN)
+    assert (await room.look()).view.status == TABLE_STATUS_DRAINING
+    room.check_replay()
+
+
+async def test_the_floor_reopens_only_what_it_closed_and_stores_no_row_for_the_rest(room):
+    for number in range(12):
+        await room.pit("OpenTable", table_id=f"old-{number}", settings=holdem())
+        await room.pit("SetTableStatus", table_id=f"old-{number}", status=TABLE_STATUS_CLOSING)
+    await room.pit("OpenTable", settings=holdem())
+    assert (await room.pit("SetFloorStatus", status=TABLE_STATUS_CLOSING)).table_ids == ["t"]
+    opened = await room.pit("SetFloorStatus", status=TABLE_STATUS_OPEN, include_closed=True)
+    assert (opened.table_ids, room.rows("refusal")) == (["t"], 2)
+
+
+async def quarantine(room, monkeypatch):
+    with monkeypatch.context() as faulty:
+        faulty.setattr(house, "next_step", lambda *_: 1 / 0)
+        await room.act()
+
+
+async def test_an_order_that_is_refused_or_repeated_leaves_a_quarantine(room, monkeypatch):
+    await room.deal(holdem())
+    paused = {"request_id": "earlier", "status": TABLE_STATUS_PAUSED}
+    await room.pit("SetTableStatus", **paused)
+    await room.pit("SetTableStatus", status=TABLE_STATUS_OPEN)
+    await quarantine(room, monkeypatch)
+    with unchanged(room):
+        await room.pit("SetTableStatus", **paused)
+        for refused, order in (
+            ("BAD_FIELD", room.pit("SetTableStatus", status=TABLE_STATUS_PAUSED, reason="a\nb")),
+            ("BAD_FIELD", room.pit("SetTableStatus", status=TABLE_STATUS_OPEN, request_id="")),
+            ("REQUEST_CONFLICT", room.pit("SetTableStatus", **paused | {"reason": "other"})),
+            ("SECOND_PERSON_NEEDED", void(room, "")),
+            ("NO_SUCH_HAND", void(room, hand=9)),
+        ):
+            assert await reason(order) == refused
+            assert await reason(room.look()) == "TABLE_QUARANTINED"
+
+
+async def test_a_resume_ends_a_quarantine_and_keeps_a_drain(room, monkeypatch):
+    await room.deal(holdem())
+    await room.pit("SetTableStatus", status=TABLE_STATUS_DRAINING)
+    await quarantine(room, monkeypatch)
+    await room.pit("SetTableStatus", status=TABLE_STATUS_OPEN)
+    assert (await room.look()).view.status == TABLE_STATUS_DRAINING
+    await room.finish_hand()
+    room.check_replay()

@@ -29,7 +29,7 @@ async def test_a_request_that_another_dealer_carried_out_during_the_look_up_acts
         return found
 
     wiring = SimpleNamespace(journal=SimpleNamespace(requests=look_up))
-    requests = Requests(wiring, SimpleNamespace(stored=lambda: asyncio.sleep(0)))
+    requests = Requests(wiring, SimpleNamespace(stored=lambda: asyncio.sleep(0)), set())
 
     def find_table():
         raise AssertionError("the request was taken for a new one")

@@ -90,25 +90,21 @@ async def test_copies_sent_at_once_act_once(room):
     assert await reason(other_amount) == "REQUEST_CONFLICT"
 
 
-async def test_a_refusal_is_the_answer_for_good(room):
+async def test_a_refused_buy_in_is_the_answer_for_good(room):
     await room.pit("OpenTable", settings=holdem())
-    holder, player = await room.join("holder", cents=0), await room.player("a", cents=1)
-
-    def sit():
-        return room.call(player.token, "Sit", request_id="sit", seat=1)
-
-    assert await reason(sit()) == "SEAT_TAKEN"
-    await room.call(holder.token, "Leave", sitting=holder.sitting)
+    player = await room.player("a", cents=1)
     sitting = (await room.call(player.token, "Sit")).receipt.sitting
 
-    def buy():
-        fields = {"request_id": "buy", "sitting": sitting, "amount_cents": BUY_IN}
-        return room.call(player.token, "BuyChips", **fields)
+    def buy(request_id, cents):
+        fields = {"request_id": request_id, "sitting": sitting, "amount_cents": cents}
+        return reason(room.call(player.token, "BuyChips", **fields))
 
-    assert await reason(buy()) == "INSUFFICIENT_FUNDS"
+    refusals = ("INSUFFICIENT_FUNDS", "BUY_IN_OUT_OF_RANGE")
+    assert (await buy("dear", BUY_IN), await buy("large", 50_000)) == refusals
+    await room.pit("ChangeSettings", settings=holdem(max_buy_in_cents=50_000))
     await room.player("a", cents=BALANCE)
     await restart(room)
-    assert (await reason(sit()), await reason(buy())) == ("SEAT_TAKEN", "INSUFFICIENT_FUNDS")
+    assert (await buy("dear", BUY_IN), await buy("large", 50_000)) == refusals
 
 
 async def test_a_buy_in_outlives_the_wallet_the_dealer_and_the_player(room):

@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import suppress
-from itertools import islice
 from typing import NamedTuple
 
 from croupier.games import chips
@@ -32,7 +31,7 @@ class BuyIns:
     def __init__(self, wiring: Wiring, commits: Commits) -> None:
         self._wiring, self._commits = wiring, commits
         self._pending: dict[str, _Pending] = {}
-        self.errand = Errand("wallet", self._pending, self._ask_wallet)
+        self.errand = Errand("wallet", self._pending, _BUY_INS_PER_CALL, self._ask_wallet)
 
     def ask(self, live: LiveTable, request: Entry) -> None:
         key = _closing_key(request)
@@ -59,8 +58,8 @@ class BuyIns:
         while self._pending:
             self._pending.popitem()[1].closing.set_result(None)
 
-    async def _ask_wallet(self) -> None:
-        asked = {key: p.request for key, p in islice(self._pending.items(), _BUY_INS_PER_CALL)}
+    async def _ask_wallet(self, keys: list[str]) -> None:
+        asked = {key: self._pending[key].request for key in keys}
         # The wallet reads the requests from the journal.
         await self._commits.stored()
         citations = [Citation(log=r.log, position=r.position, hash=r.hash) for r in asked.values()]
@@ -75,6 +74,7 @@ def _close(live: LiveTable, request: Entry, answer: AnswerBuyInsResponse.Answer)
     # If the table has moved or is quarantined, whoever loads it next asks again.
     with suppress(Refused):
         live.check_live()
+        live.follow_clock()
         sitting = TableEvent.FromString(request.body).sitting
         event = chips.close_buy_in(live.table, sitting, granted=refusal is None).event
         private = TablePrivate(cause=answer.entry, refusal=refusal)

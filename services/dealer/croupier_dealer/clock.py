@@ -1,22 +1,33 @@
-"""A table's time, which never runs backwards and never stands still."""
+"""A table's time: the machine's wall clock, checked against its monotonic clock.
+
+When the wall clock is set forward or back, the table goes on from its old time until it has
+journalled the step. So no deadline comes early or late, and every later event has the new time.
+"""
 
 from collections.abc import Callable
 
+# A smaller change is left alone, since it may be only a pause between the two readings.
+_LEAST_STEP_MS = 500
+
 
 class Clock:
-    """It is the machine's. If that is set back, it goes at half speed until the two meet again."""
+    __slots__ = ("_monotonic_s", "_offset_ms", "_wall_ms")
 
-    __slots__ = ("_machine_ms", "_read_machine_ms", "_time_ms")
-
-    def __init__(self, read_machine_ms: Callable[[], int], time_ms: int) -> None:
-        self._read_machine_ms, self._machine_ms = read_machine_ms, read_machine_ms()
-        self._time_ms: float = time_ms
+    def __init__(
+        self, wall_ms: Callable[[], int], monotonic_s: Callable[[], float], last_event_ms: int
+    ) -> None:
+        self._wall_ms, self._monotonic_s = wall_ms, monotonic_s
+        # If the last event is ahead of the wall clock, that was set back in the meantime.
+        self._offset_ms = max(wall_ms(), last_event_ms) - round(monotonic_s() * 1000)
 
     def now_ms(self) -> int:
-        before_ms, machine_ms = self._machine_ms, self._read_machine_ms()
-        self._machine_ms = machine_ms
-        if machine_ms >= self._time_ms:
-            self._time_ms = machine_ms
-            return machine_ms
-        self._time_ms += max(0, machine_ms - before_ms) / 2
-        return int(self._time_ms)
+        wall_ms, own_ms = self._wall_ms(), round(self._monotonic_s() * 1000) + self._offset_ms
+        return wall_ms if abs(wall_ms - own_ms) < _LEAST_STEP_MS else own_ms
+
+    def take_step(self) -> int:
+        """Adopts the wall clock's time. Gives how far that was set, or 0 if it was not."""
+        step_ms = self._wall_ms() - round(self._monotonic_s() * 1000) - self._offset_ms
+        if abs(step_ms) < _LEAST_STEP_MS:
+            return 0
+        self._offset_ms += step_ms
+        return step_ms

@@ -23,6 +23,7 @@ MAX_RESUMED_EVENTS = 1_000
 _SEARCH_PAGE = 50
 
 _MAY_BE_A_RETRY = (
+    CallReason.REQUEST_CONFLICT,
     TableReason.DECISION_CLOSED,
     TableReason.NOT_YOUR_TURN,
     TableReason.NO_SUCH_SITTING,
@@ -35,7 +36,9 @@ def act(shift: Shift, party: Party, request: pb.ActRequest) -> Entry:
     """Gives an entry that is not yet committed. After a refusal, ask `first_answer`."""
     live = shift.table(request.table_id)
     sitting = live.table.sitting(request.sitting)
-    key = request_key(party.player(sitting.player_id), request.request_id)
+    key = request_key(party.player_in_hand(sitting.player_id, live.table), request.request_id)
+    if key in shift.recent:
+        raise Refused(CallReason.REQUEST_CONFLICT)
     try:
         fact = play.act(live.table, sitting.id, request.decision, request.action)
     except Refused:
@@ -52,10 +55,15 @@ async def first_answer(
     if refused.reason in _MAY_BE_A_RETRY:
         live = shift.table(request.table_id)
         key = request_key(await _player_at(live, party, request.sitting), request.request_id)
-        entry = await _answer_to(live, request.sitting, request.decision)
-        if entry is not None and entry.request == key:
+        opening, entry = await _decision(live, request.sitting, request.decision)
+        if opening and entry and entry.request == key:
+            event, opened = TableEvent.FromString(entry.body), TableEvent.FromString(opening.body)
+            if not live.table.game.came_from(event, request.action, opened):
+                raise Refused(CallReason.REQUEST_CONFLICT)
             await shift.commits.stored()
             return receipt(entry)
+        if key in shift.recent:
+            raise Refused(CallReason.REQUEST_CONFLICT)
     raise refused
 
 
@@ -64,10 +72,19 @@ async def sit(shift: Shift, player: Caller, request: pb.SitRequest) -> pb.Receip
         raise Refused(CallReason.ROLE_NOT_ALLOWED, "sitting down takes a player's token")
 
     def decide(table: Table) -> Fact:
-        if shift.is_barred(player.subject):
+        control = shift.wiring.control
+        if control.shut:
+            raise Refused(CallReason.FLOOR_SHUT)
+        if control.is_barred(player.subject):
             raise Refused(DealerReason.PLAYER_BARRED)
         return seating.sit(
-            table, player.subject, request.seat, wait=request.wait, post_blind=request.post_blind
+            table,
+            player.subject,
+            request.seat,
+            wait=request.wait,
+            post_blind=request.post_blind,
+            # The dealer may not yet have read the sign-out that came before this player's sign-in.
+            control_position=max(control.position, player.origin.position if player.origin else 0),
         )
 
     return receipt(await _once(shift, player, request, decide))
@@ -75,7 +92,9 @@ async def sit(shift: Shift, player: Caller, request: pb.SitRequest) -> pb.Receip
 
 async def buy_chips(shift: Shift, party: Party, request: pb.BuyChipsRequest) -> pb.Receipt:
     def decide(table: Table) -> Fact:
-        now_ms = shift.table(table.id).now_ms()
+        if shift.wiring.control.shut:
+            raise Refused(CallReason.FLOOR_SHUT)
+        now_ms = shift.tables[table.id].now_ms()
         return chips.request_buy_in(table, request.sitting, request.amount_cents, now_ms)
 
     player = await _player_at(shift.table(request.table_id), party, request.sitting)
@@ -144,6 +163,7 @@ async def _once(
             lambda live: [decide(live.table)],
             TablePrivate(terminal_id=player.terminal),
             then,
+            involves_money=isinstance(request, pb.BuyChipsRequest),
         )
     )
 
@@ -159,15 +179,18 @@ async def _player_at(live: LiveTable, party: Party, sitting_id: int) -> Caller:
     raise Refused(TableReason.NO_SUCH_SITTING, str(sitting_id))
 
 
-async def _answer_to(live: LiveTable, sitting_id: int, decision: int) -> Entry | None:
-    """A decision is the version that opened it, so its answers follow closely."""
-    after = decision
-    while page := await live.history(after, _SEARCH_PAGE):
+async def _decision(
+    live: LiveTable, sitting_id: int, decision: int
+) -> tuple[Entry | None, Entry | None]:
+    """The entry that opened a decision, and the sitting's answer, which follows it closely."""
+    opening, after = None, decision - 1
+    while decision and (page := await live.history(after, _SEARCH_PAGE)):
+        opening = opening or page[0]
         for entry in page:
             event = TableEvent.FromString(entry.body)
             if (event.sitting, event.decision) == (sitting_id, decision):
-                return entry
+                return opening, entry
             if event.decision > decision or not event.hand or entry.kind in ("showdown", "void"):
-                return None
+                return opening, None
         after = page[-1].version
-    return None
+    return opening, None

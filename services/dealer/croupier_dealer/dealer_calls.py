@@ -38,6 +38,8 @@ class DealerCalls:
         table_ids = sorted(table_id for table_id in listed if table_id > request.page_token)
         page = table_ids[: min(request.page_size or MAX_PAGE_SIZE, MAX_PAGE_SIZE)]
         response.tables.extend(_summary(name, shift.tables.get(name), caller) for name in page)
+        for table in response.tables:
+            shift.attendance.note(table.table_id, table.own_sitting)
         if len(page) < len(table_ids):
             response.next_page_token = page[-1]
         await shift.commits.stored()
@@ -51,6 +53,8 @@ class DealerCalls:
     async def GetTable(self, request: pb.GetTableRequest, caller: Caller) -> bytes:
         async with self._asking() as shift:
             live = shift.table(request.table_id)
+        if own := live.table.sitting_of(caller.subject):
+            shift.attendance.note(request.table_id, own.id)
         update = live.audience.snapshot(live.deck, self._party(caller), live.now_ms())
         await shift.commits.stored()
         return embed([update])

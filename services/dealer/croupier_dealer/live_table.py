@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import structlog
 
-from croupier.games import house, play
+from croupier.games import house, pit, play
 from croupier.games.deck import Deck
 from croupier.games.events import KINDS, Fact, seal_context
 from croupier.games.snapshot import dump_table
@@ -14,12 +15,12 @@ from croupier.games.table import Table
 from croupier.journal import Chain, Entry, JournalError
 from croupier.refusals import Refused
 from croupier.v1.events_pb2 import TablePrivate
-from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
-from croupier_dealer import metrics
+from croupier_dealer import control_orders, metrics
 from croupier_dealer.audience import Audience
 from croupier_dealer.clock import Clock
 from croupier_dealer.commits import Commits
 from croupier_dealer.reasons import DealerReason
+from croupier_dealer.recent_requests import RecentRequests
 from croupier_dealer.wiring import Wiring
 
 log = structlog.get_logger()
@@ -32,6 +33,7 @@ class Room(NamedTuple):
 
     wiring: Wiring
     commits: Commits
+    recent: RecentRequests
     ask_ranks: Callable[["LiveTable", house.NeedsRanks], None]
 
 
@@ -39,10 +41,11 @@ class LiveTable:
     def __init__(self, room: Room, chain: Chain, table: Table, deck: Deck) -> None:
         self.table, self.deck, self.chain = table, deck, chain
         self.audience = Audience(table, room.commits)
-        self.now_ms = Clock(room.wiring.now_ms, table.time_ms).now_ms
+        self._clock = Clock(room.wiring.now_ms, asyncio.get_running_loop().time, table.time_ms)
+        self.now_ms = self._clock.now_ms
         # Why this copy of the table takes no more commands, once it does not.
         self.ended: Refused | None = None
-        self._wiring, self._commits, self._ask_ranks = room
+        self._wiring, self._commits, self._recent, self._ask_ranks = room
         # Those who are reading the table's history, and what has been recorded since they began.
         self._readers: dict[object, list[Entry]] = {}
         self._snapshot_version = 0
@@ -60,15 +63,31 @@ class LiveTable:
         if self.ended is not None:
             raise self.ended.with_traceback(None)
 
+    def follow_clock(self) -> None:
+        """Records any step of the wall clock. Call it before deciding an event."""
+        if step_ms := self._clock.take_step():
+            self._stepped_ms += step_ms
+            self._timer_ms += step_ms
+            self.record([pit.step_clock(step_ms)])
+
     def play(self, *facts: Fact, request: str = "") -> Entry:
         """Records decided events and all that the house does next. The last has the request."""
         entry = self.record(facts, request)
         self._run_house(self.table.time_ms)
         return entry
 
+    def play_own(self, facts: Sequence[Fact]) -> None:
+        """Plays events that nobody waits for. An error only quarantines the table."""
+        if facts:
+            with suppress(Refused):
+                self.follow_clock()
+                self.play(*facts)
+
     def record(self, facts: Sequence[Fact], request: str = "") -> Entry:
         self.check_live()
         now_ms = self.now_ms()
+        if request:
+            self._recent.add(request)
         try:
             for fact in facts[:-1]:
                 self._record(fact, now_ms)
@@ -77,13 +96,12 @@ class LiveTable:
             raise self.quarantine(error) from error
 
     def show_down(self, asked: house.NeedsRanks, ranks: Sequence[int]) -> None:
-        """A pause or a void may have come first. After a pause the house asks again."""
-        table = self.table
-        if self.ended is None and table.hand is asked.hand and table.status != TABLE_STATUS_PAUSED:
-            try:
-                self.play(play.show_down(table, asked.hand, self.deck, ranks))
-            except Exception as error:
-                self.quarantine(error)
+        """Lets the house go on, with these ranks for the showdown if that is still its next step.
+
+        A pause or a void may have come first, and so may another deadline.
+        """
+        if self.ended is None and self.table.hand is asked.hand:
+            self._wake_house(ranks)
 
     async def history(self, after: int, limit: int) -> list[Entry]:
         """Entries that follow a version. Fewer than `limit` reach right up to the present."""
@@ -116,16 +134,27 @@ class LiveTable:
             self.end(cause)
         return cause
 
-    def _run_house(self, now_ms: int) -> None:
+    def _wake_house(self, ranks: Sequence[int] = ()) -> None:
+        with suppress(Refused):  # the table is then quarantined
+            self.follow_clock()
+            self._run_house(max(self.now_ms(), self.table.time_ms), ranks)
+
+    def _run_house(self, now_ms: int, ranks: Sequence[int] = ()) -> None:
         self._stepped_ms = now_ms
+        table, control = self.table, self._wiring.control
         try:
-            while step := house.next_step(self.table, self.deck, now_ms):
+            while step := house.next_step(table, self.deck, now_ms):
                 if isinstance(step, house.NeedsRanks):
-                    return self._ask_ranks(self, step)
-                if isinstance(step, house.NeedsDeck):
-                    self.deck = Deck(self._wiring.new_secret())
-                    position = self._wiring.control.position
-                    step = play.start_hand(self.table, step.plan, self.deck, position)
+                    if not ranks:
+                        return self._ask_ranks(self, step)
+                    step, ranks = play.show_down(table, step.hand, self.deck, ranks), ()
+                elif isinstance(step, house.NeedsDeck):
+                    # No hand starts against what the dealer has read of the control log.
+                    if due := control_orders.due_facts(table, control):
+                        step = due[0]
+                    else:
+                        self.deck = Deck(self._wiring.new_secret())
+                        step = play.start_hand(table, step.plan, self.deck, control.position)
                 self._record(step, now_ms)
         except Exception as error:
             self.quarantine(error)
@@ -204,5 +233,5 @@ class LiveTable:
 
     def _ring(self) -> None:
         self._timer = None
-        self._run_house(self.now_ms())
+        self._wake_house()
         self._announce()

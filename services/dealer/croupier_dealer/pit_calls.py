@@ -3,21 +3,26 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
-from itertools import compress
 
 from croupier.games import pit, play, seating
 from croupier.games.events import Fact
 from croupier.games.reasons import TableReason
 from croupier.games.settings import check_settings, check_table_id
-from croupier.refusals import Refused, Status
+from croupier.refusals import Refused
 from croupier.runtime.identity import Caller, Tokens
 from croupier.runtime.limits import check_text
 from croupier.v1 import pit_pb2 as pb
 from croupier.v1.dealer_pb2 import Receipt
 from croupier.v1.events_pb2 import VOID_CAUSE_SUPERVISOR, TablePrivate
-from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED, TABLE_STATUS_PAUSED, TableSettings
+from croupier.v1.table_pb2 import (
+    TABLE_STATUS_CLOSED,
+    TABLE_STATUS_CLOSING,
+    TABLE_STATUS_PAUSED,
+    TableSettings,
+)
 from croupier_dealer.commands import receipt
 from croupier_dealer.dealer import Dealer
+from croupier_dealer.floor_orders import order_floor
 from croupier_dealer.live_table import LiveTable
 from croupier_dealer.requests import Request, request_key
 
@@ -27,6 +32,8 @@ _TableRequest = (
     | pb.RemovePlayerRequest
     | pb.VoidHandRequest
 )
+_Decide = Callable[[LiveTable], list[Fact]]
+_STANDING_STILL = (TABLE_STATUS_PAUSED, TABLE_STATUS_CLOSED)
 
 
 class PitCalls:
@@ -50,11 +57,11 @@ class PitCalls:
         self, request: pb.SetTableStatusRequest, caller: Caller
     ) -> pb.SetTableStatusResponse:
         pit.check_order(request.status)
-        is_pause = request.status == TABLE_STATUS_PAUSED
-        pause = None if is_pause else _staff_act(caller, request.reason)
-        await self._dealer.shift.lift_quarantine(request.table_id, pause)
-        done = await self._once(
-            request, caller, lambda live: [pit.set_status(live.table, request.status)]
+        done = await self._ending_quarantine(
+            request,
+            caller,
+            lambda live: [pit.set_status(live.table, request.status)],
+            pause_first=request.status != TABLE_STATUS_PAUSED,
         )
         return pb.SetTableStatusResponse(receipt=done)
 
@@ -65,28 +72,8 @@ class PitCalls:
         shift = self._dealer.shift
         key, private = request_key(caller, request.request_id), _staff_act(caller, request.reason)
         other_dealers = shift.other_dealers()
-
-        def decide(live: LiveTable) -> list[Fact]:
-            if live.table.status == TABLE_STATUS_CLOSED and not request.include_closed:
-                raise Refused(TableReason.TABLE_NOT_OPEN)
-            return [pit.set_status(live.table, request.status)]
-
-        async def changes(table_id: str) -> bool:
-            find = partial(shift.table, table_id)
-            order = Request(f"{key}\t{table_id}", request, find, decide, private)
-            try:
-                await shift.requests.once(order)
-            except Refused as refused:
-                if refused.code != Status.FAILED_PRECONDITION:
-                    raise
-                return False
-            return True
-
-        table_ids = sorted(shift.tables)
-        changed = await asyncio.gather(*map(changes, table_ids))
-        return pb.SetFloorStatusResponse(
-            table_ids=compress(table_ids, changed), other_dealers=other_dealers
-        )
+        changed = await order_floor(shift, key, request, private)
+        return pb.SetFloorStatusResponse(table_ids=changed, other_dealers=other_dealers)
 
     async def ChangeSettings(
         self, request: pb.ChangeSettingsRequest, caller: Caller
@@ -116,24 +103,52 @@ class PitCalls:
             approver = self._tokens.approver(approver_token, caller)
             void = play.void_hand(live.table, request.hand, live.deck, VOID_CAUSE_SUPERVISOR)
             void = Fact(void.event, TablePrivate(approver_id=approver.subject))
-            if live.table.status == TABLE_STATUS_PAUSED:
+            # A closing table deals no more hands, so a pause would only keep its players waiting.
+            if live.table.orders.own_pause or live.table.status == TABLE_STATUS_CLOSING:
                 return [void]
             return [pit.set_status(live.table, TABLE_STATUS_PAUSED), void]
 
-        await self._dealer.shift.lift_quarantine(
-            request.table_id, _staff_act(caller, request.reason)
-        )
-        return pb.VoidHandResponse(receipt=await self._once(request, caller, decide))
+        done = await self._ending_quarantine(request, caller, decide, pause_first=True)
+        return pb.VoidHandResponse(receipt=done)
+
+    async def _ending_quarantine(
+        self, request: _TableRequest, caller: Caller, decide: _Decide, *, pause_first: bool
+    ) -> Receipt:
+        """An order that also ends its table's quarantine, but only if the order is accepted."""
+        shift = self._dealer.shift
+        copy = await shift.reload(request.table_id)
+        if copy is None:
+            return await self._once(request, caller, decide)
+
+        def find() -> LiveTable:
+            return copy.live if shift.can_reinstate(copy) else shift.table(request.table_id)
+
+        def reinstate_and_decide(live: LiveTable) -> list[Fact]:
+            if live is copy.live:
+                try:
+                    decide(live)
+                except Refused as refused:
+                    # A table that was open can be resumed once it has been paused.
+                    if not (pause_first and refused.reason == TableReason.STATUS_UNCHANGED):
+                        raise
+                shift.reinstate(copy)
+                if pause_first and live.table.status not in _STANDING_STILL:
+                    pause = pit.set_status(live.table, TABLE_STATUS_PAUSED).event
+                    live.record([Fact(pause, _staff_act(caller, request.reason))])
+            return decide(live)
+
+        return await self._once(request, caller, reinstate_and_decide, find)
 
     async def _once(
         self,
         request: _TableRequest,
         caller: Caller,
-        decide: Callable[[LiveTable], list[Fact]],
+        decide: _Decide,
+        find: Callable[[], LiveTable] | None = None,
     ) -> Receipt:
         shift = self._dealer.shift
         private = _staff_act(caller, request.reason)
-        find = partial(shift.table, request.table_id)
+        find = find or partial(shift.table, request.table_id)
         order = Request(request_key(caller, request.request_id), request, find, decide, private)
         return receipt(await shift.requests.once(order))
 

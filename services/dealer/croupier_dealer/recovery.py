@@ -1,5 +1,6 @@
 """Rebuilding a table from the journal, with the deck of its hand in play."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from croupier.games.deck import Deck
@@ -24,9 +25,14 @@ class Recovered(NamedTuple):
 
 
 async def recover(
-    journal: Journal, seal: DealerSeal, table_id: str, snapshot: Table | None
+    journal: Journal,
+    seal: DealerSeal,
+    table_id: str,
+    snapshot: Table | None,
+    note_request: Callable[[str], None] = lambda key: None,
 ) -> Recovered:
-    table, sealed_secret = await _replay(journal, table_id, snapshot)
+    """`note_request` is told of each request that follows the snapshot."""
+    table, sealed_secret = await _replay(journal, table_id, snapshot, note_request)
     secret = b""
     if table.hand is not None:
         try:
@@ -40,7 +46,9 @@ async def recover(
     return Recovered(table, Deck(secret), requests)
 
 
-async def _replay(journal: Journal, table_id: str, table: Table | None) -> tuple[Table, bytes]:
+async def _replay(
+    journal: Journal, table_id: str, table: Table | None, note_request: Callable[[str], None]
+) -> tuple[Table, bytes]:
     sealed_secret = b""
     while True:
         page = await journal.stream(table_id, table.version if table else 0, _PAGE)
@@ -52,6 +60,8 @@ async def _replay(journal: Journal, table_id: str, table: Table | None) -> tuple
                     raise LookupError(f"version {table.version + 1} is missing")
                 if table.evolve(fact) == "hand_started" and fact.private:
                     sealed_secret = fact.private.sealed_secret
+                if entry.request:
+                    note_request(entry.request)
         except Exception as error:
             raise DamagedTable(f"{table_id}: {error}") from error
         if len(page) < _PAGE:

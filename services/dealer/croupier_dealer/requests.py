@@ -2,6 +2,9 @@
 
 One task looks a batch of ids up, decides the new ones and waits for their commit before it looks up
 the next batch. So two copies of a request can never both find that they are the first.
+
+A refusal is stored only if it involves money. Any other is judged afresh when it comes again, so
+that a terminal which polls a full table does not fill the journal.
 """
 
 import asyncio
@@ -13,7 +16,8 @@ import psycopg
 from google.protobuf.message import Message
 
 from croupier.games.events import Fact
-from croupier.journal import REFUSAL, TABLE_LOGS, Entry
+from croupier.games.reasons import TableReason
+from croupier.journal import REFUSAL, TABLE_LOGS, Chain, Entry
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.identity import Caller
 from croupier.runtime.limits import MAX_ID_CHARS
@@ -22,6 +26,7 @@ from croupier.v1.journal_pb2 import RequestRefused
 from croupier.wire import refusal_of, refused_by
 from croupier_dealer.commits import Commits
 from croupier_dealer.live_table import LiveTable
+from croupier_dealer.recent_requests import RecentRequests
 from croupier_dealer.wiring import Wiring
 
 MAX_WAITING = 25_000
@@ -39,6 +44,7 @@ class Request(NamedTuple):
     private: TablePrivate
     # Told of the entry at once, before anything else can happen at the table.
     then: Callable[[LiveTable, Entry], None] | None = None
+    involves_money: bool = False
 
 
 def request_key(caller: Caller, request_id: str) -> str:
@@ -50,8 +56,8 @@ def request_key(caller: Caller, request_id: str) -> str:
 
 
 class Requests:
-    def __init__(self, wiring: Wiring, commits: Commits) -> None:
-        self._wiring, self._commits = wiring, commits
+    def __init__(self, wiring: Wiring, commits: Commits, recent: RecentRequests) -> None:
+        self._wiring, self._commits, self._recent = wiring, commits, recent
         self._waiting: list[tuple[Request, asyncio.Future[Entry | Refused]]] = []
         self._work = asyncio.Event()
         self._closed = False
@@ -77,6 +83,26 @@ class Requests:
             self._answer(await self._outcomes(batch))
             if not self._waiting:
                 self._work.clear()
+
+    async def logs_ordered(self, key: str, fields: Message) -> set[str]:
+        """The logs at whose tables this floor order has been carried out, by any dealer."""
+        logs: set[str] = set()
+        for log in TABLE_LOGS:
+            if entry := (await self._wiring.journal.requests([key], [log])).get(key):
+                _check_same(_digest(fields), _stored_digest(entry))
+                logs.update(
+                    RequestRefused.FromString(entry.private).refusal.metadata["logs"].split()
+                )
+        return logs
+
+    async def close_floor_order(self, key: str, fields: Message, chains: list[Chain]) -> None:
+        """Stores one refusal for all the tables of these logs that the order did not change.
+
+        So if the order comes again, it does not change a table that has changed since.
+        """
+        unchanged = Refused(TableReason.STATUS_UNCHANGED, logs=" ".join(c.log for c in chains))
+        self._store_refusal(chains[0], key, _digest(fields), unchanged)
+        await self._commits.stored()
 
     def note_takeover(self) -> None:
         """Call it once a log is taken, and before any of its tables can be found."""
@@ -117,24 +143,24 @@ class Requests:
     def _outcome(self, request: Request, known: dict[str, Entry]) -> Entry:
         digest = _digest(request.fields)
         if request.key not in known:
+            if request.key in self._recent:
+                # The look-up finds every command but an action.
+                raise Refused(CallReason.REQUEST_CONFLICT)
             known[request.key] = self._decide(request, digest)
         entry = known[request.key]
-        if entry.kind != REFUSAL:
-            _check_same(digest, TablePrivate.FromString(entry.private).digest)
-            return entry
-        stored = RequestRefused.FromString(entry.private)
-        _check_same(digest, stored.digest)
-        raise refused_by(stored.refusal)
+        _check_same(digest, _stored_digest(entry))
+        if entry.kind == REFUSAL:
+            raise refused_by(RequestRefused.FromString(entry.private).refusal)
+        return entry
 
     def _decide(self, request: Request, digest: bytes) -> Entry:
         live = request.find_table()
         try:
             facts = request.decide(live)
         except Refused as refused:
-            stored = RequestRefused(digest=digest, refusal=refusal_of(refused)).SerializeToString()
-            entry = live.chain.add(REFUSAL, self._wiring.now_ms(), b"", stored, request.key)
-            self._commits.add(entry)
-            return entry
+            if not request.involves_money:
+                raise
+            return self._store_refusal(live.chain, request.key, digest, refused)
         except Exception as error:
             raise live.quarantine(error) from error
         entry = live.play(
@@ -142,6 +168,13 @@ class Requests:
         )
         if request.then is not None:
             request.then(live, entry)
+        return entry
+
+    def _store_refusal(self, chain: Chain, key: str, digest: bytes, refused: Refused) -> Entry:
+        stored = RequestRefused(digest=digest, refusal=refusal_of(refused)).SerializeToString()
+        entry = chain.add(REFUSAL, self._wiring.now_ms(), b"", stored, key)
+        self._commits.add(entry)
+        self._recent.add(key)
         return entry
 
 
@@ -156,6 +189,11 @@ def _digest(fields: Message) -> bytes:
     fields.DiscardUnknownFields()
     name = fields.DESCRIPTOR.name.encode()
     return sha256(name + b"\0" + fields.SerializeToString(deterministic=True)).digest()
+
+
+def _stored_digest(entry: Entry) -> bytes:
+    private = RequestRefused if entry.kind == REFUSAL else TablePrivate
+    return private.FromString(entry.private).digest
 
 
 def _check_same(digest: bytes, first_digest: bytes) -> None:

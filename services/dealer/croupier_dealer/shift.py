@@ -5,24 +5,26 @@ and the next one loads the tables again.
 """
 
 import asyncio
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import structlog
 
-from croupier.games import pit, seating
+from croupier.games import pit
 from croupier.games.deck import Deck
 from croupier.games.events import Fact
 from croupier.games.table import Table
 from croupier.journal import TABLE_LOGS, Chain, Peer, Writer, table_log
 from croupier.refusals import CallReason, Refused
 from croupier.v1.control_pb2 import ControlEvent
-from croupier.v1.events_pb2 import TablePrivate
-from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED, TABLE_STATUS_PAUSED, TableSettings
+from croupier.v1.table_pb2 import TableSettings
+from croupier_dealer import control_orders
+from croupier_dealer.attendance import Attendance
 from croupier_dealer.buy_ins import BuyIns
 from croupier_dealer.commits import Commits
 from croupier_dealer.live_table import LiveTable, Room
 from croupier_dealer.reasons import DealerReason
+from croupier_dealer.recent_requests import RecentRequests
 from croupier_dealer.recovery import DamagedTable, Recovered, recover
 from croupier_dealer.requests import Requests
 from croupier_dealer.showdowns import Showdowns
@@ -33,25 +35,36 @@ log = structlog.get_logger()
 MAX_TABLES = 25_000
 
 
+class Reloaded(NamedTuple):
+    """A copy of a quarantined table. It is not in play until it is reinstated."""
+
+    live: LiveTable
+    old: LiveTable | None
+    recovered: Recovered
+
+
 class Shift:
     def __init__(self, wiring: Wiring, writer: Writer) -> None:
         self.wiring, self.writer = wiring, writer
         self.commits = Commits(writer, wiring.relay.offer)
-        self.requests = Requests(wiring, self.commits)
+        self.recent = RecentRequests()
+        self.requests = Requests(wiring, self.commits, self.recent)
         self.buy_ins = BuyIns(wiring, self.commits)
         self.chains: dict[str, Chain] = {}
         self.tables: dict[str, LiveTable] = {}
+        self.attendance = Attendance(self.tables)
         # Tables whose events could not be applied, so that there is no copy in memory.
         self.damaged: set[str] = set()
         self.peers: list[Peer] = []
         # Called with the cause when the shift ends. A set's order would differ from run to run.
         self.on_end: dict[Callable[[Refused], None], None] = {}
         self._showdowns = Showdowns(wiring, self.commits)
-        self._room = Room(wiring, self.commits, self._showdowns.ask)
+        self._room = Room(wiring, self.commits, self.recent, self._showdowns.ask)
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
-            for work in (self.commits, self.requests, self.buy_ins.errand, self._showdowns.errand):
+            errands = self.buy_ins.errand, self._showdowns.errand
+            for work in (self.commits, self.requests, self.attendance, *errands):
                 tasks.create_task(work.run())
 
     def end(self) -> None:
@@ -71,6 +84,7 @@ class Shift:
             reason = DealerReason.TABLE_QUARANTINED if damaged else DealerReason.NO_SUCH_TABLE
             raise Refused(reason, repr(table_id[:50]))
         live.check_live()
+        live.follow_clock()
         return live
 
     def table_to_open(self, table_id: str, settings: TableSettings) -> LiveTable:
@@ -107,7 +121,8 @@ class Shift:
                 log.exception("table quarantined", table=table_id)
                 self.damaged.add(table_id)
             else:
-                _play(*self._resume(chain, recovered))
+                live = LiveTable(self._room, chain, recovered.table, recovered.deck)
+                live.play_own(self._resume(live, recovered))
         self.chains[chain.log] = chain
         for table_id, settings in self.wiring.seeds.items():
             if table_log(table_id) == chain.log and table_id not in table_ids:
@@ -125,14 +140,11 @@ class Shift:
         self.wiring.relay.drop(log_name)
         await self.writer.release(log_name)
 
-    async def lift_quarantine(self, table_id: str, pause: TablePrivate | None) -> None:
-        """Loads the table again, so that a supervisor can void its hand or resume it.
-
-        `pause` says who pauses it first. Only an order that is itself a pause goes without.
-        """
-        live = self.tables.get(table_id)
-        if not (table_id in self.damaged or (live is not None and live.quarantined)):
-            return
+    async def reload(self, table_id: str) -> Reloaded | None:
+        """A new copy of a quarantined table, from the journal. None for any other table."""
+        old = self.tables.get(table_id)
+        if not (table_id in self.damaged or (old is not None and old.quarantined)):
+            return None
         chain = self._chain_of(table_id)
         await self.commits.stored()
         snapshot = (await self.wiring.snapshots.load([table_id])).get(table_id)
@@ -140,51 +152,54 @@ class Shift:
             recovered = await self._recover(table_id, snapshot)
         except DamagedTable as error:
             raise Refused(DealerReason.TABLE_QUARANTINED, str(error)) from None
-        if self._chain_of(table_id) is chain and self.tables.get(table_id) is live:
-            self.damaged.discard(table_id)
-            live, facts = self._resume(chain, recovered)
-            if pause and live.table.status not in (TABLE_STATUS_PAUSED, TABLE_STATUS_CLOSED):
-                facts.append(Fact(pit.set_status(live.table, TABLE_STATUS_PAUSED).event, pause))
-            if facts:
-                # The house stays still, since it may be what failed.
-                live.record(facts)
+        return Reloaded(
+            LiveTable(self._room, chain, recovered.table, recovered.deck), old, recovered
+        )
+
+    def can_reinstate(self, copy: Reloaded) -> bool:
+        """False once the table has moved, or another order has ended its quarantine."""
+        table_id = copy.live.table.id
+        return self._chain_of(table_id) is copy.live.chain and self.tables.get(table_id) is copy.old
+
+    def reinstate(self, copy: Reloaded) -> None:
+        """Ends the quarantine. The house does not move yet, since it may be what failed."""
+        self.damaged.discard(copy.live.table.id)
+        facts = self._resume(copy.live, copy.recovered)
+        copy.live.follow_clock()
+        if facts:
+            copy.live.record(facts)
 
     def obey(self, order: ControlEvent) -> None:
-        concerned: list[LiveTable | None] = []
-        if player_id := order.player_barred.player_id:
-            concerned = [live for live in self.tables.values() if live.table.sitting_of(player_id)]
-        elif table_id := order.table_frozen.table_id or order.table_released.table_id:
-            concerned = [self.tables.get(table_id)]
-        for live in concerned:
-            if live is not None and live.ended is None:
-                _play(live, self._control_facts(live.table))
+        for live in self._concerned_by(order):
+            if live.ended is None:
+                live.play_own(control_orders.due_facts(live.table, self.wiring.control))
 
-    def is_barred(self, player_id: str) -> bool:
-        return self.wiring.control.barred_until_ms(player_id) > self.wiring.now_ms()
+    def _concerned_by(self, order: ControlEvent) -> Iterable[LiveTable]:
+        tables = self.tables
+        if player_id := order.player_barred.player_id or order.session_ended.player_id:
+            return [live for live in tables.values() if live.table.sitting_of(player_id)]
+        if table_id := order.table_frozen.table_id or order.table_released.table_id:
+            return [tables[table_id]] if table_id in tables else []
+        # The subject of a revocation may be a terminal, whose players are not known here.
+        return (
+            tables.values() if order.WhichOneof("fact") in ("subject_revoked", "floor_shut") else []
+        )
 
     async def _recover(self, table_id: str, snapshot: Table | None) -> Recovered:
-        return await recover(self.wiring.journal, self.wiring.dealer_seal, table_id, snapshot)
+        wiring = self.wiring
+        return await recover(
+            wiring.journal, wiring.dealer_seal, table_id, snapshot, self.recent.add
+        )
 
-    def _resume(self, chain: Chain, recovered: Recovered) -> tuple[LiveTable, list[Fact]]:
+    def _resume(self, live: LiveTable, recovered: Recovered) -> list[Fact]:
         """Puts a table back on the floor, and gives the events that it must begin with."""
-        table = recovered.table
-        live = self.tables[table.id] = LiveTable(self._room, chain, table, recovered.deck)
+        table = live.table
+        self.tables[table.id] = live
         for request in recovered.buy_in_requests:
             self.buy_ins.ask(live, request)
         # An error may have stopped the house between the last player's leaving and the void.
         facts = [pit.restart_clocks()] if table.sittings or table.hand is not None else []
-        return live, facts + self._control_facts(table)
-
-    def _control_facts(self, table: Table) -> list[Fact]:
-        """What the table has yet to do about the wallet's freezes and bars."""
-        facts = [
-            seating.leave(table, sitting.id, finish_hand=True)
-            for sitting in table.sittings.values()
-            if not sitting.leaving and self.is_barred(sitting.player_id)
-        ]
-        if (frozen := table.id in self.wiring.control.frozen) != table.frozen:
-            facts.append(pit.set_frozen(frozen))
-        return facts
+        return facts + control_orders.due_facts(table, self.wiring.control)
 
     def _chain_of(self, table_id: str) -> Chain:
         log_name = table_log(table_id)
@@ -194,9 +209,3 @@ class Shift:
             if log_name in peer.logs and peer.writer != self.writer.name:
                 raise Refused(DealerReason.WRONG_DEALER, peer.address, address=peer.address)
         raise Refused(CallReason.NOT_READY, "no dealer has the table yet")
-
-
-def _play(live: LiveTable, facts: list[Fact]) -> None:
-    if facts:
-        with suppress(Refused):  # the table is then quarantined, and the rest go on
-            live.play(*facts)

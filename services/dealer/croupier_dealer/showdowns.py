@@ -19,7 +19,9 @@ class Showdowns:
     def __init__(self, wiring: Wiring, commits: Commits) -> None:
         self._wiring, self._commits = wiring, commits
         self._waiting: dict[LiveTable, NeedsRanks] = {}
-        self.errand = Errand("evaluator", self._waiting, self._rank_waiting)
+        self.errand = Errand(
+            "evaluator", self._waiting, _SHOWDOWNS_PER_CALL, self._rank, self._give_up
+        )
 
     def ask(self, live: LiveTable, needs: NeedsRanks) -> None:
         """The showdowns of one commit then share one call."""
@@ -30,9 +32,15 @@ class Showdowns:
         self._waiting[live] = needs
         self.errand.wake()
 
-    async def _rank_waiting(self) -> None:
+    def _give_up(self, live: LiveTable, error: Exception) -> None:
+        """The hand's cards are not valid, so a supervisor must look at the table."""
+        del self._waiting[live]
+        live.quarantine(error)
+
+    async def _rank(self, tables: list[LiveTable]) -> None:
         by_size: dict[int, list[tuple[LiveTable, NeedsRanks]]] = defaultdict(list)
-        for live, needs in islice(self._waiting.items(), _SHOWDOWNS_PER_CALL):
+        for live in tables:
+            needs = self._waiting[live]
             by_size[len(needs.cards[0])].append((live, needs))
         for size, showdowns in by_size.items():
             packed = b"".join([cards for _, needs in showdowns for cards in needs.cards])
@@ -41,5 +49,5 @@ class Showdowns:
                 if self._waiting[live] is needs:
                     del self._waiting[live]
                 live.show_down(needs, list(islice(ranks, len(needs.cards))))
-        if sum(map(len, by_size.values())) >= _RUSH_SHOWDOWNS:
+        if len(tables) >= _RUSH_SHOWDOWNS:
             await asyncio.sleep(_GATHER_S)

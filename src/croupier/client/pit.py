@@ -79,7 +79,7 @@ class Pit:
     async def void_hand(
         self, table_id: str, hand: int, reason: str, approver_token: str, *, request_id: str = ""
     ) -> Receipt:
-        """Returns every stake, and leaves the table paused."""
+        """Returns every stake, and pauses the table unless it is closing."""
         request = pb.VoidHandRequest(
             request_id=request_id,
             table_id=table_id,

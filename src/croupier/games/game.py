@@ -32,7 +32,7 @@ class Sitting:
     time_bank_ms: int = 0
     post_blind: bool = False
     owes_blind: bool = False  # missed in an earlier sitting, and due until dealt in
-    control_position: int = 0  # how much of the control log the dealer had read when it began
+    control_position: int = 0  # where the control log stood when the sitting began
     sitting_out: bool = False
     leaving: bool = False
     absent: bool = False  # the table chooses for the player without waiting

@@ -255,7 +255,9 @@ class TablePrivate(_message.Message):
     approver_id: _builtins.str
     reason: _builtins.str
     control_position: _builtins.int
-    """On the event that begins a sitting: how much of the control log the dealer had seen."""
+    """On the event that begins a sitting: a sign-out after this position of the control log ends it,
+    unless it has chips.
+    """
     @_builtins.property
     def cause(self) -> _journal_pb2.Citation:
         """The wallet's answer to a buy-in."""

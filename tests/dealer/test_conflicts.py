@@ -1,0 +1,86 @@
+"""A request id is good for one command, and only a refusal that involves money is stored."""
+
+import pytest
+
+from croupier.v1 import dealer_pb2 as pb
+from croupier.v1.action_pb2 import ACTION_KIND_FOLD, ACTION_KIND_RAISE, Action
+from tests.dealer.room import BUY_IN, grand_prix, holdem, reason, unchanged
+
+CONFLICT = "REQUEST_CONFLICT"
+
+
+async def restart(room):
+    await room.stop("dealer")
+    await room.start("dealer")
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+async def test_a_fold_under_the_id_of_an_all_in_is_a_conflict(room, restarts):
+    await room.deal(holdem())
+    seat, fields = await room.next_action()
+    all_in = fields | {
+        "request_id": "1",
+        "action": Action(kind=ACTION_KIND_RAISE, amount_cents=BUY_IN),
+    }
+    first = await room.call(seat.token, "Act", **all_in)
+    if restarts:
+        await restart(room)
+    with unchanged(room):
+        for other in (
+            Action(kind=ACTION_KIND_FOLD),
+            Action(kind=ACTION_KIND_RAISE, amount_cents=400),
+        ):
+            again = all_in | {"action": other}
+            assert await reason(room.call(seat.token, "Act", **again)) == CONFLICT
+            answer = await room.stream(seat.token).ask(act=pb.ActRequest(**again))
+            assert answer.refusal.reason == CONFLICT
+        assert await room.call(seat.token, "Act", **all_in) == first
+
+
+async def test_every_part_of_a_grand_prix_bet_counts(room):
+    await room.deal(grand_prix())
+    seat, fields = await room.next_action()
+    first = await room.call(seat.token, "Act", request_id="1", **fields)
+    for change in (
+        {"bets_cents": [100]},
+        {"five_card_bonus_cents": 100},
+        {"three_card_bonus_cents": 100},
+        {"commitment": b"other"},
+        {"entropy": bytes(16)},
+    ):
+        action = Action()
+        action.CopyFrom(fields["action"])
+        action.MergeFrom(Action(**change))
+        again = room.call(seat.token, "Act", request_id="1", **fields | {"action": action})
+        assert await reason(again) == CONFLICT
+    assert await room.call(seat.token, "Act", request_id="1", **fields) == first
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+async def test_the_id_of_an_action_serves_no_later_action_or_other_command(room, restarts):
+    await room.deal(holdem())
+    seat, fields = await room.next_action()
+    await room.call(seat.token, "Act", request_id="1", **fields)
+    await room.call(seat.token, "SitIn", request_id="2", sitting=seat.sitting)
+    await room.act()
+    await room.act()
+    if restarts:
+        await restart(room)
+    same_seat, later = await room.next_action()
+    assert same_seat == seat
+    with unchanged(room):
+        for used in "12":
+            assert await reason(room.call(seat.token, "Act", request_id=used, **later)) == CONFLICT
+        leave = room.call(seat.token, "Leave", request_id="1", sitting=seat.sitting)
+        assert await reason(leave) == CONFLICT
+
+
+async def test_polling_a_full_table_stores_nothing_and_is_judged_afresh(room):
+    await room.pit("OpenTable", settings=holdem(seats=2))
+    seats = [await room.join(key, cents=0) for key in "ab"]
+    poller = await room.player("c")
+    for number in range(5):
+        assert await reason(room.call(poller.token, "Sit", request_id=str(number))) == "TABLE_FULL"
+    assert room.rows("refusal") == 0
+    await room.call(seats[0].token, "Leave", sitting=seats[0].sitting)
+    assert (await room.call(poller.token, "Sit", request_id="0")).receipt.sitting
