@@ -69,3 +69,15 @@ def test_the_whole_floor_is_paused_only_when_asked_for(pit):
     pit("resume", "--floor")
     assert "paused" in paused and "open" not in paused
     assert "paused" not in pit("tables")
+
+
+async def test_a_resume_says_which_order_still_stands(club, pit):
+    seat = await (await club.terminal()).sit(
+        await club.open_table(), await club.player(), buy_in_cents=BUY_IN
+    )
+    table_id = seat.table.id
+    for order in (("drain", table_id), ("pause", table_id)):
+        await asyncio.to_thread(pit, *order)
+    assert f"{table_id} is still paused" in await asyncio.to_thread(pit, "resume", "--floor")
+    assert f"{table_id} is draining" in await asyncio.to_thread(pit, "resume", table_id)
+    assert f"{table_id} is open" in await asyncio.to_thread(pit, "resume", table_id)

@@ -1,6 +1,6 @@
 """`croupier pit`: a supervisor's control of the tables."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -17,6 +17,7 @@ from croupier_cli.pit_money import TableId
 if TYPE_CHECKING:
     from croupier.client.pit import Pit
     from croupier.client.tables import Tables
+    from croupier.v1.dealer_pb2 import TableSummary
 
 app = typer.Typer(name="pit", help="Watch over the tables and control them.", no_args_is_help=True)
 app.add_typer(pit_money.app)
@@ -107,12 +108,12 @@ async def open_table(
 
     if changes and not file:
         raise UsageError("A new table needs --file. To change an old one: croupier pit settings")
-    async with _pit_at(desk) as (pit, _):
+    async with _pit_at(desk) as (pit, tables):
         if file:
             await pit.open_table(table, read_table(file, changes or ()))
         else:
             await pit.set_status(table, TABLE_STATUS_OPEN)
-    print(f"{table} is open.")
+        print(await _status_line(tables, table, TABLE_STATUS_OPEN, "open"))
 
 
 @app.command()
@@ -138,6 +139,32 @@ async def settings(
     print(f"The new settings of {table} begin with its next hand.")
 
 
+def _status_word(status: int) -> str:
+    from croupier.v1.table_pb2 import TableStatus
+
+    return TableStatus.Name(TableStatus.ValueType(status)).removeprefix("TABLE_STATUS_").lower()
+
+
+async def _status_line(tables: "Tables", table_id: str, order: int, outcome: str) -> str:
+    """A resume may leave the table draining or closing, as it was before its pause."""
+    from croupier.v1.table_pb2 import TABLE_STATUS_OPEN
+
+    if order == TABLE_STATUS_OPEN and (status := (await tables.get(table_id)).view.status) != order:
+        return f"{table_id} is {_status_word(status)}, as ordered before its pause."
+    return f"{table_id} is {outcome}."
+
+
+def _left_out(listed: Iterable["TableSummary"], order: int) -> Iterator[str]:
+    """The tables that a floor order did not reach."""
+    from croupier.v1.table_pb2 import TABLE_STATUS_OPEN
+
+    for table in listed:
+        if table.quarantined:
+            yield f"{table.table_id} is quarantined, and takes only an order of its own."
+        elif order == TABLE_STATUS_OPEN and table.view.status != order:
+            yield f"{table.table_id} is still {_status_word(table.view.status)}, by another order."
+
+
 def _order(status: str, outcome: str) -> Callable[..., Any]:
     async def give(
         desk: Desk,
@@ -146,7 +173,9 @@ def _order(status: str, outcome: str) -> Callable[..., Any]:
         closed: Annotated[
             bool,
             typer.Option(
-                "--closed", help="With --floor: closed ones too.", hidden=status != "OPEN"
+                "--closed",
+                help="With --floor: also those that `close --floor` closed.",
+                hidden=status != "OPEN",
             ),
         ] = False,
         reason: Reason = "",
@@ -156,20 +185,28 @@ def _order(status: str, outcome: str) -> Callable[..., Any]:
         if bool(table) == floor:
             raise UsageError("Name one table, or give --floor for all of them")
         order = TableStatus.Value(f"TABLE_STATUS_{status}")
-        async with _pit_at(desk) as (pit, _):
+        async with _pit_at(desk) as (pit, tables):
             if table:
                 await pit.set_status(table, order, reason)
-                print(f"{table} is {outcome}.")
+                print(await _status_line(tables, table, order, outcome))
                 return
             changed = len(await pit.set_floor_status(order, reason, include_closed=closed))
-        print(f"{changed:,} {'table is' if changed == 1 else 'tables are'} now {outcome}.")
+            done = "resumed" if status == "OPEN" else f"now {outcome}"
+            print(f"{changed:,} {'table is' if changed == 1 else 'tables are'} {done}.")
+            for line in _left_out(await tables.list_all(), order):
+                print(line)
 
     return at_desk(give)
 
 
 for _name, _status, _outcome, _help in (
     ("pause", "PAUSED", "paused", "Stop play where it stands, clocks included."),
-    ("resume", "OPEN", "open", "Let play go on after a pause, a drain or a quarantine."),
+    (
+        "resume",
+        "OPEN",
+        "open",
+        "End a pause or a quarantine. With neither, call off a drain or a close.",
+    ),
     ("drain", "DRAINING", "draining", "Seat nobody new, and close once empty."),
     ("close", "CLOSING", "closing", "Cash everyone out when the hand in play ends."),
 ):
@@ -210,6 +247,10 @@ async def void(
     approver_token: ApproverToken = "",
 ) -> None:
     """Return every stake of the hand in play, with a second person's approval."""
-    async with approval(desk, approver, approver_token) as token, _pit_at(desk) as (pit, _):
+    from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
+
+    async with approval(desk, approver, approver_token) as token, _pit_at(desk) as (pit, tables):
         await pit.void_hand(table, hand, reason, token)
-    print(f"Hand {hand} is void. {table} is paused; go on with: croupier pit resume {table}")
+        status = (await tables.get(table)).view.status
+    advice = f"; go on with: croupier pit resume {table}" if status == TABLE_STATUS_PAUSED else "."
+    print(f"Hand {hand} is void. {table} is {_status_word(status)}{advice}")
