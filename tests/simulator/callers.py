@@ -69,8 +69,11 @@ class Person:
 
     async def _repeat(self, method, request):
         await self.pause(8)
-        if hasattr(request, "amount_cents") and self._rng.random() < 0.5:
+        if self._rng.random() < 0.5:
             request = type(request).FromString(request.SerializeToString())
-            request.amount_cents += 1
+            if hasattr(request, "amount_cents"):
+                request.amount_cents += 1
+            elif method == "Act":
+                request.action.kind += 1
         with suppress(Unavailable, Refused):
             await self._call(method, request)

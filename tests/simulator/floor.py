@@ -31,6 +31,7 @@ from tests.simulator.store import Reader
 WALLETS = ("wallet-a", "wallet-b")
 
 _STOP_MS = 15_000
+_CLOCK_ERRORS_MS = (3_600_000, 7_200_000, 365 * 86_400_000)
 _AUDITOR_KEY = X25519PrivateKey.from_private_bytes(bytes(range(32)))
 _DEALER = Caller("dealer", ROLE_SERVICE)
 # A token is its holder's id, and no rate is too high.
@@ -90,8 +91,14 @@ class Floor:
                 address = self._rng.choice((*self.dealers, *self.dealers, *WALLETS))
                 getattr(self, f"_{kind}")(self._processes[address])
 
+    def set_clocks_right(self):
+        for process in self._processes.values():
+            self._clock_set_right(process)
+
     def _start(self, address):
-        process = self._processes[address] = Process(self._loop, address)
+        # A machine's clock stays wrong when its service starts again.
+        skew_ms = self._processes[address].skew_ms if address in self._processes else 0
+        process = self._processes[address] = Process(self._loop, address, skew_ms)
         self._world.note("started", address)
         self._services[process] = process.spawn(self._host(process))
         self._services[process].add_done_callback(lambda _: self._ended(process))
@@ -147,11 +154,27 @@ class Floor:
     async def _rank_packed(self, cards, cards_per_hand):
         check_alive()
         await asyncio.sleep(self._world.faults.transit_ms("answer_delayed") / 1000)
+        if self._world.faults.strikes("ranks_at_a_deadline"):
+            await self._until_just_before_a_timer()
         if self._loop.now_ms < self._evaluator_back_ms:
             raise Unavailable
         return [
             rank(cards[at : at + cards_per_hand]) for at in range(0, len(cards), cards_per_hand)
         ]
+
+    async def _until_just_before_a_timer(self):
+        """Returns at an absent player's deadline, ahead of the timer that is set for it."""
+        process = current_process()
+        due_ms = [
+            since_ms + table.state.settings.absence_ms - process.now_ms()
+            for table in self._world.history.tables.values()
+            if table.state.hand is not None and not table.state.hand.waiting_for
+            for since_ms in table.state.away_since_ms.values()
+        ]
+        if 0 < (wait_ms := min(due_ms, default=0)) < 5_000:
+            await asyncio.sleep((wait_ms - 1) / 1000)
+            # The clock reaches the deadline while the dealer is still busy with these ranks.
+            self._loop.now_ms += 1
 
     async def _answer_buy_ins(self, citations):
         request, call = AnswerBuyInsRequest(requests=citations), self._world.network.call
@@ -197,6 +220,12 @@ class Floor:
 
     def _clock_jump(self, process):
         process.skew_ms = self._rng.randint(-3_000, 3_000)
+
+    def _clock_set_wrong(self, process):
+        process.skew_ms = self._rng.choice((-1, 1)) * self._rng.choice(_CLOCK_ERRORS_MS)
+
+    def _clock_set_right(self, process):
+        process.skew_ms = 0
 
     def _store_outage(self, _):
         self._world.store.go_down(self._outage_ms())

@@ -78,6 +78,10 @@ class VirtualLoop(asyncio.AbstractEventLoop):
     def tasks_of(self, process):
         return [task for task, owner in self._tasks.items() if owner is process]
 
+    @property
+    def true_time_ms(self):
+        return _EPOCH_MS + self.now_ms
+
     def time(self):
         return self.now_ms / 1000
 
@@ -119,8 +123,8 @@ class VirtualLoop(asyncio.AbstractEventLoop):
     def _run_instant(self):
         ready, timers = self._ready, self._timers
         if not ready:
-            self.now_ms = timers[0][0]
-            while timers and timers[0][0] == self.now_ms:
+            self.now_ms = max(self.now_ms, timers[0][0])
+            while timers and timers[0][0] <= self.now_ms:
                 ready.append(heappop(timers)[2])
         for _ in range(_MAX_STEPS_AN_INSTANT):
             if not ready:
@@ -153,10 +157,10 @@ def _raise_error(task):
 class Process:
     """One life of a service. Once it is dead, nothing that it does reaches the world."""
 
-    def __init__(self, loop, address):
+    def __init__(self, loop, address, skew_ms=0):
         self.address = address
         self.dead = self.ready = self.stopping = False
-        self.thaw_ms = self.skew_ms = 0
+        self.thaw_ms, self.skew_ms = 0, skew_ms
         # The handlers of its calls, by name.
         self.methods = {}
         self.context = Context()
@@ -168,7 +172,7 @@ class Process:
         return self.thaw_ms > self._loop.now_ms
 
     def now_ms(self):
-        return _EPOCH_MS + self._loop.now_ms + self.skew_ms
+        return self._loop.true_time_ms + self.skew_ms
 
     def set_ready(self, ready):
         self.ready = ready

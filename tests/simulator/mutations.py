@@ -3,11 +3,15 @@
 from typing import NamedTuple
 from unittest.mock import patch
 
+from croupier.games import play
 from croupier.games.deck import Deck
+from croupier.games.holdem.game import Holdem
 from croupier.journal import START, TABLE_LOGS
 from croupier_dealer import shift as dealer_shift
 from croupier_dealer.audience import Audience
+from croupier_dealer.clock import Clock
 from croupier_dealer.commits import Commits
+from croupier_dealer.live_table import LiveTable
 from croupier_dealer.party import Party
 from croupier_dealer.relay import Relay
 from croupier_dealer.requests import Requests
@@ -116,6 +120,28 @@ async def relay_never_refills_the_bus(marked_position, relay, log, outlet):
 def dealer_forgets_open_buy_ins(ask, buy_ins, live, request):
     if live._has_news:
         ask(buy_ins, live, request)
+
+
+@_replaces(LiveTable, "show_down", Guarantee.HISTORY)
+def dealer_shows_down_ahead_of_a_deadline(show_down, live, asked, ranks):
+    table = live.table
+    if live.ended is None and table.hand is asked.hand and not table.orders.is_paused:
+        live.play_own([play.show_down(table, asked.hand, live.deck, ranks)])
+
+
+@_replaces(Clock, "take_step", Guarantee.CLOCKS)
+def dealer_keeps_a_wrong_time(take_step, clock):
+    return 0
+
+
+@_replaces(LiveTable, "follow_clock", Guarantee.CLOCKS)
+def dealer_times_turns_by_the_wall_clock(follow_clock, live):
+    live._clock.take_step()
+
+
+@_replaces(Holdem, "came_from", Guarantee.ONCE)
+def dealer_takes_another_action_for_a_retry(came_from, game, event, action, opening):
+    return True
 
 
 async def _nothing():

@@ -16,6 +16,9 @@ _KEEPALIVE_MS = 2_500
 class Unavailable(grpc.RpcError):
     """No answer came, so the caller cannot know what happened."""
 
+    def code(self):
+        return grpc.StatusCode.UNAVAILABLE
+
 
 class Network:
     def __init__(self, world):
@@ -47,14 +50,14 @@ class Network:
 
     async def _handle(self, process, method, request, caller, reply):
         witness = self._world.witness
-        asked_at = witness.moment
+        asked_at, was_stored = witness.moment, witness.is_stored(request, caller.subject)
         try:
             copy = type(request).FromString(request.SerializeToString())
             outcome = await process.methods[method](copy, caller)
         except (Refused, psycopg.OperationalError) as error:
             outcome = _as_refusal(error)
         if not process.dead:
-            witness.called(method, request, caller, outcome, asked_at)
+            witness.called(method, request, caller, outcome, asked_at, was_stored)
             self._reply(reply, outcome)
 
     def _reply(self, reply, outcome):

@@ -32,20 +32,21 @@ class Supervisor(Person):
 
     async def end_quarantine(self, table_id):
         await self.pause(1)
-        await self._set_status(table_id, TABLE_STATUS_OPEN)
+        await self.set_status(table_id, TABLE_STATUS_OPEN)
 
     async def _interrupt(self, table_id, view):
         orders = (TABLE_STATUS_PAUSED, TABLE_STATUS_DRAINING, TABLE_STATUS_CLOSING)
-        await self._set_status(table_id, self._rng.choice(orders))
-        await self.pause(1.5)
-        await self._set_status(table_id, TABLE_STATUS_OPEN)
+        given = self._rng.choices(orders, k=self._rng.randint(1, 2))
+        for order in (*given, *[TABLE_STATUS_OPEN] * len(given)):
+            await self.set_status(table_id, order)
+            await self.pause(0.75)
 
     async def _void(self, table_id, view):
         request = pb.VoidHandRequest(
             table_id=table_id, hand=view.hand, reason="A misdeal", approver_token="staff:second"
         )
         await self.order("VoidHand", request)
-        await self._set_status(table_id, TABLE_STATUS_OPEN)
+        await self.set_status(table_id, TABLE_STATUS_OPEN)
 
     async def _remove(self, table_id, view):
         if view.sittings:
@@ -65,6 +66,6 @@ class Supervisor(Person):
             await self.order("OpenTable", pb.OpenTableRequest(table_id=new_id, settings=settings))
             self._world.table_ids.append(new_id)
 
-    async def _set_status(self, table_id, status):
+    async def set_status(self, table_id, status):
         request = pb.SetTableStatusRequest(table_id=table_id, status=status)
         await self.order("SetTableStatus", request)

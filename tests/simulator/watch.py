@@ -41,7 +41,8 @@ class Watch:
     async def ask(self, method, request, caller):
         if self._stream is None or self._stream.closed:
             raise Unavailable
-        self._sent[request.request_id] = (method, request, caller.subject)
+        was_stored = self._world.witness.is_stored(request, caller.subject)
+        self._sent.setdefault(request.request_id, (method, request, caller.subject, was_stored))
         reply = self._replies[request.request_id] = self._world.loop.create_future()
         command = pb.Command(token=caller.subject, **{COMMANDS[method]: request})
         copies = 1 + self._world.faults.strikes("request_repeated")

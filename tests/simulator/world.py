@@ -12,6 +12,7 @@ from unittest.mock import patch
 from structlog.testing import capture_logs
 
 from croupier.runtime.errors import first_error
+from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
 from tests.simulator.bus import Bus
 from tests.simulator.callers import Directory
 from tests.simulator.faults import Faults, TableError
@@ -105,10 +106,12 @@ class World:
             await asyncio.sleep(0.1)
             self.floor.tempt_fate()
         self.faults.stop()
+        self.floor.set_clocks_right()
         self.is_open = False
         self.note("faults stop")
         await self._settle(people, [onlooker, *(kiosk.watch for kiosk in kiosks if kiosk.watch)])
         await self._check_balances([player for kiosk in kiosks for player in kiosk.players])
+        await self._check_times(kiosks[0].players[0])
         return Report(
             self.faults.counts.copy(),
             self.history.kinds.copy(),
@@ -144,6 +147,16 @@ class World:
                 if not watch.following.done() and watch.version != tables[watch.table_id].version
             ],
         )
+
+    async def _check_times(self, player):
+        """Every clock is right again, so the ledger's and each table's next entry must be too."""
+        # Requests that were still on their way when the faults stopped come first.
+        await asyncio.sleep(10)
+        self.history.true_time_ms = lambda: self.loop.true_time_ms
+        async with asyncio.timeout(_PATIENCE_S):
+            await player.open_account()
+            for table_id in self.table_ids:
+                await Supervisor(self).set_status(table_id, TABLE_STATUS_PAUSED)
 
     async def _check_balances(self, players):
         async with asyncio.timeout(_PATIENCE_S):

@@ -13,6 +13,8 @@ from croupier.v1.control_pb2 import ControlEvent
 from tests.simulator.model.guarantees import Guarantee, require
 from tests.simulator.model.money import Money
 
+_LONGER_THAN_A_RUN_MS = 1_800_000
+
 
 class History:
     def __init__(self, note):
@@ -23,6 +25,8 @@ class History:
         self.table_entries, self.by_request = defaultdict(list), {}
         # Requests whose callers were told that nothing happened.
         self.refused = set()
+        # Set once every clock is right, and gives the time that entries must then carry.
+        self.true_time_ms = None
         self._note = note
         self._heads, self._secrets, self._barred_at = {}, {}, {}
 
@@ -36,6 +40,9 @@ class History:
         chained = entry.position == position + 1 and entry.follows(previous_hash)
         require(chained, Guarantee.HISTORY, "an entry breaks its chain", entry)
         self._heads[entry.log] = entry.head
+        if self.true_time_ms:
+            is_true = abs(entry.time_ms - self.true_time_ms()) < 1_000
+            require(is_true, Guarantee.CLOCKS, "an entry's time is wrong", entry)
         self.kinds[entry.kind] += 1
         if entry.kind != LOG_TAKEN:
             self._apply(entry)
@@ -92,7 +99,7 @@ class TableHistory:
 
     @property
     def is_at_rest(self):
-        """Empty, or with one player who waits for an opponent."""
+        """Empty, or with one player who waits for an opponent at a terminal."""
         state = self.state
         waiting = [s for s in state.sittings.values() if s.ready and not s.buy_in_request]
         is_alone = state.settings.HasField("holdem") and len(waiting) == len(state.sittings) == 1
@@ -106,6 +113,9 @@ class TableHistory:
         if name == "hand_started":
             self._start_hand(event.hand_started)
         self._check_secret(entry, name)
+        if self.state.hand is not None and name not in ("clock_stepped", "clocks_restarted"):
+            is_steady = event.time_ms - self.state.time_ms < _LONGER_THAN_A_RUN_MS
+            require(is_steady, Guarantee.CLOCKS, "a deadline follows the wall clock", event)
         self._replay(fact)
         self.entries.append(entry)
         self.events.append(event)

@@ -11,6 +11,8 @@ from tests.simulator.model.guarantees import Guarantee, require
 _TOO_LATE = ("DECISION_CLOSED", "NOT_YOUR_TURN", "NO_SUCH_SITTING")
 _NOT_NOW = ("WRONG_DEALER", "TABLE_PAUSED", "TABLE_QUARANTINED")
 _AT_THE_WALLET = ("Deposit", "PayOut", "SelfExclude")
+# The refusal of any other command is not stored, and is judged afresh when it comes again.
+_REFUSED_FOR_GOOD = ("Act", "BuyChips", *_AT_THE_WALLET)
 
 
 def is_final(refused):
@@ -31,28 +33,36 @@ class Witness:
     def commands(self):
         return len(self._first)
 
-    def called(self, method, request, caller, outcome, asked_at):
+    def is_stored(self, request, subject):
+        return f"{subject}/{getattr(request, 'request_id', '')}" in self._history.by_request
+
+    def called(self, method, request, caller, outcome, asked_at, was_stored):
         if isinstance(outcome, Refused):
             if getattr(request, "request_id", ""):
-                self.answered(method, request, caller.subject, outcome)
+                self.answered(method, request, caller.subject, was_stored, outcome)
         elif method == "GetTable":
             self.shown(GetTableResponse.FromString(outcome).update, [caller.subject])
         elif method == "GetBalance":
             self._check_balance(outcome.balance, asked_at)
         elif hasattr(request, "request_id"):
-            self.answered(method, request, caller.subject, getattr(outcome, "receipt", outcome))
+            receipt = getattr(outcome, "receipt", outcome)
+            self.answered(method, request, caller.subject, was_stored, receipt)
 
-    def answered(self, method, request, subject, outcome):
-        """The outcome is a receipt or a refusal."""
+    def answered(self, method, request, subject, was_stored, outcome):
+        """The outcome is a receipt or a refusal. `was_stored` is as of when this copy was sent."""
         key, refused = f"{subject}/{request.request_id}", isinstance(outcome, Refused)
         self._note("answered", method, key, outcome.reason if refused else "")
         if refused and not is_final(outcome):
+            return
+        if refused and method not in _REFUSED_FOR_GOOD:
+            require(not was_stored, Guarantee.ONCE, "a stored command is refused", key, outcome)
             return
         answer = outcome.reason if refused else outcome
         if method == "Act" and answer in _TOO_LATE:
             answer = "too late"
         first_request, first_answer = self._first.setdefault(key, (request, answer))
-        expected = first_answer if request == first_request else "REQUEST_CONFLICT"
+        conflicts = request != first_request and first_answer != "too late"
+        expected = "REQUEST_CONFLICT" if conflicts else first_answer
         require(answer == expected, Guarantee.ONCE, "the answers differ", key, expected, answer)
         if request != first_request:
             return
