@@ -314,28 +314,57 @@ tests:
               summary: "Pay tables with a return above its band: 1"
               runbook: docs/monitoring.md#returnoutsideband
 
-  - name: each new finding fires for a day
+  - name: findings are open until they are acknowledged
     interval: 1m
     input_series:
-      - series: 'croupier_audit_findings{service="auditor", instance="a"}'
-        values: 0x9 2x1499 3x99
+      - {series: 'croupier_ready{service="auditor", instance="a0"}', values: 1x1600}
+      - {series: 'croupier_ready{service="auditor", instance="a1"}', values: 0x1600}
+      - {series: 'croupier_audit_findings{service="auditor", instance="a0"}', values: 0x9 2x1549 0x40}
+      - {series: 'croupier_audit_findings{service="auditor", instance="a1"}', values: 3x1600}
     alert_rule_test:
       - {alertname: AuditFinding, eval_time: 5m, exp_alerts: []}
-      - alertname: AuditFinding
-        eval_time: 10m
-        exp_alerts:
-          - exp_labels: {severity: critical}
-            exp_annotations:
-              summary: "New findings of the audit: 2"
-              runbook: docs/monitoring.md#auditfinding
-      - {alertname: AuditFinding, eval_time: 24h30m, exp_alerts: []}
       - alertname: AuditFinding
         eval_time: 25h30m
         exp_alerts:
           - exp_labels: {severity: critical}
             exp_annotations:
-              summary: "New findings of the audit: 1"
+              summary: "Open findings of the audit: 2"
               runbook: docs/monitoring.md#auditfinding
+      - {alertname: AuditFinding, eval_time: 26h10m, exp_alerts: []}
+
+  - name: NATS goes on refusing events
+    interval: 1m
+    input_series:
+      - {series: 'croupier_relay_refused{service="dealer", instance="d"}', values: 0x2 1x9}
+    alert_rule_test:
+      - {alertname: NatsStoreFull, eval_time: 4m, exp_alerts: []}
+      - alertname: NatsStoreFull
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, service: dealer, instance: d}
+            exp_annotations:
+              summary: "NATS refuses the events of the dealer at d"
+              runbook: docs/monitoring.md#natsstorefull
+
+  - name: the stream is repaired, by a running dealer and by one that has just started
+    interval: 1m
+    input_series:
+      - {series: 'croupier_relay_repairs_total{service="dealer", instance="d0"}', values: 0x19 1x40}
+      - {series: 'croupier_relay_repairs_total{service="dealer", instance="d1"}', values: _x20 1x40}
+    alert_rule_test:
+      - {alertname: StreamRepaired, eval_time: 19m, exp_alerts: []}
+      - alertname: StreamRepaired
+        eval_time: 22m
+        exp_alerts:
+          - exp_labels: {severity: warning, service: dealer, instance: d0}
+            exp_annotations:
+              summary: "The dealer at d0 found events missing from the stream"
+              runbook: docs/monitoring.md#streamrepaired
+          - exp_labels: {severity: warning, service: dealer, instance: d1}
+            exp_annotations:
+              summary: "The dealer at d1 found events missing from the stream"
+              runbook: docs/monitoring.md#streamrepaired
+      - {alertname: StreamRepaired, eval_time: 40m, exp_alerts: []}
 
   - name: the audit falls behind
     interval: 1m

@@ -120,6 +120,25 @@ groups:
           summary: "The dealer at {{ $labels.instance }} is behind in publishing to NATS"
           runbook: docs/monitoring.md#relaylag
 
+      - alert: NatsStoreFull
+        expr: croupier_relay_refused{service="dealer"} == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "NATS refuses the events of the dealer at {{ $labels.instance }}"
+          runbook: docs/monitoring.md#natsstorefull
+
+      - alert: StreamRepaired
+        # The second is for a repair that a dealer made before its first scrape.
+        expr: |
+          increase(croupier_relay_repairs_total{service="dealer"}[15m]) > 0
+          or croupier_relay_repairs_total{service="dealer"} > 0
+            unless croupier_relay_repairs_total offset 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The dealer at {{ $labels.instance }} found events missing from the stream"
+          runbook: docs/monitoring.md#streamrepaired
+
   - name: money
     rules:
       - alert: SettlementLag
@@ -165,13 +184,10 @@ groups:
   - name: audit
     rules:
       - alert: AuditFinding
-        # A finding stays in the log for good, so this fires for a day after each new one.
-        expr: |
-          max(croupier_audit_findings)
-          - (max(max_over_time(croupier_audit_findings[1h] offset 1d)) or vector(0)) > 0
+        expr: max(croupier_audit_findings and on (instance) croupier_ready == 1) > 0
         labels: {severity: critical}
         annotations:
-          summary: "New findings of the audit: {{ $value }}"
+          summary: "Open findings of the audit: {{ $value }}"
           runbook: docs/monitoring.md#auditfinding
 
       - alert: AuditLag

@@ -15,6 +15,7 @@ from croupier.journal import (
     leases,
     migrate,
 )
+from croupier.journal.schema import migrations
 from tests.support.waiting import eventually
 
 LOG = "tables-0"
@@ -132,7 +133,7 @@ async def test_migrations_run_once_however_many_start_together(postgres):
     with postgres.database(template="template0") as empty:
         await asyncio.gather(*(migrate(empty.dsn()) for _ in range(3)))
         numbers = [number for (number,) in empty.run("SELECT number FROM croupier.migrations")]
-    assert numbers == list(range(1, len(numbers) + 1))
+    assert numbers == sorted(migrations())
 
 
 async def test_a_newer_database_is_refused(database):
