@@ -1,6 +1,8 @@
 """A real wallet, with tables whose events a test writes into the journal itself."""
 
+import asyncio
 import itertools
+import time
 from collections import Counter
 from contextlib import contextmanager
 from datetime import date
@@ -24,6 +26,9 @@ from croupier.v1.buy_ins_pb2_grpc import BuyInServiceStub
 from croupier.v1.events_pb2 import TableEvent, TablePrivate
 from croupier.v1.journal_pb2 import Citation
 from croupier.v1.ledger_pb2 import LedgerEvent
+from croupier_auditor.checks.findings import Check
+from croupier_auditor.evidence import Database
+from croupier_auditor.verify import verify
 
 MINUTE, HOUR, DAY = 60_000, 3_600_000, 86_400_000
 BORN, PIN = date(1980, 2, 29), "73194628"
@@ -57,18 +62,35 @@ class Casino(Desk):
         self.services, self.writer, self.host = services, writer, None
         self.chains = {chain.log: chain for chain in chains}
         self.approver = services.token(ROLE_SUPERVISOR, "staff:second")
-        self.ahead_ms = 0
+        # The first lets time pass. The second only sets the wall clock.
+        self.ahead_ms = self.wrong_ms = 0
+        self.boots = 1
         self._numbers = itertools.count(1)
         self._unwritten = []
 
     def now_ms(self):
-        return now_ms() + self.ahead_ms
+        return now_ms() + self.ahead_ms + self.wrong_ms
+
+    def monotonic_ms(self):
+        return time.monotonic_ns() // 1_000_000 + self.ahead_ms
 
     async def start(self, **settings):
         self.host = await self.services.start("wallet", **settings)
 
     async def stop(self):
         await self.services.stop(self.host)
+
+    async def restart(self, *, reboot=False, wrong_ms=None, down_ms=0):
+        await self.stop()
+        self.boots += reboot
+        self.ahead_ms += down_ms
+        self.wrong_ms = self.wrong_ms if wrong_ms is None else wrong_ms
+        await self.start(demo=False)
+
+    def lend_clocks(self, monkeypatch):
+        monkeypatch.setattr("croupier_wallet.service.now_ms", self.now_ms)
+        monkeypatch.setattr("croupier_wallet.clocks.monotonic_ms", self.monotonic_ms)
+        monkeypatch.setattr("croupier_wallet.clocks.boot_id", lambda: f"boot-{self.boots}")
 
     def under(self, token):
         return Desk(self.connection.as_bearer(token))
@@ -126,6 +148,18 @@ class Casino(Desk):
             for its_kind, body in rows
             if its_kind != LOG_TAKEN and kind in (None, its_kind)
         ]
+
+    async def ledger_findings(self):
+        """The auditor's, on the wallet's own entries. Scripted tables would not pass its replay."""
+        services = self.services
+
+        def audit():
+            evidence = Database.now(services.database.dsn(), services.folder / "checkpoints")
+            return verify(evidence, services.keys.checkpoint_public_keys(), None).findings
+
+        own = (Check.POSTINGS, Check.CASH, Check.CONTROL, Check.BALANCE, Check.COLUMNS, Check.CHAIN)
+        found = await asyncio.to_thread(audit)
+        return [each for each in found if each.log in (LEDGER_LOG, "control") and each.check in own]
 
     async def check_books(self):
         """Adds up the ledger's postings, and compares the wallet's totals with that."""

@@ -11,7 +11,7 @@ async def new_casino(services, monkeypatch):
     async with Writer.connect(services.database.dsn("dealer")) as writer:
         await writer.renew()
         casino = Casino(services, writer, await writer.take(TABLE_LOGS, now_ms()))
-        monkeypatch.setattr("croupier_wallet.service.now_ms", casino.now_ms)
+        casino.lend_clocks(monkeypatch)
         yield casino
 
 

@@ -20,7 +20,7 @@ async def test_a_successors_entries_are_not_taken_for_a_damaged_journal(database
         await second.take([LEDGER_LOG], now_ms=2)
 
         with pytest.raises(StaleBooks):
-            await Shift.begin(PostgresStore(journal, first), ledger, Chain(CONTROL_LOG), now_ms=3)
+            await Shift.begin(PostgresStore(journal, first), ledger, Chain(CONTROL_LOG))
 
 
 async def test_saved_records_are_not_read_once_the_session_has_ended(database):

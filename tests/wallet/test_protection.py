@@ -67,11 +67,12 @@ async def test_a_time_limit_bars_a_seated_player_and_refuses_chips_until_the_per
     await casino.money(player)
     casino.ahead_ms = 5 * HOUR
     sitting = await table.join(player, 100_00)
-    assert not casino.host.control.barred_until_ms(player)
+    assert not casino.host.control.is_barred(player)
 
     casino.ahead_ms += 31 * MINUTE
 
-    assert await eventually(lambda: casino.host.control.barred_until_ms(player)) > casino.now_ms()
+    await eventually(lambda: casino.host.control.is_barred(player))
+    assert casino.ledger("time_limit_reached")[0].time_limit_reached.until_ms > casino.now_ms()
     table.leave(sitting, 100_00)
     assert await table.buy(table.sit(player), 100_00) == "TIME_LIMIT"
     casino.ahead_ms += DAY
@@ -85,7 +86,7 @@ async def test_self_exclusion_stops_new_money_lets_the_hand_end_and_never_a_payo
 
     until_ms = await own.self_exclude(30)
 
-    assert casino.host.control.barred_until_ms(player) == until_ms
+    assert casino.host.control.is_barred(player)
     assert await own.self_exclude(1) == until_ms == (await own.limits()).excluded_until_ms
     assert await table.buy(sitting, 10_00) == "PLAYER_EXCLUDED"
     with refused("PLAYER_EXCLUDED"):
@@ -98,3 +99,4 @@ async def test_self_exclusion_stops_new_money_lets_the_hand_end_and_never_a_payo
         await own.self_exclude(0)
     casino.ahead_ms = 30 * DAY + MINUTE
     assert await casino.cage.deposit(player, 1)
+    await eventually(lambda: not casino.host.control.is_barred(player))

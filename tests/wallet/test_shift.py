@@ -108,7 +108,8 @@ def _supervise(keeper, chance):
 
 
 async def _begin(store):
-    shift = await Shift.begin(store, store.chain(LEDGER_LOG), store.chain(CONTROL_LOG), 1)
+    shift = await Shift.begin(store, store.chain(LEDGER_LOG), store.chain(CONTROL_LOG))
+    shift.keeper.begin(1)
     await shift.look_up(RECORDS, [])
     return shift
 
@@ -147,7 +148,8 @@ async def test_whatever_tables_say_the_books_balance_and_come_back_the_same(seed
 
 async def test_a_save_waits_for_as_many_entries_as_there_are_tables(monkeypatch):
     monkeypatch.setattr("croupier_wallet.shift._SAVE_ENTRIES", 2)
-    store = MemoryStore()
+    monkeypatch.setattr("croupier_wallet.clocks.monotonic_ms", lambda: minute * 60_000)
+    store, minute = MemoryStore(), 0
     dealer = Tables(store)
     tables = [ScriptedTable(dealer, f"table-{n}", seeded("holdem-1-2")) for n in range(30)]
     shift, saves = await _begin(store), set()

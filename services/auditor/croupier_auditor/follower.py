@@ -81,13 +81,12 @@ class StoredPast(Past):
             return Statement(line.version, LedgerEvent.FromString(line.body).available_cents)
         return Statement()
 
-    def cash_before(self, entry: Entry, since_ms: int) -> Iterator[tuple[int, int]]:
+    def cash_before(self, entry: Entry, since_ms: int) -> Iterator[tuple[Entry, LedgerEvent]]:
         params = entry._asdict() | {"since_ms": since_ms}
         for line in read_entries(self._connection, _KIND_SINCE, params):
             # It has its finding already.
             with suppress(DecodeError):
-                moved = getattr(LedgerEvent.FromString(line.body), entry.kind)
-                yield line.time_ms, moved.amount_cents
+                yield line, LedgerEvent.FromString(line.body)
 
     def entries_at(self, places: Sequence[tuple[str, int]]) -> list[Entry]:
         logs, positions = [log for log, _ in places], [position for _, position in places]

@@ -119,7 +119,7 @@ class Clerk:
     async def _turn(self, shift: Shift) -> None:
         jobs = self._in_hand = [job for job in self._queue if not job.answer.done()]
         self._queue, self._waiting = [], 0
-        batch = shift.keeper.begin(self.now_ms())
+        batch = await shift.begin_turn(self.now_ms)
         if self._reading_due or any(job.catch_up for job in jobs):
             self._reading_due = False
             caught_up, self.lag_ms = await shift.settle()

@@ -37,6 +37,8 @@ class DaySettings(BaseSettings):
             # A floor that opened without a calendar is 0.1.0's, whose default was UTC.
             return self._period("UTC" if floor.opened or self.time_zone else _machine_zone())
         if self.time_zone or self.day_cut_off:
+            # A slow clock must not apply the change to days that are over.
+            now_ms += floor.timeline.behind_ms(now_ms)
             return floor.calendar.change(self.time_zone, self.day_cut_off, now_ms)
         return None
 

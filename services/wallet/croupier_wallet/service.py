@@ -12,11 +12,12 @@ from croupier.runtime.errors import first_error
 from croupier.runtime.host import Host
 from croupier.runtime.identity import now_ms
 from croupier.seeds import load_demo_players
-from croupier.v1 import buy_ins_pb2, cage_pb2, identity_pb2, review_pb2, wallet_pb2
+from croupier.v1 import buy_ins_pb2, cage_pb2, identity_pb2, reopening_pb2, review_pb2, wallet_pb2
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_wallet.calls.buy_ins import BuyInCalls
 from croupier_wallet.calls.cage import CageCalls
 from croupier_wallet.calls.identity import IdentityCalls
+from croupier_wallet.calls.reopening import ReopeningCalls
 from croupier_wallet.calls.review import ReviewCalls
 from croupier_wallet.calls.wallet import WalletCalls
 from croupier_wallet.clerk import Clerk
@@ -41,6 +42,7 @@ async def serve(host: Host) -> None:
         buy_ins_pb2: BuyInCalls(clerk),
         cage_pb2: CageCalls(host, clerk, people, credentials),
         identity_pb2: IdentityCalls(host, clerk, people, credentials),
+        reopening_pb2: ReopeningCalls(host.journal, clerk),
         review_pb2: ReviewCalls(host.tokens, clerk),
         wallet_pb2: WalletCalls(host, clerk),
     }
@@ -77,9 +79,8 @@ async def _hold_ledger(host: Host, clerk: Clerk, days: DaySettings) -> None:
         ledger, control = await _take(writer, LEDGER_LOG), await _take(writer, CONTROL_LOG)
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(_renew(writer))
-            shift = await Shift.begin(
-                PostgresStore(host.journal, writer), ledger, control, now_ms()
-            )
+            shift = await Shift.begin(PostgresStore(host.journal, writer), ledger, control)
+            await shift.begin_turn(now_ms)
             keeper, floor = shift.keeper, shift.keeper.books.floor
             period = days.period_due(floor, keeper.now_ms)
             if not floor.opened:

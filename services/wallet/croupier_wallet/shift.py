@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import Self
 
@@ -13,9 +13,11 @@ from croupier.journal import LEDGER_LOG, LOG_TAKEN, Chain, Head, JournalError
 from croupier.ledger import accounts
 from croupier.seeds import DemoPlayer
 from croupier.v1.control_pb2 import ControlEvent
-from croupier_wallet import demo, metrics
+from croupier.v1.ledger_pb2 import ClockReading
+from croupier_wallet import clocks, demo, metrics
 from croupier_wallet.books import cage, protection, reading
-from croupier_wallet.books.keeper import Keeper, Outcome
+from croupier_wallet.books.evolve import records_for
+from croupier_wallet.books.keeper import Batch, Keeper, Outcome
 from croupier_wallet.books.records import FLOOR_KEY
 from croupier_wallet.books.state import LAYOUT, LAYOUT_KEY, Books
 from croupier_wallet.store import Store
@@ -36,10 +38,12 @@ class Shift:
     def __init__(self, store: Store, keeper: Keeper) -> None:
         self._store, self.keeper = store, keeper
         self._books = keeper.books
-        self._saved_ms = self._times_checked_ms = 0
+        self._committed = self._head
+        # On the monotonic clock.
+        self._saved_ms = self._time_check_due_ms = 0
 
     @classmethod
-    async def begin(cls, store: Store, ledger: Chain, control: Chain, now_ms: int) -> Self:
+    async def begin(cls, store: Store, ledger: Chain, control: Chain) -> Self:
         """Brings the saved books up to the end of the ledger, or rebuilds them from its start."""
         books = Books.restored(await store.records([FLOOR_KEY, LAYOUT_KEY]))
         if books is None:
@@ -47,10 +51,18 @@ class Shift:
             await store.save({LAYOUT_KEY: LAYOUT})
         shift = cls(store, Keeper(books or Books(), ledger, control))
         await shift._replay()
-        shift.keeper.begin(now_ms)
         await shift._save(shift._head)
         metrics.show(shift._books)
         return shift
+
+    async def begin_turn(self, wall_clock: Callable[[], int]) -> Batch:
+        """Starts the next commit, with any news of the clocks as its first entry."""
+        now_ms, news = self._read_clocks(wall_clock)
+        if news:
+            # uvloop reads its clock once per pass, so a stall in this one would look like a step.
+            await asyncio.sleep(0)
+            now_ms, news = self._read_clocks(wall_clock)
+        return self.keeper.begin(now_ms, news)
 
     async def open_floor(self, players: Sequence[DemoPlayer], *, is_demo: bool) -> None:
         """Records the first events of a new ledger."""
@@ -60,7 +72,7 @@ class Shift:
 
     async def settle(self) -> tuple[bool, int]:
         """Reads the tables' logs. Gives whether it reached their ends, and the lag."""
-        keeper, floor, head = self.keeper, self._books.floor, self._head
+        keeper, floor, head = self.keeper, self._books.floor, self._committed
         pages = await self._store.tail({**floor.cursors, LEDGER_LOG: head}, reading.SKIPPED_KINDS)
         # A balance commits nothing, so nothing else would stop a stale wallet from giving one.
         if pages.pop(LEDGER_LOG).cursor != head:
@@ -88,7 +100,11 @@ class Shift:
             return
         started = time.perf_counter()
         await self._store.commit(batch.entries, batch.filings)
+        self._committed = self._head
         metrics.count_commit(batch, time.perf_counter() - started)
+        if (first := batch.entries[0]).kind == "clock_stepped":
+            step_ms = Outcome.of(first).event.clock_stepped.step_ms
+            log.warning("the wall clock was set", by_seconds=step_ms / 1000)
         if batch.has_control:
             for entry in batch.entries:
                 if entry.kind == "table_frozen":
@@ -96,7 +112,7 @@ class Shift:
                     log.error("table frozen", table=frozen.table_id, cause=frozen.cause)
 
     async def save_if_due(self) -> None:
-        least_entries = 1 if self.keeper.now_ms >= self._saved_ms + _SAVE_MS else _SAVE_ENTRIES
+        least_entries = 1 if clocks.monotonic_ms() >= self._saved_ms + _SAVE_MS else _SAVE_ENTRIES
         if self._books.crowded or self._is_worth_saving(self._head, least_entries):
             await self._save(self._head)
 
@@ -123,13 +139,22 @@ class Shift:
             raise StaleBooks("the saved books were dropped")
         self._books.take_in(unread, saved)
 
+    def _read_clocks(self, wall_clock: Callable[[], int]) -> tuple[int, ClockReading | None]:
+        floor, now_ms = self._books.floor, wall_clock()
+        monotonic = clocks.boot_id(), clocks.monotonic_ms()
+        return now_ms, floor.timeline.reading(floor.time_ms, now_ms, *monotonic)
+
     async def _check_times(self) -> None:
-        now_ms = self.keeper.now_ms
-        if now_ms < self._times_checked_ms + _TIME_CHECK_MS:
+        if clocks.monotonic_ms() < self._time_check_due_ms:
             return
-        self._times_checked_ms = now_ms
+        self._time_check_due_ms = clocks.monotonic_ms() + _TIME_CHECK_MS
+        now_ms = self.keeper.now_ms
         await self._read(map(accounts.player, self._books.floor.timed_players))
         for event in protection.time_limits_reached(self._books, now_ms):
+            self.keeper.record(event)
+        changes = list(protection.bar_changes(self._books.floor, now_ms))
+        await self._read(accounts.player(event.player_id) for event in changes)
+        for event in changes:
             self.keeper.record(event)
         metrics.show(self._books)
 
@@ -139,7 +164,7 @@ class Shift:
         while cursor.position < self._head.position:
             page = (await self._store.tail({LEDGER_LOG: cursor}, [LOG_TAKEN]))[LEDGER_LOG]
             outcomes = list(map(Outcome.of, page.entries))
-            await self._read(accounts.player(event.player_id) for _, event in outcomes)
+            await self._read(key for _, event in outcomes for key in records_for(event))
             for entry, event in outcomes:
                 self.keeper.replay(entry, event)
             cursor = page.cursor
@@ -155,5 +180,5 @@ class Shift:
 
     async def _save(self, head: Head) -> None:
         self._books.floor.position, self._books.floor.hash = head
-        self._saved_ms = self.keeper.now_ms
+        self._saved_ms = clocks.monotonic_ms()
         await self._store.save(self._books.give_out())

@@ -920,7 +920,7 @@ class ClockReading(_message.Message):
     STEP_MS_FIELD_NUMBER: _builtins.int
     UNMEASURED_MS_FIELD_NUMBER: _builtins.int
     boot_id: _builtins.str
-    """Readings with the same boot id are of one monotonic clock. Empty if the system has none."""
+    """Readings with the same boot id are of one monotonic clock."""
     monotonic_ms: _builtins.int
     step_ms: _builtins.int
     """How far the wall clock was set forward since the last entry. Below zero if it was set back."""
@@ -947,30 +947,28 @@ class FloorRestored(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     CHECKPOINT_FIELD_NUMBER: _builtins.int
-    VOIDS_FIELD_NUMBER: _builtins.int
+    LAST_RECEIPT_FIELD_NUMBER: _builtins.int
     RECEIPTS_AFTER_FIELD_NUMBER: _builtins.int
     SURVIVED_FIELD_NUMBER: _builtins.int
     checkpoint: _builtins.int
     """The number of the checkpoint that signs this restore."""
+    last_receipt: _builtins.int
+    """No receipt in the backup's ledger, since any restore before this one, has a higher number."""
     receipts_after: _builtins.int
     """Receipts are numbered on from this."""
     survived: _builtins.bool
     """The old database was read, so what it held has been carried over or listed as lost."""
-    @_builtins.property
-    def voids(self) -> _containers.RepeatedCompositeFieldContainer[_journal_pb2.Citation]:
-        """The table entries with which it voided open hands."""
-
     def __init__(
         self,
         *,
         checkpoint: _builtins.int = ...,
-        voids: _abc.Iterable[_journal_pb2.Citation] | None = ...,
+        last_receipt: _builtins.int = ...,
         receipts_after: _builtins.int = ...,
         survived: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["checkpoint", b"checkpoint", "receipts_after", b"receipts_after", "survived", b"survived", "voids", b"voids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checkpoint", b"checkpoint", "last_receipt", b"last_receipt", "receipts_after", b"receipts_after", "survived", b"survived"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -71,7 +71,7 @@ class Past:
     def statement_before(self, entry: Entry) -> Statement:
         return Statement()
 
-    def cash_before(self, entry: Entry, since_ms: int) -> Iterable[tuple[int, int]]:
+    def cash_before(self, entry: Entry, since_ms: int) -> Iterable[tuple[Entry, LedgerEvent]]:
         return ()
 
     def entries_at(self, places: Sequence[tuple[str, int]]) -> list[Entry]:
@@ -103,7 +103,7 @@ class Audit:
             for log in (*table_logs, LEDGER_LOG, CONTROL_LOG, AUDIT_LOG)
         }
         self.books = BooksCheck(bench.report, place.standing, past.statement_before)
-        self._cash = CashCheck(bench.report, past.cash_before)
+        self._cash = CashCheck(bench.report, place.standing, past.cash_before)
         self.unsettled = self.checkpoints_kept = self.findings_journalled = 0
         self.periods: list[CalendarPeriod] = []
         self._bench, self._wallet_books, self._pace = bench, wallet_books, place.pace
@@ -214,8 +214,7 @@ class Audit:
 
     def _check_omissions(self, entry: Entry, event: LedgerEvent, name: str) -> None:
         if name in CASH_KINDS and name == entry.kind:
-            threshold_cents = self.books.standing.cash_threshold_cents
-            self._cash.check(entry, getattr(event, name), threshold_cents)
+            self._cash.check(entry, event)
         elif due := self._bench.control.left_out(entry, event, name):
             self._bench.report(finding(Check.CONTROL, entry, f"{due} in the control log", "none"))
 

@@ -11,6 +11,7 @@ from croupier.v1.audit_log_pb2 import Finding
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks.findings import Check, Report, finding, finding_in_log
 from croupier_auditor.checks.freezes import due_at_release, freeze_finding
+from croupier_auditor.checks.restores import restore_objection
 from croupier_auditor.checks.standing import Standing
 
 _RELEASES_KEPT = 100
@@ -87,17 +88,26 @@ class BooksCheck:
     def _check_command(self, entry: Entry, event: LedgerEvent, name: str) -> None:
         if posted(event) != (due := postings_of(event)):
             self._fault(entry, in_cents(due), in_cents(posted(event)))
-        elif objection := self._objection(event, name):
+        elif objection := self._objection(entry, event, name):
             self._fault(entry, f"no {name}", objection)
+        elif entry.stream != LEDGER_LOG:
+            last = self.standing.last_receipt
+            if event.receipt_number != (number := last and last + 1):
+                self._fault(entry, f"receipt number {number}", f"{event.receipt_number}")
 
     def _check_release(self, entry: Entry, event: LedgerEvent, postings: Postings) -> None:
         made = sorted(posting for posting in postings if posting[0] != accounts.ERRORS)
         if made != (due := due_at_release(self.standing, event)):
             self._fault(entry, f"{in_cents(due)}, by the table's count", in_cents(made))
 
-    def _objection(self, event: LedgerEvent, name: str) -> str | None:
+    def _objection(self, entry: Entry, event: LedgerEvent, name: str) -> str | None:
         standing, fact = self.standing, getattr(event, name)
+        if objection := restore_objection(standing, event, name):
+            return objection
         match name:
+            case "bar_lifted" if event.player_id in standing.barred_until_ms:
+                early_ms = standing.barred_until_ms[event.player_id] - standing.steady_ms(entry)
+                return f"one {early_ms} ms before the bar ends" if early_ms > 0 else None
             case "cash_deposited" | "cash_paid" if fact.amount_cents <= 0:
                 return f"one of {fact.amount_cents} cents"
             case "play_money_given" if not standing.demo:

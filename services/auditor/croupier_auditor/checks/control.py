@@ -1,7 +1,9 @@
-"""Who was barred, and which tables were frozen, at each position of the control log."""
+"""Who was barred, and what was frozen or shut, at each position of the control log."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import takewhile
 from typing import NamedTuple
 
 from croupier.games.table import Table
@@ -11,17 +13,22 @@ from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks.witness import starters
 
-KINDS_THAT_BIND = ("player_barred", "table_frozen", "table_released")
+KINDS_THAT_BIND = (
+    *("player_barred", "bar_lifted", "table_frozen", "table_released"),
+    *("floor_shut", "floor_reopened"),
+)
 
 _FOR_EVER_MS = 2**64
 
 
 class Ban(NamedTuple):
-    """Of a player or of a table. A table's release is a ban that is over at once."""
+    """Of a player, a table or the floor. One whose `until_ms` is 0 ends those before it."""
 
     position: int
     time_ms: int
     until_ms: int
+    # No clock ends it. Release 0.1.0's bars ended by the dealer's.
+    until_lifted: bool = False
 
 
 class Breach(NamedTuple):
@@ -37,30 +44,44 @@ class ControlHistory:
         self.position = 0
         self._bars: dict[str, list[Ban]] = defaultdict(list)
         self._freezes: dict[str, list[Ban]] = defaultdict(list)
+        self._shutdowns: list[Ban] = []
 
     def add(self, entry: Entry, event: ControlEvent) -> None:
-        place = entry.position, entry.time_ms
+        ban = partial(Ban, entry.position, entry.time_ms)
         match event.WhichOneof("fact"):
             case "player_barred":
                 bar = event.player_barred
-                self._bars[bar.player_id].append(Ban(*place, bar.until_ms))
+                self._bars[bar.player_id].append(ban(bar.until_ms, bar.until_lifted))
+            case "bar_lifted":
+                self._bars[event.bar_lifted.player_id].append(ban(0))
             case "table_frozen":
-                self._freezes[event.table_frozen.table_id].append(Ban(*place, _FOR_EVER_MS))
+                self._freezes[event.table_frozen.table_id].append(ban(_FOR_EVER_MS))
             case "table_released":
-                self._freezes[event.table_released.table_id].append(Ban(*place, 0))
+                self._freezes[event.table_released.table_id].append(ban(0))
+            case "floor_shut":
+                self._shutdowns.append(ban(_FOR_EVER_MS))
+            case "floor_reopened":
+                self._shutdowns.append(ban(0))
 
     def left_out(self, entry: Entry, event: LedgerEvent, name: str) -> str | None:
         """What the wallet had to add to the control log with this ledger entry, and did not."""
         match name:
-            case "self_excluded" | "time_limit_reached":
+            case "self_excluded" | "time_limit_reached" | "bar_reinstated":
                 until_ms = getattr(event, name).until_ms
                 bans, due = self._bars.get(event.player_id), f"a bar of {event.player_id}"
+            case "bar_lifted":
+                until_ms = 0
+                bans, due = self._bars.get(event.player_id), f"an end of {event.player_id}'s bar"
             case "event_set_aside" if event.event_set_aside.fault:
                 until_ms = _FOR_EVER_MS
                 bans, due = self._freezes.get(event.table_id), f"a freeze of {event.table_id}"
             case "freeze_lifted":
                 until_ms = 0
                 bans, due = self._freezes.get(event.table_id), f"a release of {event.table_id}"
+            case "floor_restored":
+                until_ms, bans, due = _FOR_EVER_MS, self._shutdowns, "a shutting of the floor"
+            case "floor_reopened":
+                until_ms, bans, due = 0, self._shutdowns, "a reopening of the floor"
             case _:
                 return None
         # One commit holds both entries, and gives them one time.
@@ -76,24 +97,28 @@ class ControlHistory:
 
     def breach(self, table: Table, event: TableEvent) -> Breach | None:
         """The first ban that a hand goes against, of those it had read or that predate it."""
-        if not self._bars and table.id not in self._freezes:
+        if not (self._bars or self._shutdowns or table.id in self._freezes):
             return None
-        seen, now_ms = event.hand_started.control_position, event.time_ms
-        binding = [
-            each
-            for each in self._bans_on(table, event)
-            if each.ban.until_ms > now_ms
-            and (each.ban.position <= seen or each.ban.time_ms <= now_ms)
-        ]
-        return min(binding, default=None)
+        return min(self._breaches(table, event), default=None)
 
-    def _bans_on(self, table: Table, event: TableEvent) -> Iterator[Breach]:
-        started, freezes = event.hand_started, self._freezes.get(table.id, ())
-        read = [each for each in freezes if each.position <= started.control_position]
-        unread = [each for each in freezes[len(read) :] if each.time_ms <= event.time_ms]
-        for freeze in read[-1:] + unread[-1:]:
-            yield Breach(freeze, "a hand starts, though the table was frozen")
-        for player in starters(started):
+    def _breaches(self, table: Table, event: TableEvent) -> Iterator[Breach]:
+        for ban in _in_force(self._shutdowns, event):
+            yield Breach(ban, "a hand starts, though the floor was shut")
+        for ban in _in_force(self._freezes.get(table.id, ()), event):
+            yield Breach(ban, "a hand starts, though the table was frozen")
+        for player in starters(event.hand_started):
             sitting = table.sittings.get(player.sitting)
-            for bar in self._bars.get(sitting.player_id, ()) if sitting else ():
-                yield Breach(bar, f"seat {player.seat} is dealt in, though barred")
+            if sitting and (bars := self._bars.get(sitting.player_id)):
+                for ban in _in_force(bars, event):
+                    yield Breach(ban, f"seat {player.seat} is dealt in, though barred")
+
+
+def _in_force(bans: Sequence[Ban], event: TableEvent) -> Iterator[Ban]:
+    """At a hand's start: those that its dealer had read, and those that it had yet to."""
+    seen, now_ms = event.hand_started.control_position, event.time_ms
+    read = [ban for ban in bans if ban.position <= seen]
+    unread = [ban for ban in bans[len(read) :] if ban.time_ms <= now_ms]
+    for group in (read, unread):
+        for ban in takewhile(lambda ban: ban.until_ms, reversed(group)):
+            if ban.until_lifted or ban.until_ms > now_ms:
+                yield ban

@@ -1,5 +1,6 @@
 """Where the books stand after a ledger entry. It follows the ledger, and judges nothing."""
 
+from bisect import bisect_right
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -54,6 +55,18 @@ class Freeze:
 
 
 @dataclass
+class Shut:
+    """From a restore until the floor reopens."""
+
+    # By receipt: the player, and the cents that it added to their balance.
+    lost: dict[int, tuple[str, int]] = field(default_factory=dict)
+    # Only the restore's own entries have come since.
+    carrying: bool = True
+    # The player whose shortfall the last entry covered.
+    covered: str = ""
+
+
+@dataclass
 class Standing:
     """All of the books but players' available money, which their statements hold."""
 
@@ -66,6 +79,23 @@ class Standing:
     # None until the floor opens.
     demo: bool | None = None
     cash_threshold_cents: int = 0
+    # The position of each step of the wallet's clock, and the sum of the steps up to it.
+    clock_offsets: list[tuple[int, int]] = field(default_factory=list)
+    # When each barred player's exclusion or break ends, in steady time.
+    barred_until_ms: dict[str, int] = field(default_factory=dict)
+    shut: Shut | None = None
+    entered_receipts: set[int] = field(default_factory=set)
+    # 0 until the first restore.
+    last_receipt: int = 0
+
+    @property
+    def clock_offset_ms(self) -> int:
+        return self.clock_offsets[-1][1] if self.clock_offsets else 0
+
+    def steady_ms(self, entry: Entry) -> int:
+        """A ledger entry's time, less the steps of the wallet's clock. It never goes back."""
+        steps = bisect_right(self.clock_offsets, entry.position, key=lambda step: step[0])
+        return entry.time_ms - (self.clock_offsets[steps - 1][1] if steps else 0)
 
     def follow(self, entry: Entry, event: LedgerEvent, name: str, postings: Postings) -> None:
         balances = self.balances
@@ -76,6 +106,9 @@ class Standing:
                 balances[account] = balance
             else:
                 balances.pop(account, None)
+        if self.shut or name == "floor_restored":
+            self._follow_restore(event, name)
+        self.last_receipt = event.receipt_number or self.last_receipt
         match name:
             case "hand_settled":
                 self._note_held_wins(event, name)
@@ -100,10 +133,35 @@ class Standing:
                 self.cash_threshold_cents = event.floor_opened.policy.cash_threshold_cents
             case "policy_set":
                 self.cash_threshold_cents = event.policy_set.cash_threshold_cents
+            case "clock_started" | "clock_stepped" if step_ms := getattr(event, name).step_ms:
+                self.clock_offsets.append((entry.position, self.clock_offset_ms + step_ms))
+            # One that was carried over began in another history, on another clock.
+            case "self_excluded" | "time_limit_reached" if not event.HasField("carried_from"):
+                until_ms = getattr(event, name).until_ms - self.clock_offset_ms
+                earlier_ms = self.barred_until_ms.get(event.player_id, until_ms)
+                self.barred_until_ms[event.player_id] = max(until_ms, earlier_ms)
+            case "bar_lifted":
+                self.barred_until_ms.pop(event.player_id, None)
 
     def owned_cents(self, player_id: str, prefix: str) -> int:
         own = (a for a, owner in self.owners.items() if owner == player_id and a.startswith(prefix))
         return sum(self.balances.get(account, 0) for account in own)
+
+    def _follow_restore(self, event: LedgerEvent, name: str) -> None:
+        shut = self.shut = self.shut or Shut()
+        shut.covered = event.player_id if name == "shortfall_covered" else ""
+        match name:
+            case "floor_restored":
+                shut.carrying, self.last_receipt = True, event.floor_restored.receipts_after
+            case "cash_lost":
+                cash = event.cash_lost
+                shut.lost[cash.receipt_number] = cash.player_id, cash.amount_cents
+            case "floor_reopened":
+                self.shut = None
+            case _:
+                shut.carrying &= event.HasField("carried_from")
+        if receipt := event.cash_deposited.lost_receipt or event.cash_paid.lost_receipt:
+            self.entered_receipts.add(receipt)
 
     def _note_held_wins(self, event: LedgerEvent, name: str) -> None:
         for win in getattr(event, name).held_wins:

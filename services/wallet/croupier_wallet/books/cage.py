@@ -20,7 +20,8 @@ from croupier_wallet.books import protection
 from croupier_wallet.books.reasons import WalletReason
 from croupier_wallet.books.records import Player, Policy
 from croupier_wallet.books.state import Books
-from croupier_wallet.books.tally import CASH_SLOTS, DAY_MS, Tally
+from croupier_wallet.books.tally import CASH_SLOTS, Tally
+from croupier_wallet.books.timeline import DAY_MS
 
 # A birthday counts once it has begun everywhere, so that no floor admits a minor on its eve.
 _LAST_TIME_ZONE = timezone(timedelta(hours=-12))
@@ -62,19 +63,21 @@ def open_account(
     for person in map(books.person, marks):
         if person.player_id:
             raise Refused(WalletReason.ACCOUNT_EXISTS, person.player_id, player_id=person.player_id)
-        protection.check_not_excluded(person.excluded_until_ms, now_ms)
+        protection.check_not_excluded(books.floor, person.exclusions, now_ms)
     return [LedgerEvent(player_id=player_id, account_opened=AccountOpened(marks=marks))]
 
 
 def deposit(player_id: str, cents: int, books: Books, now_ms: int) -> list[LedgerEvent]:
+    check_not_shut(books)
     player = books.open_player(player_id)
-    _check_holds(player, check_amount(cents))
-    protection.check_deposit(player, cents, now_ms)
+    check_holds(player, check_amount(cents))
+    protection.check_deposit(books.floor, player, cents, now_ms)
     moved = _cash(cents, player.cash_in, books, now_ms)
     return [LedgerEvent(player_id=player_id, cash_deposited=moved)]
 
 
 def pay_out(player_id: str, cents: int, books: Books, now_ms: int) -> list[LedgerEvent]:
+    check_not_shut(books)
     player = books.player(player_id)
     check_funds(player, check_amount(cents))
     moved = _cash(cents, player.cash_out, books, now_ms)
@@ -87,7 +90,7 @@ def adjust(
     player, cents = books.open_player(request.player_id), request.amount_cents
     check_amount(abs(cents))
     if cents > 0:
-        _check_holds(player, cents)
+        check_holds(player, cents)
     else:
         check_funds(player, -cents)
     return [
@@ -101,14 +104,21 @@ def adjust(
 
 
 def erase(player_id: str, books: Books, now_ms: int) -> list[LedgerEvent]:
-    player = books.open_player(player_id)
+    player, floor = books.open_player(player_id), books.floor
     if player.available_cents or player.sittings or books.held_cents(player_id):
         raise Refused(WalletReason.ACCOUNT_NOT_EMPTY)
-    kept_until_ms = player.active_ms + books.floor.policy.retention_days * DAY_MS
+    kept_until_ms = floor.timeline.wall(player.active_ms) + floor.policy.retention_days * DAY_MS
     if now_ms < kept_until_ms:
-        raise Refused(WalletReason.RETENTION_RUNNING, f"until {protection.moment(kept_until_ms)}")
-    erased = DetailsErased(marks=player.marks, excluded_until_ms=player.excluded_until_ms)
+        detail = f"until {protection.moment(floor, kept_until_ms)}"
+        raise Refused(WalletReason.RETENTION_RUNNING, detail)
+    excluded_until_ms = floor.timeline.end_of(*player.exclusions)
+    erased = DetailsErased(marks=player.marks, excluded_until_ms=excluded_until_ms)
     return [LedgerEvent(player_id=player_id, details_erased=erased)]
+
+
+def check_not_shut(books: Books) -> None:
+    if books.floor.restore:
+        raise Refused(CallReason.FLOOR_SHUT)
 
 
 def check_demo(books: Books) -> None:
@@ -138,12 +148,12 @@ def check_funds(player: Player, cents: int) -> None:
         )
 
 
-def _check_holds(player: Player, cents: int) -> None:
+def check_holds(player: Player, cents: int) -> None:
     if player.available_cents + cents > MAX_CENTS:
         raise Refused(WalletReason.BALANCE_TOO_LARGE, format_money(MAX_CENTS))
 
 
 def _cash(cents: int, earlier: Tally, books: Books, now_ms: int) -> CashMoved:
-    day_cents = CASH_SLOTS.since(earlier, now_ms - DAY_MS) + cents
+    day_cents = CASH_SLOTS.since(earlier, books.floor.timeline.steady(now_ms - DAY_MS)) + cents
     flagged = day_cents >= books.floor.policy.cash_threshold_cents
     return CashMoved(amount_cents=cents, flagged=flagged)

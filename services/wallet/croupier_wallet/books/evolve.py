@@ -9,19 +9,27 @@ from croupier.ledger.postings import Postings, held_account
 from croupier.v1.ledger_pb2 import (
     LIMIT_KIND_TIME,
     CagePolicy,
+    CashMoved,
     EventSetAside,
+    FloorRestored,
     HeldWin,
     LedgerEvent,
     LimitSet,
+    LostCash,
 )
+from croupier_wallet.books import roster
 from croupier_wallet.books.records import (
     PERSON,
+    Bar,
     Floor,
     Freeze,
     Limit,
+    Lost,
     Person,
     Player,
     Policy,
+    Receipts,
+    Restore,
     Staff,
     Table,
     Terminal,
@@ -29,41 +37,62 @@ from croupier_wallet.books.records import (
 )
 from croupier_wallet.books.state import Books
 from croupier_wallet.books.tally import CASH_SLOTS, LIMIT_SLOTS
+from croupier_wallet.books.timeline import Term, Timeline
 
+CLOCK_FACTS = ("clock_started", "clock_stepped")
 # Facts that are on the record and change nothing in the books.
 _NOTED = frozenset(
     {
         "buy_in_declined",
         "command_refused",
         "locked_out",
-        "secret_changed",
         "signed_in",
         "signed_out",
     }
 )
 
 
+def records_for(event: LedgerEvent) -> list[str]:
+    people = (PERSON + mark for mark in event.account_opened.marks)
+    return [accounts.player(event.player_id), *people]
+
+
 def evolve(books: Books, fact: str, event: LedgerEvent, postings: Postings, now_ms: int) -> None:
-    """The event's player, if it names one, must have been read."""
+    """Its `records_for` must have been read."""
     floor = books.floor
+    follow_clocks(floor.timeline, fact, event, floor.time_ms, now_ms)
     if fact == "hand_settled":
         _post(books, postings, now_ms)
         floor.tables[event.table_id].last_hand = event.hand_settled.hand
         floor.hands_settled += 1
         _hold(floor, event.hand_settled.held_wins)
         return
-    if fact in _NOTED:
+    if fact in _NOTED or fact in CLOCK_FACTS:
+        return
+    if fact == "secret_changed":
+        roster.note_password(floor, event)
         return
     if fact == "account_opened":
         _open_account(books, event.player_id, list(event.account_opened.marks), now_ms)
         return
     _post(books, postings, now_ms)
+    # What a restore brings back runs from when it first happened.
+    now_ms = event.original_ms or now_ms
     if not (player_id := event.player_id):
         _evolve_floor(floor, fact, event, now_ms)
         return
     player = books.player(player_id)
     _evolve_player(books, player, fact, event, now_ms)
     books.keep(accounts.player(player_id), player)
+
+
+def follow_clocks(
+    timeline: Timeline, fact: str, event: LedgerEvent, last_ms: int, now_ms: int
+) -> None:
+    if fact in CLOCK_FACTS:
+        timeline.follow(getattr(event, fact), now_ms)
+    elif not timeline.boot_id:
+        timeline.follow_unread(last_ms, now_ms)
 
 
 def _post(books: Books, postings: Postings, now_ms: int) -> None:
@@ -74,7 +103,9 @@ def _post(books: Books, postings: Postings, now_ms: int) -> None:
             player = books.player(account.removeprefix(accounts.PLAYER))
             after_cents = player.available_cents = player.available_cents + cents
             player.statement_lines += 1
-            player.active_ms = now_ms
+            player.active_ms = books.floor.timeline.steady(now_ms)
+            if books.floor.receipts.after:
+                books.floor.receipts.last += 1
             books.floor.available_cents += cents
         else:
             after_cents = balances[account] = balances.get(account, 0) + cents
@@ -85,7 +116,12 @@ def _post(books: Books, postings: Postings, now_ms: int) -> None:
 
 
 def _open_account(books: Books, player_id: str, marks: list[str], now_ms: int) -> None:
-    books.keep(accounts.player(player_id), Player(now_ms, marks))
+    # They are over, unless the clock that says so turns out to be wrong.
+    exclusions = sorted({term for mark in marks for term in books.person(mark).exclusions})
+    player = Player(books.floor.timeline.steady(now_ms), marks, exclusions=exclusions)
+    books.keep(accounts.player(player_id), player)
+    if exclusions:
+        books.floor.bars[player_id] = Bar(list(exclusions))
     books.floor.players += 1
     for mark in marks:
         books.keep(PERSON + mark, Person(player_id))
@@ -94,36 +130,46 @@ def _open_account(books: Books, player_id: str, marks: list[str], now_ms: int) -
 def _evolve_player(
     books: Books, player: Player, fact: str, event: LedgerEvent, now_ms: int
 ) -> None:
-    floor = books.floor
+    floor, timeline = books.floor, books.floor.timeline
+    steady_ms = timeline.steady(now_ms)
     match fact:
         case "cash_deposited":
             cents = event.cash_deposited.amount_cents
-            CASH_SLOTS.add(player.cash_in, now_ms, cents)
-            LIMIT_SLOTS.add(player.deposits, now_ms, cents)
+            CASH_SLOTS.add(player.cash_in, timeline, steady_ms, cents)
+            LIMIT_SLOTS.add(player.deposits, timeline, steady_ms, cents)
+            _note_if_lost(floor, event, event.cash_deposited, cents)
             return
         case "cash_paid":
-            CASH_SLOTS.add(player.cash_out, now_ms, event.cash_paid.amount_cents)
+            cents = event.cash_paid.amount_cents
+            CASH_SLOTS.add(player.cash_out, timeline, steady_ms, cents)
+            _note_if_lost(floor, event, event.cash_paid, -cents)
             return
         case "buy_in_granted":
-            _sit(floor, player, event, now_ms)
+            _sit(floor, player, event, steady_ms)
         case "cashed_out":
-            _leave(floor, player, event, now_ms)
+            _leave(floor, player, event, steady_ms)
         case "win_approved":
             _close_held_account(floor, event.win_approved)
-            LIMIT_SLOTS.add(player.losses, now_ms, -event.win_approved.amount_cents)
+            LIMIT_SLOTS.add(player.losses, timeline, steady_ms, -event.win_approved.amount_cents)
         case "win_rejected":
             _close_held_account(floor, event.win_rejected)
         case "limit_set":
-            _set_limit(player, event.limit_set, now_ms)
+            _set_limit(timeline, player, event.limit_set, now_ms)
         case "self_excluded":
-            player.excluded_until_ms = event.self_excluded.until_ms
+            player.exclusions.append(timeline.term(now_ms, event.self_excluded.until_ms))
+            _bar(floor, event.player_id, player.exclusions[-1])
         case "time_limit_reached":
-            player.on_break_until_ms = event.time_limit_reached.until_ms
+            player.last_break = timeline.term(now_ms, event.time_limit_reached.until_ms)
+            _bar(floor, event.player_id, player.last_break)
+        case "bar_lifted":
+            _lift_bar(floor, event.player_id, steady_ms)
+        case "bar_reinstated":
+            _bar(floor, event.player_id)
         case "details_erased":
             player.erased = True
             for mark in player.marks:
-                books.keep(PERSON + mark, Person(excluded_until_ms=player.excluded_until_ms))
-        case "balance_adjusted" | "play_money_given" | "revoked":
+                books.keep(PERSON + mark, Person(exclusions=list(player.exclusions)))
+        case "balance_adjusted" | "shortfall_covered" | "play_money_given" | "revoked":
             return
         case _:
             raise _unknown(fact)
@@ -133,32 +179,53 @@ def _evolve_player(
         floor.timed_players.discard(event.player_id)
 
 
-def _sit(floor: Floor, player: Player, event: LedgerEvent, now_ms: int) -> None:
+def _note_if_lost(floor: Floor, event: LedgerEvent, moved: CashMoved, cents: int) -> None:
+    if moved.lost_receipt and floor.restore:
+        floor.receipts.entered.add(moved.lost_receipt)
+        paper = Lost(event.original_ms, event.player_id, cents, flagged=moved.flagged)
+        floor.restore.lost.setdefault(moved.lost_receipt, paper)
+
+
+def _bar(floor: Floor, player_id: str, *terms: Term) -> None:
+    bar = floor.bars.setdefault(player_id, Bar())
+    bar.terms += terms
+    bar.lifted = False
+
+
+def _lift_bar(floor: Floor, player_id: str, steady_ms: int) -> None:
+    surely_before = floor.timeline.surely_before
+    terms = floor.bars.pop(player_id).terms
+    if unsure := [it for it in terms if it.start_ms > surely_before(steady_ms, it.length_ms)]:
+        floor.bars[player_id] = Bar(unsure)
+
+
+def _sit(floor: Floor, player: Player, event: LedgerEvent, steady_ms: int) -> None:
     table_id, sitting = event.table_id, event.buy_in_granted.sitting
     floor.tables[table_id].players[sitting] = event.player_id
     if not player.sittings:
-        player.playing_since_ms = now_ms
+        player.playing_since_ms = steady_ms
     bought = player.sittings.setdefault(table_id, {})
     bought[sitting] = bought.get(sitting, 0) + event.buy_in_granted.amount_cents
 
 
-def _leave(floor: Floor, player: Player, event: LedgerEvent, now_ms: int) -> None:
+def _leave(floor: Floor, player: Player, event: LedgerEvent, steady_ms: int) -> None:
     table_id, sitting = event.table_id, event.cashed_out.sitting
     del floor.tables[table_id].players[sitting], floor.balances[accounts.chips(table_id, sitting)]
     bought_cents = player.sittings[table_id].pop(sitting)
-    LIMIT_SLOTS.add(player.losses, now_ms, bought_cents - event.cashed_out.amount_cents)
+    lost_cents = bought_cents - event.cashed_out.amount_cents
+    LIMIT_SLOTS.add(player.losses, floor.timeline, steady_ms, lost_cents)
     if not player.sittings[table_id]:
         del player.sittings[table_id]
     if not player.sittings:
-        LIMIT_SLOTS.add_span(player.time_played, player.playing_since_ms, now_ms)
+        LIMIT_SLOTS.add_span(player.time_played, floor.timeline, player.playing_since_ms, steady_ms)
 
 
-def _set_limit(player: Player, change: LimitSet, now_ms: int) -> None:
+def _set_limit(timeline: Timeline, player: Player, change: LimitSet, now_ms: int) -> None:
     limits = player.limits.setdefault(change.kind, {})
     limits[change.period] = Limit(
-        most=limits.get(change.period, Limit()).at(now_ms),
+        most=limits.get(change.period, Limit()).at(timeline, now_ms),
         next_most=change.most if change.HasField("most") else None,
-        next_ms=change.effective_ms,
+        delay=timeline.term(now_ms, change.effective_ms),
     )
 
 
@@ -174,8 +241,10 @@ def _evolve_floor(floor: Floor, fact: str, event: LedgerEvent, now_ms: int) -> N
             _hold(floor, event.freeze_lifted.held_wins)
         case "staff_added":
             floor.staff[event.staff_added.staff_id] = Staff(event.staff_added.role)
+            roster.note_password(floor, event)
         case "terminal_added":
-            floor.terminals[event.terminal_added.id] = Terminal(event.terminal_added.name, now_ms)
+            added = event.terminal_added
+            floor.terminals[added.id] = Terminal(added.name, floor.timeline.steady(now_ms))
         case "terminal_enrolled":
             floor.terminals[event.terminal_enrolled.id].enrolled = True
         case "revoked":
@@ -188,8 +257,26 @@ def _evolve_floor(floor: Floor, fact: str, event: LedgerEvent, now_ms: int) -> N
         case "calendar_set":
             period = event.calendar_set
             floor.periods.append((period.time_zone, period.cut_off, period.first_day))
+        case "floor_restored":
+            _shut(floor, event.floor_restored, now_ms)
+        case "cash_lost" if floor.restore:
+            floor.restore.lost[event.cash_lost.receipt_number] = _lost(event.cash_lost)
+        case "floor_reopened":
+            floor.restore = None
         case _:
             raise _unknown(fact)
+
+
+def _shut(floor: Floor, restored: FloorRestored, now_ms: int) -> None:
+    # A backup of a floor that was itself still shut has its own lost cash.
+    floor.restore = Restore(now_ms, restored.survived, floor.restore.lost if floor.restore else {})
+    old, after = floor.receipts, restored.receipts_after
+    runs = [*old.earlier_runs, (old.after, restored.last_receipt)]
+    floor.receipts = Receipts(after, after, runs, old.entered)
+
+
+def _lost(cash: LostCash) -> Lost:
+    return Lost(cash.time_ms, cash.player_id, cash.amount_cents, cash.cashier_id, cash.flagged)
 
 
 def _set_aside(floor: Floor, table_id: str, aside: EventSetAside, now_ms: int) -> None:

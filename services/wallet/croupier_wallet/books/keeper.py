@@ -9,18 +9,21 @@ from croupier.ledger import accounts
 from croupier.ledger.postings import Postings, posted, postings_of
 from croupier.refusals import CallReason, Refused
 from croupier.v1.control_pb2 import (
+    BarLifted,
     ControlEvent,
+    FloorReopened,
+    FloorShut,
     PlayerBarred,
-    SessionEnded,
-    SubjectRevoked,
     TableFrozen,
     TableReleased,
 )
-from croupier.v1.ledger_pb2 import LedgerEvent
+from croupier.v1.ledger_pb2 import ClockReading, LedgerEvent
 from croupier.wire import refusal_of, refused_by
+from croupier_wallet.books import sessions
 from croupier_wallet.books.evolve import evolve
 from croupier_wallet.books.filings import Filing
 from croupier_wallet.books.state import Books
+from croupier_wallet.books.timeline import TOLERANCE_MS
 
 Decision = Callable[[Books, int], Sequence[LedgerEvent]]
 
@@ -58,15 +61,24 @@ class Batch:
 
 class Keeper:
     def __init__(self, books: Books, ledger: Chain, control: Chain) -> None:
-        self.books, self.ledger, self._control = books, ledger, control
+        self.books, self.ledger, self.control = books, ledger, control
         self.batch = Batch()
         self.now_ms = books.floor.time_ms
         self.changes = 0
 
-    def begin(self, now_ms: int) -> Batch:
-        # A clock that is set back must not revive a revoked token or a spent limit.
-        self.now_ms = max(now_ms, self.now_ms)
+    def begin(self, now_ms: int, reading: ClockReading | None = None) -> Batch:
+        """Time goes back only with a reading of the clocks that says by how much."""
         self.batch = Batch()
+        if reading is None:
+            self.now_ms = max(now_ms, self.now_ms)
+        else:
+            self.now_ms = now_ms
+            is_step = abs(reading.step_ms) > TOLERANCE_MS
+            self.record(
+                LedgerEvent(clock_stepped=reading)
+                if is_step
+                else LedgerEvent(clock_started=reading)
+            )
         return self.batch
 
     def carry_out(self, command: Command) -> Outcome:
@@ -99,6 +111,7 @@ class Keeper:
                 player = books.player(event.player_id)
                 stream, version = account, player.statement_lines
                 event.available_cents = player.available_cents
+                event.receipt_number = books.floor.receipts.last
         if moved_cents:
             batch.moved_cents[fact] += moved_cents
         body = event.SerializeToString()
@@ -137,33 +150,38 @@ class Keeper:
         return outcome
 
     def _announce(self, fact: str, event: LedgerEvent) -> None:
-        if news := _control_event(fact, event, self.now_ms):
+        if news := _control_event(fact, event):
             kind, body = news.WhichOneof("fact") or "", news.SerializeToString()
-            self.batch.entries.append(self._control.add(kind, self.now_ms, body))
+            self.batch.entries.append(self.control.add(kind, self.now_ms, body))
             self.batch.has_control = True
 
 
 _ANNOUNCED = frozenset(
     {
-        *("signed_out", "revoked", "secret_changed", "details_erased"),
+        *sessions.FACTS,
         *("self_excluded", "time_limit_reached", "event_set_aside", "freeze_lifted"),
+        *("bar_lifted", "bar_reinstated", "floor_restored", "floor_reopened"),
     }
 )
 
 
-def _control_event(fact: str, event: LedgerEvent, now_ms: int) -> ControlEvent | None:
+def _control_event(fact: str, event: LedgerEvent) -> ControlEvent | None:
     """What the other services must hear of it."""
+    if fact in sessions.FACTS:
+        return sessions.control_event(fact, event)
     detail = getattr(event, fact)
     match fact:
-        case "signed_out":
-            ended = SessionEnded(session=detail.session, expires_ms=detail.ends_ms)
-            return ControlEvent(session_ended=ended)
-        case "revoked" | "secret_changed" | "details_erased":
-            revoked = SubjectRevoked(subject=event.player_id or detail.id, issued_until_ms=now_ms)
-            return ControlEvent(subject_revoked=revoked)
-        case "self_excluded" | "time_limit_reached":
-            barred = PlayerBarred(player_id=event.player_id, until_ms=detail.until_ms)
+        case "self_excluded" | "time_limit_reached" | "bar_reinstated":
+            barred = PlayerBarred(
+                player_id=event.player_id, until_ms=detail.until_ms, until_lifted=True
+            )
             return ControlEvent(player_barred=barred)
+        case "bar_lifted":
+            return ControlEvent(bar_lifted=BarLifted(player_id=event.player_id))
+        case "floor_restored":
+            return ControlEvent(floor_shut=FloorShut())
+        case "floor_reopened":
+            return ControlEvent(floor_reopened=FloorReopened())
         case "event_set_aside" if detail.fault:
             frozen = TableFrozen(table_id=event.table_id, hand=detail.hand, cause=detail.fault)
             return ControlEvent(table_frozen=frozen)

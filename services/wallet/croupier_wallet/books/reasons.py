@@ -30,6 +30,12 @@ class WalletReason(Reason):
     CORRECTION_NEEDED = auto(), _NOT_NOW, "The table's count cannot stand"
     PLAYER_STILL_SEATED = auto(), _NOT_NOW, "Only the count of a player who has left is corrected"
 
+    FLOOR_NOT_SHUT = auto(), _NOT_NOW, "The floor is open, with no restore to finish"
+    NO_SUCH_LOST_CASH = auto(), Status.NOT_FOUND, "No lost cash is listed under that receipt"
+    RECEIPT_ON_RECORD = auto(), Status.ALREADY_EXISTS, "The ledger already holds that receipt"
+    LOST_CASH_WAITING = auto(), _NOT_NOW, "Lost cash is still to be entered"
+    MONEY_STILL_OUT = auto(), _NOT_NOW, "The player has other money that may cover the payout"
+
     BAD_CREDENTIALS = auto(), Status.UNAUTHENTICATED, "The sign-in details are wrong"
     LOCKED_OUT = auto(), Status.PERMISSION_DENIED, "There were too many wrong tries"
     TERMINAL_NEEDED = auto(), Status.PERMISSION_DENIED, "A player signs in at an enrolled terminal"

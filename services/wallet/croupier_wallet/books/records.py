@@ -1,4 +1,7 @@
-"""What the books remember. All of it follows from the ledger, and is saved for a quick start."""
+"""What the books remember. All of it follows from the ledger, and is saved for a quick start.
+
+Moments that rules depend on are in steady time. See `timeline`.
+"""
 
 from dataclasses import dataclass, field
 
@@ -8,6 +11,7 @@ from croupier.gaming_days import Calendar
 from croupier.journal import START, TABLE_LOGS, Head
 from croupier.v1.calendar_pb2 import CalendarPeriod
 from croupier_wallet.books.tally import Tally
+from croupier_wallet.books.timeline import Term, Timeline
 
 FLOOR_KEY = "floor"
 PERSON = "person:"
@@ -17,10 +21,11 @@ PERSON = "person:"
 class Limit:
     most: int | None = None
     next_most: int | None = None
-    next_ms: int = 0
+    # Until `next_most` takes over.
+    delay: Term = field(default_factory=Term)
 
-    def at(self, now_ms: int) -> int | None:
-        return self.next_most if now_ms >= self.next_ms else self.most
+    def at(self, timeline: Timeline, now_ms: int) -> int | None:
+        return self.next_most if now_ms >= timeline.end_of(self.delay) else self.most
 
 
 @dataclass(slots=True)
@@ -30,11 +35,11 @@ class Player:
     available_cents: int = 0
     statement_lines: int = 0
     erased: bool = False
-    excluded_until_ms: int = 0
+    exclusions: list[Term] = field(default_factory=list)
     # Tables and sittings, with the chips bought in each.
     sittings: dict[str, dict[int, int]] = field(default_factory=dict)
     playing_since_ms: int = 0
-    on_break_until_ms: int = 0
+    last_break: Term = field(default_factory=Term)
     # By kind, then by period.
     limits: dict[int, dict[int, Limit]] = field(default_factory=dict)
     deposits: Tally = field(default_factory=dict)
@@ -49,7 +54,16 @@ class Person:
     """Whom a mark stands for: the holder of an account, or of an erased one."""
 
     player_id: str = ""
-    excluded_until_ms: int = 0
+    exclusions: list[Term] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Bar:
+    """A player's exclusions and breaks, until it is certain that they are over."""
+
+    terms: list[Term] = field(default_factory=list)
+    # As the control log has it.
+    lifted: bool = True
 
 
 @dataclass(slots=True, frozen=True)
@@ -87,6 +101,8 @@ class Table:
 class Staff:
     role: int
     revoked: bool = False
+    # The administrator who alone set the password.
+    password_set_by: str = ""
 
 
 @dataclass(slots=True)
@@ -104,6 +120,41 @@ class Policy:
     retention_days: int = 1_826
 
 
+@dataclass(slots=True, frozen=True)
+class Lost:
+    """Cash that was taken or paid after the backup."""
+
+    time_ms: int
+    player_id: str
+    amount_cents: int
+    cashier_id: str = ""
+    flagged: bool = False
+
+
+@dataclass(slots=True)
+class Restore:
+    time_ms: int
+    survived: bool
+    # By receipt number.
+    lost: dict[int, Lost] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Receipts:
+    """Each restore starts a new run of receipt numbers. Before the first, they are positions."""
+
+    # The present run has the numbers above `after`, up to `last`.
+    after: int = 0
+    last: int = 0
+    earlier_runs: list[tuple[int, int]] = field(default_factory=list)
+    # Lost receipts that have been entered again.
+    entered: set[int] = field(default_factory=set)
+
+    def has(self, number: int) -> bool:
+        runs = (*self.earlier_runs, (self.after, self.last))
+        return number in self.entered or any(after < number <= last for after, last in runs)
+
+
 @with_config(ConfigDict(ser_json_bytes="hex", val_json_bytes="hex"))
 @dataclass(slots=True)
 class Floor:
@@ -113,6 +164,10 @@ class Floor:
     position: int = START.position
     hash: bytes = START.hash
     time_ms: int = 0
+    timeline: Timeline = field(default_factory=Timeline)
+    # Set while the floor is shut.
+    restore: Restore | None = None
+    receipts: Receipts = field(default_factory=Receipts)
     cursors: dict[str, Head] = field(default_factory=lambda: dict.fromkeys(TABLE_LOGS, START))
     opened: bool = False
     demo: bool = False
@@ -130,6 +185,7 @@ class Floor:
     held_wins: dict[str, Win] = field(default_factory=dict)
     # Those at a table who have a time limit.
     timed_players: set[str] = field(default_factory=set)
+    bars: dict[str, Bar] = field(default_factory=dict)
     staff: dict[str, Staff] = field(default_factory=dict)
     terminals: dict[str, Terminal] = field(default_factory=dict)
 

@@ -89,12 +89,13 @@ def _check_buy_in(
     books: Books, table_id: str, sitting: int, player_id: str, cents: int, now_ms: int
 ) -> None:
     check_amount(cents)
+    cage.check_not_shut(books)
     player, table = books.open_player(player_id), books.floor.tables.get(table_id)
     if table is None or table.players.get(sitting, player_id) != player_id:
         raise Refused(TableReason.NO_SUCH_SITTING)
     if table_id in books.floor.frozen:
         raise Refused(TableReason.TABLE_FROZEN)
-    protection.check_buy_in(player, cents, now_ms)
+    protection.check_buy_in(books.floor, player, cents, now_ms)
     cage.check_funds(player, cents)
 
 

@@ -1,7 +1,6 @@
 """The books in memory: the floor, and those players who have been read."""
 
 from collections.abc import Iterable, Mapping
-from hashlib import sha256
 from typing import Any, Self
 
 from pydantic import TypeAdapter
@@ -15,8 +14,8 @@ _FLOOR, _PLAYER, _PERSON = TypeAdapter(Floor), TypeAdapter(Player), TypeAdapter(
 
 # Saved once, as a rebuild begins. Without it the records are not all there, or of another shape.
 LAYOUT_KEY = "layout"
-_SCHEMAS = [shape.json_schema() for shape in (_FLOOR, _PLAYER, _PERSON)]
-LAYOUT = sha256(repr(_SCHEMAS).encode()).hexdigest()
+# Raise it when the records' shape or meaning changes. Each floor then rebuilds its books once.
+LAYOUT = "2"
 
 _MOST_IN_MEMORY = 50_000
 

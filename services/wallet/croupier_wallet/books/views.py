@@ -1,6 +1,7 @@
 """The books as callers see them."""
 
 from croupier.ledger import accounts
+from croupier.ledger.receipts import receipt_number
 from croupier.v1.ledger_pb2 import LimitKind, LimitPeriod
 from croupier.v1.wallet_pb2 import Balance, GetBooksResponse, GetLimitsResponse, Movement
 from croupier_wallet.books import protection
@@ -30,7 +31,7 @@ def movement(outcome: Outcome, *, for_staff: bool = True) -> Movement:
     cents = target.amount_cents if target.account == entry.stream else source.amount_cents
     after_cents = event.available_cents
     view = Movement(
-        number=entry.position,
+        number=receipt_number(entry, event),
         time_ms=entry.time_ms,
         player_id=event.player_id,
         kind=entry.kind,
@@ -39,6 +40,7 @@ def movement(outcome: Outcome, *, for_staff: bool = True) -> Movement:
         after_cents=after_cents,
         table_id=event.table_id,
         hash=entry.hash,
+        lost_receipt=event.cash_deposited.lost_receipt or event.cash_paid.lost_receipt,
     )
     if for_staff:
         view.actor_id, view.approver_id = event.actor_id, event.approver_id
@@ -49,20 +51,21 @@ def movement(outcome: Outcome, *, for_staff: bool = True) -> Movement:
 
 def limits(books: Books, player_id: str, now_ms: int) -> GetLimitsResponse:
     player, view = books.player(player_id), GetLimitsResponse()
-    if now_ms < player.excluded_until_ms:
-        view.excluded_until_ms = player.excluded_until_ms
+    timeline = books.floor.timeline
+    if now_ms < (until_ms := timeline.end_of(*player.exclusions)):
+        view.excluded_until_ms = until_ms
     for kind, by_period in sorted(player.limits.items()):
         for period, limit in sorted(by_period.items()):
-            if (most := limit.at(now_ms)) is None:
+            if (most := limit.at(timeline, now_ms)) is None:
                 continue
             shown = view.limits.add(
                 kind=LimitKind.ValueType(kind),
                 period=LimitPeriod.ValueType(period),
                 most=most,
-                used=protection.used(player, kind, period, now_ms),
+                used=protection.used(timeline, player, kind, period, now_ms),
             )
-            if now_ms < limit.next_ms:
-                shown.pending.effective_ms = limit.next_ms
+            if now_ms < (effective_ms := timeline.end_of(limit.delay)):
+                shown.pending.effective_ms = effective_ms
                 if limit.next_most is not None:
                     shown.pending.most = limit.next_most
     return view
@@ -73,6 +76,7 @@ def totals(books: Books) -> GetBooksResponse:
     balances = floor.balances
     return GetBooksResponse(
         demo=floor.demo,
+        shut=floor.restore is not None,
         available_cents=floor.available_cents,
         at_tables_cents=sum(
             cents for account, cents in balances.items() if account.startswith(accounts.CHIPS)

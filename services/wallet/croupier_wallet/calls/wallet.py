@@ -30,7 +30,7 @@ _DEMO_TOKEN_MS = 7 * DAY_MS
 
 class WalletCalls:
     def __init__(self, host: Host, clerk: Clerk) -> None:
-        self._journal, self._clerk = host.journal, clerk
+        self._journal, self._control, self._clerk = host.journal, host.control, clerk
         self._issuer = host.keys.token_issuer()
 
     async def GetBalance(
@@ -129,11 +129,13 @@ class WalletCalls:
             list(map(accounts.player, ids)),
             catch_up=True,
         )
+        control, position = self._control, self._control.position
         terminal = caller.subject if caller.role == ROLE_TERMINAL else demo.TERMINAL_ID
         issue = partial(self._issuer.issue, life_ms=_DEMO_TOKEN_MS)
         response = pb.FundDemoPlayersResponse(terminal_token=issue(terminal, ROLE_TERMINAL))
         for key, player_id, available_cents in zip(request.keys, ids, balances, strict=True):
-            token = issue(player_id, ROLE_PLAYER, name=key, terminal=terminal)
+            origin = control.revocations.origin(player_id, position)
+            token = issue(player_id, ROLE_PLAYER, name=key, terminal=terminal, origin=origin)
             response.players.add(player_id=player_id, token=token, available_cents=available_cents)
             # A thousand signatures in a row would hold up the buy-ins.
             await asyncio.sleep(0)

@@ -1,0 +1,45 @@
+"""What the ledger may hold after a restore, and at no other time."""
+
+from croupier.ledger import accounts
+from croupier.ledger.postings import posted
+from croupier.v1.ledger_pb2 import LedgerEvent
+from croupier_auditor.checks.standing import Standing
+
+_ONLY_WHILE_SHUT = ("shortfall_covered", "floor_reopened")
+
+
+def restore_objection(standing: Standing, event: LedgerEvent, name: str) -> str | None:
+    """Why an event should not follow this standing, as far as restores decide it."""
+    shut, fact = standing.shut, getattr(event, name)
+    is_entered_again = name in ("cash_deposited", "cash_paid") and fact.lost_receipt
+    if (name == "cash_lost" or event.HasField("carried_from")) and not (shut and shut.carrying):
+        return "one that no restore carried over"
+    if event.original_ms and not (is_entered_again or event.HasField("carried_from")):
+        return "one that claims an earlier time"
+    if shut is None:
+        is_out_of_place = is_entered_again or name in _ONLY_WHILE_SHUT
+        return "one on a floor that is not shut after a restore" if is_out_of_place else None
+    if shut.covered and not (is_entered_again and _uses_up(shut.covered, event)):
+        return "one in place of the lost payout that the house had just covered"
+    if is_entered_again:
+        return _lost_cash_objection(standing, event, fact.lost_receipt)
+    if name in ("cash_deposited", "cash_paid", "buy_in_granted"):
+        return "one while the floor is shut after a restore"
+    if name == "shortfall_covered" and fact.amount_cents <= 0:
+        return f"one of {fact.amount_cents} cents"
+    return None
+
+
+def _uses_up(covered_player_id: str, event: LedgerEvent) -> bool:
+    is_theirs = event.HasField("cash_paid") and event.player_id == covered_player_id
+    return is_theirs and not event.available_cents
+
+
+def _lost_cash_objection(standing: Standing, event: LedgerEvent, receipt: int) -> str | None:
+    if receipt in standing.entered_receipts:
+        return f"a second one for the lost receipt {receipt}"
+    if standing.shut and (listed := standing.shut.lost.get(receipt)):
+        player_id, cents = listed
+        if (accounts.player(player_id), cents) not in posted(event):
+            return f"one that is not the {cents:+} for {player_id} of the lost receipt {receipt}"
+    return None

@@ -1,0 +1,114 @@
+"""After a restore: the lost cash is entered again, and then the floor reopens."""
+
+from dataclasses import asdict
+
+from croupier.ledger import accounts
+from croupier.money import check_amount
+from croupier.refusals import CallReason, Refused
+from croupier.v1.ledger_pb2 import BalanceAdjusted, CashMoved, LedgerEvent, LostCash, RestoreEnded
+from croupier.v1.reopening_pb2 import EnterLostCashRequest, GetRestoreResponse
+from croupier_wallet.books import cage
+from croupier_wallet.books.reasons import WalletReason
+from croupier_wallet.books.records import Lost, Player, Restore
+from croupier_wallet.books.state import Books
+from croupier_wallet.books.tally import CASH_SLOTS
+
+_MAX_RECEIPT_NUMBER = 2**53
+
+
+def status(books: Books, first: int, count: int) -> GetRestoreResponse:
+    if (restore := books.floor.restore) is None:
+        return GetRestoreResponse()
+    view = GetRestoreResponse(shut=True, restored_ms=restore.time_ms, survived=restore.survived)
+    for number, lost in list(restore.lost.items())[first : first + count]:
+        cash = LostCash(receipt_number=number, **asdict(lost))
+        view.items.add(cash=cash, entered=number in books.floor.receipts.entered)
+    if first + count < len(restore.lost):
+        view.next_page_token = str(first + count)
+    return view
+
+
+def players_named(request: EnterLostCashRequest, books: Books) -> list[str]:
+    """The records that `enter` reads."""
+    restore = books.floor.restore
+    listed = restore.lost.get(request.receipt_number) if restore else None
+    return [accounts.player((listed or request.paper).player_id)]
+
+
+def enter(request: EnterLostCashRequest, books: Books, now_ms: int) -> list[LedgerEvent]:
+    """The last event is the cash. Before a payout may come what the house adds to cover it."""
+    number, lost = request.receipt_number, _lost(request, books, now_ms)
+    player, cents = books.player(lost.player_id), check_amount(abs(lost.amount_cents))
+    _check_order(books, number, lost)
+    is_deposit, at_ms = lost.amount_cents > 0, min(lost.time_ms, now_ms)
+    earlier = player.cash_in if is_deposit else player.cash_out
+    day_cents = CASH_SLOTS.most_around(earlier, books.floor.timeline.steady(at_ms)) + cents
+    flagged = lost.flagged or day_cents >= books.floor.policy.cash_threshold_cents
+    moved = CashMoved(amount_cents=cents, flagged=flagged, lost_receipt=number)
+    cash = LedgerEvent(player_id=lost.player_id, original_ms=at_ms)
+    if is_deposit:
+        cage.check_holds(player, cents)
+        cash.cash_deposited.CopyFrom(moved)
+        return [cash]
+    cash.cash_paid.CopyFrom(moved)
+    if cents <= player.available_cents:
+        return [cash]
+    _check_nothing_out(books, lost.player_id, player)
+    shortfall = BalanceAdjusted(amount_cents=cents - player.available_cents)
+    return [LedgerEvent(player_id=lost.player_id, shortfall_covered=shortfall), cash]
+
+
+def reopen(abandon_lost_cash: bool, books: Books, now_ms: int) -> list[LedgerEvent]:
+    waiting = [number for number in _restore(books).lost if _is_waiting(books, number)]
+    if waiting and not abandon_lost_cash:
+        raise Refused(WalletReason.LOST_CASH_WAITING, f"{len(waiting):,} of the listed receipts")
+    return [LedgerEvent(floor_reopened=RestoreEnded(abandoned_receipts=waiting))]
+
+
+def _restore(books: Books) -> Restore:
+    if books.floor.restore is None:
+        raise Refused(WalletReason.FLOOR_NOT_SHUT)
+    return books.floor.restore
+
+
+def _is_waiting(books: Books, number: int) -> bool:
+    return number not in books.floor.receipts.entered
+
+
+def _lost(request: EnterLostCashRequest, books: Books, now_ms: int) -> Lost:
+    number, paper = request.receipt_number, request.paper
+    listed = _restore(books).lost.get(number)
+    if not 0 < number < _MAX_RECEIPT_NUMBER:
+        raise Refused(CallReason.BAD_FIELD, "no receipt has that number")
+    if not _is_waiting(books, number) or (not listed and books.floor.receipts.has(number)):
+        raise Refused(WalletReason.RECEIPT_ON_RECORD, str(number))
+    if not request.HasField("paper"):
+        if listed is None:
+            raise Refused(WalletReason.NO_SUCH_LOST_CASH, str(number))
+        return listed
+    if listed:
+        raise Refused(CallReason.BAD_FIELD, f"receipt {number} is listed, so give only its number")
+    if not 0 <= paper.time_ms <= now_ms:
+        raise Refused(CallReason.BAD_FIELD, "the time of a receipt is in the past")
+    return Lost(paper.time_ms or now_ms, paper.player_id, paper.amount_cents)
+
+
+def _check_order(books: Books, number: int, lost: Lost) -> None:
+    """Out of order, the house would cover a payout that an earlier deposit had paid for."""
+    listed = _restore(books).lost
+    for earlier, other in listed.items():
+        if earlier == number:
+            return
+        is_before = number in listed or other.time_ms < lost.time_ms
+        if other.player_id == lost.player_id and is_before and _is_waiting(books, earlier):
+            detail = f"this player's receipt {earlier} comes first"
+            raise Refused(WalletReason.LOST_CASH_WAITING, detail)
+
+
+def _check_nothing_out(books: Books, player_id: str, player: Player) -> None:
+    """The lost payout may have been this very money, which would then be paid twice."""
+    if player.sittings:
+        detail = f"take them off {', '.join(sorted(player.sittings))} first"
+        raise Refused(WalletReason.MONEY_STILL_OUT, detail)
+    if books.held_cents(player_id):
+        raise Refused(WalletReason.MONEY_STILL_OUT, "decide their held win first")

@@ -1,0 +1,19 @@
+"""The monotonic clock, by which the wallet times its work and checks the wall clock."""
+
+import asyncio
+import secrets
+from functools import cache
+from pathlib import Path
+
+
+def monotonic_ms() -> int:
+    return round(asyncio.get_running_loop().time() * 1000)
+
+
+@cache
+def boot_id() -> str:
+    """Names the monotonic clock. Linux has an id for each boot. Elsewhere a process makes one."""
+    try:
+        return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+    except OSError:
+        return secrets.token_hex(16)

@@ -1,0 +1,175 @@
+"""`croupier reopen`: after a restore, enter the lost cash again and open the floor."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from croupier_cli.counter import Player, RequestId, player_id, repeatable, wallet_at
+from croupier_cli.desk import Desk, at_desk
+from croupier_cli.errors import UsageError
+from croupier_cli.options import Json
+
+if TYPE_CHECKING:
+    from croupier.gaming_days import Calendar
+    from croupier.v1.reopening_pb2 import EnterLostCashResponse, GetRestoreResponse
+
+app = typer.Typer(
+    name="reopen",
+    help="After a restore: enter the lost cash again, and open the floor.",
+    no_args_is_help=True,
+)
+
+_MOST_RECEIPT = 2**53 - 1
+
+
+@app.command()
+@at_desk
+async def status(desk: Desk, as_json: Json = False) -> None:
+    """Show whether the floor is shut, and what is known of the lost cash."""
+    from croupier.client.reopening import Reopening
+    from croupier.client.wallet import Wallet
+    from croupier_cli import slips
+
+    async with wallet_at(desk, "supervisor") as connection:
+        restore, calendar = (
+            await Reopening(connection).status(),
+            await Wallet(connection).calendar(),
+        )
+    slips.show(restore, _status_text(restore, calendar), json=as_json)
+
+
+@app.command()
+@at_desk
+async def enter(
+    desk: Desk,
+    receipts: Annotated[
+        list[int] | None,
+        typer.Argument(min=1, max=_MOST_RECEIPT, help="The numbers of listed receipts."),
+    ] = None,
+    every: Annotated[bool, typer.Option("--all", help="Or all that are still to enter.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Enter listed cash again. No receipt is entered twice, so it is safe to run again."""
+    from croupier.client.reopening import Reopening
+    from croupier_cli import slips
+
+    if bool(receipts) == every:
+        raise UsageError("Give either the numbers of receipts or --all")
+    answers = []
+    async with wallet_at(desk, "supervisor") as connection:
+        reopening = Reopening(connection)
+        try:
+            for number in receipts or _waiting(await reopening.status()):
+                answers.append(await reopening.enter_listed(number))
+        finally:
+            # Those before a refusal have been entered.
+            if answers:
+                slips.show(answers, "\n".join(map(_entered_text, answers)), json=as_json)
+    if not answers:
+        slips.show(answers, "No listed cash is left to enter.", json=as_json)
+
+
+@app.command()
+@at_desk
+async def paper(
+    desk: Desk,
+    receipt: Annotated[int, typer.Argument(min=1, max=_MOST_RECEIPT, help="The receipt's number.")],
+    player: Player,
+    deposit: Annotated[str, typer.Option(metavar="AMOUNT", help="It is for this deposit.")] = "",
+    payout: Annotated[str, typer.Option(metavar="AMOUNT", help="Or for this payout.")] = "",
+    at: Annotated[str, typer.Option(metavar="MOMENT", help="Its time, if not now.")] = "",
+    request_id: RequestId = "",
+    as_json: Json = False,
+) -> None:
+    """Enter cash that is known only from a paper receipt. Take each player's oldest first."""
+    from croupier.client.reopening import Reopening
+    from croupier.client.wallet import Wallet
+    from croupier.money import parse_money
+    from croupier_cli import slips
+    from croupier_cli.moments import parse_moment
+
+    if bool(deposit) == bool(payout):
+        raise UsageError("Give either --deposit AMOUNT or --payout AMOUNT")
+    cents = parse_money(deposit) if deposit else -parse_money(payout)
+    async with wallet_at(desk, "supervisor") as connection:
+        whose = await player_id(connection, player)
+        time_ms = parse_moment(at, await Wallet(connection).calendar())
+        with repeatable(request_id) as request_id:
+            answer = await Reopening(connection).enter_paper(
+                receipt, whose, cents, time_ms, request_id=request_id
+            )
+    slips.show(answer, _entered_text(answer), json=as_json)
+
+
+@app.command()
+@at_desk
+async def floor(
+    desk: Desk,
+    abandon_lost_cash: Annotated[
+        bool, typer.Option("--abandon-lost-cash", help="Leave listed cash unentered for good.")
+    ] = False,
+    request_id: RequestId = "",
+) -> None:
+    """Open the cage and the tables. No lost cash can be entered afterwards."""
+    from croupier.client.reopening import Reopening
+
+    async with wallet_at(desk, "supervisor") as connection:
+        reopening = Reopening(connection)
+        if not abandon_lost_cash and (waiting := _waiting(await reopening.status())):
+            raise UsageError(
+                f"Listed receipts that are still to be entered: {len(waiting):,}. Run"
+                " `croupier reopen enter --all`, or give --abandon-lost-cash"
+            )
+        with repeatable(request_id) as request_id:
+            await reopening.reopen(abandon_lost_cash=abandon_lost_cash, request_id=request_id)
+    print("The cage and the tables are open.")
+
+
+def _waiting(restore: "GetRestoreResponse") -> list[int]:
+    return [item.cash.receipt_number for item in restore.items if not item.entered]
+
+
+def _status_text(restore: "GetRestoreResponse", calendar: "Calendar") -> str:
+    from croupier.money import format_money
+    from croupier_cli import slips
+
+    if not restore.shut:
+        return "The floor is open."
+    rows = (
+        [
+            str(item.cash.receipt_number),
+            slips.when(item.cash.time_ms, calendar),
+            item.cash.player_id,
+            "Deposit" if item.cash.amount_cents > 0 else "Payout",
+            format_money(abs(item.cash.amount_cents)),
+            item.cash.cashier_id,
+            "yes" if item.entered else "no",
+        ]
+        for item in restore.items
+    )
+    headings = ["Receipt", "Time", "Player", "What", "Amount", "By", "Entered"]
+    restored = slips.when(restore.restored_ms, calendar)
+    lines = [f"The floor was restored at {restored}. The cage and the tables are shut."]
+    if not restore.survived:
+        lines.append("No old database was read, so only paper receipts say what cash was lost.")
+    lines.append(slips.columns(headings, rows, "No lost cash is listed."))
+    if _waiting(restore):
+        lines.append("To enter the listed cash again: croupier reopen enter --all")
+    lines.append("To enter a receipt that is not listed: croupier reopen paper")
+    lines.append("To open the cage and the tables: croupier reopen floor")
+    return "\n".join(lines)
+
+
+def _entered_text(answer: "EnterLostCashResponse") -> str:
+    from croupier.money import format_money
+
+    cash = answer.receipt
+    what = "a deposit" if cash.amount_cents > 0 else "a payout"
+    text = (
+        f"Receipt {cash.lost_receipt} is entered again as {cash.number}: {what} of"
+        f" {format_money(abs(cash.amount_cents))}, which leaves {cash.player_id} with"
+        f" {format_money(cash.after_cents)}."
+    )
+    if answer.shortfall_cents:
+        text += f" house:errors covered {format_money(answer.shortfall_cents)}."
+    return text + (" FLAGGED." if cash.flagged else "")

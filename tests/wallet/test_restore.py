@@ -1,0 +1,402 @@
+"""A restore shuts the floor, keeps what it can know, and lets the lost cash be entered again."""
+
+from contextlib import AsyncExitStack
+
+import pytest
+from psycopg import AsyncConnection
+
+from croupier.client.reopening import Reopening
+from croupier.journal import TABLE_LOGS, Writer
+from croupier.ledger import accounts
+from croupier.runtime.identity import now_ms
+from croupier.v1.access_pb2 import ROLE_CASHIER
+from croupier.v1.ledger_pb2 import LIMIT_KIND_DEPOSIT, LIMIT_PERIOD_DAY
+from croupier_cli.backup.carry_over import carry_over
+from croupier_cli.errors import UsageError
+from tests.support.services import Services
+from tests.wallet.casino import BORN, DAY, HOUR, MINUTE, PIN, Casino, refused
+
+TABLES = ("croupier.journal", "croupier.people", "croupier.wallet_books")
+PASSWORD = "correct horse battery"
+
+
+async def backup(casino):
+    await casino.flush()
+    copies = {}
+    async with await AsyncConnection.connect(casino.services.database.dsn()) as connection:
+        await connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        for table in TABLES:
+            async with connection.cursor().copy(f"COPY {table} TO STDOUT") as rows:
+                copies[table] = b"".join([bytes(row) async for row in rows])
+    return copies
+
+
+@pytest.fixture
+async def restore(casino, postgres, nats, keys, tmp_path, monkeypatch):
+    """Restores a backup into a new database, and gives the casino that runs on it."""
+    casinos = [casino]
+
+    async def restore(copies, old=None):
+        if casinos[-1].host:
+            await casinos[-1].stop()
+            casinos[-1].host = None
+        for module in ("carry_over", "lost_history"):
+            monkeypatch.setattr(f"croupier_cli.backup.{module}.now_ms", casinos[-1].now_ms)
+        database = cleanup.enter_context(postgres.database())
+        async with AsyncExitStack() as stack:
+
+            async def connect(database):
+                return await stack.enter_async_context(
+                    await AsyncConnection.connect(database.dsn())
+                )
+
+            connection = await connect(database)
+            for table, copy in copies.items():
+                async with connection.cursor().copy(f"COPY {table} FROM STDIN") as rows:
+                    await rows.write(copy)
+            survivor = old and await connect(old.services.database)
+            carried = await carry_over(connection, survivor, checkpoint=1)
+        services = Services(database, nats, keys, tmp_path)
+        cleanup.push_async_callback(services.close)
+        writer = await cleanup.enter_async_context(Writer.connect(database.dsn("dealer")))
+        await writer.renew()
+        new = Casino(services, writer, await writer.take(TABLE_LOGS, now_ms()))
+        new.ahead_ms, new.wrong_ms = casinos[-1].ahead_ms, casinos[-1].wrong_ms
+        new.carried, new.reopening = carried, Reopening(new.connection)
+        new._numbers = casino._numbers
+        new.lend_clocks(monkeypatch)
+        await new.start(demo=False)
+        casinos.append(new)
+        return new
+
+    async with AsyncExitStack() as cleanup:
+        yield restore
+        for each in casinos[1:]:
+            assert await each.ledger_findings() == []
+        if len(casinos) > 1 and casinos[-1].host:
+            await casinos[-1].check_books()
+    await casino.start(demo=False)
+
+
+async def listed(casino):
+    items = (await casino.reopening.status()).items
+    return [(item.cash.receipt_number, item.cash.amount_cents, item.entered) for item in items]
+
+
+async def enter_all_and_reopen(casino):
+    for number, _, entered in await listed(casino):
+        if not entered:
+            await casino.reopening.enter_listed(number)
+    await casino.reopening.reopen()
+
+
+async def sign_in_cashier(casino, username, password=PASSWORD):
+    session = await casino.under("").identity.sign_in_staff(username, password)
+    return casino.under(session.token)
+
+
+async def test_a_payout_an_exclusion_and_a_revocation_since_the_backup_are_not_undone(
+    casino, restore
+):
+    winner, excluded = await casino.player(9_000_00), await casino.player()
+    await casino.identity.add_staff("carl", "Carl", ROLE_CASHIER, PASSWORD)
+    cashier, saved = await sign_in_cashier(casino, "carl"), await backup(casino)
+    paid = await cashier.cage.pay_out(winner, 9_000_00)
+    until_ms = await casino.wallet.self_exclude(30, excluded)
+    await casino.identity.revoke("staff:carl")
+
+    new = await restore(saved, casino)
+
+    assert new.host.control.shut
+    assert new.host.control.is_barred(excluded)
+    assert new.carried.counts == {"exclusions": 1, "revocations": 1}
+    assert (new.carried.lost_receipts, new.carried.lost_payouts_cents) == (1, 9_000_00)
+    with refused("TOKEN_REVOKED"):
+        await new.under(cashier.connection.token).cage.pay_out(winner, 9_000_00)
+    with refused("BAD_CREDENTIALS"):
+        await sign_in_cashier(new, "carl")
+    for move in (new.cage.pay_out, new.cage.deposit):
+        with refused("FLOOR_SHUT"):
+            await move(winner, 1)
+    table = new.table()
+    assert await table.buy(table.sit(winner), 100_00) == "FLOOR_SHUT"
+    with refused("LOST_CASH_WAITING"):
+        await new.reopening.reopen()
+    [item] = (await new.reopening.status()).items
+    assert (item.cash.receipt_number, item.cash.cashier_id) == (paid.number, "staff:carl")
+
+    again = await new.reopening.enter_listed(paid.number)
+    with refused("RECEIPT_ON_RECORD"):
+        await new.reopening.enter_listed(paid.number)
+    await new.reopening.reopen()
+
+    assert (again.receipt.kind, again.receipt.lost_receipt) == ("cash_paid", paid.number)
+    assert not new.host.control.shut
+    assert (await new.wallet.books()).accounts[accounts.CASH] == 0
+    with refused("INSUFFICIENT_FUNDS"):
+        await new.cage.pay_out(winner, 9_000_00)
+    with refused("PLAYER_EXCLUDED"):
+        await new.cage.deposit(excluded, 1)
+    assert (await new.wallet.limits(excluded)).excluded_until_ms == until_ms
+    with refused("FLOOR_NOT_SHUT"):
+        await new.reopening.enter_paper(999, winner, 1)
+
+
+async def test_accounts_staff_and_terminals_that_are_newer_than_the_backup(casino, restore):
+    await casino.identity.add_staff("carl", "Carl", ROLE_CASHIER, PASSWORD)
+    saved = await backup(casino)
+    ada = await casino.cage.open_account("Ada Byron", BORN, PIN)
+    await casino.cage.deposit(ada.player_id, 70_00)
+    await casino.wallet.self_exclude(30, ada.player_id)
+    await casino.identity.set_password("carl", "another long password")
+    await casino.identity.add_staff("dora", "Dora", ROLE_CASHIER, PASSWORD)
+    tokens = []
+    for name in ("Kept", "Stolen"):
+        added = await casino.identity.add_terminal(name)
+        tokens.append((await casino.under("").identity.enrol(added.code)).token)
+    await casino.identity.revoke(added.terminal_id)
+    await casino.cage.set_policy(minimum_age=21)
+
+    new = await restore(saved, casino)
+    await enter_all_and_reopen(new)
+
+    assert await new.money(ada.player_id) == (70_00, 0, 0)
+    with refused("PLAYER_EXCLUDED"):
+        await new.cage.deposit(ada.player_id, 1)
+    with refused("ACCOUNT_EXISTS"):
+        await new.cage.open_account("Ada Byron", BORN, PIN)
+    assert await new.under(tokens[0]).identity.sign_in_player(ada.card_number, PIN)
+    with refused("TOKEN_REVOKED"):
+        await new.under(tokens[1]).identity.sign_in_player(ada.card_number, PIN)
+    with refused("BAD_CREDENTIALS"):
+        await sign_in_cashier(new, "carl")
+    assert await sign_in_cashier(new, "carl", "another long password")
+    assert await sign_in_cashier(new, "dora")
+    assert (await new.cage.policy()).minimum_age == 21
+
+
+@pytest.mark.parametrize("is_in_backup", [True, False])
+async def test_an_erased_person_stays_erased_and_excluded(casino, restore, is_in_backup):
+    await casino.cage.set_policy(retention_days=0)
+    saved = await backup(casino)
+    ada = (await casino.cage.open_account("Ada Byron", BORN, PIN)).player_id
+    await casino.cage.deposit(ada, 5_00)
+    saved = await backup(casino) if is_in_backup else saved
+    await casino.cage.pay_out(ada, 5_00)
+    await casino.wallet.self_exclude(30, ada)
+    await casino.cage.erase(ada)
+
+    new = await restore(saved, casino)
+    await enter_all_and_reopen(new)
+
+    assert new.services.database.run("SELECT name FROM croupier.people") == []
+    assert await new.money(ada) == (0, 0, 0)
+    with refused("PLAYER_EXCLUDED"):
+        await new.cage.open_account("Ada Byron", BORN, PIN)
+
+
+async def test_lost_cash_passes_limits_and_counts_from_when_it_was_taken(casino, restore):
+    player, saved = await casino.player(), await backup(casino)
+    await casino.cage.deposit(player, 8_000_00)
+    casino.ahead_ms += 2 * DAY
+    await casino.cage.deposit(player, 6_000_00)
+    for most in (5_000_00, 11_000_00):
+        change = await casino.wallet.set_limit(LIMIT_KIND_DEPOSIT, LIMIT_PERIOD_DAY, most, player)
+    casino.ahead_ms += 20 * HOUR
+    new = await restore(saved, casino)
+
+    entered = [await new.reopening.enter_listed(number) for number, _, _ in await listed(new)]
+    await new.reopening.reopen()
+
+    assert [each.receipt.flagged for each in entered] == [False, False]
+    [limit] = (await new.wallet.limits(player)).limits
+    assert (limit.most, limit.used) == (5_000_00, 6_000_00)
+    assert limit.pending.effective_ms == change.effective_ms
+    await new.wallet.set_limit(LIMIT_KIND_DEPOSIT, LIMIT_PERIOD_DAY, 5_000_00, player)
+    new.ahead_ms += 5 * HOUR + 10 * MINUTE
+    assert not (await new.cage.deposit(player, 5_000_00)).flagged
+
+
+async def test_the_house_covers_a_payout_only_after_all_of_the_players_own_money(casino, restore):
+    player, table = await casino.player(300_00), casino.table()
+    loser = await table.join(await casino.player(500_00), 500_00)
+    sitting = await table.join(player, 200_00)
+    saved, version = await backup(casino), table.version
+    deposit = await casino.cage.deposit(player, 50_00)
+    table.holdem({sitting: 500_00, loser: -500_00})
+    table.leave(sitting, 700_00)
+    await casino.flush()
+    payout = await casino.cage.pay_out(player, 850_00)
+    new = await restore(saved, casino)
+
+    with refused("LOST_CASH_WAITING"):
+        await new.reopening.enter_listed(payout.number)
+    await new.reopening.enter_listed(deposit.number)
+    with refused("MONEY_STILL_OUT"):
+        await new.reopening.enter_listed(payout.number)
+    table.casino, table.version = new, version
+    table.leave(sitting, 200_00)
+    await new.flush()
+    answer = await new.reopening.enter_listed(payout.number, request_id="once")
+
+    assert await new.reopening.enter_listed(payout.number, request_id="once") == answer
+    assert (answer.shortfall_cents, answer.receipt.amount_cents) == (500_00, -850_00)
+    assert await new.money(player) == (0, 0, 0)
+    books = await new.wallet.books()
+    assert (books.accounts[accounts.ERRORS], books.accounts[accounts.CASH]) == (-500_00, 0)
+
+
+async def test_with_nothing_left_but_paper(casino, restore):
+    player = await casino.player()
+    kept, saved = await casino.cage.deposit(player, 100_00), await backup(casino)
+    first, second = [await casino.cage.deposit(player, 6_000_00) for _ in range(2)]
+    new = await restore(saved)
+    await new.wallet.self_exclude(1, player)
+    enter = new.reopening.enter_paper
+
+    status = await new.reopening.status()
+    assert (status.shut, status.survived, list(status.items)) == (True, False, [])
+    with refused("ROLE_NOT_ALLOWED"):
+        await Reopening(new.connection.as_bearer(new.services.token(ROLE_CASHIER))).reopen()
+    for reason, wrong in (
+        ("RECEIPT_ON_RECORD", (kept.number, player, 100_00)),
+        ("BAD_FIELD", (0, player, 1)),
+        ("BAD_FIELD", (first.number, player, 1, new.now_ms() + HOUR)),
+        ("BAD_AMOUNT", (first.number, player, 0)),
+        ("NO_SUCH_PLAYER", (first.number, "p-nobody", 1)),
+    ):
+        with refused(reason):
+            await enter(*wrong)
+    with refused("NO_SUCH_LOST_CASH"):
+        await new.reopening.enter_listed(first.number)
+    entered = [await enter(it.number, player, 6_000_00, it.time_ms) for it in (second, first)]
+    with refused("RECEIPT_ON_RECORD"):
+        await enter(first.number, player, 6_000_00)
+
+    assert [each.receipt.flagged for each in entered] == [False, True]
+    assert await listed(new) == [(second.number, 6_000_00, True), (first.number, 6_000_00, True)]
+    assert await new.money(player) == (12_100_00, 0, 0)
+
+
+async def test_no_receipt_number_is_used_again_though_nothing_survives(casino, restore):
+    player = await casino.player()
+    kept, saved = await casino.cage.deposit(player, 1), await backup(casino)
+    numbers = [kept.number] + [(await casino.cage.deposit(player, 1)).number for _ in range(12)]
+
+    for _ in range(2):
+        new = await restore(saved)
+        await new.reopening.reopen()
+        numbers += [(await new.cage.deposit(player, 1)).number for _ in range(6)]
+        new.services.database.run("DELETE FROM croupier.wallet_books")
+        await new.restart()
+        numbers += [(await new.cage.deposit(player, 1)).number for _ in range(6)]
+        statement = [line.number async for line in new.wallet.statement(player)]
+        assert statement[::-1] == [kept.number, *numbers[-12:]]
+
+    assert len(set(numbers)) == len(numbers)
+    assert max(numbers) < 10**15
+
+
+async def test_restores_upon_restores_lose_nothing_and_double_nothing(casino, restore):
+    player, excluded = await casino.player(), await casino.player()
+    oldest = await backup(casino)
+    first = await casino.cage.deposit(player, 1_00)
+    await casino.wallet.self_exclude(30, excluded)
+    newer = await backup(casino)
+    second = await casino.cage.deposit(player, 2_00)
+
+    one = await restore(newer, casino)
+    while_shut = await backup(one)
+    await enter_all_and_reopen(one)
+    third = await one.cage.deposit(player, 4_00)
+    lost = [(each.number, each.amount_cents, False) for each in (first, second, third)]
+
+    older = await restore(oldest, one)
+    assert (await listed(older), older.carried.counts) == (lost, {"exclusions": 1})
+    await older.reopening.enter_listed(first.number)
+    for saved in (newer, while_shut):
+        last = await restore(saved, older)
+        assert (await listed(last), last.carried.counts) == (lost[1:], {})
+        await enter_all_and_reopen(last)
+        assert await last.money(player) == (7_00, 0, 0)
+        assert last.host.control.is_barred(excluded)
+
+
+async def test_an_old_database_that_is_behind_the_backup_has_nothing_to_add(casino, restore):
+    player = await casino.player()
+    early = await backup(casino)
+    await casino.wallet.set_limit(LIMIT_KIND_DEPOSIT, LIMIT_PERIOD_DAY, 5_00, player)
+    late = await backup(casino)
+
+    new = await restore(late, await restore(early))
+
+    assert (new.carried.counts, await listed(new)) == ({}, [])
+    assert (await new.wallet.limits(player)).limits[0].most == 5_00
+
+
+async def test_a_person_with_an_account_in_each_history_is_excluded_in_the_restored_one(
+    casino, restore
+):
+    early = await backup(casino)
+    kept = (await casino.cage.open_account("Ada Byron", BORN, PIN)).player_id
+    late = await backup(casino)
+    other = await restore(early)
+    await other.reopening.reopen()
+    again = (await other.cage.open_account("Ada Byron", BORN, PIN)).player_id
+    await other.cage.deposit(again, 5_00)
+    await other.wallet.self_exclude(30, again)
+
+    new = await restore(late, other)
+    await enter_all_and_reopen(new)
+
+    assert await new.money(kept) == (5_00, 0, 0)
+    assert new.host.control.is_barred(kept)
+
+
+async def test_an_exclusion_made_by_a_slow_clock_is_carried_with_its_true_end(casino, restore):
+    player, saved = await casino.player(), await backup(casino)
+    casino.wrong_ms = -365 * DAY
+    await casino.wallet.self_exclude(30, player)
+    casino.wrong_ms = 0
+
+    new = await restore(saved, casino)
+
+    until_ms = (await new.wallet.limits(player)).excluded_until_ms
+    assert abs(until_ms - new.now_ms() - 30 * DAY) < 10 * MINUTE
+
+
+async def test_listed_cash_can_be_abandoned_on_the_record(casino, restore):
+    player, saved = await casino.player(), await backup(casino)
+    lost = await casino.cage.deposit(player, 1)
+    new = await restore(saved, casino)
+
+    await new.reopening.reopen(abandon_lost_cash=True)
+
+    [event] = new.ledger("floor_reopened")
+    assert (event.actor_id, event.floor_reopened.abandoned_receipts) == ("owner", [lost.number])
+
+
+async def test_a_damaged_entry_is_left_out_and_the_rest_carried(casino, restore):
+    one, two, saved = await casino.player(), await casino.player(), await backup(casino)
+    for player in (one, two):
+        await casino.wallet.self_exclude(30, player)
+    copy = await restore(await backup(casino))
+    copy.services.database.run("ALTER TABLE croupier.journal DISABLE TRIGGER append_only")
+    shift = (
+        "UPDATE croupier.journal SET time_ms = time_ms + %s WHERE log = 'ledger' AND position ="
+        " (SELECT min(position) FROM croupier.journal WHERE kind = 'self_excluded')"
+    )
+    copy.services.database.run(shift, [1])
+
+    new = await restore(saved, copy)
+
+    copy.services.database.run(shift, [-1])
+    assert (new.carried.damaged_entries, new.carried.counts) == (1, {"exclusions": 1})
+    assert new.host.control.is_barred(two)
+
+
+async def test_another_floors_database_is_refused(casino, restore):
+    saved, stranger = await backup(casino), await restore({})
+
+    with pytest.raises(UsageError, match="no ledger entry in common"):
+        await restore(saved, stranger)
