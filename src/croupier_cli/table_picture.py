@@ -7,6 +7,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from croupier.cards.card import pretty_cards
+from croupier.games.view import status_text
 from croupier.money import format_money
 from croupier.v1.dealer_pb2 import GetRulesResponse, TableSummary
 from croupier.v1.holdem_pb2 import BettingLimit
@@ -14,9 +15,9 @@ from croupier.v1.table_pb2 import (
     TABLE_STATUS_OPEN,
     SittingView,
     TableSettings,
-    TableStatus,
     TableView,
 )
+from croupier_cli.printable import printable
 
 _WIDTH = 78
 _RED_SUITS = (1, 2)
@@ -37,11 +38,6 @@ def stakes_text(settings: TableSettings) -> str:
     limit = BettingLimit.Name(holdem.limit).removeprefix("BETTING_LIMIT_").replace("_", "-")
     blinds = f"{format_money(holdem.small_blind_cents)}/{format_money(holdem.big_blind_cents)}"
     return f"{limit.capitalize()} {blinds}"
-
-
-def status_text(view: TableView) -> str:
-    status = TableStatus.Name(view.status).removeprefix("TABLE_STATUS_").lower()
-    return f"{status}, frozen" if view.frozen else status
 
 
 def seats_text(view: TableView) -> str:
@@ -81,7 +77,7 @@ def table_picture(
     is_usual = view.status == TABLE_STATUS_OPEN and not view.frozen
     title = view.settings.name + ("" if is_usual else f" ({status_text(view)})")
     body = Group(_middle(view), grid) if view.sittings else Text("Nobody is at the table.")
-    return Panel(body, box.ROUNDED, title=Text(title), title_align="left", width=_WIDTH)
+    return Panel(body, box.ROUNDED, title=Text(printable(title)), title_align="left", width=_WIDTH)
 
 
 def _middle(view: TableView) -> Text:
@@ -138,7 +134,7 @@ def listing(headings: list[str], rows: list[list[str]]) -> Grid:
     for heading in headings:
         grid.add_column(heading, overflow="fold")
     for row in rows:
-        grid.add_row(*map(Text, row))
+        grid.add_row(*(Text(printable(cell)) for cell in row))
     return grid
 
 

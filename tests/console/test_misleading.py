@@ -99,6 +99,7 @@ def croupier_says(floor, *arguments):
 async def test_a_live_page_says_so_while_a_service_hangs(page, house, floor, service):
     table_id = await house.table("holdem-1-2")
     await sit_down(page, table_id)
+    await expect(page.locator(".seat.own .stack")).to_have_text("200.00")
     notice = page.locator("#offline")
     await expect(notice).to_be_hidden()
 
@@ -109,3 +110,24 @@ async def test_a_live_page_says_so_while_a_service_hangs(page, house, floor, ser
     await expect(notice).to_be_hidden()
     await button(page, "Leave").click()
     await expect(button(page, "Sit down")).to_be_visible()
+
+
+async def test_heartbeats_keep_a_quiet_tables_page_on_its_first_stream(page, house):
+    await page.add_init_script(
+        """
+        window.beats = [];
+        window.EventSource = class extends EventSource {
+            constructor(url) {
+                super(url);
+                const stream = beats.push(0) - 1;
+                this.addEventListener("heartbeat", () => beats[stream]++);
+            }
+        };
+        """
+    )
+    await page.goto(f"/terminal/tables/{await house.table('holdem-1-2')}")
+
+    # Three take longer than the page would wait without them.
+    await eventually(lambda: page.evaluate("beats.some((count) => count >= 3)"))
+
+    await expect(page.locator("#offline")).to_be_hidden()

@@ -45,7 +45,7 @@ def cards_in(html):
         (f"/audit/hands/holdem-1-2/{'9' * 30}", 400, "hand must be a whole number"),
         ("/audit/hands/holdem-1-2/999999", 404, "no such hand"),
         ("/audit?from=soon", 400, "from must be a time"),
-        ("/audit?from=2030-01-01T00:00&zone=../x", 400, "known time zone"),
+        ("/audit?until=9999-12-31T23:59", 400, "until must be a time"),
         ("/audit?size=lots", 400, "not an amount"),
         ("/audit?hand=3", 400, "needs a table"),
         ("/audit/report?first=never", 400, "never"),

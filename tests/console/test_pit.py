@@ -8,6 +8,7 @@ from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_SUPERVISOR
 from tests.console.people import Person
 from tests.dealer.conftest import room  # noqa: F401
 from tests.dealer.room import holdem
+from tests.dealer.test_heartbeats import stuck_commits
 from tests.support.waiting import eventually
 
 
@@ -31,6 +32,27 @@ async def test_one_order_pauses_every_table_and_another_opens_them(pit, supervis
         await supervisor.submit("/floor", "/floor/status", order=order, reason="a fire drill")
         assert [table.view.status for table in (await pit.pit("ListTables")).tables] == [status] * 2
     assert "order must be one of" in await supervisor.submit("/floor", "/status", 400, order="up")
+
+
+async def test_the_pit_is_told_which_orders_still_stand(pit, supervisor):
+    async def order(order):
+        return await supervisor.submit("/floor/tables/t", "/t/status", order=order)
+
+    await order("drain")
+    assert ">Paused, then draining<" in await order("pause")
+    assert ">Draining<" in await order("open")
+    assert "changed no table" in await supervisor.submit("/floor", "/floor/status", order="open")
+    assert ">Open<" in await order("open")
+
+
+async def test_a_dealer_whose_commits_are_stuck_is_not_shown_as_healthy(
+    pit, supervisor, monkeypatch
+):
+    async with supervisor.watching("/floor/tables/t/live") as frames:
+        await anext(frames)
+        with stuck_commits(monkeypatch):
+            assert "Dealer is not answering" in await supervisor.read("/floor")
+            assert [frame async for frame in frames] == []
 
 
 async def test_a_table_in_quarantine_is_shown_and_a_supervisor_loads_it_again(

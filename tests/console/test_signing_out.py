@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 from playwright.async_api import expect
 
+from croupier.client.identity import Identity
 from croupier.client.wallet import Wallet
 from croupier.refusals import Refused
 from croupier.runtime.identity import Tokens, now_ms
@@ -134,3 +135,16 @@ async def test_an_idle_players_lobby_gives_way_to_the_door_which_says_why(page, 
     await expect(page.locator("#ending")).to_contain_text("left idle")
     await expect(page.locator("#ending")).to_contain_text("inactivité")
     await sign_in(page, house)
+
+
+async def test_a_sign_in_elsewhere_takes_the_table_off_the_screen_and_says_why(page, house, floor):
+    await enrol(page, house)
+    player = await sign_in(page, house)
+    await sit_down(page, await house.table("holdem-1-2"))
+    terminal = await house.identity.enrol((await house.identity.add_terminal("Other")).code)
+
+    async with floor.connect("wallet", terminal.token) as elsewhere:
+        await Identity(elsewhere).sign_in_player(player.card_number, PIN)
+
+    await expect(page.locator("#ending")).to_contain_text("at another terminal")
+    await expect(page.locator("#ending")).to_contain_text("na inom termináli")

@@ -7,9 +7,13 @@ import pytest
 
 from croupier.client import link
 from croupier.client.dealers import Dealers
+from croupier.client.identity import Identity
+from croupier.client.player import Player
 from croupier.client.terminal import Terminal
 from croupier.journal import Writer
+from croupier.refusals import Refused
 from croupier.v1 import dealer_pb2 as pb
+from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR
 from croupier.v1.dealer_pb2_grpc import DealerServiceStub
 from croupier_dealer import heartbeat
 from tests.dealer.room import holdem
@@ -80,3 +84,19 @@ async def test_a_terminal_knows_while_its_only_dealer_cannot_commit(room, servic
 
         version = (await room.act()).version
         await eventually(lambda: table.version >= version)
+
+
+async def test_an_idle_terminal_is_told_whose_session_has_ended(room, services):
+    players = await room.deal(holdem())
+    identity = Identity(services.connect("wallet", services.token(ROLE_ADMINISTRATOR)))
+    async with (
+        Dealers(services.addresses["dealer"], room.terminal) as dealers,
+        Terminal(dealers) as terminal,
+    ):
+        ended, other = [await terminal.sit("t", Player(each.token)) for each in players]
+
+        await identity.revoke(players[0].player_id)
+
+        await eventually(lambda: ended.failure)
+        assert isinstance(ended.failure, Refused) and ended.failure.reason == "TOKEN_REVOKED"
+        await other.sit_out()

@@ -11,11 +11,21 @@ from croupier.v1 import (
     dealer_pb2,
     identity_pb2,
     pit_pb2,
+    reopening_pb2,
     review_pb2,
     wallet_pb2,
 )
 
-_CONTRACTS = (auditor_pb2, cage_pb2, dealer_pb2, identity_pb2, pit_pb2, review_pb2, wallet_pb2)
+_CONTRACTS = (
+    auditor_pb2,
+    cage_pb2,
+    dealer_pb2,
+    identity_pb2,
+    pit_pb2,
+    reopening_pb2,
+    review_pb2,
+    wallet_pb2,
+)
 _CALLS = {
     method.name: method
     for contract in _CONTRACTS

@@ -13,12 +13,12 @@ from croupier.refusals import Refused
 from croupier_console.console import Console
 from croupier_console.cookies import Cookie
 from croupier_console.guards import MAX_BODY_BYTES, SafeHeaders, allowed_hosts
-from croupier_console.pages import approvals, audit, cage, door, floor, lobby, pit, seat
+from croupier_console.pages import approvals, audit, cage, door, floor, lobby, pit, reopening, seat
 from croupier_console.reasons import ConsoleReason
 from croupier_console.routing import answer
 from croupier_console.visit import Visit
 
-_AREAS = (door, floor, pit, approvals, cage, audit, lobby, seat)
+_AREAS = (door, floor, pit, approvals, reopening, cage, audit, lobby, seat)
 ROUTES = [route for area in _AREAS for route in area.pages.routes]
 
 

@@ -16,6 +16,7 @@ class Console:
         self.settings, self.tokens, self.peers = host.settings, host.tokens, peers
         self.cookies = Cookies(host.keys, secure=host.settings.tls_cert is not None)
         self.demo = DemoDoor(host.keys, peers) if host.settings.demo else None
+        self.control = host.control
         self.lookout = Lookout(peers, host.settings.nats_url)
         self.pulse = Pulse(now_ms)
         self.sessions = Sessions(host.tokens, peers)

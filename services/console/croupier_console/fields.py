@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from datetime import date, datetime
 from typing import Any, TypeVar
-from zoneinfo import ZoneInfo
 
+from croupier.gaming_days import Calendar
 from croupier.money import parse_money
 from croupier.refusals import CallReason, Refused
 
@@ -55,16 +55,14 @@ class Fields:
         except ValueError:
             raise _bad(name, "a date such as 1990-12-31") from None
 
-    def moment_ms(self, name: str) -> int:
-        """In the browser's time zone, which the field `zone` names. An empty field is 0."""
+    def moment_ms(self, name: str, calendar: Calendar) -> int:
+        """In the floor's time zone. An empty field is 0."""
         if not self.text(name):
             return 0
         try:
-            zone = ZoneInfo(self.text("zone") or "UTC")
-            moment = datetime.fromisoformat(self.text(name)).replace(tzinfo=zone)
-        except (ValueError, KeyError, OSError):
-            raise _bad(name, "a time such as 2030-12-31T20:00, in a known time zone") from None
-        return max(1, int(moment.timestamp() * 1000))
+            return max(1, calendar.time_ms(datetime.fromisoformat(self.text(name))))
+        except (ValueError, OverflowError):
+            raise _bad(name, "a time such as 2030-12-31T20:00") from None
 
 
 def whole_number(name: str, text: str, most: int = _MOST) -> int:

@@ -9,6 +9,7 @@ from croupier.client.identity import Identity
 from croupier.client.retries import PASSING
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.identity import Caller, Tokens
+from croupier.runtime.revocations import Cause
 from croupier_console.peers import Peers
 
 _TRY_AGAIN_S = 1.0
@@ -30,7 +31,7 @@ class Sessions:
     def verify(self, token: str) -> Caller:
         caller = self._tokens.verify(token)
         if caller.session in self._ending:
-            raise Refused(CallReason.TOKEN_REVOKED)
+            raise Refused(CallReason.TOKEN_REVOKED, cause=Cause.SIGNED_OUT)
         return caller
 
     def end(self, token: str) -> None:

@@ -1,25 +1,30 @@
 """The templates, and what they may call. Whatever they print is escaped."""
 
 import secrets
-from datetime import UTC, datetime
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
 from markupsafe import Markup
 
+from croupier.games.view import status_text
 from croupier.money import format_money
 from croupier.posted_rules import LANGUAGES
+from croupier.runtime.identity import now_ms
 from croupier.v1.access_pb2 import Role
 from croupier_console.felt.layout import chip_colour, places
 from croupier_console.felt.phases import phase_of
 from croupier_console.notices import NOTICES
 from croupier_console.words import words_in
 
+_TIME_FORMS = {"moment": "%Y-%m-%d %H:%M:%S %Z", "clock": "%H:%M:%S %Z"}
 
-def _time(time_ms: int, form: str = "moment") -> Markup:
-    """In UTC, until the page's script has put it in the reader's own time."""
-    moment = datetime.fromtimestamp(time_ms // 1000, UTC)
-    markup = Markup('<time datetime="{}" data-form="{}">{:%Y-%m-%d %H:%M:%S} UTC</time>')
-    return markup.format(moment.isoformat(), form, moment)
+
+@pass_context
+def _time(context: Context, time_ms: int, form: str = "moment") -> Markup:
+    """In the floor's zone. A page that shows times is given the floor's `calendar`."""
+    moment = context["calendar"].local(time_ms)
+    markup = Markup('<time datetime="{}">{}</time>')
+    return markup.format(moment.isoformat(), moment.strftime(_TIME_FORMS[form]))
 
 
 def _delay(delay_ms: int) -> str:
@@ -40,6 +45,7 @@ TEMPLATES.filters.update(
     percent=lambda part, digits=2: f"{part:,.{digits}%}".replace("-", "−"),
     delay=_delay,
     time=_time,
+    zone=lambda calendar: calendar.local(now_ms()).tzinfo,
     label=lambda name: name.replace("_", " ").capitalize(),
     role=lambda role: Role.Name(role).removeprefix("ROLE_").capitalize(),
 )
@@ -50,5 +56,6 @@ TEMPLATES.globals.update(
     new_request_id=lambda: secrets.token_urlsafe(12),
     phase_of=phase_of,
     places=places,
+    status_text=status_text,
     words_in=words_in,
 )

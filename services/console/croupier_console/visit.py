@@ -29,7 +29,8 @@ from croupier_console.templating import TEMPLATES
 from croupier_console.words import choose_language, words_in
 
 _BODY_PATIENCE_S = 10
-_MAX_FIELDS = 50
+# Room to tick each of 100 findings.
+_MAX_FIELDS = 120
 _SIGN_OUTS = {Cookie.STAFF: Cookie.STAFF_SIGN_OUT, Cookie.PLAYER: Cookie.PLAYER_SIGN_OUT}
 
 
@@ -65,7 +66,7 @@ class Visit:
     def lose_session(self, refused: Refused) -> None:
         """For a token that is refused. A player who did not sign out is told why at the door."""
         if self.holder is Cookie.PLAYER and not self.cookie(Cookie.PLAYER_SIGN_OUT):
-            self.new_cookies[Cookie.ENDING] = refused.reason
+            self.new_cookies[Cookie.ENDING] = refused.metadata.get("cause", refused.reason)
         self.sign_out()
 
     def sign_in(self, token: str) -> None:
@@ -182,6 +183,10 @@ class Visit:
     def stay(self, path: str) -> Response:
         """For a form on a live page, which will show the change by itself."""
         return JSONResponse({}) if self.is_scripted else self.go(path)
+
+    def settle(self, outcome: str, path: str, **query: object) -> Response:
+        """For a form on one case of a list, which shows the outcome in that case's place."""
+        return JSONResponse({"settled": outcome}) if self.is_scripted else self.go(path, **query)
 
     def link(self, **changes: object) -> str:
         """This page's query, with some fields changed."""

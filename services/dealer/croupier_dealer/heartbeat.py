@@ -18,9 +18,12 @@ _GROUPS = 20
 
 
 class Heartbeat:
-    def __init__(self, commits: Commits, send: Callable[[None], None]) -> None:
+    def __init__(
+        self, commits: Commits, send: Callable[[None], None], on_tick: Callable[[], None]
+    ) -> None:
+        """`on_tick` is called every second, whether the stream is quiet or not."""
         self.quiet_ticks = 0  # the stream resets it with each message
-        self._commits, self._send = commits, send
+        self._commits, self._send, self._on_tick = commits, send, on_tick
         self._loop = asyncio.get_running_loop()
         self._offset_s = math.floor(self._loop.time() / _TICK_S % 1 * _GROUPS) / _GROUPS * _TICK_S
         self._timer = self._loop.call_later(_TICK_S, self._tick)
@@ -29,6 +32,7 @@ class Heartbeat:
         self._timer.cancel()
 
     def _tick(self) -> None:
+        self._on_tick()
         self.quiet_ticks += 1
         if self.quiet_ticks == _QUIET_TICKS:
             self._commits.after(self._send, None)

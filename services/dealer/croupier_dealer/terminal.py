@@ -11,6 +11,7 @@ from croupier.refusals import CallReason, Refused
 from croupier.runtime.limits import MAX_ID_CHARS, RateLimiter
 from croupier.runtime.metrics import REFUSALS
 from croupier.v1 import dealer_pb2 as pb
+from croupier.v1.access_pb2 import ROLE_PLAYER
 from croupier.wire import refusal_of
 from croupier_dealer import commands, metrics
 from croupier_dealer.heartbeat import Heartbeat
@@ -98,11 +99,20 @@ class Terminal:
 
     def _start_heartbeat(self) -> None:
         if not (self._heartbeat or self._failure):
-            self._heartbeat = Heartbeat(self._shift.commits, self._send_heartbeat)
+            self._heartbeat = Heartbeat(
+                self._shift.commits, self._send_heartbeat, self._tell_of_ended_sessions
+            )
 
     def _send_heartbeat(self, _: None) -> None:
         self._owes_heartbeat = True
         self._news.set()
+
+    def _tell_of_ended_sessions(self) -> None:
+        # A stream under a player's own token ends with that token.
+        if self.party.caller.role != ROLE_PLAYER:
+            for player_id, refused in self.party.newly_revoked().items():
+                self._answers.ended_sessions[player_id].CopyFrom(refusal_of(refused))
+                self._send_heartbeat(None)
 
     def _frame(self) -> bytes:
         updates, size = [], 0

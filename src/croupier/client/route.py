@@ -7,7 +7,7 @@ lost stream, a move to another dealer and a dealer that is not ready.
 
 import asyncio
 from collections import Counter
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Container
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -132,6 +132,12 @@ class Route:
         self.trouble = Unanswered(f"{link.line.address} has gone silent") if is_silent else None
         self.table.connected = self._is_in_step and not is_silent
         self.table.wake_waiters()
+
+    def doubt_tokens(self, player_ids: Container[str]) -> None:
+        """Shows these players' tokens again. One that is refused loses its seats."""
+        for seat in self.table.seats.values():
+            if seat.player_id in player_ids:
+                self._show_token(seat.player)
 
     def ask_for_snapshot(self) -> None:
         command = Command()

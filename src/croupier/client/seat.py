@@ -20,6 +20,7 @@ from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED, SittingView
 class Seat:
     def __init__(self, route: Route, player: Player, sitting: int) -> None:
         self.table, self.player, self.sitting = route.table, player, sitting
+        self.player_id = ""
         self.number = 0  # 0 on the waiting list
         self.stack_cents = 0  # with what is staked in the hand in play
         self.sitting_out = self.leaving = self.has_left = False
@@ -180,7 +181,7 @@ class Seat:
         self.number, self.sitting_out, self.leaving = view.seat, view.sitting_out, view.leaving
         self.stack_cents = view.stack_cents + view.staked_cents + view.waiting_cents
         self.buy_in_range_cents = own.min_buy_in_cents, own.max_buy_in_cents
-        self._has_snapshot = True
+        self.player_id, self._has_snapshot = own.player_id, True
         self.on_change()
 
     def add_chips(self, cents: int) -> None:

@@ -146,6 +146,9 @@ class Terminal:
         for answer in frame.answers[:]:
             if errand := errands.get(answer.request_id):
                 errand.route.take_answer(link, errand, answer)
+        if ended := frame.ended_sessions:
+            for route in self._routes_on(link):
+                route.doubt_tokens(ended)
 
     async def _find_dealers(self) -> None:
         while True:

@@ -2,7 +2,13 @@
 
 from croupier.games.game import Sitting
 from croupier.games.table import Table
-from croupier.v1.table_pb2 import SittingView, TableView
+from croupier.v1.table_pb2 import (
+    TABLE_STATUS_OPEN,
+    TABLE_STATUS_PAUSED,
+    SittingView,
+    TableStatus,
+    TableView,
+)
 
 
 def public_view(table: Table) -> TableView:
@@ -16,9 +22,23 @@ def public_view(table: Table) -> TableView:
         hand=table.hand_number,
         commitment=table.commitment,
     )
+    if table.status == TABLE_STATUS_PAUSED:
+        view.status_after_pause = table.orders.unpaused_status
     if table.hand is not None:
         table.hand.show(view)
     return view
+
+
+def status_text(view: TableView) -> str:
+    """Such as "open", or "paused, then closing"."""
+    text = _status_name(view.status)
+    if view.status_after_pause > TABLE_STATUS_OPEN:
+        text += f", then {_status_name(view.status_after_pause)}"
+    return f"{text}, frozen" if view.frozen else text
+
+
+def _status_name(status: TableStatus.ValueType) -> str:
+    return TableStatus.Name(status).removeprefix("TABLE_STATUS_").lower()
 
 
 def _sitting_view(table: Table, sitting: Sitting) -> SittingView:

@@ -173,6 +173,7 @@ class TableView(_message.Message):
     GRAND_PRIX_FIELD_NUMBER: _builtins.int
     HOLDEM_FIELD_NUMBER: _builtins.int
     NEXT_SETTINGS_FIELD_NUMBER: _builtins.int
+    STATUS_AFTER_PAUSE_FIELD_NUMBER: _builtins.int
     status: Global___TableStatus.ValueType
     frozen: _builtins.bool
     """The wallet found a fault, and no hand starts until a supervisor releases the table."""
@@ -180,6 +181,8 @@ class TableView(_message.Message):
     """The hand in play, or else the last one."""
     commitment: _builtins.bytes
     board: _builtins.bytes
+    status_after_pause: Global___TableStatus.ValueType
+    """At a paused table: what a resume makes it, which is OPEN, DRAINING or CLOSING."""
     @_builtins.property
     def settings(self) -> Global___TableSettings: ...
     @_builtins.property
@@ -207,10 +210,11 @@ class TableView(_message.Message):
         grand_prix: _grand_prix_pb2.GrandPrixView | None = ...,
         holdem: _holdem_pb2.HoldemView | None = ...,
         next_settings: Global___TableSettings | None = ...,
+        status_after_pause: Global___TableStatus.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["game", b"game", "grand_prix", b"grand_prix", "holdem", b"holdem", "next_settings", b"next_settings", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["board", b"board", "commitment", b"commitment", "frozen", b"frozen", "game", b"game", "grand_prix", b"grand_prix", "hand", b"hand", "holdem", b"holdem", "next_settings", b"next_settings", "settings", b"settings", "sittings", b"sittings", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["board", b"board", "commitment", b"commitment", "frozen", b"frozen", "game", b"game", "grand_prix", b"grand_prix", "hand", b"hand", "holdem", b"holdem", "next_settings", b"next_settings", "settings", b"settings", "sittings", b"sittings", "status", b"status", "status_after_pause", b"status_after_pause"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["grand_prix", "holdem"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015

@@ -17,6 +17,7 @@ from croupier.client.terminal import Terminal
 from croupier.client.wallet import Wallet
 from croupier.money import format_money
 from croupier.refusals import Refused
+from croupier.runtime.revocations import Cause
 from croupier.v1.access_pb2 import ROLE_TERMINAL
 from croupier.v1.dealer_pb2 import TableSummary
 from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
@@ -29,6 +30,16 @@ from croupier_cli.play.chair import Chair
 from croupier_cli.play.screen import Screen
 
 _BOTS_THINK_S = 1.0
+_ENDINGS: dict[str, str] = {
+    Cause.SIGNED_IN_ELSEWHERE: (
+        "You are signed out, because your card was used to sign in at another terminal."
+        " Your seat goes on there. If that was not you, tell the cage"
+    ),
+    Cause.SECRET_RESET: (
+        "You are signed out, because staff have reset your PIN."
+        " If you did not ask for that, tell a supervisor"
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -53,6 +64,14 @@ class Visit:
 
     async def run(self) -> None:
         on_stop_signals(self._interrupted.set)
+        try:
+            await self._run()
+        except Refused as refused:
+            if ending := _ENDINGS.get(refused.metadata.get("cause", "")):
+                raise UsageError(ending) from None
+            raise
+
+    async def _run(self) -> None:
         async with self._exits as exits:
             self._wallet = await exits.enter_async_context(
                 self._desk.connect("wallet", ROLE_TERMINAL)

@@ -1,8 +1,9 @@
 """Money that waits for a supervisor: held wins and frozen tables."""
 
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 
 from croupier.client.review import Review
+from croupier.client.wallet import Wallet
 from croupier.v1.ledger_pb2 import HeldWin
 from croupier_console.cookies import Cookie
 from croupier_console.fields import whole_number
@@ -21,7 +22,8 @@ _OWED = "owed-"
 async def approvals(visit: Visit) -> Response:
     review = Review(visit.wallet)
     wins = Page(await review.held_wins(), visit.fields.number("page"), _WINS_A_PAGE)
-    return visit.page("floor/approvals.html", wins=wins, frozen=await review.frozen_tables())
+    frozen, calendar = await review.frozen_tables(), await Wallet(visit.wallet).calendar()
+    return visit.page("floor/approvals.html", wins=wins, frozen=frozen, calendar=calendar)
 
 
 @pages.post("/floor/approvals/approve", "DecideHeldWin")
@@ -63,6 +65,4 @@ def _win(visit: Visit) -> HeldWin:
 
 def _back(visit: Visit, done: str) -> Response:
     visit.console.lookout.forget()
-    if visit.is_scripted:
-        return JSONResponse({"settled": NOTICES[done]})
-    return visit.go("/floor/approvals", done=done)
+    return visit.settle(NOTICES[done], "/floor/approvals", done=done)

@@ -5,13 +5,14 @@ from urllib.parse import quote
 
 from starlette.responses import Response
 
-from croupier.client.sheets import SHEETS, to_csv
+from croupier.client.sheets import SHEETS, calendar_of, to_csv
 from croupier.refusals import CallReason, Refused
 from croupier.v1.reports_pb2 import Report
 from croupier_console.charts import ReturnAxis
 from croupier_console.cookies import Cookie
 from croupier_console.felt.replay import scenes_of
 from croupier_console.fields import whole_number
+from croupier_console.paging import Page
 from croupier_console.reasons import ConsoleReason
 from croupier_console.routing import Pages
 from croupier_console.visit import Visit
@@ -19,6 +20,8 @@ from croupier_console.visit import Visit
 pages = Pages(Cookie.STAFF)
 
 HANDS_A_PAGE = 25
+_ROWS_A_PAGE = 50
+_FINDING = "finding-"
 
 
 @pages.get("/audit", "GetReport")
@@ -29,16 +32,31 @@ async def find_hands(visit: Visit) -> Response:
         if not table_id:
             raise Refused(CallReason.BAD_FIELD, "a hand's number needs a table")
         return visit.go(f"/audit/hands/{quote(table_id, safe='')}/{hand}")
+    calendar = await visit.auditor.calendar()
     found = await visit.auditor.find_hands(
         table_id=table_id,
         player_id=fields.text("player"),
-        from_ms=fields.moment_ms("from"),
-        until_ms=fields.moment_ms("until"),
+        from_ms=fields.moment_ms("from", calendar),
+        until_ms=fields.moment_ms("until", calendar),
         min_size_cents=fields.money("size") if fields.text("size") else 0,
         page_size=HANDS_A_PAGE,
         page_token=fields.text("after"),
     )
-    return visit.page("audit/hands.html", found=found, audit=await visit.auditor.status())
+    return visit.page(
+        "audit/hands.html", found=found, audit=await visit.auditor.status(), calendar=calendar
+    )
+
+
+@pages.post("/audit/acknowledge", "AcknowledgeFindings")
+async def acknowledge(visit: Visit) -> Response:
+    names, reason = visit.fields.names(), visit.fields.text("reason")
+    ticked = [name.removeprefix(_FINDING) for name in names if name.startswith(_FINDING)]
+    if not ticked:
+        raise Refused(CallReason.BAD_FIELD, "tick the findings that have been looked into")
+    async with visit.second_person() as approver:
+        await visit.auditor.acknowledge(ticked, reason, approver, request_id=visit.request_id)
+    visit.console.lookout.forget()
+    return visit.go("/audit", done="acknowledged")
 
 
 @pages.get("/audit/hands/{table}/{hand}", "GetReport")
@@ -60,14 +78,28 @@ async def replay(visit: Visit, template: str, *, reveal: bool = False) -> Respon
         reason=visit.fields.text("reason"),
     )
     scenes = scenes_of(hand, visit.words, visit.caller.subject)
+    calendar = await visit.auditor.calendar()
     # A long hand would hold up every live table.
-    return await asyncio.to_thread(visit.page, template, hand=hand, scenes=scenes, revealed=reveal)
+    return await asyncio.to_thread(
+        visit.page, template, hand=hand, scenes=scenes, revealed=reveal, calendar=calendar
+    )
 
 
 @pages.get("/audit/report", "GetReport")
 async def report(visit: Visit) -> Response:
     report = await _report(visit)
-    return visit.page("audit/report.html", report=report, axis=ReturnAxis.around(report.returns))
+    # The first page of a sheet has its latest rows.
+    sheets = {
+        name: Page(getattr(report, name)[::-1], visit.fields.number(name), _ROWS_A_PAGE)
+        for name in SHEETS
+    }
+    return visit.page(
+        "audit/report.html",
+        sheets=sheets,
+        report=report,
+        axis=ReturnAxis.around(report.returns),
+        calendar=calendar_of(report),
+    )
 
 
 @pages.get("/audit/report/{sheet}.csv", "GetReport")
@@ -75,7 +107,8 @@ async def report_sheet(visit: Visit) -> Response:
     if (sheet := visit.path("sheet")) not in SHEETS:
         raise Refused(ConsoleReason.NOT_FOUND)
     report = await _report(visit)
-    name = f"croupier-{sheet}-{report.first_day}-to-{report.last_day}.csv"
+    mark = "-incomplete" if report.behind else ""
+    name = f"croupier-{sheet}-{report.first_day}-to-{report.last_day}{mark}.csv"
     return Response(
         await asyncio.to_thread(to_csv, report, sheet),
         media_type="text/csv",

@@ -59,9 +59,10 @@ async def account(visit: Visit) -> Response:
     player_id, wallet = visit.path("player"), Wallet(visit.wallet)
     # First, since it settles the player's last hands.
     balance = await wallet.balance(player_id)
-    found, limits, statement = await asyncio.gather(
+    found, limits, calendar, statement = await asyncio.gather(
         Cage(visit.wallet).find_players(player_id),
         wallet.limits(player_id),
+        wallet.calendar(),
         wallet.statement_page(player_id, size=_LINES_A_PAGE, token=visit.fields.text("after")),
     )
     erased, number = PlayerDetails(player_id=player_id), visit.fields.number("receipt")
@@ -70,6 +71,7 @@ async def account(visit: Visit) -> Response:
         player=next((each for each in found.players if each.player_id == player_id), erased),
         receipt=next((each for each in statement.movements if each.number == number), None),
         balance=balance,
+        calendar=calendar,
         limits=limits,
         statement=statement,
         kinds={kind: name for name, kind in _KINDS.items()},

@@ -45,8 +45,12 @@ async def sign_out(visit: Visit) -> Response:
 
 @pages.get("/session", "GetBooks")
 async def session_state(visit: Visit) -> Response:
-    """Every open page asks, to learn when its session is over. Asking renews nothing."""
-    return JSONResponse({"mark": visit.mark, "seconds_left": visit.seconds_left})
+    """Every open page asks, to learn when its session ends or the floor reopens.
+
+    Asking renews nothing.
+    """
+    is_shut = visit.console.control.shut
+    return JSONResponse({"mark": visit.mark, "seconds_left": visit.seconds_left, "shut": is_shut})
 
 
 async def _welcome(visit: Visit, shown_pass: str) -> Response:

@@ -12,6 +12,7 @@ from croupier.client.wallet import Wallet
 from croupier.posted_rules import LANGUAGES
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.identity import now_ms
+from croupier.runtime.revocations import Cause
 from croupier.v1.dealer_pb2 import TableSummary
 from croupier_console.cookies import Cookie
 from croupier_console.pages import audit, door
@@ -25,7 +26,13 @@ pages = Pages(Cookie.PLAYER)
 TABLES_A_PAGE = 24
 # Of a token's 15 minutes. Its time of issue is the sign-in's, and does not tell its age.
 _RENEW_WITH_MS_LEFT = 14 * 60_000
-_ENDINGS: dict[str, str] = {CallReason.TOKEN_EXPIRED: "door.idle"}
+_ENDINGS: dict[str, str] = {
+    CallReason.TOKEN_EXPIRED: "door.idle",
+    Cause.SIGNED_IN_ELSEWHERE: "door.elsewhere",
+    Cause.SIGNED_OUT: "door.signed_out",
+    Cause.SECRET_CHANGED: "door.new_pin",
+    Cause.SECRET_RESET: "door.pin_reset",
+}
 
 pages.post("/terminal/sign-out", None)(door.sign_out)
 pages.get("/terminal/session", "Sit")(door.session_state)
@@ -93,7 +100,7 @@ async def own_hands(visit: Visit) -> Response:
         page_size=audit.HANDS_A_PAGE,
         page_token=visit.fields.text("after"),
     )
-    return visit.page("terminal/hands.html", found=found)
+    return visit.page("terminal/hands.html", found=found, calendar=await visit.auditor.calendar())
 
 
 @pages.get("/terminal/hands/{table}/{hand}", "Sit")

@@ -55,14 +55,14 @@ async def table_live(visit: Visit) -> Response:
 @pages.post("/floor/status", "SetFloorStatus")
 async def set_floor_status(visit: Visit) -> Response:
     status, reason = visit.fields.choice("order", _ORDERS), visit.fields.text("reason")
-    await Pit(visit.dealers).set_floor_status(
+    changed = await Pit(visit.dealers).set_floor_status(
         status,
         reason,
         include_closed=bool(visit.fields.text("include_closed")),
         request_id=visit.request_id,
     )
     visit.console.lookout.forget()
-    return visit.go("/floor", done="ordered")
+    return visit.go("/floor", done="ordered" if changed else "unchanged")
 
 
 @pages.post("/floor/tables/{table}/status", "SetTableStatus")

@@ -6,21 +6,7 @@ import { guardSignatures } from "./passwords.js";
 import { catchSecondClicks } from "./second_click.js";
 import { watchSession } from "./session.js";
 
-const TIME_FORMS = {
-  moment: { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" },
-  clock: { timeStyle: "medium", hourCycle: "h23" },
-};
 const TICK_MS = 250;
-
-function showLocalTimes() {
-  for (const time of document.querySelectorAll("time")) {
-    const form = TIME_FORMS[time.dataset.form];
-    time.textContent = new Date(time.dateTime).toLocaleString(document.documentElement.lang, form);
-  }
-  for (const field of document.querySelectorAll("input[name=zone]")) {
-    field.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  }
-}
 
 // The dealer says how long is left, and not until when, so this machine's clock may be wrong.
 function runClocks() {
@@ -41,7 +27,6 @@ function runClocks() {
 }
 
 watchSession();
-showLocalTimes();
 catchSecondClicks();
 guardSignatures();
 sendFormsInPlace();

@@ -36,8 +36,13 @@ export async function checkSession() {
   if (!notice || sessionEnded.aborted) return;
   const answer = await ask();
   if (isOver(answer)) return leave();
-  if (answer) endsAt = performance.now() + 1000 * answer.seconds_left;
-  else if (performance.now() > endsAt) return signOut();
+  if (sessionEnded.aborted) return;
+  if (answer) {
+    endsAt = performance.now() + 1000 * answer.seconds_left;
+    document.getElementById("shut").hidden = !answer.shut;
+  } else if (performance.now() > endsAt) {
+    return signOut();
+  }
   checkLater();
 }
 
