@@ -6,7 +6,7 @@ from croupier.client.cage import Cage
 from croupier.client.reopening import Reopening
 from croupier.client.wallet import Wallet
 from croupier.money import format_money
-from croupier.refusals import CallReason, Refused
+from croupier.refusals import CallReason, Refused, Status
 from croupier_console.cookies import Cookie
 from croupier_console.notices import NOTICES
 from croupier_console.paging import Page
@@ -45,12 +45,18 @@ async def enter_listed(visit: Visit) -> Response:
 @pages.post(f"{_PATH}/all", "EnterLostCash")
 async def enter_all_listed(visit: Visit) -> Response:
     """In their first order, so that a deposit is there to cover the payout that followed it."""
-    reopening = Reopening(visit.wallet)
+    reopening, held_up = Reopening(visit.wallet), False
     for item in (await reopening.status()).items:
         if not item.entered:
             number = item.cash.receipt_number
-            await reopening.enter_listed(number, request_id=f"{visit.request_id}-{number}")
-    return visit.go(_PATH, done="entered")
+            try:
+                await reopening.enter_listed(number, request_id=f"{visit.request_id}-{number}")
+            except Refused as refused:
+                # One player's receipt that must wait holds up no other player's.
+                if refused.code != Status.FAILED_PRECONDITION:
+                    raise
+                held_up = True
+    return visit.go(_PATH, held_up=1) if held_up else visit.go(_PATH, done="entered")
 
 
 @pages.post(f"{_PATH}/paper", "EnterLostCash")
@@ -81,5 +87,5 @@ async def _player_id(visit: Visit) -> str:
     if not typed:
         raise Refused(CallReason.BAD_FIELD, "give the player's card number or id")
     found = await Cage(visit.wallet).find_players(typed)
-    card = "".join(typed.split())
+    card = "".join(filter(str.isdigit, typed))
     return next((each.player_id for each in found.players if each.card_number == card), typed)

@@ -1,0 +1,64 @@
+"""The console of a floor that has just been restored."""
+
+from contextlib import asynccontextmanager
+
+from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_SUPERVISOR
+from tests.console.people import Person
+from tests.wallet.conftest import casino, new_casino  # noqa: F401
+from tests.wallet.test_restore import backup, restore  # noqa: F401
+
+PATH = "/floor/reopening"
+SHUT = '<p id="shut">'
+
+
+@asynccontextmanager
+async def staff_of(restored):
+    """A supervisor and a cashier."""
+    services = restored.services
+    url = f"http://{(await services.start('console', demo=False)).settings.http}/"
+    async with Person(url) as supervisor, Person(url) as cashier:
+        supervisor.carry(services.keys, services.token(ROLE_SUPERVISOR, "staff:first"))
+        cashier.carry(services.keys, services.token(ROLE_CASHIER, "staff:second"))
+        yield supervisor, cashier
+
+
+async def test_listed_cash_is_entered_again_and_the_floor_reopened(casino, restore):  # noqa: F811
+    winner, saver = await casino.player(9_000_00), await casino.player()
+    saved = await backup(casino)
+    paid = await casino.cage.pay_out(winner, 9_000_00)
+    await casino.cage.deposit(saver, 70_00)
+    await casino.cage.pay_out(saver, 20_00)
+    restored = await restore(saved, casino)
+
+    async with staff_of(restored) as (supervisor, cashier):
+        assert SHUT in await cashier.read("/cage")
+        page = await cashier.read(PATH)
+        assert "Payout of 9,000.00" in page and f"{PATH}/" not in page
+        assert "3 of the listed" in await supervisor.submit(PATH, "/reopen", 409)
+
+        assert (await supervisor.submit(PATH, "/listed")).count("Entered again") == 1
+        assert (await supervisor.submit(PATH, "/all")).count("Entered again") == 3
+        assert "open again" in await supervisor.submit(PATH, "/reopen")
+
+        page = await cashier.read(f"/cage/players/{winner}")
+        assert SHUT not in page and f"receipt {paid.number} entered again" in page
+    assert [(await restored.money(each))[0] for each in (winner, saver)] == [0, 50_00]
+
+
+async def test_a_paper_receipt_is_entered_by_card_and_never_by_name(casino, restore):  # noqa: F811
+    player = await casino.account()
+    await casino.cage.deposit(player.player_id, 30_00)
+    saved = await backup(casino)
+    await casino.cage.deposit(player.player_id, 70_00)
+    paid = await casino.cage.pay_out(player.player_id, 100_00)
+    restored = await restore(saved)
+    paper = {"receipt": paid.number, "kind": "payout", "amount": "100"}
+
+    async with staff_of(restored) as (supervisor, _):
+        assert "only the paper receipts" in await supervisor.read(PATH)
+        await supervisor.submit(PATH, "/paper", 404, player=player.name, **paper)
+        page = await supervisor.submit(PATH, "/paper", player=player.card_number, **paper)
+
+        assert "The house covers" in page and "Payout of 100.00" in page
+        assert "Covered by the house" in await supervisor.read(f"/cage/players/{player.player_id}")
+    assert (await restored.money(player.player_id))[0] == 0
