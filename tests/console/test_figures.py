@@ -52,6 +52,18 @@ def test_the_first_seconds_are_scaled_to_a_minute_and_only_15_minutes_are_kept()
     assert pulse.rates().hands == [60] * 180
 
 
+def test_the_charts_recover_from_a_clock_that_was_fast():
+    now_ms = 10**10
+    pulse = Pulse(lambda: now_ms)
+    for position in range(1, 3_600):
+        pulse.count(showdown(position, now_ms := 10**10 + position * 1000))
+
+    for second in range(121):
+        pulse.count(showdown(3_600 + second, now_ms := second * 1000))
+
+    assert pulse.rates().hands[-1:] == [60]
+
+
 async def test_the_pulse_stops_listening_when_nobody_looks_until_somebody_does(nats, monkeypatch):
     monkeypatch.setattr(pulse_module, "MAX_UNSEEN_HANDS", 2)
     pulse = Pulse(lambda: 0)

@@ -50,13 +50,17 @@ class Pulse:
             return
         self._positions[published.log] = published.position
         event = TableEvent.FromString(published.body)
-        self.delay_ms = max(0, self._clock_ms() - event.time_ms)
+        now_ms = self._clock_ms()
+        self.delay_ms = max(0, now_ms - event.time_ms)
+        # The clock may have been set back.
+        now = now_ms // STEP_MS
+        self._first_step = min(self._first_step, now + 1)
         # By the hand's own time, so that a refill after an outage makes no spike.
         tally = self._tallies[event.time_ms // STEP_MS]
         tally.hands += 1
         tally.staked_cents += staked_cents(event.showdown)
         if len(self._tallies) > _KEPT_STEPS + 1:
-            del self._tallies[min(self._tallies)]
+            del self._tallies[max(self._tallies, key=lambda step: abs(step - now))]
         self._unseen_hands += 1
         if self._unseen_hands > MAX_UNSEEN_HANDS:
             self._looked_at.clear()

@@ -25,7 +25,8 @@ pages = Pages(Cookie.PLAYER)
 
 TABLES_A_PAGE = 24
 # Of a token's 15 minutes. Its time of issue is the sign-in's, and does not tell its age.
-_RENEW_WITH_MS_LEFT = 14 * 60_000
+# With more left than that, the clock has been set back.
+_FRESH_WITH_MS_LEFT = range(14 * 60_000, 16 * 60_000)
 _ENDINGS: dict[str, str] = {
     CallReason.TOKEN_EXPIRED: "door.idle",
     Cause.SIGNED_IN_ELSEWHERE: "door.elsewhere",
@@ -110,7 +111,7 @@ async def own_hand(visit: Visit) -> Response:
 
 async def note_activity(visit: Visit) -> None:
     """Renews the player's token. Only looking on does not, so an idle player is signed out."""
-    if visit.caller.session and visit.caller.expires_ms - now_ms() < _RENEW_WITH_MS_LEFT:
+    if visit.caller.session and visit.caller.expires_ms - now_ms() not in _FRESH_WITH_MS_LEFT:
         # Play goes on without the wallet, for as long as the old token lasts.
         with suppress(Refused, Unanswered, TimeoutError):
             session = await asyncio.wait_for(Identity(visit.wallet).renew(), 1)
