@@ -83,6 +83,23 @@ async def approval(desk: Desk, username: str, token: str) -> AsyncIterator[str]:
                 await Identity(connection.as_bearer(session.token)).sign_out()
 
 
+@asynccontextmanager
+async def approval_if_given(desk: Desk, username: str, token: str) -> AsyncIterator[str]:
+    """For an act that only sometimes takes a second person. With none, the token is empty."""
+    from croupier.refusals import CallReason, Refused
+
+    if username or token:
+        async with approval(desk, username, token) as approver_token:
+            yield approver_token
+        return
+    try:
+        yield ""
+    except Refused as refused:
+        if refused.reason != CallReason.SECOND_PERSON_NEEDED:
+            raise
+        raise UsageError(f"{refused}. Give --approver USERNAME") from None
+
+
 @contextmanager
 def repeatable(request_id: str) -> Iterator[str]:
     """Gives a request id, and tells it to the user if the outcome is left in doubt."""

@@ -1,5 +1,17 @@
 """Someone else's text must not steer the terminal that it is printed on."""
 
+import unicodedata
+
+# Persian and Indian names are spelt with these, and they affect only their neighbours.
+_JOINERS = "\u200c\u200d"
+
 
 def printable(text: str) -> str:
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+    """Writes out each control or unseen character as its escape, such as `\\u202e`."""
+    if text.isprintable():
+        return text
+    return "".join(char if _is_harmless(char) else repr(char)[1:-1] for char in text)
+
+
+def _is_harmless(char: str) -> bool:
+    return char.isprintable() or char in _JOINERS or unicodedata.category(char) == "Zs"

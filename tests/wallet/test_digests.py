@@ -4,10 +4,11 @@ from datetime import date
 from hashlib import sha256
 
 import pytest
+from argon2 import PasswordHasher
 
 from croupier.v1.access_pb2 import ROLE_CASHIER
 from croupier.v1.ledger_pb2 import LIMIT_KIND_LOSS, LIMIT_PERIOD_WEEK
-from tests.wallet.casino import PIN
+from tests.wallet.casino import PIN, refused
 
 
 @pytest.mark.parametrize(
@@ -25,7 +26,7 @@ async def test_a_person_has_the_marks_by_which_an_exclusion_knows_them(casino, n
     texts = f"person/1980-02-29/{words}", "document/ab123456"
     marks = [casino.services.keys.identity_digest(text).hex() for text in texts]
     assert opened.account_opened.marks == marks
-    assert opened.digest == _digest(f"('OpenAccount', '{marks[0]}', '{marks[1]}')")
+    assert opened.digest[:32] == _digest(f"('OpenAccount', '{marks[0]}', '{marks[1]}')")
 
 
 async def test_a_command_has_the_digest_by_which_its_retry_is_known(casino):
@@ -44,7 +45,43 @@ async def test_a_command_has_the_digest_by_which_its_retry_is_known(casino):
         f"('SelfExclude', '{player}', 3)",
         "('AddStaff', 'staff:window', 'Window', 3)",
     ]
-    assert [event.digest for event in casino.ledger()[-len(asked) :]] == list(map(_digest, asked))
+    *plain, with_secret = (event.digest for event in casino.ledger()[-len(asked) :])
+    assert [*plain, with_secret[:32]] == list(map(_digest, asked))
+
+
+async def test_a_secret_enters_its_requests_digest_only_keyed_and_as_its_slow_hash(casino):
+    player = await casino.player()
+    await casino.identity.set_pin("5555", player, request_id="a")
+
+    digest_of = casino.services.keys.identity_digest
+    slow = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1).hash(
+        digest_of("secret/5555"), salt=digest_of("salt/owner/a")[:16]
+    )
+    [changed] = casino.ledger("secret_changed")
+    fields = _digest(f"('ChangeSecret', '{player}')")
+    assert changed.digest == fields + digest_of(f"request/['{slow}']")
+
+
+async def test_repeating_a_request_is_no_way_to_guess_its_pin(casino):
+    player = await casino.player()
+    await casino.identity.set_pin("0007", player, request_id="a")
+
+    for guess in range(10):
+        with refused("REQUEST_CONFLICT"):
+            await casino.identity.set_pin(f"{guess:04}", player, request_id="a")
+
+
+async def test_a_change_of_ones_own_password_is_answered_again_in_the_next_session(casino):
+    old, new, door = "a long enough phrase", "another long phrase", casino.under("").identity
+    await casino.identity.add_staff("till", "Till", ROLE_CASHIER, old)
+
+    for password in (old, new):
+        own = casino.under((await door.sign_in_staff("till", password)).token).identity
+        await own.set_password("till", new, old_password=old, request_id="a")
+
+    with refused("REQUEST_CONFLICT"):
+        await own.set_password("till", new, old_password=new, request_id="a")
+    assert len(casino.ledger("secret_changed")) == 1
 
 
 def _digest(text):

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import TypeVar
 
 from argon2 import PasswordHasher
@@ -22,6 +23,7 @@ Result = TypeVar("Result")
 
 MIN_PASSWORD_CHARS, MAX_PASSWORD_CHARS = 12, 200
 
+# The digests of requests are made from hashes, so a change here makes a retry a conflict.
 _ARGON2 = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
 _THREADS = ThreadPoolExecutor(2, "argon2")
 # Callers with no token get few of the places, so a flood of them cannot keep players out.
@@ -46,9 +48,11 @@ class Credentials:
         self._keys, self._people, self._clerk = keys, people, clerk
         self._waiting = {True: 0, False: 0}
 
-    async def hash(self, secret: str) -> str:
+    async def hash(self, secret: str, request: str) -> str:
+        """The salt comes from the request that sets the secret, so a retry gets the same hash."""
+        salt = self._keys.identity_digest(f"salt/{request}")[: _ARGON2.salt_len]
         with self._place(has_token=True):
-            return await _off_loop(_ARGON2.hash, self._peppered(secret))
+            return await _off_loop(partial(_ARGON2.hash, salt=salt), self._peppered(secret))
 
     async def verify(self, person_id: str, secret: str, *, has_token: bool = True) -> str:
         """Gives the hash that the secret matched. A wrong name costs the same as a wrong secret."""

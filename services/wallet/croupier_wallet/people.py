@@ -1,27 +1,27 @@
 """Names, card numbers and the hashes of PINs and passwords, which stay out of the journal."""
 
 import re
-import unicodedata
 from typing import NamedTuple
 
 from croupier.journal import Connection, Journal
+from croupier.names import plain_words
 from croupier.v1.cage_pb2 import PlayerDetails
 from croupier_wallet.books.filings import Erasure, Filing, NewPerson, NewSecret
 
 MAX_TRIES = 5
 LOCK_OUT_MS = 15 * 60_000
+# Tries reach the database out of order, and two wallets' clocks differ a little.
+CLOCK_SLACK_MS = 60_000
 
-# Letters that Unicode does not take apart, as people type them on a keyboard that lacks them.
-_PLAIN_LETTERS = str.maketrans(
-    {"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
-)
+_NAMES_AT_ONCE = 1_000
 
-# A try is counted before it is checked, so that tries made all at once gain nothing.
+# A try is counted before it is checked, so that tries made all at once gain nothing. A lock-out
+# that ends too far ahead was timed by a clock that has since been set back, and does not bind.
 _COUNT_TRY = """
     UPDATE croupier.people SET
         failed_tries = mod(failed_tries + 1, %(most)s),
         locked_until_ms = CASE WHEN failed_tries + 1 = %(most)s THEN %(until)s ELSE 0 END
-    WHERE id = %(id)s AND locked_until_ms <= %(now)s
+    WHERE id = %(id)s AND (locked_until_ms <= %(now)s OR locked_until_ms > %(until)s + %(slack)s)
     RETURNING secret_hash, locked_until_ms > 0
 """
 
@@ -31,21 +31,6 @@ _DETAILS = "SELECT id, coalesce(card_number, ''), name, birth_date, document FRO
 class Try(NamedTuple):
     secret_hash: str
     is_last: bool
-
-
-def plain_words(text: str) -> list[str]:
-    """A name's words, without case, accents or punctuation.
-
-    The ledger's marks are made of these, so a change would let an excluded person back in.
-    """
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    # "Cf" is what a paste brings along unseen, such as a soft hyphen.
-    bare = "".join(
-        char
-        for char in letters.translate(_PLAIN_LETTERS)
-        if not unicodedata.combining(char) and unicodedata.category(char) != "Cf"
-    )
-    return re.findall(r"[^\W_]+", re.sub("['’]", "", bare))
 
 
 def plain_card_number(text: str) -> str:
@@ -59,7 +44,7 @@ async def file(connection: Connection, filing: Filing) -> None:
                 "INSERT INTO croupier.people"
                 " (id, name, secret_hash, card_number, birth_date, document, search_name)"
                 " VALUES (%s, %s, %s, %s, %s, %s, %s)",
-                (*filing, " ".join(plain_words(filing.name))),
+                (*filing, _search_name(filing.name)),
             )
         case NewSecret():
             await connection.execute(
@@ -83,6 +68,7 @@ class People:
         return _first(await self._rows(f"{_DETAILS} WHERE card_number = %s", (card,)))
 
     async def named(self, words: list[str], limit: int) -> list[PlayerDetails]:
+        await self._fill_search_names()
         rows = await self._rows(
             f"{_DETAILS} WHERE card_number IS NOT NULL AND search_name LIKE ALL(%s)"
             " ORDER BY search_name, id LIMIT %s",
@@ -97,7 +83,7 @@ class People:
     async def count_try(self, person_id: str, now_ms: int) -> Try | None:
         """None while the person is locked out."""
         values = {"id": person_id, "now": now_ms, "until": now_ms + LOCK_OUT_MS, "most": MAX_TRIES}
-        rows = await self._rows(_COUNT_TRY, values)
+        rows = await self._rows(_COUNT_TRY, values | {"slack": CLOCK_SLACK_MS})
         return Try._make(rows[0]) if rows else None
 
     async def clear_tries(self, person_id: str) -> None:
@@ -109,6 +95,20 @@ class People:
     async def still_has(self, person_id: str, secret_hash: str) -> bool:
         query = "SELECT 1 FROM croupier.people WHERE id = %s AND secret_hash = %s"
         return bool(await self._rows(query, (person_id, secret_hash)))
+
+    async def _fill_search_names(self) -> None:
+        """Works out those that a migration has cleared."""
+        lacking = "SELECT id, name FROM croupier.people WHERE search_name IS NULL LIMIT %s"
+        while names := dict(await self._rows(lacking, (_NAMES_AT_ONCE,))):
+            await self._rows(
+                "UPDATE croupier.people SET search_name = new.words"
+                " FROM unnest(%s::text[], %s::text[]) AS new (id, words) WHERE people.id = new.id",
+                (list(names), list(map(_search_name, names.values()))),
+            )
+
+
+def _search_name(name: str) -> str:
+    return " ".join(plain_words(name))
 
 
 def _details(row: tuple[str, ...]) -> PlayerDetails:

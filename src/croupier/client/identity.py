@@ -43,18 +43,32 @@ class Identity:
         await self._call(self._stub.SetPin, request)
 
     async def set_password(
-        self, username: str, password: str, *, old_password: str = "", request_id: str = ""
+        self,
+        username: str,
+        password: str,
+        *,
+        old_password: str = "",
+        approver_token: str = "",
+        request_id: str = "",
     ) -> None:
         request = pb.SetPasswordRequest(
             request_id=or_new(request_id),
             username=username,
             password=password,
             old_password=old_password,
+            approver_token=approver_token,
         )
         await self._call(self._stub.SetPassword, request)
 
     async def add_staff(
-        self, username: str, name: str, role: Role.ValueType, password: str, *, request_id: str = ""
+        self,
+        username: str,
+        name: str,
+        role: Role.ValueType,
+        password: str,
+        *,
+        approver_token: str = "",
+        request_id: str = "",
     ) -> str:
         """Gives the new staff id."""
         request = pb.AddStaffRequest(
@@ -63,6 +77,7 @@ class Identity:
             name=name,
             role=role,
             password=password,
+            approver_token=approver_token,
         )
         return (await self._call(self._stub.AddStaff, request)).staff_id
 

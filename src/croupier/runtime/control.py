@@ -33,10 +33,9 @@ class Control:
         # From a restore until someone reopens the floor.
         self.shut = False
         self.revocations = Revocations()
-        self.is_revoked = self.revocations.why_ended
         self._journal = journal
         self._cursor = START
-        self._barred_until_ms: dict[str, int] = {}
+        self._barred: set[str] = set()
         self._listeners: list[Callable[[ControlEvent], None]] = []
         # Two readers at once would apply the same entries twice.
         self._reading = asyncio.Lock()
@@ -45,13 +44,9 @@ class Control:
     def position(self) -> int:
         return self._cursor.position
 
-    def barred_until_ms(self, player_id: str) -> int:
-        """The end of the player's longest bar, or 0. A later bar never shortens an earlier one."""
-        return self._barred_until_ms.get(player_id, 0)
-
     def is_barred(self, player_id: str) -> bool:
         """No clock is read: a bar stands until the wallet lifts it."""
-        return player_id in self._barred_until_ms
+        return player_id in self._barred
 
     def on_change(self, callback: Callable[[ControlEvent], None]) -> None:
         """Calls back with each later event, once it and its position show here."""
@@ -103,10 +98,9 @@ class Control:
     def _apply(self, event: ControlEvent) -> None:
         match event.WhichOneof("fact"):
             case "player_barred":
-                player_id, until_ms = event.player_barred.player_id, event.player_barred.until_ms
-                self._barred_until_ms[player_id] = max(until_ms, self.barred_until_ms(player_id))
+                self._barred.add(event.player_barred.player_id)
             case "bar_lifted":
-                self._barred_until_ms.pop(event.bar_lifted.player_id, None)
+                self._barred.discard(event.bar_lifted.player_id)
             case "table_frozen":
                 self.frozen[event.table_frozen.table_id] = event.table_frozen
             case "table_released":

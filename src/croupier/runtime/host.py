@@ -48,7 +48,7 @@ class Host:
         self.name, self.settings, self.journal = name, settings, journal
         self.keys = Keys(settings.keys)
         self.control = Control(journal)
-        self.tokens = Tokens(self.keys.token_public_keys, self.control.is_revoked)
+        self.tokens = Tokens(self.keys.token_public_keys, self.control.revocations.why_ended)
         self.rates = limits.RateLimiter()
         self.listen_address = settings.listen_address_of(name)
         # Where others reach this very process.

@@ -1,5 +1,6 @@
 """Every limit that the services put on a call. docs/running.md lists them too."""
 
+import re
 import time
 from collections import OrderedDict
 from typing import TYPE_CHECKING
@@ -35,6 +36,9 @@ STREAMS_PER_SERVICE = 20_000
 HEALTH_WATCHERS = 20_000
 
 _TRACKED_CALLERS = 100_000
+# Controls, line and paragraph separators, and whatever changes the direction or the shapes of the
+# text that follows it. Joiners are allowed, since Persian and Indian names are spelt with them.
+STEERING = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u206f\ufff9-\ufffb]")
 
 
 def check_text(
@@ -45,8 +49,9 @@ def check_text(
         raise Refused(CallReason.TEXT_TOO_LONG, f"{field} may have {max_chars} characters")
     if not (empty or text.strip()):
         raise Refused(CallReason.BAD_FIELD, f"{field} is empty")
-    if not text.isprintable() and any(char < " " or "\x7f" <= char <= "\x9f" for char in text):
-        raise Refused(CallReason.BAD_FIELD, f"{field} holds a control character")
+    if found := STEERING.search(text):
+        detail = f"{field} holds a control character, U+{ord(found[0]):04X}"
+        raise Refused(CallReason.BAD_FIELD, detail)
     return text
 
 

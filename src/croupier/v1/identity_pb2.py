@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from croupier.v1 import access_pb2 as croupier_dot_v1_dot_access__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x63roupier/v1/identity.proto\x12\x0b\x63roupier.v1\x1a\x18\x63roupier/v1/access.proto\"l\n\x07Session\x12\r\n\x05token\x18\x01 \x01(\t\x12\x0f\n\x07subject\x18\x02 \x01(\t\x12\x1f\n\x04role\x18\x03 \x01(\x0e\x32\x11.croupier.v1.Role\x12\x0c\n\x04name\x18\x04 \x01(\t\x12\x12\n\nexpires_ms\x18\x05 \x01(\x03\"\xd7\x01\n\rSignInRequest\x12\x33\n\x06player\x18\x01 \x01(\x0b\x32!.croupier.v1.SignInRequest.PlayerH\x00\x12\x31\n\x05staff\x18\x02 \x01(\x0b\x32 .croupier.v1.SignInRequest.StaffH\x00\x1a*\n\x06Player\x12\x13\n\x0b\x63\x61rd_number\x18\x01 \x01(\t\x12\x0b\n\x03pin\x18\x02 \x01(\t\x1a+\n\x05Staff\x12\x10\n\x08username\x18\x01 \x01(\t\x12\x10\n\x08password\x18\x02 \x01(\tB\x05\n\x03who\"7\n\x0eSignInResponse\x12%\n\x07session\x18\x01 \x01(\x0b\x32\x14.croupier.v1.Session\"0\n\x0c\x45nrolRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04\x63ode\x18\x02 \x01(\t\"6\n\rEnrolResponse\x12%\n\x07session\x18\x01 \x01(\x0b\x32\x14.croupier.v1.Session\"\x15\n\x13RenewSessionRequest\"=\n\x14RenewSessionResponse\x12%\n\x07session\x18\x01 \x01(\x0b\x32\x14.croupier.v1.Session\"\x10\n\x0eSignOutRequest\"\x11\n\x0fSignOutResponse\"T\n\rSetPinRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0b\n\x03pin\x18\x03 \x01(\t\x12\x0f\n\x07old_pin\x18\x04 \x01(\t\"\x10\n\x0eSetPinResponse\"b\n\x12SetPasswordRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x10\n\x08username\x18\x02 \x01(\t\x12\x10\n\x08password\x18\x03 \x01(\t\x12\x14\n\x0cold_password\x18\x04 \x01(\t\"\x15\n\x13SetPasswordResponse\"`\n\x0cStaffDetails\x12\x10\n\x08staff_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x1f\n\x04role\x18\x03 \x01(\x0e\x32\x11.croupier.v1.Role\x12\x0f\n\x07revoked\x18\x04 \x01(\x08\"x\n\x0f\x41\x64\x64StaffRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x10\n\x08username\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x1f\n\x04role\x18\x04 \x01(\x0e\x32\x11.croupier.v1.Role\x12\x10\n\x08password\x18\x05 \x01(\t\"$\n\x10\x41\x64\x64StaffResponse\x12\x10\n\x08staff_id\x18\x01 \x01(\t\"\x12\n\x10ListStaffRequest\"=\n\x11ListStaffResponse\x12(\n\x05staff\x18\x01 \x03(\x0b\x32\x19.croupier.v1.StaffDetails\"W\n\x0fTerminalDetails\x12\x13\n\x0bterminal_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x10\n\x08\x65nrolled\x18\x03 \x01(\x08\x12\x0f\n\x07revoked\x18\x04 \x01(\x08\"6\n\x12\x41\x64\x64TerminalRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"Q\n\x13\x41\x64\x64TerminalResponse\x12\x13\n\x0bterminal_id\x18\x01 \x01(\t\x12\x0c\n\x04\x63ode\x18\x02 \x01(\t\x12\x17\n\x0f\x63ode_expires_ms\x18\x03 \x01(\x03\"\x16\n\x14ListTerminalsRequest\"H\n\x15ListTerminalsResponse\x12/\n\tterminals\x18\x01 \x03(\x0b\x32\x1c.croupier.v1.TerminalDetails\"D\n\rRevokeRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0f\n\x07subject\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\"\x10\n\x0eRevokeResponse2\xb6\x07\n\x0fIdentityService\x12I\n\x06SignIn\x12\x1a.croupier.v1.SignInRequest\x1a\x1b.croupier.v1.SignInResponse\"\x06\x8a\xb5\x18\x02\x10\x01\x12\x46\n\x05\x45nrol\x12\x19.croupier.v1.EnrolRequest\x1a\x1a.croupier.v1.EnrolResponse\"\x06\x8a\xb5\x18\x02\x10\x01\x12\\\n\x0cRenewSession\x12 .croupier.v1.RenewSessionRequest\x1a!.croupier.v1.RenewSessionResponse\"\x07\x8a\xb5\x18\x03\n\x01\x01\x12Q\n\x07SignOut\x12\x1b.croupier.v1.SignOutRequest\x1a\x1c.croupier.v1.SignOutResponse\"\x0b\x8a\xb5\x18\x07\n\x05\x01\x03\x04\x05\x06\x12M\n\x06SetPin\x12\x1a.croupier.v1.SetPinRequest\x1a\x1b.croupier.v1.SetPinResponse\"\n\x8a\xb5\x18\x06\n\x04\x01\x03\x04\x06\x12\\\n\x0bSetPassword\x12\x1f.croupier.v1.SetPasswordRequest\x1a .croupier.v1.SetPasswordResponse\"\n\x8a\xb5\x18\x06\n\x04\x03\x04\x05\x06\x12P\n\x08\x41\x64\x64Staff\x12\x1c.croupier.v1.AddStaffRequest\x1a\x1d.croupier.v1.AddStaffResponse\"\x07\x8a\xb5\x18\x03\n\x01\x06\x12U\n\tListStaff\x12\x1d.croupier.v1.ListStaffRequest\x1a\x1e.croupier.v1.ListStaffResponse\"\t\x8a\xb5\x18\x05\n\x03\x04\x05\x06\x12Y\n\x0b\x41\x64\x64Terminal\x12\x1f.croupier.v1.AddTerminalRequest\x1a .croupier.v1.AddTerminalResponse\"\x07\x8a\xb5\x18\x03\n\x01\x06\x12\x61\n\rListTerminals\x12!.croupier.v1.ListTerminalsRequest\x1a\".croupier.v1.ListTerminalsResponse\"\t\x8a\xb5\x18\x05\n\x03\x04\x05\x06\x12K\n\x06Revoke\x12\x1a.croupier.v1.RevokeRequest\x1a\x1b.croupier.v1.RevokeResponse\"\x08\x8a\xb5\x18\x04\n\x02\x04\x06\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x63roupier/v1/identity.proto\x12\x0b\x63roupier.v1\x1a\x18\x63roupier/v1/access.proto\"l\n\x07Session\x12\r\n\x05token\x18\x01 \x01(\t\x12\x0f\n\x07subject\x18\x02 \x01(\t\x12\x1f\n\x04role\x18\x03 \x01(\x0e\x32\x11.croupier.v1.Role\x12\x0c\n\x04name\x18\x04 \x01(\t\x12\x12\n\nexpires_ms\x18\x05 \x01(\x03\"\xd7\x01\n\rSignInRequest\x12\x33\n\x06player\x18\x01 \x01(\x0b\x32!.croupier.v1.SignInRequest.PlayerH\x00\x12\x31\n\x05staff\x18\x02 \x01(\x0b\x32 .croupier.v1.SignInRequest.StaffH\x00\x1a*\n\x06Player\x12\x13\n\x0b\x63\x61rd_number\x18\x01 \x01(\t\x12\x0b\n\x03pin\x18\x02 \x01(\t\x1a+\n\x05Staff\x12\x10\n\x08username\x18\x01 \x01(\t\x12\x10\n\x08password\x18\x02 \x01(\tB\x05\n\x03who\"7\n\x0eSignInResponse\x12%\n\x07session\x18\x01 \x01(\x0b\x32\x14.croupier.v1.Session\"0\n\x0c\x45nrolRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04\x63ode\x18\x02 \x01(\t\"6\n\rEnrolResponse\x12%\n\x07session\x18\x01 \x01(\x0b\x32\x14.croupier.v1.Session\"\x15\n\x13RenewSessionRequest\"=\n\x14RenewSessionResponse\x12%\n\x07session\x18\x01 \x01(\x0b\x32\x14.croupier.v1.Session\"\x10\n\x0eSignOutRequest\"\x11\n\x0fSignOutResponse\"T\n\rSetPinRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0b\n\x03pin\x18\x03 \x01(\t\x12\x0f\n\x07old_pin\x18\x04 \x01(\t\"\x10\n\x0eSetPinResponse\"z\n\x12SetPasswordRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x10\n\x08username\x18\x02 \x01(\t\x12\x10\n\x08password\x18\x03 \x01(\t\x12\x14\n\x0cold_password\x18\x04 \x01(\t\x12\x16\n\x0e\x61pprover_token\x18\x05 \x01(\t\"\x15\n\x13SetPasswordResponse\"`\n\x0cStaffDetails\x12\x10\n\x08staff_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x1f\n\x04role\x18\x03 \x01(\x0e\x32\x11.croupier.v1.Role\x12\x0f\n\x07revoked\x18\x04 \x01(\x08\"\x90\x01\n\x0f\x41\x64\x64StaffRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x10\n\x08username\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x1f\n\x04role\x18\x04 \x01(\x0e\x32\x11.croupier.v1.Role\x12\x10\n\x08password\x18\x05 \x01(\t\x12\x16\n\x0e\x61pprover_token\x18\x06 \x01(\t\"$\n\x10\x41\x64\x64StaffResponse\x12\x10\n\x08staff_id\x18\x01 \x01(\t\"\x12\n\x10ListStaffRequest\"=\n\x11ListStaffResponse\x12(\n\x05staff\x18\x01 \x03(\x0b\x32\x19.croupier.v1.StaffDetails\"W\n\x0fTerminalDetails\x12\x13\n\x0bterminal_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x10\n\x08\x65nrolled\x18\x03 \x01(\x08\x12\x0f\n\x07revoked\x18\x04 \x01(\x08\"6\n\x12\x41\x64\x64TerminalRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"Q\n\x13\x41\x64\x64TerminalResponse\x12\x13\n\x0bterminal_id\x18\x01 \x01(\t\x12\x0c\n\x04\x63ode\x18\x02 \x01(\t\x12\x17\n\x0f\x63ode_expires_ms\x18\x03 \x01(\x03\"\x16\n\x14ListTerminalsRequest\"H\n\x15ListTerminalsResponse\x12/\n\tterminals\x18\x01 \x03(\x0b\x32\x1c.croupier.v1.TerminalDetails\"D\n\rRevokeRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0f\n\x07subject\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\"\x10\n\x0eRevokeResponse2\xb6\x07\n\x0fIdentityService\x12I\n\x06SignIn\x12\x1a.croupier.v1.SignInRequest\x1a\x1b.croupier.v1.SignInResponse\"\x06\x8a\xb5\x18\x02\x10\x01\x12\x46\n\x05\x45nrol\x12\x19.croupier.v1.EnrolRequest\x1a\x1a.croupier.v1.EnrolResponse\"\x06\x8a\xb5\x18\x02\x10\x01\x12\\\n\x0cRenewSession\x12 .croupier.v1.RenewSessionRequest\x1a!.croupier.v1.RenewSessionResponse\"\x07\x8a\xb5\x18\x03\n\x01\x01\x12Q\n\x07SignOut\x12\x1b.croupier.v1.SignOutRequest\x1a\x1c.croupier.v1.SignOutResponse\"\x0b\x8a\xb5\x18\x07\n\x05\x01\x03\x04\x05\x06\x12M\n\x06SetPin\x12\x1a.croupier.v1.SetPinRequest\x1a\x1b.croupier.v1.SetPinResponse\"\n\x8a\xb5\x18\x06\n\x04\x01\x03\x04\x06\x12\\\n\x0bSetPassword\x12\x1f.croupier.v1.SetPasswordRequest\x1a .croupier.v1.SetPasswordResponse\"\n\x8a\xb5\x18\x06\n\x04\x03\x04\x05\x06\x12P\n\x08\x41\x64\x64Staff\x12\x1c.croupier.v1.AddStaffRequest\x1a\x1d.croupier.v1.AddStaffResponse\"\x07\x8a\xb5\x18\x03\n\x01\x06\x12U\n\tListStaff\x12\x1d.croupier.v1.ListStaffRequest\x1a\x1e.croupier.v1.ListStaffResponse\"\t\x8a\xb5\x18\x05\n\x03\x04\x05\x06\x12Y\n\x0b\x41\x64\x64Terminal\x12\x1f.croupier.v1.AddTerminalRequest\x1a .croupier.v1.AddTerminalResponse\"\x07\x8a\xb5\x18\x03\n\x01\x06\x12\x61\n\rListTerminals\x12!.croupier.v1.ListTerminalsRequest\x1a\".croupier.v1.ListTerminalsResponse\"\t\x8a\xb5\x18\x05\n\x03\x04\x05\x06\x12K\n\x06Revoke\x12\x1a.croupier.v1.RevokeRequest\x1a\x1b.croupier.v1.RevokeResponse\"\x08\x8a\xb5\x18\x04\n\x02\x04\x06\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -81,33 +81,33 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SETPINRESPONSE']._serialized_start=769
   _globals['_SETPINRESPONSE']._serialized_end=785
   _globals['_SETPASSWORDREQUEST']._serialized_start=787
-  _globals['_SETPASSWORDREQUEST']._serialized_end=885
-  _globals['_SETPASSWORDRESPONSE']._serialized_start=887
-  _globals['_SETPASSWORDRESPONSE']._serialized_end=908
-  _globals['_STAFFDETAILS']._serialized_start=910
-  _globals['_STAFFDETAILS']._serialized_end=1006
-  _globals['_ADDSTAFFREQUEST']._serialized_start=1008
-  _globals['_ADDSTAFFREQUEST']._serialized_end=1128
-  _globals['_ADDSTAFFRESPONSE']._serialized_start=1130
-  _globals['_ADDSTAFFRESPONSE']._serialized_end=1166
-  _globals['_LISTSTAFFREQUEST']._serialized_start=1168
-  _globals['_LISTSTAFFREQUEST']._serialized_end=1186
-  _globals['_LISTSTAFFRESPONSE']._serialized_start=1188
-  _globals['_LISTSTAFFRESPONSE']._serialized_end=1249
-  _globals['_TERMINALDETAILS']._serialized_start=1251
-  _globals['_TERMINALDETAILS']._serialized_end=1338
-  _globals['_ADDTERMINALREQUEST']._serialized_start=1340
-  _globals['_ADDTERMINALREQUEST']._serialized_end=1394
-  _globals['_ADDTERMINALRESPONSE']._serialized_start=1396
-  _globals['_ADDTERMINALRESPONSE']._serialized_end=1477
-  _globals['_LISTTERMINALSREQUEST']._serialized_start=1479
-  _globals['_LISTTERMINALSREQUEST']._serialized_end=1501
-  _globals['_LISTTERMINALSRESPONSE']._serialized_start=1503
-  _globals['_LISTTERMINALSRESPONSE']._serialized_end=1575
-  _globals['_REVOKEREQUEST']._serialized_start=1577
-  _globals['_REVOKEREQUEST']._serialized_end=1645
-  _globals['_REVOKERESPONSE']._serialized_start=1647
-  _globals['_REVOKERESPONSE']._serialized_end=1663
-  _globals['_IDENTITYSERVICE']._serialized_start=1666
-  _globals['_IDENTITYSERVICE']._serialized_end=2616
+  _globals['_SETPASSWORDREQUEST']._serialized_end=909
+  _globals['_SETPASSWORDRESPONSE']._serialized_start=911
+  _globals['_SETPASSWORDRESPONSE']._serialized_end=932
+  _globals['_STAFFDETAILS']._serialized_start=934
+  _globals['_STAFFDETAILS']._serialized_end=1030
+  _globals['_ADDSTAFFREQUEST']._serialized_start=1033
+  _globals['_ADDSTAFFREQUEST']._serialized_end=1177
+  _globals['_ADDSTAFFRESPONSE']._serialized_start=1179
+  _globals['_ADDSTAFFRESPONSE']._serialized_end=1215
+  _globals['_LISTSTAFFREQUEST']._serialized_start=1217
+  _globals['_LISTSTAFFREQUEST']._serialized_end=1235
+  _globals['_LISTSTAFFRESPONSE']._serialized_start=1237
+  _globals['_LISTSTAFFRESPONSE']._serialized_end=1298
+  _globals['_TERMINALDETAILS']._serialized_start=1300
+  _globals['_TERMINALDETAILS']._serialized_end=1387
+  _globals['_ADDTERMINALREQUEST']._serialized_start=1389
+  _globals['_ADDTERMINALREQUEST']._serialized_end=1443
+  _globals['_ADDTERMINALRESPONSE']._serialized_start=1445
+  _globals['_ADDTERMINALRESPONSE']._serialized_end=1526
+  _globals['_LISTTERMINALSREQUEST']._serialized_start=1528
+  _globals['_LISTTERMINALSREQUEST']._serialized_end=1550
+  _globals['_LISTTERMINALSRESPONSE']._serialized_start=1552
+  _globals['_LISTTERMINALSRESPONSE']._serialized_end=1624
+  _globals['_REVOKEREQUEST']._serialized_start=1626
+  _globals['_REVOKEREQUEST']._serialized_end=1694
+  _globals['_REVOKERESPONSE']._serialized_start=1696
+  _globals['_REVOKERESPONSE']._serialized_end=1712
+  _globals['_IDENTITYSERVICE']._serialized_start=1715
+  _globals['_IDENTITYSERVICE']._serialized_end=2665
 # @@protoc_insertion_point(module_scope)

@@ -297,12 +297,15 @@ class SetPasswordRequest(_message.Message):
     USERNAME_FIELD_NUMBER: _builtins.int
     PASSWORD_FIELD_NUMBER: _builtins.int
     OLD_PASSWORD_FIELD_NUMBER: _builtins.int
+    APPROVER_TOKEN_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     username: _builtins.str
     password: _builtins.str
     """12 to 200 characters."""
     old_password: _builtins.str
     """Required to change one's own."""
+    approver_token: _builtins.str
+    """A supervisor's token, not the caller's. See AddStaff for when a reset needs it."""
     def __init__(
         self,
         *,
@@ -310,10 +313,11 @@ class SetPasswordRequest(_message.Message):
         username: _builtins.str = ...,
         password: _builtins.str = ...,
         old_password: _builtins.str = ...,
+        approver_token: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["old_password", b"old_password", "password", b"password", "request_id", b"request_id", "username", b"username"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approver_token", b"approver_token", "old_password", b"old_password", "password", b"password", "request_id", b"request_id", "username", b"username"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -372,6 +376,7 @@ class AddStaffRequest(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     ROLE_FIELD_NUMBER: _builtins.int
     PASSWORD_FIELD_NUMBER: _builtins.int
+    APPROVER_TOKEN_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     username: _builtins.str
     """1 to 40 letters, digits, dots, hyphens and underscores. Letter case does not count."""
@@ -379,6 +384,8 @@ class AddStaffRequest(_message.Message):
     role: _access_pb2.Role.ValueType
     """Cashier, supervisor, auditor or administrator."""
     password: _builtins.str
+    approver_token: _builtins.str
+    """A supervisor's token, not the caller's."""
     def __init__(
         self,
         *,
@@ -387,10 +394,11 @@ class AddStaffRequest(_message.Message):
         name: _builtins.str = ...,
         role: _access_pb2.Role.ValueType = ...,
         password: _builtins.str = ...,
+        approver_token: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "password", b"password", "request_id", b"request_id", "role", b"role", "username", b"username"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approver_token", b"approver_token", "name", b"name", "password", b"password", "request_id", b"request_id", "role", b"role", "username", b"username"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -26,8 +26,7 @@ if _version_not_supported:
 
 
 class IdentityServiceStub:
-    """Staff, terminals and sessions, served by the wallet. Request ids are as in WalletService, except
-    that a PIN or password is not among the fields that a retry is compared by.
+    """Staff, terminals and sessions, served by the wallet. Request ids are as in WalletService.
     """
 
     def __init__(self, channel):
@@ -94,13 +93,13 @@ class IdentityServiceStub:
 
 
 class IdentityServiceServicer:
-    """Staff, terminals and sessions, served by the wallet. Request ids are as in WalletService, except
-    that a PIN or password is not among the fields that a retry is compared by.
+    """Staff, terminals and sessions, served by the wallet. Request ids are as in WalletService.
     """
 
     def SignIn(self, request, context):
         """Staff need no token. A player signs in under the token of an enrolled terminal. Five wrong
-        tries in a row lock the card or the name for 15 minutes.
+        tries in a row lock the card or the name for 15 minutes. A player has one session, so their
+        earlier tokens then get TOKEN_REVOKED, whose "cause" is "signed_in_elsewhere".
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -129,6 +128,7 @@ class IdentityServiceServicer:
 
     def SetPin(self, request, context):
         """A player changes their own PIN, or staff reset it. The player's sessions and lock-out end.
+        After a reset, no new session sees or plays a hand that had already begun.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -142,7 +142,9 @@ class IdentityServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def AddStaff(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Once the floor has ever had two supervisors or administrators, it takes two people to add one
+        or to reset one's password. The folder's owner may still do so alone.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -240,8 +242,7 @@ def add_IdentityServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class IdentityService:
-    """Staff, terminals and sessions, served by the wallet. Request ids are as in WalletService, except
-    that a PIN or password is not among the fields that a retry is compared by.
+    """Staff, terminals and sessions, served by the wallet. Request ids are as in WalletService.
     """
 
     @staticmethod

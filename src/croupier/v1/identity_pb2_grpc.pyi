@@ -27,9 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class IdentityServiceStub:
-    """Staff, terminals and sessions, served by the wallet. Request ids are as in WalletService, except
-    that a PIN or password is not among the fields that a retry is compared by.
-    """
+    """Staff, terminals and sessions, served by the wallet. Request ids are as in WalletService."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -37,7 +35,8 @@ class IdentityServiceStub:
     def __new__(cls, channel: _aio.Channel) -> IdentityServiceAsyncStub: ...
     SignIn: _grpc.UnaryUnaryMultiCallable[_identity_pb2.SignInRequest, _identity_pb2.SignInResponse]
     """Staff need no token. A player signs in under the token of an enrolled terminal. Five wrong
-    tries in a row lock the card or the name for 15 minutes.
+    tries in a row lock the card or the name for 15 minutes. A player has one session, so their
+    earlier tokens then get TOKEN_REVOKED, whose "cause" is "signed_in_elsewhere".
     """
     Enrol: _grpc.UnaryUnaryMultiCallable[_identity_pb2.EnrolRequest, _identity_pb2.EnrolResponse]
     """Trades a one-time code for the terminal's token."""
@@ -47,10 +46,15 @@ class IdentityServiceStub:
     """
     SignOut: _grpc.UnaryUnaryMultiCallable[_identity_pb2.SignOutRequest, _identity_pb2.SignOutResponse]
     SetPin: _grpc.UnaryUnaryMultiCallable[_identity_pb2.SetPinRequest, _identity_pb2.SetPinResponse]
-    """A player changes their own PIN, or staff reset it. The player's sessions and lock-out end."""
+    """A player changes their own PIN, or staff reset it. The player's sessions and lock-out end.
+    After a reset, no new session sees or plays a hand that had already begun.
+    """
     SetPassword: _grpc.UnaryUnaryMultiCallable[_identity_pb2.SetPasswordRequest, _identity_pb2.SetPasswordResponse]
     """Staff change their own password, or an administrator resets another's."""
     AddStaff: _grpc.UnaryUnaryMultiCallable[_identity_pb2.AddStaffRequest, _identity_pb2.AddStaffResponse]
+    """Once the floor has ever had two supervisors or administrators, it takes two people to add one
+    or to reset one's password. The folder's owner may still do so alone.
+    """
     ListStaff: _grpc.UnaryUnaryMultiCallable[_identity_pb2.ListStaffRequest, _identity_pb2.ListStaffResponse]
     AddTerminal: _grpc.UnaryUnaryMultiCallable[_identity_pb2.AddTerminalRequest, _identity_pb2.AddTerminalResponse]
     ListTerminals: _grpc.UnaryUnaryMultiCallable[_identity_pb2.ListTerminalsRequest, _identity_pb2.ListTerminalsResponse]
@@ -61,14 +65,13 @@ class IdentityServiceStub:
 
 @_typing.type_check_only
 class IdentityServiceAsyncStub(IdentityServiceStub):
-    """Staff, terminals and sessions, served by the wallet. Request ids are as in WalletService, except
-    that a PIN or password is not among the fields that a retry is compared by.
-    """
+    """Staff, terminals and sessions, served by the wallet. Request ids are as in WalletService."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     SignIn: _aio.UnaryUnaryMultiCallable[_identity_pb2.SignInRequest, _identity_pb2.SignInResponse]  # type: ignore[assignment]
     """Staff need no token. A player signs in under the token of an enrolled terminal. Five wrong
-    tries in a row lock the card or the name for 15 minutes.
+    tries in a row lock the card or the name for 15 minutes. A player has one session, so their
+    earlier tokens then get TOKEN_REVOKED, whose "cause" is "signed_in_elsewhere".
     """
     Enrol: _aio.UnaryUnaryMultiCallable[_identity_pb2.EnrolRequest, _identity_pb2.EnrolResponse]  # type: ignore[assignment]
     """Trades a one-time code for the terminal's token."""
@@ -78,10 +81,15 @@ class IdentityServiceAsyncStub(IdentityServiceStub):
     """
     SignOut: _aio.UnaryUnaryMultiCallable[_identity_pb2.SignOutRequest, _identity_pb2.SignOutResponse]  # type: ignore[assignment]
     SetPin: _aio.UnaryUnaryMultiCallable[_identity_pb2.SetPinRequest, _identity_pb2.SetPinResponse]  # type: ignore[assignment]
-    """A player changes their own PIN, or staff reset it. The player's sessions and lock-out end."""
+    """A player changes their own PIN, or staff reset it. The player's sessions and lock-out end.
+    After a reset, no new session sees or plays a hand that had already begun.
+    """
     SetPassword: _aio.UnaryUnaryMultiCallable[_identity_pb2.SetPasswordRequest, _identity_pb2.SetPasswordResponse]  # type: ignore[assignment]
     """Staff change their own password, or an administrator resets another's."""
     AddStaff: _aio.UnaryUnaryMultiCallable[_identity_pb2.AddStaffRequest, _identity_pb2.AddStaffResponse]  # type: ignore[assignment]
+    """Once the floor has ever had two supervisors or administrators, it takes two people to add one
+    or to reset one's password. The folder's owner may still do so alone.
+    """
     ListStaff: _aio.UnaryUnaryMultiCallable[_identity_pb2.ListStaffRequest, _identity_pb2.ListStaffResponse]  # type: ignore[assignment]
     AddTerminal: _aio.UnaryUnaryMultiCallable[_identity_pb2.AddTerminalRequest, _identity_pb2.AddTerminalResponse]  # type: ignore[assignment]
     ListTerminals: _aio.UnaryUnaryMultiCallable[_identity_pb2.ListTerminalsRequest, _identity_pb2.ListTerminalsResponse]  # type: ignore[assignment]
@@ -91,9 +99,7 @@ class IdentityServiceAsyncStub(IdentityServiceStub):
     """
 
 class IdentityServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Staff, terminals and sessions, served by the wallet. Request ids are as in WalletService, except
-    that a PIN or password is not among the fields that a retry is compared by.
-    """
+    """Staff, terminals and sessions, served by the wallet. Request ids are as in WalletService."""
 
     @_abc_1.abstractmethod
     def SignIn(
@@ -102,7 +108,8 @@ class IdentityServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_identity_pb2.SignInResponse, _abc.Awaitable[_identity_pb2.SignInResponse]]:
         """Staff need no token. A player signs in under the token of an enrolled terminal. Five wrong
-        tries in a row lock the card or the name for 15 minutes.
+        tries in a row lock the card or the name for 15 minutes. A player has one session, so their
+        earlier tokens then get TOKEN_REVOKED, whose "cause" is "signed_in_elsewhere".
         """
 
     @_abc_1.abstractmethod
@@ -136,7 +143,9 @@ class IdentityServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _identity_pb2.SetPinRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_identity_pb2.SetPinResponse, _abc.Awaitable[_identity_pb2.SetPinResponse]]:
-        """A player changes their own PIN, or staff reset it. The player's sessions and lock-out end."""
+        """A player changes their own PIN, or staff reset it. The player's sessions and lock-out end.
+        After a reset, no new session sees or plays a hand that had already begun.
+        """
 
     @_abc_1.abstractmethod
     def SetPassword(
@@ -151,7 +160,10 @@ class IdentityServiceServicer(metaclass=_abc_1.ABCMeta):
         self,
         request: _identity_pb2.AddStaffRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_identity_pb2.AddStaffResponse, _abc.Awaitable[_identity_pb2.AddStaffResponse]]: ...
+    ) -> _typing.Union[_identity_pb2.AddStaffResponse, _abc.Awaitable[_identity_pb2.AddStaffResponse]]:
+        """Once the floor has ever had two supervisors or administrators, it takes two people to add one
+        or to reset one's password. The folder's owner may still do so alone.
+        """
 
     @_abc_1.abstractmethod
     def ListStaff(

@@ -5,7 +5,14 @@ from typing import Annotated
 import typer
 
 from croupier_cli.commands.keys import StaffRole
-from croupier_cli.counter import Reason, ask_secret, wallet_at
+from croupier_cli.counter import (
+    Approver,
+    ApproverToken,
+    Reason,
+    approval_if_given,
+    ask_secret,
+    wallet_at,
+)
 from croupier_cli.desk import Desk, at_desk
 from croupier_cli.errors import UsageError
 from croupier_cli.options import Json
@@ -22,16 +29,26 @@ async def add(
     username: Username,
     role: Annotated[StaffRole, typer.Option(case_sensitive=False)],
     name: Annotated[str, typer.Option(help="The full name, if not the username.")] = "",
+    approver: Approver = "",
+    approver_token: ApproverToken = "",
 ) -> None:
-    """Add a member of staff, who types a password of at least 12 characters."""
+    """Add a member of staff, who types a password of at least 12 characters.
+
+    Once a floor has had two supervisors or administrators, adding another needs --approver.
+    """
     from croupier.client.identity import Identity
     from croupier.v1.access_pb2 import Role
 
     async with wallet_at(desk, "administrator") as connection:
         password = ask_secret("A password", twice=True)
-        staff_id = await Identity(connection).add_staff(
-            username, name or username, Role.Value(f"ROLE_{role.name}"), password
-        )
+        async with approval_if_given(desk, approver, approver_token) as token:
+            staff_id = await Identity(connection).add_staff(
+                username,
+                name or username,
+                Role.Value(f"ROLE_{role.name}"),
+                password,
+                approver_token=token,
+            )
     print(f"Added {staff_id} as {role}.")
 
 
@@ -95,14 +112,22 @@ async def password(
     reset: Annotated[
         bool, typer.Option("--reset", help="As an administrator, without the old password.")
     ] = False,
+    approver: Approver = "",
+    approver_token: ApproverToken = "",
 ) -> None:
-    """Change a password. It ends the person's sessions and any lock-out."""
+    """Change a password. It ends the person's sessions and any lock-out.
+
+    Once a floor has had two supervisors or administrators, resetting one's needs --approver.
+    """
     from croupier.client.identity import Identity
 
     async with wallet_at(desk, "administrator") as connection:
         old = "" if reset or not desk.token else ask_secret("The old password")
         new = ask_secret("A new password", twice=True)
-        await Identity(connection).set_password(username, new, old_password=old)
+        async with approval_if_given(desk, approver, approver_token) as token:
+            await Identity(connection).set_password(
+                username, new, old_password=old, approver_token=token
+            )
     print("The password is changed. Sign in again with it.")
 
 

@@ -24,12 +24,15 @@ async def add(
 ) -> None:
     """Add a terminal, and print the one-time code that enrols it."""
     from croupier.client.identity import Identity
+    from croupier.client.wallet import Wallet
     from croupier_cli import slips
 
     async with wallet_at(desk, "administrator") as connection:
+        calendar = await Wallet(connection).calendar()
         added = await Identity(connection).add_terminal(name)
+    until = slips.when(added.code_expires_ms, calendar)
     text = (
-        f"Added {added.terminal_id}. Before {slips.when(added.code_expires_ms)}, run on it:\n"
+        f"Added {added.terminal_id}. Before {until}, run on it:\n"
         f"croupier terminal enrol {added.code}"
     )
     slips.show(added, text, json=as_json)

@@ -1,7 +1,9 @@
 """Staff, terminals and sessions."""
 
+from typing import NamedTuple
+
 from croupier.refusals import CallReason, Refused
-from croupier.runtime.identity import APPROVER_ROLES
+from croupier.runtime.identity import APPROVER_ROLES, OWNER
 from croupier.v1.access_pb2 import (
     ROLE_ADMINISTRATOR,
     ROLE_AUDITOR,
@@ -15,7 +17,7 @@ from croupier_wallet.books.records import Floor, Staff
 from croupier_wallet.books.state import Books
 from croupier_wallet.books.tally import DAY_MS, HOUR_MS
 
-STAFF = "staff:"
+STAFF, TERMINAL = "staff:", "t-"
 STAFF_ROLES = (ROLE_CASHIER, ROLE_SUPERVISOR, ROLE_AUDITOR, ROLE_ADMINISTRATOR)
 
 ENROLMENT_CODE_MS = HOUR_MS
@@ -23,12 +25,33 @@ STAFF_SESSION_MS = 8 * HOUR_MS
 PLAYER_SESSION_MS = DAY_MS
 
 
-def add_staff(staff_id: str, role: Role.ValueType, books: Books, now_ms: int) -> list[LedgerEvent]:
+class Signers(NamedTuple):
+    """Who asks for a change to the staff. `approver_id` is empty if nobody approves."""
+
+    actor_id: str
+    approver_id: str
+
+
+def add_staff(
+    staff_id: str, role: Role.ValueType, signers: Signers, books: Books, now_ms: int
+) -> list[LedgerEvent]:
     if role not in STAFF_ROLES:
         raise Refused(CallReason.BAD_FIELD, "the role is not one that staff can have")
+    if staff_id == STAFF + OWNER:
+        raise Refused(WalletReason.USERNAME_TAKEN, "it is the name of the folder's owner")
     if staff_id in books.floor.staff:
         raise Refused(WalletReason.USERNAME_TAKEN)
-    return [LedgerEvent(staff_added=StaffMember(staff_id=staff_id, role=role))]
+    _check_signers(books.floor, role, signers)
+    added = StaffMember(staff_id=staff_id, role=role)
+    return [LedgerEvent(approver_id=signers.approver_id, staff_added=added)]
+
+
+def _check_signers(floor: Floor, role: int, signers: Signers) -> None:
+    """Whoever sets an approver's password can sign as that approver."""
+    alone = not signers.approver_id and signers.actor_id != OWNER
+    if alone and role in APPROVER_ROLES and _has_had_two_approvers(floor):
+        detail = "it takes two people to add a supervisor or an administrator, or to reset one"
+        raise Refused(CallReason.SECOND_PERSON_NEEDED, detail)
 
 
 def note_password(floor: Floor, event: LedgerEvent) -> None:
@@ -43,7 +66,7 @@ def note_password(floor: Floor, event: LedgerEvent) -> None:
         return
     alone = event.actor_id.startswith(STAFF) and not event.approver_id
     binds = alone and staff.role not in APPROVER_ROLES and _has_had_two_approvers(floor)
-    staff.password_set_by = event.actor_id if binds else ""  # type: ignore[attr-defined,unused-ignore]
+    staff.password_set_by = event.actor_id if binds else ""
 
 
 def _has_had_two_approvers(floor: Floor) -> bool:
@@ -66,7 +89,7 @@ def enrol(terminal_id: str, books: Books, now_ms: int) -> list[LedgerEvent]:
     terminal = books.floor.terminals.get(terminal_id)
     if terminal is None or terminal.enrolled or terminal.revoked:
         raise Refused(WalletReason.BAD_ENROLMENT_CODE)
-    if now_ms >= terminal.added_ms + ENROLMENT_CODE_MS:
+    if now_ms >= books.floor.timeline.wall(terminal.added_ms) + ENROLMENT_CODE_MS:
         raise Refused(WalletReason.BAD_ENROLMENT_CODE)
     return [LedgerEvent(terminal_enrolled=Subject(id=terminal_id))]
 
@@ -81,16 +104,22 @@ def sign_in(
         mark = SessionMark(session=session, ends_ms=now_ms + STAFF_SESSION_MS)
         return [LedgerEvent(signed_in=mark)]
     books.open_player(subject)
-    if terminal_id in books.floor.terminals and books.floor.terminals[terminal_id].revoked:
+    terminal = books.floor.terminals.get(terminal_id)
+    if terminal and terminal.revoked:
         raise Refused(WalletReason.TERMINAL_NEEDED)
+    if not terminal and terminal_id.startswith(TERMINAL):
+        # Its token is good, but it is not listed, so nobody could revoke it.
+        raise Refused(WalletReason.TERMINAL_NEEDED, "a restore lost this one, so add it again")
     mark = SessionMark(session=session, terminal_id=terminal_id, ends_ms=now_ms + PLAYER_SESSION_MS)
     return [LedgerEvent(player_id=subject, signed_in=mark)]
 
 
-def change_secret(subject: str, books: Books, now_ms: int) -> list[LedgerEvent]:
+def change_secret(subject: str, signers: Signers, books: Books, now_ms: int) -> list[LedgerEvent]:
     if subject.startswith(STAFF):
-        working(books, subject)
-        return [LedgerEvent(secret_changed=Subject(id=subject))]
+        staff = working(books, subject)
+        if subject != signers.actor_id:
+            _check_signers(books.floor, staff.role, signers)
+        return [LedgerEvent(approver_id=signers.approver_id, secret_changed=Subject(id=subject))]
     books.open_player(subject)
     return [LedgerEvent(player_id=subject, secret_changed=Subject(id=subject))]
 

@@ -6,6 +6,7 @@ from datetime import date
 from functools import partial
 
 from croupier.ledger import accounts
+from croupier.names import plain_words
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.host import Host
 from croupier.runtime.identity import Caller
@@ -13,14 +14,24 @@ from croupier.runtime.limits import MAX_ID_CHARS, MAX_NAME_CHARS, check_text
 from croupier.v1 import cage_pb2 as pb
 from croupier.v1.ledger_pb2 import CagePolicy
 from croupier.wire import refusal_of
+from croupier_wallet import marks
 from croupier_wallet.books import cage, views
 from croupier_wallet.books.filings import Erasure, NewPerson
 from croupier_wallet.books.keeper import Command, Keeper
 from croupier_wallet.books.records import PERSON
-from croupier_wallet.calls.forms import check_batch, check_id, command, record_of, seconded, submit
+from croupier_wallet.calls.forms import (
+    check_batch,
+    check_id,
+    command,
+    record_of,
+    request_key,
+    seconded,
+    submit,
+)
+from croupier_wallet.calls.secret_commands import SecretCommands
 from croupier_wallet.clerk import Clerk
 from croupier_wallet.credentials import Credentials, check_pin
-from croupier_wallet.people import People, plain_words
+from croupier_wallet.people import People
 
 MAX_FOUND = 50
 _CARD_DIGITS = 12
@@ -30,6 +41,7 @@ class CageCalls:
     def __init__(self, host: Host, clerk: Clerk, people: People, credentials: Credentials) -> None:
         self._host, self._clerk = host, clerk
         self._people, self._credentials = people, credentials
+        self._secret_commands = SecretCommands(host.keys, clerk)
 
     async def OpenAccount(
         self, request: pb.OpenAccountRequest, caller: Caller
@@ -37,18 +49,23 @@ class CageCalls:
         name = " ".join(check_text("name", request.name, MAX_NAME_CHARS).split())
         document = check_text("document", request.document, MAX_ID_CHARS, empty=True).strip()
         born = _birth_date(request.birth_date)
-        marks = self._marks(name, born, document)
-        secret_hash = await self._credentials.hash(check_pin(request.pin))
+        if not plain_words(name):
+            raise Refused(CallReason.BAD_FIELD, "name has no letters")
+        found = marks.marks_of(self._host.keys, name, born.isoformat(), document)
+        needs = [PERSON + mark for each in found for mark in (each.exact, *each.loose)]
+        key = request_key(caller.subject, request.request_id)
+        secret_hash = await self._credentials.hash(check_pin(request.pin), key)
         player_id, card_number = f"p-{secrets.token_hex(8)}", await self._unused_card_number()
+        others = await self._others_sharing(found, needs)
         order = command(
             caller.subject,
             request.request_id,
             # The marks stand for the details: a plain digest would confirm a guess after erasure.
-            ("OpenAccount", *marks),
-            partial(cage.open_account, player_id, born, marks),
+            ("OpenAccount", *(each.loose[0] for each in found)),
+            partial(marks.open_account, player_id, born, found, others),
             NewPerson(player_id, name, secret_hash, card_number, born.isoformat(), document),
         )
-        outcome = await submit(self._clerk, order, [PERSON + mark for mark in marks])
+        outcome = await self._secret_commands.submit(order, (secret_hash, name, document), needs)
         player_id = outcome.event.player_id
         details = await self._people.details(player_id) or pb.PlayerDetails(player_id=player_id)
         return pb.OpenAccountResponse(player=details)
@@ -143,14 +160,20 @@ class CageCalls:
         )
         return pb.SetPolicyResponse(policy=(await submit(self._clerk, order)).event.policy_set)
 
-    def _marks(self, name: str, born: date, document: str) -> list[str]:
-        """The same person, however the name is ordered or the document's number is spaced."""
-        if not (words := sorted(plain_words(name))):
-            raise Refused(CallReason.BAD_FIELD, "name has no letters")
-        texts = [f"person/{born}/{' '.join(words)}"]
-        if number := "".join(plain_words(document)):
-            texts.append(f"document/{number}")
-        return [self._host.keys.identity_digest(text).hex() for text in texts]
+    async def _others_sharing(self, found: list[marks.Marks], needs: list[str]) -> set[str]:
+        """The players who hold one of these loose marks, and whose details show another person."""
+
+        def look(keeper: Keeper) -> set[str]:
+            return {keeper.books.person(mark).player_id for each in found for mark in each.loose}
+
+        others, exact = set(), {each.exact for each in found}
+        for player_id in await self._clerk.do(look, needs) - {""}:
+            if holder := await self._people.details(player_id):
+                details = holder.name, holder.birth_date, holder.document
+                theirs = marks.marks_of(self._host.keys, *details)
+                if exact.isdisjoint(each.exact for each in theirs):
+                    others.add(player_id)
+        return others
 
     async def _unused_card_number(self) -> str:
         least = 10 ** (_CARD_DIGITS - 1)

@@ -45,6 +45,10 @@ def record_of(player_id: str) -> tuple[str]:
     return (accounts.player(player_id),)
 
 
+def request_key(actor_id: str, request_id: str) -> str:
+    return f"{actor_id}/{check_id('request_id', request_id)}"
+
+
 def command(
     actor_id: str,
     request_id: str,
@@ -53,7 +57,7 @@ def command(
     filing: Filing | None = None,
 ) -> Command:
     """`fields` are the call's name and what it asks for. The ledger keeps their digest."""
-    request = f"{actor_id}/{check_id('request_id', request_id)}"
+    request = request_key(actor_id, request_id)
     return Command(request, sha256(ascii(fields).encode()).digest(), actor_id, decide, filing)
 
 

@@ -3,6 +3,7 @@
 import hmac
 import re
 import secrets
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -16,15 +17,26 @@ from croupier.v1.cage_pb2 import PlayerDetails
 from croupier.v1.ledger_pb2 import LedgerEvent, SessionMark
 from croupier_wallet.books import roster
 from croupier_wallet.books.filings import NewPerson, NewSecret
-from croupier_wallet.books.keeper import Command, Keeper
+from croupier_wallet.books.keeper import Command, Decision, Keeper
 from croupier_wallet.books.reasons import WalletReason
-from croupier_wallet.calls.forms import check_id, command, player_meant, record_of, submit
+from croupier_wallet.books.state import Books
+from croupier_wallet.calls.forms import (
+    check_id,
+    command,
+    player_meant,
+    record_of,
+    request_key,
+    seconded,
+    submit,
+)
+from croupier_wallet.calls.secret_commands import SecretCommands
 from croupier_wallet.clerk import Clerk
 from croupier_wallet.credentials import Credentials, check_password, check_pin
 from croupier_wallet.people import People
 
 IDLE_MS = 15 * 60_000
-TERMINAL_TOKEN_MS = 3_650 * DAY_MS
+# A terminal's token ends when it is revoked, even if it was enrolled while the clock said 1970.
+TERMINAL_TOKEN_MS = 100 * 365 * DAY_MS
 
 _USERNAME = re.compile("[a-z0-9][a-z0-9._-]{0,39}")
 
@@ -33,6 +45,8 @@ class IdentityCalls:
     def __init__(self, host: Host, clerk: Clerk, people: People, credentials: Credentials) -> None:
         self._keys, self._issuer, self._clerk = host.keys, host.keys.token_issuer(), clerk
         self._people, self._credentials = people, credentials
+        self._tokens, self._revocations = host.tokens, host.control.revocations
+        self._secret_commands = SecretCommands(host.keys, clerk)
 
     async def SignIn(self, request: pb.SignInRequest, caller: Caller) -> pb.SignInResponse:
         if request.HasField("staff"):
@@ -51,10 +65,11 @@ class IdentityCalls:
     async def RenewSession(
         self, request: pb.RenewSessionRequest, caller: Caller
     ) -> pb.RenewSessionResponse:
-        # The time of issue stays that of the sign-in, so no renewal can slip past a revocation.
-        expires_ms = min(self._clerk.now_ms() + IDLE_MS, _session_ends_ms(caller))
+        # Its position stays that of the sign-in, so no renewal can slip past a revocation.
+        renewed = self._by_todays_clock(caller)
+        expires_ms = min(self._clerk.now_ms() + IDLE_MS, _session_ends_ms(renewed))
         return pb.RenewSessionResponse(
-            session=self._session(replace(caller, expires_ms=expires_ms))
+            session=self._session(replace(renewed, expires_ms=expires_ms))
         )
 
     async def SignOut(self, request: pb.SignOutRequest, caller: Caller) -> pb.SignOutResponse:
@@ -82,21 +97,26 @@ class IdentityCalls:
         if staff_id != caller.subject and caller.role != ROLE_ADMINISTRATOR:
             raise Refused(WalletReason.NOT_YOUR_ACCOUNT)
         password, old = check_password(request.password), request.old_password
-        await self._change_secret(caller, request.request_id, staff_id, password, old)
+        await self._change_secret(
+            caller, request.request_id, staff_id, password, old, request.approver_token
+        )
         return pb.SetPasswordResponse()
 
     async def AddStaff(self, request: pb.AddStaffRequest, caller: Caller) -> pb.AddStaffResponse:
         staff_id = _staff_id(request.username)
         name = check_text("name", request.name, MAX_NAME_CHARS).strip()
-        secret_hash = await self._credentials.hash(check_password(request.password))
+        key = request_key(caller.subject, request.request_id)
+        secret_hash = await self._credentials.hash(check_password(request.password), key)
         order = command(
             caller.subject,
             request.request_id,
             ("AddStaff", staff_id, name, request.role),
-            partial(roster.add_staff, staff_id, request.role),
+            self._signed(
+                caller, request.approver_token, partial(roster.add_staff, staff_id, request.role)
+            ),
             NewPerson(staff_id, name, secret_hash),
         )
-        await submit(self._clerk, order)
+        await self._secret_commands.submit(order, [secret_hash])
         return pb.AddStaffResponse(staff_id=staff_id)
 
     async def ListStaff(self, request: pb.ListStaffRequest, caller: Caller) -> pb.ListStaffResponse:
@@ -120,7 +140,7 @@ class IdentityCalls:
             caller.subject,
             request.request_id,
             ("AddTerminal", name),
-            partial(roster.add_terminal, f"t-{secrets.token_hex(6)}", name),
+            partial(roster.add_terminal, roster.TERMINAL + secrets.token_hex(6), name),
         )
         entry, event = await submit(self._clerk, order)
         return pb.AddTerminalResponse(
@@ -131,7 +151,7 @@ class IdentityCalls:
 
     async def Enrol(self, request: pb.EnrolRequest, caller: Caller) -> pb.EnrolResponse:
         code = re.sub(r"[\s-]", "", request.code).lower()
-        terminal_id = f"t-{code[:12]}"
+        terminal_id = roster.TERMINAL + code[:12]
         if not hmac.compare_digest(code.encode(), self._code(terminal_id).encode()):
             raise Refused(WalletReason.BAD_ENROLMENT_CODE)
         # The ledger gets only a digest of the id, since the id and the code give the token again.
@@ -185,34 +205,77 @@ class IdentityCalls:
         session = secrets.token_urlsafe(12)
         order = Command("", b"", subject, partial(roster.sign_in, subject, session, terminal_id))
 
-        def sign_in(keeper: Keeper) -> Caller:
+        def sign_in(keeper: Keeper) -> tuple[Caller, int]:
             entry, event = keeper.carry_out(order)
-            if terminal_id:
-                role, expires_ms = ROLE_PLAYER, entry.time_ms + IDLE_MS
-            else:
-                role = Role.ValueType(keeper.books.floor.staff[subject].role)
-                expires_ms = event.signed_in.ends_ms
-            return Caller(subject, role, name, session, terminal_id, entry.time_ms, expires_ms)
+            ends_ms = entry.time_ms + IDLE_MS
+            who = Caller(subject, ROLE_PLAYER, name, session, terminal_id, entry.time_ms, ends_ms)
+            if not terminal_id:
+                staff = keeper.books.floor.staff[subject]
+                who = replace(
+                    who,
+                    role=Role.ValueType(staff.role),
+                    expires_ms=event.signed_in.ends_ms,
+                    password_set_by=staff.password_set_by,
+                )
+            return who, keeper.control.position
 
-        signed_in = await self._clerk.do(sign_in, record_of(subject))
+        signed_in, position = await self._clerk.do(sign_in, record_of(subject))
+        origin = self._revocations.origin(subject, position)
         # A later change of the secret revokes this session. An earlier one shows here.
         if not await self._people.still_has(subject, matched):
             raise Refused(WalletReason.BAD_CREDENTIALS)
-        return signed_in
+        return replace(signed_in, origin=origin)
+
+    def _by_todays_clock(self, caller: Caller) -> Caller:
+        """Moves a token's times by the steps that the clock has made since it was issued."""
+        if not caller.origin:
+            return caller
+        steps_ms = self._revocations.clock_steps_ms
+        moved_ms = steps_ms - caller.origin.clock_steps_ms
+        return replace(
+            caller,
+            issued_ms=caller.issued_ms + moved_ms,
+            expires_ms=caller.expires_ms + moved_ms,
+            origin=caller.origin._replace(clock_steps_ms=steps_ms),
+        )
 
     async def _change_secret(
-        self, caller: Caller, request_id: str, subject: str, secret: str, old_secret: str
+        self,
+        caller: Caller,
+        request_id: str,
+        subject: str,
+        secret: str,
+        old_secret: str,
+        approver_token: str = "",
     ) -> None:
-        if subject == caller.subject:
+        key = request_key(caller.subject, request_id)
+        # A retry's old secret is no longer the right one.
+        if subject == caller.subject and not await self._secret_commands.is_answered(key):
             await self._credentials.verify(subject, old_secret)
+        hashes = [await self._credentials.hash(each, key) for each in (secret, old_secret) if each]
         order = command(
             caller.subject,
             request_id,
             ("ChangeSecret", subject),
-            partial(roster.change_secret, subject),
-            NewSecret(subject, await self._credentials.hash(secret)),
+            self._signed(caller, approver_token, partial(roster.change_secret, subject)),
+            NewSecret(subject, hashes[0]),
         )
-        await submit(self._clerk, order, record_of(subject))
+        await self._secret_commands.submit(order, hashes, record_of(subject))
+
+    def _signed(
+        self,
+        caller: Caller,
+        approver_token: str,
+        decide: Callable[[roster.Signers, Books, int], Sequence[LedgerEvent]],
+    ) -> Decision:
+        """For a change that the roster may allow with no second person."""
+
+        def with_approver(approver_id: str, books: Books, now_ms: int) -> Sequence[LedgerEvent]:
+            return decide(roster.Signers(caller.subject, approver_id), books, now_ms)
+
+        if approver_token:
+            return seconded(self._tokens, approver_token, caller, with_approver)
+        return partial(with_approver, "")
 
     def _session(self, caller: Caller) -> pb.Session:
         return pb.Session(
@@ -226,7 +289,7 @@ class IdentityCalls:
     def _code(self, terminal_id: str) -> str:
         """Derived from the floor's key, so that it is stored nowhere."""
         proof = self._keys.identity_digest(f"enrolment/{terminal_id}").hex()[:16]
-        return terminal_id.removeprefix("t-") + proof
+        return terminal_id.removeprefix(roster.TERMINAL) + proof
 
 
 def _staff_id(username: str) -> str:

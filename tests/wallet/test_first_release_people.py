@@ -1,0 +1,118 @@
+"""People and requests as release 0.1.0 stored them: by digests that left vowel signs out."""
+
+from functools import partial
+
+import pytest
+
+from croupier.journal.schema import migrations
+from croupier.names import first_release_words
+from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_TERMINAL
+from croupier_wallet import marks
+from croupier_wallet.calls.forms import submit
+from croupier_wallet.calls.secret_commands import SecretCommands
+from tests.wallet.casino import BORN, PIN, refused
+
+PASSWORD = "a long enough phrase"
+
+
+@pytest.fixture
+def first_release(monkeypatch):
+    """In this block the wallet stores the marks, search names and digests that 0.1.0 did."""
+
+    def words(text):
+        return first_release_words(text)[0]
+
+    async def submit_plainly(self, order, private, needs=()):
+        return await submit(self._clerk, order, needs)
+
+    def block(patch):
+        patch.setattr(marks, "plain_words", words)
+        patch.setattr("croupier_wallet.people.plain_words", words)
+        patch.setattr(SecretCommands, "submit", submit_plainly)
+
+    async def run(work):
+        with monkeypatch.context() as patch:
+            block(patch)
+            return await work()
+
+    return run
+
+
+@pytest.fixture
+def open_account(casino):
+    return lambda name, document="", **more: casino.cage.open_account(
+        name, BORN, PIN, document, **more
+    )
+
+
+@pytest.mark.parametrize(("one", "other"), [("राम", "रीमा"), ("ガイ", "カイ"), ("カイ", "ガイ")])
+@pytest.mark.parametrize("old", [False, True])
+async def test_two_people_whose_names_were_confused_each_have_one_account(
+    first_release, open_account, one, other, old
+):
+    opening = partial(open_account, one)
+    first = await (first_release(opening) if old else opening())
+
+    second = await open_account(other)
+
+    for name, holder in ((one, first), (other, second)):
+        with refused("ACCOUNT_EXISTS") as caught:
+            await open_account(name)
+        assert caught.value.metadata["player_id"] == holder.player_id
+
+
+async def test_a_shared_document_is_one_person_whatever_the_name(first_release, open_account):
+    await first_release(lambda: open_account("राम", "कि 12"))
+
+    with refused("ACCOUNT_EXISTS"):
+        await open_account("रीमा", "कि-12")
+    assert await open_account("रीमा", "की 12")
+
+
+@pytest.mark.parametrize("old", [False, True])
+async def test_an_erased_persons_exclusion_is_still_found(casino, first_release, open_account, old):
+    opening = partial(open_account, "राम कुमार")
+    player_id = (await (first_release(opening) if old else opening())).player_id
+    await casino.wallet.self_exclude(30, player_id)
+    await casino.cage.set_policy(retention_days=0)
+    await casino.cage.erase(player_id)
+
+    with refused("PLAYER_EXCLUDED"):
+        await open_account("कुमार राम")
+    if not old:
+        assert await open_account("रीमा कुमार")
+
+
+async def test_an_old_account_is_found_by_its_whole_name(casino, first_release, open_account):
+    ram = await first_release(lambda: open_account("राम कुमार"))
+    run = casino.services.database.run
+    assert run("SELECT search_name FROM croupier.people") == [("र म क म र",)]
+    run("DROP INDEX croupier.people_without_search_name")
+    run(migrations()[5])
+    rima = await open_account("रीमा कुमार")
+
+    async def found(query):
+        return [each.player_id for each in (await casino.cage.find_players(query)).players]
+
+    assert await found("राम") == [ram.player_id]
+    assert await found("रीमा") == [rima.player_id]
+    assert await found("कुमार") == [ram.player_id, rima.player_id]
+
+
+async def test_a_retry_of_an_old_request_gets_its_first_answer(casino, first_release, open_account):
+    identity = casino.identity
+
+    async def ask(role=ROLE_CASHIER):
+        card = await open_account("राम", request_id="a")
+        await identity.set_pin("5555", card.player_id, request_id="b")
+        await identity.add_staff("till", "Till", role, PASSWORD, request_id="c")
+        await identity.set_password("till", PASSWORD, request_id="d")
+        return card
+
+    first = await first_release(ask)
+    ledger = casino.ledger()
+
+    assert await ask() == first
+    assert casino.ledger() == ledger
+    with refused("REQUEST_CONFLICT"):
+        await ask(ROLE_TERMINAL)
