@@ -12,7 +12,11 @@ from tests.support.waiting import wait_until
 
 # The auditor has the lowest priority, so on a busy machine its reports come late.
 _PATIENCE_S = 240
-_SECRETS = {"a password": "correct horse battery", "a PIN": "2468"}
+_SECRETS = {
+    "a password": "correct horse battery",
+    "a PIN": "2468",
+    "a passphrase": "five words picked by dice",
+}
 _STEP = re.compile(r"^(\w+)\$ (.*?)(?:  # (.*))?\n((?:(?!\w+\$ ).*\n)*)", re.MULTILINE)
 _NAME = re.compile(r"<([a-z-]+)>")
 

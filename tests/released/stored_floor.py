@@ -27,6 +27,7 @@ from croupier_cli.floor.programs import find_program
 from croupier_cli.floor.supervisor import database, running
 from tests.dealer.room import BALANCE, BUY_IN, Seat, grand_prix, holdem
 from tests.released.next_morning import PASSWORD, PIN, balances, finish_hand, next_morning
+from tests.support.backups import UNLOCKED
 from tests.support.commands import croupier
 from tests.support.floor_room import room_on
 
@@ -115,7 +116,7 @@ def main(out):
         with running(floor):
             night = asyncio.run(play_the_night(floor))
         store(floor, out / "floor.zip")
-        croupier("backup", out / "backup.zip", data=floor.path)
+        croupier("backup", out / "backup.age", data=floor.path, **UNLOCKED)
         croupier("audit", "export", "--format=journal", "--out", out / "export", data=floor.path)
         with running(floor):
             morning = asyncio.run(next_morning(floor, night))

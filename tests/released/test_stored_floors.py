@@ -13,6 +13,7 @@ from croupier.journal import migrate, schema
 from croupier.runtime.private_files import make_private_folder, write_private
 from croupier_cli.auditing import verify_floor
 from croupier_cli.backup.archive import read_backup
+from croupier_cli.backup.backup_key import PASSPHRASE_VARIABLE
 from croupier_cli.backup.restoring import Order, restore_deployment
 from croupier_cli.errors import UsageError
 from croupier_cli.floor import ports
@@ -22,6 +23,7 @@ from croupier_cli.floor.folder import Floor
 from croupier_cli.floor.postgres import DATABASE
 from croupier_cli.floor.supervisor import running
 from tests.released.next_morning import balances, next_morning
+from tests.support.backups import PASSPHRASE, UNLOCKED
 from tests.support.commands import croupier, croupier_json
 from tests.support.floor_room import room_on
 
@@ -43,6 +45,13 @@ def release(request):
 @pytest.fixture
 def known(release):
     return json.loads((release / "known.json").read_text())
+
+
+@pytest.fixture
+def backup_file(release, monkeypatch):
+    """Release 0.1.0's is not encrypted."""
+    monkeypatch.setenv(PASSPHRASE_VARIABLE, PASSPHRASE)
+    return next(release.glob("backup.*"))
 
 
 def unpack(release, folder):
@@ -82,8 +91,8 @@ def test_a_stored_export_verifies(release, known, tmp_path):
     assert verdict["owed_to_players_cents"] == sum(known["night"]["balances"].values())
 
 
-def test_a_stored_backup_restores_with_every_balance(release, known, tmp_path):
-    said = croupier_json("restore", release / "backup.zip", data=tmp_path)
+def test_a_stored_backup_restores_with_every_balance(backup_file, known, tmp_path):
+    said = croupier_json("restore", backup_file, data=tmp_path)
     assert sorted(said["voided_at"]) == ["holdem", "prix"]
 
     async def restored_balances(floor):
@@ -95,14 +104,32 @@ def test_a_stored_backup_restores_with_every_balance(release, known, tmp_path):
         croupier("audit", "verify", data=tmp_path)
 
 
+def test_a_stored_floor_is_read_by_a_restore_before_it_is_migrated(release, backup_file, tmp_path):
+    floor = unpack(release, tmp_path / "floor")
+    load_database(floor)
+    said = croupier_json("restore", backup_file, data=floor.path)
+    assert (said["old_database_trouble"], said["carried_over"]["survived"]) == (None, True)
+    croupier("audit", "verify", data=floor.path)
+
+
+def test_a_stored_floor_is_backed_up_before_it_is_migrated(release, known, tmp_path):
+    floor, file = unpack(release, tmp_path / "floor"), tmp_path / "backup"
+    load_database(floor)
+    croupier("backup", file, data=floor.path, **UNLOCKED)
+    croupier("restore", file, data=tmp_path / "new", **UNLOCKED)
+    verdict = verify_floor(Floor(tmp_path / "new"))
+    assert verdict.findings == []
+    assert verdict.owed_to_players_cents == sum(known["night"]["balances"].values())
+
+
 async def test_a_release_with_a_further_migration_migrates_a_stored_backup(
-    release, known, postgres, nats, tmp_path, monkeypatch
+    backup_file, known, postgres, nats, tmp_path, monkeypatch
 ):
     today = schema.migrations()
     monkeypatch.setattr(schema, "migrations", lambda: today | {max(today) + 1: FURTHER_MIGRATION})
 
     async def restore(database):
-        with read_backup(release / "backup.zip") as backup:
+        with read_backup(backup_file) as backup:
             order = Order(backup, tmp_path, tmp_path / "checkpoints", "")
             await restore_deployment(order, database.dsn(), nats.url())
 

@@ -1,26 +1,36 @@
 """Restoring a backup. All is built beside what is there, which is then set aside and kept."""
 
 import os
-import shutil
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import mkdtemp
 
+import psycopg
+from google.protobuf.message import DecodeError
 from psycopg import AsyncConnection
 
 from croupier.bus import NatsBus
-from croupier.journal import Connection, Writer, migrate
+from croupier.journal import Connection, JournalError, Writer, migrate
 from croupier.journal.schema import migrate_in_transaction
 from croupier.runtime.identity import now_ms
 from croupier.runtime.key_ids import check_keys, recorded_ids
 from croupier.runtime.keys import Keys
-from croupier.runtime.private_files import make_private_folder, sync_folder
+from croupier.runtime.private_files import make_private_folder
 from croupier.v1.audit_log_pb2 import Checkpoint, Restore
+from croupier_auditor.calendars import read_calendar
 from croupier_auditor.checkpoints import CheckpointFolder, record_restore
 from croupier_cli.backup.archive import FOLDERS, SETTINGS, Backup
+from croupier_cli.backup.backup_key import fingerprint
+from croupier_cli.backup.carry_over import Carried, carry_over
+from croupier_cli.backup.draft import DRAFTS, PLAN, new_draft, swap_in
+from croupier_cli.backup.old_database import (
+    OldDatabase,
+    database_in,
+    has_database,
+    named_database,
+    reading,
+)
 from croupier_cli.backup.open_hands import Voids, void_open_hands
 from croupier_cli.backup.survivors import carry_checkpoints, carry_keys, carry_settings
 from croupier_cli.backup.tables import JournalInTransaction, check_unused, load_tables
@@ -30,9 +40,10 @@ from croupier_cli.floor.crew import crew
 from croupier_cli.floor.database import create_database, prepare_database
 from croupier_cli.floor.folder import Floor
 from croupier_cli.floor.postgres import DATABASE
+from croupier_cli.interruption import point_of_no_return
+from croupier_cli.slips import when
 
-_DRAFT, _PLAN = ".croupier-restore", "floor.json"
-_SIGNS_OF_A_FLOOR = (_PLAN, _DRAFT, "keys/token.*.pub", "checkpoints/*.jsonl", "postgres/data")
+_SIGNS_OF_A_FLOOR = (PLAN, DRAFTS, "keys/token.*.pub", "checkpoints/*.jsonl", "postgres/data")
 _FILES = (*FOLDERS, *SETTINGS)
 # With its store set aside, NATS starts empty and the dealer fills it from the journal.
 _SERVERS = ("postgres", "nats", "logs")
@@ -43,6 +54,11 @@ class Restored:
     record: Restore
     later_checkpoints: int
     voids: Voids
+    old: OldDatabase
+    carried: Carried
+    fingerprint: str
+    # When the backup was taken, in the floor's time zone.
+    taken: str
     # Where all that was replaced is now.
     kept: Path | None = None
 
@@ -54,27 +70,28 @@ class Order:
     # The floor's checkpoints as they were at its end, if any survive.
     checkpoints: Path
     reason: str
-
-    @property
-    def draft(self) -> Path:
-        return self.folder / _DRAFT
+    # What is left of the floor, if that is not in `folder`: its data folder, or its database.
+    old_folder: Path | None = None
+    old_dsn: str = ""
 
 
 async def restore_floor(order: Order) -> Restored:
     """Into a data folder for `croupier up`."""
     folder, parts = order.folder, (*_SERVERS, *_FILES)
+    if (order.old_folder or order.old_dsn) and has_database(folder):
+        raise UsageError(
+            f"{folder} has a database of its own, which a restore there carries over from. To carry"
+            " over from another, restore into a new folder"
+        )
     _claim(folder, parts)
-    running = f"The floor in {folder} is running. Stop it first"
-    busy = f"Another command is using the database in {folder}. Try again when it has ended"
-    with (
-        locks.holding(folder / "up.lock", 0.3, running),
-        locks.holding(folder / "parts.lock", 10, busy) as parts_lock,
-        _drafted(order),
-    ):
-        with _new_database(Floor.create(order.draft), parts_lock) as dsn:
-            async with _refilled(dsn, order) as restored:
-                pass
-        restored.kept = _swap_in(order, parts)
+    with _stopped(folder) as parts_lock, _drafted(order) as draft:
+        floor = Floor.create(draft)
+        async with _old_database(order, draft, parts_lock) as old:
+            with _new_database(floor, parts_lock) as dsn:
+                async with _refilled(dsn, order, draft, old) as restored:
+                    pass
+        point_of_no_return()
+        restored.kept = swap_in(draft, parts)
     return restored
 
 
@@ -85,11 +102,15 @@ async def restore_deployment(order: Order, admin_dsn: str, nats_url: str) -> Res
     async with await AsyncConnection.connect(admin_dsn, connect_timeout=5) as connection:
         await check_unused(connection)
     _claim(order.folder, _FILES)
-    with _drafted(order):
+    with _drafted(order) as draft:
         # The commit comes last, so that after any failure the same command can be run again.
-        async with _refilled(admin_dsn, order) as restored:
+        async with (
+            _old_database(order, draft, None) as old,
+            _refilled(admin_dsn, order, draft, old) as restored,
+        ):
             await NatsBus(nats_url).reset()
-            restored.kept = _swap_in(order, _FILES)
+            point_of_no_return()
+            restored.kept = swap_in(draft, _FILES)
     return restored
 
 
@@ -102,24 +123,60 @@ def _claim(folder: Path, parts: Sequence[str]) -> None:
         if part.is_symlink() or part.is_mount():
             raise UsageError(
                 f"{part} is a link or a mount, which cannot be set aside. Restore into a new"
-                f" folder, with --checkpoints {folder / 'checkpoints'}"
+                f" folder, with --old-data {folder}"
             )
-    if _PLAN in found and (folder / _PLAN).stat().st_uid != os.geteuid():
+    if PLAN in found and (folder / PLAN).stat().st_uid != os.geteuid():
         raise UsageError(f"The floor in {folder} is another user's. Restore it as that user")
     make_private_folder(folder)
 
 
 @contextmanager
-def _drafted(order: Order) -> Iterator[None]:
-    shutil.rmtree(order.draft, ignore_errors=True)
-    make_private_folder(order.draft)
-    try:
-        order.backup.unpack_files(order.draft)
-        carry_keys(order.folder / "keys", order.draft / "keys")
-        carry_settings(order.folder, order.draft)
-        yield
-    finally:
-        shutil.rmtree(order.draft)
+def _stopped(folder: Path) -> Iterator[int]:
+    """Keeps a floor from starting. Gives the lock that a Postgres on its files must inherit."""
+    running = f"The floor in {folder} is running. Stop it first"
+    busy = f"Another command is using the database in {folder}. Try again when it has ended"
+    with (
+        locks.holding(folder / "up.lock", 0.3, running),
+        locks.holding(folder / "parts.lock", 10, busy) as parts_lock,
+    ):
+        yield parts_lock
+
+
+@contextmanager
+def _drafted(order: Order) -> Iterator[Path]:
+    with new_draft(order.folder) as draft:
+        order.backup.unpack_files(draft)
+        _check_origin(order.backup, Keys(draft / "keys"))
+        for survivor in filter(None, (order.old_folder, order.folder)):
+            carry_keys(survivor / "keys", draft / "keys")
+            carry_settings(survivor, draft)
+        yield draft
+
+
+def _check_origin(backup: Backup, keys: Keys) -> None:
+    """By the backup's own keys, before any that survived are added to them."""
+    found, expected = fingerprint(keys), backup.origin.floors
+    if expected and found not in expected:
+        raise UsageError(
+            f"This backup is not of the floor that its key was made for. It is of the floor"
+            f" {found}, and the key is for {', '.join(expected)}. Someone else may have made it"
+        )
+
+
+@asynccontextmanager
+async def _old_database(
+    order: Order, draft: Path, parts_lock: int | None
+) -> AsyncIterator[OldDatabase]:
+    with ExitStack() as cleanup:
+        if order.old_dsn:
+            yield await named_database(order.old_dsn)
+        elif order.old_folder:
+            old_lock = cleanup.enter_context(_stopped(order.old_folder))
+            yield cleanup.enter_context(database_in(order.old_folder, draft, old_lock))
+        elif parts_lock is not None:
+            yield cleanup.enter_context(database_in(order.folder, draft, parts_lock))
+        else:
+            yield OldDatabase()
 
 
 @contextmanager
@@ -134,7 +191,9 @@ def _new_database(floor: Floor, parts_lock: int) -> Iterator[str]:
 
 
 @asynccontextmanager
-async def _refilled(admin_dsn: str, order: Order) -> AsyncIterator[Restored]:
+async def _refilled(
+    admin_dsn: str, order: Order, draft: Path, old: OldDatabase
+) -> AsyncIterator[Restored]:
     """One transaction, so no service ever sees the journal with its hands still open."""
     # An older release's rows go into its own schema, and are migrated as its floor would be.
     await migrate(admin_dsn, up_to=order.backup.about.migration)
@@ -143,49 +202,41 @@ async def _refilled(admin_dsn: str, order: Order) -> AsyncIterator[Restored]:
         await connection.execute("ALTER TABLE croupier.journal DISABLE TRIGGER own_logs_only")
         await load_tables(connection, order.backup)
         await migrate_in_transaction(connection)
-        restored = await _close_the_gap(connection, order)
+        restored = await _close_the_gap(connection, order, draft, old)
         await connection.execute("ALTER TABLE croupier.journal ENABLE ALWAYS TRIGGER own_logs_only")
         yield restored
 
 
-async def _close_the_gap(connection: Connection, order: Order) -> Restored:
-    journal, keys = JournalInTransaction(connection), Keys(order.draft / "keys")
+async def _close_the_gap(
+    connection: Connection, order: Order, draft: Path, old: OldDatabase
+) -> Restored:
+    journal, keys = JournalInTransaction(connection), Keys(draft / "keys")
     check_keys(keys, await recorded_ids(connection))
-    checkpoints = order.draft / "checkpoints"
+    checkpoints = draft / "checkpoints"
     last = (CheckpointFolder(checkpoints).last() or Checkpoint()).number
     later = await carry_checkpoints(order.checkpoints, checkpoints, last, keys, journal)
-    taken = datetime.fromtimestamp(order.backup.about.taken_ms // 1000, UTC)
+    taken = when(order.backup.about.taken_ms, await read_calendar(journal))
     notes = (
         order.reason,
-        f"backup of {taken:%Y-%m-%d %H:%M:%S} UTC",
+        f"backup of {taken}",
         "" if later else "no later checkpoint was found",
     )
     reason = "; ".join(filter(None, notes))
     signed = record_restore(checkpoints, keys, await journal.heads(), reason, now_ms(), last)
     voids = await void_open_hands(journal, keys, reason)
     await Writer(connection, "restore", "").append(voids.entries)
-    return Restored(signed.restore, later, voids)
+    carried = await _carry_over(connection, old, keys, signed.number)
+    return Restored(signed.restore, later, voids, old, carried, fingerprint(keys), taken)
 
 
-def _swap_in(order: Order, parts: Sequence[str]) -> Path | None:
-    """The plan goes first and comes last, so that half of a swap is no floor that would start."""
-    folder, draft = order.folder, order.draft
-    names = [name for name in parts if name != _PLAN]
-    moment = f"{datetime.now(UTC):%Y%m%d-%H%M%S}"
-    kept = Path(mkdtemp(prefix=f"before-restore-{moment}-", dir=folder))
-    _move(_PLAN, folder, kept)
-    for name in names:
-        _move(name, folder, kept)
-        _move(name, draft, folder)
-    _move(_PLAN, draft, folder)
-    sync_folder(kept)
-    sync_folder(folder)
-    if any(kept.iterdir()):
-        return kept
-    kept.rmdir()
-    return None
-
-
-def _move(name: str, source: Path, target: Path) -> None:
-    if os.path.lexists(source / name):
-        (source / name).rename(target / name)
+async def _carry_over(
+    connection: Connection, old: OldDatabase, keys: Keys, checkpoint: int
+) -> Carried:
+    """Damage to the old database is a reason to restore, so it must not stop the restore."""
+    if old.dsn:
+        try:
+            async with reading(old, keys) as source, connection.transaction():
+                return await carry_over(connection, source, checkpoint=checkpoint)
+        except (psycopg.Error, JournalError, DecodeError) as error:
+            old.trouble = str(error)
+    return await carry_over(connection, None, checkpoint=checkpoint)

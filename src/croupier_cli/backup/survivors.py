@@ -14,14 +14,16 @@ from croupier_auditor.evidence import ENTRIES_AT
 from croupier_cli.backup.archive import SETTINGS
 from croupier_cli.errors import UsageError
 
-_WAY_OUT = "To go without them, restore into a new folder with no --checkpoints"
+_WAY_OUT = "To go without them, give --checkpoints an empty folder"
 
 
 def carry_keys(old: Path, new: Path) -> None:
     """A rotation since the backup stands, and so does the removal of a token key."""
     saved, surviving = dict(Keys(new).ids()), dict(Keys(old).ids())
-    if any(saved.get(name, key_id) != key_id for name, key_id in surviving.items()):
-        raise UsageError(f"The keys in {old} are not the backup's. Restore into a new folder")
+    # Every backup has the identity key, so a forged one cannot pass by sharing no key at all.
+    shared = [name for name in surviving if name in saved or name.purpose == "identity"]
+    if any(saved.get(name) != surviving[name] for name in shared):
+        raise UsageError(f"The keys in {old} are not the backup's, so that is another floor")
     if _newest_token(surviving) < _newest_token(saved):
         return
     oldest = min((name for name in surviving if name.purpose == "token"), default=None)

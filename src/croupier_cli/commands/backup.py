@@ -1,18 +1,17 @@
 """`croupier backup` and `restore`."""
 
+import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from croupier_cli.errors import UsageError
+from croupier_cli.interruption import interruptible
 from croupier_cli.options import DEFAULT_DATA, Json, OptionalData, print_json
-
-if TYPE_CHECKING:
-    from croupier_cli.backup.restoring import Restored
 
 app = typer.Typer()
 
@@ -45,17 +44,43 @@ Checkpoints = Annotated[
         help="The floor's latest checkpoints, if they are not in its folder.",
     ),
 ]
-
-_UNDONE = """
-All that was done since the backup is undone. Before players return, redo from your own records:
-  - self-exclusions, limits and erasures;
-  - revocations of staff and terminals, and changed PINs and passwords: the old ones work again;
-  - new accounts, and cash taken or paid.
-Tokens issued since then still work. To end them, rotate the keys and remove the old token key.
-Hand numbers and event positions will be used again, so restart terminals and NATS consumers."""
+OldData = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR",
+        exists=True,
+        file_okay=False,
+        help="The floor's old data folder, if it survives and you restore elsewhere.",
+    ),
+]
+OldPostgres = Annotated[
+    str,
+    typer.Option(
+        envvar="CROUPIER_OLD_DSN",
+        metavar="DSN",
+        help="Its old database, if that survives. It is only read.",
+        rich_help_panel=_PANEL,
+    ),
+]
+KeyFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--key", metavar="FILE", help="The private key, unless a passphrase opens the backup."
+    ),
+]
+Nats = Annotated[
+    str,
+    typer.Option(
+        envvar="CROUPIER_NATS_URL",
+        metavar="URL",
+        help="Its NATS, as the user `owner` or `dealer`.",
+        rich_help_panel=_PANEL,
+    ),
+]
 
 
 @app.command()
+@interruptible("No backup was taken")
 def backup(
     file: Annotated[Path, typer.Argument(help="A new file, or - for stdout.")],
     data: OptionalData = None,
@@ -63,74 +88,76 @@ def backup(
     postgres: Postgres = "",
     folder: Folder = None,
 ) -> None:
-    """Write a running or a stopped floor's database, keys and checkpoints to one file."""
+    """Write a running or a stopped floor's database, keys and checkpoints to one encrypted file.
+
+    It needs a backup key. Set one with `croupier keys backup`, or set CROUPIER_BACKUP_PASSPHRASE.
+    """
     import asyncio
 
-    from croupier.runtime.private_files import sync_folder
-    from croupier_cli.auditing import written_whole
+    from croupier_cli.backup.age import encrypting
+    from croupier_cli.backup.backup_key import key_for_backup
     from croupier_cli.backup.taking import take_backup
     from croupier_cli.floor.folder import Floor
     from croupier_cli.floor.supervisor import database
+    from croupier_cli.output_files import written_whole
 
     home = _home(data, postgres, folder)
-    if file.exists():
-        raise UsageError(f"{file} exists. Name a new file")
-    with (
-        written_whole(file) as out,
-        nullcontext(postgres) if folder else database(Floor(home)) as dsn,
-        _failing_as("No backup was taken"),
-    ):
-        events = asyncio.run(take_backup(dsn, home, checkpoints or home / "checkpoints", out))
-    sync_folder(file.parent)
-    print(f"Wrote {events:,} events to {file}.", file=sys.stderr)
-    print("It holds every key and personal details, unencrypted. Guard it.", file=sys.stderr)
+    source = nullcontext(postgres) if folder else database(Floor(home))
+    if str(file) == "-" and sys.stdout.isatty():
+        raise UsageError("A backup is not text. Pipe it on, or name a file")
+    with _failing_as("No backup was taken"), written_whole(file, replace=False) as out:
+        key = key_for_backup(home, _naming(home, folder))
+        with source as dsn, encrypting(out, key.public_key, key.stanza) as plain:
+            work = take_backup(dsn, home, checkpoints or home / "checkpoints", plain)
+            events = asyncio.run(work)
+    opener = "its passphrase" if key.locked_key else f"the private key of {key.public_key}"
+    print(f"Wrote {events:,} events to {'stdout' if str(file) == '-' else file}.", file=sys.stderr)
+    print(f"It is encrypted, and opens only with {opener}.", file=sys.stderr)
 
 
 @app.command()
+@interruptible("Nothing was restored")
 def restore(
-    file: Annotated[Path, typer.Argument(help="What `croupier backup` wrote.")],
+    file: Annotated[Path, typer.Argument(help="What `croupier backup` wrote, or - for stdin.")],
     data: OptionalData = None,
+    key: KeyFile = None,
+    old_data: OldData = None,
     checkpoints: Checkpoints = None,
     reason: Annotated[str, typer.Option(help="Why, for the signed record.")] = "",
     postgres: Postgres = "",
     folder: Folder = None,
-    nats: Annotated[
-        str,
-        typer.Option(
-            envvar="CROUPIER_NATS_URL",
-            metavar="URL",
-            help="Its NATS, as the user `owner` or `dealer`.",
-            rich_help_panel=_PANEL,
-        ),
-    ] = "",
+    nats: Nats = "",
+    old_postgres: OldPostgres = "",
     as_json: Json = False,
 ) -> None:
-    """Restore a backup into a new folder, or over a stopped floor, which is kept."""
+    """Restore a backup into a new folder, or over a stopped floor, which is kept.
+
+    It asks for the backup's passphrase, unless CROUPIER_BACKUP_PASSPHRASE or --key is given.
+    """
     import asyncio
 
     from croupier.runtime.limits import check_text
+    from croupier_cli.backup import report
     from croupier_cli.backup.archive import read_backup
     from croupier_cli.backup.restoring import Order, restore_deployment, restore_floor
-    from croupier_cli.slips import when
 
     home = _home(data, postgres, folder)
     check_text("--reason", reason, empty=True)
     if folder and not nats:
         raise UsageError("--folder needs --nats too, since the event stream must be reset")
-    with read_backup(file) as source, _failing_as("Nothing was restored"):
-        order = Order(source, home, checkpoints or home / "checkpoints", reason)
+    old = _old_folder(old_data, home, old_postgres)
+    # The system's temporary folder may be small, or be memory.
+    scratch = next(path for path in (home, *home.parents) if path.is_dir())
+    with _failing_as("Nothing was restored"), read_backup(file, key, scratch) as source:
+        checkpoints = checkpoints or (old or home) / "checkpoints"
+        order = Order(source, home, checkpoints, reason, old, old_postgres)
         work = restore_deployment(order, postgres, nats) if folder else restore_floor(order)
         restored = asyncio.run(work)
     if as_json:
-        print_json({"taken_ms": source.about.taken_ms, **_figures(restored)})
-        return
-    print(f"Restored {home} as it was at {when(source.about.taken_ms)}.")
-    print(*_account(restored), _UNDONE, sep="\n", end="\n\n")
-    if folder:
-        print("Next, let the services in with `prepare` or `deploy migrate`, give the auditor")
-        print(f"{home / 'checkpoints'}, start them, and run: croupier audit verify")
+        print_json(report.figures(order, restored))
     else:
-        print("Next: croupier audit verify, and croupier up")
+        print(*report.lines(order, restored), sep="\n")
+        print(*report.next_steps(home, folder is not None, _naming(home, None)), sep="\n")
 
 
 def _home(data: Path | None, postgres: str, folder: Path | None) -> Path:
@@ -141,42 +168,39 @@ def _home(data: Path | None, postgres: str, folder: Path | None) -> Path:
     return (folder or data or DEFAULT_DATA).expanduser().absolute()
 
 
+def _naming(home: Path, folder: Path | None) -> str:
+    """The option that names this floor, for a command that is suggested to the user."""
+    option = "--folder" if folder else "--data"
+    return "" if home == DEFAULT_DATA else f" {option} {shlex.quote(str(home))}"
+
+
+def _old_folder(old_data: Path | None, home: Path, old_postgres: str) -> Path | None:
+    from croupier_cli.backup.old_database import has_database
+
+    if old_data is None or old_data.resolve() == home.resolve():
+        return None
+    if old_postgres:
+        raise UsageError("Give --old-data or --old-postgres, not both")
+    if not has_database(old_data):
+        raise UsageError(
+            f"{old_data} holds no database. If only its checkpoints survive, give --checkpoints"
+        )
+    return old_data.absolute()
+
+
 @contextmanager
 def _failing_as(outcome: str) -> Iterator[None]:
     import psycopg
 
     from croupier.bus import BusError
-    from croupier.journal import SchemaError
+    from croupier.journal import JournalError, PooledConnection, SchemaError
 
     try:
         yield
-    except (psycopg.Error, SchemaError, BusError) as error:
+    except (psycopg.Error, SchemaError, JournalError, PooledConnection, BusError) as error:
         raise UsageError(f"{outcome}: {error}") from None
-
-
-def _figures(restored: "Restored") -> dict[str, object]:
-    from croupier.client.plain_json import as_json
-
-    return {
-        "losses": list(map(as_json, restored.record.losses)),
-        "later_checkpoints": restored.later_checkpoints,
-        "voided_at": [entry.stream for entry in restored.voids.entries],
-        "damaged_tables": restored.voids.damaged_tables,
-        "kept": restored.kept and str(restored.kept),
-    }
-
-
-def _account(restored: "Restored") -> Iterator[str]:
-    yield f"Open hands voided, with all stakes returned: {len(restored.voids.entries):,}"
-    if damaged := restored.voids.damaged_tables:
-        yield f"Tables that cannot be replayed, and will be quarantined: {', '.join(damaged)}"
-    if not restored.later_checkpoints:
-        yield "No later checkpoint was found, so the signed record cannot say how much was lost."
-    elif not restored.record.losses:
-        yield "Nothing that a checkpoint had signed was lost."
-    else:
-        yield "Lost, as the signed record now says:"
-    for loss in restored.record.losses:
-        yield f"  {loss.log:<9} {loss.first_position:,} to {loss.last_position:,}"
-    if restored.kept:
-        yield f"What was there is kept in {restored.kept}"
+    except OSError as error:
+        # One that names its file is clear as it is. A full disk names none.
+        if error.filename:
+            raise
+        raise UsageError(f"{outcome}: {error.strerror or error}") from None

@@ -1,4 +1,4 @@
-"""`croupier keys`: a floor's signing and sealing keys."""
+"""`croupier keys`: a floor's signing and sealing keys, and the key of its backups."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -6,12 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from croupier_cli.errors import UsageError
 from croupier_cli.options import DEFAULT_DATA, Data
 
 if TYPE_CHECKING:
     from croupier.runtime.keys import Keys
 
-app = typer.Typer(name="keys", help="Rotate a floor's keys, or sign a token.", no_args_is_help=True)
+app = typer.Typer(
+    name="keys",
+    help="Rotate a floor's keys, set its backup key, or sign a token.",
+    no_args_is_help=True,
+)
 
 KeyFolder = Annotated[
     Path | None,
@@ -49,6 +54,58 @@ def token(
 
     issuer = _keys(data, folder).token_issuer()
     print(owner_token(issuer, Role.Value(f"ROLE_{role.name}"), hours * 3_600_000))
+
+
+@app.command()
+def backup(
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write a private key here, in place of a passphrase."),
+    ] = None,
+    public_key: Annotated[
+        str | None, typer.Option(metavar="age1…", help="Use an age key that you already have.")
+    ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Change the key. Earlier backups need the old one.")
+    ] = False,
+    data: Data = DEFAULT_DATA,
+    folder: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="The folder of `prepare`, or a vault, in place of --data."
+        ),
+    ] = None,
+) -> None:
+    """Set the key that backups are encrypted to. With no option, it asks for a passphrase."""
+    from croupier.runtime.keys import Keys
+    from croupier_cli.backup import backup_key
+    from croupier_cli.backup.backup_key import BACKUP_KEY, BackupKey
+    from croupier_cli.counter import ask_secret
+    from croupier_cli.floor.folder import Floor
+
+    home = folder or Floor(data).path
+    keys = Keys(home / "keys")
+    floor, had_one = backup_key.fingerprint(keys), (home / BACKUP_KEY).exists()
+    if out and public_key is not None:
+        raise UsageError("Give --out or --public-key, not both")
+    if had_one and not replace:
+        raise UsageError("This floor has a backup key. To change it, add --replace")
+    if out:
+        key = BackupKey.with_private_key_in(out, keys)
+        advice = f"Move {out} off this machine. Without it, no backup can be opened."
+    elif public_key is not None:
+        key = BackupKey.with_public_key(public_key)
+        advice = (
+            f"Add this line to your key's file, so a restore knows its floor:\n# floor: {floor}"
+        )
+    else:
+        passphrase = backup_key.passphrase_from_environment()
+        key = BackupKey.with_passphrase(keys, passphrase or ask_secret("A passphrase", twice=True))
+        advice = "Keep the passphrase off this machine. Without it, no backup can be opened."
+    key.save(home)
+    print(f"Backups of the floor {floor} are now encrypted to\n{key.public_key}\n{advice}")
+    if had_one:
+        print("Earlier backups still need the old key or passphrase. Take a new backup now.")
 
 
 def _keys(data: Path, folder: Path | None) -> "Keys":

@@ -13,10 +13,12 @@ from croupier.runtime.keys import Keys, MissingKey
 from croupier.v1.events_pb2 import VOID_CAUSE_RESTORE
 from croupier_auditor.checkpoints import CheckpointFolder, new_checkpoint
 from croupier_cli.backup.archive import read_backup
+from croupier_cli.backup.old_database import named_database
 from croupier_cli.backup.restoring import Order, restore_deployment
 from croupier_cli.backup.taking import take_backup
 from croupier_cli.errors import UsageError
 from tests.dealer.room import BUY_IN, Room, grand_prix
+from tests.support.backups import PASSPHRASE, UNLOCKED
 from tests.support.commands import croupier, croupier_json
 from tests.support.services import Services
 from tests.support.waiting import eventually
@@ -56,18 +58,23 @@ async def test_a_hand_that_waits_for_nobody_is_voided_and_not_paid(services, nat
     await room.deal(grand_prix())
     # With no evaluator, the showdown is due and cannot be held.
     await room.play_to_showdown()
-    croupier("backup", file, "--folder", folder, CROUPIER_ADMIN_DSN=services.database.dsn())
+    old_dsn = services.database.dsn()
+    croupier("keys", "backup", "--folder", folder, input=f"{PASSPHRASE}\n")
+    croupier("backup", file, "--folder", folder, CROUPIER_ADMIN_DSN=old_dsn)
+    with pytest.raises(UsageError, match="is in use"):
+        await named_database(old_dsn)
     await room.start("evaluator")
     await eventually(lambda: room.facts("showdown"))
     for service in ("dealer", "wallet", "auditor"):
         await room.stop(service)
     later = await backup(services, tmp_path / "later.zip")
     with pytest.raises(UsageError, match="holds a journal"):
-        await restore(file, services.database.dsn(), folder, nats)
+        await restore(later, old_dsn, folder, nats)
 
     database, dsn = empty()
     own = "--postgres", dsn, "--folder", folder, "--nats", nats.url()
-    assert croupier_json("restore", file, *own)["voided_at"] == ["t"]
+    said = croupier_json("restore", file, *own, "--old-postgres", old_dsn, **UNLOCKED)
+    assert (said["voided_at"], said["carried_over"]["survived"]) == (["t"], True)
     async with await nats_client.connect(nats.url()) as client:
         assert STREAM not in [stream.config.name for stream in await client.jsm().streams_info()]
 
@@ -76,7 +83,9 @@ async def test_a_hand_that_waits_for_nobody_is_voided_and_not_paid(services, nat
     try:
         room = Room(again)
         await room.start("wallet", "dealer", "auditor")
-        assert [each.stack_cents for each in (await room.look()).view.sittings] == [BUY_IN] * 2
+        # The floor is shut, so both are cashed out.
+        await eventually(lambda: len(room.facts("player_left")) == 2)
+        assert [left.cash_out_cents for left in room.facts("player_left")] == [BUY_IN] * 2
         assert [void.cause for void in room.facts("hand_voided")] == [VOID_CAUSE_RESTORE]
         assert not room.facts("showdown")
     finally:

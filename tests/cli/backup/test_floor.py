@@ -1,8 +1,10 @@
 """Backup and restore of a floor of `croupier up`, with play after the backup."""
 
 import asyncio
+import io
 import shutil
 import stat
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 from zipfile import ZipFile
@@ -13,16 +15,21 @@ import pytest
 
 from croupier.bus.subjects import STREAM
 from croupier.client.auditor import Auditor
+from croupier.refusals import Refused
 from croupier.runtime.keys import Keys
-from croupier.v1.access_pb2 import ROLE_AUDITOR, ROLE_PLAYER
+from croupier.v1.access_pb2 import ROLE_AUDITOR
 from croupier.v1.events_pb2 import VOID_CAUSE_RESTORE
+from croupier.v1.table_pb2 import TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED
 from croupier_cli.auditing import verify_floor
 from croupier_cli.backup.archive import read_backup
+from croupier_cli.backup.backup_key import PASSPHRASE_VARIABLE
+from croupier_cli.backup.opening import opened
 from croupier_cli.backup.restoring import Order, restore_floor
 from croupier_cli.errors import UsageError
 from croupier_cli.floor.folder import Floor
 from croupier_cli.floor.supervisor import database, running
 from tests.dealer.room import BALANCE, grand_prix, holdem
+from tests.support.backups import PASSPHRASE, UNLOCKED, rewritten
 from tests.support.commands import croupier, croupier_json
 from tests.support.floor_room import room_on
 from tests.support.waiting import eventually
@@ -35,10 +42,11 @@ async def play_past_a_backup(floor, file):
         for table_id, settings in TABLES.items():
             await room.deal(settings, keys=(f"{table_id}-a", f"{table_id}-b"), table_id=table_id)
             await room.act(table_id)
-        croupier("backup", file, data=floor.path)
+        croupier("backup", file, data=floor.path, **UNLOCKED)
         saved = {table_id: room.events(table_id) for table_id in TABLES}
         await play_a_hand_at_each(room)
-        assert "is running" in croupier("restore", file, data=floor.path, status=2).stderr
+        for place in (("--data", floor.path), ("--data", f"{file}.new", "--old-data", floor.path)):
+            assert "is running" in croupier("restore", file, *place, status=2, **UNLOCKED).stderr
         return room.seats, saved, room.facts("showdown", "prix")[0].secret
 
 
@@ -60,6 +68,19 @@ def night(tmp_path_factory):
     shutil.rmtree(folder)
 
 
+@pytest.fixture(autouse=True)
+def passphrase(monkeypatch):
+    monkeypatch.setenv(PASSPHRASE_VARIABLE, PASSPHRASE)
+
+
+@pytest.fixture
+def plain(night, passphrase):
+    """The ZIP file inside the backup."""
+    with opened(night.file, None, None) as (_, file, _):
+        file.seek(0)
+        return io.BytesIO(file.read())
+
+
 @pytest.fixture
 def copy(night, tmp_path):
     yield shutil.copytree(night.floor.path, tmp_path / "floor")
@@ -79,17 +100,30 @@ def restore(file, folder):
         return asyncio.run(restore_floor(order))
 
 
+async def sit_down_again(room, table_id):
+    async def seated(key):
+        # The dealer hears of the reopening a moment after the wallet has answered.
+        with suppress(Refused):
+            return await room.join(f"{table_id}-{key}", table_id=table_id)
+
+    await room.pit("SetTableStatus", table_id=table_id, status=TABLE_STATUS_PAUSED)
+    await eventually(lambda: seated("a"))
+    assert await seated("b")
+    await room.pit("SetTableStatus", table_id=table_id, status=TABLE_STATUS_OPEN)
+
+
 async def play_on(floor, night):
     async with room_on(floor) as room:
-        room.seats = {
-            place: seat._replace(token=room.services.token(ROLE_PLAYER, seat.player_id))
-            for place, seat in night.seats.items()
-        }
+        # The floor is shut, so everyone is cashed out.
+        await eventually(lambda: all(len(room.facts("player_left", x)) == 2 for x in TABLES))
         for table_id, saved in night.saved.items():
             *before, void = room.events(table_id)[: len(saved) + 1]
             assert (before, void.hand_voided.cause) == (saved, VOID_CAUSE_RESTORE)
         for seat in night.seats.values():
             assert (await room.wallet.balance(seat.player_id)).total_cents == BALANCE
+        croupier("reopen", "floor", data=floor.path)
+        for table_id in TABLES:
+            await sit_down_again(room, table_id)
         await play_a_hand_at_each(room)
         assert room.facts("hand_voided", "prix")[0].secret == night.revealed
         assert room.facts("showdown", "prix")[0].secret != night.revealed
@@ -120,6 +154,7 @@ def test_a_restore_voids_open_hands_signs_the_loss_and_play_goes_on(night, copy)
     assert lost.items() <= heads(kept).items()
     assert sorted(file.name for file in copy.glob("keys/token.*")) == ["token.2.key", "token.2.pub"]
 
+    assert floor.is_demo
     with running(floor):
         asyncio.run(play_on(floor, night))
         verdict = croupier("audit", "verify", data=copy).stdout
@@ -136,7 +171,7 @@ def test_a_stopped_floor_moves_to_a_new_folder_and_loses_nothing(night, copy, tm
     croupier("backup", tmp_path / "last.zip", data=copy)
     said = croupier("restore", tmp_path / "last.zip", data=tmp_path / "new").stdout
     assert "No later checkpoint was found" in said
-    assert "self-exclusions" in said
+    assert "No old database was read" in said
     verdict = verify_floor(Floor(tmp_path / "new"))
     assert (verdict.findings, list(verdict.restores[0].restore.losses)) == ([], [])
     assert verdict.owed_to_players_cents == verify_floor(night.floor).owed_to_players_cents
@@ -151,21 +186,21 @@ def test_a_newer_database_is_refused_by_up_and_by_backup(copy, tmp_path):
 
 
 def misdescribe(file, out, old, new):
-    with ZipFile(file) as source, ZipFile(out, "w") as target:
-        for name in source.namelist():
-            content = source.read(name)
-            target.writestr(name, content.replace(old, new) if name == "about.json" else content)
+    def change(members):
+        members["about.json"] = members["about.json"].replace(old, new)
+
+    rewritten(file, out, change)
 
 
-def test_a_damaged_or_foreign_file_is_refused_before_anything_is_made(night, tmp_path):
-    whole, bad = night.file.read_bytes(), tmp_path / "bad.zip"
+def test_a_damaged_or_foreign_file_is_refused_before_anything_is_made(plain, tmp_path):
+    whole, bad = plain.getvalue(), tmp_path / "bad.zip"
 
     def refused(why):
         with pytest.raises(UsageError, match=why):
             restore(bad, tmp_path / "new")
         assert list(tmp_path.iterdir()) == [bad]
 
-    with ZipFile(night.file) as backup:
+    with ZipFile(plain) as backup:
         at = backup.getinfo("tables/journal").header_offset + 1_000
     for content in (b"", b"text", whole[:-100], whole[:at] + bytes(16) + whole[at + 16 :]):
         bad.write_bytes(content)
@@ -176,7 +211,7 @@ def test_a_damaged_or_foreign_file_is_refused_before_anything_is_made(night, tmp
         ("the release that took it", b'"migration": ', b'"migration": 99'),
         ("is damaged", b'"people"', b'"absent"'),
     ]:
-        misdescribe(night.file, bad, old, new)
+        misdescribe(plain, bad, old, new)
         refused(why)
 
 
@@ -188,6 +223,16 @@ def test_nothing_is_restored_over_another_floor_or_other_files(night, tmp_path):
     assert Keys(other.keys.folder).ids() == before
     with pytest.raises(UsageError, match="holds other files"):
         restore(night.file, tmp_path)
+
+
+def test_a_backup_that_shares_no_key_with_the_floor_does_not_replace_it(plain, tmp_path):
+    def renumber(members):
+        members["about.json"] = members["about.json"].replace(b".1.", b".2.")
+        members |= {name.replace(".1.", ".2."): content for name, content in members.items()}
+
+    other = Floor.create(tmp_path / "other")
+    with pytest.raises(UsageError, match="are not the backup's"):
+        restore(rewritten(plain, tmp_path / "forged", renumber), other.path)
 
 
 def test_a_backup_replaces_no_file(night):

@@ -1,0 +1,94 @@
+"""A restore keeps what the old database knows, wherever that survives."""
+
+import signal
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import psycopg
+import pytest
+
+from croupier_cli.floor import ports
+from croupier_cli.floor.crew import crew
+from croupier_cli.floor.folder import Floor
+from croupier_cli.floor.supervisor import database, running
+from tests.support.backups import UNLOCKED
+from tests.support.commands import croupier, croupier_json
+
+STORED = Path(__file__).parents[2] / "released/0.1.0/backup.zip"
+
+
+def test_a_payout_is_not_paid_twice_and_bars_and_revocations_stand(evening, stopped):
+    def refusal(*arguments, **variables):
+        return croupier(*arguments, data=stopped, status=2, **variables).stderr
+
+    said = croupier("restore", evening.file, data=stopped, **UNLOCKED).stdout
+    for words in ("exclusions (1)", "revocations (1)", "9,000.00 paid out", "are shut"):
+        assert words in said
+    assert f"croupier reopen floor --data {stopped}" in said
+
+    with running(Floor(stopped)):
+        assert "[FLOOR_SHUT]" in refusal("cage", "pay", evening.winner, "9000")
+        assert "9,000.00" in croupier("reopen", "status", data=stopped).stdout
+        croupier("reopen", "enter", "--all", data=stopped)
+        croupier("reopen", "floor", data=stopped)
+
+        pay = "cage", "pay", evening.winner, "9000"
+        assert "[TOKEN_REVOKED]" in refusal(*pay, CROUPIER_TOKEN=evening.cashier)
+        assert "[INSUFFICIENT_FUNDS]" in refusal(*pay)
+        assert "[PLAYER_EXCLUDED]" in refusal("cage", "deposit", evening.excluded, "50")
+        receipt = croupier_json("cage", "deposit", evening.winner, "50", data=stopped)
+        assert receipt["number"] > evening.paid["number"]
+        croupier("audit", "verify", data=stopped)
+
+
+def test_a_crashed_floor_in_another_folder_gives_its_database_and_keys(evening, stopped, tmp_path):
+    croupier("keys", "rotate", data=stopped)
+    floor, new = Floor(stopped), tmp_path / "new"
+    server = replace(floor.postgres, port=ports.free_block())
+    with ExitStack() as cleanup, crew(floor.logs) as members:
+        # With this signal Postgres stops as in a crash.
+        part = cleanup.enter_context(server.part(members))
+        members.start(replace(part, stop_signal=signal.SIGQUIT))
+    (stopped / "floor.json").unlink()
+
+    said = croupier_json("restore", evening.file, "--old-data", stopped, data=new, **UNLOCKED)
+    assert "automatic recovery" in (floor.logs / "postgres.log").read_text()
+    assert said["carried_over"]["counts"]["exclusions"] == 1
+    assert sorted(Floor(new).keys.ids()) == sorted(floor.keys.ids())
+    croupier("audit", "verify", data=new)
+
+
+def lose_the_control_file(folder):
+    (folder / "postgres/data/global/pg_control").unlink()
+
+
+def lose_a_table(folder):
+    with database(Floor(folder)) as dsn, psycopg.connect(dsn) as connection:
+        (file,) = connection.execute("SELECT pg_relation_filepath('croupier.people')").fetchone()
+    (folder / "postgres/data" / file).unlink()
+
+
+@pytest.mark.parametrize(
+    ("damage", "why"), [(lose_the_control_file, "pg_control"), (lose_a_table, "could not open")]
+)
+def test_a_database_that_cannot_be_read_does_not_stop_the_restore(evening, stopped, damage, why):
+    damage(stopped)
+    said = croupier("restore", evening.file, data=stopped, **UNLOCKED).stdout
+    for words in ("THE OLD DATABASE COULD NOT BE READ", why, "your own records", "are shut"):
+        assert words in said
+    croupier("audit", "verify", data=stopped)
+
+
+def test_an_old_database_that_is_not_there_or_not_this_floors_is_refused(stopped, tmp_path):
+    def refusal(*options, data=tmp_path / "new"):
+        return croupier("restore", STORED, *options, data=data, status=2).stderr
+
+    assert "holds no database" in refusal("--old-data", tmp_path)
+    assert "another floor" in refusal("--old-data", stopped)
+    with database(Floor(stopped)) as dsn:
+        assert "Cannot reach" in refusal("--old-postgres", f"{dsn}-misspelt")
+        assert "no journal" in refusal("--old-postgres", dsn.rpartition("/")[0] + "/postgres")
+        assert "another floor's" in refusal("--old-postgres", dsn)
+        assert "database of its own" in refusal("--old-postgres", dsn, data=stopped)
+    assert not (tmp_path / "new/floor.json").exists()

@@ -1,0 +1,112 @@
+"""Signals, kills and full disks at chosen moments of `backup` and `restore`."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from croupier_cli.floor.folder import Floor
+from tests.support.backups import UNLOCKED
+from tests.support.commands import croupier, croupier_json
+from tests.support.waiting import wait_until
+
+# The command, with a mishap just before a call of one of its functions.
+COMMAND = """
+import importlib, os, resource, signal, sys
+from croupier_cli.main import main
+
+for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    signal.signal(number, signal.SIG_DFL)
+module = importlib.import_module("croupier_cli.backup.{module}")
+real = module.{function}
+
+def unlucky(*arguments):
+    if {when}:
+        {mishap}
+    return real(*arguments)
+
+module.{function} = unlucky
+main()
+"""
+FULL_DISK = "resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
+
+
+def sending(number):
+    return f"os.kill(os.getpid(), {int(number)})"
+
+
+def with_mishap(mishap, place, *arguments, when="True"):
+    module, function = place.split(".")
+    script = COMMAND.format(module=module, function=function, when=when, mishap=mishap)
+    done = subprocess.run(
+        [sys.executable, "-c", script, *arguments],
+        env=os.environ | UNLOCKED,
+        capture_output=True,
+        text=True,
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    return done.returncode, done.stdout + done.stderr
+
+
+def names_in(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("mishap", "outcome"),
+    [
+        (sending(signal.SIGTERM), (143, "croupier: Interrupted. No backup was taken.\n")),
+        (sending(signal.SIGHUP), (129, "croupier: Interrupted. No backup was taken.\n")),
+        (FULL_DISK, (2, "croupier: No backup was taken: File too large\n")),
+    ],
+)
+def test_a_backup_that_is_cut_short_leaves_nothing(stopped, tmp_path, mishap, outcome):
+    command = "backup", tmp_path / "file", "--data", stopped
+    assert with_mishap(mishap, "taking.dump_tables", *command) == outcome
+    assert list(tmp_path.iterdir()) == [stopped]
+
+
+@pytest.mark.parametrize(
+    ("mishap", "place", "status", "said"),
+    [
+        (sending(signal.SIGTERM), "restoring.load_tables", 143, "Nothing was restored"),
+        (sending(signal.SIGINT), "restoring.prepare_database", 130, "Nothing was restored"),
+        (sending(signal.SIGKILL), "restoring.load_tables", -signal.SIGKILL, ""),
+        (FULL_DISK, "restoring.carry_keys", 2, "Nothing was restored: File too large"),
+    ],
+)
+def test_a_restore_that_is_cut_short_leaves_the_floor_and_no_draft(
+    evening, stopped, mishap, place, status, said
+):
+    before = names_in(stopped), (stopped / "postgres").stat().st_ino
+    outcome = with_mishap(mishap, place, "restore", evening.file, "--data", stopped)
+    assert outcome[0] == status
+    assert said in outcome[1]
+    wait_until(lambda: (names_in(stopped), (stopped / "postgres").stat().st_ino) == before)
+
+
+def test_ctrl_c_during_the_swap_lets_the_restore_finish_and_report(evening, stopped):
+    command = "restore", evening.file, "--data", stopped
+    status, said = with_mishap(sending(signal.SIGINT), "draft._move", *command)
+    assert status == 0
+    assert f"What was there is kept in {next(stopped.glob('before-restore-*'))}" in said
+    assert not list(stopped.glob(".*"))
+
+
+def test_a_swap_that_was_killed_halfway_is_finished_and_loses_nothing(evening, stopped):
+    croupier("keys", "rotate", data=stopped)
+    keys = sorted(Floor(stopped).keys.ids())
+    command = "restore", evening.file, "--data", stopped
+    # The old database has gone from its place, and the new one is about to come.
+    when = "arguments[0] == 'postgres' and arguments[1].name.startswith('.')"
+    with_mishap(sending(signal.SIGKILL), "draft._move", *command, when=when)
+    assert not (stopped / "postgres").exists()
+
+    said = croupier_json("restore", evening.file, data=stopped, **UNLOCKED)
+    assert said["carried_over"]["counts"]["exclusions"] == 1
+    assert said["carried_over"]["lost_payouts_cents"] == 900_000
+    assert sorted(Floor(stopped).keys.ids()) == keys
+    assert not list(stopped.glob(".*"))
+    croupier("audit", "verify", data=stopped)
