@@ -3,6 +3,7 @@
 import asyncio
 import json
 
+import psycopg
 import pytest
 from typer.testing import CliRunner
 
@@ -97,6 +98,37 @@ def test_staff_change_their_password_and_are_revoked(run):
     assert ["window-2", "Second", "cashier", "revoked"] in map(
         str.split, run("staff", "list").split("\n")
     )
+
+
+def test_an_administrator_adds_and_resets_a_supervisor_only_with_an_approver(run):
+    run("staff", "add", "boss", "--role", "administrator", typed=PASSWORD)
+    run("staff", "add", "witness", "--role", "supervisor", typed=PASSWORD)
+    boss = run("staff", "sign-in", "boss", typed=PASSWORD)
+    add, reset = ("add", "twin", "--role", "supervisor"), ("password", "twin", "--reset")
+
+    for command, password in ((add, "the first phrase"), (reset, "the second phrase")):
+        with pytest.raises(UsageError, match=r"takes two people.*--approver"):
+            run("staff", *command, typed=password, token=boss)
+        typed = f"{password}\n{PASSWORD}\n"
+        with refused("SECOND_PERSON_NEEDED"):
+            run("staff", *command, "--approver", "boss", typed=typed, token=boss)
+        run("staff", *command, "--approver", "witness", typed=typed, token=boss)
+        assert run("staff", "sign-in", "twin", typed=password)
+
+
+def test_a_name_cannot_disturb_a_listing(run, floor):
+    name = "Wren \u202eevil\u2028line"
+    with refused("BAD_FIELD"):
+        _open(run, name)
+    with refused("BAD_FIELD"):
+        run("terminal", "add", name)
+    card = _open(run, "Wren")
+    with psycopg.connect(floor.postgres.dsn()) as stored:
+        stored.execute("UPDATE croupier.people SET name = %s WHERE card_number = %s", (name, card))
+
+    _, row = run("cage", "find", card).splitlines()
+
+    assert r"Wren \u202eevil\u2028line" in row
 
 
 def test_a_terminal_enrols_signs_a_player_in_and_is_revoked(run):

@@ -1,0 +1,372 @@
+"""Every command in the protos is sent, and then again under its id with each field changed in turn.
+
+A new command fails here until it has an example. A new field is changed like any other.
+"""
+
+import copy
+import itertools
+from typing import NamedTuple
+
+import pytest
+from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.message_factory import GetMessageClass
+
+from croupier.refusals import Refused
+from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_CASHIER, ROLE_SUPERVISOR
+from croupier.v1.action_pb2 import ACTION_KIND_FOLD
+from croupier.v1.table_pb2 import TABLE_STATUS_DRAINING, TABLE_STATUS_PAUSED
+from croupier.wire import refused_by
+from tests.dealer.room import BUY_IN, Room, grand_prix, holdem
+from tests.test_access import METHODS
+from tests.wallet.casino import PIN, seeded
+
+CONFLICT, PASSWORD = "REQUEST_CONFLICT", "a long enough phrase"
+SERVED_BY = {"DealerService": "dealer", "PitService": "dealer", "AuditorService": "auditor"}
+# These change nothing that lasts. Their id only labels the answer on a stream.
+NOT_COMMANDS = {"WatchRequest", "UnwatchRequest", "ShowTokenRequest"}
+# Who approves is no part of what is asked: a retry brings a fresh token, or none.
+NOT_COMPARED = "approver_token"
+
+
+class Command(NamedTuple):
+    method: object
+    # The fields that lead to it from the call's request, for one that travels in a batch.
+    path: tuple
+    type: object
+
+
+def commands_in(method, message, path=()):
+    if "request_id" in message.fields_by_name:
+        if message.name not in NOT_COMMANDS:
+            yield Command(method, path, message)
+        return
+    for field in message.fields:
+        if field.message_type and not field.message_type.GetOptions().map_entry:
+            yield from commands_in(method, field.message_type, (*path, field))
+
+
+COMMANDS = [each for method in METHODS for each in commands_in(method, method.input_type)]
+CALLS = sorted(
+    {(c.method.containing_service.name, (c.path and c.method.name) or "") for c in COMMANDS}
+)
+
+
+def is_map(field):
+    return field.message_type is not None and field.message_type.GetOptions().map_entry
+
+
+def leaves(message, prefix=""):
+    """The dotted name of each field that holds a value, or that is a message with no fields."""
+    for field in message.fields:
+        if field.message_type and field.message_type.fields and not is_map(field):
+            yield from leaves(field.message_type, f"{prefix}{field.name}.")
+        elif prefix + field.name != "request_id":
+            yield prefix + field.name
+
+
+def changed(request, leaf, given):
+    """A copy with one field changed, or None if the field is in a choice that was not made."""
+    holder = other = copy.deepcopy(request)
+    *steps, name = leaf.split(".")
+    for step in steps:
+        field = holder.DESCRIPTOR.fields_by_name[step]
+        if field.containing_oneof and not holder.HasField(step):
+            return None
+        holder = getattr(holder, step)[0] if field.is_repeated else getattr(holder, step)
+    field, old = holder.DESCRIPTOR.fields_by_name[name], getattr(holder, name)
+    if leaf in given:
+        new = given[leaf]
+    elif is_map(field):
+        new = {**old, 99: 1}
+    elif field.message_type:
+        new = None if holder.HasField(name) else {}
+    elif field.is_repeated:
+        new = [another(field, old[0] if old else field_zero(field)), *old[1:]]
+    else:
+        new = another(field, old)
+    if new is None:
+        return None
+    holder.ClearField(name)
+    holder.MergeFrom(type(holder)(**{name: new}))
+    assert other != request, leaf
+    return other
+
+
+def field_zero(field):
+    return "" if field.type == FieldDescriptor.TYPE_STRING else 0
+
+
+def another(field, value):
+    if field.enum_type:
+        return next(each.number for each in field.enum_type.values[1:] if each.number != value)
+    if isinstance(value, bool):
+        return not value
+    return value + {str: "1", bytes: b"1", int: 1}[type(value)]
+
+
+class Example(NamedTuple):
+    token: str
+    fields: dict
+    # By field, where the usual change would be malformed.
+    others: dict = {}  # noqa: RUF012
+    # By field, where the change is refused before its id is looked at.
+    refusals: dict = {}  # noqa: RUF012
+
+
+class Examples:
+    """A method for each command, named as its request, sets the floor up and gives examples."""
+
+    def __init__(self, room):
+        self.room, self.numbers = room, itertools.count(1)
+        self.owner = room.services.token(ROLE_ADMINISTRATOR, "owner")
+        self.approver = room.services.token(ROLE_SUPERVISOR, "staff:two")
+
+    async def ask(self, name, /, **fields):
+        [command] = [each for each in COMMANDS if each.method.name == name]
+        request = GetMessageClass(command.type)(request_id=self.name(), **fields)
+        return await send(self.room, command, self.owner, request)
+
+    def name(self):
+        return f"n{next(self.numbers)}x"
+
+    async def two_players(self):
+        details = {"birth_date": "1980-01-01", "pin": PIN}
+        opened = [await self.ask("OpenAccount", name=self.name(), **details) for _ in range(2)]
+        for each in opened:
+            await self.ask("Deposit", player_id=each.player.player_id, amount_cents=100_00)
+        return [each.player.player_id for each in opened]
+
+    async def about_a_player(self, **fields):
+        one, other = await self.two_players()
+        return [Example(self.owner, {"player_id": one, **fields}, {"player_id": other})]
+
+    async def twin_tables(self, keys=("a", "b"), game=holdem):
+        """Two tables whose sittings and decisions have the same numbers, and the first seat."""
+        ids = self.name(), self.name()
+        for table_id in ids:
+            seats = await self.room.deal(game(), keys, table_id)
+        return *ids, seats[0]
+
+    async def about_a_table(self, **fields):
+        one, other, _ = await self.twin_tables()
+        return [Example(self.owner, {"table_id": one, **fields}, {"table_id": other})]
+
+    async def about_a_sitting(self, **fields):
+        one, other, seat = await self.twin_tables(["a"])
+        fields = {"table_id": one, "sitting": seat.sitting, **fields}
+        return [Example(seat.token, fields, {"table_id": other}, {"sitting": "NO_SUCH_SITTING"})]
+
+    def with_settings(self, table_ids, other_id, **fields):
+        others = {
+            "table_id": other_id,
+            "settings.chip_cents": 2,
+            "settings.seats": 2,
+            "settings.holdem.straddle_cents": 400,
+        }
+        raked = holdem(action_ms=60_000, between_hands_ms=0, absence_ms=60_000)
+        raked.holdem.rake_basis_points, raked.holdem.rake_cap_cents = 500, 3_00
+        with_bonuses = seeded("grand-prix-5")
+        with_bonuses.chip_cents = 1
+        cap = with_bonuses.grand_prix.payout_cap
+        cap.amount_cents = cap.amount_cents or 1_000_000_00
+        return [
+            Example(self.owner, {"table_id": table_id, "settings": settings, **fields}, others)
+            for table_id, settings in zip(table_ids, (raked, with_bonuses), strict=True)
+        ]
+
+    async def OpenAccountRequest(self):
+        fields = {"name": "Ann Lee", "birth_date": "1980-01-01", "document": "ab 1", "pin": PIN}
+        # The second has the same marks, and is still not what was asked.
+        return [
+            Example(self.owner, fields, {"birth_date": "1980-01-02"}),
+            Example(
+                self.owner,
+                fields | {"name": "Bo Ray", "document": "cd 2"},
+                {"birth_date": "1980-01-02", "name": "Ray Bo", "document": "CD2"},
+            ),
+        ]
+
+    async def DepositRequest(self):
+        return await self.about_a_player(amount_cents=5_00)
+
+    PayOutRequest = DepositRequest
+
+    async def AdjustRequest(self):
+        return await self.about_a_player(amount_cents=5, reason="Due", approver_token=self.approver)
+
+    async def ErasePlayerRequest(self):
+        return await self.about_a_player()
+
+    async def SetPolicyRequest(self):
+        return [Example(self.owner, {"minimum_age": 21})]
+
+    async def SetLimitRequest(self):
+        return await self.about_a_player(kind=1, period=1, most=500_00)
+
+    async def SelfExcludeRequest(self):
+        return await self.about_a_player(days=30)
+
+    async def SetPinRequest(self):
+        return await self.about_a_player(pin="1111")
+
+    async def AddStaffRequest(self):
+        fields = {"username": self.name(), "name": "A", "role": ROLE_CASHIER, "password": PASSWORD}
+        return [Example(self.owner, fields, {"role": ROLE_SUPERVISOR})]
+
+    async def SetPasswordRequest(self):
+        [added] = await self.AddStaffRequest()
+        await self.ask("AddStaff", **added.fields)
+        return [Example(self.owner, {"username": added.fields["username"], "password": PASSWORD})]
+
+    async def AddTerminalRequest(self):
+        return [Example(self.owner, {"name": "Door"})]
+
+    async def EnrolRequest(self):
+        # With no token the code says who is calling, and two terminals may both choose an id.
+        code = (await self.ask("AddTerminal", name="Door")).code
+        return [Example("", {"code": code}, {}, {"code": "BAD_ENROLMENT_CODE"})]
+
+    async def RevokeRequest(self):
+        one, other = await self.two_players()
+        return [Example(self.owner, {"subject": one}, {"subject": other})]
+
+    # The wallet keeps a refusal as it does any answer, so these need no win, freeze or restore.
+
+    async def DecideHeldWinRequest(self):
+        win = {"table_id": "t", "hand": 1, "sitting": 2}
+        return [Example(self.owner, win | {"reject": {"reason": "Wrong"}})]
+
+    async def ReleaseTableRequest(self):
+        return [Example(self.owner, {"table_id": "t", "reason": "Looked into"})]
+
+    async def EnterLostCashRequest(self):
+        paper = {"player_id": "p-1", "amount_cents": 5_00}
+        return [Example(self.owner, {"receipt_number": 7, "paper": paper})]
+
+    async def ReopenFloorRequest(self):
+        return [Example(self.owner, {})]
+
+    async def AcknowledgeFindingsRequest(self):
+        fields = {"findings": [{"check": "rules", "expected": "x"}], "reason": "Looked into"}
+        fields["approver_token"] = self.approver
+        return [Example(self.owner, fields, {"finding_ids": ["0" * 32]})]
+
+    async def SitRequest(self):
+        one, other, _ = await self.twin_tables(["a"])
+        player = await self.room.player(self.name())
+        return [Example(player.token, {"table_id": one, "seat": 3}, {"table_id": other})]
+
+    async def BuyChipsRequest(self):
+        return await self.about_a_sitting(amount_cents=BUY_IN // 2)
+
+    async def SitOutRequest(self):
+        return await self.about_a_sitting()
+
+    LeaveRequest = SitOutRequest
+
+    async def SitInRequest(self):
+        [example] = await self.about_a_sitting()
+        await self.room.call(example.token, "SitOut", **example.fields)
+        return [example]
+
+    async def ActRequest(self):
+        examples = []
+        for game in (holdem, grand_prix):
+            one, other, _ = await self.twin_tables(game=game)
+            seat, fields = await self.room.next_action(one)
+            others = {"table_id": other, "action.kind": ACTION_KIND_FOLD, "sitting": 99}
+            examples.append(Example(seat.token, fields, others, {"sitting": "NO_SUCH_SITTING"}))
+        return examples
+
+    async def OpenTableRequest(self):
+        return self.with_settings((self.name(), self.name()), self.name())
+
+    async def ChangeSettingsRequest(self):
+        table_ids = self.name(), self.name(), self.name()
+        for table_id, settings in zip(table_ids, (holdem(), grand_prix(), holdem()), strict=True):
+            await self.room.pit("OpenTable", table_id=table_id, settings=settings)
+        return self.with_settings(table_ids[:2], table_ids[2])
+
+    async def SetTableStatusRequest(self):
+        return await self.about_a_table(status=TABLE_STATUS_PAUSED)
+
+    async def SetFloorStatusRequest(self):
+        await self.twin_tables()
+        return [Example(self.owner, {"status": TABLE_STATUS_DRAINING})]
+
+    async def RemovePlayerRequest(self):
+        [example] = await self.about_a_sitting(reason="Rude")
+        return [Example(self.owner, example.fields, example.others)]
+
+    async def VoidHandRequest(self):
+        return await self.about_a_table(hand=1, reason="Misdeal", approver_token=self.approver)
+
+
+async def send(room, command, token, request):
+    """Gives the answer or raises the refusal, also for a command in a batch or on a stream."""
+    method, service = command.method, command.method.containing_service
+    if method.client_streaming:
+        stream = room.stream(token)
+        answer = await stream.ask(**{command.path[-1].name: request})
+        stream.call.cancel()
+    else:
+        for field in reversed(command.path):
+            holder = GetMessageClass(field.containing_type)
+            request = holder(**{field.name: [request] if field.is_repeated else request})
+        connection = room.connections[SERVED_BY.get(service.name, "wallet")].as_bearer(token)
+        call = connection.channel.unary_unary(
+            f"/{service.full_name}/{method.name}",
+            type(request).SerializeToString,
+            GetMessageClass(method.output_type).FromString,
+        )
+        answer = await connection.call(call, request)
+        if command.path:
+            [answer] = answer.outcomes
+    if command.path and answer.HasField("refusal"):
+        raise refused_by(answer.refusal)
+    return answer
+
+
+async def outcome(*sent):
+    try:
+        return await send(*sent)
+    except Refused as refused:
+        return refused.reason
+
+
+def test_every_command_has_an_example():
+    examples = {name for name in vars(Examples) if name.endswith("Request")}
+    assert {command.type.name for command in COMMANDS} == examples
+
+
+@pytest.mark.parametrize(("service", "batch"), CALLS)
+async def test_the_same_id_with_any_field_changed_is_a_conflict(services, service, batch):
+    room, server = Room(services), SERVED_BY.get(service, "wallet")
+    await room.start(*dict.fromkeys(["wallet", server]))
+    room.connections = {name: services.connect(name) for name in room.hosts}
+    examples, wrong = Examples(room), []
+
+    for command in COMMANDS:
+        method = command.method
+        if (method.containing_service.name, method.name if command.path else "") != (
+            service,
+            batch,
+        ):
+            continue
+        untried = set(leaves(command.type))
+        for example in await getattr(examples, command.type.name)():
+            request = GetMessageClass(command.type)(request_id=examples.name(), **example.fields)
+            first = await outcome(room, command, example.token, request)
+            assert server == "wallet" or not isinstance(first, str), (command.type.name, first)
+            for leaf in leaves(command.type):
+                if other := changed(request, leaf, example.others):
+                    untried.discard(leaf)
+                    due = example.refusals.get(leaf, CONFLICT)
+                    got = await outcome(room, command, example.token, other)
+                    if got != (first if leaf.endswith(NOT_COMPARED) else due):
+                        wrong.append(f"{command.type.name}.{leaf}: {' '.join(str(got).split())}")
+            if await outcome(room, command, example.token, request) != first:
+                wrong.append(f"{command.type.name}: a true retry got another answer")
+        wrong += [f"{command.type.name}.{leaf}: no example has it" for leaf in untried]
+
+    assert not wrong, "\n".join(wrong)
