@@ -1,5 +1,6 @@
 """A restore shuts the floor, keeps what it can know, and lets the lost cash be entered again."""
 
+import asyncio
 from contextlib import AsyncExitStack
 
 import pytest
@@ -10,10 +11,12 @@ from croupier.journal import TABLE_LOGS, Writer
 from croupier.ledger import accounts
 from croupier.runtime.identity import now_ms
 from croupier.v1.access_pb2 import ROLE_CASHIER
-from croupier.v1.ledger_pb2 import LIMIT_KIND_DEPOSIT, LIMIT_PERIOD_DAY
+from croupier.v1.ledger_pb2 import LIMIT_KIND_DEPOSIT, LIMIT_KIND_TIME, LIMIT_PERIOD_DAY
 from croupier_cli.backup.carry_over import carry_over
 from croupier_cli.errors import UsageError
+from tests.support.commands import croupier
 from tests.support.services import Services
+from tests.support.waiting import eventually
 from tests.wallet.casino import BORN, DAY, HOUR, MINUTE, PIN, Casino, refused
 
 TABLES = ("croupier.journal", "croupier.people", "croupier.wallet_books")
@@ -400,3 +403,49 @@ async def test_another_floors_database_is_refused(casino, restore):
 
     with pytest.raises(UsageError, match="no ledger entry in common"):
         await restore(saved, stranger)
+
+
+async def test_a_break_is_carried_over_and_a_lost_adjustment_is_named(casino, restore):
+    player, saved = await casino.player(100_00), await backup(casino)
+    adjusted = await casino.cage.adjust(player, -5_00, "Miscounted", casino.approver)
+    await casino.wallet.set_limit(LIMIT_KIND_TIME, LIMIT_PERIOD_DAY, HOUR, player)
+    await casino.table().join(player, 50_00)
+    casino.ahead_ms += HOUR
+    await eventually(lambda: casino.host.control.is_barred(player))
+
+    new = await restore(saved, casino)
+
+    assert new.host.control.is_barred(player)
+    line = f"A lost adjustment, to make again: -5.00 for {player}, on receipt {adjusted.number}."
+    assert line in new.carried.lines()
+
+
+async def test_the_commands_lead_a_supervisor_from_the_list_to_an_open_floor(casino, restore):
+    seated, account, table = await casino.player(100_00), await casino.account(), casino.table()
+    sitting = await table.join(seated, 100_00)
+    saved, version = await backup(casino), table.version
+    table.leave(sitting, 100_00)
+    await casino.flush()
+    payout = await casino.cage.pay_out(seated, 100_00)
+    deposit = await casino.cage.deposit(account.player_id, 1_250_50)
+    new = await restore(saved, casino)
+
+    async def reopen(*arguments, status=0):
+        place = "--wallet", new.connection.address, "--token", new.connection.token
+        done = await asyncio.to_thread(croupier, "reopen", *arguments, *place, status=status)
+        return " ".join((done.stdout + done.stderr).split())
+
+    assert f"{account.player_id} Deposit 1,250.50 owner no" in await reopen("status")
+    assert "`croupier reopen enter --all`" in await reopen("floor", status=2)
+    partly = await reopen("enter", "--all", status=2)
+    assert f"Receipt {deposit.number} is entered again" in partly
+    assert "take them off test first" in partly
+    table.casino, table.version = new, version
+    table.leave(sitting, 100_00)
+    await new.flush()
+    assert f"leaves {seated} with 0.00" in await reopen("enter", payout.number)
+    paper = "paper", 900, account.card_number, "--payout", "1300", "--at", "5m"
+    assert "house:errors covered 49.50" in await reopen(*paper)
+    assert "RECEIPT_ON_RECORD" in await reopen(*paper, status=2)
+    assert await reopen("floor") == "The cage and the tables are open."
+    assert await reopen("status") == "The floor is open."

@@ -26,7 +26,6 @@ from croupier.v1.journal_pb2 import Citation
 from croupier.v1.ledger_pb2 import FloorRestored, LedgerEvent, LostCash
 from croupier_cli.backup.lost_history import (
     LostEvent,
-    LostHistory,
     last_shared,
     of_kinds,
     read_lost,
@@ -44,6 +43,7 @@ from croupier_wallet.store import PostgresStore
 _CARRIED = {
     "self_excluded": "exclusions",
     "limit_set": "limits",
+    "time_limit_reached": "breaks",
     "details_erased": "erasures",
     "revoked": "revocations",
     "secret_changed": "changed PINs and passwords",
@@ -55,6 +55,7 @@ _CARRIED = {
     "policy_set": "settings",
     "calendar_set": "settings",
 }
+_BARS = ("self_excluded", "time_limit_reached")
 _CASH = ("cash_deposited", "cash_paid", "cash_lost")
 # Of two such events about one thing, only the later matters.
 _REPLACING = ("limit_set", "secret_changed", "policy_set", "calendar_set")
@@ -77,6 +78,8 @@ class Carried:
     lost_receipts: int = 0
     lost_deposits_cents: int = 0
     lost_payouts_cents: int = 0
+    # Each is a receipt's number, a player and cents. Two people must make them again.
+    lost_adjustments: list[tuple[int, str, int]] = field(default_factory=list)
     damaged_entries: int = 0
 
     def lines(self) -> list[str]:
@@ -97,6 +100,11 @@ class Carried:
                 f" {format_money(self.lost_deposits_cents)} taken and"
                 f" {format_money(self.lost_payouts_cents)} paid out."
             )
+        lines += (
+            f"A lost adjustment, to make again: {format_money(cents)} for {player_id},"
+            f" on receipt {number}."
+            for number, player_id, cents in self.lost_adjustments
+        )
         lines.append(
             "The cage and the tables are shut. Once the floor is up, see `croupier reopen status`,"
             " and open them with `croupier reopen floor`."
@@ -120,10 +128,7 @@ async def carry_over(connection: Connection, old: Connection | None, *, checkpoi
     )
     shift.keeper.record(LedgerEvent(floor_restored=restored))
     if old is not None:
-        lost, carried.counts = await _carry(
-            shift, journal, heads[LEDGER_LOG], JournalInTransaction(old)
-        )
-        carried.damaged_entries = lost.damaged
+        await _carry(shift, journal, heads[LEDGER_LOG], JournalInTransaction(old), carried)
     await shift.commit()
     for number, cash in floor.restore.lost.items() if floor.restore else ():
         if number not in floor.receipts.entered:
@@ -133,27 +138,27 @@ async def carry_over(connection: Connection, old: Connection | None, *, checkpoi
     return carried
 
 
-async def _carry(
-    shift: Shift, journal: Journal, end: Head, old: Journal
-) -> tuple[LostHistory, dict[str, int]]:
+async def _carry(shift: Shift, journal: Journal, end: Head, old: Journal, carried: Carried) -> None:
     shared = await last_shared(journal, old)
     if not shared.position and end.position and (await old.heads())[LEDGER_LOG].position:
         raise UsageError("The old database has no ledger entry in common with the backup")
-    lost = await read_lost(old, shared, (*_CARRIED, *_CASH))
+    lost = await read_lost(old, shared, (*_CARRIED, *_CASH, "balance_adjusted"))
     own = await of_kinds(journal, _CARRIED, shared.position, end.position)
     ids = [_subject(each.event) for each in lost.events]
     people = {row[0]: NewPerson(*row) for row in await old.rows(_PEOPLE, (ids,))}
     keys = [key for each in lost.events for key in records_for(each.event)]
-    keys += (accounts.player(each.event.cash_lost.player_id) for each in lost.events)
     keys += (accounts.player(LedgerEvent.FromString(entry.body).player_id) for entry in own)
     await shift.look_up(keys, ())
     carrier = _Carrier(shift.keeper, own, people)
     for each in lost.events:
         if each.entry.kind in _CASH:
             carrier.list_cash(each)
+        elif cents := each.event.balance_adjusted.amount_cents:
+            number = receipt_number(each.entry, each.event)
+            carried.lost_adjustments.append((number, each.event.player_id, cents))
         else:
             carrier.carry(each)
-    return lost, dict(carrier.counts)
+    carried.counts, carried.damaged_entries = dict(carrier.counts), lost.damaged
 
 
 class _Carrier:
@@ -181,7 +186,7 @@ class _Carrier:
             event.carried_from.CopyFrom(
                 Citation(log=entry.log, position=entry.position, hash=entry.hash)
             )
-        if kind in ("self_excluded", "limit_set"):
+        if kind in (*_BARS, "limit_set"):
             event.player_id = self._same_player.get(event.player_id, event.player_id)
         if event.carried_from.hash in self._known or not self._applies(kind, event):
             return
@@ -189,8 +194,8 @@ class _Carrier:
             return
         # If the clock has been set since, the dates move with it.
         moved_ms = time_ms - (event.original_ms or entry.time_ms)
-        if kind == "self_excluded":
-            event.self_excluded.until_ms += moved_ms
+        if kind in _BARS:
+            getattr(event, kind).until_ms += moved_ms
         elif kind == "limit_set":
             event.limit_set.effective_ms += moved_ms
         event.original_ms, event.digest = time_ms, b""

@@ -51,22 +51,25 @@ async def enter(
 ) -> None:
     """Enter listed cash again. No receipt is entered twice, so it is safe to run again."""
     from croupier.client.reopening import Reopening
+    from croupier.refusals import Refused
     from croupier_cli import slips
 
     if bool(receipts) == every:
         raise UsageError("Give either the numbers of receipts or --all")
-    answers = []
+    answers, refusals = [], []
     async with wallet_at(desk, "supervisor") as connection:
         reopening = Reopening(connection)
-        try:
-            for number in receipts or _waiting(await reopening.status()):
+        for number in receipts or _waiting(await reopening.status()):
+            try:
                 answers.append(await reopening.enter_listed(number))
-        finally:
-            # Those before a refusal have been entered.
-            if answers:
-                slips.show(answers, "\n".join(map(_entered_text, answers)), json=as_json)
-    if not answers:
-        slips.show(answers, "No listed cash is left to enter.", json=as_json)
+            except Refused as refused:
+                # One player's receipt that must wait holds up nobody else's.
+                refusals.append(f"Receipt {number}: {refused} [{refused.reason}]")
+    if answers or not refusals:
+        text = "\n".join(map(_entered_text, answers)) or "No listed cash is left to enter."
+        slips.show(answers, text, json=as_json)
+    if refusals:
+        raise UsageError("\n".join(refusals))
 
 
 @app.command()

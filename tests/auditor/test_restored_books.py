@@ -1,0 +1,91 @@
+"""A wallet that misuses a restore, or a step of its clock, is named by the auditor."""
+
+import pytest
+
+from croupier.journal import Chain
+from croupier.ledger.postings import posted
+from croupier.v1.ledger_pb2 import LedgerEvent
+from croupier_auditor.checks.books import BooksCheck, Statement
+from croupier_auditor.checks.cash import CASH_KINDS, CashCheck
+from croupier_auditor.checks.standing import Standing
+from croupier_wallet.books.keeper import Keeper
+from croupier_wallet.books.state import Books
+
+DAY_MS = 86_400_000
+NOW_MS = 20_000 * DAY_MS
+
+RESTORED = {"floor_restored": {"receipts_after": 10**14}}
+REOPENED = {"floor_reopened": {}}
+LOST = {"cash_lost": {"receipt_number": 9, "player_id": "ann", "amount_cents": 500}}
+COVERED = {"player_id": "ann", "shortfall_covered": {"amount_cents": 500}}
+EXCLUDED = {"player_id": "ann", "self_excluded": {"until_ms": NOW_MS + DAY_MS}}
+LIFTED = {"player_id": "ann", "bar_lifted": {}}
+
+
+def cash(kind, cents, lost_receipt=0, **fields):
+    moved = {"amount_cents": cents, "lost_receipt": lost_receipt}
+    return {"player_id": "ann", f"cash_{kind}": moved, **fields}
+
+
+def step(by_ms):
+    return {"clock_stepped": {"boot_id": "one", "step_ms": by_ms}}
+
+
+def findings(*events, spoil=lambda event: None):
+    """The wallet's keeper writes each event as it is given, with no decision before it."""
+    keeper = Keeper(Books(), Chain("ledger"), Chain("control"))
+    keeper.books.take_in(["player:ann"], {})
+    found, standing = [], Standing()
+    books = BooksCheck(found.append, standing, lambda entry: Statement())
+    cash_check = CashCheck(found.append, standing, lambda entry, since_ms: ())
+    opened = {"floor_opened": {"policy": {"cash_threshold_cents": 1_000}}}
+    keeper.begin(NOW_MS)
+    for fields in (opened, {"player_id": "ann", "account_opened": {}}, *events):
+        event = LedgerEvent(**fields)
+        keeper.now_ms += event.clock_stepped.step_ms
+        entry, event = keeper.record(event)
+        spoil(event)
+        books.check(entry, event, entry.kind, posted(event))
+        if entry.kind in CASH_KINDS:
+            cash_check.check(entry, event)
+    return [f"{each.expected}: {each.actual}" for each in found]
+
+
+def test_an_honest_reopening_is_clean():
+    entered = cash("deposited", 500, 9, original_ms=NOW_MS - 2 * DAY_MS)
+    paid = cash("paid", 999, 10, original_ms=NOW_MS - DAY_MS)
+    covered = {"player_id": "ann", "shortfall_covered": {"amount_cents": 499}}
+
+    assert findings(RESTORED, LOST, entered, covered, paid, REOPENED, cash("deposited", 600)) == []
+
+
+@pytest.mark.parametrize(
+    ("events", "words"),
+    [
+        ([RESTORED, cash("deposited", 1)], "while the floor is shut"),
+        ([cash("deposited", 1, 9)], "not shut after a restore"),
+        ([RESTORED, REOPENED, COVERED], "not shut after a restore"),
+        ([RESTORED, cash("deposited", 1, 9), cash("deposited", 1, 9)], "a second one"),
+        ([RESTORED, LOST, cash("deposited", 501, 9)], "not the +500 for ann"),
+        ([RESTORED, COVERED, REOPENED], "in place of the lost payout"),
+        ([RESTORED, COVERED, cash("paid", 499, 9)], "in place of the lost payout"),
+        ([RESTORED, cash("deposited", 1, 8), LOST], "no restore carried over"),
+        ([EXCLUDED | {"carried_from": {"position": 1}}], "no restore carried over"),
+        ([cash("deposited", 1, original_ms=1)], "claims an earlier time"),
+        ([EXCLUDED, LIFTED], "before the bar ends"),
+        ([EXCLUDED, step(2 * DAY_MS), LIFTED], "before the bar ends"),
+        ([cash("deposited", 600), step(2 * DAY_MS), cash("deposited", 400)], "a flag"),
+    ],
+)
+def test_a_misuse_is_named(events, words):
+    [found] = findings(*events)
+
+    assert words in found
+
+
+def test_a_receipt_number_from_before_the_restore_is_named():
+    events = RESTORED, REOPENED, cash("deposited", 1)
+
+    [found] = findings(*events, spoil=lambda event: event.ClearField("receipt_number"))
+
+    assert found.startswith(f"receipt number {10**14 + 1}")
