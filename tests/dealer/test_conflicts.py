@@ -84,3 +84,14 @@ async def test_polling_a_full_table_stores_nothing_and_is_judged_afresh(room):
     assert room.rows("refusal") == 0
     await room.call(seats[0].token, "Leave", sitting=seats[0].sitting)
     assert (await room.call(poller.token, "Sit", request_id="0")).receipt.sitting
+
+
+async def test_a_field_that_the_action_does_not_read_counts_too(room):
+    await room.deal(holdem())
+    for first_cents in (0, 5):
+        seat, fields = await room.next_action()
+        fields["action"].amount_cents = first_cents
+        first = await room.call(seat.token, "Act", request_id="1", **fields)
+        assert await room.call(seat.token, "Act", request_id="1", **fields) == first
+        fields["action"].amount_cents = 5 - first_cents
+        assert await reason(room.call(seat.token, "Act", request_id="1", **fields)) == CONFLICT

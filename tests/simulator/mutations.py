@@ -5,8 +5,8 @@ from unittest.mock import patch
 
 from croupier.games import play
 from croupier.games.deck import Deck
-from croupier.games.holdem.game import Holdem
 from croupier.journal import START, TABLE_LOGS
+from croupier_dealer import commands
 from croupier_dealer import shift as dealer_shift
 from croupier_dealer.audience import Audience
 from croupier_dealer.clock import Clock
@@ -139,8 +139,8 @@ def dealer_times_turns_by_the_wall_clock(follow_clock, live):
     live._clock.take_step()
 
 
-@_replaces(Holdem, "came_from", Guarantee.ONCE)
-def dealer_takes_another_action_for_a_retry(came_from, game, event, action, opening):
+@_replaces(commands, "_came_from", Guarantee.ONCE)
+def dealer_takes_another_action_for_a_retry(came_from, *arguments):
     return True
 
 

@@ -11,16 +11,18 @@ from croupier.refusals import CallReason, Refused
 from croupier.runtime.identity import Caller
 from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_PLAYER
+from croupier.v1.action_pb2 import Action
 from croupier.v1.events_pb2 import TableEvent, TablePrivate
 from croupier_dealer.audience import Watcher
 from croupier_dealer.live_table import LiveTable
 from croupier_dealer.party import Party
 from croupier_dealer.reasons import DealerReason
-from croupier_dealer.requests import Request, request_key
+from croupier_dealer.requests import Request, digest_of, request_key
 from croupier_dealer.shift import Shift
 
 MAX_RESUMED_EVENTS = 1_000
 _SEARCH_PAGE = 50
+_KIND_ALONE_BYTES = 2
 
 _MAY_BE_A_RETRY = (
     CallReason.REQUEST_CONFLICT,
@@ -39,8 +41,11 @@ def act(shift: Shift, party: Party, request: pb.ActRequest) -> Entry:
     key = request_key(party.player_in_hand(sitting.player_id, live.table), request.request_id)
     if key in shift.recent:
         raise Refused(CallReason.REQUEST_CONFLICT)
+    action = request.action
     try:
-        fact = play.act(live.table, sitting.id, request.decision, request.action)
+        fact = play.act(live.table, sitting.id, request.decision, action)
+        if action.ByteSize() > _KIND_ALONE_BYTES and _has_unread_fields(live, action, fact):
+            fact = Fact(fact.event, TablePrivate(digest=digest_of(action)))
     except Refused:
         raise
     except Exception as error:
@@ -57,8 +62,7 @@ async def first_answer(
         key = request_key(await _player_at(live, party, request.sitting), request.request_id)
         opening, entry = await _decision(live, request.sitting, request.decision)
         if opening and entry and entry.request == key:
-            event, opened = TableEvent.FromString(entry.body), TableEvent.FromString(opening.body)
-            if not live.table.game.came_from(event, request.action, opened):
+            if not _came_from(live, entry, opening, request.action):
                 raise Refused(CallReason.REQUEST_CONFLICT)
             await shift.commits.stored()
             return receipt(entry)
@@ -177,6 +181,19 @@ async def _player_at(live: LiveTable, party: Party, sitting_id: int) -> Caller:
         if event.sitting == sitting_id and private is not None:
             return party.player(private.player_id)
     raise Refused(TableReason.NO_SUCH_SITTING, str(sitting_id))
+
+
+def _has_unread_fields(live: LiveTable, action: Action, fact: Fact) -> bool:
+    """The event does not show such fields, so only a digest can tell a retry from a conflict."""
+    hand = live.table.hand
+    return hand is not None and action != hand.action_behind(fact.event)
+
+
+def _came_from(live: LiveTable, entry: Entry, opening: Entry, action: Action) -> bool:
+    event, private = Fact.decode(entry.body, entry.private)
+    if private is not None and private.digest:
+        return private.digest == digest_of(action)
+    return action == live.table.game.action_behind(event, TableEvent.FromString(opening.body))
 
 
 async def _decision(

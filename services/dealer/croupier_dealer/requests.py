@@ -89,7 +89,7 @@ class Requests:
         logs: set[str] = set()
         for log in TABLE_LOGS:
             if entry := (await self._wiring.journal.requests([key], [log])).get(key):
-                _check_same(_digest(fields), _stored_digest(entry))
+                _check_same(digest_of(fields), _stored_digest(entry))
                 logs.update(
                     RequestRefused.FromString(entry.private).refusal.metadata["logs"].split()
                 )
@@ -101,7 +101,7 @@ class Requests:
         So if the order comes again, it does not change a table that has changed since.
         """
         unchanged = Refused(TableReason.STATUS_UNCHANGED, logs=" ".join(c.log for c in chains))
-        self._store_refusal(chains[0], key, _digest(fields), unchanged)
+        self._store_refusal(chains[0], key, digest_of(fields), unchanged)
         await self._commits.stored()
 
     def note_takeover(self) -> None:
@@ -141,7 +141,7 @@ class Requests:
                 return known
 
     def _outcome(self, request: Request, known: dict[str, Entry]) -> Entry:
-        digest = _digest(request.fields)
+        digest = digest_of(request.fields)
         if request.key not in known:
             if request.key in self._recent:
                 # The look-up finds every command but an action.
@@ -185,7 +185,7 @@ def _signed(fact: Fact, asker: TablePrivate, digest: bytes) -> Fact:
     return Fact(fact.event, private)
 
 
-def _digest(fields: Message) -> bytes:
+def digest_of(fields: Message) -> bytes:
     fields.DiscardUnknownFields()
     name = fields.DESCRIPTOR.name.encode()
     return sha256(name + b"\0" + fields.SerializeToString(deterministic=True)).digest()

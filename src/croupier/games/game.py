@@ -146,5 +146,5 @@ class Game(Protocol):
     def owes_blind(self, sitting: int, hand: Hand | None, rules_version: int) -> bool:
         """Whether a player has missed a blind that leaving the table must not cancel."""
 
-    def came_from(self, event: TableEvent, action: Action, opening: TableEvent) -> bool:
-        """Whether `Hand.act` gave this event for this action. `opening` opened the decision."""
+    def action_behind(self, event: TableEvent, opening: TableEvent) -> Action:
+        """As `Hand.action_behind`, for a hand that may be over. `opening` opened the decision."""

@@ -8,7 +8,7 @@ from croupier.games.game import Hand, Sitting
 from croupier.games.grand_prix.bets import BETS
 from croupier.games.grand_prix.round import Round, action_behind
 from croupier.games.grand_prix.settings import check_grand_prix
-from croupier.v1.action_pb2 import ACTION_KIND_PASS, ACTION_KIND_PLACE_BETS, Action
+from croupier.v1.action_pb2 import Action
 from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.table_pb2 import TableSettings
 
@@ -45,13 +45,5 @@ class GrandPrix:
     def owes_blind(self, sitting: int, hand: Hand | None, rules_version: int) -> bool:
         return False
 
-    def came_from(self, event: TableEvent, action: Action, opening: TableEvent) -> bool:
-        # Only the fields that the action's kind reads are compared.
-        sent = Action(kind=action.kind)
-        if action.kind == ACTION_KIND_PLACE_BETS:
-            sent.CopyFrom(action)
-            sent.DiscardUnknownFields()
-            sent.amount_cents = sent.bet = 0
-        elif action.kind != ACTION_KIND_PASS:
-            sent.bet = action.bet
-        return sent == action_behind(event, opening.hand_started.commitment)
+    def action_behind(self, event: TableEvent, opening: TableEvent) -> Action:
+        return action_behind(event, opening.hand_started.commitment)

@@ -7,7 +7,7 @@ from typing import ClassVar, cast
 from croupier.games.game import Hand, Sitting
 from croupier.games.holdem.betting import FIXED_LIMIT
 from croupier.games.holdem.button import MAX_SEATS, Rotation
-from croupier.games.holdem.hand import HoldemHand, plain_action
+from croupier.games.holdem.hand import HoldemHand, action_behind
 from croupier.games.limits import bad_setting, check_range, check_stake
 from croupier.v1.action_pb2 import Action
 from croupier.v1.events_pb2 import TableEvent
@@ -72,7 +72,5 @@ class Holdem(Rotation):
         onlookers = cast(HoldemHand, hand).start.onlookers
         return any(each.sitting == sitting and each.owes_dead_blind for each in onlookers)
 
-    def came_from(self, event: TableEvent, action: Action, opening: TableEvent) -> bool:
-        acted = event.player_acted
-        sent = plain_action(action.kind, action.amount_cents)
-        return sent == plain_action(acted.kind, acted.total_cents)
+    def action_behind(self, event: TableEvent, opening: TableEvent) -> Action:
+        return action_behind(event)

@@ -19,7 +19,7 @@ from croupier.games.holdem.betting import (
 from croupier.games.holdem.blinds import DEAD_BETS, Due, forced_bets
 from croupier.games.holdem.showdown import settle
 from croupier.money import check_amount
-from croupier.v1.action_pb2 import Action, ActionKind
+from croupier.v1.action_pb2 import Action
 from croupier.v1.events_pb2 import HandStarted, TableEvent
 from croupier.v1.holdem_pb2 import HoldemSettings, HoldemStart
 from croupier.v1.table_pb2 import TableView
@@ -96,8 +96,7 @@ class HoldemHand:
         return event
 
     def action_behind(self, event: TableEvent) -> Action:
-        acted = event.player_acted
-        return plain_action(acted.kind, acted.total_cents)
+        return action_behind(event)
 
     def default_action(self, sitting: int, deck: bytes) -> Action:
         is_free = self._player(sitting).bet_cents == self.betting.bet_cents
@@ -193,6 +192,8 @@ class HoldemHand:
         return {p.sitting: self.cards(p.sitting, deck) for p in players if not p.folded}
 
 
-def plain_action(kind: ActionKind.ValueType, total_cents: int) -> Action:
-    """An action with only the fields that its kind reads."""
-    return Action(kind=kind, amount_cents=total_cents) if kind in _SIZED else Action(kind=kind)
+def action_behind(event: TableEvent) -> Action:
+    acted = event.player_acted
+    if acted.kind in _SIZED:
+        return Action(kind=acted.kind, amount_cents=acted.total_cents)
+    return Action(kind=acted.kind)
