@@ -1,14 +1,12 @@
 """Reaching a floor's journal to verify or export it, and printing what the audit says."""
 
-import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
-from tempfile import NamedTemporaryFile
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import psycopg
 from rich.console import Console
@@ -19,9 +17,9 @@ from croupier.client.plain_json import as_json
 from croupier.gaming_days import Calendar
 from croupier.money import format_money
 from croupier.runtime.keys import Keys
-from croupier.runtime.private_files import sync_file, sync_folder
-from croupier.v1.audit_log_pb2 import Checkpoint, Finding
+from croupier.v1.audit_log_pb2 import Acknowledgement, Checkpoint, Finding
 from croupier.v1.auditor_pb2 import GetHandResponse
+from croupier_auditor.checks.findings import finding_id
 from croupier_auditor.evidence import Database, Evidence
 from croupier_auditor.export_file import DamagedFile, ExportFile, NotAnExport
 from croupier_auditor.verify import Verdict, count_events, verify
@@ -109,29 +107,9 @@ def progress_bar(doing: str, evidence: Evidence) -> Iterator[Callable[[int], Non
         yield show
 
 
-@contextmanager
-def written_whole(path: Path) -> Iterator[IO[bytes]]:
-    """A file that only its owner can read, and that a failure leaves as it was. `-` is stdout."""
-    if str(path) == "-":
-        yield sys.stdout.buffer
-        return
-    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
-        raise UsageError(
-            f"Cannot write {path}: give a file in a folder that exists, or - for stdout"
-        )
-    with NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as draft:
-        try:
-            yield draft
-            sync_file(draft)
-            os.replace(draft.name, path)
-            sync_folder(path.parent)
-        finally:
-            Path(draft.name).unlink(missing_ok=True)
-
-
 def verdict_as_json(verdict: Verdict) -> dict[str, Any]:
     figures = {field.name: getattr(verdict, field.name) for field in fields(verdict)}
-    lists = ("findings", "restores", "released_freezes")
+    lists = ("findings", "logged_findings", "acknowledgements", "restores", "released_freezes")
     messages = {name: list(map(as_json, figures[name])) for name in lists}
     messages["calendar"] = list(map(as_json, verdict.calendar.messages()))
     return {"clean": verdict.clean, **figures, **messages}
@@ -140,21 +118,29 @@ def verdict_as_json(verdict: Verdict) -> dict[str, Any]:
 def print_verdict(verdict: Verdict) -> None:
     if verdict.events:
         print(*_checked(verdict), *_notes(verdict), sep="\n", end="\n\n")
-    if verdict.clean:
+    if verdict.findings:
+        first, *others = verdict.findings
+        print(f"THE AUDIT FAILED. The first fault:\n{finding_text(first, verdict.calendar)}")
+        _print_some(f"\n{len(others):,} more, which may follow from it:", others, verdict.calendar)
+    elif verdict.logged_findings:
+        print("THE AUDIT FAILED. The journal passes every check now, but findings are open.")
+    elif count := sum(len(each.findings) for each in verdict.acknowledgements):
+        print(f"The audit is clean, apart from {count:,} acknowledged finding{'s' * (count > 1)}.")
+    else:
         print("The audit is clean.")
-        return
-    first, *others = verdict.findings
-    print(f"THE AUDIT FAILED. The first fault:\n{finding_text(first, verdict.calendar)}")
-    if others:
-        print(f"\n{len(others):,} more, which may follow from it:")
-        print(
-            *(finding_text(each, verdict.calendar) for each in others[:_FINDINGS_PRINTED]), sep="\n"
-        )
-    if len(others) > _FINDINGS_PRINTED:
+    heading = "\nOpen in the audit log, until two people run `croupier audit acknowledge ID`:"
+    _print_some(heading, verdict.logged_findings, verdict.calendar)
+
+
+def _print_some(heading: str, findings: Sequence[Finding], calendar: Calendar) -> None:
+    if findings:
+        texts = (finding_text(found, calendar) for found in findings[:_FINDINGS_PRINTED])
+        print(heading, *texts, sep="\n")
+    if len(findings) > _FINDINGS_PRINTED:
         print("For the rest, add --json.")
 
 
-def finding_text(found: Finding, calendar: Calendar) -> str:
+def _heading(found: Finding, calendar: Calendar) -> str:
     place = f"{found.log} position {found.position}" if found.log else f"the {found.check}s"
     if found.check == "file":
         place = "the export"
@@ -165,11 +151,24 @@ def finding_text(found: Finding, calendar: Calendar) -> str:
         # A changed time can be any number.
         0 < found.time_ms < 2**47 and when(found.time_ms, calendar),
     )
-    heading = ", ".join(str(part) for part in (place, *about) if part)
+    return ", ".join(str(part) for part in (place, *about) if part) + f" [{found.check}]"
+
+
+def finding_text(found: Finding, calendar: Calendar) -> str:
     lines = (
-        f"{heading} [{found.check}]",
+        _heading(found, calendar),
         f"  expected  {found.expected}",
         f"  actual    {found.actual}",
+        f"  id        {finding_id(found)}",
+    )
+    return "\n".join(map(printable, lines))
+
+
+def acknowledgement_text(done: Acknowledgement, calendar: Calendar) -> str:
+    who = f"{done.staff_id} and {done.approver_id}"
+    lines = (
+        f"Acknowledged by {who} at {when(done.time_ms, calendar)}: {done.reason}",
+        *(f"  {found.id}  {_heading(found, calendar)}" for found in done.findings),
     )
     return "\n".join(map(printable, lines))
 
@@ -224,11 +223,11 @@ def _notes(verdict: Verdict) -> list[str]:
         "Hands whose shuffle and mucked cards could not be checked": verdict.blind_hands,
         "Events that the wallet has yet to settle": verdict.unsettled,
         "Events that no checkpoint has signed yet": verdict.clean * verdict.unsigned_events,
-        "Findings in the audit log": verdict.findings_journalled,
     }
     notes = [f"{name}: {count:,}" for name, count in counts.items() if count]
     notes += (_restore_text(each, verdict.calendar) for each in verdict.restores)
     notes += map(_release_text, verdict.released_freezes)
+    notes += (acknowledgement_text(each, verdict.calendar) for each in verdict.acknowledgements)
     return ["", *notes] if notes else []
 
 

@@ -43,8 +43,8 @@ async def auditor_at(desk: Desk) -> AsyncIterator["Auditor"]:
 @app.command()
 @at_desk
 async def status(desk: Desk, as_json: Json = False) -> None:
-    """Show the auditor's lag, last checkpoint and findings. Exits with 1 if it has any."""
-    from croupier_cli.auditing import finding_text
+    """Show the auditor's lag, last checkpoint and findings. Exits with 1 if any is open."""
+    from croupier_cli.auditing import acknowledgement_text, finding_text
     from croupier_cli.slips import show, when
 
     async with auditor_at(desk) as auditor:
@@ -53,10 +53,11 @@ async def status(desk: Desk, as_json: Json = False) -> None:
     signed = now.last_checkpoint
     lines = [
         f"Checked          {now.events_checked:,} events",
-        f"Yet to check     {now.lag_events:,}, the oldest {now.lag_ms / 1000:.1f} s old",
+        f"Yet to check     {now.lag_events:,}, the oldest for {now.lag_ms / 1000:.1f} s",
         f"Last checkpoint  number {signed.number:,}, at {when(signed.time_ms, calendar)}",
-        f"Findings         {now.finding_count:,}",
+        f"Findings         {now.finding_count:,} open, {now.acknowledged_count:,} acknowledged",
         *(finding_text(found, calendar) for found in now.findings),
+        *(acknowledgement_text(each, calendar) for each in now.acknowledgements),
     ]
     show(now, "\n".join(lines), json=as_json)
     raise typer.Exit(1 if now.finding_count else 0)
@@ -126,8 +127,9 @@ async def hand(
     table: TableId,
     number: Annotated[int, typer.Argument(metavar="HAND", min=1, max=_MOST)],
     reveal: Annotated[
-        str, typer.Option(metavar="REASON", help="Show mucked cards too. The look is journalled.")
-    ] = "",
+        str | None,
+        typer.Option(metavar="REASON", help="Show mucked cards too. The look is journalled."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Show a finished hand step by step, with its arithmetic."""
@@ -136,7 +138,7 @@ async def hand(
 
     async with auditor_at(desk) as auditor:
         calendar = await auditor.calendar()
-        recalled = await auditor.hand(table, number, reveal=bool(reveal), reason=reveal)
+        recalled = await auditor.hand(table, number, reveal=reveal is not None, reason=reveal or "")
     if as_json:
         show(recalled, "", json=True)
     else:

@@ -38,7 +38,7 @@ def show(answer: Message | Sequence[Message], text: str, *, json: bool) -> None:
         print_json([as_json(each) for each in answer])
 
 
-def when(time_ms: int, calendar: Calendar = Calendar.from_messages([])) -> str:
+def when(time_ms: int, calendar: Calendar) -> str:
     """In the floor's time zone, wherever the command runs."""
     return f"{calendar.local(time_ms):%Y-%m-%d %H:%M:%S %Z}"
 

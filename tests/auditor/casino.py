@@ -16,6 +16,7 @@ from croupier.ledger.postings import postings_of, showdown_postings
 from croupier.seeds import load_tables, packaged_seeds
 from croupier.v1 import action_pb2 as action
 from croupier.v1 import ledger_pb2 as ledger
+from croupier.v1.access_pb2 import ROLE_SUPERVISOR
 from croupier.v1.control_pb2 import ControlEvent
 from croupier.v1.events_pb2 import VOID_CAUSE_SUPERVISOR, TablePrivate
 from croupier.v1.journal_pb2 import Citation
@@ -49,6 +50,8 @@ class Casino:
         self.wallet_cheat = lambda event: [event]
         # So high that only a test which lowers it must flag cash.
         self.post(ledger.LedgerEvent(floor_opened={"policy": {"cash_threshold_cents": 2**50}}))
+        for staff_id in "staff:one", "staff:two":
+            self.hire(staff_id, ROLE_SUPERVISOR)
 
     @property
     def heads(self):
@@ -70,6 +73,10 @@ class Casino:
     def deposit(self, player_id, cents, flagged=False):
         moved = ledger.CashMoved(amount_cents=cents, flagged=flagged)
         return self.post(ledger.LedgerEvent(player_id=player_id, cash_deposited=moved))
+
+    def hire(self, staff_id, role):
+        added = ledger.StaffMember(staff_id=staff_id, role=role)
+        return self.post(ledger.LedgerEvent(actor_id="owner", staff_added=added))
 
     def control(self, **fact):
         return self.add(CONTROL_LOG, next(iter(fact)), ControlEvent(**fact))

@@ -14,7 +14,7 @@ from tests.support.waiting import eventually
 class FailingCommit:
     def __init__(self):
         self.began, self.may_fail = asyncio.Event(), asyncio.Event()
-        self.audit_log = AuditLog(None, SimpleNamespace(append=self._append), Chain(AUDIT_LOG))
+        self.audit_log = AuditLog(SimpleNamespace(append=self._append), Chain(AUDIT_LOG))
 
     async def _append(self, entries, derive):
         self.began.set()

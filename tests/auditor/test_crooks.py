@@ -263,6 +263,7 @@ def work_at_the_cage(casino, minutes):
 def test_a_last_hand_that_a_working_wallet_never_settles_is_named(casino):
     table = casino.open(HOLDEM).play(1)
     showdown, _ = casino.unsettled[table.log][-1]
+    casino.sign()
     casino.now_ms += 24 * 3_600_000
     work_at_the_cage(casino, 9)
     assert casino.verify().findings == []

@@ -1,10 +1,11 @@
 import pytest
 
+from croupier.gaming_days import Calendar
 from croupier.v1 import events_pb2 as events
 from croupier.v1.grand_prix_pb2 import GrandPrixSettings
 from croupier.v1.ledger_pb2 import PlayStopped
 from croupier.v1.table_pb2 import TableSettings
-from croupier_auditor.index.details import detail_of
+from croupier_auditor.index.details import detail_of, with_local_times
 
 
 def test_a_void_says_who_approved_and_why_and_leaves_out_its_secret():
@@ -18,7 +19,7 @@ def test_a_void_says_who_approved_and_why_and_leaves_out_its_secret():
     ("fact", "detail"),
     [
         (events.ChipsBought(amount_cents=1_250_00), "amount: 1,250.00"),
-        (PlayStopped(until_ms=1_814_326_149_674), "until: 2027-06-30 03:29 UTC"),
+        (PlayStopped(until_ms=1_814_326_149_674), "until: 2027-06-29 23:29 EDT"),
         (PlayStopped(until_ms=2**62), f"until: {2**62}"),
         (events.StatusChanged(status=99), "status: 99"),
         (
@@ -28,4 +29,4 @@ def test_a_void_says_who_approved_and_why_and_leaves_out_its_secret():
     ],
 )
 def test_amounts_and_times_are_written_for_people(fact, detail):
-    assert detail_of(fact) == detail
+    assert with_local_times(detail_of(fact), Calendar.of("America/Montreal", "06:00")) == detail

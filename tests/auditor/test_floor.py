@@ -55,7 +55,15 @@ def test_a_night_is_verified_exported_and_rebuilt_and_a_change_to_it_shows(new_f
         holdem = [hand for hand in before[2] if hand.game == "holdem" and not hand.voided]
         for format in ("journal", "jsonl", "phh"):
             croupier(
-                "audit", "export", "--format", format, "--out", tmp_path / format, data=floor.path
+                "audit",
+                "export",
+                "--format",
+                format,
+                "--out",
+                tmp_path / format,
+                "--reason",
+                "A test",
+                data=floor.path,
             )
         assert (
             "Staked: " in croupier("audit", "hand", holdem[0].table_id, 1, data=floor.path).stdout
@@ -76,7 +84,6 @@ def test_a_night_is_verified_exported_and_rebuilt_and_a_change_to_it_shows(new_f
     with running(floor):
         assert asyncio.run(figures(floor)) == before
         assert "Stop them" in croupier("audit", "rebuild", data=floor.path, status=2).stderr
-        # An export leaves a note, which the service journals with its next checkpoint.
         report = "report", "events", "--format=csv"
         wait_until(lambda: "cards_revealed,,owner" in croupier(*report, data=floor.path).stdout)
 

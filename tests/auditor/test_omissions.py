@@ -43,6 +43,7 @@ def test_hands_that_go_against_an_unread_ban_are_named_from_the_tenth_minute(
     play_for(deaf_table, 10)
     casino.now_ms += MINUTE_MS
     casino.control(**ban)
+    casino.sign()
     play_for(deaf_table, 9)
     assert faults(casino) == []
     play_for(deaf_table, 1)
@@ -53,6 +54,7 @@ def test_hands_that_go_against_an_unread_ban_are_named_from_the_tenth_minute(
 
 def test_a_dealer_that_wakes_a_day_after_a_bar_and_deals_once_more_is_no_crook(casino, deaf_table):
     casino.control(**BAR)
+    casino.sign()
     casino.now_ms += DAY_MS
     deaf_table.play(1)
     assert faults(casino) == []
@@ -77,6 +79,7 @@ def test_hands_dealt_while_the_wallet_stalls_with_a_bar_uncommitted_are_no_fault
     table.move = lambda: table.act(next(iter(table.table.hand.waiting_for)), ACTION_KIND_FOLD)
     table.seen_control = lambda: 0
     casino.control(**BAR)
+    casino.sign()
     for _ in range(12):
         casino.now_ms += MINUTE_MS
         table.play(1)
@@ -88,6 +91,7 @@ def test_an_old_position_is_no_fault_while_no_ban_is_in_force_at_the_table(casin
     casino.control(player_barred={"player_id": f"{HOLDEM}-1", "until_ms": casino.now_ms + 1})
     casino.control(**FREEZE)
     casino.control(table_released={"table_id": HOLDEM})
+    casino.sign()
     play_for(deaf_table, 12)
     assert faults(casino) == []
 
@@ -196,6 +200,7 @@ async def test_the_service_counts_minutes_and_cash_across_a_restart(casino, deaf
     casino.now_ms += DAY_MS
     casino.deposit("ann", 10**10 - 1)
     casino.control(**BAR)
+    assert await findings_after_a_start() == []
     play_for(deaf_table, 9)
     assert await findings_after_a_start() == []
     casino.deposit("ann", 1)

@@ -8,7 +8,7 @@ from croupier.games.settings import check_table_id
 from croupier.games.view import public_view
 from croupier.journal import Journal
 from croupier.refusals import CallReason, Refused
-from croupier.runtime.identity import Caller, now_ms
+from croupier.runtime.identity import Caller, Tokens, now_ms
 from croupier.runtime.keys import MissingKey
 from croupier.runtime.limits import MAX_ID_CHARS, check_text
 from croupier.runtime.seals import AuditorSeal, BrokenSeal
@@ -16,12 +16,13 @@ from croupier.v1 import auditor_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_AUDITOR, ROLE_PLAYER
 from croupier.v1.audit_log_pb2 import AuditEvent, CardsRevealed
 from croupier.v1.events_pb2 import TableEvent
-from croupier_auditor.audit_log import AuditLog
+from croupier_auditor.audit_log import AuditLog, to_the_end
 from croupier_auditor.calendars import read_calendar
 from croupier_auditor.checks.witness import HAND_ENDS
-from croupier_auditor.history import LATEST, History, HistoryReason
+from croupier_auditor.history import LATEST, History, HistoryReason, known_versions
 from croupier_auditor.index.hands import summary_of
 from croupier_auditor.notary import Notary
+from croupier_auditor.open_findings import OpenFindings
 from croupier_auditor.pursuit import Pursuit
 from croupier_auditor.recall import recall
 from croupier_auditor.reports import Reporter
@@ -30,20 +31,22 @@ from croupier_auditor.search import find_hands, hands_of
 _PATIENCE_S = 5.0
 # Enough for the last hand to show on a quiet floor, and no hindrance on a busy one.
 _SEARCH_PATIENCE_S = 0.3
+_RECENT_ACKNOWLEDGEMENTS = 10
 
 
 class Shift(NamedTuple):
     """What exists only while this process holds the audit log."""
 
     audit_log: AuditLog
+    findings: OpenFindings
     notary: Notary
     pursuit: Pursuit
 
 
 class AuditorCalls:
-    def __init__(self, journal: Journal, seal: AuditorSeal) -> None:
+    def __init__(self, journal: Journal, seal: AuditorSeal, tokens: Tokens) -> None:
         self.shift: Shift | None = None
-        self._journal = journal
+        self._journal, self._tokens = journal, tokens
         self._history, self._seal = History(journal), seal
 
     @property
@@ -55,16 +58,17 @@ class AuditorCalls:
     async def GetAuditStatus(
         self, request: pb.GetAuditStatusRequest, caller: Caller
     ) -> pb.GetAuditStatusResponse:
-        audit_log, notary, pursuit = self._on_shift
+        _, findings, notary, pursuit = self._on_shift
         caught_up = request.catch_up and await pursuit.catch_up(_PATIENCE_S)
         lag = await pursuit.lag()
-        released = list(filter(pursuit.saw_released, audit_log.freezes))
         return pb.GetAuditStatusResponse(
             events_checked=lag.checked,
             lag_events=lag.events,
             lag_ms=lag.ms,
-            finding_count=audit_log.finding_count - len(released),
-            findings=[found for found in audit_log.recent_findings if found not in released],
+            finding_count=findings.count,
+            findings=findings.recent,
+            acknowledged_count=len(findings.on_record.acknowledged_ids),
+            acknowledgements=findings.on_record.acknowledgements[::-1][:_RECENT_ACKNOWLEDGEMENTS],
             last_checkpoint=notary.last,
             caught_up=caught_up or not lag.events,
         )
@@ -72,7 +76,9 @@ class AuditorCalls:
     async def AcknowledgeFindings(
         self, request: pb.AcknowledgeFindingsRequest, caller: Caller
     ) -> pb.AcknowledgeFindingsResponse:
-        raise Refused(CallReason.NOT_READY)
+        # A caller who hangs up must not leave the count of open findings behind the audit log.
+        done = self._on_shift.findings.acknowledge(request, caller, self._tokens)
+        return pb.AcknowledgeFindingsResponse(acknowledgement=await to_the_end(done))
 
     async def GetAuditCalendar(
         self, request: pb.GetAuditCalendarRequest, caller: Caller
@@ -83,8 +89,9 @@ class AuditorCalls:
         request.player_id = _player_for(caller, request.player_id)
         if request.table_id:
             check_table_id(request.table_id)
-        behind = not await self._on_shift.pursuit.catch_up(_SEARCH_PATIENCE_S)
-        rows, next_page_token = await find_hands(self._journal, request)
+        pursuit = self._on_shift.pursuit
+        behind = not await pursuit.catch_up(_SEARCH_PATIENCE_S) or pursuit.is_too_old
+        rows, next_page_token = await find_hands(self._journal, request, now_ms())
         own = caller.role == ROLE_PLAYER
         hands = [summary_of(row, request.player_id, only_own_id=own) for row in rows]
         return pb.FindHandsResponse(hands=hands, next_page_token=next_page_token, behind=behind)
@@ -97,7 +104,8 @@ class AuditorCalls:
         table, hand = await self._history.hand(request.table_id, min(request.hand, LATEST))
         player_id = _player_for(caller, "")
         secret = self._secret(hand[-1].fact) if request.reveal or player_id else b""
-        response = recall(table, hand, secret, player_id, reveal=request.reveal)
+        with known_versions():
+            response = recall(table, hand, secret, player_id, reveal=request.reveal)
         if player_id and all(player.player_id != player_id for player in response.players):
             raise Refused(HistoryReason.NOT_YOUR_HISTORY)
         if request.reveal:
@@ -137,16 +145,17 @@ class AuditorCalls:
         self, request: pb.GetPastBalanceRequest, caller: Caller
     ) -> pb.GetPastBalanceResponse:
         player_id = check_text("player_id", _player_for(caller, request.player_id))
-        return await self._history.balance_at(player_id, request.at_ms or now_ms())
+        return await self._history.balance_at(player_id, request.at_ms or LATEST)
 
     async def GetReport(self, request: pb.GetReportRequest, caller: Caller) -> pb.GetReportResponse:
         calendar = (await read_calendar(self._journal)).replacing(
             request.time_zone, request.cut_off
         )
         days = calendar.days(request.first_day, request.last_day, now_ms())
-        caught_up = await self._on_shift.pursuit.catch_up(_PATIENCE_S)
-        report = await Reporter(self._journal, calendar, days).report()
-        report.behind = not caught_up
+        reporter = Reporter(self._journal, calendar, days)
+        whole = await self._on_shift.pursuit.has_checked_until(reporter.end_ms, _PATIENCE_S)
+        report = await reporter.report(request.page_token)
+        report.behind = not whole
         return pb.GetReportResponse(report=report)
 
     def _secret(self, end: Fact) -> bytes:
@@ -168,19 +177,17 @@ class AuditorCalls:
     async def _of_table(self, request: pb.ReplayRequest) -> AsyncIterator[list[TableEvent]]:
         check_table_id(request.table_id)
         hand, until_ms = min(request.hand, LATEST), request.until_ms or LATEST
-        start = await self._history.table_before(
-            request.table_id,
-            hand=hand or LATEST,
-            time_ms=LATEST if hand else request.from_ms - (request.from_ms > 0),
+        first, last = await self._history.versions_within(
+            request.table_id, hand, request.from_ms, until_ms
         )
-        after = min(max(start.version, request.after_version), LATEST)
+        after = min(max(first, request.after_version), LATEST)
         async for page in self._history.pages(request.table_id, after, follow=request.follow):
             events = [TableEvent.FromString(entry.body) for entry in page]
             yield [
                 e for e in events if request.from_ms <= e.time_ms < until_ms and hand in (0, e.hand)
             ]
             ended = any(e.hand >= hand > 0 and e.WhichOneof("fact") in HAND_ENDS for e in events)
-            if ended or events[-1].time_ms >= until_ms:
+            if ended or (events[-1].version >= last and events[-1].time_ms >= until_ms):
                 return
 
 

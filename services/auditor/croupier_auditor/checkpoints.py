@@ -3,6 +3,8 @@
 import json
 from base64 import b64decode, b64encode
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from google.protobuf.message import DecodeError
@@ -89,6 +91,14 @@ class CheckpointFolder:
             if found := list(readable(_whole_lines(file))):
                 return found[-1]
         return None
+
+    def restores(self, public_keys: Mapping[str, bytes]) -> list[Checkpoint]:
+        """The signed ones. Each is the first line of a file, since a restore begins its own."""
+        firsts = []
+        for file in self._files():
+            with suppress(BadCheckpoint):
+                firsts += [read_line(line, public_keys) for line in islice(_whole_lines(file), 1)]
+        return [checkpoint for checkpoint in firsts if checkpoint.HasField("restore")]
 
     def add(self, checkpoint: Checkpoint, keys: Keys) -> None:
         """Adds only to a file that this object began, so a line that a crash tore stays last."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import IO, Self
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from google.protobuf.message import DecodeError
 
@@ -121,8 +121,12 @@ class ExportFile:
 @contextmanager
 def _part(path: Path, name: str) -> Iterator[IO[bytes]]:
     try:
-        with ZipFile(path) as archive, archive.open(name) as part:
-            yield part
+        with ZipFile(path) as archive:
+            # zipfile expands other methods without bound, however few bytes are asked for.
+            if archive.getinfo(name).compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+                raise ValueError("it is not compressed with Deflate")
+            with archive.open(name) as part:
+                yield part
     except (*_DAMAGE, DecodeError, BadCheckpoint, TypeError, AttributeError) as cause:
         raise DamagedFile(name, cause) from None
 

@@ -25,14 +25,17 @@ from croupier.games.snapshot import load_table
 from croupier.games.table import Table
 from croupier.journal import Entry, Head
 from croupier.runtime.keys import Keys
+from croupier.v1.audit_log_pb2 import Checkpoint
 from croupier.v1.ledger_pb2 import LedgerEvent
+from croupier_auditor.checkpoints import in_force
 from croupier_auditor.checks.audit import Audit, Past, Place
 from croupier_auditor.checks.books import Statement
 from croupier_auditor.checks.control import KINDS_THAT_BIND, ControlHistory
 from croupier_auditor.checks.findings import Findings
 from croupier_auditor.checks.table import Bench
+from croupier_auditor.checks.voids import Voids
 from croupier_auditor.evidence import ENTRIES_AT, Connection, connect, read_entries, read_pages
-from croupier_auditor.index.batch import PLACE, READ_PLACE, Batch, stored_place
+from croupier_auditor.index.batch import PLACE, READ_PLACE, RELEASE, Batch, stored_place
 from croupier_auditor.index.indexer import Indexer
 
 LENGTH_BYTES = 4
@@ -100,26 +103,33 @@ class StoredPast(Past):
 
 
 class Follower:
-    def __init__(self, connection: Connection, keys: Keys) -> None:
+    def __init__(self, connection: Connection, keys: Keys, restores: Sequence[Checkpoint]) -> None:
         stored = stored_place(connection.execute(READ_PLACE).fetchall())
         place = stored or Place()
         self._connection, self._findings = connection, Findings()
         self._indexer = Indexer(place.standing, Batch(first=stored is None))
-        bench = Bench(
-            self._findings.report, ControlHistory(), keys.auditor_seal().open, self._indexer
+        self._bench = Bench(
+            self._findings.report,
+            ControlHistory(),
+            keys.auditor_seal().open,
+            self._indexer,
+            voids=Voids(in_force(restores)),
+            met_unknown_version=bool(place.outdated_release),
         )
-        self._audit = Audit(bench, place, StoredPast(connection) if stored else Past())
+        self._audit = Audit(self._bench, place, StoredPast(connection) if stored else Past())
 
     def check(self, heads: Mapping[str, Head]) -> Batch:
         """Goes some way towards the heads."""
         enough = self._checked() + _EVENTS_PER_BATCH
-        for _ in self._audit.run(partial(read_pages, self._connection, heads)):
+        moment = {log: head.position for log, head in heads.items()}
+        for _ in self._audit.run(partial(read_pages, self._connection, heads), [moment]):
             if self._checked() >= enough:
                 break
         batch, self._indexer.batch = self._indexer.batch, Batch()
         batch.findings = self._findings.take()
         batch.heads = {log: chain.head for log, chain in self._audit.chains.items()}
-        place = self._audit.place()
+        place, batch.is_too_old = self._audit.place(), self._bench.met_unknown_version
+        place.outdated_release = RELEASE if batch.is_too_old else ""
         batch.place, batch.freezes = PLACE.dump_json(place), place.standing.freezes
         return batch
 
@@ -134,8 +144,8 @@ def main() -> None:
     orders, answers = cast(BufferedReader, sys.stdin.buffer), sys.stdout.buffer
     if not orders.peek():
         return
-    dsn, keys = pickle.load(orders)
-    follower = Follower(connect(dsn), Keys(Path(keys)))
+    dsn, keys, restores = pickle.load(orders)
+    follower = Follower(connect(dsn), Keys(Path(keys)), restores)
     gc.freeze()
     gc.set_threshold(50_000)
     while orders.peek():

@@ -2,10 +2,11 @@
 
 from prometheus_client import Gauge
 
-FINDINGS = Gauge("croupier_audit_findings", "Findings in the audit log")
+FINDINGS = Gauge("croupier_audit_findings", "Findings in the audit log that are open")
+ACKNOWLEDGED = Gauge("croupier_audit_findings_acknowledged", "Findings that two people have closed")
 EVENTS_CHECKED = Gauge("croupier_audit_events_checked", "Journal entries that have been checked")
 LAG_EVENTS = Gauge("croupier_audit_lag_events", "Journal entries that have yet to be checked")
-LAG_SECONDS = Gauge("croupier_audit_lag_seconds", "The age of the oldest entry not yet checked")
+LAG_SECONDS = Gauge("croupier_audit_lag_seconds", "How long the oldest unchecked entry has waited")
 CHECKPOINT_AT = Gauge(
     "croupier_checkpoint_timestamp_seconds", "When the last checkpoint was signed"
 )

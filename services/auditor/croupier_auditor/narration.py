@@ -58,9 +58,13 @@ def _by_the_house(event: TableEvent, name: str, seats: Seats) -> str:
         case "showdown":
             shown = [(each.sitting, each.cards) for each in event.showdown.results if each.cards]
             return _shows(shown, seats) if shown else "The last player wins without showing"
-        case "hand_voided":
+        case "hand_voided" if event.hand_voided.cause in VoidCause.values():
             cause = _words(VoidCause.Name(event.hand_voided.cause), "VOID_CAUSE_")
             return f"The hand is void ({cause})"
+        case "clock_stepped":
+            step_ms = event.clock_stepped.step_ms
+            way = "forward" if step_ms > 0 else "back"
+            return f"The dealer's clock is set {way} by {abs(step_ms) / 1000:,.1f} s"
     return _words(name).capitalize()
 
 

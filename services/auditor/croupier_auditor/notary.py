@@ -14,6 +14,7 @@ from croupier_auditor.checks.findings import Check, Findings, finding_in_log
 from croupier_auditor.checks.signatures import report_missing
 from croupier_auditor.evidence import ENTRIES_AT
 from croupier_auditor.looks import take_notes
+from croupier_auditor.open_findings import OpenFindings
 
 # With a lease of five seconds, even a failover leaves less than ten between two checkpoints.
 INTERVAL_S = 3.0
@@ -26,11 +27,16 @@ _LAST_KEPT = """
 
 class Notary:
     def __init__(
-        self, journal: Journal, audit_log: AuditLog, folder: CheckpointFolder, keys: Keys
+        self,
+        journal: Journal,
+        audit_log: AuditLog,
+        findings: OpenFindings,
+        folder: CheckpointFolder,
+        keys: Keys,
     ) -> None:
         self.last = folder.last() or Checkpoint()
         self._journal, self._audit_log, self._folder, self._keys = journal, audit_log, folder, keys
-        self._count = self.last.number
+        self._findings, self._count = findings, self.last.number
         self._all_signed_at = time.monotonic()
 
     async def begin(self) -> None:
@@ -40,7 +46,7 @@ class Notary:
             if kept > self._count:
                 findings = Findings()
                 report_missing(findings.report, self._count + 1, kept)
-                await self._audit_log.record_findings(findings.take())
+                await self._findings.record(findings.take())
                 # The gap in the numbers stays, as evidence.
                 self._count = kept
         await self.sign()
@@ -82,4 +88,4 @@ class Notary:
             if held.get(log) != head
         ]
         if findings:
-            await self._audit_log.record_findings(findings)
+            await self._findings.record(findings)

@@ -5,7 +5,8 @@ import pickle
 import sys
 import time
 from asyncio.subprocess import PIPE, Process
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple
 
@@ -13,22 +14,26 @@ import structlog
 
 from croupier.journal import LEDGER_LOG, LOGS, START, Head
 from croupier.runtime.host import Host
-from croupier.runtime.identity import now_ms
-from croupier.v1.audit_log_pb2 import Finding
+from croupier.v1.audit_log_pb2 import Checkpoint, Finding
 from croupier_auditor import follower, metrics
-from croupier_auditor.audit_log import AuditLog
 from croupier_auditor.checks.standing import Freeze
-from croupier_auditor.evidence import ENTRIES_AT
 from croupier_auditor.index.batch import READ_PLACE, Batch, stored_place
+from croupier_auditor.open_findings import OpenFindings
 
 log = structlog.get_logger()
 
 # Each batch rewrites the auditor's place, so few large ones cost play less than many small ones.
 _REST_S = 2.0
 _LEAST_REST_S = 0.05
+_LAG_STEP_S = 4.0
 # On a full machine the follower gets no CPU at all. For someone who waits, a backlog this small is
 # then worth a second of play's time.
 STARVED_S, _SMALL_BACKLOG_EVENTS = 2.0, 20_000
+
+_DATED_BEFORE = """
+    SELECT 1 FROM croupier.journal
+    WHERE log = %s AND position > %s AND position <= %s AND time_ms < %s LIMIT 1
+"""
 
 
 class Lag(NamedTuple):
@@ -38,19 +43,26 @@ class Lag(NamedTuple):
 
 
 class Pursuit:
-    def __init__(self, host: Host, audit_log: AuditLog) -> None:
-        self._host, self._journal, self._audit_log = host, host.journal, audit_log
+    def __init__(self, host: Host, findings: OpenFindings, restores: Sequence[Checkpoint]) -> None:
+        self._host, self._journal, self._findings = host, host.journal, findings
+        self._restores = restores
         self._checked = dict.fromkeys(LOGS, START)
+        # A table has a hand of a version that this release lacks, so the index cannot be whole.
+        self.is_too_old = False
         self._freezes: dict[str, Freeze] = {}
         self._hurry, self._moved = asyncio.Event(), asyncio.Condition()
         # When a follower at the lowest priority was asked, and a way to stop waiting for it.
         self._asking: tuple[float, asyncio.Timeout] | None = None
+        # Heads that have yet to be reached, and when each was first seen.
+        self._unchecked_heads: deque[tuple[float, Mapping[str, Head]]] = deque()
         self._dying: set[asyncio.Task[object]] = set()
 
     async def load(self) -> None:
         if place := stored_place(await self._journal.rows(READ_PLACE)):
             self._checked = {name: place.head(name) for name in LOGS}
             self._freezes = place.standing.freezes
+            self.is_too_old = bool(place.outdated_release)
+        await self._findings.close_freezes(self._saw_released)
 
     async def run(self) -> None:
         while True:
@@ -79,25 +91,48 @@ class Pursuit:
                     await self._moved.wait_for(lambda: not self._behind(heads))
         return not behind
 
+    async def has_checked_until(self, end_ms: int, patience_s: float) -> bool:
+        """Whether the index holds all that is committed now and dated before that moment."""
+        heads = await self._journal.heads()
+        if await self._waits_before(heads, end_ms):
+            await self.catch_up(patience_s)
+            if await self._waits_before(heads, end_ms):
+                return False
+        return not self.is_too_old
+
+    async def _waits_before(self, heads: Mapping[str, Head], end_ms: int) -> bool:
+        for name in self._behind(heads):
+            span = name, self._checked[name].position, heads[name].position, end_ms
+            if await self._journal.rows(_DATED_BEFORE, span):
+                return True
+        return False
+
     async def lag(self) -> Lag:
-        behind = self._behind(await self._journal.heads())
-        places = list(behind), [self._checked[name].position + 1 for name in behind]
-        waiting = await self._journal.entries(ENTRIES_AT, places) if behind else []
+        heads = await self._journal.heads()
         lag = Lag(
             checked=sum(head.position for head in self._checked.values()),
-            events=sum(behind.values()),
-            ms=max([0, *(now_ms() - entry.time_ms for entry in waiting)]),
+            events=sum(self._behind(heads).values()),
+            ms=self._waited_ms(heads),
         )
         metrics.EVENTS_CHECKED.set(lag.checked)
         metrics.LAG_EVENTS.set(lag.events)
         metrics.LAG_SECONDS.set(lag.ms / 1000)
         return lag
 
-    def saw_released(self, freeze: Finding) -> bool:
+    def _saw_released(self, freeze: Finding) -> bool:
         if freeze.position > self._checked[LEDGER_LOG].position:
             return False
         standing = self._freezes.get(freeze.table_id)
         return standing is None or standing.position != freeze.position
+
+    def _waited_ms(self, heads: Mapping[str, Head]) -> int:
+        """Not by the entries' own times, since their writers' clocks may be wrong."""
+        seen, now = self._unchecked_heads, time.monotonic()
+        if not seen or now >= seen[-1][0] + _LAG_STEP_S:
+            seen.append((now, heads))
+        while seen and not self._behind(seen[0][1]):
+            seen.popleft()
+        return round((now - seen[0][0]) * 1000) if seen else 0
 
     def _behind(self, heads: Mapping[str, Head]) -> dict[str, int]:
         gaps = {name: heads[name].position - self._checked[name].position for name in LOGS}
@@ -134,8 +169,10 @@ class Pursuit:
                 self._asking = None
 
     async def _commit(self, batch: Batch) -> None:
-        await self._audit_log.record_findings(batch.findings, batch.store)
+        await self._findings.record(batch.findings, batch.store)
         self._checked, self._freezes = batch.heads, batch.freezes
+        self.is_too_old = batch.is_too_old
+        await self._findings.close_freezes(self._saw_released)
         async with self._moved:
             self._moved.notify_all()
 
@@ -144,7 +181,8 @@ class Pursuit:
         command = sys.executable, "-P", "-m", follower.__name__
         process = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE)
         try:
-            _tell(process, (self._host.settings.postgres_dsn, self._host.keys.folder))
+            dsn = self._host.settings.postgres_dsn
+            _tell(process, (dsn, self._host.keys.folder, self._restores))
             yield process
         finally:
             with suppress(ProcessLookupError):

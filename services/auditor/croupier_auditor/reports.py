@@ -1,22 +1,27 @@
 """Reports by gaming day, from the index."""
 
 import asyncio
+import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from math import sqrt
 from statistics import NormalDist
+from typing import NamedTuple
 
 from croupier.games.grand_prix.pay_table import HANDS_BY_LINE, Line
 from croupier.gaming_days import Calendar
 from croupier.journal import Journal
+from croupier.refusals import CallReason, Refused
+from croupier.runtime.identity import DAY_MS
 from croupier.v1 import reports_pb2 as pb
-from croupier_auditor.index.batch import NoteRow
+from croupier_auditor.index.batch import OWED, NoteRow
+from croupier_auditor.index.details import with_local_times
 from croupier_auditor.index.indexer import FLOOR, LINES, RETURNS, TABLES
 from croupier_auditor.index.returns import MICRO
 
-MAX_NOTES = 10_000
+PAGE_NOTES = 10_000
 
 # Of a 99.9% band, on each side.
 _TAIL = 0.0005
@@ -29,15 +34,48 @@ _TALLIES = """
     WHERE sheet = %(sheet)s AND quarter_ms >= %(start)s AND quarter_ms < %(end)s
     GROUP BY 1, 2, 3 ORDER BY 1, 2
 """
-_OWED_BEFORE = """
-    SELECT coalesce(sum(amount), 0) FROM croupier.audit_tallies
-    WHERE sheet = %s AND figure = 'owed' AND quarter_ms < %s
+# Each day's last word is the one furthest on in the ledger, whatever the clock did on that day.
+# Bucket 0 is the last day before the report's on which anything was written.
+_OWED = """
+    SELECT DISTINCT ON (1) width_bucket(quarter_ms, %(starts)s::bigint[]), cents.amount
+    FROM croupier.audit_tallies AS cents
+    JOIN croupier.audit_tallies AS place USING (sheet, quarter_ms)
+    WHERE sheet = %(sheet)s AND cents.figure = 'cents' AND place.figure = 'position'
+        AND quarter_ms < %(end)s AND quarter_ms > coalesce((
+            SELECT max(quarter_ms) FROM croupier.audit_tallies
+            WHERE sheet = %(sheet)s AND quarter_ms < %(start)s
+        ), 0) - %(day_ms)s
+    ORDER BY 1, place.amount DESC
 """
+# A page ends with all the notes of its last entry.
 _NOTES = """
-    SELECT * FROM croupier.audit_notes
-    WHERE time_ms >= %s AND time_ms < %s AND (amount_cents IS NOT NULL) = %s
-    ORDER BY time_ms, log, position, subject LIMIT %s
+    SELECT * FROM (
+        SELECT * FROM croupier.audit_notes
+        WHERE time_ms >= %(start)s AND time_ms < %(end)s AND (amount_cents IS NOT NULL) = %(large)s
+            AND (time_ms, log, position) > (%(time_ms)s, %(log)s, %(position)s)
+        ORDER BY time_ms, log, position FETCH FIRST (%(rows)s) ROWS WITH TIES
+    ) AS page ORDER BY time_ms, log, position, subject
 """
+_PLACE = r"(-?\d{1,18})\.([a-z0-9-]{0,20})\.(-?\d{1,18})"
+_PAGE_TOKEN = re.compile(f"{_PLACE}/{_PLACE}", re.ASCII)
+
+
+class _Place(NamedTuple):
+    """How far a list has been read."""
+
+    time_ms: int = 0
+    log: str = ""
+    position: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.time_ms}.{self.log}.{self.position}"
+
+
+class _Page(NamedTuple):
+    notes: list[NoteRow]
+    end: _Place
+    has_more: bool
+
 
 # The figures of each day and subject.
 Tallies = Mapping[tuple[str, str], Counter[str]]
@@ -49,25 +87,32 @@ class Reporter:
         self._days = [day.isoformat() for day in days]
         self._period = calendar.period_on(days[-1]).message()
         self._starts = [calendar.start_ms(day) for day in days]
-        self._end_ms = calendar.start_ms(days[-1] + timedelta(1))
+        self.end_ms = calendar.start_ms(days[-1] + timedelta(1))
+        self._span = {"starts": self._starts, "start": self._starts[0], "end": self.end_ms}
 
-    async def report(self) -> pb.Report:
-        tables = list(_tables(await self._tallies(TABLES)))
-        large, significant = await self._notes(large=True), await self._notes(large=False)
-        return pb.Report(
+    async def report(self, page_token: str = "") -> pb.Report:
+        large_after, significant_after = _places(page_token)
+        large = await self._page(large_after, large=True)
+        significant = await self._page(significant_after, large=False)
+        has_more = large.has_more or significant.has_more
+        report = pb.Report(
             first_day=self._days[0],
             last_day=self._days[-1],
             time_zone=self._period.time_zone,
             cut_off=self._period.cut_off,
             calendar=self._calendar.messages(),
-            days=await self._day_figures(tables),
-            tables=tables,
-            returns=await self.returns(),
-            frequencies=await asyncio.to_thread(_frequencies, await self._tallies(LINES)),
-            large_transactions=map(self._large_transaction, large[:MAX_NOTES]),
-            significant_events=map(self._significant_event, significant[:MAX_NOTES]),
-            cut_short=max(len(large), len(significant)) > MAX_NOTES,
+            large_transactions=map(self._large_transaction, large.notes),
+            significant_events=map(self._significant_event, significant.notes),
+            cut_short=has_more,
+            next_page_token=f"{large.end}/{significant.end}" if has_more else "",
         )
+        if not page_token:
+            report.tables.extend(_tables(await self._tallies(TABLES)))
+            report.days.extend(await self._day_figures(report.tables))
+            report.returns.extend(await self.returns())
+            lines = await self._tallies(LINES)
+            report.frequencies.extend(await asyncio.to_thread(_frequencies, lines))
+        return report
 
     async def returns(self) -> list[pb.PayTableReturn]:
         return [
@@ -76,21 +121,21 @@ class Reporter:
         ]
 
     async def _tallies(self, sheet: str) -> Tallies:
-        span = {"starts": self._starts, "start": self._starts[0], "end": self._end_ms}
         tallies: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
         for day, subject, figure, sum_ in await self._journal.rows(
-            _TALLIES, {"sheet": sheet, **span}
+            _TALLIES, {"sheet": sheet, **self._span}
         ):
             tallies[self._days[day], subject][figure] = int(sum_)
         return tallies
 
     async def _day_figures(self, tables: Sequence[pb.TableFigures]) -> list[pb.DayFigures]:
         floor = await self._tallies(FLOOR)
-        owed_cents = int((await self._journal.rows(_OWED_BEFORE, (FLOOR, self._starts[0])))[0][0])
-        days = {}
-        for day in self._days:
+        params = {"sheet": OWED, "day_ms": DAY_MS, **self._span}
+        owed = {number: int(cents) for number, cents in await self._journal.rows(_OWED, params)}
+        days, owed_cents = {}, owed.get(0, 0)
+        for number, day in enumerate(self._days, 1):
             figures = floor.get((day, ""), Counter())
-            owed_cents += figures["owed"]
+            owed_cents = owed.get(number, owed_cents)
             days[day] = pb.DayFigures(
                 day=day,
                 deposits_cents=figures["deposits"],
@@ -107,8 +152,14 @@ class Reporter:
             total.hold = _share(total.win_cents, banked_drop[table.day])
         return list(days.values())
 
-    async def _notes(self, *, large: bool) -> list[NoteRow]:
-        params = self._starts[0], self._end_ms, large, MAX_NOTES + 1
+    async def _page(self, after: _Place, *, large: bool) -> _Page:
+        notes = await self._notes(after, PAGE_NOTES, large=large)
+        end = _Place(*notes[-1][:3]) if notes else after
+        has_more = len(notes) >= PAGE_NOTES and bool(await self._notes(end, 1, large=large))
+        return _Page(notes, end, has_more)
+
+    async def _notes(self, after: _Place, rows: int, *, large: bool) -> list[NoteRow]:
+        params = {"rows": rows, "large": large, **after._asdict(), **self._span}
         return list(map(NoteRow._make, await self._journal.rows(_NOTES, params)))
 
     def _large_transaction(self, note: NoteRow) -> pb.LargeTransaction:
@@ -129,9 +180,18 @@ class Reporter:
             kind=note.kind,
             subject=note.subject,
             staff_id=note.staff_id,
-            detail=note.detail,
+            detail=with_local_times(note.detail, self._calendar),
             entry=f"{note.log}:{note.position}",
         )
+
+
+def _places(page_token: str) -> tuple[_Place, _Place]:
+    if not page_token:
+        return _Place(), _Place()
+    if not (token := _PAGE_TOKEN.fullmatch(page_token)):
+        raise Refused(CallReason.BAD_FIELD, "page_token is not one that GetReport gave")
+    large, significant = (_Place(int(token[n]), token[n + 1], int(token[n + 2])) for n in (1, 4))
+    return large, significant
 
 
 def _tables(tallies: Tallies) -> Iterator[pb.TableFigures]:

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import AsyncIterator
-from typing import LiteralString
+from typing import Any, LiteralString
 
 from croupier.journal import Journal
 from croupier.refusals import CallReason, Refused
@@ -13,7 +13,9 @@ from croupier_auditor.index.batch import HandRow
 
 DEFAULT_PAGE, MAX_PAGE = 50, 1_000
 
-_PAGE_TOKEN = re.compile(r"(\d{1,18})\.(\d{1,18})", re.ASCII)
+# Machines' clocks may differ by this much without a hand counting as dated in the future.
+_SKEW_MS = 5 * 60_000
+_PAGE_TOKEN = re.compile(r"(\d{1,18})\.(\d{1,18})\.(\d{1,18})", re.ASCII)
 _PLAYED = "player_ids @> ARRAY[%(player_id)s]::text[]"
 _OF_PLAYER = f"""
     SELECT * FROM croupier.audit_hands
@@ -23,8 +25,13 @@ _OF_PLAYER = f"""
 """
 
 
-async def find_hands(journal: Journal, request: FindHandsRequest) -> tuple[list[HandRow], str]:
-    """A page of them, and the token of the next."""
+async def find_hands(
+    journal: Journal, request: FindHandsRequest, now_ms: int
+) -> tuple[list[HandRow], str]:
+    """A page of them, and the token of the next.
+
+    Hands that a fast clock dated in the future come last, or they would hide the latest for long.
+    """
     if request.page_size > MAX_PAGE:
         raise Refused(CallReason.BAD_FIELD, f"page_size is at most {MAX_PAGE}")
     size = request.page_size or DEFAULT_PAGE
@@ -37,21 +44,29 @@ async def find_hands(journal: Journal, request: FindHandsRequest) -> tuple[list[
     }
     given = {name: value for name in conditions if (value := getattr(request, name))}
     where = " AND ".join(
-        ["(ended_ms, number) < (%(ms)s, %(number)s)", *(conditions[n] for n in given)]
+        [
+            "(ended_ms, number) < (%(ms)s, %(number)s) AND ended_ms >= %(least_ms)s",
+            *(conditions[n] for n in given),
+        ]
     )
     query = (
         f"SELECT * FROM croupier.audit_hands WHERE {where}"
         " ORDER BY ended_ms DESC, number DESC LIMIT %(limit)s"
     )
-    ms, number = _place(request.page_token)
+    ms, number, future_ms = _place(request.page_token, now_ms + _SKEW_MS)
+    spans = [(ms, number, -LATEST), (LATEST, 0, future_ms)]
+    rows: list[tuple[Any, ...]] = []
     async with journal.pool.connection() as connection:
-        # Which index is best depends on the values, so the plan is not kept.
-        params = {**given, "ms": ms, "number": number, "limit": size + 1}
-        rows = await (
-            await connection.execute(query, params, binary=True, prepare=False)
-        ).fetchall()
+        for span in spans if (ms, number) <= (future_ms, 0) else [(ms, number, future_ms)]:
+            params = given | dict(zip(("ms", "number", "least_ms"), span, strict=True))
+            params["limit"] = size + 1 - len(rows)
+            # Which index is best depends on the values, so the plan is not kept.
+            found = await connection.execute(query, params, binary=True, prepare=False)
+            rows += await found.fetchall()
     hands = [HandRow._make(row[1:]) for row in rows[:size]]
-    return hands, f"{hands[-1].ended_ms}.{rows[size - 1][0]}" if len(rows) > size else ""
+    if len(rows) <= size:
+        return hands, ""
+    return hands, f"{hands[-1].ended_ms}.{rows[size - 1][0]}.{future_ms}"
 
 
 async def hands_of(
@@ -75,9 +90,10 @@ async def hands_of(
         await asyncio.sleep(POLL_S)
 
 
-def _place(page_token: str) -> tuple[int, int]:
+def _place(page_token: str, future_ms: int) -> tuple[int, int, int]:
+    """The time and number of the last hand that was given, and where this search's future began."""
     if not page_token:
-        return LATEST, LATEST
+        return future_ms, 0, future_ms
     if not (token := _PAGE_TOKEN.fullmatch(page_token)):
         raise Refused(CallReason.BAD_FIELD, "page_token is not one that FindHands gave")
-    return int(token[1]), int(token[2])
+    return int(token[1]), int(token[2]), int(token[3])

@@ -19,6 +19,7 @@ from croupier_auditor.calendars import read_calendar
 from croupier_auditor.calls import AuditorCalls, Shift
 from croupier_auditor.checkpoints import CheckpointFolder
 from croupier_auditor.notary import Notary
+from croupier_auditor.open_findings import OpenFindings
 from croupier_auditor.pursuit import Pursuit
 from croupier_auditor.reports import Reporter
 
@@ -36,7 +37,7 @@ async def serve(host: Host) -> None:
     service = auditor_pb2.DESCRIPTOR.services_by_name["AuditorService"]
     # Calls have connections of their own, so that no crowd of searches can hold up a checkpoint.
     async with Journal.connect(host.settings.postgres_dsn) as journal:
-        calls = AuditorCalls(journal, host.keys.auditor_seal())
+        calls = AuditorCalls(journal, host.keys.auditor_seal(), host.tokens)
         async with host.grpc({service: calls}):
             while True:
                 await heeding_stop(_take_a_shift(host, calls, host.settings.checkpoints))
@@ -58,13 +59,15 @@ async def _take_a_shift(host: Host, calls: AuditorCalls, checkpoints: Path) -> N
 
 
 async def _begin_shift(host: Host, writer: Writer, checkpoints: Path) -> Shift:
-    audit_log = AuditLog(host.journal, writer, await _take_the_log(writer))
-    await audit_log.load()
-    pursuit = Pursuit(host, audit_log)
+    audit_log = AuditLog(writer, await _take_the_log(writer))
+    findings = OpenFindings(host.journal, audit_log, host.keys)
+    await findings.load()
+    folder = CheckpointFolder(checkpoints)
+    pursuit = Pursuit(host, findings, folder.restores(host.keys.checkpoint_public_keys()))
     await pursuit.load()
-    notary = Notary(host.journal, audit_log, CheckpointFolder(checkpoints), host.keys)
+    notary = Notary(host.journal, audit_log, findings, folder, host.keys)
     await notary.begin()
-    return Shift(audit_log, notary, pursuit)
+    return Shift(audit_log, findings, notary, pursuit)
 
 
 async def _take_the_log(writer: Writer) -> Chain:

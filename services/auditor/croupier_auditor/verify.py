@@ -4,7 +4,7 @@ import gc
 import multiprocessing
 import os
 import signal
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,19 +14,21 @@ from threading import Thread
 from typing import Any
 
 from croupier.gaming_days import Calendar
-from croupier.journal import LEDGER_LOG, LOGS, TABLE_LOGS
+from croupier.journal import AUDIT_LOG, LEDGER_LOG, LOGS, TABLE_LOGS
 from croupier.ledger import accounts
 from croupier.runtime.keys import Keys
-from croupier.v1.audit_log_pb2 import Checkpoint, Finding
+from croupier.v1.audit_log_pb2 import Acknowledgement, Checkpoint, Finding
+from croupier_auditor.acknowledgements import FindingsOnRecord
 from croupier_auditor.calendars import calendar_from
-from croupier_auditor.checkpoints import readable
+from croupier_auditor.checkpoints import in_force, readable
 from croupier_auditor.checks.audit import Audit, Past, Place
 from croupier_auditor.checks.chain import Pin
 from croupier_auditor.checks.commitments import Commitments, repeated_marks, reuses
 from croupier_auditor.checks.control import ControlHistory
-from croupier_auditor.checks.findings import Check, Findings, causes_first, finding_in_log
-from croupier_auditor.checks.signatures import check_signatures, pins, report_missing
+from croupier_auditor.checks.findings import Check, Findings, causes_first, finding_in_log, with_id
+from croupier_auditor.checks.signatures import check_signatures, moments, pins, report_missing
 from croupier_auditor.checks.table import Bench
+from croupier_auditor.checks.voids import Voids
 from croupier_auditor.checks.witness import Witness
 from croupier_auditor.evidence import Evidence
 from croupier_auditor.export_file import DamagedFile
@@ -42,6 +44,9 @@ Progress = Callable[[int], None]
 class Verdict:
     # The likeliest cause first.
     findings: list[Finding] = field(default_factory=list)
+    # Open in the audit log, and not found again now.
+    logged_findings: list[Finding] = field(default_factory=list)
+    acknowledgements: list[Acknowledgement] = field(default_factory=list)
     events: int = 0
     hands: int = 0
     # Checked without their secret, so all but their shuffle and their mucked cards.
@@ -62,7 +67,7 @@ class Verdict:
 
     @property
     def clean(self) -> bool:
-        return not self.findings
+        return not (self.findings or self.logged_findings)
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,7 @@ class Share:
     restores: Sequence[Checkpoint]
     # The folder of the auditor's key, if it is to be had.
     keys: Path | None
+    acknowledged_ids: Collection[str]
 
 
 @dataclass
@@ -94,15 +100,21 @@ def verify(
     processes: int = 0,
 ) -> Verdict:
     """A witness keeps all the work in this process. Otherwise the journal's size decides."""
-    findings, events = Findings(), count_events(evidence)
+    on_record, events = FindingsOnRecord(), count_events(evidence)
+    findings = Findings(closed_ids := on_record.acknowledged_ids)
+    for found in _read_audit_log(evidence, public_keys, on_record):
+        findings.report(found)
     signed = check_signatures(evidence.checkpoint_lines(), public_keys, findings.report)
     restores = [cut for cut in signed.restores if cut.number <= evidence.checkpoint_count]
     processes = processes or min(os.cpu_count() or 1, events // _EVENTS_PER_PROCESS)
     if witness or processes < 2:
-        share = Share(evidence, TABLE_LOGS, restores, keys)
+        share = Share(evidence, TABLE_LOGS, restores, keys, closed_ids)
         outcomes = [_check_share(share, progress, witness or Witness())]
     else:
-        shares = [Share(evidence, logs, restores, keys) for logs in _share_out(evidence, processes)]
+        shares = [
+            Share(evidence, logs, restores, keys, closed_ids)
+            for logs in _share_out(evidence, processes)
+        ]
         outcomes = _check_apart(shares, progress)
 
     verdict, signed_positions = outcomes[0].verdict, outcomes[0].signed_positions
@@ -117,7 +129,11 @@ def verify(
     in_shares = (found for outcome in outcomes for found in outcome.verdict.findings)
     for found in chain(_strays(evidence), in_shares, _reused_secrets(evidence, outcomes)):
         findings.report(found)
-    verdict.findings = sorted(findings.take(), key=causes_first)
+    verdict.findings = sorted(map(with_id, findings.take()), key=causes_first)
+    for found in verdict.findings:
+        on_record.unacknowledged.pop(found.id, None)
+    verdict.logged_findings = list(map(with_id, on_record.unacknowledged.values()))
+    verdict.acknowledgements = on_record.acknowledgements
     verdict.events, verdict.unsigned_events = events, events - sum(signed_positions.values())
     verdict.checkpoints, verdict.restores = signed.last.number, restores
     verdict.signed_until_ms = (evidence.seal or signed.last).time_ms
@@ -126,6 +142,18 @@ def verify(
 
 def count_events(evidence: Evidence) -> int:
     return sum(max(head.position, 0) for head in evidence.heads.values())
+
+
+def _read_audit_log(
+    evidence: Evidence, public_keys: Mapping[str, bytes], on_record: FindingsOnRecord
+) -> list[Finding]:
+    """Ahead of the checks, which must know what is closed. Gives what is wrong in it."""
+    forged: list[Finding] = []
+    # A share will report the damage.
+    with suppress(DamagedFile), evidence.open() as pages:
+        for page in pages(AUDIT_LOG, 0):
+            on_record.read(page, public_keys, forged.append)
+    return forged
 
 
 def _strays(evidence: Evidence) -> Iterator[Finding]:
@@ -154,25 +182,35 @@ def _share_out(evidence: Evidence, processes: int) -> list[list[str]]:
 
 
 def _check_share(share: Share, progress: Progress, witness: Witness) -> _Outcome:
-    evidence, findings, commitments = share.evidence, Findings(), Commitments()
+    evidence, findings, commitments = (
+        share.evidence,
+        Findings(share.acknowledged_ids),
+        Commitments(),
+    )
     open_seal = Keys(share.keys).auditor_seal().open if share.keys else None
-    bench = Bench(findings.report, ControlHistory(), open_seal, witness, commitments)
+    voids = Voids(in_force(share.restores))
+    bench = Bench(findings.report, ControlHistory(), open_seal, witness, commitments, voids=voids)
 
-    def pins_of(log: str) -> Iterator[Pin]:
+    def checkpoints() -> Iterator[Checkpoint]:
         kept = readable(evidence.checkpoint_lines())
         earlier = takewhile(lambda each: each.number <= evidence.checkpoint_count, kept)
-        return pins(log, chain(earlier, filter(None, [evidence.seal])), share.restores)
+        return chain(earlier, filter(None, [evidence.seal]))
+
+    def pins_of(log: str) -> Iterator[Pin]:
+        return pins(log, checkpoints(), share.restores)
 
     audit = Audit(bench, Place(), Past(), share.table_logs, pins_of, evidence.wallet_books)
     # One share counts the logs that all of them read.
     counted = audit.chains if TABLE_LOGS[0] in share.table_logs else share.table_logs
     try:
         with evidence.open() as pages:
-            for _ in audit.run(pages, last=True):
+            for _ in audit.run(pages, moments(checkpoints(), share.restores), last=True):
                 progress(sum(audit.chains[log].head.position for log in counted))
     except DamagedFile as damage:
         findings.report(damage.finding)
-    verdict = Verdict(findings.take(), 0, bench.hands, bench.blind_hands, audit.unsettled)
+    verdict = Verdict(
+        findings.take(), hands=bench.hands, blind_hands=bench.blind_hands, unsettled=audit.unsettled
+    )
     verdict.findings_journalled = audit.findings_journalled
     verdict.released_freezes = list(audit.books.released_freezes)
     verdict.calendar = calendar_from(audit.periods)

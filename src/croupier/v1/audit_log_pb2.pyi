@@ -85,8 +85,8 @@ class Finding(_message.Message):
     """They may name a card that should have been shown, and never one of a hand in play."""
     actual: _builtins.str
     id: _builtins.str
-    """Set in answers, and empty in the journal. It is the first 16 bytes, in hex, of the SHA-256 of
-    this message without it.
+    """The first 16 bytes, in hex, of the SHA-256 of this message without it. A finding's own entry
+    in the journal leaves it out.
     """
     def __init__(
         self,
@@ -155,9 +155,12 @@ class SignedAcknowledgement(_message.Message):
     ACKNOWLEDGEMENT_FIELD_NUMBER: _builtins.int
     KEY_FIELD_NUMBER: _builtins.int
     SIGNATURE_FIELD_NUMBER: _builtins.int
+    DIGEST_FIELD_NUMBER: _builtins.int
     key: _builtins.str
     signature: _builtins.bytes
     """Ed25519 of "croupier/acknowledgement/1" and the acknowledgement."""
+    digest: _builtins.bytes
+    """SHA-256 of the request's fields, to tell a retry from a conflict."""
     @_builtins.property
     def acknowledgement(self) -> Global___Acknowledgement: ...
     def __init__(
@@ -166,10 +169,11 @@ class SignedAcknowledgement(_message.Message):
         acknowledgement: Global___Acknowledgement | None = ...,
         key: _builtins.str = ...,
         signature: _builtins.bytes = ...,
+        digest: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["acknowledgement", b"acknowledgement"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["acknowledgement", b"acknowledgement", "key", b"key", "signature", b"signature"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["acknowledgement", b"acknowledgement", "digest", b"digest", "key", b"key", "signature", b"signature"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

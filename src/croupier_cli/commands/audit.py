@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from croupier_cli import looking_back
+from croupier_cli import acknowledging, looking_back
 from croupier_cli.errors import UsageError
+from croupier_cli.interruption import interruptible
 from croupier_cli.options import DEFAULT_DATA, Data, Json, OptionalData, print_json
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(name="audit", help="Verify, export and replay the journal.", no_args_is_help=True)
 app.add_typer(looking_back.app)
+app.add_typer(acknowledging.app)
 
 # Imports and checks make next to no cycles, so collecting at the usual pace finds nothing.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
@@ -66,7 +68,7 @@ def verify(
     checkpoints: Checkpoints = None,
     as_json: Json = False,
 ) -> None:
-    """Check the whole journal of a running or a stopped floor. Exits with 1 on a fault."""
+    """Check the whole journal of a running or a stopped floor. Exits 1 if a finding is open."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from croupier.runtime.keys import Keys
     from croupier_cli import auditing
@@ -95,6 +97,7 @@ def verify(
 
 
 @app.command()
+@interruptible("Nothing was exported")
 def export(
     format: Annotated[
         Format,
@@ -104,6 +107,17 @@ def export(
         ),
     ],
     out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write, or - for stdout.")],
+    reason: Annotated[
+        str, typer.Option(metavar="TEXT", help="For phh: why. The look at the cards is journalled.")
+    ] = "",
+    token: Annotated[
+        str,
+        typer.Option(
+            envvar="CROUPIER_TOKEN",
+            metavar="TOKEN",
+            help="For phh: look as this auditor, not as the folder's owner.",
+        ),
+    ] = "",
     data: OptionalData = None,
     keys: KeyFolder = None,
     postgres: Postgres = "",
@@ -115,14 +129,17 @@ def export(
     from croupier_auditor.exports import write_json_lines
     from croupier_auditor.verify import count_events
     from croupier_cli import auditing
+    from croupier_cli.output_files import written_whole
 
+    if format == Format.PHH and not reason.strip():
+        raise UsageError("A PHH export reveals every hidden card. Say why, with --reason TEXT")
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     with _records(data, postgres, keys, checkpoints) as records:
         if format == Format.PHH:
-            raise typer.Exit(_export_hands(records, out))
+            raise typer.Exit(_export_hands(records, out, reason, token))
         evidence = records.evidence
         with (
-            auditing.written_whole(out) as file,
+            written_whole(out) as file,
             auditing.progress_bar("Exporting", evidence) as progress,
         ):
             if format == Format.JOURNAL:
@@ -175,25 +192,27 @@ def _records(
     return auditing.records_at(postgres, keys, checkpoints)
 
 
-def _export_hands(records: "Records", out: Path) -> int:
+def _export_hands(records: "Records", out: Path, reason: str, token: str) -> int:
     """Gives the exit status, since the hands are dealt again and so verified."""
+    import asyncio
+
+    from croupier.runtime.limits import check_text
     from croupier.v1.audit_log_pb2 import CardsRevealed
     from croupier_auditor.exports import HandHistories
-    from croupier_auditor.looks import leave_note
+    from croupier_auditor.looks import looker, record_look
     from croupier_auditor.verify import verify
     from croupier_cli import auditing
-    from croupier_cli.floor.folder import OWNER
+    from croupier_cli.output_files import written_whole
 
     evidence, keys = records
     if not auditing.with_auditors_key(keys):
         raise UsageError(f"Hidden cards need the auditor's key, which {keys.folder} lacks")
-    with (
-        auditing.written_whole(out) as file,
-        auditing.progress_bar("Exporting", evidence) as progress,
-    ):
-        leave_note(
-            evidence.checkpoints, CardsRevealed(staff_id=OWNER, reason=f"export to {out.name!a}")
-        )
+    look = CardsRevealed(
+        reason=check_text("--reason", reason),
+        staff_id=asyncio.run(looker(evidence.dsn, keys, token)),
+    )
+    with written_whole(out) as file, auditing.progress_bar("Exporting", evidence) as progress:
+        asyncio.run(record_look(evidence.dsn, evidence.checkpoints, look))
         hands = HandHistories(file)
         verdict = verify(
             evidence, keys.checkpoint_public_keys(), keys.folder, progress, witness=hands
@@ -201,6 +220,8 @@ def _export_hands(records: "Records", out: Path) -> int:
     print(f"Wrote {hands.count:,} hands to {out}.", file=sys.stderr)
     if verdict.clean:
         return 0
-    first = auditing.finding_text(verdict.findings[0], verdict.calendar)
-    print(f"But the audit failed:\n{first}", file=sys.stderr)
+    first = [*verdict.findings, *verdict.logged_findings][0]
+    print(
+        f"But the audit failed:\n{auditing.finding_text(first, verdict.calendar)}", file=sys.stderr
+    )
     return 1

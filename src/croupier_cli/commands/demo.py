@@ -66,9 +66,10 @@ async def _play_and_show(desk: Desk, hands: int) -> None:
     ):
         await Wallet(wallet).books(catch_up=True)
         await Auditor(auditor).caught_up()
+        calendar = await Auditor(auditor).calendar()
         for game, table_id in zip(_TITLES, table_ids, strict=True):
             _heading(f"A hand of {_TITLES[game]}")
-            print_hand(await _hand_to_show(Auditor(auditor), table_id))
+            print_hand(await _hand_to_show(Auditor(auditor), table_id), calendar)
     print(f"\nIn all, the bots took {troupe.actions:,} actions in {troupe.hands:,} hands.")
 
 

@@ -1,8 +1,10 @@
 """`croupier report`: the accountant's figures, by gaming day."""
 
 import sys
-from collections.abc import Callable
+import time
+from collections.abc import Awaitable, Callable
 from enum import StrEnum
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -29,6 +31,7 @@ _REPORTS = (
 )
 # CSV and JSON have a longer text whole.
 _CELL_CHARS = 100
+_ASK_AGAIN_S = 1.0
 _SHARES = ("hold", "actual_return", "theoretical_return", "band_low", "band_high")
 
 
@@ -49,21 +52,45 @@ def _command(sheet: str) -> Callable[..., None]:
             str, typer.Option(metavar="YYYY-MM-DD", help="The last of several days.")
         ] = "",
         time_zone: Annotated[
-            str, typer.Option(metavar="ZONE", help="In place of the auditor's.")
+            str, typer.Option(metavar="ZONE", help="In place of the floor's.")
         ] = "",
         cut_off: Annotated[
-            str, typer.Option(metavar="HH:MM", help="In place of the auditor's.")
+            str, typer.Option(metavar="HH:MM", help="In place of the floor's.")
         ] = "",
         format: Annotated[Format, typer.Option(case_sensitive=False)] = Format.TABLE,
+        wait: Annotated[
+            int, typer.Option(min=0, metavar="SECONDS", help="For an auditor that is behind.")
+        ] = 120,
         as_json: Json = False,
     ) -> None:
+        from croupier.client.sheets import LISTS
+
         async with auditor_at(desk) as auditor:
-            report = await auditor.report(day, to, time_zone=time_zone, cut_off=cut_off)
+            pages = auditor.report if sheet in LISTS else auditor.report_page
+            read = partial(pages, time_zone=time_zone, cut_off=cut_off)
+            report = await _when_whole(read, day, to, wait)
         _print(report, sheet, Format.JSON if as_json else format)
         if sheet == "days" and not desk.is_remote and desk.floor.is_demo:
             print("This is a demo floor, so deposits include play money.", file=sys.stderr)
+        raise typer.Exit(1 if report.behind else 0)
 
     return show
+
+
+async def _when_whole(
+    read: Callable[[str, str], Awaitable["Report"]], first_day: str, last_day: str, wait_s: int
+) -> "Report":
+    """Each call itself waits a few seconds for the auditor."""
+    import asyncio
+
+    until = time.monotonic() + wait_s
+    report = await read(first_day, last_day)
+    if report.behind and time.monotonic() < until:
+        print(f"The auditor is behind. Waiting for up to {wait_s} s.", file=sys.stderr)
+    while report.behind and time.monotonic() < until:
+        await asyncio.sleep(_ASK_AGAIN_S)
+        report = await read(report.first_day, report.last_day)
+    return report
 
 
 for _name, _sheet, _help in _REPORTS:
@@ -72,10 +99,12 @@ for _name, _sheet, _help in _REPORTS:
 
 def _print(report: "Report", sheet: str, format: Format) -> None:
     from croupier.client.plain_json import as_json
-    from croupier.client.sheets import SHEETS, to_csv
+    from croupier.client.sheets import SHEETS, notice, to_csv
 
+    warning = notice(report, sheet)
     if format == Format.JSON:
-        whole = as_json(report)
+        # Paging concerns only the lists, and those are read to their end.
+        whole = as_json(report) | {"cut_short": False, "next_page_token": ""}
         print_json(
             {name: part for name, part in whole.items() if name == sheet or name not in SHEETS}
         )
@@ -83,11 +112,10 @@ def _print(report: "Report", sheet: str, format: Format) -> None:
         sys.stdout.buffer.write(to_csv(report, sheet).encode())
     else:
         days = " to ".join(dict.fromkeys((report.first_day, report.last_day)))
-        print(f"{days}, from {report.cut_off} {report.time_zone}\n\n{_table(report, sheet)}")
-    if report.behind:
-        print("The auditor is behind, so the latest figures may be missing.", file=sys.stderr)
-    if report.cut_short and sheet in ("large_transactions", "significant_events"):
-        print("The list may be cut short. Ask for fewer days.", file=sys.stderr)
+        print(f"{days}, from {report.cut_off} {report.time_zone}")
+        print(*filter(None, [warning]), "", _table(report, sheet), sep="\n")
+    if warning and not (format == Format.TABLE and sys.stdout.isatty()):
+        print(warning, file=sys.stderr)
 
 
 def _table(report: "Report", sheet: str) -> str:

@@ -27,15 +27,18 @@ from croupier.v1.audit_log_pb2 import AuditEvent
 from croupier.v1.calendar_pb2 import CalendarPeriod
 from croupier.v1.control_pb2 import ControlEvent
 from croupier.v1.ledger_pb2 import LedgerEvent
+from croupier_auditor.checkpoints import heads_of
 from croupier_auditor.checks.books import BooksCheck, Statement
 from croupier_auditor.checks.cash import CASH_KINDS, CashCheck
 from croupier_auditor.checks.chain import ChainCheck, Pin
 from croupier_auditor.checks.findings import Check, finding
-from croupier_auditor.checks.pace import WalletPace
+from croupier_auditor.checks.pace import Moment, WalletPace
 from croupier_auditor.checks.settlement import NEED_A_CAUSE, needs_answer
+from croupier_auditor.checks.staff import Roster, StaffCheck
 from croupier_auditor.checks.standing import Standing
 from croupier_auditor.checks.table import Bench
 from croupier_auditor.checks.table_log import TableLogCheck
+from croupier_auditor.checks.unheeded import Delay
 from croupier_auditor.checks.witness import Recorded
 
 # With the wallet this far behind in a log, an audit that will go on later waits for it.
@@ -53,9 +56,15 @@ class Place:
     heads: dict[str, tuple[int, str]] = field(default_factory=dict)
     standing: Standing = field(default_factory=Standing)
     pace: WalletPace = field(default_factory=WalletPace)
-    unheeded_minutes: dict[str, list[int]] = field(default_factory=dict)
+    delays: dict[str, Delay] = field(default_factory=dict)
+    roster: Roster = field(default_factory=Roster)
+    restored_until: dict[str, int] = field(default_factory=dict)
+    ledger_taken_at: int = 0
     # The log and the position of each entry that waits for its match.
     open_entries: list[tuple[str, int]] = field(default_factory=list)
+    staff_acts: list[tuple[str, int]] = field(default_factory=list)
+    # The release that met a hand of a version which it lacks.
+    outdated_release: str = ""
 
     def head(self, log: str) -> Head:
         position, hash_hex = self.heads.get(log) or (0, START.hash.hex())
@@ -104,13 +113,17 @@ class Audit:
         }
         self.books = BooksCheck(bench.report, place.standing, past.statement_before)
         self._cash = CashCheck(bench.report, place.standing, past.cash_before)
+        self._staff = StaffCheck(bench.report, place.roster, place.standing, bench.voids.restores)
         self.unsettled = self.checkpoints_kept = self.findings_journalled = 0
+        self._ledger_taken_at = place.ledger_taken_at
         self.periods: list[CalendarPeriod] = []
         self._bench, self._wallet_books, self._pace = bench, wallet_books, place.pace
         self._logs = {
             log: TableLogCheck(bench, place.standing, past.table_before) for log in table_logs
         }
         self._pages: dict[str, Iterator[list[Entry]]] = {}
+        self._moments: Iterator[Moment] = iter(())
+        self._next_moment: Moment | None = None
         self._resume(place, past)
 
     def place(self) -> Place:
@@ -118,12 +131,28 @@ class Audit:
         heads = {log: (c.head.position, c.head.hash.hex()) for log, c in self.chains.items()}
         waiting = (entry for log in self._logs.values() for entry in log.settlement.open_entries())
         open_entries = [(entry.log, entry.position) for entry in waiting]
+        bench = self._bench
         return Place(
-            heads, self.books.standing, self._pace, self._bench.unheeded.minutes, open_entries
+            heads=heads,
+            standing=self.books.standing,
+            pace=self._pace,
+            delays=bench.unheeded.delays,
+            roster=self._staff.roster,
+            restored_until=bench.voids.restored_until,
+            ledger_taken_at=self._ledger_taken_at,
+            open_entries=open_entries,
+            staff_acts=[(act.entry.log, act.entry.position) for act in bench.staff_acts],
         )
 
-    def run(self, pages: Pages, *, last: bool = False) -> Iterator[None]:
-        """Yields after each page. Unless this is the `last` run, it may be dropped and run anew."""
+    def run(
+        self, pages: Pages, moments: Iterable[Moment] = (), *, last: bool = False
+    ) -> Iterator[None]:
+        """Yields after each page. Unless this is the `last` run, it may be dropped and run anew.
+
+        The moments come in order. They alone say what came first across two logs.
+        """
+        self._moments = iter(moments)
+        self._next_moment = next(self._moments, None)
         self._pages = {log: pages(log, chain.head.position) for log, chain in self.chains.items()}
         while page := self._next_page(CONTROL_LOG):
             self._check_control(page)
@@ -134,10 +163,13 @@ class Audit:
             for entry in page:
                 self._check_ledger(entry)
             yield
-        self.books.ledger_ended(self.chains[LEDGER_LOG].head.position)
+        self.books.ledger_ended(end := self.chains[LEDGER_LOG].head.position)
+        self._pass_moments_before(end + 1)
         for name, log in self._logs.items():
             while True:
                 log.settlement.ledger_ended(self._pace)
+                while self._bench.staff_acts:
+                    self._staff.check_table(self._bench.staff_acts.pop())
                 if last:
                     self.unsettled += sum(map(needs_answer, log.settlement.claims))
                     log.settlement.claims.clear()
@@ -158,13 +190,21 @@ class Audit:
         for entry in past.binding_control(control_position):
             self._bench.control.add(entry, ControlEvent.FromString(entry.body))
         self._bench.control.position = control_position
-        self._bench.unheeded.minutes = place.unheeded_minutes
+        self._bench.unheeded.delays = place.delays
+        self._bench.voids.restored_until = place.restored_until
+        self._bench.staff_acts = list(map(Recorded.of, past.entries_at(place.staff_acts)))
         for entry in past.entries_at(place.open_entries):
             if entry.log == LEDGER_LOG:
                 event = LedgerEvent.FromString(entry.body)
                 self._logs[event.cause.log].settlement.add_answer(entry, event)
             else:
                 self._logs[entry.log].settlement.add_table_event(Recorded.of(entry))
+
+    def _pass_moments_before(self, ledger_position: int) -> None:
+        while (moment := self._next_moment) is not None and moment.get(
+            LEDGER_LOG, 0
+        ) < ledger_position:
+            self._pace.committed, self._next_moment = moment, next(self._moments, None)
 
     def _next_page(self, log: str) -> list[Entry]:
         page = next(self._pages[log], [])
@@ -193,24 +233,49 @@ class Audit:
     def _check_ledger(self, entry: Entry) -> None:
         if event := self._decode(entry, LedgerEvent):
             name, postings, cause = event.WhichOneof("fact") or "", posted(event), event.cause
-            if log := self._logs.get(cause.log):
+            log = self._logs.get(cause.log)
+            self._keep_pace(entry, cause.log if log else None)
+            if log:
                 chain = self.chains[cause.log]
                 while chain.head.position < cause.position and self._read_on(cause.log):
                     log.settlement.pass_over(cause.position)
                 log.settlement.settle(entry, event, name, postings)
-                if found := self._bench.unheeded.answered(cause, entry.time_ms):
+                if found := self._bench.unheeded.answered(cause, entry.time_ms, self._pace):
                     self._bench.report(found)
             elif name in NEED_A_CAUSE and cause.log not in TABLE_LOGS:
                 self._check_uncaused(entry, event, name)
             self.books.check(entry, event, name, postings)
             if name != "hand_settled":
                 self._check_omissions(entry, event, name)
+                self._staff.check_ledger(entry, event, name, self._pace.committed)
                 if name == "calendar_set":
                     self.periods.append(event.calendar_set)
-            self._pace.note(entry.time_ms, cause.log if log else None)
+                elif name == "floor_restored":
+                    self._check_restore(entry, event.floor_restored.checkpoint)
+        elif entry.kind == LOG_TAKEN:
+            self._ledger_taken_at = entry.position
         self._bench.witness.floor_event(entry, event)
         if self._wallet_books and self._wallet_books.position == entry.position:
             self.books.compare(*self._wallet_books)
+
+    def _keep_pace(self, entry: Entry, answered_log: str | None) -> None:
+        self._pass_moments_before(entry.position)
+        if self._pace.note(entry.position, self.books.standing.steady_ms(entry), answered_log):
+            self._staff.minute_began(self._pace.committed | {LEDGER_LOG: entry.position})
+
+    def _check_restore(self, entry: Entry, number: int) -> None:
+        """Otherwise a wallet could invent a restore, after which cash passes limits and bars.
+
+        A restore writes its entry before any wallet takes the ledger.
+        """
+        ends = [
+            heads_of(restore).get(LEDGER_LOG, START).position
+            for restore in self._bench.voids.restores
+            if restore.number == number
+        ]
+        if not any(self._ledger_taken_at <= end < entry.position for end in ends):
+            actual = f"checkpoint {number} signs no restore before this entry"
+            self._bench.report(finding(Check.CHECKPOINT, entry, "a signed restore", actual))
 
     def _check_omissions(self, entry: Entry, event: LedgerEvent, name: str) -> None:
         if name in CASH_KINDS and name == entry.kind:

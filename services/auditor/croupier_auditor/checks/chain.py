@@ -17,6 +17,14 @@ class Pin(NamedTuple):
     signed_by: str
 
 
+class _Rewrite(NamedTuple):
+    """The first pin of a run that the log does not fit, and the entries at the run's two ends."""
+
+    pin: Pin
+    first: Entry
+    last: Entry
+
+
 _NO_PIN = Pin(2**63, b"", "")
 
 
@@ -28,6 +36,8 @@ class ChainCheck:
         self.signed_position = 0
         self._report, self._pins = report, iter(pins)
         self._pin = next(self._pins, _NO_PIN)
+        # A rewrite changes every later hash too, so a run of pins that differ is one finding.
+        self._rewrite: _Rewrite | None = None
 
     def check(self, entries: Iterable[Entry]) -> None:
         position, previous = self.head
@@ -37,7 +47,7 @@ class ChainCheck:
                 previous, log, at, stream, version, kind, time_ms, request, body, private
             )
             if at != position + 1:
-                self._report_gap(position + 1, entry)
+                self._report_gap(position + 1, entry, due)
             elif hash_ != due:
                 expected, actual = f"hash {due.hex()}", f"hash {hash_.hex()}"
                 self._report(finding(Check.CHAIN, entry, expected, f"{actual}: it was changed"))
@@ -47,6 +57,7 @@ class ChainCheck:
         self.head = Head(position, previous)
 
     def finish(self) -> None:
+        self._report_rewrite()
         if self._pin is not _NO_PIN:
             last = max(chain([self._pin], self._pins))
             expected = f"entries up to {last.position}, as {last.signed_by} signed"
@@ -54,8 +65,9 @@ class ChainCheck:
             actual = f"the log ends at {end}" if end else "the log is missing"
             self._report(finding_in_log(Check.CHECKPOINT, self.log, end + 1, expected, actual))
 
-    def _report_gap(self, position: int, entry: Entry) -> None:
-        actual = f"the next entry is at {entry.position}"
+    def _report_gap(self, position: int, entry: Entry, digest: bytes) -> None:
+        # The chain cannot vouch for this entry, so the finding does: a later change makes another.
+        actual = f"the next entry is at {entry.position}, with digest {digest.hex()}"
         gap = finding_in_log(Check.CHAIN, self.log, position, f"an entry at {position}", actual)
         gap.time_ms = entry.time_ms
         self._report(gap)
@@ -66,13 +78,20 @@ class ChainCheck:
             # It lies in a gap, or behind an earlier pin, and either has been reported.
             return
         if pin.hash == entry.hash:
+            self._report_rewrite()
             self.signed_position = pin.position
+        else:
+            self._rewrite = (self._rewrite or _Rewrite(pin, entry, entry))._replace(last=entry)
+
+    def _report_rewrite(self) -> None:
+        if self._rewrite is None:
             return
+        (pin, first, last), self._rewrite = self._rewrite, None
         expected = f"hash {pin.hash.hex()}, as {pin.signed_by} signed"
         actual = (
-            f"hash {entry.hash.hex()}: the log was rewritten between"
+            f"hash {first.hash.hex()}: the log was rewritten between"
             f" {min(self.signed_position + 1, pin.position)} and {pin.position}"
         )
-        self._report(finding(Check.CHECKPOINT, entry, expected, actual))
-        # Every later hash differs too.
-        self._pin = _NO_PIN
+        if last is not first:
+            actual += f" (and differs up to {last.position}, which has hash {last.hash.hex()})"
+        self._report(finding(Check.CHECKPOINT, first, expected, actual))

@@ -39,6 +39,20 @@ class Breach(NamedTuple):
         return f"{self.how} at control position {self.ban.position}"
 
 
+class Bans(NamedTuple):
+    """All of one player, one table or the floor, and what it is to go against them."""
+
+    in_order: Sequence[Ban]
+    how: str
+
+    def in_force(self, after: int, last: int, now_ms: int) -> Iterator[Breach]:
+        """By the control log between two positions."""
+        within = [ban for ban in self.in_order if after < ban.position <= last]
+        for ban in takewhile(lambda ban: ban.until_ms, reversed(within)):
+            if ban.until_lifted or ban.until_ms > now_ms:
+                yield Breach(ban, self.how)
+
+
 class ControlHistory:
     def __init__(self) -> None:
         self.position = 0
@@ -88,37 +102,23 @@ class ControlHistory:
         written = ((ban.time_ms, ban.until_ms) for ban in reversed(bans or ()))
         return None if (entry.time_ms, until_ms) in written else due
 
-    def objection(self, event: TableEvent, breach: Breach | None) -> str | None:
+    def objection(self, event: TableEvent, bans: Sequence[Bans]) -> str | None:
         """Why a hand should not have started, by what its dealer says that it had read."""
         seen = event.hand_started.control_position
         if seen > self.position:
             return f"it cites control position {seen}, and that log ends at {self.position}"
-        return str(breach) if breach and breach.ban.position <= seen else None
+        breaches = [breach for each in bans for breach in each.in_force(0, seen, event.time_ms)]
+        return str(min(breaches)) if breaches else None
 
-    def breach(self, table: Table, event: TableEvent) -> Breach | None:
-        """The first ban that a hand goes against, of those it had read or that predate it."""
-        if not (self._bars or self._shutdowns or table.id in self._freezes):
-            return None
-        return min(self._breaches(table, event), default=None)
-
-    def _breaches(self, table: Table, event: TableEvent) -> Iterator[Breach]:
-        for ban in _in_force(self._shutdowns, event):
-            yield Breach(ban, "a hand starts, though the floor was shut")
-        for ban in _in_force(self._freezes.get(table.id, ()), event):
-            yield Breach(ban, "a hand starts, though the table was frozen")
-        for player in starters(event.hand_started):
+    def bans_on(self, table: Table, event: TableEvent) -> list[Bans]:
+        """All that have ever been put on the floor, the table or the players of a hand."""
+        found = []
+        if self._shutdowns:
+            found.append(Bans(self._shutdowns, "a hand starts, though the floor was shut"))
+        if freezes := self._freezes.get(table.id):
+            found.append(Bans(freezes, "a hand starts, though the table was frozen"))
+        for player in starters(event.hand_started) if self._bars else ():
             sitting = table.sittings.get(player.sitting)
             if sitting and (bars := self._bars.get(sitting.player_id)):
-                for ban in _in_force(bars, event):
-                    yield Breach(ban, f"seat {player.seat} is dealt in, though barred")
-
-
-def _in_force(bans: Sequence[Ban], event: TableEvent) -> Iterator[Ban]:
-    """At a hand's start: those that its dealer had read, and those that it had yet to."""
-    seen, now_ms = event.hand_started.control_position, event.time_ms
-    read = [ban for ban in bans if ban.position <= seen]
-    unread = [ban for ban in bans[len(read) :] if ban.time_ms <= now_ms]
-    for group in (read, unread):
-        for ban in takewhile(lambda ban: ban.until_ms, reversed(group)):
-            if ban.until_lifted or ban.until_ms > now_ms:
-                yield ban
+                found.append(Bans(bars, f"seat {player.seat} is dealt in, though barred"))
+        return found

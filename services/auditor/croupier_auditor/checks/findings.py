@@ -1,8 +1,10 @@
 """A finding names an entry, what was expected there, and what is there."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from copy import copy
 from enum import StrEnum, auto
+from hashlib import sha256
 from itertools import islice
 from typing import Any
 
@@ -12,6 +14,7 @@ from google.protobuf.message import Message
 from croupier.cards.card import DECK, format_cards
 from croupier.journal import Entry
 from croupier.v1.audit_log_pb2 import Finding
+from croupier_auditor.checks.pace import WORKING_MINUTES
 
 _MAX_FINDINGS_PER_CHECK = 100
 _MAX_TEXT_CHARS = 1_000
@@ -36,16 +39,26 @@ class Check(StrEnum):
     CASH = auto()
     FREEZE = auto()
     BALANCE = auto()
+    STAFF = auto()
+    # This release is too old for the journal.
+    VERSION = auto()
+
+
+NEGLECTED = f"none in {WORKING_MINUTES} minutes of the wallet's work"
 
 
 class Findings:
     """Keeps the first few of each check, since one fault can upset every entry after it."""
 
-    def __init__(self) -> None:
+    def __init__(self, acknowledged_ids: Collection[str] = ()) -> None:
+        self._acknowledged_ids = acknowledged_ids
         self._kept: list[Finding] = []
         self._counts: Counter[str] = Counter()
 
     def report(self, found: Finding) -> None:
+        # Before the count, so that closed findings leave room for open ones.
+        if self._is_closed(found):
+            return
         self._counts[found.check] += 1
         if self._counts[found.check] <= _MAX_FINDINGS_PER_CHECK and found not in self._kept:
             self._kept.append(found)
@@ -53,6 +66,26 @@ class Findings:
     def take(self) -> list[Finding]:
         kept, self._kept, self._counts = self._kept, [], Counter()
         return kept
+
+    def _is_closed(self, found: Finding) -> bool:
+        """A fault that goes on, or that keeps the audit from the rest, stays open until it ends."""
+        goes_on = found.check in (Check.FILE, Check.FREEZE, Check.VERSION)
+        if not self._acknowledged_ids or goes_on or found.actual == NEGLECTED:
+            return False
+        return finding_id(found) in self._acknowledged_ids
+
+
+def finding_id(found: Finding) -> str:
+    """Covers all that a finding says, so an acknowledgement closes that finding and no other."""
+    bare = copy(found)
+    bare.ClearField("id")
+    return sha256(bare.SerializeToString()).hexdigest()[:32]
+
+
+def with_id(found: Finding) -> Finding:
+    named = copy(found)
+    named.id = finding_id(found)
+    return named
 
 
 def finding(check: Check, entry: Entry, expected: str, actual: str, hand: int = 0) -> Finding:

@@ -13,9 +13,9 @@ from croupier.ledger.postings import Postings, held_account, showdown_postings
 from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.ledger_pb2 import HandSettled, LedgerEvent
 from croupier_auditor.checks.books import in_cents
-from croupier_auditor.checks.findings import Check, Report, differences, finding
+from croupier_auditor.checks.findings import NEGLECTED, Check, Report, differences, finding
 from croupier_auditor.checks.freezes import aside_in_cents, due_aside
-from croupier_auditor.checks.pace import WORKING_MINUTES, WalletPace
+from croupier_auditor.checks.pace import WalletPace
 from croupier_auditor.checks.standing import SetAside, Standing
 from croupier_auditor.checks.witness import Recorded
 
@@ -93,7 +93,7 @@ class SettlementCheck:
     def ledger_ended(self, pace: WalletPace) -> None:
         first = next(filter(needs_answer, self.claims), None)
         if first and pace.has_neglected(first.entry):
-            self._report_unsettled(first, f"none in {WORKING_MINUTES} minutes of the wallet's work")
+            self._report_unsettled(first, NEGLECTED)
         # A dealer cites only what is committed, so no later entry can be the answer.
         for position, recorded in self._closings.items():
             self._report_no_answer(position, recorded)

@@ -8,6 +8,7 @@ from croupier.v1.audit_log_pb2 import Checkpoint
 from croupier_auditor.checkpoints import BadCheckpoint, abandons, heads_of, in_force, read_line
 from croupier_auditor.checks.chain import Pin
 from croupier_auditor.checks.findings import Check, Report, finding_in_log
+from croupier_auditor.checks.pace import Moment
 
 
 @dataclass
@@ -56,3 +57,18 @@ def pins(
                 number > checkpoint.number and head.position > end for number, end in cuts
             ):
                 yield Pin(head.position, head.hash, f"checkpoint {checkpoint.number}")
+
+
+def moments(checkpoints: Iterable[Checkpoint], restores: Sequence[Checkpoint]) -> Iterator[Moment]:
+    """The heads of each checkpoint that signed this history, and nothing that a restore lost."""
+    restores = in_force(restores)
+    cuts = [(cut.number, heads_of(cut)) for cut in restores]
+    for checkpoint in checkpoints:
+        is_lost = any(
+            head.position > heads.get(head.log, START).position
+            for number, heads in cuts
+            if number > checkpoint.number
+            for head in checkpoint.heads
+        )
+        if not (is_lost or any(abandons(restore, checkpoint) for restore in restores)):
+            yield {head.log: head.position for head in checkpoint.heads}

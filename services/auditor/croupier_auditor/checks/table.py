@@ -10,19 +10,21 @@ from google.protobuf.message import DecodeError
 
 from croupier.cards.shuffle import SECRET_BYTES
 from croupier.games.deck import Deck
-from croupier.games.events import UnknownEvent, seal_context
+from croupier.games.events import UnknownEvent, UnknownVersion, seal_context
 from croupier.games.replay import expected_event
 from croupier.games.table import Table
+from croupier.games.versions import Versions
 from croupier.journal import Entry
 from croupier.refusals import Refused
 from croupier.runtime.keys import MissingKey
 from croupier.runtime.seals import BrokenSeal
-from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, VOID_CAUSE_RESTORE, TableEvent, TablePrivate
+from croupier.v1.events_pb2 import TableEvent
 from croupier_auditor.checks.blind import PLACES, BlindDeal
 from croupier_auditor.checks.commitments import Commitments
 from croupier_auditor.checks.control import ControlHistory
 from croupier_auditor.checks.findings import Check, Report, differences, finding, in_brief
 from croupier_auditor.checks.unheeded import UnheededBans
+from croupier_auditor.checks.voids import Voids
 from croupier_auditor.checks.witness import HAND_ENDS, Recorded, Witness
 
 # What the rules may raise when they are given an event that no honest dealer writes.
@@ -44,12 +46,17 @@ class Bench:
     # Only for an audit that runs from the first hand to the last.
     commitments: Commitments | None = None
     unheeded: UnheededBans = field(default_factory=UnheededBans)
+    voids: Voids = field(default_factory=Voids)
+    # Table events that name staff, until the ledger has been read.
+    staff_acts: list[Recorded] = field(default_factory=list)
+    # A hand names a version that this release lacks, so its table goes unchecked from there.
+    met_unknown_version: bool = False
     hands: int = 0
     blind_hands: int = 0
 
 
 class TableCheck:
-    __slots__ = ("_bench", "_held", "_in_doubt", "_lost", "table")
+    __slots__ = ("_bench", "_held", "_in_doubt", "_is_too_new", "_lost", "_unchecked", "table")
 
     def __init__(self, table: Table, bench: Bench) -> None:
         self.table, self._bench = table, bench
@@ -57,7 +64,9 @@ class TableCheck:
         # After a finding the rest of its hand is bound to differ too, and goes unreported.
         self._in_doubt = False
         # After an event that cannot be applied, the table's state is unknown for good.
-        self._lost = False
+        self._lost = self._is_too_new = False
+        # The latest event that went unchecked for that reason.
+        self._unchecked: Entry | None = None
 
     def add(self, recorded: Recorded) -> None:
         name = recorded.name
@@ -77,6 +86,13 @@ class TableCheck:
         if self._held:
             held, self._held = self._held, []
             self._replay(held, None)
+
+    def report_unchecked(self) -> None:
+        """So that acknowledging the first fault does not cover all that the table does later."""
+        if self._unchecked and not self._is_too_new:
+            actual = "none up to this one, since an earlier event cannot be applied"
+            expected = "events that can be checked"
+            self._bench.report(finding(Check.RULES, self._unchecked, expected, actual))
 
     def resume(self, checked: Iterable[Entry]) -> None:
         """Goes through entries that an earlier run checked, up to the hand that it still held."""
@@ -121,7 +137,13 @@ class TableCheck:
     def _replay(self, events: list[Recorded], deck: Deck | None) -> None:
         table, blind = self.table, BlindDeal()
         self._in_doubt = False
-        for recorded in () if self._lost else events:
+        if self._lost:
+            self._unchecked = events[-1].entry
+            return
+        if events[0].name == "hand_started" and not self._knows_versions(events[0]):
+            self._lost = self._is_too_new = self._bench.met_unknown_version = True
+            return
+        for recorded in events:
             fact = recorded.fact
             try:
                 due = (
@@ -141,6 +163,14 @@ class TableCheck:
                 self._lost = True
                 return
 
+    def _knows_versions(self, start: Recorded) -> bool:
+        try:
+            Versions.named_by(start.fact.event, self.table.game)
+        except UnknownVersion as unknown:
+            self._fault(Check.VERSION, start, "a hand that this release can replay", str(unknown))
+            return False
+        return True
+
     def _compare(self, recorded: Recorded, due: TableEvent | None) -> None:
         event = recorded.fact.event
         if due is None:
@@ -154,14 +184,14 @@ class TableCheck:
     def _check_people(self, recorded: Recorded, last: Recorded) -> None:
         event, private = recorded.fact
         if recorded.name == "hand_started":
-            breach = self._bench.control.breach(self.table, event)
-            if objection := self._bench.control.objection(event, breach):
+            bans = self._bench.control.bans_on(self.table, event)
+            if objection := self._bench.control.objection(event, bans):
                 self._fault(Check.CONTROL, recorded, "no such hand", objection)
-            elif breach and last.name == "showdown":
-                self._bench.unheeded.add(recorded, last.entry, breach)
+            elif bans and last.name == "showdown":
+                self._bench.unheeded.add(recorded, last.entry, bans)
         elif recorded.name == "hand_voided":
-            if not _may_void(event, private or TablePrivate()):
-                self._fault(Check.RULES, recorded, "a void that two people ordered", "one without")
+            if texts := self._bench.voids.objection(recorded):
+                self._fault(Check.RULES, recorded, *texts)
         elif recorded.name in ("buy_in_requested", "player_left"):
             sitting, named = self.table.sittings.get(event.sitting), private and private.player_id
             if sitting and sitting.player_id != named:
@@ -172,12 +202,3 @@ class TableCheck:
             hand = recorded.fact.event.hand
             self._bench.report(finding(check, recorded.entry, expected, actual, hand))
         self._in_doubt = True
-
-
-def _may_void(event: TableEvent, order: TablePrivate) -> bool:
-    """Otherwise a dealer could call off every hand that the house is about to lose."""
-    if event.hand_voided.cause == VOID_CAUSE_NO_BETS:
-        return True
-    if event.hand_voided.cause == VOID_CAUSE_RESTORE:
-        return bool(order.staff_id)
-    return bool(order.staff_id) and order.approver_id not in ("", order.staff_id)

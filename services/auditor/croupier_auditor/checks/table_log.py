@@ -51,12 +51,15 @@ class TableLogCheck:
                 continue
             table.add(recorded)
             if kind not in _KINDS_OF_PLAY:
+                if (order := recorded.fact.private) and (order.staff_id or order.approver_id):
+                    self._bench.staff_acts.append(recorded)
                 self.settlement.add_table_event(recorded)
                 self._bench.witness.table_event(table.table, recorded)
 
     def finish(self) -> None:
         for table in filter(None, self._tables.values()):
             table.finish()
+            table.report_unchecked()
 
     def _meet(self, recorded: Recorded) -> TableCheck | None:
         entry = recorded.entry

@@ -3,20 +3,24 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from importlib import metadata
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
 from croupier.games import snapshot
-from croupier.journal import Connection, Head
+from croupier.journal import Connection, Entry, Head
 from croupier.v1.audit_log_pb2 import Finding
 from croupier_auditor.checks.audit import Place
 from croupier_auditor.checks.standing import Freeze, Standing
 
 # An index of another layout is dropped and made again. Count up when what it holds changes.
-LAYOUT = f"3/{snapshot.LAYOUT}"
+LAYOUT = f"4/{snapshot.LAYOUT}"
+RELEASE = metadata.version("croupier")
 PLACE, STANDING = TypeAdapter(Place), TypeAdapter(Standing)
 BOOKS = ""
+# The sheet of what players were owed. Its figures are levels, and are replaced and not added to.
+OWED = "owed"
 QUARTER_MS = 15 * 60_000
 
 READ_PLACE = "SELECT layout, place FROM croupier.audit_place"
@@ -34,7 +38,8 @@ _ADD_TALLIES = """
     INSERT INTO croupier.audit_tallies
     SELECT * FROM unnest(%s::bigint[], %s::text[], %s::text[], %s::text[], %s::numeric[])
     ON CONFLICT (sheet, quarter_ms, subject, figure)
-    DO UPDATE SET amount = audit_tallies.amount + excluded.amount
+    DO UPDATE SET amount = excluded.amount
+        + CASE WHEN excluded.sheet = 'owed' THEN 0 ELSE audit_tallies.amount END
 """
 _ADD_SNAPSHOT = (
     "INSERT INTO croupier.audit_snapshots VALUES (%s, %s, %s, %s, %s) ON CONFLICT DO NOTHING"
@@ -45,9 +50,11 @@ _ADD_NOTE = "INSERT INTO croupier.audit_notes VALUES (%s, %s, %s, %s, %s, %s, %s
 def stored_place(rows: Sequence[tuple[Any, ...]]) -> Place | None:
     """From the rows of `READ_PLACE`. One that is damaged is as good as none."""
     try:
-        return PLACE.validate_json(rows[0][1]) if rows and rows[0][0] == LAYOUT else None
+        place = PLACE.validate_json(rows[0][1]) if rows and rows[0][0] == LAYOUT else None
     except ValueError:
         return None
+    # Another release may know the hands that were left out.
+    return place if place and place.outdated_release in ("", RELEASE) else None
 
 
 class HandRow(NamedTuple):
@@ -90,6 +97,7 @@ class Batch:
     first: bool = False
     heads: dict[str, Head] = field(default_factory=dict)
     place: bytes = b""
+    is_too_old: bool = False
     freezes: dict[str, Freeze] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     hands: list[HandRow] = field(default_factory=list)
@@ -99,11 +107,16 @@ class Batch:
     tallies: Counter[tuple[int, str, str, str]] = field(default_factory=Counter)
 
     def tally(self, time_ms: int, sheet: str, subject: str, **figures: int) -> None:
-        # Even a crooked dealer's time must fit its column.
-        quarter_ms = max(time_ms - time_ms % QUARTER_MS, 0)
+        quarter_ms = _quarter_ms(time_ms)
         for figure, amount in figures.items():
             if amount:
                 self.tallies[quarter_ms, sheet, subject, figure] += amount
+
+    def note_owed(self, entry: Entry, cents: int) -> None:
+        """Not as a sum of changes, which an entry with a wrong date would upset on every day."""
+        quarter_ms = _quarter_ms(entry.time_ms)
+        self.tallies[quarter_ms, OWED, "", "position"] = entry.position
+        self.tallies[quarter_ms, OWED, "", "cents"] = cents
 
     async def store(self, connection: Connection) -> None:
         """Runs inside the transaction that journals the findings."""
@@ -122,3 +135,8 @@ class Batch:
         for statement, rows in ((_ADD_SNAPSHOT, self.snapshots), (_ADD_NOTE, self.notes)):
             if rows:
                 await cursor.executemany(statement, rows)
+
+
+def _quarter_ms(time_ms: int) -> int:
+    # Even a crooked dealer's time must fit its column.
+    return max(time_ms - time_ms % QUARTER_MS, 0)

@@ -1,15 +1,19 @@
 """An event's fields as a line for people, in the report of significant events."""
 
-from datetime import UTC, datetime
+import re
 from typing import Any
 
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
+from croupier.gaming_days import Calendar
 from croupier.money import format_money
 
 _MAX_CHARS = 1_000
-_LAST_MS = datetime(9999, 1, 1, tzinfo=UTC).timestamp() * 1000
+_LAST_MS = 10**14
+# The index does not depend on the calendar, so a moment is kept as a number. No person's text has
+# this control character.
+_MOMENT = re.compile("\x1f([0-9]{1,14})\x1f")
 
 
 def detail_of(
@@ -22,6 +26,11 @@ def detail_of(
         _fields(fact) if fact else "",
     )
     return ", ".join(filter(None, parts))[:_MAX_CHARS]
+
+
+def with_local_times(detail: str, calendar: Calendar) -> str:
+    local = _MOMENT.sub(lambda ms: f"{calendar.local(int(ms[1])):%Y-%m-%d %H:%M %Z}", detail)
+    return local.replace("\x1f", "")
 
 
 def _fields(message: Message) -> str:
@@ -41,9 +50,9 @@ def _value(field: Any, value: Any) -> str:
         return str(choice.name).removeprefix(prefix).replace("_", " ").lower()
     if field.name.endswith("_cents"):
         return format_money(value)
-    # Moments have 64 bits, and lengths of time 32.
-    if field.name.endswith("_ms") and field.type == FieldDescriptor.TYPE_UINT32:
-        return f"{value / 1000:g} s"
+    # Moments are int64, and lengths of time are of other types.
+    if field.name.endswith("_ms") and field.type != FieldDescriptor.TYPE_INT64:
+        return f"{value / 1000:.15g} s"
     if field.name.endswith("_ms") and 0 < value < _LAST_MS:
-        return f"{datetime.fromtimestamp(value // 1000, UTC):%Y-%m-%d %H:%M} UTC"
+        return f"\x1f{value}\x1f"
     return str(value)

@@ -12,10 +12,12 @@ from croupier.games.table import Table
 from croupier.journal import LEDGER_LOG, LOG_TAKEN, Entry
 from croupier.ledger import accounts
 from croupier.ledger.postings import posted
+from croupier.runtime.identity import OWNER
 from croupier.v1.audit_log_pb2 import AuditEvent
 from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, TableEvent, TablePrivate
-from croupier.v1.ledger_pb2 import LedgerEvent
+from croupier.v1.ledger_pb2 import ClockReading, LedgerEvent
 from croupier_auditor.checks.cash import CASH_KINDS
+from croupier_auditor.checks.findings import finding_id
 from croupier_auditor.checks.standing import Standing
 from croupier_auditor.checks.table import NONSENSE
 from croupier_auditor.checks.witness import Recorded, Witness
@@ -36,6 +38,8 @@ _SIGNIFICANT_IN_THE_LEDGER = frozenset((
     "balance_adjusted", "event_set_aside", "freeze_lifted", "win_approved", "win_rejected",
     "self_excluded", "time_limit_reached", "limit_set", "details_erased", "locked_out", "revoked",
     "staff_added", "terminal_added", "terminal_enrolled", "floor_opened", "policy_set",
+    "calendar_set", "clock_stepped", "bar_reinstated", "floor_restored", "floor_reopened",
+    "shortfall_covered",
 ))  # fmt: skip
 _FLOOR_FIGURES = {
     "cash_deposited": "deposits",
@@ -104,18 +108,20 @@ class Indexer(Witness):
         elif name in ("hand_settled", "freeze_lifted"):
             for win in fact.held_wins:
                 self._note(entry, "win_held", win.player_id, "", "", win.amount_cents)
-        if name in _SIGNIFICANT_IN_THE_LEDGER:
+        if _is_significant(event, name):
             # An erased person's marks are there to be matched, not read.
             told = None if name == "details_erased" else fact
-            detail = detail_of(told, event.reason, event.approver_id)
+            if name == "clock_stepped":
+                told = ClockReading(step_ms=fact.step_ms)
+            detail = detail_of(told, event.reason, event.approver_id, _circumstances(event, name))
             self._note(entry, name, event.player_id or event.table_id, event.actor_id, detail)
 
     def _tally_money(self, entry: Entry, event: LedgerEvent, name: str) -> None:
         tally = partial(self.batch.tally, entry.time_ms)
+        balance = self._standing.balances.get
+        self.batch.note_owed(entry, -sum([balance(name, 0) for name in accounts.FLOOR_ACCOUNTS]))
         for account, cents in posted(event):
-            if account in accounts.FLOOR_ACCOUNTS:
-                tally(FLOOR, "", owed=-cents)
-            # What the house made good, or kept, at the release of a frozen table.
+            # What the house made good, or kept, at a frozen table's release or after a restore.
             if account == accounts.ERRORS:
                 tally(FLOOR, "", adjustments=-cents)
         if name in _FLOOR_FIGURES:
@@ -127,11 +133,18 @@ class Indexer(Witness):
     def _audit_event(self, entry: Entry, event: AuditEvent) -> None:
         if event.HasField("finding"):
             found = event.finding
-            self._note(entry, "finding", found.table_id or found.log, "", detail_of(found))
+            detail = detail_of(found, about=f"id: {finding_id(found)}")
+            self._note(entry, "finding", found.table_id or found.log, "", detail)
         elif event.HasField("cards_revealed"):
             look = event.cards_revealed
             detail = detail_of(None, look.reason, about=f"hand: {look.hand or 'all'}")
             self._note(entry, "cards_revealed", look.table_id, look.staff_id, detail)
+        elif event.HasField("findings_acknowledged"):
+            done = event.findings_acknowledged.acknowledgement
+            for found in done.findings:
+                detail = detail_of(None, done.reason, done.approver_id, f"id: {finding_id(found)}")
+                subject = found.table_id or found.log
+                self._note(entry, "finding_acknowledged", subject, done.staff_id, detail)
         elif event.checkpoints_kept.HasField("restore"):
             self._note(entry, "restore", "", "", detail_of(event.checkpoints_kept.restore))
 
@@ -148,6 +161,22 @@ class Indexer(Witness):
         subject, staff, detail = (text.replace("\0", "") for text in (subject, staff, detail))
         place = entry.time_ms, entry.log, entry.position
         self.batch.notes.append(NoteRow(*place, kind, subject, staff, detail, cents))
+
+
+def _is_significant(event: LedgerEvent, name: str) -> bool:
+    if name == "secret_changed":
+        return event.actor_id != event.secret_changed.id
+    if name in CASH_KINDS:
+        return bool(getattr(event, name).lost_receipt)
+    return name in _SIGNIFICANT_IN_THE_LEDGER
+
+
+def _circumstances(event: LedgerEvent, name: str) -> str:
+    if event.HasField("carried_from"):
+        return "carried over by a restore"
+    on_staff = name == "staff_added" or (name == "secret_changed" and not event.player_id)
+    alone = on_staff and event.actor_id == OWNER and not event.approver_id
+    return "by the folder's owner alone" if alone else ""
 
 
 def _subject(table: Table) -> str:

@@ -1,0 +1,165 @@
+"""That the staff who are named in an entry were on the ledger's roster, in a role for that act.
+
+A call that was let in just before a revocation may commit just after it, and a service may stall
+in between. So an act of revoked staff is a fault only once its log has grown in ten different
+minutes since.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from croupier.journal import LEDGER_LOG, START, Entry
+from croupier.runtime.identity import APPROVER_ROLES, DAY_MS, OWNER
+from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_AUDITOR, ROLE_CASHIER, Role
+from croupier.v1.audit_log_pb2 import Checkpoint
+from croupier.v1.ledger_pb2 import LedgerEvent
+from croupier_auditor.checkpoints import heads_of
+from croupier_auditor.checks.findings import Check, Report, finding
+from croupier_auditor.checks.pace import WORKING_MINUTES, Moment
+from croupier_auditor.checks.standing import Standing
+from croupier_auditor.checks.witness import Recorded
+
+_STAFF = "staff:"
+_OFFICE, _PIT = (ROLE_ADMINISTRATOR,), APPROVER_ROLES
+_CAGE = (ROLE_CASHIER, *_PIT)
+_ANY = (ROLE_AUDITOR, *_CAGE)
+
+# Who may cause each kind of ledger entry. A kind that only follows from another is not listed.
+_ROLES: dict[str, Collection[int]] = {
+    **dict.fromkeys(("signed_in", "signed_out"), _ANY),
+    **dict.fromkeys(("account_opened", "cash_deposited", "cash_paid", "balance_adjusted"), _CAGE),
+    **dict.fromkeys(("limit_set", "self_excluded", "secret_changed"), _CAGE),
+    **dict.fromkeys(("win_approved", "win_rejected", "freeze_lifted"), _PIT),
+    **dict.fromkeys(("revoked", "floor_reopened"), _PIT),
+    **dict.fromkeys(("staff_added", "terminal_added", "details_erased", "policy_set"), _OFFICE),
+}
+_PLAYERS_OWN = ("signed_in", "signed_out", "limit_set", "self_excluded", "secret_changed")
+# Release 0.1.0's digests are shorter, and it let one administrator add or reset an approver.
+_DIGEST_BYTES = 64
+
+
+@dataclass
+class Member:
+    role: int
+    # Of the entry that added them, and a moment before it.
+    position: int
+    before: Moment
+    # From their revocation on: the minutes in which each log has grown.
+    minutes_since: dict[str, int] | None = None
+    # The last position of each log at which they may still be named.
+    until: Moment = field(default_factory=dict)
+
+
+@dataclass
+class Roster:
+    members: dict[str, Member] = field(default_factory=dict)
+    last_minute: Moment = field(default_factory=dict)
+    approvers_take_two: bool = False
+    # By a restore's checkpoint: until when a token from the lost history may still work.
+    lost_tokens_until_ms: dict[int, int] = field(default_factory=dict)
+
+
+class StaffCheck:
+    def __init__(
+        self, report: Report, roster: Roster, standing: Standing, restores: Sequence[Checkpoint]
+    ) -> None:
+        self.roster, self._report, self._standing = roster, report, standing
+        self._restores = [(restore, heads_of(restore)) for restore in restores]
+
+    def minute_began(self, moment: Moment) -> None:
+        earlier, self.roster.last_minute = self.roster.last_minute, moment
+        grown = {log for log, position in moment.items() if position > earlier.get(log, 0)}
+        for member in self.roster.members.values():
+            if (minutes := member.minutes_since) is None:
+                continue
+            for log in grown - member.until.keys():
+                minutes[log] = minutes.get(log, 0) + 1
+                if minutes[log] >= WORKING_MINUTES:
+                    member.until[log] = moment[log]
+
+    def check_ledger(self, entry: Entry, event: LedgerEvent, name: str, before: Moment) -> None:
+        self._follow_restores(entry, event, name)
+        # Its staff are those of the lost history. `BooksCheck` holds it to a restore.
+        if not event.HasField("carried_from"):
+            self._check_name(entry, event.actor_id, _roles_for(event, name))
+            self._check_name(entry, event.approver_id, APPROVER_ROLES)
+            for expected, actual in self._objections(event, name):
+                self._report(finding(Check.STAFF, entry, expected, actual))
+        members = self.roster.members
+        if name == "staff_added":
+            added = event.staff_added
+            members.setdefault(added.staff_id, Member(added.role, entry.position, before))
+        elif (member := members.get(event.revoked.id)) and member.minutes_since is None:
+            member.minutes_since = {}
+
+    def check_table(self, recorded: Recorded) -> None:
+        """The ledger has been read to its end, since a table's log may be read ahead of it."""
+        entry, (event, private) = recorded.entry, recorded.fact
+        for staff_id in (private.staff_id, private.approver_id) if private else ():
+            self._check_name(entry, staff_id, _PIT, event.hand)
+
+    def _check_name(
+        self, entry: Entry, staff_id: str, roles: Collection[int], hand: int = 0
+    ) -> None:
+        if staff_id in ("", OWNER) or not roles:
+            return
+        member = self.roster.members.get(staff_id)
+        if member is None or entry.position <= member.before.get(entry.log, 0):
+            # A demo's console makes its visitors supervisors, with no entry.
+            fault = "" if self._standing.demo else "was not on the staff"
+        elif member.role not in roles:
+            fault = f"has the role {_role_name(member.role)}"
+        else:
+            is_late = entry.position > member.until.get(entry.log, entry.position)
+            fault = "had been revoked" if is_late else ""
+        if fault and not self._may_be_lost(entry, staff_id):
+            expected = f"staff in the role {' or '.join(map(_role_name, roles))}"
+            self._report(finding(Check.STAFF, entry, expected, f"{staff_id}, who {fault}", hand))
+
+    def _objections(self, event: LedgerEvent, name: str) -> Iterator[tuple[str, str]]:
+        roster, actor_id = self.roster, event.actor_id
+        roster.approvers_take_two |= len(event.digest) == _DIGEST_BYTES
+        if name == "staff_added" and event.staff_added.staff_id in roster.members:
+            yield "a new member of staff", f"{event.staff_added.staff_id} again"
+        reset = roster.members.get(event.secret_changed.id)
+        role = reset.role if reset and actor_id != event.secret_changed.id else None
+        is_alone = actor_id != OWNER and event.approver_id in ("", actor_id)
+        if (role or event.staff_added.role) in APPROVER_ROLES and is_alone:
+            approvers = sum(member.role in APPROVER_ROLES for member in roster.members.values())
+            if roster.approvers_take_two and approvers >= 2:
+                yield "two people to add or reset an approver", f"{actor_id or 'nobody'} alone"
+
+    def _follow_restores(self, entry: Entry, event: LedgerEvent, name: str) -> None:
+        """A restore by release 0.1.0 ended no session, and one lasts less than a day."""
+        until_ms = self.roster.lost_tokens_until_ms
+        for restore, heads in self._restores:
+            if entry.position > heads.get(LEDGER_LOG, START).position:
+                until_ms.setdefault(restore.number, max(restore.time_ms, entry.time_ms) + DAY_MS)
+        if name == "floor_restored":
+            until_ms[event.floor_restored.checkpoint] = 0
+
+    def _may_be_lost(self, entry: Entry, staff_id: str) -> bool:
+        """Whether they can have been added and have signed in after a backup that was restored."""
+        member, until_ms = self.roster.members.get(staff_id), self.roster.lost_tokens_until_ms
+        return staff_id.startswith(_STAFF) and any(
+            entry.position > heads.get(entry.log, START).position
+            and entry.time_ms < until_ms.get(restore.number, restore.time_ms + DAY_MS)
+            and (member is None or member.position > heads.get(LEDGER_LOG, START).position)
+            for restore, heads in self._restores
+        )
+
+
+def _roles_for(event: LedgerEvent, name: str) -> Collection[int]:
+    """Empty if the actor need not be staff."""
+    if name in _PLAYERS_OWN and event.actor_id == event.player_id:
+        return ()
+    if event.secret_changed.id == event.actor_id:
+        return _ANY
+    if (event.secret_changed.id or event.revoked.id).startswith(_STAFF):
+        return _OFFICE
+    return _ROLES.get(name, ())
+
+
+def _role_name(role: int) -> str:
+    name = Role.Name(Role.ValueType(role)) if role in Role.values() else str(role)
+    return name.removeprefix("ROLE_").lower()
