@@ -9,6 +9,7 @@ from croupier.refusals import Reason, Refused
 from croupier.v1.action_pb2 import ActionKind
 from croupier.v1.holdem_pb2 import ForcedBet
 from croupier_console.reasons import ConsoleReason
+from croupier_console.templating import TEMPLATES
 from croupier_console.words import choose_language, words_in
 from croupier_dealer.reasons import DealerReason
 from croupier_wallet.books import reasons as _wallet_reasons  # noqa: F401
@@ -57,6 +58,11 @@ def test_french_and_slovak_translate_the_same_refusals_and_they_are_real():
 def test_a_refusal_with_no_translation_keeps_its_english_cause():
     assert words_in("sk").refusal(Refused(DealerReason.NO_SUCH_TABLE)) == "Tento stôl neexistuje."
     assert "does not open" in words_in("sk").refusal(Refused(ConsoleReason.BAD_PASS))
+
+
+def test_a_stored_name_cannot_reverse_the_figures_after_it():
+    page = TEMPLATES.from_string("{{ name }} 12.00").render(name="Ann\u202e<b>\u2028\nLee")
+    assert page == "Ann\ufffd&lt;b&gt;\ufffd\nLee 12.00"
 
 
 def test_each_language_writes_money_in_its_own_way():

@@ -10,6 +10,7 @@ from croupier.games.view import status_text
 from croupier.money import format_money
 from croupier.posted_rules import LANGUAGES
 from croupier.runtime.identity import now_ms
+from croupier.runtime.limits import STEERING
 from croupier.v1.access_pb2 import Role
 from croupier_console.felt.layout import chip_colour, places
 from croupier_console.felt.phases import phase_of
@@ -31,9 +32,17 @@ def _delay(delay_ms: int) -> str:
     return f"{delay_ms:,} ms" if delay_ms < 1_000 else f"{delay_ms / 1000:,.1f} s"
 
 
+def _without_steering(value: object) -> object:
+    """A name that 0.1.0 stored may hold U+202E, which would reverse the figures after it."""
+    if type(value) is not str or value.isprintable():
+        return value
+    return "\n".join(STEERING.sub("\ufffd", line) for line in value.split("\n"))
+
+
 TEMPLATES = Environment(
     loader=PackageLoader("croupier_console"),
     autoescape=True,
+    finalize=_without_steering,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
