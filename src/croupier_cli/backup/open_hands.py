@@ -9,11 +9,10 @@ from typing import NamedTuple
 from croupier.games import play
 from croupier.games.events import KINDS, seal_context
 from croupier.journal import TABLE_LOGS, Chain, Entry, Journal
-from croupier.runtime.identity import now_ms
+from croupier.runtime.identity import OWNER, now_ms
 from croupier.runtime.keys import Keys
 from croupier.runtime.seals import AuditorSeal
 from croupier.v1.events_pb2 import VOID_CAUSE_RESTORE, TablePrivate
-from croupier_cli.floor.folder import OWNER
 from croupier_dealer.recovery import DamagedTable, Recovered, recover
 from croupier_dealer.snapshots import Snapshots
 

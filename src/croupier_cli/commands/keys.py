@@ -102,6 +102,8 @@ def backup(
         passphrase = backup_key.passphrase_from_environment()
         key = BackupKey.with_passphrase(keys, passphrase or ask_secret("A passphrase", twice=True))
         advice = "Keep the passphrase off this machine. Without it, no backup can be opened."
+        if passphrase:
+            advice = f"The passphrase is the one in {backup_key.PASSPHRASE_VARIABLE}.\n{advice}"
     key.save(home)
     print(f"Backups of the floor {floor} are now encrypted to\n{key.public_key}\n{advice}")
     if had_one:
