@@ -10,7 +10,7 @@ from croupier.games.holdem.hand import HoldemHand
 from croupier.phh.amounts import ONE
 from croupier.phh.replay import replay_hand
 from croupier.phh.writer import write_hand
-from croupier.v1.holdem_pb2 import ForcedBet
+from croupier.v1.holdem_pb2 import FORCED_BET_BIG_BLIND, ForcedBet
 from tests.games.holdem.cardroom import CardRoom
 from tests.games.night import Night, any_holdem
 
@@ -94,4 +94,7 @@ def test_pokerkit_opens_every_hand_and_reaches_the_same_stacks():
 def meets_known_difference(events):
     """A short big blind, or a fixed-limit all-in, which PokerKit does not judge by the half."""
     is_fixed = events[0].hand_started.settings.holdem.limit == FIXED_LIMIT
-    return any(e.blind_posted.all_in or (is_fixed and e.player_acted.all_in) for e in events)
+    all_in = [event.blind_posted.kind for event in events if event.blind_posted.all_in]
+    return FORCED_BET_BIG_BLIND in all_in or (
+        is_fixed and any(event.player_acted.all_in for event in events)
+    )

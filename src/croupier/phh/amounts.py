@@ -52,6 +52,11 @@ def is_endless(units: int) -> bool:
     return units > ENDLESS // 2
 
 
+def are_same(first: list[int], second: list[int]) -> bool:
+    pairs = zip(first, second, strict=True)
+    return all(a == b or (is_endless(a) and is_endless(b)) for a, b in pairs)
+
+
 def _float_to_units(value: object, endless: bool, rounded: bool) -> int:
     if endless and value == math.inf:
         return ENDLESS

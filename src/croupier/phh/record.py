@@ -9,6 +9,7 @@ from croupier.games.holdem.betting import FIXED_LIMIT, NO_LIMIT, POT_LIMIT, USUA
 from croupier.games.holdem.button import MAX_SEATS
 from croupier.phh.amounts import to_units
 from croupier.phh.faults import Illegal, Unsupported, quote
+from croupier.phh.posts import restore_posts
 
 Fields = Mapping[str, Any]
 
@@ -24,6 +25,7 @@ class Record:
     starting_stacks: list[int]
     actions: list[str]
     finishing_stacks: list[int] | None
+    winnings: list[int] | None  # None also where all are 0, as some sites always write them
     chip: int | None
 
 
@@ -35,7 +37,7 @@ def read_record(fields: Fields) -> Record:
         raise Illegal("starting_stacks: a hand needs two players")
     if count > MAX_SEATS:
         raise Unsupported(f"a table has at most {MAX_SEATS} seats, not {count}")
-    stacks = _stacks("starting_stacks", starting)
+    stacks = to_units("starting_stacks", starting, endless=True)
     if min(stacks) <= 0:
         raise Illegal("starting_stacks: every player needs chips")
     antes = _bets("antes", _list(fields, "antes", count))
@@ -47,14 +49,16 @@ def read_record(fields: Fields) -> Record:
     actions = _list(fields, "actions")
     if set(map(type, actions)) - {str}:
         raise Illegal("actions: each must be text")
-    finishing = None
-    if "finishing_stacks" in fields:
-        finishing = _stacks("finishing_stacks", _list(fields, "finishing_stacks", count))
-        if min(finishing) < 0:
-            raise Illegal("finishing_stacks: none may be negative")
+    finishing = _result(fields, "finishing_stacks", count) if "finishing_stacks" in fields else None
+    winnings = _result(fields, "winnings", count) if "winnings" in fields else None
+    if winnings and not any(winnings):
+        winnings = None
     blinds = _bets("blinds_or_straddles", _list(fields, "blinds_or_straddles", count))
+    if "_posts" in fields:
+        posts = _bets("_posts", _list(fields, "_posts", count))
+        antes, blinds = restore_posts(posts, antes, blinds, actions)
     chip = _bet(fields, "_chip") if "_chip" in fields else None
-    return Record(stakes, antes, layered_antes, blinds, stacks, actions, finishing, chip)
+    return Record(stakes, antes, layered_antes, blinds, stacks, actions, finishing, winnings, chip)
 
 
 def _stakes(fields: Fields) -> Stakes:
@@ -83,9 +87,12 @@ def _bet(fields: Fields, key: str) -> int:
     return units
 
 
-def _stacks(key: str, values: list[Any]) -> list[int]:
+def _result(fields: Fields, key: str, players: int) -> list[int]:
     # Histories round a split pot in their own ways, so a result may have any number of decimals.
-    return to_units(key, values, endless=True, rounded=key == "finishing_stacks")
+    amounts = to_units(key, _list(fields, key, players), endless=True, rounded=True)
+    if min(amounts) < 0:
+        raise Illegal(f"{key}: none may be negative")
+    return amounts
 
 
 def _bets(key: str, values: list[Any]) -> Sequence[int]:

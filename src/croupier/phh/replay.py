@@ -1,4 +1,4 @@
-"""Whether a recorded hand is legal, and ends with the stacks that it says."""
+"""Whether a recorded hand is legal, and ends with the result that it says."""
 
 from enum import StrEnum, auto
 from math import gcd
@@ -7,7 +7,7 @@ from typing import NamedTuple
 from croupier.phh.amounts import ONE, format_units, is_endless
 from croupier.phh.faults import Illegal, Unsupported
 from croupier.phh.record import Fields, Record, read_record
-from croupier.phh.reenactment import Prize, Reenactment
+from croupier.phh.reenactment import Payout, Prize, Reenactment
 
 
 class Verdict(StrEnum):
@@ -36,30 +36,68 @@ def replay_hand(fields: Fields, chip: int | None = None) -> Outcome:
 
 
 def _judge(record: Record, chip: int | None) -> Outcome:
-    hand, recorded = Reenactment(record), record.finishing_stacks
+    hand, recorded, winnings = Reenactment(record), record.finishing_stacks, record.winnings
     hand.play(record.actions)
     if awaited := hand.awaited():
-        verdict = Verdict.NO_RESULT if recorded is None else Verdict.DIFFERS
+        if _stops_here(record, hand):
+            return Outcome(Verdict.AGREES)
+        verdict = Verdict.DIFFERS if recorded or winnings else Verdict.NO_RESULT
         return Outcome(verdict, None, f"the actions stop early: {awaited}")
     chip = chip or record.chip
     if not chip and hand.betting.live > 1:
         chip = _usual_chip(record, hand)
-    # A lone winner splits nothing, so any chip will do.
-    stacks, prizes = hand.pay_out(chip or ONE)
-    if recorded is None:
-        return Outcome(Verdict.NO_RESULT, stacks, "the hand records no finishing stacks")
-    if recorded != stacks and (
-        reason := _difference(recorded, stacks, prizes, chip or _usual_chip(record, hand))
-    ):
-        return Outcome(Verdict.DIFFERS, stacks, reason)
-    return Outcome(Verdict.AGREES, stacks)
+    try:
+        # A lone winner splits nothing, so any chip will do.
+        payout = hand.pay_out(chip or ONE)
+    except Unsupported:
+        if _stops_here(record, hand):
+            return Outcome(Verdict.AGREES)
+        raise
+    stacks = payout.stacks
+    if not (recorded or winnings):
+        return Outcome(
+            Verdict.NO_RESULT, stacks, "the hand records no finishing stacks or winnings"
+        )
+    reason = ""
+    if recorded and recorded != stacks:
+        reason = _difference(recorded, stacks, payout.prizes, chip or _usual_chip(record, hand))
+    if winnings and not reason:
+        reason = _excess_winnings(winnings, payout, chip or 0)
+    return Outcome(Verdict.DIFFERS, stacks, reason) if reason else Outcome(Verdict.AGREES, stacks)
+
+
+def _stops_here(record: Record, hand: Reenactment) -> bool:
+    """The format lets a history stop anywhere, with the stacks of that moment."""
+    recorded = record.finishing_stacks
+    return recorded is not None and not record.winnings and hand.is_at(recorded)
 
 
 def _usual_chip(record: Record, hand: Reenactment) -> int:
     bets = [player.staked_cents for player in hand.players]
-    stacks = record.starting_stacks + (record.finishing_stacks or [])
+    stacks = record.starting_stacks + (record.finishing_stacks or record.winnings or [])
     unit = gcd(ONE, record.stakes.small_bet_cents, *record.antes, *record.blinds, *stacks, *bets)
     return ONE if unit == ONE else ONE // 100
+
+
+def _excess_winnings(winnings: list[int], payout: Payout, chip: int) -> str:
+    """Winnings are after rake, and some sites count an uncalled bet in them."""
+    total = payout.uncalled
+    due, odd_chips = [0] * len(winnings), [0] * len(winnings)
+    for place, share in payout.prizes:
+        total += share
+        due[place] += share
+        odd_chips[place] += chip
+    for place, written in enumerate(winnings):
+        uncalled = payout.uncalled if place == payout.bettor else 0
+        if written > due[place] + odd_chips[place] + uncalled:
+            return (
+                f"p{place + 1} wins {format_units(due[place])} by the rules,"
+                f" not {format_units(written)}"
+            )
+    # Rounding each share may have added up to a unit.
+    if (surplus := sum(winnings) - total) > len(winnings):
+        return f"the winnings are {format_units(surplus)} more than the pots"
+    return ""
 
 
 def _difference(recorded: list[int], stacks: list[int], prizes: list[Prize], chip: int) -> str:

@@ -9,6 +9,7 @@ from croupier.cards.card import format_cards
 from croupier.games.holdem.betting import BET, FIXED_LIMIT, FOLD, POT_LIMIT, RAISE, Betting, Stakes
 from croupier.games.holdem.blinds import DEAD_BETS, Due
 from croupier.games.holdem.hand import HoldemHand
+from croupier.phh.posts import folds_at_once
 from croupier.v1.events_pb2 import Showdown, TableEvent
 from croupier.v1.holdem_pb2 import FORCED_BET_POST, PlayerActed
 
@@ -24,9 +25,11 @@ def write_hand(
     started, showdown = events[0].hand_started, events[-1].showdown
     hand, dealt_in = HoldemHand.begin(started), started.holdem.players
     nets = {result.sitting: result.net_cents for result in showdown.results}
-    fields = _stakes(hand.betting.stakes) | _forced_bets(hand.unposted, len(dealt_in))
+    due, posts = hand.unposted[:], _posts(hand)
+    actions = [*_actions(hand, events, hole_cards, posts), *_shows(hand, showdown)]
+    fields = _stakes(hand.betting.stakes) | _forced_bets(hand, due, posts, actions)
     fields["starting_stacks"] = [player.stack_cents for player in dealt_in]
-    fields["actions"] = [*_actions(hand, events, hole_cards), *_shows(hand, showdown)]
+    fields["actions"] = actions
     fields["finishing_stacks"] = [player.stack_cents + nets[player.sitting] for player in dealt_in]
     if players is not None:
         fields["players"] = [players[player.sitting] for player in dealt_in]
@@ -50,27 +53,58 @@ def _stakes(stakes: Stakes) -> dict[str, Any]:
     return {"variant": "NT", "min_bet": stakes.small_bet_cents, **note}
 
 
-def _forced_bets(due: list[Due], count: int) -> dict[str, Any]:
-    """A dead blind is written as an ante, and a post as a negative blind."""
+def _posts(hand: HoldemHand) -> dict[int, int]:
+    """By place, the live bets that cannot be written as blinds. `posts.py` says what is done."""
+    live = [due for due in hand.unposted if due[1] not in DEAD_BETS]
+    if len(hand.places) == 2 and live[0][2] == live[1][2]:
+        # Heads-up with equal blinds, PokerKit would have the button act last.
+        return {1: live[0][2]}
+    return {place: cents for place, kind, cents in live if kind == FORCED_BET_POST}
+
+
+def _forced_bets(
+    hand: HoldemHand, due: list[Due], posts: dict[int, int], actions: list[str]
+) -> dict[str, Any]:
+    """A dead blind is written as an ante. `hand` has been played to its end."""
+    count = len(hand.places)
     antes, blinds = [0] * count, [0] * count
     for place, kind, cents in due:
         if kind in DEAD_BETS:
             antes[place] += cents
-        else:
-            blinds[place] = -cents if kind == FORCED_BET_POST else cents
-    if count == 2:
-        antes, blinds = antes[::-1], blinds[::-1]
-        if blinds[0] == blinds[1]:
-            # As a post, the button's blind still tells other readers that it acts first.
-            blinds[0] = -blinds[0]
-    return {"ante_trimming_status": False, "antes": antes, "blinds_or_straddles": blinds}
+        elif place not in posts:
+            blinds[place] = cents
+    for place, cents in posts.items():
+        if folds_at_once(actions, place):
+            blinds[place] = _live_part(hand, cents, blinds)
+            antes[place] += cents - blinds[place]
+    lists = {"antes": antes, "blinds_or_straddles": blinds}
+    if posts:
+        lists["_posts"] = [posts.get(place, 0) for place in range(count)]
+    step = -1 if count == 2 else 1
+    return {"ante_trimming_status": False} | {key: cents[::step] for key, cents in lists.items()}
+
+
+def _live_part(hand: HoldemHand, post_cents: int, blinds: list[int]) -> int:
+    """How much of a folded post stays a blind, so that an all-in for less cannot win all of it.
+
+    It is less than the blind who acts last has paid, so readers start the betting where it started.
+    """
+    betting, last = hand.betting, hand.last_blind
+    if betting.live == 1 or all(p.folded or p.staked_cents >= post_cents for p in betting.players):
+        return 0
+    return min(post_cents, min(blinds[last], betting.players[last].staked_cents) - 1)
 
 
 def _actions(
-    hand: HoldemHand, events: Sequence[TableEvent], hole_cards: Mapping[int, bytes]
+    hand: HoldemHand,
+    events: Sequence[TableEvent],
+    hole_cards: Mapping[int, bytes],
+    posts: dict[int, int],
 ) -> Iterator[str]:
     names = {sitting: f"p{place + 1}" for sitting, place in hand.places.items()}
     yield from (f"d dh {name} {format_cards(hole_cards[s])}" for s, name in names.items())
+    # Those whose first turn is still to come, in the order of play.
+    waiting = [(hand.last_blind + step) % len(names) for step in range(1, len(names) + 1)]
     for event in events:
         if event.HasField("player_acted"):
             yield f"{names[event.sitting]} {_verb(hand.betting, event.player_acted)}"
@@ -78,8 +112,21 @@ def _actions(
             yield f"d db {format_cards(event.cards_dealt.board_cards)}"
         for shown in event.hands_shown.hands:
             yield f"{names[shown.sitting]} sm {format_cards(shown.cards)}"
-        if event.WhichOneof("fact") in _HAND_FACTS:
-            hand.evolve(event)
+        if event.WhichOneof("fact") not in _HAND_FACTS:
+            continue
+        hand.evolve(event)
+        if hand.dealt:
+            # A poster with no decision to make is not asked, but an action must pay the post.
+            yield from (f"p{p + 1} cc" for p in _passed_over(hand.betting, waiting) if p in posts)
+
+
+def _passed_over(betting: Betting, waiting: list[int]) -> Iterator[int]:
+    """Takes from `waiting` all places up to the one whose turn it is, and gives those before it."""
+    while waiting:
+        place = waiting.pop(0)
+        if betting.players[place] is betting.turn:
+            return
+        yield place
 
 
 def _verb(betting: Betting, acted: PlayerActed) -> str:

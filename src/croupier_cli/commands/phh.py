@@ -22,7 +22,7 @@ def replay(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Replay hands by the tables' rules, and compare the stacks with those recorded.
+    """Replay hands by the tables' rules, and compare the results with those recorded.
 
     Exits with 1 if a hand is illegal or differs, and with 2 if a file cannot be read.
     """
