@@ -8,8 +8,9 @@ from contextlib import ExitStack, contextmanager
 
 import nats.errors
 
-from croupier.bus import STREAM, BusError
+from croupier.bus import STREAM, BusError, NatsBus
 from croupier.bus.connection import connect
+from croupier.bus.subjects import PROBE
 from croupier_cli.floor.programs import environment_of, find_program
 from tests.support.servers import free_port
 
@@ -64,7 +65,7 @@ async def stream_info(url):
 
 
 async def stored(url):
-    """The subject, id and body of every message in the stream, or nothing if it is away."""
+    """The subject, id and body of every message but the probes, or nothing if some are away."""
     try:
         async with connect(url) as client:
             state = (await client.jsm(timeout=1).stream_info(STREAM)).state
@@ -73,7 +74,7 @@ async def stored(url):
             for start in range(0, len(sequences), _AT_ONCE):
                 batch = sequences[start : start + _AT_ONCE]
                 messages += await asyncio.gather(*(_message(client, each) for each in batch))
-            return messages
+            return [message for message in messages if message[0] != PROBE]
     except (BusError, nats.errors.Error, KeyError):
         return []
 
@@ -84,3 +85,11 @@ async def _message(client, sequence):
     message = json.loads(reply.data)["message"]
     id_ = base64.b64decode(message["hdrs"]).split()[-1].decode()
     return message["subject"], id_, base64.b64decode(message.get("data", ""))
+
+
+async def opens(url):
+    try:
+        async with NatsBus(url).open():
+            return True
+    except BusError:
+        return False

@@ -6,7 +6,7 @@ import pytest
 
 from croupier.bus import STREAM, BusError, NatsBus
 from croupier.bus.connection import connect
-from tests.bus.servers import Node, stored, stream_info
+from tests.bus.servers import Node, opens, stored, stream_info
 from tests.support.waiting import eventually
 
 
@@ -93,11 +93,3 @@ async def test_a_frozen_server_does_not_hold_up_a_stop(tmp_path):
         await frozen.wait()
         publishing.cancel()
         await eventually(publishing.cancelled)
-
-
-async def opens(url):
-    try:
-        async with NatsBus(url).open():
-            return True
-    except BusError:
-        return False

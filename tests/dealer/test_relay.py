@@ -1,15 +1,20 @@
 import asyncio
+import json
+import os
 import shutil
-from contextlib import AsyncExitStack, suppress
+from collections import Counter
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 import pytest
+from prometheus_client import REGISTRY
 
-from croupier.bus import NatsBus
+from croupier.bus import NatsBus, watch
+from croupier.bus.connection import connect
 from croupier.journal import REFUSAL, TABLE_LOGS, Journal, Writer
 from croupier.runtime.identity import DAY_MS, now_ms
 from croupier_dealer import relay as relay_module
 from croupier_dealer.relay import Relay
-from tests.bus.servers import Node, cluster, stored, stream_info
+from tests.bus.servers import Node, cluster, opens, stored, stream_info
 from tests.support.waiting import eventually
 
 
@@ -31,8 +36,8 @@ class Tables:
         self.expected = {log: [] for log in TABLE_LOGS}
         self.running = {}
 
-    def relay(self, url, logs=TABLE_LOGS, *, run=True, **options):
-        relay = Relay(self.journal, NatsBus(url, **options))
+    def relay(self, url, logs=TABLE_LOGS, *, run=True, ahead_ms=0, **options):
+        relay = Relay(self.journal, NatsBus(url, **options), lambda: now_ms() + ahead_ms)
         for log in logs:
             relay.follow(log, self.chains[log].position)
         if run:
@@ -45,11 +50,11 @@ class Tables:
         with suppress(asyncio.CancelledError):
             await task
 
-    async def play(self, count=5, age_ms=0):
+    async def play(self, count=5, age_ms=0, size=0):
         entries = []
         for log, chain in self.chains.items():
             for _ in range(count):
-                body, table = f"{log} bet {chain.position}".encode(), f"table-of-{log}"
+                body, table = f"{log} bet {chain.position}".encode().ljust(size), f"table-of-{log}"
                 entries.append(chain.add("bet", now_ms() - age_ms, body, b"secret", stream=table))
                 self.expected[log].append(
                     (f"croupier.table.{table}.bet", f"{log}:{chain.position}", body)
@@ -210,6 +215,174 @@ async def test_the_relay_outlasts_postgres(tables, nats, database):
         await eventually(lambda: stream_info(nats.url()))
         await eventually(lambda: tables.journal.pool.get_stats().get("connections_errors"))
         assert not tables.running[relay].done()
+    await tables.all_reach(nats.url())
+
+
+def metric(name):
+    return REGISTRY.get_sample_value(f"croupier_relay_{name}")
+
+
+def halve(block):
+    os.truncate(block, block.stat().st_size // 2)
+
+
+def zero_a_page(block):
+    with block.open("r+b") as file:
+        file.seek(block.stat().st_size // 2)
+        file.write(bytes(4096))
+
+
+async def make_stream_of_small_blocks(url):
+    """The server sizes a stream's files by the limit that it starts with."""
+    config = NatsBus(url)._config
+    await eventually(lambda: opens(url))
+    await NatsBus(url).reset()
+    async with connect(url) as client:
+        await client.jsm().add_stream(config.evolve(max_bytes=100_000))
+        await client.jsm().update_stream(config.evolve(max_bytes=-1))
+
+
+DAMAGE = {
+    "the first block is halved": lambda blocks: halve(blocks[0]),
+    "the first block is gone": lambda blocks: blocks[0].unlink(),
+    "a middle block is gone": lambda blocks: blocks[1].unlink(),
+    "the last block is halved": lambda blocks: halve(blocks[-1]),
+    "a page was never written": lambda blocks: zero_a_page(blocks[1]),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+async def test_two_dealers_put_back_whatever_a_crash_took(tables, tmp_path, damage):
+    with Node(tmp_path / "store") as node:
+        await make_stream_of_small_blocks(node.url)
+        await tables.play(12, size=1_000)
+        for logs in (TABLE_LOGS[:3], TABLE_LOGS[3:]):
+            await tables.relay(node.url, logs).flush()
+        await tables.all_reach(node.url)
+        node.kill()
+        blocks = sorted(node.store.rglob("msgs/*.blk"))
+        assert len(blocks) >= 3
+        DAMAGE[damage](blocks)
+        node.start()
+        await tables.all_reach(node.url)
+
+        repaired = await stream_info(node.url)
+        await tables.play()
+        await tables.all_reach(node.url)
+        assert (await stream_info(node.url)).created == repaired.created
+        await eventually(lambda: not any(relay.lag for relay in tables.running))
+
+
+async def test_a_stream_that_has_lost_its_folder_is_replaced(tables, tmp_path):
+    with Node(tmp_path / "store") as node:
+        await make_stream_of_small_blocks(node.url)
+        async with connect(node.url) as client:
+            if client.connected_server_version.minor > 9:
+                pytest.skip("only NATS 2.9 is known to delete the folder of a stream in use")
+        shutil.rmtree(next(node.store.rglob("msgs")).parent)
+        await tables.play(12, size=1_000)
+        tables.relay(node.url)
+        await tables.all_reach(node.url)
+
+
+@asynccontextmanager
+async def listener(url):
+    """Counts how often a live subscriber hears each event."""
+    heard, listening = Counter(), asyncio.Event()
+    task = asyncio.create_task(
+        watch(url, lambda event: heard.update([event[2:4]]), on_connect=listening.set)
+    )
+    await listening.wait()
+    yield heard
+    task.cancel()
+    with suppress(asyncio.CancelledError):
+        await task
+
+
+async def attempts_pass(url, count):
+    """Waits until the dealers have looked for room that many more times."""
+    async with connect(url) as client:
+        calls = await client.subscribe("$JS.API.INFO")
+        for _ in range(count):
+            await calls.next_msg(timeout=60)
+
+
+def store_of(limit, folder, size):
+    account = {"jetstream": {"max_file": size}, "users": [{"user": "dealer", "password": "x"}]}
+    settings = {
+        "server": {"jetstream": {"max_file_store": size}},
+        "account": {"accounts": {"FLOOR": account}, "no_auth_user": "dealer"},
+    }
+    (folder / "nats.conf").write_text(json.dumps(settings[limit], indent=2))
+    return "--config", folder / "nats.conf"
+
+
+@pytest.mark.parametrize("limit", ["server", "account"])
+async def test_a_full_store_shows_and_is_sent_nothing_until_it_has_room(tables, tmp_path, limit):
+    with Node(tmp_path / "store", *store_of(limit, tmp_path, 200_000)) as node:
+        async with listener(node.url) as heard:
+            await tables.play(40, size=1_000)
+            relay = tables.relay(node.url)
+            await eventually(lambda: len(heard) > 150)
+            await attempts_pass(node.url, 10)
+            before = heard.copy()
+            await attempts_pass(node.url, 10)
+            await tables.stop(relay)
+            await relay.flush()
+            relay = tables.relay(node.url)
+            await attempts_pass(node.url, 10)
+            assert heard == before
+            assert max(heard.values()) <= 2
+            assert (metric("connected"), metric("refused")) == (0, 1)
+            assert metric("lag_entries") > 100
+
+        node.kill()
+        store_of(limit, tmp_path, 10_000_000)
+        node.start()
+        await tables.all_reach(node.url)
+        await eventually(lambda: (metric("connected"), metric("refused"), relay.lag) == (1, 0, 0))
+
+
+async def test_room_that_comes_a_little_at_a_time_goes_to_new_events(tables, nats, monkeypatch):
+    monkeypatch.setattr("croupier.bus.stream.ID_WINDOW_SECONDS", 0.1)
+    monkeypatch.setattr("croupier.bus.stream.INSPECT_SECONDS", 0)
+
+    async def allow(more_bytes):
+        info = await stream_info(nats.url())
+        limited = info.config.evolve(max_bytes=info.state.bytes + more_bytes, discard="new")
+        async with connect(nats.url()) as client:
+            await client.jsm().update_stream(limited)
+
+    relay = tables.relay(nats.url())
+    await eventually(lambda: stream_info(nats.url()))
+    await relay.flush()
+    await allow(1)
+    await tables.play(2, size=5_000)
+    for _ in range(20):
+        await attempts_pass(nats.url(), 4)
+        await allow(40_000)
+        if not relay.lag:
+            break
+    await tables.all_reach(nats.url())
+
+
+@pytest.mark.parametrize("ahead_days", [365, -365])
+async def test_a_dealer_whose_clock_is_wrong_leaves_out_no_event(tables, nats, ahead_days):
+    await tables.play()
+    await tables.play(age_ms=-ahead_days * DAY_MS)
+    tables.relay(nats.url(), ahead_ms=ahead_days * DAY_MS)
+    await tables.all_reach(nats.url())
+
+
+async def test_a_refill_keeps_events_that_a_slow_clock_made_look_old(tables, nats):
+    await tables.play(3, age_ms=9 * DAY_MS)
+    for events in tables.expected.values():
+        events.clear()
+    await tables.play(2, age_ms=365 * DAY_MS)
+    await tables.play(2)
+    await tables.play(30, age_ms=365 * DAY_MS)
+    await tables.play(2)
+    tables.relay(nats.url())
     await tables.all_reach(nats.url())
 
 

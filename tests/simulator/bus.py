@@ -4,7 +4,7 @@ from contextlib import asynccontextmanager
 from itertools import count
 
 from croupier.bus import TABLE_PREFIX, BusError
-from tests.simulator.loop import check_alive, current_process, resolve
+from tests.simulator.loop import _EPOCH_MS, check_alive, current_process, resolve
 from tests.simulator.model.delivery import Delivery
 
 
@@ -36,6 +36,9 @@ class Bus:
             await self._world.loop.create_future()
         finally:
             del self._listeners[process]
+
+    def now_ms(self):
+        return _EPOCH_MS + self._world.loop.now_ms
 
     def go_down(self, duration_ms):
         self._back_ms = self._world.loop.now_ms + duration_ms
@@ -103,6 +106,9 @@ class _Outlet:
         self._bus = bus
         # The newest message that this connection has stored or read.
         self._witness = 0
+
+    async def now_ms(self):
+        return await self._bus.ask(self._witness, self._bus.now_ms)
 
     async def last(self, subject):
         number, body = await self._bus.ask(self._witness, lambda: self._bus.newest(subject))

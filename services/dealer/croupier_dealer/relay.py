@@ -1,8 +1,9 @@
 """Publishes the tables' committed events on the bus, in order and at least once.
 
 The relay keeps its place in the stream itself: a marker, which says up to where a log has been
-published. A marker that survives a fault proves all that came before it. So after any trouble the
-relay reads the markers again and goes on from there, out of the journal.
+published. The bus deletes a stream with a hole in it, so a marker that survives a fault proves all
+that came before it. After any trouble the relay reads the markers again and goes on from there, out
+of the journal.
 """
 
 import asyncio
@@ -12,14 +13,24 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import dropwhile, groupby
 from operator import attrgetter
-from typing import NoReturn, Protocol
+from typing import NoReturn
 
 import psycopg
 from prometheus_client import Counter, Gauge
 
-from croupier.bus import MARKER_PREFIX, TABLE_PREFIX, Bus, BusError, Message, Outage, Outlet
+from croupier.bus import (
+    MARKER_PREFIX,
+    TABLE_PREFIX,
+    Bus,
+    BusError,
+    BusFull,
+    Message,
+    Outage,
+    Outlet,
+)
 from croupier.journal import TABLE_LOGS, Entry
 from croupier.runtime.identity import now_ms
+from croupier_dealer.retention import Reader, last_expired
 
 # Of one log: the most that is held in memory, read at once or published at once.
 BATCH_ENTRIES = 1_000
@@ -32,10 +43,7 @@ FLUSH_SECONDS = 2.0
 PUBLISHED = Counter("croupier_relay_published", "Table events that the bus has stored")
 LAG = Gauge("croupier_relay_lag_entries", "Committed entries that the relay has yet to pass")
 CONNECTED = Gauge("croupier_relay_connected", "1 while the relay can publish")
-
-
-class Reader(Protocol):
-    async def read(self, log: str, after: int, limit: int) -> list[Entry]: ...
+REFUSED = Gauge("croupier_relay_refused", "1 while the bus refuses messages, as a full store does")
 
 
 @dataclass(slots=True)
@@ -70,6 +78,8 @@ class Relay:
         self._feeds: dict[str, _Feed] = {}
         self._woken = asyncio.Event()
         self._turn = asyncio.Lock()
+        # Of all logs together. After a refusal it grows from 1, so that a little room is of use.
+        self._most_entries = BATCH_ENTRIES * len(TABLE_LOGS)
 
     @property
     def lag(self) -> int:
@@ -99,6 +109,7 @@ class Relay:
                     await self._keep_publishing(outlet, outage)
             except (BusError, psycopg.OperationalError) as error:
                 CONNECTED.set(0)
+                REFUSED.set(0)
                 await outage.wait_out(error)
 
     async def flush(self) -> None:
@@ -115,12 +126,21 @@ class Relay:
         mark_at = clock()
         while True:
             self._woken.clear()
-            async with self._turn:
-                await self._publish_next(outlet)
-                if clock() >= mark_at:
-                    await self._mark(outlet)
-                    mark_at = clock() + MARK_SECONDS
+            try:
+                async with self._turn:
+                    await self._publish_next(outlet)
+                    if clock() >= mark_at:
+                        await self._mark(outlet)
+                        mark_at = clock() + MARK_SECONDS
+            except BusFull as error:
+                # A new outlet would go back to the markers, which a full stream does not store.
+                self._most_entries = 1
+                CONNECTED.set(0)
+                REFUSED.set(1)
+                await outage.wait_out(error)
+                continue
             CONNECTED.set(1)
+            REFUSED.set(0)
             outage.end()
             await self._rest()
 
@@ -133,7 +153,12 @@ class Relay:
                     await self._woken.wait()
 
     async def _publish_next(self, outlet: Outlet) -> None:
-        batches = [(feed, await self._next(feed, outlet)) for feed in list(self._feeds.values())]
+        feeds = list(self._feeds.values())
+        await self._resume([feed for feed in feeds if feed.outlet is not outlet], outlet)
+        batches, room = [], self._most_entries
+        for feed in feeds:
+            batches.append((feed, entries := await self._next(feed, min(room, BATCH_ENTRIES))))
+            room -= len(entries)
         messages = [
             (f"{TABLE_PREFIX}.{stream}.{kind}", f"{log}:{position}", body)
             for _, entries in batches
@@ -145,17 +170,28 @@ class Relay:
         for feed, entries in batches:
             if entries:
                 feed.published, feed.unmarked = entries[-1].position, entries[-1]
+        self._most_entries = min(2 * self._most_entries, BATCH_ENTRIES * len(TABLE_LOGS))
 
-    async def _next(self, feed: _Feed, outlet: Outlet) -> list[Entry]:
-        if feed.outlet is not outlet:
-            marked = await self._marked_position(feed.log, outlet)
-            feed.published = await self._skip_expired(feed.log, marked, feed.committed)
+    async def _resume(self, feeds: list[_Feed], outlet: Outlet) -> None:
+        """Learns how much of each log the stream holds."""
+        # All markers come first, so that the lag is right even if the stream is full.
+        for feed in feeds:
+            feed.published = await self._marked_position(feed.log, outlet)
+        for feed in feeds:
+            if not feed.published:
+                # Either clock may be wrong, so an entry has expired only if both say so.
+                early_ms, late_ms = sorted((self._now_ms(), await outlet.now_ms()))
+                kept_ms = range(early_ms - self._bus.retention_ms, late_ms + 1)
+                feed.published = await last_expired(
+                    self._journal, feed.log, feed.committed, kept_ms
+                )
             feed.outlet, feed.unmarked = outlet, None
-        if feed.published >= feed.committed:
+
+    async def _next(self, feed: _Feed, limit: int) -> list[Entry]:
+        if feed.published >= feed.committed or not limit:
             return []
-        return feed.take_offered() or await self._journal.read(
-            feed.log, feed.published, BATCH_ENTRIES
-        )
+        offered = feed.take_offered()[:limit]
+        return offered or await self._journal.read(feed.log, feed.published, limit)
 
     async def _mark(self, outlet: Outlet) -> None:
         feeds = [feed for feed in self._feeds.values() if feed.outlet is outlet]
@@ -178,20 +214,6 @@ class Relay:
         entries = await self._journal.read(log, max(position - 1, 0), 1)
         # A marker of another history, such as the one before a restore, proves nothing.
         return position if entries and _marker(entries[0])[2] == marker else 0
-
-    async def _skip_expired(self, log: str, after: int, head: int) -> int:
-        """Bisects for the last entry that is older than the stream keeps."""
-        oldest_ms = self._now_ms() - self._bus.retention_ms
-        # Nearly always the very first entry is young enough, so it is tried first.
-        middle = after
-        while after < head:
-            entries = await self._journal.read(log, middle, 1)
-            if entries and entries[0].time_ms < oldest_ms:
-                after = middle + 1
-            else:
-                head = middle
-            middle = (after + head) // 2
-        return after
 
 
 def _marker(entry: Entry) -> Message:

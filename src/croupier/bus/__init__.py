@@ -2,7 +2,7 @@
 
 from croupier.bus.connection import Outage
 from croupier.bus.listening import Published, wake_on, watch
-from croupier.bus.outlet import Bus, BusError, Message, Outlet
+from croupier.bus.outlet import Bus, BusError, BusFull, Message, Outlet
 from croupier.bus.stream import NatsBus
 from croupier.bus.subjects import MARKER_PREFIX, STREAM, TABLE_PREFIX
 
@@ -12,6 +12,7 @@ __all__ = [
     "TABLE_PREFIX",
     "Bus",
     "BusError",
+    "BusFull",
     "Message",
     "NatsBus",
     "Outage",

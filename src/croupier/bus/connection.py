@@ -17,6 +17,7 @@ RETRY_SECONDS = 1.0
 DEADLINE_SECONDS = 5.0
 
 _CLOSE_SECONDS = 0.5
+_MOST_CAUSES = 10
 
 logger = structlog.get_logger()
 
@@ -35,21 +36,22 @@ class BatchClient(Client):
 
 
 class Outage:
-    """Logs the start and the end of an outage, and not every attempt in between."""
+    """Logs each cause of an outage and its end, and not every attempt in between."""
 
     def __init__(self, user: str) -> None:
         self._user = user
-        self._cause = ""
+        self._causes: set[str] = set()
 
     async def wait_out(self, error: Exception) -> None:
-        if not self._cause:
-            self._cause = str(error) or type(error).__name__
-            logger.warning("bus user interrupted", user=self._user, cause=self._cause)
+        cause = str(error) or type(error).__name__
+        if cause not in self._causes and len(self._causes) < _MOST_CAUSES:
+            self._causes.add(cause)
+            logger.warning("bus user interrupted", user=self._user, cause=cause)
         await asyncio.sleep(RETRY_SECONDS)
 
     def end(self) -> None:
-        if self._cause:
-            self._cause = ""
+        if self._causes:
+            self._causes.clear()
             logger.info("bus user resumed", user=self._user)
 
 

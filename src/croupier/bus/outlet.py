@@ -9,15 +9,23 @@ Message = tuple[str, str, bytes]
 
 
 class BusError(Exception):
-    """The bus is away, refused a message or lost one. Open it again and see what it holds."""
+    """The bus is away, or lost a message. Open it again and see what it holds."""
+
+
+class BusFull(BusError):
+    """The stream refused a message, nearly always for lack of room. It may have stored others."""
 
 
 class Outlet(Protocol):
     """One connection to the stream.
 
     A call that returns vouches that the stream still holds all that earlier calls stored or read.
-    After a `BusError` the outlet is of no further use.
+    After `BusFull` the outlet sends nothing more until the stream has room. After any other
+    `BusError` it is of no further use.
     """
+
+    async def now_ms(self) -> int:
+        """The recent time of the server's clock, by which messages expire."""
 
     async def last(self, subject: str) -> bytes | None:
         """The body of the subject's newest message."""
@@ -33,4 +41,4 @@ class Bus(Protocol):
     retention_ms: int
 
     def open(self) -> AbstractAsyncContextManager[Outlet]:
-        """Connects, and makes the stream if it is missing."""
+        """Connects, and makes the stream if it is missing. A damaged stream is deleted."""

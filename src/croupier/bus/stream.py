@@ -1,29 +1,42 @@
 """The JetStream stream of table events, and publishing to it with proof.
 
-JetStream acknowledges before it syncs, so an acknowledgement can turn out false. But a stream loses
-either its end or everything. So an outlet keeps a witness, the newest message that it knows to be
-stored: while the witness is there, so is all that came before.
+JetStream acknowledges before it syncs, so an acknowledgement can turn out false. An outlet keeps a
+witness, the newest message that it knows to be stored, which shows the loss of the stream's end.
+For the start and the middle it inspects the stream now and then. A hole cannot be filled in order,
+so it deletes a stream that has one.
 """
 
 import asyncio
 import json
+import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
+import structlog
 from nats.aio.msg import Msg
 from nats.js.api import RawStreamMsg, StreamConfig
 from nats.js.errors import NotFoundError
+from prometheus_client import Counter
 
 from croupier.bus.connection import BatchClient, bus_errors, connect
-from croupier.bus.outlet import BusError, Message, Outlet
+from croupier.bus.losses import Inspector, stored_ms
+from croupier.bus.outlet import BusError, BusFull, Message, Outlet
 from croupier.bus.subjects import ID_HEADER, MARKER_PREFIX, STREAM, TABLE_PREFIX
 
 # Long enough to cover a failover. The server keeps every id of the window in memory.
 ID_WINDOW_SECONDS = 30
+# Well under `losses.MAX_PAUSE_MS`.
+INSPECT_SECONDS = 30.0
 
+# More than any event takes.
+_ACCOUNT_ROOM_BYTES = 64 << 10
 # About a millisecond of work, after which other tasks get their turn.
 _MESSAGES_A_TURN = 1_000
+
+REPAIRS = Counter("croupier_relay_repairs", "Damaged streams that were deleted to be refilled")
+
+logger = structlog.get_logger()
 
 
 class NatsBus:
@@ -36,7 +49,7 @@ class NatsBus:
             max_age=self.retention_ms / 1000,
             duplicate_window=ID_WINDOW_SECONDS,
             num_replicas=replicas,
-            # A hole in the middle is the one loss that no witness shows.
+            # Any hole costs a refill of the whole stream.
             deny_delete=True,
             deny_purge=True,
         )
@@ -48,6 +61,9 @@ class NatsBus:
             async with bus_errors():
                 await self._set_up_stream(client)
                 await outlet.listen_for_acks()
+            # A full stream can still say how far each log has come.
+            with suppress(BusFull):
+                await outlet.check()
             yield outlet
 
     async def reset(self) -> None:
@@ -80,12 +96,20 @@ class _NatsOutlet:
         self._streams = client.jsm()
         self._inbox = client.new_inbox()
         self._witness = _Stored(0, "")
+        self._inspector = Inspector(self._streams)
+        self._inspected_at: float | None = None
+        self._server_ms = 0
+        self._probe_bytes = 0
         self._acks: list[bytes] = []
         self._acks_due = 0
         self._all_acked = asyncio.Event()
 
     async def listen_for_acks(self) -> None:
         await self._client.subscribe(self._inbox, cb=self._on_ack)
+
+    async def now_ms(self) -> int:
+        await self.check()
+        return self._server_ms
 
     async def last(self, subject: str) -> bytes | None:
         async with bus_errors():
@@ -98,15 +122,48 @@ class _NatsOutlet:
             return found.data
 
     async def publish(self, messages: Sequence[Message], alone: bool) -> None:
-        async with bus_errors():
-            # After a loss these must wait for the refill, or they would be out of order.
-            await self._question_witness()
-            newest = await self._publish_counting(messages) if alone else None
-            await self._replace_witness(newest or await self._publish_acking_each(messages))
+        # After a loss these must wait for the refill, or they would be out of order.
+        await self.check()
+        try:
+            async with bus_errors():
+                newest = await self._publish_counting(messages) if alone else None
+                await self._replace_witness(newest or await self._publish_acking_each(messages))
+        except BusFull:
+            # Subscribers hear even what the stream refuses, so only a probe may try it again.
+            self._inspected_at = None
+            self._probe_bytes = max(len(subject) + len(body) for subject, _, body in messages)
+            raise
 
     async def check(self) -> None:
         async with bus_errors():
             await self._question_witness()
+        # The wall clock, so that a probe also follows a suspended machine or a jump of its clock.
+        now = time.time()
+        if self._inspected_at is None or abs(now - self._inspected_at) >= INSPECT_SECONDS:
+            await self._store_probe()
+            async with bus_errors():
+                if loss := await self._inspector.find_loss(self._server_ms):
+                    await self._delete_damaged(loss)
+            self._inspected_at, self._probe_bytes = now, 0
+
+    async def _store_probe(self) -> None:
+        """Shows that the stream has room, and what time the server has."""
+        async with bus_errors():
+            # At an account's limit, NATS 2.9 leaves a hole for each message that it refuses.
+            account = await self._streams.account_info()
+            if 0 < account.limits.max_storage < account.storage + _ACCOUNT_ROOM_BYTES:
+                raise BusFull("The NATS account has used up its storage")
+            probe = await self._inspector.probe(self._probe_bytes)
+            stored = await self._publish_acking_each([probe])
+            await self._replace_witness(stored)
+            self._server_ms = stored_ms(await self._streams.get_msg(STREAM, stored.sequence))
+
+    async def _delete_damaged(self, loss: str) -> NoReturn:
+        """The other dealers lose their witnesses with it, so each refills its own logs."""
+        await self._streams.delete_stream(STREAM)
+        REPAIRS.inc()
+        logger.warning("damaged stream deleted, to be refilled", damage=loss)
+        raise BusError(f"The stream was damaged: {loss}")
 
     async def _publish_counting(self, messages: Sequence[Message]) -> _Stored | None:
         """With one publisher, a stream that grew by as many as were sent has stored them all."""
@@ -124,7 +181,10 @@ class _NatsOutlet:
             raise BusError("No stream took the messages")
         acks = json.loads(b"[%b]" % b",".join(self._acks))
         if refusal := next((ack["error"] for ack in acks if "error" in ack), None):
-            raise BusError(f"The stream refused a message: {refusal['description']}")
+            # NATS 2.9 does this to a stream that is made while the last one is being deleted.
+            if "no such file" in refusal["description"]:
+                await self._delete_damaged("its files are gone")
+            raise BusFull(f"The stream refused a message: {refusal['description']}")
         sequences = [ack["seq"] for ack in acks]
         newest = max(sequences)
         return _Stored(newest, messages[sequences.index(newest)][1])

@@ -7,6 +7,7 @@ from croupier.refusals import CallReason, Refused
 STREAM = "CROUPIER"
 TABLE_PREFIX = "croupier.table"
 MARKER_PREFIX = "croupier.relay"
+PROBE = f"{MARKER_PREFIX}.probe"
 ID_HEADER = "Nats-Msg-Id"
 ANY = "*"
 
