@@ -9,8 +9,7 @@ from ipaddress import ip_address
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from croupier.runtime.identity import DAY_MS, TokenIssuer
-from croupier.runtime.identity import OWNER as OWNER
+from croupier.runtime.identity import DAY_MS, OWNER, TokenIssuer
 from croupier.runtime.keys import Keys
 from croupier.runtime.private_files import make_private_folder, write_private
 from croupier.services import SERVICES
