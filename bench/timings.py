@@ -42,7 +42,7 @@ _ON_A_FLOOR = (
     "audit verify",
     "audit export --format journal --out FILE",
     "audit export --format jsonl --out FILE",
-    "audit export --format phh --out FILE",
+    "audit export --format phh --reason timing --out FILE",
 )
 _PAGES = (
     "sign-in",

@@ -162,3 +162,12 @@ async def test_todays_hands_lead_the_search_and_fill_todays_report_after_a_fast_
     assert hands == [6, 5, 4, 3, 2, 1]
     days = sorted(map((await auditor.calendar()).day_of, (casino.now_ms - HOUR_MS, casino.now_ms)))
     assert sum(day.hands for day in (await auditor.report(*map(str, days))).days) == 3
+
+
+def test_the_first_fault_of_a_log_leads_though_a_later_one_has_an_earlier_date(casino):
+    event = {"player_id": "ann", "actor_id": "ghost", "cash_deposited": {"amount_cents": 1}}
+    first = casino.post(LedgerEvent(**event))
+    step(casino, -HOUR_MS)
+    later = casino.post(LedgerEvent(**event))
+    found = casino.close().verify().findings
+    assert [each.position for each in found] == [first.position, later.position]

@@ -109,3 +109,12 @@ def test_a_moment_may_be_some_time_ago_but_not_nonsense():
     )
     with pytest.raises(UsageError, match="such as"):
         parse_moment("teatime", MONTREAL)
+
+
+def test_a_time_with_no_offset_is_the_floors():
+    assert parse_moment("2026-03-07 07:00", MONTREAL) == 1_772_884_800_000
+
+
+def test_old_text_cannot_reorder_a_spreadsheets_line():
+    report = Report(significant_events=[SignificantEvent(detail="a\u202eb\u2028c")])
+    assert "a\ufffdb\ufffdc" in to_csv(report, "significant_events")

@@ -129,7 +129,7 @@ def verify(
     in_shares = (found for outcome in outcomes for found in outcome.verdict.findings)
     for found in chain(_strays(evidence), in_shares, _reused_secrets(evidence, outcomes)):
         findings.report(found)
-    verdict.findings = sorted(map(with_id, findings.take()), key=causes_first)
+    verdict.findings = causes_first(map(with_id, findings.take()))
     for found in verdict.findings:
         on_record.unacknowledged.pop(found.id, None)
     verdict.logged_findings = list(map(with_id, on_record.unacknowledged.values()))

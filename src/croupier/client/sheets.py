@@ -7,6 +7,7 @@ from typing import Any
 from croupier.client.plain_json import as_json
 from croupier.gaming_days import DEFAULT_CUT_OFF, Calendar
 from croupier.money import format_money
+from croupier.runtime.limits import STEERING
 from croupier.v1.reports_pb2 import Report
 
 LISTS = ("large_transactions", "significant_events")
@@ -62,6 +63,8 @@ def _csv_cell(calendar: Calendar, name: str, value: Any) -> object:
         return calendar.local(value).isoformat(" ")
     if isinstance(value, float):
         return f"{value:.6f}"
-    if isinstance(value, str) and value.lstrip().startswith(_FORMULA_SIGNS):
-        return f"'{value}"
+    if isinstance(value, str):
+        # Release 0.1.0 stored text with characters that reorder a line. CSV can quote a line end.
+        text = "\n".join(STEERING.sub("\ufffd", line) for line in value.split("\n"))
+        return f"'{text}" if value.lstrip().startswith(_FORMULA_SIGNS) else text
     return value

@@ -50,7 +50,9 @@ def reuses(entries: Iterable[Entry], marks: Collection[int]) -> Iterator[Finding
         start = entry, event.hand
         first = firsts.setdefault(commitment, start)
         if first is not start:
-            first, later = sorted((first, start), key=lambda each: each[0].time_ms)
+            # A log is read in its order. Across two logs, only the times say which came first.
+            is_earlier = entry.log != first[0].log and entry.time_ms < first[0].time_ms
+            first, later = (start, first) if is_earlier else (first, start)
             firsts[commitment] = first
             actual = f"that of hand {first[1]} at {first[0].stream}"
             yield finding(Check.SECRET, later[0], "a new secret", actual, later[1])

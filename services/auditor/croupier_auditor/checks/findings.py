@@ -1,7 +1,7 @@
 """A finding names an entry, what was expected there, and what is there."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from copy import copy
 from enum import StrEnum, auto
 from hashlib import sha256
@@ -106,11 +106,20 @@ def finding_in_log(check: Check, log: str, position: int, expected: str, actual:
     )
 
 
-def causes_first(found: Finding) -> tuple[int, int, str, int]:
-    """A sort key. One changed entry upsets many later checks, so the change itself leads."""
+def causes_first(findings: Iterable[Finding]) -> list[Finding]:
+    """One changed entry upsets many later checks, so the change itself leads. The rest go by time.
+
+    A log's own findings stay in its order, even if its clock was set back.
+    """
     order = (Check.FILE, Check.CHAIN, Check.CHECKPOINT)
-    rank = order.index(Check(found.check)) if found.check in order else len(order)
-    return rank + (found.check == Check.BALANCE), found.time_ms, found.log, found.position
+    latest_ms: dict[tuple[int, str], int] = {}
+    keyed = []
+    for found in sorted(findings, key=lambda each: (each.log, each.position)):
+        rank = order.index(Check(found.check)) if found.check in order else len(order)
+        group = rank + (found.check == Check.BALANCE), found.log
+        latest_ms[group] = max(found.time_ms, latest_ms.get(group, found.time_ms))
+        keyed.append(((group[0], latest_ms[group]), found))
+    return [found for _, found in sorted(keyed, key=lambda pair: pair[0])]
 
 
 def differences(expected: Message, actual: Message) -> tuple[str, str]:
