@@ -59,5 +59,4 @@ async def test_a_shut_floor_cashes_everyone_out_and_seats_nobody_until_it_is_reo
     token = room.services.token(ROLE_PLAYER, seat.player_id)
     assert await reason(room.call(token, "Sit")) == "FLOOR_SHUT"
     await write_control(room.services.database, {"floor_reopened": {}})
-    await room.hosts["dealer"].control.catch_up()
     assert (await room.call(token, "Sit")).receipt.sitting

@@ -74,9 +74,12 @@ async def first_answer(
 async def sit(shift: Shift, player: Caller, request: pb.SitRequest) -> pb.Receipt:
     if player.role != ROLE_PLAYER:
         raise Refused(CallReason.ROLE_NOT_ALLOWED, "sitting down takes a player's token")
+    control = shift.wiring.control
+    if control.shut or control.is_barred(player.subject):
+        # The floor may have been reopened, or the bar lifted, since the last poll.
+        await control.catch_up()
 
     def decide(table: Table) -> Fact:
-        control = shift.wiring.control
         if control.shut:
             raise Refused(CallReason.FLOOR_SHUT)
         if control.is_barred(player.subject):
