@@ -43,16 +43,16 @@ class Inspector:
         before = await self._streams.stream_info(STREAM)
         if not before.state.messages:
             return ""
+        # Before any read: NATS 2.9 can crash if one dealer reads while another deletes the stream.
+        if missing := before.state.last_seq - before.state.first_seq + 1 - before.state.messages:
+            return f"{missing:,} messages are missing from its middle"
         unreadable = await self._read_some(before.state)
         first = await self._read(before.state.first_seq)
         info = await self._streams.stream_info(STREAM)
-        state = info.state
         if info.created != before.created:
             # Another dealer has replaced the stream meanwhile.
             return ""
-        if state.messages and (missing := state.last_seq - state.first_seq + 1 - state.messages):
-            return f"{missing:,} messages are missing from its middle"
-        if unreadable >= max(state.first_seq, 1):
+        if unreadable >= max(info.state.first_seq, 1):
             return f"message {unreadable} cannot be read"
         retention_ms = round((info.config.max_age or 0) * 1000)
         return loss_at_start(first, now_ms, retention_ms) if first else ""
