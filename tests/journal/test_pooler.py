@@ -64,3 +64,10 @@ def test_prepare_writes_no_settings_that_lead_through_a_pooler(database, tmp_pat
         refusal = croupier("prepare", tmp_path / "out", "--postgres", dsn, status=2)
     assert NEEDS_DIRECT in refusal.stderr
     assert not list(tmp_path.glob("out/*.env"))
+
+
+def test_the_audit_says_that_it_needs_a_direct_connection(database, keys, tmp_path):
+    folders = {"CROUPIER_KEYS": str(keys.folder), "CROUPIER_CHECKPOINTS": str(tmp_path)}
+    with pooled(database.dsn("auditor"), tmp_path, "") as dsn:
+        refusal = croupier("audit", "verify", status=2, CROUPIER_POSTGRES_DSN=dsn, **folders)
+    assert NEEDS_DIRECT in refusal.stderr

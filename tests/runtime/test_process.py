@@ -42,3 +42,9 @@ async def test_a_service_does_not_wait_for_what_will_never_come(services, databa
     database.run("DROP SCHEMA croupier CASCADE")
     with pytest.raises(SchemaError):
         await services.start("evaluator")
+
+
+async def test_an_auditor_that_cannot_write_checkpoints_says_so_at_its_start(services, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(SetupError, match="cannot write in"):
+        await services.start("auditor", checkpoints=tmp_path / "file/checkpoints")

@@ -11,7 +11,8 @@ from typing import Any, LiteralString, Protocol, Self
 import psycopg
 from psycopg.abc import Params
 
-from croupier.journal import TABLE_LOGS, Entry, Head, Journal
+from croupier.journal import TABLE_LOGS, Entry, Head, Journal, PooledConnection, check_direct
+from croupier.runtime.errors import SetupError
 from croupier.v1.audit_log_pb2 import Checkpoint
 from croupier_auditor.checkpoints import CheckpointFolder, readable
 from croupier_auditor.checks.audit import Pages, WalletBooks
@@ -76,6 +77,10 @@ class Database:
 
     @classmethod
     def now(cls, dsn: str, checkpoints: Path) -> Self:
+        try:
+            asyncio.run(check_direct(dsn))
+        except PooledConnection as error:
+            raise SetupError(str(error)) from None
         # The heads come last, so that they hold whatever the other two speak of.
         # Not the last line's number: an old line added again would unbind all that came after it.
         kept = readable(CheckpointFolder(checkpoints).lines())

@@ -9,9 +9,10 @@ import structlog
 
 from croupier.journal import AUDIT_LOG, RENEW_SECONDS, Chain, Journal, Writer
 from croupier.runtime.cancellation import heeding_stop
-from croupier.runtime.errors import SetupError
+from croupier.runtime.errors import SetupError, first_error
 from croupier.runtime.host import Host
 from croupier.runtime.identity import now_ms
+from croupier.runtime.private_files import check_writable
 from croupier.v1 import auditor_pb2
 from croupier_auditor import metrics
 from croupier_auditor.audit_log import AuditLog
@@ -32,6 +33,7 @@ _LAST_CHECKPOINT_S = 5.0
 async def serve(host: Host) -> None:
     if host.settings.checkpoints is None:
         raise SetupError("The auditor needs CROUPIER_CHECKPOINTS, a folder outside the database")
+    check_writable(host.settings.checkpoints)
     # A missing key stops a standby now, and not on the day that it is needed.
     host.keys.sign_checkpoint(b"")
     service = auditor_pb2.DESCRIPTOR.services_by_name["AuditorService"]
@@ -53,7 +55,8 @@ async def _take_a_shift(host: Host, calls: AuditorCalls, checkpoints: Path) -> N
             host.set_ready(True)
             await _work(host, writer, calls.shift)
     except* psycopg.Error as errors:
-        log.warning("lost the audit log", cause=str(errors.exceptions[0]))
+        # The first line alone: Postgres's detail may quote an entry.
+        log.warning("lost the audit log", cause=str(first_error(errors)).partition("\n")[0])
     calls.shift = None
     host.set_ready(False)
 
