@@ -14,6 +14,7 @@ from croupier.runtime.keys import Keys
 from croupier.runtime.private_files import make_private_folder, write_private
 from croupier.services import SERVICES
 from croupier.v1.access_pb2 import Role
+from croupier_cli.backup.draft import DRAFTS
 from croupier_cli.errors import UsageError
 from croupier_cli.floor import locks, nats, postgres
 from croupier_cli.floor.nats import Nats
@@ -191,6 +192,8 @@ def copy_seeds(folder: Path) -> None:
 
 
 def _furnish(path: Path, demo: bool) -> None:
+    if any(path.glob(DRAFTS)):
+        raise UsageError(f"A restore into {path} is under way, or was cut short. Finish it first")
     if (path / "postgres").exists():
         raise UsageError(f"{path} holds a database but no floor.json. Put that file back")
     copy_seeds(path / "seeds")

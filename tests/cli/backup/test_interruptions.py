@@ -7,6 +7,8 @@ import sys
 
 import pytest
 
+from croupier_cli.backup.draft import new_draft
+from croupier_cli.errors import UsageError
 from croupier_cli.floor.folder import Floor
 from tests.support.backups import UNLOCKED
 from tests.support.commands import croupier, croupier_json
@@ -110,3 +112,8 @@ def test_a_swap_that_was_killed_halfway_is_finished_and_loses_nothing(evening, s
     assert sorted(Floor(stopped).keys.ids()) == keys
     assert not list(stopped.glob(".*"))
     croupier("audit", "verify", data=stopped)
+
+
+def test_no_new_floor_is_made_where_a_power_cut_ended_a_restore(tmp_path):
+    with new_draft(tmp_path), pytest.raises(UsageError, match="was cut short"):
+        Floor.create(tmp_path)
