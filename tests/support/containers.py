@@ -46,9 +46,7 @@ class ContainerNats:
             .with_kwargs(user=folder.stat().st_uid)
             .with_volume_mapping(folder, "/nats", "rw")
             .with_bind_ports(4222, self._server.port)
-            .with_command(
-                "--jetstream --config /nats/nats.conf --store_dir /nats/store"
-            )
+            .with_command("--jetstream --config /nats/nats.conf --store_dir /nats/store")
             .start()
         )
 
