@@ -8,6 +8,7 @@ from croupier.posted_rules.languages import LanguageReason
 from croupier.refusals import CallReason
 from croupier.seeds import SeedReason
 from croupier_auditor.history import HistoryReason
+from croupier_auditor.open_findings import FindingReason
 from croupier_console.reasons import ConsoleReason
 from croupier_dealer.reasons import DealerReason
 from croupier_wallet.books.reasons import WalletReason
@@ -19,7 +20,7 @@ SECTIONS = {
     "Grand Prix": [GrandPrixReason],
     "Hold'em": [HoldemReason],
     "The wallet": [WalletReason],
-    "The auditor": [HistoryReason],
+    "The auditor": [HistoryReason, FindingReason],
     "The console": [ConsoleReason],
     "Cards and settings files": [CardReason, SeedReason],
 }
