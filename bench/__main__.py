@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from bench.results import Comparison, Sheet
-from bench.rounds import Effort
+from bench.rounds import RunLength
 
 # Each is imported only when picked, so that a row carries no other's libraries.
 ROWS = {
@@ -59,7 +59,7 @@ def main(
         raise typer.BadParameter(f"there is no folder {json.parent}", param_hint="--json")
     # This process makes load, as the bots' does.
     tune_process()
-    effort, sheets = Effort(repeats, quick), [describe_machine()]
+    effort, sheets = RunLength(repeats, quick), [describe_machine()]
     comparisons: list[Comparison] = []
     measured = []
     for pick in picks or ROWS:
@@ -73,7 +73,9 @@ def main(
     raise typer.Exit(0 if all(measured) else 1)
 
 
-def _measure(pick: str, effort: Effort, comparisons: list[Comparison], sheets: list[Sheet]) -> bool:
+def _measure(
+    pick: str, effort: RunLength, comparisons: list[Comparison], sheets: list[Sheet]
+) -> bool:
     """A row that fails is reported, and does not cost the others their figures."""
     print(f"Measuring {pick}…", file=sys.stderr)
     module, function = PICKS[pick].split(":")

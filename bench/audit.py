@@ -4,13 +4,13 @@ import json
 import time
 
 from bench.event_store import bank_on
-from bench.premises import croupier, new_floor
 from bench.results import Comparison, Results, Sheet
-from bench.rounds import Effort, Spoilt, interleave
+from bench.rounds import InvalidRun, RunLength, interleave
+from bench.temp_floor import croupier, new_floor
 from croupier.client.stakes import Game
 
 
-def verify(effort: Effort) -> Results:
+def verify(effort: RunLength) -> Results:
     tables, hands, accounts, deposits = effort.size((100, 6_000, 100, 500), (1, 5, 2, 10))
     rounds = []
     with new_floor() as premises, bank_on(premises.floor) as bank:
@@ -26,7 +26,7 @@ def verify(effort: Effort) -> Results:
             )
             took_s = time.perf_counter() - began
             if verdict["blind_hands"]:
-                raise Spoilt("Some hands were not fully checked")
+                raise InvalidRun("Some hands were not fully checked")
             rounds.append(
                 {name: verdict[name] for name in ("events", "hands")} | {"seconds": took_s}
             )

@@ -12,16 +12,16 @@ import grpc
 import psycopg
 import uvloop
 
-from bench.premises import started
+from bench.temp_floor import started
 from croupier.runtime.process import tune_process
 from croupier.wire import open_channel
-from croupier_cli.floor.folder import Floor
+from croupier_ops.local.data_folder import DataFolder
 
 EMPTY, COMMIT = "/bare/Empty", "/bare/Commit"
 
 
 @contextmanager
-def bare_server(floor: Floor) -> Iterator[str]:
+def bare_server(floor: DataFolder) -> Iterator[str]:
     """A process that uses the floor's Postgres. Gives its address."""
     address = f"127.0.0.1:{_free_port()}"
     with started([sys.executable, "-m", __name__, str(floor.path), address], "Serving"):
@@ -40,7 +40,7 @@ def _free_port() -> int:
         return int(listener.getsockname()[1])
 
 
-async def _serve(floor: Floor, address: str) -> None:
+async def _serve(floor: DataFolder, address: str) -> None:
     database = await psycopg.AsyncConnection.connect(floor.postgres.dsn(), autocommit=True)
     await database.execute("CREATE TABLE public.bare (id bigserial PRIMARY KEY, body bytea)")
 
@@ -62,4 +62,4 @@ async def _serve(floor: Floor, address: str) -> None:
 
 if __name__ == "__main__":
     tune_process()
-    uvloop.run(_serve(Floor(Path(sys.argv[1])), sys.argv[2]))
+    uvloop.run(_serve(DataFolder(Path(sys.argv[1])), sys.argv[2]))

@@ -5,20 +5,20 @@ from functools import partial
 from itertools import cycle, islice
 
 from bench.event_store import Bank, bank_on
-from bench.premises import Premises, new_floor
 from bench.results import Comparison, Results
-from bench.rounds import Effort, Spoilt, interleave, keep_calling, on_loop
+from bench.rounds import InvalidRun, RunLength, interleave, keep_calling, on_loop
+from bench.temp_floor import TempFloor, new_floor
 from croupier.client.cage import Cage
 from croupier.client.wallet import Wallet
-from croupier.runtime.identity import DAY_MS
+from croupier.runtime.security.identity import DAY_MS
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_CASHIER
 from croupier.v1.cage_pb2 import DepositRequest
-from croupier_cli.floor.folder import Floor
+from croupier_ops.local.data_folder import DataFolder
 
 _CALLS_AT_ONCE, _BATCHES_AT_ONCE = 64, 4
 
 
-def deposits(effort: Effort) -> Results:
+def deposits(effort: RunLength) -> Results:
     with new_floor() as premises, bank_on(premises.floor) as bank:
         player_ids = on_loop(_open_accounts(premises.floor, effort.size(1_000, 10)))
         yield from _compare(effort, premises, bank, player_ids, f"{len(player_ids):,} accounts")
@@ -26,7 +26,7 @@ def deposits(effort: Effort) -> Results:
 
 
 def _compare(
-    effort: Effort, premises: Premises, bank: Bank, player_ids: Sequence[str], spread: str
+    effort: RunLength, premises: TempFloor, bank: Bank, player_ids: Sequence[str], spread: str
 ) -> Results:
     seconds, batch = effort.size((0.8, 500), (0.1, 10))
     accounts = bank.open_accounts(len(player_ids))
@@ -44,19 +44,19 @@ def _compare(
 
 
 def _deposits_a_second(
-    premises: Premises, player_ids: Sequence[str], batch: int, seconds: float
+    premises: TempFloor, player_ids: Sequence[str], batch: int, seconds: float
 ) -> float:
     first = premises.marks()
     sent, took_s = on_loop(_keep_depositing(premises.floor, cycle(player_ids), batch, seconds))
     stored = premises.count("kind = 'cash_deposited'", first, premises.marks())
     if stored != sent:
-        raise Spoilt(f"{sent:,} deposits were sent, and the ledger has {stored:,}")
+        raise InvalidRun(f"{sent:,} deposits were sent, and the ledger has {stored:,}")
     premises.come_to_rest()
     return stored / took_s
 
 
 async def _keep_depositing(
-    floor: Floor, player_ids: Iterator[str], batch: int, seconds: float
+    floor: DataFolder, player_ids: Iterator[str], batch: int, seconds: float
 ) -> tuple[int, float]:
     async def deposit(cage: Cage) -> None:
         if batch == 1:
@@ -82,7 +82,7 @@ async def deposit_cents(cage: Cage, player_ids: Iterable[str]) -> None:
     await cage.move_cash(DepositRequest(player_id=each, amount_cents=1) for each in player_ids)
 
 
-async def _open_accounts(floor: Floor, count: int) -> list[str]:
+async def _open_accounts(floor: DataFolder, count: int) -> list[str]:
     async with floor.connect("wallet", floor.token(ROLE_ADMINISTRATOR)) as connection:
         funded = await Wallet(connection).fund_demo_players([f"cash-{n}" for n in range(count)], 0)
     return [player.player_id for player in funded.players]

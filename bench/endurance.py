@@ -2,16 +2,16 @@
 
 import time
 
-from bench.premises import ACTIONS, new_floor
 from bench.results import Results, Sheet
-from bench.rounds import Effort
+from bench.rounds import RunLength
+from bench.temp_floor import ACTIONS, new_floor
 from bench.usage import cpu_seconds, growth, private_megabytes
 from croupier.client.stakes import Game
 
 _THINK = "--think=0.1"
 
 
-def idle(effort: Effort) -> Results:
+def idle(effort: RunLength) -> Results:
     settling_s, seconds = effort.size((5, 30), (0, 1))
     with new_floor() as premises:
         premises.come_to_rest()
@@ -23,7 +23,7 @@ def idle(effort: Effort) -> Results:
     yield Sheet(f"An idle floor over {seconds} s", ["process", "CPU, % of a core"], rows)
 
 
-def soak(effort: Effort) -> Results:
+def soak(effort: RunLength) -> Results:
     tables, samples, every_s = effort.size((50, 10, 120), (1, 2, 1))
     with (
         new_floor() as premises,

@@ -10,8 +10,8 @@ from eventsourcing.application import Application
 from eventsourcing.domain import Aggregate, event
 from psycopg.conninfo import conninfo_to_dict
 
-from bench.rounds import Spoilt, seconds_for
-from croupier_cli.floor.folder import Floor
+from bench.rounds import InvalidRun, seconds_for
+from croupier_ops.local.data_folder import DataFolder
 
 
 class Account(Aggregate):
@@ -47,13 +47,13 @@ class Bank(Application[UUID]):
     def events_replayed_a_second(self, accounts: Sequence[Account]) -> float:
         def replay() -> None:
             if any(self.repository.get(account.id) != account for account in accounts):
-                raise Spoilt("eventsourcing rebuilt another account")
+                raise InvalidRun("eventsourcing rebuilt another account")
 
         return sum(account.version for account in accounts) / seconds_for(replay)
 
 
 @contextmanager
-def bank_on(floor: Floor) -> Iterator[Bank]:
+def bank_on(floor: DataFolder) -> Iterator[Bank]:
     place = conninfo_to_dict(floor.postgres.dsn())
     settings = {f"POSTGRES_{key.upper()}": str(value) for key, value in place.items()}
     with closing(Bank(settings | {"PERSISTENCE_MODULE": "eventsourcing.postgres"})) as bank:

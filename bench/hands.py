@@ -10,10 +10,10 @@ from croupier.cards.ranking import rank
 from croupier.client.bots.holdem import HoldemPlay
 from croupier.client.bots.own_tables import settings_for
 from croupier.client.stakes import Game
-from croupier.games import chips, house, pit, play, seating
 from croupier.games.deck import Deck
 from croupier.games.events import Fact
-from croupier.games.table import Table
+from croupier.games.table import chips, house, pit, play, seating
+from croupier.games.table.state import Table
 from croupier.v1.action_pb2 import Action, LegalAction, Turn
 from croupier.v1.events_pb2 import TableEvent
 
@@ -34,7 +34,7 @@ class Script:
     board: bytes = b""
 
 
-class Felt:
+class TableDriver:
     """A full table, run by the pure rules as the dealer runs it."""
 
     def __init__(self) -> None:
@@ -76,11 +76,11 @@ class Felt:
 
 
 def write_scripts(hands: int) -> list[Script]:
-    felt, random = Felt(), Random(0)
+    felt, random = TableDriver(), Random(0)
     return [_write_script(felt, random) for _ in range(hands)]
 
 
-def _write_script(felt: Felt, random: Random) -> Script:
+def _write_script(felt: TableDriver, random: Random) -> Script:
     script = Script(random.randbytes(32))
     # All that a bot sees of its seat.
     seat: Any = SimpleNamespace(cards=b"", table=SimpleNamespace(board=b"", settings=SETTINGS))

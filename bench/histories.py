@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 from pokerkit import HandHistory
 
 from bench.hands import write_scripts
-from bench.premises import croupier
 from bench.results import Comparison, Results
-from bench.rounds import Effort, Spoilt, interleave, seconds_for
+from bench.rounds import InvalidRun, RunLength, interleave, seconds_for
+from bench.temp_floor import croupier
 from croupier.phh.writer import write_hand
 
 _REAL_HANDS = Path(__file__).parents[2] / "shared/hands/pluribus.phhs"
@@ -18,7 +18,7 @@ _REAL_HANDS = Path(__file__).parents[2] / "shared/hands/pluribus.phhs"
 _SAMPLED = 5
 
 
-def replay(effort: Effort) -> Results:
+def replay(effort: RunLength) -> Results:
     count = effort.size(10_000, 20)
     source, hands = ("Pluribus", _real(count)) if _REAL_HANDS.exists() else ("bots'", _own(count))
 
@@ -41,7 +41,7 @@ def replay(effort: Effort) -> Results:
 def _replay_in_pokerkit(text: str) -> None:
     for history in HandHistory.loads_all(text):
         if deque(history, maxlen=1).pop().status:
-            raise Spoilt("PokerKit did not finish a hand")
+            raise InvalidRun("PokerKit did not finish a hand")
 
 
 def _real(count: int) -> list[str]:

@@ -7,9 +7,9 @@ from collections.abc import Awaitable, Callable
 from statistics import median
 
 from bench.bare_server import COMMIT, bare_server, calling
-from bench.premises import ACTIONS, Premises, new_floor
 from bench.results import Comparison, Results, Sheet, percentile
-from bench.rounds import Effort, Spoilt, interleave, on_loop
+from bench.rounds import InvalidRun, RunLength, interleave, on_loop
+from bench.temp_floor import ACTIONS, TempFloor, new_floor
 from bench.terminals import SEATS, full_tables
 from bench.usage import cpu_seconds, growth, peak_resident_megabytes
 from croupier.runtime.process import tune_process
@@ -26,7 +26,7 @@ _P99, _MEMORY = "p99, ms", "the dealer's peak resident memory, MB"
 _TIMER_S = 0.001
 
 
-def quiet_floor(effort: Effort) -> Results:
+def quiet_floor(effort: RunLength) -> Results:
     count = effort.size(200, 5)
     with new_floor() as premises, bare_server(premises.floor) as address:
         one_stream, paced, own_streams, unpaced = interleave(
@@ -45,7 +45,7 @@ def quiet_floor(effort: Effort) -> Results:
     )
 
 
-def crowded_floor(effort: Effort) -> Results:
+def crowded_floor(effort: RunLength) -> Results:
     tables, seconds, count = effort.size((1_000, 90, 200), (4, 4, 5))
     with new_floor() as premises, bare_server(premises.floor) as address:
         before = [on_loop(_commit_ms(address, count)) for _ in range(effort.repeats)]
@@ -62,7 +62,7 @@ def crowded_floor(effort: Effort) -> Results:
     yield Sheet.of_rounds(work, [figures])
 
 
-def _quiet_table_ms(premises: Premises, name: str, count: int, *, own_streams: bool) -> float:
+def _quiet_table_ms(premises: TempFloor, name: str, count: int, *, own_streams: bool) -> float:
     async def play() -> float:
         async with full_tables(
             premises.floor, name, 1, connections=SEATS, own_streams=own_streams
@@ -98,7 +98,7 @@ async def _quiet_median_ms(act: Act, count: int) -> float:
     return median(await _on_schedule(act, schedule, _sleep_exactly_until))
 
 
-async def _crowd(premises: Premises, count: int, seconds: int) -> dict[str, float]:
+async def _crowd(premises: TempFloor, count: int, seconds: int) -> dict[str, float]:
     connections = max(SEATS, count * SEATS // _TERMINALS_TO_A_CONNECTION)
     pids = premises.pids | {"load generator": os.getpid()}
     async with full_tables(premises.floor, "crowd", count, connections=connections) as tables:
@@ -160,4 +160,4 @@ async def _sleep_exactly_until(due: float) -> None:
 
 def _check_stored(stored: int, sent: int) -> None:
     if stored != sent:
-        raise Spoilt(f"{sent:,} actions were sent, and the journal has {stored:,}")
+        raise InvalidRun(f"{sent:,} actions were sent, and the journal has {stored:,}")

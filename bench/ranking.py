@@ -7,21 +7,28 @@ import numpy as np
 import pkrbot
 from phevaluator import evaluate_cards
 
-from bench.premises import new_floor
 from bench.results import Comparison, Results
-from bench.rounds import Effort, Spoilt, interleave, keep_calling, on_loop, seconds_to_exhaust
+from bench.rounds import (
+    InvalidRun,
+    RunLength,
+    interleave,
+    keep_calling,
+    on_loop,
+    seconds_to_exhaust,
+)
+from bench.temp_floor import new_floor
 from croupier.cards.card import DECK, format_cards
 from croupier.cards.ranking import rank
 from croupier.client.evaluator import Evaluator
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR
-from croupier_cli.floor.folder import Floor
+from croupier_ops.local.data_folder import DataFolder
 
 _CARDS = 7
 _CALLS_AT_ONCE = 4
 _PKRBOT_CARDS = [pkrbot.Card(format_cards(bytes([card]))) for card in DECK]
 
 
-def one_hand(effort: Effort) -> Results:
+def one_hand(effort: RunLength) -> Results:
     count = effort.size(500_000, 2_000)
 
     def croupier(seed: int) -> float:
@@ -38,7 +45,7 @@ def one_hand(effort: Effort) -> Results:
     yield Comparison(work, "phevaluator's `evaluate_cards`", ours, theirs, goal=2)
 
 
-def packed(effort: Effort) -> Results:
+def packed(effort: RunLength) -> Results:
     count, seconds, passes = effort.size((100_000, 2.0, 50), (2_000, 0.1, 1))
 
     def evaluate(seed: int) -> float:
@@ -61,7 +68,7 @@ def packed(effort: Effort) -> Results:
     yield Comparison(work, "pkrbot's `evaluate_raw`, in process", ours, raw, goal=2)
 
 
-async def _through_grpc(floor: Floor, hands: list[bytes], seconds: float) -> float:
+async def _through_grpc(floor: DataFolder, hands: list[bytes], seconds: float) -> float:
     cards = b"".join(hands)
     async with floor.connect("evaluator", floor.token(ROLE_ADMINISTRATOR)) as connection:
         evaluator = Evaluator(connection)
@@ -89,4 +96,4 @@ def _faces_and_suits(hand: bytes) -> tuple[bytes, bytes, int]:
 def _check_same_order(ours: Iterable[int], theirs: Iterable[int]) -> None:
     for ranks in zip(*sorted(set(zip(ours, theirs, strict=True))), strict=True):
         if list(ranks) != sorted(set(ranks)):
-            raise Spoilt("The peer puts the hands in another order")
+            raise InvalidRun("The peer puts the hands in another order")

@@ -10,8 +10,8 @@ from importlib.metadata import version
 from statistics import median
 
 from bench.results import Comparison, Sheet
-from bench.rounds import Effort
-from croupier_cli.floor.programs import environment_of, find_program
+from bench.rounds import RunLength
+from croupier_ops.local.programs import environment_of, find_program
 
 _LIBRARIES = ("croupier", "grpcio", "protobuf", "psycopg", "uvloop", "numpy")
 _PEERS = ("pokerkit", "pokerfast", "phevaluator", "pkrbot", "eventsourcing")
@@ -48,7 +48,7 @@ def as_markdown(sheet: Sheet) -> str:
     return "\n".join([f"### {sheet.title}", "", *lines, ""])
 
 
-def as_json(effort: Effort, comparisons: Sequence[Comparison], sheets: Sequence[Sheet]) -> str:
+def as_json(effort: RunLength, comparisons: Sequence[Comparison], sheets: Sequence[Sheet]) -> str:
     judged = [
         asdict(each) | {"ratios": each.ratios, "ratio": each.ratio, "met": each.met}
         for each in comparisons

@@ -18,12 +18,12 @@ Side = Callable[[int], float]
 on_loop = asyncio.Runner(loop_factory=uvloop.new_event_loop).run
 
 
-class Spoilt(Exception):
+class InvalidRun(Exception):
     """The work was not done as claimed, so its figure would mean nothing."""
 
 
 @dataclass(frozen=True)
-class Effort:
+class RunLength:
     repeats: int = 3
     quick: bool = False
 
@@ -31,7 +31,7 @@ class Effort:
         return quick if self.quick else usual
 
 
-def interleave(effort: Effort, *sides: Side, warm: bool = True) -> list[list[float]]:
+def interleave(effort: RunLength, *sides: Side, warm: bool = True) -> list[list[float]]:
     """Each side's figures. Round 0 only warms up, and the order turns round each time."""
     figures: list[list[float]] = [[] for _ in sides]
     for number in range(0 if warm else 1, effort.repeats + 1):

@@ -6,9 +6,9 @@ from functools import partial
 from pokerfast import FastHand
 from pokerkit import Automation, NoLimitTexasHoldem
 
-from bench.hands import BIG_BLIND, SMALL_BLIND, STACKS, Felt, Script, write_scripts
+from bench.hands import BIG_BLIND, SMALL_BLIND, STACKS, Script, TableDriver, write_scripts
 from bench.results import Comparison, Results
-from bench.rounds import Effort, Side, Spoilt, interleave, seconds_to_exhaust
+from bench.rounds import InvalidRun, RunLength, Side, interleave, seconds_to_exhaust
 from croupier.cards.card import format_cards
 from croupier.v1.action_pb2 import ACTION_KIND_CALL, ACTION_KIND_CHECK, ACTION_KIND_FOLD
 from croupier.v1.events_pb2 import TableEvent
@@ -20,7 +20,7 @@ _STAYS = (ACTION_KIND_CHECK, ACTION_KIND_CALL)
 _NO_LIMIT = NoLimitTexasHoldem(tuple(Automation), True, 0, (SMALL_BLIND, BIG_BLIND), BIG_BLIND)
 
 
-def rules_alone(effort: Effort) -> Results:
+def rules_alone(effort: RunLength) -> Results:
     scripts = write_scripts(effort.size(1_500, 20))
     ours, pokerkit, pokerfast = interleave(
         effort, _croupier(scripts), pokerkit_alone(scripts), _pokerfast(scripts)
@@ -44,18 +44,20 @@ def pokerkit_alone(scripts: Sequence[Script]) -> Side:
             else:
                 state.complete_bet_or_raise_to(total_cents)
         if state.status:
-            raise Spoilt("PokerKit did not finish a hand")
+            raise InvalidRun("PokerKit did not finish a hand")
 
     return lambda _: _actions_in(scripts) / seconds_to_exhaust(map(play, hands))
 
 
 def _croupier(scripts: Sequence[Script]) -> Side:
-    def play(felt: Felt, script: Script) -> list[TableEvent]:
+    def play(felt: TableDriver, script: Script) -> list[TableEvent]:
         return felt.play_hand(script.secret, iter(script.actions).__next__)
 
-    if [*map(partial(play, Felt()), scripts)] != [script.events for script in scripts]:
-        raise Spoilt("Croupier played a hand in another way")
-    return lambda _: _actions_in(scripts) / seconds_to_exhaust(map(partial(play, Felt()), scripts))
+    if [*map(partial(play, TableDriver()), scripts)] != [script.events for script in scripts]:
+        raise InvalidRun("Croupier played a hand in another way")
+    return lambda _: (
+        _actions_in(scripts) / seconds_to_exhaust(map(partial(play, TableDriver()), scripts))
+    )
 
 
 def _pokerfast(scripts: Sequence[Script]) -> Side:
@@ -65,7 +67,7 @@ def _pokerfast(scripts: Sequence[Script]) -> Side:
         payoffs = zip(play(), _in_dealing_order(script), strict=True)
         # It gives all of a pot's odd chips to one winner.
         if any(abs(payoff - nets[sitting]) >= len(STACKS) for payoff, sitting in payoffs):
-            raise Spoilt("pokerfast paid a hand in another way")
+            raise InvalidRun("pokerfast paid a hand in another way")
     return lambda _: _actions_in(scripts) / seconds_to_exhaust(play() for play in hands)
 
 

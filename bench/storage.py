@@ -1,8 +1,8 @@
 """Bytes stored for each hand: how much a floor grows while bots play."""
 
-from bench.premises import HANDS, Premises, new_floor
 from bench.results import Results, Sheet
-from bench.rounds import Effort
+from bench.rounds import RunLength
+from bench.temp_floor import HANDS, TempFloor, new_floor
 from bench.usage import growth
 from croupier.client.stakes import Game
 
@@ -16,14 +16,14 @@ _QUERIES = {
 }
 
 
-def bytes_per_hand(effort: Effort) -> Results:
+def bytes_per_hand(effort: RunLength) -> Results:
     with new_floor() as premises:
         games = [_growth_per_hand(effort, premises, game) for game in Game]
     rows: list[list[str | float]] = [[name, *(game[name] for game in games)] for name in games[0]]
     yield Sheet("Bytes stored per hand", ["", *Game], rows)
 
 
-def _growth_per_hand(effort: Effort, premises: Premises, game: Game) -> dict[str, float]:
+def _growth_per_hand(effort: RunLength, premises: TempFloor, game: Game) -> dict[str, float]:
     first, before = premises.marks(), _sizes(premises)
     premises.play_hands(game, *effort.size((50, 10_000), (1, 5)))
     hands = premises.count(HANDS, first, premises.marks())
@@ -31,7 +31,7 @@ def _growth_per_hand(effort: Effort, premises: Premises, game: Game) -> dict[str
     return {name: size / hands for name, size in grown.items()} | {"hands played": hands}
 
 
-def _sizes(premises: Premises) -> dict[str, float]:
+def _sizes(premises: TempFloor) -> dict[str, float]:
     stream_bytes = sum(file.stat().st_size for file in premises.floor.nats.folder.rglob("*.blk"))
     in_postgres = {name: premises.figure(query) for name, query in _QUERIES.items()}
     return {**in_postgres, "NATS": stream_bytes}

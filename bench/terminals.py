@@ -7,7 +7,7 @@ from itertools import cycle
 from random import Random
 from typing import TYPE_CHECKING
 
-from bench.rounds import Spoilt
+from bench.rounds import InvalidRun
 from croupier.client.bots.own_tables import settings_for
 from croupier.client.dealers import Dealers
 from croupier.client.pit import Pit
@@ -18,7 +18,7 @@ from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR
 from croupier.v1.action_pb2 import ACTION_KIND_CHECK, Action, Turn
 from croupier.v1.dealer_pb2_grpc import DealerServiceStub
 from croupier.wire import bearer, open_channel
-from croupier_cli.floor.folder import Floor
+from croupier_ops.local.data_folder import DataFolder
 
 if TYPE_CHECKING:
     from croupier.v1.dealer_pb2_grpc import DealerServiceAsyncStub
@@ -44,7 +44,7 @@ class Terminal:
         await self._stream.write(pb.PlayRequest(commands=[command]))
         answer = await self._answers.get()
         if answer.HasField("refusal"):
-            raise Spoilt(f"A command was refused: {answer.refusal.message}")
+            raise InvalidRun(f"A command was refused: {answer.refusal.message}")
         return answer
 
     async def listen(self) -> None:
@@ -55,7 +55,7 @@ class Terminal:
                         self._table.offer(self, turn)
             for answer in frame.answers:
                 self._answers.put_nowait(answer)
-        raise Spoilt("The dealer ended a stream")
+        raise InvalidRun("The dealer ended a stream")
 
 
 class PlayedTable:
@@ -98,7 +98,7 @@ class PlayedTable:
 
 @asynccontextmanager
 async def full_tables(
-    floor: Floor, name: str, count: int, *, connections: int, own_streams: bool = True
+    floor: DataFolder, name: str, count: int, *, connections: int, own_streams: bool = True
 ) -> AsyncIterator[list[PlayedTable]]:
     """Without `own_streams`, a table's players share one. Streams take connections in turn."""
     address, token = floor.address("dealer"), floor.token(ROLE_ADMINISTRATOR)

@@ -11,14 +11,14 @@ from time import perf_counter
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 from bench.cash import deposit_cents
-from bench.premises import HANDS, croupier, up
 from bench.results import Results, Sheet
-from bench.rounds import Effort, Spoilt, on_loop, seconds_for
+from bench.rounds import InvalidRun, RunLength, on_loop, seconds_for
+from bench.temp_floor import HANDS, croupier, up
 from croupier.client.bots.own_tables import table_id_of
 from croupier.client.cage import Cage
 from croupier.client.stakes import Game
 from croupier.v1.access_pb2 import ROLE_CASHIER
-from croupier_cli.floor.folder import Floor
+from croupier_ops.local.data_folder import DataFolder
 
 _TABLE = table_id_of(Game.HOLDEM, 1)
 _PLAYER = f"demo-bot-1-{_TABLE}"
@@ -61,7 +61,7 @@ _PAGES = (
 )
 
 
-def timings(effort: Effort) -> Results:
+def timings(effort: RunLength) -> Results:
     commands = [*_WITH_NO_FLOOR, *(f"{name} --help" for name in _command_names(effort))]
     starts: list[list[str | float]] = [
         [f"`{command}`", _median_ms(effort, partial(croupier, *command.split()))]
@@ -76,7 +76,7 @@ def timings(effort: Effort) -> Results:
     yield Sheet("On a floor, in ms", columns, rows)
 
 
-def _at_size(effort: Effort, times: int) -> Iterator[tuple[str, float]]:
+def _at_size(effort: RunLength, times: int) -> Iterator[tuple[str, float]]:
     tables, hands, deposits, demo_hands = effort.size((10, 1_000, 1_000, 25), (1, 5, 10, 1))
     demo = partial(croupier, "demo", f"--hands={demo_hands * times}")
     yield "`demo`", 1_000 * seconds_for(demo)
@@ -96,13 +96,13 @@ def _at_size(effort: Effort, times: int) -> Iterator[tuple[str, float]]:
             yield "`up` until ready, again", 1_000 * (perf_counter() - began)
 
 
-def _commands(effort: Effort, floor: Floor, file: Path) -> Iterator[tuple[str, float]]:
+def _commands(effort: RunLength, floor: DataFolder, file: Path) -> Iterator[tuple[str, float]]:
     for command in _ON_A_FLOOR:
         words = [file if word == "FILE" else word for word in command.split()]
         yield f"`{command}`", _median_ms(effort, partial(croupier, *words, "--data", floor.path))
 
 
-def _pages(effort: Effort, floor: Floor) -> Iterator[tuple[str, float]]:
+def _pages(effort: RunLength, floor: DataFolder) -> Iterator[tuple[str, float]]:
     browser = build_opener(ProxyHandler({}), HTTPCookieProcessor())
     browser.open(floor.console_link).close()
 
@@ -110,23 +110,23 @@ def _pages(effort: Effort, floor: Floor) -> Iterator[tuple[str, float]]:
         with browser.open(url) as response:
             response.read()
             if response.url != url:
-                raise Spoilt(f"{url} led to {response.url}")
+                raise InvalidRun(f"{url} led to {response.url}")
 
     for page in _PAGES:
         yield f"console `/{page}`", _median_ms(effort, partial(fetch, floor.console_url + page))
 
 
-async def _fill_statement(floor: Floor, deposits: int, times: int) -> None:
+async def _fill_statement(floor: DataFolder, deposits: int, times: int) -> None:
     async with floor.connect("wallet", floor.token(ROLE_CASHIER)) as connection:
         for _ in range(times):
             await deposit_cents(Cage(connection), repeat(_PLAYER, deposits))
 
 
-def _command_names(effort: Effort) -> list[str]:
+def _command_names(effort: RunLength) -> list[str]:
     listing = croupier("--help").partition("Commands")[2]
     names = re.findall(r"(?m)^\W{1,2}([a-z]+)  ", listing)
     return effort.size(names, names[:1])
 
 
-def _median_ms(effort: Effort, work: Callable[[], object]) -> float:
+def _median_ms(effort: RunLength, work: Callable[[], object]) -> float:
     return 1_000 * median(seconds_for(work) for _ in range(effort.repeats))

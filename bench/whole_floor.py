@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 from bench.bare_server import EMPTY, bare_server, calling
 from bench.hands import write_scripts
-from bench.premises import ACTIONS, HANDS, Premises, new_floor
 from bench.results import Comparison, Results, Sheet
-from bench.rounds import Effort, Side, Spoilt, interleave, keep_calling, on_loop, seconds_for
+from bench.rounds import InvalidRun, RunLength, Side, interleave, keep_calling, on_loop, seconds_for
 from bench.rules import pokerkit_alone
+from bench.temp_floor import ACTIONS, HANDS, TempFloor, new_floor
 from bench.usage import cpu_seconds, growth
 from croupier.client.stakes import Game
 
@@ -19,15 +19,15 @@ _MOST_BEHIND_S = 1.0
 _CALLS_AT_ONCE = (16, 64, 400)
 
 
-def holdem(effort: Effort) -> Results:
+def holdem(effort: RunLength) -> Results:
     yield from _against_pokerkit(effort, "Hold'em", Game.HOLDEM)
 
 
-def grand_prix(effort: Effort) -> Results:
+def grand_prix(effort: RunLength) -> Results:
     yield from _against_pokerkit(effort, "Grand Prix", Game.GRAND_PRIX)
 
 
-def unary(effort: Effort) -> Results:
+def unary(effort: RunLength) -> Results:
     seconds = effort.size(1.0, 0.1)
     with new_floor() as premises, bare_server(premises.floor) as address:
         yield from _compare(
@@ -40,7 +40,7 @@ def unary(effort: Effort) -> Results:
         )
 
 
-def _against_pokerkit(effort: Effort, name: str, game: Game) -> Results:
+def _against_pokerkit(effort: RunLength, name: str, game: Game) -> Results:
     pokerkit = pokerkit_alone(write_scripts(effort.size(600, 10)))
     with new_floor() as premises:
         yield from _compare(
@@ -54,7 +54,7 @@ def _against_pokerkit(effort: Effort, name: str, game: Game) -> Results:
 
 
 def _compare(
-    effort: Effort,
+    effort: RunLength,
     work: str,
     play: Callable[[], dict[str, float]],
     peer_name: str,
@@ -76,7 +76,7 @@ def _compare(
     yield Sheet.of_rounds(work, rounds)
 
 
-def _play(effort: Effort, premises: Premises, game: Game, *options: str) -> dict[str, float]:
+def _play(effort: RunLength, premises: TempFloor, game: Game, *options: str) -> dict[str, float]:
     tables, warm_s, seconds = effort.size((400, 1.0, 5.0), (2, 0.5, 2.0))
     with premises.bots(game, tables, "--think=0", *options) as bots:
         pids = premises.pids | {"bots": bots}
@@ -90,7 +90,7 @@ def _play(effort: Effort, premises: Premises, game: Game, *options: str) -> dict
     resting_s = seconds_for(premises.come_to_rest)
     actions, hands = premises.count(ACTIONS, first, last), premises.count(HANDS, first, last)
     if not hands:
-        raise Spoilt("The bots finished no hand")
+        raise InvalidRun("The bots finished no hand")
     unsettled = premises.count(HANDS, {}, last) - settled
     return {
         _RATE: actions / took_s,

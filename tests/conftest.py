@@ -6,9 +6,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from croupier.runtime.keys import Keys
-from croupier_cli.floor.folder import Floor
-from croupier_cli.floor.supervisor import running
+from croupier.runtime.security.keys import Keys
+from croupier_ops.local.data_folder import DataFolder
+from croupier_ops.local.supervisor import running
 from tests.support.servers import PostgresServer, SystemNats, system_postgres
 from tests.support.services import Services
 
@@ -81,7 +81,7 @@ async def services(database, nats, keys, tmp_path):
 @pytest.fixture(scope="session")
 def floor(tmp_path_factory):
     """A running demo floor that tests share, so each uses tables and players of its own."""
-    with running(Floor.create(tmp_path_factory.mktemp("floor"), demo=True)) as floor:
+    with running(DataFolder.create(tmp_path_factory.mktemp("floor"), demo=True)) as floor:
         yield floor
     shutil.rmtree(floor.postgres.folder)
 
@@ -92,7 +92,7 @@ def new_floor(tmp_path_factory):
     with ExitStack() as cleanup:
 
         def new_floor(*, demo=True, start=True):
-            floor = Floor.create(tmp_path_factory.mktemp("floor"), demo=demo)
+            floor = DataFolder.create(tmp_path_factory.mktemp("floor"), demo=demo)
             cleanup.callback(shutil.rmtree, floor.postgres.folder, ignore_errors=True)
             return cleanup.enter_context(running(floor)) if start else floor
 

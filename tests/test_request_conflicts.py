@@ -16,9 +16,9 @@ from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_CASHIER, ROLE_SUPERV
 from croupier.v1.action_pb2 import ACTION_KIND_FOLD
 from croupier.v1.table_pb2 import TABLE_STATUS_DRAINING, TABLE_STATUS_PAUSED
 from croupier.wire import refused_by
-from tests.dealer.room import BUY_IN, Room, grand_prix, holdem
+from tests.dealer.harness import BUY_IN, DealerHarness, grand_prix, holdem
 from tests.test_access import METHODS
-from tests.wallet.casino import PIN, seeded
+from tests.wallet.harness import PIN, seeded
 
 CONFLICT, PASSWORD = "REQUEST_CONFLICT", "a long enough phrase"
 SERVED_BY = {"DealerService": "dealer", "PitService": "dealer", "AuditorService": "auditor"}
@@ -341,7 +341,7 @@ def test_every_command_has_an_example():
 
 @pytest.mark.parametrize(("service", "batch"), CALLS)
 async def test_the_same_id_with_any_field_changed_is_a_conflict(services, service, batch):
-    room, server = Room(services), SERVED_BY.get(service, "wallet")
+    room, server = DealerHarness(services), SERVED_BY.get(service, "wallet")
     await room.start(*dict.fromkeys(["wallet", server]))
     room.connections = {name: services.connect(name) for name in room.hosts}
     examples, wrong = Examples(room), []

@@ -14,16 +14,16 @@ from croupier.cards.card import format_cards, pretty_cards
 from croupier.cards.ranking import rank
 from croupier.services import SERVICES
 from croupier.v1.events_pb2 import TableEvent
-from croupier_cli.floor.folder import Floor
-from croupier_cli.floor.supervisor import running
+from croupier_ops.local.data_folder import DataFolder
+from croupier_ops.local.supervisor import running
 from tests.secrecy.leaks import Needles, cards_in_text, leaks_in_message
-from tests.secrecy.night import HANDS, HOLDEM, PRIX, Sent, record_a_night
+from tests.secrecy.recorded_run import HANDS, HOLDEM, PRIX, Sent, record_a_night
 from tests.secrecy.truth import Truth
 
 
 @pytest.fixture(scope="module")
 def night(tmp_path_factory):
-    floor = Floor.create(tmp_path_factory.mktemp("floor"))
+    floor = DataFolder.create(tmp_path_factory.mktemp("floor"))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CROUPIER_LOG_LEVEL", "debug")
         with running(floor):

@@ -11,7 +11,7 @@ from croupier.refusals import Refused
 from croupier.runtime.errors import SetupError, first_error
 from croupier_cli import commands
 from croupier_cli.errors import UsageError
-from croupier_cli.printable import printable
+from croupier_cli.render.printable import printable
 
 
 def build_app() -> typer.Typer:

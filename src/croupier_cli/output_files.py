@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from croupier.runtime.private_files import private_draft
+from croupier.runtime.security.private_files import private_draft
 from croupier_cli.errors import UsageError
 from croupier_cli.interruption import point_of_no_return
 

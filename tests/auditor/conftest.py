@@ -1,11 +1,11 @@
 import pytest
 
-from tests.auditor.casino import GRAND_PRIX, HOLDEM, Casino
+from tests.auditor.journal_builder import GRAND_PRIX, HOLDEM, JournalBuilder
 
 
 @pytest.fixture
 def casino(keys, tmp_path):
-    return Casino(keys, tmp_path / "checkpoints")
+    return JournalBuilder(keys, tmp_path / "checkpoints")
 
 
 @pytest.fixture

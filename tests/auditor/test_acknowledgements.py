@@ -7,14 +7,14 @@ import pytest
 from prometheus_client import REGISTRY
 
 from croupier.journal import AUDIT_LOG, LEDGER_LOG
-from croupier.runtime.keys import Keys
+from croupier.runtime.security.keys import Keys
 from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_SUPERVISOR
 from croupier.v1.audit_log_pb2 import Acknowledgement, AuditEvent, Finding
 from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.ledger_pb2 import LedgerEvent
-from croupier_auditor.acknowledgements import signed
+from croupier_auditor.checks.acknowledgements import signed
 from croupier_auditor.checks.findings import finding_id
-from tests.auditor.casino import HOLDEM
+from tests.auditor.journal_builder import HOLDEM
 from tests.auditor.test_service import as_role, refusal
 from tests.auditor.test_tampering import rehash
 from tests.support.commands import croupier

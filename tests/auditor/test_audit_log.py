@@ -7,7 +7,7 @@ import pytest
 
 from croupier.journal import AUDIT_LOG, Chain
 from croupier.v1.audit_log_pb2 import AuditEvent
-from croupier_auditor.audit_log import AuditLog
+from croupier_auditor.live.audit_log import AuditLog
 from tests.support.waiting import eventually
 
 

@@ -5,12 +5,12 @@ import time
 import pytest
 
 from croupier.client.auditor import Auditor
-from croupier.games import pit
+from croupier.games.table import pit
 from croupier.v1.access_pb2 import ROLE_AUDITOR
 from croupier.v1.action_pb2 import ACTION_KIND_FOLD
 from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.ledger_pb2 import LedgerEvent
-from tests.auditor.casino import HOLDEM
+from tests.auditor.journal_builder import HOLDEM
 
 MINUTE_MS, HOUR_MS, YEAR_MS = 60_000, 3_600_000, 365 * 86_400_000
 DAY = "2026-03-07"

@@ -5,7 +5,7 @@ from croupier.v1 import events_pb2 as events
 from croupier.v1.grand_prix_pb2 import GrandPrixSettings
 from croupier.v1.ledger_pb2 import PlayStopped
 from croupier.v1.table_pb2 import TableSettings
-from croupier_auditor.index.details import detail_of, with_local_times
+from croupier_auditor.index.event_text import detail_of, with_local_times
 
 
 def test_a_void_says_who_approved_and_why_and_leaves_out_its_secret():

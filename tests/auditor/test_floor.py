@@ -11,17 +11,17 @@ from croupier.client.auditor import Auditor
 from croupier.client.stakes import Game
 from croupier.client.wallet import Wallet
 from croupier.v1.access_pb2 import ROLE_AUDITOR
-from croupier_cli.auditing import verify_floor
-from croupier_cli.dealing import troupe_at
-from croupier_cli.desk import Desk
-from croupier_cli.floor.supervisor import database, running
+from croupier_cli.connect.dealers import troupe_at
+from croupier_cli.connect.journal import verify_floor
+from croupier_cli.connect.target import Target
+from croupier_ops.local.supervisor import database, running
 from tests.support.commands import croupier, croupier_json
 from tests.support.waiting import eventually, wait_until
 
 
 async def verify_during_play(floor):
     verdicts = []
-    async with troupe_at(Desk(floor.path), think_s=0.01) as troupe:
+    async with troupe_at(Target(floor.path), think_s=0.01) as troupe:
         for game in Game:
             await troupe.open_tables(game, 1)
         troupe.play()

@@ -6,7 +6,7 @@ import sys
 def test_the_follower_ends_without_a_traceback_when_postgres_is_away(database, keys):
     with database.out_of_reach():
         ended = subprocess.run(
-            [sys.executable, "-m", "croupier_auditor.follower"],
+            [sys.executable, "-m", "croupier_auditor.live.worker"],
             input=pickle.dumps((database.dsn("auditor"), keys.folder, [])),
             capture_output=True,
         )

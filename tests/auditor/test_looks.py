@@ -8,8 +8,8 @@ import pytest
 from croupier.runtime.errors import SetupError
 from croupier.v1.access_pb2 import ROLE_AUDITOR, ROLE_SUPERVISOR
 from croupier.v1.audit_log_pb2 import AuditEvent, CardsRevealed
-from croupier_auditor import looks
-from tests.auditor.casino import HOLDEM
+from croupier_auditor.offline import reveal_notes
+from tests.auditor.journal_builder import HOLDEM
 from tests.support.commands import croupier
 
 
@@ -55,9 +55,11 @@ async def test_an_export_is_journalled_under_its_token_by_its_end(export, servic
 async def test_a_copy_of_the_checkpoints_does_not_get_round_the_record(
     services, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(looks, "PATIENCE_S", 0.3)
+    monkeypatch.setattr(reveal_notes, "PATIENCE_S", 0.3)
     await services.start("auditor")
     (copy := tmp_path / "copy").mkdir()
     with pytest.raises(SetupError, match="did not record"):
-        await looks.record_look(services.database.dsn("auditor"), copy, CardsRevealed(reason="x"))
+        await reveal_notes.record_look(
+            services.database.dsn("auditor"), copy, CardsRevealed(reason="x")
+        )
     assert not any(copy.iterdir())

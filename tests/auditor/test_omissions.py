@@ -7,9 +7,9 @@ from croupier.v1.access_pb2 import ROLE_AUDITOR
 from croupier.v1.action_pb2 import ACTION_KIND_FOLD
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks import commitments
-from croupier_wallet.books.keeper import Keeper
+from croupier_wallet.books.ledger_writer import LedgerWriter
 from croupier_wallet.books.state import Books
-from tests.auditor.casino import GRAND_PRIX, HOLDEM
+from tests.auditor.journal_builder import GRAND_PRIX, HOLDEM
 
 MINUTE_MS, DAY_MS = 60_000, 86_400_000
 
@@ -98,7 +98,7 @@ def test_an_old_position_is_no_fault_while_no_ban_is_in_force_at_the_table(casin
 
 @pytest.mark.parametrize("fact", ["self_excluded", "time_limit_reached"])
 def test_a_bar_that_is_left_out_of_the_control_log_is_named(casino, fact):
-    keeper = Keeper(Books(), casino.chains["ledger"], casino.chains["control"])
+    keeper = LedgerWriter(Books(), casino.chains["ledger"], casino.chains["control"])
     keeper.books.take_in(["player:ann"], {})
     batch = keeper.begin(casino.now_ms)
     keeper.record(LedgerEvent(player_id="ann", account_opened={}))

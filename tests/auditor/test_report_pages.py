@@ -6,11 +6,13 @@ import io
 
 import pytest
 
-from croupier.client.sheets import SHEETS, to_csv
+from croupier.client.report_csv import SHEETS, to_csv
 from croupier.v1.access_pb2 import ROLE_AUDITOR
 from croupier.v1.ledger_pb2 import LedgerEvent
-from croupier_auditor import calls, pursuit, reports
-from tests.auditor.casino import HOLDEM
+from croupier_auditor import rpc
+from croupier_auditor.live import worker_supervisor
+from croupier_auditor.queries import reports
+from tests.auditor.journal_builder import HOLDEM
 from tests.auditor.test_service import DAY, HOUR_MS, as_role, refusal
 from tests.support.commands import croupier
 
@@ -59,19 +61,19 @@ async def test_every_row_of_both_lists_can_be_reached(casino, services, monkeypa
 
 
 async def test_a_short_total_never_looks_final(casino, services, monkeypatch):
-    monkeypatch.setattr(calls, "_PATIENCE_S", 0.01)
+    monkeypatch.setattr(rpc, "_PATIENCE_S", 0.01)
     table = casino.open(HOLDEM).play(2)
     casino.close().store(services.database)
     await services.start("auditor")
     auditor = as_role(services)
     await auditor.caught_up()
-    may_go_on, ask = asyncio.Event(), pursuit._ask
+    may_go_on, ask = asyncio.Event(), worker_supervisor._ask
 
     async def held_up(*order):
         await may_go_on.wait()
         return await ask(*order)
 
-    monkeypatch.setattr(pursuit, "_ask", held_up)
+    monkeypatch.setattr(worker_supervisor, "_ask", held_up)
     casino.now_ms += 24 * HOUR_MS
     table.play(3)
     casino.store(services.database)

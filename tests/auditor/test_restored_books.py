@@ -7,8 +7,8 @@ from croupier.ledger.postings import posted
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks.books import BooksCheck, Statement
 from croupier_auditor.checks.cash import CASH_KINDS, CashCheck
-from croupier_auditor.checks.standing import Standing
-from croupier_wallet.books.keeper import Keeper
+from croupier_auditor.checks.ledger_state import LedgerProjection
+from croupier_wallet.books.ledger_writer import LedgerWriter
 from croupier_wallet.books.state import Books
 
 DAY_MS = 86_400_000
@@ -33,9 +33,9 @@ def step(by_ms):
 
 def findings(*events, spoil=lambda event: None):
     """The wallet's keeper writes each event as it is given, with no decision before it."""
-    keeper = Keeper(Books(), Chain("ledger"), Chain("control"))
+    keeper = LedgerWriter(Books(), Chain("ledger"), Chain("control"))
     keeper.books.take_in(["player:ann"], {})
-    found, standing = [], Standing()
+    found, standing = [], LedgerProjection()
     books = BooksCheck(found.append, standing, lambda entry: Statement())
     cash_check = CashCheck(found.append, standing, lambda entry, since_ms: ())
     opened = {"floor_opened": {"policy": {"cash_threshold_cents": 1_000}}}

@@ -8,12 +8,12 @@ from croupier.ledger import accounts
 from croupier.v1.access_pb2 import ROLE_AUDITOR
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier.v1.review_pb2 import DecideHeldWinRequest, ReleaseTableRequest
-from croupier_cli.auditing import print_verdict, verdict_as_json
+from croupier_cli.connect.journal import print_verdict, verdict_as_json
 from croupier_wallet.books import review, settlement
-from croupier_wallet.books.keeper import Keeper, Outcome
-from croupier_wallet.books.reading import Reading
+from croupier_wallet.books.ledger_writer import LedgerRecord, LedgerWriter
+from croupier_wallet.books.settlement_merge import SettlementMerge
 from croupier_wallet.books.state import Books
-from tests.auditor.casino import GRAND_PRIX, DealtTable, seeds
+from tests.auditor.journal_builder import GRAND_PRIX, DealtTable, seeds
 
 
 class Bookkeeper:
@@ -31,9 +31,9 @@ class Bookkeeper:
             casino.post(LedgerEvent(player_id=player_id, account_opened={}))
             casino.deposit(player_id, 10**9)
             self.table.join(player_id, 100_000)
-        self.keeper = Keeper(self.books, casino.chains[LEDGER_LOG], casino.chains["control"])
+        self.keeper = LedgerWriter(self.books, casino.chains[LEDGER_LOG], casino.chains["control"])
         for entry in casino.logs[LEDGER_LOG]:
-            self.keeper.replay(*Outcome.of(entry))
+            self.keeper.replay(*LedgerRecord.of(entry))
         self.keeper.begin(casino.now_ms)
         record = self.keeper.record
         self.keeper.record = lambda event, *more: self.cheat(event) or record(event, *more)
@@ -44,7 +44,7 @@ class Bookkeeper:
     def settle(self, *logs):
         log = self.table.log
         unread = [entry for entry, _ in self.casino.unsettled.pop(log, [])]
-        Reading(self.keeper, {log: Page(unread, self.casino.heads[log], True)}).settle()
+        SettlementMerge(self.keeper, {log: Page(unread, self.casino.heads[log], True)}).settle()
         return self.record([])
 
     def record(self, events):

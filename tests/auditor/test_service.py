@@ -12,11 +12,12 @@ from croupier.client.auditor import Auditor
 from croupier.refusals import Refused
 from croupier.v1.access_pb2 import ROLE_AUDITOR, ROLE_PLAYER, ROLE_SUPERVISOR
 from croupier.v1.events_pb2 import TableEvent
-from croupier_auditor import notary, pursuit
-from croupier_auditor.checkpoints import heads_of
-from croupier_auditor.derived import drop_derived_data
-from croupier_cli.auditing import records_at, verify_records
-from tests.auditor.casino import BUY_IN_CENTS, GRAND_PRIX, HOLDEM, OPENING_MS
+from croupier_auditor.checkpoints import signer
+from croupier_auditor.checkpoints.files import heads_of
+from croupier_auditor.live import worker_supervisor
+from croupier_auditor.offline.rebuild import drop_derived_data
+from croupier_cli.connect.journal import records_at, verify_records
+from tests.auditor.journal_builder import BUY_IN_CENTS, GRAND_PRIX, HOLDEM, OPENING_MS
 from tests.support.servers import free_address
 from tests.support.waiting import eventually
 
@@ -26,7 +27,7 @@ HOUR_MS = 3_600_000
 
 @pytest.fixture(autouse=True)
 def quick_checkpoints(monkeypatch):
-    monkeypatch.setattr(notary, "INTERVAL_S", 0.2)
+    monkeypatch.setattr(signer, "INTERVAL_S", 0.2)
 
 
 def as_role(services, role=ROLE_AUDITOR, subject="staff:tester"):
@@ -59,7 +60,7 @@ def followers():
     return [
         int(pid)
         for pid in children.split()
-        if b"croupier_auditor.follower" in Path(f"/proc/{pid}/cmdline").read_bytes()
+        if b"croupier_auditor.live.worker" in Path(f"/proc/{pid}/cmdline").read_bytes()
     ]
 
 
@@ -289,7 +290,7 @@ async def test_a_restart_goes_on_mid_hand_and_journals_a_finding_once(casino, se
 
 
 async def test_checkpoints_go_on_while_replay_gets_no_cpu_at_all(casino, services, monkeypatch):
-    monkeypatch.setattr(pursuit, "STARVED_S", 1_000)
+    monkeypatch.setattr(worker_supervisor, "STARVED_S", 1_000)
     table = casino.open(HOLDEM).play(1)
     casino.store(services.database)
     await services.start("auditor")
@@ -312,7 +313,7 @@ async def test_checkpoints_go_on_while_replay_gets_no_cpu_at_all(casino, service
 
 
 async def test_someone_who_waits_is_served_though_replay_gets_no_cpu(casino, services, monkeypatch):
-    monkeypatch.setattr(pursuit, "STARVED_S", 0.1)
+    monkeypatch.setattr(worker_supervisor, "STARVED_S", 0.1)
     table = casino.open(HOLDEM).play(1)
     casino.store(services.database)
     await services.start("auditor")

@@ -3,14 +3,14 @@
 import pytest
 
 from croupier.client.auditor import Auditor
-from croupier.games import pit, play
 from croupier.games.events import Fact
+from croupier.games.table import pit, play
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_AUDITOR, ROLE_CASHIER, ROLE_SUPERVISOR
 from croupier.v1.events_pb2 import VOID_CAUSE_RESTORE, VOID_CAUSE_SUPERVISOR, TablePrivate
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED
-from croupier_auditor.checkpoints import CheckpointFolder, record_restore
-from tests.auditor.casino import HOLDEM
+from croupier_auditor.checkpoints.files import CheckpointFolder, record_restore
+from tests.auditor.journal_builder import HOLDEM
 
 MINUTE_MS, DAY_MS = 60_000, 86_400_000
 

@@ -6,11 +6,11 @@ from copy import copy
 import pytest
 
 from croupier.journal import LEDGER_LOG, Chain, Entry, table_log
-from croupier.runtime.keys import Keys
+from croupier.runtime.security.keys import Keys
 from croupier.v1.audit_log_pb2 import AuditEvent, CheckpointsKept
-from croupier_auditor.checkpoints import CheckpointFolder, new_checkpoint, record_restore
+from croupier_auditor.checkpoints.files import CheckpointFolder, new_checkpoint, record_restore
 from croupier_auditor.checks.audit import WalletBooks
-from tests.auditor.casino import GRAND_PRIX, HOLDEM, Casino
+from tests.auditor.journal_builder import GRAND_PRIX, HOLDEM, JournalBuilder
 
 LOG = table_log(HOLDEM)
 
@@ -95,7 +95,7 @@ def test_a_rewrite_with_fresh_hashes_is_named_between_its_checkpoints(evening):
 
 
 def test_a_whole_other_history_fails_the_checkpoints(evening, tmp_path):
-    forged = Casino(evening.keys, tmp_path / "other")
+    forged = JournalBuilder(evening.keys, tmp_path / "other")
     forged.open(HOLDEM).play(30)
     forged.open(GRAND_PRIX).play(30)
     forged.close().checkpoints = evening.checkpoints
@@ -145,7 +145,7 @@ def test_a_checkpoint_torn_by_a_crash_is_no_alarm(evening):
 
 
 def test_checkpoints_of_an_older_key_still_verify(tmp_path):
-    casino = Casino(Keys.create(tmp_path / "keys"), tmp_path / "checkpoints")
+    casino = JournalBuilder(Keys.create(tmp_path / "keys"), tmp_path / "checkpoints")
     table = casino.open(HOLDEM).play(2)
     casino.sign()
     casino.keys.rotate()
@@ -163,7 +163,7 @@ def test_a_changed_derived_balance_is_named(evening):
 
 
 def test_a_restore_reports_what_was_lost_and_still_binds_the_rest(casino):
-    restored = Casino(casino.keys, casino.checkpoints.path)
+    restored = JournalBuilder(casino.keys, casino.checkpoints.path)
     restored.seal = copy(casino.seal)
     casino.open(HOLDEM).play(3)
     casino.close()

@@ -8,16 +8,16 @@ from zipfile import ZipFile
 
 import pytest
 
-from croupier.runtime.keys import Keys
+from croupier.runtime.security.keys import Keys
 from croupier.v1.audit_log_pb2 import Finding
-from croupier_auditor.checks.audit import Audit, Past, Place
+from croupier_auditor.checks.audit import Audit, AuditCursor, PriorState
 from croupier_auditor.checks.control import ControlHistory
-from croupier_auditor.checks.table import Bench
-from croupier_auditor.checks.witness import Witness
-from croupier_auditor.export_file import write_export
-from croupier_cli.auditing import verify_file
+from croupier_auditor.checks.observer import AuditObserver
+from croupier_auditor.checks.table import CheckContext
+from croupier_auditor.offline.journal_file import write_export
+from croupier_cli.connect.journal import verify_file
 from croupier_cli.errors import UsageError
-from tests.auditor.casino import GRAND_PRIX, HOLDEM, InMemory, seeds
+from tests.auditor.journal_builder import GRAND_PRIX, HOLDEM, InMemory, seeds
 
 
 @pytest.mark.parametrize("hidden_cards", [True, False])
@@ -70,8 +70,8 @@ def test_what_waits_in_memory_does_not_grow_with_the_hands(casino):
         table.play(30)
     evidence = InMemory(casino.close().logs, casino.heads, casino.checkpoints, 1)
     findings = []
-    bench = Bench(findings.append, ControlHistory(), casino.seal.open, Witness())
-    audit = Audit(bench, Place(), Past())
+    bench = CheckContext(findings.append, ControlHistory(), casino.seal.open, AuditObserver())
+    audit = Audit(bench, AuditCursor(), PriorState())
     waiting = [len(audit.place().open_entries) for _ in audit.run(evidence.pages, last=True)]
     assert (findings, bench.hands) == ([], 120)
     assert max(waiting) <= 3 * len(tables)

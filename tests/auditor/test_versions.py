@@ -4,7 +4,7 @@ import pytest
 
 from croupier.games.holdem.game import Holdem
 from croupier_auditor.index import batch
-from tests.auditor.casino import GRAND_PRIX, HOLDEM
+from tests.auditor.journal_builder import GRAND_PRIX, HOLDEM
 from tests.auditor.test_acknowledgements import acknowledge
 from tests.auditor.test_service import DAY, as_role, refusal
 

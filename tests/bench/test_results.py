@@ -4,7 +4,7 @@ import pytest
 
 from bench.report import as_json, as_markdown, goals_sheet
 from bench.results import Comparison, percentile
-from bench.rounds import Effort, interleave
+from bench.rounds import RunLength, interleave
 
 
 def test_the_ratio_is_the_median_of_each_rounds_own():
@@ -35,7 +35,7 @@ def test_sides_take_turns_to_go_first_and_the_warm_up_is_not_counted():
     def side(name):
         return lambda number: order.append(f"{name}{number}") or number
 
-    assert interleave(Effort(repeats=2), side("a"), side("b")) == [[1, 2], [1, 2]]
+    assert interleave(RunLength(repeats=2), side("a"), side("b")) == [[1, 2], [1, 2]]
     assert order == ["b0", "a0", "a1", "b1", "b2", "a2"]
 
 
@@ -49,5 +49,5 @@ def test_the_reports_give_the_ratio_with_its_spread_and_the_verdict():
     last_line = as_markdown(goals_sheet([row])).splitlines()[-1]
     cells = [cell.strip() for cell in last_line.strip("|").split("|")]
     assert cells == ["work", "1,500", "peer", "1,000", "1.50x (1.00 to 3.00)", "2x", "NO"]
-    [written] = json.loads(as_json(Effort(), [row], []))["comparisons"]
+    [written] = json.loads(as_json(RunLength(), [row], []))["comparisons"]
     assert (written["ratio"], written["met"]) == (1.5, False)

@@ -4,7 +4,7 @@ from importlib import import_module
 
 import pytest
 
-from bench.rounds import Effort
+from bench.rounds import RunLength
 
 
 @pytest.mark.parametrize(
@@ -19,6 +19,6 @@ def test_a_row_that_needs_no_floor_measures_both_sides(module, row, peers, goals
     for peer in peers:
         pytest.importorskip(peer, reason=f"{peer} is not installed; `make bench` installs it")
     measure = getattr(import_module(f"bench.{module}"), row)
-    comparisons = list(measure(Effort(repeats=1, quick=True)))
+    comparisons = list(measure(RunLength(repeats=1, quick=True)))
     assert [comparison.goal for comparison in comparisons] == goals
     assert all(len(comparison.ratios) == 1 and comparison.ratio > 0 for comparison in comparisons)

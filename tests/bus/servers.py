@@ -11,7 +11,7 @@ import nats.errors
 from croupier.bus import STREAM, BusError, NatsBus
 from croupier.bus.connection import connect
 from croupier.bus.subjects import PROBE
-from croupier_cli.floor.programs import environment_of, find_program
+from croupier_ops.local.programs import environment_of, find_program
 from tests.support.servers import free_port
 
 _AT_ONCE = 200

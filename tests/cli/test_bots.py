@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from croupier_cli.floor.services import CROUPIER
-from tests.client.club import club_on
+from croupier_ops.local.services import CROUPIER
+from tests.client.harness import club_on
 from tests.support.commands import croupier, croupier_json
 from tests.support.waiting import eventually
 

@@ -1,4 +1,4 @@
-from croupier.runtime.identity import Tokens
+from croupier.runtime.security.identity import Tokens
 from croupier.v1.access_pb2 import ROLE_CASHIER
 from tests.support.commands import croupier
 

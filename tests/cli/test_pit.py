@@ -5,7 +5,7 @@ import pytest
 
 from croupier.client.identity import Identity
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_SUPERVISOR
-from tests.client.club import BUY_IN, club_on, play_hand
+from tests.client.harness import BUY_IN, club_on, play_hand
 from tests.support.commands import croupier, croupier_json
 
 

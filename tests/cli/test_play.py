@@ -14,8 +14,8 @@ from croupier.client.identity import Identity
 from croupier.client.stakes import Game
 from croupier.money import parse_money
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_CASHIER
-from croupier_cli.floor.services import CROUPIER
-from tests.client.club import club_on
+from croupier_ops.local.services import CROUPIER
+from tests.client.harness import club_on
 from tests.support.commands import croupier
 
 PLAY_MONEY = 10_000_00

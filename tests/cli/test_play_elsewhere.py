@@ -2,8 +2,8 @@ import asyncio
 from subprocess import PIPE, STDOUT
 
 from croupier.client.identity import Identity
-from croupier_cli.floor.services import CROUPIER
-from tests.console.people import PIN, house_of
+from croupier_ops.local.services import CROUPIER
+from tests.console.harness import PIN, house_of
 from tests.support.waiting import PATIENCE_S
 
 

@@ -9,13 +9,13 @@ import pytest
 from croupier.client.connection import Unanswered
 from croupier.v1.access_pb2 import ROLE_PLAYER
 from croupier_cli.errors import UsageError
-from croupier_cli.floor import supervisor
-from croupier_cli.floor.certificates import make_certificates
-from croupier_cli.floor.services import is_serving
-from croupier_cli.floor.supervisor import database, running
+from croupier_ops.local import supervisor
+from croupier_ops.local.certificates import make_certificates
+from croupier_ops.local.services import is_serving
+from croupier_ops.local.supervisor import database, running
 from tests.support.commands import croupier
-from tests.support.porter import Note, Porter, porter_stub
 from tests.support.servers import free_port
+from tests.support.stub_service import Note, Porter, porter_stub
 
 
 def test_prepare_readies_an_own_postgres_and_can_run_again(new_floor, monkeypatch, tmp_path):

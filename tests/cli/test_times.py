@@ -3,7 +3,7 @@
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from croupier_cli.floor.supervisor import running
+from croupier_ops.local.supervisor import running
 from tests.support.commands import croupier, croupier_json
 
 PASSWORD = "a long enough password"

@@ -11,10 +11,10 @@ import psycopg
 import pytest
 
 from croupier_cli.errors import UsageError
-from croupier_cli.floor import locks, supervisor
-from croupier_cli.floor.folder import Floor
-from croupier_cli.floor.status import status_of
-from croupier_cli.floor.supervisor import database, running
+from croupier_ops.local import locks, supervisor
+from croupier_ops.local.data_folder import DataFolder
+from croupier_ops.local.status import status_of
+from croupier_ops.local.supervisor import database, running
 from tests.support.commands import croupier, croupier_json
 from tests.support.up import await_ready, up
 from tests.support.waiting import wait_until
@@ -63,7 +63,7 @@ def test_a_second_up_is_refused_and_harms_nothing(floor):
 def test_a_real_floor_never_turns_demo(new_floor):
     floor = new_floor(demo=False, start=False)
     assert "cannot be made a demo" in croupier("up", "--bots", data=floor.path, status=2).stderr
-    assert not Floor(floor.path).is_demo
+    assert not DataFolder(floor.path).is_demo
 
 
 def test_a_missing_floor_is_a_clear_error_and_is_not_made(tmp_path):
@@ -74,7 +74,7 @@ def test_a_missing_floor_is_a_clear_error_and_is_not_made(tmp_path):
 def test_another_floors_keys_are_refused(new_floor, keys):
     floor = new_floor(start=False)
     shutil.copytree(keys.folder, floor.keys.folder, dirs_exist_ok=True)
-    with pytest.raises(UsageError, match="another floor's"), running(Floor(floor.path)):
+    with pytest.raises(UsageError, match="another floor's"), running(DataFolder(floor.path)):
         pass
 
 
@@ -90,7 +90,7 @@ def test_a_floor_outlives_each_of_its_parts_and_its_own_supervisor(tmp_path):
         after = await_ready(tmp_path)
         assert not any(map(is_alive, orphans))
         assert places(after) == places(before)
-        assert Floor(tmp_path).is_demo
+        assert DataFolder(tmp_path).is_demo
     assert second.returncode == 0
     assert not locks.is_held(tmp_path / "parts.lock")
     assert not any(is_alive(part["pid"]) for part in after.values())
@@ -119,7 +119,7 @@ def test_a_stopped_floor_lends_its_database_and_a_copy_runs_beside_it(
     with database(floor) as dsn, psycopg.connect(dsn) as connection:
         connection.execute("CREATE TABLE kept AS SELECT 7")
         connection.execute("CHECKPOINT")
-    copy = Floor(shutil.copytree(floor.path, tmp_path / "a copy"))
+    copy = DataFolder(shutil.copytree(floor.path, tmp_path / "a copy"))
 
     with database(copy) as dsn, psycopg.connect(dsn) as connection:
         assert connection.execute("TABLE kept").fetchall() == [(7,)]
@@ -158,7 +158,7 @@ def test_a_service_that_cannot_start_says_why_and_leaves_nothing_running(new_flo
 @pytest.mark.long
 def test_bots_play_on_a_floor_until_it_stops(tmp_path):
     with up(tmp_path, "--bots") as process:
-        floor = Floor(tmp_path)
+        floor = DataFolder(tmp_path)
         with psycopg.connect(floor.postgres.dsn(), autocommit=True) as connection:
             bets = "SELECT FROM croupier.journal WHERE kind = 'bet'"
             wait_until(lambda: connection.execute(bets).rowcount)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.client.club import club_on
+from tests.client.harness import club_on
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from croupier.client.bots.troupe import Troupe
+from croupier.client.bots.pool import BotPool
 from croupier.client.stakes import Game
 from croupier.games.grand_prix.odds import odds_at
 from croupier.v1 import action_pb2 as pb
@@ -20,7 +20,7 @@ def events_at(bot):
 @pytest.mark.parametrize("unary", [False, True])
 @pytest.mark.parametrize("game", Game)
 async def test_bots_play_the_hands_asked_for_and_cash_out(club, game, unary):
-    async with Troupe(club.wallet, club.dealers, unary=unary) as troupe:
+    async with BotPool(club.wallet, club.dealers, unary=unary) as troupe:
         table_id = await troupe.play_hands(game, 5)
     assert troupe.hands >= 5 and troupe.actions >= troupe.hands and not troupe.still_seated
     assert (await club.tables.get(table_id)).view.status == TABLE_STATUS_CLOSED
@@ -29,7 +29,7 @@ async def test_bots_play_the_hands_asked_for_and_cash_out(club, game, unary):
 
 
 async def test_holdem_bots_use_every_legal_kind_of_action_and_rebuy(club):
-    async with Troupe(club.wallet, club.dealers) as troupe:
+    async with BotPool(club.wallet, club.dealers) as troupe:
         troupe.random.seed(1)
         await troupe.open_tables(Game.HOLDEM, 8)
         tables = [events_at(bot) for bot in troupe.bots[::6]]
@@ -47,7 +47,7 @@ async def test_holdem_bots_use_every_legal_kind_of_action_and_rebuy(club):
 
 
 async def test_grand_prix_bots_play_the_best_strategy(club):
-    async with Troupe(club.wallet, club.dealers) as troupe:
+    async with BotPool(club.wallet, club.dealers) as troupe:
         await troupe.open_tables(Game.GRAND_PRIX, 1)
         events, settings = events_at(troupe.bots[0]), troupe.bots[0].seat.table.settings
         troupe.play()
@@ -64,7 +64,10 @@ async def test_grand_prix_bots_play_the_best_strategy(club):
 
 
 async def test_two_troupes_at_once_get_tables_of_their_own(club):
-    async with Troupe(club.wallet, club.dealers) as one, Troupe(club.wallet, club.dealers) as other:
+    async with (
+        BotPool(club.wallet, club.dealers) as one,
+        BotPool(club.wallet, club.dealers) as other,
+    ):
         claimed = await asyncio.gather(*(each.open_tables(Game.HOLDEM, 3) for each in (one, other)))
     assert len({*claimed[0], *claimed[1]}) == 6
 
@@ -72,7 +75,7 @@ async def test_two_troupes_at_once_get_tables_of_their_own(club):
 async def test_guest_bots_leave_seats_free_and_follow_a_drain_and_a_reopening(club):
     table_id = await club.open_table()
     table = await (await club.terminal()).watch(table_id)
-    async with Troupe(club.wallet, club.dealers, think_s=0.001) as troupe:
+    async with BotPool(club.wallet, club.dealers, think_s=0.001) as troupe:
         await troupe.join([t for t in await troupe.house_tables() if t.table_id == table_id])
         troupe.play()
         await table.until(lambda: table.showdowns_seen > 2)

@@ -5,7 +5,7 @@ import pytest
 from croupier.client.connection import Unanswered
 from croupier.refusals import CallReason, Refused
 from croupier.v1.access_pb2 import ROLE_PLAYER
-from tests.support.porter import Note, Porter, porter_stub
+from tests.support.stub_service import Note, Porter, porter_stub
 
 
 def ask(services, note, **options):

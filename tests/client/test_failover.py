@@ -7,7 +7,7 @@ from croupier.client.tables import Tables
 from croupier.journal import TABLE_LOGS, table_log
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR
 from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
-from tests.client.club import club_at, has_no_gap_or_repeat, play_hand, take_turn, versions_heard
+from tests.client.harness import club_at, has_no_gap_or_repeat, play_hand, take_turn, versions_heard
 from tests.support.servers import free_address
 
 # One in each log, so that both dealers have some.

@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 from croupier.client.stakes import Game
-from tests.client.club import BALANCE
+from tests.client.harness import BALANCE
 
 MANUAL = Path(__file__).parents[2] / "docs" / "terminal-api.md"
 

@@ -5,7 +5,7 @@ import pytest
 from croupier.cards.card import format_cards
 from croupier.client.receipts import CheckedReceipt, ReceiptKeeper
 from croupier.client.stakes import Game
-from tests.client.club import HOUR_MS, play_hand
+from tests.client.harness import HOUR_MS, play_hand
 from tests.support.commands import croupier
 
 

@@ -7,18 +7,18 @@ import pytest
 from croupier.client import actions
 from croupier.client.connection import Unanswered
 from croupier.client.player import Player
-from croupier.client.route import Route
 from croupier.client.stakes import Game
 from croupier.client.table import MAX_UNREAD_UPDATES
 from croupier.client.tables import Tables
+from croupier.client.transport.table_route import TableRoute
 from croupier.refusals import Refused
 from croupier.v1.access_pb2 import ROLE_PLAYER
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED
-from tests.client.club import (
+from tests.client.harness import (
     BALANCE,
     BUY_IN,
     HOUR_MS,
-    Cable,
+    TcpProxy,
     has_no_gap_or_repeat,
     play_hand,
     stay_in,
@@ -32,7 +32,7 @@ from tests.support.waiting import eventually
 
 @pytest.fixture
 async def cable(floor):
-    async with Cable(floor.address("dealer")) as cable:
+    async with TcpProxy(floor.address("dealer")) as cable:
         yield cable
 
 
@@ -142,7 +142,7 @@ async def test_a_leave_whose_answer_alone_is_lost_succeeds(club, cable, monkeypa
     terminal = await club.terminal(cable.address)
     seat = await terminal.sit(await club.open_table(), await club.player(), buy_in_cents=BUY_IN)
     with monkeypatch.context() as losing_answers:
-        losing_answers.setattr(Route, "take_answer", lambda *_: None)
+        losing_answers.setattr(TableRoute, "take_answer", lambda *_: None)
         leaving = asyncio.create_task(seat.leave())
         await seat.until(lambda: seat.has_left)
         cable.pull_out()

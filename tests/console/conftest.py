@@ -2,7 +2,7 @@ import pytest
 import pytest_asyncio
 
 from tests.console.chromium import chromium, tab_in
-from tests.console.people import house_of
+from tests.console.harness import house_of
 
 
 @pytest.fixture

@@ -9,11 +9,12 @@ import pytest
 from croupier.client.auditor import Auditor
 from croupier.v1.access_pb2 import ROLE_SUPERVISOR
 from croupier.v1.ledger_pb2 import LedgerEvent
-from croupier_auditor import calls, pursuit
-from tests.auditor.casino import HOLDEM
+from croupier_auditor import rpc
+from croupier_auditor.live import worker_supervisor
 from tests.auditor.conftest import casino  # noqa: F401
+from tests.auditor.journal_builder import HOLDEM
 from tests.auditor.test_service import DAY, followers
-from tests.console.people import Person
+from tests.console.harness import Person
 
 REPORT = f"/audit/report?first={DAY}"
 
@@ -53,8 +54,8 @@ async def test_times_are_shown_and_typed_in_the_floors_zone(journal, open_audit)
 async def test_the_report_and_its_csv_say_when_the_auditor_is_behind(
     services, journal, open_audit, monkeypatch
 ):
-    monkeypatch.setattr(pursuit, "STARVED_S", 1_000)
-    monkeypatch.setattr(calls, "_PATIENCE_S", 0.2)
+    monkeypatch.setattr(worker_supervisor, "STARVED_S", 1_000)
+    monkeypatch.setattr(rpc, "_PATIENCE_S", 0.2)
     table = journal.open(HOLDEM).play(1)
     person = await open_audit()
     assert "Incomplete" not in await person.read(REPORT)

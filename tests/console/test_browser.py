@@ -23,7 +23,7 @@ from tests.console.chromium import (
     needs_chromium,
     sit_down,
 )
-from tests.console.people import MARKUP, PASSWORD, PIN, unique
+from tests.console.harness import MARKUP, PASSWORD, PIN, unique
 from tests.support.up import await_ready
 from tests.support.waiting import eventually
 

@@ -8,11 +8,11 @@ import pytest
 from croupier.bus import Published
 from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.reports_pb2 import PayTableReturn
-from croupier_console import pulse as pulse_module
-from croupier_console.charts import ReturnAxis, curve
-from croupier_console.felt.layout import places
-from croupier_console.paging import Page
-from croupier_console.pulse import Pulse
+from croupier_console.data import throughput as pulse_module
+from croupier_console.data.charts import ReturnAxis, curve
+from croupier_console.data.throughput import Throughput
+from croupier_console.table_view.layout import places
+from croupier_console.web.paging import Page
 from tests.support.waiting import eventually
 
 HOLDEM = {"holdem": {"pots": [{"amount_cents": 7_00}, {"amount_cents": 3_00}]}}
@@ -28,7 +28,7 @@ def showdown(position, time_ms, game=HOLDEM, log="tables-0"):
 
 def test_a_hand_counts_once_in_the_minute_after_its_own_time():
     now_ms = 0
-    pulse = Pulse(lambda: now_ms)
+    pulse = Throughput(lambda: now_ms)
     now_ms = 120_000
     for hand in (showdown(1, 59_000), showdown(1, 59_000), showdown(1, 61_000, GRAND_PRIX, "t-1")):
         pulse.count(hand)
@@ -42,7 +42,7 @@ def test_a_hand_counts_once_in_the_minute_after_its_own_time():
 
 def test_the_first_seconds_are_scaled_to_a_minute_and_only_15_minutes_are_kept():
     now_ms = 0
-    pulse = Pulse(lambda: now_ms)
+    pulse = Throughput(lambda: now_ms)
     pulse.count(showdown(1, 0))
     now_ms = 10_000
     assert pulse.rates().hands == [12, 6]
@@ -54,7 +54,7 @@ def test_the_first_seconds_are_scaled_to_a_minute_and_only_15_minutes_are_kept()
 
 def test_the_charts_recover_from_a_clock_that_was_fast():
     now_ms = 10**10
-    pulse = Pulse(lambda: now_ms)
+    pulse = Throughput(lambda: now_ms)
     for position in range(1, 3_600):
         pulse.count(showdown(position, now_ms := 10**10 + position * 1000))
 
@@ -66,7 +66,7 @@ def test_the_charts_recover_from_a_clock_that_was_fast():
 
 async def test_the_pulse_stops_listening_when_nobody_looks_until_somebody_does(nats, monkeypatch):
     monkeypatch.setattr(pulse_module, "MAX_UNSEEN_HANDS", 2)
-    pulse = Pulse(lambda: 0)
+    pulse = Throughput(lambda: 0)
     listening = asyncio.create_task(pulse.listen(nats.url("console")))
 
     def is_listening():

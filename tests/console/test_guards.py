@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import pytest
 
-from croupier.runtime.identity import Tokens
+from croupier.runtime.security.identity import Tokens
 from croupier.v1 import access_pb2 as roles
 from croupier_console.app import ROUTES
-from croupier_console.cookies import Cookie, Cookies
-from croupier_console.guards import MAX_BODY_BYTES
-from croupier_console.streams import MAX_STREAMS_EACH
-from tests.console.people import PASSWORD, PIN
+from croupier_console.web.cookies import Cookie, Cookies
+from croupier_console.web.middleware import MAX_BODY_BYTES
+from croupier_console.web.sse import MAX_STREAMS_EACH
+from tests.console.harness import PASSWORD, PIN
 from tests.support.waiting import eventually
 
 CASHIER, SUPERVISOR = roles.ROLE_CASHIER, roles.ROLE_SUPERVISOR

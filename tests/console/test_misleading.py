@@ -8,7 +8,7 @@ from playwright.async_api import expect
 
 from croupier.client import actions
 from croupier.v1.access_pb2 import ROLE_SUPERVISOR
-from croupier_cli.floor.services import CROUPIER
+from croupier_ops.local.services import CROUPIER
 from tests.console.chromium import (
     button,
     house_in_the_browsers_loop,  # noqa: F401
@@ -16,7 +16,7 @@ from tests.console.chromium import (
     needs_chromium,
     sit_down,
 )
-from tests.console.people import PASSWORD
+from tests.console.harness import PASSWORD
 from tests.support.waiting import eventually
 
 pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]

@@ -1,7 +1,7 @@
 """Whatever is typed into a field, the answer is a page or a refusal."""
 
 from croupier_console.app import ROUTES
-from tests.console.people import unique
+from tests.console.harness import unique
 
 ODD = [
     *(str(2**bits - 1) for bits in (32, 63, 64)),

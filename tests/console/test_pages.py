@@ -10,8 +10,8 @@ from croupier.client import actions
 from croupier.client.auditor import Auditor
 from croupier.v1 import access_pb2 as roles
 from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
-from croupier_console.cookies import Cookie
-from tests.console.people import MARKUP, PASSWORD, PIN, Person, unique
+from croupier_console.web.cookies import Cookie
+from tests.console.harness import MARKUP, PASSWORD, PIN, Person, unique
 from tests.support.commands import croupier
 from tests.support.waiting import eventually
 

@@ -2,12 +2,12 @@
 
 import pytest
 
-from croupier.games import house
+from croupier.games.table import house
 from croupier.v1 import table_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_SUPERVISOR
-from tests.console.people import Person
+from tests.console.harness import Person
 from tests.dealer.conftest import room  # noqa: F401
-from tests.dealer.room import holdem
+from tests.dealer.harness import holdem
 from tests.dealer.test_heartbeats import stuck_commits
 from tests.support.waiting import eventually
 

@@ -8,15 +8,15 @@ from playwright.async_api import expect
 
 from croupier.cards.card import parse_cards
 from croupier.runtime.errors import SetupError
-from croupier.runtime.keys import Keys
+from croupier.runtime.security.keys import Keys
 from croupier.v1.access_pb2 import ROLE_SUPERVISOR
-from croupier_cli.floor.certificates import make_certificates
-from croupier_console.cookies import Cookie, Cookies
-from croupier_console.demo_pass import demo_link
+from croupier_console.demo.link_secret import demo_link
+from croupier_console.web.cookies import Cookie, Cookies
+from croupier_ops.local.certificates import make_certificates
 from tests.console.chromium import button, chromium, needs_chromium, tab_in
-from tests.console.people import PASSWORD, PIN, Person
-from tests.wallet.casino import seeded
+from tests.console.harness import PASSWORD, PIN, Person
 from tests.wallet.conftest import casino, new_casino  # noqa: F401
+from tests.wallet.harness import seeded
 
 
 @pytest.fixture

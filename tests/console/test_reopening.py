@@ -3,7 +3,7 @@
 from contextlib import asynccontextmanager
 
 from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_SUPERVISOR
-from tests.console.people import Person
+from tests.console.harness import Person
 from tests.wallet.conftest import casino, new_casino  # noqa: F401
 from tests.wallet.test_restore import backup, restore  # noqa: F401
 

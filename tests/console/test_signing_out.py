@@ -8,8 +8,8 @@ from playwright.async_api import expect
 from croupier.client.identity import Identity
 from croupier.client.wallet import Wallet
 from croupier.refusals import Refused
-from croupier.runtime.identity import Tokens, now_ms
-from croupier_console.cookies import Cookie, Cookies
+from croupier.runtime.security.identity import Tokens, now_ms
+from croupier_console.web.cookies import Cookie, Cookies
 from tests.console.chromium import (
     button,
     house_in_the_browsers_loop,  # noqa: F401
@@ -17,7 +17,7 @@ from tests.console.chromium import (
     needs_chromium,
     sit_down,
 )
-from tests.console.people import PIN
+from tests.console.harness import PIN
 from tests.support.waiting import eventually
 
 pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]

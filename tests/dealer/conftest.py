@@ -5,13 +5,13 @@ from types import SimpleNamespace
 import pytest
 
 from croupier_dealer import service
-from croupier_dealer.wiring import Wiring
-from tests.dealer.room import Room
+from croupier_dealer.dependencies import Dependencies
+from tests.dealer.harness import DealerHarness
 
 
 @pytest.fixture
 async def room(services):
-    room = Room(services)
+    room = DealerHarness(services)
     await room.start("evaluator", "wallet", "dealer")
     return room
 
@@ -20,6 +20,6 @@ async def room(services):
 def dealer_clock(monkeypatch):
     """Sets the dealer's wall clock, and no other. Name it before `room`."""
     clock = SimpleNamespace(error_ms=0)
-    wiring = partial(Wiring, now_ms=lambda: time.time_ns() // 1_000_000 + clock.error_ms)
+    wiring = partial(Dependencies, now_ms=lambda: time.time_ns() // 1_000_000 + clock.error_ms)
     monkeypatch.setattr(service, "Wiring", wiring)
     return clock

@@ -3,8 +3,8 @@
 import pytest
 
 from croupier.v1 import dealer_pb2 as pb
-from croupier_dealer import attendance
-from tests.dealer.room import BALANCE, holdem
+from croupier_dealer.tables import attendance
+from tests.dealer.harness import BALANCE, holdem
 from tests.support.waiting import eventually
 
 

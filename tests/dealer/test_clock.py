@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from croupier_dealer.clock import Clock
-from tests.dealer.room import HOUR_MS, holdem
+from croupier_dealer.tables.clock import Clock
+from tests.dealer.harness import HOUR_MS, holdem
 from tests.support.waiting import eventually
 
 YEAR_MS = 365 * 24 * HOUR_MS

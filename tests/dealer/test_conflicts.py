@@ -4,7 +4,7 @@ import pytest
 
 from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.action_pb2 import ACTION_KIND_FOLD, ACTION_KIND_RAISE, Action
-from tests.dealer.room import BUY_IN, grand_prix, holdem, reason, unchanged
+from tests.dealer.harness import BUY_IN, grand_prix, holdem, reason, unchanged
 
 CONFLICT = "REQUEST_CONFLICT"
 

@@ -3,7 +3,7 @@
 import time
 
 from croupier.v1.access_pb2 import ROLE_PLAYER
-from tests.dealer.room import HOUR_MS, holdem, reason
+from tests.dealer.harness import HOUR_MS, holdem, reason
 from tests.support.control import write_control
 from tests.support.waiting import eventually
 

@@ -5,25 +5,25 @@ from contextlib import contextmanager
 
 import pytest
 
-from croupier.client import link
 from croupier.client.dealers import Dealers
 from croupier.client.identity import Identity
 from croupier.client.player import Player
 from croupier.client.terminal import Terminal
+from croupier.client.transport import play_stream
 from croupier.journal import Writer
 from croupier.refusals import Refused
 from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR
 from croupier.v1.dealer_pb2_grpc import DealerServiceStub
-from croupier_dealer import heartbeat
-from tests.dealer.room import holdem
+from croupier_dealer.rpc import heartbeat
+from tests.dealer.harness import holdem
 from tests.support.waiting import PATIENCE_S, eventually
 
 
 @pytest.fixture(autouse=True)
 def quick_seconds(monkeypatch):
     monkeypatch.setattr(heartbeat, "_TICK_S", 0.05)
-    monkeypatch.setattr(link, "_TICK_S", 0.1)
+    monkeypatch.setattr(play_stream, "_TICK_S", 0.1)
 
 
 @contextmanager

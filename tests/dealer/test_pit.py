@@ -1,6 +1,6 @@
 """A supervisor's control of the tables."""
 
-from croupier.games import house
+from croupier.games.table import house
 from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_SUPERVISOR
 from croupier.v1.events_pb2 import TablePrivate
@@ -11,7 +11,7 @@ from croupier.v1.table_pb2 import (
     TABLE_STATUS_OPEN,
     TABLE_STATUS_PAUSED,
 )
-from tests.dealer.room import BALANCE, BUY_IN, grand_prix, holdem, reason, unchanged
+from tests.dealer.harness import BALANCE, BUY_IN, grand_prix, holdem, reason, unchanged
 
 
 def void(room, approver_token=None, **fields):

@@ -12,7 +12,7 @@ from croupier.v1.action_pb2 import (
     ACTION_KIND_WITHDRAW,
     Action,
 )
-from tests.dealer.room import BALANCE, BUY_IN, grand_prix, holdem, reason, unchanged
+from tests.dealer.harness import BALANCE, BUY_IN, grand_prix, holdem, reason, unchanged
 from tests.support.waiting import eventually
 
 

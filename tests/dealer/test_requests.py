@@ -6,7 +6,7 @@ from croupier.journal import Chain
 from croupier.v1.dealer_pb2 import BuyChipsRequest
 from croupier.v1.events_pb2 import TablePrivate
 from croupier.v1.pit_pb2 import OpenTableRequest
-from croupier_dealer.requests import Request, Requests, digest_of
+from croupier_dealer.storage.idempotency import IdempotentCommands, Request, digest_of
 
 
 def test_a_digest_is_the_same_in_every_release():
@@ -31,7 +31,7 @@ async def test_a_request_that_another_dealer_carried_out_during_the_look_up_acts
         return found
 
     wiring = SimpleNamespace(journal=SimpleNamespace(requests=look_up))
-    requests = Requests(wiring, SimpleNamespace(stored=lambda: asyncio.sleep(0)), set())
+    requests = IdempotentCommands(wiring, SimpleNamespace(stored=lambda: asyncio.sleep(0)), set())
 
     def find_table():
         raise AssertionError("the request was taken for a new one")

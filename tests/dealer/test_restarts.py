@@ -6,8 +6,8 @@ import psycopg
 import pytest
 
 from croupier.journal import Writer
-from croupier_dealer import live_table
-from tests.dealer.room import BALANCE, BUY_IN, grand_prix, holdem, reason, unchanged
+from croupier_dealer.tables import live_table
+from tests.dealer.harness import BALANCE, BUY_IN, grand_prix, holdem, reason, unchanged
 from tests.support.waiting import eventually
 
 

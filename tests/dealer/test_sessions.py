@@ -11,7 +11,7 @@ from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_SUPERVISOR, ROLE_TERMINAL
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED
 from croupier.wire import refused_in
-from tests.dealer.room import BALANCE, BUY_IN, Seat, holdem, reason
+from tests.dealer.harness import BALANCE, BUY_IN, Seat, holdem, reason
 from tests.support.waiting import eventually
 
 PIN = "7319"

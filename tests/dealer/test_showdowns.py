@@ -4,8 +4,8 @@ import asyncio
 import time
 
 from croupier_dealer import service
-from croupier_dealer.wiring import Wiring
-from tests.dealer.room import holdem, reason
+from croupier_dealer.dependencies import Dependencies
+from tests.dealer.harness import holdem, reason
 from tests.support.waiting import eventually
 
 
@@ -13,7 +13,7 @@ async def start_with_evaluator(room, monkeypatch, between):
     """`between` stands between the dealer and the real evaluator."""
 
     def wiring(rank_packed, **rest):
-        return Wiring(rank_packed=lambda *asked: between(rank_packed, *asked), **rest)
+        return Dependencies(rank_packed=lambda *asked: between(rank_packed, *asked), **rest)
 
     monkeypatch.setattr(service, "Wiring", wiring)
     await room.stop("dealer")

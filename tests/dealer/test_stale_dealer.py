@@ -4,8 +4,8 @@ import pytest
 
 from croupier.refusals import Refused
 from croupier.v1.access_pb2 import ROLE_PLAYER
-from croupier_dealer import dealer
-from tests.dealer.room import Room, holdem
+from croupier_dealer.storage import log_ownership
+from tests.dealer.harness import DealerHarness, holdem
 
 _END_WRITERS = """
     SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity
@@ -19,8 +19,8 @@ _END_WRITERS = """
 )
 async def test_it_neither_shows_nor_refuses_from_memory(services, monkeypatch, method, fields):
     # Only the call can then find out that the session has gone.
-    monkeypatch.setattr(dealer, "RENEW_SECONDS", 3_600)
-    room = Room(services)
+    monkeypatch.setattr(log_ownership, "RENEW_SECONDS", 3_600)
+    room = DealerHarness(services)
     await room.start("dealer")
     await room.pit("OpenTable", settings=holdem())
     shifts_before = _logs_taken(services)

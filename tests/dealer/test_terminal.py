@@ -8,8 +8,8 @@ from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_PLAYER
 from croupier.v1.dealer_pb2_grpc import DealerServiceStub
 from croupier.wire import refused_in
-from croupier_dealer import commands, terminal
-from tests.dealer.room import grand_prix, holdem
+from croupier_dealer.rpc import commands, terminal_stream
+from tests.dealer.harness import grand_prix, holdem
 from tests.support.waiting import eventually
 
 
@@ -129,14 +129,14 @@ async def test_a_token_that_ends_stops_speaking_for_its_player(room, services):
 
 async def test_a_frame_with_too_many_commands_is_refused(room):
     stream = room.stream()
-    too_many = [pb.Command()] * (terminal.MAX_COMMANDS_PER_FRAME + 1)
+    too_many = [pb.Command()] * (terminal_stream.MAX_COMMANDS_PER_FRAME + 1)
     await stream.call.write(pb.PlayRequest(commands=too_many))
     assert await ending(stream) == "MESSAGE_TOO_LARGE"
 
 
 async def test_a_terminal_that_stops_reading_is_dropped_and_the_table_plays_on(room):
     await room.deal(holdem())
-    stalled, dropped = room.stream(), terminal.metrics.SLOW_TERMINALS._value
+    stalled, dropped = room.stream(), terminal_stream.metrics.SLOW_TERMINALS._value
     before = dropped.get()
     snapshots = pb.PlayRequest(commands=[pb.Command(**watch(after_version=0))] * 500)
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from croupier_cli.floor.certificates import make_certificates
+from croupier_ops.local.certificates import make_certificates
 from tests.deploy.compose import read_compose
 from tests.deploy.deployment import DEPLOY, HOST
 from tests.deploy.kubernetes import read_kubernetes

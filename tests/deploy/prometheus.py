@@ -6,8 +6,8 @@ import httpx
 import pytest
 
 from croupier_cli.errors import UsageError
-from croupier_cli.floor.crew import Part
-from croupier_cli.floor.programs import environment_of, find_program
+from croupier_ops.local.processes import ProcessSpec
+from croupier_ops.local.programs import environment_of, find_program
 from tests.support.servers import free_address
 
 _CLIENT = httpx.Client(trust_env=False, timeout=60, headers={"Connection": "close"})
@@ -30,7 +30,9 @@ class Prometheus:
         arguments = [f"--config.file={configuration}", f"--web.listen-address={address}"]
         arguments.append(f"--storage.tsdb.path={configuration.parent / 'data'}")
         options = {"env": environment_of(server)}
-        members.start(Part("prometheus", [server, *arguments], options, is_ready=self._is_ready))
+        members.start(
+            ProcessSpec("prometheus", [server, *arguments], options, is_ready=self._is_ready)
+        )
 
     def ask(self, path, **parameters):
         answer = self._get(path, **parameters).json()

@@ -19,8 +19,8 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from croupier.runtime.settings import split_address
 from croupier.services import SERVICES
-from croupier_cli.floor.crew import Part, crew
-from croupier_cli.floor.programs import find_program
+from croupier_ops.local.processes import ProcessSpec, start_group
+from croupier_ops.local.programs import find_program
 from tests.deploy.deployment import ADDRESS, DEPLOY, write_tree
 from tests.support.servers import free_port, system_postgres
 
@@ -61,7 +61,9 @@ class Rehearsal:
 
     def part(self, container, is_ready=lambda: True):
         command = [self.rewrite(container, word) for word in container.command]
-        return Part(container.name, command, {"env": self._variables(container)}, is_ready=is_ready)
+        return ProcessSpec(
+            container.name, command, {"env": self._variables(container)}, is_ready=is_ready
+        )
 
     def run_in(self, container, *command):
         variables = self._variables(container)
@@ -116,7 +118,7 @@ def rehearse(deployment, folder, postgres_tls):
     pids = {}
     with (
         system_postgres(folder / "server") as dsn,
-        crew(folder / "logs", note_pids=pids.update) as members,
+        start_group(folder / "logs", note_pids=pids.update) as members,
     ):
         _give_certificate(folder / "server/postgres/data", postgres_tls)
         _set_up_postgres(dsn, deployment.database_setup)

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from croupier.services import SERVICES
-from croupier_cli.floor.crew import crew
+from croupier_ops.local.processes import start_group
 from tests.deploy.deployment import DEPLOY, ROOT
 from tests.deploy.prometheus import Prometheus, program
 from tests.support.commands import croupier
@@ -46,7 +46,7 @@ def prometheus(request, tmp_path_factory):
     for name in ("local.yml", "alerts.yml"):
         shutil.copy(SETTINGS / name, folder)
     (folder / "floor.json").write_text(croupier("deploy", "targets", data=floor.path).stdout)
-    with crew(folder / "logs") as members:
+    with start_group(folder / "logs") as members:
         prometheus = Prometheus(members, folder / "local.yml")
         wait_until(lambda: len(prometheus.query("croupier:ready")) == len(SERVICES))
 

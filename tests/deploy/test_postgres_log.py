@@ -4,9 +4,9 @@ import psycopg
 import pytest
 import yaml
 
-from croupier_cli.floor.crew import crew
-from croupier_cli.floor.folder import new_passwords
-from croupier_cli.floor.postgres import SUPERUSER, Postgres
+from croupier_ops.local.data_folder import new_passwords
+from croupier_ops.local.postgres import SUPERUSER, Postgres
+from croupier_ops.local.processes import start_group
 from tests.deploy.deployment import DEPLOY
 from tests.support.servers import free_port
 
@@ -18,7 +18,7 @@ def test_a_row_that_is_refused_stays_out_of_the_log(tmp_path):
     cluster = yaml.safe_load((DEPLOY / "kubernetes/postgres.yaml").read_text())
     settings = cluster["spec"]["postgresql"]["parameters"] | LOGGING
     server = Postgres(tmp_path / "postgres", free_port(), new_passwords(SUPERUSER))
-    with crew(tmp_path / "logs") as members, server.part(members) as part:
+    with start_group(tmp_path / "logs") as members, server.part(members) as part:
         with (server.folder / "data/postgresql.conf").open("a") as configuration:
             configuration.writelines(f"{name} = '{value}'\n" for name, value in settings.items())
         members.start(part)

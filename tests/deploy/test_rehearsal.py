@@ -19,10 +19,10 @@ from croupier.client.identity import Identity
 from croupier.client.tables import Tables
 from croupier.client.terminal import Terminal
 from croupier.client.wallet import Wallet
-from croupier.runtime.keys import Keys
+from croupier.runtime.security.keys import Keys
 from croupier.services import SERVICES
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_AUDITOR, ROLE_CASHIER
-from croupier_cli.floor.folder import owner_token, read_passwords
+from croupier_ops.local.data_folder import owner_token, read_passwords
 from tests.deploy.prometheus import Prometheus
 from tests.deploy.rehearsal import rehearse
 from tests.support.waiting import eventually, wait_until

@@ -17,8 +17,8 @@ from croupier.client.identity import Identity
 from croupier.client.wallet import Wallet
 from croupier.money import parse_money
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR
-from croupier_cli.floor.folder import Floor
-from croupier_cli.floor.supervisor import running
+from croupier_ops.local.data_folder import DataFolder
+from croupier_ops.local.supervisor import running
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 TABLES = ["grand-prix-5", "holdem-1-2"]
@@ -97,7 +97,7 @@ def output_of(process):
 
 @pytest.fixture(scope="module")
 def workshop(tmp_path_factory):
-    floor = Floor.create(tmp_path_factory.mktemp("floor"), demo=False)
+    floor = DataFolder.create(tmp_path_factory.mktemp("floor"), demo=False)
     for table_id in TABLES:
         file = floor.seeds / f"tables/{table_id}.toml"
         file.write_text(file.read_text().replace('between_hands = "4 s"', 'between_hands = "1 s"'))

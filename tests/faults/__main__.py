@@ -16,10 +16,10 @@ from tempfile import mkdtemp
 
 import uvloop
 
-from tests.faults import mishaps
-from tests.faults.crowd import crowd_at
-from tests.faults.reckoning import reckon
-from tests.faults.site import WRITERS, running_site
+from tests.faults import inject
+from tests.faults.cluster import WRITERS, running_site
+from tests.faults.invariants import reckon
+from tests.faults.load import crowd_at
 
 # Those that keep money are killed most.
 _WEIGHTS = {
@@ -75,7 +75,7 @@ async def run(folder, wanted, seed):
 
 async def kill_one(site, kind):
     """One that is at work, not a standby or one still starting. Its successor is not waited for."""
-    if kind in mishaps.SERVERS:
+    if kind in inject.SERVERS:
         await site.end(kind)
         await site.start_server(kind)
     else:
@@ -89,21 +89,21 @@ async def other_fault(site, random):
     victim = await site.holder("ledger" if kind == "wallet" else "tables-0")
     match random.choice(["freeze", "lost reply", "lost reply", "wipe", "SIGTERM", "refusal"]):
         case "freeze":
-            async with mishaps.frozen(site, victim):
+            async with inject.frozen(site, victim):
                 return f"frozen {kind}"
         case "lost reply":
-            await mishaps.lose_reply(site, kind)
+            await inject.lose_reply(site, kind)
             return f"lost reply to a {kind}"
         case "wipe":
-            async with mishaps.nats_down(site, wipe=True):
+            async with inject.nats_down(site, wipe=True):
                 return "NATS wiped"
         case "SIGTERM":
             assert await site.end(victim, signal.SIGTERM) == 0, f"{victim} did not stop cleanly"
             await asyncio.sleep(random.random())
-            await mishaps.restart(site, victim)
+            await inject.restart(site, victim)
             return f"SIGTERM to a {kind}"
         case _:
-            await mishaps.refuse_writes(site, how := random.choice(list(mishaps.REFUSALS)))
+            await inject.refuse_writes(site, how := random.choice(list(inject.REFUSALS)))
             return f"{how} database"
 
 

@@ -17,12 +17,12 @@ import uvloop
 from croupier.client.auditor import Auditor
 from croupier.client.wallet import Wallet
 from croupier.journal import AUDIT_LOG, LEDGER_LOG, TABLE_LOGS, table_log
-from croupier.runtime.identity import now_ms
+from croupier.runtime.security.identity import now_ms
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_AUDITOR
-from tests.faults import mishaps
-from tests.faults.crowd import TABLE_IDS, crowd_at
-from tests.faults.reckoning import reckon
-from tests.faults.site import running_site
+from tests.faults import inject
+from tests.faults.cluster import running_site
+from tests.faults.invariants import reckon
+from tests.faults.load import TABLE_IDS, crowd_at
 
 _LOGS = {"dealer": TABLE_LOGS[0], "wallet": LEDGER_LOG, "auditor": AUDIT_LOG}
 _SIGNALS = (signal.SIGKILL, signal.SIGSTOP, signal.SIGTERM)
@@ -80,7 +80,7 @@ async def fail(site, crowd, log, number, call):
 
     began, began_ms = time.monotonic(), now_ms()
     if number == signal.SIGSTOP:
-        async with mishaps.frozen(site, victim):
+        async with inject.frozen(site, victim):
             return await wait()
     # Until it has gone, a process that is told to stop may still answer.
     ending = asyncio.create_task(site.end(victim, number))
@@ -88,7 +88,7 @@ async def fail(site, crowd, log, number, call):
         await ending
     seconds = await wait()
     await ending
-    await mishaps.restart(site, victim)
+    await inject.restart(site, victim)
     return seconds
 
 

@@ -15,8 +15,8 @@ from tempfile import TemporaryDirectory
 
 import psycopg
 
-from croupier_cli.floor.folder import Floor
-from croupier_cli.floor.services import CROUPIER
+from croupier_ops.local.data_folder import DataFolder
+from croupier_ops.local.services import CROUPIER
 from tests.faults.usage import cpu_seconds, resident_mib
 from tests.support.up import await_ready, up
 
@@ -35,7 +35,7 @@ def main():
     parser.add_argument("--data", type=Path, help="a demo floor to add to, which is then kept")
     options = parser.parse_args()
     with TemporaryDirectory(prefix="croupier-restarts-") as folder:
-        floor = Floor.create(options.data or Path(folder), demo=True)
+        floor = DataFolder.create(options.data or Path(folder), demo=True)
         for wanted in sorted(options.events):
             with up(floor.path):
                 print(f"{play_until(floor, wanted):,} events")

@@ -9,12 +9,12 @@ from dataclasses import replace
 import pytest
 from psycopg.conninfo import make_conninfo
 
-from croupier_cli.floor.folder import Floor
+from croupier_ops.local.data_folder import DataFolder
 from tests.bus.servers import cluster, stream_info
-from tests.faults.crowd import crowd_at
-from tests.faults.premises import Premises
-from tests.faults.reckoning import reckon
-from tests.faults.site import bare_site
+from tests.faults.cluster import bare_site
+from tests.faults.invariants import reckon
+from tests.faults.load import crowd_at
+from tests.faults.target import FloorUnderTest
 from tests.support.servers import free_port
 from tests.support.up import up
 from tests.support.waiting import eventually
@@ -61,7 +61,7 @@ async def test_a_synchronous_standby_that_is_promoted_has_all_that_was_acknowled
 
 
 async def test_up_that_is_killed_under_load_starts_again_with_nothing_lost(tmp_path):
-    premises = Premises(Floor.create(tmp_path, demo=True))
+    premises = FloorUnderTest(DataFolder.create(tmp_path, demo=True))
     with ExitStack() as running:
         first = running.enter_context(up(tmp_path))
         async with crowd_at(premises) as crowd:

@@ -11,10 +11,10 @@ import pytest_asyncio
 from croupier.bus.stream import ID_WINDOW_SECONDS
 from croupier.journal import AUDIT_LOG, LEDGER_LOG, TABLE_LOGS, table_log
 from croupier.wire import refused_in
-from tests.faults import mishaps, nuisances
-from tests.faults.crowd import TABLE_IDS, crowd_at
-from tests.faults.reckoning import check_history, journal_of, reckon
-from tests.faults.site import running_site
+from tests.faults import bad_clients, inject
+from tests.faults.cluster import running_site
+from tests.faults.invariants import check_history, journal_of, reckon
+from tests.faults.load import TABLE_IDS, crowd_at
 from tests.faults.usage import resident_mib
 
 pytestmark = [pytest.mark.asyncio(loop_scope="module"), pytest.mark.timeout(600)]
@@ -44,12 +44,12 @@ async def test_the_survivors_take_over_when_one_of_each_service_is_killed(site, 
     await site.settled()
     await crowd.plays_on()
     assert crowd.told.hands_taken_over
-    await mishaps.restart(site, *victims)
+    await inject.restart(site, *victims)
 
 
 async def test_a_dealer_and_a_wallet_that_wake_after_losing_their_leases_do_no_harm(site, crowd):
     dealer, wallet = await site.holder(_LOG), await site.holder(LEDGER_LOG)
-    async with mishaps.frozen(site, dealer, wallet, "evaluator-2"):
+    async with inject.frozen(site, dealer, wallet, "evaluator-2"):
         await crowd.plays_on()
     assert await site.holder(LEDGER_LOG) != wallet
 
@@ -60,49 +60,49 @@ async def test_a_dealer_that_is_stopped_hands_all_its_tables_over(site, crowd):
     await site.settled()
     assert sorted((await site.writers())[await site.holder(_LOG)]) == list(TABLE_LOGS)
     await crowd.plays_on()
-    await mishaps.restart(site, dealer)
+    await inject.restart(site, dealer)
 
 
 async def test_play_goes_on_after_postgres_and_nats_are_killed(site, crowd):
-    await mishaps.kill(site, "postgres", "nats")
+    await inject.kill(site, "postgres", "nats")
     await crowd.plays_on()
 
 
 async def test_play_goes_on_after_commits_whose_replies_are_lost(site, crowd):
     for service in ("dealer", "wallet", "auditor"):
-        await mishaps.lose_reply(site, service)
+        await inject.lose_reply(site, service)
     await crowd.plays_on()
 
 
 @pytest.mark.long
 @pytest.mark.parametrize("service", ["dealer", "wallet"])
 async def test_a_commit_that_is_never_answered_is_given_up(site, crowd, service):
-    await mishaps.lose_reply(site, service, silently=True)
+    await inject.lose_reply(site, service, silently=True)
     await crowd.plays_on()
 
 
 async def test_play_goes_on_without_nats_and_its_store_may_be_wiped(site, crowd):
-    async with mishaps.nats_down(site, wipe=True):
+    async with inject.nats_down(site, wipe=True):
         await crowd.plays_on()
 
 
 @pytest.mark.long
 async def test_nats_may_be_down_for_longer_than_it_remembers_ids(site, crowd):
-    async with mishaps.nats_down(site):
+    async with inject.nats_down(site):
         await asyncio.sleep(ID_WINDOW_SECONDS)
         await crowd.plays_on()
 
 
 @pytest.mark.parametrize("how", ["read-only", pytest.param("disk-full", marks=pytest.mark.long)])
 async def test_play_goes_on_after_the_database_has_refused_writes(site, crowd, how):
-    await mishaps.refuse_writes(site, how)
+    await inject.refuse_writes(site, how)
     await crowd.plays_on()
 
 
 async def test_a_stalled_watcher_is_dropped_and_holds_nobody_up(site, crowd):
     dealer = await site.holder(_LOG)
-    async with nuisances.stream_to(site, dealer) as stream:
-        crowd.start(nuisances.ask_for_snapshots(stream, _TABLE_ID))
+    async with bad_clients.stream_to(site, dealer) as stream:
+        crowd.start(bad_clients.ask_for_snapshots(stream, _TABLE_ID))
         await site.counted(dealer, "croupier_dealer_slow_terminals_total")
         await crowd.plays_on()
         with pytest.raises(grpc.aio.AioRpcError) as dropped:
@@ -115,9 +115,9 @@ async def test_a_dealer_whose_commits_stand_still_refuses_a_flood_in_bounded_mem
     dealer = await site.holder(_LOG)
     pid = site.processes[dealer].pid
     before_mib = resident_mib(pid)
-    async with nuisances.stream_to(site, dealer) as stream:
+    async with bad_clients.stream_to(site, dealer) as stream:
         with site.tap.holding():
-            reasons = await nuisances.flood(stream, refusals=60_000)
+            reasons = await bad_clients.flood(stream, refusals=60_000)
             assert resident_mib(pid) < before_mib + 100
     assert reasons["OVERLOADED"]
     await site.settled()

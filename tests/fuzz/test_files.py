@@ -15,11 +15,11 @@ from croupier.phh.files import parse_hands
 from croupier.phh.replay import Verdict, replay_hand
 from croupier.refusals import Refused
 from croupier.seeds import load_demo_players, load_tables, packaged_seeds
-from croupier_auditor.checkpoints import BadCheckpoint, new_checkpoint, read_line, signed_line
-from croupier_auditor.export_file import ExportFile, write_export
-from croupier_cli.auditing import verify_file
+from croupier_auditor.checkpoints.files import BadCheckpoint, new_checkpoint, read_line, signed_line
+from croupier_auditor.offline.journal_file import ExportFile, write_export
+from croupier_cli.connect.journal import verify_file
 from croupier_cli.errors import UsageError
-from tests.auditor.casino import GRAND_PRIX, Casino, InMemory
+from tests.auditor.journal_builder import GRAND_PRIX, InMemory, JournalBuilder
 from tests.fuzz.damage import MAX_MESSAGE_CHARS, damaged, read_or_refused, seeded
 from tests.phh.histories import ALL_IN, BOARD, DEAL, hand, many
 
@@ -79,7 +79,7 @@ def test_a_checkpoint_that_passes_is_the_one_that_was_signed(keys, data):
 @pytest.fixture(scope="module")
 def export(keys, tmp_path_factory):
     folder = tmp_path_factory.mktemp("export")
-    casino = Casino(keys, folder / "checkpoints")
+    casino = JournalBuilder(keys, folder / "checkpoints")
     casino.open(GRAND_PRIX, players=1).play(1)
     casino.close()
     with (folder / "export.zip").open("wb") as out:

@@ -10,7 +10,7 @@ from croupier.refusals import Refused
 from croupier.seeds import change_settings, values
 from croupier.v1 import action_pb2 as pb
 from croupier_cli.errors import UsageError
-from croupier_cli.moments import parse_moment
+from croupier_cli.parse_time import parse_moment
 from croupier_cli.play.moves import action_for, move_in
 from tests.cli.test_moves import BETTING, CHECKED_TO, FACING_A_BET, SECOND_BET, TABLES
 from tests.fuzz.damage import damaged, read_or_refused, seeded

@@ -1,8 +1,8 @@
 import pytest
 
-from croupier.games import chips, pit, seating
-from croupier.games.view import public_view
-from tests.games.holdem.cardroom import CardRoom
+from croupier.games.table import chips, pit, seating
+from croupier.games.table.view import public_view
+from tests.games.holdem.driver import HoldemDriver
 
 RANGE = {"min_buy_in_cents": 40, "max_buy_in_cents": 200}
 MINUTE_MS = 60_000
@@ -17,7 +17,7 @@ def request(room, sitting, cents):
 
 
 def room_that_a_winner_left():
-    room = CardRoom([450], **RANGE | {"max_buy_in_cents": 450})
+    room = HoldemDriver([450], **RANGE | {"max_buy_in_cents": 450})
     room.table.settings.max_buy_in_cents = RANGE["max_buy_in_cents"]
     room.leave(1)
     return room
@@ -35,14 +35,14 @@ def room_that_a_winner_left():
     ],
 )
 def test_a_buy_in_is_whole_chips_within_the_range(cents, reason):
-    room = CardRoom([], blinds=(5, 10), chip_cents=5, **RANGE)
+    room = HoldemDriver([], blinds=(5, 10), chip_cents=5, **RANGE)
     sitting = sit(room)
     with room.refusal(reason):
         request(room, sitting, cents)
 
 
 def test_a_top_up_may_be_small_but_not_take_the_stack_over_the_most():
-    room = CardRoom([190], **RANGE)
+    room = HoldemDriver([190], **RANGE)
     with room.refusal("BUY_IN_OUT_OF_RANGE"):
         room.buy(room.ids[1], 11)
     room.buy(room.ids[1], 10)
@@ -50,7 +50,7 @@ def test_a_top_up_may_be_small_but_not_take_the_stack_over_the_most():
 
 
 def test_chips_bought_during_a_hand_play_from_the_next():
-    room = CardRoom([50, 50], **RANGE)
+    room = HoldemDriver([50, 50], **RANGE)
     room.buy(room.ids[1], 100)
     view = public_view(room.table).sittings[0]
     assert (view.stack_cents, view.staked_cents, view.waiting_cents) == (49, 1, 100)
@@ -60,7 +60,7 @@ def test_chips_bought_during_a_hand_play_from_the_next():
 
 
 def test_one_buy_in_waits_for_the_wallet_at_a_time():
-    room = CardRoom([], **RANGE)
+    room = HoldemDriver([], **RANGE)
     sitting = sit(room)
     request(room, sitting, 80)
     with room.refusal("BUY_IN_PENDING"):
@@ -72,7 +72,7 @@ def test_one_buy_in_waits_for_the_wallet_at_a_time():
 
 
 def test_a_player_who_goes_before_the_wallet_answers_is_cashed_out_with_those_chips():
-    room = CardRoom([], **RANGE)
+    room = HoldemDriver([], **RANGE)
     sitting = sit(room)
     request(room, sitting, 80)
     room.do(seating.leave(room.table, sitting))
@@ -82,7 +82,7 @@ def test_a_player_who_goes_before_the_wallet_answers_is_cashed_out_with_those_ch
 
 
 def test_a_frozen_table_sells_no_chips():
-    room = CardRoom([100], **RANGE)
+    room = HoldemDriver([100], **RANGE)
     room.do(pit.set_frozen(True))
     with room.refusal("TABLE_FROZEN"):
         room.buy(room.ids[1], 10)

@@ -1,21 +1,21 @@
 import pytest
 
-from croupier.games import house, pit, play
-from croupier.games.table import TIME_BANK_REFILL_MS
+from croupier.games.table import house, pit, play
+from croupier.games.table.state import TIME_BANK_REFILL_MS
 from croupier.v1.action_pb2 import ACTION_KIND_CALL, Action
-from tests.games.holdem.cardroom import (
+from tests.games.holdem.driver import (
     ABSENCE_MS,
     ACTION_MS,
     BETWEEN_HANDS_MS,
     TIME_BANK_MS,
-    CardRoom,
+    HoldemDriver,
 )
 
 ALL_THE_TIME_MS = ACTION_MS + TIME_BANK_MS
 
 
 def test_a_player_who_runs_out_of_time_and_time_bank_folds_and_sits_out():
-    room = CardRoom([100] * 3)
+    room = HoldemDriver([100] * 3)
     assert house.wake_ms(room.table, room.now_ms) == room.now_ms + ALL_THE_TIME_MS
     room.wait(ALL_THE_TIME_MS - 1)
     assert room.turn == 1
@@ -24,7 +24,7 @@ def test_a_player_who_runs_out_of_time_and_time_bank_folds_and_sits_out():
 
 
 def test_a_time_out_checks_when_that_is_free_and_the_player_is_not_waited_for_again():
-    room = CardRoom([100, 100])
+    room = HoldemDriver([100, 100])
     room.play("1 call")
     room.wait(ALL_THE_TIME_MS)
     assert (room.turn, len(room.table.hand.board)) == (1, 3)
@@ -33,7 +33,7 @@ def test_a_time_out_checks_when_that_is_free_and_the_player_is_not_waited_for_ag
 
 
 def test_a_player_who_comes_back_during_the_hand_is_waited_for_again():
-    room = CardRoom([100, 100])
+    room = HoldemDriver([100, 100])
     room.play("1 call")
     room.wait(ALL_THE_TIME_MS)
     room.sit_in(2)
@@ -42,7 +42,7 @@ def test_a_player_who_comes_back_during_the_hand_is_waited_for_again():
 
 
 def test_the_time_bank_is_spent_past_the_action_time_and_refills_each_hand():
-    room = CardRoom([100, 100])
+    room = HoldemDriver([100, 100])
     room.wait(ACTION_MS + 3_000)
     room.play("1 call")
     assert room.sitting(1).time_bank_ms == TIME_BANK_MS - 3_000
@@ -52,7 +52,7 @@ def test_the_time_bank_is_spent_past_the_action_time_and_refills_each_hand():
 
 
 def test_an_answer_to_an_earlier_decision_is_refused():
-    room = CardRoom([100, 100])
+    room = HoldemDriver([100, 100])
     decision = room.table.hand.decision
     room.play("1 raise 4, 2 raise 8")
     with room.refusal("DECISION_CLOSED"):
@@ -60,7 +60,7 @@ def test_an_answer_to_an_earlier_decision_is_refused():
 
 
 def test_the_next_hand_waits_for_the_pause_between_hands():
-    room = CardRoom([100, 100])
+    room = HoldemDriver([100, 100])
     room.fold_round()
     assert house.wake_ms(room.table, room.now_ms) == room.now_ms + BETWEEN_HANDS_MS
     room.wait(BETWEEN_HANDS_MS - 1)
@@ -70,7 +70,7 @@ def test_the_next_hand_waits_for_the_pause_between_hands():
 
 
 def test_a_long_absence_cashes_out():
-    room = CardRoom([100])
+    room = HoldemDriver([100])
     room.sit_out(1)
     assert house.wake_ms(room.table, room.now_ms) == room.now_ms + ABSENCE_MS
     room.wait(ABSENCE_MS - 1)
@@ -80,20 +80,20 @@ def test_a_long_absence_cashes_out():
 
 
 def test_a_player_who_waits_alone_keeps_the_seat_and_the_table_sleeps():
-    room = CardRoom([100])
+    room = HoldemDriver([100])
     room.wait(2 * ABSENCE_MS)
     assert (room.stacks, house.wake_ms(room.table, room.now_ms)) == ([100], None)
 
 
 def test_a_player_with_no_chips_loses_the_seat_after_the_same_absence():
-    room = CardRoom([100, 100], ["AsAh", "KsKh"], "2c 7d 9h 3s Jc")
+    room = HoldemDriver([100, 100], ["AsAh", "KsKh"], "2c 7d 9h 3s Jc")
     room.play("1 raise 100, 2 call")
     room.wait(ABSENCE_MS)
     assert room.stacks == [200]
 
 
 def test_clocks_start_afresh_when_a_dealer_takes_over():
-    room = CardRoom([100, 100])
+    room = HoldemDriver([100, 100])
     room.now_ms += 10 * ALL_THE_TIME_MS
     room.do(pit.restart_clocks())
     room.wait(ALL_THE_TIME_MS - 1)
@@ -102,7 +102,7 @@ def test_clocks_start_afresh_when_a_dealer_takes_over():
 
 @pytest.mark.parametrize("step_ms", [-900_000, 365 * 86_400_000])
 def test_every_deadline_keeps_its_time_left_when_the_clock_is_set(step_ms):
-    room = CardRoom([100] * 4)
+    room = HoldemDriver([100] * 4)
     room.seat(5)
     room.sit_out(5)
     room.seat(6, 500)

@@ -2,12 +2,12 @@
 
 import pytest
 
-from croupier.games import pit, replay, seating
 from croupier.games.events import Fact
+from croupier.games.table import pit, replay, seating
 from croupier.refusals import Refused
 from croupier.v1.events_pb2 import StatusChanged, TableEvent
 from croupier.v1.table_pb2 import TableStatus
-from tests.games.holdem.cardroom import CardRoom
+from tests.games.holdem.driver import HoldemDriver
 
 _ORDERS = {"resume": "OPEN", "pause": "PAUSED", "drain": "DRAINING", "close": "CLOSING"}
 
@@ -47,7 +47,7 @@ def status_after(room, orders):
     ],
 )
 def test_the_status_during_a_hand_after_these_orders(orders, status):
-    assert status_after(CardRoom([100, 100]), orders) == status
+    assert status_after(HoldemDriver([100, 100]), orders) == status
 
 
 @pytest.mark.parametrize(
@@ -62,11 +62,11 @@ def test_the_status_during_a_hand_after_these_orders(orders, status):
     ],
 )
 def test_the_status_of_an_empty_table_after_these_orders(orders, status):
-    assert status_after(CardRoom([]), orders) == status
+    assert status_after(HoldemDriver([]), orders) == status
 
 
 def test_a_pause_does_not_open_a_draining_or_closing_table_to_players_or_chips():
-    room = CardRoom([100, 100])
+    room = HoldemDriver([100, 100])
     status_after(room, "close, pause")
     with room.refusal("TABLE_NOT_OPEN"):
         seating.sit(room.table, "new")
@@ -75,7 +75,7 @@ def test_a_pause_does_not_open_a_draining_or_closing_table_to_players_or_chips()
 
 
 def test_orders_as_the_first_release_stored_them_replace_each_other():
-    room = CardRoom([100, 100])
+    room = HoldemDriver([100, 100])
     for name in ("DRAINING", "PAUSED", "OPEN", "CLOSING"):
         room.do(Fact(TableEvent(status_changed=StatusChanged(status=f"TABLE_STATUS_{name}"))))
         assert room.table.takes_players == (name in ("PAUSED", "OPEN"))

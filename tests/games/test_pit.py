@@ -1,6 +1,6 @@
 import pytest
 
-from croupier.games import pit, play, seating
+from croupier.games.table import pit, play, seating
 from croupier.v1.events_pb2 import VOID_CAUSE_SUPERVISOR
 from croupier.v1.table_pb2 import (
     TABLE_STATUS_CLOSED,
@@ -10,7 +10,7 @@ from croupier.v1.table_pb2 import (
     TABLE_STATUS_PAUSED,
     TableSettings,
 )
-from tests.games.holdem.cardroom import ABSENCE_MS, ACTION_MS, CardRoom, holdem_settings
+from tests.games.holdem.driver import ABSENCE_MS, ACTION_MS, HoldemDriver, holdem_settings
 
 
 def cash_outs(room):
@@ -18,7 +18,7 @@ def cash_outs(room):
 
 
 def test_a_pause_stops_the_hand_and_every_clock():
-    room = CardRoom([100] * 3)
+    room = HoldemDriver([100] * 3)
     room.seat(4)
     room.sit_out(4)
     room.set_status(TABLE_STATUS_PAUSED)
@@ -31,7 +31,7 @@ def test_a_pause_stops_the_hand_and_every_clock():
 
 
 def test_a_draining_table_plays_on_seats_nobody_and_closes_once_empty():
-    room = CardRoom([100, 100])
+    room = HoldemDriver([100, 100])
     room.set_status(TABLE_STATUS_DRAINING)
     with room.refusal("TABLE_NOT_OPEN"):
         seating.sit(room.table, "new")
@@ -43,7 +43,7 @@ def test_a_draining_table_plays_on_seats_nobody_and_closes_once_empty():
 
 
 def test_a_closing_table_finishes_its_hand_and_cashes_everyone_out():
-    room = CardRoom([100, 100])
+    room = HoldemDriver([100, 100])
     room.set_status(TABLE_STATUS_CLOSING)
     with room.refusal("TABLE_NOT_OPEN"):
         room.buy(room.ids[1], 10)
@@ -52,7 +52,7 @@ def test_a_closing_table_finishes_its_hand_and_cashes_everyone_out():
 
 
 def test_a_closed_table_can_only_be_opened_again():
-    room = CardRoom([])
+    room = HoldemDriver([])
     room.set_status(TABLE_STATUS_CLOSING)
     with room.refusal("TABLE_NOT_OPEN"):
         room.set_status(TABLE_STATUS_PAUSED)
@@ -64,7 +64,7 @@ def test_a_closed_table_can_only_be_opened_again():
 
 
 def test_new_settings_begin_with_the_next_hand():
-    room = CardRoom([100, 100])
+    room = HoldemDriver([100, 100])
     room.do(pit.change_settings(room.table, holdem_settings(blinds=(5, 10))))
     assert room.menu == "fold, call 1, raise 4-100"
     room.deal()
@@ -80,14 +80,14 @@ def test_new_settings_begin_with_the_next_hand():
     ],
 )
 def test_settings_that_would_strand_a_player_are_refused(settings, key):
-    room = CardRoom({5: 100})
+    room = HoldemDriver({5: 100})
     with room.refusal("BAD_SETTINGS") as refused:
         pit.change_settings(room.table, settings)
     assert refused.value.metadata["key"] == key
 
 
 def test_a_void_returns_every_stake_and_only_the_hand_in_play_can_be_voided():
-    room = CardRoom([100] * 3, ante_cents=1)
+    room = HoldemDriver([100] * 3, ante_cents=1)
     room.play("1 raise 99, 2 fold")
     with room.refusal("NO_SUCH_HAND"):
         play.void_hand(room.table, 2, room.deck, VOID_CAUSE_SUPERVISOR)
@@ -96,7 +96,7 @@ def test_a_void_returns_every_stake_and_only_the_hand_in_play_can_be_voided():
 
 
 def test_a_frozen_table_starts_no_hand_until_it_is_released():
-    room = CardRoom([100, 100])
+    room = HoldemDriver([100, 100])
     room.do(pit.set_frozen(True))
     room.fold_round()
     room.wait(ACTION_MS)

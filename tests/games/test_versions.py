@@ -3,12 +3,13 @@
 import pytest
 
 from croupier.cards import shuffle
-from croupier.games import play, replay, snapshot, versions
+from croupier.games import versions
 from croupier.games.events import UnknownVersion
 from croupier.games.game import Sitting
 from croupier.games.holdem.game import Holdem
-from croupier.games.table import Table
-from tests.games.holdem.cardroom import CardRoom
+from croupier.games.table import play, replay, snapshot
+from croupier.games.table.state import Table
+from tests.games.holdem.driver import HoldemDriver
 
 
 def come_back_after_missing_the_blinds(room):
@@ -24,16 +25,19 @@ def come_back_after_missing_the_blinds(room):
 def test_hands_of_the_first_rules_replay_beside_those_of_the_second(monkeypatch):
     with monkeypatch.context() as first_release:
         first_release.setattr(Holdem, "rules_version", 1)
-        room = CardRoom([100] * 5)
+        room = HoldemDriver([100] * 5)
         assert come_back_after_missing_the_blinds(room) == ["4 post 2"]
     room.deal()
     assert [start.rules_version for start in room.facts("hand_started")] == [1, 1, 1, 1, 2]
     assert room.replayed() == room.table
-    assert come_back_after_missing_the_blinds(CardRoom([100] * 5)) == ["4 dead_blind 1", "4 post 2"]
+    assert come_back_after_missing_the_blinds(HoldemDriver([100] * 5)) == [
+        "4 dead_blind 1",
+        "4 post 2",
+    ]
 
 
 def test_a_hand_is_dealt_again_by_the_shuffle_that_it_names(monkeypatch):
-    room = CardRoom([100, 100])
+    room = HoldemDriver([100, 100])
     room.check_down()
     monkeypatch.setitem(shuffle.SHUFFLES, 2, lambda *given: shuffle.shuffle(*given)[::-1])
     monkeypatch.setattr(versions, "SHUFFLE_VERSION", 2)
@@ -48,7 +52,7 @@ def test_a_hand_is_dealt_again_by_the_shuffle_that_it_names(monkeypatch):
 @pytest.mark.parametrize("field", ["rules_version", "shuffle_version"])
 @pytest.mark.parametrize("version", [0, 99])
 def test_an_unknown_version_halts_replay_and_recovery(field, version):
-    room = CardRoom([100, 100])
+    room = HoldemDriver([100, 100])
     setattr(room.facts("hand_started")[0], field, version)
     message = f"unknown {field.replace('_', ' ')} {version} .* newer release"
     with pytest.raises(UnknownVersion, match=message):
@@ -60,7 +64,7 @@ def test_an_unknown_version_halts_replay_and_recovery(field, version):
 
 
 def test_a_table_never_goes_back_to_older_rules():
-    room = CardRoom([100, 100])
+    room = HoldemDriver([100, 100])
     room.fold_round()
     room.now_ms += 1_000
     plan = room.table.game.plan(room.table.settings, room.table.seated)
@@ -71,7 +75,7 @@ def test_a_table_never_goes_back_to_older_rules():
 
 
 def test_a_snapshot_of_newer_rules_is_not_used():
-    table = CardRoom([100]).table
+    table = HoldemDriver([100]).table
     table.rules_version = 99
     with pytest.raises(ValueError, match="99"):
         snapshot.load_table(snapshot.dump_table(table))

@@ -9,8 +9,8 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from croupier.runtime.errors import SetupError
 from croupier_cli.errors import UsageError
-from croupier_cli.floor.crew import Part, crew
-from croupier_cli.floor.programs import environment_of, find_program
+from croupier_ops.local.processes import ProcessSpec, start_group
+from croupier_ops.local.programs import environment_of, find_program
 from tests.support.commands import croupier
 from tests.support.servers import free_port
 
@@ -45,8 +45,8 @@ def pooled(dsn, folder, settings):
     # It does not run as root.
     command = [program, *["--user=nobody"] * (os.geteuid() == 0), folder / "pgbouncer.ini"]
     options = {"env": environment_of(program)}
-    with crew(folder / "logs") as members:
-        members.start(Part("pgbouncer", command, options, is_ready=is_listening))
+    with start_group(folder / "logs") as members:
+        members.start(ProcessSpec("pgbouncer", command, options, is_ready=is_listening))
         yield make_conninfo(dsn, host="127.0.0.1", port=port)
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 import psycopg
 import pytest
 
-from croupier.journal import TABLE_LOGS, Writer, silence
+from croupier.journal import TABLE_LOGS, Writer, timeouts
 from tests.support.waiting import eventually
 
 WAITING = "SELECT pid FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
@@ -34,8 +34,8 @@ async def renew_until_it_fails(database):
 
 @pytest.fixture(autouse=True)
 def impatience(monkeypatch):
-    monkeypatch.setattr(silence, "SILENCE_SECONDS", 1)
-    monkeypatch.setattr(silence, "STANDBY_SECONDS", 0.1)
+    monkeypatch.setattr(timeouts, "SILENCE_SECONDS", 1)
+    monkeypatch.setattr(timeouts, "STANDBY_SECONDS", 0.1)
 
 
 async def test_writers_that_try_again_use_up_no_connections_and_go_on_afterwards(database):

@@ -7,8 +7,8 @@ from croupier.games.reasons import TableReason
 from croupier.posted_rules.languages import LanguageReason
 from croupier.refusals import CallReason
 from croupier.seeds import SeedReason
-from croupier_auditor.history import HistoryReason
-from croupier_auditor.open_findings import FindingReason
+from croupier_auditor.live.open_findings import FindingReason
+from croupier_auditor.queries.history import HistoryReason
 from croupier_console.reasons import ConsoleReason
 from croupier_dealer.reasons import DealerReason
 from croupier_wallet.books.reasons import WalletReason

@@ -12,7 +12,7 @@ from croupier.games.holdem.betting import BET, RAISE
 from croupier.phh.amounts import ONE
 from croupier.phh.replay import replay_hand
 from croupier.v1.action_pb2 import ActionKind
-from tests.games.holdem.cardroom import BETWEEN_HANDS_MS, CardRoom
+from tests.games.holdem.driver import BETWEEN_HANDS_MS, HoldemDriver
 from tests.phh.histories import DEAL, hand
 from tests.phh.test_writer import finished_hands, meets_known_difference, random_hands, written
 
@@ -28,7 +28,7 @@ def room_with_posters(seed):
         "straddle_cents": choose.choice([0, 0, 200]) if limit < 3 else 0,
     }
     seats = choose.choice([(1, 2), (1, 2, 3), (1, 2, 3, 6), (1, 2, 3, 4, 6, 8)])
-    room = CardRoom(dict.fromkeys(seats, 2_000), seed=seed, **settings)
+    room = HoldemDriver(dict.fromkeys(seats, 2_000), seed=seed, **settings)
     room.fold_round()
     for _ in range(2):
         room.deal()

@@ -11,8 +11,8 @@ from croupier.phh.amounts import ONE
 from croupier.phh.replay import replay_hand
 from croupier.phh.writer import write_hand
 from croupier.v1.holdem_pb2 import FORCED_BET_BIG_BLIND, ForcedBet
-from tests.games.holdem.cardroom import CardRoom
-from tests.games.night import Night, any_holdem
+from tests.games.holdem.driver import HoldemDriver
+from tests.games.random_play import RandomPlay, any_holdem
 
 
 def finished_hands(tabletop):
@@ -34,7 +34,7 @@ def written(events, deck, players=None):
 def random_hands(seeds=range(16)):
     hands = []
     for seed in seeds:
-        night = Night(any_holdem, seed)
+        night = RandomPlay(any_holdem, seed)
         for _ in range(2_500):
             night.step()
         hands += [(events, written(events, deck)) for events, deck in finished_hands(night)]
@@ -42,7 +42,7 @@ def random_hands(seeds=range(16)):
 
 
 def test_a_hand_is_written_with_all_cards_and_the_stacks_after_rake():
-    room = CardRoom(
+    room = HoldemDriver(
         [100, 100], ["KsKh", "AsAh"], "2c 7d 9h 3s Jc", rake_basis_points=500, rake_cap_cents=9
     )
     room.play("1 raise 20")

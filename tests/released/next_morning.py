@@ -3,8 +3,8 @@
 from croupier.client.auditor import Auditor
 from croupier.client.identity import Identity
 from croupier.v1.access_pb2 import ROLE_AUDITOR, ROLE_TERMINAL
-from tests.dealer.room import Seat
-from tests.support.floor_room import room_on
+from tests.dealer.harness import Seat
+from tests.support.floor_harness import room_on
 from tests.support.waiting import eventually
 
 PIN, PASSWORD = "739154", "only ever used in tests"

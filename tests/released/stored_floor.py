@@ -22,14 +22,14 @@ from croupier.client.wallet import Wallet
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_AUDITOR, ROLE_CASHIER, ROLE_SUPERVISOR
 from croupier.v1.ledger_pb2 import LIMIT_KIND_DEPOSIT, LIMIT_PERIOD_DAY
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED
-from croupier_cli.floor.folder import Floor
-from croupier_cli.floor.programs import find_program
-from croupier_cli.floor.supervisor import database, running
-from tests.dealer.room import BALANCE, BUY_IN, Seat, grand_prix, holdem
+from croupier_ops.local.data_folder import DataFolder
+from croupier_ops.local.programs import find_program
+from croupier_ops.local.supervisor import database, running
+from tests.dealer.harness import BALANCE, BUY_IN, Seat, grand_prix, holdem
 from tests.released.next_morning import PASSWORD, PIN, balances, finish_hand, next_morning
 from tests.support.backups import UNLOCKED
 from tests.support.commands import croupier
-from tests.support.floor_room import room_on
+from tests.support.floor_harness import room_on
 
 # Enough Hold'em for the dealer and the auditor to keep a snapshot each.
 TABLES = {"holdem": (holdem(between_hands_ms=0), 21), "prix": (grand_prix(between_hands_ms=0), 2)}
@@ -112,7 +112,7 @@ def store(floor, file):
 def main(out):
     out.mkdir()
     with TemporaryDirectory() as folder:
-        floor = Floor.create(Path(folder) / "floor")
+        floor = DataFolder.create(Path(folder) / "floor")
         with running(floor):
             night = asyncio.run(play_the_night(floor))
         store(floor, out / "floor.zip")

@@ -10,22 +10,22 @@ import psycopg
 import pytest
 
 from croupier.journal import migrate, schema
-from croupier.runtime.private_files import make_private_folder, write_private
-from croupier_cli.auditing import verify_floor
-from croupier_cli.backup.archive import read_backup
-from croupier_cli.backup.backup_key import PASSPHRASE_VARIABLE
-from croupier_cli.backup.restoring import Order, restore_deployment
+from croupier.runtime.security.private_files import make_private_folder, write_private
+from croupier_cli.connect.journal import verify_floor
 from croupier_cli.errors import UsageError
-from croupier_cli.floor import ports
-from croupier_cli.floor.crew import crew
-from croupier_cli.floor.database import create_database
-from croupier_cli.floor.folder import Floor
-from croupier_cli.floor.postgres import DATABASE
-from croupier_cli.floor.supervisor import running
+from croupier_ops.backup.archive import read_backup
+from croupier_ops.backup.backup_key import PASSPHRASE_VARIABLE
+from croupier_ops.backup.restore import Order, restore_deployment
+from croupier_ops.local import ports
+from croupier_ops.local.data_folder import DataFolder
+from croupier_ops.local.database import create_database
+from croupier_ops.local.postgres import DATABASE
+from croupier_ops.local.processes import start_group
+from croupier_ops.local.supervisor import running
 from tests.released.next_morning import balances, next_morning
 from tests.support.backups import PASSPHRASE, UNLOCKED
 from tests.support.commands import croupier, croupier_json
-from tests.support.floor_room import room_on
+from tests.support.floor_harness import room_on
 
 pytestmark = pytest.mark.parametrize("release", ["0.1.0"], indirect=True)
 
@@ -59,14 +59,14 @@ def unpack(release, folder):
         for name in stored.namelist():
             make_private_folder((folder / name).parent)
             write_private(folder / name, stored.read(name))
-    return Floor(folder)
+    return DataFolder(folder)
 
 
 def load_database(floor):
     """With the schema of its day, and none of today's migrations."""
     floor.change_plan(first_port=ports.free_block())
     server = floor.postgres
-    with ExitStack() as cleanup, crew(floor.logs) as members:
+    with ExitStack() as cleanup, start_group(floor.logs) as members:
         members.start(cleanup.enter_context(server.part(members)))
         create_database(server.dsn(database="postgres"), DATABASE)
         with psycopg.connect(server.dsn()) as connection:
@@ -99,7 +99,7 @@ def test_a_stored_backup_restores_with_every_balance(backup_file, known, tmp_pat
         async with room_on(floor) as room:
             return await balances(room, known["night"]["cards"])
 
-    with running(Floor(tmp_path)) as floor:
+    with running(DataFolder(tmp_path)) as floor:
         assert asyncio.run(restored_balances(floor)) == known["night"]["balances"]
         croupier("audit", "verify", data=tmp_path)
 
@@ -117,7 +117,7 @@ def test_a_stored_floor_is_backed_up_before_it_is_migrated(release, known, tmp_p
     load_database(floor)
     croupier("backup", file, data=floor.path, **UNLOCKED)
     croupier("restore", file, data=tmp_path / "new", **UNLOCKED)
-    verdict = verify_floor(Floor(tmp_path / "new"))
+    verdict = verify_floor(DataFolder(tmp_path / "new"))
     assert verdict.findings == []
     assert verdict.owed_to_players_cents == sum(known["night"]["balances"].values())
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.porter import Porter
+from tests.support.stub_service import Porter
 
 
 @pytest.fixture

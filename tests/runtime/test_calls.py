@@ -12,14 +12,14 @@ from croupier.client.connection import Connection, Unanswered
 from croupier.refusals import CallReason, Refused, Status
 from croupier.runtime import limits
 from croupier.runtime.errors import SetupError
-from croupier.runtime.identity import now_ms
-from croupier.runtime.keys import Keys
+from croupier.runtime.security.identity import now_ms
+from croupier.runtime.security.keys import Keys
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_PLAYER, ROLE_SERVICE
 from croupier.wire import refused_in
-from croupier_cli.floor.certificates import make_certificates
+from croupier_ops.local.certificates import make_certificates
 from tests.support.control import write_control
-from tests.support.porter import Note, Porter, porter_stub
 from tests.support.servers import free_address
+from tests.support.stub_service import Note, Porter, porter_stub
 from tests.support.waiting import eventually
 
 

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from croupier.runtime.cancellation import heeding_stop
+from croupier.runtime.cancellation import preserve_cancellation
 
 
 async def test_a_stop_wins_over_a_failure_that_comes_with_it():
@@ -19,7 +19,7 @@ async def test_a_stop_wins_over_a_failure_that_comes_with_it():
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(fail_when_stopped())
 
-    service = asyncio.create_task(heeding_stop(shift()))
+    service = asyncio.create_task(preserve_cancellation(shift()))
     await started.wait()
     service.cancel()
     with pytest.raises(asyncio.CancelledError):
@@ -31,4 +31,4 @@ async def test_a_failure_alone_is_raised():
         raise ConnectionError
 
     with pytest.raises(ConnectionError):
-        await heeding_stop(fail())
+        await preserve_cancellation(fail())

@@ -3,7 +3,7 @@ import pytest
 from croupier.journal import Journal, JournalError
 from croupier.runtime import limits
 from croupier.runtime.control import Control
-from croupier.runtime.identity import Caller
+from croupier.runtime.security.identity import Caller
 from croupier.v1.access_pb2 import ROLE_PLAYER
 from tests.support.control import write_control
 from tests.support.waiting import eventually

@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from croupier.runtime.keys import Keys, MissingKey
+from croupier.runtime.security.keys import Keys, MissingKey
 from croupier.services import SERVICES
-from tests.support.porter import Porter
+from tests.support.stub_service import Porter
 
 
 @pytest.fixture

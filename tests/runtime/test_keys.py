@@ -3,10 +3,10 @@ import stat
 
 import pytest
 
-from croupier.runtime import seals
-from croupier.runtime.identity import Tokens
-from croupier.runtime.keys import Keys, MissingKey, verify_checkpoint
-from croupier.runtime.seals import BrokenSeal
+from croupier.runtime.security import seals
+from croupier.runtime.security.identity import Tokens
+from croupier.runtime.security.keys import Keys, MissingKey, verify_checkpoint
+from croupier.runtime.security.seals import BrokenSeal
 from croupier.v1.access_pb2 import ROLE_PLAYER
 
 SECRET = bytes(range(32))

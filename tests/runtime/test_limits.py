@@ -4,8 +4,8 @@ import pytest
 
 from croupier.refusals import CallReason, Refused
 from croupier.runtime import limits
-from croupier.runtime.identity import Caller
 from croupier.runtime.limits import RateLimiter, check_text
+from croupier.runtime.security.identity import Caller
 from croupier.v1.access_pb2 import ROLE_PLAYER, ROLE_TERMINAL
 
 

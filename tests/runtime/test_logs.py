@@ -11,7 +11,7 @@ import pytest
 
 from croupier.runtime import metrics
 from croupier.runtime.logs import LogOutput
-from croupier_cli.floor.services import CROUPIER, is_serving
+from croupier_ops.local.services import CROUPIER, is_serving
 from tests.support.servers import free_address
 from tests.support.waiting import eventually
 

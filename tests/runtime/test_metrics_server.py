@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from croupier.runtime import metrics_server
-from croupier_cli.floor.certificates import make_certificates
+from croupier_ops.local.certificates import make_certificates
 from tests.support.servers import free_port
 from tests.support.waiting import wait_until
 

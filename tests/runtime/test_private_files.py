@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from croupier.runtime.errors import SetupError
-from croupier.runtime.private_files import check_writable, write_private
+from croupier.runtime.security.private_files import check_writable, write_private
 
 F_FULLFSYNC = 51
 

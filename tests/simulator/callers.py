@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from croupier.refusals import Refused
-from tests.simulator.model.witness import is_final
+from tests.simulator.model.response_checker import is_final
 from tests.simulator.network import Unavailable
 from tests.simulator.watch import COMMANDS
 

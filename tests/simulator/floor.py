@@ -11,16 +11,16 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 from croupier.cards.ranking import rank
 from croupier.refusals import Refused, Status
 from croupier.runtime.control import Control
-from croupier.runtime.identity import Caller
-from croupier.runtime.seals import AuditorSeal, DealerSeal
+from croupier.runtime.security.identity import Caller
+from croupier.runtime.security.seals import AuditorSeal, DealerSeal
 from croupier.v1.access_pb2 import ROLE_PLAYER, ROLE_SERVICE, ROLE_SUPERVISOR
 from croupier.v1.buy_ins_pb2 import AnswerBuyInsRequest
-from croupier_dealer.dealer import Dealer
-from croupier_dealer.dealer_calls import DealerCalls
-from croupier_dealer.pit_calls import PitCalls
-from croupier_dealer.relay import Relay
-from croupier_dealer.snapshots import Snapshots
-from croupier_dealer.wiring import Wiring
+from croupier_dealer.dependencies import Dependencies
+from croupier_dealer.outbound.relay import Relay
+from croupier_dealer.rpc.dealer_servicer import DealerServicer
+from croupier_dealer.rpc.pit_servicer import PitServicer
+from croupier_dealer.storage.log_ownership import LogOwner
+from croupier_dealer.storage.snapshots import Snapshots
 from croupier_wallet import service as wallet_service
 from tests.simulator.faults import DISASTERS, TableError
 from tests.simulator.loop import Process, check_alive, current_process
@@ -59,7 +59,7 @@ class Floor:
         return {
             "croupier_wallet.service.Writer": writer,
             "croupier_wallet.service.now_ms": lambda: current_process().now_ms(),
-            "croupier_wallet.prompting.wake_on": self._world.bus.wake_on,
+            "croupier_wallet.engine.wakeups.wake_on": self._world.bus.wake_on,
         }
 
     def start(self):
@@ -122,7 +122,7 @@ class Floor:
                 raise
 
     async def _serve_dealer(self, process, journal, control):
-        wiring = Wiring(
+        wiring = Dependencies(
             journal=journal,
             connect_writer=partial(self._world.store.connect, "dealer"),
             snapshots=Snapshots(journal),
@@ -136,8 +136,8 @@ class Floor:
             now_ms=process.now_ms,
             new_secret=lambda: self._world.history.know_secret(self._rng.randbytes(32)),
         )
-        dealer = Dealer(wiring, process.set_ready)
-        process.serve([DealerCalls(dealer, _TOKENS, _RATES), PitCalls(dealer, _TOKENS)])
+        dealer = LogOwner(wiring, process.set_ready)
+        process.serve([DealerServicer(dealer, _TOKENS, _RATES), PitServicer(dealer, _TOKENS)])
         await dealer.run()
 
     async def _serve_wallet(self, process, journal, control):

@@ -3,22 +3,22 @@
 from typing import NamedTuple
 from unittest.mock import patch
 
-from croupier.games import play
 from croupier.games.deck import Deck
+from croupier.games.table import play
 from croupier.journal import START, TABLE_LOGS
-from croupier_dealer import commands
-from croupier_dealer import shift as dealer_shift
-from croupier_dealer.audience import Audience
-from croupier_dealer.clock import Clock
-from croupier_dealer.commits import Commits
-from croupier_dealer.live_table import LiveTable
-from croupier_dealer.party import Party
-from croupier_dealer.relay import Relay
-from croupier_dealer.requests import Requests
-from croupier_wallet.books.keeper import Keeper
-from croupier_wallet.clerk import Clerk
-from croupier_wallet.shift import Shift
-from croupier_wallet.store import PostgresStore
+from croupier_dealer.outbound.relay import Relay
+from croupier_dealer.rpc import commands
+from croupier_dealer.storage import writer_session as dealer_shift
+from croupier_dealer.storage.group_commit import GroupCommit
+from croupier_dealer.storage.idempotency import IdempotentCommands
+from croupier_dealer.tables.clock import Clock
+from croupier_dealer.tables.live_table import LiveTable
+from croupier_dealer.tables.principals import Principals
+from croupier_dealer.tables.subscribers import Subscribers
+from croupier_wallet.books.ledger_writer import LedgerWriter
+from croupier_wallet.engine.command_loop import CommandLoop
+from croupier_wallet.engine.store import PostgresStore
+from croupier_wallet.engine.writer_session import WalletWriter
 from tests.simulator.model.guarantees import Guarantee
 
 
@@ -46,40 +46,40 @@ def _replaces(owner, name, breaks):
     return register
 
 
-@_replaces(Commits, "after", Guarantee.STORED)
+@_replaces(GroupCommit, "after", Guarantee.STORED)
 def dealer_answers_before_the_commit(after, commits, deliver, news):
     if deliver.__name__ == "_answer":
         return deliver(news)
     return after(commits, deliver, news)
 
 
-@_replaces(Commits, "after", Guarantee.STORED)
+@_replaces(GroupCommit, "after", Guarantee.STORED)
 def dealer_shows_before_the_commit(after, commits, deliver, news):
     if deliver.__name__ == "send":
         return deliver(news)
     return after(commits, deliver, news)
 
 
-@_replaces(Commits, "add", Guarantee.STORED)
+@_replaces(GroupCommit, "add", Guarantee.STORED)
 def relay_publishes_before_the_commit(add, commits, entry):
     commits._publish([entry])
     add(commits, entry)
 
 
-@_replaces(Clerk, "_turn", Guarantee.STORED)
+@_replaces(CommandLoop, "_turn", Guarantee.STORED)
 async def wallet_answers_without_a_commit(turn, clerk, shift):
     with patch.object(shift, "commit", _nothing):
         await turn(clerk, shift)
 
 
-@_replaces(Shift, "begin", Guarantee.MONEY)
+@_replaces(WalletWriter, "begin", Guarantee.MONEY)
 async def wallet_settles_without_its_cursor(begin, *args):
     shift = await begin(*args)
     shift.keeper.books.floor.cursors = dict.fromkeys(TABLE_LOGS, START)
     return shift
 
 
-@_replaces(Keeper, "replay", Guarantee.MONEY)
+@_replaces(LedgerWriter, "replay", Guarantee.MONEY)
 def wallet_rebuilds_without_the_citations(replay, keeper, entry, event):
     event.ClearField("cause")
     replay(keeper, entry, event)
@@ -90,12 +90,12 @@ async def wallet_forgets_request_ids(answers, store, requests):
     return await answers(store, [key for key in requests if not key.startswith("staff:")])
 
 
-@_replaces(Requests, "_look_up", Guarantee.ONCE)
+@_replaces(IdempotentCommands, "_look_up", Guarantee.ONCE)
 async def dealer_forgets_request_ids(look_up, requests, keys):
     return {}
 
 
-@_replaces(Party, "speaks_for", Guarantee.CARDS)
+@_replaces(Principals, "speaks_for", Guarantee.CARDS)
 def dealer_sends_everyones_cards(speaks_for, party, player_id):
     return True
 
@@ -106,7 +106,7 @@ async def dealer_shuffles_again_after_a_restart(recover, *args):
     return recovered._replace(deck=Deck(recovered.deck.secret[::-1]))
 
 
-@_replaces(Audience, "join", Guarantee.STREAMS)
+@_replaces(Subscribers, "join", Guarantee.STREAMS)
 def dealer_resumes_with_a_gap(join, audience, watcher, missed, *args, **options):
     join(audience, watcher, missed[1:], *args, **options)
 

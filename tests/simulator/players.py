@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from croupier.refusals import Refused
-from croupier.runtime.identity import Caller
+from croupier.runtime.security.identity import Caller
 from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_PLAYER
 from croupier.v1.action_pb2 import ACTION_KIND_FOLD, ACTION_KIND_PLACE_BETS, Action

@@ -1,6 +1,6 @@
 """A supervisor who opens, pauses, closes and changes tables, voids hands and removes players."""
 
-from croupier.runtime.identity import Caller
+from croupier.runtime.security.identity import Caller
 from croupier.v1 import pit_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_SUPERVISOR
 from croupier.v1.dealer_pb2 import GetTableRequest, GetTableResponse

@@ -4,13 +4,13 @@ import asyncio
 from functools import partial
 
 from croupier.refusals import Refused
-from croupier.runtime.identity import Caller
+from croupier.runtime.security.identity import Caller
 from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_TERMINAL
 from croupier.wire import refused_by
 from tests.simulator.loop import resolve
 from tests.simulator.model.guarantees import Guarantee, require
-from tests.simulator.model.witness import is_final
+from tests.simulator.model.response_checker import is_final
 from tests.simulator.network import DEADLINE_MS, Stream, Unavailable
 
 COMMANDS = {

@@ -20,7 +20,7 @@ from tests.simulator.floor import Floor
 from tests.simulator.loop import VirtualLoop
 from tests.simulator.model.guarantees import Guarantee, require
 from tests.simulator.model.history import History
-from tests.simulator.model.witness import Witness
+from tests.simulator.model.response_checker import ResponseChecker
 from tests.simulator.network import Network
 from tests.simulator.players import Kiosk
 from tests.simulator.store import Store
@@ -33,11 +33,11 @@ _PATIENCE_S = 60
 
 # Each seed shrinks some sizes, so that a short run reaches the code that a long one would.
 _SIZES = {
-    "croupier_dealer.live_table._SNAPSHOT_EVERY": (5, 40, 250),
-    "croupier_dealer.recovery._PAGE": (16, 2_000),
-    "croupier_dealer.relay.BATCH_ENTRIES": (20, 1_000),
-    "croupier_wallet.store._SPAN": (7, 60, 5_000),
-    "croupier_wallet.shift._SAVE_ENTRIES": (3, 20, 25_000),
+    "croupier_dealer.tables.live_table._SNAPSHOT_EVERY": (5, 40, 250),
+    "croupier_dealer.storage.recovery._PAGE": (16, 2_000),
+    "croupier_dealer.outbound.relay.BATCH_ENTRIES": (20, 1_000),
+    "croupier_wallet.engine.store._SPAN": (7, 60, 5_000),
+    "croupier_wallet.engine.writer_session._SAVE_ENTRIES": (3, 20, 25_000),
     "croupier_wallet.books.state._MOST_IN_MEMORY": (3, 50_000),
 }
 
@@ -78,7 +78,7 @@ class World:
         self._trace, self._fingerprint = trace, sha256()
         self.faults = Faults(self.rng, self.note)
         self.history = History(self.note)
-        self.witness = Witness(self.history, self.note)
+        self.witness = ResponseChecker(self.history, self.note)
         self.store, self.bus, self.network = Store(self), Bus(self), Network(self)
         seeds = {
             f"{game[0]}-{self.rng.randrange(100)}": any_settings(self.rng, game)

@@ -2,7 +2,7 @@
 
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from croupier_cli.backup.backup_key import PASSPHRASE_VARIABLE
+from croupier_ops.backup.backup_key import PASSPHRASE_VARIABLE
 
 PASSPHRASE = "correct horse battery staple"
 # For `croupier(..., **UNLOCKED)`.

@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 
-from croupier_cli.floor.services import CROUPIER
+from croupier_ops.local.services import CROUPIER
 
 
 def croupier(*arguments, data=None, status=0, input=None, **variables):

@@ -11,11 +11,11 @@ import psycopg
 from psycopg.conninfo import make_conninfo
 
 from croupier.services import SERVICES
-from croupier_cli.floor import nats, ports
-from croupier_cli.floor.crew import crew
-from croupier_cli.floor.database import create_database, prepare_database
-from croupier_cli.floor.folder import new_passwords
-from croupier_cli.floor.postgres import SUPERUSER, Postgres
+from croupier_ops.local import nats, ports
+from croupier_ops.local.data_folder import new_passwords
+from croupier_ops.local.database import create_database, prepare_database
+from croupier_ops.local.postgres import SUPERUSER, Postgres
+from croupier_ops.local.processes import start_group
 
 _TEMPLATE = "migrated"
 
@@ -91,7 +91,7 @@ class PostgresServer:
 @contextmanager
 def system_postgres(folder):
     server = Postgres(folder / "postgres", free_port(), new_passwords(SUPERUSER))
-    with ExitStack() as cleanup, crew(folder / "logs") as members:
+    with ExitStack() as cleanup, start_group(folder / "logs") as members:
         members.start(cleanup.enter_context(server.part(members)))
         yield server.dsn(database="postgres")
     shutil.rmtree(server.folder)
@@ -110,7 +110,7 @@ class SystemNats:
 
     def start(self):
         part = replace(self._server.part(), stop_signal=signal.SIGKILL)
-        self._running.enter_context(crew(self._logs)).start(part)
+        self._running.enter_context(start_group(self._logs)).start(part)
 
     def kill(self):
         self._running.close()

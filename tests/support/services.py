@@ -8,10 +8,10 @@ from importlib import import_module
 
 from croupier.client.connection import Connection
 from croupier.runtime.host import host_service
-from croupier.runtime.identity import DAY_MS
+from croupier.runtime.security.identity import DAY_MS
 from croupier.runtime.settings import Settings
 from croupier.services import SERVICES
-from croupier_cli.floor.services import CROUPIER, is_serving
+from croupier_ops.local.services import CROUPIER, is_serving
 from tests.support.servers import free_address
 from tests.support.waiting import eventually
 

@@ -3,9 +3,9 @@
 import subprocess
 from contextlib import contextmanager
 
-from croupier_cli.floor.folder import Floor
-from croupier_cli.floor.services import CROUPIER
-from croupier_cli.floor.status import status_of
+from croupier_ops.local.data_folder import DataFolder
+from croupier_ops.local.services import CROUPIER
+from croupier_ops.local.status import status_of
 from tests.support.waiting import wait_until
 
 
@@ -30,7 +30,7 @@ def await_ready(data, replacing=()):
     """The status, once every part is ready and none is one of these processes."""
 
     def ready():
-        parts = status_of(Floor(data))
+        parts = status_of(DataFolder(data))
         return (
             all(part["ready"] and part["pid"] not in replacing for part in parts.values()) and parts
         )

@@ -1,8 +1,8 @@
 import pytest
 
 from croupier.journal import TABLE_LOGS, Writer
-from croupier.runtime.identity import now_ms
-from tests.wallet.casino import Casino
+from croupier.runtime.security.identity import now_ms
+from tests.wallet.harness import WalletHarness
 
 
 @pytest.fixture
@@ -10,7 +10,7 @@ async def new_casino(services, monkeypatch):
     """A wallet that is yet to start. The test moves its clock and writes the tables' logs."""
     async with Writer.connect(services.database.dsn("dealer")) as writer:
         await writer.renew()
-        casino = Casino(services, writer, await writer.take(TABLE_LOGS, now_ms()))
+        casino = WalletHarness(services, writer, await writer.take(TABLE_LOGS, now_ms()))
         casino.lend_clocks(monkeypatch)
         yield casino
 

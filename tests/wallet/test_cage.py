@@ -6,7 +6,7 @@ from croupier.money import MAX_CENTS
 from croupier.refusals import Refused
 from croupier.v1.access_pb2 import ROLE_SUPERVISOR
 from croupier.v1.cage_pb2 import DepositRequest, PayOutRequest
-from tests.wallet.casino import BORN, DAY, HOUR, MINUTE, PIN, refused
+from tests.wallet.harness import BORN, DAY, HOUR, MINUTE, PIN, refused
 
 
 async def test_receipts_and_the_statement_show_each_balance_before_and_after(casino):

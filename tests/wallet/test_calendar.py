@@ -6,7 +6,7 @@ import pytest
 
 from croupier.runtime.errors import SetupError
 from croupier.v1.access_pb2 import ROLE_TERMINAL
-from croupier_wallet.books.records import Floor
+from croupier_wallet.books.records import LedgerState
 from croupier_wallet.day_settings import DaySettings
 
 
@@ -54,7 +54,7 @@ async def test_a_change_begins_with_the_next_day_and_keeps_what_is_unset(casino,
 
 @pytest.mark.parametrize(("variable", "zone"), [("", "UTC"), ("Asia/Macau", "Asia/Macau")])
 def test_the_days_of_a_floor_from_before_calendars_do_not_move(variable, zone):
-    period = DaySettings(time_zone=variable).period_due(Floor(opened=True), 1)
+    period = DaySettings(time_zone=variable).period_due(LedgerState(opened=True), 1)
 
     assert (period.time_zone, period.cut_off, period.first_day) == (zone, "06:00", "")
 

@@ -15,10 +15,10 @@ from croupier.v1.ledger_pb2 import (
 )
 from croupier_wallet.books import views
 from croupier_wallet.books.timeline import Timeline
-from croupier_wallet.shift import Shift
+from croupier_wallet.engine.writer_session import WalletWriter
 from tests.support.waiting import eventually
-from tests.wallet.casino import BORN, DAY, HOUR, MINUTE, PIN, refused
-from tests.wallet.test_shift import MemoryStore
+from tests.wallet.harness import BORN, DAY, HOUR, MINUTE, PIN, refused
+from tests.wallet.test_writer_session import MemoryStore
 
 YEAR = 365 * DAY
 HOWS = ("running", "restart", "reboot")
@@ -226,7 +226,7 @@ async def test_a_ledger_of_0_1_0_that_is_stuck_in_next_year_comes_back_with_its_
     store, now_ms = MemoryStore(), 50 * YEAR
 
     async def begin():
-        shift = await Shift.begin(store, store.chain(LEDGER_LOG), store.chain(CONTROL_LOG))
+        shift = await WalletWriter.begin(store, store.chain(LEDGER_LOG), store.chain(CONTROL_LOG))
         await shift.look_up(map(accounts.player, ["ada", "bob"]), [])
         return shift
 

@@ -10,11 +10,11 @@ from typer.testing import CliRunner
 from croupier.cards.card import parse_cards
 from croupier.client.connection import Unanswered
 from croupier.refusals import CallReason, Refused
-from croupier_cli.counter import repeatable
+from croupier_cli.connect.wallet import repeatable
 from croupier_cli.errors import UsageError
 from croupier_cli.main import build_app
 from tests.support.commands import croupier
-from tests.wallet.casino import refused, seeded
+from tests.wallet.harness import refused, seeded
 
 PASSWORD = "a long enough phrase"
 

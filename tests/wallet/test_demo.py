@@ -1,5 +1,5 @@
 from croupier.seeds import load_demo_players, packaged_seeds
-from tests.wallet.casino import refused
+from tests.wallet.harness import refused
 
 
 async def test_the_same_keys_give_the_same_players_topped_up(new_casino):

@@ -8,7 +8,7 @@ from argon2 import PasswordHasher
 
 from croupier.v1.access_pb2 import ROLE_CASHIER
 from croupier.v1.ledger_pb2 import LIMIT_KIND_LOSS, LIMIT_PERIOD_WEEK
-from tests.wallet.casino import PIN, refused
+from tests.wallet.harness import PIN, refused
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,10 @@ import pytest
 from croupier.journal.schema import migrations
 from croupier.names import first_release_words
 from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_TERMINAL
-from croupier_wallet import marks
-from croupier_wallet.calls.forms import submit
-from croupier_wallet.calls.secret_commands import SecretCommands
-from tests.wallet.casino import BORN, PIN, refused
+from croupier_wallet.identity import marks
+from croupier_wallet.rpc.secret_commands import SecretCommands
+from croupier_wallet.rpc.validation import submit
+from tests.wallet.harness import BORN, PIN, refused
 
 PASSWORD = "a long enough phrase"
 
@@ -27,7 +27,7 @@ def first_release(monkeypatch):
 
     def block(patch):
         patch.setattr(marks, "plain_words", words)
-        patch.setattr("croupier_wallet.people.plain_words", words)
+        patch.setattr("croupier_wallet.identity.people.plain_words", words)
         patch.setattr(SecretCommands, "submit", submit_plainly)
 
     async def run(work):

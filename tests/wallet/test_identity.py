@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_PLAYER, ROLE_SERVICE, ROLE_SUPERVISOR
-from tests.wallet.casino import DAY, HOUR, MINUTE, PIN, refused
+from tests.wallet.harness import DAY, HOUR, MINUTE, PIN, refused
 
 PASSWORD = "a long enough phrase"
 
@@ -188,7 +188,7 @@ async def test_only_the_wallets_role_reads_people_and_a_pin_is_an_argon2_hash(ca
 
 
 async def test_a_flood_of_sign_ins_is_refused_and_keeps_no_player_out(casino, sign_in, monkeypatch):
-    monkeypatch.setattr("croupier_wallet.credentials._MOST_WAITING_WITHOUT_TOKEN", 0)
+    monkeypatch.setattr("croupier_wallet.identity.credentials._MOST_WAITING_WITHOUT_TOKEN", 0)
 
     with refused("OVERLOADED"):
         await casino.under("").identity.sign_in_staff("anyone", PASSWORD)

@@ -4,7 +4,7 @@ import json
 from hashlib import sha256
 from typing import get_args, get_type_hints
 
-from croupier_wallet.books.records import Floor, Person, Player
+from croupier_wallet.books.records import LedgerState, Person, PlayerAccount
 from croupier_wallet.books.state import LAYOUT, LAYOUT_KEY, Books
 
 SHAPES = {"2": "0831ee4505bcd120"}
@@ -18,7 +18,9 @@ def _shape(record):
 
 
 def test_the_records_have_the_shape_that_their_layout_names():
-    digest = sha256(json.dumps(list(map(_shape, (Floor, Player, Person)))).encode()).hexdigest()
+    digest = sha256(
+        json.dumps(list(map(_shape, (LedgerState, PlayerAccount, Person)))).encode()
+    ).hexdigest()
 
     assert SHAPES.get(LAYOUT) == digest[:16], "Raise LAYOUT in state.py, and add its shape here"
 

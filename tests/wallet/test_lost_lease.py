@@ -4,8 +4,8 @@ import psycopg
 import pytest
 
 from croupier.journal import CONTROL_LOG, LEDGER_LOG, Chain, Journal, Writer
-from croupier_wallet.shift import Shift, StaleBooks
-from croupier_wallet.store import PostgresStore
+from croupier_wallet.engine.store import PostgresStore
+from croupier_wallet.engine.writer_session import StaleBooks, WalletWriter
 
 
 async def test_a_successors_entries_are_not_taken_for_a_damaged_journal(database):
@@ -20,7 +20,7 @@ async def test_a_successors_entries_are_not_taken_for_a_damaged_journal(database
         await second.take([LEDGER_LOG], now_ms=2)
 
         with pytest.raises(StaleBooks):
-            await Shift.begin(PostgresStore(journal, first), ledger, Chain(CONTROL_LOG))
+            await WalletWriter.begin(PostgresStore(journal, first), ledger, Chain(CONTROL_LOG))
 
 
 async def test_saved_records_are_not_read_once_the_session_has_ended(database):

@@ -6,7 +6,7 @@ from croupier.v1.ledger_pb2 import (
     LIMIT_PERIOD_WEEK,
 )
 from tests.support.waiting import eventually
-from tests.wallet.casino import DAY, HOUR, MINUTE, refused
+from tests.wallet.harness import DAY, HOUR, MINUTE, refused
 
 
 async def test_a_deposit_limit_counts_a_rolling_period_and_payouts_give_no_room(casino):

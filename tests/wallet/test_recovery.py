@@ -7,11 +7,11 @@ from croupier.cards.card import parse_cards
 from croupier.client.connection import Unanswered
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_AUDITOR
 from croupier.v1.ledger_pb2 import LIMIT_KIND_TIME, LIMIT_PERIOD_WEEK
-from croupier_wallet.books.keeper import Keeper
-from croupier_wallet.store import PostgresStore
+from croupier_wallet.books.ledger_writer import LedgerWriter
+from croupier_wallet.engine.store import PostgresStore
 from tests.support.servers import free_address
 from tests.support.waiting import eventually
-from tests.wallet.casino import HOUR, Desk, refused, seeded
+from tests.wallet.harness import HOUR, Desk, refused, seeded
 
 
 async def _a_day_of_everything(casino):
@@ -52,8 +52,8 @@ def _saved(casino):
     ],
 )
 async def test_the_books_are_rebuilt_the_same(casino, monkeypatch, loss):
-    monkeypatch.setattr("croupier_wallet.store._SPAN", 7)
-    monkeypatch.setattr("croupier_wallet.shift._SAVE_ENTRIES", 10)
+    monkeypatch.setattr("croupier_wallet.engine.store._SPAN", 7)
+    monkeypatch.setattr("croupier_wallet.engine.writer_session._SAVE_ENTRIES", 10)
     monkeypatch.setattr("croupier_wallet.books.state._MOST_IN_MEMORY", 1)
     await _a_day_of_everything(casino)
     await casino.stop()
@@ -104,7 +104,7 @@ async def test_the_auditors_views_show_the_balances_at_a_ledger_position(casino)
 async def test_a_start_after_a_clean_stop_replays_nothing(casino, monkeypatch):
     player = await casino.player(7_00)
     await casino.stop()
-    monkeypatch.delattr(Keeper, "replay")
+    monkeypatch.delattr(LedgerWriter, "replay")
 
     await casino.start()
 
@@ -163,5 +163,5 @@ async def test_a_standby_refuses_calls_until_it_takes_over(new_casino):
 
 async def test_a_full_queue_is_refused(casino, monkeypatch):
     with monkeypatch.context() as patch, refused("OVERLOADED"):
-        patch.setattr("croupier_wallet.clerk.MAX_WAITING", 0)
+        patch.setattr("croupier_wallet.engine.command_loop.MAX_WAITING", 0)
         await casino.cage.deposit("anyone", 1)

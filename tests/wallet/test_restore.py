@@ -9,15 +9,15 @@ from psycopg import AsyncConnection
 from croupier.client.reopening import Reopening
 from croupier.journal import TABLE_LOGS, Writer
 from croupier.ledger import accounts
-from croupier.runtime.identity import now_ms
+from croupier.runtime.security.identity import now_ms
 from croupier.v1.access_pb2 import ROLE_CASHIER
 from croupier.v1.ledger_pb2 import LIMIT_KIND_DEPOSIT, LIMIT_KIND_TIME, LIMIT_PERIOD_DAY
-from croupier_cli.backup.carry_over import carry_over
 from croupier_cli.errors import UsageError
+from croupier_ops.backup.carry_over import carry_over
 from tests.support.commands import croupier
 from tests.support.services import Services
 from tests.support.waiting import eventually
-from tests.wallet.casino import BORN, DAY, HOUR, MINUTE, PIN, Casino, refused
+from tests.wallet.harness import BORN, DAY, HOUR, MINUTE, PIN, WalletHarness, refused
 
 TABLES = ("croupier.journal", "croupier.people", "croupier.wallet_books")
 PASSWORD = "correct horse battery"
@@ -44,7 +44,7 @@ async def restore(casino, postgres, nats, keys, tmp_path, monkeypatch):
             await casinos[-1].stop()
             casinos[-1].host = None
         for module in ("carry_over", "lost_history"):
-            monkeypatch.setattr(f"croupier_cli.backup.{module}.now_ms", casinos[-1].now_ms)
+            monkeypatch.setattr(f"croupier_ops.backup.{module}.now_ms", casinos[-1].now_ms)
         database = cleanup.enter_context(postgres.database())
         async with AsyncExitStack() as stack:
 
@@ -63,7 +63,7 @@ async def restore(casino, postgres, nats, keys, tmp_path, monkeypatch):
         cleanup.push_async_callback(services.close)
         writer = await cleanup.enter_async_context(Writer.connect(database.dsn("dealer")))
         await writer.renew()
-        new = Casino(services, writer, await writer.take(TABLE_LOGS, now_ms()))
+        new = WalletHarness(services, writer, await writer.take(TABLE_LOGS, now_ms()))
         new.ahead_ms, new.wrong_ms = casinos[-1].ahead_ms, casinos[-1].wrong_ms
         new.carried, new.reopening = carried, Reopening(new.connection)
         new._numbers = casino._numbers

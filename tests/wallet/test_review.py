@@ -4,7 +4,7 @@ from prometheus_client import REGISTRY
 from croupier.cards.card import parse_cards
 from croupier.v1.ledger_pb2 import HeldWin
 from tests.support.waiting import eventually
-from tests.wallet.casino import refused, seeded
+from tests.wallet.harness import refused, seeded
 
 TWO_PAIR, ROYAL = parse_cards("Ah Ad Kc Ks 2d"), parse_cards("As Ks Qs Js Ts")
 

@@ -7,7 +7,7 @@ import pytest
 
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_CASHIER, ROLE_PLAYER, ROLE_TERMINAL
 from tests.support.waiting import eventually
-from tests.wallet.casino import DAY, HOUR, MINUTE, PIN, refused
+from tests.wallet.harness import DAY, HOUR, MINUTE, PIN, refused
 
 PASSWORD = "a long enough phrase"
 YEAR = 365 * DAY
@@ -41,8 +41,8 @@ async def sign_in(casino, enrol, card):
 @pytest.fixture
 def set_clock(casino, monkeypatch):
     """Sets the whole machine's clock, and waits until the wallet has noticed."""
-    monkeypatch.setattr("croupier.runtime.identity.now_ms", casino.now_ms)
-    monkeypatch.setattr("croupier.runtime.revocations.now_ms", casino.now_ms)
+    monkeypatch.setattr("croupier.runtime.security.identity.now_ms", casino.now_ms)
+    monkeypatch.setattr("croupier.runtime.security.revocations.now_ms", casino.now_ms)
     casino.identity = casino.under(
         casino.services.token(ROLE_ADMINISTRATOR, "owner", 2 * YEAR)
     ).identity
@@ -143,7 +143,9 @@ async def test_a_token_from_a_fast_clock_runs_out_at_its_true_time(
     assert (await own.wallet.balance()).player_id == card.player_id
     renewed = await own.identity.renew()
     assert 14 * MINUTE < renewed.expires_ms - casino.now_ms() <= 15 * MINUTE
-    monkeypatch.setattr("croupier.runtime.revocations.now_ms", lambda: casino.now_ms() + HOUR)
+    monkeypatch.setattr(
+        "croupier.runtime.security.revocations.now_ms", lambda: casino.now_ms() + HOUR
+    )
     with refused("TOKEN_EXPIRED"):
         await own.wallet.balance()
 

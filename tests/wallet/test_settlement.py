@@ -5,9 +5,9 @@ from croupier.journal import JournalError, table_log
 from croupier.runtime.errors import first_error
 from croupier.v1.action_pb2 import ACTION_KIND_PLACE_BETS
 from croupier.v1.events_pb2 import TableEvent
-from tests.games.tabletop import Tabletop
+from tests.games.driver import TableDriver
 from tests.support.waiting import eventually
-from tests.wallet.casino import refused, seeded
+from tests.wallet.harness import refused, seeded
 
 TWO_PAIR = parse_cards("Ah Ad Kc Ks 2d")
 
@@ -88,7 +88,7 @@ async def test_only_a_journalled_request_for_a_real_player_and_amount_gets_chips
 async def test_a_cash_out_in_another_log_funds_the_buy_in_that_follows_it(
     casino, monkeypatch, order, backlog
 ):
-    monkeypatch.setattr("croupier_wallet.store._SPAN", 10)
+    monkeypatch.setattr("croupier_wallet.engine.store._SPAN", 10)
     assert table_log("one") != table_log("two")
     player, (old, new) = await casino.player(100_00), map(casino.table, order)
     sitting = await old.join(player, 100_00)
@@ -120,7 +120,7 @@ async def test_hands_are_settled_unasked_while_nats_is_down(casino):
 
 @pytest.mark.parametrize("table_id", ["grand-prix-5", "holdem-1-2"])
 async def test_the_wallet_agrees_with_the_rules_over_many_hands(casino, table_id):
-    top = Tabletop(seeded(table_id, "between_hands=1 s"), seed=7)
+    top = TableDriver(seeded(table_id, "between_hands=1 s"), seed=7)
     players = [await casino.player(200_00) for _ in range(3)]
     for player in players:
         top.join(player, 200_00)

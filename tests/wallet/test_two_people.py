@@ -3,7 +3,7 @@
 import pytest
 
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_CASHIER, ROLE_SUPERVISOR
-from tests.wallet.casino import refused
+from tests.wallet.harness import refused
 
 PASSWORD, NEW = "a long enough phrase", "another long phrase"
 

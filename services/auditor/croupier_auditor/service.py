@@ -8,21 +8,21 @@ import psycopg
 import structlog
 
 from croupier.journal import AUDIT_LOG, RENEW_SECONDS, Chain, Journal, Writer
-from croupier.runtime.cancellation import heeding_stop
+from croupier.runtime.cancellation import preserve_cancellation
 from croupier.runtime.errors import SetupError, first_error
 from croupier.runtime.host import Host
-from croupier.runtime.identity import now_ms
-from croupier.runtime.private_files import check_writable
+from croupier.runtime.security.identity import now_ms
+from croupier.runtime.security.private_files import check_writable
 from croupier.v1 import auditor_pb2
 from croupier_auditor import metrics
-from croupier_auditor.audit_log import AuditLog
-from croupier_auditor.calendars import read_calendar
-from croupier_auditor.calls import AuditorCalls, Shift
-from croupier_auditor.checkpoints import CheckpointFolder
-from croupier_auditor.notary import Notary
-from croupier_auditor.open_findings import OpenFindings
-from croupier_auditor.pursuit import Pursuit
-from croupier_auditor.reports import Reporter
+from croupier_auditor.checkpoints.files import CheckpointFolder
+from croupier_auditor.checkpoints.signer import CheckpointSigner
+from croupier_auditor.live.audit_log import AuditLog
+from croupier_auditor.live.open_findings import OpenFindings
+from croupier_auditor.live.worker_supervisor import AuditWorkerSupervisor
+from croupier_auditor.queries.calendars import read_calendar
+from croupier_auditor.queries.reports import Reporter
+from croupier_auditor.rpc import AuditorServicer, AuditorWriter
 
 log = structlog.get_logger()
 
@@ -39,15 +39,15 @@ async def serve(host: Host) -> None:
     service = auditor_pb2.DESCRIPTOR.services_by_name["AuditorService"]
     # Calls have connections of their own, so that no crowd of searches can hold up a checkpoint.
     async with Journal.connect(host.settings.postgres_dsn) as journal:
-        calls = AuditorCalls(journal, host.keys.auditor_seal(), host.tokens)
+        calls = AuditorServicer(journal, host.keys.auditor_seal(), host.tokens)
         async with host.grpc({service: calls}):
             while True:
-                await heeding_stop(_take_a_shift(host, calls, host.settings.checkpoints))
+                await preserve_cancellation(_take_a_shift(host, calls, host.settings.checkpoints))
                 await asyncio.sleep(RENEW_SECONDS / 2)
                 await asyncio.gather(host.journal.pool.check(), journal.pool.check())
 
 
-async def _take_a_shift(host: Host, calls: AuditorCalls, checkpoints: Path) -> None:
+async def _take_a_shift(host: Host, calls: AuditorServicer, checkpoints: Path) -> None:
     """Returns when the database or the lease is lost."""
     try:
         async with Writer.connect(host.settings.postgres_dsn, host.address) as writer:
@@ -61,16 +61,18 @@ async def _take_a_shift(host: Host, calls: AuditorCalls, checkpoints: Path) -> N
     host.set_ready(False)
 
 
-async def _begin_shift(host: Host, writer: Writer, checkpoints: Path) -> Shift:
+async def _begin_shift(host: Host, writer: Writer, checkpoints: Path) -> AuditorWriter:
     audit_log = AuditLog(writer, await _take_the_log(writer))
     findings = OpenFindings(host.journal, audit_log, host.keys)
     await findings.load()
     folder = CheckpointFolder(checkpoints)
-    pursuit = Pursuit(host, findings, folder.restores(host.keys.checkpoint_public_keys()))
+    pursuit = AuditWorkerSupervisor(
+        host, findings, folder.restores(host.keys.checkpoint_public_keys())
+    )
     await pursuit.load()
-    notary = Notary(host.journal, audit_log, findings, folder, host.keys)
+    notary = CheckpointSigner(host.journal, audit_log, findings, folder, host.keys)
     await notary.begin()
-    return Shift(audit_log, findings, notary, pursuit)
+    return AuditorWriter(audit_log, findings, notary, pursuit)
 
 
 async def _take_the_log(writer: Writer) -> Chain:
@@ -81,7 +83,7 @@ async def _take_the_log(writer: Writer) -> Chain:
         await asyncio.sleep(RENEW_SECONDS / 2)
 
 
-async def _work(host: Host, writer: Writer, shift: Shift) -> None:
+async def _work(host: Host, writer: Writer, shift: AuditorWriter) -> None:
     try:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(shift.notary.run())
@@ -99,7 +101,7 @@ async def _work(host: Host, writer: Writer, shift: Shift) -> None:
         raise
 
 
-async def _keep_metrics(host: Host, pursuit: Pursuit) -> None:
+async def _keep_metrics(host: Host, pursuit: AuditWorkerSupervisor) -> None:
     known = None
     while True:
         calendar = await read_calendar(host.journal)

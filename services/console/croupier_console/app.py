@@ -10,19 +10,29 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from croupier.refusals import Refused
-from croupier_console.console import Console
-from croupier_console.cookies import Cookie
-from croupier_console.guards import MAX_BODY_BYTES, SafeHeaders, allowed_hosts
-from croupier_console.pages import approvals, audit, cage, door, floor, lobby, pit, reopening, seat
+from croupier_console.context import AppContext
+from croupier_console.pages import (
+    approvals,
+    audit,
+    cage,
+    floor,
+    lobby,
+    pit,
+    reopening,
+    seat,
+    staff_sign_in,
+)
 from croupier_console.reasons import ConsoleReason
-from croupier_console.routing import answer
-from croupier_console.visit import Visit
+from croupier_console.web.cookies import Cookie
+from croupier_console.web.middleware import MAX_BODY_BYTES, SafeHeaders, allowed_hosts
+from croupier_console.web.request import RequestContext
+from croupier_console.web.routing import answer
 
-_AREAS = (door, floor, pit, approvals, reopening, cage, audit, lobby, seat)
+_AREAS = (staff_sign_in, floor, pit, approvals, reopening, cage, audit, lobby, seat)
 ROUTES = [route for area in _AREAS for route in area.pages.routes]
 
 
-def build_app(console: Console) -> ASGIApp:
+def build_app(console: AppContext) -> ASGIApp:
     hosts = allowed_hosts(console.settings)
     app = Starlette(
         routes=[*ROUTES, Mount("/static", StaticFiles(packages=[("croupier_console", "static")]))],
@@ -35,8 +45,8 @@ def build_app(console: Console) -> ASGIApp:
 
 
 async def _not_found(request: Request, error: Exception) -> Response:
-    async def refuse(visit: Visit) -> Response:
+    async def refuse(visit: RequestContext) -> Response:
         raise Refused(ConsoleReason.NOT_FOUND)
 
     holder = Cookie.PLAYER if request.url.path.startswith("/terminal") else Cookie.STAFF
-    return await answer(Visit(request, holder), refuse)
+    return await answer(RequestContext(request, holder), refuse)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from croupier.games.table import Table
+from croupier.games.table.state import Table
 from croupier.runtime.metrics import LATENCY_BUCKETS_S
 from croupier.v1.events_pb2 import VOID_CAUSE_RESTORE, VoidCause
 from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED, TableStatus

@@ -17,12 +17,12 @@ from croupier.v1.buy_ins_pb2_grpc import BuyInServiceStub
 from croupier.v1.evaluator_pb2 import RankPackedRequest
 from croupier.v1.evaluator_pb2_grpc import EvaluatorServiceStub
 from croupier.v1.journal_pb2 import Citation
-from croupier_dealer.dealer import Dealer
-from croupier_dealer.dealer_calls import DealerCalls
-from croupier_dealer.pit_calls import PitCalls
-from croupier_dealer.relay import Relay
-from croupier_dealer.snapshots import Snapshots
-from croupier_dealer.wiring import Wiring
+from croupier_dealer.dependencies import Dependencies
+from croupier_dealer.outbound.relay import Relay
+from croupier_dealer.rpc.dealer_servicer import DealerServicer
+from croupier_dealer.rpc.pit_servicer import PitServicer
+from croupier_dealer.storage.log_ownership import LogOwner
+from croupier_dealer.storage.snapshots import Snapshots
 
 
 class StreamSettings(BaseSettings):
@@ -33,18 +33,18 @@ class StreamSettings(BaseSettings):
 
 
 async def serve(host: Host) -> None:
-    dealer = Dealer(_wire(host), host.set_ready)
+    dealer = LogOwner(_wire(host), host.set_ready)
     servicers = {
-        dealer_pb2.DESCRIPTOR.services_by_name["DealerService"]: DealerCalls(
+        dealer_pb2.DESCRIPTOR.services_by_name["DealerService"]: DealerServicer(
             dealer, host.tokens, host.rates
         ),
-        pit_pb2.DESCRIPTOR.services_by_name["PitService"]: PitCalls(dealer, host.tokens),
+        pit_pb2.DESCRIPTOR.services_by_name["PitService"]: PitServicer(dealer, host.tokens),
     }
     async with host.grpc(servicers):
         await dealer.run()
 
 
-def _wire(host: Host) -> Wiring:
+def _wire(host: Host) -> Dependencies:
     settings, stream = host.settings, StreamSettings()
     evaluator = EvaluatorServiceStub(host.channel("evaluator"))
     wallet = BuyInServiceStub(host.channel("wallet"))
@@ -58,7 +58,7 @@ def _wire(host: Host) -> Wiring:
         return (await wallet.AnswerBuyIns(AnswerBuyInsRequest(requests=requests))).answers
 
     bus = NatsBus(settings.nats_url, stream.replicas, stream.retention_days)
-    return Wiring(
+    return Dependencies(
         journal=host.journal,
         connect_writer=partial(Writer.connect, settings.postgres_dsn, host.address),
         snapshots=Snapshots(host.journal),

@@ -9,7 +9,7 @@ from croupier.cards.card import DECK, CardReason, format_cards, parse_cards
 from croupier.cards.showdown import RankedHand, show_down
 from croupier.refusals import Refused
 from croupier.runtime.host import Host
-from croupier.runtime.identity import Caller
+from croupier.runtime.security.identity import Caller
 from croupier.v1 import evaluator_pb2 as pb
 from croupier.v1.cards_pb2 import HandCategory
 

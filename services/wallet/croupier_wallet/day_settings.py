@@ -11,7 +11,7 @@ from croupier.gaming_days import DEFAULT_CUT_OFF, Period
 from croupier.refusals import Refused
 from croupier.runtime.errors import SetupError
 from croupier.v1.calendar_pb2 import CalendarPeriod
-from croupier_wallet.books.records import Floor
+from croupier_wallet.books.records import LedgerState
 
 log = structlog.get_logger()
 
@@ -31,7 +31,7 @@ class DaySettings(BaseSettings):
             raise SetupError(f"CROUPIER_TIME_ZONE or CROUPIER_DAY_CUT_OFF: {refused}") from None
         return settings
 
-    def period_due(self, floor: Floor, now_ms: int) -> CalendarPeriod | None:
+    def period_due(self, floor: LedgerState, now_ms: int) -> CalendarPeriod | None:
         """What to journal at a start, before a new floor is opened."""
         if not floor.periods:
             # A floor that opened without a calendar is 0.1.0's, whose default was UTC.

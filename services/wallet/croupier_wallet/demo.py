@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from croupier.refusals import CallReason, Refused
 from croupier.seeds import DemoPlayer
 from croupier_wallet.books import cage
-from croupier_wallet.books.filings import NewPerson
-from croupier_wallet.books.keeper import Keeper
+from croupier_wallet.books.ledger_writer import LedgerWriter
+from croupier_wallet.books.personal_data import NewPerson
 
 TERMINAL_ID = "demo:terminal"
 
@@ -23,7 +23,7 @@ def seeded_id(player: DemoPlayer) -> str:
     return player_id(player.card_number)
 
 
-def fund(player_ids: Sequence[str], cents: int, actor_id: str, keeper: Keeper) -> list[int]:
+def fund(player_ids: Sequence[str], cents: int, actor_id: str, keeper: LedgerWriter) -> list[int]:
     """Gives what each player then has available."""
     books = keeper.books
     cage.check_demo(books)
@@ -36,7 +36,7 @@ def fund(player_ids: Sequence[str], cents: int, actor_id: str, keeper: Keeper) -
     return [books.player(each).available_cents for each in player_ids]
 
 
-def seed(players: Sequence[DemoPlayer], keeper: Keeper) -> None:
+def seed(players: Sequence[DemoPlayer], keeper: LedgerWriter) -> None:
     """Opens the accounts of a new floor. They have no PIN until the cage sets one."""
     for player in players:
         own_id = seeded_id(player)

@@ -4,7 +4,7 @@ from prometheus_client import Counter, Gauge, Histogram
 
 from croupier.runtime.metrics import LATENCY_BUCKETS_S
 from croupier_wallet.books import views
-from croupier_wallet.books.keeper import Batch
+from croupier_wallet.books.ledger_writer import PendingCommit
 from croupier_wallet.books.state import Books
 
 MONEY_MOVED = Counter("croupier_money_moved_cents", "Money moved in the ledger", ["kind"])
@@ -36,7 +36,7 @@ for _kind in (
     MONEY_MOVED.labels(_kind)
 
 
-def count_commit(batch: Batch, seconds: float) -> None:
+def count_commit(batch: PendingCommit, seconds: float) -> None:
     COMMIT_ENTRIES.observe(len(batch.entries))
     COMMIT_SECONDS.observe(seconds)
     for kind, cents in batch.moved_cents.items():

@@ -7,26 +7,26 @@ import psycopg
 import structlog
 
 from croupier.journal import CONTROL_LOG, LEDGER_LOG, RENEW_SECONDS, Chain, Writer
-from croupier.runtime.cancellation import heeding_stop
+from croupier.runtime.cancellation import preserve_cancellation
 from croupier.runtime.errors import first_error
 from croupier.runtime.host import Host
-from croupier.runtime.identity import now_ms
+from croupier.runtime.security.identity import now_ms
 from croupier.seeds import load_demo_players
 from croupier.v1 import buy_ins_pb2, cage_pb2, identity_pb2, reopening_pb2, review_pb2, wallet_pb2
 from croupier.v1.ledger_pb2 import LedgerEvent
-from croupier_wallet.calls.buy_ins import BuyInCalls
-from croupier_wallet.calls.cage import CageCalls
-from croupier_wallet.calls.identity import IdentityCalls
-from croupier_wallet.calls.reopening import ReopeningCalls
-from croupier_wallet.calls.review import ReviewCalls
-from croupier_wallet.calls.wallet import WalletCalls
-from croupier_wallet.clerk import Clerk
-from croupier_wallet.credentials import Credentials
 from croupier_wallet.day_settings import DaySettings
-from croupier_wallet.people import People
-from croupier_wallet.prompting import prompt
-from croupier_wallet.shift import Shift, StaleBooks
-from croupier_wallet.store import PostgresStore
+from croupier_wallet.engine.command_loop import CommandLoop
+from croupier_wallet.engine.store import PostgresStore
+from croupier_wallet.engine.wakeups import prompt
+from croupier_wallet.engine.writer_session import StaleBooks, WalletWriter
+from croupier_wallet.identity.credentials import Credentials
+from croupier_wallet.identity.people import People
+from croupier_wallet.rpc.buy_ins import BuyInServicer
+from croupier_wallet.rpc.cage import CageServicer
+from croupier_wallet.rpc.identity import IdentityServicer
+from croupier_wallet.rpc.reopening import ReopeningServicer
+from croupier_wallet.rpc.review import ReviewServicer
+from croupier_wallet.rpc.wallet import WalletServicer
 
 log = structlog.get_logger()
 
@@ -35,16 +35,16 @@ _RETRY_S = 0.25
 
 async def serve(host: Host) -> None:
     days = DaySettings.read()
-    clerk = Clerk(now_ms, host.control.catch_up)
+    clerk = CommandLoop(now_ms, host.control.catch_up)
     people = People(host.journal)
     credentials = Credentials(host.keys, people, clerk)
     calls = {
-        buy_ins_pb2: BuyInCalls(clerk),
-        cage_pb2: CageCalls(host, clerk, people, credentials),
-        identity_pb2: IdentityCalls(host, clerk, people, credentials),
-        reopening_pb2: ReopeningCalls(host.journal, clerk),
-        review_pb2: ReviewCalls(host.tokens, clerk),
-        wallet_pb2: WalletCalls(host, clerk),
+        buy_ins_pb2: BuyInServicer(clerk),
+        cage_pb2: CageServicer(host, clerk, people, credentials),
+        identity_pb2: IdentityServicer(host, clerk, people, credentials),
+        reopening_pb2: ReopeningServicer(host.journal, clerk),
+        review_pb2: ReviewServicer(host.tokens, clerk),
+        wallet_pb2: WalletServicer(host, clerk),
     }
     servicers = {
         service: servicer
@@ -56,11 +56,11 @@ async def serve(host: Host) -> None:
         tasks.create_task(_keep_books(host, clerk, days))
 
 
-async def _keep_books(host: Host, clerk: Clerk, days: DaySettings) -> NoReturn:
+async def _keep_books(host: Host, clerk: CommandLoop, days: DaySettings) -> NoReturn:
     last_cause = ""
     while True:
         try:
-            await heeding_stop(_hold_ledger(host, clerk, days))
+            await preserve_cancellation(_hold_ledger(host, clerk, days))
         except* (psycopg.Error, StaleBooks) as errors:
             # The first line alone: Postgres's detail may quote a person's row.
             cause = str(first_error(errors)).partition("\n")[0]
@@ -72,14 +72,14 @@ async def _keep_books(host: Host, clerk: Clerk, days: DaySettings) -> NoReturn:
         await host.journal.pool.check()
 
 
-async def _hold_ledger(host: Host, clerk: Clerk, days: DaySettings) -> None:
+async def _hold_ledger(host: Host, clerk: CommandLoop, days: DaySettings) -> None:
     settings = host.settings
     async with Writer.connect(settings.postgres_dsn, host.address) as writer:
         # One after the other, so that two wallets cannot get one log each.
         ledger, control = await _take(writer, LEDGER_LOG), await _take(writer, CONTROL_LOG)
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(_renew(writer))
-            shift = await Shift.begin(PostgresStore(host.journal, writer), ledger, control)
+            shift = await WalletWriter.begin(PostgresStore(host.journal, writer), ledger, control)
             await shift.begin_turn(now_ms)
             keeper, floor = shift.keeper, shift.keeper.books.floor
             period = days.period_due(floor, keeper.now_ms)

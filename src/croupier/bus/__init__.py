@@ -2,7 +2,7 @@
 
 from croupier.bus.connection import Outage
 from croupier.bus.listening import Published, wake_on, watch
-from croupier.bus.outlet import Bus, BusError, BusFull, Message, Outlet
+from croupier.bus.publisher import Bus, BusError, BusFull, Message, Publisher
 from croupier.bus.stream import NatsBus
 from croupier.bus.subjects import MARKER_PREFIX, STREAM, TABLE_PREFIX
 
@@ -16,8 +16,8 @@ __all__ = [
     "Message",
     "NatsBus",
     "Outage",
-    "Outlet",
     "Published",
+    "Publisher",
     "wake_on",
     "watch",
 ]

@@ -10,7 +10,7 @@ import structlog
 from nats.aio.client import Client
 from nats.protocol.command import hpub_cmd
 
-from croupier.bus.outlet import BusError, Message
+from croupier.bus.publisher import BusError, Message
 from croupier.bus.subjects import ID_HEADER
 
 RETRY_SECONDS = 1.0

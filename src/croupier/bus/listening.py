@@ -7,7 +7,7 @@ from typing import NamedTuple, NoReturn
 from nats.aio.msg import Msg
 
 from croupier.bus.connection import RETRY_SECONDS, Outage, bus_errors, connect
-from croupier.bus.outlet import BusError
+from croupier.bus.publisher import BusError
 from croupier.bus.subjects import ANY, ID_HEADER, table_filter
 
 _MAX_UNREAD = 10_000

@@ -13,7 +13,7 @@ from nats.js.api import RawStreamMsg, StreamState
 from nats.js.errors import NotFoundError
 from nats.js.manager import JetStreamManager
 
-from croupier.bus.outlet import Message
+from croupier.bus.publisher import Message
 from croupier.bus.subjects import PROBE, STREAM
 
 # The most time between a message that is no probe and the one before it, with room to spare.

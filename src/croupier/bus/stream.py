@@ -21,7 +21,7 @@ from prometheus_client import Counter
 
 from croupier.bus.connection import BatchClient, bus_errors, connect
 from croupier.bus.losses import Inspector, stored_ms
-from croupier.bus.outlet import BusError, BusFull, Message, Outlet
+from croupier.bus.publisher import BusError, BusFull, Message, Publisher
 from croupier.bus.subjects import ID_HEADER, MARKER_PREFIX, STREAM, TABLE_PREFIX
 
 # Long enough to cover a failover. The server keeps every id of the window in memory.
@@ -55,7 +55,7 @@ class NatsBus:
         )
 
     @asynccontextmanager
-    async def open(self) -> AsyncIterator[Outlet]:
+    async def open(self) -> AsyncIterator[Publisher]:
         async with connect(self._url) as client:
             outlet = _NatsOutlet(client)
             async with bus_errors():

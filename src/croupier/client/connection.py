@@ -7,7 +7,7 @@ from typing import Self, TypeVar
 
 import grpc
 
-from croupier.client.retries import Patience
+from croupier.client.transport.retries import Backoff
 from croupier.refusals import Refused
 from croupier.wire import DEADLINE_S, bearer, is_transient, open_channel, refused_in
 
@@ -67,7 +67,7 @@ class Connection:
         deadline_s: float | None = None,
     ) -> Response:
         """Makes a unary call, again if need be. Pass `retry=False` if a repeat would act twice."""
-        patience = Patience(self.patience_s if retry else 0)
+        patience = Backoff(self.patience_s if retry else 0)
         while True:
             try:
                 return await method(

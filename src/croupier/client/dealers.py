@@ -12,7 +12,7 @@ import grpc
 from croupier import wire
 from croupier.client.connection import Connection, Unanswered
 from croupier.client.player import Player
-from croupier.client.retries import PASSING, WRONG_DEALER, Patience, pause_s
+from croupier.client.transport.retries import PASSING, WRONG_DEALER, Backoff, pause_s
 from croupier.client.wallet import or_new
 from croupier.refusals import CallReason, Refused
 from croupier.v1.dealer_pb2 import Receipt
@@ -27,7 +27,7 @@ _MAX_DEALERS = 256
 _MAX_OWNERS = 100_000
 
 
-class Line:
+class DealerChannel:
     """The channel to one dealer."""
 
     def __init__(self, address: str, ca: Path | None) -> None:
@@ -57,7 +57,7 @@ Order = TypeVar("Order", bound=TableCommand)
 Outcome = TypeVar("Outcome", bound=Receipted)
 Request = TypeVar("Request")
 Response = TypeVar("Response")
-Method = Callable[[Line], grpc.aio.UnaryUnaryMultiCallable[Request, Response]]
+Method = Callable[[DealerChannel], grpc.aio.UnaryUnaryMultiCallable[Request, Response]]
 
 
 class Dealers:
@@ -76,7 +76,7 @@ class Dealers:
         self.patience_s = patience_s
         self._ca = ca
         # Whichever failed last comes last.
-        self._lines: OrderedDict[str, Line] = OrderedDict()
+        self._lines: OrderedDict[str, DealerChannel] = OrderedDict()
         self._owners: OrderedDict[str, str] = OrderedDict()
         self.learn(addresses.split(",") if isinstance(addresses, str) else addresses)
         if not self._lines:
@@ -105,15 +105,15 @@ class Dealers:
     def learn(self, addresses: Iterable[str]) -> None:
         for address in map(str.strip, addresses):
             if address and address not in self._lines:
-                self._lines[address] = Line(address, self._ca)
+                self._lines[address] = DealerChannel(address, self._ca)
             if len(self._lines) > _MAX_DEALERS:
                 del self._lines[max(self._lines.values(), key=lambda line: line.failures).address]
 
-    def line_to(self, address: str) -> Line:
+    def line_to(self, address: str) -> DealerChannel:
         self.learn([address])
         return self._lines[address]
 
-    def line_for(self, table_id: str) -> Line:
+    def line_for(self, table_id: str) -> DealerChannel:
         """The table's last known dealer, unless that has just failed."""
         owner = self._lines.get(self._owners.get(table_id, ""))
         if owner and not owner.shunned_s:
@@ -126,7 +126,7 @@ class Dealers:
         if len(self._owners) > _MAX_OWNERS:
             self._owners.popitem(last=False)
 
-    def note_refusal(self, table_id: str, line: Line, refused: Refused) -> None:
+    def note_refusal(self, table_id: str, line: DealerChannel, refused: Refused) -> None:
         """Turns to the dealer that the refusal names, or to another if this one is not ready."""
         if refused.reason == WRONG_DEALER:
             self.note_owner(table_id, refused.metadata.get("address", ""))
@@ -134,7 +134,7 @@ class Dealers:
             self._owners.pop(table_id, None)
             self._put_last(line)
 
-    def note_failure(self, line: Line, *, frozen: bool = False) -> None:
+    def note_failure(self, line: DealerChannel, *, frozen: bool = False) -> None:
         if frozen or not line.shunned_s:
             shun_s = _SHUN_FROZEN_S if frozen else pause_s(line.failures)
             line.shunned_until = time.monotonic() + shun_s
@@ -154,9 +154,9 @@ class Dealers:
         return (await self.call(method, request, request.table_id)).receipt
 
     async def persist(
-        self, attempt: Callable[[Line], Awaitable[Response]], table_id: str = ""
+        self, attempt: Callable[[DealerChannel], Awaitable[Response]], table_id: str = ""
     ) -> Response:
-        patience = Patience(self.patience_s, first_at_once=True)
+        patience = Backoff(self.patience_s, first_at_once=True)
         while True:
             line = self.line_for(table_id)
             try:
@@ -172,7 +172,7 @@ class Dealers:
                     raise
 
     async def try_once(
-        self, line: Line, method: Method[Request, Response], request: Request
+        self, line: DealerChannel, method: Method[Request, Response], request: Request
     ) -> Response:
         metadata, has_others = wire.bearer(self.bearer.token), self.are_several
         deadline_s = FROZEN_AFTER_S if has_others else wire.DEADLINE_S
@@ -187,6 +187,6 @@ class Dealers:
         line.failures = 0
         return response
 
-    def _put_last(self, line: Line) -> None:
+    def _put_last(self, line: DealerChannel) -> None:
         if line.address in self._lines:
             self._lines.move_to_end(line.address)

@@ -1,6 +1,6 @@
 """A supervisor's control of the tables. An order sent again with its `request_id` acts once."""
 
-from croupier.client.dealers import Dealers, Line
+from croupier.client.dealers import DealerChannel, Dealers
 from croupier.client.wallet import or_new
 from croupier.v1 import pit_pb2 as pb
 from croupier.v1.dealer_pb2 import Receipt
@@ -47,12 +47,12 @@ class Pit:
         )
         changed: set[str] = set()
 
-        async def order(line: Line) -> list[str]:
+        async def order(line: DealerChannel) -> list[str]:
             response = await self._dealers.try_once(line, lambda at: at.pit.SetFloorStatus, request)
             changed.update(response.table_ids)
             return list(response.other_dealers)
 
-        async def order_everyone(first: Line) -> None:
+        async def order_everyone(first: DealerChannel) -> None:
             for address in await order(first):
                 await order(self._dealers.line_to(address))
 

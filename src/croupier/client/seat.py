@@ -7,7 +7,7 @@ from typing import Self
 from croupier.client.connection import Unanswered
 from croupier.client.player import Player
 from croupier.client.receipts import KEPT_RECEIPTS, CheckedReceipt
-from croupier.client.route import OnAnswer, Route
+from croupier.client.transport.table_route import OnAnswer, TableRoute
 from croupier.games.reasons import TableReason
 from croupier.refusals import Refused
 from croupier.v1 import dealer_pb2 as pb
@@ -18,7 +18,7 @@ from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED, SittingView
 
 
 class Seat:
-    def __init__(self, route: Route, player: Player, sitting: int) -> None:
+    def __init__(self, route: TableRoute, player: Player, sitting: int) -> None:
         self.table, self.player, self.sitting = route.table, player, sitting
         self.player_id = ""
         self.number = 0  # 0 on the waiting list
@@ -39,7 +39,7 @@ class Seat:
         self._has_snapshot = False
 
     @classmethod
-    async def take(cls, route: Route, player: Player, sit: Command) -> Self:
+    async def take(cls, route: TableRoute, player: Player, sit: Command) -> Self:
         route.hold(player)
         player.note_activity()
         try:
@@ -217,7 +217,7 @@ class Seat:
         self.on_change()
 
 
-async def _sitting_from(route: Route, sit: Command) -> int:
+async def _sitting_from(route: TableRoute, sit: Command) -> int:
     try:
         return (await route.ask(sit)).sitting
     except Refused as refused:

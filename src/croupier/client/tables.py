@@ -1,6 +1,6 @@
 """The dealer's unary calls. A command sent again with the same `request_id` acts once."""
 
-from croupier.client.dealers import Dealers, Line
+from croupier.client.dealers import DealerChannel, Dealers
 from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.action_pb2 import Action
 
@@ -12,7 +12,7 @@ class Tables:
     async def list_all(self, *, include_closed: bool = False) -> list[pb.TableSummary]:
         """The tables of every dealer, by id."""
 
-        async def ask_everyone(first: Line) -> list[pb.TableSummary]:
+        async def ask_everyone(first: DealerChannel) -> list[pb.TableSummary]:
             tables, others = await self._list_at(first, include_closed)
             for address in others:
                 tables += (await self._list_at(self._dealers.line_to(address), include_closed))[0]
@@ -94,7 +94,7 @@ class Tables:
         return await self._dealers.command(lambda line: line.dealer.Leave, request)
 
     async def _list_at(
-        self, line: Line, include_closed: bool
+        self, line: DealerChannel, include_closed: bool
     ) -> tuple[list[pb.TableSummary], list[str]]:
         request = pb.ListTablesRequest(include_closed=include_closed)
         tables: list[pb.TableSummary] = []

@@ -8,13 +8,13 @@ from typing import Self
 
 from croupier.client.connection import Unanswered
 from croupier.client.dealers import Dealers
-from croupier.client.link import Link
 from croupier.client.player import Player
 from croupier.client.receipts import ReceiptKeeper
-from croupier.client.route import Errand, Route
 from croupier.client.seat import Seat
 from croupier.client.table import Table
 from croupier.client.tables import Tables
+from croupier.client.transport.play_stream import PlayStream
+from croupier.client.transport.table_route import PendingCommand, TableRoute
 from croupier.refusals import Refused
 from croupier.v1.dealer_pb2 import Command, PlayResponse, SitRequest
 
@@ -33,10 +33,10 @@ class Terminal:
         Then a table's `view` goes stale, and seats keep no fair-deal receipts.
         """
         self.dealers, self.snapshots, self.patience_s = dealers, snapshots, patience_s
-        self.errands: dict[str, Errand] = {}
+        self.errands: dict[str, PendingCommand] = {}
         self.new_id = map(f"{secrets.token_urlsafe(6)}{{:x}}".format, count()).__next__
-        self._routes: dict[str, Route] = {}
-        self._links: dict[str, Link] = {}
+        self._routes: dict[str, TableRoute] = {}
+        self._links: dict[str, PlayStream] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
     async def __aenter__(self) -> Self:
@@ -97,25 +97,25 @@ class Terminal:
                 raise
         return taken
 
-    def link_for(self, table_id: str) -> Link:
+    def link_for(self, table_id: str) -> PlayStream:
         line = self.dealers.line_for(table_id)
         if line.address not in self._links:
-            link = self._links[line.address] = Link(self.dealers, line, self._note_silence)
+            link = self._links[line.address] = PlayStream(self.dealers, line, self._note_silence)
             task = asyncio.create_task(self._keep(link))
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
         return self._links[line.address]
 
-    def drop(self, route: Route) -> None:
+    def drop(self, route: TableRoute) -> None:
         del self._routes[route.table.id]
 
-    def _route_to(self, table_id: str) -> Route:
+    def _route_to(self, table_id: str) -> TableRoute:
         if table_id not in self._routes:
-            self._routes[table_id] = Route(self, table_id)
+            self._routes[table_id] = TableRoute(self, table_id)
             self._routes[table_id].attach()
         return self._routes[table_id]
 
-    async def _keep(self, link: Link) -> None:
+    async def _keep(self, link: PlayStream) -> None:
         try:
             loss = await link.carry(self._take_frame)
         except Exception as failure:
@@ -127,18 +127,18 @@ class Terminal:
                 route.detach(loss)
                 route.attach()
 
-    def _retire(self, link: Link) -> list[Route]:
+    def _retire(self, link: PlayStream) -> list[TableRoute]:
         del self._links[link.line.address]
         return self._routes_on(link)
 
-    def _routes_on(self, link: Link) -> list[Route]:
+    def _routes_on(self, link: PlayStream) -> list[TableRoute]:
         return [route for route in self._routes.values() if route.link is link]
 
-    def _note_silence(self, link: Link, is_silent: bool) -> None:
+    def _note_silence(self, link: PlayStream, is_silent: bool) -> None:
         for route in self._routes_on(link):
             route.note_silence(link, is_silent)
 
-    def _take_frame(self, link: Link, frame: PlayResponse) -> None:
+    def _take_frame(self, link: PlayStream, frame: PlayResponse) -> None:
         routes, errands = self._routes, self.errands
         for update in frame.updates[:]:
             if route := routes.get(update.table_id):

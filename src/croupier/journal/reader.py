@@ -9,7 +9,7 @@ from psycopg.abc import Params
 from psycopg_pool import AsyncConnectionPool
 
 from croupier.journal.entry import LOGS, START, Entry, Head, JournalError
-from croupier.journal.silence import TIMEOUTS
+from croupier.journal.timeouts import TIMEOUTS
 
 # A log has no gaps, so a span of positions bounds the work whatever is skipped. The first and the
 # last row always come: one proves the cursor, and the other becomes it.

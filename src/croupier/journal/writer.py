@@ -15,7 +15,7 @@ from psycopg.adapt import PyFormat
 
 from croupier.journal.entry import LOG_TAKEN, START, Chain, Entry, Head
 from croupier.journal.leases import LEASE_SECONDS, LeaseWatch
-from croupier.journal.silence import (
+from croupier.journal.timeouts import (
     TIMEOUTS,
     check_standby,
     hanging_up_on_silence,

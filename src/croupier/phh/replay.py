@@ -7,7 +7,7 @@ from typing import NamedTuple
 from croupier.phh.amounts import ONE, format_units, is_endless
 from croupier.phh.faults import Illegal, Unsupported
 from croupier.phh.record import Fields, Record, read_record
-from croupier.phh.reenactment import Payout, Prize, Reenactment
+from croupier.phh.replayer import Payout, Prize, Replayer
 
 
 class Verdict(StrEnum):
@@ -36,7 +36,7 @@ def replay_hand(fields: Fields, chip: int | None = None) -> Outcome:
 
 
 def _judge(record: Record, chip: int | None) -> Outcome:
-    hand, recorded, winnings = Reenactment(record), record.finishing_stacks, record.winnings
+    hand, recorded, winnings = Replayer(record), record.finishing_stacks, record.winnings
     hand.play(record.actions)
     if awaited := hand.awaited():
         if _stops_here(record, hand):
@@ -66,13 +66,13 @@ def _judge(record: Record, chip: int | None) -> Outcome:
     return Outcome(Verdict.DIFFERS, stacks, reason) if reason else Outcome(Verdict.AGREES, stacks)
 
 
-def _stops_here(record: Record, hand: Reenactment) -> bool:
+def _stops_here(record: Record, hand: Replayer) -> bool:
     """The format lets a history stop anywhere, with the stacks of that moment."""
     recorded = record.finishing_stacks
     return recorded is not None and not record.winnings and hand.is_at(recorded)
 
 
-def _usual_chip(record: Record, hand: Reenactment) -> int:
+def _usual_chip(record: Record, hand: Replayer) -> int:
     bets = [player.staked_cents for player in hand.players]
     stacks = record.starting_stacks + (record.finishing_stacks or record.winnings or [])
     unit = gcd(ONE, record.stakes.small_bet_cents, *record.antes, *record.blinds, *stacks, *bets)

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable
 
 
-async def heeding_stop(work: Awaitable[None]) -> None:
+async def preserve_cancellation(work: Awaitable[None]) -> None:
     """Awaits work that is tried again when it fails. Once cancelled, it ends as cancelled.
 
     A task group that is cancelled while one of its tasks fails raises only the failure, so the loop

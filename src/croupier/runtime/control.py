@@ -8,7 +8,7 @@ import structlog
 
 from croupier.journal import LOG_TAKEN, REFUSAL, START, Entry, Journal, JournalError
 from croupier.runtime import limits, metrics
-from croupier.runtime.revocations import Revocations
+from croupier.runtime.security.revocations import Revocations
 from croupier.v1.control_pb2 import ControlEvent, TableFrozen
 
 log = structlog.get_logger()

@@ -15,14 +15,14 @@ from grpc_reflection.v1alpha import reflection
 from croupier import wire
 from croupier.journal import Journal, PooledConnection, check_direct, check_schema
 from croupier.runtime import limits, metrics
-from croupier.runtime.calls import Door
-from croupier.runtime.channels import ServiceChannel
 from croupier.runtime.control import Control
 from croupier.runtime.errors import SetupError, first_error
-from croupier.runtime.health import Health
-from croupier.runtime.identity import Tokens
-from croupier.runtime.key_ids import admit_keys
-from croupier.runtime.keys import Keys
+from croupier.runtime.rpc.channels import ServiceChannel
+from croupier.runtime.rpc.handlers import HandlerFactory
+from croupier.runtime.rpc.health import Health
+from croupier.runtime.security.identity import Tokens
+from croupier.runtime.security.key_ids import admit_keys
+from croupier.runtime.security.keys import Keys
 from croupier.runtime.settings import Settings
 
 log = structlog.get_logger()
@@ -81,7 +81,7 @@ class Host:
     @asynccontextmanager
     async def grpc(self, servicers: Mapping[ServiceDescriptor, object]) -> AsyncIterator[None]:
         """Serves each servicer's methods, with health and reflection, while the block runs."""
-        door = Door(self.tokens, self.rates)
+        door = HandlerFactory(self.tokens, self.rates)
         server = self._build_server(door, servicers)
         self._listen(server)
         await server.start()
@@ -101,7 +101,7 @@ class Host:
             await channel.close()
 
     def _build_server(
-        self, door: Door, servicers: Mapping[ServiceDescriptor, object]
+        self, door: HandlerFactory, servicers: Mapping[ServiceDescriptor, object]
     ) -> aio.Server:
         server = aio.server(options=_SERVER_OPTIONS)
         server.add_generic_rpc_handlers(

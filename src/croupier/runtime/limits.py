@@ -9,7 +9,7 @@ from croupier.refusals import CallReason, Refused
 from croupier.v1.access_pb2 import ROLE_PLAYER, ROLE_SERVICE
 
 if TYPE_CHECKING:
-    from croupier.runtime.identity import Caller
+    from croupier.runtime.security.identity import Caller
 
 MAX_REQUEST_BYTES = 1 << 20
 MAX_OPEN_REQUEST_BYTES = 8 << 10

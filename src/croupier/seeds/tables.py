@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from croupier.games.grand_prix.pay_table import STANDARD_PAYS, Line, ThreeCardLine
-from croupier.games.settings import check_settings, check_table_id
+from croupier.games.table.settings import check_settings, check_table_id
 from croupier.refusals import Refused
 from croupier.seeds.files import MAX_LINE_CHARACTERS, Section, mistake, read_toml
 from croupier.seeds.keys import Key, key_name, keys_of

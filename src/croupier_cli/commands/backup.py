@@ -94,15 +94,15 @@ def backup(
     """
     import asyncio
 
-    from croupier_cli.backup.age import encrypting
-    from croupier_cli.backup.backup_key import key_for_backup
-    from croupier_cli.backup.taking import take_backup
-    from croupier_cli.floor.folder import Floor
-    from croupier_cli.floor.supervisor import database
     from croupier_cli.output_files import written_whole
+    from croupier_ops.backup.age import encrypting
+    from croupier_ops.backup.backup_key import key_for_backup
+    from croupier_ops.backup.take import take_backup
+    from croupier_ops.local.data_folder import DataFolder
+    from croupier_ops.local.supervisor import database
 
     home = _home(data, postgres, folder)
-    source = nullcontext(postgres) if folder else database(Floor(home))
+    source = nullcontext(postgres) if folder else database(DataFolder(home))
     if str(file) == "-" and sys.stdout.isatty():
         raise UsageError("A backup is not text. Pipe it on, or name a file")
     with _failing_as("No backup was taken"), written_whole(file, replace=False) as out:
@@ -137,9 +137,9 @@ def restore(
     import asyncio
 
     from croupier.runtime.limits import check_text
-    from croupier_cli.backup import report
-    from croupier_cli.backup.archive import read_backup
-    from croupier_cli.backup.restoring import Order, restore_deployment, restore_floor
+    from croupier_cli.render import restore_report
+    from croupier_ops.backup.archive import read_backup
+    from croupier_ops.backup.restore import Order, restore_deployment, restore_floor
 
     home = _home(data, postgres, folder)
     check_text("--reason", reason, empty=True)
@@ -154,10 +154,10 @@ def restore(
         work = restore_deployment(order, postgres, nats) if folder else restore_floor(order)
         restored = asyncio.run(work)
     if as_json:
-        print_json(report.figures(order, restored))
+        print_json(restore_report.figures(order, restored))
     else:
-        print(*report.lines(order, restored), sep="\n")
-        print(*report.next_steps(home, folder is not None, _naming(home, None)), sep="\n")
+        print(*restore_report.lines(order, restored), sep="\n")
+        print(*restore_report.next_steps(home, folder is not None, _naming(home, None)), sep="\n")
 
 
 def _home(data: Path | None, postgres: str, folder: Path | None) -> Path:
@@ -175,7 +175,7 @@ def _naming(home: Path, folder: Path | None) -> str:
 
 
 def _old_folder(old_data: Path | None, home: Path, old_postgres: str) -> Path | None:
-    from croupier_cli.backup.old_database import has_database
+    from croupier_ops.backup.old_database import has_database
 
     if old_data is None or old_data.resolve() == home.resolve():
         return None

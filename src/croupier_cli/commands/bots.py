@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from croupier.client.stakes import Game
-from croupier_cli.desk import Desk, at_desk
+from croupier_cli.connect.target import Target, with_target
 from croupier_cli.errors import UsageError
 from croupier_cli.options import Json, print_json
 
 if TYPE_CHECKING:
-    from croupier.client.bots.troupe import Troupe
+    from croupier.client.bots.pool import BotPool
 
 app = typer.Typer()
 
@@ -23,9 +23,9 @@ _NICENESS = 10
 
 
 @app.command()
-@at_desk
+@with_target
 async def bots(
-    desk: Desk,
+    desk: Target,
     game: Annotated[
         Game | None, typer.Option(case_sensitive=False, help="By default, Hold'em.")
     ] = None,
@@ -47,7 +47,7 @@ async def bots(
 ) -> None:
     """Have bots play on a running demo floor, until Ctrl-C or for --seconds."""
     from croupier.runtime.process import tune_process
-    from croupier_cli.dealing import on_stop_signals, troupe_at
+    from croupier_cli.connect.dealers import on_stop_signals, troupe_at
 
     if not 0 <= think <= _LONGEST_THINK_S:
         raise UsageError(f"--think is from 0 to {_LONGEST_THINK_S} seconds")
@@ -82,7 +82,7 @@ async def bots(
         print(f"Refused as {reason}: {times:,}")
 
 
-async def _play(troupe: "Troupe", seconds: float | None) -> dict[str, float]:
+async def _play(troupe: "BotPool", seconds: float | None) -> dict[str, float]:
     import asyncio
 
     tables = len({bot.table_id for bot in troupe.bots})

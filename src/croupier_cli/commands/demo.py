@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from croupier.client.stakes import Game
-from croupier_cli.desk import Desk
+from croupier_cli.connect.target import Target
 from croupier_cli.options import OptionalData
 
 if TYPE_CHECKING:
@@ -30,32 +30,32 @@ def demo(
     """Start a floor, have bots play both games, audit it, and stop. Only --data keeps it."""
     import uvloop
 
-    from croupier_cli.auditing import print_verdict, verify_floor
-    from croupier_cli.floor.folder import Floor
-    from croupier_cli.floor.supervisor import running
+    from croupier_cli.connect.journal import print_verdict, verify_floor
+    from croupier_ops.local.data_folder import DataFolder
+    from croupier_ops.local.supervisor import running
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as cleanup:
         folder = data or Path(cleanup.enter_context(TemporaryDirectory(prefix="croupier-demo-")))
-        floor = Floor.create(folder, demo=True)
+        floor = DataFolder.create(folder, demo=True)
         if not floor.is_running:
             print("Starting Postgres, NATS and the floor's services…", file=sys.stderr)
             cleanup.enter_context(running(floor))
-        uvloop.run(_play_and_show(Desk(folder), hands))
+        uvloop.run(_play_and_show(Target(folder), hands))
         _heading("The audit, which deals every hand again from the journal")
         verdict = verify_floor(floor)
         print_verdict(verdict)
     raise typer.Exit(0 if verdict.clean else 1)
 
 
-async def _play_and_show(desk: Desk, hands: int) -> None:
+async def _play_and_show(desk: Target, hands: int) -> None:
     import asyncio
 
     from croupier.client.auditor import Auditor
     from croupier.client.wallet import Wallet
     from croupier.v1.access_pb2 import ROLE_AUDITOR
-    from croupier_cli.auditing import print_hand
-    from croupier_cli.dealing import troupe_at
+    from croupier_cli.connect.dealers import troupe_at
+    from croupier_cli.connect.journal import print_hand
 
     print(f"Bots are playing {hands:,} hand{'s' * (hands > 1)} of each game…", file=sys.stderr)
     async with troupe_at(desk) as troupe:

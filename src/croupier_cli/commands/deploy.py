@@ -19,7 +19,7 @@ def secrets(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the deployment looks for them.")],
 ) -> None:
     """Make every key, password and certificate. Run it again to renew the certificates."""
-    from croupier_cli.deployment import write_secrets
+    from croupier_ops.deployment import write_secrets
 
     write_secrets(out, host.strip().lower())
     print(f"{out} has each part's secrets. Give terminals {out / 'vault/tls/ca.pem'}.")
@@ -32,8 +32,8 @@ def migrate(
     postgres: AdminDsn,
 ) -> None:
     """Bring the schema up to date and let the services in. It needs none of the floor's keys."""
-    from croupier_cli.floor.database import prepare_database
-    from croupier_cli.floor.folder import read_passwords
+    from croupier_ops.local.data_folder import read_passwords
+    from croupier_ops.local.database import prepare_database
 
     prepare_database(postgres, read_passwords(passwords, *SERVICES))
     print("The database is ready.")
@@ -42,9 +42,9 @@ def migrate(
 @app.command()
 def targets(data: Data = DEFAULT_DATA) -> None:
     """Print where a floor of `croupier up` serves its metrics, as a Prometheus target file."""
-    from croupier_cli.floor.folder import Floor
+    from croupier_ops.local.data_folder import DataFolder
 
-    floor = Floor(data)
+    floor = DataFolder(data)
     print_json(
         [
             {"targets": [floor.metrics_address(service)], "labels": {"service": service}}

@@ -10,7 +10,7 @@ from croupier_cli.errors import UsageError
 from croupier_cli.options import DEFAULT_DATA, Data
 
 if TYPE_CHECKING:
-    from croupier.runtime.keys import Keys
+    from croupier.runtime.security.keys import Keys
 
 app = typer.Typer(
     name="keys",
@@ -50,7 +50,7 @@ def token(
 ) -> None:
     """Print a token for the keys' owner, such as to enrol a floor's first administrator."""
     from croupier.v1.access_pb2 import Role
-    from croupier_cli.floor.folder import owner_token
+    from croupier_ops.local.data_folder import owner_token
 
     issuer = _keys(data, folder).token_issuer()
     print(owner_token(issuer, Role.Value(f"ROLE_{role.name}"), hours * 3_600_000))
@@ -77,13 +77,13 @@ def backup(
     ] = None,
 ) -> None:
     """Set the key that backups are encrypted to. With no option, it asks for a passphrase."""
-    from croupier.runtime.keys import Keys
-    from croupier_cli.backup import backup_key
-    from croupier_cli.backup.backup_key import BACKUP_KEY, BackupKey
-    from croupier_cli.counter import ask_secret
-    from croupier_cli.floor.folder import Floor
+    from croupier.runtime.security.keys import Keys
+    from croupier_cli.connect.wallet import ask_secret
+    from croupier_ops.backup import backup_key
+    from croupier_ops.backup.backup_key import BACKUP_KEY, BackupKey
+    from croupier_ops.local.data_folder import DataFolder
 
-    home = folder or Floor(data).path
+    home = folder or DataFolder(data).path
     keys = Keys(home / "keys")
     floor, had_one = backup_key.fingerprint(keys), (home / BACKUP_KEY).exists()
     if out and public_key is not None:
@@ -111,7 +111,7 @@ def backup(
 
 
 def _keys(data: Path, folder: Path | None) -> "Keys":
-    from croupier.runtime.keys import Keys
-    from croupier_cli.floor.folder import Floor
+    from croupier.runtime.security.keys import Keys
+    from croupier_ops.local.data_folder import DataFolder
 
-    return Keys(folder) if folder else Floor(data).keys
+    return Keys(folder) if folder else DataFolder(data).keys

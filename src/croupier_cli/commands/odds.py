@@ -57,12 +57,12 @@ def odds(
     croupier odds --pays 500,100,25,15,10,5,3,2,1
     croupier odds --bet 100 --cap 25000
     """
-    from croupier_cli.odds import figures, question, sheet
+    from croupier_cli.odds import figures, options, sheet
 
-    rules = question.starting_rules(table)
-    question.set_pays(rules, pays, three_card_pays)
-    question.set_five_card_bonus(rules, five_card_prizes, stake_returned)
-    question.set_cap(rules, cap, bet)
+    rules = options.starting_rules(table)
+    options.set_pays(rules, pays, three_card_pays)
+    options.set_five_card_bonus(rules, five_card_prizes, stake_returned)
+    options.set_cap(rules, cap, bet)
     found = figures.work_out(rules)
     if as_json:
         print_json(found)

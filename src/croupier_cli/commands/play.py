@@ -9,15 +9,15 @@ import typer
 
 from croupier.client.stakes import Game
 from croupier.money import check_amount, parse_money
-from croupier_cli.desk import Desk, at_desk
+from croupier_cli.connect.target import Target, with_target
 
 app = typer.Typer()
 
 
 @app.command()
-@at_desk
+@with_target
 def play(
-    desk: Desk,
+    desk: Target,
     table: Annotated[str, typer.Argument(help="A table's id. Leave it out to choose.")] = "",
     game: Annotated[
         Game | None, typer.Option(case_sensitive=False, help="Choose among this game's tables.")
@@ -40,7 +40,7 @@ def play(
     """
     import uvloop
 
-    from croupier_cli.play.visit import Visit, Wishes
+    from croupier_cli.play.session import PlayOptions, PlaySession
 
     buy_in_cents = check_amount(parse_money(buy_in)) if buy_in else None
     if receipts:
@@ -48,15 +48,17 @@ def play(
     with ExitStack() as floor:
         if not (desk.is_remote or desk.token or card):
             _run_demo_floor(desk.data, floor)
-        uvloop.run(Visit(desk, Wishes(table, game, buy_in_cents, name, card, receipts)).run())
+        uvloop.run(
+            PlaySession(desk, PlayOptions(table, game, buy_in_cents, name, card, receipts)).run()
+        )
 
 
 def _run_demo_floor(data: Path, until: ExitStack) -> None:
-    from croupier_cli.floor.folder import Floor
-    from croupier_cli.floor.supervisor import running
+    from croupier_ops.local.data_folder import DataFolder
+    from croupier_ops.local.supervisor import running
 
     is_new = not (data.expanduser() / "floor.json").exists()
-    floor = Floor.create(data, demo=is_new)
+    floor = DataFolder.create(data, demo=is_new)
     if floor.is_demo and not floor.is_running:
         print(f"Running the demo floor in {floor.path} while you play…", file=sys.stderr)
         until.enter_context(running(floor))

@@ -19,12 +19,12 @@ def prepare(
     """Ready your own Postgres and a key folder for `serve`. Run it again after an upgrade."""
     from psycopg.conninfo import make_conninfo
 
-    from croupier.runtime.keys import Keys
-    from croupier.runtime.private_files import make_private_folder, write_private
+    from croupier.runtime.security.keys import Keys
+    from croupier.runtime.security.private_files import make_private_folder, write_private
     from croupier.services import SERVICES
-    from croupier_cli.floor import nats
-    from croupier_cli.floor.database import prepare_database
-    from croupier_cli.floor.folder import copy_seeds, kept_passwords
+    from croupier_ops.local import nats
+    from croupier_ops.local.data_folder import copy_seeds, kept_passwords
+    from croupier_ops.local.database import prepare_database
 
     out = out.absolute()
     Keys.create(out / "keys")
@@ -56,8 +56,8 @@ def certificates(
     ] = None,
 ) -> None:
     """Make or renew a floor's TLS certificate, and the authority that terminals trust."""
-    from croupier.runtime.private_files import make_private_folder
-    from croupier_cli.floor.certificates import make_certificates
+    from croupier.runtime.security.private_files import make_private_folder
+    from croupier_ops.local.certificates import make_certificates
 
     if out is None and not data.expanduser().exists():
         make_private_folder(data.expanduser())

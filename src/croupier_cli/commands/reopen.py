@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from croupier_cli.counter import Player, RequestId, player_id, repeatable, wallet_at
-from croupier_cli.desk import Desk, at_desk
+from croupier_cli.connect.target import Target, with_target
+from croupier_cli.connect.wallet import Player, RequestId, player_id, repeatable, wallet_at
 from croupier_cli.errors import UsageError
 from croupier_cli.options import Json
 
@@ -23,25 +23,25 @@ _MOST_RECEIPT = 2**53 - 1
 
 
 @app.command()
-@at_desk
-async def status(desk: Desk, as_json: Json = False) -> None:
+@with_target
+async def status(desk: Target, as_json: Json = False) -> None:
     """Show whether the floor is shut, and what is known of the lost cash."""
     from croupier.client.reopening import Reopening
     from croupier.client.wallet import Wallet
-    from croupier_cli import slips
+    from croupier_cli.render import wallet_text
 
     async with wallet_at(desk, "supervisor") as connection:
         restore, calendar = (
             await Reopening(connection).status(),
             await Wallet(connection).calendar(),
         )
-    slips.show(restore, _status_text(restore, calendar), json=as_json)
+    wallet_text.show(restore, _status_text(restore, calendar), json=as_json)
 
 
 @app.command()
-@at_desk
+@with_target
 async def enter(
-    desk: Desk,
+    desk: Target,
     receipts: Annotated[
         list[int] | None,
         typer.Argument(min=1, max=_MOST_RECEIPT, help="The numbers of listed receipts."),
@@ -52,7 +52,7 @@ async def enter(
     """Enter listed cash again. No receipt is entered twice, so it is safe to run again."""
     from croupier.client.reopening import Reopening
     from croupier.refusals import Refused
-    from croupier_cli import slips
+    from croupier_cli.render import wallet_text
 
     if bool(receipts) == every:
         raise UsageError("Give either the numbers of receipts or --all")
@@ -67,15 +67,15 @@ async def enter(
                 refusals.append(f"Receipt {number}: {refused} [{refused.reason}]")
     if answers or not refusals:
         text = "\n".join(map(_entered_text, answers)) or "No listed cash is left to enter."
-        slips.show(answers, text, json=as_json)
+        wallet_text.show(answers, text, json=as_json)
     if refusals:
         raise UsageError("\n".join(refusals))
 
 
 @app.command()
-@at_desk
+@with_target
 async def paper(
-    desk: Desk,
+    desk: Target,
     receipt: Annotated[int, typer.Argument(min=1, max=_MOST_RECEIPT, help="The receipt's number.")],
     player: Player,
     deposit: Annotated[str, typer.Option(metavar="AMOUNT", help="It is for this deposit.")] = "",
@@ -88,8 +88,8 @@ async def paper(
     from croupier.client.reopening import Reopening
     from croupier.client.wallet import Wallet
     from croupier.money import parse_money
-    from croupier_cli import slips
-    from croupier_cli.moments import parse_moment
+    from croupier_cli.parse_time import parse_moment
+    from croupier_cli.render import wallet_text
 
     if bool(deposit) == bool(payout):
         raise UsageError("Give either --deposit AMOUNT or --payout AMOUNT")
@@ -101,13 +101,13 @@ async def paper(
             answer = await Reopening(connection).enter_paper(
                 receipt, whose, cents, time_ms, request_id=request_id
             )
-    slips.show(answer, _entered_text(answer), json=as_json)
+    wallet_text.show(answer, _entered_text(answer), json=as_json)
 
 
 @app.command()
-@at_desk
+@with_target
 async def floor(
-    desk: Desk,
+    desk: Target,
     abandon_lost_cash: Annotated[
         bool, typer.Option("--abandon-lost-cash", help="Leave listed cash unentered for good.")
     ] = False,
@@ -134,14 +134,14 @@ def _waiting(restore: "GetRestoreResponse") -> list[int]:
 
 def _status_text(restore: "GetRestoreResponse", calendar: "Calendar") -> str:
     from croupier.money import format_money
-    from croupier_cli import slips
+    from croupier_cli.render import wallet_text
 
     if not restore.shut:
         return "The floor is open."
     rows = (
         [
             str(item.cash.receipt_number),
-            slips.when(item.cash.time_ms, calendar),
+            wallet_text.when(item.cash.time_ms, calendar),
             item.cash.player_id,
             "Deposit" if item.cash.amount_cents > 0 else "Payout",
             format_money(abs(item.cash.amount_cents)),
@@ -151,11 +151,11 @@ def _status_text(restore: "GetRestoreResponse", calendar: "Calendar") -> str:
         for item in restore.items
     )
     headings = ["Receipt", "Time", "Player", "What", "Amount", "By", "Entered"]
-    restored = slips.when(restore.restored_ms, calendar)
+    restored = wallet_text.when(restore.restored_ms, calendar)
     lines = [f"The floor was restored at {restored}. The cage and the tables are shut."]
     if not restore.survived:
         lines.append("No old database was read, so only paper receipts say what cash was lost.")
-    lines.append(slips.columns(headings, rows, "No lost cash is listed."))
+    lines.append(wallet_text.columns(headings, rows, "No lost cash is listed."))
     if _waiting(restore):
         lines.append("To enter the listed cash again: croupier reopen enter --all")
     lines.append("To enter a receipt that is not listed: croupier reopen paper")

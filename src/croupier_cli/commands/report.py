@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from croupier.money import format_money
-from croupier_cli.desk import Desk, at_desk
-from croupier_cli.looking_back import auditor_at
+from croupier_cli.commands.audit.history import auditor_at
+from croupier_cli.connect.target import Target, with_target
 from croupier_cli.options import Json, print_json
-from croupier_cli.printable import printable
+from croupier_cli.render.printable import printable
 
 if TYPE_CHECKING:
     from croupier.v1.reports_pb2 import Report
@@ -42,9 +42,9 @@ class Format(StrEnum):
 
 
 def _command(sheet: str) -> Callable[..., None]:
-    @at_desk
+    @with_target
     async def show(
-        desk: Desk,
+        desk: Target,
         day: Annotated[
             str, typer.Option("--day", "--from", metavar="YYYY-MM-DD", help="Today, unless given.")
         ] = "",
@@ -63,7 +63,7 @@ def _command(sheet: str) -> Callable[..., None]:
         ] = 120,
         as_json: Json = False,
     ) -> None:
-        from croupier.client.sheets import LISTS
+        from croupier.client.report_csv import LISTS
 
         async with auditor_at(desk) as auditor:
             pages = auditor.report if sheet in LISTS else auditor.report_page
@@ -99,7 +99,7 @@ for _name, _sheet, _help in _REPORTS:
 
 def _print(report: "Report", sheet: str, format: Format) -> None:
     from croupier.client.plain_json import as_json
-    from croupier.client.sheets import SHEETS, notice, to_csv
+    from croupier.client.report_csv import SHEETS, notice, to_csv
 
     warning = notice(report, sheet)
     if format == Format.JSON:
@@ -120,7 +120,7 @@ def _print(report: "Report", sheet: str, format: Format) -> None:
 
 def _table(report: "Report", sheet: str) -> str:
     from croupier.client.plain_json import as_json
-    from croupier.client.sheets import headings
+    from croupier.client.report_csv import headings
 
     rows = [as_json(row) for row in getattr(report, sheet)]
     if not rows:
@@ -134,7 +134,7 @@ def _table(report: "Report", sheet: str) -> str:
 
 
 def _cell(report: "Report", name: str, value: Any) -> str:
-    from croupier.client.sheets import local_time
+    from croupier.client.report_csv import local_time
 
     if name.endswith("_cents"):
         return format_money(value)

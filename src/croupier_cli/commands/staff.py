@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from croupier_cli.commands.keys import StaffRole
-from croupier_cli.counter import (
+from croupier_cli.connect.target import Target, with_target
+from croupier_cli.connect.wallet import (
     Approver,
     ApproverToken,
     Reason,
@@ -13,7 +14,6 @@ from croupier_cli.counter import (
     ask_secret,
     wallet_at,
 )
-from croupier_cli.desk import Desk, at_desk
 from croupier_cli.errors import UsageError
 from croupier_cli.options import Json
 
@@ -23,9 +23,9 @@ Username = Annotated[str, typer.Argument(metavar="USERNAME")]
 
 
 @app.command()
-@at_desk
+@with_target
 async def add(
-    desk: Desk,
+    desk: Target,
     username: Username,
     role: Annotated[StaffRole, typer.Option(case_sensitive=False)],
     name: Annotated[str, typer.Option(help="The full name, if not the username.")] = "",
@@ -53,12 +53,12 @@ async def add(
 
 
 @app.command("list")
-@at_desk
-async def list_staff(desk: Desk, as_json: Json = False) -> None:
+@with_target
+async def list_staff(desk: Target, as_json: Json = False) -> None:
     """List the staff, past and present."""
     from croupier.client.identity import Identity
     from croupier.v1.access_pb2 import Role
-    from croupier_cli import slips
+    from croupier_cli.render import wallet_text
 
     async with wallet_at(desk, "administrator") as connection:
         staff = await Identity(connection).staff()
@@ -72,28 +72,28 @@ async def list_staff(desk: Desk, as_json: Json = False) -> None:
         for member in staff
     )
     nobody = "There are no staff yet. Add the first with: croupier staff add"
-    slips.show(
-        staff, slips.columns(["Username", "Name", "Role", "Now"], rows, nobody), json=as_json
+    wallet_text.show(
+        staff, wallet_text.columns(["Username", "Name", "Role", "Now"], rows, nobody), json=as_json
     )
 
 
 @app.command("sign-in")
-@at_desk
-async def sign_in(desk: Desk, username: Username, as_json: Json = False) -> None:
+@with_target
+async def sign_in(desk: Target, username: Username, as_json: Json = False) -> None:
     """Print a token for eight hours: export CROUPIER_TOKEN=$(croupier staff sign-in NAME)."""
     from croupier.client.identity import Identity
-    from croupier_cli import slips
+    from croupier_cli.render import wallet_text
 
     async with desk.connect("wallet", None) as connection:
         # The last shift's token may still be set, and has run out.
         identity = Identity(connection.as_bearer(""))
         session = await identity.sign_in_staff(username, ask_secret("The password"))
-    slips.show(session, session.token, json=as_json)
+    wallet_text.show(session, session.token, json=as_json)
 
 
 @app.command("sign-out")
-@at_desk
-async def sign_out(desk: Desk) -> None:
+@with_target
+async def sign_out(desk: Target) -> None:
     """End the session whose token is in CROUPIER_TOKEN or --token."""
     from croupier.client.identity import Identity
 
@@ -105,9 +105,9 @@ async def sign_out(desk: Desk) -> None:
 
 
 @app.command()
-@at_desk
+@with_target
 async def password(
-    desk: Desk,
+    desk: Target,
     username: Username,
     reset: Annotated[
         bool, typer.Option("--reset", help="As an administrator, without the old password.")
@@ -132,8 +132,8 @@ async def password(
 
 
 @app.command()
-@at_desk
-async def revoke(desk: Desk, username: Username, reason: Reason = "") -> None:
+@with_target
+async def revoke(desk: Target, username: Username, reason: Reason = "") -> None:
     """Shut a member of staff out for good, within seconds and on open streams too."""
     from croupier.client.identity import Identity
 

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from croupier_cli.commands import staff
-from croupier_cli.counter import Reason, ask_secret, wallet_at
-from croupier_cli.desk import Desk, at_desk
+from croupier_cli.connect.target import Target, with_target
+from croupier_cli.connect.wallet import Reason, ask_secret, wallet_at
 from croupier_cli.errors import UsageError
 from croupier_cli.options import Json
 
@@ -16,46 +16,46 @@ app = typer.Typer(
 
 
 @app.command()
-@at_desk
+@with_target
 async def add(
-    desk: Desk,
+    desk: Target,
     name: Annotated[str, typer.Argument(help="Such as where it stands.")],
     as_json: Json = False,
 ) -> None:
     """Add a terminal, and print the one-time code that enrols it."""
     from croupier.client.identity import Identity
     from croupier.client.wallet import Wallet
-    from croupier_cli import slips
+    from croupier_cli.render import wallet_text
 
     async with wallet_at(desk, "administrator") as connection:
         calendar = await Wallet(connection).calendar()
         added = await Identity(connection).add_terminal(name)
-    until = slips.when(added.code_expires_ms, calendar)
+    until = wallet_text.when(added.code_expires_ms, calendar)
     text = (
         f"Added {added.terminal_id}. Before {until}, run on it:\n"
         f"croupier terminal enrol {added.code}"
     )
-    slips.show(added, text, json=as_json)
+    wallet_text.show(added, text, json=as_json)
 
 
 @app.command()
-@at_desk
-async def enrol(desk: Desk, code: str, as_json: Json = False) -> None:
+@with_target
+async def enrol(desk: Target, code: str, as_json: Json = False) -> None:
     """Trade a one-time code for the terminal's token. Keep that secret."""
     from croupier.client.identity import Identity
-    from croupier_cli import slips
+    from croupier_cli.render import wallet_text
 
     async with desk.connect("wallet", None) as connection:
         session = await Identity(connection.as_bearer("")).enrol(code)
-    slips.show(session, session.token, json=as_json)
+    wallet_text.show(session, session.token, json=as_json)
 
 
 @app.command("list")
-@at_desk
-async def list_terminals(desk: Desk, as_json: Json = False) -> None:
+@with_target
+async def list_terminals(desk: Target, as_json: Json = False) -> None:
     """List the terminals."""
     from croupier.client.identity import Identity
-    from croupier_cli import slips
+    from croupier_cli.render import wallet_text
 
     async with wallet_at(desk, "administrator") as connection:
         terminals = await Identity(connection).terminals()
@@ -67,14 +67,14 @@ async def list_terminals(desk: Desk, as_json: Json = False) -> None:
         ]
         for each in terminals
     )
-    text = slips.columns(["Terminal", "Name", "Now"], rows, "There are no terminals yet.")
-    slips.show(terminals, text, json=as_json)
+    text = wallet_text.columns(["Terminal", "Name", "Now"], rows, "There are no terminals yet.")
+    wallet_text.show(terminals, text, json=as_json)
 
 
 @app.command()
-@at_desk
+@with_target
 async def revoke(
-    desk: Desk, terminal: Annotated[str, typer.Argument(help="Its id.")], reason: Reason = ""
+    desk: Target, terminal: Annotated[str, typer.Argument(help="Its id.")], reason: Reason = ""
 ) -> None:
     """Shut a terminal out for good, and end the sessions of the players at it."""
     from croupier.client.identity import Identity
@@ -89,34 +89,36 @@ async def revoke(
 
 
 @app.command("sign-in")
-@at_desk
+@with_target
 async def sign_in(
-    desk: Desk, card: Annotated[str, typer.Argument(help="The card number.")], as_json: Json = False
+    desk: Target,
+    card: Annotated[str, typer.Argument(help="The card number.")],
+    as_json: Json = False,
 ) -> None:
     """Under a terminal's token, sign a player in and print their token."""
     from croupier.client.identity import Identity
-    from croupier_cli import slips
+    from croupier_cli.render import wallet_text
 
     async with wallet_at(desk, "terminal") as connection:
         session = await Identity(connection).sign_in_player(card, ask_secret("The PIN"))
-    slips.show(session, session.token, json=as_json)
+    wallet_text.show(session, session.token, json=as_json)
 
 
 @app.command()
-@at_desk
-async def renew(desk: Desk, as_json: Json = False) -> None:
+@with_target
+async def renew(desk: Target, as_json: Json = False) -> None:
     """Under a player's token, print one that is good for another 15 minutes."""
     from croupier.client.identity import Identity
-    from croupier_cli import slips
+    from croupier_cli.render import wallet_text
 
     async with desk.connect("wallet", None) as connection:
         session = await Identity(connection).renew()
-    slips.show(session, session.token, json=as_json)
+    wallet_text.show(session, session.token, json=as_json)
 
 
 @app.command("change-pin")
-@at_desk
-async def change_pin(desk: Desk) -> None:
+@with_target
+async def change_pin(desk: Target) -> None:
     """Under a player's token, change their PIN."""
     from croupier.client.identity import Identity
 

@@ -13,7 +13,7 @@ from croupier.services import SERVICES
 from croupier_cli.options import DEFAULT_DATA, Data, Json, print_json
 
 if TYPE_CHECKING:
-    from croupier_cli.floor.folder import Floor
+    from croupier_ops.local.data_folder import DataFolder
 
 app = typer.Typer()
 
@@ -43,10 +43,10 @@ def up(
     """Run a floor, with its own Postgres and NATS, until Ctrl-C."""
     with suppress(KeyboardInterrupt):
         _interrupt_on_signals()
-        from croupier_cli.floor.folder import Floor
-        from croupier_cli.floor.supervisor import running
+        from croupier_ops.local.data_folder import DataFolder
+        from croupier_ops.local.supervisor import running
 
-        floor = Floor.create(data, demo=demo or bots)
+        floor = DataFolder.create(data, demo=demo or bots)
         _tell(f"Starting the {'demo ' if floor.is_demo else ''}floor in {floor.path}")
         with running(floor, bots=bots, listen=listen, first_port=port, tell=_tell):
             _announce(floor)
@@ -59,10 +59,10 @@ def up(
 @app.command()
 def status(data: Data = DEFAULT_DATA, as_json: Json = False) -> None:
     """Show where each part of a floor is. Exits 0 once all are ready."""
-    from croupier_cli.floor.folder import Floor
-    from croupier_cli.floor.status import status_of
+    from croupier_ops.local.data_folder import DataFolder
+    from croupier_ops.local.status import status_of
 
-    floor = Floor(data)
+    floor = DataFolder(data)
     parts = status_of(floor)
     if as_json:
         print_json(parts)
@@ -100,7 +100,7 @@ def _interrupt_on_signals() -> None:
             signal.signal(stop, interrupt)
 
 
-def _announce(floor: "Floor") -> None:
+def _announce(floor: "DataFolder") -> None:
     places = {service: floor.listen_address(service) for service in SERVICES}
     places |= {"console": floor.console_link, "logs": str(floor.logs)}
     lines = [f"  {name:<10} {place}" for name, place in places.items()]

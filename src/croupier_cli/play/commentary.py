@@ -11,7 +11,7 @@ from croupier.v1.dealer_pb2 import TableUpdate
 from croupier.v1.events_pb2 import Showdown, TableEvent
 from croupier.v1.holdem_pb2 import ForcedBet, PlayerActed
 from croupier.v1.table_pb2 import TableStatus, TableView
-from croupier_cli.table_picture import cards_text
+from croupier_cli.render.table import cards_text
 
 _VOIDS = {
     events_pb2.VOID_CAUSE_NO_BETS: "Nobody bet.",

@@ -8,7 +8,7 @@ from croupier.v1 import action_pb2 as pb
 from croupier.v1.action_pb2 import Action, LegalAction, Turn
 from croupier.v1.table_pb2 import TableSettings
 from croupier_cli.errors import UsageError
-from croupier_cli.table_picture import span
+from croupier_cli.render.table import span
 
 _SPELLINGS = {
     "fold": "f|fold",

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from croupier_cli.floor.folder import Floor
-from croupier_cli.floor.supervisor import running
+from croupier_ops.local.data_folder import DataFolder
+from croupier_ops.local.supervisor import running
 from tests.support.backups import UNLOCKED
 from tests.support.commands import croupier, croupier_json
 
@@ -14,7 +14,7 @@ from tests.support.commands import croupier, croupier_json
 def evening(tmp_path_factory):
     """A stopped floor. After its backup came a payout, an exclusion and a revocation."""
     folder = tmp_path_factory.mktemp("evening")
-    floor, file = Floor.create(folder / "floor"), folder / "evening.backup"
+    floor, file = DataFolder.create(folder / "floor"), folder / "evening.backup"
     data, password = floor.path, "a long enough password\n"
 
     def account(name, document):

@@ -8,7 +8,7 @@ import pyrage
 import pytest
 from pyrage.x25519 import Identity
 
-from croupier_cli.backup import age, scratch
+from croupier_ops.backup import age, scratch
 
 KEY = Identity.generate()
 PUBLIC_KEY = str(KEY.to_public())

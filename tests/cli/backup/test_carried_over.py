@@ -8,10 +8,10 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from croupier_cli.floor import ports
-from croupier_cli.floor.crew import crew
-from croupier_cli.floor.folder import Floor
-from croupier_cli.floor.supervisor import database, running
+from croupier_ops.local import ports
+from croupier_ops.local.data_folder import DataFolder
+from croupier_ops.local.processes import start_group
+from croupier_ops.local.supervisor import database, running
 from tests.support.backups import UNLOCKED
 from tests.support.commands import croupier, croupier_json
 
@@ -27,7 +27,7 @@ def test_a_payout_is_not_paid_twice_and_bars_and_revocations_stand(evening, stop
         assert words in said
     assert f"croupier reopen floor --data {stopped}" in said
 
-    with running(Floor(stopped)):
+    with running(DataFolder(stopped)):
         assert "[FLOOR_SHUT]" in refusal("cage", "pay", evening.winner, "9000")
         assert "9,000.00" in croupier("reopen", "status", data=stopped).stdout
         croupier("reopen", "enter", "--all", data=stopped)
@@ -44,9 +44,9 @@ def test_a_payout_is_not_paid_twice_and_bars_and_revocations_stand(evening, stop
 
 def test_a_crashed_floor_in_another_folder_gives_its_database_and_keys(evening, stopped, tmp_path):
     croupier("keys", "rotate", data=stopped)
-    floor, new = Floor(stopped), tmp_path / "new"
+    floor, new = DataFolder(stopped), tmp_path / "new"
     server = replace(floor.postgres, port=ports.free_block())
-    with ExitStack() as cleanup, crew(floor.logs) as members:
+    with ExitStack() as cleanup, start_group(floor.logs) as members:
         # With this signal Postgres stops as in a crash.
         part = cleanup.enter_context(server.part(members))
         members.start(replace(part, stop_signal=signal.SIGQUIT))
@@ -55,7 +55,7 @@ def test_a_crashed_floor_in_another_folder_gives_its_database_and_keys(evening, 
     said = croupier_json("restore", evening.file, "--old-data", stopped, data=new, **UNLOCKED)
     assert "automatic recovery" in (floor.logs / "postgres.log").read_text()
     assert said["carried_over"]["counts"]["exclusions"] == 1
-    assert sorted(Floor(new).keys.ids()) == sorted(floor.keys.ids())
+    assert sorted(DataFolder(new).keys.ids()) == sorted(floor.keys.ids())
     croupier("audit", "verify", data=new)
 
 
@@ -64,7 +64,7 @@ def lose_the_control_file(folder):
 
 
 def lose_a_table(folder):
-    with database(Floor(folder)) as dsn, psycopg.connect(dsn) as connection:
+    with database(DataFolder(folder)) as dsn, psycopg.connect(dsn) as connection:
         (file,) = connection.execute("SELECT pg_relation_filepath('croupier.people')").fetchone()
     (folder / "postgres/data" / file).unlink()
 
@@ -86,7 +86,7 @@ def test_an_old_database_that_is_not_there_or_not_this_floors_is_refused(stopped
 
     assert "holds no database" in refusal("--old-data", tmp_path)
     assert "another floor" in refusal("--old-data", stopped)
-    with database(Floor(stopped)) as dsn:
+    with database(DataFolder(stopped)) as dsn:
         assert "Cannot reach" in refusal("--old-postgres", f"{dsn}-misspelt")
         assert "no journal" in refusal("--old-postgres", dsn.rpartition("/")[0] + "/postgres")
         assert "another floor's" in refusal("--old-postgres", dsn)

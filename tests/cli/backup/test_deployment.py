@@ -9,15 +9,15 @@ from psycopg.conninfo import make_conninfo
 
 from croupier.bus.subjects import STREAM
 from croupier.journal import Head
-from croupier.runtime.keys import Keys, MissingKey
+from croupier.runtime.security.keys import Keys, MissingKey
 from croupier.v1.events_pb2 import VOID_CAUSE_RESTORE
-from croupier_auditor.checkpoints import CheckpointFolder, new_checkpoint
-from croupier_cli.backup.archive import read_backup
-from croupier_cli.backup.old_database import named_database
-from croupier_cli.backup.restoring import Order, restore_deployment
-from croupier_cli.backup.taking import take_backup
+from croupier_auditor.checkpoints.files import CheckpointFolder, new_checkpoint
 from croupier_cli.errors import UsageError
-from tests.dealer.room import BUY_IN, Room, grand_prix
+from croupier_ops.backup.archive import read_backup
+from croupier_ops.backup.old_database import named_database
+from croupier_ops.backup.restore import Order, restore_deployment
+from croupier_ops.backup.take import take_backup
+from tests.dealer.harness import BUY_IN, DealerHarness, grand_prix
 from tests.support.backups import PASSPHRASE, UNLOCKED
 from tests.support.commands import croupier, croupier_json
 from tests.support.services import Services
@@ -53,7 +53,7 @@ async def restore(file, dsn, folder, nats):
 async def test_a_hand_that_waits_for_nobody_is_voided_and_not_paid(services, nats, empty, tmp_path):
     folder, file = services.folder, tmp_path / "backup.zip"
     shutil.copytree(services.keys.folder, folder / "keys")
-    room = Room(services)
+    room = DealerHarness(services)
     await room.start("wallet", "dealer", "auditor")
     await room.deal(grand_prix())
     # With no evaluator, the showdown is due and cannot be held.
@@ -81,7 +81,7 @@ async def test_a_hand_that_waits_for_nobody_is_voided_and_not_paid(services, nat
     again = Services(database, nats, services.keys, folder)
     again.addresses["evaluator"] = services.addresses["evaluator"]
     try:
-        room = Room(again)
+        room = DealerHarness(again)
         await room.start("wallet", "dealer", "auditor")
         # The floor is shut, so both are cashed out.
         await eventually(lambda: len(room.facts("player_left")) == 2)

@@ -13,13 +13,13 @@ import pyrage
 import pytest
 from pyrage.x25519 import Identity
 
-from croupier_cli.backup import age
-from croupier_cli.backup.archive import read_backup
-from croupier_cli.backup.backup_key import PASSPHRASE_VARIABLE, BackupKey
 from croupier_cli.errors import UsageError
-from croupier_cli.floor.folder import Floor
-from croupier_cli.floor.programs import find_program
-from croupier_cli.floor.services import CROUPIER
+from croupier_ops.backup import age
+from croupier_ops.backup.archive import read_backup
+from croupier_ops.backup.backup_key import PASSPHRASE_VARIABLE, BackupKey
+from croupier_ops.local.data_folder import DataFolder
+from croupier_ops.local.programs import find_program
+from croupier_ops.local.services import CROUPIER
 from tests.support.backups import PASSPHRASE, UNLOCKED
 from tests.support.commands import croupier, croupier_json
 
@@ -155,4 +155,4 @@ def test_the_age_program_opens_a_backup_as_the_manual_says(evening, tmp_path):
 
     own_key = "--key", tmp_path / "key.age"
     assert croupier_json("restore", evening.file, *own_key, data=tmp_path / "new", **UNLOCKED)
-    assert sorted(Floor(tmp_path / "new").keys.ids()) == sorted(evening.floor.keys.ids())
+    assert sorted(DataFolder(tmp_path / "new").keys.ids()) == sorted(evening.floor.keys.ids())

@@ -16,22 +16,22 @@ import pytest
 from croupier.bus.subjects import STREAM
 from croupier.client.auditor import Auditor
 from croupier.refusals import Refused
-from croupier.runtime.keys import Keys
+from croupier.runtime.security.keys import Keys
 from croupier.v1.access_pb2 import ROLE_AUDITOR
 from croupier.v1.events_pb2 import VOID_CAUSE_RESTORE
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED
-from croupier_cli.auditing import verify_floor
-from croupier_cli.backup.archive import read_backup
-from croupier_cli.backup.backup_key import PASSPHRASE_VARIABLE
-from croupier_cli.backup.opening import opened
-from croupier_cli.backup.restoring import Order, restore_floor
+from croupier_cli.connect.journal import verify_floor
 from croupier_cli.errors import UsageError
-from croupier_cli.floor.folder import Floor
-from croupier_cli.floor.supervisor import database, running
-from tests.dealer.room import BALANCE, grand_prix, holdem
+from croupier_ops.backup.archive import read_backup
+from croupier_ops.backup.backup_key import PASSPHRASE_VARIABLE
+from croupier_ops.backup.opening import opened
+from croupier_ops.backup.restore import Order, restore_floor
+from croupier_ops.local.data_folder import DataFolder
+from croupier_ops.local.supervisor import database, running
+from tests.dealer.harness import BALANCE, grand_prix, holdem
 from tests.support.backups import PASSPHRASE, UNLOCKED, rewritten
 from tests.support.commands import croupier, croupier_json
-from tests.support.floor_room import room_on
+from tests.support.floor_harness import room_on
 from tests.support.waiting import eventually
 
 TABLES = {"holdem": holdem(between_hands_ms=0), "prix": grand_prix(between_hands_ms=0)}
@@ -61,7 +61,7 @@ async def play_a_hand_at_each(room):
 def night(tmp_path_factory):
     """A stopped floor, and a backup from the middle of its first hands."""
     folder = tmp_path_factory.mktemp("night")
-    floor, file = Floor.create(folder / "floor", demo=True), folder / "backup.zip"
+    floor, file = DataFolder.create(folder / "floor", demo=True), folder / "backup.zip"
     with running(floor):
         seats, saved, revealed = asyncio.run(play_past_a_backup(floor, file))
     yield SimpleNamespace(floor=floor, file=file, seats=seats, saved=saved, revealed=revealed)
@@ -147,7 +147,7 @@ def test_a_restore_voids_open_hands_signs_the_loss_and_play_goes_on(night, copy)
         file.unlink()
 
     said = croupier_json("restore", night.file, "--reason", "disk fire", data=copy)
-    floor, kept = Floor(copy), Floor(Path(said["kept"]))
+    floor, kept = DataFolder(copy), DataFolder(Path(said["kept"]))
     assert sorted(said["voided_at"]) == sorted(TABLES)
     lost = {loss["log"]: loss["last_position"] for loss in said["losses"]}
     assert {"ledger", "audit"} < lost.keys()
@@ -172,13 +172,13 @@ def test_a_stopped_floor_moves_to_a_new_folder_and_loses_nothing(night, copy, tm
     said = croupier("restore", tmp_path / "last.zip", data=tmp_path / "new").stdout
     assert "No later checkpoint was found" in said
     assert "No old database was read" in said
-    verdict = verify_floor(Floor(tmp_path / "new"))
+    verdict = verify_floor(DataFolder(tmp_path / "new"))
     assert (verdict.findings, list(verdict.restores[0].restore.losses)) == ([], [])
     assert verdict.owed_to_players_cents == verify_floor(night.floor).owed_to_players_cents
 
 
 def test_a_newer_database_is_refused_by_up_and_by_backup(copy, tmp_path):
-    with database(Floor(copy)) as dsn, psycopg.connect(dsn) as connection:
+    with database(DataFolder(copy)) as dsn, psycopg.connect(dsn) as connection:
         connection.execute("INSERT INTO croupier.migrations VALUES (999)")
     for command in (["up"], ["backup", tmp_path / "backup.zip"]):
         assert "Run the newer release" in croupier(*command, data=copy, status=2).stderr
@@ -216,7 +216,7 @@ def test_a_damaged_or_foreign_file_is_refused_before_anything_is_made(plain, tmp
 
 
 def test_nothing_is_restored_over_another_floor_or_other_files(night, tmp_path):
-    other = Floor.create(tmp_path / "other")
+    other = DataFolder.create(tmp_path / "other")
     before = other.keys.ids()
     with pytest.raises(UsageError, match="are not the backup's"):
         restore(night.file, other.path)
@@ -230,7 +230,7 @@ def test_a_backup_that_shares_no_key_with_the_floor_does_not_replace_it(plain, t
         members["about.json"] = members["about.json"].replace(b".1.", b".2.")
         members |= {name.replace(".1.", ".2."): content for name, content in members.items()}
 
-    other = Floor.create(tmp_path / "other")
+    other = DataFolder.create(tmp_path / "other")
     with pytest.raises(UsageError, match="are not the backup's"):
         restore(rewritten(plain, tmp_path / "forged", renumber), other.path)
 

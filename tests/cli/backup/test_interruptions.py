@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from croupier_cli.backup.draft import new_draft
 from croupier_cli.errors import UsageError
-from croupier_cli.floor.folder import Floor
+from croupier_ops.backup.draft import new_draft
+from croupier_ops.local.data_folder import DataFolder
 from tests.support.backups import UNLOCKED
 from tests.support.commands import croupier, croupier_json
 from tests.support.waiting import wait_until
@@ -21,7 +21,7 @@ from croupier_cli.main import main
 
 for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
     signal.signal(number, signal.SIG_DFL)
-module = importlib.import_module("croupier_cli.backup.{module}")
+module = importlib.import_module("croupier_ops.backup.{module}")
 real = module.{function}
 
 def unlucky(*arguments):
@@ -99,7 +99,7 @@ def test_ctrl_c_during_the_swap_lets_the_restore_finish_and_report(evening, stop
 
 def test_a_swap_that_was_killed_halfway_is_finished_and_loses_nothing(evening, stopped):
     croupier("keys", "rotate", data=stopped)
-    keys = sorted(Floor(stopped).keys.ids())
+    keys = sorted(DataFolder(stopped).keys.ids())
     command = "restore", evening.file, "--data", stopped
     # The old database has gone from its place, and the new one is about to come.
     when = "arguments[0] == 'postgres' and arguments[1].name.startswith('.')"
@@ -109,11 +109,11 @@ def test_a_swap_that_was_killed_halfway_is_finished_and_loses_nothing(evening, s
     said = croupier_json("restore", evening.file, data=stopped, **UNLOCKED)
     assert said["carried_over"]["counts"]["exclusions"] == 1
     assert said["carried_over"]["lost_payouts_cents"] == 900_000
-    assert sorted(Floor(stopped).keys.ids()) == keys
+    assert sorted(DataFolder(stopped).keys.ids()) == keys
     assert not list(stopped.glob(".*"))
     croupier("audit", "verify", data=stopped)
 
 
 def test_no_new_floor_is_made_where_a_power_cut_ended_a_restore(tmp_path):
     with new_draft(tmp_path), pytest.raises(UsageError, match="was cut short"):
-        Floor.create(tmp_path)
+        DataFolder.create(tmp_path)

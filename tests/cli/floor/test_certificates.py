@@ -6,8 +6,8 @@ import pytest
 from cryptography import x509
 from cryptography.x509.verification import PolicyBuilder, Store
 
-from croupier_cli.floor import certificates
-from croupier_cli.floor.certificates import make_certificates
+from croupier_ops.local import certificates
+from croupier_ops.local.certificates import make_certificates
 
 HOST = "floor.example"
 YEAR = timedelta(days=365)

@@ -24,11 +24,11 @@ from croupier.games.grand_prix.pay_table import (
     three_card_line,
 )
 from croupier.v1.grand_prix_pb2 import FiveCardBonus
-from tests.games.grand_prix.rounds import (
+from tests.games.grand_prix.driver import (
     BETWEEN_HANDS_MS,
     FIVE_CARD_BONUS,
     THREE_CARD_BONUS,
-    Layout,
+    GrandPrixDriver,
     settings,
 )
 
@@ -139,7 +139,7 @@ def test_a_rounds_expectation_adds_up_its_bets():
     ],
 )
 def test_a_seeded_run_of_the_table_lands_in_its_confidence_band(rounds, rules):
-    layout = Layout(stack_cents=10**9, seed=2, **rules)
+    layout = GrandPrixDriver(stack_cents=10**9, seed=2, **rules)
     (player,), table = layout.players, layout.table
     first_rides = 0
     for _ in range(rounds):

@@ -2,7 +2,7 @@ import pytest
 
 from croupier.cards.card import parse_cards
 from croupier.games.grand_prix.payouts import showdown_fault
-from tests.games.grand_prix.rounds import FIVE_CARD_BONUS, THREE_CARD_BONUS, Layout
+from tests.games.grand_prix.driver import FIVE_CARD_BONUS, THREE_CARD_BONUS, GrandPrixDriver
 
 FLUSH_STRAIGHT_NOTHING = "2s 4s Ks  7d 8c Jh  2c 3d 5h  Ad 9s Ts"
 
@@ -28,13 +28,13 @@ def nets(showdown):
     ],
 )
 def test_each_hand_is_paid_its_odds(deck, odds):
-    assert nets(Layout(deck=deck).play()) == [3000 * odds]
+    assert nets(GrandPrixDriver(deck=deck).play()) == [3000 * odds]
 
 
 @pytest.mark.parametrize("first", [False, True])
 @pytest.mark.parametrize("second", [False, True])
 def test_only_bets_left_in_play_win_or_lose(first, second):
-    showdown = Layout(3, FLUSH_STRAIGHT_NOTHING).play([1000] * 3, rides=(first, second))
+    showdown = GrandPrixDriver(3, FLUSH_STRAIGHT_NOTHING).play([1000] * 3, rides=(first, second))
     assert nets(showdown) == [odds * 1000 * (1 + first + second) for odds in (8, 5, -1)]
 
 
@@ -48,7 +48,9 @@ def test_only_bets_left_in_play_win_or_lose(first, second):
     ],
 )
 def test_the_five_card_bonus_pays_its_prize(deck, returned, net_cents):
-    layout = Layout(deck=deck, five_card_bonus=FIVE_CARD_BONUS | {"stake_returned": returned})
+    layout = GrandPrixDriver(
+        deck=deck, five_card_bonus=FIVE_CARD_BONUS | {"stake_returned": returned}
+    )
     showdown = layout.play(rides=(False, False), five_card_bonus_cents=100)
     (player,) = showdown.grand_prix.players
     assert player.five_card_bonus_net_cents == net_cents
@@ -68,7 +70,7 @@ def test_the_five_card_bonus_pays_its_prize(deck, returned, net_cents):
     ],
 )
 def test_the_three_card_bonus_pays_on_the_players_own_cards(cards, odds):
-    layout = Layout(deck=f"{cards} 9c 8c 8d", three_card_bonus=THREE_CARD_BONUS)
+    layout = GrandPrixDriver(deck=f"{cards} 9c 8c 8d", three_card_bonus=THREE_CARD_BONUS)
     (player,) = layout.play(three_card_bonus_cents=200).grand_prix.players
     assert player.three_card_bonus_net_cents == 200 * odds
 
@@ -85,7 +87,7 @@ def test_the_three_card_bonus_pays_on_the_players_own_cards(cards, odds):
 )
 def test_a_cap_limits_wins_and_leaves_stakes_alone(cap_cents, shared, expected):
     cap = {"amount_cents": cap_cents, "shared": shared}
-    layout = Layout(3, FLUSH_STRAIGHT_NOTHING, payout_cap=cap, max_bet_cents=1000)
+    layout = GrandPrixDriver(3, FLUSH_STRAIGHT_NOTHING, payout_cap=cap, max_bet_cents=1000)
     showdown = layout.play([1000] * 3)
     assert nets(showdown) == expected
     assert showdown.grand_prix.players[0].over_cap_cents == 24_000 - expected[0]
@@ -94,18 +96,18 @@ def test_a_cap_limits_wins_and_leaves_stakes_alone(cap_cents, shared, expected):
 
 def test_equal_claims_on_a_shared_caps_odd_chip_go_by_the_order_of_the_deal():
     cap = {"amount_cents": 20_100, "shared": True}
-    layout = Layout(2, "2s 4s Ks  3s 5s As  Ad 9s Ts", payout_cap=cap, max_bet_cents=1000)
+    layout = GrandPrixDriver(2, "2s 4s Ks  3s 5s As  Ad 9s Ts", payout_cap=cap, max_bet_cents=1000)
     assert nets(layout.play([1000, 1000])) == [10_100, 10_000]
 
 
 def test_bonuses_are_outside_the_cap():
     rules = {"payout_cap": {"amount_cents": 100_000}, "five_card_bonus": FIVE_CARD_BONUS}
-    showdown = Layout(deck="As Ks Qs 2c Js Ts", **rules).play(five_card_bonus_cents=100)
+    showdown = GrandPrixDriver(deck="As Ks Qs 2c Js Ts", **rules).play(five_card_bonus_cents=100)
     assert nets(showdown) == [100_000 + 1_999_900]
 
 
 def test_what_is_won_above_the_threshold_is_held():
-    layout = Layout(3, FLUSH_STRAIGHT_NOTHING, approval_threshold_cents=15_000)
+    layout = GrandPrixDriver(3, FLUSH_STRAIGHT_NOTHING, approval_threshold_cents=15_000)
     showdown = layout.play([1000] * 3)
     assert nets(showdown) == [15_000, 15_000, -3000]
     assert [result.held_cents for result in showdown.results] == [9000, 0, 0]
@@ -129,7 +131,7 @@ def test_what_is_won_above_the_threshold_is_held():
     ],
 )
 def test_a_crooked_showdown_is_named(part, field, value, fault):
-    layout = Layout(3, FLUSH_STRAIGHT_NOTHING, approval_threshold_cents=15_000)
+    layout = GrandPrixDriver(3, FLUSH_STRAIGHT_NOTHING, approval_threshold_cents=15_000)
     showdown = layout.play([1000] * 3)
     assert showdown_fault(layout.table.settings, showdown) is None
     parts = {"result": showdown.results[0], "player": showdown.grand_prix.players[0]}

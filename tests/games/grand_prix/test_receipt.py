@@ -3,17 +3,17 @@ from dataclasses import replace
 
 import pytest
 
-from croupier.games import play
 from croupier.games.grand_prix.receipt import DealReceipt, check_deal
+from croupier.games.table import play
 from croupier.refusals import Refused
 from croupier.v1.action_pb2 import ACTION_KIND_PASS
 from croupier.v1.events_pb2 import VOID_CAUSE_SUPERVISOR
-from tests.games.grand_prix.rounds import Layout
+from tests.games.grand_prix.driver import GrandPrixDriver
 
 
 @pytest.fixture
 def layout():
-    layout = Layout(players=3)
+    layout = GrandPrixDriver(players=3)
     layout.act(layout.players.pop(1), ACTION_KIND_PASS)
     layout.players.reverse()
     layout.play([1000, 500])
@@ -37,7 +37,7 @@ def test_a_receipt_survives_json(receipt):
 
 
 def test_a_stacked_deck_is_found_out():
-    layout = Layout(deck="2s 7d 4c  2h Jd 9s")
+    layout = GrandPrixDriver(deck="2s 7d 4c  2h Jd 9s")
     layout.play()
     seat, board = check_deal(DealReceipt.from_events(layout.events)).faults
     assert seat.startswith("Seat 1 had 2s7d4c, but the deck gives")
@@ -51,7 +51,7 @@ def test_another_secret_or_dropped_entropy_is_found_out(receipt):
 
 
 def test_a_voided_round_can_be_checked_as_far_as_it_went():
-    layout = Layout()
+    layout = GrandPrixDriver()
     layout.bet(layout.players[0])
     own_cards = layout.cards(layout.players[0])
     layout.choose(layout.players[0], 1, rides=True)

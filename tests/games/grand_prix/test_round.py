@@ -4,10 +4,10 @@ import pytest
 
 from croupier.cards.card import format_cards, parse_cards
 from croupier.cards.shuffle import shuffle
-from croupier.games import play, seating
 from croupier.games.game import Option
 from croupier.games.grand_prix.payouts import showdown_fault
-from croupier.games.view import public_view
+from croupier.games.table import play, seating
+from croupier.games.table.view import public_view
 from croupier.refusals import Refused
 from croupier.v1.action_pb2 import (
     ACTION_KIND_FOLD,
@@ -18,7 +18,12 @@ from croupier.v1.action_pb2 import (
     Action,
 )
 from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, VOID_CAUSE_SUPERVISOR
-from tests.games.grand_prix.rounds import ACTION_MS, FIVE_CARD_BONUS, THREE_CARD_BONUS, Layout
+from tests.games.grand_prix.driver import (
+    ACTION_MS,
+    FIVE_CARD_BONUS,
+    THREE_CARD_BONUS,
+    GrandPrixDriver,
+)
 
 TWO_PAIR = "Ks Kd 4c  2h 4d 9s"
 
@@ -33,7 +38,7 @@ def refusal(layout, attempt):
 
 
 def test_a_round_goes_in_the_order_of_the_rules():
-    layout = Layout(deck=TWO_PAIR)
+    layout = GrandPrixDriver(deck=TWO_PAIR)
     layout.play(rides=(False, True))
     assert [event.WhichOneof("fact") for event in layout.events if event.hand] == [
         *("hand_started", "bets_placed", "bets_closed", "cards_dealt"),
@@ -42,17 +47,17 @@ def test_a_round_goes_in_the_order_of_the_rules():
 
 
 def test_three_bets_of_ten_that_make_two_pair_turn_100_into_160():
-    layout = Layout(deck=TWO_PAIR)
+    layout = GrandPrixDriver(deck=TWO_PAIR)
     assert layout.play().house_cents == -6000
     assert layout.table.sittings[layout.players[0]].stack_cents == 16_000
 
 
 def test_the_dealers_first_card_is_set_aside():
-    assert Layout(deck=TWO_PAIR).play().board == parse_cards("4d 9s")
+    assert GrandPrixDriver(deck=TWO_PAIR).play().board == parse_cards("4d 9s")
 
 
 def test_the_deal_and_the_entropy_go_by_seat_and_not_by_who_bet_first():
-    layout = Layout(players=3)
+    layout = GrandPrixDriver(players=3)
     first, second, third = layout.players
     layout.bet(third, entropy=b"3" * 16)
     layout.act(second, ACTION_KIND_PASS)
@@ -65,13 +70,13 @@ def test_the_deal_and_the_entropy_go_by_seat_and_not_by_who_bet_first():
 
 
 def test_a_round_in_which_nobody_bets_is_void():
-    layout = Layout()
+    layout = GrandPrixDriver()
     layout.act(layout.players[0], ACTION_KIND_PASS)
     assert [void.cause for void in layout.facts("hand_voided")] == [VOID_CAUSE_NO_BETS]
 
 
 def test_a_voided_round_returns_every_stake():
-    layout = Layout()
+    layout = GrandPrixDriver()
     layout.bet(layout.players[0])
     layout.do(play.void_hand(layout.table, 1, layout.deck, VOID_CAUSE_SUPERVISOR))
     assert public_view(layout.table).sittings[0].stack_cents == 10_000
@@ -100,19 +105,19 @@ def test_a_voided_round_returns_every_stake():
     ],
 )
 def test_a_bad_bet_is_refused_by_name(fields, reason):
-    layout = Layout(five_card_bonus=FIVE_CARD_BONUS, three_card_bonus=THREE_CARD_BONUS)
+    layout = GrandPrixDriver(five_card_bonus=FIVE_CARD_BONUS, three_card_bonus=THREE_CARD_BONUS)
     assert refusal(layout, lambda: layout.bet(layout.players[0], **fields)) == reason
 
 
 @pytest.mark.parametrize("bonus", ["five_card_bonus_cents", "three_card_bonus_cents"])
 def test_a_bonus_that_the_table_lacks_is_refused(bonus):
-    layout = Layout()
+    layout = GrandPrixDriver()
     reason = refusal(layout, lambda: layout.bet(layout.players[0], **{bonus: 100}))
     assert reason == "BONUS_NOT_OFFERED"
 
 
 def test_a_late_bet_is_refused():
-    layout = Layout()
+    layout = GrandPrixDriver()
     (player,), betting = layout.players, layout.table.hand.decision
     layout.bet(player)
     assert refusal(layout, lambda: layout.bet(player)) == "BETS_CLOSED"
@@ -132,13 +137,13 @@ def test_a_late_bet_is_refused():
     ],
 )
 def test_only_the_open_bet_can_be_decided(kind, bet, reason):
-    layout = Layout()
+    layout = GrandPrixDriver()
     layout.bet(layout.players[0])
     assert refusal(layout, lambda: layout.act(layout.players[0], kind, bet=bet)) == reason
 
 
 def test_nothing_is_withdrawn_before_the_deal_and_nobody_answers_twice():
-    layout = Layout(players=2)
+    layout = GrandPrixDriver(players=2)
     first, second = layout.players
     layout.bet(first)
     assert refusal(layout, lambda: layout.choose(second, 0, False)) == "BET_NOT_OPEN"
@@ -150,7 +155,7 @@ def test_nothing_is_withdrawn_before_the_deal_and_nobody_answers_twice():
     [(1500, 500, True), (10_000, 3300, False), (90_000, 5000, False)],
 )
 def test_the_largest_bet_offered_fits_the_stack_and_the_limit(stack_cents, most_cents, all_in):
-    layout = Layout(stack_cents=stack_cents)
+    layout = GrandPrixDriver(stack_cents=stack_cents)
     assert layout.table.hand.options(layout.players[0]) == (
         Option(ACTION_KIND_PLACE_BETS, 500, most_cents, all_in),
         Option(ACTION_KIND_PASS),
@@ -158,7 +163,7 @@ def test_the_largest_bet_offered_fits_the_stack_and_the_limit(stack_cents, most_
 
 
 def test_the_view_shows_a_withdrawn_bet_back_in_the_stack():
-    layout = Layout(deck=TWO_PAIR, five_card_bonus=FIVE_CARD_BONUS)
+    layout = GrandPrixDriver(deck=TWO_PAIR, five_card_bonus=FIVE_CARD_BONUS)
     layout.bet(layout.players[0], five_card_bonus_cents=100)
     layout.choose(layout.players[0], 1, rides=False)
     view = public_view(layout.table)
@@ -179,7 +184,7 @@ def test_the_view_shows_a_withdrawn_bet_back_in_the_stack():
     ],
 )
 def test_on_a_time_out_only_a_hand_that_already_wins_rides(deck, bets_in_play):
-    layout = Layout(deck=deck)
+    layout = GrandPrixDriver(deck=deck)
     layout.bet(layout.players[0])
     layout.wait(ACTION_MS)
     layout.wait(ACTION_MS)
@@ -187,7 +192,7 @@ def test_on_a_time_out_only_a_hand_that_already_wins_rides(deck, bets_in_play):
 
 
 def test_a_time_out_is_told_only_at_the_showdown():
-    slow, quick = Layout(deck=TWO_PAIR), Layout(deck=TWO_PAIR)
+    slow, quick = GrandPrixDriver(deck=TWO_PAIR), GrandPrixDriver(deck=TWO_PAIR)
     quick.play()
     slow.bet(slow.players[0])
     slow.wait(ACTION_MS)
@@ -199,7 +204,7 @@ def test_a_time_out_is_told_only_at_the_showdown():
 
 
 def test_a_player_who_does_not_bet_in_time_holds_up_nobody():
-    layout = Layout(players=2)
+    layout = GrandPrixDriver(players=2)
     present, absent = layout.players
     layout.bet(present)
     layout.wait(ACTION_MS)
@@ -215,7 +220,7 @@ def test_a_night_of_random_play_conserves_chips_and_replays(seed):
         "payout_cap": {"amount_cents": 40_000, "shared": seed % 2 == 0},
         "approval_threshold_cents": 10_000,
     }
-    layout = Layout(players=7, stack_cents=100_000, seed=seed, **rules)
+    layout = GrandPrixDriver(players=7, stack_cents=100_000, seed=seed, **rules)
     for _ in range(1500):
         _do_something(layout)
     showdowns = layout.facts("showdown")

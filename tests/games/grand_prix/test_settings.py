@@ -1,8 +1,8 @@
 import pytest
 
-from croupier.games.settings import check_settings
+from croupier.games.table.settings import check_settings
 from croupier.refusals import Refused
-from tests.games.grand_prix.rounds import FIVE_CARD_BONUS, THREE_CARD_BONUS, settings
+from tests.games.grand_prix.driver import FIVE_CARD_BONUS, THREE_CARD_BONUS, settings
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from pokerkit import FixedLimitTexasHoldem as FixedLimit
 
 from croupier.cards.card import format_cards
 from croupier.games.holdem.betting import FIXED_LIMIT, FOLD, NO_LIMIT, POT_LIMIT, PREFLOP, RIVER
-from tests.games.holdem.cardroom import CardRoom
+from tests.games.holdem.driver import HoldemDriver
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -44,7 +44,7 @@ class TwinHand:
         stacks = [ante + choose.randint(1, choose.choice([40, 150, 400])) for _ in range(count)]
         straddle = 2 * BIG if limit != FIXED_LIMIT and choose.random() < 0.2 else 0
         rules = {"limit": limit, "ante_cents": ante, "straddle_cents": straddle}
-        self.room = room = CardRoom(stacks, seed=seed, blinds=(SMALL, BIG), **rules)
+        self.room = room = HoldemDriver(stacks, seed=seed, blinds=(SMALL, BIG), **rules)
         self.straddled = any("straddle" in posted for posted in room.posted)
         self.sittings = [player.sitting for player in room.start.players]
         self.starting_stacks = [player.stack_cents for player in room.start.players]

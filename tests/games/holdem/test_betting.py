@@ -1,7 +1,7 @@
 import pytest
 
 from croupier.v1.holdem_pb2 import BETTING_LIMIT_FIXED_LIMIT, BETTING_LIMIT_POT_LIMIT
-from tests.games.holdem.cardroom import CardRoom
+from tests.games.holdem.driver import HoldemDriver
 
 POT = {"limit": BETTING_LIMIT_POT_LIMIT}
 FIXED = {"limit": BETTING_LIMIT_FIXED_LIMIT, "blinds": (5, 10)}
@@ -92,7 +92,7 @@ MENUS = {
 
 
 def room_after(stacks, settings, moves):
-    room = CardRoom(stacks, **settings)
+    room = HoldemDriver(stacks, **settings)
     if moves:
         room.play(moves)
     return room
@@ -142,38 +142,38 @@ def test_a_refusal_names_the_rule_and_changes_nothing(stacks, settings, moves, m
 
 
 def test_a_raise_of_the_wrong_size_is_told_the_range():
-    room = CardRoom([100] * 3)
+    room = HoldemDriver([100] * 3)
     with room.refusal("BET_TOO_SMALL") as refused:
         room.play("1 raise 3")
     assert refused.value.metadata == {"min_cents": "4", "max_cents": "100"}
 
 
 def test_a_raiser_is_asked_when_the_big_blind_goes_all_in():
-    room = CardRoom([100, 100])
+    room = HoldemDriver([100, 100])
     room.play("1 raise 6, 2 raise 100, 1 fold")
     assert room.stacks == [94, 106]
 
 
 def test_an_all_in_big_blind_is_never_asked():
-    room = CardRoom([100, 100, 1])
+    room = HoldemDriver([100, 100, 1])
     room.check_down()
     assert room.ids[3] not in [event.sitting for event in room.events if event.decision]
     assert room.pots == [3, 2]
 
 
 def test_a_player_who_covers_every_all_in_is_not_asked():
-    room = CardRoom([2, 100, 100])
+    room = HoldemDriver([2, 100, 100])
     room.play("1 call, 2 fold")
     assert room.pots == [5]
 
 
 def test_a_player_who_could_check_may_fold():
-    room = CardRoom([100, 100])
+    room = HoldemDriver([100, 100])
     room.play("1 call, 2 fold")
     assert room.stacks == [102, 98]
 
 
 def test_a_raise_that_nobody_can_match_is_accepted_and_the_excess_returned():
-    room = CardRoom([30, 100])
+    room = HoldemDriver([30, 100])
     room.play("1 raise 30, 2 raise 100")
     assert (room.pots, room.showdown.holdem.returned.amount_cents) == ([60], 70)

@@ -1,6 +1,6 @@
-from croupier.games import play, seating
+from croupier.games.table import play, seating
 from croupier.v1.events_pb2 import VOID_CAUSE_SUPERVISOR
-from tests.games.holdem.cardroom import CardRoom
+from tests.games.holdem.driver import HoldemDriver
 
 
 def seats(*numbers):
@@ -9,20 +9,20 @@ def seats(*numbers):
 
 def settled_room(*numbers, **settings):
     """A game that has gone round once, with the button back on the lowest seat."""
-    room = CardRoom(seats(*numbers), **settings)
+    room = HoldemDriver(seats(*numbers), **settings)
     for _ in numbers:
         room.deal()
     return room
 
 
 def test_the_button_and_blinds_move_one_player_each_hand():
-    room = CardRoom(seats(2, 5, 10))
+    room = HoldemDriver(seats(2, 5, 10))
     assert room.posted == ["5 small_blind 1", "10 big_blind 2"]
     assert [room.deal() for _ in range(3)] == [(5, 10, 2), (10, 2, 5), (2, 5, 10)]
 
 
 def test_a_big_blind_who_leaves_makes_a_dead_small_blind_and_then_a_dead_button():
-    room = CardRoom([100] * 5)
+    room = HoldemDriver([100] * 5)
     room.leave(3)
     assert (room.deal(), room.posted) == ((2, 3, 4), ["4 big_blind 2"])
     assert (room.deal(), room.posted) == ((3, 4, 5), ["4 small_blind 1", "5 big_blind 2"])
@@ -30,7 +30,7 @@ def test_a_big_blind_who_leaves_makes_a_dead_small_blind_and_then_a_dead_button(
 
 
 def test_a_missed_small_blind_is_posted_dead():
-    room = CardRoom([100] * 5)
+    room = HoldemDriver([100] * 5)
     room.sit_out(3)
     room.deal()
     room.sit_in(3, post_blind=True)
@@ -42,7 +42,7 @@ def test_a_missed_small_blind_is_posted_dead():
 
 
 def test_a_player_who_missed_both_blinds_posts_both():
-    room = CardRoom([100] * 5)
+    room = HoldemDriver([100] * 5)
     room.sit_out(4)
     room.deal()
     (onlooker,) = room.start.onlookers
@@ -56,7 +56,7 @@ def test_a_player_who_missed_both_blinds_posts_both():
 
 
 def test_a_player_who_waits_for_the_big_blind_owes_nothing_more():
-    room = CardRoom([100] * 4)
+    room = HoldemDriver([100] * 4)
     room.sit_out(4)
     room.deal()
     room.sit_in(4)
@@ -66,7 +66,7 @@ def test_a_player_who_waits_for_the_big_blind_owes_nothing_more():
 
 
 def test_a_player_who_missed_no_blind_comes_straight_back():
-    room = CardRoom([100] * 6)
+    room = HoldemDriver([100] * 6)
     room.sit_out(6)
     room.deal()
     room.sit_in(6)
@@ -93,7 +93,7 @@ def test_a_newcomer_between_the_button_and_the_blinds_waits_for_the_button_to_pa
 
 
 def test_leaving_and_sitting_down_again_does_not_dodge_the_big_blind():
-    room = CardRoom([100] * 4)
+    room = HoldemDriver([100] * 4)
     room.leave(4)
     room.fold_round()
     room.seat(9, post_blind=True)
@@ -106,7 +106,7 @@ def test_leaving_and_sitting_down_again_does_not_dodge_the_big_blind():
 
 
 def test_those_who_sit_down_together_at_a_new_table_are_in_by_its_second_hand():
-    room = CardRoom(seats(1, 2))
+    room = HoldemDriver(seats(1, 2))
     for seat in (3, 4, 5):
         room.seat(seat)
     assert (room.deal(), room.dealt_in) == ((1, 2, 3), [1, 2, 3, 4, 5])
@@ -124,7 +124,7 @@ def test_a_game_that_broke_up_starts_again_with_everyone_who_is_ready():
 
 def test_nobody_pays_the_big_blind_twice_on_the_way_to_heads_up():
     for leaver, expected in ((1, (3, 3, 2)), (2, (3, 3, 1)), (3, (2, 2, 1))):
-        room = CardRoom([100] * 3)
+        room = HoldemDriver([100] * 3)
         room.leave(leaver)
         assert room.deal() == expected
 
@@ -137,27 +137,27 @@ def test_a_third_player_joins_heads_up_as_the_big_blind():
 
 
 def test_a_void_hand_is_dealt_again_from_the_same_button():
-    room = CardRoom([100] * 3)
+    room = HoldemDriver([100] * 3)
     room.play("1 raise 50")
     room.do(play.void_hand(room.table, 1, room.deck, VOID_CAUSE_SUPERVISOR))
     assert (room.stacks, room.deal()) == ([100] * 3, (1, 2, 3))
 
 
 def test_antes_come_first_and_a_short_blind_is_all_in():
-    room = CardRoom([100, 100, 2], ante_cents=1)
+    room = HoldemDriver([100, 100, 2], ante_cents=1)
     assert room.posted == ["2 ante 1", "3 ante 1", "1 ante 1", "2 small_blind 1", "3 big_blind 1"]
     assert room.facts("blind_posted")[-1].all_in
 
 
 def test_there_is_no_straddle_heads_up_or_from_a_stack_that_cannot_cover_it():
-    assert CardRoom([100] * 3, straddle_cents=4).posted[2:] == ["1 straddle 4"]
-    assert CardRoom([100] * 2, straddle_cents=4).posted[2:] == []
-    assert CardRoom([3, 100, 100], straddle_cents=4).posted[2:] == []
+    assert HoldemDriver([100] * 3, straddle_cents=4).posted[2:] == ["1 straddle 4"]
+    assert HoldemDriver([100] * 2, straddle_cents=4).posted[2:] == []
+    assert HoldemDriver([3, 100, 100], straddle_cents=4).posted[2:] == []
 
 
 def test_a_dead_small_blind_is_still_owed_after_leaving_and_sitting_down_again():
     for leaves_during_a_hand in (True, False):
-        room = CardRoom([100] * 5)
+        room = HoldemDriver([100] * 5)
         room.sit_out(4)
         room.deal()
         if not leaves_during_a_hand:
@@ -174,7 +174,7 @@ def test_a_dead_small_blind_is_still_owed_after_leaving_and_sitting_down_again()
 
 
 def test_a_dead_small_blind_is_forgotten_after_an_hour_away():
-    room = CardRoom([100] * 5)
+    room = HoldemDriver([100] * 5)
     room.sit_out(4)
     room.deal()
     room.fold_round()

@@ -1,9 +1,9 @@
 import pytest
 
-from croupier.games.settings import check_settings
+from croupier.games.table.settings import check_settings
 from croupier.refusals import Refused
 from croupier.v1.holdem_pb2 import BETTING_LIMIT_FIXED_LIMIT
-from tests.games.holdem.cardroom import holdem_settings
+from tests.games.holdem.driver import holdem_settings
 
 
 @pytest.mark.parametrize(

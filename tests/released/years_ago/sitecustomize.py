@@ -6,7 +6,7 @@ A floor stored under it is past every token, clock and term, so its test means t
 import time
 from types import SimpleNamespace
 
-from croupier.runtime import identity
+from croupier.runtime.security import identity
 
 _BACK_S = 7 * 365 * 86_400
 

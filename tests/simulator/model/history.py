@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from croupier.cards.shuffle import commitment, shuffle
 from croupier.games.deck import Deck
 from croupier.games.events import Fact
-from croupier.games.replay import expected_event
-from croupier.games.table import Table
+from croupier.games.table.replay import expected_event
+from croupier.games.table.state import Table
 from croupier.journal import CONTROL_LOG, LEDGER_LOG, LOG_TAKEN, START
 from croupier.refusals import Refused
 from croupier.v1.control_pb2 import ControlEvent

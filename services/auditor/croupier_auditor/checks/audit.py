@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from google.protobuf.message import DecodeError
 
-from croupier.games.table import Table
+from croupier.games.table.state import Table
 from croupier.journal import (
     AUDIT_LOG,
     CONTROL_LOG,
@@ -27,19 +27,19 @@ from croupier.v1.audit_log_pb2 import AuditEvent
 from croupier.v1.calendar_pb2 import CalendarPeriod
 from croupier.v1.control_pb2 import ControlEvent
 from croupier.v1.ledger_pb2 import LedgerEvent
-from croupier_auditor.checkpoints import heads_of
+from croupier_auditor.checkpoints.files import heads_of
 from croupier_auditor.checks.books import BooksCheck, Statement
 from croupier_auditor.checks.cash import CASH_KINDS, CashCheck
-from croupier_auditor.checks.chain import ChainCheck, Pin
+from croupier_auditor.checks.chain import ChainCheck, SignedHead
 from croupier_auditor.checks.findings import Check, finding
-from croupier_auditor.checks.pace import Moment, WalletPace
+from croupier_auditor.checks.ignored_bans import Delay
+from croupier_auditor.checks.ledger_state import LedgerProjection
+from croupier_auditor.checks.observer import TableEntry
 from croupier_auditor.checks.settlement import NEED_A_CAUSE, needs_answer
+from croupier_auditor.checks.settlement_lag import Moment, WalletActivity
 from croupier_auditor.checks.staff import Roster, StaffCheck
-from croupier_auditor.checks.standing import Standing
-from croupier_auditor.checks.table import Bench
+from croupier_auditor.checks.table import CheckContext
 from croupier_auditor.checks.table_log import TableLogCheck
-from croupier_auditor.checks.unheeded import Delay
-from croupier_auditor.checks.witness import Recorded
 
 # With the wallet this far behind in a log, an audit that will go on later waits for it.
 _MAX_CLAIMS = 10_000
@@ -50,12 +50,12 @@ Pages = Callable[[str, int], Iterator[list[Entry]]]
 
 
 @dataclass
-class Place:
+class AuditCursor:
     """Where an audit stands, and what it needs to go on from there."""
 
     heads: dict[str, tuple[int, str]] = field(default_factory=dict)
-    standing: Standing = field(default_factory=Standing)
-    pace: WalletPace = field(default_factory=WalletPace)
+    standing: LedgerProjection = field(default_factory=LedgerProjection)
+    pace: WalletActivity = field(default_factory=WalletActivity)
     delays: dict[str, Delay] = field(default_factory=dict)
     roster: Roster = field(default_factory=Roster)
     restored_until: dict[str, int] = field(default_factory=dict)
@@ -71,7 +71,7 @@ class Place:
         return Head(position, bytes.fromhex(hash_hex))
 
 
-class Past:
+class PriorState:
     """What came before an audit's place. For one that begins at the beginning, nothing."""
 
     def table_before(self, entry: Entry) -> tuple[Table | None, list[Entry]]:
@@ -100,11 +100,11 @@ class WalletBooks(NamedTuple):
 class Audit:
     def __init__(
         self,
-        bench: Bench,
-        place: Place,
-        past: Past,
+        bench: CheckContext,
+        place: AuditCursor,
+        past: PriorState,
         table_logs: Sequence[str] = TABLE_LOGS,
-        pins: Callable[[str], Iterable[Pin]] = lambda log: (),
+        pins: Callable[[str], Iterable[SignedHead]] = lambda log: (),
         wallet_books: WalletBooks | None = None,
     ) -> None:
         self.chains = {
@@ -126,13 +126,13 @@ class Audit:
         self._next_moment: Moment | None = None
         self._resume(place, past)
 
-    def place(self) -> Place:
+    def place(self) -> AuditCursor:
         """Good whenever `run` yields."""
         heads = {log: (c.head.position, c.head.hash.hex()) for log, c in self.chains.items()}
         waiting = (entry for log in self._logs.values() for entry in log.settlement.open_entries())
         open_entries = [(entry.log, entry.position) for entry in waiting]
         bench = self._bench
-        return Place(
+        return AuditCursor(
             heads=heads,
             standing=self.books.standing,
             pace=self._pace,
@@ -185,20 +185,20 @@ class Audit:
         for chain in self.chains.values():
             chain.finish()
 
-    def _resume(self, place: Place, past: Past) -> None:
+    def _resume(self, place: AuditCursor, past: PriorState) -> None:
         control_position = place.head(CONTROL_LOG).position
         for entry in past.binding_control(control_position):
             self._bench.control.add(entry, ControlEvent.FromString(entry.body))
         self._bench.control.position = control_position
         self._bench.unheeded.delays = place.delays
         self._bench.voids.restored_until = place.restored_until
-        self._bench.staff_acts = list(map(Recorded.of, past.entries_at(place.staff_acts)))
+        self._bench.staff_acts = list(map(TableEntry.of, past.entries_at(place.staff_acts)))
         for entry in past.entries_at(place.open_entries):
             if entry.log == LEDGER_LOG:
                 event = LedgerEvent.FromString(entry.body)
                 self._logs[event.cause.log].settlement.add_answer(entry, event)
             else:
-                self._logs[entry.log].settlement.add_table_event(Recorded.of(entry))
+                self._logs[entry.log].settlement.add_table_event(TableEntry.of(entry))
 
     def _pass_moments_before(self, ledger_position: int) -> None:
         while (moment := self._next_moment) is not None and moment.get(

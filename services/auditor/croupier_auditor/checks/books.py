@@ -11,8 +11,8 @@ from croupier.v1.audit_log_pb2 import Finding
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks.findings import Check, Report, finding, finding_in_log
 from croupier_auditor.checks.freezes import due_at_release, freeze_finding
+from croupier_auditor.checks.ledger_state import LedgerProjection
 from croupier_auditor.checks.restores import restore_objection
-from croupier_auditor.checks.standing import Standing
 
 _RELEASES_KEPT = 100
 _NEED_TWO_PEOPLE = ("balance_adjusted", "win_rejected", "freeze_lifted")
@@ -30,7 +30,10 @@ class BooksCheck:
     """Checks all that a ledger entry says by itself. `SettlementCheck` holds it to its cause."""
 
     def __init__(
-        self, report: Report, standing: Standing, statement_before: Callable[[Entry], Statement]
+        self,
+        report: Report,
+        standing: LedgerProjection,
+        statement_before: Callable[[Entry], Statement],
     ) -> None:
         self.standing = standing
         # The latest freezes that two people have released.

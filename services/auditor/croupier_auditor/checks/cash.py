@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from croupier.journal import Entry
-from croupier.runtime.identity import DAY_MS
+from croupier.runtime.security.identity import DAY_MS
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks.findings import Check, Report, finding
-from croupier_auditor.checks.standing import Standing
+from croupier_auditor.checks.ledger_state import LedgerProjection
 
 CASH_KINDS = ("cash_deposited", "cash_paid")
 
@@ -40,7 +40,7 @@ class _Day:
 class CashCheck:
     """The wallet's day is up to a minute longer, so a flag too many is no finding."""
 
-    def __init__(self, report: Report, standing: Standing, cash_before: CashBefore) -> None:
+    def __init__(self, report: Report, standing: LedgerProjection, cash_before: CashBefore) -> None:
         self._report, self._standing, self._cash_before = report, standing, cash_before
         # By statement and kind, the longest idle first.
         self._days: OrderedDict[tuple[str, str], _Day] = OrderedDict()

@@ -9,7 +9,7 @@ from croupier.journal.entry import chain_hash
 from croupier_auditor.checks.findings import Check, Report, finding, finding_in_log
 
 
-class Pin(NamedTuple):
+class SignedHead(NamedTuple):
     """A log's head, as a checkpoint signed it."""
 
     position: int
@@ -20,17 +20,17 @@ class Pin(NamedTuple):
 class _Rewrite(NamedTuple):
     """The first pin of a run that the log does not fit, and the entries at the run's two ends."""
 
-    pin: Pin
+    pin: SignedHead
     first: Entry
     last: Entry
 
 
-_NO_PIN = Pin(2**63, b"", "")
+_NO_PIN = SignedHead(2**63, b"", "")
 
 
 class ChainCheck:
     def __init__(
-        self, log: str, report: Report, head: Head = START, pins: Iterable[Pin] = ()
+        self, log: str, report: Report, head: Head = START, pins: Iterable[SignedHead] = ()
     ) -> None:
         self.log, self.head = log, head
         self.signed_position = 0

@@ -6,12 +6,12 @@ from functools import partial
 from itertools import takewhile
 from typing import NamedTuple
 
-from croupier.games.table import Table
+from croupier.games.table.state import Table
 from croupier.journal import Entry
 from croupier.v1.control_pb2 import ControlEvent
 from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.ledger_pb2 import LedgerEvent
-from croupier_auditor.checks.witness import starters
+from croupier_auditor.checks.observer import starters
 
 KINDS_THAT_BIND = (
     *("player_barred", "bar_lifted", "table_frozen", "table_released"),

@@ -14,7 +14,7 @@ from google.protobuf.message import Message
 from croupier.cards.card import DECK, format_cards
 from croupier.journal import Entry
 from croupier.v1.audit_log_pb2 import Finding
-from croupier_auditor.checks.pace import WORKING_MINUTES
+from croupier_auditor.checks.settlement_lag import WORKING_MINUTES
 
 _MAX_FINDINGS_PER_CHECK = 100
 _MAX_TEXT_CHARS = 1_000

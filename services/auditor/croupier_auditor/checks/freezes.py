@@ -7,10 +7,10 @@ from croupier.v1.audit_log_pb2 import Finding
 from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks.findings import Check, finding_in_log
-from croupier_auditor.checks.standing import Freeze, SetAside, Standing
+from croupier_auditor.checks.ledger_state import Freeze, LedgerProjection, SetAside
 
 
-def due_aside(standing: Standing, event: TableEvent) -> SetAside:
+def due_aside(standing: LedgerProjection, event: TableEvent) -> SetAside:
     """For a showdown or a leaving. A sitting that bought no chips is owed nothing."""
     table_id, due = event.table_id, SetAside()
     before = freeze.aside if (freeze := standing.freezes.get(table_id)) else SetAside()
@@ -27,7 +27,7 @@ def due_aside(standing: Standing, event: TableEvent) -> SetAside:
     return due
 
 
-def due_at_release(standing: Standing, event: LedgerEvent) -> Postings:
+def due_at_release(standing: LedgerProjection, event: LedgerEvent) -> Postings:
     """Sorted, and without the errors account. Only the count of one who left may be corrected."""
     aside = standing.freezes[event.table_id].aside
     due = {

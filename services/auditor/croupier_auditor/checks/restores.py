@@ -3,12 +3,12 @@
 from croupier.ledger import accounts
 from croupier.ledger.postings import posted
 from croupier.v1.ledger_pb2 import LedgerEvent
-from croupier_auditor.checks.standing import Standing
+from croupier_auditor.checks.ledger_state import LedgerProjection
 
 _ONLY_WHILE_SHUT = ("shortfall_covered", "floor_reopened")
 
 
-def restore_objection(standing: Standing, event: LedgerEvent, name: str) -> str | None:
+def restore_objection(standing: LedgerProjection, event: LedgerEvent, name: str) -> str | None:
     """Why an event should not follow this standing, as far as restores decide it."""
     shut, fact = standing.shut, getattr(event, name)
     is_entered_again = name in ("cash_deposited", "cash_paid") and fact.lost_receipt
@@ -35,7 +35,9 @@ def _uses_up(covered_player_id: str, event: LedgerEvent) -> bool:
     return is_theirs and not event.available_cents
 
 
-def _lost_cash_objection(standing: Standing, event: LedgerEvent, receipt: int) -> str | None:
+def _lost_cash_objection(
+    standing: LedgerProjection, event: LedgerEvent, receipt: int
+) -> str | None:
     if receipt in standing.entered_receipts:
         return f"a second one for the lost receipt {receipt}"
     if standing.shut and (listed := standing.shut.lost.get(receipt)):

@@ -15,9 +15,9 @@ from croupier.v1.ledger_pb2 import HandSettled, LedgerEvent
 from croupier_auditor.checks.books import in_cents
 from croupier_auditor.checks.findings import NEGLECTED, Check, Report, differences, finding
 from croupier_auditor.checks.freezes import aside_in_cents, due_aside
-from croupier_auditor.checks.pace import WalletPace
-from croupier_auditor.checks.standing import SetAside, Standing
-from croupier_auditor.checks.witness import Recorded
+from croupier_auditor.checks.ledger_state import LedgerProjection, SetAside
+from croupier_auditor.checks.observer import TableEntry
+from croupier_auditor.checks.settlement_lag import WalletActivity
 
 # The table events that the ledger answers, and how it may.
 _ANSWERS = {
@@ -35,19 +35,19 @@ NEED_A_CAUSE = frozenset(name for names in _ANSWERS.values() for name in names)
 class SettlementCheck:
     """For one table log."""
 
-    def __init__(self, report: Report, standing: Standing) -> None:
-        self.claims: deque[Recorded] = deque()
+    def __init__(self, report: Report, standing: LedgerProjection) -> None:
+        self.claims: deque[TableEntry] = deque()
         self._report, self._standing = report, standing
         # Both by the ledger position of the wallet's answer to a buy-in.
         self._answers: dict[int, tuple[Entry, LedgerEvent]] = {}
-        self._closings: dict[int, Recorded] = {}
+        self._closings: dict[int, TableEntry] = {}
 
     def open_entries(self) -> Iterator[Entry]:
         """What still waits for its match."""
         yield from (recorded.entry for recorded in (*self.claims, *self._closings.values()))
         yield from (entry for entry, _ in self._answers.values())
 
-    def add_table_event(self, recorded: Recorded) -> None:
+    def add_table_event(self, recorded: TableEntry) -> None:
         if recorded.name in _ANSWERS:
             self.claims.append(recorded)
         elif recorded.name in _CLOSED_BY.values():
@@ -90,7 +90,7 @@ class SettlementCheck:
         found.table_id, found.version = claim.entry.stream, claim.entry.version
         self._report(found)
 
-    def ledger_ended(self, pace: WalletPace) -> None:
+    def ledger_ended(self, pace: WalletActivity) -> None:
         first = next(filter(needs_answer, self.claims), None)
         if first and pace.has_neglected(first.entry):
             self._report_unsettled(first, NEGLECTED)
@@ -118,16 +118,16 @@ class SettlementCheck:
         elif private and (private.cause.log, private.cause.hash) != (LEDGER_LOG, entry.hash):
             self._report_no_answer(position, recorded)
 
-    def _report_unsettled(self, claim: Recorded, actual: str) -> None:
+    def _report_unsettled(self, claim: TableEntry, actual: str) -> None:
         expected, hand = f"a ledger entry for this {claim.name}", claim.fact.event.hand
         self._report(finding(Check.CITATION, claim.entry, expected, actual, hand))
 
-    def _report_no_answer(self, position: int, recorded: Recorded) -> None:
+    def _report_no_answer(self, position: int, recorded: TableEntry) -> None:
         actual = f"ledger {position} is no such answer" if position else "no citation"
         self._report(finding(Check.CITATION, recorded.entry, "the wallet's answer", actual))
 
 
-def needs_answer(claim: Recorded) -> bool:
+def needs_answer(claim: TableEntry) -> bool:
     """Someone who never bought chips leaves without the wallet."""
     return claim.name != "player_left" or claim.fact.event.player_left.cash_out_cents != 0
 
@@ -137,7 +137,11 @@ def _closing(name: str, table_id: str, sitting: int, cents: int) -> str:
 
 
 def _mismatch(
-    standing: Standing, claim: Recorded, answer: LedgerEvent, name: str, postings: Postings
+    standing: LedgerProjection,
+    claim: TableEntry,
+    answer: LedgerEvent,
+    name: str,
+    postings: Postings,
 ) -> tuple[str, str] | None:
     event, private = claim.fact
     if name not in _ANSWERS[claim.name] or answer.table_id != event.table_id:

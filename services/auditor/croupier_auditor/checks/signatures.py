@@ -5,10 +5,16 @@ from dataclasses import dataclass, field
 
 from croupier.journal import START
 from croupier.v1.audit_log_pb2 import Checkpoint
-from croupier_auditor.checkpoints import BadCheckpoint, abandons, heads_of, in_force, read_line
-from croupier_auditor.checks.chain import Pin
+from croupier_auditor.checkpoints.files import (
+    BadCheckpoint,
+    abandons,
+    heads_of,
+    in_force,
+    read_line,
+)
+from croupier_auditor.checks.chain import SignedHead
 from croupier_auditor.checks.findings import Check, Report, finding_in_log
-from croupier_auditor.checks.pace import Moment
+from croupier_auditor.checks.settlement_lag import Moment
 
 
 @dataclass
@@ -45,7 +51,7 @@ def report_missing(report: Report, first: int, last: int) -> None:
 
 def pins(
     log: str, checkpoints: Iterable[Checkpoint], restores: Sequence[Checkpoint]
-) -> Iterator[Pin]:
+) -> Iterator[SignedHead]:
     """What the checkpoints signed of one log, less what a later restore says was lost."""
     restores = in_force(restores)
     cuts = [(cut.number, heads_of(cut).get(log, START).position) for cut in restores]
@@ -56,7 +62,7 @@ def pins(
             if head.log == log and not any(
                 number > checkpoint.number and head.position > end for number, end in cuts
             ):
-                yield Pin(head.position, head.hash, f"checkpoint {checkpoint.number}")
+                yield SignedHead(head.position, head.hash, f"checkpoint {checkpoint.number}")
 
 
 def moments(checkpoints: Iterable[Checkpoint], restores: Sequence[Checkpoint]) -> Iterator[Moment]:

@@ -9,15 +9,15 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from croupier.journal import LEDGER_LOG, START, Entry
-from croupier.runtime.identity import APPROVER_ROLES, DAY_MS, OWNER
+from croupier.runtime.security.identity import APPROVER_ROLES, DAY_MS, OWNER
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_AUDITOR, ROLE_CASHIER, Role
 from croupier.v1.audit_log_pb2 import Checkpoint
 from croupier.v1.ledger_pb2 import LedgerEvent
-from croupier_auditor.checkpoints import heads_of
+from croupier_auditor.checkpoints.files import heads_of
 from croupier_auditor.checks.findings import Check, Report, finding
-from croupier_auditor.checks.pace import WORKING_MINUTES, Moment
-from croupier_auditor.checks.standing import Standing
-from croupier_auditor.checks.witness import Recorded
+from croupier_auditor.checks.ledger_state import LedgerProjection
+from croupier_auditor.checks.observer import TableEntry
+from croupier_auditor.checks.settlement_lag import WORKING_MINUTES, Moment
 
 _STAFF = "staff:"
 _OFFICE, _PIT = (ROLE_ADMINISTRATOR,), APPROVER_ROLES
@@ -61,7 +61,11 @@ class Roster:
 
 class StaffCheck:
     def __init__(
-        self, report: Report, roster: Roster, standing: Standing, restores: Sequence[Checkpoint]
+        self,
+        report: Report,
+        roster: Roster,
+        standing: LedgerProjection,
+        restores: Sequence[Checkpoint],
     ) -> None:
         self.roster, self._report, self._standing = roster, report, standing
         self._restores = [(restore, heads_of(restore)) for restore in restores]
@@ -92,7 +96,7 @@ class StaffCheck:
         elif (member := members.get(event.revoked.id)) and member.minutes_since is None:
             member.minutes_since = {}
 
-    def check_table(self, recorded: Recorded) -> None:
+    def check_table(self, recorded: TableEntry) -> None:
         """The ledger has been read to its end, since a table's log may be read ahead of it."""
         entry, (event, private) = recorded.entry, recorded.fact
         for staff_id in (private.staff_id, private.approver_id) if private else ():

@@ -11,24 +11,24 @@ from google.protobuf.message import DecodeError
 from croupier.cards.shuffle import SECRET_BYTES
 from croupier.games.deck import Deck
 from croupier.games.events import UnknownEvent, UnknownVersion, seal_context
-from croupier.games.replay import expected_event
-from croupier.games.table import Table
+from croupier.games.table.replay import expected_event
+from croupier.games.table.state import Table
 from croupier.games.versions import Versions
 from croupier.journal import Entry
 from croupier.refusals import Refused
-from croupier.runtime.keys import MissingKey
-from croupier.runtime.seals import BrokenSeal
+from croupier.runtime.security.keys import MissingKey
+from croupier.runtime.security.seals import BrokenSeal
 from croupier.v1.events_pb2 import TableEvent
-from croupier_auditor.checks.blind import PLACES, BlindDeal
 from croupier_auditor.checks.commitments import Commitments
 from croupier_auditor.checks.control import ControlHistory
 from croupier_auditor.checks.findings import Check, Report, differences, finding, in_brief
-from croupier_auditor.checks.unheeded import UnheededBans
+from croupier_auditor.checks.ignored_bans import IgnoredBans
+from croupier_auditor.checks.observer import HAND_ENDS, AuditObserver, TableEntry
 from croupier_auditor.checks.voids import Voids
-from croupier_auditor.checks.witness import HAND_ENDS, Recorded, Witness
+from croupier_auditor.checks.without_secret import PLACES, SecretlessReplay
 
 # What the rules may raise when they are given an event that no honest dealer writes.
-NONSENSE = (Refused, LookupError, ValueError, ArithmeticError, TypeError)
+RULE_ERRORS = (Refused, LookupError, ValueError, ArithmeticError, TypeError)
 
 _ABOUT_PEOPLE = frozenset(("hand_started", "hand_voided", "buy_in_requested", "player_left"))
 
@@ -36,19 +36,19 @@ OpenSeal = Callable[[bytes, bytes], bytes]
 
 
 @dataclass
-class Bench:
+class CheckContext:
     """What the checks of all tables share. Without `open_seal`, Hold'em is checked blind."""
 
     report: Report
     control: ControlHistory
     open_seal: OpenSeal | None
-    witness: Witness
+    witness: AuditObserver
     # Only for an audit that runs from the first hand to the last.
     commitments: Commitments | None = None
-    unheeded: UnheededBans = field(default_factory=UnheededBans)
+    unheeded: IgnoredBans = field(default_factory=IgnoredBans)
     voids: Voids = field(default_factory=Voids)
     # Table events that name staff, until the ledger has been read.
-    staff_acts: list[Recorded] = field(default_factory=list)
+    staff_acts: list[TableEntry] = field(default_factory=list)
     # A hand names a version that this release lacks, so its table goes unchecked from there.
     met_unknown_version: bool = False
     hands: int = 0
@@ -58,9 +58,9 @@ class Bench:
 class TableCheck:
     __slots__ = ("_bench", "_held", "_in_doubt", "_is_too_new", "_lost", "_unchecked", "table")
 
-    def __init__(self, table: Table, bench: Bench) -> None:
+    def __init__(self, table: Table, bench: CheckContext) -> None:
         self.table, self._bench = table, bench
-        self._held: list[Recorded] = []
+        self._held: list[TableEntry] = []
         # After a finding the rest of its hand is bound to differ too, and goes unreported.
         self._in_doubt = False
         # After an event that cannot be applied, the table's state is unknown for good.
@@ -68,7 +68,7 @@ class TableCheck:
         # The latest event that went unchecked for that reason.
         self._unchecked: Entry | None = None
 
-    def add(self, recorded: Recorded) -> None:
+    def add(self, recorded: TableEntry) -> None:
         name = recorded.name
         if name == "hand_started":
             self.finish()
@@ -98,13 +98,13 @@ class TableCheck:
         """Goes through entries that an earlier run checked, up to the hand that it still held."""
         try:
             for entry in checked:
-                recorded = Recorded.of(entry)
+                recorded = TableEntry.of(entry)
                 self._held.append(recorded)
                 if self._held[0].name != "hand_started" or recorded.name in HAND_ENDS:
                     for held in self._held:
                         self.table.evolve(held.fact)
                     self._held = []
-        except (*NONSENSE, DecodeError, UnknownEvent):
+        except (*RULE_ERRORS, DecodeError, UnknownEvent):
             self._lost = True
 
     def _end_hand(self) -> None:
@@ -118,7 +118,7 @@ class TableCheck:
         if fits and not self._lost and self.table.hand is None:
             self._bench.witness.hand_ended(self.table, held, secret)
 
-    def _secret(self, end: Recorded) -> bytes:
+    def _secret(self, end: TableEntry) -> bytes:
         event, private = end.fact
         if self._bench.open_seal is None:
             secret = event.showdown.secret or event.hand_voided.secret
@@ -134,8 +134,8 @@ class TableCheck:
         self._bench.report(finding(Check.SECRET, end.entry, "the hand's secret", fault, event.hand))
         return b""
 
-    def _replay(self, events: list[Recorded], deck: Deck | None) -> None:
-        table, blind = self.table, BlindDeal()
+    def _replay(self, events: list[TableEntry], deck: Deck | None) -> None:
+        table, blind = self.table, SecretlessReplay()
         self._in_doubt = False
         if self._lost:
             self._unchecked = events[-1].entry
@@ -149,7 +149,7 @@ class TableCheck:
                 due = (
                     expected_event(table, fact, deck) if deck else blind.expected_event(table, fact)
                 )
-            except NONSENSE as error:
+            except RULE_ERRORS as error:
                 self._fault(Check.RULES, recorded, f"a refusal: {error}", in_brief(fact.event))
             else:
                 if due is None or due.SerializeToString() != recorded.entry.body:
@@ -158,12 +158,12 @@ class TableCheck:
                 self._check_people(recorded, events[-1])
             try:
                 table.evolve(fact)
-            except NONSENSE:
+            except RULE_ERRORS:
                 self._fault(Check.RULES, recorded, "a possible event", in_brief(fact.event))
                 self._lost = True
                 return
 
-    def _knows_versions(self, start: Recorded) -> bool:
+    def _knows_versions(self, start: TableEntry) -> bool:
         try:
             Versions.named_by(start.fact.event, self.table.game)
         except UnknownVersion as unknown:
@@ -171,7 +171,7 @@ class TableCheck:
             return False
         return True
 
-    def _compare(self, recorded: Recorded, due: TableEvent | None) -> None:
+    def _compare(self, recorded: TableEntry, due: TableEvent | None) -> None:
         event = recorded.fact.event
         if due is None:
             self._fault(Check.RULES, recorded, "no event", in_brief(event))
@@ -181,7 +181,7 @@ class TableCheck:
         elif due != event:
             self._fault(Check.RULES, recorded, *differences(due, event))
 
-    def _check_people(self, recorded: Recorded, last: Recorded) -> None:
+    def _check_people(self, recorded: TableEntry, last: TableEntry) -> None:
         event, private = recorded.fact
         if recorded.name == "hand_started":
             bans = self._bench.control.bans_on(self.table, event)
@@ -197,7 +197,7 @@ class TableCheck:
             if sitting and sitting.player_id != named:
                 self._fault(Check.RULES, recorded, f"player {sitting.player_id}", f"player {named}")
 
-    def _fault(self, check: Check, recorded: Recorded, expected: str, actual: str) -> None:
+    def _fault(self, check: Check, recorded: TableEntry, expected: str, actual: str) -> None:
         if not self._in_doubt:
             hand = recorded.fact.event.hand
             self._bench.report(finding(check, recorded.entry, expected, actual, hand))

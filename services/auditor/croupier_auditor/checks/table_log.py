@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable
 from google.protobuf.message import DecodeError
 
 from croupier.games.events import KINDS
-from croupier.games.table import Table
+from croupier.games.table.state import Table
 from croupier.journal import LOG_TAKEN, REFUSAL, Entry, table_log
 from croupier.refusals import Refused
 from croupier_auditor.checks.findings import Check, finding
+from croupier_auditor.checks.ledger_state import LedgerProjection
+from croupier_auditor.checks.observer import TableEntry
 from croupier_auditor.checks.settlement import SettlementCheck
-from croupier_auditor.checks.standing import Standing
-from croupier_auditor.checks.table import Bench, TableCheck
-from croupier_auditor.checks.witness import Recorded
+from croupier_auditor.checks.table import CheckContext, TableCheck
 
 _COLUMNS = ("stream", "version", "kind", "time_ms")
 _KINDS_OF_PLAY = frozenset(("bet", "deal", "hand", "withdraw"))
@@ -22,7 +22,9 @@ TableBefore = Callable[[Entry], tuple[Table | None, list[Entry]]]
 
 
 class TableLogCheck:
-    def __init__(self, bench: Bench, standing: Standing, table_before: TableBefore) -> None:
+    def __init__(
+        self, bench: CheckContext, standing: LedgerProjection, table_before: TableBefore
+    ) -> None:
         self.settlement = SettlementCheck(bench.report, standing)
         self._bench, self._table_before = bench, table_before
         # None for a table that was never properly opened.
@@ -36,7 +38,7 @@ class TableLogCheck:
                 self._check_own_entry(entry)
                 continue
             try:
-                recorded = Recorded.of(entry)
+                recorded = TableEntry.of(entry)
             except DecodeError:
                 self._fault(entry, "a table event", "bytes that are no such message")
                 continue
@@ -61,7 +63,7 @@ class TableLogCheck:
             table.finish()
             table.report_unchecked()
 
-    def _meet(self, recorded: Recorded) -> TableCheck | None:
+    def _meet(self, recorded: TableEntry) -> TableCheck | None:
         entry = recorded.entry
         if entry.stream in self._tables:
             return None
@@ -98,4 +100,4 @@ class TableLogCheck:
 
 def opened_by(entry: Entry) -> Table:
     """A table that is about to apply this, its first entry."""
-    return Table.new(entry.stream, Recorded.of(entry).fact.event.table_opened.settings)
+    return Table.new(entry.stream, TableEntry.of(entry).fact.event.table_opened.settings)

@@ -6,7 +6,7 @@ Otherwise a dealer could call off every hand that the house is about to lose.
 from collections.abc import Sequence
 
 from croupier.journal import START
-from croupier.runtime.identity import OWNER
+from croupier.runtime.security.identity import OWNER
 from croupier.v1.audit_log_pb2 import Checkpoint
 from croupier.v1.events_pb2 import (
     VOID_CAUSE_NO_BETS,
@@ -14,8 +14,8 @@ from croupier.v1.events_pb2 import (
     VOID_CAUSE_SUPERVISOR,
     TablePrivate,
 )
-from croupier_auditor.checkpoints import heads_of
-from croupier_auditor.checks.witness import Recorded
+from croupier_auditor.checkpoints.files import heads_of
+from croupier_auditor.checks.observer import TableEntry
 
 
 class Voids:
@@ -25,7 +25,7 @@ class Voids:
         # The position of the latest void that a restore made, by log.
         self.restored_until: dict[str, int] = {}
 
-    def objection(self, void: Recorded) -> tuple[str, str] | None:
+    def objection(self, void: TableEntry) -> tuple[str, str] | None:
         """What was expected, and what is there."""
         cause, order = void.fact.event.hand_voided.cause, void.fact.private or TablePrivate()
         if cause == VOID_CAUSE_NO_BETS:

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
-from croupier.games import snapshot
+from croupier.games.table import snapshot
 from croupier.journal import Connection, Entry, Head
 from croupier.v1.audit_log_pb2 import Finding
-from croupier_auditor.checks.audit import Place
-from croupier_auditor.checks.standing import Freeze, Standing
+from croupier_auditor.checks.audit import AuditCursor
+from croupier_auditor.checks.ledger_state import Freeze, LedgerProjection
 
 # An index of another layout is dropped and made again. Count up when what it holds changes.
 LAYOUT = f"4/{snapshot.LAYOUT}"
 RELEASE = metadata.version("croupier")
-PLACE, STANDING = TypeAdapter(Place), TypeAdapter(Standing)
+PLACE, STANDING = TypeAdapter(AuditCursor), TypeAdapter(LedgerProjection)
 BOOKS = ""
 # The sheet of what players were owed. Its figures are levels, and are replaced and not added to.
 OWED = "owed"
@@ -47,7 +47,7 @@ _ADD_SNAPSHOT = (
 _ADD_NOTE = "INSERT INTO croupier.audit_notes VALUES (%s, %s, %s, %s, %s, %s, %s, %s)"
 
 
-def stored_place(rows: Sequence[tuple[Any, ...]]) -> Place | None:
+def stored_place(rows: Sequence[tuple[Any, ...]]) -> AuditCursor | None:
     """From the rows of `READ_PLACE`. One that is damaged is as good as none."""
     try:
         place = PLACE.validate_json(rows[0][1]) if rows and rows[0][0] == LAYOUT else None
@@ -92,7 +92,7 @@ class NoteRow(NamedTuple):
 
 
 @dataclass
-class Batch:
+class IndexBatch:
     # It begins at the beginning of the journal, and so replaces whatever is there.
     first: bool = False
     heads: dict[str, Head] = field(default_factory=dict)

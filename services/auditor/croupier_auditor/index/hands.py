@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from croupier.games.table import Table
+from croupier.games.table.state import Table
 from croupier.money import MAX_CENTS
 from croupier.v1.auditor_pb2 import HandSummary
 from croupier.v1.events_pb2 import Showdown, TableEvent
-from croupier_auditor.checks.witness import Recorded
+from croupier_auditor.checks.observer import TableEntry
 from croupier_auditor.index.batch import HandRow
 
 # Even a crooked dealer's figures must fit their columns.
@@ -17,7 +17,7 @@ def game_of(table: Table) -> str:
     return table.settings.WhichOneof("game") or ""
 
 
-def hand_row(table: Table, hand: Sequence[Recorded]) -> HandRow:
+def hand_row(table: Table, hand: Sequence[TableEntry]) -> HandRow:
     """The table stands just after the hand."""
     end = hand[-1].fact.event
     showdown = end.showdown

@@ -7,24 +7,24 @@ from functools import partial
 from google.protobuf.message import Message
 
 from croupier.games.grand_prix.pay_table import line_of
-from croupier.games.snapshot import dump_table
-from croupier.games.table import Table
+from croupier.games.table.snapshot import dump_table
+from croupier.games.table.state import Table
 from croupier.journal import LEDGER_LOG, LOG_TAKEN, Entry
 from croupier.ledger import accounts
 from croupier.ledger.postings import posted
-from croupier.runtime.identity import OWNER
+from croupier.runtime.security.identity import OWNER
 from croupier.v1.audit_log_pb2 import AuditEvent
 from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, TableEvent, TablePrivate
 from croupier.v1.ledger_pb2 import ClockReading, LedgerEvent
 from croupier_auditor.checks.cash import CASH_KINDS
 from croupier_auditor.checks.findings import finding_id
-from croupier_auditor.checks.standing import Standing
-from croupier_auditor.checks.table import NONSENSE
-from croupier_auditor.checks.witness import Recorded, Witness
-from croupier_auditor.index.batch import BOOKS, STANDING, Batch, NoteRow, SnapshotRow
-from croupier_auditor.index.details import detail_of
+from croupier_auditor.checks.ledger_state import LedgerProjection
+from croupier_auditor.checks.observer import AuditObserver, TableEntry
+from croupier_auditor.checks.table import RULE_ERRORS
+from croupier_auditor.index.batch import BOOKS, STANDING, IndexBatch, NoteRow, SnapshotRow
+from croupier_auditor.index.event_text import detail_of
 from croupier_auditor.index.hands import game_of, hand_row
-from croupier_auditor.index.returns import tally_round
+from croupier_auditor.index.return_to_player import tally_round
 
 TABLES, FLOOR, RETURNS, LINES = "tables", "floor", "returns", "lines"
 
@@ -49,11 +49,11 @@ _FLOOR_FIGURES = {
 }
 
 
-class Indexer(Witness):
-    def __init__(self, standing: Standing, batch: Batch) -> None:
+class Indexer(AuditObserver):
+    def __init__(self, standing: LedgerProjection, batch: IndexBatch) -> None:
         self.batch, self._standing = batch, standing
 
-    def hand_ended(self, table: Table, hand: Sequence[Recorded], secret: bytes) -> None:
+    def hand_ended(self, table: Table, hand: Sequence[TableEntry], secret: bytes) -> None:
         batch, end = self.batch, hand[-1].fact.event
         if table.hand_number % _HANDS_PER_SNAPSHOT == 0:
             place = table.version, table.hand_number, table.time_ms
@@ -66,10 +66,10 @@ class Indexer(Witness):
         batch.tally(end.time_ms, TABLES, _subject(table), **figures)
         if end.showdown.HasField("grand_prix"):
             # A round that makes no sense has its finding, and no odds.
-            with suppress(*NONSENSE):
+            with suppress(*RULE_ERRORS):
                 self._tally_round(table, end)
 
-    def table_event(self, table: Table, recorded: Recorded) -> None:
+    def table_event(self, table: Table, recorded: TableEntry) -> None:
         entry, (event, private), name = recorded.entry, recorded.fact, recorded.name
         private = private or TablePrivate()
         if name == "chips_bought":

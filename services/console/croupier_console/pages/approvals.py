@@ -5,12 +5,12 @@ from starlette.responses import Response
 from croupier.client.review import Review
 from croupier.client.wallet import Wallet
 from croupier.v1.ledger_pb2 import HeldWin
-from croupier_console.cookies import Cookie
-from croupier_console.fields import whole_number
-from croupier_console.notices import NOTICES
-from croupier_console.paging import Page
-from croupier_console.routing import Pages
-from croupier_console.visit import Visit
+from croupier_console.web.cookies import Cookie
+from croupier_console.web.fields import whole_number
+from croupier_console.web.notices import NOTICES
+from croupier_console.web.paging import Page
+from croupier_console.web.request import RequestContext
+from croupier_console.web.routing import Pages
 
 pages = Pages(Cookie.STAFF)
 
@@ -19,7 +19,7 @@ _OWED = "owed-"
 
 
 @pages.get("/floor/approvals", "ListHeldWins")
-async def approvals(visit: Visit) -> Response:
+async def approvals(visit: RequestContext) -> Response:
     review = Review(visit.wallet)
     wins = Page(await review.held_wins(), visit.fields.number("page"), _WINS_A_PAGE)
     frozen, calendar = await review.frozen_tables(), await Wallet(visit.wallet).calendar()
@@ -27,13 +27,13 @@ async def approvals(visit: Visit) -> Response:
 
 
 @pages.post("/floor/approvals/approve", "DecideHeldWin")
-async def approve(visit: Visit) -> Response:
+async def approve(visit: RequestContext) -> Response:
     await Review(visit.wallet).approve_win(_win(visit), request_id=visit.request_id)
     return _back(visit, "approved")
 
 
 @pages.post("/floor/approvals/reject", "DecideHeldWin")
-async def reject(visit: Visit) -> Response:
+async def reject(visit: RequestContext) -> Response:
     win, reason = _win(visit), visit.fields.text("reason")
     async with visit.second_person() as approver:
         await Review(visit.wallet).reject_win(win, reason, approver, request_id=visit.request_id)
@@ -41,7 +41,7 @@ async def reject(visit: Visit) -> Response:
 
 
 @pages.post("/floor/approvals/release", "ReleaseTable")
-async def release(visit: Visit) -> Response:
+async def release(visit: RequestContext) -> Response:
     fields = visit.fields
     corrected = {
         whole_number("sitting", name.removeprefix(_OWED)): fields.money(name)
@@ -56,13 +56,13 @@ async def release(visit: Visit) -> Response:
     return _back(visit, "released")
 
 
-def _win(visit: Visit) -> HeldWin:
+def _win(visit: RequestContext) -> HeldWin:
     fields = visit.fields
     return HeldWin(
         table_id=fields.text("table"), hand=fields.number("hand"), sitting=fields.number("sitting")
     )
 
 
-def _back(visit: Visit, done: str) -> Response:
+def _back(visit: RequestContext, done: str) -> Response:
     visit.console.lookout.forget()
     return visit.settle(NOTICES[done], "/floor/approvals", done=done)

@@ -5,17 +5,17 @@ from urllib.parse import quote
 
 from starlette.responses import Response
 
-from croupier.client.sheets import SHEETS, calendar_of, to_csv
+from croupier.client.report_csv import SHEETS, calendar_of, to_csv
 from croupier.refusals import CallReason, Refused
 from croupier.v1.reports_pb2 import Report
-from croupier_console.charts import ReturnAxis
-from croupier_console.cookies import Cookie
-from croupier_console.felt.replay import scenes_of
-from croupier_console.fields import whole_number
-from croupier_console.paging import Page
+from croupier_console.data.charts import ReturnAxis
 from croupier_console.reasons import ConsoleReason
-from croupier_console.routing import Pages
-from croupier_console.visit import Visit
+from croupier_console.table_view.replay import scenes_of
+from croupier_console.web.cookies import Cookie
+from croupier_console.web.fields import whole_number
+from croupier_console.web.paging import Page
+from croupier_console.web.request import RequestContext
+from croupier_console.web.routing import Pages
 
 pages = Pages(Cookie.STAFF)
 
@@ -25,7 +25,7 @@ _FINDING = "finding-"
 
 
 @pages.get("/audit", "GetReport")
-async def find_hands(visit: Visit) -> Response:
+async def find_hands(visit: RequestContext) -> Response:
     fields = visit.fields
     table_id = fields.text("table").lower()
     if hand := fields.number("hand"):
@@ -48,7 +48,7 @@ async def find_hands(visit: Visit) -> Response:
 
 
 @pages.post("/audit/acknowledge", "AcknowledgeFindings")
-async def acknowledge(visit: Visit) -> Response:
+async def acknowledge(visit: RequestContext) -> Response:
     names, reason = visit.fields.names(), visit.fields.text("reason")
     ticked = [name.removeprefix(_FINDING) for name in names if name.startswith(_FINDING)]
     if not ticked:
@@ -60,16 +60,16 @@ async def acknowledge(visit: Visit) -> Response:
 
 
 @pages.get("/audit/hands/{table}/{hand}", "GetReport")
-async def hand(visit: Visit) -> Response:
+async def hand(visit: RequestContext) -> Response:
     return await replay(visit, "audit/hand.html")
 
 
 @pages.post("/audit/hands/{table}/{hand}", "GetReport")
-async def reveal(visit: Visit) -> Response:
+async def reveal(visit: RequestContext) -> Response:
     return await replay(visit, "audit/hand.html", reveal=True)
 
 
-async def replay(visit: Visit, template: str, *, reveal: bool = False) -> Response:
+async def replay(visit: RequestContext, template: str, *, reveal: bool = False) -> Response:
     """Every step is on the one page, so that a look at hidden cards is recorded once."""
     hand = await visit.auditor.hand(
         visit.path("table"),
@@ -86,7 +86,7 @@ async def replay(visit: Visit, template: str, *, reveal: bool = False) -> Respon
 
 
 @pages.get("/audit/report", "GetReport")
-async def report(visit: Visit) -> Response:
+async def report(visit: RequestContext) -> Response:
     report = await _report(visit)
     # The first page of a sheet has its latest rows.
     sheets = {
@@ -103,7 +103,7 @@ async def report(visit: Visit) -> Response:
 
 
 @pages.get("/audit/report/{sheet}.csv", "GetReport")
-async def report_sheet(visit: Visit) -> Response:
+async def report_sheet(visit: RequestContext) -> Response:
     if (sheet := visit.path("sheet")) not in SHEETS:
         raise Refused(ConsoleReason.NOT_FOUND)
     report = await _report(visit)
@@ -116,5 +116,5 @@ async def report_sheet(visit: Visit) -> Response:
     )
 
 
-async def _report(visit: Visit) -> Report:
+async def _report(visit: RequestContext) -> Report:
     return await visit.auditor.report(visit.fields.text("first"), visit.fields.text("last"))

@@ -10,9 +10,9 @@ from croupier.client.identity import Identity
 from croupier.client.wallet import Wallet
 from croupier.v1 import ledger_pb2 as ledger
 from croupier.v1.cage_pb2 import PlayerDetails
-from croupier_console.cookies import Cookie
-from croupier_console.routing import Pages
-from croupier_console.visit import Visit
+from croupier_console.web.cookies import Cookie
+from croupier_console.web.request import RequestContext
+from croupier_console.web.routing import Pages
 
 pages = Pages(Cookie.STAFF)
 
@@ -32,7 +32,7 @@ _PERIODS = {
 
 
 @pages.get("/cage", "FindPlayers")
-async def window(visit: Visit) -> Response:
+async def window(visit: RequestContext) -> Response:
     sought = visit.fields.text("find")
     found = await Cage(visit.wallet).find_players(sought) if sought else None
     if found and len(found.players) == 1:
@@ -42,7 +42,7 @@ async def window(visit: Visit) -> Response:
 
 
 @pages.post("/cage/players", "OpenAccount")
-async def open_account(visit: Visit) -> Response:
+async def open_account(visit: RequestContext) -> Response:
     fields = visit.fields
     player = await Cage(visit.wallet).open_account(
         fields.text("name"),
@@ -55,7 +55,7 @@ async def open_account(visit: Visit) -> Response:
 
 
 @pages.get("/cage/players/{player}", "FindPlayers")
-async def account(visit: Visit) -> Response:
+async def account(visit: RequestContext) -> Response:
     player_id, wallet = visit.path("player"), Wallet(visit.wallet)
     # First, since it settles the player's last hands.
     balance = await wallet.balance(player_id)
@@ -80,21 +80,21 @@ async def account(visit: Visit) -> Response:
 
 
 @pages.post("/cage/players/{player}/deposit", "Deposit")
-async def deposit(visit: Visit) -> Response:
+async def deposit(visit: RequestContext) -> Response:
     player_id, cents = visit.path("player"), visit.fields.money("amount")
     receipt = await Cage(visit.wallet).deposit(player_id, cents, request_id=visit.request_id)
     return _to_account(visit, player_id, receipt=receipt.number)
 
 
 @pages.post("/cage/players/{player}/pay-out", "PayOut")
-async def pay_out(visit: Visit) -> Response:
+async def pay_out(visit: RequestContext) -> Response:
     player_id, cents = visit.path("player"), visit.fields.money("amount")
     receipt = await Cage(visit.wallet).pay_out(player_id, cents, request_id=visit.request_id)
     return _to_account(visit, player_id, receipt=receipt.number)
 
 
 @pages.post("/cage/players/{player}/adjust", "Adjust")
-async def adjust(visit: Visit) -> Response:
+async def adjust(visit: RequestContext) -> Response:
     player_id, cents = visit.path("player"), visit.fields.signed_money("amount")
     async with visit.second_person() as approver:
         receipt = await Cage(visit.wallet).adjust(
@@ -104,7 +104,7 @@ async def adjust(visit: Visit) -> Response:
 
 
 @pages.post("/cage/players/{player}/limit", "SetLimit")
-async def set_limit(visit: Visit) -> Response:
+async def set_limit(visit: RequestContext) -> Response:
     player_id, fields = visit.path("player"), visit.fields
     kind, period = fields.choice("kind", _KINDS), fields.choice("period", _PERIODS)
     if not fields.text("most"):
@@ -118,18 +118,18 @@ async def set_limit(visit: Visit) -> Response:
 
 
 @pages.post("/cage/players/{player}/exclude", "SelfExclude")
-async def exclude(visit: Visit) -> Response:
+async def exclude(visit: RequestContext) -> Response:
     player_id, days = visit.path("player"), visit.fields.number("days", _MOST_DAYS)
     await Wallet(visit.wallet).self_exclude(days, player_id, request_id=visit.request_id)
     return _to_account(visit, player_id, done="excluded")
 
 
 @pages.post("/cage/players/{player}/pin", "SetPin")
-async def set_pin(visit: Visit) -> Response:
+async def set_pin(visit: RequestContext) -> Response:
     player_id, pin = visit.path("player"), visit.fields.text("pin")
     await Identity(visit.wallet).set_pin(pin, player_id, request_id=visit.request_id)
     return _to_account(visit, player_id, done="pin")
 
 
-def _to_account(visit: Visit, player_id: str, **query: object) -> Response:
+def _to_account(visit: RequestContext, player_id: str, **query: object) -> Response:
     return visit.go(f"/cage/players/{quote(player_id)}", **query)

@@ -8,12 +8,12 @@ from starlette.responses import Response
 
 from croupier.v1.dealer_pb2 import TableSummary
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED, TABLE_STATUS_PAUSED
-from croupier_console.charts import curve
-from croupier_console.cookies import Cookie
-from croupier_console.paging import Page
-from croupier_console.routing import Pages
-from croupier_console.streams import LivePage
-from croupier_console.visit import Visit
+from croupier_console.data.charts import curve
+from croupier_console.web.cookies import Cookie
+from croupier_console.web.paging import Page
+from croupier_console.web.request import RequestContext
+from croupier_console.web.routing import Pages
+from croupier_console.web.sse import LivePage
 
 pages = Pages(Cookie.STAFF)
 
@@ -31,12 +31,12 @@ _STATES: dict[str, Callable[[TableSummary], bool]] = {
 
 
 @pages.get("/floor", "GetBooks")
-async def floor(visit: Visit) -> Response:
+async def floor(visit: RequestContext) -> Response:
     return visit.page("floor/floor.html", **await _figures(visit))
 
 
 @pages.get("/floor/live", "GetBooks")
-async def floor_live(visit: Visit) -> Response:
+async def floor_live(visit: RequestContext) -> Response:
     async def follow(page: LivePage) -> None:
         while True:
             visit.console.sessions.verify(visit.token)
@@ -46,7 +46,7 @@ async def floor_live(visit: Visit) -> Response:
     return visit.live(follow)
 
 
-async def _figures(visit: Visit) -> dict[str, Any]:
+async def _figures(visit: RequestContext) -> dict[str, Any]:
     overview = await visit.console.lookout.overview(visit.token)
     rates = visit.console.pulse.rates()
     tables = _chosen(visit, overview.tables or [])
@@ -58,7 +58,7 @@ async def _figures(visit: Visit) -> dict[str, Any]:
     }
 
 
-def _chosen(visit: Visit, tables: list[TableSummary]) -> list[TableSummary]:
+def _chosen(visit: RequestContext, tables: list[TableSummary]) -> list[TableSummary]:
     in_state, game = visit.fields.choice("state", _STATES), visit.fields.choice("game", _GAMES)
     sought = visit.fields.text("find").casefold()
     return [

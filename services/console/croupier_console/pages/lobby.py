@@ -11,15 +11,15 @@ from croupier.client.tables import Tables
 from croupier.client.wallet import Wallet
 from croupier.posted_rules import LANGUAGES
 from croupier.refusals import CallReason, Refused
-from croupier.runtime.identity import now_ms
-from croupier.runtime.revocations import Cause
+from croupier.runtime.security.identity import now_ms
+from croupier.runtime.security.revocations import Cause
 from croupier.v1.dealer_pb2 import TableSummary
-from croupier_console.cookies import Cookie
-from croupier_console.pages import audit, door
-from croupier_console.paging import Page
+from croupier_console.pages import audit, staff_sign_in
 from croupier_console.reasons import ConsoleReason
-from croupier_console.routing import Pages
-from croupier_console.visit import Visit
+from croupier_console.web.cookies import Cookie
+from croupier_console.web.paging import Page
+from croupier_console.web.request import RequestContext
+from croupier_console.web.routing import Pages
 
 pages = Pages(Cookie.PLAYER)
 
@@ -35,12 +35,12 @@ _ENDINGS: dict[str, str] = {
     Cause.SECRET_RESET: "door.pin_reset",
 }
 
-pages.post("/terminal/sign-out", None)(door.sign_out)
-pages.get("/terminal/session", "Sit")(door.session_state)
+pages.post("/terminal/sign-out", None)(staff_sign_in.sign_out)
+pages.get("/terminal/session", "Sit")(staff_sign_in.session_state)
 
 
 @pages.get("/terminal/sign-in", None)
-async def sign_in_page(visit: Visit) -> Response:
+async def sign_in_page(visit: RequestContext) -> Response:
     reason = visit.cookie(Cookie.ENDING)
     return visit.page(
         "terminal/sign_in.html",
@@ -50,7 +50,7 @@ async def sign_in_page(visit: Visit) -> Response:
 
 
 @pages.post("/terminal/enrol", None)
-async def enrol(visit: Visit) -> Response:
+async def enrol(visit: RequestContext) -> Response:
     identity = Identity(visit.console.peers.wallet())
     session = await identity.enrol(visit.fields.text("code"), request_id=visit.request_id)
     visit.new_cookies[Cookie.TERMINAL] = session.token
@@ -58,7 +58,7 @@ async def enrol(visit: Visit) -> Response:
 
 
 @pages.post("/terminal/sign-in", None)
-async def sign_in(visit: Visit) -> Response:
+async def sign_in(visit: RequestContext) -> Response:
     is_enrolled = visit.bearer_of(Cookie.TERMINAL).subject
     terminal_token = visit.cookie(Cookie.TERMINAL) if is_enrolled else ""
     identity = Identity(visit.console.peers.wallet(terminal_token))
@@ -68,7 +68,7 @@ async def sign_in(visit: Visit) -> Response:
 
 
 @pages.post("/terminal/guest", None)
-async def sign_in_guest(visit: Visit) -> Response:
+async def sign_in_guest(visit: RequestContext) -> Response:
     if not (visit.console.demo and visit.visitor):
         raise Refused(ConsoleReason.BAD_PASS)
     visit.sign_in(await visit.console.demo.guest_token(visit.visitor))
@@ -76,7 +76,7 @@ async def sign_in_guest(visit: Visit) -> Response:
 
 
 @pages.post("/terminal/language", None)
-async def set_language(visit: Visit) -> Response:
+async def set_language(visit: RequestContext) -> Response:
     languages = {language: language for language in LANGUAGES}
     visit.new_cookies[Cookie.LANGUAGE] = visit.fields.choice("language", languages)
     back = visit.fields.text("back")
@@ -84,7 +84,7 @@ async def set_language(visit: Visit) -> Response:
 
 
 @pages.get("/terminal", "Sit")
-async def lobby(visit: Visit) -> Response:
+async def lobby(visit: RequestContext) -> Response:
     await note_activity(visit)
     tables = [table for table in await Tables(visit.dealers).list_all() if not table.quarantined]
     return visit.page(
@@ -95,7 +95,7 @@ async def lobby(visit: Visit) -> Response:
 
 
 @pages.get("/terminal/hands", "Sit")
-async def own_hands(visit: Visit) -> Response:
+async def own_hands(visit: RequestContext) -> Response:
     found = await visit.auditor.find_hands(
         player_id=visit.caller.subject,
         page_size=audit.HANDS_A_PAGE,
@@ -105,11 +105,11 @@ async def own_hands(visit: Visit) -> Response:
 
 
 @pages.get("/terminal/hands/{table}/{hand}", "Sit")
-async def own_hand(visit: Visit) -> Response:
+async def own_hand(visit: RequestContext) -> Response:
     return await audit.replay(visit, "terminal/hand.html")
 
 
-async def note_activity(visit: Visit) -> None:
+async def note_activity(visit: RequestContext) -> None:
     """Renews the player's token. Only looking on does not, so an idle player is signed out."""
     if visit.caller.session and visit.caller.expires_ms - now_ms() not in _FRESH_WITH_MS_LEFT:
         # Play goes on without the wallet, for as long as the old token lasts.

@@ -9,12 +9,12 @@ from croupier.client.pit import Pit
 from croupier.refusals import Refused
 from croupier.seeds import change_settings, settings_as_toml
 from croupier.v1 import table_pb2 as pb
-from croupier_console.cookies import Cookie
-from croupier_console.felt.following import follow_table, glance
-from croupier_console.felt.scene import Scene
-from croupier_console.felt.story import Story
-from croupier_console.routing import Pages
-from croupier_console.visit import Visit
+from croupier_console.table_view.live import follow_table, glance
+from croupier_console.table_view.scene import Scene
+from croupier_console.table_view.state import TableViewState
+from croupier_console.web.cookies import Cookie
+from croupier_console.web.request import RequestContext
+from croupier_console.web.routing import Pages
 
 pages = Pages(Cookie.STAFF)
 
@@ -27,7 +27,7 @@ _ORDERS = {
 
 
 @pages.get("/floor/tables/{table}", "GetBooks")
-async def table(visit: Visit) -> Response:
+async def table(visit: RequestContext) -> Response:
     table_id = visit.path("table")
     try:
         story = await glance(visit.dealers, table_id)
@@ -42,10 +42,10 @@ async def table(visit: Visit) -> Response:
 
 
 @pages.get("/floor/tables/{table}/live", "GetBooks")
-async def table_live(visit: Visit) -> Response:
+async def table_live(visit: RequestContext) -> Response:
     table_id = visit.path("table")
 
-    def draw(story: Story) -> str:
+    def draw(story: TableViewState) -> str:
         scene = Scene(story, visit.words)
         return visit.render("floor/table_live.html", table_id=table_id, story=story, scene=scene)
 
@@ -53,7 +53,7 @@ async def table_live(visit: Visit) -> Response:
 
 
 @pages.post("/floor/status", "SetFloorStatus")
-async def set_floor_status(visit: Visit) -> Response:
+async def set_floor_status(visit: RequestContext) -> Response:
     status, reason = visit.fields.choice("order", _ORDERS), visit.fields.text("reason")
     changed = await Pit(visit.dealers).set_floor_status(
         status,
@@ -66,7 +66,7 @@ async def set_floor_status(visit: Visit) -> Response:
 
 
 @pages.post("/floor/tables/{table}/status", "SetTableStatus")
-async def set_status(visit: Visit) -> Response:
+async def set_status(visit: RequestContext) -> Response:
     status, reason = visit.fields.choice("order", _ORDERS), visit.fields.text("reason")
     pit = Pit(visit.dealers)
     await pit.set_status(visit.path("table"), status, reason, request_id=visit.request_id)
@@ -74,14 +74,14 @@ async def set_status(visit: Visit) -> Response:
 
 
 @pages.post("/floor/tables/{table}/reload", "SetTableStatus")
-async def end_quarantine(visit: Visit) -> Response:
+async def end_quarantine(visit: RequestContext) -> Response:
     table_id, reason, pit = visit.path("table"), visit.fields.text("reason"), Pit(visit.dealers)
     await pit.set_status(table_id, pb.TABLE_STATUS_PAUSED, reason, request_id=visit.request_id)
     return _back(visit, "reloaded")
 
 
 @pages.post("/floor/tables/{table}/settings", "ChangeSettings")
-async def set_settings(visit: Visit) -> Response:
+async def set_settings(visit: RequestContext) -> Response:
     settings, reason = await _changed_settings(visit), visit.fields.text("reason")
     pit = Pit(visit.dealers)
     await pit.change_settings(visit.path("table"), settings, reason, request_id=visit.request_id)
@@ -89,14 +89,14 @@ async def set_settings(visit: Visit) -> Response:
 
 
 @pages.post("/floor/tables/{table}/copy", "OpenTable")
-async def open_copy(visit: Visit) -> Response:
+async def open_copy(visit: RequestContext) -> Response:
     table_id, settings = visit.fields.text("table_id").lower(), await _changed_settings(visit)
     await Pit(visit.dealers).open_table(table_id, settings, request_id=visit.request_id)
     return _back(visit, "opened", table_id)
 
 
 @pages.post("/floor/tables/{table}/remove", "RemovePlayer")
-async def remove_player(visit: Visit) -> Response:
+async def remove_player(visit: RequestContext) -> Response:
     sitting, reason = visit.fields.number("sitting"), visit.fields.text("reason")
     pit = Pit(visit.dealers)
     await pit.remove_player(visit.path("table"), sitting, reason, request_id=visit.request_id)
@@ -104,7 +104,7 @@ async def remove_player(visit: Visit) -> Response:
 
 
 @pages.post("/floor/tables/{table}/void", "VoidHand")
-async def void_hand(visit: Visit) -> Response:
+async def void_hand(visit: RequestContext) -> Response:
     hand, reason = visit.fields.number("hand"), visit.fields.text("reason")
     async with visit.second_person() as approver:
         await Pit(visit.dealers).void_hand(
@@ -113,17 +113,17 @@ async def void_hand(visit: Visit) -> Response:
     return _back(visit, "voided")
 
 
-async def _changed_settings(visit: Visit) -> pb.TableSettings:
+async def _changed_settings(visit: RequestContext) -> pb.TableSettings:
     changes = [line for line in visit.fields.text("changes").splitlines() if line.strip()]
     story = await glance(visit.dealers, visit.path("table"))
     return change_settings(_coming_settings(story), changes)
 
 
-def _coming_settings(story: Story) -> pb.TableSettings:
+def _coming_settings(story: TableViewState) -> pb.TableSettings:
     view = story.update.view
     return view.next_settings if view.HasField("next_settings") else view.settings
 
 
-def _back(visit: Visit, done: str, table_id: str = "") -> Response:
+def _back(visit: RequestContext, done: str, table_id: str = "") -> Response:
     visit.console.lookout.forget()
     return visit.go(f"/floor/tables/{quote(table_id or visit.path('table'))}", done=done)

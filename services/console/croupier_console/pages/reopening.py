@@ -7,11 +7,11 @@ from croupier.client.reopening import Reopening
 from croupier.client.wallet import Wallet
 from croupier.money import format_money
 from croupier.refusals import CallReason, Refused, Status
-from croupier_console.cookies import Cookie
-from croupier_console.notices import NOTICES
-from croupier_console.paging import Page
-from croupier_console.routing import Pages
-from croupier_console.visit import Visit
+from croupier_console.web.cookies import Cookie
+from croupier_console.web.notices import NOTICES
+from croupier_console.web.paging import Page
+from croupier_console.web.request import RequestContext
+from croupier_console.web.routing import Pages
 
 pages = Pages(Cookie.STAFF)
 
@@ -21,7 +21,7 @@ _SIGNS = {"deposit": 1, "payout": -1}
 
 
 @pages.get(_PATH, "GetRestore")
-async def reopening(visit: Visit) -> Response:
+async def reopening(visit: RequestContext) -> Response:
     restore = await Reopening(visit.wallet).status()
     return visit.page(
         "floor/reopening.html",
@@ -33,7 +33,7 @@ async def reopening(visit: Visit) -> Response:
 
 
 @pages.post(f"{_PATH}/listed", "EnterLostCash")
-async def enter_listed(visit: Visit) -> Response:
+async def enter_listed(visit: RequestContext) -> Response:
     number = visit.fields.number("receipt")
     entered = await Reopening(visit.wallet).enter_listed(number, request_id=visit.request_id)
     outcome = NOTICES["entered"]
@@ -43,7 +43,7 @@ async def enter_listed(visit: Visit) -> Response:
 
 
 @pages.post(f"{_PATH}/all", "EnterLostCash")
-async def enter_all_listed(visit: Visit) -> Response:
+async def enter_all_listed(visit: RequestContext) -> Response:
     """In their first order, so that a deposit is there to cover the payout that followed it."""
     reopening, held_up = Reopening(visit.wallet), False
     for item in (await reopening.status()).items:
@@ -60,7 +60,7 @@ async def enter_all_listed(visit: Visit) -> Response:
 
 
 @pages.post(f"{_PATH}/paper", "EnterLostCash")
-async def enter_paper(visit: Visit) -> Response:
+async def enter_paper(visit: RequestContext) -> Response:
     fields = visit.fields
     entered = await Reopening(visit.wallet).enter_paper(
         fields.number("receipt"),
@@ -73,7 +73,7 @@ async def enter_paper(visit: Visit) -> Response:
 
 
 @pages.post(f"{_PATH}/reopen", "ReopenFloor")
-async def reopen(visit: Visit) -> Response:
+async def reopen(visit: RequestContext) -> Response:
     abandon = bool(visit.fields.text("abandon"))
     await Reopening(visit.wallet).reopen(abandon_lost_cash=abandon, request_id=visit.request_id)
     await visit.console.control.catch_up()
@@ -81,7 +81,7 @@ async def reopen(visit: Visit) -> Response:
     return visit.go("/floor", done="reopened")
 
 
-async def _player_id(visit: Visit) -> str:
+async def _player_id(visit: RequestContext) -> str:
     """Never by a name, which may fit the wrong person."""
     typed = visit.fields.text("player")
     if not typed:

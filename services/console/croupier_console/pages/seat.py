@@ -11,14 +11,14 @@ from croupier.client.tables import Tables
 from croupier.games.grand_prix.bets import BETS
 from croupier.games.grand_prix.pay_table import Line, ThreeCardLine
 from croupier.v1.action_pb2 import ACTION_KIND_PLACE_BETS, Action, ActionKind
-from croupier_console.cookies import Cookie
-from croupier_console.felt.following import follow_table, glance
-from croupier_console.felt.scene import Scene
-from croupier_console.felt.story import Story
-from croupier_console.fields import Fields
 from croupier_console.pages.lobby import note_activity
-from croupier_console.routing import Pages
-from croupier_console.visit import Visit
+from croupier_console.table_view.live import follow_table, glance
+from croupier_console.table_view.scene import Scene
+from croupier_console.table_view.state import TableViewState
+from croupier_console.web.cookies import Cookie
+from croupier_console.web.fields import Fields
+from croupier_console.web.request import RequestContext
+from croupier_console.web.routing import Pages
 
 pages = Pages(Cookie.PLAYER)
 
@@ -27,22 +27,22 @@ _KIND_NAMES = {kind: name for name, kind in _KINDS.items()}
 
 
 @pages.get("/terminal/tables/{table}", "Sit")
-async def table(visit: Visit) -> Response:
+async def table(visit: RequestContext) -> Response:
     table_id = visit.path("table")
     story = await glance(visit.dealers, table_id)
     return visit.page("terminal/table.html", **_at_the_table(visit, story))
 
 
 @pages.get("/terminal/tables/{table}/live", "Sit")
-async def table_live(visit: Visit) -> Response:
-    def draw(story: Story) -> str:
+async def table_live(visit: RequestContext) -> Response:
+    def draw(story: TableViewState) -> str:
         return visit.render("terminal/live.html", **_at_the_table(visit, story))
 
     return visit.live(partial(follow_table, visit.dealers, visit.path("table"), draw))
 
 
 @pages.post("/terminal/tables/{table}/sit", "Sit")
-async def sit(visit: Visit) -> Response:
+async def sit(visit: RequestContext) -> Response:
     """Takes a seat and buys chips. At a full table the form has no amount, and joins the list."""
     table_id, tables, cents = (
         visit.path("table"),
@@ -61,40 +61,40 @@ async def sit(visit: Visit) -> Response:
 
 
 @pages.post("/terminal/tables/{table}/buy", "BuyChips")
-async def buy_chips(visit: Visit) -> Response:
+async def buy_chips(visit: RequestContext) -> Response:
     cents, tables = visit.fields.number("cents"), Tables(visit.dealers)
     await tables.buy_chips(*_sitting(visit), cents, request_id=visit.request_id)
     return await _done(visit)
 
 
 @pages.post("/terminal/tables/{table}/act", "Act")
-async def act(visit: Visit) -> Response:
+async def act(visit: RequestContext) -> Response:
     decision, action = visit.fields.number("decision"), _action(visit.fields)
     await Tables(visit.dealers).act(*_sitting(visit), decision, action, request_id=visit.request_id)
     return await _done(visit)
 
 
 @pages.post("/terminal/tables/{table}/sit-out", "SitOut")
-async def sit_out(visit: Visit) -> Response:
+async def sit_out(visit: RequestContext) -> Response:
     await Tables(visit.dealers).sit_out(*_sitting(visit), request_id=visit.request_id)
     return await _done(visit)
 
 
 @pages.post("/terminal/tables/{table}/sit-in", "SitIn")
-async def sit_in(visit: Visit) -> Response:
+async def sit_in(visit: RequestContext) -> Response:
     post_blind, tables = bool(visit.fields.text("post_blind")), Tables(visit.dealers)
     await tables.sit_in(*_sitting(visit), post_blind=post_blind, request_id=visit.request_id)
     return await _done(visit)
 
 
 @pages.post("/terminal/tables/{table}/leave", "Leave")
-async def leave(visit: Visit) -> Response:
+async def leave(visit: RequestContext) -> Response:
     tables = Tables(visit.dealers)
     await tables.leave(*_sitting(visit), finish_hand=True, request_id=visit.request_id)
     return await _done(visit)
 
 
-def _at_the_table(visit: Visit, story: Story) -> dict[str, Any]:
+def _at_the_table(visit: RequestContext, story: TableViewState) -> dict[str, Any]:
     view = story.update.view
     sittings = {sitting.sitting: sitting for sitting in view.sittings}
     own = next((own for own in reversed(story.update.own) if own.sitting in sittings), None)
@@ -130,16 +130,16 @@ def _action(fields: Fields) -> Action:
     )
 
 
-def _sitting(visit: Visit) -> tuple[str, int]:
+def _sitting(visit: RequestContext) -> tuple[str, int]:
     return visit.path("table"), visit.fields.number("sitting")
 
 
-async def _done(visit: Visit) -> Response:
+async def _done(visit: RequestContext) -> Response:
     await note_activity(visit)
     return visit.stay(f"/terminal/tables/{quote(visit.path('table'))}")
 
 
 @pages.get("/terminal/tables/{table}/rules", "Sit")
-async def rules(visit: Visit) -> Response:
+async def rules(visit: RequestContext) -> Response:
     rules = await Tables(visit.dealers).rules(visit.path("table"), visit.words.language)
     return visit.page("terminal/rules.html", rules=rules)

@@ -16,11 +16,11 @@ from croupier.v1.ledger_pb2 import (
     LedgerEvent,
     PlayMoneyGiven,
 )
-from croupier_wallet.books import protection
+from croupier_wallet.books import player_limits
 from croupier_wallet.books.reasons import WalletReason
-from croupier_wallet.books.records import Player, Policy
+from croupier_wallet.books.records import PlayerAccount, Policy
+from croupier_wallet.books.rolling_window import CASH_SLOTS, Buckets
 from croupier_wallet.books.state import Books
-from croupier_wallet.books.tally import CASH_SLOTS, Tally
 from croupier_wallet.books.timeline import DAY_MS
 
 # A birthday counts once it has begun everywhere, so that no floor admits a minor on its eve.
@@ -63,7 +63,7 @@ def open_account(
     for person in map(books.person, marks):
         if person.player_id:
             raise Refused(WalletReason.ACCOUNT_EXISTS, person.player_id, player_id=person.player_id)
-        protection.check_not_excluded(books.floor, person.exclusions, now_ms)
+        player_limits.check_not_excluded(books.floor, person.exclusions, now_ms)
     return [LedgerEvent(player_id=player_id, account_opened=AccountOpened(marks=marks))]
 
 
@@ -71,7 +71,7 @@ def deposit(player_id: str, cents: int, books: Books, now_ms: int) -> list[Ledge
     check_not_shut(books)
     player = books.open_player(player_id)
     check_holds(player, check_amount(cents))
-    protection.check_deposit(books.floor, player, cents, now_ms)
+    player_limits.check_deposit(books.floor, player, cents, now_ms)
     moved = _cash(cents, player.cash_in, books, now_ms)
     return [LedgerEvent(player_id=player_id, cash_deposited=moved)]
 
@@ -109,7 +109,7 @@ def erase(player_id: str, books: Books, now_ms: int) -> list[LedgerEvent]:
         raise Refused(WalletReason.ACCOUNT_NOT_EMPTY)
     kept_until_ms = floor.timeline.wall(player.active_ms) + floor.policy.retention_days * DAY_MS
     if now_ms < kept_until_ms:
-        detail = f"until {protection.moment(floor, kept_until_ms)}"
+        detail = f"until {player_limits.moment(floor, kept_until_ms)}"
         raise Refused(WalletReason.RETENTION_RUNNING, detail)
     excluded_until_ms = floor.timeline.end_of(*player.exclusions)
     erased = DetailsErased(marks=player.marks, excluded_until_ms=excluded_until_ms)
@@ -139,7 +139,7 @@ def fund_demo_player(player_id: str, cents: int, books: Books) -> list[LedgerEve
     return events
 
 
-def check_funds(player: Player, cents: int) -> None:
+def check_funds(player: PlayerAccount, cents: int) -> None:
     if cents > player.available_cents:
         raise Refused(
             WalletReason.INSUFFICIENT_FUNDS,
@@ -148,12 +148,12 @@ def check_funds(player: Player, cents: int) -> None:
         )
 
 
-def check_holds(player: Player, cents: int) -> None:
+def check_holds(player: PlayerAccount, cents: int) -> None:
     if player.available_cents + cents > MAX_CENTS:
         raise Refused(WalletReason.BALANCE_TOO_LARGE, format_money(MAX_CENTS))
 
 
-def _cash(cents: int, earlier: Tally, books: Books, now_ms: int) -> CashMoved:
+def _cash(cents: int, earlier: Buckets, books: Books, now_ms: int) -> CashMoved:
     day_cents = CASH_SLOTS.since(earlier, books.floor.timeline.steady(now_ms - DAY_MS)) + cents
     flagged = day_cents >= books.floor.policy.cash_threshold_cents
     return CashMoved(amount_cents=cents, flagged=flagged)

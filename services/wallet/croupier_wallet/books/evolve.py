@@ -21,22 +21,22 @@ from croupier_wallet.books import roster
 from croupier_wallet.books.records import (
     PERSON,
     Bar,
-    Floor,
     Freeze,
+    LedgerState,
     Limit,
     Lost,
     Person,
-    Player,
+    PlayerAccount,
     Policy,
     Receipts,
     Restore,
     Staff,
-    Table,
-    Terminal,
+    TableAccount,
+    TerminalRecord,
     Win,
 )
+from croupier_wallet.books.rolling_window import CASH_SLOTS, LIMIT_SLOTS
 from croupier_wallet.books.state import Books
-from croupier_wallet.books.tally import CASH_SLOTS, LIMIT_SLOTS
 from croupier_wallet.books.timeline import Term, Timeline
 
 CLOCK_FACTS = ("clock_started", "clock_stepped")
@@ -118,7 +118,7 @@ def _post(books: Books, postings: Postings, now_ms: int) -> None:
 def _open_account(books: Books, player_id: str, marks: list[str], now_ms: int) -> None:
     # They are over, unless the clock that says so turns out to be wrong.
     exclusions = sorted({term for mark in marks for term in books.person(mark).exclusions})
-    player = Player(books.floor.timeline.steady(now_ms), marks, exclusions=exclusions)
+    player = PlayerAccount(books.floor.timeline.steady(now_ms), marks, exclusions=exclusions)
     books.keep(accounts.player(player_id), player)
     if exclusions:
         books.floor.bars[player_id] = Bar(list(exclusions))
@@ -128,7 +128,7 @@ def _open_account(books: Books, player_id: str, marks: list[str], now_ms: int) -
 
 
 def _evolve_player(
-    books: Books, player: Player, fact: str, event: LedgerEvent, now_ms: int
+    books: Books, player: PlayerAccount, fact: str, event: LedgerEvent, now_ms: int
 ) -> None:
     floor, timeline = books.floor, books.floor.timeline
     steady_ms = timeline.steady(now_ms)
@@ -179,27 +179,27 @@ def _evolve_player(
         floor.timed_players.discard(event.player_id)
 
 
-def _note_if_lost(floor: Floor, event: LedgerEvent, moved: CashMoved, cents: int) -> None:
+def _note_if_lost(floor: LedgerState, event: LedgerEvent, moved: CashMoved, cents: int) -> None:
     if moved.lost_receipt and floor.restore:
         floor.receipts.entered.add(moved.lost_receipt)
         paper = Lost(event.original_ms, event.player_id, cents, flagged=moved.flagged)
         floor.restore.lost.setdefault(moved.lost_receipt, paper)
 
 
-def _bar(floor: Floor, player_id: str, *terms: Term) -> None:
+def _bar(floor: LedgerState, player_id: str, *terms: Term) -> None:
     bar = floor.bars.setdefault(player_id, Bar())
     bar.terms += terms
     bar.lifted = False
 
 
-def _lift_bar(floor: Floor, player_id: str, steady_ms: int) -> None:
+def _lift_bar(floor: LedgerState, player_id: str, steady_ms: int) -> None:
     surely_before = floor.timeline.surely_before
     terms = floor.bars.pop(player_id).terms
     if unsure := [it for it in terms if it.start_ms > surely_before(steady_ms, it.length_ms)]:
         floor.bars[player_id] = Bar(unsure)
 
 
-def _sit(floor: Floor, player: Player, event: LedgerEvent, steady_ms: int) -> None:
+def _sit(floor: LedgerState, player: PlayerAccount, event: LedgerEvent, steady_ms: int) -> None:
     table_id, sitting = event.table_id, event.buy_in_granted.sitting
     floor.tables[table_id].players[sitting] = event.player_id
     if not player.sittings:
@@ -208,7 +208,7 @@ def _sit(floor: Floor, player: Player, event: LedgerEvent, steady_ms: int) -> No
     bought[sitting] = bought.get(sitting, 0) + event.buy_in_granted.amount_cents
 
 
-def _leave(floor: Floor, player: Player, event: LedgerEvent, steady_ms: int) -> None:
+def _leave(floor: LedgerState, player: PlayerAccount, event: LedgerEvent, steady_ms: int) -> None:
     table_id, sitting = event.table_id, event.cashed_out.sitting
     del floor.tables[table_id].players[sitting], floor.balances[accounts.chips(table_id, sitting)]
     bought_cents = player.sittings[table_id].pop(sitting)
@@ -220,7 +220,7 @@ def _leave(floor: Floor, player: Player, event: LedgerEvent, steady_ms: int) -> 
         LIMIT_SLOTS.add_span(player.time_played, floor.timeline, player.playing_since_ms, steady_ms)
 
 
-def _set_limit(timeline: Timeline, player: Player, change: LimitSet, now_ms: int) -> None:
+def _set_limit(timeline: Timeline, player: PlayerAccount, change: LimitSet, now_ms: int) -> None:
     limits = player.limits.setdefault(change.kind, {})
     limits[change.period] = Limit(
         most=limits.get(change.period, Limit()).at(timeline, now_ms),
@@ -229,10 +229,10 @@ def _set_limit(timeline: Timeline, player: Player, change: LimitSet, now_ms: int
     )
 
 
-def _evolve_floor(floor: Floor, fact: str, event: LedgerEvent, now_ms: int) -> None:
+def _evolve_floor(floor: LedgerState, fact: str, event: LedgerEvent, now_ms: int) -> None:
     match fact:
         case "terms_noted":
-            table = floor.tables.setdefault(event.table_id, Table())
+            table = floor.tables.setdefault(event.table_id, TableAccount())
             table.settings = event.terms_noted.settings.SerializeToString()
         case "event_set_aside":
             _set_aside(floor, event.table_id, event.event_set_aside, now_ms)
@@ -244,7 +244,7 @@ def _evolve_floor(floor: Floor, fact: str, event: LedgerEvent, now_ms: int) -> N
             roster.note_password(floor, event)
         case "terminal_added":
             added = event.terminal_added
-            floor.terminals[added.id] = Terminal(added.name, floor.timeline.steady(now_ms))
+            floor.terminals[added.id] = TerminalRecord(added.name, floor.timeline.steady(now_ms))
         case "terminal_enrolled":
             floor.terminals[event.terminal_enrolled.id].enrolled = True
         case "revoked":
@@ -267,7 +267,7 @@ def _evolve_floor(floor: Floor, fact: str, event: LedgerEvent, now_ms: int) -> N
             raise _unknown(fact)
 
 
-def _shut(floor: Floor, restored: FloorRestored, now_ms: int) -> None:
+def _shut(floor: LedgerState, restored: FloorRestored, now_ms: int) -> None:
     # A backup of a floor that was itself still shut has its own lost cash.
     floor.restore = Restore(now_ms, restored.survived, floor.restore.lost if floor.restore else {})
     old, after = floor.receipts, restored.receipts_after
@@ -279,8 +279,8 @@ def _lost(cash: LostCash) -> Lost:
     return Lost(cash.time_ms, cash.player_id, cash.amount_cents, cash.cashier_id, cash.flagged)
 
 
-def _set_aside(floor: Floor, table_id: str, aside: EventSetAside, now_ms: int) -> None:
-    table = floor.tables.setdefault(table_id, Table())
+def _set_aside(floor: LedgerState, table_id: str, aside: EventSetAside, now_ms: int) -> None:
+    table = floor.tables.setdefault(table_id, TableAccount())
     table.last_hand = max(table.last_hand, aside.hand)
     freeze = floor.frozen.setdefault(table_id, Freeze(aside.hand, aside.fault, now_ms))
     freeze.events += 1
@@ -294,13 +294,13 @@ def _set_aside(floor: Floor, table_id: str, aside: EventSetAside, now_ms: int) -
         freeze.house_cents[account] = freeze.house_cents.get(account, 0) + cents
 
 
-def _hold(floor: Floor, wins: Iterable[HeldWin]) -> None:
+def _hold(floor: LedgerState, wins: Iterable[HeldWin]) -> None:
     for win in wins:
         account = held_account(win)
         floor.held_wins[account] = replace(_win(win), amount_cents=floor.balances[account])
 
 
-def _close_held_account(floor: Floor, win: HeldWin) -> None:
+def _close_held_account(floor: LedgerState, win: HeldWin) -> None:
     del floor.held_wins[held_account(win)], floor.balances[held_account(win)]
 
 

@@ -10,7 +10,7 @@ from pydantic import ConfigDict, with_config
 from croupier.gaming_days import Calendar
 from croupier.journal import START, TABLE_LOGS, Head
 from croupier.v1.calendar_pb2 import CalendarPeriod
-from croupier_wallet.books.tally import Tally
+from croupier_wallet.books.rolling_window import Buckets
 from croupier_wallet.books.timeline import Term, Timeline
 
 FLOOR_KEY = "floor"
@@ -29,7 +29,7 @@ class Limit:
 
 
 @dataclass(slots=True)
-class Player:
+class PlayerAccount:
     active_ms: int
     marks: list[str]
     available_cents: int = 0
@@ -42,11 +42,11 @@ class Player:
     last_break: Term = field(default_factory=Term)
     # By kind, then by period.
     limits: dict[int, dict[int, Limit]] = field(default_factory=dict)
-    deposits: Tally = field(default_factory=dict)
-    losses: Tally = field(default_factory=dict)
-    time_played: Tally = field(default_factory=dict)
-    cash_in: Tally = field(default_factory=dict)
-    cash_out: Tally = field(default_factory=dict)
+    deposits: Buckets = field(default_factory=dict)
+    losses: Buckets = field(default_factory=dict)
+    time_played: Buckets = field(default_factory=dict)
+    cash_in: Buckets = field(default_factory=dict)
+    cash_out: Buckets = field(default_factory=dict)
 
 
 @dataclass(slots=True)
@@ -90,7 +90,7 @@ class Freeze:
 
 
 @dataclass(slots=True)
-class Table:
+class TableAccount:
     settings: bytes = b""
     last_hand: int = 0
     # By sitting, those who have bought chips.
@@ -106,7 +106,7 @@ class Staff:
 
 
 @dataclass(slots=True)
-class Terminal:
+class TerminalRecord:
     name: str
     added_ms: int
     enrolled: bool = False
@@ -157,7 +157,7 @@ class Receipts:
 
 @with_config(ConfigDict(ser_json_bytes="hex", val_json_bytes="hex"))
 @dataclass(slots=True)
-class Floor:
+class LedgerState:
     """Everything but the players, who are read as they are needed."""
 
     # The end of the ledger when this was saved.
@@ -179,7 +179,7 @@ class Floor:
     available_cents: int = 0
     players: int = 0
     hands_settled: int = 0
-    tables: dict[str, Table] = field(default_factory=dict)
+    tables: dict[str, TableAccount] = field(default_factory=dict)
     frozen: dict[str, Freeze] = field(default_factory=dict)
     # By account.
     held_wins: dict[str, Win] = field(default_factory=dict)
@@ -187,7 +187,7 @@ class Floor:
     timed_players: set[str] = field(default_factory=set)
     bars: dict[str, Bar] = field(default_factory=dict)
     staff: dict[str, Staff] = field(default_factory=dict)
-    terminals: dict[str, Terminal] = field(default_factory=dict)
+    terminals: dict[str, TerminalRecord] = field(default_factory=dict)
 
     @property
     def calendar(self) -> Calendar:
@@ -197,4 +197,4 @@ class Floor:
         )
 
 
-Record = Player | Person
+Record = PlayerAccount | Person

@@ -9,9 +9,9 @@ from croupier.v1.ledger_pb2 import BalanceAdjusted, CashMoved, LedgerEvent, Lost
 from croupier.v1.reopening_pb2 import EnterLostCashRequest, GetRestoreResponse
 from croupier_wallet.books import cage
 from croupier_wallet.books.reasons import WalletReason
-from croupier_wallet.books.records import Lost, Player, Restore
+from croupier_wallet.books.records import Lost, PlayerAccount, Restore
+from croupier_wallet.books.rolling_window import CASH_SLOTS
 from croupier_wallet.books.state import Books
-from croupier_wallet.books.tally import CASH_SLOTS
 
 _MAX_RECEIPT_NUMBER = 2**53
 
@@ -105,7 +105,7 @@ def _check_order(books: Books, number: int, lost: Lost) -> None:
             raise Refused(WalletReason.LOST_CASH_WAITING, detail)
 
 
-def _check_nothing_out(books: Books, player_id: str, player: Player) -> None:
+def _check_nothing_out(books: Books, player_id: str, player: PlayerAccount) -> None:
     """The lost payout may have been this very money, which would then be paid twice."""
     if player.sittings:
         detail = f"take them off {', '.join(sorted(player.sittings))} first"

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from croupier.refusals import CallReason, Refused
-from croupier.runtime.identity import APPROVER_ROLES, OWNER
+from croupier.runtime.security.identity import APPROVER_ROLES, OWNER
 from croupier.v1.access_pb2 import (
     ROLE_ADMINISTRATOR,
     ROLE_AUDITOR,
@@ -13,9 +13,9 @@ from croupier.v1.access_pb2 import (
 )
 from croupier.v1.ledger_pb2 import LedgerEvent, SessionMark, StaffMember, Subject
 from croupier_wallet.books.reasons import WalletReason
-from croupier_wallet.books.records import Floor, Staff
+from croupier_wallet.books.records import LedgerState, Staff
+from croupier_wallet.books.rolling_window import DAY_MS, HOUR_MS
 from croupier_wallet.books.state import Books
-from croupier_wallet.books.tally import DAY_MS, HOUR_MS
 
 STAFF, TERMINAL = "staff:", "t-"
 STAFF_ROLES = (ROLE_CASHIER, ROLE_SUPERVISOR, ROLE_AUDITOR, ROLE_ADMINISTRATOR)
@@ -46,7 +46,7 @@ def add_staff(
     return [LedgerEvent(approver_id=signers.approver_id, staff_added=added)]
 
 
-def _check_signers(floor: Floor, role: int, signers: Signers) -> None:
+def _check_signers(floor: LedgerState, role: int, signers: Signers) -> None:
     """Whoever sets an approver's password can sign as that approver."""
     alone = not signers.approver_id and signers.actor_id != OWNER
     if alone and role in APPROVER_ROLES and _has_had_two_approvers(floor):
@@ -54,7 +54,7 @@ def _check_signers(floor: Floor, role: int, signers: Signers) -> None:
         raise Refused(CallReason.SECOND_PERSON_NEEDED, detail)
 
 
-def note_password(floor: Floor, event: LedgerEvent) -> None:
+def note_password(floor: LedgerState, event: LedgerEvent) -> None:
     """Remembers an administrator who alone set a cashier's or an auditor's password.
 
     They could sign in as that person, and approve the act as themselves. A change by the person
@@ -69,7 +69,7 @@ def note_password(floor: Floor, event: LedgerEvent) -> None:
     staff.password_set_by = event.actor_id if binds else ""
 
 
-def _has_had_two_approvers(floor: Floor) -> bool:
+def _has_had_two_approvers(floor: LedgerState) -> bool:
     """The revoked count too, or one of two could revoke the other and then act alone."""
     return sum(staff.role in APPROVER_ROLES for staff in floor.staff.values()) >= 2
 

@@ -19,8 +19,8 @@ from croupier.v1.ledger_pb2 import (
 )
 from croupier.v1.table_pb2 import TableSettings
 from croupier.wire import refusal_of
-from croupier_wallet.books import cage, protection
-from croupier_wallet.books.records import Table
+from croupier_wallet.books import cage, player_limits
+from croupier_wallet.books.records import TableAccount
 from croupier_wallet.books.state import Books
 
 _settings = lru_cache(maxsize=20_000)(TableSettings.FromString)
@@ -41,7 +41,7 @@ def answer_buy_in(
 
 def settle_hand(books: Books, table_id: str, event: TableEvent) -> tuple[LedgerEvent, Postings]:
     hand, showdown = event.hand, event.showdown
-    table = books.floor.tables.get(table_id) or Table()
+    table = books.floor.tables.get(table_id) or TableAccount()
     if table_id in books.floor.frozen:
         return _hand_set_aside(books, table_id, table, event, ""), []
     postings = showdown_postings(table_id, hand, showdown)
@@ -57,7 +57,7 @@ def settle_hand(books: Books, table_id: str, event: TableEvent) -> tuple[LedgerE
 def cash_out(books: Books, table_id: str, event: TableEvent, player_id: str) -> LedgerEvent | None:
     """None if the sitting never had chips."""
     sitting, cents = event.sitting, event.player_left.cash_out_cents
-    table = books.floor.tables.get(table_id) or Table()
+    table = books.floor.tables.get(table_id) or TableAccount()
     buyer_id, freeze = table.players.get(sitting), books.floor.frozen.get(table_id)
     if buyer_id is None and not cents:
         return None
@@ -95,11 +95,11 @@ def _check_buy_in(
         raise Refused(TableReason.NO_SUCH_SITTING)
     if table_id in books.floor.frozen:
         raise Refused(TableReason.TABLE_FROZEN)
-    protection.check_buy_in(books.floor, player, cents, now_ms)
+    player_limits.check_buy_in(books.floor, player, cents, now_ms)
     cage.check_funds(player, cents)
 
 
-def _hand_fault(table: Table, hand: int, showdown: Showdown) -> str | None:
+def _hand_fault(table: TableAccount, hand: int, showdown: Showdown) -> str | None:
     if hand <= table.last_hand:
         return f"Hand {hand} ended after hand {table.last_hand} had"
     settings = _settings(table.settings)
@@ -140,7 +140,7 @@ def _sitting(chips_account: str) -> str:
 
 
 def _hand_set_aside(
-    books: Books, table_id: str, table: Table, event: TableEvent, fault: str
+    books: Books, table_id: str, table: TableAccount, event: TableEvent, fault: str
 ) -> LedgerEvent:
     showdown = event.showdown
     aside = EventSetAside(
@@ -158,7 +158,7 @@ def _hand_set_aside(
     return LedgerEvent(event_set_aside=aside)
 
 
-def _held_wins(table_id: str, table: Table, event: TableEvent) -> list[HeldWin]:
+def _held_wins(table_id: str, table: TableAccount, event: TableEvent) -> list[HeldWin]:
     return [
         HeldWin(
             table_id=table_id,

@@ -8,9 +8,16 @@ from pydantic import TypeAdapter
 from croupier.ledger import accounts
 from croupier.refusals import Refused
 from croupier_wallet.books.reasons import WalletReason
-from croupier_wallet.books.records import FLOOR_KEY, PERSON, Floor, Person, Player, Record
+from croupier_wallet.books.records import (
+    FLOOR_KEY,
+    PERSON,
+    LedgerState,
+    Person,
+    PlayerAccount,
+    Record,
+)
 
-_FLOOR, _PLAYER, _PERSON = TypeAdapter(Floor), TypeAdapter(Player), TypeAdapter(Person)
+_FLOOR, _PLAYER, _PERSON = TypeAdapter(LedgerState), TypeAdapter(PlayerAccount), TypeAdapter(Person)
 
 # Saved once, as a rebuild begins. Without it the records are not all there, or of another shape.
 LAYOUT_KEY = "layout"
@@ -21,8 +28,8 @@ _MOST_IN_MEMORY = 50_000
 
 
 class Books:
-    def __init__(self, floor: Floor | None = None) -> None:
-        self.floor = floor or Floor()
+    def __init__(self, floor: LedgerState | None = None) -> None:
+        self.floor = floor or LedgerState()
         # None for a key that has no record. A key that was never read is a KeyError.
         self._records: dict[str, Record | None] = {}
         self._changed: dict[str, Record] = {}
@@ -57,13 +64,13 @@ class Books:
     def has_player(self, player_id: str) -> bool:
         return self._records[accounts.player(player_id)] is not None
 
-    def player(self, player_id: str) -> Player:
+    def player(self, player_id: str) -> PlayerAccount:
         record = self._records[accounts.player(player_id)]
-        if not isinstance(record, Player):
+        if not isinstance(record, PlayerAccount):
             raise Refused(WalletReason.NO_SUCH_PLAYER)
         return record
 
-    def open_player(self, player_id: str) -> Player:
+    def open_player(self, player_id: str) -> PlayerAccount:
         player = self.player(player_id)
         if player.erased:
             raise Refused(WalletReason.ACCOUNT_ERASED)

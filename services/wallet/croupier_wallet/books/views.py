@@ -4,8 +4,8 @@ from croupier.ledger import accounts
 from croupier.ledger.receipts import receipt_number
 from croupier.v1.ledger_pb2 import LimitKind, LimitPeriod
 from croupier.v1.wallet_pb2 import Balance, GetBooksResponse, GetLimitsResponse, Movement
-from croupier_wallet.books import protection
-from croupier_wallet.books.keeper import Outcome
+from croupier_wallet.books import player_limits
+from croupier_wallet.books.ledger_writer import LedgerRecord
 from croupier_wallet.books.state import Books
 
 
@@ -25,7 +25,7 @@ def balance(books: Books, player_id: str) -> Balance:
     return view
 
 
-def movement(outcome: Outcome, *, for_staff: bool = True) -> Movement:
+def movement(outcome: LedgerRecord, *, for_staff: bool = True) -> Movement:
     entry, event = outcome
     source, target = event.postings
     cents = target.amount_cents if target.account == entry.stream else source.amount_cents
@@ -62,7 +62,7 @@ def limits(books: Books, player_id: str, now_ms: int) -> GetLimitsResponse:
                 kind=LimitKind.ValueType(kind),
                 period=LimitPeriod.ValueType(period),
                 most=most,
-                used=protection.used(timeline, player, kind, period, now_ms),
+                used=player_limits.used(timeline, player, kind, period, now_ms),
             )
             if now_ms < (effective_ms := timeline.end_of(limit.delay)):
                 shown.pending.effective_ms = effective_ms

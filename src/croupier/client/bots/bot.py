@@ -8,18 +8,18 @@ from croupier.client.bots.grand_prix import GrandPrixPlay
 from croupier.client.bots.holdem import HoldemPlay
 from croupier.client.connection import Unanswered
 from croupier.client.player import Player
-from croupier.client.route import OnAnswer
 from croupier.client.seat import Seat
 from croupier.client.stakes import stake_cents, usual_buy_in_cents
 from croupier.client.tables import Tables
 from croupier.client.terminal import Terminal
+from croupier.client.transport.table_route import OnAnswer
 from croupier.refusals import Refused
 from croupier.v1.action_pb2 import Action, Turn
 from croupier.v1.dealer_pb2 import Answer, TableUpdate
 from croupier.v1.table_pb2 import TABLE_STATUS_DRAINING, TABLE_STATUS_OPEN
 
 if TYPE_CHECKING:
-    from croupier.client.bots.troupe import Troupe
+    from croupier.client.bots.pool import BotPool
 
 _TRY_AGAIN_S = 2.0
 _REBUY_BELOW_STAKES = 20
@@ -28,7 +28,7 @@ _ACCEPTED = Answer()
 
 class Bot:
     def __init__(
-        self, troupe: "Troupe", terminal: Terminal, table_id: str, key: str, player: Player
+        self, troupe: "BotPool", terminal: Terminal, table_id: str, key: str, player: Player
     ) -> None:
         self.table_id, self.key, self.player = table_id, key, player
         self.seat: Seat | None = None

@@ -1,7 +1,7 @@
 """What a player may put up at the start of a round."""
 
 from croupier.games.grand_prix.reasons import GrandPrixReason
-from croupier.games.limits import check_whole_chips
+from croupier.games.setting_checks import check_whole_chips
 from croupier.money import format_money
 from croupier.refusals import Refused
 from croupier.v1.table_pb2 import TableSettings

@@ -7,7 +7,7 @@ from itertools import pairwise
 from croupier.games.grand_prix.bets import BETS
 from croupier.games.grand_prix.odds import five_card_bonus_odds, odds, three_card_bonus_odds
 from croupier.games.grand_prix.pay_table import Line, ThreeCardLine
-from croupier.games.limits import bad_setting, check_range, check_stake
+from croupier.games.setting_checks import bad_setting, check_range, check_stake
 from croupier.money import MAX_CENTS, format_money
 from croupier.v1.grand_prix_pb2 import FiveCardBonus, GrandPrixSettings, ThreeCardBonus
 from croupier.v1.table_pb2 import TableSettings

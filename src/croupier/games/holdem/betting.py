@@ -9,8 +9,8 @@ from functools import lru_cache
 
 from croupier.games.game import Option
 from croupier.games.holdem.reasons import HoldemReason
-from croupier.games.limits import check_whole_chips
 from croupier.games.reasons import TableReason
+from croupier.games.setting_checks import check_whole_chips
 from croupier.refusals import Refused
 from croupier.v1 import action_pb2, holdem_pb2
 from croupier.v1.action_pb2 import ActionKind

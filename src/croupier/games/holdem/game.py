@@ -8,7 +8,7 @@ from croupier.games.game import Hand, Sitting
 from croupier.games.holdem.betting import FIXED_LIMIT
 from croupier.games.holdem.button import MAX_SEATS, Rotation
 from croupier.games.holdem.hand import HoldemHand, action_behind
-from croupier.games.limits import bad_setting, check_range, check_stake
+from croupier.games.setting_checks import bad_setting, check_range, check_stake
 from croupier.v1.action_pb2 import Action
 from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.holdem_pb2 import BettingLimit

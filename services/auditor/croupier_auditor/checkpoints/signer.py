@@ -1,0 +1,91 @@
+"""Signs the journal's heads every few seconds. It waits for no replay."""
+
+import asyncio
+import time
+
+from croupier.journal import Journal
+from croupier.runtime.security.identity import now_ms
+from croupier.runtime.security.keys import Keys
+from croupier.v1.audit_log_pb2 import AuditEvent, Checkpoint, CheckpointsKept
+from croupier_auditor import metrics
+from croupier_auditor.checkpoints.files import CheckpointFolder, heads_of, new_checkpoint
+from croupier_auditor.checks.findings import Check, Findings, finding_in_log
+from croupier_auditor.checks.signatures import report_missing
+from croupier_auditor.live.audit_log import AuditLog
+from croupier_auditor.live.open_findings import OpenFindings
+from croupier_auditor.offline.reveal_notes import take_notes
+from croupier_auditor.offline.source import ENTRIES_AT
+
+# With a lease of five seconds, even a failover leaves less than ten between two checkpoints.
+INTERVAL_S = 3.0
+
+_LAST_KEPT = """
+    SELECT * FROM croupier.journal WHERE log = 'audit' AND kind = 'checkpoints_kept'
+    ORDER BY position DESC LIMIT 1
+"""
+
+
+class CheckpointSigner:
+    def __init__(
+        self,
+        journal: Journal,
+        audit_log: AuditLog,
+        findings: OpenFindings,
+        folder: CheckpointFolder,
+        keys: Keys,
+    ) -> None:
+        self.last = folder.last() or Checkpoint()
+        self._journal, self._audit_log, self._folder, self._keys = journal, audit_log, folder, keys
+        self._findings, self._count = findings, self.last.number
+        self._all_signed_at = time.monotonic()
+
+    async def begin(self) -> None:
+        metrics.CHECKPOINT_LAG.set_function(lambda: time.monotonic() - self._all_signed_at)
+        for entry in await self._journal.entries(_LAST_KEPT):
+            kept = AuditEvent.FromString(entry.body).checkpoints_kept.count
+            if kept > self._count:
+                findings = Findings()
+                report_missing(findings.report, self._count + 1, kept)
+                await self._findings.record(findings.take())
+                # The gap in the numbers stays, as evidence.
+                self._count = kept
+        await self.sign()
+
+    async def run(self) -> None:
+        while True:
+            await asyncio.sleep(INTERVAL_S)
+            for look in take_notes(self._folder.path):
+                await self._audit_log.record(AuditEvent(cards_revealed=look))
+            heads = await self._journal.heads()
+            if new_checkpoint(0, 0, heads).heads != self.last.heads:
+                await self.sign()
+            self._all_signed_at = time.monotonic()
+
+    async def sign(self) -> None:
+        await self._check_last()
+        restore = self.last.restore if self.last.HasField("restore") else None
+        kept = CheckpointsKept(count=self._count, restore=restore)
+        await self._audit_log.record(AuditEvent(checkpoints_kept=kept))
+        checkpoint = new_checkpoint(self._count + 1, now_ms(), await self._journal.heads())
+        self._folder.add(checkpoint, self._keys)
+        self.last, self._count = checkpoint, checkpoint.number
+        metrics.CHECKPOINT_AT.set(checkpoint.time_ms / 1000)
+
+    async def _check_last(self) -> None:
+        """A new checkpoint hides nothing, since the old ones still bind. But a change shows now."""
+        signed = heads_of(self.last)
+        places = list(signed), [head.position for head in signed.values()]
+        held = {entry.log: entry.head for entry in await self._journal.entries(ENTRIES_AT, places)}
+        findings = [
+            finding_in_log(
+                Check.CHECKPOINT,
+                log,
+                head.position,
+                f"hash {head.hash.hex()}, as checkpoint {self.last.number} signed",
+                f"hash {held[log].hash.hex()}" if log in held else "no entry",
+            )
+            for log, head in signed.items()
+            if held.get(log) != head
+        ]
+        if findings:
+            await self._findings.record(findings)

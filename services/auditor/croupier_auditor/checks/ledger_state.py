@@ -1,0 +1,169 @@
+"""Where the books stand after a ledger entry. It follows the ledger, and judges nothing."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from typing import Self
+
+from croupier.journal import Entry
+from croupier.ledger import accounts
+from croupier.ledger.postings import Postings, held_account
+from croupier.v1.ledger_pb2 import LedgerEvent
+
+
+@dataclass
+class SetAside:
+    """Money that a frozen table has moved and the ledger has not, all by account."""
+
+    # Chips, as the table counts them.
+    counted_cents: dict[str, int] = field(default_factory=dict)
+    left: set[str] = field(default_factory=set)
+    # Held wins, and the house's share.
+    owed_cents: dict[str, int] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, event: LedgerEvent) -> Self:
+        fact, aside = event.event_set_aside, cls()
+        for count in fact.counts:
+            chips = accounts.chips(event.table_id, count.sitting)
+            aside.counted_cents[chips] = count.chips_cents
+            if count.left:
+                aside.left.add(chips)
+        for win in fact.held_wins:
+            aside.owe(held_account(win), win.amount_cents)
+        aside.owe(fact.house.account, fact.house.amount_cents)
+        return aside
+
+    def owe(self, account: str, cents: int) -> None:
+        if cents:
+            self.owed_cents[account] = self.owed_cents.get(account, 0) + cents
+
+    def add(self, later: Self) -> None:
+        self.counted_cents |= later.counted_cents
+        self.left |= later.left
+        for account, cents in later.owed_cents.items():
+            self.owe(account, cents)
+
+
+@dataclass
+class Freeze:
+    # Of the ledger entry that began it.
+    position: int
+    time_ms: int
+    hand: int
+    fault: str
+    aside: SetAside = field(default_factory=SetAside)
+
+
+@dataclass
+class Shut:
+    """From a restore until the floor reopens."""
+
+    # By receipt: the player, and the cents that it added to their balance.
+    lost: dict[int, tuple[str, int]] = field(default_factory=dict)
+    # Only the restore's own entries have come since.
+    carrying: bool = True
+    # The player whose shortfall the last entry covered.
+    covered: str = ""
+
+
+@dataclass
+class LedgerProjection:
+    """All of the books but players' available money, which their statements hold."""
+
+    balances: dict[str, int] = field(default_factory=dict)
+    # The player behind each account of chips or held winnings.
+    owners: dict[str, str] = field(default_factory=dict)
+    freezes: dict[str, Freeze] = field(default_factory=dict)
+    # The chips of those who left a frozen table, from its release until they are cashed out.
+    released: set[str] = field(default_factory=set)
+    # None until the floor opens.
+    demo: bool | None = None
+    cash_threshold_cents: int = 0
+    # The position of each step of the wallet's clock, and the sum of the steps up to it.
+    clock_offsets: list[tuple[int, int]] = field(default_factory=list)
+    # When each barred player's exclusion or break ends, in steady time.
+    barred_until_ms: dict[str, int] = field(default_factory=dict)
+    shut: Shut | None = None
+    entered_receipts: set[int] = field(default_factory=set)
+    # 0 until the first restore.
+    last_receipt: int = 0
+
+    @property
+    def clock_offset_ms(self) -> int:
+        return self.clock_offsets[-1][1] if self.clock_offsets else 0
+
+    def steady_ms(self, entry: Entry) -> int:
+        """A ledger entry's time, less the steps of the wallet's clock. It never goes back."""
+        steps = bisect_right(self.clock_offsets, entry.position, key=lambda step: step[0])
+        return entry.time_ms - (self.clock_offsets[steps - 1][1] if steps else 0)
+
+    def follow(self, entry: Entry, event: LedgerEvent, name: str, postings: Postings) -> None:
+        balances = self.balances
+        for account, cents in postings:
+            if account.startswith(accounts.PLAYER):
+                continue
+            if balance := balances.get(account, 0) + cents:
+                balances[account] = balance
+            else:
+                balances.pop(account, None)
+        if self.shut or name == "floor_restored":
+            self._follow_restore(event, name)
+        self.last_receipt = event.receipt_number or self.last_receipt
+        match name:
+            case "hand_settled":
+                self._note_held_wins(event, name)
+            case "event_set_aside":
+                self._note_held_wins(event, name)
+                fact = event.event_set_aside
+                freeze = Freeze(entry.position, entry.time_ms, fact.hand, fact.fault)
+                self.freezes.setdefault(event.table_id, freeze).aside.add(SetAside.of(event))
+            case "buy_in_granted":
+                chips = accounts.chips(event.table_id, event.buy_in_granted.sitting)
+                self.owners[chips] = event.player_id
+            case "cashed_out":
+                chips = accounts.chips(event.table_id, event.cashed_out.sitting)
+                self.owners.pop(chips, None)
+                self.released.discard(chips)
+            case "win_approved" | "win_rejected":
+                self.owners.pop(held_account(getattr(event, name)), None)
+            case "freeze_lifted" if event.table_id in self.freezes:
+                self.released |= self.freezes.pop(event.table_id).aside.left
+            case "floor_opened" if self.demo is None:
+                self.demo = event.floor_opened.demo
+                self.cash_threshold_cents = event.floor_opened.policy.cash_threshold_cents
+            case "policy_set":
+                self.cash_threshold_cents = event.policy_set.cash_threshold_cents
+            case "clock_started" | "clock_stepped" if step_ms := getattr(event, name).step_ms:
+                self.clock_offsets.append((entry.position, self.clock_offset_ms + step_ms))
+            # One that was carried over began in another history, on another clock.
+            case "self_excluded" | "time_limit_reached" if not event.HasField("carried_from"):
+                until_ms = getattr(event, name).until_ms - self.clock_offset_ms
+                earlier_ms = self.barred_until_ms.get(event.player_id, until_ms)
+                self.barred_until_ms[event.player_id] = max(until_ms, earlier_ms)
+            case "bar_lifted":
+                self.barred_until_ms.pop(event.player_id, None)
+
+    def owned_cents(self, player_id: str, prefix: str) -> int:
+        own = (a for a, owner in self.owners.items() if owner == player_id and a.startswith(prefix))
+        return sum(self.balances.get(account, 0) for account in own)
+
+    def _follow_restore(self, event: LedgerEvent, name: str) -> None:
+        shut = self.shut = self.shut or Shut()
+        shut.covered = event.player_id if name == "shortfall_covered" else ""
+        match name:
+            case "floor_restored":
+                shut.carrying, self.last_receipt = True, event.floor_restored.receipts_after
+            case "cash_lost":
+                cash = event.cash_lost
+                shut.lost[cash.receipt_number] = cash.player_id, cash.amount_cents
+            case "floor_reopened":
+                self.shut = None
+            case _:
+                shut.carrying &= event.HasField("carried_from")
+        if receipt := event.cash_deposited.lost_receipt or event.cash_paid.lost_receipt:
+            self.entered_receipts.add(receipt)
+
+    def _note_held_wins(self, event: LedgerEvent, name: str) -> None:
+        for win in getattr(event, name).held_wins:
+            chips = accounts.chips(win.table_id, win.sitting)
+            self.owners[held_account(win)] = self.owners.get(chips, "")

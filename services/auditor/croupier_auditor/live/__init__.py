@@ -1,0 +1,1 @@
+"""The audit that follows a running floor."""

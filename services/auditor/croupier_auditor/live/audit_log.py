@@ -1,0 +1,54 @@
+"""The audit log, while this process holds its lease."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeVar
+
+from croupier.journal import AUDIT_LOG, Chain, Connection, Head, Writer
+from croupier.runtime.security.identity import now_ms
+from croupier.v1.audit_log_pb2 import AuditEvent
+
+Result = TypeVar("Result")
+Derive = Callable[[Connection], Awaitable[None]]
+
+
+class AuditLog:
+    def __init__(self, writer: Writer, chain: Chain) -> None:
+        self._writer = writer
+        self._head = Head(chain.position, chain.hash)
+        # Entries must commit in the order in which they were numbered.
+        self._turn = asyncio.Lock()
+
+    async def record(self, event: AuditEvent) -> None:
+        await self.append([("", event)])
+
+    async def append(
+        self, events: Sequence[tuple[str, AuditEvent]], derive: Derive | None = None
+    ) -> None:
+        """Each event comes with its request id."""
+
+        async def commit() -> None:
+            async with self._turn:
+                chain = Chain(AUDIT_LOG, self._head)
+                entries = [
+                    chain.add(
+                        event.WhichOneof("fact") or "",
+                        now_ms(),
+                        event.SerializeToString(),
+                        request=id_,
+                    )
+                    for id_, event in events
+                ]
+                await self._writer.append(entries, derive)
+                self._head = Head(chain.position, chain.hash)
+
+        # A caller that hangs up, or a clean stop, must not leave a commit in doubt.
+        await to_the_end(commit())
+
+
+async def to_the_end(work: Awaitable[Result]) -> Result:
+    """Goes on if its caller is cancelled. A failure is then nobody's to hear of."""
+    [outcome] = await asyncio.shield(asyncio.gather(work, return_exceptions=True))
+    if isinstance(outcome, BaseException):
+        raise outcome
+    return outcome

@@ -1,0 +1,176 @@
+"""The process in which the service checks the journal, at the lowest CPU priority.
+
+It is a process, since a starved thread would hold up checkpoints through the interpreter's lock.
+A process cannot raise its priority again, so it lowers it only after its first answer, and the
+service starts a new one for someone who waits.
+It only reads. Given the heads, it answers with a `IndexBatch`, which the service commits.
+"""
+
+import gc
+import os
+import pickle
+import signal
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from io import BufferedReader
+from pathlib import Path
+from typing import cast
+
+import psycopg
+from google.protobuf.message import DecodeError
+
+from croupier.games.table.snapshot import load_table
+from croupier.games.table.state import Table
+from croupier.journal import Entry, Head
+from croupier.runtime.security.keys import Keys
+from croupier.v1.audit_log_pb2 import Checkpoint
+from croupier.v1.ledger_pb2 import LedgerEvent
+from croupier_auditor.checkpoints.files import in_force
+from croupier_auditor.checks.audit import Audit, AuditCursor, PriorState
+from croupier_auditor.checks.books import Statement
+from croupier_auditor.checks.control import KINDS_THAT_BIND, ControlHistory
+from croupier_auditor.checks.findings import Findings
+from croupier_auditor.checks.table import CheckContext
+from croupier_auditor.checks.voids import Voids
+from croupier_auditor.index.batch import PLACE, READ_PLACE, RELEASE, IndexBatch, stored_place
+from croupier_auditor.index.indexer import Indexer
+from croupier_auditor.offline.source import (
+    ENTRIES_AT,
+    Connection,
+    connect,
+    read_entries,
+    read_pages,
+)
+
+LENGTH_BYTES = 4
+
+_LOWEST_PRIORITY = 19
+_EVENTS_PER_BATCH = 50_000
+
+_SNAPSHOT = """
+    SELECT state FROM croupier.audit_snapshots WHERE subject = %s AND version < %s
+    ORDER BY version DESC LIMIT 1
+"""
+_STREAM = """
+    SELECT * FROM croupier.journal
+    WHERE stream = %s AND stream <> log AND version > %s AND version < %s ORDER BY version
+"""
+# The subquery walks back only as far as that moment, however long the statement.
+_KIND_SINCE = """
+    SELECT * FROM croupier.journal
+    WHERE stream = %(stream)s AND stream <> log AND kind = %(kind)s AND version < %(version)s
+        AND version > coalesce((
+            SELECT version FROM croupier.journal
+            WHERE stream = %(stream)s AND stream <> log AND version < %(version)s
+                AND time_ms <= %(since_ms)s
+            ORDER BY version DESC LIMIT 1
+        ), 0)
+    ORDER BY version
+"""
+_CONTROL = (
+    "SELECT * FROM croupier.control WHERE position <= %s AND kind = ANY(%s) ORDER BY position"
+)
+
+
+class StoredPriorState(PriorState):
+    """Read as it is needed, so that a start takes no longer on a longer history."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def table_before(self, entry: Entry) -> tuple[Table | None, list[Entry]]:
+        row = self._connection.execute(_SNAPSHOT, (entry.stream, entry.version)).fetchone()
+        table = load_table(row[0]) if row else None
+        return table, self._before(entry, table.version if table else 0)
+
+    def statement_before(self, entry: Entry) -> Statement:
+        for line in self._before(entry, entry.version - 2):
+            return Statement(line.version, LedgerEvent.FromString(line.body).available_cents)
+        return Statement()
+
+    def cash_before(self, entry: Entry, since_ms: int) -> Iterator[tuple[Entry, LedgerEvent]]:
+        params = entry._asdict() | {"since_ms": since_ms}
+        for line in read_entries(self._connection, _KIND_SINCE, params):
+            # It has its finding already.
+            with suppress(DecodeError):
+                yield line, LedgerEvent.FromString(line.body)
+
+    def entries_at(self, places: Sequence[tuple[str, int]]) -> list[Entry]:
+        logs, positions = [log for log, _ in places], [position for _, position in places]
+        return read_entries(self._connection, ENTRIES_AT, (logs, positions))
+
+    def binding_control(self, last_position: int) -> list[Entry]:
+        return read_entries(self._connection, _CONTROL, (last_position, list(KINDS_THAT_BIND)))
+
+    def _before(self, entry: Entry, after: int) -> list[Entry]:
+        return read_entries(self._connection, _STREAM, (entry.stream, after, entry.version))
+
+
+class AuditWorker:
+    def __init__(self, connection: Connection, keys: Keys, restores: Sequence[Checkpoint]) -> None:
+        stored = stored_place(connection.execute(READ_PLACE).fetchall())
+        place = stored or AuditCursor()
+        self._connection, self._findings = connection, Findings()
+        self._indexer = Indexer(place.standing, IndexBatch(first=stored is None))
+        self._bench = CheckContext(
+            self._findings.report,
+            ControlHistory(),
+            keys.auditor_seal().open,
+            self._indexer,
+            voids=Voids(in_force(restores)),
+            met_unknown_version=bool(place.outdated_release),
+        )
+        self._audit = Audit(
+            self._bench, place, StoredPriorState(connection) if stored else PriorState()
+        )
+
+    def check(self, heads: Mapping[str, Head]) -> IndexBatch:
+        """Goes some way towards the heads."""
+        enough = self._checked() + _EVENTS_PER_BATCH
+        moment = {log: head.position for log, head in heads.items()}
+        for _ in self._audit.run(partial(read_pages, self._connection, heads), [moment]):
+            if self._checked() >= enough:
+                break
+        batch, self._indexer.batch = self._indexer.batch, IndexBatch()
+        batch.findings = self._findings.take()
+        batch.heads = {log: chain.head for log, chain in self._audit.chains.items()}
+        place, batch.is_too_old = self._audit.place(), self._bench.met_unknown_version
+        place.outdated_release = RELEASE if batch.is_too_old else ""
+        batch.place, batch.freezes = PLACE.dump_json(place), place.standing.freezes
+        return batch
+
+    def _checked(self) -> int:
+        return sum(chain.head.position for chain in self._audit.chains.values())
+
+
+def main() -> None:
+    """Ends when the service closes the pipe, or dies."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    orders, answers = cast(BufferedReader, sys.stdin.buffer), sys.stdout.buffer
+    if not orders.peek():
+        return
+    dsn, keys, restores = pickle.load(orders)
+    follower = AuditWorker(connect(dsn), Keys(Path(keys)), restores)
+    gc.freeze()
+    gc.set_threshold(50_000)
+    while orders.peek():
+        answer = pickle.dumps(follower.check(pickle.load(orders)))
+        answers.write(len(answer).to_bytes(LENGTH_BYTES) + answer)
+        answers.flush()
+        _give_way()
+
+
+def _give_way() -> None:
+    os.nice(_LOWEST_PRIORITY)
+    if sys.platform == "linux":
+        # A core that runs only this then counts as idle, so a waking service is put there.
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+
+
+if __name__ == "__main__":
+    # The service says so when Postgres is away, and starts another follower.
+    with suppress(psycopg.OperationalError):
+        main()

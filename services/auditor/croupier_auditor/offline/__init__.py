@@ -1,0 +1,1 @@
+"""Verifying and exporting a journal, with no running service."""

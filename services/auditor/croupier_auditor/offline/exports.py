@@ -1,0 +1,87 @@
+"""The journal for other programs: events as JSON Lines, and Hold'em hands as PHH."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import IO, Any
+
+from google.protobuf.message import DecodeError, Message
+
+from croupier.client.plain_json import as_json
+from croupier.games.deck import Deck
+from croupier.games.table.state import Table
+from croupier.journal import AUDIT_LOG, CONTROL_LOG, LEDGER_LOG, LOG_TAKEN, LOGS, REFUSAL, Entry
+from croupier.phh.writer import write_hand
+from croupier.v1.audit_log_pb2 import AuditEvent
+from croupier.v1.control_pb2 import ControlEvent
+from croupier.v1.events_pb2 import TableEvent, TablePrivate
+from croupier.v1.journal_pb2 import LogTaken, RequestRefused
+from croupier.v1.ledger_pb2 import LedgerEvent
+from croupier_auditor.checks.observer import AuditObserver, TableEntry
+from croupier_auditor.checks.table import RULE_ERRORS
+from croupier_auditor.offline.source import JournalSource
+
+_BODIES: dict[str, type[Message]] = {
+    LOG_TAKEN: LogTaken,
+    LEDGER_LOG: LedgerEvent,
+    CONTROL_LOG: ControlEvent,
+    AUDIT_LOG: AuditEvent,
+}
+
+
+def write_json_lines(
+    out: IO[bytes], evidence: JournalSource, progress: Callable[[int], None]
+) -> None:
+    written = 0
+    with evidence.open() as pages:
+        for page in (page for log in LOGS for page in pages(log, 0)):
+            out.writelines(json.dumps(_fields(entry)).encode() + b"\n" for entry in page)
+            progress(written := written + len(page))
+
+
+def _fields(entry: Entry) -> dict[str, Any]:
+    fields = entry._asdict() | {"hash": entry.hash.hex()}
+    body = _BODIES.get(entry.kind) or _BODIES.get(entry.log, TableEvent)
+    private = RequestRefused if entry.kind == REFUSAL else TablePrivate
+    return fields | {
+        "body": _decoded(body, entry.body),
+        "private": _decoded(private, entry.private),
+    }
+
+
+def _decoded(message: type[Message], encoded: bytes) -> dict[str, Any] | str | None:
+    """Bytes that were tampered with may be no message, and are given in hex."""
+    try:
+        return as_json(message.FromString(encoded)) if encoded else None
+    except DecodeError:
+        return encoded.hex()
+
+
+class HandHistories(AuditObserver):
+    """Writes each Hold'em hand that reached its showdown, as the audit deals it again."""
+
+    def __init__(self, out: IO[bytes]) -> None:
+        self.count = 0
+        self._out = out
+
+    def hand_ended(self, table: Table, hand: Sequence[TableEntry], secret: bytes) -> None:
+        events = [recorded.fact.event for recorded in hand]
+        if not (secret and events[-1].showdown.HasField("holdem")):
+            return
+        try:
+            cards = _hole_cards(table, events, Deck(secret))
+            text = write_hand(events, cards, {s: table.sittings[s].player_id for s in cards})
+        except RULE_ERRORS:
+            # The audit has a finding for it.
+            return
+        self.count += 1
+        self._out.write(f"[{self.count}]\n{text}\n".encode())
+
+
+def _hole_cards(table: Table, events: Sequence[TableEvent], deck: Deck) -> dict[int, bytes]:
+    hand = table.game.begin(events[0])
+    for event in events:
+        if event.HasField("blind_posted") or event.HasField("cards_dealt"):
+            hand.evolve(event)
+        if sittings := event.cards_dealt.sittings:
+            return {sitting: hand.cards(sitting, deck.cards(hand)) for sitting in sittings}
+    return {}

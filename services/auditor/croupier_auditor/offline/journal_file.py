@@ -1,0 +1,162 @@
+"""The journal as one file, to verify elsewhere. docs/audit.md specifies the format."""
+
+import json
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO, Self
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+
+from google.protobuf.message import DecodeError
+
+from croupier.journal import LOGS, START, Entry, Head
+from croupier.runtime.security.keys import Keys
+from croupier.v1.audit_log_pb2 import Checkpoint, JournalPage
+from croupier_auditor.checkpoints.files import (
+    EXPORT_LABEL,
+    MAX_LINE_BYTES,
+    BadCheckpoint,
+    heads_of,
+    new_checkpoint,
+    read_line,
+    signed_line,
+)
+from croupier_auditor.checks.audit import Pages
+from croupier_auditor.checks.findings import Check, finding_in_log
+from croupier_auditor.offline.source import JournalSource
+
+FORMAT = "croupier-journal/1"
+MAX_PAGE_BYTES, MAX_PAGE_ENTRIES = 4 << 20, 1_000
+
+_ABOUT, _SEAL, _CHECKPOINTS = "about.json", "seal.json", "checkpoints.jsonl"
+_LENGTH_BYTES = 4
+# All that zipfile raises for damage. It takes some damage for a feature that it lacks.
+_DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, OSError)
+
+
+class NotAnExport(Exception):
+    """The file is something else, or is of a newer format."""
+
+
+class DamagedFile(Exception):
+    def __init__(self, part: str, cause: object) -> None:
+        super().__init__(part, cause)
+        self.finding = finding_in_log(Check.FILE, "", 0, f"{part} as it was exported", str(cause))
+
+
+def write_export(
+    out: IO[bytes],
+    evidence: JournalSource,
+    keys: Keys,
+    now_ms: int,
+    progress: Callable[[int], None],
+) -> None:
+    public_keys = {key_id: key.hex() for key_id, key in keys.checkpoint_public_keys().items()}
+    seal = new_checkpoint(evidence.checkpoint_count, now_ms, evidence.heads)
+    with ZipFile(out, "w", ZIP_DEFLATED, compresslevel=1) as archive, evidence.open() as pages:
+        archive.writestr(_ABOUT, json.dumps({"format": FORMAT, "public_keys": public_keys}))
+        archive.writestr(_SEAL, signed_line(seal, keys, EXPORT_LABEL))
+        with archive.open(_CHECKPOINTS, "w", force_zip64=True) as part:
+            part.writelines(evidence.checkpoint_lines())
+        written = 0
+        for log in LOGS:
+            with archive.open(f"logs/{log}", "w", force_zip64=True) as part:
+                for page in pages(log, 0):
+                    for start in range(0, len(page), MAX_PAGE_ENTRIES):
+                        part.write(_encode(page[start : start + MAX_PAGE_ENTRIES]))
+                    progress(written := written + len(page))
+
+
+@dataclass(frozen=True)
+class ExportFile:
+    path: Path
+    public_keys: Mapping[str, bytes]
+    seal: Checkpoint
+    wallet_books = None
+
+    @classmethod
+    def read(cls, path: Path, public_keys: Mapping[str, bytes] | None = None) -> Self:
+        """Without public keys, it takes the file's word for them."""
+        with path.open("rb") as file:
+            if file.read(2) != b"PK":
+                raise NotAnExport(f"{path} is not from `croupier audit export --format journal`")
+        with _part(path, _ABOUT) as part:
+            about = dict(json.loads(part.read(MAX_LINE_BYTES)))
+            if about.get("format") != FORMAT:
+                raise NotAnExport(f"{path} is not in the format {FORMAT}, which this release reads")
+            own_keys = {str(id_): bytes.fromhex(key) for id_, key in about["public_keys"].items()}
+        public_keys = public_keys or own_keys
+        with _part(path, _SEAL) as part:
+            return cls(
+                path, public_keys, read_line(part.read(MAX_LINE_BYTES), public_keys, EXPORT_LABEL)
+            )
+
+    @property
+    def heads(self) -> dict[str, Head]:
+        return dict.fromkeys(LOGS, START) | heads_of(self.seal)
+
+    @property
+    def checkpoint_count(self) -> int:
+        return self.seal.number
+
+    def checkpoint_lines(self) -> Iterator[bytes]:
+        with _part(self.path, _CHECKPOINTS) as part:
+            yield from iter(partial(part.readline, MAX_LINE_BYTES), b"")
+
+    @contextmanager
+    def open(self) -> Iterator[Pages]:
+        yield self._pages
+
+    def _pages(self, log: str, after: int) -> Iterator[list[Entry]]:
+        end = self.heads[log].position
+        with _part(self.path, f"logs/{log}") as part:
+            while length := int.from_bytes(part.read(_LENGTH_BYTES)):
+                if length > MAX_PAGE_BYTES:
+                    raise ValueError(f"a page of {length} bytes")
+                page = _decode(log, part.read(length))
+                if not page or page[-1].position > end:
+                    raise ValueError(f"an empty page, or an entry past {end}, where the seal ends")
+                yield [entry for entry in page if entry.position > after] if after else page
+
+
+@contextmanager
+def _part(path: Path, name: str) -> Iterator[IO[bytes]]:
+    try:
+        with ZipFile(path) as archive:
+            # zipfile expands other methods without bound, however few bytes are asked for.
+            if archive.getinfo(name).compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+                raise ValueError("it is not compressed with Deflate")
+            with archive.open(name) as part:
+                yield part
+    except (*_DAMAGE, DecodeError, BadCheckpoint, TypeError, AttributeError) as cause:
+        raise DamagedFile(name, cause) from None
+
+
+def _encode(entries: list[Entry]) -> bytes:
+    page = JournalPage()
+    add = page.entries.add
+    for _, position, stream, version, kind, time_ms, request, body, private, hash_ in entries:
+        add(
+            position=position, stream=stream, version=version, kind=kind, time_ms=time_ms,
+            request=request, body=body, private=private, hash=hash_,
+        )  # fmt: skip
+    encoded, half = page.SerializeToString(), len(entries) // 2
+    if half and len(encoded) > MAX_PAGE_BYTES:
+        return _encode(entries[:half]) + _encode(entries[half:])
+    return len(encoded).to_bytes(_LENGTH_BYTES) + encoded
+
+
+def _decode(log: str, encoded: bytes) -> list[Entry]:
+    entries = JournalPage.FromString(encoded).entries
+    if len(entries) > MAX_PAGE_ENTRIES:
+        raise ValueError(f"a page of {len(entries)} entries")
+    return [
+        Entry(
+            log, e.position, e.stream, e.version, e.kind, e.time_ms,
+            e.request, e.body, e.private, e.hash,
+        )
+        for e in entries
+    ]  # fmt: skip

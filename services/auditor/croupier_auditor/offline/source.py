@@ -1,0 +1,134 @@
+"""What a verification reads: a journal as it stood at one moment, and its checkpoints."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any, LiteralString, Protocol, Self
+
+import psycopg
+from psycopg.abc import Params
+
+from croupier.journal import TABLE_LOGS, Entry, Head, Journal, PooledConnection, check_direct
+from croupier.runtime.errors import SetupError
+from croupier.v1.audit_log_pb2 import Checkpoint
+from croupier_auditor.checkpoints.files import CheckpointFolder, readable
+from croupier_auditor.checks.audit import Pages, WalletBooks
+
+# A long run of one log keeps its tables in the processor's cache. A page of the ledger is short,
+# since an audit can pause only between two of them, and each leads through many table events.
+_TABLE_PAGE_ENTRIES, _OTHER_PAGE_ENTRIES = 4_000, 1_000
+
+ENTRIES_AT = """
+    SELECT journal.* FROM unnest(%s::text[], %s::bigint[]) AS place (log, position)
+    JOIN croupier.journal USING (log, position) ORDER BY log, position
+"""
+_PAGE = """
+    SELECT * FROM croupier.journal WHERE log = %s AND position > %s AND position <= %s
+    ORDER BY position LIMIT %s
+"""
+# One statement, so that the balances are those of the position. Unless the position is worked out
+# first, Postgres parses all of the floor's books again for each account.
+_WALLET_BOOKS = """
+    WITH saved AS MATERIALIZED (SELECT position FROM croupier.wallet_position)
+    SELECT position, account, cents FROM saved LEFT JOIN croupier.wallet_balances ON true
+"""
+
+# Unlike `Entry._make`, it runs no Python for each row.
+_as_entry: Callable[[Any], Entry] = partial(tuple.__new__, Entry)
+
+Connection = psycopg.Connection[tuple[Any, ...]]
+
+
+class JournalSource(Protocol):
+    """It can be sent to another process."""
+
+    @property
+    def heads(self) -> Mapping[str, Head]: ...
+
+    @property
+    def checkpoint_count(self) -> int:
+        """Later checkpoints were signed after the heads were read."""
+
+    @property
+    def wallet_books(self) -> WalletBooks | None: ...
+
+    @property
+    def seal(self) -> Checkpoint | None:
+        """A further signature, of the heads themselves."""
+
+    def checkpoint_lines(self) -> Iterator[bytes]: ...
+
+    def open(self) -> AbstractContextManager[Pages]: ...
+
+
+@dataclass(frozen=True)
+class DatabaseSource:
+    """The journal only grows, so its heads are all the snapshot that a reader needs."""
+
+    dsn: str = field(repr=False)
+    checkpoints: Path
+    checkpoint_count: int
+    wallet_books: WalletBooks | None
+    heads: Mapping[str, Head]
+    seal = None
+
+    @classmethod
+    def now(cls, dsn: str, checkpoints: Path) -> Self:
+        try:
+            asyncio.run(check_direct(dsn))
+        except PooledConnection as error:
+            raise SetupError(str(error)) from None
+        # The heads come last, so that they hold whatever the other two speak of.
+        # Not the last line's number: an old line added again would unbind all that came after it.
+        kept = readable(CheckpointFolder(checkpoints).lines())
+        count = max((checkpoint.number for checkpoint in kept), default=0)
+        with connect(dsn) as connection:
+            rows = connection.execute(_WALLET_BOOKS).fetchall()
+        balances = {account: cents for _, account, cents in rows if account}
+        books = WalletBooks(rows[0][0], balances) if rows else None
+        return cls(dsn, checkpoints, count, books, asyncio.run(_heads(dsn)))
+
+    def checkpoint_lines(self) -> Iterator[bytes]:
+        return CheckpointFolder(self.checkpoints).lines()
+
+    @contextmanager
+    def open(self) -> Iterator[Pages]:
+        with connect(self.dsn) as connection:
+            yield partial(read_pages, connection, self.heads)
+
+
+def connect(dsn: str) -> Connection:
+    # With stale statistics, a plan might sort the rest of a log to give each page of it.
+    options = "-c enable_seqscan=off -c enable_bitmapscan=off -c jit=off"
+    return psycopg.connect(
+        dsn, autocommit=True, connect_timeout=5, tcp_user_timeout=10_000, options=options
+    )
+
+
+def read_entries(connection: Connection, query: LiteralString, params: Params) -> list[Entry]:
+    return list(map(_as_entry, connection.execute(query, params, binary=True).fetchall()))
+
+
+def read_pages(
+    connection: Connection, heads: Mapping[str, Head], log: str, after: int
+) -> Iterator[list[Entry]]:
+    # From the very start, an entry that was slipped in below position 1 must show too.
+    after, end = after or -(2**63), heads[log].position
+    size = _TABLE_PAGE_ENTRIES if log in TABLE_LOGS else _OTHER_PAGE_ENTRIES
+
+    def next_page() -> list[Entry]:
+        nonlocal after
+        page = read_entries(connection, _PAGE, (log, after, end, size)) if after < end else []
+        after = page[-1].position if page else end
+        return page
+
+    # A generator would hold each log's last page until the next was wanted.
+    return iter(next_page, [])
+
+
+async def _heads(dsn: str) -> dict[str, Head]:
+    async with Journal.connect(dsn, connections=1) as journal:
+        return await journal.heads()

@@ -1,0 +1,270 @@
+"""Verifying a whole journal, in this process or shared out among several."""
+
+import gc
+import multiprocessing
+import os
+import signal
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import chain, takewhile
+from pathlib import Path
+from threading import Thread
+from typing import Any
+
+from croupier.gaming_days import Calendar
+from croupier.journal import AUDIT_LOG, LEDGER_LOG, LOGS, TABLE_LOGS
+from croupier.ledger import accounts
+from croupier.runtime.security.keys import Keys
+from croupier.v1.audit_log_pb2 import Acknowledgement, Checkpoint, Finding
+from croupier_auditor.checkpoints.files import in_force, readable
+from croupier_auditor.checks.acknowledgements import FindingsOnRecord
+from croupier_auditor.checks.audit import Audit, AuditCursor, PriorState
+from croupier_auditor.checks.chain import SignedHead
+from croupier_auditor.checks.commitments import Commitments, repeated_marks, reuses
+from croupier_auditor.checks.control import ControlHistory
+from croupier_auditor.checks.findings import Check, Findings, causes_first, finding_in_log, with_id
+from croupier_auditor.checks.observer import AuditObserver
+from croupier_auditor.checks.signatures import check_signatures, moments, pins, report_missing
+from croupier_auditor.checks.table import CheckContext
+from croupier_auditor.checks.voids import Voids
+from croupier_auditor.offline.journal_file import DamagedFile
+from croupier_auditor.offline.source import JournalSource
+from croupier_auditor.queries.calendars import calendar_from
+
+# Starting a new Python costs about as much as checking two thirds of this.
+_EVENTS_PER_PROCESS = 25_000
+
+# Told how many events have been checked, now and then.
+Progress = Callable[[int], None]
+
+
+@dataclass
+class Verdict:
+    # The likeliest cause first.
+    findings: list[Finding] = field(default_factory=list)
+    # Open in the audit log, and not found again now.
+    logged_findings: list[Finding] = field(default_factory=list)
+    acknowledgements: list[Acknowledgement] = field(default_factory=list)
+    events: int = 0
+    hands: int = 0
+    # Checked without their secret, so all but their shuffle and their mucked cards.
+    blind_hands: int = 0
+    # Table events that the wallet has yet to answer.
+    unsettled: int = 0
+    findings_journalled: int = 0
+    checkpoints: int = 0
+    signed_until_ms: int = 0
+    unsigned_events: int = 0
+    restores: list[Checkpoint] = field(default_factory=list)
+    # The latest. One that is still in force is among the findings.
+    released_freezes: list[Finding] = field(default_factory=list)
+    owed_to_players_cents: int = 0
+    house_cents: int = 0
+    cage_cents: int = 0
+    calendar: Calendar = field(default_factory=lambda: calendar_from([]))
+
+    @property
+    def clean(self) -> bool:
+        return not (self.findings or self.logged_findings)
+
+
+@dataclass(frozen=True)
+class Partition:
+    """Some table logs to check. Every share also reads the three other logs, which are small."""
+
+    evidence: JournalSource
+    table_logs: Sequence[str]
+    restores: Sequence[Checkpoint]
+    # The folder of the auditor's key, if it is to be had.
+    keys: Path | None
+    acknowledged_ids: Collection[str]
+
+
+@dataclass
+class _Outcome:
+    verdict: Verdict
+    signed_positions: dict[str, int]
+    checkpoints_kept: int
+    commitments: Commitments
+
+
+def verify(
+    evidence: JournalSource,
+    public_keys: Mapping[str, bytes],
+    keys: Path | None,
+    progress: Progress = lambda events: None,
+    *,
+    witness: AuditObserver | None = None,
+    processes: int = 0,
+) -> Verdict:
+    """A witness keeps all the work in this process. Otherwise the journal's size decides."""
+    on_record, events = FindingsOnRecord(), count_events(evidence)
+    findings = Findings(closed_ids := on_record.acknowledged_ids)
+    for found in _read_audit_log(evidence, public_keys, on_record):
+        findings.report(found)
+    signed = check_signatures(evidence.checkpoint_lines(), public_keys, findings.report)
+    restores = [cut for cut in signed.restores if cut.number <= evidence.checkpoint_count]
+    processes = processes or min(os.cpu_count() or 1, events // _EVENTS_PER_PROCESS)
+    if witness or processes < 2:
+        share = Partition(evidence, TABLE_LOGS, restores, keys, closed_ids)
+        outcomes = [_check_share(share, progress, witness or AuditObserver())]
+    else:
+        shares = [
+            Partition(evidence, logs, restores, keys, closed_ids)
+            for logs in _share_out(evidence, processes)
+        ]
+        outcomes = _check_apart(shares, progress)
+
+    verdict, signed_positions = outcomes[0].verdict, outcomes[0].signed_positions
+    for other in outcomes[1:]:
+        verdict.hands += other.verdict.hands
+        verdict.blind_hands += other.verdict.blind_hands
+        verdict.unsettled += other.verdict.unsettled
+        signed_positions |= other.signed_positions
+    due = max(outcomes[0].checkpoints_kept, evidence.checkpoint_count, events > 0)
+    if due > signed.last.number:
+        report_missing(findings.report, signed.last.number + 1, due)
+    in_shares = (found for outcome in outcomes for found in outcome.verdict.findings)
+    for found in chain(_strays(evidence), in_shares, _reused_secrets(evidence, outcomes)):
+        findings.report(found)
+    verdict.findings = causes_first(map(with_id, findings.take()))
+    for found in verdict.findings:
+        on_record.unacknowledged.pop(found.id, None)
+    verdict.logged_findings = list(map(with_id, on_record.unacknowledged.values()))
+    verdict.acknowledgements = on_record.acknowledgements
+    verdict.events, verdict.unsigned_events = events, events - sum(signed_positions.values())
+    verdict.checkpoints, verdict.restores = signed.last.number, restores
+    verdict.signed_until_ms = (evidence.seal or signed.last).time_ms
+    return verdict
+
+
+def count_events(evidence: JournalSource) -> int:
+    return sum(max(head.position, 0) for head in evidence.heads.values())
+
+
+def _read_audit_log(
+    evidence: JournalSource, public_keys: Mapping[str, bytes], on_record: FindingsOnRecord
+) -> list[Finding]:
+    """Ahead of the checks, which must know what is closed. Gives what is wrong in it."""
+    forged: list[Finding] = []
+    # A share will report the damage.
+    with suppress(DamagedFile), evidence.open() as pages:
+        for page in pages(AUDIT_LOG, 0):
+            on_record.read(page, public_keys, forged.append)
+    return forged
+
+
+def _strays(evidence: JournalSource) -> Iterator[Finding]:
+    for log in evidence.heads.keys() - LOGS:
+        yield finding_in_log(Check.CHAIN, log, 1, "only the journal's own logs", "another log")
+    books, end = evidence.wallet_books, evidence.heads[LEDGER_LOG].position
+    if books and books.position > end:
+        expected = f"entries up to {books.position}, where the wallet's books stand"
+        yield finding_in_log(Check.BALANCE, LEDGER_LOG, end + 1, expected, f"the log ends at {end}")
+
+
+def _reused_secrets(evidence: JournalSource, outcomes: Sequence[_Outcome]) -> Iterator[Finding]:
+    if marks := repeated_marks([outcome.commitments for outcome in outcomes]):
+        # A share has reported the damage.
+        with suppress(DamagedFile), evidence.open() as pages:
+            entries = (entry for log in TABLE_LOGS for page in pages(log, 0) for entry in page)
+            yield from reuses(entries, marks)
+
+
+def _share_out(evidence: JournalSource, processes: int) -> list[list[str]]:
+    sizes = {log: evidence.heads[log].position for log in TABLE_LOGS}
+    shares: list[list[str]] = [[] for _ in range(processes)]
+    for log in sorted(sizes, key=sizes.__getitem__, reverse=True):
+        min(shares, key=lambda logs: sum(map(sizes.__getitem__, logs))).append(log)
+    return list(filter(None, shares))
+
+
+def _check_share(share: Partition, progress: Progress, witness: AuditObserver) -> _Outcome:
+    evidence, findings, commitments = (
+        share.evidence,
+        Findings(share.acknowledged_ids),
+        Commitments(),
+    )
+    open_seal = Keys(share.keys).auditor_seal().open if share.keys else None
+    voids = Voids(in_force(share.restores))
+    bench = CheckContext(
+        findings.report, ControlHistory(), open_seal, witness, commitments, voids=voids
+    )
+
+    def checkpoints() -> Iterator[Checkpoint]:
+        kept = readable(evidence.checkpoint_lines())
+        earlier = takewhile(lambda each: each.number <= evidence.checkpoint_count, kept)
+        return chain(earlier, filter(None, [evidence.seal]))
+
+    def pins_of(log: str) -> Iterator[SignedHead]:
+        return pins(log, checkpoints(), share.restores)
+
+    audit = Audit(
+        bench, AuditCursor(), PriorState(), share.table_logs, pins_of, evidence.wallet_books
+    )
+    # One share counts the logs that all of them read.
+    counted = audit.chains if TABLE_LOGS[0] in share.table_logs else share.table_logs
+    try:
+        with evidence.open() as pages:
+            for _ in audit.run(pages, moments(checkpoints(), share.restores), last=True):
+                progress(sum(audit.chains[log].head.position for log in counted))
+    except DamagedFile as damage:
+        findings.report(damage.finding)
+    verdict = Verdict(
+        findings.take(), hands=bench.hands, blind_hands=bench.blind_hands, unsettled=audit.unsettled
+    )
+    verdict.findings_journalled = audit.findings_journalled
+    verdict.released_freezes = list(audit.books.released_freezes)
+    verdict.calendar = calendar_from(audit.periods)
+    _add_up(audit.books.balances(), verdict)
+    signed = {log: each.signed_position for log, each in audit.chains.items()}
+    return _Outcome(verdict, signed, audit.checkpoints_kept, commitments)
+
+
+def _add_up(balances: Mapping[str, int], verdict: Verdict) -> None:
+    for account, cents in balances.items():
+        if account in (accounts.CASH, accounts.PLAY_MONEY):
+            verdict.cage_cents += cents
+        elif account in accounts.FLOOR_ACCOUNTS:
+            verdict.house_cents += cents
+        else:
+            verdict.owed_to_players_cents += cents
+
+
+def _check_apart(shares: Sequence[Partition], progress: Progress) -> list[_Outcome]:
+    # A fork saves each worker all its imports, but no other thread survives one, nor does gRPC.
+    alone = len(list(Path("/proc/self/task").glob("*"))) == 1
+    context = multiprocessing.get_context("fork" if alone else "spawn")
+    counts = context.RawArray("q", len(shares))
+    with ProcessPoolExecutor(len(shares), context, _start_worker, (counts,)) as pool:
+        jobs = [pool.submit(_work, number, share) for number, share in enumerate(shares)]
+        while wait(jobs, timeout=0.2).not_done:
+            progress(sum(counts))
+    return [job.result() for job in jobs]
+
+
+# Shared memory can reach a worker only as it starts.
+_counts: Any = None
+
+
+def _start_worker(counts: Any) -> None:
+    global _counts
+    _counts = counts
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    Thread(target=_end_with_the_parent, daemon=True).start()
+    # At its usual pace the collector walks every page that the checks hold, over and over.
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
+def _end_with_the_parent() -> None:
+    """A pool's worker would otherwise wait for ever after its parent was killed."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _work(number: int, share: Partition) -> _Outcome:
+    return _check_share(share, lambda events: _counts.__setitem__(number, events), AuditObserver())

@@ -1,0 +1,1 @@
+"""Questions about the past: hands, tables and reports."""

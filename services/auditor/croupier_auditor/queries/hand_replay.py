@@ -1,0 +1,79 @@
+"""A finished hand step by step, with the cards that one person may see. Pure."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from croupier.cards.ranking import describe, rank
+from croupier.games.deck import Deck
+from croupier.games.table.state import Table
+from croupier.games.table.view import public_view
+from croupier.v1.auditor_pb2 import GetHandResponse, HandPlayer, HandStep
+from croupier.v1.events_pb2 import TableEvent
+from croupier_auditor.checks.observer import TableEntry, starters
+from croupier_auditor.index.hands import hand_row, summary_of
+from croupier_auditor.narration import arithmetic, narrate
+
+
+def recall(
+    table: Table,
+    hand: Sequence[TableEntry],
+    secret: bytes,
+    player_id: str = "",
+    *,
+    reveal: bool = False,
+) -> GetHandResponse:
+    """`table` stands just before the hand. With a player's id, it is that player's own recall."""
+    seats: dict[int, int] = {}
+    steps: list[HandStep] = []
+    seen: dict[int, bytes] = {}
+    deck = Deck(secret)
+    for recorded in hand:
+        event = recorded.fact.event
+        table.evolve(recorded.fact)
+        seats |= {sitting.id: sitting.seat for sitting in table.sittings.values()}
+        for sitting in event.cards_dealt.sittings:
+            if table.hand and (reveal or table.sittings[sitting].player_id == player_id != ""):
+                seen[sitting] = table.hand.cards(sitting, deck.cards(table.hand))
+        seen |= _shown_by(event)
+        steps.append(_step(table, event, seen, narrate(event, seats)))
+    # The table has cleared the board by the last step.
+    steps[-1].view.board = steps[-1].event.showdown.board or steps[-2].view.board
+    return GetHandResponse(
+        summary=summary_of(hand_row(table, hand), player_id, only_own_id=bool(player_id)),
+        players=_players(table, steps, player_id),
+        steps=steps,
+        arithmetic=arithmetic(steps, seats),
+    )
+
+
+def _shown_by(event: TableEvent) -> dict[int, bytes]:
+    shown = {each.sitting: each.cards for each in event.hands_shown.hands}
+    return shown | {each.sitting: each.cards for each in event.showdown.results if each.cards}
+
+
+def _step(table: Table, event: TableEvent, cards: Mapping[int, bytes], text: str) -> HandStep:
+    view = public_view(table)
+    pot_cents = sum(sitting.staked_cents for sitting in view.sittings)
+    return HandStep(event=event, view=view, cards=cards, pot_cents=pot_cents, text=text)
+
+
+def _players(table: Table, steps: Sequence[HandStep], asker_id: str) -> Iterator[HandPlayer]:
+    started, last = steps[0].event.hand_started, steps[-1]
+    dealt_in = {sitting.sitting for sitting in steps[-2].view.sittings if sitting.in_hand}
+    nets = {each.sitting: each.net_cents + each.held_cents for each in last.event.showdown.results}
+    for player in starters(started):
+        if player.sitting not in dealt_in:
+            continue
+        player_id, own = (
+            table.sittings[player.sitting].player_id,
+            last.cards.get(player.sitting, b""),
+        )
+        cards = own + last.view.board
+        yield HandPlayer(
+            sitting=player.sitting,
+            seat=player.seat,
+            player_id=player_id if asker_id in ("", player_id) else "",
+            cards=own,
+            description=describe(rank(cards)) if own and len(cards) >= 5 else "",
+            starting_stack_cents=player.stack_cents,
+            net_cents=nets.get(player.sitting, 0),
+        )

@@ -1,0 +1,228 @@
+"""Any past moment of a table or of the books: the nearest snapshot, and the entries after it."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
+from enum import auto
+from typing import Any, LiteralString
+
+from croupier.games.events import UnknownEvent
+from croupier.games.table.snapshot import load_table
+from croupier.games.table.state import Table
+from croupier.journal import LEDGER_LOG, LOG_TAKEN, Entry, Journal
+from croupier.ledger import accounts
+from croupier.ledger.postings import posted
+from croupier.refusals import Reason, Refused, Status
+from croupier.v1.auditor_pb2 import GetPastBalanceResponse
+from croupier.v1.events_pb2 import TableEvent
+from croupier.v1.ledger_pb2 import LedgerEvent
+from croupier_auditor.checks.ledger_state import LedgerProjection
+from croupier_auditor.checks.observer import HAND_ENDS, TableEntry
+from croupier_auditor.checks.table_log import opened_by
+from croupier_auditor.index.batch import BOOKS, LAYOUT, STANDING
+
+LATEST = 2**63 - 1
+POLL_S = 0.25
+
+_PAGE_ENTRIES = 500
+
+_SNAPSHOTS = """
+    FROM croupier.audit_snapshots WHERE subject = %(subject)s
+        AND EXISTS (SELECT FROM croupier.audit_place WHERE layout = %(layout)s)
+"""
+_SNAPSHOT = f"""
+    SELECT version, state {_SNAPSHOTS} AND version <= %(version)s AND hand < %(hand)s
+    ORDER BY version DESC LIMIT 1
+"""
+# A corrected clock puts times out of order. So the entries near a moment lie after the snapshot
+# that is dated just before it, before the one that is dated just after it, or after the last.
+_SPANS_NEAR = f"""
+    WITH span AS (
+        SELECT version AS after, time_ms AS from_ms,
+            lead(version, 1, 9223372036854775807) OVER by_version AS last,
+            lead(time_ms) OVER by_version AS until_ms
+        FROM (
+            SELECT version, time_ms {_SNAPSHOTS} UNION ALL SELECT 0, 0
+        ) AS snapshot WINDOW by_version AS (ORDER BY version)
+    )
+    (SELECT after - 1, last FROM span WHERE from_ms <= %(ms)s
+        ORDER BY from_ms DESC, after DESC LIMIT 1)
+    UNION (SELECT after - 1, last FROM span WHERE until_ms > %(ms)s
+        ORDER BY until_ms, after LIMIT 1)
+    UNION (SELECT after - 1, last FROM span WHERE until_ms IS NULL)
+"""
+_OF_TABLE = (
+    "SELECT time_ms, version FROM croupier.journal WHERE stream = %(subject)s AND stream <> log"
+)
+_OF_LEDGER = "SELECT time_ms, position AS version FROM croupier.journal WHERE log = 'ledger'"
+_LAST = "ORDER BY version DESC LIMIT 1"
+_NEAREST = """
+    WHERE version > %(after)s AND version <= %(last)s AND time_ms <= %(ms)s
+    ORDER BY time_ms DESC, version DESC LIMIT 1
+"""
+# The snapshots that enclose all those which are dated within a span of time.
+_VERSIONS_WITHIN = f"""
+    SELECT (
+        SELECT max(version) {_SNAPSHOTS} AND hand < %(hand)s AND version < coalesce(
+            (SELECT min(version) {_SNAPSHOTS} AND time_ms >= %(from_ms)s), 9223372036854775807
+        )
+    ), (
+        SELECT min(version) {_SNAPSHOTS} AND version > coalesce(
+            (SELECT max(version) {_SNAPSHOTS} AND time_ms < %(until_ms)s), 0
+        )
+    )
+"""
+_LAST_OF_STATEMENT = """
+    SELECT * FROM croupier.journal WHERE stream = %s AND stream <> log AND position + 0 <= %s
+    ORDER BY version DESC LIMIT 1
+"""
+
+
+class HistoryReason(Reason):
+    NO_SUCH_TABLE = auto(), Status.NOT_FOUND, "The journal has no such table"
+    NO_SUCH_PLAYER = auto(), Status.NOT_FOUND, "The ledger has no money of such a player"
+    HAND_NOT_FOUND = auto(), Status.NOT_FOUND, "The journal has no such hand"
+    HAND_IN_PLAY = auto(), Status.FAILED_PRECONDITION, "The hand has not ended"
+    SECRET_LOST = auto(), Status.FAILED_PRECONDITION, "The auditor cannot open the hand's secret"
+    NOT_YOUR_HISTORY = auto(), Status.PERMISSION_DENIED, "A player may see only their own history"
+    ONLY_AUDITORS = auto(), Status.PERMISSION_DENIED, "Only an auditor may see cards never shown"
+    NEWER_HISTORY = auto(), Status.FAILED_PRECONDITION, "This release cannot replay the table"
+
+
+@contextmanager
+def known_versions() -> Iterator[None]:
+    """Refuses a call that meets what only a newer release can have written."""
+    try:
+        yield
+    except UnknownEvent as unknown:
+        raise Refused(HistoryReason.NEWER_HISTORY, str(unknown)) from None
+
+
+class History:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+
+    async def pages(
+        self, table_id: str, after: int, *, follow: bool = False
+    ) -> AsyncIterator[list[Entry]]:
+        while True:
+            if page := await self._journal.stream(table_id, after, _PAGE_ENTRIES):
+                yield page
+                after = page[-1].version
+            if len(page) < _PAGE_ENTRIES:
+                if not follow:
+                    return
+                await asyncio.sleep(POLL_S)
+
+    async def table_before(
+        self, table_id: str, *, version: int = LATEST, hand: int = LATEST
+    ) -> Table:
+        """The latest known state up to the version, and before the hand."""
+        for _, state in await self._snapshot(table_id, version, hand):
+            return load_table(state)
+        for opening in await self._journal.stream(table_id, 0, limit=1):
+            return opened_by(opening)
+        raise Refused(HistoryReason.NO_SUCH_TABLE, table_id)
+
+    async def table_at(self, table_id: str, version: int, time_ms: int) -> Table:
+        version = min(version, await self._version_at(table_id, time_ms))
+        table = await self.table_before(table_id, version=version)
+        async for recorded in self._after(table):
+            if recorded.entry.version > version:
+                break
+            with known_versions():
+                table.evolve(recorded.fact)
+        if not table.version:
+            raise Refused(HistoryReason.NO_SUCH_TABLE, f"{table_id} was opened later")
+        return table
+
+    async def versions_within(
+        self, table_id: str, hand: int, from_ms: int, until_ms: int
+    ) -> tuple[int, int]:
+        """A hand, or else the events of a span of time, come after the first and by the second."""
+        if not (ends := await self._ends(table_id)):
+            raise Refused(HistoryReason.NO_SUCH_TABLE, table_id)
+        span = {"from_ms": LATEST if hand else from_ms, "until_ms": until_ms}
+        params = {"subject": table_id, "layout": LAYOUT, "hand": hand or LATEST, **span}
+        [(first, last)] = await self._journal.rows(_VERSIONS_WITHIN, params)
+        return first or 0, last or ends[0][1]
+
+    async def hand(self, table_id: str, number: int) -> tuple[Table, list[TableEntry]]:
+        """The table just before a finished hand, and that hand's events."""
+        table = await self.table_before(table_id, hand=number)
+        events: list[TableEntry] = []
+        async for recorded in self._after(table):
+            if events or (recorded.name == "hand_started" and recorded.fact.event.hand == number):
+                events.append(recorded)
+                if recorded.name in HAND_ENDS:
+                    return table, events
+            elif table.hand_number < number:
+                with known_versions():
+                    table.evolve(recorded.fact)
+            else:
+                break
+        reason = HistoryReason.HAND_IN_PLAY if events else HistoryReason.HAND_NOT_FOUND
+        raise Refused(reason, f"{table_id} hand {number}")
+
+    async def events(
+        self, table_id: str, first_version: int, last_version: int
+    ) -> list[TableEvent]:
+        count = last_version - first_version + 1
+        entries = await self._journal.stream(table_id, first_version - 1, count)
+        return [TableEvent.FromString(entry.body) for entry in entries]
+
+    async def balance_at(self, player_id: str, time_ms: int) -> GetPastBalanceResponse:
+        statement = accounts.player(player_id)
+        position = await self._version_at(BOOKS, time_ms)
+        lines = await self._journal.entries(_LAST_OF_STATEMENT, (statement, position))
+        if not (lines or await self._journal.stream(statement, 0, limit=1)):
+            raise Refused(HistoryReason.NO_SUCH_PLAYER, player_id)
+        standing = await self._standing_at(position)
+        return GetPastBalanceResponse(
+            available_cents=LedgerEvent.FromString(lines[0].body).available_cents if lines else 0,
+            at_tables_cents=standing.owned_cents(player_id, accounts.CHIPS),
+            held_cents=standing.owned_cents(player_id, accounts.HELD),
+        )
+
+    async def _after(self, table: Table) -> AsyncIterator[TableEntry]:
+        async for page in self.pages(table.id, table.version):
+            for entry in page:
+                yield TableEntry.of(entry)
+
+    async def _snapshot(self, subject: str, version: int, hand: int) -> list[tuple[Any, ...]]:
+        params = {"subject": subject, "version": version, "hand": hand, "layout": LAYOUT}
+        return await self._journal.rows(_SNAPSHOT, params)
+
+    async def _ends(self, subject: str) -> list[tuple[Any, ...]]:
+        """The time and the version of the last entry of a table, or of the books."""
+        return await self._journal.rows(f"{_entries_of(subject)} {_LAST}", {"subject": subject})
+
+    async def _version_at(self, subject: str, time_ms: int) -> int:
+        """The last entry if that is dated by the moment, or else the one dated nearest before."""
+        for last_ms, version in await self._ends(subject):
+            if last_ms <= time_ms:
+                return int(version)
+        params, nearest = {"subject": subject, "layout": LAYOUT, "ms": time_ms}, [(0, 0)]
+        query: LiteralString = f"SELECT * FROM ({_entries_of(subject)}) AS entry {_NEAREST}"
+        for after, last in await self._journal.rows(_SPANS_NEAR, params):
+            nearest += await self._journal.rows(query, params | {"after": after, "last": last})
+        return max(nearest)[1]
+
+    async def _standing_at(self, last_position: int) -> LedgerProjection:
+        rows = await self._snapshot(BOOKS, last_position, LATEST)
+        position, standing = (
+            (rows[0][0], STANDING.validate_json(rows[0][1])) if rows else (0, LedgerProjection())
+        )
+        while page := await self._journal.read(LEDGER_LOG, position):
+            for entry in page:
+                if entry.position > last_position:
+                    return standing
+                if entry.kind != LOG_TAKEN:
+                    event = LedgerEvent.FromString(entry.body)
+                    standing.follow(entry, event, entry.kind, posted(event))
+            position = page[-1].position
+        return standing
+
+
+def _entries_of(subject: str) -> LiteralString:
+    return _OF_LEDGER if subject == BOOKS else _OF_TABLE

@@ -1,0 +1,200 @@
+"""The auditor's gRPC calls, and who may see what."""
+
+from collections.abc import AsyncIterator
+from typing import NamedTuple
+
+from croupier.games.events import Fact, seal_context
+from croupier.games.table.settings import check_table_id
+from croupier.games.table.view import public_view
+from croupier.journal import Journal
+from croupier.refusals import CallReason, Refused
+from croupier.runtime.limits import MAX_ID_CHARS, check_text
+from croupier.runtime.security.identity import Caller, Tokens, now_ms
+from croupier.runtime.security.keys import MissingKey
+from croupier.runtime.security.seals import AuditorSeal, BrokenSeal
+from croupier.v1 import auditor_pb2 as pb
+from croupier.v1.access_pb2 import ROLE_AUDITOR, ROLE_PLAYER
+from croupier.v1.audit_log_pb2 import AuditEvent, CardsRevealed
+from croupier.v1.events_pb2 import TableEvent
+from croupier_auditor.checkpoints.signer import CheckpointSigner
+from croupier_auditor.checks.observer import HAND_ENDS
+from croupier_auditor.index.hands import summary_of
+from croupier_auditor.live.audit_log import AuditLog, to_the_end
+from croupier_auditor.live.open_findings import OpenFindings
+from croupier_auditor.live.worker_supervisor import AuditWorkerSupervisor
+from croupier_auditor.queries.calendars import read_calendar
+from croupier_auditor.queries.hand_replay import recall
+from croupier_auditor.queries.history import LATEST, History, HistoryReason, known_versions
+from croupier_auditor.queries.reports import Reporter
+from croupier_auditor.queries.search import find_hands, hands_of
+
+_PATIENCE_S = 5.0
+# Enough for the last hand to show on a quiet floor, and no hindrance on a busy one.
+_SEARCH_PATIENCE_S = 0.3
+_RECENT_ACKNOWLEDGEMENTS = 10
+
+
+class AuditorWriter(NamedTuple):
+    """What exists only while this process holds the audit log."""
+
+    audit_log: AuditLog
+    findings: OpenFindings
+    notary: CheckpointSigner
+    pursuit: AuditWorkerSupervisor
+
+
+class AuditorServicer:
+    def __init__(self, journal: Journal, seal: AuditorSeal, tokens: Tokens) -> None:
+        self.shift: AuditorWriter | None = None
+        self._journal, self._tokens = journal, tokens
+        self._history, self._seal = History(journal), seal
+
+    @property
+    def _on_shift(self) -> AuditorWriter:
+        if self.shift is None:
+            raise Refused(CallReason.NOT_READY)
+        return self.shift
+
+    async def GetAuditStatus(
+        self, request: pb.GetAuditStatusRequest, caller: Caller
+    ) -> pb.GetAuditStatusResponse:
+        _, findings, notary, pursuit = self._on_shift
+        caught_up = request.catch_up and await pursuit.catch_up(_PATIENCE_S)
+        lag = await pursuit.lag()
+        return pb.GetAuditStatusResponse(
+            events_checked=lag.checked,
+            lag_events=lag.events,
+            lag_ms=lag.ms,
+            finding_count=findings.count,
+            findings=findings.recent,
+            acknowledged_count=len(findings.on_record.acknowledged_ids),
+            acknowledgements=findings.on_record.acknowledgements[::-1][:_RECENT_ACKNOWLEDGEMENTS],
+            last_checkpoint=notary.last,
+            caught_up=caught_up or not lag.events,
+        )
+
+    async def AcknowledgeFindings(
+        self, request: pb.AcknowledgeFindingsRequest, caller: Caller
+    ) -> pb.AcknowledgeFindingsResponse:
+        # A caller who hangs up must not leave the count of open findings behind the audit log.
+        done = self._on_shift.findings.acknowledge(request, caller, self._tokens)
+        return pb.AcknowledgeFindingsResponse(acknowledgement=await to_the_end(done))
+
+    async def GetAuditCalendar(
+        self, request: pb.GetAuditCalendarRequest, caller: Caller
+    ) -> pb.GetAuditCalendarResponse:
+        return pb.GetAuditCalendarResponse(periods=(await read_calendar(self._journal)).messages())
+
+    async def FindHands(self, request: pb.FindHandsRequest, caller: Caller) -> pb.FindHandsResponse:
+        request.player_id = _player_for(caller, request.player_id)
+        if request.table_id:
+            check_table_id(request.table_id)
+        pursuit = self._on_shift.pursuit
+        behind = not await pursuit.catch_up(_SEARCH_PATIENCE_S) or pursuit.is_too_old
+        rows, next_page_token = await find_hands(self._journal, request, now_ms())
+        own = caller.role == ROLE_PLAYER
+        hands = [summary_of(row, request.player_id, only_own_id=own) for row in rows]
+        return pb.FindHandsResponse(hands=hands, next_page_token=next_page_token, behind=behind)
+
+    async def GetHand(self, request: pb.GetHandRequest, caller: Caller) -> pb.GetHandResponse:
+        check_table_id(request.table_id)
+        if request.reveal and caller.role != ROLE_AUDITOR:
+            raise Refused(HistoryReason.ONLY_AUDITORS)
+        reason = check_text("reason", request.reason, empty=not request.reveal)
+        table, hand = await self._history.hand(request.table_id, min(request.hand, LATEST))
+        player_id = _player_for(caller, "")
+        secret = self._secret(hand[-1].fact) if request.reveal or player_id else b""
+        with known_versions():
+            response = recall(table, hand, secret, player_id, reveal=request.reveal)
+        if player_id and all(player.player_id != player_id for player in response.players):
+            raise Refused(HistoryReason.NOT_YOUR_HISTORY)
+        if request.reveal:
+            look = CardsRevealed(
+                staff_id=caller.subject, table_id=table.id, hand=request.hand, reason=reason
+            )
+            await self._on_shift.audit_log.record(AuditEvent(cards_revealed=look))
+        return response
+
+    async def Replay(
+        self, request: pb.ReplayRequest, caller: Caller
+    ) -> AsyncIterator[pb.ReplayResponse]:
+        player_id = _player_for(caller, request.player_id)
+        if player_id and request.table_id and caller.role == ROLE_PLAYER:
+            raise Refused(HistoryReason.NOT_YOUR_HISTORY)
+        if bool(player_id) == bool(request.table_id) or (player_id and request.hand):
+            raise Refused(CallReason.BAD_FIELD, "give a table, a table and a hand, or a player")
+        runs = self._of_player(request, player_id) if player_id else self._of_table(request)
+        async for events in runs:
+            if events:
+                yield pb.ReplayResponse(events=events)
+
+    async def GetPastTable(
+        self, request: pb.GetPastTableRequest, caller: Caller
+    ) -> pb.GetPastTableResponse:
+        check_table_id(request.table_id)
+        version = min(request.version or LATEST, LATEST)
+        table = await self._history.table_at(request.table_id, version, request.at_ms or LATEST)
+        return pb.GetPastTableResponse(
+            view=public_view(table),
+            version=table.version,
+            time_ms=table.time_ms,
+            player_ids={sitting.id: sitting.player_id for sitting in table.sittings.values()},
+        )
+
+    async def GetPastBalance(
+        self, request: pb.GetPastBalanceRequest, caller: Caller
+    ) -> pb.GetPastBalanceResponse:
+        player_id = check_text("player_id", _player_for(caller, request.player_id))
+        return await self._history.balance_at(player_id, request.at_ms or LATEST)
+
+    async def GetReport(self, request: pb.GetReportRequest, caller: Caller) -> pb.GetReportResponse:
+        calendar = (await read_calendar(self._journal)).replacing(
+            request.time_zone, request.cut_off
+        )
+        days = calendar.days(request.first_day, request.last_day, now_ms())
+        reporter = Reporter(self._journal, calendar, days)
+        whole = await self._on_shift.pursuit.has_checked_until(reporter.end_ms, _PATIENCE_S)
+        report = await reporter.report(request.page_token)
+        report.behind = not whole
+        return pb.GetReportResponse(report=report)
+
+    def _secret(self, end: Fact) -> bytes:
+        event, private = end
+        sealed = private.sealed_secret if private else b""
+        try:
+            return self._seal.open(sealed, seal_context(event.table_id, event.hand))
+        except (BrokenSeal, MissingKey):
+            raise Refused(HistoryReason.SECRET_LOST) from None
+
+    async def _of_player(
+        self, request: pb.ReplayRequest, player_id: str
+    ) -> AsyncIterator[list[TableEvent]]:
+        await self._on_shift.pursuit.catch_up(_SEARCH_PATIENCE_S)
+        span = request.from_ms, request.until_ms or LATEST
+        async for hand in hands_of(self._journal, player_id, *span, follow=request.follow):
+            yield await self._history.events(hand.table_id, hand.first_version, hand.last_version)
+
+    async def _of_table(self, request: pb.ReplayRequest) -> AsyncIterator[list[TableEvent]]:
+        check_table_id(request.table_id)
+        hand, until_ms = min(request.hand, LATEST), request.until_ms or LATEST
+        first, last = await self._history.versions_within(
+            request.table_id, hand, request.from_ms, until_ms
+        )
+        after = min(max(first, request.after_version), LATEST)
+        async for page in self._history.pages(request.table_id, after, follow=request.follow):
+            events = [TableEvent.FromString(entry.body) for entry in page]
+            yield [
+                e for e in events if request.from_ms <= e.time_ms < until_ms and hand in (0, e.hand)
+            ]
+            ended = any(e.hand >= hand > 0 and e.WhichOneof("fact") in HAND_ENDS for e in events)
+            if ended or (events[-1].version >= last and events[-1].time_ms >= until_ms):
+                return
+
+
+def _player_for(caller: Caller, asked: str) -> str:
+    """The player whom a call is about. A player can ask about nobody else."""
+    if caller.role != ROLE_PLAYER:
+        return check_text("player_id", asked, MAX_ID_CHARS, empty=True)
+    if asked not in ("", caller.subject):
+        raise Refused(HistoryReason.NOT_YOUR_HISTORY)
+    return caller.subject

@@ -1,0 +1,23 @@
+"""What all of the console's pages share."""
+
+from croupier.runtime.host import Host
+from croupier.runtime.security.identity import now_ms
+from croupier_console.data.clients import ServiceClients
+from croupier_console.data.overview import OverviewCache
+from croupier_console.data.throughput import Throughput
+from croupier_console.demo.sign_in import DemoSignIn
+from croupier_console.web.cookies import Cookies
+from croupier_console.web.sessions import Sessions
+from croupier_console.web.sse import Streams
+
+
+class AppContext:
+    def __init__(self, host: Host, peers: ServiceClients) -> None:
+        self.settings, self.tokens, self.peers = host.settings, host.tokens, peers
+        self.cookies = Cookies(host.keys, secure=host.settings.tls_cert is not None)
+        self.demo = DemoSignIn(host.keys, peers) if host.settings.demo else None
+        self.control = host.control
+        self.lookout = OverviewCache(peers, host.settings.nats_url)
+        self.pulse = Throughput(now_ms)
+        self.sessions = Sessions(host.tokens, peers)
+        self.streams = Streams()

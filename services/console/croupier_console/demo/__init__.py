@@ -1,0 +1,1 @@
+"""Signing in to a demo floor by its link."""

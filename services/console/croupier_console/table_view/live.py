@@ -1,0 +1,60 @@
+"""A table followed live, and drawn again whenever it changes."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import aclosing, suppress
+
+from croupier.client.dealers import Dealers
+from croupier.client.tables import Tables
+from croupier.client.transport.play_stream import SILENT_AFTER_S
+from croupier.v1.dealer_pb2 import WatchRequest
+from croupier_console.table_view.state import TableViewState
+from croupier_console.web.sse import LivePage, first_of
+
+# Enough for the hand in play and a few before it.
+_EVENTS_BACK = 300
+# Bots can play far faster than anyone can look.
+_REDRAW_S = 0.12
+
+
+async def glance(dealers: Dealers, table_id: str) -> TableViewState:
+    story = TableViewState()
+    story.take(await Tables(dealers).get(table_id))
+    return story
+
+
+async def follow_table(
+    dealers: Dealers, table_id: str, draw: Callable[[TableViewState], str], page: LivePage
+) -> None:
+    """Until the dealer ends the watch, or goes silent."""
+    # This also finds the table's dealer.
+    version = (await Tables(dealers).get(table_id)).version
+    request = WatchRequest(
+        table_id=table_id,
+        after_version=max(0, version - _EVENTS_BACK),
+        always_snapshot=True,
+        heartbeats=True,
+    )
+    line = dealers.line_for(table_id)
+    story, changed = TableViewState(), asyncio.Event()
+
+    async def listen() -> None:
+        watch = line.connection.as_bearer(dealers.bearer.token).stream(line.dealer.Watch, request)
+        async with aclosing(watch) as responses:
+            while response := await asyncio.wait_for(anext(responses, None), SILENT_AFTER_S):
+                if response.update.HasField("ended"):
+                    return
+                if response.HasField("update"):
+                    story.take(response.update)
+                    changed.set()
+                else:
+                    await page.beat()
+
+    async def redraw() -> None:
+        while await changed.wait():
+            changed.clear()
+            await page.show(draw(story))
+            await asyncio.sleep(_REDRAW_S)
+
+    with suppress(TimeoutError):
+        await first_of(listen(), redraw())

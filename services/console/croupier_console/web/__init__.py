@@ -1,0 +1,1 @@
+"""The web plumbing: requests, access, templates, languages and live streams."""

@@ -1,0 +1,55 @@
+"""What a browser keeps: a token for each of its holders, a language, and the key to its forms."""
+
+import hmac
+from enum import StrEnum, auto
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from croupier.runtime.security.keys import Keys
+
+
+class Cookie(StrEnum):
+    STAFF = auto()
+    PLAYER = auto()
+    TERMINAL = auto()
+    LANGUAGE = auto()
+    BROWSER = auto()
+    # Set by the page's script, to the mark of a session that its holder has signed out of.
+    STAFF_SIGN_OUT = auto()
+    PLAYER_SIGN_OUT = auto()
+    # Why the last player's session ended, if they did not end it themselves.
+    ENDING = auto()
+
+
+# 400 days is the longest that browsers allow. The others last until the browser closes.
+_LIVES_S = {Cookie.TERMINAL: 400 * 86_400, Cookie.ENDING: 120}
+
+
+class Cookies:
+    def __init__(self, keys: Keys, *, secure: bool) -> None:
+        # Browsers do not tell ports apart, so each floor on a host has names of its own.
+        floor = next(iter(keys.token_public_keys()))[:8]
+        self._prefix = f"{'__Host-' if secure else ''}croupier-{floor}-"
+        self._secure = secure
+        self._form_key = keys.service_token("console").encode()
+
+    def name(self, cookie: Cookie) -> str:
+        return self._prefix + cookie
+
+    def read(self, request: Request, cookie: Cookie) -> str:
+        return request.cookies.get(self.name(cookie), "")
+
+    def write(self, response: Response, cookie: Cookie, value: str) -> None:
+        """An empty value removes the cookie."""
+        response.set_cookie(
+            self.name(cookie),
+            value,
+            max_age=_LIVES_S.get(cookie) if value else 0,
+            secure=self._secure,
+            httponly=True,
+            samesite="lax",
+        )
+
+    def form_token(self, browser: str) -> str:
+        return hmac.new(self._form_key, f"form {browser}".encode(), "sha256").hexdigest()[:32]

@@ -1,0 +1,57 @@
+"""Uvicorn, inside the service's own loop and under its signals."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from croupier.runtime.errors import SetupError
+from croupier.runtime.settings import Settings, split_address
+from croupier_console.web.sse import MAX_STREAMS
+
+_GRACE_S = 2
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield
+
+
+@asynccontextmanager
+async def web_server(app: ASGIApp, settings: Settings) -> AsyncIterator[None]:
+    config = uvicorn.Config(
+        app,
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        # An address can hold a name that was searched for, or a demo's pass.
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+        limit_concurrency=4 * MAX_STREAMS,
+        timeout_graceful_shutdown=_GRACE_S,
+        ssl_certfile=settings.tls_cert,
+        ssl_keyfile=settings.tls_key,
+    )
+    server = _Server(config)
+    with _listen(settings.http) as listener:
+        serving = asyncio.create_task(server.serve([listener]))
+        try:
+            yield
+        finally:
+            server.should_exit = True
+            await serving
+
+
+def _listen(address: str) -> socket.socket:
+    host, port = split_address(address)
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise SetupError(f"Cannot serve the console at {address}: {error.strerror}") from None
+    return listener

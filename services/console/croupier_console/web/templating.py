@@ -1,0 +1,70 @@
+"""The templates, and what they may call. Whatever they print is escaped."""
+
+import secrets
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
+from markupsafe import Markup
+
+from croupier.games.table.view import status_text
+from croupier.money import format_money
+from croupier.posted_rules import LANGUAGES
+from croupier.runtime.limits import STEERING
+from croupier.runtime.security.identity import now_ms
+from croupier.v1.access_pb2 import Role
+from croupier_console.table_view.layout import chip_colour, places
+from croupier_console.table_view.phases import phase_of
+from croupier_console.web.i18n import words_in
+from croupier_console.web.notices import NOTICES
+
+_TIME_FORMS = {"moment": "%Y-%m-%d %H:%M:%S %Z", "clock": "%H:%M:%S %Z"}
+
+
+@pass_context
+def _time(context: Context, time_ms: int, form: str = "moment") -> Markup:
+    """In the floor's zone. A page that shows times is given the floor's `calendar`."""
+    moment = context["calendar"].local(time_ms)
+    markup = Markup('<time datetime="{}">{}</time>')
+    return markup.format(moment.isoformat(), moment.strftime(_TIME_FORMS[form]))
+
+
+def _delay(delay_ms: int) -> str:
+    return f"{delay_ms:,} ms" if delay_ms < 1_000 else f"{delay_ms / 1000:,.1f} s"
+
+
+def _without_steering(value: object) -> object:
+    """A name that 0.1.0 stored may hold U+202E, which would reverse the figures after it."""
+    if type(value) is not str or value.isprintable():
+        return value
+    return "\n".join(STEERING.sub("\ufffd", line) for line in value.split("\n"))
+
+
+TEMPLATES = Environment(
+    loader=PackageLoader("croupier_console"),
+    autoescape=True,
+    finalize=_without_steering,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+TEMPLATES.filters.update(
+    money=format_money,
+    count=lambda number: f"{number:,.0f}",
+    percent=lambda part, digits=2: f"{part:,.{digits}%}".replace("-", "−"),
+    delay=_delay,
+    time=_time,
+    zone=lambda calendar: calendar.local(now_ms()).tzinfo,
+    label=lambda name: name.replace("_", " ").capitalize(),
+    role=lambda role: Role.Name(role).removeprefix("ROLE_").capitalize(),
+)
+TEMPLATES.globals.update(
+    LANGUAGES=LANGUAGES,
+    NOTICES=NOTICES,
+    chip_colour=chip_colour,
+    new_request_id=lambda: secrets.token_urlsafe(12),
+    phase_of=phase_of,
+    places=places,
+    status_text=status_text,
+    words_in=words_in,
+)

@@ -1,0 +1,38 @@
+"""All that the dealer needs from outside. A simulator gives it stand-ins."""
+
+import secrets
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+
+from croupier.cards.shuffle import SECRET_BYTES
+from croupier.journal import Journal, Writer
+from croupier.runtime.control import Control
+from croupier.runtime.security.identity import now_ms
+from croupier.runtime.security.seals import AuditorSeal, DealerSeal
+from croupier.v1.buy_ins_pb2 import AnswerBuyInsResponse
+from croupier.v1.journal_pb2 import Citation
+from croupier.v1.table_pb2 import TableSettings
+from croupier_dealer.outbound.relay import Relay
+from croupier_dealer.storage.snapshots import Snapshots
+
+
+def _new_secret() -> bytes:
+    return secrets.token_bytes(SECRET_BYTES)
+
+
+@dataclass(frozen=True)
+class Dependencies:
+    journal: Journal
+    connect_writer: Callable[[], AbstractAsyncContextManager[Writer]]
+    snapshots: Snapshots
+    relay: Relay
+    control: Control
+    dealer_seal: DealerSeal
+    auditor_seal: AuditorSeal
+    # These two call other services, and raise `grpc.RpcError` when that fails.
+    rank_packed: Callable[[bytes, int], Awaitable[Sequence[int]]]
+    answer_buy_ins: Callable[[list[Citation]], Awaitable[Sequence[AnswerBuyInsResponse.Answer]]]
+    seeds: Mapping[str, TableSettings]
+    now_ms: Callable[[], int] = now_ms
+    new_secret: Callable[[], bytes] = _new_secret

@@ -1,0 +1,86 @@
+"""Asks the wallet about journalled buy-in requests until it has answered each."""
+
+import asyncio
+from contextlib import suppress
+from typing import NamedTuple
+
+from croupier.games.events import Fact
+from croupier.games.table import chips
+from croupier.journal import Entry
+from croupier.refusals import CallReason, Refused
+from croupier.v1.buy_ins_pb2 import AnswerBuyInsResponse
+from croupier.v1.events_pb2 import TableEvent, TablePrivate
+from croupier.v1.journal_pb2 import Citation
+from croupier.wire import refused_by
+from croupier_dealer.dependencies import Dependencies
+from croupier_dealer.outbound.batch_worker import BatchWorker
+from croupier_dealer.storage.group_commit import GroupCommit
+from croupier_dealer.tables.live_table import LiveTable
+
+_BUY_INS_PER_CALL = 1_000
+
+
+class _Pending(NamedTuple):
+    live: LiveTable
+    request: Entry
+    # The entry that closes it, or None if this dealer will not be the one to write that.
+    closing: asyncio.Future[Entry | None]
+
+
+class BuyIns:
+    def __init__(self, wiring: Dependencies, commits: GroupCommit) -> None:
+        self._wiring, self._commits = wiring, commits
+        self._pending: dict[str, _Pending] = {}
+        self.errand = BatchWorker("wallet", self._pending, _BUY_INS_PER_CALL, self._ask_wallet)
+
+    def ask(self, live: LiveTable, request: Entry) -> None:
+        key = _closing_key(request)
+        earlier = self._pending.get(key)
+        closing = earlier.closing if earlier else asyncio.get_running_loop().create_future()
+        self._pending[key] = _Pending(live, request, closing)
+        self.errand.wake()
+
+    async def granted(self, request: Entry) -> Entry:
+        """The entry that gave the chips. Raises the wallet's refusal."""
+        key = _closing_key(request)
+        pending = self._pending.get(key)
+        closing = await asyncio.shield(pending.closing) if pending else None
+        await self._commits.stored()
+        closing = closing or (await self._wiring.journal.requests([key], [request.log])).get(key)
+        if closing is None:
+            raise Refused(CallReason.NOT_READY, "the buy-in is still open")
+        private = TablePrivate.FromString(closing.private)
+        if private.HasField("refusal"):
+            raise refused_by(private.refusal)
+        return closing
+
+    def close(self) -> None:
+        while self._pending:
+            self._pending.popitem()[1].closing.set_result(None)
+
+    async def _ask_wallet(self, keys: list[str]) -> None:
+        asked = {key: self._pending[key].request for key in keys}
+        # The wallet reads the requests from the journal.
+        await self._commits.stored()
+        citations = [Citation(log=r.log, position=r.position, hash=r.hash) for r in asked.values()]
+        answers = await self._wiring.answer_buy_ins(citations)
+        for key, answer in zip(asked, answers, strict=True):
+            live, request, closing = self._pending.pop(key)
+            closing.set_result(_close(live, request, answer))
+
+
+def _close(live: LiveTable, request: Entry, answer: AnswerBuyInsResponse.Answer) -> Entry | None:
+    refusal = answer.refusal if answer.HasField("refusal") else None
+    # If the table has moved or is quarantined, whoever loads it next asks again.
+    with suppress(Refused):
+        live.check_live()
+        live.follow_clock()
+        sitting = TableEvent.FromString(request.body).sitting
+        event = chips.close_buy_in(live.table, sitting, granted=refusal is None).event
+        private = TablePrivate(cause=answer.entry, refusal=refusal)
+        return live.play(Fact(event, private), request=_closing_key(request))
+    return None
+
+
+def _closing_key(request: Entry) -> str:
+    return f"wallet/{request.stream}@{request.version}"

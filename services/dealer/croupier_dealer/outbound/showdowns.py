@@ -1,0 +1,53 @@
+"""Has the evaluator rank all waiting showdowns at once. While it is down, they wait."""
+
+import asyncio
+from collections import defaultdict
+from itertools import islice
+
+from croupier.games.table.house import NeedsRanks
+from croupier_dealer.dependencies import Dependencies
+from croupier_dealer.outbound.batch_worker import BatchWorker
+from croupier_dealer.storage.group_commit import GroupCommit
+from croupier_dealer.tables.live_table import LiveTable
+
+_SHOWDOWNS_PER_CALL = 5_000
+# A call costs as much as several actions, so in a rush the next showdowns are left to gather.
+_RUSH_SHOWDOWNS, _GATHER_S = 3, 0.04
+
+
+class Showdowns:
+    def __init__(self, wiring: Dependencies, commits: GroupCommit) -> None:
+        self._wiring, self._commits = wiring, commits
+        self._waiting: dict[LiveTable, NeedsRanks] = {}
+        self.errand = BatchWorker(
+            "evaluator", self._waiting, _SHOWDOWNS_PER_CALL, self._rank, self._give_up
+        )
+
+    def ask(self, live: LiveTable, needs: NeedsRanks) -> None:
+        """The showdowns of one commit then share one call."""
+        self._commits.after(self._wait, (live, needs))
+
+    def _wait(self, showdown: tuple[LiveTable, NeedsRanks]) -> None:
+        live, needs = showdown
+        self._waiting[live] = needs
+        self.errand.wake()
+
+    def _give_up(self, live: LiveTable, error: Exception) -> None:
+        """The hand's cards are not valid, so a supervisor must look at the table."""
+        del self._waiting[live]
+        live.quarantine(error)
+
+    async def _rank(self, tables: list[LiveTable]) -> None:
+        by_size: dict[int, list[tuple[LiveTable, NeedsRanks]]] = defaultdict(list)
+        for live in tables:
+            needs = self._waiting[live]
+            by_size[len(needs.cards[0])].append((live, needs))
+        for size, showdowns in by_size.items():
+            packed = b"".join([cards for _, needs in showdowns for cards in needs.cards])
+            ranks = iter(await self._wiring.rank_packed(packed, size))
+            for live, needs in showdowns:
+                if self._waiting[live] is needs:
+                    del self._waiting[live]
+                live.show_down(needs, list(islice(ranks, len(needs.cards))))
+        if len(tables) >= _RUSH_SHOWDOWNS:
+            await asyncio.sleep(_GATHER_S)

@@ -1,0 +1,1 @@
+"""The dealer's gRPC calls, and the commands behind them."""

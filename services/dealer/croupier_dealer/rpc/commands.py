@@ -1,0 +1,218 @@
+"""What a player can ask of a table. Unary calls and streams both come here."""
+
+from collections.abc import Callable
+
+from croupier.games.events import Fact
+from croupier.games.reasons import TableReason
+from croupier.games.table import chips, play, seating
+from croupier.games.table.state import Table
+from croupier.journal import Entry
+from croupier.refusals import CallReason, Refused
+from croupier.runtime.security.identity import Caller
+from croupier.v1 import dealer_pb2 as pb
+from croupier.v1.access_pb2 import ROLE_PLAYER
+from croupier.v1.action_pb2 import Action
+from croupier.v1.events_pb2 import TableEvent, TablePrivate
+from croupier_dealer.reasons import DealerReason
+from croupier_dealer.storage.idempotency import Request, digest_of, request_key
+from croupier_dealer.storage.writer_session import DealerWriter
+from croupier_dealer.tables.live_table import LiveTable
+from croupier_dealer.tables.principals import Principals
+from croupier_dealer.tables.subscribers import Subscriber
+
+MAX_RESUMED_EVENTS = 1_000
+_SEARCH_PAGE = 50
+_KIND_ALONE_BYTES = 2
+
+_MAY_BE_A_RETRY = (
+    CallReason.REQUEST_CONFLICT,
+    TableReason.DECISION_CLOSED,
+    TableReason.NOT_YOUR_TURN,
+    TableReason.NO_SUCH_SITTING,
+)
+
+SittingRequest = pb.BuyChipsRequest | pb.SitOutRequest | pb.SitInRequest | pb.LeaveRequest
+
+
+def act(shift: DealerWriter, party: Principals, request: pb.ActRequest) -> Entry:
+    """Gives an entry that is not yet committed. After a refusal, ask `first_answer`."""
+    live = shift.table(request.table_id)
+    sitting = live.table.sitting(request.sitting)
+    key = request_key(party.player_in_hand(sitting.player_id, live.table), request.request_id)
+    if key in shift.recent:
+        raise Refused(CallReason.REQUEST_CONFLICT)
+    action = request.action
+    try:
+        fact = play.act(live.table, sitting.id, request.decision, action)
+        if action.ByteSize() > _KIND_ALONE_BYTES and _has_unread_fields(live, action, fact):
+            fact = Fact(fact.event, TablePrivate(digest=digest_of(action)))
+    except Refused:
+        raise
+    except Exception as error:
+        raise live.quarantine(error) from error
+    return live.play(fact, request=key)
+
+
+async def first_answer(
+    shift: DealerWriter, party: Principals, request: pb.ActRequest, refused: Refused
+) -> pb.Receipt:
+    """The receipt of an action that was refused only because it had been taken already."""
+    if refused.reason in _MAY_BE_A_RETRY:
+        live = shift.table(request.table_id)
+        key = request_key(await _player_at(live, party, request.sitting), request.request_id)
+        opening, entry = await _decision(live, request.sitting, request.decision)
+        if opening and entry and entry.request == key:
+            if not _came_from(live, entry, opening, request.action):
+                raise Refused(CallReason.REQUEST_CONFLICT)
+            await shift.commits.stored()
+            return receipt(entry)
+        if key in shift.recent:
+            raise Refused(CallReason.REQUEST_CONFLICT)
+    raise refused
+
+
+async def sit(shift: DealerWriter, player: Caller, request: pb.SitRequest) -> pb.Receipt:
+    if player.role != ROLE_PLAYER:
+        raise Refused(CallReason.ROLE_NOT_ALLOWED, "sitting down takes a player's token")
+    control = shift.wiring.control
+    if control.shut or control.is_barred(player.subject):
+        # The floor may have been reopened, or the bar lifted, since the last poll.
+        await control.catch_up()
+
+    def decide(table: Table) -> Fact:
+        if control.shut:
+            raise Refused(CallReason.FLOOR_SHUT)
+        if control.is_barred(player.subject):
+            raise Refused(DealerReason.PLAYER_BARRED)
+        return seating.sit(
+            table,
+            player.subject,
+            request.seat,
+            wait=request.wait,
+            post_blind=request.post_blind,
+            # The dealer may not yet have read the sign-out that came before this player's sign-in.
+            control_position=max(control.position, player.origin.position if player.origin else 0),
+        )
+
+    return receipt(await _once(shift, player, request, decide))
+
+
+async def buy_chips(
+    shift: DealerWriter, party: Principals, request: pb.BuyChipsRequest
+) -> pb.Receipt:
+    def decide(table: Table) -> Fact:
+        if shift.wiring.control.shut:
+            raise Refused(CallReason.FLOOR_SHUT)
+        now_ms = shift.tables[table.id].now_ms()
+        return chips.request_buy_in(table, request.sitting, request.amount_cents, now_ms)
+
+    player = await _player_at(shift.table(request.table_id), party, request.sitting)
+    requested = await _once(shift, player, request, decide, then=shift.buy_ins.ask)
+    return receipt(await shift.buy_ins.granted(requested))
+
+
+async def sit_out(shift: DealerWriter, party: Principals, request: pb.SitOutRequest) -> pb.Receipt:
+    return await _for_sitting(shift, party, request, lambda t: seating.sit_out(t, request.sitting))
+
+
+async def sit_in(shift: DealerWriter, party: Principals, request: pb.SitInRequest) -> pb.Receipt:
+    def decide(table: Table) -> Fact:
+        return seating.sit_in(table, request.sitting, post_blind=request.post_blind)
+
+    return await _for_sitting(shift, party, request, decide)
+
+
+async def leave(shift: DealerWriter, party: Principals, request: pb.LeaveRequest) -> pb.Receipt:
+    def decide(table: Table) -> Fact:
+        return seating.leave(table, request.sitting, finish_hand=request.finish_hand)
+
+    return await _for_sitting(shift, party, request, decide)
+
+
+async def watch(shift: DealerWriter, watcher: Subscriber, request: pb.WatchRequest) -> LiveTable:
+    """The watcher's first update goes out after the next commit."""
+    live = shift.table(request.table_id)
+    missed: list[bytes] = []
+    if request.HasField("after_version"):
+        if not 0 <= live.table.version - request.after_version <= MAX_RESUMED_EVENTS:
+            raise Refused(DealerReason.TOO_FAR_BEHIND)
+        entries = await live.history(request.after_version, 2 * MAX_RESUMED_EVENTS)
+        if request.after_version + len(entries) != live.table.version:
+            raise Refused(DealerReason.TOO_FAR_BEHIND)
+        missed = [entry.body for entry in entries]
+    live.audience.join(watcher, missed, live.deck, live.now_ms(), snapshots=request.always_snapshot)
+    return live
+
+
+def receipt(entry: Entry) -> pb.Receipt:
+    return pb.Receipt(version=entry.version, sitting=TableEvent.FromString(entry.body).sitting)
+
+
+async def _for_sitting(
+    shift: DealerWriter, party: Principals, request: SittingRequest, decide: Callable[[Table], Fact]
+) -> pb.Receipt:
+    player = await _player_at(shift.table(request.table_id), party, request.sitting)
+    return receipt(await _once(shift, player, request, decide))
+
+
+async def _once(
+    shift: DealerWriter,
+    player: Caller,
+    request: pb.SitRequest | SittingRequest,
+    decide: Callable[[Table], Fact],
+    then: Callable[[LiveTable, Entry], None] | None = None,
+) -> Entry:
+    # Even a retry goes to the table's own dealer, which alone can finish what it began.
+    shift.table(request.table_id)
+    return await shift.requests.once(
+        Request(
+            request_key(player, request.request_id),
+            request,
+            lambda: shift.table(request.table_id),
+            lambda live: [decide(live.table)],
+            TablePrivate(terminal_id=player.terminal),
+            then,
+            involves_money=isinstance(request, pb.BuyChipsRequest),
+        )
+    )
+
+
+async def _player_at(live: LiveTable, party: Principals, sitting_id: int) -> Caller:
+    """Also finds the player of a sitting that is over, whose last command may come again."""
+    if sitting := live.table.sittings.get(sitting_id):
+        return party.player(sitting.player_id)
+    for entry in await live.history(sitting_id - 1, 1) if sitting_id else ():
+        event, private = Fact.decode(entry.body, entry.private)
+        if event.sitting == sitting_id and private is not None:
+            return party.player(private.player_id)
+    raise Refused(TableReason.NO_SUCH_SITTING, str(sitting_id))
+
+
+def _has_unread_fields(live: LiveTable, action: Action, fact: Fact) -> bool:
+    """The event does not show such fields, so only a digest can tell a retry from a conflict."""
+    hand = live.table.hand
+    return hand is not None and action != hand.action_behind(fact.event)
+
+
+def _came_from(live: LiveTable, entry: Entry, opening: Entry, action: Action) -> bool:
+    event, private = Fact.decode(entry.body, entry.private)
+    if private is not None and private.digest:
+        return private.digest == digest_of(action)
+    return action == live.table.game.action_behind(event, TableEvent.FromString(opening.body))
+
+
+async def _decision(
+    live: LiveTable, sitting_id: int, decision: int
+) -> tuple[Entry | None, Entry | None]:
+    """The entry that opened a decision, and the sitting's answer, which follows it closely."""
+    opening, after = None, decision - 1
+    while decision and (page := await live.history(after, _SEARCH_PAGE)):
+        opening = opening or page[0]
+        for entry in page:
+            event = TableEvent.FromString(entry.body)
+            if (event.sitting, event.decision) == (sitting_id, decision):
+                return opening, entry
+            if event.decision > decision or not event.hand or entry.kind in ("showdown", "void"):
+                return opening, None
+        after = page[-1].version
+    return opening, None

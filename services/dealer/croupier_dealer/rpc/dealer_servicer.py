@@ -1,0 +1,134 @@
+"""DealerService."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from croupier.games.table.view import public_view
+from croupier.posted_rules import rules_sheet
+from croupier.refusals import Refused
+from croupier.runtime.limits import RateLimiter
+from croupier.runtime.security.identity import Caller, Tokens
+from croupier.v1 import dealer_pb2 as pb
+from croupier.v1.access_pb2 import ROLE_PLAYER
+from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED
+from croupier_dealer.rpc import commands
+from croupier_dealer.rpc.terminal_stream import TerminalStream
+from croupier_dealer.storage.log_ownership import LogOwner
+from croupier_dealer.storage.writer_session import DealerWriter
+from croupier_dealer.tables.live_table import LiveTable
+from croupier_dealer.tables.principals import Principals
+from croupier_dealer.tables.updates import embed
+
+MAX_PAGE_SIZE = 2_000
+
+
+class DealerServicer:
+    def __init__(self, dealer: LogOwner, tokens: Tokens, rates: RateLimiter) -> None:
+        self._dealer, self._tokens, self._rates = dealer, tokens, rates
+
+    async def ListTables(
+        self, request: pb.ListTablesRequest, caller: Caller
+    ) -> pb.ListTablesResponse:
+        shift = self._dealer.shift
+        response = pb.ListTablesResponse(other_dealers=shift.other_dealers())
+        closed = {n for n, live in shift.tables.items() if live.table.status == TABLE_STATUS_CLOSED}
+        listed = (shift.tables.keys() | shift.damaged) - (
+            set() if request.include_closed else closed
+        )
+        table_ids = sorted(table_id for table_id in listed if table_id > request.page_token)
+        page = table_ids[: min(request.page_size or MAX_PAGE_SIZE, MAX_PAGE_SIZE)]
+        response.tables.extend(_summary(name, shift.tables.get(name), caller) for name in page)
+        for table in response.tables:
+            shift.attendance.note(table.table_id, table.own_sitting)
+        if len(page) < len(table_ids):
+            response.next_page_token = page[-1]
+        await shift.commits.stored()
+        return response
+
+    async def ListDealers(
+        self, request: pb.ListDealersRequest, caller: Caller
+    ) -> pb.ListDealersResponse:
+        return pb.ListDealersResponse(other_dealers=self._dealer.shift.other_dealers())
+
+    async def GetTable(self, request: pb.GetTableRequest, caller: Caller) -> bytes:
+        async with self._asking() as shift:
+            live = shift.table(request.table_id)
+        if own := live.table.sitting_of(caller.subject):
+            shift.attendance.note(request.table_id, own.id)
+        update = live.audience.snapshot(live.deck, self._party(caller), live.now_ms())
+        await shift.commits.stored()
+        return embed([update])
+
+    async def GetRules(self, request: pb.GetRulesRequest, caller: Caller) -> pb.GetRulesResponse:
+        async with self._asking() as shift:
+            settings = shift.table(request.table_id).table.settings
+        await shift.commits.stored()
+        return rules_sheet(settings, request.language)
+
+    async def Sit(self, request: pb.SitRequest, caller: Caller) -> pb.SitResponse:
+        async with self._asking() as shift:
+            receipt = await commands.sit(shift, caller, request)
+        return pb.SitResponse(receipt=receipt)
+
+    async def BuyChips(self, request: pb.BuyChipsRequest, caller: Caller) -> pb.BuyChipsResponse:
+        async with self._asking() as shift:
+            receipt = await commands.buy_chips(shift, self._party(caller), request)
+        return pb.BuyChipsResponse(receipt=receipt)
+
+    async def Act(self, request: pb.ActRequest, caller: Caller) -> pb.ActResponse:
+        shift, party = self._dealer.shift, self._party(caller)
+        shift.commits.check_room()
+        try:
+            entry = commands.act(shift, party, request)
+        except Refused as refused:
+            async with shift.commits.holding_refusals():
+                receipt = await commands.first_answer(shift, party, request, refused)
+        else:
+            receipt = pb.Receipt(version=entry.version, sitting=request.sitting)
+            await shift.commits.stored()
+        return pb.ActResponse(receipt=receipt)
+
+    async def SitOut(self, request: pb.SitOutRequest, caller: Caller) -> pb.SitOutResponse:
+        async with self._asking() as shift:
+            receipt = await commands.sit_out(shift, self._party(caller), request)
+        return pb.SitOutResponse(receipt=receipt)
+
+    async def SitIn(self, request: pb.SitInRequest, caller: Caller) -> pb.SitInResponse:
+        async with self._asking() as shift:
+            receipt = await commands.sit_in(shift, self._party(caller), request)
+        return pb.SitInResponse(receipt=receipt)
+
+    async def Leave(self, request: pb.LeaveRequest, caller: Caller) -> pb.LeaveResponse:
+        async with self._asking() as shift:
+            receipt = await commands.leave(shift, self._party(caller), request)
+        return pb.LeaveResponse(receipt=receipt)
+
+    def Watch(self, request: pb.WatchRequest, caller: Caller) -> AsyncIterator[bytes]:
+        return self._terminal(caller).watch(request)
+
+    def Play(self, requests: AsyncIterator[pb.PlayRequest], caller: Caller) -> AsyncIterator[bytes]:
+        return self._terminal(caller).play(requests)
+
+    @asynccontextmanager
+    async def _asking(self) -> AsyncIterator[DealerWriter]:
+        shift = self._dealer.shift
+        async with shift.commits.holding_refusals():
+            yield shift
+
+    def _party(self, caller: Caller) -> Principals:
+        return Principals(self._tokens, caller)
+
+    def _terminal(self, caller: Caller) -> TerminalStream:
+        return TerminalStream(self._dealer.shift, self._party(caller), self._rates)
+
+
+def _summary(table_id: str, live: LiveTable | None, caller: Caller) -> pb.TableSummary:
+    if live is None or live.quarantined:
+        return pb.TableSummary(table_id=table_id, quarantined=True)
+    own = live.table.sitting_of(caller.subject) if caller.role == ROLE_PLAYER else None
+    return pb.TableSummary(
+        table_id=table_id,
+        version=live.table.version,
+        view=public_view(live.table),
+        own_sitting=own.id if own else 0,
+    )

@@ -1,0 +1,163 @@
+"""PitService."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+
+from croupier.games.events import Fact
+from croupier.games.reasons import TableReason
+from croupier.games.table import pit, play, seating
+from croupier.games.table.settings import check_settings, check_table_id
+from croupier.refusals import Refused
+from croupier.runtime.limits import check_text
+from croupier.runtime.security.identity import Caller, Tokens
+from croupier.v1 import pit_pb2 as pb
+from croupier.v1.dealer_pb2 import Receipt
+from croupier.v1.events_pb2 import VOID_CAUSE_SUPERVISOR, TablePrivate
+from croupier.v1.table_pb2 import (
+    TABLE_STATUS_CLOSED,
+    TABLE_STATUS_CLOSING,
+    TABLE_STATUS_PAUSED,
+    TableSettings,
+)
+from croupier_dealer.rpc.commands import receipt
+from croupier_dealer.rpc.floor_orders import order_floor
+from croupier_dealer.storage.idempotency import Request, request_key
+from croupier_dealer.storage.log_ownership import LogOwner
+from croupier_dealer.tables.live_table import LiveTable
+
+_TableRequest = (
+    pb.SetTableStatusRequest
+    | pb.ChangeSettingsRequest
+    | pb.RemovePlayerRequest
+    | pb.VoidHandRequest
+)
+_Decide = Callable[[LiveTable], list[Fact]]
+_STANDING_STILL = (TABLE_STATUS_PAUSED, TABLE_STATUS_CLOSED)
+
+
+class PitServicer:
+    def __init__(self, dealer: LogOwner, tokens: Tokens) -> None:
+        self._dealer, self._tokens = dealer, tokens
+
+    async def OpenTable(self, request: pb.OpenTableRequest, caller: Caller) -> pb.OpenTableResponse:
+        check_table_id(request.table_id)
+        await _check(request.settings)
+        shift = self._dealer.shift
+        opening = Request(
+            request_key(caller, request.request_id),
+            request,
+            lambda: shift.table_to_open(request.table_id, request.settings),
+            lambda live: [pit.open_table(live.table)],
+            TablePrivate(staff_id=caller.subject),
+        )
+        return pb.OpenTableResponse(receipt=receipt(await shift.requests.once(opening)))
+
+    async def SetTableStatus(
+        self, request: pb.SetTableStatusRequest, caller: Caller
+    ) -> pb.SetTableStatusResponse:
+        pit.check_order(request.status)
+        done = await self._ending_quarantine(
+            request,
+            caller,
+            lambda live: [pit.set_status(live.table, request.status)],
+            pause_first=request.status != TABLE_STATUS_PAUSED,
+        )
+        return pb.SetTableStatusResponse(receipt=done)
+
+    async def SetFloorStatus(
+        self, request: pb.SetFloorStatusRequest, caller: Caller
+    ) -> pb.SetFloorStatusResponse:
+        pit.check_order(request.status)
+        shift = self._dealer.shift
+        key, private = request_key(caller, request.request_id), _staff_act(caller, request.reason)
+        other_dealers = shift.other_dealers()
+        changed = await order_floor(shift, key, request, private)
+        return pb.SetFloorStatusResponse(table_ids=changed, other_dealers=other_dealers)
+
+    async def ChangeSettings(
+        self, request: pb.ChangeSettingsRequest, caller: Caller
+    ) -> pb.ChangeSettingsResponse:
+        await _check(request.settings)
+        done = await self._once(
+            request, caller, lambda live: [pit.change_settings(live.table, request.settings)]
+        )
+        return pb.ChangeSettingsResponse(receipt=done)
+
+    async def RemovePlayer(
+        self, request: pb.RemovePlayerRequest, caller: Caller
+    ) -> pb.RemovePlayerResponse:
+        check_text("reason", request.reason)
+        done = await self._once(
+            request, caller, lambda live: [seating.leave(live.table, request.sitting)]
+        )
+        return pb.RemovePlayerResponse(receipt=done)
+
+    async def VoidHand(self, request: pb.VoidHandRequest, caller: Caller) -> pb.VoidHandResponse:
+        check_text("reason", request.reason)
+        # A retry is the same request, whether its token is fresher or has since ended.
+        approver_token = request.approver_token
+        request.ClearField("approver_token")
+
+        def decide(live: LiveTable) -> list[Fact]:
+            approver = self._tokens.approver(approver_token, caller)
+            void = play.void_hand(live.table, request.hand, live.deck, VOID_CAUSE_SUPERVISOR)
+            void = Fact(void.event, TablePrivate(approver_id=approver.subject))
+            # A closing table deals no more hands, so a pause would only keep its players waiting.
+            if live.table.orders.own_pause or live.table.status == TABLE_STATUS_CLOSING:
+                return [void]
+            return [pit.set_status(live.table, TABLE_STATUS_PAUSED), void]
+
+        done = await self._ending_quarantine(request, caller, decide, pause_first=True)
+        return pb.VoidHandResponse(receipt=done)
+
+    async def _ending_quarantine(
+        self, request: _TableRequest, caller: Caller, decide: _Decide, *, pause_first: bool
+    ) -> Receipt:
+        """An order that also ends its table's quarantine, but only if the order is accepted."""
+        shift = self._dealer.shift
+        copy = await shift.reload(request.table_id)
+        if copy is None:
+            return await self._once(request, caller, decide)
+
+        def find() -> LiveTable:
+            return copy.live if shift.can_reinstate(copy) else shift.table(request.table_id)
+
+        def reinstate_and_decide(live: LiveTable) -> list[Fact]:
+            if live is copy.live:
+                try:
+                    decide(live)
+                except Refused as refused:
+                    # A table that was open can be resumed once it has been paused.
+                    if not (pause_first and refused.reason == TableReason.STATUS_UNCHANGED):
+                        raise
+                shift.reinstate(copy)
+                if pause_first and live.table.status not in _STANDING_STILL:
+                    pause = pit.set_status(live.table, TABLE_STATUS_PAUSED).event
+                    live.record([Fact(pause, _staff_act(caller, request.reason))])
+            return decide(live)
+
+        return await self._once(request, caller, reinstate_and_decide, find)
+
+    async def _once(
+        self,
+        request: _TableRequest,
+        caller: Caller,
+        decide: _Decide,
+        find: Callable[[], LiveTable] | None = None,
+    ) -> Receipt:
+        shift = self._dealer.shift
+        private = _staff_act(caller, request.reason)
+        find = find or partial(shift.table, request.table_id)
+        order = Request(request_key(caller, request.request_id), request, find, decide, private)
+        return receipt(await shift.requests.once(order))
+
+
+def _staff_act(caller: Caller, reason: str) -> TablePrivate:
+    return TablePrivate(staff_id=caller.subject, reason=check_text("reason", reason, empty=True))
+
+
+async def _check(settings: TableSettings) -> None:
+    settings.DiscardUnknownFields()
+    # Working out a new pay table's odds would hold up every table.
+    await asyncio.to_thread(check_settings, settings)

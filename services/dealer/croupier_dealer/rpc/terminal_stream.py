@@ -1,0 +1,285 @@
+"""One terminal's stream: its commands come in, and frames with all that is ready go out."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator, Coroutine
+from typing import Any
+
+import psycopg
+
+from croupier.refusals import CallReason, Refused
+from croupier.runtime.limits import MAX_ID_CHARS, RateLimiter
+from croupier.runtime.metrics import REFUSALS
+from croupier.v1 import dealer_pb2 as pb
+from croupier.v1.access_pb2 import ROLE_PLAYER
+from croupier.wire import refusal_of
+from croupier_dealer import metrics
+from croupier_dealer.reasons import DealerReason
+from croupier_dealer.rpc import commands
+from croupier_dealer.rpc.heartbeat import Heartbeat
+from croupier_dealer.storage.writer_session import DealerWriter
+from croupier_dealer.tables.live_table import LiveTable
+from croupier_dealer.tables.principals import Principals
+from croupier_dealer.tables.updates import embed
+
+MAX_COMMANDS_PER_FRAME = 2_000
+MAX_UNANSWERED = 10_000
+MAX_WATCHES = 2_000
+# A terminal with more than this waiting for it has stopped reading.
+MAX_UNSENT_BYTES = 1 << 20
+MAX_UNSENT_BYTES_PER_WATCH = 128 << 10
+_FRAME_BYTES = 1 << 20
+_ANSWER_BYTES = 100
+_COMMANDS_A_TURN = 16
+
+
+class TerminalStream:
+    def __init__(self, shift: DealerWriter, party: Principals, rates: RateLimiter) -> None:
+        self.party = party
+        self._shift, self._rates = shift, rates
+        self._watching: dict[str, LiveTable] = {}
+        self._unanswered: set[asyncio.Task[None]] = set()
+        self._updates = deque[bytes]()
+        self._answers = pb.PlayResponse()
+        self._unsent_bytes = 0
+        self._news = asyncio.Event()
+        self._failure: Exception | None = None
+        self._has_said_all = False
+        self._heartbeat: Heartbeat | None = None
+        self._owes_heartbeat = False
+
+    async def play(self, requests: AsyncIterator[pb.PlayRequest]) -> AsyncIterator[bytes]:
+        """Encoded PlayResponses."""
+        reading = asyncio.create_task(self._read(requests))
+        self._shift.on_end[self._fail] = None
+        try:
+            while await self._has_news():
+                yield self._frame()
+        finally:
+            reading.cancel()
+            self._close()
+
+    async def watch(self, request: pb.WatchRequest) -> AsyncIterator[bytes]:
+        """Encoded WatchResponses."""
+        self._shift.on_end[self._fail] = None
+        try:
+            async with self._shift.commits.holding_refusals():
+                await self._watch(request)
+            self._has_said_all = True
+            if request.heartbeats:
+                self._start_heartbeat()
+            while await self._has_news():
+                updates = [self._updates.popleft()] if self._updates else []
+                self._unsent_bytes -= sum(map(len, updates))
+                yield embed(updates)
+        finally:
+            self._close()
+
+    def send(self, update: bytes) -> None:
+        if self._failure is None:
+            self._updates.append(update)
+            self._count_unsent(len(update))
+
+    def end_watch(self, ending: tuple[str, bytes]) -> None:
+        table_id, last_update = ending
+        self.send(last_update)
+        if (live := self._watching.get(table_id)) and live.ended is not None:
+            del self._watching[table_id]
+
+    async def _has_news(self) -> bool:
+        while not (self._failure or self._updates or self._answers.answers or self._owes_heartbeat):
+            if self._has_said_all and not self._watching:
+                return False
+            self._news.clear()
+            await self._news.wait()
+        if self._failure is not None:
+            raise self._failure.with_traceback(None)
+        if self._heartbeat:
+            self._heartbeat.quiet_ticks, self._owes_heartbeat = 0, False
+        return True
+
+    def _start_heartbeat(self) -> None:
+        if not (self._heartbeat or self._failure):
+            self._heartbeat = Heartbeat(
+                self._shift.commits, self._send_heartbeat, self._tell_of_ended_sessions
+            )
+
+    def _send_heartbeat(self, _: None) -> None:
+        self._owes_heartbeat = True
+        self._news.set()
+
+    def _tell_of_ended_sessions(self) -> None:
+        # A stream under a player's own token ends with that token.
+        if self.party.caller.role != ROLE_PLAYER:
+            for player_id, refused in self.party.newly_revoked().items():
+                self._answers.ended_sessions[player_id].CopyFrom(refusal_of(refused))
+                self._send_heartbeat(None)
+
+    def _frame(self) -> bytes:
+        updates, size = [], 0
+        while self._updates and size < _FRAME_BYTES:
+            updates.append(self._updates.popleft())
+            size += len(updates[-1])
+        if self._updates:
+            self._unsent_bytes -= size
+            return embed(updates)
+        answers, self._answers, self._unsent_bytes = self._answers, pb.PlayResponse(), 0
+        return embed(updates) + answers.SerializeToString()
+
+    async def _read(self, requests: AsyncIterator[pb.PlayRequest]) -> None:
+        try:
+            async for request in requests:
+                await self._take(request)
+            await asyncio.gather(*self._unanswered)
+            await self._shift.commits.stored()
+            self._has_said_all = True
+            self._news.set()
+        except Exception as error:
+            self._fail(error)
+
+    async def _take(self, request: pb.PlayRequest) -> None:
+        if request.heartbeats:
+            self._start_heartbeat()
+        count = len(request.commands)
+        if count > MAX_COMMANDS_PER_FRAME:
+            raise Refused(CallReason.MESSAGE_TOO_LARGE, f"{MAX_COMMANDS_PER_FRAME} commands")
+        metrics.STREAM_COMMANDS.inc(count)
+        try:
+            self._rates.charge(self.party.caller, count)
+            self._shift.commits.check_room()
+        except Refused as refused:
+            for command in request.commands:
+                self._refuse((_request_id(command), refused))
+            return
+        for start in range(0, count, _COMMANDS_A_TURN):
+            if start:
+                # Postgres and the terminals can then work on earlier commands meanwhile.
+                await asyncio.sleep(0)
+            if self._failure is not None:
+                raise self._failure.with_traceback(None)
+            for command in request.commands[start : start + _COMMANDS_A_TURN]:
+                try:
+                    self._dispatch(command)
+                except Refused as refused:
+                    self._shift.commits.after(self._refuse, (_request_id(command), refused))
+
+    def _dispatch(self, command: pb.Command) -> None:
+        shift, party = self._shift, self.party
+        player = party.admit(command.token) if command.token else party.caller
+        name = command.WhichOneof("command")
+        if name == "act":
+            return self._act(command.act)
+        self._check_room()
+        match name:
+            case "sit":
+                work = commands.sit(shift, player, command.sit)
+            case "buy_chips":
+                work = commands.buy_chips(shift, party, command.buy_chips)
+            case "sit_out":
+                work = commands.sit_out(shift, party, command.sit_out)
+            case "sit_in":
+                work = commands.sit_in(shift, party, command.sit_in)
+            case "leave":
+                work = commands.leave(shift, party, command.leave)
+            case "watch":
+                work = self._watch(command.watch)
+            case "unwatch":
+                work = self._unwatch(command.unwatch.table_id)
+            case "show_token":
+                return shift.commits.after(self._answer, (command.show_token.request_id, 0, 0))
+            case _:
+                raise Refused(CallReason.BAD_FIELD, "the command is empty or unknown")
+        return self._start(_request_id(command), work)
+
+    def _act(self, request: pb.ActRequest) -> None:
+        # The one command that is common enough to deserve no task of its own.
+        try:
+            entry = commands.act(self._shift, self.party, request)
+        except Refused as refused:
+            self._check_room()
+            work = commands.first_answer(self._shift, self.party, request, refused)
+            self._start(request.request_id, work)
+        else:
+            answer = (request.request_id, entry.version, request.sitting)
+            self._shift.commits.after(self._answer, answer)
+
+    async def _watch(self, request: pb.WatchRequest) -> pb.Receipt:
+        live = await commands.watch(self._shift, self, request)
+        if request.table_id not in self._watching and len(self._watching) >= MAX_WATCHES:
+            live.audience.leave(self)
+            raise Refused(DealerReason.TOO_MANY, f"{MAX_WATCHES} tables a stream")
+        self._watching[request.table_id] = live
+        return pb.Receipt(version=live.table.version)
+
+    async def _unwatch(self, table_id: str) -> pb.Receipt:
+        if live := self._watching.pop(table_id, None):
+            live.audience.leave(self)
+        return pb.Receipt()
+
+    def _check_room(self) -> None:
+        if len(self._unanswered) >= MAX_UNANSWERED:
+            raise Refused(CallReason.OVERLOADED, f"{MAX_UNANSWERED} commands are unanswered")
+
+    def _start(self, request_id: str, work: Coroutine[Any, Any, pb.Receipt]) -> None:
+        task = asyncio.create_task(self._finish(request_id, work))
+        self._unanswered.add(task)
+        task.add_done_callback(self._unanswered.discard)
+        # A task that is cancelled before it starts never runs its work.
+        task.add_done_callback(lambda _: work.close())
+
+    async def _finish(self, request_id: str, work: Coroutine[Any, Any, pb.Receipt]) -> None:
+        after = self._shift.commits.after
+        try:
+            receipt = await work
+            after(self._answer, (request_id, receipt.version, receipt.sitting))
+        except Refused as refused:
+            after(self._refuse, (request_id, refused))
+        except psycopg.OperationalError:
+            away = Refused(CallReason.NOT_READY, "the database is out of reach")
+            after(self._refuse, (request_id, away))
+        except Exception as error:
+            self._fail(error)
+
+    def _answer(self, answer: tuple[str, int, int]) -> None:
+        added = self._answers.answers.add()
+        request_id, added.version, added.sitting = answer
+        added.request_id = request_id[:MAX_ID_CHARS]
+        self._count_unsent(_ANSWER_BYTES)
+
+    def _refuse(self, answer: tuple[str, Refused]) -> None:
+        request_id, refused = answer
+        REFUSALS.labels("DealerService/Play", refused.reason).inc()
+        self._answers.answers.add(request_id=request_id, refusal=refusal_of(refused))
+        self._count_unsent(_ANSWER_BYTES + len(request_id))
+
+    def _count_unsent(self, size: int) -> None:
+        self._unsent_bytes += size
+        self._news.set()
+        if self._unsent_bytes > MAX_UNSENT_BYTES:
+            allowed = MAX_UNSENT_BYTES + MAX_UNSENT_BYTES_PER_WATCH * len(self._watching)
+            if self._unsent_bytes > allowed:
+                metrics.SLOW_TERMINALS.inc()
+                self._fail(Refused(DealerReason.TOO_SLOW))
+
+    def _fail(self, failure: Exception) -> None:
+        """Frees everything now, since the stream may be stuck in a write for a long time."""
+        self._failure = self._failure or failure
+        self._close()
+        self._news.set()
+
+    def _close(self) -> None:
+        self._shift.on_end.pop(self._fail, None)
+        if self._heartbeat:
+            self._heartbeat.stop()
+        for task in self._unanswered:
+            task.cancel()
+        for live in self._watching.values():
+            live.audience.leave(self)
+        self._watching.clear()
+        self._updates.clear()
+        self._answers, self._unsent_bytes = pb.PlayResponse(), 0
+
+
+def _request_id(command: pb.Command) -> str:
+    name = command.WhichOneof("command")
+    return str(getattr(command, name).request_id) if name else ""

@@ -1,0 +1,1 @@
+"""Owning table logs, committing to them, and loading tables from them."""

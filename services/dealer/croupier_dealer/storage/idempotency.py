@@ -1,0 +1,201 @@
+"""Commands that act once: each keeps its request id, a digest of its fields and its outcome.
+
+One task looks a batch of ids up, decides the new ones and waits for their commit before it looks up
+the next batch. So two copies of a request can never both find that they are the first.
+
+A refusal is stored only if it involves money. Any other is judged afresh when it comes again, so
+that a terminal which polls a full table does not fill the journal.
+"""
+
+import asyncio
+from collections.abc import Callable
+from hashlib import sha256
+from typing import NamedTuple
+
+import psycopg
+from google.protobuf.message import Message
+
+from croupier.games.events import Fact
+from croupier.games.reasons import TableReason
+from croupier.journal import REFUSAL, TABLE_LOGS, Chain, Entry
+from croupier.refusals import CallReason, Refused
+from croupier.runtime.limits import MAX_ID_CHARS
+from croupier.runtime.security.identity import Caller
+from croupier.v1.events_pb2 import TablePrivate
+from croupier.v1.journal_pb2 import RequestRefused
+from croupier.wire import refusal_of, refused_by
+from croupier_dealer.dependencies import Dependencies
+from croupier_dealer.storage.group_commit import GroupCommit
+from croupier_dealer.storage.recent_requests import RecentRequests
+from croupier_dealer.tables.live_table import LiveTable
+
+MAX_WAITING = 25_000
+_REQUESTS_PER_BATCH = 1_000
+
+
+class Request(NamedTuple):
+    key: str
+    fields: Message
+    # Called when the request's turn comes, since a table can move until then.
+    find_table: Callable[[], LiveTable]
+    # The events to record, of which the last answers the request.
+    decide: Callable[[LiveTable], list[Fact]]
+    # Who asked, for the private part of each of them.
+    private: TablePrivate
+    # Told of the entry at once, before anything else can happen at the table.
+    then: Callable[[LiveTable, Entry], None] | None = None
+    involves_money: bool = False
+
+
+def request_key(caller: Caller, request_id: str) -> str:
+    if 0 < len(request_id) <= MAX_ID_CHARS and request_id.isascii() and request_id.isprintable():
+        return f"{caller.subject}/{request_id}"
+    raise Refused(
+        CallReason.BAD_FIELD, f"request_id is 1 to {MAX_ID_CHARS} printable ASCII characters"
+    )
+
+
+class IdempotentCommands:
+    def __init__(self, wiring: Dependencies, commits: GroupCommit, recent: RecentRequests) -> None:
+        self._wiring, self._commits, self._recent = wiring, commits, recent
+        self._waiting: list[tuple[Request, asyncio.Future[Entry | Refused]]] = []
+        self._work = asyncio.Event()
+        self._closed = False
+        self._takeovers = 0
+
+    async def once(self, request: Request) -> Entry:
+        """The committed entry of the request's first answer. Raises that answer if it refused."""
+        if self._closed:
+            raise Refused(CallReason.NOT_READY)
+        if len(self._waiting) >= MAX_WAITING:
+            raise Refused(CallReason.OVERLOADED)
+        answer: asyncio.Future[Entry | Refused] = asyncio.get_running_loop().create_future()
+        self._waiting.append((request, answer))
+        self._work.set()
+        if isinstance(outcome := await answer, Refused):
+            raise outcome
+        return outcome
+
+    async def run(self) -> None:
+        while True:
+            await self._work.wait()
+            batch = [request for request, _ in self._waiting[:_REQUESTS_PER_BATCH]]
+            self._answer(await self._outcomes(batch))
+            if not self._waiting:
+                self._work.clear()
+
+    async def logs_ordered(self, key: str, fields: Message) -> set[str]:
+        """The logs at whose tables this floor order has been carried out, by any dealer."""
+        logs: set[str] = set()
+        for log in TABLE_LOGS:
+            if entry := (await self._wiring.journal.requests([key], [log])).get(key):
+                _check_same(digest_of(fields), _stored_digest(entry))
+                logs.update(
+                    RequestRefused.FromString(entry.private).refusal.metadata["logs"].split()
+                )
+        return logs
+
+    async def close_floor_order(self, key: str, fields: Message, chains: list[Chain]) -> None:
+        """Stores one refusal for all the tables of these logs that the order did not change.
+
+        So if the order comes again, it does not change a table that has changed since.
+        """
+        unchanged = Refused(TableReason.STATUS_UNCHANGED, logs=" ".join(c.log for c in chains))
+        self._store_refusal(chains[0], key, digest_of(fields), unchanged)
+        await self._commits.stored()
+
+    def note_takeover(self) -> None:
+        """Call it once a log is taken, and before any of its tables can be found."""
+        self._takeovers += 1
+
+    def close(self) -> None:
+        self._closed = True
+        self._answer([Refused(CallReason.NOT_READY) for _ in self._waiting])
+
+    def _answer(self, outcomes: list[Entry | Refused]) -> None:
+        for (_, answer), outcome in zip(self._waiting, outcomes, strict=False):
+            if not answer.done():
+                answer.set_result(outcome)
+        del self._waiting[: len(outcomes)]
+
+    async def _outcomes(self, batch: list[Request]) -> list[Entry | Refused]:
+        try:
+            known = await self._look_up({request.key for request in batch})
+        except psycopg.OperationalError:
+            return [Refused(CallReason.NOT_READY, "the database is out of reach") for _ in batch]
+        outcomes: list[Entry | Refused] = []
+        for request in batch:
+            try:
+                outcomes.append(self._outcome(request, known))
+            except Refused as refused:
+                outcomes.append(refused)
+        await self._commits.stored()
+        return outcomes
+
+    async def _look_up(self, keys: set[str]) -> dict[str, Entry]:
+        while True:
+            takeovers = self._takeovers
+            known = await self._wiring.journal.requests(keys, TABLE_LOGS)
+            # Otherwise the log's last dealer may have carried one out since the journal was read.
+            if takeovers == self._takeovers:
+                return known
+
+    def _outcome(self, request: Request, known: dict[str, Entry]) -> Entry:
+        digest = digest_of(request.fields)
+        if request.key not in known:
+            if request.key in self._recent:
+                # The look-up finds every command but an action.
+                raise Refused(CallReason.REQUEST_CONFLICT)
+            known[request.key] = self._decide(request, digest)
+        entry = known[request.key]
+        _check_same(digest, _stored_digest(entry))
+        if entry.kind == REFUSAL:
+            raise refused_by(RequestRefused.FromString(entry.private).refusal)
+        return entry
+
+    def _decide(self, request: Request, digest: bytes) -> Entry:
+        live = request.find_table()
+        try:
+            facts = request.decide(live)
+        except Refused as refused:
+            if not request.involves_money:
+                raise
+            return self._store_refusal(live.chain, request.key, digest, refused)
+        except Exception as error:
+            raise live.quarantine(error) from error
+        entry = live.play(
+            *(_signed(f, request.private, digest) for f in facts), request=request.key
+        )
+        if request.then is not None:
+            request.then(live, entry)
+        return entry
+
+    def _store_refusal(self, chain: Chain, key: str, digest: bytes, refused: Refused) -> Entry:
+        stored = RequestRefused(digest=digest, refusal=refusal_of(refused)).SerializeToString()
+        entry = chain.add(REFUSAL, self._wiring.now_ms(), b"", stored, key)
+        self._commits.add(entry)
+        self._recent.add(key)
+        return entry
+
+
+def _signed(fact: Fact, asker: TablePrivate, digest: bytes) -> Fact:
+    private = fact.private or TablePrivate()
+    private.MergeFrom(asker)
+    private.digest = digest
+    return Fact(fact.event, private)
+
+
+def digest_of(fields: Message) -> bytes:
+    fields.DiscardUnknownFields()
+    name = fields.DESCRIPTOR.name.encode()
+    return sha256(name + b"\0" + fields.SerializeToString(deterministic=True)).digest()
+
+
+def _stored_digest(entry: Entry) -> bytes:
+    private = RequestRefused if entry.kind == REFUSAL else TablePrivate
+    return private.FromString(entry.private).digest
+
+
+def _check_same(digest: bytes, first_digest: bytes) -> None:
+    if digest != first_digest:
+        raise Refused(CallReason.REQUEST_CONFLICT)

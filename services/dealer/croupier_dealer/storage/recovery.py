@@ -1,0 +1,72 @@
+"""Rebuilding a table from the journal, with the deck of its hand in play."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from croupier.games.deck import Deck
+from croupier.games.events import Fact, seal_context
+from croupier.games.table.state import Table
+from croupier.journal import Entry, Journal
+from croupier.runtime.security.seals import BrokenSeal, DealerSeal
+from croupier.v1.events_pb2 import TableEvent
+
+_PAGE = 2_000
+
+
+class DamagedTable(Exception):
+    """The table's events cannot be applied."""
+
+
+class Recovered(NamedTuple):
+    table: Table
+    deck: Deck
+    # Those that the wallet has yet to answer.
+    buy_in_requests: list[Entry]
+
+
+async def recover(
+    journal: Journal,
+    seal: DealerSeal,
+    table_id: str,
+    snapshot: Table | None,
+    note_request: Callable[[str], None] = lambda key: None,
+) -> Recovered:
+    """`note_request` is told of each request that follows the snapshot."""
+    table, sealed_secret = await _replay(journal, table_id, snapshot, note_request)
+    secret = b""
+    if table.hand is not None:
+        try:
+            secret = seal.open(sealed_secret, seal_context(table_id, table.hand_number))
+        except BrokenSeal as error:
+            raise DamagedTable(f"{table_id}: the seal of its deck is broken") from error
+    requests: list[Entry] = []
+    for sitting in table.sittings.values():
+        if sitting.buy_in_request:
+            requests += await journal.stream(table_id, sitting.buy_in_request - 1, 1)
+    return Recovered(table, Deck(secret), requests)
+
+
+async def _replay(
+    journal: Journal, table_id: str, table: Table | None, note_request: Callable[[str], None]
+) -> tuple[Table, bytes]:
+    sealed_secret = b""
+    while True:
+        page = await journal.stream(table_id, table.version if table else 0, _PAGE)
+        try:
+            table = table or _opened(table_id, page[0])
+            for entry in page:
+                fact = Fact.decode(entry.body, entry.private)
+                if fact.event.version != table.version + 1:
+                    raise LookupError(f"version {table.version + 1} is missing")
+                if table.evolve(fact) == "hand_started" and fact.private:
+                    sealed_secret = fact.private.sealed_secret
+                if entry.request:
+                    note_request(entry.request)
+        except Exception as error:
+            raise DamagedTable(f"{table_id}: {error}") from error
+        if len(page) < _PAGE:
+            return table, sealed_secret
+
+
+def _opened(table_id: str, first: Entry) -> Table:
+    return Table.new(table_id, TableEvent.FromString(first.body).table_opened.settings)

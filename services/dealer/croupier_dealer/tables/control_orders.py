@@ -1,0 +1,27 @@
+"""What a table has yet to do about the control log: bars, sign-outs, freezes and a shut floor."""
+
+from croupier.games.events import Fact
+from croupier.games.game import Sitting
+from croupier.games.table import pit, seating
+from croupier.games.table.state import Table
+from croupier.runtime.control import Control
+
+
+def due_facts(table: Table, control: Control) -> list[Fact]:
+    facts = [
+        seating.leave(table, sitting.id, finish_hand=True)
+        for sitting in table.sittings.values()
+        if not sitting.leaving and _must_leave(sitting, control)
+    ]
+    if (frozen := table.id in control.frozen) != table.frozen:
+        facts.append(pit.set_frozen(frozen))
+    return facts
+
+
+def _must_leave(sitting: Sitting, control: Control) -> bool:
+    if control.shut or control.is_barred(sitting.player_id):
+        return True
+    # A player with chips keeps their seat through a sign-out, and may sign in again to play on.
+    if sitting.has_bought or sitting.buy_in_request:
+        return False
+    return control.revocations.left_since(sitting.player_id, sitting.control_position)

@@ -1,0 +1,71 @@
+"""The parts of a `TableUpdate`, each encoded by itself.
+
+Encoded protobuf messages merge when joined. So the public part of an update is encoded once, around
+the very bytes that the journal holds, and a watcher's own cards are joined on to it.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from croupier.games.deck import Deck
+from croupier.games.table import chips, play
+from croupier.games.table.state import Table
+from croupier.games.table.view import public_view
+from croupier.v1.dealer_pb2 import TableUpdate
+from croupier.v1.embedded_pb2 import Embedded, PublicUpdate
+from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
+from croupier_dealer.tables.principals import Principals
+
+# A sitting, its player, the hand and the cards.
+Dealt = tuple[int, str, int, bytes]
+
+
+def embed(messages: Sequence[bytes]) -> bytes:
+    """Encoded messages as field 1 of another."""
+    return Embedded(messages=messages).SerializeToString()
+
+
+def public(table: Table, bodies: Sequence[bytes], now_ms: int) -> bytes:
+    # Setting fields is quicker than passing them to a constructor.
+    update, hand = PublicUpdate(), table.hand
+    update.events.extend(bodies)
+    update.table_id, update.version = table.id, table.version
+    if hand is not None and table.status != TABLE_STATUS_PAUSED:
+        for sitting in hand.waiting_for:
+            turn = update.turns.add()
+            turn.sitting, turn.decision = sitting, hand.decision
+            if (left_ms := play.deadline_ms(table, sitting) - now_ms) > 0:
+                turn.time_left_ms = left_ms
+            add_legal_action = turn.legal_actions.add
+            for kind, min_cents, max_cents, all_in, bet in hand.options(sitting):
+                legal = add_legal_action()
+                legal.kind = kind
+                if max_cents:
+                    legal.min_cents, legal.max_cents, legal.all_in = min_cents, max_cents, all_in
+                if bet:
+                    legal.bet = bet
+    return update.SerializeToString()
+
+
+def view(table: Table) -> bytes:
+    return TableUpdate(view=public_view(table)).SerializeToString()
+
+
+def dealt_to(table: Table, party: Principals, dealt: Iterable[Dealt]) -> bytes:
+    update = TableUpdate()
+    for sitting, player_id, hand_number, cards in dealt:
+        if party.sees_cards_of(player_id, table):
+            own = update.own.add()
+            own.sitting, own.player_id, own.hand, own.cards = sitting, player_id, hand_number, cards
+    return update.SerializeToString()
+
+
+def own_sittings(table: Table, deck: Deck, party: Principals, now_ms: int) -> bytes:
+    update, hand = TableUpdate(), table.hand
+    for sitting in table.sittings.values():
+        if party.speaks_for(sitting.player_id):
+            own = update.own.add(sitting=sitting.id, player_id=sitting.player_id)
+            own.min_buy_in_cents, own.max_buy_in_cents = chips.buy_in_range(table, sitting, now_ms)
+            may_see = party.sees_cards_of(sitting.player_id, table)
+            if may_see and hand is not None and hand.holds(sitting.id):
+                own.hand, own.cards = table.hand_number, hand.cards(sitting.id, deck.cards(hand))
+    return update.SerializeToString()

@@ -1,0 +1,107 @@
+"""Settling a page of each table log, each in its own order.
+
+A player may leave one table and at once buy in at another, whose log is a different one. So a
+buy-in that would be declined waits until the logs of that player's other tables have been read.
+"""
+
+from collections import deque
+from collections.abc import Iterator, Mapping
+
+from croupier.games.events import UnknownEvent
+from croupier.journal import LOG_TAKEN, REFUSAL, Entry, JournalError, Page, table_log
+from croupier.ledger import accounts
+from croupier.v1.events_pb2 import TableEvent, TablePrivate
+from croupier.v1.ledger_pb2 import LedgerEvent, TermsNoted
+from croupier_wallet.books import settlement
+from croupier_wallet.books.ledger_writer import LedgerWriter
+
+# Any other kind is read, so that a new one cannot pass unseen.
+SKIPPED_KINDS = ("hand", "deal", "bet", "withdraw", "void", "seat", REFUSAL, LOG_TAKEN)
+
+
+def buy_in_key(log: str, position: int) -> str:
+    return f"{log}/{position}"
+
+
+def players_in(pages: Mapping[str, Page]) -> Iterator[str]:
+    """The records that must be read before the pages are settled."""
+    for page in pages.values():
+        for entry in page.entries:
+            if entry.kind == "chips":
+                yield accounts.player(_player_id(entry))
+
+
+class SettlementMerge:
+    def __init__(self, keeper: LedgerWriter, pages: Mapping[str, Page]) -> None:
+        self._keeper, self._books = keeper, keeper.books
+        self._pages = pages
+        self._unread = {log: deque(page.entries) for log, page in pages.items()}
+
+    def settle(self) -> bool:
+        """Whether that reached the end of every log."""
+        at_ends = all(page.caught_up for page in self._pages.values())
+        while True:
+            if any(self._advance(log) for log in self._unread):
+                continue
+            waiting = [unread[0] for unread in self._unread.values() if unread]
+            if not waiting:
+                return at_ends
+            if not self._all_read_or_waiting():
+                return False
+            # Each waits for another, so the one that was asked first is answered first.
+            first = min(waiting, key=lambda entry: entry.time_ms)
+            self._settle(first, may_wait=False)
+            self._unread[first.log].popleft()
+
+    def _advance(self, log: str) -> bool:
+        unread, moved = self._unread[log], False
+        while unread and self._settle(unread[0], may_wait=True):
+            unread.popleft()
+            moved = True
+        if not unread:
+            self._books.floor.cursors[log] = self._pages[log].cursor
+        return moved
+
+    def _all_read_or_waiting(self) -> bool:
+        return all(page.caught_up or self._unread[log] for log, page in self._pages.items())
+
+    def _settle(self, entry: Entry, *, may_wait: bool) -> bool:
+        books, table_id = self._books, entry.stream
+        event, request, postings = TableEvent.FromString(entry.body), "", None
+        answer: LedgerEvent | None
+        match fact := event.WhichOneof("fact"):
+            case "showdown":
+                answer, postings = settlement.settle_hand(books, table_id, event)
+            case "buy_in_requested":
+                player_id, now_ms = _player_id(entry), self._keeper.now_ms
+                answer = settlement.answer_buy_in(books, table_id, event, player_id, now_ms)
+                if may_wait and self._may_yet_be_granted(answer, entry.log):
+                    return False
+                request = buy_in_key(entry.log, entry.position)
+            case "player_left":
+                answer = settlement.cash_out(books, table_id, event, _player_id(entry))
+            case "table_opened" | "settings_changed":
+                answer = LedgerEvent(terms_noted=TermsNoted(settings=getattr(event, fact).settings))
+            case None:
+                where = f"{entry.log} {entry.position}, of the kind {entry.kind!r}"
+                raise JournalError(f"{UnknownEvent(event)} ({where})")
+            case _:
+                answer = None
+        if answer is not None:
+            answer.table_id, cause = table_id, answer.cause
+            cause.log, cause.position, cause.hash = entry.log, entry.position, entry.hash
+            self._keeper.record(answer, request, postings)
+        books.floor.cursors[entry.log] = entry.head
+        return True
+
+    def _may_yet_be_granted(self, answer: LedgerEvent, log: str) -> bool:
+        if not (answer.HasField("buy_in_declined") and self._books.has_player(answer.player_id)):
+            return False
+        others = set(map(table_log, self._books.player(answer.player_id).sittings)) - {log}
+        return any(self._unread[other] or not self._pages[other].caught_up for other in others)
+
+
+def _player_id(entry: Entry) -> str:
+    player_id = TablePrivate.FromString(entry.private).player_id
+    # One that Postgres could not look up is nobody's.
+    return player_id if player_id.isprintable() else ""

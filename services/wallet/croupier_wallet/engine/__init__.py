@@ -1,0 +1,1 @@
+"""The loop that runs commands against the books and commits their entries."""

@@ -1,0 +1,166 @@
+"""The one task that keeps the books. Whatever arrives during one commit goes into the next.
+
+A turn settles what the tables have journalled, does the waiting jobs, commits, and only then
+answers. After any error the books in memory are in doubt, and a new shift starts from the store.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NoReturn, TypeVar
+
+from croupier.refusals import CallReason, Refused
+from croupier_wallet.books.ledger_writer import LedgerWriter
+from croupier_wallet.books.state import Books
+from croupier_wallet.engine.writer_session import WalletWriter
+
+Result = TypeVar("Result")
+Needs = Sequence[str] | Callable[[Books], Iterable[str]]
+
+MAX_WAITING = 50_000
+
+# Only a turn that follows one of `_RUSH` jobs ever waits, so a quiet floor is answered at once.
+_RUSH, _FULL_TURN = 3, 128
+_GATHER_STEPS, _GATHER_STEP_S = 20, 0.001
+
+
+@dataclass(slots=True)
+class _Job:
+    work: Callable[[LedgerWriter], Any]
+    needs: Needs
+    requests: Sequence[str]
+    catch_up: bool
+    answer: asyncio.Future[Any]
+
+
+class CommandLoop:
+    def __init__(
+        self, now_ms: Callable[[], int], on_control: Callable[[], Awaitable[None]]
+    ) -> None:
+        """`on_control` runs after a commit to the control log, before anyone is answered."""
+        self.now_ms, self._on_control = now_ms, on_control
+        self.on_duty = False
+        self.lag_ms = 0
+        self._queue: list[_Job] = []
+        self._in_hand: list[_Job] = []
+        self._waiting = 0
+        self._woken = asyncio.Event()
+        self._reading_due = False
+
+    def do(
+        self,
+        work: Callable[[LedgerWriter], Result],
+        needs: Needs = (),
+        requests: Sequence[str] = (),
+        *,
+        catch_up: bool = False,
+    ) -> asyncio.Future[Result]:
+        """Queues work, whose result comes once all that it saw and did is committed.
+
+        `needs` are the keys of the records that it reads, and `requests` those that it may repeat.
+        With `catch_up`, every table event committed before now is settled first.
+        """
+        if not self.on_duty:
+            raise Refused(CallReason.NOT_READY)
+        if self._waiting >= MAX_WAITING:
+            raise Refused(CallReason.OVERLOADED)
+        answer: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+        self._enqueue(_Job(work, needs, requests, catch_up, answer))
+        return answer
+
+    def nudge(self) -> None:
+        """The tables' logs may have grown."""
+        self._reading_due = True
+        self._woken.set()
+
+    async def work(self, shift: WalletWriter) -> NoReturn:
+        """Serves until it is cancelled or the store fails."""
+        self.on_duty = True
+        self.nudge()
+        try:
+            while True:
+                await self._rest(shift)
+                await self._turn(shift)
+        finally:
+            self.on_duty = False
+            detail = "the outcome is not known, so send the same request again"
+            for job in (*self._in_hand, *self._queue):
+                _reply(job, Refused(CallReason.NOT_READY, detail))
+            self._queue, self._in_hand, self._waiting = [], [], 0
+
+    def _enqueue(self, job: _Job) -> None:
+        self._queue.append(job)
+        self._waiting += len(job.requests) or 1
+        self._woken.set()
+
+    async def _rest(self, shift: WalletWriter) -> None:
+        try:
+            await self._woken.wait()
+            await self._gather()
+        except asyncio.CancelledError:
+            # Between turns the books match the ledger, so a clean stop can save them.
+            self.on_duty = False
+            await shift.save_at_stop()
+            raise
+        self._woken.clear()
+
+    async def _gather(self) -> None:
+        """Lets a rush of calls come in. gRPC hands them over one by one, and a turn is dear."""
+        if len(self._in_hand) < _RUSH:
+            return
+        for _ in range(_GATHER_STEPS):
+            before = self._waiting
+            if before >= _FULL_TURN:
+                return
+            await asyncio.sleep(_GATHER_STEP_S)
+            if self._waiting == before:
+                return
+
+    async def _turn(self, shift: WalletWriter) -> None:
+        jobs = self._in_hand = [job for job in self._queue if not job.answer.done()]
+        self._queue, self._waiting = [], 0
+        batch = await shift.begin_turn(self.now_ms)
+        if self._reading_due or any(job.catch_up for job in jobs):
+            self._reading_due = False
+            caught_up, self.lag_ms = await shift.settle()
+            if not caught_up:
+                self.nudge()
+                for job in jobs:
+                    if job.catch_up:
+                        self._enqueue(job)
+                jobs = [job for job in jobs if not job.catch_up]
+        await shift.look_up(
+            [key for job in jobs for key in _keys(job.needs, shift.keeper.books)],
+            [request for job in jobs for request in job.requests],
+        )
+        results = [_result(job, shift.keeper) for job in jobs]
+        await shift.commit()
+        if batch.has_control:
+            await self._on_control()
+        for job, result in zip(jobs, results, strict=True):
+            _reply(job, result)
+        await shift.save_if_due()
+
+
+def _keys(needs: Needs, books: Books) -> Iterable[str]:
+    return needs(books) if callable(needs) else needs
+
+
+def _result(job: _Job, keeper: LedgerWriter) -> Any:
+    changes = keeper.changes
+    try:
+        return job.work(keeper)
+    except Exception as error:
+        # Work that failed before it touched the books has harmed only itself.
+        if keeper.changes != changes and not isinstance(error, Refused):
+            raise
+        return error
+
+
+def _reply(job: _Job, result: Any) -> None:
+    if job.answer.done():
+        return
+    if isinstance(result, Exception):
+        job.answer.set_exception(result)
+    else:
+        job.answer.set_result(result)

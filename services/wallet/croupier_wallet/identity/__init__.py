@@ -1,0 +1,1 @@
+"""People's details and secrets, which are kept outside the journal."""

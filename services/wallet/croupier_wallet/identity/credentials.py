@@ -1,0 +1,104 @@
+"""PINs and passwords: what is allowed, hashing, and checking with a lock-out."""
+
+import asyncio
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from typing import TypeVar
+
+from argon2 import PasswordHasher
+from argon2.exceptions import VerifyMismatchError
+
+from croupier.refusals import CallReason, Refused
+from croupier.runtime.security.keys import Keys
+from croupier.v1.ledger_pb2 import LedgerEvent, Subject
+from croupier_wallet.books.reasons import WalletReason
+from croupier_wallet.engine.command_loop import CommandLoop
+from croupier_wallet.identity.people import LOCK_OUT_MS, People
+
+Result = TypeVar("Result")
+
+MIN_PASSWORD_CHARS, MAX_PASSWORD_CHARS = 12, 200
+
+# The digests of requests are made from hashes, so a change here makes a retry a conflict.
+_ARGON2 = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
+_THREADS = ThreadPoolExecutor(2, "argon2")
+# Callers with no token get few of the places, so a flood of them cannot keep players out.
+_MOST_WAITING, _MOST_WAITING_WITHOUT_TOKEN = 256, 16
+
+
+def check_pin(pin: str) -> str:
+    if not re.fullmatch("[0-9]{4,12}", pin):
+        raise Refused(WalletReason.WEAK_SECRET, "a PIN is 4 to 12 digits")
+    return pin
+
+
+def check_password(password: str) -> str:
+    if not MIN_PASSWORD_CHARS <= len(password) <= MAX_PASSWORD_CHARS:
+        lengths = f"{MIN_PASSWORD_CHARS} to {MAX_PASSWORD_CHARS}"
+        raise Refused(WalletReason.WEAK_SECRET, f"a password is {lengths} characters")
+    return password
+
+
+class Credentials:
+    def __init__(self, keys: Keys, people: People, clerk: CommandLoop) -> None:
+        self._keys, self._people, self._clerk = keys, people, clerk
+        self._waiting = {True: 0, False: 0}
+
+    async def hash(self, secret: str, request: str) -> str:
+        """The salt comes from the request that sets the secret, so a retry gets the same hash."""
+        salt = self._keys.identity_digest(f"salt/{request}")[: _ARGON2.salt_len]
+        with self._place(has_token=True):
+            return await _off_loop(partial(_ARGON2.hash, salt=salt), self._peppered(secret))
+
+    async def verify(self, person_id: str, secret: str, *, has_token: bool = True) -> str:
+        """Gives the hash that the secret matched. A wrong name costs the same as a wrong secret."""
+        with self._place(has_token=has_token):
+            if not person_id:
+                await _off_loop(_matches, "", self._peppered(secret))
+                raise Refused(WalletReason.BAD_CREDENTIALS)
+            attempt = await self._people.count_try(person_id, self._clerk.now_ms())
+            if attempt is None:
+                wait = f"wait up to {LOCK_OUT_MS // 60_000} minutes, or ask for a reset"
+                raise Refused(WalletReason.LOCKED_OUT, wait)
+            right = await _off_loop(_matches, attempt.secret_hash, self._peppered(secret))
+        if right:
+            await self._people.clear_tries(person_id)
+            return attempt.secret_hash
+        if attempt.is_last:
+            locked = LedgerEvent(locked_out=Subject(id=person_id))
+            await self._clerk.do(lambda keeper: keeper.record(locked))
+        raise Refused(WalletReason.BAD_CREDENTIALS)
+
+    def _peppered(self, secret: str) -> bytes:
+        """Without the floor's key, a copy of the database is no help in trying every PIN."""
+        return self._keys.identity_digest(f"secret/{unicodedata.normalize('NFKC', secret)}")
+
+    @contextmanager
+    def _place(self, *, has_token: bool) -> Iterator[None]:
+        if self._waiting[has_token] >= (
+            _MOST_WAITING if has_token else _MOST_WAITING_WITHOUT_TOKEN
+        ):
+            raise Refused(CallReason.OVERLOADED, "too many are signing in at once")
+        self._waiting[has_token] += 1
+        try:
+            yield
+        finally:
+            self._waiting[has_token] -= 1
+
+
+async def _off_loop(function: Callable[..., Result], *arguments: object) -> Result:
+    return await asyncio.get_running_loop().run_in_executor(_THREADS, function, *arguments)
+
+
+def _matches(secret_hash: str, secret: bytes) -> bool:
+    if not secret_hash:
+        _ARGON2.hash(secret)
+        return False
+    try:
+        return _ARGON2.verify(secret_hash, secret)
+    except VerifyMismatchError:
+        return False

@@ -1,0 +1,42 @@
+"""BuyInService: the dealer asks for the answers that settlement has stored."""
+
+from croupier.journal import TABLE_LOGS
+from croupier.refusals import Refused
+from croupier.runtime.security.identity import Caller
+from croupier.v1 import buy_ins_pb2 as pb
+from croupier.v1.journal_pb2 import Citation
+from croupier_wallet.books.ledger_writer import LedgerWriter
+from croupier_wallet.books.reasons import WalletReason
+from croupier_wallet.books.settlement_merge import buy_in_key
+from croupier_wallet.engine.command_loop import CommandLoop
+from croupier_wallet.rpc.validation import check_batch
+
+
+class BuyInServicer:
+    def __init__(self, clerk: CommandLoop) -> None:
+        self._clerk = clerk
+
+    async def AnswerBuyIns(
+        self, request: pb.AnswerBuyInsRequest, caller: Caller
+    ) -> pb.AnswerBuyInsResponse:
+        check_batch("requests", len(request.requests))
+        if any(cited.log not in TABLE_LOGS for cited in request.requests):
+            raise Refused(WalletReason.NO_SUCH_BUY_IN, "it cites no table log")
+        keys = [buy_in_key(cited.log, cited.position) for cited in request.requests]
+
+        def answer(keeper: LedgerWriter) -> pb.AnswerBuyInsResponse:
+            response = pb.AnswerBuyInsResponse()
+            for key, cited in zip(keys, request.requests, strict=True):
+                outcome = keeper.batch.outcomes.get(key)
+                if outcome is None or outcome.event.cause != cited:
+                    raise Refused(WalletReason.NO_SUCH_BUY_IN, key)
+                entry, event = outcome
+                response.answers.add(
+                    entry=Citation(log=entry.log, position=entry.position, hash=entry.hash),
+                    refusal=event.buy_in_declined.refusal
+                    if event.HasField("buy_in_declined")
+                    else None,
+                )
+            return response
+
+        return await self._clerk.do(answer, requests=keys, catch_up=True)

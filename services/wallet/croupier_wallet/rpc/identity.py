@@ -1,0 +1,308 @@
+"""IdentityService: signing in and out, staff and terminals."""
+
+import hmac
+import re
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from croupier.refusals import CallReason, Refused
+from croupier.runtime.host import Host
+from croupier.runtime.limits import MAX_ID_CHARS, MAX_NAME_CHARS, check_text
+from croupier.runtime.security.identity import DAY_MS, NOBODY, Caller
+from croupier.v1 import identity_pb2 as pb
+from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_PLAYER, ROLE_TERMINAL, Role
+from croupier.v1.cage_pb2 import PlayerDetails
+from croupier.v1.ledger_pb2 import LedgerEvent, SessionMark
+from croupier_wallet.books import roster
+from croupier_wallet.books.ledger_writer import Command, Decision, LedgerWriter
+from croupier_wallet.books.personal_data import NewPerson, NewSecret
+from croupier_wallet.books.reasons import WalletReason
+from croupier_wallet.books.state import Books
+from croupier_wallet.engine.command_loop import CommandLoop
+from croupier_wallet.identity.credentials import Credentials, check_password, check_pin
+from croupier_wallet.identity.people import People
+from croupier_wallet.rpc.secret_commands import SecretCommands
+from croupier_wallet.rpc.validation import (
+    check_id,
+    command,
+    record_of,
+    request_key,
+    submit,
+    target_player,
+    with_approval,
+)
+
+IDLE_MS = 15 * 60_000
+# A terminal's token ends when it is revoked, even if it was enrolled while the clock said 1970.
+TERMINAL_TOKEN_MS = 100 * 365 * DAY_MS
+
+_USERNAME = re.compile("[a-z0-9][a-z0-9._-]{0,39}")
+
+
+class IdentityServicer:
+    def __init__(
+        self, host: Host, clerk: CommandLoop, people: People, credentials: Credentials
+    ) -> None:
+        self._keys, self._issuer, self._clerk = host.keys, host.keys.token_issuer(), clerk
+        self._people, self._credentials = people, credentials
+        self._tokens, self._revocations = host.tokens, host.control.revocations
+        self._secret_commands = SecretCommands(host.keys, clerk)
+
+    async def SignIn(self, request: pb.SignInRequest, caller: Caller) -> pb.SignInResponse:
+        if request.HasField("staff"):
+            person = await self._people.details(_staff_id(request.staff.username))
+            signed_in = await self._sign_in(person, request.staff.password, "", caller)
+        elif not request.HasField("player"):
+            raise Refused(CallReason.BAD_FIELD, "give a card and PIN, or a username and password")
+        elif caller.role != ROLE_TERMINAL:
+            raise Refused(WalletReason.TERMINAL_NEEDED)
+        else:
+            card_number = check_text("card_number", request.player.card_number, MAX_ID_CHARS)
+            person = await self._people.holder_of(card_number)
+            signed_in = await self._sign_in(person, request.player.pin, caller.subject, caller)
+        return pb.SignInResponse(session=self._session(signed_in))
+
+    async def RenewSession(
+        self, request: pb.RenewSessionRequest, caller: Caller
+    ) -> pb.RenewSessionResponse:
+        # Its position stays that of the sign-in, so no renewal can slip past a revocation.
+        renewed = self._by_todays_clock(caller)
+        expires_ms = min(self._clerk.now_ms() + IDLE_MS, _session_ends_ms(renewed))
+        return pb.RenewSessionResponse(
+            session=self._session(replace(renewed, expires_ms=expires_ms))
+        )
+
+    async def SignOut(self, request: pb.SignOutRequest, caller: Caller) -> pb.SignOutResponse:
+        mark = SessionMark(
+            session=caller.session, terminal_id=caller.terminal, ends_ms=_session_ends_ms(caller)
+        )
+        player_id = caller.subject if caller.role == ROLE_PLAYER else ""
+        event = LedgerEvent(player_id=player_id, actor_id=caller.subject, signed_out=mark)
+        await self._clerk.do(lambda keeper: keeper.record(event))
+        return pb.SignOutResponse()
+
+    async def SetPin(self, request: pb.SetPinRequest, caller: Caller) -> pb.SetPinResponse:
+        player_id = target_player(request.player_id, caller)
+        person = await self._people.details(player_id)
+        if not (person and person.card_number):
+            raise Refused(WalletReason.NO_SUCH_PLAYER, f"{player_id} has no card")
+        pin = check_pin(request.pin)
+        await self._change_secret(caller, request.request_id, player_id, pin, request.old_pin)
+        return pb.SetPinResponse()
+
+    async def SetPassword(
+        self, request: pb.SetPasswordRequest, caller: Caller
+    ) -> pb.SetPasswordResponse:
+        staff_id = _staff_id(request.username)
+        if staff_id != caller.subject and caller.role != ROLE_ADMINISTRATOR:
+            raise Refused(WalletReason.NOT_YOUR_ACCOUNT)
+        password, old = check_password(request.password), request.old_password
+        await self._change_secret(
+            caller, request.request_id, staff_id, password, old, request.approver_token
+        )
+        return pb.SetPasswordResponse()
+
+    async def AddStaff(self, request: pb.AddStaffRequest, caller: Caller) -> pb.AddStaffResponse:
+        staff_id = _staff_id(request.username)
+        name = check_text("name", request.name, MAX_NAME_CHARS).strip()
+        key = request_key(caller.subject, request.request_id)
+        secret_hash = await self._credentials.hash(check_password(request.password), key)
+        order = command(
+            caller.subject,
+            request.request_id,
+            ("AddStaff", staff_id, name, request.role),
+            self._signed(
+                caller, request.approver_token, partial(roster.add_staff, staff_id, request.role)
+            ),
+            NewPerson(staff_id, name, secret_hash),
+        )
+        await self._secret_commands.submit(order, [secret_hash])
+        return pb.AddStaffResponse(staff_id=staff_id)
+
+    async def ListStaff(self, request: pb.ListStaffRequest, caller: Caller) -> pb.ListStaffResponse:
+        def look(keeper: LedgerWriter) -> list[pb.StaffDetails]:
+            return [
+                pb.StaffDetails(staff_id=key, role=Role.ValueType(each.role), revoked=each.revoked)
+                for key, each in sorted(keeper.books.floor.staff.items())
+            ]
+
+        staff = await self._clerk.do(look)
+        names = await self._people.names([member.staff_id for member in staff])
+        for member in staff:
+            member.name = names.get(member.staff_id, "")
+        return pb.ListStaffResponse(staff=staff)
+
+    async def AddTerminal(
+        self, request: pb.AddTerminalRequest, caller: Caller
+    ) -> pb.AddTerminalResponse:
+        name = check_text("name", request.name, MAX_NAME_CHARS).strip()
+        order = command(
+            caller.subject,
+            request.request_id,
+            ("AddTerminal", name),
+            partial(roster.add_terminal, roster.TERMINAL + secrets.token_hex(6), name),
+        )
+        entry, event = await submit(self._clerk, order)
+        return pb.AddTerminalResponse(
+            terminal_id=event.terminal_added.id,
+            code="-".join(re.findall("....", self._code(event.terminal_added.id))),
+            code_expires_ms=entry.time_ms + roster.ENROLMENT_CODE_MS,
+        )
+
+    async def Enrol(self, request: pb.EnrolRequest, caller: Caller) -> pb.EnrolResponse:
+        code = re.sub(r"[\s-]", "", request.code).lower()
+        terminal_id = roster.TERMINAL + code[:12]
+        if not hmac.compare_digest(code.encode(), self._code(terminal_id).encode()):
+            raise Refused(WalletReason.BAD_ENROLMENT_CODE)
+        # The ledger gets only a digest of the id, since the id and the code give the token again.
+        request_id = self._keys.identity_digest(check_id("request_id", request.request_id)).hex()
+        order = command(terminal_id, request_id, ("Enrol",), partial(roster.enrol, terminal_id))
+
+        def enrol(keeper: LedgerWriter) -> Caller:
+            if order.request not in keeper.batch.outcomes:
+                # A spent code must not let a caller with no token fill the ledger with refusals.
+                order.decide(keeper.books, keeper.now_ms)
+            issued_ms = keeper.carry_out(order).entry.time_ms
+            name = keeper.books.floor.terminals[terminal_id].name
+            expires_ms = issued_ms + TERMINAL_TOKEN_MS
+            return Caller(terminal_id, ROLE_TERMINAL, name, "", "", issued_ms, expires_ms)
+
+        terminal = await self._clerk.do(enrol, requests=[order.request])
+        return pb.EnrolResponse(session=self._session(terminal))
+
+    async def ListTerminals(
+        self, request: pb.ListTerminalsRequest, caller: Caller
+    ) -> pb.ListTerminalsResponse:
+        def look(keeper: LedgerWriter) -> pb.ListTerminalsResponse:
+            response = pb.ListTerminalsResponse()
+            for key, each in keeper.books.floor.terminals.items():
+                response.terminals.add(
+                    terminal_id=key, name=each.name, enrolled=each.enrolled, revoked=each.revoked
+                )
+            return response
+
+        return await self._clerk.do(look)
+
+    async def Revoke(self, request: pb.RevokeRequest, caller: Caller) -> pb.RevokeResponse:
+        subject = check_id("subject", request.subject)
+        reason = check_text("reason", request.reason, empty=True)
+        if subject.startswith(roster.STAFF) and caller.role != ROLE_ADMINISTRATOR:
+            raise Refused(CallReason.ROLE_NOT_ALLOWED, "only an administrator revokes staff")
+        order = command(
+            caller.subject,
+            request.request_id,
+            ("Revoke", subject, reason),
+            partial(roster.revoke, subject, reason),
+        )
+        await submit(self._clerk, order, record_of(subject))
+        return pb.RevokeResponse()
+
+    async def _sign_in(
+        self, person: PlayerDetails | None, secret: str, terminal_id: str, caller: Caller
+    ) -> Caller:
+        subject, name = (person.player_id, person.name) if person else ("", "")
+        matched = await self._credentials.verify(subject, secret, has_token=caller is not NOBODY)
+        session = secrets.token_urlsafe(12)
+        order = Command("", b"", subject, partial(roster.sign_in, subject, session, terminal_id))
+
+        def sign_in(keeper: LedgerWriter) -> tuple[Caller, int]:
+            entry, event = keeper.carry_out(order)
+            ends_ms = entry.time_ms + IDLE_MS
+            who = Caller(subject, ROLE_PLAYER, name, session, terminal_id, entry.time_ms, ends_ms)
+            if not terminal_id:
+                staff = keeper.books.floor.staff[subject]
+                who = replace(
+                    who,
+                    role=Role.ValueType(staff.role),
+                    expires_ms=event.signed_in.ends_ms,
+                    password_set_by=staff.password_set_by,
+                )
+            return who, keeper.control.position
+
+        signed_in, position = await self._clerk.do(sign_in, record_of(subject))
+        origin = self._revocations.origin(subject, position)
+        # A later change of the secret revokes this session. An earlier one shows here.
+        if not await self._people.still_has(subject, matched):
+            raise Refused(WalletReason.BAD_CREDENTIALS)
+        return replace(signed_in, origin=origin)
+
+    def _by_todays_clock(self, caller: Caller) -> Caller:
+        """Moves a token's times by the steps that the clock has made since it was issued."""
+        if not caller.origin:
+            return caller
+        steps_ms = self._revocations.clock_steps_ms
+        moved_ms = steps_ms - caller.origin.clock_steps_ms
+        return replace(
+            caller,
+            issued_ms=caller.issued_ms + moved_ms,
+            expires_ms=caller.expires_ms + moved_ms,
+            origin=caller.origin._replace(clock_steps_ms=steps_ms),
+        )
+
+    async def _change_secret(
+        self,
+        caller: Caller,
+        request_id: str,
+        subject: str,
+        secret: str,
+        old_secret: str,
+        approver_token: str = "",
+    ) -> None:
+        key = request_key(caller.subject, request_id)
+        # A retry's old secret is no longer the right one.
+        if subject == caller.subject and not await self._secret_commands.is_answered(key):
+            await self._credentials.verify(subject, old_secret)
+        hashes = [await self._credentials.hash(each, key) for each in (secret, old_secret) if each]
+        order = command(
+            caller.subject,
+            request_id,
+            ("ChangeSecret", subject),
+            self._signed(caller, approver_token, partial(roster.change_secret, subject)),
+            NewSecret(subject, hashes[0]),
+        )
+        await self._secret_commands.submit(order, hashes, record_of(subject))
+
+    def _signed(
+        self,
+        caller: Caller,
+        approver_token: str,
+        decide: Callable[[roster.Signers, Books, int], Sequence[LedgerEvent]],
+    ) -> Decision:
+        """For a change that the roster may allow with no second person."""
+
+        def with_approver(approver_id: str, books: Books, now_ms: int) -> Sequence[LedgerEvent]:
+            return decide(roster.Signers(caller.subject, approver_id), books, now_ms)
+
+        if approver_token:
+            return with_approval(self._tokens, approver_token, caller, with_approver)
+        return partial(with_approver, "")
+
+    def _session(self, caller: Caller) -> pb.Session:
+        return pb.Session(
+            token=self._issuer.sign(caller),
+            subject=caller.subject,
+            role=caller.role,
+            name=caller.name,
+            expires_ms=caller.expires_ms,
+        )
+
+    def _code(self, terminal_id: str) -> str:
+        """Derived from the floor's key, so that it is stored nowhere."""
+        proof = self._keys.identity_digest(f"enrolment/{terminal_id}").hex()[:16]
+        return terminal_id.removeprefix(roster.TERMINAL) + proof
+
+
+def _staff_id(username: str) -> str:
+    username = username.strip().lower().removeprefix(roster.STAFF)
+    if not _USERNAME.fullmatch(username):
+        detail = "a username is 1 to 40 letters, digits, dots, hyphens and underscores"
+        raise Refused(CallReason.BAD_FIELD, detail)
+    return roster.STAFF + username
+
+
+def _session_ends_ms(caller: Caller) -> int:
+    if not caller.session:
+        raise Refused(WalletReason.NO_SESSION)
+    return max(caller.expires_ms, caller.issued_ms + roster.PLAYER_SESSION_MS)

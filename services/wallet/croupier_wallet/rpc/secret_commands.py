@@ -1,0 +1,54 @@
+"""Commands that carry a PIN or a password, whose retries are told from conflicts by that too.
+
+Their digest has two halves. The first is that of the other fields, and is all that release 0.1.0
+kept. The second is keyed, and is made from the secret's Argon2 hash, so the ledger is no more help
+in guessing a secret than its stored hash is.
+"""
+
+from collections import OrderedDict
+from collections.abc import Sequence
+
+from croupier.refusals import CallReason, Refused
+from croupier.runtime.security.keys import Keys
+from croupier_wallet.books.ledger_writer import Command, LedgerRecord, LedgerWriter
+from croupier_wallet.engine.command_loop import CommandLoop, Needs
+from croupier_wallet.identity.people import MAX_TRIES
+
+_MOST_TRACKED = 100_000
+
+
+class SecretCommands:
+    def __init__(self, keys: Keys, clerk: CommandLoop) -> None:
+        self._keys, self._clerk = keys, clerk
+        # By request: how often it has come again with only its private fields changed.
+        self._misses: OrderedDict[str, int] = OrderedDict()
+
+    async def is_answered(self, request: str) -> bool:
+        return await self._clerk.do(lambda keeper: request in keeper.batch.outcomes, (), [request])
+
+    async def submit(
+        self, order: Command, private: Sequence[str], needs: Needs = ()
+    ) -> LedgerRecord:
+        """`private` are the hashes of the command's secrets, and any personal details."""
+        digest = order.digest + self._keys.identity_digest(f"request/{list(private)!a}")
+
+        def carry_out(keeper: LedgerWriter) -> LedgerRecord:
+            first = keeper.batch.outcomes.get(order.request)
+            if first and first.event.digest == order.digest:
+                # Release 0.1.0 answered it, and kept nothing more to compare.
+                return keeper.carry_out(order)
+            if first and first.event.digest.startswith(order.digest):
+                self._limit_guesses(order.request, is_right=first.event.digest == digest)
+            return keeper.carry_out(order._replace(digest=digest))
+
+        return await self._clerk.do(carry_out, needs, [order.request])
+
+    def _limit_guesses(self, request: str, *, is_right: bool) -> None:
+        """Otherwise a cashier could learn a PIN by repeating its request until none conflicts."""
+        misses = self._misses.get(request, 0)
+        if misses >= MAX_TRIES:
+            raise Refused(CallReason.REQUEST_CONFLICT)
+        if not is_right:
+            self._misses[request] = misses + 1
+            if len(self._misses) > _MOST_TRACKED:
+                self._misses.popitem(last=False)

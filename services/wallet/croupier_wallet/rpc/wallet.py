@@ -1,0 +1,142 @@
+"""WalletService: a player's money and limits, the books' totals, and demo players."""
+
+import asyncio
+from functools import partial
+
+from croupier.journal import TABLE_LOGS
+from croupier.ledger import accounts
+from croupier.money import check_amount
+from croupier.refusals import CallReason, Refused
+from croupier.runtime.host import Host
+from croupier.runtime.security.identity import DAY_MS, Caller
+from croupier.v1 import wallet_pb2 as pb
+from croupier.v1.access_pb2 import ROLE_PLAYER, ROLE_TERMINAL
+from croupier_wallet import demo
+from croupier_wallet.books import player_limits, views
+from croupier_wallet.books.ledger_writer import LedgerRecord, LedgerWriter
+from croupier_wallet.engine.command_loop import CommandLoop
+from croupier_wallet.rpc.validation import (
+    MAX_BATCH,
+    check_batch,
+    command,
+    record_of,
+    submit,
+    target_player,
+)
+
+_PAGE_SIZE = 50
+_DEMO_TOKEN_MS = 7 * DAY_MS
+
+
+class WalletServicer:
+    def __init__(self, host: Host, clerk: CommandLoop) -> None:
+        self._journal, self._control, self._clerk = host.journal, host.control, clerk
+        self._issuer = host.keys.token_issuer()
+
+    async def GetBalance(
+        self, request: pb.GetBalanceRequest, caller: Caller
+    ) -> pb.GetBalanceResponse:
+        player_id = target_player(request.player_id, caller)
+        balance = await self._clerk.do(
+            lambda keeper: views.balance(keeper.books, player_id),
+            record_of(player_id),
+            catch_up=True,
+        )
+        return pb.GetBalanceResponse(balance=balance)
+
+    async def GetStatement(
+        self, request: pb.GetStatementRequest, caller: Caller
+    ) -> pb.GetStatementResponse:
+        player_id, token = target_player(request.player_id, caller), request.page_token
+        if token and not (token.isascii() and token.isdigit() and len(token) < 19):
+            raise Refused(CallReason.BAD_FIELD, "the page token did not come from a statement")
+        lines = await self._clerk.do(
+            lambda keeper: keeper.books.player(player_id).statement_lines,
+            record_of(player_id),
+            catch_up=not token,
+        )
+        newest = min(lines, int(token or lines))
+        before = max(0, newest - min(request.page_size or _PAGE_SIZE, MAX_BATCH))
+        entries = await self._journal.stream(accounts.player(player_id), before, newest - before)
+        for_staff = caller.role != ROLE_PLAYER
+        return pb.GetStatementResponse(
+            movements=[
+                views.movement(LedgerRecord.of(each), for_staff=for_staff) for each in entries
+            ][::-1],
+            next_page_token=str(before or ""),
+        )
+
+    async def GetLimits(self, request: pb.GetLimitsRequest, caller: Caller) -> pb.GetLimitsResponse:
+        player_id = target_player(request.player_id, caller)
+        return await self._clerk.do(
+            lambda keeper: views.limits(keeper.books, player_id, keeper.now_ms),
+            record_of(player_id),
+            catch_up=True,
+        )
+
+    async def SetLimit(self, request: pb.SetLimitRequest, caller: Caller) -> pb.SetLimitResponse:
+        player_id = target_player(request.player_id, caller)
+        most = request.most if request.HasField("most") else None
+        order = command(
+            caller.subject,
+            request.request_id,
+            ("SetLimit", player_id, request.kind, request.period, most),
+            partial(player_limits.set_limit, player_id, request),
+        )
+        outcome = await submit(self._clerk, order, record_of(player_id))
+        return pb.SetLimitResponse(limit=outcome.event.limit_set)
+
+    async def SelfExclude(
+        self, request: pb.SelfExcludeRequest, caller: Caller
+    ) -> pb.SelfExcludeResponse:
+        player_id = target_player(request.player_id, caller)
+        order = command(
+            caller.subject,
+            request.request_id,
+            ("SelfExclude", player_id, request.days),
+            partial(player_limits.self_exclude, player_id, request.days),
+        )
+        outcome = await submit(self._clerk, order, record_of(player_id))
+        return pb.SelfExcludeResponse(until_ms=outcome.event.self_excluded.until_ms)
+
+    async def GetBooks(self, request: pb.GetBooksRequest, caller: Caller) -> pb.GetBooksResponse:
+        heads = await self._journal.heads()
+
+        def look(keeper: LedgerWriter) -> pb.GetBooksResponse:
+            books, cursors = views.totals(keeper.books), keeper.books.floor.cursors
+            books.ledger_position, books.lag_ms = keeper.ledger.position, self._clerk.lag_ms
+            books.lag_entries = sum(
+                max(0, heads[log].position - cursors[log].position) for log in TABLE_LOGS
+            )
+            return books
+
+        return await self._clerk.do(look, catch_up=request.catch_up)
+
+    async def GetCalendar(
+        self, request: pb.GetCalendarRequest, caller: Caller
+    ) -> pb.GetCalendarResponse:
+        periods = await self._clerk.do(lambda keeper: keeper.books.floor.calendar.messages())
+        return pb.GetCalendarResponse(periods=periods)
+
+    async def FundDemoPlayers(
+        self, request: pb.FundDemoPlayersRequest, caller: Caller
+    ) -> pb.FundDemoPlayersResponse:
+        check_batch("keys", len(request.keys))
+        cents = request.available_cents and check_amount(request.available_cents)
+        ids = list(map(demo.player_id, request.keys))
+        balances = await self._clerk.do(
+            partial(demo.fund, ids, cents, caller.subject),
+            list(map(accounts.player, ids)),
+            catch_up=True,
+        )
+        control, position = self._control, self._control.position
+        terminal = caller.subject if caller.role == ROLE_TERMINAL else demo.TERMINAL_ID
+        issue = partial(self._issuer.issue, life_ms=_DEMO_TOKEN_MS)
+        response = pb.FundDemoPlayersResponse(terminal_token=issue(terminal, ROLE_TERMINAL))
+        for key, player_id, available_cents in zip(request.keys, ids, balances, strict=True):
+            origin = control.revocations.origin(player_id, position)
+            token = issue(player_id, ROLE_PLAYER, name=key, terminal=terminal, origin=origin)
+            response.players.add(player_id=player_id, token=token, available_cents=available_cents)
+            # A thousand signatures in a row would hold up the buy-ins.
+            await asyncio.sleep(0)
+        return response

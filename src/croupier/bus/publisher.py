@@ -1,0 +1,44 @@
+"""What the relay needs of a bus."""
+
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
+from typing import Protocol
+
+# Subject, id and body. A plain tuple, because one is made for every event.
+Message = tuple[str, str, bytes]
+
+
+class BusError(Exception):
+    """The bus is away, or lost a message. Open it again and see what it holds."""
+
+
+class BusFull(BusError):
+    """The stream refused a message, nearly always for lack of room. It may have stored others."""
+
+
+class Publisher(Protocol):
+    """One connection to the stream.
+
+    A call that returns vouches that the stream still holds all that earlier calls stored or read.
+    After `BusFull` the outlet sends nothing more until the stream has room. After any other
+    `BusError` it is of no further use.
+    """
+
+    async def now_ms(self) -> int:
+        """The recent time of the server's clock, by which messages expire."""
+
+    async def last(self, subject: str) -> bytes | None:
+        """The body of the subject's newest message."""
+
+    async def publish(self, messages: Sequence[Message], alone: bool) -> None:
+        """Stores the messages in order. `alone` says that nobody else is publishing."""
+
+    async def check(self) -> None:
+        """Only vouches."""
+
+
+class Bus(Protocol):
+    retention_ms: int
+
+    def open(self) -> AbstractAsyncContextManager[Publisher]:
+        """Connects, and makes the stream if it is missing. A damaged stream is deleted."""

@@ -1,0 +1,295 @@
+"""A run of bots: seating them, counting what they do, and cashing them out."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Coroutine, Iterable, Mapping
+from contextlib import AsyncExitStack, suppress
+from functools import partial
+from itertools import count, islice
+from random import Random
+from typing import Any, Self
+
+from croupier.client.bots.bot import Bot
+from croupier.client.bots.own_tables import PREFIX, settings_for, table_id_of
+from croupier.client.connection import Unanswered
+from croupier.client.dealers import Dealers
+from croupier.client.pit import Pit
+from croupier.client.player import Player
+from croupier.client.stakes import Game, game_of
+from croupier.client.table import Table
+from croupier.client.tables import Tables
+from croupier.client.terminal import Terminal
+from croupier.client.wallet import Wallet
+from croupier.games.reasons import TableReason
+from croupier.refusals import Refused
+from croupier.v1.dealer_pb2 import Answer, TableSummary
+from croupier.v1.table_pb2 import (
+    TABLE_STATUS_CLOSED,
+    TABLE_STATUS_DRAINING,
+    TABLE_STATUS_OPEN,
+    TableSettings,
+)
+
+_BANKROLL_CENTS = 100_000_00
+_BOTS_PER_TERMINAL = 7_000
+_TABLES_AT_ONCE = 500
+_SEATS_LEFT_FREE, _MOST_GUESTS = 2, 5
+_KEY_CHARS = 40
+_LEAVING_S = 10.0
+_KEEP_SIGNED_IN_S = 60.0
+_LOST_THE_RACE = (
+    TableReason.TABLE_EXISTS,
+    TableReason.STATUS_UNCHANGED,
+    TableReason.TABLE_NOT_OPEN,
+    TableReason.SEAT_TAKEN,
+    TableReason.ALREADY_SEATED,
+    TableReason.TABLE_FULL,
+)
+
+
+class BotPool:
+    """Seat bots with `open_tables` or `join`, then call `play`. They leave when the block ends.
+
+    `wallet` and `dealers` carry an administrator's token. A floor that is no demo refuses.
+    """
+
+    def __init__(
+        self, wallet: Wallet, dealers: Dealers, *, think_s: float = 0.0, unary: bool = False
+    ) -> None:
+        self.think_s, self.unary = think_s, unary
+        self.random = Random()
+        self.bots: list[Bot] = []
+        self.actions = 0
+        self.refusals = Counter[str]()
+        self.stopped = asyncio.Event()
+        self._wallet, self._dealers, self._pit = wallet, dealers, Pit(dealers)
+        self._terminals: list[Terminal] = []
+        self._own_table_ids: list[str] = []
+        self._tables: dict[str, Table] = {}
+        self._earlier_hands = 0
+        self._playing: dict[Bot, asyncio.Task[None]] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._fault: BaseException | None = None
+        self._exits = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        self._terminal_bearer = Player(await self._terminal_token(), self._terminal_token)
+        self.start(self._keep_signed_in())
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        async with self._exits:
+            # The table finishes any leaving that takes longer, as when a person holds up the hand.
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._leave(), _LEAVING_S + len(self.bots) / 500)
+            for task in self._tasks:
+                task.cancel()
+        if self._fault:
+            raise self._fault
+
+    @property
+    def hands(self) -> int:
+        return self._earlier_hands + sum(table.showdowns_seen for table in self._tables.values())
+
+    @property
+    def still_seated(self) -> int:
+        return sum(1 for bot in self.bots if bot.seat and not bot.seat.has_left)
+
+    async def open_tables(self, game: Game, tables: int) -> list[str]:
+        """Fills tables of the bots' own, which close when they leave, and gives their ids."""
+        settings = settings_for(game, self.think_s)
+        listed = await Tables(self._dealers).list_all(include_closed=True)
+        known = {table.table_id: table for table in listed}
+        ids = map(partial(table_id_of, game), count(1))
+        free = (table_id for table_id in ids if table_id not in known or _is_free(known[table_id]))
+        claimed: list[str] = []
+        while len(claimed) < tables and not self.stopped.is_set():
+            wanted = min(tables - len(claimed), _TABLES_AT_ONCE)
+            crews = await self._hire(dict.fromkeys(islice(free, wanted), settings.seats))
+            await _all(self._fill(c, known.get(c[0].table_id), settings, claimed) for c in crews)
+        return claimed
+
+    async def join(self, tables: Iterable[TableSummary]) -> None:
+        """Sits at tables that are there already, and leaves seats free for people."""
+        guests = {
+            table.table_id: min(max(1, table.view.settings.seats - _SEATS_LEFT_FREE), _MOST_GUESTS)
+            for table in tables
+        }
+        self.bots += [bot for crew in await self._hire(guests) for bot in crew]
+
+    async def house_tables(self, game: Game | None = None) -> list[TableSummary]:
+        return [
+            table
+            for table in await Tables(self._dealers).list_all()
+            if not (table.quarantined or table.table_id.startswith(PREFIX))
+            and game in (None, game_of(table.view.settings))
+        ]
+
+    def play(self) -> None:
+        self._set_playing(self.bots)
+
+    async def play_hands(self, game: Game, hands: int) -> str:
+        """Plays that many hands at a table of the bots' own, leaves it, and gives its id."""
+        [table_id] = await self.open_tables(game, 1)
+        table = self._tables[table_id]
+        seats = list(table.seats.values())
+        crew = [bot for bot in self.bots if bot.table_id == table_id]
+        self._set_playing(crew)
+
+        def is_last_hand_dealt() -> bool:
+            is_dealt = bool(table.commitment) and any(seat.cards for seat in seats)
+            return table.showdowns_seen + is_dealt >= hands
+
+        await table.until(is_last_hand_dealt)
+        for bot in crew:
+            bot.dismiss()
+        await asyncio.gather(*(self._playing[bot] for bot in crew))
+        return table_id
+
+    def stop(self) -> None:
+        self.stopped.set()
+        for bot in self.bots:
+            bot.dismiss()
+
+    # These serve the bots.
+
+    def start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._task_ended)
+        return task
+
+    def count_answer(self, answer: Answer | Exception) -> None:
+        if not isinstance(answer, Exception):
+            self.actions += 1
+        elif isinstance(answer, Refused):
+            self.refusals[answer.reason] += 1
+
+    def count_hands_at(self, table: Table) -> None:
+        if (earlier := self._tables.get(table.id, table)) is not table:
+            self._earlier_hands += earlier.showdowns_seen
+        self._tables[table.id] = table
+
+    async def fund(self, key: str, needed_cents: int = 0) -> str:
+        """Tops a bot's play money up, and gives its new token."""
+        funded = await self._wallet.fund_demo_players([key], _BANKROLL_CENTS + needed_cents)
+        return funded.players[0].token
+
+    def _set_playing(self, bots: list[Bot]) -> None:
+        for bot in bots:
+            if bot not in self._playing:
+                self._playing[bot] = self.start(bot.play())
+
+    async def _hire(self, wanted: Mapping[str, int]) -> list[list[Bot]]:
+        """The same table always gets the same bots, so that runs do not add accounts."""
+        keys = {
+            table_id: [f"bot-{n + 1}-{table_id}"[:_KEY_CHARS] for n in range(bots)]
+            for table_id, bots in wanted.items()
+        }
+        every_key = list(dict.fromkeys(key for table in keys.values() for key in table))
+        funded = await self._wallet.fund_demo_players(every_key, _BANKROLL_CENTS)
+        players = {
+            key: Player(player.token, partial(self._new_token, key))
+            for key, player in zip(every_key, funded.players, strict=True)
+        }
+        terminal = await self._terminal_with_room(len(every_key))
+        return [
+            [Bot(self, terminal, table_id, key, players[key]) for key in table_keys]
+            for table_id, table_keys in keys.items()
+        ]
+
+    async def _terminal_with_room(self, bots: int) -> Terminal:
+        if len(self.bots) + bots >= len(self._terminals) * _BOTS_PER_TERMINAL:
+            dealers = self._dealers.as_bearer(self._terminal_bearer)
+            terminal = Terminal(dealers, snapshots=False)
+            self._terminals.append(await self._exits.enter_async_context(terminal))
+        return self._terminals[-1]
+
+    async def _fill(
+        self,
+        crew: list[Bot],
+        known: TableSummary | None,
+        settings: TableSettings,
+        claimed: list[str],
+    ) -> None:
+        table_id = crew[0].table_id
+        if not await self._claim(crew[0], known, settings):
+            return
+        claimed.append(table_id)
+        self._own_table_ids.append(table_id)
+        self.bots += crew
+        if known and known.view.settings != settings:
+            await self._pit.change_settings(table_id, settings, "For a run of bots")
+        await _all(map(_sit_with_chips, crew))
+
+    async def _claim(self, first: Bot, known: TableSummary | None, settings: TableSettings) -> bool:
+        """Of two runs that want the same table, the one that gets its first seat has it."""
+        try:
+            if known is None:
+                await self._pit.open_table(first.table_id, settings)
+            elif known.view.status == TABLE_STATUS_CLOSED:
+                await self._pit.set_status(first.table_id, TABLE_STATUS_OPEN, "For a run of bots")
+            await Tables(self._dealers.as_bearer(first.player)).sit(
+                first.table_id, seat=1, post_blind=True
+            )
+        except Refused as refused:
+            if refused.reason not in _LOST_THE_RACE:
+                raise
+            return False
+        return True
+
+    async def _leave(self) -> None:
+        self.stop()
+        self.play()
+        # Before they are empty, or another run might take them just as they close.
+        await _all(map(self._drain, self._own_table_ids))
+        await asyncio.gather(*self._playing.values(), return_exceptions=True)
+
+    async def _drain(self, table_id: str) -> None:
+        # A supervisor may have closed it already.
+        with suppress(Refused, Unanswered):
+            await self._pit.set_status(table_id, TABLE_STATUS_DRAINING, "The bots have finished")
+
+    async def _new_token(self, key: str, _old_token: str) -> str:
+        return await self.fund(key)
+
+    async def _terminal_token(self, _old_token: str = "") -> str:
+        return (await self._wallet.fund_demo_players([], 0)).terminal_token
+
+    async def _keep_signed_in(self) -> None:
+        while True:
+            await asyncio.sleep(_KEEP_SIGNED_IN_S)
+            for player in (self._terminal_bearer, *(bot.player for bot in self.bots)):
+                player.note_activity()
+
+    def _task_ended(self, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
+        fault = None if task.cancelled() else task.exception()
+        if fault and not isinstance(fault, Refused | Unanswered):
+            self._fault = self._fault or fault
+            self.stopped.set()
+
+
+def _is_free(table: TableSummary) -> bool:
+    view = table.view
+    is_usable = view.status in (TABLE_STATUS_OPEN, TABLE_STATUS_CLOSED) and not view.frozen
+    return is_usable and not view.sittings
+
+
+async def _sit_with_chips(bot: Bot) -> None:
+    try:
+        await bot.buy_chips(await bot.sit())
+    except Refused as refused:
+        # A person was quicker. The bot takes their seat when they go.
+        if refused.reason != TableReason.TABLE_FULL:
+            raise
+
+
+async def _all(jobs: Iterable[Coroutine[Any, Any, None]]) -> None:
+    """At once. The first failure ends the rest, and is raised as itself."""
+    tasks = [asyncio.create_task(job) for job in jobs]
+    try:
+        await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()

@@ -1,0 +1,1 @@
+"""The streams and retries under the SDK. Programs do not import these."""

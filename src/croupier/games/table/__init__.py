@@ -1,0 +1,1 @@
+"""A table, whatever its game: seats, chips, clocks and supervisors' orders."""

@@ -1,0 +1,67 @@
+"""A hand from its start to its end, whatever the game."""
+
+from collections.abc import Sequence
+
+from croupier.cards.shuffle import commitment
+from croupier.games.deck import Deck
+from croupier.games.events import Fact
+from croupier.games.game import Hand
+from croupier.games.reasons import TableReason
+from croupier.games.table.state import Table
+from croupier.games.versions import Versions
+from croupier.refusals import Refused
+from croupier.v1.action_pb2 import Action
+from croupier.v1.events_pb2 import HandVoided, TableEvent, VoidCause
+from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
+
+
+def start_hand(
+    table: Table,
+    plan: TableEvent,
+    deck: Deck,
+    control_position: int = 0,
+    versions: Versions | None = None,
+) -> Fact:
+    """Completes the plan that `house.next_step` gave. Only a replay gives `versions`."""
+    plan.hand = table.hand_number + 1
+    started = plan.hand_started
+    started.settings.CopyFrom(table.settings)
+    rules_version, started.shuffle_version = versions or Versions.newest(table.game)
+    # A table never goes back to older rules, so a dealer cannot pick the ones that suit it.
+    started.rules_version = max(rules_version, table.rules_version)
+    started.commitment = commitment(deck.secret)
+    started.control_position = control_position
+    return Fact(plan)
+
+
+def act(table: Table, sitting_id: int, decision: int, action: Action) -> Fact:
+    hand = table.hand
+    if hand is None or decision != hand.decision:
+        raise Refused(TableReason.DECISION_CLOSED)
+    if sitting_id not in hand.waiting_for:
+        raise Refused(TableReason.NOT_YOUR_TURN)
+    if table.status == TABLE_STATUS_PAUSED:
+        raise Refused(TableReason.TABLE_PAUSED)
+    event = hand.act(sitting_id, action)
+    event.decision = decision
+    return Fact(event)
+
+
+def show_down(table: Table, hand: Hand, deck: Deck, ranks: Sequence[int]) -> Fact:
+    event = hand.showdown(deck.cards(hand), ranks)
+    if table.timed_out:
+        event.showdown.timed_out.extend(table.timed_out)
+    if table.game.reveals_secret:
+        event.showdown.secret = deck.secret
+    return Fact(event)
+
+
+def void_hand(table: Table, hand_number: int, deck: Deck, cause: VoidCause.ValueType) -> Fact:
+    if table.hand is None or hand_number != table.hand_number:
+        raise Refused(TableReason.NO_SUCH_HAND)
+    secret = deck.secret if table.game.reveals_secret else b""
+    return Fact(TableEvent(hand_voided=HandVoided(cause=cause, secret=secret)))
+
+
+def deadline_ms(table: Table, sitting_id: int) -> int:
+    return table.clock_ends_ms + table.sittings[sitting_id].time_bank_ms

@@ -1,0 +1,98 @@
+"""Deciding a recorded event again, to see whether the rules would have given it."""
+
+from croupier.cards.ranking import rank
+from croupier.games.deck import Deck
+from croupier.games.events import Fact
+from croupier.games.reasons import TableReason
+from croupier.games.table import chips, house, pit, play, seating
+from croupier.games.table.state import Table
+from croupier.games.versions import Versions
+from croupier.refusals import Refused
+from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, StatusChanged, TableEvent
+from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED, TABLE_STATUS_OPEN, TableStatus
+
+
+def expected_event(table: Table, recorded: Fact, deck: Deck) -> TableEvent | None:
+    """What the rules give in the recorded event's place, to compare with it before `evolve`.
+
+    `deck` is that of the hand which the event belongs to. Raises `Refused` if somebody's command
+    was against the rules, and gives None if the house had nothing to do.
+    """
+    fact = _command(table, recorded, deck) or _house_step(table, recorded.event, deck)
+    if fact is None:
+        return None
+    table.stamp(fact.event, recorded.event.time_ms)
+    return fact.event
+
+
+def _command(table: Table, recorded: Fact, deck: Deck) -> Fact | None:
+    """None for an event that nobody asks for."""
+    event, private = recorded
+    sitting = event.sitting
+    if event.decision:
+        if private is not None and private.timed_out:
+            return None
+        if table.hand is None:
+            raise Refused(TableReason.NO_SUCH_HAND)
+        return play.act(table, sitting, event.decision, table.hand.action_behind(event))
+    name = event.WhichOneof("fact")
+    if name in ("blind_posted", "cards_dealt", "hand_started", "showdown"):
+        return None
+    player_id = private.player_id if private else ""
+    match name:
+        case "player_sat" if sitting not in table.sittings:
+            sat = event.player_sat
+            return seating.sit(table, player_id, sat.seat, post_blind=sat.post_blind)
+        case "player_queued":
+            post_blind = event.player_queued.post_blind
+            return seating.sit(table, player_id, wait=True, post_blind=post_blind)
+        case "sat_out" if not event.sat_out.timed_out:
+            return seating.sit_out(table, sitting)
+        case "sat_in":
+            return seating.sit_in(table, sitting, post_blind=event.sat_in.post_blind)
+        case "leave_requested":
+            return seating.leave(table, sitting, finish_hand=event.leave_requested.finish_hand)
+        case "buy_in_requested":
+            amount_cents = event.buy_in_requested.amount_cents
+            return chips.request_buy_in(table, sitting, amount_cents, event.time_ms)
+        case "chips_bought" | "buy_in_refused":
+            return chips.close_buy_in(table, sitting, granted=name == "chips_bought")
+        case "hand_voided" if event.hand_voided.cause != VOID_CAUSE_NO_BETS:
+            return play.void_hand(table, event.hand, deck, event.hand_voided.cause)
+        case "table_opened":
+            return pit.open_table(table)
+        case "settings_scheduled":
+            return pit.change_settings(table, event.settings_scheduled.settings)
+        case "status_changed" if (changed := event.status_changed).order:
+            return pit.set_status(table, changed.order, for_floor=changed.for_floor)
+        case "status_changed" if event.status_changed.status != TABLE_STATUS_CLOSED:
+            return _bare_status(table, event.status_changed.status)
+        case "freeze_changed":
+            return pit.set_frozen(event.freeze_changed.frozen)
+        case "clocks_restarted":
+            return pit.restart_clocks()
+        case "clock_stepped":
+            return pit.step_clock(event.clock_stepped.step_ms)
+    return None
+
+
+def _bare_status(table: Table, status: TableStatus.ValueType) -> Fact:
+    """An order as release 0.1.0 stored it: the new status alone, which replaced every order."""
+    pit.check_order(status)
+    if status == table.status:
+        raise Refused(TableReason.STATUS_UNCHANGED)
+    if table.status == TABLE_STATUS_CLOSED and status != TABLE_STATUS_OPEN:
+        raise Refused(TableReason.TABLE_NOT_OPEN)
+    return Fact(TableEvent(status_changed=StatusChanged(status=status)))
+
+
+def _house_step(table: Table, event: TableEvent, deck: Deck) -> Fact | None:
+    step = house.next_step(table, deck, event.time_ms)
+    if isinstance(step, house.NeedsDeck):
+        versions = Versions.named_by(event, table.game) if event.HasField("hand_started") else None
+        return play.start_hand(
+            table, step.plan, deck, event.hand_started.control_position, versions
+        )
+    if isinstance(step, house.NeedsRanks):
+        return play.show_down(table, step.hand, deck, [rank(cards) for cards in step.cards])
+    return step

@@ -1,0 +1,49 @@
+"""Which game a table's settings name, and whether they are allowed."""
+
+import re
+
+from croupier.games.game import Game
+from croupier.games.grand_prix.game import GrandPrix
+from croupier.games.holdem.game import Holdem
+from croupier.games.reasons import TableReason
+from croupier.games.setting_checks import bad_setting, check_range, check_stake
+from croupier.money import format_money
+from croupier.refusals import Refused
+from croupier.v1.table_pb2 import TableSettings
+
+MAX_NAME_LENGTH = 80
+_HOUR_MS = 3_600_000
+
+GAMES: dict[str, type[Game]] = {"grand_prix": GrandPrix, "holdem": Holdem}
+
+# An id goes into NATS subjects as it is, and must not be taken for a table log's name.
+_TABLE_ID = re.compile(r"(?!tables-)[a-z0-9][a-z0-9-]{0,39}")
+
+
+def game_for(settings: TableSettings) -> Game:
+    if name := settings.WhichOneof("game"):
+        return GAMES[name]()
+    raise bad_setting("game", f"must be one of {', '.join(GAMES)}")
+
+
+def check_table_id(table_id: str) -> None:
+    if not _TABLE_ID.fullmatch(table_id):
+        reserved = ', and none begins with "tables-"' if table_id.startswith("tables-") else ""
+        raise Refused(TableReason.BAD_TABLE_ID, f"{table_id[:50]!r} is not{reserved}")
+
+
+def check_settings(settings: TableSettings) -> None:
+    if not 0 < len(settings.name) <= MAX_NAME_LENGTH or not settings.name.isprintable():
+        raise bad_setting("name", f"must be 1 to {MAX_NAME_LENGTH} printable characters")
+    chip_cents, min_cents = settings.chip_cents, settings.min_buy_in_cents
+    check_stake("chip_cents", chip_cents, 1, 1)
+    check_stake("min_buy_in_cents", min_cents, chip_cents, chip_cents)
+    check_stake("max_buy_in_cents", settings.max_buy_in_cents, min_cents, chip_cents)
+    check_range("action_ms", settings.action_ms, 100, _HOUR_MS)
+    check_range("time_bank_ms", settings.time_bank_ms, 0, _HOUR_MS)
+    check_range("between_hands_ms", settings.between_hands_ms, 0, _HOUR_MS)
+    check_range("absence_ms", settings.absence_ms, 1_000, 24 * _HOUR_MS)
+    game = game_for(settings)
+    game.check(settings)
+    if min_cents < (least_cents := game.least_stack_cents(settings)):
+        raise bad_setting("min_buy_in_cents", f"must cover a hand: {format_money(least_cents)}")

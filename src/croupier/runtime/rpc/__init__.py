@@ -1,0 +1,1 @@
+"""Serving and making gRPC calls."""

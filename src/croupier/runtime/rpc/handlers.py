@@ -1,0 +1,169 @@
+"""What happens around every handler: access, limits, refusals and metrics.
+
+A handler is wrapped once, when it is registered. A request is parsed only after its caller is
+admitted.
+"""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing
+from typing import Any, NoReturn
+
+import grpc
+import psycopg
+import structlog
+from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+from google.protobuf.message import DecodeError, Message
+from google.protobuf.message_factory import GetMessageClass
+
+from croupier import wire
+from croupier.refusals import CallReason, Refused
+from croupier.runtime import limits, metrics
+from croupier.runtime.errors import first_error
+from croupier.runtime.rpc.streams import OpenStreams
+from croupier.runtime.security.identity import NOBODY, Caller, Tokens
+from croupier.v1 import access_pb2
+
+log = structlog.get_logger()
+
+Context = grpc.aio.ServicerContext[bytes, bytes]
+
+_POSTGRES_DOWN = (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction)
+
+
+class HandlerFactory:
+    """Builds a service's gRPC handlers from its proto descriptor."""
+
+    def __init__(self, tokens: Tokens, rates: limits.RateLimiter) -> None:
+        self.tokens, self.rates, self.streams = tokens, rates, OpenStreams(tokens)
+
+    def handlers(self, service: ServiceDescriptor, servicer: object) -> dict[str, Any]:
+        return {
+            method.name: _Method(self, method, getattr(servicer, method.name)).handler()
+            for method in service.methods
+        }
+
+
+class _Method:
+    def __init__(
+        self, door: HandlerFactory, method: MethodDescriptor, handle: Callable[..., Any]
+    ) -> None:
+        self._door, self._method, self._handle = door, method, handle
+        self._name = f"{method.containing_service.name}/{method.name}"
+        self._request_type = GetMessageClass(method.input_type)
+        extensions: Any = method.GetOptions().Extensions
+        access: access_pb2.Access = extensions[access_pb2.access]
+        self._open = access.open
+        self._roles, self._services = frozenset(access.roles), frozenset(access.services)
+        self._max_bytes = limits.MAX_OPEN_REQUEST_BYTES if access.open else limits.MAX_REQUEST_BYTES
+        self._calls = metrics.CALLS.labels(self._name)
+
+    def handler(self) -> Any:
+        if self._method.client_streaming and self._method.server_streaming:
+            return grpc.stream_stream_rpc_method_handler(self._stream)
+        if self._method.client_streaming:
+            raise TypeError(f"{self._name}: a stream of requests needs a stream of answers")
+        if self._method.server_streaming:
+            return grpc.unary_stream_rpc_method_handler(self._stream)
+        self._seconds = metrics.CALL_SECONDS.labels(self._name)
+        return grpc.unary_unary_rpc_method_handler(self._unary)
+
+    async def _unary(self, request: bytes, context: Context) -> bytes:
+        started = time.perf_counter()
+        try:
+            caller = self._admit(context)
+            return _encode(await self._handle(self._parse(request), caller))
+        except Exception as error:
+            await self._abort(context, error)
+        finally:
+            self._seconds.observe(time.perf_counter() - started)
+
+    async def _stream(self, sent: Any, context: Context) -> None:
+        try:
+            caller = self._admit(context)
+            request = self._parse_each(sent) if self._method.client_streaming else self._parse(sent)
+            async with (
+                self._door.streams.held_by(caller),
+                aclosing(self._handle(request, caller)) as answers,
+            ):
+                async for answer in answers:
+                    await context.write(_encode(answer))
+        except Exception as error:
+            await self._abort(context, error)
+
+    def _admit(self, context: Context) -> Caller:
+        self._calls.inc()
+        token = _bearer_token(context)
+        if self._open and not token:
+            self._door.rates.charge_peer(context.peer())
+            return NOBODY
+        caller = self._identify(token, context)
+        if not (
+            caller.role in self._roles
+            or self._open
+            or (caller.role == access_pb2.ROLE_SERVICE and caller.subject in self._services)
+        ):
+            raise Refused(CallReason.ROLE_NOT_ALLOWED, self._name)
+        self._door.rates.charge(caller)
+        return caller
+
+    def _identify(self, token: str, context: Context) -> Caller:
+        tokens, rates = self._door.tokens, self._door.rates
+        if tokens.knows(token):
+            return tokens.verify(token)
+        # Checking a signature is dear, and anyone can ask for it.
+        rates.stake_token(context.peer())
+        try:
+            return tokens.verify(token)
+        finally:
+            if tokens.knows(token):
+                rates.return_stake(context.peer())
+
+    def _parse(self, request: bytes) -> Message:
+        if len(request) > self._max_bytes:
+            raise Refused(CallReason.MESSAGE_TOO_LARGE, f"{self._max_bytes} bytes")
+        try:
+            return self._request_type.FromString(request)
+        except DecodeError:
+            expected = self._method.input_type.name
+            raise Refused(CallReason.BAD_FIELD, f"the message is not a {expected}") from None
+
+    async def _parse_each(self, requests: AsyncIterator[bytes]) -> AsyncIterator[Message]:
+        async for request in requests:
+            yield self._parse(request)
+
+    async def _abort(self, context: Context, error: Exception) -> NoReturn:
+        # A stream's handler may read and write in a task group.
+        error = first_error(error)
+        if isinstance(error, grpc.aio.InternalError):
+            # The caller hung up while an answer was being written.
+            raise asyncio.CancelledError from None
+        if refused := _as_refusal(error):
+            metrics.REFUSALS.labels(self._name, refused.reason).inc()
+            await context.abort(*wire.status_of(refused))
+        metrics.FAULTS.labels(self._name).inc()
+        log.error("call failed", method=self._name, exc_info=error)
+        await context.abort(grpc.StatusCode.INTERNAL, "The service failed; its log has the cause")
+
+
+def _bearer_token(context: Context) -> str:
+    metadata: Any = context.invocation_metadata()
+    for key, value in metadata or ():
+        if key == "authorization" and value[:7].lower() == "bearer ":
+            return str(value[7:])
+    return ""
+
+
+def _encode(answer: Message | bytes) -> bytes:
+    return answer if isinstance(answer, bytes) else answer.SerializeToString()
+
+
+def _as_refusal(error: Exception) -> Refused | None:
+    if isinstance(error, Refused):
+        return error
+    if isinstance(error, _POSTGRES_DOWN):
+        return Refused(CallReason.NOT_READY, "the database is out of reach")
+    if isinstance(error, grpc.aio.AioRpcError) and wire.is_transient(error):
+        return Refused(CallReason.NOT_READY, "another service is out of reach")
+    return None

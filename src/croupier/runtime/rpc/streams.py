@@ -1,0 +1,65 @@
+"""A service's open streams: counted against their limits, and ended with their token."""
+
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from croupier.refusals import CallReason, Refused
+from croupier.runtime import limits
+from croupier.runtime.metrics import OPEN_STREAMS
+from croupier.runtime.security.identity import NOBODY, Caller, Tokens
+
+_SWEEP_S = 1.0
+
+
+class OpenStreams:
+    def __init__(self, tokens: Tokens) -> None:
+        self._tokens = tokens
+        self._callers: dict[asyncio.Timeout, Caller] = {}
+        self._endings: dict[asyncio.Timeout, Refused] = {}
+        self._counts = Counter[str]()
+
+    @asynccontextmanager
+    async def held_by(self, caller: Caller) -> AsyncIterator[None]:
+        """Runs a stream, and raises the refusal inside it that ends it early."""
+        if self._counts[caller.subject] >= limits.max_streams(caller):
+            raise Refused(CallReason.TOO_MANY_STREAMS, f"the limit is {limits.max_streams(caller)}")
+        if len(self._callers) >= limits.STREAMS_PER_SERVICE:
+            raise Refused(CallReason.OVERLOADED, "no more streams can open")
+        stream = asyncio.timeout(None)
+        self._callers[stream] = caller
+        self._counts[caller.subject] += 1
+        try:
+            async with stream:
+                with OPEN_STREAMS.track_inprogress():
+                    yield
+        except TimeoutError:
+            if stream.expired():
+                raise self._endings[stream] from None
+            raise
+        finally:
+            del self._callers[stream]
+            self._endings.pop(stream, None)
+            self._counts[caller.subject] -= 1
+            if not self._counts[caller.subject]:
+                del self._counts[caller.subject]
+
+    async def watch_tokens(self) -> None:
+        while True:
+            await asyncio.sleep(_SWEEP_S)
+            for stream, caller in self._callers.items():
+                try:
+                    if caller is not NOBODY:
+                        self._tokens.check(caller)
+                except Refused as refused:
+                    self._end(stream, refused)
+
+    def end_all(self) -> None:
+        for stream in self._callers:
+            self._end(stream, Refused(CallReason.NOT_READY, "it is stopping"))
+
+    def _end(self, stream: asyncio.Timeout, refused: Refused) -> None:
+        if stream not in self._endings:
+            self._endings[stream] = refused
+            stream.reschedule(0)

@@ -1,0 +1,232 @@
+"""A floor's key folder.
+
+It is flat, so that a deployment can mount just the files that a service needs. A key's file is
+`PURPOSE.GENERATION.key`, and its public half's `.pub`. The newest generation signs and seals, and
+all of them verify and open. A key's id is a digest of the key, so a wrong key cannot pass for it.
+"""
+
+import hashlib
+import hmac
+import os
+import secrets
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Generic, NamedTuple, Self, TypeVar, cast
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives import serialization as pem
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
+
+from croupier.runtime.errors import SetupError
+from croupier.runtime.security.identity import TokenIssuer
+from croupier.runtime.security.private_files import make_private_folder, write_private
+from croupier.runtime.security.seals import KEY_ID_BYTES, AuditorSeal, DealerSeal
+from croupier.services import SERVICES
+
+PrivateKey = Ed25519PrivateKey | X25519PrivateKey
+PublicKey = Ed25519PublicKey | X25519PublicKey
+Key = TypeVar("Key", bound=PrivateKey | PublicKey | bytes)
+
+
+class MissingKey(SetupError):
+    """The key folder lacks a key, or holds another floor's."""
+
+
+class KeyName(NamedTuple):
+    purpose: str
+    generation: int
+
+    def __str__(self) -> str:
+        return f"{self.purpose}.{self.generation}"
+
+
+class Keys:
+    """Each key is read when it is first needed."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._token = _Generations(folder, "token", "key", Ed25519PrivateKey)
+        self._token_public = _Generations(folder, "token", "pub", Ed25519PublicKey)
+        self._dealer = _Generations(folder, "dealer-seal", "key", bytes)
+        self._auditor = _Generations(folder, "auditor-seal", "key", X25519PrivateKey)
+        self._auditor_public = _Generations(folder, "auditor-seal", "pub", X25519PublicKey)
+        self._checkpoint = _Generations(folder, "checkpoint", "key", Ed25519PrivateKey)
+        self._checkpoint_public = _Generations(folder, "checkpoint", "pub", Ed25519PublicKey)
+        self._identity = _Generations(folder, "identity", "key", bytes)
+
+    @classmethod
+    def create(cls, folder: Path) -> Self:
+        """Makes a new floor's keys. A folder that has them is left as it is."""
+        keys = cls(folder)
+        identity_file = folder / "identity.1.key"
+        if not identity_file.exists():
+            make_private_folder(folder)
+            keys._add_generation()
+            # Written last, so that a start that was cut short is finished by the next.
+            write_private(identity_file, secrets.token_hex(32))
+        return keys
+
+    def rotate(self) -> int:
+        """Adds a generation of every key but the identity key, and gives its number."""
+        self._token.newest()
+        return self._add_generation()
+
+    def ids(self) -> list[tuple[KeyName, bytes]]:
+        """Of each key that this user may read. Both halves of a pair have the same."""
+        private = self._token, self._dealer, self._auditor, self._checkpoint, self._identity
+        public = self._token_public, self._auditor_public, self._checkpoint_public
+        return [named for files in (*public, *private) for named in files.ids()]
+
+    def dealer_seal(self) -> DealerSeal:
+        return DealerSeal(self._dealer.newest()[0], self._dealer.find)
+
+    def auditor_seal(self) -> AuditorSeal:
+        return AuditorSeal(*self._auditor_public.newest(), self._auditor.find)
+
+    def token_issuer(self) -> TokenIssuer:
+        key_id, key = self._token.newest()
+        return TokenIssuer(key_id.hex(), key)
+
+    def token_public_keys(self) -> dict[str, Ed25519PublicKey]:
+        return {key_id.hex(): key for key_id, key in self._token_public.read().items()}
+
+    def service_token(self, service: str) -> str:
+        return _read_key_file(self.folder / f"{service}.token", lambda text: text.decode().strip())
+
+    def sign_checkpoint(self, data: bytes) -> tuple[str, bytes]:
+        key_id, key = self._checkpoint.newest()
+        return key_id.hex(), key.sign(data)
+
+    def checkpoint_public_keys(self) -> dict[str, bytes]:
+        """Raw Ed25519 keys by id, for `verify_checkpoint` here or on another machine."""
+        keys = self._checkpoint_public.read()
+        return {key_id.hex(): key.public_bytes_raw() for key_id, key in keys.items()}
+
+    def identity_digest(self, text: str) -> bytes:
+        """Recognises a person again without keeping who they are."""
+        return hmac.digest(self._identity_key, text.encode(), "sha256")
+
+    @cached_property
+    def _identity_key(self) -> bytes:
+        return self._identity.newest()[1]
+
+    def _add_generation(self) -> int:
+        generation = 1 + max(map(_generation, self.folder.glob("*.*.key")), default=0)
+        write_private(self.folder / f"dealer-seal.{generation}.key", secrets.token_hex(32))
+        _write_pair(self.folder, f"auditor-seal.{generation}", X25519PrivateKey.generate())
+        _write_pair(self.folder, f"checkpoint.{generation}", Ed25519PrivateKey.generate())
+        _write_pair(self.folder, f"token.{generation}", Ed25519PrivateKey.generate())
+        issuer = self.token_issuer()
+        for service in SERVICES:
+            write_private(self.folder / f"{service}.token", issuer.issue_to_service(service))
+        return generation
+
+
+def verify_checkpoint(
+    public_keys: Mapping[str, bytes], key_id: str, data: bytes, signature: bytes
+) -> bool:
+    try:
+        Ed25519PublicKey.from_public_bytes(public_keys[key_id]).verify(signature, data)
+    except (KeyError, InvalidSignature):
+        return False
+    return True
+
+
+class _Generations(Generic[Key]):
+    """The files of one purpose, private or public."""
+
+    def __init__(self, folder: Path, purpose: str, suffix: str, kind: Callable[..., Key]) -> None:
+        self._folder, self._purpose, self._pattern = folder, purpose, f"{purpose}.*.{suffix}"
+        # `kind` is a class, but an abstract one, which `type[Key]` would not admit.
+        self._kind = cast(type[Key], kind)
+        self._parse = _PARSERS["secret" if kind is bytes else suffix]
+        self._known: dict[bytes, Key] = {}
+
+    def read(self) -> dict[bytes, Key]:
+        """The keys by id, oldest first."""
+        files = sorted(self._folder.glob(self._pattern), key=_generation)
+        if not files:
+            raise MissingKey(f"The key folder {self._folder} has no {self._pattern}")
+        keys = [_read_key_file(file, self._load) for file in files]
+        self._known = {_key_id(key): key for key in keys}
+        return self._known
+
+    def ids(self) -> list[tuple[KeyName, bytes]]:
+        return [
+            (KeyName(self._purpose, _generation(file)), _key_id(_read_key_file(file, self._load)))
+            for file in self._folder.glob(self._pattern)
+            if os.access(file, os.R_OK)
+        ]
+
+    def newest(self) -> tuple[bytes, Key]:
+        return list(self.read().items())[-1]
+
+    def find(self, key_id: bytes) -> Key:
+        # Another process may have started on a generation made since the last look.
+        if key_id not in self._known and key_id not in self.read():
+            raise MissingKey(
+                f"No {self._pattern} in {self._folder} is the key {key_id.hex()}."
+                " Is this the key folder of another floor, or an older copy?"
+            )
+        return self._known[key_id]
+
+    def _load(self, content: bytes) -> Key:
+        key = self._parse(content)
+        if not isinstance(key, self._kind):
+            raise ValueError("it holds another kind of key")
+        return key
+
+
+def _parse_secret(content: bytes) -> bytes:
+    secret = bytes.fromhex(content.decode())
+    if len(secret) != 32:
+        raise ValueError("it does not hold 64 hex digits")
+    return secret
+
+
+_PARSERS: dict[str, Callable[[bytes], object]] = {
+    "secret": _parse_secret,
+    "key": lambda content: pem.load_pem_private_key(content, None),
+    "pub": pem.load_pem_public_key,
+}
+
+Content = TypeVar("Content")
+
+
+def _read_key_file(path: Path, parse: Callable[[bytes], Content]) -> Content:
+    try:
+        return parse(path.read_bytes())
+    except OSError as error:
+        raise MissingKey(f"Cannot read the key {path}: {error.strerror}") from None
+    except (ValueError, TypeError):
+        raise MissingKey(f"The key {path} is damaged, or is not the key its name says") from None
+
+
+def _generation(file: Path) -> int:
+    number = file.name.split(".")[1]
+    if not number.isdecimal():
+        raise MissingKey(f"{file} is not named PURPOSE.NUMBER{file.suffix}, as a key must be")
+    return int(number)
+
+
+def _key_id(key: PrivateKey | PublicKey | bytes) -> bytes:
+    if isinstance(key, PrivateKey):
+        key = key.public_key()
+    material = key if isinstance(key, bytes) else key.public_bytes_raw()
+    return hashlib.sha256(b"croupier key id" + material).digest()[:KEY_ID_BYTES]
+
+
+def _write_pair(folder: Path, name: str, key: PrivateKey) -> None:
+    # The auditor's private half must exist before anything is sealed to its public half, and a
+    # signing key's public half before anything is signed.
+    halves = [
+        ("key", key.private_bytes(pem.Encoding.PEM, pem.PrivateFormat.PKCS8, pem.NoEncryption())),
+        (
+            "pub",
+            key.public_key().public_bytes(pem.Encoding.PEM, pem.PublicFormat.SubjectPublicKeyInfo),
+        ),
+    ]
+    for suffix, content in halves if isinstance(key, X25519PrivateKey) else reversed(halves):
+        write_private(folder / f"{name}.{suffix}", content)

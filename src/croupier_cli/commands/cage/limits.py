@@ -1,0 +1,110 @@
+"""The cage's commands for a player's limits and self-exclusion."""
+
+import sys
+from enum import StrEnum, auto
+from typing import Annotated
+
+import typer
+
+from croupier_cli.connect.target import Target, with_target
+from croupier_cli.connect.wallet import TAKES_AN_AMOUNT, Player, player_id, wallet_at
+from croupier_cli.errors import UsageError
+from croupier_cli.options import Json
+
+app = typer.Typer()
+
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
+
+
+class Kind(StrEnum):
+    DEPOSIT = auto()
+    LOSS = auto()
+    TIME = auto()
+
+
+class Period(StrEnum):
+    DAY = auto()
+    WEEK = auto()
+    MONTH = auto()
+
+
+def confirm(act: str, *, yes: bool) -> None:
+    """For an act that nobody can undo."""
+    if not (yes or (sys.stdin.isatty() and typer.confirm(f"{act}?", err=True))):
+        raise UsageError(f"Nothing was done. {act} with --yes")
+
+
+@app.command()
+@with_target
+async def limits(desk: Target, player: Player, as_json: Json = False) -> None:
+    """Show a player's limits, how much of each is used, and any exclusion."""
+    from croupier.client.wallet import Wallet
+    from croupier_cli.render import wallet_text
+
+    async with wallet_at(desk, "cashier") as connection:
+        calendar = await Wallet(connection).calendar()
+        standing = await Wallet(connection).limits(await player_id(connection, player))
+    wallet_text.show(standing, wallet_text.limits(standing, calendar), json=as_json)
+
+
+@app.command(context_settings=TAKES_AN_AMOUNT)
+@with_target
+async def limit(
+    desk: Target,
+    player: Player,
+    kind: Annotated[Kind, typer.Argument(case_sensitive=False)],
+    most: Annotated[str, typer.Argument(help="An amount, a time such as 90min or 2h, or: none.")],
+    per: Annotated[Period, typer.Option(case_sensitive=False)] = Period.DAY,
+    as_json: Json = False,
+) -> None:
+    """Set a player's limit. A tighter one binds at once, and a looser one after 24 hours."""
+    from croupier.client.wallet import Wallet
+    from croupier.v1.ledger_pb2 import LimitKind, LimitPeriod
+    from croupier_cli.render import wallet_text
+
+    figure = _figure(kind, most)
+    async with wallet_at(desk, "cashier") as connection:
+        calendar = await Wallet(connection).calendar()
+        whose, wallet = await player_id(connection, player), Wallet(connection)
+        await wallet.set_limit(
+            LimitKind.Value(f"LIMIT_KIND_{kind.name}"),
+            LimitPeriod.Value(f"LIMIT_PERIOD_{per.name}"),
+            figure,
+            whose,
+        )
+        standing = await wallet.limits(whose)
+    wallet_text.show(standing, wallet_text.limits(standing, calendar), json=as_json)
+
+
+@app.command()
+@with_target
+async def exclude(
+    desk: Target,
+    player: Player,
+    days: Annotated[int, typer.Option(min=1, max=36_500, help="The term.")],
+    yes: Yes = False,
+) -> None:
+    """Record a player's self-exclusion. Nobody can shorten it, and it never blocks a payout."""
+    from croupier.client.wallet import Wallet
+    from croupier_cli.render.wallet_text import when
+
+    async with wallet_at(desk, "cashier") as connection:
+        calendar = await Wallet(connection).calendar()
+        whose = await player_id(connection, player)
+        confirm(f"Exclude {whose} for {days:,} {'day' if days == 1 else 'days'}", yes=yes)
+        until_ms = await Wallet(connection).self_exclude(days, whose)
+    print(f"{whose} is self-excluded until {when(until_ms, calendar)}.")
+
+
+def _figure(kind: Kind, text: str) -> int | None:
+    from croupier.money import parse_money
+    from croupier.seeds.values import read_duration
+
+    if text.strip().lower() == "none":
+        return None
+    if kind != Kind.TIME:
+        return parse_money(text)
+    try:
+        return read_duration(text)
+    except ValueError:
+        raise UsageError(f"{text[:40]!r} is not a time such as 90min or 2h") from None

@@ -1,0 +1,1 @@
+"""How a command reaches a floor's services and its journal."""

@@ -1,0 +1,40 @@
+"""What the commands that use the dealers share."""
+
+import asyncio
+import signal
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+from croupier.client.bots.pool import BotPool
+from croupier.client.dealers import Dealers
+from croupier.client.wallet import Wallet
+from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, Role
+from croupier_cli.connect.target import Target
+
+
+@asynccontextmanager
+async def dealers_at(desk: Target, role: Role.ValueType) -> AsyncIterator[Dealers]:
+    async with (
+        desk.connect("dealer", role) as first,
+        Dealers(first.address, first.token, ca=first.ca, patience_s=first.patience_s) as dealers,
+    ):
+        yield dealers
+
+
+@asynccontextmanager
+async def troupe_at(
+    desk: Target, *, think_s: float = 0.0, unary: bool = False
+) -> AsyncIterator[BotPool]:
+    async with (
+        desk.connect("wallet", ROLE_ADMINISTRATOR) as wallet,
+        dealers_at(desk, ROLE_ADMINISTRATOR) as dealers,
+        BotPool(Wallet(wallet), dealers, think_s=think_s, unary=unary) as troupe,
+    ):
+        yield troupe
+
+
+def on_stop_signals(stop: Callable[[], None]) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        # Under nohup a hang-up is ignored, and stays so.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            asyncio.get_running_loop().add_signal_handler(number, stop)

@@ -1,0 +1,200 @@
+"""A person in a seat: what they are shown, and what their typing does."""
+
+import math
+import re
+import time
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from random import Random
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from croupier.cards.card import parse_cards
+from croupier.cards.ranking import describe, rank
+from croupier.client.bots.grand_prix import GrandPrixPlay
+from croupier.client.connection import Unanswered
+from croupier.client.receipts import CheckedReceipt
+from croupier.client.seat import Seat
+from croupier.client.stakes import stake_cents, usual_buy_in_cents
+from croupier.client.tables import Tables
+from croupier.money import format_money, parse_money
+from croupier.refusals import Refused
+from croupier.v1.action_pb2 import Turn
+from croupier.v1.dealer_pb2 import TableUpdate
+from croupier_cli.errors import UsageError
+from croupier_cli.play.commentary import Commentary
+from croupier_cli.play.moves import action_for, move_in, offer_text
+from croupier_cli.play.screen import Screen
+from croupier_cli.render.table import cards_text, listing, rules_text, table_picture
+
+_HOLDEM_HELP = [
+    ["fold, check, call", "or f, k, c"],
+    ["bet 5, raise 12", "a raise names your total; also min, max and all-in"],
+]
+_GRAND_PRIX_HELP = [
+    ["bet 5", "three bets of 5 each; add `five` or `three 2` for a bonus bet"],
+    ["pass", "skip this round"],
+    ["ride, withdraw", "or r, w: leave the bet in play, or take it back"],
+]
+_HELP = [
+    ["buy 50", "buy more chips"],
+    ["sit out, back", "keep the seat without playing, and return"],
+    ["table, balance", "show the table, or your money"],
+    ["rules", "the posted rules; also `rules fr` and `rules sk`"],
+    ["rank As Kd 10h 9♠ 2c", "name a hand; alone, your own"],
+    ["leave", "cash out and go; Ctrl-C and Ctrl-D do the same"],
+]
+_LEAVE = re.compile(r"(leave|quit|exit|q|bye|cash ?out|stand( up)?)\b")
+
+
+class SeatUi:
+    def __init__(
+        self,
+        screen: Screen,
+        seat: Seat,
+        tables: Tables,
+        show_balance: Callable[[], Awaitable[None]],
+        receipts: Path | None,
+    ) -> None:
+        self._screen, self._seat, self._table, self._tables = screen, seat, seat.table, tables
+        self._receipts = receipts
+        self._commentary = Commentary(seat.sitting, seat.table.view)
+        self._updated_at = time.monotonic()
+        self._orders: dict[str, Callable[[str], Awaitable[None]]] = {
+            r"help|h|\?": self._help,
+            "sit ?out|away": lambda _: seat.sit_out(),
+            "back|sit ?in": lambda _: seat.sit_in(post_blind=True),
+            "buy(?:[ -]?in| chips)?|top[ -]?up|rebuy": self._buy,
+            "table|look": self._show_table,
+            "balance": lambda _: show_balance(),
+            "rules": self._show_rules,
+            "rank": self._rank,
+        }
+        seat.table.listeners.append(self._tell)
+
+    async def play(self) -> None:
+        """Until the person says that they are leaving, or their input ends."""
+        self._screen.picture = self._picture
+        while True:
+            line = " ".join((await self._screen.read_line("> ")).lower().split())
+            if _LEAVE.match(line):
+                return
+            try:
+                await self._obey(line)
+            except (Refused, UsageError, Unanswered) as mistake:
+                self._screen.say(str(mistake), "yellow")
+
+    async def get_up(self) -> None:
+        """A Grand Prix round is played out at once. The table would wait for each clock."""
+        seat = self._seat
+        is_grand_prix = self._table.settings.HasField("grand_prix")
+        await seat.ask_to_leave(finish_hand=is_grand_prix)
+        if is_grand_prix:
+            best = GrandPrixPlay(seat, Random())
+            seat.on_turn(lambda turn: seat.send(turn, best.choose(turn), lambda _: None))
+
+    async def _obey(self, line: str) -> None:
+        if not line:
+            return None
+        move = move_in(line)
+        if move and not self._screen.is_live:
+            # Piped lines are all there at once, so each move waits for its turn.
+            await self._seat.until(lambda: self._seat.turn or not self._can_be_dealt_in())
+            await self._show_table()
+        self._screen.say(f"> {line}", "dim")
+        if move:
+            return await self._move(*move)
+        for words, order in self._orders.items():
+            if typed := re.match(f"(?:{words})(?![a-z])", line):
+                return await order(line[typed.end() :].strip())
+        raise UsageError(f"{line!r} means nothing here. Type `help` for what does")
+
+    async def _move(self, move: str, rest: str) -> None:
+        if not (turn := self._seat.turn):
+            raise UsageError(self._standing() or "It is not your turn")
+        action = action_for(move, rest, turn, self._table.settings, self._table.commitment)
+        await self._seat.act(turn, action)
+
+    async def _buy(self, amount: str) -> None:
+        usual_cents = usual_buy_in_cents(self._table.settings) - self._seat.stack_cents
+        if not amount and usual_cents <= 0:
+            raise UsageError("Say how much, such as `buy 50`")
+        await self._seat.buy_chips(parse_money(amount) if amount else usual_cents)
+
+    async def _help(self, _: str) -> None:
+        moves = _HOLDEM_HELP if self._table.settings.HasField("holdem") else _GRAND_PRIX_HELP
+        self._screen.say(listing(["Type", "To"], moves + _HELP))
+
+    async def _show_table(self, _: str = "") -> None:
+        for part in self._picture():
+            self._screen.say(part)
+
+    async def _show_rules(self, language: str) -> None:
+        self._screen.say(rules_text(await self._tables.rules(self._table.id, language)))
+
+    async def _rank(self, typed: str) -> None:
+        cards = parse_cards(typed) if typed else self._seat.cards + self._table.board
+        described = describe(rank(cards))
+        self._screen.say(cards_text(cards) + f": {described}")
+
+    def _tell(self, update: TableUpdate) -> None:
+        self._updated_at = time.monotonic()
+        for line in self._commentary.on(update):
+            self._screen.say(line)
+        while self._seat.receipts:
+            self._tell_of_receipt(self._seat.receipts.popleft())
+        self._screen.redraw()
+
+    def _tell_of_receipt(self, checked: CheckedReceipt) -> None:
+        receipt, _, check = checked
+        for fault in check.faults:
+            self._screen.say(f"The deal was NOT fair. {fault}.", "bold red")
+        news = "The deal checks out." if check.fair else "Keep the receipt."
+        if folder := self._receipts or (None if check.fair else Path()):
+            file = folder / f"{self._table.id}-{receipt.hand}.json"
+            try:
+                file.write_text(checked.to_json())
+                news += f" Receipt: {file}"
+            except OSError as error:
+                news += f" {file} could not be saved: {error.strerror}"
+        self._screen.say(news, "dim")
+
+    def _picture(self) -> list[RenderableType]:
+        seat, table = self._seat, self._table
+        clocks = {turn.sitting: self._seconds_left(turn) for turn in table.turns}
+        picture = table_picture(table.view, clocks, seat.sitting, seat.cards)
+        if not table.connected:
+            return [picture, Text("The dealer is out of reach. Reconnecting…", "yellow")]
+        if turn := seat.turn:
+            offer = offer_text(turn, table.settings)
+            return [picture, Text.assemble(("Your turn: ", "bold green"), offer)]
+        return [picture, Text(self._standing() or "Type `help` for what you can do.", "dim")]
+
+    def _seconds_left(self, turn: Turn) -> int:
+        return max(0, math.ceil(turn.time_left_ms / 1000 - (time.monotonic() - self._updated_at)))
+
+    def _can_be_dealt_in(self) -> bool:
+        seat = self._seat
+        return self._is_in_hand() or not (seat.sitting_out or seat.leaving or self._is_short())
+
+    def _is_in_hand(self) -> bool:
+        sitting = self._seat.sitting
+        return any(each.in_hand and each.sitting == sitting for each in self._table.view.sittings)
+
+    def _is_short(self) -> bool:
+        settings = self._table.settings
+        least_cents = 3 * stake_cents(settings) if settings.HasField("grand_prix") else 1
+        return self._seat.stack_cents < least_cents
+
+    def _standing(self) -> str:
+        """Why the person is not being dealt in, if they are not."""
+        if self._seat.leaving:
+            return "You are cashed out when this hand ends. Ctrl-C goes without waiting."
+        if self._seat.sitting_out:
+            return "You are sitting out. Type `back` to play again."
+        if self._is_short():
+            return f"You have {format_money(self._seat.stack_cents)} left. Type `buy`, or `leave`."
+        if self._table.commitment and not (self._is_in_hand() or self._seat.turn):
+            return "You play from the next hand."
+        return ""

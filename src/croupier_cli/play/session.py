@@ -1,0 +1,185 @@
+"""A person's visit, from signing in to their balance on the way out."""
+
+import asyncio
+from collections.abc import Coroutine
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from croupier.client.bots.pool import BotPool
+from croupier.client.connection import Connection, Unanswered
+from croupier.client.identity import Identity
+from croupier.client.seat import Seat
+from croupier.client.stakes import Game, usual_buy_in_cents
+from croupier.client.tables import Tables
+from croupier.client.terminal import Terminal
+from croupier.client.wallet import Wallet
+from croupier.money import format_money
+from croupier.refusals import Refused
+from croupier.runtime.security.revocations import Cause
+from croupier.v1.access_pb2 import ROLE_TERMINAL
+from croupier.v1.dealer_pb2 import TableSummary
+from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
+from croupier.v1.wallet_pb2 import Balance
+from croupier_cli.connect.dealers import dealers_at, on_stop_signals, troupe_at
+from croupier_cli.connect.target import Target
+from croupier_cli.errors import UsageError
+from croupier_cli.play import lobby
+from croupier_cli.play.screen import Screen
+from croupier_cli.play.seat_ui import SeatUi
+
+_BOTS_THINK_S = 1.0
+_ENDINGS: dict[str, str] = {
+    Cause.SIGNED_IN_ELSEWHERE: (
+        "You are signed out, because your card was used to sign in at another terminal."
+        " Your seat goes on there. If that was not you, tell the cage"
+    ),
+    Cause.SECRET_RESET: (
+        "You are signed out, because staff have reset your PIN."
+        " If you did not ask for that, tell a supervisor"
+    ),
+}
+
+
+@dataclass(frozen=True)
+class PlayOptions:
+    table_id: str
+    game: Game | None
+    buy_in_cents: int | None
+    name: str
+    card: str
+    receipts: Path | None
+
+
+class PlaySession:
+    def __init__(self, desk: Target, wishes: PlayOptions) -> None:
+        self._desk, self._wishes = desk, wishes
+        self._screen = Screen()
+        self._interrupted = asyncio.Event()
+        self._exits = AsyncExitStack()
+        self._guest: lobby.Guest | None = None
+        self._bots: BotPool | None = None
+        self._table: TableSummary | None = None
+
+    async def run(self) -> None:
+        on_stop_signals(self._interrupted.set)
+        try:
+            await self._run()
+        except Refused as refused:
+            if ending := _ENDINGS.get(refused.metadata.get("cause", "")):
+                raise UsageError(ending) from None
+            raise
+
+    async def _run(self) -> None:
+        async with self._exits as exits:
+            self._wallet = await exits.enter_async_context(
+                self._desk.connect("wallet", ROLE_TERMINAL)
+            )
+            self._dealers = await exits.enter_async_context(dealers_at(self._desk, ROLE_TERMINAL))
+            await exits.enter_async_context(self._screen.opened())
+            await self._unless_interrupted(self._enter())
+            if self._table:
+                async with Terminal(self._dealers) as terminal:
+                    await self._stay(terminal, self._table)
+
+    async def _enter(self) -> None:
+        wishes, screen = self._wishes, self._screen
+        self._guest = guest = await lobby.sign_in(screen, self._wallet, wishes.name, wishes.card)
+        if not guest.is_demo:
+            self._exits.push_async_callback(self._sign_out)
+        self._dealers = self._dealers.as_bearer(guest.player)
+        await self._show_balance()
+        tables = await Tables(self._dealers).list_all()
+        self._table = await lobby.choose_table(screen, tables, wishes.table_id, wishes.game)
+
+    async def _stay(self, terminal: Terminal, table: TableSummary) -> None:
+        seat = await terminal.sit(table.table_id, wait=True, post_blind=True)
+        tables = Tables(self._dealers)
+        chair = SeatUi(self._screen, seat, tables, self._show_balance, self._wishes.receipts)
+        try:
+            await self._unless_interrupted(self._play(chair, seat, table), self._gone(seat))
+        finally:
+            if not seat.failure:
+                await self._unless_interrupted(self._leave(chair, seat))
+            self._screen.picture = list
+            self._screen.redraw()
+        if seat.cash_out_cents is not None:
+            self._screen.say(f"You cashed out {format_money(seat.cash_out_cents)}.", "bold")
+        elif not seat.has_left:
+            self._screen.say("The table will cash you out as soon as it can.")
+        await self._show_balance()
+
+    async def _play(self, chair: SeatUi, seat: Seat, at: TableSummary) -> None:
+        if not seat.number:
+            self._screen.say("The table is full. You are on its waiting list; Ctrl-C gives up.")
+            await seat.until(lambda: seat.number)
+        self._screen.say(f"You have seat {seat.number} at {seat.table.settings.name}.")
+        if not seat.stack_cents:
+            await seat.buy_chips(self._wishes.buy_in_cents or await self._choose_buy_in(seat))
+        others = [s for s in seat.table.view.sittings if s.sitting != seat.sitting]
+        is_owner = not (self._desk.is_remote or self._desk.token)
+        if is_owner and self._desk.floor.is_demo and all(s.sitting_out for s in others):
+            await self._bring_bots(at)
+        await chair.play()
+
+    async def _choose_buy_in(self, seat: Seat) -> int:
+        settings = seat.table.settings
+        available_cents = (await self._balance()).available_cents
+        least_cents, most_cents = seat.buy_in_range_cents
+        if available_cents < least_cents:
+            raise UsageError(
+                f"The least buy-in is {format_money(least_cents)},"
+                f" and you have {format_money(available_cents)}"
+            )
+        most_cents = min(most_cents, available_cents - available_cents % settings.chip_cents)
+        return await lobby.choose_buy_in(
+            self._screen,
+            (least_cents, most_cents),
+            usual_buy_in_cents(settings),
+            settings.chip_cents,
+        )
+
+    async def _bring_bots(self, table: TableSummary) -> None:
+        think_s = _BOTS_THINK_S if self._screen.is_live else 0
+        self._bots = await self._exits.enter_async_context(troupe_at(self._desk, think_s=think_s))
+        await self._bots.join([table])
+        self._bots.play()
+
+    async def _gone(self, seat: Seat) -> None:
+        await seat.until(lambda: seat.has_left)
+
+    async def _leave(self, chair: SeatUi, seat: Seat) -> None:
+        await chair.get_up()
+        if self._bots:
+            self._bots.stop()
+        await seat.until(lambda: seat.has_left or seat.table.status == TABLE_STATUS_PAUSED)
+
+    async def _unless_interrupted(self, *jobs: Coroutine[Any, Any, None]) -> None:
+        """Until the first job ends, the input ends, or a signal comes."""
+        tasks = [asyncio.create_task(job) for job in (*jobs, self._interrupted.wait())]
+        done, pending = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        self._interrupted.clear()
+        for task in pending:
+            task.cancel()
+        await asyncio.gather(*pending, return_exceptions=True)
+        with suppress(EOFError):
+            await asyncio.gather(*done)
+
+    def _as_player(self) -> Connection:
+        return self._wallet.as_bearer(self._guest.player.token if self._guest else "")
+
+    async def _balance(self) -> Balance:
+        return await Wallet(self._as_player()).balance()
+
+    async def _show_balance(self) -> None:
+        balance = await self._balance()
+        parts = {"at the tables": balance.at_tables_cents, "held": balance.held_cents}
+        tied_up = [f"{format_money(cents)} {where}" for where, cents in parts.items() if cents]
+        of_which = f" ({', '.join(tied_up)})" if tied_up else ""
+        self._screen.say(f"Your balance is {format_money(balance.total_cents)}{of_which}.", "bold")
+
+    async def _sign_out(self) -> None:
+        # The session may have ended already, and otherwise ends by itself.
+        with suppress(Refused, Unanswered):
+            await Identity(self._as_player()).sign_out()

@@ -1,0 +1,81 @@
+"""What `croupier restore` says when it is done."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+from croupier.client.plain_json import as_json
+from croupier_cli.render.printable import printable
+from croupier_ops.backup.restore import Order, Restored
+
+
+def figures(order: Order, restored: Restored) -> dict[str, object]:
+    return {
+        "taken_ms": order.backup.about.taken_ms,
+        "encrypted": order.backup.origin.encrypted,
+        "fingerprint": restored.fingerprint,
+        "losses": list(map(as_json, restored.record.losses)),
+        "later_checkpoints": restored.later_checkpoints,
+        "voided_at": [entry.stream for entry in restored.voids.entries],
+        "damaged_tables": restored.voids.damaged_tables,
+        "old_database_trouble": restored.old.trouble or None,
+        "carried_over": asdict(restored.carried),
+        "kept": restored.kept and str(restored.kept),
+    }
+
+
+def lines(order: Order, restored: Restored) -> Iterator[str]:
+    yield f"Restored {order.folder} as it was at {restored.taken}."
+    yield from _origin(order, restored)
+    yield from _losses(restored)
+    if restored.kept:
+        yield f"What was there is kept in {restored.kept}"
+    yield ""
+    yield from _old_database(restored)
+    yield from restored.carried.lines()
+
+
+def next_steps(folder: Path, is_deployment: bool, option: str) -> Iterator[str]:
+    """`option` names the data folder."""
+    yield "\nNext:"
+    if is_deployment:
+        yield f"  let the services in, with `croupier prepare {folder}` or `deploy migrate`"
+        yield f"  give the auditor {folder / 'checkpoints'}, and start the services"
+        option = ""
+    else:
+        yield f"  croupier up{option}"
+    for command in ("audit verify", "reopen status", "reopen floor"):
+        yield f"  croupier {command}{option}"
+    yield "Hand numbers and positions will be used again, so restart terminals and NATS consumers."
+
+
+def _origin(order: Order, restored: Restored) -> Iterator[str]:
+    origin = order.backup.origin
+    if not origin.encrypted:
+        yield "The backup was not encrypted. Whoever has had it has had the floor's keys."
+    if not origin.floors:
+        yield f"The floor's fingerprint, to compare with your records: {restored.fingerprint}"
+
+
+def _losses(restored: Restored) -> Iterator[str]:
+    yield f"Open hands voided, with all stakes returned: {len(restored.voids.entries):,}"
+    if damaged := restored.voids.damaged_tables:
+        yield f"Tables that cannot be replayed, and will be quarantined: {', '.join(damaged)}"
+    if not restored.later_checkpoints:
+        yield "No later checkpoint was found, so the signed record cannot say how much was lost."
+    elif not restored.record.losses:
+        yield "Nothing that a checkpoint had signed was lost."
+    else:
+        yield "Lost, as the signed record now says:"
+    for loss in restored.record.losses:
+        yield f"  {loss.log:<9} {loss.first_position:,} to {loss.last_position:,}"
+
+
+def _old_database(restored: Restored) -> Iterator[str]:
+    again = "restore again before you open the floor: elsewhere, with --old-data or --old-postgres."
+    if trouble := restored.old.trouble:
+        yield "THE OLD DATABASE COULD NOT BE READ, so nothing was carried over from it:"
+        yield from (f"  {printable(line)}" for line in trouble.splitlines())
+        yield f"If it can be repaired, {again}"
+    elif not restored.old.dsn:
+        yield f"If the old database survives, {again}"

@@ -1,0 +1,183 @@
+"""Receipts, statements and the wallet's other answers, as text for people."""
+
+from collections.abc import Iterable, Sequence
+
+from google.protobuf.message import Message
+from rich.console import Console
+
+from croupier.client.plain_json import as_json
+from croupier.gaming_days import Calendar
+from croupier.money import format_money
+from croupier.v1.cage_pb2 import PlayerDetails
+from croupier.v1.ledger_pb2 import LIMIT_KIND_TIME, LimitKind, LimitPeriod
+from croupier.v1.review_pb2 import FrozenTable
+from croupier.v1.wallet_pb2 import Balance, GetBooksResponse, GetLimitsResponse, Movement
+from croupier_cli.options import print_json
+from croupier_cli.render.printable import printable
+from croupier_cli.render.table import listing
+
+_MOVEMENTS = {
+    "cash_deposited": "Deposit",
+    "cash_paid": "Payout",
+    "balance_adjusted": "Adjustment",
+    "play_money_given": "Play money",
+    "buy_in_granted": "Buy-in",
+    "cashed_out": "Cash-out",
+    "win_approved": "Approved win",
+    "shortfall_covered": "Made good",
+}
+_FIGURES = {"Amount", "Balance", "Limit", "Used", "In the ledger", "By the table"}
+
+
+def show(answer: Message | Sequence[Message], text: str, *, json: bool) -> None:
+    if not json:
+        print(text)
+    elif isinstance(answer, Message):
+        print_json(as_json(answer))
+    else:
+        print_json([as_json(each) for each in answer])
+
+
+def when(time_ms: int, calendar: Calendar) -> str:
+    """In the floor's time zone, wherever the command runs."""
+    return f"{calendar.local(time_ms):%Y-%m-%d %H:%M:%S %Z}"
+
+
+def columns(headings: list[str], rows: Iterable[list[str]], if_empty: str = "") -> str:
+    """Never folded, so that an id can be copied whole."""
+    grid = listing(headings, list(rows))
+    if not grid.rows:
+        return if_empty
+    for column in grid.columns:
+        column.justify = "right" if column.header in _FIGURES else "left"
+    console = Console(width=1_000)
+    with console.capture() as captured:
+        console.print(grid)
+    return "\n".join(line.rstrip() for line in captured.get().splitlines())
+
+
+def players(found: Iterable[PlayerDetails]) -> str:
+    rows = (
+        [each.player_id, _card(each.card_number), each.name, each.birth_date, each.document]
+        for each in found
+    )
+    return columns(["Player", "Card", "Name", "Born", "Document"], rows, "No player matches.")
+
+
+def receipt(movement: Movement, calendar: Calendar) -> str:
+    amounts = {
+        "Balance before": movement.before_cents,
+        _kind(movement): movement.amount_cents,
+        "Balance after": movement.after_cents,
+    }
+    facts = {
+        "Player": movement.player_id,
+        "By": movement.actor_id,
+        "Approved by": movement.approver_id,
+        "Reason": movement.reason,
+        "First receipt": movement.lost_receipt,
+    }
+    lines = [
+        f"Receipt {movement.number}, {when(movement.time_ms, calendar)}",
+        *(f"{name:<16}{printable(str(value))}" for name, value in facts.items() if value),
+        _sums(amounts),
+    ]
+    return "\n".join(lines)
+
+
+def statement(movements: Iterable[Movement], calendar: Calendar) -> str:
+    rows = (
+        [
+            str(each.number),
+            when(each.time_ms, calendar),
+            _kind(each),
+            format_money(each.amount_cents),
+            format_money(each.after_cents),
+            each.table_id or each.reason,
+        ]
+        for each in movements
+    )
+    headings = ["Receipt", "Time", "What", "Amount", "Balance", "Note"]
+    return columns(headings, rows, "No money has moved.")
+
+
+def balance(money: Balance) -> str:
+    amounts = {"Available": money.available_cents}
+    for chips in money.chips:
+        place = f"At {chips.table_id}{' (frozen)' if chips.frozen else ''}"
+        amounts[place] = amounts.get(place, 0) + chips.amount_cents
+    if money.held_cents:
+        amounts["Held for approval"] = money.held_cents
+    return _sums({**amounts, "Total": money.total_cents})
+
+
+def books(totals: GetBooksResponse) -> str:
+    amounts = {
+        "Players, available": totals.available_cents,
+        "Players, at tables": totals.at_tables_cents,
+        "Players, held wins": totals.held_cents,
+        **dict(sorted(totals.accounts.items())),
+        "Sum": totals.sum_cents,
+    }
+    counts = (
+        f"Players: {totals.players:,}. Hands settled: {totals.hands_settled:,}."
+        f" Frozen tables: {totals.frozen_tables:,}."
+    )
+    return f"{_sums(amounts)}\n{counts}{' This is play money.' if totals.demo else ''}"
+
+
+def limits(standing: GetLimitsResponse, calendar: Calendar) -> str:
+    rows = []
+    for limit in standing.limits:
+        pending, change = limit.pending, ""
+        if pending.effective_ms:
+            most = _measure(limit.kind, pending.most) if pending.HasField("most") else "no limit"
+            change = f"{most} from {when(pending.effective_ms, calendar)}"
+        kind = LimitKind.Name(limit.kind).removeprefix("LIMIT_KIND_").lower()
+        period = LimitPeriod.Name(limit.period).removeprefix("LIMIT_PERIOD_").lower()
+        figures = [_measure(limit.kind, figure) for figure in (limit.most, limit.used)]
+        rows.append([kind, period, *figures, change])
+    text = columns(["Kind", "Period", "Limit", "Used", "Next"], rows, "No limit is set.")
+    if standing.excluded_until_ms:
+        text += f"\nSelf-excluded until {when(standing.excluded_until_ms, calendar)}."
+    return text
+
+
+def frozen_table(table: FrozenTable, calendar: Calendar) -> str:
+    rows = (
+        [
+            str(each.sitting),
+            each.player_id,
+            format_money(each.booked_cents),
+            format_money(each.counted_cents),
+            "left" if each.left else "seated",
+        ]
+        for each in table.sittings
+    )
+    return (
+        f"{table.table_id}, frozen at hand {table.hand} since {when(table.since_ms, calendar)}\n"
+        f"{table.fault}.\n"
+        f"{columns(['Sitting', 'Player', 'In the ledger', 'By the table', 'Now'], rows)}\n"
+        f"By the table's count, the house makes up {format_money(table.shortfall_cents)}."
+    )
+
+
+def _kind(movement: Movement) -> str:
+    return _MOVEMENTS.get(movement.kind, movement.kind)
+
+
+def _card(number: str) -> str:
+    return " ".join(number[start : start + 4] for start in range(0, len(number), 4))
+
+
+def _measure(kind: int, figure: int) -> str:
+    if kind != LIMIT_KIND_TIME:
+        return format_money(figure)
+    hours, minutes = divmod(figure // 60_000, 60)
+    return f"{hours} h {minutes:02} min"
+
+
+def _sums(amounts: dict[str, int]) -> str:
+    figures = {name: format_money(cents) for name, cents in amounts.items()}
+    name_width, width = max(14, *map(len, figures)), max(map(len, figures.values()))
+    return "\n".join(f"{name:<{name_width}}  {text:>{width}}" for name, text in figures.items())

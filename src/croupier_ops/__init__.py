@@ -1,0 +1,1 @@
+"""Running a floor: local supervision, backups and deployment secrets. It prints nothing."""

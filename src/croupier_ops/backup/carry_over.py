@@ -1,0 +1,281 @@
+"""What a restore does to the ledger: it shuts the floor, and keeps all that it can know.
+
+Events that protect players or withdraw access are recorded again, with the accounts, staff and
+terminals that they may be about. Cash is only listed, for a supervisor to enter again.
+"""
+
+import secrets
+from collections import Counter
+from dataclasses import dataclass, field
+
+from croupier.journal import (
+    CONTROL_LOG,
+    LEDGER_LOG,
+    Chain,
+    Connection,
+    Entry,
+    Head,
+    Journal,
+    Writer,
+)
+from croupier.ledger import accounts
+from croupier.ledger.receipts import receipt_number
+from croupier.money import format_money
+from croupier.runtime.security.identity import now_ms
+from croupier.v1.journal_pb2 import Citation
+from croupier.v1.ledger_pb2 import FloorRestored, LedgerEvent, LostCash
+from croupier_cli.errors import UsageError
+from croupier_ops.backup.lost_history import (
+    LostEvent,
+    last_shared,
+    of_kinds,
+    read_lost,
+)
+from croupier_ops.backup.tables import JournalInTransaction
+from croupier_wallet.books.evolve import records_for
+from croupier_wallet.books.ledger_writer import LedgerWriter
+from croupier_wallet.books.personal_data import Erasure, NewPerson, NewSecret
+from croupier_wallet.books.records import LedgerState
+from croupier_wallet.engine.store import PostgresStore
+from croupier_wallet.engine.writer_session import WalletWriter
+
+# The facts that are carried over, and what each is counted as.
+_CARRIED = {
+    "self_excluded": "exclusions",
+    "limit_set": "limits",
+    "time_limit_reached": "breaks",
+    "details_erased": "erasures",
+    "revoked": "revocations",
+    "secret_changed": "changed PINs and passwords",
+    "account_opened": "new accounts",
+    "staff_added": "new staff",
+    "terminal_added": "new terminals",
+    "terminal_enrolled": "enrolments",
+    "floor_opened": "settings",
+    "policy_set": "settings",
+    "calendar_set": "settings",
+}
+_BARS = ("self_excluded", "time_limit_reached")
+_CASH = ("cash_deposited", "cash_paid", "cash_lost")
+# Of two such events about one thing, only the later matters.
+_REPLACING = ("limit_set", "secret_changed", "policy_set", "calendar_set")
+
+# After a restore, a receipt's number is a series of seven digits and then a count of eight. The
+# series is random, since nothing may have survived to say which others have been used.
+_SERIES, _RECEIPTS_A_SERIES = range(1_000_000, 10_000_000), 100_000_000
+
+_PEOPLE = """
+    SELECT id, name, secret_hash, card_number, birth_date, document
+    FROM croupier.people WHERE id = ANY(%s)
+"""
+
+
+@dataclass
+class Carried:
+    survived: bool
+    counts: dict[str, int] = field(default_factory=dict)
+    # The cash that waits to be entered again.
+    lost_receipts: int = 0
+    lost_deposits_cents: int = 0
+    lost_payouts_cents: int = 0
+    # Each is a receipt's number, a player and cents. Two people must make them again.
+    lost_adjustments: list[tuple[int, str, int]] = field(default_factory=list)
+    damaged_entries: int = 0
+
+    def lines(self) -> list[str]:
+        lines = []
+        if self.survived:
+            counts = ", ".join(f"{name} ({count:,})" for name, count in self.counts.items())
+            lines.append(f"Carried over from the old database: {counts or 'nothing was newer'}.")
+        else:
+            lines.append(
+                "No old database was read. Exclusions, limits, erasures, revocations, new secrets"
+                " and cash since the backup must be entered again from your own records."
+            )
+        if self.damaged_entries:
+            lines.append(f"Damaged entries of the old ledger, left out: {self.damaged_entries:,}.")
+        if self.lost_receipts:
+            lines.append(
+                f"Lost receipts: {self.lost_receipts:,}, for"
+                f" {format_money(self.lost_deposits_cents)} taken and"
+                f" {format_money(self.lost_payouts_cents)} paid out."
+            )
+        lines += (
+            f"A lost adjustment, to make again: {format_money(cents)} for {player_id},"
+            f" on receipt {number}."
+            for number, player_id, cents in self.lost_adjustments
+        )
+        lines.append(
+            "The cage and the tables are shut. Once the floor is up, see `croupier reopen status`,"
+            " and open them with `croupier reopen floor`."
+        )
+        return lines
+
+
+async def carry_over(connection: Connection, old: Connection | None, *, checkpoint: int) -> Carried:
+    """Adds to the restored journal, inside the restore's transaction. `old` is only read."""
+    journal, carried = JournalInTransaction(connection), Carried(survived=old is not None)
+    heads = await journal.heads()
+    store = PostgresStore(journal, Writer(connection, "restore", ""))
+    shift = await WalletWriter.begin(
+        store, *(Chain(log, heads[log]) for log in (LEDGER_LOG, CONTROL_LOG))
+    )
+    await shift.begin_turn(now_ms)
+    floor = shift.keeper.books.floor
+    restored = FloorRestored(
+        checkpoint=checkpoint,
+        receipts_after=_new_series(floor),
+        survived=carried.survived,
+        last_receipt=floor.receipts.last or heads[LEDGER_LOG].position,
+    )
+    shift.keeper.record(LedgerEvent(floor_restored=restored))
+    if old is not None:
+        await _carry(shift, journal, heads[LEDGER_LOG], JournalInTransaction(old), carried)
+    await shift.commit()
+    for number, cash in floor.restore.lost.items() if floor.restore else ():
+        if number not in floor.receipts.entered:
+            carried.lost_receipts += 1
+            carried.lost_deposits_cents += max(cash.amount_cents, 0)
+            carried.lost_payouts_cents += max(-cash.amount_cents, 0)
+    return carried
+
+
+async def _carry(
+    shift: WalletWriter, journal: Journal, end: Head, old: Journal, carried: Carried
+) -> None:
+    shared = await last_shared(journal, old)
+    if not shared.position and end.position and (await old.heads())[LEDGER_LOG].position:
+        raise UsageError("The old database has no ledger entry in common with the backup")
+    lost = await read_lost(old, shared, (*_CARRIED, *_CASH, "balance_adjusted"))
+    own = await of_kinds(journal, _CARRIED, shared.position, end.position)
+    ids = [_subject(each.event) for each in lost.events]
+    people = {row[0]: NewPerson(*row) for row in await old.rows(_PEOPLE, (ids,))}
+    keys = [key for each in lost.events for key in records_for(each.event)]
+    keys += (accounts.player(LedgerEvent.FromString(entry.body).player_id) for entry in own)
+    await shift.look_up(keys, ())
+    carrier = _Carrier(shift.keeper, own, people)
+    for each in lost.events:
+        if each.entry.kind in _CASH:
+            carrier.list_cash(each)
+        elif cents := each.event.balance_adjusted.amount_cents:
+            number = receipt_number(each.entry, each.event)
+            carried.lost_adjustments.append((number, each.event.player_id, cents))
+        else:
+            carrier.carry(each)
+    carried.counts, carried.damaged_entries = dict(carrier.counts), lost.damaged
+
+
+class _Carrier:
+    def __init__(
+        self, keeper: LedgerWriter, own: list[Entry], people: dict[str, NewPerson]
+    ) -> None:
+        """`own` is what the backup holds and the old ledger does not, after an earlier restore."""
+        self.counts: Counter[str] = Counter()
+        self._keeper, self._books, self._people = keeper, keeper.books, people
+        self._known: set[bytes] = set()
+        self._latest_ms: dict[tuple[object, ...], int] = {}
+        self._own_accounts: set[str] = set()
+        # For a person who opened an account in each history: the old one's id, and the backup's.
+        self._same_player: dict[str, str] = {}
+        for entry in own:
+            event = LedgerEvent.FromString(entry.body)
+            self._known.add(event.carried_from.hash or entry.hash)
+            if entry.kind in _REPLACING:
+                self._latest_ms[_about(entry.kind, event)] = event.original_ms or entry.time_ms
+            elif entry.kind == "account_opened":
+                self._own_accounts.add(event.player_id)
+
+    def carry(self, lost: LostEvent) -> None:
+        entry, event, time_ms = lost
+        kind, time_ms = entry.kind, min(time_ms, self._keeper.now_ms)
+        if not event.HasField("carried_from"):
+            event.carried_from.CopyFrom(
+                Citation(log=entry.log, position=entry.position, hash=entry.hash)
+            )
+        if kind in (*_BARS, "limit_set"):
+            event.player_id = self._same_player.get(event.player_id, event.player_id)
+        if event.carried_from.hash in self._known or not self._applies(kind, event):
+            return
+        if self._latest_ms.get(_about(kind, event), 0) > time_ms:
+            return
+        # If the clock has been set since, the dates move with it.
+        moved_ms = time_ms - (event.original_ms or entry.time_ms)
+        if kind in _BARS:
+            getattr(event, kind).until_ms += moved_ms
+        elif kind == "limit_set":
+            event.limit_set.effective_ms += moved_ms
+        event.original_ms, event.digest = time_ms, b""
+        self._keeper.record(event)
+        self._file(kind, _subject(event))
+        self.counts[_CARRIED[kind]] += 1
+
+    def list_cash(self, lost: LostEvent) -> None:
+        cash, floor = _cash_of(lost), self._books.floor
+        cash.player_id = self._same_player.get(cash.player_id, cash.player_id)
+        number = cash.receipt_number
+        # A receipt that was lost before may be one that this backup holds.
+        was_lost = number != receipt_number(lost.entry, lost.event)
+        on_record = floor.receipts.has(number) if was_lost else number in floor.receipts.entered
+        if floor.restore and number not in floor.restore.lost and not on_record:
+            self._keeper.record(LedgerEvent(cash_lost=cash))
+
+    def _applies(self, kind: str, event: LedgerEvent) -> bool:
+        books, floor, subject = self._books, self._books.floor, _subject(event)
+        if kind == "account_opened":
+            holders = {books.person(mark).player_id for mark in event.account_opened.marks}
+            for holder in holders & self._own_accounts:
+                self._same_player[subject] = holder
+            return not books.has_player(subject) and subject not in self._same_player
+        if event.player_id:
+            return books.has_player(subject) and not books.player(subject).erased
+        is_known = subject in floor.staff or subject in floor.terminals
+        match kind:
+            case "staff_added" | "terminal_added":
+                return not is_known
+            case "floor_opened":
+                return not floor.opened
+            case "calendar_set":
+                return bool(event.calendar_set.first_day or not floor.periods)
+        return is_known or kind == "policy_set"
+
+    def _file(self, kind: str, subject: str) -> None:
+        """The old database has no details of a person who was erased later."""
+        filings, person = self._keeper.batch.filings, self._people.get(subject)
+        if kind == "details_erased":
+            filings.append(Erasure(subject))
+        elif person and kind == "secret_changed":
+            filings.append(NewSecret(subject, person.secret_hash))
+        elif person and kind in ("account_opened", "staff_added"):
+            filings.append(person)
+
+
+def _cash_of(lost: LostEvent) -> LostCash:
+    entry, event, time_ms = lost
+    if entry.kind == "cash_lost":
+        return event.cash_lost
+    moved = getattr(event, entry.kind)
+    return LostCash(
+        receipt_number=moved.lost_receipt or receipt_number(entry, event),
+        time_ms=time_ms,
+        player_id=event.player_id,
+        amount_cents=moved.amount_cents if entry.kind == "cash_deposited" else -moved.amount_cents,
+        cashier_id=event.actor_id,
+        flagged=moved.flagged,
+    )
+
+
+def _subject(event: LedgerEvent) -> str:
+    """The player, member of staff or terminal that an event is about, if any."""
+    fact = getattr(event, event.WhichOneof("fact") or "")
+    return event.player_id or event.staff_added.staff_id or getattr(fact, "id", "")
+
+
+def _about(kind: str, event: LedgerEvent) -> tuple[object, ...]:
+    return kind, _subject(event), event.limit_set.kind, event.limit_set.period
+
+
+def _new_series(floor: LedgerState) -> int:
+    used = {floor.receipts.after, *(after for after, _ in floor.receipts.earlier_runs)}
+    while (after := secrets.choice(_SERIES) * _RECEIPTS_A_SERIES) in used:
+        pass
+    return after

@@ -1,0 +1,78 @@
+"""Reading what the old database's ledger holds, and the backup's does not."""
+
+from collections.abc import AsyncIterator, Collection
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from croupier.journal import LEDGER_LOG, LOG_TAKEN, START, Entry, Head, Journal
+from croupier.runtime.security.identity import now_ms
+from croupier.v1.ledger_pb2 import LedgerEvent
+from croupier_wallet.books.evolve import CLOCK_FACTS, follow_clocks
+from croupier_wallet.books.timeline import Timeline
+from croupier_wallet.engine import clocks
+
+_HASH_AT = "SELECT hash FROM croupier.journal WHERE log = 'ledger' AND position = %s"
+_OF_KINDS = """
+    SELECT * FROM croupier.journal
+    WHERE log = 'ledger' AND position > %s AND position <= %s AND kind = ANY(%s) ORDER BY position
+"""
+
+
+class LostEvent(NamedTuple):
+    entry: Entry
+    event: LedgerEvent
+    # When it first happened, as today's wall clock would have it.
+    time_ms: int
+
+
+@dataclass
+class LostHistory:
+    events: list[LostEvent] = field(default_factory=list)
+    # Entries that were left out because their hashes do not hold.
+    damaged: int = 0
+
+
+async def last_shared(restored: Journal, old: Journal) -> Head:
+    """The last ledger entry that both hold. Earlier restores may have parted them long ago."""
+    ends = [(await journal.heads())[LEDGER_LOG].position for journal in (restored, old)]
+    shared, most = START, min(ends)
+    while shared.position < most:
+        middle = (shared.position + most + 1) // 2
+        ours = await restored.rows(_HASH_AT, (middle,))
+        if ours and ours == await old.rows(_HASH_AT, (middle,)):
+            shared = Head(middle, ours[0][0])
+        else:
+            most = middle - 1
+    return shared
+
+
+async def of_kinds(journal: Journal, kinds: Collection[str], after: int, last: int) -> list[Entry]:
+    return await journal.entries(_OF_KINDS, (after, last, list(kinds)))
+
+
+async def read_lost(old: Journal, shared: Head, kinds: Collection[str]) -> LostHistory:
+    timeline, last_ms, lost = Timeline(), 0, LostHistory()
+    for entry in await of_kinds(old, CLOCK_FACTS, 0, shared.position):
+        follow_clocks(timeline, entry.kind, LedgerEvent.FromString(entry.body), 0, entry.time_ms)
+        last_ms = entry.time_ms
+    found: list[tuple[Entry, LedgerEvent, int]] = []
+    async for entry, is_sound in _entries_after(old, shared):
+        lost.damaged += not is_sound
+        if is_sound and entry.kind != LOG_TAKEN:
+            event = LedgerEvent.FromString(entry.body)
+            follow_clocks(timeline, entry.kind, event, last_ms, entry.time_ms)
+            last_ms = entry.time_ms
+            if entry.kind in kinds:
+                found.append((entry, event, timeline.steady(event.original_ms or last_ms)))
+    today_ms = now_ms()
+    if reading := timeline.reading(last_ms, today_ms, clocks.boot_id(), clocks.monotonic_ms()):
+        timeline.follow(reading, today_ms)
+    lost.events = [LostEvent(entry, event, timeline.wall(at)) for entry, event, at in found]
+    return lost
+
+
+async def _entries_after(journal: Journal, head: Head) -> AsyncIterator[tuple[Entry, bool]]:
+    while page := await journal.read(LEDGER_LOG, head.position):
+        for entry in page:
+            yield entry, entry.follows(head.hash)
+            head = entry.head

@@ -1,0 +1,97 @@
+"""The database that a restore replaces. If it survives, it knows what came after the backup."""
+
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import psycopg
+from psycopg import AsyncConnection, IsolationLevel, pq
+
+from croupier.journal import Connection
+from croupier.runtime.security.key_ids import recorded_ids
+from croupier.runtime.security.keys import Keys
+from croupier_cli.errors import UsageError
+from croupier_ops.local import ports
+from croupier_ops.local.data_folder import DataFolder
+from croupier_ops.local.postgres import Postgres
+from croupier_ops.local.processes import start_group
+
+_HAS_JOURNAL = "SELECT WHERE to_regclass('croupier.journal') IS NOT NULL"
+_IN_USE = """
+    SELECT FROM pg_stat_activity
+    WHERE datname = current_database() AND usename IN ('croupier_wallet', 'croupier_dealer')
+"""
+_WAY_OUT = "To restore without it, leave out --old-postgres"
+
+
+@dataclass
+class OldDatabase:
+    # Empty if there is none, or it did not start.
+    dsn: str = ""
+    # Why one that is there could not be read.
+    trouble: str = ""
+
+
+def has_database(folder: Path) -> bool:
+    return (folder / "postgres/data").exists()
+
+
+async def named_database(dsn: str) -> OldDatabase:
+    """A slip in the address must not pass for a lost database, so it is refused."""
+    try:
+        connection = await AsyncConnection.connect(dsn, connect_timeout=5)
+    except psycopg.Error as error:
+        raise UsageError(f"Cannot reach the old database. {_WAY_OUT}: {error}") from None
+    async with connection:
+        name = f"The old database {connection.info.dbname}"
+        if not (await connection.execute(_HAS_JOURNAL)).rowcount:
+            raise UsageError(f"{name} holds no journal. {_WAY_OUT}")
+        if (await connection.execute(_IN_USE)).rowcount:
+            raise UsageError(f"{name} is in use. Stop every service first")
+    return OldDatabase(dsn)
+
+
+@contextmanager
+def database_in(folder: Path, draft: Path, parts_lock: int) -> Iterator[OldDatabase]:
+    """Runs a stopped floor's Postgres, which recovers from a crash as it starts."""
+    if not has_database(folder):
+        yield OldDatabase()
+        return
+    with ExitStack() as cleanup:
+        try:
+            server = Postgres(folder / "postgres", ports.free_block(), _passwords(folder, draft))
+            for_server = cleanup.enter_context(ExitStack())
+            members = cleanup.enter_context(start_group(folder / "logs", [parts_lock]))
+            part = for_server.enter_context(server.part(members))
+            # A ping needs no password, so a wrong one is found at once and not after minutes.
+            address = server.dsn().encode()
+            members.start(replace(part, is_ready=lambda: pq.PGconn.ping(address) == pq.Ping.OK))
+            old = OldDatabase(server.dsn())
+        except (UsageError, OSError, ValueError) as error:
+            cleanup.close()
+            old = OldDatabase(trouble=str(error))
+        yield old
+
+
+@asynccontextmanager
+async def reading(old: OldDatabase, keys: Keys) -> AsyncIterator[Connection]:
+    """One snapshot, in which nothing can be changed. Another floor's database is refused."""
+    connection = await AsyncConnection.connect(old.dsn, connect_timeout=5)
+    try:
+        await connection.set_isolation_level(IsolationLevel.REPEATABLE_READ)
+        await connection.set_read_only(True)
+        recorded = await recorded_ids(connection)
+        if any(n.purpose == "identity" and recorded.get(n, id_) != id_ for n, id_ in keys.ids()):
+            raise UsageError("The old database is another floor's, so nothing was restored")
+        yield connection
+    finally:
+        await connection.close()
+
+
+def _passwords(folder: Path, draft: Path) -> dict[str, str]:
+    """They never change, so the backup's will do if the folder has lost its plan."""
+    try:
+        return DataFolder(folder).plan.postgres_passwords
+    except UsageError:
+        return DataFolder(draft).plan.postgres_passwords

@@ -1,0 +1,121 @@
+"""Opening the file that a restore is given: finding its key, and decrypting it."""
+
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from getpass import getpass
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from croupier_cli.connect.wallet import ask_secret
+from croupier_cli.errors import UsageError
+from croupier_ops.backup import age
+from croupier_ops.backup.backup_key import (
+    PASSPHRASE_VARIABLE,
+    PrivateKeys,
+    locked_key_in,
+    passphrase_from_environment,
+)
+from croupier_ops.backup.scratch import scratch_file
+
+_MAX_KEY_FILE_BYTES = 64 << 10
+_CHANGED = "A backup opens only with the key or passphrase that the floor had when it was taken"
+
+
+class Origin(NamedTuple):
+    encrypted: bool = False
+    # The fingerprints that the operator's key names. The backup must be of one of them.
+    floors: tuple[str, ...] = ()
+
+
+class Opened(NamedTuple):
+    name: str
+    zip_file: IO[bytes]
+    origin: Origin
+
+
+@contextmanager
+def opened(path: Path, key_file: Path | None, scratch_folder: Path | None) -> Iterator[Opened]:
+    """An encrypted backup, or the ZIP file inside one, which is what release 0.1.0 wrote."""
+    is_stdin = str(path) == "-"
+    if is_stdin and sys.stdin.isatty():
+        raise UsageError("Pipe the backup in, or name its file")
+    name = "The input" if is_stdin else str(path)
+    keys = _read_key_file(key_file, is_stdin) if key_file else None
+    with ExitStack() as cleanup:
+        file = plain = sys.stdin.buffer if is_stdin else cleanup.enter_context(path.open("rb"))
+        start = file.read(age.MAX_HEADER_BYTES)
+        if encrypted := start.startswith(age.MAGIC):
+            plain = cleanup.enter_context(scratch_file(scratch_folder))
+            keys = _decrypt(name, start, file, plain, keys, is_stdin)
+        elif not file.seekable():
+            plain = cleanup.enter_context(scratch_file(scratch_folder))
+            plain.write(start)
+            shutil.copyfileobj(file, plain)
+        plain.flush()
+        yield Opened(name, plain, Origin(encrypted, tuple(keys.fingerprints if keys else ())))
+
+
+def _decrypt(
+    name: str,
+    start: bytes,
+    rest: IO[bytes],
+    out: IO[bytes],
+    keys: PrivateKeys | None,
+    is_stdin: bool,
+) -> PrivateKeys:
+    """Gives the keys that it used."""
+    if age.stanza_argument(start, b"scrypt"):
+        raise UsageError(
+            f"{name} is from `age --passphrase`. Pipe it in: age -d FILE | croupier restore -"
+        )
+    wrong = f"{'That key' if keys else 'The passphrase'} does not open {name}. {_CHANGED}"
+    try:
+        keys = keys or _unlock_own_key(name, start, is_stdin)
+        age.decrypt(start, rest, out.write, keys.identities)
+    except age.WrongKey:
+        raise UsageError(wrong) from None
+    except age.Damaged as damage:
+        raise UsageError(f"{name} is damaged: it was cut short or altered ({damage})") from None
+    return keys
+
+
+def _unlock_own_key(name: str, start: bytes, is_stdin: bool) -> PrivateKeys:
+    if not (locked := locked_key_in(start)):
+        raise UsageError(f"{name} opens with a private key, not a passphrase. Give --key FILE")
+    return PrivateKeys.parse(age.unlock(locked, _passphrase(is_stdin)))
+
+
+def _read_key_file(path: Path, is_stdin: bool) -> PrivateKeys:
+    with path.open("rb") as file:
+        content = file.read(_MAX_KEY_FILE_BYTES)
+    try:
+        if content.startswith(age.MAGIC):
+            content = age.unlock(content, _passphrase(is_stdin))
+    except age.WrongKey:
+        raise UsageError(f"The passphrase does not unlock {path}") from None
+    except age.Damaged as damage:
+        raise UsageError(f"{path} cannot be unlocked: {damage}") from None
+    keys = PrivateKeys.parse(content)
+    if not keys.identities:
+        raise UsageError(f"{path} holds no private key, which is a line AGE-SECRET-KEY-1…")
+    return keys
+
+
+def _passphrase(is_stdin: bool) -> str:
+    prompt = "The backup's passphrase"
+    if passphrase := passphrase_from_environment():
+        return passphrase
+    needed = UsageError(f"{prompt} is needed: type it at a terminal, or set {PASSPHRASE_VARIABLE}")
+    if not is_stdin:
+        try:
+            return ask_secret(prompt)
+        except UsageError:
+            raise needed from None
+    # With no terminal, `getpass` would take a line of the backup for the answer.
+    try:
+        Path("/dev/tty").open("rb").close()
+    except OSError:
+        raise needed from None
+    return getpass(f"{prompt}: ")

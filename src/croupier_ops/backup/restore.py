@@ -1,0 +1,242 @@
+"""Restoring a backup. All is built beside what is there, which is then set aside and kept."""
+
+import os
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import ExitStack, asynccontextmanager, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import psycopg
+from google.protobuf.message import DecodeError
+from psycopg import AsyncConnection
+
+from croupier.bus import NatsBus
+from croupier.journal import Connection, JournalError, Writer, migrate
+from croupier.journal.schema import migrate_in_transaction
+from croupier.runtime.security.identity import now_ms
+from croupier.runtime.security.key_ids import check_keys, recorded_ids
+from croupier.runtime.security.keys import Keys
+from croupier.runtime.security.private_files import make_private_folder
+from croupier.v1.audit_log_pb2 import Checkpoint, Restore
+from croupier_auditor.checkpoints.files import CheckpointFolder, record_restore
+from croupier_auditor.queries.calendars import read_calendar
+from croupier_cli.errors import UsageError
+from croupier_cli.interruption import point_of_no_return
+from croupier_cli.render.wallet_text import when
+from croupier_ops.backup.archive import FOLDERS, SETTINGS, Backup
+from croupier_ops.backup.backup_key import fingerprint
+from croupier_ops.backup.carry_over import Carried, carry_over
+from croupier_ops.backup.draft import DRAFTS, PLAN, new_draft, swap_in
+from croupier_ops.backup.old_database import (
+    OldDatabase,
+    database_in,
+    has_database,
+    named_database,
+    reading,
+)
+from croupier_ops.backup.open_hands import Voids, void_open_hands
+from croupier_ops.backup.surviving_files import carry_checkpoints, carry_keys, carry_settings
+from croupier_ops.backup.tables import JournalInTransaction, check_unused, load_tables
+from croupier_ops.local import locks, ports
+from croupier_ops.local.data_folder import DataFolder
+from croupier_ops.local.database import create_database, prepare_database
+from croupier_ops.local.postgres import DATABASE
+from croupier_ops.local.processes import start_group
+
+_SIGNS_OF_A_FLOOR = (PLAN, DRAFTS, "keys/token.*.pub", "checkpoints/*.jsonl", "postgres/data")
+_FILES = (*FOLDERS, *SETTINGS)
+# With its store set aside, NATS starts empty and the dealer fills it from the journal.
+_SERVERS = ("postgres", "nats", "logs")
+
+
+@dataclass
+class Restored:
+    record: Restore
+    later_checkpoints: int
+    voids: Voids
+    old: OldDatabase
+    carried: Carried
+    fingerprint: str
+    # When the backup was taken, in the floor's time zone.
+    taken: str
+    # Where all that was replaced is now.
+    kept: Path | None = None
+
+
+@dataclass(frozen=True)
+class Order:
+    backup: Backup
+    folder: Path
+    # The floor's checkpoints as they were at its end, if any survive.
+    checkpoints: Path
+    reason: str
+    # What is left of the floor, if that is not in `folder`: its data folder, or its database.
+    old_folder: Path | None = None
+    old_dsn: str = ""
+
+
+async def restore_floor(order: Order) -> Restored:
+    """Into a data folder for `croupier up`."""
+    folder, parts = order.folder, (*_SERVERS, *_FILES)
+    if (order.old_folder or order.old_dsn) and has_database(folder):
+        raise UsageError(
+            f"{folder} has a database of its own, which a restore there carries over from. To carry"
+            " over from another, restore into a new folder"
+        )
+    _claim(folder, parts)
+    with _stopped(folder) as parts_lock, _drafted(order) as draft:
+        floor = DataFolder.create(draft)
+        async with _old_database(order, draft, parts_lock) as old:
+            with _new_database(floor, parts_lock) as dsn:
+                async with _refilled(dsn, order, draft, old) as restored:
+                    pass
+        point_of_no_return()
+        restored.kept = swap_in(draft, parts)
+    return restored
+
+
+async def restore_deployment(order: Order, admin_dsn: str, nats_url: str) -> Restored:
+    """Into an empty database, and a folder such as `prepare` or `deploy secrets` writes."""
+    if (order.folder / "postgres").exists():
+        raise UsageError(f"{order.folder} has a Postgres of its own. Give it as --data")
+    async with await AsyncConnection.connect(admin_dsn, connect_timeout=5) as connection:
+        await check_unused(connection)
+    _claim(order.folder, _FILES)
+    with _drafted(order) as draft:
+        # The commit comes last, so that after any failure the same command can be run again.
+        async with (
+            _old_database(order, draft, None) as old,
+            _refilled(admin_dsn, order, draft, old) as restored,
+        ):
+            await NatsBus(nats_url).reset()
+            point_of_no_return()
+            restored.kept = swap_in(draft, _FILES)
+    return restored
+
+
+def _claim(folder: Path, parts: Sequence[str]) -> None:
+    found = {path.name for path in folder.glob("*") if path.suffix != ".lock"}
+    is_floor = any(any(folder.glob(sign)) for sign in _SIGNS_OF_A_FLOOR)
+    if found - {"lost+found", "tls"} and not is_floor:
+        raise UsageError(f"{folder} holds other files, and no floor. Name a new folder")
+    for part in map(folder.joinpath, parts):
+        if part.is_symlink() or part.is_mount():
+            raise UsageError(
+                f"{part} is a link or a mount, which cannot be set aside. Restore into a new"
+                f" folder, with --old-data {folder}"
+            )
+    if PLAN in found and (folder / PLAN).stat().st_uid != os.geteuid():
+        raise UsageError(f"The floor in {folder} is another user's. Restore it as that user")
+    make_private_folder(folder)
+
+
+@contextmanager
+def _stopped(folder: Path) -> Iterator[int]:
+    """Keeps a floor from starting. Gives the lock that a Postgres on its files must inherit."""
+    running = f"The floor in {folder} is running. Stop it first"
+    busy = f"Another command is using the database in {folder}. Try again when it has ended"
+    with (
+        locks.holding(folder / "up.lock", 0.3, running),
+        locks.holding(folder / "parts.lock", 10, busy) as parts_lock,
+    ):
+        yield parts_lock
+
+
+@contextmanager
+def _drafted(order: Order) -> Iterator[Path]:
+    with new_draft(order.folder) as draft:
+        order.backup.unpack_files(draft)
+        _check_origin(order.backup, Keys(draft / "keys"))
+        for survivor in filter(None, (order.old_folder, order.folder)):
+            carry_keys(survivor / "keys", draft / "keys")
+            carry_settings(survivor, draft)
+        yield draft
+
+
+def _check_origin(backup: Backup, keys: Keys) -> None:
+    """By the backup's own keys, before any that survived are added to them."""
+    found, expected = fingerprint(keys), backup.origin.floors
+    if expected and found not in expected:
+        raise UsageError(
+            f"This backup is not of the floor that its key was made for. It is of the floor"
+            f" {found}, and the key is for {', '.join(expected)}. Someone else may have made it"
+        )
+
+
+@asynccontextmanager
+async def _old_database(
+    order: Order, draft: Path, parts_lock: int | None
+) -> AsyncIterator[OldDatabase]:
+    with ExitStack() as cleanup:
+        if order.old_dsn:
+            yield await named_database(order.old_dsn)
+        elif order.old_folder:
+            old_lock = cleanup.enter_context(_stopped(order.old_folder))
+            yield cleanup.enter_context(database_in(order.old_folder, draft, old_lock))
+        elif parts_lock is not None:
+            yield cleanup.enter_context(database_in(order.folder, draft, parts_lock))
+        else:
+            yield OldDatabase()
+
+
+@contextmanager
+def _new_database(floor: DataFolder, parts_lock: int) -> Iterator[str]:
+    floor.check_keys()
+    server = replace(floor.postgres, port=ports.free_block())
+    with ExitStack() as cleanup, start_group(floor.logs, [parts_lock]) as members:
+        members.start(cleanup.enter_context(server.part(members)))
+        create_database(server.dsn(database="postgres"), DATABASE)
+        yield server.dsn()
+        prepare_database(server.dsn(), server.passwords)
+
+
+@asynccontextmanager
+async def _refilled(
+    admin_dsn: str, order: Order, draft: Path, old: OldDatabase
+) -> AsyncIterator[Restored]:
+    """One transaction, so no service ever sees the journal with its hands still open."""
+    # An older release's rows go into its own schema, and are migrated as its floor would be.
+    await migrate(admin_dsn, up_to=order.backup.about.migration)
+    async with await AsyncConnection.connect(admin_dsn, connect_timeout=5) as connection:
+        # The tables' owner need not be a member of the services' roles.
+        await connection.execute("ALTER TABLE croupier.journal DISABLE TRIGGER own_logs_only")
+        await load_tables(connection, order.backup)
+        await migrate_in_transaction(connection)
+        restored = await _close_the_gap(connection, order, draft, old)
+        await connection.execute("ALTER TABLE croupier.journal ENABLE ALWAYS TRIGGER own_logs_only")
+        yield restored
+
+
+async def _close_the_gap(
+    connection: Connection, order: Order, draft: Path, old: OldDatabase
+) -> Restored:
+    journal, keys = JournalInTransaction(connection), Keys(draft / "keys")
+    check_keys(keys, await recorded_ids(connection))
+    checkpoints = draft / "checkpoints"
+    last = (CheckpointFolder(checkpoints).last() or Checkpoint()).number
+    later = await carry_checkpoints(order.checkpoints, checkpoints, last, keys, journal)
+    taken = when(order.backup.about.taken_ms, await read_calendar(journal))
+    notes = (
+        order.reason,
+        f"backup of {taken}",
+        "" if later else "no later checkpoint was found",
+    )
+    reason = "; ".join(filter(None, notes))
+    signed = record_restore(checkpoints, keys, await journal.heads(), reason, now_ms(), last)
+    voids = await void_open_hands(journal, keys, reason)
+    await Writer(connection, "restore", "").append(voids.entries)
+    carried = await _carry_over(connection, old, keys, signed.number)
+    return Restored(signed.restore, later, voids, old, carried, fingerprint(keys), taken)
+
+
+async def _carry_over(
+    connection: Connection, old: OldDatabase, keys: Keys, checkpoint: int
+) -> Carried:
+    """Damage to the old database is a reason to restore, so it must not stop the restore."""
+    if old.dsn:
+        try:
+            async with reading(old, keys) as source, connection.transaction():
+                return await carry_over(connection, source, checkpoint=checkpoint)
+        except (psycopg.Error, JournalError, DecodeError) as error:
+            old.trouble = str(error)
+    return await carry_over(connection, None, checkpoint=checkpoint)

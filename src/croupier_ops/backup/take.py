@@ -1,0 +1,96 @@
+"""Taking a backup: the database at one moment, with the keys and checkpoints of that moment."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from psycopg import AsyncConnection, IsolationLevel
+
+from croupier.journal import AUDIT_LOG, Connection, check_schema
+from croupier.journal.schema import migrations
+from croupier.runtime.security.identity import now_ms
+from croupier.runtime.security.key_ids import check_keys, recorded_ids
+from croupier.runtime.security.keys import Keys
+from croupier_cli.errors import UsageError
+from croupier_ops.backup.archive import FOLDERS, SETTINGS, Backup, check_size, new_backup
+from croupier_ops.backup.tables import JournalInTransaction, dump_tables
+
+
+async def take_backup(dsn: str, folder: Path, checkpoints: Path, out: IO[bytes]) -> int:
+    """Gives the number of events that it holds."""
+    async with await AsyncConnection.connect(dsn, connect_timeout=5) as connection:
+        await connection.set_isolation_level(IsolationLevel.REPEATABLE_READ)
+        migration, sizes = await _begin_between_checkpoints(connection, checkpoints)
+        heads = await JournalInTransaction(connection).heads()
+        if not sizes and heads[AUDIT_LOG].position:
+            raise UsageError(
+                f"{checkpoints} has none of the floor's checkpoints. Name their folder"
+            )
+        await _check_keys(connection, Keys(folder / "keys"))
+        with new_backup(out, now_ms(), migration) as backup:
+            _add_files(backup, folder)
+            _add_checkpoints(backup, sizes)
+            await dump_tables(connection, backup)
+    return sum(head.position for head in heads.values())
+
+
+async def _begin_between_checkpoints(
+    connection: Connection, checkpoints: Path
+) -> tuple[int, dict[Path, int]]:
+    """Later checkpoints sign what the snapshot lacks, and its audit log counts all earlier ones."""
+    while True:
+        sizes = _sizes(checkpoints)
+        # The transaction's first statement takes the snapshot.
+        migration = await _migration(connection)
+        if _sizes(checkpoints) == sizes:
+            return migration, sizes
+        await connection.rollback()
+
+
+async def _migration(connection: Connection) -> int:
+    """An older schema will do, so that a floor can be backed up before an upgrade migrates it."""
+    found = await connection.execute("SELECT max(number) FROM croupier.migrations")
+    ((number,),) = await found.fetchall()
+    if number > max(migrations()):
+        await check_schema(connection)
+    return int(number)
+
+
+def _sizes(checkpoints: Path) -> dict[Path, int]:
+    sizes = {}
+    for file in sorted(checkpoints.glob("[!.]*.*")):
+        # The auditor removes the note of an export once it has journalled it.
+        with suppress(FileNotFoundError):
+            sizes[file] = file.stat().st_size
+    return sizes
+
+
+async def _check_keys(connection: Connection, keys: Keys) -> None:
+    """The day of the restore is too late to learn that the keys were the wrong ones, or too few."""
+    recorded = await recorded_ids(connection)
+    check_keys(keys, recorded)
+    keys.token_issuer()
+    for name in sorted({*recorded, *dict(keys.ids())}):
+        if name.purpose != "token" and not (keys.folder / f"{name}.key").exists():
+            raise UsageError(f"A backup needs all the private keys, and {keys.folder} lacks {name}")
+
+
+def _add_files(backup: Backup, folder: Path) -> None:
+    inside = (folder.glob(f"{name}/**/*") for name in FOLDERS if name != "checkpoints")
+    for file in sorted(set().union(map(folder.joinpath, SETTINGS), *inside)):
+        name = file.relative_to(folder)
+        if file.is_file() and not any(part.startswith(".") for part in name.parts):
+            check_size(name.as_posix(), file.stat().st_size)
+            backup.add_file(name.as_posix(), file.read_bytes())
+
+
+def _add_checkpoints(backup: Backup, sizes: dict[Path, int]) -> None:
+    for file, size in sizes.items():
+        if file.suffix in (".jsonl", ".pb"):
+            check_size(f"checkpoints/{file.name}", size)
+        if file.suffix == ".jsonl":
+            whole_lines, line_end, _ = file.read_bytes()[:size].rpartition(b"\n")
+            backup.add_file(f"checkpoints/{file.name}", whole_lines + line_end)
+        elif file.suffix == ".pb":
+            with suppress(FileNotFoundError):
+                backup.add_file(f"checkpoints/{file.name}", file.read_bytes())

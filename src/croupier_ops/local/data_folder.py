@@ -1,0 +1,215 @@
+"""A floor's data folder: what is in it, and how its owner reaches the floor."""
+
+import json
+import secrets
+import shutil
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from ipaddress import ip_address
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from croupier.runtime.security.identity import DAY_MS, OWNER, TokenIssuer
+from croupier.runtime.security.keys import Keys
+from croupier.runtime.security.private_files import make_private_folder, write_private
+from croupier.services import SERVICES
+from croupier.v1.access_pb2 import Role
+from croupier_cli.errors import UsageError
+from croupier_console.demo.link_secret import demo_link
+from croupier_ops.backup.draft import DRAFTS
+from croupier_ops.local import locks, nats, postgres
+from croupier_ops.local.nats import Nats
+from croupier_ops.local.ports import LOOPBACK, PORTS, free_block
+from croupier_ops.local.postgres import Postgres
+
+if TYPE_CHECKING:
+    from croupier.client.connection import Connection
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What floor.json holds."""
+
+    demo: bool
+    # Tells this floor's key folder from another's.
+    key_check: str
+    postgres_passwords: dict[str, str]
+    nats_passwords: dict[str, str]
+    first_port: int
+    # Terminals elsewhere know the ports, so the floor never moves to others by itself.
+    fixed_ports: bool = False
+    listen: str = LOOPBACK
+
+
+class DataFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path.expanduser().absolute()
+        self.keys = Keys(self.path / "keys")
+        self.seeds, self.checkpoints = self.path / "seeds", self.path / "checkpoints"
+        self.logs, self.tls = self.path / "logs", self.path / "tls"
+        self.up_lock, self.pids_file = self.path / "up.lock", self.path / "pids.json"
+        self.plan = self.read_plan()
+
+    @classmethod
+    def create(cls, path: Path, *, demo: bool = False) -> Self:
+        """Makes a floor, or opens the one that is there. A floor never turns into a demo."""
+        path = path.expanduser().absolute()
+        if not (path.exists() and any(path.iterdir())):
+            make_private_folder(path)
+        with locks.holding(path / "create.lock", 10, f"A floor is being made in {path}"):
+            if not (path / "floor.json").exists():
+                _furnish(path, demo)
+        floor = cls(path)
+        if demo and not floor.is_demo:
+            raise UsageError(
+                f"The floor in {path} is for real money, and cannot be made a demo."
+                " Give --data another folder"
+            )
+        return floor
+
+    @property
+    def is_demo(self) -> bool:
+        return self.plan.demo
+
+    @property
+    def is_running(self) -> bool:
+        return locks.is_held(self.up_lock)
+
+    @property
+    def ca(self) -> Path | None:
+        """The authority to trust, on a floor that uses TLS."""
+        return None if ip_address(self.plan.listen).is_loopback else self.tls / "ca.pem"
+
+    def check_running(self) -> None:
+        if not self.is_running:
+            raise UsageError(f"The floor in {self.path} is not running. Start it: croupier up")
+
+    def check_keys(self) -> None:
+        if _key_check(self.keys) != self.plan.key_check:
+            raise UsageError(f"The keys in {self.keys.folder} are another floor's")
+
+    def port(self, name: str) -> int:
+        return self.plan.first_port + PORTS.index(name)
+
+    def listen_address(self, name: str) -> str:
+        """Only services call the evaluator, so it stays on loopback."""
+        return join_address(LOOPBACK if name == "evaluator" else self.plan.listen, self.port(name))
+
+    def address(self, name: str) -> str:
+        """Where this machine reaches a service's gRPC, or the console's "http"."""
+        if ip_address(self.plan.listen).is_unspecified:
+            return join_address(LOOPBACK, self.port(name))
+        return self.listen_address(name)
+
+    def metrics_address(self, service: str) -> str:
+        return join_address(LOOPBACK, self.port(f"{service}-metrics"))
+
+    @property
+    def console_url(self) -> str:
+        return f"{'https' if self.ca else 'http'}://{self.address('http')}/"
+
+    @property
+    def console_link(self) -> str:
+        """On a demo floor, it lets a newcomer in with no sign-in."""
+        return demo_link(self.console_url, self.keys) if self.is_demo else self.console_url
+
+    @property
+    def postgres(self) -> Postgres:
+        return Postgres(self.path / "postgres", self.port("postgres"), self.plan.postgres_passwords)
+
+    @property
+    def nats(self) -> Nats:
+        return Nats(self.path / "nats", self.port("nats"), self.plan.nats_passwords)
+
+    def token(self, role: Role.ValueType, life_ms: int = 365 * DAY_MS) -> str:
+        return owner_token(self.issuer, role, life_ms)
+
+    @cached_property
+    def issuer(self) -> TokenIssuer:
+        return self.keys.token_issuer()
+
+    def connect(self, service: str, token: str = "") -> "Connection":
+        from croupier.client.connection import Connection
+
+        return Connection(self.address(service), token, ca=self.ca)
+
+    def pids(self) -> dict[str, int]:
+        """The process of each part of a running floor."""
+        running = self.is_running and self.pids_file.exists()
+        return json.loads(self.pids_file.read_text()) if running else {}
+
+    def change_plan(self, **changes: Any) -> None:
+        self.plan = replace(self.plan, **changes)
+        _write_plan(self.path, self.plan)
+
+    def read_plan(self) -> Plan:
+        file = self.path / "floor.json"
+        try:
+            return Plan(**json.loads(file.read_text(encoding="utf-8-sig")))
+        except FileNotFoundError:
+            raise UsageError(
+                f"There is no floor in {self.path}. Make one with `croupier up`, or give --data"
+            ) from None
+        except (ValueError, TypeError) as error:
+            raise UsageError(f"{file} is damaged: {error}") from None
+
+
+def owner_token(issuer: TokenIssuer, role: Role.ValueType, life_ms: int) -> str:
+    """Whoever can read the keys may act in any role, and is journalled as "owner"."""
+    return issuer.issue(OWNER, role, life_ms, name="Owner")
+
+
+def join_address(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def new_passwords(*users: str) -> dict[str, str]:
+    # Hex, since NATS clients do not percent-decode a URL.
+    return {user: secrets.token_hex(24) for user in users}
+
+
+def kept_passwords(file: Path, *users: str) -> dict[str, str]:
+    if not file.exists():
+        write_private(file, json.dumps(new_passwords(*users), indent=2))
+    return read_passwords(file, *users)
+
+
+def read_passwords(file: Path, *users: str) -> dict[str, str]:
+    try:
+        passwords = json.loads(file.read_text(encoding="utf-8-sig"))
+        return {user: passwords[user].strip() for user in users}
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise UsageError(f"{file} is not JSON with a password for {', '.join(users)}") from None
+
+
+def copy_seeds(folder: Path) -> None:
+    from croupier.seeds import packaged_seeds
+
+    if not folder.exists():
+        draft = folder.with_suffix(".new")
+        shutil.copytree(packaged_seeds(), draft, dirs_exist_ok=True)
+        draft.rename(folder)
+
+
+def _furnish(path: Path, demo: bool) -> None:
+    if any(path.glob(DRAFTS)):
+        raise UsageError(f"A restore into {path} is under way, or was cut short. Finish it first")
+    if (path / "postgres").exists():
+        raise UsageError(f"{path} holds a database but no floor.json. Put that file back")
+    copy_seeds(path / "seeds")
+    plan = Plan(
+        demo=demo,
+        key_check=_key_check(Keys.create(path / "keys")),
+        postgres_passwords=new_passwords(postgres.SUPERUSER, *SERVICES),
+        nats_passwords=new_passwords(*nats.USERS),
+        first_port=free_block(),
+    )
+    _write_plan(path, plan)
+
+
+def _write_plan(path: Path, plan: Plan) -> None:
+    write_private(path / "floor.json", json.dumps(asdict(plan), indent=2))
+
+
+def _key_check(keys: Keys) -> str:
+    return keys.identity_digest("key check").hex()[:16]

@@ -1,0 +1,74 @@
+"""The services and bots of a floor, as parts to supervise."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import grpc
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
+from grpc_health.v1.health_pb2_grpc import HealthStub
+
+from croupier.services import SERVICES
+from croupier_ops.local.certificates import public_name
+from croupier_ops.local.data_folder import DataFolder, join_address
+from croupier_ops.local.processes import ProcessSpec
+
+# -P keeps the current folder's modules from being imported.
+CROUPIER = (sys.executable, "-P", "-m", "croupier_cli")
+
+
+def is_serving(address: str, ca: Path | None = None) -> bool:
+    # A channel of its own, since a shared one would still be backing off from the last try.
+    options = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)]
+    if ca:
+        channel = grpc.secure_channel(
+            address, grpc.ssl_channel_credentials(ca.read_bytes()), options
+        )
+    else:
+        channel = grpc.insecure_channel(address, options)
+    health: Any = HealthStub(channel)
+    with channel:
+        try:
+            answer = health.Check(HealthCheckRequest(), timeout=5)
+        except grpc.RpcError:
+            return False
+    return bool(answer.status == HealthCheckResponse.SERVING)
+
+
+def service_variables(floor: DataFolder, service: str) -> dict[str, str]:
+    """All that `croupier serve` needs to run one more of this service on the floor."""
+    tls = floor.ca is not None
+    variables = {
+        "postgres_dsn": floor.postgres.dsn(service),
+        "nats_url": floor.nats.url(service),
+        "keys": floor.keys.folder,
+        "seeds": floor.seeds,
+        "checkpoints": floor.checkpoints,
+        "demo": floor.is_demo,
+        "grpc": floor.listen_address(service),
+        "metrics": floor.metrics_address(service),
+        "http": floor.listen_address("http"),
+        "advertise": join_address(public_name(floor.tls), floor.port(service)) if tls else "",
+        "tls_cert": floor.tls / "server.pem" if tls else "",
+        "tls_key": floor.tls / "server.key" if tls else "",
+        "tls_ca": floor.ca or "",
+        **{peer: floor.address(peer) for peer in SERVICES},
+    }
+    return {f"CROUPIER_{name.upper()}": str(value) for name, value in variables.items()}
+
+
+def service_part(floor: DataFolder, service: str) -> ProcessSpec:
+    return ProcessSpec(
+        service,
+        [*CROUPIER, "serve", service],
+        {"env": os.environ | service_variables(floor, service)},
+        is_ready=lambda: is_serving(floor.address(service), floor.ca),
+    )
+
+
+def bots_part(floor: DataFolder) -> ProcessSpec:
+    # A token or address in the environment would send the bots to another floor.
+    plain = {name: value for name, value in os.environ.items() if not name.startswith("CROUPIER_")}
+    command = [*CROUPIER, "bots", "--house", "--think=1.5", f"--data={floor.path}"]
+    return ProcessSpec("bots", command, {"env": plain})

@@ -1,0 +1,91 @@
+"""A TCP proxy in front of Postgres, which can lose the reply to a commit or hold all replies."""
+
+import asyncio
+import re
+from contextlib import contextmanager, suppress
+
+from tests.support.servers import free_port
+
+# "COPY is complete", and then "ready, with no transaction open".
+_COMMITTED = re.compile(rb"C\0\0\0.COPY \d+\0Z\0\0\0\x05I", re.DOTALL)
+_ROLE = re.compile(rb"user\0croupier_(\w+)\0")
+_CHUNK_BYTES = 1 << 16
+
+
+class PostgresProxy:
+    def __init__(self, postgres_port):
+        self.port, self._postgres_port = free_port(), postgres_port
+        self._flowing = asyncio.Event()
+        self._flowing.set()
+        self._ambushes = {}
+        self._sessions = set()
+
+    async def __aenter__(self):
+        self._server = await asyncio.start_server(self._carry, "127.0.0.1", self.port)
+
+    async def __aexit__(self, *exception):
+        self._server.close()
+        for session in self._sessions:
+            session.cancel()
+        await asyncio.gather(*self._sessions, return_exceptions=True)
+
+    async def lose_reply(self, service, *, silently=False):
+        """Returns once a commit of the service has succeeded unbeknown to it.
+
+        Its connection is closed, or with `silently` left open, as by a host that lost power.
+        """
+        sprung = asyncio.Event()
+        self._ambushes[service] = sprung, silently
+        await sprung.wait()
+
+    @contextmanager
+    def holding(self):
+        self._flowing.clear()
+        try:
+            yield
+        finally:
+            self._flowing.set()
+
+    async def _carry(self, from_client, to_client):
+        self._sessions.add(session := asyncio.current_task())
+        try:
+            with suppress(OSError, asyncio.CancelledError):
+                server = await asyncio.open_connection("127.0.0.1", self._postgres_port)
+                await self._join(from_client, to_client, *server)
+        finally:
+            to_client.close()
+            self._sessions.discard(session)
+
+    async def _join(self, from_client, to_client, from_server, to_server):
+        service, is_cut = None, False
+
+        async def carry_requests():
+            nonlocal service
+            with suppress(OSError):
+                while request := await from_client.read(_CHUNK_BYTES):
+                    if service is None and (role := _ROLE.search(request)):
+                        service = role[1].decode()
+                    if not (is_cut or to_server.is_closing()):
+                        to_server.write(request)
+            to_server.close()
+
+        requests = asyncio.create_task(carry_requests())
+        try:
+            while reply := await from_server.read(_CHUNK_BYTES):
+                await self._flowing.wait()
+                if service in self._ambushes and _COMMITTED.search(reply):
+                    sprung, silently = self._ambushes.pop(service)
+                    is_cut = True
+                    # So that whoever waits finds the session gone.
+                    to_server.write_eof()
+                    await from_server.read()
+                    to_server.close()
+                    sprung.set()
+                    if silently:
+                        await requests
+                    return
+                if not to_client.is_closing():
+                    to_client.write(reply)
+        finally:
+            requests.cancel()
+            to_server.close()
