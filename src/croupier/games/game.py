@@ -7,13 +7,13 @@ A method that decides gives one event and changes nothing. Only `evolve` and `fi
 and they need no deck. The table fills in an event's id, version, time, hand and decision.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import ClassVar, NamedTuple, Protocol
 
 from croupier.v1.action_pb2 import Action, ActionKind
-from croupier.v1.events_pb2 import TableEvent
+from croupier.v1.events_pb2 import HandStarted, Showdown, TableEvent
 from croupier.v1.table_pb2 import TableSettings, TableView
 
 
@@ -50,6 +50,14 @@ class Option(NamedTuple):
     max_cents: int = 0
     all_in: bool = False
     bet: int = 0
+
+
+class Starter(Protocol):
+    """A player as the start of a hand lists them."""
+
+    sitting: int
+    seat: int
+    stack_cents: int
 
 
 class Hand(Protocol):
@@ -124,6 +132,12 @@ class Game(Protocol):
     reveals_secret: ClassVar[bool]
     # How long a player who comes back must bring what they left with.
     return_rule_ms: ClassVar[int]
+    # Whether players play against the house. Otherwise its part of a showdown is rake.
+    is_banked: ClassVar[bool]
+    # The ledger's account for the house's part of each showdown.
+    house_account: ClassVar[str]
+    # Whether a large win can be held for a supervisor.
+    holds_wins: ClassVar[bool]
 
     def check(self, settings: TableSettings) -> None:
         """Refuses with BAD_SETTINGS, naming the field at fault in the metadata `key`."""
@@ -148,3 +162,18 @@ class Game(Protocol):
 
     def action_behind(self, event: TableEvent, opening: TableEvent) -> Action:
         """As `Hand.action_behind`, for a hand that may be over. `opening` opened the decision."""
+
+    def base_stake_cents(self, settings: TableSettings) -> int:
+        """The amount that a table's size goes by, such as the big blind or the least bet."""
+
+    def starters(self, started: HandStarted) -> Sequence[Starter]:
+        """Everyone whom a hand deals in or invites to bet."""
+
+    def stakers(self, events: Iterable[TableEvent]) -> list[int]:
+        """The sittings that had a stake in a hand, given its events. It need not have ended."""
+
+    def staked_cents(self, showdown: Showdown) -> int:
+        """All that the players had at stake when the hand ended."""
+
+    def showdown_fault(self, settings: TableSettings, showdown: Showdown) -> str | None:
+        """What is wrong with a showdown, as far as the table's settings alone can tell."""

@@ -1,15 +1,16 @@
 """Grand Prix as a table sees it. One round leaves nothing to the next."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from croupier.games.game import Hand, Sitting
+from croupier.games.game import Hand, Sitting, Starter
 from croupier.games.grand_prix.bets import BETS
+from croupier.games.grand_prix.payouts import showdown_fault
 from croupier.games.grand_prix.round import Round, action_behind
 from croupier.games.grand_prix.settings import check_grand_prix
 from croupier.v1.action_pb2 import Action
-from croupier.v1.events_pb2 import TableEvent
+from croupier.v1.events_pb2 import HandStarted, Showdown, TableEvent
 from croupier.v1.table_pb2 import TableSettings
 
 
@@ -18,6 +19,9 @@ class GrandPrix:
     rules_version: ClassVar[int] = 1
     reveals_secret: ClassVar[bool] = True
     return_rule_ms: ClassVar[int] = 0
+    is_banked: ClassVar[bool] = True
+    house_account: ClassVar[str] = "house:grand-prix"
+    holds_wins: ClassVar[bool] = True
 
     def check(self, settings: TableSettings) -> None:
         check_grand_prix(settings)
@@ -47,3 +51,25 @@ class GrandPrix:
 
     def action_behind(self, event: TableEvent, opening: TableEvent) -> Action:
         return action_behind(event, opening.hand_started.commitment)
+
+    def base_stake_cents(self, settings: TableSettings) -> int:
+        return settings.grand_prix.min_bet_cents
+
+    def starters(self, started: HandStarted) -> Sequence[Starter]:
+        return started.grand_prix.players
+
+    def stakers(self, events: Iterable[TableEvent]) -> list[int]:
+        return [event.sitting for event in events if event.HasField("bets_placed")]
+
+    def staked_cents(self, showdown: Showdown) -> int:
+        return sum(
+            each.bet_cents * each.bets_in_play
+            + each.five_card_bonus_cents
+            + each.three_card_bonus_cents
+            for each in showdown.grand_prix.players
+        )
+
+    def showdown_fault(self, settings: TableSettings, showdown: Showdown) -> str | None:
+        if settings.chip_cents <= 0:
+            return "The table's settings have no chip"
+        return showdown_fault(settings, showdown)

@@ -1,16 +1,17 @@
 """Hold'em as a table sees it: its settings, and one hand after another."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, cast
 
-from croupier.games.game import Hand, Sitting
+from croupier.durations import HOUR_MS
+from croupier.games.game import Hand, Sitting, Starter
 from croupier.games.holdem.betting import FIXED_LIMIT
 from croupier.games.holdem.button import MAX_SEATS, Rotation
 from croupier.games.holdem.hand import HoldemHand, action_behind
 from croupier.games.setting_checks import bad_setting, check_range, check_stake
 from croupier.v1.action_pb2 import Action
-from croupier.v1.events_pb2 import TableEvent
+from croupier.v1.events_pb2 import HandStarted, Showdown, TableEvent
 from croupier.v1.holdem_pb2 import BettingLimit
 from croupier.v1.table_pb2 import TableSettings
 
@@ -24,7 +25,10 @@ class Holdem(Rotation):
     rules_version: ClassVar[int] = 2
     # The secret would expose every folded hand.
     reveals_secret: ClassVar[bool] = False
-    return_rule_ms: ClassVar[int] = 3_600_000
+    return_rule_ms: ClassVar[int] = HOUR_MS
+    is_banked: ClassVar[bool] = False
+    house_account: ClassVar[str] = "house:rake"
+    holds_wins: ClassVar[bool] = False
 
     def check(self, settings: TableSettings) -> None:
         rules, chip = settings.holdem, settings.chip_cents
@@ -74,3 +78,22 @@ class Holdem(Rotation):
 
     def action_behind(self, event: TableEvent, opening: TableEvent) -> Action:
         return action_behind(event)
+
+    def base_stake_cents(self, settings: TableSettings) -> int:
+        return settings.holdem.big_blind_cents
+
+    def starters(self, started: HandStarted) -> Sequence[Starter]:
+        return started.holdem.players
+
+    def stakers(self, events: Iterable[TableEvent]) -> list[int]:
+        return [each.sitting for event in events for each in event.hand_started.holdem.players]
+
+    def staked_cents(self, showdown: Showdown) -> int:
+        return sum([pot.amount_cents for pot in showdown.holdem.pots])
+
+    def showdown_fault(self, settings: TableSettings, showdown: Showdown) -> str | None:
+        if showdown.house_cents < 0:
+            return "The rake is below zero"
+        if any(result.held_cents for result in showdown.results):
+            return "A Hold'em win is never held"
+        return None

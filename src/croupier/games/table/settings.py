@@ -2,25 +2,24 @@
 
 import re
 
+from croupier.durations import HOUR_MS
 from croupier.games.game import Game
-from croupier.games.grand_prix.game import GrandPrix
-from croupier.games.holdem.game import Holdem
 from croupier.games.reasons import TableReason
+from croupier.games.registry import GAMES
 from croupier.games.setting_checks import bad_setting, check_range, check_stake
 from croupier.money import format_money
 from croupier.refusals import Refused
 from croupier.v1.table_pb2 import TableSettings
 
 MAX_NAME_LENGTH = 80
-_HOUR_MS = 3_600_000
 
-GAMES: dict[str, type[Game]] = {"grand_prix": GrandPrix, "holdem": Holdem}
 
 # An id goes into NATS subjects as it is, and must not be taken for a table log's name.
 _TABLE_ID = re.compile(r"(?!tables-)[a-z0-9][a-z0-9-]{0,39}")
 
 
-def game_for(settings: TableSettings) -> Game:
+def new_game(settings: TableSettings) -> Game:
+    """The game for one table to play on, with nothing remembered yet."""
     if name := settings.WhichOneof("game"):
         return GAMES[name]()
     raise bad_setting("game", f"must be one of {', '.join(GAMES)}")
@@ -39,11 +38,11 @@ def check_settings(settings: TableSettings) -> None:
     check_stake("chip_cents", chip_cents, 1, 1)
     check_stake("min_buy_in_cents", min_cents, chip_cents, chip_cents)
     check_stake("max_buy_in_cents", settings.max_buy_in_cents, min_cents, chip_cents)
-    check_range("action_ms", settings.action_ms, 100, _HOUR_MS)
-    check_range("time_bank_ms", settings.time_bank_ms, 0, _HOUR_MS)
-    check_range("between_hands_ms", settings.between_hands_ms, 0, _HOUR_MS)
-    check_range("absence_ms", settings.absence_ms, 1_000, 24 * _HOUR_MS)
-    game = game_for(settings)
+    check_range("action_ms", settings.action_ms, 100, HOUR_MS)
+    check_range("time_bank_ms", settings.time_bank_ms, 0, HOUR_MS)
+    check_range("between_hands_ms", settings.between_hands_ms, 0, HOUR_MS)
+    check_range("absence_ms", settings.absence_ms, 1_000, 24 * HOUR_MS)
+    game = new_game(settings)
     game.check(settings)
     if min_cents < (least_cents := game.least_stack_cents(settings)):
         raise bad_setting("min_buy_in_cents", f"must cover a hand: {format_money(least_cents)}")

@@ -4,7 +4,7 @@ from typing import Any, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
-from croupier.games.table.settings import GAMES
+from croupier.games.registry import GAMES
 from croupier.games.table.state import Table
 from croupier.v1.table_pb2 import TableSettings
 

@@ -13,7 +13,7 @@ from croupier.games.events import Fact, UnknownEvent
 from croupier.games.game import SEAT, Game, Hand, Sitting
 from croupier.games.reasons import TableReason
 from croupier.games.table.orders import Orders
-from croupier.games.table.settings import game_for
+from croupier.games.table.settings import new_game
 from croupier.games.versions import Versions
 from croupier.refusals import Refused
 from croupier.v1.events_pb2 import TableEvent, TablePrivate
@@ -72,7 +72,7 @@ class Table:
     @classmethod
     def new(cls, table_id: str, settings: TableSettings) -> "Table":
         """A table that is about to apply its first event."""
-        return cls(table_id, settings, game_for(settings))
+        return cls(table_id, settings, new_game(settings))
 
     @property
     def seated(self) -> list[Sitting]:
