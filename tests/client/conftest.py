@@ -1,9 +1,9 @@
 import pytest
 
-from tests.client.harness import club_on
+from tests.client.harness import harness_on
 
 
 @pytest.fixture
-async def club(floor):
-    async with club_on(floor) as club:
-        yield club
+async def harness(floor):
+    async with harness_on(floor) as harness:
+        yield harness

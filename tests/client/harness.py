@@ -62,7 +62,7 @@ class FloorHarness:
 
 
 @asynccontextmanager
-async def club_at(wallet_connection, dealer_addresses):
+async def harness_at(wallet_connection, dealer_addresses):
     async with (
         wallet_connection,
         Dealers(dealer_addresses, wallet_connection.token) as dealers,
@@ -71,8 +71,8 @@ async def club_at(wallet_connection, dealer_addresses):
         yield FloorHarness(wallet_connection, dealers, exits)
 
 
-def club_on(floor):
-    return club_at(
+def harness_on(floor):
+    return harness_at(
         floor.connect("wallet", floor.token(ROLE_ADMINISTRATOR)), floor.address("dealer")
     )
 
@@ -155,3 +155,6 @@ class TcpProxy:
                 if not is_lost():
                     sink.write(data)
         sink.close()
+
+
+club_on = harness_on

@@ -19,17 +19,17 @@ def events_at(bot):
 
 @pytest.mark.parametrize("unary", [False, True])
 @pytest.mark.parametrize("game", Game)
-async def test_bots_play_the_hands_asked_for_and_cash_out(club, game, unary):
-    async with BotPool(club.wallet, club.dealers, unary=unary) as troupe:
+async def test_bots_play_the_hands_asked_for_and_cash_out(harness, game, unary):
+    async with BotPool(harness.wallet, harness.dealers, unary=unary) as troupe:
         table_id = await troupe.play_hands(game, 5)
     assert troupe.hands >= 5 and troupe.actions >= troupe.hands and not troupe.still_seated
-    assert (await club.tables.get(table_id)).view.status == TABLE_STATUS_CLOSED
+    assert (await harness.tables.get(table_id)).view.status == TABLE_STATUS_CLOSED
     for bot in troupe.bots:
-        assert (await club.balance(bot.player)).at_tables_cents == 0
+        assert (await harness.balance(bot.player)).at_tables_cents == 0
 
 
-async def test_holdem_bots_use_every_legal_kind_of_action_and_rebuy(club):
-    async with BotPool(club.wallet, club.dealers) as troupe:
+async def test_holdem_bots_use_every_legal_kind_of_action_and_rebuy(harness):
+    async with BotPool(harness.wallet, harness.dealers) as troupe:
         troupe.random.seed(1)
         await troupe.open_tables(Game.HOLDEM, 8)
         tables = [events_at(bot) for bot in troupe.bots[::6]]
@@ -46,8 +46,8 @@ async def test_holdem_bots_use_every_legal_kind_of_action_and_rebuy(club):
     assert len(kinds) == 5 and kinds[pb.ACTION_KIND_FOLD] < 0.7 * len(acted)
 
 
-async def test_grand_prix_bots_play_the_best_strategy(club):
-    async with BotPool(club.wallet, club.dealers) as troupe:
+async def test_grand_prix_bots_play_the_best_strategy(harness):
+    async with BotPool(harness.wallet, harness.dealers) as troupe:
         await troupe.open_tables(Game.GRAND_PRIX, 1)
         events, settings = events_at(troupe.bots[0]), troupe.bots[0].seat.table.settings
         troupe.play()
@@ -63,24 +63,24 @@ async def test_grand_prix_bots_play_the_best_strategy(club):
     assert rides[1] and rides[2]
 
 
-async def test_two_troupes_at_once_get_tables_of_their_own(club):
+async def test_two_troupes_at_once_get_tables_of_their_own(harness):
     async with (
-        BotPool(club.wallet, club.dealers) as one,
-        BotPool(club.wallet, club.dealers) as other,
+        BotPool(harness.wallet, harness.dealers) as one,
+        BotPool(harness.wallet, harness.dealers) as other,
     ):
         claimed = await asyncio.gather(*(each.open_tables(Game.HOLDEM, 3) for each in (one, other)))
     assert len({*claimed[0], *claimed[1]}) == 6
 
 
-async def test_guest_bots_leave_seats_free_and_follow_a_drain_and_a_reopening(club):
-    table_id = await club.open_table()
-    table = await (await club.terminal()).watch(table_id)
-    async with BotPool(club.wallet, club.dealers, think_s=0.001) as troupe:
+async def test_guest_bots_leave_seats_free_and_follow_a_drain_and_a_reopening(harness):
+    table_id = await harness.open_table()
+    table = await (await harness.terminal()).watch(table_id)
+    async with BotPool(harness.wallet, harness.dealers, think_s=0.001) as troupe:
         await troupe.join([t for t in await troupe.house_tables() if t.table_id == table_id])
         troupe.play()
         await table.until(lambda: table.showdowns_seen > 2)
         assert len(table.view.sittings) == 4
-        await club.pit.set_status(table_id, TABLE_STATUS_DRAINING)
+        await harness.pit.set_status(table_id, TABLE_STATUS_DRAINING)
         await table.until(lambda: table.status == TABLE_STATUS_CLOSED)
-        await club.pit.set_status(table_id, TABLE_STATUS_OPEN)
+        await harness.pit.set_status(table_id, TABLE_STATUS_OPEN)
         await table.until(lambda: len(table.view.sittings) == 4)

@@ -7,7 +7,13 @@ from croupier.client.tables import Tables
 from croupier.journal import TABLE_LOGS, table_log
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR
 from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
-from tests.client.harness import club_at, has_no_gap_or_repeat, play_hand, take_turn, versions_heard
+from tests.client.harness import (
+    harness_at,
+    has_no_gap_or_repeat,
+    play_hand,
+    take_turn,
+    versions_heard,
+)
 from tests.support.servers import free_address
 
 # One in each log, so that both dealers have some.
@@ -19,29 +25,33 @@ async def test_tables_are_followed_to_a_new_dealer_and_away_from_a_failed_one(se
     for service in ("evaluator", "wallet"):
         await services.start(service)
     first, token = await services.spawn("dealer"), services.token(ROLE_ADMINISTRATOR)
-    async with club_at(services.connect("wallet", token), services.addresses["dealer"]) as club:
-        terminal = await club.terminal(services.addresses["dealer"])
-        tables = [await club.deal(terminal, await club.open_table(table_id=t)) for t in TABLE_IDS]
+    async with harness_at(
+        services.connect("wallet", token), services.addresses["dealer"]
+    ) as harness:
+        terminal = await harness.terminal(services.addresses["dealer"])
+        tables = [
+            await harness.deal(terminal, await harness.open_table(table_id=t)) for t in TABLE_IDS
+        ]
         heard = [versions_heard(seats[0].table) for seats in tables]
 
         await services.start("dealer", grpc=free_address(), wait=False)
         while not terminal.dealers.are_several:
             for seats in tables:
                 await take_turn(seats)
-        assert [table.table_id for table in await club.tables.list_all()] == TABLE_IDS
+        assert [table.table_id for table in await harness.tables.list_all()] == TABLE_IDS
 
         first.send_signal(fault)
         for seats in tables:
             await play_hand(seats)
             assert all(len(seat.cards) == 2 for seat in seats)
         assert all(map(has_no_gap_or_repeat, heard))
-        assert await club.pit.set_floor_status(TABLE_STATUS_PAUSED) == TABLE_IDS
+        assert await harness.pit.set_floor_status(TABLE_STATUS_PAUSED) == TABLE_IDS
         assert len(TABLE_IDS) == len(TABLE_LOGS)
 
 
-async def test_the_first_address_may_be_dead(club, floor):
+async def test_the_first_address_may_be_dead(harness, floor):
     addresses = [free_address(), floor.address("dealer")]
-    table_id = await club.open_table()
+    table_id = await harness.open_table()
     async with Dealers(addresses, floor.token(ROLE_ADMINISTRATOR)) as dealers:
         assert (await Tables(dealers).get(table_id)).table_id == table_id
-    assert (await (await club.terminal(addresses)).watch(table_id)).version == 1
+    assert (await (await harness.terminal(addresses)).watch(table_id)).version == 1

@@ -10,12 +10,12 @@ from tests.support.commands import croupier
 
 
 @pytest.fixture
-async def played(club):
+async def played(harness):
     """A seat after one round, and the updates that it was sent."""
-    table_id = await club.open_table(Game.GRAND_PRIX, between_hands_ms=HOUR_MS)
-    terminal, updates = await club.terminal(), []
+    table_id = await harness.open_table(Game.GRAND_PRIX, between_hands_ms=HOUR_MS)
+    terminal, updates = await harness.terminal(), []
     (await terminal.watch(table_id)).listeners.append(updates.append)
-    seats = await club.deal(terminal, table_id)
+    seats = await harness.deal(terminal, table_id)
     await play_hand(seats)
     return seats[0], updates
 

@@ -38,19 +38,23 @@ async def cable(floor):
 
 @pytest.mark.parametrize("snapshots", [True, False])
 @pytest.mark.parametrize("game", Game)
-async def test_a_player_cashes_out_the_stack_that_their_seat_counted(club, game, snapshots):
-    terminal = await club.terminal(snapshots=snapshots)
-    seats = await club.deal(terminal, await club.open_table(game, between_hands_ms=HOUR_MS), 3)
+async def test_a_player_cashes_out_the_stack_that_their_seat_counted(harness, game, snapshots):
+    terminal = await harness.terminal(snapshots=snapshots)
+    seats = await harness.deal(
+        terminal, await harness.open_table(game, between_hands_ms=HOUR_MS), 3
+    )
     await play_hand(seats)
     for seat in seats:
         stack_cents = seat.stack_cents
         assert len(seat.cards + seat.table.board) == (7 if game == Game.HOLDEM else 5)
         assert await seat.leave() == stack_cents
-        assert (await club.balance(seat.player)).available_cents == BALANCE - BUY_IN + stack_cents
+        assert (
+            await harness.balance(seat.player)
+        ).available_cents == BALANCE - BUY_IN + stack_cents
 
 
-async def test_turns_come_until_the_player_has_left(club):
-    seats = await club.deal(await club.terminal(), await club.open_table())
+async def test_turns_come_until_the_player_has_left(harness):
+    seats = await harness.deal(await harness.terminal(), await harness.open_table())
 
     async def play(seat):
         turns = 0
@@ -64,8 +68,8 @@ async def test_turns_come_until_the_player_has_left(club):
     assert sum(seat.cash_out_cents for seat in seats) == 2 * BUY_IN
 
 
-async def test_a_refused_action_leaves_the_turn_open(club):
-    seats = await club.deal(await club.terminal(), await club.open_table())
+async def test_a_refused_action_leaves_the_turn_open(harness):
+    seats = await harness.deal(await harness.terminal(), await harness.open_table())
     seat = next(seat for seat in seats if seat.turn)
     with pytest.raises(Refused):
         await seat.act(seat.turn, actions.raise_to(1))
@@ -73,34 +77,34 @@ async def test_a_refused_action_leaves_the_turn_open(club):
     assert not seat.turn
 
 
-async def test_a_turn_is_offered_again_after_a_pause(club):
-    seats = await club.deal(await club.terminal(), await club.open_table())
+async def test_a_turn_is_offered_again_after_a_pause(harness):
+    seats = await harness.deal(await harness.terminal(), await harness.open_table())
     seat, offered = next(seat for seat in seats if seat.turn), []
     seat.on_turn(lambda turn: offered.append(turn.decision))
     for status in (TABLE_STATUS_PAUSED, TABLE_STATUS_OPEN):
-        await club.pit.set_status(seat.table.id, status)
+        await harness.pit.set_status(seat.table.id, status)
     await seat.until(lambda: len(offered) == 2)
     assert offered[0] == offered[1]
 
 
-async def test_a_refused_buy_in_gives_the_seat_back(club):
-    table_id, terminal = await club.open_table(), await club.terminal()
+async def test_a_refused_buy_in_gives_the_seat_back(harness):
+    table_id, terminal = await harness.open_table(), await harness.terminal()
     with pytest.raises(Refused, check=lambda refused: refused.reason == "INSUFFICIENT_FUNDS"):
-        await terminal.sit(table_id, await club.player(cents=1), buy_in_cents=BUY_IN)
-    assert not (await club.tables.get(table_id)).view.sittings
+        await terminal.sit(table_id, await harness.player(cents=1), buy_in_cents=BUY_IN)
+    assert not (await harness.tables.get(table_id)).view.sittings
 
 
-async def test_a_player_finds_their_seat_and_cards_at_another_terminal(club):
-    first, _ = await club.deal(await club.terminal(), await club.open_table())
-    elsewhere = await club.terminal(bearer=first.player)
+async def test_a_player_finds_their_seat_and_cards_at_another_terminal(harness):
+    first, _ = await harness.deal(await harness.terminal(), await harness.open_table())
+    elsewhere = await harness.terminal(bearer=first.player)
     again = await elsewhere.sit(first.table.id, buy_in_cents=BUY_IN)
     assert (again.sitting, again.cards, again.stack_cents) == (first.sitting, first.cards, BUY_IN)
 
 
-async def test_a_waiting_player_buys_in_when_a_seat_is_free(club):
-    table_id, terminal = await club.open_table(seats=2), await club.terminal()
-    seats = [await terminal.sit(table_id, await club.player()) for _ in range(2)]
-    waiting = terminal.sit(table_id, await club.player(), buy_in_cents=BUY_IN, wait=True)
+async def test_a_waiting_player_buys_in_when_a_seat_is_free(harness):
+    table_id, terminal = await harness.open_table(seats=2), await harness.terminal()
+    seats = [await terminal.sit(table_id, await harness.player()) for _ in range(2)]
+    waiting = terminal.sit(table_id, await harness.player(), buy_in_cents=BUY_IN, wait=True)
     waiting = asyncio.create_task(waiting)
     await seats[0].table.until(lambda: len(seats[0].table.view.sittings) == 3)
     await seats[1].leave()
@@ -108,8 +112,8 @@ async def test_a_waiting_player_buys_in_when_a_seat_is_free(club):
     assert (seat.number, seat.stack_cents) == (2, BUY_IN)
 
 
-async def test_a_hand_goes_on_across_a_killed_dealer_with_no_gap_or_repeat(club, floor):
-    seats = await club.deal(await club.terminal(snapshots=False), await club.open_table())
+async def test_a_hand_goes_on_across_a_killed_dealer_with_no_gap_or_repeat(harness, floor):
+    seats = await harness.deal(await harness.terminal(snapshots=False), await harness.open_table())
     table, cards = seats[0].table, [seat.cards for seat in seats]
     versions = versions_heard(table)
     await take_turn(seats)
@@ -122,25 +126,27 @@ async def test_a_hand_goes_on_across_a_killed_dealer_with_no_gap_or_repeat(club,
     await asyncio.to_thread(await_ready, floor.path, [killed])
 
 
-async def test_commands_whose_answers_are_lost_act_once(club, cable):
-    table_id = await club.open_table()
-    seats = await club.deal(await club.terminal(cable.address), table_id)
+async def test_commands_whose_answers_are_lost_act_once(harness, cable):
+    table_id = await harness.open_table()
+    seats = await harness.deal(await harness.terminal(cable.address), table_id)
     seat, versions = next(seat for seat in seats if seat.turn), versions_heard(seats[0].table)
-    onlooker = await (await club.terminal()).watch(table_id)
+    onlooker = await (await harness.terminal()).watch(table_id)
     cable.loses_answers = True
     both = asyncio.gather(seat.act(seat.turn, actions.CALL), seat.buy_chips(10_00))
     await onlooker.until(lambda: onlooker.version == versions[0] + 3)
     cable.pull_out()
     cable.plug_in()
     await both
-    assert (await club.tables.get(table_id)).version == versions[0] + 3
-    assert (await club.balance(seat.player)).available_cents == BALANCE - BUY_IN - 10_00
+    assert (await harness.tables.get(table_id)).version == versions[0] + 3
+    assert (await harness.balance(seat.player)).available_cents == BALANCE - BUY_IN - 10_00
     assert seat.stack_cents == BUY_IN + 10_00 and has_no_gap_or_repeat(versions)
 
 
-async def test_a_leave_whose_answer_alone_is_lost_succeeds(club, cable, monkeypatch):
-    terminal = await club.terminal(cable.address)
-    seat = await terminal.sit(await club.open_table(), await club.player(), buy_in_cents=BUY_IN)
+async def test_a_leave_whose_answer_alone_is_lost_succeeds(harness, cable, monkeypatch):
+    terminal = await harness.terminal(cable.address)
+    seat = await terminal.sit(
+        await harness.open_table(), await harness.player(), buy_in_cents=BUY_IN
+    )
     with monkeypatch.context() as losing_answers:
         losing_answers.setattr(TableRoute, "take_answer", lambda *_: None)
         leaving = asyncio.create_task(seat.leave())
@@ -151,24 +157,24 @@ async def test_a_leave_whose_answer_alone_is_lost_succeeds(club, cable, monkeypa
     assert await leaving == BUY_IN
 
 
-async def test_a_terminal_too_far_behind_starts_from_a_snapshot(club, cable):
-    table_id = await club.open_table(Game.GRAND_PRIX)
-    table = await (await club.terminal(cable.address, snapshots=False)).watch(table_id)
+async def test_a_terminal_too_far_behind_starts_from_a_snapshot(harness, cable):
+    table_id = await harness.open_table(Game.GRAND_PRIX)
+    table = await (await harness.terminal(cable.address, snapshots=False)).watch(table_id)
     versions = versions_heard(table)
     cable.pull_out()
-    seats = await club.deal(await club.terminal(snapshots=False), table_id, 7)
+    seats = await harness.deal(await harness.terminal(snapshots=False), table_id, 7)
     for seat in seats:
         seat.on_turn(lambda turn, seat=seat: seat.send(turn, actions.PASS, lambda _: None))
     await seats[0].table.until(lambda: seats[0].table.version > 1_100)
-    paused = await club.pit.set_status(table_id, TABLE_STATUS_PAUSED)
+    paused = await harness.pit.set_status(table_id, TABLE_STATUS_PAUSED)
     cable.plug_in()
     await table.until(lambda: table.version == paused.version)
     assert len(versions) == 1 and len(table.view.sittings) == 7
 
 
-async def test_a_slow_reader_of_updates_keeps_only_the_latest(club):
-    table_id = await club.open_table(Game.GRAND_PRIX)
-    [seat] = await club.deal(await club.terminal(snapshots=False), table_id, 1)
+async def test_a_slow_reader_of_updates_keeps_only_the_latest(harness):
+    table_id = await harness.open_table(Game.GRAND_PRIX)
+    [seat] = await harness.deal(await harness.terminal(snapshots=False), table_id, 1)
     table, heard = seat.table, []
     updates = table.updates()
     table.listeners.append(lambda update: heard.append(update.version))
@@ -179,8 +185,8 @@ async def test_a_slow_reader_of_updates_keeps_only_the_latest(club):
     await updates.aclose()
 
 
-async def test_activity_renews_a_token_and_idleness_lets_it_end(club, floor):
-    player_id = (await club.balance(await club.player())).player_id
+async def test_activity_renews_a_token_and_idleness_lets_it_end(harness, floor):
+    player_id = (await harness.balance(await harness.player())).player_id
     tokens = []
 
     async def renew(old_token):
@@ -188,12 +194,12 @@ async def test_activity_renews_a_token_and_idleness_lets_it_end(club, floor):
         return tokens[-1]
 
     player = Player(await renew(""), renew)
-    seat = await (await club.terminal(bearer=player)).sit(await club.open_table())
+    seat = await (await harness.terminal(bearer=player)).sit(await harness.open_table())
 
     async def first_token_has_ended():
         await seat.sit_in()
         try:
-            await Tables(club.dealers.as_bearer(tokens[0])).get(seat.table.id)
+            await Tables(harness.dealers.as_bearer(tokens[0])).get(seat.table.id)
         except Refused:
             return True
 
@@ -204,26 +210,26 @@ async def test_activity_renews_a_token_and_idleness_lets_it_end(club, floor):
 
 
 @pytest.mark.parametrize(("bearer", "reason"), [(None, "NO_SUCH_TABLE"), ("x", "BAD_TOKEN")])
-async def test_a_refusal_that_cannot_pass_is_raised(club, bearer, reason):
-    terminal = await club.terminal(bearer=bearer)
+async def test_a_refusal_that_cannot_pass_is_raised(harness, bearer, reason):
+    terminal = await harness.terminal(bearer=bearer)
     with pytest.raises(Refused, check=lambda refused: refused.reason == reason):
         await terminal.watch("nowhere")
 
 
-async def test_with_no_dealer_a_command_is_unanswered(club):
-    terminal = await club.terminal(free_address(), patience_s=0.2)
+async def test_with_no_dealer_a_command_is_unanswered(harness):
+    terminal = await harness.terminal(free_address(), patience_s=0.2)
     with pytest.raises(Unanswered, match="No answer about table somewhere"):
-        await terminal.sit("somewhere", await club.player())
+        await terminal.sit("somewhere", await harness.player())
 
 
-async def test_a_unary_command_sent_again_acts_once(club):
-    table_id, player = await club.open_table(), await club.player()
-    tables = Tables(club.dealers.as_bearer(player))
+async def test_a_unary_command_sent_again_acts_once(harness):
+    table_id, player = await harness.open_table(), await harness.player()
+    tables = Tables(harness.dealers.as_bearer(player))
     sitting = (await tables.sit(table_id)).sitting
     receipts = [await tables.buy_chips(table_id, sitting, BUY_IN, request_id="one") for _ in "ab"]
     assert receipts[0] == receipts[1]
     await tables.sit_out(table_id, sitting)
     await tables.sit_in(table_id, sitting)
-    assert (await club.balance(player)).at_tables_cents == BUY_IN
+    assert (await harness.balance(player)).at_tables_cents == BUY_IN
     await tables.leave(table_id, sitting)
-    assert (await club.balance(player)).available_cents == BALANCE
+    assert (await harness.balance(player)).available_cents == BALANCE

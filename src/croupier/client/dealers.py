@@ -12,7 +12,7 @@ import grpc
 from croupier import wire
 from croupier.client.connection import Connection, Unanswered
 from croupier.client.player import Player
-from croupier.client.transport.retries import PASSING, WRONG_DEALER, Backoff, pause_s
+from croupier.client.transport.retries import TRANSIENT, WRONG_DEALER, Backoff, pause_s
 from croupier.client.wallet import or_new
 from croupier.refusals import CallReason, Refused
 from croupier.v1.dealer_pb2 import Receipt
@@ -109,16 +109,18 @@ class Dealers:
             if len(self._lines) > _MAX_DEALERS:
                 del self._lines[max(self._lines.values(), key=lambda line: line.failures).address]
 
-    def line_to(self, address: str) -> DealerChannel:
+    def channel_to(self, address: str) -> DealerChannel:
         self.learn([address])
         return self._lines[address]
 
-    def line_for(self, table_id: str) -> DealerChannel:
+    def channel_for(self, table_id: str) -> DealerChannel:
         """The table's last known dealer, unless that has just failed."""
         owner = self._lines.get(self._owners.get(table_id, ""))
         if owner and not owner.shunned_s:
             return owner
         return min(self._lines.values(), key=lambda line: line.shunned_s)
+
+    line_for = channel_for
 
     def note_owner(self, table_id: str, address: str) -> None:
         self.learn([address])
@@ -158,11 +160,11 @@ class Dealers:
     ) -> Response:
         patience = Backoff(self.patience_s, first_at_once=True)
         while True:
-            line = self.line_for(table_id)
+            line = self.channel_for(table_id)
             try:
                 return await attempt(line)
             except Refused as refused:
-                if refused.reason != WRONG_DEALER and refused.reason not in PASSING:
+                if refused.reason != WRONG_DEALER and refused.reason not in TRANSIENT:
                     raise
                 self.note_refusal(table_id, line, refused)
                 if not await patience.wait():

@@ -1,7 +1,11 @@
 """Signing in and out, and the floor's staff and terminals."""
 
-from croupier.client.connection import Connection
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+
+from croupier.client.connection import Connection, Unanswered
 from croupier.client.wallet import or_new
+from croupier.refusals import Refused
 from croupier.v1 import identity_pb2 as pb
 from croupier.v1.access_pb2 import Role
 from croupier.v1.identity_pb2_grpc import IdentityServiceStub
@@ -11,12 +15,35 @@ class Identity:
     """Go on under a session with `connection.as_bearer(session.token)`."""
 
     def __init__(self, connection: Connection) -> None:
-        self._call = connection.call
+        self._connection, self._call = connection, connection.call
         self._stub = IdentityServiceStub(connection.channel)
 
     async def sign_in_staff(self, username: str, password: str) -> pb.Session:
         staff = pb.SignInRequest.Staff(username=username, password=password)
         return (await self._call(self._stub.SignIn, pb.SignInRequest(staff=staff))).session
+
+    @asynccontextmanager
+    async def approval(
+        self, username: str, password: str, *, sign_out: Callable[[str], None] | None = None
+    ) -> AsyncIterator[str]:
+        """Signs an approver in for the length of the block, and gives their `approver_token`.
+
+        The session is then ended with one try. A program that keeps trying in the background
+        passes its own `sign_out`, which is given the token.
+        """
+        anonymous = Identity(self._connection.as_bearer(""))
+        token = (await anonymous.sign_in_staff(username, password)).token
+        try:
+            yield token
+        finally:
+            if sign_out:
+                sign_out(token)
+            else:
+                approver = self._connection.as_bearer(token)
+                approver.patience_s = 0
+                # A failure is ignored, so that it does not hide how the approved act went.
+                with suppress(Refused, Unanswered):
+                    await Identity(approver).sign_out()
 
     async def sign_in_player(self, card_number: str, pin: str) -> pb.Session:
         """Under an enrolled terminal's token."""

@@ -54,7 +54,7 @@ class Pit:
 
         async def order_everyone(first: DealerChannel) -> None:
             for address in await order(first):
-                await order(self._dealers.line_to(address))
+                await order(self._dealers.channel_to(address))
 
         await self._dealers.persist(order_everyone)
         return sorted(changed)

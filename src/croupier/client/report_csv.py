@@ -4,9 +4,9 @@ import csv
 import io
 from typing import Any
 
-from croupier.client.plain_json import as_json
 from croupier.gaming_days import DEFAULT_CUT_OFF, Calendar
 from croupier.money import format_money
+from croupier.plain_json import as_json
 from croupier.runtime.limits import STEERING
 from croupier.v1.reports_pb2 import Report
 

@@ -15,7 +15,9 @@ class Tables:
         async def ask_everyone(first: DealerChannel) -> list[pb.TableSummary]:
             tables, others = await self._list_at(first, include_closed)
             for address in others:
-                tables += (await self._list_at(self._dealers.line_to(address), include_closed))[0]
+                tables += (await self._list_at(self._dealers.channel_to(address), include_closed))[
+                    0
+                ]
             return tables
 
         tables = await self._dealers.persist(ask_everyone)

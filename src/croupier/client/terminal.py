@@ -98,7 +98,7 @@ class Terminal:
         return taken
 
     def link_for(self, table_id: str) -> PlayStream:
-        line = self.dealers.line_for(table_id)
+        line = self.dealers.channel_for(table_id)
         if line.address not in self._links:
             link = self._links[line.address] = PlayStream(self.dealers, line, self._note_silence)
             task = asyncio.create_task(self._keep(link))

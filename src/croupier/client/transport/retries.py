@@ -8,7 +8,7 @@ from croupier.refusals import CallReason
 
 WRONG_DEALER = "WRONG_DEALER"
 TOO_FAR_BEHIND = "TOO_FAR_BEHIND"
-PASSING = (CallReason.NOT_READY, CallReason.OVERLOADED, CallReason.TOO_MANY_REQUESTS)
+TRANSIENT = (CallReason.NOT_READY, CallReason.OVERLOADED, CallReason.TOO_MANY_REQUESTS)
 
 _FIRST_PAUSE_S = 0.05
 _LONGEST_PAUSE_S = 1.0
@@ -37,3 +37,6 @@ class Backoff:
         if wait_s:
             await asyncio.sleep(wait_s)
         return True
+
+
+PASSING = TRANSIENT

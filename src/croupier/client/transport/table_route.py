@@ -16,7 +16,7 @@ from croupier.client.connection import Unanswered
 from croupier.client.player import Player
 from croupier.client.table import Table
 from croupier.client.transport.play_stream import PlayStream
-from croupier.client.transport.retries import PASSING, TOO_FAR_BEHIND, WRONG_DEALER, pause_s
+from croupier.client.transport.retries import TOO_FAR_BEHIND, TRANSIENT, WRONG_DEALER, pause_s
 from croupier.refusals import CallReason, Refused
 from croupier.v1.dealer_pb2 import Answer, Command, ShowTokenRequest, TableUpdate, UnwatchRequest
 from croupier.wire import refused_by
@@ -170,7 +170,7 @@ class TableRoute:
         outcome: Answer | Refused = answer
         if answer.HasField("refusal"):
             outcome = refused_by(answer.refusal)
-            if outcome.reason == WRONG_DEALER or outcome.reason in PASSING:
+            if outcome.reason == WRONG_DEALER or outcome.reason in TRANSIENT:
                 if link is self.link:
                     self._try_again(link, errand, outcome)
                 return
@@ -228,7 +228,7 @@ class TableRoute:
         if not isinstance(outcome, Refused) or not self.link:
             return
         self._starts_afresh |= outcome.reason == TOO_FAR_BEHIND
-        if outcome.reason in (TOO_FAR_BEHIND, WRONG_DEALER, *PASSING):
+        if outcome.reason in (TOO_FAR_BEHIND, WRONG_DEALER, *TRANSIENT):
             self._reattach(self.link, outcome)
         else:
             self.close(outcome)
