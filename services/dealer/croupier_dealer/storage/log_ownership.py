@@ -4,20 +4,14 @@ import asyncio
 from collections.abc import Callable, Sequence
 
 import psycopg
-import structlog
 
-from croupier.journal import RENEW_SECONDS, TABLE_LOGS, Peer
+from croupier.journal import TABLE_LOGS, Peer
 from croupier.refusals import CallReason, Refused
-from croupier.runtime.cancellation import preserve_cancellation
-from croupier.runtime.errors import first_error
+from croupier.runtime.lease import Lease, hold_logs
 from croupier.v1.control_pb2 import ControlEvent
 from croupier_dealer import metrics
 from croupier_dealer.dependencies import Dependencies
 from croupier_dealer.storage.writer_session import DealerWriter
-
-log = structlog.get_logger()
-
-_RETRY_S = 0.25
 
 
 class LogOwner:
@@ -37,46 +31,51 @@ class LogOwner:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._wiring.relay.run())
                 tasks.create_task(self._wiring.snapshots.run())
-                while True:
-                    try:
-                        await preserve_cancellation(self._work_shift())
-                    except* psycopg.Error as errors:
-                        # The first line alone: Postgres's detail may quote an entry.
-                        cause = str(first_error(errors)).partition("\n")[0]
-                        log.warning("shift ended", cause=cause)
-                    for table_log in TABLE_LOGS:
-                        self._wiring.relay.drop(table_log)
-                    await asyncio.sleep(_RETRY_S)
+                await hold_logs(
+                    self._wiring.connect_writer,
+                    self._work,
+                    set_ready=self._set_ready,
+                    readers=[self._wiring.journal],
+                    warning="lost the table logs",
+                )
         finally:
             await self._wiring.relay.flush()
 
-    async def _work_shift(self) -> None:
-        async with self._wiring.connect_writer() as writer:
-            shift = self._shift = DealerWriter(self._wiring, writer)
-            metrics.SHIFTS.inc()
-            renewed = asyncio.Event()
-            try:
-                async with asyncio.TaskGroup() as tasks:
-                    tasks.create_task(shift.run())
-                    # Apart, so that the lease holds while a large log loads.
-                    tasks.create_task(self._keep_lease(shift, renewed))
-                    tasks.create_task(self._keep_fair_share(shift, renewed))
-            finally:
-                self._shift = None
-                self._set_ready(False)
-                shift.end()
+    async def _work(self, lease: Lease) -> None:
+        shift = self._shift = DealerWriter(self._wiring, lease.writer)
+        metrics.SHIFTS.inc()
+        renewed = asyncio.Event()
 
-    async def _keep_lease(self, shift: DealerWriter, renewed: asyncio.Event) -> None:
-        while True:
-            shift.peers = await shift.writer.renew()
+        def on_renewal(peers: list[Peer]) -> None:
+            shift.peers = peers
             renewed.set()
-            tables = [live.table for live in shift.tables.values() if live.ended is None]
-            metrics.survey(tables, self._wiring.now_ms())
-            metrics.QUARANTINED.set(len(shift.tables) - len(tables) + len(shift.damaged))
-            metrics.LOGS.set(len(shift.chains))
-            await asyncio.sleep(RENEW_SECONDS)
+            self._update_metrics(shift)
 
-    async def _keep_fair_share(self, shift: DealerWriter, renewed: asyncio.Event) -> None:
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(shift.run())
+                # Renewing has its own task, so that the lease holds while a large log loads.
+                tasks.create_task(lease.keep_renewing(on_renewal))
+                tasks.create_task(self._keep_fair_share(lease, shift, renewed))
+        except* psycopg.Error:
+            # After a clean stop the relay keeps its logs instead, so that it can flush them.
+            for table_log in TABLE_LOGS:
+                self._wiring.relay.drop(table_log)
+            raise
+        finally:
+            self._shift = None
+            self._set_ready(False)
+            shift.end()
+
+    def _update_metrics(self, shift: DealerWriter) -> None:
+        tables = [live.table for live in shift.tables.values() if live.ended is None]
+        metrics.survey(tables, self._wiring.now_ms())
+        metrics.QUARANTINED.set(len(shift.tables) - len(tables) + len(shift.damaged))
+        metrics.LOGS.set(len(shift.chains))
+
+    async def _keep_fair_share(
+        self, lease: Lease, shift: DealerWriter, renewed: asyncio.Event
+    ) -> None:
         while True:
             await renewed.wait()
             renewed.clear()
@@ -91,7 +90,7 @@ class LogOwner:
                 for chain in await shift.writer.take(wanted, self._wiring.now_ms()):
                     await shift.take_over(chain)
             if not set(TABLE_LOGS).difference(shift.chains, *others):
-                self._set_ready(True)
+                lease.mark_ready()
 
     def _on_control(self, event: ControlEvent) -> None:
         if self._shift is not None:
