@@ -116,15 +116,15 @@ class Example(NamedTuple):
 class Examples:
     """A method for each command, named as its request, sets the floor up and gives examples."""
 
-    def __init__(self, room):
-        self.room, self.numbers = room, itertools.count(1)
-        self.owner = room.services.token(ROLE_ADMINISTRATOR, "owner")
-        self.approver = room.services.token(ROLE_SUPERVISOR, "staff:two")
+    def __init__(self, harness):
+        self.harness, self.numbers = harness, itertools.count(1)
+        self.owner = harness.services.token(ROLE_ADMINISTRATOR, "owner")
+        self.approver = harness.services.token(ROLE_SUPERVISOR, "staff:two")
 
     async def ask(self, name, /, **fields):
         [command] = [each for each in COMMANDS if each.method.name == name]
         request = GetMessageClass(command.type)(request_id=self.name(), **fields)
-        return await send(self.room, command, self.owner, request)
+        return await send(self.harness, command, self.owner, request)
 
     def name(self):
         return f"n{next(self.numbers)}x"
@@ -144,7 +144,7 @@ class Examples:
         """Two tables whose sittings and decisions have the same numbers, and the first seat."""
         ids = self.name(), self.name()
         for table_id in ids:
-            seats = await self.room.deal(game(), keys, table_id)
+            seats = await self.harness.deal(game(), keys, table_id)
         return *ids, seats[0]
 
     async def about_a_table(self, **fields):
@@ -253,7 +253,7 @@ class Examples:
 
     async def SitRequest(self):
         one, other, _ = await self.twin_tables(["a"])
-        player = await self.room.player(self.name())
+        player = await self.harness.player(self.name())
         return [Example(player.token, {"table_id": one, "seat": 3}, {"table_id": other})]
 
     async def BuyChipsRequest(self):
@@ -266,14 +266,14 @@ class Examples:
 
     async def SitInRequest(self):
         [example] = await self.about_a_sitting()
-        await self.room.call(example.token, "SitOut", **example.fields)
+        await self.harness.call(example.token, "SitOut", **example.fields)
         return [example]
 
     async def ActRequest(self):
         examples = []
         for game in (holdem, grand_prix):
             one, other, _ = await self.twin_tables(game=game)
-            seat, fields = await self.room.next_action(one)
+            seat, fields = await self.harness.next_action(one)
             others = {"table_id": other, "action.kind": ACTION_KIND_FOLD, "sitting": 99}
             examples.append(Example(seat.token, fields, others, {"sitting": "NO_SUCH_SITTING"}))
         return examples
@@ -284,7 +284,7 @@ class Examples:
     async def ChangeSettingsRequest(self):
         table_ids = self.name(), self.name(), self.name()
         for table_id, settings in zip(table_ids, (holdem(), grand_prix(), holdem()), strict=True):
-            await self.room.pit("OpenTable", table_id=table_id, settings=settings)
+            await self.harness.pit("OpenTable", table_id=table_id, settings=settings)
         return self.with_settings(table_ids[:2], table_ids[2])
 
     async def SetTableStatusRequest(self):
@@ -302,18 +302,18 @@ class Examples:
         return await self.about_a_table(hand=1, reason="Misdeal", approver_token=self.approver)
 
 
-async def send(room, command, token, request):
+async def send(harness, command, token, request):
     """Gives the answer or raises the refusal, also for a command in a batch or on a stream."""
     method, service = command.method, command.method.containing_service
     if method.client_streaming:
-        stream = room.stream(token)
+        stream = harness.stream(token)
         answer = await stream.ask(**{command.path[-1].name: request})
         stream.call.cancel()
     else:
         for field in reversed(command.path):
             holder = GetMessageClass(field.containing_type)
             request = holder(**{field.name: [request] if field.is_repeated else request})
-        connection = room.connections[SERVED_BY.get(service.name, "wallet")].as_bearer(token)
+        connection = harness.connections[SERVED_BY.get(service.name, "wallet")].as_bearer(token)
         call = connection.channel.unary_unary(
             f"/{service.full_name}/{method.name}",
             type(request).SerializeToString,
@@ -341,10 +341,10 @@ def test_every_command_has_an_example():
 
 @pytest.mark.parametrize(("service", "batch"), CALLS)
 async def test_the_same_id_with_any_field_changed_is_a_conflict(services, service, batch):
-    room, server = DealerHarness(services), SERVED_BY.get(service, "wallet")
-    await room.start(*dict.fromkeys(["wallet", server]))
-    room.connections = {name: services.connect(name) for name in room.hosts}
-    examples, wrong = Examples(room), []
+    harness, server = DealerHarness(services), SERVED_BY.get(service, "wallet")
+    await harness.start(*dict.fromkeys(["wallet", server]))
+    harness.connections = {name: services.connect(name) for name in harness.hosts}
+    examples, wrong = Examples(harness), []
 
     for command in COMMANDS:
         method = command.method
@@ -356,16 +356,16 @@ async def test_the_same_id_with_any_field_changed_is_a_conflict(services, servic
         untried = set(leaves(command.type))
         for example in await getattr(examples, command.type.name)():
             request = GetMessageClass(command.type)(request_id=examples.name(), **example.fields)
-            first = await outcome(room, command, example.token, request)
+            first = await outcome(harness, command, example.token, request)
             assert server == "wallet" or not isinstance(first, str), (command.type.name, first)
             for leaf in leaves(command.type):
                 if other := changed(request, leaf, example.others):
                     untried.discard(leaf)
                     due = example.refusals.get(leaf, CONFLICT)
-                    got = await outcome(room, command, example.token, other)
+                    got = await outcome(harness, command, example.token, other)
                     if got != (first if leaf.endswith(NOT_COMPARED) else due):
                         wrong.append(f"{command.type.name}.{leaf}: {' '.join(str(got).split())}")
-            if await outcome(room, command, example.token, request) != first:
+            if await outcome(harness, command, example.token, request) != first:
                 wrong.append(f"{command.type.name}: a true retry got another answer")
         wrong += [f"{command.type.name}.{leaf}: no example has it" for leaf in untried]
 

@@ -6,18 +6,18 @@ from tests.wallet.harness import WalletHarness
 
 
 @pytest.fixture
-async def new_casino(services, monkeypatch):
+async def new_harness(services, monkeypatch):
     """A wallet that is yet to start. The test moves its clock and writes the tables' logs."""
     async with Writer.connect(services.database.dsn("dealer")) as writer:
         await writer.renew()
-        casino = WalletHarness(services, writer, await writer.take(TABLE_LOGS, now_ms()))
-        casino.lend_clocks(monkeypatch)
-        yield casino
+        harness = WalletHarness(services, writer, await writer.take(TABLE_LOGS, now_ms()))
+        harness.patch_clocks(monkeypatch)
+        yield harness
 
 
 @pytest.fixture
-async def casino(new_casino):
+async def harness(new_harness):
     """Whatever a test does, the books must afterwards balance and match the ledger."""
-    await new_casino.start(demo=False)
-    yield new_casino
-    await new_casino.check_books()
+    await new_harness.start(demo=False)
+    yield new_harness
+    await new_harness.check_books()

@@ -45,7 +45,7 @@ def refused(reason):
     assert caught.value.reason == reason, caught.value
 
 
-class Desk:
+class Clients:
     """The SDK's classes under one token."""
 
     def __init__(self, connection):
@@ -54,7 +54,7 @@ class Desk:
         self.review, self.identity = Review(connection), Identity(connection)
 
 
-class WalletHarness(Desk):
+class WalletHarness(Clients):
     """Acts as an administrator."""
 
     def __init__(self, services, writer, chains):
@@ -87,13 +87,13 @@ class WalletHarness(Desk):
         self.wrong_ms = self.wrong_ms if wrong_ms is None else wrong_ms
         await self.start(demo=False)
 
-    def lend_clocks(self, monkeypatch):
+    def patch_clocks(self, monkeypatch):
         monkeypatch.setattr("croupier_wallet.service.now_ms", self.now_ms)
         monkeypatch.setattr("croupier_wallet.engine.clocks.monotonic_ms", self.monotonic_ms)
         monkeypatch.setattr("croupier_wallet.engine.clocks.boot_id", lambda: f"boot-{self.boots}")
 
     def under(self, token):
-        return Desk(self.connection.as_bearer(token))
+        return Clients(self.connection.as_bearer(token))
 
     def as_player(self, player_id):
         return self.under(self.services.token(ROLE_PLAYER, player_id))
@@ -186,30 +186,30 @@ class WalletHarness(Desk):
 class ScriptedTable:
     """Says whatever a test tells it to, true or not."""
 
-    def __init__(self, casino, table_id, settings):
-        self.casino, self.id, self.version, self.hand = casino, table_id, 0, 0
+    def __init__(self, harness, table_id, settings):
+        self.harness, self.id, self.version, self.hand = harness, table_id, 0, 0
         self.players = {}
-        self.say(table_opened={"settings": settings})
+        self.emit(table_opened={"settings": settings})
 
-    def say(self, player_id="", **fields):
+    def emit(self, player_id="", **fields):
         self.version += 1
         event = TableEvent(table_id=self.id, version=self.version, **fields)
-        return self.casino.write(event, TablePrivate(player_id=player_id))
+        return self.harness.write(event, TablePrivate(player_id=player_id))
 
     def sit(self, player_id):
         sitting = self.version + 1
         self.players[sitting] = player_id
-        self.say(player_id, sitting=sitting, player_sat={"seat": 1})
+        self.emit(player_id, sitting=sitting, player_sat={"seat": 1})
         return sitting
 
     def ask(self, sitting, cents):
-        return self.say(
+        return self.emit(
             self.players[sitting], sitting=sitting, buy_in_requested={"amount_cents": cents}
         )
 
     async def buy(self, sitting, cents):
         """Gives the reason of the refusal, or "" for chips."""
-        [answer] = await self.casino.answers(self.ask(sitting, cents))
+        [answer] = await self.harness.answers(self.ask(sitting, cents))
         return answer.refusal.reason
 
     async def join(self, player_id, cents):
@@ -219,7 +219,7 @@ class ScriptedTable:
 
     def end_hand(self, showdown):
         self.hand += 1
-        self.say(hand=self.hand, showdown=showdown)
+        self.emit(hand=self.hand, showdown=showdown)
 
     def holdem(self, nets, rake=0):
         results = [{"sitting": sitting, "net_cents": net} for sitting, net in nets.items()]
@@ -239,4 +239,4 @@ class ScriptedTable:
         )
 
     def leave(self, sitting, cents):
-        self.say(self.players[sitting], sitting=sitting, player_left={"cash_out_cents": cents})
+        self.emit(self.players[sitting], sitting=sitting, player_left={"cash_out_cents": cents})

@@ -9,35 +9,35 @@ from croupier.v1.cage_pb2 import DepositRequest, PayOutRequest
 from tests.wallet.harness import BORN, DAY, HOUR, MINUTE, PIN, refused
 
 
-async def test_receipts_and_the_statement_show_each_balance_before_and_after(casino):
-    player = await casino.player()
-    deposit = await casino.cage.deposit(player, 100_00)
-    payout = await casino.cage.pay_out(player, 30_00)
+async def test_receipts_and_the_statement_show_each_balance_before_and_after(harness):
+    player = await harness.player()
+    deposit = await harness.cage.deposit(player, 100_00)
+    payout = await harness.cage.pay_out(player, 30_00)
 
     assert (deposit.amount_cents, deposit.before_cents, deposit.after_cents) == (100_00, 0, 100_00)
     assert (payout.amount_cents, payout.after_cents, payout.actor_id) == (-30_00, 70_00, "owner")
-    assert [line async for line in casino.wallet.statement(player)] == [payout, deposit]
+    assert [line async for line in harness.wallet.statement(player)] == [payout, deposit]
 
 
-async def test_a_statement_pages_without_gap_or_repeat_while_money_moves(casino):
-    player = await casino.player()
-    await casino.cage.move_cash(
+async def test_a_statement_pages_without_gap_or_repeat_while_money_moves(harness):
+    player = await harness.player()
+    await harness.cage.move_cash(
         DepositRequest(player_id=player, amount_cents=n) for n in range(1, 8)
     )
     seen, token = [], ""
     for _ in range(3):
-        page = await casino.wallet.statement_page(player, size=3, token=token)
+        page = await harness.wallet.statement_page(player, size=3, token=token)
         seen, token = seen + [line.amount_cents for line in page.movements], page.next_page_token
-        await casino.cage.deposit(player, 99)
+        await harness.cage.deposit(player, 99)
 
     assert (seen, token) == ([7, 6, 5, 4, 3, 2, 1], "")
     with refused("BAD_FIELD"):
-        await casino.wallet.statement_page(player, token="-1")
+        await harness.wallet.statement_page(player, token="-1")
 
 
-async def test_a_player_sees_only_their_own_account_and_no_staff_notes(casino):
-    player, other = await casino.player(20_000_00), await casino.player()
-    own = casino.as_player(player).wallet
+async def test_a_player_sees_only_their_own_account_and_no_staff_notes(harness):
+    player, other = await harness.player(20_000_00), await harness.player()
+    own = harness.as_player(player).wallet
 
     [line] = (await own.statement_page()).movements
     assert (line.amount_cents, line.flagged, line.actor_id) == (20_000_00, False, "")
@@ -48,68 +48,68 @@ async def test_a_player_sees_only_their_own_account_and_no_staff_notes(casino):
         await own.self_exclude(1, other)
 
 
-async def test_a_deposits_id_gives_one_credit_in_a_batch_or_later_and_else_a_conflict(casino):
-    player = await casino.player()
+async def test_a_deposits_id_gives_one_credit_in_a_batch_or_later_and_else_a_conflict(harness):
+    player = await harness.player()
     order = DepositRequest(request_id="once", player_id=player, amount_cents=50_00)
 
-    first, second = await casino.cage.move_cash([order, order])
-    await casino.stop()
-    await casino.start()
-    later = await casino.cage.deposit(player, 50_00, request_id="once")
+    first, second = await harness.cage.move_cash([order, order])
+    await harness.stop()
+    await harness.start()
+    later = await harness.cage.deposit(player, 50_00, request_id="once")
 
     assert first == second == later
     with refused("REQUEST_CONFLICT"):
-        await casino.cage.deposit(player, 50_01, request_id="once")
+        await harness.cage.deposit(player, 50_01, request_id="once")
     with refused("REQUEST_CONFLICT"):
-        await casino.cage.pay_out(player, 50_00, request_id="once")
-    assert await casino.money(player) == (50_00, 0, 0)
+        await harness.cage.pay_out(player, 50_00, request_id="once")
+    assert await harness.money(player) == (50_00, 0, 0)
 
 
-async def test_a_refused_payout_stays_refused_after_a_deposit(casino):
-    player = await casino.player(10_00)
+async def test_a_refused_payout_stays_refused_after_a_deposit(harness):
+    player = await harness.player(10_00)
     for _ in range(2):
         with refused("INSUFFICIENT_FUNDS"):
-            await casino.cage.pay_out(player, 10_01, request_id="too-much")
-        await casino.cage.deposit(player, 1_00)
-    assert await casino.money(player) == (12_00, 0, 0)
+            await harness.cage.pay_out(player, 10_01, request_id="too-much")
+        await harness.cage.deposit(player, 1_00)
+    assert await harness.money(player) == (12_00, 0, 0)
 
 
-async def test_bad_amounts_and_ids_change_nothing(casino):
-    player = await casino.player(10_00)
+async def test_bad_amounts_and_ids_change_nothing(harness):
+    player = await harness.player(10_00)
     for cents in (0, -1, MAX_CENTS + 1, 2**63 - 1, -(2**63)):
-        for move in (casino.cage.deposit, casino.cage.pay_out):
+        for move in (harness.cage.deposit, harness.cage.pay_out):
             with refused("BAD_AMOUNT"):
                 await move(player, cents)
     with refused("BAD_AMOUNT"):
-        await casino.cage.adjust(player, -(2**63), "why", casino.approver)
+        await harness.cage.adjust(player, -(2**63), "why", harness.approver)
     with refused("BALANCE_TOO_LARGE"):
-        await casino.cage.deposit(player, MAX_CENTS)
+        await harness.cage.deposit(player, MAX_CENTS)
     with refused("NO_SUCH_PLAYER"):
-        await casino.cage.deposit("nobody", 1)
+        await harness.cage.deposit("nobody", 1)
     for bad in ("a\0b", "x" * 65, "é"):
         with refused("BAD_FIELD"):
-            await casino.cage.deposit(bad, 1)
+            await harness.cage.deposit(bad, 1)
         with refused("BAD_FIELD"):
-            await casino.cage.deposit(player, 1, request_id=bad)
+            await harness.cage.deposit(player, 1, request_id=bad)
     with refused("MESSAGE_TOO_LARGE"):
-        await casino.cage.move_cash([DepositRequest(player_id=player, amount_cents=1)] * 1_001)
-    assert await casino.money(player) == (10_00, 0, 0)
+        await harness.cage.move_cash([DepositRequest(player_id=player, amount_cents=1)] * 1_001)
+    assert await harness.money(player) == (10_00, 0, 0)
 
 
-async def test_each_order_of_a_batch_stands_or_falls_by_itself(casino):
-    player = await casino.player()
+async def test_each_order_of_a_batch_stands_or_falls_by_itself(harness):
+    player = await harness.player()
     pay = [PayOutRequest(player_id=player, amount_cents=5) for _ in range(2)]
 
-    early, _, late = await casino.cage.move_cash(
+    early, _, late = await harness.cage.move_cash(
         [pay[0], DepositRequest(player_id=player, amount_cents=7), pay[1]]
     )
 
     assert (early.reason, late.after_cents) == ("INSUFFICIENT_FUNDS", 2)
 
 
-async def test_concurrent_deposits_buy_ins_and_payouts_never_overdraw(casino):
-    player, chance = await casino.player(100_00), random.Random(4)
-    tables = [casino.table(f"table-{number}") for number in range(6)]
+async def test_concurrent_deposits_buy_ins_and_payouts_never_overdraw(harness):
+    player, chance = await harness.player(100_00), random.Random(4)
+    tables = [harness.table(f"table-{number}") for number in range(6)]
     writing = asyncio.Lock()
 
     async def cash(move, cents):
@@ -122,147 +122,148 @@ async def test_concurrent_deposits_buy_ins_and_payouts_never_overdraw(casino):
     async def buy(table, cents):
         async with writing:
             request = table.ask(table.sit(player), cents)
-            await casino.flush()
-        [answer] = await casino.answers(request)
+            await harness.flush()
+        [answer] = await harness.answers(request)
         return (0, 0) if answer.HasField("refusal") else (-cents, cents)
 
     acts = [
-        *(cash(casino.cage.deposit, chance.randrange(1, 20_00)) for _ in range(60)),
-        *(cash(casino.cage.pay_out, chance.randrange(1, 40_00)) for _ in range(60)),
+        *(cash(harness.cage.deposit, chance.randrange(1, 20_00)) for _ in range(60)),
+        *(cash(harness.cage.pay_out, chance.randrange(1, 40_00)) for _ in range(60)),
         *(buy(chance.choice(tables), chance.randrange(1, 40_00)) for _ in range(60)),
     ]
     chance.shuffle(acts)
     changes = await asyncio.gather(*acts)
 
     available, at_tables = map(sum, zip(*changes, strict=True))
-    assert await casino.money(player) == (100_00 + available, at_tables, 0)
+    assert await harness.money(player) == (100_00 + available, at_tables, 0)
     assert (0, 0) in changes
 
 
-async def test_an_adjustment_needs_a_reason_and_a_second_person(casino):
-    player = await casino.player(10_00)
+async def test_an_adjustment_needs_a_reason_and_a_second_person(harness):
+    player = await harness.player(10_00)
     with refused("BAD_FIELD"):
-        await casino.cage.adjust(player, 1_00, " ", casino.approver)
-    for token in ("", casino.connection.token):
+        await harness.cage.adjust(player, 1_00, " ", harness.approver)
+    for token in ("", harness.connection.token):
         with refused("SECOND_PERSON_NEEDED"):
-            await casino.cage.adjust(player, 1_00, "miscount", token)
+            await harness.cage.adjust(player, 1_00, "miscount", token)
     with refused("INSUFFICIENT_FUNDS"):
-        await casino.cage.adjust(player, -10_01, "miscount", casino.approver)
+        await harness.cage.adjust(player, -10_01, "miscount", harness.approver)
 
-    done = await casino.cage.adjust(player, -4_00, "miscount", casino.approver)
+    done = await harness.cage.adjust(player, -4_00, "miscount", harness.approver)
 
     assert (done.before_cents, done.after_cents) == (10_00, 6_00)
     assert (done.actor_id, done.approver_id, done.reason) == ("owner", "staff:second", "miscount")
 
 
-async def test_an_adjustments_retry_gets_its_receipt_after_the_approver_has_signed_out(casino):
-    player = await casino.player()
-    approver = casino.services.token(ROLE_SUPERVISOR, "staff:second", session="brief")
-    receipt = await casino.cage.adjust(player, 5_00, "miscount", approver, request_id="a")
+async def test_an_adjustments_retry_gets_its_receipt_after_the_approver_has_signed_out(harness):
+    player = await harness.player()
+    approver = harness.services.token(ROLE_SUPERVISOR, "staff:second", session="brief")
+    receipt = await harness.cage.adjust(player, 5_00, "miscount", approver, request_id="a")
 
-    await casino.under(approver).identity.sign_out()
+    await harness.under(approver).identity.sign_out()
 
-    assert await casino.cage.adjust(player, 5_00, "miscount", approver, request_id="a") == receipt
+    assert await harness.cage.adjust(player, 5_00, "miscount", approver, request_id="a") == receipt
     with refused("SECOND_PERSON_NEEDED"):
-        await casino.cage.adjust(player, 5_00, "miscount", approver)
-    assert await casino.money(player) == (5_00, 0, 0)
+        await harness.cage.adjust(player, 5_00, "miscount", approver)
+    assert await harness.money(player) == (5_00, 0, 0)
 
 
-async def test_cash_that_reaches_the_threshold_within_a_day_is_flagged_each_way(casino):
-    player, cage = await casino.player(), casino.cage
+async def test_cash_that_reaches_the_threshold_within_a_day_is_flagged_each_way(harness):
+    player, cage = await harness.player(), harness.cage
     assert not (await cage.deposit(player, 9_999_99)).flagged
-    casino.ahead_ms = 23 * HOUR
+    harness.ahead_ms = 23 * HOUR
     assert (await cage.deposit(player, 1)).flagged
     assert not (await cage.pay_out(player, 6_000_00)).flagged
     assert (await cage.pay_out(player, 4_000_00)).flagged
-    casino.ahead_ms = DAY + 2 * MINUTE
+    harness.ahead_ms = DAY + 2 * MINUTE
     assert not (await cage.deposit(player, 9_000_00)).flagged
     await cage.set_policy(cash_threshold_cents=9_000_02)
     assert (await cage.deposit(player, 1)).flagged
 
 
-async def test_an_account_needs_an_adult_who_has_none(casino):
+async def test_an_account_needs_an_adult_who_has_none(harness):
     adult, eve_in_quebec = date(2082, 6, 1), datetime(2100, 6, 1, 2, tzinfo=UTC)
-    casino.ahead_ms = int(eve_in_quebec.timestamp() * 1000) - casino.now_ms()
+    harness.ahead_ms = int(eve_in_quebec.timestamp() * 1000) - harness.now_ms()
     with refused("UNDER_AGE"):
-        await casino.cage.open_account("Élan Vert", adult, PIN)
-    casino.ahead_ms += 11 * HOUR
+        await harness.cage.open_account("Élan Vert", adult, PIN)
+    harness.ahead_ms += 11 * HOUR
     with refused("BAD_FIELD"):
-        await casino.cage.open_account("Unborn", date(2100, 6, 2), PIN)
+        await harness.cage.open_account("Unborn", date(2100, 6, 2), PIN)
     with refused("WEAK_SECRET"):
-        await casino.cage.open_account("Adult", adult, "123")
+        await harness.cage.open_account("Adult", adult, "123")
 
-    first = await casino.cage.open_account("Élan Vert", adult, PIN, "AB 12-34", request_id="a")
+    first = await harness.cage.open_account("Élan Vert", adult, PIN, "AB 12-34", request_id="a")
 
     assert (
-        await casino.cage.open_account("Élan Vert", adult, PIN, "AB 12-34", request_id="a") == first
+        await harness.cage.open_account("Élan Vert", adult, PIN, "AB 12-34", request_id="a")
+        == first
     )
     with refused("ACCOUNT_EXISTS"):
-        await casino.cage.open_account("VERT,  elan", adult, PIN)
+        await harness.cage.open_account("VERT,  elan", adult, PIN)
     with refused("ACCOUNT_EXISTS"):
-        await casino.cage.open_account("Other Name", BORN, PIN, "ab1234")
-    assert (await casino.cage.set_policy(minimum_age=21)).cash_threshold_cents == 10_000_00
+        await harness.cage.open_account("Other Name", BORN, PIN, "ab1234")
+    assert (await harness.cage.set_policy(minimum_age=21)).cash_threshold_cents == 10_000_00
     with refused("UNDER_AGE"):
-        await casino.cage.open_account("Adult", adult, PIN)
+        await harness.cage.open_account("Adult", adult, PIN)
     with refused("BAD_FIELD"):
-        await casino.cage.set_policy(minimum_age=12)
+        await harness.cage.set_policy(minimum_age=12)
 
 
-async def test_a_name_typed_without_its_strokes_or_pasted_with_unseen_marks_is_one_person(casino):
-    first = await casino.cage.open_account("Łoś Ørn Cœur Yıldız", BORN, PIN)
+async def test_a_name_typed_without_its_strokes_or_pasted_with_unseen_marks_is_one_person(harness):
+    first = await harness.cage.open_account("Łoś Ørn Cœur Yıldız", BORN, PIN)
 
     for name in ("Los Orn Coeur YILDIZ", "Łoś Ørn Cœur Yıl\u00addız"):
         with refused("ACCOUNT_EXISTS"):
-            await casino.cage.open_account(name, BORN, PIN)
-    assert (await casino.cage.find_players("los coeur")).players == [first]
+            await harness.cage.open_account(name, BORN, PIN)
+    assert (await harness.cage.find_players("los coeur")).players == [first]
 
 
-async def test_a_player_is_found_by_id_card_or_words_of_the_name(casino):
-    wanted = await casino.cage.open_account("Élan Vert-Pâle", BORN, PIN)
-    await casino.cage.open_account("Hibou Gris", BORN, PIN)
+async def test_a_player_is_found_by_id_card_or_words_of_the_name(harness):
+    wanted = await harness.cage.open_account("Élan Vert-Pâle", BORN, PIN)
+    await harness.cage.open_account("Hibou Gris", BORN, PIN)
     card = wanted.card_number
 
     for query in (wanted.player_id, f" {card[:4]} {card[4:8]}-{card[8:]}", "pale ELAN", "ver"):
-        assert (await casino.cage.find_players(query)).players == [wanted]
+        assert (await harness.cage.find_players(query)).players == [wanted]
     for query in ("%", "_", "lynx"):
-        assert not (await casino.cage.find_players(query)).players
+        assert not (await harness.cage.find_players(query)).players
 
 
-async def test_erasure_waits_for_an_empty_account_and_retention_and_leaves_no_detail(casino):
-    details = await casino.cage.open_account("Zyxwv Qutsr", BORN, PIN, "DOC778899")
+async def test_erasure_waits_for_an_empty_account_and_retention_and_leaves_no_detail(harness):
+    details = await harness.cage.open_account("Zyxwv Qutsr", BORN, PIN, "DOC778899")
     player = details.player_id
-    await casino.cage.deposit(player, 5_00)
+    await harness.cage.deposit(player, 5_00)
     with refused("ACCOUNT_NOT_EMPTY"):
-        await casino.cage.erase(player)
-    await casino.cage.pay_out(player, 5_00)
-    casino.ahead_ms = 1_825 * DAY
+        await harness.cage.erase(player)
+    await harness.cage.pay_out(player, 5_00)
+    harness.ahead_ms = 1_825 * DAY
     with refused("RETENTION_RUNNING"):
-        await casino.cage.erase(player)
-    casino.ahead_ms = 1_827 * DAY
+        await harness.cage.erase(player)
+    harness.ahead_ms = 1_827 * DAY
 
-    await casino.cage.erase(player)
+    await harness.cage.erase(player)
 
-    stored = casino.services.database.run(
+    stored = harness.services.database.run(
         "SELECT encode(body || private, 'escape') || request FROM croupier.journal"
         " UNION ALL SELECT people::text FROM croupier.people"
         " UNION ALL SELECT record FROM croupier.wallet_books"
     )
     for detail in ("zyxwv", "doc778899", str(BORN), details.card_number, PIN):
         assert detail not in str(stored).lower()
-    assert len((await casino.wallet.statement_page(player)).movements) == 2
+    assert len((await harness.wallet.statement_page(player)).movements) == 2
     with refused("ACCOUNT_ERASED"):
-        await casino.cage.deposit(player, 1)
-    assert (await casino.cage.open_account("Zyxwv Qutsr", BORN, PIN)).player_id != player
+        await harness.cage.deposit(player, 1)
+    assert (await harness.cage.open_account("Zyxwv Qutsr", BORN, PIN)).player_id != player
 
 
-async def test_an_exclusion_outlasts_erasure(casino):
-    player = (await casino.cage.open_account("Hibou Gris", BORN, PIN, "X1")).player_id
-    await casino.wallet.self_exclude(30, player)
-    await casino.cage.set_policy(retention_days=0)
-    await casino.cage.erase(player)
+async def test_an_exclusion_outlasts_erasure(harness):
+    player = (await harness.cage.open_account("Hibou Gris", BORN, PIN, "X1")).player_id
+    await harness.wallet.self_exclude(30, player)
+    await harness.cage.set_policy(retention_days=0)
+    await harness.cage.erase(player)
 
     for name, document in (("gris hibou", ""), ("New Name", "x-1")):
         with refused("PLAYER_EXCLUDED"):
-            await casino.cage.open_account(name, BORN, PIN, document)
-    casino.ahead_ms = 31 * DAY
-    assert (await casino.cage.open_account("Hibou Gris", BORN, PIN)).card_number
+            await harness.cage.open_account(name, BORN, PIN, document)
+    harness.ahead_ms = 31 * DAY
+    assert (await harness.cage.open_account("Hibou Gris", BORN, PIN)).card_number

@@ -16,38 +16,38 @@ def machine_in_bratislava(monkeypatch):
     monkeypatch.setattr("croupier_wallet.day_settings.get_localzone_name", lambda: zone)
 
 
-async def _periods(desk):
-    periods = (await desk.wallet.calendar()).messages()
+async def _periods(clients):
+    periods = (await clients.wallet.calendar()).messages()
     return [(each.time_zone, each.cut_off, each.first_day) for each in periods]
 
 
-async def test_a_new_floor_takes_the_machines_zone_and_everyone_may_ask(casino):
-    terminal = casino.under(casino.services.token(ROLE_TERMINAL, "t-1"))
-    for desk in (casino, casino.as_player("p-1"), terminal):
-        assert await _periods(desk) == [("Europe/Bratislava", "06:00", "")]
+async def test_a_new_floor_takes_the_machines_zone_and_everyone_may_ask(harness):
+    terminal = harness.under(harness.services.token(ROLE_TERMINAL, "t-1"))
+    for clients in (harness, harness.as_player("p-1"), terminal):
+        assert await _periods(clients) == [("Europe/Bratislava", "06:00", "")]
 
 
-async def test_a_start_without_the_variable_changes_nothing(new_casino, monkeypatch):
+async def test_a_start_without_the_variable_changes_nothing(new_harness, monkeypatch):
     monkeypatch.setenv("CROUPIER_TIME_ZONE", "America/Montreal")
     for _ in range(2):
-        await new_casino.start(demo=False)
-        await new_casino.stop()
+        await new_harness.start(demo=False)
+        await new_harness.stop()
     monkeypatch.delenv("CROUPIER_TIME_ZONE")
-    await new_casino.start(demo=False)
+    await new_harness.start(demo=False)
 
-    assert await _periods(new_casino) == [("America/Montreal", "06:00", "")]
-    assert len(new_casino.ledger("calendar_set")) == 1
+    assert await _periods(new_harness) == [("America/Montreal", "06:00", "")]
+    assert len(new_harness.ledger("calendar_set")) == 1
 
 
-async def test_a_change_begins_with_the_next_day_and_keeps_what_is_unset(casino, monkeypatch):
-    before = await casino.wallet.calendar()
-    await casino.stop()
+async def test_a_change_begins_with_the_next_day_and_keeps_what_is_unset(harness, monkeypatch):
+    before = await harness.wallet.calendar()
+    await harness.stop()
     monkeypatch.setenv("CROUPIER_DAY_CUT_OFF", "04:00")
-    earliest = before.day_of(casino.now_ms()) + timedelta(1)
-    await casino.start(demo=False)
-    latest = before.day_of(casino.now_ms()) + timedelta(1)
+    earliest = before.day_of(harness.now_ms()) + timedelta(1)
+    await harness.start(demo=False)
+    latest = before.day_of(harness.now_ms()) + timedelta(1)
 
-    first, (*second, first_day) = await _periods(casino)
+    first, (*second, first_day) = await _periods(harness)
     assert (first, second) == (("Europe/Bratislava", "06:00", ""), ["Europe/Bratislava", "04:00"])
     assert first_day in (earliest.isoformat(), latest.isoformat())
 

@@ -25,198 +25,200 @@ HOWS = ("running", "restart", "reboot")
 
 
 @pytest.fixture
-async def casino(casino):
-    yield casino
-    assert await casino.ledger_findings() == []
+async def harness(harness):
+    yield harness
+    assert await harness.ledger_findings() == []
 
 
-async def set_clock(casino, wrong_ms, how="running"):
+async def set_clock(harness, wrong_ms, how="running"):
     if how == "running":
-        casino.wrong_ms = wrong_ms
+        harness.wrong_ms = wrong_ms
     else:
-        await casino.restart(reboot=how == "reboot", wrong_ms=wrong_ms)
-    await casino.wallet.books()
+        await harness.restart(reboot=how == "reboot", wrong_ms=wrong_ms)
+    await harness.wallet.books()
 
 
 class Protected:
     """One player who is excluded for ten days, and one who has spent a limit and asked for more."""
 
     @classmethod
-    async def at(cls, casino):
+    async def at(cls, harness):
         self = cls()
-        self.casino, self.excluded, self.spent = (
-            casino,
-            await casino.player(),
-            await casino.player(),
+        self.harness, self.excluded, self.spent = (
+            harness,
+            await harness.player(),
+            await harness.player(),
         )
-        await casino.wallet.self_exclude(10, self.excluded)
-        await casino.wallet.set_limit(LIMIT_KIND_DEPOSIT, LIMIT_PERIOD_DAY, 100_00, self.spent)
-        await casino.cage.deposit(self.spent, 100_00)
-        await casino.wallet.set_limit(LIMIT_KIND_DEPOSIT, LIMIT_PERIOD_DAY, 150_00, self.spent)
+        await harness.wallet.self_exclude(10, self.excluded)
+        await harness.wallet.set_limit(LIMIT_KIND_DEPOSIT, LIMIT_PERIOD_DAY, 100_00, self.spent)
+        await harness.cage.deposit(self.spent, 100_00)
+        await harness.wallet.set_limit(LIMIT_KIND_DEPOSIT, LIMIT_PERIOD_DAY, 150_00, self.spent)
         return self
 
     async def still_hold(self):
         with refused("PLAYER_EXCLUDED"):
-            await self.casino.cage.deposit(self.excluded, 1)
+            await self.harness.cage.deposit(self.excluded, 1)
         with refused("DEPOSIT_LIMIT"):
-            await self.casino.cage.deposit(self.spent, 1)
-        await eventually(lambda: self.casino.host.control.is_barred(self.excluded))
+            await self.harness.cage.deposit(self.spent, 1)
+        await eventually(lambda: self.harness.host.control.is_barred(self.excluded))
 
     async def end_on_time(self):
-        casino = self.casino
-        until_ms = (await casino.wallet.limits(self.excluded)).excluded_until_ms
-        assert abs(until_ms - casino.now_ms() - 10 * DAY) < 10 * MINUTE
-        casino.ahead_ms += 23 * HOUR
+        harness = self.harness
+        until_ms = (await harness.wallet.limits(self.excluded)).excluded_until_ms
+        assert abs(until_ms - harness.now_ms() - 10 * DAY) < 10 * MINUTE
+        harness.ahead_ms += 23 * HOUR
         await self.still_hold()
-        casino.ahead_ms += 2 * HOUR + 10 * MINUTE
-        receipt = await casino.cage.deposit(self.spent, 150_00)
-        assert abs(receipt.time_ms - casino.now_ms()) < MINUTE
-        casino.ahead_ms += 9 * DAY
-        await casino.cage.deposit(self.excluded, 1)
-        await eventually(lambda: not casino.host.control.is_barred(self.excluded))
+        harness.ahead_ms += 2 * HOUR + 10 * MINUTE
+        receipt = await harness.cage.deposit(self.spent, 150_00)
+        assert abs(receipt.time_ms - harness.now_ms()) < MINUTE
+        harness.ahead_ms += 9 * DAY
+        await harness.cage.deposit(self.excluded, 1)
+        await eventually(lambda: not harness.host.control.is_barred(self.excluded))
 
 
 @pytest.mark.parametrize("how", HOWS)
 @pytest.mark.parametrize("wrongs_ms", [[YEAR], [-YEAR, -HOUR]])
 async def test_protections_from_before_and_during_a_wrong_clock_run_their_true_term(
-    casino, wrongs_ms, how
+    harness, wrongs_ms, how
 ):
-    groups = [await Protected.at(casino)]
+    groups = [await Protected.at(harness)]
     for wrong_ms in wrongs_ms:
-        await set_clock(casino, wrong_ms, how)
-        groups.append(await Protected.at(casino))
+        await set_clock(harness, wrong_ms, how)
+        groups.append(await Protected.at(harness))
         # After a reboot, nothing tells a year ahead from a year of being closed.
         for group in groups[1:] if (how, wrong_ms) == ("reboot", YEAR) else groups:
             await group.still_hold()
 
-    await set_clock(casino, 0, how)
+    await set_clock(harness, 0, how)
 
-    corrected_ms = casino.ahead_ms
+    corrected_ms = harness.ahead_ms
     for group in groups:
         await group.still_hold()
-        until_ms = (await casino.wallet.limits(group.excluded)).excluded_until_ms
-        assert abs(until_ms - casino.now_ms() - 10 * DAY) < 10 * MINUTE
+        until_ms = (await harness.wallet.limits(group.excluded)).excluded_until_ms
+        assert abs(until_ms - harness.now_ms() - 10 * DAY) < 10 * MINUTE
     await groups[0].end_on_time()
-    assert casino.ahead_ms > corrected_ms + 10 * DAY
+    assert harness.ahead_ms > corrected_ms + 10 * DAY
     for group in groups[1:]:
-        await casino.cage.deposit(group.excluded, 1)
-        await casino.cage.deposit(group.spent, 150_00)
+        await harness.cage.deposit(group.excluded, 1)
+        await harness.cage.deposit(group.spent, 150_00)
 
 
-async def test_what_a_reboot_into_next_year_ended_comes_back_with_the_true_date(casino):
-    protected = await Protected.at(casino)
-    await set_clock(casino, YEAR, "reboot")
-    await eventually(lambda: not casino.host.control.is_barred(protected.excluded))
-    await casino.wallet.self_exclude(1, protected.excluded)
-    await casino.cage.deposit(protected.spent, 20_00)
+async def test_what_a_reboot_into_next_year_ended_comes_back_with_the_true_date(harness):
+    protected = await Protected.at(harness)
+    await set_clock(harness, YEAR, "reboot")
+    await eventually(lambda: not harness.host.control.is_barred(protected.excluded))
+    await harness.wallet.self_exclude(1, protected.excluded)
+    await harness.cage.deposit(protected.spent, 20_00)
 
-    await set_clock(casino, 0)
+    await set_clock(harness, 0)
 
-    [limit] = (await casino.wallet.limits(protected.spent)).limits
+    [limit] = (await harness.wallet.limits(protected.spent)).limits
     assert (limit.most, limit.used, limit.pending.most) == (100_00, 120_00, 150_00)
     await protected.end_on_time()
 
 
-async def test_an_erased_persons_exclusion_follows_them_to_an_account_opened_too_soon(casino):
-    first = (await casino.cage.open_account("Ada Byron", BORN, PIN)).player_id
-    await casino.wallet.self_exclude(10, first)
-    await casino.cage.set_policy(retention_days=0)
-    await casino.cage.erase(first)
-    await set_clock(casino, YEAR, "reboot")
-    second = (await casino.cage.open_account("Ada Byron", BORN, PIN)).player_id
+async def test_an_erased_persons_exclusion_follows_them_to_an_account_opened_too_soon(harness):
+    first = (await harness.cage.open_account("Ada Byron", BORN, PIN)).player_id
+    await harness.wallet.self_exclude(10, first)
+    await harness.cage.set_policy(retention_days=0)
+    await harness.cage.erase(first)
+    await set_clock(harness, YEAR, "reboot")
+    second = (await harness.cage.open_account("Ada Byron", BORN, PIN)).player_id
 
-    await set_clock(casino, 0)
+    await set_clock(harness, 0)
 
     with refused("PLAYER_EXCLUDED"):
-        await casino.cage.deposit(second, 1)
-    await eventually(lambda: casino.host.control.is_barred(second))
+        await harness.cage.deposit(second, 1)
+    await eventually(lambda: harness.host.control.is_barred(second))
 
 
 @pytest.mark.parametrize("reboot", [False, True])
-async def test_time_passes_while_the_wallet_is_down(casino, reboot):
-    protected = await Protected.at(casino)
+async def test_time_passes_while_the_wallet_is_down(harness, reboot):
+    protected = await Protected.at(harness)
 
-    await casino.restart(reboot=reboot, down_ms=11 * DAY)
+    await harness.restart(reboot=reboot, down_ms=11 * DAY)
 
-    assert await casino.cage.deposit(protected.excluded, 1)
-    assert await casino.cage.deposit(protected.spent, 150_00)
-    assert casino.ledger("clock_stepped") == []
+    assert await harness.cage.deposit(protected.excluded, 1)
+    assert await harness.cage.deposit(protected.spent, 150_00)
+    assert harness.ledger("clock_stepped") == []
 
 
 @pytest.mark.parametrize("how", HOWS)
-async def test_time_at_a_table_is_not_counted_by_the_wall_clock(casino, how):
-    player, table = await casino.player(500_00), casino.table()
-    await casino.wallet.set_limit(LIMIT_KIND_TIME, LIMIT_PERIOD_DAY, 2 * HOUR, player)
+async def test_time_at_a_table_is_not_counted_by_the_wall_clock(harness, how):
+    player, table = await harness.player(500_00), harness.table()
+    await harness.wallet.set_limit(LIMIT_KIND_TIME, LIMIT_PERIOD_DAY, 2 * HOUR, player)
     sitting = await table.join(player, 100_00)
-    casino.ahead_ms += HOUR
-    await casino.cage.deposit(player, 1)
-    await set_clock(casino, YEAR, how)
+    harness.ahead_ms += HOUR
+    await harness.cage.deposit(player, 1)
+    await set_clock(harness, YEAR, how)
     table.leave(sitting, 100_00)
-    await casino.money(player)
+    await harness.money(player)
 
-    await set_clock(casino, 0, how)
+    await set_clock(harness, 0, how)
 
-    [limit] = (await casino.wallet.limits(player)).limits
+    [limit] = (await harness.wallet.limits(player)).limits
     assert HOUR <= limit.used < HOUR + 5 * MINUTE
-    assert casino.ledger("time_limit_reached") == []
+    assert harness.ledger("time_limit_reached") == []
 
 
-async def test_a_break_lasts_its_hour_whatever_the_clock_says(casino):
-    player, table = await casino.player(500_00), casino.table()
-    await casino.wallet.set_limit(LIMIT_KIND_TIME, LIMIT_PERIOD_DAY, HOUR, player)
+async def test_a_break_lasts_its_hour_whatever_the_clock_says(harness):
+    player, table = await harness.player(500_00), harness.table()
+    await harness.wallet.set_limit(LIMIT_KIND_TIME, LIMIT_PERIOD_DAY, HOUR, player)
     sitting = await table.join(player, 100_00)
-    await set_clock(casino, -YEAR)
-    casino.ahead_ms += HOUR
-    await eventually(lambda: casino.host.control.is_barred(player))
+    await set_clock(harness, -YEAR)
+    harness.ahead_ms += HOUR
+    await eventually(lambda: harness.host.control.is_barred(player))
     table.leave(sitting, 100_00)
-    await casino.money(player)
+    await harness.money(player)
 
-    casino.ahead_ms += 50 * MINUTE
-    await set_clock(casino, 0)
-    assert casino.host.control.is_barred(player)
+    harness.ahead_ms += 50 * MINUTE
+    await set_clock(harness, 0)
+    assert harness.host.control.is_barred(player)
 
-    casino.ahead_ms += 11 * MINUTE
-    await eventually(lambda: not casino.host.control.is_barred(player))
+    harness.ahead_ms += 11 * MINUTE
+    await eventually(lambda: not harness.host.control.is_barred(player))
 
 
 @pytest.mark.parametrize("wrong_ms", [YEAR, -YEAR])
-async def test_flags_retention_and_codes_go_by_the_time_that_has_passed(casino, wrong_ms):
-    player, idle = await casino.player(6_000_00), await casino.player()
-    await casino.cage.set_policy(retention_days=2)
-    await set_clock(casino, wrong_ms)
-    assert (await casino.cage.deposit(player, 4_000_00)).flagged
+async def test_flags_retention_and_codes_go_by_the_time_that_has_passed(harness, wrong_ms):
+    player, idle = await harness.player(6_000_00), await harness.player()
+    await harness.cage.set_policy(retention_days=2)
+    await set_clock(harness, wrong_ms)
+    assert (await harness.cage.deposit(player, 4_000_00)).flagged
     with refused("RETENTION_RUNNING"):
-        await casino.cage.erase(idle)
-    fresh, stale = [await casino.identity.add_terminal(name) for name in ("One", "Two")]
+        await harness.cage.erase(idle)
+    fresh, stale = [await harness.identity.add_terminal(name) for name in ("One", "Two")]
 
-    await set_clock(casino, 0)
+    await set_clock(harness, 0)
 
-    assert await casino.under("").identity.enrol(fresh.code)
-    casino.ahead_ms += 2 * DAY + MINUTE
+    assert await harness.under("").identity.enrol(fresh.code)
+    harness.ahead_ms += 2 * DAY + MINUTE
     with refused("BAD_ENROLMENT_CODE"):
-        await casino.under("").identity.enrol(stale.code)
-    assert not (await casino.cage.deposit(player, 9_000_00)).flagged
-    await casino.cage.erase(idle)
+        await harness.under("").identity.enrol(stale.code)
+    assert not (await harness.cage.deposit(player, 9_000_00)).flagged
+    await harness.cage.erase(idle)
 
 
-async def test_a_slow_clock_does_not_change_the_calendar_of_days_that_are_over(casino, monkeypatch):
-    today = (await casino.wallet.calendar()).day_of(casino.now_ms())
+async def test_a_slow_clock_does_not_change_the_calendar_of_days_that_are_over(
+    harness, monkeypatch
+):
+    today = (await harness.wallet.calendar()).day_of(harness.now_ms())
     monkeypatch.setenv("CROUPIER_DAY_CUT_OFF", "04:00")
     for _ in range(2):
-        await set_clock(casino, -YEAR, "reboot")
+        await set_clock(harness, -YEAR, "reboot")
 
-    [_, changed] = (await casino.wallet.calendar()).periods
+    [_, changed] = (await harness.wallet.calendar()).periods
     assert today < changed.first_day <= today + timedelta(2)
 
 
-async def test_a_refusal_gives_its_time_in_the_floors_zone(new_casino, monkeypatch):
+async def test_a_refusal_gives_its_time_in_the_floors_zone(new_harness, monkeypatch):
     monkeypatch.setenv("CROUPIER_TIME_ZONE", "Asia/Tokyo")
-    await new_casino.start(demo=False)
-    player = await new_casino.player()
-    until_ms = await new_casino.wallet.self_exclude(1, player)
+    await new_harness.start(demo=False)
+    player = await new_harness.player()
+    until_ms = await new_harness.wallet.self_exclude(1, player)
 
     with refused("PLAYER_EXCLUDED") as caught:
-        await new_casino.cage.deposit(player, 1)
+        await new_harness.cage.deposit(player, 1)
 
     hour = (until_ms // HOUR + 9) % 24
     assert caught.value.message.endswith(f" {hour:02}:{until_ms // MINUTE % 60:02} JST")
@@ -226,28 +228,28 @@ async def test_a_ledger_of_0_1_0_that_is_stuck_in_next_year_comes_back_with_its_
     store, now_ms = MemoryStore(), 50 * YEAR
 
     async def begin():
-        shift = await WalletWriter.begin(store, store.chain(LEDGER_LOG), store.chain(CONTROL_LOG))
-        await shift.look_up(map(accounts.player, ["ada", "bob"]), [])
-        return shift
+        writer = await WalletWriter.begin(store, store.chain(LEDGER_LOG), store.chain(CONTROL_LOG))
+        await writer.look_up(map(accounts.player, ["ada", "bob"]), [])
+        return writer
 
-    shift = await begin()
+    writer = await begin()
     for time_ms, player_id, days in ((now_ms - DAY, "bob", 1), (now_ms, "ada", 10)):
-        shift.keeper.begin(time_ms)
-        shift.keeper.record(LedgerEvent(player_id=player_id, account_opened={}))
+        writer.ledger_writer.begin(time_ms)
+        writer.ledger_writer.record(LedgerEvent(player_id=player_id, account_opened={}))
         stopped = {"until_ms": time_ms + days * DAY}
-        shift.keeper.record(LedgerEvent(player_id=player_id, self_excluded=stopped))
-        await shift.commit()
-    shift.keeper.begin(now_ms + YEAR)
-    shift.keeper.record(LedgerEvent(signed_out={}))
-    await shift.commit()
+        writer.ledger_writer.record(LedgerEvent(player_id=player_id, self_excluded=stopped))
+        await writer.commit()
+    writer.ledger_writer.begin(now_ms + YEAR)
+    writer.ledger_writer.record(LedgerEvent(signed_out={}))
+    await writer.commit()
     await store.drop_records()
 
-    shift = await begin()
-    batch = await shift.begin_turn(lambda: now_ms + DAY)
-    await shift.settle()
+    writer = await begin()
+    batch = await writer.begin_batch(lambda: now_ms + DAY)
+    await writer.settle()
 
     assert {entry.time_ms for entry in batch.entries} == {now_ms + DAY}
-    limits = views.limits(shift.keeper.books, "ada", now_ms + DAY)
+    limits = views.limits(writer.ledger_writer.books, "ada", now_ms + DAY)
     assert limits.excluded_until_ms == now_ms + 10 * DAY
     lifted = [
         entry for entry in batch.entries if (entry.log, entry.kind) == ("ledger", "bar_lifted")

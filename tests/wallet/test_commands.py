@@ -187,21 +187,21 @@ def test_a_mistake_is_named(run, arguments, words):
         run(*arguments)
 
 
-async def test_the_pit_approves_a_held_win_and_corrects_a_frozen_table(casino):
-    player, royal = await casino.player(100_00), parse_cards("As Ks Qs Js Ts")
-    table = casino.table("prix", seeded("grand-prix-5"))
+async def test_the_pit_approves_a_held_win_and_corrects_a_frozen_table(harness):
+    player, royal = await harness.player(100_00), parse_cards("As Ks Qs Js Ts")
+    table = harness.table("prix", seeded("grand-prix-5"))
     sitting = await table.join(player, 100_00)
     for _ in range(2):
         table.grand_prix(sitting, royal, bet=5_00, net=10_000_00, held=5_000_00)
     table.leave(sitting, 99_999_00)
-    await casino.flush()
+    await harness.flush()
 
     async def pit(*arguments):
         done = await asyncio.to_thread(
             croupier,
-            *("pit", *arguments, "--wallet", casino.connection.address),
-            CROUPIER_TOKEN=casino.connection.token,
-            CROUPIER_APPROVER_TOKEN=casino.approver,
+            *("pit", *arguments, "--wallet", harness.connection.address),
+            CROUPIER_TOKEN=harness.connection.token,
+            CROUPIER_APPROVER_TOKEN=harness.approver,
         )
         return done.stdout
 
@@ -211,4 +211,4 @@ async def test_the_pit_approves_a_held_win_and_corrects_a_frozen_table(casino):
     await pit("reject", "prix", 2, sitting, "--reason", "marked cards")
     await pit("release", "prix", "--reason", "miscount", "--correct", f"{sitting}=20,100.00")
 
-    assert await casino.money(player) == (25_100_00, 0, 0)
+    assert await harness.money(player) == (25_100_00, 0, 0)

@@ -19,23 +19,23 @@ from tests.wallet.harness import PIN, refused
         ("Йосип 山田", "иосип 山田"),
     ],
 )
-async def test_a_person_has_the_marks_by_which_an_exclusion_knows_them(casino, name, words):
-    await casino.cage.open_account(name, date(1980, 2, 29), PIN, "AB 123-456")
+async def test_a_person_has_the_marks_by_which_an_exclusion_knows_them(harness, name, words):
+    await harness.cage.open_account(name, date(1980, 2, 29), PIN, "AB 123-456")
 
-    [opened] = casino.ledger("account_opened")
+    [opened] = harness.ledger("account_opened")
     texts = f"person/1980-02-29/{words}", "document/ab123456"
-    marks = [casino.services.keys.identity_digest(text).hex() for text in texts]
+    marks = [harness.services.keys.identity_digest(text).hex() for text in texts]
     assert opened.account_opened.marks == marks
     assert opened.digest[:32] == _digest(f"('OpenAccount', '{marks[0]}', '{marks[1]}')")
 
 
-async def test_a_command_has_the_digest_by_which_its_retry_is_known(casino):
-    player = await casino.player(9_00)
-    await casino.cage.pay_out(player, 2_00)
-    await casino.cage.adjust(player, -1_00, "Dû", casino.approver)
-    await casino.wallet.set_limit(LIMIT_KIND_LOSS, LIMIT_PERIOD_WEEK, None, player)
-    await casino.wallet.self_exclude(3, player)
-    await casino.identity.add_staff("window", "Window", ROLE_CASHIER, "a long enough phrase")
+async def test_a_command_has_the_digest_by_which_its_retry_is_known(harness):
+    player = await harness.player(9_00)
+    await harness.cage.pay_out(player, 2_00)
+    await harness.cage.adjust(player, -1_00, "Dû", harness.approver)
+    await harness.wallet.set_limit(LIMIT_KIND_LOSS, LIMIT_PERIOD_WEEK, None, player)
+    await harness.wallet.self_exclude(3, player)
+    await harness.identity.add_staff("window", "Window", ROLE_CASHIER, "a long enough phrase")
 
     asked = [
         f"('Deposit', '{player}', 900)",
@@ -45,43 +45,43 @@ async def test_a_command_has_the_digest_by_which_its_retry_is_known(casino):
         f"('SelfExclude', '{player}', 3)",
         "('AddStaff', 'staff:window', 'Window', 3)",
     ]
-    *plain, with_secret = (event.digest for event in casino.ledger()[-len(asked) :])
+    *plain, with_secret = (event.digest for event in harness.ledger()[-len(asked) :])
     assert [*plain, with_secret[:32]] == list(map(_digest, asked))
 
 
-async def test_a_secret_enters_its_requests_digest_only_keyed_and_as_its_slow_hash(casino):
-    player = await casino.player()
-    await casino.identity.set_pin("5555", player, request_id="a")
+async def test_a_secret_enters_its_requests_digest_only_keyed_and_as_its_slow_hash(harness):
+    player = await harness.player()
+    await harness.identity.set_pin("5555", player, request_id="a")
 
-    digest_of = casino.services.keys.identity_digest
+    digest_of = harness.services.keys.identity_digest
     slow = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1).hash(
         digest_of("secret/5555"), salt=digest_of("salt/owner/a")[:16]
     )
-    [changed] = casino.ledger("secret_changed")
+    [changed] = harness.ledger("secret_changed")
     fields = _digest(f"('ChangeSecret', '{player}')")
     assert changed.digest == fields + digest_of(f"request/['{slow}']")
 
 
-async def test_repeating_a_request_is_no_way_to_guess_its_pin(casino):
-    player = await casino.player()
-    await casino.identity.set_pin("0007", player, request_id="a")
+async def test_repeating_a_request_is_no_way_to_guess_its_pin(harness):
+    player = await harness.player()
+    await harness.identity.set_pin("0007", player, request_id="a")
 
     for guess in range(10):
         with refused("REQUEST_CONFLICT"):
-            await casino.identity.set_pin(f"{guess:04}", player, request_id="a")
+            await harness.identity.set_pin(f"{guess:04}", player, request_id="a")
 
 
-async def test_a_change_of_ones_own_password_is_answered_again_in_the_next_session(casino):
-    old, new, door = "a long enough phrase", "another long phrase", casino.under("").identity
-    await casino.identity.add_staff("till", "Till", ROLE_CASHIER, old)
+async def test_a_change_of_ones_own_password_is_answered_again_in_the_next_session(harness):
+    old, new, door = "a long enough phrase", "another long phrase", harness.under("").identity
+    await harness.identity.add_staff("till", "Till", ROLE_CASHIER, old)
 
     for password in (old, new):
-        own = casino.under((await door.sign_in_staff("till", password)).token).identity
+        own = harness.under((await door.sign_in_staff("till", password)).token).identity
         await own.set_password("till", new, old_password=old, request_id="a")
 
     with refused("REQUEST_CONFLICT"):
         await own.set_password("till", new, old_password=new, request_id="a")
-    assert len(casino.ledger("secret_changed")) == 1
+    assert len(harness.ledger("secret_changed")) == 1
 
 
 def _digest(text):

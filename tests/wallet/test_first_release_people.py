@@ -22,8 +22,8 @@ def first_release(monkeypatch):
     def words(text):
         return first_release_words(text)[0]
 
-    async def submit_plainly(self, order, private, needs=()):
-        return await submit(self._clerk, order, needs)
+    async def submit_plainly(self, command, private, needs=()):
+        return await submit(self._clerk, command, needs)
 
     def block(patch):
         patch.setattr(marks, "plain_words", words)
@@ -39,8 +39,8 @@ def first_release(monkeypatch):
 
 
 @pytest.fixture
-def open_account(casino):
-    return lambda name, document="", **more: casino.cage.open_account(
+def open_account(harness):
+    return lambda name, document="", **more: harness.cage.open_account(
         name, BORN, PIN, document, **more
     )
 
@@ -70,12 +70,14 @@ async def test_a_shared_document_is_one_person_whatever_the_name(first_release, 
 
 
 @pytest.mark.parametrize("old", [False, True])
-async def test_an_erased_persons_exclusion_is_still_found(casino, first_release, open_account, old):
+async def test_an_erased_persons_exclusion_is_still_found(
+    harness, first_release, open_account, old
+):
     opening = partial(open_account, "राम कुमार")
     player_id = (await (first_release(opening) if old else opening())).player_id
-    await casino.wallet.self_exclude(30, player_id)
-    await casino.cage.set_policy(retention_days=0)
-    await casino.cage.erase(player_id)
+    await harness.wallet.self_exclude(30, player_id)
+    await harness.cage.set_policy(retention_days=0)
+    await harness.cage.erase(player_id)
 
     with refused("PLAYER_EXCLUDED"):
         await open_account("कुमार राम")
@@ -83,24 +85,26 @@ async def test_an_erased_persons_exclusion_is_still_found(casino, first_release,
         assert await open_account("रीमा कुमार")
 
 
-async def test_an_old_account_is_found_by_its_whole_name(casino, first_release, open_account):
+async def test_an_old_account_is_found_by_its_whole_name(harness, first_release, open_account):
     ram = await first_release(lambda: open_account("राम कुमार"))
-    run = casino.services.database.run
+    run = harness.services.database.run
     assert run("SELECT search_name FROM croupier.people") == [("र म क म र",)]
     run("DROP INDEX croupier.people_without_search_name")
     run(migrations()[5])
     rima = await open_account("रीमा कुमार")
 
     async def found(query):
-        return [each.player_id for each in (await casino.cage.find_players(query)).players]
+        return [each.player_id for each in (await harness.cage.find_players(query)).players]
 
     assert await found("राम") == [ram.player_id]
     assert await found("रीमा") == [rima.player_id]
     assert await found("कुमार") == [ram.player_id, rima.player_id]
 
 
-async def test_a_retry_of_an_old_request_gets_its_first_answer(casino, first_release, open_account):
-    identity = casino.identity
+async def test_a_retry_of_an_old_request_gets_its_first_answer(
+    harness, first_release, open_account
+):
+    identity = harness.identity
 
     async def ask(role=ROLE_CASHIER):
         card = await open_account("राम", request_id="a")
@@ -110,9 +114,9 @@ async def test_a_retry_of_an_old_request_gets_its_first_answer(casino, first_rel
         return card
 
     first = await first_release(ask)
-    ledger = casino.ledger()
+    ledger = harness.ledger()
 
     assert await ask() == first
-    assert casino.ledger() == ledger
+    assert harness.ledger() == ledger
     with refused("REQUEST_CONFLICT"):
         await ask(ROLE_TERMINAL)

@@ -9,62 +9,62 @@ PASSWORD = "a long enough phrase"
 
 
 @pytest.fixture
-async def terminal(casino):
-    added = await casino.identity.add_terminal("By the door")
-    return await casino.under("").identity.enrol(added.code)
+async def terminal(harness):
+    added = await harness.identity.add_terminal("By the door")
+    return await harness.under("").identity.enrol(added.code)
 
 
 @pytest.fixture
-async def card(casino):
-    return await casino.account()
+async def card(harness):
+    return await harness.account()
 
 
 @pytest.fixture
-def sign_in(casino, terminal, card):
-    return lambda pin=PIN: casino.under(terminal.token).identity.sign_in_player(
+def sign_in(harness, terminal, card):
+    return lambda pin=PIN: harness.under(terminal.token).identity.sign_in_player(
         card.card_number, pin
     )
 
 
-async def test_staff_sign_in_act_under_their_own_name_and_are_revoked_for_good(casino):
-    door = casino.under("").identity
+async def test_staff_sign_in_act_under_their_own_name_and_are_revoked_for_good(harness):
+    door = harness.under("").identity
     with refused("WEAK_SECRET"):
-        await casino.identity.add_staff("till", "Till", ROLE_CASHIER, "short")
+        await harness.identity.add_staff("till", "Till", ROLE_CASHIER, "short")
     with refused("BAD_FIELD"):
-        await casino.identity.add_staff("till", "Till", ROLE_SERVICE, PASSWORD)
-    await casino.identity.add_staff("Till", "First Till", ROLE_CASHIER, PASSWORD)
+        await harness.identity.add_staff("till", "Till", ROLE_SERVICE, PASSWORD)
+    await harness.identity.add_staff("Till", "First Till", ROLE_CASHIER, PASSWORD)
     for username, password in (("till", "not the password"), ("owner", PASSWORD)):
         with refused("BAD_CREDENTIALS"):
             await door.sign_in_staff(username, password)
 
     session = await door.sign_in_staff(" TILL", PASSWORD)
-    till, player = casino.under(session.token), await casino.player()
+    till, player = harness.under(session.token), await harness.player()
 
     assert (session.role, session.name) == (ROLE_CASHIER, "First Till")
     assert (await till.cage.deposit(player, 1)).actor_id == "staff:till"
     with refused("ROLE_NOT_ALLOWED"):
-        await casino.under(casino.approver).identity.revoke("staff:till")
-    await casino.identity.revoke("staff:till", "left")
+        await harness.under(harness.approver).identity.revoke("staff:till")
+    await harness.identity.revoke("staff:till", "left")
     with refused("TOKEN_REVOKED"):
         await till.cage.deposit(player, 1)
     with refused("BAD_CREDENTIALS"):
         await door.sign_in_staff("till", PASSWORD)
     with refused("USERNAME_TAKEN"):
-        await casino.identity.add_staff("till", "Another", ROLE_CASHIER, PASSWORD)
-    assert [(each.name, each.revoked) for each in await casino.identity.staff()] == [
+        await harness.identity.add_staff("till", "Another", ROLE_CASHIER, PASSWORD)
+    assert [(each.name, each.revoked) for each in await harness.identity.staff()] == [
         ("First Till", True)
     ]
-    assert [(event.actor_id, event.reason) for event in casino.ledger("revoked")] == [
+    assert [(event.actor_id, event.reason) for event in harness.ledger("revoked")] == [
         ("owner", "left")
     ]
 
 
-async def test_a_password_changes_with_the_old_one_or_by_an_administrator(casino):
-    door = casino.under("").identity
-    await casino.identity.add_staff("pit", "Pit", ROLE_SUPERVISOR, PASSWORD)
-    own = casino.under((await door.sign_in_staff("pit", PASSWORD)).token).identity
+async def test_a_password_changes_with_the_old_one_or_by_an_administrator(harness):
+    door = harness.under("").identity
+    await harness.identity.add_staff("pit", "Pit", ROLE_SUPERVISOR, PASSWORD)
+    own = harness.under((await door.sign_in_staff("pit", PASSWORD)).token).identity
     with refused("NOT_YOUR_ACCOUNT"):
-        await casino.under(casino.approver).identity.set_password("pit", "somebody else's")
+        await harness.under(harness.approver).identity.set_password("pit", "somebody else's")
     with refused("BAD_CREDENTIALS"):
         await own.set_password("pit", "the second phrase")
 
@@ -73,13 +73,13 @@ async def test_a_password_changes_with_the_old_one_or_by_an_administrator(casino
     with refused("TOKEN_REVOKED"):
         await own.staff()
     assert await door.sign_in_staff("pit", "the second phrase")
-    await casino.identity.set_password("pit", "the third phrase")
+    await harness.identity.set_password("pit", "the third phrase")
     assert await door.sign_in_staff("pit", "the third phrase")
 
 
-async def test_a_code_enrols_one_terminal_once_within_the_hour(casino):
-    door = casino.under("").identity
-    added, late = [await casino.identity.add_terminal(name) for name in ("One", "Two")]
+async def test_a_code_enrols_one_terminal_once_within_the_hour(harness):
+    door = harness.under("").identity
+    added, late = [await harness.identity.add_terminal(name) for name in ("One", "Two")]
     for wrong in ("", "é", added.code[:15] + late.code[15:]):
         with refused("BAD_ENROLMENT_CODE"):
             await door.enrol(wrong)
@@ -89,65 +89,67 @@ async def test_a_code_enrols_one_terminal_once_within_the_hour(casino):
     assert session == await door.enrol(added.code, request_id="mine")
     with refused("BAD_ENROLMENT_CODE"):
         await door.enrol(added.code)
-    casino.ahead_ms = HOUR
+    harness.ahead_ms = HOUR
     with refused("BAD_ENROLMENT_CODE"):
         await door.enrol(late.code)
-    assert [each.enrolled for each in await casino.identity.terminals()] == [True, False]
-    assert casino.ledger("command_refused") == []
+    assert [each.enrolled for each in await harness.identity.terminals()] == [True, False]
+    assert harness.ledger("command_refused") == []
 
 
 async def test_a_player_signs_in_only_at_a_terminal_and_signs_out_of_that_session(
-    casino, card, sign_in
+    harness, card, sign_in
 ):
-    for desk in (casino.under(""), casino):
+    for clients in (harness.under(""), harness):
         with refused("TERMINAL_NEEDED"):
-            await desk.identity.sign_in_player(card.card_number, PIN)
+            await clients.identity.sign_in_player(card.card_number, PIN)
     first = await sign_in()
-    renewed = await casino.under(first.token).identity.renew()
+    renewed = await harness.under(first.token).identity.renew()
     assert (first.subject, first.role) == (card.player_id, ROLE_PLAYER)
 
-    await casino.under(first.token).identity.sign_out()
+    await harness.under(first.token).identity.sign_out()
 
     for session in (first, renewed):
         with refused("TOKEN_REVOKED"):
-            await casino.under(session.token).wallet.balance()
+            await harness.under(session.token).wallet.balance()
     second = await sign_in()
-    assert (await casino.under(second.token).wallet.balance()).player_id == card.player_id
+    assert (await harness.under(second.token).wallet.balance()).player_id == card.player_id
 
 
-async def test_an_idle_session_ends_after_15_minutes_and_an_active_one_after_a_day(casino, sign_in):
-    before_ms, session, after_ms = casino.now_ms(), await sign_in(), casino.now_ms()
-    own = casino.under(session.token).identity
+async def test_an_idle_session_ends_after_15_minutes_and_an_active_one_after_a_day(
+    harness, sign_in
+):
+    before_ms, session, after_ms = harness.now_ms(), await sign_in(), harness.now_ms()
+    own = harness.under(session.token).identity
     assert before_ms <= session.expires_ms - 15 * MINUTE <= after_ms
 
-    casino.ahead_ms = 10 * MINUTE
+    harness.ahead_ms = 10 * MINUTE
     assert (await own.renew()).expires_ms >= session.expires_ms + 10 * MINUTE
-    casino.ahead_ms = 2 * DAY
+    harness.ahead_ms = 2 * DAY
     assert (await own.renew()).expires_ms == session.expires_ms - 15 * MINUTE + DAY
 
 
-async def test_five_wrong_pins_lock_the_card_even_when_tried_at_once(casino, sign_in):
+async def test_five_wrong_pins_lock_the_card_even_when_tried_at_once(harness, sign_in):
     tries = await asyncio.gather(*(sign_in("0000") for _ in range(8)), return_exceptions=True)
 
     assert sorted(each.reason for each in tries) == ["BAD_CREDENTIALS"] * 5 + ["LOCKED_OUT"] * 3
     with refused("LOCKED_OUT"):
         await sign_in()
-    assert len(casino.ledger("locked_out")) == 1
-    casino.ahead_ms = 16 * MINUTE
+    assert len(harness.ledger("locked_out")) == 1
+    harness.ahead_ms = 16 * MINUTE
     assert await sign_in()
 
 
-async def test_a_pin_reset_ends_the_lock_out_the_old_pin_and_its_sessions(casino, card, sign_in):
+async def test_a_pin_reset_ends_the_lock_out_the_old_pin_and_its_sessions(harness, card, sign_in):
     session = await sign_in()
     await asyncio.gather(*(sign_in("0000") for _ in range(5)), return_exceptions=True)
 
-    await casino.identity.set_pin("5555", card.player_id)
+    await harness.identity.set_pin("5555", card.player_id)
 
     with refused("TOKEN_REVOKED"):
-        await casino.under(session.token).wallet.balance()
+        await harness.under(session.token).wallet.balance()
     with refused("BAD_CREDENTIALS"):
         await sign_in()
-    own = casino.under((await sign_in("5555")).token).identity
+    own = harness.under((await sign_in("5555")).token).identity
     with refused("BAD_CREDENTIALS"):
         await own.set_pin("6666", old_pin=PIN)
     await own.set_pin("6666", old_pin="5555")
@@ -155,28 +157,28 @@ async def test_a_pin_reset_ends_the_lock_out_the_old_pin_and_its_sessions(casino
 
 
 async def test_revoking_ends_a_players_sessions_and_shuts_a_terminal_out(
-    casino, terminal, card, sign_in
+    harness, terminal, card, sign_in
 ):
     for subject in (card.player_id, terminal.subject):
         session = await sign_in()
-        await casino.identity.revoke(subject)
+        await harness.identity.revoke(subject)
         with refused("TOKEN_REVOKED"):
-            await casino.under(session.token).identity.renew()
+            await harness.under(session.token).identity.renew()
     with refused("TOKEN_REVOKED"):
         await sign_in()
     with refused("NO_SUCH_SUBJECT"):
-        await casino.identity.revoke("dealer")
+        await harness.identity.revoke("dealer")
 
 
-async def test_a_card_number_given_for_an_id_stays_out_of_the_ledger(casino, card):
+async def test_a_card_number_given_for_an_id_stays_out_of_the_ledger(harness, card):
     with refused("NO_SUCH_SUBJECT"):
-        await casino.identity.revoke(card.card_number)
+        await harness.identity.revoke(card.card_number)
 
-    assert card.card_number not in str(casino.ledger("command_refused")[0])
+    assert card.card_number not in str(harness.ledger("command_refused")[0])
 
 
-async def test_only_the_wallets_role_reads_people_and_a_pin_is_an_argon2_hash(casino, card):
-    run = casino.services.database.run
+async def test_only_the_wallets_role_reads_people_and_a_pin_is_an_argon2_hash(harness, card):
+    run = harness.services.database.run
     readers = run(
         "SELECT rolname FROM pg_roles WHERE rolname LIKE 'croupier\\_%' AND NOT rolsuper"
         " AND has_table_privilege(oid, 'croupier.people', 'SELECT')"
@@ -187,9 +189,11 @@ async def test_only_the_wallets_role_reads_people_and_a_pin_is_an_argon2_hash(ca
     assert stored.startswith("$argon2id$")
 
 
-async def test_a_flood_of_sign_ins_is_refused_and_keeps_no_player_out(casino, sign_in, monkeypatch):
+async def test_a_flood_of_sign_ins_is_refused_and_keeps_no_player_out(
+    harness, sign_in, monkeypatch
+):
     monkeypatch.setattr("croupier_wallet.identity.credentials._MOST_WAITING_WITHOUT_TOKEN", 0)
 
     with refused("OVERLOADED"):
-        await casino.under("").identity.sign_in_staff("anyone", PASSWORD)
+        await harness.under("").identity.sign_in_staff("anyone", PASSWORD)
     assert await sign_in()

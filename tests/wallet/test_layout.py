@@ -26,7 +26,7 @@ def test_the_records_have_the_shape_that_their_layout_names():
 
 
 def test_books_of_another_layout_are_not_read():
-    saved = Books().give_out()
+    saved = Books().dump_changes()
 
     assert Books.restored(saved | {LAYOUT_KEY: LAYOUT}) is not None
     assert Books.restored(saved | {LAYOUT_KEY: "1"}) is None

@@ -23,10 +23,10 @@ TABLES = ("croupier.journal", "croupier.people", "croupier.wallet_books")
 PASSWORD = "correct horse battery"
 
 
-async def backup(casino):
-    await casino.flush()
+async def backup(harness):
+    await harness.flush()
     copies = {}
-    async with await AsyncConnection.connect(casino.services.database.dsn()) as connection:
+    async with await AsyncConnection.connect(harness.services.database.dsn()) as connection:
         await connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
         for table in TABLES:
             async with connection.cursor().copy(f"COPY {table} TO STDOUT") as rows:
@@ -35,16 +35,16 @@ async def backup(casino):
 
 
 @pytest.fixture
-async def restore(casino, postgres, nats, keys, tmp_path, monkeypatch):
-    """Restores a backup into a new database, and gives the casino that runs on it."""
-    casinos = [casino]
+async def restore(harness, postgres, nats, keys, tmp_path, monkeypatch):
+    """Restores a backup into a new database, and gives the harness that runs on it."""
+    harnesses = [harness]
 
     async def restore(copies, old=None):
-        if casinos[-1].host:
-            await casinos[-1].stop()
-            casinos[-1].host = None
+        if harnesses[-1].host:
+            await harnesses[-1].stop()
+            harnesses[-1].host = None
         for module in ("carry_over", "lost_history"):
-            monkeypatch.setattr(f"croupier_ops.backup.{module}.now_ms", casinos[-1].now_ms)
+            monkeypatch.setattr(f"croupier_ops.backup.{module}.now_ms", harnesses[-1].now_ms)
         database = cleanup.enter_context(postgres.database())
         async with AsyncExitStack() as stack:
 
@@ -64,51 +64,51 @@ async def restore(casino, postgres, nats, keys, tmp_path, monkeypatch):
         writer = await cleanup.enter_async_context(Writer.connect(database.dsn("dealer")))
         await writer.renew()
         new = WalletHarness(services, writer, await writer.take(TABLE_LOGS, now_ms()))
-        new.ahead_ms, new.wrong_ms = casinos[-1].ahead_ms, casinos[-1].wrong_ms
+        new.ahead_ms, new.wrong_ms = harnesses[-1].ahead_ms, harnesses[-1].wrong_ms
         new.carried, new.reopening = carried, Reopening(new.connection)
-        new._numbers = casino._numbers
-        new.lend_clocks(monkeypatch)
+        new._numbers = harness._numbers
+        new.patch_clocks(monkeypatch)
         await new.start(demo=False)
-        casinos.append(new)
+        harnesses.append(new)
         return new
 
     async with AsyncExitStack() as cleanup:
         yield restore
-        for each in casinos[1:]:
+        for each in harnesses[1:]:
             assert await each.ledger_findings() == []
-        if len(casinos) > 1 and casinos[-1].host:
-            await casinos[-1].check_books()
-    await casino.start(demo=False)
+        if len(harnesses) > 1 and harnesses[-1].host:
+            await harnesses[-1].check_books()
+    await harness.start(demo=False)
 
 
-async def listed(casino):
-    items = (await casino.reopening.status()).items
+async def listed(harness):
+    items = (await harness.reopening.status()).items
     return [(item.cash.receipt_number, item.cash.amount_cents, item.entered) for item in items]
 
 
-async def enter_all_and_reopen(casino):
-    for number, _, entered in await listed(casino):
+async def enter_all_and_reopen(harness):
+    for number, _, entered in await listed(harness):
         if not entered:
-            await casino.reopening.enter_listed(number)
-    await casino.reopening.reopen()
+            await harness.reopening.enter_listed(number)
+    await harness.reopening.reopen()
 
 
-async def sign_in_cashier(casino, username, password=PASSWORD):
-    session = await casino.under("").identity.sign_in_staff(username, password)
-    return casino.under(session.token)
+async def sign_in_cashier(harness, username, password=PASSWORD):
+    session = await harness.under("").identity.sign_in_staff(username, password)
+    return harness.under(session.token)
 
 
 async def test_a_payout_an_exclusion_and_a_revocation_since_the_backup_are_not_undone(
-    casino, restore
+    harness, restore
 ):
-    winner, excluded = await casino.player(9_000_00), await casino.player()
-    await casino.identity.add_staff("carl", "Carl", ROLE_CASHIER, PASSWORD)
-    cashier, saved = await sign_in_cashier(casino, "carl"), await backup(casino)
+    winner, excluded = await harness.player(9_000_00), await harness.player()
+    await harness.identity.add_staff("carl", "Carl", ROLE_CASHIER, PASSWORD)
+    cashier, saved = await sign_in_cashier(harness, "carl"), await backup(harness)
     paid = await cashier.cage.pay_out(winner, 9_000_00)
-    until_ms = await casino.wallet.self_exclude(30, excluded)
-    await casino.identity.revoke("staff:carl")
+    until_ms = await harness.wallet.self_exclude(30, excluded)
+    await harness.identity.revoke("staff:carl")
 
-    new = await restore(saved, casino)
+    new = await restore(saved, harness)
 
     assert new.host.control.shut
     assert new.host.control.is_barred(excluded)
@@ -145,22 +145,22 @@ async def test_a_payout_an_exclusion_and_a_revocation_since_the_backup_are_not_u
         await new.reopening.enter_paper(999, winner, 1)
 
 
-async def test_accounts_staff_and_terminals_that_are_newer_than_the_backup(casino, restore):
-    await casino.identity.add_staff("carl", "Carl", ROLE_CASHIER, PASSWORD)
-    saved = await backup(casino)
-    ada = await casino.cage.open_account("Ada Byron", BORN, PIN)
-    await casino.cage.deposit(ada.player_id, 70_00)
-    await casino.wallet.self_exclude(30, ada.player_id)
-    await casino.identity.set_password("carl", "another long password")
-    await casino.identity.add_staff("dora", "Dora", ROLE_CASHIER, PASSWORD)
+async def test_accounts_staff_and_terminals_that_are_newer_than_the_backup(harness, restore):
+    await harness.identity.add_staff("carl", "Carl", ROLE_CASHIER, PASSWORD)
+    saved = await backup(harness)
+    ada = await harness.cage.open_account("Ada Byron", BORN, PIN)
+    await harness.cage.deposit(ada.player_id, 70_00)
+    await harness.wallet.self_exclude(30, ada.player_id)
+    await harness.identity.set_password("carl", "another long password")
+    await harness.identity.add_staff("dora", "Dora", ROLE_CASHIER, PASSWORD)
     tokens = []
     for name in ("Kept", "Stolen"):
-        added = await casino.identity.add_terminal(name)
-        tokens.append((await casino.under("").identity.enrol(added.code)).token)
-    await casino.identity.revoke(added.terminal_id)
-    await casino.cage.set_policy(minimum_age=21)
+        added = await harness.identity.add_terminal(name)
+        tokens.append((await harness.under("").identity.enrol(added.code)).token)
+    await harness.identity.revoke(added.terminal_id)
+    await harness.cage.set_policy(minimum_age=21)
 
-    new = await restore(saved, casino)
+    new = await restore(saved, harness)
     await enter_all_and_reopen(new)
 
     assert await new.money(ada.player_id) == (70_00, 0, 0)
@@ -179,17 +179,17 @@ async def test_accounts_staff_and_terminals_that_are_newer_than_the_backup(casin
 
 
 @pytest.mark.parametrize("is_in_backup", [True, False])
-async def test_an_erased_person_stays_erased_and_excluded(casino, restore, is_in_backup):
-    await casino.cage.set_policy(retention_days=0)
-    saved = await backup(casino)
-    ada = (await casino.cage.open_account("Ada Byron", BORN, PIN)).player_id
-    await casino.cage.deposit(ada, 5_00)
-    saved = await backup(casino) if is_in_backup else saved
-    await casino.cage.pay_out(ada, 5_00)
-    await casino.wallet.self_exclude(30, ada)
-    await casino.cage.erase(ada)
+async def test_an_erased_person_stays_erased_and_excluded(harness, restore, is_in_backup):
+    await harness.cage.set_policy(retention_days=0)
+    saved = await backup(harness)
+    ada = (await harness.cage.open_account("Ada Byron", BORN, PIN)).player_id
+    await harness.cage.deposit(ada, 5_00)
+    saved = await backup(harness) if is_in_backup else saved
+    await harness.cage.pay_out(ada, 5_00)
+    await harness.wallet.self_exclude(30, ada)
+    await harness.cage.erase(ada)
 
-    new = await restore(saved, casino)
+    new = await restore(saved, harness)
     await enter_all_and_reopen(new)
 
     assert new.services.database.run("SELECT name FROM croupier.people") == []
@@ -198,15 +198,15 @@ async def test_an_erased_person_stays_erased_and_excluded(casino, restore, is_in
         await new.cage.open_account("Ada Byron", BORN, PIN)
 
 
-async def test_lost_cash_passes_limits_and_counts_from_when_it_was_taken(casino, restore):
-    player, saved = await casino.player(), await backup(casino)
-    await casino.cage.deposit(player, 8_000_00)
-    casino.ahead_ms += 2 * DAY
-    await casino.cage.deposit(player, 6_000_00)
+async def test_lost_cash_passes_limits_and_counts_from_when_it_was_taken(harness, restore):
+    player, saved = await harness.player(), await backup(harness)
+    await harness.cage.deposit(player, 8_000_00)
+    harness.ahead_ms += 2 * DAY
+    await harness.cage.deposit(player, 6_000_00)
     for most in (5_000_00, 11_000_00):
-        change = await casino.wallet.set_limit(LIMIT_KIND_DEPOSIT, LIMIT_PERIOD_DAY, most, player)
-    casino.ahead_ms += 20 * HOUR
-    new = await restore(saved, casino)
+        change = await harness.wallet.set_limit(LIMIT_KIND_DEPOSIT, LIMIT_PERIOD_DAY, most, player)
+    harness.ahead_ms += 20 * HOUR
+    new = await restore(saved, harness)
 
     entered = [await new.reopening.enter_listed(number) for number, _, _ in await listed(new)]
     await new.reopening.reopen()
@@ -220,24 +220,24 @@ async def test_lost_cash_passes_limits_and_counts_from_when_it_was_taken(casino,
     assert not (await new.cage.deposit(player, 5_000_00)).flagged
 
 
-async def test_the_house_covers_a_payout_only_after_all_of_the_players_own_money(casino, restore):
-    player, table = await casino.player(300_00), casino.table()
-    loser = await table.join(await casino.player(500_00), 500_00)
+async def test_the_house_covers_a_payout_only_after_all_of_the_players_own_money(harness, restore):
+    player, table = await harness.player(300_00), harness.table()
+    loser = await table.join(await harness.player(500_00), 500_00)
     sitting = await table.join(player, 200_00)
-    saved, version = await backup(casino), table.version
-    deposit = await casino.cage.deposit(player, 50_00)
+    saved, version = await backup(harness), table.version
+    deposit = await harness.cage.deposit(player, 50_00)
     table.holdem({sitting: 500_00, loser: -500_00})
     table.leave(sitting, 700_00)
-    await casino.flush()
-    payout = await casino.cage.pay_out(player, 850_00)
-    new = await restore(saved, casino)
+    await harness.flush()
+    payout = await harness.cage.pay_out(player, 850_00)
+    new = await restore(saved, harness)
 
     with refused("LOST_CASH_WAITING"):
         await new.reopening.enter_listed(payout.number)
     await new.reopening.enter_listed(deposit.number)
     with refused("MONEY_STILL_OUT"):
         await new.reopening.enter_listed(payout.number)
-    table.casino, table.version = new, version
+    table.harness, table.version = new, version
     table.leave(sitting, 200_00)
     await new.flush()
     answer = await new.reopening.enter_listed(payout.number, request_id="once")
@@ -249,10 +249,10 @@ async def test_the_house_covers_a_payout_only_after_all_of_the_players_own_money
     assert (books.accounts[accounts.ERRORS], books.accounts[accounts.CASH]) == (-500_00, 0)
 
 
-async def test_with_nothing_left_but_paper(casino, restore):
-    player = await casino.player()
-    kept, saved = await casino.cage.deposit(player, 100_00), await backup(casino)
-    first, second = [await casino.cage.deposit(player, 6_000_00) for _ in range(2)]
+async def test_with_nothing_left_but_paper(harness, restore):
+    player = await harness.player()
+    kept, saved = await harness.cage.deposit(player, 100_00), await backup(harness)
+    first, second = [await harness.cage.deposit(player, 6_000_00) for _ in range(2)]
     new = await restore(saved)
     await new.wallet.self_exclude(1, player)
     enter = new.reopening.enter_paper
@@ -281,10 +281,10 @@ async def test_with_nothing_left_but_paper(casino, restore):
     assert await new.money(player) == (12_100_00, 0, 0)
 
 
-async def test_no_receipt_number_is_used_again_though_nothing_survives(casino, restore):
-    player = await casino.player()
-    kept, saved = await casino.cage.deposit(player, 1), await backup(casino)
-    numbers = [kept.number] + [(await casino.cage.deposit(player, 1)).number for _ in range(12)]
+async def test_no_receipt_number_is_used_again_though_nothing_survives(harness, restore):
+    player = await harness.player()
+    kept, saved = await harness.cage.deposit(player, 1), await backup(harness)
+    numbers = [kept.number] + [(await harness.cage.deposit(player, 1)).number for _ in range(12)]
 
     for _ in range(2):
         new = await restore(saved)
@@ -300,15 +300,15 @@ async def test_no_receipt_number_is_used_again_though_nothing_survives(casino, r
     assert max(numbers) < 10**15
 
 
-async def test_restores_upon_restores_lose_nothing_and_double_nothing(casino, restore):
-    player, excluded = await casino.player(), await casino.player()
-    oldest = await backup(casino)
-    first = await casino.cage.deposit(player, 1_00)
-    await casino.wallet.self_exclude(30, excluded)
-    newer = await backup(casino)
-    second = await casino.cage.deposit(player, 2_00)
+async def test_restores_upon_restores_lose_nothing_and_double_nothing(harness, restore):
+    player, excluded = await harness.player(), await harness.player()
+    oldest = await backup(harness)
+    first = await harness.cage.deposit(player, 1_00)
+    await harness.wallet.self_exclude(30, excluded)
+    newer = await backup(harness)
+    second = await harness.cage.deposit(player, 2_00)
 
-    one = await restore(newer, casino)
+    one = await restore(newer, harness)
     while_shut = await backup(one)
     await enter_all_and_reopen(one)
     third = await one.cage.deposit(player, 4_00)
@@ -325,11 +325,11 @@ async def test_restores_upon_restores_lose_nothing_and_double_nothing(casino, re
         assert last.host.control.is_barred(excluded)
 
 
-async def test_an_old_database_that_is_behind_the_backup_has_nothing_to_add(casino, restore):
-    player = await casino.player()
-    early = await backup(casino)
-    await casino.wallet.set_limit(LIMIT_KIND_DEPOSIT, LIMIT_PERIOD_DAY, 5_00, player)
-    late = await backup(casino)
+async def test_an_old_database_that_is_behind_the_backup_has_nothing_to_add(harness, restore):
+    player = await harness.player()
+    early = await backup(harness)
+    await harness.wallet.set_limit(LIMIT_KIND_DEPOSIT, LIMIT_PERIOD_DAY, 5_00, player)
+    late = await backup(harness)
 
     new = await restore(late, await restore(early))
 
@@ -338,11 +338,11 @@ async def test_an_old_database_that_is_behind_the_backup_has_nothing_to_add(casi
 
 
 async def test_a_person_with_an_account_in_each_history_is_excluded_in_the_restored_one(
-    casino, restore
+    harness, restore
 ):
-    early = await backup(casino)
-    kept = (await casino.cage.open_account("Ada Byron", BORN, PIN)).player_id
-    late = await backup(casino)
+    early = await backup(harness)
+    kept = (await harness.cage.open_account("Ada Byron", BORN, PIN)).player_id
+    late = await backup(harness)
     other = await restore(early)
     await other.reopening.reopen()
     again = (await other.cage.open_account("Ada Byron", BORN, PIN)).player_id
@@ -356,22 +356,22 @@ async def test_a_person_with_an_account_in_each_history_is_excluded_in_the_resto
     assert new.host.control.is_barred(kept)
 
 
-async def test_an_exclusion_made_by_a_slow_clock_is_carried_with_its_true_end(casino, restore):
-    player, saved = await casino.player(), await backup(casino)
-    casino.wrong_ms = -365 * DAY
-    await casino.wallet.self_exclude(30, player)
-    casino.wrong_ms = 0
+async def test_an_exclusion_made_by_a_slow_clock_is_carried_with_its_true_end(harness, restore):
+    player, saved = await harness.player(), await backup(harness)
+    harness.wrong_ms = -365 * DAY
+    await harness.wallet.self_exclude(30, player)
+    harness.wrong_ms = 0
 
-    new = await restore(saved, casino)
+    new = await restore(saved, harness)
 
     until_ms = (await new.wallet.limits(player)).excluded_until_ms
     assert abs(until_ms - new.now_ms() - 30 * DAY) < 10 * MINUTE
 
 
-async def test_listed_cash_can_be_abandoned_on_the_record(casino, restore):
-    player, saved = await casino.player(), await backup(casino)
-    lost = await casino.cage.deposit(player, 1)
-    new = await restore(saved, casino)
+async def test_listed_cash_can_be_abandoned_on_the_record(harness, restore):
+    player, saved = await harness.player(), await backup(harness)
+    lost = await harness.cage.deposit(player, 1)
+    new = await restore(saved, harness)
 
     await new.reopening.reopen(abandon_lost_cash=True)
 
@@ -379,56 +379,56 @@ async def test_listed_cash_can_be_abandoned_on_the_record(casino, restore):
     assert (event.actor_id, event.floor_reopened.abandoned_receipts) == ("owner", [lost.number])
 
 
-async def test_a_damaged_entry_is_left_out_and_the_rest_carried(casino, restore):
-    one, two, saved = await casino.player(), await casino.player(), await backup(casino)
+async def test_a_damaged_entry_is_left_out_and_the_rest_carried(harness, restore):
+    one, two, saved = await harness.player(), await harness.player(), await backup(harness)
     for player in (one, two):
-        await casino.wallet.self_exclude(30, player)
-    copy = await restore(await backup(casino))
+        await harness.wallet.self_exclude(30, player)
+    copy = await restore(await backup(harness))
     copy.services.database.run("ALTER TABLE croupier.journal DISABLE TRIGGER append_only")
-    shift = (
+    move_times = (
         "UPDATE croupier.journal SET time_ms = time_ms + %s WHERE log = 'ledger' AND position ="
         " (SELECT min(position) FROM croupier.journal WHERE kind = 'self_excluded')"
     )
-    copy.services.database.run(shift, [1])
+    copy.services.database.run(move_times, [1])
 
     new = await restore(saved, copy)
 
-    copy.services.database.run(shift, [-1])
+    copy.services.database.run(move_times, [-1])
     assert (new.carried.damaged_entries, new.carried.counts) == (1, {"exclusions": 1})
     assert new.host.control.is_barred(two)
 
 
-async def test_another_floors_database_is_refused(casino, restore):
-    saved, stranger = await backup(casino), await restore({})
+async def test_another_floors_database_is_refused(harness, restore):
+    saved, stranger = await backup(harness), await restore({})
 
     with pytest.raises(UsageError, match="no ledger entry in common"):
         await restore(saved, stranger)
 
 
-async def test_a_break_is_carried_over_and_a_lost_adjustment_is_named(casino, restore):
-    player, saved = await casino.player(100_00), await backup(casino)
-    adjusted = await casino.cage.adjust(player, -5_00, "Miscounted", casino.approver)
-    await casino.wallet.set_limit(LIMIT_KIND_TIME, LIMIT_PERIOD_DAY, HOUR, player)
-    await casino.table().join(player, 50_00)
-    casino.ahead_ms += HOUR
-    await eventually(lambda: casino.host.control.is_barred(player))
+async def test_a_break_is_carried_over_and_a_lost_adjustment_is_named(harness, restore):
+    player, saved = await harness.player(100_00), await backup(harness)
+    adjusted = await harness.cage.adjust(player, -5_00, "Miscounted", harness.approver)
+    await harness.wallet.set_limit(LIMIT_KIND_TIME, LIMIT_PERIOD_DAY, HOUR, player)
+    await harness.table().join(player, 50_00)
+    harness.ahead_ms += HOUR
+    await eventually(lambda: harness.host.control.is_barred(player))
 
-    new = await restore(saved, casino)
+    new = await restore(saved, harness)
 
     assert new.host.control.is_barred(player)
     line = f"A lost adjustment, to make again: -5.00 for {player}, on receipt {adjusted.number}."
     assert line in new.carried.lines()
 
 
-async def test_the_commands_lead_a_supervisor_from_the_list_to_an_open_floor(casino, restore):
-    seated, account, table = await casino.player(100_00), await casino.account(), casino.table()
+async def test_the_commands_lead_a_supervisor_from_the_list_to_an_open_floor(harness, restore):
+    seated, account, table = await harness.player(100_00), await harness.account(), harness.table()
     sitting = await table.join(seated, 100_00)
-    saved, version = await backup(casino), table.version
+    saved, version = await backup(harness), table.version
     table.leave(sitting, 100_00)
-    await casino.flush()
-    payout = await casino.cage.pay_out(seated, 100_00)
-    deposit = await casino.cage.deposit(account.player_id, 1_250_50)
-    new = await restore(saved, casino)
+    await harness.flush()
+    payout = await harness.cage.pay_out(seated, 100_00)
+    deposit = await harness.cage.deposit(account.player_id, 1_250_50)
+    new = await restore(saved, harness)
 
     async def reopen(*arguments, status=0):
         place = "--wallet", new.connection.address, "--token", new.connection.token
@@ -440,7 +440,7 @@ async def test_the_commands_lead_a_supervisor_from_the_list_to_an_open_floor(cas
     partly = await reopen("enter", "--all", status=2)
     assert f"Receipt {deposit.number} is entered again" in partly
     assert "take them off test first" in partly
-    table.casino, table.version = new, version
+    table.harness, table.version = new, version
     table.leave(sitting, 100_00)
     await new.flush()
     assert f"leaves {seated} with 0.00" in await reopen("enter", payout.number)

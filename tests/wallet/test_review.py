@@ -31,18 +31,18 @@ CROOKED = {
     "ended after hand": _repeat_a_hand,
     "not of the table's game": lambda t, one, two: t.grand_prix(one, TWO_PAIR, 10_00, 60_00),
     "left with 100.01": lambda table, one, two: table.leave(one, 100_01),
-    "did not buy its chips": lambda t, one, two: t.say(
+    "did not buy its chips": lambda t, one, two: t.emit(
         t.players[two], sitting=one, player_left={"cash_out_cents": 100_00}
     ),
     "left with 0.05": lambda table, one, two: table.leave(table.sit(table.players[one]), 5),
 }
 
 
-async def test_each_crooked_event_freezes_its_own_table_and_moves_no_money(casino):
-    players = [await casino.player(5_000_00) for _ in range(2)]
+async def test_each_dishonest_event_freezes_its_own_table_and_moves_no_money(harness):
+    players = [await harness.player(5_000_00) for _ in range(2)]
 
     async def seated(table_id):
-        table = casino.table(table_id)
+        table = harness.table(table_id)
         return table, *[await table.join(player, 100_00) for player in players]
 
     for number, cheat in enumerate(CROOKED.values()):
@@ -51,9 +51,9 @@ async def test_each_crooked_event_freezes_its_own_table_and_moves_no_money(casin
     honest.holdem({one: 7, two: -7})
 
     bought = 100_00 * (len(CROOKED) + 1)
-    assert await casino.money(players[0]) == (5_000_00 - bought, bought + 7, 0)
-    faults = {table.table_id: table.fault for table in await casino.review.frozen_tables()}
-    assert faults.keys() == casino.host.control.frozen.keys()
+    assert await harness.money(players[0]) == (5_000_00 - bought, bought + 7, 0)
+    faults = {table.table_id: table.fault for table in await harness.review.frozen_tables()}
+    assert faults.keys() == harness.host.control.frozen.keys()
     for number, words in enumerate(CROOKED):
         assert words in faults.pop(f"crooked-{number}")
     assert not faults
@@ -61,74 +61,74 @@ async def test_each_crooked_event_freezes_its_own_table_and_moves_no_money(casin
     assert REGISTRY.get_sample_value("croupier_frozen_cents") == 200_00 * len(CROOKED)
 
 
-async def test_settings_with_no_chip_freeze_their_table_and_do_not_halt_the_wallet(casino):
-    player, settings = await casino.player(100_00), seeded("grand-prix-5")
+async def test_settings_with_no_chip_freeze_their_table_and_do_not_halt_the_wallet(harness):
+    player, settings = await harness.player(100_00), seeded("grand-prix-5")
     settings.chip_cents = 0
-    table = casino.table(settings=settings)
+    table = harness.table(settings=settings)
     table.grand_prix(await table.join(player, 100_00), TWO_PAIR, bet=10_00, net=60_00)
 
-    assert await casino.money(player) == (0, 100_00, 0)
-    assert "no chip" in (await casino.review.frozen_tables())[0].fault
+    assert await harness.money(player) == (0, 100_00, 0)
+    assert "no chip" in (await harness.review.frozen_tables())[0].fault
 
 
-async def test_grand_prix_is_checked_against_the_latest_journalled_pay_table(casino):
-    player = await casino.player(100_00)
-    table = casino.table(settings=seeded("grand-prix-5"))
+async def test_grand_prix_is_checked_against_the_latest_journalled_pay_table(harness):
+    player = await harness.player(100_00)
+    table = harness.table(settings=seeded("grand-prix-5"))
     sitting = await table.join(player, 100_00)
     table.grand_prix(sitting, TWO_PAIR, bet=10_00, net=60_00)
     meaner = seeded("grand-prix-5")
     meaner.grand_prix.pays[7] = 1
-    table.say(settings_changed={"settings": meaner})
+    table.emit(settings_changed={"settings": meaner})
     table.grand_prix(sitting, TWO_PAIR, bet=10_00, net=60_00)
 
-    assert await casino.money(player) == (0, 160_00, 0)
-    [frozen] = await casino.review.frozen_tables()
+    assert await harness.money(player) == (0, 160_00, 0)
+    [frozen] = await harness.review.frozen_tables()
     assert (frozen.hand, frozen.fault) == (2, f"Sitting {sitting} is due 30.00, not 60.00")
 
 
 @pytest.fixture
-async def frozen(casino):
+async def frozen(harness):
     """A table that paid 10.00 too much and played on for a hand, and whose winner has left."""
-    winner, loser = await casino.player(100_00), await casino.player(150_00)
-    table = casino.table()
+    winner, loser = await harness.player(100_00), await harness.player(150_00)
+    table = harness.table()
     won, lost = await table.join(winner, 100_00), await table.join(loser, 100_00)
     table.holdem({won: 30_00, lost: -20_00})
     table.holdem({won: -5_00, lost: 4_00}, rake=1_00)
     table.leave(won, 125_00)
-    await casino.flush()
+    await harness.flush()
     return table, won, lost
 
 
-async def test_nothing_enters_or_leaves_a_frozen_table(casino, frozen):
+async def test_nothing_enters_or_leaves_a_frozen_table(harness, frozen):
     table, won, lost = frozen
 
     assert await table.buy(lost, 10_00) == "TABLE_FROZEN"
-    assert await casino.money(table.players[won]) == (0, 100_00, 0)
-    [shown] = await casino.review.frozen_tables()
+    assert await harness.money(table.players[won]) == (0, 100_00, 0)
+    [shown] = await harness.review.frozen_tables()
     assert (shown.events_set_aside, shown.shortfall_cents) == (3, 10_00)
     counts = [(each.booked_cents, each.counted_cents, each.left) for each in shown.sittings]
     assert counts == [(100_00, 125_00, True), (100_00, 84_00, False)]
 
 
-async def test_a_release_pays_by_the_tables_count_once_and_play_goes_on(casino, frozen):
+async def test_a_release_pays_by_the_tables_count_once_and_play_goes_on(harness, frozen):
     table, won, lost = frozen
     with refused("SECOND_PERSON_NEEDED"):
-        await casino.review.release_table(table.id, "our fault", "")
+        await harness.review.release_table(table.id, "our fault", "")
 
     for _ in range(2):
-        await casino.review.release_table(table.id, "our fault", casino.approver, request_id="r")
+        await harness.review.release_table(table.id, "our fault", harness.approver, request_id="r")
     table.leave(lost, 84_00)
 
-    assert await casino.money(table.players[won]) == (125_00, 0, 0)
-    assert await casino.money(table.players[lost]) == (134_00, 0, 0)
-    house = (await casino.wallet.books()).accounts
+    assert await harness.money(table.players[won]) == (125_00, 0, 0)
+    assert await harness.money(table.players[lost]) == (134_00, 0, 0)
+    house = (await harness.wallet.books()).accounts
     assert (house["house:errors"], house["house:rake"]) == (-10_00, 1_00)
-    assert not casino.host.control.frozen
+    assert not harness.host.control.frozen
     with refused("TABLE_NOT_FROZEN"):
-        await casino.review.release_table(table.id, "again", casino.approver)
+        await harness.review.release_table(table.id, "again", harness.approver)
 
 
-async def test_a_correction_replaces_the_count_of_a_player_who_has_left(casino, frozen):
+async def test_a_correction_replaces_the_count_of_a_player_who_has_left(harness, frozen):
     table, won, lost = frozen
     for reason, corrected in (
         ("PLAYER_STILL_SEATED", {lost: 1}),
@@ -136,56 +136,56 @@ async def test_a_correction_replaces_the_count_of_a_player_who_has_left(casino, 
         ("BAD_AMOUNT", {won: -1}),
     ):
         with refused(reason):
-            await casino.review.release_table(table.id, "why", casino.approver, corrected)
+            await harness.review.release_table(table.id, "why", harness.approver, corrected)
 
-    await casino.review.release_table(table.id, "overpaid", casino.approver, {won: 115_00})
+    await harness.review.release_table(table.id, "overpaid", harness.approver, {won: 115_00})
 
-    assert await casino.money(table.players[won]) == (115_00, 0, 0)
-    assert (await casino.wallet.books()).accounts["house:errors"] == 0
+    assert await harness.money(table.players[won]) == (115_00, 0, 0)
+    assert (await harness.wallet.books()).accounts["house:errors"] == 0
 
 
-async def test_a_count_below_zero_must_be_corrected(casino):
-    player, table = await casino.player(100_00), casino.table()
+async def test_a_count_below_zero_must_be_corrected(harness):
+    player, table = await harness.player(100_00), harness.table()
     sitting = await table.join(player, 100_00)
     table.leave(sitting, -5)
-    await casino.flush()
+    await harness.flush()
 
     with refused("CORRECTION_NEEDED"):
-        await casino.review.release_table(table.id, "why", casino.approver)
-    await casino.review.release_table(table.id, "why", casino.approver, {sitting: 100_00})
+        await harness.review.release_table(table.id, "why", harness.approver)
+    await harness.review.release_table(table.id, "why", harness.approver, {sitting: 100_00})
 
-    assert await casino.money(player) == (100_00, 0, 0)
+    assert await harness.money(player) == (100_00, 0, 0)
 
 
-async def test_a_held_win_waits_while_the_table_plays_on_and_is_decided_once(casino):
-    player = await casino.player(100_00)
-    table = casino.table(settings=seeded("grand-prix-5"))
+async def test_a_held_win_waits_while_the_table_plays_on_and_is_decided_once(harness):
+    player = await harness.player(100_00)
+    table = harness.table(settings=seeded("grand-prix-5"))
     sitting = await table.join(player, 100_00)
     for _ in range(2):
         table.grand_prix(sitting, ROYAL, bet=5_00, net=10_000_00, held=5_000_00)
     table.leave(sitting, 20_100_00)
-    assert await casino.money(player) == (20_100_00, 0, 10_000_00)
-    first, second = await casino.review.held_wins()
+    assert await harness.money(player) == (20_100_00, 0, 10_000_00)
+    first, second = await harness.review.held_wins()
 
-    await casino.review.approve_win(HeldWin(table_id=table.id, hand=1, sitting=sitting))
+    await harness.review.approve_win(HeldWin(table_id=table.id, hand=1, sitting=sitting))
     with refused("SECOND_PERSON_NEEDED"):
-        await casino.review.reject_win(second, "marked cards", "")
-    await casino.review.reject_win(second, "marked cards", casino.approver)
+        await harness.review.reject_win(second, "marked cards", "")
+    await harness.review.reject_win(second, "marked cards", harness.approver)
 
-    assert await casino.money(player) == (25_100_00, 0, 0)
+    assert await harness.money(player) == (25_100_00, 0, 0)
     for win in (first, second):
         with refused("NO_SUCH_HELD_WIN"):
-            await casino.review.approve_win(win)
+            await harness.review.approve_win(win)
 
 
-async def test_a_win_held_at_a_frozen_table_still_needs_approval_after_the_release(casino):
-    player = await casino.player(100_00)
-    table = casino.table(settings=seeded("grand-prix-5"))
+async def test_a_win_held_at_a_frozen_table_still_needs_approval_after_the_release(harness):
+    player = await harness.player(100_00)
+    table = harness.table(settings=seeded("grand-prix-5"))
     sitting = await table.join(player, 100_00)
     table.grand_prix(sitting, TWO_PAIR, bet=10_00, net=60_00, held=7_00)
-    await casino.flush()
-    assert await casino.review.held_wins() == []
+    await harness.flush()
+    assert await harness.review.held_wins() == []
 
-    await casino.review.release_table(table.id, "why", casino.approver)
+    await harness.review.release_table(table.id, "why", harness.approver)
 
-    assert await casino.money(player) == (0, 160_00, 7_00)
+    assert await harness.money(player) == (0, 160_00, 7_00)

@@ -14,56 +14,56 @@ YEAR = 365 * DAY
 
 
 @pytest.fixture
-def enrol(casino):
+def enrol(harness):
     async def enrol():
-        added = await casino.identity.add_terminal("By the door")
-        return await casino.under("").identity.enrol(added.code)
+        added = await harness.identity.add_terminal("By the door")
+        return await harness.under("").identity.enrol(added.code)
 
     return enrol
 
 
 @pytest.fixture
-async def card(casino):
-    return await casino.account()
+async def card(harness):
+    return await harness.account()
 
 
 @pytest.fixture
-async def sign_in(casino, enrol, card):
+async def sign_in(harness, enrol, card):
     first = await enrol()
 
     async def sign_in(pin=PIN, at=first):
-        session = await casino.under(at.token).identity.sign_in_player(card.card_number, pin)
-        return casino.under(session.token)
+        session = await harness.under(at.token).identity.sign_in_player(card.card_number, pin)
+        return harness.under(session.token)
 
     return sign_in
 
 
 @pytest.fixture
-def set_clock(casino, monkeypatch):
+def set_clock(harness, monkeypatch):
     """Sets the whole machine's clock, and waits until the wallet has noticed."""
-    monkeypatch.setattr("croupier.runtime.security.identity.now_ms", casino.now_ms)
-    monkeypatch.setattr("croupier.runtime.security.revocations.now_ms", casino.now_ms)
-    casino.identity = casino.under(
-        casino.services.token(ROLE_ADMINISTRATOR, "owner", 2 * YEAR)
+    monkeypatch.setattr("croupier.runtime.security.identity.now_ms", harness.now_ms)
+    monkeypatch.setattr("croupier.runtime.security.revocations.now_ms", harness.now_ms)
+    harness.identity = harness.under(
+        harness.services.token(ROLE_ADMINISTRATOR, "owner", 2 * YEAR)
     ).identity
 
     async def set_clock(wrong_ms):
-        casino.wrong_ms = wrong_ms
-        revocations = casino.host.control.revocations
+        harness.wrong_ms = wrong_ms
+        revocations = harness.host.control.revocations
         await eventually(lambda: abs(revocations.clock_steps_ms - wrong_ms) < MINUTE)
 
     return set_clock
 
 
-async def cause_of_end(desk):
+async def cause_of_end(clients):
     with refused("TOKEN_REVOKED") as caught:
-        await desk.wallet.balance()
+        await clients.wallet.balance()
     return caught.value.metadata["cause"]
 
 
-async def test_a_new_sign_in_ends_the_old_session_and_says_so(casino, card, enrol, sign_in):
+async def test_a_new_sign_in_ends_the_old_session_and_says_so(harness, card, enrol, sign_in):
     first = await sign_in()
-    renewed = casino.under((await first.identity.renew()).token)
+    renewed = harness.under((await first.identity.renew()).token)
 
     second = await sign_in(at=await enrol())
 
@@ -72,21 +72,21 @@ async def test_a_new_sign_in_ends_the_old_session_and_says_so(casino, card, enro
 
 
 async def test_of_sign_ins_made_at_once_exactly_one_stands(sign_in):
-    desks = await asyncio.gather(*(sign_in() for _ in range(4)))
+    clients = await asyncio.gather(*(sign_in() for _ in range(4)))
 
-    answers = await asyncio.gather(*(d.wallet.balance() for d in desks), return_exceptions=True)
+    answers = await asyncio.gather(*(d.wallet.balance() for d in clients), return_exceptions=True)
 
     assert sum(not isinstance(answer, Exception) for answer in answers) == 1
 
 
-async def test_each_ending_names_its_cause(casino, card, sign_in):
+async def test_each_ending_names_its_cause(harness, card, sign_in):
     endings = {
         "signed_out": lambda own: own.identity.sign_out(),
         "secret_changed": lambda own: own.identity.set_pin(PIN, old_pin=PIN),
-        "secret_reset": lambda own: casino.identity.set_pin(PIN, card.player_id),
-        "revoked": lambda own: casino.identity.revoke(card.player_id),
+        "secret_reset": lambda own: harness.identity.set_pin(PIN, card.player_id),
+        "revoked": lambda own: harness.identity.revoke(card.player_id),
     }
-    control = casino.host.control
+    control = harness.host.control
     for cause, end in endings.items():
         await sign_in()
         position = control.position
@@ -97,36 +97,36 @@ async def test_each_ending_names_its_cause(casino, card, sign_in):
         assert control.revocations.left_since(card.player_id, position)
 
 
-async def test_staff_may_be_signed_in_twice(casino):
-    await casino.identity.add_staff("till", "Till", ROLE_CASHIER, PASSWORD)
-    door = casino.under("").identity
+async def test_staff_may_be_signed_in_twice(harness):
+    await harness.identity.add_staff("till", "Till", ROLE_CASHIER, PASSWORD)
+    door = harness.under("").identity
 
     sessions = [await door.sign_in_staff("till", PASSWORD) for _ in range(2)]
 
     for session in sessions:
-        assert (await casino.under(session.token).wallet.books()).sum_cents == 0
+        assert (await harness.under(session.token).wallet.books()).sum_cents == 0
 
 
 @pytest.mark.parametrize("wrong_ms", [YEAR, -YEAR])
 async def test_a_reset_under_a_wrong_clock_ends_old_sessions_and_no_new_one(
-    casino, card, sign_in, set_clock, wrong_ms
+    harness, card, sign_in, set_clock, wrong_ms
 ):
     old = await sign_in()
     await set_clock(wrong_ms)
-    await casino.identity.set_pin("5555", card.player_id)
+    await harness.identity.set_pin("5555", card.player_id)
     await set_clock(0)
 
     assert await cause_of_end(old) == "secret_reset"
     assert (await (await sign_in("5555")).wallet.balance()).player_id == card.player_id
 
 
-async def test_a_token_from_a_fast_clock_can_be_revoked(casino, card, enrol, sign_in, set_clock):
+async def test_a_token_from_a_fast_clock_can_be_revoked(harness, card, enrol, sign_in, set_clock):
     await set_clock(YEAR)
     terminal, own = await enrol(), await sign_in()
     await set_clock(0)
 
-    await casino.identity.revoke(card.player_id)
-    await casino.identity.revoke(terminal.subject)
+    await harness.identity.revoke(card.player_id)
+    await harness.identity.revoke(terminal.subject)
 
     assert await cause_of_end(own) == "revoked"
     with refused("TOKEN_REVOKED"):
@@ -134,7 +134,7 @@ async def test_a_token_from_a_fast_clock_can_be_revoked(casino, card, enrol, sig
 
 
 async def test_a_token_from_a_fast_clock_runs_out_at_its_true_time(
-    casino, card, sign_in, set_clock, monkeypatch
+    harness, card, sign_in, set_clock, monkeypatch
 ):
     await set_clock(YEAR)
     own = await sign_in()
@@ -142,19 +142,19 @@ async def test_a_token_from_a_fast_clock_runs_out_at_its_true_time(
 
     assert (await own.wallet.balance()).player_id == card.player_id
     renewed = await own.identity.renew()
-    assert 14 * MINUTE < renewed.expires_ms - casino.now_ms() <= 15 * MINUTE
+    assert 14 * MINUTE < renewed.expires_ms - harness.now_ms() <= 15 * MINUTE
     monkeypatch.setattr(
-        "croupier.runtime.security.revocations.now_ms", lambda: casino.now_ms() + HOUR
+        "croupier.runtime.security.revocations.now_ms", lambda: harness.now_ms() + HOUR
     )
     with refused("TOKEN_EXPIRED"):
         await own.wallet.balance()
 
 
-async def test_a_session_lives_through_a_slow_clock(casino, card, sign_in, set_clock):
+async def test_a_session_lives_through_a_slow_clock(harness, card, sign_in, set_clock):
     own = await sign_in()
     for wrong_ms in (-YEAR, -HOUR, 0):
         await set_clock(wrong_ms)
-        renewed = casino.under((await own.identity.renew()).token)
+        renewed = harness.under((await own.identity.renew()).token)
         assert (await renewed.wallet.balance()).player_id == card.player_id
 
 
@@ -166,15 +166,15 @@ async def test_a_terminal_enrolled_under_a_slow_clock_goes_on_working(enrol, sig
     assert await sign_in(at=terminal)
 
 
-async def test_a_code_from_a_fast_clock_is_good_for_one_true_hour(casino, set_clock):
+async def test_a_code_from_a_fast_clock_is_good_for_one_true_hour(harness, set_clock):
     await set_clock(YEAR)
-    prompt, late = [await casino.identity.add_terminal(name) for name in ("One", "Two")]
+    prompt, late = [await harness.identity.add_terminal(name) for name in ("One", "Two")]
     await set_clock(0)
 
-    assert await casino.under("").identity.enrol(prompt.code)
-    casino.ahead_ms = HOUR
+    assert await harness.under("").identity.enrol(prompt.code)
+    harness.ahead_ms = HOUR
     with refused("BAD_ENROLMENT_CODE"):
-        await casino.under("").identity.enrol(late.code)
+        await harness.under("").identity.enrol(late.code)
 
 
 async def test_a_lock_out_under_a_fast_clock_does_not_last(sign_in, set_clock):
@@ -188,20 +188,20 @@ async def test_a_lock_out_under_a_fast_clock_does_not_last(sign_in, set_clock):
     assert await sign_in()
 
 
-async def test_a_token_of_the_first_release_is_ended_whatever_time_it_bears(casino, card):
-    token = casino.services.token(ROLE_PLAYER, card.player_id, session="s1", terminal="t1")
-    caller = casino.host.tokens.verify(token)
+async def test_a_token_of_the_first_release_is_ended_whatever_time_it_bears(harness, card):
+    token = harness.services.token(ROLE_PLAYER, card.player_id, session="s1", terminal="t1")
+    caller = harness.host.tokens.verify(token)
     ahead = replace(caller, issued_ms=caller.issued_ms + YEAR, expires_ms=caller.expires_ms + YEAR)
-    own = casino.under(casino.services.keys.token_issuer().sign(ahead))
+    own = harness.under(harness.services.keys.token_issuer().sign(ahead))
     assert (await own.wallet.balance()).player_id == card.player_id
 
-    await casino.identity.revoke(card.player_id)
+    await harness.identity.revoke(card.player_id)
 
     assert await cause_of_end(own) == "revoked"
 
 
-async def test_a_terminal_that_a_restore_lost_signs_nobody_in(casino, card):
-    lost = casino.under(casino.services.token(ROLE_TERMINAL, "t-0123456789ab"))
+async def test_a_terminal_that_a_restore_lost_signs_nobody_in(harness, card):
+    lost = harness.under(harness.services.token(ROLE_TERMINAL, "t-0123456789ab"))
 
     with refused("TERMINAL_NEEDED"):
         await lost.identity.sign_in_player(card.card_number, PIN)

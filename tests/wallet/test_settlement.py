@@ -12,64 +12,64 @@ from tests.wallet.harness import refused, seeded
 TWO_PAIR = parse_cards("Ah Ad Kc Ks 2d")
 
 
-async def test_chips_follow_the_hands_and_come_back_at_the_cash_out(casino):
-    winner, loser = await casino.player(200_00), await casino.player(200_00)
-    table = casino.table()
+async def test_chips_follow_the_hands_and_come_back_at_the_cash_out(harness):
+    winner, loser = await harness.player(200_00), await harness.player(200_00)
+    table = harness.table()
     won, lost = await table.join(winner, 100_00), await table.join(loser, 100_00)
 
     table.holdem({won: 38_00, lost: -40_00}, rake=2_00)
-    assert await casino.money(winner) == (100_00, 138_00, 0)
+    assert await harness.money(winner) == (100_00, 138_00, 0)
     table.leave(lost, 60_00)
     table.leave(table.sit(loser), 0)
 
-    assert await casino.money(loser) == (160_00, 0, 0)
-    books = await casino.wallet.books()
+    assert await harness.money(loser) == (160_00, 0, 0)
+    books = await harness.wallet.books()
     assert (books.accounts["house:rake"], books.hands_settled, books.lag_entries) == (2_00, 1, 0)
-    lines = [(line.kind, line.table_id) async for line in casino.wallet.statement(loser)]
+    lines = [(line.kind, line.table_id) async for line in harness.wallet.statement(loser)]
     assert lines == [("cashed_out", "test"), ("buy_in_granted", "test"), ("cash_deposited", "")]
 
 
-async def test_two_pair_is_paid_once_after_the_wallet_died_before_paying(casino):
-    player = await casino.player(100_00)
-    table = casino.table(settings=seeded("grand-prix-5"))
+async def test_two_pair_is_paid_once_after_the_wallet_died_before_paying(harness):
+    player = await harness.player(100_00)
+    table = harness.table(settings=seeded("grand-prix-5"))
     sitting = await table.join(player, 100_00)
-    await casino.stop()
+    await harness.stop()
     table.grand_prix(sitting, TWO_PAIR, bet=10_00, net=60_00)
-    await casino.flush()
+    await harness.flush()
 
     for _ in range(2):
-        await casino.start()
-        assert (await casino.wallet.balance(player)).total_cents == 160_00
-        await casino.stop()
-    await casino.start()
+        await harness.start()
+        assert (await harness.wallet.balance(player)).total_cents == 160_00
+        await harness.stop()
+    await harness.start()
 
 
-async def test_of_two_buy_ins_at_once_that_the_balance_covers_once_exactly_one_succeeds(casino):
-    player = await casino.player(100_00)
-    tables = [casino.table("one"), casino.table("two")]
+async def test_of_two_buy_ins_at_once_that_the_balance_covers_once_exactly_one_succeeds(harness):
+    player = await harness.player(100_00)
+    tables = [harness.table("one"), harness.table("two")]
     requests = [table.ask(table.sit(player), 80_00) for table in tables]
 
-    answers = await casino.answers(*requests)
+    answers = await harness.answers(*requests)
 
     assert sorted(answer.refusal.reason for answer in answers) == ["", "INSUFFICIENT_FUNDS"]
-    assert await casino.answers(*requests) == answers
-    assert await casino.money(player) == (20_00, 80_00, 0)
+    assert await harness.answers(*requests) == answers
+    assert await harness.money(player) == (20_00, 80_00, 0)
 
 
-async def test_a_refused_buy_in_is_still_refused_after_a_deposit(casino):
-    player, table = await casino.player(), casino.table()
+async def test_a_refused_buy_in_is_still_refused_after_a_deposit(harness):
+    player, table = await harness.player(), harness.table()
     request = table.ask(table.sit(player), 80_00)
-    [first] = await casino.answers(request)
+    [first] = await harness.answers(request)
 
-    await casino.cage.deposit(player, 100_00)
+    await harness.cage.deposit(player, 100_00)
 
     assert first.refusal.reason == "INSUFFICIENT_FUNDS"
-    assert await casino.answers(request) == [first]
-    assert await casino.money(player) == (100_00, 0, 0)
+    assert await harness.answers(request) == [first]
+    assert await harness.money(player) == (100_00, 0, 0)
 
 
-async def test_only_a_journalled_request_for_a_real_player_and_amount_gets_chips(casino):
-    player, table = await casino.player(100_00), casino.table()
+async def test_only_a_journalled_request_for_a_real_player_and_amount_gets_chips(harness):
+    player, table = await harness.player(100_00), harness.table()
     sitting = table.sit(player)
     assert await table.buy(sitting, -5) == await table.buy(sitting, 2**62) == "BAD_AMOUNT"
     assert await table.buy(table.sit("nobody"), 5) == "NO_SUCH_PLAYER"
@@ -77,20 +77,20 @@ async def test_only_a_journalled_request_for_a_real_player_and_amount_gets_chips
     request = table.ask(sitting, 5)
     request.hash = bytes(32)
     with refused("NO_SUCH_BUY_IN"):
-        await casino.answers(request)
+        await harness.answers(request)
     request.position += 100
     with refused("NO_SUCH_BUY_IN"):
-        await casino.answers(request)
+        await harness.answers(request)
 
 
 @pytest.mark.parametrize("order", [("one", "two"), ("two", "one")])
 @pytest.mark.parametrize("backlog", [0, 40])
 async def test_a_cash_out_in_another_log_funds_the_buy_in_that_follows_it(
-    casino, monkeypatch, order, backlog
+    harness, monkeypatch, order, backlog
 ):
     monkeypatch.setattr("croupier_wallet.engine.store._SPAN", 10)
     assert table_log("one") != table_log("two")
-    player, (old, new) = await casino.player(100_00), map(casino.table, order)
+    player, (old, new) = await harness.player(100_00), map(harness.table, order)
     sitting = await old.join(player, 100_00)
     for _ in range(backlog):
         old.holdem({sitting: 0})
@@ -99,61 +99,61 @@ async def test_a_cash_out_in_another_log_funds_the_buy_in_that_follows_it(
     assert await new.buy(new.sit(player), 100_00) == ""
 
 
-async def test_a_payout_counts_a_cash_out_that_the_wallet_has_not_heard_of(casino):
-    player, table = await casino.player(100_00), casino.table()
+async def test_a_payout_counts_a_cash_out_that_the_wallet_has_not_heard_of(harness):
+    player, table = await harness.player(100_00), harness.table()
     table.leave(await table.join(player, 100_00), 100_00)
-    await casino.flush()
+    await harness.flush()
 
-    assert (await casino.cage.pay_out(player, 100_00)).after_cents == 0
+    assert (await harness.cage.pay_out(player, 100_00)).after_cents == 0
 
 
-async def test_hands_are_settled_unasked_while_nats_is_down(casino):
-    player, table = await casino.player(100_00), casino.table()
+async def test_hands_are_settled_unasked_while_nats_is_down(harness):
+    player, table = await harness.player(100_00), harness.table()
     sitting = await table.join(player, 100_00)
-    casino.services.nats.kill()
+    harness.services.nats.kill()
 
     table.holdem({sitting: -1_00}, rake=1_00)
-    await casino.flush()
+    await harness.flush()
 
-    assert await eventually(lambda: casino.ledger("hand_settled"))
+    assert await eventually(lambda: harness.ledger("hand_settled"))
 
 
 @pytest.mark.parametrize("table_id", ["grand-prix-5", "holdem-1-2"])
-async def test_the_wallet_agrees_with_the_rules_over_many_hands(casino, table_id):
-    top = TableDriver(seeded(table_id, "between_hands=1 s"), seed=7)
-    players = [await casino.player(200_00) for _ in range(3)]
+async def test_the_wallet_agrees_with_the_rules_over_many_hands(harness, table_id):
+    driver = TableDriver(seeded(table_id, "between_hands=1 s"), seed=7)
+    players = [await harness.player(200_00) for _ in range(3)]
     for player in players:
-        top.join(player, 200_00)
-    while len(top.facts("showdown")) < 12 and (top.wait(1_000) or top.table.hand):
-        while hand := top.table.hand:
-            _act_at_random(top, hand)
-    for fact, _ in top.history:
-        casino.write(*fact)
+        driver.join(player, 200_00)
+    while len(driver.facts("showdown")) < 12 and (driver.wait(1_000) or driver.table.hand):
+        while hand := driver.table.hand:
+            _act_at_random(driver, hand)
+    for fact, _ in driver.history:
+        harness.write(*fact)
 
-    stacks = {each.player_id: each.stack_cents for each in top.table.sittings.values()}
-    assert {player: sum(await casino.money(player)) for player in stacks} == stacks
-    assert (await casino.wallet.books()).hands_settled == len(top.facts("showdown")) > 5
+    stacks = {each.player_id: each.stack_cents for each in driver.table.sittings.values()}
+    assert {player: sum(await harness.money(player)) for player in stacks} == stacks
+    assert (await harness.wallet.books()).hands_settled == len(driver.facts("showdown")) > 5
 
 
-def _act_at_random(top, hand):
+def _act_at_random(driver, hand):
     sitting = next(iter(hand.waiting_for))
-    legal = top.random.choice(hand.options(sitting))
+    legal = driver.random.choice(hand.options(sitting))
     if legal.kind == ACTION_KIND_PLACE_BETS:
-        commitment = top.facts("hand_started")[-1].commitment
+        commitment = driver.facts("hand_started")[-1].commitment
         bets = {"bets_cents": [legal.min_cents] * 3, "commitment": commitment, "entropy": bytes(16)}
-        top.act(sitting, legal.kind, **bets)
+        driver.act(sitting, legal.kind, **bets)
     else:
-        top.act(sitting, legal.kind, amount_cents=legal.min_cents, bet=legal.bet)
+        driver.act(sitting, legal.kind, amount_cents=legal.min_cents, bet=legal.bet)
 
 
-async def test_an_event_of_an_unknown_type_halts_the_wallet_and_is_named(new_casino):
-    await new_casino.start()
-    new_casino.write(TableEvent(table_id="test", version=1))
-    await new_casino.flush()
-    await eventually(lambda: new_casino.services.has_ended(new_casino.host))
+async def test_an_event_of_an_unknown_type_halts_the_wallet_and_is_named(new_harness):
+    await new_harness.start()
+    new_harness.write(TableEvent(table_id="test", version=1))
+    await new_harness.flush()
+    await eventually(lambda: new_harness.services.has_ended(new_harness.host))
 
     with pytest.raises(Exception) as caught:
-        await new_casino.stop()
+        await new_harness.stop()
 
     error = first_error(caught.value)
     assert isinstance(error, JournalError)

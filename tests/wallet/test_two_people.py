@@ -9,25 +9,25 @@ PASSWORD, NEW = "a long enough phrase", "another long phrase"
 
 
 @pytest.fixture
-def token_of(casino):
+def token_of(harness):
     async def token_of(username, password=PASSWORD):
-        return (await casino.under("").identity.sign_in_staff(username, password)).token
+        return (await harness.under("").identity.sign_in_staff(username, password)).token
 
     return token_of
 
 
 @pytest.fixture
-async def boss(casino, token_of):
+async def boss(harness, token_of):
     """The floor's only administrator, who has added its second approver alone."""
-    await casino.identity.add_staff("boss", "Boss", ROLE_ADMINISTRATOR, PASSWORD)
-    boss = casino.under(await token_of("boss"))
+    await harness.identity.add_staff("boss", "Boss", ROLE_ADMINISTRATOR, PASSWORD)
+    boss = harness.under(await token_of("boss"))
     await boss.identity.add_staff("pit", "Pit", ROLE_SUPERVISOR, PASSWORD)
     return boss
 
 
 @pytest.mark.parametrize("role", [ROLE_SUPERVISOR, ROLE_ADMINISTRATOR])
-async def test_adding_a_third_approver_takes_two_people(casino, boss, token_of, role):
-    await casino.identity.add_staff("till", "Till", ROLE_CASHIER, PASSWORD)
+async def test_adding_a_third_approver_takes_two_people(harness, boss, token_of, role):
+    await harness.identity.add_staff("till", "Till", ROLE_CASHIER, PASSWORD)
     for token in ("", await token_of("boss"), await token_of("till"), "nonsense"):
         with refused("SECOND_PERSON_NEEDED"):
             await boss.identity.add_staff("twin", "Twin", role, PASSWORD, approver_token=token)
@@ -37,13 +37,13 @@ async def test_adding_a_third_approver_takes_two_people(casino, boss, token_of, 
     pit = await token_of("pit")
     await boss.identity.add_staff("twin", "Twin", role, PASSWORD, approver_token=pit)
 
-    added = casino.ledger("staff_added")[-1]
+    added = harness.ledger("staff_added")[-1]
     assert (added.actor_id, added.approver_id) == ("staff:boss", "staff:pit")
     assert await token_of("twin")
 
 
-async def test_resetting_an_approvers_password_takes_two_people(casino, boss, token_of):
-    await casino.identity.add_staff("third", "Third", ROLE_SUPERVISOR, PASSWORD)
+async def test_resetting_an_approvers_password_takes_two_people(harness, boss, token_of):
+    await harness.identity.add_staff("third", "Third", ROLE_SUPERVISOR, PASSWORD)
     with refused("SECOND_PERSON_NEEDED"):
         await boss.identity.set_password("pit", NEW)
     assert await token_of("pit")
@@ -51,7 +51,7 @@ async def test_resetting_an_approvers_password_takes_two_people(casino, boss, to
     await boss.identity.set_password("pit", NEW, approver_token=await token_of("third"))
 
     assert await token_of("pit", NEW)
-    assert casino.ledger("secret_changed")[-1].approver_id == "staff:third"
+    assert harness.ledger("secret_changed")[-1].approver_id == "staff:third"
 
 
 async def test_an_approver_changes_their_own_password_alone(boss, token_of):
@@ -60,39 +60,39 @@ async def test_an_approver_changes_their_own_password_alone(boss, token_of):
     assert await token_of("boss", NEW)
 
 
-async def test_revoking_the_other_approver_leaves_only_the_owner_able_to_add_one(casino, boss):
+async def test_revoking_the_other_approver_leaves_only_the_owner_able_to_add_one(harness, boss):
     await boss.identity.revoke("staff:pit")
     with refused("SECOND_PERSON_NEEDED"):
         await boss.identity.add_staff("twin", "Twin", ROLE_SUPERVISOR, PASSWORD)
 
-    await casino.identity.add_staff("twin", "Twin", ROLE_SUPERVISOR, PASSWORD)
-    await casino.identity.set_password("twin", NEW)
+    await harness.identity.add_staff("twin", "Twin", ROLE_SUPERVISOR, PASSWORD)
+    await harness.identity.set_password("twin", NEW)
 
-    for event in casino.ledger()[-2:]:
+    for event in harness.ledger()[-2:]:
         assert (event.actor_id, event.approver_id) == ("owner", "")
 
 
-async def test_nobody_may_be_named_as_the_owner(casino):
+async def test_nobody_may_be_named_as_the_owner(harness):
     with refused("USERNAME_TAKEN"):
-        await casino.identity.add_staff("Owner", "Owner", ROLE_ADMINISTRATOR, PASSWORD)
+        await harness.identity.add_staff("Owner", "Owner", ROLE_ADMINISTRATOR, PASSWORD)
 
 
 @pytest.mark.parametrize("by_reset", [False, True])
 async def test_whoever_alone_set_a_cashiers_password_cannot_approve_for_that_cashier(
-    casino, boss, token_of, by_reset
+    harness, boss, token_of, by_reset
 ):
-    player = await casino.player(5_00)
-    await (casino if by_reset else boss).identity.add_staff("till", "Till", ROLE_CASHIER, PASSWORD)
+    player = await harness.player(5_00)
+    await (harness if by_reset else boss).identity.add_staff("till", "Till", ROLE_CASHIER, PASSWORD)
     if by_reset:
         await boss.identity.set_password("till", PASSWORD)
-    till = casino.under(await token_of("till"))
+    till = harness.under(await token_of("till"))
     await till.identity.set_password("till", NEW, old_password=PASSWORD)
-    till = casino.under(await token_of("till", NEW))
+    till = harness.under(await token_of("till", NEW))
 
     with refused("SECOND_PERSON_NEEDED"):
         await till.cage.adjust(player, 1_00, "Mine", await token_of("boss"))
     assert (await till.cage.adjust(player, 1_00, "Due", await token_of("pit"))).after_cents == 6_00
 
     await boss.identity.set_password("till", PASSWORD, approver_token=await token_of("pit"))
-    till = casino.under(await token_of("till"))
+    till = harness.under(await token_of("till"))
     assert (await till.cage.adjust(player, 1_00, "Due", await token_of("boss"))).after_cents == 7_00

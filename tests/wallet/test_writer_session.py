@@ -40,7 +40,7 @@ class MemoryStore:
     async def records(self, keys):
         return {key: self.saved[key] for key in keys if key in self.saved}
 
-    async def commit(self, entries, filings):
+    async def commit(self, entries, personal_changes):
         for entry in entries:
             self.logs[entry.log].append(entry)
 
@@ -52,7 +52,7 @@ class MemoryStore:
 
 
 class Tables:
-    """Stands in for the casino, so that scripted tables write to the store."""
+    """Stands in for the harness, so that scripted tables write to the store."""
 
     write, now_ms = WalletHarness.write, staticmethod(lambda: 1)
 
@@ -64,7 +64,7 @@ class Tables:
         return entries
 
 
-def _say_anything(table, chance):
+def _emit_anything(table, chance):
     one, two = (chance.choice([*table.players][-4:] or [table.sit(PLAYERS[0])]) for _ in range(2))
     figure = partial(chance.choice, FIGURES)
     wild = {
@@ -88,12 +88,12 @@ def _say_anything(table, chance):
     )()
 
 
-def _supervise(keeper, chance):
-    floor, decisions = keeper.books.floor, []
+def _supervise(ledger_writer, chance):
+    floor, decisions = ledger_writer.books.floor, []
     for table_id in floor.frozen:
         left = [
             each.sitting
-            for each in review.frozen_table(keeper.books, table_id).sittings
+            for each in review.frozen_table(ledger_writer.books, table_id).sittings
             if each.left
         ]
         request = ReleaseTableRequest(table_id=table_id, corrected_cents=dict.fromkeys(left, 7))
@@ -104,46 +104,46 @@ def _supervise(keeper, chance):
         decisions.append(partial(review.decide_held_win, request, "second"))
     for decide in decisions:
         with suppress(Refused):
-            keeper.carry_out(Command("", b"", "first", decide))
+            ledger_writer.execute(Command("", b"", "first", decide))
 
 
 async def _begin(store):
-    shift = await WalletWriter.begin(store, store.chain(LEDGER_LOG), store.chain(CONTROL_LOG))
-    shift.keeper.begin(1)
-    await shift.look_up(RECORDS, [])
-    return shift
+    writer = await WalletWriter.begin(store, store.chain(LEDGER_LOG), store.chain(CONTROL_LOG))
+    writer.ledger_writer.begin(1)
+    await writer.look_up(RECORDS, [])
+    return writer
 
 
-def _state(shift):
-    books = shift.keeper.books
+def _state(writer):
+    books = writer.ledger_writer.books
     return replace(books.floor, position=0, hash=b"", cursors={}), list(map(books.player, PLAYERS))
 
 
 @pytest.mark.parametrize("seed", range(20))
 async def test_whatever_tables_say_the_books_balance_and_come_back_the_same(seed):
     chance, store = random.Random(seed), MemoryStore()
-    dealer, shift = Tables(store), await _begin(store)
-    await shift.open_floor([], is_demo=True)
-    demo.fund(PLAYERS, 300_00, "", shift.keeper)
-    await shift.commit()
+    dealer, writer = Tables(store), await _begin(store)
+    await writer.open_floor([], is_demo=True)
+    demo.fund(PLAYERS, 300_00, "", writer.ledger_writer)
+    await writer.commit()
     games = {"one": "holdem-1-2", "two": "holdem-1-2", "three": "grand-prix-5"}
     tables = [ScriptedTable(dealer, name, seeded(game)) for name, game in games.items()]
     assert len(set(map(table_log, games))) > 1
 
     for _ in range(60):
         for _ in range(chance.randrange(8)):
-            _say_anything(chance.choice(tables), chance)
+            _emit_anything(chance.choice(tables), chance)
         await store.commit(dealer.written(), [])
-        shift.keeper.begin(1)
-        await shift.settle()
-        _supervise(shift.keeper, chance)
-        await shift.commit()
-        assert views.totals(shift.keeper.books).sum_cents == 0
+        writer.ledger_writer.begin(1)
+        await writer.settle()
+        _supervise(writer.ledger_writer, chance)
+        await writer.commit()
+        assert views.totals(writer.ledger_writer.books).sum_cents == 0
         if chance.random() < 0.2:
             if chance.random() < 0.3:
                 await store.drop_records()
-            before, shift = _state(shift), await _begin(store)
-            assert _state(shift) == before
+            before, writer = _state(writer), await _begin(store)
+            assert _state(writer) == before
 
 
 async def test_a_save_waits_for_as_many_entries_as_there_are_tables(monkeypatch):
@@ -152,17 +152,19 @@ async def test_a_save_waits_for_as_many_entries_as_there_are_tables(monkeypatch)
     store, minute = MemoryStore(), 0
     dealer = Tables(store)
     tables = [ScriptedTable(dealer, f"table-{n}", seeded("holdem-1-2")) for n in range(30)]
-    shift, saves = await _begin(store), set()
+    writer, saves = await _begin(store), set()
 
     for minute in range(1, 91):
         tables[0].holdem({})
         await store.commit(dealer.written(), [])
-        shift.keeper.begin(minute * 60_000)
-        await shift.settle()
-        await shift.commit()
-        await shift.save_if_due()
+        writer.ledger_writer.begin(minute * 60_000)
+        await writer.settle()
+        await writer.commit()
+        await writer.save_if_due()
         saves.add(store.saved["floor"])
 
-    assert shift.keeper.books.floor.hands_settled == 90
+    assert writer.ledger_writer.books.floor.hands_settled == 90
     assert 3 <= len(saves) <= 5
-    assert (await _begin(store)).keeper.books.floor.tables == shift.keeper.books.floor.tables
+    assert (
+        await _begin(store)
+    ).ledger_writer.books.floor.tables == writer.ledger_writer.books.floor.tables

@@ -23,22 +23,26 @@ def seeded_id(player: DemoPlayer) -> str:
     return player_id(player.card_number)
 
 
-def fund(player_ids: Sequence[str], cents: int, actor_id: str, keeper: LedgerWriter) -> list[int]:
+def fund(
+    player_ids: Sequence[str], cents: int, actor_id: str, ledger_writer: LedgerWriter
+) -> list[int]:
     """Gives what each player then has available."""
-    books = keeper.books
+    books = ledger_writer.books
     cage.check_demo(books)
     # Every refusal comes before the first change.
     funding = {each: cage.fund_demo_player(each, cents, books) for each in player_ids}
     for events in funding.values():
         for event in events:
             event.actor_id = actor_id
-            keeper.record(event)
+            ledger_writer.record(event)
     return [books.player(each).available_cents for each in player_ids]
 
 
-def seed(players: Sequence[DemoPlayer], keeper: LedgerWriter) -> None:
+def seed(players: Sequence[DemoPlayer], ledger_writer: LedgerWriter) -> None:
     """Opens the accounts of a new floor. They have no PIN until the cage sets one."""
     for player in players:
         own_id = seeded_id(player)
-        fund([own_id], player.balance_cents, "", keeper)
-        keeper.batch.filings.append(NewPerson(own_id, player.nickname, "", player.card_number))
+        fund([own_id], player.balance_cents, "", ledger_writer)
+        ledger_writer.batch.personal_changes.append(
+            NewPerson(own_id, player.nickname, "", player.card_number)
+        )

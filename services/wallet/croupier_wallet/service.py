@@ -17,7 +17,7 @@ from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_wallet.day_settings import DaySettings
 from croupier_wallet.engine.command_loop import CommandLoop
 from croupier_wallet.engine.store import PostgresStore
-from croupier_wallet.engine.wakeups import prompt
+from croupier_wallet.engine.wakeups import poll_or_listen
 from croupier_wallet.engine.writer_session import StaleBooks, WalletWriter
 from croupier_wallet.identity.credentials import Credentials
 from croupier_wallet.identity.people import People
@@ -35,16 +35,16 @@ _RETRY_S = 0.25
 
 async def serve(host: Host) -> None:
     days = DaySettings.read()
-    clerk = CommandLoop(now_ms, host.control.catch_up)
+    command_loop = CommandLoop(now_ms, host.control.catch_up)
     people = People(host.journal)
-    credentials = Credentials(host.keys, people, clerk)
+    credentials = Credentials(host.keys, people, command_loop)
     calls = {
-        buy_ins_pb2: BuyInServicer(clerk),
-        cage_pb2: CageServicer(host, clerk, people, credentials),
-        identity_pb2: IdentityServicer(host, clerk, people, credentials),
-        reopening_pb2: ReopeningServicer(host.journal, clerk),
-        review_pb2: ReviewServicer(host.tokens, clerk),
-        wallet_pb2: WalletServicer(host, clerk),
+        buy_ins_pb2: BuyInServicer(command_loop),
+        cage_pb2: CageServicer(host, command_loop, people, credentials),
+        identity_pb2: IdentityServicer(host, command_loop, people, credentials),
+        reopening_pb2: ReopeningServicer(host.journal, command_loop),
+        review_pb2: ReviewServicer(host.tokens, command_loop),
+        wallet_pb2: WalletServicer(host, command_loop),
     }
     servicers = {
         service: servicer
@@ -52,15 +52,15 @@ async def serve(host: Host) -> None:
         for service in proto.DESCRIPTOR.services_by_name.values()
     }
     async with host.grpc(servicers), asyncio.TaskGroup() as tasks:
-        tasks.create_task(prompt(host.settings.nats_url, clerk.nudge))
-        tasks.create_task(_keep_books(host, clerk, days))
+        tasks.create_task(poll_or_listen(host.settings.nats_url, command_loop.wake))
+        tasks.create_task(_keep_books(host, command_loop, days))
 
 
-async def _keep_books(host: Host, clerk: CommandLoop, days: DaySettings) -> NoReturn:
+async def _keep_books(host: Host, command_loop: CommandLoop, days: DaySettings) -> NoReturn:
     last_cause = ""
     while True:
         try:
-            await preserve_cancellation(_hold_ledger(host, clerk, days))
+            await preserve_cancellation(_hold_ledger(host, command_loop, days))
         except* (psycopg.Error, StaleBooks) as errors:
             # The first line alone: Postgres's detail may quote a person's row.
             cause = str(first_error(errors)).partition("\n")[0]
@@ -72,7 +72,7 @@ async def _keep_books(host: Host, clerk: CommandLoop, days: DaySettings) -> NoRe
         await host.journal.pool.check()
 
 
-async def _hold_ledger(host: Host, clerk: CommandLoop, days: DaySettings) -> None:
+async def _hold_ledger(host: Host, command_loop: CommandLoop, days: DaySettings) -> None:
     settings = host.settings
     async with Writer.connect(settings.postgres_dsn, host.address) as writer:
         # One after the other, so that two wallets cannot get one log each.
@@ -80,9 +80,9 @@ async def _hold_ledger(host: Host, clerk: CommandLoop, days: DaySettings) -> Non
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(_renew(writer))
             shift = await WalletWriter.begin(PostgresStore(host.journal, writer), ledger, control)
-            await shift.begin_turn(now_ms)
-            keeper, floor = shift.keeper, shift.keeper.books.floor
-            period = days.period_due(floor, keeper.now_ms)
+            await shift.begin_batch(now_ms)
+            ledger_writer, floor = shift.ledger_writer, shift.ledger_writer.books.floor
+            period = days.period_due(floor, ledger_writer.now_ms)
             if not floor.opened:
                 seeded = settings.demo and settings.seeds
                 players = load_demo_players(seeded) if seeded else []
@@ -90,11 +90,11 @@ async def _hold_ledger(host: Host, clerk: CommandLoop, days: DaySettings) -> Non
             elif floor.demo != settings.demo:
                 log.warning("CROUPIER_DEMO is ignored: the ledger says what this floor is")
             if period:
-                keeper.record(LedgerEvent(calendar_set=period))
+                ledger_writer.record(LedgerEvent(calendar_set=period))
             await shift.commit()
             await host.control.catch_up()
             host.set_ready(True)
-            await clerk.work(shift)
+            await command_loop.work(shift)
 
 
 async def _take(writer: Writer, log_name: str) -> Chain:

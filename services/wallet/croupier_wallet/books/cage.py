@@ -19,7 +19,7 @@ from croupier.v1.ledger_pb2 import (
 from croupier_wallet.books import player_limits
 from croupier_wallet.books.reasons import WalletReason
 from croupier_wallet.books.records import PlayerAccount, Policy
-from croupier_wallet.books.rolling_window import CASH_SLOTS, Buckets
+from croupier_wallet.books.rolling_window import CASH_WINDOW, Buckets
 from croupier_wallet.books.state import Books
 from croupier_wallet.books.timeline import DAY_MS
 
@@ -70,7 +70,7 @@ def open_account(
 def deposit(player_id: str, cents: int, books: Books, now_ms: int) -> list[LedgerEvent]:
     check_not_shut(books)
     player = books.open_player(player_id)
-    check_holds(player, check_amount(cents))
+    check_max_balance(player, check_amount(cents))
     player_limits.check_deposit(books.floor, player, cents, now_ms)
     moved = _cash(cents, player.cash_in, books, now_ms)
     return [LedgerEvent(player_id=player_id, cash_deposited=moved)]
@@ -90,7 +90,7 @@ def adjust(
     player, cents = books.open_player(request.player_id), request.amount_cents
     check_amount(abs(cents))
     if cents > 0:
-        check_holds(player, cents)
+        check_max_balance(player, cents)
     else:
         check_funds(player, -cents)
     return [
@@ -109,7 +109,7 @@ def erase(player_id: str, books: Books, now_ms: int) -> list[LedgerEvent]:
         raise Refused(WalletReason.ACCOUNT_NOT_EMPTY)
     kept_until_ms = floor.timeline.wall(player.active_ms) + floor.policy.retention_days * DAY_MS
     if now_ms < kept_until_ms:
-        detail = f"until {player_limits.moment(floor, kept_until_ms)}"
+        detail = f"until {player_limits.local_time_text(floor, kept_until_ms)}"
         raise Refused(WalletReason.RETENTION_RUNNING, detail)
     excluded_until_ms = floor.timeline.end_of(*player.exclusions)
     erased = DetailsErased(marks=player.marks, excluded_until_ms=excluded_until_ms)
@@ -148,12 +148,12 @@ def check_funds(player: PlayerAccount, cents: int) -> None:
         )
 
 
-def check_holds(player: PlayerAccount, cents: int) -> None:
+def check_max_balance(player: PlayerAccount, cents: int) -> None:
     if player.available_cents + cents > MAX_CENTS:
         raise Refused(WalletReason.BALANCE_TOO_LARGE, format_money(MAX_CENTS))
 
 
 def _cash(cents: int, earlier: Buckets, books: Books, now_ms: int) -> CashMoved:
-    day_cents = CASH_SLOTS.since(earlier, books.floor.timeline.steady(now_ms - DAY_MS)) + cents
+    day_cents = CASH_WINDOW.since(earlier, books.floor.timeline.steady(now_ms - DAY_MS)) + cents
     flagged = day_cents >= books.floor.policy.cash_threshold_cents
     return CashMoved(amount_cents=cents, flagged=flagged)

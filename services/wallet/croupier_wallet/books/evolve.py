@@ -35,7 +35,7 @@ from croupier_wallet.books.records import (
     TerminalRecord,
     Win,
 )
-from croupier_wallet.books.rolling_window import CASH_SLOTS, LIMIT_SLOTS
+from croupier_wallet.books.rolling_window import CASH_WINDOW, LIMIT_WINDOW
 from croupier_wallet.books.state import Books
 from croupier_wallet.books.timeline import Term, Timeline
 
@@ -135,13 +135,13 @@ def _evolve_player(
     match fact:
         case "cash_deposited":
             cents = event.cash_deposited.amount_cents
-            CASH_SLOTS.add(player.cash_in, timeline, steady_ms, cents)
-            LIMIT_SLOTS.add(player.deposits, timeline, steady_ms, cents)
+            CASH_WINDOW.add(player.cash_in, timeline, steady_ms, cents)
+            LIMIT_WINDOW.add(player.deposits, timeline, steady_ms, cents)
             _note_if_lost(floor, event, event.cash_deposited, cents)
             return
         case "cash_paid":
             cents = event.cash_paid.amount_cents
-            CASH_SLOTS.add(player.cash_out, timeline, steady_ms, cents)
+            CASH_WINDOW.add(player.cash_out, timeline, steady_ms, cents)
             _note_if_lost(floor, event, event.cash_paid, -cents)
             return
         case "buy_in_granted":
@@ -150,7 +150,7 @@ def _evolve_player(
             _leave(floor, player, event, steady_ms)
         case "win_approved":
             _close_held_account(floor, event.win_approved)
-            LIMIT_SLOTS.add(player.losses, timeline, steady_ms, -event.win_approved.amount_cents)
+            LIMIT_WINDOW.add(player.losses, timeline, steady_ms, -event.win_approved.amount_cents)
         case "win_rejected":
             _close_held_account(floor, event.win_rejected)
         case "limit_set":
@@ -213,11 +213,13 @@ def _leave(floor: LedgerState, player: PlayerAccount, event: LedgerEvent, steady
     del floor.tables[table_id].players[sitting], floor.balances[accounts.chips(table_id, sitting)]
     bought_cents = player.sittings[table_id].pop(sitting)
     lost_cents = bought_cents - event.cashed_out.amount_cents
-    LIMIT_SLOTS.add(player.losses, floor.timeline, steady_ms, lost_cents)
+    LIMIT_WINDOW.add(player.losses, floor.timeline, steady_ms, lost_cents)
     if not player.sittings[table_id]:
         del player.sittings[table_id]
     if not player.sittings:
-        LIMIT_SLOTS.add_span(player.time_played, floor.timeline, player.playing_since_ms, steady_ms)
+        LIMIT_WINDOW.add_span(
+            player.time_played, floor.timeline, player.playing_since_ms, steady_ms
+        )
 
 
 def _set_limit(timeline: Timeline, player: PlayerAccount, change: LimitSet, now_ms: int) -> None:

@@ -35,7 +35,7 @@ class Command(NamedTuple):
     actor_id: str
     decide: Decision
     # Written with the command's entries, unless it is refused.
-    filing: PersonalDataChange | None = None
+    personal_change: PersonalDataChange | None = None
 
 
 class LedgerRecord(NamedTuple):
@@ -52,7 +52,7 @@ class PendingCommit:
 
     def __init__(self) -> None:
         self.entries: list[Entry] = []
-        self.filings: list[PersonalDataChange] = []
+        self.personal_changes: list[PersonalDataChange] = []
         # By request: those found in the ledger, and those decided in this batch.
         self.outcomes: dict[str, LedgerRecord] = {}
         self.moved_cents: Counter[str] = Counter()
@@ -81,7 +81,7 @@ class LedgerWriter:
             )
         return self.batch
 
-    def carry_out(self, command: Command) -> LedgerRecord:
+    def execute(self, command: Command) -> LedgerRecord:
         """Its request and its players must have been looked up."""
         outcome = self.batch.outcomes.get(command.request)
         if outcome is None:
@@ -140,8 +140,8 @@ class LedgerWriter:
                 raise
             first, rest = LedgerEvent(command_refused=refusal_of(refused)), []
         else:
-            if command.filing:
-                self.batch.filings.append(command.filing)
+            if command.personal_change:
+                self.batch.personal_changes.append(command.personal_change)
         first.actor_id, first.digest = command.actor_id, command.digest
         outcome = self.record(first, command.request)
         for event in rest:

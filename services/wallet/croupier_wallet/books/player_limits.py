@@ -19,7 +19,7 @@ from croupier.v1.ledger_pb2 import (
 from croupier.v1.wallet_pb2 import SetLimitRequest
 from croupier_wallet.books.reasons import WalletReason
 from croupier_wallet.books.records import LedgerState, Limit, PlayerAccount
-from croupier_wallet.books.rolling_window import LIMIT_SLOTS
+from croupier_wallet.books.rolling_window import LIMIT_WINDOW
 from croupier_wallet.books.state import Books
 from croupier_wallet.books.timeline import DAY_MS, HOUR_MS, Term, Timeline
 
@@ -82,58 +82,58 @@ def bar_changes(floor: LedgerState, now_ms: int) -> Iterator[LedgerEvent]:
 
 def check_deposit(floor: LedgerState, player: PlayerAccount, cents: int, now_ms: int) -> None:
     check_not_excluded(floor, player.exclusions, now_ms)
-    room_cents = _room(floor.timeline, player, LIMIT_KIND_DEPOSIT, now_ms)
-    _check_room(room_cents, cents, WalletReason.DEPOSIT_LIMIT)
+    room_cents = _allowance(floor.timeline, player, LIMIT_KIND_DEPOSIT, now_ms)
+    _check_allowance(room_cents, cents, WalletReason.DEPOSIT_LIMIT)
 
 
 def check_buy_in(floor: LedgerState, player: PlayerAccount, cents: int, now_ms: int) -> None:
     check_not_excluded(floor, player.exclusions, now_ms)
     if _out_of_time(floor.timeline, player, now_ms):
         raise Refused(WalletReason.TIME_LIMIT)
-    room_cents = _room(floor.timeline, player, LIMIT_KIND_LOSS, now_ms)
-    _check_room(room_cents, cents, WalletReason.LOSS_LIMIT)
+    room_cents = _allowance(floor.timeline, player, LIMIT_KIND_LOSS, now_ms)
+    _check_allowance(room_cents, cents, WalletReason.LOSS_LIMIT)
 
 
 def check_not_excluded(floor: LedgerState, exclusions: list[Term], now_ms: int) -> None:
     if exclusions and now_ms < (until_ms := floor.timeline.end_of(*exclusions)):
-        detail = f"until {moment(floor, until_ms)}"
+        detail = f"until {local_time_text(floor, until_ms)}"
         raise Refused(WalletReason.PLAYER_EXCLUDED, detail, until_ms=str(until_ms))
 
 
 def used(timeline: Timeline, player: PlayerAccount, kind: int, period: int, now_ms: int) -> int:
     start_ms = timeline.steady(now_ms - _PERIOD_DAYS[period] * DAY_MS)
     if kind == LIMIT_KIND_DEPOSIT:
-        return LIMIT_SLOTS.since(player.deposits, start_ms)
+        return LIMIT_WINDOW.since(player.deposits, start_ms)
     if kind == LIMIT_KIND_LOSS:
         at_risk_cents = sum(sum(bought.values()) for bought in player.sittings.values())
-        return LIMIT_SLOTS.since(player.losses, start_ms) + at_risk_cents
-    played_ms = LIMIT_SLOTS.since(player.time_played, start_ms)
+        return LIMIT_WINDOW.since(player.losses, start_ms) + at_risk_cents
+    played_ms = LIMIT_WINDOW.since(player.time_played, start_ms)
     if player.sittings:
         spans = timeline.measured(max(player.playing_since_ms, start_ms), timeline.steady(now_ms))
         played_ms += sum(end - start for start, end in spans)
     return played_ms
 
 
-def moment(floor: LedgerState, time_ms: int) -> str:
+def local_time_text(floor: LedgerState, time_ms: int) -> str:
     return f"{floor.calendar.local(time_ms):%Y-%m-%d %H:%M %Z}"
 
 
-def _room(timeline: Timeline, player: PlayerAccount, kind: int, now_ms: int) -> int | None:
+def _allowance(timeline: Timeline, player: PlayerAccount, kind: int, now_ms: int) -> int | None:
     """What the tightest limit of a kind has left, if there is one."""
     if kind not in player.limits:
         return None
-    rooms = [
+    allowances = [
         max(0, most - used(timeline, player, kind, period, now_ms))
         for period, limit in player.limits[kind].items()
         if (most := limit.at(timeline, now_ms)) is not None
     ]
-    return min(rooms, default=None)
+    return min(allowances, default=None)
 
 
 def _out_of_time(timeline: Timeline, player: PlayerAccount, now_ms: int) -> bool:
-    return _room(timeline, player, LIMIT_KIND_TIME, now_ms) == 0
+    return _allowance(timeline, player, LIMIT_KIND_TIME, now_ms) == 0
 
 
-def _check_room(room_cents: int | None, cents: int, reason: WalletReason) -> None:
+def _check_allowance(room_cents: int | None, cents: int, reason: WalletReason) -> None:
     if room_cents is not None and cents > room_cents:
         raise Refused(reason, f"{format_money(room_cents)} is left", room_cents=str(room_cents))

@@ -10,7 +10,7 @@ from croupier.v1.reopening_pb2 import EnterLostCashRequest, GetRestoreResponse
 from croupier_wallet.books import cage
 from croupier_wallet.books.reasons import WalletReason
 from croupier_wallet.books.records import Lost, PlayerAccount, Restore
-from croupier_wallet.books.rolling_window import CASH_SLOTS
+from croupier_wallet.books.rolling_window import CASH_WINDOW
 from croupier_wallet.books.state import Books
 
 _MAX_RECEIPT_NUMBER = 2**53
@@ -42,12 +42,12 @@ def enter(request: EnterLostCashRequest, books: Books, now_ms: int) -> list[Ledg
     _check_order(books, number, lost)
     is_deposit, at_ms = lost.amount_cents > 0, min(lost.time_ms, now_ms)
     earlier = player.cash_in if is_deposit else player.cash_out
-    day_cents = CASH_SLOTS.most_around(earlier, books.floor.timeline.steady(at_ms)) + cents
+    day_cents = CASH_WINDOW.most_around(earlier, books.floor.timeline.steady(at_ms)) + cents
     flagged = lost.flagged or day_cents >= books.floor.policy.cash_threshold_cents
     moved = CashMoved(amount_cents=cents, flagged=flagged, lost_receipt=number)
     cash = LedgerEvent(player_id=lost.player_id, original_ms=at_ms)
     if is_deposit:
-        cage.check_holds(player, cents)
+        cage.check_max_balance(player, cents)
         cash.cash_deposited.CopyFrom(moved)
         return [cash]
     cash.cash_paid.CopyFrom(moved)

@@ -74,7 +74,7 @@ def _has_had_two_approvers(floor: LedgerState) -> bool:
     return sum(staff.role in APPROVER_ROLES for staff in floor.staff.values()) >= 2
 
 
-def working(books: Books, staff_id: str) -> Staff:
+def active_staff(books: Books, staff_id: str) -> Staff:
     staff = books.floor.staff.get(staff_id)
     if staff is None or staff.revoked:
         raise Refused(WalletReason.NO_SUCH_STAFF, staff_id)
@@ -116,7 +116,7 @@ def sign_in(
 
 def change_secret(subject: str, signers: Signers, books: Books, now_ms: int) -> list[LedgerEvent]:
     if subject.startswith(STAFF):
-        staff = working(books, subject)
+        staff = active_staff(books, subject)
         if subject != signers.actor_id:
             _check_signers(books.floor, staff.role, signers)
         return [LedgerEvent(approver_id=signers.approver_id, secret_changed=Subject(id=subject))]
@@ -127,7 +127,7 @@ def change_secret(subject: str, signers: Signers, books: Books, now_ms: int) -> 
 def revoke(subject: str, reason: str, books: Books, now_ms: int) -> list[LedgerEvent]:
     event = LedgerEvent(reason=reason, revoked=Subject(id=subject))
     if subject.startswith(STAFF):
-        working(books, subject)
+        active_staff(books, subject)
     elif subject not in books.floor.terminals:
         if not books.has_player(subject):
             # Not quoted: it may be a name or a card number, and the ledger keeps refusals.

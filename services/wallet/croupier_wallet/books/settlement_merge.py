@@ -32,8 +32,8 @@ def players_in(pages: Mapping[str, Page]) -> Iterator[str]:
 
 
 class SettlementMerge:
-    def __init__(self, keeper: LedgerWriter, pages: Mapping[str, Page]) -> None:
-        self._keeper, self._books = keeper, keeper.books
+    def __init__(self, ledger_writer: LedgerWriter, pages: Mapping[str, Page]) -> None:
+        self._ledger_writer, self._books = ledger_writer, ledger_writer.books
         self._pages = pages
         self._unread = {log: deque(page.entries) for log, page in pages.items()}
 
@@ -73,7 +73,7 @@ class SettlementMerge:
             case "showdown":
                 answer, postings = settlement.settle_hand(books, table_id, event)
             case "buy_in_requested":
-                player_id, now_ms = _player_id(entry), self._keeper.now_ms
+                player_id, now_ms = _player_id(entry), self._ledger_writer.now_ms
                 answer = settlement.answer_buy_in(books, table_id, event, player_id, now_ms)
                 if may_wait and self._may_yet_be_granted(answer, entry.log):
                     return False
@@ -90,7 +90,7 @@ class SettlementMerge:
         if answer is not None:
             answer.table_id, cause = table_id, answer.cause
             cause.log, cause.position, cause.hash = entry.log, entry.position, entry.hash
-            self._keeper.record(answer, request, postings)
+            self._ledger_writer.record(answer, request, postings)
         books.floor.cursors[entry.log] = entry.head
         return True
 

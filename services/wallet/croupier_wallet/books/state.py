@@ -41,23 +41,23 @@ class Books:
         return cls(_FLOOR.validate_json(saved[FLOOR_KEY]))
 
     @property
-    def crowded(self) -> bool:
+    def over_capacity(self) -> bool:
         return len(self._records) > _MOST_IN_MEMORY
 
     def unread(self, keys: Iterable[str]) -> list[str]:
         return list({key for key in keys if key not in self._records})
 
-    def take_in(self, keys: Iterable[str], saved: Mapping[str, str]) -> None:
+    def load(self, keys: Iterable[str], saved: Mapping[str, str]) -> None:
         for key in keys:
-            self._records[key] = _shape(key).validate_json(saved[key]) if key in saved else None
+            self._records[key] = _adapter(key).validate_json(saved[key]) if key in saved else None
 
-    def give_out(self) -> dict[str, str]:
+    def dump_changes(self) -> dict[str, str]:
         """What has changed since the last time. The caller saves it, or drops these books."""
         saved = {FLOOR_KEY: _FLOOR.dump_json(self.floor).decode()}
         for key, record in self._changed.items():
-            saved[key] = _shape(key).dump_json(record).decode()
+            saved[key] = _adapter(key).dump_json(record).decode()
         self._changed.clear()
-        if self.crowded:
+        if self.over_capacity:
             self._records.clear()
         return saved
 
@@ -91,5 +91,5 @@ class Books:
         return sum(win.amount_cents for win in wins if win.player_id == player_id)
 
 
-def _shape(key: str) -> TypeAdapter[Any]:
+def _adapter(key: str) -> TypeAdapter[Any]:
     return _PERSON if key.startswith(PERSON) else _PLAYER

@@ -19,8 +19,8 @@ Needs = Sequence[str] | Callable[[Books], Iterable[str]]
 
 MAX_WAITING = 50_000
 
-# Only a turn that follows one of `_RUSH` jobs ever waits, so a quiet floor is answered at once.
-_RUSH, _FULL_TURN = 3, 128
+# Only a turn that follows one of `_BURST_JOBS` jobs ever waits, so a quiet floor is answered at once.
+_BURST_JOBS, _FULL_BATCH = 3, 128
 _GATHER_STEPS, _GATHER_STEP_S = 20, 0.001
 
 
@@ -39,15 +39,15 @@ class CommandLoop:
     ) -> None:
         """`on_control` runs after a commit to the control log, before anyone is answered."""
         self.now_ms, self._on_control = now_ms, on_control
-        self.on_duty = False
+        self.running = False
         self.lag_ms = 0
         self._queue: list[_Job] = []
-        self._in_hand: list[_Job] = []
+        self._batch_jobs: list[_Job] = []
         self._waiting = 0
         self._woken = asyncio.Event()
-        self._reading_due = False
+        self._settlement_due = False
 
-    def do(
+    def submit(
         self,
         work: Callable[[LedgerWriter], Result],
         needs: Needs = (),
@@ -60,7 +60,7 @@ class CommandLoop:
         `needs` are the keys of the records that it reads, and `requests` those that it may repeat.
         With `catch_up`, every table event committed before now is settled first.
         """
-        if not self.on_duty:
+        if not self.running:
             raise Refused(CallReason.NOT_READY)
         if self._waiting >= MAX_WAITING:
             raise Refused(CallReason.OVERLOADED)
@@ -68,91 +68,91 @@ class CommandLoop:
         self._enqueue(_Job(work, needs, requests, catch_up, answer))
         return answer
 
-    def nudge(self) -> None:
+    def wake(self) -> None:
         """The tables' logs may have grown."""
-        self._reading_due = True
+        self._settlement_due = True
         self._woken.set()
 
-    async def work(self, shift: WalletWriter) -> NoReturn:
+    async def work(self, writer: WalletWriter) -> NoReturn:
         """Serves until it is cancelled or the store fails."""
-        self.on_duty = True
-        self.nudge()
+        self.running = True
+        self.wake()
         try:
             while True:
-                await self._rest(shift)
-                await self._turn(shift)
+                await self._wait_for_jobs(writer)
+                await self._run_batch(writer)
         finally:
-            self.on_duty = False
+            self.running = False
             detail = "the outcome is not known, so send the same request again"
-            for job in (*self._in_hand, *self._queue):
+            for job in (*self._batch_jobs, *self._queue):
                 _reply(job, Refused(CallReason.NOT_READY, detail))
-            self._queue, self._in_hand, self._waiting = [], [], 0
+            self._queue, self._batch_jobs, self._waiting = [], [], 0
 
     def _enqueue(self, job: _Job) -> None:
         self._queue.append(job)
         self._waiting += len(job.requests) or 1
         self._woken.set()
 
-    async def _rest(self, shift: WalletWriter) -> None:
+    async def _wait_for_jobs(self, writer: WalletWriter) -> None:
         try:
             await self._woken.wait()
             await self._gather()
         except asyncio.CancelledError:
             # Between turns the books match the ledger, so a clean stop can save them.
-            self.on_duty = False
-            await shift.save_at_stop()
+            self.running = False
+            await writer.save_at_stop()
             raise
         self._woken.clear()
 
     async def _gather(self) -> None:
         """Lets a rush of calls come in. gRPC hands them over one by one, and a turn is dear."""
-        if len(self._in_hand) < _RUSH:
+        if len(self._batch_jobs) < _BURST_JOBS:
             return
         for _ in range(_GATHER_STEPS):
             before = self._waiting
-            if before >= _FULL_TURN:
+            if before >= _FULL_BATCH:
                 return
             await asyncio.sleep(_GATHER_STEP_S)
             if self._waiting == before:
                 return
 
-    async def _turn(self, shift: WalletWriter) -> None:
-        jobs = self._in_hand = [job for job in self._queue if not job.answer.done()]
+    async def _run_batch(self, writer: WalletWriter) -> None:
+        jobs = self._batch_jobs = [job for job in self._queue if not job.answer.done()]
         self._queue, self._waiting = [], 0
-        batch = await shift.begin_turn(self.now_ms)
-        if self._reading_due or any(job.catch_up for job in jobs):
-            self._reading_due = False
-            caught_up, self.lag_ms = await shift.settle()
+        batch = await writer.begin_batch(self.now_ms)
+        if self._settlement_due or any(job.catch_up for job in jobs):
+            self._settlement_due = False
+            caught_up, self.lag_ms = await writer.settle()
             if not caught_up:
-                self.nudge()
+                self.wake()
                 for job in jobs:
                     if job.catch_up:
                         self._enqueue(job)
                 jobs = [job for job in jobs if not job.catch_up]
-        await shift.look_up(
-            [key for job in jobs for key in _keys(job.needs, shift.keeper.books)],
+        await writer.look_up(
+            [key for job in jobs for key in _keys(job.needs, writer.ledger_writer.books)],
             [request for job in jobs for request in job.requests],
         )
-        results = [_result(job, shift.keeper) for job in jobs]
-        await shift.commit()
+        results = [_result(job, writer.ledger_writer) for job in jobs]
+        await writer.commit()
         if batch.has_control:
             await self._on_control()
         for job, result in zip(jobs, results, strict=True):
             _reply(job, result)
-        await shift.save_if_due()
+        await writer.save_if_due()
 
 
 def _keys(needs: Needs, books: Books) -> Iterable[str]:
     return needs(books) if callable(needs) else needs
 
 
-def _result(job: _Job, keeper: LedgerWriter) -> Any:
-    changes = keeper.changes
+def _result(job: _Job, ledger_writer: LedgerWriter) -> Any:
+    changes = ledger_writer.changes
     try:
-        return job.work(keeper)
+        return job.work(ledger_writer)
     except Exception as error:
         # Work that failed before it touched the books has harmed only itself.
-        if keeper.changes != changes and not isinstance(error, Refused):
+        if ledger_writer.changes != changes and not isinstance(error, Refused):
             raise
         return error
 

@@ -24,7 +24,9 @@ class Store(Protocol):
     async def records(self, keys: Collection[str]) -> dict[str, str]:
         """Those of the books' records that have been saved."""
 
-    async def commit(self, entries: Sequence[Entry], filings: Sequence[PersonalDataChange]) -> None:
+    async def commit(
+        self, entries: Sequence[Entry], personal_changes: Sequence[PersonalDataChange]
+    ) -> None:
         """All or nothing. After an error it is not known which."""
 
     async def save(self, records: Mapping[str, str]) -> None: ...
@@ -51,12 +53,14 @@ class PostgresStore:
         await self._writer.confirm()
         return records
 
-    async def commit(self, entries: Sequence[Entry], filings: Sequence[PersonalDataChange]) -> None:
-        async def file_all(connection: Connection) -> None:
-            for filing in filings:
-                await people.file(connection, filing)
+    async def commit(
+        self, entries: Sequence[Entry], personal_changes: Sequence[PersonalDataChange]
+    ) -> None:
+        async def apply_all(connection: Connection) -> None:
+            for personal_change in personal_changes:
+                await people.apply_change(connection, personal_change)
 
-        await self._writer.append(entries, file_all if filings else None)
+        await self._writer.append(entries, apply_all if personal_changes else None)
 
     async def save(self, records: Mapping[str, str]) -> None:
         async def write(connection: Connection) -> None:

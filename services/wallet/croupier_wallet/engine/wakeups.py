@@ -10,28 +10,28 @@ from croupier.bus import wake_on
 # Hands gather for this long between two readings, which makes each far cheaper to settle.
 _GATHER_S = 0.25
 _POLL_S = 1.0
-_BUSY_READINGS, _DEAF_READINGS = 4, 80
+_BUSY_WAKEUPS, _POLLS_WHEN_BUSY = 4, 80
 
 
-async def prompt(nats_url: str, nudge: Callable[[], None]) -> NoReturn:
+async def poll_or_listen(nats_url: str, wake: Callable[[], None]) -> NoReturn:
     while True:
-        await _listen_until_busy(nats_url, nudge)
+        await _listen_until_busy(nats_url, wake)
         # On a busy floor there is always news, and hearing of each hand costs as much as paying it.
-        for _ in range(_DEAF_READINGS):
-            nudge()
+        for _ in range(_POLLS_WHEN_BUSY):
+            wake()
             await asyncio.sleep(_GATHER_S)
 
 
-async def _listen_until_busy(nats_url: str, nudge: Callable[[], None]) -> None:
-    news, busy_readings = asyncio.Event(), 0
+async def _listen_until_busy(nats_url: str, wake: Callable[[], None]) -> None:
+    news, busy_wakeups = asyncio.Event(), 0
     async with asyncio.TaskGroup() as tasks:
         listening = tasks.create_task(wake_on(nats_url, ["showdown", "chips"], news))
-        while busy_readings < _BUSY_READINGS:
+        while busy_wakeups < _BUSY_WAKEUPS:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_POLL_S):
                     await news.wait()
             news.clear()
-            nudge()
+            wake()
             await asyncio.sleep(_GATHER_S)
-            busy_readings = busy_readings + 1 if news.is_set() else 0
+            busy_wakeups = busy_wakeups + 1 if news.is_set() else 0
         listening.cancel()

@@ -36,9 +36,9 @@ class StaleBooks(Exception):
 
 
 class WalletWriter:
-    def __init__(self, store: Store, keeper: LedgerWriter) -> None:
-        self._store, self.keeper = store, keeper
-        self._books = keeper.books
+    def __init__(self, store: Store, ledger_writer: LedgerWriter) -> None:
+        self._store, self.ledger_writer = store, ledger_writer
+        self._books = ledger_writer.books
         self._committed = self._head
         # On the monotonic clock.
         self._saved_ms = self._time_check_due_ms = 0
@@ -50,30 +50,30 @@ class WalletWriter:
         if books is None:
             await store.drop_records()
             await store.save({LAYOUT_KEY: LAYOUT})
-        shift = cls(store, LedgerWriter(books or Books(), ledger, control))
-        await shift._replay()
-        await shift._save(shift._head)
-        metrics.show(shift._books)
-        return shift
+        writer = cls(store, LedgerWriter(books or Books(), ledger, control))
+        await writer._replay()
+        await writer._save(writer._head)
+        metrics.show(writer._books)
+        return writer
 
-    async def begin_turn(self, wall_clock: Callable[[], int]) -> PendingCommit:
+    async def begin_batch(self, wall_clock: Callable[[], int]) -> PendingCommit:
         """Starts the next commit, with any news of the clocks as its first entry."""
         now_ms, news = self._read_clocks(wall_clock)
         if news:
             # uvloop reads its clock once per pass, so a stall in this one would look like a step.
             await asyncio.sleep(0)
             now_ms, news = self._read_clocks(wall_clock)
-        return self.keeper.begin(now_ms, news)
+        return self.ledger_writer.begin(now_ms, news)
 
     async def open_floor(self, players: Sequence[DemoPlayer], *, is_demo: bool) -> None:
         """Records the first events of a new ledger."""
         await self._read(accounts.player(demo.seeded_id(player)) for player in players)
-        self.keeper.record(cage.open_floor(demo=is_demo))
-        demo.seed(players, self.keeper)
+        self.ledger_writer.record(cage.open_floor(demo=is_demo))
+        demo.seed(players, self.ledger_writer)
 
     async def settle(self) -> tuple[bool, int]:
         """Reads the tables' logs. Gives whether it reached their ends, and the lag."""
-        keeper, floor, head = self.keeper, self._books.floor, self._committed
+        ledger_writer, floor, head = self.ledger_writer, self._books.floor, self._committed
         pages = await self._store.tail(
             {**floor.cursors, LEDGER_LOG: head}, settlement_merge.SKIPPED_KINDS
         )
@@ -81,28 +81,28 @@ class WalletWriter:
         if pages.pop(LEDGER_LOG).cursor != head:
             raise StaleBooks("another wallet has taken the ledger")
         await self._read(settlement_merge.players_in(pages))
-        caught_up = settlement_merge.SettlementMerge(keeper, pages).settle()
+        caught_up = settlement_merge.SettlementMerge(ledger_writer, pages).settle()
         times_ms = [page.entries[0].time_ms for page in pages.values() if page.entries]
-        lag_ms = keeper.now_ms - min([keeper.now_ms, *times_ms])
+        lag_ms = ledger_writer.now_ms - min([ledger_writer.now_ms, *times_ms])
         metrics.SETTLEMENT_LAG.set(lag_ms / 1000)
         if caught_up:
-            metrics.SETTLEMENT_READ_AT.set(keeper.now_ms / 1000)
+            metrics.SETTLEMENT_READ_AT.set(ledger_writer.now_ms / 1000)
             await self._check_times()
         return caught_up, lag_ms
 
     async def look_up(self, keys: Iterable[str], requests: Collection[str]) -> None:
         await self._read(keys)
-        outcomes = self.keeper.batch.outcomes
+        outcomes = self.ledger_writer.batch.outcomes
         if unknown := [request for request in requests if request not in outcomes]:
             for request, entry in (await self._store.answers(unknown)).items():
                 outcomes[request] = LedgerRecord.of(entry)
 
     async def commit(self) -> None:
-        batch = self.keeper.batch
+        batch = self.ledger_writer.batch
         if not batch.entries:
             return
         started = time.perf_counter()
-        await self._store.commit(batch.entries, batch.filings)
+        await self._store.commit(batch.entries, batch.personal_changes)
         self._committed = self._head
         metrics.count_commit(batch, time.perf_counter() - started)
         if (first := batch.entries[0]).kind == "clock_stepped":
@@ -116,7 +116,7 @@ class WalletWriter:
 
     async def save_if_due(self) -> None:
         least_entries = 1 if clocks.monotonic_ms() >= self._saved_ms + _SAVE_MS else _SAVE_ENTRIES
-        if self._books.crowded or self._is_worth_saving(self._head, least_entries):
+        if self._books.over_capacity or self._is_worth_saving(self._head, least_entries):
             await self._save(self._head)
 
     async def save_at_stop(self) -> None:
@@ -126,7 +126,7 @@ class WalletWriter:
 
     @property
     def _head(self) -> Head:
-        return Head(self.keeper.ledger.position, self.keeper.ledger.hash)
+        return Head(self.ledger_writer.ledger.position, self.ledger_writer.ledger.hash)
 
     def _is_worth_saving(self, head: Head, least_entries: int) -> bool:
         """A save writes every table. Waiting for as many entries keeps its cost per entry flat."""
@@ -140,7 +140,7 @@ class WalletWriter:
         # Otherwise a player whose record was dropped would be taken to have no account.
         if saved.get(LAYOUT_KEY) != LAYOUT:
             raise StaleBooks("the saved books were dropped")
-        self._books.take_in(unread, saved)
+        self._books.load(unread, saved)
 
     def _read_clocks(self, wall_clock: Callable[[], int]) -> tuple[int, ClockReading | None]:
         floor, now_ms = self._books.floor, wall_clock()
@@ -151,14 +151,14 @@ class WalletWriter:
         if clocks.monotonic_ms() < self._time_check_due_ms:
             return
         self._time_check_due_ms = clocks.monotonic_ms() + _TIME_CHECK_MS
-        now_ms = self.keeper.now_ms
+        now_ms = self.ledger_writer.now_ms
         await self._read(map(accounts.player, self._books.floor.timed_players))
         for event in player_limits.time_limits_reached(self._books, now_ms):
-            self.keeper.record(event)
+            self.ledger_writer.record(event)
         changes = list(player_limits.bar_changes(self._books.floor, now_ms))
         await self._read(accounts.player(event.player_id) for event in changes)
         for event in changes:
-            self.keeper.record(event)
+            self.ledger_writer.record(event)
         metrics.show(self._books)
 
     async def _replay(self) -> None:
@@ -169,7 +169,7 @@ class WalletWriter:
             outcomes = list(map(LedgerRecord.of, page.entries))
             await self._read(key for _, event in outcomes for key in records_for(event))
             for entry, event in outcomes:
-                self.keeper.replay(entry, event)
+                self.ledger_writer.replay(entry, event)
             cursor = page.cursor
             if self._is_worth_saving(cursor, _SAVE_ENTRIES):
                 log.info("rebuilding the books", at=cursor.position, of=self._head.position)
@@ -184,4 +184,4 @@ class WalletWriter:
     async def _save(self, head: Head) -> None:
         self._books.floor.position, self._books.floor.hash = head
         self._saved_ms = clocks.monotonic_ms()
-        await self._store.save(self._books.give_out())
+        await self._store.save(self._books.dump_changes())

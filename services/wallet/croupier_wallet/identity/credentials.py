@@ -44,23 +44,23 @@ def check_password(password: str) -> str:
 
 
 class Credentials:
-    def __init__(self, keys: Keys, people: People, clerk: CommandLoop) -> None:
-        self._keys, self._people, self._clerk = keys, people, clerk
+    def __init__(self, keys: Keys, people: People, command_loop: CommandLoop) -> None:
+        self._keys, self._people, self._command_loop = keys, people, command_loop
         self._waiting = {True: 0, False: 0}
 
     async def hash(self, secret: str, request: str) -> str:
         """The salt comes from the request that sets the secret, so a retry gets the same hash."""
         salt = self._keys.identity_digest(f"salt/{request}")[: _ARGON2.salt_len]
-        with self._place(has_token=True):
+        with self._hashing_slot(has_token=True):
             return await _off_loop(partial(_ARGON2.hash, salt=salt), self._peppered(secret))
 
     async def verify(self, person_id: str, secret: str, *, has_token: bool = True) -> str:
         """Gives the hash that the secret matched. A wrong name costs the same as a wrong secret."""
-        with self._place(has_token=has_token):
+        with self._hashing_slot(has_token=has_token):
             if not person_id:
                 await _off_loop(_matches, "", self._peppered(secret))
                 raise Refused(WalletReason.BAD_CREDENTIALS)
-            attempt = await self._people.count_try(person_id, self._clerk.now_ms())
+            attempt = await self._people.count_try(person_id, self._command_loop.now_ms())
             if attempt is None:
                 wait = f"wait up to {LOCK_OUT_MS // 60_000} minutes, or ask for a reset"
                 raise Refused(WalletReason.LOCKED_OUT, wait)
@@ -70,7 +70,7 @@ class Credentials:
             return attempt.secret_hash
         if attempt.is_last:
             locked = LedgerEvent(locked_out=Subject(id=person_id))
-            await self._clerk.do(lambda keeper: keeper.record(locked))
+            await self._command_loop.submit(lambda ledger_writer: ledger_writer.record(locked))
         raise Refused(WalletReason.BAD_CREDENTIALS)
 
     def _peppered(self, secret: str) -> bytes:
@@ -78,7 +78,7 @@ class Credentials:
         return self._keys.identity_digest(f"secret/{unicodedata.normalize('NFKC', secret)}")
 
     @contextmanager
-    def _place(self, *, has_token: bool) -> Iterator[None]:
+    def _hashing_slot(self, *, has_token: bool) -> Iterator[None]:
         if self._waiting[has_token] >= (
             _MOST_WAITING if has_token else _MOST_WAITING_WITHOUT_TOKEN
         ):

@@ -50,15 +50,15 @@ def open_account(
     now_ms: int,
 ) -> list[LedgerEvent]:
     """`others` are players who share a loose mark, and whose details show another person."""
-    telling = [
+    applicable = [
         mark
         for marks in details
         for mark in (marks.exact, *marks.loose)
         if books.person(mark).player_id not in others
     ]
-    events = cage.open_account(player_id, born, telling, books, now_ms)
+    events = cage.open_account(player_id, born, applicable, books, now_ms)
     events[0].account_opened.marks[:] = [
-        marks.loose[0] if marks.loose_is_whole and marks.loose[0] in telling else marks.exact
+        marks.loose[0] if marks.loose_is_whole and marks.loose[0] in applicable else marks.exact
         for marks in details
     ]
     return events

@@ -37,23 +37,23 @@ def plain_card_number(text: str) -> str:
     return re.sub(r"[\s-]", "", text)
 
 
-async def file(connection: Connection, filing: PersonalDataChange) -> None:
-    match filing:
+async def apply_change(connection: Connection, personal_change: PersonalDataChange) -> None:
+    match personal_change:
         case NewPerson():
             await connection.execute(
                 "INSERT INTO croupier.people"
                 " (id, name, secret_hash, card_number, birth_date, document, search_name)"
                 " VALUES (%s, %s, %s, %s, %s, %s, %s)",
-                (*filing, _search_name(filing.name)),
+                (*personal_change, _search_name(personal_change.name)),
             )
         case NewSecret():
             await connection.execute(
                 "UPDATE croupier.people SET secret_hash = %s, failed_tries = 0, locked_until_ms = 0"
                 " WHERE id = %s",
-                (filing.secret_hash, filing.id),
+                (personal_change.secret_hash, personal_change.id),
             )
         case Erasure():
-            await connection.execute("DELETE FROM croupier.people WHERE id = %s", filing)
+            await connection.execute("DELETE FROM croupier.people WHERE id = %s", personal_change)
 
 
 class People:

@@ -13,8 +13,8 @@ from croupier_wallet.rpc.validation import check_batch
 
 
 class BuyInServicer:
-    def __init__(self, clerk: CommandLoop) -> None:
-        self._clerk = clerk
+    def __init__(self, command_loop: CommandLoop) -> None:
+        self._command_loop = command_loop
 
     async def AnswerBuyIns(
         self, request: pb.AnswerBuyInsRequest, caller: Caller
@@ -24,10 +24,10 @@ class BuyInServicer:
             raise Refused(WalletReason.NO_SUCH_BUY_IN, "it cites no table log")
         keys = [buy_in_key(cited.log, cited.position) for cited in request.requests]
 
-        def answer(keeper: LedgerWriter) -> pb.AnswerBuyInsResponse:
+        def answer(ledger_writer: LedgerWriter) -> pb.AnswerBuyInsResponse:
             response = pb.AnswerBuyInsResponse()
             for key, cited in zip(keys, request.requests, strict=True):
-                outcome = keeper.batch.outcomes.get(key)
+                outcome = ledger_writer.batch.outcomes.get(key)
                 if outcome is None or outcome.event.cause != cited:
                     raise Refused(WalletReason.NO_SUCH_BUY_IN, key)
                 entry, event = outcome
@@ -39,4 +39,4 @@ class BuyInServicer:
                 )
             return response
 
-        return await self._clerk.do(answer, requests=keys, catch_up=True)
+        return await self._command_loop.submit(answer, requests=keys, catch_up=True)

@@ -26,8 +26,8 @@ from croupier_wallet.rpc.secret_commands import SecretCommands
 from croupier_wallet.rpc.validation import (
     check_batch,
     check_id,
-    command,
-    record_of,
+    make_command,
+    player_keys,
     request_key,
     submit,
     with_approval,
@@ -39,11 +39,11 @@ _CARD_DIGITS = 12
 
 class CageServicer:
     def __init__(
-        self, host: Host, clerk: CommandLoop, people: People, credentials: Credentials
+        self, host: Host, command_loop: CommandLoop, people: People, credentials: Credentials
     ) -> None:
-        self._host, self._clerk = host, clerk
+        self._host, self._command_loop = host, command_loop
         self._people, self._credentials = people, credentials
-        self._secret_commands = SecretCommands(host.keys, clerk)
+        self._secret_commands = SecretCommands(host.keys, command_loop)
 
     async def OpenAccount(
         self, request: pb.OpenAccountRequest, caller: Caller
@@ -59,7 +59,7 @@ class CageServicer:
         secret_hash = await self._credentials.hash(check_pin(request.pin), key)
         player_id, card_number = f"p-{secrets.token_hex(8)}", await self._unused_card_number()
         others = await self._others_sharing(found, needs)
-        order = command(
+        command = make_command(
             caller.subject,
             request.request_id,
             # The marks stand for the details: a plain digest would confirm a guess after erasure.
@@ -67,7 +67,7 @@ class CageServicer:
             partial(marks.open_account, player_id, born, found, others),
             NewPerson(player_id, name, secret_hash, card_number, born.isoformat(), document),
         )
-        outcome = await self._secret_commands.submit(order, (secret_hash, name, document), needs)
+        outcome = await self._secret_commands.submit(command, (secret_hash, name, document), needs)
         player_id = outcome.event.player_id
         details = await self._people.details(player_id) or pb.PlayerDetails(player_id=player_id)
         return pb.OpenAccountResponse(player=details)
@@ -79,7 +79,9 @@ class CageServicer:
         if holder := await self._people.holder_of(query):
             return pb.FindPlayersResponse(players=[holder])
         player_id = query.lower()
-        if await self._clerk.do(lambda it: it.books.has_player(player_id), record_of(player_id)):
+        if await self._command_loop.submit(
+            lambda it: it.books.has_player(player_id), player_keys(player_id)
+        ):
             details = await self._people.details(player_id) or pb.PlayerDetails(player_id=player_id)
             return pb.FindPlayersResponse(players=[details])
         words = plain_words(query)
@@ -87,13 +89,15 @@ class CageServicer:
         return pb.FindPlayersResponse(players=found[:MAX_FOUND], more=len(found) > MAX_FOUND)
 
     async def Deposit(self, request: pb.DepositRequest, caller: Caller) -> pb.DepositResponse:
-        order = _cash_command(request, caller)
-        outcome = await submit(self._clerk, order, record_of(request.player_id))
+        command = _cash_command(request, caller)
+        outcome = await submit(self._command_loop, command, player_keys(request.player_id))
         return pb.DepositResponse(receipt=views.movement(outcome))
 
     async def PayOut(self, request: pb.PayOutRequest, caller: Caller) -> pb.PayOutResponse:
-        order = _cash_command(request, caller)
-        outcome = await submit(self._clerk, order, record_of(request.player_id), catch_up=True)
+        command = _cash_command(request, caller)
+        outcome = await submit(
+            self._command_loop, command, player_keys(request.player_id), catch_up=True
+        )
         return pb.PayOutResponse(receipt=views.movement(outcome))
 
     async def MoveCash(self, request: pb.MoveCashRequest, caller: Caller) -> pb.MoveCashResponse:
@@ -104,26 +108,26 @@ class CageServicer:
         ]
         orders = [_cash_command(each, caller) for each in asked]
 
-        def move(keeper: LedgerWriter) -> pb.MoveCashResponse:
+        def move(ledger_writer: LedgerWriter) -> pb.MoveCashResponse:
             response = pb.MoveCashResponse()
-            for order in orders:
+            for command in orders:
                 try:
-                    response.outcomes.add(receipt=views.movement(keeper.carry_out(order)))
+                    response.outcomes.add(receipt=views.movement(ledger_writer.execute(command)))
                 except Refused as refused:
                     response.outcomes.add(refusal=refusal_of(refused))
             return response
 
-        return await self._clerk.do(
+        return await self._command_loop.submit(
             move,
             [accounts.player(each.player_id) for each in asked],
-            [order.request for order in orders],
+            [command.request for command in orders],
             catch_up=any(isinstance(each, pb.PayOutRequest) for each in asked),
         )
 
     async def Adjust(self, request: pb.AdjustRequest, caller: Caller) -> pb.AdjustResponse:
         player_id = check_id("player_id", request.player_id)
         reason = check_text("reason", request.reason)
-        order = command(
+        command = make_command(
             caller.subject,
             request.request_id,
             ("Adjust", player_id, request.amount_cents, reason),
@@ -131,45 +135,51 @@ class CageServicer:
                 self._host.tokens, request.approver_token, caller, partial(cage.adjust, request)
             ),
         )
-        outcome = await submit(self._clerk, order, record_of(player_id), catch_up=True)
+        outcome = await submit(self._command_loop, command, player_keys(player_id), catch_up=True)
         return pb.AdjustResponse(receipt=views.movement(outcome))
 
     async def ErasePlayer(
         self, request: pb.ErasePlayerRequest, caller: Caller
     ) -> pb.ErasePlayerResponse:
         player_id = check_id("player_id", request.player_id)
-        order = command(
+        command = make_command(
             caller.subject,
             request.request_id,
             ("ErasePlayer", player_id),
             partial(cage.erase, player_id),
             Erasure(player_id),
         )
-        await submit(self._clerk, order, record_of(player_id), catch_up=True)
+        await submit(self._command_loop, command, player_keys(player_id), catch_up=True)
         return pb.ErasePlayerResponse()
 
     async def GetPolicy(self, request: pb.GetPolicyRequest, caller: Caller) -> pb.GetPolicyResponse:
-        policy = await self._clerk.do(lambda keeper: asdict(keeper.books.floor.policy))
+        policy = await self._command_loop.submit(
+            lambda ledger_writer: asdict(ledger_writer.books.floor.policy)
+        )
         return pb.GetPolicyResponse(policy=CagePolicy(**policy))
 
     async def SetPolicy(self, request: pb.SetPolicyRequest, caller: Caller) -> pb.SetPolicyResponse:
         given = [(field.name, value) for field, value in request.ListFields()]
-        order = command(
+        command = make_command(
             caller.subject,
             request.request_id,
             ("SetPolicy", *given),
             partial(cage.set_policy, request),
         )
-        return pb.SetPolicyResponse(policy=(await submit(self._clerk, order)).event.policy_set)
+        return pb.SetPolicyResponse(
+            policy=(await submit(self._command_loop, command)).event.policy_set
+        )
 
     async def _others_sharing(self, found: list[marks.Marks], needs: list[str]) -> set[str]:
         """The players who hold one of these loose marks, and whose details show another person."""
 
-        def look(keeper: LedgerWriter) -> set[str]:
-            return {keeper.books.person(mark).player_id for each in found for mark in each.loose}
+        def read(ledger_writer: LedgerWriter) -> set[str]:
+            return {
+                ledger_writer.books.person(mark).player_id for each in found for mark in each.loose
+            }
 
         others, exact = set(), {each.exact for each in found}
-        for player_id in await self._clerk.do(look, needs) - {""}:
+        for player_id in await self._command_loop.submit(read, needs) - {""}:
             if holder := await self._people.details(player_id):
                 details = holder.name, holder.birth_date, holder.document
                 theirs = marks.marks_of(self._host.keys, *details)
@@ -192,7 +202,9 @@ def _cash_command(request: pb.DepositRequest | pb.PayOutRequest, caller: Caller)
         else ("PayOut", cage.pay_out)
     )
     fields = (name, player_id, cents)
-    return command(caller.subject, request.request_id, fields, partial(decide, player_id, cents))
+    return make_command(
+        caller.subject, request.request_id, fields, partial(decide, player_id, cents)
+    )
 
 
 def _birth_date(text: str) -> date:

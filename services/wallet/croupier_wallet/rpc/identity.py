@@ -26,8 +26,8 @@ from croupier_wallet.identity.people import People
 from croupier_wallet.rpc.secret_commands import SecretCommands
 from croupier_wallet.rpc.validation import (
     check_id,
-    command,
-    record_of,
+    make_command,
+    player_keys,
     request_key,
     submit,
     target_player,
@@ -43,12 +43,16 @@ _USERNAME = re.compile("[a-z0-9][a-z0-9._-]{0,39}")
 
 class IdentityServicer:
     def __init__(
-        self, host: Host, clerk: CommandLoop, people: People, credentials: Credentials
+        self, host: Host, command_loop: CommandLoop, people: People, credentials: Credentials
     ) -> None:
-        self._keys, self._issuer, self._clerk = host.keys, host.keys.token_issuer(), clerk
+        self._keys, self._issuer, self._command_loop = (
+            host.keys,
+            host.keys.token_issuer(),
+            command_loop,
+        )
         self._people, self._credentials = people, credentials
         self._tokens, self._revocations = host.tokens, host.control.revocations
-        self._secret_commands = SecretCommands(host.keys, clerk)
+        self._secret_commands = SecretCommands(host.keys, command_loop)
 
     async def SignIn(self, request: pb.SignInRequest, caller: Caller) -> pb.SignInResponse:
         if request.HasField("staff"):
@@ -69,7 +73,7 @@ class IdentityServicer:
     ) -> pb.RenewSessionResponse:
         # Its position stays that of the sign-in, so no renewal can slip past a revocation.
         renewed = self._by_todays_clock(caller)
-        expires_ms = min(self._clerk.now_ms() + IDLE_MS, _session_ends_ms(renewed))
+        expires_ms = min(self._command_loop.now_ms() + IDLE_MS, _session_ends_ms(renewed))
         return pb.RenewSessionResponse(
             session=self._session(replace(renewed, expires_ms=expires_ms))
         )
@@ -80,7 +84,7 @@ class IdentityServicer:
         )
         player_id = caller.subject if caller.role == ROLE_PLAYER else ""
         event = LedgerEvent(player_id=player_id, actor_id=caller.subject, signed_out=mark)
-        await self._clerk.do(lambda keeper: keeper.record(event))
+        await self._command_loop.submit(lambda ledger_writer: ledger_writer.record(event))
         return pb.SignOutResponse()
 
     async def SetPin(self, request: pb.SetPinRequest, caller: Caller) -> pb.SetPinResponse:
@@ -109,7 +113,7 @@ class IdentityServicer:
         name = check_text("name", request.name, MAX_NAME_CHARS).strip()
         key = request_key(caller.subject, request.request_id)
         secret_hash = await self._credentials.hash(check_password(request.password), key)
-        order = command(
+        command = make_command(
             caller.subject,
             request.request_id,
             ("AddStaff", staff_id, name, request.role),
@@ -118,17 +122,17 @@ class IdentityServicer:
             ),
             NewPerson(staff_id, name, secret_hash),
         )
-        await self._secret_commands.submit(order, [secret_hash])
+        await self._secret_commands.submit(command, [secret_hash])
         return pb.AddStaffResponse(staff_id=staff_id)
 
     async def ListStaff(self, request: pb.ListStaffRequest, caller: Caller) -> pb.ListStaffResponse:
-        def look(keeper: LedgerWriter) -> list[pb.StaffDetails]:
+        def read(ledger_writer: LedgerWriter) -> list[pb.StaffDetails]:
             return [
                 pb.StaffDetails(staff_id=key, role=Role.ValueType(each.role), revoked=each.revoked)
-                for key, each in sorted(keeper.books.floor.staff.items())
+                for key, each in sorted(ledger_writer.books.floor.staff.items())
             ]
 
-        staff = await self._clerk.do(look)
+        staff = await self._command_loop.submit(read)
         names = await self._people.names([member.staff_id for member in staff])
         for member in staff:
             member.name = names.get(member.staff_id, "")
@@ -138,13 +142,13 @@ class IdentityServicer:
         self, request: pb.AddTerminalRequest, caller: Caller
     ) -> pb.AddTerminalResponse:
         name = check_text("name", request.name, MAX_NAME_CHARS).strip()
-        order = command(
+        command = make_command(
             caller.subject,
             request.request_id,
             ("AddTerminal", name),
             partial(roster.add_terminal, roster.TERMINAL + secrets.token_hex(6), name),
         )
-        entry, event = await submit(self._clerk, order)
+        entry, event = await submit(self._command_loop, command)
         return pb.AddTerminalResponse(
             terminal_id=event.terminal_added.id,
             code="-".join(re.findall("....", self._code(event.terminal_added.id))),
@@ -158,45 +162,47 @@ class IdentityServicer:
             raise Refused(WalletReason.BAD_ENROLMENT_CODE)
         # The ledger gets only a digest of the id, since the id and the code give the token again.
         request_id = self._keys.identity_digest(check_id("request_id", request.request_id)).hex()
-        order = command(terminal_id, request_id, ("Enrol",), partial(roster.enrol, terminal_id))
+        command = make_command(
+            terminal_id, request_id, ("Enrol",), partial(roster.enrol, terminal_id)
+        )
 
-        def enrol(keeper: LedgerWriter) -> Caller:
-            if order.request not in keeper.batch.outcomes:
+        def enrol(ledger_writer: LedgerWriter) -> Caller:
+            if command.request not in ledger_writer.batch.outcomes:
                 # A spent code must not let a caller with no token fill the ledger with refusals.
-                order.decide(keeper.books, keeper.now_ms)
-            issued_ms = keeper.carry_out(order).entry.time_ms
-            name = keeper.books.floor.terminals[terminal_id].name
+                command.decide(ledger_writer.books, ledger_writer.now_ms)
+            issued_ms = ledger_writer.execute(command).entry.time_ms
+            name = ledger_writer.books.floor.terminals[terminal_id].name
             expires_ms = issued_ms + TERMINAL_TOKEN_MS
             return Caller(terminal_id, ROLE_TERMINAL, name, "", "", issued_ms, expires_ms)
 
-        terminal = await self._clerk.do(enrol, requests=[order.request])
+        terminal = await self._command_loop.submit(enrol, requests=[command.request])
         return pb.EnrolResponse(session=self._session(terminal))
 
     async def ListTerminals(
         self, request: pb.ListTerminalsRequest, caller: Caller
     ) -> pb.ListTerminalsResponse:
-        def look(keeper: LedgerWriter) -> pb.ListTerminalsResponse:
+        def read(ledger_writer: LedgerWriter) -> pb.ListTerminalsResponse:
             response = pb.ListTerminalsResponse()
-            for key, each in keeper.books.floor.terminals.items():
+            for key, each in ledger_writer.books.floor.terminals.items():
                 response.terminals.add(
                     terminal_id=key, name=each.name, enrolled=each.enrolled, revoked=each.revoked
                 )
             return response
 
-        return await self._clerk.do(look)
+        return await self._command_loop.submit(read)
 
     async def Revoke(self, request: pb.RevokeRequest, caller: Caller) -> pb.RevokeResponse:
         subject = check_id("subject", request.subject)
         reason = check_text("reason", request.reason, empty=True)
         if subject.startswith(roster.STAFF) and caller.role != ROLE_ADMINISTRATOR:
             raise Refused(CallReason.ROLE_NOT_ALLOWED, "only an administrator revokes staff")
-        order = command(
+        command = make_command(
             caller.subject,
             request.request_id,
             ("Revoke", subject, reason),
             partial(roster.revoke, subject, reason),
         )
-        await submit(self._clerk, order, record_of(subject))
+        await submit(self._command_loop, command, player_keys(subject))
         return pb.RevokeResponse()
 
     async def _sign_in(
@@ -205,23 +211,23 @@ class IdentityServicer:
         subject, name = (person.player_id, person.name) if person else ("", "")
         matched = await self._credentials.verify(subject, secret, has_token=caller is not NOBODY)
         session = secrets.token_urlsafe(12)
-        order = Command("", b"", subject, partial(roster.sign_in, subject, session, terminal_id))
+        command = Command("", b"", subject, partial(roster.sign_in, subject, session, terminal_id))
 
-        def sign_in(keeper: LedgerWriter) -> tuple[Caller, int]:
-            entry, event = keeper.carry_out(order)
+        def sign_in(ledger_writer: LedgerWriter) -> tuple[Caller, int]:
+            entry, event = ledger_writer.execute(command)
             ends_ms = entry.time_ms + IDLE_MS
             who = Caller(subject, ROLE_PLAYER, name, session, terminal_id, entry.time_ms, ends_ms)
             if not terminal_id:
-                staff = keeper.books.floor.staff[subject]
+                staff = ledger_writer.books.floor.staff[subject]
                 who = replace(
                     who,
                     role=Role.ValueType(staff.role),
                     expires_ms=event.signed_in.ends_ms,
                     password_set_by=staff.password_set_by,
                 )
-            return who, keeper.control.position
+            return who, ledger_writer.control.position
 
-        signed_in, position = await self._clerk.do(sign_in, record_of(subject))
+        signed_in, position = await self._command_loop.submit(sign_in, player_keys(subject))
         origin = self._revocations.origin(subject, position)
         # A later change of the secret revokes this session. An earlier one shows here.
         if not await self._people.still_has(subject, matched):
@@ -255,14 +261,14 @@ class IdentityServicer:
         if subject == caller.subject and not await self._secret_commands.is_answered(key):
             await self._credentials.verify(subject, old_secret)
         hashes = [await self._credentials.hash(each, key) for each in (secret, old_secret) if each]
-        order = command(
+        command = make_command(
             caller.subject,
             request_id,
             ("ChangeSecret", subject),
             self._signed(caller, approver_token, partial(roster.change_secret, subject)),
             NewSecret(subject, hashes[0]),
         )
-        await self._secret_commands.submit(order, hashes, record_of(subject))
+        await self._secret_commands.submit(command, hashes, player_keys(subject))
 
     def _signed(
         self,

@@ -9,12 +9,12 @@ from croupier.v1 import reopening_pb2 as pb
 from croupier_wallet.books import reopening, views
 from croupier_wallet.books.ledger_writer import LedgerRecord
 from croupier_wallet.engine.command_loop import CommandLoop
-from croupier_wallet.rpc.validation import MAX_BATCH, check_id, command, submit
+from croupier_wallet.rpc.validation import MAX_BATCH, check_id, make_command, submit
 
 
 class ReopeningServicer:
-    def __init__(self, journal: Journal, clerk: CommandLoop) -> None:
-        self._journal, self._clerk = journal, clerk
+    def __init__(self, journal: Journal, command_loop: CommandLoop) -> None:
+        self._journal, self._command_loop = journal, command_loop
 
     async def GetRestore(
         self, request: pb.GetRestoreRequest, caller: Caller
@@ -22,8 +22,8 @@ class ReopeningServicer:
         token = request.page_token or "0"
         if not (token.isascii() and token.isdigit() and len(token) < 19):
             raise Refused(CallReason.BAD_FIELD, "the page token did not come from this list")
-        return await self._clerk.do(
-            lambda keeper: reopening.status(keeper.books, int(token), MAX_BATCH)
+        return await self._command_loop.submit(
+            lambda ledger_writer: reopening.status(ledger_writer.books, int(token), MAX_BATCH)
         )
 
     async def EnterLostCash(
@@ -32,14 +32,14 @@ class ReopeningServicer:
         paper, details = request.paper, None
         if request.HasField("paper"):
             details = check_id("player_id", paper.player_id), paper.amount_cents, paper.time_ms
-        order = command(
+        command = make_command(
             caller.subject,
             request.request_id,
             ("EnterLostCash", request.receipt_number, details),
             partial(reopening.enter, request),
         )
         needs = partial(reopening.players_named, request)
-        outcome = await submit(self._clerk, order, needs, catch_up=True)
+        outcome = await submit(self._command_loop, command, needs, catch_up=True)
         if shortfall_cents := outcome.event.shortfall_covered.amount_cents:
             [payout] = await self._journal.read(LEDGER_LOG, outcome.entry.position, 1)
             outcome = LedgerRecord.of(payout)
@@ -50,11 +50,11 @@ class ReopeningServicer:
     async def ReopenFloor(
         self, request: pb.ReopenFloorRequest, caller: Caller
     ) -> pb.ReopenFloorResponse:
-        order = command(
+        command = make_command(
             caller.subject,
             request.request_id,
             ("ReopenFloor", request.abandon_lost_cash),
             partial(reopening.reopen, request.abandon_lost_cash),
         )
-        await submit(self._clerk, order)
+        await submit(self._command_loop, command)
         return pb.ReopenFloorResponse()

@@ -9,18 +9,18 @@ from croupier.v1 import review_pb2 as pb
 from croupier_wallet.books import review
 from croupier_wallet.books.ledger_writer import LedgerWriter
 from croupier_wallet.engine.command_loop import CommandLoop
-from croupier_wallet.rpc.validation import check_id, command, submit, with_approval
+from croupier_wallet.rpc.validation import check_id, make_command, submit, with_approval
 
 
 class ReviewServicer:
-    def __init__(self, tokens: Tokens, clerk: CommandLoop) -> None:
-        self._tokens, self._clerk = tokens, clerk
+    def __init__(self, tokens: Tokens, command_loop: CommandLoop) -> None:
+        self._tokens, self._command_loop = tokens, command_loop
 
     async def ListHeldWins(
         self, request: pb.ListHeldWinsRequest, caller: Caller
     ) -> pb.ListHeldWinsResponse:
-        wins = await self._clerk.do(
-            lambda keeper: list(keeper.books.floor.held_wins.values()), catch_up=True
+        wins = await self._command_loop.submit(
+            lambda ledger_writer: list(ledger_writer.books.floor.held_wins.values()), catch_up=True
         )
         return pb.ListHeldWinsResponse(wins=map(review.held_win, wins))
 
@@ -37,24 +37,27 @@ class ReviewServicer:
             decide = with_approval(self._tokens, request.reject.approver_token, caller, decide_with)
         else:
             decide = partial(decide_with, "")
-        order = command(
+        command = make_command(
             caller.subject,
             request.request_id,
             ("DecideHeldWin", table_id, request.hand, request.sitting, decision, reason),
             decide,
         )
         needs = partial(review.players_at_stake, table_id)
-        entry, event = await submit(self._clerk, order, needs, catch_up=True)
+        entry, event = await submit(self._command_loop, command, needs, catch_up=True)
         return pb.DecideHeldWinResponse(win=getattr(event, entry.kind))
 
     async def ListFrozenTables(
         self, request: pb.ListFrozenTablesRequest, caller: Caller
     ) -> pb.ListFrozenTablesResponse:
-        def look(keeper: LedgerWriter) -> pb.ListFrozenTablesResponse:
-            tables = [review.frozen_table(keeper.books, each) for each in keeper.books.floor.frozen]
+        def read(ledger_writer: LedgerWriter) -> pb.ListFrozenTablesResponse:
+            tables = [
+                review.frozen_table(ledger_writer.books, each)
+                for each in ledger_writer.books.floor.frozen
+            ]
             return pb.ListFrozenTablesResponse(tables=tables)
 
-        return await self._clerk.do(look, catch_up=True)
+        return await self._command_loop.submit(read, catch_up=True)
 
     async def ReleaseTable(
         self, request: pb.ReleaseTableRequest, caller: Caller
@@ -62,12 +65,12 @@ class ReviewServicer:
         table_id = check_id("table_id", request.table_id)
         reason = check_text("reason", request.reason)
         release = partial(review.release_table, request)
-        order = command(
+        command = make_command(
             caller.subject,
             request.request_id,
             ("ReleaseTable", table_id, reason, *sorted(request.corrected_cents.items())),
             with_approval(self._tokens, request.approver_token, caller, release),
         )
         needs = partial(review.players_at_stake, table_id)
-        outcome = await submit(self._clerk, order, needs, catch_up=True)
+        outcome = await submit(self._command_loop, command, needs, catch_up=True)
         return pb.ReleaseTableResponse(lifted=outcome.event.freeze_lifted)

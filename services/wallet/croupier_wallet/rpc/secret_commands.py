@@ -18,30 +18,32 @@ _MOST_TRACKED = 100_000
 
 
 class SecretCommands:
-    def __init__(self, keys: Keys, clerk: CommandLoop) -> None:
-        self._keys, self._clerk = keys, clerk
+    def __init__(self, keys: Keys, command_loop: CommandLoop) -> None:
+        self._keys, self._command_loop = keys, command_loop
         # By request: how often it has come again with only its private fields changed.
         self._misses: OrderedDict[str, int] = OrderedDict()
 
     async def is_answered(self, request: str) -> bool:
-        return await self._clerk.do(lambda keeper: request in keeper.batch.outcomes, (), [request])
+        return await self._command_loop.submit(
+            lambda ledger_writer: request in ledger_writer.batch.outcomes, (), [request]
+        )
 
     async def submit(
-        self, order: Command, private: Sequence[str], needs: Needs = ()
+        self, command: Command, private: Sequence[str], needs: Needs = ()
     ) -> LedgerRecord:
         """`private` are the hashes of the command's secrets, and any personal details."""
-        digest = order.digest + self._keys.identity_digest(f"request/{list(private)!a}")
+        digest = command.digest + self._keys.identity_digest(f"request/{list(private)!a}")
 
-        def carry_out(keeper: LedgerWriter) -> LedgerRecord:
-            first = keeper.batch.outcomes.get(order.request)
-            if first and first.event.digest == order.digest:
+        def execute(ledger_writer: LedgerWriter) -> LedgerRecord:
+            first = ledger_writer.batch.outcomes.get(command.request)
+            if first and first.event.digest == command.digest:
                 # Release 0.1.0 answered it, and kept nothing more to compare.
-                return keeper.carry_out(order)
-            if first and first.event.digest.startswith(order.digest):
-                self._limit_guesses(order.request, is_right=first.event.digest == digest)
-            return keeper.carry_out(order._replace(digest=digest))
+                return ledger_writer.execute(command)
+            if first and first.event.digest.startswith(command.digest):
+                self._limit_guesses(command.request, is_right=first.event.digest == digest)
+            return ledger_writer.execute(command._replace(digest=digest))
 
-        return await self._clerk.do(carry_out, needs, [order.request])
+        return await self._command_loop.submit(execute, needs, [command.request])
 
     def _limit_guesses(self, request: str, *, is_right: bool) -> None:
         """Otherwise a cashier could learn a PIN by repeating its request until none conflicts."""

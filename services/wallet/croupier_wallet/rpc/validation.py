@@ -41,7 +41,7 @@ def target_player(player_id: str, caller: Caller) -> str:
     return caller.subject
 
 
-def record_of(player_id: str) -> tuple[str]:
+def player_keys(player_id: str) -> tuple[str]:
     return (accounts.player(player_id),)
 
 
@@ -49,16 +49,18 @@ def request_key(actor_id: str, request_id: str) -> str:
     return f"{actor_id}/{check_id('request_id', request_id)}"
 
 
-def command(
+def make_command(
     actor_id: str,
     request_id: str,
     fields: tuple[object, ...],
     decide: Decision,
-    filing: PersonalDataChange | None = None,
+    personal_change: PersonalDataChange | None = None,
 ) -> Command:
     """`fields` are the call's name and what it asks for. The ledger keeps their digest."""
     request = request_key(actor_id, request_id)
-    return Command(request, sha256(ascii(fields).encode()).digest(), actor_id, decide, filing)
+    return Command(
+        request, sha256(ascii(fields).encode()).digest(), actor_id, decide, personal_change
+    )
 
 
 def with_approval(
@@ -72,7 +74,9 @@ def with_approval(
 
 
 def submit(
-    clerk: CommandLoop, order: Command, needs: Needs = (), *, catch_up: bool = False
+    command_loop: CommandLoop, command: Command, needs: Needs = (), *, catch_up: bool = False
 ) -> Awaitable[LedgerRecord]:
-    requests = (order.request,) if order.request else ()
-    return clerk.do(lambda keeper: keeper.carry_out(order), needs, requests, catch_up=catch_up)
+    requests = (command.request,) if command.request else ()
+    return command_loop.submit(
+        lambda ledger_writer: ledger_writer.execute(command), needs, requests, catch_up=catch_up
+    )

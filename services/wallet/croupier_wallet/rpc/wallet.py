@@ -18,8 +18,8 @@ from croupier_wallet.engine.command_loop import CommandLoop
 from croupier_wallet.rpc.validation import (
     MAX_BATCH,
     check_batch,
-    command,
-    record_of,
+    make_command,
+    player_keys,
     submit,
     target_player,
 )
@@ -29,17 +29,17 @@ _DEMO_TOKEN_MS = 7 * DAY_MS
 
 
 class WalletServicer:
-    def __init__(self, host: Host, clerk: CommandLoop) -> None:
-        self._journal, self._control, self._clerk = host.journal, host.control, clerk
+    def __init__(self, host: Host, command_loop: CommandLoop) -> None:
+        self._journal, self._control, self._command_loop = host.journal, host.control, command_loop
         self._issuer = host.keys.token_issuer()
 
     async def GetBalance(
         self, request: pb.GetBalanceRequest, caller: Caller
     ) -> pb.GetBalanceResponse:
         player_id = target_player(request.player_id, caller)
-        balance = await self._clerk.do(
-            lambda keeper: views.balance(keeper.books, player_id),
-            record_of(player_id),
+        balance = await self._command_loop.submit(
+            lambda ledger_writer: views.balance(ledger_writer.books, player_id),
+            player_keys(player_id),
             catch_up=True,
         )
         return pb.GetBalanceResponse(balance=balance)
@@ -50,9 +50,9 @@ class WalletServicer:
         player_id, token = target_player(request.player_id, caller), request.page_token
         if token and not (token.isascii() and token.isdigit() and len(token) < 19):
             raise Refused(CallReason.BAD_FIELD, "the page token did not come from a statement")
-        lines = await self._clerk.do(
-            lambda keeper: keeper.books.player(player_id).statement_lines,
-            record_of(player_id),
+        lines = await self._command_loop.submit(
+            lambda ledger_writer: ledger_writer.books.player(player_id).statement_lines,
+            player_keys(player_id),
             catch_up=not token,
         )
         newest = min(lines, int(token or lines))
@@ -68,54 +68,61 @@ class WalletServicer:
 
     async def GetLimits(self, request: pb.GetLimitsRequest, caller: Caller) -> pb.GetLimitsResponse:
         player_id = target_player(request.player_id, caller)
-        return await self._clerk.do(
-            lambda keeper: views.limits(keeper.books, player_id, keeper.now_ms),
-            record_of(player_id),
+        return await self._command_loop.submit(
+            lambda ledger_writer: views.limits(
+                ledger_writer.books, player_id, ledger_writer.now_ms
+            ),
+            player_keys(player_id),
             catch_up=True,
         )
 
     async def SetLimit(self, request: pb.SetLimitRequest, caller: Caller) -> pb.SetLimitResponse:
         player_id = target_player(request.player_id, caller)
         most = request.most if request.HasField("most") else None
-        order = command(
+        command = make_command(
             caller.subject,
             request.request_id,
             ("SetLimit", player_id, request.kind, request.period, most),
             partial(player_limits.set_limit, player_id, request),
         )
-        outcome = await submit(self._clerk, order, record_of(player_id))
+        outcome = await submit(self._command_loop, command, player_keys(player_id))
         return pb.SetLimitResponse(limit=outcome.event.limit_set)
 
     async def SelfExclude(
         self, request: pb.SelfExcludeRequest, caller: Caller
     ) -> pb.SelfExcludeResponse:
         player_id = target_player(request.player_id, caller)
-        order = command(
+        command = make_command(
             caller.subject,
             request.request_id,
             ("SelfExclude", player_id, request.days),
             partial(player_limits.self_exclude, player_id, request.days),
         )
-        outcome = await submit(self._clerk, order, record_of(player_id))
+        outcome = await submit(self._command_loop, command, player_keys(player_id))
         return pb.SelfExcludeResponse(until_ms=outcome.event.self_excluded.until_ms)
 
     async def GetBooks(self, request: pb.GetBooksRequest, caller: Caller) -> pb.GetBooksResponse:
         heads = await self._journal.heads()
 
-        def look(keeper: LedgerWriter) -> pb.GetBooksResponse:
-            books, cursors = views.totals(keeper.books), keeper.books.floor.cursors
-            books.ledger_position, books.lag_ms = keeper.ledger.position, self._clerk.lag_ms
+        def read(ledger_writer: LedgerWriter) -> pb.GetBooksResponse:
+            books, cursors = views.totals(ledger_writer.books), ledger_writer.books.floor.cursors
+            books.ledger_position, books.lag_ms = (
+                ledger_writer.ledger.position,
+                self._command_loop.lag_ms,
+            )
             books.lag_entries = sum(
                 max(0, heads[log].position - cursors[log].position) for log in TABLE_LOGS
             )
             return books
 
-        return await self._clerk.do(look, catch_up=request.catch_up)
+        return await self._command_loop.submit(read, catch_up=request.catch_up)
 
     async def GetCalendar(
         self, request: pb.GetCalendarRequest, caller: Caller
     ) -> pb.GetCalendarResponse:
-        periods = await self._clerk.do(lambda keeper: keeper.books.floor.calendar.messages())
+        periods = await self._command_loop.submit(
+            lambda ledger_writer: ledger_writer.books.floor.calendar.messages()
+        )
         return pb.GetCalendarResponse(periods=periods)
 
     async def FundDemoPlayers(
@@ -124,7 +131,7 @@ class WalletServicer:
         check_batch("keys", len(request.keys))
         cents = request.available_cents and check_amount(request.available_cents)
         ids = list(map(demo.player_id, request.keys))
-        balances = await self._clerk.do(
+        balances = await self._command_loop.submit(
             partial(demo.fund, ids, cents, caller.subject),
             list(map(accounts.player, ids)),
             catch_up=True,
