@@ -68,7 +68,7 @@ def read_line(
     raise BadCheckpoint(f"a signature by the unknown key {key_id[:16]!a}")
 
 
-def readable(lines: Iterator[bytes]) -> Iterator[Checkpoint]:
+def readable(lines: Iterable[bytes]) -> Iterator[Checkpoint]:
     """Passes over bad lines and checks no signature, so it is for finding things, not for proof."""
     for line in lines:
         try:
@@ -85,6 +85,17 @@ class CheckpointFolder:
     def lines(self) -> Iterator[bytes]:
         for file in self._files():
             yield from _whole_lines(file)
+
+    def lines_after(self, number: int) -> Iterator[tuple[Path, list[bytes]]]:
+        """Each file's lines that hold a checkpoint after that number. No signature is checked."""
+        for file in self._files():
+            lines = [
+                line
+                for line in _whole_lines(file)
+                if any(checkpoint.number > number for checkpoint in readable([line]))
+            ]
+            if lines:
+                yield file, lines
 
     def last(self) -> Checkpoint | None:
         for file in reversed(self._files()):

@@ -66,9 +66,14 @@ async def record_look(dsn: str, checkpoints: Path, look: CardsRevealed) -> None:
             ) from None
 
 
+def note_files(checkpoints: Path) -> list[Path]:
+    """The notes that wait in a folder of checkpoints."""
+    return sorted(checkpoints.glob("look-*.pb"))
+
+
 def take_notes(checkpoints: Path) -> Iterator[CardsRevealed]:
     """A note is removed only when its taker comes back for the next."""
-    for file in sorted(checkpoints.glob("look-*.pb")):
+    for file in note_files(checkpoints):
         try:
             look = CardsRevealed.FromString(file.read_bytes())
         except FileNotFoundError:

@@ -6,11 +6,12 @@ from croupier.cards.ranking import describe, rank
 from croupier.games.deck import Deck
 from croupier.games.table.state import Table
 from croupier.games.table.view import public_view
+from croupier.narration.games import narrator_of
+from croupier.narration.record import arithmetic, narrate
 from croupier.v1.auditor_pb2 import GetHandResponse, HandPlayer, HandStep
 from croupier.v1.events_pb2 import TableEvent
 from croupier_auditor.checks.observer import TableEntry, starters
 from croupier_auditor.index.hands import hand_row, summary_of
-from croupier_auditor.narration import arithmetic, narrate
 
 
 def recall(
@@ -25,7 +26,7 @@ def recall(
     seats: dict[int, int] = {}
     steps: list[HandStep] = []
     seen: dict[int, bytes] = {}
-    deck = Deck(secret)
+    deck, narrator = Deck(secret), narrator_of(table.settings)
     for recorded in hand:
         event = recorded.fact.event
         table.evolve(recorded.fact)
@@ -34,7 +35,7 @@ def recall(
             if table.hand and (reveal or table.sittings[sitting].player_id == player_id != ""):
                 seen[sitting] = table.hand.cards(sitting, deck.cards(table.hand))
         seen |= _shown_by(event)
-        steps.append(_step(table, event, seen, narrate(event, seats)))
+        steps.append(_step(table, event, seen, narrate(event, narrator, seats)))
     # The table has cleared the board by the last step.
     steps[-1].view.board = steps[-1].event.showdown.board or steps[-2].view.board
     return GetHandResponse(

@@ -1,0 +1,24 @@
+"""What a player does in an event, as both the record and the live commentary tell it."""
+
+from croupier.money import format_money as money
+from croupier.narration.games import Narrator
+from croupier.narration.phrases import Deed
+from croupier.v1.events_pb2 import TableEvent
+
+
+def deed_of(event: TableEvent, narrator: Narrator, *, brief: bool) -> Deed | None:
+    """A move in the game, or a change of seat or chips. The `brief` form leaves out details."""
+    match event.WhichOneof("fact"):
+        case "player_sat":
+            return Deed("sit", "down")
+        case "sat_out" if event.sat_out.timed_out and not brief:
+            return Deed("run", "out of time")
+        case "sat_out":
+            return Deed("sit", "out")
+        case "sat_in":
+            return Deed("come", "back in")
+        case "chips_bought":
+            return Deed("buy", f"{money(event.chips_bought.amount_cents)} in chips")
+        case "player_left":
+            return Deed("leave", "" if brief else f"with {money(event.player_left.cash_out_cents)}")
+    return narrator.deed(event, brief=brief)

@@ -1,0 +1,77 @@
+"""Hold'em in English: blinds, bets and pots. This module is a `Narrator`."""
+
+from collections.abc import Iterator, Sequence
+
+from croupier.enum_words import enum_word
+from croupier.money import format_money as money
+from croupier.narration.phrases import Deed, Seats, list_seats
+from croupier.v1 import action_pb2
+from croupier.v1.auditor_pb2 import HandStep
+from croupier.v1.events_pb2 import Showdown, TableEvent
+from croupier.v1.holdem_pb2 import FORCED_BET_POST, ForcedBet, HoldemResult, PlayerActed
+
+
+def deed(event: TableEvent, *, brief: bool) -> Deed | None:
+    match event.WhichOneof("fact"):
+        case "blind_posted":
+            blind = event.blind_posted
+            kind = enum_word(ForcedBet, blind.kind).replace("_", " ")
+            purpose = "to be dealt in" if blind.kind == FORCED_BET_POST else f"({kind})"
+            return Deed("post", f"{money(blind.amount_cents)} {purpose}{_all_in(blind.all_in)}")
+        case "player_acted":
+            verb, amount = _wager(event.player_acted)
+            return Deed(verb, amount + _all_in(event.player_acted.all_in))
+    return None
+
+
+def announcement(event: TableEvent) -> str | None:
+    return None
+
+
+def hand_begins(event: TableEvent) -> str:
+    button = event.hand_started.holdem.button_seat
+    where = f", with the button at seat {button}" if button else ""
+    return f"Hand {event.hand} begins{where}"
+
+
+def house_share(showdown: Showdown) -> str | None:
+    return f"The rake is {money(showdown.house_cents)}" if showdown.house_cents else None
+
+
+def arithmetic(steps: Sequence[HandStep], seats: Seats) -> Iterator[str]:
+    stakes = [each for each in steps[-2].view.sittings if each.staked_cents]
+    parts = " + ".join(f"{money(each.staked_cents)} (seat {each.seat})" for each in stakes)
+    yield f"Staked: {parts} = {money(steps[-2].pot_cents)}"
+    yield from _pots(steps[-1].event.showdown.holdem, seats)
+
+
+def _wager(acted: PlayerActed) -> Deed:
+    match acted.kind:
+        case action_pb2.ACTION_KIND_FOLD:
+            return Deed("fold")
+        case action_pb2.ACTION_KIND_CHECK:
+            return Deed("check")
+        case action_pb2.ACTION_KIND_CALL:
+            return Deed("call", money(acted.amount_cents))
+        case action_pb2.ACTION_KIND_BET:
+            return Deed("bet", money(acted.total_cents))
+    return Deed("raise", f"to {money(acted.total_cents)}")
+
+
+def _all_in(all_in: bool) -> str:
+    return ", all-in" if all_in else ""
+
+
+def _pots(result: HoldemResult, seats: Seats) -> Iterator[str]:
+    if result.returned.amount_cents:
+        uncalled, seat = money(result.returned.amount_cents), seats[result.returned.sitting]
+        yield f"Uncalled: {uncalled} goes back to seat {seat}"
+    for number, pot in enumerate(result.pots):
+        name = f"Side pot {number}" if number else "Main pot" if len(result.pots) > 1 else "Pot"
+        net_cents = pot.amount_cents - pot.rake_cents
+        rake = f" - {money(pot.rake_cents)} rake = {money(net_cents)}" if pot.rake_cents else ""
+        shares = ", ".join(
+            f"seat {seats[w.sitting]} takes {money(w.amount_cents)}" for w in pot.winners
+        )
+        contenders = list_seats(pot.contenders, seats)
+        yield f"{name}, for {contenders}: {money(pot.amount_cents)}{rake}; {shares}"
