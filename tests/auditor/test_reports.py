@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from croupier.client.plain_json import as_json
+from croupier.plain_json import as_json
 from croupier.client.report_csv import to_csv
 from croupier.gaming_days import Calendar
 from croupier.refusals import Refused

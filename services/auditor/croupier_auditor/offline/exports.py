@@ -6,11 +6,11 @@ from typing import IO, Any
 
 from google.protobuf.message import DecodeError, Message
 
-from croupier.client.plain_json import as_json
 from croupier.games.deck import Deck
 from croupier.games.table.state import Table
 from croupier.journal import AUDIT_LOG, CONTROL_LOG, LEDGER_LOG, LOG_TAKEN, LOGS, REFUSAL, Entry
 from croupier.phh.writer import write_hand
+from croupier.plain_json import as_json
 from croupier.v1.audit_log_pb2 import AuditEvent
 from croupier.v1.control_pb2 import ControlEvent
 from croupier.v1.events_pb2 import TableEvent, TablePrivate
