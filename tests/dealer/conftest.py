@@ -10,16 +10,16 @@ from tests.dealer.harness import DealerHarness
 
 
 @pytest.fixture
-async def room(services):
-    room = DealerHarness(services)
-    await room.start("evaluator", "wallet", "dealer")
-    return room
+async def harness(services):
+    harness = DealerHarness(services)
+    await harness.start("evaluator", "wallet", "dealer")
+    return harness
 
 
 @pytest.fixture
 def dealer_clock(monkeypatch):
-    """Sets the dealer's wall clock, and no other. Name it before `room`."""
+    """Sets the dealer's wall clock, and no other. Name it before `harness`."""
     clock = SimpleNamespace(error_ms=0)
     wiring = partial(Dependencies, now_ms=lambda: time.time_ns() // 1_000_000 + clock.error_ms)
-    monkeypatch.setattr(service, "Wiring", wiring)
+    monkeypatch.setattr(service, "Dependencies", wiring)
     return clock

@@ -62,10 +62,10 @@ def grand_prix(**fields):
 
 
 @contextmanager
-def unchanged(room):
-    before = room.events()
+def unchanged(harness):
+    before = harness.events()
     yield
-    assert room.events() == before
+    assert harness.events() == before
 
 
 async def reason(call):

@@ -13,26 +13,26 @@ def frequent_checks(monkeypatch):
     monkeypatch.setattr(attendance, "_CHECK_EVERY_S", 0.05)
 
 
-async def test_both_players_are_cashed_out_when_both_terminals_close_in_a_hand(room):
-    seats = await room.deal(holdem(action_ms=100, between_hands_ms=0, absence_ms=1_000))
-    await eventually(lambda: len(room.facts("player_left")) == 2)
-    balances = [(await room.wallet.balance(seat.player_id)).available_cents for seat in seats]
+async def test_both_players_are_cashed_out_when_both_terminals_close_in_a_hand(harness):
+    seats = await harness.deal(holdem(action_ms=100, between_hands_ms=0, absence_ms=1_000))
+    await eventually(lambda: len(harness.facts("player_left")) == 2)
+    balances = [(await harness.wallet.balance(seat.player_id)).available_cents for seat in seats]
     assert sorted(balances) == [BALANCE - 100, BALANCE + 100]
-    room.check_replay()
+    harness.check_replay()
 
 
-async def test_a_player_who_waits_alone_at_a_terminal_keeps_the_seat(room):
+async def test_a_player_who_waits_alone_at_a_terminal_keeps_the_seat(harness):
     for table_id, absence_ms in (("watched", 2_000), ("polled", 2_000), ("left", 3_000)):
-        await room.pit("OpenTable", table_id=table_id, settings=holdem(absence_ms=absence_ms))
-    watching = await room.join("a", table_id="watched")
-    stream = room.stream(watching.token)
+        await harness.pit("OpenTable", table_id=table_id, settings=holdem(absence_ms=absence_ms))
+    watching = await harness.join("a", table_id="watched")
+    stream = harness.stream(watching.token)
     await stream.ask(watch=pb.WatchRequest(table_id="watched"))
-    polling = await room.join("b", table_id="polled")
-    await room.join("c", table_id="left")
+    polling = await harness.join("b", table_id="polled")
+    await harness.join("c", table_id="left")
 
     async def only_the_absent_one_has_left():
-        assert (await room.look(polling.token, "polled")).own
-        return room.facts("player_left", "left")
+        assert (await harness.look(polling.token, "polled")).own
+        return harness.facts("player_left", "left")
 
     await eventually(only_the_absent_one_has_left)
-    assert not room.facts("leave_requested", "watched")
+    assert not harness.facts("leave_requested", "watched")

@@ -44,32 +44,32 @@ def test_a_table_that_is_loaded_ahead_of_the_clock_steps_back_to_it():
 
 
 async def test_a_turn_outlasts_a_wrong_clock_and_later_events_have_the_true_time(
-    dealer_clock, room
+    dealer_clock, harness
 ):
-    await room.deal(holdem(action_ms=HOUR_MS // 2))
+    await harness.deal(holdem(action_ms=HOUR_MS // 2))
     for dealer_clock.error_ms in (-YEAR_MS, -HOUR_MS, YEAR_MS, 0):
-        (turn,) = await room.has_turn()
+        (turn,) = await harness.has_turn()
         assert HOUR_MS // 4 < turn.time_left_ms <= HOUR_MS // 2 + 500
         before_ms = time.time() * 1000 + dealer_clock.error_ms - 1
-        version = (await room.act()).version
+        version = (await harness.act()).version
         after_ms = time.time() * 1000 + dealer_clock.error_ms
-        assert before_ms <= room.events()[version - 1].time_ms <= after_ms
-    await room.finish_hand()
-    assert not room.facts("sat_out")
-    room.check_replay()
+        assert before_ms <= harness.events()[version - 1].time_ms <= after_ms
+    await harness.finish_hand()
+    assert not harness.facts("sat_out")
+    harness.check_replay()
 
 
 @pytest.mark.parametrize("restart", [False, True])
-async def test_turns_run_out_after_the_clock_was_ahead(dealer_clock, room, restart):
+async def test_turns_run_out_after_the_clock_was_ahead(dealer_clock, harness, restart):
     dealer_clock.error_ms = YEAR_MS
-    await room.pit("OpenTable", table_id="t", settings=holdem(action_ms=300))
+    await harness.pit("OpenTable", table_id="t", settings=holdem(action_ms=300))
     if restart:
-        await room.stop("dealer")
+        await harness.stop("dealer")
     dealer_clock.error_ms = 0
     if restart:
-        await room.start("dealer")
+        await harness.start("dealer")
     for key in "ab":
-        await room.join(key)
-    await eventually(lambda: room.facts("showdown"))
-    assert room.events()[-1].time_ms <= time.time() * 1000
-    room.check_replay()
+        await harness.join(key)
+    await eventually(lambda: harness.facts("showdown"))
+    assert harness.events()[-1].time_ms <= time.time() * 1000
+    harness.check_replay()

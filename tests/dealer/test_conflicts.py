@@ -9,38 +9,38 @@ from tests.dealer.harness import BUY_IN, grand_prix, holdem, reason, unchanged
 CONFLICT = "REQUEST_CONFLICT"
 
 
-async def restart(room):
-    await room.stop("dealer")
-    await room.start("dealer")
+async def restart(harness):
+    await harness.stop("dealer")
+    await harness.start("dealer")
 
 
 @pytest.mark.parametrize("restarts", [False, True])
-async def test_a_fold_under_the_id_of_an_all_in_is_a_conflict(room, restarts):
-    await room.deal(holdem())
-    seat, fields = await room.next_action()
+async def test_a_fold_under_the_id_of_an_all_in_is_a_conflict(harness, restarts):
+    await harness.deal(holdem())
+    seat, fields = await harness.next_action()
     all_in = fields | {
         "request_id": "1",
         "action": Action(kind=ACTION_KIND_RAISE, amount_cents=BUY_IN),
     }
-    first = await room.call(seat.token, "Act", **all_in)
+    first = await harness.call(seat.token, "Act", **all_in)
     if restarts:
-        await restart(room)
-    with unchanged(room):
+        await restart(harness)
+    with unchanged(harness):
         for other in (
             Action(kind=ACTION_KIND_FOLD),
             Action(kind=ACTION_KIND_RAISE, amount_cents=400),
         ):
             again = all_in | {"action": other}
-            assert await reason(room.call(seat.token, "Act", **again)) == CONFLICT
-            answer = await room.stream(seat.token).ask(act=pb.ActRequest(**again))
+            assert await reason(harness.call(seat.token, "Act", **again)) == CONFLICT
+            answer = await harness.stream(seat.token).ask(act=pb.ActRequest(**again))
             assert answer.refusal.reason == CONFLICT
-        assert await room.call(seat.token, "Act", **all_in) == first
+        assert await harness.call(seat.token, "Act", **all_in) == first
 
 
-async def test_every_part_of_a_grand_prix_bet_counts(room):
-    await room.deal(grand_prix())
-    seat, fields = await room.next_action()
-    first = await room.call(seat.token, "Act", request_id="1", **fields)
+async def test_every_part_of_a_grand_prix_bet_counts(harness):
+    await harness.deal(grand_prix())
+    seat, fields = await harness.next_action()
+    first = await harness.call(seat.token, "Act", request_id="1", **fields)
     for change in (
         {"bets_cents": [100]},
         {"five_card_bonus_cents": 100},
@@ -51,47 +51,51 @@ async def test_every_part_of_a_grand_prix_bet_counts(room):
         action = Action()
         action.CopyFrom(fields["action"])
         action.MergeFrom(Action(**change))
-        again = room.call(seat.token, "Act", request_id="1", **fields | {"action": action})
+        again = harness.call(seat.token, "Act", request_id="1", **fields | {"action": action})
         assert await reason(again) == CONFLICT
-    assert await room.call(seat.token, "Act", request_id="1", **fields) == first
+    assert await harness.call(seat.token, "Act", request_id="1", **fields) == first
 
 
 @pytest.mark.parametrize("restarts", [False, True])
-async def test_the_id_of_an_action_serves_no_later_action_or_other_command(room, restarts):
-    await room.deal(holdem())
-    seat, fields = await room.next_action()
-    await room.call(seat.token, "Act", request_id="1", **fields)
-    await room.call(seat.token, "SitIn", request_id="2", sitting=seat.sitting)
-    await room.act()
-    await room.act()
+async def test_the_id_of_an_action_serves_no_later_action_or_other_command(harness, restarts):
+    await harness.deal(holdem())
+    seat, fields = await harness.next_action()
+    await harness.call(seat.token, "Act", request_id="1", **fields)
+    await harness.call(seat.token, "SitIn", request_id="2", sitting=seat.sitting)
+    await harness.act()
+    await harness.act()
     if restarts:
-        await restart(room)
-    same_seat, later = await room.next_action()
+        await restart(harness)
+    same_seat, later = await harness.next_action()
     assert same_seat == seat
-    with unchanged(room):
+    with unchanged(harness):
         for used in "12":
-            assert await reason(room.call(seat.token, "Act", request_id=used, **later)) == CONFLICT
-        leave = room.call(seat.token, "Leave", request_id="1", sitting=seat.sitting)
+            assert (
+                await reason(harness.call(seat.token, "Act", request_id=used, **later)) == CONFLICT
+            )
+        leave = harness.call(seat.token, "Leave", request_id="1", sitting=seat.sitting)
         assert await reason(leave) == CONFLICT
 
 
-async def test_polling_a_full_table_stores_nothing_and_is_judged_afresh(room):
-    await room.pit("OpenTable", settings=holdem(seats=2))
-    seats = [await room.join(key, cents=0) for key in "ab"]
-    poller = await room.player("c")
+async def test_polling_a_full_table_stores_nothing_and_is_judged_afresh(harness):
+    await harness.pit("OpenTable", settings=holdem(seats=2))
+    seats = [await harness.join(key, cents=0) for key in "ab"]
+    poller = await harness.player("c")
     for number in range(5):
-        assert await reason(room.call(poller.token, "Sit", request_id=str(number))) == "TABLE_FULL"
-    assert room.rows("refusal") == 0
-    await room.call(seats[0].token, "Leave", sitting=seats[0].sitting)
-    assert (await room.call(poller.token, "Sit", request_id="0")).receipt.sitting
+        assert (
+            await reason(harness.call(poller.token, "Sit", request_id=str(number))) == "TABLE_FULL"
+        )
+    assert harness.rows("refusal") == 0
+    await harness.call(seats[0].token, "Leave", sitting=seats[0].sitting)
+    assert (await harness.call(poller.token, "Sit", request_id="0")).receipt.sitting
 
 
-async def test_a_field_that_the_action_does_not_read_counts_too(room):
-    await room.deal(holdem())
+async def test_a_field_that_the_action_does_not_read_counts_too(harness):
+    await harness.deal(holdem())
     for first_cents in (0, 5):
-        seat, fields = await room.next_action()
+        seat, fields = await harness.next_action()
         fields["action"].amount_cents = first_cents
-        first = await room.call(seat.token, "Act", request_id="1", **fields)
-        assert await room.call(seat.token, "Act", request_id="1", **fields) == first
+        first = await harness.call(seat.token, "Act", request_id="1", **fields)
+        assert await harness.call(seat.token, "Act", request_id="1", **fields) == first
         fields["action"].amount_cents = 5 - first_cents
-        assert await reason(room.call(seat.token, "Act", request_id="1", **fields)) == CONFLICT
+        assert await reason(harness.call(seat.token, "Act", request_id="1", **fields)) == CONFLICT

@@ -47,16 +47,16 @@ def stuck_commits(monkeypatch):
             freed.set()
 
 
-def watching(room, **fields):
-    connection = room.connection.as_bearer(room.terminal)
+def watching(harness, **fields):
+    connection = harness.connection.as_bearer(harness.terminal)
     request = pb.WatchRequest(table_id="t", **fields)
     return connection.stream(DealerServiceStub(connection.channel).Watch, request)
 
 
-async def test_only_a_stream_that_asks_is_sent_heartbeats(room):
-    await room.deal(holdem())
-    plain_watch, beating_watch = watching(room), watching(room, heartbeats=True)
-    plain_play, beating_play = room.stream(), room.stream()
+async def test_only_a_stream_that_asks_is_sent_heartbeats(harness):
+    await harness.deal(holdem())
+    plain_watch, beating_watch = watching(harness), watching(harness, heartbeats=True)
+    plain_play, beating_play = harness.stream(), harness.stream()
     async with asyncio.timeout(PATIENCE_S):
         for watch in (plain_watch, beating_watch):
             assert (await anext(watch)).update.HasField("view")
@@ -66,15 +66,15 @@ async def test_only_a_stream_that_asks_is_sent_heartbeats(room):
             assert await anext(beating_watch) == pb.WatchResponse()
             assert await beating_play.call.read() == pb.PlayResponse()
 
-        version = (await room.act()).version
+        version = (await harness.act()).version
         assert (await anext(plain_watch)).update.events[0].version == version
         assert (await plain_play.call.read()).updates[0].events[0].version == version
 
 
-async def test_a_terminal_knows_while_its_only_dealer_cannot_commit(room, services, monkeypatch):
-    await room.deal(holdem())
+async def test_a_terminal_knows_while_its_only_dealer_cannot_commit(harness, services, monkeypatch):
+    await harness.deal(holdem())
     async with (
-        Dealers(services.addresses["dealer"], room.terminal) as dealers,
+        Dealers(services.addresses["dealer"], harness.terminal) as dealers,
         Terminal(dealers) as terminal,
     ):
         table = await terminal.watch("t")
@@ -82,15 +82,15 @@ async def test_a_terminal_knows_while_its_only_dealer_cannot_commit(room, servic
             await eventually(lambda: not table.connected)
         await eventually(lambda: table.connected)
 
-        version = (await room.act()).version
+        version = (await harness.act()).version
         await eventually(lambda: table.version >= version)
 
 
-async def test_an_idle_terminal_is_told_whose_session_has_ended(room, services):
-    players = await room.deal(holdem())
+async def test_an_idle_terminal_is_told_whose_session_has_ended(harness, services):
+    players = await harness.deal(holdem())
     identity = Identity(services.connect("wallet", services.token(ROLE_ADMINISTRATOR)))
     async with (
-        Dealers(services.addresses["dealer"], room.terminal) as dealers,
+        Dealers(services.addresses["dealer"], harness.terminal) as dealers,
         Terminal(dealers) as terminal,
     ):
         ended, other = [await terminal.sit("t", Player(each.token)) for each in players]

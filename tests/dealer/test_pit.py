@@ -14,47 +14,47 @@ from croupier.v1.table_pb2 import (
 from tests.dealer.harness import BALANCE, BUY_IN, grand_prix, holdem, reason, unchanged
 
 
-def void(room, approver_token=None, **fields):
+def void(harness, approver_token=None, **fields):
     if approver_token is None:
-        approver_token = room.services.token(ROLE_SUPERVISOR, "staff:two")
+        approver_token = harness.services.token(ROLE_SUPERVISOR, "staff:two")
     usual = {"hand": 1, "reason": "a card was seen"}
-    return room.pit("VoidHand", approver_token=approver_token, **usual | fields)
+    return harness.pit("VoidHand", approver_token=approver_token, **usual | fields)
 
 
-async def test_a_table_needs_a_free_id_and_sound_settings(room):
-    await room.pit("OpenTable", settings=holdem())
-    assert await reason(room.pit("OpenTable", settings=holdem())) == "TABLE_EXISTS"
+async def test_a_table_needs_a_free_id_and_sound_settings(harness):
+    await harness.pit("OpenTable", settings=holdem())
+    assert await reason(harness.pit("OpenTable", settings=holdem())) == "TABLE_EXISTS"
     for table_id in ("", "a.b", "*", "Upper", "tables-1", "x" * 41):
-        call = room.pit("OpenTable", table_id=table_id, settings=holdem())
+        call = harness.pit("OpenTable", table_id=table_id, settings=holdem())
         assert await reason(call) == "BAD_TABLE_ID"
     generous = grand_prix()
     generous.grand_prix.pays[-1] = 2
     for settings in (None, holdem(seats=11), holdem(chip_cents=0), generous):
-        call = room.pit("OpenTable", table_id="other", settings=settings)
+        call = harness.pit("OpenTable", table_id="other", settings=settings)
         assert await reason(call) == "BAD_SETTINGS"
 
 
-async def test_a_paused_table_takes_no_action_until_it_is_resumed(room):
-    await room.deal(holdem())
-    seat, fields = await room.next_action()
-    await room.pit("SetTableStatus", status=TABLE_STATUS_PAUSED)
-    assert not (await room.look()).turns
-    assert await reason(room.call(seat.token, "Act", **fields)) == "TABLE_PAUSED"
-    await room.pit("SetTableStatus", status=TABLE_STATUS_OPEN)
-    assert (await room.call(seat.token, "Act", **fields)).receipt.version
+async def test_a_paused_table_takes_no_action_until_it_is_resumed(harness):
+    await harness.deal(holdem())
+    seat, fields = await harness.next_action()
+    await harness.pit("SetTableStatus", status=TABLE_STATUS_PAUSED)
+    assert not (await harness.look()).turns
+    assert await reason(harness.call(seat.token, "Act", **fields)) == "TABLE_PAUSED"
+    await harness.pit("SetTableStatus", status=TABLE_STATUS_OPEN)
+    assert (await harness.call(seat.token, "Act", **fields)).receipt.version
 
 
-async def test_a_void_needs_a_reason_and_a_second_person_and_returns_every_stake(room, database):
-    await room.deal(holdem())
-    await room.act()
-    with unchanged(room):
-        cashier = room.services.token(ROLE_CASHIER, "staff:three")
-        for approver in ("", room.supervisor, cashier):
-            assert await reason(void(room, approver)) == "SECOND_PERSON_NEEDED"
-        assert await reason(void(room, reason=" ")) == "BAD_FIELD"
-        assert await reason(void(room, hand=2)) == "NO_SUCH_HAND"
-    assert await void(room, request_id="once") == await void(room, "ended", request_id="once")
-    view = (await room.look()).view
+async def test_a_void_needs_a_reason_and_a_second_person_and_returns_every_stake(harness, database):
+    await harness.deal(holdem())
+    await harness.act()
+    with unchanged(harness):
+        cashier = harness.services.token(ROLE_CASHIER, "staff:three")
+        for approver in ("", harness.supervisor, cashier):
+            assert await reason(void(harness, approver)) == "SECOND_PERSON_NEEDED"
+        assert await reason(void(harness, reason=" ")) == "BAD_FIELD"
+        assert await reason(void(harness, hand=2)) == "NO_SUCH_HAND"
+    assert await void(harness, request_id="once") == await void(harness, "ended", request_id="once")
+    view = (await harness.look()).view
     assert view.status == TABLE_STATUS_PAUSED
     assert [sitting.stack_cents for sitting in view.sittings] == [BUY_IN, BUY_IN]
     ((private,),) = database.run("SELECT private FROM croupier.journal WHERE kind = 'void'")
@@ -66,46 +66,46 @@ async def test_a_void_needs_a_reason_and_a_second_person_and_returns_every_stake
     )
 
 
-async def test_settings_change_from_the_next_hand(room):
-    await room.deal(holdem())
-    await room.pit("ChangeSettings", settings=holdem(name="Renamed"))
-    assert (await room.look()).view.settings.name == "Test"
-    await room.finish_hand()
-    assert (await room.look()).view.settings.name == "Renamed"
+async def test_settings_change_from_the_next_hand(harness):
+    await harness.deal(holdem())
+    await harness.pit("ChangeSettings", settings=holdem(name="Renamed"))
+    assert (await harness.look()).view.settings.name == "Test"
+    await harness.finish_hand()
+    assert (await harness.look()).view.settings.name == "Renamed"
 
 
-async def test_a_removed_player_is_cashed_out_after_the_hand(room):
-    await room.deal(holdem())
-    seat, _ = await room.next_action()
-    await room.pit("RemovePlayer", sitting=seat.sitting, reason="abuse")
-    assert (await room.wallet.balance(seat.player_id)).available_cents == BALANCE - 100
+async def test_a_removed_player_is_cashed_out_after_the_hand(harness):
+    await harness.deal(holdem())
+    seat, _ = await harness.next_action()
+    await harness.pit("RemovePlayer", sitting=seat.sitting, reason="abuse")
+    assert (await harness.wallet.balance(seat.player_id)).available_cents == BALANCE - 100
 
 
-async def test_the_whole_floor_closes_once_its_hands_have_ended(room):
-    seats = await room.deal(holdem())
-    await room.pit("OpenTable", table_id="empty", settings=grand_prix())
+async def test_the_whole_floor_closes_once_its_hands_have_ended(harness):
+    seats = await harness.deal(holdem())
+    await harness.pit("OpenTable", table_id="empty", settings=grand_prix())
     closing = {"request_id": "once", "status": TABLE_STATUS_CLOSING}
-    assert (await room.pit("SetFloorStatus", **closing)).table_ids == ["empty", "t"]
-    await room.finish_hand()
-    assert (await room.pit("SetFloorStatus", **closing)).table_ids == ["empty", "t"]
-    assert (await room.look()).view.status == TABLE_STATUS_CLOSED
-    assert not (await room.pit("ListTables")).tables
-    balances = [await room.wallet.balance(seat.player_id) for seat in seats]
+    assert (await harness.pit("SetFloorStatus", **closing)).table_ids == ["empty", "t"]
+    await harness.finish_hand()
+    assert (await harness.pit("SetFloorStatus", **closing)).table_ids == ["empty", "t"]
+    assert (await harness.look()).view.status == TABLE_STATUS_CLOSED
+    assert not (await harness.pit("ListTables")).tables
+    balances = [await harness.wallet.balance(seat.player_id) for seat in seats]
     assert sum(balance.available_cents for balance in balances) == 2 * BALANCE
     resuming = {"request_id": "resume", "status": TABLE_STATUS_OPEN}
-    assert not (await room.pit("SetFloorStatus", **resuming)).table_ids
-    opened = await room.pit("SetFloorStatus", status=TABLE_STATUS_OPEN, include_closed=True)
+    assert not (await harness.pit("SetFloorStatus", **resuming)).table_ids
+    opened = await harness.pit("SetFloorStatus", status=TABLE_STATUS_OPEN, include_closed=True)
     assert opened.table_ids == ["empty", "t"]
-    await room.pit("SetFloorStatus", status=TABLE_STATUS_PAUSED)
-    assert not (await room.pit("SetFloorStatus", **resuming)).table_ids
-    other = room.pit("SetFloorStatus", **resuming | {"reason": "another"})
+    await harness.pit("SetFloorStatus", status=TABLE_STATUS_PAUSED)
+    assert not (await harness.pit("SetFloorStatus", **resuming)).table_ids
+    other = harness.pit("SetFloorStatus", **resuming | {"reason": "another"})
     assert await reason(other) == "REQUEST_CONFLICT"
 
 
-async def test_an_error_quarantines_one_table_until_a_supervisor_steps_in(room, monkeypatch):
-    await room.deal(holdem())
-    await room.deal(holdem(), keys="cd", table_id="sound")
-    stream = room.stream()
+async def test_an_error_quarantines_one_table_until_a_supervisor_steps_in(harness, monkeypatch):
+    await harness.deal(holdem())
+    await harness.deal(holdem(), keys="cd", table_id="sound")
+    stream = harness.stream()
     await stream.ask(watch=pb.WatchRequest(table_id="t"))
     next_step = house.next_step
 
@@ -113,78 +113,78 @@ async def test_an_error_quarantines_one_table_until_a_supervisor_steps_in(room, 
         return 1 / 0 if table.id == "t" and table.hand else next_step(table, *rest)
 
     monkeypatch.setattr(house, "next_step", faulty)
-    await room.act()
+    await harness.act()
     await stream.read_until(lambda: stream.updates[-1].HasField("ended"))
-    assert stream.updates[-1].ended.reason == await reason(room.look()) == "TABLE_QUARANTINED"
-    await room.finish_hand("sound")
-    assert [t.quarantined for t in (await room.pit("ListTables")).tables] == [False, True]
-    await void(room)
-    assert [s.stack_cents for s in (await room.look()).view.sittings] == [BUY_IN, BUY_IN]
+    assert stream.updates[-1].ended.reason == await reason(harness.look()) == "TABLE_QUARANTINED"
+    await harness.finish_hand("sound")
+    assert [t.quarantined for t in (await harness.pit("ListTables")).tables] == [False, True]
+    await void(harness)
+    assert [s.stack_cents for s in (await harness.look()).view.sittings] == [BUY_IN, BUY_IN]
 
 
-async def test_a_void_lets_a_closing_table_close(room):
-    seats = await room.deal(holdem())
-    await room.pit("SetTableStatus", status=TABLE_STATUS_CLOSING)
-    await void(room)
-    assert (await room.look()).view.status == TABLE_STATUS_CLOSED
-    assert (await room.wallet.balance(seats[0].player_id)).available_cents == BALANCE
-    room.check_replay()
+async def test_a_void_lets_a_closing_table_close(harness):
+    seats = await harness.deal(holdem())
+    await harness.pit("SetTableStatus", status=TABLE_STATUS_CLOSING)
+    await void(harness)
+    assert (await harness.look()).view.status == TABLE_STATUS_CLOSED
+    assert (await harness.wallet.balance(seats[0].player_id)).available_cents == BALANCE
+    harness.check_replay()
 
 
-async def test_a_drain_outlasts_a_void_a_floor_pause_and_a_restart(room):
-    await room.deal(holdem())
-    await room.pit("SetTableStatus", status=TABLE_STATUS_DRAINING)
-    await room.pit("SetFloorStatus", status=TABLE_STATUS_PAUSED)
-    await void(room)
-    await room.stop("dealer")
-    await room.start("dealer")
-    await room.pit("SetFloorStatus", status=TABLE_STATUS_OPEN)
-    assert (await room.look()).view.status == TABLE_STATUS_PAUSED
-    await room.pit("SetTableStatus", status=TABLE_STATUS_OPEN)
-    assert (await room.look()).view.status == TABLE_STATUS_DRAINING
-    room.check_replay()
+async def test_a_drain_outlasts_a_void_a_floor_pause_and_a_restart(harness):
+    await harness.deal(holdem())
+    await harness.pit("SetTableStatus", status=TABLE_STATUS_DRAINING)
+    await harness.pit("SetFloorStatus", status=TABLE_STATUS_PAUSED)
+    await void(harness)
+    await harness.stop("dealer")
+    await harness.start("dealer")
+    await harness.pit("SetFloorStatus", status=TABLE_STATUS_OPEN)
+    assert (await harness.look()).view.status == TABLE_STATUS_PAUSED
+    await harness.pit("SetTableStatus", status=TABLE_STATUS_OPEN)
+    assert (await harness.look()).view.status == TABLE_STATUS_DRAINING
+    harness.check_replay()
 
 
-async def test_the_floor_reopens_only_what_it_closed_and_stores_no_row_for_the_rest(room):
+async def test_the_floor_reopens_only_what_it_closed_and_stores_no_row_for_the_rest(harness):
     for number in range(12):
-        await room.pit("OpenTable", table_id=f"old-{number}", settings=holdem())
-        await room.pit("SetTableStatus", table_id=f"old-{number}", status=TABLE_STATUS_CLOSING)
-    await room.pit("OpenTable", settings=holdem())
-    assert (await room.pit("SetFloorStatus", status=TABLE_STATUS_CLOSING)).table_ids == ["t"]
-    opened = await room.pit("SetFloorStatus", status=TABLE_STATUS_OPEN, include_closed=True)
-    assert (opened.table_ids, room.rows("refusal")) == (["t"], 2)
+        await harness.pit("OpenTable", table_id=f"old-{number}", settings=holdem())
+        await harness.pit("SetTableStatus", table_id=f"old-{number}", status=TABLE_STATUS_CLOSING)
+    await harness.pit("OpenTable", settings=holdem())
+    assert (await harness.pit("SetFloorStatus", status=TABLE_STATUS_CLOSING)).table_ids == ["t"]
+    opened = await harness.pit("SetFloorStatus", status=TABLE_STATUS_OPEN, include_closed=True)
+    assert (opened.table_ids, harness.rows("refusal")) == (["t"], 2)
 
 
-async def quarantine(room, monkeypatch):
+async def quarantine(harness, monkeypatch):
     with monkeypatch.context() as faulty:
         faulty.setattr(house, "next_step", lambda *_: 1 / 0)
-        await room.act()
+        await harness.act()
 
 
-async def test_an_order_that_is_refused_or_repeated_leaves_a_quarantine(room, monkeypatch):
-    await room.deal(holdem())
+async def test_an_order_that_is_refused_or_repeated_leaves_a_quarantine(harness, monkeypatch):
+    await harness.deal(holdem())
     paused = {"request_id": "earlier", "status": TABLE_STATUS_PAUSED}
-    await room.pit("SetTableStatus", **paused)
-    await room.pit("SetTableStatus", status=TABLE_STATUS_OPEN)
-    await quarantine(room, monkeypatch)
-    with unchanged(room):
-        await room.pit("SetTableStatus", **paused)
+    await harness.pit("SetTableStatus", **paused)
+    await harness.pit("SetTableStatus", status=TABLE_STATUS_OPEN)
+    await quarantine(harness, monkeypatch)
+    with unchanged(harness):
+        await harness.pit("SetTableStatus", **paused)
         for refused, order in (
-            ("BAD_FIELD", room.pit("SetTableStatus", status=TABLE_STATUS_PAUSED, reason="a\nb")),
-            ("BAD_FIELD", room.pit("SetTableStatus", status=TABLE_STATUS_OPEN, request_id="")),
-            ("REQUEST_CONFLICT", room.pit("SetTableStatus", **paused | {"reason": "other"})),
-            ("SECOND_PERSON_NEEDED", void(room, "")),
-            ("NO_SUCH_HAND", void(room, hand=9)),
+            ("BAD_FIELD", harness.pit("SetTableStatus", status=TABLE_STATUS_PAUSED, reason="a\nb")),
+            ("BAD_FIELD", harness.pit("SetTableStatus", status=TABLE_STATUS_OPEN, request_id="")),
+            ("REQUEST_CONFLICT", harness.pit("SetTableStatus", **paused | {"reason": "other"})),
+            ("SECOND_PERSON_NEEDED", void(harness, "")),
+            ("NO_SUCH_HAND", void(harness, hand=9)),
         ):
             assert await reason(order) == refused
-            assert await reason(room.look()) == "TABLE_QUARANTINED"
+            assert await reason(harness.look()) == "TABLE_QUARANTINED"
 
 
-async def test_a_resume_ends_a_quarantine_and_keeps_a_drain(room, monkeypatch):
-    await room.deal(holdem())
-    await room.pit("SetTableStatus", status=TABLE_STATUS_DRAINING)
-    await quarantine(room, monkeypatch)
-    await room.pit("SetTableStatus", status=TABLE_STATUS_OPEN)
-    assert (await room.look()).view.status == TABLE_STATUS_DRAINING
-    await room.finish_hand()
-    room.check_replay()
+async def test_a_resume_ends_a_quarantine_and_keeps_a_drain(harness, monkeypatch):
+    await harness.deal(holdem())
+    await harness.pit("SetTableStatus", status=TABLE_STATUS_DRAINING)
+    await quarantine(harness, monkeypatch)
+    await harness.pit("SetTableStatus", status=TABLE_STATUS_OPEN)
+    assert (await harness.look()).view.status == TABLE_STATUS_DRAINING
+    await harness.finish_hand()
+    harness.check_replay()

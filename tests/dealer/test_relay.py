@@ -10,8 +10,9 @@ from prometheus_client import REGISTRY
 
 from croupier.bus import NatsBus, watch
 from croupier.bus.connection import connect
+from croupier.durations import DAY_MS
 from croupier.journal import REFUSAL, TABLE_LOGS, Journal, Writer
-from croupier.runtime.security.identity import DAY_MS, now_ms
+from croupier.runtime.security.identity import now_ms
 from croupier_dealer.outbound import relay as relay_module
 from croupier_dealer.outbound.relay import Relay
 from tests.bus.servers import Node, cluster, opens, stored, stream_info

@@ -9,18 +9,18 @@ from tests.dealer.harness import holdem, reason
 from tests.support.waiting import eventually
 
 
-async def start_with_evaluator(room, monkeypatch, between):
+async def start_with_evaluator(harness, monkeypatch, between):
     """`between` stands between the dealer and the real evaluator."""
 
     def wiring(rank_packed, **rest):
         return Dependencies(rank_packed=lambda *asked: between(rank_packed, *asked), **rest)
 
-    monkeypatch.setattr(service, "Wiring", wiring)
-    await room.stop("dealer")
-    await room.start("dealer")
+    monkeypatch.setattr(service, "Dependencies", wiring)
+    await harness.stop("dealer")
+    await harness.start("dealer")
 
 
-async def test_ranks_that_come_between_a_deadline_and_its_timer_wait_for_it(room, monkeypatch):
+async def test_ranks_that_come_between_a_deadline_and_its_timer_wait_for_it(harness, monkeypatch):
     asked, seated = asyncio.Event(), asyncio.Event()
 
     async def late(rank_packed, *cards):
@@ -31,30 +31,32 @@ async def test_ranks_that_come_between_a_deadline_and_its_timer_wait_for_it(room
         time.sleep(1.05)
         return ranks
 
-    await start_with_evaluator(room, monkeypatch, late)
-    await room.deal(holdem(absence_ms=1_000))
-    await room.play_to_showdown()
+    await start_with_evaluator(harness, monkeypatch, late)
+    await harness.deal(holdem(absence_ms=1_000))
+    await harness.play_to_showdown()
     await asked.wait()
-    await room.call((await room.player("c")).token, "Sit")
+    await harness.call((await harness.player("c")).token, "Sit")
     seated.set()
-    await eventually(lambda: room.facts("showdown"))
-    names = [event.WhichOneof("fact") for event in room.events()]
+    await eventually(lambda: harness.facts("showdown"))
+    names = [event.WhichOneof("fact") for event in harness.events()]
     assert names.index("player_left") < names.index("showdown")
-    room.check_replay()
+    harness.check_replay()
 
 
-async def test_a_hand_that_the_evaluator_refuses_holds_up_only_its_own_table(room, monkeypatch):
+async def test_a_hand_that_the_evaluator_refuses_holds_up_only_its_own_table(harness, monkeypatch):
     all_waiting, bad_boards = asyncio.Event(), []
 
     async def spoiling(rank_packed, cards, size):
         await all_waiting.wait()
         return await rank_packed(cards.replace(bad_boards[0], bytes(5)), size)
 
-    await start_with_evaluator(room, monkeypatch, spoiling)
+    await start_with_evaluator(harness, monkeypatch, spoiling)
     for table_id, keys in (("first", "ab"), ("t", "cd"), ("last", "ef")):
-        await room.deal(holdem(), keys, table_id)
-        await room.play_to_showdown(table_id)
-    bad_boards.append((await room.look()).view.board)
+        await harness.deal(holdem(), keys, table_id)
+        await harness.play_to_showdown(table_id)
+    bad_boards.append((await harness.look()).view.board)
     all_waiting.set()
-    await eventually(lambda: room.facts("showdown", "first") and room.facts("showdown", "last"))
-    assert await reason(room.look()) == "TABLE_QUARANTINED"
+    await eventually(
+        lambda: harness.facts("showdown", "first") and harness.facts("showdown", "last")
+    )
+    assert await reason(harness.look()) == "TABLE_QUARANTINED"

@@ -3,8 +3,8 @@
 import pytest
 
 from croupier.refusals import Refused
+from croupier.runtime import lease
 from croupier.v1.access_pb2 import ROLE_PLAYER
-from croupier_dealer.storage import log_ownership
 from tests.dealer.harness import DealerHarness, holdem
 
 _END_WRITERS = """
@@ -19,14 +19,14 @@ _END_WRITERS = """
 )
 async def test_it_neither_shows_nor_refuses_from_memory(services, monkeypatch, method, fields):
     # Only the call can then find out that the session has gone.
-    monkeypatch.setattr(log_ownership, "RENEW_SECONDS", 3_600)
-    room = DealerHarness(services)
-    await room.start("dealer")
-    await room.pit("OpenTable", settings=holdem())
+    monkeypatch.setattr(lease, "RENEW_SECONDS", 3_600)
+    harness = DealerHarness(services)
+    await harness.start("dealer")
+    await harness.pit("OpenTable", settings=holdem())
     shifts_before = _logs_taken(services)
     services.database.run(_END_WRITERS)
     try:
-        await room.call(services.token(ROLE_PLAYER, "p-1"), method, **fields)
+        await harness.call(services.token(ROLE_PLAYER, "p-1"), method, **fields)
     except Refused as refused:
         assert refused.reason == "NO_SUCH_SITTING"
     assert _logs_taken(services) > shifts_before, "the answer came from the lost shift"

@@ -1,11 +1,11 @@
 import pytest
 
-from tests.support.stub_service import Porter
+from tests.support.stub_service import StubService
 
 
 @pytest.fixture
-async def porter(services):
+async def stub_service(services):
     """Runs in the evaluator's place, whose role may read nothing but the control log."""
-    porter = Porter()
-    await services.start("evaluator", porter.serve)
-    return porter
+    stub_service = StubService()
+    await services.start("evaluator", stub_service.serve)
+    return stub_service

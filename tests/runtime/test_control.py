@@ -84,9 +84,9 @@ async def test_a_changed_history_halts_the_reader(control, database):
         await control.catch_up()
 
 
-async def test_a_host_goes_on_following_after_postgres_was_away(porter, database):
+async def test_a_host_goes_on_following_after_postgres_was_away(stub_service, database):
     with database.out_of_reach():
-        assert porter.host.ready
+        assert stub_service.host.ready
     await write_control(database, {"table_frozen": {"table_id": "a", "cause": "short"}})
-    frozen = await eventually(lambda: porter.host.control.frozen)
+    frozen = await eventually(lambda: stub_service.host.control.frozen)
     assert frozen["a"].cause == "short"

@@ -1,10 +1,11 @@
 import jwt
 import pytest
 
+from croupier.durations import DAY_MS
 from croupier.refusals import CallReason, Refused
 from croupier.runtime import limits
 from croupier.runtime.security import identity
-from croupier.runtime.security.identity import DAY_MS, Caller, Origin, Tokens, now_ms
+from croupier.runtime.security.identity import Caller, Origin, Tokens, now_ms
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_CASHIER, ROLE_PLAYER, ROLE_SUPERVISOR
 
 

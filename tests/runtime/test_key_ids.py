@@ -2,15 +2,16 @@ import shutil
 
 import pytest
 
-from croupier.runtime.security.keys import Keys, MissingKey
+from croupier.runtime.errors import MissingKey
+from croupier.runtime.security.keys import Keys
 from croupier.services import SERVICES
-from tests.support.stub_service import Porter
+from tests.support.stub_service import StubService
 
 
 @pytest.fixture
 def start(services):
     async def start(service, folder):
-        await services.stop(await services.start(service, Porter().serve, keys=folder))
+        await services.stop(await services.start(service, StubService().serve, keys=folder))
 
     return start
 

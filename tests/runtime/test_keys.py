@@ -3,10 +3,12 @@ import stat
 
 import pytest
 
+from croupier.runtime.errors import MissingKey
 from croupier.runtime.security import seals
 from croupier.runtime.security.identity import Tokens
-from croupier.runtime.security.keys import Keys, MissingKey, verify_checkpoint
+from croupier.runtime.security.keys import Keys
 from croupier.runtime.security.seals import BrokenSeal
+from croupier.runtime.security.signatures import verify_checkpoint
 from croupier.v1.access_pb2 import ROLE_PLAYER
 
 SECRET = bytes(range(32))

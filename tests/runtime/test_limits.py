@@ -4,7 +4,9 @@ import pytest
 
 from croupier.refusals import CallReason, Refused
 from croupier.runtime import limits
-from croupier.runtime.limits import RateLimiter, check_text
+from croupier.runtime.limits import check_text
+from croupier.runtime.rpc import rate_limiter
+from croupier.runtime.rpc.rate_limiter import RateLimiter
 from croupier.runtime.security.identity import Caller
 from croupier.v1.access_pb2 import ROLE_PLAYER, ROLE_TERMINAL
 
@@ -12,7 +14,7 @@ from croupier.v1.access_pb2 import ROLE_PLAYER, ROLE_TERMINAL
 @pytest.fixture
 def clock(monkeypatch):
     clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
-    monkeypatch.setattr(limits, "time", clock)
+    monkeypatch.setattr(rate_limiter, "time", clock)
     return clock
 
 

@@ -2,7 +2,7 @@
 
 from contextlib import AsyncExitStack, asynccontextmanager
 
-from croupier.runtime.security.identity import DAY_MS
+from croupier.durations import DAY_MS
 from tests.dealer.harness import DealerHarness
 from tests.support.servers import Database
 
@@ -22,6 +22,6 @@ class _FloorServices:
 
 
 @asynccontextmanager
-async def room_on(floor):
+async def harness_on(floor):
     async with AsyncExitStack() as cleanup:
         yield DealerHarness(_FloorServices(floor, cleanup))

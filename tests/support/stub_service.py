@@ -17,7 +17,7 @@ _PLAYERS = Access(roles=[ROLE_PLAYER])
 # Access, then whether requests and answers are streams.
 _METHODS = {
     "Ask": (_PLAYERS, False, False),
-    "Knock": (Access(open=True), False, False),
+    "AskAnonymously": (Access(open=True), False, False),
     "Report": (Access(services=["dealer"]), False, False),
     "Forgotten": (None, False, False),
     "Follow": (_PLAYERS, False, True),
@@ -27,11 +27,11 @@ _METHODS = {
 
 def _describe():
     file = FileDescriptorProto(
-        name="porter.proto",
+        name="stub_service.proto",
         package="test",
         dependency=["croupier/v1/refusal.proto", "croupier/v1/access.proto"],
     )
-    service = file.service.add(name="Porter")
+    service = file.service.add(name="StubService")
     for name, (allowed, requests, answers) in _METHODS.items():
         note = f".{Note.DESCRIPTOR.full_name}"
         method = service.method.add(name=name, input_type=note, output_type=note)
@@ -39,30 +39,30 @@ def _describe():
         if allowed:
             method.options.Extensions[access].CopyFrom(allowed)
     added = descriptor_pool.Default().AddSerializedFile(file.SerializeToString())
-    return added.services_by_name["Porter"]
+    return added.services_by_name["StubService"]
 
 
-PORTER = _describe()
+STUB_SERVICE = _describe()
 
 
-def porter_stub(channel):
+def stub_client(channel):
     def method(name, requests, answers):
         kind = "_".join("stream" if streams else "unary" for streams in (requests, answers))
         return getattr(channel, kind)(
-            f"/test.Porter/{name}", Note.SerializeToString, Note.FromString
+            f"/test.StubService/{name}", Note.SerializeToString, Note.FromString
         )
 
     return SimpleNamespace(**{name: method(name, *kinds) for name, (_, *kinds) in _METHODS.items()})
 
 
-class Porter:
+class StubService:
     def __init__(self):
         self.asked = 0
         self.following = 0
 
     async def serve(self, host):
         self.host = host
-        async with host.grpc({PORTER: self}):
+        async with host.grpc({STUB_SERVICE: self}):
             host.set_ready(True)
             await asyncio.Future()
 
@@ -83,7 +83,7 @@ class Porter:
                 await asyncio.Future()
         return Note(message=caller.subject)
 
-    Knock = Report = Forgotten = Ask
+    AskAnonymously = Report = Forgotten = Ask
 
     async def Follow(self, request, caller):
         self.following += 1

@@ -14,10 +14,11 @@ from croupier.journal.entry import (
     Entry,
     Head,
     JournalError,
+    Page,
     table_log,
 )
 from croupier.journal.leases import RENEW_SECONDS
-from croupier.journal.reader import Journal, Page
+from croupier.journal.reader import Journal
 from croupier.journal.schema import SchemaError, check_schema, migrate
 from croupier.journal.writer import Connection, Peer, Writer
 

@@ -46,6 +46,14 @@ class Entry(NamedTuple):
         return self.hash == chain_hash(previous_hash, *self[:-1])
 
 
+class Page(NamedTuple):
+    """One read of a log: its entries, where the next read starts, and whether this was the end."""
+
+    entries: list[Entry]
+    cursor: Head
+    caught_up: bool
+
+
 class JournalError(Exception):
     """The journal holds something that its reader must not go past."""
 

@@ -3,12 +3,12 @@
 import asyncio
 from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import asynccontextmanager
-from typing import Any, LiteralString, NamedTuple, Self
+from typing import Any, LiteralString, Self
 
 from psycopg.abc import Params
 from psycopg_pool import AsyncConnectionPool
 
-from croupier.journal.entry import LOGS, START, Entry, Head, JournalError
+from croupier.journal.entry import LOGS, START, Entry, Head, JournalError, Page
 from croupier.journal.timeouts import TIMEOUTS
 
 # A log has no gaps, so a span of positions bounds the work whatever is skipped. The first and the
@@ -46,12 +46,6 @@ READER_SETTINGS: dict[str, Any] = {
     # A plan that is cached while the journal is young would scan it whole as it grows.
     "options": "-c enable_seqscan=off -c jit=off",
 }
-
-
-class Page(NamedTuple):
-    entries: list[Entry]
-    cursor: Head
-    caught_up: bool
 
 
 class Journal:

@@ -20,6 +20,7 @@ from croupier.runtime.errors import SetupError, first_error
 from croupier.runtime.rpc.channels import ServiceChannel
 from croupier.runtime.rpc.handlers import HandlerFactory
 from croupier.runtime.rpc.health import Health
+from croupier.runtime.rpc.rate_limiter import RateLimiter
 from croupier.runtime.security.identity import Tokens
 from croupier.runtime.security.key_ids import admit_keys
 from croupier.runtime.security.keys import Keys
@@ -49,7 +50,7 @@ class Host:
         self.keys = Keys(settings.keys)
         self.control = Control(journal)
         self.tokens = Tokens(self.keys.token_public_keys, self.control.revocations.why_ended)
-        self.rates = limits.RateLimiter()
+        self.rates = RateLimiter()
         self.listen_address = settings.listen_address_of(name)
         # Where others reach this very process.
         self.address = settings.advertise or self.listen_address

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from croupier.games.table.view import public_view
 from croupier.posted_rules import rules_sheet
 from croupier.refusals import Refused
-from croupier.runtime.limits import RateLimiter
+from croupier.runtime.rpc.rate_limiter import RateLimiter
 from croupier.runtime.security.identity import Caller, Tokens
 from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_PLAYER

@@ -8,8 +8,9 @@ from typing import Any
 import psycopg
 
 from croupier.refusals import CallReason, Refused
-from croupier.runtime.limits import MAX_ID_CHARS, RateLimiter
+from croupier.runtime.limits import MAX_ID_CHARS
 from croupier.runtime.metrics import REFUSALS
+from croupier.runtime.rpc.rate_limiter import RateLimiter
 from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_PLAYER
 from croupier.wire import refusal_of

@@ -21,6 +21,7 @@ from croupier import wire
 from croupier.refusals import CallReason, Refused
 from croupier.runtime import limits, metrics
 from croupier.runtime.errors import first_error
+from croupier.runtime.rpc.rate_limiter import RateLimiter
 from croupier.runtime.rpc.streams import OpenStreams
 from croupier.runtime.security.identity import NOBODY, Caller, Tokens
 from croupier.v1 import access_pb2
@@ -35,7 +36,7 @@ _POSTGRES_DOWN = (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransactio
 class HandlerFactory:
     """Builds a service's gRPC handlers from its proto descriptor."""
 
-    def __init__(self, tokens: Tokens, rates: limits.RateLimiter) -> None:
+    def __init__(self, tokens: Tokens, rates: RateLimiter) -> None:
         self.tokens, self.rates, self.streams = tokens, rates, OpenStreams(tokens)
 
     def handlers(self, service: ServiceDescriptor, servicer: object) -> dict[str, Any]:
@@ -113,12 +114,12 @@ class _Method:
         if tokens.knows(token):
             return tokens.verify(token)
         # Checking a signature is dear, and anyone can ask for it.
-        rates.stake_token(context.peer())
+        rates.charge_unknown_token(context.peer())
         try:
             return tokens.verify(token)
         finally:
             if tokens.knows(token):
-                rates.return_stake(context.peer())
+                rates.refund_unknown_token(context.peer())
 
     def _parse(self, request: bytes) -> Message:
         if len(request) > self._max_bytes:

@@ -9,6 +9,7 @@ from croupier.refusals import CallReason, Refused
 from croupier.runtime import limits
 from croupier.runtime.metrics import OPEN_STREAMS
 from croupier.runtime.security.identity import NOBODY, Caller, Tokens
+from croupier.v1.access_pb2 import ROLE_PLAYER, ROLE_SERVICE
 
 _SWEEP_S = 1.0
 
@@ -23,8 +24,8 @@ class OpenStreams:
     @asynccontextmanager
     async def held_by(self, caller: Caller) -> AsyncIterator[None]:
         """Runs a stream, and raises the refusal inside it that ends it early."""
-        if self._counts[caller.subject] >= limits.max_streams(caller):
-            raise Refused(CallReason.TOO_MANY_STREAMS, f"the limit is {limits.max_streams(caller)}")
+        if self._counts[caller.subject] >= _max_streams(caller):
+            raise Refused(CallReason.TOO_MANY_STREAMS, f"the limit is {_max_streams(caller)}")
         if len(self._callers) >= limits.STREAMS_PER_SERVICE:
             raise Refused(CallReason.OVERLOADED, "no more streams can open")
         stream = asyncio.timeout(None)
@@ -63,3 +64,11 @@ class OpenStreams:
         if stream not in self._endings:
             self._endings[stream] = refused
             stream.reschedule(0)
+
+
+def _max_streams(caller: Caller) -> int:
+    if caller.role == ROLE_SERVICE:
+        return limits.STREAMS_PER_SERVICE
+    return (
+        limits.PLAYER_STREAMS if caller.role == ROLE_PLAYER else limits.STAFF_AND_TERMINAL_STREAMS
+    )

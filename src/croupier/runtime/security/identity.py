@@ -8,20 +8,18 @@ from typing import Any, NamedTuple
 import jwt
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
+from croupier.durations import DAY_MS
+from croupier.enum_words import enum_word
 from croupier.refusals import CallReason, Refused
 from croupier.runtime import limits
+from croupier.runtime.security.roles import APPROVER_ROLES
+from croupier.runtime.security.roles import OWNER as OWNER
 from croupier.v1.access_pb2 import (
-    ROLE_ADMINISTRATOR,
     ROLE_SERVICE,
-    ROLE_SUPERVISOR,
     ROLE_UNSPECIFIED,
     Role,
 )
 
-DAY_MS = 86_400_000
-APPROVER_ROLES = (ROLE_SUPERVISOR, ROLE_ADMINISTRATOR)
-# The subject of a token that was signed straight from the key folder.
-OWNER = "owner"
 # A service's token ends when its generation of the key is removed, not by the clock.
 _SERVICE_TOKEN_MS = 100 * 365 * DAY_MS
 # Players renew their tokens every few minutes, so most that a service has met are never seen again.
@@ -93,7 +91,7 @@ class TokenIssuer:
     def sign(self, caller: Caller) -> str:
         claims = {
             "sub": caller.subject,
-            "role": Role.Name(caller.role).removeprefix("ROLE_").lower(),
+            "role": enum_word(Role, caller.role),
             "name": caller.name,
             "sid": caller.session,
             "terminal": caller.terminal,

@@ -1,7 +1,8 @@
 """The database knows its floor's keys by their ids, so a wrong key folder is refused at once."""
 
 from croupier.journal import Connection
-from croupier.runtime.security.keys import KeyName, Keys, MissingKey
+from croupier.runtime.errors import MissingKey
+from croupier.runtime.security.keys import KeyName, Keys
 
 _MAY_RECORD = "SELECT WHERE has_table_privilege('croupier.key_ids', 'INSERT')"
 _RECORD = "INSERT INTO croupier.key_ids VALUES (%s, %s, %s) ON CONFLICT DO NOTHING"

@@ -9,29 +9,25 @@ import hashlib
 import hmac
 import os
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Generic, NamedTuple, Self, TypeVar, cast
 
-from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import serialization as pem
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 
-from croupier.runtime.errors import SetupError
+from croupier.runtime.errors import MissingKey
 from croupier.runtime.security.identity import TokenIssuer
 from croupier.runtime.security.private_files import make_private_folder, write_private
 from croupier.runtime.security.seals import KEY_ID_BYTES, AuditorSeal, DealerSeal
+from croupier.runtime.security.signatures import verify_checkpoint as verify_checkpoint
 from croupier.services import SERVICES
 
 PrivateKey = Ed25519PrivateKey | X25519PrivateKey
 PublicKey = Ed25519PublicKey | X25519PublicKey
 Key = TypeVar("Key", bound=PrivateKey | PublicKey | bytes)
-
-
-class MissingKey(SetupError):
-    """The key folder lacks a key, or holds another floor's."""
 
 
 class KeyName(NamedTuple):
@@ -122,16 +118,6 @@ class Keys:
         for service in SERVICES:
             write_private(self.folder / f"{service}.token", issuer.issue_to_service(service))
         return generation
-
-
-def verify_checkpoint(
-    public_keys: Mapping[str, bytes], key_id: str, data: bytes, signature: bytes
-) -> bool:
-    try:
-        Ed25519PublicKey.from_public_bytes(public_keys[key_id]).verify(signature, data)
-    except (KeyError, InvalidSignature):
-        return False
-    return True
 
 
 class _Generations(Generic[Key]):
