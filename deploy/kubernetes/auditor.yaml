@@ -27,12 +27,13 @@ spec:
         # The other auditor is using the files meanwhile.
         fsGroupChangePolicy: OnRootMismatch
         seccompProfile: {type: RuntimeDefault}
-      topologySpreadConstraints:
-        - maxSkew: 1
-          topologyKey: kubernetes.io/hostname
-          whenUnsatisfiable: ScheduleAnyway
-          labelSelector:
-            matchLabels: {app: auditor}
+      # Both auditors mount the checkpoints' volume, which one node holds at a time.
+      affinity:
+        podAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            - topologyKey: kubernetes.io/hostname
+              labelSelector:
+                matchLabels: {app: auditor}
       containers:
         - name: auditor
           image: croupier
@@ -88,14 +89,14 @@ spec:
           persistentVolumeClaim: {claimName: checkpoints}
 ---
 # The standby must find the checkpoints that were signed before it, so both mount one volume.
-# By default `fsGroup` does not reach a ReadWriteMany volume. Name a storage class whose driver has
-# `fsGroupPolicy: File`, or that gives the volume to 10001. An auditor that cannot write says so.
+# It is ReadWriteOnce because by default `fsGroup` does not reach a ReadWriteMany volume, and no
+# pod may run as root to change its owner.
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
   name: checkpoints
 spec:
-  accessModes: [ReadWriteMany]
+  accessModes: [ReadWriteOnce]
   resources:
     requests: {storage: 20Gi}
 ---
