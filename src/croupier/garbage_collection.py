@@ -6,7 +6,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def collect_seldom() -> None:
-    """Call it once the imports are done, since what exists by then is never looked at again.
+    """Makes collections rare. Call it after the imports: what exists by then is never scanned.
 
     With the default settings, 6,000 open streams put an action's 99th percentile at 195 ms.
     """

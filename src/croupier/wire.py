@@ -8,8 +8,9 @@ from typing import Any
 import grpc
 from google.rpc import error_details_pb2, status_pb2
 
+from croupier.refusal_message import refusal_of as refusal_of
+from croupier.refusal_message import refused_by as refused_by
 from croupier.refusals import CallReason, Refused, Status
-from croupier.v1.refusal_pb2 import Refusal
 
 Metadata = tuple[tuple[str, str], ...]
 Trailers = tuple[tuple[str, str | bytes], ...]
@@ -72,17 +73,6 @@ def open_channel(
 
 def bearer(token: str) -> Metadata:
     return (("authorization", f"Bearer {token}"),) if token else ()
-
-
-def refusal_of(refused: Refused) -> Refusal:
-    """The refusal as a message, for a stream's frame or for storing."""
-    return Refusal(
-        code=refused.code, reason=refused.reason, message=refused.message, metadata=refused.metadata
-    )
-
-
-def refused_by(refusal: Refusal) -> Refused:
-    return Refused.received(refusal.code, refusal.reason, refusal.message, refusal.metadata)
 
 
 def status_of(refused: Refused) -> tuple[grpc.StatusCode, str, Trailers]:
