@@ -1,4 +1,4 @@
-"""A seeded night at one table, where anyone may try anything at any time."""
+"""Seeded random play at one table, where anyone may try anything at any time."""
 
 import random
 from contextlib import suppress

@@ -15,105 +15,111 @@ ALL_THE_TIME_MS = ACTION_MS + TIME_BANK_MS
 
 
 def test_a_player_who_runs_out_of_time_and_time_bank_folds_and_sits_out():
-    room = HoldemDriver([100] * 3)
-    assert house.wake_ms(room.table, room.now_ms) == room.now_ms + ALL_THE_TIME_MS
-    room.wait(ALL_THE_TIME_MS - 1)
-    assert room.turn == 1
-    room.wait(1)
-    assert (room.turn, room.sitting(1).sitting_out, room.sitting(1).time_bank_ms) == (2, True, 0)
+    driver = HoldemDriver([100] * 3)
+    assert house.wake_ms(driver.table, driver.now_ms) == driver.now_ms + ALL_THE_TIME_MS
+    driver.wait(ALL_THE_TIME_MS - 1)
+    assert driver.turn == 1
+    driver.wait(1)
+    assert (driver.turn, driver.sitting(1).sitting_out, driver.sitting(1).time_bank_ms) == (
+        2,
+        True,
+        0,
+    )
 
 
 def test_a_time_out_checks_when_that_is_free_and_the_player_is_not_waited_for_again():
-    room = HoldemDriver([100, 100])
-    room.play("1 call")
-    room.wait(ALL_THE_TIME_MS)
-    assert (room.turn, len(room.table.hand.board)) == (1, 3)
-    room.play("1 bet 2")
-    assert room.stacks == [102, 98]
+    driver = HoldemDriver([100, 100])
+    driver.play("1 call")
+    driver.wait(ALL_THE_TIME_MS)
+    assert (driver.turn, len(driver.table.hand.board)) == (1, 3)
+    driver.play("1 bet 2")
+    assert driver.stacks == [102, 98]
 
 
 def test_a_player_who_comes_back_during_the_hand_is_waited_for_again():
-    room = HoldemDriver([100, 100])
-    room.play("1 call")
-    room.wait(ALL_THE_TIME_MS)
-    room.sit_in(2)
-    room.play("1 bet 2")
-    assert room.turn == 2
+    driver = HoldemDriver([100, 100])
+    driver.play("1 call")
+    driver.wait(ALL_THE_TIME_MS)
+    driver.sit_in(2)
+    driver.play("1 bet 2")
+    assert driver.turn == 2
 
 
 def test_the_time_bank_is_spent_past_the_action_time_and_refills_each_hand():
-    room = HoldemDriver([100, 100])
-    room.wait(ACTION_MS + 3_000)
-    room.play("1 call")
-    assert room.sitting(1).time_bank_ms == TIME_BANK_MS - 3_000
-    room.deal()
-    assert room.sitting(1).time_bank_ms == TIME_BANK_MS - 3_000 + TIME_BANK_REFILL_MS
-    assert room.sitting(2).time_bank_ms == TIME_BANK_MS
+    driver = HoldemDriver([100, 100])
+    driver.wait(ACTION_MS + 3_000)
+    driver.play("1 call")
+    assert driver.sitting(1).time_bank_ms == TIME_BANK_MS - 3_000
+    driver.deal()
+    assert driver.sitting(1).time_bank_ms == TIME_BANK_MS - 3_000 + TIME_BANK_REFILL_MS
+    assert driver.sitting(2).time_bank_ms == TIME_BANK_MS
 
 
 def test_an_answer_to_an_earlier_decision_is_refused():
-    room = HoldemDriver([100, 100])
-    decision = room.table.hand.decision
-    room.play("1 raise 4, 2 raise 8")
-    with room.refusal("DECISION_CLOSED"):
-        play.act(room.table, room.ids[1], decision, Action(kind=ACTION_KIND_CALL))
+    driver = HoldemDriver([100, 100])
+    decision = driver.table.hand.decision
+    driver.play("1 raise 4, 2 raise 8")
+    with driver.refusal("DECISION_CLOSED"):
+        play.act(driver.table, driver.ids[1], decision, Action(kind=ACTION_KIND_CALL))
 
 
 def test_the_next_hand_waits_for_the_pause_between_hands():
-    room = HoldemDriver([100, 100])
-    room.fold_round()
-    assert house.wake_ms(room.table, room.now_ms) == room.now_ms + BETWEEN_HANDS_MS
-    room.wait(BETWEEN_HANDS_MS - 1)
-    assert room.table.hand is None
-    room.wait(1)
-    assert room.table.hand_number == 2
+    driver = HoldemDriver([100, 100])
+    driver.fold_round()
+    assert house.wake_ms(driver.table, driver.now_ms) == driver.now_ms + BETWEEN_HANDS_MS
+    driver.wait(BETWEEN_HANDS_MS - 1)
+    assert driver.table.hand is None
+    driver.wait(1)
+    assert driver.table.hand_number == 2
 
 
 def test_a_long_absence_cashes_out():
-    room = HoldemDriver([100])
-    room.sit_out(1)
-    assert house.wake_ms(room.table, room.now_ms) == room.now_ms + ABSENCE_MS
-    room.wait(ABSENCE_MS - 1)
-    assert room.stacks == [100]
-    room.wait(1)
-    assert room.facts("player_left")[0].cash_out_cents == 100
+    driver = HoldemDriver([100])
+    driver.sit_out(1)
+    assert house.wake_ms(driver.table, driver.now_ms) == driver.now_ms + ABSENCE_MS
+    driver.wait(ABSENCE_MS - 1)
+    assert driver.stacks == [100]
+    driver.wait(1)
+    assert driver.facts("player_left")[0].cash_out_cents == 100
 
 
 def test_a_player_who_waits_alone_keeps_the_seat_and_the_table_sleeps():
-    room = HoldemDriver([100])
-    room.wait(2 * ABSENCE_MS)
-    assert (room.stacks, house.wake_ms(room.table, room.now_ms)) == ([100], None)
+    driver = HoldemDriver([100])
+    driver.wait(2 * ABSENCE_MS)
+    assert (driver.stacks, house.wake_ms(driver.table, driver.now_ms)) == ([100], None)
 
 
 def test_a_player_with_no_chips_loses_the_seat_after_the_same_absence():
-    room = HoldemDriver([100, 100], ["AsAh", "KsKh"], "2c 7d 9h 3s Jc")
-    room.play("1 raise 100, 2 call")
-    room.wait(ABSENCE_MS)
-    assert room.stacks == [200]
+    driver = HoldemDriver([100, 100], ["AsAh", "KsKh"], "2c 7d 9h 3s Jc")
+    driver.play("1 raise 100, 2 call")
+    driver.wait(ABSENCE_MS)
+    assert driver.stacks == [200]
 
 
 def test_clocks_start_afresh_when_a_dealer_takes_over():
-    room = HoldemDriver([100, 100])
-    room.now_ms += 10 * ALL_THE_TIME_MS
-    room.do(pit.restart_clocks())
-    room.wait(ALL_THE_TIME_MS - 1)
-    assert room.turn == 1
+    driver = HoldemDriver([100, 100])
+    driver.now_ms += 10 * ALL_THE_TIME_MS
+    driver.do(pit.restart_clocks())
+    driver.wait(ALL_THE_TIME_MS - 1)
+    assert driver.turn == 1
 
 
 @pytest.mark.parametrize("step_ms", [-900_000, 365 * 86_400_000])
 def test_every_deadline_keeps_its_time_left_when_the_clock_is_set(step_ms):
-    room = HoldemDriver([100] * 4)
-    room.seat(5)
-    room.sit_out(5)
-    room.seat(6, 500)
-    room.leave(6)
-    room.wait(1_000)
-    room.now_ms += step_ms
-    assert room.do(pit.step_clock(step_ms)).time_ms == room.now_ms
-    room.wait(ALL_THE_TIME_MS - 1_001)
-    assert room.turn == 4
-    room.wait(1)
-    assert room.turn == 1
-    assert room.table.away_since_ms[room.ids[5]] == room.now_ms - ALL_THE_TIME_MS
-    assert room.table.left_with["player-6"].until_ms == room.now_ms - ALL_THE_TIME_MS + 3_600_000
-    assert room.replayed() == room.table
+    driver = HoldemDriver([100] * 4)
+    driver.seat(5)
+    driver.sit_out(5)
+    driver.seat(6, 500)
+    driver.leave(6)
+    driver.wait(1_000)
+    driver.now_ms += step_ms
+    assert driver.do(pit.step_clock(step_ms)).time_ms == driver.now_ms
+    driver.wait(ALL_THE_TIME_MS - 1_001)
+    assert driver.turn == 4
+    driver.wait(1)
+    assert driver.turn == 1
+    assert driver.table.away_since_ms[driver.ids[5]] == driver.now_ms - ALL_THE_TIME_MS
+    assert (
+        driver.table.left_with["player-6"].until_ms == driver.now_ms - ALL_THE_TIME_MS + 3_600_000
+    )
+    assert driver.replayed() == driver.table

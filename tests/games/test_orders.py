@@ -12,16 +12,16 @@ from tests.games.holdem.driver import HoldemDriver
 _ORDERS = {"resume": "OPEN", "pause": "PAUSED", "drain": "DRAINING", "close": "CLOSING"}
 
 
-def status_after(room, orders):
+def status_after(driver, orders):
     """`orders` are such as `drain, floor pause`. One that is refused changes nothing."""
     for order in orders.split(", "):
         status = TableStatus.Value(f"TABLE_STATUS_{_ORDERS[order.removeprefix('floor ')]}")
         try:
-            room.do(pit.set_status(room.table, status, for_floor=order.startswith("floor")))
+            driver.do(pit.set_status(driver.table, status, for_floor=order.startswith("floor")))
         except Refused as refused:
             assert refused.reason in ("STATUS_UNCHANGED", "TABLE_NOT_OPEN")
-    assert room.replayed() == room.table
-    return TableStatus.Name(room.table.status).removeprefix("TABLE_STATUS_").lower()
+    assert driver.replayed() == driver.table
+    return TableStatus.Name(driver.table.status).removeprefix("TABLE_STATUS_").lower()
 
 
 @pytest.mark.parametrize(
@@ -66,20 +66,20 @@ def test_the_status_of_an_empty_table_after_these_orders(orders, status):
 
 
 def test_a_pause_does_not_open_a_draining_or_closing_table_to_players_or_chips():
-    room = HoldemDriver([100, 100])
-    status_after(room, "close, pause")
-    with room.refusal("TABLE_NOT_OPEN"):
-        seating.sit(room.table, "new")
-    with room.refusal("TABLE_NOT_OPEN"):
-        room.buy(room.ids[1], 10)
+    driver = HoldemDriver([100, 100])
+    status_after(driver, "close, pause")
+    with driver.refusal("TABLE_NOT_OPEN"):
+        seating.sit(driver.table, "new")
+    with driver.refusal("TABLE_NOT_OPEN"):
+        driver.buy(driver.ids[1], 10)
 
 
 def test_orders_as_the_first_release_stored_them_replace_each_other():
-    room = HoldemDriver([100, 100])
+    driver = HoldemDriver([100, 100])
     for name in ("DRAINING", "PAUSED", "OPEN", "CLOSING"):
-        room.do(Fact(TableEvent(status_changed=StatusChanged(status=f"TABLE_STATUS_{name}"))))
-        assert room.table.takes_players == (name in ("PAUSED", "OPEN"))
-    with room.refusal("STATUS_UNCHANGED"):
-        replay.expected_event(room.table, room.history[-1][0], room.deck)
-    room.fold_round()
-    assert status_after(room, "floor resume") == "open"
+        driver.do(Fact(TableEvent(status_changed=StatusChanged(status=f"TABLE_STATUS_{name}"))))
+        assert driver.table.takes_players == (name in ("PAUSED", "OPEN"))
+    with driver.refusal("STATUS_UNCHANGED"):
+        replay.expected_event(driver.table, driver.history[-1][0], driver.deck)
+    driver.fold_round()
+    assert status_after(driver, "floor resume") == "open"

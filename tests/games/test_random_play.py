@@ -1,4 +1,4 @@
-"""What must hold all night at a table of either game, whatever people do."""
+"""What must always hold at a table of either game, whatever people do."""
 
 from functools import cache
 
@@ -21,20 +21,20 @@ pytestmark = pytest.mark.parametrize("seeds", SEEDS, ids=["short", "long"])
 both_games = pytest.mark.parametrize("game", [any_holdem, any_grand_prix])
 
 
-def nights(game, seeds):
-    return map(kept_night if seeds == SEEDS[0] else played_night, [game] * len(seeds), seeds)
+def runs(game, seeds):
+    return map(cached_run if seeds == SEEDS[0] else played_run, [game] * len(seeds), seeds)
 
 
-def played_night(game, seed):
-    night = RandomPlay(game, seed)
+def played_run(game, seed):
+    run = RandomPlay(game, seed)
     for _ in range(STEPS):
-        night.step()
-        check_not_stuck(night.table, night.now_ms)
-    night.close()
-    return night
+        run.step()
+        check_not_stuck(run.table, run.now_ms)
+    run.close()
+    return run
 
 
-kept_night = cache(played_night)
+cached_run = cache(played_run)
 
 
 def check_not_stuck(table, now_ms):
@@ -45,10 +45,10 @@ def check_not_stuck(table, now_ms):
         assert table.hand.waiting_for if table.hand else now_ms < table.next_hand_ms
 
 
-def states(night):
+def states(run):
     """Each event and its deck, with the table as it was just before."""
-    table = Table.new(night.table.id, night.events[0].table_opened.settings)
-    for fact, deck in night.history:
+    table = Table.new(run.table.id, run.events[0].table_opened.settings)
+    for fact, deck in run.history:
         yield table, fact.event, deck
         table.evolve(fact)
 
@@ -56,47 +56,47 @@ def states(night):
 @both_games
 def test_every_chip_bought_leaves_with_a_player_or_the_house(game, seeds):
     hands = 0
-    for night in nights(game, seeds):
-        assert (night.table.status, night.table.sittings) == (TABLE_STATUS_CLOSED, {})
+    for run in runs(game, seeds):
+        assert (run.table.status, run.table.sittings) == (TABLE_STATUS_CLOSED, {})
         on_table = 0
-        for table, event, _ in states(night):
+        for table, event, _ in states(run):
             stacks = [sitting.stack_cents for sitting in table.sittings.values()]
             assert sum(stacks) == on_table
-            assert all(stack >= 0 and stack % night.chip == 0 for stack in stacks)
+            assert all(stack >= 0 and stack % run.chip == 0 for stack in stacks)
             on_table += event.chips_bought.amount_cents - event.player_left.cash_out_cents
             on_table -= event.showdown.house_cents
             on_table -= sum(result.held_cents for result in event.showdown.results)
         assert on_table == 0
-        hands += len(night.facts("showdown"))
+        hands += len(run.facts("showdown"))
     assert hands > 20 * len(seeds)
 
 
 @both_games
 def test_replay_gives_the_same_events_and_the_same_table(game, seeds):
     """A refusal that changed anything would show here too, since it leaves no event."""
-    for night in nights(game, seeds):
-        assert night.replayed() == night.table
+    for run in runs(game, seeds):
+        assert run.replayed() == run.table
 
 
 @both_games
 def test_a_snapshot_between_hands_holds_the_whole_table(game, seeds):
-    for night in nights(game, seeds):
-        for table, event, _ in states(night):
+    for run in runs(game, seeds):
+        for table, event, _ in states(run):
             if event.HasField("hand_started"):
                 assert load_table(dump_table(table)) == table
 
 
 @both_games
 def test_every_hand_ends_in_one_showdown_or_void(game, seeds):
-    for night in nights(game, seeds):
-        ends = [e.hand for e in night.events if e.HasField("showdown") or e.HasField("hand_voided")]
-        assert ends == list(range(1, night.table.hand_number + 1))
+    for run in runs(game, seeds):
+        ends = [e.hand for e in run.events if e.HasField("showdown") or e.HasField("hand_voided")]
+        assert ends == list(range(1, run.table.hand_number + 1))
 
 
 @both_games
 def test_no_event_or_view_holds_a_hidden_card(game, seeds):
-    for night in nights(game, seeds):
-        for table, event, deck in states(night):
+    for run in runs(game, seeds):
+        for table, event, deck in states(run):
             if table.hand is None or event.decision:
                 continue
             hand, view = table.hand, public_view(table)
@@ -130,9 +130,9 @@ def card_fields(message):
 
 
 def test_nobody_skips_a_big_blind_or_pays_it_twice_running(seeds):
-    for night in nights(any_holdem, seeds):
+    for run in runs(any_holdem, seeds):
         last_seat, last_payer, paid_up, was_new_game = 0, 0, set(), False
-        for table, event, _ in states(night):
+        for table, event, _ in states(run):
             if event.HasField("hand_started"):
                 start, seated, posters = event.hand_started.holdem, table.seated, set()
                 dealt_in = {player.sitting for player in start.players}
@@ -151,9 +151,9 @@ def test_nobody_skips_a_big_blind_or_pays_it_twice_running(seeds):
 
 
 def test_a_player_who_is_ready_is_dealt_in_within_one_round(seeds):
-    for night in nights(any_holdem, seeds):
+    for run in runs(any_holdem, seeds):
         waits = {}
-        for table, event, _ in states(night):
+        for table, event, _ in states(run):
             if event.HasField("hand_started"):
                 left_out = {s.id for s in table.seated if s.ready}
                 left_out -= {player.sitting for player in event.hand_started.holdem.players}

@@ -6,13 +6,13 @@ from croupier.v1.table_pb2 import TABLE_STATUS_DRAINING
 from tests.games.holdem.driver import HoldemDriver
 
 
-def queue(room, player_id):
-    return room.do(seating.sit(room.table, player_id, wait=True)).sitting
+def queue(driver, player_id):
+    return driver.do(seating.sit(driver.table, player_id, wait=True)).sitting
 
 
 def test_a_player_who_names_no_seat_gets_the_lowest_free_one():
-    room = HoldemDriver({1: 100, 3: 100})
-    assert room.do(seating.sit(room.table, "new")).player_sat.seat == 2
+    driver = HoldemDriver({1: 100, 3: 100})
+    assert driver.do(seating.sit(driver.table, "new")).player_sat.seat == 2
 
 
 @pytest.mark.parametrize(
@@ -25,93 +25,93 @@ def test_a_player_who_names_no_seat_gets_the_lowest_free_one():
     ],
 )
 def test_sitting_down_is_refused_by_name(seats, player_id, seat, reason):
-    room = HoldemDriver([100, 100], seats=seats)
-    with room.refusal(reason):
-        seating.sit(room.table, player_id, seat)
+    driver = HoldemDriver([100, 100], seats=seats)
+    with driver.refusal(reason):
+        seating.sit(driver.table, player_id, seat)
 
 
 def test_no_event_names_a_player():
-    room = HoldemDriver([100, 100])
-    room.leave(1)
-    assert not any(b"player-" in event.SerializeToString() for event in room.events)
+    driver = HoldemDriver([100, 100])
+    driver.leave(1)
+    assert not any(b"player-" in event.SerializeToString() for event in driver.events)
 
 
 def test_the_waiting_list_fills_free_seats_in_its_order():
-    room = HoldemDriver([100, 100], seats=2)
-    first, second = queue(room, "first"), queue(room, "second")
-    room.leave(1)
-    sittings = [(view.sitting, view.seat) for view in public_view(room.table).sittings]
-    assert sittings == [(first, 1), (room.ids[2], 2), (second, 0)]
+    driver = HoldemDriver([100, 100], seats=2)
+    first, second = queue(driver, "first"), queue(driver, "second")
+    driver.leave(1)
+    sittings = [(view.sitting, view.seat) for view in public_view(driver.table).sittings]
+    assert sittings == [(first, 1), (driver.ids[2], 2), (second, 0)]
 
 
 def test_a_player_on_the_waiting_list_can_only_leave():
-    room = HoldemDriver([100, 100], seats=2)
-    waiting = queue(room, "new")
-    with room.refusal("NOT_SEATED"):
-        room.buy(waiting, 100)
-    with room.refusal("NOT_SEATED"):
-        seating.sit_out(room.table, waiting)
-    with room.refusal("ALREADY_SEATED"):
-        queue(room, "new")
-    room.do(seating.leave(room.table, waiting))
-    assert (room.table.waiting_list, room.table.sitting_of("new")) == ([], None)
+    driver = HoldemDriver([100, 100], seats=2)
+    waiting = queue(driver, "new")
+    with driver.refusal("NOT_SEATED"):
+        driver.buy(waiting, 100)
+    with driver.refusal("NOT_SEATED"):
+        seating.sit_out(driver.table, waiting)
+    with driver.refusal("ALREADY_SEATED"):
+        queue(driver, "new")
+    driver.do(seating.leave(driver.table, waiting))
+    assert (driver.table.waiting_list, driver.table.sitting_of("new")) == ([], None)
 
 
 def test_the_waiting_list_has_a_bound():
-    room = HoldemDriver([100, 100], seats=2)
+    driver = HoldemDriver([100, 100], seats=2)
     for number in range(seating.MAX_WAITING_LIST):
-        queue(room, f"waiting-{number}")
-    with room.refusal("WAITING_LIST_FULL"):
-        queue(room, "one more")
+        queue(driver, f"waiting-{number}")
+    with driver.refusal("WAITING_LIST_FULL"):
+        queue(driver, "one more")
 
 
 def test_a_draining_table_sends_its_waiting_list_away():
-    room = HoldemDriver([100, 100], seats=2)
-    queue(room, "new")
-    room.set_status(TABLE_STATUS_DRAINING)
-    assert room.table.sitting_of("new") is None
+    driver = HoldemDriver([100, 100], seats=2)
+    queue(driver, "new")
+    driver.set_status(TABLE_STATUS_DRAINING)
+    assert driver.table.sitting_of("new") is None
 
 
 def test_a_player_who_sits_out_finishes_the_hand_and_misses_the_next():
-    room = HoldemDriver([100] * 3)
-    room.sit_out(1)
-    with room.refusal("ALREADY_SITTING_OUT"):
-        room.sit_out(1)
-    room.play("1 raise 6")
-    room.deal()
-    assert room.dealt_in == [2, 3]
+    driver = HoldemDriver([100] * 3)
+    driver.sit_out(1)
+    with driver.refusal("ALREADY_SITTING_OUT"):
+        driver.sit_out(1)
+    driver.play("1 raise 6")
+    driver.deal()
+    assert driver.dealt_in == [2, 3]
 
 
 def test_a_player_who_leaves_folds_in_turn_and_is_cashed_out_when_the_hand_ends():
-    room = HoldemDriver([100] * 3)
-    room.leave(2)
-    room.play("1 raise 6")
-    assert (room.turn, room.facts("player_left")) == (3, [])
-    room.play("3 fold")
-    assert [left.cash_out_cents for left in room.facts("player_left")] == [99]
+    driver = HoldemDriver([100] * 3)
+    driver.leave(2)
+    driver.play("1 raise 6")
+    assert (driver.turn, driver.facts("player_left")) == (3, [])
+    driver.play("3 fold")
+    assert [left.cash_out_cents for left in driver.facts("player_left")] == [99]
 
 
 def test_a_player_may_finish_the_hand_before_leaving():
-    room = HoldemDriver([100, 100])
-    room.leave(1, finish_hand=True)
-    with room.refusal("ALREADY_LEAVING"):
-        room.sit_in(1)
-    room.play("1 raise 6, 2 fold")
-    assert room.facts("player_left")[0].cash_out_cents == 102
+    driver = HoldemDriver([100, 100])
+    driver.leave(1, finish_hand=True)
+    with driver.refusal("ALREADY_LEAVING"):
+        driver.sit_in(1)
+    driver.play("1 raise 6, 2 fold")
+    assert driver.facts("player_left")[0].cash_out_cents == 102
 
 
 def test_a_player_who_leaves_while_all_in_still_wins():
-    room = HoldemDriver([100, 100], ["AsAh", "KsKh"], "2c 7d 9h 3s Jc")
-    room.play("1 raise 100")
-    room.leave(1)
-    room.play("2 call")
-    assert room.facts("player_left")[0].cash_out_cents == 200
+    driver = HoldemDriver([100, 100], ["AsAh", "KsKh"], "2c 7d 9h 3s Jc")
+    driver.play("1 raise 100")
+    driver.leave(1)
+    driver.play("2 call")
+    assert driver.facts("player_left")[0].cash_out_cents == 200
 
 
 def test_the_next_player_in_a_seat_is_another_sitting():
-    room = HoldemDriver([100, 100])
-    room.leave(1)
-    former = room.ids[1]
-    room.seat(1)
-    with room.refusal("NO_SUCH_SITTING"):
-        seating.sit_out(room.table, former)
+    driver = HoldemDriver([100, 100])
+    driver.leave(1)
+    former = driver.ids[1]
+    driver.seat(1)
+    with driver.refusal("NO_SUCH_SITTING"):
+        seating.sit_out(driver.table, former)

@@ -12,24 +12,24 @@ from croupier.games.table.state import Table
 from tests.games.holdem.driver import HoldemDriver
 
 
-def come_back_after_missing_the_blinds(room):
-    room.sit_out(4)
-    room.deal()
-    room.leave(4)
-    room.seat(4, post_blind=True)
-    room.deal()
-    room.deal()
-    return room.posted[2:]
+def come_back_after_missing_the_blinds(driver):
+    driver.sit_out(4)
+    driver.deal()
+    driver.leave(4)
+    driver.seat(4, post_blind=True)
+    driver.deal()
+    driver.deal()
+    return driver.posted[2:]
 
 
 def test_hands_of_the_first_rules_replay_beside_those_of_the_second(monkeypatch):
     with monkeypatch.context() as first_release:
         first_release.setattr(Holdem, "rules_version", 1)
-        room = HoldemDriver([100] * 5)
-        assert come_back_after_missing_the_blinds(room) == ["4 post 2"]
-    room.deal()
-    assert [start.rules_version for start in room.facts("hand_started")] == [1, 1, 1, 1, 2]
-    assert room.replayed() == room.table
+        driver = HoldemDriver([100] * 5)
+        assert come_back_after_missing_the_blinds(driver) == ["4 post 2"]
+    driver.deal()
+    assert [start.rules_version for start in driver.facts("hand_started")] == [1, 1, 1, 1, 2]
+    assert driver.replayed() == driver.table
     assert come_back_after_missing_the_blinds(HoldemDriver([100] * 5)) == [
         "4 dead_blind 1",
         "4 post 2",
@@ -37,41 +37,41 @@ def test_hands_of_the_first_rules_replay_beside_those_of_the_second(monkeypatch)
 
 
 def test_a_hand_is_dealt_again_by_the_shuffle_that_it_names(monkeypatch):
-    room = HoldemDriver([100, 100])
-    room.check_down()
+    driver = HoldemDriver([100, 100])
+    driver.check_down()
     monkeypatch.setitem(shuffle.SHUFFLES, 2, lambda *given: shuffle.shuffle(*given)[::-1])
     monkeypatch.setattr(versions, "SHUFFLE_VERSION", 2)
-    room.deal()
-    room.check_down()
-    room.history = [(fact, type(deck)(deck.secret)) for fact, deck in room.history]
-    assert [start.shuffle_version for start in room.facts("hand_started")] == [1, 2]
-    assert room.replayed() == room.table
-    assert room.deck.cards(None) == shuffle.shuffle(room.deck.secret, count=12)[::-1]
+    driver.deal()
+    driver.check_down()
+    driver.history = [(fact, type(deck)(deck.secret)) for fact, deck in driver.history]
+    assert [start.shuffle_version for start in driver.facts("hand_started")] == [1, 2]
+    assert driver.replayed() == driver.table
+    assert driver.deck.cards(None) == shuffle.shuffle(driver.deck.secret, count=12)[::-1]
 
 
 @pytest.mark.parametrize("field", ["rules_version", "shuffle_version"])
 @pytest.mark.parametrize("version", [0, 99])
 def test_an_unknown_version_halts_replay_and_recovery(field, version):
-    room = HoldemDriver([100, 100])
-    setattr(room.facts("hand_started")[0], field, version)
+    driver = HoldemDriver([100, 100])
+    setattr(driver.facts("hand_started")[0], field, version)
     message = f"unknown {field.replace('_', ' ')} {version} .* newer release"
     with pytest.raises(UnknownVersion, match=message):
-        room.replayed()
-    table = Table.new("test", room.table.settings)
+        driver.replayed()
+    table = Table.new("test", driver.table.settings)
     with pytest.raises(UnknownVersion, match=message):
-        for fact, _ in room.history:
+        for fact, _ in driver.history:
             table.evolve(fact)
 
 
 def test_a_table_never_goes_back_to_older_rules():
-    room = HoldemDriver([100, 100])
-    room.fold_round()
-    room.now_ms += 1_000
-    plan = room.table.game.plan(room.table.settings, room.table.seated)
-    start = play.start_hand(room.table, plan, room.deck)
-    room.table.stamp(start.event, room.now_ms)
+    driver = HoldemDriver([100, 100])
+    driver.fold_round()
+    driver.now_ms += 1_000
+    plan = driver.table.game.plan(driver.table.settings, driver.table.seated)
+    start = play.start_hand(driver.table, plan, driver.deck)
+    driver.table.stamp(start.event, driver.now_ms)
     start.event.hand_started.rules_version = 1
-    assert replay.expected_event(room.table, start, room.deck).hand_started.rules_version == 2
+    assert replay.expected_event(driver.table, start, driver.deck).hand_started.rules_version == 2
 
 
 def test_a_snapshot_of_newer_rules_is_not_used():

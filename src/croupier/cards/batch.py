@@ -10,9 +10,9 @@ from croupier.refusals import Refused
 Ranks = NDArray[np.uint16]
 Hands = NDArray[np.uint8]
 
-# With fewer hands, NumPy's cost per call outweighs its speed.
+# Fewer hands than this are ranked one by one, since each NumPy call has a fixed cost.
 _FEW_HANDS = 64
-# Keeps the working arrays in the processor's cache.
+# Hands are ranked this many at a time, so that the arrays stay in the processor's cache.
 _CHUNK_HANDS = 8_192
 
 # A hand is a 64-bit mask: 16 bits for each suit, in which a bit is a face. A byte that is no card

@@ -102,5 +102,5 @@ def _pearson(counts: Counts) -> float:
 
 
 def _p_chi_square(statistic: float, freedom: int) -> float:
-    """Two-sided: counts that are too even are not random either."""
+    """Gives a two-sided p-value, since counts that are too even are not random either."""
     return float(2 * min(stats.chi2.sf(statistic, freedom), stats.chi2.cdf(statistic, freedom)))

@@ -139,18 +139,18 @@ def test_a_rounds_expectation_adds_up_its_bets():
     ],
 )
 def test_a_seeded_run_of_the_table_lands_in_its_confidence_band(rounds, rules):
-    layout = GrandPrixDriver(stack_cents=10**9, seed=2, **rules)
-    (player,), table = layout.players, layout.table
+    driver = GrandPrixDriver(stack_cents=10**9, seed=2, **rules)
+    (player,), table = driver.players, driver.table
     first_rides = 0
     for _ in range(rounds):
-        layout.bet(player)
-        first = odds_at(table.settings, 1000).rides(layout.cards(player))
-        layout.choose(player, 1, first)
-        four = layout.cards(player) + table.hand.board
-        layout.choose(player, 2, odds_at(table.settings, 1000).rides(four, first))
+        driver.bet(player)
+        first = odds_at(table.settings, 1000).rides(driver.cards(player))
+        driver.choose(player, 1, first)
+        four = driver.cards(player) + table.hand.board
+        driver.choose(player, 2, odds_at(table.settings, 1000).rides(four, first))
         first_rides += first
-        layout.history.clear()
-        layout.wait(BETWEEN_HANDS_MS)
+        driver.history.clear()
+        driver.wait(BETWEEN_HANDS_MS)
     mean_cents, variance = expectation(table.settings, 1000)
     net_cents = table.sittings[player].stack_cents - 10**9
     assert abs(net_cents - rounds * mean_cents) < 3 * sqrt(rounds * variance)

@@ -48,10 +48,10 @@ def test_only_bets_left_in_play_win_or_lose(first, second):
     ],
 )
 def test_the_five_card_bonus_pays_its_prize(deck, returned, net_cents):
-    layout = GrandPrixDriver(
+    driver = GrandPrixDriver(
         deck=deck, five_card_bonus=FIVE_CARD_BONUS | {"stake_returned": returned}
     )
-    showdown = layout.play(rides=(False, False), five_card_bonus_cents=100)
+    showdown = driver.play(rides=(False, False), five_card_bonus_cents=100)
     (player,) = showdown.grand_prix.players
     assert player.five_card_bonus_net_cents == net_cents
     assert nets(showdown) == [player.bets_net_cents + net_cents]
@@ -70,8 +70,8 @@ def test_the_five_card_bonus_pays_its_prize(deck, returned, net_cents):
     ],
 )
 def test_the_three_card_bonus_pays_on_the_players_own_cards(cards, odds):
-    layout = GrandPrixDriver(deck=f"{cards} 9c 8c 8d", three_card_bonus=THREE_CARD_BONUS)
-    (player,) = layout.play(three_card_bonus_cents=200).grand_prix.players
+    driver = GrandPrixDriver(deck=f"{cards} 9c 8c 8d", three_card_bonus=THREE_CARD_BONUS)
+    (player,) = driver.play(three_card_bonus_cents=200).grand_prix.players
     assert player.three_card_bonus_net_cents == 200 * odds
 
 
@@ -87,17 +87,17 @@ def test_the_three_card_bonus_pays_on_the_players_own_cards(cards, odds):
 )
 def test_a_cap_limits_wins_and_leaves_stakes_alone(cap_cents, shared, expected):
     cap = {"amount_cents": cap_cents, "shared": shared}
-    layout = GrandPrixDriver(3, FLUSH_STRAIGHT_NOTHING, payout_cap=cap, max_bet_cents=1000)
-    showdown = layout.play([1000] * 3)
+    driver = GrandPrixDriver(3, FLUSH_STRAIGHT_NOTHING, payout_cap=cap, max_bet_cents=1000)
+    showdown = driver.play([1000] * 3)
     assert nets(showdown) == expected
     assert showdown.grand_prix.players[0].over_cap_cents == 24_000 - expected[0]
-    assert [seated.stack_cents - 10_000 for seated in layout.table.seated] == expected
+    assert [seated.stack_cents - 10_000 for seated in driver.table.seated] == expected
 
 
 def test_equal_claims_on_a_shared_caps_odd_chip_go_by_the_order_of_the_deal():
     cap = {"amount_cents": 20_100, "shared": True}
-    layout = GrandPrixDriver(2, "2s 4s Ks  3s 5s As  Ad 9s Ts", payout_cap=cap, max_bet_cents=1000)
-    assert nets(layout.play([1000, 1000])) == [10_100, 10_000]
+    driver = GrandPrixDriver(2, "2s 4s Ks  3s 5s As  Ad 9s Ts", payout_cap=cap, max_bet_cents=1000)
+    assert nets(driver.play([1000, 1000])) == [10_100, 10_000]
 
 
 def test_bonuses_are_outside_the_cap():
@@ -107,12 +107,12 @@ def test_bonuses_are_outside_the_cap():
 
 
 def test_what_is_won_above_the_threshold_is_held():
-    layout = GrandPrixDriver(3, FLUSH_STRAIGHT_NOTHING, approval_threshold_cents=15_000)
-    showdown = layout.play([1000] * 3)
+    driver = GrandPrixDriver(3, FLUSH_STRAIGHT_NOTHING, approval_threshold_cents=15_000)
+    showdown = driver.play([1000] * 3)
     assert nets(showdown) == [15_000, 15_000, -3000]
     assert [result.held_cents for result in showdown.results] == [9000, 0, 0]
     assert showdown.house_cents == -36_000
-    assert layout.table.seated[0].stack_cents == 25_000
+    assert driver.table.seated[0].stack_cents == 25_000
 
 
 @pytest.mark.parametrize(
@@ -131,9 +131,9 @@ def test_what_is_won_above_the_threshold_is_held():
     ],
 )
 def test_a_crooked_showdown_is_named(part, field, value, fault):
-    layout = GrandPrixDriver(3, FLUSH_STRAIGHT_NOTHING, approval_threshold_cents=15_000)
-    showdown = layout.play([1000] * 3)
-    assert showdown_fault(layout.table.settings, showdown) is None
+    driver = GrandPrixDriver(3, FLUSH_STRAIGHT_NOTHING, approval_threshold_cents=15_000)
+    showdown = driver.play([1000] * 3)
+    assert showdown_fault(driver.table.settings, showdown) is None
     parts = {"result": showdown.results[0], "player": showdown.grand_prix.players[0]}
     setattr(parts.get(part, showdown), field, value)
-    assert fault in showdown_fault(layout.table.settings, showdown)
+    assert fault in showdown_fault(driver.table.settings, showdown)

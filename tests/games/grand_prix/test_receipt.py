@@ -12,24 +12,24 @@ from tests.games.grand_prix.driver import GrandPrixDriver
 
 
 @pytest.fixture
-def layout():
-    layout = GrandPrixDriver(players=3)
-    layout.act(layout.players.pop(1), ACTION_KIND_PASS)
-    layout.players.reverse()
-    layout.play([1000, 500])
-    return layout
+def driver():
+    driver = GrandPrixDriver(players=3)
+    driver.act(driver.players.pop(1), ACTION_KIND_PASS)
+    driver.players.reverse()
+    driver.play([1000, 500])
+    return driver
 
 
 @pytest.fixture
-def receipt(layout):
-    return DealReceipt.from_events(layout.events)
+def receipt(driver):
+    return DealReceipt.from_events(driver.events)
 
 
-def test_an_honest_round_checks_out_from_its_public_events(layout, receipt):
-    check = check_deal(receipt, own_entropy=layout.facts("bets_placed")[0].entropy)
+def test_an_honest_round_checks_out_from_its_public_events(driver, receipt):
+    check = check_deal(receipt, own_entropy=driver.facts("bets_placed")[0].entropy)
     assert check.fair
-    assert check.hands == {1: layout.showdown.results[0].cards, 3: layout.showdown.results[1].cards}
-    assert check.board == layout.showdown.board
+    assert check.hands == {1: driver.showdown.results[0].cards, 3: driver.showdown.results[1].cards}
+    assert check.board == driver.showdown.board
 
 
 def test_a_receipt_survives_json(receipt):
@@ -37,9 +37,9 @@ def test_a_receipt_survives_json(receipt):
 
 
 def test_a_stacked_deck_is_found_out():
-    layout = GrandPrixDriver(deck="2s 7d 4c  2h Jd 9s")
-    layout.play()
-    seat, board = check_deal(DealReceipt.from_events(layout.events)).faults
+    driver = GrandPrixDriver(deck="2s 7d 4c  2h Jd 9s")
+    driver.play()
+    seat, board = check_deal(DealReceipt.from_events(driver.events)).faults
     assert seat.startswith("Seat 1 had 2s7d4c, but the deck gives")
     assert board.startswith("The board had Jd9s")
 
@@ -51,14 +51,14 @@ def test_another_secret_or_dropped_entropy_is_found_out(receipt):
 
 
 def test_a_voided_round_can_be_checked_as_far_as_it_went():
-    layout = GrandPrixDriver()
-    layout.bet(layout.players[0])
-    own_cards = layout.cards(layout.players[0])
-    layout.choose(layout.players[0], 1, rides=True)
+    driver = GrandPrixDriver()
+    driver.bet(driver.players[0])
+    own_cards = driver.cards(driver.players[0])
+    driver.choose(driver.players[0], 1, rides=True)
     with pytest.raises(Refused, match="showdown or void"):
-        DealReceipt.from_events(layout.events)
-    layout.do(play.void_hand(layout.table, 1, layout.deck, VOID_CAUSE_SUPERVISOR))
-    check = check_deal(DealReceipt.from_events(layout.events))
+        DealReceipt.from_events(driver.events)
+    driver.do(play.void_hand(driver.table, 1, driver.deck, VOID_CAUSE_SUPERVISOR))
+    check = check_deal(DealReceipt.from_events(driver.events))
     assert (check.fair, check.hands) == (True, {1: own_cards})
 
 

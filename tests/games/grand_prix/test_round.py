@@ -28,28 +28,28 @@ from tests.games.grand_prix.driver import (
 TWO_PAIR = "Ks Kd 4c  2h 4d 9s"
 
 
-def refusal(layout, attempt):
+def refusal(driver, attempt):
     """The reason, having checked that nothing changed."""
-    before = copy.deepcopy(layout.table)
+    before = copy.deepcopy(driver.table)
     with pytest.raises(Refused) as refused:
         attempt()
-    assert layout.table == before
+    assert driver.table == before
     return refused.value.reason
 
 
 def test_a_round_goes_in_the_order_of_the_rules():
-    layout = GrandPrixDriver(deck=TWO_PAIR)
-    layout.play(rides=(False, True))
-    assert [event.WhichOneof("fact") for event in layout.events if event.hand] == [
+    driver = GrandPrixDriver(deck=TWO_PAIR)
+    driver.play(rides=(False, True))
+    assert [event.WhichOneof("fact") for event in driver.events if event.hand] == [
         *("hand_started", "bets_placed", "bets_closed", "cards_dealt"),
         *("bet_withdrawn", "cards_dealt", "bet_let_ride", "cards_dealt", "showdown"),
     ]
 
 
 def test_three_bets_of_ten_that_make_two_pair_turn_100_into_160():
-    layout = GrandPrixDriver(deck=TWO_PAIR)
-    assert layout.play().house_cents == -6000
-    assert layout.table.sittings[layout.players[0]].stack_cents == 16_000
+    driver = GrandPrixDriver(deck=TWO_PAIR)
+    assert driver.play().house_cents == -6000
+    assert driver.table.sittings[driver.players[0]].stack_cents == 16_000
 
 
 def test_the_dealers_first_card_is_set_aside():
@@ -57,29 +57,29 @@ def test_the_dealers_first_card_is_set_aside():
 
 
 def test_the_deal_and_the_entropy_go_by_seat_and_not_by_who_bet_first():
-    layout = GrandPrixDriver(players=3)
-    first, second, third = layout.players
-    layout.bet(third, entropy=b"3" * 16)
-    layout.act(second, ACTION_KIND_PASS)
-    assert layout.table.hand.entropy is None
-    assert layout.cards(third) == b""
-    layout.bet(first, entropy=b"1" * 32)
-    deck = shuffle(layout.deck.secret, [b"1" * 32, b"3" * 16])
-    assert (layout.cards(first), layout.cards(third)) == (deck[:3], deck[3:6])
-    assert not layout.table.hand.holds(second)
+    driver = GrandPrixDriver(players=3)
+    first, second, third = driver.players
+    driver.bet(third, entropy=b"3" * 16)
+    driver.act(second, ACTION_KIND_PASS)
+    assert driver.table.hand.entropy is None
+    assert driver.cards(third) == b""
+    driver.bet(first, entropy=b"1" * 32)
+    deck = shuffle(driver.deck.secret, [b"1" * 32, b"3" * 16])
+    assert (driver.cards(first), driver.cards(third)) == (deck[:3], deck[3:6])
+    assert not driver.table.hand.holds(second)
 
 
 def test_a_round_in_which_nobody_bets_is_void():
-    layout = GrandPrixDriver()
-    layout.act(layout.players[0], ACTION_KIND_PASS)
-    assert [void.cause for void in layout.facts("hand_voided")] == [VOID_CAUSE_NO_BETS]
+    driver = GrandPrixDriver()
+    driver.act(driver.players[0], ACTION_KIND_PASS)
+    assert [void.cause for void in driver.facts("hand_voided")] == [VOID_CAUSE_NO_BETS]
 
 
 def test_a_voided_round_returns_every_stake():
-    layout = GrandPrixDriver()
-    layout.bet(layout.players[0])
-    layout.do(play.void_hand(layout.table, 1, layout.deck, VOID_CAUSE_SUPERVISOR))
-    assert public_view(layout.table).sittings[0].stack_cents == 10_000
+    driver = GrandPrixDriver()
+    driver.bet(driver.players[0])
+    driver.do(play.void_hand(driver.table, 1, driver.deck, VOID_CAUSE_SUPERVISOR))
+    assert public_view(driver.table).sittings[0].stack_cents == 10_000
 
 
 @pytest.mark.parametrize(
@@ -105,24 +105,24 @@ def test_a_voided_round_returns_every_stake():
     ],
 )
 def test_a_bad_bet_is_refused_by_name(fields, reason):
-    layout = GrandPrixDriver(five_card_bonus=FIVE_CARD_BONUS, three_card_bonus=THREE_CARD_BONUS)
-    assert refusal(layout, lambda: layout.bet(layout.players[0], **fields)) == reason
+    driver = GrandPrixDriver(five_card_bonus=FIVE_CARD_BONUS, three_card_bonus=THREE_CARD_BONUS)
+    assert refusal(driver, lambda: driver.bet(driver.players[0], **fields)) == reason
 
 
 @pytest.mark.parametrize("bonus", ["five_card_bonus_cents", "three_card_bonus_cents"])
 def test_a_bonus_that_the_table_lacks_is_refused(bonus):
-    layout = GrandPrixDriver()
-    reason = refusal(layout, lambda: layout.bet(layout.players[0], **{bonus: 100}))
+    driver = GrandPrixDriver()
+    reason = refusal(driver, lambda: driver.bet(driver.players[0], **{bonus: 100}))
     assert reason == "BONUS_NOT_OFFERED"
 
 
 def test_a_late_bet_is_refused():
-    layout = GrandPrixDriver()
-    (player,), betting = layout.players, layout.table.hand.decision
-    layout.bet(player)
-    assert refusal(layout, lambda: layout.bet(player)) == "BETS_CLOSED"
+    driver = GrandPrixDriver()
+    (player,), betting = driver.players, driver.table.hand.decision
+    driver.bet(player)
+    assert refusal(driver, lambda: driver.bet(player)) == "BETS_CLOSED"
     late = Action(kind=ACTION_KIND_PLACE_BETS, bets_cents=[1000] * 3)
-    reason = refusal(layout, lambda: play.act(layout.table, player, betting, late))
+    reason = refusal(driver, lambda: play.act(driver.table, player, betting, late))
     assert reason == "DECISION_CLOSED"
 
 
@@ -137,17 +137,17 @@ def test_a_late_bet_is_refused():
     ],
 )
 def test_only_the_open_bet_can_be_decided(kind, bet, reason):
-    layout = GrandPrixDriver()
-    layout.bet(layout.players[0])
-    assert refusal(layout, lambda: layout.act(layout.players[0], kind, bet=bet)) == reason
+    driver = GrandPrixDriver()
+    driver.bet(driver.players[0])
+    assert refusal(driver, lambda: driver.act(driver.players[0], kind, bet=bet)) == reason
 
 
 def test_nothing_is_withdrawn_before_the_deal_and_nobody_answers_twice():
-    layout = GrandPrixDriver(players=2)
-    first, second = layout.players
-    layout.bet(first)
-    assert refusal(layout, lambda: layout.choose(second, 0, False)) == "BET_NOT_OPEN"
-    assert refusal(layout, lambda: layout.bet(first)) == "NOT_YOUR_TURN"
+    driver = GrandPrixDriver(players=2)
+    first, second = driver.players
+    driver.bet(first)
+    assert refusal(driver, lambda: driver.choose(second, 0, False)) == "BET_NOT_OPEN"
+    assert refusal(driver, lambda: driver.bet(first)) == "NOT_YOUR_TURN"
 
 
 @pytest.mark.parametrize(
@@ -155,18 +155,18 @@ def test_nothing_is_withdrawn_before_the_deal_and_nobody_answers_twice():
     [(1500, 500, True), (10_000, 3300, False), (90_000, 5000, False)],
 )
 def test_the_largest_bet_offered_fits_the_stack_and_the_limit(stack_cents, most_cents, all_in):
-    layout = GrandPrixDriver(stack_cents=stack_cents)
-    assert layout.table.hand.options(layout.players[0]) == (
+    driver = GrandPrixDriver(stack_cents=stack_cents)
+    assert driver.table.hand.options(driver.players[0]) == (
         Option(ACTION_KIND_PLACE_BETS, 500, most_cents, all_in),
         Option(ACTION_KIND_PASS),
     )
 
 
 def test_the_view_shows_a_withdrawn_bet_back_in_the_stack():
-    layout = GrandPrixDriver(deck=TWO_PAIR, five_card_bonus=FIVE_CARD_BONUS)
-    layout.bet(layout.players[0], five_card_bonus_cents=100)
-    layout.choose(layout.players[0], 1, rides=False)
-    view = public_view(layout.table)
+    driver = GrandPrixDriver(deck=TWO_PAIR, five_card_bonus=FIVE_CARD_BONUS)
+    driver.bet(driver.players[0], five_card_bonus_cents=100)
+    driver.choose(driver.players[0], 1, rides=False)
+    view = public_view(driver.table)
     assert (view.sittings[0].stack_cents, view.sittings[0].staked_cents) == (7900, 2100)
     assert view.grand_prix.players[0].bets_cents == [0, 1000, 1000]
     assert (view.grand_prix.bets_closed, format_cards(view.board)) == (True, "4d")
@@ -184,11 +184,11 @@ def test_the_view_shows_a_withdrawn_bet_back_in_the_stack():
     ],
 )
 def test_on_a_time_out_only_a_hand_that_already_wins_rides(deck, bets_in_play):
-    layout = GrandPrixDriver(deck=deck)
-    layout.bet(layout.players[0])
-    layout.wait(ACTION_MS)
-    layout.wait(ACTION_MS)
-    assert layout.showdown.grand_prix.players[0].bets_in_play == bets_in_play
+    driver = GrandPrixDriver(deck=deck)
+    driver.bet(driver.players[0])
+    driver.wait(ACTION_MS)
+    driver.wait(ACTION_MS)
+    assert driver.showdown.grand_prix.players[0].bets_in_play == bets_in_play
 
 
 def test_a_time_out_is_told_only_at_the_showdown():
@@ -204,12 +204,12 @@ def test_a_time_out_is_told_only_at_the_showdown():
 
 
 def test_a_player_who_does_not_bet_in_time_holds_up_nobody():
-    layout = GrandPrixDriver(players=2)
-    present, absent = layout.players
-    layout.bet(present)
-    layout.wait(ACTION_MS)
-    assert layout.table.hand.waiting_for == [present]
-    assert layout.table.sittings[absent].sitting_out
+    driver = GrandPrixDriver(players=2)
+    present, absent = driver.players
+    driver.bet(present)
+    driver.wait(ACTION_MS)
+    assert driver.table.hand.waiting_for == [present]
+    assert driver.table.sittings[absent].sitting_out
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -220,36 +220,36 @@ def test_a_night_of_random_play_conserves_chips_and_replays(seed):
         "payout_cap": {"amount_cents": 40_000, "shared": seed % 2 == 0},
         "approval_threshold_cents": 10_000,
     }
-    layout = GrandPrixDriver(players=7, stack_cents=100_000, seed=seed, **rules)
+    driver = GrandPrixDriver(players=7, stack_cents=100_000, seed=seed, **rules)
     for _ in range(1500):
-        _do_something(layout)
-    showdowns = layout.facts("showdown")
+        _do_something(driver)
+    showdowns = driver.facts("showdown")
     assert len(showdowns) > 30
-    assert not any(showdown_fault(layout.table.settings, showdown) for showdown in showdowns)
-    stacks = [sitting.stack_cents for sitting in layout.table.sittings.values()]
+    assert not any(showdown_fault(driver.table.settings, showdown) for showdown in showdowns)
+    stacks = [sitting.stack_cents for sitting in driver.table.sittings.values()]
     assert min(stacks) >= 0
-    assert sum(bought.amount_cents for bought in layout.facts("chips_bought")) == (
+    assert sum(bought.amount_cents for bought in driver.facts("chips_bought")) == (
         sum(stacks)
-        + sum(left.cash_out_cents for left in layout.facts("player_left"))
+        + sum(left.cash_out_cents for left in driver.facts("player_left"))
         + sum(s.house_cents + sum(result.held_cents for result in s.results) for s in showdowns)
     )
-    assert layout.replayed() == layout.table
+    assert driver.replayed() == driver.table
 
 
-def _do_something(layout):
-    table, chance = layout.table, layout.random
+def _do_something(driver):
+    table, chance = driver.table, driver.random
     if len(table.sittings) < 7:
-        layout.join(f"player-at-{table.version}", chance.choice([1500, 5000, 100_000]))
+        driver.join(f"player-at-{table.version}", chance.choice([1500, 5000, 100_000]))
     elif table.hand is None or chance.random() < 0.01:
-        layout.wait(ACTION_MS)
+        driver.wait(ACTION_MS)
     elif not (someone := chance.choice(table.seated)).ready and not someone.leaving:
-        layout.do(seating.leave(table, someone.id, finish_hand=chance.random() < 0.5))
+        driver.do(seating.leave(table, someone.id, finish_hand=chance.random() < 0.5))
     else:
         sitting = chance.choice(table.hand.waiting_for)
         (option,) = chance.choices(table.hand.options(sitting), [3, 1])
         if option.kind != ACTION_KIND_PLACE_BETS:
-            layout.act(sitting, option.kind, bet=option.bet)
+            driver.act(sitting, option.kind, bet=option.bet)
             return
         cents = chance.randrange(option.min_cents, option.max_cents + 1, 100)
         bonus = 100 * (table.hand.stack_cents[sitting] >= 3 * cents + 200)
-        layout.bet(sitting, cents, five_card_bonus_cents=bonus, three_card_bonus_cents=bonus)
+        driver.bet(sitting, cents, five_card_bonus_cents=bonus, three_card_bonus_cents=bonus)

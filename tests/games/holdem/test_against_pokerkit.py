@@ -44,23 +44,23 @@ class TwinHand:
         stacks = [ante + choose.randint(1, choose.choice([40, 150, 400])) for _ in range(count)]
         straddle = 2 * BIG if limit != FIXED_LIMIT and choose.random() < 0.2 else 0
         rules = {"limit": limit, "ante_cents": ante, "straddle_cents": straddle}
-        self.room = room = HoldemDriver(stacks, seed=seed, blinds=(SMALL, BIG), **rules)
-        self.straddled = any("straddle" in posted for posted in room.posted)
-        self.sittings = [player.sitting for player in room.start.players]
-        self.starting_stacks = [player.stack_cents for player in room.start.players]
+        self.driver = driver = HoldemDriver(stacks, seed=seed, blinds=(SMALL, BIG), **rules)
+        self.straddled = any("straddle" in posted for posted in driver.posted)
+        self.sittings = [player.sitting for player in driver.start.players]
+        self.starting_stacks = [player.stack_cents for player in driver.start.players]
         blinds = (SMALL, BIG, straddle) if self.straddled else (SMALL, BIG)
         game = {NO_LIMIT: NoLimitTexasHoldem, POT_LIMIT: PotLimitTexasHoldem}.get(limit, FixedLimit)
         bets = (BIG, 2 * BIG) if limit == FIXED_LIMIT else (BIG,)
         game = game(AUTOMATIONS, False, ante, blinds, *bets, mode=Mode.CASH_GAME)
         self.theirs = game(self.starting_stacks, count)
-        self.deck = room.deck.cards(room.table.hand)
+        self.deck = driver.deck.cards(driver.table.hand)
         for place in range(count):
             self.theirs.deal_hole(format_cards(self.deck[place : 2 * count : count]), place)
         self.board = [self.deck[2 * count :][a:b] for a, b in ((1, 4), (5, 6), (7, 8))]
         self.short_raise_street = None
 
     def play(self):
-        while hand := self.room.table.hand:
+        while hand := self.driver.table.hand:
             self.catch_up(hand.betting.street)
             betting = hand.betting
             assert self.theirs.actor_index == betting.place
@@ -137,13 +137,13 @@ class TwinHand:
             self.theirs.fold()
         else:
             self.theirs.check_or_call()
-        self.room.act(betting.turn.sitting, option.kind, amount_cents=total)
+        self.driver.act(betting.turn.sitting, option.kind, amount_cents=total)
 
     def compare_results(self):
-        ours = [self.room.table.sittings[sitting].stack_cents for sitting in self.sittings]
+        ours = [self.driver.table.sittings[sitting].stack_cents for sitting in self.sittings]
         self.met["finished"] += 1
         if ours != self.theirs.stacks:
-            pots = self.room.showdown.holdem.pots
+            pots = self.driver.showdown.holdem.pots
             odd_chips = sum(pot.amount_cents % len(pot.winners) for pot in pots)
             assert sum(ours) == sum(self.theirs.stacks)
             assert (

@@ -92,19 +92,19 @@ MENUS = {
 
 
 def room_after(stacks, settings, moves):
-    room = HoldemDriver(stacks, **settings)
+    driver = HoldemDriver(stacks, **settings)
     if moves:
-        room.play(moves)
-    return room
+        driver.play(moves)
+    return driver
 
 
 @pytest.mark.parametrize("case", MENUS)
 def test_the_menu_follows_the_rules_and_everything_on_it_works(case):
     *given, expected = MENUS[case]
-    room = room_after(*given)
-    assert f"{room.turn}: {room.menu}" == expected
-    sitting = room.ids[room.turn]
-    for option in room.table.hand.options(sitting):
+    driver = room_after(*given)
+    assert f"{driver.turn}: {driver.menu}" == expected
+    sitting = driver.ids[driver.turn]
+    for option in driver.table.hand.options(sitting):
         for cents in (option.min_cents, option.max_cents):
             event = room_after(*given).act(sitting, option.kind, amount_cents=cents)
             assert event.player_acted.kind == option.kind
@@ -136,44 +136,44 @@ def test_the_menu_follows_the_rules_and_everything_on_it_works(case):
     ],
 )  # fmt: skip
 def test_a_refusal_names_the_rule_and_changes_nothing(stacks, settings, moves, move, reason):
-    room = room_after(stacks, settings, moves)
-    with room.refusal(reason):
-        room.play(move)
+    driver = room_after(stacks, settings, moves)
+    with driver.refusal(reason):
+        driver.play(move)
 
 
 def test_a_raise_of_the_wrong_size_is_told_the_range():
-    room = HoldemDriver([100] * 3)
-    with room.refusal("BET_TOO_SMALL") as refused:
-        room.play("1 raise 3")
+    driver = HoldemDriver([100] * 3)
+    with driver.refusal("BET_TOO_SMALL") as refused:
+        driver.play("1 raise 3")
     assert refused.value.metadata == {"min_cents": "4", "max_cents": "100"}
 
 
 def test_a_raiser_is_asked_when_the_big_blind_goes_all_in():
-    room = HoldemDriver([100, 100])
-    room.play("1 raise 6, 2 raise 100, 1 fold")
-    assert room.stacks == [94, 106]
+    driver = HoldemDriver([100, 100])
+    driver.play("1 raise 6, 2 raise 100, 1 fold")
+    assert driver.stacks == [94, 106]
 
 
 def test_an_all_in_big_blind_is_never_asked():
-    room = HoldemDriver([100, 100, 1])
-    room.check_down()
-    assert room.ids[3] not in [event.sitting for event in room.events if event.decision]
-    assert room.pots == [3, 2]
+    driver = HoldemDriver([100, 100, 1])
+    driver.check_down()
+    assert driver.ids[3] not in [event.sitting for event in driver.events if event.decision]
+    assert driver.pots == [3, 2]
 
 
 def test_a_player_who_covers_every_all_in_is_not_asked():
-    room = HoldemDriver([2, 100, 100])
-    room.play("1 call, 2 fold")
-    assert room.pots == [5]
+    driver = HoldemDriver([2, 100, 100])
+    driver.play("1 call, 2 fold")
+    assert driver.pots == [5]
 
 
 def test_a_player_who_could_check_may_fold():
-    room = HoldemDriver([100, 100])
-    room.play("1 call, 2 fold")
-    assert room.stacks == [102, 98]
+    driver = HoldemDriver([100, 100])
+    driver.play("1 call, 2 fold")
+    assert driver.stacks == [102, 98]
 
 
 def test_a_raise_that_nobody_can_match_is_accepted_and_the_excess_returned():
-    room = HoldemDriver([30, 100])
-    room.play("1 raise 30, 2 raise 100")
-    assert (room.pots, room.showdown.holdem.returned.amount_cents) == ([60], 70)
+    driver = HoldemDriver([30, 100])
+    driver.play("1 raise 30, 2 raise 100")
+    assert (driver.pots, driver.showdown.holdem.returned.amount_cents) == ([60], 70)

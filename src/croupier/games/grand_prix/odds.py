@@ -90,7 +90,7 @@ class Odds:
 
 
 def odds(pays: tuple[int, ...], bet_cents: int = 1, cap_cents: int = 0) -> Odds:
-    """The size of the bet matters only against a cap."""
+    """The odds of a pay table, for a bet of this size. The size matters only under a payout cap."""
     if 0 < cap_cents < BETS * bet_cents * max(pays):
         return _solve(pays, bet_cents, cap_cents)
     return _solve(pays, 1, 0)
@@ -157,12 +157,12 @@ def _spread(cases: Mapping[_Case, int], net: Callable[[_Case], int], unit: int =
 
 
 def five_card_bonus_odds(bonus: FiveCardBonus) -> Spread:
-    """Per stake."""
+    """What the five-card bonus nets, for each unit of its stake."""
     return _spread(HANDS_BY_LINE, lambda line: five_card_bonus_net(bonus, line), bonus.stake_cents)
 
 
 def three_card_bonus_odds(pays: tuple[int, ...]) -> Spread:
-    """Per unit bet."""
+    """What the three-card bonus nets, for each unit that is bet."""
     return _spread(HANDS_BY_THREE_CARD_LINE, lambda line: net_at_odds(pays, line, 1))
 
 

@@ -25,7 +25,7 @@ class FinalHand(NamedTuple):
 
 
 class Payout(NamedTuple):
-    """The first two add up to the same as the next three."""
+    """What one player gets. The net and the held win add up to the bets' and bonuses' nets."""
 
     net_cents: int
     held_cents: int

@@ -197,7 +197,7 @@ class Betting:
         return None if is_open else HoldemReason.BETTING_NOT_REOPENED
 
     def _raise_range(self, player: Player) -> tuple[int, int]:
-        """Opponents' stacks set no limit: what nobody can match goes back at the end."""
+        """The range of a bet or raise. Opponents' stacks set no limit: the excess goes back."""
         most = all_in = player.bet_cents + player.stack_cents
         least = self.bet_cents + self.raise_cents
         if self.stakes.limit == FIXED_LIMIT:
@@ -224,7 +224,7 @@ class Betting:
         raise Refused(reason, min_cents=str(least), max_cents=str(most))
 
     def _pass_turn(self, place: int) -> None:
-        """Play goes left. A round ends once all who can act have answered the current bet."""
+        """Passes the turn left. A round ends once all who can act have answered the bet."""
         self.turn = None
         if self.live < 2 or not self.able:
             return
@@ -239,5 +239,5 @@ class Betting:
             self.turn, self.place = player, place
 
     def _is_outbet(self, player: Player) -> bool:
-        """With everyone else all-in, only a player who is behind has a decision left."""
+        """Whether a player is behind. With all others all-in, only then must they act."""
         return any(p.bet_cents > player.bet_cents and not p.folded for p in self.players)

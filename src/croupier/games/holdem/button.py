@@ -47,11 +47,11 @@ class Rotation:
         ready = _clockwise(ready, self.big_blind_seat)
         regulars = self._regulars(ready)
         if len(regulars) < 2:
-            # Nobody can wait for a big blind that is not going round.
+            # A new game deals everyone in, since there is no big blind going round to wait for.
             start.new_game = True
             self._deal_everyone_in(start, ready, seated)
         elif self.was_new_game and len(ready) > len(regulars) and self._nobody_dropped(regulars):
-            # Those who sat down together, but got their chips a moment after the first two.
+            # Deals in those who sat down with the first two, but got their chips a moment later.
             self._deal_everyone_in(start, ready, seated)
         else:
             self._move_on(start, rules, ready, regulars, seated)
@@ -108,11 +108,11 @@ class Rotation:
         ]
 
     def _nobody_dropped(self, regulars: list[Sitting]) -> bool:
-        """Otherwise a newcomer could be the same player, changing seats ahead of the blind."""
+        """Whether all of the last hand play on. If not, a newcomer may be dodging the blind."""
         return len(regulars) == len(self.paid_big_blind)
 
     def _posts(self, sitting: Sitting, rules: HoldemSettings) -> bool:
-        """Nobody comes in on the button or the small blind, or between them."""
+        """Whether a player posts to come in. Nobody may from the button to the small blind."""
         most_cents = rules.ante_cents + rules.small_blind_cents + rules.big_blind_cents
         behind_button = 0 < self._distance(sitting.seat) < self._distance(self.small_blind_seat)
         return sitting.post_blind and behind_button and sitting.stack_cents >= most_cents

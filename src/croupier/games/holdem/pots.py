@@ -36,7 +36,7 @@ class Pots(NamedTuple):
 
 
 def make_pots(players: Sequence[Player], chip_cents: int, rake: Rake = NO_RAKE) -> Pots:
-    """Only a live player's all-in starts a side pot. Dead money goes to the main pot."""
+    """Builds the pots. Only a live all-in starts a side pot. Dead money is in the main pot."""
     live = [player for player in players if not player.folded]
     stakes = sorted([player.staked_cents for player in players])
     dead_cents = sum([player.dead_cents for player in players])

@@ -21,7 +21,7 @@ def settle(
     event = TableEvent()
     showdown = event.showdown
     showdown.board = board
-    # No flop, no drop.
+    # A hand that ends before the flop pays no rake.
     rake = Rake(rules.rake_basis_points, rules.rake_cap_cents) if board else NO_RAKE
     nets = _pay_out(showdown, betting, rake, ranks)
     add_result = showdown.results.add

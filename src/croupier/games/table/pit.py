@@ -39,7 +39,7 @@ def check_order(status: TableStatus.ValueType) -> None:
 
 
 def set_status(table: Table, order: TableStatus.ValueType, *, for_floor: bool = False) -> Fact:
-    """The status that results may differ from the order: see `orders`."""
+    """Gives an order. The status that results may differ from it: see `orders`."""
     check_order(order)
     orders = table.orders.after(order, for_floor=for_floor)
     if table.status == TABLE_STATUS_CLOSED and orders.status != TABLE_STATUS_OPEN:

@@ -27,7 +27,7 @@ def sit(
     post_blind: bool = False,
     control_position: int = 0,
 ) -> Fact:
-    """Seat 0 is any seat."""
+    """Takes a seat, or with `wait` a place on the waiting list. Seat 0 is any seat."""
     if not table.takes_players:
         raise Refused(TableReason.TABLE_NOT_OPEN)
     if earlier := table.sitting_of(player_id):
@@ -61,7 +61,7 @@ def sit_in(table: Table, sitting_id: int, *, post_blind: bool = False) -> Fact:
 
 
 def leave(table: Table, sitting_id: int, *, finish_hand: bool = False) -> Fact:
-    """A player who meant to finish the hand can still be made to go sooner."""
+    """Asks to leave. A player who meant to finish the hand can still be made to go sooner."""
     sitting = table.sitting(sitting_id)
     if sitting.leaving and (sitting.absent or finish_hand):
         raise Refused(TableReason.ALREADY_LEAVING)
@@ -80,7 +80,7 @@ def staying(table: Table, sitting_id: int) -> Sitting:
 
 
 def free_seats(table: Table) -> list[int]:
-    """A seat that the next settings take away is not free."""
+    """The empty seats, less any that the next settings take away."""
     seats = min(table.settings.seats, (table.next_settings or table.settings).seats)
     taken = {sitting.seat for sitting in table.sittings.values()}
     return [seat for seat in range(1, seats + 1) if seat not in taken]

@@ -1,5 +1,6 @@
 """A table as anyone may see it."""
 
+from croupier.enum_words import enum_word
 from croupier.games.game import Sitting
 from croupier.games.table.state import Table
 from croupier.v1.table_pb2 import (
@@ -31,14 +32,10 @@ def public_view(table: Table) -> TableView:
 
 def status_text(view: TableView) -> str:
     """Such as "open", or "paused, then closing"."""
-    text = _status_name(view.status)
+    text = enum_word(TableStatus, view.status)
     if view.status_after_pause > TABLE_STATUS_OPEN:
-        text += f", then {_status_name(view.status_after_pause)}"
+        text += f", then {enum_word(TableStatus, view.status_after_pause)}"
     return f"{text}, frozen" if view.frozen else text
-
-
-def _status_name(status: TableStatus.ValueType) -> str:
-    return TableStatus.Name(status).removeprefix("TABLE_STATUS_").lower()
 
 
 def _sitting_view(table: Table, sitting: Sitting) -> SittingView:
