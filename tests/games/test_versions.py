@@ -1,5 +1,7 @@
 """A hand is replayed by the versions that it names."""
 
+from dataclasses import fields
+
 import pytest
 
 from croupier.cards import shuffle
@@ -83,7 +85,7 @@ def test_a_snapshot_of_newer_rules_is_not_used():
 
 def test_the_snapshot_layout_is_raised_when_the_state_changes_shape():
     shapes = {shape.__name__: " ".join(shape.__slots__) for shape in (Table, Sitting)}
-    shapes["Holdem"] = " ".join(Holdem.__dataclass_fields__)
+    shapes["Holdem"] = " ".join(field.name for field in fields(Holdem))
     assert (snapshot.LAYOUT, shapes) == (
         "2",
         {
@@ -93,7 +95,6 @@ def test_the_snapshot_layout_is_raised_when_the_state_changes_shape():
             "Sitting": "id player_id seat stack_cents waiting_cents has_bought buy_in_request "
             "buy_in_cents time_bank_ms post_blind owes_blind control_position sitting_out "
             "leaving absent ready",
-            "Holdem": "small_blind_seat big_blind_seat was_new_game paid_big_blind owe_dead_blind "
-            "rules_version reveals_secret return_rule_ms",
+            "Holdem": "small_blind_seat big_blind_seat was_new_game paid_big_blind owe_dead_blind",
         },
     )
