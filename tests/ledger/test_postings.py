@@ -1,6 +1,12 @@
 import pytest
 
-from croupier.ledger.postings import postings_of, showdown_postings
+from croupier.games.registry import GAMES, UnknownGame
+from croupier.ledger.postings import (
+    house_account,
+    postings_of,
+    rejected_win_account,
+    showdown_postings,
+)
 from croupier.v1.events_pb2 import Showdown
 from croupier.v1.ledger_pb2 import LedgerEvent
 
@@ -46,3 +52,20 @@ def test_a_showdown_posts_nets_held_wins_and_the_houses_part(game, house):
         ("held:t:9:2", 3),
         (house, -10),
     ]
+
+
+def test_a_showdown_of_no_known_game_has_no_house_account():
+    showdown = Showdown(results=[{"sitting": 2, "net_cents": -5}], house_cents=5)
+
+    with pytest.raises(UnknownGame):
+        house_account(showdown)
+    with pytest.raises(UnknownGame):
+        showdown_postings("t", 9, showdown)
+
+
+def test_a_second_game_that_holds_wins_does_not_get_the_firsts_account():
+    class Blackjack:
+        holds_wins, house_account = True, "house:blackjack"
+
+    with pytest.raises(ValueError, match="house:blackjack"):
+        rejected_win_account([*GAMES.values(), Blackjack])

@@ -30,7 +30,6 @@ from croupier_auditor.checks.findings import Check
 from croupier_auditor.offline.source import DatabaseSource
 from croupier_auditor.offline.verify import verify
 
-MINUTE, HOUR, DAY = 60_000, 3_600_000, 86_400_000
 BORN, PIN = date(1980, 2, 29), "73194628"
 
 
@@ -62,7 +61,7 @@ class WalletHarness(Clients):
         self.services, self.writer, self.host = services, writer, None
         self.chains = {chain.log: chain for chain in chains}
         self.approver = services.token(ROLE_SUPERVISOR, "staff:second")
-        # The first lets time pass. The second only sets the wall clock.
+        # `ahead_ms` moves both clocks, as if time had passed. `wrong_ms` moves only the wall clock.
         self.ahead_ms = self.wrong_ms = 0
         self.boots = 1
         self._numbers = itertools.count(1)
@@ -154,8 +153,8 @@ class WalletHarness(Clients):
         services = self.services
 
         def audit():
-            evidence = DatabaseSource.now(services.database.dsn(), services.folder / "checkpoints")
-            return verify(evidence, services.keys.checkpoint_public_keys(), None).findings
+            source = DatabaseSource.now(services.database.dsn(), services.folder / "checkpoints")
+            return verify(source, services.keys.checkpoint_public_keys(), None).findings
 
         own = (Check.POSTINGS, Check.CASH, Check.CONTROL, Check.BALANCE, Check.COLUMNS, Check.CHAIN)
         found = await asyncio.to_thread(audit)
@@ -184,7 +183,7 @@ class WalletHarness(Clients):
 
 
 class ScriptedTable:
-    """Says whatever a test tells it to, true or not."""
+    """Journals whatever events a test asks for, valid or not."""
 
     def __init__(self, harness, table_id, settings):
         self.harness, self.id, self.version, self.hand = harness, table_id, 0, 0

@@ -2,11 +2,12 @@ import asyncio
 import random
 from datetime import UTC, date, datetime
 
+from croupier.durations import DAY_MS, HOUR_MS, MINUTE_MS
 from croupier.money import MAX_CENTS
 from croupier.refusals import Refused
 from croupier.v1.access_pb2 import ROLE_SUPERVISOR
 from croupier.v1.cage_pb2 import DepositRequest, PayOutRequest
-from tests.wallet.harness import BORN, DAY, HOUR, MINUTE, PIN, refused
+from tests.wallet.harness import BORN, PIN, refused
 
 
 async def test_receipts_and_the_statement_show_each_balance_before_and_after(harness):
@@ -171,11 +172,11 @@ async def test_an_adjustments_retry_gets_its_receipt_after_the_approver_has_sign
 async def test_cash_that_reaches_the_threshold_within_a_day_is_flagged_each_way(harness):
     player, cage = await harness.player(), harness.cage
     assert not (await cage.deposit(player, 9_999_99)).flagged
-    harness.ahead_ms = 23 * HOUR
+    harness.ahead_ms = 23 * HOUR_MS
     assert (await cage.deposit(player, 1)).flagged
     assert not (await cage.pay_out(player, 6_000_00)).flagged
     assert (await cage.pay_out(player, 4_000_00)).flagged
-    harness.ahead_ms = DAY + 2 * MINUTE
+    harness.ahead_ms = DAY_MS + 2 * MINUTE_MS
     assert not (await cage.deposit(player, 9_000_00)).flagged
     await cage.set_policy(cash_threshold_cents=9_000_02)
     assert (await cage.deposit(player, 1)).flagged
@@ -186,7 +187,7 @@ async def test_an_account_needs_an_adult_who_has_none(harness):
     harness.ahead_ms = int(eve_in_quebec.timestamp() * 1000) - harness.now_ms()
     with refused("UNDER_AGE"):
         await harness.cage.open_account("Élan Vert", adult, PIN)
-    harness.ahead_ms += 11 * HOUR
+    harness.ahead_ms += 11 * HOUR_MS
     with refused("BAD_FIELD"):
         await harness.cage.open_account("Unborn", date(2100, 6, 2), PIN)
     with refused("WEAK_SECRET"):
@@ -236,10 +237,10 @@ async def test_erasure_waits_for_an_empty_account_and_retention_and_leaves_no_de
     with refused("ACCOUNT_NOT_EMPTY"):
         await harness.cage.erase(player)
     await harness.cage.pay_out(player, 5_00)
-    harness.ahead_ms = 1_825 * DAY
+    harness.ahead_ms = 1_825 * DAY_MS
     with refused("RETENTION_RUNNING"):
         await harness.cage.erase(player)
-    harness.ahead_ms = 1_827 * DAY
+    harness.ahead_ms = 1_827 * DAY_MS
 
     await harness.cage.erase(player)
 
@@ -265,5 +266,5 @@ async def test_an_exclusion_outlasts_erasure(harness):
     for name, document in (("gris hibou", ""), ("New Name", "x-1")):
         with refused("PLAYER_EXCLUDED"):
             await harness.cage.open_account(name, BORN, PIN, document)
-    harness.ahead_ms = 31 * DAY
+    harness.ahead_ms = 31 * DAY_MS
     assert (await harness.cage.open_account("Hibou Gris", BORN, PIN)).card_number

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 
+from croupier.durations import DAY_MS, HOUR_MS, MINUTE_MS
 from croupier.journal import CONTROL_LOG, LEDGER_LOG
 from croupier.ledger import accounts
 from croupier.v1.ledger_pb2 import (
@@ -17,10 +18,10 @@ from croupier_wallet.books import views
 from croupier_wallet.books.timeline import Timeline
 from croupier_wallet.engine.writer_session import WalletWriter
 from tests.support.waiting import eventually
-from tests.wallet.harness import BORN, DAY, HOUR, MINUTE, PIN, refused
+from tests.wallet.harness import BORN, PIN, refused
 from tests.wallet.test_writer_session import MemoryStore
 
-YEAR = 365 * DAY
+YEAR = 365 * DAY_MS
 HOWS = ("running", "restart", "reboot")
 
 
@@ -65,19 +66,19 @@ class Protected:
     async def end_on_time(self):
         harness = self.harness
         until_ms = (await harness.wallet.limits(self.excluded)).excluded_until_ms
-        assert abs(until_ms - harness.now_ms() - 10 * DAY) < 10 * MINUTE
-        harness.ahead_ms += 23 * HOUR
+        assert abs(until_ms - harness.now_ms() - 10 * DAY_MS) < 10 * MINUTE_MS
+        harness.ahead_ms += 23 * HOUR_MS
         await self.still_hold()
-        harness.ahead_ms += 2 * HOUR + 10 * MINUTE
+        harness.ahead_ms += 2 * HOUR_MS + 10 * MINUTE_MS
         receipt = await harness.cage.deposit(self.spent, 150_00)
-        assert abs(receipt.time_ms - harness.now_ms()) < MINUTE
-        harness.ahead_ms += 9 * DAY
+        assert abs(receipt.time_ms - harness.now_ms()) < MINUTE_MS
+        harness.ahead_ms += 9 * DAY_MS
         await harness.cage.deposit(self.excluded, 1)
         await eventually(lambda: not harness.host.control.is_barred(self.excluded))
 
 
 @pytest.mark.parametrize("how", HOWS)
-@pytest.mark.parametrize("wrongs_ms", [[YEAR], [-YEAR, -HOUR]])
+@pytest.mark.parametrize("wrongs_ms", [[YEAR], [-YEAR, -HOUR_MS]])
 async def test_protections_from_before_and_during_a_wrong_clock_run_their_true_term(
     harness, wrongs_ms, how
 ):
@@ -95,9 +96,9 @@ async def test_protections_from_before_and_during_a_wrong_clock_run_their_true_t
     for group in groups:
         await group.still_hold()
         until_ms = (await harness.wallet.limits(group.excluded)).excluded_until_ms
-        assert abs(until_ms - harness.now_ms() - 10 * DAY) < 10 * MINUTE
+        assert abs(until_ms - harness.now_ms() - 10 * DAY_MS) < 10 * MINUTE_MS
     await groups[0].end_on_time()
-    assert harness.ahead_ms > corrected_ms + 10 * DAY
+    assert harness.ahead_ms > corrected_ms + 10 * DAY_MS
     for group in groups[1:]:
         await harness.cage.deposit(group.excluded, 1)
         await harness.cage.deposit(group.spent, 150_00)
@@ -136,7 +137,7 @@ async def test_an_erased_persons_exclusion_follows_them_to_an_account_opened_too
 async def test_time_passes_while_the_wallet_is_down(harness, reboot):
     protected = await Protected.at(harness)
 
-    await harness.restart(reboot=reboot, down_ms=11 * DAY)
+    await harness.restart(reboot=reboot, down_ms=11 * DAY_MS)
 
     assert await harness.cage.deposit(protected.excluded, 1)
     assert await harness.cage.deposit(protected.spent, 150_00)
@@ -146,9 +147,9 @@ async def test_time_passes_while_the_wallet_is_down(harness, reboot):
 @pytest.mark.parametrize("how", HOWS)
 async def test_time_at_a_table_is_not_counted_by_the_wall_clock(harness, how):
     player, table = await harness.player(500_00), harness.table()
-    await harness.wallet.set_limit(LIMIT_KIND_TIME, LIMIT_PERIOD_DAY, 2 * HOUR, player)
+    await harness.wallet.set_limit(LIMIT_KIND_TIME, LIMIT_PERIOD_DAY, 2 * HOUR_MS, player)
     sitting = await table.join(player, 100_00)
-    harness.ahead_ms += HOUR
+    harness.ahead_ms += HOUR_MS
     await harness.cage.deposit(player, 1)
     await set_clock(harness, YEAR, how)
     table.leave(sitting, 100_00)
@@ -157,25 +158,25 @@ async def test_time_at_a_table_is_not_counted_by_the_wall_clock(harness, how):
     await set_clock(harness, 0, how)
 
     [limit] = (await harness.wallet.limits(player)).limits
-    assert HOUR <= limit.used < HOUR + 5 * MINUTE
+    assert HOUR_MS <= limit.used < HOUR_MS + 5 * MINUTE_MS
     assert harness.ledger("time_limit_reached") == []
 
 
 async def test_a_break_lasts_its_hour_whatever_the_clock_says(harness):
     player, table = await harness.player(500_00), harness.table()
-    await harness.wallet.set_limit(LIMIT_KIND_TIME, LIMIT_PERIOD_DAY, HOUR, player)
+    await harness.wallet.set_limit(LIMIT_KIND_TIME, LIMIT_PERIOD_DAY, HOUR_MS, player)
     sitting = await table.join(player, 100_00)
     await set_clock(harness, -YEAR)
-    harness.ahead_ms += HOUR
+    harness.ahead_ms += HOUR_MS
     await eventually(lambda: harness.host.control.is_barred(player))
     table.leave(sitting, 100_00)
     await harness.money(player)
 
-    harness.ahead_ms += 50 * MINUTE
+    harness.ahead_ms += 50 * MINUTE_MS
     await set_clock(harness, 0)
     assert harness.host.control.is_barred(player)
 
-    harness.ahead_ms += 11 * MINUTE
+    harness.ahead_ms += 11 * MINUTE_MS
     await eventually(lambda: not harness.host.control.is_barred(player))
 
 
@@ -192,7 +193,7 @@ async def test_flags_retention_and_codes_go_by_the_time_that_has_passed(harness,
     await set_clock(harness, 0)
 
     assert await harness.under("").identity.enrol(fresh.code)
-    harness.ahead_ms += 2 * DAY + MINUTE
+    harness.ahead_ms += 2 * DAY_MS + MINUTE_MS
     with refused("BAD_ENROLMENT_CODE"):
         await harness.under("").identity.enrol(stale.code)
     assert not (await harness.cage.deposit(player, 9_000_00)).flagged
@@ -220,8 +221,8 @@ async def test_a_refusal_gives_its_time_in_the_floors_zone(new_harness, monkeypa
     with refused("PLAYER_EXCLUDED") as caught:
         await new_harness.cage.deposit(player, 1)
 
-    hour = (until_ms // HOUR + 9) % 24
-    assert caught.value.message.endswith(f" {hour:02}:{until_ms // MINUTE % 60:02} JST")
+    hour = (until_ms // HOUR_MS + 9) % 24
+    assert caught.value.message.endswith(f" {hour:02}:{until_ms // MINUTE_MS % 60:02} JST")
 
 
 async def test_a_ledger_of_0_1_0_that_is_stuck_in_next_year_comes_back_with_its_exclusions():
@@ -233,10 +234,10 @@ async def test_a_ledger_of_0_1_0_that_is_stuck_in_next_year_comes_back_with_its_
         return writer
 
     writer = await begin()
-    for time_ms, player_id, days in ((now_ms - DAY, "bob", 1), (now_ms, "ada", 10)):
+    for time_ms, player_id, days in ((now_ms - DAY_MS, "bob", 1), (now_ms, "ada", 10)):
         writer.ledger_writer.begin(time_ms)
         writer.ledger_writer.record(LedgerEvent(player_id=player_id, account_opened={}))
-        stopped = {"until_ms": time_ms + days * DAY}
+        stopped = {"until_ms": time_ms + days * DAY_MS}
         writer.ledger_writer.record(LedgerEvent(player_id=player_id, self_excluded=stopped))
         await writer.commit()
     writer.ledger_writer.begin(now_ms + YEAR)
@@ -245,12 +246,12 @@ async def test_a_ledger_of_0_1_0_that_is_stuck_in_next_year_comes_back_with_its_
     await store.drop_records()
 
     writer = await begin()
-    batch = await writer.begin_batch(lambda: now_ms + DAY)
+    batch = await writer.begin_batch(lambda: now_ms + DAY_MS)
     await writer.settle()
 
-    assert {entry.time_ms for entry in batch.entries} == {now_ms + DAY}
-    limits = views.limits(writer.ledger_writer.books, "ada", now_ms + DAY)
-    assert limits.excluded_until_ms == now_ms + 10 * DAY
+    assert {entry.time_ms for entry in batch.entries} == {now_ms + DAY_MS}
+    limits = views.limits(writer.ledger_writer.books, "ada", now_ms + DAY_MS)
+    assert limits.excluded_until_ms == now_ms + 10 * DAY_MS
     lifted = [
         entry for entry in batch.entries if (entry.log, entry.kind) == ("ledger", "bar_lifted")
     ]
@@ -268,8 +269,8 @@ def test_within_one_boot_every_moment_keeps_its_true_age(seed):
         [],
     )
     for _ in range(40):
-        true_ms += chance.choice([1, MINUTE, DAY, 40 * DAY])
-        wrong_ms = chance.choice([wrong_ms, 0, HOUR, -HOUR, YEAR, -YEAR])
+        true_ms += chance.choice([1, MINUTE_MS, DAY_MS, 40 * DAY_MS])
+        wrong_ms = chance.choice([wrong_ms, 0, HOUR_MS, -HOUR_MS, YEAR, -YEAR])
         now_ms = 50 * YEAR + true_ms + wrong_ms
         if reading := timeline.reading(last_ms, now_ms, "boot", true_ms):
             timeline.follow(reading, now_ms)
@@ -279,7 +280,7 @@ def test_within_one_boot_every_moment_keeps_its_true_age(seed):
             assert now_ms - timeline.wall(steady_ms) == true_ms - then_ms
 
 
-@pytest.mark.parametrize("wrong_ms", [HOUR, -HOUR, YEAR, -YEAR])
+@pytest.mark.parametrize("wrong_ms", [HOUR_MS, -HOUR_MS, YEAR, -YEAR])
 @pytest.mark.parametrize("put_right_by_reboot", [False, True])
 def test_a_floor_that_is_off_each_night_recovers_from_a_morning_with_a_wrong_clock(
     wrong_ms, put_right_by_reboot
@@ -295,12 +296,12 @@ def test_a_floor_that_is_off_each_night_recovers_from_a_morning_with_a_wrong_clo
         moments.append((true_ms, timeline.steady(now_ms)))
 
     for day in range(20):
-        read(day * DAY, wrong_ms if day == 5 else 0, f"{day}")
+        read(day * DAY_MS, wrong_ms if day == 5 else 0, f"{day}")
         boot = f"{day}, again" if put_right_by_reboot and day == 5 else f"{day}"
-        read(day * DAY + MINUTE, 0, boot)
-        read(day * DAY + 12 * HOUR, 0, boot)
+        read(day * DAY_MS + MINUTE_MS, 0, boot)
+        read(day * DAY_MS + 12 * HOUR_MS, 0, boot)
 
     # At worst, the night before the wrong morning is not counted.
     for then_ms, steady_ms in moments:
         late_ms = timeline.wall(steady_ms) - (50 * YEAR + then_ms)
-        assert 0 <= late_ms <= 12 * HOUR + MINUTE or then_ms == 5 * DAY
+        assert 0 <= late_ms <= 12 * HOUR_MS + MINUTE_MS or then_ms == 5 * DAY_MS

@@ -1,4 +1,4 @@
-"""The cage, staff and terminal commands on a running floor, and the pit's on a crooked table."""
+"""The cage, staff and terminal commands on a running floor, and the pit's on a frozen table."""
 
 import asyncio
 import json

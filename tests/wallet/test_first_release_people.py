@@ -8,8 +8,8 @@ from croupier.journal.schema import migrations
 from croupier.names import first_release_words
 from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_TERMINAL
 from croupier_wallet.identity import marks
+from croupier_wallet.rpc.commands import run_command
 from croupier_wallet.rpc.secret_commands import SecretCommands
-from croupier_wallet.rpc.validation import submit
 from tests.wallet.harness import BORN, PIN, refused
 
 PASSWORD = "a long enough phrase"
@@ -23,7 +23,7 @@ def first_release(monkeypatch):
         return first_release_words(text)[0]
 
     async def submit_plainly(self, command, private, needs=()):
-        return await submit(self._clerk, command, needs)
+        return await run_command(self._command_loop, command, needs)
 
     def block(patch):
         patch.setattr(marks, "plain_words", words)

@@ -2,8 +2,9 @@ import asyncio
 
 import pytest
 
+from croupier.durations import DAY_MS, HOUR_MS, MINUTE_MS
 from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_PLAYER, ROLE_SERVICE, ROLE_SUPERVISOR
-from tests.wallet.harness import DAY, HOUR, MINUTE, PIN, refused
+from tests.wallet.harness import PIN, refused
 
 PASSWORD = "a long enough phrase"
 
@@ -89,7 +90,7 @@ async def test_a_code_enrols_one_terminal_once_within_the_hour(harness):
     assert session == await door.enrol(added.code, request_id="mine")
     with refused("BAD_ENROLMENT_CODE"):
         await door.enrol(added.code)
-    harness.ahead_ms = HOUR
+    harness.ahead_ms = HOUR_MS
     with refused("BAD_ENROLMENT_CODE"):
         await door.enrol(late.code)
     assert [each.enrolled for each in await harness.identity.terminals()] == [True, False]
@@ -120,12 +121,12 @@ async def test_an_idle_session_ends_after_15_minutes_and_an_active_one_after_a_d
 ):
     before_ms, session, after_ms = harness.now_ms(), await sign_in(), harness.now_ms()
     own = harness.under(session.token).identity
-    assert before_ms <= session.expires_ms - 15 * MINUTE <= after_ms
+    assert before_ms <= session.expires_ms - 15 * MINUTE_MS <= after_ms
 
-    harness.ahead_ms = 10 * MINUTE
-    assert (await own.renew()).expires_ms >= session.expires_ms + 10 * MINUTE
-    harness.ahead_ms = 2 * DAY
-    assert (await own.renew()).expires_ms == session.expires_ms - 15 * MINUTE + DAY
+    harness.ahead_ms = 10 * MINUTE_MS
+    assert (await own.renew()).expires_ms >= session.expires_ms + 10 * MINUTE_MS
+    harness.ahead_ms = 2 * DAY_MS
+    assert (await own.renew()).expires_ms == session.expires_ms - 15 * MINUTE_MS + DAY_MS
 
 
 async def test_five_wrong_pins_lock_the_card_even_when_tried_at_once(harness, sign_in):
@@ -135,7 +136,7 @@ async def test_five_wrong_pins_lock_the_card_even_when_tried_at_once(harness, si
     with refused("LOCKED_OUT"):
         await sign_in()
     assert len(harness.ledger("locked_out")) == 1
-    harness.ahead_ms = 16 * MINUTE
+    harness.ahead_ms = 16 * MINUTE_MS
     assert await sign_in()
 
 

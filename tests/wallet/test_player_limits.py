@@ -1,3 +1,4 @@
+from croupier.durations import DAY_MS, HOUR_MS, MINUTE_MS
 from croupier.v1.ledger_pb2 import (
     LIMIT_KIND_DEPOSIT,
     LIMIT_KIND_LOSS,
@@ -6,7 +7,7 @@ from croupier.v1.ledger_pb2 import (
     LIMIT_PERIOD_WEEK,
 )
 from tests.support.waiting import eventually
-from tests.wallet.harness import DAY, HOUR, MINUTE, refused
+from tests.wallet.harness import refused
 
 
 async def test_a_deposit_limit_counts_a_rolling_period_and_payouts_give_no_room(harness):
@@ -17,7 +18,7 @@ async def test_a_deposit_limit_counts_a_rolling_period_and_payouts_give_no_room(
     await harness.cage.pay_out(player, 60_00)
 
     for hours, room in ((0, 40_00), (26, 50_00), (10 * 24, 100_00)):
-        harness.ahead_ms = hours * HOUR
+        harness.ahead_ms = hours * HOUR_MS
         with refused("DEPOSIT_LIMIT") as caught:
             await harness.cage.deposit(player, room + 1)
         assert caught.value.metadata == {"room_cents": str(room)}
@@ -34,13 +35,13 @@ async def test_loosening_takes_a_day_and_tightening_binds_at_once_and_cancels_it
         return [(each.most, each.HasField("pending")) for each in (await wallet.limits()).limits]
 
     assert await after(0, 100, 500) == [(100, True)]
-    assert await after(DAY - MINUTE) == [(100, True)]
-    assert await after(DAY + MINUTE) == [(500, False)]
-    assert await after(2 * DAY, None, 0) == [(0, False)]
-    assert await after(4 * DAY, None) == [(0, True)]
-    assert await after(6 * DAY) == []
+    assert await after(DAY_MS - MINUTE_MS) == [(100, True)]
+    assert await after(DAY_MS + MINUTE_MS) == [(500, False)]
+    assert await after(2 * DAY_MS, None, 0) == [(0, False)]
+    assert await after(4 * DAY_MS, None) == [(0, True)]
+    assert await after(6 * DAY_MS) == []
     with refused("BAD_AMOUNT"):
-        await after(6 * DAY, -1)
+        await after(6 * DAY_MS, -1)
     with refused("BAD_FIELD"):
         await wallet.set_limit(0, LIMIT_PERIOD_DAY, 1)
 
@@ -60,22 +61,22 @@ async def test_a_loss_limit_counts_losses_and_all_chips_still_at_risk(harness):
 
 async def test_a_time_limit_bars_a_seated_player_and_refuses_chips_until_the_period_frees(harness):
     player, table = await harness.player(500_00), harness.table()
-    await harness.wallet.set_limit(LIMIT_KIND_TIME, LIMIT_PERIOD_DAY, 2 * HOUR, player)
+    await harness.wallet.set_limit(LIMIT_KIND_TIME, LIMIT_PERIOD_DAY, 2 * HOUR_MS, player)
     sitting = await table.join(player, 100_00)
-    harness.ahead_ms = 90 * MINUTE
+    harness.ahead_ms = 90 * MINUTE_MS
     table.leave(sitting, 100_00)
     await harness.money(player)
-    harness.ahead_ms = 5 * HOUR
+    harness.ahead_ms = 5 * HOUR_MS
     sitting = await table.join(player, 100_00)
     assert not harness.host.control.is_barred(player)
 
-    harness.ahead_ms += 31 * MINUTE
+    harness.ahead_ms += 31 * MINUTE_MS
 
     await eventually(lambda: harness.host.control.is_barred(player))
     assert harness.ledger("time_limit_reached")[0].time_limit_reached.until_ms > harness.now_ms()
     table.leave(sitting, 100_00)
     assert await table.buy(table.sit(player), 100_00) == "TIME_LIMIT"
-    harness.ahead_ms += DAY
+    harness.ahead_ms += DAY_MS
     assert await table.buy(table.sit(player), 100_00) == ""
     assert len(harness.ledger("time_limit_reached")) == 1
 
@@ -97,6 +98,6 @@ async def test_self_exclusion_stops_new_money_lets_the_hand_end_and_never_a_payo
     assert (await harness.cage.pay_out(player, 199_00)).after_cents == 0
     with refused("BAD_FIELD"):
         await own.self_exclude(0)
-    harness.ahead_ms = 30 * DAY + MINUTE
+    harness.ahead_ms = 30 * DAY_MS + MINUTE_MS
     assert await harness.cage.deposit(player, 1)
     await eventually(lambda: not harness.host.control.is_barred(player))

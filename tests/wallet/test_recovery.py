@@ -5,18 +5,19 @@ import pytest
 
 from croupier.cards.card import parse_cards
 from croupier.client.connection import Unanswered
+from croupier.durations import HOUR_MS
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_AUDITOR
 from croupier.v1.ledger_pb2 import LIMIT_KIND_TIME, LIMIT_PERIOD_WEEK
 from croupier_wallet.books.ledger_writer import LedgerWriter
 from croupier_wallet.engine.store import PostgresStore
 from tests.support.servers import free_address
 from tests.support.waiting import eventually
-from tests.wallet.harness import HOUR, Clients, refused, seeded
+from tests.wallet.harness import Clients, refused, seeded
 
 
 async def _a_day_of_everything(harness):
     one, two, gone = [await harness.player(cents) for cents in (500_00, 500_00, 0)]
-    await harness.wallet.set_limit(LIMIT_KIND_TIME, LIMIT_PERIOD_WEEK, 9 * HOUR, one)
+    await harness.wallet.set_limit(LIMIT_KIND_TIME, LIMIT_PERIOD_WEEK, 9 * HOUR_MS, one)
     await harness.wallet.self_exclude(5, gone)
     await harness.cage.set_policy(retention_days=0)
     await harness.cage.erase(gone)
@@ -26,7 +27,7 @@ async def _a_day_of_everything(harness):
     sitting = await prix.join(one, 100_00)
     prix.grand_prix(sitting, parse_cards("As Ks Qs Js Ts"), 5_00, net=10_000_00, held=5_000_00)
     first, second = await holdem.join(one, 100_00), await holdem.join(two, 100_00)
-    harness.ahead_ms = 3 * HOUR
+    harness.ahead_ms = 3 * HOUR_MS
     holdem.holdem({first: 9, second: -10}, rake=1)
     holdem.leave(second, 99_90)
     holdem.holdem({first: 1})

@@ -7,6 +7,7 @@ import pytest
 from psycopg import AsyncConnection
 
 from croupier.client.reopening import Reopening
+from croupier.durations import DAY_MS, HOUR_MS, MINUTE_MS
 from croupier.journal import TABLE_LOGS, Writer
 from croupier.ledger import accounts
 from croupier.runtime.security.identity import now_ms
@@ -17,7 +18,7 @@ from croupier_ops.backup.carry_over import carry_over
 from tests.support.commands import croupier
 from tests.support.services import Services
 from tests.support.waiting import eventually
-from tests.wallet.harness import BORN, DAY, HOUR, MINUTE, PIN, WalletHarness, refused
+from tests.wallet.harness import BORN, PIN, WalletHarness, refused
 
 TABLES = ("croupier.journal", "croupier.people", "croupier.wallet_books")
 PASSWORD = "correct horse battery"
@@ -201,11 +202,11 @@ async def test_an_erased_person_stays_erased_and_excluded(harness, restore, is_i
 async def test_lost_cash_passes_limits_and_counts_from_when_it_was_taken(harness, restore):
     player, saved = await harness.player(), await backup(harness)
     await harness.cage.deposit(player, 8_000_00)
-    harness.ahead_ms += 2 * DAY
+    harness.ahead_ms += 2 * DAY_MS
     await harness.cage.deposit(player, 6_000_00)
     for most in (5_000_00, 11_000_00):
         change = await harness.wallet.set_limit(LIMIT_KIND_DEPOSIT, LIMIT_PERIOD_DAY, most, player)
-    harness.ahead_ms += 20 * HOUR
+    harness.ahead_ms += 20 * HOUR_MS
     new = await restore(saved, harness)
 
     entered = [await new.reopening.enter_listed(number) for number, _, _ in await listed(new)]
@@ -216,7 +217,7 @@ async def test_lost_cash_passes_limits_and_counts_from_when_it_was_taken(harness
     assert (limit.most, limit.used) == (5_000_00, 6_000_00)
     assert limit.pending.effective_ms == change.effective_ms
     await new.wallet.set_limit(LIMIT_KIND_DEPOSIT, LIMIT_PERIOD_DAY, 5_000_00, player)
-    new.ahead_ms += 5 * HOUR + 10 * MINUTE
+    new.ahead_ms += 5 * HOUR_MS + 10 * MINUTE_MS
     assert not (await new.cage.deposit(player, 5_000_00)).flagged
 
 
@@ -264,7 +265,7 @@ async def test_with_nothing_left_but_paper(harness, restore):
     for reason, wrong in (
         ("RECEIPT_ON_RECORD", (kept.number, player, 100_00)),
         ("BAD_FIELD", (0, player, 1)),
-        ("BAD_FIELD", (first.number, player, 1, new.now_ms() + HOUR)),
+        ("BAD_FIELD", (first.number, player, 1, new.now_ms() + HOUR_MS)),
         ("BAD_AMOUNT", (first.number, player, 0)),
         ("NO_SUCH_PLAYER", (first.number, "p-nobody", 1)),
     ):
@@ -358,14 +359,14 @@ async def test_a_person_with_an_account_in_each_history_is_excluded_in_the_resto
 
 async def test_an_exclusion_made_by_a_slow_clock_is_carried_with_its_true_end(harness, restore):
     player, saved = await harness.player(), await backup(harness)
-    harness.wrong_ms = -365 * DAY
+    harness.wrong_ms = -365 * DAY_MS
     await harness.wallet.self_exclude(30, player)
     harness.wrong_ms = 0
 
     new = await restore(saved, harness)
 
     until_ms = (await new.wallet.limits(player)).excluded_until_ms
-    assert abs(until_ms - new.now_ms() - 30 * DAY) < 10 * MINUTE
+    assert abs(until_ms - new.now_ms() - 30 * DAY_MS) < 10 * MINUTE_MS
 
 
 async def test_listed_cash_can_be_abandoned_on_the_record(harness, restore):
@@ -408,9 +409,9 @@ async def test_another_floors_database_is_refused(harness, restore):
 async def test_a_break_is_carried_over_and_a_lost_adjustment_is_named(harness, restore):
     player, saved = await harness.player(100_00), await backup(harness)
     adjusted = await harness.cage.adjust(player, -5_00, "Miscounted", harness.approver)
-    await harness.wallet.set_limit(LIMIT_KIND_TIME, LIMIT_PERIOD_DAY, HOUR, player)
+    await harness.wallet.set_limit(LIMIT_KIND_TIME, LIMIT_PERIOD_DAY, HOUR_MS, player)
     await harness.table().join(player, 50_00)
-    harness.ahead_ms += HOUR
+    harness.ahead_ms += HOUR_MS
     await eventually(lambda: harness.host.control.is_barred(player))
 
     new = await restore(saved, harness)

@@ -20,7 +20,7 @@ def _results(table, *results):
     table.end_hand({"results": results, "holdem": {}})
 
 
-CROOKED = {
+DISHONEST = {
     "out of balance by 0.01": lambda table, one, two: table.holdem({one: 6, two: -5}),
     "lost 100.01, and had 100.00": lambda t, one, two: t.holdem({one: 100_01, two: -100_01}),
     "and had 100.00": lambda t, one, two: t.holdem({one: 2**63 - 1, two: 1 - 2**63}),
@@ -45,20 +45,20 @@ async def test_each_dishonest_event_freezes_its_own_table_and_moves_no_money(har
         table = harness.table(table_id)
         return table, *[await table.join(player, 100_00) for player in players]
 
-    for number, cheat in enumerate(CROOKED.values()):
-        cheat(*await seated(f"crooked-{number}"))
+    for number, cheat in enumerate(DISHONEST.values()):
+        cheat(*await seated(f"dishonest-{number}"))
     honest, one, two = await seated("honest")
     honest.holdem({one: 7, two: -7})
 
-    bought = 100_00 * (len(CROOKED) + 1)
+    bought = 100_00 * (len(DISHONEST) + 1)
     assert await harness.money(players[0]) == (5_000_00 - bought, bought + 7, 0)
     faults = {table.table_id: table.fault for table in await harness.review.frozen_tables()}
     assert faults.keys() == harness.host.control.frozen.keys()
-    for number, words in enumerate(CROOKED):
-        assert words in faults.pop(f"crooked-{number}")
+    for number, words in enumerate(DISHONEST):
+        assert words in faults.pop(f"dishonest-{number}")
     assert not faults
-    await eventually(lambda: REGISTRY.get_sample_value("croupier_frozen_tables") == len(CROOKED))
-    assert REGISTRY.get_sample_value("croupier_frozen_cents") == 200_00 * len(CROOKED)
+    await eventually(lambda: REGISTRY.get_sample_value("croupier_frozen_tables") == len(DISHONEST))
+    assert REGISTRY.get_sample_value("croupier_frozen_cents") == 200_00 * len(DISHONEST)
 
 
 async def test_settings_with_no_chip_freeze_their_table_and_do_not_halt_the_wallet(harness):
@@ -69,6 +69,31 @@ async def test_settings_with_no_chip_freeze_their_table_and_do_not_halt_the_wall
 
     assert await harness.money(player) == (0, 100_00, 0)
     assert "no chip" in (await harness.review.frozen_tables())[0].fault
+
+
+@pytest.mark.parametrize("is_frozen_already", [False, True])
+async def test_a_showdown_of_no_known_game_is_set_aside_and_never_becomes_rake(
+    harness, is_frozen_already
+):
+    player = await harness.player(200_00)
+    table, honest = harness.table(), harness.table("honest")
+    sitting, elsewhere = await table.join(player, 100_00), await honest.join(player, 100_00)
+    if is_frozen_already:
+        _repeat_a_hand(table, sitting, sitting + 1)
+    table.end_hand({"results": [{"sitting": sitting, "net_cents": -3_00}], "house_cents": 3_00})
+    honest.holdem({elsewhere: -1_00}, rake=1_00)
+
+    assert await harness.money(player) == (0, 199_00, 0)
+    [frozen] = await harness.review.frozen_tables()
+    assert frozen.table_id == table.id
+    assert ("ended after" if is_frozen_already else "not of the table's game") in frozen.fault
+    assert not harness.ledger("event_set_aside")[-1].event_set_aside.HasField("house")
+
+    await harness.review.release_table(table.id, "unknown game", harness.approver)
+
+    house = (await harness.wallet.books()).accounts
+    errors_cents = 3_00 - 5 * is_frozen_already
+    assert (house["house:rake"], house["house:errors"]) == (1_00, errors_cents)
 
 
 async def test_grand_prix_is_checked_against_the_latest_journalled_pay_table(harness):

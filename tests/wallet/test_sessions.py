@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import pytest
 
+from croupier.durations import DAY_MS, HOUR_MS, MINUTE_MS
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_CASHIER, ROLE_PLAYER, ROLE_TERMINAL
 from tests.support.waiting import eventually
-from tests.wallet.harness import DAY, HOUR, MINUTE, PIN, refused
+from tests.wallet.harness import PIN, refused
 
 PASSWORD = "a long enough phrase"
-YEAR = 365 * DAY
+YEAR = 365 * DAY_MS
 
 
 @pytest.fixture
@@ -50,7 +51,7 @@ def set_clock(harness, monkeypatch):
     async def set_clock(wrong_ms):
         harness.wrong_ms = wrong_ms
         revocations = harness.host.control.revocations
-        await eventually(lambda: abs(revocations.clock_steps_ms - wrong_ms) < MINUTE)
+        await eventually(lambda: abs(revocations.clock_steps_ms - wrong_ms) < MINUTE_MS)
 
     return set_clock
 
@@ -142,9 +143,9 @@ async def test_a_token_from_a_fast_clock_runs_out_at_its_true_time(
 
     assert (await own.wallet.balance()).player_id == card.player_id
     renewed = await own.identity.renew()
-    assert 14 * MINUTE < renewed.expires_ms - harness.now_ms() <= 15 * MINUTE
+    assert 14 * MINUTE_MS < renewed.expires_ms - harness.now_ms() <= 15 * MINUTE_MS
     monkeypatch.setattr(
-        "croupier.runtime.security.revocations.now_ms", lambda: harness.now_ms() + HOUR
+        "croupier.runtime.security.revocations.now_ms", lambda: harness.now_ms() + HOUR_MS
     )
     with refused("TOKEN_EXPIRED"):
         await own.wallet.balance()
@@ -152,7 +153,7 @@ async def test_a_token_from_a_fast_clock_runs_out_at_its_true_time(
 
 async def test_a_session_lives_through_a_slow_clock(harness, card, sign_in, set_clock):
     own = await sign_in()
-    for wrong_ms in (-YEAR, -HOUR, 0):
+    for wrong_ms in (-YEAR, -HOUR_MS, 0):
         await set_clock(wrong_ms)
         renewed = harness.under((await own.identity.renew()).token)
         assert (await renewed.wallet.balance()).player_id == card.player_id
@@ -172,7 +173,7 @@ async def test_a_code_from_a_fast_clock_is_good_for_one_true_hour(harness, set_c
     await set_clock(0)
 
     assert await harness.under("").identity.enrol(prompt.code)
-    harness.ahead_ms = HOUR
+    harness.ahead_ms = HOUR_MS
     with refused("BAD_ENROLMENT_CODE"):
         await harness.under("").identity.enrol(late.code)
 

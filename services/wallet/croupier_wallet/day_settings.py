@@ -32,12 +32,13 @@ class DaySettings(BaseSettings):
         return settings
 
     def period_due(self, floor: LedgerState, now_ms: int) -> CalendarPeriod | None:
-        """What to journal at a start, before a new floor is opened."""
+        """The calendar period to journal at a start, if any. Call it before opening a new floor."""
         if not floor.periods:
             # A floor that opened without a calendar is 0.1.0's, whose default was UTC.
             return self._period("UTC" if floor.opened or self.time_zone else _machine_zone())
         if self.time_zone or self.day_cut_off:
-            # A slow clock must not apply the change to days that are over.
+            # If the clock was set back, use the later time, so the change spares days that are
+            # over.
             now_ms += floor.timeline.behind_ms(now_ms)
             return floor.calendar.change(self.time_zone, self.day_cut_off, now_ms)
         return None

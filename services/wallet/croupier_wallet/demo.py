@@ -26,10 +26,10 @@ def seeded_id(player: DemoPlayer) -> str:
 def fund(
     player_ids: Sequence[str], cents: int, actor_id: str, ledger_writer: LedgerWriter
 ) -> list[int]:
-    """Gives what each player then has available."""
+    """Tops each player up to `cents`, and returns what each then has available."""
     books = ledger_writer.books
     cage.check_demo(books)
-    # Every refusal comes before the first change.
+    # Decide for every player before recording anything, so that a refusal changes nothing.
     funding = {each: cage.fund_demo_player(each, cents, books) for each in player_ids}
     for events in funding.values():
         for event in events:

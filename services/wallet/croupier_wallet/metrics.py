@@ -28,7 +28,7 @@ FROZEN_CENTS = Gauge("croupier_frozen_cents", "Chips at frozen tables")
 HELD_WINS = Gauge("croupier_held_wins", "Wins that wait for a supervisor")
 HELD_CENTS = Gauge("croupier_held_cents", "Money in wins that wait for a supervisor")
 
-# Prometheus misses the first rise of a series that it has not seen at zero.
+# Start each series at zero, or Prometheus would miss its first rise.
 for _kind in (
     *("cash_deposited", "cash_paid", "balance_adjusted", "play_money_given", "buy_in_granted"),
     *("hand_settled", "cashed_out", "win_approved", "win_rejected", "freeze_lifted"),
@@ -45,7 +45,7 @@ def count_commit(batch: PendingCommit, seconds: float) -> None:
         HANDS_SETTLED.inc(hands)
 
 
-def show(books: Books) -> None:
+def update_gauges(books: Books) -> None:
     FROZEN_TABLES.set(len(books.floor.frozen))
     FROZEN_CENTS.set(views.frozen_cents(books))
     HELD_WINS.set(len(books.floor.held_wins))

@@ -1,15 +1,13 @@
-"""The wallet: wires its parts, and holds the ledger whenever no other wallet does."""
+"""Starts the wallet: serves its calls, and writes the ledger whenever no other wallet does."""
 
 import asyncio
-from typing import NoReturn
+from functools import partial
 
-import psycopg
 import structlog
 
-from croupier.journal import CONTROL_LOG, LEDGER_LOG, RENEW_SECONDS, Chain, Writer
-from croupier.runtime.cancellation import preserve_cancellation
-from croupier.runtime.errors import first_error
+from croupier.journal import CONTROL_LOG, LEDGER_LOG, Writer
 from croupier.runtime.host import Host
+from croupier.runtime.lease import Lease, hold_logs
 from croupier.runtime.security.identity import now_ms
 from croupier.seeds import load_demo_players
 from croupier.v1 import buy_ins_pb2, cage_pb2, identity_pb2, reopening_pb2, review_pb2, wallet_pb2
@@ -30,15 +28,13 @@ from croupier_wallet.rpc.wallet import WalletServicer
 
 log = structlog.get_logger()
 
-_RETRY_S = 0.25
-
 
 async def serve(host: Host) -> None:
     days = DaySettings.read()
     command_loop = CommandLoop(now_ms, host.control.catch_up)
     people = People(host.journal)
     credentials = Credentials(host.keys, people, command_loop)
-    calls = {
+    by_proto = {
         buy_ins_pb2: BuyInServicer(command_loop),
         cage_pb2: CageServicer(host, command_loop, people, credentials),
         identity_pb2: IdentityServicer(host, command_loop, people, credentials),
@@ -48,64 +44,52 @@ async def serve(host: Host) -> None:
     }
     servicers = {
         service: servicer
-        for proto, servicer in calls.items()
+        for proto, servicer in by_proto.items()
         for service in proto.DESCRIPTOR.services_by_name.values()
     }
     async with host.grpc(servicers), asyncio.TaskGroup() as tasks:
         tasks.create_task(poll_or_listen(host.settings.nats_url, command_loop.wake))
-        tasks.create_task(_keep_books(host, command_loop, days))
+        tasks.create_task(
+            hold_logs(
+                partial(Writer.connect, host.settings.postgres_dsn, host.address),
+                partial(_write_ledger, host, command_loop, days),
+                set_ready=host.set_ready,
+                readers=[host.journal],
+                warning="lost the ledger",
+                retry_on=(StaleBooks,),
+            )
+        )
 
 
-async def _keep_books(host: Host, command_loop: CommandLoop, days: DaySettings) -> NoReturn:
-    last_cause = ""
-    while True:
-        try:
-            await preserve_cancellation(_hold_ledger(host, command_loop, days))
-        except* (psycopg.Error, StaleBooks) as errors:
-            # The first line alone: Postgres's detail may quote a person's row.
-            cause = str(first_error(errors)).partition("\n")[0]
-            if host.ready or cause != last_cause:
-                log.warning("lost the ledger", cause=cause)
-            last_cause = cause
-        host.set_ready(False)
-        await asyncio.sleep(_RETRY_S)
-        await host.journal.pool.check()
+async def _write_ledger(
+    host: Host, command_loop: CommandLoop, days: DaySettings, lease: Lease
+) -> None:
+    """Takes the wallet's two logs, loads the books, and runs commands until the lease is lost."""
+    # Take the logs in a fixed order, so that two wallets cannot get one each.
+    ledger = await lease.take(LEDGER_LOG, now_ms)
+    control = await lease.take(CONTROL_LOG, now_ms)
+    async with asyncio.TaskGroup() as tasks:
+        tasks.create_task(lease.keep_renewing())
+        store = PostgresStore(host.journal, lease.writer)
+        writer = await WalletWriter.begin(store, ledger, control)
+        await _record_start(host, writer, days)
+        await host.control.catch_up()
+        lease.mark_ready()
+        await command_loop.run(writer)
 
 
-async def _hold_ledger(host: Host, command_loop: CommandLoop, days: DaySettings) -> None:
-    settings = host.settings
-    async with Writer.connect(settings.postgres_dsn, host.address) as writer:
-        # One after the other, so that two wallets cannot get one log each.
-        ledger, control = await _take(writer, LEDGER_LOG), await _take(writer, CONTROL_LOG)
-        async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(_renew(writer))
-            shift = await WalletWriter.begin(PostgresStore(host.journal, writer), ledger, control)
-            await shift.begin_batch(now_ms)
-            ledger_writer, floor = shift.ledger_writer, shift.ledger_writer.books.floor
-            period = days.period_due(floor, ledger_writer.now_ms)
-            if not floor.opened:
-                seeded = settings.demo and settings.seeds
-                players = load_demo_players(seeded) if seeded else []
-                await shift.open_floor(players, is_demo=settings.demo)
-            elif floor.demo != settings.demo:
-                log.warning("CROUPIER_DEMO is ignored: the ledger says what this floor is")
-            if period:
-                ledger_writer.record(LedgerEvent(calendar_set=period))
-            await shift.commit()
-            await host.control.catch_up()
-            host.set_ready(True)
-            await command_loop.work(shift)
-
-
-async def _take(writer: Writer, log_name: str) -> Chain:
-    while True:
-        await writer.renew()
-        if taken := await writer.take([log_name], now_ms()):
-            return taken[0]
-        await asyncio.sleep(RENEW_SECONDS)
-
-
-async def _renew(writer: Writer) -> NoReturn:
-    while True:
-        await asyncio.sleep(RENEW_SECONDS)
-        await writer.renew()
+async def _record_start(host: Host, writer: WalletWriter, days: DaySettings) -> None:
+    """Commits what a start adds: a clock reading, a new floor's opening, a changed calendar."""
+    await writer.begin_batch(now_ms)
+    settings, ledger_writer = host.settings, writer.ledger_writer
+    floor = ledger_writer.books.floor
+    period = days.period_due(floor, ledger_writer.now_ms)
+    if not floor.opened:
+        seeded = settings.demo and settings.seeds
+        players = load_demo_players(seeded) if seeded else []
+        await writer.open_floor(players, is_demo=settings.demo)
+    elif floor.demo != settings.demo:
+        log.warning("CROUPIER_DEMO is ignored: the ledger says what this floor is")
+    if period:
+        ledger_writer.record(LedgerEvent(calendar_set=period))
+    await writer.commit()

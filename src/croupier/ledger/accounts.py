@@ -1,16 +1,20 @@
 """Account names. A balance is the sum of an account's postings, and all balances add up to zero."""
 
+from croupier.games.registry import GAMES
+
 PLAYER, CHIPS, HELD = "player:", "chips:", "held:"
 
 # Cash taken shows below zero here, as the other side of what players are owed.
 CASH = "cage:cash"
 PLAY_MONEY = "cage:play-money"
-RAKE = "house:rake"
-GRAND_PRIX = "house:grand-prix"
 ADJUSTMENTS = "house:adjustments"
 ERRORS = "house:errors"
 
-FLOOR_ACCOUNTS = (CASH, PLAY_MONEY, RAKE, GRAND_PRIX, ADJUSTMENTS, ERRORS)
+# Each is listed once, though games may share one, as raked games do.
+_GAME_ACCOUNTS = sorted({game.house_account for game in GAMES.values()})
+
+# The accounts that are not owed to players.
+FLOOR_ACCOUNTS = (CASH, PLAY_MONEY, *_GAME_ACCOUNTS, ADJUSTMENTS, ERRORS)
 
 
 def player(player_id: str) -> str:

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable
 
+from croupier.games.game import Game
+from croupier.games.registry import GAMES, game_of
 from croupier.ledger import accounts
 from croupier.v1.events_pb2 import Showdown
 from croupier.v1.ledger_pb2 import FreezeLifted, HeldWin, LedgerEvent
 
-# An account and the cents added to it. None is for zero cents.
+# Pairs of an account and the cents added to it. Amounts of zero are left out.
 Postings = list[tuple[str, int]]
 
 
 def showdown_postings(table_id: str, hand: int, showdown: Showdown) -> Postings:
-    """They add up to zero only if the showdown does."""
+    """The postings that settle a hand. They add up to zero only if the showdown does."""
     postings = []
     for result in showdown.results:
         if net_cents := result.net_cents:
@@ -24,7 +26,26 @@ def showdown_postings(table_id: str, hand: int, showdown: Showdown) -> Postings:
 
 
 def house_account(showdown: Showdown) -> str:
-    return accounts.GRAND_PRIX if showdown.HasField("grand_prix") else accounts.RAKE
+    """The account for the house's part. Raises `UnknownGame` if the showdown names no game."""
+    return game_of(showdown).house_account
+
+
+def rejected_win_account(games: Iterable[type[Game]]) -> str:
+    """The account that a rejected win returns to: that of the games that hold wins.
+
+    A held win does not record its game, so this raises if those games have different accounts.
+    """
+    found = sorted({game.house_account for game in games if game.holds_wins})
+    if len(found) != 1:
+        raise ValueError(
+            f"A rejected win needs one account, but the games that hold wins have {found}."
+            " Record the account in HeldWin"
+        )
+    return found[0]
+
+
+# Worked out on import, so that a game that makes it ambiguous fails before any win is rejected.
+_REJECTED_WINS = rejected_win_account(GAMES.values())
 
 
 def buy_in_postings(table_id: str, sitting: int, player_id: str, cents: int) -> Postings:
@@ -36,7 +57,10 @@ def cash_out_postings(table_id: str, sitting: int, player_id: str, cents: int) -
 
 
 def postings_of(event: LedgerEvent) -> Postings:
-    """What a ledger event's own fields call for. A settled hand's come from `showdown_postings`."""
+    """The postings that a ledger event's fields call for.
+
+    A settled hand has none here: its postings come from `showdown_postings`.
+    """
     fact_name = event.WhichOneof("fact") or ""
     fact, player = getattr(event, fact_name, None), accounts.player(event.player_id)
     if fact is None:
@@ -55,7 +79,7 @@ def postings_of(event: LedgerEvent) -> Postings:
         case "win_approved":
             return _transfer(held_account(fact), player, fact.amount_cents)
         case "win_rejected":
-            return _transfer(held_account(fact), accounts.GRAND_PRIX, fact.amount_cents)
+            return _transfer(held_account(fact), _REJECTED_WINS, fact.amount_cents)
         case "freeze_lifted":
             return _lifting_postings(event.table_id, fact)
     return []
@@ -74,6 +98,7 @@ def total(postings: Iterable[tuple[str, int]]) -> int:
     return sum([cents for _, cents in postings])
 
 
+# For each fact that pays a player, the account that the money comes from.
 _SOURCES = {
     "cash_deposited": accounts.CASH,
     "play_money_given": accounts.PLAY_MONEY,

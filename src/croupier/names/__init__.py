@@ -27,7 +27,10 @@ _WORD = re.compile(f"[^{_RANGES['separators']}]+")
 
 
 def plain_words(text: str) -> list[str]:
-    """Without case, accents or punctuation. Vowel signs stay, so राम is not रीमा."""
+    """Splits text into words without case, accents or punctuation.
+
+    Vowel signs stay, so राम is not रीमा.
+    """
     letters = _ASSIGNED.sub(lambda run: _decomposed(run[0]).casefold(), text)
     return _WORD.findall(_IGNORED.sub("", letters.translate(_PLAIN_LETTERS)))
 

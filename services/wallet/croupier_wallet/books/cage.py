@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from datetime import date, datetime, timedelta, timezone
 
+from croupier.durations import DAY_MS
 from croupier.money import MAX_CENTS, check_amount, format_money
 from croupier.refusals import CallReason, Refused
 from croupier.v1.cage_pb2 import AdjustRequest, SetPolicyRequest
@@ -21,7 +22,6 @@ from croupier_wallet.books.reasons import WalletReason
 from croupier_wallet.books.records import PlayerAccount, Policy
 from croupier_wallet.books.rolling_window import CASH_WINDOW, Buckets
 from croupier_wallet.books.state import Books
-from croupier_wallet.books.timeline import DAY_MS
 
 # A birthday counts once it has begun everywhere, so that no floor admits a minor on its eve.
 _LAST_TIME_ZONE = timezone(timedelta(hours=-12))
@@ -53,7 +53,10 @@ def set_policy(request: SetPolicyRequest, books: Books, now_ms: int) -> list[Led
 def open_account(
     player_id: str, born: date, marks: list[str], books: Books, now_ms: int
 ) -> list[LedgerEvent]:
-    """No refusal quotes the person's details, since refusals stay in the ledger."""
+    """Opens an account for a person who is old enough, has none and is not excluded.
+
+    No refusal quotes the person's details, since refusals stay in the ledger.
+    """
     today = datetime.fromtimestamp(now_ms // 1000, _LAST_TIME_ZONE).date()
     age = today.year - born.year - ((today.month, today.day) < (born.month, born.day))
     if not 0 <= age <= _OLDEST_AGE:
@@ -127,7 +130,7 @@ def check_demo(books: Books) -> None:
 
 
 def fund_demo_player(player_id: str, cents: int, books: Books) -> list[LedgerEvent]:
-    """Gives no event if the player has that much already."""
+    """Tops a player up to `cents`, opening the account if there is none."""
     events = []
     if books.has_player(player_id):
         cents -= books.open_player(player_id).available_cents
@@ -154,6 +157,7 @@ def check_max_balance(player: PlayerAccount, cents: int) -> None:
 
 
 def _cash(cents: int, earlier: Buckets, books: Books, now_ms: int) -> CashMoved:
+    """A cash movement, flagged if it brings the last 24 hours' total to the threshold."""
     day_cents = CASH_WINDOW.since(earlier, books.floor.timeline.steady(now_ms - DAY_MS)) + cents
     flagged = day_cents >= books.floor.policy.cash_threshold_cents
     return CashMoved(amount_cents=cents, flagged=flagged)

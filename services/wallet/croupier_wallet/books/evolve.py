@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from croupier.journal import JournalError
+from croupier.journal.entry import JournalError
 from croupier.ledger import accounts
 from croupier.ledger.postings import Postings, held_account
 from croupier.v1.ledger_pb2 import (
@@ -53,12 +53,13 @@ _NOTED = frozenset(
 
 
 def records_for(event: LedgerEvent) -> list[str]:
+    """The keys of the records that `evolve` reads for this event."""
     people = (PERSON + mark for mark in event.account_opened.marks)
     return [accounts.player(event.player_id), *people]
 
 
 def evolve(books: Books, fact: str, event: LedgerEvent, postings: Postings, now_ms: int) -> None:
-    """Its `records_for` must have been read."""
+    """Applies a ledger event to the books. The records in `records_for` must have been loaded."""
     floor = books.floor
     follow_clocks(floor.timeline, fact, event, floor.time_ms, now_ms)
     if fact == "hand_settled":
@@ -76,7 +77,7 @@ def evolve(books: Books, fact: str, event: LedgerEvent, postings: Postings, now_
         _open_account(books, event.player_id, list(event.account_opened.marks), now_ms)
         return
     _post(books, postings, now_ms)
-    # What a restore brings back runs from when it first happened.
+    # An event that a restore carried over counts from the time when it first happened.
     now_ms = event.original_ms or now_ms
     if not (player_id := event.player_id):
         _evolve_floor(floor, fact, event, now_ms)
@@ -116,7 +117,8 @@ def _post(books: Books, postings: Postings, now_ms: int) -> None:
 
 
 def _open_account(books: Books, player_id: str, marks: list[str], now_ms: int) -> None:
-    # They are over, unless the clock that says so turns out to be wrong.
+    # Carry over the exclusions of this person's erased accounts. They seem to be over, but they
+    # bind again if the clock turns out to have been ahead.
     exclusions = sorted({term for mark in marks for term in books.person(mark).exclusions})
     player = PlayerAccount(books.floor.timeline.steady(now_ms), marks, exclusions=exclusions)
     books.keep(accounts.player(player_id), player)
@@ -193,6 +195,7 @@ def _bar(floor: LedgerState, player_id: str, *terms: Term) -> None:
 
 
 def _lift_bar(floor: LedgerState, player_id: str, steady_ms: int) -> None:
+    """Lifts a bar, but keeps the terms that would still run if the clock were set back."""
     surely_before = floor.timeline.surely_before
     terms = floor.bars.pop(player_id).terms
     if unsure := [it for it in terms if it.start_ms > surely_before(steady_ms, it.length_ms)]:
@@ -270,7 +273,7 @@ def _evolve_floor(floor: LedgerState, fact: str, event: LedgerEvent, now_ms: int
 
 
 def _shut(floor: LedgerState, restored: FloorRestored, now_ms: int) -> None:
-    # A backup of a floor that was itself still shut has its own lost cash.
+    # Keep the list of lost cash if the backup was of a floor that was still shut.
     floor.restore = Restore(now_ms, restored.survived, floor.restore.lost if floor.restore else {})
     old, after = floor.receipts, restored.receipts_after
     runs = [*old.earlier_runs, (old.after, restored.last_receipt)]

@@ -1,25 +1,16 @@
-"""The bookkeeper: turns decisions into journal entries, and gives a retry its first answer."""
+"""Turns decisions into journal entries, and gives a retry its first answer."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from croupier.journal import Chain, Entry, Head
+from croupier.journal.entry import Chain, Entry, Head
 from croupier.ledger import accounts
 from croupier.ledger.postings import Postings, posted, postings_of
+from croupier.refusal_message import refusal_of, refused_by
 from croupier.refusals import CallReason, Refused
-from croupier.v1.control_pb2 import (
-    BarLifted,
-    ControlEvent,
-    FloorReopened,
-    FloorShut,
-    PlayerBarred,
-    TableFrozen,
-    TableReleased,
-)
 from croupier.v1.ledger_pb2 import ClockReading, LedgerEvent
-from croupier.wire import refusal_of, refused_by
-from croupier_wallet.books import sessions
+from croupier_wallet.books.control_events import ANNOUNCED_FACTS, control_event
 from croupier_wallet.books.evolve import evolve
 from croupier_wallet.books.personal_data import PersonalDataChange
 from croupier_wallet.books.state import Books
@@ -29,6 +20,8 @@ Decision = Callable[[Books, int], Sequence[LedgerEvent]]
 
 
 class Command(NamedTuple):
+    """A decision to run, with what is needed to recognise a retry of it."""
+
     # "<caller>/<request id>", or empty if it is not to be remembered.
     request: str
     digest: bytes
@@ -39,6 +32,8 @@ class Command(NamedTuple):
 
 
 class LedgerRecord(NamedTuple):
+    """A ledger entry with its decoded event."""
+
     entry: Entry
     event: LedgerEvent
 
@@ -60,6 +55,8 @@ class PendingCommit:
 
 
 class LedgerWriter:
+    """Applies events to the books, and collects their entries for the next commit."""
+
     def __init__(self, books: Books, ledger: Chain, control: Chain) -> None:
         self.books, self.ledger, self.control = books, ledger, control
         self.batch = PendingCommit()
@@ -67,7 +64,11 @@ class LedgerWriter:
         self.changes = 0
 
     def begin(self, now_ms: int, reading: ClockReading | None = None) -> PendingCommit:
-        """Time goes back only with a reading of the clocks that says by how much."""
+        """Starts a new batch, and records the clock reading if there is one.
+
+        The batch's time is never before the last batch's, unless a reading says how far it went
+        back.
+        """
         self.batch = PendingCommit()
         if reading is None:
             self.now_ms = max(now_ms, self.now_ms)
@@ -82,7 +83,10 @@ class LedgerWriter:
         return self.batch
 
     def execute(self, command: Command) -> LedgerRecord:
-        """Its request and its players must have been looked up."""
+        """Decides and records a command, or returns its first answer if it is a retry.
+
+        Its request and its players must have been looked up. A recorded refusal is raised.
+        """
         outcome = self.batch.outcomes.get(command.request)
         if outcome is None:
             outcome = self._decide(command)
@@ -95,6 +99,7 @@ class LedgerWriter:
     def record(
         self, event: LedgerEvent, request: str = "", postings: Postings | None = None
     ) -> LedgerRecord:
+        """Applies an event to the books, and adds it and any control event to the batch."""
         books, batch, now_ms = self.books, self.batch, self.now_ms
         fact = event.WhichOneof("fact") or ""
         if postings is None:
@@ -117,7 +122,7 @@ class LedgerWriter:
         body = event.SerializeToString()
         entry = self.ledger.add(fact, now_ms, body, b"", request, stream, version)
         batch.entries.append(entry)
-        if fact in _ANNOUNCED:
+        if fact in ANNOUNCED_FACTS:
             self._announce(fact, event)
         outcome = LedgerRecord(entry, event)
         if request:
@@ -150,41 +155,7 @@ class LedgerWriter:
         return outcome
 
     def _announce(self, fact: str, event: LedgerEvent) -> None:
-        if news := _control_event(fact, event):
-            kind, body = news.WhichOneof("fact") or "", news.SerializeToString()
+        if announcement := control_event(fact, event):
+            kind, body = announcement.WhichOneof("fact") or "", announcement.SerializeToString()
             self.batch.entries.append(self.control.add(kind, self.now_ms, body))
             self.batch.has_control = True
-
-
-_ANNOUNCED = frozenset(
-    {
-        *sessions.FACTS,
-        *("self_excluded", "time_limit_reached", "event_set_aside", "freeze_lifted"),
-        *("bar_lifted", "bar_reinstated", "floor_restored", "floor_reopened"),
-    }
-)
-
-
-def _control_event(fact: str, event: LedgerEvent) -> ControlEvent | None:
-    """What the other services must hear of it."""
-    if fact in sessions.FACTS:
-        return sessions.control_event(fact, event)
-    detail = getattr(event, fact)
-    match fact:
-        case "self_excluded" | "time_limit_reached" | "bar_reinstated":
-            barred = PlayerBarred(
-                player_id=event.player_id, until_ms=detail.until_ms, until_lifted=True
-            )
-            return ControlEvent(player_barred=barred)
-        case "bar_lifted":
-            return ControlEvent(bar_lifted=BarLifted(player_id=event.player_id))
-        case "floor_restored":
-            return ControlEvent(floor_shut=FloorShut())
-        case "floor_reopened":
-            return ControlEvent(floor_reopened=FloorReopened())
-        case "event_set_aside" if detail.fault:
-            frozen = TableFrozen(table_id=event.table_id, hand=detail.hand, cause=detail.fault)
-            return ControlEvent(table_frozen=frozen)
-        case "freeze_lifted":
-            return ControlEvent(table_released=TableReleased(table_id=event.table_id))
-    return None

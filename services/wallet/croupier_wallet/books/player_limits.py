@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from croupier.durations import DAY_MS, HOUR_MS
 from croupier.money import MAX_CENTS, format_money
 from croupier.refusals import CallReason, Refused
 from croupier.v1.ledger_pb2 import (
@@ -21,11 +22,12 @@ from croupier_wallet.books.reasons import WalletReason
 from croupier_wallet.books.records import LedgerState, Limit, PlayerAccount
 from croupier_wallet.books.rolling_window import LIMIT_WINDOW
 from croupier_wallet.books.state import Books
-from croupier_wallet.books.timeline import DAY_MS, HOUR_MS, Term, Timeline
+from croupier_wallet.books.timeline import Term, Timeline
 
 LOOSENING_MS = DAY_MS
 MAX_EXCLUSION_DAYS = 36_500
-# Long enough to bring the player off every table. Past it, the limit itself refuses their buy-ins.
+# The break after a time limit is reached, which is long enough to take the player off every table.
+# After it, the limit itself refuses their buy-ins.
 BREAK_MS = HOUR_MS
 
 _PERIOD_DAYS: dict[int, int] = {LIMIT_PERIOD_DAY: 1, LIMIT_PERIOD_WEEK: 7, LIMIT_PERIOD_MONTH: 30}
@@ -71,7 +73,10 @@ def time_limits_reached(books: Books, now_ms: int) -> Iterator[LedgerEvent]:
 
 
 def bar_changes(floor: LedgerState, now_ms: int) -> Iterator[LedgerEvent]:
-    """The wallet alone says when a bar ends, so that no dealer's clock can end one."""
+    """Lifts the bars that have ended, and reinstates those that a clock set back has revived.
+
+    Only the wallet ends a bar, so that a dealer's wrong clock cannot.
+    """
     for player_id, bar in floor.bars.items():
         until_ms = floor.timeline.end_of(*bar.terms)
         if now_ms >= until_ms and not bar.lifted:
@@ -101,6 +106,7 @@ def check_not_excluded(floor: LedgerState, exclusions: list[Term], now_ms: int) 
 
 
 def used(timeline: Timeline, player: PlayerAccount, kind: int, period: int, now_ms: int) -> int:
+    """How much of a limit is used: cents, or milliseconds for a time limit."""
     start_ms = timeline.steady(now_ms - _PERIOD_DAYS[period] * DAY_MS)
     if kind == LIMIT_KIND_DEPOSIT:
         return LIMIT_WINDOW.since(player.deposits, start_ms)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pydantic import ConfigDict, with_config
 
 from croupier.gaming_days import Calendar
-from croupier.journal import START, TABLE_LOGS, Head
+from croupier.journal.entry import START, TABLE_LOGS, Head
 from croupier.v1.calendar_pb2 import CalendarPeriod
 from croupier_wallet.books.rolling_window import Buckets
 from croupier_wallet.books.timeline import Term, Timeline
@@ -19,6 +19,8 @@ PERSON = "person:"
 
 @dataclass(slots=True)
 class Limit:
+    """One of a player's limits, with any change that is waiting. None means no limit."""
+
     most: int | None = None
     next_most: int | None = None
     # Until `next_most` takes over.
@@ -51,7 +53,7 @@ class PlayerAccount:
 
 @dataclass(slots=True)
 class Person:
-    """Whom a mark stands for: the holder of an account, or of an erased one."""
+    """Who a mark belongs to. After an erasure it has no player, but keeps their exclusions."""
 
     player_id: str = ""
     exclusions: list[Term] = field(default_factory=list)
@@ -59,10 +61,10 @@ class Person:
 
 @dataclass(slots=True)
 class Bar:
-    """A player's exclusions and breaks, until it is certain that they are over."""
+    """A player's exclusions and breaks, kept until it is certain that they are over."""
 
     terms: list[Term] = field(default_factory=list)
-    # As the control log has it.
+    # Whether the control log last said that the bar is lifted.
     lifted: bool = True
 
 
@@ -141,7 +143,10 @@ class Restore:
 
 @dataclass(slots=True)
 class Receipts:
-    """Each restore starts a new run of receipt numbers. Before the first, they are positions."""
+    """The receipt numbers that have been used.
+
+    Until the first restore they are ledger positions. Each restore starts a new run of numbers.
+    """
 
     # The present run has the numbers above `after`, up to `last`.
     after: int = 0

@@ -29,14 +29,17 @@ def status(books: Books, first: int, count: int) -> GetRestoreResponse:
 
 
 def players_named(request: EnterLostCashRequest, books: Books) -> list[str]:
-    """The records that `enter` reads."""
+    """The keys of the records that `enter` reads."""
     restore = books.floor.restore
     listed = restore.lost.get(request.receipt_number) if restore else None
     return [accounts.player((listed or request.paper).player_id)]
 
 
 def enter(request: EnterLostCashRequest, books: Books, now_ms: int) -> list[LedgerEvent]:
-    """The last event is the cash. Before a payout may come what the house adds to cover it."""
+    """Enters a lost deposit or payout again. The last event returned is the cash.
+
+    If the player cannot cover a payout, an event in which the house adds the rest comes first.
+    """
     number, lost = request.receipt_number, _lost(request, books, now_ms)
     player, cents = books.player(lost.player_id), check_amount(abs(lost.amount_cents))
     _check_order(books, number, lost)
@@ -94,7 +97,10 @@ def _lost(request: EnterLostCashRequest, books: Books, now_ms: int) -> Lost:
 
 
 def _check_order(books: Books, number: int, lost: Lost) -> None:
-    """Out of order, the house would cover a payout that an earlier deposit had paid for."""
+    """Refuses a receipt while an earlier one of the same player is still waiting.
+
+    Otherwise the house would cover a payout that an earlier deposit had paid for.
+    """
     listed = _restore(books).lost
     for earlier, other in listed.items():
         if earlier == number:
@@ -106,7 +112,10 @@ def _check_order(books: Books, number: int, lost: Lost) -> None:
 
 
 def _check_nothing_out(books: Books, player_id: str, player: PlayerAccount) -> None:
-    """The lost payout may have been this very money, which would then be paid twice."""
+    """Refuses to cover a shortfall while the player has chips at a table or a held win.
+
+    The lost payout may have been that very money, which would then be paid twice.
+    """
     if player.sittings:
         detail = f"take them off {', '.join(sorted(player.sittings))} first"
         raise Refused(WalletReason.MONEY_STILL_OUT, detail)

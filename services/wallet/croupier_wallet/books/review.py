@@ -21,7 +21,7 @@ def held_win(win: Win) -> HeldWin:
 
 
 def players_at_stake(table_id: str, books: Books) -> list[str]:
-    """The records of those who have chips at a table, or a win held from it."""
+    """The record keys of the players who have chips at a table, or a win held from it."""
     table, wins = books.floor.tables.get(table_id), books.floor.held_wins.values()
     winners = [win.player_id for win in wins if win.table_id == table_id]
     return [
@@ -55,7 +55,7 @@ def release_table(
     for sitting, cents in corrected.items():
         if sitting not in players:
             raise Refused(TableReason.NO_SUCH_SITTING, str(sitting))
-        # The chips in front of a seated player are the dealer's to count.
+        # Only a player who has left can be corrected: the dealer still counts a seated one's chips.
         if sitting not in freeze.left:
             raise Refused(WalletReason.PLAYER_STILL_SEATED, f"remove sitting {sitting} first")
         if not 0 <= cents <= MAX_CENTS:

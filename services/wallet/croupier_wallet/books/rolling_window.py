@@ -2,16 +2,18 @@
 
 from typing import NamedTuple
 
-from croupier_wallet.books.timeline import DAY_MS as DAY_MS
-from croupier_wallet.books.timeline import HOUR_MS as HOUR_MS
-from croupier_wallet.books.timeline import MINUTE_MS, Timeline
+from croupier.durations import DAY_MS, HOUR_MS, MINUTE_MS
+from croupier_wallet.books.timeline import Timeline
 
 # Amounts by slot of steady time, oldest first.
 Buckets = dict[int, int]
 
 
 class RollingWindow(NamedTuple):
-    """A slot counts towards a period until the whole of it has passed out of that period."""
+    """Adds amounts to time slots of `slot_ms`, and drops slots older than `kept_ms`.
+
+    A slot counts towards a period until the whole slot has passed out of that period.
+    """
 
     slot_ms: int
     kept_ms: int

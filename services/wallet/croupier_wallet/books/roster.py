@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+from croupier.durations import DAY_MS, HOUR_MS
 from croupier.refusals import CallReason, Refused
-from croupier.runtime.security.identity import APPROVER_ROLES, OWNER
+from croupier.roles import APPROVER_ROLES, OWNER
 from croupier.v1.access_pb2 import (
     ROLE_ADMINISTRATOR,
     ROLE_AUDITOR,
@@ -14,7 +15,6 @@ from croupier.v1.access_pb2 import (
 from croupier.v1.ledger_pb2 import LedgerEvent, SessionMark, StaffMember, Subject
 from croupier_wallet.books.reasons import WalletReason
 from croupier_wallet.books.records import LedgerState, Staff
-from croupier_wallet.books.rolling_window import DAY_MS, HOUR_MS
 from croupier_wallet.books.state import Books
 
 STAFF, TERMINAL = "staff:", "t-"
@@ -47,7 +47,11 @@ def add_staff(
 
 
 def _check_signers(floor: LedgerState, role: int, signers: Signers) -> None:
-    """Whoever sets an approver's password can sign as that approver."""
+    """Requires a second person to add an approver or to reset one's password.
+
+    Whoever sets that password can sign as the approver. The owner may act alone, and so may anyone
+    until the floor has had two approvers.
+    """
     alone = not signers.approver_id and signers.actor_id != OWNER
     if alone and role in APPROVER_ROLES and _has_had_two_approvers(floor):
         detail = "it takes two people to add a supervisor or an administrator, or to reset one"
@@ -70,7 +74,7 @@ def note_password(floor: LedgerState, event: LedgerEvent) -> None:
 
 
 def _has_had_two_approvers(floor: LedgerState) -> bool:
-    """The revoked count too, or one of two could revoke the other and then act alone."""
+    """Counts revoked approvers too, or one of two could revoke the other and then act alone."""
     return sum(staff.role in APPROVER_ROLES for staff in floor.staff.values()) >= 2
 
 
@@ -97,7 +101,10 @@ def enrol(terminal_id: str, books: Books, now_ms: int) -> list[LedgerEvent]:
 def sign_in(
     subject: str, session: str, terminal_id: str, books: Books, now_ms: int
 ) -> list[LedgerEvent]:
-    """The PIN or password was right. A revocation may have come while it was being checked."""
+    """Starts a session for someone whose PIN or password was right.
+
+    It checks for a revocation, since one may have come while the secret was being verified.
+    """
     if subject.startswith(STAFF):
         if books.floor.staff[subject].revoked:
             raise Refused(WalletReason.BAD_CREDENTIALS)
@@ -108,7 +115,7 @@ def sign_in(
     if terminal and terminal.revoked:
         raise Refused(WalletReason.TERMINAL_NEEDED)
     if not terminal and terminal_id.startswith(TERMINAL):
-        # Its token is good, but it is not listed, so nobody could revoke it.
+        # Refuse a terminal that has a valid token but is not listed: nobody could revoke it.
         raise Refused(WalletReason.TERMINAL_NEEDED, "a restore lost this one, so add it again")
     mark = SessionMark(session=session, terminal_id=terminal_id, ends_ms=now_ms + PLAYER_SESSION_MS)
     return [LedgerEvent(player_id=subject, signed_in=mark)]
@@ -130,7 +137,7 @@ def revoke(subject: str, reason: str, books: Books, now_ms: int) -> list[LedgerE
         active_staff(books, subject)
     elif subject not in books.floor.terminals:
         if not books.has_player(subject):
-            # Not quoted: it may be a name or a card number, and the ledger keeps refusals.
+            # Leave the subject out: it may be a name or a card number, and refusals are stored.
             raise Refused(WalletReason.NO_SUCH_SUBJECT)
         event.player_id = subject
     return [event]

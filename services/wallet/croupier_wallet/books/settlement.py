@@ -1,12 +1,18 @@
-"""What the ledger makes of one table event. The wallet takes nothing on the dealer's word."""
+"""Checks one table event and gives the ledger event that answers it.
 
+The wallet does not trust the dealer. A showdown or cash-out that fails a check is set aside, which
+moves no money and freezes its table.
+"""
+
+from contextlib import suppress
 from functools import lru_cache
 
-from croupier.games.grand_prix.payouts import showdown_fault
 from croupier.games.reasons import TableReason
+from croupier.games.registry import UnknownGame, game_named, game_of
 from croupier.ledger import accounts
 from croupier.ledger.postings import Postings, house_account, showdown_postings, total
 from croupier.money import MAX_CENTS, check_amount, format_money
+from croupier.refusal_message import refusal_of
 from croupier.refusals import Refused
 from croupier.v1.events_pb2 import Showdown, TableEvent
 from croupier.v1.ledger_pb2 import (
@@ -18,7 +24,6 @@ from croupier.v1.ledger_pb2 import (
     LedgerEvent,
 )
 from croupier.v1.table_pb2 import TableSettings
-from croupier.wire import refusal_of
 from croupier_wallet.books import cage, player_limits
 from croupier_wallet.books.records import TableAccount
 from croupier_wallet.books.state import Books
@@ -40,22 +45,25 @@ def answer_buy_in(
 
 
 def settle_hand(books: Books, table_id: str, event: TableEvent) -> tuple[LedgerEvent, Postings]:
+    """Settles a showdown, or sets it aside if it fails a check or its table is frozen."""
     hand, showdown = event.hand, event.showdown
     table = books.floor.tables.get(table_id) or TableAccount()
     if table_id in books.floor.frozen:
         return _hand_set_aside(books, table_id, table, event, ""), []
+    if fault := _hand_fault(table, hand, showdown):
+        return _hand_set_aside(books, table_id, table, event, fault), []
     postings = showdown_postings(table_id, hand, showdown)
-    if fault := _hand_fault(table, hand, showdown) or _posting_fault(books, postings):
+    if fault := _posting_fault(books, postings):
         return _hand_set_aside(books, table_id, table, event, fault), []
     settled = LedgerEvent()
     settled.hand_settled.hand = hand
-    if showdown.HasField("grand_prix"):
+    if game_of(showdown).holds_wins:
         settled.hand_settled.held_wins.extend(_held_wins(table_id, table, event))
     return settled, postings
 
 
 def cash_out(books: Books, table_id: str, event: TableEvent, player_id: str) -> LedgerEvent | None:
-    """None if the sitting never had chips."""
+    """Pays a leaving player, or sets the event aside. None if the sitting never had chips."""
     sitting, cents = event.sitting, event.player_left.cash_out_cents
     table = books.floor.tables.get(table_id) or TableAccount()
     buyer_id, freeze = table.players.get(sitting), books.floor.frozen.get(table_id)
@@ -78,7 +86,7 @@ def cash_out(books: Books, table_id: str, event: TableEvent, player_id: str) -> 
 
 
 def counted_cents(books: Books, table_id: str, sitting: int) -> int:
-    """A sitting's chips as its table has them, which at a frozen table the ledger may not."""
+    """A sitting's chips by the table's own count. At a frozen table the ledger's may differ."""
     freeze = books.floor.frozen.get(table_id)
     if freeze and sitting in freeze.counted_cents:
         return freeze.counted_cents[sitting]
@@ -103,20 +111,16 @@ def _hand_fault(table: TableAccount, hand: int, showdown: Showdown) -> str | Non
     if hand <= table.last_hand:
         return f"Hand {hand} ended after hand {table.last_hand} had"
     settings = _settings(table.settings)
-    game = settings.WhichOneof("game")
-    if game is None or game != showdown.WhichOneof("game"):
+    name = settings.WhichOneof("game")
+    if name is None or name != showdown.WhichOneof("game"):
         return "The showdown is not of the table's game"
-    if game == "grand_prix":
-        if settings.chip_cents <= 0:
-            return "The table's settings have no chip"
-        if strangers := {result.sitting for result in showdown.results} - table.players.keys():
-            return f"Sitting {min(strangers)} played, and had bought no chips"
-        return showdown_fault(settings, showdown)
-    if showdown.house_cents < 0:
-        return "The rake is below zero"
-    if any(result.held_cents for result in showdown.results):
-        return "A Hold'em win is never held"
-    return None
+    game = game_named(name)
+    # A held win needs an owner, and only a buy-in tells the wallet whose a sitting is.
+    if game.holds_wins and (
+        strangers := {result.sitting for result in showdown.results} - table.players.keys()
+    ):
+        return f"Sitting {min(strangers)} played, and had bought no chips"
+    return game.showdown_fault(settings, showdown)
 
 
 def _posting_fault(books: Books, postings: Postings) -> str | None:
@@ -146,8 +150,11 @@ def _hand_set_aside(
     aside = EventSetAside(
         hand=event.hand, fault=fault, held_wins=_held_wins(table_id, table, event)
     )
-    aside.house.account = house_account(showdown)
-    aside.house.amount_cents = _bounded(showdown.house_cents)
+    # With no known game, the house's part has no account. The release then posts it to the errors
+    # account, with whatever else does not add up.
+    with suppress(UnknownGame):
+        aside.house.account = house_account(showdown)
+        aside.house.amount_cents = _bounded(showdown.house_cents)
     counts: dict[int, int] = {}
     for result in showdown.results:
         if (sitting := result.sitting) in table.players:
@@ -173,5 +180,9 @@ def _held_wins(table_id: str, table: TableAccount, event: TableEvent) -> list[He
 
 
 def _bounded(cents: int) -> int:
-    """Keeps a wild figure wild, yet small enough that sums of such figures fit 64 bits."""
+    """Clamps an unchecked amount from a table to 1,000 times `MAX_CENTS`, either way.
+
+    Sums of such amounts then fit in 64 bits. A clamped count is still out of range, so
+    `review.release_table` asks for its correction.
+    """
     return max(-1_000 * MAX_CENTS, min(cents, 1_000 * MAX_CENTS))

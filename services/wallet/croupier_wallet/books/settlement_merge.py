@@ -8,14 +8,14 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 
 from croupier.games.events import UnknownEvent
-from croupier.journal import LOG_TAKEN, REFUSAL, Entry, JournalError, Page, table_log
+from croupier.journal.entry import LOG_TAKEN, REFUSAL, Entry, JournalError, Page, table_log
 from croupier.ledger import accounts
 from croupier.v1.events_pb2 import TableEvent, TablePrivate
 from croupier.v1.ledger_pb2 import LedgerEvent, TermsNoted
 from croupier_wallet.books import settlement
 from croupier_wallet.books.ledger_writer import LedgerWriter
 
-# Any other kind is read, so that a new one cannot pass unseen.
+# The kinds of entry that move no money. All others are read, so a new kind cannot pass unseen.
 SKIPPED_KINDS = ("hand", "deal", "bet", "withdraw", "void", "seat", REFUSAL, LOG_TAKEN)
 
 
@@ -38,7 +38,7 @@ class SettlementMerge:
         self._unread = {log: deque(page.entries) for log, page in pages.items()}
 
     def settle(self) -> bool:
-        """Whether that reached the end of every log."""
+        """Settles all that it can, and returns whether it reached the end of every log."""
         at_ends = all(page.caught_up for page in self._pages.values())
         while True:
             if any(self._advance(log) for log in self._unread):
@@ -48,7 +48,7 @@ class SettlementMerge:
                 return at_ends
             if not self._all_read_or_waiting():
                 return False
-            # Each waits for another, so the one that was asked first is answered first.
+            # The buy-ins that are left all wait for each other, so answer the oldest.
             first = min(waiting, key=lambda entry: entry.time_ms)
             self._settle(first, may_wait=False)
             self._unread[first.log].popleft()
@@ -66,6 +66,7 @@ class SettlementMerge:
         return all(page.caught_up or self._unread[log] for log, page in self._pages.items())
 
     def _settle(self, entry: Entry, *, may_wait: bool) -> bool:
+        """Settles one entry. Returns False if it is a buy-in that must wait for another log."""
         books, table_id = self._books, entry.stream
         event, request, postings = TableEvent.FromString(entry.body), "", None
         answer: LedgerEvent | None
@@ -103,5 +104,5 @@ class SettlementMerge:
 
 def _player_id(entry: Entry) -> str:
     player_id = TablePrivate.FromString(entry.private).player_id
-    # One that Postgres could not look up is nobody's.
+    # Treat an unprintable id as no player's. Postgres refuses to look up one with a NUL.
     return player_id if player_id.isprintable() else ""

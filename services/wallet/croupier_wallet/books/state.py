@@ -19,7 +19,8 @@ from croupier_wallet.books.records import (
 
 _FLOOR, _PLAYER, _PERSON = TypeAdapter(LedgerState), TypeAdapter(PlayerAccount), TypeAdapter(Person)
 
-# Saved once, as a rebuild begins. Without it the records are not all there, or of another shape.
+# The record under this key is saved as a rebuild begins. If it is missing or differs, the saved
+# records are incomplete or of another shape.
 LAYOUT_KEY = "layout"
 # Raise it when the records' shape or meaning changes. Each floor then rebuilds its books once.
 LAYOUT = "2"
@@ -36,6 +37,7 @@ class Books:
 
     @classmethod
     def restored(cls, saved: Mapping[str, str]) -> Self | None:
+        """The saved books, or None if there are none of this layout."""
         if FLOOR_KEY not in saved or saved.get(LAYOUT_KEY) != LAYOUT:
             return None
         return cls(_FLOOR.validate_json(saved[FLOOR_KEY]))
@@ -48,11 +50,15 @@ class Books:
         return list({key for key in keys if key not in self._records})
 
     def load(self, keys: Iterable[str], saved: Mapping[str, str]) -> None:
+        """Adds saved records to memory, and notes which of the keys have none."""
         for key in keys:
             self._records[key] = _adapter(key).validate_json(saved[key]) if key in saved else None
 
     def dump_changes(self) -> dict[str, str]:
-        """What has changed since the last time. The caller saves it, or drops these books."""
+        """The floor and each record changed since the last call, as JSON.
+
+        The caller must save them or discard these books, since changes are forgotten here.
+        """
         saved = {FLOOR_KEY: _FLOOR.dump_json(self.floor).decode()}
         for key, record in self._changed.items():
             saved[key] = _adapter(key).dump_json(record).decode()
@@ -71,6 +77,7 @@ class Books:
         return record
 
     def open_player(self, player_id: str) -> PlayerAccount:
+        """The player's account, unless it has been erased."""
         player = self.player(player_id)
         if player.erased:
             raise Refused(WalletReason.ACCOUNT_ERASED)
@@ -81,6 +88,7 @@ class Books:
         return record if isinstance(record, Person) else Person()
 
     def keep(self, key: str, record: Record) -> None:
+        """Stores a record in memory, and marks it for the next save."""
         self._records[key] = self._changed[key] = record
 
     def chips_cents(self, table_id: str, sitting: int) -> int:

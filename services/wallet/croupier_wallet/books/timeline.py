@@ -12,11 +12,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from croupier.durations import DAY_MS, HOUR_MS
 from croupier.v1.ledger_pb2 import ClockReading
-
-MINUTE_MS = 60_000
-HOUR_MS = 60 * MINUTE_MS
-DAY_MS = 24 * HOUR_MS
 
 # The two clocks may part by this much before it counts as a step.
 TOLERANCE_MS = 2_000
@@ -34,10 +31,12 @@ class Term(NamedTuple):
 
 
 class Gap(NamedTuple):
+    """A span that no monotonic clock measured, such as a reboot."""
+
     # In steady time.
     end_ms: int
     length_ms: int
-    # The timeline's, just after the gap.
+    # The timeline's `offset_ms` just after the gap.
     offset_ms: int
 
 
@@ -57,13 +56,13 @@ class Timeline:
     jumped_at_ms: int = 0
 
     def steady(self, wall_ms: int) -> int:
-        """Of a moment up to now, as the present wall clock would name it."""
+        """Converts a time on the present wall clock, no later than now, to steady time."""
         if not self.doubts:
             return wall_ms - self.offset_ms
         return _skipping(wall_ms - self.offset_ms, self.doubts)
 
     def wall(self, steady_ms: int) -> int:
-        """What the present wall clock would call a steady moment."""
+        """Converts a steady time to the present wall clock."""
         skipped_ms = sum(max(0, min(end - steady_ms, length)) for end, length, _ in self.doubts)
         return steady_ms + self.offset_ms + skipped_ms
 
@@ -75,7 +74,7 @@ class Timeline:
         return max((self.wall(start) + length for start, length in terms if length), default=0)
 
     def surely_before(self, steady_ms: int, length_ms: int) -> int:
-        """A steady moment that is so much earlier even if no gap turns out to have passed."""
+        """A steady time at least `length_ms` earlier, even if the gaps really took no time."""
         gaps = (gap for gap in reversed(self.gaps) if gap.end_ms <= steady_ms)
         return _skipping(steady_ms - length_ms, gaps)
 
@@ -97,7 +96,10 @@ class Timeline:
     def reading(
         self, last_ms: int, now_ms: int, boot_id: str, monotonic_ms: int
     ) -> ClockReading | None:
-        """What to journal of the clocks, if anything. `last_ms` is the last entry's time."""
+        """The clock reading to journal after a step or a reboot, or else None.
+
+        `last_ms` is the time of the ledger's last entry.
+        """
         if boot_id == self.boot_id:
             due_ms = self.booted_ms + monotonic_ms + self.offset_ms
             if abs(now_ms - due_ms) <= TOLERANCE_MS:
@@ -113,6 +115,7 @@ class Timeline:
         )
 
     def follow(self, reading: ClockReading, now_ms: int) -> None:
+        """Applies a journalled reading, and works out again which gaps are in doubt."""
         self.offset_ms += reading.step_ms
         steady_ms = now_ms - self.offset_ms
         self.boot_id, self.booted_ms = reading.boot_id, steady_ms - reading.monotonic_ms
@@ -128,7 +131,10 @@ class Timeline:
                 doubted_ms += length_ms
 
     def follow_unread(self, last_ms: int, now_ms: int) -> None:
-        """Release 0.1.0 journalled no readings, so any long wait for an entry may be a jump."""
+        """Counts a wait of over an hour between two of release 0.1.0's entries as a gap.
+
+        That release journalled no clock readings, so any long wait may have been a jump.
+        """
         if last_ms and now_ms - last_ms > HOUR_MS:
             self._add_gap(now_ms, now_ms - last_ms)
 

@@ -12,7 +12,7 @@ def monotonic_ms() -> int:
 
 @cache
 def boot_id() -> str:
-    """Names the monotonic clock. Linux has an id for each boot. Elsewhere a process makes one."""
+    """Identifies the monotonic clock: by Linux's boot id, or elsewhere by a random id."""
     try:
         return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
     except OSError:

@@ -1,7 +1,7 @@
-"""The one task that keeps the books. Whatever arrives during one commit goes into the next.
+"""The one task that changes the books. Jobs that arrive during one commit go into the next.
 
-A turn settles what the tables have journalled, does the waiting jobs, commits, and only then
-answers. After any error the books in memory are in doubt, and a new shift starts from the store.
+Each batch settles what the tables have journalled, runs the waiting jobs, commits, and only then
+answers. After any error the books in memory are in doubt, so a new `WalletWriter` loads them again.
 """
 
 import asyncio
@@ -19,7 +19,8 @@ Needs = Sequence[str] | Callable[[Books], Iterable[str]]
 
 MAX_WAITING = 50_000
 
-# Only a turn that follows one of `_BURST_JOBS` jobs ever waits, so a quiet floor is answered at once.
+# After a batch of at least `_BURST_JOBS` jobs, the loop waits briefly for more, up to
+# `_FULL_BATCH`. After a smaller batch it never waits, so a quiet floor is answered at once.
 _BURST_JOBS, _FULL_BATCH = 3, 128
 _GATHER_STEPS, _GATHER_STEP_S = 20, 0.001
 
@@ -69,12 +70,12 @@ class CommandLoop:
         return answer
 
     def wake(self) -> None:
-        """The tables' logs may have grown."""
+        """Asks for the tables' logs to be settled, since they may have grown."""
         self._settlement_due = True
         self._woken.set()
 
-    async def work(self, writer: WalletWriter) -> NoReturn:
-        """Serves until it is cancelled or the store fails."""
+    async def run(self, writer: WalletWriter) -> NoReturn:
+        """Runs batches until it is cancelled or the store fails."""
         self.running = True
         self.wake()
         try:
@@ -98,14 +99,17 @@ class CommandLoop:
             await self._woken.wait()
             await self._gather()
         except asyncio.CancelledError:
-            # Between turns the books match the ledger, so a clean stop can save them.
+            # Between batches the books match the ledger, so a clean stop can save them.
             self.running = False
             await writer.save_at_stop()
             raise
         self._woken.clear()
 
     async def _gather(self) -> None:
-        """Lets a rush of calls come in. gRPC hands them over one by one, and a turn is dear."""
+        """Waits while a burst of calls is still arriving, so that they share one commit.
+
+        gRPC delivers calls one at a time, and each batch has a high fixed cost.
+        """
         if len(self._batch_jobs) < _BURST_JOBS:
             return
         for _ in range(_GATHER_STEPS):
@@ -147,11 +151,13 @@ def _keys(needs: Needs, books: Books) -> Iterable[str]:
 
 
 def _result(job: _Job, ledger_writer: LedgerWriter) -> Any:
+    """Runs a job, and returns its result or its error."""
     changes = ledger_writer.changes
     try:
         return job.work(ledger_writer)
     except Exception as error:
-        # Work that failed before it touched the books has harmed only itself.
+        # An unexpected error after a change leaves the books in doubt, so it stops the loop. Any
+        # other error fails only its own job.
         if ledger_writer.changes != changes and not isinstance(error, Refused):
             raise
         return error

@@ -1,4 +1,4 @@
-"""All that the clerk asks of Postgres. A simulator can stand in for it."""
+"""The wallet's reads and writes in Postgres, behind an interface that tests can replace."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Protocol
@@ -7,6 +7,7 @@ from croupier.journal import LEDGER_LOG, Connection, Entry, Head, Journal, Page,
 from croupier_wallet.books.personal_data import PersonalDataChange
 from croupier_wallet.identity import people
 
+# The most positions of each log that one read covers.
 _SPAN = 5_000
 
 _SAVE = """
@@ -27,7 +28,7 @@ class Store(Protocol):
     async def commit(
         self, entries: Sequence[Entry], personal_changes: Sequence[PersonalDataChange]
     ) -> None:
-        """All or nothing. After an error it is not known which."""
+        """Stores all of it or none. After an error it is not known which."""
 
     async def save(self, records: Mapping[str, str]) -> None: ...
 
@@ -35,7 +36,7 @@ class Store(Protocol):
 
 
 class PostgresStore:
-    """It writes through the writer's session alone, so a wallet that lost its lease cannot."""
+    """Writes only on the lease's connection, so a wallet that has lost its lease cannot write."""
 
     def __init__(self, journal: Journal, writer: Writer) -> None:
         self._journal, self._writer = journal, writer
@@ -49,7 +50,8 @@ class PostgresStore:
     async def records(self, keys: Collection[str]) -> dict[str, str]:
         query = "SELECT key, record FROM croupier.wallet_books WHERE key = ANY(%b)"
         records = dict(await self._journal.rows(query, (list(keys),)))
-        # Otherwise they could be a successor's, and ahead of the books in memory.
+        # Confirm that this wallet still holds the lease. If it does not, its successor may have
+        # saved these records, and they would be ahead of the books in memory.
         await self._writer.confirm()
         return records
 

@@ -1,4 +1,7 @@
-"""Telling the clerk when to read the tables' logs. A call that needs their news does not wait."""
+"""Wakes the command loop to settle the tables' logs.
+
+This only paces background settlement. A call that needs the latest hands settles them itself.
+"""
 
 import asyncio
 from collections.abc import Callable
@@ -7,16 +10,18 @@ from typing import NoReturn
 
 from croupier.bus import wake_on
 
-# Hands gather for this long between two readings, which makes each far cheaper to settle.
+# The pause between two wake-ups. Hands are far cheaper to settle many at a time.
 _GATHER_S = 0.25
 _POLL_S = 1.0
 _BUSY_WAKEUPS, _POLLS_WHEN_BUSY = 4, 80
 
 
 async def poll_or_listen(nats_url: str, wake: Callable[[], None]) -> NoReturn:
+    """Wakes the loop on NATS messages while the floor is quiet, and on a timer while it is busy."""
     while True:
         await _listen_until_busy(nats_url, wake)
-        # On a busy floor there is always news, and hearing of each hand costs as much as paying it.
+        # Poll for a while. A busy floor always has hands to settle, and receiving a message for
+        # each costs as much as settling it.
         for _ in range(_POLLS_WHEN_BUSY):
             wake()
             await asyncio.sleep(_GATHER_S)

@@ -1,4 +1,4 @@
-"""One spell of holding the ledger: the books in memory, and the store that they come from."""
+"""Loads, commits and saves the books, for as long as one lease on the ledger lasts."""
 
 import asyncio
 import time
@@ -25,17 +25,19 @@ from croupier_wallet.engine.store import Store
 
 log = structlog.get_logger()
 
-# A start replays only what came after the last save.
+# The books are saved after this many entries or this long. A start replays only what came later.
 _SAVE_ENTRIES, _SAVE_MS = 25_000, 30_000
 _SAVE_AT_STOP_S = 2.0
 _TIME_CHECK_MS = 1_000
 
 
 class StaleBooks(Exception):
-    """The store has changed under the books in memory, so a new shift must begin."""
+    """The store has changed under the books in memory, so they must be loaded again."""
 
 
 class WalletWriter:
+    """Does the I/O for a `LedgerWriter`, which is pure. After any error it is thrown away."""
+
     def __init__(self, store: Store, ledger_writer: LedgerWriter) -> None:
         self._store, self.ledger_writer = store, ledger_writer
         self._books = ledger_writer.books
@@ -53,17 +55,18 @@ class WalletWriter:
         writer = cls(store, LedgerWriter(books or Books(), ledger, control))
         await writer._replay()
         await writer._save(writer._head)
-        metrics.show(writer._books)
+        metrics.update_gauges(writer._books)
         return writer
 
     async def begin_batch(self, wall_clock: Callable[[], int]) -> PendingCommit:
-        """Starts the next commit, with any news of the clocks as its first entry."""
-        now_ms, news = self._read_clocks(wall_clock)
-        if news:
-            # uvloop reads its clock once per pass, so a stall in this one would look like a step.
+        """Starts the next commit. If the clocks have changed, a reading is its first entry."""
+        now_ms, reading = self._read_clocks(wall_clock)
+        if reading:
+            # Yield and read again. uvloop caches its clock for each pass of the event loop, so a
+            # stall in this pass would look like a step of the wall clock.
             await asyncio.sleep(0)
-            now_ms, news = self._read_clocks(wall_clock)
-        return self.ledger_writer.begin(now_ms, news)
+            now_ms, reading = self._read_clocks(wall_clock)
+        return self.ledger_writer.begin(now_ms, reading)
 
     async def open_floor(self, players: Sequence[DemoPlayer], *, is_demo: bool) -> None:
         """Records the first events of a new ledger."""
@@ -72,12 +75,13 @@ class WalletWriter:
         demo.seed(players, self.ledger_writer)
 
     async def settle(self) -> tuple[bool, int]:
-        """Reads the tables' logs. Gives whether it reached their ends, and the lag."""
+        """Settles a page of each table log. Returns whether it reached their ends, and the lag."""
         ledger_writer, floor, head = self.ledger_writer, self._books.floor, self._committed
         pages = await self._store.tail(
             {**floor.cursors, LEDGER_LOG: head}, settlement_merge.SKIPPED_KINDS
         )
-        # A balance commits nothing, so nothing else would stop a stale wallet from giving one.
+        # Check that nobody else has added to the ledger. A query commits nothing, so without this a
+        # wallet that had lost its lease could answer with a stale balance.
         if pages.pop(LEDGER_LOG).cursor != head:
             raise StaleBooks("another wallet has taken the ledger")
         await self._read(settlement_merge.players_in(pages))
@@ -91,6 +95,7 @@ class WalletWriter:
         return caught_up, lag_ms
 
     async def look_up(self, keys: Iterable[str], requests: Collection[str]) -> None:
+        """Loads the records with these keys, and any earlier answers to these requests."""
         await self._read(keys)
         outcomes = self.ledger_writer.batch.outcomes
         if unknown := [request for request in requests if request not in outcomes]:
@@ -120,7 +125,7 @@ class WalletWriter:
             await self._save(self._head)
 
     async def save_at_stop(self) -> None:
-        """It only makes the next start quicker, so it must not hold up the stop."""
+        """Saves the books if it can do so quickly. A save only speeds up the next start."""
         with suppress(TimeoutError, psycopg.Error):
             await asyncio.wait_for(self._save(self._head), _SAVE_AT_STOP_S)
 
@@ -129,7 +134,11 @@ class WalletWriter:
         return Head(self.ledger_writer.ledger.position, self.ledger_writer.ledger.hash)
 
     def _is_worth_saving(self, head: Head, least_entries: int) -> bool:
-        """A save writes every table. Waiting for as many entries keeps its cost per entry flat."""
+        """Whether enough entries have been added since the last save.
+
+        A save writes every table, so it waits for at least as many entries as there are tables.
+        That keeps its cost per entry flat.
+        """
         floor = self._books.floor
         return head.position - floor.position >= max(least_entries, len(floor.tables))
 
@@ -137,7 +146,8 @@ class WalletWriter:
         if not (unread := self._books.unread(keys)):
             return
         saved = await self._store.records([*unread, LAYOUT_KEY])
-        # Otherwise a player whose record was dropped would be taken to have no account.
+        # Check that the saved books are still there. If they were dropped, a player with no record
+        # would seem to have no account.
         if saved.get(LAYOUT_KEY) != LAYOUT:
             raise StaleBooks("the saved books were dropped")
         self._books.load(unread, saved)
@@ -148,6 +158,7 @@ class WalletWriter:
         return now_ms, floor.timeline.reading(floor.time_ms, now_ms, *monotonic)
 
     async def _check_times(self) -> None:
+        """At most once a second, records time limits that are reached and bars that end."""
         if clocks.monotonic_ms() < self._time_check_due_ms:
             return
         self._time_check_due_ms = clocks.monotonic_ms() + _TIME_CHECK_MS
@@ -159,9 +170,10 @@ class WalletWriter:
         await self._read(accounts.player(event.player_id) for event in changes)
         for event in changes:
             self.ledger_writer.record(event)
-        metrics.show(self._books)
+        metrics.update_gauges(self._books)
 
     async def _replay(self) -> None:
+        """Applies the ledger's entries that came after the last save."""
         floor = self._books.floor
         cursor = Head(floor.position, floor.hash)
         while cursor.position < self._head.position:

@@ -12,6 +12,7 @@ from typing import TypeVar
 from argon2 import PasswordHasher
 from argon2.exceptions import VerifyMismatchError
 
+from croupier.durations import MINUTE_MS
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.security.keys import Keys
 from croupier.v1.ledger_pb2 import LedgerEvent, Subject
@@ -23,10 +24,12 @@ Result = TypeVar("Result")
 
 MIN_PASSWORD_CHARS, MAX_PASSWORD_CHARS = 12, 200
 
-# The digests of requests are made from hashes, so a change here makes a retry a conflict.
+# Do not change these parameters lightly: requests' digests are made from the hashes, so a retry
+# across the change would be refused as a conflict.
 _ARGON2 = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
 _THREADS = ThreadPoolExecutor(2, "argon2")
-# Callers with no token get few of the places, so a flood of them cannot keep players out.
+# How many hashes may be waiting. Callers with no token have their own small limit, so that a flood
+# of them cannot keep players out.
 _MOST_WAITING, _MOST_WAITING_WITHOUT_TOKEN = 256, 16
 
 
@@ -49,20 +52,23 @@ class Credentials:
         self._waiting = {True: 0, False: 0}
 
     async def hash(self, secret: str, request: str) -> str:
-        """The salt comes from the request that sets the secret, so a retry gets the same hash."""
+        """Hashes a secret. The salt comes from the request, so a retry gets the same hash."""
         salt = self._keys.identity_digest(f"salt/{request}")[: _ARGON2.salt_len]
         with self._hashing_slot(has_token=True):
             return await _off_loop(partial(_ARGON2.hash, salt=salt), self._peppered(secret))
 
     async def verify(self, person_id: str, secret: str, *, has_token: bool = True) -> str:
-        """Gives the hash that the secret matched. A wrong name costs the same as a wrong secret."""
+        """Returns the hash that the secret matches, or refuses and counts the wrong try.
+
+        An unknown person takes as long as a wrong secret, so timing does not show who exists.
+        """
         with self._hashing_slot(has_token=has_token):
             if not person_id:
                 await _off_loop(_matches, "", self._peppered(secret))
                 raise Refused(WalletReason.BAD_CREDENTIALS)
             attempt = await self._people.count_try(person_id, self._command_loop.now_ms())
             if attempt is None:
-                wait = f"wait up to {LOCK_OUT_MS // 60_000} minutes, or ask for a reset"
+                wait = f"wait up to {LOCK_OUT_MS // MINUTE_MS} minutes, or ask for a reset"
                 raise Refused(WalletReason.LOCKED_OUT, wait)
             right = await _off_loop(_matches, attempt.secret_hash, self._peppered(secret))
         if right:
@@ -74,7 +80,7 @@ class Credentials:
         raise Refused(WalletReason.BAD_CREDENTIALS)
 
     def _peppered(self, secret: str) -> bytes:
-        """Without the floor's key, a copy of the database is no help in trying every PIN."""
+        """Mixes the floor's key into a secret, so a copy of the database cannot test PINs."""
         return self._keys.identity_digest(f"secret/{unicodedata.normalize('NFKC', secret)}")
 
     @contextmanager

@@ -17,17 +17,17 @@ from croupier_wallet.books.state import Books
 
 
 class Marks(NamedTuple):
-    """Those of one detail: the name with the birth date, or the document."""
+    """The marks of one detail: the name with the birth date, or the document."""
 
     exact: str
     # In 0.1.0's form, which others may share. The first is the one that 0.1.0 would have stored.
     loose: list[str]
-    # The first loose mark leaves nothing out, as with any name in Latin letters.
+    # Whether the first loose mark leaves nothing out, as with any name in Latin letters.
     loose_is_whole: bool
 
 
 def marks_of(keys: Keys, name: str, born: str, document: str) -> list[Marks]:
-    """The same, however the name is ordered or the document's number is spaced."""
+    """A person's marks. The order of their names and the spacing of a document do not matter."""
 
     def marks(text: str, spell: Callable[[list[str]], str]) -> Marks:
         whole = spell(plain_words(text))
@@ -49,7 +49,10 @@ def open_account(
     books: Books,
     now_ms: int,
 ) -> list[LedgerEvent]:
-    """`others` are players who share a loose mark, and whose details show another person."""
+    """Opens an account, unless one of the person's marks shows an account or an exclusion.
+
+    `others` are players who share a loose mark but are other people. Their marks are ignored.
+    """
     applicable = [
         mark
         for marks in details

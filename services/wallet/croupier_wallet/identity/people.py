@@ -3,15 +3,17 @@
 import re
 from typing import NamedTuple
 
+from croupier.durations import MINUTE_MS
 from croupier.journal import Connection, Journal
 from croupier.names import plain_words
 from croupier.v1.cage_pb2 import PlayerDetails
 from croupier_wallet.books.personal_data import Erasure, NewPerson, NewSecret, PersonalDataChange
 
 MAX_TRIES = 5
-LOCK_OUT_MS = 15 * 60_000
-# Tries reach the database out of order, and two wallets' clocks differ a little.
-CLOCK_SLACK_MS = 60_000
+LOCK_OUT_MS = 15 * MINUTE_MS
+# How far beyond its usual length a lock-out may end and still bind. Tries reach the database out of
+# order, and two wallets' clocks differ a little.
+CLOCK_SLACK_MS = MINUTE_MS
 
 _NAMES_AT_ONCE = 1_000
 
@@ -81,7 +83,7 @@ class People:
         return dict(await self._rows(query, (ids,)))
 
     async def count_try(self, person_id: str, now_ms: int) -> Try | None:
-        """None while the person is locked out."""
+        """Counts a try at a secret, and returns the hash to check. None while locked out."""
         values = {"id": person_id, "now": now_ms, "until": now_ms + LOCK_OUT_MS, "most": MAX_TRIES}
         rows = await self._rows(_COUNT_TRY, values | {"slack": CLOCK_SLACK_MS})
         return Try._make(rows[0]) if rows else None
@@ -97,7 +99,7 @@ class People:
         return bool(await self._rows(query, (person_id, secret_hash)))
 
     async def _fill_search_names(self) -> None:
-        """Works out those that a migration has cleared."""
+        """Fills in the search names that a migration has cleared."""
         lacking = "SELECT id, name FROM croupier.people WHERE search_name IS NULL LIMIT %s"
         while names := dict(await self._rows(lacking, (_NAMES_AT_ONCE,))):
             await self._rows(

@@ -1,1 +1,1 @@
-"""The gRPC handlers. Each checks a request's form, hands it to the clerk, and shapes the answer."""
+"""The gRPC handlers. Each validates a request, submits it to the command loop, and answers."""

@@ -7,13 +7,13 @@ from functools import partial
 
 from croupier.ledger import accounts
 from croupier.names import plain_words
+from croupier.refusal_message import refusal_of
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.host import Host
 from croupier.runtime.limits import MAX_ID_CHARS, MAX_NAME_CHARS, check_text
 from croupier.runtime.security.identity import Caller
 from croupier.v1 import cage_pb2 as pb
 from croupier.v1.ledger_pb2 import CagePolicy
-from croupier.wire import refusal_of
 from croupier_wallet.books import cage, views
 from croupier_wallet.books.ledger_writer import Command, LedgerWriter
 from croupier_wallet.books.personal_data import Erasure, NewPerson
@@ -22,16 +22,15 @@ from croupier_wallet.engine.command_loop import CommandLoop
 from croupier_wallet.identity import marks
 from croupier_wallet.identity.credentials import Credentials, check_pin
 from croupier_wallet.identity.people import People
-from croupier_wallet.rpc.secret_commands import SecretCommands
-from croupier_wallet.rpc.validation import (
-    check_batch,
-    check_id,
+from croupier_wallet.rpc.commands import (
     make_command,
     player_keys,
     request_key,
-    submit,
+    run_command,
     with_approval,
 )
+from croupier_wallet.rpc.secret_commands import SecretCommands
+from croupier_wallet.rpc.validation import check_batch, check_id
 
 MAX_FOUND = 50
 _CARD_DIGITS = 12
@@ -62,7 +61,8 @@ class CageServicer:
         command = make_command(
             caller.subject,
             request.request_id,
-            # The marks stand for the details: a plain digest would confirm a guess after erasure.
+            # Digest the keyed marks, not the details. A plain digest of those would let someone
+            # confirm a guess at them after an erasure.
             ("OpenAccount", *(each.loose[0] for each in found)),
             partial(marks.open_account, player_id, born, found, others),
             NewPerson(player_id, name, secret_hash, card_number, born.isoformat(), document),
@@ -90,12 +90,12 @@ class CageServicer:
 
     async def Deposit(self, request: pb.DepositRequest, caller: Caller) -> pb.DepositResponse:
         command = _cash_command(request, caller)
-        outcome = await submit(self._command_loop, command, player_keys(request.player_id))
+        outcome = await run_command(self._command_loop, command, player_keys(request.player_id))
         return pb.DepositResponse(receipt=views.movement(outcome))
 
     async def PayOut(self, request: pb.PayOutRequest, caller: Caller) -> pb.PayOutResponse:
         command = _cash_command(request, caller)
-        outcome = await submit(
+        outcome = await run_command(
             self._command_loop, command, player_keys(request.player_id), catch_up=True
         )
         return pb.PayOutResponse(receipt=views.movement(outcome))
@@ -106,11 +106,11 @@ class CageServicer:
         asked = [
             each.pay_out if each.HasField("pay_out") else each.deposit for each in request.orders
         ]
-        orders = [_cash_command(each, caller) for each in asked]
+        commands = [_cash_command(each, caller) for each in asked]
 
         def move(ledger_writer: LedgerWriter) -> pb.MoveCashResponse:
             response = pb.MoveCashResponse()
-            for command in orders:
+            for command in commands:
                 try:
                     response.outcomes.add(receipt=views.movement(ledger_writer.execute(command)))
                 except Refused as refused:
@@ -120,7 +120,7 @@ class CageServicer:
         return await self._command_loop.submit(
             move,
             [accounts.player(each.player_id) for each in asked],
-            [command.request for command in orders],
+            [command.request for command in commands],
             catch_up=any(isinstance(each, pb.PayOutRequest) for each in asked),
         )
 
@@ -135,7 +135,9 @@ class CageServicer:
                 self._host.tokens, request.approver_token, caller, partial(cage.adjust, request)
             ),
         )
-        outcome = await submit(self._command_loop, command, player_keys(player_id), catch_up=True)
+        outcome = await run_command(
+            self._command_loop, command, player_keys(player_id), catch_up=True
+        )
         return pb.AdjustResponse(receipt=views.movement(outcome))
 
     async def ErasePlayer(
@@ -149,7 +151,7 @@ class CageServicer:
             partial(cage.erase, player_id),
             Erasure(player_id),
         )
-        await submit(self._command_loop, command, player_keys(player_id), catch_up=True)
+        await run_command(self._command_loop, command, player_keys(player_id), catch_up=True)
         return pb.ErasePlayerResponse()
 
     async def GetPolicy(self, request: pb.GetPolicyRequest, caller: Caller) -> pb.GetPolicyResponse:
@@ -167,7 +169,7 @@ class CageServicer:
             partial(cage.set_policy, request),
         )
         return pb.SetPolicyResponse(
-            policy=(await submit(self._command_loop, command)).event.policy_set
+            policy=(await run_command(self._command_loop, command)).event.policy_set
         )
 
     async def _others_sharing(self, found: list[marks.Marks], needs: list[str]) -> set[str]:

@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from croupier.durations import DAY_MS, MINUTE_MS
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.host import Host
 from croupier.runtime.limits import MAX_ID_CHARS, MAX_NAME_CHARS, check_text
-from croupier.runtime.security.identity import DAY_MS, NOBODY, Caller
+from croupier.runtime.security.identity import NOBODY, Caller
 from croupier.v1 import identity_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_PLAYER, ROLE_TERMINAL, Role
 from croupier.v1.cage_pb2 import PlayerDetails
@@ -23,19 +24,19 @@ from croupier_wallet.books.state import Books
 from croupier_wallet.engine.command_loop import CommandLoop
 from croupier_wallet.identity.credentials import Credentials, check_password, check_pin
 from croupier_wallet.identity.people import People
-from croupier_wallet.rpc.secret_commands import SecretCommands
-from croupier_wallet.rpc.validation import (
-    check_id,
+from croupier_wallet.rpc.commands import (
     make_command,
     player_keys,
     request_key,
-    submit,
-    target_player,
+    run_command,
     with_approval,
 )
+from croupier_wallet.rpc.secret_commands import SecretCommands
+from croupier_wallet.rpc.validation import check_id, target_player
 
-IDLE_MS = 15 * 60_000
-# A terminal's token ends when it is revoked, even if it was enrolled while the clock said 1970.
+IDLE_MS = 15 * MINUTE_MS
+# A terminal's token lasts until it is revoked. A century covers even one that was enrolled while
+# the clock said 1970.
 TERMINAL_TOKEN_MS = 100 * 365 * DAY_MS
 
 _USERNAME = re.compile("[a-z0-9][a-z0-9._-]{0,39}")
@@ -71,7 +72,8 @@ class IdentityServicer:
     async def RenewSession(
         self, request: pb.RenewSessionRequest, caller: Caller
     ) -> pb.RenewSessionResponse:
-        # Its position stays that of the sign-in, so no renewal can slip past a revocation.
+        # The new token keeps the sign-in's control-log position, so a revocation since then covers
+        # it too.
         renewed = self._by_todays_clock(caller)
         expires_ms = min(self._command_loop.now_ms() + IDLE_MS, _session_ends_ms(renewed))
         return pb.RenewSessionResponse(
@@ -148,7 +150,7 @@ class IdentityServicer:
             ("AddTerminal", name),
             partial(roster.add_terminal, roster.TERMINAL + secrets.token_hex(6), name),
         )
-        entry, event = await submit(self._command_loop, command)
+        entry, event = await run_command(self._command_loop, command)
         return pb.AddTerminalResponse(
             terminal_id=event.terminal_added.id,
             code="-".join(re.findall("....", self._code(event.terminal_added.id))),
@@ -160,7 +162,8 @@ class IdentityServicer:
         terminal_id = roster.TERMINAL + code[:12]
         if not hmac.compare_digest(code.encode(), self._code(terminal_id).encode()):
             raise Refused(WalletReason.BAD_ENROLMENT_CODE)
-        # The ledger gets only a digest of the id, since the id and the code give the token again.
+        # Store only a digest of the request id. Anyone with the id and the code could repeat the
+        # request and get the terminal's token.
         request_id = self._keys.identity_digest(check_id("request_id", request.request_id)).hex()
         command = make_command(
             terminal_id, request_id, ("Enrol",), partial(roster.enrol, terminal_id)
@@ -168,7 +171,8 @@ class IdentityServicer:
 
         def enrol(ledger_writer: LedgerWriter) -> Caller:
             if command.request not in ledger_writer.batch.outcomes:
-                # A spent code must not let a caller with no token fill the ledger with refusals.
+                # Try the decision first, so that a refusal is raised and not stored. Otherwise a
+                # caller with a spent code and no token could fill the ledger.
                 command.decide(ledger_writer.books, ledger_writer.now_ms)
             issued_ms = ledger_writer.execute(command).entry.time_ms
             name = ledger_writer.books.floor.terminals[terminal_id].name
@@ -202,7 +206,7 @@ class IdentityServicer:
             ("Revoke", subject, reason),
             partial(roster.revoke, subject, reason),
         )
-        await submit(self._command_loop, command, player_keys(subject))
+        await run_command(self._command_loop, command, player_keys(subject))
         return pb.RevokeResponse()
 
     async def _sign_in(
@@ -229,7 +233,8 @@ class IdentityServicer:
 
         signed_in, position = await self._command_loop.submit(sign_in, player_keys(subject))
         origin = self._revocations.origin(subject, position)
-        # A later change of the secret revokes this session. An earlier one shows here.
+        # Check that the secret did not change while it was being verified. A change after this
+        # point revokes the session.
         if not await self._people.still_has(subject, matched):
             raise Refused(WalletReason.BAD_CREDENTIALS)
         return replace(signed_in, origin=origin)
@@ -257,7 +262,7 @@ class IdentityServicer:
         approver_token: str = "",
     ) -> None:
         key = request_key(caller.subject, request_id)
-        # A retry's old secret is no longer the right one.
+        # Verify the old secret, except on a retry: by then it has been replaced.
         if subject == caller.subject and not await self._secret_commands.is_answered(key):
             await self._credentials.verify(subject, old_secret)
         hashes = [await self._credentials.hash(each, key) for each in (secret, old_secret) if each]
@@ -276,7 +281,7 @@ class IdentityServicer:
         approver_token: str,
         decide: Callable[[roster.Signers, Books, int], Sequence[LedgerEvent]],
     ) -> Decision:
-        """For a change that the roster may allow with no second person."""
+        """Passes a decision its signers. The approver is optional: the roster may need none."""
 
         def with_approver(approver_id: str, books: Books, now_ms: int) -> Sequence[LedgerEvent]:
             return decide(roster.Signers(caller.subject, approver_id), books, now_ms)
@@ -295,7 +300,7 @@ class IdentityServicer:
         )
 
     def _code(self, terminal_id: str) -> str:
-        """Derived from the floor's key, so that it is stored nowhere."""
+        """A terminal's enrolment code. It derives from the floor's key, so it is never stored."""
         proof = self._keys.identity_digest(f"enrolment/{terminal_id}").hex()[:16]
         return terminal_id.removeprefix(roster.TERMINAL) + proof
 

@@ -3,13 +3,13 @@
 from functools import partial
 
 from croupier.journal import LEDGER_LOG, Journal
-from croupier.refusals import CallReason, Refused
 from croupier.runtime.security.identity import Caller
 from croupier.v1 import reopening_pb2 as pb
 from croupier_wallet.books import reopening, views
 from croupier_wallet.books.ledger_writer import LedgerRecord
 from croupier_wallet.engine.command_loop import CommandLoop
-from croupier_wallet.rpc.validation import MAX_BATCH, check_id, make_command, submit
+from croupier_wallet.rpc.commands import make_command, run_command
+from croupier_wallet.rpc.validation import MAX_BATCH, check_id, check_page_token
 
 
 class ReopeningServicer:
@@ -19,11 +19,9 @@ class ReopeningServicer:
     async def GetRestore(
         self, request: pb.GetRestoreRequest, caller: Caller
     ) -> pb.GetRestoreResponse:
-        token = request.page_token or "0"
-        if not (token.isascii() and token.isdigit() and len(token) < 19):
-            raise Refused(CallReason.BAD_FIELD, "the page token did not come from this list")
+        first = int(check_page_token(request.page_token, "this list") or 0)
         return await self._command_loop.submit(
-            lambda ledger_writer: reopening.status(ledger_writer.books, int(token), MAX_BATCH)
+            lambda ledger_writer: reopening.status(ledger_writer.books, first, MAX_BATCH)
         )
 
     async def EnterLostCash(
@@ -39,7 +37,7 @@ class ReopeningServicer:
             partial(reopening.enter, request),
         )
         needs = partial(reopening.players_named, request)
-        outcome = await submit(self._command_loop, command, needs, catch_up=True)
+        outcome = await run_command(self._command_loop, command, needs, catch_up=True)
         if shortfall_cents := outcome.event.shortfall_covered.amount_cents:
             [payout] = await self._journal.read(LEDGER_LOG, outcome.entry.position, 1)
             outcome = LedgerRecord.of(payout)
@@ -56,5 +54,5 @@ class ReopeningServicer:
             ("ReopenFloor", request.abandon_lost_cash),
             partial(reopening.reopen, request.abandon_lost_cash),
         )
-        await submit(self._command_loop, command)
+        await run_command(self._command_loop, command)
         return pb.ReopenFloorResponse()

@@ -9,7 +9,8 @@ from croupier.v1 import review_pb2 as pb
 from croupier_wallet.books import review
 from croupier_wallet.books.ledger_writer import LedgerWriter
 from croupier_wallet.engine.command_loop import CommandLoop
-from croupier_wallet.rpc.validation import check_id, make_command, submit, with_approval
+from croupier_wallet.rpc.commands import make_command, run_command, with_approval
+from croupier_wallet.rpc.validation import check_id
 
 
 class ReviewServicer:
@@ -44,7 +45,7 @@ class ReviewServicer:
             decide,
         )
         needs = partial(review.players_at_stake, table_id)
-        entry, event = await submit(self._command_loop, command, needs, catch_up=True)
+        entry, event = await run_command(self._command_loop, command, needs, catch_up=True)
         return pb.DecideHeldWinResponse(win=getattr(event, entry.kind))
 
     async def ListFrozenTables(
@@ -72,5 +73,5 @@ class ReviewServicer:
             with_approval(self._tokens, request.approver_token, caller, release),
         )
         needs = partial(review.players_at_stake, table_id)
-        outcome = await submit(self._command_loop, command, needs, catch_up=True)
+        outcome = await run_command(self._command_loop, command, needs, catch_up=True)
         return pb.ReleaseTableResponse(lifted=outcome.event.freeze_lifted)

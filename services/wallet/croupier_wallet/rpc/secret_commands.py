@@ -1,4 +1,4 @@
-"""Commands that carry a PIN or a password, whose retries are told from conflicts by that too.
+"""Runs commands that carry a PIN or a password. A retry with another secret is a conflict.
 
 Their digest has two halves. The first is that of the other fields, and is all that release 0.1.0
 kept. The second is keyed, and is made from the secret's Argon2 hash, so the ledger is no more help
@@ -31,7 +31,7 @@ class SecretCommands:
     async def submit(
         self, command: Command, private: Sequence[str], needs: Needs = ()
     ) -> LedgerRecord:
-        """`private` are the hashes of the command's secrets, and any personal details."""
+        """Runs a command whose digest also covers `private`: its secrets' hashes and details."""
         digest = command.digest + self._keys.identity_digest(f"request/{list(private)!a}")
 
         def execute(ledger_writer: LedgerWriter) -> LedgerRecord:
@@ -46,7 +46,10 @@ class SecretCommands:
         return await self._command_loop.submit(execute, needs, [command.request])
 
     def _limit_guesses(self, request: str, *, is_right: bool) -> None:
-        """Otherwise a cashier could learn a PIN by repeating its request until none conflicts."""
+        """Refuses every repeat of a request once `MAX_TRIES` have had other private fields.
+
+        Otherwise a cashier could learn a PIN by repeating its request until none conflicts.
+        """
         misses = self._misses.get(request, 0)
         if misses >= MAX_TRIES:
             raise Refused(CallReason.REQUEST_CONFLICT)

@@ -3,26 +3,20 @@
 import asyncio
 from functools import partial
 
+from croupier.durations import DAY_MS
 from croupier.journal import TABLE_LOGS
 from croupier.ledger import accounts
 from croupier.money import check_amount
-from croupier.refusals import CallReason, Refused
 from croupier.runtime.host import Host
-from croupier.runtime.security.identity import DAY_MS, Caller
+from croupier.runtime.security.identity import Caller
 from croupier.v1 import wallet_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_PLAYER, ROLE_TERMINAL
 from croupier_wallet import demo
 from croupier_wallet.books import player_limits, views
 from croupier_wallet.books.ledger_writer import LedgerRecord, LedgerWriter
 from croupier_wallet.engine.command_loop import CommandLoop
-from croupier_wallet.rpc.validation import (
-    MAX_BATCH,
-    check_batch,
-    make_command,
-    player_keys,
-    submit,
-    target_player,
-)
+from croupier_wallet.rpc.commands import make_command, player_keys, run_command
+from croupier_wallet.rpc.validation import MAX_BATCH, check_batch, check_page_token, target_player
 
 _PAGE_SIZE = 50
 _DEMO_TOKEN_MS = 7 * DAY_MS
@@ -47,9 +41,8 @@ class WalletServicer:
     async def GetStatement(
         self, request: pb.GetStatementRequest, caller: Caller
     ) -> pb.GetStatementResponse:
-        player_id, token = target_player(request.player_id, caller), request.page_token
-        if token and not (token.isascii() and token.isdigit() and len(token) < 19):
-            raise Refused(CallReason.BAD_FIELD, "the page token did not come from a statement")
+        player_id = target_player(request.player_id, caller)
+        token = check_page_token(request.page_token, "a statement")
         lines = await self._command_loop.submit(
             lambda ledger_writer: ledger_writer.books.player(player_id).statement_lines,
             player_keys(player_id),
@@ -85,7 +78,7 @@ class WalletServicer:
             ("SetLimit", player_id, request.kind, request.period, most),
             partial(player_limits.set_limit, player_id, request),
         )
-        outcome = await submit(self._command_loop, command, player_keys(player_id))
+        outcome = await run_command(self._command_loop, command, player_keys(player_id))
         return pb.SetLimitResponse(limit=outcome.event.limit_set)
 
     async def SelfExclude(
@@ -98,7 +91,7 @@ class WalletServicer:
             ("SelfExclude", player_id, request.days),
             partial(player_limits.self_exclude, player_id, request.days),
         )
-        outcome = await submit(self._command_loop, command, player_keys(player_id))
+        outcome = await run_command(self._command_loop, command, player_keys(player_id))
         return pb.SelfExcludeResponse(until_ms=outcome.event.self_excluded.until_ms)
 
     async def GetBooks(self, request: pb.GetBooksRequest, caller: Caller) -> pb.GetBooksResponse:
@@ -144,6 +137,6 @@ class WalletServicer:
             origin = control.revocations.origin(player_id, position)
             token = issue(player_id, ROLE_PLAYER, name=key, terminal=terminal, origin=origin)
             response.players.add(player_id=player_id, token=token, available_cents=available_cents)
-            # A thousand signatures in a row would hold up the buy-ins.
+            # Let other tasks run: signing a thousand tokens in a row would hold up buy-ins.
             await asyncio.sleep(0)
         return response

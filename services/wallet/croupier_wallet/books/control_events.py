@@ -1,26 +1,37 @@
-"""What the other services must hear of sign-ins, sign-outs, revocations and changed secrets."""
+"""The control log's events, which tell the other services of sessions, bars and freezes."""
 
 from croupier.v1.control_pb2 import (
+    BarLifted,
     ClockMoved,
     ControlEvent,
+    FloorReopened,
+    FloorShut,
+    PlayerBarred,
     SessionEnded,
     SessionStarted,
     SubjectRevoked,
+    TableFrozen,
+    TableReleased,
 )
 from croupier.v1.ledger_pb2 import LedgerEvent
 
-FACTS = frozenset(
+# The facts for which `control_event` may give an event.
+ANNOUNCED_FACTS = frozenset(
     {
         *("signed_in", "signed_out", "revoked", "secret_changed", "details_erased"),
         *("clock_started", "clock_stepped"),
+        *("self_excluded", "time_limit_reached", "event_set_aside", "freeze_lifted"),
+        *("bar_lifted", "bar_reinstated", "floor_restored", "floor_reopened"),
     }
 )
 
-# A token with no position is a terminal's or release 0.1.0's, so it predates every new revocation.
+# A revocation covers every token that has no control-log position, whenever it was issued. Such a
+# token is a terminal's or release 0.1.0's, so it is older than any new revocation.
 _ANY_TIME_MS = 2**63 - 1
 
 
 def control_event(fact: str, event: LedgerEvent) -> ControlEvent | None:
+    """The control event that announces a ledger event, if it needs one."""
     detail, player_id = getattr(event, fact), event.player_id
     match fact:
         case "signed_in" if player_id:
@@ -41,6 +52,20 @@ def control_event(fact: str, event: LedgerEvent) -> ControlEvent | None:
             return _revocation(detail.id, SubjectRevoked.CAUSE_SECRET_RESET)
         case "clock_started" | "clock_stepped" if detail.step_ms:
             return ControlEvent(clock_moved=ClockMoved(step_ms=detail.step_ms))
+        case "self_excluded" | "time_limit_reached" | "bar_reinstated":
+            barred = PlayerBarred(player_id=player_id, until_ms=detail.until_ms, until_lifted=True)
+            return ControlEvent(player_barred=barred)
+        case "bar_lifted":
+            return ControlEvent(bar_lifted=BarLifted(player_id=player_id))
+        case "floor_restored":
+            return ControlEvent(floor_shut=FloorShut())
+        case "floor_reopened":
+            return ControlEvent(floor_reopened=FloorReopened())
+        case "event_set_aside" if detail.fault:
+            frozen = TableFrozen(table_id=event.table_id, hand=detail.hand, cause=detail.fault)
+            return ControlEvent(table_frozen=frozen)
+        case "freeze_lifted":
+            return ControlEvent(table_released=TableReleased(table_id=event.table_id))
     return None
 
 

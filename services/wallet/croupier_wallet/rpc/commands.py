@@ -1,0 +1,62 @@
+"""Turns a request into a command, and runs it on the command loop."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from hashlib import sha256
+
+from croupier.ledger import accounts
+from croupier.runtime.security.identity import Caller, Tokens
+from croupier.v1.ledger_pb2 import LedgerEvent
+from croupier_wallet.books.ledger_writer import Command, Decision, LedgerRecord
+from croupier_wallet.books.personal_data import PersonalDataChange
+from croupier_wallet.books.state import Books
+from croupier_wallet.engine.command_loop import CommandLoop, Needs
+from croupier_wallet.rpc.validation import check_id
+
+
+def player_keys(player_id: str) -> tuple[str]:
+    """The `needs` of a job that reads one player's record."""
+    return (accounts.player(player_id),)
+
+
+def request_key(actor_id: str, request_id: str) -> str:
+    return f"{actor_id}/{check_id('request_id', request_id)}"
+
+
+def make_command(
+    actor_id: str,
+    request_id: str,
+    fields: tuple[object, ...],
+    decide: Decision,
+    personal_change: PersonalDataChange | None = None,
+) -> Command:
+    """Makes a command whose retries are recognised by a digest of `fields`.
+
+    `fields` are the call's name and what it asks for. The ledger keeps the digest for good.
+    """
+    request = request_key(actor_id, request_id)
+    return Command(
+        request, sha256(ascii(fields).encode()).digest(), actor_id, decide, personal_change
+    )
+
+
+def with_approval(
+    tokens: Tokens,
+    token: str,
+    caller: Caller,
+    decide: Callable[[str, Books, int], Sequence[LedgerEvent]],
+) -> Decision:
+    """Wraps a decision so that it checks the approver's token first.
+
+    A retry skips the decision, so it gets its first answer even after that token has expired.
+    """
+    return lambda books, now_ms: decide(tokens.approver(token, caller).subject, books, now_ms)
+
+
+def run_command(
+    command_loop: CommandLoop, command: Command, needs: Needs = (), *, catch_up: bool = False
+) -> Awaitable[LedgerRecord]:
+    """Executes one command. Its record comes once it is committed."""
+    requests = (command.request,) if command.request else ()
+    return command_loop.submit(
+        lambda ledger_writer: ledger_writer.execute(command), needs, requests, catch_up=catch_up
+    )
