@@ -10,8 +10,8 @@ import typer
 from croupier.refusals import Refused
 from croupier.runtime.errors import SetupError, first_error
 from croupier_cli import commands
-from croupier_cli.errors import UsageError
 from croupier_cli.render.printable import printable
+from croupier_ops.errors import UsageError
 
 
 def build_app() -> typer.Typer:

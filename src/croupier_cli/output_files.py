@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import IO
 
 from croupier.runtime.security.private_files import private_draft
-from croupier_cli.errors import UsageError
 from croupier_cli.interruption import point_of_no_return
+from croupier_ops.errors import UsageError
 
 
 @contextmanager

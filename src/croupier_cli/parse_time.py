@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
-from croupier_cli.errors import UsageError
+from croupier_ops.errors import UsageError
 
 if TYPE_CHECKING:
     from croupier.gaming_days import Calendar

@@ -13,7 +13,7 @@ from pathlib import Path
 from croupier.runtime.security.keys import Keys
 from croupier.runtime.security.private_files import make_private_folder, write_private
 from croupier.services import SERVICES
-from croupier_cli.errors import UsageError
+from croupier_ops.errors import UsageError
 from croupier_ops.local import nats
 from croupier_ops.local.certificates import make_certificates
 from croupier_ops.local.data_folder import kept_passwords

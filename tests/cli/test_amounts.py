@@ -6,8 +6,8 @@ import pytest
 from typer.testing import CliRunner
 
 from croupier.refusals import Refused
-from croupier_cli.errors import UsageError
 from croupier_cli.main import build_app
+from croupier_ops.errors import UsageError
 
 APP = build_app()
 

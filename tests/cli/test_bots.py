@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from croupier_ops.local.services import CROUPIER
-from tests.client.harness import club_on
+from tests.client.harness import harness_on
 from tests.support.commands import croupier, croupier_json
 from tests.support.waiting import eventually
 
@@ -39,7 +39,7 @@ def test_a_timed_run_reports_its_figures(floor):
 
 
 async def test_bots_outlast_a_killed_run_and_killed_services_and_cash_out_on_sigterm(floor):
-    async with club_on(floor) as club:
+    async with harness_on(floor) as club:
         with bots(floor):
             pass
         abandoned = await views_at(club)

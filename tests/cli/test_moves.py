@@ -5,8 +5,8 @@ from croupier.refusals import Refused
 from croupier.seeds import load_tables, packaged_seeds
 from croupier.v1 import action_pb2 as pb
 from croupier.v1.action_pb2 import LegalAction, Turn
-from croupier_cli.errors import UsageError
 from croupier_cli.play.moves import action_for, move_in
+from croupier_ops.errors import UsageError
 
 TABLES = load_tables(packaged_seeds())
 

@@ -5,13 +5,13 @@ import pytest
 
 from croupier.client.identity import Identity
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_SUPERVISOR
-from tests.client.harness import BUY_IN, club_on, play_hand
+from tests.client.harness import BUY_IN, harness_on, play_hand
 from tests.support.commands import croupier, croupier_json
 
 
 @pytest.fixture
 async def club(floor):
-    async with club_on(floor) as club:
+    async with harness_on(floor) as club:
         yield club
 
 

@@ -15,7 +15,7 @@ from croupier.client.stakes import Game
 from croupier.money import parse_money
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_CASHIER
 from croupier_ops.local.services import CROUPIER
-from tests.client.harness import club_on
+from tests.client.harness import harness_on
 from tests.support.commands import croupier
 
 PLAY_MONEY = 10_000_00
@@ -23,7 +23,7 @@ PLAY_MONEY = 10_000_00
 
 def open_table(floor, game):
     async def open_it():
-        async with club_on(floor) as club:
+        async with harness_on(floor) as club:
             return await club.open_table(game)
 
     return asyncio.run(open_it())

@@ -8,14 +8,14 @@ import pytest
 
 from croupier.client.connection import Unanswered
 from croupier.v1.access_pb2 import ROLE_PLAYER
-from croupier_cli.errors import UsageError
+from croupier_ops.errors import UsageError
 from croupier_ops.local import supervisor
 from croupier_ops.local.certificates import make_certificates
 from croupier_ops.local.services import is_serving
 from croupier_ops.local.supervisor import database, running
 from tests.support.commands import croupier
 from tests.support.servers import free_port
-from tests.support.stub_service import Note, Porter, porter_stub
+from tests.support.stub_service import Note, StubService, stub_client
 
 
 def test_prepare_readies_an_own_postgres_and_can_run_again(new_floor, monkeypatch, tmp_path):
@@ -58,13 +58,13 @@ async def test_tls_admits_only_callers_who_trust_the_floors_authority(services, 
         "tls_key": tls / "server.key",
         "tls_ca": tls / "ca.pem",
     }
-    await services.start("evaluator", Porter().serve, **files)
-    dealer = await services.start("dealer", Porter().serve, **files)
-    assert (await porter_stub(dealer.channel("evaluator")).Report(Note())).message == "dealer"
+    await services.start("evaluator", StubService().serve, **files)
+    dealer = await services.start("dealer", StubService().serve, **files)
+    assert (await stub_client(dealer.channel("evaluator")).Report(Note())).message == "dealer"
 
     def ask(ca):
         connection = services.connect("evaluator", services.token(ROLE_PLAYER, "p1"), ca=ca)
-        return connection.call(porter_stub(connection.channel).Ask, Note(), retry=False)
+        return connection.call(stub_client(connection.channel).Ask, Note(), retry=False)
 
     assert (await ask(tls / "ca.pem")).message == "p1"
     for ca in (None, other / "ca.pem"):

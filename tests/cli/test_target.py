@@ -8,15 +8,15 @@ from typer.testing import CliRunner
 from croupier.runtime.security.identity import Tokens
 from croupier.v1.access_pb2 import ROLE_CASHIER
 from croupier_cli.connect.target import Target, with_target
-from croupier_cli.errors import UsageError
+from croupier_ops.errors import UsageError
 
 app = typer.Typer()
 
 
 @app.command()
 @with_target
-async def where(desk: Target, service: str) -> None:
-    async with desk.connect(service, ROLE_CASHIER) as connection:
+async def where(target: Target, service: str) -> None:
+    async with target.connect(service, ROLE_CASHIER) as connection:
         print(connection.address, connection.token)
 
 

@@ -10,7 +10,7 @@ import httpx
 import psycopg
 import pytest
 
-from croupier_cli.errors import UsageError
+from croupier_ops.errors import UsageError
 from croupier_ops.local import locks, supervisor
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.status import status_of

@@ -5,7 +5,7 @@ import re
 import httpx
 import pytest
 
-from croupier_cli.errors import UsageError
+from croupier_ops.errors import UsageError
 from croupier_ops.local.processes import ProcessSpec
 from croupier_ops.local.programs import environment_of, find_program
 from tests.support.servers import free_address

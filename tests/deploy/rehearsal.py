@@ -59,7 +59,7 @@ class Rehearsal:
         for path, content in container.mounts.items():
             write_tree(self.folder / container.name / path.lstrip("/"), content)
 
-    def part(self, container, is_ready=lambda: True):
+    def process_spec(self, container, is_ready=lambda: True):
         command = [self.rewrite(container, word) for word in container.command]
         return ProcessSpec(
             container.name, command, {"env": self._variables(container)}, is_ready=is_ready
@@ -85,12 +85,16 @@ class Rehearsal:
                     file.read_text(),
                 )
                 file.write_text(self.rewrite(server, text))
-        self.crew.start(*[self.part(each, partial(self._is_healthy, each)) for each in servers])
+        self.crew.start(
+            *[self.process_spec(each, partial(self._is_healthy, each)) for each in servers]
+        )
 
     def start_services(self, *containers):
         for container in containers:
             self.mount(container)
-        self.crew.start(*[self.part(each, partial(self._is_ready, each)) for each in containers])
+        self.crew.start(
+            *[self.process_spec(each, partial(self._is_ready, each)) for each in containers]
+        )
 
     def _variables(self, container):
         variables = {name: self.rewrite(container, v) for name, v in container.variables.items()}
@@ -127,7 +131,7 @@ def rehearse(deployment, folder, postgres_tls):
         floor.start_nats()
         migration = deployment.containers["migrate"]
         floor.mount(migration)
-        members.run(floor.part(migration))
+        members.run(floor.process_spec(migration))
         firsts = [deployment.of(service)[0] for service in SERVICES if service != "dealer"]
         floor.start_services(*firsts, *deployment.of("dealer"))
         yield floor

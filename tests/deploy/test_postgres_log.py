@@ -18,7 +18,7 @@ def test_a_row_that_is_refused_stays_out_of_the_log(tmp_path):
     cluster = yaml.safe_load((DEPLOY / "kubernetes/postgres.yaml").read_text())
     settings = cluster["spec"]["postgresql"]["parameters"] | LOGGING
     server = Postgres(tmp_path / "postgres", free_port(), new_passwords(SUPERUSER))
-    with start_group(tmp_path / "logs") as members, server.part(members) as part:
+    with start_group(tmp_path / "logs") as members, server.process_spec(members) as part:
         with (server.folder / "data/postgresql.conf").open("a") as configuration:
             configuration.writelines(f"{name} = '{value}'\n" for name, value in settings.items())
         members.start(part)

@@ -192,7 +192,7 @@ def test_probes_send_callers_to_the_wallet_that_holds_the_lease(floor):
         return floor.passes(wallet, wallet.readiness), floor.passes(wallet, wallet.liveness)
 
     floor.mount(second)
-    floor.crew.start(floor.part(second))
+    floor.crew.start(floor.process_spec(second))
     wait_until(lambda: probes(second) == (False, True))
     assert probes(first) == (True, True)
 

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from croupier.runtime.security.keys import Keys
-from croupier_cli.errors import UsageError
 from croupier_ops.deployment import write_secrets
+from croupier_ops.errors import UsageError
 from croupier_ops.local.certificates import certified_hosts
 from tests.deploy.deployment import HOST, read_tree
 from tests.support.commands import croupier

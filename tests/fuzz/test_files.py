@@ -18,7 +18,7 @@ from croupier.seeds import load_demo_players, load_tables, packaged_seeds
 from croupier_auditor.checkpoints.files import BadCheckpoint, new_checkpoint, read_line, signed_line
 from croupier_auditor.offline.journal_file import ExportFile, write_export
 from croupier_cli.connect.journal import verify_file
-from croupier_cli.errors import UsageError
+from croupier_ops.errors import UsageError
 from tests.auditor.journal_builder import GRAND_PRIX, InMemory, JournalBuilder
 from tests.fuzz.damage import MAX_MESSAGE_CHARS, damaged, read_or_refused, seeded
 from tests.phh.histories import ALL_IN, BOARD, DEAL, hand, many

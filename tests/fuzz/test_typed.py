@@ -9,9 +9,9 @@ from croupier.money import MAX_CENTS, format_money, parse_money
 from croupier.refusals import Refused
 from croupier.seeds import change_settings, values
 from croupier.v1 import action_pb2 as pb
-from croupier_cli.errors import UsageError
 from croupier_cli.parse_time import parse_moment
 from croupier_cli.play.moves import action_for, move_in
+from croupier_ops.errors import UsageError
 from tests.cli.test_moves import BETTING, CHECKED_TO, FACING_A_BET, SECOND_BET, TABLES
 from tests.fuzz.damage import damaged, read_or_refused, seeded
 

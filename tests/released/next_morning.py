@@ -4,7 +4,7 @@ from croupier.client.auditor import Auditor
 from croupier.client.identity import Identity
 from croupier.v1.access_pb2 import ROLE_AUDITOR, ROLE_TERMINAL
 from tests.dealer.harness import Seat
-from tests.support.floor_harness import room_on
+from tests.support.floor_harness import harness_on
 from tests.support.waiting import eventually
 
 PIN, PASSWORD = "739154", "only ever used in tests"
@@ -12,7 +12,7 @@ PIN, PASSWORD = "739154", "only ever used in tests"
 
 async def next_morning(floor, night):
     """Signs everyone in and finishes the hands in play. Gives all that it saw."""
-    async with room_on(floor) as room:
+    async with harness_on(floor) as room:
         # Every token of the night may have expired by now.
         token = room.services.token(ROLE_TERMINAL, night["terminal_id"])
         terminal = Identity(room.services.connect("wallet", token))

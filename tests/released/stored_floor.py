@@ -29,7 +29,7 @@ from tests.dealer.harness import BALANCE, BUY_IN, Seat, grand_prix, holdem
 from tests.released.next_morning import PASSWORD, PIN, balances, finish_hand, next_morning
 from tests.support.backups import UNLOCKED
 from tests.support.commands import croupier
-from tests.support.floor_harness import room_on
+from tests.support.floor_harness import harness_on
 
 # Enough Hold'em for the dealer and the auditor to keep a snapshot each.
 TABLES = {"holdem": (holdem(between_hands_ms=0), 21), "prix": (grand_prix(between_hands_ms=0), 2)}
@@ -39,7 +39,7 @@ FILES = ("floor.json", "keys/*", "seeds/**/*.toml", "checkpoints/*")
 
 async def play_the_night(floor):
     """Gives what the next morning needs to know."""
-    async with room_on(floor) as room:
+    async with harness_on(floor) as room:
         connect = room.services.connect
         office = Identity(connect("wallet", floor.token(ROLE_ADMINISTRATOR)))
         tokens = {}

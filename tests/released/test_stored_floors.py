@@ -12,10 +12,10 @@ import pytest
 from croupier.journal import migrate, schema
 from croupier.runtime.security.private_files import make_private_folder, write_private
 from croupier_cli.connect.journal import verify_floor
-from croupier_cli.errors import UsageError
 from croupier_ops.backup.archive import read_backup
 from croupier_ops.backup.backup_key import PASSPHRASE_VARIABLE
 from croupier_ops.backup.restore import Order, restore_deployment
+from croupier_ops.errors import UsageError
 from croupier_ops.local import ports
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.database import create_database
@@ -25,7 +25,7 @@ from croupier_ops.local.supervisor import running
 from tests.released.next_morning import balances, next_morning
 from tests.support.backups import PASSPHRASE, UNLOCKED
 from tests.support.commands import croupier, croupier_json
-from tests.support.floor_harness import room_on
+from tests.support.floor_harness import harness_on
 
 pytestmark = pytest.mark.parametrize("release", ["0.1.0"], indirect=True)
 
@@ -67,7 +67,7 @@ def load_database(floor):
     floor.change_plan(first_port=ports.free_block())
     server = floor.postgres
     with ExitStack() as cleanup, start_group(floor.logs) as members:
-        members.start(cleanup.enter_context(server.part(members)))
+        members.start(cleanup.enter_context(server.process_spec(members)))
         create_database(server.dsn(database="postgres"), DATABASE)
         with psycopg.connect(server.dsn()) as connection:
             for service in schema.SERVICES:
@@ -96,7 +96,7 @@ def test_a_stored_backup_restores_with_every_balance(backup_file, known, tmp_pat
     assert sorted(said["voided_at"]) == ["holdem", "prix"]
 
     async def restored_balances(floor):
-        async with room_on(floor) as room:
+        async with harness_on(floor) as room:
             return await balances(room, known["night"]["cards"])
 
     with running(DataFolder(tmp_path)) as floor:

@@ -92,7 +92,7 @@ class PostgresServer:
 def system_postgres(folder):
     server = Postgres(folder / "postgres", free_port(), new_passwords(SUPERUSER))
     with ExitStack() as cleanup, start_group(folder / "logs") as members:
-        members.start(cleanup.enter_context(server.part(members)))
+        members.start(cleanup.enter_context(server.process_spec(members)))
         yield server.dsn(database="postgres")
     shutil.rmtree(server.folder)
 
@@ -109,7 +109,7 @@ class SystemNats:
         return self._server.url(user)
 
     def start(self):
-        part = replace(self._server.part(), stop_signal=signal.SIGKILL)
+        part = replace(self._server.process_spec(), stop_signal=signal.SIGKILL)
         self._running.enter_context(start_group(self._logs)).start(part)
 
     def kill(self):

@@ -7,8 +7,8 @@ from contextlib import AsyncExitStack, suppress
 from importlib import import_module
 
 from croupier.client.connection import Connection
+from croupier.durations import DAY_MS
 from croupier.runtime.host import host_service
-from croupier.runtime.security.identity import DAY_MS
 from croupier.runtime.settings import Settings
 from croupier.services import SERVICES
 from croupier_ops.local.services import CROUPIER, is_serving

@@ -9,9 +9,9 @@ from typing import Annotated
 
 import typer
 
-from croupier_cli.errors import UsageError
 from croupier_cli.interruption import interruptible
 from croupier_cli.options import DEFAULT_DATA, Json, OptionalData, print_json
+from croupier_ops.errors import UsageError
 
 app = typer.Typer()
 

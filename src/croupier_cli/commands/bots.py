@@ -10,8 +10,8 @@ import typer
 
 from croupier.client.stakes import Game
 from croupier_cli.connect.target import Target, with_target
-from croupier_cli.errors import UsageError
 from croupier_cli.options import Json, print_json
+from croupier_ops.errors import UsageError
 
 if TYPE_CHECKING:
     from croupier.client.bots.pool import BotPool
@@ -25,7 +25,7 @@ _NICENESS = 10
 @app.command()
 @with_target
 async def bots(
-    desk: Target,
+    target: Target,
     game: Annotated[
         Game | None, typer.Option(case_sensitive=False, help="By default, Hold'em.")
     ] = None,
@@ -47,30 +47,30 @@ async def bots(
 ) -> None:
     """Have bots play on a running demo floor, until Ctrl-C or for --seconds."""
     from croupier.runtime.process import tune_process
-    from croupier_cli.connect.dealers import on_stop_signals, troupe_at
+    from croupier_cli.connect.dealers import bot_pool_at, on_stop_signals
 
     if not 0 <= think <= _LONGEST_THINK_S:
         raise UsageError(f"--think is from 0 to {_LONGEST_THINK_S} seconds")
     if seconds is not None and not 0 < seconds < 1e9:
         raise UsageError("--seconds is a number above 0. Leave it out to play until Ctrl-C")
-    if not (desk.is_remote or desk.floor.is_demo):
-        raise UsageError(f"Bots play only on a demo floor, and the one in {desk.data} is not")
+    if not (target.is_remote or target.floor.is_demo):
+        raise UsageError(f"Bots play only on a demo floor, and the one in {target.data} is not")
     # Bots must not take a core from the floor that they play on. gRPC's threads inherit this.
     os.nice(_NICENESS)
     tune_process()
     began = time.monotonic()
-    async with troupe_at(desk, think_s=think, unary=unary) as troupe:
-        on_stop_signals(troupe.stop)
+    async with bot_pool_at(target, think_s=think, unary=unary) as pool:
+        on_stop_signals(pool.stop)
         if house:
-            await troupe.join(await troupe.house_tables(game))
+            await pool.join(await pool.house_tables(game))
         else:
-            await troupe.open_tables(game or Game.HOLDEM, tables)
+            await pool.open_tables(game or Game.HOLDEM, tables)
         seating_s = time.monotonic() - began
-        figures = {"seating_seconds": round(seating_s, 3)} | await _play(troupe, seconds)
-    if troupe.still_seated:
-        _tell(f"{troupe.still_seated:,} bots are still seated. Their tables will cash them out.")
+        figures = {"seating_seconds": round(seating_s, 3)} | await _play(pool, seconds)
+    if pool.still_seated:
+        _tell(f"{pool.still_seated:,} bots are still seated. Their tables will cash them out.")
     if as_json:
-        print_json(figures | {"refusals": troupe.refusals})
+        print_json(figures | {"refusals": pool.refusals})
         return
     print(
         "{actions:,} actions and {hands:,} hands in {seconds:.1f} s:"
@@ -78,28 +78,28 @@ async def bots(
             **figures
         )
     )
-    for reason, times in troupe.refusals.items():
+    for reason, times in pool.refusals.items():
         print(f"Refused as {reason}: {times:,}")
 
 
-async def _play(troupe: "BotPool", seconds: float | None) -> dict[str, float]:
+async def _play(pool: "BotPool", seconds: float | None) -> dict[str, float]:
     import asyncio
 
-    tables = len({bot.table_id for bot in troupe.bots})
-    _tell(f"{len(troupe.bots):,} bots are playing at {tables:,} table{'s' * (tables != 1)}.")
+    tables = len({bot.table_id for bot in pool.bots})
+    _tell(f"{len(pool.bots):,} bots are playing at {tables:,} table{'s' * (tables != 1)}.")
     began, cpu_s = time.monotonic(), time.process_time()
-    troupe.play()
+    pool.play()
     with suppress(TimeoutError):
-        await asyncio.wait_for(troupe.stopped.wait(), seconds)
+        await asyncio.wait_for(pool.stopped.wait(), seconds)
     played_s = time.monotonic() - began
     return {
         "tables": tables,
-        "players": len(troupe.bots),
+        "players": len(pool.bots),
         "seconds": round(played_s, 3),
-        "actions": troupe.actions,
-        "hands": troupe.hands,
-        "actions_per_second": round(troupe.actions / played_s, 1),
-        "hands_per_second": round(troupe.hands / played_s, 1),
+        "actions": pool.actions,
+        "hands": pool.hands,
+        "actions_per_second": round(pool.actions / played_s, 1),
+        "hands_per_second": round(pool.hands / played_s, 1),
         "bots_cpu_seconds": round(time.process_time() - cpu_s, 3),
     }
 

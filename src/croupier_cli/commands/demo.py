@@ -30,7 +30,8 @@ def demo(
     """Start a floor, have bots play both games, audit it, and stop. Only --data keeps it."""
     import uvloop
 
-    from croupier_cli.connect.journal import print_verdict, verify_floor
+    from croupier_cli.connect.journal import verify_floor
+    from croupier_cli.render.audit import print_verdict
     from croupier_ops.local.data_folder import DataFolder
     from croupier_ops.local.supervisor import running
 
@@ -48,21 +49,21 @@ def demo(
     raise typer.Exit(0 if verdict.clean else 1)
 
 
-async def _play_and_show(desk: Target, hands: int) -> None:
+async def _play_and_show(target: Target, hands: int) -> None:
     import asyncio
 
     from croupier.client.auditor import Auditor
     from croupier.client.wallet import Wallet
     from croupier.v1.access_pb2 import ROLE_AUDITOR
-    from croupier_cli.connect.dealers import troupe_at
-    from croupier_cli.connect.journal import print_hand
+    from croupier_cli.connect.dealers import bot_pool_at
+    from croupier_cli.render.audit import print_hand
 
     print(f"Bots are playing {hands:,} hand{'s' * (hands > 1)} of each game…", file=sys.stderr)
-    async with troupe_at(desk) as troupe:
-        table_ids = await asyncio.gather(*(troupe.play_hands(game, hands) for game in _TITLES))
+    async with bot_pool_at(target) as pool:
+        table_ids = await asyncio.gather(*(pool.play_hands(game, hands) for game in _TITLES))
     async with (
-        desk.connect("wallet", ROLE_AUDITOR) as wallet,
-        desk.connect("auditor", ROLE_AUDITOR) as auditor,
+        target.connect("wallet", ROLE_AUDITOR) as wallet,
+        target.connect("auditor", ROLE_AUDITOR) as auditor,
     ):
         await Wallet(wallet).books(catch_up=True)
         await Auditor(auditor).caught_up()
@@ -70,7 +71,7 @@ async def _play_and_show(desk: Target, hands: int) -> None:
         for game, table_id in zip(_TITLES, table_ids, strict=True):
             _heading(f"A hand of {_TITLES[game]}")
             print_hand(await _hand_to_show(Auditor(auditor), table_id), calendar)
-    print(f"\nIn all, the bots took {troupe.actions:,} actions in {troupe.hands:,} hands.")
+    print(f"\nIn all, the bots took {pool.actions:,} actions in {pool.hands:,} hands.")
 
 
 async def _hand_to_show(auditor: "Auditor", table_id: str) -> "GetHandResponse":

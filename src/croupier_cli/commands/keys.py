@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from croupier_cli.errors import UsageError
 from croupier_cli.options import DEFAULT_DATA, Data
+from croupier_ops.errors import UsageError
 
 if TYPE_CHECKING:
     from croupier.runtime.security.keys import Keys

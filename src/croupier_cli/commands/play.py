@@ -17,7 +17,7 @@ app = typer.Typer()
 @app.command()
 @with_target
 def play(
-    desk: Target,
+    target: Target,
     table: Annotated[str, typer.Argument(help="A table's id. Leave it out to choose.")] = "",
     game: Annotated[
         Game | None, typer.Option(case_sensitive=False, help="Choose among this game's tables.")
@@ -46,10 +46,10 @@ def play(
     if receipts:
         receipts.mkdir(parents=True, exist_ok=True)
     with ExitStack() as floor:
-        if not (desk.is_remote or desk.token or card):
-            _run_demo_floor(desk.data, floor)
+        if not (target.is_remote or target.token or card):
+            _run_demo_floor(target.data, floor)
         uvloop.run(
-            PlaySession(desk, PlayOptions(table, game, buy_in_cents, name, card, receipts)).run()
+            PlaySession(target, PlayOptions(table, game, buy_in_cents, name, card, receipts)).run()
         )
 
 

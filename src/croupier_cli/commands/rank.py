@@ -8,8 +8,8 @@ import typer
 from croupier.cards.card import format_cards, parse_cards, pretty_cards
 from croupier.cards.ranking import BEST_RANK, HAND_SIZES
 from croupier.cards.showdown import RankedHand, Showdown, show_down
-from croupier_cli.errors import UsageError
 from croupier_cli.options import Json, print_json
+from croupier_ops.errors import UsageError
 
 app = typer.Typer()
 

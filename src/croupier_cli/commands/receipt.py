@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from croupier.cards.card import format_cards, pretty_cards
-from croupier_cli.errors import UsageError
 from croupier_cli.options import Json, print_json
+from croupier_ops.errors import UsageError
 
 if TYPE_CHECKING:
     from croupier.client.receipts import CheckedReceipt

@@ -6,8 +6,8 @@ import typer
 
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.connect.wallet import Player, RequestId, player_id, repeatable, wallet_at
-from croupier_cli.errors import UsageError
 from croupier_cli.options import Json
+from croupier_ops.errors import UsageError
 
 if TYPE_CHECKING:
     from croupier.gaming_days import Calendar
@@ -24,13 +24,13 @@ _MOST_RECEIPT = 2**53 - 1
 
 @app.command()
 @with_target
-async def status(desk: Target, as_json: Json = False) -> None:
+async def status(target: Target, as_json: Json = False) -> None:
     """Show whether the floor is shut, and what is known of the lost cash."""
     from croupier.client.reopening import Reopening
     from croupier.client.wallet import Wallet
     from croupier_cli.render import wallet_text
 
-    async with wallet_at(desk, "supervisor") as connection:
+    async with wallet_at(target, "supervisor") as connection:
         restore, calendar = (
             await Reopening(connection).status(),
             await Wallet(connection).calendar(),
@@ -41,7 +41,7 @@ async def status(desk: Target, as_json: Json = False) -> None:
 @app.command()
 @with_target
 async def enter(
-    desk: Target,
+    target: Target,
     receipts: Annotated[
         list[int] | None,
         typer.Argument(min=1, max=_MOST_RECEIPT, help="The numbers of listed receipts."),
@@ -57,7 +57,7 @@ async def enter(
     if bool(receipts) == every:
         raise UsageError("Give either the numbers of receipts or --all")
     answers, refusals = [], []
-    async with wallet_at(desk, "supervisor") as connection:
+    async with wallet_at(target, "supervisor") as connection:
         reopening = Reopening(connection)
         for number in receipts or _waiting(await reopening.status()):
             try:
@@ -75,7 +75,7 @@ async def enter(
 @app.command()
 @with_target
 async def paper(
-    desk: Target,
+    target: Target,
     receipt: Annotated[int, typer.Argument(min=1, max=_MOST_RECEIPT, help="The receipt's number.")],
     player: Player,
     deposit: Annotated[str, typer.Option(metavar="AMOUNT", help="It is for this deposit.")] = "",
@@ -94,7 +94,7 @@ async def paper(
     if bool(deposit) == bool(payout):
         raise UsageError("Give either --deposit AMOUNT or --payout AMOUNT")
     cents = parse_money(deposit) if deposit else -parse_money(payout)
-    async with wallet_at(desk, "supervisor") as connection:
+    async with wallet_at(target, "supervisor") as connection:
         whose = await player_id(connection, player)
         time_ms = parse_moment(at, await Wallet(connection).calendar())
         with repeatable(request_id) as request_id:
@@ -107,7 +107,7 @@ async def paper(
 @app.command()
 @with_target
 async def floor(
-    desk: Target,
+    target: Target,
     abandon_lost_cash: Annotated[
         bool, typer.Option("--abandon-lost-cash", help="Leave listed cash unentered for good.")
     ] = False,
@@ -116,7 +116,7 @@ async def floor(
     """Open the cage and the tables. No lost cash can be entered afterwards."""
     from croupier.client.reopening import Reopening
 
-    async with wallet_at(desk, "supervisor") as connection:
+    async with wallet_at(target, "supervisor") as connection:
         reopening = Reopening(connection)
         if not abandon_lost_cash and (waiting := _waiting(await reopening.status())):
             raise UsageError(

@@ -44,7 +44,7 @@ class Format(StrEnum):
 def _command(sheet: str) -> Callable[..., None]:
     @with_target
     async def show(
-        desk: Target,
+        target: Target,
         day: Annotated[
             str, typer.Option("--day", "--from", metavar="YYYY-MM-DD", help="Today, unless given.")
         ] = "",
@@ -65,12 +65,12 @@ def _command(sheet: str) -> Callable[..., None]:
     ) -> None:
         from croupier.client.report_csv import LISTS
 
-        async with auditor_at(desk) as auditor:
+        async with auditor_at(target) as auditor:
             pages = auditor.report if sheet in LISTS else auditor.report_page
             read = partial(pages, time_zone=time_zone, cut_off=cut_off)
             report = await _when_whole(read, day, to, wait)
         _print(report, sheet, Format.JSON if as_json else format)
-        if sheet == "days" and not desk.is_remote and desk.floor.is_demo:
+        if sheet == "days" and not target.is_remote and target.floor.is_demo:
             print("This is a demo floor, so deposits include play money.", file=sys.stderr)
         raise typer.Exit(1 if report.behind else 0)
 
@@ -98,8 +98,8 @@ for _name, _sheet, _help in _REPORTS:
 
 
 def _print(report: "Report", sheet: str, format: Format) -> None:
-    from croupier.client.plain_json import as_json
     from croupier.client.report_csv import SHEETS, notice, to_csv
+    from croupier.plain_json import as_json
 
     warning = notice(report, sheet)
     if format == Format.JSON:
@@ -119,8 +119,8 @@ def _print(report: "Report", sheet: str, format: Format) -> None:
 
 
 def _table(report: "Report", sheet: str) -> str:
-    from croupier.client.plain_json import as_json
     from croupier.client.report_csv import headings
+    from croupier.plain_json import as_json
 
     rows = [as_json(row) for row in getattr(report, sheet)]
     if not rows:

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from croupier_cli.errors import UsageError
 from croupier_cli.options import Json, print_json
+from croupier_ops.errors import UsageError
 
 if TYPE_CHECKING:
     from croupier.cards.randomness import ShuffleTally

@@ -14,8 +14,8 @@ from croupier_cli.connect.wallet import (
     ask_secret,
     wallet_at,
 )
-from croupier_cli.errors import UsageError
 from croupier_cli.options import Json
+from croupier_ops.errors import UsageError
 
 app = typer.Typer(name="staff", help="Add staff, and sign in as one.", no_args_is_help=True)
 
@@ -25,7 +25,7 @@ Username = Annotated[str, typer.Argument(metavar="USERNAME")]
 @app.command()
 @with_target
 async def add(
-    desk: Target,
+    target: Target,
     username: Username,
     role: Annotated[StaffRole, typer.Option(case_sensitive=False)],
     name: Annotated[str, typer.Option(help="The full name, if not the username.")] = "",
@@ -39,9 +39,9 @@ async def add(
     from croupier.client.identity import Identity
     from croupier.v1.access_pb2 import Role
 
-    async with wallet_at(desk, "administrator") as connection:
+    async with wallet_at(target, "administrator") as connection:
         password = ask_secret("A password", twice=True)
-        async with approval_if_given(desk, approver, approver_token) as token:
+        async with approval_if_given(target, approver, approver_token) as token:
             staff_id = await Identity(connection).add_staff(
                 username,
                 name or username,
@@ -54,13 +54,13 @@ async def add(
 
 @app.command("list")
 @with_target
-async def list_staff(desk: Target, as_json: Json = False) -> None:
+async def list_staff(target: Target, as_json: Json = False) -> None:
     """List the staff, past and present."""
     from croupier.client.identity import Identity
     from croupier.v1.access_pb2 import Role
     from croupier_cli.render import wallet_text
 
-    async with wallet_at(desk, "administrator") as connection:
+    async with wallet_at(target, "administrator") as connection:
         staff = await Identity(connection).staff()
     rows = (
         [
@@ -79,12 +79,12 @@ async def list_staff(desk: Target, as_json: Json = False) -> None:
 
 @app.command("sign-in")
 @with_target
-async def sign_in(desk: Target, username: Username, as_json: Json = False) -> None:
+async def sign_in(target: Target, username: Username, as_json: Json = False) -> None:
     """Print a token for eight hours: export CROUPIER_TOKEN=$(croupier staff sign-in NAME)."""
     from croupier.client.identity import Identity
     from croupier_cli.render import wallet_text
 
-    async with desk.connect("wallet", None) as connection:
+    async with target.connect("wallet", None) as connection:
         # The last shift's token may still be set, and has run out.
         identity = Identity(connection.as_bearer(""))
         session = await identity.sign_in_staff(username, ask_secret("The password"))
@@ -93,13 +93,13 @@ async def sign_in(desk: Target, username: Username, as_json: Json = False) -> No
 
 @app.command("sign-out")
 @with_target
-async def sign_out(desk: Target) -> None:
+async def sign_out(target: Target) -> None:
     """End the session whose token is in CROUPIER_TOKEN or --token."""
     from croupier.client.identity import Identity
 
-    if not desk.token:
+    if not target.token:
         raise UsageError("Nobody is signed in: CROUPIER_TOKEN is not set")
-    async with desk.connect("wallet", None) as connection:
+    async with target.connect("wallet", None) as connection:
         await Identity(connection).sign_out()
     print("Signed out.")
 
@@ -107,7 +107,7 @@ async def sign_out(desk: Target) -> None:
 @app.command()
 @with_target
 async def password(
-    desk: Target,
+    target: Target,
     username: Username,
     reset: Annotated[
         bool, typer.Option("--reset", help="As an administrator, without the old password.")
@@ -121,10 +121,10 @@ async def password(
     """
     from croupier.client.identity import Identity
 
-    async with wallet_at(desk, "administrator") as connection:
-        old = "" if reset or not desk.token else ask_secret("The old password")
+    async with wallet_at(target, "administrator") as connection:
+        old = "" if reset or not target.token else ask_secret("The old password")
         new = ask_secret("A new password", twice=True)
-        async with approval_if_given(desk, approver, approver_token) as token:
+        async with approval_if_given(target, approver, approver_token) as token:
             await Identity(connection).set_password(
                 username, new, old_password=old, approver_token=token
             )
@@ -133,11 +133,11 @@ async def password(
 
 @app.command()
 @with_target
-async def revoke(desk: Target, username: Username, reason: Reason = "") -> None:
+async def revoke(target: Target, username: Username, reason: Reason = "") -> None:
     """Shut a member of staff out for good, within seconds and on open streams too."""
     from croupier.client.identity import Identity
 
     staff_id = f"staff:{username.strip().lower().removeprefix('staff:')}"
-    async with wallet_at(desk, "administrator") as connection:
+    async with wallet_at(target, "administrator") as connection:
         await Identity(connection).revoke(staff_id, reason)
     print(f"{staff_id} is revoked.")

@@ -7,8 +7,8 @@ import typer
 from croupier_cli.commands import staff
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.connect.wallet import Reason, ask_secret, wallet_at
-from croupier_cli.errors import UsageError
 from croupier_cli.options import Json
+from croupier_ops.errors import UsageError
 
 app = typer.Typer(
     name="terminal", help="Enrol terminals, and sign a player in at one.", no_args_is_help=True
@@ -18,7 +18,7 @@ app = typer.Typer(
 @app.command()
 @with_target
 async def add(
-    desk: Target,
+    target: Target,
     name: Annotated[str, typer.Argument(help="Such as where it stands.")],
     as_json: Json = False,
 ) -> None:
@@ -27,7 +27,7 @@ async def add(
     from croupier.client.wallet import Wallet
     from croupier_cli.render import wallet_text
 
-    async with wallet_at(desk, "administrator") as connection:
+    async with wallet_at(target, "administrator") as connection:
         calendar = await Wallet(connection).calendar()
         added = await Identity(connection).add_terminal(name)
     until = wallet_text.when(added.code_expires_ms, calendar)
@@ -40,24 +40,24 @@ async def add(
 
 @app.command()
 @with_target
-async def enrol(desk: Target, code: str, as_json: Json = False) -> None:
+async def enrol(target: Target, code: str, as_json: Json = False) -> None:
     """Trade a one-time code for the terminal's token. Keep that secret."""
     from croupier.client.identity import Identity
     from croupier_cli.render import wallet_text
 
-    async with desk.connect("wallet", None) as connection:
+    async with target.connect("wallet", None) as connection:
         session = await Identity(connection.as_bearer("")).enrol(code)
     wallet_text.show(session, session.token, json=as_json)
 
 
 @app.command("list")
 @with_target
-async def list_terminals(desk: Target, as_json: Json = False) -> None:
+async def list_terminals(target: Target, as_json: Json = False) -> None:
     """List the terminals."""
     from croupier.client.identity import Identity
     from croupier_cli.render import wallet_text
 
-    async with wallet_at(desk, "administrator") as connection:
+    async with wallet_at(target, "administrator") as connection:
         terminals = await Identity(connection).terminals()
     rows = (
         [
@@ -74,7 +74,7 @@ async def list_terminals(desk: Target, as_json: Json = False) -> None:
 @app.command()
 @with_target
 async def revoke(
-    desk: Target, terminal: Annotated[str, typer.Argument(help="Its id.")], reason: Reason = ""
+    target: Target, terminal: Annotated[str, typer.Argument(help="Its id.")], reason: Reason = ""
 ) -> None:
     """Shut a terminal out for good, and end the sessions of the players at it."""
     from croupier.client.identity import Identity
@@ -83,7 +83,7 @@ async def revoke(
     # The same call revokes staff and signs players out.
     if not terminal_id.startswith("t-"):
         raise UsageError(f"{terminal[:40]!r} is not a terminal's id. See: croupier terminal list")
-    async with wallet_at(desk, "supervisor") as connection:
+    async with wallet_at(target, "supervisor") as connection:
         await Identity(connection).revoke(terminal_id, reason)
     print(f"{terminal_id} is revoked.")
 
@@ -91,7 +91,7 @@ async def revoke(
 @app.command("sign-in")
 @with_target
 async def sign_in(
-    desk: Target,
+    target: Target,
     card: Annotated[str, typer.Argument(help="The card number.")],
     as_json: Json = False,
 ) -> None:
@@ -99,30 +99,30 @@ async def sign_in(
     from croupier.client.identity import Identity
     from croupier_cli.render import wallet_text
 
-    async with wallet_at(desk, "terminal") as connection:
+    async with wallet_at(target, "terminal") as connection:
         session = await Identity(connection).sign_in_player(card, ask_secret("The PIN"))
     wallet_text.show(session, session.token, json=as_json)
 
 
 @app.command()
 @with_target
-async def renew(desk: Target, as_json: Json = False) -> None:
+async def renew(target: Target, as_json: Json = False) -> None:
     """Under a player's token, print one that is good for another 15 minutes."""
     from croupier.client.identity import Identity
     from croupier_cli.render import wallet_text
 
-    async with desk.connect("wallet", None) as connection:
+    async with target.connect("wallet", None) as connection:
         session = await Identity(connection).renew()
     wallet_text.show(session, session.token, json=as_json)
 
 
 @app.command("change-pin")
 @with_target
-async def change_pin(desk: Target) -> None:
+async def change_pin(target: Target) -> None:
     """Under a player's token, change their PIN."""
     from croupier.client.identity import Identity
 
-    async with desk.connect("wallet", None) as connection:
+    async with target.connect("wallet", None) as connection:
         old_pin = ask_secret("The old PIN")
         await Identity(connection).set_pin(ask_secret("A new PIN", twice=True), old_pin=old_pin)
     print("The PIN is changed. Sign in again with it.")

@@ -13,24 +13,24 @@ from croupier_cli.connect.target import Target
 
 
 @asynccontextmanager
-async def dealers_at(desk: Target, role: Role.ValueType) -> AsyncIterator[Dealers]:
+async def dealers_at(target: Target, role: Role.ValueType) -> AsyncIterator[Dealers]:
     async with (
-        desk.connect("dealer", role) as first,
+        target.connect("dealer", role) as first,
         Dealers(first.address, first.token, ca=first.ca, patience_s=first.patience_s) as dealers,
     ):
         yield dealers
 
 
 @asynccontextmanager
-async def troupe_at(
-    desk: Target, *, think_s: float = 0.0, unary: bool = False
+async def bot_pool_at(
+    target: Target, *, think_s: float = 0.0, unary: bool = False
 ) -> AsyncIterator[BotPool]:
     async with (
-        desk.connect("wallet", ROLE_ADMINISTRATOR) as wallet,
-        dealers_at(desk, ROLE_ADMINISTRATOR) as dealers,
-        BotPool(Wallet(wallet), dealers, think_s=think_s, unary=unary) as troupe,
+        target.connect("wallet", ROLE_ADMINISTRATOR) as wallet,
+        dealers_at(target, ROLE_ADMINISTRATOR) as dealers,
+        BotPool(Wallet(wallet), dealers, think_s=think_s, unary=unary) as pool,
     ):
-        yield troupe
+        yield pool
 
 
 def on_stop_signals(stop: Callable[[], None]) -> None:

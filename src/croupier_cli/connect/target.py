@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from croupier_cli.errors import UsageError
 from croupier_cli.options import DEFAULT_DATA, Data
+from croupier_ops.errors import UsageError
 
 if TYPE_CHECKING:
     from croupier.client.connection import Connection
@@ -82,10 +82,10 @@ def with_target(command: Callable[..., Any]) -> Callable[..., None]:
 
     @wraps(command)
     def run(**given: Any) -> None:
-        desk = Target(**{option.name: given.pop(option.name) for option in shared})
-        if not (desk.token.isascii() and desk.token.isprintable()):
+        target = Target(**{option.name: given.pop(option.name) for option in shared})
+        if not (target.token.isascii() and target.token.isprintable()):
             raise UsageError("The token holds characters that no token has")
-        outcome = command(desk, **given)
+        outcome = command(target, **given)
         if inspect.iscoroutine(outcome):
             import uvloop
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from croupier_cli.connect.target import Target
-from croupier_cli.errors import UsageError
+from croupier_ops.errors import UsageError
 
 if TYPE_CHECKING:
     from croupier.client.connection import Connection
@@ -30,11 +30,11 @@ ApproverToken = Annotated[
 TAKES_AN_AMOUNT = {"ignore_unknown_options": True}
 
 
-def wallet_at(desk: Target, role: str) -> "Connection":
+def wallet_at(target: Target, role: str) -> "Connection":
     """`role` is the one that the folder's owner acts in, such as "cashier"."""
     from croupier.v1.access_pb2 import Role
 
-    return desk.connect("wallet", Role.Value(f"ROLE_{role.upper()}"))
+    return target.connect("wallet", Role.Value(f"ROLE_{role.upper()}"))
 
 
 def ask_secret(prompt: str, *, twice: bool = False) -> str:
@@ -60,7 +60,7 @@ async def player_id(connection: "Connection", player: str) -> str:
 
 
 @asynccontextmanager
-async def approval(desk: Target, username: str, token: str) -> AsyncIterator[str]:
+async def approval(target: Target, username: str, token: str) -> AsyncIterator[str]:
     """The second person's token. If they sign in here, the session ends with the act."""
     from croupier.client.connection import Unanswered
     from croupier.client.identity import Identity
@@ -72,7 +72,7 @@ async def approval(desk: Target, username: str, token: str) -> AsyncIterator[str
         yield token
         return
     password = ask_secret(f"The password of {username}")
-    async with desk.connect("wallet", None) as connection:
+    async with target.connect("wallet", None) as connection:
         session = await Identity(connection.as_bearer("")).sign_in_staff(username, password)
         try:
             yield session.token
@@ -84,12 +84,12 @@ async def approval(desk: Target, username: str, token: str) -> AsyncIterator[str
 
 
 @asynccontextmanager
-async def approval_if_given(desk: Target, username: str, token: str) -> AsyncIterator[str]:
+async def approval_if_given(target: Target, username: str, token: str) -> AsyncIterator[str]:
     """For an act that only sometimes takes a second person. With none, the token is empty."""
     from croupier.refusals import CallReason, Refused
 
     if username or token:
-        async with approval(desk, username, token) as approver_token:
+        async with approval(target, username, token) as approver_token:
             yield approver_token
         return
     try:
@@ -106,7 +106,7 @@ def repeatable(request_id: str) -> Iterator[str]:
     from asyncio import CancelledError
 
     from croupier.client.connection import Unanswered
-    from croupier.client.transport.retries import PASSING
+    from croupier.client.transport.retries import TRANSIENT
     from croupier.client.wallet import or_new
     from croupier.refusals import Refused
 
@@ -119,6 +119,6 @@ def repeatable(request_id: str) -> Iterator[str]:
         raise
     except (Unanswered, Refused) as error:
         # A busy wallet may have refused only the retry of a command that it had carried out.
-        if isinstance(error, Refused) and error.reason not in PASSING:
+        if isinstance(error, Refused) and error.reason not in TRANSIENT:
             raise
         raise UsageError(f"{error}\n{advice}") from None

@@ -11,7 +11,7 @@ from croupier.seeds import read_table
 from croupier.seeds.pay_tables import PayTables
 from croupier.seeds.values import read_list, read_money
 from croupier.v1.grand_prix_pb2 import GrandPrixSettings
-from croupier_cli.errors import UsageError
+from croupier_ops.errors import UsageError
 
 _ONE_CENTS = 100
 

@@ -16,9 +16,9 @@ from croupier.money import format_money, parse_money
 from croupier.refusals import Refused
 from croupier.v1.dealer_pb2 import TableSummary
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN
-from croupier_cli.errors import UsageError
 from croupier_cli.play.screen import Screen
 from croupier_cli.render.table import listing, seats_text, span, stakes_text
+from croupier_ops.errors import UsageError
 
 _PLAY_MONEY_CENTS = 10_000_00
 _BROKE_CENTS = 100_00

@@ -7,8 +7,8 @@ from croupier.money import format_money, parse_money
 from croupier.v1 import action_pb2 as pb
 from croupier.v1.action_pb2 import Action, LegalAction, Turn
 from croupier.v1.table_pb2 import TableSettings
-from croupier_cli.errors import UsageError
 from croupier_cli.render.table import span
+from croupier_ops.errors import UsageError
 
 _SPELLINGS = {
     "fold": "f|fold",

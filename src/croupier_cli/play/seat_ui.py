@@ -22,11 +22,11 @@ from croupier.money import format_money, parse_money
 from croupier.refusals import Refused
 from croupier.v1.action_pb2 import Turn
 from croupier.v1.dealer_pb2 import TableUpdate
-from croupier_cli.errors import UsageError
 from croupier_cli.play.commentary import Commentary
 from croupier_cli.play.moves import action_for, move_in, offer_text
 from croupier_cli.play.screen import Screen
 from croupier_cli.render.table import cards_text, listing, rules_text, table_picture
+from croupier_ops.errors import UsageError
 
 _HOLDEM_HELP = [
     ["fold, check, call", "or f, k, c"],

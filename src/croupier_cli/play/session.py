@@ -22,12 +22,12 @@ from croupier.v1.access_pb2 import ROLE_TERMINAL
 from croupier.v1.dealer_pb2 import TableSummary
 from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
 from croupier.v1.wallet_pb2 import Balance
-from croupier_cli.connect.dealers import dealers_at, on_stop_signals, troupe_at
+from croupier_cli.connect.dealers import bot_pool_at, dealers_at, on_stop_signals
 from croupier_cli.connect.target import Target
-from croupier_cli.errors import UsageError
 from croupier_cli.play import lobby
 from croupier_cli.play.screen import Screen
 from croupier_cli.play.seat_ui import SeatUi
+from croupier_ops.errors import UsageError
 
 _BOTS_THINK_S = 1.0
 _ENDINGS: dict[str, str] = {
@@ -53,8 +53,8 @@ class PlayOptions:
 
 
 class PlaySession:
-    def __init__(self, desk: Target, wishes: PlayOptions) -> None:
-        self._desk, self._wishes = desk, wishes
+    def __init__(self, target: Target, wishes: PlayOptions) -> None:
+        self._target, self._wishes = target, wishes
         self._screen = Screen()
         self._interrupted = asyncio.Event()
         self._exits = AsyncExitStack()
@@ -74,9 +74,9 @@ class PlaySession:
     async def _run(self) -> None:
         async with self._exits as exits:
             self._wallet = await exits.enter_async_context(
-                self._desk.connect("wallet", ROLE_TERMINAL)
+                self._target.connect("wallet", ROLE_TERMINAL)
             )
-            self._dealers = await exits.enter_async_context(dealers_at(self._desk, ROLE_TERMINAL))
+            self._dealers = await exits.enter_async_context(dealers_at(self._target, ROLE_TERMINAL))
             await exits.enter_async_context(self._screen.opened())
             await self._unless_interrupted(self._enter())
             if self._table:
@@ -118,8 +118,8 @@ class PlaySession:
         if not seat.stack_cents:
             await seat.buy_chips(self._wishes.buy_in_cents or await self._choose_buy_in(seat))
         others = [s for s in seat.table.view.sittings if s.sitting != seat.sitting]
-        is_owner = not (self._desk.is_remote or self._desk.token)
-        if is_owner and self._desk.floor.is_demo and all(s.sitting_out for s in others):
+        is_owner = not (self._target.is_remote or self._target.token)
+        if is_owner and self._target.floor.is_demo and all(s.sitting_out for s in others):
             await self._bring_bots(at)
         await chair.play()
 
@@ -142,7 +142,9 @@ class PlaySession:
 
     async def _bring_bots(self, table: TableSummary) -> None:
         think_s = _BOTS_THINK_S if self._screen.is_live else 0
-        self._bots = await self._exits.enter_async_context(troupe_at(self._desk, think_s=think_s))
+        self._bots = await self._exits.enter_async_context(
+            bot_pool_at(self._target, think_s=think_s)
+        )
         await self._bots.join([table])
         self._bots.play()
 

@@ -13,8 +13,8 @@ from croupier.phh.amounts import format_units, parse_units
 from croupier.phh.faults import Illegal, Unreadable
 from croupier.phh.files import Entry, read_hands
 from croupier.phh.replay import Outcome, Verdict, replay_hand
-from croupier_cli.errors import UsageError
 from croupier_cli.render.printable import printable
+from croupier_ops.errors import UsageError
 
 _LONG_BYTES = 1 << 20
 _MOST_TO_LIST = 20

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from croupier.client.plain_json import as_json
+from croupier.money import format_money
+from croupier.plain_json import as_json
 from croupier_cli.render.printable import printable
+from croupier_ops.backup.carry_over import Carried
 from croupier_ops.backup.restore import Order, Restored
 
 
@@ -32,7 +34,7 @@ def lines(order: Order, restored: Restored) -> Iterator[str]:
         yield f"What was there is kept in {restored.kept}"
     yield ""
     yield from _old_database(restored)
-    yield from restored.carried.lines()
+    yield from carried_lines(restored.carried)
 
 
 def next_steps(folder: Path, is_deployment: bool, option: str) -> Iterator[str]:
@@ -79,3 +81,33 @@ def _old_database(restored: Restored) -> Iterator[str]:
         yield f"If it can be repaired, {again}"
     elif not restored.old.dsn:
         yield f"If the old database survives, {again}"
+
+
+def carried_lines(carried: Carried) -> list[str]:
+    lines = []
+    if carried.survived:
+        counts = ", ".join(f"{name} ({count:,})" for name, count in carried.counts.items())
+        lines.append(f"Carried over from the old database: {counts or 'nothing was newer'}.")
+    else:
+        lines.append(
+            "No old database was read. Exclusions, limits, erasures, revocations, new secrets"
+            " and cash since the backup must be entered again from your own records."
+        )
+    if carried.damaged_entries:
+        lines.append(f"Damaged entries of the old ledger, left out: {carried.damaged_entries:,}.")
+    if carried.lost_receipts:
+        lines.append(
+            f"Lost receipts: {carried.lost_receipts:,}, for"
+            f" {format_money(carried.lost_deposits_cents)} taken and"
+            f" {format_money(carried.lost_payouts_cents)} paid out."
+        )
+    lines += (
+        f"A lost adjustment, to make again: {format_money(cents)} for {player_id},"
+        f" on receipt {number}."
+        for number, player_id, cents in carried.lost_adjustments
+    )
+    lines.append(
+        "The cage and the tables are shut. Once the floor is up, see `croupier reopen status`,"
+        " and open them with `croupier reopen floor`."
+    )
+    return lines

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from google.protobuf.message import Message
 from rich.console import Console
 
-from croupier.client.plain_json import as_json
 from croupier.gaming_days import Calendar
 from croupier.money import format_money
+from croupier.plain_json import as_json
 from croupier.v1.cage_pb2 import PlayerDetails
 from croupier.v1.ledger_pb2 import LIMIT_KIND_TIME, LimitKind, LimitPeriod
 from croupier.v1.review_pb2 import FrozenTable

@@ -12,9 +12,9 @@ from pydantic import BaseModel, FailFast, StringConstraints, ValidationError
 
 from croupier.journal.schema import migrations
 from croupier.runtime.security.private_files import make_private_folder, private_draft
-from croupier_cli.errors import UsageError
 from croupier_ops.backup.backup_key import BACKUP_KEY
 from croupier_ops.backup.opening import Origin, opened
+from croupier_ops.errors import UsageError
 
 FORMAT: Final = "croupier-backup/1"
 # What a backup keeps of a data folder, or of the folder of `prepare` or `deploy secrets`.

@@ -21,9 +21,9 @@ from pyrage.x25519 import Identity, Recipient
 
 from croupier.runtime.security.keys import Keys
 from croupier.runtime.security.private_files import write_private
-from croupier_cli.errors import UsageError
 from croupier_cli.output_files import written_whole
 from croupier_ops.backup import age
+from croupier_ops.errors import UsageError
 
 BACKUP_KEY = "backup-key.json"
 PASSPHRASE_VARIABLE = "CROUPIER_BACKUP_PASSPHRASE"

@@ -20,11 +20,9 @@ from croupier.journal import (
 )
 from croupier.ledger import accounts
 from croupier.ledger.receipts import receipt_number
-from croupier.money import format_money
 from croupier.runtime.security.identity import now_ms
 from croupier.v1.journal_pb2 import Citation
 from croupier.v1.ledger_pb2 import FloorRestored, LedgerEvent, LostCash
-from croupier_cli.errors import UsageError
 from croupier_ops.backup.lost_history import (
     LostEvent,
     last_shared,
@@ -32,6 +30,7 @@ from croupier_ops.backup.lost_history import (
     read_lost,
 )
 from croupier_ops.backup.tables import JournalInTransaction
+from croupier_ops.errors import UsageError
 from croupier_wallet.books.evolve import records_for
 from croupier_wallet.books.ledger_writer import LedgerWriter
 from croupier_wallet.books.personal_data import Erasure, NewPerson, NewSecret
@@ -82,56 +81,27 @@ class Carried:
     lost_adjustments: list[tuple[int, str, int]] = field(default_factory=list)
     damaged_entries: int = 0
 
-    def lines(self) -> list[str]:
-        lines = []
-        if self.survived:
-            counts = ", ".join(f"{name} ({count:,})" for name, count in self.counts.items())
-            lines.append(f"Carried over from the old database: {counts or 'nothing was newer'}.")
-        else:
-            lines.append(
-                "No old database was read. Exclusions, limits, erasures, revocations, new secrets"
-                " and cash since the backup must be entered again from your own records."
-            )
-        if self.damaged_entries:
-            lines.append(f"Damaged entries of the old ledger, left out: {self.damaged_entries:,}.")
-        if self.lost_receipts:
-            lines.append(
-                f"Lost receipts: {self.lost_receipts:,}, for"
-                f" {format_money(self.lost_deposits_cents)} taken and"
-                f" {format_money(self.lost_payouts_cents)} paid out."
-            )
-        lines += (
-            f"A lost adjustment, to make again: {format_money(cents)} for {player_id},"
-            f" on receipt {number}."
-            for number, player_id, cents in self.lost_adjustments
-        )
-        lines.append(
-            "The cage and the tables are shut. Once the floor is up, see `croupier reopen status`,"
-            " and open them with `croupier reopen floor`."
-        )
-        return lines
-
 
 async def carry_over(connection: Connection, old: Connection | None, *, checkpoint: int) -> Carried:
     """Adds to the restored journal, inside the restore's transaction. `old` is only read."""
     journal, carried = JournalInTransaction(connection), Carried(survived=old is not None)
     heads = await journal.heads()
     store = PostgresStore(journal, Writer(connection, "restore", ""))
-    shift = await WalletWriter.begin(
+    writer = await WalletWriter.begin(
         store, *(Chain(log, heads[log]) for log in (LEDGER_LOG, CONTROL_LOG))
     )
-    await shift.begin_turn(now_ms)
-    floor = shift.keeper.books.floor
+    await writer.begin_batch(now_ms)
+    floor = writer.ledger_writer.books.floor
     restored = FloorRestored(
         checkpoint=checkpoint,
         receipts_after=_new_series(floor),
         survived=carried.survived,
         last_receipt=floor.receipts.last or heads[LEDGER_LOG].position,
     )
-    shift.keeper.record(LedgerEvent(floor_restored=restored))
+    writer.ledger_writer.record(LedgerEvent(floor_restored=restored))
     if old is not None:
-        await _carry(shift, journal, heads[LEDGER_LOG], JournalInTransaction(old), carried)
-    await shift.commit()
+        await _carry(writer, journal, heads[LEDGER_LOG], JournalInTransaction(old), carried)
+    await writer.commit()
     for number, cash in floor.restore.lost.items() if floor.restore else ():
         if number not in floor.receipts.entered:
             carried.lost_receipts += 1
@@ -141,7 +111,7 @@ async def carry_over(connection: Connection, old: Connection | None, *, checkpoi
 
 
 async def _carry(
-    shift: WalletWriter, journal: Journal, end: Head, old: Journal, carried: Carried
+    writer: WalletWriter, journal: Journal, end: Head, old: Journal, carried: Carried
 ) -> None:
     shared = await last_shared(journal, old)
     if not shared.position and end.position and (await old.heads())[LEDGER_LOG].position:
@@ -152,8 +122,8 @@ async def _carry(
     people = {row[0]: NewPerson(*row) for row in await old.rows(_PEOPLE, (ids,))}
     keys = [key for each in lost.events for key in records_for(each.event)]
     keys += (accounts.player(LedgerEvent.FromString(entry.body).player_id) for entry in own)
-    await shift.look_up(keys, ())
-    carrier = _Carrier(shift.keeper, own, people)
+    await writer.look_up(keys, ())
+    carrier = _Carrier(writer.ledger_writer, own, people)
     for each in lost.events:
         if each.entry.kind in _CASH:
             carrier.list_cash(each)
@@ -167,11 +137,11 @@ async def _carry(
 
 class _Carrier:
     def __init__(
-        self, keeper: LedgerWriter, own: list[Entry], people: dict[str, NewPerson]
+        self, ledger_writer: LedgerWriter, own: list[Entry], people: dict[str, NewPerson]
     ) -> None:
         """`own` is what the backup holds and the old ledger does not, after an earlier restore."""
         self.counts: Counter[str] = Counter()
-        self._keeper, self._books, self._people = keeper, keeper.books, people
+        self._ledger_writer, self._books, self._people = ledger_writer, ledger_writer.books, people
         self._known: set[bytes] = set()
         self._latest_ms: dict[tuple[object, ...], int] = {}
         self._own_accounts: set[str] = set()
@@ -187,7 +157,7 @@ class _Carrier:
 
     def carry(self, lost: LostEvent) -> None:
         entry, event, time_ms = lost
-        kind, time_ms = entry.kind, min(time_ms, self._keeper.now_ms)
+        kind, time_ms = entry.kind, min(time_ms, self._ledger_writer.now_ms)
         if not event.HasField("carried_from"):
             event.carried_from.CopyFrom(
                 Citation(log=entry.log, position=entry.position, hash=entry.hash)
@@ -205,7 +175,7 @@ class _Carrier:
         elif kind == "limit_set":
             event.limit_set.effective_ms += moved_ms
         event.original_ms, event.digest = time_ms, b""
-        self._keeper.record(event)
+        self._ledger_writer.record(event)
         self._file(kind, _subject(event))
         self.counts[_CARRIED[kind]] += 1
 
@@ -217,7 +187,7 @@ class _Carrier:
         was_lost = number != receipt_number(lost.entry, lost.event)
         on_record = floor.receipts.has(number) if was_lost else number in floor.receipts.entered
         if floor.restore and number not in floor.restore.lost and not on_record:
-            self._keeper.record(LedgerEvent(cash_lost=cash))
+            self._ledger_writer.record(LedgerEvent(cash_lost=cash))
 
     def _applies(self, kind: str, event: LedgerEvent) -> bool:
         books, floor, subject = self._books, self._books.floor, _subject(event)
@@ -240,13 +210,16 @@ class _Carrier:
 
     def _file(self, kind: str, subject: str) -> None:
         """The old database has no details of a person who was erased later."""
-        filings, person = self._keeper.batch.filings, self._people.get(subject)
+        personal_changes, person = (
+            self._ledger_writer.batch.personal_changes,
+            self._people.get(subject),
+        )
         if kind == "details_erased":
-            filings.append(Erasure(subject))
+            personal_changes.append(Erasure(subject))
         elif person and kind == "secret_changed":
-            filings.append(NewSecret(subject, person.secret_hash))
+            personal_changes.append(NewSecret(subject, person.secret_hash))
         elif person and kind in ("account_opened", "staff_added"):
-            filings.append(person)
+            personal_changes.append(person)
 
 
 def _cash_of(lost: LostEvent) -> LostCash:

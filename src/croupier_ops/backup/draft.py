@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from croupier.runtime.security.private_files import sync_folder, write_private
-from croupier_cli.errors import UsageError
+from croupier_ops.errors import UsageError
 
 PLAN = "floor.json"
 DRAFTS = ".croupier-restore*"

@@ -11,7 +11,7 @@ from psycopg import AsyncConnection, IsolationLevel, pq
 from croupier.journal import Connection
 from croupier.runtime.security.key_ids import recorded_ids
 from croupier.runtime.security.keys import Keys
-from croupier_cli.errors import UsageError
+from croupier_ops.errors import UsageError
 from croupier_ops.local import ports
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.postgres import Postgres
@@ -63,7 +63,7 @@ def database_in(folder: Path, draft: Path, parts_lock: int) -> Iterator[OldDatab
             server = Postgres(folder / "postgres", ports.free_block(), _passwords(folder, draft))
             for_server = cleanup.enter_context(ExitStack())
             members = cleanup.enter_context(start_group(folder / "logs", [parts_lock]))
-            part = for_server.enter_context(server.part(members))
+            part = for_server.enter_context(server.process_spec(members))
             # A ping needs no password, so a wrong one is found at once and not after minutes.
             address = server.dsn().encode()
             members.start(replace(part, is_ready=lambda: pq.PGconn.ping(address) == pq.Ping.OK))

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from croupier.games.events import KINDS, seal_context
 from croupier.games.table import play
 from croupier.journal import TABLE_LOGS, Chain, Entry, Journal
-from croupier.runtime.security.identity import OWNER, now_ms
+from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.keys import Keys
+from croupier.runtime.security.roles import OWNER
 from croupier.runtime.security.seals import AuditorSeal
 from croupier.v1.events_pb2 import VOID_CAUSE_RESTORE, TablePrivate
 from croupier_dealer.storage.recovery import DamagedTable, Recovered, recover

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from croupier_cli.connect.wallet import ask_secret
-from croupier_cli.errors import UsageError
 from croupier_ops.backup import age
 from croupier_ops.backup.backup_key import (
     PASSPHRASE_VARIABLE,
@@ -18,6 +17,7 @@ from croupier_ops.backup.backup_key import (
     passphrase_from_environment,
 )
 from croupier_ops.backup.scratch import scratch_file
+from croupier_ops.errors import UsageError
 
 _MAX_KEY_FILE_BYTES = 64 << 10
 _CHANGED = "A backup opens only with the key or passphrase that the floor had when it was taken"

@@ -20,7 +20,6 @@ from croupier.runtime.security.private_files import make_private_folder
 from croupier.v1.audit_log_pb2 import Checkpoint, Restore
 from croupier_auditor.checkpoints.files import CheckpointFolder, record_restore
 from croupier_auditor.queries.calendars import read_calendar
-from croupier_cli.errors import UsageError
 from croupier_cli.interruption import point_of_no_return
 from croupier_cli.render.wallet_text import when
 from croupier_ops.backup.archive import FOLDERS, SETTINGS, Backup
@@ -37,6 +36,7 @@ from croupier_ops.backup.old_database import (
 from croupier_ops.backup.open_hands import Voids, void_open_hands
 from croupier_ops.backup.surviving_files import carry_checkpoints, carry_keys, carry_settings
 from croupier_ops.backup.tables import JournalInTransaction, check_unused, load_tables
+from croupier_ops.errors import UsageError
 from croupier_ops.local import locks, ports
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.database import create_database, prepare_database
@@ -184,7 +184,7 @@ def _new_database(floor: DataFolder, parts_lock: int) -> Iterator[str]:
     floor.check_keys()
     server = replace(floor.postgres, port=ports.free_block())
     with ExitStack() as cleanup, start_group(floor.logs, [parts_lock]) as members:
-        members.start(cleanup.enter_context(server.part(members)))
+        members.start(cleanup.enter_context(server.process_spec(members)))
         create_database(server.dsn(database="postgres"), DATABASE)
         yield server.dsn()
         prepare_database(server.dsn(), server.passwords)

@@ -11,8 +11,8 @@ from croupier.runtime.security.keys import KeyName, Keys
 from croupier.runtime.security.private_files import make_private_folder, write_private
 from croupier_auditor.checkpoints.files import BadCheckpoint, heads_of, read_line, readable
 from croupier_auditor.offline.source import ENTRIES_AT
-from croupier_cli.errors import UsageError
 from croupier_ops.backup.archive import SETTINGS
+from croupier_ops.errors import UsageError
 
 _WAY_OUT = "To go without them, give --checkpoints an empty folder"
 

@@ -6,8 +6,8 @@ from psycopg.abc import Params
 from psycopg.sql import SQL, Composed, Identifier, Literal
 
 from croupier.journal import Connection, Journal
-from croupier_cli.errors import UsageError
 from croupier_ops.backup.archive import Backup
+from croupier_ops.errors import UsageError
 
 _CHUNK_BYTES = 1 << 20
 

@@ -11,9 +11,9 @@ from croupier.journal.schema import migrations
 from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.key_ids import check_keys, recorded_ids
 from croupier.runtime.security.keys import Keys
-from croupier_cli.errors import UsageError
 from croupier_ops.backup.archive import FOLDERS, SETTINGS, Backup, check_size, new_backup
 from croupier_ops.backup.tables import JournalInTransaction, dump_tables
+from croupier_ops.errors import UsageError
 
 
 async def take_backup(dsn: str, folder: Path, checkpoints: Path, out: IO[bytes]) -> int:

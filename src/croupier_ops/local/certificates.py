@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.hashes import SHA256
 
 from croupier.runtime.security.private_files import make_private_folder, write_private
-from croupier_cli.errors import UsageError
+from croupier_ops.errors import UsageError
 
 _AUTHORITY = x509.Name.from_rfc4514_string("CN=Croupier floor authority")
 # Terminals keep the authority, so its dates owe nothing to a clock that may be wrong. The end is

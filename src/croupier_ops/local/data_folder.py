@@ -9,14 +9,16 @@ from ipaddress import ip_address
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from croupier.runtime.security.identity import DAY_MS, OWNER, TokenIssuer
+from croupier.durations import DAY_MS
+from croupier.runtime.security.identity import TokenIssuer
 from croupier.runtime.security.keys import Keys
 from croupier.runtime.security.private_files import make_private_folder, write_private
+from croupier.runtime.security.roles import OWNER
 from croupier.services import SERVICES
 from croupier.v1.access_pb2 import Role
-from croupier_cli.errors import UsageError
 from croupier_console.demo.link_secret import demo_link
 from croupier_ops.backup.draft import DRAFTS
+from croupier_ops.errors import UsageError
 from croupier_ops.local import locks, nats, postgres
 from croupier_ops.local.nats import Nats
 from croupier_ops.local.ports import LOOPBACK, PORTS, free_block

@@ -9,7 +9,7 @@ from psycopg import sql
 
 from croupier.journal import PooledConnection, SchemaError, migrate
 from croupier.services import SERVICES
-from croupier_cli.errors import UsageError
+from croupier_ops.errors import UsageError
 
 
 def create_database(admin_dsn: str, name: str) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from croupier_cli.errors import UsageError
+from croupier_ops.errors import UsageError
 
 
 @contextmanager

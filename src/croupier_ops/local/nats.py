@@ -55,7 +55,7 @@ class Nats:
         except OSError:
             return False
 
-    def part(self) -> ProcessSpec:
+    def process_spec(self) -> ProcessSpec:
         make_private_folder(self.folder)
         configuration = self.folder / "nats.conf"
         write_private(configuration, accounts_file(self.passwords))

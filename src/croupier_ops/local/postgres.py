@@ -53,7 +53,7 @@ class Postgres:
         return True
 
     @contextmanager
-    def part(self, crew: ProcessGroup) -> Iterator[ProcessSpec]:
+    def process_spec(self, crew: ProcessGroup) -> Iterator[ProcessSpec]:
         """Makes the cluster if need be. No earlier server of this folder may be alive."""
         make_private_folder(self.folder)
         if os.geteuid() == 0:

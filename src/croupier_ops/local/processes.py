@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from croupier.runtime.security.private_files import make_private_folder
-from croupier_cli.errors import UsageError
+from croupier_ops.errors import UsageError
 from croupier_ops.local.log_files import rotating
 
 _START_S, _STOP_S = 180.0, 20.0

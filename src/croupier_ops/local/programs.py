@@ -6,7 +6,7 @@ import shutil
 from glob import glob
 from pathlib import Path
 
-from croupier_cli.errors import UsageError
+from croupier_ops.errors import UsageError
 
 # scripts/install-servers unpacks Debian's packages into these.
 _UNPACKED = ("/opt/croupier/servers", os.path.expanduser("~/.local/share/croupier/servers"))

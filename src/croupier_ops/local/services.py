@@ -58,7 +58,7 @@ def service_variables(floor: DataFolder, service: str) -> dict[str, str]:
     return {f"CROUPIER_{name.upper()}": str(value) for name, value in variables.items()}
 
 
-def service_part(floor: DataFolder, service: str) -> ProcessSpec:
+def service_spec(floor: DataFolder, service: str) -> ProcessSpec:
     return ProcessSpec(
         service,
         [*CROUPIER, "serve", service],
@@ -67,7 +67,7 @@ def service_part(floor: DataFolder, service: str) -> ProcessSpec:
     )
 
 
-def bots_part(floor: DataFolder) -> ProcessSpec:
+def bots_spec(floor: DataFolder) -> ProcessSpec:
     # A token or address in the environment would send the bots to another floor.
     plain = {name: value for name, value in os.environ.items() if not name.startswith("CROUPIER_")}
     command = [*CROUPIER, "bots", "--house", "--think=1.5", f"--data={floor.path}"]

@@ -15,14 +15,14 @@ from ipaddress import ip_address
 
 from croupier.runtime.security.private_files import make_private_folder, write_private
 from croupier.services import SERVICES
-from croupier_cli.errors import UsageError
+from croupier_ops.errors import UsageError
 from croupier_ops.local import locks, ports
 from croupier_ops.local.certificates import certified_hosts
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.database import create_database, prepare_database
 from croupier_ops.local.postgres import DATABASE
 from croupier_ops.local.processes import ProcessGroup, start_group
-from croupier_ops.local.services import bots_part, service_part
+from croupier_ops.local.services import bots_spec, service_spec
 
 _PATIENCE_S = 60.0
 
@@ -48,12 +48,15 @@ def running(
         with _crew_of(floor, tell) as (members, cleanup):
             _settle_ports(floor, first_port, tell)
             make_private_folder(floor.checkpoints)
-            members.start(floor.nats.part(), cleanup.enter_context(floor.postgres.part(members)))
+            members.start(
+                floor.nats.process_spec(),
+                cleanup.enter_context(floor.postgres.process_spec(members)),
+            )
             create_database(floor.postgres.dsn(database="postgres"), DATABASE)
             prepare_database(floor.postgres.dsn(), floor.postgres.passwords)
-            members.start(*(service_part(floor, service) for service in SERVICES))
+            members.start(*(service_spec(floor, service) for service in SERVICES))
             if bots:
-                members.start(bots_part(floor))
+                members.start(bots_spec(floor))
             yield floor
 
 
@@ -70,7 +73,7 @@ def database(floor: DataFolder, service: str = "") -> Iterator[str]:
         server = floor.postgres
         if not ports.is_free(server.port, 1):
             server = replace(server, port=ports.free_block())
-        members.start(cleanup.enter_context(server.part(members)))
+        members.start(cleanup.enter_context(server.process_spec(members)))
         yield server.dsn(service)
 
 

@@ -48,7 +48,7 @@ def test_a_crashed_floor_in_another_folder_gives_its_database_and_keys(evening, 
     server = replace(floor.postgres, port=ports.free_block())
     with ExitStack() as cleanup, start_group(floor.logs) as members:
         # With this signal Postgres stops as in a crash.
-        part = cleanup.enter_context(server.part(members))
+        part = cleanup.enter_context(server.process_spec(members))
         members.start(replace(part, stop_signal=signal.SIGQUIT))
     (stopped / "floor.json").unlink()
 

@@ -12,11 +12,11 @@ from croupier.journal import Head
 from croupier.runtime.security.keys import Keys, MissingKey
 from croupier.v1.events_pb2 import VOID_CAUSE_RESTORE
 from croupier_auditor.checkpoints.files import CheckpointFolder, new_checkpoint
-from croupier_cli.errors import UsageError
 from croupier_ops.backup.archive import read_backup
 from croupier_ops.backup.old_database import named_database
 from croupier_ops.backup.restore import Order, restore_deployment
 from croupier_ops.backup.take import take_backup
+from croupier_ops.errors import UsageError
 from tests.dealer.harness import BUY_IN, DealerHarness, grand_prix
 from tests.support.backups import PASSPHRASE, UNLOCKED
 from tests.support.commands import croupier, croupier_json

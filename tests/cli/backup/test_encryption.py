@@ -13,10 +13,10 @@ import pyrage
 import pytest
 from pyrage.x25519 import Identity
 
-from croupier_cli.errors import UsageError
 from croupier_ops.backup import age
 from croupier_ops.backup.archive import read_backup
 from croupier_ops.backup.backup_key import PASSPHRASE_VARIABLE, BackupKey
+from croupier_ops.errors import UsageError
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.programs import find_program
 from croupier_ops.local.services import CROUPIER

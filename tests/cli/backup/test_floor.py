@@ -21,24 +21,24 @@ from croupier.v1.access_pb2 import ROLE_AUDITOR
 from croupier.v1.events_pb2 import VOID_CAUSE_RESTORE
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED
 from croupier_cli.connect.journal import verify_floor
-from croupier_cli.errors import UsageError
 from croupier_ops.backup.archive import read_backup
 from croupier_ops.backup.backup_key import PASSPHRASE_VARIABLE
 from croupier_ops.backup.opening import opened
 from croupier_ops.backup.restore import Order, restore_floor
+from croupier_ops.errors import UsageError
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.supervisor import database, running
 from tests.dealer.harness import BALANCE, grand_prix, holdem
 from tests.support.backups import PASSPHRASE, UNLOCKED, rewritten
 from tests.support.commands import croupier, croupier_json
-from tests.support.floor_harness import room_on
+from tests.support.floor_harness import harness_on
 from tests.support.waiting import eventually
 
 TABLES = {"holdem": holdem(between_hands_ms=0), "prix": grand_prix(between_hands_ms=0)}
 
 
 async def play_past_a_backup(floor, file):
-    async with room_on(floor) as room:
+    async with harness_on(floor) as room:
         for table_id, settings in TABLES.items():
             await room.deal(settings, keys=(f"{table_id}-a", f"{table_id}-b"), table_id=table_id)
             await room.act(table_id)
@@ -113,7 +113,7 @@ async def sit_down_again(room, table_id):
 
 
 async def play_on(floor, night):
-    async with room_on(floor) as room:
+    async with harness_on(floor) as room:
         # The floor is shut, so everyone is cashed out.
         await eventually(lambda: all(len(room.facts("player_left", x)) == 2 for x in TABLES))
         for table_id, saved in night.saved.items():

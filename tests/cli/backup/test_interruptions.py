@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from croupier_cli.errors import UsageError
 from croupier_ops.backup.draft import new_draft
+from croupier_ops.errors import UsageError
 from croupier_ops.local.data_folder import DataFolder
 from tests.support.backups import UNLOCKED
 from tests.support.commands import croupier, croupier_json
@@ -66,17 +66,17 @@ def names_in(folder):
 )
 def test_a_backup_that_is_cut_short_leaves_nothing(stopped, tmp_path, mishap, outcome):
     command = "backup", tmp_path / "file", "--data", stopped
-    assert with_mishap(mishap, "taking.dump_tables", *command) == outcome
+    assert with_mishap(mishap, "take.dump_tables", *command) == outcome
     assert list(tmp_path.iterdir()) == [stopped]
 
 
 @pytest.mark.parametrize(
     ("mishap", "place", "status", "said"),
     [
-        (sending(signal.SIGTERM), "restoring.load_tables", 143, "Nothing was restored"),
-        (sending(signal.SIGINT), "restoring.prepare_database", 130, "Nothing was restored"),
-        (sending(signal.SIGKILL), "restoring.load_tables", -signal.SIGKILL, ""),
-        (FULL_DISK, "restoring.carry_keys", 2, "Nothing was restored: File too large"),
+        (sending(signal.SIGTERM), "restore.load_tables", 143, "Nothing was restored"),
+        (sending(signal.SIGINT), "restore.prepare_database", 130, "Nothing was restored"),
+        (sending(signal.SIGKILL), "restore.load_tables", -signal.SIGKILL, ""),
+        (FULL_DISK, "restore.carry_keys", 2, "Nothing was restored: File too large"),
     ],
 )
 def test_a_restore_that_is_cut_short_leaves_the_floor_and_no_draft(

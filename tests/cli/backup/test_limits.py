@@ -7,8 +7,8 @@ from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile
 
 import pytest
 
-from croupier_cli.errors import UsageError
 from croupier_ops.backup.archive import read_backup
+from croupier_ops.errors import UsageError
 from tests.support.backups import rewritten
 from tests.support.commands import croupier
 

@@ -12,5 +12,5 @@ def test_on_a_mac_even_an_existing_floor_commits_past_the_drives_cache(tmp_path,
     with start_group(tmp_path / "logs") as members:
         for system, asked in (("linux", False), ("darwin", True)):
             monkeypatch.setattr(sys, "platform", system)
-            with server.part(members) as part:
+            with server.process_spec(members) as part:
                 assert ("--wal_sync_method=fsync_writethrough" in part.command) == asked

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from croupier_cli.commands.audit import acknowledge, history
-from croupier_cli.errors import UsageError
 from croupier_cli.interruption import interruptible
 from croupier_cli.options import DEFAULT_DATA, Data, Json, OptionalData, print_json
+from croupier_ops.errors import UsageError
 
 if TYPE_CHECKING:
     from croupier_cli.connect.journal import Records
@@ -72,6 +72,8 @@ def verify(
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from croupier.runtime.security.keys import Keys
     from croupier_cli.connect import journal
+    from croupier_cli.render import audit
+    from croupier_cli.render.progress import progress_bar
 
     # Nor need the collector walk the modules as Python exits.
     gc.freeze()
@@ -86,9 +88,9 @@ def verify(
             verdict = journal.verify_records(records)
     if as_json:
         trusted = [key.hex() for key in taken_on_trust]
-        print_json(journal.verdict_as_json(verdict) | {"keys_taken_on_trust": trusted})
+        print_json(audit.verdict_as_json(verdict) | {"keys_taken_on_trust": trusted})
     else:
-        journal.print_verdict(verdict)
+        audit.print_verdict(verdict)
         for key in taken_on_trust:
             print(
                 f"But the floor's key is the file's own word. Give --keys, or compare {key.hex()}"
@@ -130,6 +132,8 @@ def export(
     from croupier_auditor.offline.verify import count_events
     from croupier_cli.connect import journal
     from croupier_cli.output_files import written_whole
+    from croupier_cli.render import audit
+    from croupier_cli.render.progress import progress_bar
 
     if format == Format.PHH and not reason.strip():
         raise UsageError("A PHH export reveals every hidden card. Say why, with --reason TEXT")
@@ -140,7 +144,7 @@ def export(
         evidence = records.evidence
         with (
             written_whole(out) as file,
-            journal.progress_bar("Exporting", evidence) as progress,
+            progress_bar("Exporting", count_events(evidence)) as progress,
         ):
             if format == Format.JOURNAL:
                 write_export(file, evidence, records.keys, now_ms(), progress)
@@ -183,6 +187,8 @@ def _records(
     data: Path | None, postgres: str, keys: Path | None, checkpoints: Path | None
 ) -> AbstractContextManager["Records"]:
     from croupier_cli.connect import journal
+    from croupier_cli.render import audit
+    from croupier_cli.render.progress import progress_bar
     from croupier_ops.local.data_folder import DataFolder
 
     if data or not postgres:
@@ -200,9 +206,11 @@ def _export_hands(records: "Records", out: Path, reason: str, token: str) -> int
     from croupier.v1.audit_log_pb2 import CardsRevealed
     from croupier_auditor.offline.exports import HandHistories
     from croupier_auditor.offline.reveal_notes import looker, record_look
-    from croupier_auditor.offline.verify import verify
+    from croupier_auditor.offline.verify import count_events, verify
     from croupier_cli.connect import journal
     from croupier_cli.output_files import written_whole
+    from croupier_cli.render import audit
+    from croupier_cli.render.progress import progress_bar
 
     evidence, keys = records
     if not journal.with_auditors_key(keys):
@@ -211,7 +219,7 @@ def _export_hands(records: "Records", out: Path, reason: str, token: str) -> int
         reason=check_text("--reason", reason),
         staff_id=asyncio.run(looker(evidence.dsn, keys, token)),
     )
-    with written_whole(out) as file, journal.progress_bar("Exporting", evidence) as progress:
+    with written_whole(out) as file, progress_bar("Exporting", count_events(evidence)) as progress:
         asyncio.run(record_look(evidence.dsn, evidence.checkpoints, look))
         hands = HandHistories(file)
         verdict = verify(
@@ -221,7 +229,5 @@ def _export_hands(records: "Records", out: Path, reason: str, token: str) -> int
     if verdict.clean:
         return 0
     first = [*verdict.findings, *verdict.logged_findings][0]
-    print(
-        f"But the audit failed:\n{journal.finding_text(first, verdict.calendar)}", file=sys.stderr
-    )
+    print(f"But the audit failed:\n{audit.finding_text(first, verdict.calendar)}", file=sys.stderr)
     return 1

@@ -16,8 +16,8 @@ from croupier_cli.connect.wallet import (
     approval,
     repeatable,
 )
-from croupier_cli.errors import UsageError
 from croupier_cli.options import Json
+from croupier_ops.errors import UsageError
 
 if TYPE_CHECKING:
     from croupier.v1.audit_log_pb2 import Finding
@@ -30,7 +30,7 @@ _MAX_VERDICT_BYTES = 64 << 20
 @app.command()
 @with_target
 async def acknowledge(
-    desk: Target,
+    target: Target,
     ids: Annotated[
         list[str], typer.Argument(metavar="ID...", help="As `status` and `verify` print them.")
     ],
@@ -46,12 +46,12 @@ async def acknowledge(
 ) -> None:
     """Close findings that have been looked into, with a second person's approval."""
     from croupier.refusals import Refused
-    from croupier_cli.connect.journal import acknowledgement_text
+    from croupier_cli.render.audit import acknowledgement_text
     from croupier_cli.render.wallet_text import show
 
     ids = list(map(_checked_id, ids))
     whole = _findings_in(verdict) if verdict else {}
-    async with auditor_at(desk) as auditor, approval(desk, approver, approver_token) as token:
+    async with auditor_at(target) as auditor, approval(target, approver, approver_token) as token:
         calendar, named = await auditor.calendar(), [whole.get(id_, id_) for id_ in ids]
         try:
             with repeatable(request_id) as request_id:

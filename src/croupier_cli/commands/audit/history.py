@@ -32,22 +32,22 @@ Moment = Annotated[str, typer.Option(metavar="MOMENT", help=_MOMENT)]
 
 
 @asynccontextmanager
-async def auditor_at(desk: Target) -> AsyncIterator["Auditor"]:
+async def auditor_at(target: Target) -> AsyncIterator["Auditor"]:
     from croupier.client.auditor import Auditor
     from croupier.v1.access_pb2 import ROLE_AUDITOR
 
-    async with desk.connect("auditor", ROLE_AUDITOR) as connection:
+    async with target.connect("auditor", ROLE_AUDITOR) as connection:
         yield Auditor(connection)
 
 
 @app.command()
 @with_target
-async def status(desk: Target, as_json: Json = False) -> None:
+async def status(target: Target, as_json: Json = False) -> None:
     """Show the auditor's lag, last checkpoint and findings. Exits with 1 if any is open."""
-    from croupier_cli.connect.journal import acknowledgement_text, finding_text
+    from croupier_cli.render.audit import acknowledgement_text, finding_text
     from croupier_cli.render.wallet_text import show, when
 
-    async with auditor_at(desk) as auditor:
+    async with auditor_at(target) as auditor:
         calendar = await auditor.calendar()
         now = await auditor.status()
     signed = now.last_checkpoint
@@ -66,7 +66,7 @@ async def status(desk: Target, as_json: Json = False) -> None:
 @app.command()
 @with_target
 async def hands(
-    desk: Target,
+    target: Target,
     table: ByTable = "",
     player: ByPlayer = "",
     since: Since = "",
@@ -82,11 +82,11 @@ async def hands(
     from croupier.cards.card import pretty_cards
     from croupier_cli.render.wallet_text import columns, show, when
 
-    async with auditor_at(desk) as auditor:
+    async with auditor_at(target) as auditor:
         calendar = await auditor.calendar()
         found = await auditor.find_hands(
             table_id=table,
-            player_id=await _id_of(desk, player),
+            player_id=await _id_of(target, player),
             from_ms=parse_moment(since, calendar),
             until_ms=parse_moment(until, calendar),
             min_size_cents=parse_money(min_size),
@@ -123,7 +123,7 @@ async def hands(
 @app.command()
 @with_target
 async def hand(
-    desk: Target,
+    target: Target,
     table: TableId,
     number: Annotated[int, typer.Argument(metavar="HAND", min=1, max=_MOST)],
     reveal: Annotated[
@@ -133,10 +133,10 @@ async def hand(
     as_json: Json = False,
 ) -> None:
     """Show a finished hand step by step, with its arithmetic."""
-    from croupier_cli.connect.journal import print_hand
+    from croupier_cli.render.audit import print_hand
     from croupier_cli.render.wallet_text import show
 
-    async with auditor_at(desk) as auditor:
+    async with auditor_at(target) as auditor:
         calendar = await auditor.calendar()
         recalled = await auditor.hand(table, number, reveal=reveal is not None, reason=reveal or "")
     if as_json:
@@ -148,7 +148,7 @@ async def hand(
 @app.command()
 @with_target
 async def replay(
-    desk: Target,
+    target: Target,
     table: ByTable = "",
     hand: Annotated[
         int, typer.Option(min=0, max=_MOST, show_default=False, help="Of that table.")
@@ -160,14 +160,14 @@ async def replay(
     follow: Annotated[bool, typer.Option("--follow", help="Go on live.")] = False,
 ) -> None:
     """Print a table's, a hand's or a player's events as JSON Lines."""
-    from croupier.client.plain_json import as_json
+    from croupier.plain_json import as_json
 
-    async with auditor_at(desk) as auditor:
+    async with auditor_at(target) as auditor:
         calendar = await auditor.calendar()
         async for event in auditor.replay(
             table_id=table,
             hand=hand,
-            player_id=await _id_of(desk, player),
+            player_id=await _id_of(target, player),
             after_version=after_version,
             from_ms=parse_moment(since, calendar),
             until_ms=parse_moment(until, calendar),
@@ -179,7 +179,7 @@ async def replay(
 @app.command("table")
 @with_target
 async def past_table(
-    desk: Target,
+    target: Target,
     table: TableId,
     at: Moment = "",
     version: Annotated[int, typer.Option(min=0, max=_MOST, show_default=False)] = 0,
@@ -191,7 +191,7 @@ async def past_table(
     from croupier_cli.render.table import table_picture
     from croupier_cli.render.wallet_text import columns, show, when
 
-    async with auditor_at(desk) as auditor:
+    async with auditor_at(target) as auditor:
         calendar = await auditor.calendar()
         past = await auditor.past_table(table, at_ms=parse_moment(at, calendar), version=version)
     if not as_json:
@@ -203,13 +203,13 @@ async def past_table(
 
 @app.command()
 @with_target
-async def balance(desk: Target, player: Player, at: Moment = "", as_json: Json = False) -> None:
+async def balance(target: Target, player: Player, at: Moment = "", as_json: Json = False) -> None:
     """Show a player's money as it was at a moment."""
     from croupier_cli.render.wallet_text import columns, show
 
-    async with auditor_at(desk) as auditor:
+    async with auditor_at(target) as auditor:
         calendar = await auditor.calendar()
-        past = await auditor.past_balance(await _id_of(desk, player), parse_moment(at, calendar))
+        past = await auditor.past_balance(await _id_of(target, player), parse_moment(at, calendar))
     amounts = {
         "Available": past.available_cents,
         "At tables": past.at_tables_cents,
@@ -220,9 +220,9 @@ async def balance(desk: Target, player: Player, at: Moment = "", as_json: Json =
     show(past, columns(["", "Balance"], rows), json=as_json)
 
 
-async def _id_of(desk: Target, player: str) -> str:
+async def _id_of(target: Target, player: str) -> str:
     """Only a card number needs the wallet."""
     if not player.strip()[:1].isdigit():
         return player.strip().lower()
-    async with wallet_at(desk, "auditor") as connection:
+    async with wallet_at(target, "auditor") as connection:
         return await player_id(connection, player)

@@ -21,8 +21,8 @@ from croupier_cli.connect.wallet import (
     repeatable,
     wallet_at,
 )
-from croupier_cli.errors import UsageError
 from croupier_cli.options import Json
+from croupier_ops.errors import UsageError
 
 app = typer.Typer(name="cage", help="Open accounts, and take and pay cash.", no_args_is_help=True)
 app.add_typer(limits.app)
@@ -31,7 +31,7 @@ app.add_typer(limits.app)
 @app.command("open")
 @with_target
 async def open_account(
-    desk: Target,
+    target: Target,
     name: Annotated[str, typer.Argument(help="The full name, in quotes.")],
     born: Annotated[datetime, typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD")],
     document: Annotated[str, typer.Option(help="The number of the document shown.")] = "",
@@ -41,7 +41,7 @@ async def open_account(
     from croupier.client.cage import Cage
     from croupier_cli.render import wallet_text
 
-    async with wallet_at(desk, "cashier") as connection:
+    async with wallet_at(target, "cashier") as connection:
         pin = ask_secret("A PIN", twice=True)
         player = await Cage(connection).open_account(name, born.date(), pin, document)
     wallet_text.show(player, wallet_text.players([player]), json=as_json)
@@ -50,7 +50,7 @@ async def open_account(
 @app.command()
 @with_target
 async def find(
-    desk: Target,
+    target: Target,
     query: Annotated[list[str], typer.Argument(help="Words of a name, a card number or an id.")],
     as_json: Json = False,
 ) -> None:
@@ -58,7 +58,7 @@ async def find(
     from croupier.client.cage import Cage
     from croupier_cli.render import wallet_text
 
-    async with wallet_at(desk, "cashier") as connection:
+    async with wallet_at(target, "cashier") as connection:
         found = await Cage(connection).find_players(" ".join(query))
     more = "\nMore players match: give more of the name." if found.more else ""
     wallet_text.show(found, wallet_text.players(found.players) + more, json=as_json)
@@ -66,7 +66,7 @@ async def find(
 
 def _cash(method: str) -> Callable[..., Any]:
     async def move(
-        desk: Target,
+        target: Target,
         player: Player,
         amount: Annotated[str, typer.Argument(help="Such as 250 or 1,250.50.")],
         request_id: RequestId = "",
@@ -78,7 +78,7 @@ def _cash(method: str) -> Callable[..., Any]:
         from croupier_cli.render import wallet_text
 
         cents = parse_money(amount)
-        async with wallet_at(desk, "cashier") as connection:
+        async with wallet_at(target, "cashier") as connection:
             whose, act = await player_id(connection, player), getattr(Cage(connection), method)
             # Before the act, so that nothing can fail between the act and its receipt.
             calendar = await Wallet(connection).calendar()
@@ -102,7 +102,7 @@ for _name, _method, _help in (
 @app.command()
 @with_target
 async def adjust(
-    desk: Target,
+    target: Target,
     player: Player,
     reason: Reason,
     add: Annotated[str, typer.Option(metavar="AMOUNT", help="Give the player this.")] = "",
@@ -121,10 +121,10 @@ async def adjust(
     if bool(add) == bool(take):
         raise UsageError("Give either --add AMOUNT or --take AMOUNT")
     cents = parse_money(add) if add else -parse_money(take)
-    async with wallet_at(desk, "cashier") as connection:
+    async with wallet_at(target, "cashier") as connection:
         whose, cage = await player_id(connection, player), Cage(connection)
         calendar = await Wallet(connection).calendar()
-        async with approval(desk, approver, approver_token) as token:
+        async with approval(target, approver, approver_token) as token:
             with repeatable(request_id) as request_id:
                 movement = await cage.adjust(whose, cents, reason, token, request_id=request_id)
             wallet_text.show(movement, wallet_text.receipt(movement, calendar), json=as_json)
@@ -132,12 +132,12 @@ async def adjust(
 
 @app.command()
 @with_target
-async def balance(desk: Target, player: Player, as_json: Json = False) -> None:
+async def balance(target: Target, player: Player, as_json: Json = False) -> None:
     """Show what a player has available, at tables and held."""
     from croupier.client.wallet import Wallet
     from croupier_cli.render import wallet_text
 
-    async with wallet_at(desk, "cashier") as connection:
+    async with wallet_at(target, "cashier") as connection:
         money = await Wallet(connection).balance(await player_id(connection, player))
     wallet_text.show(money, wallet_text.balance(money), json=as_json)
 
@@ -145,7 +145,7 @@ async def balance(desk: Target, player: Player, as_json: Json = False) -> None:
 @app.command()
 @with_target
 async def statement(
-    desk: Target,
+    target: Target,
     player: Player,
     lines: Annotated[int, typer.Option(min=1, max=1_000, help="How many on a page.")] = 50,
     page: Annotated[str, typer.Option(help="As the page before gave it.")] = "",
@@ -155,7 +155,7 @@ async def statement(
     from croupier.client.wallet import Wallet
     from croupier_cli.render import wallet_text
 
-    async with wallet_at(desk, "cashier") as connection:
+    async with wallet_at(target, "cashier") as connection:
         whose = await player_id(connection, player)
         found = await Wallet(connection).statement_page(whose, size=lines, token=page)
         calendar = await Wallet(connection).calendar()
@@ -165,11 +165,11 @@ async def statement(
 
 @app.command("reset-pin")
 @with_target
-async def reset_pin(desk: Target, player: Player) -> None:
+async def reset_pin(target: Target, player: Player) -> None:
     """Let a player choose a new PIN. It ends their sessions and any lock-out."""
     from croupier.client.identity import Identity
 
-    async with wallet_at(desk, "cashier") as connection:
+    async with wallet_at(target, "cashier") as connection:
         whose = await player_id(connection, player)
         await Identity(connection).set_pin(ask_secret("A new PIN", twice=True), whose)
     print(f"{whose} has a new PIN.")
@@ -177,11 +177,11 @@ async def reset_pin(desk: Target, player: Player) -> None:
 
 @app.command("sign-out")
 @with_target
-async def sign_out(desk: Target, player: Player, reason: Reason = "") -> None:
+async def sign_out(target: Target, player: Player, reason: Reason = "") -> None:
     """End a player's sessions at every terminal."""
     from croupier.client.identity import Identity
 
-    async with wallet_at(desk, "supervisor") as connection:
+    async with wallet_at(target, "supervisor") as connection:
         whose = await player_id(connection, player)
         await Identity(connection).revoke(whose, reason)
     print(f"{whose} is signed out everywhere.")
@@ -189,11 +189,11 @@ async def sign_out(desk: Target, player: Player, reason: Reason = "") -> None:
 
 @app.command()
 @with_target
-async def erase(desk: Target, player: Player, yes: limits.Yes = False) -> None:
+async def erase(target: Target, player: Player, yes: limits.Yes = False) -> None:
     """Erase the personal details of an empty account, once its retention period has passed."""
     from croupier.client.cage import Cage
 
-    async with wallet_at(desk, "administrator") as connection:
+    async with wallet_at(target, "administrator") as connection:
         whose = await player_id(connection, player)
         limits.confirm(f"Erase the details of {whose} for good", yes=yes)
         await Cage(connection).erase(whose)
@@ -203,7 +203,7 @@ async def erase(desk: Target, player: Player, yes: limits.Yes = False) -> None:
 @app.command()
 @with_target
 async def policy(
-    desk: Target,
+    target: Target,
     cash_threshold: Annotated[
         str, typer.Option(metavar="AMOUNT", help="Cash in 24 hours that is flagged.")
     ] = "",
@@ -219,7 +219,7 @@ async def policy(
     from croupier_cli.render import wallet_text
 
     cents = parse_money(cash_threshold) if cash_threshold else None
-    async with wallet_at(desk, "administrator") as connection:
+    async with wallet_at(target, "administrator") as connection:
         if (cents, minimum_age, retention_days) != (None, None, None):
             await Cage(connection).set_policy(
                 cash_threshold_cents=cents, minimum_age=minimum_age, retention_days=retention_days
@@ -235,11 +235,11 @@ async def policy(
 
 @app.command()
 @with_target
-async def books(desk: Target, as_json: Json = False) -> None:
+async def books(target: Target, as_json: Json = False) -> None:
     """Show the totals of the floor's books."""
     from croupier.client.wallet import Wallet
     from croupier_cli.render import wallet_text
 
-    async with wallet_at(desk, "cashier") as connection:
+    async with wallet_at(target, "cashier") as connection:
         totals = await Wallet(connection).books()
     wallet_text.show(totals, wallet_text.books(totals), json=as_json)

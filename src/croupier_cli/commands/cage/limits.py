@@ -8,8 +8,8 @@ import typer
 
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.connect.wallet import TAKES_AN_AMOUNT, Player, player_id, wallet_at
-from croupier_cli.errors import UsageError
 from croupier_cli.options import Json
+from croupier_ops.errors import UsageError
 
 app = typer.Typer()
 
@@ -36,12 +36,12 @@ def confirm(act: str, *, yes: bool) -> None:
 
 @app.command()
 @with_target
-async def limits(desk: Target, player: Player, as_json: Json = False) -> None:
+async def limits(target: Target, player: Player, as_json: Json = False) -> None:
     """Show a player's limits, how much of each is used, and any exclusion."""
     from croupier.client.wallet import Wallet
     from croupier_cli.render import wallet_text
 
-    async with wallet_at(desk, "cashier") as connection:
+    async with wallet_at(target, "cashier") as connection:
         calendar = await Wallet(connection).calendar()
         standing = await Wallet(connection).limits(await player_id(connection, player))
     wallet_text.show(standing, wallet_text.limits(standing, calendar), json=as_json)
@@ -50,7 +50,7 @@ async def limits(desk: Target, player: Player, as_json: Json = False) -> None:
 @app.command(context_settings=TAKES_AN_AMOUNT)
 @with_target
 async def limit(
-    desk: Target,
+    target: Target,
     player: Player,
     kind: Annotated[Kind, typer.Argument(case_sensitive=False)],
     most: Annotated[str, typer.Argument(help="An amount, a time such as 90min or 2h, or: none.")],
@@ -63,7 +63,7 @@ async def limit(
     from croupier_cli.render import wallet_text
 
     figure = _figure(kind, most)
-    async with wallet_at(desk, "cashier") as connection:
+    async with wallet_at(target, "cashier") as connection:
         calendar = await Wallet(connection).calendar()
         whose, wallet = await player_id(connection, player), Wallet(connection)
         await wallet.set_limit(
@@ -79,7 +79,7 @@ async def limit(
 @app.command()
 @with_target
 async def exclude(
-    desk: Target,
+    target: Target,
     player: Player,
     days: Annotated[int, typer.Option(min=1, max=36_500, help="The term.")],
     yes: Yes = False,
@@ -88,7 +88,7 @@ async def exclude(
     from croupier.client.wallet import Wallet
     from croupier_cli.render.wallet_text import when
 
-    async with wallet_at(desk, "cashier") as connection:
+    async with wallet_at(target, "cashier") as connection:
         calendar = await Wallet(connection).calendar()
         whose = await player_id(connection, player)
         confirm(f"Exclude {whose} for {days:,} {'day' if days == 1 else 'days'}", yes=yes)

@@ -11,8 +11,8 @@ from croupier_cli.commands.pit import review
 from croupier_cli.commands.pit.review import TableId
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.connect.wallet import Approver, ApproverToken, Reason, approval
-from croupier_cli.errors import UsageError
 from croupier_cli.options import Json, print_json
+from croupier_ops.errors import UsageError
 
 if TYPE_CHECKING:
     from croupier.client.pit import Pit
@@ -32,30 +32,30 @@ SettingsFile = Annotated[
 
 
 @asynccontextmanager
-async def _pit_at(desk: Target) -> AsyncIterator[tuple["Pit", "Tables"]]:
+async def _pit_at(target: Target) -> AsyncIterator[tuple["Pit", "Tables"]]:
     from croupier.client.pit import Pit
     from croupier.client.tables import Tables
     from croupier.v1.access_pb2 import ROLE_SUPERVISOR
     from croupier_cli.connect.dealers import dealers_at
 
-    async with dealers_at(desk, ROLE_SUPERVISOR) as dealers:
+    async with dealers_at(target, ROLE_SUPERVISOR) as dealers:
         yield Pit(dealers), Tables(dealers)
 
 
 @app.command("tables")
 @with_target
 async def list_tables(
-    desk: Target,
+    target: Target,
     closed: Annotated[bool, typer.Option("--all", help="Closed tables too.")] = False,
     as_json: Json = False,
 ) -> None:
     """List the tables."""
     from rich.console import Console
 
-    from croupier.client.plain_json import as_json as fields_of
+    from croupier.plain_json import as_json as fields_of
     from croupier_cli.render.table import tables_listing
 
-    async with _pit_at(desk) as (_, tables):
+    async with _pit_at(target) as (_, tables):
         listed = await tables.list_all(include_closed=closed)
     if as_json:
         print_json([fields_of(table) for table in listed])
@@ -65,14 +65,14 @@ async def list_tables(
 
 @app.command()
 @with_target
-async def show(desk: Target, table: TableId, as_json: Json = False) -> None:
+async def show(target: Target, table: TableId, as_json: Json = False) -> None:
     """Show a table as anyone may see it."""
     from rich.console import Console
 
-    from croupier.client.plain_json import as_json as fields_of
+    from croupier.plain_json import as_json as fields_of
     from croupier_cli.render.table import table_picture
 
-    async with _pit_at(desk) as (_, tables):
+    async with _pit_at(target) as (_, tables):
         update = await tables.get(table)
     if as_json:
         print_json(fields_of(update))
@@ -86,7 +86,7 @@ async def show(desk: Target, table: TableId, as_json: Json = False) -> None:
 @app.command()
 @with_target
 async def rules(
-    desk: Target,
+    target: Target,
     table: TableId,
     language: Annotated[str, typer.Option(help="en, fr or sk.")] = "en",
 ) -> None:
@@ -95,14 +95,14 @@ async def rules(
 
     from croupier_cli.render.table import rules_text
 
-    async with _pit_at(desk) as (_, tables):
+    async with _pit_at(target) as (_, tables):
         Console().print(rules_text(await tables.rules(table, language)))
 
 
 @app.command("open")
 @with_target
 async def open_table(
-    desk: Target, table: TableId, changes: Changes = None, file: SettingsFile = None
+    target: Target, table: TableId, changes: Changes = None, file: SettingsFile = None
 ) -> None:
     """Open a new table from --file and any changes to it, or open a closed one again."""
     from croupier.seeds import read_table
@@ -110,7 +110,7 @@ async def open_table(
 
     if changes and not file:
         raise UsageError("A new table needs --file. To change an old one: croupier pit settings")
-    async with _pit_at(desk) as (pit, tables):
+    async with _pit_at(target) as (pit, tables):
         if file:
             await pit.open_table(table, read_table(file, changes or ()))
         else:
@@ -121,7 +121,7 @@ async def open_table(
 @app.command()
 @with_target
 async def settings(
-    desk: Target,
+    target: Target,
     table: TableId,
     changes: Changes = None,
     file: SettingsFile = None,
@@ -130,7 +130,7 @@ async def settings(
     """Change a table's settings from the next hand. With no change, print them as a file."""
     from croupier.seeds import change_settings, read_table, settings_as_toml
 
-    async with _pit_at(desk) as (pit, tables):
+    async with _pit_at(target) as (pit, tables):
         view = (await tables.get(table)).view
         latest = view.next_settings if view.HasField("next_settings") else view.settings
         if not (changes or file):
@@ -169,7 +169,7 @@ def _left_out(listed: Iterable["TableSummary"], order: int) -> Iterator[str]:
 
 def _order(status: str, outcome: str) -> Callable[..., Any]:
     async def give(
-        desk: Target,
+        target: Target,
         table: Annotated[str, typer.Argument(metavar="[TABLE]", help="The table's id.")] = "",
         floor: Annotated[bool, typer.Option("--floor", help="Every table.")] = False,
         closed: Annotated[
@@ -187,7 +187,7 @@ def _order(status: str, outcome: str) -> Callable[..., Any]:
         if bool(table) == floor:
             raise UsageError("Name one table, or give --floor for all of them")
         order = TableStatus.Value(f"TABLE_STATUS_{status}")
-        async with _pit_at(desk) as (pit, tables):
+        async with _pit_at(target) as (pit, tables):
             if table:
                 await pit.set_status(table, order, reason)
                 print(await _status_line(tables, table, order, outcome))
@@ -218,7 +218,7 @@ for _name, _status, _outcome, _help in (
 @app.command()
 @with_target
 async def remove(
-    desk: Target,
+    target: Target,
     table: TableId,
     reason: Reason,
     seat: Annotated[int, typer.Option(min=0, help="The player's seat.", show_default=False)] = 0,
@@ -229,7 +229,7 @@ async def remove(
     """Cash a player out. The table chooses for them until the hand in play ends."""
     if bool(seat) == bool(sitting):
         raise UsageError("Say whom to remove, with --seat or --sitting")
-    async with _pit_at(desk) as (pit, tables):
+    async with _pit_at(target) as (pit, tables):
         for present in (await tables.get(table)).view.sittings:
             if present.sitting == sitting or 0 < seat == present.seat:
                 await pit.remove_player(table, present.sitting, reason)
@@ -241,7 +241,7 @@ async def remove(
 @app.command()
 @with_target
 async def void(
-    desk: Target,
+    target: Target,
     table: TableId,
     hand: Annotated[int, typer.Argument(min=1, max=2**63, help="The number of the hand in play.")],
     reason: Reason,
@@ -251,7 +251,10 @@ async def void(
     """Return every stake of the hand in play, with a second person's approval."""
     from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
 
-    async with approval(desk, approver, approver_token) as token, _pit_at(desk) as (pit, tables):
+    async with (
+        approval(target, approver, approver_token) as token,
+        _pit_at(target) as (pit, tables),
+    ):
         await pit.void_hand(table, hand, reason, token)
         status = (await tables.get(table)).view.status
     advice = f"; go on with: croupier pit resume {table}" if status == TABLE_STATUS_PAUSED else "."

@@ -6,8 +6,8 @@ import typer
 
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.connect.wallet import Approver, ApproverToken, Reason, approval, wallet_at
-from croupier_cli.errors import UsageError
 from croupier_cli.options import Json
+from croupier_ops.errors import UsageError
 
 app = typer.Typer()
 
@@ -17,13 +17,13 @@ Number = Annotated[int, typer.Argument(min=1, max=2**63, help="As `held` lists i
 
 @app.command()
 @with_target
-async def held(desk: Target, as_json: Json = False) -> None:
+async def held(target: Target, as_json: Json = False) -> None:
     """List the Grand Prix wins that wait for approval."""
     from croupier.client.review import Review
     from croupier.money import format_money
     from croupier_cli.render import wallet_text
 
-    async with wallet_at(desk, "supervisor") as connection:
+    async with wallet_at(target, "supervisor") as connection:
         wins = await Review(connection).held_wins()
     rows = (
         [
@@ -43,13 +43,13 @@ async def held(desk: Target, as_json: Json = False) -> None:
 
 @app.command()
 @with_target
-async def approve(desk: Target, table: TableId, hand: Number, sitting: Number) -> None:
+async def approve(target: Target, table: TableId, hand: Number, sitting: Number) -> None:
     """Pay a held win into its player's balance."""
     from croupier.client.review import Review
     from croupier.money import format_money
     from croupier.v1.ledger_pb2 import HeldWin
 
-    async with wallet_at(desk, "supervisor") as connection:
+    async with wallet_at(target, "supervisor") as connection:
         win = await Review(connection).approve_win(
             HeldWin(table_id=table, hand=hand, sitting=sitting)
         )
@@ -59,7 +59,7 @@ async def approve(desk: Target, table: TableId, hand: Number, sitting: Number) -
 @app.command()
 @with_target
 async def reject(
-    desk: Target,
+    target: Target,
     table: TableId,
     hand: Number,
     sitting: Number,
@@ -73,8 +73,8 @@ async def reject(
     from croupier.v1.ledger_pb2 import HeldWin
 
     async with (
-        wallet_at(desk, "supervisor") as connection,
-        approval(desk, approver, approver_token) as token,
+        wallet_at(target, "supervisor") as connection,
+        approval(target, approver, approver_token) as token,
     ):
         named = HeldWin(table_id=table, hand=hand, sitting=sitting)
         win = await Review(connection).reject_win(named, reason, token)
@@ -83,13 +83,13 @@ async def reject(
 
 @app.command()
 @with_target
-async def frozen(desk: Target, as_json: Json = False) -> None:
+async def frozen(target: Target, as_json: Json = False) -> None:
     """Show the tables that the wallet froze, with its count and the table's."""
     from croupier.client.review import Review
     from croupier.client.wallet import Wallet
     from croupier_cli.render import wallet_text
 
-    async with wallet_at(desk, "supervisor") as connection:
+    async with wallet_at(target, "supervisor") as connection:
         tables = await Review(connection).frozen_tables()
         calendar = await Wallet(connection).calendar()
     text = "\n\n".join(wallet_text.frozen_table(table, calendar) for table in tables)
@@ -99,7 +99,7 @@ async def frozen(desk: Target, as_json: Json = False) -> None:
 @app.command()
 @with_target
 async def release(
-    desk: Target,
+    target: Target,
     table: TableId,
     reason: Reason,
     correct: Annotated[
@@ -114,8 +114,8 @@ async def release(
 
     corrected_cents = _corrections(correct or [])
     async with (
-        wallet_at(desk, "supervisor") as connection,
-        approval(desk, approver, approver_token) as token,
+        wallet_at(target, "supervisor") as connection,
+        approval(target, approver, approver_token) as token,
     ):
         await Review(connection).release_table(table, reason, token, corrected_cents)
         print(f"{table} is settled and released.")

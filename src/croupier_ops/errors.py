@@ -1,4 +1,4 @@
-"""How a command fails. `main` prints the message and exits with status 2."""
+"""The error that a user can put right. The command line prints it and exits with status 2."""
 
 
 class UsageError(Exception):

@@ -1,0 +1,149 @@
+"""Verdicts, findings and replayed hands, as text and JSON."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from typing import Any
+
+from croupier.cards.card import pretty_cards
+from croupier.gaming_days import Calendar
+from croupier.money import format_money
+from croupier.plain_json import as_json
+from croupier.v1.audit_log_pb2 import Acknowledgement, Checkpoint, Finding
+from croupier.v1.auditor_pb2 import GetHandResponse
+from croupier_auditor.checks.findings import finding_id
+from croupier_auditor.offline.verify import Verdict
+from croupier_cli.render.printable import printable
+from croupier_cli.render.wallet_text import columns, when
+
+_FINDINGS_PRINTED = 10
+
+
+def verdict_as_json(verdict: Verdict) -> dict[str, Any]:
+    figures = {field.name: getattr(verdict, field.name) for field in fields(verdict)}
+    lists = ("findings", "logged_findings", "acknowledgements", "restores", "released_freezes")
+    messages = {name: list(map(as_json, figures[name])) for name in lists}
+    messages["calendar"] = list(map(as_json, verdict.calendar.messages()))
+    return {"clean": verdict.clean, **figures, **messages}
+
+
+def print_verdict(verdict: Verdict) -> None:
+    if verdict.events:
+        print(*_checked(verdict), *_notes(verdict), sep="\n", end="\n\n")
+    if verdict.findings:
+        first, *others = verdict.findings
+        print(f"THE AUDIT FAILED. The first fault:\n{finding_text(first, verdict.calendar)}")
+        _print_some(f"\n{len(others):,} more, which may follow from it:", others, verdict.calendar)
+    elif verdict.logged_findings:
+        print("THE AUDIT FAILED. The journal passes every check now, but findings are open.")
+    elif count := sum(len(each.findings) for each in verdict.acknowledgements):
+        print(f"The audit is clean, apart from {count:,} acknowledged finding{'s' * (count > 1)}.")
+    else:
+        print("The audit is clean.")
+    heading = "\nOpen in the audit log, until two people run `croupier audit acknowledge ID`:"
+    _print_some(heading, verdict.logged_findings, verdict.calendar)
+
+
+def _print_some(heading: str, findings: Sequence[Finding], calendar: Calendar) -> None:
+    if findings:
+        texts = (finding_text(found, calendar) for found in findings[:_FINDINGS_PRINTED])
+        print(heading, *texts, sep="\n")
+    if len(findings) > _FINDINGS_PRINTED:
+        print("For the rest, add --json.")
+
+
+def _heading(found: Finding, calendar: Calendar) -> str:
+    place = f"{found.log} position {found.position}" if found.log else f"the {found.check}s"
+    if found.check == "file":
+        place = "the export"
+    about = (
+        found.table_id and f"table {found.table_id}",
+        found.version and f"version {found.version}",
+        found.hand and f"hand {found.hand}",
+        # A changed time can be any number.
+        0 < found.time_ms < 2**47 and when(found.time_ms, calendar),
+    )
+    return ", ".join(str(part) for part in (place, *about) if part) + f" [{found.check}]"
+
+
+def finding_text(found: Finding, calendar: Calendar) -> str:
+    lines = (
+        _heading(found, calendar),
+        f"  expected  {found.expected}",
+        f"  actual    {found.actual}",
+        f"  id        {finding_id(found)}",
+    )
+    return "\n".join(map(printable, lines))
+
+
+def acknowledgement_text(done: Acknowledgement, calendar: Calendar) -> str:
+    who = f"{done.staff_id} and {done.approver_id}"
+    lines = (
+        f"Acknowledged by {who} at {when(done.time_ms, calendar)}: {done.reason}",
+        *(f"  {found.id}  {_heading(found, calendar)}" for found in done.findings),
+    )
+    return "\n".join(map(printable, lines))
+
+
+def print_hand(hand: GetHandResponse, calendar: Calendar) -> None:
+    summary = hand.summary
+    print(f"{summary.table_id}, hand {summary.hand}, ended {when(summary.ended_ms, calendar)}\n")
+    width = max(len(format_money(step.pot_cents)) for step in hand.steps)
+    for step in hand.steps:
+        print(f"  {format_money(step.pot_cents) if step.pot_cents else '':>{width}}  {step.text}")
+    print("", *hand.arithmetic, "", sep="\n")
+    rows = (
+        [
+            str(player.seat),
+            player.player_id,
+            format_money(player.starting_stack_cents),
+            f"{'+' * (player.net_cents > 0)}{format_money(player.net_cents)}",
+            pretty_cards(player.cards),
+            player.description,
+        ]
+        for player in hand.players
+    )
+    print(columns(["Seat", "Player", "Stack", "Amount", "Cards", ""], rows))
+
+
+def _checked(verdict: Verdict) -> Iterator[str]:
+    signed = (
+        f", the last at {when(verdict.signed_until_ms, verdict.calendar)}"
+        if verdict.checkpoints
+        else ""
+    )
+    counts = f"{verdict.events:,} events, {verdict.hands:,} hands"
+    yield f"{counts}, {verdict.checkpoints:,} checkpoints{signed}\n"
+    books = {
+        "Owed to players": verdict.owed_to_players_cents,
+        "The house's": verdict.house_cents,
+        "The cage (paid out, less taken in)": verdict.cage_cents,
+    }
+    rows = (
+        [name, format_money(cents)]
+        for name, cents in (books | {"Sum": sum(books.values())}).items()
+    )
+    yield columns(["The books, rebuilt", "Balance"], rows)
+
+
+def _notes(verdict: Verdict) -> list[str]:
+    counts = {
+        "Hands whose shuffle and mucked cards could not be checked": verdict.blind_hands,
+        "Events that the wallet has yet to settle": verdict.unsettled,
+        "Events that no checkpoint has signed yet": verdict.clean * verdict.unsigned_events,
+    }
+    notes = [f"{name}: {count:,}" for name, count in counts.items() if count]
+    notes += (_restore_text(each, verdict.calendar) for each in verdict.restores)
+    notes += map(_release_text, verdict.released_freezes)
+    notes += (acknowledgement_text(each, verdict.calendar) for each in verdict.acknowledgements)
+    return ["", *notes] if notes else []
+
+
+def _release_text(found: Finding) -> str:
+    return printable(f"Table {found.table_id}, at hand {found.hand}: {found.actual}")
+
+
+def _restore_text(checkpoint: Checkpoint, calendar: Calendar) -> str:
+    losses = [f"{x.log} {x.first_position} to {x.last_position}" for x in checkpoint.restore.losses]
+    moment = when(checkpoint.time_ms, calendar)
+    restored = f"Restored from a backup at {moment} ({checkpoint.restore.reason})"
+    return printable(f"{restored}. Lost: {', '.join(losses) or 'nothing that was signed'}")

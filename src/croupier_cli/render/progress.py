@@ -1,0 +1,34 @@
+"""A progress bar on stderr."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import Progress
+
+_REDRAW_S = 0.1
+
+
+@contextmanager
+def progress_bar(doing: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Gives a function to call with the number done so far. It draws only on a terminal."""
+    quiet = not sys.stderr.isatty()
+    with Progress(
+        console=Console(stderr=True),
+        transient=True,
+        disable=quiet,
+        redirect_stdout=False,
+        # Rich's own refreshing is a thread, which would keep the audit from forking its workers.
+        auto_refresh=False,
+    ) as bar:
+        task, drawn_at = bar.add_task(doing, total=total), 0.0
+
+        def show(done: int) -> None:
+            nonlocal drawn_at
+            if time.monotonic() > drawn_at + _REDRAW_S:
+                bar.update(task, completed=done, refresh=True)
+                drawn_at = time.monotonic()
+
+        yield show
