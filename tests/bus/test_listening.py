@@ -20,8 +20,8 @@ async def publish(nats, *subjects):
     messages = [
         (f"croupier.table.{s}", f"tables-3:{n}", b"body") for n, s in enumerate(subjects, 1)
     ]
-    async with NatsBus(nats.url("dealer")).open() as outlet:
-        await outlet.publish(messages, alone=False)
+    async with NatsBus(nats.url("dealer")).open() as publisher:
+        await publisher.publish(messages, alone=False)
 
 
 async def taken(woken):

@@ -21,38 +21,38 @@ def alone(request):
 
 async def test_messages_sent_again_are_stored_once(nats, alone):
     for batch in (messages(1, 2, 3), messages(2, 3, 4, 5), messages(4, 5)):
-        async with NatsBus(nats.url()).open() as outlet:
-            await outlet.publish(batch, alone)
-            await outlet.check()
+        async with NatsBus(nats.url()).open() as publisher:
+            await publisher.publish(batch, alone)
+            await publisher.check()
     assert await stored(nats.url()) == messages(1, 2, 3, 4, 5)
 
 
 async def test_a_message_refused_in_the_middle_of_a_batch_is_noticed(nats, alone):
-    async with NatsBus(nats.url()).open() as outlet, connect(nats.url()) as client:
+    async with NatsBus(nats.url()).open() as publisher, connect(nats.url()) as client:
         config = (await stream_info(nats.url())).config
         await client.jsm().update_stream(config.evolve(max_msg_size=200))
         too_large = ("croupier.table.t.deal", "tables-0:2", bytes(500))
         with pytest.raises(BusError, match="refused"):
-            await outlet.publish([*messages(1), too_large, *messages(3)], alone)
+            await publisher.publish([*messages(1), too_large, *messages(3)], alone)
 
 
 async def test_publishing_with_no_stream_is_noticed(nats, alone):
     bus = NatsBus(nats.url())
-    async with bus.open() as outlet:
+    async with bus.open() as publisher:
         await bus.reset()
         with pytest.raises(BusError):
-            await outlet.publish(messages(1, 2), alone)
+            await publisher.publish(messages(1, 2), alone)
 
 
 async def test_nothing_is_added_to_a_stream_that_another_dealer_has_made_anew(nats, alone):
     bus = NatsBus(nats.url())
-    async with bus.open() as outlet:
-        await outlet.publish(messages(1, 2), alone)
+    async with bus.open() as publisher:
+        await publisher.publish(messages(1, 2), alone)
         await bus.reset()
         async with bus.open() as other:
             await other.publish(messages(7, 8, 9), alone)
         with pytest.raises(BusError, match="lost"):
-            await outlet.publish(messages(3), alone)
+            await publisher.publish(messages(3), alone)
     assert await stored(nats.url()) == messages(7, 8, 9)
 
 
@@ -84,10 +84,10 @@ async def test_a_frozen_server_does_not_hold_up_a_stop(tmp_path):
         frozen = asyncio.Event()
 
         async def publish():
-            async with NatsBus(node.url).open() as outlet:
+            async with NatsBus(node.url).open() as publisher:
                 node.process.send_signal(signal.SIGSTOP)
                 frozen.set()
-                await outlet.publish([("croupier.table.t.bet", "1", bytes(500_000))] * 40, True)
+                await publisher.publish([("croupier.table.t.bet", "1", bytes(500_000))] * 40, True)
 
         publishing = asyncio.create_task(publish())
         await frozen.wait()

@@ -20,6 +20,6 @@ async def harness(services):
 def dealer_clock(monkeypatch):
     """Sets the dealer's wall clock, and no other. Name it before `harness`."""
     clock = SimpleNamespace(error_ms=0)
-    wiring = partial(Dependencies, now_ms=lambda: time.time_ns() // 1_000_000 + clock.error_ms)
-    monkeypatch.setattr(service, "Dependencies", wiring)
+    deps = partial(Dependencies, now_ms=lambda: time.time_ns() // 1_000_000 + clock.error_ms)
+    monkeypatch.setattr(service, "Dependencies", deps)
     return clock

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pytest
 
 from croupier.client.wallet import Wallet
+from croupier.durations import HOUR_MS
 from croupier.games.deck import Deck
 from croupier.games.events import Fact, seal_context
 from croupier.games.table.replay import expected_event
@@ -31,7 +32,6 @@ from croupier.v1.pit_pb2_grpc import PitServiceStub
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED, TableSettings
 from tests.support.waiting import eventually
 
-HOUR_MS = 3_600_000
 BALANCE, BUY_IN = 100_000, 10_000
 _STAYING_IN = (ACTION_KIND_CHECK, ACTION_KIND_CALL, ACTION_KIND_LET_IT_RIDE, ACTION_KIND_PLACE_BETS)
 

@@ -20,7 +20,7 @@ from tests.support.waiting import eventually
 
 
 @pytest.fixture(autouse=True)
-def brisk(monkeypatch):
+def short_waits(monkeypatch):
     monkeypatch.setattr("croupier.bus.connection.RETRY_SECONDS", 0.05)
     monkeypatch.setattr(relay_module, "IDLE_CHECK_SECONDS", 0.05)
     monkeypatch.setattr(relay_module, "MARK_SECONDS", 0.05)
@@ -202,9 +202,9 @@ async def test_a_refill_leaves_out_what_is_past_the_retention(tables, nats):
 
 async def test_a_marker_from_another_history_is_not_believed(tables, nats):
     await tables.play()
-    async with NatsBus(nats.url()).open() as outlet:
+    async with NatsBus(nats.url()).open() as publisher:
         foreign = (4).to_bytes(8, "big") + bytes(32)
-        await outlet.publish([("croupier.relay.tables-0", "foreign", foreign)], alone=False)
+        await publisher.publish([("croupier.relay.tables-0", "foreign", foreign)], alone=False)
     tables.relay(nats.url())
     await tables.all_reach(nats.url())
 

@@ -30,8 +30,8 @@ async def test_a_request_that_another_dealer_carried_out_during_the_look_up_acts
             requests.note_takeover()
         return found
 
-    wiring = SimpleNamespace(journal=SimpleNamespace(requests=look_up))
-    requests = IdempotentCommands(wiring, SimpleNamespace(stored=lambda: asyncio.sleep(0)), set())
+    deps = SimpleNamespace(journal=SimpleNamespace(requests=look_up))
+    requests = IdempotentCommands(deps, SimpleNamespace(committed=lambda: asyncio.sleep(0)), set())
 
     def find_table():
         raise AssertionError("the request was taken for a new one")

@@ -12,10 +12,10 @@ from tests.support.waiting import eventually
 async def start_with_evaluator(harness, monkeypatch, between):
     """`between` stands between the dealer and the real evaluator."""
 
-    def wiring(rank_packed, **rest):
+    def deps(rank_packed, **rest):
         return Dependencies(rank_packed=lambda *asked: between(rank_packed, *asked), **rest)
 
-    monkeypatch.setattr(service, "Dependencies", wiring)
+    monkeypatch.setattr(service, "Dependencies", deps)
     await harness.stop("dealer")
     await harness.start("dealer")
 
@@ -46,11 +46,11 @@ async def test_ranks_that_come_between_a_deadline_and_its_timer_wait_for_it(harn
 async def test_a_hand_that_the_evaluator_refuses_holds_up_only_its_own_table(harness, monkeypatch):
     all_waiting, bad_boards = asyncio.Event(), []
 
-    async def spoiling(rank_packed, cards, size):
+    async def corrupting(rank_packed, cards, size):
         await all_waiting.wait()
         return await rank_packed(cards.replace(bad_boards[0], bytes(5)), size)
 
-    await start_with_evaluator(harness, monkeypatch, spoiling)
+    await start_with_evaluator(harness, monkeypatch, corrupting)
     for table_id, keys in (("first", "ab"), ("t", "cd"), ("last", "ef")):
         await harness.deal(holdem(), keys, table_id)
         await harness.play_to_showdown(table_id)

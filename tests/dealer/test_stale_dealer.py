@@ -23,13 +23,13 @@ async def test_it_neither_shows_nor_refuses_from_memory(services, monkeypatch, m
     harness = DealerHarness(services)
     await harness.start("dealer")
     await harness.pit("OpenTable", settings=holdem())
-    shifts_before = _logs_taken(services)
+    takeovers_before = _logs_taken(services)
     services.database.run(_END_WRITERS)
     try:
         await harness.call(services.token(ROLE_PLAYER, "p-1"), method, **fields)
     except Refused as refused:
         assert refused.reason == "NO_SUCH_SITTING"
-    assert _logs_taken(services) > shifts_before, "the answer came from the lost shift"
+    assert _logs_taken(services) > takeovers_before, "the answer came from the lost writer"
 
 
 def _logs_taken(services):

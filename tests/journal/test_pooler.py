@@ -8,7 +8,7 @@ import pytest
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from croupier.runtime.errors import SetupError
-from croupier_cli.errors import UsageError
+from croupier_ops.errors import UsageError
 from croupier_ops.local.processes import ProcessSpec, start_group
 from croupier_ops.local.programs import environment_of, find_program
 from tests.support.commands import croupier

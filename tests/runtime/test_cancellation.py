@@ -15,11 +15,11 @@ async def test_a_stop_wins_over_a_failure_that_comes_with_it():
         finally:
             raise ConnectionError
 
-    async def shift():
+    async def work():
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(fail_when_stopped())
 
-    service = asyncio.create_task(preserve_cancellation(shift()))
+    service = asyncio.create_task(preserve_cancellation(work()))
     await started.wait()
     service.cancel()
     with pytest.raises(asyncio.CancelledError):

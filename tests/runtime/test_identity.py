@@ -63,7 +63,7 @@ def test_only_a_token_signed_by_the_floor_is_believed(tokens, issuer):
         assert reason_of(tokens.verify, token) == CallReason.BAD_TOKEN
 
 
-@pytest.mark.parametrize(("limit", "value"), [("_TOKENS_PER_SPELL", 2), ("_SPELL_S", 0)])
+@pytest.mark.parametrize(("limit", "value"), [("_TOKENS_PER_PERIOD", 2), ("_CACHE_PERIOD_S", 0)])
 def test_tokens_are_forgotten_unless_they_are_still_in_use(keys, issuer, monkeypatch, limit, value):
     monkeypatch.setattr(identity, limit, value)
     tokens = Tokens(keys.token_public_keys, lambda caller: False)

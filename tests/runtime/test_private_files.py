@@ -56,5 +56,5 @@ def test_a_folder_that_cannot_be_written_in_is_named(tmp_path, monkeypatch):
         check_writable(tmp_path / "file/checkpoints")
     # Root may write anywhere, so a mode would not do.
     monkeypatch.setattr(os, "access", lambda path, mode: not mode & os.W_OK)
-    with pytest.raises(SetupError, match="fsGroupPolicy"):
+    with pytest.raises(SetupError, match=r"cannot write in .*\. Give that user the folder$"):
         check_writable(tmp_path)

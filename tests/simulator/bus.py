@@ -4,12 +4,13 @@ from contextlib import asynccontextmanager
 from itertools import count
 
 from croupier.bus import TABLE_PREFIX, BusError
+from croupier.durations import DAY_MS
 from tests.simulator.loop import _EPOCH_MS, check_alive, current_process, resolve
 from tests.simulator.model.delivery import Delivery
 
 
 class Bus:
-    retention_ms = 7 * 86_400_000
+    retention_ms = 7 * DAY_MS
 
     def __init__(self, world):
         self.delivery = Delivery(world.history)
@@ -25,9 +26,9 @@ class Bus:
 
     @asynccontextmanager
     async def open(self):
-        outlet = _Outlet(self)
-        await outlet.check()
-        yield outlet
+        publisher = _Publisher(self)
+        await publisher.check()
+        yield publisher
 
     async def wake_on(self, url, kinds, event):
         process = current_process()
@@ -49,14 +50,14 @@ class Bus:
         del self._messages[kept:]
         self.delivery.recount(message for _, message in self._messages)
 
-    async def ask(self, witness, work):
+    async def ask(self, high_water_mark, work):
         check_alive()
         loop, faults = self._world.loop, self._world.faults
         reply = loop.create_future()
 
         def arrive():
             try:
-                if loop.now_ms < self._back_ms or witness in self._lost:
+                if loop.now_ms < self._back_ms or high_water_mark in self._lost:
                     raise BusError("the stream is away, or has lost messages")
                 outcome = work()
             except BusError as error:
@@ -101,23 +102,23 @@ class Bus:
                     process.later(faults.transit_ms("bus_message_delayed"), event.set)
 
 
-class _Outlet:
+class _Publisher:
     def __init__(self, bus):
         self._bus = bus
         # The newest message that this connection has stored or read.
-        self._witness = 0
+        self._high_water_mark = 0
 
     async def now_ms(self):
-        return await self._bus.ask(self._witness, self._bus.now_ms)
+        return await self._bus.ask(self._high_water_mark, self._bus.now_ms)
 
     async def last(self, subject):
-        number, body = await self._bus.ask(self._witness, lambda: self._bus.newest(subject))
-        self._witness = max(self._witness, number)
+        number, body = await self._bus.ask(self._high_water_mark, lambda: self._bus.newest(subject))
+        self._high_water_mark = max(self._high_water_mark, number)
         return body
 
     async def publish(self, messages, alone):
-        number = await self._bus.ask(self._witness, lambda: self._bus.store(messages))
-        self._witness = max(self._witness, number)
+        number = await self._bus.ask(self._high_water_mark, lambda: self._bus.store(messages))
+        self._high_water_mark = max(self._high_water_mark, number)
 
     async def check(self):
-        await self._bus.ask(self._witness, lambda: None)
+        await self._bus.ask(self._high_water_mark, lambda: None)

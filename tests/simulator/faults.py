@@ -30,7 +30,7 @@ CHANCES = {
 }
 
 # The chance for each tenth of a second.
-DISASTERS = {
+TIMED_CHANCES = {
     "crash": 0.008,
     "power_cut": 0.002,
     "clean_stop": 0.006,
@@ -57,7 +57,7 @@ class Faults:
     def __init__(self, rng, note):
         self.counts = Counter()
         self._rng, self._note = rng, note
-        kinds = CHANCES | DISASTERS
+        kinds = CHANCES | TIMED_CHANCES
         self._chances = {kind: kinds[kind] * rng.choice((0, 1, 1, 4)) for kind in kinds}
 
     def strikes(self, kind):

@@ -1,4 +1,4 @@
-"""The real dealers and wallets, wired to the stand-ins, and the disasters that befall them."""
+"""The real dealers and wallets, connected to the stand-ins, and the faults that hit them."""
 
 import asyncio
 from contextlib import asynccontextmanager, suppress
@@ -9,6 +9,7 @@ import psycopg
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
 from croupier.cards.ranking import rank
+from croupier.durations import DAY_MS, HOUR_MS
 from croupier.refusals import Refused, Status
 from croupier.runtime.control import Control
 from croupier.runtime.security.identity import Caller
@@ -22,7 +23,7 @@ from croupier_dealer.rpc.pit_servicer import PitServicer
 from croupier_dealer.storage.log_ownership import LogOwner
 from croupier_dealer.storage.snapshots import Snapshots
 from croupier_wallet import service as wallet_service
-from tests.simulator.faults import DISASTERS, TableError
+from tests.simulator.faults import TIMED_CHANCES, TableError
 from tests.simulator.loop import Process, check_alive, current_process
 from tests.simulator.model.guarantees import Guarantee, require
 from tests.simulator.network import Unavailable
@@ -31,7 +32,7 @@ from tests.simulator.store import Reader
 WALLETS = ("wallet-a", "wallet-b")
 
 _STOP_MS = 15_000
-_CLOCK_ERRORS_MS = (3_600_000, 7_200_000, 365 * 86_400_000)
+_CLOCK_ERRORS_MS = (HOUR_MS, 2 * HOUR_MS, 365 * DAY_MS)
 _AUDITOR_KEY = X25519PrivateKey.from_private_bytes(bytes(range(32)))
 _DEALER = Caller("dealer", ROLE_SERVICE)
 # A token is its holder's id, and no rate is too high.
@@ -72,11 +73,11 @@ class Floor:
         return process if process.methods and not (process.dead or cut_off) else None
 
     def wallet_address(self):
-        """As a balancer would choose: mostly the one on duty, and sometimes a stale one."""
+        """As a balancer would choose: mostly the one that is ready, and sometimes a stale one."""
         ready = [address for address in WALLETS if self._processes[address].ready]
         return self._rng.choice(ready or WALLETS)
 
-    def upset_commit(self, process):
+    def inject_commit_fault(self, process):
         strikes = self._world.faults.strikes
         if strikes("crash_in_commit"):
             self._crash(process)
@@ -85,8 +86,8 @@ class Floor:
         elif strikes("stop_in_commit"):
             self._loop.after(self._world.faults.transit_ms(), self._clean_stop, process)
 
-    def tempt_fate(self):
-        for kind in DISASTERS:
+    def inject_timed_faults(self):
+        for kind in TIMED_CHANCES:
             if self._world.faults.strikes(kind):
                 address = self._rng.choice((*self.dealers, *self.dealers, *WALLETS))
                 getattr(self, f"_{kind}")(self._processes[address])
@@ -122,7 +123,7 @@ class Floor:
                 raise
 
     async def _serve_dealer(self, process, journal, control):
-        wiring = Dependencies(
+        deps = Dependencies(
             journal=journal,
             connect_writer=partial(self._world.store.connect, "dealer"),
             snapshots=Snapshots(journal),
@@ -136,7 +137,7 @@ class Floor:
             now_ms=process.now_ms,
             new_secret=lambda: self._world.history.know_secret(self._rng.randbytes(32)),
         )
-        dealer = LogOwner(wiring, process.set_ready)
+        dealer = LogOwner(deps, process.set_ready)
         process.serve([DealerServicer(dealer, _TOKENS, _RATES), PitServicer(dealer, _TOKENS)])
         await dealer.run()
 

@@ -197,7 +197,7 @@ class Process:
 
 
 def check_alive():
-    """The dead still unwind their tasks, and must touch nothing on the way."""
+    """Stops a killed process, whose tasks still unwind, from touching anything."""
     if (process := current_process()) is not None and process.dead:
         raise asyncio.CancelledError
 

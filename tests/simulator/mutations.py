@@ -6,11 +6,12 @@ from unittest.mock import patch
 from croupier.games.deck import Deck
 from croupier.games.table import play
 from croupier.journal import START, TABLE_LOGS
+from croupier_dealer.outbound.buy_ins import BuyIns
 from croupier_dealer.outbound.relay import Relay
 from croupier_dealer.rpc import commands
-from croupier_dealer.storage import writer_session as dealer_shift
 from croupier_dealer.storage.group_commit import GroupCommit
 from croupier_dealer.storage.idempotency import IdempotentCommands
+from croupier_dealer.tables import registry
 from croupier_dealer.tables.clock import Clock
 from croupier_dealer.tables.live_table import LiveTable
 from croupier_dealer.tables.principals import Principals
@@ -46,18 +47,18 @@ def _replaces(owner, name, breaks):
     return register
 
 
-@_replaces(GroupCommit, "after", Guarantee.STORED)
-def dealer_answers_before_the_commit(after, commits, deliver, news):
+@_replaces(GroupCommit, "after_commit", Guarantee.STORED)
+def dealer_answers_before_the_commit(after_commit, commits, deliver, value):
     if deliver.__name__ == "_answer":
-        return deliver(news)
-    return after(commits, deliver, news)
+        return deliver(value)
+    return after_commit(commits, deliver, value)
 
 
-@_replaces(GroupCommit, "after", Guarantee.STORED)
-def dealer_shows_before_the_commit(after, commits, deliver, news):
+@_replaces(GroupCommit, "after_commit", Guarantee.STORED)
+def dealer_shows_before_the_commit(after_commit, commits, deliver, value):
     if deliver.__name__ == "send":
-        return deliver(news)
-    return after(commits, deliver, news)
+        return deliver(value)
+    return after_commit(commits, deliver, value)
 
 
 @_replaces(GroupCommit, "add", Guarantee.STORED)
@@ -66,23 +67,23 @@ def relay_publishes_before_the_commit(add, commits, entry):
     add(commits, entry)
 
 
-@_replaces(CommandLoop, "_turn", Guarantee.STORED)
-async def wallet_answers_without_a_commit(turn, clerk, shift):
-    with patch.object(shift, "commit", _nothing):
-        await turn(clerk, shift)
+@_replaces(CommandLoop, "_run_batch", Guarantee.STORED)
+async def wallet_answers_without_a_commit(run_batch, command_loop, writer):
+    with patch.object(writer, "commit", _nothing):
+        await run_batch(command_loop, writer)
 
 
 @_replaces(WalletWriter, "begin", Guarantee.MONEY)
 async def wallet_settles_without_its_cursor(begin, *args):
-    shift = await begin(*args)
-    shift.keeper.books.floor.cursors = dict.fromkeys(TABLE_LOGS, START)
-    return shift
+    writer = await begin(*args)
+    writer.ledger_writer.books.floor.cursors = dict.fromkeys(TABLE_LOGS, START)
+    return writer
 
 
 @_replaces(LedgerWriter, "replay", Guarantee.MONEY)
-def wallet_rebuilds_without_the_citations(replay, keeper, entry, event):
+def wallet_rebuilds_without_the_citations(replay, ledger_writer, entry, event):
     event.ClearField("cause")
-    replay(keeper, entry, event)
+    replay(ledger_writer, entry, event)
 
 
 @_replaces(PostgresStore, "answers", Guarantee.ONCE)
@@ -95,30 +96,30 @@ async def dealer_forgets_request_ids(look_up, requests, keys):
     return {}
 
 
-@_replaces(Principals, "speaks_for", Guarantee.CARDS)
-def dealer_sends_everyones_cards(speaks_for, party, player_id):
+@_replaces(Principals, "includes", Guarantee.CARDS)
+def dealer_sends_everyones_cards(includes, principals, player_id):
     return True
 
 
-@_replaces(dealer_shift, "recover", Guarantee.CARDS)
+@_replaces(registry, "recover", Guarantee.CARDS)
 async def dealer_shuffles_again_after_a_restart(recover, *args):
     recovered = await recover(*args)
     return recovered._replace(deck=Deck(recovered.deck.secret[::-1]))
 
 
 @_replaces(Subscribers, "join", Guarantee.STREAMS)
-def dealer_resumes_with_a_gap(join, audience, watcher, missed, *args, **options):
-    join(audience, watcher, missed[1:], *args, **options)
+def dealer_resumes_with_a_gap(join, subscribers, subscriber, missed, *args, **options):
+    join(subscribers, subscriber, missed[1:], *args, **options)
 
 
 @_replaces(Relay, "_marked_position", Guarantee.STREAMS)
-async def relay_never_refills_the_bus(marked_position, relay, log, outlet):
-    return relay._feeds[log].published if log in relay._feeds else 0
+async def relay_never_refills_the_bus(marked_position, relay, log, publisher):
+    return relay._cursors[log].published if log in relay._cursors else 0
 
 
-@_replaces(dealer_shift.BuyIns, "ask", Guarantee.PROGRESS)
+@_replaces(BuyIns, "ask", Guarantee.PROGRESS)
 def dealer_forgets_open_buy_ins(ask, buy_ins, live, request):
-    if live._has_news:
+    if live._dirty:
         ask(buy_ins, live, request)
 
 
@@ -126,7 +127,7 @@ def dealer_forgets_open_buy_ins(ask, buy_ins, live, request):
 def dealer_shows_down_ahead_of_a_deadline(show_down, live, asked, ranks):
     table = live.table
     if live.ended is None and table.hand is asked.hand and not table.orders.is_paused:
-        live.play_own([play.show_down(table, asked.hand, live.deck, ranks)])
+        live.play_unrequested([play.show_down(table, asked.hand, live.deck, ranks)])
 
 
 @_replaces(Clock, "take_step", Guarantee.CLOCKS)

@@ -49,15 +49,15 @@ class Network:
         return handling.add_done_callback(lambda _: timer.cancel())
 
     async def _handle(self, process, method, request, caller, reply):
-        witness = self._world.witness
-        asked_at, was_stored = witness.moment, witness.is_stored(request, caller.subject)
+        checker = self._world.checker
+        asked_at, was_stored = checker.moment, checker.is_stored(request, caller.subject)
         try:
             copy = type(request).FromString(request.SerializeToString())
             outcome = await process.methods[method](copy, caller)
         except (Refused, psycopg.OperationalError) as error:
             outcome = _as_refusal(error)
         if not process.dead:
-            witness.called(method, request, caller, outcome, asked_at, was_stored)
+            checker.called(method, request, caller, outcome, asked_at, was_stored)
             self._reply(reply, outcome)
 
     def _reply(self, reply, outcome):

@@ -32,7 +32,7 @@ class Kiosk:
             ids = [player.caller.subject for player in self.players]
             self.watch = Watch(world, world.rng.choice(world.table_ids), ids)
             until_ms = world.loop.now_ms + world.rng.randint(500, 15_000)
-            await asyncio.gather(*(player.visit(self.watch, until_ms) for player in self.players))
+            await asyncio.gather(*(player.play_at(self.watch, until_ms) for player in self.players))
 
 
 class Player(Person):
@@ -48,7 +48,7 @@ class Player(Person):
     async def balance(self):
         return (await self.ask("GetBalance", GetBalanceRequest())).balance
 
-    async def visit(self, watch, until_ms):
+    async def play_at(self, watch, until_ms):
         world, chance = self._world, self._rng.random
         request = pb.SitRequest(
             table_id=watch.table_id, wait=chance() < 0.8, post_blind=chance() < 0.8

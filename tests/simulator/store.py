@@ -90,7 +90,7 @@ class Session:
         # The server never hears that the client has gone, so only the lease ends the session.
         self.lingers = False
         self._store, self._world = store, store.world
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     async def renew(self):
         return await self._run(self._renew)
@@ -124,7 +124,7 @@ class Session:
             loop.after(delay_ms, self._store.sessions.pop, self.name, None)
 
     async def _run(self, work):
-        async with self._turn:
+        async with self._lock:
             if self.lingers:
                 raise psycopg.OperationalError("the connection timed out")
             return await self._store.ask(work, self)
@@ -140,7 +140,7 @@ class Session:
         lost = strikes("commit_doubtful_lost")
         if not lost:
             change()
-        world.floor.upset_commit(self.process)
+        world.floor.inject_commit_fault(self.process)
         if lost or strikes("commit_doubtful_stored"):
             del self._store.sessions[self.name]
             raise psycopg.OperationalError("the connection is lost")

@@ -3,11 +3,11 @@
 import asyncio
 from functools import partial
 
+from croupier.refusal_message import refused_by
 from croupier.refusals import Refused
 from croupier.runtime.security.identity import Caller
 from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_TERMINAL
-from croupier.wire import refused_by
 from tests.simulator.loop import resolve
 from tests.simulator.model.guarantees import Guarantee, require
 from tests.simulator.model.response_checker import is_final
@@ -41,7 +41,7 @@ class Watch:
     async def ask(self, method, request, caller):
         if self._stream is None or self._stream.closed:
             raise Unavailable
-        was_stored = self._world.witness.is_stored(request, caller.subject)
+        was_stored = self._world.checker.is_stored(request, caller.subject)
         self._sent.setdefault(request.request_id, (method, request, caller.subject, was_stored))
         reply = self._replies[request.request_id] = self._world.loop.create_future()
         command = pb.Command(token=caller.subject, **{COMMANDS[method]: request})
@@ -69,8 +69,8 @@ class Watch:
         world = self._world
         connect = partial(Stream, world, world.directory.dealer_of(self.table_id))
         if not self._players:
-            return connect("Watch", _TERMINAL, self._witness_update, self._request())
-        stream = connect("Play", _TERMINAL, self._witness_frame)
+            return connect("Watch", _TERMINAL, self._check_update, self._request())
+        stream = connect("Play", _TERMINAL, self._check_frame)
         shown = [pb.Command(token=player, show_token={}) for player in self._players]
         stream.send(pb.PlayRequest(commands=[*shown, pb.Command(watch=self._request())]))
         return stream
@@ -83,18 +83,18 @@ class Watch:
             always_snapshot=self._snapshots,
         )
 
-    def _witness_update(self, sent):
+    def _check_update(self, sent):
         update = pb.WatchResponse.FromString(sent).update
-        self._world.witness.shown(update, ())
+        self._world.checker.shown(update, ())
         return pb.PlayResponse(updates=[update])
 
-    def _witness_frame(self, sent):
+    def _check_frame(self, sent):
         frame = pb.PlayResponse.FromString(sent)
         for update in frame.updates:
-            self._world.witness.shown(update, self._players)
+            self._world.checker.shown(update, self._players)
         for answer in frame.answers:
             if answer.request_id in self._sent:
-                self._world.witness.answered(*self._sent[answer.request_id], _outcome(answer))
+                self._world.checker.answered(*self._sent[answer.request_id], _outcome(answer))
         return frame
 
     def _read(self, frame):

@@ -29,7 +29,7 @@ from tests.simulator.tables import any_settings
 from tests.simulator.watch import Watch
 
 _FAULTY_TENTHS = 300
-_PATIENCE_S = 60
+_MAX_WAIT_S = 60
 
 # Each seed shrinks some sizes, so that a short run reaches the code that a long one would.
 _SIZES = {
@@ -78,7 +78,7 @@ class World:
         self._trace, self._fingerprint = trace, sha256()
         self.faults = Faults(self.rng, self.note)
         self.history = History(self.note)
-        self.witness = ResponseChecker(self.history, self.note)
+        self.checker = ResponseChecker(self.history, self.note)
         self.store, self.bus, self.network = Store(self), Bus(self), Network(self)
         seeds = {
             f"{game[0]}-{self.rng.randrange(100)}": any_settings(self.rng, game)
@@ -104,7 +104,7 @@ class World:
         people = [self.loop.spawn(person.run()) for person in (*kiosks, Supervisor(self))]
         for _ in range(_FAULTY_TENTHS):
             await asyncio.sleep(0.1)
-            self.floor.tempt_fate()
+            self.floor.inject_timed_faults()
         self.faults.stop()
         self.floor.set_clocks_right()
         self.is_open = False
@@ -115,7 +115,7 @@ class World:
         return Report(
             self.faults.counts.copy(),
             self.history.kinds.copy(),
-            self.witness.commands,
+            self.checker.commands,
             self._fingerprint.hexdigest()[:16],
         )
 
@@ -153,13 +153,13 @@ class World:
         # Requests that were still on their way when the faults stopped come first.
         await asyncio.sleep(10)
         self.history.true_time_ms = lambda: self.loop.true_time_ms
-        async with asyncio.timeout(_PATIENCE_S):
+        async with asyncio.timeout(_MAX_WAIT_S):
             await player.open_account()
             for table_id in self.table_ids:
                 await Supervisor(self).set_status(table_id, TABLE_STATUS_PAUSED)
 
     async def _check_balances(self, players):
-        async with asyncio.timeout(_PATIENCE_S):
+        async with asyncio.timeout(_MAX_WAIT_S):
             for player in players:
                 balance = await player.balance()
                 cents = self.history.money.worth_cents(balance.player_id)
@@ -168,7 +168,7 @@ class World:
 
 
 async def _await_none(finding, outstanding):
-    for _ in range(_PATIENCE_S * 4):
+    for _ in range(_MAX_WAIT_S * 4):
         if not outstanding():
             return
         await asyncio.sleep(0.25)

@@ -1,4 +1,4 @@
-"""The dealer tests' room, on a whole floor in place of single services."""
+"""The dealer tests' harness, on a whole floor in place of single services."""
 
 from contextlib import AsyncExitStack, asynccontextmanager
 

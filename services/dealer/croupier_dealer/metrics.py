@@ -1,10 +1,11 @@
 """The dealer's metrics."""
 
-from collections import Counter as Tally
+import collections
 from collections.abc import Iterable
 
 from prometheus_client import Counter, Gauge, Histogram
 
+from croupier.enum_words import enum_word
 from croupier.games.table.state import Table
 from croupier.runtime.metrics import LATENCY_BUCKETS_S
 from croupier.v1.events_pb2 import VOID_CAUSE_RESTORE, VoidCause
@@ -13,16 +14,16 @@ from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED, TableStatus
 EVENTS = Counter("croupier_dealer_events", "Journal entries committed", ["kind"])
 HANDS = Counter("croupier_hands", "Hands played to their showdown", ["game"])
 _VOIDS = Counter("croupier_voids", "Hands voided", ["cause"])
-# Made now, since Prometheus sees no increase in a series' first sample.
+# Each series is made at start-up, since Prometheus sees no increase in a series' first sample.
 VOIDS = {
-    cause: _VOIDS.labels(name.removeprefix("VOID_CAUSE_").lower())
-    for name, cause in VoidCause.items()[1:]
+    cause: _VOIDS.labels(enum_word(VoidCause, cause))
+    for cause in VoidCause.values()[1:]
     # A restore writes its voids itself.
     if cause != VOID_CAUSE_RESTORE
 }
 STREAM_COMMANDS = Counter("croupier_dealer_stream_commands", "Commands received on streams")
 SLOW_TERMINALS = Counter("croupier_dealer_slow_terminals", "Streams dropped for not reading")
-SHIFTS = Counter("croupier_dealer_shifts", "Times that the dealer loaded its tables afresh")
+RELOADS = Counter("croupier_dealer_shifts", "Times that the dealer loaded its tables afresh")
 COMMIT_ENTRIES = Histogram(
     "croupier_dealer_commit_entries", "Entries in a commit", buckets=(1, 4, 16, 64, 256, 1024, 4096)
 )
@@ -38,14 +39,14 @@ QUARANTINED = Gauge("croupier_tables_quarantined", "Tables stopped by an error i
 _STUCK_AFTER_MS = 10_000
 
 
-def survey(tables: Iterable[Table], now_ms: int) -> None:
-    statuses, players, stuck = Tally[int](), 0, 0
+def set_table_gauges(tables: Iterable[Table], now_ms: int) -> None:
+    statuses, players, stuck = collections.Counter[int](), 0, 0
     for table in tables:
         statuses[table.status] += 1
         players += len(table.sittings) - len(table.waiting_list)
         if table.hand is not None and table.status != TABLE_STATUS_PAUSED:
             stuck += now_ms > table.clock_ends_ms + table.settings.time_bank_ms + _STUCK_AFTER_MS
-    for name, status in TableStatus.items()[1:]:
-        TABLES.labels(name.removeprefix("TABLE_STATUS_").lower()).set(statuses[status])
+    for status in TableStatus.values()[1:]:
+        TABLES.labels(enum_word(TableStatus, status)).set(statuses[status])
     PLAYERS.set(players)
     STUCK.set(stuck)

@@ -1,4 +1,4 @@
-"""Wires the dealer to Postgres, NATS, its peers and gRPC."""
+"""Connects the dealer to Postgres, NATS, the wallet and the evaluator, and serves its calls."""
 
 import struct
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ class StreamSettings(BaseSettings):
 
 
 async def serve(host: Host) -> None:
-    dealer = LogOwner(_wire(host), host.set_ready)
+    dealer = LogOwner(_build_dependencies(host), host.set_ready)
     servicers = {
         dealer_pb2.DESCRIPTOR.services_by_name["DealerService"]: DealerServicer(
             dealer, host.tokens, host.rates
@@ -44,7 +44,7 @@ async def serve(host: Host) -> None:
         await dealer.run()
 
 
-def _wire(host: Host) -> Dependencies:
+def _build_dependencies(host: Host) -> Dependencies:
     settings, stream = host.settings, StreamSettings()
     evaluator = EvaluatorServiceStub(host.channel("evaluator"))
     wallet = BuyInServiceStub(host.channel("wallet"))

@@ -1,6 +1,6 @@
-"""NATS: delivery of table events, never the truth about them."""
+"""Delivers table events through NATS. The journal stays the source of truth."""
 
-from croupier.bus.connection import Outage
+from croupier.bus.connection import BusOutage
 from croupier.bus.listening import Published, wake_on, watch
 from croupier.bus.publisher import Bus, BusError, BusFull, Message, Publisher
 from croupier.bus.stream import NatsBus
@@ -13,9 +13,9 @@ __all__ = [
     "Bus",
     "BusError",
     "BusFull",
+    "BusOutage",
     "Message",
     "NatsBus",
-    "Outage",
     "Published",
     "Publisher",
     "wake_on",

@@ -12,19 +12,22 @@ from nats.protocol.command import hpub_cmd
 
 from croupier.bus.publisher import BusError, Message
 from croupier.bus.subjects import ID_HEADER
+from croupier.outage import Outage
 
 RETRY_SECONDS = 1.0
 DEADLINE_SECONDS = 5.0
 
 _CLOSE_SECONDS = 0.5
-_MOST_CAUSES = 10
 
 logger = structlog.get_logger()
 
 
 class BatchClient(Client):
     async def publish_all(self, messages: Iterable[Message], reply: str) -> None:
-        """`publish` checks and builds each message's header anew, at a tenth of a dealer's CPU."""
+        """Sends many messages in one write.
+
+        nats-py's `publish` checks and builds each header anew, at a tenth of a dealer's CPU.
+        """
         if not self.is_connected:
             raise nats.errors.ConnectionClosedError
         commands = [
@@ -35,24 +38,15 @@ class BatchClient(Client):
         await self._flush_pending()
 
 
-class Outage:
-    """Logs each cause of an outage and its end, and not every attempt in between."""
+class BusOutage(Outage):
+    """An outage of NATS, as one of its users meets it."""
 
     def __init__(self, user: str) -> None:
-        self._user = user
-        self._causes: set[str] = set()
+        super().__init__("bus user interrupted", resumed="bus user resumed", user=user)
 
-    async def wait_out(self, error: Exception) -> None:
-        cause = str(error) or type(error).__name__
-        if cause not in self._causes and len(self._causes) < _MOST_CAUSES:
-            self._causes.add(cause)
-            logger.warning("bus user interrupted", user=self._user, cause=cause)
+    async def wait_to_retry(self, error: Exception) -> None:
+        self.report(str(error) or type(error).__name__)
         await asyncio.sleep(RETRY_SECONDS)
-
-    def end(self) -> None:
-        if self._causes:
-            self._causes.clear()
-            logger.info("bus user resumed", user=self._user)
 
 
 @asynccontextmanager
@@ -74,7 +68,7 @@ async def bus_errors(seconds: float = DEADLINE_SECONDS) -> AsyncIterator[None]:
 
 @asynccontextmanager
 async def connect(url: str) -> AsyncIterator[BatchClient]:
-    """`url` names one server, or several with commas between."""
+    """Connects to NATS. `url` names one server, or several with commas between."""
     client = BatchClient()
     servers = [server.strip() for server in url.split(",")]
     login = urlsplit(servers[0])

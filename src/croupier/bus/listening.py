@@ -6,7 +6,7 @@ from typing import NamedTuple, NoReturn
 
 from nats.aio.msg import Msg
 
-from croupier.bus.connection import RETRY_SECONDS, Outage, bus_errors, connect
+from croupier.bus.connection import RETRY_SECONDS, BusOutage, bus_errors, connect
 from croupier.bus.publisher import BusError
 from croupier.bus.subjects import ANY, ID_HEADER, table_filter
 
@@ -37,7 +37,10 @@ async def watch(
     kinds: Collection[str] = (ANY,),
     on_connect: Callable[[], None] = lambda: None,
 ) -> NoReturn:
-    """Events may repeat: skip a position that is not past the last one seen of its log."""
+    """Calls `on_event` with each table event, for ever.
+
+    Events may repeat: skip a position that is not past the last one seen of its log.
+    """
 
     async def deliver(message: Msg) -> None:
         *_, table, kind = message.subject.split(".")
@@ -53,7 +56,7 @@ async def _listen(
     on_message: Callable[[Msg], Awaitable[None]],
     on_connect: Callable[[], None],
 ) -> NoReturn:
-    outage = Outage("listener")
+    outage = BusOutage("listener")
     while True:
         try:
             async with connect(url) as client:
@@ -62,14 +65,15 @@ async def _listen(
                         await client.subscribe(
                             subject, cb=on_message, pending_msgs_limit=_MAX_UNREAD
                         )
-                    # The first ping overtakes a subscription that nats-py has yet to send.
+                    # Flush twice, since the first ping overtakes a subscription that nats-py has
+                    # yet to send.
                     await client.flush()
                     await client.flush()
                 outage.end()
                 on_connect()
-                # nats-py skips its own callback when closing fails.
+                # Poll, since nats-py skips its own callback when closing fails.
                 while client.is_connected:
                     await asyncio.sleep(RETRY_SECONDS)
                 raise BusError("The connection to NATS closed")
         except BusError as error:
-            await outage.wait_out(error)
+            await outage.wait_to_retry(error)

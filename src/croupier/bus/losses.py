@@ -1,4 +1,4 @@
-"""Finds what a stream has lost from its start or its middle, which no witness shows.
+"""Finds what a stream has lost from its start or its middle.
 
 Messages leave the stream only from its start, by expiry. So a gap in its sequences is a loss, and
 so is a start that went too early. To tell that, each dealer stores a probe before it publishes
@@ -19,7 +19,8 @@ from croupier.bus.subjects import PROBE, STREAM
 # The most time between a message that is no probe and the one before it, with room to spare.
 MAX_PAUSE_MS = 120_000
 
-# The server finds a damaged file only when it reads from it. A file holds many strides.
+# Each inspection reads this many messages, a stride apart, since the server finds a damaged file
+# only when it reads from it. A file holds many strides.
 _READS = 50
 _MAX_STRIDE = 1_000
 
@@ -43,7 +44,8 @@ class Inspector:
         before = await self._streams.stream_info(STREAM)
         if not before.state.messages:
             return ""
-        # Before any read: NATS 2.9 can crash if one dealer reads while another deletes the stream.
+        # Count before reading any message: NATS 2.9 can crash if one dealer reads while another
+        # deletes the stream.
         if missing := before.state.last_seq - before.state.first_seq + 1 - before.state.messages:
             return f"{missing:,} messages are missing from its middle"
         unreadable = await self._read_some(before.state)
@@ -76,7 +78,7 @@ class Inspector:
 
 
 def loss_at_start(first: RawStreamMsg, now_ms: int, retention_ms: int) -> str:
-    """Judges a stream by its oldest message."""
+    """Says what is missing before the stream's oldest message, if anything is."""
     if stored_ms(first) > now_ms + MAX_PAUSE_MS:
         # The fast clock made earlier events look expired, and keeps these from expiring.
         return "it was filled while the server's clock was ahead"

@@ -19,9 +19,9 @@ class BusFull(BusError):
 class Publisher(Protocol):
     """One connection to the stream.
 
-    A call that returns vouches that the stream still holds all that earlier calls stored or read.
-    After `BusFull` the outlet sends nothing more until the stream has room. After any other
-    `BusError` it is of no further use.
+    Every call also checks that the stream still holds all that earlier calls stored or read. After
+    `BusFull` the publisher sends nothing more until the stream has room. After any other `BusError`
+    it is of no further use.
     """
 
     async def now_ms(self) -> int:
@@ -34,7 +34,7 @@ class Publisher(Protocol):
         """Stores the messages in order. `alone` says that nobody else is publishing."""
 
     async def check(self) -> None:
-        """Only vouches."""
+        """Makes that check, and does nothing else."""
 
 
 class Bus(Protocol):

@@ -1,9 +1,9 @@
-"""The JetStream stream of table events, and publishing to it with proof.
+"""The JetStream stream of table events, and a publisher that notices when it loses any.
 
-JetStream acknowledges before it syncs, so an acknowledgement can turn out false. An outlet keeps a
-witness, the newest message that it knows to be stored, which shows the loss of the stream's end.
-For the start and the middle it inspects the stream now and then. A hole cannot be filled in order,
-so it deletes a stream that has one.
+JetStream acknowledges before it syncs, so an acknowledgement can turn out false. A publisher keeps
+a high-water mark, the newest message that it knows to be stored. If that is gone, the stream has
+lost its end. For the start and the middle it inspects the stream now and then. A hole cannot be
+filled in order, so it deletes a stream that has one.
 """
 
 import asyncio
@@ -23,13 +23,14 @@ from croupier.bus.connection import BatchClient, bus_errors, connect
 from croupier.bus.losses import Inspector, stored_ms
 from croupier.bus.publisher import BusError, BusFull, Message, Publisher
 from croupier.bus.subjects import ID_HEADER, MARKER_PREFIX, STREAM, TABLE_PREFIX
+from croupier.durations import DAY_MS
 
 # Long enough to cover a failover. The server keeps every id of the window in memory.
 ID_WINDOW_SECONDS = 30
 # Well under `losses.MAX_PAUSE_MS`.
 INSPECT_SECONDS = 30.0
 
-# More than any event takes.
+# The free space that an account must have, which is more than any event takes.
 _ACCOUNT_ROOM_BYTES = 64 << 10
 # About a millisecond of work, after which other tasks get their turn.
 _MESSAGES_A_TURN = 1_000
@@ -41,7 +42,7 @@ logger = structlog.get_logger()
 
 class NatsBus:
     def __init__(self, url: str, replicas: int = 1, retention_days: int = 7) -> None:
-        self.retention_ms = retention_days * 86_400_000
+        self.retention_ms = retention_days * DAY_MS
         self._url = url
         self._config = StreamConfig(
             name=STREAM,
@@ -49,7 +50,7 @@ class NatsBus:
             max_age=self.retention_ms / 1000,
             duplicate_window=ID_WINDOW_SECONDS,
             num_replicas=replicas,
-            # Any hole costs a refill of the whole stream.
+            # Forbid deleting messages, since any hole costs a refill of the whole stream.
             deny_delete=True,
             deny_purge=True,
         )
@@ -57,14 +58,14 @@ class NatsBus:
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Publisher]:
         async with connect(self._url) as client:
-            outlet = _NatsOutlet(client)
+            publisher = _NatsPublisher(client)
             async with bus_errors():
                 await self._set_up_stream(client)
-                await outlet.listen_for_acks()
+                await publisher.listen_for_acks()
             # A full stream can still say how far each log has come.
             with suppress(BusFull):
-                await outlet.check()
-            yield outlet
+                await publisher.check()
+            yield publisher
 
     async def reset(self) -> None:
         """Deletes the stream. The relays make it again and refill it from the journal."""
@@ -90,12 +91,12 @@ class _Stored(NamedTuple):
     id: str
 
 
-class _NatsOutlet:
+class _NatsPublisher:
     def __init__(self, client: BatchClient) -> None:
         self._client = client
         self._streams = client.jsm()
         self._inbox = client.new_inbox()
-        self._witness = _Stored(0, "")
+        self._high_water_mark = _Stored(0, "")
         self._inspector = Inspector(self._streams)
         self._inspected_at: float | None = None
         self._server_ms = 0
@@ -116,18 +117,20 @@ class _NatsOutlet:
             try:
                 found = await self._streams.get_last_msg(STREAM, subject)
             except NotFoundError:
-                await self._question_witness()
+                await self._check_high_water_mark()
                 return None
-            await self._replace_witness(_stored(found))
+            await self._raise_high_water_mark(_stored(found))
             return found.data
 
     async def publish(self, messages: Sequence[Message], alone: bool) -> None:
-        # After a loss these must wait for the refill, or they would be out of order.
+        # Check first: after a loss these must wait for the refill, or they would be out of order.
         await self.check()
         try:
             async with bus_errors():
                 newest = await self._publish_counting(messages) if alone else None
-                await self._replace_witness(newest or await self._publish_acking_each(messages))
+                await self._raise_high_water_mark(
+                    newest or await self._publish_acking_each(messages)
+                )
         except BusFull:
             # Subscribers hear even what the stream refuses, so only a probe may try it again.
             self._inspected_at = None
@@ -136,7 +139,7 @@ class _NatsOutlet:
 
     async def check(self) -> None:
         async with bus_errors():
-            await self._question_witness()
+            await self._check_high_water_mark()
         # The wall clock, so that a probe also follows a suspended machine or a jump of its clock.
         now = time.time()
         if self._inspected_at is None or abs(now - self._inspected_at) >= INSPECT_SECONDS:
@@ -147,7 +150,7 @@ class _NatsOutlet:
             self._inspected_at, self._probe_bytes = now, 0
 
     async def _store_probe(self) -> None:
-        """Shows that the stream has room, and what time the server has."""
+        """Stores a probe, which shows that the stream has room and what time the server has."""
         async with bus_errors():
             # At an account's limit, NATS 2.9 leaves a hole for each message that it refuses.
             account = await self._streams.account_info()
@@ -155,21 +158,24 @@ class _NatsOutlet:
                 raise BusFull("The NATS account has used up its storage")
             probe = await self._inspector.probe(self._probe_bytes)
             stored = await self._publish_acking_each([probe])
-            await self._replace_witness(stored)
+            await self._raise_high_water_mark(stored)
             self._server_ms = stored_ms(await self._streams.get_msg(STREAM, stored.sequence))
 
     async def _delete_damaged(self, loss: str) -> NoReturn:
-        """The other dealers lose their witnesses with it, so each refills its own logs."""
+        """Deletes the stream. Each dealer then misses its high-water mark, and refills its logs."""
         await self._streams.delete_stream(STREAM)
         REPAIRS.inc()
         logger.warning("damaged stream deleted, to be refilled", damage=loss)
         raise BusError(f"The stream was damaged: {loss}")
 
     async def _publish_counting(self, messages: Sequence[Message]) -> _Stored | None:
-        """With one publisher, a stream that grew by as many as were sent has stored them all."""
+        """Publishes with an acknowledgement of only the last message. None if that proves nothing.
+
+        With one publisher, a stream that grew by as many as were sent has stored them all.
+        """
         await self._send(messages[:-1], reply="")
         newest = await self._publish_acking_each(messages[-1:])
-        return newest if newest.sequence == self._witness.sequence + len(messages) else None
+        return newest if newest.sequence == self._high_water_mark.sequence + len(messages) else None
 
     async def _publish_acking_each(self, messages: Sequence[Message]) -> _Stored:
         self._acks, self._acks_due = [], len(messages)
@@ -199,17 +205,17 @@ class _NatsOutlet:
         if len(self._acks) == self._acks_due:
             self._all_acked.set()
 
-    async def _replace_witness(self, stored: _Stored) -> None:
-        await self._question_witness()
-        self._witness = max(self._witness, stored)
+    async def _raise_high_water_mark(self, stored: _Stored) -> None:
+        await self._check_high_water_mark()
+        self._high_water_mark = max(self._high_water_mark, stored)
 
-    async def _question_witness(self) -> None:
-        if not self._witness.sequence:
+    async def _check_high_water_mark(self) -> None:
+        if not self._high_water_mark.sequence:
             return
         with suppress(NotFoundError):
             if (
-                _stored(await self._streams.get_msg(STREAM, self._witness.sequence))
-                == self._witness
+                _stored(await self._streams.get_msg(STREAM, self._high_water_mark.sequence))
+                == self._high_water_mark
             ):
                 return
         raise BusError("The stream has lost messages")

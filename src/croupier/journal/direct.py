@@ -18,7 +18,10 @@ class PooledConnection(Exception):
 
 
 async def check_direct(dsn: str) -> None:
-    """Connects as a reader does, and raises the error that a reader's pool would hide."""
+    """Raises `PooledConnection` if the DSN leads to a pooler.
+
+    It connects with a reader's settings but without the pool, which would hide the error.
+    """
     try:
         connection = await AsyncConnection.connect(dsn, **READER_SETTINGS)
     except OperationalError as error:

@@ -74,7 +74,11 @@ def chain_hash(
     body: bytes,
     private: bytes,
 ) -> bytes:
-    """Covers every column. The lengths, texts' in code points, keep each byte in its column."""
+    """Hashes the previous hash and every column.
+
+    The columns' lengths are hashed too, so that no byte can move from one column to the next. A
+    text's length is in code points.
+    """
     sizes = _NUMBERS_AND_LENGTHS(
         position, version, time_ms,
         len(log), len(stream), len(kind), len(request), len(body), len(private),
@@ -108,7 +112,8 @@ class Chain:
         self.hash = hash_ = chain_hash(
             self.hash, log, position, stream, version, kind, time_ms, request, body, private
         )
-        # A named tuple's own constructor is written in Python, and takes twice as long.
+        # Bypass the named tuple's own constructor, which is written in Python and takes twice as
+        # long.
         return tuple.__new__(
             Entry, (log, position, stream, version, kind, time_ms, request, body, private, hash_)
         )

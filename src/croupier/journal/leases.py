@@ -20,8 +20,12 @@ class LeaseWatch:
         self._first_seen: dict[tuple[str, Decimal], float] = {}
         self._asked_at = 0.0
 
-    def begin_look(self) -> None:
-        """Call it before asking Postgres. If that stalls, it holds up the peers' renewals too."""
+    def begin_poll(self) -> None:
+        """Notes the time before asking Postgres for the stamps.
+
+        Leases are judged as of this time, because a stall in Postgres holds up the peers' renewals
+        too.
+        """
         self._asked_at = monotonic()
 
     def lapsed(self, stamps: Mapping[str, Decimal]) -> list[str]:

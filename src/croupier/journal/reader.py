@@ -11,8 +11,8 @@ from psycopg_pool import AsyncConnectionPool
 from croupier.journal.entry import LOGS, START, Entry, Head, JournalError, Page
 from croupier.journal.timeouts import TIMEOUTS
 
-# A log has no gaps, so a span of positions bounds the work whatever is skipped. The first and the
-# last row always come: one proves the cursor, and the other becomes it.
+# Reads a span of positions after each log's cursor, less the skipped kinds. The first and the last
+# row always come: the first checks the cursor, and the last is the next cursor.
 _TAIL = """
     SELECT entry.* FROM unnest(%(logs)s::text[], %(after)s::bigint[]) AS place (log, after),
     LATERAL (
@@ -27,7 +27,7 @@ _TAIL = """
     ) AS entry
 """
 
-# Hops from one log's last entry to the next one's, so that it also finds a log nobody expects.
+# Finds each log's last entry by hopping along the index, so it also finds a log nobody expects.
 _HEADS = """
     WITH RECURSIVE head AS (
         (SELECT log, position, hash FROM croupier.journal ORDER BY log DESC, position DESC LIMIT 1)
@@ -43,13 +43,13 @@ _HEADS = """
 READER_SETTINGS: dict[str, Any] = {
     "autocommit": True,
     **TIMEOUTS,
-    # A plan that is cached while the journal is young would scan it whole as it grows.
+    # No sequential scans: a plan cached while the journal is small would scan it whole as it grows.
     "options": "-c enable_seqscan=off -c jit=off",
 }
 
 
 class Journal:
-    """Every method may raise `psycopg.OperationalError` while Postgres is away."""
+    """Reads the journal. Any method may raise `psycopg.OperationalError` in an outage."""
 
     def __init__(self, pool: AsyncConnectionPool) -> None:
         self.pool = pool
@@ -97,7 +97,10 @@ class Journal:
     async def tail(
         self, cursors: Mapping[str, Head], skip: Collection[str] = (), span: int = 2_000
     ) -> dict[str, Page]:
-        """What follows each cursor, less the kinds to skip. Halts if history has changed."""
+        """What follows each cursor, less the kinds to skip.
+
+        Raises `JournalError` if the entry at a cursor is not the one that was read before.
+        """
         found: dict[str, list[Entry]] = {log: [] for log in cursors}
         after = [cursor.position for cursor in cursors.values()]
         params = {"logs": list(cursors), "after": after, "skip": list(skip), "span": span}

@@ -36,7 +36,7 @@ async def migrate(admin_dsn: str, up_to: int | None = None) -> None:
 
 
 async def migrate_in_transaction(connection: Connection, up_to: int | None = None) -> None:
-    # Two starts at once would otherwise both apply the same script.
+    # Take a lock, or two starts at once would both apply the same script.
     await connection.execute("SELECT pg_advisory_xact_lock(%s)", (_MIGRATION_LOCK,))
     await _create_roles(connection)
     await connection.execute(_BOOKKEEPING)

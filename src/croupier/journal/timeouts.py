@@ -14,8 +14,8 @@ from typing import Any
 from psycopg import AsyncConnection, OperationalError
 from psycopg.errors import InvalidParameterValue
 
-# Once a request is acknowledged, only a probe can start the user time-out. By default the first
-# is sent after two hours.
+# Connection settings that notice a dead host. Once a request is acknowledged, only a keep-alive
+# probe can start the user time-out, and by default the first is sent after two hours.
 TIMEOUTS: dict[str, Any] = {
     "connect_timeout": 5,
     "tcp_user_timeout": 10_000,
@@ -23,7 +23,8 @@ TIMEOUTS: dict[str, Any] = {
     "keepalives_interval": 2,
 }
 
-# For a host that still answers probes. It is far longer than a lease, so no slow commit meets it.
+# How long to wait for an answer from a host that still answers probes. It is far longer than a
+# lease, so no slow commit meets it.
 SILENCE_SECONDS = 30
 STANDBY_SECONDS = 2
 _STANDBY_POLL_S = 0.02
@@ -62,7 +63,10 @@ async def check_standby(connection: AsyncConnection[Any]) -> None:
 
 @contextmanager
 def hanging_up_on_silence(connection: AsyncConnection[Any]) -> Iterator[None]:
-    """A cancellation would not do, since psycopg then waits for the server to confirm it."""
+    """Closes the connection's socket if the block takes longer than `SILENCE_SECONDS`.
+
+    Cancelling the task would not do, since psycopg then waits for the server to confirm it.
+    """
     timer = asyncio.get_running_loop().call_later(SILENCE_SECONDS, _hang_up, connection)
     try:
         yield
@@ -73,6 +77,6 @@ def hanging_up_on_silence(connection: AsyncConnection[Any]) -> Iterator[None]:
 def _hang_up(connection: AsyncConnection[Any]) -> None:
     with (
         suppress(OSError, OperationalError),
-        socket.socket(fileno=os.dup(connection.fileno())) as line,
+        socket.socket(fileno=os.dup(connection.fileno())) as duplicate,
     ):
-        line.shutdown(socket.SHUT_RDWR)
+        duplicate.shutdown(socket.SHUT_RDWR)

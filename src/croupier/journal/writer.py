@@ -79,7 +79,7 @@ class Writer:
     @classmethod
     @asynccontextmanager
     async def connect(cls, dsn: str, address: str = "") -> AsyncIterator[Self]:
-        """Closing the writer frees its logs at once."""
+        """Opens a writer. Closing it frees its logs at once."""
         name = f"croupier-writer-{secrets.token_hex(8)}"
         connection = await AsyncConnection.connect(
             dsn, autocommit=True, application_name=name, **TIMEOUTS
@@ -89,7 +89,8 @@ class Writer:
                 await connection.execute("SET synchronous_commit = on")
                 await notice_hang_ups(connection)
                 await check_standby(connection)
-            # COPY's default for bytea is written in Python, and costs as much as the rest of a row.
+            # Use the fast binary dumper for bytes. COPY's default is written in Python, and costs
+            # as much as the rest of a row.
             adapters = connection.adapters
             adapters.register_dumper(None, adapters.get_dumper(bytes, PyFormat.BINARY))
             yield cls(connection, name, address)
@@ -99,8 +100,8 @@ class Writer:
     async def renew(self) -> list[Peer]:
         """Extends the lease, and ends the sessions of peers whose lease ran out."""
         lease = {"writer": self.name, "address": self._address, "seconds": LEASE_SECONDS}
-        async with self._turn():
-            self._watch.begin_look()
+        async with self._exclusive():
+            self._watch.begin_poll()
             await self._connection.execute(_RENEW, lease)
             rows = await (await self._connection.execute(_LEASES)).fetchall()
             stamps = {writer: stamp for writer, _, _, stamp, _ in rows if writer != self.name}
@@ -115,7 +116,7 @@ class Writer:
 
     async def take(self, logs: Collection[str], now_ms: int) -> list[Chain]:
         """Takes those of the logs that no living writer holds. Renew first."""
-        async with self._turn():
+        async with self._exclusive():
             taken = await self._connection.execute(_TAKE, {"writer": self.name, "logs": list(logs)})
             chains = [Chain(log, await self._head(log)) for (log,) in await taken.fetchall()]
         if chains:
@@ -125,11 +126,11 @@ class Writer:
 
     async def confirm(self) -> None:
         """Returns only if the session lives, which proves that it still holds its logs."""
-        async with self._turn():
+        async with self._exclusive():
             await self._connection.execute("SELECT")
 
     async def release(self, log: str) -> None:
-        async with self._turn():
+        async with self._exclusive():
             await self._connection.execute(
                 "UPDATE croupier.logs SET writer = '' WHERE log = %s AND writer = %s",
                 (log, self.name),
@@ -141,7 +142,7 @@ class Writer:
         derive: Callable[[Connection], Awaitable[None]] | None = None,
     ) -> None:
         """Commits the entries, together with whatever `derive` writes."""
-        async with self._turn():
+        async with self._exclusive():
             if derive is None:
                 await self._copy(entries)
                 return
@@ -150,8 +151,8 @@ class Writer:
                 await derive(self._connection)
 
     @asynccontextmanager
-    async def _turn(self) -> AsyncIterator[None]:
-        """A renewal must not land inside another task's transaction."""
+    async def _exclusive(self) -> AsyncIterator[None]:
+        """Gives one task the connection, so that no renewal lands in another's transaction."""
         async with self._lock:
             with hanging_up_on_silence(self._connection):
                 yield

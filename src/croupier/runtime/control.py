@@ -4,20 +4,18 @@ import asyncio
 from collections.abc import Callable
 
 import psycopg
-import structlog
 
 from croupier.journal import LOG_TAKEN, REFUSAL, START, Entry, Journal, JournalError
+from croupier.outage import Outage
 from croupier.runtime import limits, metrics
 from croupier.runtime.security.revocations import Revocations
 from croupier.v1.control_pb2 import ControlEvent, TableFrozen
 
-log = structlog.get_logger()
-
 _POLL_S = 1.0
 
-# The first row proves the cursor. Sign-ins and sign-outs that `Revocations` would forget at once
-# are left unread.
-_NEWS = """
+# Reads the entry at the cursor, to check it, and all that follow. Sign-ins and sign-outs that
+# `Revocations` would forget at once are left unread.
+_NEW_ENTRIES = """
     SELECT * FROM croupier.control
     WHERE position >= %(after)s AND (
         kind NOT IN ('session_started', 'session_ended') OR position = %(after)s
@@ -30,7 +28,7 @@ _NEWS = """
 class Control:
     def __init__(self, journal: Journal) -> None:
         self.frozen: dict[str, TableFrozen] = {}
-        # From a restore until someone reopens the floor.
+        # True from a restore until someone reopens the floor.
         self.shut = False
         self.revocations = Revocations()
         self._journal = journal
@@ -45,7 +43,7 @@ class Control:
         return self._cursor.position
 
     def is_barred(self, player_id: str) -> bool:
-        """No clock is read: a bar stands until the wallet lifts it."""
+        """Whether the player is barred. Only the wallet lifts a bar, so no clock is read."""
         return player_id in self._barred
 
     def on_change(self, callback: Callable[[ControlEvent], None]) -> None:
@@ -54,29 +52,27 @@ class Control:
 
     async def catch_up(self) -> None:
         async with self._reading:
-            news = await self._journal.entries(
-                _NEWS, {"after": self.position, "remembered": limits.SESSION_POSITIONS}
+            entries = await self._journal.entries(
+                _NEW_ENTRIES, {"after": self.position, "remembered": limits.SESSION_POSITIONS}
             )
-            if self.position and (not news or news.pop(0).head != self._cursor):
+            if self.position and (not entries or entries.pop(0).head != self._cursor):
                 raise JournalError(f"control no longer holds what was read at {self.position}")
-            for entry in news:
+            for entry in entries:
                 self._read(entry)
         metrics.CONTROL_POSITION.set(self.position)
         metrics.CONTROL_READ_AT.set_to_current_time()
 
     async def follow(self) -> None:
-        """Keeps up for ever. While Postgres is away, what was last read stands."""
-        in_touch = True
+        """Polls the control log for ever. While Postgres is down, what was last read stands."""
+        outage = Outage("cannot read the control log", max_causes=1)
         while True:
             await asyncio.sleep(_POLL_S)
             try:
                 await self.catch_up()
-                in_touch = True
+                outage.end()
             except psycopg.OperationalError as error:
-                if in_touch:
-                    log.warning("cannot read the control log", cause=str(error))
-                in_touch = False
-                # Otherwise each of the pool's dead connections would fail one more call.
+                outage.report(str(error))
+                # Replace the pool's dead connections, or each would fail one more call.
                 await self._journal.pool.check()
 
     def _read(self, entry: Entry) -> None:

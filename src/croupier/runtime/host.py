@@ -70,7 +70,7 @@ class Host:
         metrics.STOOD_DOWN.labels(self.name).set(self._was_ready and not self.ready)
 
     def channel(self, service: str) -> aio.Channel:
-        """For a generated stub. Its calls carry this service's token and a deadline."""
+        """A channel to another service, whose calls carry this service's token and a deadline."""
         if service not in self._channels:
             self._channels[service] = ServiceChannel(
                 self.settings.address_of(service),
@@ -82,19 +82,19 @@ class Host:
     @asynccontextmanager
     async def grpc(self, servicers: Mapping[ServiceDescriptor, object]) -> AsyncIterator[None]:
         """Serves each servicer's methods, with health and reflection, while the block runs."""
-        door = HandlerFactory(self.tokens, self.rates)
-        server = self._build_server(door, servicers)
+        factory = HandlerFactory(self.tokens, self.rates)
+        server = self._build_server(factory, servicers)
         self._listen(server)
         await server.start()
         log.info("listening", grpc=self.listen_address)
-        watching = asyncio.create_task(door.streams.watch_tokens())
+        watching = asyncio.create_task(factory.streams.watch_tokens())
         try:
             yield
         finally:
             watching.cancel()
             self.set_ready(False)
             self._health.stop()
-            door.streams.end_all()
+            factory.streams.end_all()
             await server.stop(_GRACE_S)
 
     async def close(self) -> None:
@@ -102,12 +102,14 @@ class Host:
             await channel.close()
 
     def _build_server(
-        self, door: HandlerFactory, servicers: Mapping[ServiceDescriptor, object]
+        self, factory: HandlerFactory, servicers: Mapping[ServiceDescriptor, object]
     ) -> aio.Server:
         server = aio.server(options=_SERVER_OPTIONS)
         server.add_generic_rpc_handlers(
             [
-                method_handlers_generic_handler(service.full_name, door.handlers(service, servicer))
+                method_handlers_generic_handler(
+                    service.full_name, factory.handlers(service, servicer)
+                )
                 for service, servicer in servicers.items()
             ]
         )
@@ -153,7 +155,7 @@ async def host_service(name: str, serve: Serve, settings: Settings) -> None:
 async def _await_database(host: Host) -> None:
     while True:
         try:
-            # Not through the pool, whose time-out would hide the cause.
+            # Connect directly, since the pool's time-out would hide the cause.
             await check_direct(host.settings.postgres_dsn)
             async with await psycopg.AsyncConnection.connect(
                 host.settings.postgres_dsn, connect_timeout=5

@@ -7,8 +7,8 @@ from typing import NoReturn
 
 import psycopg
 
-from croupier.bus.outage import Outage
 from croupier.journal import RENEW_SECONDS, Chain, Journal, Peer, Writer
+from croupier.outage import Outage
 from croupier.runtime.cancellation import preserve_cancellation
 from croupier.runtime.errors import first_error
 

@@ -11,7 +11,7 @@ import structlog
 
 from croupier.runtime import metrics
 
-_PATIENCE_S = 0.1
+_MAX_WAIT_S = 0.1
 
 
 class LogOutput:
@@ -26,7 +26,7 @@ class LogOutput:
         self._in_mid_line = False
 
     def write(self, line: str) -> None:
-        # What is left of a torn line must not spoil the next.
+        # If the last line was cut short, start a new one.
         rest = b"\n" * self._in_mid_line + line.encode(errors="backslashreplace")
         with suppress(OSError):
             while rest and self._has_room():
@@ -39,11 +39,11 @@ class LogOutput:
             metrics.LOG_LINES_LOST.inc()
 
     def flush(self) -> None:
-        """The loggers call it after each line, which has gone out by then."""
+        """Does nothing. The loggers call it after each line, which has gone out by then."""
 
     def _has_room(self) -> bool:
-        patience_s = 0 if self._losing else _PATIENCE_S
-        return bool(select.select([], [self._descriptor], [], patience_s)[1])
+        wait_s = 0 if self._losing else _MAX_WAIT_S
+        return bool(select.select([], [self._descriptor], [], wait_s)[1])
 
 
 def log_as_json(service: str, level: str) -> None:

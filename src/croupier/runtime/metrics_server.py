@@ -23,7 +23,7 @@ class _Handler(WSGIRequestHandler):
     timeout = IDLE_SECONDS
 
     def log_message(self, format: str, *args: Any) -> None:
-        """A line for each scrape and probe would drown the log."""
+        """Logs nothing, since a line for each scrape and probe would drown the log."""
 
 
 class MetricsServer(ThreadingMixIn, WSGIServer):
@@ -48,10 +48,11 @@ class MetricsServer(ThreadingMixIn, WSGIServer):
     def process_request(self, request: Any, client_address: Any) -> None:
         with self._lock:
             self._open.append(request)
-            # The oldest gives way. To refuse the newest would let idle callers shut a probe out.
+            # Close the oldest connection. Refusing the newest would let idle callers shut a probe
+            # out.
             if len(self._open) > MAX_CONNECTIONS:
                 with suppress(OSError):
-                    # Beneath TLS, whose state belongs to the connection's thread.
+                    # Shut the raw socket, since the TLS state belongs to the connection's thread.
                     socket.socket.shutdown(self._open.pop(0), socket.SHUT_RDWR)
         super().process_request(request, client_address)
 

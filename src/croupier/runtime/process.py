@@ -1,7 +1,6 @@
 """One service as a process: its loop, logs, metrics endpoint and signals."""
 
 import asyncio
-import gc
 import resource
 import signal
 import ssl
@@ -15,6 +14,7 @@ import uvloop
 from cryptography import x509
 from prometheus_client import disable_created_metrics
 
+from croupier.garbage_collection import collect_seldom
 from croupier.journal import JournalError, SchemaError
 from croupier.refusals import Refused
 from croupier.runtime import metrics
@@ -46,10 +46,8 @@ def run(name: str, serve: Serve) -> None:
 
 
 def tune_process() -> None:
-    """For a process that holds thousands of streams."""
-    # The default thresholds walk every stream's objects often enough to set the slowest answers.
-    gc.freeze()
-    gc.set_threshold(50_000, 20, 100)
+    """Tunes garbage collection and the limit on open files, for thousands of streams."""
+    collect_seldom()
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = 65_536 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
@@ -86,7 +84,7 @@ def _serve_metrics(settings: Settings) -> None:
 
 
 def _check_certificate(file: Path) -> None:
-    """Callers would refuse one that is out of date, and report only that nobody answers."""
+    """Refuses a certificate that is out of date. Callers would report only that nobody answers."""
     certificate = x509.load_pem_x509_certificates(file.read_bytes())[0]
     start, end = certificate.not_valid_before_utc, certificate.not_valid_after_utc
     if not start <= (now := datetime.now(UTC)) <= end:

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from croupier.cards.shuffle import commitment, shuffle
 from croupier.games.deck import Deck
 from croupier.games.events import Fact
+from croupier.games.registry import game_of
 from croupier.games.table.replay import expected_event
 from croupier.games.table.state import Table
 from croupier.journal import CONTROL_LOG, LEDGER_LOG, LOG_TAKEN, START
@@ -77,7 +78,7 @@ class History:
             self._check_bars(table, fact.event.hand_started)
 
     def _check_bars(self, table, started):
-        for player in (*started.holdem.players, *started.grand_prix.players):
+        for player in game_of(started).starters(started):
             barred_at = self._barred_at.get(table.players[player.sitting], float("inf"))
             is_free = started.control_position < barred_at
             require(is_free, Guarantee.HISTORY, "a barred player is dealt in", table.id, player)

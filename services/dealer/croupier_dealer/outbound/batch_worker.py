@@ -10,9 +10,8 @@ from itertools import islice
 from typing import Generic, TypeVar
 
 import grpc
-import structlog
 
-log = structlog.get_logger()
+from croupier.outage import Outage
 
 Item = TypeVar("Item")
 
@@ -34,16 +33,17 @@ class BatchWorker(Generic[Item]):
         do_batch: Callable[[list[Item]], Awaitable[None]],
         on_invalid: Callable[[Item, Exception], None] | None = None,
     ) -> None:
-        """`do_batch` takes finished items out of `waiting`, and so does `on_invalid`.
+        """Calls `do_batch` with items of `waiting`, and it must remove those that it finishes.
 
-        That is told of an item which the service calls invalid. Without it, the item waits.
+        `on_invalid` is called for an item that the service refuses as invalid, and must remove it
+        too. Without `on_invalid`, such an item is tried again.
         """
-        self._service, self._waiting, self._batch_size = service, waiting, batch_size
+        self._waiting, self._batch_size = waiting, batch_size
         self._do_batch, self._on_invalid = do_batch, on_invalid
         # Items that failed alone, and sit out until the next retry.
         self._failed: set[Item] = set()
         self._work = asyncio.Event()
-        self._in_touch = True
+        self._outage = Outage("waiting for a service", max_causes=1, peer=service)
 
     def wake(self) -> None:
         self._work.set()
@@ -58,7 +58,7 @@ class BatchWorker(Generic[Item]):
             try:
                 await self._do(batch)
             except grpc.RpcError as error:
-                self._note_failure(error)
+                self._outage.report(str(error))
                 await asyncio.sleep(_RETRY_S)
 
     async def _do(self, batch: list[Item]) -> None:
@@ -73,22 +73,18 @@ class BatchWorker(Generic[Item]):
                 if left := [item for item in half if item in self._waiting]:
                     await self._do(left)
         else:
-            self._in_touch = self._in_touch or not self._failed
+            if not self._failed:
+                self._outage.end()
         return None
 
     def _fail_alone(self, item: Item, error: grpc.RpcError) -> None:
         if self._on_invalid and error.code() == grpc.StatusCode.INVALID_ARGUMENT:
             self._on_invalid(item, error)
             return
-        self._note_failure(error)
+        self._outage.report(str(error))
         self._failed.add(item)
         asyncio.get_running_loop().call_later(_RETRY_S, self._retry, item)
 
     def _retry(self, item: Item) -> None:
         self._failed.discard(item)
         self.wake()
-
-    def _note_failure(self, error: grpc.RpcError) -> None:
-        if self._in_touch:
-            log.warning("waiting for a service", peer=self._service, cause=str(error))
-        self._in_touch = False

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from croupier.games.events import Fact
 from croupier.games.table import chips
 from croupier.journal import Entry
+from croupier.refusal_message import refused_by
 from croupier.refusals import CallReason, Refused
 from croupier.v1.buy_ins_pb2 import AnswerBuyInsResponse
 from croupier.v1.events_pb2 import TableEvent, TablePrivate
 from croupier.v1.journal_pb2 import Citation
-from croupier.wire import refused_by
 from croupier_dealer.dependencies import Dependencies
 from croupier_dealer.outbound.batch_worker import BatchWorker
 from croupier_dealer.storage.group_commit import GroupCommit
@@ -28,25 +28,25 @@ class _Pending(NamedTuple):
 
 
 class BuyIns:
-    def __init__(self, wiring: Dependencies, commits: GroupCommit) -> None:
-        self._wiring, self._commits = wiring, commits
+    def __init__(self, deps: Dependencies, commits: GroupCommit) -> None:
+        self._deps, self._commits = deps, commits
         self._pending: dict[str, _Pending] = {}
-        self.errand = BatchWorker("wallet", self._pending, _BUY_INS_PER_CALL, self._ask_wallet)
+        self.worker = BatchWorker("wallet", self._pending, _BUY_INS_PER_CALL, self._ask_wallet)
 
     def ask(self, live: LiveTable, request: Entry) -> None:
         key = _closing_key(request)
         earlier = self._pending.get(key)
         closing = earlier.closing if earlier else asyncio.get_running_loop().create_future()
         self._pending[key] = _Pending(live, request, closing)
-        self.errand.wake()
+        self.worker.wake()
 
     async def granted(self, request: Entry) -> Entry:
-        """The entry that gave the chips. Raises the wallet's refusal."""
+        """Waits for the entry that gives a request its chips, or raises the wallet's refusal."""
         key = _closing_key(request)
         pending = self._pending.get(key)
         closing = await asyncio.shield(pending.closing) if pending else None
-        await self._commits.stored()
-        closing = closing or (await self._wiring.journal.requests([key], [request.log])).get(key)
+        await self._commits.committed()
+        closing = closing or (await self._deps.journal.requests([key], [request.log])).get(key)
         if closing is None:
             raise Refused(CallReason.NOT_READY, "the buy-in is still open")
         private = TablePrivate.FromString(closing.private)
@@ -60,10 +60,10 @@ class BuyIns:
 
     async def _ask_wallet(self, keys: list[str]) -> None:
         asked = {key: self._pending[key].request for key in keys}
-        # The wallet reads the requests from the journal.
-        await self._commits.stored()
+        # Wait for the commit, since the wallet reads the requests from the journal.
+        await self._commits.committed()
         citations = [Citation(log=r.log, position=r.position, hash=r.hash) for r in asked.values()]
-        answers = await self._wiring.answer_buy_ins(citations)
+        answers = await self._deps.answer_buy_ins(citations)
         for key, answer in zip(asked, answers, strict=True):
             live, request, closing = self._pending.pop(key)
             closing.set_result(_close(live, request, answer))

@@ -24,8 +24,8 @@ from croupier.bus import (
     Bus,
     BusError,
     BusFull,
+    BusOutage,
     Message,
-    Outage,
     Publisher,
 )
 from croupier.journal import TABLE_LOGS, Entry
@@ -34,7 +34,7 @@ from croupier_dealer.outbound.retention import Reader, last_expired
 
 # Of one log: the most that is held in memory, read at once or published at once.
 BATCH_ENTRIES = 1_000
-# Each batch costs a few round trips, so a busy floor lets events gather.
+# How long events gather between batches, since each batch costs a few round trips.
 GATHER_SECONDS = 0.1
 MARK_SECONDS = 1.0
 IDLE_CHECK_SECONDS = 2.0
@@ -47,14 +47,14 @@ REFUSED = Gauge("croupier_relay_refused", "1 while the bus refuses messages, as 
 
 
 @dataclass(slots=True)
-class _Feed:
-    """One log on its way to the bus."""
+class _LogCursor:
+    """How far one log has been committed and published."""
 
     log: str
     committed: int
     published: int
     # The connection through which `published` was learnt. Any other must read the marker first.
-    outlet: Publisher | None = None
+    publisher: Publisher | None = None
     unmarked: Entry | None = None
     offered: deque[Entry] = field(default_factory=lambda: deque(maxlen=BATCH_ENTRIES))
 
@@ -75,76 +75,83 @@ class Relay:
         self._journal = journal
         self._bus = bus
         self._now_ms = now_ms
-        self._feeds: dict[str, _Feed] = {}
+        self._cursors: dict[str, _LogCursor] = {}
         self._woken = asyncio.Event()
-        self._turn = asyncio.Lock()
-        # Of all logs together. After a refusal it grows from 1, so that a little room is of use.
+        self._lock = asyncio.Lock()
+        # The most entries in a batch, of all logs together. After the bus refuses one it grows
+        # again from 1, so that even a little free space is used.
         self._most_entries = BATCH_ENTRIES * len(TABLE_LOGS)
 
     @property
     def lag(self) -> int:
-        return sum(max(feed.committed - feed.published, 0) for feed in list(self._feeds.values()))
+        return sum(
+            max(cursor.committed - cursor.published, 0) for cursor in list(self._cursors.values())
+        )
 
     def follow(self, log: str, head_position: int) -> None:
-        self._feeds[log] = _Feed(log, committed=head_position, published=head_position)
+        self._cursors[log] = _LogCursor(log, committed=head_position, published=head_position)
         self._woken.set()
 
     def drop(self, log: str) -> None:
-        self._feeds.pop(log, None)
+        self._cursors.pop(log, None)
 
     def offer(self, entries: Iterable[Entry]) -> None:
         """Takes the entries of a commit, which saves reading them back."""
         for log, in_log in groupby(entries, attrgetter("log")):
-            if feed := self._feeds.get(log):
-                feed.offered.extend(in_log)
-                feed.committed = feed.offered[-1].position
+            if cursor := self._cursors.get(log):
+                cursor.offered.extend(in_log)
+                cursor.committed = cursor.offered[-1].position
         self._woken.set()
 
     async def run(self) -> NoReturn:
         LAG.set_function(lambda: self.lag)
-        outage = Outage("relay")
+        outage = BusOutage("relay")
         while True:
             try:
-                async with self._bus.open() as outlet:
-                    await self._keep_publishing(outlet, outage)
+                async with self._bus.open() as publisher:
+                    await self._keep_publishing(publisher, outage)
             except (BusError, psycopg.OperationalError) as error:
                 CONNECTED.set(0)
                 REFUSED.set(0)
-                await outage.wait_out(error)
+                await outage.wait_to_retry(error)
 
     async def flush(self) -> None:
-        """For a clean stop. Whatever it cannot publish in time, the log's next writer will."""
-        with suppress(BusError, psycopg.OperationalError, TimeoutError):
-            async with asyncio.timeout(FLUSH_SECONDS), self._turn, self._bus.open() as outlet:
-                await self._publish_next(outlet)
-                while self.lag:
-                    await self._publish_next(outlet)
-                await self._mark(outlet)
+        """Publishes what is left, before a stop or a hand-over.
 
-    async def _keep_publishing(self, outlet: Publisher, outage: Outage) -> NoReturn:
+        Whatever it cannot publish in time, the log's next writer will.
+        """
+        with suppress(BusError, psycopg.OperationalError, TimeoutError):
+            async with asyncio.timeout(FLUSH_SECONDS), self._lock, self._bus.open() as publisher:
+                await self._publish_next(publisher)
+                while self.lag:
+                    await self._publish_next(publisher)
+                await self._mark(publisher)
+
+    async def _keep_publishing(self, publisher: Publisher, outage: BusOutage) -> NoReturn:
         clock = asyncio.get_running_loop().time
         mark_at = clock()
         while True:
             self._woken.clear()
             try:
-                async with self._turn:
-                    await self._publish_next(outlet)
+                async with self._lock:
+                    await self._publish_next(publisher)
                     if clock() >= mark_at:
-                        await self._mark(outlet)
+                        await self._mark(publisher)
                         mark_at = clock() + MARK_SECONDS
             except BusFull as error:
-                # A new outlet would go back to the markers, which a full stream does not store.
+                # Keep this connection. A new one would go back to the markers, which a full stream
+                # cannot update.
                 self._most_entries = 1
                 CONNECTED.set(0)
                 REFUSED.set(1)
-                await outage.wait_out(error)
+                await outage.wait_to_retry(error)
                 continue
             CONNECTED.set(1)
             REFUSED.set(0)
             outage.end()
-            await self._rest()
+            await self._wait_for_entries()
 
-    async def _rest(self) -> None:
+    async def _wait_for_entries(self) -> None:
         if self.lag < BATCH_ENTRIES:
             await asyncio.sleep(GATHER_SECONDS)
         if not self.lag:
@@ -152,12 +159,14 @@ class Relay:
                 async with asyncio.timeout(IDLE_CHECK_SECONDS):
                     await self._woken.wait()
 
-    async def _publish_next(self, outlet: Publisher) -> None:
-        feeds = list(self._feeds.values())
-        await self._resume([feed for feed in feeds if feed.outlet is not outlet], outlet)
+    async def _publish_next(self, publisher: Publisher) -> None:
+        cursors = list(self._cursors.values())
+        await self._resume(
+            [cursor for cursor in cursors if cursor.publisher is not publisher], publisher
+        )
         batches, room = [], self._most_entries
-        for feed in feeds:
-            batches.append((feed, entries := await self._next(feed, min(room, BATCH_ENTRIES))))
+        for cursor in cursors:
+            batches.append((cursor, entries := await self._next(cursor, min(room, BATCH_ENTRIES))))
             room -= len(entries)
         messages = [
             (f"{TABLE_PREFIX}.{stream}.{kind}", f"{log}:{position}", body)
@@ -165,54 +174,54 @@ class Relay:
             for log, position, stream, _, kind, _, _, body, _, _ in entries
             if stream != log
         ]
-        await self._publish(outlet, messages)
+        await self._publish(publisher, messages)
         PUBLISHED.inc(len(messages))
-        for feed, entries in batches:
+        for cursor, entries in batches:
             if entries:
-                feed.published, feed.unmarked = entries[-1].position, entries[-1]
+                cursor.published, cursor.unmarked = entries[-1].position, entries[-1]
         self._most_entries = min(2 * self._most_entries, BATCH_ENTRIES * len(TABLE_LOGS))
 
-    async def _resume(self, feeds: list[_Feed], outlet: Publisher) -> None:
+    async def _resume(self, cursors: list[_LogCursor], publisher: Publisher) -> None:
         """Learns how much of each log the stream holds."""
         # All markers come first, so that the lag is right even if the stream is full.
-        for feed in feeds:
-            feed.published = await self._marked_position(feed.log, outlet)
-        for feed in feeds:
-            if not feed.published:
+        for cursor in cursors:
+            cursor.published = await self._marked_position(cursor.log, publisher)
+        for cursor in cursors:
+            if not cursor.published:
                 # Either clock may be wrong, so an entry has expired only if both say so.
-                early_ms, late_ms = sorted((self._now_ms(), await outlet.now_ms()))
+                early_ms, late_ms = sorted((self._now_ms(), await publisher.now_ms()))
                 kept_ms = range(early_ms - self._bus.retention_ms, late_ms + 1)
-                feed.published = await last_expired(
-                    self._journal, feed.log, feed.committed, kept_ms
+                cursor.published = await last_expired(
+                    self._journal, cursor.log, cursor.committed, kept_ms
                 )
-            feed.outlet, feed.unmarked = outlet, None
+            cursor.publisher, cursor.unmarked = publisher, None
 
-    async def _next(self, feed: _Feed, limit: int) -> list[Entry]:
-        if feed.published >= feed.committed or not limit:
+    async def _next(self, cursor: _LogCursor, limit: int) -> list[Entry]:
+        if cursor.published >= cursor.committed or not limit:
             return []
-        offered = feed.take_offered()[:limit]
-        return offered or await self._journal.read(feed.log, feed.published, limit)
+        offered = cursor.take_offered()[:limit]
+        return offered or await self._journal.read(cursor.log, cursor.published, limit)
 
-    async def _mark(self, outlet: Publisher) -> None:
-        feeds = [feed for feed in self._feeds.values() if feed.outlet is outlet]
-        if markers := [_marker(feed.unmarked) for feed in feeds if feed.unmarked]:
-            await self._publish(outlet, markers)
-        for feed in feeds:
-            feed.unmarked = None
+    async def _mark(self, publisher: Publisher) -> None:
+        cursors = [cursor for cursor in self._cursors.values() if cursor.publisher is publisher]
+        if markers := [_marker(cursor.unmarked) for cursor in cursors if cursor.unmarked]:
+            await self._publish(publisher, markers)
+        for cursor in cursors:
+            cursor.unmarked = None
 
-    async def _publish(self, outlet: Publisher, messages: list[Message]) -> None:
+    async def _publish(self, publisher: Publisher, messages: list[Message]) -> None:
         if messages:
-            await outlet.publish(messages, alone=len(self._feeds) == len(TABLE_LOGS))
+            await publisher.publish(messages, alone=len(self._cursors) == len(TABLE_LOGS))
         else:
-            await outlet.check()
+            await publisher.check()
 
-    async def _marked_position(self, log: str, outlet: Publisher) -> int:
-        marker = await outlet.last(f"{MARKER_PREFIX}.{log}")
+    async def _marked_position(self, log: str, publisher: Publisher) -> int:
+        marker = await publisher.last(f"{MARKER_PREFIX}.{log}")
         if not marker:
             return 0
         position = int.from_bytes(marker[:8], "big", signed=True)
         entries = await self._journal.read(log, max(position - 1, 0), 1)
-        # A marker of another history, such as the one before a restore, proves nothing.
+        # Ignore a marker that does not match the journal, such as one from before a restore.
         return position if entries and _marker(entries[0])[2] == marker else 0
 
 

@@ -34,7 +34,10 @@ async def last_expired(journal: Reader, log: str, head: int, kept_ms: range) -> 
 
 
 def _last_expired_of(entries: Iterable[Entry], kept_ms: range) -> int:
-    """Believes no time that lies in the future, or before that of an earlier entry."""
+    """The position of the last expired entry, or 0.
+
+    A time in the future, or before that of an earlier entry, is ignored as a wrong clock's.
+    """
     position = latest_ms = 0
     for entry in entries:
         if entry.time_ms in kept_ms:

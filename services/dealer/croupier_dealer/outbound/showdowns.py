@@ -11,29 +11,30 @@ from croupier_dealer.storage.group_commit import GroupCommit
 from croupier_dealer.tables.live_table import LiveTable
 
 _SHOWDOWNS_PER_CALL = 5_000
-# A call costs as much as several actions, so in a rush the next showdowns are left to gather.
-_RUSH_SHOWDOWNS, _GATHER_S = 3, 0.04
+# After a call for this many showdowns, wait so that the next ones share a call. A call costs as
+# much as several actions.
+_BUSY_SHOWDOWNS, _GATHER_S = 3, 0.04
 
 
 class Showdowns:
-    def __init__(self, wiring: Dependencies, commits: GroupCommit) -> None:
-        self._wiring, self._commits = wiring, commits
+    def __init__(self, deps: Dependencies, commits: GroupCommit) -> None:
+        self._deps, self._commits = deps, commits
         self._waiting: dict[LiveTable, NeedsRanks] = {}
-        self.errand = BatchWorker(
+        self.worker = BatchWorker(
             "evaluator", self._waiting, _SHOWDOWNS_PER_CALL, self._rank, self._give_up
         )
 
     def ask(self, live: LiveTable, needs: NeedsRanks) -> None:
-        """The showdowns of one commit then share one call."""
-        self._commits.after(self._wait, (live, needs))
+        """Queues a showdown after the next commit, so that those of one commit share a call."""
+        self._commits.after_commit(self._wait, (live, needs))
 
     def _wait(self, showdown: tuple[LiveTable, NeedsRanks]) -> None:
         live, needs = showdown
         self._waiting[live] = needs
-        self.errand.wake()
+        self.worker.wake()
 
     def _give_up(self, live: LiveTable, error: Exception) -> None:
-        """The hand's cards are not valid, so a supervisor must look at the table."""
+        """Quarantines a table whose cards the evaluator refuses as invalid."""
         del self._waiting[live]
         live.quarantine(error)
 
@@ -44,10 +45,10 @@ class Showdowns:
             by_size[len(needs.cards[0])].append((live, needs))
         for size, showdowns in by_size.items():
             packed = b"".join([cards for _, needs in showdowns for cards in needs.cards])
-            ranks = iter(await self._wiring.rank_packed(packed, size))
+            ranks = iter(await self._deps.rank_packed(packed, size))
             for live, needs in showdowns:
                 if self._waiting[live] is needs:
                     del self._waiting[live]
                 live.show_down(needs, list(islice(ranks, len(needs.cards))))
-        if len(tables) >= _RUSH_SHOWDOWNS:
+        if len(tables) >= _BUSY_SHOWDOWNS:
             await asyncio.sleep(_GATHER_S)

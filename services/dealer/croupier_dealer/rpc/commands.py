@@ -34,12 +34,12 @@ _MAY_BE_A_RETRY = (
 SittingRequest = pb.BuyChipsRequest | pb.SitOutRequest | pb.SitInRequest | pb.LeaveRequest
 
 
-def act(shift: DealerWriter, party: Principals, request: pb.ActRequest) -> Entry:
-    """Gives an entry that is not yet committed. After a refusal, ask `first_answer`."""
-    live = shift.table(request.table_id)
+def act(writer: DealerWriter, principals: Principals, request: pb.ActRequest) -> Entry:
+    """Plays an action, and gives its uncommitted entry. If it refuses, try `first_answer`."""
+    live = writer.registry.table(request.table_id)
     sitting = live.table.sitting(request.sitting)
-    key = request_key(party.player_in_hand(sitting.player_id, live.table), request.request_id)
-    if key in shift.recent:
+    key = request_key(principals.player_in_hand(sitting.player_id, live.table), request.request_id)
+    if key in writer.recent:
         raise Refused(CallReason.REQUEST_CONFLICT)
     action = request.action
     try:
@@ -54,29 +54,30 @@ def act(shift: DealerWriter, party: Principals, request: pb.ActRequest) -> Entry
 
 
 async def first_answer(
-    shift: DealerWriter, party: Principals, request: pb.ActRequest, refused: Refused
+    writer: DealerWriter, principals: Principals, request: pb.ActRequest, refused: Refused
 ) -> pb.Receipt:
     """The receipt of an action that was refused only because it had been taken already."""
     if refused.reason in _MAY_BE_A_RETRY:
-        live = shift.table(request.table_id)
-        key = request_key(await _player_at(live, party, request.sitting), request.request_id)
+        live = writer.registry.table(request.table_id)
+        key = request_key(await _player_at(live, principals, request.sitting), request.request_id)
         opening, entry = await _decision(live, request.sitting, request.decision)
         if opening and entry and entry.request == key:
             if not _came_from(live, entry, opening, request.action):
                 raise Refused(CallReason.REQUEST_CONFLICT)
-            await shift.commits.stored()
+            await writer.commits.committed()
             return receipt(entry)
-        if key in shift.recent:
+        if key in writer.recent:
             raise Refused(CallReason.REQUEST_CONFLICT)
     raise refused
 
 
-async def sit(shift: DealerWriter, player: Caller, request: pb.SitRequest) -> pb.Receipt:
+async def sit(writer: DealerWriter, player: Caller, request: pb.SitRequest) -> pb.Receipt:
     if player.role != ROLE_PLAYER:
         raise Refused(CallReason.ROLE_NOT_ALLOWED, "sitting down takes a player's token")
-    control = shift.wiring.control
+    control = writer.deps.control
     if control.shut or control.is_barred(player.subject):
-        # The floor may have been reopened, or the bar lifted, since the last poll.
+        # Read the control log before refusing: the floor may have been reopened, or the bar lifted,
+        # since the last poll.
         await control.catch_up()
 
     def decide(table: Table) -> Fact:
@@ -90,48 +91,59 @@ async def sit(shift: DealerWriter, player: Caller, request: pb.SitRequest) -> pb
             request.seat,
             wait=request.wait,
             post_blind=request.post_blind,
-            # The dealer may not yet have read the sign-out that came before this player's sign-in.
+            # Use the token's position if it is later, so that an unread sign-out from before this
+            # sign-in does not unseat the player.
             control_position=max(control.position, player.origin.position if player.origin else 0),
         )
 
-    return receipt(await _once(shift, player, request, decide))
+    return receipt(await _once(writer, player, request, decide))
 
 
 async def buy_chips(
-    shift: DealerWriter, party: Principals, request: pb.BuyChipsRequest
+    writer: DealerWriter, principals: Principals, request: pb.BuyChipsRequest
 ) -> pb.Receipt:
     def decide(table: Table) -> Fact:
-        if shift.wiring.control.shut:
+        if writer.deps.control.shut:
             raise Refused(CallReason.FLOOR_SHUT)
-        now_ms = shift.tables[table.id].now_ms()
+        now_ms = writer.registry.tables[table.id].now_ms()
         return chips.request_buy_in(table, request.sitting, request.amount_cents, now_ms)
 
-    player = await _player_at(shift.table(request.table_id), party, request.sitting)
-    requested = await _once(shift, player, request, decide, then=shift.buy_ins.ask)
-    return receipt(await shift.buy_ins.granted(requested))
+    player = await _player_at(writer.registry.table(request.table_id), principals, request.sitting)
+    requested = await _once(writer, player, request, decide, then=writer.buy_ins.ask)
+    return receipt(await writer.buy_ins.granted(requested))
 
 
-async def sit_out(shift: DealerWriter, party: Principals, request: pb.SitOutRequest) -> pb.Receipt:
-    return await _for_sitting(shift, party, request, lambda t: seating.sit_out(t, request.sitting))
+async def sit_out(
+    writer: DealerWriter, principals: Principals, request: pb.SitOutRequest
+) -> pb.Receipt:
+    return await _for_sitting(
+        writer, principals, request, lambda t: seating.sit_out(t, request.sitting)
+    )
 
 
-async def sit_in(shift: DealerWriter, party: Principals, request: pb.SitInRequest) -> pb.Receipt:
+async def sit_in(
+    writer: DealerWriter, principals: Principals, request: pb.SitInRequest
+) -> pb.Receipt:
     def decide(table: Table) -> Fact:
         return seating.sit_in(table, request.sitting, post_blind=request.post_blind)
 
-    return await _for_sitting(shift, party, request, decide)
+    return await _for_sitting(writer, principals, request, decide)
 
 
-async def leave(shift: DealerWriter, party: Principals, request: pb.LeaveRequest) -> pb.Receipt:
+async def leave(
+    writer: DealerWriter, principals: Principals, request: pb.LeaveRequest
+) -> pb.Receipt:
     def decide(table: Table) -> Fact:
         return seating.leave(table, request.sitting, finish_hand=request.finish_hand)
 
-    return await _for_sitting(shift, party, request, decide)
+    return await _for_sitting(writer, principals, request, decide)
 
 
-async def watch(shift: DealerWriter, watcher: Subscriber, request: pb.WatchRequest) -> LiveTable:
-    """The watcher's first update goes out after the next commit."""
-    live = shift.table(request.table_id)
+async def watch(
+    writer: DealerWriter, subscriber: Subscriber, request: pb.WatchRequest
+) -> LiveTable:
+    """Subscribes to a table. The first update goes out after the next commit."""
+    live = writer.registry.table(request.table_id)
     missed: list[bytes] = []
     if request.HasField("after_version"):
         if not 0 <= live.table.version - request.after_version <= MAX_RESUMED_EVENTS:
@@ -140,7 +152,9 @@ async def watch(shift: DealerWriter, watcher: Subscriber, request: pb.WatchReque
         if request.after_version + len(entries) != live.table.version:
             raise Refused(DealerReason.TOO_FAR_BEHIND)
         missed = [entry.body for entry in entries]
-    live.audience.join(watcher, missed, live.deck, live.now_ms(), snapshots=request.always_snapshot)
+    live.subscribers.join(
+        subscriber, missed, live.deck, live.now_ms(), snapshots=request.always_snapshot
+    )
     return live
 
 
@@ -149,26 +163,30 @@ def receipt(entry: Entry) -> pb.Receipt:
 
 
 async def _for_sitting(
-    shift: DealerWriter, party: Principals, request: SittingRequest, decide: Callable[[Table], Fact]
+    writer: DealerWriter,
+    principals: Principals,
+    request: SittingRequest,
+    decide: Callable[[Table], Fact],
 ) -> pb.Receipt:
-    player = await _player_at(shift.table(request.table_id), party, request.sitting)
-    return receipt(await _once(shift, player, request, decide))
+    player = await _player_at(writer.registry.table(request.table_id), principals, request.sitting)
+    return receipt(await _once(writer, player, request, decide))
 
 
 async def _once(
-    shift: DealerWriter,
+    writer: DealerWriter,
     player: Caller,
     request: pb.SitRequest | SittingRequest,
     decide: Callable[[Table], Fact],
     then: Callable[[LiveTable, Entry], None] | None = None,
 ) -> Entry:
-    # Even a retry goes to the table's own dealer, which alone can finish what it began.
-    shift.table(request.table_id)
-    return await shift.requests.once(
+    # Refuse unless the table is here. Even a retry must go to the table's own dealer, which alone
+    # can finish a buy-in.
+    writer.registry.table(request.table_id)
+    return await writer.requests.once(
         Request(
             request_key(player, request.request_id),
             request,
-            lambda: shift.table(request.table_id),
+            lambda: writer.registry.table(request.table_id),
             lambda live: [decide(live.table)],
             TablePrivate(terminal_id=player.terminal),
             then,
@@ -177,19 +195,22 @@ async def _once(
     )
 
 
-async def _player_at(live: LiveTable, party: Principals, sitting_id: int) -> Caller:
-    """Also finds the player of a sitting that is over, whose last command may come again."""
+async def _player_at(live: LiveTable, principals: Principals, sitting_id: int) -> Caller:
+    """The player of a sitting, even of one that is over, whose last command may be retried."""
     if sitting := live.table.sittings.get(sitting_id):
-        return party.player(sitting.player_id)
+        return principals.player(sitting.player_id)
     for entry in await live.history(sitting_id - 1, 1) if sitting_id else ():
         event, private = Fact.decode(entry.body, entry.private)
         if event.sitting == sitting_id and private is not None:
-            return party.player(private.player_id)
+            return principals.player(private.player_id)
     raise Refused(TableReason.NO_SUCH_SITTING, str(sitting_id))
 
 
 def _has_unread_fields(live: LiveTable, action: Action, fact: Fact) -> bool:
-    """The event does not show such fields, so only a digest can tell a retry from a conflict."""
+    """Whether the action has fields that its event does not show.
+
+    Its digest is then stored, since nothing else could tell a retry from a conflict.
+    """
     hand = live.table.hand
     return hand is not None and action != hand.action_behind(fact.event)
 

@@ -1,4 +1,4 @@
-"""DealerService."""
+"""The gRPC DealerService: what players and terminals ask of tables."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -29,78 +29,84 @@ class DealerServicer:
     async def ListTables(
         self, request: pb.ListTablesRequest, caller: Caller
     ) -> pb.ListTablesResponse:
-        shift = self._dealer.shift
-        response = pb.ListTablesResponse(other_dealers=shift.other_dealers())
-        closed = {n for n, live in shift.tables.items() if live.table.status == TABLE_STATUS_CLOSED}
-        listed = (shift.tables.keys() | shift.damaged) - (
+        writer = self._dealer.writer
+        response = pb.ListTablesResponse(other_dealers=writer.registry.other_dealers())
+        closed = {
+            n
+            for n, live in writer.registry.tables.items()
+            if live.table.status == TABLE_STATUS_CLOSED
+        }
+        listed = (writer.registry.tables.keys() | writer.registry.damaged) - (
             set() if request.include_closed else closed
         )
         table_ids = sorted(table_id for table_id in listed if table_id > request.page_token)
         page = table_ids[: min(request.page_size or MAX_PAGE_SIZE, MAX_PAGE_SIZE)]
-        response.tables.extend(_summary(name, shift.tables.get(name), caller) for name in page)
+        response.tables.extend(
+            _summary(name, writer.registry.tables.get(name), caller) for name in page
+        )
         for table in response.tables:
-            shift.attendance.note(table.table_id, table.own_sitting)
+            writer.attendance.note(table.table_id, table.own_sitting)
         if len(page) < len(table_ids):
             response.next_page_token = page[-1]
-        await shift.commits.stored()
+        await writer.commits.committed()
         return response
 
     async def ListDealers(
         self, request: pb.ListDealersRequest, caller: Caller
     ) -> pb.ListDealersResponse:
-        return pb.ListDealersResponse(other_dealers=self._dealer.shift.other_dealers())
+        return pb.ListDealersResponse(other_dealers=self._dealer.writer.registry.other_dealers())
 
     async def GetTable(self, request: pb.GetTableRequest, caller: Caller) -> bytes:
-        async with self._asking() as shift:
-            live = shift.table(request.table_id)
+        async with self._holding_refusals() as writer:
+            live = writer.registry.table(request.table_id)
         if own := live.table.sitting_of(caller.subject):
-            shift.attendance.note(request.table_id, own.id)
-        update = live.audience.snapshot(live.deck, self._party(caller), live.now_ms())
-        await shift.commits.stored()
+            writer.attendance.note(request.table_id, own.id)
+        update = live.subscribers.snapshot(live.deck, self._principals(caller), live.now_ms())
+        await writer.commits.committed()
         return embed([update])
 
     async def GetRules(self, request: pb.GetRulesRequest, caller: Caller) -> pb.GetRulesResponse:
-        async with self._asking() as shift:
-            settings = shift.table(request.table_id).table.settings
-        await shift.commits.stored()
+        async with self._holding_refusals() as writer:
+            settings = writer.registry.table(request.table_id).table.settings
+        await writer.commits.committed()
         return rules_sheet(settings, request.language)
 
     async def Sit(self, request: pb.SitRequest, caller: Caller) -> pb.SitResponse:
-        async with self._asking() as shift:
-            receipt = await commands.sit(shift, caller, request)
+        async with self._holding_refusals() as writer:
+            receipt = await commands.sit(writer, caller, request)
         return pb.SitResponse(receipt=receipt)
 
     async def BuyChips(self, request: pb.BuyChipsRequest, caller: Caller) -> pb.BuyChipsResponse:
-        async with self._asking() as shift:
-            receipt = await commands.buy_chips(shift, self._party(caller), request)
+        async with self._holding_refusals() as writer:
+            receipt = await commands.buy_chips(writer, self._principals(caller), request)
         return pb.BuyChipsResponse(receipt=receipt)
 
     async def Act(self, request: pb.ActRequest, caller: Caller) -> pb.ActResponse:
-        shift, party = self._dealer.shift, self._party(caller)
-        shift.commits.check_room()
+        writer, principals = self._dealer.writer, self._principals(caller)
+        writer.commits.check_room()
         try:
-            entry = commands.act(shift, party, request)
+            entry = commands.act(writer, principals, request)
         except Refused as refused:
-            async with shift.commits.holding_refusals():
-                receipt = await commands.first_answer(shift, party, request, refused)
+            async with writer.commits.holding_refusals():
+                receipt = await commands.first_answer(writer, principals, request, refused)
         else:
             receipt = pb.Receipt(version=entry.version, sitting=request.sitting)
-            await shift.commits.stored()
+            await writer.commits.committed()
         return pb.ActResponse(receipt=receipt)
 
     async def SitOut(self, request: pb.SitOutRequest, caller: Caller) -> pb.SitOutResponse:
-        async with self._asking() as shift:
-            receipt = await commands.sit_out(shift, self._party(caller), request)
+        async with self._holding_refusals() as writer:
+            receipt = await commands.sit_out(writer, self._principals(caller), request)
         return pb.SitOutResponse(receipt=receipt)
 
     async def SitIn(self, request: pb.SitInRequest, caller: Caller) -> pb.SitInResponse:
-        async with self._asking() as shift:
-            receipt = await commands.sit_in(shift, self._party(caller), request)
+        async with self._holding_refusals() as writer:
+            receipt = await commands.sit_in(writer, self._principals(caller), request)
         return pb.SitInResponse(receipt=receipt)
 
     async def Leave(self, request: pb.LeaveRequest, caller: Caller) -> pb.LeaveResponse:
-        async with self._asking() as shift:
-            receipt = await commands.leave(shift, self._party(caller), request)
+        async with self._holding_refusals() as writer:
+            receipt = await commands.leave(writer, self._principals(caller), request)
         return pb.LeaveResponse(receipt=receipt)
 
     def Watch(self, request: pb.WatchRequest, caller: Caller) -> AsyncIterator[bytes]:
@@ -110,16 +116,16 @@ class DealerServicer:
         return self._terminal(caller).play(requests)
 
     @asynccontextmanager
-    async def _asking(self) -> AsyncIterator[DealerWriter]:
-        shift = self._dealer.shift
-        async with shift.commits.holding_refusals():
-            yield shift
+    async def _holding_refusals(self) -> AsyncIterator[DealerWriter]:
+        writer = self._dealer.writer
+        async with writer.commits.holding_refusals():
+            yield writer
 
-    def _party(self, caller: Caller) -> Principals:
+    def _principals(self, caller: Caller) -> Principals:
         return Principals(self._tokens, caller)
 
     def _terminal(self, caller: Caller) -> TerminalStream:
-        return TerminalStream(self._dealer.shift, self._party(caller), self._rates)
+        return TerminalStream(self._dealer.writer, self._principals(caller), self._rates)
 
 
 def _summary(table_id: str, live: LiveTable | None, caller: Caller) -> pb.TableSummary:

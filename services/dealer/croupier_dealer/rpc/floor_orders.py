@@ -25,11 +25,11 @@ _LEFT_AS_IT_IS = (
 
 
 async def order_floor(
-    shift: DealerWriter, key: str, request: SetFloorStatusRequest, private: TablePrivate
+    writer: DealerWriter, key: str, request: SetFloorStatusRequest, private: TablePrivate
 ) -> list[str]:
     """Gives the ids of the tables that the order changed, now or when it first came."""
-    chains, table_ids = list(shift.chains.values()), sorted(shift.tables)
-    done = await shift.requests.logs_ordered(key, request)
+    chains, table_ids = list(writer.registry.chains.values()), sorted(writer.registry.tables)
+    done = await writer.requests.logs_ordered(key, request)
 
     def decide(live: LiveTable) -> list[Fact]:
         if live.chain.log in done:
@@ -39,9 +39,11 @@ async def order_floor(
         return [pit.set_status(live.table, request.status, for_floor=True)]
 
     async def changes(table_id: str) -> bool:
-        find = partial(shift.table, table_id)
+        find = partial(writer.registry.table, table_id)
         try:
-            await shift.requests.once(Request(f"{key}\t{table_id}", request, find, decide, private))
+            await writer.requests.once(
+                Request(f"{key}\t{table_id}", request, find, decide, private)
+            )
         except Refused as refused:
             if refused.reason in _LEFT_AS_IT_IS:
                 return False
@@ -50,8 +52,8 @@ async def order_floor(
 
     changed = await asyncio.gather(*map(changes, table_ids))
     # A table that moved meanwhile may have missed the order, so the caller must send it again.
-    if list(shift.chains.values()) != chains:
+    if list(writer.registry.chains.values()) != chains:
         raise Refused(CallReason.NOT_READY, "some tables are changing dealers")
     if new := [chain for chain in chains if chain.log not in done]:
-        await shift.requests.close_floor_order(key, request, new)
+        await writer.requests.close_floor_order(key, request, new)
     return list(compress(table_ids, changed))

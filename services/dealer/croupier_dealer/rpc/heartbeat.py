@@ -1,7 +1,7 @@
 """Heartbeats: how a quiet stream shows that its dealer still works.
 
 gRPC's own keep-alive is answered by another thread, even while the event loop hangs. A heartbeat
-waits for the next commit as all news does, so it also stops when the database is stuck.
+waits for the next commit as every update does, so it also stops when the database is stuck.
 """
 
 import asyncio
@@ -35,7 +35,7 @@ class Heartbeat:
         self._on_tick()
         self.quiet_ticks += 1
         if self.quiet_ticks == _QUIET_TICKS:
-            self._commits.after(self._send, None)
+            self._commits.after_commit(self._send, None)
         # Keeps to its group's time, so that the groups stay apart after a stall.
         ticks = round((self._loop.time() - self._offset_s) / _TICK_S) + 1
         self._timer = self._loop.call_at(self._offset_s + ticks * _TICK_S, self._tick)

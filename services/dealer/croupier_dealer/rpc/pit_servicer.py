@@ -1,4 +1,4 @@
-"""PitService."""
+"""The gRPC PitService: supervisors' orders to tables and to the floor."""
 
 import asyncio
 from collections.abc import Callable
@@ -43,15 +43,15 @@ class PitServicer:
     async def OpenTable(self, request: pb.OpenTableRequest, caller: Caller) -> pb.OpenTableResponse:
         check_table_id(request.table_id)
         await _check(request.settings)
-        shift = self._dealer.shift
+        writer = self._dealer.writer
         opening = Request(
             request_key(caller, request.request_id),
             request,
-            lambda: shift.table_to_open(request.table_id, request.settings),
+            lambda: writer.registry.table_to_open(request.table_id, request.settings),
             lambda live: [pit.open_table(live.table)],
             TablePrivate(staff_id=caller.subject),
         )
-        return pb.OpenTableResponse(receipt=receipt(await shift.requests.once(opening)))
+        return pb.OpenTableResponse(receipt=receipt(await writer.requests.once(opening)))
 
     async def SetTableStatus(
         self, request: pb.SetTableStatusRequest, caller: Caller
@@ -69,10 +69,10 @@ class PitServicer:
         self, request: pb.SetFloorStatusRequest, caller: Caller
     ) -> pb.SetFloorStatusResponse:
         pit.check_order(request.status)
-        shift = self._dealer.shift
+        writer = self._dealer.writer
         key, private = request_key(caller, request.request_id), _staff_act(caller, request.reason)
-        other_dealers = shift.other_dealers()
-        changed = await order_floor(shift, key, request, private)
+        other_dealers = writer.registry.other_dealers()
+        changed = await order_floor(writer, key, request, private)
         return pb.SetFloorStatusResponse(table_ids=changed, other_dealers=other_dealers)
 
     async def ChangeSettings(
@@ -95,7 +95,8 @@ class PitServicer:
 
     async def VoidHand(self, request: pb.VoidHandRequest, caller: Caller) -> pb.VoidHandResponse:
         check_text("reason", request.reason)
-        # A retry is the same request, whether its token is fresher or has since ended.
+        # Leave the approver's token out of the request's digest, so that a retry with a fresher
+        # token is the same request.
         approver_token = request.approver_token
         request.ClearField("approver_token")
 
@@ -114,14 +115,18 @@ class PitServicer:
     async def _ending_quarantine(
         self, request: _TableRequest, caller: Caller, decide: _Decide, *, pause_first: bool
     ) -> Receipt:
-        """An order that also ends its table's quarantine, but only if the order is accepted."""
-        shift = self._dealer.shift
-        copy = await shift.reload(request.table_id)
+        """Carries out an order. If it is accepted, it also ends the table's quarantine."""
+        writer = self._dealer.writer
+        copy = await writer.registry.reload(request.table_id)
         if copy is None:
             return await self._once(request, caller, decide)
 
         def find() -> LiveTable:
-            return copy.live if shift.can_reinstate(copy) else shift.table(request.table_id)
+            return (
+                copy.live
+                if writer.registry.can_reinstate(copy)
+                else writer.registry.table(request.table_id)
+            )
 
         def reinstate_and_decide(live: LiveTable) -> list[Fact]:
             if live is copy.live:
@@ -131,7 +136,7 @@ class PitServicer:
                     # A table that was open can be resumed once it has been paused.
                     if not (pause_first and refused.reason == TableReason.STATUS_UNCHANGED):
                         raise
-                shift.reinstate(copy)
+                writer.registry.reinstate(copy)
                 if pause_first and live.table.status not in _STANDING_STILL:
                     pause = pit.set_status(live.table, TABLE_STATUS_PAUSED).event
                     live.record([Fact(pause, _staff_act(caller, request.reason))])
@@ -146,11 +151,11 @@ class PitServicer:
         decide: _Decide,
         find: Callable[[], LiveTable] | None = None,
     ) -> Receipt:
-        shift = self._dealer.shift
+        writer = self._dealer.writer
         private = _staff_act(caller, request.reason)
-        find = find or partial(shift.table, request.table_id)
+        find = find or partial(writer.registry.table, request.table_id)
         order = Request(request_key(caller, request.request_id), request, find, decide, private)
-        return receipt(await shift.requests.once(order))
+        return receipt(await writer.requests.once(order))
 
 
 def _staff_act(caller: Caller, reason: str) -> TablePrivate:
@@ -159,5 +164,5 @@ def _staff_act(caller: Caller, reason: str) -> TablePrivate:
 
 async def _check(settings: TableSettings) -> None:
     settings.DiscardUnknownFields()
-    # Working out a new pay table's odds would hold up every table.
+    # Check in a thread, since working out a new pay table's odds would hold up every table.
     await asyncio.to_thread(check_settings, settings)

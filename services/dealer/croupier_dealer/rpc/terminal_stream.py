@@ -7,13 +7,13 @@ from typing import Any
 
 import psycopg
 
+from croupier.refusal_message import refusal_of
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.limits import MAX_ID_CHARS
 from croupier.runtime.metrics import REFUSALS
 from croupier.runtime.rpc.rate_limiter import RateLimiter
 from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_PLAYER
-from croupier.wire import refusal_of
 from croupier_dealer import metrics
 from croupier_dealer.reasons import DealerReason
 from croupier_dealer.rpc import commands
@@ -35,41 +35,41 @@ _COMMANDS_A_TURN = 16
 
 
 class TerminalStream:
-    def __init__(self, shift: DealerWriter, party: Principals, rates: RateLimiter) -> None:
-        self.party = party
-        self._shift, self._rates = shift, rates
+    def __init__(self, writer: DealerWriter, principals: Principals, rates: RateLimiter) -> None:
+        self.principals = principals
+        self._writer, self._rates = writer, rates
         self._watching: dict[str, LiveTable] = {}
         self._unanswered: set[asyncio.Task[None]] = set()
         self._updates = deque[bytes]()
         self._answers = pb.PlayResponse()
         self._unsent_bytes = 0
-        self._news = asyncio.Event()
+        self._output_ready = asyncio.Event()
         self._failure: Exception | None = None
-        self._has_said_all = False
+        self._input_ended = False
         self._heartbeat: Heartbeat | None = None
         self._owes_heartbeat = False
 
     async def play(self, requests: AsyncIterator[pb.PlayRequest]) -> AsyncIterator[bytes]:
-        """Encoded PlayResponses."""
-        reading = asyncio.create_task(self._read(requests))
-        self._shift.on_end[self._fail] = None
+        """Serves a Play stream, and yields encoded PlayResponses."""
+        read_task = asyncio.create_task(self._read(requests))
+        self._writer.on_end[self._fail] = None
         try:
-            while await self._has_news():
+            while await self._wait_for_output():
                 yield self._frame()
         finally:
-            reading.cancel()
+            read_task.cancel()
             self._close()
 
     async def watch(self, request: pb.WatchRequest) -> AsyncIterator[bytes]:
-        """Encoded WatchResponses."""
-        self._shift.on_end[self._fail] = None
+        """Serves a Watch stream, and yields encoded WatchResponses."""
+        self._writer.on_end[self._fail] = None
         try:
-            async with self._shift.commits.holding_refusals():
+            async with self._writer.commits.holding_refusals():
                 await self._watch(request)
-            self._has_said_all = True
+            self._input_ended = True
             if request.heartbeats:
                 self._start_heartbeat()
-            while await self._has_news():
+            while await self._wait_for_output():
                 updates = [self._updates.popleft()] if self._updates else []
                 self._unsent_bytes -= sum(map(len, updates))
                 yield embed(updates)
@@ -87,12 +87,12 @@ class TerminalStream:
         if (live := self._watching.get(table_id)) and live.ended is not None:
             del self._watching[table_id]
 
-    async def _has_news(self) -> bool:
+    async def _wait_for_output(self) -> bool:
         while not (self._failure or self._updates or self._answers.answers or self._owes_heartbeat):
-            if self._has_said_all and not self._watching:
+            if self._input_ended and not self._watching:
                 return False
-            self._news.clear()
-            await self._news.wait()
+            self._output_ready.clear()
+            await self._output_ready.wait()
         if self._failure is not None:
             raise self._failure.with_traceback(None)
         if self._heartbeat:
@@ -102,17 +102,18 @@ class TerminalStream:
     def _start_heartbeat(self) -> None:
         if not (self._heartbeat or self._failure):
             self._heartbeat = Heartbeat(
-                self._shift.commits, self._send_heartbeat, self._tell_of_ended_sessions
+                self._writer.commits, self._send_heartbeat, self._report_ended_sessions
             )
 
     def _send_heartbeat(self, _: None) -> None:
         self._owes_heartbeat = True
-        self._news.set()
+        self._output_ready.set()
 
-    def _tell_of_ended_sessions(self) -> None:
-        # A stream under a player's own token ends with that token.
-        if self.party.caller.role != ROLE_PLAYER:
-            for player_id, refused in self.party.newly_revoked().items():
+    def _report_ended_sessions(self) -> None:
+        # Only a terminal's stream needs this. A stream under a player's own token ends with that
+        # token.
+        if self.principals.caller.role != ROLE_PLAYER:
+            for player_id, refused in self.principals.newly_revoked().items():
                 self._answers.ended_sessions[player_id].CopyFrom(refusal_of(refused))
                 self._send_heartbeat(None)
 
@@ -132,9 +133,9 @@ class TerminalStream:
             async for request in requests:
                 await self._take(request)
             await asyncio.gather(*self._unanswered)
-            await self._shift.commits.stored()
-            self._has_said_all = True
-            self._news.set()
+            await self._writer.commits.committed()
+            self._input_ended = True
+            self._output_ready.set()
         except Exception as error:
             self._fail(error)
 
@@ -146,15 +147,15 @@ class TerminalStream:
             raise Refused(CallReason.MESSAGE_TOO_LARGE, f"{MAX_COMMANDS_PER_FRAME} commands")
         metrics.STREAM_COMMANDS.inc(count)
         try:
-            self._rates.charge(self.party.caller, count)
-            self._shift.commits.check_room()
+            self._rates.charge(self.principals.caller, count)
+            self._writer.commits.check_room()
         except Refused as refused:
             for command in request.commands:
                 self._refuse((_request_id(command), refused))
             return
         for start in range(0, count, _COMMANDS_A_TURN):
             if start:
-                # Postgres and the terminals can then work on earlier commands meanwhile.
+                # Yield, so that earlier commands are committed and answered meanwhile.
                 await asyncio.sleep(0)
             if self._failure is not None:
                 raise self._failure.with_traceback(None)
@@ -162,59 +163,61 @@ class TerminalStream:
                 try:
                     self._dispatch(command)
                 except Refused as refused:
-                    self._shift.commits.after(self._refuse, (_request_id(command), refused))
+                    self._writer.commits.after_commit(self._refuse, (_request_id(command), refused))
 
     def _dispatch(self, command: pb.Command) -> None:
-        shift, party = self._shift, self.party
-        player = party.admit(command.token) if command.token else party.caller
+        writer, principals = self._writer, self.principals
+        player = principals.admit(command.token) if command.token else principals.caller
         name = command.WhichOneof("command")
         if name == "act":
             return self._act(command.act)
         self._check_room()
         match name:
             case "sit":
-                work = commands.sit(shift, player, command.sit)
+                work = commands.sit(writer, player, command.sit)
             case "buy_chips":
-                work = commands.buy_chips(shift, party, command.buy_chips)
+                work = commands.buy_chips(writer, principals, command.buy_chips)
             case "sit_out":
-                work = commands.sit_out(shift, party, command.sit_out)
+                work = commands.sit_out(writer, principals, command.sit_out)
             case "sit_in":
-                work = commands.sit_in(shift, party, command.sit_in)
+                work = commands.sit_in(writer, principals, command.sit_in)
             case "leave":
-                work = commands.leave(shift, party, command.leave)
+                work = commands.leave(writer, principals, command.leave)
             case "watch":
                 work = self._watch(command.watch)
             case "unwatch":
                 work = self._unwatch(command.unwatch.table_id)
             case "show_token":
-                return shift.commits.after(self._answer, (command.show_token.request_id, 0, 0))
+                return writer.commits.after_commit(
+                    self._answer, (command.show_token.request_id, 0, 0)
+                )
             case _:
                 raise Refused(CallReason.BAD_FIELD, "the command is empty or unknown")
         return self._start(_request_id(command), work)
 
     def _act(self, request: pb.ActRequest) -> None:
-        # The one command that is common enough to deserve no task of its own.
+        # Actions are by far the commonest command, so they run here and not in a task.
         try:
-            entry = commands.act(self._shift, self.party, request)
+            entry = commands.act(self._writer, self.principals, request)
         except Refused as refused:
             self._check_room()
-            work = commands.first_answer(self._shift, self.party, request, refused)
+            work = commands.first_answer(self._writer, self.principals, request, refused)
             self._start(request.request_id, work)
         else:
             answer = (request.request_id, entry.version, request.sitting)
-            self._shift.commits.after(self._answer, answer)
+            self._writer.commits.after_commit(self._answer, answer)
 
     async def _watch(self, request: pb.WatchRequest) -> pb.Receipt:
-        live = await commands.watch(self._shift, self, request)
+        live = await commands.watch(self._writer, self, request)
         if request.table_id not in self._watching and len(self._watching) >= MAX_WATCHES:
-            live.audience.leave(self)
+            live.subscribers.leave(self)
             raise Refused(DealerReason.TOO_MANY, f"{MAX_WATCHES} tables a stream")
         self._watching[request.table_id] = live
         return pb.Receipt(version=live.table.version)
 
     async def _unwatch(self, table_id: str) -> pb.Receipt:
         if live := self._watching.pop(table_id, None):
-            live.audience.leave(self)
+            live.subscribers.leave(self)
         return pb.Receipt()
 
     def _check_room(self) -> None:
@@ -225,19 +228,19 @@ class TerminalStream:
         task = asyncio.create_task(self._finish(request_id, work))
         self._unanswered.add(task)
         task.add_done_callback(self._unanswered.discard)
-        # A task that is cancelled before it starts never runs its work.
+        # Close the coroutine, which never runs if the task is cancelled before it starts.
         task.add_done_callback(lambda _: work.close())
 
     async def _finish(self, request_id: str, work: Coroutine[Any, Any, pb.Receipt]) -> None:
-        after = self._shift.commits.after
+        after_commit = self._writer.commits.after_commit
         try:
             receipt = await work
-            after(self._answer, (request_id, receipt.version, receipt.sitting))
+            after_commit(self._answer, (request_id, receipt.version, receipt.sitting))
         except Refused as refused:
-            after(self._refuse, (request_id, refused))
+            after_commit(self._refuse, (request_id, refused))
         except psycopg.OperationalError:
             away = Refused(CallReason.NOT_READY, "the database is out of reach")
-            after(self._refuse, (request_id, away))
+            after_commit(self._refuse, (request_id, away))
         except Exception as error:
             self._fail(error)
 
@@ -255,7 +258,7 @@ class TerminalStream:
 
     def _count_unsent(self, size: int) -> None:
         self._unsent_bytes += size
-        self._news.set()
+        self._output_ready.set()
         if self._unsent_bytes > MAX_UNSENT_BYTES:
             allowed = MAX_UNSENT_BYTES + MAX_UNSENT_BYTES_PER_WATCH * len(self._watching)
             if self._unsent_bytes > allowed:
@@ -263,19 +266,19 @@ class TerminalStream:
                 self._fail(Refused(DealerReason.TOO_SLOW))
 
     def _fail(self, failure: Exception) -> None:
-        """Frees everything now, since the stream may be stuck in a write for a long time."""
+        """Ends the stream. It frees everything now, since a write may be stuck for a long time."""
         self._failure = self._failure or failure
         self._close()
-        self._news.set()
+        self._output_ready.set()
 
     def _close(self) -> None:
-        self._shift.on_end.pop(self._fail, None)
+        self._writer.on_end.pop(self._fail, None)
         if self._heartbeat:
             self._heartbeat.stop()
         for task in self._unanswered:
             task.cancel()
         for live in self._watching.values():
-            live.audience.leave(self)
+            live.subscribers.leave(self)
         self._watching.clear()
         self._updates.clear()
         self._answers, self._unsent_bytes = pb.PlayResponse(), 0

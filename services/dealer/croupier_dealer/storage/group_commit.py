@@ -1,7 +1,7 @@
 """Group commit: whatever is decided during one commit goes into the next.
 
-The tables in memory run ahead of the journal. So all that the dealer says, refusals and snapshots
-too, is queued here and leaves only once everything decided before it is stored.
+The tables in memory run ahead of the journal. So all that the dealer sends, refusals and
+snapshots too, is queued here and leaves only once everything decided before it is stored.
 
 A dealer that has lost its logs may not know it yet, and would answer from tables that have since
 moved on. A commit would fail and stop it, so with nothing to commit it asks the database instead.
@@ -19,16 +19,19 @@ from croupier.refusals import CallReason, Refused
 from croupier_dealer import metrics
 
 MAX_QUEUED = 50_000
-# Only a commit that follows one for this many tables waits, so a quiet floor never does.
-_RUSH_TABLES = 3
-_WORTH_A_COMMIT = 150
-# Past these, terminals and Postgres would stand idle for longer than a commit costs.
+# The dealer counts as busy after a commit for this many tables. Only then does it delay the next
+# commit to gather entries.
+_BUSY_TABLES = 3
+_ENOUGH_ENTRIES = 150
+# Gathering stops at these sizes, past which terminals and Postgres would stand idle for longer than
+# a commit costs.
 _FULL_TABLES, _FULL_ENTRIES = 160, 800
-# gRPC takes a few turns of the event loop to hand a call over.
+# Gathering stops after this many turns of the event loop with no new entry. gRPC takes a few turns
+# to hand a call over.
 _IDLE_TURNS = 32
 
 _LOG = attrgetter("log")
-_News = TypeVar("_News")
+_Value = TypeVar("_News")
 
 
 class GroupCommit:
@@ -39,7 +42,7 @@ class GroupCommit:
         self._deliveries: list[tuple[Callable[[Any], None], Any]] = []
         self._waiters: set[asyncio.Future[bool]] = set()
         self._work = asyncio.Event()
-        self._in_a_rush = self._closed = False
+        self._busy = self._closed = False
 
     def check_room(self) -> None:
         if len(self._entries) + len(self._deliveries) > MAX_QUEUED:
@@ -48,22 +51,22 @@ class GroupCommit:
     def add(self, entry: Entry) -> None:
         self._entries.append(entry)
 
-    def before(self, prepare: Callable[[], None]) -> None:
-        """Asks for a commit, and is called back just before it."""
+    def before_commit(self, prepare: Callable[[], None]) -> None:
+        """Asks for a commit, and calls `prepare` just before it."""
         self._preparations.append(prepare)
         self._work.set()
 
-    def after(self, deliver: Callable[[_News], None], news: _News) -> None:
-        """Asks for a commit, and is called back if it succeeds."""
-        self._deliveries.append((deliver, news))
+    def after_commit(self, deliver: Callable[[_Value], None], value: _Value) -> None:
+        """Asks for a commit, and calls `deliver(value)` once it has succeeded."""
+        self._deliveries.append((deliver, value))
         self._work.set()
 
-    async def stored(self) -> None:
+    async def committed(self) -> None:
         """Returns once everything decided so far is in the journal."""
         if not self._closed:
             waiter = asyncio.get_running_loop().create_future()
             self._waiters.add(waiter)
-            self.after(_succeed, waiter)
+            self.after_commit(_succeed, waiter)
             try:
                 if await waiter:
                     return
@@ -73,11 +76,11 @@ class GroupCommit:
 
     @asynccontextmanager
     async def holding_refusals(self) -> AsyncIterator[None]:
-        """A refusal rests on the tables in memory as much as a receipt does, so it waits too."""
+        """Delays a refusal until the next commit, since it too depends on uncommitted state."""
         try:
             yield
         except Refused:
-            await self.stored()
+            await self.committed()
             raise
 
     async def run(self) -> None:
@@ -88,37 +91,37 @@ class GroupCommit:
             for prepare in preparations:
                 prepare()
             self._work.clear()
-            # A log's entries are read together, so they are stored together.
+            # Sort by log, so that entries which are read together are stored together.
             entries, deliveries = sorted(self._entries, key=_LOG), self._deliveries
             self._entries, self._deliveries = [], []
-            self._in_a_rush = len(preparations) >= _RUSH_TABLES
+            self._busy = len(preparations) >= _BUSY_TABLES
             if entries:
                 await self._commit(entries)
             elif deliveries:
                 await self._writer.confirm()
-            for deliver, news in deliveries:
-                deliver(news)
+            for deliver, value in deliveries:
+                deliver(value)
             if entries:
                 self._publish(entries)
 
     def close(self) -> None:
-        """Whatever was not committed is never told."""
+        """Fails every wait for a commit. Whatever was queued for after it is never sent."""
         self._closed = True
         for waiter in self._waiters:
             if not waiter.done():
                 waiter.set_result(False)
 
     async def _gather(self) -> None:
-        """In a rush, lets the commands that are already coming in join, since a commit is dear."""
+        """When busy, waits for commands that are already arriving, so that they share a commit."""
         idle_turns = 0
-        while self._in_a_rush and idle_turns < _IDLE_TURNS:
+        while self._busy and idle_turns < _IDLE_TURNS:
             before = len(self._entries)
             if before >= _FULL_ENTRIES or len(self._preparations) >= _FULL_TABLES:
                 return
             await asyncio.sleep(0)
             if len(self._entries) > before:
                 idle_turns = 0
-            elif before >= _WORTH_A_COMMIT:
+            elif before >= _ENOUGH_ENTRIES:
                 return
             else:
                 idle_turns += 1

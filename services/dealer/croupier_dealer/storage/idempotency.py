@@ -18,12 +18,12 @@ from google.protobuf.message import Message
 from croupier.games.events import Fact
 from croupier.games.reasons import TableReason
 from croupier.journal import REFUSAL, TABLE_LOGS, Chain, Entry
+from croupier.refusal_message import refusal_of, refused_by
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.limits import MAX_ID_CHARS
 from croupier.runtime.security.identity import Caller
 from croupier.v1.events_pb2 import TablePrivate
 from croupier.v1.journal_pb2 import RequestRefused
-from croupier.wire import refusal_of, refused_by
 from croupier_dealer.dependencies import Dependencies
 from croupier_dealer.storage.group_commit import GroupCommit
 from croupier_dealer.storage.recent_requests import RecentRequests
@@ -40,9 +40,9 @@ class Request(NamedTuple):
     find_table: Callable[[], LiveTable]
     # The events to record, of which the last answers the request.
     decide: Callable[[LiveTable], list[Fact]]
-    # Who asked, for the private part of each of them.
+    # Who asked. It is added to the private part of each event.
     private: TablePrivate
-    # Told of the entry at once, before anything else can happen at the table.
+    # Called with the new entry at once, before anything else can happen at the table.
     then: Callable[[LiveTable, Entry], None] | None = None
     involves_money: bool = False
 
@@ -56,8 +56,8 @@ def request_key(caller: Caller, request_id: str) -> str:
 
 
 class IdempotentCommands:
-    def __init__(self, wiring: Dependencies, commits: GroupCommit, recent: RecentRequests) -> None:
-        self._wiring, self._commits, self._recent = wiring, commits, recent
+    def __init__(self, deps: Dependencies, commits: GroupCommit, recent: RecentRequests) -> None:
+        self._deps, self._commits, self._recent = deps, commits, recent
         self._waiting: list[tuple[Request, asyncio.Future[Entry | Refused]]] = []
         self._work = asyncio.Event()
         self._closed = False
@@ -88,7 +88,7 @@ class IdempotentCommands:
         """The logs at whose tables this floor order has been carried out, by any dealer."""
         logs: set[str] = set()
         for log in TABLE_LOGS:
-            if entry := (await self._wiring.journal.requests([key], [log])).get(key):
+            if entry := (await self._deps.journal.requests([key], [log])).get(key):
                 _check_same(digest_of(fields), _stored_digest(entry))
                 logs.update(
                     RequestRefused.FromString(entry.private).refusal.metadata["logs"].split()
@@ -102,10 +102,10 @@ class IdempotentCommands:
         """
         unchanged = Refused(TableReason.STATUS_UNCHANGED, logs=" ".join(c.log for c in chains))
         self._store_refusal(chains[0], key, digest_of(fields), unchanged)
-        await self._commits.stored()
+        await self._commits.committed()
 
     def note_takeover(self) -> None:
-        """Call it once a log is taken, and before any of its tables can be found."""
+        """Makes look-ups in progress start again. Call it on taking a log, before loading it."""
         self._takeovers += 1
 
     def close(self) -> None:
@@ -129,14 +129,15 @@ class IdempotentCommands:
                 outcomes.append(self._outcome(request, known))
             except Refused as refused:
                 outcomes.append(refused)
-        await self._commits.stored()
+        await self._commits.committed()
         return outcomes
 
     async def _look_up(self, keys: set[str]) -> dict[str, Entry]:
         while True:
             takeovers = self._takeovers
-            known = await self._wiring.journal.requests(keys, TABLE_LOGS)
-            # Otherwise the log's last dealer may have carried one out since the journal was read.
+            known = await self._deps.journal.requests(keys, TABLE_LOGS)
+            # Read again if a log was taken meanwhile, since its last dealer may have carried out
+            # one of these requests after the read.
             if takeovers == self._takeovers:
                 return known
 
@@ -144,7 +145,7 @@ class IdempotentCommands:
         digest = digest_of(request.fields)
         if request.key not in known:
             if request.key in self._recent:
-                # The look-up finds every command but an action.
+                # An action has used this id. The look-up finds every other kind of command.
                 raise Refused(CallReason.REQUEST_CONFLICT)
             known[request.key] = self._decide(request, digest)
         entry = known[request.key]
@@ -164,7 +165,7 @@ class IdempotentCommands:
         except Exception as error:
             raise live.quarantine(error) from error
         entry = live.play(
-            *(_signed(f, request.private, digest) for f in facts), request=request.key
+            *(_with_requester(f, request.private, digest) for f in facts), request=request.key
         )
         if request.then is not None:
             request.then(live, entry)
@@ -172,13 +173,13 @@ class IdempotentCommands:
 
     def _store_refusal(self, chain: Chain, key: str, digest: bytes, refused: Refused) -> Entry:
         stored = RequestRefused(digest=digest, refusal=refusal_of(refused)).SerializeToString()
-        entry = chain.add(REFUSAL, self._wiring.now_ms(), b"", stored, key)
+        entry = chain.add(REFUSAL, self._deps.now_ms(), b"", stored, key)
         self._commits.add(entry)
         self._recent.add(key)
         return entry
 
 
-def _signed(fact: Fact, asker: TablePrivate, digest: bytes) -> Fact:
+def _with_requester(fact: Fact, asker: TablePrivate, digest: bytes) -> Fact:
     private = fact.private or TablePrivate()
     private.MergeFrom(asker)
     private.digest = digest

@@ -1,4 +1,4 @@
-"""One shift after another, each holding its fair share of the table logs."""
+"""Keeps this dealer's fair share of the table logs, and reloads them after a database error."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -15,86 +15,92 @@ from croupier_dealer.storage.writer_session import DealerWriter
 
 
 class LogOwner:
-    def __init__(self, wiring: Dependencies, set_ready: Callable[[bool], None]) -> None:
-        self._wiring, self._set_ready = wiring, set_ready
-        self._shift: DealerWriter | None = None
-        wiring.control.on_change(self._on_control)
+    def __init__(self, deps: Dependencies, set_ready: Callable[[bool], None]) -> None:
+        self._deps, self._set_ready = deps, set_ready
+        self._writer: DealerWriter | None = None
+        deps.control.on_change(self._on_control)
 
     @property
-    def shift(self) -> DealerWriter:
-        if self._shift is None:
+    def writer(self) -> DealerWriter:
+        if self._writer is None:
             raise Refused(CallReason.NOT_READY, "the dealer has no database session")
-        return self._shift
+        return self._writer
 
     async def run(self) -> None:
         try:
             async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(self._wiring.relay.run())
-                tasks.create_task(self._wiring.snapshots.run())
+                tasks.create_task(self._deps.relay.run())
+                tasks.create_task(self._deps.snapshots.run())
                 await hold_logs(
-                    self._wiring.connect_writer,
+                    self._deps.connect_writer,
                     self._work,
                     set_ready=self._set_ready,
-                    readers=[self._wiring.journal],
+                    readers=[self._deps.journal],
                     warning="lost the table logs",
                 )
         finally:
-            await self._wiring.relay.flush()
+            await self._deps.relay.flush()
 
     async def _work(self, lease: Lease) -> None:
-        shift = self._shift = DealerWriter(self._wiring, lease.writer)
-        metrics.SHIFTS.inc()
+        writer = self._writer = DealerWriter(self._deps, lease.writer)
+        metrics.RELOADS.inc()
         renewed = asyncio.Event()
 
         def on_renewal(peers: list[Peer]) -> None:
-            shift.peers = peers
+            writer.registry.peers = peers
             renewed.set()
-            self._update_metrics(shift)
+            self._update_metrics(writer)
 
         try:
             async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(shift.run())
+                tasks.create_task(writer.run())
                 # Renewing has its own task, so that the lease holds while a large log loads.
                 tasks.create_task(lease.keep_renewing(on_renewal))
-                tasks.create_task(self._keep_fair_share(lease, shift, renewed))
+                tasks.create_task(self._keep_fair_share(lease, writer, renewed))
         except* psycopg.Error:
-            # After a clean stop the relay keeps its logs instead, so that it can flush them.
+            # Stop publishing the lost logs. A clean stop keeps them, so that `run` can flush them.
             for table_log in TABLE_LOGS:
-                self._wiring.relay.drop(table_log)
+                self._deps.relay.drop(table_log)
             raise
         finally:
-            self._shift = None
+            self._writer = None
             self._set_ready(False)
-            shift.end()
+            writer.end()
 
-    def _update_metrics(self, shift: DealerWriter) -> None:
-        tables = [live.table for live in shift.tables.values() if live.ended is None]
-        metrics.survey(tables, self._wiring.now_ms())
-        metrics.QUARANTINED.set(len(shift.tables) - len(tables) + len(shift.damaged))
-        metrics.LOGS.set(len(shift.chains))
+    def _update_metrics(self, writer: DealerWriter) -> None:
+        tables = [live.table for live in writer.registry.tables.values() if live.ended is None]
+        metrics.set_table_gauges(tables, self._deps.now_ms())
+        metrics.QUARANTINED.set(
+            len(writer.registry.tables) - len(tables) + len(writer.registry.damaged)
+        )
+        metrics.LOGS.set(len(writer.registry.chains))
 
     async def _keep_fair_share(
-        self, lease: Lease, shift: DealerWriter, renewed: asyncio.Event
+        self, lease: Lease, writer: DealerWriter, renewed: asyncio.Event
     ) -> None:
+        """After each renewal, gives up the logs beyond this dealer's share or takes free ones."""
         while True:
             await renewed.wait()
             renewed.clear()
-            share = fair_share(shift.writer.name, shift.peers)
-            for table_log in sorted(shift.chains)[share:]:
-                await shift.hand_over(table_log)
-            others = [p.logs for p in shift.peers if p.writer != shift.writer.name]
-            free = sorted(set(TABLE_LOGS).difference(shift.chains, *others))
-            if wanted := free[: share - len(shift.chains)]:
-                # Another dealer may have heard of a bar that this one has yet to.
-                await self._wiring.control.catch_up()
-                for chain in await shift.writer.take(wanted, self._wiring.now_ms()):
-                    await shift.take_over(chain)
-            if not set(TABLE_LOGS).difference(shift.chains, *others):
+            share = fair_share(writer.journal_writer.name, writer.registry.peers)
+            for table_log in sorted(writer.registry.chains)[share:]:
+                await writer.hand_over(table_log)
+            others = [
+                p.logs for p in writer.registry.peers if p.writer != writer.journal_writer.name
+            ]
+            free = sorted(set(TABLE_LOGS).difference(writer.registry.chains, *others))
+            if wanted := free[: share - len(writer.registry.chains)]:
+                # Read the control log first: the log's last dealer may know of a bar that this one
+                # has not read yet.
+                await self._deps.control.catch_up()
+                for chain in await writer.journal_writer.take(wanted, self._deps.now_ms()):
+                    await writer.take_over(chain)
+            if not set(TABLE_LOGS).difference(writer.registry.chains, *others):
                 lease.mark_ready()
 
     def _on_control(self, event: ControlEvent) -> None:
-        if self._shift is not None:
-            self._shift.obey(event)
+        if self._writer is not None:
+            self._writer.registry.apply_control(event)
 
 
 def fair_share(writer: str, peers: Sequence[Peer]) -> int:

@@ -20,7 +20,7 @@ class DamagedTable(Exception):
 class Recovered(NamedTuple):
     table: Table
     deck: Deck
-    # Those that the wallet has yet to answer.
+    # The buy-in requests that the wallet has yet to answer.
     buy_in_requests: list[Entry]
 
 
@@ -31,7 +31,10 @@ async def recover(
     snapshot: Table | None,
     note_request: Callable[[str], None] = lambda key: None,
 ) -> Recovered:
-    """`note_request` is told of each request that follows the snapshot."""
+    """Rebuilds a table from its snapshot, if it has one, and the entries that follow.
+
+    `note_request` is called with the request key of each of those entries.
+    """
     table, sealed_secret = await _replay(journal, table_id, snapshot, note_request)
     secret = b""
     if table.hand is not None:

@@ -35,7 +35,7 @@ class Snapshots:
         self._work = asyncio.Event()
 
     def keep(self, snapshot: tuple[Entry, bytes]) -> None:
-        """Takes a committed entry and the table's state after it."""
+        """Queues a snapshot to be saved: a committed entry, and the table's state after it."""
         entry, state = snapshot
         self._unsaved[entry.stream] = (entry.stream, entry.version, entry.hash, state)
         self._work.set()

@@ -16,11 +16,11 @@ _CHECK_EVERY_S = 1.0
 class Attendance:
     def __init__(self, tables: Mapping[str, LiveTable]) -> None:
         self._tables = tables
-        # By table and sitting, on the event loop's clock.
+        # When each player was first found missing, by table and sitting, on the event loop's clock.
         self._missing_since_s: dict[tuple[str, int], float] = {}
 
     def note(self, table_id: str, sitting: int) -> None:
-        """The sitting's player has just asked for the table."""
+        """Counts the sitting's player as present, since they have just asked for the table."""
         self._missing_since_s.pop((table_id, sitting), None)
 
     async def run(self) -> None:
@@ -36,10 +36,10 @@ class Attendance:
                 continue
             gone = []
             for sitting in house.untimed(table, live.now_ms()):
-                if not live.audience.is_watched_by(sitting.player_id):
+                if not live.subscribers.is_watched_by(sitting.player_id):
                     key = table_id, sitting.id
                     since_s = missing[key] = earlier.get(key, now_s)
                     if (now_s - since_s) * 1000 >= table.settings.absence_ms:
                         gone.append(seating.leave(table, sitting.id))
-            live.play_own(gone)
+            live.play_unrequested(gone)
         self._missing_since_s = missing

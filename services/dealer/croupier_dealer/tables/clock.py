@@ -17,7 +17,7 @@ class Clock:
         self, wall_ms: Callable[[], int], monotonic_s: Callable[[], float], last_event_ms: int
     ) -> None:
         self._wall_ms, self._monotonic_s = wall_ms, monotonic_s
-        # If the last event is ahead of the wall clock, that was set back in the meantime.
+        # Start no earlier than the last event, in case the wall clock was set back since then.
         self._offset_ms = max(wall_ms(), last_event_ms) - round(monotonic_s() * 1000)
 
     def now_ms(self) -> int:

@@ -1,4 +1,4 @@
-"""A table in play: the pure rules joined to a log, a deck, a clock and an audience."""
+"""A table in play: the pure rules joined to a log, a deck, a clock and subscribers."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -8,13 +8,12 @@ from typing import NamedTuple
 import structlog
 
 from croupier.games.deck import Deck
-from croupier.games.events import KINDS, Fact, seal_context
+from croupier.games.events import Fact
 from croupier.games.table import house, pit, play
 from croupier.games.table.snapshot import dump_table
 from croupier.games.table.state import Table
 from croupier.journal import Chain, Entry, JournalError
 from croupier.refusals import Refused
-from croupier.v1.events_pb2 import TablePrivate
 from croupier_dealer import metrics
 from croupier_dealer.dependencies import Dependencies
 from croupier_dealer.reasons import DealerReason
@@ -22,6 +21,7 @@ from croupier_dealer.storage.group_commit import GroupCommit
 from croupier_dealer.storage.recent_requests import RecentRequests
 from croupier_dealer.tables import control_orders
 from croupier_dealer.tables.clock import Clock
+from croupier_dealer.tables.entries import EntryBuilder
 from croupier_dealer.tables.subscribers import Subscribers
 
 log = structlog.get_logger()
@@ -30,27 +30,28 @@ _SNAPSHOT_EVERY = 250
 
 
 class TableContext(NamedTuple):
-    """What the tables of one shift share."""
+    """What all of a dealer's tables share."""
 
-    wiring: Dependencies
+    deps: Dependencies
     commits: GroupCommit
     recent: RecentRequests
     ask_ranks: Callable[["LiveTable", house.NeedsRanks], None]
 
 
 class LiveTable:
-    def __init__(self, room: TableContext, chain: Chain, table: Table, deck: Deck) -> None:
+    def __init__(self, context: TableContext, chain: Chain, table: Table, deck: Deck) -> None:
         self.table, self.deck, self.chain = table, deck, chain
-        self.audience = Subscribers(table, room.commits)
-        self._clock = Clock(room.wiring.now_ms, asyncio.get_running_loop().time, table.time_ms)
+        self.subscribers = Subscribers(table, context.commits)
+        self._clock = Clock(context.deps.now_ms, asyncio.get_running_loop().time, table.time_ms)
         self.now_ms = self._clock.now_ms
         # Why this copy of the table takes no more commands, once it does not.
         self.ended: Refused | None = None
-        self._wiring, self._commits, self._recent, self._ask_ranks = room
-        # Those who are reading the table's history, and what has been recorded since they began.
+        self._deps, self._commits, self._recent, self._ask_ranks = context
+        self._entries = EntryBuilder(chain, self._deps.dealer_seal, self._deps.auditor_seal)
+        # For each call of `history` in progress, the entries recorded since it began.
         self._readers: dict[object, list[Entry]] = {}
         self._snapshot_version = 0
-        self._has_news = False
+        self._dirty = False
         self._stepped_ms = 0
         self._timer: asyncio.TimerHandle | None = None
         self._timer_ms = 0
@@ -72,12 +73,15 @@ class LiveTable:
             self.record([pit.step_clock(step_ms)])
 
     def play(self, *facts: Fact, request: str = "") -> Entry:
-        """Records decided events and all that the house does next. The last has the request."""
+        """Records decided events, and then whatever the house does next.
+
+        Gives the entry of the last of `facts`, which is the one that carries the request.
+        """
         entry = self.record(facts, request)
         self._run_house(self.table.time_ms)
         return entry
 
-    def play_own(self, facts: Sequence[Fact]) -> None:
+    def play_unrequested(self, facts: Sequence[Fact]) -> None:
         """Plays events that nobody waits for. An error only quarantines the table."""
         if facts:
             with suppress(Refused):
@@ -105,15 +109,15 @@ class LiveTable:
             self._wake_house(ranks)
 
     async def history(self, after: int, limit: int) -> list[Entry]:
-        """Entries that follow a version. Fewer than `limit` reach right up to the present."""
+        """Up to `limit` entries after a version. If there are fewer, they end at the present."""
         stored = min(limit, self.table.version - after)
         if stored <= 0:
             return []
         reader, meanwhile = object(), list[Entry]()
         self._readers[reader] = meanwhile
         try:
-            await self._commits.stored()
-            found = await self._wiring.journal.stream(self.table.id, after, stored)
+            await self._commits.committed()
+            found = await self._deps.journal.stream(self.table.id, after, stored)
         finally:
             del self._readers[reader]
         self.check_live()
@@ -123,12 +127,16 @@ class LiveTable:
 
     def end(self, cause: Refused) -> None:
         self.ended = cause
-        self.audience.dismiss(cause)
+        self.subscribers.close_all(cause)
         if self._timer is not None:
             self._timer.cancel()
 
     def quarantine(self, error: Exception) -> Refused:
-        """The state in memory can no longer be trusted. What the journal holds still can."""
+        """Stops the table after an error, and gives the refusal for its commands.
+
+        Its state in memory can no longer be trusted, but a supervisor can reload it from the
+        journal.
+        """
         cause = Refused(DealerReason.TABLE_QUARANTINED, self.table.id)
         if self.ended is None:
             log.error("table quarantined", table=self.table.id, exc_info=error)
@@ -141,8 +149,9 @@ class LiveTable:
             self._run_house(max(self.now_ms(), self.table.time_ms), ranks)
 
     def _run_house(self, now_ms: int, ranks: Sequence[int] = ()) -> None:
+        """Records the house's automatic steps until the table waits for a player, time or ranks."""
         self._stepped_ms = now_ms
-        table, control = self.table, self._wiring.control
+        table, control = self.table, self._deps.control
         try:
             while step := house.next_step(table, self.deck, now_ms):
                 if isinstance(step, house.NeedsRanks):
@@ -150,11 +159,12 @@ class LiveTable:
                         return self._ask_ranks(self, step)
                     step, ranks = play.show_down(table, step.hand, self.deck, ranks), ()
                 elif isinstance(step, house.NeedsDeck):
-                    # No hand starts against what the dealer has read of the control log.
+                    # Carry out the control log's orders first, so that no hand starts with a barred
+                    # player or at a frozen table.
                     if due := control_orders.due_facts(table, control):
                         step = due[0]
                     else:
-                        self.deck = Deck(self._wiring.new_secret())
+                        self.deck = Deck(self._deps.new_secret())
                         step = play.start_hand(table, step.plan, self.deck, control.position)
                 self._record(step, now_ms)
         except Exception as error:
@@ -162,37 +172,20 @@ class LiveTable:
         return None
 
     def _record(self, fact: Fact, now_ms: int, request: str = "") -> Entry:
-        table, (event, private) = self.table, fact
-        name = table.apply(fact, now_ms)
-        if name in ("hand_started", "showdown", "hand_voided"):
-            private = private or TablePrivate()
-            private.sealed_secret = self._seal_secret(for_auditor=table.hand is None)
-        body = event.SerializeToString()
-        entry = self.chain.add(
-            KINDS[name],
-            table.time_ms,
-            body,
-            private.SerializeToString() if private is not None else b"",
-            request,
-            table.id,
-            table.version,
-        )
+        table = self.table
+        name, entry = self._entries.apply(table, self.deck, fact, now_ms)
         self._commits.add(entry)
         if self._readers:
             for meanwhile in self._readers.values():
                 meanwhile.append(entry)
-        self.audience.note(body)
-        if not self._has_news:
-            self._announce()
+        self.subscribers.buffer(entry.body)
+        if not self._dirty:
+            self._mark_dirty()
         if table.hand is None:
             self._between_hands(name, fact, entry)
-        elif name == "cards_dealt" and (sittings := event.cards_dealt.sittings):
-            self.audience.note_deal(table.hand, sittings, self.deck.cards(table.hand))
+        elif name == "cards_dealt" and (sittings := fact.event.cards_dealt.sittings):
+            self.subscribers.buffer_deal(table.hand, sittings, self.deck.cards(table.hand))
         return entry
-
-    def _seal_secret(self, *, for_auditor: bool) -> bytes:
-        seal = self._wiring.auditor_seal if for_auditor else self._wiring.dealer_seal
-        return seal.seal(self.deck.secret, seal_context(self.table.id, self.table.hand_number))
 
     def _between_hands(self, name: str, fact: Fact, entry: Entry) -> None:
         if name == "showdown":
@@ -201,25 +194,27 @@ class LiveTable:
             metrics.VOIDS[fact.event.hand_voided.cause].inc()
         if entry.version >= self._snapshot_version + _SNAPSHOT_EVERY:
             self._snapshot_version = entry.version
-            self._commits.after(self._wiring.snapshots.keep, (entry, dump_table(self.table)))
+            self._commits.after_commit(self._deps.snapshots.keep, (entry, dump_table(self.table)))
 
-    def _announce(self) -> None:
-        if not self._has_news:
-            self._has_news = True
-            self._commits.before(self._prepare_commit)
+    def _mark_dirty(self) -> None:
+        """Asks for a commit, before which the table queues its update and sets its timer."""
+        if not self._dirty:
+            self._dirty = True
+            self._commits.before_commit(self._prepare_commit)
 
     def _prepare_commit(self) -> None:
-        self._has_news = False
+        self._dirty = False
         if self.ended is None:
             now_ms = self.now_ms()
             try:
-                self.audience.tell(self.deck, now_ms)
+                self.subscribers.flush(self.deck, now_ms)
                 self._set_timer(now_ms)
             except Exception as error:
                 self.quarantine(error)
 
     def _set_timer(self, now_ms: int) -> None:
-        # A timer that rings early does no harm, so most actions need not move it.
+        # Keep a timer that is set too early, since it does no harm. Most actions then need not move
+        # it.
         table = self.table
         only_a_turn_is_timed = table.hand is not None and not table.away_since_ms
         if only_a_turn_is_timed and self._timer and self._timer_ms <= table.clock_ends_ms:
@@ -230,9 +225,11 @@ class LiveTable:
         if self._timer is not None:
             self._timer.cancel()
         self._timer_ms = wake_ms
-        self._timer = asyncio.get_running_loop().call_later((wake_ms - now_ms) / 1000, self._ring)
+        self._timer = asyncio.get_running_loop().call_later(
+            (wake_ms - now_ms) / 1000, self._on_timer
+        )
 
-    def _ring(self) -> None:
+    def _on_timer(self) -> None:
         self._timer = None
         self._wake_house()
-        self._announce()
+        self._mark_dirty()

@@ -1,4 +1,4 @@
-"""The players that one call speaks for: its own token's, and on a stream any that were shown."""
+"""The players that a call may act for: its token's, and any whose tokens its stream has shown."""
 
 from croupier.games.table.state import Table
 from croupier.refusals import CallReason, Refused
@@ -23,7 +23,7 @@ class Principals:
         if player.role != ROLE_PLAYER:
             raise Refused(CallReason.ROLE_NOT_ALLOWED, "a command's token is a player's")
         if player.subject not in self._players and len(self._players) >= MAX_PLAYERS_PER_STREAM:
-            self._players = {p: known for p, known in self._players.items() if self.speaks_for(p)}
+            self._players = {p: known for p, known in self._players.items() if self.includes(p)}
             if len(self._players) >= MAX_PLAYERS_PER_STREAM:
                 raise Refused(DealerReason.TOO_MANY, f"{MAX_PLAYERS_PER_STREAM} players a stream")
         self._players[player.subject] = player
@@ -37,7 +37,7 @@ class Principals:
         return player
 
     def player_in_hand(self, player_id: str, table: Table) -> Caller:
-        """The player, if their token may see and play their part in the table's latest hand."""
+        """The player, if their token may see their cards and act in the table's latest hand."""
         player = self.player(player_id)
         # Whoever set the PIN knows it, so a hand that began before then is closed to its sessions.
         if player.origin and player.origin.reset_position > table.control_position:
@@ -65,7 +65,7 @@ class Principals:
         told, self._told = self._told, {each: self._players[each] for each in revoked}
         return {each: why for each, why in revoked.items() if told.get(each) != self._told[each]}
 
-    def speaks_for(self, player_id: str) -> bool:
+    def includes(self, player_id: str) -> bool:
         if player_id not in self._players:
             return False
         try:

@@ -6,95 +6,101 @@ from typing import Protocol
 from croupier.games.deck import Deck
 from croupier.games.game import Hand
 from croupier.games.table.state import Table
+from croupier.refusal_message import refusal_of
 from croupier.refusals import Refused
 from croupier.v1.dealer_pb2 import TableUpdate
-from croupier.wire import refusal_of
 from croupier_dealer.storage.group_commit import GroupCommit
 from croupier_dealer.tables import updates
 from croupier_dealer.tables.principals import Principals
 
 
 class Subscriber(Protocol):
-    party: Principals
+    principals: Principals
 
     def send(self, update: bytes) -> None: ...
 
     def end_watch(self, ending: tuple[str, bytes]) -> None:
-        """Takes the table's id and its last update."""
+        """Ends the watch of one table. `ending` is the table's id and its last update."""
 
 
 class Subscribers:
     def __init__(self, table: Table, commits: GroupCommit) -> None:
         self._table, self._commits = table, commits
-        # With whether each wants every update to be a snapshot.
-        self._watchers: dict[Subscriber, bool] = {}
+        # The value is True for a subscriber that wants every update to be a snapshot.
+        self._subscribers: dict[Subscriber, bool] = {}
         self._bodies: list[bytes] = []
         self._dealt: list[updates.Dealt] = []
 
-    def note(self, body: bytes) -> None:
-        if self._watchers:
+    def buffer(self, body: bytes) -> None:
+        if self._subscribers:
             self._bodies.append(body)
 
-    def note_deal(self, hand: Hand, sittings: Iterable[int], deck: bytes) -> None:
-        """Now, since the hand may be over by the time of the update."""
-        if self._watchers:
+    def buffer_deal(self, hand: Hand, sittings: Iterable[int], deck: bytes) -> None:
+        """Saves each player's hole cards for the next update.
+
+        The hand may have ended by the time that the update is sent.
+        """
+        if self._subscribers:
             table = self._table
             self._dealt += [
                 (s, table.sittings[s].player_id, table.hand_number, hand.cards(s, deck))
                 for s in sittings
             ]
 
-    def tell(self, deck: Deck, now_ms: int) -> None:
-        """Queues one update with all that was noted."""
+    def flush(self, deck: Deck, now_ms: int) -> None:
+        """Queues one update for each subscriber, with all that was buffered."""
         bodies, dealt = self._bodies, self._dealt
         if not bodies:
             return
         self._bodies, self._dealt = [], []
         public = updates.public(self._table, bodies, now_ms)
-        view = updates.view(self._table) if True in self._watchers.values() else b""
-        for watcher, wants_snapshots in self._watchers.items():
+        view = updates.view(self._table) if True in self._subscribers.values() else b""
+        for subscriber, wants_snapshots in self._subscribers.items():
             update = public
             if wants_snapshots:
                 ended = [cards for cards in dealt if not self._is_in_play(cards[2])]
-                update += view + updates.dealt_to(self._table, watcher.party, ended)
-                update += updates.own_sittings(self._table, deck, watcher.party, now_ms)
+                update += view + updates.dealt_to(self._table, subscriber.principals, ended)
+                update += updates.own_sittings(self._table, deck, subscriber.principals, now_ms)
             elif dealt:
-                update += updates.dealt_to(self._table, watcher.party, dealt)
-            self._commits.after(watcher.send, update)
+                update += updates.dealt_to(self._table, subscriber.principals, dealt)
+            self._commits.after_commit(subscriber.send, update)
 
     def snapshot(
-        self, deck: Deck, party: Principals, now_ms: int, missed: Sequence[bytes] = ()
+        self, deck: Deck, principals: Principals, now_ms: int, missed: Sequence[bytes] = ()
     ) -> bytes:
         table = self._table
-        own = updates.own_sittings(table, deck, party, now_ms)
+        own = updates.own_sittings(table, deck, principals, now_ms)
         return updates.public(table, missed, now_ms) + updates.view(table) + own
 
     def join(
         self,
-        watcher: Subscriber,
+        subscriber: Subscriber,
         missed: Sequence[bytes],
         deck: Deck,
         now_ms: int,
         *,
         snapshots: bool,
     ) -> None:
-        # What was noted before now is in the newcomer's snapshot, and must not reach them again.
-        self.tell(deck, now_ms)
-        self._watchers[watcher] = snapshots
-        self._commits.after(watcher.send, self.snapshot(deck, watcher.party, now_ms, missed))
+        # Flush first: the buffered events are in the new subscriber's snapshot, and must not reach
+        # it twice.
+        self.flush(deck, now_ms)
+        self._subscribers[subscriber] = snapshots
+        self._commits.after_commit(
+            subscriber.send, self.snapshot(deck, subscriber.principals, now_ms, missed)
+        )
 
-    def leave(self, watcher: Subscriber) -> None:
-        self._watchers.pop(watcher, None)
+    def leave(self, subscriber: Subscriber) -> None:
+        self._subscribers.pop(subscriber, None)
 
     def is_watched_by(self, player_id: str) -> bool:
-        return any(watcher.party.speaks_for(player_id) for watcher in self._watchers)
+        return any(subscriber.principals.includes(player_id) for subscriber in self._subscribers)
 
-    def dismiss(self, cause: Refused) -> None:
-        """Ends every watch. What was noted and not told, a watcher gets on resuming."""
+    def close_all(self, cause: Refused) -> None:
+        """Ends every watch. A subscriber gets the events still buffered when it resumes."""
         last = TableUpdate(table_id=self._table.id, ended=refusal_of(cause)).SerializeToString()
-        for watcher in self._watchers:
-            self._commits.after(watcher.end_watch, (self._table.id, last))
-        self._watchers, self._bodies, self._dealt = {}, [], []
+        for subscriber in self._subscribers:
+            self._commits.after_commit(subscriber.end_watch, (self._table.id, last))
+        self._subscribers, self._bodies, self._dealt = {}, [], []
 
     def _is_in_play(self, hand_number: int) -> bool:
         return self._table.hand is not None and self._table.hand_number == hand_number

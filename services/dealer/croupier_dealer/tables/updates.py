@@ -1,7 +1,7 @@
 """The parts of a `TableUpdate`, each encoded by itself.
 
 Encoded protobuf messages merge when joined. So the public part of an update is encoded once, around
-the very bytes that the journal holds, and a watcher's own cards are joined on to it.
+the very bytes that the journal holds, and a subscriber's own cards are joined on to it.
 """
 
 from collections.abc import Iterable, Sequence
@@ -20,7 +20,7 @@ Dealt = tuple[int, str, int, bytes]
 
 
 def embed(messages: Sequence[bytes]) -> bytes:
-    """Encoded messages as field 1 of another."""
+    """Encodes a message whose repeated field 1 holds these encoded messages."""
     return Embedded(messages=messages).SerializeToString()
 
 
@@ -50,22 +50,22 @@ def view(table: Table) -> bytes:
     return TableUpdate(view=public_view(table)).SerializeToString()
 
 
-def dealt_to(table: Table, party: Principals, dealt: Iterable[Dealt]) -> bytes:
+def dealt_to(table: Table, principals: Principals, dealt: Iterable[Dealt]) -> bytes:
     update = TableUpdate()
     for sitting, player_id, hand_number, cards in dealt:
-        if party.sees_cards_of(player_id, table):
+        if principals.sees_cards_of(player_id, table):
             own = update.own.add()
             own.sitting, own.player_id, own.hand, own.cards = sitting, player_id, hand_number, cards
     return update.SerializeToString()
 
 
-def own_sittings(table: Table, deck: Deck, party: Principals, now_ms: int) -> bytes:
+def own_sittings(table: Table, deck: Deck, principals: Principals, now_ms: int) -> bytes:
     update, hand = TableUpdate(), table.hand
     for sitting in table.sittings.values():
-        if party.speaks_for(sitting.player_id):
+        if principals.includes(sitting.player_id):
             own = update.own.add(sitting=sitting.id, player_id=sitting.player_id)
             own.min_buy_in_cents, own.max_buy_in_cents = chips.buy_in_range(table, sitting, now_ms)
-            may_see = party.sees_cards_of(sitting.player_id, table)
+            may_see = principals.sees_cards_of(sitting.player_id, table)
             if may_see and hand is not None and hand.holds(sitting.id):
                 own.hand, own.cards = table.hand_number, hand.cards(sitting.id, deck.cards(hand))
     return update.SerializeToString()

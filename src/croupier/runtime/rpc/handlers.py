@@ -48,9 +48,9 @@ class HandlerFactory:
 
 class _Method:
     def __init__(
-        self, door: HandlerFactory, method: MethodDescriptor, handle: Callable[..., Any]
+        self, factory: HandlerFactory, method: MethodDescriptor, handle: Callable[..., Any]
     ) -> None:
-        self._door, self._method, self._handle = door, method, handle
+        self._factory, self._method, self._handle = factory, method, handle
         self._name = f"{method.containing_service.name}/{method.name}"
         self._request_type = GetMessageClass(method.input_type)
         extensions: Any = method.GetOptions().Extensions
@@ -85,7 +85,7 @@ class _Method:
             caller = self._admit(context)
             request = self._parse_each(sent) if self._method.client_streaming else self._parse(sent)
             async with (
-                self._door.streams.held_by(caller),
+                self._factory.streams.held_by(caller),
                 aclosing(self._handle(request, caller)) as answers,
             ):
                 async for answer in answers:
@@ -97,7 +97,7 @@ class _Method:
         self._calls.inc()
         token = _bearer_token(context)
         if self._open and not token:
-            self._door.rates.charge_peer(context.peer())
+            self._factory.rates.charge_peer(context.peer())
             return NOBODY
         caller = self._identify(token, context)
         if not (
@@ -106,14 +106,15 @@ class _Method:
             or (caller.role == access_pb2.ROLE_SERVICE and caller.subject in self._services)
         ):
             raise Refused(CallReason.ROLE_NOT_ALLOWED, self._name)
-        self._door.rates.charge(caller)
+        self._factory.rates.charge(caller)
         return caller
 
     def _identify(self, token: str, context: Context) -> Caller:
-        tokens, rates = self._door.tokens, self._door.rates
+        tokens, rates = self._factory.tokens, self._factory.rates
         if tokens.knows(token):
             return tokens.verify(token)
-        # Checking a signature is dear, and anyone can ask for it.
+        # Limit each host's unknown tokens, since checking a signature is costly and anyone can ask
+        # for it.
         rates.charge_unknown_token(context.peer())
         try:
             return tokens.verify(token)

@@ -12,7 +12,10 @@ _TRACKED_CALLERS = 100_000
 
 
 class RateLimiter:
-    """Keeps, for each caller, the moment at which all that they have spent is earned back."""
+    """Refuses a caller who is more than `BURST_S` seconds ahead of their rate.
+
+    For each caller it keeps the time at which the rate would have allowed all their calls so far.
+    """
 
     def __init__(self) -> None:
         self._earned_at: OrderedDict[str, float] = OrderedDict()
@@ -25,11 +28,11 @@ class RateLimiter:
             self._spend(caller.subject, count, rate)
 
     def charge_peer(self, peer: str) -> None:
-        """For calls with no token. A peer is a host: a new connection earns it nothing."""
+        """Charges a call with no token to its host, so that a new connection earns nothing."""
         self._spend(peer.rpartition(":")[0], 1, limits.OPEN_RATE_PER_PEER)
 
     def charge_unknown_token(self, peer: str, count: int = 1) -> None:
-        """A host stakes one on each token that is new here, and gets it back if that is signed."""
+        """Charges a host for a token not seen before. It is refunded if the signature is good."""
         self._spend(f"tokens from {peer.rpartition(':')[0]}", count, limits.BAD_TOKEN_RATE_PER_PEER)
 
     def refund_unknown_token(self, peer: str) -> None:

@@ -23,7 +23,7 @@ class OpenStreams:
 
     @asynccontextmanager
     async def held_by(self, caller: Caller) -> AsyncIterator[None]:
-        """Runs a stream, and raises the refusal inside it that ends it early."""
+        """Counts a stream while it runs. If it is ended early, raises the refusal inside it."""
         if self._counts[caller.subject] >= _max_streams(caller):
             raise Refused(CallReason.TOO_MANY_STREAMS, f"the limit is {_max_streams(caller)}")
         if len(self._callers) >= limits.STREAMS_PER_SERVICE:

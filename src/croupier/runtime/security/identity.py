@@ -11,9 +11,9 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from croupier.durations import DAY_MS
 from croupier.enum_words import enum_word
 from croupier.refusals import CallReason, Refused
+from croupier.roles import APPROVER_ROLES
+from croupier.roles import OWNER as OWNER
 from croupier.runtime import limits
-from croupier.runtime.security.roles import APPROVER_ROLES
-from croupier.runtime.security.roles import OWNER as OWNER
 from croupier.v1.access_pb2 import (
     ROLE_SERVICE,
     ROLE_UNSPECIFIED,
@@ -22,8 +22,9 @@ from croupier.v1.access_pb2 import (
 
 # A service's token ends when its generation of the key is removed, not by the clock.
 _SERVICE_TOKEN_MS = 100 * 365 * DAY_MS
-# Players renew their tokens every few minutes, so most that a service has met are never seen again.
-_SPELL_S, _TOKENS_PER_SPELL = 300, 50_000
+# Checked tokens are cached for two periods, which end by time or by count. Players renew their
+# tokens every few minutes, so most are never seen again.
+_CACHE_PERIOD_S, _TOKENS_PER_PERIOD = 300, 50_000
 
 
 def now_ms() -> int:
@@ -38,13 +39,13 @@ class Origin(NamedTuple):
     position: int
     # The sum of all the steps of the wallet's clock.
     clock_steps_ms: int
-    # Of the last time that somebody else set the bearer's PIN or password, or 0.
+    # The position at which somebody else last set the bearer's PIN or password, or 0.
     reset_position: int
 
 
 @dataclass(frozen=True, slots=True)
 class Caller:
-    """The id of a player, staff member or terminal, or a service's name, is its `subject`."""
+    """Who holds a token. `subject` is a player's, staff member's or terminal's id, or a service."""
 
     subject: str
     role: Role.ValueType
@@ -128,18 +129,18 @@ class Tokens:
     ) -> None:
         self._read_public_keys, self._why_ended = read_public_keys, why_ended
         self._public_keys = read_public_keys()
-        # The tokens shown in this spell and in the last. Any other is checked afresh.
+        # The tokens shown in this period and in the last. Any other is checked afresh.
         self._known: dict[str, Caller] = {}
         self._known_before: dict[str, Caller] = {}
-        self._spell_ends = time.monotonic() + _SPELL_S
+        self._period_ends = time.monotonic() + _CACHE_PERIOD_S
 
     def verify(self, token: str) -> Caller:
-        caller = self._known.get(token) or self._remember(token)
+        caller = self._known.get(token) or self._cache(token)
         self.check(caller)
         return caller
 
     def knows(self, token: str) -> bool:
-        """Its signature has been checked and is good, though it may have run out since."""
+        """Whether the token's signature is known to be good. It may have run out since."""
         return token in self._known or token in self._known_before
 
     def check(self, caller: Caller) -> None:
@@ -155,7 +156,7 @@ class Tokens:
         try:
             approver = self.verify(token)
         except Refused as refused:
-            # Under its own reason, this would tell the caller that their own token is bad.
+            # Change the reason, which would otherwise tell the caller that their own token is bad.
             raise Refused(CallReason.SECOND_PERSON_NEEDED, refused.message.lower()) from None
         if approver.role not in APPROVER_ROLES:
             raise Refused(CallReason.SECOND_PERSON_NEEDED, "the approver is not a supervisor")
@@ -166,22 +167,22 @@ class Tokens:
             raise Refused(CallReason.SECOND_PERSON_NEEDED, detail)
         return approver
 
-    def _remember(self, token: str) -> Caller:
-        caller = self._known_before.get(token) or self._learn(token)
-        if len(self._known) >= _TOKENS_PER_SPELL or time.monotonic() >= self._spell_ends:
+    def _cache(self, token: str) -> Caller:
+        caller = self._known_before.get(token) or self._decode(token)
+        if len(self._known) >= _TOKENS_PER_PERIOD or time.monotonic() >= self._period_ends:
             self._known_before, self._known = self._known, {}
-            self._spell_ends = time.monotonic() + _SPELL_S
+            self._period_ends = time.monotonic() + _CACHE_PERIOD_S
         self._known[token] = caller
         return caller
 
-    def _learn(self, token: str) -> Caller:
+    def _decode(self, token: str) -> Caller:
         if not token:
             raise Refused(CallReason.NO_TOKEN)
         if len(token) > limits.MAX_TOKEN_CHARS or not token.isascii():
             raise Refused(CallReason.BAD_TOKEN)
         try:
             key = self._public_key(jwt.get_unverified_header(token)["kid"])
-            # `check` reads the clock, to the millisecond.
+            # Leave the times to `check`, which compares them to the millisecond.
             claims = jwt.decode(token, key, ["EdDSA"], {"verify_exp": False, "verify_iat": False})
             return _caller_of(claims)
         except (jwt.InvalidTokenError, KeyError, ValueError):

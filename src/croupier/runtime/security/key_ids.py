@@ -27,7 +27,10 @@ async def recorded_ids(connection: Connection) -> dict[KeyName, bytes]:
 
 
 def check_keys(keys: Keys, recorded: dict[KeyName, bytes]) -> None:
-    """A folder may have no key of a purpose, since each service is given only its own."""
+    """Raises if the folder has another floor's key, or lacks a generation that this floor has had.
+
+    A folder may have no key of a purpose, since each service is given only its own.
+    """
     held = keys.ids()
     for name, key_id in held:
         if recorded.get(name, key_id) != key_id:

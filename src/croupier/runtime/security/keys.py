@@ -39,7 +39,7 @@ class KeyName(NamedTuple):
 
 
 class Keys:
-    """Each key is read when it is first needed."""
+    """Reads each key when it is first needed."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -70,7 +70,7 @@ class Keys:
         return self._add_generation()
 
     def ids(self) -> list[tuple[KeyName, bytes]]:
-        """Of each key that this user may read. Both halves of a pair have the same."""
+        """The name and id of each key that this user may read. A pair's halves share an id."""
         private = self._token, self._dealer, self._auditor, self._checkpoint, self._identity
         public = self._token_public, self._auditor_public, self._checkpoint_public
         return [named for files in (*public, *private) for named in files.ids()]
@@ -101,7 +101,7 @@ class Keys:
         return {key_id.hex(): key.public_bytes_raw() for key_id, key in keys.items()}
 
     def identity_digest(self, text: str) -> bytes:
-        """Recognises a person again without keeping who they are."""
+        """A keyed hash, by which a person is recognised again without keeping who they are."""
         return hmac.digest(self._identity_key, text.encode(), "sha256")
 
     @cached_property

@@ -22,10 +22,7 @@ def check_writable(folder: Path) -> None:
     """Raises unless this user may add files to the folder, or make it if it is not there."""
     nearest = next(path for path in (folder, *folder.parents) if path.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
-        raise SetupError(
-            f"User {os.getuid()} cannot write in {nearest}. Give that user the folder. Kubernetes"
-            " does so for a ReadWriteMany volume only if its driver has `fsGroupPolicy: File`"
-        )
+        raise SetupError(f"User {os.getuid()} cannot write in {nearest}. Give that user the folder")
 
 
 def write_private(path: Path, content: str | bytes) -> None:
@@ -35,7 +32,7 @@ def write_private(path: Path, content: str | bytes) -> None:
 
 @contextmanager
 def private_draft(path: Path, *, replace: bool = True) -> Iterator[IO[bytes]]:
-    """Becomes the file when the block ends. After a failure there is no draft.
+    """A draft that becomes the file when the block ends, and is removed if the block fails.
 
     On Linux the draft has no name until it is whole, so not even kill -9 leaves part of it.
     """
@@ -65,7 +62,7 @@ def private_draft(path: Path, *, replace: bool = True) -> Iterator[IO[bytes]]:
 
 
 def _unnamed_file(folder: Path) -> IO[bytes] | None:
-    """macOS has none, nor have NFS and FAT."""
+    """Opens a file with no name, or gives None where there are none: on macOS, NFS and FAT."""
     try:
         return open(_for_its_owner(str(folder), os.O_TMPFILE | os.O_WRONLY), "wb")
     except (AttributeError, OSError):
@@ -77,13 +74,13 @@ def _for_its_owner(path: str, flags: int) -> int:
 
 
 def sync_file(file: IO[bytes]) -> None:
-    """What was written to the file outlives a power cut only after this."""
+    """Flushes a file to the drive, so that what was written outlives a power cut."""
     file.flush()
     _sync(file.fileno())
 
 
 def sync_folder(folder: Path) -> None:
-    """A new or changed name outlives a power cut only after this."""
+    """Flushes a folder to the drive, so that a new or changed name outlives a power cut."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         _sync(descriptor)

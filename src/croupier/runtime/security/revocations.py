@@ -77,7 +77,7 @@ class Revocations:
         self._signed_out_players: OrderedDict[str, int] = OrderedDict()
 
     def origin(self, subject: str, position: int) -> Origin:
-        """For a token that is issued at a position which has been read."""
+        """The origin for a token that is issued at a position which has been read."""
         reset_position = self._revoked.get(subject, _NEVER).reset_position
         return Origin(self._restore, position, self.clock_steps_ms, reset_position)
 
@@ -140,7 +140,7 @@ class Revocations:
         return Cause.SIGNED_IN_ELSEWHERE if sign_in and sign_in.position > position else None
 
     def _has_run_out(self, caller: Caller) -> bool:
-        """In the ways that the token's own time of expiry does not show."""
+        """Whether the token has expired in a way that its own time of expiry does not show."""
         if not (origin := caller.origin):
             return bool(caller.session) and self._last_forgotten > 0
         # A clock that has been set back since would otherwise lengthen the token's life.
