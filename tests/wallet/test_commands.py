@@ -11,8 +11,8 @@ from croupier.cards.card import parse_cards
 from croupier.client.connection import Unanswered
 from croupier.refusals import CallReason, Refused
 from croupier_cli.connect.wallet import repeatable
-from croupier_cli.errors import UsageError
 from croupier_cli.main import build_app
+from croupier_ops.errors import UsageError
 from tests.support.commands import croupier
 from tests.wallet.harness import refused, seeded
 

@@ -13,8 +13,9 @@ from croupier.ledger import accounts
 from croupier.runtime.security.identity import now_ms
 from croupier.v1.access_pb2 import ROLE_CASHIER
 from croupier.v1.ledger_pb2 import LIMIT_KIND_DEPOSIT, LIMIT_KIND_TIME, LIMIT_PERIOD_DAY
-from croupier_cli.errors import UsageError
+from croupier_cli.render.restore_report import carried_lines
 from croupier_ops.backup.carry_over import carry_over
+from croupier_ops.errors import UsageError
 from tests.support.commands import croupier
 from tests.support.services import Services
 from tests.support.waiting import eventually
@@ -418,7 +419,7 @@ async def test_a_break_is_carried_over_and_a_lost_adjustment_is_named(harness, r
 
     assert new.host.control.is_barred(player)
     line = f"A lost adjustment, to make again: -5.00 for {player}, on receipt {adjusted.number}."
-    assert line in new.carried.lines()
+    assert line in carried_lines(new.carried)
 
 
 async def test_the_commands_lead_a_supervisor_from_the_list_to_an_open_floor(harness, restore):
