@@ -7,7 +7,7 @@ import pytest
 from croupier.names import first_release_words, plain_words
 from croupier.refusals import Refused
 from croupier.runtime.limits import check_text
-from croupier_cli.render.printable import printable
+from croupier_cli.printable import printable
 
 STEERING = "\n\x1b\x85\u2028\u2029\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 UNLIKE = [

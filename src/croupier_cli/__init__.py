@@ -1,1 +1,1 @@
-"""The command line and the local supervisor."""
+"""The `croupier` command line. Commands import what is heavy when they run, so --help is quick."""

@@ -1,61 +1,37 @@
-"""Ctrl-C, SIGTERM and SIGHUP in a command that must clean up, and say how far it got."""
+"""What Ctrl-C, SIGTERM and SIGHUP do to a command."""
 
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from types import FrameType
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-_CLEANUP_S = 30
-
-
-@dataclass
-class _State:
-    caught: int = 0
-    finishing: bool = False
-
-
-# Signal handlers belong to the whole process, so this does too.
-_state = _State()
+from croupier_ops.interruption import STOP_SIGNALS, unwinding_on_signals
 
 
 @contextmanager
 def interruptible(outcome: str) -> Iterator[None]:
     """A signal unwinds the block, prints `outcome` and ends the command. Also a decorator."""
-    _state.caught, _state.finishing = 0, False
-    # Under `nohup`, SIGHUP stays ignored.
-    heeded = [number for number in _SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
-    before = {number: signal.signal(number, _interrupt) for number in heeded}
-    try:
-        yield
-    except BaseException:
-        # A library may have turned the interruption into an error of its own.
-        if not _state.caught:
-            raise
+
+    def report() -> None:
         with suppress(OSError):
             print(f"croupier: Interrupted. {outcome}.", file=sys.stderr)
-        raise SystemExit(128 + _state.caught) from None
-    finally:
-        if _state.caught:
-            signal.alarm(0)
-        _state.caught = 0
-        for number, handler in before.items():
-            signal.signal(number, handler)
+
+    with unwinding_on_signals(report):
+        yield
 
 
-def point_of_no_return() -> None:
-    """From here the command runs to its end and reports, whatever signal comes."""
-    _state.finishing = True
-    if _state.caught:
-        raise KeyboardInterrupt
+def stop_signals() -> list[signal.Signals]:
+    """The signals that stop a long-running command. Under `nohup`, SIGHUP is not one."""
+    return [
+        number
+        for number in STOP_SIGNALS
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN
+    ]
 
 
-def _interrupt(number: int, frame: FrameType | None) -> None:
-    if _state.finishing or _state.caught:
-        return
-    _state.caught = number
-    # A second signal must not cut the cleanup short, so SIGALRM ends a cleanup that hangs.
-    signal.alarm(_CLEANUP_S)
-    raise KeyboardInterrupt
+def on_stop_signals(stop: Callable[[], None]) -> None:
+    """Has the running event loop call `stop` at each of those signals."""
+    import asyncio
+
+    for number in stop_signals():
+        asyncio.get_running_loop().add_signal_handler(number, stop)

@@ -10,7 +10,7 @@ import typer
 from croupier.refusals import Refused
 from croupier.runtime.errors import SetupError, first_error
 from croupier_cli import commands
-from croupier_cli.render.printable import printable
+from croupier_cli.printable import printable
 from croupier_ops.errors import UsageError
 
 
@@ -28,9 +28,9 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
-    # gRPC's core would print every dropped connection, and these reach the user as errors anyway.
+    # Silences gRPC's own log of dropped connections, which reach the user as errors anyway.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    # Children are always new programs, so gRPC need not stop its threads around each start of one.
+    # Turns off gRPC's fork handling, which stops its threads at each fork. Children always exec.
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
     try:
         build_app()(prog_name="croupier")
@@ -48,5 +48,5 @@ def _describe(error: Exception) -> str:
     elif isinstance(error, UnicodeEncodeError):
         # Python keeps an argument's stray bytes as surrogates, which nothing can encode.
         text = f"{error.object[:100]!a} is not {error.encoding.upper()} text"
-    # A message may quote a person's text.
+    # Escapes control characters, since a message may quote a person's text.
     return "\n".join(map(printable, text.split("\n")))

@@ -1,4 +1,4 @@
-"""The file that a command writes its result to."""
+"""Where a command writes its result: a file, or stdout."""
 
 import sys
 from collections.abc import Iterator
@@ -6,24 +6,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from croupier.runtime.security.private_files import private_draft
-from croupier_cli.interruption import point_of_no_return
-from croupier_ops.errors import UsageError
+from croupier_ops.output_files import whole_file
 
 
 @contextmanager
 def written_whole(path: Path, *, replace: bool = True) -> Iterator[IO[bytes]]:
-    """A file that only its owner can read, and that a failure leaves as it was. `-` is stdout."""
+    """As `whole_file`, except that `-` is stdout."""
     if str(path) == "-":
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
-        return
-    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
-        raise UsageError(
-            f"Cannot write {path}: give a file in a folder that exists, or - for stdout"
-        )
-    if path.exists() and not replace:
-        raise UsageError(f"{path} exists. Name a new file")
-    with private_draft(path, replace=replace) as draft:
-        yield draft
-        point_of_no_return()
+    else:
+        with whole_file(path, replace=replace) as file:
+            yield file

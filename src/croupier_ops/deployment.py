@@ -1,4 +1,4 @@
-"""The secrets of the deployments in deploy/, shared out so that each part gets only its own.
+"""The secrets of the deployments in deploy/, split so that each component gets only its own.
 
 They come from a vault, which stays with its owner and is never mounted.
 """
@@ -26,36 +26,39 @@ _PRIVATE_KEYS = {
 
 
 @dataclass(frozen=True)
-class Share:
+class Secrets:
     files: Mapping[str, bytes] = field(default_factory=dict)
     variables: Mapping[str, str] = field(default_factory=dict)
 
 
 def write_secrets(folder: Path, host: str) -> None:
-    """Keeps the keys, the passwords and the authority, and renews the certificates."""
+    """Writes every component's secrets. A second run renews the certificates and keeps the rest."""
     vault = folder / "vault"
     if folder.exists() and not vault.exists() and any(folder.iterdir()):
         raise UsageError(f"{folder} holds other files, and no vault. Name a new folder")
     make_private_folder(folder)
     make_private_folder(vault)
-    shares = _share_out(vault, host)
-    for part, share in shares.items():
-        if share.files:
-            _write_mount(folder / part, share.files)
-        if share.variables:
-            lines = [f"{name}={value}\n" for name, value in share.variables.items()]
-            write_private(folder / f"{part}.env", "".join(lines))
-    write_private(folder / "kubernetes.yaml", _as_kubernetes_secrets(shares))
+    by_component = _secrets_by_component(vault, host)
+    for component, secrets in by_component.items():
+        if secrets.files:
+            _write_mount(folder / component, secrets.files)
+        if secrets.variables:
+            lines = [f"{name}={value}\n" for name, value in secrets.variables.items()]
+            write_private(folder / f"{component}.env", "".join(lines))
+    write_private(folder / "kubernetes.yaml", _as_kubernetes_secrets(by_component))
 
 
-def _share_out(vault: Path, host: str) -> dict[str, Share]:
-    tls = {part: _certify(vault / "tls", _names_of(part, host)) for part in (*SERVICES, "nats")}
+def _secrets_by_component(vault: Path, host: str) -> dict[str, Secrets]:
+    tls = {
+        component: _certify(vault / "tls", _names_of(component, host))
+        for component in (*SERVICES, "nats")
+    }
     keys = Keys.create(vault / "keys")
     roles = kept_passwords(vault / "postgres-passwords.json", *SERVICES)
     users = kept_passwords(vault / "nats-passwords.json", *nats.USERS)
     servers = kept_passwords(vault / "server-passwords.json", "postgres", "routes", "grafana")
-    shares = {
-        service: Share(
+    by_component = {
+        service: Secrets(
             tls[service] | _keys_of(service, keys),
             {
                 "PGPASSWORD": roles[service],
@@ -66,24 +69,24 @@ def _share_out(vault: Path, host: str) -> dict[str, Share]:
         for service in SERVICES
     }
     accounts = {"accounts.conf": nats.accounts_file(users).encode()}
-    return shares | {
-        "nats": Share(tls["nats"] | accounts, {"ROUTE_PASSWORD": servers["routes"]}),
-        "postgres": Share(variables={"POSTGRES_PASSWORD": servers["postgres"]}),
-        "migrate": Share(
+    return by_component | {
+        "nats": Secrets(tls["nats"] | accounts, {"ROUTE_PASSWORD": servers["routes"]}),
+        "postgres": Secrets(variables={"POSTGRES_PASSWORD": servers["postgres"]}),
+        "migrate": Secrets(
             {"passwords.json": json.dumps(roles).encode()}, {"PGPASSWORD": servers["postgres"]}
         ),
-        "prometheus": Share({"ca.pem": (vault / "tls/ca.pem").read_bytes()}),
-        "grafana": Share(variables={"GF_SECURITY_ADMIN_PASSWORD": servers["grafana"]}),
+        "prometheus": Secrets({"ca.pem": (vault / "tls/ca.pem").read_bytes()}),
+        "grafana": Secrets(variables={"GF_SECURITY_ADMIN_PASSWORD": servers["grafana"]}),
     }
 
 
-def _names_of(part: str, host: str) -> list[str]:
-    """Its names under Compose, among its peers, in its cluster, and outside that cluster."""
-    names = [host, part, f"{part}.croupier.svc"]
+def _names_of(component: str, host: str) -> list[str]:
+    """A component's host names: under Compose, among its peers, in its cluster and outside."""
+    names = [host, component, f"{component}.croupier.svc"]
     try:
         ip_address(host)
     except ValueError:
-        names.append(f"*.dealers.{host}" if part == "dealer" else f"{part}.{host}")
+        names.append(f"*.dealers.{host}" if component == "dealer" else f"{component}.{host}")
     return names
 
 
@@ -101,25 +104,25 @@ def _keys_of(service: str, keys: Keys) -> dict[str, bytes]:
 
 
 def _write_mount(folder: Path, files: Mapping[str, bytes]) -> None:
-    """A container's user is not the owner, so only the folder above keeps others out."""
+    """Writes files that any container's user can read. The folder above keeps others out."""
     folder.mkdir(exist_ok=True)
     folder.chmod(0o755)
     for name, content in files.items():
         write_private(folder / name, content)
         (folder / name).chmod(0o644)
-    # A key that was taken out of the vault is one that must no longer be trusted.
+    # Removes other files, since a key taken out of the vault must no longer be trusted.
     for file in folder.iterdir():
         if file.name not in files:
             file.unlink()
 
 
-def _as_kubernetes_secrets(shares: Mapping[str, Share]) -> str:
+def _as_kubernetes_secrets(by_component: Mapping[str, Secrets]) -> str:
     documents = []
-    for part, share in shares.items():
-        variables = {name: value.encode() for name, value in share.variables.items()}
-        for kind, contents in (("files", share.files), ("variables", variables)):
+    for component, secrets in by_component.items():
+        variables = {name: value.encode() for name, value in secrets.variables.items()}
+        for kind, contents in (("files", secrets.files), ("variables", variables)):
             if contents:
-                documents.append(_secret(f"{part}-{kind}", contents))
+                documents.append(_secret(f"{component}-{kind}", contents))
     return "---\n".join(documents)
 
 

@@ -25,8 +25,8 @@ def bots(floor):
             process.kill()
 
 
-async def views_at(club):
-    tables = await club.tables.list_all()
+async def views_at(harness):
+    tables = await harness.tables.list_all()
     return {table.table_id: table.view for table in tables if table.table_id.startswith("bots-")}
 
 
@@ -39,17 +39,17 @@ def test_a_timed_run_reports_its_figures(floor):
 
 
 async def test_bots_outlast_a_killed_run_and_killed_services_and_cash_out_on_sigterm(floor):
-    async with harness_on(floor) as club:
+    async with harness_on(floor) as harness:
         with bots(floor):
             pass
-        abandoned = await views_at(club)
+        abandoned = await views_at(harness)
         with bots(floor) as process:
             for service in ("wallet", "evaluator", "dealer"):
                 os.kill(floor.pids()[service], signal.SIGKILL)
-            before = {t: v.hand for t, v in (await views_at(club)).items() if t not in abandoned}
+            before = {t: v.hand for t, v in (await views_at(harness)).items() if t not in abandoned}
 
             async def play_goes_on():
-                views = await views_at(club)
+                views = await views_at(harness)
                 return all(views[table_id].hand > hand + 2 for table_id, hand in before.items())
 
             await eventually(play_goes_on)
@@ -57,7 +57,7 @@ async def test_bots_outlast_a_killed_run_and_killed_services_and_cash_out_on_sig
             report, complaints = process.communicate()
         assert (process.returncode, complaints, len(before)) == (0, "", 2)
         assert json.loads(report)["hands"] >= 4
-        assert not before.keys() & (await views_at(club)).keys()
+        assert not before.keys() & (await views_at(harness)).keys()
 
 
 @pytest.mark.parametrize("option", ["--think=nan", "--seconds=0"])

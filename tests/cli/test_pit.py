@@ -10,9 +10,9 @@ from tests.support.commands import croupier, croupier_json
 
 
 @pytest.fixture
-async def club(floor):
-    async with harness_on(floor) as club:
-        yield club
+async def harness(floor):
+    async with harness_on(floor) as harness:
+        yield harness
 
 
 @pytest.fixture
@@ -37,10 +37,10 @@ def test_a_table_is_opened_changed_and_closed(floor, pit):
     assert listed["corner"]["view"]["settings"]["holdem"]["big_blind_cents"] == 4_00
 
 
-async def test_a_void_needs_a_second_person_and_returns_every_stake(club, floor, pit):
+async def test_a_void_needs_a_second_person_and_returns_every_stake(harness, floor, pit):
     async with floor.connect("wallet", floor.token(ROLE_ADMINISTRATOR)) as wallet:
         await Identity(wallet).add_staff("voider", "Voider", ROLE_SUPERVISOR, "a long password 7")
-    seats = await club.deal(await club.terminal(), await club.open_table())
+    seats = await harness.deal(await harness.terminal(), await harness.open_table())
     table, void = seats[0].table, ("void", seats[0].table.id, 1, "--reason", "A misdeal")
     assert "must approve" in await asyncio.to_thread(pit, *void, status=2)
     await asyncio.to_thread(pit, *void, "--approver", "voider", input="a long password 7\n")
@@ -51,9 +51,9 @@ async def test_a_void_needs_a_second_person_and_returns_every_stake(club, floor,
     assert table.hand > 1
 
 
-async def test_a_removed_player_is_cashed_out(club, pit):
-    seat = await (await club.terminal()).sit(
-        await club.open_table(), await club.player(), buy_in_cents=BUY_IN
+async def test_a_removed_player_is_cashed_out(harness, pit):
+    seat = await (await harness.terminal()).sit(
+        await harness.open_table(), await harness.player(), buy_in_cents=BUY_IN
     )
     remove = ("remove", seat.table.id, "--reason", "Asked to", "--seat")
     assert "Nobody" in await asyncio.to_thread(pit, *remove, 2, status=2)
@@ -71,9 +71,9 @@ def test_the_whole_floor_is_paused_only_when_asked_for(pit):
     assert "paused" not in pit("tables")
 
 
-async def test_a_resume_says_which_order_still_stands(club, pit):
-    seat = await (await club.terminal()).sit(
-        await club.open_table(), await club.player(), buy_in_cents=BUY_IN
+async def test_a_resume_says_which_order_still_stands(harness, pit):
+    seat = await (await harness.terminal()).sit(
+        await harness.open_table(), await harness.player(), buy_in_cents=BUY_IN
     )
     table_id = seat.table.id
     for order in (("drain", table_id), ("pause", table_id)):

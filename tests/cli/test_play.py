@@ -23,8 +23,8 @@ PLAY_MONEY = 10_000_00
 
 def open_table(floor, game):
     async def open_it():
-        async with harness_on(floor) as club:
-            return await club.open_table(game)
+        async with harness_on(floor) as harness:
+            return await harness.open_table(game)
 
     return asyncio.run(open_it())
 

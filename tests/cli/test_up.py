@@ -43,7 +43,8 @@ def test_status_tells_the_owner_how_to_reach_each_part(floor):
         assert connection.execute("SHOW fsync").fetchone() == ("on",)
     assert "croupier_ready" in httpx.get(status["evaluator"]["metrics"], trust_env=False).text
     assert (
-        floor.plan.postgres_passwords["croupier"] not in croupier("status", data=floor.path).stdout
+        floor.config.postgres_passwords["croupier"]
+        not in croupier("status", data=floor.path).stdout
     )
 
 
@@ -126,10 +127,10 @@ def test_a_stopped_floor_lends_its_database_and_a_copy_runs_beside_it(
         assert not copy.is_running
     assert not locks.is_held(copy.path / "parts.lock")
 
-    news = []
-    with running(copy, tell=news.append):
-        assert copy.plan.first_port != floor.plan.first_port
-        assert "has moved" in news[0]
+    message = []
+    with running(copy, notify=message.append):
+        assert copy.config.first_port != floor.config.first_port
+        assert "has moved" in message[0]
         assert status_of(floor)["postgres"]["ready"]
 
 
@@ -138,7 +139,7 @@ def test_ports_that_were_chosen_never_move(new_floor):
     with (
         socket.create_server(("127.0.0.1", floor.port("dealer"))),
         pytest.raises(UsageError, match="is taken"),
-        running(floor, first_port=floor.plan.first_port),
+        running(floor, first_port=floor.config.first_port),
     ):
         pass
 

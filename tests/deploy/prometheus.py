@@ -21,7 +21,7 @@ def program(name):
 
 
 class Prometheus:
-    def __init__(self, members, configuration):
+    def __init__(self, processes, configuration):
         """The configuration is a copy, in which the intervals are shortened."""
         server, address = program("prometheus"), free_address()
         text = re.sub(r"(_interval): \w+", r"\1: 1s", configuration.read_text())
@@ -30,7 +30,7 @@ class Prometheus:
         arguments = [f"--config.file={configuration}", f"--web.listen-address={address}"]
         arguments.append(f"--storage.tsdb.path={configuration.parent / 'data'}")
         options = {"env": environment_of(server)}
-        members.start(
+        processes.start(
             ProcessSpec("prometheus", [server, *arguments], options, is_ready=self._is_ready)
         )
 

@@ -28,8 +28,13 @@ _NATS_PORTS = {"port": "listen", "http_port": "http"}
 
 
 class Rehearsal:
-    def __init__(self, deployment, folder, members, pids):
-        self.deployment, self.folder, self.crew, self.pids = deployment, folder, members, pids
+    def __init__(self, deployment, folder, processes, pids):
+        self.deployment, self.folder, self.processes, self.pids = (
+            deployment,
+            folder,
+            processes,
+            pids,
+        )
         self.authority = deployment.secrets / "vault/tls/ca.pem"
         self.ports = defaultdict(free_port)
         folders = [sysconfig.get_path("scripts"), DEPLOY, find_program("nats-server").parent]
@@ -85,14 +90,14 @@ class Rehearsal:
                     file.read_text(),
                 )
                 file.write_text(self.rewrite(server, text))
-        self.crew.start(
+        self.processes.start(
             *[self.process_spec(each, partial(self._is_healthy, each)) for each in servers]
         )
 
     def start_services(self, *containers):
         for container in containers:
             self.mount(container)
-        self.crew.start(
+        self.processes.start(
             *[self.process_spec(each, partial(self._is_ready, each)) for each in containers]
         )
 
@@ -122,16 +127,16 @@ def rehearse(deployment, folder, postgres_tls):
     pids = {}
     with (
         system_postgres(folder / "server") as dsn,
-        start_group(folder / "logs", note_pids=pids.update) as members,
+        start_group(folder / "logs", save_pids=pids.update) as processes,
     ):
         _give_certificate(folder / "server/postgres/data", postgres_tls)
         _set_up_postgres(dsn, deployment.database_setup)
-        floor = Rehearsal(deployment, folder, members, pids)
+        floor = Rehearsal(deployment, folder, processes, pids)
         floor.ports["postgres", 5432] = int(conninfo_to_dict(dsn)["port"])
         floor.start_nats()
         migration = deployment.containers["migrate"]
         floor.mount(migration)
-        members.run(floor.process_spec(migration))
+        processes.run(floor.process_spec(migration))
         firsts = [deployment.of(service)[0] for service in SERVICES if service != "dealer"]
         floor.start_services(*firsts, *deployment.of("dealer"))
         yield floor

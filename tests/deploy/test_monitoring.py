@@ -46,8 +46,8 @@ def prometheus(request, tmp_path_factory):
     for name in ("local.yml", "alerts.yml"):
         shutil.copy(SETTINGS / name, folder)
     (folder / "floor.json").write_text(croupier("deploy", "targets", data=floor.path).stdout)
-    with start_group(folder / "logs") as members:
-        prometheus = Prometheus(members, folder / "local.yml")
+    with start_group(folder / "logs") as processes:
+        prometheus = Prometheus(processes, folder / "local.yml")
         wait_until(lambda: len(prometheus.query("croupier:ready")) == len(SERVICES))
 
         def has_seen_play():

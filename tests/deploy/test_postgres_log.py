@@ -18,10 +18,10 @@ def test_a_row_that_is_refused_stays_out_of_the_log(tmp_path):
     cluster = yaml.safe_load((DEPLOY / "kubernetes/postgres.yaml").read_text())
     settings = cluster["spec"]["postgresql"]["parameters"] | LOGGING
     server = Postgres(tmp_path / "postgres", free_port(), new_passwords(SUPERUSER))
-    with start_group(tmp_path / "logs") as members, server.process_spec(members) as part:
+    with start_group(tmp_path / "logs") as processes, server.process_spec(processes) as spec:
         with (server.folder / "data/postgresql.conf").open("a") as configuration:
             configuration.writelines(f"{name} = '{value}'\n" for name, value in settings.items())
-        members.start(part)
+        processes.start(spec)
         with psycopg.connect(server.dsn(database="postgres"), autocommit=True) as connection:
             connection.execute("CREATE TABLE people (name text UNIQUE, born date NOT NULL)")
             add = "INSERT INTO people VALUES (%s, %s)"
@@ -29,7 +29,7 @@ def test_a_row_that_is_refused_stays_out_of_the_log(tmp_path):
             for born in ("1815-12-10", None):
                 with pytest.raises(psycopg.IntegrityError, match="Lovelace"):
                     connection.execute(add, ("Ada Lovelace", born))
-        members.stop()
+        processes.stop()
     log = "".join(file.read_text() for file in server.folder.glob("data/log/*.csv"))
     assert "INSERT INTO people" in log and "shut down" in log
     assert "Lovelace" not in log

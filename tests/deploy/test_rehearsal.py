@@ -178,7 +178,7 @@ def test_prometheus_scrapes_every_process_over_tls(floor):
     floor.mount(container)
     configuration = floor.folder / "prometheus/etc/prometheus/compose.yml"
     configuration.write_text(floor.rewrite(container, configuration.read_text()))
-    prometheus = Prometheus(floor.crew, configuration)
+    prometheus = Prometheus(floor.processes, configuration)
     processes = [each for each in floor.deployment.containers.values() if each.service]
     lasting = "croupier_certificate_expiry_timestamp_seconds > time() + 800 * 86400"
     wait_until(lambda: len(prometheus.query(lasting)) == len(processes))
@@ -192,7 +192,7 @@ def test_probes_send_callers_to_the_wallet_that_holds_the_lease(floor):
         return floor.passes(wallet, wallet.readiness), floor.passes(wallet, wallet.liveness)
 
     floor.mount(second)
-    floor.crew.start(floor.process_spec(second))
+    floor.processes.start(floor.process_spec(second))
     wait_until(lambda: probes(second) == (False, True))
     assert probes(first) == (True, True)
 

@@ -79,12 +79,12 @@ def test_a_checkpoint_that_passes_is_the_one_that_was_signed(keys, data):
 @pytest.fixture(scope="module")
 def export(keys, tmp_path_factory):
     folder = tmp_path_factory.mktemp("export")
-    casino = JournalBuilder(keys, folder / "checkpoints")
-    casino.open(GRAND_PRIX, players=1).play(1)
-    casino.close()
+    builder = JournalBuilder(keys, folder / "checkpoints")
+    builder.open(GRAND_PRIX, players=1).play(1)
+    builder.close()
     with (folder / "export.zip").open("wb") as out:
-        evidence = InMemory(casino.logs, casino.heads, casino.checkpoints, 1)
-        write_export(out, evidence, keys, casino.now_ms, lambda events: None)
+        source = InMemory(builder.logs, builder.heads, builder.checkpoints, 1)
+        write_export(out, source, keys, builder.now_ms, lambda events: None)
     assert verify_file(folder / "export.zip", keys)[0].clean
     return folder / "export.zip"
 

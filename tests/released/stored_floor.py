@@ -39,8 +39,8 @@ FILES = ("floor.json", "keys/*", "seeds/**/*.toml", "checkpoints/*")
 
 async def play_the_night(floor):
     """Gives what the next morning needs to know."""
-    async with harness_on(floor) as room:
-        connect = room.services.connect
+    async with harness_on(floor) as harness:
+        connect = harness.services.connect
         office = Identity(connect("wallet", floor.token(ROLE_ADMINISTRATOR)))
         tokens = {}
         for username, role in STAFF.items():
@@ -48,19 +48,19 @@ async def play_the_night(floor):
             tokens[username] = (await office.sign_in_staff(username, PASSWORD)).token
         added = await office.add_terminal("By the door")
         terminal = Identity(connect("wallet", (await office.enrol(added.code)).token))
-        room.supervisor, window = tokens["pit-1"], connect("wallet", tokens["window-1"])
+        harness.supervisor, window = tokens["pit-1"], connect("wallet", tokens["window-1"])
         players = await work_the_cage(window, tokens["pit-2"])
         sessions = [await terminal.sign_in_player(each.card_number, PIN) for each in players[:4]]
         guests = [(each.player_id, s.token) for each, s in zip(players, sessions, strict=False)]
-        await play_at(room, "holdem", guests[:2], tokens["pit-2"])
-        await play_at(room, "prix", guests[2:], tokens["pit-2"])
+        await play_at(harness, "holdem", guests[:2], tokens["pit-2"])
+        await play_at(harness, "prix", guests[2:], tokens["pit-2"])
         player_ids = [each.player_id for each in players]
         await Auditor(connect("auditor", floor.token(ROLE_AUDITOR))).caught_up()
         return {
             "terminal_id": added.terminal_id,
             "cards": {each.player_id: each.card_number for each in players},
-            "seats": [[*place, seat.player_id] for place, seat in room.seats.items()],
-            "balances": await balances(room, player_ids),
+            "seats": [[*place, seat.player_id] for place, seat in harness.seats.items()],
+            "balances": await balances(harness, player_ids),
         }
 
 
@@ -78,24 +78,26 @@ async def work_the_cage(window, approver_token):
     return players
 
 
-async def play_at(room, table_id, guests, approver_token):
+async def play_at(harness, table_id, guests, approver_token):
     """Some finished hands, a void, and one left in play."""
     settings, hands = TABLES[table_id]
     here = {"table_id": table_id}
-    await room.pit("OpenTable", settings=settings, **here)
-    await room.pit("SetTableStatus", status=TABLE_STATUS_PAUSED, **here)
+    await harness.pit("OpenTable", settings=settings, **here)
+    await harness.pit("SetTableStatus", status=TABLE_STATUS_PAUSED, **here)
     for player_id, token in guests:
-        sitting = (await room.call(token, "Sit", **here)).receipt.sitting
-        await room.call(token, "BuyChips", sitting=sitting, amount_cents=BUY_IN, **here)
-        room.seats[table_id, sitting] = Seat(player_id, token, sitting)
-    await room.pit("SetTableStatus", status=TABLE_STATUS_OPEN, **here)
+        sitting = (await harness.call(token, "Sit", **here)).receipt.sitting
+        await harness.call(token, "BuyChips", sitting=sitting, amount_cents=BUY_IN, **here)
+        harness.seats[table_id, sitting] = Seat(player_id, token, sitting)
+    await harness.pit("SetTableStatus", status=TABLE_STATUS_OPEN, **here)
     for _ in range(hands):
-        await finish_hand(room, table_id)
-    await room.act(table_id)
-    await room.pit("VoidHand", hand=hands + 1, reason="Jam", approver_token=approver_token, **here)
-    await room.pit("SetTableStatus", status=TABLE_STATUS_OPEN, **here)
+        await finish_hand(harness, table_id)
+    await harness.act(table_id)
+    await harness.pit(
+        "VoidHand", hand=hands + 1, reason="Jam", approver_token=approver_token, **here
+    )
+    await harness.pit("SetTableStatus", status=TABLE_STATUS_OPEN, **here)
     for _ in range(3):
-        await room.act(table_id)
+        await harness.act(table_id)
 
 
 def store(floor, file):

@@ -14,7 +14,7 @@ from croupier.runtime.security.private_files import make_private_folder, write_p
 from croupier_cli.connect.journal import verify_floor
 from croupier_ops.backup.archive import read_backup
 from croupier_ops.backup.backup_key import PASSPHRASE_VARIABLE
-from croupier_ops.backup.restore import Order, restore_deployment
+from croupier_ops.backup.restore import RestoreRequest, restore_deployment
 from croupier_ops.errors import UsageError
 from croupier_ops.local import ports
 from croupier_ops.local.data_folder import DataFolder
@@ -64,10 +64,10 @@ def unpack(release, folder):
 
 def load_database(floor):
     """With the schema of its day, and none of today's migrations."""
-    floor.change_plan(first_port=ports.free_block())
+    floor.change_config(first_port=ports.free_block())
     server = floor.postgres
-    with ExitStack() as cleanup, start_group(floor.logs) as members:
-        members.start(cleanup.enter_context(server.process_spec(members)))
+    with ExitStack() as cleanup, start_group(floor.logs) as processes:
+        processes.start(cleanup.enter_context(server.process_spec(processes)))
         create_database(server.dsn(database="postgres"), DATABASE)
         with psycopg.connect(server.dsn()) as connection:
             for service in schema.SERVICES:
@@ -96,8 +96,8 @@ def test_a_stored_backup_restores_with_every_balance(backup_file, known, tmp_pat
     assert sorted(said["voided_at"]) == ["holdem", "prix"]
 
     async def restored_balances(floor):
-        async with harness_on(floor) as room:
-            return await balances(room, known["night"]["cards"])
+        async with harness_on(floor) as harness:
+            return await balances(harness, known["night"]["cards"])
 
     with running(DataFolder(tmp_path)) as floor:
         assert asyncio.run(restored_balances(floor)) == known["night"]["balances"]
@@ -130,7 +130,7 @@ async def test_a_release_with_a_further_migration_migrates_a_stored_backup(
 
     async def restore(database):
         with read_backup(backup_file) as backup:
-            order = Order(backup, tmp_path, tmp_path / "checkpoints", "")
+            order = RestoreRequest(backup, tmp_path, tmp_path / "checkpoints", "")
             await restore_deployment(order, database.dsn(), nats.url())
 
     with postgres.database() as database:

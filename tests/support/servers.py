@@ -91,8 +91,8 @@ class PostgresServer:
 @contextmanager
 def system_postgres(folder):
     server = Postgres(folder / "postgres", free_port(), new_passwords(SUPERUSER))
-    with ExitStack() as cleanup, start_group(folder / "logs") as members:
-        members.start(cleanup.enter_context(server.process_spec(members)))
+    with ExitStack() as cleanup, start_group(folder / "logs") as processes:
+        processes.start(cleanup.enter_context(server.process_spec(processes)))
         yield server.dsn(database="postgres")
     shutil.rmtree(server.folder)
 
@@ -109,8 +109,8 @@ class SystemNats:
         return self._server.url(user)
 
     def start(self):
-        part = replace(self._server.process_spec(), stop_signal=signal.SIGKILL)
-        self._running.enter_context(start_group(self._logs)).start(part)
+        spec = replace(self._server.process_spec(), stop_signal=signal.SIGKILL)
+        self._running.enter_context(start_group(self._logs)).start(spec)
 
     def kill(self):
         self._running.close()

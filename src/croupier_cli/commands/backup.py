@@ -4,6 +4,7 @@ import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,7 @@ import typer
 
 from croupier_cli.interruption import interruptible
 from croupier_cli.options import DEFAULT_DATA, Json, OptionalData, print_json
+from croupier_cli.prompts import ask_passphrase
 from croupier_ops.errors import UsageError
 
 app = typer.Typer()
@@ -101,12 +103,12 @@ def backup(
     from croupier_ops.local.data_folder import DataFolder
     from croupier_ops.local.supervisor import database
 
-    home = _home(data, postgres, folder)
+    home = _floor_folder(data, postgres, folder)
     source = nullcontext(postgres) if folder else database(DataFolder(home))
     if str(file) == "-" and sys.stdout.isatty():
         raise UsageError("A backup is not text. Pipe it on, or name a file")
     with _failing_as("No backup was taken"), written_whole(file, replace=False) as out:
-        key = key_for_backup(home, _naming(home, folder))
+        key = key_for_backup(home, _floor_option(home, folder))
         with source as dsn, encrypting(out, key.public_key, key.stanza) as plain:
             work = take_backup(dsn, home, checkpoints or home / "checkpoints", plain)
             events = asyncio.run(work)
@@ -139,28 +141,32 @@ def restore(
     from croupier.runtime.limits import check_text
     from croupier_cli.render import restore_report
     from croupier_ops.backup.archive import read_backup
-    from croupier_ops.backup.restore import Order, restore_deployment, restore_floor
+    from croupier_ops.backup.restore import RestoreRequest, restore_deployment, restore_floor
 
-    home = _home(data, postgres, folder)
+    home = _floor_folder(data, postgres, folder)
     check_text("--reason", reason, empty=True)
     if folder and not nats:
         raise UsageError("--folder needs --nats too, since the event stream must be reset")
     old = _old_folder(old_data, home, old_postgres)
-    # The system's temporary folder may be small, or be memory.
+    # Decrypts beside the floor, since the system's temporary folder may be small, or in memory.
     scratch = next(path for path in (home, *home.parents) if path.is_dir())
-    with _failing_as("Nothing was restored"), read_backup(file, key, scratch) as source:
+    ask = partial(ask_passphrase, stdin_is_data=str(file) == "-")
+    with _failing_as("Nothing was restored"), read_backup(file, key, scratch, ask) as source:
         checkpoints = checkpoints or (old or home) / "checkpoints"
-        order = Order(source, home, checkpoints, reason, old, old_postgres)
-        work = restore_deployment(order, postgres, nats) if folder else restore_floor(order)
+        request = RestoreRequest(source, home, checkpoints, reason, old, old_postgres)
+        work = restore_deployment(request, postgres, nats) if folder else restore_floor(request)
         restored = asyncio.run(work)
     if as_json:
-        print_json(restore_report.figures(order, restored))
+        print_json(restore_report.figures(request, restored))
     else:
-        print(*restore_report.lines(order, restored), sep="\n")
-        print(*restore_report.next_steps(home, folder is not None, _naming(home, None)), sep="\n")
+        print(*restore_report.lines(request, restored), sep="\n")
+        print(
+            *restore_report.next_steps(home, folder is not None, _floor_option(home, None)),
+            sep="\n",
+        )
 
 
-def _home(data: Path | None, postgres: str, folder: Path | None) -> Path:
+def _floor_folder(data: Path | None, postgres: str, folder: Path | None) -> Path:
     if folder and not postgres:
         raise UsageError("--folder needs --postgres too")
     if postgres and not (folder or data):
@@ -168,7 +174,7 @@ def _home(data: Path | None, postgres: str, folder: Path | None) -> Path:
     return (folder or data or DEFAULT_DATA).expanduser().absolute()
 
 
-def _naming(home: Path, folder: Path | None) -> str:
+def _floor_option(home: Path, folder: Path | None) -> str:
     """The option that names this floor, for a command that is suggested to the user."""
     option = "--folder" if folder else "--data"
     return "" if home == DEFAULT_DATA else f" {option} {shlex.quote(str(home))}"
@@ -200,7 +206,7 @@ def _failing_as(outcome: str) -> Iterator[None]:
     except (psycopg.Error, SchemaError, JournalError, PooledConnection, BusError) as error:
         raise UsageError(f"{outcome}: {error}") from None
     except OSError as error:
-        # One that names its file is clear as it is. A full disk names none.
+        # Adds the outcome only to an error that names no file, such as a full disk.
         if error.filename:
             raise
         raise UsageError(f"{outcome}: {error.strerror or error}") from None

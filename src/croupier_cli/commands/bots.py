@@ -1,4 +1,4 @@
-"""`croupier bots`: company for people, or load, on a demo floor."""
+"""`croupier bots`: bots on a demo floor, as opponents for people or as load."""
 
 import os
 import sys
@@ -10,6 +10,7 @@ import typer
 
 from croupier.client.stakes import Game
 from croupier_cli.connect.target import Target, with_target
+from croupier_cli.interruption import on_stop_signals
 from croupier_cli.options import Json, print_json
 from croupier_ops.errors import UsageError
 
@@ -47,7 +48,7 @@ async def bots(
 ) -> None:
     """Have bots play on a running demo floor, until Ctrl-C or for --seconds."""
     from croupier.runtime.process import tune_process
-    from croupier_cli.connect.dealers import bot_pool_at, on_stop_signals
+    from croupier_cli.connect.dealers import bot_pool_at
 
     if not 0 <= think <= _LONGEST_THINK_S:
         raise UsageError(f"--think is from 0 to {_LONGEST_THINK_S} seconds")
@@ -55,7 +56,7 @@ async def bots(
         raise UsageError("--seconds is a number above 0. Leave it out to play until Ctrl-C")
     if not (target.is_remote or target.floor.is_demo):
         raise UsageError(f"Bots play only on a demo floor, and the one in {target.data} is not")
-    # Bots must not take a core from the floor that they play on. gRPC's threads inherit this.
+    # Lowers the priority, so that bots take no core from their floor. gRPC's threads inherit it.
     os.nice(_NICENESS)
     tune_process()
     began = time.monotonic()
@@ -68,7 +69,9 @@ async def bots(
         seating_s = time.monotonic() - began
         figures = {"seating_seconds": round(seating_s, 3)} | await _play(pool, seconds)
     if pool.still_seated:
-        _tell(f"{pool.still_seated:,} bots are still seated. Their tables will cash them out.")
+        _print_status(
+            f"{pool.still_seated:,} bots are still seated. Their tables will cash them out."
+        )
     if as_json:
         print_json(figures | {"refusals": pool.refusals})
         return
@@ -86,7 +89,7 @@ async def _play(pool: "BotPool", seconds: float | None) -> dict[str, float]:
     import asyncio
 
     tables = len({bot.table_id for bot in pool.bots})
-    _tell(f"{len(pool.bots):,} bots are playing at {tables:,} table{'s' * (tables != 1)}.")
+    _print_status(f"{len(pool.bots):,} bots are playing at {tables:,} table{'s' * (tables != 1)}.")
     began, cpu_s = time.monotonic(), time.process_time()
     pool.play()
     with suppress(TimeoutError):
@@ -104,5 +107,5 @@ async def _play(pool: "BotPool", seconds: float | None) -> dict[str, float]:
     }
 
 
-def _tell(news: str) -> None:
-    print(news, file=sys.stderr, flush=True)
+def _print_status(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)

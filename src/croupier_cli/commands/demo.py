@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from croupier.client.stakes import Game
 from croupier_cli.connect.target import Target
 from croupier_cli.options import OptionalData
 
@@ -18,8 +17,6 @@ if TYPE_CHECKING:
     from croupier.v1.auditor_pb2 import GetHandResponse
 
 app = typer.Typer()
-
-_TITLES = {Game.GRAND_PRIX: "Poker Grand Prix", Game.HOLDEM: "Texas Hold'em"}
 
 
 @app.command()
@@ -56,11 +53,13 @@ async def _play_and_show(target: Target, hands: int) -> None:
     from croupier.client.wallet import Wallet
     from croupier.v1.access_pb2 import ROLE_AUDITOR
     from croupier_cli.connect.dealers import bot_pool_at
+    from croupier_cli.games.registry import PRESENTERS
     from croupier_cli.render.audit import print_hand
 
+    games = PRESENTERS.values()
     print(f"Bots are playing {hands:,} hand{'s' * (hands > 1)} of each game…", file=sys.stderr)
     async with bot_pool_at(target) as pool:
-        table_ids = await asyncio.gather(*(pool.play_hands(game, hands) for game in _TITLES))
+        table_ids = await asyncio.gather(*(pool.play_hands(each.game, hands) for each in games))
     async with (
         target.connect("wallet", ROLE_AUDITOR) as wallet,
         target.connect("auditor", ROLE_AUDITOR) as auditor,
@@ -68,8 +67,8 @@ async def _play_and_show(target: Target, hands: int) -> None:
         await Wallet(wallet).books(catch_up=True)
         await Auditor(auditor).caught_up()
         calendar = await Auditor(auditor).calendar()
-        for game, table_id in zip(_TITLES, table_ids, strict=True):
-            _heading(f"A hand of {_TITLES[game]}")
+        for game, table_id in zip(games, table_ids, strict=True):
+            _heading(f"A hand of {game.title}")
             print_hand(await _hand_to_show(Auditor(auditor), table_id), calendar)
     print(f"\nIn all, the bots took {pool.actions:,} actions in {pool.hands:,} hands.")
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from croupier.durations import HOUR_MS
 from croupier_cli.options import DEFAULT_DATA, Data
 from croupier_ops.errors import UsageError
 
@@ -53,7 +54,7 @@ def token(
     from croupier_ops.local.data_folder import owner_token
 
     issuer = _keys(data, folder).token_issuer()
-    print(owner_token(issuer, Role.Value(f"ROLE_{role.name}"), hours * 3_600_000))
+    print(owner_token(issuer, Role.Value(f"ROLE_{role.name}"), hours * HOUR_MS))
 
 
 @app.command()
@@ -78,7 +79,7 @@ def backup(
 ) -> None:
     """Set the key that backups are encrypted to. With no option, it asks for a passphrase."""
     from croupier.runtime.security.keys import Keys
-    from croupier_cli.connect.wallet import ask_secret
+    from croupier_cli.prompts import ask_secret
     from croupier_ops.backup import backup_key
     from croupier_ops.backup.backup_key import BACKUP_KEY, BackupKey
     from croupier_ops.local.data_folder import DataFolder

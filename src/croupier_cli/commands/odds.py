@@ -57,7 +57,7 @@ def odds(
     croupier odds --pays 500,100,25,15,10,5,3,2,1
     croupier odds --bet 100 --cap 25000
     """
-    from croupier_cli.odds import figures, options, sheet
+    from croupier_cli.games.grand_prix.odds import figures, options, sheet
 
     rules = options.starting_rules(table)
     options.set_pays(rules, pays, three_card_pays)

@@ -26,6 +26,6 @@ def replay(
 
     Exits with 1 if a hand is illegal or differs, and with 2 if a file cannot be read.
     """
-    from croupier_cli.render.phh import replay_files
+    from croupier_cli.games.holdem.phh_replay import replay_files
 
     raise typer.Exit(replay_files(files, chip, as_json))

@@ -40,7 +40,7 @@ def play(
     """
     import uvloop
 
-    from croupier_cli.play.session import PlayOptions, PlaySession
+    from croupier_cli.play.flow import PlayFlow, PlayOptions
 
     buy_in_cents = check_amount(parse_money(buy_in)) if buy_in else None
     if receipts:
@@ -49,7 +49,7 @@ def play(
         if not (target.is_remote or target.token or card):
             _run_demo_floor(target.data, floor)
         uvloop.run(
-            PlaySession(target, PlayOptions(table, game, buy_in_cents, name, card, receipts)).run()
+            PlayFlow(target, PlayOptions(table, game, buy_in_cents, name, card, receipts)).run()
         )
 
 

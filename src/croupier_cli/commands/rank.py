@@ -52,7 +52,7 @@ def rank(
 
 
 def _split_hands(words: list[str], shortest: int) -> list[bytes]:
-    """Words that could each be a hand are so. Shorter ones add up to one, as far as a `vs`."""
+    """Splits the words at each `vs`. Words are joined, unless each is long enough for a hand."""
     hands = []
     for is_divider, run in groupby(words, key=lambda word: word.lower() in _BETWEEN_HANDS):
         if not is_divider:

@@ -28,14 +28,14 @@ async def status(target: Target, as_json: Json = False) -> None:
     """Show whether the floor is shut, and what is known of the lost cash."""
     from croupier.client.reopening import Reopening
     from croupier.client.wallet import Wallet
-    from croupier_cli.render import wallet_text
+    from croupier_cli.render.text import show
 
     async with wallet_at(target, "supervisor") as connection:
         restore, calendar = (
             await Reopening(connection).status(),
             await Wallet(connection).calendar(),
         )
-    wallet_text.show(restore, _status_text(restore, calendar), json=as_json)
+    show(restore, _status_text(restore, calendar), json=as_json)
 
 
 @app.command()
@@ -52,7 +52,7 @@ async def enter(
     """Enter listed cash again. No receipt is entered twice, so it is safe to run again."""
     from croupier.client.reopening import Reopening
     from croupier.refusals import Refused
-    from croupier_cli.render import wallet_text
+    from croupier_cli.render.text import show
 
     if bool(receipts) == every:
         raise UsageError("Give either the numbers of receipts or --all")
@@ -63,11 +63,11 @@ async def enter(
             try:
                 answers.append(await reopening.enter_listed(number))
             except Refused as refused:
-                # One player's receipt that must wait holds up nobody else's.
+                # Goes on after a refusal, so that one receipt does not hold up the others.
                 refusals.append(f"Receipt {number}: {refused} [{refused.reason}]")
     if answers or not refusals:
         text = "\n".join(map(_entered_text, answers)) or "No listed cash is left to enter."
-        wallet_text.show(answers, text, json=as_json)
+        show(answers, text, json=as_json)
     if refusals:
         raise UsageError("\n".join(refusals))
 
@@ -89,7 +89,7 @@ async def paper(
     from croupier.client.wallet import Wallet
     from croupier.money import parse_money
     from croupier_cli.parse_time import parse_moment
-    from croupier_cli.render import wallet_text
+    from croupier_cli.render.text import show
 
     if bool(deposit) == bool(payout):
         raise UsageError("Give either --deposit AMOUNT or --payout AMOUNT")
@@ -101,7 +101,7 @@ async def paper(
             answer = await Reopening(connection).enter_paper(
                 receipt, whose, cents, time_ms, request_id=request_id
             )
-    wallet_text.show(answer, _entered_text(answer), json=as_json)
+    show(answer, _entered_text(answer), json=as_json)
 
 
 @app.command()
@@ -134,14 +134,15 @@ def _waiting(restore: "GetRestoreResponse") -> list[int]:
 
 def _status_text(restore: "GetRestoreResponse", calendar: "Calendar") -> str:
     from croupier.money import format_money
-    from croupier_cli.render import wallet_text
+    from croupier_cli.render.text import columns
+    from croupier_ops.time_text import when
 
     if not restore.shut:
         return "The floor is open."
     rows = (
         [
             str(item.cash.receipt_number),
-            wallet_text.when(item.cash.time_ms, calendar),
+            when(item.cash.time_ms, calendar),
             item.cash.player_id,
             "Deposit" if item.cash.amount_cents > 0 else "Payout",
             format_money(abs(item.cash.amount_cents)),
@@ -151,11 +152,11 @@ def _status_text(restore: "GetRestoreResponse", calendar: "Calendar") -> str:
         for item in restore.items
     )
     headings = ["Receipt", "Time", "Player", "What", "Amount", "By", "Entered"]
-    restored = wallet_text.when(restore.restored_ms, calendar)
+    restored = when(restore.restored_ms, calendar)
     lines = [f"The floor was restored at {restored}. The cage and the tables are shut."]
     if not restore.survived:
         lines.append("No old database was read, so only paper receipts say what cash was lost.")
-    lines.append(wallet_text.columns(headings, rows, "No lost cash is listed."))
+    lines.append(columns(headings, rows, "No lost cash is listed."))
     if _waiting(restore):
         lines.append("To enter the listed cash again: croupier reopen enter --all")
     lines.append("To enter a receipt that is not listed: croupier reopen paper")

@@ -5,15 +5,13 @@ import time
 from collections.abc import Awaitable, Callable
 from enum import StrEnum
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from croupier.money import format_money
-from croupier_cli.commands.audit.history import auditor_at
+from croupier_cli.connect.auditor import auditor_at
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.options import Json, print_json
-from croupier_cli.render.printable import printable
 
 if TYPE_CHECKING:
     from croupier.v1.reports_pb2 import Report
@@ -29,10 +27,7 @@ _REPORTS = (
     ("large", "large_transactions", "Flagged cash, and wins that were held for approval."),
     ("events", "significant_events", "Staff acts, voids, freezes, findings, starts and restores."),
 )
-# CSV and JSON have a longer text whole.
-_CELL_CHARS = 100
 _ASK_AGAIN_S = 1.0
-_SHARES = ("hold", "actual_return", "theoretical_return", "band_low", "band_high")
 
 
 class Format(StrEnum):
@@ -68,7 +63,7 @@ def _command(sheet: str) -> Callable[..., None]:
         async with auditor_at(target) as auditor:
             pages = auditor.report if sheet in LISTS else auditor.report_page
             read = partial(pages, time_zone=time_zone, cut_off=cut_off)
-            report = await _when_whole(read, day, to, wait)
+            report = await _read_when_caught_up(read, day, to, wait)
         _print(report, sheet, Format.JSON if as_json else format)
         if sheet == "days" and not target.is_remote and target.floor.is_demo:
             print("This is a demo floor, so deposits include play money.", file=sys.stderr)
@@ -77,10 +72,10 @@ def _command(sheet: str) -> Callable[..., None]:
     return show
 
 
-async def _when_whole(
+async def _read_when_caught_up(
     read: Callable[[str, str], Awaitable["Report"]], first_day: str, last_day: str, wait_s: int
 ) -> "Report":
-    """Each call itself waits a few seconds for the auditor."""
+    """Reads the report again until the auditor has caught up, or `wait_s` has passed."""
     import asyncio
 
     until = time.monotonic() + wait_s
@@ -100,10 +95,11 @@ for _name, _sheet, _help in _REPORTS:
 def _print(report: "Report", sheet: str, format: Format) -> None:
     from croupier.client.report_csv import SHEETS, notice, to_csv
     from croupier.plain_json import as_json
+    from croupier_cli.render.report import sheet_text
 
     warning = notice(report, sheet)
     if format == Format.JSON:
-        # Paging concerns only the lists, and those are read to their end.
+        # Clears the paging fields: only the lists have pages, and all of those were read.
         whole = as_json(report) | {"cut_short": False, "next_page_token": ""}
         print_json(
             {name: part for name, part in whole.items() if name == sheet or name not in SHEETS}
@@ -113,45 +109,6 @@ def _print(report: "Report", sheet: str, format: Format) -> None:
     else:
         days = " to ".join(dict.fromkeys((report.first_day, report.last_day)))
         print(f"{days}, from {report.cut_off} {report.time_zone}")
-        print(*filter(None, [warning]), "", _table(report, sheet), sep="\n")
+        print(*filter(None, [warning]), "", sheet_text(report, sheet), sep="\n")
     if warning and not (format == Format.TABLE and sys.stdout.isatty()):
         print(warning, file=sys.stderr)
-
-
-def _table(report: "Report", sheet: str) -> str:
-    from croupier.client.report_csv import headings
-    from croupier.plain_json import as_json
-
-    rows = [as_json(row) for row in getattr(report, sheet)]
-    if not rows:
-        return "Nothing to report."
-    names = [name.replace("_", " ").capitalize() for name in headings(sheet)]
-    cells = [[_cell(report, name, value) for name, value in row.items()] for row in rows]
-    is_text = [isinstance(value, str) or name == "time_ms" for name, value in rows[0].items()]
-    if len(rows) == 1 and sheet == "days":
-        return _aligned([*map(list, zip(names[1:], cells[0][1:], strict=True))], [True, False])
-    return _aligned([names, *cells], is_text)
-
-
-def _cell(report: "Report", name: str, value: Any) -> str:
-    from croupier.client.report_csv import local_time
-
-    if name.endswith("_cents"):
-        return format_money(value)
-    if name.endswith("_ms"):
-        return local_time(report, value)
-    if isinstance(value, bool):
-        return "YES" if value else "no"
-    if isinstance(value, float):
-        return f"{value:.2%}" if name in _SHARES else f"{value:,.2f}"
-    if isinstance(value, int):
-        return f"{value:,}"
-    return printable(value[:_CELL_CHARS]) + "…" * (len(value) > _CELL_CHARS)
-
-
-def _aligned(rows: list[list[str]], is_text: list[bool]) -> str:
-    """Plain padding, since Rich takes seconds over ten thousand rows."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    pads = [str.ljust if text else str.rjust for text in is_text]
-    lines = (map(lambda pad, cell, width: pad(cell, width), pads, row, widths) for row in rows)
-    return "\n".join("  ".join(line).rstrip() for line in lines)

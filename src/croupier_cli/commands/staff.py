@@ -11,10 +11,10 @@ from croupier_cli.connect.wallet import (
     ApproverToken,
     Reason,
     approval_if_given,
-    ask_secret,
     wallet_at,
 )
 from croupier_cli.options import Json
+from croupier_cli.prompts import ask_secret
 from croupier_ops.errors import UsageError
 
 app = typer.Typer(name="staff", help="Add staff, and sign in as one.", no_args_is_help=True)
@@ -57,8 +57,9 @@ async def add(
 async def list_staff(target: Target, as_json: Json = False) -> None:
     """List the staff, past and present."""
     from croupier.client.identity import Identity
+    from croupier.enum_words import enum_word
     from croupier.v1.access_pb2 import Role
-    from croupier_cli.render import wallet_text
+    from croupier_cli.render.text import columns, show
 
     async with wallet_at(target, "administrator") as connection:
         staff = await Identity(connection).staff()
@@ -66,15 +67,13 @@ async def list_staff(target: Target, as_json: Json = False) -> None:
         [
             member.staff_id.removeprefix("staff:"),
             member.name,
-            Role.Name(member.role).removeprefix("ROLE_").lower(),
+            enum_word(Role, member.role),
             "revoked" if member.revoked else "working",
         ]
         for member in staff
     )
     nobody = "There are no staff yet. Add the first with: croupier staff add"
-    wallet_text.show(
-        staff, wallet_text.columns(["Username", "Name", "Role", "Now"], rows, nobody), json=as_json
-    )
+    show(staff, columns(["Username", "Name", "Role", "Now"], rows, nobody), json=as_json)
 
 
 @app.command("sign-in")
@@ -82,13 +81,13 @@ async def list_staff(target: Target, as_json: Json = False) -> None:
 async def sign_in(target: Target, username: Username, as_json: Json = False) -> None:
     """Print a token for eight hours: export CROUPIER_TOKEN=$(croupier staff sign-in NAME)."""
     from croupier.client.identity import Identity
-    from croupier_cli.render import wallet_text
+    from croupier_cli.render.text import show
 
     async with target.connect("wallet", None) as connection:
-        # The last shift's token may still be set, and has run out.
+        # Sends no token, since CROUPIER_TOKEN may still hold one that has run out.
         identity = Identity(connection.as_bearer(""))
         session = await identity.sign_in_staff(username, ask_secret("The password"))
-    wallet_text.show(session, session.token, json=as_json)
+    show(session, session.token, json=as_json)
 
 
 @app.command("sign-out")

@@ -6,8 +6,9 @@ import typer
 
 from croupier_cli.commands import staff
 from croupier_cli.connect.target import Target, with_target
-from croupier_cli.connect.wallet import Reason, ask_secret, wallet_at
+from croupier_cli.connect.wallet import Reason, wallet_at
 from croupier_cli.options import Json
+from croupier_cli.prompts import ask_secret
 from croupier_ops.errors import UsageError
 
 app = typer.Typer(
@@ -25,17 +26,18 @@ async def add(
     """Add a terminal, and print the one-time code that enrols it."""
     from croupier.client.identity import Identity
     from croupier.client.wallet import Wallet
-    from croupier_cli.render import wallet_text
+    from croupier_cli.render.text import show
+    from croupier_ops.time_text import when
 
     async with wallet_at(target, "administrator") as connection:
         calendar = await Wallet(connection).calendar()
         added = await Identity(connection).add_terminal(name)
-    until = wallet_text.when(added.code_expires_ms, calendar)
+    until = when(added.code_expires_ms, calendar)
     text = (
         f"Added {added.terminal_id}. Before {until}, run on it:\n"
         f"croupier terminal enrol {added.code}"
     )
-    wallet_text.show(added, text, json=as_json)
+    show(added, text, json=as_json)
 
 
 @app.command()
@@ -43,11 +45,11 @@ async def add(
 async def enrol(target: Target, code: str, as_json: Json = False) -> None:
     """Trade a one-time code for the terminal's token. Keep that secret."""
     from croupier.client.identity import Identity
-    from croupier_cli.render import wallet_text
+    from croupier_cli.render.text import show
 
     async with target.connect("wallet", None) as connection:
         session = await Identity(connection.as_bearer("")).enrol(code)
-    wallet_text.show(session, session.token, json=as_json)
+    show(session, session.token, json=as_json)
 
 
 @app.command("list")
@@ -55,7 +57,7 @@ async def enrol(target: Target, code: str, as_json: Json = False) -> None:
 async def list_terminals(target: Target, as_json: Json = False) -> None:
     """List the terminals."""
     from croupier.client.identity import Identity
-    from croupier_cli.render import wallet_text
+    from croupier_cli.render.text import columns, show
 
     async with wallet_at(target, "administrator") as connection:
         terminals = await Identity(connection).terminals()
@@ -67,8 +69,8 @@ async def list_terminals(target: Target, as_json: Json = False) -> None:
         ]
         for each in terminals
     )
-    text = wallet_text.columns(["Terminal", "Name", "Now"], rows, "There are no terminals yet.")
-    wallet_text.show(terminals, text, json=as_json)
+    text = columns(["Terminal", "Name", "Now"], rows, "There are no terminals yet.")
+    show(terminals, text, json=as_json)
 
 
 @app.command()
@@ -80,7 +82,7 @@ async def revoke(
     from croupier.client.identity import Identity
 
     terminal_id = terminal.strip().lower()
-    # The same call revokes staff and signs players out.
+    # Checks the kind of id, since the same call would revoke staff or sign a player out.
     if not terminal_id.startswith("t-"):
         raise UsageError(f"{terminal[:40]!r} is not a terminal's id. See: croupier terminal list")
     async with wallet_at(target, "supervisor") as connection:
@@ -97,11 +99,11 @@ async def sign_in(
 ) -> None:
     """Under a terminal's token, sign a player in and print their token."""
     from croupier.client.identity import Identity
-    from croupier_cli.render import wallet_text
+    from croupier_cli.render.text import show
 
     async with wallet_at(target, "terminal") as connection:
         session = await Identity(connection).sign_in_player(card, ask_secret("The PIN"))
-    wallet_text.show(session, session.token, json=as_json)
+    show(session, session.token, json=as_json)
 
 
 @app.command()
@@ -109,11 +111,11 @@ async def sign_in(
 async def renew(target: Target, as_json: Json = False) -> None:
     """Under a player's token, print one that is good for another 15 minutes."""
     from croupier.client.identity import Identity
-    from croupier_cli.render import wallet_text
+    from croupier_cli.render.text import show
 
     async with target.connect("wallet", None) as connection:
         session = await Identity(connection).renew()
-    wallet_text.show(session, session.token, json=as_json)
+    show(session, session.token, json=as_json)
 
 
 @app.command("change-pin")

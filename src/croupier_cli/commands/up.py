@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from croupier.services import SERVICES
+from croupier_cli.interruption import stop_signals
 from croupier_cli.options import DEFAULT_DATA, Data, Json, print_json
+from croupier_ops.interruption import STOP_SIGNALS
 
 if TYPE_CHECKING:
     from croupier_ops.local.data_folder import DataFolder
@@ -18,8 +20,6 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 Service = StrEnum("Service", SERVICES)  # type: ignore[misc]
-
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @app.command()
@@ -47,13 +47,13 @@ def up(
         from croupier_ops.local.supervisor import running
 
         floor = DataFolder.create(data, demo=demo or bots)
-        _tell(f"Starting the {'demo ' if floor.is_demo else ''}floor in {floor.path}")
-        with running(floor, bots=bots, listen=listen, first_port=port, tell=_tell):
+        _print_status(f"Starting the {'demo ' if floor.is_demo else ''}floor in {floor.path}")
+        with running(floor, bots=bots, listen=listen, first_port=port, notify=_print_status):
             _announce(floor)
             while True:
-                # A signal that lands on another thread is handled only when this one wakes.
+                # Wakes each second, since only then is a signal to another thread handled.
                 time.sleep(1)
-    _tell("The floor has stopped.")
+    _print_status("The floor has stopped.")
 
 
 @app.command()
@@ -63,20 +63,20 @@ def status(data: Data = DEFAULT_DATA, as_json: Json = False) -> None:
     from croupier_ops.local.status import status_of
 
     floor = DataFolder(data)
-    parts = status_of(floor)
+    components = status_of(floor)
     if as_json:
-        print_json(parts)
+        print_json(components)
     else:
         kind = "demo floor" if floor.is_demo else "floor"
         print(f"The {kind} in {floor.path} is {'running' if floor.is_running else 'stopped'}.")
-        for name, part in parts.items():
-            state = "ready" if part["ready"] else "starting" if floor.is_running else "stopped"
+        for name, component in components.items():
+            state = "ready" if component["ready"] else "starting" if floor.is_running else "stopped"
             # A server's URL carries its password, which only --json shows.
-            where = part.get("grpc") or f"127.0.0.1:{floor.port(name)}"
+            where = component.get("grpc") or f"127.0.0.1:{floor.port(name)}"
             where = floor.console_link if name == "console" else where
-            pid = f"pid {part['pid']}" if part["pid"] else ""
+            pid = f"pid {component['pid']}" if component["pid"] else ""
             print(f"  {name:<10} {state:<9} {where:<24} {pid}".rstrip())
-    raise typer.Exit(0 if all(part["ready"] for part in parts.values()) else 1)
+    raise typer.Exit(0 if all(component["ready"] for component in components.values()) else 1)
 
 
 @app.command()
@@ -89,25 +89,23 @@ def serve(service: Service) -> None:
 
 def _interrupt_on_signals() -> None:
     def interrupt(number: int, frame: object) -> None:
-        # Stopping in order takes a moment, which a second signal must not cut short.
-        for stop in _STOP_SIGNALS:
+        # Ignores further signals, so that they cannot cut the orderly stop short.
+        for stop in STOP_SIGNALS:
             signal.signal(stop, lambda number, frame: None)
         raise KeyboardInterrupt
 
-    for stop in _STOP_SIGNALS:
-        # Under nohup a hang-up is ignored, and stays so.
-        if stop != signal.SIGHUP or signal.getsignal(stop) != signal.SIG_IGN:
-            signal.signal(stop, interrupt)
+    for stop in stop_signals():
+        signal.signal(stop, interrupt)
 
 
 def _announce(floor: "DataFolder") -> None:
     places = {service: floor.listen_address(service) for service in SERVICES}
     places |= {"console": floor.console_link, "logs": str(floor.logs)}
     lines = [f"  {name:<10} {place}" for name, place in places.items()]
-    _tell("\n".join(["The floor is ready. Ctrl-C stops it.", *lines]))
+    _print_status("\n".join(["The floor is ready. Ctrl-C stops it.", *lines]))
 
 
-def _tell(news: str) -> None:
-    # The floor goes on when nobody is listening.
+def _print_status(message: str) -> None:
+    # Ignores a closed stdout, which must not stop the floor.
     with suppress(OSError):
-        print(news, flush=True)
+        print(message, flush=True)

@@ -1,8 +1,6 @@
 """What the commands that use the dealers share."""
 
-import asyncio
-import signal
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from croupier.client.bots.pool import BotPool
@@ -31,10 +29,3 @@ async def bot_pool_at(
         BotPool(Wallet(wallet), dealers, think_s=think_s, unary=unary) as pool,
     ):
         yield pool
-
-
-def on_stop_signals(stop: Callable[[], None]) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        # Under nohup a hang-up is ignored, and stays so.
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
-            asyncio.get_running_loop().add_signal_handler(number, stop)

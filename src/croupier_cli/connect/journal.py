@@ -20,7 +20,7 @@ from croupier_ops.local.supervisor import database
 class Records(NamedTuple):
     """A floor's journal as it stands now, and its keys."""
 
-    evidence: DatabaseSource
+    source: DatabaseSource
     keys: Keys
 
 
@@ -28,7 +28,7 @@ class Records(NamedTuple):
 def records_of(
     floor: DataFolder, keys: Path | None = None, checkpoints: Path | None = None
 ) -> Iterator[Records]:
-    """An auditor may bring their own copy of the keys or of the checkpoints."""
+    """Opens a data folder's journal. `keys` and `checkpoints` replace the folder's own copies."""
     with (
         database(floor, "auditor") as dsn,
         records_at(dsn, keys or floor.keys.folder, checkpoints or floor.checkpoints) as records,
@@ -50,13 +50,13 @@ def verify_floor(floor: DataFolder) -> Verdict:
 
 
 def verify_records(records: Records) -> Verdict:
-    evidence, keys = records
-    with progress_bar("Verifying", count_events(evidence)) as progress:
-        return verify(evidence, keys.checkpoint_public_keys(), with_auditors_key(keys), progress)
+    source, keys = records
+    with progress_bar("Verifying", count_events(source)) as progress:
+        return verify(source, keys.checkpoint_public_keys(), with_auditors_key(keys), progress)
 
 
 def verify_file(path: Path, keys: Keys | None) -> tuple[Verdict, list[bytes]]:
-    """Also gives the public keys that it went by."""
+    """Verifies an export. Gives the verdict, and the public keys that it was checked with."""
     public_keys = keys.checkpoint_public_keys() if keys else None
     try:
         file = ExportFile.read(path, public_keys)

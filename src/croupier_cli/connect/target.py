@@ -56,7 +56,7 @@ class Target:
         return DataFolder(self.data)
 
     def connect(self, service: str, role: "Role.ValueType | None") -> "Connection":
-        """Carries the given token, or else the owner's in `role`. An open call needs no role."""
+        """Connects with --token, or else as the owner in `role`. None needs no token at all."""
         from croupier.client.connection import Connection
 
         if not self.is_remote:

@@ -1,14 +1,14 @@
-"""What the commands that use the wallet share: secrets, a second person, and naming a player."""
+"""What the commands that use the wallet share: approvals, request ids, and naming a player."""
 
 import re
-import sys
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from croupier_cli.connect.target import Target
+from croupier_cli.prompts import ask_secret
 from croupier_ops.errors import UsageError
 
 if TYPE_CHECKING:
@@ -26,25 +26,15 @@ Approver = Annotated[
 ApproverToken = Annotated[
     str, typer.Option(metavar="TOKEN", envvar="CROUPIER_APPROVER_TOKEN", help="Or their token.")
 ]
-# So that -5 is refused as an amount, and not as an unknown option.
+# Lets an argument start with "-", so that -5 is refused as an amount and not as an option.
 TAKES_AN_AMOUNT = {"ignore_unknown_options": True}
 
 
 def wallet_at(target: Target, role: str) -> "Connection":
-    """`role` is the one that the folder's owner acts in, such as "cashier"."""
+    """Connects to the wallet. The folder's owner acts in `role`, such as "cashier"."""
     from croupier.v1.access_pb2 import Role
 
     return target.connect("wallet", Role.Value(f"ROLE_{role.upper()}"))
-
-
-def ask_secret(prompt: str, *, twice: bool = False) -> str:
-    """From the keyboard unseen, or from a line of piped input. An argument would show in `ps`."""
-    if sys.stdin.isatty():
-        return str(typer.prompt(prompt, hide_input=True, confirmation_prompt=twice, err=True))
-    line = sys.stdin.buffer.readline(4_096).decode("utf-8-sig", "replace").rstrip("\r\n")
-    if not line:
-        raise UsageError(f"{prompt} is needed: type it at a terminal, or pipe it in as a line")
-    return line
 
 
 async def player_id(connection: "Connection", player: str) -> str:
@@ -61,10 +51,8 @@ async def player_id(connection: "Connection", player: str) -> str:
 
 @asynccontextmanager
 async def approval(target: Target, username: str, token: str) -> AsyncIterator[str]:
-    """The second person's token. If they sign in here, the session ends with the act."""
-    from croupier.client.connection import Unanswered
+    """Gives the approver's token. One who signs in here is signed out when the block ends."""
     from croupier.client.identity import Identity
-    from croupier.refusals import Refused
 
     if not username:
         if not token:
@@ -72,20 +60,16 @@ async def approval(target: Target, username: str, token: str) -> AsyncIterator[s
         yield token
         return
     password = ask_secret(f"The password of {username}")
-    async with target.connect("wallet", None) as connection:
-        session = await Identity(connection.as_bearer("")).sign_in_staff(username, password)
-        try:
-            yield session.token
-        finally:
-            # A failure here must not hide how the act went. The token never left this process.
-            with suppress(Refused, Unanswered):
-                connection.patience_s = 0
-                await Identity(connection.as_bearer(session.token)).sign_out()
+    async with (
+        target.connect("wallet", None) as connection,
+        Identity(connection).approval(username, password) as approver_token,
+    ):
+        yield approver_token
 
 
 @asynccontextmanager
 async def approval_if_given(target: Target, username: str, token: str) -> AsyncIterator[str]:
-    """For an act that only sometimes takes a second person. With none, the token is empty."""
+    """As `approval`, for an act that may not need it. With no approver, the token is empty."""
     from croupier.refusals import CallReason, Refused
 
     if username or token:
@@ -118,7 +102,7 @@ def repeatable(request_id: str) -> Iterator[str]:
         typer.echo(f"Interrupted. {advice}", err=True)
         raise
     except (Unanswered, Refused) as error:
-        # A busy wallet may have refused only the retry of a command that it had carried out.
+        # A transient refusal leaves doubt too: it may answer the retry of a command that acted.
         if isinstance(error, Refused) and error.reason not in TRANSIENT:
             raise
         raise UsageError(f"{error}\n{advice}") from None

@@ -7,7 +7,7 @@ from rich.text import Text
 from croupier.narration.live import LiveNarration, Tone
 from croupier.v1.dealer_pb2 import TableUpdate
 from croupier.v1.table_pb2 import TableView
-from croupier_cli.render.table import cards_text
+from croupier_cli.render.text import cards_text
 
 _HINTS = {
     "settings_changed": "Type `rules` to read them.",

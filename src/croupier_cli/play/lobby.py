@@ -9,34 +9,39 @@ from croupier.client.bots.own_tables import PREFIX
 from croupier.client.connection import Connection
 from croupier.client.identity import Identity
 from croupier.client.player import Player
-from croupier.client.stakes import Game, game_of
+from croupier.client.stakes import Game
 from croupier.client.wallet import Wallet
 from croupier.games.setting_checks import check_whole_chips
 from croupier.money import format_money, parse_money
 from croupier.refusals import Refused
 from croupier.v1.dealer_pb2 import TableSummary
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN
+from croupier_cli.games.amounts import span
+from croupier_cli.games.registry import presenter_for
 from croupier_cli.play.screen import Screen
-from croupier_cli.render.table import listing, seats_text, span, stakes_text
+from croupier_cli.render.table import seats_text, stakes_text
+from croupier_cli.render.text import listing
 from croupier_ops.errors import UsageError
 
 _PLAY_MONEY_CENTS = 10_000_00
 _BROKE_CENTS = 100_00
 _MOST_LISTED = 30
+# A quarantined table is listed without its settings, so it has no game to be sorted by.
+_QUARANTINED_ORDER = (1, 0)
 
 Choice = TypeVar("Choice")
 
 
-class Guest(NamedTuple):
+class SignedIn(NamedTuple):
     player: Player
     is_demo: bool
 
 
-async def sign_in(screen: Screen, terminal: Connection, name: str, card: str) -> Guest:
-    """`terminal` reaches the wallet with a terminal's token."""
+async def sign_in(screen: Screen, terminal: Connection, name: str, card: str) -> SignedIn:
+    """Signs in as a demo player, or by card and PIN. `terminal` is a connection to the wallet."""
     if not card:
         try:
-            return Guest(await _demo_player(screen, terminal, name), is_demo=True)
+            return SignedIn(await _demo_player(screen, terminal, name), is_demo=True)
         except Refused as refused:
             if refused.reason != "NOT_A_DEMO":
                 raise
@@ -46,7 +51,7 @@ async def sign_in(screen: Screen, terminal: Connection, name: str, card: str) ->
     async def renew(token: str) -> str:
         return (await Identity(terminal.as_bearer(token)).renew()).token
 
-    return Guest(Player(session.token, renew), is_demo=False)
+    return SignedIn(Player(session.token, renew), is_demo=False)
 
 
 async def choose_table(
@@ -121,15 +126,20 @@ def _named(table_id: str, tables: list[TableSummary]) -> TableSummary:
 
 def _suits(table: TableSummary, game: Game | None) -> bool:
     is_open = table.view.status == TABLE_STATUS_OPEN and not table.table_id.startswith(PREFIX)
-    return bool(is_open or table.own_sitting) and game in (None, game_of(table.view.settings))
+    return bool(is_open or table.own_sitting) and game in (
+        None,
+        presenter_for(table.view.settings).game,
+    )
 
 
-def _order(table: TableSummary) -> tuple[bool, bool, bool, int, int]:
-    """A seat that the player still has comes first, and then the plainest, cheapest games."""
+def _order(table: TableSummary) -> tuple[bool, bool, tuple[int, int], int]:
+    """Sorts a table where the player has a seat first, and then by game and by least buy-in."""
     settings = table.view.settings
     is_own, is_for_bots = bool(table.own_sitting), table.table_id.startswith(PREFIX)
-    is_holdem = settings.HasField("holdem")
-    return not is_own, is_for_bots, not is_holdem, settings.holdem.limit, settings.min_buy_in_cents
+    game = (
+        _QUARANTINED_ORDER if table.quarantined else presenter_for(settings).lobby_order(settings)
+    )
+    return not is_own, is_for_bots, game, settings.min_buy_in_cents
 
 
 def _row(number: int, table: TableSummary) -> list[str]:

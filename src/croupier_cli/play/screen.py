@@ -1,6 +1,6 @@
 """The person's screen and keyboard.
 
-News scrolls up, and below it the table and the line being typed are redrawn in place. With a pipe
+Messages scroll up. Below them the table and the line being typed are redrawn in place. With a pipe
 at either end there is only plain text, and each line that is read is echoed.
 """
 
@@ -30,7 +30,7 @@ _ARROWS_AND_SUCH = re.compile(r"\x1b(\[[0-9;]*.|O.)?")
 
 class _Console(Console):
     def _write_buffer(self) -> None:
-        # Leaving must still cash out when the window has been closed.
+        # Ignores a failed write, so that the player is still cashed out if the window has closed.
         with suppress(OSError):
             super()._write_buffer()
 
@@ -62,8 +62,10 @@ class Screen:
             threading.Thread(target=self._read_input, args=(loop,), daemon=True).start()
             yield
 
-    def say(self, news: RenderableType, style: str = "") -> None:
-        self.console.print(news, style=style, soft_wrap=isinstance(news, str) and not self.is_live)
+    def say(self, message: RenderableType, style: str = "") -> None:
+        self.console.print(
+            message, style=style, soft_wrap=isinstance(message, str) and not self.is_live
+        )
 
     def redraw(self) -> None:
         if not self._live.is_started:
@@ -91,7 +93,7 @@ class Screen:
             self.redraw()
 
     def _take(self, key: str) -> bool:
-        """Whether the key ends the line."""
+        """Applies a key to the line being typed, and says whether it ends the line."""
         if key == _END and not self._typed:
             raise EOFError
         if key in _ERASE:
@@ -109,7 +111,7 @@ class Screen:
         return self._keys.popleft()
 
     def _read_input(self, loop: asyncio.AbstractEventLoop) -> None:
-        """In a thread, since an event loop cannot wait on a plain file."""
+        """Queues what stdin gives. It runs in a thread: an event loop cannot wait on a file."""
         decode = codecs.getincrementaldecoder("utf-8-sig")("replace").decode
         with suppress(RuntimeError, CancelledError):  # The loop has ended.
             while True:

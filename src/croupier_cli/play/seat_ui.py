@@ -5,38 +5,29 @@ import re
 import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from random import Random
 
 from rich.console import RenderableType
 from rich.text import Text
 
 from croupier.cards.card import parse_cards
 from croupier.cards.ranking import describe, rank
-from croupier.client.bots.grand_prix import GrandPrixPlay
 from croupier.client.connection import Unanswered
 from croupier.client.receipts import CheckedReceipt
 from croupier.client.seat import Seat
-from croupier.client.stakes import stake_cents, usual_buy_in_cents
+from croupier.client.stakes import usual_buy_in_cents
 from croupier.client.tables import Tables
 from croupier.money import format_money, parse_money
 from croupier.refusals import Refused
 from croupier.v1.action_pb2 import Turn
 from croupier.v1.dealer_pb2 import TableUpdate
+from croupier_cli.games.registry import presenter_for
 from croupier_cli.play.commentary import Commentary
 from croupier_cli.play.moves import action_for, move_in, offer_text
 from croupier_cli.play.screen import Screen
-from croupier_cli.render.table import cards_text, listing, rules_text, table_picture
+from croupier_cli.render.table import rules_text, table_picture
+from croupier_cli.render.text import cards_text, listing
 from croupier_ops.errors import UsageError
 
-_HOLDEM_HELP = [
-    ["fold, check, call", "or f, k, c"],
-    ["bet 5, raise 12", "a raise names your total; also min, max and all-in"],
-]
-_GRAND_PRIX_HELP = [
-    ["bet 5", "three bets of 5 each; add `five` or `three 2` for a bonus bet"],
-    ["pass", "skip this round"],
-    ["ride, withdraw", "or r, w: leave the bet in play, or take it back"],
-]
 _HELP = [
     ["buy 50", "buy more chips"],
     ["sit out, back", "keep the seat without playing, and return"],
@@ -59,9 +50,10 @@ class SeatUi:
     ) -> None:
         self._screen, self._seat, self._table, self._tables = screen, seat, seat.table, tables
         self._receipts = receipts
+        self._presenter = presenter_for(seat.table.settings)
         self._commentary = Commentary(seat.sitting, seat.table.view)
         self._updated_at = time.monotonic()
-        self._orders: dict[str, Callable[[str], Awaitable[None]]] = {
+        self._commands: dict[str, Callable[[str], Awaitable[None]]] = {
             r"help|h|\?": self._help,
             "sit ?out|away": lambda _: seat.sit_out(),
             "back|sit ?in": lambda _: seat.sit_in(post_blind=True),
@@ -71,30 +63,24 @@ class SeatUi:
             "rules": self._show_rules,
             "rank": self._rank,
         }
-        seat.table.listeners.append(self._tell)
+        seat.table.listeners.append(self._on_update)
 
     async def play(self) -> None:
-        """Until the person says that they are leaving, or their input ends."""
+        """Runs each typed line, until the person says that they are leaving or the input ends."""
         self._screen.picture = self._picture
         while True:
             line = " ".join((await self._screen.read_line("> ")).lower().split())
             if _LEAVE.match(line):
                 return
             try:
-                await self._obey(line)
+                await self._run_line(line)
             except (Refused, UsageError, Unanswered) as mistake:
                 self._screen.say(str(mistake), "yellow")
 
-    async def get_up(self) -> None:
-        """A Grand Prix round is played out at once. The table would wait for each clock."""
-        seat = self._seat
-        is_grand_prix = self._table.settings.HasField("grand_prix")
-        await seat.ask_to_leave(finish_hand=is_grand_prix)
-        if is_grand_prix:
-            best = GrandPrixPlay(seat, Random())
-            seat.on_turn(lambda turn: seat.send(turn, best.choose(turn), lambda _: None))
+    async def leave(self) -> None:
+        await self._presenter.leave(self._seat)
 
-    async def _obey(self, line: str) -> None:
+    async def _run_line(self, line: str) -> None:
         if not line:
             return None
         move = move_in(line)
@@ -105,14 +91,14 @@ class SeatUi:
         self._screen.say(f"> {line}", "dim")
         if move:
             return await self._move(*move)
-        for words, order in self._orders.items():
+        for words, command in self._commands.items():
             if typed := re.match(f"(?:{words})(?![a-z])", line):
-                return await order(line[typed.end() :].strip())
+                return await command(line[typed.end() :].strip())
         raise UsageError(f"{line!r} means nothing here. Type `help` for what does")
 
     async def _move(self, move: str, rest: str) -> None:
         if not (turn := self._seat.turn):
-            raise UsageError(self._standing() or "It is not your turn")
+            raise UsageError(self._why_not_dealt_in() or "It is not your turn")
         action = action_for(move, rest, turn, self._table.settings, self._table.commitment)
         await self._seat.act(turn, action)
 
@@ -123,7 +109,7 @@ class SeatUi:
         await self._seat.buy_chips(parse_money(amount) if amount else usual_cents)
 
     async def _help(self, _: str) -> None:
-        moves = _HOLDEM_HELP if self._table.settings.HasField("holdem") else _GRAND_PRIX_HELP
+        moves = [list(row) for row in self._presenter.help]
         self._screen.say(listing(["Type", "To"], moves + _HELP))
 
     async def _show_table(self, _: str = "") -> None:
@@ -138,27 +124,27 @@ class SeatUi:
         described = describe(rank(cards))
         self._screen.say(cards_text(cards) + f": {described}")
 
-    def _tell(self, update: TableUpdate) -> None:
+    def _on_update(self, update: TableUpdate) -> None:
         self._updated_at = time.monotonic()
         for line in self._commentary.on(update):
             self._screen.say(line)
         while self._seat.receipts:
-            self._tell_of_receipt(self._seat.receipts.popleft())
+            self._show_receipt(self._seat.receipts.popleft())
         self._screen.redraw()
 
-    def _tell_of_receipt(self, checked: CheckedReceipt) -> None:
+    def _show_receipt(self, checked: CheckedReceipt) -> None:
         receipt, _, check = checked
         for fault in check.faults:
             self._screen.say(f"The deal was NOT fair. {fault}.", "bold red")
-        news = "The deal checks out." if check.fair else "Keep the receipt."
+        message = "The deal checks out." if check.fair else "Keep the receipt."
         if folder := self._receipts or (None if check.fair else Path()):
             file = folder / f"{self._table.id}-{receipt.hand}.json"
             try:
                 file.write_text(checked.to_json())
-                news += f" Receipt: {file}"
+                message += f" Receipt: {file}"
             except OSError as error:
-                news += f" {file} could not be saved: {error.strerror}"
-        self._screen.say(news, "dim")
+                message += f" {file} could not be saved: {error.strerror}"
+        self._screen.say(message, "dim")
 
     def _picture(self) -> list[RenderableType]:
         seat, table = self._seat, self._table
@@ -169,7 +155,10 @@ class SeatUi:
         if turn := seat.turn:
             offer = offer_text(turn, table.settings)
             return [picture, Text.assemble(("Your turn: ", "bold green"), offer)]
-        return [picture, Text(self._standing() or "Type `help` for what you can do.", "dim")]
+        return [
+            picture,
+            Text(self._why_not_dealt_in() or "Type `help` for what you can do.", "dim"),
+        ]
 
     def _seconds_left(self, turn: Turn) -> int:
         return max(0, math.ceil(turn.time_left_ms / 1000 - (time.monotonic() - self._updated_at)))
@@ -183,11 +172,9 @@ class SeatUi:
         return any(each.in_hand and each.sitting == sitting for each in self._table.view.sittings)
 
     def _is_short(self) -> bool:
-        settings = self._table.settings
-        least_cents = 3 * stake_cents(settings) if settings.HasField("grand_prix") else 1
-        return self._seat.stack_cents < least_cents
+        return self._presenter.is_short(self._seat.stack_cents, self._table.settings)
 
-    def _standing(self) -> str:
+    def _why_not_dealt_in(self) -> str:
         """Why the person is not being dealt in, if they are not."""
         if self._seat.leaving:
             return "You are cashed out when this hand ends. Ctrl-C goes without waiting."

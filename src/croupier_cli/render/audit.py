@@ -12,8 +12,9 @@ from croupier.v1.audit_log_pb2 import Acknowledgement, Checkpoint, Finding
 from croupier.v1.auditor_pb2 import GetHandResponse
 from croupier_auditor.checks.findings import finding_id
 from croupier_auditor.offline.verify import Verdict
-from croupier_cli.render.printable import printable
-from croupier_cli.render.wallet_text import columns, when
+from croupier_cli.printable import printable
+from croupier_cli.render.text import columns
+from croupier_ops.time_text import when
 
 _FINDINGS_PRINTED = 10
 
@@ -59,7 +60,7 @@ def _heading(found: Finding, calendar: Calendar) -> str:
         found.table_id and f"table {found.table_id}",
         found.version and f"version {found.version}",
         found.hand and f"hand {found.hand}",
-        # A changed time can be any number.
+        # Leaves out an impossible time, since a tampered entry can hold any number.
         0 < found.time_ms < 2**47 and when(found.time_ms, calendar),
     )
     return ", ".join(str(part) for part in (place, *about) if part) + f" [{found.check}]"

@@ -20,7 +20,7 @@ def progress_bar(doing: str, total: int) -> Iterator[Callable[[int], None]]:
         transient=True,
         disable=quiet,
         redirect_stdout=False,
-        # Rich's own refreshing is a thread, which would keep the audit from forking its workers.
+        # Redrawn below and not by Rich's thread, which would keep the audit from forking workers.
         auto_refresh=False,
     ) as bar:
         task, drawn_at = bar.add_task(doing, total=total), 0.0

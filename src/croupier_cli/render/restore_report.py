@@ -6,15 +6,15 @@ from pathlib import Path
 
 from croupier.money import format_money
 from croupier.plain_json import as_json
-from croupier_cli.render.printable import printable
+from croupier_cli.printable import printable
 from croupier_ops.backup.carry_over import Carried
-from croupier_ops.backup.restore import Order, Restored
+from croupier_ops.backup.restore import Restored, RestoreRequest
 
 
-def figures(order: Order, restored: Restored) -> dict[str, object]:
+def figures(request: RestoreRequest, restored: Restored) -> dict[str, object]:
     return {
-        "taken_ms": order.backup.about.taken_ms,
-        "encrypted": order.backup.origin.encrypted,
+        "taken_ms": request.backup.about.taken_ms,
+        "encrypted": request.backup.origin.encrypted,
         "fingerprint": restored.fingerprint,
         "losses": list(map(as_json, restored.record.losses)),
         "later_checkpoints": restored.later_checkpoints,
@@ -26,9 +26,9 @@ def figures(order: Order, restored: Restored) -> dict[str, object]:
     }
 
 
-def lines(order: Order, restored: Restored) -> Iterator[str]:
-    yield f"Restored {order.folder} as it was at {restored.taken}."
-    yield from _origin(order, restored)
+def lines(request: RestoreRequest, restored: Restored) -> Iterator[str]:
+    yield f"Restored {request.folder} as it was at {restored.taken}."
+    yield from _origin(request, restored)
     yield from _losses(restored)
     if restored.kept:
         yield f"What was there is kept in {restored.kept}"
@@ -38,7 +38,7 @@ def lines(order: Order, restored: Restored) -> Iterator[str]:
 
 
 def next_steps(folder: Path, is_deployment: bool, option: str) -> Iterator[str]:
-    """`option` names the data folder."""
+    """The commands to run after a restore. `option` is the `--data DIR` to add to each."""
     yield "\nNext:"
     if is_deployment:
         yield f"  let the services in, with `croupier prepare {folder}` or `deploy migrate`"
@@ -51,8 +51,8 @@ def next_steps(folder: Path, is_deployment: bool, option: str) -> Iterator[str]:
     yield "Hand numbers and positions will be used again, so restart terminals and NATS consumers."
 
 
-def _origin(order: Order, restored: Restored) -> Iterator[str]:
-    origin = order.backup.origin
+def _origin(request: RestoreRequest, restored: Restored) -> Iterator[str]:
+    origin = request.backup.origin
     if not origin.encrypted:
         yield "The backup was not encrypted. Whoever has had it has had the floor's keys."
     if not origin.floors:

@@ -1,20 +1,18 @@
 """Receipts, statements and the wallet's other answers, as text for people."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from google.protobuf.message import Message
-from rich.console import Console
-
+from croupier.durations import MINUTE_MS
+from croupier.enum_words import enum_word
 from croupier.gaming_days import Calendar
 from croupier.money import format_money
-from croupier.plain_json import as_json
 from croupier.v1.cage_pb2 import PlayerDetails
 from croupier.v1.ledger_pb2 import LIMIT_KIND_TIME, LimitKind, LimitPeriod
 from croupier.v1.review_pb2 import FrozenTable
 from croupier.v1.wallet_pb2 import Balance, GetBooksResponse, GetLimitsResponse, Movement
-from croupier_cli.options import print_json
-from croupier_cli.render.printable import printable
-from croupier_cli.render.table import listing
+from croupier_cli.printable import printable
+from croupier_cli.render.text import columns
+from croupier_ops.time_text import when
 
 _MOVEMENTS = {
     "cash_deposited": "Deposit",
@@ -26,34 +24,6 @@ _MOVEMENTS = {
     "win_approved": "Approved win",
     "shortfall_covered": "Made good",
 }
-_FIGURES = {"Amount", "Balance", "Limit", "Used", "In the ledger", "By the table"}
-
-
-def show(answer: Message | Sequence[Message], text: str, *, json: bool) -> None:
-    if not json:
-        print(text)
-    elif isinstance(answer, Message):
-        print_json(as_json(answer))
-    else:
-        print_json([as_json(each) for each in answer])
-
-
-def when(time_ms: int, calendar: Calendar) -> str:
-    """In the floor's time zone, wherever the command runs."""
-    return f"{calendar.local(time_ms):%Y-%m-%d %H:%M:%S %Z}"
-
-
-def columns(headings: list[str], rows: Iterable[list[str]], if_empty: str = "") -> str:
-    """Never folded, so that an id can be copied whole."""
-    grid = listing(headings, list(rows))
-    if not grid.rows:
-        return if_empty
-    for column in grid.columns:
-        column.justify = "right" if column.header in _FIGURES else "left"
-    console = Console(width=1_000)
-    with console.capture() as captured:
-        console.print(grid)
-    return "\n".join(line.rstrip() for line in captured.get().splitlines())
 
 
 def players(found: Iterable[PlayerDetails]) -> str:
@@ -126,20 +96,20 @@ def books(totals: GetBooksResponse) -> str:
     return f"{_sums(amounts)}\n{counts}{' This is play money.' if totals.demo else ''}"
 
 
-def limits(standing: GetLimitsResponse, calendar: Calendar) -> str:
+def limits(player_limits: GetLimitsResponse, calendar: Calendar) -> str:
     rows = []
-    for limit in standing.limits:
+    for limit in player_limits.limits:
         pending, change = limit.pending, ""
         if pending.effective_ms:
             most = _measure(limit.kind, pending.most) if pending.HasField("most") else "no limit"
             change = f"{most} from {when(pending.effective_ms, calendar)}"
-        kind = LimitKind.Name(limit.kind).removeprefix("LIMIT_KIND_").lower()
-        period = LimitPeriod.Name(limit.period).removeprefix("LIMIT_PERIOD_").lower()
+        kind = enum_word(LimitKind, limit.kind)
+        period = enum_word(LimitPeriod, limit.period)
         figures = [_measure(limit.kind, figure) for figure in (limit.most, limit.used)]
         rows.append([kind, period, *figures, change])
     text = columns(["Kind", "Period", "Limit", "Used", "Next"], rows, "No limit is set.")
-    if standing.excluded_until_ms:
-        text += f"\nSelf-excluded until {when(standing.excluded_until_ms, calendar)}."
+    if player_limits.excluded_until_ms:
+        text += f"\nSelf-excluded until {when(player_limits.excluded_until_ms, calendar)}."
     return text
 
 
@@ -173,7 +143,7 @@ def _card(number: str) -> str:
 def _measure(kind: int, figure: int) -> str:
     if kind != LIMIT_KIND_TIME:
         return format_money(figure)
-    hours, minutes = divmod(figure // 60_000, 60)
+    hours, minutes = divmod(figure // MINUTE_MS, 60)
     return f"{hours} h {minutes:02} min"
 
 

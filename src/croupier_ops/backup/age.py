@@ -62,7 +62,7 @@ def encrypting(out: IO[bytes], public_key: str, stanza: bytes = b"") -> Iterator
     reading, writing = os.pipe()
     with ThreadPoolExecutor(1) as thread:
         encrypted = thread.submit(encrypt, reading)
-        # The pipe breaks when `out` fails, and that failure is the one to report.
+        # Ignores a broken pipe. It breaks when `out` fails, and that failure is the one to report.
         with suppress(BrokenPipeError), open(writing, "wb") as plain:
             try:
                 yield plain
@@ -75,7 +75,7 @@ def encrypting(out: IO[bytes], public_key: str, stanza: bytes = b"") -> Iterator
 def decrypt(
     start: bytes, rest: IO[bytes], write: Callable[[bytes], object], keys: Sequence[Identity]
 ) -> None:
-    """`start` is what was already read of the file. Trust nothing written until it returns."""
+    """Decrypts `start` and then `rest` into `write`. Trust nothing written until it returns."""
     if not _HEADER_END.search(start):
         raise Damaged("its header is incomplete")
     sink = _Sink(write)
@@ -94,7 +94,7 @@ def stanza_argument(start: bytes, kind: bytes) -> bytes | None:
 
 
 def lock(plain: bytes, passphrase: str) -> bytes:
-    """As `age --passphrase` does."""
+    """Encrypts with a passphrase, as `age --passphrase` does."""
 
     def stanza(file_key: bytes, _: bytes) -> bytes:
         salt = os.urandom(16)
@@ -137,7 +137,7 @@ def _with_stanzas(
 
 
 def _raw_key(key: Identity) -> X25519PrivateKey:
-    """Its text is Bech32: five bits to a character, then six characters of checksum."""
+    """Decodes a key's Bech32 text: five bits to a character, then six characters of checksum."""
     characters = str(key).lower().rpartition("1")[2][:-6]
     bits = "".join(f"{_BECH32.index(character):05b}" for character in characters)
     return X25519PrivateKey.from_private_bytes(int(bits[:256], 2).to_bytes(32))
@@ -177,7 +177,7 @@ class _Sink:
         raise OSError("the output has failed")
 
     def flush(self) -> None:
-        """The output's owner flushes it."""
+        """Does nothing, since the output's owner flushes it."""
 
     @contextmanager
     def reporting(self) -> Iterator[None]:

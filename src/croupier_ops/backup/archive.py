@@ -13,7 +13,7 @@ from pydantic import BaseModel, FailFast, StringConstraints, ValidationError
 from croupier.journal.schema import migrations
 from croupier.runtime.security.private_files import make_private_folder, private_draft
 from croupier_ops.backup.backup_key import BACKUP_KEY
-from croupier_ops.backup.opening import Origin, opened
+from croupier_ops.backup.opening import Ask, Origin, opened
 from croupier_ops.errors import UsageError
 
 FORMAT: Final = "croupier-backup/1"
@@ -29,12 +29,12 @@ FOLDERS = ("keys", "seeds", "tls", "checkpoints")
 
 _ABOUT = "about.json"
 _MAX_ABOUT_BYTES = 16 << 20
-# The floor reads each of its files whole. A full file of checkpoints is about 10 MB.
+# Sizes are limited since the floor reads each file whole. A full checkpoint file is about 10 MB.
 _MAX_SETTING_BYTES, _MAX_FILE_BYTES = 1 << 20, 64 << 20
 # All that zipfile raises for damage. It takes some damage for a feature that it lacks.
 _DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, OSError)
 
-# No part of it starts with a dot, so it cannot lead out of its folder.
+# A relative path in which no name starts with a dot, so that it cannot lead out of its folder.
 _InsidePath = Annotated[
     str, StringConstraints(pattern=r"^[^./\x00][^/\x00]*(/[^./\x00][^/\x00]*)*$")
 ]
@@ -74,7 +74,7 @@ class Backup:
 
 
 def check_size(name: str, size_bytes: int) -> None:
-    """Of one of the floor's files. A backup takes none that a restore would refuse."""
+    """Refuses a file that is too large. Backup and restore both check, so that they agree."""
     is_small = name in SETTINGS or name.startswith("keys/")
     if size_bytes > (limit := _MAX_SETTING_BYTES if is_small else _MAX_FILE_BYTES):
         raise UsageError(
@@ -84,7 +84,7 @@ def check_size(name: str, size_bytes: int) -> None:
 
 @contextmanager
 def new_backup(out: IO[bytes], taken_ms: int, migration: int) -> Iterator[Backup]:
-    # Hashes and seals do not shrink, so more effort would gain little.
+    # The fastest compression: hashes and seals do not shrink, so a higher level gains little.
     with ZipFile(out, "w", ZIP_DEFLATED, compresslevel=1) as zip_file:
         about = About(taken_ms=taken_ms, migration=migration)
         yield Backup(zip_file, about, Origin())
@@ -93,10 +93,13 @@ def new_backup(out: IO[bytes], taken_ms: int, migration: int) -> Iterator[Backup
 
 @contextmanager
 def read_backup(
-    path: Path, key_file: Path | None = None, scratch_folder: Path | None = None
+    path: Path,
+    key_file: Path | None = None,
+    scratch_folder: Path | None = None,
+    ask: Ask | None = None,
 ) -> Iterator[Backup]:
-    """Reads all of it first, so that a damaged one is refused before anything is touched."""
-    with opened(path, key_file, scratch_folder) as (name, file, origin):
+    """Opens a backup and checks all of it, so that damage is refused before anything changes."""
+    with opened(path, key_file, scratch_folder, ask) as (name, file, origin):
         try:
             zip_file = ZipFile(file)
             _check_compression(zip_file)
@@ -109,7 +112,7 @@ def read_backup(
 
 
 def _check_compression(zip_file: ZipFile) -> None:
-    """zipfile expands bzip2 and LZMA with no bound, however little is asked of it."""
+    """Refuses bzip2 and LZMA, which zipfile expands with no bound however little is read."""
     for member in zip_file.infolist():
         if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
             raise ValueError(f"{member.filename[:100]} is not compressed with Deflate")
@@ -131,7 +134,7 @@ def _about(name: str, zip_file: ZipFile) -> About:
 
 def _check_files(zip_file: ZipFile, about: About) -> None:
     for name in about.files:
-        # A file such as postgres/data/postgresql.conf could have Postgres run any program.
+        # Only known files are let in: a postgresql.conf could have Postgres run any program.
         folder, _, inside = name.partition("/")
         if name not in SETTINGS and not (inside and folder in FOLDERS):
             raise ValueError(f"{name[:100]} is not one of a floor's files")
@@ -144,6 +147,6 @@ def _check_whole(zip_file: ZipFile, about: About) -> None:
         raise ValueError("it lists a part twice")
     for name in names:
         with zip_file.open(name) as member:
-            # Its checksum is compared at its end.
+            # Reads to the end, which is where zipfile compares the checksum.
             while member.read(1 << 20):
                 pass

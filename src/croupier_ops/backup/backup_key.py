@@ -21,9 +21,9 @@ from pyrage.x25519 import Identity, Recipient
 
 from croupier.runtime.security.keys import Keys
 from croupier.runtime.security.private_files import write_private
-from croupier_cli.output_files import written_whole
 from croupier_ops.backup import age
 from croupier_ops.errors import UsageError
+from croupier_ops.output_files import whole_file
 
 BACKUP_KEY = "backup-key.json"
 PASSPHRASE_VARIABLE = "CROUPIER_BACKUP_PASSPHRASE"
@@ -83,7 +83,7 @@ class BackupKey(BaseModel):
                 "The private key must outlive the floor. Name a file outside its folder"
             )
         public_key, identity_file = _new_identity_file(keys)
-        with written_whole(file, replace=False) as out:
+        with whole_file(file, replace=False) as out:
             out.write(identity_file)
         return cls(public_key=public_key)
 
@@ -92,7 +92,7 @@ class BackupKey(BaseModel):
         try:
             return cls(public_key=public_key)
         except ValidationError:
-            # It is not quoted, since it may be the private key by mistake.
+            # The message leaves the text out, since it may be the private key by mistake.
             raise UsageError("That is not an age public key, which starts with age1") from None
 
     def save(self, folder: Path) -> None:
@@ -100,7 +100,7 @@ class BackupKey(BaseModel):
 
     @property
     def stanza(self) -> bytes:
-        """For a backup's header. Other age programs pass over a stanza that they do not know."""
+        """The locked key, as a stanza of a backup's header. Other age programs skip it."""
         return b"-> %b %b\n\n" % (_STANZA, self.locked_key.encode()) if self.locked_key else b""
 
     def opens_with(self, passphrase: str) -> bool:
@@ -128,7 +128,7 @@ class PrivateKeys:
 
 
 def _new_identity_file(keys: Keys) -> tuple[str, bytes]:
-    """Gives the public key too."""
+    """Makes a key. Gives its public half, and the identity file with its private half."""
     key = Identity.generate()
     lines = "# Opens Croupier's backups", f"# floor: {fingerprint(keys)}"
     text = "\n".join([*lines, f"# public key: {key.to_public()}", str(key), ""])
@@ -141,7 +141,7 @@ def fingerprint(keys: Keys) -> str:
 
 
 def locked_key_in(start: bytes) -> bytes | None:
-    """From the start of a backup."""
+    """The locked key in a backup's header, if it has one. `start` is the file's first bytes."""
     argument = age.stanza_argument(start, _STANZA)
     try:
         return argument and b64decode(argument, validate=True)
@@ -150,18 +150,18 @@ def locked_key_in(start: bytes) -> bytes | None:
 
 
 def passphrase_from_environment() -> str:
-    # A secret that comes from a file often ends in a newline, which nobody could type.
+    # Strips the newline that a secret from a file often ends in, since nobody could type it.
     passphrase = os.environ.get(PASSPHRASE_VARIABLE, "").rstrip("\r\n")
     try:
         passphrase.encode()
     except UnicodeEncodeError:
-        # The usual message would quote it.
+        # Replaces the usual message, which would quote the passphrase.
         raise UsageError(f"{PASSPHRASE_VARIABLE} is not UTF-8 text") from None
     return passphrase
 
 
 def key_for_backup(folder: Path, option: str) -> BackupKey:
-    """The floor's, made now if only a passphrase is set. `option` names the floor in advice."""
+    """The floor's key, made from the passphrase if it has none. `option` goes into advice."""
     key, passphrase = BackupKey.read(folder), passphrase_from_environment()
     command = f"croupier keys backup{option}"
     if key is None and not passphrase:
@@ -175,7 +175,7 @@ def key_for_backup(folder: Path, option: str) -> BackupKey:
     if key is None:
         key = BackupKey.with_passphrase(Keys(folder / "keys"), passphrase)
         key.save(folder)
-    # The day of the restore is too late to learn that the passphrase on record opens nothing.
+    # Checks the passphrase now. At a restore it would be too late to learn that it is wrong.
     elif passphrase and not key.opens_with(passphrase):
         raise UsageError(
             f"{PASSPHRASE_VARIABLE} does not unlock this floor's backup key, so it would not open"

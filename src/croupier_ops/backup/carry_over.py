@@ -139,7 +139,7 @@ class _Carrier:
     def __init__(
         self, ledger_writer: LedgerWriter, own: list[Entry], people: dict[str, NewPerson]
     ) -> None:
-        """`own` is what the backup holds and the old ledger does not, after an earlier restore."""
+        """`own` has the entries that only the backup holds, as after an earlier restore."""
         self.counts: Counter[str] = Counter()
         self._ledger_writer, self._books, self._people = ledger_writer, ledger_writer.books, people
         self._known: set[bytes] = set()
@@ -176,7 +176,7 @@ class _Carrier:
             event.limit_set.effective_ms += moved_ms
         event.original_ms, event.digest = time_ms, b""
         self._ledger_writer.record(event)
-        self._file(kind, _subject(event))
+        self._copy_personal_data(kind, _subject(event))
         self.counts[_CARRIED[kind]] += 1
 
     def list_cash(self, lost: LostEvent) -> None:
@@ -208,8 +208,8 @@ class _Carrier:
                 return bool(event.calendar_set.first_day or not floor.periods)
         return is_known or kind == "policy_set"
 
-    def _file(self, kind: str, subject: str) -> None:
-        """The old database has no details of a person who was erased later."""
+    def _copy_personal_data(self, kind: str, subject: str) -> None:
+        """Copies the details that go with an event. There are none for a person erased since."""
         personal_changes, person = (
             self._ledger_writer.batch.personal_changes,
             self._people.get(subject),

@@ -12,9 +12,7 @@ from tempfile import mkdtemp
 
 from croupier.runtime.security.private_files import sync_folder, write_private
 from croupier_ops.errors import UsageError
-
-PLAN = "floor.json"
-DRAFTS = ".croupier-restore*"
+from croupier_ops.local.data_folder import CONFIG_FILE, DRAFTS
 
 # While a draft has this file, part of it may be in place, so it is finished and never removed.
 _SWAP = "swap.json"
@@ -28,7 +26,7 @@ _REMOVER = f"""
 
 @contextmanager
 def new_draft(folder: Path) -> Iterator[Path]:
-    """First clears up after a restore that a power cut ended."""
+    """Gives a new draft. First finishes or removes any that a power cut left behind."""
     for earlier in folder.glob(DRAFTS):
         if (earlier / _SWAP).exists():
             _finish_swap(earlier)
@@ -50,7 +48,7 @@ def new_draft(folder: Path) -> Iterator[Path]:
 
 
 def swap_in(draft: Path, parts: Sequence[str]) -> Path | None:
-    """Gives the folder that now has what was there, if anything was."""
+    """Moves the draft's files into place. Gives the folder that keeps those replaced, if any."""
     moment = f"{datetime.now(UTC):%Y%m%d-%H%M%S}"
     kept = Path(mkdtemp(prefix=f"before-restore-{moment}-", dir=draft.parent))
     new = [name for name in parts if (draft / name).exists()]
@@ -59,20 +57,22 @@ def swap_in(draft: Path, parts: Sequence[str]) -> Path | None:
         write_private(draft / _SWAP, json.dumps({"kept": kept.name, "new": new, "gone": gone}))
         _finish_swap(draft)
     finally:
-        # It goes only if it is empty.
+        # Removes the folder if nothing was put into it.
         with suppress(OSError):
             kept.rmdir()
     return kept if kept.exists() else None
 
 
 def _finish_swap(draft: Path) -> None:
-    """The plan goes first and comes last, so that half of a swap is no floor that would start."""
+    """Makes the moves. floor.json leaves first and arrives last, so half a swap cannot start."""
     swap, folder = json.loads((draft / _SWAP).read_bytes()), draft.parent
     kept = folder / swap["kept"]
-    waiting = sorted((name for name in swap["new"] if (draft / name).exists()), key=PLAN.__eq__)
+    waiting = sorted(
+        (name for name in swap["new"] if (draft / name).exists()), key=CONFIG_FILE.__eq__
+    )
     try:
         kept.mkdir(mode=0o700, exist_ok=True)
-        for name in (PLAN, *swap["gone"]) if waiting else ():
+        for name in (CONFIG_FILE, *swap["gone"]) if waiting else ():
             _move(name, folder, kept)
         for name in waiting:
             _move(name, folder, kept)

@@ -33,7 +33,7 @@ class LostHistory:
 
 
 async def last_shared(restored: Journal, old: Journal) -> Head:
-    """The last ledger entry that both hold. Earlier restores may have parted them long ago."""
+    """The last ledger entry that both hold. After earlier restores it may be far back."""
     ends = [(await journal.heads())[LEDGER_LOG].position for journal in (restored, old)]
     shared, most = START, min(ends)
     while shared.position < most:

@@ -22,7 +22,7 @@ _IN_USE = """
     SELECT FROM pg_stat_activity
     WHERE datname = current_database() AND usename IN ('croupier_wallet', 'croupier_dealer')
 """
-_WAY_OUT = "To restore without it, leave out --old-postgres"
+_ADVICE = "To restore without it, leave out --old-postgres"
 
 
 @dataclass
@@ -38,15 +38,15 @@ def has_database(folder: Path) -> bool:
 
 
 async def named_database(dsn: str) -> OldDatabase:
-    """A slip in the address must not pass for a lost database, so it is refused."""
+    """Checks --old-postgres. It must answer, so that a typo cannot pass for a lost database."""
     try:
         connection = await AsyncConnection.connect(dsn, connect_timeout=5)
     except psycopg.Error as error:
-        raise UsageError(f"Cannot reach the old database. {_WAY_OUT}: {error}") from None
+        raise UsageError(f"Cannot reach the old database. {_ADVICE}: {error}") from None
     async with connection:
         name = f"The old database {connection.info.dbname}"
         if not (await connection.execute(_HAS_JOURNAL)).rowcount:
-            raise UsageError(f"{name} holds no journal. {_WAY_OUT}")
+            raise UsageError(f"{name} holds no journal. {_ADVICE}")
         if (await connection.execute(_IN_USE)).rowcount:
             raise UsageError(f"{name} is in use. Stop every service first")
     return OldDatabase(dsn)
@@ -62,11 +62,11 @@ def database_in(folder: Path, draft: Path, parts_lock: int) -> Iterator[OldDatab
         try:
             server = Postgres(folder / "postgres", ports.free_block(), _passwords(folder, draft))
             for_server = cleanup.enter_context(ExitStack())
-            members = cleanup.enter_context(start_group(folder / "logs", [parts_lock]))
-            part = for_server.enter_context(server.process_spec(members))
-            # A ping needs no password, so a wrong one is found at once and not after minutes.
+            processes = cleanup.enter_context(start_group(folder / "logs", [parts_lock]))
+            spec = for_server.enter_context(server.process_spec(processes))
+            # Waits by ping and not by logging in, so a wrong password fails now, not in minutes.
             address = server.dsn().encode()
-            members.start(replace(part, is_ready=lambda: pq.PGconn.ping(address) == pq.Ping.OK))
+            processes.start(replace(spec, is_ready=lambda: pq.PGconn.ping(address) == pq.Ping.OK))
             old = OldDatabase(server.dsn())
         except (UsageError, OSError, ValueError) as error:
             cleanup.close()
@@ -75,8 +75,8 @@ def database_in(folder: Path, draft: Path, parts_lock: int) -> Iterator[OldDatab
 
 
 @asynccontextmanager
-async def reading(old: OldDatabase, keys: Keys) -> AsyncIterator[Connection]:
-    """One snapshot, in which nothing can be changed. Another floor's database is refused."""
+async def read_only_snapshot(old: OldDatabase, keys: Keys) -> AsyncIterator[Connection]:
+    """Connects in one read-only transaction. Another floor's database is refused."""
     connection = await AsyncConnection.connect(old.dsn, connect_timeout=5)
     try:
         await connection.set_isolation_level(IsolationLevel.REPEATABLE_READ)
@@ -90,8 +90,8 @@ async def reading(old: OldDatabase, keys: Keys) -> AsyncIterator[Connection]:
 
 
 def _passwords(folder: Path, draft: Path) -> dict[str, str]:
-    """They never change, so the backup's will do if the folder has lost its plan."""
+    """The old database's passwords. They never change, so the backup's do if floor.json is lost."""
     try:
-        return DataFolder(folder).plan.postgres_passwords
+        return DataFolder(folder).config.postgres_passwords
     except UsageError:
-        return DataFolder(draft).plan.postgres_passwords
+        return DataFolder(draft).config.postgres_passwords

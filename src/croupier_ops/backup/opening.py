@@ -2,13 +2,11 @@
 
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from getpass import getpass
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from croupier_cli.connect.wallet import ask_secret
 from croupier_ops.backup import age
 from croupier_ops.backup.backup_key import (
     PASSPHRASE_VARIABLE,
@@ -21,6 +19,9 @@ from croupier_ops.errors import UsageError
 
 _MAX_KEY_FILE_BYTES = 64 << 10
 _CHANGED = "A backup opens only with the key or passphrase that the floor had when it was taken"
+
+# Takes a prompt, and gives the passphrase, or None if there is nobody to ask.
+Ask = Callable[[str], str | None]
 
 
 class Origin(NamedTuple):
@@ -36,19 +37,21 @@ class Opened(NamedTuple):
 
 
 @contextmanager
-def opened(path: Path, key_file: Path | None, scratch_folder: Path | None) -> Iterator[Opened]:
-    """An encrypted backup, or the ZIP file inside one, which is what release 0.1.0 wrote."""
+def opened(
+    path: Path, key_file: Path | None, scratch_folder: Path | None, ask: Ask | None = None
+) -> Iterator[Opened]:
+    """Gives a backup's ZIP file, decrypted if need be. Release 0.1.0 wrote it unencrypted."""
     is_stdin = str(path) == "-"
     if is_stdin and sys.stdin.isatty():
         raise UsageError("Pipe the backup in, or name its file")
     name = "The input" if is_stdin else str(path)
-    keys = _read_key_file(key_file, is_stdin) if key_file else None
+    keys = _read_key_file(key_file, ask) if key_file else None
     with ExitStack() as cleanup:
         file = plain = sys.stdin.buffer if is_stdin else cleanup.enter_context(path.open("rb"))
         start = file.read(age.MAX_HEADER_BYTES)
         if encrypted := start.startswith(age.MAGIC):
             plain = cleanup.enter_context(scratch_file(scratch_folder))
-            keys = _decrypt(name, start, file, plain, keys, is_stdin)
+            keys = _decrypt(name, start, file, plain, keys, ask)
         elif not file.seekable():
             plain = cleanup.enter_context(scratch_file(scratch_folder))
             plain.write(start)
@@ -63,16 +66,16 @@ def _decrypt(
     rest: IO[bytes],
     out: IO[bytes],
     keys: PrivateKeys | None,
-    is_stdin: bool,
+    ask: Ask | None,
 ) -> PrivateKeys:
-    """Gives the keys that it used."""
+    """Decrypts the backup into `out`, and gives the keys that it used."""
     if age.stanza_argument(start, b"scrypt"):
         raise UsageError(
             f"{name} is from `age --passphrase`. Pipe it in: age -d FILE | croupier restore -"
         )
     wrong = f"{'That key' if keys else 'The passphrase'} does not open {name}. {_CHANGED}"
     try:
-        keys = keys or _unlock_own_key(name, start, is_stdin)
+        keys = keys or _unlock_own_key(name, start, ask)
         age.decrypt(start, rest, out.write, keys.identities)
     except age.WrongKey:
         raise UsageError(wrong) from None
@@ -81,18 +84,18 @@ def _decrypt(
     return keys
 
 
-def _unlock_own_key(name: str, start: bytes, is_stdin: bool) -> PrivateKeys:
+def _unlock_own_key(name: str, start: bytes, ask: Ask | None) -> PrivateKeys:
     if not (locked := locked_key_in(start)):
         raise UsageError(f"{name} opens with a private key, not a passphrase. Give --key FILE")
-    return PrivateKeys.parse(age.unlock(locked, _passphrase(is_stdin)))
+    return PrivateKeys.parse(age.unlock(locked, _passphrase(ask)))
 
 
-def _read_key_file(path: Path, is_stdin: bool) -> PrivateKeys:
+def _read_key_file(path: Path, ask: Ask | None) -> PrivateKeys:
     with path.open("rb") as file:
         content = file.read(_MAX_KEY_FILE_BYTES)
     try:
         if content.startswith(age.MAGIC):
-            content = age.unlock(content, _passphrase(is_stdin))
+            content = age.unlock(content, _passphrase(ask))
     except age.WrongKey:
         raise UsageError(f"The passphrase does not unlock {path}") from None
     except age.Damaged as damage:
@@ -103,19 +106,10 @@ def _read_key_file(path: Path, is_stdin: bool) -> PrivateKeys:
     return keys
 
 
-def _passphrase(is_stdin: bool) -> str:
+def _passphrase(ask: Ask | None) -> str:
     prompt = "The backup's passphrase"
     if passphrase := passphrase_from_environment():
         return passphrase
-    needed = UsageError(f"{prompt} is needed: type it at a terminal, or set {PASSPHRASE_VARIABLE}")
-    if not is_stdin:
-        try:
-            return ask_secret(prompt)
-        except UsageError:
-            raise needed from None
-    # With no terminal, `getpass` would take a line of the backup for the answer.
-    try:
-        Path("/dev/tty").open("rb").close()
-    except OSError:
-        raise needed from None
-    return getpass(f"{prompt}: ")
+    if ask and (typed := ask(prompt)) is not None:
+        return typed
+    raise UsageError(f"{prompt} is needed: type it at a terminal, or set {PASSPHRASE_VARIABLE}")

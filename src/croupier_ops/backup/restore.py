@@ -20,30 +20,30 @@ from croupier.runtime.security.private_files import make_private_folder
 from croupier.v1.audit_log_pb2 import Checkpoint, Restore
 from croupier_auditor.checkpoints.files import CheckpointFolder, record_restore
 from croupier_auditor.queries.calendars import read_calendar
-from croupier_cli.interruption import point_of_no_return
-from croupier_cli.render.wallet_text import when
 from croupier_ops.backup.archive import FOLDERS, SETTINGS, Backup
 from croupier_ops.backup.backup_key import fingerprint
 from croupier_ops.backup.carry_over import Carried, carry_over
-from croupier_ops.backup.draft import DRAFTS, PLAN, new_draft, swap_in
+from croupier_ops.backup.draft import new_draft, swap_in
 from croupier_ops.backup.old_database import (
     OldDatabase,
     database_in,
     has_database,
     named_database,
-    reading,
+    read_only_snapshot,
 )
 from croupier_ops.backup.open_hands import Voids, void_open_hands
 from croupier_ops.backup.surviving_files import carry_checkpoints, carry_keys, carry_settings
 from croupier_ops.backup.tables import JournalInTransaction, check_unused, load_tables
 from croupier_ops.errors import UsageError
+from croupier_ops.interruption import point_of_no_return
 from croupier_ops.local import locks, ports
-from croupier_ops.local.data_folder import DataFolder
+from croupier_ops.local.data_folder import CONFIG_FILE, DRAFTS, DataFolder
 from croupier_ops.local.database import create_database, prepare_database
 from croupier_ops.local.postgres import DATABASE
 from croupier_ops.local.processes import start_group
+from croupier_ops.time_text import when
 
-_SIGNS_OF_A_FLOOR = (PLAN, DRAFTS, "keys/token.*.pub", "checkpoints/*.jsonl", "postgres/data")
+_FLOOR_MARKERS = (CONFIG_FILE, DRAFTS, "keys/token.*.pub", "checkpoints/*.jsonl", "postgres/data")
 _FILES = (*FOLDERS, *SETTINGS)
 # With its store set aside, NATS starts empty and the dealer fills it from the journal.
 _SERVERS = ("postgres", "nats", "logs")
@@ -64,7 +64,7 @@ class Restored:
 
 
 @dataclass(frozen=True)
-class Order:
+class RestoreRequest:
     backup: Backup
     folder: Path
     # The floor's checkpoints as they were at its end, if any survive.
@@ -75,38 +75,38 @@ class Order:
     old_dsn: str = ""
 
 
-async def restore_floor(order: Order) -> Restored:
-    """Into a data folder for `croupier up`."""
-    folder, parts = order.folder, (*_SERVERS, *_FILES)
-    if (order.old_folder or order.old_dsn) and has_database(folder):
+async def restore_floor(request: RestoreRequest) -> Restored:
+    """Restores into a data folder for `croupier up`."""
+    folder, parts = request.folder, (*_SERVERS, *_FILES)
+    if (request.old_folder or request.old_dsn) and has_database(folder):
         raise UsageError(
             f"{folder} has a database of its own, which a restore there carries over from. To carry"
             " over from another, restore into a new folder"
         )
     _claim(folder, parts)
-    with _stopped(folder) as parts_lock, _drafted(order) as draft:
+    with _stopped(folder) as parts_lock, _drafted(request) as draft:
         floor = DataFolder.create(draft)
-        async with _old_database(order, draft, parts_lock) as old:
+        async with _old_database(request, draft, parts_lock) as old:
             with _new_database(floor, parts_lock) as dsn:
-                async with _refilled(dsn, order, draft, old) as restored:
+                async with _refilled(dsn, request, draft, old) as restored:
                     pass
         point_of_no_return()
         restored.kept = swap_in(draft, parts)
     return restored
 
 
-async def restore_deployment(order: Order, admin_dsn: str, nats_url: str) -> Restored:
-    """Into an empty database, and a folder such as `prepare` or `deploy secrets` writes."""
-    if (order.folder / "postgres").exists():
-        raise UsageError(f"{order.folder} has a Postgres of its own. Give it as --data")
+async def restore_deployment(request: RestoreRequest, admin_dsn: str, nats_url: str) -> Restored:
+    """Restores into an empty database, and the folder of `prepare` or `deploy secrets`."""
+    if (request.folder / "postgres").exists():
+        raise UsageError(f"{request.folder} has a Postgres of its own. Give it as --data")
     async with await AsyncConnection.connect(admin_dsn, connect_timeout=5) as connection:
         await check_unused(connection)
-    _claim(order.folder, _FILES)
-    with _drafted(order) as draft:
+    _claim(request.folder, _FILES)
+    with _drafted(request) as draft:
         # The commit comes last, so that after any failure the same command can be run again.
         async with (
-            _old_database(order, draft, None) as old,
-            _refilled(admin_dsn, order, draft, old) as restored,
+            _old_database(request, draft, None) as old,
+            _refilled(admin_dsn, request, draft, old) as restored,
         ):
             await NatsBus(nats_url).reset()
             point_of_no_return()
@@ -116,7 +116,7 @@ async def restore_deployment(order: Order, admin_dsn: str, nats_url: str) -> Res
 
 def _claim(folder: Path, parts: Sequence[str]) -> None:
     found = {path.name for path in folder.glob("*") if path.suffix != ".lock"}
-    is_floor = any(any(folder.glob(sign)) for sign in _SIGNS_OF_A_FLOOR)
+    is_floor = any(any(folder.glob(sign)) for sign in _FLOOR_MARKERS)
     if found - {"lost+found", "tls"} and not is_floor:
         raise UsageError(f"{folder} holds other files, and no floor. Name a new folder")
     for part in map(folder.joinpath, parts):
@@ -125,7 +125,7 @@ def _claim(folder: Path, parts: Sequence[str]) -> None:
                 f"{part} is a link or a mount, which cannot be set aside. Restore into a new"
                 f" folder, with --old-data {folder}"
             )
-    if PLAN in found and (folder / PLAN).stat().st_uid != os.geteuid():
+    if CONFIG_FILE in found and (folder / CONFIG_FILE).stat().st_uid != os.geteuid():
         raise UsageError(f"The floor in {folder} is another user's. Restore it as that user")
     make_private_folder(folder)
 
@@ -143,18 +143,18 @@ def _stopped(folder: Path) -> Iterator[int]:
 
 
 @contextmanager
-def _drafted(order: Order) -> Iterator[Path]:
-    with new_draft(order.folder) as draft:
-        order.backup.unpack_files(draft)
-        _check_origin(order.backup, Keys(draft / "keys"))
-        for survivor in filter(None, (order.old_folder, order.folder)):
+def _drafted(request: RestoreRequest) -> Iterator[Path]:
+    with new_draft(request.folder) as draft:
+        request.backup.unpack_files(draft)
+        _check_origin(request.backup, Keys(draft / "keys"))
+        for survivor in filter(None, (request.old_folder, request.folder)):
             carry_keys(survivor / "keys", draft / "keys")
             carry_settings(survivor, draft)
         yield draft
 
 
 def _check_origin(backup: Backup, keys: Keys) -> None:
-    """By the backup's own keys, before any that survived are added to them."""
+    """Refuses another floor's backup. `keys` must be its own, with no surviving key added yet."""
     found, expected = fingerprint(keys), backup.origin.floors
     if expected and found not in expected:
         raise UsageError(
@@ -165,16 +165,16 @@ def _check_origin(backup: Backup, keys: Keys) -> None:
 
 @asynccontextmanager
 async def _old_database(
-    order: Order, draft: Path, parts_lock: int | None
+    request: RestoreRequest, draft: Path, parts_lock: int | None
 ) -> AsyncIterator[OldDatabase]:
     with ExitStack() as cleanup:
-        if order.old_dsn:
-            yield await named_database(order.old_dsn)
-        elif order.old_folder:
-            old_lock = cleanup.enter_context(_stopped(order.old_folder))
-            yield cleanup.enter_context(database_in(order.old_folder, draft, old_lock))
+        if request.old_dsn:
+            yield await named_database(request.old_dsn)
+        elif request.old_folder:
+            old_lock = cleanup.enter_context(_stopped(request.old_folder))
+            yield cleanup.enter_context(database_in(request.old_folder, draft, old_lock))
         elif parts_lock is not None:
-            yield cleanup.enter_context(database_in(order.folder, draft, parts_lock))
+            yield cleanup.enter_context(database_in(request.folder, draft, parts_lock))
         else:
             yield OldDatabase()
 
@@ -183,8 +183,8 @@ async def _old_database(
 def _new_database(floor: DataFolder, parts_lock: int) -> Iterator[str]:
     floor.check_keys()
     server = replace(floor.postgres, port=ports.free_block())
-    with ExitStack() as cleanup, start_group(floor.logs, [parts_lock]) as members:
-        members.start(cleanup.enter_context(server.process_spec(members)))
+    with ExitStack() as cleanup, start_group(floor.logs, [parts_lock]) as processes:
+        processes.start(cleanup.enter_context(server.process_spec(processes)))
         create_database(server.dsn(database="postgres"), DATABASE)
         yield server.dsn()
         prepare_database(server.dsn(), server.passwords)
@@ -192,32 +192,32 @@ def _new_database(floor: DataFolder, parts_lock: int) -> Iterator[str]:
 
 @asynccontextmanager
 async def _refilled(
-    admin_dsn: str, order: Order, draft: Path, old: OldDatabase
+    admin_dsn: str, request: RestoreRequest, draft: Path, old: OldDatabase
 ) -> AsyncIterator[Restored]:
-    """One transaction, so no service ever sees the journal with its hands still open."""
+    """Loads and repairs the database in one transaction, so no service sees hands still open."""
     # An older release's rows go into its own schema, and are migrated as its floor would be.
-    await migrate(admin_dsn, up_to=order.backup.about.migration)
+    await migrate(admin_dsn, up_to=request.backup.about.migration)
     async with await AsyncConnection.connect(admin_dsn, connect_timeout=5) as connection:
-        # The tables' owner need not be a member of the services' roles.
+        # Turns off the check of who writes which log: the owner may lack the services' roles.
         await connection.execute("ALTER TABLE croupier.journal DISABLE TRIGGER own_logs_only")
-        await load_tables(connection, order.backup)
+        await load_tables(connection, request.backup)
         await migrate_in_transaction(connection)
-        restored = await _close_the_gap(connection, order, draft, old)
+        restored = await _record_and_repair(connection, request, draft, old)
         await connection.execute("ALTER TABLE croupier.journal ENABLE ALWAYS TRIGGER own_logs_only")
         yield restored
 
 
-async def _close_the_gap(
-    connection: Connection, order: Order, draft: Path, old: OldDatabase
+async def _record_and_repair(
+    connection: Connection, request: RestoreRequest, draft: Path, old: OldDatabase
 ) -> Restored:
     journal, keys = JournalInTransaction(connection), Keys(draft / "keys")
     check_keys(keys, await recorded_ids(connection))
     checkpoints = draft / "checkpoints"
     last = (CheckpointFolder(checkpoints).last() or Checkpoint()).number
-    later = await carry_checkpoints(order.checkpoints, checkpoints, last, keys, journal)
-    taken = when(order.backup.about.taken_ms, await read_calendar(journal))
+    later = await carry_checkpoints(request.checkpoints, checkpoints, last, keys, journal)
+    taken = when(request.backup.about.taken_ms, await read_calendar(journal))
     notes = (
-        order.reason,
+        request.reason,
         f"backup of {taken}",
         "" if later else "no later checkpoint was found",
     )
@@ -232,10 +232,10 @@ async def _close_the_gap(
 async def _carry_over(
     connection: Connection, old: OldDatabase, keys: Keys, checkpoint: int
 ) -> Carried:
-    """Damage to the old database is a reason to restore, so it must not stop the restore."""
+    """Carries over from the old database, or goes on without it if it is damaged."""
     if old.dsn:
         try:
-            async with reading(old, keys) as source, connection.transaction():
+            async with read_only_snapshot(old, keys) as source, connection.transaction():
                 return await carry_over(connection, source, checkpoint=checkpoint)
         except (psycopg.Error, JournalError, DecodeError) as error:
             old.trouble = str(error)

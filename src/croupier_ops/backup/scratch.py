@@ -22,7 +22,7 @@ _BLOCK_BYTES, _BUFFER_BYTES = 16, 256 << 10
 
 @contextmanager
 def scratch_file(folder: Path | None) -> Iterator[IO[bytes]]:
-    """Write each place in it only once, since a place always has the same key stream."""
+    """Gives the file. Write each offset only once, since it always has the same key stream."""
     with (
         TemporaryFile(dir=folder, buffering=0) as file,
         io.BufferedRandom(_Encrypted(file), _BUFFER_BYTES) as scratch,

@@ -11,7 +11,7 @@ from croupier_ops.errors import UsageError
 
 _CHUNK_BYTES = 1 << 20
 
-# The migrations fill the first two, and a lease means nothing without its process.
+# Leaves out two tables that the migrations fill, and leases, which end with their processes.
 _TABLES = """
     SELECT tablename FROM pg_tables
     WHERE schemaname = 'croupier' AND tablename NOT IN ('migrations', 'logs', 'leases') ORDER BY 1

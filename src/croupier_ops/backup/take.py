@@ -17,7 +17,7 @@ from croupier_ops.errors import UsageError
 
 
 async def take_backup(dsn: str, folder: Path, checkpoints: Path, out: IO[bytes]) -> int:
-    """Gives the number of events that it holds."""
+    """Writes a backup to `out`, and gives the number of events that it holds."""
     async with await AsyncConnection.connect(dsn, connect_timeout=5) as connection:
         await connection.set_isolation_level(IsolationLevel.REPEATABLE_READ)
         migration, sizes = await _begin_between_checkpoints(connection, checkpoints)
@@ -37,7 +37,11 @@ async def take_backup(dsn: str, folder: Path, checkpoints: Path, out: IO[bytes])
 async def _begin_between_checkpoints(
     connection: Connection, checkpoints: Path
 ) -> tuple[int, dict[Path, int]]:
-    """Later checkpoints sign what the snapshot lacks, and its audit log counts all earlier ones."""
+    """Takes the snapshot while no checkpoint is written. Gives its migration and the files' sizes.
+
+    The two must match: a later checkpoint would sign entries that the snapshot lacks, and the
+    snapshot's audit log counts every earlier one.
+    """
     while True:
         sizes = _sizes(checkpoints)
         # The transaction's first statement takes the snapshot.
@@ -48,7 +52,7 @@ async def _begin_between_checkpoints(
 
 
 async def _migration(connection: Connection) -> int:
-    """An older schema will do, so that a floor can be backed up before an upgrade migrates it."""
+    """The schema's number. An older one will do, so a floor can be backed up before it migrates."""
     found = await connection.execute("SELECT max(number) FROM croupier.migrations")
     ((number,),) = await found.fetchall()
     if number > max(migrations()):
@@ -59,14 +63,14 @@ async def _migration(connection: Connection) -> int:
 def _sizes(checkpoints: Path) -> dict[Path, int]:
     sizes = {}
     for file in sorted(checkpoints.glob("[!.]*.*")):
-        # The auditor removes the note of an export once it has journalled it.
+        # A file may vanish: the auditor removes an export's note once it has journalled it.
         with suppress(FileNotFoundError):
             sizes[file] = file.stat().st_size
     return sizes
 
 
 async def _check_keys(connection: Connection, keys: Keys) -> None:
-    """The day of the restore is too late to learn that the keys were the wrong ones, or too few."""
+    """Refuses wrong or missing keys now. At a restore it would be too late to learn of them."""
     recorded = await recorded_ids(connection)
     check_keys(keys, recorded)
     keys.token_issuer()

@@ -15,16 +15,16 @@ from croupier.runtime.security.private_files import make_private_folder, write_p
 from croupier_ops.errors import UsageError
 
 _AUTHORITY = x509.Name.from_rfc4514_string("CN=Croupier floor authority")
-# Terminals keep the authority, so its dates owe nothing to a clock that may be wrong. The end is
+# Fixed dates, since terminals keep the authority and this machine's clock may be wrong. The end is
 # the one that RFC 5280 gives to a certificate that does not run out.
 _AUTHORITY_DATES = datetime(2000, 1, 1, tzinfo=UTC), datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC)
-# The longest that Apple's systems accept.
+# The longest life of a server's certificate that Apple's systems accept.
 _SERVER_DAYS = 825
 _HOST_NAME = re.compile(r"(?=.{1,253}$)(\*\.)?([a-z0-9-]{1,63}\.)*[a-z0-9-]{1,63}", re.ASCII)
 
 
 def make_certificates(folder: Path, hosts: Sequence[str]) -> datetime:
-    """Gives the day that the new certificate runs out. An authority that is there is kept."""
+    """Makes a server certificate, and an authority if there is none. Gives the day it runs out."""
     names = [_name_of(host) for host in dict.fromkeys([*hosts, "localhost", "127.0.0.1", "::1"])]
     make_private_folder(folder)
     if not (folder / "ca.pem").exists():
@@ -37,7 +37,7 @@ def make_certificates(folder: Path, hosts: Sequence[str]) -> datetime:
     end = start + timedelta(days=_SERVER_DAYS)
     kept = x509.load_pem_x509_certificate((folder / "ca.pem").read_bytes())
     if start < kept.not_valid_before_utc or kept.not_valid_after_utc < end:
-        # With the same key, so that a terminal's copy stays good for as long as its own dates.
+        # Renews the authority with the same key, so that terminals' copies stay good.
         _certify_authority(folder, authority)
     key = ec.generate_private_key(ec.SECP256R1())
     certificate = (

@@ -10,14 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from croupier.durations import DAY_MS
+from croupier.roles import OWNER
+from croupier.runtime.security.demo_link import demo_link
 from croupier.runtime.security.identity import TokenIssuer
 from croupier.runtime.security.keys import Keys
 from croupier.runtime.security.private_files import make_private_folder, write_private
-from croupier.runtime.security.roles import OWNER
 from croupier.services import SERVICES
 from croupier.v1.access_pb2 import Role
-from croupier_console.demo.link_secret import demo_link
-from croupier_ops.backup.draft import DRAFTS
 from croupier_ops.errors import UsageError
 from croupier_ops.local import locks, nats, postgres
 from croupier_ops.local.nats import Nats
@@ -27,9 +26,13 @@ from croupier_ops.local.postgres import Postgres
 if TYPE_CHECKING:
     from croupier.client.connection import Connection
 
+CONFIG_FILE = "floor.json"
+# The hidden folders in which a restore builds a floor.
+DRAFTS = ".croupier-restore*"
+
 
 @dataclass(frozen=True)
-class Plan:
+class FloorConfig:
     """What floor.json holds."""
 
     demo: bool
@@ -50,7 +53,7 @@ class DataFolder:
         self.seeds, self.checkpoints = self.path / "seeds", self.path / "checkpoints"
         self.logs, self.tls = self.path / "logs", self.path / "tls"
         self.up_lock, self.pids_file = self.path / "up.lock", self.path / "pids.json"
-        self.plan = self.read_plan()
+        self.config = self.read_config()
 
     @classmethod
     def create(cls, path: Path, *, demo: bool = False) -> Self:
@@ -59,8 +62,8 @@ class DataFolder:
         if not (path.exists() and any(path.iterdir())):
             make_private_folder(path)
         with locks.holding(path / "create.lock", 10, f"A floor is being made in {path}"):
-            if not (path / "floor.json").exists():
-                _furnish(path, demo)
+            if not (path / CONFIG_FILE).exists():
+                _initialise(path, demo)
         floor = cls(path)
         if demo and not floor.is_demo:
             raise UsageError(
@@ -71,7 +74,7 @@ class DataFolder:
 
     @property
     def is_demo(self) -> bool:
-        return self.plan.demo
+        return self.config.demo
 
     @property
     def is_running(self) -> bool:
@@ -80,26 +83,28 @@ class DataFolder:
     @property
     def ca(self) -> Path | None:
         """The authority to trust, on a floor that uses TLS."""
-        return None if ip_address(self.plan.listen).is_loopback else self.tls / "ca.pem"
+        return None if ip_address(self.config.listen).is_loopback else self.tls / "ca.pem"
 
     def check_running(self) -> None:
         if not self.is_running:
             raise UsageError(f"The floor in {self.path} is not running. Start it: croupier up")
 
     def check_keys(self) -> None:
-        if _key_check(self.keys) != self.plan.key_check:
+        if _key_check(self.keys) != self.config.key_check:
             raise UsageError(f"The keys in {self.keys.folder} are another floor's")
 
     def port(self, name: str) -> int:
-        return self.plan.first_port + PORTS.index(name)
+        return self.config.first_port + PORTS.index(name)
 
     def listen_address(self, name: str) -> str:
-        """Only services call the evaluator, so it stays on loopback."""
-        return join_address(LOOPBACK if name == "evaluator" else self.plan.listen, self.port(name))
+        """Where a service listens. Only services call the evaluator, so it stays on loopback."""
+        return join_address(
+            LOOPBACK if name == "evaluator" else self.config.listen, self.port(name)
+        )
 
     def address(self, name: str) -> str:
         """Where this machine reaches a service's gRPC, or the console's "http"."""
-        if ip_address(self.plan.listen).is_unspecified:
+        if ip_address(self.config.listen).is_unspecified:
             return join_address(LOOPBACK, self.port(name))
         return self.listen_address(name)
 
@@ -112,16 +117,18 @@ class DataFolder:
 
     @property
     def console_link(self) -> str:
-        """On a demo floor, it lets a newcomer in with no sign-in."""
+        """The console's URL. On a demo floor it has a secret that replaces signing in."""
         return demo_link(self.console_url, self.keys) if self.is_demo else self.console_url
 
     @property
     def postgres(self) -> Postgres:
-        return Postgres(self.path / "postgres", self.port("postgres"), self.plan.postgres_passwords)
+        return Postgres(
+            self.path / "postgres", self.port("postgres"), self.config.postgres_passwords
+        )
 
     @property
     def nats(self) -> Nats:
-        return Nats(self.path / "nats", self.port("nats"), self.plan.nats_passwords)
+        return Nats(self.path / "nats", self.port("nats"), self.config.nats_passwords)
 
     def token(self, role: Role.ValueType, life_ms: int = 365 * DAY_MS) -> str:
         return owner_token(self.issuer, role, life_ms)
@@ -136,18 +143,18 @@ class DataFolder:
         return Connection(self.address(service), token, ca=self.ca)
 
     def pids(self) -> dict[str, int]:
-        """The process of each part of a running floor."""
+        """The process id of each server and service of a running floor."""
         running = self.is_running and self.pids_file.exists()
         return json.loads(self.pids_file.read_text()) if running else {}
 
-    def change_plan(self, **changes: Any) -> None:
-        self.plan = replace(self.plan, **changes)
-        _write_plan(self.path, self.plan)
+    def change_config(self, **changes: Any) -> None:
+        self.config = replace(self.config, **changes)
+        _write_config(self.path, self.config)
 
-    def read_plan(self) -> Plan:
-        file = self.path / "floor.json"
+    def read_config(self) -> FloorConfig:
+        file = self.path / CONFIG_FILE
         try:
-            return Plan(**json.loads(file.read_text(encoding="utf-8-sig")))
+            return FloorConfig(**json.loads(file.read_text(encoding="utf-8-sig")))
         except FileNotFoundError:
             raise UsageError(
                 f"There is no floor in {self.path}. Make one with `croupier up`, or give --data"
@@ -157,7 +164,7 @@ class DataFolder:
 
 
 def owner_token(issuer: TokenIssuer, role: Role.ValueType, life_ms: int) -> str:
-    """Whoever can read the keys may act in any role, and is journalled as "owner"."""
+    """Signs a token for "owner". Whoever can read the keys may act in any role."""
     return issuer.issue(OWNER, role, life_ms, name="Owner")
 
 
@@ -193,24 +200,24 @@ def copy_seeds(folder: Path) -> None:
         draft.rename(folder)
 
 
-def _furnish(path: Path, demo: bool) -> None:
+def _initialise(path: Path, demo: bool) -> None:
     if any(path.glob(DRAFTS)):
         raise UsageError(f"A restore into {path} is under way, or was cut short. Finish it first")
     if (path / "postgres").exists():
         raise UsageError(f"{path} holds a database but no floor.json. Put that file back")
     copy_seeds(path / "seeds")
-    plan = Plan(
+    config = FloorConfig(
         demo=demo,
         key_check=_key_check(Keys.create(path / "keys")),
         postgres_passwords=new_passwords(postgres.SUPERUSER, *SERVICES),
         nats_passwords=new_passwords(*nats.USERS),
         first_port=free_block(),
     )
-    _write_plan(path, plan)
+    _write_config(path, config)
 
 
-def _write_plan(path: Path, plan: Plan) -> None:
-    write_private(path / "floor.json", json.dumps(asdict(plan), indent=2))
+def _write_config(path: Path, config: FloorConfig) -> None:
+    write_private(path / CONFIG_FILE, json.dumps(asdict(config), indent=2))
 
 
 def _key_check(keys: Keys) -> str:

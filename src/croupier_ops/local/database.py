@@ -20,15 +20,15 @@ def create_database(admin_dsn: str, name: str) -> None:
 
 def prepare_database(admin_dsn: str, passwords: Mapping[str, str]) -> None:
     try:
-        # In a thread, because the caller's may have an event loop of its own.
+        # Migrates in another thread, because this one may be running an event loop.
         with ThreadPoolExecutor() as thread:
             thread.submit(asyncio.run, migrate(admin_dsn)).result()
-        _let_services_in(admin_dsn, passwords)
+        _set_role_passwords(admin_dsn, passwords)
     except (PooledConnection, SchemaError, psycopg.Error) as error:
         raise UsageError(f"Cannot prepare the database: {error}") from None
 
 
-def _let_services_in(admin_dsn: str, passwords: Mapping[str, str]) -> None:
+def _set_role_passwords(admin_dsn: str, passwords: Mapping[str, str]) -> None:
     with psycopg.connect(admin_dsn) as connection:
         for service in SERVICES:
             role = f"croupier_{service}"

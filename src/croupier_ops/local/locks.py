@@ -12,7 +12,7 @@ from croupier_ops.errors import UsageError
 
 @contextmanager
 def holding(path: Path, patience_s: float, busy: str) -> Iterator[int]:
-    """Gives the lock's descriptor. A child that inherits it holds the lock too."""
+    """Takes the lock or raises `busy`. A child that inherits the descriptor holds the lock too."""
     descriptor = os.open(path, os.O_RDONLY | os.O_CREAT, 0o600)
     try:
         give_up_at = time.monotonic() + patience_s

@@ -1,4 +1,4 @@
-"""Keeping the parts' logs to a bounded size while they run."""
+"""Keeping the processes' logs to a bounded size while they run."""
 
 import shutil
 import threading
@@ -31,16 +31,16 @@ def rotating(folder: Path) -> Iterator[None]:
 
 def _rotate_all(folder: Path) -> None:
     for log in folder.glob("*.log"):
-        # On a full disk the log is left whole, and is tried again at the next look.
+        # On a full disk the log is left whole, and is tried again at the next check.
         with suppress(OSError):
             if log.stat().st_size > MAX_LOG_BYTES:
                 _rotate(log)
 
 
 def _rotate(log: Path) -> None:
-    """Copies and truncates, since the part keeps its file open.
+    """Copies and truncates, since the process keeps its file open.
 
-    A pipe through the supervisor would make every part depend on that process to write a line.
+    A pipe through the supervisor would make every process depend on it to write a line.
     """
     old = log.with_suffix(".old")
     with log.open("r+b", buffering=0) as current, old.open("wb") as copy:
@@ -48,10 +48,10 @@ def _rotate(log: Path) -> None:
             shutil.copyfileobj(current, copy)
             copy.flush()
         except OSError:
-            # Half of a copy would take the last room from the journal.
+            # Removes the partial copy, which would take the disk's last space from the journal.
             old.unlink()
             raise
-        # Lines that came during the copy are taken along at the last moment.
+        # Reads the lines that came during the copy just before truncating, to lose the fewest.
         late = current.read()
         current.truncate(0)
         copy.write(late)

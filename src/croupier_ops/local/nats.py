@@ -12,8 +12,8 @@ from croupier_ops.local.ports import LOOPBACK
 from croupier_ops.local.processes import ProcessSpec
 from croupier_ops.local.programs import environment_of, find_program
 
-# Nothing in play waits for NATS, so on a busy machine it lets the dealer go first.
-_GIVING_WAY = ("nice", "-n", "10")
+# NATS runs at a lower priority than the dealer, since nothing in play waits for it.
+_LOW_PRIORITY = ("nice", "-n", "10")
 
 _EVENTS = "croupier.table.>"
 # JetStream's calls that only read, and what the replay user calls them: `$JS.API` is its own
@@ -64,7 +64,7 @@ class Nats:
         arguments += ["--jetstream", "--store_dir", str(self.folder)]
         return ProcessSpec(
             "nats",
-            [*_GIVING_WAY, program, "--config", configuration, *arguments],
+            [*_LOW_PRIORITY, program, "--config", configuration, *arguments],
             {"env": environment_of(program)},
             is_ready=self.is_ready,
         )

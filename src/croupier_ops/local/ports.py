@@ -25,5 +25,5 @@ def is_free(first_port: int, count: int = len(PORTS)) -> bool:
 
 
 def free_block() -> int:
-    # From the system's randomness, so that processes seeded alike do not choose alike.
+    # Chooses by the system's randomness, so that processes seeded alike do not choose alike.
     return next(filter(is_free, random.SystemRandom().sample(_FIRST_PORTS, len(_FIRST_PORTS))))

@@ -20,7 +20,7 @@ from croupier_ops.local.programs import environment_of, find_program
 SUPERUSER = DATABASE = "croupier"
 
 _NAME_PREFIX = "croupier-floor-"
-# Written once, so that an operator may tune them.
+# Added to postgresql.conf only when the cluster is made, so that an operator may change them.
 _TUNING = """
 # Croupier
 jit = off
@@ -38,7 +38,7 @@ class Postgres:
     passwords: Mapping[str, str]
 
     def dsn(self, service: str = "", database: str = DATABASE) -> str:
-        """As a service's role, or else as the superuser."""
+        """The DSN of a service's role, or else of the superuser."""
         role = f"croupier_{service}" if service else SUPERUSER
         password = self.passwords[service or SUPERUSER]
         return f"postgresql://{role}:{password}@{LOOPBACK}:{self.port}/{database}"
@@ -53,15 +53,15 @@ class Postgres:
         return True
 
     @contextmanager
-    def process_spec(self, crew: ProcessGroup) -> Iterator[ProcessSpec]:
-        """Makes the cluster if need be. No earlier server of this folder may be alive."""
+    def process_spec(self, processes: ProcessGroup) -> Iterator[ProcessSpec]:
+        """Gives the server's spec, and makes its cluster if need be. No earlier server may run."""
         make_private_folder(self.folder)
         if os.geteuid() == 0:
             self._hand_to(_unprivileged_account())
         descriptor = os.open(self.folder, os.O_RDONLY)
         try:
             if not (self.folder / "data").exists():
-                self._make_cluster(crew, descriptor)
+                self._make_cluster(processes, descriptor)
             self._drop_stale_pid_file()
             yield self._server(descriptor)
         finally:
@@ -80,31 +80,31 @@ class Postgres:
             settings["wal_sync_method"] = "fsync_writethrough"
         arguments = [f"--{setting}={value}" for setting, value in settings.items()]
         version = (self.folder / "data/PG_VERSION").read_text().strip()
-        data = self._reach(descriptor) / "data"
+        data = self._path_for_server(descriptor) / "data"
         return replace(
-            _part_running(find_program("postgres", version), descriptor, "-D", data, *arguments),
+            _spec_for(find_program("postgres", version), descriptor, "-D", data, *arguments),
             is_ready=self.is_ready,
-            after_death=lambda: _end_backends(name),
+            after_exit=lambda: _end_backends(name),
             stop_signal=signal.SIGINT,
         )
 
-    def _make_cluster(self, crew: ProcessGroup, descriptor: int) -> None:
+    def _make_cluster(self, processes: ProcessGroup, descriptor: int) -> None:
         # Made under another name, so that a start cut short leaves no half of a cluster.
         draft, password_file = self.folder / "draft", self.folder / "password"
         shutil.rmtree(draft, ignore_errors=True)
         write_private(password_file, self.passwords[SUPERUSER])
         os.chown(password_file, self.folder.stat().st_uid, -1)
-        reach = self._reach(descriptor)
+        path = self._path_for_server(descriptor)
         arguments = ["--no-locale", "--encoding=UTF8", "--auth=scram-sha-256", "--no-instructions"]
-        arguments += [f"--username={SUPERUSER}", f"--pwfile={reach}/password", f"{reach}/draft"]
-        crew.run(_part_running(find_program("initdb"), descriptor, *arguments))
+        arguments += [f"--username={SUPERUSER}", f"--pwfile={path}/password", f"{path}/draft"]
+        processes.run(_spec_for(find_program("initdb"), descriptor, *arguments))
         password_file.unlink()
         with (draft / "postgresql.conf").open("a") as configuration:
             configuration.write(_TUNING)
         draft.rename(self.folder / "data")
 
-    def _reach(self, descriptor: int) -> Path:
-        """The account that root's server runs as cannot cross private folders, so it is let in."""
+    def _path_for_server(self, descriptor: int) -> Path:
+        """The folder's path. Under root it is by descriptor, to get past private parent folders."""
         return Path(f"/proc/self/fd/{descriptor}") if os.geteuid() == 0 else self.folder
 
     def _hand_to(self, account: pwd.struct_passwd) -> None:
@@ -113,14 +113,14 @@ class Postgres:
                 os.chown(path, account.pw_uid, account.pw_gid, follow_symlinks=False)
 
     def _drop_stale_pid_file(self) -> None:
-        """After a crash or a copy, its process id may be another's, which blocks a start."""
+        """Removes the pid file. After a crash or a copy its id may be in use, blocking a start."""
         last_start = self.folder / "data/postmaster.opts"
-        # A server that someone started by hand may well be alive.
+        # Only if Croupier made the last start: a server started by hand may be alive.
         if last_start.exists() and _NAME_PREFIX in last_start.read_text():
             (self.folder / "data/postmaster.pid").unlink(missing_ok=True)
 
 
-def _part_running(program: Path, descriptor: int, *arguments: str | Path) -> ProcessSpec:
+def _spec_for(program: Path, descriptor: int, *arguments: str | Path) -> ProcessSpec:
     options: dict[str, Any] = {"env": environment_of(program), "cwd": "/"}
     if os.geteuid() == 0:
         account = _unprivileged_account()
@@ -129,7 +129,7 @@ def _part_running(program: Path, descriptor: int, *arguments: str | Path) -> Pro
 
 
 def _unprivileged_account() -> pwd.struct_passwd:
-    """Postgres refuses to run as root."""
+    """The account to run Postgres as under root, since it refuses to run as root."""
     try:
         return pwd.getpwnam("postgres")
     except KeyError:
@@ -137,7 +137,7 @@ def _unprivileged_account() -> pwd.struct_passwd:
 
 
 def _end_backends(cluster_name: str) -> None:
-    """A busy backend does not notice that its server was killed, and blocks the next start."""
+    """Ends a killed server's backends. A busy one would not notice, and block the next start."""
     for title in Path("/proc").glob("[0-9]*/cmdline"):
         with suppress(OSError):
             if title.read_bytes().startswith(f"postgres: {cluster_name}:".encode()):

@@ -20,7 +20,7 @@ _FIRST_PAUSE_S, _LONGEST_PAUSE_S, _STEADY_S = 0.1, 5.0, 10.0
 
 # Leads the children's process group, and ends it when the parent's end of the pipe closes. Only the
 # kernel has to close that, so it works after kill -9 too.
-_LIFELINE = "trap '' INT TERM HUP; read _; kill -CONT 0; kill -INT 0; sleep 2; kill -KILL 0"
+_WATCHDOG = "trap '' INT TERM HUP; read _; kill -CONT 0; kill -INT 0; sleep 2; kill -KILL 0"
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class ProcessSpec:
     options: dict[str, Any] = field(default_factory=dict)
     descriptors: Sequence[int] = ()
     is_ready: Callable[[], bool] = lambda: True
-    after_death: Callable[[], None] = lambda: None
+    after_exit: Callable[[], None] = lambda: None
     stop_signal: int = signal.SIGTERM
 
 
@@ -41,89 +41,89 @@ class ProcessGroup:
         logs: Path,
         group: int,
         descriptors: Sequence[int],
-        tell: Callable[[str], None],
-        note_pids: Callable[[dict[str, int]], None],
+        notify: Callable[[str], None],
+        save_pids: Callable[[dict[str, int]], None],
     ) -> None:
-        self.logs, self.tell = logs, tell
-        self._group, self._descriptors, self._note_pids = group, descriptors, note_pids
+        self.logs, self.notify = logs, notify
+        self._group, self._descriptors, self._save_pids = group, descriptors, save_pids
         self._pids: dict[str, int] = {}
         self._spawning = threading.Lock()
-        self._members: list[_Member] = []
+        self._children: list[_Supervised] = []
 
-    def start(self, *parts: ProcessSpec) -> None:
-        """Starts parts side by side and waits until all are ready. They stop in reverse order."""
-        shift = [_Member(self, part) for part in parts]
-        self._members += shift
-        for member in shift:
-            member.thread.start()
+    def start(self, *specs: ProcessSpec) -> None:
+        """Starts processes together and waits until all are ready. They stop in reverse order."""
+        starting = [_Supervised(self, spec) for spec in specs]
+        self._children += starting
+        for child in starting:
+            child.thread.start()
         give_up_at = time.monotonic() + _START_S
-        while waiting := [member for member in shift if not member.ready.is_set()]:
-            for member in waiting:
-                if not member.thread.is_alive():
-                    raise self._failure(member.part, f"could not start{member.trouble}")
+        while waiting := [child for child in starting if not child.ready.is_set()]:
+            for child in waiting:
+                if not child.thread.is_alive():
+                    raise self._failure(child.spec, f"could not start{child.trouble}")
             if time.monotonic() > give_up_at:
-                raise self._failure(waiting[0].part, f"was not ready in {_START_S:.0f} s")
+                raise self._failure(waiting[0].spec, f"was not ready in {_START_S:.0f} s")
             waiting[0].ready.wait(0.05)
 
-    def run(self, part: ProcessSpec) -> None:
-        """Runs a part once, to its end."""
-        if self.spawn(part, noted=False).wait():
-            raise self._failure(part, "failed")
+    def run(self, spec: ProcessSpec) -> None:
+        """Runs a process once, to its end."""
+        if self.spawn(spec, save_pid=False).wait():
+            raise self._failure(spec, "failed")
 
-    def spawn(self, part: ProcessSpec, *, noted: bool = True) -> subprocess.Popen[bytes]:
-        with self._spawning, self.log_of(part).open("ab") as output:
+    def spawn(self, spec: ProcessSpec, *, save_pid: bool = True) -> subprocess.Popen[bytes]:
+        with self._spawning, self.log_of(spec).open("ab") as output:
             process = subprocess.Popen(
-                part.command,
+                spec.command,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
                 process_group=self._group,
-                pass_fds=(*self._descriptors, *part.descriptors),
-                **part.options,
+                pass_fds=(*self._descriptors, *spec.descriptors),
+                **spec.options,
             )
-            if noted:
-                self._pids[part.name] = process.pid
-                # A full disk must not also cost the floor its part.
+            if save_pid:
+                self._pids[spec.name] = process.pid
+                # Goes on without the saved ids, so that a full disk does not stop a restart.
                 with suppress(OSError):
-                    self._note_pids(self._pids)
+                    self._save_pids(self._pids)
         return process
 
     def stop(self) -> None:
-        for member in self._members:
-            member.retire()
-        for member in reversed(self._members):
-            member.stop()
+        for child in self._children:
+            child.stop_restarting()
+        for child in reversed(self._children):
+            child.stop()
 
-    def log_of(self, part: ProcessSpec) -> Path:
-        return self.logs / f"{part.name}.log"
+    def log_of(self, spec: ProcessSpec) -> Path:
+        return self.logs / f"{spec.name}.log"
 
-    def _failure(self, part: ProcessSpec, what: str) -> UsageError:
-        log = self.log_of(part)
+    def _failure(self, spec: ProcessSpec, what: str) -> UsageError:
+        log = self.log_of(spec)
         last_lines = log.read_text(errors="replace").splitlines()[-4:]
-        return UsageError("\n  ".join([f"{part.name} {what}. {log} ends:", *last_lines]))
+        return UsageError("\n  ".join([f"{spec.name} {what}. {log} ends:", *last_lines]))
 
 
-class _Member:
-    """One part's thread, which spends its life waiting for the process to end."""
+class _Supervised:
+    """One child process, and the thread that starts it again whenever it ends."""
 
-    def __init__(self, start_group: ProcessGroup, part: ProcessSpec) -> None:
-        self.part, self.trouble = part, ""
+    def __init__(self, processes: ProcessGroup, spec: ProcessSpec) -> None:
+        self.spec, self.trouble = spec, ""
         self.ready = threading.Event()
-        self.thread = threading.Thread(target=self._keep_running, name=part.name, daemon=True)
-        self._crew = start_group
+        self.thread = threading.Thread(target=self._keep_running, name=spec.name, daemon=True)
+        self._processes = processes
         self._process: subprocess.Popen[bytes] | None = None
-        self._retired = threading.Event()
-        # No process may start after the one that is told to stop.
-        self._turn = threading.Lock()
+        self._stopping = threading.Event()
+        # Held to start a process and to begin stopping, so that none starts after that.
+        self._start_lock = threading.Lock()
 
-    def retire(self) -> None:
-        with self._turn:
-            self._retired.set()
+    def stop_restarting(self) -> None:
+        with self._start_lock:
+            self._stopping.set()
 
     def stop(self) -> None:
         if self._process is None:
             return
-        self._process.send_signal(self.part.stop_signal)
+        self._process.send_signal(self.spec.stop_signal)
         self._process.send_signal(signal.SIGCONT)
         self.thread.join(_STOP_S)
         self._process.kill()
@@ -131,31 +131,31 @@ class _Member:
 
     def _keep_running(self) -> None:
         pause_s = _FIRST_PAUSE_S
-        while not self._retired.is_set():
+        while not self._stopping.is_set():
             started = time.monotonic()
             try:
-                status = self._live_once()
+                status = self._run_once()
             except OSError as error:
                 status, self.trouble = 2, f" ({error})"
-            self.part.after_death()
-            # A part that ends by itself before it was ever ready is set up wrongly.
-            if self._retired.is_set() or (status >= 0 and not self.ready.is_set()):
+            self.spec.after_exit()
+            # No restart for a process that exits before it was ever ready: it is set up wrongly.
+            if self._stopping.is_set() or (status >= 0 and not self.ready.is_set()):
                 return
             if time.monotonic() - started > _STEADY_S:
                 pause_s = _FIRST_PAUSE_S
             how = f"was ended by signal {-status}" if status < 0 else f"ended with status {status}"
-            log = self._crew.log_of(self.part)
-            self._crew.tell(f"{self.part.name} {how}, and is being restarted. See {log}")
-            self._retired.wait(pause_s)
+            log = self._processes.log_of(self.spec)
+            self._processes.notify(f"{self.spec.name} {how}, and is being restarted. See {log}")
+            self._stopping.wait(pause_s)
             pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)
 
-    def _live_once(self) -> int:
-        with self._turn:
-            if self._retired.is_set():
+    def _run_once(self) -> int:
+        with self._start_lock:
+            if self._stopping.is_set():
                 return 0
-            process = self._process = self._crew.spawn(self.part)
-        while process.poll() is None and not self._retired.wait(0.05):
-            if self.part.is_ready():
+            process = self._process = self._processes.spawn(self.spec)
+        while process.poll() is None and not self._stopping.wait(0.05):
+            if self.spec.is_ready():
                 self.ready.set()
                 break
         return process.wait()
@@ -165,24 +165,24 @@ class _Member:
 def start_group(
     logs: Path,
     descriptors: Sequence[int] = (),
-    tell: Callable[[str], None] = lambda news: None,
-    note_pids: Callable[[dict[str, int]], None] = lambda pids: None,
+    notify: Callable[[str], None] = lambda message: None,
+    save_pids: Callable[[dict[str, int]], None] = lambda pids: None,
 ) -> Iterator[ProcessGroup]:
-    """Every child inherits `descriptors`, and is gone when the block ends."""
+    """Gives an empty group. Every child inherits `descriptors`, and ends with the block."""
     make_private_folder(logs)
     with (
         rotating(logs),
         subprocess.Popen(
-            ["/bin/sh", "-c", _LIFELINE],
+            ["/bin/sh", "-c", _WATCHDOG],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             process_group=0,
-        ) as lifeline,
+        ) as watchdog,
     ):
-        members = ProcessGroup(logs, lifeline.pid, descriptors, tell, note_pids)
+        processes = ProcessGroup(logs, watchdog.pid, descriptors, notify, save_pids)
         try:
-            yield members
+            yield processes
         finally:
-            members.stop()
-            os.killpg(lifeline.pid, signal.SIGKILL)
+            processes.stop()
+            os.killpg(watchdog.pid, signal.SIGKILL)

@@ -24,7 +24,7 @@ _FOLDERS = (
 
 
 def find_program(name: str, version: str = "*") -> Path:
-    """Where the system keeps several versions, the one asked for, or else the newest."""
+    """Finds a program. Of several versions it takes the one asked for, or else the newest."""
     folders = [
         folder
         for pattern in _FOLDERS
@@ -41,7 +41,7 @@ def find_program(name: str, version: str = "*") -> Path:
 
 
 def environment_of(program: Path) -> dict[str, str]:
-    """Nothing of the caller's, and for an unpacked program the libraries unpacked with it."""
+    """A minimal environment, with the path of the libraries that were unpacked with a program."""
     libraries = [
         folder
         for root in _UNPACKED

@@ -1,4 +1,4 @@
-"""The services and bots of a floor, as parts to supervise."""
+"""The services and bots of a floor, as processes to supervise."""
 
 import os
 import sys
@@ -68,7 +68,7 @@ def service_spec(floor: DataFolder, service: str) -> ProcessSpec:
 
 
 def bots_spec(floor: DataFolder) -> ProcessSpec:
-    # A token or address in the environment would send the bots to another floor.
+    # Drops CROUPIER_* variables, since a token or address would send the bots to another floor.
     plain = {name: value for name, value in os.environ.items() if not name.startswith("CROUPIER_")}
     command = [*CROUPIER, "bots", "--house", "--think=1.5", f"--data={floor.path}"]
     return ProcessSpec("bots", command, {"env": plain})

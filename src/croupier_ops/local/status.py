@@ -1,4 +1,4 @@
-"""Where each part of a floor is, and whether it is ready."""
+"""Where each server and service of a floor is, and whether it is ready."""
 
 from typing import Any
 
@@ -8,10 +8,10 @@ from croupier_ops.local.services import is_serving
 
 
 def status_of(floor: DataFolder) -> dict[str, dict[str, Any]]:
-    """A part of a stopped floor has a `pid` of None."""
-    # Whatever answers on a stopped floor's ports is not that floor.
+    """The addresses, readiness and `pid` of each. On a stopped floor every `pid` is None."""
+    # Asks only what this floor started, since something else may answer on its ports.
     started = floor.pids()
-    parts: dict[str, dict[str, Any]] = {
+    components: dict[str, dict[str, Any]] = {
         "postgres": {
             "dsn": floor.postgres.dsn(),
             "ready": "postgres" in started and floor.postgres.is_ready(),
@@ -24,12 +24,12 @@ def status_of(floor: DataFolder) -> dict[str, dict[str, Any]]:
         },
     }
     for service in SERVICES:
-        parts[service] = {
+        components[service] = {
             "grpc": floor.address(service),
             "metrics": f"http://{floor.metrics_address(service)}/metrics",
             "ready": service in started and is_serving(floor.address(service), floor.ca),
         }
-    parts["console"]["url"] = floor.console_link
-    # Read again, since a part that is ready now may have been restarted a moment ago.
+    components["console"]["url"] = floor.console_link
+    # Read again, since a process that is ready now may have been restarted a moment ago.
     pids = floor.pids()
-    return {name: part | {"pid": pids.get(name)} for name, part in parts.items()}
+    return {name: component | {"pid": pids.get(name)} for name, component in components.items()}

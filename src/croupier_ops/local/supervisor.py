@@ -26,7 +26,7 @@ from croupier_ops.local.services import bots_spec, service_spec
 
 _PATIENCE_S = 60.0
 
-Tell = Callable[[str], None]
+Notify = Callable[[str], None]
 
 
 @contextmanager
@@ -36,27 +36,27 @@ def running(
     bots: bool = False,
     listen: str | None = None,
     first_port: int | None = None,
-    tell: Tell = lambda news: None,
+    notify: Notify = lambda message: None,
 ) -> Iterator[DataFolder]:
-    """Runs the whole floor, ready for calls, while the block runs. `tell` hears of restarts."""
-    # A moment's patience, since `status` takes the lock to see whether it is free.
+    """Runs the whole floor, ready for calls, while the block runs. `notify` hears of restarts."""
+    # Waits a moment for the lock, since `status` takes it to see whether it is free.
     with locks.holding(floor.up_lock, 0.3, f"The floor in {floor.path} is already running"):
         floor.pids_file.unlink(missing_ok=True)
         floor.check_keys()
         if listen:
             _listen_at(floor, listen)
-        with _crew_of(floor, tell) as (members, cleanup):
-            _settle_ports(floor, first_port, tell)
+        with _process_group(floor, notify) as (processes, cleanup):
+            _choose_ports(floor, first_port, notify)
             make_private_folder(floor.checkpoints)
-            members.start(
+            processes.start(
                 floor.nats.process_spec(),
-                cleanup.enter_context(floor.postgres.process_spec(members)),
+                cleanup.enter_context(floor.postgres.process_spec(processes)),
             )
             create_database(floor.postgres.dsn(database="postgres"), DATABASE)
             prepare_database(floor.postgres.dsn(), floor.postgres.passwords)
-            members.start(*(service_spec(floor, service) for service in SERVICES))
+            processes.start(*(service_spec(floor, service) for service in SERVICES))
             if bots:
-                members.start(bots_spec(floor))
+                processes.start(bots_spec(floor))
             yield floor
 
 
@@ -69,17 +69,17 @@ def database(floor: DataFolder, service: str = "") -> Iterator[str]:
         return
     if not (floor.postgres.folder / "data").exists():
         raise UsageError(f"The floor in {floor.path} has never run, so it has no journal")
-    with _crew_of(floor, lambda news: None) as (members, cleanup):
+    with _process_group(floor, lambda message: None) as (processes, cleanup):
         server = floor.postgres
         if not ports.is_free(server.port, 1):
             server = replace(server, port=ports.free_block())
-        members.start(cleanup.enter_context(server.process_spec(members)))
+        processes.start(cleanup.enter_context(server.process_spec(processes)))
         yield server.dsn(service)
 
 
 @contextmanager
-def _crew_of(floor: DataFolder, tell: Tell) -> Iterator[tuple[ProcessGroup, ExitStack]]:
-    """With a stack for what the parts need until the last has stopped."""
+def _process_group(floor: DataFolder, notify: Notify) -> Iterator[tuple[ProcessGroup, ExitStack]]:
+    """Gives the floor's process group, and a stack that is closed after its last process stops."""
     if (floor.path / "floor.json").stat().st_uid != os.geteuid():
         raise UsageError(f"The floor in {floor.path} is another user's. Start it as that user")
     busy = f"Another command is using the database in {floor.path}. Try again when it has ended"
@@ -89,11 +89,11 @@ def _crew_of(floor: DataFolder, tell: Tell) -> Iterator[tuple[ProcessGroup, Exit
         start_group(
             floor.logs,
             [parts_lock],
-            tell,
+            notify,
             lambda pids: write_private(floor.pids_file, json.dumps(pids)),
-        ) as members,
+        ) as processes,
     ):
-        yield members, cleanup
+        yield processes, cleanup
 
 
 def _listen_at(floor: DataFolder, listen: str) -> None:
@@ -108,20 +108,20 @@ def _listen_at(floor: DataFolder, listen: str) -> None:
                 f"The floor's certificate is not for {address}."
                 f" Run: croupier certificates {hosts[0]} {address}"
             )
-    floor.change_plan(listen=str(address))
+    floor.change_config(listen=str(address))
 
 
-def _settle_ports(floor: DataFolder, asked: int | None, tell: Tell) -> None:
-    first = asked or floor.plan.first_port
+def _choose_ports(floor: DataFolder, asked: int | None, notify: Notify) -> None:
+    first = asked or floor.config.first_port
     if ports.is_free(first):
         if asked:
-            floor.change_plan(first_port=asked, fixed_ports=True)
+            floor.change_config(first_port=asked, fixed_ports=True)
         return
     taken = f"One of the ports {first} to {first + len(ports.PORTS) - 1} is taken"
-    if asked or floor.plan.fixed_ports or floor.ca:
+    if asked or floor.config.fixed_ports or floor.ca:
         raise UsageError(f"{taken}. Free it, or choose others with --port")
-    floor.change_plan(first_port=ports.free_block())
-    tell(f"{taken}, so the floor has moved to those from {floor.plan.first_port}.")
+    floor.change_config(first_port=ports.free_block())
+    notify(f"{taken}, so the floor has moved to those from {floor.config.first_port}.")
 
 
 def _await_postgres(floor: DataFolder) -> None:
@@ -131,4 +131,4 @@ def _await_postgres(floor: DataFolder) -> None:
         if time.monotonic() > give_up_at:
             raise UsageError(f"Postgres does not answer. See {floor.logs / 'postgres.log'}")
         time.sleep(0.1)
-        floor.plan = floor.read_plan()
+        floor.config = floor.read_config()

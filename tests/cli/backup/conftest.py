@@ -11,7 +11,7 @@ from tests.support.commands import croupier, croupier_json
 
 
 @pytest.fixture(scope="session")
-def evening(tmp_path_factory):
+def backed_up(tmp_path_factory):
     """A stopped floor. After its backup came a payout, an exclusion and a revocation."""
     folder = tmp_path_factory.mktemp("evening")
     floor, file = DataFolder.create(folder / "floor"), folder / "evening.backup"
@@ -38,7 +38,7 @@ def evening(tmp_path_factory):
 
 
 @pytest.fixture
-def stopped(evening, tmp_path):
+def stopped(backed_up, tmp_path):
     """A copy of that floor's folder."""
-    yield shutil.copytree(evening.floor.path, tmp_path / "floor")
+    yield shutil.copytree(backed_up.floor.path, tmp_path / "floor")
     shutil.rmtree(tmp_path)

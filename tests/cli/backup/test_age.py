@@ -33,11 +33,13 @@ def test_what_a_failure_leaves_in_a_pipe_never_decrypts():
         age.decrypt(out.getvalue(), io.BytesIO(), len, [KEY])
 
 
-@pytest.mark.parametrize(("size", "room"), [(10, 0), (1_000_000, 500_000), (100_000, 100_000)])
-def test_a_full_disk_is_reported_as_such_however_late_it_fills(size, room):
+@pytest.mark.parametrize(
+    ("size", "free_bytes"), [(10, 0), (1_000_000, 500_000), (100_000, 100_000)]
+)
+def test_a_full_disk_is_reported_as_such_however_late_it_fills(size, free_bytes):
     def write(data):
-        nonlocal room
-        if (room := room - len(data)) < 0:
+        nonlocal free_bytes
+        if (free_bytes := free_bytes - len(data)) < 0:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     out = SimpleNamespace(write=write)

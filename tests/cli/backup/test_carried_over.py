@@ -18,41 +18,43 @@ from tests.support.commands import croupier, croupier_json
 STORED = Path(__file__).parents[2] / "released/0.1.0/backup.zip"
 
 
-def test_a_payout_is_not_paid_twice_and_bars_and_revocations_stand(evening, stopped):
+def test_a_payout_is_not_paid_twice_and_bars_and_revocations_stand(backed_up, stopped):
     def refusal(*arguments, **variables):
         return croupier(*arguments, data=stopped, status=2, **variables).stderr
 
-    said = croupier("restore", evening.file, data=stopped, **UNLOCKED).stdout
+    said = croupier("restore", backed_up.file, data=stopped, **UNLOCKED).stdout
     for words in ("exclusions (1)", "revocations (1)", "9,000.00 paid out", "are shut"):
         assert words in said
     assert f"croupier reopen floor --data {stopped}" in said
 
     with running(DataFolder(stopped)):
-        assert "[FLOOR_SHUT]" in refusal("cage", "pay", evening.winner, "9000")
+        assert "[FLOOR_SHUT]" in refusal("cage", "pay", backed_up.winner, "9000")
         assert "9,000.00" in croupier("reopen", "status", data=stopped).stdout
         croupier("reopen", "enter", "--all", data=stopped)
         croupier("reopen", "floor", data=stopped)
 
-        pay = "cage", "pay", evening.winner, "9000"
-        assert "[TOKEN_REVOKED]" in refusal(*pay, CROUPIER_TOKEN=evening.cashier)
+        pay = "cage", "pay", backed_up.winner, "9000"
+        assert "[TOKEN_REVOKED]" in refusal(*pay, CROUPIER_TOKEN=backed_up.cashier)
         assert "[INSUFFICIENT_FUNDS]" in refusal(*pay)
-        assert "[PLAYER_EXCLUDED]" in refusal("cage", "deposit", evening.excluded, "50")
-        receipt = croupier_json("cage", "deposit", evening.winner, "50", data=stopped)
-        assert receipt["number"] > evening.paid["number"]
+        assert "[PLAYER_EXCLUDED]" in refusal("cage", "deposit", backed_up.excluded, "50")
+        receipt = croupier_json("cage", "deposit", backed_up.winner, "50", data=stopped)
+        assert receipt["number"] > backed_up.paid["number"]
         croupier("audit", "verify", data=stopped)
 
 
-def test_a_crashed_floor_in_another_folder_gives_its_database_and_keys(evening, stopped, tmp_path):
+def test_a_crashed_floor_in_another_folder_gives_its_database_and_keys(
+    backed_up, stopped, tmp_path
+):
     croupier("keys", "rotate", data=stopped)
     floor, new = DataFolder(stopped), tmp_path / "new"
     server = replace(floor.postgres, port=ports.free_block())
-    with ExitStack() as cleanup, start_group(floor.logs) as members:
+    with ExitStack() as cleanup, start_group(floor.logs) as processes:
         # With this signal Postgres stops as in a crash.
-        part = cleanup.enter_context(server.process_spec(members))
-        members.start(replace(part, stop_signal=signal.SIGQUIT))
+        spec = cleanup.enter_context(server.process_spec(processes))
+        processes.start(replace(spec, stop_signal=signal.SIGQUIT))
     (stopped / "floor.json").unlink()
 
-    said = croupier_json("restore", evening.file, "--old-data", stopped, data=new, **UNLOCKED)
+    said = croupier_json("restore", backed_up.file, "--old-data", stopped, data=new, **UNLOCKED)
     assert "automatic recovery" in (floor.logs / "postgres.log").read_text()
     assert said["carried_over"]["counts"]["exclusions"] == 1
     assert sorted(DataFolder(new).keys.ids()) == sorted(floor.keys.ids())
@@ -72,9 +74,9 @@ def lose_a_table(folder):
 @pytest.mark.parametrize(
     ("damage", "why"), [(lose_the_control_file, "pg_control"), (lose_a_table, "could not open")]
 )
-def test_a_database_that_cannot_be_read_does_not_stop_the_restore(evening, stopped, damage, why):
+def test_a_database_that_cannot_be_read_does_not_stop_the_restore(backed_up, stopped, damage, why):
     damage(stopped)
-    said = croupier("restore", evening.file, data=stopped, **UNLOCKED).stdout
+    said = croupier("restore", backed_up.file, data=stopped, **UNLOCKED).stdout
     for words in ("THE OLD DATABASE COULD NOT BE READ", why, "your own records", "are shut"):
         assert words in said
     croupier("audit", "verify", data=stopped)

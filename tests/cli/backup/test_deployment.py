@@ -14,7 +14,7 @@ from croupier.v1.events_pb2 import VOID_CAUSE_RESTORE
 from croupier_auditor.checkpoints.files import CheckpointFolder, new_checkpoint
 from croupier_ops.backup.archive import read_backup
 from croupier_ops.backup.old_database import named_database
-from croupier_ops.backup.restore import Order, restore_deployment
+from croupier_ops.backup.restore import RestoreRequest, restore_deployment
 from croupier_ops.backup.take import take_backup
 from croupier_ops.errors import UsageError
 from tests.dealer.harness import BUY_IN, DealerHarness, grand_prix
@@ -47,26 +47,28 @@ async def backup(services, file, folder=None):
 
 async def restore(file, dsn, folder, nats):
     with read_backup(file) as source:
-        await restore_deployment(Order(source, folder, folder / "checkpoints", ""), dsn, nats.url())
+        await restore_deployment(
+            RestoreRequest(source, folder, folder / "checkpoints", ""), dsn, nats.url()
+        )
 
 
 async def test_a_hand_that_waits_for_nobody_is_voided_and_not_paid(services, nats, empty, tmp_path):
     folder, file = services.folder, tmp_path / "backup.zip"
     shutil.copytree(services.keys.folder, folder / "keys")
-    room = DealerHarness(services)
-    await room.start("wallet", "dealer", "auditor")
-    await room.deal(grand_prix())
+    harness = DealerHarness(services)
+    await harness.start("wallet", "dealer", "auditor")
+    await harness.deal(grand_prix())
     # With no evaluator, the showdown is due and cannot be held.
-    await room.play_to_showdown()
+    await harness.play_to_showdown()
     old_dsn = services.database.dsn()
     croupier("keys", "backup", "--folder", folder, input=f"{PASSPHRASE}\n")
     croupier("backup", file, "--folder", folder, CROUPIER_ADMIN_DSN=old_dsn)
     with pytest.raises(UsageError, match="is in use"):
         await named_database(old_dsn)
-    await room.start("evaluator")
-    await eventually(lambda: room.facts("showdown"))
+    await harness.start("evaluator")
+    await eventually(lambda: harness.facts("showdown"))
     for service in ("dealer", "wallet", "auditor"):
-        await room.stop(service)
+        await harness.stop(service)
     later = await backup(services, tmp_path / "later.zip")
     with pytest.raises(UsageError, match="holds a journal"):
         await restore(later, old_dsn, folder, nats)
@@ -81,13 +83,13 @@ async def test_a_hand_that_waits_for_nobody_is_voided_and_not_paid(services, nat
     again = Services(database, nats, services.keys, folder)
     again.addresses["evaluator"] = services.addresses["evaluator"]
     try:
-        room = DealerHarness(again)
-        await room.start("wallet", "dealer", "auditor")
+        harness = DealerHarness(again)
+        await harness.start("wallet", "dealer", "auditor")
         # The floor is shut, so both are cashed out.
-        await eventually(lambda: len(room.facts("player_left")) == 2)
-        assert [left.cash_out_cents for left in room.facts("player_left")] == [BUY_IN] * 2
-        assert [void.cause for void in room.facts("hand_voided")] == [VOID_CAUSE_RESTORE]
-        assert not room.facts("showdown")
+        await eventually(lambda: len(harness.facts("player_left")) == 2)
+        assert [left.cash_out_cents for left in harness.facts("player_left")] == [BUY_IN] * 2
+        assert [void.cause for void in harness.facts("hand_voided")] == [VOID_CAUSE_RESTORE]
+        assert not harness.facts("showdown")
     finally:
         await again.close()
     records = "--keys", folder / "keys", "--checkpoints", folder / "checkpoints"

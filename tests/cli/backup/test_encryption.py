@@ -64,7 +64,7 @@ def test_a_passphrase_that_would_not_open_the_backup_is_refused_at_once(stopped,
     assert not (tmp_path / "file").exists()
 
 
-def test_a_lost_key_is_replaced_and_a_restore_does_not_bring_it_back(evening, stopped, tmp_path):
+def test_a_lost_key_is_replaced_and_a_restore_does_not_bring_it_back(backed_up, stopped, tmp_path):
     key, file = tmp_path / "key", tmp_path / "file"
     assert "--replace" in refusal("keys", "backup", "--out", key, data=stopped)
     change = "keys", "backup", "--replace", "--out"
@@ -77,9 +77,9 @@ def test_a_lost_key_is_replaced_and_a_restore_does_not_bring_it_back(evening, st
     with read_backup(file, key) as backup:
         assert "people" in backup.about.tables
     assert "Give --key" in refusal("restore", file, data=stopped, **UNLOCKED)
-    assert "key does not open" in refusal("restore", evening.file, "--key", key, data=stopped)
+    assert "key does not open" in refusal("restore", backed_up.file, "--key", key, data=stopped)
     assert "holds no private key" in refusal("restore", file, "--key", __file__, data=stopped)
-    croupier("restore", evening.file, data=stopped, **UNLOCKED)
+    croupier("restore", backed_up.file, data=stopped, **UNLOCKED)
     assert BackupKey.read(stopped) == changed
 
 
@@ -102,9 +102,9 @@ def test_a_backup_goes_through_pipes_under_the_operators_own_key(stopped, tmp_pa
     assert b"was not encrypted" in said.stdout, said.stderr
 
 
-def test_a_file_that_was_cut_short_or_altered_is_refused(evening, tmp_path, monkeypatch):
+def test_a_file_that_was_cut_short_or_altered_is_refused(backed_up, tmp_path, monkeypatch):
     monkeypatch.setenv(PASSPHRASE_VARIABLE, PASSPHRASE)
-    whole, bad = evening.file.read_bytes(), tmp_path / "bad"
+    whole, bad = backed_up.file.read_bytes(), tmp_path / "bad"
     end = whole.index(b"\n--- ")
     for content in (
         whole[: end - 10],
@@ -120,8 +120,8 @@ def test_a_file_that_was_cut_short_or_altered_is_refused(evening, tmp_path, monk
             pass
 
 
-def test_another_floor_encrypted_to_the_public_key_is_not_restored(evening, tmp_path):
-    key, forged = BackupKey.read(evening.floor.path), tmp_path / "forged"
+def test_another_floor_encrypted_to_the_public_key_is_not_restored(backed_up, tmp_path):
+    key, forged = BackupKey.read(backed_up.floor.path), tmp_path / "forged"
     with forged.open("wb") as out, age.encrypting(out, key.public_key, key.stanza) as plain:
         plain.write((ROOT / "tests/released/0.1.0/backup.zip").read_bytes())
     said = refusal("restore", forged, data=tmp_path / "new", **UNLOCKED)
@@ -129,13 +129,13 @@ def test_another_floor_encrypted_to_the_public_key_is_not_restored(evening, tmp_
     assert {path.suffix for path in (tmp_path / "new").iterdir()} == {".lock"}
 
 
-def test_the_age_program_opens_a_backup_as_the_manual_says(evening, tmp_path):
+def test_the_age_program_opens_a_backup_as_the_manual_says(backed_up, tmp_path):
     try:
         programs = f"{find_program('age').parent}{os.pathsep}{os.environ['PATH']}"
     except UsageError:
         pytest.skip("The age program is not installed")
     script = re.search(r"```sh\n(grep .*?)```", (ROOT / "docs/backup.md").read_text(), re.DOTALL)[1]
-    shutil.copy(evening.file, tmp_path / "floor.backup")
+    shutil.copy(backed_up.file, tmp_path / "floor.backup")
     # age reads a passphrase only from its terminal, which the shell gains by opening it.
     keyboard, terminal = pty.openpty()
     with subprocess.Popen(
@@ -154,5 +154,5 @@ def test_the_age_program_opens_a_backup_as_the_manual_says(evening, tmp_path):
     assert b"Wilma Winner" in ZipFile(tmp_path / "floor.zip").read("tables/people")
 
     own_key = "--key", tmp_path / "key.age"
-    assert croupier_json("restore", evening.file, *own_key, data=tmp_path / "new", **UNLOCKED)
-    assert sorted(DataFolder(tmp_path / "new").keys.ids()) == sorted(evening.floor.keys.ids())
+    assert croupier_json("restore", backed_up.file, *own_key, data=tmp_path / "new", **UNLOCKED)
+    assert sorted(DataFolder(tmp_path / "new").keys.ids()) == sorted(backed_up.floor.keys.ids())

@@ -24,7 +24,7 @@ from croupier_cli.connect.journal import verify_floor
 from croupier_ops.backup.archive import read_backup
 from croupier_ops.backup.backup_key import PASSPHRASE_VARIABLE
 from croupier_ops.backup.opening import opened
-from croupier_ops.backup.restore import Order, restore_floor
+from croupier_ops.backup.restore import RestoreRequest, restore_floor
 from croupier_ops.errors import UsageError
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.supervisor import database, running
@@ -38,27 +38,27 @@ TABLES = {"holdem": holdem(between_hands_ms=0), "prix": grand_prix(between_hands
 
 
 async def play_past_a_backup(floor, file):
-    async with harness_on(floor) as room:
+    async with harness_on(floor) as harness:
         for table_id, settings in TABLES.items():
-            await room.deal(settings, keys=(f"{table_id}-a", f"{table_id}-b"), table_id=table_id)
-            await room.act(table_id)
+            await harness.deal(settings, keys=(f"{table_id}-a", f"{table_id}-b"), table_id=table_id)
+            await harness.act(table_id)
         croupier("backup", file, data=floor.path, **UNLOCKED)
-        saved = {table_id: room.events(table_id) for table_id in TABLES}
-        await play_a_hand_at_each(room)
+        saved = {table_id: harness.events(table_id) for table_id in TABLES}
+        await play_a_hand_at_each(harness)
         for place in (("--data", floor.path), ("--data", f"{file}.new", "--old-data", floor.path)):
             assert "is running" in croupier("restore", file, *place, status=2, **UNLOCKED).stderr
-        return room.seats, saved, room.facts("showdown", "prix")[0].secret
+        return harness.seats, saved, harness.facts("showdown", "prix")[0].secret
 
 
-async def play_a_hand_at_each(room):
+async def play_a_hand_at_each(harness):
     for table_id in TABLES:
-        while not room.facts("showdown", table_id):
-            if (await room.look(table_id=table_id)).turns:
-                await room.act(table_id)
+        while not harness.facts("showdown", table_id):
+            if (await harness.look(table_id=table_id)).turns:
+                await harness.act(table_id)
 
 
 @pytest.fixture(scope="module")
-def night(tmp_path_factory):
+def mid_play(tmp_path_factory):
     """A stopped floor, and a backup from the middle of its first hands."""
     folder = tmp_path_factory.mktemp("night")
     floor, file = DataFolder.create(folder / "floor", demo=True), folder / "backup.zip"
@@ -74,16 +74,16 @@ def passphrase(monkeypatch):
 
 
 @pytest.fixture
-def plain(night, passphrase):
+def plain(mid_play, passphrase):
     """The ZIP file inside the backup."""
-    with opened(night.file, None, None) as (_, file, _):
+    with opened(mid_play.file, None, None) as (_, file, _):
         file.seek(0)
         return io.BytesIO(file.read())
 
 
 @pytest.fixture
-def copy(night, tmp_path):
-    yield shutil.copytree(night.floor.path, tmp_path / "floor")
+def copy(mid_play, tmp_path):
+    yield shutil.copytree(mid_play.floor.path, tmp_path / "floor")
     shutil.rmtree(tmp_path / "floor")
 
 
@@ -96,37 +96,37 @@ def heads(floor):
 
 def restore(file, folder):
     with read_backup(file) as backup:
-        order = Order(backup, folder, folder / "checkpoints", "")
+        order = RestoreRequest(backup, folder, folder / "checkpoints", "")
         return asyncio.run(restore_floor(order))
 
 
-async def sit_down_again(room, table_id):
+async def sit_down_again(harness, table_id):
     async def seated(key):
         # The dealer hears of the reopening a moment after the wallet has answered.
         with suppress(Refused):
-            return await room.join(f"{table_id}-{key}", table_id=table_id)
+            return await harness.join(f"{table_id}-{key}", table_id=table_id)
 
-    await room.pit("SetTableStatus", table_id=table_id, status=TABLE_STATUS_PAUSED)
+    await harness.pit("SetTableStatus", table_id=table_id, status=TABLE_STATUS_PAUSED)
     await eventually(lambda: seated("a"))
     assert await seated("b")
-    await room.pit("SetTableStatus", table_id=table_id, status=TABLE_STATUS_OPEN)
+    await harness.pit("SetTableStatus", table_id=table_id, status=TABLE_STATUS_OPEN)
 
 
-async def play_on(floor, night):
-    async with harness_on(floor) as room:
+async def play_on(floor, mid_play):
+    async with harness_on(floor) as harness:
         # The floor is shut, so everyone is cashed out.
-        await eventually(lambda: all(len(room.facts("player_left", x)) == 2 for x in TABLES))
-        for table_id, saved in night.saved.items():
-            *before, void = room.events(table_id)[: len(saved) + 1]
+        await eventually(lambda: all(len(harness.facts("player_left", x)) == 2 for x in TABLES))
+        for table_id, saved in mid_play.saved.items():
+            *before, void = harness.events(table_id)[: len(saved) + 1]
             assert (before, void.hand_voided.cause) == (saved, VOID_CAUSE_RESTORE)
-        for seat in night.seats.values():
-            assert (await room.wallet.balance(seat.player_id)).total_cents == BALANCE
+        for seat in mid_play.seats.values():
+            assert (await harness.wallet.balance(seat.player_id)).total_cents == BALANCE
         croupier("reopen", "floor", data=floor.path)
         for table_id in TABLES:
-            await sit_down_again(room, table_id)
-        await play_a_hand_at_each(room)
-        assert room.facts("hand_voided", "prix")[0].secret == night.revealed
-        assert room.facts("showdown", "prix")[0].secret != night.revealed
+            await sit_down_again(harness, table_id)
+        await play_a_hand_at_each(harness)
+        assert harness.facts("hand_voided", "prix")[0].secret == mid_play.revealed
+        assert harness.facts("showdown", "prix")[0].secret != mid_play.revealed
 
         async with await nats.connect(floor.nats.url()) as client:
 
@@ -135,18 +135,18 @@ async def play_on(floor, night):
                 return info.state.subjects if len(info.state.subjects or ()) == 2 else None
 
             assert set((await eventually(on_the_bus)).values()) == {1}
-        auditor = Auditor(room.services.connect("auditor", floor.token(ROLE_AUDITOR)))
+        auditor = Auditor(harness.services.connect("auditor", floor.token(ROLE_AUDITOR)))
         assert not (await auditor.caught_up()).findings
         assert len((await auditor.find_hands()).hands) == 4
 
 
-def test_a_restore_voids_open_hands_signs_the_loss_and_play_goes_on(night, copy):
-    assert stat.S_IMODE(night.file.stat().st_mode) == 0o600
+def test_a_restore_voids_open_hands_signs_the_loss_and_play_goes_on(mid_play, copy):
+    assert stat.S_IMODE(mid_play.file.stat().st_mode) == 0o600
     croupier("keys", "rotate", data=copy)
     for file in copy.glob("keys/token.1.*"):
         file.unlink()
 
-    said = croupier_json("restore", night.file, "--reason", "disk fire", data=copy)
+    said = croupier_json("restore", mid_play.file, "--reason", "disk fire", data=copy)
     floor, kept = DataFolder(copy), DataFolder(Path(said["kept"]))
     assert sorted(said["voided_at"]) == sorted(TABLES)
     lost = {loss["log"]: loss["last_position"] for loss in said["losses"]}
@@ -156,7 +156,7 @@ def test_a_restore_voids_open_hands_signs_the_loss_and_play_goes_on(night, copy)
 
     assert floor.is_demo
     with running(floor):
-        asyncio.run(play_on(floor, night))
+        asyncio.run(play_on(floor, mid_play))
         verdict = croupier("audit", "verify", data=copy).stdout
         assert "(disk fire; backup of " in verdict
         assert f"to {lost['ledger']}" in verdict
@@ -167,14 +167,14 @@ def test_a_restore_voids_open_hands_signs_the_loss_and_play_goes_on(night, copy)
         assert "[checkpoint]" in unsigned.stdout
 
 
-def test_a_stopped_floor_moves_to_a_new_folder_and_loses_nothing(night, copy, tmp_path):
+def test_a_stopped_floor_moves_to_a_new_folder_and_loses_nothing(mid_play, copy, tmp_path):
     croupier("backup", tmp_path / "last.zip", data=copy)
     said = croupier("restore", tmp_path / "last.zip", data=tmp_path / "new").stdout
     assert "No later checkpoint was found" in said
     assert "No old database was read" in said
     verdict = verify_floor(DataFolder(tmp_path / "new"))
     assert (verdict.findings, list(verdict.restores[0].restore.losses)) == ([], [])
-    assert verdict.owed_to_players_cents == verify_floor(night.floor).owed_to_players_cents
+    assert verdict.owed_to_players_cents == verify_floor(mid_play.floor).owed_to_players_cents
 
 
 def test_a_newer_database_is_refused_by_up_and_by_backup(copy, tmp_path):
@@ -215,14 +215,14 @@ def test_a_damaged_or_foreign_file_is_refused_before_anything_is_made(plain, tmp
         refused(why)
 
 
-def test_nothing_is_restored_over_another_floor_or_other_files(night, tmp_path):
+def test_nothing_is_restored_over_another_floor_or_other_files(mid_play, tmp_path):
     other = DataFolder.create(tmp_path / "other")
     before = other.keys.ids()
     with pytest.raises(UsageError, match="are not the backup's"):
-        restore(night.file, other.path)
+        restore(mid_play.file, other.path)
     assert Keys(other.keys.folder).ids() == before
     with pytest.raises(UsageError, match="holds other files"):
-        restore(night.file, tmp_path)
+        restore(mid_play.file, tmp_path)
 
 
 def test_a_backup_that_shares_no_key_with_the_floor_does_not_replace_it(plain, tmp_path):
@@ -235,5 +235,5 @@ def test_a_backup_that_shares_no_key_with_the_floor_does_not_replace_it(plain, t
         restore(rewritten(plain, tmp_path / "forged", renumber), other.path)
 
 
-def test_a_backup_replaces_no_file(night):
-    assert "exists" in croupier("backup", night.file, data=night.floor.path, status=2).stderr
+def test_a_backup_replaces_no_file(mid_play):
+    assert "exists" in croupier("backup", mid_play.file, data=mid_play.floor.path, status=2).stderr

@@ -14,7 +14,7 @@ from tests.support.backups import UNLOCKED
 from tests.support.commands import croupier, croupier_json
 from tests.support.waiting import wait_until
 
-# The command, with a mishap just before a call of one of its functions.
+# The command, with a fault just before a call of one of its functions.
 COMMAND = """
 import importlib, os, resource, signal, sys
 from croupier_cli.main import main
@@ -24,12 +24,12 @@ for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
 module = importlib.import_module("croupier_ops.backup.{module}")
 real = module.{function}
 
-def unlucky(*arguments):
+def with_injected_fault(*arguments):
     if {when}:
-        {mishap}
+        {fault}
     return real(*arguments)
 
-module.{function} = unlucky
+module.{function} = with_injected_fault
 main()
 """
 FULL_DISK = "resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
@@ -39,9 +39,9 @@ def sending(number):
     return f"os.kill(os.getpid(), {int(number)})"
 
 
-def with_mishap(mishap, place, *arguments, when="True"):
+def with_fault(fault, place, *arguments, when="True"):
     module, function = place.split(".")
-    script = COMMAND.format(module=module, function=function, when=when, mishap=mishap)
+    script = COMMAND.format(module=module, function=function, when=when, fault=fault)
     done = subprocess.run(
         [sys.executable, "-c", script, *arguments],
         env=os.environ | UNLOCKED,
@@ -57,21 +57,21 @@ def names_in(folder):
 
 
 @pytest.mark.parametrize(
-    ("mishap", "outcome"),
+    ("fault", "outcome"),
     [
         (sending(signal.SIGTERM), (143, "croupier: Interrupted. No backup was taken.\n")),
         (sending(signal.SIGHUP), (129, "croupier: Interrupted. No backup was taken.\n")),
         (FULL_DISK, (2, "croupier: No backup was taken: File too large\n")),
     ],
 )
-def test_a_backup_that_is_cut_short_leaves_nothing(stopped, tmp_path, mishap, outcome):
+def test_a_backup_that_is_cut_short_leaves_nothing(stopped, tmp_path, fault, outcome):
     command = "backup", tmp_path / "file", "--data", stopped
-    assert with_mishap(mishap, "take.dump_tables", *command) == outcome
+    assert with_fault(fault, "take.dump_tables", *command) == outcome
     assert list(tmp_path.iterdir()) == [stopped]
 
 
 @pytest.mark.parametrize(
-    ("mishap", "place", "status", "said"),
+    ("fault", "place", "status", "said"),
     [
         (sending(signal.SIGTERM), "restore.load_tables", 143, "Nothing was restored"),
         (sending(signal.SIGINT), "restore.prepare_database", 130, "Nothing was restored"),
@@ -80,33 +80,33 @@ def test_a_backup_that_is_cut_short_leaves_nothing(stopped, tmp_path, mishap, ou
     ],
 )
 def test_a_restore_that_is_cut_short_leaves_the_floor_and_no_draft(
-    evening, stopped, mishap, place, status, said
+    backed_up, stopped, fault, place, status, said
 ):
     before = names_in(stopped), (stopped / "postgres").stat().st_ino
-    outcome = with_mishap(mishap, place, "restore", evening.file, "--data", stopped)
+    outcome = with_fault(fault, place, "restore", backed_up.file, "--data", stopped)
     assert outcome[0] == status
     assert said in outcome[1]
     wait_until(lambda: (names_in(stopped), (stopped / "postgres").stat().st_ino) == before)
 
 
-def test_ctrl_c_during_the_swap_lets_the_restore_finish_and_report(evening, stopped):
-    command = "restore", evening.file, "--data", stopped
-    status, said = with_mishap(sending(signal.SIGINT), "draft._move", *command)
+def test_ctrl_c_during_the_swap_lets_the_restore_finish_and_report(backed_up, stopped):
+    command = "restore", backed_up.file, "--data", stopped
+    status, said = with_fault(sending(signal.SIGINT), "draft._move", *command)
     assert status == 0
     assert f"What was there is kept in {next(stopped.glob('before-restore-*'))}" in said
     assert not list(stopped.glob(".*"))
 
 
-def test_a_swap_that_was_killed_halfway_is_finished_and_loses_nothing(evening, stopped):
+def test_a_swap_that_was_killed_halfway_is_finished_and_loses_nothing(backed_up, stopped):
     croupier("keys", "rotate", data=stopped)
     keys = sorted(DataFolder(stopped).keys.ids())
-    command = "restore", evening.file, "--data", stopped
+    command = "restore", backed_up.file, "--data", stopped
     # The old database has gone from its place, and the new one is about to come.
     when = "arguments[0] == 'postgres' and arguments[1].name.startswith('.')"
-    with_mishap(sending(signal.SIGKILL), "draft._move", *command, when=when)
+    with_fault(sending(signal.SIGKILL), "draft._move", *command, when=when)
     assert not (stopped / "postgres").exists()
 
-    said = croupier_json("restore", evening.file, data=stopped, **UNLOCKED)
+    said = croupier_json("restore", backed_up.file, data=stopped, **UNLOCKED)
     assert said["carried_over"]["counts"]["exclusions"] == 1
     assert said["carried_over"]["lost_payouts_cents"] == 900_000
     assert sorted(DataFolder(stopped).keys.ids()) == keys

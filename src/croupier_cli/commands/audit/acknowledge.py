@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from croupier_cli.commands.audit.history import auditor_at
+from croupier_cli.connect.auditor import auditor_at
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.connect.wallet import (
     Approver,
@@ -47,7 +47,7 @@ async def acknowledge(
     """Close findings that have been looked into, with a second person's approval."""
     from croupier.refusals import Refused
     from croupier_cli.render.audit import acknowledgement_text
-    from croupier_cli.render.wallet_text import show
+    from croupier_cli.render.text import show
 
     ids = list(map(_checked_id, ids))
     whole = _findings_in(verdict) if verdict else {}

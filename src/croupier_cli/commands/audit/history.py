@@ -2,20 +2,16 @@
 
 import json
 import sys
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from croupier.money import format_money, parse_money
+from croupier_cli.connect.auditor import auditor_at
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.connect.wallet import Player, player_id, wallet_at
 from croupier_cli.options import Json
 from croupier_cli.parse_time import parse_moment
-
-if TYPE_CHECKING:
-    from croupier.client.auditor import Auditor
 
 app = typer.Typer()
 
@@ -31,21 +27,13 @@ Since = Annotated[str, typer.Option("--from", metavar="MOMENT", help=_MOMENT)]
 Moment = Annotated[str, typer.Option(metavar="MOMENT", help=_MOMENT)]
 
 
-@asynccontextmanager
-async def auditor_at(target: Target) -> AsyncIterator["Auditor"]:
-    from croupier.client.auditor import Auditor
-    from croupier.v1.access_pb2 import ROLE_AUDITOR
-
-    async with target.connect("auditor", ROLE_AUDITOR) as connection:
-        yield Auditor(connection)
-
-
 @app.command()
 @with_target
 async def status(target: Target, as_json: Json = False) -> None:
     """Show the auditor's lag, last checkpoint and findings. Exits with 1 if any is open."""
     from croupier_cli.render.audit import acknowledgement_text, finding_text
-    from croupier_cli.render.wallet_text import show, when
+    from croupier_cli.render.text import show
+    from croupier_ops.time_text import when
 
     async with auditor_at(target) as auditor:
         calendar = await auditor.calendar()
@@ -80,7 +68,8 @@ async def hands(
 ) -> None:
     """Find finished hands, the latest first."""
     from croupier.cards.card import pretty_cards
-    from croupier_cli.render.wallet_text import columns, show, when
+    from croupier_cli.render.text import columns, show
+    from croupier_ops.time_text import when
 
     async with auditor_at(target) as auditor:
         calendar = await auditor.calendar()
@@ -134,15 +123,15 @@ async def hand(
 ) -> None:
     """Show a finished hand step by step, with its arithmetic."""
     from croupier_cli.render.audit import print_hand
-    from croupier_cli.render.wallet_text import show
+    from croupier_cli.render.text import show
 
     async with auditor_at(target) as auditor:
         calendar = await auditor.calendar()
-        recalled = await auditor.hand(table, number, reveal=reveal is not None, reason=reveal or "")
+        replayed = await auditor.hand(table, number, reveal=reveal is not None, reason=reveal or "")
     if as_json:
-        show(recalled, "", json=True)
+        show(replayed, "", json=True)
     else:
-        print_hand(recalled, calendar)
+        print_hand(replayed, calendar)
 
 
 @app.command()
@@ -189,7 +178,8 @@ async def past_table(
     from rich.console import Console
 
     from croupier_cli.render.table import table_picture
-    from croupier_cli.render.wallet_text import columns, show, when
+    from croupier_cli.render.text import columns, show
+    from croupier_ops.time_text import when
 
     async with auditor_at(target) as auditor:
         calendar = await auditor.calendar()
@@ -205,7 +195,7 @@ async def past_table(
 @with_target
 async def balance(target: Target, player: Player, at: Moment = "", as_json: Json = False) -> None:
     """Show a player's money as it was at a moment."""
-    from croupier_cli.render.wallet_text import columns, show
+    from croupier_cli.render.text import columns, show
 
     async with auditor_at(target) as auditor:
         calendar = await auditor.calendar()
@@ -221,7 +211,7 @@ async def balance(target: Target, player: Player, at: Moment = "", as_json: Json
 
 
 async def _id_of(target: Target, player: str) -> str:
-    """Only a card number needs the wallet."""
+    """The player's id. It calls the wallet only to look up a card number."""
     if not player.strip()[:1].isdigit():
         return player.strip().lower()
     async with wallet_at(target, "auditor") as connection:

@@ -1,6 +1,5 @@
 """The cage's commands for a player's limits and self-exclusion."""
 
-import sys
 from enum import StrEnum, auto
 from typing import Annotated
 
@@ -9,6 +8,7 @@ import typer
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.connect.wallet import TAKES_AN_AMOUNT, Player, player_id, wallet_at
 from croupier_cli.options import Json
+from croupier_cli.prompts import confirm
 from croupier_ops.errors import UsageError
 
 app = typer.Typer()
@@ -28,23 +28,18 @@ class Period(StrEnum):
     MONTH = auto()
 
 
-def confirm(act: str, *, yes: bool) -> None:
-    """For an act that nobody can undo."""
-    if not (yes or (sys.stdin.isatty() and typer.confirm(f"{act}?", err=True))):
-        raise UsageError(f"Nothing was done. {act} with --yes")
-
-
 @app.command()
 @with_target
 async def limits(target: Target, player: Player, as_json: Json = False) -> None:
     """Show a player's limits, how much of each is used, and any exclusion."""
     from croupier.client.wallet import Wallet
     from croupier_cli.render import wallet_text
+    from croupier_cli.render.text import show
 
     async with wallet_at(target, "cashier") as connection:
         calendar = await Wallet(connection).calendar()
-        standing = await Wallet(connection).limits(await player_id(connection, player))
-    wallet_text.show(standing, wallet_text.limits(standing, calendar), json=as_json)
+        player_limits = await Wallet(connection).limits(await player_id(connection, player))
+    show(player_limits, wallet_text.limits(player_limits, calendar), json=as_json)
 
 
 @app.command(context_settings=TAKES_AN_AMOUNT)
@@ -61,6 +56,7 @@ async def limit(
     from croupier.client.wallet import Wallet
     from croupier.v1.ledger_pb2 import LimitKind, LimitPeriod
     from croupier_cli.render import wallet_text
+    from croupier_cli.render.text import show
 
     figure = _figure(kind, most)
     async with wallet_at(target, "cashier") as connection:
@@ -72,8 +68,8 @@ async def limit(
             figure,
             whose,
         )
-        standing = await wallet.limits(whose)
-    wallet_text.show(standing, wallet_text.limits(standing, calendar), json=as_json)
+        player_limits = await wallet.limits(whose)
+    show(player_limits, wallet_text.limits(player_limits, calendar), json=as_json)
 
 
 @app.command()
@@ -86,7 +82,7 @@ async def exclude(
 ) -> None:
     """Record a player's self-exclusion. Nobody can shorten it, and it never blocks a payout."""
     from croupier.client.wallet import Wallet
-    from croupier_cli.render.wallet_text import when
+    from croupier_ops.time_text import when
 
     async with wallet_at(target, "cashier") as connection:
         calendar = await Wallet(connection).calendar()

@@ -21,7 +21,7 @@ async def held(target: Target, as_json: Json = False) -> None:
     """List the Grand Prix wins that wait for approval."""
     from croupier.client.review import Review
     from croupier.money import format_money
-    from croupier_cli.render import wallet_text
+    from croupier_cli.render.text import columns, show
 
     async with wallet_at(target, "supervisor") as connection:
         wins = await Review(connection).held_wins()
@@ -35,10 +35,8 @@ async def held(target: Target, as_json: Json = False) -> None:
         ]
         for win in wins
     )
-    text = wallet_text.columns(
-        ["Table", "Hand", "Sitting", "Player", "Amount"], rows, "No win is held."
-    )
-    wallet_text.show(wins, text, json=as_json)
+    text = columns(["Table", "Hand", "Sitting", "Player", "Amount"], rows, "No win is held.")
+    show(wins, text, json=as_json)
 
 
 @app.command()
@@ -88,12 +86,13 @@ async def frozen(target: Target, as_json: Json = False) -> None:
     from croupier.client.review import Review
     from croupier.client.wallet import Wallet
     from croupier_cli.render import wallet_text
+    from croupier_cli.render.text import show
 
     async with wallet_at(target, "supervisor") as connection:
         tables = await Review(connection).frozen_tables()
         calendar = await Wallet(connection).calendar()
     text = "\n\n".join(wallet_text.frozen_table(table, calendar) for table in tables)
-    wallet_text.show(tables, text or "No table is frozen.", json=as_json)
+    show(tables, text or "No table is frozen.", json=as_json)
 
 
 @app.command()

@@ -1,7 +1,7 @@
 """The figures as a page of text."""
 
 from croupier.money import format_money
-from croupier_cli.odds.figures import Figures
+from croupier_cli.games.grand_prix.odds.figures import Figures
 
 _HAND_NAMES = {"high_pair": "pair, tens or better", "nothing": "anything lower"}
 

@@ -14,8 +14,8 @@ def test_a_log_is_rotated_again_and_again_while_its_part_runs(tmp_path, monkeypa
     log, old = tmp_path / "echo.log", tmp_path / "echo.old"
     reading, writing = os.pipe()
     echo = f"import os\nwhile True: os.write(2, os.read({reading}, 999))"
-    with open(reading), open(writing, "wb", buffering=0) as say, start_group(tmp_path) as members:
-        members.start(ProcessSpec("echo", [sys.executable, "-c", echo], descriptors=[reading]))
+    with open(reading), open(writing, "wb", buffering=0) as say, start_group(tmp_path) as processes:
+        processes.start(ProcessSpec("echo", [sys.executable, "-c", echo], descriptors=[reading]))
         for text in (b"a" * 101, b"b" * 101):
             say.write(text)
             wait_until(lambda text=text: old.exists() and old.read_bytes() == text)

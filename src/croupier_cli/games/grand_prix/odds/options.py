@@ -17,7 +17,7 @@ _ONE_CENTS = 100
 
 
 def starting_rules(table: Path | None) -> GrandPrixSettings:
-    """The base bet in question is their `max_bet_cents`."""
+    """The settings before the options change them. `max_bet_cents` holds the bet to work out."""
     if table is None:
         return GrandPrixSettings(pays=STANDARD_PAYS, max_bet_cents=_ONE_CENTS)
     settings = read_table(table)

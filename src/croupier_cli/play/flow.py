@@ -1,4 +1,4 @@
-"""A person's visit, from signing in to their balance on the way out."""
+"""The steps of `croupier play`: sign in, choose a table, buy in, play, and cash out."""
 
 import asyncio
 from collections.abc import Coroutine
@@ -22,8 +22,9 @@ from croupier.v1.access_pb2 import ROLE_TERMINAL
 from croupier.v1.dealer_pb2 import TableSummary
 from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
 from croupier.v1.wallet_pb2 import Balance
-from croupier_cli.connect.dealers import bot_pool_at, dealers_at, on_stop_signals
+from croupier_cli.connect.dealers import bot_pool_at, dealers_at
 from croupier_cli.connect.target import Target
+from croupier_cli.interruption import on_stop_signals
 from croupier_cli.play import lobby
 from croupier_cli.play.screen import Screen
 from croupier_cli.play.seat_ui import SeatUi
@@ -52,13 +53,13 @@ class PlayOptions:
     receipts: Path | None
 
 
-class PlaySession:
-    def __init__(self, target: Target, wishes: PlayOptions) -> None:
-        self._target, self._wishes = target, wishes
+class PlayFlow:
+    def __init__(self, target: Target, options: PlayOptions) -> None:
+        self._target, self._options = target, options
         self._screen = Screen()
         self._interrupted = asyncio.Event()
         self._exits = AsyncExitStack()
-        self._guest: lobby.Guest | None = None
+        self._signed_in: lobby.SignedIn | None = None
         self._bots: BotPool | None = None
         self._table: TableSummary | None = None
 
@@ -78,30 +79,32 @@ class PlaySession:
             )
             self._dealers = await exits.enter_async_context(dealers_at(self._target, ROLE_TERMINAL))
             await exits.enter_async_context(self._screen.opened())
-            await self._unless_interrupted(self._enter())
+            await self._unless_interrupted(self._sign_in_and_choose_table())
             if self._table:
                 async with Terminal(self._dealers) as terminal:
-                    await self._stay(terminal, self._table)
+                    await self._sit_and_play(terminal, self._table)
 
-    async def _enter(self) -> None:
-        wishes, screen = self._wishes, self._screen
-        self._guest = guest = await lobby.sign_in(screen, self._wallet, wishes.name, wishes.card)
-        if not guest.is_demo:
+    async def _sign_in_and_choose_table(self) -> None:
+        options, screen = self._options, self._screen
+        self._signed_in = signed_in = await lobby.sign_in(
+            screen, self._wallet, options.name, options.card
+        )
+        if not signed_in.is_demo:
             self._exits.push_async_callback(self._sign_out)
-        self._dealers = self._dealers.as_bearer(guest.player)
+        self._dealers = self._dealers.as_bearer(signed_in.player)
         await self._show_balance()
         tables = await Tables(self._dealers).list_all()
-        self._table = await lobby.choose_table(screen, tables, wishes.table_id, wishes.game)
+        self._table = await lobby.choose_table(screen, tables, options.table_id, options.game)
 
-    async def _stay(self, terminal: Terminal, table: TableSummary) -> None:
+    async def _sit_and_play(self, terminal: Terminal, table: TableSummary) -> None:
         seat = await terminal.sit(table.table_id, wait=True, post_blind=True)
         tables = Tables(self._dealers)
-        chair = SeatUi(self._screen, seat, tables, self._show_balance, self._wishes.receipts)
+        ui = SeatUi(self._screen, seat, tables, self._show_balance, self._options.receipts)
         try:
-            await self._unless_interrupted(self._play(chair, seat, table), self._gone(seat))
+            await self._unless_interrupted(self._play(ui, seat, table), self._wait_until_left(seat))
         finally:
             if not seat.failure:
-                await self._unless_interrupted(self._leave(chair, seat))
+                await self._unless_interrupted(self._leave(ui, seat))
             self._screen.picture = list
             self._screen.redraw()
         if seat.cash_out_cents is not None:
@@ -110,18 +113,18 @@ class PlaySession:
             self._screen.say("The table will cash you out as soon as it can.")
         await self._show_balance()
 
-    async def _play(self, chair: SeatUi, seat: Seat, at: TableSummary) -> None:
+    async def _play(self, ui: SeatUi, seat: Seat, at: TableSummary) -> None:
         if not seat.number:
             self._screen.say("The table is full. You are on its waiting list; Ctrl-C gives up.")
             await seat.until(lambda: seat.number)
         self._screen.say(f"You have seat {seat.number} at {seat.table.settings.name}.")
         if not seat.stack_cents:
-            await seat.buy_chips(self._wishes.buy_in_cents or await self._choose_buy_in(seat))
+            await seat.buy_chips(self._options.buy_in_cents or await self._choose_buy_in(seat))
         others = [s for s in seat.table.view.sittings if s.sitting != seat.sitting]
         is_owner = not (self._target.is_remote or self._target.token)
         if is_owner and self._target.floor.is_demo and all(s.sitting_out for s in others):
             await self._bring_bots(at)
-        await chair.play()
+        await ui.play()
 
     async def _choose_buy_in(self, seat: Seat) -> int:
         settings = seat.table.settings
@@ -148,17 +151,17 @@ class PlaySession:
         await self._bots.join([table])
         self._bots.play()
 
-    async def _gone(self, seat: Seat) -> None:
+    async def _wait_until_left(self, seat: Seat) -> None:
         await seat.until(lambda: seat.has_left)
 
-    async def _leave(self, chair: SeatUi, seat: Seat) -> None:
-        await chair.get_up()
+    async def _leave(self, ui: SeatUi, seat: Seat) -> None:
+        await ui.leave()
         if self._bots:
             self._bots.stop()
         await seat.until(lambda: seat.has_left or seat.table.status == TABLE_STATUS_PAUSED)
 
     async def _unless_interrupted(self, *jobs: Coroutine[Any, Any, None]) -> None:
-        """Until the first job ends, the input ends, or a signal comes."""
+        """Runs the jobs until one ends, the input ends or a signal comes. Cancels the rest."""
         tasks = [asyncio.create_task(job) for job in (*jobs, self._interrupted.wait())]
         done, pending = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         self._interrupted.clear()
@@ -169,7 +172,7 @@ class PlaySession:
             await asyncio.gather(*done)
 
     def _as_player(self) -> Connection:
-        return self._wallet.as_bearer(self._guest.player.token if self._guest else "")
+        return self._wallet.as_bearer(self._signed_in.player.token if self._signed_in else "")
 
     async def _balance(self) -> Balance:
         return await Wallet(self._as_player()).balance()
@@ -182,6 +185,6 @@ class PlaySession:
         self._screen.say(f"Your balance is {format_money(balance.total_cents)}{of_which}.", "bold")
 
     async def _sign_out(self) -> None:
-        # The session may have ended already, and otherwise ends by itself.
+        # Ignores a failure: the session has ended already, or will run out by itself.
         with suppress(Refused, Unanswered):
             await Identity(self._as_player()).sign_out()

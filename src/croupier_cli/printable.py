@@ -1,8 +1,8 @@
-"""Someone else's text must not steer the terminal that it is printed on."""
+"""Escapes control characters, so that someone else's text cannot control the terminal."""
 
 import unicodedata
 
-# Persian and Indian names are spelt with these, and they affect only their neighbours.
+# Zero-width joiners are kept: Persian and Indian names need them, and they affect only neighbours.
 _JOINERS = "\u200c\u200d"
 
 

@@ -1,6 +1,5 @@
 """Replays hand history files, and prints what became of each hand."""
 
-import gc
 import json
 import sys
 from collections import Counter
@@ -9,26 +8,25 @@ from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
+from croupier.garbage_collection import collect_seldom
 from croupier.phh.amounts import format_units, parse_units
 from croupier.phh.faults import Illegal, Unreadable
 from croupier.phh.files import Entry, read_hands
 from croupier.phh.replay import Outcome, Verdict, replay_hand
-from croupier_cli.render.printable import printable
+from croupier_cli.printable import printable
 from croupier_ops.errors import UsageError
 
 _LONG_BYTES = 1 << 20
 _MOST_TO_LIST = 20
 _BATCH_HANDS = 25
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def replay_files(paths: list[Path], chip_text: str | None, as_json: bool) -> int:
-    """Gives the exit status."""
+    """Replays and prints every hand in the files. Gives the exit status."""
     chip = None if chip_text is None else _parse_chip(chip_text)
     sizes = [path.stat().st_size for path in paths]
-    # Hands leave no cycles behind, and the usual search for them takes a tenth of the time.
-    gc.freeze()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # With the default settings, garbage collection takes a tenth of the time.
+    collect_seldom()
     counts: Counter[Verdict] = Counter()
     line = _json_line if as_json else _text_line
     is_damaged = False
@@ -83,7 +81,7 @@ def _parse_chip(text: str) -> int:
 
 @contextmanager
 def _progress(total_bytes: int, as_json: bool) -> Iterator[Callable[[float], None]]:
-    # JSON that scrolls by on the terminal shows the progress by itself.
+    # No bar for a short job, without a terminal, or where JSON already scrolls by on it.
     if total_bytes < _LONG_BYTES or not sys.stderr.isatty() or (as_json and sys.stdout.isatty()):
         yield lambda done_bytes: None
         return
@@ -97,7 +95,7 @@ def _progress(total_bytes: int, as_json: bool) -> Iterator[Callable[[float], Non
 
 
 def _json_line(label: str, outcome: Outcome) -> str:
-    """Amounts are written digit for digit, which a float could not promise. JSON has no `inf`."""
+    """Writes the JSON by hand, since a float could change an amount's digits. `inf` is null."""
     stacks, reason = "null", json.dumps(outcome.reason) if outcome.reason else "null"
     if outcome.finishing_stacks is not None:
         stacks = f"[{_stacks(outcome.finishing_stacks).replace('inf', 'null')}]"

@@ -9,8 +9,8 @@ def test_on_a_mac_even_an_existing_floor_commits_past_the_drives_cache(tmp_path,
     (data / "PG_VERSION").write_text("15\n")
     monkeypatch.setattr("croupier_ops.local.postgres.find_program", lambda *program: tmp_path)
     server = Postgres(data.parent, 5432, {})
-    with start_group(tmp_path / "logs") as members:
+    with start_group(tmp_path / "logs") as processes:
         for system, asked in (("linux", False), ("darwin", True)):
             monkeypatch.setattr(sys, "platform", system)
-            with server.process_spec(members) as part:
-                assert ("--wal_sync_method=fsync_writethrough" in part.command) == asked
+            with server.process_spec(processes) as spec:
+                assert ("--wal_sync_method=fsync_writethrough" in spec.command) == asked

@@ -1,0 +1,1 @@
+"""Grand Prix in a text terminal, and `croupier odds`."""

@@ -1,0 +1,1 @@
+"""Hold'em in a text terminal, and `croupier phh`."""
