@@ -173,7 +173,7 @@ class LiveTable:
 
     def _record(self, fact: Fact, now_ms: int, request: str = "") -> Entry:
         table = self.table
-        name, entry = self._entries.apply(table, self.deck, fact, now_ms)
+        name, entry = self._entries.apply(table, self.deck, fact, now_ms, request)
         self._commits.add(entry)
         if self._readers:
             for meanwhile in self._readers.values():
