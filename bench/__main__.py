@@ -57,15 +57,15 @@ def main(
         raise typer.BadParameter(f"there is no row {unknown[0]!r}. Pick from {', '.join(PICKS)}")
     if json and not json.parent.is_dir():
         raise typer.BadParameter(f"there is no folder {json.parent}", param_hint="--json")
-    # This process makes load, as the bots' does.
+    # Tune this process like the bots', since it makes load too.
     tune_process()
-    effort, sheets = RunLength(repeats, quick), [describe_machine()]
+    length, sheets = RunLength(repeats, quick), [describe_machine()]
     comparisons: list[Comparison] = []
     measured = []
     for pick in picks or ROWS:
-        measured.append(_measure(pick, effort, comparisons, sheets))
+        measured.append(_measure(pick, length, comparisons, sheets))
         if json:
-            json.write_text(as_json(effort, comparisons, sheets), encoding="utf-8")
+            json.write_text(as_json(length, comparisons, sheets), encoding="utf-8")
     if quick:
         print("A quick run: its figures mean nothing.\n")
     goals = [goals_sheet(comparisons)] if comparisons else []
@@ -74,13 +74,13 @@ def main(
 
 
 def _measure(
-    pick: str, effort: RunLength, comparisons: list[Comparison], sheets: list[Sheet]
+    pick: str, length: RunLength, comparisons: list[Comparison], sheets: list[Sheet]
 ) -> bool:
     """A row that fails is reported, and does not cost the others their figures."""
     print(f"Measuring {pick}…", file=sys.stderr)
     module, function = PICKS[pick].split(":")
     try:
-        for result in getattr(import_module(f"bench.{module}"), function)(effort):
+        for result in getattr(import_module(f"bench.{module}"), function)(length):
             if isinstance(result, Sheet):
                 sheets.append(result)
             else:
@@ -95,7 +95,7 @@ def _measure(
 
 
 if __name__ == "__main__":
-    # No command may find its way to the floor of whoever runs this.
+    # Clear the settings, so that no command reaches the user's own floor.
     for name in [name for name in os.environ if name.startswith("CROUPIER_")]:
         del os.environ[name]
     # gRPC would otherwise wait for its own threads each time a process is started.

@@ -10,19 +10,19 @@ from bench.temp_floor import croupier, new_floor
 from croupier.client.stakes import Game
 
 
-def verify(effort: RunLength) -> Results:
-    tables, hands, accounts, deposits = effort.size((100, 6_000, 100, 500), (1, 5, 2, 10))
+def verify(length: RunLength) -> Results:
+    tables, hands, accounts, deposits = length.size((100, 6_000, 100, 500), (1, 5, 2, 10))
     rounds = []
-    with new_floor() as premises, bank_on(premises.floor) as bank:
+    with new_floor() as temp_floor, bank_on(temp_floor.floor) as bank:
         for game in Game:
-            premises.play_hands(game, tables, hands)
+            temp_floor.play_hands(game, tables, hands)
         theirs_to_replay = bank.open_accounts(accounts)
         bank.deposit(theirs_to_replay * deposits)
 
         def ours(_: int) -> float:
             began = time.perf_counter()
             verdict = json.loads(
-                croupier("audit", "verify", "--json", "--data", premises.floor.path)
+                croupier("audit", "verify", "--json", "--data", temp_floor.floor.path)
             )
             took_s = time.perf_counter() - began
             if verdict["blind_hands"]:
@@ -33,7 +33,7 @@ def verify(effort: RunLength) -> Results:
             return float(verdict["events"] / took_s)
 
         verified, replayed = interleave(
-            effort, ours, lambda _: bank.events_replayed_a_second(theirs_to_replay)
+            length, ours, lambda _: bank.events_replayed_a_second(theirs_to_replay)
         )
     work = "`audit verify`, events a second, fully checked"
     yield Comparison(work, "`eventsourcing` replaying with no checks", verified, replayed, goal=2)

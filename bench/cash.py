@@ -10,7 +10,7 @@ from bench.rounds import InvalidRun, RunLength, interleave, keep_calling, on_loo
 from bench.temp_floor import TempFloor, new_floor
 from croupier.client.cage import Cage
 from croupier.client.wallet import Wallet
-from croupier.runtime.security.identity import DAY_MS
+from croupier.durations import DAY_MS
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_CASHIER
 from croupier.v1.cage_pb2 import DepositRequest
 from croupier_ops.local.data_folder import DataFolder
@@ -18,23 +18,23 @@ from croupier_ops.local.data_folder import DataFolder
 _CALLS_AT_ONCE, _BATCHES_AT_ONCE = 64, 4
 
 
-def deposits(effort: RunLength) -> Results:
-    with new_floor() as premises, bank_on(premises.floor) as bank:
-        player_ids = on_loop(_open_accounts(premises.floor, effort.size(1_000, 10)))
-        yield from _compare(effort, premises, bank, player_ids, f"{len(player_ids):,} accounts")
-        yield from _compare(effort, premises, bank, player_ids[:1], "one account")
+def deposits(length: RunLength) -> Results:
+    with new_floor() as temp_floor, bank_on(temp_floor.floor) as bank:
+        player_ids = on_loop(_open_accounts(temp_floor.floor, length.size(1_000, 10)))
+        yield from _compare(length, temp_floor, bank, player_ids, f"{len(player_ids):,} accounts")
+        yield from _compare(length, temp_floor, bank, player_ids[:1], "one account")
 
 
 def _compare(
-    effort: RunLength, premises: TempFloor, bank: Bank, player_ids: Sequence[str], spread: str
+    length: RunLength, temp_floor: TempFloor, bank: Bank, player_ids: Sequence[str], spread: str
 ) -> Results:
-    seconds, batch = effort.size((0.8, 500), (0.1, 10))
+    seconds, batch = length.size((0.8, 500), (0.1, 10))
     accounts = bank.open_accounts(len(player_ids))
     unary, single, batched, their_batched = interleave(
-        effort,
-        lambda _: _deposits_a_second(premises, player_ids, 1, seconds),
+        length,
+        lambda _: _deposits_a_second(temp_floor, player_ids, 1, seconds),
         lambda _: bank.deposits_a_second(accounts, 1, seconds),
-        lambda _: _deposits_a_second(premises, player_ids, batch, seconds),
+        lambda _: _deposits_a_second(temp_floor, player_ids, batch, seconds),
         lambda _: bank.deposits_a_second(accounts, batch, seconds / 2),
     )
     work, peer = f"Durable wallet commands a second, {spread}", "`eventsourcing`, no network"
@@ -44,14 +44,14 @@ def _compare(
 
 
 def _deposits_a_second(
-    premises: TempFloor, player_ids: Sequence[str], batch: int, seconds: float
+    temp_floor: TempFloor, player_ids: Sequence[str], batch: int, seconds: float
 ) -> float:
-    first = premises.marks()
-    sent, took_s = on_loop(_keep_depositing(premises.floor, cycle(player_ids), batch, seconds))
-    stored = premises.count("kind = 'cash_deposited'", first, premises.marks())
+    first = temp_floor.positions()
+    sent, took_s = on_loop(_keep_depositing(temp_floor.floor, cycle(player_ids), batch, seconds))
+    stored = temp_floor.count("kind = 'cash_deposited'", first, temp_floor.positions())
     if stored != sent:
         raise InvalidRun(f"{sent:,} deposits were sent, and the ledger has {stored:,}")
-    premises.come_to_rest()
+    temp_floor.wait_until_idle()
     return stored / took_s
 
 

@@ -76,28 +76,28 @@ class TableDriver:
 
 
 def write_scripts(hands: int) -> list[Script]:
-    felt, random = TableDriver(), Random(0)
-    return [_write_script(felt, random) for _ in range(hands)]
+    driver, random = TableDriver(), Random(0)
+    return [_write_script(driver, random) for _ in range(hands)]
 
 
-def _write_script(felt: TableDriver, random: Random) -> Script:
+def _write_script(driver: TableDriver, random: Random) -> Script:
     script = Script(random.randbytes(32))
     # All that a bot sees of its seat.
     seat: Any = SimpleNamespace(cards=b"", table=SimpleNamespace(board=b"", settings=SETTINGS))
     bot = HoldemPlay(seat, random)
 
     def choose() -> Action:
-        hand: Any = felt.table.hand
+        hand: Any = driver.table.hand
         [sitting] = hand.waiting_for
         # Before the first action nobody has folded.
         script.hole_cards = script.hole_cards or {
-            each: hand.cards(each, felt.deck.cards(hand)) for each in felt.table.sittings
+            each: hand.cards(each, driver.deck.cards(hand)) for each in driver.table.sittings
         }
         seat.cards, seat.table.board = script.hole_cards[sitting], hand.board
         legal = [LegalAction(**option._asdict()) for option in hand.options(sitting)]
         script.actions.append(bot.choose(Turn(legal_actions=legal)))
         return script.actions[-1]
 
-    script.events = felt.play_hand(script.secret, choose)
+    script.events = driver.play_hand(script.secret, choose)
     script.board = b"".join(event.cards_dealt.board_cards for event in script.events)
     return script

@@ -14,12 +14,12 @@ from bench.temp_floor import croupier
 from croupier.phh.writer import write_hand
 
 _REAL_HANDS = Path(__file__).parents[2] / "shared/hands/pluribus.phhs"
-# PokerKit gets one hand in so many, and others each round. All would take it minutes.
+# PokerKit replays one hand in five, and other hands each round. All would take it minutes.
 _SAMPLED = 5
 
 
-def replay(effort: RunLength) -> Results:
-    count = effort.size(10_000, 20)
+def replay(length: RunLength) -> Results:
+    count = length.size(10_000, 20)
     source, hands = ("Pluribus", _real(count)) if _REAL_HANDS.exists() else ("bots'", _own(count))
 
     def pokerkit(number: int) -> float:
@@ -30,7 +30,7 @@ def replay(effort: RunLength) -> Results:
         file = Path(folder, "hands.phhs")
         file.write_text("".join(hands), encoding="utf-8")
         ours, theirs = interleave(
-            effort,
+            length,
             lambda _: len(hands) / seconds_for(lambda: croupier("phh", "replay", file)),
             pokerkit,
         )

@@ -16,7 +16,7 @@ from croupier.runtime.process import tune_process
 
 Act = Callable[[], Awaitable[object]]
 
-_FLOOR = "an empty call plus a one-row commit"
+_BASELINE = "an empty call plus a one-row commit"
 _QUIET_PERIOD_S, _CROWDED_PERIOD_S = 0.01, 2.0
 _WARMING_ACTIONS = 30
 _TERMINALS_TO_A_CONNECTION = 10
@@ -26,53 +26,59 @@ _P99, _MEMORY = "p99, ms", "the dealer's peak resident memory, MB"
 _TIMER_S = 0.001
 
 
-def quiet_floor(effort: RunLength) -> Results:
-    count = effort.size(200, 5)
-    with new_floor() as premises, bare_server(premises.floor) as address:
+def quiet_floor(length: RunLength) -> Results:
+    count = length.size(200, 5)
+    with new_floor() as temp_floor, bare_server(temp_floor.floor) as address:
         one_stream, paced, own_streams, unpaced = interleave(
-            effort,
-            lambda number: _quiet_table_ms(premises, f"shared-{number}", count, own_streams=False),
+            length,
+            lambda number: _quiet_table_ms(
+                temp_floor, f"shared-{number}", count, own_streams=False
+            ),
             lambda _: on_loop(_commit_ms(address, count)),
-            lambda number: _quiet_table_ms(premises, f"own-{number}", count, own_streams=True),
+            lambda number: _quiet_table_ms(temp_floor, f"own-{number}", count, own_streams=True),
             lambda _: on_loop(_back_to_back_commit_ms(address, count)),
             warm=False,
         )
     work = "Median action latency on a quiet floor, ms"
-    yield Comparison(work, _FLOOR, one_stream, paced, goal=3, is_latency=True)
-    yield Comparison(work, f"{_FLOOR}, back to back", one_stream, unpaced, is_latency=True)
+    yield Comparison(work, _BASELINE, one_stream, paced, goal=3, is_latency=True)
+    yield Comparison(work, f"{_BASELINE}, back to back", one_stream, unpaced, is_latency=True)
     yield Comparison(
-        f"{work}, each seat on its own stream", _FLOOR, own_streams, paced, is_latency=True
+        f"{work}, each seat on its own stream", _BASELINE, own_streams, paced, is_latency=True
     )
 
 
-def crowded_floor(effort: RunLength) -> Results:
-    tables, seconds, count = effort.size((1_000, 90, 200), (4, 4, 5))
-    with new_floor() as premises, bare_server(premises.floor) as address:
-        before = [on_loop(_commit_ms(address, count)) for _ in range(effort.repeats)]
-        figures = on_loop(_crowd(premises, tables, seconds))
-        premises.come_to_rest()
-        after = [on_loop(_commit_ms(address, count)) for _ in range(effort.repeats)]
+def crowded_floor(length: RunLength) -> Results:
+    tables, seconds, count = length.size((1_000, 90, 200), (4, 4, 5))
+    with new_floor() as temp_floor, bare_server(temp_floor.floor) as address:
+        before = [on_loop(_commit_ms(address, count)) for _ in range(length.repeats)]
+        figures = on_loop(_measure_crowded_floor(temp_floor, tables, seconds))
+        temp_floor.wait_until_idle()
+        after = [on_loop(_commit_ms(address, count)) for _ in range(length.repeats)]
     work = f"{SEATS * tables:,} terminals at {tables:,} tables for {seconds} s, p99 latency, ms"
     shortfalls = [f"the dealer took {figures[_MEMORY]:,.0f} MB"] * (
         figures[_MEMORY] >= _MOST_DEALER_MB
     )
-    floors = before + after
-    ours = [figures[_P99]] * len(floors)
-    yield Comparison(work, _FLOOR, ours, floors, goal=50, is_latency=True, shortfalls=shortfalls)
+    baselines = before + after
+    ours = [figures[_P99]] * len(baselines)
+    yield Comparison(
+        work, _BASELINE, ours, baselines, goal=50, is_latency=True, shortfalls=shortfalls
+    )
     yield Sheet.of_rounds(work, [figures])
 
 
-def _quiet_table_ms(premises: TempFloor, name: str, count: int, *, own_streams: bool) -> float:
+def _quiet_table_ms(temp_floor: TempFloor, name: str, count: int, *, own_streams: bool) -> float:
     async def play() -> float:
         async with full_tables(
-            premises.floor, name, 1, connections=SEATS, own_streams=own_streams
+            temp_floor.floor, name, 1, connections=SEATS, own_streams=own_streams
         ) as [table]:
             return await _quiet_median_ms(table.act, count)
 
-    first = premises.marks()
+    first = temp_floor.positions()
     median_ms = on_loop(play())
-    _check_stored(premises.count(ACTIONS, first, premises.marks()), _WARMING_ACTIONS + count)
-    premises.come_to_rest()
+    _check_stored(
+        temp_floor.count(ACTIONS, first, temp_floor.positions()), _WARMING_ACTIONS + count
+    )
+    temp_floor.wait_until_idle()
     return median_ms
 
 
@@ -82,7 +88,7 @@ async def _commit_ms(address: str, count: int) -> float:
 
 
 async def _back_to_back_commit_ms(address: str, count: int) -> float:
-    """Less than at a quiet pace, since no process has time to fall asleep."""
+    """The median with no pause between commits. It is lower, since no process falls asleep."""
     latencies_ms = []
     async with calling(address, COMMIT) as commit:
         for _ in range(_WARMING_ACTIONS + count):
@@ -98,13 +104,15 @@ async def _quiet_median_ms(act: Act, count: int) -> float:
     return median(await _on_schedule(act, schedule, _sleep_exactly_until))
 
 
-async def _crowd(premises: TempFloor, count: int, seconds: int) -> dict[str, float]:
+async def _measure_crowded_floor(
+    temp_floor: TempFloor, count: int, seconds: int
+) -> dict[str, float]:
     connections = max(SEATS, count * SEATS // _TERMINALS_TO_A_CONNECTION)
-    pids = premises.pids | {"load generator": os.getpid()}
-    async with full_tables(premises.floor, "crowd", count, connections=connections) as tables:
-        # So that this process's collector leaves the streams alone.
+    pids = temp_floor.pids | {"load generator": os.getpid()}
+    async with full_tables(temp_floor.floor, "crowd", count, connections=connections) as tables:
+        # Freeze the streams' objects, so that garbage collection here does not add to the latency.
         tune_process()
-        first, cpu_before = premises.marks(), cpu_seconds(pids)
+        first, cpu_before = temp_floor.positions(), cpu_seconds(pids)
         began, turns = (
             time.perf_counter() + _CROWDED_PERIOD_S,
             range(int(seconds / _CROWDED_PERIOD_S)),
@@ -121,7 +129,7 @@ async def _crowd(premises: TempFloor, count: int, seconds: int) -> dict[str, flo
         )
         cpu_s, took_s = growth(cpu_before, cpu_seconds(pids)), time.perf_counter() - began
     latencies_ms = [latency_ms for table in by_table for latency_ms in table]
-    _check_stored(premises.count(ACTIONS, first, premises.marks()), len(latencies_ms))
+    _check_stored(temp_floor.count(ACTIONS, first, temp_floor.positions()), len(latencies_ms))
     return {
         "streams": count * SEATS,
         "connections": connections,
@@ -152,7 +160,7 @@ async def _sleep_until(due: float) -> None:
 
 
 async def _sleep_exactly_until(due: float) -> None:
-    """It blocks the loop for the last moment, so it is for one table only."""
+    """Sleeps, and then spins until `due`. That blocks the loop, so use it for one table only."""
     await _sleep_until(due - 3 * _TIMER_S)
     while time.perf_counter() < due:
         pass

@@ -28,8 +28,8 @@ _CALLS_AT_ONCE = 4
 _PKRBOT_CARDS = [pkrbot.Card(format_cards(bytes([card]))) for card in DECK]
 
 
-def one_hand(effort: RunLength) -> Results:
-    count = effort.size(500_000, 2_000)
+def one_hand(length: RunLength) -> Results:
+    count = length.size(500_000, 2_000)
 
     def croupier(seed: int) -> float:
         return count / seconds_to_exhaust(map(rank, _deal(count, seed)))
@@ -40,13 +40,13 @@ def one_hand(effort: RunLength) -> Results:
 
     sample = _deal(2_000, seed=0)
     _check_same_order(map(rank, sample), (-evaluate_cards(*hand) for hand in sample))
-    ours, theirs = interleave(effort, croupier, phevaluator)
+    ours, theirs = interleave(length, croupier, phevaluator)
     work = "One hand ranked in process, hands a second"
     yield Comparison(work, "phevaluator's `evaluate_cards`", ours, theirs, goal=2)
 
 
-def packed(effort: RunLength) -> Results:
-    count, seconds, passes = effort.size((100_000, 2.0, 50), (2_000, 0.1, 1))
+def packed(length: RunLength) -> Results:
+    count, seconds, passes = length.size((100_000, 2.0, 50), (2_000, 0.1, 1))
 
     def evaluate(seed: int) -> float:
         hands = [*map(_for_pkrbot, _deal(count, seed))] * passes
@@ -56,10 +56,10 @@ def packed(effort: RunLength) -> Results:
         hands = [*map(_faces_and_suits, _deal(count, seed))] * passes
         return len(hands) / seconds_to_exhaust(starmap(pkrbot.evaluate_raw, hands))
 
-    with new_floor() as premises:
+    with new_floor() as temp_floor:
         ours, documented, raw = interleave(
-            effort,
-            lambda seed: on_loop(_through_grpc(premises.floor, _deal(count, seed), seconds)),
+            length,
+            lambda seed: on_loop(_through_grpc(temp_floor.floor, _deal(count, seed), seconds)),
             evaluate,
             evaluate_raw,
         )

@@ -48,12 +48,12 @@ def as_markdown(sheet: Sheet) -> str:
     return "\n".join([f"### {sheet.title}", "", *lines, ""])
 
 
-def as_json(effort: RunLength, comparisons: Sequence[Comparison], sheets: Sequence[Sheet]) -> str:
+def as_json(length: RunLength, comparisons: Sequence[Comparison], sheets: Sequence[Sheet]) -> str:
     judged = [
         asdict(each) | {"ratios": each.ratios, "ratio": each.ratio, "met": each.met}
         for each in comparisons
     ]
-    everything = asdict(effort) | {"comparisons": judged, "sheets": [*map(asdict, sheets)]}
+    everything = asdict(length) | {"comparisons": judged, "sheets": [*map(asdict, sheets)]}
     return json.dumps(everything, indent=2, ensure_ascii=False) + "\n"
 
 
@@ -81,5 +81,5 @@ def _cell(value: str | float) -> str:
 
 def _version_of_program(name: str) -> str:
     program = find_program(name)
-    said = subprocess.check_output([program, "--version"], text=True, env=environment_of(program))
-    return said.strip()
+    output = subprocess.check_output([program, "--version"], text=True, env=environment_of(program))
+    return output.strip()

@@ -51,5 +51,5 @@ Results = Iterator[Comparison | Sheet]
 
 
 def percentile(figures: Sequence[float], percent: float) -> float:
-    """By nearest rank, so it is always a figure that was measured."""
+    """The nearest-rank percentile, so it is always a figure that was measured."""
     return sorted(figures)[ceil(len(figures) * percent / 100) - 1]

@@ -11,7 +11,7 @@ import uvloop
 
 Size = TypeVar("Size")
 
-# Given the number of the round, it measures once.
+# One side of a comparison: a function that is given the round's number, and measures once.
 Side = Callable[[int], float]
 
 # One loop for the whole run, because gRPC reports on a cancelled stream after its caller has gone.
@@ -31,10 +31,10 @@ class RunLength:
         return quick if self.quick else usual
 
 
-def interleave(effort: RunLength, *sides: Side, warm: bool = True) -> list[list[float]]:
-    """Each side's figures. Round 0 only warms up, and the order turns round each time."""
+def interleave(length: RunLength, *sides: Side, warm: bool = True) -> list[list[float]]:
+    """Measures the sides in turn, reversing their order each round. Round 0 only warms up."""
     figures: list[list[float]] = [[] for _ in sides]
-    for number in range(0 if warm else 1, effort.repeats + 1):
+    for number in range(0 if warm else 1, length.repeats + 1):
         for side, own in list(zip(sides, figures, strict=True))[:: 1 if number % 2 else -1]:
             figure = side(number)
             if number:

@@ -20,10 +20,10 @@ _STAYS = (ACTION_KIND_CHECK, ACTION_KIND_CALL)
 _NO_LIMIT = NoLimitTexasHoldem(tuple(Automation), True, 0, (SMALL_BLIND, BIG_BLIND), BIG_BLIND)
 
 
-def rules_alone(effort: RunLength) -> Results:
-    scripts = write_scripts(effort.size(1_500, 20))
+def rules_alone(length: RunLength) -> Results:
+    scripts = write_scripts(length.size(1_500, 20))
     ours, pokerkit, pokerfast = interleave(
-        effort, _croupier(scripts), pokerkit_alone(scripts), _pokerfast(scripts)
+        length, _croupier(scripts), pokerkit_alone(scripts), _pokerfast(scripts)
     )
     work = "Rules alone, actions a second"
     yield Comparison(work, "PokerKit", ours, pokerkit, goal=15)
@@ -31,7 +31,7 @@ def rules_alone(effort: RunLength) -> Results:
 
 
 def pokerkit_alone(scripts: Sequence[Script]) -> Side:
-    """It shuffles and deals by itself, which spares it the checks on cards that are given."""
+    """Times PokerKit. It deals its own cards, which spares it the checks on cards given to it."""
     hands = [*map(_moves, scripts)]
 
     def play(moves: list[Move]) -> None:
@@ -50,8 +50,8 @@ def pokerkit_alone(scripts: Sequence[Script]) -> Side:
 
 
 def _croupier(scripts: Sequence[Script]) -> Side:
-    def play(felt: TableDriver, script: Script) -> list[TableEvent]:
-        return felt.play_hand(script.secret, iter(script.actions).__next__)
+    def play(driver: TableDriver, script: Script) -> list[TableEvent]:
+        return driver.play_hand(script.secret, iter(script.actions).__next__)
 
     if [*map(partial(play, TableDriver()), scripts)] != [script.events for script in scripts]:
         raise InvalidRun("Croupier played a hand in another way")

@@ -16,22 +16,22 @@ _QUERIES = {
 }
 
 
-def bytes_per_hand(effort: RunLength) -> Results:
-    with new_floor() as premises:
-        games = [_growth_per_hand(effort, premises, game) for game in Game]
+def bytes_per_hand(length: RunLength) -> Results:
+    with new_floor() as temp_floor:
+        games = [_growth_per_hand(length, temp_floor, game) for game in Game]
     rows: list[list[str | float]] = [[name, *(game[name] for game in games)] for name in games[0]]
     yield Sheet("Bytes stored per hand", ["", *Game], rows)
 
 
-def _growth_per_hand(effort: RunLength, premises: TempFloor, game: Game) -> dict[str, float]:
-    first, before = premises.marks(), _sizes(premises)
-    premises.play_hands(game, *effort.size((50, 10_000), (1, 5)))
-    hands = premises.count(HANDS, first, premises.marks())
-    grown = growth(before, _sizes(premises))
+def _growth_per_hand(length: RunLength, temp_floor: TempFloor, game: Game) -> dict[str, float]:
+    first, before = temp_floor.positions(), _sizes(temp_floor)
+    temp_floor.play_hands(game, *length.size((50, 10_000), (1, 5)))
+    hands = temp_floor.count(HANDS, first, temp_floor.positions())
+    grown = growth(before, _sizes(temp_floor))
     return {name: size / hands for name, size in grown.items()} | {"hands played": hands}
 
 
-def _sizes(premises: TempFloor) -> dict[str, float]:
-    stream_bytes = sum(file.stat().st_size for file in premises.floor.nats.folder.rglob("*.blk"))
-    in_postgres = {name: premises.figure(query) for name, query in _QUERIES.items()}
+def _sizes(temp_floor: TempFloor) -> dict[str, float]:
+    stream_bytes = sum(file.stat().st_size for file in temp_floor.floor.nats.folder.rglob("*.blk"))
+    in_postgres = {name: temp_floor.figure(query) for name, query in _QUERIES.items()}
     return {**in_postgres, "NATS": stream_bytes}

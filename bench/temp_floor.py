@@ -21,13 +21,13 @@ from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.services import CROUPIER
 
 # The last position of each log.
-Marks = dict[str, int]
+Positions = dict[str, int]
 
-# Blinds, and what a table chooses on a time-out, answer no request.
+# Players' own actions. Blinds and a table's choices on a time-out have no request id.
 ACTIONS = "kind IN ('bet', 'withdraw') AND request <> ''"
 HANDS = "kind = 'showdown'"
 
-_MARKS = """
+_POSITIONS = """
     SELECT log, (SELECT coalesce(max(position), 0) FROM croupier.journal j WHERE j.log = l.log)
     FROM croupier.logs l
 """
@@ -39,10 +39,10 @@ class TempFloor:
         self.floor, self.database = floor, database
         self.pids = floor.pids() | {"up": up_pid}
 
-    def marks(self) -> Marks:
-        return dict(self.database.execute(_MARKS).fetchall())
+    def positions(self) -> Positions:
+        return dict(self.database.execute(_POSITIONS).fetchall())
 
-    def count(self, condition: str, since: Marks, until: Marks) -> int:
+    def count(self, condition: str, since: Positions, until: Positions) -> int:
         spans = [(log, since.get(log, 0) + 1, last) for log, last in until.items()]
         return sum(self.figure(f"{_BETWEEN} AND {condition}", *span) for span in spans)
 
@@ -56,7 +56,7 @@ class TempFloor:
 
         return on_loop(ask())
 
-    def come_to_rest(self) -> None:
+    def wait_until_idle(self) -> None:
         """Waits for the wallet and the auditor, whose backlog would slow the peer's turn."""
 
         async def ask() -> GetAuditStatusResponse:
@@ -70,26 +70,26 @@ class TempFloor:
 
     @contextmanager
     def bots(self, game: Game, tables: int, *options: str) -> Iterator[int]:
-        """Gives the id of their process once all are seated."""
+        """Runs bots while the block does. Gives their process id once all are seated."""
         command = [*CROUPIER, "bots", f"--data={self.floor.path}", f"--game={game}"]
         with started([*command, f"--tables={tables}", *options], "bots are playing") as pid:
             yield pid
 
     def play_hands(self, game: Game, tables: int, hands: int) -> None:
-        """At least that many more."""
+        """Has bots play until at least that many more hands are settled."""
         wanted = self.books().hands_settled + hands
         with self.bots(game, tables, "--think=0") as pid:
             while self.books().hands_settled < wanted:
                 if not Path(f"/proc/{pid}/cmdline").read_bytes():
                     raise InvalidRun("The bots have stopped")
                 time.sleep(0.2)
-        self.come_to_rest()
+        self.wait_until_idle()
 
 
 @contextmanager
 def new_floor() -> Iterator[TempFloor]:
-    with TemporaryDirectory(prefix="croupier-bench-") as folder, up(Path(folder)) as premises:
-        yield premises
+    with TemporaryDirectory(prefix="croupier-bench-") as folder, up(Path(folder)) as temp_floor:
+        yield temp_floor
 
 
 @contextmanager
@@ -102,25 +102,25 @@ def up(folder: Path) -> Iterator[TempFloor]:
 
 @contextmanager
 def started(command: list[str], ready_words: str) -> Iterator[int]:
-    """Runs a process while the block does, from when it says those words. Gives its id."""
+    """Runs a process while the block does, and gives its id once it prints `ready_words`."""
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     ) as process:
         try:
-            said = ""
+            output = ""
             for line in process.stdout or ():
-                said += line
+                output += line
                 if ready_words in line:
                     break
             else:
-                raise InvalidRun(f"A process ended before it said {ready_words!r}:\n{said}")
+                raise InvalidRun(f"A process ended before it said {ready_words!r}:\n{output}")
             yield process.pid
             has_died = process.poll() is not None
         finally:
             process.terminate()
-            last_words = process.communicate()[0]
+            last_output = process.communicate()[0]
     if has_died:
-        raise InvalidRun(f"A process ended early:\n{said}{last_words}")
+        raise InvalidRun(f"A process ended early:\n{output}{last_output}")
 
 
 def croupier(*arguments: str | Path) -> str:

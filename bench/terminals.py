@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from croupier.v1.dealer_pb2_grpc import DealerServiceAsyncStub
 
 _SETTINGS = settings_for(Game.HOLDEM, think_s=0)
-# The first tables to be filled wait for the last.
+# A long clock, since the first tables to be filled wait for the last.
 _SETTINGS.action_ms = 600_000
 SEATS = _SETTINGS.seats
 
@@ -33,7 +33,7 @@ _TABLES_FILLED_AT_ONCE = 25
 _UNOPPOSED, _FACING_A_BET = (0, 7, 3), (6, 3, 1)
 
 
-class Terminal:
+class BareTerminal:
     def __init__(self, table: "PlayedTable", dealer: "DealerServiceAsyncStub", token: str) -> None:
         self.sittings: set[int] = set()
         self._table = table
@@ -62,10 +62,10 @@ class PlayedTable:
     def __init__(self, table_id: str) -> None:
         self.id = table_id
         self._random = Random(table_id)
-        self._turns = asyncio.Queue[tuple[Terminal, Turn]](maxsize=1)
+        self._turns = asyncio.Queue[tuple[BareTerminal, Turn]](maxsize=1)
         self._offered = 0
 
-    async def seat(self, terminal: Terminal, token: str) -> None:
+    async def seat(self, terminal: BareTerminal, token: str) -> None:
         sit = pb.SitRequest(request_id="sit", table_id=self.id, post_blind=True)
         sitting = (await terminal.ask(pb.Command(token=token, sit=sit))).sitting
         terminal.sittings.add(sitting)
@@ -75,7 +75,7 @@ class PlayedTable:
         buy.amount_cents = _SETTINGS.max_buy_in_cents
         await terminal.ask(pb.Command(buy_chips=buy))
 
-    def offer(self, terminal: Terminal, turn: Turn) -> None:
+    def offer(self, terminal: BareTerminal, turn: Turn) -> None:
         if turn.decision > self._offered:
             self._offered = turn.decision
             self._turns.put_nowait((terminal, turn))
@@ -100,21 +100,24 @@ class PlayedTable:
 async def full_tables(
     floor: DataFolder, name: str, count: int, *, connections: int, own_streams: bool = True
 ) -> AsyncIterator[list[PlayedTable]]:
-    """Without `own_streams`, a table's players share one. Streams take connections in turn."""
+    """Opens tables and seats a player in every seat, on streams spread over the connections.
+
+    Without `own_streams`, a table's players share one stream.
+    """
     address, token = floor.address("dealer"), floor.token(ROLE_ADMINISTRATOR)
     tables = [PlayedTable(f"{name}-{number}") for number in range(count)]
-    room = asyncio.Semaphore(_TABLES_FILLED_AT_ONCE)
+    slots = asyncio.Semaphore(_TABLES_FILLED_AT_ONCE)
     listeners: list[asyncio.Task[None]] = []
 
     async def fill(table: PlayedTable) -> None:
-        async with room:
+        async with slots:
             await pit.open_table(table.id, _SETTINGS)
             keys = [f"{table.id}-{seat}" for seat in range(SEATS)]
             funded = await wallet.fund_demo_players(keys, _SETTINGS.max_buy_in_cents)
             terminal = None
             for player in funded.players:
                 if own_streams or not terminal:
-                    terminal = Terminal(table, next(stubs), player.token)
+                    terminal = BareTerminal(table, next(stubs), player.token)
                     listeners.append(tasks.create_task(terminal.listen()))
                 await table.seat(terminal, player.token)
 

@@ -61,14 +61,14 @@ _PAGES = (
 )
 
 
-def timings(effort: RunLength) -> Results:
-    commands = [*_WITH_NO_FLOOR, *(f"{name} --help" for name in _command_names(effort))]
+def timings(length: RunLength) -> Results:
+    commands = [*_WITH_NO_FLOOR, *(f"{name} --help" for name in _command_names(length))]
     starts: list[list[str | float]] = [
-        [f"`{command}`", _median_ms(effort, partial(croupier, *command.split()))]
+        [f"`{command}`", _median_ms(length, partial(croupier, *command.split()))]
         for command in commands
     ]
     yield Sheet("Commands that need no floor", ["command", "ms"], starts)
-    usual, *larger = [dict(_at_size(effort, times)) for times in effort.size((1, 10), (1,))]
+    usual, *larger = [dict(_at_size(length, times)) for times in length.size((1, 10), (1,))]
     rows: list[list[str | float]] = [
         [name, usual[name], *(each[name] for each in larger)] for name in usual
     ]
@@ -76,33 +76,33 @@ def timings(effort: RunLength) -> Results:
     yield Sheet("On a floor, in ms", columns, rows)
 
 
-def _at_size(effort: RunLength, times: int) -> Iterator[tuple[str, float]]:
-    tables, hands, deposits, demo_hands = effort.size((10, 1_000, 1_000, 25), (1, 5, 10, 1))
+def _at_size(length: RunLength, times: int) -> Iterator[tuple[str, float]]:
+    tables, hands, deposits, demo_hands = length.size((10, 1_000, 1_000, 25), (1, 5, 10, 1))
     demo = partial(croupier, "demo", f"--hands={demo_hands * times}")
     yield "`demo`", 1_000 * seconds_for(demo)
     with TemporaryDirectory(prefix="croupier-bench-") as name:
         folder, began = Path(name, "floor"), perf_counter()
-        with up(folder) as premises:
+        with up(folder) as temp_floor:
             yield "`up` until ready, on a new floor", 1_000 * (perf_counter() - began)
             for game in Game:
-                premises.play_hands(game, tables * times, hands * times)
-            on_loop(_fill_statement(premises.floor, deposits, times))
-            premises.come_to_rest()
-            yield "(hands in the journal)", premises.count(HANDS, {}, premises.marks())
-            yield from _commands(effort, premises.floor, Path(name, "export"))
-            yield from _pages(effort, premises.floor)
+                temp_floor.play_hands(game, tables * times, hands * times)
+            on_loop(_fill_statement(temp_floor.floor, deposits, times))
+            temp_floor.wait_until_idle()
+            yield "(hands in the journal)", temp_floor.count(HANDS, {}, temp_floor.positions())
+            yield from _commands(length, temp_floor.floor, Path(name, "export"))
+            yield from _pages(length, temp_floor.floor)
         began = perf_counter()
         with up(folder):
             yield "`up` until ready, again", 1_000 * (perf_counter() - began)
 
 
-def _commands(effort: RunLength, floor: DataFolder, file: Path) -> Iterator[tuple[str, float]]:
+def _commands(length: RunLength, floor: DataFolder, file: Path) -> Iterator[tuple[str, float]]:
     for command in _ON_A_FLOOR:
         words = [file if word == "FILE" else word for word in command.split()]
-        yield f"`{command}`", _median_ms(effort, partial(croupier, *words, "--data", floor.path))
+        yield f"`{command}`", _median_ms(length, partial(croupier, *words, "--data", floor.path))
 
 
-def _pages(effort: RunLength, floor: DataFolder) -> Iterator[tuple[str, float]]:
+def _pages(length: RunLength, floor: DataFolder) -> Iterator[tuple[str, float]]:
     browser = build_opener(ProxyHandler({}), HTTPCookieProcessor())
     browser.open(floor.console_link).close()
 
@@ -113,7 +113,7 @@ def _pages(effort: RunLength, floor: DataFolder) -> Iterator[tuple[str, float]]:
                 raise InvalidRun(f"{url} led to {response.url}")
 
     for page in _PAGES:
-        yield f"console `/{page}`", _median_ms(effort, partial(fetch, floor.console_url + page))
+        yield f"console `/{page}`", _median_ms(length, partial(fetch, floor.console_url + page))
 
 
 async def _fill_statement(floor: DataFolder, deposits: int, times: int) -> None:
@@ -122,11 +122,11 @@ async def _fill_statement(floor: DataFolder, deposits: int, times: int) -> None:
             await deposit_cents(Cage(connection), repeat(_PLAYER, deposits))
 
 
-def _command_names(effort: RunLength) -> list[str]:
+def _command_names(length: RunLength) -> list[str]:
     listing = croupier("--help").partition("Commands")[2]
     names = re.findall(r"(?m)^\W{1,2}([a-z]+)  ", listing)
-    return effort.size(names, names[:1])
+    return length.size(names, names[:1])
 
 
-def _median_ms(effort: RunLength, work: Callable[[], object]) -> float:
-    return 1_000 * median(seconds_for(work) for _ in range(effort.repeats))
+def _median_ms(length: RunLength, work: Callable[[], object]) -> float:
+    return 1_000 * median(seconds_for(work) for _ in range(length.repeats))

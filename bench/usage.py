@@ -14,7 +14,7 @@ def cpu_seconds(pids: Mapping[str, int]) -> dict[str, float]:
 
 
 def private_megabytes(pids: Mapping[str, int]) -> dict[str, float]:
-    """Without files and shared buffers, which fill up with no leak."""
+    """Each process's own memory. Files and shared buffers are left out: they grow with no leak."""
     return _totals(pids, lambda pid: _megabytes(pid, "RssAnon"))
 
 
@@ -23,7 +23,7 @@ def peak_resident_megabytes(pid: int) -> float:
 
 
 def growth(before: Mapping[str, float], after: Mapping[str, float]) -> dict[str, float]:
-    """Of each figure, and of them all."""
+    """How much each figure has grown, with the total under "all"."""
     grown = {name: after[name] - before[name] for name in after}
     return grown | {"all": sum(grown.values())}
 
@@ -40,7 +40,7 @@ def _totals(pids: Mapping[str, int], figure_of: Callable[[int], float]) -> dict[
 
 
 def _cpu_seconds(pid: int) -> float:
-    """With that of the children that have ended."""
+    """A process's CPU time, with that of its children that have ended."""
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
 

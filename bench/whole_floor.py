@@ -15,38 +15,38 @@ from croupier.client.stakes import Game
 _RATE = "actions a second"
 _BEHIND = "settlement's lag at the end, seconds"
 _MOST_BEHIND_S = 1.0
-# The empty call is given the best of these.
+# The empty call is measured with this many at once, and its best rate counts.
 _CALLS_AT_ONCE = (16, 64, 400)
 
 
-def holdem(effort: RunLength) -> Results:
-    yield from _against_pokerkit(effort, "Hold'em", Game.HOLDEM)
+def holdem(length: RunLength) -> Results:
+    yield from _against_pokerkit(length, "Hold'em", Game.HOLDEM)
 
 
-def grand_prix(effort: RunLength) -> Results:
-    yield from _against_pokerkit(effort, "Grand Prix", Game.GRAND_PRIX)
+def grand_prix(length: RunLength) -> Results:
+    yield from _against_pokerkit(length, "Grand Prix", Game.GRAND_PRIX)
 
 
-def unary(effort: RunLength) -> Results:
-    seconds = effort.size(1.0, 0.1)
-    with new_floor() as premises, bare_server(premises.floor) as address:
+def unary(length: RunLength) -> Results:
+    seconds = length.size(1.0, 0.1)
+    with new_floor() as temp_floor, bare_server(temp_floor.floor) as address:
         yield from _compare(
-            effort,
+            length,
             "Hold'em actions a second on the whole floor, through unary calls",
-            lambda: _play(effort, premises, Game.HOLDEM, "--unary"),
+            lambda: _play(length, temp_floor, Game.HOLDEM, "--unary"),
             "an empty grpc.aio call",
             lambda _: on_loop(_empty_calls(address, seconds)),
             goal=0.6,
         )
 
 
-def _against_pokerkit(effort: RunLength, name: str, game: Game) -> Results:
-    pokerkit = pokerkit_alone(write_scripts(effort.size(600, 10)))
-    with new_floor() as premises:
+def _against_pokerkit(length: RunLength, name: str, game: Game) -> Results:
+    pokerkit = pokerkit_alone(write_scripts(length.size(600, 10)))
+    with new_floor() as temp_floor:
         yield from _compare(
-            effort,
+            length,
             f"{name} actions a second on the whole floor, bots included",
-            lambda: _play(effort, premises, game),
+            lambda: _play(length, temp_floor, game),
             "PokerKit alone, in memory",
             pokerkit,
             goal=2,
@@ -54,7 +54,7 @@ def _against_pokerkit(effort: RunLength, name: str, game: Game) -> Results:
 
 
 def _compare(
-    effort: RunLength,
+    length: RunLength,
     work: str,
     play: Callable[[], dict[str, float]],
     peer_name: str,
@@ -69,36 +69,36 @@ def _compare(
 
     # The bots warm up within each round.
     peer(0)
-    ours, theirs = interleave(effort, croupier, peer, warm=False)
+    ours, theirs = interleave(length, croupier, peer, warm=False)
     behind_s = max(figures[_BEHIND] for figures in rounds)
     shortfalls = [f"settlement fell {behind_s:.1f} s behind"] * (behind_s > _MOST_BEHIND_S)
     yield Comparison(work, peer_name, ours, theirs, goal, shortfalls=shortfalls)
     yield Sheet.of_rounds(work, rounds)
 
 
-def _play(effort: RunLength, premises: TempFloor, game: Game, *options: str) -> dict[str, float]:
-    tables, warm_s, seconds = effort.size((400, 1.0, 5.0), (2, 0.5, 2.0))
-    with premises.bots(game, tables, "--think=0", *options) as bots:
-        pids = premises.pids | {"bots": bots}
+def _play(length: RunLength, temp_floor: TempFloor, game: Game, *options: str) -> dict[str, float]:
+    tables, warm_s, seconds = length.size((400, 1.0, 5.0), (2, 0.5, 2.0))
+    with temp_floor.bots(game, tables, "--think=0", *options) as bots:
+        pids = temp_floor.pids | {"bots": bots}
         time.sleep(warm_s)
-        began, first, cpu_before = time.perf_counter(), premises.marks(), cpu_seconds(pids)
+        began, first, cpu_before = time.perf_counter(), temp_floor.positions(), cpu_seconds(pids)
         time.sleep(seconds)
         # Asked before the last marks, so that the lag is never understated.
-        settled = premises.books().hands_settled
-        last, cpu_after = premises.marks(), cpu_seconds(pids)
+        settled = temp_floor.books().hands_settled
+        last, cpu_after = temp_floor.positions(), cpu_seconds(pids)
         took_s = time.perf_counter() - began
-    resting_s = seconds_for(premises.come_to_rest)
-    actions, hands = premises.count(ACTIONS, first, last), premises.count(HANDS, first, last)
+    catching_up_s = seconds_for(temp_floor.wait_until_idle)
+    actions, hands = temp_floor.count(ACTIONS, first, last), temp_floor.count(HANDS, first, last)
     if not hands:
         raise InvalidRun("The bots finished no hand")
-    unsettled = premises.count(HANDS, {}, last) - settled
+    unsettled = temp_floor.count(HANDS, {}, last) - settled
     return {
         _RATE: actions / took_s,
         "hands a second": hands / took_s,
         "journal entries a second": (sum(last.values()) - sum(first.values())) / took_s,
         "hands not yet settled at the end": unsettled,
         _BEHIND: unsettled / hands * took_s,
-        "the auditor's catching up once the bots have left, seconds": resting_s,
+        "the auditor's catching up once the bots have left, seconds": catching_up_s,
         **{
             f"CPU per action, µs: {name}": cpu_s / actions * 1e6
             for name, cpu_s in growth(cpu_before, cpu_after).items()

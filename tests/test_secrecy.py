@@ -1,4 +1,4 @@
-"""Over a night on a real floor, no hidden card, deck secret, PIN, password or token gets out."""
+"""On a real floor, no hidden card, deck secret, PIN, password or token gets out."""
 
 import asyncio
 import copy
@@ -17,104 +17,106 @@ from croupier.v1.events_pb2 import TableEvent
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.supervisor import running
 from tests.secrecy.leaks import Needles, cards_in_text, leaks_in_message
-from tests.secrecy.recorded_run import HANDS, HOLDEM, PRIX, Sent, record_a_night
+from tests.secrecy.recorded_run import HANDS, HOLDEM, PRIX, Sent, record_run
 from tests.secrecy.truth import Truth
 
 
 @pytest.fixture(scope="module")
-def night(tmp_path_factory):
+def recording(tmp_path_factory):
     floor = DataFolder.create(tmp_path_factory.mktemp("floor"))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CROUPIER_LOG_LEVEL", "debug")
         with running(floor):
-            recording = asyncio.run(record_a_night(floor))
+            recording = asyncio.run(record_run(floor))
     recording.truth = Truth(recording.journal, floor.keys)
     recording.needles = Needles(recording.truth, recording.credentials)
     shutil.rmtree(floor.path)
     return recording
 
 
-def leaks(night, *sent):
-    return [leak for each in sent for leak in leaks_in_message(each, night.truth)]
+def leaks(recording, *sent):
+    return [leak for each in sent for leak in leaks_in_message(each, recording.truth)]
 
 
-def test_the_night_had_every_kind_of_hidden_card_and_every_way_to_it(night):
-    fates = Counter(fate for hand in night.truth.hands.values() for fate in hand.fates.values())
+def test_the_run_had_every_kind_of_hidden_card_and_every_way_to_it(recording):
+    fates = Counter(fate for hand in recording.truth.hands.values() for fate in hand.fates.values())
     assert fates.keys() == {"live", "folded", "mucked", "uncontested", "voided", "shown", "all-in"}
-    assert len(night.truth.hands) == 2 * HANDS
-    ways = {sent.way for sent in night.sent}
+    assert len(recording.truth.hands) == 2 * HANDS
+    ways = {sent.way for sent in recording.sent}
     assert ways >= {"Watch", "Play", "GetTable", "ListTables", "NATS", "journal", "index"}
     assert ways >= {"GetHand", "FindHands", "Replay", "GetPastTable", "GetReport"}
     assert {"GetHand refused", "live reveal refused"} <= ways
     places = [f"{what} of {service}" for what in ("log", "metrics") for service in SERVICES]
-    assert all(night.kept[place] for place in (*places, "log of postgres", "log of nats"))
+    assert all(recording.kept[place] for place in (*places, "log of postgres", "log of nats"))
     # What may be known is found, so the right bytes are being searched.
-    revealed = night.truth.hands[PRIX, 1].secret
-    assert all(revealed in night.kept[p] for p in ("database", "NATS traffic", "NATS store"))
+    revealed = recording.truth.hands[PRIX, 1].secret
+    assert all(revealed in recording.kept[p] for p in ("database", "NATS traffic", "NATS store"))
 
 
-def test_no_message_or_row_holds_a_card_or_secret_that_its_reader_may_not_see(night):
-    assert leaks(night, *night.sent) == []
+def test_no_message_or_row_holds_a_card_or_secret_that_its_reader_may_not_see(recording):
+    assert leaks(recording, *recording.sent) == []
 
 
-def test_no_deck_secret_or_credential_is_anywhere_in_any_form(night):
-    messages = b"".join({sent.message.SerializeToString() for sent in night.sent})
-    for place, raw in (night.kept | {"messages": messages}).items():
-        assert not night.needles.found_in(raw), place
+def test_no_deck_secret_or_credential_is_anywhere_in_any_form(recording):
+    messages = b"".join({sent.message.SerializeToString() for sent in recording.sent})
+    for place, raw in (recording.kept | {"messages": messages}).items():
+        assert not recording.needles.found_in(raw), place
         if place.startswith(("log", "metrics")):
             assert not cards_in_text(raw), place
 
 
-def test_the_checks_catch_an_auditors_look_at_folded_cards(night):
-    assert any("GetHand.players.cards shows" in leak for leak in leaks(night, *night.reveals))
+def test_the_checks_catch_an_auditors_look_at_folded_cards(recording):
+    assert any(
+        "GetHand.players.cards shows" in leak for leak in leaks(recording, *recording.reveals)
+    )
 
 
-def test_the_checks_catch_a_players_own_messages_sent_to_anyone_else(night):
+def test_the_checks_catch_a_players_own_messages_sent_to_anyone_else(recording):
     for way in ("Watch", "Play", "GetTable", "GetHand"):
-        own = (sent for sent in night.sent if sent.way == way and sent.to.startswith("p-"))
-        assert any(leaks(night, sent._replace(to="staff:pit")) for sent in own), way
+        own = (sent for sent in recording.sent if sent.way == way and sent.to.startswith("p-"))
+        assert any(leaks(recording, sent._replace(to="staff:pit")) for sent in own), way
 
 
-def event_at(night, table_id, version):
-    rows = (e for e in night.journal if (e.stream, e.version) == (table_id, version))
+def event_at(recording, table_id, version):
+    rows = (e for e in recording.journal if (e.stream, e.version) == (table_id, version))
     return TableEvent.FromString(next(rows).body)
 
 
-def test_the_checks_catch_a_mucked_hand_its_rank_and_the_card_set_aside(night):
-    hand = next(hand for hand in night.truth.hands.values() if "mucked" in hand.fates.values())
+def test_the_checks_catch_a_mucked_hand_its_rank_and_the_card_set_aside(recording):
+    hand = next(hand for hand in recording.truth.hands.values() if "mucked" in hand.fates.values())
     cards = next(hand.cards[who] for who, fate in hand.fates.items() if fate == "mucked")
     for leak in ({"cards": cards}, {"rank": rank(hand.deck[:5])}):
-        event = event_at(night, HOLDEM, hand.last_version)
+        event = event_at(recording, HOLDEM, hand.last_version)
         event.showdown.results.add(**leak)
-        assert leaks(night, Sent("", "NATS", HOLDEM, event))
+        assert leaks(recording, Sent("", "NATS", HOLDEM, event))
 
-    round_ = night.truth.hands[PRIX, 1]
-    event = event_at(night, PRIX, round_.last_version)
+    round_ = recording.truth.hands[PRIX, 1]
+    event = event_at(recording, PRIX, round_.last_version)
     event.showdown.board += round_.deck[3 * len(round_.cards) :][:1]
-    assert leaks(night, Sent("", "NATS", PRIX, event))
+    assert leaks(recording, Sent("", "NATS", PRIX, event))
 
 
-def test_the_checks_catch_a_secret_or_a_board_that_comes_early(night):
-    round_ = night.truth.hands[PRIX, 1]
-    start = event_at(night, PRIX, round_.first_version)
+def test_the_checks_catch_a_secret_or_a_board_that_comes_early(recording):
+    round_ = recording.truth.hands[PRIX, 1]
+    start = event_at(recording, PRIX, round_.first_version)
     early_secret, early_board = copy.deepcopy(start), copy.deepcopy(start)
     early_secret.hand_started.commitment = round_.secret
     early_board.cards_dealt.board_cards = bytes(round_.public_from)[:1]
     for event in (early_secret, early_board):
-        assert leaks(night, Sent("", "NATS", PRIX, event))
+        assert leaks(recording, Sent("", "NATS", PRIX, event))
 
 
-def test_the_checks_catch_what_a_careless_log_line_would_hold(night):
-    hands = night.truth.hands
+def test_the_checks_catch_what_a_careless_log_line_would_hold(recording):
+    hands = recording.truth.hands
     assert hands[PRIX, HANDS].last_version == inf
     for hand in (hands[HOLDEM, 1], hands[PRIX, HANDS]):
-        for raw in (hand.secret, hand.deck, *night.credentials):
+        for raw in (hand.secret, hand.deck, *recording.credentials):
             for line in (
                 raw,
                 raw.hex(),
                 repr(raw),
                 *(b64encode(b"abc"[:n] + raw) for n in range(3)),
             ):
-                assert night.needles.found_in(line.encode() if isinstance(line, str) else line)
+                assert recording.needles.found_in(line.encode() if isinstance(line, str) else line)
         for text in (format_cards(hand.deck[:2]), pretty_cards(hand.deck[:1])):
             assert cards_in_text(json.dumps({"cards": text}).encode())

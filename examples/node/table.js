@@ -15,7 +15,7 @@ export class Table extends EventEmitter {
   #address;
   #terminalToken;
   #playerToken;
-  #link;
+  #connection;
   #version;
   #tries = 0;
   #unanswered = new Map();
@@ -36,32 +36,32 @@ export class Table extends EventEmitter {
     if (kind === "sit") command.token = this.#playerToken;
     return new Promise((resolve, reject) => {
       this.#unanswered.set(requestId, { command, resolve, reject });
-      this.#link?.stream.write({ commands: [command] });
+      this.#connection?.stream.write({ commands: [command] });
     });
   }
 
   /** Cuts the connection, as a bad network would. */
   cut() {
-    this.#link?.stream.cancel();
+    this.#connection?.stream.cancel();
   }
 
   close() {
-    const link = this.#link;
-    this.#link = undefined;
-    link?.stream.cancel();
-    link?.client.close();
+    const connection = this.#connection;
+    this.#connection = undefined;
+    connection?.stream.cancel();
+    connection?.client.close();
   }
 
   #open() {
     const client = connect(DealerService, this.#address);
     const stream = client.Play(bearer(this.#terminalToken));
-    const link = (this.#link = { client, stream });
+    const connection = (this.#connection = { client, stream });
     stream.on("data", ({ updates, answers }) => {
-      for (const update of updates) if (this.#link === link) this.#takeUpdate(update);
-      for (const answer of answers) if (this.#link === link) this.#takeAnswer(answer);
+      for (const update of updates) if (this.#connection === connection) this.#takeUpdate(update);
+      for (const answer of answers) if (this.#connection === connection) this.#takeAnswer(answer);
     });
-    stream.on("error", (error) => this.#link === link && this.#recover(error));
-    stream.on("end", () => this.#link === link && this.#recover({ code: UNAVAILABLE }));
+    stream.on("error", (error) => this.#connection === connection && this.#recover(error));
+    stream.on("end", () => this.#connection === connection && this.#recover({ code: UNAVAILABLE }));
 
     const watch = { tableId: this.#id, afterVersion: this.#version, alwaysSnapshot: true };
     const commands = [
@@ -81,16 +81,16 @@ export class Table extends EventEmitter {
 
   #takeAnswer({ requestId, refusal, ...receipt }) {
     const asked = this.#unanswered.get(requestId);
-    if (refusal && (!asked || isPassing(refusal))) return this.#recover(refusal);
+    if (refusal && (!asked || isTransient(refusal))) return this.#recover(refusal);
     this.#unanswered.delete(requestId);
     if (refusal) asked.reject(refusal);
     else asked?.resolve(receipt);
   }
 
-  /** Whatever went wrong, the cure is a new stream, after a pause that grows. */
+  /** Opens a new stream after a pause that grows, or gives up if the cause is final. */
   #recover(cause) {
     this.close();
-    if (!isPassing(cause) || ++this.#tries > MOST_TRIES) return this.emit("error", cause);
+    if (!isTransient(cause) || ++this.#tries > MOST_TRIES) return this.emit("error", cause);
     if (cause.reason === "WRONG_DEALER") this.#address = cause.metadata.address;
     if (cause.reason === "TOO_FAR_BEHIND") this.#version = undefined;
     if (this.#version) this.emit("resume", this.#version);
@@ -107,6 +107,6 @@ const PASSING_REASONS = [
 ];
 
 /** `cause` is a Refusal, or the error that ended a stream. */
-function isPassing({ reason, code }) {
+function isTransient({ reason, code }) {
   return reason ? PASSING_REASONS.includes(reason) : PASSING_CODES.includes(code);
 }

@@ -15,13 +15,13 @@ async def follow(url: str) -> None:
     last_versions: dict[str, int] = {}
     async with await nats.connect(url, max_reconnect_attempts=-1) as client:
         showdowns = await client.subscribe("croupier.table.*.showdown")
-        # The first ping overtakes a subscription that nats-py has yet to send.
+        # Flush twice, because nats-py's first ping can overtake the subscription.
         await client.flush()
         await client.flush()
         print("Listening", flush=True)
         async for message in showdowns.messages:
             event = TableEvent.FromString(message.data)
-            # Events repeat after a fault.
+            # Skip repeats, since an event may come twice after a fault.
             if event.version > last_versions.get(event.table_id, 0):
                 last_versions[event.table_id] = event.version
                 print(describe(event), flush=True)

@@ -14,7 +14,7 @@ _Writer = Callable[[Any], Any]
 
 
 def as_json(message: Message) -> dict[str, Any]:
-    """Unlike protobuf's own JSON, every figure is a number, and cards are text such as `AsTd`."""
+    """A message as a dict. Unlike in protobuf's JSON, figures are numbers and cards are `AsTd`."""
     has = message.HasField
     return {
         name: write(getattr(message, name))

@@ -13,12 +13,12 @@ from croupier.client.stakes import Game
 from croupier.client.tables import Tables
 from croupier.client.terminal import Terminal
 from croupier.client.wallet import Wallet
+from croupier.durations import HOUR_MS
 from croupier.v1 import action_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED
 
 BALANCE, BUY_IN = 1_000_00, 100_00
-HOUR_MS = 3_600_000
 
 
 class FloorHarness:
@@ -102,7 +102,7 @@ async def play_hand(seats):
         await take_turn(seats)
 
 
-def versions_heard(table):
+def versions_received(table):
     """A list that grows by the version of each event from now on."""
     versions = [table.version]
     table.listeners.append(lambda update: versions.extend(e.version for e in update.events))
@@ -114,12 +114,12 @@ def has_no_gap_or_repeat(versions):
 
 
 class TcpProxy:
-    """Relays TCP to a dealer, and can lose its answers or be pulled out."""
+    """Relays TCP to a dealer, and can lose its answers or cut every connection."""
 
     def __init__(self, dealer_address):
         self._dealer = dealer_address.rsplit(":", 1)
         self._ends = []
-        self.loses_answers = self.is_out = False
+        self.loses_answers = self.is_disconnected = False
 
     async def __aenter__(self):
         self._server = await asyncio.start_server(self._relay, "127.0.0.1")
@@ -128,18 +128,18 @@ class TcpProxy:
 
     async def __aexit__(self, *exception):
         self._server.close()
-        self.pull_out()
+        self.disconnect()
 
-    def pull_out(self):
-        self.is_out = True
+    def disconnect(self):
+        self.is_disconnected = True
         while self._ends:
             self._ends.pop().transport.abort()
 
-    def plug_in(self):
-        self.loses_answers = self.is_out = False
+    def reconnect(self):
+        self.loses_answers = self.is_disconnected = False
 
     async def _relay(self, requests, to_terminal):
-        if self.is_out:
+        if self.is_disconnected:
             to_terminal.close()
             return
         answers, to_dealer = await asyncio.open_connection(*self._dealer)
@@ -155,6 +155,3 @@ class TcpProxy:
                 if not is_lost():
                     sink.write(data)
         sink.close()
-
-
-club_on = harness_on

@@ -12,7 +12,7 @@ from tests.client.harness import (
     has_no_gap_or_repeat,
     play_hand,
     take_turn,
-    versions_heard,
+    versions_received,
 )
 from tests.support.servers import free_address
 
@@ -32,7 +32,7 @@ async def test_tables_are_followed_to_a_new_dealer_and_away_from_a_failed_one(se
         tables = [
             await harness.deal(terminal, await harness.open_table(table_id=t)) for t in TABLE_IDS
         ]
-        heard = [versions_heard(seats[0].table) for seats in tables]
+        received = [versions_received(seats[0].table) for seats in tables]
 
         await services.start("dealer", grpc=free_address(), wait=False)
         while not terminal.dealers.are_several:
@@ -44,7 +44,7 @@ async def test_tables_are_followed_to_a_new_dealer_and_away_from_a_failed_one(se
         for seats in tables:
             await play_hand(seats)
             assert all(len(seat.cards) == 2 for seat in seats)
-        assert all(map(has_no_gap_or_repeat, heard))
+        assert all(map(has_no_gap_or_repeat, received))
         assert await harness.pit.set_floor_status(TABLE_STATUS_PAUSED) == TABLE_IDS
         assert len(TABLE_IDS) == len(TABLE_LOGS)
 

@@ -3,9 +3,11 @@ import json
 import pytest
 
 from croupier.cards.card import format_cards
-from croupier.client.receipts import CheckedReceipt, ReceiptKeeper
+from croupier.client.receipt_recorder import ReceiptRecorder
+from croupier.client.receipts import CheckedReceipt
 from croupier.client.stakes import Game
-from tests.client.harness import HOUR_MS, play_hand
+from croupier.durations import HOUR_MS
+from tests.client.harness import play_hand
 from tests.support.commands import croupier
 
 
@@ -30,11 +32,11 @@ async def test_a_round_leaves_a_receipt_of_what_the_player_saw(played):
 
 async def test_a_player_who_was_sent_other_cards_than_the_deck_gives_finds_out(played):
     seat, updates = played
-    keeper = ReceiptKeeper(seat)
+    recorder = ReceiptRecorder(seat)
     for update in updates:
         for own in update.own:
             own.cards = bytes((card + 4) % 52 for card in own.cards)
-        keeper(update)
+        recorder(update)
     [fault] = seat.receipts[-1].check.faults
     assert fault.endswith(f"the deck gives {format_cards(seat.cards)}")
 

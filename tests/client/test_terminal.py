@@ -11,19 +11,19 @@ from croupier.client.stakes import Game
 from croupier.client.table import MAX_UNREAD_UPDATES
 from croupier.client.tables import Tables
 from croupier.client.transport.table_route import TableRoute
+from croupier.durations import HOUR_MS
 from croupier.refusals import Refused
 from croupier.v1.access_pb2 import ROLE_PLAYER
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED
 from tests.client.harness import (
     BALANCE,
     BUY_IN,
-    HOUR_MS,
     TcpProxy,
     has_no_gap_or_repeat,
     play_hand,
     stay_in,
     take_turn,
-    versions_heard,
+    versions_received,
 )
 from tests.support.servers import free_address
 from tests.support.up import await_ready
@@ -31,9 +31,9 @@ from tests.support.waiting import eventually
 
 
 @pytest.fixture
-async def cable(floor):
-    async with TcpProxy(floor.address("dealer")) as cable:
-        yield cable
+async def proxy(floor):
+    async with TcpProxy(floor.address("dealer")) as proxy:
+        yield proxy
 
 
 @pytest.mark.parametrize("snapshots", [True, False])
@@ -115,7 +115,7 @@ async def test_a_waiting_player_buys_in_when_a_seat_is_free(harness):
 async def test_a_hand_goes_on_across_a_killed_dealer_with_no_gap_or_repeat(harness, floor):
     seats = await harness.deal(await harness.terminal(snapshots=False), await harness.open_table())
     table, cards = seats[0].table, [seat.cards for seat in seats]
-    versions = versions_heard(table)
+    versions = versions_received(table)
     await take_turn(seats)
     os.kill(killed := floor.pids()["dealer"], signal.SIGKILL)
     await take_turn(seats)
@@ -126,24 +126,24 @@ async def test_a_hand_goes_on_across_a_killed_dealer_with_no_gap_or_repeat(harne
     await asyncio.to_thread(await_ready, floor.path, [killed])
 
 
-async def test_commands_whose_answers_are_lost_act_once(harness, cable):
+async def test_commands_whose_answers_are_lost_act_once(harness, proxy):
     table_id = await harness.open_table()
-    seats = await harness.deal(await harness.terminal(cable.address), table_id)
-    seat, versions = next(seat for seat in seats if seat.turn), versions_heard(seats[0].table)
+    seats = await harness.deal(await harness.terminal(proxy.address), table_id)
+    seat, versions = next(seat for seat in seats if seat.turn), versions_received(seats[0].table)
     onlooker = await (await harness.terminal()).watch(table_id)
-    cable.loses_answers = True
+    proxy.loses_answers = True
     both = asyncio.gather(seat.act(seat.turn, actions.CALL), seat.buy_chips(10_00))
     await onlooker.until(lambda: onlooker.version == versions[0] + 3)
-    cable.pull_out()
-    cable.plug_in()
+    proxy.disconnect()
+    proxy.reconnect()
     await both
     assert (await harness.tables.get(table_id)).version == versions[0] + 3
     assert (await harness.balance(seat.player)).available_cents == BALANCE - BUY_IN - 10_00
     assert seat.stack_cents == BUY_IN + 10_00 and has_no_gap_or_repeat(versions)
 
 
-async def test_a_leave_whose_answer_alone_is_lost_succeeds(harness, cable, monkeypatch):
-    terminal = await harness.terminal(cable.address)
+async def test_a_leave_whose_answer_alone_is_lost_succeeds(harness, proxy, monkeypatch):
+    terminal = await harness.terminal(proxy.address)
     seat = await terminal.sit(
         await harness.open_table(), await harness.player(), buy_in_cents=BUY_IN
     )
@@ -151,23 +151,23 @@ async def test_a_leave_whose_answer_alone_is_lost_succeeds(harness, cable, monke
         losing_answers.setattr(TableRoute, "take_answer", lambda *_: None)
         leaving = asyncio.create_task(seat.leave())
         await seat.until(lambda: seat.has_left)
-        cable.pull_out()
+        proxy.disconnect()
         await eventually(lambda: not seat.table.connected)
-    cable.plug_in()
+    proxy.reconnect()
     assert await leaving == BUY_IN
 
 
-async def test_a_terminal_too_far_behind_starts_from_a_snapshot(harness, cable):
+async def test_a_terminal_too_far_behind_starts_from_a_snapshot(harness, proxy):
     table_id = await harness.open_table(Game.GRAND_PRIX)
-    table = await (await harness.terminal(cable.address, snapshots=False)).watch(table_id)
-    versions = versions_heard(table)
-    cable.pull_out()
+    table = await (await harness.terminal(proxy.address, snapshots=False)).watch(table_id)
+    versions = versions_received(table)
+    proxy.disconnect()
     seats = await harness.deal(await harness.terminal(snapshots=False), table_id, 7)
     for seat in seats:
         seat.on_turn(lambda turn, seat=seat: seat.send(turn, actions.PASS, lambda _: None))
     await seats[0].table.until(lambda: seats[0].table.version > 1_100)
     paused = await harness.pit.set_status(table_id, TABLE_STATUS_PAUSED)
-    cable.plug_in()
+    proxy.reconnect()
     await table.until(lambda: table.version == paused.version)
     assert len(versions) == 1 and len(table.view.sittings) == 7
 
@@ -175,13 +175,13 @@ async def test_a_terminal_too_far_behind_starts_from_a_snapshot(harness, cable):
 async def test_a_slow_reader_of_updates_keeps_only_the_latest(harness):
     table_id = await harness.open_table(Game.GRAND_PRIX)
     [seat] = await harness.deal(await harness.terminal(snapshots=False), table_id, 1)
-    table, heard = seat.table, []
+    table, received = seat.table, []
     updates = table.updates()
-    table.listeners.append(lambda update: heard.append(update.version))
+    table.listeners.append(lambda update: received.append(update.version))
     seat.on_turn(lambda turn: seat.send(turn, actions.PASS, lambda _: None))
     await anext(updates)
-    await table.until(lambda: len(heard) > MAX_UNREAD_UPDATES + 5)
-    assert (await anext(updates)).version == heard[-MAX_UNREAD_UPDATES]
+    await table.until(lambda: len(received) > MAX_UNREAD_UPDATES + 5)
+    assert (await anext(updates)).version == received[-MAX_UNREAD_UPDATES]
     await updates.aclose()
 
 

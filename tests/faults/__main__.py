@@ -17,9 +17,9 @@ from tempfile import mkdtemp
 import uvloop
 
 from tests.faults import inject
-from tests.faults.cluster import WRITERS, running_site
-from tests.faults.invariants import reckon
-from tests.faults.load import crowd_at
+from tests.faults.cluster import WRITERS, running_cluster
+from tests.faults.invariants import check_invariants
+from tests.faults.load import load_on
 
 # Those that keep money are killed most.
 _WEIGHTS = {
@@ -50,60 +50,61 @@ def main():
 
 async def run(folder, wanted, seed):
     random, kills, others, began = Random(seed), Counter(), Counter(), time.monotonic()
-    async with running_site(folder) as site, crowd_at(site, seed, think_s=0.25) as crowd:
+    async with running_cluster(folder) as cluster, load_on(cluster, seed, think_s=0.25) as load:
         while kills.total() < wanted:
             if random.random() < _OTHER_FAULTS_SHARE:
-                others[fault := await other_fault(site, random)] += 1
+                others[fault := await other_fault(cluster, random)] += 1
             else:
                 kills[kind := random.choices(list(_WEIGHTS), list(_WEIGHTS.values()))[0]] += 1
-                await kill_one(site, kind)
+                await kill_one(cluster, kind)
                 fault = f"kill -9 {kind}"
-            # Otherwise the next fault lands while the floor is still recovering from this one.
+            # Sometimes wait for play to go on. At other times the next fault lands mid-recovery.
             if random.random() < _RECOVERED_SHARE:
-                await crowd.plays_on()
+                await load.plays_on()
             print(f"{time.monotonic() - began:5.0f} s {kills.total():5} kills  {fault}", flush=True)
-        await site.settled()
-        verdict = await reckon(site, crowd)
+        await cluster.settled()
+        verdict = await check_invariants(cluster, load)
+    acknowledged = load.acknowledged
     print(f"\n{kills.total()} kills: {_listed(kills)}")
     print(f"{others.total()} other faults: {_listed(others)}")
     print(
-        f"{crowd.told.commands:,} commands answered, {verdict['hands']:,} hands,"
-        f" {crowd.told.hands_taken_over:,} takeovers in mid-hand, {verdict['events']:,} events"
+        f"{acknowledged.commands:,} commands answered, {verdict['hands']:,} hands,"
+        f" {acknowledged.hands_taken_over:,} takeovers in mid-hand, {verdict['events']:,} events"
     )
     print("Nothing lost or applied twice. The books balance, the audit is clean, NATS has it all.")
 
 
-async def kill_one(site, kind):
-    """One that is at work, not a standby or one still starting. Its successor is not waited for."""
+async def kill_one(cluster, kind):
+    """Kills an active process, not a standby, and starts its successor without waiting for it."""
     if kind in inject.SERVERS:
-        await site.end(kind)
-        await site.start_server(kind)
+        await cluster.end(kind)
+        await cluster.start_server(kind)
     else:
-        await site.end(name := await site.at_work(kind))
-        site.start(name)
+        await cluster.end(name := await cluster.active_process(kind))
+        cluster.start(name)
 
 
-async def other_fault(site, random):
-    await site.settled()
+async def other_fault(cluster, random):
+    await cluster.settled()
     kind = random.choice(WRITERS[:2])
-    victim = await site.holder("ledger" if kind == "wallet" else "tables-0")
+    victim = await cluster.holder("ledger" if kind == "wallet" else "tables-0")
     match random.choice(["freeze", "lost reply", "lost reply", "wipe", "SIGTERM", "refusal"]):
         case "freeze":
-            async with inject.frozen(site, victim):
+            async with inject.frozen(cluster, victim):
                 return f"frozen {kind}"
         case "lost reply":
-            await inject.lose_reply(site, kind)
+            await inject.lose_reply(cluster, kind)
             return f"lost reply to a {kind}"
         case "wipe":
-            async with inject.nats_down(site, wipe=True):
+            async with inject.nats_down(cluster, wipe=True):
                 return "NATS wiped"
         case "SIGTERM":
-            assert await site.end(victim, signal.SIGTERM) == 0, f"{victim} did not stop cleanly"
+            assert await cluster.end(victim, signal.SIGTERM) == 0, f"{victim} did not stop cleanly"
             await asyncio.sleep(random.random())
-            await inject.restart(site, victim)
+            await inject.restart(cluster, victim)
             return f"SIGTERM to a {kind}"
         case _:
-            await inject.refuse_writes(site, how := random.choice(list(inject.REFUSALS)))
+            await inject.refuse_writes(cluster, how := random.choice(list(inject.REFUSALS)))
             return f"{how} database"
 
 

@@ -8,7 +8,7 @@ from croupier.runtime.security.identity import now_ms
 
 @dataclass
 class Acknowledged:
-    # By table, in the order of hearing.
+    # By table, in the order received.
     events: dict = field(default_factory=lambda: defaultdict(list))
     # The table and the version, by "<player>/<request id>".
     actions: dict = field(default_factory=dict)
@@ -22,7 +22,7 @@ class Acknowledged:
     # By (table, hand, sitting).
     cards: dict = field(default_factory=dict)
     # What each player must have once they have left the tables.
-    purses: Counter = field(default_factory=Counter)
+    balances: Counter = field(default_factory=Counter)
     # When each table last finished a hand, and when a new dealer last took it up.
     showdown_ms: Counter = field(default_factory=Counter)
     restarted_ms: Counter = field(default_factory=Counter)
@@ -32,7 +32,7 @@ class Acknowledged:
     def commands(self):
         return sum(map(len, (self.actions, self.sittings, self.buy_ins, self.cash_outs, self.cash)))
 
-    def hear(self, update, action_ms):
+    def record_update(self, update, action_ms):
         table_id = update.table_id
         for event in update.events:
             self.events[table_id].append(event.SerializeToString())

@@ -18,13 +18,13 @@ _FRAME = 2_000
 
 
 @asynccontextmanager
-async def stream_to(site, dealer):
-    async with grpc.aio.insecure_channel(site.addresses[dealer], _SMALL_WINDOW) as channel:
-        yield DealerServiceStub(channel).Play(metadata=bearer(site.floor.token(ROLE_SUPERVISOR)))
+async def stream_to(cluster, dealer):
+    async with grpc.aio.insecure_channel(cluster.addresses[dealer], _SMALL_WINDOW) as channel:
+        yield DealerServiceStub(channel).Play(metadata=bearer(cluster.floor.token(ROLE_SUPERVISOR)))
 
 
 async def ask_for_snapshots(stream, table_id):
-    """Until the stream ends."""
+    """Asks for snapshots until the stream ends, and reads none of them."""
     watch = Command(watch=WatchRequest(request_id="watch", table_id=table_id))
     with suppress(grpc.aio.AioRpcError, asyncio.InvalidStateError):
         while True:

@@ -38,7 +38,7 @@ _WRITERS = """
 
 
 async def _until(condition):
-    """With rests between the tries, which are dear enough to slow what they wait for."""
+    """Waits for a condition, pausing between checks, which are costly enough to slow the floor."""
 
     async def holds():
         return await condition() or await asyncio.sleep(0.1)
@@ -54,18 +54,18 @@ def kind_of(name):
 class Cluster(FloorUnderTest):
     """Its processes are "postgres", "nats", "dealer-1", "dealer-2" and so on."""
 
-    def __init__(self, floor, members, cleanup):
+    def __init__(self, floor, group, cleanup):
         super().__init__(floor)
-        self.crew, self.cleanup = members, cleanup
-        self.tap = PostgresProxy(floor.postgres.port)
+        self.group, self.cleanup = group, cleanup
+        self.proxy = PostgresProxy(floor.postgres.port)
         self.addresses = {
             f"{service}-{number}": free_address()
             for service in SERVICES
             for number in ((1,) if service == "console" else (1, 2))
         }
-        self.parts, self.processes = {}, {}
+        self.specs, self.processes = {}, {}
         self._metrics = {name: free_address() for name in self.addresses}
-        self._session = None
+        self._connection = None
 
     def address(self, service):
         return ",".join(self.addresses[name] for name in self.named(service))
@@ -75,13 +75,13 @@ class Cluster(FloorUnderTest):
 
     async def start_postgres(self):
         server = self.floor.postgres
-        self.parts["postgres"] = self.cleanup.enter_context(server.part(self.crew))
+        self.specs["postgres"] = self.cleanup.enter_context(server.process_spec(self.group))
         await self.start_server("postgres")
         create_database(server.dsn(database="postgres"), DATABASE)
         prepare_database(server.dsn(), server.passwords)
 
     async def start_nats(self):
-        self.parts["nats"] = self.floor.nats.part()
+        self.specs["nats"] = self.floor.nats.process_spec()
         await self.start_server("nats")
 
     async def start_server(self, name):
@@ -91,18 +91,18 @@ class Cluster(FloorUnderTest):
             # Postgres gives up if a backend of the one that was killed has yet to go.
             if self.processes[name].poll() is not None:
                 self.start(name)
-            return await asyncio.to_thread(self.parts[name].is_ready)
+            return await asyncio.to_thread(self.specs[name].is_ready)
 
         await _until(is_ready)
 
     async def start_services(self, database=None, **settings):
-        """`database` holds keywords that lead to Postgres, which is otherwise behind the tap."""
+        """`database` holds keywords that lead to Postgres, which is otherwise behind the proxy."""
         self.floor.checkpoints.mkdir(exist_ok=True)
         for name, address in self.addresses.items():
             service = kind_of(name)
             dsn = self.floor.postgres.dsn(service)
             own = {
-                "postgres_dsn": make_conninfo(dsn, **(database or {"port": self.tap.port})),
+                "postgres_dsn": make_conninfo(dsn, **(database or {"port": self.proxy.port})),
                 "grpc": address,
                 "metrics": self._metrics[name],
                 "seeds": "",
@@ -112,7 +112,7 @@ class Cluster(FloorUnderTest):
             }
             variables = {f"CROUPIER_{key.upper()}": str(value) for key, value in own.items()}
             environment = os.environ | service_variables(self.floor, service) | variables
-            self.parts[name] = ProcessSpec(
+            self.specs[name] = ProcessSpec(
                 name, [*CROUPIER, "serve", service], {"env": environment}
             )
         self.start(*self.addresses)
@@ -120,38 +120,38 @@ class Cluster(FloorUnderTest):
 
     def start(self, *names):
         for name in names:
-            self.processes[name] = self.crew.spawn(self.parts[name])
+            self.processes[name] = self.group.spawn(self.specs[name])
 
     def send_signal(self, name, number):
         self.check_alive()
         self.processes[name].send_signal(number)
 
     async def end(self, name, number=signal.SIGKILL):
-        """Gives the exit status."""
+        """Ends a process with a signal, and gives its exit status."""
         self.send_signal(name, number)
         status = await asyncio.to_thread(self.processes.pop(name).wait, PATIENCE_S)
-        self.parts[name].after_death()
+        self.specs[name].after_exit()
         return status
 
     def check_alive(self):
         for name, process in self.processes.items():
             if process.poll() is not None:
-                last_words = self.crew.log_of(self.parts[name]).read_text()[-3000:]
-                raise AssertionError(f"{name} ended by itself:\n{last_words}")
+                last_output = self.group.log_of(self.specs[name]).read_text()[-3000:]
+                raise AssertionError(f"{name} ended by itself:\n{last_output}")
 
     async def run(self, statement):
-        """As the superuser. Gives the rows, if there are any."""
-        if self._session is None or self._session.closed:
-            self._session = await psycopg.AsyncConnection.connect(self.dsn, autocommit=True)
-        cursor = await self._session.execute(statement)
+        """Runs a statement as the superuser, and gives its rows, if there are any."""
+        if self._connection is None or self._connection.closed:
+            self._connection = await psycopg.AsyncConnection.connect(self.dsn, autocommit=True)
+        cursor = await self._connection.execute(statement)
         return await cursor.fetchall() if cursor.description else []
 
-    async def turn_to(self, dsn):
+    async def switch_database(self, dsn):
         self.dsn = dsn
-        await self._session.close()
+        await self._connection.close()
 
     async def writers(self):
-        """The logs of each process that has a lease and a session."""
+        """The logs of each process that has a lease and a database connection."""
         names = {address: name for name, address in self.addresses.items()}
         try:
             return {names[address]: logs for address, logs in await self.run(_WRITERS)}
@@ -164,7 +164,7 @@ class Cluster(FloorUnderTest):
 
         return (await _until(holders))[0]
 
-    async def at_work(self, service):
+    async def active_process(self, service):
         """A process of the service that takes calls: of two, the one that has run longer."""
 
         def serving():
@@ -189,12 +189,12 @@ class Cluster(FloorUnderTest):
                 and writers
             )
 
-        async def all_on_duty_serve():
+        async def all_active_ones_serve():
             writers = await logs_are_shared()
-            on_duty = [self.addresses[n] for n in running if writers and writers.get(n) != []]
-            return writers and await asyncio.to_thread(all, map(is_serving, on_duty))
+            active = [self.addresses[n] for n in running if writers and writers.get(n) != []]
+            return writers and await asyncio.to_thread(all, map(is_serving, active))
 
-        await _until(all_on_duty_serve)
+        await _until(all_active_ones_serve)
 
     async def counted(self, name, counter):
         """Waits until one of a process's counters is above zero."""
@@ -207,7 +207,7 @@ class Cluster(FloorUnderTest):
         await _until(lambda: asyncio.to_thread(is_counted))
 
     def errors_logged(self):
-        logs = [self.crew.log_of(self.parts[name]) for name in self.addresses]
+        logs = [self.group.log_of(self.specs[name]) for name in self.addresses]
         lines = [line for log in logs for line in log.read_text().splitlines()]
         return [line for line in lines if _is_error(line)]
 
@@ -215,9 +215,9 @@ class Cluster(FloorUnderTest):
         for name, process in self.processes.items():
             process.kill()
             process.wait()
-            self.parts[name].after_death()
-        if self._session:
-            await self._session.close()
+            self.specs[name].after_exit()
+        if self._connection:
+            await self._connection.close()
 
 
 def _is_error(line):
@@ -227,22 +227,22 @@ def _is_error(line):
 
 
 @asynccontextmanager
-async def bare_site(folder):
-    """With Postgres alone running."""
+async def bare_cluster(folder):
+    """A cluster in which only Postgres is running."""
     floor = DataFolder.create(folder, demo=True)
     async with AsyncExitStack() as cleanup:
-        site = Cluster(floor, cleanup.enter_context(start_group(floor.logs)), cleanup)
-        await cleanup.enter_async_context(site.tap)
+        cluster = Cluster(floor, cleanup.enter_context(start_group(floor.logs)), cleanup)
+        await cleanup.enter_async_context(cluster.proxy)
         try:
-            await site.start_postgres()
-            yield site
+            await cluster.start_postgres()
+            yield cluster
         finally:
-            await site.close()
+            await cluster.close()
 
 
 @asynccontextmanager
-async def running_site(folder):
-    async with bare_site(folder) as site:
-        await site.start_nats()
-        await site.start_services()
-        yield site
+async def running_cluster(folder):
+    async with bare_cluster(folder) as cluster:
+        await cluster.start_nats()
+        await cluster.start_services()
+        yield cluster

@@ -20,9 +20,9 @@ from croupier.journal import AUDIT_LOG, LEDGER_LOG, TABLE_LOGS, table_log
 from croupier.runtime.security.identity import now_ms
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_AUDITOR
 from tests.faults import inject
-from tests.faults.cluster import running_site
-from tests.faults.invariants import reckon
-from tests.faults.load import TABLE_IDS, crowd_at
+from tests.faults.cluster import running_cluster
+from tests.faults.invariants import check_invariants
+from tests.faults.load import TABLE_IDS, load_on
 
 _LOGS = {"dealer": TABLE_LOGS[0], "wallet": LEDGER_LOG, "auditor": AUDIT_LOG}
 _SIGNALS = (signal.SIGKILL, signal.SIGSTOP, signal.SIGTERM)
@@ -42,29 +42,29 @@ async def measure(folder, tries):
     """Gives the dealers' slowest failover."""
     slowest_s = 0
     async with (
-        running_site(folder) as site,
-        crowd_at(site, think_s=0.25) as crowd,
-        site.connect("wallet", ROLE_ADMINISTRATOR) as wallet,
-        site.connect("auditor", ROLE_AUDITOR) as auditor,
+        running_cluster(folder) as cluster,
+        load_on(cluster, think_s=0.25) as load,
+        cluster.connect("wallet", ROLE_ADMINISTRATOR) as wallet,
+        cluster.connect("auditor", ROLE_AUDITOR) as auditor,
     ):
         calls = {"wallet": Wallet(wallet).books, "auditor": Auditor(auditor).status}
         for service, log in _LOGS.items():
             for number in _SIGNALS:
                 waits = [
-                    await fail(site, crowd, log, number, calls.get(service)) for _ in range(tries)
+                    await fail(cluster, load, log, number, calls.get(service)) for _ in range(tries)
                 ]
                 figures = f"median {median(waits):4.1f} s, slowest {max(waits):4.1f} s"
                 print(f"{service:8} {number.name:8} {figures}", flush=True)
                 slowest_s = max([slowest_s, *waits]) if service == "dealer" else slowest_s
-        await reckon(site, crowd)
+        await check_invariants(cluster, load)
     return slowest_s
 
 
-async def fail(site, crowd, log, number, call):
+async def fail(cluster, load, log, number, call):
     """The seconds until terminals see all the victim's tables go on, or else `call` is answered."""
-    await crowd.plays_on()
-    victim = await site.holder(log)
-    logs = (await site.writers())[victim]
+    await load.plays_on()
+    victim = await cluster.holder(log)
+    logs = (await cluster.writers())[victim]
     table_ids = [table_id for table_id in TABLE_IDS if table_log(table_id) in logs]
     if call:
         await call()
@@ -73,22 +73,22 @@ async def fail(site, crowd, log, number, call):
         if call:
             await call()
         else:
-            await crowd.until(
-                lambda: all(crowd.told.restarted_ms[t] >= began_ms for t in table_ids)
+            await load.until(
+                lambda: all(load.acknowledged.restarted_ms[t] >= began_ms for t in table_ids)
             )
         return time.monotonic() - began
 
     began, began_ms = time.monotonic(), now_ms()
     if number == signal.SIGSTOP:
-        async with inject.frozen(site, victim):
+        async with inject.frozen(cluster, victim):
             return await wait()
     # Until it has gone, a process that is told to stop may still answer.
-    ending = asyncio.create_task(site.end(victim, number))
+    ending = asyncio.create_task(cluster.end(victim, number))
     if call:
         await ending
     seconds = await wait()
     await ending
-    await inject.restart(site, victim)
+    await inject.restart(cluster, victim)
     return seconds
 
 

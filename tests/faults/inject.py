@@ -1,4 +1,4 @@
-"""The faults. Each does harm, mends what an operator would, and waits for the site to settle."""
+"""The faults. Each does harm, mends what an operator would, and waits for the cluster to settle."""
 
 import asyncio
 import shutil
@@ -28,59 +28,59 @@ REFUSALS = {
 }
 
 
-async def kill(site, *names):
-    await asyncio.gather(*map(site.end, names))
-    await restart(site, *names)
+async def kill(cluster, *names):
+    await asyncio.gather(*map(cluster.end, names))
+    await restart(cluster, *names)
 
 
-async def restart(site, *names):
-    site.start(*(name for name in names if name not in SERVERS))
-    await asyncio.gather(*(site.start_server(name) for name in names if name in SERVERS))
-    await site.settled()
+async def restart(cluster, *names):
+    cluster.start(*(name for name in names if name not in SERVERS))
+    await asyncio.gather(*(cluster.start_server(name) for name in names if name in SERVERS))
+    await cluster.settled()
 
 
 @asynccontextmanager
-async def frozen(site, *names):
-    """They wake when the block ends, and not before they have lost their leases."""
+async def frozen(cluster, *names):
+    """Freezes processes until the block has ended and they have lost their leases."""
 
     async def their_leases_are_lost():
-        writers = await site.writers()
+        writers = await cluster.writers()
         return writers and writers.keys().isdisjoint(names)
 
     for name in names:
-        site.send_signal(name, signal.SIGSTOP)
+        cluster.send_signal(name, signal.SIGSTOP)
     try:
         yield
         await eventually(their_leases_are_lost, PATIENCE_S)
     finally:
         for name in names:
-            site.send_signal(name, signal.SIGCONT)
-    await site.settled()
+            cluster.send_signal(name, signal.SIGCONT)
+    await cluster.settled()
 
 
-async def lose_reply(site, service, *, silently=False):
-    await asyncio.wait_for(site.tap.lose_reply(service, silently=silently), PATIENCE_S)
-    await site.settled()
+async def lose_reply(cluster, service, *, silently=False):
+    await asyncio.wait_for(cluster.proxy.lose_reply(service, silently=silently), PATIENCE_S)
+    await cluster.settled()
 
 
 @asynccontextmanager
-async def nats_down(site, *, wipe=False):
-    await site.end("nats")
+async def nats_down(cluster, *, wipe=False):
+    await cluster.end("nats")
     yield
     if wipe:
-        shutil.rmtree(site.floor.nats.folder / "jetstream")
-    await restart(site, "nats")
+        shutil.rmtree(cluster.floor.nats.folder / "jetstream")
+    await restart(cluster, "nats")
 
 
-async def refuse_writes(site, how):
-    """For long enough that the services begin afresh, and are refused again."""
+async def refuse_writes(cluster, how):
+    """Has Postgres refuse writes until the services have reloaded and been refused again."""
     begin, end = REFUSALS[how]
-    log = site.crew.log_of(site.parts["postgres"])
+    log = cluster.group.log_of(cluster.specs["postgres"])
     complaint = "in a read-only transaction" if how == "read-only" else "No space left"
     enough = log.read_text().count(complaint) + 12
     for statement in begin:
-        await site.run(statement)
-    await eventually(lambda: site.check_alive() or log.read_text().count(complaint) > enough)
+        await cluster.run(statement)
+    await eventually(lambda: cluster.check_alive() or log.read_text().count(complaint) > enough)
     for statement in end:
-        await site.run(statement)
-    await site.settled()
+        await cluster.run(statement)
+    await cluster.settled()

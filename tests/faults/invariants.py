@@ -14,49 +14,53 @@ from tests.support.commands import croupier_json
 from tests.support.waiting import eventually
 
 
-async def reckon(premises, crowd):
-    """Sends the crowd home, and raises at the first broken guarantee. Gives the audit's verdict."""
-    await crowd.plays_on()
-    await crowd.leave()
-    await check_balances(premises, crowd.told)
-    entries = await journal_of(premises)
-    check_history(entries, crowd.told)
-    await check_bus(premises, entries)
-    verdict = await check_audit(premises, entries)
-    assert not (errors := premises.errors_logged()), f"services logged errors: {errors[:3]}"
+async def check_invariants(target, load):
+    """Stops the load, and raises at the first broken guarantee. Gives the audit's verdict."""
+    await load.plays_on()
+    await load.leave()
+    await check_balances(target, load.acknowledged)
+    entries = await journal_of(target)
+    check_history(entries, load.acknowledged)
+    await check_bus(target, entries)
+    verdict = await check_audit(target, entries)
+    assert not (errors := target.errors_logged()), f"services logged errors: {errors[:3]}"
     return verdict
 
 
-async def journal_of(premises):
-    async with Journal.connect(premises.dsn) as journal:
+async def journal_of(target):
+    async with Journal.connect(target.dsn) as journal:
         return await journal.entries("SELECT * FROM croupier.journal ORDER BY log, position")
 
 
-async def check_balances(premises, told):
-    async with premises.connect("wallet", ROLE_ADMINISTRATOR) as connection:
+async def check_balances(target, acknowledged):
+    async with target.connect("wallet", ROLE_ADMINISTRATOR) as connection:
         wallet = Wallet(connection)
-        balances = {player_id: await wallet.balance(player_id) for player_id in told.purses}
+        balances = {
+            player_id: await wallet.balance(player_id) for player_id in acknowledged.balances
+        }
         books = await wallet.books()
     available = {player_id: balance.available_cents for player_id, balance in balances.items()}
-    _same("balances", told.purses.items(), available.items())
+    _same("balances", acknowledged.balances.items(), available.items())
     left_over = books.sum_cents, books.at_tables_cents, books.held_cents, books.frozen_tables
     assert not any(left_over), f"the books do not balance: {books}"
 
 
-def check_history(entries, told):
+def check_history(entries, acknowledged):
     """With every command answered, the journal must hold what was acknowledged, and no more."""
-    events = [(e, TableEvent.FromString(e.body)) for e in entries if e.stream in told.events]
+    events = [
+        (e, TableEvent.FromString(e.body)) for e in entries if e.stream in acknowledged.events
+    ]
     facts = defaultdict(list)
     for _, event in events:
         facts[event.WhichOneof("fact")].append(event)
-    _check_commands(events, facts, told)
-    _check_what_was_shown(events, facts, told)
-    _check_cash([entry for entry in entries if entry.log == LEDGER_LOG], told)
+    _check_commands(events, facts, acknowledged)
+    _check_what_was_shown(events, facts, acknowledged)
+    _check_cash([entry for entry in entries if entry.log == LEDGER_LOG], acknowledged)
     voids = [e for e in facts["hand_voided"] if e.hand_voided.cause != VOID_CAUSE_NO_BETS]
     assert not voids, f"a fault voided a hand: {voids[0]}"
 
 
-async def check_bus(premises, entries):
+async def check_bus(target, entries):
     wanted = [
         (f"croupier.table.{entry.stream}.{entry.kind}", f"{entry.log}:{entry.position}", entry.body)
         for entry in entries
@@ -66,7 +70,7 @@ async def check_bus(premises, entries):
 
     async def nats_has_every_event():
         # A message may come again, so only its first coming counts.
-        found[:] = dict.fromkeys(await stored(premises.nats_url))
+        found[:] = dict.fromkeys(await stored(target.nats_url))
         return set(wanted) <= set(found) or await asyncio.sleep(0.5)
 
     with suppress(AssertionError):
@@ -79,10 +83,13 @@ async def check_bus(premises, entries):
     assert by_log == wanted, "NATS has a log's events out of order"
 
 
-async def check_audit(premises, entries):
-    """The live auditor's replay is not waited for, since it yields the CPU to everything else."""
+async def check_audit(target, entries):
+    """Runs `audit verify` once the ledger is signed.
+
+    The live auditor's replay is not waited for, since it yields the CPU to everything else.
+    """
     last_ms = max(entry.time_ms for entry in entries if entry.log == LEDGER_LOG)
-    async with premises.connect("auditor", ROLE_AUDITOR) as connection:
+    async with target.connect("auditor", ROLE_AUDITOR) as connection:
         auditor = Auditor(connection)
 
         async def the_ledger_is_signed():
@@ -91,38 +98,42 @@ async def check_audit(premises, entries):
         await eventually(the_ledger_is_signed)
         findings = (await auditor.status()).findings
     assert not findings, f"the auditor found a fault: {findings[0]}"
-    floor = premises.floor
-    where = "--postgres", premises.dsn, "--keys", floor.keys.folder
+    floor = target.floor
+    where = "--postgres", target.dsn, "--keys", floor.keys.folder
     return await asyncio.to_thread(
         croupier_json, "audit", "verify", *where, "--checkpoints", floor.checkpoints
     )
 
 
-def _check_commands(events, facts, told):
+def _check_commands(events, facts, acknowledged):
     acted = [(e.request, (e.stream, e.version)) for e, event in events if event.decision]
-    _same("actions", told.actions.items(), [action for action in acted if action[0]])
-    _same("sittings", told.sittings, [(e.table_id, e.sitting) for e in facts["player_sat"]])
+    _same("actions", acknowledged.actions.items(), [action for action in acted if action[0]])
+    _same("sittings", acknowledged.sittings, [(e.table_id, e.sitting) for e in facts["player_sat"]])
     bought = [(e.table_id, e.sitting, e.chips_bought.amount_cents) for e in facts["chips_bought"]]
-    _same("buy-ins", told.buy_ins, bought)
+    _same("buy-ins", acknowledged.buy_ins, bought)
     left = [(e.table_id, e.sitting, e.player_left.cash_out_cents) for e in facts["player_left"]]
-    _same("cash-outs", told.cash_outs, left)
+    _same("cash-outs", acknowledged.cash_outs, left)
 
 
-def _check_what_was_shown(events, facts, told):
-    for table_id, heard in told.events.items():
+def _check_what_was_shown(events, facts, acknowledged):
+    for table_id, received in acknowledged.events.items():
         # The watch began once the table was open.
         held = [event.SerializeToString() for e, event in events if e.stream == table_id][1:]
-        assert heard == held[: len(heard)], f"{table_id} showed what its journal does not hold"
+        assert received == held[: len(received)], (
+            f"{table_id} showed what its journal does not hold"
+        )
     for event in facts["showdown"]:
         for result in event.showdown.results:
-            dealt = told.cards.get((event.table_id, event.hand, result.sitting), result.cards)
+            dealt = acknowledged.cards.get(
+                (event.table_id, event.hand, result.sitting), result.cards
+            )
             assert result.cards in (b"", dealt), f"other cards were shown than dealt: {event}"
 
 
-def _check_cash(ledger, told):
+def _check_cash(ledger, acknowledged):
     receipts = [
         (request_id, receipt.number, receipt.hash)
-        for request_id, receipt in told.cash.items()
+        for request_id, receipt in acknowledged.cash.items()
         if not isinstance(receipt, str)
     ]
     moved = [
@@ -133,8 +144,8 @@ def _check_cash(ledger, told):
     _same("deposits and payouts", receipts, moved)
 
 
-def _same(what, told, held):
-    told, held = Counter(told), Counter(held)
-    lost, extra = list(told - held), list(held - told)
+def _same(what, acknowledged, held):
+    acknowledged, held = Counter(acknowledged), Counter(held)
+    lost, extra = list(acknowledged - held), list(held - acknowledged)
     assert not lost, f"{len(lost)} {what} were lost, such as {lost[:3]}; unknown: {extra[:3]}"
     assert not extra, f"{len(extra)} {what} were applied twice or unasked, such as {extra[:3]}"

@@ -5,8 +5,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from itertools import count
 from random import Random
 
-from croupier.client.bots.grand_prix import GrandPrixPlay
-from croupier.client.bots.holdem import HoldemPlay
+from croupier.client.bots.games import strategy_for
 from croupier.client.bots.own_tables import settings_for
 from croupier.client.cage import Cage
 from croupier.client.dealers import Dealers
@@ -27,7 +26,7 @@ from tests.support.waiting import eventually
 TABLE_IDS = sorted({table_log(f"t{n}"): f"t{n}" for n in range(100)}.values())
 
 _PLAYERS = {Game.HOLDEM: 3, Game.GRAND_PRIX: 2}
-_PURSE_CENTS, _BUY_IN_CENTS, _SHORT_CENTS = 100_000_00, 100_00, 10_00
+_BALANCE_CENTS, _BUY_IN_CENTS, _SHORT_CENTS = 100_000_00, 100_00, 10_00
 _PATIENCE_S = 120
 # The table chose for a player who was leaving, or whom a long outage kept away.
 _TOO_LATE = ("DECISION_CLOSED", "NOT_YOUR_TURN", "NO_SUCH_SITTING")
@@ -35,7 +34,7 @@ _TOO_LATE = ("DECISION_CLOSED", "NOT_YOUR_TURN", "NO_SUCH_SITTING")
 
 class Load:
     def __init__(self, seed, think_s):
-        self.told, self.random = Acknowledged(), Random(seed)
+        self.acknowledged, self.random = Acknowledged(), Random(seed)
         self.is_leaving = False
         self.tables = {}
         self._think_s = think_s
@@ -62,14 +61,14 @@ class Load:
 
     async def plays_on(self):
         """Waits for a new showdown at every table, a new buy-in and new work at the cage."""
-        told, since_ms = self.told, now_ms()
-        buy_ins, cash = len(told.buy_ins), len(told.cash)
+        acknowledged, since_ms = self.acknowledged, now_ms()
+        buy_ins, cash = len(acknowledged.buy_ins), len(acknowledged.cash)
 
         def every_table_finishes_a_hand():
-            return all(told.showdown_ms[table_id] > since_ms for table_id in TABLE_IDS)
+            return all(acknowledged.showdown_ms[table_id] > since_ms for table_id in TABLE_IDS)
 
         def money_moves():
-            return len(told.buy_ins) > buy_ins and len(told.cash) > cash
+            return len(acknowledged.buy_ins) > buy_ins and len(acknowledged.cash) > cash
 
         await self.until(every_table_finishes_a_hand)
         await self.until(money_moves)
@@ -81,27 +80,31 @@ class Load:
             table.wake_waiters()
         await self.until(lambda: not self._tasks)
 
-    async def arrive(self, premises, cleanup):
+    async def set_up(self, target, cleanup):
         enter = cleanup.enter_async_context
-        wallet = await enter(premises.connect("wallet", ROLE_ADMINISTRATOR))
-        # The others must be learnt.
-        first_dealer = premises.address("dealer").split(",")[0]
+        wallet = await enter(target.connect("wallet", ROLE_ADMINISTRATOR))
+        # Give only the first dealer, so that the SDK must learn the others.
+        first_dealer = target.address("dealer").split(",")[0]
         dealers = await enter(Dealers(first_dealer, wallet.token, patience_s=float("inf")))
         for table_id, game in zip(TABLE_IDS, [*Game] * len(TABLE_IDS), strict=False):
             await Pit(dealers).open_table(table_id, settings_for(game, self._think_s))
             keys = [f"{table_id}-{number}" for number in range(_PLAYERS[game])]
-            players, token = await Wallet(wallet).fund_demo_players(keys, _PURSE_CENTS)
+            players, token = await Wallet(wallet).fund_demo_players(keys, _BALANCE_CENTS)
             terminal = Terminal(dealers.as_bearer(token), patience_s=None)
             await self._watch(await enter(terminal), table_id)
             for number, player in enumerate(players):
-                self.told.purses[player.player_id] = player.available_cents
-                self.start(Gambler(self, terminal, table_id, player, unary=number == 0).play())
-        self.start(self._work_the_cage(Cage(wallet.as_bearer(premises.floor.token(ROLE_CASHIER)))))
+                self.acknowledged.balances[player.player_id] = player.available_cents
+                self.start(
+                    SimulatedPlayer(self, terminal, table_id, player, unary=number == 0).play()
+                )
+        self.start(self._work_the_cage(Cage(wallet.as_bearer(target.floor.token(ROLE_CASHIER)))))
         cleanup.callback(lambda: [task.cancel() for task in self._tasks])
 
     async def _watch(self, terminal, table_id):
         table = self.tables[table_id] = await terminal.watch(table_id)
-        table.listeners.append(lambda update: self.told.hear(update, table.settings.action_ms))
+        table.listeners.append(
+            lambda update: self.acknowledged.record_update(update, table.settings.action_ms)
+        )
 
     async def _work_the_cage(self, cage):
         orders = []
@@ -109,18 +112,20 @@ class Load:
             await self.think()
             if orders and self.random.random() < 0.2:
                 *_, request_id = order = self.random.choice(orders)
-                assert await _move(*order) == self.told.cash[request_id], "a retry's answer changed"
+                assert await _move(*order) == self.acknowledged.cash[request_id], (
+                    "a retry's answer changed"
+                )
                 continue
-            player_id = self.random.choice(list(self.told.purses))
+            player_id = self.random.choice(list(self.acknowledged.balances))
             cents = self.random.randint(1, 50_00)
             move, change_cents = self.random.choice(
-                [(cage.deposit, cents), (cage.pay_out, -cents), (cage.pay_out, -9 * _PURSE_CENTS)]
+                [(cage.deposit, cents), (cage.pay_out, -cents), (cage.pay_out, -9 * _BALANCE_CENTS)]
             )
             request_id = f"cash-{len(orders)}"
             orders.append((move, player_id, abs(change_cents), request_id))
-            answer = self.told.cash[request_id] = await _move(*orders[-1])
+            answer = self.acknowledged.cash[request_id] = await _move(*orders[-1])
             if answer != "INSUFFICIENT_FUNDS":
-                self.told.purses[player_id] += change_cents
+                self.acknowledged.balances[player_id] += change_cents
 
     def _ended(self, task):
         self._tasks.discard(task)
@@ -137,48 +142,47 @@ async def _move(move, player_id, cents, request_id):
         return refused.reason
 
 
-class Gambler:
+class SimulatedPlayer:
     """Sits, buys chips, plays a few hands and leaves, again and again."""
 
-    def __init__(self, crowd, terminal, table_id, funded, *, unary):
-        self._crowd, self._terminal, self._table_id = crowd, terminal, table_id
+    def __init__(self, load, terminal, table_id, funded, *, unary):
+        self._load, self._terminal, self._table_id = load, terminal, table_id
         self._id, self._player = funded.player_id, Player(funded.token)
         self._tables = Tables(terminal.dealers.as_bearer(self._player))
         self._send = self._call if unary else self._stream
         self._numbers = count()
 
     async def play(self):
-        while not self._crowd.is_leaving:
-            await self._visit()
+        while not self._load.is_leaving:
+            await self._play_sitting()
 
-    async def _visit(self):
-        crowd, told = self._crowd, self._crowd.told
+    async def _play_sitting(self):
+        load, acknowledged = self._load, self._load.acknowledged
         seat = await self._terminal.sit(self._table_id, self._player, post_blind=True)
         table, place = seat.table, (self._table_id, seat.sitting)
-        told.sittings.append(place)
-        game = HoldemPlay if table.settings.HasField("holdem") else GrandPrixPlay
-        choose = game(seat, crowd.random).choose
-        seat.on_turn(lambda turn: crowd.start(self._act(seat, turn, choose)))
+        acknowledged.sittings.append(place)
+        choose = strategy_for(seat, load.random).choose
+        seat.on_turn(lambda turn: load.start(self._act(seat, turn, choose)))
 
         cents = max(_BUY_IN_CENTS, seat.buy_in_range_cents[0])
         await seat.buy_chips(cents)
-        told.buy_ins.append((*place, cents))
-        told.purses[self._id] -= cents
+        acknowledged.buy_ins.append((*place, cents))
+        acknowledged.balances[self._id] -= cents
 
-        last_hand = table.hand + crowd.random.randint(2, 6)
+        last_hand = table.hand + load.random.randint(2, 6)
 
         def has_had_enough():
             is_out = seat.sitting_out or seat.has_left or seat.stack_cents < _SHORT_CENTS
-            return is_out or crowd.is_leaving or table.hand >= last_hand
+            return is_out or load.is_leaving or table.hand >= last_hand
 
         await seat.until(has_had_enough)
-        await seat.ask_to_leave(finish_hand=crowd.random.random() < 0.5)
+        await seat.ask_to_leave(finish_hand=load.random.random() < 0.5)
         await seat.until(lambda: seat.has_left)
-        told.cash_outs.append((*place, seat.cash_out_cents))
-        told.purses[self._id] += seat.cash_out_cents
+        acknowledged.cash_outs.append((*place, seat.cash_out_cents))
+        acknowledged.balances[self._id] += seat.cash_out_cents
 
     async def _act(self, seat, turn, choose):
-        await self._crowd.think()
+        await self._load.think()
         if not (seat.turn and seat.turn.decision == turn.decision):
             return
         try:
@@ -187,7 +191,7 @@ class Gambler:
             if refused.reason not in _TOO_LATE:
                 raise
         else:
-            self._crowd.told.actions[f"{self._id}/{request_id}"] = self._table_id, version
+            self._load.acknowledged.actions[f"{self._id}/{request_id}"] = self._table_id, version
 
     async def _call(self, seat, turn, action):
         request_id = f"act-{next(self._numbers)}"
@@ -205,9 +209,9 @@ class Gambler:
 
 
 @asynccontextmanager
-async def crowd_at(premises, seed=0, think_s=0.1):
+async def load_on(target, seed=0, think_s=0.1):
     async with AsyncExitStack() as cleanup:
-        crowd = Load(seed, think_s)
-        await crowd.arrive(premises, cleanup)
-        await crowd.plays_on()
-        yield crowd
+        load = Load(seed, think_s)
+        await load.set_up(target, cleanup)
+        await load.plays_on()
+        yield load

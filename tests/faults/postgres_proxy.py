@@ -17,26 +17,26 @@ class PostgresProxy:
         self.port, self._postgres_port = free_port(), postgres_port
         self._flowing = asyncio.Event()
         self._flowing.set()
-        self._ambushes = {}
-        self._sessions = set()
+        self._replies_to_lose = {}
+        self._relays = set()
 
     async def __aenter__(self):
-        self._server = await asyncio.start_server(self._carry, "127.0.0.1", self.port)
+        self._server = await asyncio.start_server(self._relay, "127.0.0.1", self.port)
 
     async def __aexit__(self, *exception):
         self._server.close()
-        for session in self._sessions:
-            session.cancel()
-        await asyncio.gather(*self._sessions, return_exceptions=True)
+        for relay in self._relays:
+            relay.cancel()
+        await asyncio.gather(*self._relays, return_exceptions=True)
 
     async def lose_reply(self, service, *, silently=False):
         """Returns once a commit of the service has succeeded unbeknown to it.
 
         Its connection is closed, or with `silently` left open, as by a host that lost power.
         """
-        sprung = asyncio.Event()
-        self._ambushes[service] = sprung, silently
-        await sprung.wait()
+        lost = asyncio.Event()
+        self._replies_to_lose[service] = lost, silently
+        await lost.wait()
 
     @contextmanager
     def holding(self):
@@ -46,20 +46,20 @@ class PostgresProxy:
         finally:
             self._flowing.set()
 
-    async def _carry(self, from_client, to_client):
-        self._sessions.add(session := asyncio.current_task())
+    async def _relay(self, from_client, to_client):
+        self._relays.add(relay := asyncio.current_task())
         try:
             with suppress(OSError, asyncio.CancelledError):
                 server = await asyncio.open_connection("127.0.0.1", self._postgres_port)
                 await self._join(from_client, to_client, *server)
         finally:
             to_client.close()
-            self._sessions.discard(session)
+            self._relays.discard(relay)
 
     async def _join(self, from_client, to_client, from_server, to_server):
         service, is_cut = None, False
 
-        async def carry_requests():
+        async def relay_requests():
             nonlocal service
             with suppress(OSError):
                 while request := await from_client.read(_CHUNK_BYTES):
@@ -69,18 +69,18 @@ class PostgresProxy:
                         to_server.write(request)
             to_server.close()
 
-        requests = asyncio.create_task(carry_requests())
+        requests = asyncio.create_task(relay_requests())
         try:
             while reply := await from_server.read(_CHUNK_BYTES):
                 await self._flowing.wait()
-                if service in self._ambushes and _COMMITTED.search(reply):
-                    sprung, silently = self._ambushes.pop(service)
+                if service in self._replies_to_lose and _COMMITTED.search(reply):
+                    lost, silently = self._replies_to_lose.pop(service)
                     is_cut = True
-                    # So that whoever waits finds the session gone.
+                    # Let Postgres end the connection first, so that whoever waits finds it gone.
                     to_server.write_eof()
                     await from_server.read()
                     to_server.close()
-                    sprung.set()
+                    lost.set()
                     if silently:
                         await requests
                     return

@@ -21,7 +21,7 @@ from tests.faults.usage import cpu_seconds, resident_mib
 from tests.support.up import await_ready, up
 
 _TABLES = {"holdem": 80, "grand-prix": 20}
-_KEEPERS = ("dealer", "wallet", "auditor")
+_WRITERS = ("dealer", "wallet", "auditor")
 _TRIES = 3
 
 _EVENTS = """
@@ -39,7 +39,7 @@ def main():
         for wanted in sorted(options.events):
             with up(floor.path):
                 print(f"{play_until(floor, wanted):,} events")
-                report("kill -9 of " + ", ".join(_KEEPERS), [crash(floor) for _ in range(_TRIES)])
+                report("kill -9 of " + ", ".join(_WRITERS), [crash(floor) for _ in range(_TRIES)])
             report("croupier up", [start(floor) for _ in range(_TRIES)])
 
 
@@ -60,7 +60,7 @@ def play_until(floor, wanted):
 
 
 def crash(floor):
-    killed = [floor.pids()[name] for name in _KEEPERS]
+    killed = [floor.pids()[name] for name in _WRITERS]
     began = time.monotonic()
     for pid in killed:
         os.kill(pid, signal.SIGKILL)
@@ -75,7 +75,7 @@ def start(floor):
 
 
 def cost(floor, began):
-    pids = [floor.pids()[name] for name in _KEEPERS]
+    pids = [floor.pids()[name] for name in _WRITERS]
     return time.monotonic() - began, sum(map(cpu_seconds, pids)), sum(map(resident_mib, pids))
 
 

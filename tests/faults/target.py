@@ -1,4 +1,4 @@
-"""What the crowd and the reckoning need to know of a floor. As it stands, of one under `up`."""
+"""How the load and the invariant checks reach a floor that `croupier up` runs."""
 
 from croupier.client.connection import Connection
 
@@ -12,7 +12,7 @@ class FloorUnderTest:
         return self.floor.address(service)
 
     def connect(self, service, role):
-        """It never gives a command up, so that every outcome is known in the end."""
+        """A connection that retries for ever, so that every outcome is known in the end."""
         return Connection(self.address(service), self.floor.token(role), patience_s=float("inf"))
 
     def errors_logged(self):

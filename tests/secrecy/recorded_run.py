@@ -19,6 +19,7 @@ from croupier.client.auditor import Auditor
 from croupier.client.cage import Cage
 from croupier.client.identity import Identity
 from croupier.journal import Entry
+from croupier.refusal_message import refusal_of
 from croupier.refusals import Refused
 from croupier.services import SERVICES
 from croupier.v1 import action_pb2, auditor_pb2, dealer_pb2
@@ -27,10 +28,9 @@ from croupier.v1.auditor_pb2_grpc import AuditorServiceStub
 from croupier.v1.dealer_pb2_grpc import DealerServiceStub
 from croupier.v1.events_pb2 import TableEvent, TablePrivate
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED
-from croupier.wire import refusal_of
 from croupier_ops.local.programs import environment_of, find_program
 from tests.dealer.harness import grand_prix, holdem
-from tests.support.floor_harness import room_on
+from tests.support.floor_harness import harness_on
 from tests.support.waiting import eventually
 
 HANDS = 20
@@ -40,7 +40,7 @@ _TABLES = {
     PRIX: grand_prix(between_hands_ms=0, max_buy_in_cents=100_000),
 }
 _VOIDED_HAND = 3
-_NEWS = {
+_UPDATES_IN = {
     "Watch": lambda message: [message.update],
     "Play": lambda message: message.updates,
     "Replay": lambda message: message.events,
@@ -67,22 +67,22 @@ class Recording:
     reveals: list[Sent] = field(default_factory=list)
 
 
-async def record_a_night(floor):
-    async with room_on(floor) as room, await nats.connect(floor.nats.url()) as bus:
-        night = _Night(floor, room)
-        await bus.subscribe(">", cb=night.hear)
-        # The first ping overtakes a subscription that nats-py has yet to send.
+async def record_run(floor):
+    async with harness_on(floor) as harness, await nats.connect(floor.nats.url()) as bus:
+        recorder = _Recorder(floor, harness)
+        await bus.subscribe(">", cb=recorder.record_bus_message)
+        # Flush twice, because nats-py's first ping can overtake the subscription.
         await bus.flush()
         await bus.flush()
-        await night.run()
-        return night.recording
+        await recorder.run()
+        return recorder.recording
 
 
-class _Night:
-    def __init__(self, floor, room):
-        self.floor, self.room, self.recording = floor, room, Recording()
-        self.chance = random.Random(4)
-        self.auditor = room.services.connect("auditor")
+class _Recorder:
+    def __init__(self, floor, harness):
+        self.floor, self.harness, self.recording = floor, harness, Recording()
+        self.random = random.Random(4)
+        self.auditor = harness.services.connect("auditor")
         # Tokens by subject.
         self.players, self.staff, self.terminals = {}, {}, {}
         self.seated = {}
@@ -98,15 +98,15 @@ class _Night:
             await eventually(lambda: all(self.followed.values()))
             for table_id in _TABLES:
                 await self.play(table_id)
-            ends = {each: (await self.room.look(table_id=each)).version for each in _TABLES}
+            ends = {each: (await self.harness.look(table_id=each)).version for each in _TABLES}
             await eventually(lambda: all(v >= ends[key[0]] for key, v in self.followed.items()))
             for stream in streams:
                 stream.cancel()
-        await self.recall()
+        await self.query_history()
         await self.collect()
 
     async def sign_everyone_in(self):
-        wallet = self.room.services.connect("wallet", self.floor.token(ROLE_ADMINISTRATOR))
+        wallet = self.harness.services.connect("wallet", self.floor.token(ROLE_ADMINISTRATOR))
         owner, cage, nobody = Identity(wallet), Cage(wallet), Identity(wallet.as_bearer(""))
         typed = [code := (await owner.add_terminal("Bar")).code]
         terminal = await nobody.enrol(code)
@@ -133,16 +133,16 @@ class _Night:
         return self.players | self.staff | self.terminals
 
     async def open_table(self, table_id):
-        call = self.room.call
-        await self.room.pit("OpenTable", table_id=table_id, settings=_TABLES[table_id])
-        await self.room.pit("SetTableStatus", table_id=table_id, status=TABLE_STATUS_PAUSED)
+        call = self.harness.call
+        await self.harness.pit("OpenTable", table_id=table_id, settings=_TABLES[table_id])
+        await self.harness.pit("SetTableStatus", table_id=table_id, status=TABLE_STATUS_PAUSED)
         for token in self.players.values():
             sitting = (await call(token, "Sit", table_id=table_id)).receipt.sitting
             await call(token, "BuyChips", table_id=table_id, sitting=sitting, amount_cents=100_000)
             self.seated[table_id, sitting] = token
 
     def streams(self):
-        dealer = DealerServiceStub(self.room.connection.channel)
+        dealer = DealerServiceStub(self.harness.connection.channel)
         replay = AuditorServiceStub(self.auditor.channel).Replay
         for table_id in _TABLES:
             self.followed[table_id, "NATS"] = -1
@@ -167,12 +167,12 @@ class _Night:
         async def read():
             async for message in call:
                 self.note(who, way, table_id, message)
-                for each in _NEWS[way](message):
+                for each in _UPDATES_IN[way](message):
                     self.followed[table_id, who, way] = each.version
 
         return read()
 
-    async def hear(self, message):
+    async def record_bus_message(self, message):
         self.bus_traffic.append(f"{message.subject} {message.headers} ".encode() + message.data)
         if message.subject.startswith("croupier.table."):
             event = TableEvent.FromString(message.data)
@@ -182,20 +182,20 @@ class _Night:
 
     async def play(self, table_id):
         """Ends in the middle of a hand, so that the database is dumped with cards in play."""
-        await self.room.pit("SetTableStatus", table_id=table_id, status=TABLE_STATUS_OPEN)
+        await self.harness.pit("SetTableStatus", table_id=table_id, status=TABLE_STATUS_OPEN)
         while True:
-            update = await self.room.look(table_id=table_id)
+            update = await self.harness.look(table_id=table_id)
             view, dealt = update.view, table_id == HOLDEM or update.view.grand_prix.bets_closed
             if not update.turns:
                 continue
             if view.hand == HANDS and dealt:
-                return await self.look_around(table_id, update, list(self.everyone))
-            await self.look_around(table_id, update, [self.chance.choice(list(self.everyone))])
+                return await self.query_live_hand(table_id, update, list(self.everyone))
+            await self.query_live_hand(table_id, update, [self.random.choice(list(self.everyone))])
             if view.hand == _VOIDED_HAND and dealt:
                 await self.void(table_id)
                 continue
             turn = update.turns[0]
-            await self.room.call(
+            await self.harness.call(
                 self.seated[table_id, turn.sitting],
                 "Act",
                 table_id=table_id,
@@ -209,7 +209,7 @@ class _Night:
         if action_pb2.ACTION_KIND_PLACE_BETS in kinds:
             return actions.place_bets(100, view.commitment)
         if ride := kinds.get(action_pb2.ACTION_KIND_LET_IT_RIDE):
-            return self.chance.choice([actions.let_it_ride, actions.withdraw])(ride.bet)
+            return self.random.choice([actions.let_it_ride, actions.withdraw])(ride.bet)
         if view.hand == HANDS - 1:
             # The shortest stack goes all-in and one player calls, so that hands are turned up.
             stacks = {each.stack_cents + each.staked_cents: each.sitting for each in view.sittings}
@@ -218,24 +218,24 @@ class _Night:
             most = actions.legal(turn, action_pb2.ACTION_KIND_RAISE)
             if most and turn.sitting == stacks[min(stacks)]:
                 return actions.raise_to(most.max_cents)
-        elif self.chance.random() < (0.7 if view.hand % 4 == 0 else 0.1):
+        elif self.random.random() < (0.7 if view.hand % 4 == 0 else 0.1):
             return actions.FOLD
         return actions.CHECK if action_pb2.ACTION_KIND_CHECK in kinds else actions.CALL
 
     async def void(self, table_id):
         order = {"hand": _VOIDED_HAND, "reason": "Test", "approver_token": self.staff["staff:pit"]}
-        await self.room.pit("VoidHand", table_id=table_id, **order)
-        await self.room.pit("SetTableStatus", table_id=table_id, status=TABLE_STATUS_OPEN)
+        await self.harness.pit("VoidHand", table_id=table_id, **order)
+        await self.harness.pit("SetTableStatus", table_id=table_id, status=TABLE_STATUS_OPEN)
 
-    async def look_around(self, table_id, update, people):
+    async def query_live_hand(self, table_id, update, people):
         """All that these people can ask about a hand in play."""
         for who in people:
             token, hand = self.everyone[who], update.view.hand
             auditor = Auditor(self.auditor.as_bearer(token))
-            asks = {"GetTable": self.room.call(token, "GetTable", table_id=table_id)}
-            if len(people) > 1 or self.chance.random() < 0.2:
+            asks = {"GetTable": self.harness.call(token, "GetTable", table_id=table_id)}
+            if len(people) > 1 or self.random.random() < 0.2:
                 asks |= {
-                    "ListTables": self.room.call(token, "ListTables"),
+                    "ListTables": self.harness.call(token, "ListTables"),
                     "GetHand": auditor.hand(table_id, hand),
                     "live reveal": auditor.hand(table_id, hand, reveal=True, reason="Test"),
                     "GetPastTable": auditor.past_table(table_id, version=update.version),
@@ -243,7 +243,7 @@ class _Night:
                 }
             await asyncio.gather(*(self.ask(who, way, table_id, asks[way]) for way in asks))
 
-    async def recall(self):
+    async def query_history(self):
         revealing = Auditor(self.auditor.as_bearer(self.staff["staff:audit"]))
         await revealing.caught_up()
         await self.ask("staff:audit", "GetReport", "", revealing.report())
@@ -256,7 +256,7 @@ class _Night:
                 await self.ask(who, "Replay", "", _replayed(auditor, player_id=own))
         for hand in range(1, HANDS):
             for table_id in _TABLES:
-                for who in self.chance.sample(list(people), 2):
+                for who in self.random.sample(list(people), 2):
                     auditor = Auditor(self.auditor.as_bearer(people[who]))
                     await self.ask(who, "GetHand", table_id, auditor.hand(table_id, hand))
         revealed = await revealing.hand(HOLDEM, HANDS - 1, reveal=True, reason="Test")
@@ -272,7 +272,7 @@ class _Night:
         self.recording.sent.append(Sent(*sent))
 
     async def collect(self):
-        floor, kept, database = self.floor, self.recording.kept, self.room.services.database
+        floor, kept, database = self.floor, self.recording.kept, self.harness.services.database
         self.recording.journal = [
             Entry(*row) for row in database.run("SELECT * FROM croupier.journal ORDER BY 1, 2")
         ]

@@ -1,4 +1,4 @@
-"""Looks into a floor's past, through its auditor."""
+"""The auditor's calls: findings, past hands and balances, and reports."""
 
 from collections.abc import AsyncIterator, Iterable
 from functools import partial
@@ -39,7 +39,7 @@ class Auditor:
         *,
         request_id: str = "",
     ) -> Acknowledgement:
-        """Give a finding's id, or the whole of one that only `audit verify` made."""
+        """Acknowledges findings by id. Pass the whole of one that only `audit verify` found."""
         request = pb.AcknowledgeFindingsRequest(
             request_id=or_new(request_id), reason=reason, approver_token=approver_token
         )
@@ -119,7 +119,7 @@ class Auditor:
     async def report(
         self, first_day: str = "", last_day: str = "", *, time_zone: str = "", cut_off: str = ""
     ) -> Report:
-        """With every row of every page. Its figures are final unless it says `behind`."""
+        """The whole report, with its pages joined. Its figures are final unless `behind` is set."""
         read = partial(self.report_page, time_zone=time_zone, cut_off=cut_off)
         report = await read(first_day, last_day)
         while report.next_page_token:

@@ -5,12 +5,12 @@ from datetime import date
 
 from croupier.client.connection import Connection
 from croupier.client.wallet import or_new
+from croupier.refusal_message import refused_by
 from croupier.refusals import Refused
 from croupier.v1 import cage_pb2 as pb
 from croupier.v1.cage_pb2_grpc import CageServiceStub
 from croupier.v1.ledger_pb2 import CagePolicy
 from croupier.v1.wallet_pb2 import Movement
-from croupier.wire import refused_by
 
 
 class Cage:
@@ -48,7 +48,7 @@ class Cage:
     async def move_cash(
         self, orders: Iterable[pb.DepositRequest | pb.PayOutRequest]
     ) -> list[Movement | Refused]:
-        """Up to 1,000 orders in one call. Each gets a receipt or a refusal of its own.
+        """Sends up to 1,000 orders in one call. Each gets a receipt or a refusal of its own.
 
         An order with no request id is given one in place, so the same object again is a retry.
         """
@@ -91,7 +91,7 @@ class Cage:
         retention_days: int | None = None,
         request_id: str = "",
     ) -> CagePolicy:
-        """What is None stays as it is."""
+        """Changes the values that are given. One that is None stays as it is."""
         request = pb.SetPolicyRequest(
             request_id=or_new(request_id),
             cash_threshold_cents=cash_threshold_cents,

@@ -67,20 +67,20 @@ class Connection:
         deadline_s: float | None = None,
     ) -> Response:
         """Makes a unary call, again if need be. Pass `retry=False` if a repeat would act twice."""
-        patience = Backoff(self.patience_s if retry else 0)
+        backoff = Backoff(self.patience_s if retry else 0)
         while True:
             try:
                 return await method(
                     request, metadata=self.metadata, timeout=deadline_s or self.deadline_s
                 )
             except grpc.aio.AioRpcError as error:
-                if not (is_transient(error) and await patience.wait()):
+                if not (is_transient(error) and await backoff.wait()):
                     raise self.failure(error) from None
 
     async def stream(
         self, method: "grpc.aio.UnaryStreamMultiCallable[Request, Response]", request: Request
     ) -> AsyncGenerator[Response, None]:
-        """Follows a server stream. It is not retried: only its reader knows where to resume."""
+        """Follows a server stream. It is not retried, as only its reader knows where to resume."""
         call = method(request, metadata=self.metadata)
         try:
             async for response in call:

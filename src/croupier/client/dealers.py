@@ -12,23 +12,23 @@ import grpc
 from croupier import wire
 from croupier.client.connection import Connection, Unanswered
 from croupier.client.player import Player
-from croupier.client.transport.retries import TRANSIENT, WRONG_DEALER, Backoff, pause_s
+from croupier.client.transport.retries import WRONG_DEALER, Backoff, is_retryable, pause_s
 from croupier.client.wallet import or_new
 from croupier.refusals import CallReason, Refused
 from croupier.v1.dealer_pb2 import Receipt
 from croupier.v1.dealer_pb2_grpc import DealerServiceStub
 from croupier.v1.pit_pb2_grpc import PitServiceStub
 
-# A dealer that is this slow is taken for frozen, if there is another to turn to.
+# A dealer that takes this long to answer counts as frozen, if there is another to turn to.
 FROZEN_AFTER_S = 5
-# Long enough for its leases to run out, after which nobody redirects to it.
-_SHUN_FROZEN_S = 6.0
+# How long a frozen dealer is avoided: until its leases have run out and nobody redirects to it.
+_AVOID_FROZEN_S = 6.0
 _MAX_DEALERS = 256
 _MAX_OWNERS = 100_000
 
 
 class DealerChannel:
-    """The channel to one dealer."""
+    """The channel to one dealer, with a count of its failures in a row."""
 
     def __init__(self, address: str, ca: Path | None) -> None:
         self.address = address
@@ -36,11 +36,11 @@ class DealerChannel:
         self.dealer = DealerServiceStub(self.connection.channel)
         self.pit = PitServiceStub(self.connection.channel)
         self.failures = 0
-        self.shunned_until = 0.0
+        self.avoided_until = 0.0
 
     @property
-    def shunned_s(self) -> float:
-        return max(0.0, self.shunned_until - time.monotonic())
+    def avoided_s(self) -> float:
+        return max(0.0, self.avoided_until - time.monotonic())
 
 
 class TableCommand(Protocol):
@@ -61,7 +61,11 @@ Method = Callable[[DealerChannel], grpc.aio.UnaryUnaryMultiCallable[Request, Res
 
 
 class Dealers:
-    """One address is enough: the others are learnt. Give more, and any may be down at the start."""
+    """Sends each call to its table's dealer, and follows the table when it moves.
+
+    One address is enough, since the others are learnt from it. Given more, any of them may be down
+    at the start.
+    """
 
     def __init__(
         self,
@@ -75,11 +79,11 @@ class Dealers:
         self.bearer = Player(bearer) if isinstance(bearer, str) else bearer
         self.patience_s = patience_s
         self._ca = ca
-        # Whichever failed last comes last.
-        self._lines: OrderedDict[str, DealerChannel] = OrderedDict()
+        # By address, in order of preference: the dealer that failed most recently is last.
+        self._channels: OrderedDict[str, DealerChannel] = OrderedDict()
         self._owners: OrderedDict[str, str] = OrderedDict()
         self.learn(addresses.split(",") if isinstance(addresses, str) else addresses)
-        if not self._lines:
+        if not self._channels:
             raise ValueError("give the address of at least one dealer")
 
     async def __aenter__(self) -> Self:
@@ -89,8 +93,8 @@ class Dealers:
         await self.close()
 
     async def close(self) -> None:
-        for line in list(self._lines.values()):
-            await line.connection.close()
+        for channel in list(self._channels.values()):
+            await channel.connection.close()
 
     def as_bearer(self, bearer: str | Player) -> Self:
         """The same channels and routes under another token. Closing either closes both."""
@@ -100,25 +104,27 @@ class Dealers:
 
     @property
     def are_several(self) -> bool:
-        return len(self._lines) > 1
+        return len(self._channels) > 1
 
     def learn(self, addresses: Iterable[str]) -> None:
         for address in map(str.strip, addresses):
-            if address and address not in self._lines:
-                self._lines[address] = DealerChannel(address, self._ca)
-            if len(self._lines) > _MAX_DEALERS:
-                del self._lines[max(self._lines.values(), key=lambda line: line.failures).address]
+            if address and address not in self._channels:
+                self._channels[address] = DealerChannel(address, self._ca)
+            if len(self._channels) > _MAX_DEALERS:
+                del self._channels[
+                    max(self._channels.values(), key=lambda channel: channel.failures).address
+                ]
 
     def channel_to(self, address: str) -> DealerChannel:
         self.learn([address])
-        return self._lines[address]
+        return self._channels[address]
 
     def channel_for(self, table_id: str) -> DealerChannel:
         """The table's last known dealer, unless that has just failed."""
-        owner = self._lines.get(self._owners.get(table_id, ""))
-        if owner and not owner.shunned_s:
+        owner = self._channels.get(self._owners.get(table_id, ""))
+        if owner and not owner.avoided_s:
             return owner
-        return min(self._lines.values(), key=lambda line: line.shunned_s)
+        return min(self._channels.values(), key=lambda channel: channel.avoided_s)
 
     line_for = channel_for
 
@@ -128,26 +134,27 @@ class Dealers:
         if len(self._owners) > _MAX_OWNERS:
             self._owners.popitem(last=False)
 
-    def note_refusal(self, table_id: str, line: DealerChannel, refused: Refused) -> None:
+    def note_refusal(self, table_id: str, channel: DealerChannel, refused: Refused) -> None:
         """Turns to the dealer that the refusal names, or to another if this one is not ready."""
         if refused.reason == WRONG_DEALER:
             self.note_owner(table_id, refused.metadata.get("address", ""))
         elif refused.reason == CallReason.NOT_READY:
             self._owners.pop(table_id, None)
-            self._put_last(line)
+            self._put_last(channel)
 
-    def note_failure(self, line: DealerChannel, *, frozen: bool = False) -> None:
-        if frozen or not line.shunned_s:
-            shun_s = _SHUN_FROZEN_S if frozen else pause_s(line.failures)
-            line.shunned_until = time.monotonic() + shun_s
-            line.failures += 1
-        self._put_last(line)
+    def note_failure(self, channel: DealerChannel, *, frozen: bool = False) -> None:
+        """Avoids the dealer for a time, which grows with each failure in a row."""
+        if frozen or not channel.avoided_s:
+            avoid_s = _AVOID_FROZEN_S if frozen else pause_s(channel.failures)
+            channel.avoided_until = time.monotonic() + avoid_s
+            channel.failures += 1
+        self._put_last(channel)
 
     async def call(
         self, method: Method[Request, Response], request: Request, table_id: str = ""
     ) -> Response:
         """Makes a unary call at the table's dealer, again and elsewhere if need be."""
-        return await self.persist(lambda line: self.try_once(line, method, request), table_id)
+        return await self.retry(lambda channel: self.try_once(channel, method, request), table_id)
 
     async def command(self, method: Method[Order, Outcome], request: Order) -> Receipt:
         """The same for a call that changes a table. It gets a request id if it has none."""
@@ -155,40 +162,41 @@ class Dealers:
         request.request_id = or_new(request.request_id)
         return (await self.call(method, request, request.table_id)).receipt
 
-    async def persist(
+    async def retry(
         self, attempt: Callable[[DealerChannel], Awaitable[Response]], table_id: str = ""
     ) -> Response:
-        patience = Backoff(self.patience_s, first_at_once=True)
+        """Runs `attempt` on the best dealer, until it succeeds or `patience_s` has passed."""
+        backoff = Backoff(self.patience_s, first_at_once=True)
         while True:
-            line = self.channel_for(table_id)
+            channel = self.channel_for(table_id)
             try:
-                return await attempt(line)
+                return await attempt(channel)
             except Refused as refused:
-                if refused.reason != WRONG_DEALER and refused.reason not in TRANSIENT:
+                if not is_retryable(refused):
                     raise
-                self.note_refusal(table_id, line, refused)
-                if not await patience.wait():
-                    raise Unanswered(f"No answer from {line.address} ({refused})") from None
+                self.note_refusal(table_id, channel, refused)
+                if not await backoff.wait():
+                    raise Unanswered(f"No answer from {channel.address} ({refused})") from None
             except Unanswered:
-                if not await patience.wait():
+                if not await backoff.wait():
                     raise
 
     async def try_once(
-        self, line: DealerChannel, method: Method[Request, Response], request: Request
+        self, channel: DealerChannel, method: Method[Request, Response], request: Request
     ) -> Response:
         metadata, has_others = wire.bearer(self.bearer.token), self.are_several
         deadline_s = FROZEN_AFTER_S if has_others else wire.DEADLINE_S
         try:
-            response = await method(line)(request, metadata=metadata, timeout=deadline_s)
+            response = await method(channel)(request, metadata=metadata, timeout=deadline_s)
         except grpc.aio.AioRpcError as error:
-            failure = line.connection.failure(error)
+            failure = channel.connection.failure(error)
             if isinstance(failure, Unanswered):
                 is_late = error.code() == grpc.StatusCode.DEADLINE_EXCEEDED
-                self.note_failure(line, frozen=is_late and has_others)
+                self.note_failure(channel, frozen=is_late and has_others)
             raise failure from None
-        line.failures = 0
+        channel.failures = 0
         return response
 
-    def _put_last(self, line: DealerChannel) -> None:
-        if line.address in self._lines:
-            self._lines.move_to_end(line.address)
+    def _put_last(self, channel: DealerChannel) -> None:
+        if channel.address in self._channels:
+            self._channels.move_to_end(channel.address)

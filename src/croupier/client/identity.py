@@ -12,7 +12,7 @@ from croupier.v1.identity_pb2_grpc import IdentityServiceStub
 
 
 class Identity:
-    """Go on under a session with `connection.as_bearer(session.token)`."""
+    """A sign-in gives a session. Call under it with `connection.as_bearer(session.token)`."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection, self._call = connection, connection.call
@@ -46,12 +46,12 @@ class Identity:
                     await Identity(approver).sign_out()
 
     async def sign_in_player(self, card_number: str, pin: str) -> pb.Session:
-        """Under an enrolled terminal's token."""
+        """Signs a player in. The connection must carry an enrolled terminal's token."""
         player = pb.SignInRequest.Player(card_number=card_number, pin=pin)
         return (await self._call(self._stub.SignIn, pb.SignInRequest(player=player))).session
 
     async def renew(self) -> pb.Session:
-        """Call it when the player has done something, and never on a timer alone."""
+        """Extends the session. Call it only on the player's activity, so that idle ones end."""
         return (await self._call(self._stub.RenewSession, pb.RenewSessionRequest())).session
 
     async def sign_out(self) -> None:
@@ -97,7 +97,7 @@ class Identity:
         approver_token: str = "",
         request_id: str = "",
     ) -> str:
-        """Gives the new staff id."""
+        """Adds a member of staff, and gives their staff id."""
         request = pb.AddStaffRequest(
             request_id=or_new(request_id),
             username=username,

@@ -15,7 +15,7 @@ class Pit:
         self, table_id: str, settings: TableSettings, *, request_id: str = ""
     ) -> Receipt:
         request = pb.OpenTableRequest(request_id=request_id, table_id=table_id, settings=settings)
-        return await self._dealers.command(lambda line: line.pit.OpenTable, request)
+        return await self._dealers.command(lambda channel: channel.pit.OpenTable, request)
 
     async def set_status(
         self,
@@ -28,7 +28,7 @@ class Pit:
         request = pb.SetTableStatusRequest(
             request_id=request_id, table_id=table_id, status=status, reason=reason
         )
-        return await self._dealers.command(lambda line: line.pit.SetTableStatus, request)
+        return await self._dealers.command(lambda channel: channel.pit.SetTableStatus, request)
 
     async def set_floor_status(
         self,
@@ -47,8 +47,10 @@ class Pit:
         )
         changed: set[str] = set()
 
-        async def order(line: DealerChannel) -> list[str]:
-            response = await self._dealers.try_once(line, lambda at: at.pit.SetFloorStatus, request)
+        async def order(channel: DealerChannel) -> list[str]:
+            response = await self._dealers.try_once(
+                channel, lambda at: at.pit.SetFloorStatus, request
+            )
             changed.update(response.table_ids)
             return list(response.other_dealers)
 
@@ -56,17 +58,17 @@ class Pit:
             for address in await order(first):
                 await order(self._dealers.channel_to(address))
 
-        await self._dealers.persist(order_everyone)
+        await self._dealers.retry(order_everyone)
         return sorted(changed)
 
     async def change_settings(
         self, table_id: str, settings: TableSettings, reason: str = "", *, request_id: str = ""
     ) -> Receipt:
-        """They begin with the next hand."""
+        """Gives a table new settings, which begin with the next hand."""
         request = pb.ChangeSettingsRequest(
             request_id=request_id, table_id=table_id, settings=settings, reason=reason
         )
-        return await self._dealers.command(lambda line: line.pit.ChangeSettings, request)
+        return await self._dealers.command(lambda channel: channel.pit.ChangeSettings, request)
 
     async def remove_player(
         self, table_id: str, sitting: int, reason: str, *, request_id: str = ""
@@ -74,7 +76,7 @@ class Pit:
         request = pb.RemovePlayerRequest(
             request_id=request_id, table_id=table_id, sitting=sitting, reason=reason
         )
-        return await self._dealers.command(lambda line: line.pit.RemovePlayer, request)
+        return await self._dealers.command(lambda channel: channel.pit.RemovePlayer, request)
 
     async def void_hand(
         self, table_id: str, hand: int, reason: str, approver_token: str, *, request_id: str = ""
@@ -87,4 +89,4 @@ class Pit:
             reason=reason,
             approver_token=approver_token,
         )
-        return await self._dealers.command(lambda line: line.pit.VoidHand, request)
+        return await self._dealers.command(lambda channel: channel.pit.VoidHand, request)

@@ -10,9 +10,11 @@ import jwt
 from croupier.client.connection import Unanswered
 from croupier.refusals import Refused
 
-# Renewing early keeps the idle time before a sign-out close to the token's whole life.
+# Activity renews a token once this share of its life has passed. Renewing early lets a player be
+# idle for nearly the token's whole life before they are signed out.
 _RENEW_AFTER_SHARE = 0.2
-# A renewed token keeps the sign-in's time of issue, so its life looks ever longer than it is.
+# The longest wait between renewals. A renewed token keeps the sign-in's time of issue, so without
+# this cap the wait would grow with each one.
 _RENEW_AFTER_AT_MOST_S = 180.0
 _RENEW_AGAIN_S = 1.0
 
@@ -39,7 +41,7 @@ class Player:
         try:
             self.token = await renew(self.token)
         except (Refused, Unanswered):
-            # The old token may last until the next try. If not, the dealer refuses it by name.
+            # Try again soon. If the old token runs out first, the dealer's refusal will say so.
             self._renew_at = time.monotonic() + _RENEW_AGAIN_S
             return
         self._renew_at = time.monotonic() + _renew_after_s(self.token)
@@ -48,6 +50,6 @@ class Player:
 
 
 def _renew_after_s(token: str) -> float:
-    """From the token's own two times, so that a terminal's clock may be wrong."""
+    """How long to wait before renewing. It uses the token's times, as our clock may be wrong."""
     claims = jwt.decode(token, options={"verify_signature": False})
     return min(_RENEW_AFTER_SHARE * float(claims["exp"] - claims["iat"]), _RENEW_AFTER_AT_MOST_S)

@@ -32,7 +32,7 @@ def notice(report: Report, sheet: str) -> str:
 
 
 def to_csv(report: Report, sheet: str) -> str:
-    """Money is in whole units with two decimals, and times are in the report's time zone.
+    """One sheet as CSV. Money is in whole units with two decimals, and times are local.
 
     A sheet that is not final says so in its first row, since the file travels without the report.
     """
@@ -64,7 +64,8 @@ def _csv_cell(calendar: Calendar, name: str, value: Any) -> object:
     if isinstance(value, float):
         return f"{value:.6f}"
     if isinstance(value, str):
-        # Release 0.1.0 stored text with characters that reorder a line. CSV can quote a line end.
+        # Replace control characters, which release 0.1.0 could store and which reorder a line.
+        # Line ends stay, since CSV quotes them.
         text = "\n".join(STEERING.sub("\ufffd", line) for line in value.split("\n"))
         return f"'{text}" if value.lstrip().startswith(_FORMULA_SIGNS) else text
     return value

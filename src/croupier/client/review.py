@@ -18,7 +18,7 @@ class Review:
         return list((await self._call(self._stub.ListHeldWins, pb.ListHeldWinsRequest())).wins)
 
     async def approve_win(self, win: HeldWin, *, request_id: str = "") -> HeldWin:
-        """The table, hand and sitting are enough to name the win."""
+        """Releases a held win to its player. `win` needs only its table, hand and sitting."""
         request = _about(win, request_id)
         request.approve.SetInParent()
         return (await self._call(self._stub.DecideHeldWin, request)).win

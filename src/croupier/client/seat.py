@@ -7,36 +7,24 @@ from typing import Self
 from croupier.client.connection import Unanswered
 from croupier.client.player import Player
 from croupier.client.receipts import KEPT_RECEIPTS, CheckedReceipt
+from croupier.client.seat_state import SeatState
 from croupier.client.transport.table_route import OnAnswer, TableRoute
 from croupier.games.reasons import TableReason
 from croupier.refusals import Refused
 from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.action_pb2 import Action, Turn
 from croupier.v1.dealer_pb2 import Command
-from croupier.v1.events_pb2 import TableEvent
-from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED, SittingView
+from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
 
 
-class Seat:
+class Seat(SeatState):
     def __init__(self, route: TableRoute, player: Player, sitting: int) -> None:
-        self.table, self.player, self.sitting = route.table, player, sitting
-        self.player_id = ""
-        self.number = 0  # 0 on the waiting list
-        self.stack_cents = 0  # with what is staked in the hand in play
-        self.sitting_out = self.leaving = self.has_left = False
-        self.cash_out_cents: int | None = None  # stays None if a long outage hid the leaving
-        self.buy_in_range_cents = (0, 0)  # as of the last snapshot
-        self.failure: Exception | None = None
-        # Called when the stack or any of the above changes.
-        self.on_change: Callable[[], None] = _do_nothing
+        super().__init__(player, sitting)
+        self.table = route.table
         # The last Grand Prix rounds that the player bet in, each checked.
         self.receipts = deque[CheckedReceipt](maxlen=KEPT_RECEIPTS)
-        self.entropy = b""  # that of the last bets sent
+        self.entropy = b""  # what the last bets that were sent added to the shuffle
         self._route = route
-        self._cards, self._cards_hand = b"", 0
-        self._on_turn: Callable[[Turn], None] | None = None
-        self._offered = 0
-        self._has_snapshot = False
 
     @classmethod
     async def take(cls, route: TableRoute, player: Player, sit: Command) -> Self:
@@ -55,7 +43,7 @@ class Seat:
 
     @property
     def cards(self) -> bytes:
-        """The player's own in the hand in play, or else in the last one."""
+        """The player's own cards in the hand in play, or else in the last hand."""
         return self._cards if self._cards_hand == self.table.hand else b""
 
     @property
@@ -66,7 +54,7 @@ class Seat:
         return next((turn for turn in self.table.turns if turn.sitting == self.sitting), None)
 
     async def turns(self) -> AsyncIterator[Turn]:
-        """Each of the player's turns, again after a pause, until they have left."""
+        """Yields the player's turns until they have left. After a pause, a turn comes again."""
         while True:
             await self.until(lambda: self.has_left or self._new_turn())
             if self.has_left:
@@ -76,13 +64,13 @@ class Seat:
                 yield turn
 
     def on_turn(self, callback: Callable[[Turn], None]) -> None:
-        """Instead of `turns`, for many seats: with `send`, it takes no task or future."""
+        """Calls back on each turn. Unlike `turns` it needs no task, so it suits many seats."""
         self._on_turn = callback
         if turn := self.turn:
             self.offer(turn)
 
     async def until(self, condition: Callable[[], object]) -> None:
-        """Like the table's, but raises if the player's token ends first."""
+        """Waits for the condition like `Table.until`, but raises if the seat is lost first."""
         await self.table.until(lambda: self.failure or condition())
         if self.failure and not condition():
             raise self.failure
@@ -97,7 +85,7 @@ class Seat:
         self._route.send(request_id, self._command_for(turn, action, request_id), on_answer)
 
     async def buy_chips(self, amount_cents: int) -> None:
-        """They play from the next hand."""
+        """Buys chips from the player's balance. They play from the next hand."""
         request = pb.BuyChipsRequest(
             table_id=self.table.id, sitting=self.sitting, amount_cents=amount_cents
         )
@@ -114,7 +102,10 @@ class Seat:
         await self._ask(Command(sit_in=request))
 
     async def ask_to_leave(self, *, finish_hand: bool = False) -> None:
-        """With `finish_hand` the player gets their turns until it ends. Else the table chooses."""
+        """Asks to leave when the hand in play ends, and does not wait for that.
+
+        With `finish_hand` the player gets their turns until then. Otherwise the table chooses.
+        """
         if self.has_left:
             return
         request = pb.LeaveRequest(
@@ -139,7 +130,7 @@ class Seat:
         """Waits for a new snapshot."""
         self._has_snapshot = False
         self._route.ask_for_snapshot()
-        async with self._route.patiently():
+        async with self._route.time_limit():
             await self.until(lambda: self._has_snapshot or self.has_left)
 
     async def _ask(self, command: Command) -> None:
@@ -163,58 +154,12 @@ class Seat:
         turn = self.turn
         return turn if turn and turn.decision != self._offered else None
 
-    # The rest is called by the table, as updates come in.
-
-    def offer(self, turn: Turn) -> None:
-        if self._on_turn and (decision := turn.decision) != self._offered:
-            self._offered = decision
-            self._on_turn(turn)
-
-    def offer_again(self) -> None:
-        self._offered = 0
-
-    def take_own(self, own: pb.OwnSitting) -> None:
-        if cards := own.cards:
-            self._cards, self._cards_hand = cards, own.hand
-
-    def take_view(self, view: SittingView, own: pb.OwnSitting) -> None:
-        self.number, self.sitting_out, self.leaving = view.seat, view.sitting_out, view.leaving
-        self.stack_cents = view.stack_cents + view.staked_cents + view.waiting_cents
-        self.buy_in_range_cents = own.min_buy_in_cents, own.max_buy_in_cents
-        self.player_id, self._has_snapshot = own.player_id, True
-        self.on_change()
-
-    def add_chips(self, cents: int) -> None:
-        self.stack_cents += cents
-        self.on_change()
-
-    def follow(self, event: TableEvent) -> None:
-        match event.WhichOneof("fact"):
-            case "player_sat":
-                self.number = event.player_sat.seat
-            case "chips_bought":
-                self.stack_cents += event.chips_bought.amount_cents
-            case "sat_out" | "sat_in":
-                self.sitting_out = event.HasField("sat_out")
-            case "leave_requested":
-                self.leaving = True
-            case "player_left":
-                self.vacate(event.player_left.cash_out_cents)
-        self.on_change()
-
-    def vacate(self, cash_out_cents: int | None) -> None:
-        self.has_left, self.cash_out_cents, self.stack_cents = True, cash_out_cents, 0
-        self._stop_following()
-
-    def lose(self, failure: Exception) -> None:
-        self.failure = failure
-        self._stop_following()
-        self.table.wake_waiters()
-
     def _stop_following(self) -> None:
         del self.table.seats[self.sitting]
         self._route.release(self.player)
         self.on_change()
+        if self.failure:
+            self.table.wake_waiters()
 
 
 async def _sitting_from(route: TableRoute, sit: Command) -> int:
@@ -224,7 +169,3 @@ async def _sitting_from(route: TableRoute, sit: Command) -> int:
         if refused.reason != TableReason.ALREADY_SEATED:
             raise
         return int(refused.metadata["sitting"])
-
-
-def _do_nothing() -> None:
-    pass

@@ -3,21 +3,18 @@
 import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Callable
-from typing import TYPE_CHECKING
 
+from croupier.client.seat_state import SeatState
 from croupier.v1.action_pb2 import Turn
 from croupier.v1.dealer_pb2 import TableUpdate
 from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED, TableSettings, TableStatus, TableView
 
-if TYPE_CHECKING:
-    from croupier.client.seat import Seat
-
 MAX_UNREAD_UPDATES = 1_000
 
 
 class Table:
-    """Always up to date, but for `view`, which is the last snapshot's."""
+    """Each update keeps the attributes current, except `view`, which only a snapshot replaces."""
 
     def __init__(self, table_id: str) -> None:
         self.id = table_id
@@ -29,7 +26,7 @@ class Table:
         self.board = b""  # of that hand
         self.commitment = b""  # empty between hands
         self.showdowns_seen = 0
-        self.seats: dict[int, Seat] = {}  # this terminal's own, by sitting
+        self.seats: dict[int, SeatState] = {}  # this terminal's own, by sitting
         self.connected = False  # false while the stream is lost or the dealer is silent
         self.listeners: list[Callable[[TableUpdate], None]] = []
         self._update = TableUpdate()
@@ -92,7 +89,7 @@ class Table:
                 waiter.set_result(None)
 
     def fail(self, failure: Exception) -> None:
-        """No more updates will come."""
+        """Raises `failure` in all who wait on the table, since no more updates will come."""
         self.wake_waiters()
         self._failure, self.connected = failure, False
         for waiter in self._waiters:
@@ -102,7 +99,7 @@ class Table:
             seat.lose(failure)
 
     def _take_snapshot(self, update: TableUpdate) -> None:
-        # A part of a frame would keep all of that frame in memory.
+        # The view is copied, because a reference to it would keep its whole frame in memory.
         self.view = view = TableView()
         view.CopyFrom(update.view)
         if view.commitment or view.hand != self.hand:

@@ -15,31 +15,32 @@ class Tables:
         async def ask_everyone(first: DealerChannel) -> list[pb.TableSummary]:
             tables, others = await self._list_at(first, include_closed)
             for address in others:
-                tables += (await self._list_at(self._dealers.channel_to(address), include_closed))[
-                    0
-                ]
+                more, _ = await self._list_at(self._dealers.channel_to(address), include_closed)
+                tables += more
             return tables
 
-        tables = await self._dealers.persist(ask_everyone)
-        # A table that moves meanwhile is listed by both of its dealers.
+        tables = await self._dealers.retry(ask_everyone)
+        # Keep each table's newest entry, since one that moves meanwhile is listed by two dealers.
         by_id = {each.table_id: each for each in sorted(tables, key=lambda each: each.version)}
         return [by_id[table_id] for table_id in sorted(by_id)]
 
     async def find_dealers(self) -> None:
-        """Learns whom else to ask if a dealer fails."""
+        """Learns the other dealers' addresses, to turn to if one fails."""
         request = pb.ListDealersRequest()
-        listed = await self._dealers.call(lambda line: line.dealer.ListDealers, request)
+        listed = await self._dealers.call(lambda channel: channel.dealer.ListDealers, request)
         self._dealers.learn(listed.other_dealers)
 
     async def get(self, table_id: str) -> pb.TableUpdate:
         """A snapshot, with the bearer's own cards."""
         request = pb.GetTableRequest(table_id=table_id)
-        response = await self._dealers.call(lambda line: line.dealer.GetTable, request, table_id)
+        response = await self._dealers.call(
+            lambda channel: channel.dealer.GetTable, request, table_id
+        )
         return response.update
 
     async def rules(self, table_id: str, language: str = "en") -> pb.GetRulesResponse:
         request = pb.GetRulesRequest(table_id=table_id, language=language)
-        return await self._dealers.call(lambda line: line.dealer.GetRules, request, table_id)
+        return await self._dealers.call(lambda channel: channel.dealer.GetRules, request, table_id)
 
     async def sit(
         self,
@@ -53,7 +54,7 @@ class Tables:
         request = pb.SitRequest(
             request_id=request_id, table_id=table_id, seat=seat, wait=wait, post_blind=post_blind
         )
-        return await self._dealers.command(lambda line: line.dealer.Sit, request)
+        return await self._dealers.command(lambda channel: channel.dealer.Sit, request)
 
     async def buy_chips(
         self, table_id: str, sitting: int, amount_cents: int, *, request_id: str = ""
@@ -61,7 +62,7 @@ class Tables:
         request = pb.BuyChipsRequest(
             request_id=request_id, table_id=table_id, sitting=sitting, amount_cents=amount_cents
         )
-        return await self._dealers.command(lambda line: line.dealer.BuyChips, request)
+        return await self._dealers.command(lambda channel: channel.dealer.BuyChips, request)
 
     async def act(
         self, table_id: str, sitting: int, decision: int, action: Action, *, request_id: str = ""
@@ -73,11 +74,11 @@ class Tables:
             decision=decision,
             action=action,
         )
-        return await self._dealers.command(lambda line: line.dealer.Act, request)
+        return await self._dealers.command(lambda channel: channel.dealer.Act, request)
 
     async def sit_out(self, table_id: str, sitting: int, *, request_id: str = "") -> pb.Receipt:
         request = pb.SitOutRequest(request_id=request_id, table_id=table_id, sitting=sitting)
-        return await self._dealers.command(lambda line: line.dealer.SitOut, request)
+        return await self._dealers.command(lambda channel: channel.dealer.SitOut, request)
 
     async def sit_in(
         self, table_id: str, sitting: int, *, post_blind: bool = False, request_id: str = ""
@@ -85,7 +86,7 @@ class Tables:
         request = pb.SitInRequest(
             request_id=request_id, table_id=table_id, sitting=sitting, post_blind=post_blind
         )
-        return await self._dealers.command(lambda line: line.dealer.SitIn, request)
+        return await self._dealers.command(lambda channel: channel.dealer.SitIn, request)
 
     async def leave(
         self, table_id: str, sitting: int, *, finish_hand: bool = False, request_id: str = ""
@@ -93,18 +94,20 @@ class Tables:
         request = pb.LeaveRequest(
             request_id=request_id, table_id=table_id, sitting=sitting, finish_hand=finish_hand
         )
-        return await self._dealers.command(lambda line: line.dealer.Leave, request)
+        return await self._dealers.command(lambda channel: channel.dealer.Leave, request)
 
     async def _list_at(
-        self, line: DealerChannel, include_closed: bool
+        self, channel: DealerChannel, include_closed: bool
     ) -> tuple[list[pb.TableSummary], list[str]]:
         request = pb.ListTablesRequest(include_closed=include_closed)
         tables: list[pb.TableSummary] = []
         while True:
-            page = await self._dealers.try_once(line, lambda line: line.dealer.ListTables, request)
+            page = await self._dealers.try_once(
+                channel, lambda channel: channel.dealer.ListTables, request
+            )
             tables += page.tables
             for table in page.tables:
-                self._dealers.note_owner(table.table_id, line.address)
+                self._dealers.note_owner(table.table_id, channel.address)
             if not page.next_page_token:
                 return tables, list(page.other_dealers)
             request.page_token = page.next_page_token

@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
 from typing import Self
@@ -9,7 +10,7 @@ from typing import Self
 from croupier.client.connection import Unanswered
 from croupier.client.dealers import Dealers
 from croupier.client.player import Player
-from croupier.client.receipts import ReceiptKeeper
+from croupier.client.receipt_recorder import record_receipts
 from croupier.client.seat import Seat
 from croupier.client.table import Table
 from croupier.client.tables import Tables
@@ -22,7 +23,7 @@ _FIND_DEALERS_EVERY_S = 60
 
 
 class Terminal:
-    """It reconnects, resumes and retries by itself, for as long as it is open."""
+    """Seats players and follows tables. It reconnects, resumes and retries while it is open."""
 
     def __init__(
         self, dealers: Dealers, *, snapshots: bool = True, patience_s: float | None = 60.0
@@ -33,10 +34,12 @@ class Terminal:
         Then a table's `view` goes stale, and seats keep no fair-deal receipts.
         """
         self.dealers, self.snapshots, self.patience_s = dealers, snapshots, patience_s
-        self.errands: dict[str, PendingCommand] = {}
-        self.new_id = map(f"{secrets.token_urlsafe(6)}{{:x}}".format, count()).__next__
+        self.pending_commands: dict[str, PendingCommand] = {}
+        self.new_id: Callable[[], str] = map(
+            f"{secrets.token_urlsafe(6)}{{:x}}".format, count()
+        ).__next__
         self._routes: dict[str, TableRoute] = {}
-        self._links: dict[str, PlayStream] = {}
+        self._streams: dict[str, PlayStream] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
     async def __aenter__(self) -> Self:
@@ -44,7 +47,7 @@ class Terminal:
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        """Players who are still seated stay so, until the table's clocks cash them out."""
+        """Closes every stream. Players stay seated until the table's clocks cash them out."""
         for route in list(self._routes.values()):
             route.close(Unanswered("The terminal is closed"))
         for task in self._tasks:
@@ -56,7 +59,7 @@ class Terminal:
         route = self._route_to(table_id)
         route.hold(None)
         try:
-            async with route.patiently():
+            async with route.time_limit():
                 await route.table.until(lambda: route.table.version)
         except BaseException:
             route.release(None)
@@ -86,8 +89,8 @@ class Terminal:
         route = self._route_to(table_id)
         request = SitRequest(table_id=table_id, seat=seat, wait=wait, post_blind=post_blind)
         taken = await Seat.take(route, player, Command(token=player.token, sit=request))
-        if self.snapshots and taken.table.settings.HasField("grand_prix"):
-            taken.table.listeners.append(ReceiptKeeper(taken))
+        if self.snapshots:
+            record_receipts(taken)
         if buy_in_cents and not taken.stack_cents:
             await taken.until(lambda: taken.number or taken.has_left)
             try:
@@ -97,17 +100,21 @@ class Terminal:
                 raise
         return taken
 
-    def link_for(self, table_id: str) -> PlayStream:
-        line = self.dealers.channel_for(table_id)
-        if line.address not in self._links:
-            link = self._links[line.address] = PlayStream(self.dealers, line, self._note_silence)
-            task = asyncio.create_task(self._keep(link))
+    def stream_for(self, table_id: str) -> PlayStream:
+        """The stream to the table's dealer, which is opened if there is none."""
+        channel = self.dealers.channel_for(table_id)
+        if channel.address not in self._streams:
+            stream = self._streams[channel.address] = PlayStream(
+                self.dealers, channel, self._note_silence
+            )
+            task = asyncio.create_task(self._run_stream(stream))
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
-        return self._links[line.address]
+        return self._streams[channel.address]
 
-    def drop(self, route: TableRoute) -> None:
-        del self._routes[route.table.id]
+    def drop(self, table_id: str) -> None:
+        """Forgets a table's route, which has closed."""
+        del self._routes[table_id]
 
     def _route_to(self, table_id: str) -> TableRoute:
         if table_id not in self._routes:
@@ -115,44 +122,44 @@ class Terminal:
             self._routes[table_id].attach()
         return self._routes[table_id]
 
-    async def _keep(self, link: PlayStream) -> None:
+    async def _run_stream(self, stream: PlayStream) -> None:
         try:
-            loss = await link.carry(self._take_frame)
+            loss = await stream.run(self._take_frame)
         except Exception as failure:
             # A final refusal, or a fault in a callback: whoever waits on these tables is told.
-            for route in self._retire(link):
+            for route in self._remove_stream(stream):
                 route.close(failure)
         else:
-            for route in self._retire(link):
+            for route in self._remove_stream(stream):
                 route.detach(loss)
                 route.attach()
 
-    def _retire(self, link: PlayStream) -> list[TableRoute]:
-        del self._links[link.line.address]
-        return self._routes_on(link)
+    def _remove_stream(self, stream: PlayStream) -> list[TableRoute]:
+        del self._streams[stream.channel.address]
+        return self._routes_on(stream)
 
-    def _routes_on(self, link: PlayStream) -> list[TableRoute]:
-        return [route for route in self._routes.values() if route.link is link]
+    def _routes_on(self, stream: PlayStream) -> list[TableRoute]:
+        return [route for route in self._routes.values() if route.stream is stream]
 
-    def _note_silence(self, link: PlayStream, is_silent: bool) -> None:
-        for route in self._routes_on(link):
-            route.note_silence(link, is_silent)
+    def _note_silence(self, stream: PlayStream, is_silent: bool) -> None:
+        for route in self._routes_on(stream):
+            route.note_silence(stream, is_silent)
 
-    def _take_frame(self, link: PlayStream, frame: PlayResponse) -> None:
-        routes, errands = self._routes, self.errands
+    def _take_frame(self, stream: PlayStream, frame: PlayResponse) -> None:
+        routes, pending_commands = self._routes, self.pending_commands
         for update in frame.updates[:]:
             if route := routes.get(update.table_id):
-                route.take_update(link, update)
+                route.take_update(stream, update)
         for answer in frame.answers[:]:
-            if errand := errands.get(answer.request_id):
-                errand.route.take_answer(link, errand, answer)
+            if pending := pending_commands.get(answer.request_id):
+                pending.route.take_answer(stream, pending, answer)
         if ended := frame.ended_sessions:
-            for route in self._routes_on(link):
-                route.doubt_tokens(ended)
+            for route in self._routes_on(stream):
+                route.recheck_tokens(ended)
 
     async def _find_dealers(self) -> None:
         while True:
-            # Whatever is wrong, the streams meet it too, and report it.
+            # A failure is ignored here, because the streams meet the same one and report it.
             with suppress(Refused, Unanswered):
                 await Tables(self.dealers).find_dealers()
             await asyncio.sleep(_FIND_DEALERS_EVERY_S)

@@ -72,7 +72,7 @@ class Wallet:
         return (await self._call(self._stub.SetLimit, request)).limit
 
     async def self_exclude(self, days: int, player_id: str = "", *, request_id: str = "") -> int:
-        """Gives the time at which the exclusion ends."""
+        """Excludes the player, and gives the time at which the exclusion ends."""
         request = pb.SelfExcludeRequest(
             request_id=or_new(request_id), player_id=player_id, days=days
         )
@@ -87,7 +87,7 @@ class Wallet:
         return Calendar.from_messages(response.periods)
 
     async def fund_demo_players(self, keys: Sequence[str], available_cents: int) -> DemoPlayers:
-        """The same keys give the same players, topped up to the amount."""
+        """Makes a demo player for each key, or finds them again, and tops their balance up."""
         players: list[pb.FundDemoPlayersResponse.Player] = []
         for first in range(0, max(len(keys), 1), _DEMO_PLAYERS_A_CALL):
             request = pb.FundDemoPlayersRequest(

@@ -18,7 +18,10 @@ class Page:
         self.sheet.sections.add(heading=self._texts["heading"])
 
     def say(self, *keys: str, **values: int | str | Fraction) -> None:
-        """A value is written as its name says: `_cents` as money, and `_ms` as a time."""
+        """Adds the section's text for each key as a line, with the values filled in.
+
+        A value whose name ends in `_cents` is written as money, and one in `_ms` as a time.
+        """
         written = {name: self._write(name, value) for name, value in values.items()}
         for key in keys:
             line = self._texts[key].format(**written)

@@ -1,6 +1,7 @@
 """A table's whole rules sheet: its game's part, and then what all tables share."""
 
 from croupier.cards.ranking import Category
+from croupier.games.registry import part_for
 from croupier.posted_rules.grand_prix import post_grand_prix
 from croupier.posted_rules.holdem import post_holdem
 from croupier.posted_rules.languages import catalogue
@@ -12,12 +13,13 @@ _GAMES = {"grand_prix": post_grand_prix, "holdem": post_holdem}
 
 
 def rules_sheet(settings: TableSettings, language: str = "") -> GetRulesResponse:
-    """`settings` are ones that `check_settings` allows."""
+    """The rules to post at a table. Its settings must have passed `check_settings`."""
     page = Page(catalogue(language))
     game = settings.WhichOneof("game") or ""
+    post_game = part_for(game, _GAMES)
     page.sheet.title = page.catalogue.texts["titles"][game].format(name=settings.name)
     _post_table(page, settings)
-    _GAMES[game](page, settings)
+    post_game(page, settings)
     _post_ranking(page)
     _post_clocks(page, settings, game)
     return page.sheet

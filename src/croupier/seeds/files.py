@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 from croupier.refusals import Reason, Refused, Status
 
 MAX_FILE_CHARACTERS = 65_536
-# This also bounds dotted keys, on which the TOML parser takes quadratic time.
+# The limit on a line also bounds dotted keys, on which the TOML parser takes quadratic time.
 MAX_LINE_CHARACTERS = 500
 
 _Value = TypeVar("_Value")
@@ -56,7 +56,7 @@ class Section:
                 raise self.mistake(key, f"is not a known key; {hint}")
 
     def read(self, key: str, reader: Callable[[object], _Value]) -> _Value:
-        """A reader raises `ValueError` with the cause."""
+        """Reads a key's value. A `ValueError` from `reader` becomes a refusal naming the key."""
         if key not in self.values:
             raise self.mistake(key, "is missing")
         try:
@@ -74,7 +74,7 @@ class Section:
 
 
 def packaged_seeds() -> Path:
-    """A wheel carries the folder inside this package, and a checkout has it at its root."""
+    """The default seeds folder: inside this package in a wheel, or at the root of a checkout."""
     in_wheel = Path(__file__).with_name("opening_floor")
     return in_wheel if in_wheel.is_dir() else Path(__file__).parents[3] / "seeds"
 

@@ -16,22 +16,22 @@ from croupier.seeds import values
 _CLEARER_KEYS = {"action": "time_to_act", "absence": "longest_absence"}
 
 
-class Form(NamedTuple):
+class ValueFormat(NamedTuple):
     """How one kind of value is read, and written as a TOML text, number or boolean."""
 
     read: Callable[[object], Any]
     write: Callable[[Any], object] = lambda value: value
 
 
-_FORM_BY_UNIT = {
-    "_cents": Form(values.read_money, format_money),
-    "_ms": Form(values.read_duration, values.write_duration),
-    "_basis_points": Form(values.read_percentage, values.write_percentage),
+_FORMAT_BY_UNIT = {
+    "_cents": ValueFormat(values.read_money, format_money),
+    "_ms": ValueFormat(values.read_duration, values.write_duration),
+    "_basis_points": ValueFormat(values.read_percentage, values.write_percentage),
 }
-_FORM_BY_TYPE = {
-    FieldDescriptor.TYPE_STRING: Form(values.read_text),
-    FieldDescriptor.TYPE_BOOL: Form(values.read_switch),
-    FieldDescriptor.TYPE_UINT32: Form(values.read_number),
+_FORMAT_BY_TYPE = {
+    FieldDescriptor.TYPE_STRING: ValueFormat(values.read_text),
+    FieldDescriptor.TYPE_BOOL: ValueFormat(values.read_switch),
+    FieldDescriptor.TYPE_UINT32: ValueFormat(values.read_number),
 }
 
 
@@ -50,7 +50,7 @@ class Key(NamedTuple):
         return self.field.message_type is not None
 
     def read(self, typed: object) -> Any:
-        read = _form(self.field).read
+        read = _format_of(self.field).read
         return values.read_list(typed, read) if self.field.is_repeated else read(typed)
 
     def set(self, value: Any) -> None:
@@ -60,7 +60,7 @@ class Key(NamedTuple):
             setattr(self.message, self.field.name, value)
 
     def as_toml(self) -> str:
-        write = _form(self.field).write
+        write = _format_of(self.field).write
         written = list(map(write, self.value)) if self.field.is_repeated else write(self.value)
         return json.dumps(written, ensure_ascii=False)
 
@@ -80,14 +80,14 @@ def keys_of(*messages: Message) -> dict[str, Key]:
 
 
 def _unit(field_name: str) -> str:
-    return next((unit for unit in _FORM_BY_UNIT if field_name.endswith(unit)), "")
+    return next((unit for unit in _FORMAT_BY_UNIT if field_name.endswith(unit)), "")
 
 
-def _form(field: FieldDescriptor) -> Form:
+def _format_of(field: FieldDescriptor) -> ValueFormat:
     if field.enum_type is None:
-        return _FORM_BY_UNIT.get(_unit(field.name)) or _FORM_BY_TYPE[field.type]
+        return _FORMAT_BY_UNIT.get(_unit(field.name)) or _FORMAT_BY_TYPE[field.type]
     unspecified, *choices = field.enum_type.values
     prefix = unspecified.name.removesuffix("UNSPECIFIED")
     numbers = {choice.name.removeprefix(prefix).lower(): choice.number for choice in choices}
     names = {number: name.replace("_", "-") for name, number in numbers.items()}
-    return Form(lambda typed: numbers[values.read_choice(typed, numbers)], names.get)
+    return ValueFormat(lambda typed: numbers[values.read_choice(typed, numbers)], names.get)

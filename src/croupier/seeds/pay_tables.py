@@ -11,7 +11,7 @@ FILE_NAME = "pay_tables.toml"
 
 class PayTables:
     def __init__(self, folder: Path | None = None) -> None:
-        """The packaged ones, and those of a seeds folder, whose names come first."""
+        """Loads the packaged pay tables, then the folder's, which replace any of the same name."""
         paths = [packaged_seeds() / FILE_NAME]
         if folder is not None and (folder / FILE_NAME).exists():
             paths.append(folder / FILE_NAME)

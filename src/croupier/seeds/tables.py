@@ -4,31 +4,24 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from croupier.games.grand_prix.pay_table import STANDARD_PAYS, Line, ThreeCardLine
+from croupier.games.registry import UnknownGame
 from croupier.games.table.settings import check_settings, check_table_id
 from croupier.refusals import Refused
 from croupier.seeds.files import MAX_LINE_CHARACTERS, Section, mistake, read_toml
+from croupier.seeds.games import SEED_GAMES, SeedGame
 from croupier.seeds.keys import Key, key_name, keys_of
 from croupier.seeds.pay_tables import PayTables
 from croupier.seeds.values import is_off, read_choice
-from croupier.v1.grand_prix_pb2 import GrandPrixSettings, ThreeCardBonus
-from croupier.v1.holdem_pb2 import BETTING_LIMIT_NO_LIMIT, HoldemSettings
 from croupier.v1.table_pb2 import TableSettings
 
 TABLES_FOLDER = "tables"
 _CHANGES = "the changes"
 
 _CLOCKS = TableSettings(action_ms=30_000, between_hands_ms=4_000, absence_ms=600_000)
-_DEFAULTS = {
-    "grand_prix": TableSettings(seats=7, grand_prix=GrandPrixSettings(pays=STANDARD_PAYS)),
-    "holdem": TableSettings(
-        seats=6, holdem=HoldemSettings(limit=BETTING_LIMIT_NO_LIMIT, max_raises=3)
-    ),
-}
 
 
 def load_tables(folder: Path) -> dict[str, TableSettings]:
-    """Each `tables/ID.toml` in a seeds folder."""
+    """Reads each `tables/ID.toml` in a seeds folder, and gives the settings by table id."""
     paths = sorted((folder / TABLES_FOLDER).glob("[!.]*.[tT][oO][mM][lL]"))
     if not paths:
         raise mistake(folder / TABLES_FOLDER, "is not a folder with .toml files in it")
@@ -47,7 +40,7 @@ def load_tables(folder: Path) -> dict[str, TableSettings]:
 
 
 def read_table(path: Path, overrides: Sequence[str] = ()) -> TableSettings:
-    """A file in a seeds folder may name that folder's pay tables."""
+    """Reads one table's file. If it is in a seeds folder, it may name that folder's pay tables."""
     parent = path.absolute().parent
     pay_tables = PayTables(parent.parent if parent.name == TABLES_FOLDER else None)
     return _from_file(path, overrides, pay_tables)
@@ -60,7 +53,7 @@ def change_settings(settings: TableSettings, overrides: Sequence[str]) -> TableS
 
 
 def settings_as_toml(settings: TableSettings) -> str:
-    """In the form that `read_table` reads."""
+    """Writes settings in the form that `read_table` reads."""
     keys = _table_keys(settings)
     lines = [f'game = "{_game(settings).replace("_", "-")}"', *_toml_lines(keys)]
     for name, key in keys.items():
@@ -77,7 +70,8 @@ def _from_file(path: Path, overrides: Sequence[str], pay_tables: PayTables) -> T
     file = read_toml(path)
     settings = TableSettings()
     settings.MergeFrom(_CLOCKS)
-    settings.MergeFrom(_DEFAULTS[file.read("game", partial(read_choice, choices=_DEFAULTS))])
+    game = file.read("game", partial(read_choice, choices=SEED_GAMES))
+    settings.MergeFrom(SEED_GAMES[game].defaults)
     source = f"{path} with {_CHANGES}" if overrides else str(path)
     return _filled(settings, [file, *map(_parse_override, overrides)], pay_tables, source)
 
@@ -99,7 +93,7 @@ def _filled(
         section.allow_only(["game", *keys])
         if "game" in section.values:
             section.read("game", partial(read_choice, choices=[_game(settings)]))
-        _fill(keys, section, pay_tables)
+        _fill(SEED_GAMES[_game(settings)], keys, section, pay_tables)
     try:
         check_settings(settings)
     except Refused as refused:
@@ -107,12 +101,11 @@ def _filled(
     return settings
 
 
-def _fill(keys: dict[str, Key], section: Section, pay_tables: PayTables) -> None:
+def _fill(game: SeedGame, keys: dict[str, Key], section: Section, pay_tables: PayTables) -> None:
     for name, key in keys.items():
         if name not in section.values:
             continue
-        if name == "pays":
-            lines = ThreeCardLine if isinstance(key.message, ThreeCardBonus) else Line
+        if lines := game.pay_table_keys.get(section.path + name):
             key.set(section.read(name, partial(pay_tables.read, lines=lines)))
         elif not key.is_section:
             key.set(section.read(name, key.read))
@@ -122,7 +115,7 @@ def _fill(keys: dict[str, Key], section: Section, pay_tables: PayTables) -> None
             inner, inner_keys = section.section(name), keys_of(key.value)
             inner.allow_only(inner_keys)
             key.value.SetInParent()
-            _fill(inner_keys, inner, pay_tables)
+            _fill(game, inner_keys, inner, pay_tables)
 
 
 def _in_file_terms(settings: TableSettings, refused: Refused, source: str) -> Refused:
@@ -139,7 +132,10 @@ def _in_file_terms(settings: TableSettings, refused: Refused, source: str) -> Re
 
 
 def _game(settings: TableSettings) -> str:
-    return settings.WhichOneof("game") or ""
+    name = settings.WhichOneof("game")
+    if name is None or name not in SEED_GAMES:
+        raise UnknownGame(name)
+    return name
 
 
 def _table_keys(settings: TableSettings) -> dict[str, Key]:

@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Collection
 from decimal import Decimal
 
+from croupier.durations import HOUR_MS, MINUTE_MS
 from croupier.money import parse_money
 from croupier.refusals import Refused
 from croupier.seeds.files import DecimalText, plain_key
 
 MAX_NUMBER = 2**32 - 1
 
-_MS_BY_UNIT = {"h": 3_600_000, "min": 60_000, "s": 1_000, "ms": 1}
+_MS_BY_UNIT = {"h": HOUR_MS, "min": MINUTE_MS, "s": 1_000, "ms": 1}
 _UNIT_BY_WORD = {"m": "min", "sec": "s", "second": "s", "minute": "min", "hour": "h"}
 _DURATION = re.compile(r"(\d{1,9}(?:[.,]\d{1,2})?) ?(ms|[a-z]+?)s?", re.ASCII)
 _PERCENTAGE = re.compile(r"(\d{1,3}(?:[.,]\d{1,2})?) ?%", re.ASCII)
@@ -40,7 +41,7 @@ def read_money(value: object) -> int:
 
 
 def read_duration(value: object) -> int:
-    """In milliseconds. Only zero may go without a unit."""
+    """Reads a time such as "30 s" as milliseconds. Only zero may go without a unit."""
     text = read_text(value).lower()
     if text == "0":
         return 0
@@ -60,7 +61,7 @@ def write_duration(milliseconds: int) -> str:
 
 
 def read_percentage(value: object) -> int:
-    """In basis points. The sign is needed, since a bare 0.05 could mean two things."""
+    """Reads "2.5%" as basis points. The % is required, since 0.05 could mean 5% or 0.05%."""
     text = read_text(value)
     if text == "0":
         return 0

@@ -5,7 +5,17 @@ from random import Random
 from croupier.client import actions
 from croupier.client.seat import Seat
 from croupier.games.grand_prix.odds import odds_at
+from croupier.games.grand_prix.pay_table import STANDARD_PAYS
 from croupier.v1.action_pb2 import Action, Turn
+from croupier.v1.grand_prix_pb2 import GrandPrixSettings
+from croupier.v1.table_pb2 import TableSettings
+
+SETTINGS = TableSettings(
+    name="Bots' Grand Prix",
+    seats=7,
+    chip_cents=1_00,
+    grand_prix=GrandPrixSettings(min_bet_cents=1_00, max_bet_cents=25_00, pays=STANDARD_PAYS),
+)
 
 _RIDE = {bet: actions.let_it_ride(bet) for bet in (1, 2)}
 _WITHDRAW = {bet: actions.withdraw(bet) for bet in (1, 2)}

@@ -16,13 +16,23 @@ from croupier.v1.action_pb2 import (
     LegalAction,
     Turn,
 )
+from croupier.v1.holdem_pb2 import BETTING_LIMIT_NO_LIMIT, HoldemSettings
+from croupier.v1.table_pb2 import TableSettings
 
-# Strength runs from 0 to 1. A call that costs more big blinds needs more of it.
+SETTINGS = TableSettings(
+    name="Bots' no-limit Hold'em",
+    seats=6,
+    chip_cents=1,
+    holdem=HoldemSettings(limit=BETTING_LIMIT_NO_LIMIT, small_blind_cents=50, big_blind_cents=1_00),
+)
+
+# A hand's strength runs from 0 to 1. `_PRICES` sorts calls into four bands by their cost in big
+# blinds, and the next two give the strength that a call in each band needs.
 _PRICES = (1.01, 4, 15)
 _TO_CALL_BEFORE_FLOP = (0.70, 0.80, 0.92, 0.97)
 _TO_CALL_AFTER_FLOP = (0.30, 0.42, 0.52, 0.70)
 _TO_BET = 0.62
-_WHIM = 0.16
+_STRENGTH_JITTER = 0.16
 _BLUFFS = 0.12
 _ALL_IN_STRENGTH, _ALL_INS = 0.95, 0.15
 
@@ -41,7 +51,7 @@ class HoldemPlay:
             elif kind in (ACTION_KIND_BET, ACTION_KIND_RAISE):
                 wager = legal
         strength = _made_strength(cards, board) if board else _starting_strengths()[cards]
-        strength += _WHIM * (self._random() - 0.5)
+        strength += _STRENGTH_JITTER * (self._random() - 0.5)
         if board and not price_cents:
             bets = strength > _TO_BET or self._random() < _BLUFFS
             return self._wager(wager, strength) if bets and wager else actions.CHECK
@@ -67,7 +77,7 @@ class HoldemPlay:
 
 @cache
 def _starting_strengths() -> dict[bytes, float]:
-    """Each two cards' share of all the others that they look better than."""
+    """The strength of each starting hand: the share of all starting hands that score lower."""
     hands = sorted(map(bytes, combinations(DECK, 2)), key=_starting_points)
     return {
         cards: place / len(hands)
@@ -85,7 +95,7 @@ def _starting_points(cards: bytes) -> float:
 
 
 def _made_strength(cards: bytes, board: bytes) -> float:
-    """A glance, not a ranking: what the board gives everyone mostly counts for nothing."""
+    """A rough strength after the flop. It mostly ignores what the board gives to everyone."""
     first, second = own = cards.translate(FACE_OF)
     faces, suits = board.translate(FACE_OF), (cards + board).translate(SUIT_OF)
     if max(suits.count(suits[0]), suits.count(suits[1])) >= 5 or _has_straight(own + faces):

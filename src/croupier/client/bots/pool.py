@@ -9,20 +9,20 @@ from itertools import count, islice
 from random import Random
 from typing import Any, Self
 
-from croupier.client.bots.bot import Bot
+from croupier.client.bots.bot import Bot, BotContext
+from croupier.client.bots.counts import Counts
 from croupier.client.bots.own_tables import PREFIX, settings_for, table_id_of
 from croupier.client.connection import Unanswered
 from croupier.client.dealers import Dealers
 from croupier.client.pit import Pit
 from croupier.client.player import Player
-from croupier.client.stakes import Game, game_of
-from croupier.client.table import Table
+from croupier.client.stakes import Game
 from croupier.client.tables import Tables
 from croupier.client.terminal import Terminal
 from croupier.client.wallet import Wallet
 from croupier.games.reasons import TableReason
 from croupier.refusals import Refused
-from croupier.v1.dealer_pb2 import Answer, TableSummary
+from croupier.v1.dealer_pb2 import TableSummary
 from croupier.v1.table_pb2 import (
     TABLE_STATUS_CLOSED,
     TABLE_STATUS_DRAINING,
@@ -33,7 +33,7 @@ from croupier.v1.table_pb2 import (
 _BANKROLL_CENTS = 100_000_00
 _BOTS_PER_TERMINAL = 7_000
 _TABLES_AT_ONCE = 500
-_SEATS_LEFT_FREE, _MOST_GUESTS = 2, 5
+_SEATS_LEFT_FREE, _MOST_BOTS_JOINING = 2, 5
 _KEY_CHARS = 40
 _LEAVING_S = 10.0
 _KEEP_SIGNED_IN_S = 60.0
@@ -56,17 +56,16 @@ class BotPool:
     def __init__(
         self, wallet: Wallet, dealers: Dealers, *, think_s: float = 0.0, unary: bool = False
     ) -> None:
-        self.think_s, self.unary = think_s, unary
         self.random = Random()
         self.bots: list[Bot] = []
-        self.actions = 0
-        self.refusals = Counter[str]()
+        self._counts = Counts()
+        self._context = BotContext(
+            think_s, unary, self.random, self._counts, self._fund, self._start
+        )
         self.stopped = asyncio.Event()
         self._wallet, self._dealers, self._pit = wallet, dealers, Pit(dealers)
         self._terminals: list[Terminal] = []
         self._own_table_ids: list[str] = []
-        self._tables: dict[str, Table] = {}
-        self._earlier_hands = 0
         self._playing: dict[Bot, asyncio.Task[None]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._fault: BaseException | None = None
@@ -74,12 +73,13 @@ class BotPool:
 
     async def __aenter__(self) -> Self:
         self._terminal_bearer = Player(await self._terminal_token(), self._terminal_token)
-        self.start(self._keep_signed_in())
+        self._start(self._keep_signed_in())
         return self
 
     async def __aexit__(self, *exception: object) -> None:
         async with self._exits:
-            # The table finishes any leaving that takes longer, as when a person holds up the hand.
+            # Wait a limited time, since a person may hold up a hand. The table then cashes the bots
+            # out by itself.
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._leave(), _LEAVING_S + len(self.bots) / 500)
             for task in self._tasks:
@@ -89,7 +89,15 @@ class BotPool:
 
     @property
     def hands(self) -> int:
-        return self._earlier_hands + sum(table.showdowns_seen for table in self._tables.values())
+        return self._counts.hands
+
+    @property
+    def actions(self) -> int:
+        return self._counts.actions
+
+    @property
+    def refusals(self) -> Counter[str]:
+        return self._counts.refusals
 
     @property
     def still_seated(self) -> int:
@@ -97,7 +105,7 @@ class BotPool:
 
     async def open_tables(self, game: Game, tables: int) -> list[str]:
         """Fills tables of the bots' own, which close when they leave, and gives their ids."""
-        settings = settings_for(game, self.think_s)
+        settings = settings_for(game, self._context.think_s)
         listed = await Tables(self._dealers).list_all(include_closed=True)
         known = {table.table_id: table for table in listed}
         ids = map(partial(table_id_of, game), count(1))
@@ -105,24 +113,28 @@ class BotPool:
         claimed: list[str] = []
         while len(claimed) < tables and not self.stopped.is_set():
             wanted = min(tables - len(claimed), _TABLES_AT_ONCE)
-            crews = await self._hire(dict.fromkeys(islice(free, wanted), settings.seats))
-            await _all(self._fill(c, known.get(c[0].table_id), settings, claimed) for c in crews)
+            by_table = await self._create_bots(dict.fromkeys(islice(free, wanted), settings.seats))
+            await _all(self._fill(c, known.get(c[0].table_id), settings, claimed) for c in by_table)
         return claimed
 
     async def join(self, tables: Iterable[TableSummary]) -> None:
         """Sits at tables that are there already, and leaves seats free for people."""
-        guests = {
-            table.table_id: min(max(1, table.view.settings.seats - _SEATS_LEFT_FREE), _MOST_GUESTS)
+        bots_by_table = {
+            table.table_id: min(
+                max(1, table.view.settings.seats - _SEATS_LEFT_FREE), _MOST_BOTS_JOINING
+            )
             for table in tables
         }
-        self.bots += [bot for crew in await self._hire(guests) for bot in crew]
+        self.bots += [
+            bot for table_bots in await self._create_bots(bots_by_table) for bot in table_bots
+        ]
 
     async def house_tables(self, game: Game | None = None) -> list[TableSummary]:
         return [
             table
             for table in await Tables(self._dealers).list_all()
             if not (table.quarantined or table.table_id.startswith(PREFIX))
-            and game in (None, game_of(table.view.settings))
+            and game in (None, Game.of(table.view.settings))
         ]
 
     def play(self) -> None:
@@ -131,46 +143,33 @@ class BotPool:
     async def play_hands(self, game: Game, hands: int) -> str:
         """Plays that many hands at a table of the bots' own, leaves it, and gives its id."""
         [table_id] = await self.open_tables(game, 1)
-        table = self._tables[table_id]
-        seats = list(table.seats.values())
-        crew = [bot for bot in self.bots if bot.table_id == table_id]
-        self._set_playing(crew)
+        table = self._counts.tables[table_id]
+        table_bots = [bot for bot in self.bots if bot.table_id == table_id]
+        seats = [bot.seat for bot in table_bots if bot.seat]
+        self._set_playing(table_bots)
 
         def is_last_hand_dealt() -> bool:
             is_dealt = bool(table.commitment) and any(seat.cards for seat in seats)
             return table.showdowns_seen + is_dealt >= hands
 
         await table.until(is_last_hand_dealt)
-        for bot in crew:
-            bot.dismiss()
-        await asyncio.gather(*(self._playing[bot] for bot in crew))
+        for bot in table_bots:
+            bot.stop()
+        await asyncio.gather(*(self._playing[bot] for bot in table_bots))
         return table_id
 
     def stop(self) -> None:
         self.stopped.set()
         for bot in self.bots:
-            bot.dismiss()
+            bot.stop()
 
-    # These serve the bots.
-
-    def start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+    def _start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._task_ended)
         return task
 
-    def count_answer(self, answer: Answer | Exception) -> None:
-        if not isinstance(answer, Exception):
-            self.actions += 1
-        elif isinstance(answer, Refused):
-            self.refusals[answer.reason] += 1
-
-    def count_hands_at(self, table: Table) -> None:
-        if (earlier := self._tables.get(table.id, table)) is not table:
-            self._earlier_hands += earlier.showdowns_seen
-        self._tables[table.id] = table
-
-    async def fund(self, key: str, needed_cents: int = 0) -> str:
+    async def _fund(self, key: str, needed_cents: int = 0) -> str:
         """Tops a bot's play money up, and gives its new token."""
         funded = await self._wallet.fund_demo_players([key], _BANKROLL_CENTS + needed_cents)
         return funded.players[0].token
@@ -178,10 +177,10 @@ class BotPool:
     def _set_playing(self, bots: list[Bot]) -> None:
         for bot in bots:
             if bot not in self._playing:
-                self._playing[bot] = self.start(bot.play())
+                self._playing[bot] = self._start(bot.play())
 
-    async def _hire(self, wanted: Mapping[str, int]) -> list[list[Bot]]:
-        """The same table always gets the same bots, so that runs do not add accounts."""
+    async def _create_bots(self, wanted: Mapping[str, int]) -> list[list[Bot]]:
+        """Funds that many bots for each table. A table keeps its bots' accounts from run to run."""
         keys = {
             table_id: [f"bot-{n + 1}-{table_id}"[:_KEY_CHARS] for n in range(bots)]
             for table_id, bots in wanted.items()
@@ -194,7 +193,7 @@ class BotPool:
         }
         terminal = await self._terminal_with_room(len(every_key))
         return [
-            [Bot(self, terminal, table_id, key, players[key]) for key in table_keys]
+            [Bot(self._context, terminal, table_id, key, players[key]) for key in table_keys]
             for table_id, table_keys in keys.items()
         ]
 
@@ -207,23 +206,23 @@ class BotPool:
 
     async def _fill(
         self,
-        crew: list[Bot],
+        table_bots: list[Bot],
         known: TableSummary | None,
         settings: TableSettings,
         claimed: list[str],
     ) -> None:
-        table_id = crew[0].table_id
-        if not await self._claim(crew[0], known, settings):
+        table_id = table_bots[0].table_id
+        if not await self._claim(table_bots[0], known, settings):
             return
         claimed.append(table_id)
         self._own_table_ids.append(table_id)
-        self.bots += crew
+        self.bots += table_bots
         if known and known.view.settings != settings:
             await self._pit.change_settings(table_id, settings, "For a run of bots")
-        await _all(map(_sit_with_chips, crew))
+        await _all(map(_sit_with_chips, table_bots))
 
     async def _claim(self, first: Bot, known: TableSummary | None, settings: TableSettings) -> bool:
-        """Of two runs that want the same table, the one that gets its first seat has it."""
+        """Opens a table and takes seat 1. Gives False if another run of bots was first."""
         try:
             if known is None:
                 await self._pit.open_table(first.table_id, settings)
@@ -241,7 +240,7 @@ class BotPool:
     async def _leave(self) -> None:
         self.stop()
         self.play()
-        # Before they are empty, or another run might take them just as they close.
+        # Drain the tables before they are empty, or another run might take them as they close.
         await _all(map(self._drain, self._own_table_ids))
         await asyncio.gather(*self._playing.values(), return_exceptions=True)
 
@@ -251,7 +250,7 @@ class BotPool:
             await self._pit.set_status(table_id, TABLE_STATUS_DRAINING, "The bots have finished")
 
     async def _new_token(self, key: str, _old_token: str) -> str:
-        return await self.fund(key)
+        return await self._fund(key)
 
     async def _terminal_token(self, _old_token: str = "") -> str:
         return (await self._wallet.fund_demo_players([], 0)).terminal_token
@@ -286,7 +285,7 @@ async def _sit_with_chips(bot: Bot) -> None:
 
 
 async def _all(jobs: Iterable[Coroutine[Any, Any, None]]) -> None:
-    """At once. The first failure ends the rest, and is raised as itself."""
+    """Runs the jobs at once. The first failure cancels the rest, and is raised unwrapped."""
     tasks = [asyncio.create_task(job) for job in jobs]
     try:
         await asyncio.gather(*tasks)

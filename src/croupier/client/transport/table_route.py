@@ -1,8 +1,8 @@
 """How one table's commands and updates get through, whichever dealer has it.
 
-A route is attached to a link by showing its players' tokens, watching from the table's version and
-sending every unanswered command. All of that can safely be repeated, so it is the one cure for a
-lost stream, a move to another dealer and a dealer that is not ready.
+To attach to a stream, a route sends its players' tokens, a watch from the table's version, and
+every unanswered command. All of these are safe to repeat, so attaching again is how it recovers
+from a lost stream, a move to another dealer, or a dealer that is not ready.
 """
 
 import asyncio
@@ -10,21 +10,19 @@ from collections import Counter
 from collections.abc import AsyncIterator, Callable, Container
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from croupier.client.connection import Unanswered
+from croupier.client.dealers import Dealers
 from croupier.client.player import Player
 from croupier.client.table import Table
 from croupier.client.transport.play_stream import PlayStream
-from croupier.client.transport.retries import TOO_FAR_BEHIND, TRANSIENT, WRONG_DEALER, pause_s
+from croupier.client.transport.retries import TOO_FAR_BEHIND, WRONG_DEALER, is_retryable, pause_s
+from croupier.refusal_message import refused_by
 from croupier.refusals import CallReason, Refused
 from croupier.v1.dealer_pb2 import Answer, Command, ShowTokenRequest, TableUpdate, UnwatchRequest
-from croupier.wire import refused_by
 
-if TYPE_CHECKING:
-    from croupier.client.terminal import Terminal
-
-# Given the answer, or why there is none.
+# A callback that is given a command's answer, or the error that says why there is none.
 OnAnswer = Callable[[Answer | Exception], None]
 
 MAX_UNANSWERED = 1_000
@@ -42,20 +40,36 @@ class PendingCommand:
     failures: int = 0
 
 
+class RouteOwner(Protocol):
+    """What a route needs from the terminal that it belongs to."""
+
+    dealers: Dealers
+    snapshots: bool
+    patience_s: float | None
+    new_id: Callable[[], str]
+    # Those of all its routes, by request id, so that each answer finds its route.
+    pending_commands: dict[str, PendingCommand]
+
+    def stream_for(self, table_id: str) -> PlayStream: ...
+
+    def drop(self, table_id: str) -> None: ...
+
+
 class TableRoute:
-    def __init__(self, terminal: "Terminal", table_id: str) -> None:
+    def __init__(self, terminal: RouteOwner, table_id: str) -> None:
         self.table = Table(table_id)
-        self.link: PlayStream | None = None
-        self.trouble: Exception | None = None
+        self.stream: PlayStream | None = None
+        self.last_error: Exception | None = None
         self.new_id = terminal.new_id
         self._terminal = terminal
         self._holders = Counter[Player | None]()
-        self._errands: dict[str, PendingCommand] = {}
-        # The watch and the tokens are sent afresh at each attachment, never repeated.
-        self._upkeep: set[str] = set()
-        self._starts_afresh = True
-        # The table has had a snapshot on this link, and every update since.
-        self._is_in_step = False
+        self._pending: dict[str, PendingCommand] = {}
+        # The request ids of the unanswered watch and token commands. Each attachment makes new
+        # ones, so unlike other commands they are never sent again.
+        self._subscription_ids: set[str] = set()
+        self._needs_fresh_start = True
+        # The table has had a snapshot on this stream, and every update since.
+        self._is_in_sync = False
         self._failures = 0
         self._timer: asyncio.TimerHandle | None = None
         self._closed: Exception | None = None
@@ -68,32 +82,32 @@ class TableRoute:
             self._show_token(player)
 
     def release(self, player: Player | None) -> None:
-        """Takes effect once the commands now unanswered have their answers.
+        """Undoes one `hold`, once the commands that are now unanswered have their answers.
 
         A leave's answer may come after the update in which the player left, and if it is lost the
         leave is sent again, which needs their token.
         """
-        unanswered = self._errands.keys() - self._upkeep
+        unanswered = self._pending.keys() - self._subscription_ids
         asyncio.get_running_loop().call_soon(self._release_after, unanswered, player)
 
     def send(self, request_id: str, command: Command, on_answer: OnAnswer) -> None:
         if self._closed:
             raise self._closed
-        if len(self._errands) >= MAX_UNANSWERED:
+        if len(self._pending) >= MAX_UNANSWERED:
             raise Refused(CallReason.OVERLOADED, f"{self.table.id} has many unanswered commands")
-        errand = PendingCommand(self, request_id, command, on_answer)
-        self._errands[request_id] = self._terminal.errands[request_id] = errand
-        if self.link:
-            self.link.send(command)
+        pending = PendingCommand(self, request_id, command, on_answer)
+        self._pending[request_id] = self._terminal.pending_commands[request_id] = pending
+        if self.stream:
+            self.stream.send(command)
 
     async def ask(self, command: Command) -> Answer:
-        """Names and sends a command, and waits until the table shows what it did."""
+        """Sends a command under a new request id, and waits until the table shows what it did."""
         request_id = self.new_id()
         getattr(command, command.WhichOneof("command") or "").request_id = request_id
         outcome: asyncio.Future[Answer | Exception] = asyncio.get_running_loop().create_future()
         self.send(request_id, command, lambda result: _settle(outcome, result))
         try:
-            async with self.patiently():
+            async with self.time_limit():
                 answer = await outcome
                 if isinstance(answer, Exception):
                     raise answer
@@ -103,38 +117,41 @@ class TableRoute:
             self._forget(request_id)
 
     @asynccontextmanager
-    async def patiently(self) -> AsyncIterator[None]:
+    async def time_limit(self) -> AsyncIterator[None]:
+        """Raises `Unanswered` if the block takes longer than the terminal's `patience_s`."""
         try:
             async with asyncio.timeout(self._terminal.patience_s):
                 yield
         except TimeoutError:
-            cause = f" ({self.trouble})" if self.trouble else ""
+            cause = f" ({self.last_error})" if self.last_error else ""
             raise Unanswered(f"No answer about table {self.table.id}{cause}") from None
 
     def attach(self) -> None:
-        self.link = link = self._terminal.link_for(self.table.id)
-        unanswered = list(self._errands.values())
+        self.stream = stream = self._terminal.stream_for(self.table.id)
+        unanswered = list(self._pending.values())
         self._show_tokens()
         self.ask_for_snapshot()
-        for errand in unanswered:
-            link.send(errand.command)
+        for pending in unanswered:
+            stream.send(pending.command)
 
-    def detach(self, trouble: Exception) -> None:
-        self.link, self.trouble = None, trouble
-        self._is_in_step = self.table.connected = False
-        while self._upkeep:
-            self._forget(self._upkeep.pop())
+    def detach(self, last_error: Exception) -> None:
+        self.stream, self.last_error = None, last_error
+        self._is_in_sync = self.table.connected = False
+        while self._subscription_ids:
+            self._forget(self._subscription_ids.pop())
         if self._timer:
             self._timer.cancel()
         self.table.wake_waiters()
 
-    def note_silence(self, link: PlayStream, is_silent: bool) -> None:
-        self.trouble = Unanswered(f"{link.line.address} has gone silent") if is_silent else None
-        self.table.connected = self._is_in_step and not is_silent
+    def note_silence(self, stream: PlayStream, is_silent: bool) -> None:
+        self.last_error = (
+            Unanswered(f"{stream.channel.address} has gone silent") if is_silent else None
+        )
+        self.table.connected = self._is_in_sync and not is_silent
         self.table.wake_waiters()
 
-    def doubt_tokens(self, player_ids: Container[str]) -> None:
-        """Shows these players' tokens again. One that is refused loses its seats."""
+    def recheck_tokens(self, player_ids: Container[str]) -> None:
+        """Sends these players' tokens again. A player whose token is refused loses their seats."""
         for seat in self.table.seats.values():
             if seat.player_id in player_ids:
                 self._show_token(seat.player)
@@ -144,58 +161,59 @@ class TableRoute:
         watch = command.watch
         watch.request_id, watch.table_id = self.new_id(), self.table.id
         watch.always_snapshot = self._terminal.snapshots
-        if not self._starts_afresh:
+        if not self._needs_fresh_start:
             watch.after_version = self.table.version
-        self._keep_up(watch.request_id, command, self._watch_answered)
+        self._send_subscription(watch.request_id, command, self._watch_answered)
 
-    def take_update(self, link: PlayStream, update: TableUpdate) -> None:
+    def take_update(self, stream: PlayStream, update: TableUpdate) -> None:
+        """Applies an update without the events already seen. After a gap, asks for a snapshot."""
         table = self.table
         version, events = update.version, update.events
         repeats = table.version - (version - len(events))
         if not version:
-            if link is self.link:
+            if stream is self.stream:
                 self._watch_answered(refused_by(update.ended))
-        elif self._is_in_step and not repeats:
+        elif self._is_in_sync and not repeats:
             table.apply(update)
-        elif update.HasField("view") and (self._starts_afresh or 0 <= repeats <= len(events)):
-            del events[: len(events) if self._starts_afresh else repeats]
-            self._starts_afresh, self._failures, self.trouble = False, 0, None
-            self._is_in_step = table.connected = self.link is not None
+        elif update.HasField("view") and (self._needs_fresh_start or 0 <= repeats <= len(events)):
+            del events[: len(events) if self._needs_fresh_start else repeats]
+            self._needs_fresh_start, self._failures, self.last_error = False, 0, None
+            self._is_in_sync = table.connected = self.stream is not None
             table.apply(update)
-        elif self._is_in_step and not update.HasField("view"):
-            self._is_in_step = table.connected = False
+        elif self._is_in_sync and not update.HasField("view"):
+            self._is_in_sync = table.connected = False
             self.ask_for_snapshot()
 
-    def take_answer(self, link: PlayStream, errand: PendingCommand, answer: Answer) -> None:
+    def take_answer(self, stream: PlayStream, pending: PendingCommand, answer: Answer) -> None:
         outcome: Answer | Refused = answer
         if answer.HasField("refusal"):
             outcome = refused_by(answer.refusal)
-            if outcome.reason == WRONG_DEALER or outcome.reason in TRANSIENT:
-                if link is self.link:
-                    self._try_again(link, errand, outcome)
+            if is_retryable(outcome):
+                if stream is self.stream:
+                    self._try_again(stream, pending, outcome)
                 return
-        del self._errands[errand.request_id], self._terminal.errands[errand.request_id]
-        errand.on_answer(outcome)
+        del self._pending[pending.request_id], self._terminal.pending_commands[pending.request_id]
+        pending.on_answer(outcome)
 
     def close(self, cause: Exception) -> None:
         if self._closed:
             return
         self._closed = cause
-        self._terminal.drop(self)
-        if self.link:
-            self.link.send(
+        self._terminal.drop(self.table.id)
+        if self.stream:
+            self.stream.send(
                 Command(unwatch=UnwatchRequest(request_id="unwatch", table_id=self.table.id))
             )
         self.detach(cause)
         for player in filter(None, self._holders):
             player.on_renewed.discard(self._show_tokens)
-        for errand in list(self._errands.values()):
-            self._forget(errand.request_id)
-            errand.on_answer(cause)
+        for pending in list(self._pending.values()):
+            self._forget(pending.request_id)
+            pending.on_answer(cause)
         self.table.fail(cause)
 
     def _release_after(self, request_ids: set[str], player: Player | None) -> None:
-        if not request_ids.isdisjoint(self._errands):
+        if not request_ids.isdisjoint(self._pending):
             loop = asyncio.get_running_loop()
             loop.call_later(_LAST_ANSWERS_S, self._release_after, request_ids, player)
             return
@@ -205,31 +223,33 @@ class TableRoute:
         if not self._holders:
             self.close(Unanswered(f"The terminal no longer follows table {self.table.id}"))
 
-    def _try_again(self, link: PlayStream, errand: PendingCommand, refused: Refused) -> None:
-        if refused.reason == WRONG_DEALER or errand.request_id in self._upkeep:
-            self._reattach(link, refused)
+    def _try_again(self, stream: PlayStream, pending: PendingCommand, refused: Refused) -> None:
+        if refused.reason == WRONG_DEALER or pending.request_id in self._subscription_ids:
+            self._reattach(stream, refused)
             return
-        self.trouble = refused
-        asyncio.get_running_loop().call_later(pause_s(errand.failures), self._resend, link, errand)
-        errand.failures += 1
+        self.last_error = refused
+        asyncio.get_running_loop().call_later(
+            pause_s(pending.failures), self._resend, stream, pending
+        )
+        pending.failures += 1
 
-    def _resend(self, link: PlayStream, errand: PendingCommand) -> None:
-        if link is self.link and errand.request_id in self._errands:
-            link.send(errand.command)
+    def _resend(self, stream: PlayStream, pending: PendingCommand) -> None:
+        if stream is self.stream and pending.request_id in self._pending:
+            stream.send(pending.command)
 
-    def _reattach(self, link: PlayStream, refused: Refused) -> None:
-        self._terminal.dealers.note_refusal(self.table.id, link.line, refused)
+    def _reattach(self, stream: PlayStream, refused: Refused) -> None:
+        self._terminal.dealers.note_refusal(self.table.id, stream.channel, refused)
         self.detach(refused)
-        wait_s = pause_s(self._failures - 1) if self._failures else 0
+        wait_s = pause_s(self._failures, first_at_once=True)
         self._failures += 1
         self._timer = asyncio.get_running_loop().call_later(wait_s, self.attach)
 
     def _watch_answered(self, outcome: Answer | Exception) -> None:
-        if not isinstance(outcome, Refused) or not self.link:
+        if not isinstance(outcome, Refused) or not self.stream:
             return
-        self._starts_afresh |= outcome.reason == TOO_FAR_BEHIND
-        if outcome.reason in (TOO_FAR_BEHIND, WRONG_DEALER, *TRANSIENT):
-            self._reattach(self.link, outcome)
+        self._needs_fresh_start |= outcome.reason == TOO_FAR_BEHIND
+        if outcome.reason == TOO_FAR_BEHIND or is_retryable(outcome):
+            self._reattach(self.stream, outcome)
         else:
             self.close(outcome)
 
@@ -247,20 +267,20 @@ class TableRoute:
                         seat.lose(outcome)
 
         command = Command(token=token, show_token=ShowTokenRequest(request_id=request_id))
-        self._keep_up(request_id, command, lose_seats)
+        self._send_subscription(request_id, command, lose_seats)
 
-    def _keep_up(self, request_id: str, command: Command, on_answer: OnAnswer) -> None:
+    def _send_subscription(self, request_id: str, command: Command, on_answer: OnAnswer) -> None:
         def answered(outcome: Answer | Exception) -> None:
-            self._upkeep.discard(request_id)
+            self._subscription_ids.discard(request_id)
             on_answer(outcome)
 
-        if self.link:
-            self._upkeep.add(request_id)
+        if self.stream:
+            self._subscription_ids.add(request_id)
             self.send(request_id, command, answered)
 
     def _forget(self, request_id: str) -> None:
-        if self._errands.pop(request_id, None):
-            del self._terminal.errands[request_id]
+        if self._pending.pop(request_id, None):
+            del self._terminal.pending_commands[request_id]
 
 
 def _settle(future: asyncio.Future[Answer | Exception], outcome: Answer | Exception) -> None:

@@ -1,0 +1,62 @@
+"""Makes a seat's fair-deal receipts from its table's updates."""
+
+from dataclasses import replace
+
+from croupier.client.receipts import CheckedReceipt
+from croupier.client.seat import Seat
+from croupier.games.grand_prix.receipt import DealReceipt, check_deal
+from croupier.games.registry import part_for
+from croupier.v1.dealer_pb2 import TableUpdate
+from croupier.v1.events_pb2 import TableEvent
+
+_OF_THE_DEAL = ("hand_started", "bets_placed", "cards_dealt", "showdown", "hand_voided")
+
+
+def record_receipts(seat: Seat) -> None:
+    """Starts to fill `seat.receipts`, if the table's game has receipts."""
+    if recorder := part_for(seat.table.settings.WhichOneof("game"), _RECORDERS):
+        seat.table.listeners.append(recorder(seat))
+
+
+class ReceiptRecorder:
+    """Listens to a Grand Prix table, and adds a receipt after each round that the seat bets in."""
+
+    def __init__(self, seat: Seat) -> None:
+        self._seat = seat
+        self._events: list[TableEvent] = []
+        self._entropy = self._cards = b""
+
+    def __call__(self, update: TableUpdate) -> None:
+        seat = self._seat
+        dealt = {own.hand: own.cards for own in update.own if own.sitting == seat.sitting}
+        for event in update.events:
+            if event.WhichOneof("fact") in _OF_THE_DEAL:
+                self._note(event, dealt.get(event.hand, b""))
+        if seat.has_left or seat.failure:
+            seat.table.listeners.remove(self)
+
+    def _note(self, event: TableEvent, own_cards: bytes) -> None:
+        if event.HasField("hand_started"):
+            self._events, self._entropy, self._cards = [], b"", b""
+        elif not self._events or self._events[0].hand != event.hand:
+            # No receipt is made for a round whose start the player missed.
+            return
+        self._events.append(event)
+        self._cards = self._cards or own_cards
+        if event.HasField("bets_placed") and event.sitting == self._seat.sitting:
+            self._entropy = self._seat.entropy
+        if self._entropy and (event.HasField("showdown") or event.HasField("hand_voided")):
+            self._seat.receipts.append(self._checked())
+
+    def _checked(self) -> CheckedReceipt:
+        shown = DealReceipt.from_events(self._events)
+        own = {self._seat.number: self._cards} if self._cards else {}
+        seen = replace(shown, cards={**shown.cards, **own})
+        # The cards that the player was sent may differ from those in the showdown. If the showdown
+        # passes the check, the player's own are checked instead, so that either fault is found.
+        receipt = seen if check_deal(shown).fair else shown
+        return CheckedReceipt(receipt, self._entropy, check_deal(receipt, self._entropy))
+
+
+# Hold'em has no receipts, because its deck's secret would give away the folded cards.
+_RECORDERS = {"grand_prix": ReceiptRecorder, "holdem": None}
