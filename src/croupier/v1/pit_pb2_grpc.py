@@ -82,7 +82,7 @@ class PitServiceServicer:
 
     def SetTableStatus(self, request, context):
         """Opens again, pauses, drains or closes a table. It also ends a quarantine. OPEN at a paused table
-        ends only the pause, so a drain or a close from before it goes on.
+        ends only the pause, so a drain or a close goes on.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -39,7 +39,7 @@ class PitServiceStub:
     """Opens a new table. An id is 1 to 40 lower-case letters, digits and hyphens."""
     SetTableStatus: _grpc.UnaryUnaryMultiCallable[_pit_pb2.SetTableStatusRequest, _pit_pb2.SetTableStatusResponse]
     """Opens again, pauses, drains or closes a table. It also ends a quarantine. OPEN at a paused table
-    ends only the pause, so a drain or a close from before it goes on.
+    ends only the pause, so a drain or a close goes on.
     """
     SetFloorStatus: _grpc.UnaryUnaryMultiCallable[_pit_pb2.SetFloorStatusRequest, _pit_pb2.SetFloorStatusResponse]
     """The same for each of this dealer's tables where it makes a change. OPEN undoes only what
@@ -63,7 +63,7 @@ class PitServiceAsyncStub(PitServiceStub):
     """Opens a new table. An id is 1 to 40 lower-case letters, digits and hyphens."""
     SetTableStatus: _aio.UnaryUnaryMultiCallable[_pit_pb2.SetTableStatusRequest, _pit_pb2.SetTableStatusResponse]  # type: ignore[assignment]
     """Opens again, pauses, drains or closes a table. It also ends a quarantine. OPEN at a paused table
-    ends only the pause, so a drain or a close from before it goes on.
+    ends only the pause, so a drain or a close goes on.
     """
     SetFloorStatus: _aio.UnaryUnaryMultiCallable[_pit_pb2.SetFloorStatusRequest, _pit_pb2.SetFloorStatusResponse]  # type: ignore[assignment]
     """The same for each of this dealer's tables where it makes a change. OPEN undoes only what
@@ -96,7 +96,7 @@ class PitServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_pit_pb2.SetTableStatusResponse, _abc.Awaitable[_pit_pb2.SetTableStatusResponse]]:
         """Opens again, pauses, drains or closes a table. It also ends a quarantine. OPEN at a paused table
-        ends only the pause, so a drain or a close from before it goes on.
+        ends only the pause, so a drain or a close goes on.
         """
 
     @_abc_1.abstractmethod

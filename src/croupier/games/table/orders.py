@@ -3,12 +3,15 @@
 An order is given to one table or to the whole floor. A resume ends a pause first, and a drain or a
 close only when there is no pause. A resume of the floor undoes only what floor orders did. So a
 table that was draining before the floor was paused goes on draining afterwards.
+
+A drain waits behind a pause. A close ends any pause, since the hand in play has to finish.
 """
 
 from typing import NamedTuple
 
 from croupier.v1.table_pb2 import (
     TABLE_STATUS_CLOSING,
+    TABLE_STATUS_DRAINING,
     TABLE_STATUS_OPEN,
     TABLE_STATUS_PAUSED,
     TableStatus,
@@ -40,15 +43,20 @@ class Orders(NamedTuple):
     def _after_own_order(self, order: TableStatus.ValueType) -> "Orders":
         if order == TABLE_STATUS_PAUSED:
             return self._replace(own_pause=True, floor_pause=False)
-        if order == TABLE_STATUS_OPEN and self.is_paused:
-            return Orders(self.own, self.floor)
-        return Orders(own=order)
+        if order == TABLE_STATUS_DRAINING:
+            return self._replace(own=max(self.own, order))
+        if order == TABLE_STATUS_CLOSING:
+            return Orders(order, self.floor)
+        return Orders(self.own, self.floor) if self.is_paused else Orders()
 
     def _after_floor_order(self, order: TableStatus.ValueType) -> "Orders":
         if order == TABLE_STATUS_PAUSED:
             return self._replace(floor_pause=not self.own_pause)
-        if order == TABLE_STATUS_OPEN and self.floor_pause:
-            return self._replace(floor_pause=False)
-        floor = order if order > self.own else TABLE_STATUS_OPEN
-        # A hand has to end before its table can close, so a close ends the table's own pause too.
-        return Orders(self.own, floor, self.own_pause and order != TABLE_STATUS_CLOSING)
+        if order == TABLE_STATUS_OPEN:
+            return (
+                self._replace(floor_pause=False) if self.floor_pause else self._replace(floor=order)
+            )
+        floor = order if order > self.unpaused_status else self.floor
+        return (
+            Orders(self.own, floor) if order == TABLE_STATUS_CLOSING else self._replace(floor=floor)
+        )
