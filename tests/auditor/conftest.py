@@ -4,19 +4,19 @@ from tests.auditor.journal_builder import GRAND_PRIX, HOLDEM, JournalBuilder
 
 
 @pytest.fixture
-def casino(keys, tmp_path):
+def builder(keys, tmp_path):
     return JournalBuilder(keys, tmp_path / "checkpoints")
 
 
 @pytest.fixture
-def evening(casino):
+def played(builder):
     """Both games, with checkpoints on the way, and a clean stop."""
-    tables = [casino.open(HOLDEM), casino.open(GRAND_PRIX)]
+    tables = [builder.open(HOLDEM), builder.open(GRAND_PRIX)]
     for _ in range(3):
-        casino.sign()
+        builder.sign()
         for table in tables:
             table.play(4)
-        casino.settle()
+        builder.settle()
     for table in tables:
         table.leave(table.table.seated[0].id)
-    return casino.close()
+    return builder.close()

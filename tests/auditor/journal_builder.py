@@ -1,4 +1,4 @@
-"""A dealer and a wallet in miniature, who write a journal in memory and can be made to cheat."""
+"""A minimal dealer and wallet, which write a journal in memory and can be made to cheat."""
 
 import random
 from collections import Counter, defaultdict
@@ -20,7 +20,8 @@ from croupier.v1.access_pb2 import ROLE_SUPERVISOR
 from croupier.v1.control_pb2 import ControlEvent
 from croupier.v1.events_pb2 import VOID_CAUSE_SUPERVISOR, TablePrivate
 from croupier.v1.journal_pb2 import Citation
-from croupier_auditor.checkpoints.files import CheckpointFolder, new_checkpoint
+from croupier_auditor.checkpoints.files import CheckpointFolder
+from croupier_auditor.checkpoints.format import new_checkpoint
 from croupier_auditor.offline.verify import verify
 from tests.games.driver import TableDriver
 
@@ -116,9 +117,9 @@ class JournalBuilder:
 
     def verify(self, *, hidden_cards=True, wallet_books=None, **options):
         count = (last := self.checkpoints.last()) and last.number
-        evidence = InMemory(self.logs, self.heads, self.checkpoints, count or 0, wallet_books)
+        source = InMemory(self.logs, self.heads, self.checkpoints, count or 0, wallet_books)
         keys = self.keys.folder if hidden_cards else None
-        return verify(evidence, self.keys.checkpoint_public_keys(), keys, **options)
+        return verify(source, self.keys.checkpoint_public_keys(), keys, **options)
 
     def store(self, database):
         """Moves what has been written so far into Postgres."""
@@ -156,24 +157,24 @@ class JournalBuilder:
 
 
 class DealtTable(TableDriver):
-    def __init__(self, casino, table_id, settings):
-        self.casino, self.id, self.log = casino, table_id, table_log(table_id)
+    def __init__(self, builder, table_id, settings):
+        self.builder, self.id, self.log = builder, table_id, table_log(table_id)
         self.dice = random.Random(table_id)
-        self.seen_control = lambda: casino.chains[CONTROL_LOG].position
+        self.seen_control = lambda: builder.chains[CONTROL_LOG].position
         super().__init__(settings, seed=table_id)
 
     @property
     def entries(self):
-        return [entry for entry in self.casino.logs[self.log] if entry.stream == self.id]
+        return [entry for entry in self.builder.logs[self.log] if entry.stream == self.id]
 
     def wait(self, milliseconds):
-        self.casino.now_ms += milliseconds
-        self.now_ms = self.casino.now_ms
+        self.builder.now_ms += milliseconds
+        self.now_ms = self.builder.now_ms
         super().wait(0)
 
     def buy(self, sitting, cents):
         self.do(chips.request_buy_in(self.table, sitting, cents, self.now_ms))
-        answer = self.casino.settle(self.log)
+        answer = self.builder.settle(self.log)
         bought = chips.close_buy_in(self.table, sitting, granted=True).event
         self.do(Fact(bought, TablePrivate(cause=cite(answer))))
 
@@ -217,24 +218,24 @@ class DealtTable(TableDriver):
         self.act(sitting, option.kind, amount_cents=option.min_cents, bet=option.bet)
 
     def _apply(self, fact):
-        casino, (event, private) = self.casino, fact
+        builder, (event, private) = self.builder, fact
         self.table.id = self.id
-        self.table.stamp(event, casino.now_ms)
+        self.table.stamp(event, builder.now_ms)
         if event.HasField("hand_started"):
             event.hand_started.control_position = self.seen_control()
         if event.HasField("showdown") or event.HasField("hand_voided"):
             context = seal_context(self.id, event.hand)
             private = private or TablePrivate()
-            private.sealed_secret = casino.seal.seal(self.deck.secret, context)
+            private.sealed_secret = builder.seal.seal(self.deck.secret, context)
         fact = Fact(event, private)
-        casino.dealer_cheat(self, fact)
+        builder.dealer_cheat(self, fact)
         kind = KINDS[self.table.evolve(fact)]
         hidden = private.SerializeToString() if private else b""
-        entry = casino.add(
+        entry = builder.add(
             self.log, kind, event, private=hidden, stream=self.id, version=event.version
         )
         if kind in ("showdown", "chips", "table"):
-            casino.unsettled[self.log].append((entry, fact))
+            builder.unsettled[self.log].append((entry, fact))
 
 
 @dataclass

@@ -22,101 +22,101 @@ from tests.support.commands import croupier
 PAST = Finding(check="citation", log="tables-0", position=7, expected="a", actual="b")
 
 
-def acknowledge(casino, findings, keys=None):
+def acknowledge(builder, findings, keys=None):
     done = Acknowledgement(findings=findings, staff_id="staff:one", approver_id="staff:two")
-    event = AuditEvent(findings_acknowledged=signed(done, keys or casino.keys))
-    casino.add(AUDIT_LOG, "findings_acknowledged", event)
-    casino.sign()
+    event = AuditEvent(findings_acknowledged=signed(done, keys or builder.keys))
+    builder.add(AUDIT_LOG, "findings_acknowledged", event)
+    builder.sign()
 
 
-def journal(casino, found):
-    casino.add(
+def journal(builder, found):
+    builder.add(
         AUDIT_LOG, "finding", AuditEvent(finding=found), request=f"finding/{finding_id(found)}"
     )
 
 
-def cheat(casino):
+def cheat(builder):
     moved = {"amount_cents": 1}
-    return casino.post(LedgerEvent(player_id="ann", actor_id="ghost", cash_deposited=moved))
+    return builder.post(LedgerEvent(player_id="ann", actor_id="ghost", cash_deposited=moved))
 
 
-def test_a_finding_in_the_audit_log_keeps_the_audit_from_being_clean_until_acknowledged(casino):
-    journal(casino, PAST)
-    verdict = casino.close().verify()
+def test_a_finding_in_the_audit_log_keeps_the_audit_from_being_clean_until_acknowledged(builder):
+    journal(builder, PAST)
+    verdict = builder.close().verify()
     assert (verdict.clean, [found.id for found in verdict.logged_findings]) == (
         False,
         [finding_id(PAST)],
     )
-    acknowledge(casino, [PAST])
-    assert casino.verify().clean
+    acknowledge(builder, [PAST])
+    assert builder.verify().clean
 
 
 @pytest.mark.parametrize("processes", [1, 2])
-def test_a_hundred_acknowledged_findings_do_not_crowd_out_the_next(casino, processes):
-    last = [cheat(casino) for _ in range(101)][-1]
-    acknowledge(casino, casino.close().verify().findings)
-    assert [found.position for found in casino.verify(processes=processes).findings] == [
+def test_a_hundred_acknowledged_findings_do_not_crowd_out_the_next(builder, processes):
+    last = [cheat(builder) for _ in range(101)][-1]
+    acknowledge(builder, builder.close().verify().findings)
+    assert [found.position for found in builder.verify(processes=processes).findings] == [
         last.position
     ]
 
 
-def test_a_second_rewrite_shows_after_the_first_is_acknowledged(evening):
+def test_a_second_rewrite_shows_after_the_first_is_acknowledged(played):
     def rewrite(index):
-        entries = evening.logs[LEDGER_LOG]
+        entries = played.logs[LEDGER_LOG]
         entries[index] = entries[index]._replace(request="changed")
-        rehash(evening, LEDGER_LOG)
+        rehash(played, LEDGER_LOG)
 
     rewrite(1)
-    evening.sign()
-    acknowledge(evening, evening.verify().findings)
-    assert evening.verify().clean
+    played.sign()
+    acknowledge(played, played.verify().findings)
+    assert played.verify().clean
     rewrite(-1)
-    evening.sign()
-    assert [found.check for found in evening.verify().findings] == ["checkpoint"]
+    played.sign()
+    assert [found.check for found in played.verify().findings] == ["checkpoint"]
 
 
-def test_a_table_that_can_no_longer_be_checked_shows_again_as_it_plays_on(casino):
-    table = casino.open(HOLDEM).play(1)
+def test_a_table_that_can_no_longer_be_checked_shows_again_as_it_plays_on(builder):
+    table = builder.open(HOLDEM).play(1)
     entry = next(
-        e for e in casino.logs[table.log] if TableEvent.FromString(e.body).HasField("chips_bought")
+        e for e in builder.logs[table.log] if TableEvent.FromString(e.body).HasField("chips_bought")
     )
-    log = casino.logs[table.log]
+    log = builder.logs[table.log]
     event = TableEvent.FromString(entry.body)
     event.sitting = 99
     log[log.index(entry)] = entry._replace(body=event.SerializeToString())
     table.play(1)
-    acknowledge(casino, casino.close().verify().findings)
-    assert casino.verify().clean
+    acknowledge(builder, builder.close().verify().findings)
+    assert builder.verify().clean
     table.play(1)
-    [found] = casino.close().verify().findings
+    [found] = builder.close().verify().findings
     assert (found.table_id, found.version) == (HOLDEM, table.table.version)
 
 
-def test_a_wallet_that_still_neglects_a_log_cannot_be_acknowledged_away(casino):
-    casino.open(HOLDEM).play(1)
+def test_a_wallet_that_still_neglects_a_log_cannot_be_acknowledged_away(builder):
+    builder.open(HOLDEM).play(1)
     for _ in range(11):
-        casino.sign()
-        casino.now_ms += 60_000
-        casino.deposit("ann", 1)
-    acknowledge(casino, findings := casino.verify().findings)
-    assert casino.verify().findings == findings != []
-    assert casino.close().verify().clean
+        builder.sign()
+        builder.now_ms += 60_000
+        builder.deposit("ann", 1)
+    acknowledge(builder, findings := builder.verify().findings)
+    assert builder.verify().findings == findings != []
+    assert builder.close().verify().clean
 
 
-async def test_a_row_that_the_auditor_did_not_sign_closes_nothing(casino, services, tmp_path):
-    journal(casino, PAST)
-    acknowledge(casino, [PAST], Keys.create(tmp_path / "other"))
-    verdict = casino.verify()
+async def test_a_row_that_the_auditor_did_not_sign_closes_nothing(builder, services, tmp_path):
+    journal(builder, PAST)
+    acknowledge(builder, [PAST], Keys.create(tmp_path / "other"))
+    verdict = builder.verify()
     assert [found.actual for found in verdict.findings] == ["a signature that does not fit"]
     assert len(verdict.logged_findings) == 1
-    casino.store(services.database)
+    builder.store(services.database)
     await services.start("auditor")
     assert (await as_role(services).caught_up()).finding_count == 2
 
 
-async def test_two_people_acknowledge_a_finding_once_and_on_the_record(casino, services):
-    cheat(casino), cheat(casino)
-    casino.close().store(services.database)
+async def test_two_people_acknowledge_a_finding_once_and_on_the_record(builder, services):
+    cheat(builder), cheat(builder)
+    builder.close().store(services.database)
     host = await services.start("auditor")
     auditor, second = as_role(services), services.token(ROLE_SUPERVISOR, "staff:two")
     other, found = (await auditor.caught_up()).findings
@@ -153,18 +153,18 @@ async def test_two_people_acknowledge_a_finding_once_and_on_the_record(casino, s
 
 
 async def test_the_commands_close_logged_findings_and_those_that_only_verify_makes(
-    casino, services, tmp_path
+    builder, services, tmp_path
 ):
-    journal(casino, PAST)
-    table = casino.open(HOLDEM)
+    journal(builder, PAST)
+    table = builder.open(HOLDEM)
     table.random.randbytes = bytes
     table.play(3)
-    casino.close().store(services.database)
+    builder.close().store(services.database)
     await services.start("auditor")
     variables = {
         "CROUPIER_POSTGRES_DSN": services.database.dsn("auditor"),
         "CROUPIER_KEYS": services.keys.folder,
-        "CROUPIER_CHECKPOINTS": casino.checkpoints.path,
+        "CROUPIER_CHECKPOINTS": builder.checkpoints.path,
         "CROUPIER_AUDITOR": services.addresses["auditor"],
         "CROUPIER_TOKEN": services.token(ROLE_SUPERVISOR, "staff:one"),
         "CROUPIER_APPROVER_TOKEN": services.token(ROLE_SUPERVISOR, "staff:two"),
@@ -183,8 +183,8 @@ async def test_the_commands_close_logged_findings_and_those_that_only_verify_mak
     assert "is clean" not in said
     await audit("acknowledge", finding_id(PAST), "--reason", "A wrong clock")
     assert "0 open, 2 acknowledged" in (await audit("status")).stdout
-    await audit("export", "--format", "journal", "--out", tmp_path / "night.zip")
-    for source in (), (tmp_path / "night.zip",):
+    await audit("export", "--format", "journal", "--out", tmp_path / "journal.zip")
+    for source in (), (tmp_path / "journal.zip",):
         said = (await audit("verify", *source)).stdout
         assert "Acknowledged by staff:one and staff:two" in said
         assert said.endswith("The audit is clean, apart from 2 acknowledged findings.\n")

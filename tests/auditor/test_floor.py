@@ -11,7 +11,7 @@ from croupier.client.auditor import Auditor
 from croupier.client.stakes import Game
 from croupier.client.wallet import Wallet
 from croupier.v1.access_pb2 import ROLE_AUDITOR
-from croupier_cli.connect.dealers import troupe_at
+from croupier_cli.connect.dealers import bot_pool_at
 from croupier_cli.connect.journal import verify_floor
 from croupier_cli.connect.target import Target
 from croupier_ops.local.supervisor import database, running
@@ -21,7 +21,7 @@ from tests.support.waiting import eventually, wait_until
 
 async def verify_during_play(floor):
     verdicts = []
-    async with troupe_at(Target(floor.path), think_s=0.01) as troupe:
+    async with bot_pool_at(Target(floor.path), think_s=0.01) as troupe:
         for game in Game:
             await troupe.open_tables(game, 1)
         troupe.play()
@@ -45,7 +45,7 @@ async def figures(floor):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_a_night_is_verified_exported_and_rebuilt_and_a_change_to_it_shows(new_floor, tmp_path):
+def test_a_floor_is_verified_exported_and_rebuilt_and_a_change_to_it_shows(new_floor, tmp_path):
     floor = new_floor(start=False)
     with running(floor):
         verdicts = asyncio.run(verify_during_play(floor))

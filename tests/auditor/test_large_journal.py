@@ -22,13 +22,13 @@ print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 """
 
 
-def play_until(events, casino, tables, database):
-    while sum(chain.position for chain in casino.chains.values()) < events:
+def play_until(events, builder, tables, database):
+    while sum(chain.position for chain in builder.chains.values()) < events:
         for table in tables:
             table.play(10)
-            casino.settle()
-        casino.sign()
-        casino.store(database)
+            builder.settle()
+        builder.sign()
+        builder.store(database)
 
 
 def peak_kilobytes_of_verify(services):
@@ -50,19 +50,19 @@ def peak_kilobytes_of_verify(services):
     return kilobytes
 
 
-async def test_a_million_events_verify_in_flat_memory_and_a_hand_is_found(casino, services):
+async def test_a_million_events_verify_in_flat_memory_and_a_hand_is_found(builder, services):
     tables = [
-        casino.open(HOLDEM if n % 4 else GRAND_PRIX, f"table-{n}", players=6) for n in range(24)
+        builder.open(HOLDEM if n % 4 else GRAND_PRIX, f"table-{n}", players=6) for n in range(24)
     ]
-    play_until(200_000, casino, tables, services.database)
+    play_until(200_000, builder, tables, services.database)
     at_a_fifth = peak_kilobytes_of_verify(services)
-    play_until(1_000_000, casino, tables, services.database)
+    play_until(1_000_000, builder, tables, services.database)
     assert peak_kilobytes_of_verify(services) < 1.1 * at_a_fifth
 
     await services.start("auditor")
     auditor = Auditor(services.connect("auditor", services.token(ROLE_AUDITOR)))
     assert (await auditor.caught_up()).finding_count == 0
-    middle_ms = (casino.now_ms + OPENING_MS) // 2
+    middle_ms = (builder.now_ms + OPENING_MS) // 2
     searches = [{"player_id": "table-5-2"}, {"table_id": "table-9"}, {"min_size_cents": 10_000}, {}]
     for search in searches:
         started = time.monotonic()
@@ -72,5 +72,5 @@ async def test_a_million_events_verify_in_flat_memory_and_a_hand_is_found(casino
     started = time.monotonic()
     assert (await auditor.past_balance("table-5-2", middle_ms)).at_tables_cents > 0
     print(f"a past balance: {time.monotonic() - started:.3f} s")
-    last = await auditor.past_balance("table-5-2", casino.now_ms)
+    last = await auditor.past_balance("table-5-2", builder.now_ms)
     assert last.at_tables_cents == tables[5].table.sitting_of("table-5-2").stack_cents

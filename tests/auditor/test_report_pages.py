@@ -35,11 +35,11 @@ def rows(text):
 
 
 @pytest.mark.parametrize("events", [8, 23])
-async def test_every_row_of_both_lists_can_be_reached(casino, services, monkeypatch, events):
+async def test_every_row_of_both_lists_can_be_reached(builder, services, monkeypatch, events):
     monkeypatch.setattr(reports, "PAGE_NOTES", 4)
-    limits = [casino.post(LedgerEvent(player_id="ann", limit_set={})) for _ in range(events)]
-    large = [casino.deposit("ann", 1, flagged=True) for _ in range(12)]
-    casino.store(services.database)
+    limits = [builder.post(LedgerEvent(player_id="ann", limit_set={})) for _ in range(events)]
+    large = [builder.deposit("ann", 1, flagged=True) for _ in range(12)]
+    builder.store(services.database)
     await services.start("auditor")
     auditor = as_role(services)
     await auditor.caught_up()
@@ -60,10 +60,10 @@ async def test_every_row_of_both_lists_can_be_reached(casino, services, monkeypa
     ]
 
 
-async def test_a_short_total_never_looks_final(casino, services, monkeypatch):
+async def test_a_short_total_never_looks_final(builder, services, monkeypatch):
     monkeypatch.setattr(rpc, "_PATIENCE_S", 0.01)
-    table = casino.open(HOLDEM).play(2)
-    casino.close().store(services.database)
+    table = builder.open(HOLDEM).play(2)
+    builder.close().store(services.database)
     await services.start("auditor")
     auditor = as_role(services)
     await auditor.caught_up()
@@ -74,9 +74,9 @@ async def test_a_short_total_never_looks_final(casino, services, monkeypatch):
         return await ask(*order)
 
     monkeypatch.setattr(worker_supervisor, "_ask", held_up)
-    casino.now_ms += 24 * HOUR_MS
+    builder.now_ms += 24 * HOUR_MS
     table.play(3)
-    casino.store(services.database)
+    builder.store(services.database)
 
     assert not (await auditor.report(DAY)).behind
     short = await auditor.report("2026-03-08")
@@ -93,20 +93,20 @@ async def test_a_short_total_never_looks_final(casino, services, monkeypatch):
 
 
 async def test_days_and_times_go_by_the_ledgers_calendar_wherever_they_are_asked(
-    casino, services, monkeypatch
+    builder, services, monkeypatch
 ):
     monkeypatch.setenv("CROUPIER_TIME_ZONE", "Pacific/Auckland")
-    casino.post(LedgerEvent(calendar_set={"time_zone": "America/Montreal", "cut_off": "06:00"}))
+    builder.post(LedgerEvent(calendar_set={"time_zone": "America/Montreal", "cut_off": "06:00"}))
     # 03:00 in Montreal, and past the cut-off in UTC.
-    casino.now_ms += 19 * HOUR_MS
-    table = casino.open(HOLDEM).play(2)
-    casino.post(LedgerEvent(player_id="ann", limit_set={"effective_ms": casino.now_ms}))
+    builder.now_ms += 19 * HOUR_MS
+    table = builder.open(HOLDEM).play(2)
+    builder.post(LedgerEvent(player_id="ann", limit_set={"effective_ms": builder.now_ms}))
     later = {"time_zone": "Europe/Bratislava", "cut_off": "04:00", "first_day": "2026-03-08"}
-    casino.post(LedgerEvent(calendar_set=later))
-    casino.now_ms += 6 * HOUR_MS
+    builder.post(LedgerEvent(calendar_set=later))
+    builder.now_ms += 6 * HOUR_MS
     table.play(1)
-    casino.post(LedgerEvent(player_id="ann", limit_set={}))
-    casino.close().store(services.database)
+    builder.post(LedgerEvent(player_id="ann", limit_set={}))
+    builder.close().store(services.database)
     assert " 14:00:" in (await run(services, "audit", "verify")).stdout.split(" CET\n")[0]
     await services.start("auditor")
     await as_role(services).caught_up()

@@ -5,15 +5,15 @@ from datetime import date, timedelta
 
 import pytest
 
-from croupier.plain_json import as_json
 from croupier.client.report_csv import to_csv
 from croupier.gaming_days import Calendar
+from croupier.plain_json import as_json
 from croupier.refusals import Refused
 from croupier.v1.reports_pb2 import DayFigures, Report, SignificantEvent
-from croupier_auditor.index.return_to_player import MICRO
+from croupier_auditor.games.grand_prix import MICRO
 from croupier_auditor.queries.reports import pay_table_return
-from croupier_cli.errors import UsageError
 from croupier_cli.parse_time import parse_moment
+from croupier_ops.errors import UsageError
 
 HOUR_MS = 3_600_000
 MONTREAL = Calendar.of("America/Montreal", "06:00")

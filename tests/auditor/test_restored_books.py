@@ -32,18 +32,18 @@ def step(by_ms):
 
 
 def findings(*events, spoil=lambda event: None):
-    """The wallet's keeper writes each event as it is given, with no decision before it."""
-    keeper = LedgerWriter(Books(), Chain("ledger"), Chain("control"))
-    keeper.books.take_in(["player:ann"], {})
+    """The wallet's ledger writer writes each event as it is given, with no decision before it."""
+    ledger_writer = LedgerWriter(Books(), Chain("ledger"), Chain("control"))
+    ledger_writer.books.load(["player:ann"], {})
     found, standing = [], LedgerProjection()
     books = BooksCheck(found.append, standing, lambda entry: Statement())
     cash_check = CashCheck(found.append, standing, lambda entry, since_ms: ())
     opened = {"floor_opened": {"policy": {"cash_threshold_cents": 1_000}}}
-    keeper.begin(NOW_MS)
+    ledger_writer.begin(NOW_MS)
     for fields in (opened, {"player_id": "ann", "account_opened": {}}, *events):
         event = LedgerEvent(**fields)
-        keeper.now_ms += event.clock_stepped.step_ms
-        entry, event = keeper.record(event)
+        ledger_writer.now_ms += event.clock_stepped.step_ms
+        entry, event = ledger_writer.record(event)
         spoil(event)
         books.check(entry, event, entry.kind, posted(event))
         if entry.kind in CASH_KINDS:

@@ -1,64 +1,70 @@
-"""Freezes and held wins, as the real wallet's bookkeeper records them, and as a crook might."""
+"""Freezes and held wins, as the real wallet records them, and as a dishonest one might."""
 
 import pytest
 
 from croupier.client.auditor import Auditor
+from croupier.games.grand_prix.game import GrandPrix
+from croupier.games.registry import game_named
 from croupier.journal import LEDGER_LOG, Page
 from croupier.ledger import accounts
 from croupier.v1.access_pb2 import ROLE_AUDITOR
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier.v1.review_pb2 import DecideHeldWinRequest, ReleaseTableRequest
-from croupier_cli.connect.journal import print_verdict, verdict_as_json
-from croupier_wallet.books import review, settlement
+from croupier_cli.render.audit import print_verdict, verdict_as_json
+from croupier_wallet.books import review
 from croupier_wallet.books.ledger_writer import LedgerRecord, LedgerWriter
 from croupier_wallet.books.settlement_merge import SettlementMerge
 from croupier_wallet.books.state import Books
 from tests.auditor.journal_builder import GRAND_PRIX, DealtTable, seeds
 
 
-class Bookkeeper:
-    """Takes the miniature wallet's place at a table where every win is held."""
+class RealWallet:
+    """The wallet's real books, in place of the builder's, at a table where every win is held."""
 
-    def __init__(self, casino):
+    def __init__(self, builder):
         settings = type(seeds()[GRAND_PRIX])()
         settings.CopyFrom(seeds()[GRAND_PRIX])
         settings.grand_prix.approval_threshold_cents = settings.chip_cents
-        self.casino, self.books, self.cheat = casino, Books(), lambda event: None
-        self.table = DealtTable(casino, GRAND_PRIX, settings)
+        self.builder, self.books, self.cheat = builder, Books(), lambda event: None
+        self.table = DealtTable(builder, GRAND_PRIX, settings)
         players = ["ann", "bob", "cyd"]
-        self.books.take_in(map(accounts.player, players), {})
+        self.books.load(map(accounts.player, players), {})
         for player_id in players:
-            casino.post(LedgerEvent(player_id=player_id, account_opened={}))
-            casino.deposit(player_id, 10**9)
+            builder.post(LedgerEvent(player_id=player_id, account_opened={}))
+            builder.deposit(player_id, 10**9)
             self.table.join(player_id, 100_000)
-        self.keeper = LedgerWriter(self.books, casino.chains[LEDGER_LOG], casino.chains["control"])
-        for entry in casino.logs[LEDGER_LOG]:
-            self.keeper.replay(*LedgerRecord.of(entry))
-        self.keeper.begin(casino.now_ms)
-        record = self.keeper.record
-        self.keeper.record = lambda event, *more: self.cheat(event) or record(event, *more)
-        # The miniature dealer does not heed a freeze, like one that has yet to hear of it.
+        self.ledger_writer = LedgerWriter(
+            self.books, builder.chains[LEDGER_LOG], builder.chains["control"]
+        )
+        for entry in builder.logs[LEDGER_LOG]:
+            self.ledger_writer.replay(*LedgerRecord.of(entry))
+        self.ledger_writer.begin(builder.now_ms)
+        record = self.ledger_writer.record
+        self.ledger_writer.record = lambda event, *more: self.cheat(event) or record(event, *more)
+        # The builder's dealer does not heed a freeze, like one that has yet to hear of it.
         self.table.seen_control = lambda: 0
-        casino.settle = self.settle
+        builder.settle = self.settle
 
     def settle(self, *logs):
         log = self.table.log
-        unread = [entry for entry, _ in self.casino.unsettled.pop(log, [])]
-        SettlementMerge(self.keeper, {log: Page(unread, self.casino.heads[log], True)}).settle()
+        unread = [entry for entry, _ in self.builder.unsettled.pop(log, [])]
+        SettlementMerge(
+            self.ledger_writer, {log: Page(unread, self.builder.heads[log], True)}
+        ).settle()
         return self.record([])
 
     def record(self, events):
         for event in events:
             event.actor_id = "staff:one"
-            self.keeper.record(event)
-        for entry in self.keeper.batch.entries:
-            self.casino.logs[entry.log].append(entry)
-        self.keeper.begin(self.casino.now_ms)
-        return self.casino.logs[LEDGER_LOG][-1]
+            self.ledger_writer.record(event)
+        for entry in self.ledger_writer.batch.entries:
+            self.builder.logs[entry.log].append(entry)
+        self.ledger_writer.begin(self.builder.now_ms)
+        return self.builder.logs[LEDGER_LOG][-1]
 
     def freeze(self, monkeypatch):
         """An honest table plays on, with held wins, and then its first player leaves."""
-        monkeypatch.setattr(settlement, "showdown_fault", lambda *_: "A false alarm")
+        monkeypatch.setattr(GrandPrix, "showdown_fault", lambda *_: "A false alarm")
         self.table.play(8)
         self.leaver = self.table.table.seated[0].id
         self.table.leave(self.leaver)
@@ -80,13 +86,13 @@ class Bookkeeper:
 
 
 @pytest.fixture
-def wallet(casino):
-    return Bookkeeper(casino)
+def wallet(builder):
+    return RealWallet(builder)
 
 
 def test_a_freeze_is_a_finding_until_its_release_and_then_is_told_apart(wallet, monkeypatch):
     wallet.freeze(monkeypatch)
-    [found] = wallet.casino.close().verify().findings
+    [found] = wallet.builder.close().verify().findings
     assert (found.check, found.table_id, found.hand) == ("freeze", GRAND_PRIX, 1)
     assert found.actual == "the wallet froze it: A false alarm"
 
@@ -94,7 +100,7 @@ def test_a_freeze_is_a_finding_until_its_release_and_then_is_told_apart(wallet, 
     wallet.record(wallet.decide(approve={}))
     wallet.record(wallet.decide(reject={"reason": "marked cards"}))
     wallet.table.play(2)
-    verdict = wallet.casino.close().verify()
+    verdict = wallet.builder.close().verify()
     assert verdict.findings == []
     [released] = verdict.released_freezes
     assert released.position == found.position
@@ -104,7 +110,7 @@ def test_a_freeze_is_a_finding_until_its_release_and_then_is_told_apart(wallet, 
 def test_a_corrected_count_is_told_of(wallet, monkeypatch, capsys):
     wallet.freeze(monkeypatch)
     wallet.record(wallet.release(corrected_cents={wallet.leaver: 500}))
-    verdict = wallet.casino.close().verify()
+    verdict = wallet.builder.close().verify()
     print_verdict(verdict)
     assert capsys.readouterr().out.endswith(
         f"Table {GRAND_PRIX}, at hand 1: the wallet froze it: A false alarm. staff:one and"
@@ -116,9 +122,9 @@ def test_a_corrected_count_is_told_of(wallet, monkeypatch, capsys):
 async def test_the_day_adds_up_after_a_freeze_a_restart_and_a_rejected_win(
     wallet, monkeypatch, services
 ):
-    casino = wallet.casino
+    builder = wallet.builder
     wallet.freeze(monkeypatch)
-    casino.store(services.database)
+    builder.store(services.database)
     host = await services.start("auditor")
     auditor = Auditor(services.connect("auditor", services.token(ROLE_AUDITOR, "staff:tester")))
     [freeze] = (await auditor.caught_up()).findings
@@ -130,14 +136,14 @@ async def test_the_day_adds_up_after_a_freeze_a_restart_and_a_rejected_win(
     wallet.record(wallet.release(corrected_cents={wallet.leaver: 500}))
     held = len(wallet.books.floor.held_wins)
     wallet.record(wallet.decide(reject={"reason": "marked cards"}))
-    casino.store(services.database)
+    builder.store(services.database)
     await services.start("auditor")
     status = await auditor.caught_up()
     assert (status.finding_count, list(status.findings)) == (0, [])
     report = await auditor.report("2026-03-07")
     [day], balances = report.days, wallet.books.floor.balances
     assert (day.win_cents, day.adjustments_cents) == (
-        balances[accounts.GRAND_PRIX],
+        balances[game_named("grand_prix").house_account],
         -balances[accounts.ERRORS],
     )
     assert day.owed_to_players_cents == day.deposits_cents + day.adjustments_cents - day.win_cents
@@ -152,7 +158,7 @@ def test_a_wrong_count_in_what_is_set_aside_is_named(wallet, monkeypatch):
     wallet.cheat = pad
     wallet.freeze(monkeypatch)
     wallet.record(wallet.release())
-    found = wallet.casino.close().verify().findings[0]
+    found = wallet.builder.close().verify().findings[0]
     assert (found.check, found.hand, found.actual[:10]) == ("postings", 1, "set aside:")
 
 
@@ -184,12 +190,12 @@ def short_the_leaver(_, cash_outs):
         (lambda _, cash_outs: cash_outs.clear(), "a cash-out of"),
     ],
 )
-def test_a_crooked_release_is_named(wallet, monkeypatch, cheat, told):
+def test_a_dishonest_release_is_named(wallet, monkeypatch, cheat, told):
     wallet.freeze(monkeypatch)
     lifted, *cash_outs = wallet.release()
     cheat(lifted, cash_outs)
     wallet.record([lifted, *cash_outs])
-    [found] = wallet.casino.close().verify().findings
+    [found] = wallet.builder.close().verify().findings
     assert found.check == "postings"
     assert told in found.expected + found.actual
 
@@ -201,28 +207,32 @@ def test_a_held_win_that_is_kept_off_the_list_is_named(wallet):
 
     wallet.cheat = hide
     wallet.table.play(8)
-    assert wallet.casino.close().verify().findings[0].expected.startswith("a list of held:")
+    assert wallet.builder.close().verify().findings[0].expected.startswith("a list of held:")
 
 
 def test_a_held_win_that_is_paid_in_part_is_named(wallet):
     [approval] = wallet.decide(approve={})
     approval.win_approved.amount_cents = 1
     entry = wallet.record([approval])
-    assert [found.position for found in wallet.casino.close().verify().findings] == [entry.position]
+    assert [found.position for found in wallet.builder.close().verify().findings] == [
+        entry.position
+    ]
 
 
 def test_a_held_win_that_is_paid_to_a_friend_is_named(wallet):
     [approval] = wallet.decide(approve={})
     approval.player_id = "bob" if approval.player_id == "ann" else "ann"
     entry = wallet.record([approval])
-    assert [found.position for found in wallet.casino.close().verify().findings] == [entry.position]
+    assert [found.position for found in wallet.builder.close().verify().findings] == [
+        entry.position
+    ]
 
 
 def test_a_held_win_that_one_person_rejects_is_named(wallet):
     [rejection] = wallet.decide(reject={"reason": "marked cards"})
     rejection.approver_id = "staff:one"
     wallet.record([rejection])
-    [found] = wallet.casino.close().verify().findings
+    [found] = wallet.builder.close().verify().findings
     assert "second person" in found.actual
 
 
@@ -232,7 +242,7 @@ def test_a_freeze_or_a_release_that_is_left_out_of_the_control_log_is_named(
 ):
     wallet.freeze(monkeypatch)
     wallet.record(wallet.release())
-    del wallet.casino.logs["control"][kept:]
-    assert [found.expected for found in wallet.casino.close().verify().findings] == [
+    del wallet.builder.logs["control"][kept:]
+    assert [found.expected for found in wallet.builder.close().verify().findings] == [
         f"a {each} of {GRAND_PRIX} in the control log" for each in left_out
     ]

@@ -1,4 +1,4 @@
-"""The service on a real database, over a journal that the miniature casino writes."""
+"""The service on a real database, over a journal that `JournalBuilder` writes."""
 
 import asyncio
 import os
@@ -12,9 +12,8 @@ from croupier.client.auditor import Auditor
 from croupier.refusals import Refused
 from croupier.v1.access_pb2 import ROLE_AUDITOR, ROLE_PLAYER, ROLE_SUPERVISOR
 from croupier.v1.events_pb2 import TableEvent
-from croupier_auditor.checkpoints import signer
-from croupier_auditor.checkpoints.files import heads_of
-from croupier_auditor.live import worker_supervisor
+from croupier_auditor.checkpoints.format import heads_of
+from croupier_auditor.live import checkpoint_signer, worker_supervisor
 from croupier_auditor.offline.rebuild import drop_derived_data
 from croupier_cli.connect.journal import records_at, verify_records
 from tests.auditor.journal_builder import BUY_IN_CENTS, GRAND_PRIX, HOLDEM, OPENING_MS
@@ -27,7 +26,7 @@ HOUR_MS = 3_600_000
 
 @pytest.fixture(autouse=True)
 def quick_checkpoints(monkeypatch):
-    monkeypatch.setattr(signer, "INTERVAL_S", 0.2)
+    monkeypatch.setattr(checkpoint_signer, "INTERVAL_S", 0.2)
 
 
 def as_role(services, role=ROLE_AUDITOR, subject="staff:tester"):
@@ -55,7 +54,7 @@ async def replayed(auditor, **request):
     return [event async for event in auditor.replay(**request)]
 
 
-def followers():
+def worker_pids():
     children = "".join(path.read_text() for path in Path("/proc/self/task").glob("*/children"))
     return [
         int(pid)
@@ -64,16 +63,16 @@ def followers():
     ]
 
 
-async def test_hands_are_found_replayed_and_seen_as_they_were(casino, services):
-    holdem, prix = casino.open(HOLDEM).play(25), casino.open(GRAND_PRIX).play(3)
-    casino.settle()
-    then_ms, balances = casino.now_ms, dict(casino.balances)
+async def test_hands_are_found_replayed_and_seen_as_they_were(builder, services):
+    holdem, prix = builder.open(HOLDEM).play(25), builder.open(GRAND_PRIX).play(3)
+    builder.settle()
+    then_ms, balances = builder.now_ms, dict(builder.balances)
     stacks = [sitting.stack_cents for sitting in holdem.table.seated]
     holdem.play(20)
     prix.play(2)
     events = [TableEvent.FromString(entry.body) for entry in holdem.entries]
-    casino.settle()
-    casino.store(services.database)
+    builder.settle()
+    builder.store(services.database)
     await services.start("auditor")
     auditor = as_role(services)
     assert (await auditor.caught_up()).finding_count == 0
@@ -121,7 +120,7 @@ async def test_hands_are_found_replayed_and_seen_as_they_were(casino, services):
     assert (await anext(live)).version == len(events)
     assert (await anext(of_player)).hand == 45
     holdem.play(1)
-    casino.store(services.database)
+    builder.store(services.database)
     assert (await anext(live)).version == len(events) + 1
     while (await anext(of_player)).hand != 46:
         pass
@@ -129,16 +128,16 @@ async def test_hands_are_found_replayed_and_seen_as_they_were(casino, services):
     await of_player.aclose()
 
 
-async def test_each_caller_sees_only_the_cards_that_are_theirs_to_see(casino, services):
-    table, dealt = casino.open(HOLDEM).play(1), {}
-    casino.open(GRAND_PRIX).play(1)
+async def test_each_caller_sees_only_the_cards_that_are_theirs_to_see(builder, services):
+    table, dealt = builder.open(HOLDEM).play(1), {}
+    builder.open(GRAND_PRIX).play(1)
     table.begin()
     for sitting in table.table.seated:
         dealt[sitting.id] = table.table.hand.cards(sitting.id, table.deck.cards(table.table.hand))
     while table.table.hand:
         table.act(next(iter(table.table.hand.waiting_for)), "ACTION_KIND_FOLD")
     table.begin()
-    casino.store(services.database)
+    builder.store(services.database)
     await services.start("auditor")
     own = table.table.seated[0]
     player, auditor = as_role(services, ROLE_PLAYER, own.player_id), as_role(services)
@@ -167,19 +166,19 @@ async def test_each_caller_sees_only_the_cards_that_are_theirs_to_see(casino, se
     assert dict(revealed.steps[-1].cards) == dealt
     await auditor.caught_up()
     assert {hand.table_id for hand in (await player.find_hands()).hands} == {HOLDEM}
-    [look] = [e for e in (await auditor.report()).significant_events if e.kind == "cards_revealed"]
-    assert (look.staff_id, look.subject, look.detail) == (
+    [noted] = [e for e in (await auditor.report()).significant_events if e.kind == "cards_revealed"]
+    assert (noted.staff_id, noted.subject, noted.detail) == (
         "staff:tester",
         HOLDEM,
         "hand: 2, reason: a dispute",
     )
 
 
-async def test_a_withheld_secret_or_a_damaged_note_does_not_upset_the_auditor(casino, services):
-    casino.dealer_cheat = lambda _, fact: fact.private and fact.private.ClearField("sealed_secret")
-    casino.open(HOLDEM).play(1)
-    casino.close().store(services.database)
-    (note := casino.checkpoints.path / "look-1.pb").write_bytes(b"\xff")
+async def test_a_withheld_secret_or_a_damaged_note_does_not_upset_the_auditor(builder, services):
+    builder.dealer_cheat = lambda _, fact: fact.private and fact.private.ClearField("sealed_secret")
+    builder.open(HOLDEM).play(1)
+    builder.close().store(services.database)
+    (note := builder.checkpoints.path / "look-1.pb").write_bytes(b"\xff")
     await services.start("auditor")
     auditor = as_role(services)
     assert await refusal(auditor.hand(HOLDEM, 1, reveal=True, reason="why")) == "SECRET_LOST"
@@ -187,34 +186,34 @@ async def test_a_withheld_secret_or_a_damaged_note_does_not_upset_the_auditor(ca
     assert services.database.run("SELECT 1 FROM croupier.journal WHERE kind = 'cards_revealed'")
 
 
-async def test_a_hand_number_that_no_column_holds_is_still_a_finding(casino, services):
+async def test_a_hand_number_that_no_column_holds_is_still_a_finding(builder, services):
     def misnumber(_, fact):
         fact.event.hand = 2**64 - 1
 
-    table = casino.open(HOLDEM).play(1)
-    casino.dealer_cheat = misnumber
+    table = builder.open(HOLDEM).play(1)
+    builder.dealer_cheat = misnumber
     table.play(1)
-    casino.store(services.database)
+    builder.store(services.database)
     await services.start("auditor")
     assert [found.check for found in (await as_role(services).caught_up()).findings] == ["rules"]
 
 
-async def test_reports_go_by_gaming_day_and_come_back_the_same_after_a_rebuild(casino, services):
-    holdem, prix = casino.open(HOLDEM).play(6), casino.open(GRAND_PRIX).play(8)
+async def test_reports_go_by_gaming_day_and_come_back_the_same_after_a_rebuild(builder, services):
+    holdem, prix = builder.open(HOLDEM).play(6), builder.open(GRAND_PRIX).play(8)
     bets = sum(TableEvent.FromString(entry.body).HasField("bets_placed") for entry in prix.entries)
     prix.begin()
     prix.move()
     prix.void()
-    casino.settle()
-    first_day = dict(casino.balances)
+    builder.settle()
+    first_day = dict(builder.balances)
     # Montréal's clocks went forward in the night, so 06:00 comes an hour sooner, at 10:00 UTC.
-    casino.now_ms = OPENING_MS + 22 * HOUR_MS - 1
-    casino.deposit("late", 2_000_000, flagged=True)
-    casino.now_ms += 1
-    casino.deposit("early", 700)
+    builder.now_ms = OPENING_MS + 22 * HOUR_MS - 1
+    builder.deposit("late", 2_000_000, flagged=True)
+    builder.now_ms += 1
+    builder.deposit("early", 700)
     holdem.play(2)
-    casino.settle()
-    casino.store(services.database)
+    builder.settle()
+    builder.store(services.database)
     host = await services.start("auditor")
     auditor = as_role(services)
     await auditor.caught_up()
@@ -251,13 +250,13 @@ async def test_reports_go_by_gaming_day_and_come_back_the_same_after_a_rebuild(c
     assert await auditor.report(DAY, "2026-03-09", time_zone="America/Montreal") == report
 
 
-async def test_a_restart_goes_on_mid_hand_and_journals_a_finding_once(casino, services):
-    table = casino.open(HOLDEM).play(22)
-    casino.settle()
+async def test_a_restart_goes_on_mid_hand_and_journals_a_finding_once(builder, services):
+    table = builder.open(HOLDEM).play(22)
+    builder.settle()
     table.play(1)
     table.begin()
     table.move()
-    casino.store(services.database)
+    builder.store(services.database)
     host, auditor = await services.start("auditor"), as_role(services)
     await auditor.caught_up()
     await services.stop(host)
@@ -271,10 +270,10 @@ async def test_a_restart_goes_on_mid_hand_and_journals_a_finding_once(casino, se
             result.net_cents += 25
             fact.event.showdown.house_cents -= 25
 
-    casino.dealer_cheat = overpay
+    builder.dealer_cheat = overpay
     table.play(1)
-    casino.settle()
-    casino.store(services.database)
+    builder.settle()
+    builder.store(services.database)
     rows = services.database.run("SELECT number, hand FROM croupier.audit_hands")
     host = await services.start("auditor")
     [found] = (await auditor.caught_up()).findings
@@ -289,50 +288,52 @@ async def test_a_restart_goes_on_mid_hand_and_journals_a_finding_once(casino, se
     assert list((await auditor.caught_up()).findings) == [found]
 
 
-async def test_checkpoints_go_on_while_replay_gets_no_cpu_at_all(casino, services, monkeypatch):
+async def test_checkpoints_go_on_while_replay_gets_no_cpu_at_all(builder, services, monkeypatch):
     monkeypatch.setattr(worker_supervisor, "STARVED_S", 1_000)
-    table = casino.open(HOLDEM).play(1)
-    casino.store(services.database)
+    table = builder.open(HOLDEM).play(1)
+    builder.store(services.database)
     await services.start("auditor")
     auditor = as_role(services)
     await auditor.caught_up()
-    [follower] = followers()
-    await eventually(lambda: os.getpriority(os.PRIO_PROCESS, follower) == 19)
-    os.kill(follower, signal.SIGSTOP)
+    [worker] = worker_pids()
+    await eventually(lambda: os.getpriority(os.PRIO_PROCESS, worker) == 19)
+    os.kill(worker, signal.SIGSTOP)
     table.play(2)
-    end = casino.heads[table.log]
-    casino.store(services.database)
-    await eventually(lambda: heads_of(casino.checkpoints.last()).get(table.log) == end)
+    end = builder.heads[table.log]
+    builder.store(services.database)
+    await eventually(lambda: heads_of(builder.checkpoints.last()).get(table.log) == end)
     assert (await auditor.status()).lag_events > 10
     assert (await auditor.hand(HOLDEM, 3)).summary.hand == 3
     assert (await auditor.find_hands()).behind
 
-    os.kill(follower, signal.SIGKILL)
+    os.kill(worker, signal.SIGKILL)
     assert (await auditor.caught_up()).finding_count == 0
     assert len((await auditor.find_hands()).hands) == 3
 
 
-async def test_someone_who_waits_is_served_though_replay_gets_no_cpu(casino, services, monkeypatch):
+async def test_someone_who_waits_is_served_though_replay_gets_no_cpu(
+    builder, services, monkeypatch
+):
     monkeypatch.setattr(worker_supervisor, "STARVED_S", 0.1)
-    table = casino.open(HOLDEM).play(1)
-    casino.store(services.database)
+    table = builder.open(HOLDEM).play(1)
+    builder.store(services.database)
     await services.start("auditor")
     auditor = as_role(services)
     await auditor.caught_up()
-    [starved] = followers()
+    [starved] = worker_pids()
     os.kill(starved, signal.SIGSTOP)
     table.play(2)
-    casino.store(services.database)
+    builder.store(services.database)
     await auditor.caught_up()
     found = await auditor.find_hands()
     assert [hand.hand for hand in found.hands] == [3, 2, 1]
-    await eventually(lambda: starved not in followers())
+    await eventually(lambda: starved not in worker_pids())
 
 
-async def test_a_standby_takes_over_and_finds_a_tail_that_was_cut_meanwhile(casino, services):
-    table = casino.open(HOLDEM).play(2)
-    end = casino.heads[table.log].position
-    casino.store(services.database)
+async def test_a_standby_takes_over_and_finds_a_tail_that_was_cut_meanwhile(builder, services):
+    table = builder.open(HOLDEM).play(2)
+    end = builder.heads[table.log].position
+    builder.store(services.database)
     first = await services.start("auditor")
     address = free_address()
     standby = await services.start("auditor", wait=False, grpc=address)
@@ -358,37 +359,37 @@ async def test_a_standby_takes_over_and_finds_a_tail_that_was_cut_meanwhile(casi
 
 
 async def test_deleted_checkpoints_still_show_after_the_auditor_has_signed_new_ones(
-    casino, services
+    builder, services
 ):
-    casino.store(services.database)
+    builder.store(services.database)
     await services.stop(await services.start("auditor"))
-    for file in casino.checkpoints.path.iterdir():
+    for file in builder.checkpoints.path.iterdir():
         file.unlink()
     await services.start("auditor")
     assert (await as_role(services).status()).finding_count == 1
     assert (await verified(services)).findings[0].actual == "missing from the checkpoint files"
 
 
-async def test_an_old_checkpoint_added_again_does_not_unbind_the_later_ones(casino, services):
-    casino.sign()
-    [file] = casino.checkpoints.path.iterdir()
+async def test_an_old_checkpoint_added_again_does_not_unbind_the_later_ones(builder, services):
+    builder.sign()
+    [file] = builder.checkpoints.path.iterdir()
     first = file.read_bytes()
-    table = casino.open(HOLDEM)
-    casino.add(table.log, "refusal", TableEvent())
-    cut = casino.close().logs[table.log].pop()
-    casino.store(services.database)
-    (casino.checkpoints.path / "9.jsonl").write_bytes(first)
+    table = builder.open(HOLDEM)
+    builder.add(table.log, "refusal", TableEvent())
+    cut = builder.close().logs[table.log].pop()
+    builder.store(services.database)
+    (builder.checkpoints.path / "9.jsonl").write_bytes(first)
     assert [found.position for found in (await verified(services)).findings] == [cut.position]
 
 
-async def test_the_auditor_goes_on_after_the_database_was_out_of_reach(casino, services):
-    table = casino.open(HOLDEM).play(1)
-    casino.store(services.database)
+async def test_the_auditor_goes_on_after_the_database_was_out_of_reach(builder, services):
+    table = builder.open(HOLDEM).play(1)
+    builder.store(services.database)
     host = await services.start("auditor")
     with services.database.out_of_reach():
         await eventually(lambda: not host.ready)
     table.play(1)
-    casino.store(services.database)
+    builder.store(services.database)
     await eventually(lambda: host.ready)
     assert (await as_role(services).caught_up()).finding_count == 0
     assert (await verified(services)).findings == []

@@ -1,4 +1,4 @@
-"""All that honest staff and failing machines do in a night raises no alarm."""
+"""All that honest staff and failing machines do raises no alarm."""
 
 import asyncio
 import os
@@ -17,7 +17,7 @@ from croupier.client.wallet import Wallet
 from croupier.refusals import Refused
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_AUDITOR, ROLE_SUPERVISOR
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN
-from croupier_cli.connect.dealers import dealers_at, troupe_at
+from croupier_cli.connect.dealers import bot_pool_at, dealers_at
 from croupier_cli.connect.journal import verify_floor
 from croupier_cli.connect.target import Target
 from tests.support.waiting import eventually
@@ -39,7 +39,7 @@ async def test_staff_acts_and_killed_services_leave_the_audit_clean(new_floor):
         desk.connect("wallet", ROLE_ADMINISTRATOR) as wallet,
         desk.connect("auditor", ROLE_AUDITOR) as connection,
         dealers_at(desk, ROLE_ADMINISTRATOR) as dealers,
-        troupe_at(desk, think_s=0.02) as troupe,
+        bot_pool_at(desk, think_s=0.02) as troupe,
     ):
         auditor, review = Auditor(connection), Review(wallet)
         holdem, prix = [

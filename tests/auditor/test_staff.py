@@ -20,20 +20,22 @@ def void(table, cause, staff_id, approver_id=""):
     table.do(Fact(event, TablePrivate(staff_id=staff_id, approver_id=approver_id)))
 
 
-def restore(casino):
-    casino.sign()
-    last, folder = casino.checkpoints.last().number, casino.checkpoints.path
-    signed = record_restore(folder, casino.keys, casino.heads, "a test", casino.now_ms, last)
-    casino.checkpoints = CheckpointFolder(folder)
+def restore(builder):
+    builder.sign()
+    last, folder = builder.checkpoints.last().number, builder.checkpoints.path
+    signed = record_restore(folder, builder.keys, builder.heads, "a test", builder.now_ms, last)
+    builder.checkpoints = CheckpointFolder(folder)
     return signed
 
 
-def faults(casino):
-    return [(found.check, found.actual) for found in casino.close().verify().findings]
+def faults(builder):
+    return [(found.check, found.actual) for found in builder.close().verify().findings]
 
 
-def deposit_by(casino, actor_id):
-    casino.post(LedgerEvent(player_id="ann", actor_id=actor_id, cash_deposited={"amount_cents": 1}))
+def deposit_by(builder, actor_id):
+    builder.post(
+        LedgerEvent(player_id="ann", actor_id=actor_id, cash_deposited={"amount_cents": 1})
+    )
 
 
 def pause_and_resume(table, staff_id):
@@ -42,49 +44,49 @@ def pause_and_resume(table, staff_id):
 
 
 @pytest.fixture
-def table(casino):
-    table = casino.open(HOLDEM).play(1)
+def table(builder):
+    table = builder.open(HOLDEM).play(1)
     table.begin()
     return table
 
 
 @pytest.mark.parametrize("staff_id", ["nobody", "owner"])
-def test_a_restores_void_with_no_restore_is_named(casino, table, staff_id):
+def test_a_restores_void_with_no_restore_is_named(builder, table, staff_id):
     void(table, VOID_CAUSE_RESTORE, staff_id)
-    assert ("rules", "one that follows no restore") in faults(casino)
+    assert ("rules", "one that follows no restore") in faults(builder)
 
 
 @pytest.mark.parametrize("cause", [0, 77])
-def test_a_void_with_an_unknown_cause_is_named(casino, table, cause):
+def test_a_void_with_an_unknown_cause_is_named(builder, table, cause):
     void(table, cause, "staff:one", "staff:two")
-    assert faults(casino) == [("rules", f"cause {cause}")]
+    assert faults(builder) == [("rules", f"cause {cause}")]
 
 
-async def test_a_restore_excuses_its_own_voids_and_no_later_one(casino, table, services):
+async def test_a_restore_excuses_its_own_voids_and_no_later_one(builder, table, services):
     neighbour = next(
-        other for n in range(99) if (other := casino.open(HOLDEM, f"t-{n}")).log == table.log
+        other for n in range(99) if (other := builder.open(HOLDEM, f"t-{n}")).log == table.log
     )
     neighbour.begin()
-    casino.settle()
-    restore(casino)
+    builder.settle()
+    restore(builder)
     for each in table, neighbour:
         void(each, VOID_CAUSE_RESTORE, "owner")
-    assert faults(casino) == []
+    assert faults(builder) == []
     table.begin()
     void(table, VOID_CAUSE_RESTORE, "owner")
-    [found] = casino.close().verify().findings
+    [found] = builder.close().verify().findings
     assert (found.hand, found.actual) == (3, "one that follows no restore")
 
-    casino.store(services.database)
+    builder.store(services.database)
     await services.start("auditor")
     auditor = Auditor(services.connect("auditor", services.token(ROLE_AUDITOR)))
     assert list((await auditor.caught_up()).findings) == [found]
 
 
-def test_a_restore_that_only_the_ledger_claims_is_named(casino):
-    casino.control(floor_shut={})
-    casino.post(LedgerEvent(floor_restored={"checkpoint": 1}))
-    assert faults(casino) == [("checkpoint", "checkpoint 1 signs no restore before this entry")]
+def test_a_restore_that_only_the_ledger_claims_is_named(builder):
+    builder.control(floor_shut={})
+    builder.post(LedgerEvent(floor_restored={"checkpoint": 1}))
+    assert faults(builder) == [("checkpoint", "checkpoint 1 signs no restore before this entry")]
 
 
 @pytest.mark.parametrize(
@@ -97,17 +99,17 @@ def test_a_restore_that_only_the_ledger_claims_is_named(casino):
         ("staff:till", "staff:two", "staff:till, who has the role cashier"),
     ],
 )
-def test_both_people_behind_a_void_are_supervisors(casino, table, staff_id, approver_id, fault):
-    casino.hire("staff:till", ROLE_CASHIER)
+def test_both_people_behind_a_void_are_supervisors(builder, table, staff_id, approver_id, fault):
+    builder.hire("staff:till", ROLE_CASHIER)
     void(table, VOID_CAUSE_SUPERVISOR, staff_id, approver_id)
-    assert faults(casino) == ([("staff", fault)] if fault else [])
+    assert faults(builder) == ([("staff", fault)] if fault else [])
 
 
-def test_adding_someone_later_does_not_cover_an_earlier_act(casino, table):
+def test_adding_someone_later_does_not_cover_an_earlier_act(builder, table):
     void(table, VOID_CAUSE_SUPERVISOR, "staff:one", "staff:late")
-    casino.sign()
-    casino.hire("staff:late", ROLE_SUPERVISOR)
-    assert faults(casino) == [("staff", "staff:late, who was not on the staff")]
+    builder.sign()
+    builder.hire("staff:late", ROLE_SUPERVISOR)
+    assert faults(builder) == [("staff", "staff:late, who was not on the staff")]
 
 
 @pytest.mark.parametrize(
@@ -129,11 +131,11 @@ def test_adding_someone_later_does_not_cover_an_earlier_act(casino, table):
     ],
     ids=str,
 )
-def test_a_ledger_entry_names_someone_whose_role_allows_it(casino, fields, is_named):
-    casino.hire("staff:till", ROLE_CASHIER)
-    casino.hire("staff:eye", ROLE_AUDITOR)
-    casino.post(LedgerEvent(player_id="ann", **fields))
-    assert [check for check, _ in faults(casino)] == ["staff"] * is_named
+def test_a_ledger_entry_names_someone_whose_role_allows_it(builder, fields, is_named):
+    builder.hire("staff:till", ROLE_CASHIER)
+    builder.hire("staff:eye", ROLE_AUDITOR)
+    builder.post(LedgerEvent(player_id="ann", **fields))
+    assert [check for check, _ in faults(builder)] == ["staff"] * is_named
 
 
 @pytest.mark.parametrize(
@@ -141,45 +143,47 @@ def test_a_ledger_entry_names_someone_whose_role_allows_it(casino, fields, is_na
     [(32, "", False), (64, "", True), (64, "staff:one", False)],
 )
 def test_a_third_approver_takes_two_people_since_the_first_release(
-    casino, digest_bytes, approver_id, is_named
+    builder, digest_bytes, approver_id, is_named
 ):
-    casino.hire("staff:boss", ROLE_ADMINISTRATOR)
+    builder.hire("staff:boss", ROLE_ADMINISTRATOR)
     signed = {"actor_id": "staff:boss", "approver_id": approver_id, "digest": bytes(digest_bytes)}
-    casino.post(LedgerEvent(staff_added={"staff_id": "staff:x", "role": ROLE_SUPERVISOR}, **signed))
-    assert faults(casino) == [("staff", "staff:boss alone")] * is_named
+    builder.post(
+        LedgerEvent(staff_added={"staff_id": "staff:x", "role": ROLE_SUPERVISOR}, **signed)
+    )
+    assert faults(builder) == [("staff", "staff:boss alone")] * is_named
 
 
-def test_an_act_that_races_a_revocation_is_no_fault_but_going_on_is(casino):
-    table = casino.open(HOLDEM)
-    casino.post(LedgerEvent(actor_id="owner", revoked={"id": "staff:one"}))
-    casino.sign()
+def test_an_act_that_races_a_revocation_is_no_fault_but_going_on_is(builder):
+    table = builder.open(HOLDEM)
+    builder.post(LedgerEvent(actor_id="owner", revoked={"id": "staff:one"}))
+    builder.sign()
     # The dealer stalls with the call in hand, while the cage works on.
     for _ in range(30):
-        casino.now_ms += MINUTE_MS
-        deposit_by(casino, "staff:two")
-        casino.sign()
+        builder.now_ms += MINUTE_MS
+        deposit_by(builder, "staff:two")
+        builder.sign()
     pause_and_resume(table, "staff:one")
-    assert faults(casino) == []
+    assert faults(builder) == []
     for _ in range(11):
-        casino.now_ms += MINUTE_MS
+        builder.now_ms += MINUTE_MS
         table.play(1)
-        casino.close()
+        builder.close()
     pause_and_resume(table, "staff:one")
-    deposit_by(casino, "staff:one")
-    assert faults(casino) == [("staff", "staff:one, who had been revoked")] * 3
+    deposit_by(builder, "staff:one")
+    assert faults(builder) == [("staff", "staff:one, who had been revoked")] * 3
 
 
-def test_a_wallet_that_stalls_between_a_revocation_and_a_last_deposit_is_no_crook(casino):
-    casino.post(LedgerEvent(actor_id="owner", revoked={"id": "staff:one"}))
-    casino.now_ms += DAY_MS
-    deposit_by(casino, "staff:one")
-    assert faults(casino) == []
+def test_a_wallet_that_stalls_between_a_revocation_and_a_last_deposit_is_not_blamed(builder):
+    builder.post(LedgerEvent(actor_id="owner", revoked={"id": "staff:one"}))
+    builder.now_ms += DAY_MS
+    deposit_by(builder, "staff:one")
+    assert faults(builder) == []
 
 
-def test_staff_lost_in_a_restore_by_the_first_release_could_finish_their_shift(casino):
-    restore(casino)
-    deposit_by(casino, "staff:lost")
-    assert faults(casino) == []
-    casino.now_ms += DAY_MS
-    deposit_by(casino, "staff:lost")
-    assert faults(casino) == [("staff", "staff:lost, who was not on the staff")]
+def test_staff_lost_in_a_restore_by_the_first_release_could_finish_their_session(builder):
+    restore(builder)
+    deposit_by(builder, "staff:lost")
+    assert faults(builder) == []
+    builder.now_ms += DAY_MS
+    deposit_by(builder, "staff:lost")
+    assert faults(builder) == [("staff", "staff:lost, who was not on the staff")]

@@ -16,15 +16,15 @@ from croupier_auditor.checks.observer import AuditObserver
 from croupier_auditor.checks.table import CheckContext
 from croupier_auditor.offline.journal_file import write_export
 from croupier_cli.connect.journal import verify_file
-from croupier_cli.errors import UsageError
+from croupier_ops.errors import UsageError
 from tests.auditor.journal_builder import GRAND_PRIX, HOLDEM, InMemory, seeds
 
 
 @pytest.mark.parametrize("hidden_cards", [True, False])
 @pytest.mark.parametrize("game", [HOLDEM, GRAND_PRIX])
-def test_every_moment_of_play_is_clean(casino, game, hidden_cards):
-    table, dice = casino.open(game, players=4), random.Random(1)
-    casino.sign()
+def test_every_moment_of_play_is_clean(builder, game, hidden_cards):
+    table, dice = builder.open(game, players=4), random.Random(1)
+    builder.sign()
     for moment in range(60):
         table.begin()
         if moment % 25 == 24:
@@ -32,56 +32,56 @@ def test_every_moment_of_play_is_clean(casino, game, hidden_cards):
         elif table.table.hand:
             table.move()
         if dice.random() < 0.1:
-            casino.settle()
-        assert casino.verify(hidden_cards=hidden_cards).findings == []
+            builder.settle()
+        assert builder.verify(hidden_cards=hidden_cards).findings == []
     assert table.table.hand_number > 1
 
 
 @pytest.mark.parametrize("seed", [name for name in seeds() if name.startswith("holdem")])
-def test_holdem_is_clean_without_the_auditors_key(casino, seed):
-    table = casino.open(seed, players=0)
+def test_holdem_is_clean_without_the_auditors_key(builder, seed):
+    table = builder.open(seed, players=0)
     for number in range(5):
-        casino.deposit(f"p{number}", 10**9)
+        builder.deposit(f"p{number}", 10**9)
         table.join(f"p{number}", table.table.settings.min_buy_in_cents, post_blind=True)
     table.play(40)
-    verdict = casino.close().verify(hidden_cards=False)
+    verdict = builder.close().verify(hidden_cards=False)
     assert (verdict.findings, verdict.blind_hands) == ([], 40)
 
 
 @pytest.mark.parametrize("hidden_cards", [True, False])
 @pytest.mark.parametrize("game", [HOLDEM, GRAND_PRIX])
-def test_a_voided_hand_is_clean(casino, game, hidden_cards):
-    table = casino.open(game).play(1)
+def test_a_voided_hand_is_clean(builder, game, hidden_cards):
+    table = builder.open(game).play(1)
     table.begin()
     table.move()
     table.void()
     table.play(1)
-    assert casino.close().verify(hidden_cards=hidden_cards).findings == []
+    assert builder.close().verify(hidden_cards=hidden_cards).findings == []
 
 
-def test_several_processes_give_the_verdict_of_one(evening):
-    del evening.logs["ledger"][25]
-    assert evening.verify(processes=2) == evening.verify(processes=1)
+def test_several_processes_give_the_verdict_of_one(played):
+    del played.logs["ledger"][25]
+    assert played.verify(processes=2) == played.verify(processes=1)
 
 
-def test_what_waits_in_memory_does_not_grow_with_the_hands(casino):
-    tables = [casino.open(HOLDEM, f"t{number}") for number in range(4)]
+def test_what_waits_in_memory_does_not_grow_with_the_hands(builder):
+    tables = [builder.open(HOLDEM, f"t{number}") for number in range(4)]
     for table in tables:
         table.play(30)
-    evidence = InMemory(casino.close().logs, casino.heads, casino.checkpoints, 1)
+    source = InMemory(builder.close().logs, builder.heads, builder.checkpoints, 1)
     findings = []
-    bench = CheckContext(findings.append, ControlHistory(), casino.seal.open, AuditObserver())
-    audit = Audit(bench, AuditCursor(), PriorState())
-    waiting = [len(audit.place().open_entries) for _ in audit.run(evidence.pages, last=True)]
-    assert (findings, bench.hands) == ([], 120)
+    context = CheckContext(findings.append, ControlHistory(), builder.seal.open, AuditObserver())
+    audit = Audit(context, AuditCursor(), PriorState())
+    waiting = [len(audit.cursor().open_entries) for _ in audit.run(source.pages, last=True)]
+    assert (findings, context.hands) == ([], 120)
     assert max(waiting) <= 3 * len(tables)
 
 
 @pytest.fixture
-def export(evening, tmp_path):
-    evidence = InMemory(evening.logs, evening.heads, evening.checkpoints, 4)
+def export(played, tmp_path):
+    source = InMemory(played.logs, played.heads, played.checkpoints, 4)
     with (tmp_path / "journal.zip").open("wb") as out:
-        write_export(out, evidence, evening.keys, evening.now_ms, lambda events: None)
+        write_export(out, source, played.keys, played.now_ms, lambda events: None)
     return tmp_path / "journal.zip"
 
 
@@ -94,17 +94,17 @@ def repack(path, change):
             archive.writestr(name, content)
 
 
-def test_an_export_verifies_with_the_public_key_alone(export, evening, tmp_path):
+def test_an_export_verifies_with_the_public_key_alone(export, played, tmp_path):
     (tmp_path / "public").mkdir()
     name = "checkpoint.1.pub"
-    (tmp_path / "public" / name).write_bytes((evening.keys.folder / name).read_bytes())
+    (tmp_path / "public" / name).write_bytes((played.keys.folder / name).read_bytes())
     verdict, _ = verify_file(export, Keys(tmp_path / "public"))
     assert (verdict.findings, verdict.hands, verdict.blind_hands) == ([], 24, 12)
-    assert verdict.owed_to_players_cents == evening.verify().owed_to_players_cents
+    assert verdict.owed_to_players_cents == played.verify().owed_to_players_cents
 
 
-def test_an_export_shows_its_hidden_cards_to_the_auditors_key(export, evening):
-    assert verify_file(export, evening.keys)[0] == evening.verify()
+def test_an_export_shows_its_hidden_cards_to_the_auditors_key(export, played):
+    assert verify_file(export, played.keys)[0] == played.verify()
 
 
 def test_another_floors_export_fails(export, tmp_path):
@@ -143,12 +143,12 @@ def test_a_huge_page_is_refused(export, page):
     assert "a page of" in verify_file(export, None)[0].findings[0].actual
 
 
-def test_large_entries_are_exported_in_pages_that_can_be_read(evening, tmp_path):
+def test_large_entries_are_exported_in_pages_that_can_be_read(played, tmp_path):
     for _ in range(13):
-        evening.add("tables-0", "refusal", Finding(), private=bytes(1 << 20))
-    evidence = InMemory(evening.logs, evening.heads, evening.checkpoints, 4)
+        played.add("tables-0", "refusal", Finding(), private=bytes(1 << 20))
+    source = InMemory(played.logs, played.heads, played.checkpoints, 4)
     with (tmp_path / "journal.zip").open("wb") as out:
-        write_export(out, evidence, evening.keys, evening.now_ms, lambda events: None)
+        write_export(out, source, played.keys, played.now_ms, lambda events: None)
     assert verify_file(tmp_path / "journal.zip", None)[0].findings == []
 
 
@@ -158,11 +158,11 @@ def test_a_file_that_is_no_export_is_bad_usage(tmp_path):
         verify_file(tmp_path / "hands.phhs", None)
 
 
-def test_the_manuals_own_verifier_agrees_with_the_format(export, evening):
+def test_the_manuals_own_verifier_agrees_with_the_format(export, played):
     manual = (Path(__file__).parents[2] / "docs/audit.md").read_text(encoding="utf-8")
     program = manual.split("```python\n")[1].split("```")[0]
-    [key] = evening.keys.checkpoint_public_keys().values()
+    [key] = played.keys.checkpoint_public_keys().values()
     printed = subprocess.check_output([sys.executable, "-c", program, export, key.hex()], text=True)
     assert printed.splitlines() == [
-        f"{log} is sound" for log in sorted(evening.logs) if evening.logs[log]
+        f"{log} is sound" for log in sorted(played.logs) if played.logs[log]
     ]

@@ -1,4 +1,4 @@
-"""Hands with live posts and short stacks, which random nights seldom deal."""
+"""Hands with live posts and short stacks, which random play seldom deals."""
 
 import random
 from collections import Counter
@@ -17,7 +17,7 @@ from tests.phh.histories import DEAL, hand
 from tests.phh.test_writer import finished_hands, meets_known_difference, random_hands, written
 
 
-def room_with_posters(seed):
+def driver_with_posters(seed):
     """A later hand of a table, at which some newcomers post and some stacks are worn down."""
     choose = random.Random(seed)
     limit = choose.randint(1, 3)
@@ -28,30 +28,30 @@ def room_with_posters(seed):
         "straddle_cents": choose.choice([0, 0, 200]) if limit < 3 else 0,
     }
     seats = choose.choice([(1, 2), (1, 2, 3), (1, 2, 3, 6), (1, 2, 3, 4, 6, 8)])
-    room = HoldemDriver(dict.fromkeys(seats, 2_000), seed=seed, **settings)
-    room.fold_round()
+    driver = HoldemDriver(dict.fromkeys(seats, 2_000), seed=seed, **settings)
+    driver.fold_round()
     for _ in range(2):
-        room.deal()
-        room.fold_round()
+        driver.deal()
+        driver.fold_round()
     least = settings["ante_cents"] + sum(settings["blinds"])
     for seat in choose.sample([5, 7, 9, 10], choose.randint(1, 2) if len(seats) > 2 else 0):
-        room.seat(seat, choose.choice([least, least + 150, 2_000]), post_blind=True)
+        driver.seat(seat, choose.choice([least, least + 150, 2_000]), post_blind=True)
     for seat in choose.sample(seats, len(seats) - 1):
-        room.sitting(seat).stack_cents = choose.choice([30, 70, 250, *[2_000] * 6])
-    room.wait(BETWEEN_HANDS_MS)
-    while room.table.hand and room.table.hand.waiting_for:
-        betting = room.table.hand.betting
+        driver.sitting(seat).stack_cents = choose.choice([30, 70, 250, *[2_000] * 6])
+    driver.wait(BETWEEN_HANDS_MS)
+    while driver.table.hand and driver.table.hand.waiting_for:
+        betting = driver.table.hand.betting
         options = betting.options(betting.turn)
         option = choose.choice([*options, options[1]])
         verb = ActionKind.Name(option.kind).removeprefix("ACTION_KIND_").lower()
         amount = choose.choice(option[1:3]) if option.kind in (BET, RAISE) else ""
-        room.play(f"{room.turn} {verb} {amount}".strip())
-    return room
+        driver.play(f"{driver.turn} {verb} {amount}".strip())
+    return driver
 
 
 @cache
 def posted_hands():
-    hands = [list(finished_hands(room_with_posters(seed)))[-1] for seed in range(400)]
+    hands = [list(finished_hands(driver_with_posters(seed)))[-1] for seed in range(400)]
     return [(events, written(events, deck)) for events, deck in hands]
 
 

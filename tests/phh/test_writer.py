@@ -34,21 +34,21 @@ def written(events, deck, players=None):
 def random_hands(seeds=range(16)):
     hands = []
     for seed in seeds:
-        night = RandomPlay(any_holdem, seed)
+        play = RandomPlay(any_holdem, seed)
         for _ in range(2_500):
-            night.step()
-        hands += [(events, written(events, deck)) for events, deck in finished_hands(night)]
+            play.step()
+        hands += [(events, written(events, deck)) for events, deck in finished_hands(play)]
     return hands
 
 
 def test_a_hand_is_written_with_all_cards_and_the_stacks_after_rake():
-    room = HoldemDriver(
+    driver = HoldemDriver(
         [100, 100], ["KsKh", "AsAh"], "2c 7d 9h 3s Jc", rake_basis_points=500, rake_cap_cents=9
     )
-    room.play("1 raise 20")
-    room.check_down()
-    ((events, deck),) = finished_hands(room)
-    names = {room.ids[1]: 'O\'Neil "Žofia"\n', room.ids[2]: "p"}
+    driver.play("1 raise 20")
+    driver.check_down()
+    ((events, deck),) = finished_hands(driver)
+    names = {driver.ids[1]: 'O\'Neil "Žofia"\n', driver.ids[2]: "p"}
     fields = rtoml.loads(written(events, deck, names))
     assert fields["actions"][:5] == [
         "d dh p1 AsAh",
@@ -59,10 +59,10 @@ def test_a_hand_is_written_with_all_cards_and_the_stacks_after_rake():
     ]
     assert fields["actions"][-2:] == ["p1 sm AsAh", "p2 sm"]
     assert (fields["blinds_or_straddles"], fields["finishing_stacks"]) == ([1, 2], [118, 80])
-    assert (fields["_rake"], fields["players"]) == (2, [names[room.ids[2]], names[room.ids[1]]])
+    assert (fields["_rake"], fields["players"]) == (2, [names[driver.ids[2]], names[driver.ids[1]]])
 
 
-def test_replay_agrees_with_every_hand_of_a_night_to_the_cent():
+def test_replay_agrees_with_every_hand_of_random_play_to_the_cent():
     met = Counter()
     for events, text in random_hands():
         fields = rtoml.loads(text)

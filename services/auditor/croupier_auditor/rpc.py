@@ -8,18 +8,18 @@ from croupier.games.table.settings import check_table_id
 from croupier.games.table.view import public_view
 from croupier.journal import Journal
 from croupier.refusals import CallReason, Refused
+from croupier.runtime.errors import MissingKey
 from croupier.runtime.limits import MAX_ID_CHARS, check_text
 from croupier.runtime.security.identity import Caller, Tokens, now_ms
-from croupier.runtime.security.keys import MissingKey
 from croupier.runtime.security.seals import AuditorSeal, BrokenSeal
 from croupier.v1 import auditor_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_AUDITOR, ROLE_PLAYER
 from croupier.v1.audit_log_pb2 import AuditEvent, CardsRevealed
 from croupier.v1.events_pb2 import TableEvent
-from croupier_auditor.checkpoints.signer import CheckpointSigner
 from croupier_auditor.checks.observer import HAND_ENDS
 from croupier_auditor.index.hands import summary_of
 from croupier_auditor.live.audit_log import AuditLog, to_the_end
+from croupier_auditor.live.checkpoint_signer import CheckpointSigner
 from croupier_auditor.live.open_findings import OpenFindings
 from croupier_auditor.live.worker_supervisor import AuditWorkerSupervisor
 from croupier_auditor.queries.calendars import read_calendar
@@ -29,7 +29,7 @@ from croupier_auditor.queries.reports import Reporter
 from croupier_auditor.queries.search import find_hands, hands_of
 
 _PATIENCE_S = 5.0
-# Enough for the last hand to show on a quiet floor, and no hindrance on a busy one.
+# How long a search waits for the index: enough on a quiet floor, and no hindrance on a busy one.
 _SEARCH_PATIENCE_S = 0.3
 _RECENT_ACKNOWLEDGEMENTS = 10
 
@@ -39,28 +39,28 @@ class AuditorWriter(NamedTuple):
 
     audit_log: AuditLog
     findings: OpenFindings
-    notary: CheckpointSigner
-    pursuit: AuditWorkerSupervisor
+    signer: CheckpointSigner
+    worker_supervisor: AuditWorkerSupervisor
 
 
 class AuditorServicer:
     def __init__(self, journal: Journal, seal: AuditorSeal, tokens: Tokens) -> None:
-        self.shift: AuditorWriter | None = None
+        self.writer: AuditorWriter | None = None
         self._journal, self._tokens = journal, tokens
         self._history, self._seal = History(journal), seal
 
     @property
-    def _on_shift(self) -> AuditorWriter:
-        if self.shift is None:
+    def _active_writer(self) -> AuditorWriter:
+        if self.writer is None:
             raise Refused(CallReason.NOT_READY)
-        return self.shift
+        return self.writer
 
     async def GetAuditStatus(
         self, request: pb.GetAuditStatusRequest, caller: Caller
     ) -> pb.GetAuditStatusResponse:
-        _, findings, notary, pursuit = self._on_shift
-        caught_up = request.catch_up and await pursuit.catch_up(_PATIENCE_S)
-        lag = await pursuit.lag()
+        _, findings, signer, worker_supervisor = self._active_writer
+        caught_up = request.catch_up and await worker_supervisor.catch_up(_PATIENCE_S)
+        lag = await worker_supervisor.lag()
         return pb.GetAuditStatusResponse(
             events_checked=lag.checked,
             lag_events=lag.events,
@@ -69,15 +69,15 @@ class AuditorServicer:
             findings=findings.recent,
             acknowledged_count=len(findings.on_record.acknowledged_ids),
             acknowledgements=findings.on_record.acknowledgements[::-1][:_RECENT_ACKNOWLEDGEMENTS],
-            last_checkpoint=notary.last,
+            last_checkpoint=signer.last,
             caught_up=caught_up or not lag.events,
         )
 
     async def AcknowledgeFindings(
         self, request: pb.AcknowledgeFindingsRequest, caller: Caller
     ) -> pb.AcknowledgeFindingsResponse:
-        # A caller who hangs up must not leave the count of open findings behind the audit log.
-        done = self._on_shift.findings.acknowledge(request, caller, self._tokens)
+        # Finishes even if the caller hangs up, so that the count of open findings stays right.
+        done = self._active_writer.findings.acknowledge(request, caller, self._tokens)
         return pb.AcknowledgeFindingsResponse(acknowledgement=await to_the_end(done))
 
     async def GetAuditCalendar(
@@ -89,8 +89,10 @@ class AuditorServicer:
         request.player_id = _player_for(caller, request.player_id)
         if request.table_id:
             check_table_id(request.table_id)
-        pursuit = self._on_shift.pursuit
-        behind = not await pursuit.catch_up(_SEARCH_PATIENCE_S) or pursuit.is_too_old
+        worker_supervisor = self._active_writer.worker_supervisor
+        behind = (
+            not await worker_supervisor.catch_up(_SEARCH_PATIENCE_S) or worker_supervisor.is_too_old
+        )
         rows, next_page_token = await find_hands(self._journal, request, now_ms())
         own = caller.role == ROLE_PLAYER
         hands = [summary_of(row, request.player_id, only_own_id=own) for row in rows]
@@ -109,10 +111,10 @@ class AuditorServicer:
         if player_id and all(player.player_id != player_id for player in response.players):
             raise Refused(HistoryReason.NOT_YOUR_HISTORY)
         if request.reveal:
-            look = CardsRevealed(
+            reveal = CardsRevealed(
                 staff_id=caller.subject, table_id=table.id, hand=request.hand, reason=reason
             )
-            await self._on_shift.audit_log.record(AuditEvent(cards_revealed=look))
+            await self._active_writer.audit_log.record(AuditEvent(cards_revealed=reveal))
         return response
 
     async def Replay(
@@ -153,8 +155,11 @@ class AuditorServicer:
         )
         days = calendar.days(request.first_day, request.last_day, now_ms())
         reporter = Reporter(self._journal, calendar, days)
-        whole = await self._on_shift.pursuit.has_checked_until(reporter.end_ms, _PATIENCE_S)
-        report = await reporter.report(request.page_token)
+        whole = await self._active_writer.worker_supervisor.has_checked_until(
+            reporter.end_ms, _PATIENCE_S
+        )
+        with known_versions():
+            report = await reporter.report(request.page_token)
         report.behind = not whole
         return pb.GetReportResponse(report=report)
 
@@ -169,7 +174,7 @@ class AuditorServicer:
     async def _of_player(
         self, request: pb.ReplayRequest, player_id: str
     ) -> AsyncIterator[list[TableEvent]]:
-        await self._on_shift.pursuit.catch_up(_SEARCH_PATIENCE_S)
+        await self._active_writer.worker_supervisor.catch_up(_SEARCH_PATIENCE_S)
         span = request.from_ms, request.until_ms or LATEST
         async for hand in hands_of(self._journal, player_id, *span, follow=request.follow):
             yield await self._history.events(hand.table_id, hand.first_version, hand.last_version)

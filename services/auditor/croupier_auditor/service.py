@@ -1,23 +1,24 @@
-"""Wires the auditor: it waits for the audit log's lease, and then signs, checks and answers."""
+"""Starts the auditor, which waits for the audit log's lease and then signs, checks and answers."""
 
 import asyncio
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 import psycopg
 import structlog
 
-from croupier.journal import AUDIT_LOG, RENEW_SECONDS, Chain, Journal, Writer
-from croupier.runtime.cancellation import preserve_cancellation
-from croupier.runtime.errors import SetupError, first_error
+from croupier.journal import AUDIT_LOG, Journal, Writer
+from croupier.runtime.errors import SetupError
 from croupier.runtime.host import Host
+from croupier.runtime.lease import Lease, hold_logs
 from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.private_files import check_writable
 from croupier.v1 import auditor_pb2
 from croupier_auditor import metrics
 from croupier_auditor.checkpoints.files import CheckpointFolder
-from croupier_auditor.checkpoints.signer import CheckpointSigner
 from croupier_auditor.live.audit_log import AuditLog
+from croupier_auditor.live.checkpoint_signer import CheckpointSigner
 from croupier_auditor.live.open_findings import OpenFindings
 from croupier_auditor.live.worker_supervisor import AuditWorkerSupervisor
 from croupier_auditor.queries.calendars import read_calendar
@@ -34,79 +35,70 @@ async def serve(host: Host) -> None:
     if host.settings.checkpoints is None:
         raise SetupError("The auditor needs CROUPIER_CHECKPOINTS, a folder outside the database")
     check_writable(host.settings.checkpoints)
-    # A missing key stops a standby now, and not on the day that it is needed.
+    # Tries the key, so that a standby that lacks it stops now and not when it takes over.
     host.keys.sign_checkpoint(b"")
     service = auditor_pb2.DESCRIPTOR.services_by_name["AuditorService"]
-    # Calls have connections of their own, so that no crowd of searches can hold up a checkpoint.
+    # Calls have connections of their own, so that many searches cannot hold up a checkpoint.
     async with Journal.connect(host.settings.postgres_dsn) as journal:
-        calls = AuditorServicer(journal, host.keys.auditor_seal(), host.tokens)
-        async with host.grpc({service: calls}):
-            while True:
-                await preserve_cancellation(_take_a_shift(host, calls, host.settings.checkpoints))
-                await asyncio.sleep(RENEW_SECONDS / 2)
-                await asyncio.gather(host.journal.pool.check(), journal.pool.check())
+        servicer = AuditorServicer(journal, host.keys.auditor_seal(), host.tokens)
+        async with host.grpc({service: servicer}):
+            await hold_logs(
+                partial(Writer.connect, host.settings.postgres_dsn, host.address),
+                partial(_hold_audit_log, host, servicer, host.settings.checkpoints),
+                set_ready=host.set_ready,
+                readers=[host.journal, journal],
+                warning="lost the audit log",
+            )
 
 
-async def _take_a_shift(host: Host, calls: AuditorServicer, checkpoints: Path) -> None:
-    """Returns when the database or the lease is lost."""
+async def _hold_audit_log(
+    host: Host, servicer: AuditorServicer, checkpoints: Path, lease: Lease
+) -> None:
+    """Takes the audit log, and works until the database or the lease is lost."""
+    audit_log = AuditLog(lease.writer, await lease.take(AUDIT_LOG, now_ms))
+    writer = servicer.writer = await _start_writer(host, audit_log, checkpoints)
     try:
-        async with Writer.connect(host.settings.postgres_dsn, host.address) as writer:
-            calls.shift = await _begin_shift(host, writer, checkpoints)
-            host.set_ready(True)
-            await _work(host, writer, calls.shift)
-    except* psycopg.Error as errors:
-        # The first line alone: Postgres's detail may quote an entry.
-        log.warning("lost the audit log", cause=str(first_error(errors)).partition("\n")[0])
-    calls.shift = None
-    host.set_ready(False)
+        lease.mark_ready()
+        await _work(host, lease, writer)
+    finally:
+        servicer.writer = None
 
 
-async def _begin_shift(host: Host, writer: Writer, checkpoints: Path) -> AuditorWriter:
-    audit_log = AuditLog(writer, await _take_the_log(writer))
+async def _start_writer(host: Host, audit_log: AuditLog, checkpoints: Path) -> AuditorWriter:
     findings = OpenFindings(host.journal, audit_log, host.keys)
     await findings.load()
     folder = CheckpointFolder(checkpoints)
-    pursuit = AuditWorkerSupervisor(
-        host, findings, folder.restores(host.keys.checkpoint_public_keys())
-    )
-    await pursuit.load()
-    notary = CheckpointSigner(host.journal, audit_log, findings, folder, host.keys)
-    await notary.begin()
-    return AuditorWriter(audit_log, findings, notary, pursuit)
+    restores = folder.restores(host.keys.checkpoint_public_keys())
+    worker_supervisor = AuditWorkerSupervisor(host, findings, restores)
+    await worker_supervisor.load()
+    signer = CheckpointSigner(host.journal, audit_log, findings, folder, host.keys)
+    await signer.begin()
+    return AuditorWriter(audit_log, findings, signer, worker_supervisor)
 
 
-async def _take_the_log(writer: Writer) -> Chain:
-    while True:
-        await writer.renew()
-        for chain in await writer.take([AUDIT_LOG], now_ms()):
-            return chain
-        await asyncio.sleep(RENEW_SECONDS / 2)
-
-
-async def _work(host: Host, writer: Writer, shift: AuditorWriter) -> None:
+async def _work(host: Host, lease: Lease, writer: AuditorWriter) -> None:
+    """Signs checkpoints and checks the journal. When cancelled, it signs one last checkpoint."""
     try:
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(shift.notary.run())
-            tasks.create_task(shift.pursuit.run())
-            tasks.create_task(_keep_metrics(host, shift.pursuit))
-            while True:
-                await asyncio.sleep(RENEW_SECONDS)
-                await writer.renew()
+            tasks.create_task(writer.signer.run())
+            tasks.create_task(writer.worker_supervisor.run())
+            tasks.create_task(_keep_metrics(host, writer.worker_supervisor))
+            await lease.keep_renewing()
     except asyncio.CancelledError:
         try:
-            await asyncio.wait_for(shift.notary.sign(), _LAST_CHECKPOINT_S)
+            await asyncio.wait_for(writer.signer.sign(), _LAST_CHECKPOINT_S)
         except (psycopg.Error, TimeoutError) as error:
             log.warning("no checkpoint at the stop", cause=repr(error))
-        await shift.pursuit.followers_ended()
+        await writer.worker_supervisor.workers_ended()
         raise
 
 
-async def _keep_metrics(host: Host, pursuit: AuditWorkerSupervisor) -> None:
+async def _keep_metrics(host: Host, worker_supervisor: AuditWorkerSupervisor) -> None:
     known = None
     while True:
         calendar = await read_calendar(host.journal)
         today = calendar.day_of(now_ms())
-        if known != (known := (today, (await pursuit.lag()).checked)):
+        if known != (known := (today, (await worker_supervisor.lag()).checked)):
             returns = await Reporter(
                 host.journal, calendar, [today - timedelta(1), today]
             ).returns()

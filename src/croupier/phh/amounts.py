@@ -21,7 +21,7 @@ _WRITTEN = re.compile(r"(\d{1,16}\.?\d{0,40}|\.\d{1,40})(e[+-]?\d{1,2})?", re.AS
 def to_units(
     key: str, values: Iterable[Any], *, endless: bool = False, rounded: bool = False
 ) -> list[int]:
-    """From a field's TOML numbers. `endless` allows `inf`, and `rounded` any number of decimals."""
+    """Converts TOML numbers to units. `endless` allows `inf`, and `rounded` any decimals."""
     try:
         return [
             value * ONE
@@ -62,7 +62,7 @@ def _float_to_units(value: object, endless: bool, rounded: bool) -> int:
         return ENDLESS
     if type(value) is not float or not abs(value) <= MAX_AMOUNT:
         raise Illegal(f"{quote(value)} is not a number up to {MAX_AMOUNT:,}")
-    # The shortest spelling of a float is the one that the file has.
+    # Converts through `repr`, which gives the digits that the file has and no binary error.
     return _exact(Decimal(repr(value)), rounded)
 
 

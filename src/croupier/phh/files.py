@@ -29,7 +29,7 @@ class Entry:
 def read_hands(path: Path) -> Iterator[Entry]:
     try:
         with path.open(encoding="utf-8-sig") as file:
-            # A pipe or a device has no size to ask for.
+            # The read is limited too, since a pipe or a device reports no size.
             text = "" if path.stat().st_size > MAX_FILE_BYTES else file.read(MAX_FILE_BYTES + 1)
     except UnicodeDecodeError as error:
         raise Unreadable("it is not UTF-8 text; save it as UTF-8") from error
@@ -70,7 +70,7 @@ def _entries(tables: dict[str, Any], share: float) -> list[Entry]:
 
 
 def _parse(text: str, line: int) -> dict[str, Any]:
-    """`line` is the file's number for the first line of the text."""
+    """Parses TOML. `line` is where the text starts in its file, for error messages."""
     if len(text) > MAX_HAND_CHARS:
         raise Unreadable(f"the hand at line {line + 1} is over {MAX_HAND_CHARS:,} characters")
     try:

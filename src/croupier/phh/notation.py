@@ -26,7 +26,7 @@ class Step:
 
 
 class _Steps(dict[str, Step]):
-    """Most actions have been seen before, and `lru_cache` takes twice as long to find one."""
+    """A cache of parsed actions. Most repeat, and `lru_cache` takes twice as long to find one."""
 
     def __missing__(self, action: str) -> Step:
         if len(self) >= _MOST_REMEMBERED:

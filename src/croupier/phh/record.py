@@ -16,7 +16,7 @@ Fields = Mapping[str, Any]
 
 @dataclass(slots=True)
 class Record:
-    """Antes and blinds are in the file's order, which heads-up is the reverse of the players'."""
+    """A checked hand. Heads-up, its antes and blinds are in the reverse of the players' order."""
 
     stakes: Stakes
     antes: Sequence[int]
@@ -62,7 +62,7 @@ def read_record(fields: Fields) -> Record:
 
 
 def _stakes(fields: Fields) -> Stakes:
-    """Any amount may be bet: a history's chip decides only how a pot is split."""
+    """Reads the betting limits. Any amount may be bet: the chip decides only how pots split."""
     variant = _field(fields, "variant")
     if not isinstance(variant, str):
         raise Illegal("variant: must be text, such as 'NT'")
@@ -99,11 +99,11 @@ def _bets(key: str, values: list[Any]) -> Sequence[int]:
     try:
         return _remembered_bets(key, *values)
     except TypeError:
-        # A list or a table cannot be remembered, and this says that it is no amount either.
+        # A list or a table cannot be cached. The uncached call raises the right error for it.
         return to_units(key, values)
 
 
-# A table's stakes, antes and blinds are the same hand after hand. Typed, since `true` equals 1.
+# Cached, since a table's stakes repeat hand after hand. Typed, since `true` equals 1.
 @lru_cache(maxsize=1024, typed=True)
 def _remembered_bets(key: str, *values: Any) -> Sequence[int]:
     return to_units(key, values)

@@ -26,7 +26,10 @@ class Outcome(NamedTuple):
 
 
 def replay_hand(fields: Fields, chip: int | None = None) -> Outcome:
-    """Without a `chip` here or in the hand, it is 1, or 0.01 where the hand has decimals."""
+    """Plays a recorded hand, and compares the result with the one recorded.
+
+    Without a `chip` here or in the hand, the chip is 1, or 0.01 where the hand has decimals.
+    """
     try:
         return _judge(read_record(fields), chip)
     except Illegal as fault:
@@ -67,7 +70,7 @@ def _judge(record: Record, chip: int | None) -> Outcome:
 
 
 def _stops_here(record: Record, hand: Replayer) -> bool:
-    """The format lets a history stop anywhere, with the stacks of that moment."""
+    """Whether the recorded stacks are those of this moment. A history may stop anywhere."""
     recorded = record.finishing_stacks
     return recorded is not None and not record.winnings and hand.is_at(recorded)
 
@@ -80,7 +83,10 @@ def _usual_chip(record: Record, hand: Replayer) -> int:
 
 
 def _excess_winnings(winnings: list[int], payout: Payout, chip: int) -> str:
-    """Winnings are after rake, and some sites count an uncalled bet in them."""
+    """Why the recorded winnings are more than the rules give, or "" if they are not.
+
+    They may be less, being after rake. Some sites count an uncalled bet in them.
+    """
     total = payout.uncalled
     due, odd_chips = [0] * len(winnings), [0] * len(winnings)
     for place, share in payout.prizes:
@@ -101,7 +107,10 @@ def _excess_winnings(winnings: list[int], payout: Payout, chip: int) -> str:
 
 
 def _difference(recorded: list[int], stacks: list[int], prizes: list[Prize], chip: int) -> str:
-    """Rake can come only out of winnings, and rooms differ on who gets a pot's odd chip."""
+    """Why the recorded stacks cannot be right, or "" if they can.
+
+    A winner may have less because of rake, or a chip more since card rooms differ on odd chips.
+    """
     for place, (written, stack) in enumerate(zip(recorded, stacks, strict=True)):
         if written == stack:
             continue

@@ -43,7 +43,7 @@ class Payout(NamedTuple):
 
 
 class Replayer:
-    """A player's sitting is their place: p1 is 0."""
+    """Plays one record's actions. A player's sitting is their place in it: p1 is 0."""
 
     def __init__(self, record: Record) -> None:
         count = len(record.starting_stacks)
@@ -120,7 +120,7 @@ class Replayer:
         return prizes
 
     def _post_forced_bets(self, record: Record) -> int:
-        """Gives the place of the blind who acts last."""
+        """Posts the antes and blinds, and gives the place of the blind who acts last."""
         betting = self.betting
         posters = self.players[::-1] if len(self.players) == 2 else self.players
         if any(record.antes):
@@ -170,7 +170,7 @@ class Replayer:
                 self.common_cards = size
 
     def _skip_betting(self, step: Step) -> None:
-        """In a bomb pot everyone pays the same, and the flop comes with no betting before it."""
+        """Skips the betting before the flop in a bomb pot, and otherwise refuses an early board."""
         betting = self.betting
         if any(player.answered_cents >= 0 for player in self.players):
             raise self._out_of_turn()

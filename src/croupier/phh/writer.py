@@ -65,7 +65,7 @@ def _posts(hand: HoldemHand) -> dict[int, int]:
 def _forced_bets(
     hand: HoldemHand, due: list[Due], posts: dict[int, int], actions: list[str]
 ) -> dict[str, Any]:
-    """A dead blind is written as an ante. `hand` has been played to its end."""
+    """The fields for antes and blinds, a dead blind as an ante. `hand` has been played out."""
     count = len(hand.places)
     antes, blinds = [0] * count, [0] * count
     for place, kind, cents in due:

@@ -6,15 +6,16 @@ from dataclasses import dataclass, field
 
 from google.protobuf.message import DecodeError
 
-from croupier.journal import Entry
-from croupier.runtime.security.keys import Keys, verify_checkpoint
+from croupier.journal.entry import Entry
+from croupier.runtime.security.signatures import verify_checkpoint
 from croupier.v1.audit_log_pb2 import Acknowledgement, AuditEvent, Finding, SignedAcknowledgement
+from croupier_auditor.checkpoints.format import Signer
 from croupier_auditor.checks.findings import Check, Report, finding, finding_id
 
 _LABEL = b"croupier/acknowledgement/1"
 
 
-def signed(acknowledgement: Acknowledgement, keys: Keys) -> SignedAcknowledgement:
+def signed(acknowledgement: Acknowledgement, keys: Signer) -> SignedAcknowledgement:
     key_id, signature = keys.sign_checkpoint(_LABEL + acknowledgement.SerializeToString())
     return SignedAcknowledgement(acknowledgement=acknowledgement, key=key_id, signature=signature)
 
@@ -23,7 +24,7 @@ def signed(acknowledgement: Acknowledgement, keys: Keys) -> SignedAcknowledgemen
 class FindingsOnRecord:
     """Findings and acknowledgements, as the audit log has them."""
 
-    # By id. A freeze is left out, since the ledger says whether it is over.
+    # Open findings, by id. Freezes are left out, since the ledger says when they are over.
     unacknowledged: dict[str, Finding] = field(default_factory=dict)
     acknowledged_ids: set[str] = field(default_factory=set)
     acknowledgements: list[Acknowledgement] = field(default_factory=list)

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from croupier.journal import LEDGER_LOG, Entry
+from croupier.journal.entry import LEDGER_LOG, Entry
 from croupier.ledger import accounts
 from croupier.ledger.postings import Postings, held_account, posted, postings_of, total
 from croupier.v1.audit_log_pb2 import Finding
@@ -20,22 +20,22 @@ _STOPPED_BY_A_FREEZE = ("hand_settled", "buy_in_granted", "cashed_out")
 
 
 class Statement(NamedTuple):
-    """The end of a player's statement."""
+    """The last line of a player's statement: its number, and the balance that it leaves."""
 
     version: int = 0
     available_cents: int = 0
 
 
 class BooksCheck:
-    """Checks all that a ledger entry says by itself. `SettlementCheck` holds it to its cause."""
+    """Checks each ledger entry by itself. `SettlementCheck` compares it with its table event."""
 
     def __init__(
         self,
         report: Report,
-        standing: LedgerProjection,
+        projection: LedgerProjection,
         statement_before: Callable[[Entry], Statement],
     ) -> None:
-        self.standing = standing
+        self.projection = projection
         # The latest freezes that two people have released.
         self.released_freezes: deque[Finding] = deque(maxlen=_RELEASES_KEPT)
         self._report, self._statement_before = report, statement_before
@@ -43,10 +43,10 @@ class BooksCheck:
 
     def balances(self) -> dict[str, int]:
         available = {account: end.available_cents for account, end in self._statements.items()}
-        return self.standing.balances | available
+        return self.projection.balances | available
 
     def check(self, entry: Entry, event: LedgerEvent, name: str, postings: Postings) -> None:
-        if freeze := self.standing.freezes.get(event.table_id):
+        if freeze := self.projection.freezes.get(event.table_id):
             if name in _STOPPED_BY_A_FREEZE:
                 self._fault(entry, f"no {name}", f"one at {event.table_id}, which is frozen")
             elif name == "freeze_lifted":
@@ -56,8 +56,8 @@ class BooksCheck:
             self._check_command(entry, event, name)
         elif off_cents := total(postings):
             self._fault(entry, "postings that add up to 0", f"they add up to {off_cents}")
-        self.standing.follow(entry, event, name, postings)
-        balances, stream = self.standing.balances, LEDGER_LOG
+        self.projection.follow(entry, event, name, postings)
+        balances, stream = self.projection.balances, LEDGER_LOG
         for account, cents in postings:
             if account.startswith(accounts.PLAYER):
                 stream = account
@@ -72,15 +72,16 @@ class BooksCheck:
             )
 
     def ledger_ended(self, position: int) -> None:
-        for table_id, freeze in self.standing.freezes.items():
+        for table_id, freeze in self.projection.freezes.items():
             self._report(freeze_finding(table_id, freeze))
-        # The wallet commits these cash-outs with the release.
-        while self.standing.released:
-            expected = f"a cash-out of {self.standing.released.pop()}, after its table's release"
+        # Reports those who left a frozen table and were not cashed out. The wallet commits their
+        # cash-outs with the release, so none can still be on its way.
+        while self.projection.released:
+            expected = f"a cash-out of {self.projection.released.pop()}, after its table's release"
             self._report(finding_in_log(Check.POSTINGS, LEDGER_LOG, position, expected, "none"))
 
     def compare(self, position: int, derived: Mapping[str, int]) -> None:
-        """With the wallet's own balances, as it saved them at the position just checked."""
+        """Compares the rebuilt balances with those that the wallet saved at this position."""
         rebuilt = self.balances()
         for account in sorted(rebuilt.keys() | derived.keys()):
             due, has = rebuilt.get(account, 0), derived.get(account, 0)
@@ -94,30 +95,30 @@ class BooksCheck:
         elif objection := self._objection(entry, event, name):
             self._fault(entry, f"no {name}", objection)
         elif entry.stream != LEDGER_LOG:
-            last = self.standing.last_receipt
+            last = self.projection.last_receipt
             if event.receipt_number != (number := last and last + 1):
                 self._fault(entry, f"receipt number {number}", f"{event.receipt_number}")
 
     def _check_release(self, entry: Entry, event: LedgerEvent, postings: Postings) -> None:
         made = sorted(posting for posting in postings if posting[0] != accounts.ERRORS)
-        if made != (due := due_at_release(self.standing, event)):
+        if made != (due := due_at_release(self.projection, event)):
             self._fault(entry, f"{in_cents(due)}, by the table's count", in_cents(made))
 
     def _objection(self, entry: Entry, event: LedgerEvent, name: str) -> str | None:
-        standing, fact = self.standing, getattr(event, name)
-        if objection := restore_objection(standing, event, name):
+        projection, fact = self.projection, getattr(event, name)
+        if objection := restore_objection(projection, event, name):
             return objection
         match name:
-            case "bar_lifted" if event.player_id in standing.barred_until_ms:
-                early_ms = standing.barred_until_ms[event.player_id] - standing.steady_ms(entry)
+            case "bar_lifted" if event.player_id in projection.barred_until_ms:
+                early_ms = projection.barred_until_ms[event.player_id] - projection.steady_ms(entry)
                 return f"one {early_ms} ms before the bar ends" if early_ms > 0 else None
             case "cash_deposited" | "cash_paid" if fact.amount_cents <= 0:
                 return f"one of {fact.amount_cents} cents"
-            case "play_money_given" if not standing.demo:
+            case "play_money_given" if not projection.demo:
                 return "play money on a floor for real money"
-            case "floor_opened" if standing.demo is not None:
+            case "floor_opened" if projection.demo is not None:
                 return "a second one"
-            case "freeze_lifted" if event.table_id not in standing.freezes:
+            case "freeze_lifted" if event.table_id not in projection.freezes:
                 return f"one for {event.table_id}, which is not frozen"
             case _ if name in _NEED_TWO_PEOPLE and event.approver_id in ("", event.actor_id):
                 return "one that no second person approved"
@@ -129,10 +130,10 @@ class BooksCheck:
         return None
 
     def _not_paid_out(self, event: LedgerEvent, account: str, cents: int) -> str | None:
-        """An account closes whole, and in its owner's name."""
-        if (owner := self.standing.owners.get(account)) != event.player_id:
+        """What is wrong with a payout, which must empty the account and go to its owner."""
+        if (owner := self.projection.owners.get(account)) != event.player_id:
             return f"one for {event.player_id} of {owner or 'nobody'}'s {account}"
-        held_cents = self.standing.balances.get(account, 0)
+        held_cents = self.projection.balances.get(account, 0)
         return None if cents == held_cents else f"one of {cents}, and {account} has {held_cents}"
 
     def _check_statement(self, entry: Entry, event: LedgerEvent, account: str, cents: int) -> None:

@@ -5,8 +5,8 @@ from collections import OrderedDict, deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from croupier.journal import Entry
-from croupier.runtime.security.identity import DAY_MS
+from croupier.durations import DAY_MS
+from croupier.journal.entry import Entry
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks.findings import Check, Report, finding
 from croupier_auditor.checks.ledger_state import LedgerProjection
@@ -38,20 +38,25 @@ class _Day:
 
 
 class CashCheck:
-    """The wallet's day is up to a minute longer, so a flag too many is no finding."""
+    """Reports cash that should have been flagged.
 
-    def __init__(self, report: Report, standing: LedgerProjection, cash_before: CashBefore) -> None:
-        self._report, self._standing, self._cash_before = report, standing, cash_before
-        # By statement and kind, the longest idle first.
+    An extra flag is no finding, since the wallet's 24 hours can be up to a minute longer.
+    """
+
+    def __init__(
+        self, report: Report, projection: LedgerProjection, cash_before: CashBefore
+    ) -> None:
+        self._report, self._projection, self._cash_before = report, projection, cash_before
+        # Keyed by the player's statement and the kind of move. The least recently used comes first.
         self._days: OrderedDict[tuple[str, str], _Day] = OrderedDict()
 
     def check(self, entry: Entry, event: LedgerEvent) -> None:
-        key, since_ms = (entry.stream, entry.kind), self._standing.steady_ms(entry) - DAY_MS
+        key, since_ms = (entry.stream, entry.kind), self._projection.steady_ms(entry) - DAY_MS
         day = self._days[key] = self._days.get(key) or self._day_before(entry)
         self._days.move_to_end(key)
         day.forget(since_ms)
         day.add(*self._move(entry, event))
-        moved, threshold_cents = getattr(event, entry.kind), self._standing.cash_threshold_cents
+        moved, threshold_cents = getattr(event, entry.kind), self._projection.cash_threshold_cents
         # Lost cash from more than a day ago has nothing to do with today's.
         cents = day.cents if self._move(entry, event)[0] > since_ms else moved.amount_cents
         if cents >= threshold_cents and not moved.flagged:
@@ -69,4 +74,4 @@ class CashCheck:
     def _move(self, entry: Entry, event: LedgerEvent) -> tuple[int, int]:
         moved = getattr(event, entry.kind)
         ago_ms = entry.time_ms - event.original_ms if moved.lost_receipt else 0
-        return self._standing.steady_ms(entry) - ago_ms, moved.amount_cents
+        return self._projection.steady_ms(entry) - ago_ms, moved.amount_cents

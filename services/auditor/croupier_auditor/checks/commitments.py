@@ -13,39 +13,40 @@ from functools import partial
 from google.protobuf.message import DecodeError
 
 from croupier.games.events import KINDS
-from croupier.journal import Entry
+from croupier.journal.entry import Entry
 from croupier.v1.audit_log_pb2 import Finding
 from croupier.v1.events_pb2 import TableEvent
 from croupier_auditor.checks.findings import Check, finding
 
-# One heap at a time is searched for repeats, since a set takes ten times an array's memory.
-_HEAPS = 256
+# Prefixes are kept in arrays, and searched for repeats one bucket at a time. One set of them all
+# would take ten times the memory.
+_BUCKETS = 256
 
 
 class Commitments:
     def __init__(self) -> None:
-        self.heaps: defaultdict[int, array[int]] = defaultdict(partial(array, "Q"))
+        self.buckets: defaultdict[int, array[int]] = defaultdict(partial(array, "Q"))
 
     def add(self, commitment: bytes) -> None:
-        mark = _mark(commitment)
-        self.heaps[mark % _HEAPS].append(mark)
+        prefix = _prefix(commitment)
+        self.buckets[prefix % _BUCKETS].append(prefix)
 
 
-def repeated_marks(shares: Sequence[Commitments]) -> set[int]:
+def repeated_prefixes(partitions: Sequence[Commitments]) -> set[int]:
     repeated: set[int] = set()
-    for number in range(_HEAPS):
+    for number in range(_BUCKETS):
         counts: Counter[int] = Counter()
-        for share in shares:
-            counts.update(share.heaps.get(number, ()))
-        repeated.update(mark for mark, count in counts.items() if count > 1)
+        for partition in partitions:
+            counts.update(partition.buckets.get(number, ()))
+        repeated.update(prefix for prefix, count in counts.items() if count > 1)
     return repeated
 
 
-def reuses(entries: Iterable[Entry], marks: Collection[int]) -> Iterator[Finding]:
+def reuses(entries: Iterable[Entry], prefixes: Collection[int]) -> Iterator[Finding]:
     """Names each hand that has the secret of an earlier one."""
     firsts: dict[bytes, tuple[Entry, int]] = {}
     for entry, event in _starts(entries):
-        if _mark(commitment := event.hand_started.commitment) not in marks:
+        if _prefix(commitment := event.hand_started.commitment) not in prefixes:
             continue
         start = entry, event.hand
         first = firsts.setdefault(commitment, start)
@@ -61,12 +62,12 @@ def reuses(entries: Iterable[Entry], marks: Collection[int]) -> Iterator[Finding
 def _starts(entries: Iterable[Entry]) -> Iterator[tuple[Entry, TableEvent]]:
     for entry in entries:
         if entry.kind == KINDS["hand_started"]:
-            # It has its finding already.
+            # Skips an entry that cannot be decoded. The check of columns reports it.
             with suppress(DecodeError):
                 event = TableEvent.FromString(entry.body)
                 if event.HasField("hand_started"):
                     yield entry, event
 
 
-def _mark(commitment: bytes) -> int:
+def _prefix(commitment: bytes) -> int:
     return int.from_bytes(commitment[:8])

@@ -7,11 +7,10 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from croupier.games.table.state import Table
-from croupier.journal import Entry
+from croupier.journal.entry import Entry
 from croupier.v1.control_pb2 import ControlEvent
 from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.ledger_pb2 import LedgerEvent
-from croupier_auditor.checks.observer import starters
 
 KINDS_THAT_BIND = (
     *("player_barred", "bar_lifted", "table_frozen", "table_released"),
@@ -22,12 +21,12 @@ _FOR_EVER_MS = 2**64
 
 
 class Ban(NamedTuple):
-    """Of a player, a table or the floor. One whose `until_ms` is 0 ends those before it."""
+    """A ban on a player, a table or the floor. An `until_ms` of 0 lifts the earlier ones."""
 
     position: int
     time_ms: int
     until_ms: int
-    # No clock ends it. Release 0.1.0's bars ended by the dealer's.
+    # True if only a later entry ends it. Release 0.1.0's bars ended by the dealer's clock.
     until_lifted: bool = False
 
 
@@ -40,13 +39,13 @@ class Breach(NamedTuple):
 
 
 class Bans(NamedTuple):
-    """All of one player, one table or the floor, and what it is to go against them."""
+    """All bans on one player, one table or the floor, and the words for breaking them."""
 
     in_order: Sequence[Ban]
     how: str
 
     def in_force(self, after: int, last: int, now_ms: int) -> Iterator[Breach]:
-        """By the control log between two positions."""
+        """The bans set after one control position, and neither lifted by `last` nor run out."""
         within = [ban for ban in self.in_order if after < ban.position <= last]
         for ban in takewhile(lambda ban: ban.until_ms, reversed(within)):
             if ban.until_lifted or ban.until_ms > now_ms:
@@ -98,7 +97,7 @@ class ControlHistory:
                 until_ms, bans, due = 0, self._shutdowns, "a reopening of the floor"
             case _:
                 return None
-        # One commit holds both entries, and gives them one time.
+        # Matches by time, since the wallet commits both entries together with the same time.
         written = ((ban.time_ms, ban.until_ms) for ban in reversed(bans or ()))
         return None if (entry.time_ms, until_ms) in written else due
 
@@ -111,13 +110,13 @@ class ControlHistory:
         return str(min(breaches)) if breaches else None
 
     def bans_on(self, table: Table, event: TableEvent) -> list[Bans]:
-        """All that have ever been put on the floor, the table or the players of a hand."""
+        """Every ban ever put on the floor, the table or the players of this hand."""
         found = []
         if self._shutdowns:
             found.append(Bans(self._shutdowns, "a hand starts, though the floor was shut"))
         if freezes := self._freezes.get(table.id):
             found.append(Bans(freezes, "a hand starts, though the table was frozen"))
-        for player in starters(event.hand_started) if self._bars else ():
+        for player in table.game.starters(event.hand_started) if self._bars else ():
             sitting = table.sittings.get(player.sitting)
             if sitting and (bars := self._bars.get(sitting.player_id)):
                 found.append(Bans(bars, f"seat {player.seat} is dealt in, though barred"))

@@ -12,7 +12,7 @@ from google.protobuf import text_format
 from google.protobuf.message import Message
 
 from croupier.cards.card import DECK, format_cards
-from croupier.journal import Entry
+from croupier.journal.entry import Entry
 from croupier.v1.audit_log_pb2 import Finding
 from croupier_auditor.checks.settlement_lag import WORKING_MINUTES
 
@@ -29,7 +29,7 @@ class Check(StrEnum):
     FILE = auto()
     CHAIN = auto()
     CHECKPOINT = auto()
-    # A service did wrong, or else these follow from a change.
+    # A service did wrong, or a change to history upset these checks too.
     COLUMNS = auto()
     SECRET = auto()
     RULES = auto()
@@ -48,7 +48,7 @@ NEGLECTED = f"none in {WORKING_MINUTES} minutes of the wallet's work"
 
 
 class Findings:
-    """Keeps the first few of each check, since one fault can upset every entry after it."""
+    """Collects findings, up to a limit for each check, since one fault can cause very many."""
 
     def __init__(self, acknowledged_ids: Collection[str] = ()) -> None:
         self._acknowledged_ids = acknowledged_ids
@@ -56,7 +56,7 @@ class Findings:
         self._counts: Counter[str] = Counter()
 
     def report(self, found: Finding) -> None:
-        # Before the count, so that closed findings leave room for open ones.
+        # Acknowledged findings are dropped before the count, so that they leave room for open ones.
         if self._is_closed(found):
             return
         self._counts[found.check] += 1
@@ -68,7 +68,7 @@ class Findings:
         return kept
 
     def _is_closed(self, found: Finding) -> bool:
-        """A fault that goes on, or that keeps the audit from the rest, stays open until it ends."""
+        """Whether it was acknowledged. That cannot close a fault which goes on or stops checks."""
         goes_on = found.check in (Check.FILE, Check.FREEZE, Check.VERSION)
         if not self._acknowledged_ids or goes_on or found.actual == NEGLECTED:
             return False
@@ -76,7 +76,7 @@ class Findings:
 
 
 def finding_id(found: Finding) -> str:
-    """Covers all that a finding says, so an acknowledgement closes that finding and no other."""
+    """A hash of all that a finding says, so that an acknowledgement closes it and no other."""
     bare = copy(found)
     bare.ClearField("id")
     return sha256(bare.SerializeToString()).hexdigest()[:32]
@@ -107,7 +107,7 @@ def finding_in_log(check: Check, log: str, position: int, expected: str, actual:
 
 
 def causes_first(findings: Iterable[Finding]) -> list[Finding]:
-    """One changed entry upsets many later checks, so the change itself leads. The rest go by time.
+    """Sorts findings: changes to history first, since they cause the others, and then by time.
 
     A log's own findings stay in its order, even if its clock was set back.
     """

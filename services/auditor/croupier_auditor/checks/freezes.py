@@ -1,6 +1,9 @@
 """What the wallet must set aside at a frozen table, and what it must post at the release."""
 
-from croupier.journal import LEDGER_LOG
+from contextlib import suppress
+
+from croupier.games.registry import UnknownGame
+from croupier.journal.entry import LEDGER_LOG
 from croupier.ledger import accounts
 from croupier.ledger.postings import Postings, house_account
 from croupier.v1.audit_log_pb2 import Finding
@@ -10,28 +13,36 @@ from croupier_auditor.checks.findings import Check, finding_in_log
 from croupier_auditor.checks.ledger_state import Freeze, LedgerProjection, SetAside
 
 
-def due_aside(standing: LedgerProjection, event: TableEvent) -> SetAside:
-    """For a showdown or a leaving. A sitting that bought no chips is owed nothing."""
+def due_aside(projection: LedgerProjection, event: TableEvent) -> SetAside:
+    """What the wallet must set aside for a showdown or a leaving at a frozen table.
+
+    A sitting that bought no chips is owed nothing.
+    """
     table_id, due = event.table_id, SetAside()
-    before = freeze.aside if (freeze := standing.freezes.get(table_id)) else SetAside()
+    before = freeze.aside if (freeze := projection.freezes.get(table_id)) else SetAside()
     if event.HasField("player_left"):
         chips = accounts.chips(table_id, event.sitting)
-        if chips in standing.owners and chips not in before.left:
+        if chips in projection.owners and chips not in before.left:
             return SetAside({chips: event.player_left.cash_out_cents}, {chips})
     for result in event.showdown.results:
-        if (chips := accounts.chips(table_id, result.sitting)) in standing.owners:
-            cents = before.counted_cents.get(chips, standing.balances.get(chips, 0))
+        if (chips := accounts.chips(table_id, result.sitting)) in projection.owners:
+            cents = before.counted_cents.get(chips, projection.balances.get(chips, 0))
             due.counted_cents[chips] = due.counted_cents.get(chips, cents) + result.net_cents
             due.owe(accounts.held(table_id, event.hand, result.sitting), max(result.held_cents, 0))
-    due.owe(house_account(event.showdown), event.showdown.house_cents)
+    # A leaving, or a showdown of an unknown game, owes no house account anything.
+    with suppress(UnknownGame):
+        due.owe(house_account(event.showdown), event.showdown.house_cents)
     return due
 
 
-def due_at_release(standing: LedgerProjection, event: LedgerEvent) -> Postings:
-    """Sorted, and without the errors account. Only the count of one who left may be corrected."""
-    aside = standing.freezes[event.table_id].aside
+def due_at_release(projection: LedgerProjection, event: LedgerEvent) -> Postings:
+    """The postings that a table's release must make, sorted, without the errors account.
+
+    Supervisors may correct the count only of a player who has left.
+    """
+    aside = projection.freezes[event.table_id].aside
     due = {
-        chips: cents - standing.balances.get(chips, 0)
+        chips: cents - projection.balances.get(chips, 0)
         for chips, cents in aside.counted_cents.items()
     }
     for change in event.freeze_lifted.changes:

@@ -9,7 +9,7 @@ against the ban, and that began after a moment at which the ban was committed.
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from croupier.journal import CONTROL_LOG, Entry
+from croupier.journal.entry import CONTROL_LOG, Entry
 from croupier.v1.audit_log_pb2 import Finding
 from croupier.v1.journal_pb2 import Citation
 from croupier_auditor.checks.control import Bans
@@ -20,9 +20,9 @@ from croupier_auditor.checks.settlement_lag import WORKING_MINUTES, WalletActivi
 
 @dataclass
 class Delay:
-    """Of one table log in heeding one ban."""
+    """How long one table log has gone on dealing against one ban."""
 
-    # The log's later hands began after the ban.
+    # Hands after this position of the table log began after the ban was committed.
     after_position: int
     minutes: list[int] = field(default_factory=list)
 
@@ -31,7 +31,8 @@ class IgnoredBans:
     def __init__(self) -> None:
         # By table log and control position, since one dealer writes a log.
         self.delays: dict[str, Delay] = {}
-        # By the log and the position of the showdown, until the wallet answers it.
+        # Hands that began with a ban unread, by their showdown's log and position. Each is kept
+        # until the wallet settles it.
         self._hands: dict[tuple[str, int], tuple[TableEntry, Sequence[Bans]]] = {}
 
     def add(self, start: TableEntry, showdown: Entry, bans: Sequence[Bans]) -> None:
@@ -39,22 +40,25 @@ class IgnoredBans:
         if unread := [each for each in bans if each.in_order[-1].position > seen]:
             self._hands[showdown.log, showdown.position] = start, unread
 
-    def answered(self, cause: Citation, time_ms: int, pace: WalletActivity) -> Finding | None:
-        """The time is the answer's, since the wallet's clock also gave each ban its end."""
+    def answered(self, cause: Citation, time_ms: int, activity: WalletActivity) -> Finding | None:
+        """Counts a settled hand against the ban that it broke, and gives a finding at the limit.
+
+        `time_ms` is the settlement's time, since the wallet's clock also set each ban's end.
+        """
         hand = self._hands.pop((cause.log, cause.position), None) if self._hands else None
         if hand is None:
             return None
-        (start, unread), known = hand, pace.committed.get(CONTROL_LOG, 0)
+        (start, unread), known = hand, activity.committed.get(CONTROL_LOG, 0)
         event = start.fact.event
         seen = event.hand_started.control_position
         breaches = (breach for bans in unread for breach in bans.in_force(seen, known, time_ms))
         if (breach := min(breaches, default=None)) is None:
             return None
         key = f"{cause.log}/{breach.ban.position}"
-        delay = self.delays.setdefault(key, Delay(pace.committed.get(cause.log, 0)))
+        delay = self.delays.setdefault(key, Delay(activity.committed.get(cause.log, 0)))
         if start.entry.position <= delay.after_position:
             return None
-        minute = pace.minutes[-1].number
+        minute = activity.minutes[-1].number
         if len(delay.minutes) < WORKING_MINUTES and minute not in delay.minutes:
             delay.minutes.append(minute)
         if len(delay.minutes) < WORKING_MINUTES:

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 from typing import Self
 
-from croupier.journal import Entry
+from croupier.journal.entry import Entry
 from croupier.ledger import accounts
 from croupier.ledger.postings import Postings, held_account
 from croupier.v1.ledger_pb2 import LedgerEvent
@@ -46,7 +46,7 @@ class SetAside:
 
 @dataclass
 class Freeze:
-    # Of the ledger entry that began it.
+    # The position and time of the ledger entry that began the freeze.
     position: int
     time_ms: int
     hand: int
@@ -56,7 +56,7 @@ class Freeze:
 
 @dataclass
 class Shut:
-    """From a restore until the floor reopens."""
+    """The floor's state from a restore until it reopens."""
 
     # By receipt: the player, and the cents that it added to their balance.
     lost: dict[int, tuple[str, int]] = field(default_factory=dict)
@@ -135,7 +135,7 @@ class LedgerProjection:
                 self.cash_threshold_cents = event.policy_set.cash_threshold_cents
             case "clock_started" | "clock_stepped" if step_ms := getattr(event, name).step_ms:
                 self.clock_offsets.append((entry.position, self.clock_offset_ms + step_ms))
-            # One that was carried over began in another history, on another clock.
+            # A bar that a restore carried over is skipped: its end was set on another clock.
             case "self_excluded" | "time_limit_reached" if not event.HasField("carried_from"):
                 until_ms = getattr(event, name).until_ms - self.clock_offset_ms
                 earlier_ms = self.barred_until_ms.get(event.player_id, until_ms)

@@ -8,9 +8,9 @@ from croupier_auditor.checks.ledger_state import LedgerProjection
 _ONLY_WHILE_SHUT = ("shortfall_covered", "floor_reopened")
 
 
-def restore_objection(standing: LedgerProjection, event: LedgerEvent, name: str) -> str | None:
-    """Why an event should not follow this standing, as far as restores decide it."""
-    shut, fact = standing.shut, getattr(event, name)
+def restore_objection(projection: LedgerProjection, event: LedgerEvent, name: str) -> str | None:
+    """Why the rules for restores forbid this ledger event now, or None if they allow it."""
+    shut, fact = projection.shut, getattr(event, name)
     is_entered_again = name in ("cash_deposited", "cash_paid") and fact.lost_receipt
     if (name == "cash_lost" or event.HasField("carried_from")) and not (shut and shut.carrying):
         return "one that no restore carried over"
@@ -22,7 +22,7 @@ def restore_objection(standing: LedgerProjection, event: LedgerEvent, name: str)
     if shut.covered and not (is_entered_again and _uses_up(shut.covered, event)):
         return "one in place of the lost payout that the house had just covered"
     if is_entered_again:
-        return _lost_cash_objection(standing, event, fact.lost_receipt)
+        return _lost_cash_objection(projection, event, fact.lost_receipt)
     if name in ("cash_deposited", "cash_paid", "buy_in_granted"):
         return "one while the floor is shut after a restore"
     if name == "shortfall_covered" and fact.amount_cents <= 0:
@@ -36,11 +36,11 @@ def _uses_up(covered_player_id: str, event: LedgerEvent) -> bool:
 
 
 def _lost_cash_objection(
-    standing: LedgerProjection, event: LedgerEvent, receipt: int
+    projection: LedgerProjection, event: LedgerEvent, receipt: int
 ) -> str | None:
-    if receipt in standing.entered_receipts:
+    if receipt in projection.entered_receipts:
         return f"a second one for the lost receipt {receipt}"
-    if standing.shut and (listed := standing.shut.lost.get(receipt)):
+    if projection.shut and (listed := projection.shut.lost.get(receipt)):
         player_id, cents = listed
         if (accounts.player(player_id), cents) not in posted(event):
             return f"one that is not the {cents:+} for {player_id} of the lost receipt {receipt}"

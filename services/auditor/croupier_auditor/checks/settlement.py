@@ -1,13 +1,15 @@
-"""What a table log and the ledger say of each other.
+"""Checks that a table log and the ledger agree.
 
-The wallet answers each claim once, in its log's order, and the dealer cites the wallet's answer to
-each buy-in. Either log may be read ahead of the other, so each side waits here for its match.
+A claim is a table event that the wallet must answer, such as a showdown. The wallet answers each
+once, in its log's order, and the dealer cites the wallet's answer to each buy-in. Either log may be
+read ahead of the other, so each side waits here for its match.
 """
 
 from collections import deque
 from collections.abc import Iterator
 
-from croupier.journal import LEDGER_LOG, Entry
+from croupier.games.registry import UnknownGame
+from croupier.journal.entry import LEDGER_LOG, Entry
 from croupier.ledger import accounts
 from croupier.ledger.postings import Postings, held_account, showdown_postings
 from croupier.v1.events_pb2 import TableEvent
@@ -33,12 +35,12 @@ NEED_A_CAUSE = frozenset(name for names in _ANSWERS.values() for name in names)
 
 
 class SettlementCheck:
-    """For one table log."""
+    """Matches one table log's events with the ledger's answers."""
 
-    def __init__(self, report: Report, standing: LedgerProjection) -> None:
+    def __init__(self, report: Report, projection: LedgerProjection) -> None:
         self.claims: deque[TableEntry] = deque()
-        self._report, self._standing = report, standing
-        # Both by the ledger position of the wallet's answer to a buy-in.
+        self._report, self._projection = report, projection
+        # The wallet's answers to buy-ins, and the table events that cite them, by ledger position.
         self._answers: dict[int, tuple[Entry, LedgerEvent]] = {}
         self._closings: dict[int, TableEntry] = {}
 
@@ -62,13 +64,16 @@ class SettlementCheck:
         self._match_buy_in(entry.position)
 
     def pass_over(self, position: int) -> None:
-        """The ledger has got as far as this position of the table log."""
+        """Reports the claims before this position of the table log, which the ledger skipped."""
         while self.claims and self.claims[0].entry.position < position:
             if needs_answer(claim := self.claims.popleft()):
                 self._report_unsettled(claim, "none")
 
     def settle(self, entry: Entry, event: LedgerEvent, name: str, postings: Postings) -> None:
-        """The table log has been read as far as the cause, and the books up to this entry."""
+        """Compares a ledger entry with the table event that it cites.
+
+        The table log must have been read as far as that event, and the books up to this entry.
+        """
         cause = event.cause
         self.pass_over(cause.position)
         if name in _CLOSED_BY:
@@ -82,7 +87,7 @@ class SettlementCheck:
         claim = self.claims.popleft()
         if cause.hash != claim.entry.hash:
             check, texts = Check.CITATION, (f"hash {claim.entry.hash.hex()}", cause.hash.hex())
-        elif mismatch := _mismatch(self._standing, claim, event, name, postings):
+        elif mismatch := _mismatch(self._projection, claim, event, name, postings):
             check, texts = Check.POSTINGS, mismatch
         else:
             return
@@ -90,11 +95,12 @@ class SettlementCheck:
         found.table_id, found.version = claim.entry.stream, claim.entry.version
         self._report(found)
 
-    def ledger_ended(self, pace: WalletActivity) -> None:
+    def ledger_ended(self, activity: WalletActivity) -> None:
         first = next(filter(needs_answer, self.claims), None)
-        if first and pace.has_neglected(first.entry):
+        if first and activity.has_neglected(first.entry):
             self._report_unsettled(first, NEGLECTED)
-        # A dealer cites only what is committed, so no later entry can be the answer.
+        # Reports buy-ins whose cited answer never came. A dealer cites only what is committed, so
+        # no later entry can be the answer.
         for position, recorded in self._closings.items():
             self._report_no_answer(position, recorded)
         self._closings.clear()
@@ -128,7 +134,7 @@ class SettlementCheck:
 
 
 def needs_answer(claim: TableEntry) -> bool:
-    """Someone who never bought chips leaves without the wallet."""
+    """Whether the wallet must answer a claim. It need not when a player leaves with no chips."""
     return claim.name != "player_left" or claim.fact.event.player_left.cash_out_cents != 0
 
 
@@ -137,7 +143,7 @@ def _closing(name: str, table_id: str, sitting: int, cents: int) -> str:
 
 
 def _mismatch(
-    standing: LedgerProjection,
+    projection: LedgerProjection,
     claim: TableEntry,
     answer: LedgerEvent,
     name: str,
@@ -150,7 +156,10 @@ def _mismatch(
     fact, asked = getattr(answer, name), getattr(event, claim.name)
     match name:
         case "hand_settled":
-            due = showdown_postings(event.table_id, event.hand, asked)
+            try:
+                due = showdown_postings(event.table_id, event.hand, asked)
+            except UnknownGame:
+                return "event_set_aside, as the showdown is of no known game", name
             if due != postings:
                 return in_cents(due), in_cents(postings)
             return _listing_mismatch(event, fact, due)
@@ -161,7 +170,7 @@ def _mismatch(
                 else differences(asked.settings, fact.settings)
             )
         case "event_set_aside":
-            owed, noted = due_aside(standing, event), SetAside.of(answer)
+            owed, noted = due_aside(projection, event), SetAside.of(answer)
             return None if owed == noted else (aside_in_cents(owed), aside_in_cents(noted))
     cents = asked.cash_out_cents if name == "cashed_out" else asked.amount_cents
     expected = f"{cents} for {private.player_id if private else ''} in sitting {event.sitting}"
@@ -172,7 +181,7 @@ def _mismatch(
 def _listing_mismatch(
     event: TableEvent, settled: HandSettled, postings: Postings
 ) -> tuple[str, str] | None:
-    """Supervisors and reports learn of a held win only from this list."""
+    """Checks the entry's list of held wins, which is how supervisors and reports learn of them."""
     if settled.hand != event.hand:
         return f"hand {event.hand}", f"hand {settled.hand}"
     held = [posting for posting in postings if posting[0].startswith(accounts.HELD)]

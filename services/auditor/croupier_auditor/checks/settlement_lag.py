@@ -9,11 +9,10 @@ those minutes is known from the heads of all logs at one moment, such as a check
 
 from dataclasses import dataclass, field
 
-from croupier.journal import Entry
+from croupier.durations import MINUTE_MS
+from croupier.journal.entry import Entry
 
 WORKING_MINUTES = 10
-
-MINUTE_MS = 60_000
 
 # The last position of each log, at one moment.
 Moment = dict[str, int]
@@ -22,7 +21,7 @@ Moment = dict[str, int]
 @dataclass
 class Minute:
     number: int
-    # Of the wallet's first entry in it, and a moment before that entry.
+    # The position of the wallet's first entry in the minute, and a moment before that entry.
     position: int
     before: Moment
 
@@ -31,13 +30,13 @@ class Minute:
 class WalletActivity:
     # The latest moment that is known to precede the next ledger entry.
     committed: Moment = field(default_factory=dict)
-    # The latest in which the wallet wrote.
+    # The latest minutes in which the wallet wrote.
     minutes: list[Minute] = field(default_factory=list)
     # The ledger position at which it last answered an event of each table log.
     answered: dict[str, int] = field(default_factory=dict)
 
     def note(self, position: int, steady_ms: int, answered_log: str | None) -> bool:
-        """Whether this ledger entry begins a minute."""
+        """Records a ledger entry, and says whether it is the first of a new minute."""
         if answered_log:
             self.answered[answered_log] = position
         if self.minutes and self.minutes[-1].number == steady_ms // MINUTE_MS:
@@ -47,6 +46,7 @@ class WalletActivity:
         return True
 
     def has_neglected(self, unsettled: Entry) -> bool:
+        """Whether the wallet worked for `WORKING_MINUTES` without answering this entry's log."""
         if len(self.minutes) < WORKING_MINUTES:
             return False
         first, log = self.minutes[0], unsettled.log

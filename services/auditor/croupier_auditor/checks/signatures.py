@@ -1,11 +1,11 @@
-"""The run of checkpoints: each signed, none missing, and what each binds after restores."""
+"""Checks that checkpoints are signed and none is missing, and reads what each proves."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from croupier.journal import START
+from croupier.journal.entry import START
 from croupier.v1.audit_log_pb2 import Checkpoint
-from croupier_auditor.checkpoints.files import (
+from croupier_auditor.checkpoints.format import (
     BadCheckpoint,
     abandons,
     heads_of,
@@ -49,7 +49,7 @@ def report_missing(report: Report, first: int, last: int) -> None:
     report(finding_in_log(Check.CHECKPOINT, "", 0, expected, "missing from the checkpoint files"))
 
 
-def pins(
+def signed_heads(
     log: str, checkpoints: Iterable[Checkpoint], restores: Sequence[Checkpoint]
 ) -> Iterator[SignedHead]:
     """What the checkpoints signed of one log, less what a later restore says was lost."""

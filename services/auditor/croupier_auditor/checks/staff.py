@@ -1,19 +1,21 @@
-"""That the staff who are named in an entry were on the ledger's roster, in a role for that act.
+"""Checks that the staff named in an entry were on the roster, in a role that allows the act.
 
-A call that was let in just before a revocation may commit just after it, and a service may stall
-in between. So an act of revoked staff is a fault only once its log has grown in ten different
-minutes since.
+A call that was let in just before a revocation may commit just after it, and a service may stall in
+between. So an act of revoked staff is a fault only once its log has grown in ten different minutes
+since.
 """
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from croupier.journal import LEDGER_LOG, START, Entry
-from croupier.runtime.security.identity import APPROVER_ROLES, DAY_MS, OWNER
+from croupier.durations import DAY_MS
+from croupier.enum_words import enum_word
+from croupier.journal.entry import LEDGER_LOG, START, Entry
+from croupier.roles import APPROVER_ROLES, OWNER
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_AUDITOR, ROLE_CASHIER, Role
 from croupier.v1.audit_log_pb2 import Checkpoint
 from croupier.v1.ledger_pb2 import LedgerEvent
-from croupier_auditor.checkpoints.files import heads_of
+from croupier_auditor.checkpoints.format import heads_of
 from croupier_auditor.checks.findings import Check, Report, finding
 from croupier_auditor.checks.ledger_state import LedgerProjection
 from croupier_auditor.checks.observer import TableEntry
@@ -41,7 +43,7 @@ _DIGEST_BYTES = 64
 @dataclass
 class Member:
     role: int
-    # Of the entry that added them, and a moment before it.
+    # The position of the entry that added them, and a moment before it.
     position: int
     before: Moment
     # From their revocation on: the minutes in which each log has grown.
@@ -64,10 +66,10 @@ class StaffCheck:
         self,
         report: Report,
         roster: Roster,
-        standing: LedgerProjection,
+        projection: LedgerProjection,
         restores: Sequence[Checkpoint],
     ) -> None:
-        self.roster, self._report, self._standing = roster, report, standing
+        self.roster, self._report, self._projection = roster, report, projection
         self._restores = [(restore, heads_of(restore)) for restore in restores]
 
     def minute_began(self, moment: Moment) -> None:
@@ -83,7 +85,8 @@ class StaffCheck:
 
     def check_ledger(self, entry: Entry, event: LedgerEvent, name: str, before: Moment) -> None:
         self._follow_restores(entry, event, name)
-        # Its staff are those of the lost history. `BooksCheck` holds it to a restore.
+        # Skips an entry that a restore carried over, since its staff belong to the lost history.
+        # `BooksCheck` checks that there was such a restore.
         if not event.HasField("carried_from"):
             self._check_name(entry, event.actor_id, _roles_for(event, name))
             self._check_name(entry, event.approver_id, APPROVER_ROLES)
@@ -97,7 +100,10 @@ class StaffCheck:
             member.minutes_since = {}
 
     def check_table(self, recorded: TableEntry) -> None:
-        """The ledger has been read to its end, since a table's log may be read ahead of it."""
+        """Checks the staff named in a table event.
+
+        Call it once the ledger has been read to its end, or the roster may still lack them.
+        """
         entry, (event, private) = recorded.entry, recorded.fact
         for staff_id in (private.staff_id, private.approver_id) if private else ():
             self._check_name(entry, staff_id, _PIT, event.hand)
@@ -110,7 +116,7 @@ class StaffCheck:
         member = self.roster.members.get(staff_id)
         if member is None or entry.position <= member.before.get(entry.log, 0):
             # A demo's console makes its visitors supervisors, with no entry.
-            fault = "" if self._standing.demo else "was not on the staff"
+            fault = "" if self._projection.demo else "was not on the staff"
         elif member.role not in roles:
             fault = f"has the role {_role_name(member.role)}"
         else:
@@ -134,7 +140,10 @@ class StaffCheck:
                 yield "two people to add or reset an approver", f"{actor_id or 'nobody'} alone"
 
     def _follow_restores(self, entry: Entry, event: LedgerEvent, name: str) -> None:
-        """A restore by release 0.1.0 ended no session, and one lasts less than a day."""
+        """Records until when tokens from before each restore may still work.
+
+        A restore by release 0.1.0 ended no session, and a session lasts less than a day.
+        """
         until_ms = self.roster.lost_tokens_until_ms
         for restore, heads in self._restores:
             if entry.position > heads.get(LEDGER_LOG, START).position:
@@ -154,7 +163,7 @@ class StaffCheck:
 
 
 def _roles_for(event: LedgerEvent, name: str) -> Collection[int]:
-    """Empty if the actor need not be staff."""
+    """The roles that may cause this ledger event. Empty if the actor need not be staff."""
     if name in _PLAYERS_OWN and event.actor_id == event.player_id:
         return ()
     if event.secret_changed.id == event.actor_id:
@@ -165,5 +174,4 @@ def _roles_for(event: LedgerEvent, name: str) -> Collection[int]:
 
 
 def _role_name(role: int) -> str:
-    name = Role.Name(Role.ValueType(role)) if role in Role.values() else str(role)
-    return name.removeprefix("ROLE_").lower()
+    return enum_word(Role, role) if role in Role.values() else str(role)

@@ -14,9 +14,9 @@ from croupier.games.events import UnknownEvent, UnknownVersion, seal_context
 from croupier.games.table.replay import expected_event
 from croupier.games.table.state import Table
 from croupier.games.versions import Versions
-from croupier.journal import Entry
+from croupier.journal.entry import Entry
 from croupier.refusals import Refused
-from croupier.runtime.security.keys import MissingKey
+from croupier.runtime.errors import MissingKey
 from croupier.runtime.security.seals import BrokenSeal
 from croupier.v1.events_pb2 import TableEvent
 from croupier_auditor.checks.commitments import Commitments
@@ -37,29 +37,29 @@ OpenSeal = Callable[[bytes, bytes], bytes]
 
 @dataclass
 class CheckContext:
-    """What the checks of all tables share. Without `open_seal`, Hold'em is checked blind."""
+    """What the checks of all tables share. Without `open_seal`, no sealed secret is known."""
 
     report: Report
     control: ControlHistory
     open_seal: OpenSeal | None
-    witness: AuditObserver
-    # Only for an audit that runs from the first hand to the last.
+    observer: AuditObserver
+    # Set only for an audit from the first hand to the last, which can find a reused secret.
     commitments: Commitments | None = None
-    unheeded: IgnoredBans = field(default_factory=IgnoredBans)
+    ignored_bans: IgnoredBans = field(default_factory=IgnoredBans)
     voids: Voids = field(default_factory=Voids)
     # Table events that name staff, until the ledger has been read.
     staff_acts: list[TableEntry] = field(default_factory=list)
-    # A hand names a version that this release lacks, so its table goes unchecked from there.
+    # Whether a hand named a version that this release lacks. Its table is unchecked from there.
     met_unknown_version: bool = False
     hands: int = 0
     blind_hands: int = 0
 
 
 class TableCheck:
-    __slots__ = ("_bench", "_held", "_in_doubt", "_is_too_new", "_lost", "_unchecked", "table")
+    __slots__ = ("_context", "_held", "_in_doubt", "_is_too_new", "_lost", "_unchecked", "table")
 
-    def __init__(self, table: Table, bench: CheckContext) -> None:
-        self.table, self._bench = table, bench
+    def __init__(self, table: Table, context: CheckContext) -> None:
+        self.table, self._context = table, context
         self._held: list[TableEntry] = []
         # After a finding the rest of its hand is bound to differ too, and goes unreported.
         self._in_doubt = False
@@ -72,7 +72,7 @@ class TableCheck:
         name = recorded.name
         if name == "hand_started":
             self.finish()
-            if commitments := self._bench.commitments:
+            if commitments := self._context.commitments:
                 commitments.add(recorded.fact.event.hand_started.commitment)
         elif not self._held:
             self._replay([recorded], PLACES)
@@ -88,11 +88,14 @@ class TableCheck:
             self._replay(held, None)
 
     def report_unchecked(self) -> None:
-        """So that acknowledging the first fault does not cover all that the table does later."""
+        """Reports the last event that went unchecked after one that could not be applied.
+
+        Otherwise acknowledging the first fault would cover all that the table does later.
+        """
         if self._unchecked and not self._is_too_new:
             actual = "none up to this one, since an earlier event cannot be applied"
             expected = "events that can be checked"
-            self._bench.report(finding(Check.RULES, self._unchecked, expected, actual))
+            self._context.report(finding(Check.RULES, self._unchecked, expected, actual))
 
     def resume(self, checked: Iterable[Entry]) -> None:
         """Goes through entries that an earlier run checked, up to the hand that it still held."""
@@ -111,16 +114,17 @@ class TableCheck:
         held, self._held = self._held, []
         secret = self._secret(held[-1])
         self._replay(held, Deck(secret) if secret else None)
-        self._bench.hands += 1
-        self._bench.blind_hands += not secret
-        # A number that no column holds would stop the index, and its finding with it.
+        self._context.hands += 1
+        self._context.blind_hands += not secret
+        # The observer is not told of a hand whose numbers overflow the index's columns. Storing it
+        # would fail, and its finding would be lost in the same transaction.
         fits = max(self.table.hand_number, self.table.version) < 2**63
         if fits and not self._lost and self.table.hand is None:
-            self._bench.witness.hand_ended(self.table, held, secret)
+            self._context.observer.hand_ended(self.table, held, secret)
 
     def _secret(self, end: TableEntry) -> bytes:
         event, private = end.fact
-        if self._bench.open_seal is None:
+        if self._context.open_seal is None:
             secret = event.showdown.secret or event.hand_voided.secret
             if not self.table.game.reveals_secret or len(secret) == SECRET_BYTES:
                 return secret
@@ -128,26 +132,30 @@ class TableCheck:
         else:
             sealed = private.sealed_secret if private else b""
             try:
-                return self._bench.open_seal(sealed, seal_context(event.table_id, event.hand))
+                return self._context.open_seal(sealed, seal_context(event.table_id, event.hand))
             except (BrokenSeal, MissingKey) as error:
                 fault = str(error) if sealed else "none"
-        self._bench.report(finding(Check.SECRET, end.entry, "the hand's secret", fault, event.hand))
+        self._context.report(
+            finding(Check.SECRET, end.entry, "the hand's secret", fault, event.hand)
+        )
         return b""
 
     def _replay(self, events: list[TableEntry], deck: Deck | None) -> None:
-        table, blind = self.table, SecretlessReplay()
+        table, secretless = self.table, SecretlessReplay()
         self._in_doubt = False
         if self._lost:
             self._unchecked = events[-1].entry
             return
         if events[0].name == "hand_started" and not self._knows_versions(events[0]):
-            self._lost = self._is_too_new = self._bench.met_unknown_version = True
+            self._lost = self._is_too_new = self._context.met_unknown_version = True
             return
         for recorded in events:
             fact = recorded.fact
             try:
                 due = (
-                    expected_event(table, fact, deck) if deck else blind.expected_event(table, fact)
+                    expected_event(table, fact, deck)
+                    if deck
+                    else secretless.expected_event(table, fact)
                 )
             except RULE_ERRORS as error:
                 self._fault(Check.RULES, recorded, f"a refusal: {error}", in_brief(fact.event))
@@ -184,13 +192,13 @@ class TableCheck:
     def _check_people(self, recorded: TableEntry, last: TableEntry) -> None:
         event, private = recorded.fact
         if recorded.name == "hand_started":
-            bans = self._bench.control.bans_on(self.table, event)
-            if objection := self._bench.control.objection(event, bans):
+            bans = self._context.control.bans_on(self.table, event)
+            if objection := self._context.control.objection(event, bans):
                 self._fault(Check.CONTROL, recorded, "no such hand", objection)
             elif bans and last.name == "showdown":
-                self._bench.unheeded.add(recorded, last.entry, bans)
+                self._context.ignored_bans.add(recorded, last.entry, bans)
         elif recorded.name == "hand_voided":
-            if texts := self._bench.voids.objection(recorded):
+            if texts := self._context.voids.objection(recorded):
                 self._fault(Check.RULES, recorded, *texts)
         elif recorded.name in ("buy_in_requested", "player_left"):
             sitting, named = self.table.sittings.get(event.sitting), private and private.player_id
@@ -200,5 +208,5 @@ class TableCheck:
     def _fault(self, check: Check, recorded: TableEntry, expected: str, actual: str) -> None:
         if not self._in_doubt:
             hand = recorded.fact.event.hand
-            self._bench.report(finding(check, recorded.entry, expected, actual, hand))
+            self._context.report(finding(check, recorded.entry, expected, actual, hand))
         self._in_doubt = True

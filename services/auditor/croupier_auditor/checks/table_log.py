@@ -1,4 +1,4 @@
-"""One log of tables: its entries' columns, and then each table's own check."""
+"""Checks one table log: each entry's columns, and then the event by its table's rules."""
 
 from collections.abc import Callable, Iterable
 
@@ -6,7 +6,7 @@ from google.protobuf.message import DecodeError
 
 from croupier.games.events import KINDS
 from croupier.games.table.state import Table
-from croupier.journal import LOG_TAKEN, REFUSAL, Entry, table_log
+from croupier.journal.entry import LOG_TAKEN, REFUSAL, Entry, table_log
 from croupier.refusals import Refused
 from croupier_auditor.checks.findings import Check, finding
 from croupier_auditor.checks.ledger_state import LedgerProjection
@@ -23,10 +23,10 @@ TableBefore = Callable[[Entry], tuple[Table | None, list[Entry]]]
 
 class TableLogCheck:
     def __init__(
-        self, bench: CheckContext, standing: LedgerProjection, table_before: TableBefore
+        self, context: CheckContext, projection: LedgerProjection, table_before: TableBefore
     ) -> None:
-        self.settlement = SettlementCheck(bench.report, standing)
-        self._bench, self._table_before = bench, table_before
+        self.settlement = SettlementCheck(context.report, projection)
+        self._context, self._table_before = context, table_before
         # None for a table that was never properly opened.
         self._tables: dict[str, TableCheck | None] = {}
 
@@ -48,22 +48,22 @@ class TableLogCheck:
                 self._report_columns(entry, stated)
                 if not name:
                     continue
-            table = tables.get(stream) or self._meet(recorded)
+            table = tables.get(stream) or self._start_table_check(recorded)
             if table is None:
                 continue
             table.add(recorded)
             if kind not in _KINDS_OF_PLAY:
                 if (order := recorded.fact.private) and (order.staff_id or order.approver_id):
-                    self._bench.staff_acts.append(recorded)
+                    self._context.staff_acts.append(recorded)
                 self.settlement.add_table_event(recorded)
-                self._bench.witness.table_event(table.table, recorded)
+                self._context.observer.table_event(table.table, recorded)
 
     def finish(self) -> None:
         for table in filter(None, self._tables.values()):
             table.finish()
             table.report_unchecked()
 
-    def _meet(self, recorded: TableEntry) -> TableCheck | None:
+    def _start_table_check(self, recorded: TableEntry) -> TableCheck | None:
         entry = recorded.entry
         if entry.stream in self._tables:
             return None
@@ -71,7 +71,7 @@ class TableLogCheck:
             self._fault(entry, f"log {due}", f"log {entry.log}")
         table, checked = self._table_before(entry)
         try:
-            check = TableCheck(table or opened_by(checked[0] if checked else entry), self._bench)
+            check = TableCheck(table or opened_by(checked[0] if checked else entry), self._context)
             check.resume(checked)
         except (Refused, DecodeError):
             self._fault(entry, "the table's opening", recorded.name)
@@ -83,7 +83,7 @@ class TableLogCheck:
         if entry.kind not in (LOG_TAKEN, REFUSAL) or entry.version != entry.position:
             actual = f"{entry.kind} with version {entry.version}"
             self._fault(entry, f"{LOG_TAKEN} or {REFUSAL} with version {entry.position}", actual)
-        self._bench.witness.floor_event(entry, None)
+        self._context.observer.floor_event(entry, None)
 
     def _report_columns(self, entry: Entry, stated: tuple[object, ...]) -> None:
         for column, in_body, in_column in zip(_COLUMNS, stated, entry[2:6], strict=True):
@@ -95,7 +95,7 @@ class TableLogCheck:
                 )
 
     def _fault(self, entry: Entry, expected: str, actual: str) -> None:
-        self._bench.report(finding(Check.COLUMNS, entry, expected, actual))
+        self._context.report(finding(Check.COLUMNS, entry, expected, actual))
 
 
 def opened_by(entry: Entry) -> Table:

@@ -1,12 +1,12 @@
-"""That a void has a cause that the record bears out.
+"""Checks that each void has a cause that the journal bears out.
 
 Otherwise a dealer could call off every hand that the house is about to lose.
 """
 
 from collections.abc import Sequence
 
-from croupier.journal import START
-from croupier.runtime.security.identity import OWNER
+from croupier.journal.entry import START
+from croupier.roles import OWNER
 from croupier.v1.audit_log_pb2 import Checkpoint
 from croupier.v1.events_pb2 import (
     VOID_CAUSE_NO_BETS,
@@ -14,22 +14,22 @@ from croupier.v1.events_pb2 import (
     VOID_CAUSE_SUPERVISOR,
     TablePrivate,
 )
-from croupier_auditor.checkpoints.files import heads_of
+from croupier_auditor.checkpoints.format import heads_of
 from croupier_auditor.checks.observer import TableEntry
 
 
 class Voids:
     def __init__(self, restores: Sequence[Checkpoint] = ()) -> None:
-        """The restores are those that were signed, and are part of this history."""
+        """`restores` are the signed ones that are part of this history."""
         self.restores = restores
         # The position of the latest void that a restore made, by log.
         self.restored_until: dict[str, int] = {}
 
     def objection(self, void: TableEntry) -> tuple[str, str] | None:
-        """What was expected, and what is there."""
+        """What was expected and what was found, or None if the void is in order."""
         cause, order = void.fact.event.hand_voided.cause, void.fact.private or TablePrivate()
         if cause == VOID_CAUSE_NO_BETS:
-            # The rules decide it.
+            # The replay of the hand checks this cause.
             return None
         if cause == VOID_CAUSE_SUPERVISOR:
             by_two = order.staff_id and order.approver_id not in ("", order.staff_id)
@@ -44,6 +44,6 @@ class Voids:
         return None
 
     def _follows_a_restore(self, log: str, position: int) -> bool:
-        """A restore signs the backup's heads, and adds its voids straight after them."""
+        """Whether the entry comes straight after a restore's signed head, or one of its voids."""
         signed = [heads_of(restore).get(log, START).position for restore in self.restores]
         return position - 1 in (*signed, self.restored_until.get(log))

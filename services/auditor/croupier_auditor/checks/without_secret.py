@@ -1,7 +1,8 @@
-"""Deciding a hand again without its secret: while it is in play, or without the auditor's key.
+"""Decides a hand again without its secret: while it is in play, or without the auditor's key.
 
-The rules run on a deck whose every card is its own place in the deck, and each card that the table
-turned up is then believed. So all is checked but the shuffle, and the hands that were mucked.
+The rules run on a stand-in deck, in which card 0 is first, card 1 second and so on. Each card that
+the table turned up is then accepted in its place. So all is checked but the shuffle and the mucked
+hands.
 """
 
 from croupier.cards.card import DECK, check_cards
@@ -28,7 +29,8 @@ class SecretlessReplay:
         event = recorded.event
         if table.hand is not None and event.HasField("showdown"):
             return self._showdown(table, table.hand, event)
-        # What the table chooses for an absent player depends on their cards.
+        # A decision is replayed as the player's own, even if the table made it for them. What the
+        # table chooses depends on their cards, which are unknown here.
         expected = expected_event(table, Fact(event) if event.decision else recorded, PLACES)
         match expected and expected.WhichOneof("fact"):
             case _ if expected is None:
@@ -39,15 +41,15 @@ class SecretlessReplay:
                 expected.hand_voided.secret = event.hand_voided.secret
             case "cards_dealt":
                 dealt = expected.cards_dealt
-                dealt.board_cards = self._believe(dealt.board_cards, event.cards_dealt.board_cards)
+                dealt.board_cards = self._accept(dealt.board_cards, event.cards_dealt.board_cards)
             case "hands_shown":
                 for due, shown in zip(
                     expected.hands_shown.hands, event.hands_shown.hands, strict=False
                 ):
-                    due.cards = self._believe(due.cards, shown.cards)
+                    due.cards = self._accept(due.cards, shown.cards)
         return expected
 
-    def _believe(self, places: bytes, cards: bytes) -> bytes:
+    def _accept(self, places: bytes, cards: bytes) -> bytes:
         for place, card in zip(places, cards, strict=False):
             self._shown.setdefault(place, card)
         check_cards(bytes(self._shown.values()))
@@ -56,7 +58,7 @@ class SecretlessReplay:
     def _showdown(self, table: Table, hand: Hand, event: TableEvent) -> TableEvent | None:
         for result in event.showdown.results:
             if result.cards and hand.holds(result.sitting):
-                self._believe(hand.cards(result.sitting, bytes(DECK)), result.cards)
+                self._accept(hand.cards(result.sitting, bytes(DECK)), result.cards)
         shown = set(self._shown.values())
         unseen = (card for card in DECK if card not in shown)
         cards = bytes(self._shown[at] if at in self._shown else next(unseen) for at in DECK)

@@ -8,22 +8,24 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
+from croupier.durations import MINUTE_MS
 from croupier.games.table import snapshot
 from croupier.journal import Connection, Entry, Head
 from croupier.v1.audit_log_pb2 import Finding
 from croupier_auditor.checks.audit import AuditCursor
 from croupier_auditor.checks.ledger_state import Freeze, LedgerProjection
 
-# An index of another layout is dropped and made again. Count up when what it holds changes.
-LAYOUT = f"4/{snapshot.LAYOUT}"
+# Raise it when what the index holds changes, the fields of `AuditCursor` included. An index of
+# another layout is dropped and made again.
+LAYOUT = f"5/{snapshot.LAYOUT}"
 RELEASE = metadata.version("croupier")
-PLACE, STANDING = TypeAdapter(AuditCursor), TypeAdapter(LedgerProjection)
+CURSOR_JSON, PROJECTION_JSON = TypeAdapter(AuditCursor), TypeAdapter(LedgerProjection)
 BOOKS = ""
 # The sheet of what players were owed. Its figures are levels, and are replaced and not added to.
 OWED = "owed"
-QUARTER_MS = 15 * 60_000
+QUARTER_MS = 15 * MINUTE_MS
 
-READ_PLACE = "SELECT layout, place FROM croupier.audit_place"
+READ_CURSOR = "SELECT layout, place FROM croupier.audit_place"
 DROP_INDEX = """
     TRUNCATE croupier.audit_place, croupier.audit_hands, croupier.audit_snapshots,
         croupier.audit_tallies, croupier.audit_notes
@@ -47,14 +49,14 @@ _ADD_SNAPSHOT = (
 _ADD_NOTE = "INSERT INTO croupier.audit_notes VALUES (%s, %s, %s, %s, %s, %s, %s, %s)"
 
 
-def stored_place(rows: Sequence[tuple[Any, ...]]) -> AuditCursor | None:
-    """From the rows of `READ_PLACE`. One that is damaged is as good as none."""
+def stored_cursor(rows: Sequence[tuple[Any, ...]]) -> AuditCursor | None:
+    """The cursor in the rows of `READ_CURSOR`, or None if the audit must start from nothing."""
     try:
-        place = PLACE.validate_json(rows[0][1]) if rows and rows[0][0] == LAYOUT else None
+        cursor = CURSOR_JSON.validate_json(rows[0][1]) if rows and rows[0][0] == LAYOUT else None
     except ValueError:
         return None
-    # Another release may know the hands that were left out.
-    return place if place and place.outdated_release in ("", RELEASE) else None
+    # Starts again if another release skipped hands of an unknown version: this one may know them.
+    return cursor if cursor and cursor.outdated_release in ("", RELEASE) else None
 
 
 class HandRow(NamedTuple):
@@ -93,10 +95,10 @@ class NoteRow(NamedTuple):
 
 @dataclass
 class IndexBatch:
-    # It begins at the beginning of the journal, and so replaces whatever is there.
+    # Whether the batch starts at the journal's first entry, and so replaces the whole index.
     first: bool = False
     heads: dict[str, Head] = field(default_factory=dict)
-    place: bytes = b""
+    cursor: bytes = b""
     is_too_old: bool = False
     freezes: dict[str, Freeze] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
@@ -113,30 +115,32 @@ class IndexBatch:
                 self.tallies[quarter_ms, sheet, subject, figure] += amount
 
     def note_owed(self, entry: Entry, cents: int) -> None:
-        """Not as a sum of changes, which an entry with a wrong date would upset on every day."""
+        """Records all that players are owed after a ledger entry.
+
+        It is stored as a level. In a sum of changes, one entry with a wrong date would spoil every
+        day's figure.
+        """
         quarter_ms = _quarter_ms(entry.time_ms)
         self.tallies[quarter_ms, OWED, "", "position"] = entry.position
         self.tallies[quarter_ms, OWED, "", "cents"] = cents
 
     async def store(self, connection: Connection) -> None:
-        """Runs inside the transaction that journals the findings."""
-        cursor = connection.cursor()
-        await cursor.execute(DROP_INDEX if self.first else "DELETE FROM croupier.audit_place")
-        await cursor.execute(
-            "INSERT INTO croupier.audit_place VALUES (%s, %s)", (LAYOUT, self.place)
-        )
+        """Writes the rows and the cursor, inside the transaction that journals the findings."""
+        sql = connection.cursor()
+        await sql.execute(DROP_INDEX if self.first else "DELETE FROM croupier.audit_place")
+        await sql.execute("INSERT INTO croupier.audit_place VALUES (%s, %s)", (LAYOUT, self.cursor))
         if self.hands:
-            async with cursor.copy(_COPY_HANDS) as copy:
+            async with sql.copy(_COPY_HANDS) as copy:
                 for hand in self.hands:
                     await copy.write_row(hand)
         if self.tallies:
             columns = [list(column) for column in zip(*self.tallies, strict=True)]
-            await cursor.execute(_ADD_TALLIES, (*columns, list(self.tallies.values())))
+            await sql.execute(_ADD_TALLIES, (*columns, list(self.tallies.values())))
         for statement, rows in ((_ADD_SNAPSHOT, self.snapshots), (_ADD_NOTE, self.notes)):
             if rows:
-                await cursor.executemany(statement, rows)
+                await sql.executemany(statement, rows)
 
 
 def _quarter_ms(time_ms: int) -> int:
-    # Even a crooked dealer's time must fit its column.
+    # The start of the quarter-hour, never below 0, so that a dishonest time still fits its column.
     return max(time_ms - time_ms % QUARTER_MS, 0)

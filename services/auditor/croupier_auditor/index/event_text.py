@@ -11,8 +11,8 @@ from croupier.money import format_money
 
 _MAX_CHARS = 1_000
 _LAST_MS = 10**14
-# The index does not depend on the calendar, so a moment is kept as a number. No person's text has
-# this control character.
+# A time is stored as a number between two control characters, which no person's text has. It is
+# formatted when it is read, so that the index does not depend on the calendar.
 _MOMENT = re.compile("\x1f([0-9]{1,14})\x1f")
 
 

@@ -1,35 +1,33 @@
 """A finished hand as one row."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
+from croupier.games.game import Game
 from croupier.games.table.state import Table
 from croupier.money import MAX_CENTS
 from croupier.v1.auditor_pb2 import HandSummary
-from croupier.v1.events_pb2 import Showdown, TableEvent
+from croupier.v1.events_pb2 import Showdown
 from croupier_auditor.checks.observer import TableEntry
+from croupier_auditor.games.registry import game_name
 from croupier_auditor.index.batch import HandRow
 
-# Even a crooked dealer's figures must fit their columns.
+# Amounts are clamped to this, so that a dishonest dealer's figures still fit their columns.
 _MOST_CENTS = 1_000_000 * MAX_CENTS
 
 
-def game_of(table: Table) -> str:
-    return table.settings.WhichOneof("game") or ""
-
-
 def hand_row(table: Table, hand: Sequence[TableEntry]) -> HandRow:
-    """The table stands just after the hand."""
+    """A hand's row in the index. `table` is as it stands just after the hand."""
     end = hand[-1].fact.event
     showdown = end.showdown
     nets = {result.sitting: result.net_cents + result.held_cents for result in showdown.results}
-    nets = nets or dict.fromkeys(_staked(each.fact.event for each in hand), 0)
+    nets = nets or dict.fromkeys(table.game.stakers(each.fact.event for each in hand), 0)
     known = [sitting for sitting in nets if sitting in table.sittings]
     return HandRow(
         table_id=table.id,
         hand=table.hand_number,
-        game=game_of(table),
+        game=game_name(table),
         ended_ms=end.time_ms,
-        size_cents=_fit(_size_cents(showdown)),
+        size_cents=_fit(_size_cents(table.game, showdown)),
         house_cents=showdown.house_cents,
         voided=end.HasField("hand_voided"),
         board=showdown.board,
@@ -55,24 +53,12 @@ def summary_of(row: HandRow, player_id: str, *, only_own_id: bool) -> HandSummar
     )
 
 
-def _staked(events: Iterable[TableEvent]) -> Iterator[int]:
-    """Those who were in a hand that was voided."""
-    for event in events:
-        yield from (player.sitting for player in event.hand_started.holdem.players)
-        if event.HasField("bets_placed"):
-            yield event.sitting
-
-
-def _size_cents(showdown: Showdown) -> int:
-    if showdown.HasField("holdem"):
-        return sum([pot.amount_cents for pot in showdown.holdem.pots])
-    stakes = sum(
-        each.bet_cents * each.bets_in_play
-        + each.five_card_bonus_cents
-        + each.three_card_bonus_cents
-        for each in showdown.grand_prix.players
-    )
-    return stakes + sum(max(each.net_cents + each.held_cents, 0) for each in showdown.results)
+def _size_cents(game: Game, showdown: Showdown) -> int:
+    """All the money that a hand put in play: the stakes, and any wins that the house paid."""
+    cents = game.staked_cents(showdown)
+    if game.is_banked:
+        cents += sum(max(each.net_cents + each.held_cents, 0) for each in showdown.results)
+    return cents
 
 
 def _fit(cents: int) -> int:

@@ -1,4 +1,4 @@
-"""Turns what the checks witness into the index's rows."""
+"""Turns the events that the checks read into the index's rows."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -6,13 +6,13 @@ from functools import partial
 
 from google.protobuf.message import Message
 
-from croupier.games.grand_prix.pay_table import line_of
+from croupier.games.registry import GAMES
 from croupier.games.table.snapshot import dump_table
 from croupier.games.table.state import Table
 from croupier.journal import LEDGER_LOG, LOG_TAKEN, Entry
 from croupier.ledger import accounts
 from croupier.ledger.postings import posted
-from croupier.runtime.security.identity import OWNER
+from croupier.roles import OWNER
 from croupier.v1.audit_log_pb2 import AuditEvent
 from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, TableEvent, TablePrivate
 from croupier.v1.ledger_pb2 import ClockReading, LedgerEvent
@@ -21,10 +21,10 @@ from croupier_auditor.checks.findings import finding_id
 from croupier_auditor.checks.ledger_state import LedgerProjection
 from croupier_auditor.checks.observer import AuditObserver, TableEntry
 from croupier_auditor.checks.table import RULE_ERRORS
-from croupier_auditor.index.batch import BOOKS, STANDING, IndexBatch, NoteRow, SnapshotRow
+from croupier_auditor.games.registry import game_name, reporting_for
+from croupier_auditor.index.batch import BOOKS, PROJECTION_JSON, IndexBatch, NoteRow, SnapshotRow
 from croupier_auditor.index.event_text import detail_of
-from croupier_auditor.index.hands import game_of, hand_row
-from croupier_auditor.index.return_to_player import tally_round
+from croupier_auditor.index.hands import hand_row
 
 TABLES, FLOOR, RETURNS, LINES = "tables", "floor", "returns", "lines"
 
@@ -41,6 +41,7 @@ _SIGNIFICANT_IN_THE_LEDGER = frozenset((
     "calendar_set", "clock_stepped", "bar_reinstated", "floor_restored", "floor_reopened",
     "shortfall_covered",
 ))  # fmt: skip
+_GAME_BY_HOUSE_ACCOUNT = {game.house_account: name for name, game in GAMES.items()}
 _FLOOR_FIGURES = {
     "cash_deposited": "deposits",
     "play_money_given": "deposits",
@@ -50,8 +51,8 @@ _FLOOR_FIGURES = {
 
 
 class Indexer(AuditObserver):
-    def __init__(self, standing: LedgerProjection, batch: IndexBatch) -> None:
-        self.batch, self._standing = batch, standing
+    def __init__(self, projection: LedgerProjection, batch: IndexBatch) -> None:
+        self.batch, self._projection = batch, projection
 
     def hand_ended(self, table: Table, hand: Sequence[TableEntry], secret: bytes) -> None:
         batch, end = self.batch, hand[-1].fact.event
@@ -62,12 +63,11 @@ class Indexer(AuditObserver):
             return
         row = hand_row(table, hand)
         batch.hands.append(row)
-        figures = {"voids": 1} if row.voided else {"hands": 1, "house": row.house_cents}
-        batch.tally(end.time_ms, TABLES, _subject(table), **figures)
-        if end.showdown.HasField("grand_prix"):
-            # A round that makes no sense has its finding, and no odds.
+        batch.tally(end.time_ms, TABLES, _subject(table), voids=row.voided, hands=not row.voided)
+        if not row.voided:
+            # A showdown that makes no sense, or is of an unknown game, has a finding already.
             with suppress(*RULE_ERRORS):
-                self._tally_round(table, end)
+                self._tally_showdown(table, end)
 
     def table_event(self, table: Table, recorded: TableEntry) -> None:
         entry, (event, private), name = recorded.entry, recorded.fact, recorded.name
@@ -91,13 +91,18 @@ class Indexer(AuditObserver):
         elif entry.kind == LOG_TAKEN:
             self._note(entry, entry.kind, entry.log, "", "a service started, or took over")
         if entry.log == LEDGER_LOG and entry.position % _LEDGER_ENTRIES_PER_SNAPSHOT == 0:
-            state = STANDING.dump_json(self._standing)
+            state = PROJECTION_JSON.dump_json(self._projection)
             self.batch.snapshots.append(SnapshotRow(BOOKS, entry.position, 0, entry.time_ms, state))
 
-    def _tally_round(self, table: Table, end: TableEvent) -> None:
-        for name, figures in tally_round(table.settings.grand_prix, end.showdown):
-            self.batch.tally(end.time_ms, RETURNS, name, **figures)
-        self.batch.tally(end.time_ms, LINES, line_of(end.showdown.results[0].rank).name, dealt=1)
+    def _tally_showdown(self, table: Table, end: TableEvent) -> None:
+        """Raises `UnknownGame` before it tallies anything: the ledger posts no such showdown."""
+        showdown, tally = end.showdown, self.batch.tally
+        reporting = reporting_for(game := showdown.WhichOneof("game"))
+        tally(end.time_ms, TABLES, _subject(table), house=showdown.house_cents)
+        for pay_table, figures in reporting.returns(table.settings, showdown):
+            tally(end.time_ms, RETURNS, pay_table, **figures)
+        if category := reporting.category_dealt(showdown):
+            tally(end.time_ms, LINES, f"{game}/{category}", dealt=1)
 
     def _ledger_event(self, entry: Entry, event: LedgerEvent) -> None:
         name = event.WhichOneof("fact") or ""
@@ -109,26 +114,27 @@ class Indexer(AuditObserver):
             for win in fact.held_wins:
                 self._note(entry, "win_held", win.player_id, "", "", win.amount_cents)
         if _is_significant(event, name):
-            # An erased person's marks are there to be matched, not read.
-            told = None if name == "details_erased" else fact
+            # An erasure's fields are left out. They are digests for recognising the person, and
+            # mean nothing to a reader.
+            shown = None if name == "details_erased" else fact
             if name == "clock_stepped":
-                told = ClockReading(step_ms=fact.step_ms)
-            detail = detail_of(told, event.reason, event.approver_id, _circumstances(event, name))
+                shown = ClockReading(step_ms=fact.step_ms)
+            detail = detail_of(shown, event.reason, event.approver_id, _circumstances(event, name))
             self._note(entry, name, event.player_id or event.table_id, event.actor_id, detail)
 
     def _tally_money(self, entry: Entry, event: LedgerEvent, name: str) -> None:
         tally = partial(self.batch.tally, entry.time_ms)
-        balance = self._standing.balances.get
+        balance = self._projection.balances.get
         self.batch.note_owed(entry, -sum([balance(name, 0) for name in accounts.FLOOR_ACCOUNTS]))
         for account, cents in posted(event):
             # What the house made good, or kept, at a frozen table's release or after a restore.
             if account == accounts.ERRORS:
                 tally(FLOOR, "", adjustments=-cents)
+            elif name == "win_rejected" and (game := _GAME_BY_HOUSE_ACCOUNT.get(account)):
+                # The win goes back to the house, whose figure its showdown had lowered.
+                tally(TABLES, f"{event.table_id}/{game}", house=cents)
         if name in _FLOOR_FIGURES:
             tally(FLOOR, "", **{_FLOOR_FIGURES[name]: getattr(event, name).amount_cents})
-        elif name == "win_rejected":
-            # Its showdown counted it as lost.
-            tally(TABLES, f"{event.table_id}/grand_prix", house=event.win_rejected.amount_cents)
 
     def _audit_event(self, entry: Entry, event: AuditEvent) -> None:
         if event.HasField("finding"):
@@ -136,9 +142,9 @@ class Indexer(AuditObserver):
             detail = detail_of(found, about=f"id: {finding_id(found)}")
             self._note(entry, "finding", found.table_id or found.log, "", detail)
         elif event.HasField("cards_revealed"):
-            look = event.cards_revealed
-            detail = detail_of(None, look.reason, about=f"hand: {look.hand or 'all'}")
-            self._note(entry, "cards_revealed", look.table_id, look.staff_id, detail)
+            reveal = event.cards_revealed
+            detail = detail_of(None, reveal.reason, about=f"hand: {reveal.hand or 'all'}")
+            self._note(entry, "cards_revealed", reveal.table_id, reveal.staff_id, detail)
         elif event.HasField("findings_acknowledged"):
             done = event.findings_acknowledged.acknowledgement
             for found in done.findings:
@@ -157,7 +163,7 @@ class Indexer(AuditObserver):
         detail: str,
         cents: int | None = None,
     ) -> None:
-        # Postgres refuses a NUL in text, and one such note would stop the index for good.
+        # Removes NULs, which Postgres refuses in text. One such note would stop the index for good.
         subject, staff, detail = (text.replace("\0", "") for text in (subject, staff, detail))
         place = entry.time_ms, entry.log, entry.position
         self.batch.notes.append(NoteRow(*place, kind, subject, staff, detail, cents))
@@ -180,4 +186,4 @@ def _circumstances(event: LedgerEvent, name: str) -> str:
 
 
 def _subject(table: Table) -> str:
-    return f"{table.id}/{game_of(table)}"
+    return f"{table.id}/{game_name(table)}"

@@ -17,7 +17,7 @@ class AuditLog:
         self._writer = writer
         self._head = Head(chain.position, chain.hash)
         # Entries must commit in the order in which they were numbered.
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     async def record(self, event: AuditEvent) -> None:
         await self.append([("", event)])
@@ -25,10 +25,10 @@ class AuditLog:
     async def append(
         self, events: Sequence[tuple[str, AuditEvent]], derive: Derive | None = None
     ) -> None:
-        """Each event comes with its request id."""
+        """Commits events, each given with its request id. `derive` runs in the same commit."""
 
         async def commit() -> None:
-            async with self._turn:
+            async with self._lock:
                 chain = Chain(AUDIT_LOG, self._head)
                 entries = [
                     chain.add(
@@ -42,12 +42,13 @@ class AuditLog:
                 await self._writer.append(entries, derive)
                 self._head = Head(chain.position, chain.hash)
 
-        # A caller that hangs up, or a clean stop, must not leave a commit in doubt.
+        # The commit finishes even if the caller hangs up or the service stops, so it is never in
+        # doubt.
         await to_the_end(commit())
 
 
 async def to_the_end(work: Awaitable[Result]) -> Result:
-    """Goes on if its caller is cancelled. A failure is then nobody's to hear of."""
+    """Awaits work that goes on if the caller is cancelled. A failure after that is dropped."""
     [outcome] = await asyncio.shield(asyncio.gather(work, return_exceptions=True))
     if isinstance(outcome, BaseException):
         raise outcome

@@ -25,7 +25,7 @@ MAX_ACKNOWLEDGED_AT_ONCE = 100
 
 _RECENT_FINDINGS = 100
 
-# Found by their request ids, which have an index.
+# Selects findings by their request ids, since that column has an index.
 _FINDINGS = """
     SELECT body, count(*) OVER () FROM croupier.journal
     WHERE request > 'finding/' AND request < 'finding0' AND request <> ''
@@ -52,11 +52,11 @@ class OpenFindings:
         self.recent: list[Finding] = []
         self.on_record = FindingsOnRecord()
         self._journal, self._audit_log, self._keys = journal, audit_log, keys
-        # Each takes two people to end, so there are few.
+        # Every freeze finding. There are few, since each takes two people to end.
         self._freezes: list[Finding] = []
         self._released_ids: set[str] = set()
-        # Each change looks at the audit log, adds to it and counts again.
-        self._turn = asyncio.Lock()
+        # One change at a time, since each reads the audit log, adds to it and counts again.
+        self._lock = asyncio.Lock()
 
     async def load(self) -> None:
         forged, entries = Findings(), await self._journal.entries(_ACKNOWLEDGEMENTS)
@@ -67,8 +67,8 @@ class OpenFindings:
         await self._count_again()
 
     async def record(self, findings: Sequence[Finding], derive: Derive | None = None) -> None:
-        """Each is journalled once, however often the journal is checked again."""
-        async with self._turn:
+        """Journals the findings that are new. One that is found again is not written twice."""
+        async with self._lock:
             new = {_request_of(finding_id(found)): found for found in findings}
             for known in await self._journal.requests(new, [AUDIT_LOG]) if new else ():
                 del new[known]
@@ -81,7 +81,7 @@ class OpenFindings:
                 await self._count_again()
 
     async def close_freezes(self, is_released: Callable[[Finding], bool]) -> None:
-        async with self._turn:
+        async with self._lock:
             released_ids = set(map(finding_id, filter(is_released, self._freezes)))
             if released_ids != self._released_ids:
                 self._released_ids = released_ids
@@ -94,12 +94,12 @@ class OpenFindings:
         check_text("reason", request.reason)
         if not 0 < len(request.finding_ids) + len(request.findings) <= MAX_ACKNOWLEDGED_AT_ONCE:
             raise Refused(CallReason.BAD_FIELD, f"give 1 to {MAX_ACKNOWLEDGED_AT_ONCE} findings")
-        # A retry is the same request, whether its token is fresher or has since ended.
+        # The digest leaves out the approver's token, so that a retry matches even with a newer one.
         approver_token = request.approver_token
         request.ClearField("approver_token")
         request.DiscardUnknownFields()
         digest = sha256(request.SerializeToString()).digest()
-        async with self._turn:
+        async with self._lock:
             for entry in (await self._journal.requests([key], [AUDIT_LOG])).values():
                 first = AuditEvent.FromString(entry.body).findings_acknowledged
                 if first.digest != digest:

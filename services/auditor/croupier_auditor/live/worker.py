@@ -1,12 +1,12 @@
-"""The process in which the service checks the journal, at the lowest CPU priority.
+"""The worker process, in which the service checks the journal at the lowest CPU priority.
 
-It is a process, since a starved thread would hold up checkpoints through the interpreter's lock.
-A process cannot raise its priority again, so it lowers it only after its first answer, and the
-service starts a new one for someone who waits.
-It only reads. Given the heads, it answers with a `IndexBatch`, which the service commits.
+It only reads. Given the heads, it replies with an `IndexBatch`, which the service commits.
+
+It is a process because a starved thread would hold the interpreter's lock and delay checkpoints. A
+process cannot raise its priority again, so it lowers it only after its first reply, and the service
+starts a new one when a caller waits.
 """
 
-import gc
 import os
 import pickle
 import signal
@@ -23,18 +23,25 @@ from google.protobuf.message import DecodeError
 
 from croupier.games.table.snapshot import load_table
 from croupier.games.table.state import Table
+from croupier.garbage_collection import collect_seldom
 from croupier.journal import Entry, Head
 from croupier.runtime.security.keys import Keys
 from croupier.v1.audit_log_pb2 import Checkpoint
 from croupier.v1.ledger_pb2 import LedgerEvent
-from croupier_auditor.checkpoints.files import in_force
+from croupier_auditor.checkpoints.format import in_force
 from croupier_auditor.checks.audit import Audit, AuditCursor, PriorState
 from croupier_auditor.checks.books import Statement
 from croupier_auditor.checks.control import KINDS_THAT_BIND, ControlHistory
 from croupier_auditor.checks.findings import Findings
 from croupier_auditor.checks.table import CheckContext
 from croupier_auditor.checks.voids import Voids
-from croupier_auditor.index.batch import PLACE, READ_PLACE, RELEASE, IndexBatch, stored_place
+from croupier_auditor.index.batch import (
+    CURSOR_JSON,
+    READ_CURSOR,
+    RELEASE,
+    IndexBatch,
+    stored_cursor,
+)
 from croupier_auditor.index.indexer import Indexer
 from croupier_auditor.offline.source import (
     ENTRIES_AT,
@@ -75,7 +82,7 @@ _CONTROL = (
 
 
 class StoredPriorState(PriorState):
-    """Read as it is needed, so that a start takes no longer on a longer history."""
+    """Reads earlier state from Postgres as it is needed, so that a start is always quick."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
@@ -93,7 +100,7 @@ class StoredPriorState(PriorState):
     def cash_before(self, entry: Entry, since_ms: int) -> Iterator[tuple[Entry, LedgerEvent]]:
         params = entry._asdict() | {"since_ms": since_ms}
         for line in read_entries(self._connection, _KIND_SINCE, params):
-            # It has its finding already.
+            # Skips an entry that cannot be decoded. The check of columns has reported it.
             with suppress(DecodeError):
                 yield line, LedgerEvent.FromString(line.body)
 
@@ -110,24 +117,24 @@ class StoredPriorState(PriorState):
 
 class AuditWorker:
     def __init__(self, connection: Connection, keys: Keys, restores: Sequence[Checkpoint]) -> None:
-        stored = stored_place(connection.execute(READ_PLACE).fetchall())
-        place = stored or AuditCursor()
+        stored = stored_cursor(connection.execute(READ_CURSOR).fetchall())
+        cursor = stored or AuditCursor()
         self._connection, self._findings = connection, Findings()
-        self._indexer = Indexer(place.standing, IndexBatch(first=stored is None))
-        self._bench = CheckContext(
+        self._indexer = Indexer(cursor.projection, IndexBatch(first=stored is None))
+        self._context = CheckContext(
             self._findings.report,
             ControlHistory(),
             keys.auditor_seal().open,
             self._indexer,
             voids=Voids(in_force(restores)),
-            met_unknown_version=bool(place.outdated_release),
+            met_unknown_version=bool(cursor.outdated_release),
         )
         self._audit = Audit(
-            self._bench, place, StoredPriorState(connection) if stored else PriorState()
+            self._context, cursor, StoredPriorState(connection) if stored else PriorState()
         )
 
     def check(self, heads: Mapping[str, Head]) -> IndexBatch:
-        """Goes some way towards the heads."""
+        """Checks one batch of entries towards the heads, and gives its rows and findings."""
         enough = self._checked() + _EVENTS_PER_BATCH
         moment = {log: head.position for log, head in heads.items()}
         for _ in self._audit.run(partial(read_pages, self._connection, heads), [moment]):
@@ -136,9 +143,9 @@ class AuditWorker:
         batch, self._indexer.batch = self._indexer.batch, IndexBatch()
         batch.findings = self._findings.take()
         batch.heads = {log: chain.head for log, chain in self._audit.chains.items()}
-        place, batch.is_too_old = self._audit.place(), self._bench.met_unknown_version
-        place.outdated_release = RELEASE if batch.is_too_old else ""
-        batch.place, batch.freezes = PLACE.dump_json(place), place.standing.freezes
+        cursor, batch.is_too_old = self._audit.cursor(), self._context.met_unknown_version
+        cursor.outdated_release = RELEASE if batch.is_too_old else ""
+        batch.cursor, batch.freezes = CURSOR_JSON.dump_json(cursor), cursor.projection.freezes
         return batch
 
     def _checked(self) -> int:
@@ -146,24 +153,23 @@ class AuditWorker:
 
 
 def main() -> None:
-    """Ends when the service closes the pipe, or dies."""
+    """Replies to the service's requests, until the service closes the pipe or dies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    orders, answers = cast(BufferedReader, sys.stdin.buffer), sys.stdout.buffer
-    if not orders.peek():
+    requests, replies = cast(BufferedReader, sys.stdin.buffer), sys.stdout.buffer
+    if not requests.peek():
         return
-    dsn, keys, restores = pickle.load(orders)
-    follower = AuditWorker(connect(dsn), Keys(Path(keys)), restores)
-    gc.freeze()
-    gc.set_threshold(50_000)
-    while orders.peek():
-        answer = pickle.dumps(follower.check(pickle.load(orders)))
-        answers.write(len(answer).to_bytes(LENGTH_BYTES) + answer)
-        answers.flush()
-        _give_way()
+    dsn, keys, restores = pickle.load(requests)
+    worker = AuditWorker(connect(dsn), Keys(Path(keys)), restores)
+    collect_seldom()
+    while requests.peek():
+        reply = pickle.dumps(worker.check(pickle.load(requests)))
+        replies.write(len(reply).to_bytes(LENGTH_BYTES) + reply)
+        replies.flush()
+        _lower_priority()
 
 
-def _give_way() -> None:
+def _lower_priority() -> None:
     os.nice(_LOWEST_PRIORITY)
     if sys.platform == "linux":
         # A core that runs only this then counts as idle, so a waking service is put there.
@@ -171,6 +177,6 @@ def _give_way() -> None:
 
 
 if __name__ == "__main__":
-    # The service says so when Postgres is away, and starts another follower.
+    # Exits quietly when Postgres is away. The service logs that, and starts another worker.
     with suppress(psycopg.OperationalError):
         main()

@@ -1,4 +1,4 @@
-"""Keeps the follower on the journal's heels, commits what it finds, and knows its lag."""
+"""Runs the worker process, commits what it finds, and measures how far behind it is."""
 
 import asyncio
 import pickle
@@ -17,18 +17,19 @@ from croupier.runtime.host import Host
 from croupier.v1.audit_log_pb2 import Checkpoint, Finding
 from croupier_auditor import metrics
 from croupier_auditor.checks.ledger_state import Freeze
-from croupier_auditor.index.batch import READ_PLACE, IndexBatch, stored_place
+from croupier_auditor.index.batch import READ_CURSOR, IndexBatch, stored_cursor
 from croupier_auditor.live import worker
 from croupier_auditor.live.open_findings import OpenFindings
 
 log = structlog.get_logger()
 
-# Each batch rewrites the auditor's place, so few large ones cost play less than many small ones.
+# The pause between batches. Each rewrites the stored cursor, so a few large ones take less from
+# play than many small ones.
 _REST_S = 2.0
 _LEAST_REST_S = 0.05
 _LAG_STEP_S = 4.0
-# On a full machine the follower gets no CPU at all. For someone who waits, a backlog this small is
-# then worth a second of play's time.
+# On a full machine the worker gets no CPU at all. If a caller waits, the backlog is this small and
+# the worker has not replied in this time, a new one checks it at normal priority.
 STARVED_S, _SMALL_BACKLOG_EVENTS = 2.0, 20_000
 
 _DATED_BEFORE = """
@@ -51,40 +52,40 @@ class AuditWorkerSupervisor:
         # A table has a hand of a version that this release lacks, so the index cannot be whole.
         self.is_too_old = False
         self._freezes: dict[str, Freeze] = {}
-        self._hurry, self._moved = asyncio.Event(), asyncio.Condition()
-        # When a follower at the lowest priority was asked, and a way to stop waiting for it.
+        self._wake, self._moved = asyncio.Event(), asyncio.Condition()
+        # When the worker was asked at the lowest priority, and a way to stop waiting for it.
         self._asking: tuple[float, asyncio.Timeout] | None = None
         # Heads that have yet to be reached, and when each was first seen.
         self._unchecked_heads: deque[tuple[float, Mapping[str, Head]]] = deque()
-        self._dying: set[asyncio.Task[object]] = set()
+        self._exiting: set[asyncio.Task[object]] = set()
 
     async def load(self) -> None:
-        if place := stored_place(await self._journal.rows(READ_PLACE)):
-            self._checked = {name: place.head(name) for name in LOGS}
-            self._freezes = place.standing.freezes
-            self.is_too_old = bool(place.outdated_release)
+        if cursor := stored_cursor(await self._journal.rows(READ_CURSOR)):
+            self._checked = {name: cursor.head(name) for name in LOGS}
+            self._freezes = cursor.projection.freezes
+            self.is_too_old = bool(cursor.outdated_release)
         await self._findings.close_freezes(self._saw_released)
 
     async def run(self) -> None:
         while True:
             try:
-                async with self._follower() as process:
-                    await self._follow(process)
+                async with self._worker_process() as process:
+                    await self._keep_checking(process)
             except TimeoutError:
-                log.info("the follower is starved, and a new one checks the backlog")
+                log.info("the worker is starved, and a new one checks the backlog")
             except (asyncio.IncompleteReadError, ConnectionError):
-                log.warning("the follower stopped, and starts again from its stored place")
+                log.warning("the worker stopped, and starts again from its stored place")
                 await asyncio.sleep(_REST_S)
 
-    async def followers_ended(self) -> None:
-        """Even dying takes CPU, so nothing urgent may wait for this."""
-        await asyncio.gather(*self._dying)
+    async def workers_ended(self) -> None:
+        """Waits for killed workers to exit. That needs CPU, so nothing urgent may wait for it."""
+        await asyncio.gather(*self._exiting)
 
     async def catch_up(self, patience_s: float) -> bool:
-        """Whether all that is committed now was checked in that time."""
+        """Waits for all that is committed now to be checked, and says whether it was in time."""
         heads, until = await self._journal.heads(), time.monotonic() + patience_s
         while (behind := self._behind(heads)) and (left_s := until - time.monotonic()) > 0:
-            self._hurry.set()
+            self._wake.set()
             if sum(behind.values()) <= _SMALL_BACKLOG_EVENTS:
                 self._replace_if_starved()
             with suppress(TimeoutError):
@@ -123,11 +124,14 @@ class AuditWorkerSupervisor:
     def _saw_released(self, freeze: Finding) -> bool:
         if freeze.position > self._checked[LEDGER_LOG].position:
             return False
-        standing = self._freezes.get(freeze.table_id)
-        return standing is None or standing.position != freeze.position
+        freeze_now = self._freezes.get(freeze.table_id)
+        return freeze_now is None or freeze_now.position != freeze.position
 
     def _waited_ms(self, heads: Mapping[str, Head]) -> int:
-        """Not by the entries' own times, since their writers' clocks may be wrong."""
+        """How long the oldest unchecked entry has waited.
+
+        It is timed from when this process first saw it, since its writer's clock may be wrong.
+        """
         seen, now = self._unchecked_heads, time.monotonic()
         if not seen or now >= seen[-1][0] + _LAG_STEP_S:
             seen.append((now, heads))
@@ -144,22 +148,22 @@ class AuditWorkerSupervisor:
             self._asking[1].reschedule(0)
             self._asking = None
 
-    async def _follow(self, process: Process) -> None:
+    async def _keep_checking(self, process: Process) -> None:
         ask: Callable[[Process, Mapping[str, Head]], Awaitable[IndexBatch]] = _ask
         while True:
-            self._hurry.clear()
+            self._wake.clear()
             heads = await self._journal.heads()
             while self._behind(heads):
                 before = self._checked
                 await self._commit(await ask(process, heads))
                 ask = self._ask_at_low_priority
                 if self._checked == before:
-                    # It waits for the wallet.
+                    # The worker can go no further until the wallet catches up.
                     break
             await asyncio.sleep(_LEAST_REST_S)
             with suppress(TimeoutError):
                 async with asyncio.timeout(_REST_S):
-                    await self._hurry.wait()
+                    await self._wake.wait()
 
     async def _ask_at_low_priority(self, process: Process, heads: Mapping[str, Head]) -> IndexBatch:
         async with asyncio.timeout(None) as patience:
@@ -178,28 +182,28 @@ class AuditWorkerSupervisor:
             self._moved.notify_all()
 
     @asynccontextmanager
-    async def _follower(self) -> AsyncIterator[Process]:
+    async def _worker_process(self) -> AsyncIterator[Process]:
         command = sys.executable, "-P", "-m", worker.__name__
         process = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE)
         try:
             dsn = self._host.settings.postgres_dsn
-            _tell(process, (dsn, self._host.keys.folder, self._restores))
+            _send(process, (dsn, self._host.keys.folder, self._restores))
             yield process
         finally:
             with suppress(ProcessLookupError):
                 process.kill()
-            self._dying.add(end := asyncio.create_task(process.communicate()))
-            end.add_done_callback(self._dying.discard)
+            self._exiting.add(end := asyncio.create_task(process.communicate()))
+            end.add_done_callback(self._exiting.discard)
 
 
-def _tell(process: Process, order: object) -> None:
+def _send(process: Process, request: object) -> None:
     if process.stdin is None or process.stdin.is_closing():
         raise BrokenPipeError
-    process.stdin.write(pickle.dumps(order))
+    process.stdin.write(pickle.dumps(request))
 
 
 async def _ask(process: Process, heads: Mapping[str, Head]) -> IndexBatch:
-    _tell(process, heads)
+    _send(process, heads)
     if process.stdout is None:
         raise BrokenPipeError
     length = int.from_bytes(await process.stdout.readexactly(worker.LENGTH_BYTES))

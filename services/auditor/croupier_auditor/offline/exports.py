@@ -9,7 +9,6 @@ from google.protobuf.message import DecodeError, Message
 from croupier.games.deck import Deck
 from croupier.games.table.state import Table
 from croupier.journal import AUDIT_LOG, CONTROL_LOG, LEDGER_LOG, LOG_TAKEN, LOGS, REFUSAL, Entry
-from croupier.phh.writer import write_hand
 from croupier.plain_json import as_json
 from croupier.v1.audit_log_pb2 import AuditEvent
 from croupier.v1.control_pb2 import ControlEvent
@@ -18,6 +17,7 @@ from croupier.v1.journal_pb2 import LogTaken, RequestRefused
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks.observer import AuditObserver, TableEntry
 from croupier_auditor.checks.table import RULE_ERRORS
+from croupier_auditor.games.registry import reporting_for
 from croupier_auditor.offline.source import JournalSource
 
 _BODIES: dict[str, type[Message]] = {
@@ -29,10 +29,10 @@ _BODIES: dict[str, type[Message]] = {
 
 
 def write_json_lines(
-    out: IO[bytes], evidence: JournalSource, progress: Callable[[int], None]
+    out: IO[bytes], source: JournalSource, progress: Callable[[int], None]
 ) -> None:
     written = 0
-    with evidence.open() as pages:
+    with source.open() as pages:
         for page in (page for log in LOGS for page in pages(log, 0)):
             out.writelines(json.dumps(_fields(entry)).encode() + b"\n" for entry in page)
             progress(written := written + len(page))
@@ -49,7 +49,7 @@ def _fields(entry: Entry) -> dict[str, Any]:
 
 
 def _decoded(message: type[Message], encoded: bytes) -> dict[str, Any] | str | None:
-    """Bytes that were tampered with may be no message, and are given in hex."""
+    """Decodes a message for JSON. Bytes that are no such message are given in hex."""
     try:
         return as_json(message.FromString(encoded)) if encoded else None
     except DecodeError:
@@ -57,7 +57,7 @@ def _decoded(message: type[Message], encoded: bytes) -> dict[str, Any] | str | N
 
 
 class HandHistories(AuditObserver):
-    """Writes each Hold'em hand that reached its showdown, as the audit deals it again."""
+    """Writes each hand that reached its showdown as PHH, if that format has its game."""
 
     def __init__(self, out: IO[bytes]) -> None:
         self.count = 0
@@ -65,23 +65,14 @@ class HandHistories(AuditObserver):
 
     def hand_ended(self, table: Table, hand: Sequence[TableEntry], secret: bytes) -> None:
         events = [recorded.fact.event for recorded in hand]
-        if not (secret and events[-1].showdown.HasField("holdem")):
+        if not (secret and events[-1].HasField("showdown")):
             return
         try:
-            cards = _hole_cards(table, events, Deck(secret))
-            text = write_hand(events, cards, {s: table.sittings[s].player_id for s in cards})
+            reporting = reporting_for(events[-1].showdown.WhichOneof("game"))
+            text = reporting.hand_history(table, events, Deck(secret))
         except RULE_ERRORS:
-            # The audit has a finding for it.
+            # The hand breaks the rules or is of an unknown game, which the audit reports.
             return
-        self.count += 1
-        self._out.write(f"[{self.count}]\n{text}\n".encode())
-
-
-def _hole_cards(table: Table, events: Sequence[TableEvent], deck: Deck) -> dict[int, bytes]:
-    hand = table.game.begin(events[0])
-    for event in events:
-        if event.HasField("blind_posted") or event.HasField("cards_dealt"):
-            hand.evolve(event)
-        if sittings := event.cards_dealt.sittings:
-            return {sitting: hand.cards(sitting, deck.cards(hand)) for sitting in sittings}
-    return {}
+        if text is not None:
+            self.count += 1
+            self._out.write(f"[{self.count}]\n{text}\n".encode())

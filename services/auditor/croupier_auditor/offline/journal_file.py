@@ -15,7 +15,7 @@ from google.protobuf.message import DecodeError
 from croupier.journal import LOGS, START, Entry, Head
 from croupier.runtime.security.keys import Keys
 from croupier.v1.audit_log_pb2 import Checkpoint, JournalPage
-from croupier_auditor.checkpoints.files import (
+from croupier_auditor.checkpoints.format import (
     EXPORT_LABEL,
     MAX_LINE_BYTES,
     BadCheckpoint,
@@ -34,7 +34,7 @@ MAX_PAGE_BYTES, MAX_PAGE_ENTRIES = 4 << 20, 1_000
 _ABOUT, _SEAL, _CHECKPOINTS = "about.json", "seal.json", "checkpoints.jsonl"
 _LENGTH_BYTES = 4
 # All that zipfile raises for damage. It takes some damage for a feature that it lacks.
-_DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, OSError)
+ZIP_DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, OSError)
 
 
 class NotAnExport(Exception):
@@ -49,18 +49,18 @@ class DamagedFile(Exception):
 
 def write_export(
     out: IO[bytes],
-    evidence: JournalSource,
+    source: JournalSource,
     keys: Keys,
     now_ms: int,
     progress: Callable[[int], None],
 ) -> None:
     public_keys = {key_id: key.hex() for key_id, key in keys.checkpoint_public_keys().items()}
-    seal = new_checkpoint(evidence.checkpoint_count, now_ms, evidence.heads)
-    with ZipFile(out, "w", ZIP_DEFLATED, compresslevel=1) as archive, evidence.open() as pages:
+    seal = new_checkpoint(source.checkpoint_count, now_ms, source.heads)
+    with ZipFile(out, "w", ZIP_DEFLATED, compresslevel=1) as archive, source.open() as pages:
         archive.writestr(_ABOUT, json.dumps({"format": FORMAT, "public_keys": public_keys}))
         archive.writestr(_SEAL, signed_line(seal, keys, EXPORT_LABEL))
         with archive.open(_CHECKPOINTS, "w", force_zip64=True) as part:
-            part.writelines(evidence.checkpoint_lines())
+            part.writelines(source.checkpoint_lines())
         written = 0
         for log in LOGS:
             with archive.open(f"logs/{log}", "w", force_zip64=True) as part:
@@ -79,7 +79,7 @@ class ExportFile:
 
     @classmethod
     def read(cls, path: Path, public_keys: Mapping[str, bytes] | None = None) -> Self:
-        """Without public keys, it takes the file's word for them."""
+        """Opens an export and checks its seal, by the file's own public keys if none are given."""
         with path.open("rb") as file:
             if file.read(2) != b"PK":
                 raise NotAnExport(f"{path} is not from `croupier audit export --format journal`")
@@ -131,7 +131,7 @@ def _part(path: Path, name: str) -> Iterator[IO[bytes]]:
                 raise ValueError("it is not compressed with Deflate")
             with archive.open(name) as part:
                 yield part
-    except (*_DAMAGE, DecodeError, BadCheckpoint, TypeError, AttributeError) as cause:
+    except (*ZIP_DAMAGE, DecodeError, BadCheckpoint, TypeError, AttributeError) as cause:
         raise DamagedFile(name, cause) from None
 
 

@@ -9,7 +9,8 @@ _WRITERS = "SELECT FROM croupier.leases JOIN pg_stat_activity ON application_nam
 
 def drop_derived_data(admin_dsn: str) -> None:
     with connect(admin_dsn) as connection, connection.transaction():
-        # A service that is starting waits here, and a running one would write its part back.
+        # Locks out any service that is starting, and refuses if one is running, since it would
+        # write its data back.
         connection.execute("LOCK croupier.leases")
         if connection.execute(_WRITERS).rowcount:
             raise SetupError("A dealer, wallet or auditor is running. Stop them all first")

@@ -1,4 +1,4 @@
-"""An export of hidden cards is made without the service, and yet is in the audit log first."""
+"""Records an export of hidden cards in the audit log, before any card is written."""
 
 import asyncio
 import secrets
@@ -9,9 +9,10 @@ from google.protobuf.message import DecodeError
 
 from croupier.journal import AUDIT_LOG, Journal, Writer
 from croupier.refusals import Refused
+from croupier.roles import OWNER
 from croupier.runtime.control import Control
 from croupier.runtime.errors import SetupError
-from croupier.runtime.security.identity import OWNER, Tokens, now_ms
+from croupier.runtime.security.identity import Tokens, now_ms
 from croupier.runtime.security.keys import Keys
 from croupier.runtime.security.private_files import write_private
 from croupier.v1.access_pb2 import ROLE_AUDITOR
@@ -26,8 +27,8 @@ _RECORDED = """
 """
 
 
-async def looker(dsn: str, keys: Keys, token: str) -> str:
-    """Whose look it is: the token's bearer, by the rule of `GetHand`, or else the keys' owner."""
+async def revealer_id(dsn: str, keys: Keys, token: str) -> str:
+    """Who reveals the cards: the token's bearer, who must be an auditor, or else the owner."""
     if not token:
         return OWNER
     async with Journal.connect(dsn, connections=1) as journal:
@@ -39,12 +40,13 @@ async def looker(dsn: str, keys: Keys, token: str) -> str:
     return caller.subject
 
 
-async def record_look(dsn: str, checkpoints: Path, look: CardsRevealed) -> None:
-    """Returns once the audit log has it.
+async def record_reveal(dsn: str, checkpoints: Path, reveal: CardsRevealed) -> None:
+    """Returns once the reveal is in the audit log.
 
-    A running auditor holds that log, so it is left a note. Otherwise the entry is added from here.
+    If an auditor is running, it holds that log, so this leaves it a note in the folder of
+    checkpoints. Otherwise this adds the entry itself.
     """
-    body = AuditEvent(cards_revealed=look).SerializeToString()
+    body = AuditEvent(cards_revealed=reveal).SerializeToString()
     note = checkpoints / f"look-{secrets.token_hex(8)}.pb"
     async with Writer.connect(dsn) as writer:
         await writer.renew()
@@ -53,7 +55,7 @@ async def record_look(dsn: str, checkpoints: Path, look: CardsRevealed) -> None:
             return
     async with Journal.connect(dsn, connections=1) as journal:
         after = (await journal.heads())[AUDIT_LOG].position
-        write_private(note, look.SerializeToString())
+        write_private(note, reveal.SerializeToString())
         try:
             async with asyncio.timeout(PATIENCE_S):
                 while not await journal.rows(_RECORDED, (after, body)):
@@ -72,13 +74,13 @@ def note_files(checkpoints: Path) -> list[Path]:
 
 
 def take_notes(checkpoints: Path) -> Iterator[CardsRevealed]:
-    """A note is removed only when its taker comes back for the next."""
+    """Yields each waiting note, and deletes it only when the caller asks for the next."""
     for file in note_files(checkpoints):
         try:
-            look = CardsRevealed.FromString(file.read_bytes())
+            reveal = CardsRevealed.FromString(file.read_bytes())
         except FileNotFoundError:
             continue
         except DecodeError:
-            look = CardsRevealed(reason="an export, whose note was damaged")
-        yield look
+            reveal = CardsRevealed(reason="an export, whose note was damaged")
+        yield reveal
         file.unlink(missing_ok=True)

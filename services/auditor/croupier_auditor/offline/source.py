@@ -14,11 +14,12 @@ from psycopg.abc import Params
 from croupier.journal import TABLE_LOGS, Entry, Head, Journal, PooledConnection, check_direct
 from croupier.runtime.errors import SetupError
 from croupier.v1.audit_log_pb2 import Checkpoint
-from croupier_auditor.checkpoints.files import CheckpointFolder, readable
+from croupier_auditor.checkpoints.files import CheckpointFolder
+from croupier_auditor.checkpoints.format import readable
 from croupier_auditor.checks.audit import Pages, WalletBooks
 
-# A long run of one log keeps its tables in the processor's cache. A page of the ledger is short,
-# since an audit can pause only between two of them, and each leads through many table events.
+# Pages of a table log are long, which keeps its tables in the processor's cache. Those of the
+# ledger are short, since an audit can pause only between them and each cites many table events.
 _TABLE_PAGE_ENTRIES, _OTHER_PAGE_ENTRIES = 4_000, 1_000
 
 ENTRIES_AT = """
@@ -43,14 +44,14 @@ Connection = psycopg.Connection[tuple[Any, ...]]
 
 
 class JournalSource(Protocol):
-    """It can be sent to another process."""
+    """A journal to verify or export. It must be picklable, to be sent to worker processes."""
 
     @property
     def heads(self) -> Mapping[str, Head]: ...
 
     @property
     def checkpoint_count(self) -> int:
-        """Later checkpoints were signed after the heads were read."""
+        """How many checkpoints to use. Any later ones were signed after the heads were read."""
 
     @property
     def wallet_books(self) -> WalletBooks | None: ...
@@ -66,7 +67,7 @@ class JournalSource(Protocol):
 
 @dataclass(frozen=True)
 class DatabaseSource:
-    """The journal only grows, so its heads are all the snapshot that a reader needs."""
+    """The journal in Postgres, up to fixed heads. It only grows, so no other snapshot is needed."""
 
     dsn: str = field(repr=False)
     checkpoints: Path
@@ -81,8 +82,9 @@ class DatabaseSource:
             asyncio.run(check_direct(dsn))
         except PooledConnection as error:
             raise SetupError(str(error)) from None
-        # The heads come last, so that they hold whatever the other two speak of.
-        # Not the last line's number: an old line added again would unbind all that came after it.
+        # The heads are read last, so that they cover all that the checkpoints and balances refer
+        # to. The count is the highest number, not the last line's: an old line appended again would
+        # otherwise hide every checkpoint after it.
         kept = readable(CheckpointFolder(checkpoints).lines())
         count = max((checkpoint.number for checkpoint in kept), default=0)
         with connect(dsn) as connection:
@@ -101,7 +103,7 @@ class DatabaseSource:
 
 
 def connect(dsn: str) -> Connection:
-    # With stale statistics, a plan might sort the rest of a log to give each page of it.
+    # Forces index scans. With stale statistics, a plan might sort the rest of a log for each page.
     options = "-c enable_seqscan=off -c enable_bitmapscan=off -c jit=off"
     return psycopg.connect(
         dsn, autocommit=True, connect_timeout=5, tcp_user_timeout=10_000, options=options
@@ -115,7 +117,7 @@ def read_entries(connection: Connection, query: LiteralString, params: Params) -
 def read_pages(
     connection: Connection, heads: Mapping[str, Head], log: str, after: int
 ) -> Iterator[list[Entry]]:
-    # From the very start, an entry that was slipped in below position 1 must show too.
+    # A read from the start has no lower bound, so that an entry put below position 1 shows too.
     after, end = after or -(2**63), heads[log].position
     size = _TABLE_PAGE_ENTRIES if log in TABLE_LOGS else _OTHER_PAGE_ENTRIES
 
@@ -125,7 +127,7 @@ def read_pages(
         after = page[-1].position if page else end
         return page
 
-    # A generator would hold each log's last page until the next was wanted.
+    # An iterator and not a generator, which would keep each log's last page in memory.
     return iter(next_page, [])
 
 

@@ -1,6 +1,5 @@
-"""Verifying a whole journal, in this process or shared out among several."""
+"""Verifies a whole journal, in this process or split among several."""
 
-import gc
 import multiprocessing
 import os
 import signal
@@ -14,26 +13,32 @@ from threading import Thread
 from typing import Any
 
 from croupier.gaming_days import Calendar
+from croupier.garbage_collection import collect_seldom
 from croupier.journal import AUDIT_LOG, LEDGER_LOG, LOGS, TABLE_LOGS
 from croupier.ledger import accounts
 from croupier.runtime.security.keys import Keys
 from croupier.v1.audit_log_pb2 import Acknowledgement, Checkpoint, Finding
-from croupier_auditor.checkpoints.files import in_force, readable
+from croupier_auditor.checkpoints.format import in_force, readable
 from croupier_auditor.checks.acknowledgements import FindingsOnRecord
 from croupier_auditor.checks.audit import Audit, AuditCursor, PriorState
 from croupier_auditor.checks.chain import SignedHead
-from croupier_auditor.checks.commitments import Commitments, repeated_marks, reuses
+from croupier_auditor.checks.commitments import Commitments, repeated_prefixes, reuses
 from croupier_auditor.checks.control import ControlHistory
 from croupier_auditor.checks.findings import Check, Findings, causes_first, finding_in_log, with_id
 from croupier_auditor.checks.observer import AuditObserver
-from croupier_auditor.checks.signatures import check_signatures, moments, pins, report_missing
+from croupier_auditor.checks.signatures import (
+    check_signatures,
+    moments,
+    report_missing,
+    signed_heads,
+)
 from croupier_auditor.checks.table import CheckContext
 from croupier_auditor.checks.voids import Voids
 from croupier_auditor.offline.journal_file import DamagedFile
 from croupier_auditor.offline.source import JournalSource
 from croupier_auditor.queries.calendars import calendar_from
 
-# Starting a new Python costs about as much as checking two thirds of this.
+# The fewest events worth a process. Starting one costs about two thirds of checking them.
 _EVENTS_PER_PROCESS = 25_000
 
 # Told how many events have been checked, now and then.
@@ -49,7 +54,7 @@ class Verdict:
     acknowledgements: list[Acknowledgement] = field(default_factory=list)
     events: int = 0
     hands: int = 0
-    # Checked without their secret, so all but their shuffle and their mucked cards.
+    # Hands checked without their secret, which leaves out their shuffle and mucked cards.
     blind_hands: int = 0
     # Table events that the wallet has yet to answer.
     unsettled: int = 0
@@ -58,7 +63,7 @@ class Verdict:
     signed_until_ms: int = 0
     unsigned_events: int = 0
     restores: list[Checkpoint] = field(default_factory=list)
-    # The latest. One that is still in force is among the findings.
+    # The latest freezes that were released. One that is still in force is among the findings.
     released_freezes: list[Finding] = field(default_factory=list)
     owed_to_players_cents: int = 0
     house_cents: int = 0
@@ -72,9 +77,9 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Partition:
-    """Some table logs to check. Every share also reads the three other logs, which are small."""
+    """The table logs that one process checks. Each also reads the three other logs, all small."""
 
-    evidence: JournalSource
+    source: JournalSource
     table_logs: Sequence[str]
     restores: Sequence[Checkpoint]
     # The folder of the auditor's key, if it is to be had.
@@ -91,31 +96,31 @@ class _Outcome:
 
 
 def verify(
-    evidence: JournalSource,
+    source: JournalSource,
     public_keys: Mapping[str, bytes],
     keys: Path | None,
     progress: Progress = lambda events: None,
     *,
-    witness: AuditObserver | None = None,
+    observer: AuditObserver | None = None,
     processes: int = 0,
 ) -> Verdict:
-    """A witness keeps all the work in this process. Otherwise the journal's size decides."""
-    on_record, events = FindingsOnRecord(), count_events(evidence)
+    """Checks the whole journal. A large one is split among processes, unless it has an observer."""
+    on_record, events = FindingsOnRecord(), count_events(source)
     findings = Findings(closed_ids := on_record.acknowledged_ids)
-    for found in _read_audit_log(evidence, public_keys, on_record):
+    for found in _read_audit_log(source, public_keys, on_record):
         findings.report(found)
-    signed = check_signatures(evidence.checkpoint_lines(), public_keys, findings.report)
-    restores = [cut for cut in signed.restores if cut.number <= evidence.checkpoint_count]
+    signed = check_signatures(source.checkpoint_lines(), public_keys, findings.report)
+    restores = [cut for cut in signed.restores if cut.number <= source.checkpoint_count]
     processes = processes or min(os.cpu_count() or 1, events // _EVENTS_PER_PROCESS)
-    if witness or processes < 2:
-        share = Partition(evidence, TABLE_LOGS, restores, keys, closed_ids)
-        outcomes = [_check_share(share, progress, witness or AuditObserver())]
+    if observer or processes < 2:
+        partition = Partition(source, TABLE_LOGS, restores, keys, closed_ids)
+        outcomes = [_check_partition(partition, progress, observer or AuditObserver())]
     else:
-        shares = [
-            Partition(evidence, logs, restores, keys, closed_ids)
-            for logs in _share_out(evidence, processes)
+        partitions = [
+            Partition(source, logs, restores, keys, closed_ids)
+            for logs in _partition_logs(source, processes)
         ]
-        outcomes = _check_apart(shares, progress)
+        outcomes = _check_in_processes(partitions, progress)
 
     verdict, signed_positions = outcomes[0].verdict, outcomes[0].signed_positions
     for other in outcomes[1:]:
@@ -123,11 +128,11 @@ def verify(
         verdict.blind_hands += other.verdict.blind_hands
         verdict.unsettled += other.verdict.unsettled
         signed_positions |= other.signed_positions
-    due = max(outcomes[0].checkpoints_kept, evidence.checkpoint_count, events > 0)
+    due = max(outcomes[0].checkpoints_kept, source.checkpoint_count, events > 0)
     if due > signed.last.number:
         report_missing(findings.report, signed.last.number + 1, due)
-    in_shares = (found for outcome in outcomes for found in outcome.verdict.findings)
-    for found in chain(_strays(evidence), in_shares, _reused_secrets(evidence, outcomes)):
+    in_partitions = (found for outcome in outcomes for found in outcome.verdict.findings)
+    for found in chain(_unexpected_data(source), in_partitions, _reused_secrets(source, outcomes)):
         findings.report(found)
     verdict.findings = causes_first(map(with_id, findings.take()))
     for found in verdict.findings:
@@ -136,84 +141,95 @@ def verify(
     verdict.acknowledgements = on_record.acknowledgements
     verdict.events, verdict.unsigned_events = events, events - sum(signed_positions.values())
     verdict.checkpoints, verdict.restores = signed.last.number, restores
-    verdict.signed_until_ms = (evidence.seal or signed.last).time_ms
+    verdict.signed_until_ms = (source.seal or signed.last).time_ms
     return verdict
 
 
-def count_events(evidence: JournalSource) -> int:
-    return sum(max(head.position, 0) for head in evidence.heads.values())
+def count_events(source: JournalSource) -> int:
+    return sum(max(head.position, 0) for head in source.heads.values())
 
 
 def _read_audit_log(
-    evidence: JournalSource, public_keys: Mapping[str, bytes], on_record: FindingsOnRecord
+    source: JournalSource, public_keys: Mapping[str, bytes], on_record: FindingsOnRecord
 ) -> list[Finding]:
-    """Ahead of the checks, which must know what is closed. Gives what is wrong in it."""
+    """Reads findings and acknowledgements into `on_record`, and reports forged ones.
+
+    It runs before the checks, which must know what is acknowledged.
+    """
     forged: list[Finding] = []
-    # A share will report the damage.
-    with suppress(DamagedFile), evidence.open() as pages:
+    # The check of a partition will report the damage.
+    with suppress(DamagedFile), source.open() as pages:
         for page in pages(AUDIT_LOG, 0):
             on_record.read(page, public_keys, forged.append)
     return forged
 
 
-def _strays(evidence: JournalSource) -> Iterator[Finding]:
-    for log in evidence.heads.keys() - LOGS:
+def _unexpected_data(source: JournalSource) -> Iterator[Finding]:
+    for log in source.heads.keys() - LOGS:
         yield finding_in_log(Check.CHAIN, log, 1, "only the journal's own logs", "another log")
-    books, end = evidence.wallet_books, evidence.heads[LEDGER_LOG].position
+    books, end = source.wallet_books, source.heads[LEDGER_LOG].position
     if books and books.position > end:
         expected = f"entries up to {books.position}, where the wallet's books stand"
         yield finding_in_log(Check.BALANCE, LEDGER_LOG, end + 1, expected, f"the log ends at {end}")
 
 
-def _reused_secrets(evidence: JournalSource, outcomes: Sequence[_Outcome]) -> Iterator[Finding]:
-    if marks := repeated_marks([outcome.commitments for outcome in outcomes]):
-        # A share has reported the damage.
-        with suppress(DamagedFile), evidence.open() as pages:
+def _reused_secrets(source: JournalSource, outcomes: Sequence[_Outcome]) -> Iterator[Finding]:
+    if prefixes := repeated_prefixes([outcome.commitments for outcome in outcomes]):
+        # The check of a partition has reported the damage.
+        with suppress(DamagedFile), source.open() as pages:
             entries = (entry for log in TABLE_LOGS for page in pages(log, 0) for entry in page)
-            yield from reuses(entries, marks)
+            yield from reuses(entries, prefixes)
 
 
-def _share_out(evidence: JournalSource, processes: int) -> list[list[str]]:
-    sizes = {log: evidence.heads[log].position for log in TABLE_LOGS}
-    shares: list[list[str]] = [[] for _ in range(processes)]
+def _partition_logs(source: JournalSource, processes: int) -> list[list[str]]:
+    sizes = {log: source.heads[log].position for log in TABLE_LOGS}
+    partitions: list[list[str]] = [[] for _ in range(processes)]
     for log in sorted(sizes, key=sizes.__getitem__, reverse=True):
-        min(shares, key=lambda logs: sum(map(sizes.__getitem__, logs))).append(log)
-    return list(filter(None, shares))
+        min(partitions, key=lambda logs: sum(map(sizes.__getitem__, logs))).append(log)
+    return list(filter(None, partitions))
 
 
-def _check_share(share: Partition, progress: Progress, witness: AuditObserver) -> _Outcome:
-    evidence, findings, commitments = (
-        share.evidence,
-        Findings(share.acknowledged_ids),
+def _check_partition(partition: Partition, progress: Progress, observer: AuditObserver) -> _Outcome:
+    source, findings, commitments = (
+        partition.source,
+        Findings(partition.acknowledged_ids),
         Commitments(),
     )
-    open_seal = Keys(share.keys).auditor_seal().open if share.keys else None
-    voids = Voids(in_force(share.restores))
-    bench = CheckContext(
-        findings.report, ControlHistory(), open_seal, witness, commitments, voids=voids
+    open_seal = Keys(partition.keys).auditor_seal().open if partition.keys else None
+    voids = Voids(in_force(partition.restores))
+    context = CheckContext(
+        findings.report, ControlHistory(), open_seal, observer, commitments, voids=voids
     )
 
     def checkpoints() -> Iterator[Checkpoint]:
-        kept = readable(evidence.checkpoint_lines())
-        earlier = takewhile(lambda each: each.number <= evidence.checkpoint_count, kept)
-        return chain(earlier, filter(None, [evidence.seal]))
+        kept = readable(source.checkpoint_lines())
+        earlier = takewhile(lambda each: each.number <= source.checkpoint_count, kept)
+        return chain(earlier, filter(None, [source.seal]))
 
-    def pins_of(log: str) -> Iterator[SignedHead]:
-        return pins(log, checkpoints(), share.restores)
+    def signed_heads_of(log: str) -> Iterator[SignedHead]:
+        return signed_heads(log, checkpoints(), partition.restores)
 
     audit = Audit(
-        bench, AuditCursor(), PriorState(), share.table_logs, pins_of, evidence.wallet_books
+        context,
+        AuditCursor(),
+        PriorState(),
+        partition.table_logs,
+        signed_heads_of,
+        source.wallet_books,
     )
-    # One share counts the logs that all of them read.
-    counted = audit.chains if TABLE_LOGS[0] in share.table_logs else share.table_logs
+    # Only one partition counts the logs that all of them read.
+    counted = audit.chains if TABLE_LOGS[0] in partition.table_logs else partition.table_logs
     try:
-        with evidence.open() as pages:
-            for _ in audit.run(pages, moments(checkpoints(), share.restores), last=True):
+        with source.open() as pages:
+            for _ in audit.run(pages, moments(checkpoints(), partition.restores), last=True):
                 progress(sum(audit.chains[log].head.position for log in counted))
     except DamagedFile as damage:
         findings.report(damage.finding)
     verdict = Verdict(
-        findings.take(), hands=bench.hands, blind_hands=bench.blind_hands, unsettled=audit.unsettled
+        findings.take(),
+        hands=context.hands,
+        blind_hands=context.blind_hands,
+        unsettled=audit.unsettled,
     )
     verdict.findings_journalled = audit.findings_journalled
     verdict.released_freezes = list(audit.books.released_freezes)
@@ -233,19 +249,22 @@ def _add_up(balances: Mapping[str, int], verdict: Verdict) -> None:
             verdict.owed_to_players_cents += cents
 
 
-def _check_apart(shares: Sequence[Partition], progress: Progress) -> list[_Outcome]:
-    # A fork saves each worker all its imports, but no other thread survives one, nor does gRPC.
+def _check_in_processes(partitions: Sequence[Partition], progress: Progress) -> list[_Outcome]:
+    # Forks if this is the only thread, which saves each worker its imports. Other threads, such as
+    # gRPC's, do not survive a fork.
     alone = len(list(Path("/proc/self/task").glob("*"))) == 1
-    context = multiprocessing.get_context("fork" if alone else "spawn")
-    counts = context.RawArray("q", len(shares))
-    with ProcessPoolExecutor(len(shares), context, _start_worker, (counts,)) as pool:
-        jobs = [pool.submit(_work, number, share) for number, share in enumerate(shares)]
+    start_method = multiprocessing.get_context("fork" if alone else "spawn")
+    counts = start_method.RawArray("q", len(partitions))
+    with ProcessPoolExecutor(len(partitions), start_method, _start_worker, (counts,)) as pool:
+        jobs = [
+            pool.submit(_work, number, partition) for number, partition in enumerate(partitions)
+        ]
         while wait(jobs, timeout=0.2).not_done:
             progress(sum(counts))
     return [job.result() for job in jobs]
 
 
-# Shared memory can reach a worker only as it starts.
+# Each partition's count of checked events. Shared memory can reach a worker only as it starts.
 _counts: Any = None
 
 
@@ -254,17 +273,18 @@ def _start_worker(counts: Any) -> None:
     _counts = counts
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     Thread(target=_end_with_the_parent, daemon=True).start()
-    # At its usual pace the collector walks every page that the checks hold, over and over.
-    gc.freeze()
-    gc.set_threshold(50_000)
+    # With its default settings the collector walks every page that the checks hold, many times.
+    collect_seldom()
 
 
 def _end_with_the_parent() -> None:
-    """A pool's worker would otherwise wait for ever after its parent was killed."""
+    """Exits this worker when its parent is killed. It would otherwise wait for ever."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
 
 
-def _work(number: int, share: Partition) -> _Outcome:
-    return _check_share(share, lambda events: _counts.__setitem__(number, events), AuditObserver())
+def _work(number: int, partition: Partition) -> _Outcome:
+    return _check_partition(
+        partition, lambda events: _counts.__setitem__(number, events), AuditObserver()
+    )

@@ -20,7 +20,7 @@ _PERIODS = (
 async def read_calendar(journal: Journal) -> Calendar:
     periods = []
     for (body,) in await journal.rows(_PERIODS):
-        # The audit has a finding for it.
+        # Skips an entry that cannot be decoded. The audit reports it.
         with suppress(DecodeError):
             periods.append(LedgerEvent.FromString(body).calendar_set)
     return calendar_from(periods)

@@ -10,7 +10,7 @@ from croupier.narration.games import narrator_of
 from croupier.narration.record import arithmetic, narrate
 from croupier.v1.auditor_pb2 import GetHandResponse, HandPlayer, HandStep
 from croupier.v1.events_pb2 import TableEvent
-from croupier_auditor.checks.observer import TableEntry, starters
+from croupier_auditor.checks.observer import TableEntry
 from croupier_auditor.index.hands import hand_row, summary_of
 
 
@@ -22,7 +22,10 @@ def recall(
     *,
     reveal: bool = False,
 ) -> GetHandResponse:
-    """`table` stands just before the hand. With a player's id, it is that player's own recall."""
+    """Replays a hand on `table`, which must stand just before it.
+
+    It shows the cards that were public, those of `player_id`, or with `reveal` everyone's.
+    """
     seats: dict[int, int] = {}
     steps: list[HandStep] = []
     seen: dict[int, bytes] = {}
@@ -61,7 +64,7 @@ def _players(table: Table, steps: Sequence[HandStep], asker_id: str) -> Iterator
     started, last = steps[0].event.hand_started, steps[-1]
     dealt_in = {sitting.sitting for sitting in steps[-2].view.sittings if sitting.in_hand}
     nets = {each.sitting: each.net_cents + each.held_cents for each in last.event.showdown.results}
-    for player in starters(started):
+    for player in table.game.starters(started):
         if player.sitting not in dealt_in:
             continue
         player_id, own = (

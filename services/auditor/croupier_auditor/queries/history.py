@@ -7,6 +7,7 @@ from enum import auto
 from typing import Any, LiteralString
 
 from croupier.games.events import UnknownEvent
+from croupier.games.registry import UnknownGame
 from croupier.games.table.snapshot import load_table
 from croupier.games.table.state import Table
 from croupier.journal import LEDGER_LOG, LOG_TAKEN, Entry, Journal
@@ -19,7 +20,7 @@ from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks.ledger_state import LedgerProjection
 from croupier_auditor.checks.observer import HAND_ENDS, TableEntry
 from croupier_auditor.checks.table_log import opened_by
-from croupier_auditor.index.batch import BOOKS, LAYOUT, STANDING
+from croupier_auditor.index.batch import BOOKS, LAYOUT, PROJECTION_JSON
 
 LATEST = 2**63 - 1
 POLL_S = 0.25
@@ -94,7 +95,7 @@ def known_versions() -> Iterator[None]:
     """Refuses a call that meets what only a newer release can have written."""
     try:
         yield
-    except UnknownEvent as unknown:
+    except (UnknownEvent, UnknownGame) as unknown:
         raise Refused(HistoryReason.NEWER_HISTORY, str(unknown)) from None
 
 
@@ -139,7 +140,7 @@ class History:
     async def versions_within(
         self, table_id: str, hand: int, from_ms: int, until_ms: int
     ) -> tuple[int, int]:
-        """A hand, or else the events of a span of time, come after the first and by the second."""
+        """Two versions that enclose a hand, or else a span of time: (after this, up to this)."""
         if not (ends := await self._ends(table_id)):
             raise Refused(HistoryReason.NO_SUCH_TABLE, table_id)
         span = {"from_ms": LATEST if hand else from_ms, "until_ms": until_ms}
@@ -177,11 +178,11 @@ class History:
         lines = await self._journal.entries(_LAST_OF_STATEMENT, (statement, position))
         if not (lines or await self._journal.stream(statement, 0, limit=1)):
             raise Refused(HistoryReason.NO_SUCH_PLAYER, player_id)
-        standing = await self._standing_at(position)
+        projection = await self._projection_at(position)
         return GetPastBalanceResponse(
             available_cents=LedgerEvent.FromString(lines[0].body).available_cents if lines else 0,
-            at_tables_cents=standing.owned_cents(player_id, accounts.CHIPS),
-            held_cents=standing.owned_cents(player_id, accounts.HELD),
+            at_tables_cents=projection.owned_cents(player_id, accounts.CHIPS),
+            held_cents=projection.owned_cents(player_id, accounts.HELD),
         )
 
     async def _after(self, table: Table) -> AsyncIterator[TableEntry]:
@@ -198,7 +199,7 @@ class History:
         return await self._journal.rows(f"{_entries_of(subject)} {_LAST}", {"subject": subject})
 
     async def _version_at(self, subject: str, time_ms: int) -> int:
-        """The last entry if that is dated by the moment, or else the one dated nearest before."""
+        """The last version if it is dated by that time, or else the one dated nearest before."""
         for last_ms, version in await self._ends(subject):
             if last_ms <= time_ms:
                 return int(version)
@@ -208,20 +209,22 @@ class History:
             nearest += await self._journal.rows(query, params | {"after": after, "last": last})
         return max(nearest)[1]
 
-    async def _standing_at(self, last_position: int) -> LedgerProjection:
+    async def _projection_at(self, last_position: int) -> LedgerProjection:
         rows = await self._snapshot(BOOKS, last_position, LATEST)
-        position, standing = (
-            (rows[0][0], STANDING.validate_json(rows[0][1])) if rows else (0, LedgerProjection())
+        position, projection = (
+            (rows[0][0], PROJECTION_JSON.validate_json(rows[0][1]))
+            if rows
+            else (0, LedgerProjection())
         )
         while page := await self._journal.read(LEDGER_LOG, position):
             for entry in page:
                 if entry.position > last_position:
-                    return standing
+                    return projection
                 if entry.kind != LOG_TAKEN:
                     event = LedgerEvent.FromString(entry.body)
-                    standing.follow(entry, event, entry.kind, posted(event))
+                    projection.follow(entry, event, entry.kind, posted(event))
             position = page[-1].position
-        return standing
+        return projection
 
 
 def _entries_of(subject: str) -> LiteralString:

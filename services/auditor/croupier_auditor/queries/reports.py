@@ -10,23 +10,23 @@ from math import sqrt
 from statistics import NormalDist
 from typing import NamedTuple
 
-from croupier.games.grand_prix.pay_table import HANDS_BY_LINE, Line
+from croupier.durations import DAY_MS
+from croupier.games.registry import game_named
 from croupier.gaming_days import Calendar
 from croupier.journal import Journal
 from croupier.refusals import CallReason, Refused
-from croupier.runtime.security.identity import DAY_MS
 from croupier.v1 import reports_pb2 as pb
+from croupier_auditor.games.figures import MICRO, Category
+from croupier_auditor.games.registry import reporting_for
 from croupier_auditor.index.batch import OWED, NoteRow
 from croupier_auditor.index.event_text import with_local_times
 from croupier_auditor.index.indexer import FLOOR, LINES, RETURNS, TABLES
-from croupier_auditor.index.return_to_player import MICRO
 
 PAGE_NOTES = 10_000
 
-# Of a 99.9% band, on each side.
+# The chance outside a 99.9% band, on each side.
 _TAIL = 0.0005
 _DEVIATIONS = NormalDist().inv_cdf(1 - _TAIL)
-_LINE_NAMES = {Line.HIGH_PAIR: "pair of tens or better", Line.NOTHING: "anything lower"}
 
 _TALLIES = """
     SELECT width_bucket(quarter_ms, %(starts)s::bigint[]) - 1, subject, figure, sum(amount)
@@ -34,8 +34,8 @@ _TALLIES = """
     WHERE sheet = %(sheet)s AND quarter_ms >= %(start)s AND quarter_ms < %(end)s
     GROUP BY 1, 2, 3 ORDER BY 1, 2
 """
-# Each day's last word is the one furthest on in the ledger, whatever the clock did on that day.
-# Bucket 0 is the last day before the report's on which anything was written.
+# What players were owed at each day's end, from its entry with the highest ledger position,
+# whatever the clock did. Bucket 0 is the last day before the report on which anything was written.
 _OWED = """
     SELECT DISTINCT ON (1) width_bucket(quarter_ms, %(starts)s::bigint[]), cents.amount
     FROM croupier.audit_tallies AS cents
@@ -107,7 +107,7 @@ class Reporter:
             next_page_token=f"{large.end}/{significant.end}" if has_more else "",
         )
         if not page_token:
-            report.tables.extend(_tables(await self._tallies(TABLES)))
+            report.tables.extend(table_figures(await self._tallies(TABLES)))
             report.days.extend(await self._day_figures(report.tables))
             report.returns.extend(await self.returns())
             lines = await self._tallies(LINES)
@@ -148,7 +148,7 @@ class Reporter:
             total = days[table.day]
             for figure in ("hands", "voids", "drop_cents", "win_cents", "rake_cents"):
                 setattr(total, figure, getattr(total, figure) + getattr(table, figure))
-            banked_drop[table.day] += table.drop_cents if table.game == "grand_prix" else 0
+            banked_drop[table.day] += table.drop_cents if game_named(table.game).is_banked else 0
             total.hold = _share(total.win_cents, banked_drop[table.day])
         return list(days.values())
 
@@ -194,10 +194,11 @@ def _places(page_token: str) -> tuple[_Place, _Place]:
     return large, significant
 
 
-def _tables(tallies: Tallies) -> Iterator[pb.TableFigures]:
+def table_figures(tallies: Tallies) -> Iterator[pb.TableFigures]:
+    """Books the house's part as win or as rake. Raises `UnknownGame` if it cannot tell which."""
     for (day, subject), figures in tallies.items():
         table_id, _, game = subject.rpartition("/")
-        win_cents = figures["house"] if game == "grand_prix" else 0
+        win_cents = figures["house"] if game_named(game).is_banked else 0
         yield pb.TableFigures(
             day=day,
             table_id=table_id,
@@ -215,7 +216,8 @@ def pay_table_return(day: str, pay_table: str, figures: Counter[str]) -> pb.PayT
     base_cents = figures["base"]
     actual, theory = 1 + figures["net"] / base_cents, 1 + figures["theory"] / MICRO / base_cents
     margin = _DEVIATIONS * sqrt(figures["variance"]) / base_cents
-    # One top prize outweighs the normal band of many thousand bets, and is no cause for alarm.
+    # The band's top is raised by one top prize. That outweighs the normal band of many thousand
+    # bets, and is no cause for alarm.
     low, high = (
         theory - margin,
         theory + margin + figures["top_prizes"] / figures["bets"] / base_cents,
@@ -235,23 +237,28 @@ def pay_table_return(day: str, pay_table: str, figures: Counter[str]) -> pb.PayT
 
 
 def _frequencies(tallies: Tallies) -> list[pb.HandFrequency]:
-    dealt: Counter[Line] = Counter()
-    for (_, line), figures in tallies.items():
-        dealt[Line[line]] += figures["dealt"]
-    return [_frequency(line, dealt[line], dealt.total()) for line in Line] if dealt else []
+    dealt_by_game: dict[str, Counter[str]] = defaultdict(Counter)
+    for (_, subject), figures in tallies.items():
+        game, _, key = subject.partition("/")
+        dealt_by_game[game][key] += figures["dealt"]
+    return [
+        _frequency(category, dealt[key], dealt.total())
+        for game, dealt in sorted(dealt_by_game.items())
+        for key, category in reporting_for(game).categories().items()
+    ]
 
 
-def _frequency(line: Line, dealt: int, rounds: int) -> pb.HandFrequency:
+def _frequency(category: Category, dealt: int, rounds: int) -> pb.HandFrequency:
     # SciPy is slow to import, and only this needs it.
     from scipy.special import bdtr
 
-    chance = HANDS_BY_LINE[line] / sum(HANDS_BY_LINE.values())
+    chance = category.chance
     low, high = (
         bisect_left(range(rounds), share, key=lambda count: bdtr(count, rounds, chance))
         for share in (_TAIL, 1 - _TAIL)
     )
     return pb.HandFrequency(
-        category=_LINE_NAMES.get(line, line.name.lower().replace("_", " ")),
+        category=category.label,
         dealt=dealt,
         expected=rounds * chance,
         band_low=low,

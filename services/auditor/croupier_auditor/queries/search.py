@@ -5,6 +5,7 @@ import re
 from collections.abc import AsyncIterator
 from typing import Any, LiteralString
 
+from croupier.durations import MINUTE_MS
 from croupier.journal import Journal
 from croupier.refusals import CallReason, Refused
 from croupier.v1.auditor_pb2 import FindHandsRequest
@@ -14,7 +15,7 @@ from croupier_auditor.queries.history import LATEST, POLL_S
 DEFAULT_PAGE, MAX_PAGE = 50, 1_000
 
 # Machines' clocks may differ by this much without a hand counting as dated in the future.
-_SKEW_MS = 5 * 60_000
+_SKEW_MS = 5 * MINUTE_MS
 _PAGE_TOKEN = re.compile(r"(\d{1,18})\.(\d{1,18})\.(\d{1,18})", re.ASCII)
 _PLAYED = "player_ids @> ARRAY[%(player_id)s]::text[]"
 _OF_PLAYER = f"""
@@ -28,7 +29,7 @@ _OF_PLAYER = f"""
 async def find_hands(
     journal: Journal, request: FindHandsRequest, now_ms: int
 ) -> tuple[list[HandRow], str]:
-    """A page of them, and the token of the next.
+    """A page of matching hands, the latest first, and the token of the next page.
 
     Hands that a fast clock dated in the future come last, or they would hide the latest for long.
     """
@@ -72,7 +73,7 @@ async def find_hands(
 async def hands_of(
     journal: Journal, player_id: str, from_ms: int, until_ms: int, *, follow: bool
 ) -> AsyncIterator[HandRow]:
-    """In the order of their ending, and then as they are indexed."""
+    """A player's hands in the order of their ending, and with `follow` each new one after."""
     known = 0
     while True:
         [(newest,)] = await journal.rows(

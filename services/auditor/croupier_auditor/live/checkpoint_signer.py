@@ -8,7 +8,8 @@ from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.keys import Keys
 from croupier.v1.audit_log_pb2 import AuditEvent, Checkpoint, CheckpointsKept
 from croupier_auditor import metrics
-from croupier_auditor.checkpoints.files import CheckpointFolder, heads_of, new_checkpoint
+from croupier_auditor.checkpoints.files import CheckpointFolder
+from croupier_auditor.checkpoints.format import heads_of, new_checkpoint
 from croupier_auditor.checks.findings import Check, Findings, finding_in_log
 from croupier_auditor.checks.signatures import report_missing
 from croupier_auditor.live.audit_log import AuditLog
@@ -54,8 +55,8 @@ class CheckpointSigner:
     async def run(self) -> None:
         while True:
             await asyncio.sleep(INTERVAL_S)
-            for look in take_notes(self._folder.path):
-                await self._audit_log.record(AuditEvent(cards_revealed=look))
+            for reveal in take_notes(self._folder.path):
+                await self._audit_log.record(AuditEvent(cards_revealed=reveal))
             heads = await self._journal.heads()
             if new_checkpoint(0, 0, heads).heads != self.last.heads:
                 await self.sign()
@@ -72,7 +73,10 @@ class CheckpointSigner:
         metrics.CHECKPOINT_AT.set(checkpoint.time_ms / 1000)
 
     async def _check_last(self) -> None:
-        """A new checkpoint hides nothing, since the old ones still bind. But a change shows now."""
+        """Reports any log whose entry no longer matches the last checkpoint.
+
+        `audit verify` would find it later, since old checkpoints still bind. This shows it at once.
+        """
         signed = heads_of(self.last)
         places = list(signed), [head.position for head in signed.values()]
         held = {entry.log: entry.head for entry in await self._journal.entries(ENTRIES_AT, places)}

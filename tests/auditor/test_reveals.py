@@ -1,4 +1,4 @@
-"""No hidden card is exported before the look, its reason and its author are in the audit log."""
+"""No hidden card is exported before the reveal, its reason and its author are in the audit log."""
 
 import asyncio
 
@@ -14,14 +14,14 @@ from tests.support.commands import croupier
 
 
 @pytest.fixture
-def export(casino, services, tmp_path):
-    casino.open(HOLDEM).play(2)
-    casino.control(subject_revoked={"subject": "staff:gone", "issued_until_ms": 2**63 - 1})
-    casino.close().store(services.database)
+def export(builder, services, tmp_path):
+    builder.open(HOLDEM).play(2)
+    builder.control(subject_revoked={"subject": "staff:gone", "issued_until_ms": 2**63 - 1})
+    builder.close().store(services.database)
     arguments = (
         *("audit", "export", "--format", "phh", "--out", tmp_path / "hands"),
         *("--postgres", services.database.dsn("auditor"), "--keys", services.keys.folder),
-        *("--checkpoints", casino.checkpoints.path),
+        *("--checkpoints", builder.checkpoints.path),
     )
     return lambda *more, **options: asyncio.to_thread(croupier, *arguments, *more, **options)
 
@@ -59,7 +59,7 @@ async def test_a_copy_of_the_checkpoints_does_not_get_round_the_record(
     await services.start("auditor")
     (copy := tmp_path / "copy").mkdir()
     with pytest.raises(SetupError, match="did not record"):
-        await reveal_notes.record_look(
+        await reveal_notes.record_reveal(
             services.database.dsn("auditor"), copy, CardsRevealed(reason="x")
         )
     assert not any(copy.iterdir())

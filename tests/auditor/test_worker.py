@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 
-def test_the_follower_ends_without_a_traceback_when_postgres_is_away(database, keys):
+def test_the_worker_ends_without_a_traceback_when_postgres_is_away(database, keys):
     with database.out_of_reach():
         ended = subprocess.run(
             [sys.executable, "-m", "croupier_auditor.live.worker"],

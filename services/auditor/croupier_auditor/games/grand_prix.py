@@ -1,18 +1,22 @@
-"""What a Grand Prix round adds to each pay table's actual and theoretical return."""
+"""Grand Prix's `GameReporting`: its pay tables' returns, and how often each line is dealt."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from croupier.games.deck import Deck
 from croupier.games.grand_prix.bets import BETS
 from croupier.games.grand_prix.odds import Spread, five_card_bonus_odds, odds, three_card_bonus_odds
+from croupier.games.grand_prix.pay_table import HANDS_BY_LINE, Line, line_of
+from croupier.games.table.state import Table
 from croupier.money import format_money
-from croupier.v1.events_pb2 import Showdown
+from croupier.v1.events_pb2 import Showdown, TableEvent
 from croupier.v1.grand_prix_pb2 import GrandPrixSettings
+from croupier.v1.table_pb2 import TableSettings
+from croupier_auditor.games.figures import MICRO, Category, ReturnFigures
 
-# The theoretical net is tallied in millionths of a cent.
-MICRO = 1_000_000
+_LABELS = {Line.HIGH_PAIR: "pair of tens or better", Line.NOTHING: "anything lower"}
 
 
 class Terms(NamedTuple):
@@ -24,10 +28,27 @@ class Terms(NamedTuple):
     top_prize: float
 
 
-def tally_round(
-    rules: GrandPrixSettings, showdown: Showdown
-) -> Iterator[tuple[str, dict[str, int]]]:
-    encoded = rules.SerializeToString()
+def categories() -> Mapping[str, Category]:
+    hands = sum(HANDS_BY_LINE.values())
+    return {
+        line.name: Category(
+            _LABELS.get(line, line.name.lower().replace("_", " ")), HANDS_BY_LINE[line] / hands
+        )
+        for line in Line
+    }
+
+
+def category_dealt(showdown: Showdown) -> str | None:
+    """Counts only the first player's hand: seats share cards, so theirs are not independent."""
+    return line_of(showdown.results[0].rank).name
+
+
+def hand_history(table: Table, events: Sequence[TableEvent], deck: Deck) -> str | None:
+    return None
+
+
+def returns(settings: TableSettings, showdown: Showdown) -> Iterator[ReturnFigures]:
+    encoded = settings.grand_prix.SerializeToString()
     bets: dict[str, list[tuple[Terms, int, int]]] = defaultdict(list)
     for player in showdown.grand_prix.players:
         for terms_of, cents, net_cents in (

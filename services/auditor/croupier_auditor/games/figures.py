@@ -1,0 +1,16 @@
+"""The figures that a game gives the reports."""
+
+from typing import NamedTuple
+
+# The theoretical net is tallied in millionths of a cent.
+MICRO = 1_000_000
+
+# A pay table's name, and what one round adds to each of its tallies.
+ReturnFigures = tuple[str, dict[str, int]]
+
+
+class Category(NamedTuple):
+    """A kind of hand whose frequency is reported, and the chance that a round deals it."""
+
+    label: str
+    chance: float

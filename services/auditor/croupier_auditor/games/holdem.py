@@ -1,0 +1,37 @@
+"""Hold'em's `GameReporting`. It has hand histories, and no pay tables."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from croupier.games.deck import Deck
+from croupier.games.table.state import Table
+from croupier.phh.writer import write_hand
+from croupier.v1.events_pb2 import Showdown, TableEvent
+from croupier.v1.table_pb2 import TableSettings
+from croupier_auditor.games.figures import Category, ReturnFigures
+
+
+def returns(settings: TableSettings, showdown: Showdown) -> Iterable[ReturnFigures]:
+    return ()
+
+
+def categories() -> Mapping[str, Category]:
+    return {}
+
+
+def category_dealt(showdown: Showdown) -> str | None:
+    return None
+
+
+def hand_history(table: Table, events: Sequence[TableEvent], deck: Deck) -> str | None:
+    cards = _hole_cards(table, events, deck)
+    return write_hand(events, cards, {s: table.sittings[s].player_id for s in cards})
+
+
+def _hole_cards(table: Table, events: Sequence[TableEvent], deck: Deck) -> dict[int, bytes]:
+    hand = table.game.begin(events[0])
+    for event in events:
+        if event.HasField("blind_posted") or event.HasField("cards_dealt"):
+            hand.evolve(event)
+        if sittings := event.cards_dealt.sittings:
+            return {sitting: hand.cards(sitting, deck.cards(hand)) for sitting in sittings}
+    return {}

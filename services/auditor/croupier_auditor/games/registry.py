@@ -1,0 +1,41 @@
+"""What the auditor asks of a game beyond its rules, and which module answers."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Protocol
+
+from croupier.games.deck import Deck
+from croupier.games.registry import GAMES, part_for
+from croupier.games.table.state import Table
+from croupier.v1.events_pb2 import Showdown, TableEvent
+from croupier.v1.table_pb2 import TableSettings
+from croupier_auditor.games import grand_prix, holdem
+from croupier_auditor.games.figures import Category, ReturnFigures
+
+
+class GameReporting(Protocol):
+    def returns(self, settings: TableSettings, showdown: Showdown) -> Iterable[ReturnFigures]:
+        """What a showdown adds to the actual and theoretical return of each pay table."""
+
+    def categories(self) -> Mapping[str, Category]:
+        """The kinds of hand whose frequencies are reported, by key, in the report's order."""
+
+    def category_dealt(self, showdown: Showdown) -> str | None:
+        """The key of the category that a showdown counts towards, if the game has any."""
+
+    def hand_history(self, table: Table, events: Sequence[TableEvent], deck: Deck) -> str | None:
+        """A hand that reached its showdown as PHH, or None if that format lacks the game."""
+
+
+REPORTING: dict[str, GameReporting] = {"grand_prix": grand_prix, "holdem": holdem}
+
+_NAMES = {game: name for name, game in GAMES.items()}
+
+
+def reporting_for(name: str | None) -> GameReporting:
+    """Raises `UnknownGame` for a game that is not listed."""
+    return part_for(name, REPORTING)
+
+
+def game_name(table: Table) -> str:
+    """The game that a table was opened for. A dishonest dealer may change its settings since."""
+    return _NAMES[type(table.game)]
