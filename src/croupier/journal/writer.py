@@ -97,6 +97,11 @@ class Writer:
         finally:
             await connection.close()
 
+    @classmethod
+    def in_transaction(cls, connection: Connection) -> Self:
+        """A writer with no lease, which appends within the caller's transaction. For restores."""
+        return cls(connection, "restore", "")
+
     async def renew(self) -> list[Peer]:
         """Extends the lease, and ends the sessions of peers whose lease ran out."""
         lease = {"writer": self.name, "address": self._address, "seconds": LEASE_SECONDS}

@@ -6,16 +6,16 @@ for nobody.
 
 from typing import NamedTuple
 
-from croupier.games.events import KINDS, seal_context
+from croupier.games.events import Fact
 from croupier.games.table import play
 from croupier.journal import TABLE_LOGS, Chain, Entry, Journal
+from croupier.roles import OWNER
 from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.keys import Keys
-from croupier.runtime.security.roles import OWNER
-from croupier.runtime.security.seals import AuditorSeal
 from croupier.v1.events_pb2 import VOID_CAUSE_RESTORE, TablePrivate
 from croupier_dealer.storage.recovery import DamagedTable, Recovered, recover
 from croupier_dealer.storage.snapshots import Snapshots
+from croupier_dealer.tables.entries import EntryBuilder
 
 
 class Voids(NamedTuple):
@@ -25,11 +25,12 @@ class Voids(NamedTuple):
 
 
 async def void_open_hands(journal: Journal, keys: Keys, reason: str) -> Voids:
-    """Gives the entries to append."""
-    dealer_seal = keys.dealer_seal()
-    voids, heads, seal = Voids([], []), await journal.heads(), keys.auditor_seal()
+    """Gives the entries that void every hand in play, for the caller to append."""
+    dealer_seal, auditor_seal = keys.dealer_seal(), keys.auditor_seal()
+    voids, heads = Voids([], []), await journal.heads()
     for log in TABLE_LOGS:
-        chain, table_ids = Chain(log, heads[log]), await journal.streams(log)
+        entries = EntryBuilder(Chain(log, heads[log]), dealer_seal, auditor_seal)
+        table_ids = await journal.streams(log)
         snapshots = await Snapshots(journal).load(table_ids)
         for table_id in table_ids:
             try:
@@ -38,15 +39,13 @@ async def void_open_hands(journal: Journal, keys: Keys, reason: str) -> Voids:
                 voids.damaged_tables.append(table_id)
                 continue
             if recovered.table.hand is not None:
-                voids.entries.append(_void(recovered, chain, seal, reason))
+                voids.entries.append(_void(recovered, entries, reason))
     return voids
 
 
-def _void(recovered: Recovered, chain: Chain, seal: AuditorSeal, reason: str) -> Entry:
+def _void(recovered: Recovered, entries: EntryBuilder, reason: str) -> Entry:
     table, deck, _ = recovered
-    fact = play.void_hand(table, table.hand_number, deck, VOID_CAUSE_RESTORE)
-    kind = KINDS[table.apply(fact, now_ms())]
-    sealed = seal.seal(deck.secret, seal_context(table.id, table.hand_number))
-    private = TablePrivate(sealed_secret=sealed, staff_id=OWNER, reason=reason)
-    parts = fact.event.SerializeToString(), private.SerializeToString()
-    return chain.add(kind, table.time_ms, *parts, stream=table.id, version=table.version)
+    event = play.void_hand(table, table.hand_number, deck, VOID_CAUSE_RESTORE).event
+    fact = Fact(event, TablePrivate(staff_id=OWNER, reason=reason))
+    _name, entry = entries.apply(table, deck, fact, now_ms())
+    return entry
