@@ -3,15 +3,15 @@ from subprocess import PIPE, STDOUT
 
 from croupier.client.identity import Identity
 from croupier_ops.local.services import CROUPIER
-from tests.console.harness import PIN, house_of
+from tests.console.harness import PIN, console_harness
 from tests.support.waiting import PATIENCE_S
 
 
 async def test_a_sign_in_elsewhere_ends_the_visit_visibly_and_leaves_the_seat(floor):
-    async with house_of(floor) as house:
-        player, table_id = await house.account(), await house.table("holdem-1-2")
-        await house.cage.deposit(player.player_id, 300_00)
-        terminal = await house.identity.enrol((await house.identity.add_terminal("T")).code)
+    async with console_harness(floor) as harness:
+        player, table_id = await harness.account(), await harness.table("holdem-1-2")
+        await harness.cage.deposit(player.player_id, 300_00)
+        terminal = await harness.identity.enrol((await harness.identity.add_terminal("T")).code)
         command = [*CROUPIER, "play", table_id, "--card", player.card_number]
         places = [f"--{name}={floor.address(name)}" for name in ("dealer", "wallet")]
         play = await asyncio.create_subprocess_exec(
@@ -25,5 +25,5 @@ async def test_a_sign_in_elsewhere_ends_the_visit_visibly_and_leaves_the_seat(fl
 
         assert b"at another terminal" in await asyncio.wait_for(play.stdout.read(), PATIENCE_S)
         assert await play.wait() == 2
-        [sitting] = (await house.tables.get(table_id)).view.sittings
+        [sitting] = (await harness.tables.get(table_id)).view.sittings
         assert not sitting.leaving

@@ -11,11 +11,11 @@ import pytest
 import pytest_asyncio
 from playwright.async_api import async_playwright, expect
 
-from tests.console.harness import house_of
+from tests.console.harness import console_harness
 from tests.support.waiting import PATIENCE_S
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-# Chromium calls nobody by itself.
+# These stop Chromium from making requests of its own.
 FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -66,10 +66,10 @@ async def sit_down(page, table_id):
     await expect(page.locator(".seat.own")).to_be_visible()
 
 
-@pytest_asyncio.fixture(name="house", loop_scope="module")
-async def house_in_the_browsers_loop(floor):
-    async with house_of(floor) as house:
-        yield house
+@pytest_asyncio.fixture(name="harness", loop_scope="module")
+async def harness_in_the_browsers_loop(floor):
+    async with console_harness(floor) as harness:
+        yield harness
 
 
 @contextmanager

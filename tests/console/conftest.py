@@ -2,13 +2,13 @@ import pytest
 import pytest_asyncio
 
 from tests.console.chromium import chromium, tab_in
-from tests.console.harness import house_of
+from tests.console.harness import console_harness
 
 
 @pytest.fixture
-async def house(floor):
-    async with house_of(floor) as house:
-        yield house
+async def harness(floor):
+    async with console_harness(floor) as harness:
+        yield harness
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")

@@ -1,4 +1,4 @@
-"""People who use the console without a browser, and the house that sets their tables."""
+"""People who use the console without a browser, and the harness that sets up their tables."""
 
 import json
 import secrets
@@ -79,7 +79,7 @@ class Person(httpx.AsyncClient):
 
 
 class ConsoleHarness:
-    """The floor's owner, through the SDK."""
+    """Sets up tables, accounts and staff through the SDK, as the floor's administrator."""
 
     def __init__(self, floor, connection, dealers, cleanup):
         self.floor, self._dealers, self._cleanup = floor, dealers, cleanup
@@ -88,7 +88,7 @@ class ConsoleHarness:
         self.pit = Pit(dealers)
 
     async def table(self, seed, *changes):
-        """One that waits for its players however slow they are, and shows a result for long."""
+        """Opens a table with long clocks, so that a slow test misses no turn and no result."""
         table_id, clocks = unique("console"), ["time_to_act=5 min", "between_hands=1 min"]
         settings = read_table(packaged_seeds() / "tables" / f"{seed}.toml", [*clocks, *changes])
         await self.pit.open_table(table_id, settings)
@@ -103,7 +103,7 @@ class ConsoleHarness:
         return username
 
     async def seat_player(self, table_id, cents=200_00, spare_cents=0):
-        """Gives their calls, their sitting and their token."""
+        """Seats a funded player. Gives their `Tables` client, their sitting and their token."""
         funded = await self.wallet.fund_demo_players([unique("rival")], cents + spare_cents)
         [player] = funded.players
         tables = Tables(self._dealers.as_bearer(player.token))
@@ -124,7 +124,7 @@ class ConsoleHarness:
 
 
 @asynccontextmanager
-async def house_of(floor):
+async def console_harness(floor):
     token = floor.token(ROLE_ADMINISTRATOR)
     async with (
         floor.connect("wallet", token) as connection,

@@ -1,4 +1,4 @@
-"""The audit's pages, over a journal that the miniature casino writes."""
+"""The audit's pages, over a journal that the auditor's test builder writes."""
 
 import os
 import re

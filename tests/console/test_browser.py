@@ -19,7 +19,7 @@ from croupier.v1.action_pb2 import ACTION_KIND_CHECK
 from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
 from tests.console.chromium import (
     button,
-    house_in_the_browsers_loop,  # noqa: F401
+    harness_in_the_browsers_loop,  # noqa: F401
     needs_chromium,
     sit_down,
 )
@@ -49,8 +49,8 @@ async def call_down(table_id, tables, sitting):
         await tables.act(table_id, sitting, turn.decision, action)
 
 
-async def test_a_round_of_grand_prix_is_played_by_touch_and_checked_in_the_browser(page, house):
-    table_id = await house.table("grand-prix-5")
+async def test_a_round_of_grand_prix_is_played_by_touch_and_checked_in_the_browser(page, harness):
+    table_id = await harness.table("grand-prix-5")
     await sit_down(page, table_id)
     await page.locator(".preset[data-cents='1000']").tap()
     await page.get_by_label("Five-card bonus").check()
@@ -72,7 +72,7 @@ async def test_a_round_of_grand_prix_is_played_by_touch_and_checked_in_the_brows
     await button(page, "Let it ride").tap()
 
     await expect(page.locator("#outcome")).to_be_visible()
-    [sitting] = (await house.tables.get(table_id)).view.sittings
+    [sitting] = (await harness.tables.get(table_id)).view.sittings
     await expect(page.locator(".seat.own .stack")).to_have_text(f"{sitting.stack_cents / 100:,.2f}")
     await button(page, "✓ Fair").tap()
     proofs, sheet = page.locator("#proofs li:visible"), page.locator("#fair-dialog textarea")
@@ -105,11 +105,11 @@ async def test_the_browser_shuffles_as_the_dealer_does(page):
     assert decks == [format_cards(shuffle(bytes(s), list(map(bytes, e)))) for s, e in deals]
 
 
-async def test_a_hand_of_holdem_by_keyboard_outlives_restarts_and_is_replayed(page, house, floor):
-    table_id = await house.table("holdem-1-2")
+async def test_a_hand_of_holdem_by_keyboard_outlives_restarts_and_is_replayed(page, harness, floor):
+    table_id = await harness.table("holdem-1-2")
     await sit_down(page, table_id)
     await expect(page.locator(".seat.own .stack")).to_have_text("200.00")
-    tables, sitting, _ = await house.seat_player(table_id)
+    tables, sitting, _ = await harness.seat_player(table_id)
     rival = asyncio.create_task(call_down(table_id, tables, sitting))
 
     await expect(button(page, "Raise to 4.00")).to_be_visible()
@@ -150,8 +150,8 @@ async def test_a_hand_of_holdem_by_keyboard_outlives_restarts_and_is_replayed(pa
     await expect(page.locator("#arithmetic")).to_contain_text("= 9.00")
 
 
-async def test_a_double_click_takes_one_deposit_and_a_name_of_markup_stays_text(page, house):
-    username, name = await house.staff(ROLE_CASHIER, MARKUP), unique(MARKUP)
+async def test_a_double_click_takes_one_deposit_and_a_name_of_markup_stays_text(page, harness):
+    username, name = await harness.staff(ROLE_CASHIER, MARKUP), unique(MARKUP)
     await page.goto("/sign-in")
     await page.get_by_label("Username").fill(username)
     await page.get_by_label("Password").fill(PASSWORD)
@@ -172,7 +172,7 @@ async def test_a_double_click_takes_one_deposit_and_a_name_of_markup_stays_text(
     await expect(page.locator(".whoami b")).to_have_text(MARKUP)
     await expect(page.locator("img[src=x]")).to_have_count(0)
     player_id = urlsplit(page.url).path.split("/")[-1]
-    assert [line.amount_cents async for line in house.wallet.statement(player_id)] == [250_00]
+    assert [line.amount_cents async for line in harness.wallet.statement(player_id)] == [250_00]
 
 
 async def lose_the_answer(route):
@@ -180,8 +180,8 @@ async def lose_the_answer(route):
     await route.abort()
 
 
-async def test_a_deposit_whose_answer_was_lost_is_sent_again_and_taken_once(page, house):
-    player = await house.account()
+async def test_a_deposit_whose_answer_was_lost_is_sent_again_and_taken_once(page, harness):
+    player = await harness.account()
     await page.goto(f"/cage/players/{player.player_id}")
 
     await page.route("**/deposit", lose_the_answer, times=1)
@@ -197,9 +197,9 @@ async def test_a_deposit_whose_answer_was_lost_is_sent_again_and_taken_once(page
 @pytest.mark.parametrize(
     ("slip", "told"), [("1,000", "thousands or decimals"), ("45", "already sent")]
 )
-async def test_a_slip_after_a_lost_answer_does_not_pay_twice(page, house, slip, told):
-    player = await house.account()
-    await house.cage.deposit(player.player_id, 100_00)
+async def test_a_slip_after_a_lost_answer_does_not_pay_twice(page, harness, slip, told):
+    player = await harness.account()
+    await harness.cage.deposit(player.player_id, 100_00)
     await page.goto(f"/cage/players/{player.player_id}")
     await page.route("**/pay-out", lose_the_answer, times=1)
 
@@ -209,12 +209,12 @@ async def test_a_slip_after_a_lost_answer_does_not_pay_twice(page, house, slip, 
     await pay(page, "40")
 
     await expect(page.locator("#receipt")).to_be_visible()
-    assert (await house.wallet.balance(player.player_id)).available_cents == 60_00
+    assert (await harness.wallet.balance(player.player_id)).available_cents == 60_00
 
 
-async def test_a_form_is_free_again_once_its_lost_answer_proves_a_refusal(page, house):
-    player = await house.account()
-    await house.cage.deposit(player.player_id, 100_00)
+async def test_a_form_is_free_again_once_its_lost_answer_proves_a_refusal(page, harness):
+    player = await harness.account()
+    await harness.cage.deposit(player.player_id, 100_00)
     await page.goto(f"/cage/players/{player.player_id}")
     await page.route("**/pay-out", lose_the_answer, times=1)
 
@@ -231,14 +231,14 @@ async def pay(page, amount):
     await button(page, "Pay cash").click()
 
 
-async def test_a_table_is_found_on_the_live_floor_and_paused(page, house):
+async def test_a_table_is_found_on_the_live_floor_and_paused(page, harness):
     name = unique(MARKUP)
-    table_id = await house.table("holdem-1-2", f"name={name}")
+    table_id = await harness.table("holdem-1-2", f"name={name}")
     await page.goto(f"/floor?find={table_id}")
     tile = page.locator(".tile")
     await expect(tile.locator("strong")).to_have_text(name)
     for _ in range(2):
-        await house.seat_player(table_id)
+        await harness.seat_player(table_id)
     await expect(tile).to_contain_text("Pre-flop2 of 9 seats")
     await expect(page.locator(".health .up")).to_have_count(5)
 
@@ -246,15 +246,15 @@ async def test_a_table_is_found_on_the_live_floor_and_paused(page, house):
     await button(page, "Pause").click()
 
     await expect(page.locator(".call")).to_have_text("Paused")
-    assert (await house.tables.get(table_id)).view.status == TABLE_STATUS_PAUSED
+    assert (await harness.tables.get(table_id)).view.status == TABLE_STATUS_PAUSED
 
 
-async def test_a_player_enrols_signs_in_and_is_shown_the_door_when_revoked(page, house):
-    player, table_id = await house.account(), await house.table("holdem-1-2")
-    await house.cage.deposit(player.player_id, 300_00)
+async def test_a_player_enrols_signs_in_and_is_signed_out_when_revoked(page, harness):
+    player, table_id = await harness.account(), await harness.table("holdem-1-2")
+    await harness.cage.deposit(player.player_id, 300_00)
     await page.context.clear_cookies()
     await page.goto("/terminal")
-    await page.get_by_label("Enrolment code").fill((await house.identity.add_terminal("T")).code)
+    await page.get_by_label("Enrolment code").fill((await harness.identity.add_terminal("T")).code)
     await button(page, "Enrol").tap()
     await page.get_by_label("Card number").fill(player.card_number)
     await page.get_by_label("PIN").fill(PIN)
@@ -273,14 +273,14 @@ async def test_a_player_enrols_signs_in_and_is_shown_the_door_when_revoked(page,
     for label in ("Sit out", "Deal me in", "Leave"):
         await button(page, label).click()
     await expect(button(page, "Sit down")).to_be_visible()
-    assert (await house.wallet.balance(player.player_id)).available_cents == 300_00
+    assert (await harness.wallet.balance(player.player_id)).available_cents == 300_00
 
-    await house.identity.revoke(player.player_id)
+    await harness.identity.revoke(player.player_id)
     await expect(page.get_by_label("Card number")).to_be_visible()
 
 
-async def test_the_terminal_and_its_rules_speak_french_and_slovak(page, house):
-    await page.goto(f"/terminal/tables/{await house.table('grand-prix-5')}")
+async def test_the_terminal_and_its_rules_speak_french_and_slovak(page, harness):
+    await page.goto(f"/terminal/tables/{await harness.table('grand-prix-5')}")
     for language, sit, rules, heading in [
         ("Français", "S'asseoir avec 5 000,00", "Règles du jeu", "Les paiements"),
         ("Slovenčina", "Prisadnúť so sumou 5 000,00", "Pravidlá hry", "Výhry"),

@@ -1,4 +1,4 @@
-"""The floor's pulse, and the arithmetic behind the drawings."""
+"""The floor's throughput, and the arithmetic behind the drawings."""
 
 import asyncio
 from itertools import combinations
@@ -8,10 +8,10 @@ import pytest
 from croupier.bus import Published
 from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.reports_pb2 import PayTableReturn
-from croupier_console.data import throughput as pulse_module
+from croupier_console.data import throughput as throughput_module
 from croupier_console.data.charts import ReturnAxis, curve
 from croupier_console.data.throughput import Throughput
-from croupier_console.table_view.layout import places
+from croupier_console.games.registry import PRESENTERS
 from croupier_console.web.paging import Page
 from tests.support.waiting import eventually
 
@@ -28,55 +28,57 @@ def showdown(position, time_ms, game=HOLDEM, log="tables-0"):
 
 def test_a_hand_counts_once_in_the_minute_after_its_own_time():
     now_ms = 0
-    pulse = Throughput(lambda: now_ms)
+    throughput = Throughput(lambda: now_ms)
     now_ms = 120_000
     for hand in (showdown(1, 59_000), showdown(1, 59_000), showdown(1, 61_000, GRAND_PRIX, "t-1")):
-        pulse.count(hand)
+        throughput.count(hand)
 
-    rates = pulse.rates()
+    rates = throughput.rates()
 
     assert rates.hands == [0] * 11 + [1] + [2] * 11 + [1]
     assert rates.staked_cents[-2:] == [20_01, 10_01]
-    assert pulse.delay_ms == 59_000
+    assert throughput.delay_ms == 59_000
 
 
 def test_the_first_seconds_are_scaled_to_a_minute_and_only_15_minutes_are_kept():
     now_ms = 0
-    pulse = Throughput(lambda: now_ms)
-    pulse.count(showdown(1, 0))
+    throughput = Throughput(lambda: now_ms)
+    throughput.count(showdown(1, 0))
     now_ms = 10_000
-    assert pulse.rates().hands == [12, 6]
+    assert throughput.rates().hands == [12, 6]
 
     for position in range(2, 3_600):
-        pulse.count(showdown(position, now_ms := position * 1000))
-    assert pulse.rates().hands == [60] * 180
+        throughput.count(showdown(position, now_ms := position * 1000))
+    assert throughput.rates().hands == [60] * 180
 
 
 def test_the_charts_recover_from_a_clock_that_was_fast():
     now_ms = 10**10
-    pulse = Throughput(lambda: now_ms)
+    throughput = Throughput(lambda: now_ms)
     for position in range(1, 3_600):
-        pulse.count(showdown(position, now_ms := 10**10 + position * 1000))
+        throughput.count(showdown(position, now_ms := 10**10 + position * 1000))
 
     for second in range(121):
-        pulse.count(showdown(3_600 + second, now_ms := second * 1000))
+        throughput.count(showdown(3_600 + second, now_ms := second * 1000))
 
-    assert pulse.rates().hands[-1:] == [60]
+    assert throughput.rates().hands[-1:] == [60]
 
 
-async def test_the_pulse_stops_listening_when_nobody_looks_until_somebody_does(nats, monkeypatch):
-    monkeypatch.setattr(pulse_module, "MAX_UNSEEN_HANDS", 2)
-    pulse = Throughput(lambda: 0)
-    listening = asyncio.create_task(pulse.listen(nats.url("console")))
+async def test_the_throughput_stops_listening_when_nobody_looks_until_somebody_does(
+    nats, monkeypatch
+):
+    monkeypatch.setattr(throughput_module, "MAX_UNSEEN_HANDS", 2)
+    throughput = Throughput(lambda: 0)
+    listening = asyncio.create_task(throughput.listen(nats.url("console")))
 
     def is_listening():
         return any(task.get_coro().__name__ == "watch" for task in asyncio.all_tasks())
 
     await eventually(is_listening)
     for position in (1, 2, 3):
-        pulse.count(showdown(position, 0))
+        throughput.count(showdown(position, 0))
     await eventually(lambda: not is_listening())
-    assert pulse.rates().hands == []
+    assert throughput.rates().hands == []
     await eventually(is_listening)
     listening.cancel()
 
@@ -96,7 +98,7 @@ def test_a_wide_band_is_cut_and_an_actual_return_never_is():
 @pytest.mark.parametrize(("game", "most"), [("holdem", 10), ("grand_prix", 7)])
 def test_seats_stay_on_the_drawing_and_off_each_other(game, most):
     for seats in range(1, most + 1):
-        drawn = places(game, seats, seats).values()
+        drawn = PRESENTERS[game].places(seats, seats).values()
         assert all(74 <= x <= 1200 - 74 and 110 <= y <= 700 - 48 for x, y, *_ in drawn)
         assert all(abs(a.x - b.x) > 148 or abs(a.y - b.y) > 150 for a, b in combinations(drawn, 2))
 

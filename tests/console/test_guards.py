@@ -21,7 +21,7 @@ DOORS = {
     "/",
     "/sign-in",
     "/sign-out",
-    *(f"/terminal/{door}" for door in ("sign-in", "sign-out", "enrol", "guest", "language")),
+    *(f"/terminal/{name}" for name in ("sign-in", "sign-out", "enrol", "guest", "language")),
 }
 
 
@@ -33,12 +33,12 @@ def guarded_routes():
     ]
 
 
-async def test_every_page_but_the_doors_sends_a_stranger_to_sign_in(house):
-    stranger = await house.person()
+async def test_every_page_but_the_sign_ins_sends_a_stranger_to_sign_in(harness):
+    stranger = await harness.person()
     for method, path in guarded_routes():
         response = await stranger.request(method, path, follow_redirects=False)
-        door = "/terminal/sign-in" if path.startswith("/terminal") else "/sign-in"
-        assert (response.status_code, response.headers["location"]) == (303, door), path
+        sign_in_path = "/terminal/sign-in" if path.startswith("/terminal") else "/sign-in"
+        assert (response.status_code, response.headers["location"]) == (303, sign_in_path), path
 
 
 @pytest.mark.parametrize(
@@ -50,39 +50,39 @@ async def test_every_page_but_the_doors_sends_a_stranger_to_sign_in(house):
         (ADMINISTRATOR, "/floor", set()),
     ],
 )
-async def test_each_role_opens_the_pages_of_the_calls_that_it_may_make(house, role, home, closed):
-    person = await house.person(role)
+async def test_each_role_opens_the_pages_of_the_calls_that_it_may_make(harness, role, home, closed):
+    person = await harness.person(role)
     assert (await person.get("/")).url.path == home
     for path in ("/floor", "/floor/tables/holdem-1-2", "/floor/approvals", "/cage", "/audit"):
         assert (await person.get(path)).status_code == (403 if path in closed else 200), path
     assert ("/audit/report" in await person.read("/cage")) == ("/audit/report" not in closed)
 
 
-async def test_a_role_can_neither_see_nor_send_a_form_that_is_not_its_own(house):
-    player, table_id = await house.account(), await house.table("holdem-1-2")
+async def test_a_role_can_neither_see_nor_send_a_form_that_is_not_its_own(harness):
+    player, table_id = await harness.account(), await harness.table("holdem-1-2")
     for role, path, ending, fields in [
         (AUDITOR, f"/cage/players/{player.player_id}", "/deposit", {"amount": "5"}),
         (CASHIER, f"/floor/tables/{table_id}", "/status", {"order": "pause"}),
     ]:
-        person = await house.person(role)
+        person = await harness.person(role)
         assert path + ending not in await person.read(path)
         _, hidden = await person.form(path, "/sign-out")
         assert (await person.post(path + ending, data=hidden | fields)).status_code == 403
 
 
-async def test_a_players_token_opens_no_page_of_the_staff(house):
+async def test_a_players_token_opens_no_page_of_the_staff(harness):
     person, [player] = (
-        await house.person(),
-        (await house.wallet.fund_demo_players(["p"], 0)).players,
+        await harness.person(),
+        (await harness.wallet.fund_demo_players(["p"], 0)).players,
     )
-    person.carry(house.floor.keys, player.token)
+    person.carry(harness.floor.keys, player.token)
     for method, path in guarded_routes():
         if not path.startswith("/terminal"):
             assert (await person.request(method, path)).status_code == 403, path
 
 
-async def test_only_the_printed_link_lets_a_visitor_in_and_again_as_the_same_guest(house):
-    person = await house.person()
+async def test_only_the_printed_link_lets_a_visitor_in_and_again_as_the_same_guest(harness):
+    person = await harness.person()
     assert (await person.get("/?pass=guéss")).status_code == 403
     assert (await person.get("/floor")).url.path == "/sign-in"
     await person.submit("/terminal", "/language", language="en")
@@ -91,18 +91,18 @@ async def test_only_the_printed_link_lets_a_visitor_in_and_again_as_the_same_gue
 
     guests = set()
     for _ in range(2):
-        assert (await person.get(house.floor.console_link)).url.path == "/floor"
+        assert (await person.get(harness.floor.console_link)).url.path == "/floor"
         guests |= set(re.findall(r"demo-visitor-\w+", await person.read("/cage")))
     assert len(guests) == 1
     await person.submit("/terminal", "/sign-out")
     assert "10,000.00" in await person.submit("/terminal", "/guest")
 
 
-async def test_a_form_needs_this_browsers_token_and_this_consoles_origin(house):
-    player = await house.account()
-    path, cashier = f"/cage/players/{player.player_id}", await house.person(CASHIER)
+async def test_a_form_needs_this_browsers_token_and_this_consoles_origin(harness):
+    player = await harness.account()
+    path, cashier = f"/cage/players/{player.player_id}", await harness.person(CASHIER)
     action, hidden = await cashier.form(path, "/deposit")
-    _, anothers = await (await house.person(CASHIER)).form(path, "/deposit")
+    _, anothers = await (await harness.person(CASHIER)).form(path, "/deposit")
     fields = hidden | {"amount": "5"}
     for changes, origin in [
         ({"csrf": ""}, None),
@@ -114,19 +114,19 @@ async def test_a_form_needs_this_browsers_token_and_this_consoles_origin(house):
         headers = {"origin": origin} if origin else {}
         response = await cashier.post(action, data=fields | changes, headers=headers)
         assert response.status_code == 403
-    assert (await house.wallet.balance(player.player_id)).total_cents == 0
+    assert (await harness.wallet.balance(player.player_id)).total_cents == 0
 
 
-async def test_every_form_is_checked(house):
-    visitor = await house.visitor()
+async def test_every_form_is_checked(harness):
+    visitor = await harness.visitor()
     for route in ROUTES:
         if "POST" in route.methods:
             response = await visitor.post(re.sub(r"\{\w+\}", "1", route.path))
             assert "not from this console" in response.text, route.path
 
 
-async def test_every_response_carries_the_policy_and_no_page_is_stored(house):
-    visitor = await house.visitor()
+async def test_every_response_carries_the_policy_and_no_page_is_stored(harness):
+    visitor = await harness.visitor()
     for path in ("/floor", "/terminal", "/nowhere", "/static/page.js", "/static/nothing.js"):
         response = await visitor.get(path)
         policy = response.headers["content-security-policy"]
@@ -137,16 +137,16 @@ async def test_every_response_carries_the_policy_and_no_page_is_stored(house):
         assert response.headers["cache-control"] == ("no-cache" if is_file else "no-store")
 
 
-async def test_another_host_name_and_a_large_body_are_refused(house):
-    person = await house.person()
+async def test_another_host_name_and_a_large_body_are_refused(harness):
+    person = await harness.person()
     assert (await person.get("/sign-in", headers={"host": "casino.invalid"})).status_code == 400
     assert (await person.get("/sign-in", headers={"host": "localhost:1"})).status_code == 200
     response = await person.post("/sign-in", data={"username": "x" * MAX_BODY_BYTES})
     assert response.status_code == 413
 
 
-async def test_a_person_has_a_limited_number_of_live_pages_and_gets_them_back(house):
-    person, path = await house.person(CASHIER), "/floor/tables/holdem-1-2/live"
+async def test_a_person_has_a_limited_number_of_live_pages_and_gets_them_back(harness):
+    person, path = await harness.person(CASHIER), "/floor/tables/holdem-1-2/live"
 
     async def status():
         async with person.stream("GET", path) as response:
@@ -162,8 +162,8 @@ async def test_a_person_has_a_limited_number_of_live_pages_and_gets_them_back(ho
     await eventually(is_free)
 
 
-async def test_signing_out_ends_the_session_and_its_live_pages(house):
-    person, username = await house.person(), await house.staff(SUPERVISOR)
+async def test_signing_out_ends_the_session_and_its_live_pages(harness):
+    person, username = await harness.person(), await harness.staff(SUPERVISOR)
     await person.submit("/sign-in", "/sign-in", username=username, password=PASSWORD)
     cookies = dict(person.cookies)
     async with person.watching("/floor/live") as frames:
@@ -172,31 +172,31 @@ async def test_signing_out_ends_the_session_and_its_live_pages(house):
         async for _ in frames:
             pass
 
-    thief = await house.person()
+    thief = await harness.person()
     thief.cookies.update(cookies)
     assert (await thief.get("/floor")).url.path == "/sign-in"
 
 
-async def test_a_player_is_kept_signed_in_by_activity_and_not_by_looking_on(house):
-    player, terminal = await house.account(), await house.identity.add_terminal("T")
-    person, door = await house.person(), "/terminal/sign-in"
-    await person.submit(door, "/enrol", code=terminal.code)
-    await person.submit(door, door, card=player.card_number, pin=PIN)
-    name = Cookies(house.floor.keys, secure=False).name(Cookie.PLAYER)
-    caller = Tokens(house.floor.keys.token_public_keys, lambda _: False).verify(
+async def test_a_player_is_kept_signed_in_by_activity_and_not_by_looking_on(harness):
+    player, terminal = await harness.account(), await harness.identity.add_terminal("T")
+    person, sign_in_path = await harness.person(), "/terminal/sign-in"
+    await person.submit(sign_in_path, "/enrol", code=terminal.code)
+    await person.submit(sign_in_path, sign_in_path, card=player.card_number, pin=PIN)
+    name = Cookies(harness.floor.keys, secure=False).name(Cookie.PLAYER)
+    caller = Tokens(harness.floor.keys.token_public_keys, lambda _: False).verify(
         person.cookies[name]
     )
     person.cookies.clear()
     older = replace(
         caller, issued_ms=caller.issued_ms - 120_000, expires_ms=caller.expires_ms - 120_000
     )
-    person.carry(house.floor.keys, house.floor.issuer.sign(older), Cookie.PLAYER)
+    person.carry(harness.floor.keys, harness.floor.issuer.sign(older), Cookie.PLAYER)
 
     assert name not in (await person.get("/terminal/tables/holdem-1-2")).cookies
     lobby = await person.get("/terminal")
     assert name in lobby.cookies
     assert re.search(r'content="\d{3}; url=/terminal/sign-in"', lobby.text)
     person.cookies.clear()
-    person.carry(house.floor.keys, lobby.cookies[name], Cookie.PLAYER)
+    person.carry(harness.floor.keys, lobby.cookies[name], Cookie.PLAYER)
     again = await person.get("/terminal")
     assert again.url.path == "/terminal" and name not in again.cookies, "renewed twice"

@@ -11,7 +11,7 @@ from croupier.v1.access_pb2 import ROLE_SUPERVISOR
 from croupier_ops.local.services import CROUPIER
 from tests.console.chromium import (
     button,
-    house_in_the_browsers_loop,  # noqa: F401
+    harness_in_the_browsers_loop,  # noqa: F401
     hung,
     needs_chromium,
     sit_down,
@@ -22,8 +22,8 @@ from tests.support.waiting import eventually
 pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]
 
 
-async def test_a_second_supervisors_password_serves_one_try_of_the_form_they_signed(page, house):
-    table_id, second = await house.table("holdem-1-2"), await house.staff(ROLE_SUPERVISOR)
+async def test_a_second_supervisors_password_serves_one_try_of_the_form_they_signed(page, harness):
+    table_id, second = await harness.table("holdem-1-2"), await harness.staff(ROLE_SUPERVISOR)
     await page.goto(f"/floor/tables/{table_id}")
     fold, form = page.locator("summary", has_text="Void"), page.locator("form[action$=void]")
     password = form.get_by_label("Their password")
@@ -47,8 +47,8 @@ async def test_a_second_supervisors_password_serves_one_try_of_the_form_they_sig
     await expect(password).to_be_empty()
 
 
-async def test_a_second_click_does_not_answer_the_next_decision(page, house):
-    table_id = await house.table("grand-prix-5")
+async def test_a_second_click_does_not_answer_the_next_decision(page, harness):
+    table_id = await harness.table("grand-prix-5")
     await sit_down(page, table_id)
     await button(page, "Bet 3").click()
     await button(page, "Withdraw").hover()
@@ -68,12 +68,12 @@ async def test_a_second_click_does_not_answer_the_next_decision(page, house):
     await expect(page.locator(".seat.own .chip")).to_have_count(2)
 
 
-async def test_chips_bought_in_mid_hand_are_drawn_apart_from_those_in_play(page, house):
-    table_id = await house.table("holdem-1-2")
-    players = [await house.seat_player(table_id, 100_00, spare_cents=100_00) for _ in range(2)]
+async def test_chips_bought_in_mid_hand_are_drawn_apart_from_those_in_play(page, harness):
+    table_id = await harness.table("holdem-1-2")
+    players = [await harness.seat_player(table_id, 100_00, spare_cents=100_00) for _ in range(2)]
 
     async def first_turn():
-        return (await house.tables.get(table_id)).turns
+        return (await harness.tables.get(table_id)).turns
 
     [turn] = await eventually(first_turn)
     tables, sitting, _ = next(player for player in players if player[1] == turn.sitting)
@@ -85,7 +85,7 @@ async def test_chips_bought_in_mid_hand_are_drawn_apart_from_those_in_play(page,
         seat = page.locator(".seat", has_text="All-in")
         await expect(seat.locator(".stack")).to_have_text("0.00")
         await expect(seat.locator(".next-hand")).to_have_text("+100.00 next hand")
-    shown = await asyncio.to_thread(croupier_says, house.floor, "pit", "show", table_id)
+    shown = await asyncio.to_thread(croupier_says, harness.floor, "pit", "show", table_id)
     [row] = [line.split() for line in shown.splitlines() if "all-in" in line]
     assert row[3:5] == ["0.00", "100.00"] and "100.00 more" in " ".join(row)
 
@@ -96,8 +96,8 @@ def croupier_says(floor, *arguments):
 
 
 @pytest.mark.parametrize("service", ["console", "dealer"])
-async def test_a_live_page_says_so_while_a_service_hangs(page, house, floor, service):
-    table_id = await house.table("holdem-1-2")
+async def test_a_live_page_says_so_while_a_service_hangs(page, harness, floor, service):
+    table_id = await harness.table("holdem-1-2")
     await sit_down(page, table_id)
     await expect(page.locator(".seat.own .stack")).to_have_text("200.00")
     notice = page.locator("#offline")
@@ -112,7 +112,7 @@ async def test_a_live_page_says_so_while_a_service_hangs(page, house, floor, ser
     await expect(button(page, "Sit down")).to_be_visible()
 
 
-async def test_heartbeats_keep_a_quiet_tables_page_on_its_first_stream(page, house):
+async def test_heartbeats_keep_a_quiet_tables_page_on_its_first_stream(page, harness):
     await page.add_init_script(
         """
         window.beats = [];
@@ -125,7 +125,7 @@ async def test_heartbeats_keep_a_quiet_tables_page_on_its_first_stream(page, hou
         };
         """
     )
-    await page.goto(f"/terminal/tables/{await house.table('holdem-1-2')}")
+    await page.goto(f"/terminal/tables/{await harness.table('holdem-1-2')}")
 
     # Three take longer than the page would wait without them.
     await eventually(lambda: page.evaluate("beats.some((count) => count >= 3)"))

@@ -44,9 +44,9 @@ FIELDS = {
 }
 
 
-async def test_no_odd_value_breaks_a_page(house):
-    visitor, player = await house.visitor(), await house.account()
-    places = {"table": await house.table("holdem-1-2"), "player": player.player_id}
+async def test_no_odd_value_breaks_a_page(harness):
+    visitor, player = await harness.visitor(), await harness.account()
+    places = {"table": await harness.table("holdem-1-2"), "player": player.player_id}
     _, hidden = await visitor.form("/floor", "/sign-out")
     forms = {route.path for route in ROUTES if "POST" in route.methods}
     broken = []

@@ -19,15 +19,15 @@ CASHIER, SUPERVISOR = roles.ROLE_CASHIER, roles.ROLE_SUPERVISOR
 AUDITOR = roles.ROLE_AUDITOR
 
 
-async def hand_in_play(house):
-    table_id = await house.table("holdem-1-2")
-    players = [await house.seat_player(table_id) for _ in range(2)]
-    await eventually(lambda: turns_at(house, table_id))
+async def hand_in_play(harness):
+    table_id = await harness.table("holdem-1-2")
+    players = [await harness.seat_player(table_id) for _ in range(2)]
+    await eventually(lambda: turns_at(harness, table_id))
     return table_id, players
 
 
-async def turns_at(house, table_id):
-    return (await house.tables.get(table_id)).turns
+async def turns_at(harness, table_id):
+    return (await harness.tables.get(table_id)).turns
 
 
 def cards_in(html):
@@ -52,13 +52,13 @@ def cards_in(html):
         ("/audit/report/secrets.csv", 404, "no such page"),
     ],
 )
-async def test_bad_input_gets_its_cause(house, path, status, cause):
-    response = await (await house.person(SUPERVISOR)).get(path)
+async def test_bad_input_gets_its_cause(harness, path, status, cause):
+    response = await (await harness.person(SUPERVISOR)).get(path)
     assert (response.status_code, cause in response.text) == (status, True), response.text
 
 
-async def test_the_same_cash_form_sent_at_once_pays_once_with_one_receipt(house):
-    player, cashier = await house.account(), await house.person(CASHIER)
+async def test_the_same_cash_form_sent_at_once_pays_once_with_one_receipt(harness):
+    player, cashier = await harness.account(), await harness.person(CASHIER)
     path = f"/cage/players/{player.player_id}"
     await cashier.submit(path, "/deposit", amount="1 250,50")
     action, hidden = await cashier.form(path, "/pay-out")
@@ -68,12 +68,12 @@ async def test_the_same_cash_form_sent_at_once_pays_once_with_one_receipt(house)
 
     assert len({response.url for response in responses}) == 1
     assert 'id="receipt"' in responses[0].text
-    assert (await house.wallet.balance(player.player_id)).available_cents == 1_200_00
+    assert (await harness.wallet.balance(player.player_id)).available_cents == 1_200_00
     assert "that much" in await cashier.submit(path, "/pay-out", 409, amount="1200.01")
 
 
-async def test_the_cage_opens_finds_limits_and_excludes_a_player(house):
-    cashier, name = await house.person(CASHIER), unique("Kamzík")
+async def test_the_cage_opens_finds_limits_and_excludes_a_player(harness):
+    cashier, name = await harness.person(CASHIER), unique("Kamzík")
     await cashier.submit("/cage", "/players", name=name, birth_date="1980-02-29", pin=PIN)
     path = (await cashier.get("/cage", params={"find": name.upper()})).url.path
 
@@ -88,9 +88,9 @@ async def test_the_cage_opens_finds_limits_and_excludes_a_player(house):
     assert "self-excluded" in await cashier.submit(path, "/deposit", 409, amount="1")
 
 
-async def test_a_void_needs_another_supervisor_to_sign_on_the_spot(house):
-    (table_id, _), supervisor = await hand_in_play(house), await house.person()
-    first, second = await house.staff(SUPERVISOR), await house.staff(SUPERVISOR)
+async def test_a_void_needs_another_supervisor_to_sign_on_the_spot(harness):
+    (table_id, _), supervisor = await hand_in_play(harness), await harness.person()
+    first, second = await harness.staff(SUPERVISOR), await harness.staff(SUPERVISOR)
     await supervisor.submit("/sign-in", "/sign-in", username=first, password=PASSWORD)
 
     async def void(status, approver, password=PASSWORD):
@@ -102,20 +102,20 @@ async def test_a_void_needs_another_supervisor_to_sign_on_the_spot(house):
     assert "nobody approves their own act" in await void(403, first)
     assert "details are wrong" in await void(403, second, "not the password")
     assert "every stake is returned" in await void(200, second)
-    view = (await house.tables.get(table_id)).view
+    view = (await harness.tables.get(table_id)).view
     assert (view.status, view.HasField("holdem")) == (TABLE_STATUS_PAUSED, False)
 
 
-async def test_a_stand_in_signs_for_a_visitor(house):
-    path = f"/cage/players/{(await house.account()).player_id}"
-    page = await (await house.visitor()).submit(path, "/adjust", amount="+5", reason="goodwill")
+async def test_a_stand_in_signs_for_a_visitor(harness):
+    path = f"/cage/players/{(await harness.account()).player_id}"
+    page = await (await harness.visitor()).submit(path, "/adjust", amount="+5", reason="goodwill")
     assert "<dt>Approved by</dt><dd>stand-in</dd>" in page
 
 
-async def test_the_pit_changes_and_copies_a_table_and_removes_a_player(house):
-    table_id, supervisor = await house.table("holdem-1-2"), await house.person(SUPERVISOR)
+async def test_the_pit_changes_and_copies_a_table_and_removes_a_player(harness):
+    table_id, supervisor = await harness.table("holdem-1-2"), await harness.person(SUPERVISOR)
     path, copy_id = f"/floor/tables/{table_id}", unique("copy")
-    _, sitting, _ = await house.seat_player(table_id)
+    _, sitting, _ = await harness.seat_player(table_id)
 
     assert "seets" in await supervisor.submit(path, "/settings", 400, changes="seets = 4")
     await supervisor.submit(path, "/settings", changes="seats = 4\r\n\r\nname = Back room\r\n")
@@ -123,25 +123,25 @@ async def test_the_pit_changes_and_copies_a_table_and_removes_a_player(house):
     await supervisor.submit(path, "/copy", table_id=copy_id, changes="seats = 2")
     await supervisor.submit(f"/floor/tables/{copy_id}", "/status", order="close")
 
-    view, copy = [(await house.tables.get(each)).view for each in (table_id, copy_id)]
+    view, copy = [(await harness.tables.get(each)).view for each in (table_id, copy_id)]
     assert (view.settings.seats, list(view.sittings)) == (4, [])
     assert (copy.settings.name, copy.settings.seats) == ("Back room", 2)
     assert copy_id in await supervisor.read(f"/floor?state=closed&find={copy_id}&game=holdem")
     assert "No table matches" in await supervisor.read(f"/floor?find={copy_id}")
 
 
-async def test_hidden_cards_reach_only_their_player_and_then_an_auditor_with_a_reason(house):
-    table_id, players = await hand_in_play(house)
+async def test_hidden_cards_reach_only_their_player_and_then_an_auditor_with_a_reason(harness):
+    table_id, players = await hand_in_play(harness)
     own = [set((await tables.get(table_id)).own[0].cards) for tables, _, _ in players]
-    player, auditor = await house.person(), await house.person(AUDITOR)
-    player.carry(house.floor.keys, players[0][2], Cookie.PLAYER)
+    player, auditor = await harness.person(), await harness.person(AUDITOR)
+    player.carry(harness.floor.keys, players[0][2], Cookie.PLAYER)
 
     async with player.watching(f"/terminal/tables/{table_id}/live") as frames:
         assert cards_in(await anext(frames)) == own[0]
     async with auditor.watching(f"/floor/tables/{table_id}/live") as frames:
         assert cards_in(await anext(frames)) == set()
 
-    [turn] = await turns_at(house, table_id)
+    [turn] = await turns_at(harness, table_id)
     tables = next(tables for tables, sitting, _ in players if sitting == turn.sitting)
     await tables.act(table_id, turn.sitting, turn.decision, actions.FOLD)
     path = f"/audit/hands/{table_id}/1"
@@ -149,7 +149,7 @@ async def test_hidden_cards_reach_only_their_player_and_then_an_auditor_with_a_r
     assert cards_in(await auditor.read(path)) == set()
     assert cards_in(await auditor.submit(path, path, reason="a dispute")) == own[0] | own[1]
 
-    async with house.floor.connect("auditor", house.floor.token(AUDITOR)) as connection:
+    async with harness.floor.connect("auditor", harness.floor.token(AUDITOR)) as connection:
         await Auditor(connection).caught_up()
     assert path in await auditor.read(f"/audit?table={table_id}&from=2020-01-01T00:00")
     assert path not in await auditor.read(f"/audit?table={table_id}&size=500")
@@ -162,14 +162,17 @@ async def test_hidden_cards_reach_only_their_player_and_then_an_auditor_with_a_r
     ]
 
 
-async def test_a_demo_floors_report_says_that_it_counts_play_money(house):
-    assert "Deposits and play money" in await (await house.person(AUDITOR)).read("/audit/report")
-    told = await asyncio.to_thread(croupier, "report", "day", data=house.floor.path)
+async def test_a_demo_floors_report_says_that_it_counts_play_money(harness):
+    assert "Deposits and play money" in await (await harness.person(AUDITOR)).read("/audit/report")
+    told = await asyncio.to_thread(croupier, "report", "day", data=harness.floor.path)
     assert "deposits include play money" in told.stderr
 
 
-async def test_markup_in_a_name_is_escaped_in_pages_and_live_updates(house):
-    table_id, visitor = await house.table("grand-prix-1", f"name={MARKUP}"), await house.visitor()
+async def test_markup_in_a_name_is_escaped_in_pages_and_live_updates(harness):
+    table_id, visitor = (
+        await harness.table("grand-prix-1", f"name={MARKUP}"),
+        await harness.visitor(),
+    )
     table = f"/terminal/tables/{table_id}"
     for path in (table, f"{table}/rules", f"/floor/tables/{table_id}"):
         assert "<img src=x" not in (await visitor.get(path)).text
@@ -178,18 +181,18 @@ async def test_markup_in_a_name_is_escaped_in_pages_and_live_updates(house):
         assert "&lt;img src=x" in await anext(frames)
 
 
-async def test_a_full_table_offers_its_waiting_list(house):
-    table_id, visitor = await house.table("holdem-1-2", "seats=2"), await house.visitor()
+async def test_a_full_table_offers_its_waiting_list(harness):
+    table_id, visitor = await harness.table("holdem-1-2", "seats=2"), await harness.visitor()
     for _ in range(2):
-        await house.seat_player(table_id)
+        await harness.seat_player(table_id)
     path = f"/terminal/tables/{table_id}"
     assert "Join the waiting list" in await visitor.read(path)
     assert "You are on the waiting list" in await visitor.submit(path, "/sit")
 
 
-async def test_metrics_name_a_page_by_its_pattern(house):
-    await (await house.person(CASHIER)).read("/floor/tables/holdem-1-2")
-    async with Person(f"http://{house.floor.metrics_address('console')}") as prometheus:
+async def test_metrics_name_a_page_by_its_pattern(harness):
+    await (await harness.person(CASHIER)).read("/floor/tables/holdem-1-2")
+    async with Person(f"http://{harness.floor.metrics_address('console')}") as prometheus:
         metrics = await prometheus.read("/metrics")
     assert 'croupier_console_requests_total{page="GET /floor/tables/{table}"' in metrics
     assert "holdem-1-2" not in metrics

@@ -6,17 +6,17 @@ from croupier.games.table import house
 from croupier.v1 import table_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_SUPERVISOR
 from tests.console.harness import Person
-from tests.dealer.conftest import room  # noqa: F401
+from tests.dealer.conftest import harness  # noqa: F401
 from tests.dealer.harness import holdem
 from tests.dealer.test_heartbeats import stuck_commits
 from tests.support.waiting import eventually
 
 
 @pytest.fixture
-async def pit(room):  # noqa: F811
-    await room.deal(holdem())
-    await room.deal(holdem(), keys="cd", table_id="sound")
-    return room
+async def pit(harness):  # noqa: F811
+    await harness.deal(holdem())
+    await harness.deal(holdem(), keys="cd", table_id="sound")
+    return harness
 
 
 @pytest.fixture

@@ -8,20 +8,20 @@ from playwright.async_api import expect
 
 from croupier.cards.card import parse_cards
 from croupier.runtime.errors import SetupError
+from croupier.runtime.security.demo_link import demo_link
 from croupier.runtime.security.keys import Keys
 from croupier.v1.access_pb2 import ROLE_SUPERVISOR
-from croupier_console.demo.link_secret import demo_link
 from croupier_console.web.cookies import Cookie, Cookies
 from croupier_ops.local.certificates import make_certificates
 from tests.console.chromium import button, chromium, needs_chromium, tab_in
 from tests.console.harness import PASSWORD, PIN, Person
-from tests.wallet.conftest import casino, new_casino  # noqa: F401
+from tests.wallet.conftest import harness, new_harness  # noqa: F401
 from tests.wallet.harness import seeded
 
 
 @pytest.fixture
-def wallet(casino):  # noqa: F811
-    return casino
+def wallet(harness):  # noqa: F811
+    return harness
 
 
 @pytest.fixture
@@ -46,17 +46,17 @@ async def test_a_demo_link_opens_nothing_even_if_the_console_is_told_that_it_is_
 
 
 async def test_a_player_signs_in_by_card_and_pin_at_an_enrolled_terminal(services, wallet, person):
-    player, door = await wallet.account(), "/terminal/sign-in"
+    player, sign_in_path = await wallet.account(), "/terminal/sign-in"
     terminal = await wallet.identity.add_terminal("Pit 1, seat 3")
     person.headers["accept-language"] = "de, fr-CA;q=0.8"
-    _, hidden = await person.form(door, "/enrol")
+    _, hidden = await person.form(sign_in_path, "/enrol")
     card = hidden | {"card": player.card_number, "pin": PIN}
 
-    assert "pas inscrit" in (await person.post(door, data=card)).text
-    assert "périmé" in await person.submit(door, "/enrol", 403, code="0000")
-    assert "Pit 1, seat 3" in await person.submit(door, "/enrol", code=terminal.code)
-    assert "NIP est erroné" in (await person.post(door, data=card | {"pin": "0000"})).text
-    response = await person.post(door, data=card, follow_redirects=False)
+    assert "pas inscrit" in (await person.post(sign_in_path, data=card)).text
+    assert "périmé" in await person.submit(sign_in_path, "/enrol", 403, code="0000")
+    assert "Pit 1, seat 3" in await person.submit(sign_in_path, "/enrol", code=terminal.code)
+    assert "NIP est erroné" in (await person.post(sign_in_path, data=card | {"pin": "0000"})).text
+    response = await person.post(sign_in_path, data=card, follow_redirects=False)
 
     assert response.headers["location"] == "/terminal"
     token = person.cookies[Cookies(services.keys, secure=False).name(Cookie.PLAYER)]

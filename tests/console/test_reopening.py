@@ -4,7 +4,7 @@ from contextlib import asynccontextmanager
 
 from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_SUPERVISOR
 from tests.console.harness import Person
-from tests.wallet.conftest import casino, new_casino  # noqa: F401
+from tests.wallet.conftest import harness, new_harness  # noqa: F401
 from tests.wallet.test_restore import backup, restore  # noqa: F401
 
 PATH = "/floor/reopening"
@@ -22,13 +22,13 @@ async def staff_of(restored):
         yield supervisor, cashier
 
 
-async def test_listed_cash_is_entered_again_and_the_floor_reopened(casino, restore):  # noqa: F811
-    winner, saver = await casino.player(9_000_00), await casino.player()
-    saved = await backup(casino)
-    paid = await casino.cage.pay_out(winner, 9_000_00)
-    await casino.cage.deposit(saver, 70_00)
-    await casino.cage.pay_out(saver, 20_00)
-    restored = await restore(saved, casino)
+async def test_listed_cash_is_entered_again_and_the_floor_reopened(harness, restore):  # noqa: F811
+    winner, saver = await harness.player(9_000_00), await harness.player()
+    saved = await backup(harness)
+    paid = await harness.cage.pay_out(winner, 9_000_00)
+    await harness.cage.deposit(saver, 70_00)
+    await harness.cage.pay_out(saver, 20_00)
+    restored = await restore(saved, harness)
 
     async with staff_of(restored) as (supervisor, cashier):
         assert SHUT in await cashier.read("/cage")
@@ -45,12 +45,12 @@ async def test_listed_cash_is_entered_again_and_the_floor_reopened(casino, resto
     assert [(await restored.money(each))[0] for each in (winner, saver)] == [0, 50_00]
 
 
-async def test_a_paper_receipt_is_entered_by_card_and_never_by_name(casino, restore):  # noqa: F811
-    player = await casino.account()
-    await casino.cage.deposit(player.player_id, 30_00)
-    saved = await backup(casino)
-    await casino.cage.deposit(player.player_id, 70_00)
-    paid = await casino.cage.pay_out(player.player_id, 100_00)
+async def test_a_paper_receipt_is_entered_by_card_and_never_by_name(harness, restore):  # noqa: F811
+    player = await harness.account()
+    await harness.cage.deposit(player.player_id, 30_00)
+    saved = await backup(harness)
+    await harness.cage.deposit(player.player_id, 70_00)
+    paid = await harness.cage.pay_out(player.player_id, 100_00)
     restored = await restore(saved)
     paper = {"receipt": paid.number, "kind": "payout", "amount": "100"}
 

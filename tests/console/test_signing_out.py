@@ -12,7 +12,7 @@ from croupier.runtime.security.identity import Tokens, now_ms
 from croupier_console.web.cookies import Cookie, Cookies
 from tests.console.chromium import (
     button,
-    house_in_the_browsers_loop,  # noqa: F401
+    harness_in_the_browsers_loop,  # noqa: F401
     hung,
     needs_chromium,
     sit_down,
@@ -23,16 +23,16 @@ from tests.support.waiting import eventually
 pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]
 
 
-async def enrol(page, house):
+async def enrol(page, harness):
     await page.context.clear_cookies()
     await page.goto("/terminal")
-    await page.get_by_label("Enrolment code").fill((await house.identity.add_terminal("T")).code)
+    await page.get_by_label("Enrolment code").fill((await harness.identity.add_terminal("T")).code)
     await button(page, "Enrol").tap()
 
 
-async def sign_in(page, house):
-    player = await house.account()
-    await house.cage.deposit(player.player_id, 2_000_00)
+async def sign_in(page, harness):
+    player = await harness.account()
+    await harness.cage.deposit(player.player_id, 2_000_00)
     await page.get_by_label("Card number").fill(player.card_number)
     await page.get_by_label("PIN").fill(PIN)
     await page.keyboard.press("Enter")
@@ -62,10 +62,10 @@ async def until_the_wallet_refuses(floor, token):
         assert await eventually(refusal) == "TOKEN_REVOKED"
 
 
-async def test_the_next_player_inherits_nothing_in_any_tab(page, house):
-    table_id = await house.table("grand-prix-5")
-    await enrol(page, house)
-    await sign_in(page, house)
+async def test_the_next_player_inherits_nothing_in_any_tab(page, harness):
+    table_id = await harness.table("grand-prix-5")
+    await enrol(page, harness)
+    await sign_in(page, harness)
     await sit_down(page, table_id)
     await page.locator(".preset[data-cents='2500']").tap()
     await button(page, "Bet 3 × 25.00").tap()
@@ -82,15 +82,17 @@ async def test_the_next_player_inherits_nothing_in_any_tab(page, house):
         await expect(tab.locator("#ending")).to_have_count(0)
         assert await tab.evaluate("Object.values(sessionStorage).join('')") == ""
     await page.go_back()
-    await sign_in(page, house)
-    await sit_down(page, await house.table("grand-prix-5"))
+    await sign_in(page, harness)
+    await sit_down(page, await harness.table("grand-prix-5"))
     await expect(button(page, "Bet 3 × 5.00")).to_be_visible()
 
 
 @pytest.mark.parametrize("service", ["wallet", "console"])
-async def test_a_sign_out_waits_for_no_service_and_reaches_the_wallet(page, house, floor, service):
-    await enrol(page, house)
-    await sign_in(page, house)
+async def test_a_sign_out_waits_for_no_service_and_reaches_the_wallet(
+    page, harness, floor, service
+):
+    await enrol(page, harness)
+    await sign_in(page, harness)
     token = (await player_cookie(page, floor))["value"]
 
     with hung(floor, service):
@@ -105,9 +107,9 @@ async def test_a_sign_out_waits_for_no_service_and_reaches_the_wallet(page, hous
     await until_the_wallet_refuses(floor, token)
 
 
-async def test_a_sign_out_that_never_reached_the_console_holds_after_a_reload(page, house, floor):
-    await enrol(page, house)
-    await sign_in(page, house)
+async def test_a_sign_out_that_never_reached_the_console_holds_after_a_reload(page, harness, floor):
+    await enrol(page, harness)
+    await sign_in(page, harness)
     token = (await player_cookie(page, floor))["value"]
     await page.context.set_offline(True)
     await button(page, "Sign out").tap()
@@ -122,9 +124,9 @@ async def test_a_sign_out_that_never_reached_the_console_holds_after_a_reload(pa
     await until_the_wallet_refuses(floor, token)
 
 
-async def test_an_idle_players_lobby_gives_way_to_the_door_which_says_why(page, house, floor):
-    await enrol(page, house)
-    await sign_in(page, house)
+async def test_an_idle_players_lobby_gives_way_to_a_sign_in_that_says_why(page, harness, floor):
+    await enrol(page, harness)
+    await sign_in(page, harness)
     await speak_french(page)
     cookie = await player_cookie(page, floor)
     caller = Tokens(floor.keys.token_public_keys, lambda _: False).verify(cookie["value"])
@@ -134,14 +136,16 @@ async def test_an_idle_players_lobby_gives_way_to_the_door_which_says_why(page, 
 
     await expect(page.locator("#ending")).to_contain_text("left idle")
     await expect(page.locator("#ending")).to_contain_text("inactivité")
-    await sign_in(page, house)
+    await sign_in(page, harness)
 
 
-async def test_a_sign_in_elsewhere_takes_the_table_off_the_screen_and_says_why(page, house, floor):
-    await enrol(page, house)
-    player = await sign_in(page, house)
-    await sit_down(page, await house.table("holdem-1-2"))
-    terminal = await house.identity.enrol((await house.identity.add_terminal("Other")).code)
+async def test_a_sign_in_elsewhere_takes_the_table_off_the_screen_and_says_why(
+    page, harness, floor
+):
+    await enrol(page, harness)
+    player = await sign_in(page, harness)
+    await sit_down(page, await harness.table("holdem-1-2"))
+    terminal = await harness.identity.enrol((await harness.identity.add_terminal("Other")).code)
 
     async with floor.connect("wallet", terminal.token) as elsewhere:
         await Identity(elsewhere).sign_in_player(player.card_number, PIN)

@@ -1,4 +1,4 @@
-"""The web application: every page, behind the guards."""
+"""The web application: every page, behind the middleware."""
 
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
@@ -32,21 +32,21 @@ _AREAS = (staff_sign_in, floor, pit, approvals, reopening, cage, audit, lobby, s
 ROUTES = [route for area in _AREAS for route in area.pages.routes]
 
 
-def build_app(console: AppContext) -> ASGIApp:
-    hosts = allowed_hosts(console.settings)
+def build_app(context: AppContext) -> ASGIApp:
+    hosts = allowed_hosts(context.settings)
     app = Starlette(
         routes=[*ROUTES, Mount("/static", StaticFiles(packages=[("croupier_console", "static")]))],
         middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=hosts, www_redirect=False)],
         exception_handlers={404: _not_found},
         max_body_size=MAX_BODY_BYTES,
     )
-    app.state.console = console
+    app.state.context = context
     return SafeHeaders(app)
 
 
 async def _not_found(request: Request, error: Exception) -> Response:
-    async def refuse(visit: RequestContext) -> Response:
+    async def refuse(ctx: RequestContext) -> Response:
         raise Refused(ConsoleReason.NOT_FOUND)
 
-    holder = Cookie.PLAYER if request.url.path.startswith("/terminal") else Cookie.STAFF
-    return await answer(RequestContext(request, holder), refuse)
+    token_cookie = Cookie.PLAYER if request.url.path.startswith("/terminal") else Cookie.STAFF
+    return await answer(RequestContext(request, token_cookie), refuse)

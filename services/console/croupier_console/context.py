@@ -5,19 +5,19 @@ from croupier.runtime.security.identity import now_ms
 from croupier_console.data.clients import ServiceClients
 from croupier_console.data.overview import OverviewCache
 from croupier_console.data.throughput import Throughput
-from croupier_console.demo.sign_in import DemoSignIn
+from croupier_console.demo import DemoSignIn
 from croupier_console.web.cookies import Cookies
 from croupier_console.web.sessions import Sessions
 from croupier_console.web.sse import Streams
 
 
 class AppContext:
-    def __init__(self, host: Host, peers: ServiceClients) -> None:
-        self.settings, self.tokens, self.peers = host.settings, host.tokens, peers
+    def __init__(self, host: Host, clients: ServiceClients) -> None:
+        self.settings, self.tokens, self.clients = host.settings, host.tokens, clients
         self.cookies = Cookies(host.keys, secure=host.settings.tls_cert is not None)
-        self.demo = DemoSignIn(host.keys, peers) if host.settings.demo else None
+        self.demo = DemoSignIn(host.keys, clients) if host.settings.demo else None
         self.control = host.control
-        self.lookout = OverviewCache(peers, host.settings.nats_url)
-        self.pulse = Throughput(now_ms)
-        self.sessions = Sessions(host.tokens, peers)
+        self.overview_cache = OverviewCache(clients, host.settings.nats_url)
+        self.throughput = Throughput(now_ms)
+        self.sessions = Sessions(host.tokens, clients)
         self.streams = Streams()

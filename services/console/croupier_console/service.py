@@ -12,13 +12,13 @@ log = structlog.get_logger()
 
 
 async def serve(host: Host) -> None:
-    async with ServiceClients(host.settings) as peers:
-        console = AppContext(host, peers)
-        async with web_server(build_app(console), host.settings), host.grpc({}):
+    async with ServiceClients(host.settings) as clients:
+        context = AppContext(host, clients)
+        async with web_server(build_app(context), host.settings), host.grpc({}):
             log.info("listening", http=host.settings.http)
             host.set_ready(True)
             try:
-                await console.pulse.listen(host.settings.nats_url)
+                await context.throughput.listen(host.settings.nats_url)
             finally:
-                console.streams.closing.set()
-                await console.sessions.close()
+                context.streams.closing.set()
+                await context.sessions.close()

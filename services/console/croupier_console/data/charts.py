@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from croupier.durations import MINUTE_MS
 from croupier.v1.reports_pb2 import PayTableReturn
 from croupier_console.data.throughput import STEP_MS
 
@@ -20,10 +21,10 @@ class Curve(NamedTuple):
 
 
 def curve(values: Sequence[float]) -> Curve:
-    """One value for each step of the pulse, the last at the right edge."""
+    """Lays out one value for each `STEP_MS`, with the last at the right edge."""
     span_ms = len(values) * STEP_MS
-    minutes = next((m for m in _SPANS_MINUTES if m * 60_000 >= span_ms), _SPANS_MINUTES[-1])
-    top, gap = round_up(max(values, default=0)), WIDTH * STEP_MS / (minutes * 60_000)
+    minutes = next((m for m in _SPANS_MINUTES if m * MINUTE_MS >= span_ms), _SPANS_MINUTES[-1])
+    top, gap = round_up(max(values, default=0)), WIDTH * STEP_MS / (minutes * MINUTE_MS)
     left = WIDTH - gap * (len(values) - 1)
     line = " ".join(
         f"{left + gap * place:.1f},{HEIGHT * (1 - value / top):.1f}"
@@ -34,21 +35,25 @@ def curve(values: Sequence[float]) -> Curve:
 
 
 def round_up(value: float) -> float:
-    """To a figure that reads well on an axis, halved too."""
+    """Rounds up to a figure that reads well on an axis, and so does its half: 37 gives 40."""
     value = max(value, 2)
     power = float(10 ** math.floor(math.log10(value)))
     return next(power * step for step in (1, 2, 4, 6, 8, 10) if power * step >= value)
 
 
 class ReturnAxis(NamedTuple):
-    """From `low` to `high`, as returns: 1 is even money."""
+    """An axis of returns to the player, from `low` to `high`. A return of 1 breaks even."""
 
     low: float
     high: float
 
     @classmethod
     def around(cls, returns: Sequence[PayTableReturn]) -> "ReturnAxis":
-        """A few hands have a band so wide that it would squeeze the returns into one spot."""
+        """An axis centred on 1 that shows every actual return.
+
+        Confidence bands widen it only as far as 0 to 2. The band of a few hands is so wide that it
+        would squeeze the returns into one spot.
+        """
         bands = [min(abs(edge - 1), 1) for r in returns for edge in (r.band_low, r.band_high)]
         reach = round_up(100 * max([0, *bands, *(abs(r.actual_return - 1) for r in returns)])) / 100
         return cls(1 - reach, 1 + reach)

@@ -8,7 +8,7 @@ from croupier.client.dealers import Dealers
 from croupier.runtime.settings import Settings
 from croupier.services import SERVICES
 
-# A person is waiting, and can send the same form again.
+# How long a call is retried. It is short, since a person is waiting and can send the form again.
 _PATIENCE_S = 8.0
 
 

@@ -26,9 +26,9 @@ from croupier_console.data.clients import ServiceClients
 
 Answer = TypeVar("Answer")
 
-_PATIENCE_S = 3.0
+_TIMEOUT_S = 3.0
 _FRESH_S = 1.0
-# A thousand tables are listed every five seconds, so that watching takes little from play.
+# A larger floor is cached for longer (5 s at 1,000 tables), so that watching takes little CPU.
 _FRESH_S_PER_TABLE = 0.005
 _NATS_FRESH_S = 10.0
 _SLOW_SETTLEMENT_MS, _SLOW_AUDIT_MS = 5_000, 60_000
@@ -42,7 +42,7 @@ class Alert(NamedTuple):
 
 @dataclass(frozen=True)
 class Overview:
-    """What a service did not answer in time is None."""
+    """The floor's tables, books, audit and health. A field is None if no answer came in time."""
 
     tables: list[TableSummary] | None
     books: GetBooksResponse | None
@@ -65,12 +65,12 @@ class Overview:
     @cached_property
     def alerts(self) -> list[Alert]:
         down = [Alert(f"{name} is not answering") for name, up in self.health.items() if not up]
-        alerts = [*down, *self._of_the_books(), *self._of_the_audit()]
+        alerts = [*down, *self._books_alerts(), *self._audit_alerts()]
         if stopped := sum(table.quarantined for table in self.tables or ()):
             alerts.append(Alert(f"Tables in quarantine: {stopped}", "/floor?state=stopped"))
         return sorted(alerts, key=lambda alert: not alert.grave)
 
-    def _of_the_books(self) -> Iterator[Alert]:
+    def _books_alerts(self) -> Iterator[Alert]:
         books = self.books or GetBooksResponse()
         if books.sum_cents:
             yield Alert(f"The books are out by {format_money(books.sum_cents)}")
@@ -82,7 +82,7 @@ class Overview:
         if books.lag_entries and books.lag_ms > _SLOW_SETTLEMENT_MS:
             yield Alert(f"Settlement is {books.lag_ms // 1000} s behind", grave=False)
 
-    def _of_the_audit(self) -> Iterator[Alert]:
+    def _audit_alerts(self) -> Iterator[Alert]:
         audit = self.audit or GetAuditStatusResponse()
         if audit.finding_count:
             yield Alert(f"Audit findings: {audit.finding_count}", "/audit")
@@ -91,37 +91,38 @@ class Overview:
 
 
 class OverviewCache:
-    """Every member of staff gets the same answers, so one's are shown to the others."""
+    """Shares one overview among all staff. The services give every role the same answers."""
 
-    def __init__(self, peers: ServiceClients, nats_url: str) -> None:
-        self._peers, self._nats_url = peers, nats_url
+    def __init__(self, clients: ServiceClients, nats_url: str) -> None:
+        self._clients, self._nats_url = clients, nats_url
         self._lock = asyncio.Lock()
         self._overview = Overview(None, None, None, {})
         self._fresh_until = self._nats_up_until = 0.0
 
-    def forget(self) -> None:
+    def invalidate(self) -> None:
         self._fresh_until = 0.0
 
     async def overview(self, token: str) -> Overview:
         async with self._lock:
             if time.monotonic() >= self._fresh_until:
-                self._overview = await self._look(token)
+                self._overview = await self._fetch(token)
                 fresh_s = max(_FRESH_S, _FRESH_S_PER_TABLE * len(self._overview.tables or ()))
                 self._fresh_until = time.monotonic() + fresh_s
             return self._overview
 
-    async def _look(self, token: str) -> Overview:
-        peers = self._peers
-        probes = {name.title(): _is_serving(line) for name, line in peers.connections.items()}
+    async def _fetch(self, token: str) -> Overview:
+        clients = self._clients
+        probes = {name.title(): _is_serving(each) for name, each in clients.connections.items()}
         probes["NATS"] = self._nats_is_up()
         tables, books, audit, health = await asyncio.gather(
-            _if_answered(Tables(peers.dealers.as_bearer(token)).list_all(include_closed=True)),
-            _if_answered(Wallet(peers.wallet(token)).books(catch_up=False)),
-            _if_answered(Auditor(peers.auditor(token)).status()),
+            _if_answered(Tables(clients.dealers.as_bearer(token)).list_all(include_closed=True)),
+            _if_answered(Wallet(clients.wallet(token)).books(catch_up=False)),
+            _if_answered(Auditor(clients.auditor(token)).status()),
             asyncio.gather(*map(_if_answered, probes.values())),
         )
         is_up = dict(zip(probes, map(bool, health), strict=True))
-        # A service whose commits are stuck still passes its health check.
+        # A service that gave no figures counts as down. With stuck commits it still passes
+        # its health check.
         for name, answer in (("Dealer", tables), ("Wallet", books), ("Auditor", audit)):
             is_up[name] &= answer is not None
         return Overview(tables, books, audit, is_up)
@@ -141,6 +142,6 @@ async def _is_serving(connection: Connection) -> bool:
 
 async def _if_answered(call: Awaitable[Answer]) -> Answer | None:
     try:
-        return await asyncio.wait_for(call, _PATIENCE_S)
+        return await asyncio.wait_for(call, _TIMEOUT_S)
     except (TimeoutError, Unanswered, Refused, BusError):
         return None

@@ -19,50 +19,50 @@ _OWED = "owed-"
 
 
 @pages.get("/floor/approvals", "ListHeldWins")
-async def approvals(visit: RequestContext) -> Response:
-    review = Review(visit.wallet)
-    wins = Page(await review.held_wins(), visit.fields.number("page"), _WINS_A_PAGE)
-    frozen, calendar = await review.frozen_tables(), await Wallet(visit.wallet).calendar()
-    return visit.page("floor/approvals.html", wins=wins, frozen=frozen, calendar=calendar)
+async def approvals(ctx: RequestContext) -> Response:
+    review = Review(ctx.wallet)
+    wins = Page(await review.held_wins(), ctx.fields.number("page"), _WINS_A_PAGE)
+    frozen, calendar = await review.frozen_tables(), await Wallet(ctx.wallet).calendar()
+    return ctx.page("floor/approvals.html", wins=wins, frozen=frozen, calendar=calendar)
 
 
 @pages.post("/floor/approvals/approve", "DecideHeldWin")
-async def approve(visit: RequestContext) -> Response:
-    await Review(visit.wallet).approve_win(_win(visit), request_id=visit.request_id)
-    return _back(visit, "approved")
+async def approve(ctx: RequestContext) -> Response:
+    await Review(ctx.wallet).approve_win(_win(ctx), request_id=ctx.request_id)
+    return _back(ctx, "approved")
 
 
 @pages.post("/floor/approvals/reject", "DecideHeldWin")
-async def reject(visit: RequestContext) -> Response:
-    win, reason = _win(visit), visit.fields.text("reason")
-    async with visit.second_person() as approver:
-        await Review(visit.wallet).reject_win(win, reason, approver, request_id=visit.request_id)
-    return _back(visit, "rejected")
+async def reject(ctx: RequestContext) -> Response:
+    win, reason = _win(ctx), ctx.fields.text("reason")
+    async with ctx.second_person() as approver:
+        await Review(ctx.wallet).reject_win(win, reason, approver, request_id=ctx.request_id)
+    return _back(ctx, "rejected")
 
 
 @pages.post("/floor/approvals/release", "ReleaseTable")
-async def release(visit: RequestContext) -> Response:
-    fields = visit.fields
+async def release(ctx: RequestContext) -> Response:
+    fields = ctx.fields
     corrected = {
         whole_number("sitting", name.removeprefix(_OWED)): fields.money(name)
         for name in fields.names()
         if name.startswith(_OWED) and fields.text(name)
     }
     table_id, reason = fields.text("table"), fields.text("reason")
-    async with visit.second_person() as approver:
-        await Review(visit.wallet).release_table(
-            table_id, reason, approver, corrected, request_id=visit.request_id
+    async with ctx.second_person() as approver:
+        await Review(ctx.wallet).release_table(
+            table_id, reason, approver, corrected, request_id=ctx.request_id
         )
-    return _back(visit, "released")
+    return _back(ctx, "released")
 
 
-def _win(visit: RequestContext) -> HeldWin:
-    fields = visit.fields
+def _win(ctx: RequestContext) -> HeldWin:
+    fields = ctx.fields
     return HeldWin(
         table_id=fields.text("table"), hand=fields.number("hand"), sitting=fields.number("sitting")
     )
 
 
-def _back(visit: RequestContext, done: str) -> Response:
-    visit.console.lookout.forget()
-    return visit.settle(NOTICES[done], "/floor/approvals", done=done)
+def _back(ctx: RequestContext, done: str) -> Response:
+    ctx.app.overview_cache.invalidate()
+    return ctx.replace_item(NOTICES[done], "/floor/approvals", done=done)

@@ -1,4 +1,4 @@
-"""The past: hands found and replayed, and the day's report."""
+"""The audit's pages: findings, hands searched for and replayed, and the day's report."""
 
 import asyncio
 from urllib.parse import quote
@@ -25,15 +25,15 @@ _FINDING = "finding-"
 
 
 @pages.get("/audit", "GetReport")
-async def find_hands(visit: RequestContext) -> Response:
-    fields = visit.fields
+async def find_hands(ctx: RequestContext) -> Response:
+    fields = ctx.fields
     table_id = fields.text("table").lower()
     if hand := fields.number("hand"):
         if not table_id:
             raise Refused(CallReason.BAD_FIELD, "a hand's number needs a table")
-        return visit.go(f"/audit/hands/{quote(table_id, safe='')}/{hand}")
-    calendar = await visit.auditor.calendar()
-    found = await visit.auditor.find_hands(
+        return ctx.redirect(f"/audit/hands/{quote(table_id, safe='')}/{hand}")
+    calendar = await ctx.auditor.calendar()
+    found = await ctx.auditor.find_hands(
         table_id=table_id,
         player_id=fields.text("player"),
         from_ms=fields.moment_ms("from", calendar),
@@ -42,58 +42,58 @@ async def find_hands(visit: RequestContext) -> Response:
         page_size=HANDS_A_PAGE,
         page_token=fields.text("after"),
     )
-    return visit.page(
-        "audit/hands.html", found=found, audit=await visit.auditor.status(), calendar=calendar
+    return ctx.page(
+        "audit/hands.html", found=found, audit=await ctx.auditor.status(), calendar=calendar
     )
 
 
 @pages.post("/audit/acknowledge", "AcknowledgeFindings")
-async def acknowledge(visit: RequestContext) -> Response:
-    names, reason = visit.fields.names(), visit.fields.text("reason")
+async def acknowledge(ctx: RequestContext) -> Response:
+    names, reason = ctx.fields.names(), ctx.fields.text("reason")
     ticked = [name.removeprefix(_FINDING) for name in names if name.startswith(_FINDING)]
     if not ticked:
         raise Refused(CallReason.BAD_FIELD, "tick the findings that have been looked into")
-    async with visit.second_person() as approver:
-        await visit.auditor.acknowledge(ticked, reason, approver, request_id=visit.request_id)
-    visit.console.lookout.forget()
-    return visit.go("/audit", done="acknowledged")
+    async with ctx.second_person() as approver:
+        await ctx.auditor.acknowledge(ticked, reason, approver, request_id=ctx.request_id)
+    ctx.app.overview_cache.invalidate()
+    return ctx.redirect("/audit", done="acknowledged")
 
 
 @pages.get("/audit/hands/{table}/{hand}", "GetReport")
-async def hand(visit: RequestContext) -> Response:
-    return await replay(visit, "audit/hand.html")
+async def hand(ctx: RequestContext) -> Response:
+    return await replay(ctx, "audit/hand.html")
 
 
 @pages.post("/audit/hands/{table}/{hand}", "GetReport")
-async def reveal(visit: RequestContext) -> Response:
-    return await replay(visit, "audit/hand.html", reveal=True)
+async def reveal(ctx: RequestContext) -> Response:
+    return await replay(ctx, "audit/hand.html", reveal=True)
 
 
-async def replay(visit: RequestContext, template: str, *, reveal: bool = False) -> Response:
-    """Every step is on the one page, so that a look at hidden cards is recorded once."""
-    hand = await visit.auditor.hand(
-        visit.path("table"),
-        whole_number("hand", visit.path("hand")),
+async def replay(ctx: RequestContext, template: str, *, reveal: bool = False) -> Response:
+    """Draws every step of a hand on one page, so that a reveal of its cards is logged once."""
+    hand = await ctx.auditor.hand(
+        ctx.path("table"),
+        whole_number("hand", ctx.path("hand")),
         reveal=reveal,
-        reason=visit.fields.text("reason"),
+        reason=ctx.fields.text("reason"),
     )
-    scenes = scenes_of(hand, visit.words, visit.caller.subject)
-    calendar = await visit.auditor.calendar()
-    # A long hand would hold up every live table.
+    scenes = scenes_of(hand, ctx.translator, ctx.caller.subject)
+    calendar = await ctx.auditor.calendar()
+    # Renders in a thread, since a long hand would hold up every live page.
     return await asyncio.to_thread(
-        visit.page, template, hand=hand, scenes=scenes, revealed=reveal, calendar=calendar
+        ctx.page, template, hand=hand, scenes=scenes, revealed=reveal, calendar=calendar
     )
 
 
 @pages.get("/audit/report", "GetReport")
-async def report(visit: RequestContext) -> Response:
-    report = await _report(visit)
+async def report(ctx: RequestContext) -> Response:
+    report = await _report(ctx)
     # The first page of a sheet has its latest rows.
     sheets = {
-        name: Page(getattr(report, name)[::-1], visit.fields.number(name), _ROWS_A_PAGE)
+        name: Page(getattr(report, name)[::-1], ctx.fields.number(name), _ROWS_A_PAGE)
         for name in SHEETS
     }
-    return visit.page(
+    return ctx.page(
         "audit/report.html",
         sheets=sheets,
         report=report,
@@ -103,10 +103,10 @@ async def report(visit: RequestContext) -> Response:
 
 
 @pages.get("/audit/report/{sheet}.csv", "GetReport")
-async def report_sheet(visit: RequestContext) -> Response:
-    if (sheet := visit.path("sheet")) not in SHEETS:
+async def report_sheet(ctx: RequestContext) -> Response:
+    if (sheet := ctx.path("sheet")) not in SHEETS:
         raise Refused(ConsoleReason.NOT_FOUND)
-    report = await _report(visit)
+    report = await _report(ctx)
     mark = "-incomplete" if report.behind else ""
     name = f"croupier-{sheet}-{report.first_day}-to-{report.last_day}{mark}.csv"
     return Response(
@@ -116,5 +116,5 @@ async def report_sheet(visit: RequestContext) -> Response:
     )
 
 
-async def _report(visit: RequestContext) -> Report:
-    return await visit.auditor.report(visit.fields.text("first"), visit.fields.text("last"))
+async def _report(ctx: RequestContext) -> Report:
+    return await ctx.auditor.report(ctx.fields.text("first"), ctx.fields.text("last"))

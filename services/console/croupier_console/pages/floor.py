@@ -1,4 +1,4 @@
-"""The floor at a glance: its tables, its pulse and its health."""
+"""The floor at a glance: its tables, its throughput and its health."""
 
 import asyncio
 from collections.abc import Callable
@@ -9,6 +9,7 @@ from starlette.responses import Response
 from croupier.v1.dealer_pb2 import TableSummary
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED, TABLE_STATUS_PAUSED
 from croupier_console.data.charts import curve
+from croupier_console.games.registry import PRESENTERS
 from croupier_console.web.cookies import Cookie
 from croupier_console.web.paging import Page
 from croupier_console.web.request import RequestContext
@@ -19,7 +20,12 @@ pages = Pages(Cookie.STAFF)
 
 TABLES_A_PAGE = 48
 _REDRAW_S = 1.0
-_GAMES = {"": "", "holdem": "holdem", "grand-prix": "grand_prix"}
+# A query writes a game's name with hyphens.
+_BY_QUERY = {name.replace("_", "-"): presenter for name, presenter in PRESENTERS.items()}
+_GAMES = {"": ""} | {query: presenter.name for query, presenter in _BY_QUERY.items()}
+_GAME_OPTIONS = {"": "Both games" if len(PRESENTERS) == 2 else "All games"} | {
+    query: _BY_QUERY[query].title for query in sorted(_BY_QUERY)
+}
 _STATES: dict[str, Callable[[TableSummary], bool]] = {
     "": lambda table: table.view.status != TABLE_STATUS_CLOSED,
     "occupied": lambda table: bool(table.view.sittings),
@@ -31,36 +37,36 @@ _STATES: dict[str, Callable[[TableSummary], bool]] = {
 
 
 @pages.get("/floor", "GetBooks")
-async def floor(visit: RequestContext) -> Response:
-    return visit.page("floor/floor.html", **await _figures(visit))
+async def floor(ctx: RequestContext) -> Response:
+    return ctx.page("floor/floor.html", game_options=_GAME_OPTIONS, **await _figures(ctx))
 
 
 @pages.get("/floor/live", "GetBooks")
-async def floor_live(visit: RequestContext) -> Response:
+async def floor_live(ctx: RequestContext) -> Response:
     async def follow(page: LivePage) -> None:
         while True:
-            visit.console.sessions.verify(visit.token)
-            await page.show(visit.render("floor/live.html", **await _figures(visit)))
+            ctx.app.sessions.verify(ctx.token)
+            await page.show(ctx.render("floor/live.html", **await _figures(ctx)))
             await asyncio.sleep(_REDRAW_S)
 
-    return visit.live(follow)
+    return ctx.live(follow)
 
 
-async def _figures(visit: RequestContext) -> dict[str, Any]:
-    overview = await visit.console.lookout.overview(visit.token)
-    rates = visit.console.pulse.rates()
-    tables = _chosen(visit, overview.tables or [])
+async def _figures(ctx: RequestContext) -> dict[str, Any]:
+    overview = await ctx.app.overview_cache.overview(ctx.token)
+    rates = ctx.app.throughput.rates()
+    tables = _chosen(ctx, overview.tables or [])
     return {
         "overview": overview,
-        "tables": Page(tables, visit.fields.number("page"), TABLES_A_PAGE),
+        "tables": Page(tables, ctx.fields.number("page"), TABLES_A_PAGE),
         "hands": curve(rates.hands),
         "staked": curve([cents / 100 for cents in rates.staked_cents]),
     }
 
 
-def _chosen(visit: RequestContext, tables: list[TableSummary]) -> list[TableSummary]:
-    in_state, game = visit.fields.choice("state", _STATES), visit.fields.choice("game", _GAMES)
-    sought = visit.fields.text("find").casefold()
+def _chosen(ctx: RequestContext, tables: list[TableSummary]) -> list[TableSummary]:
+    in_state, game = ctx.fields.choice("state", _STATES), ctx.fields.choice("game", _GAMES)
+    sought = ctx.fields.text("find").casefold()
     return [
         table
         for table in tables

@@ -9,6 +9,7 @@ from croupier.client.connection import Unanswered
 from croupier.client.identity import Identity
 from croupier.client.tables import Tables
 from croupier.client.wallet import Wallet
+from croupier.durations import MINUTE_MS
 from croupier.posted_rules import LANGUAGES
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.security.identity import now_ms
@@ -24,15 +25,15 @@ from croupier_console.web.routing import Pages
 pages = Pages(Cookie.PLAYER)
 
 TABLES_A_PAGE = 24
-# Of a token's 15 minutes. Its time of issue is the sign-in's, and does not tell its age.
-# With more left than that, the clock has been set back.
-_FRESH_WITH_MS_LEFT = range(14 * 60_000, 16 * 60_000)
+# A token lasts 15 minutes, and needs no renewal while about that much is left. Much more means
+# that the clock was set back. Its time of issue cannot tell its age, since renewals keep that.
+_FRESH_WITH_MS_LEFT = range(14 * MINUTE_MS, 16 * MINUTE_MS)
 _ENDINGS: dict[str, str] = {
-    CallReason.TOKEN_EXPIRED: "door.idle",
-    Cause.SIGNED_IN_ELSEWHERE: "door.elsewhere",
-    Cause.SIGNED_OUT: "door.signed_out",
-    Cause.SECRET_CHANGED: "door.new_pin",
-    Cause.SECRET_RESET: "door.pin_reset",
+    CallReason.TOKEN_EXPIRED: "sign_in.idle",
+    Cause.SIGNED_IN_ELSEWHERE: "sign_in.elsewhere",
+    Cause.SIGNED_OUT: "sign_in.signed_out",
+    Cause.SECRET_CHANGED: "sign_in.new_pin",
+    Cause.SECRET_RESET: "sign_in.pin_reset",
 }
 
 pages.post("/terminal/sign-out", None)(staff_sign_in.sign_out)
@@ -40,85 +41,85 @@ pages.get("/terminal/session", "Sit")(staff_sign_in.session_state)
 
 
 @pages.get("/terminal/sign-in", None)
-async def sign_in_page(visit: RequestContext) -> Response:
-    reason = visit.cookie(Cookie.ENDING)
-    return visit.page(
+async def sign_in_page(ctx: RequestContext) -> Response:
+    reason = ctx.cookie(Cookie.ENDING)
+    return ctx.page(
         "terminal/sign_in.html",
-        terminal=visit.bearer_of(Cookie.TERMINAL),
-        ending=reason and _ENDINGS.get(reason, "door.ended"),
+        terminal=ctx.bearer_of(Cookie.TERMINAL),
+        ending=reason and _ENDINGS.get(reason, "sign_in.ended"),
     )
 
 
 @pages.post("/terminal/enrol", None)
-async def enrol(visit: RequestContext) -> Response:
-    identity = Identity(visit.console.peers.wallet())
-    session = await identity.enrol(visit.fields.text("code"), request_id=visit.request_id)
-    visit.new_cookies[Cookie.TERMINAL] = session.token
-    return visit.go("/terminal/sign-in")
+async def enrol(ctx: RequestContext) -> Response:
+    identity = Identity(ctx.app.clients.wallet())
+    session = await identity.enrol(ctx.fields.text("code"), request_id=ctx.request_id)
+    ctx.new_cookies[Cookie.TERMINAL] = session.token
+    return ctx.redirect("/terminal/sign-in")
 
 
 @pages.post("/terminal/sign-in", None)
-async def sign_in(visit: RequestContext) -> Response:
-    is_enrolled = visit.bearer_of(Cookie.TERMINAL).subject
-    terminal_token = visit.cookie(Cookie.TERMINAL) if is_enrolled else ""
-    identity = Identity(visit.console.peers.wallet(terminal_token))
-    session = await identity.sign_in_player(visit.fields.text("card"), visit.fields.text("pin"))
-    visit.sign_in(session.token)
-    return visit.go("/terminal")
+async def sign_in(ctx: RequestContext) -> Response:
+    is_enrolled = ctx.bearer_of(Cookie.TERMINAL).subject
+    terminal_token = ctx.cookie(Cookie.TERMINAL) if is_enrolled else ""
+    identity = Identity(ctx.app.clients.wallet(terminal_token))
+    session = await identity.sign_in_player(ctx.fields.text("card"), ctx.fields.text("pin"))
+    ctx.sign_in(session.token)
+    return ctx.redirect("/terminal")
 
 
 @pages.post("/terminal/guest", None)
-async def sign_in_guest(visit: RequestContext) -> Response:
-    if not (visit.console.demo and visit.visitor):
+async def sign_in_guest(ctx: RequestContext) -> Response:
+    if not (ctx.app.demo and ctx.visitor):
         raise Refused(ConsoleReason.BAD_PASS)
-    visit.sign_in(await visit.console.demo.guest_token(visit.visitor))
-    return visit.go("/terminal")
+    ctx.sign_in(await ctx.app.demo.guest_token(ctx.visitor))
+    return ctx.redirect("/terminal")
 
 
 @pages.post("/terminal/language", None)
-async def set_language(visit: RequestContext) -> Response:
+async def set_language(ctx: RequestContext) -> Response:
     languages = {language: language for language in LANGUAGES}
-    visit.new_cookies[Cookie.LANGUAGE] = visit.fields.choice("language", languages)
-    back = visit.fields.text("back")
-    return visit.go(back if back.startswith("/terminal/") else "/terminal")
+    ctx.new_cookies[Cookie.LANGUAGE] = ctx.fields.choice("language", languages)
+    back = ctx.fields.text("back")
+    return ctx.redirect(back if back.startswith("/terminal/") else "/terminal")
 
 
 @pages.get("/terminal", "Sit")
-async def lobby(visit: RequestContext) -> Response:
-    await note_activity(visit)
-    tables = [table for table in await Tables(visit.dealers).list_all() if not table.quarantined]
-    return visit.page(
+async def lobby(ctx: RequestContext) -> Response:
+    await note_activity(ctx)
+    tables = [table for table in await Tables(ctx.dealers).list_all() if not table.quarantined]
+    return ctx.page(
         "terminal/lobby.html",
-        tables=Page(sorted(tables, key=_appeal), visit.fields.number("page"), TABLES_A_PAGE),
-        balance=await Wallet(visit.wallet).balance(),
+        tables=Page(sorted(tables, key=_lobby_order), ctx.fields.number("page"), TABLES_A_PAGE),
+        balance=await Wallet(ctx.wallet).balance(),
     )
 
 
 @pages.get("/terminal/hands", "Sit")
-async def own_hands(visit: RequestContext) -> Response:
-    found = await visit.auditor.find_hands(
-        player_id=visit.caller.subject,
+async def own_hands(ctx: RequestContext) -> Response:
+    found = await ctx.auditor.find_hands(
+        player_id=ctx.caller.subject,
         page_size=audit.HANDS_A_PAGE,
-        page_token=visit.fields.text("after"),
+        page_token=ctx.fields.text("after"),
     )
-    return visit.page("terminal/hands.html", found=found, calendar=await visit.auditor.calendar())
+    return ctx.page("terminal/hands.html", found=found, calendar=await ctx.auditor.calendar())
 
 
 @pages.get("/terminal/hands/{table}/{hand}", "Sit")
-async def own_hand(visit: RequestContext) -> Response:
-    return await audit.replay(visit, "terminal/hand.html")
+async def own_hand(ctx: RequestContext) -> Response:
+    return await audit.replay(ctx, "terminal/hand.html")
 
 
-async def note_activity(visit: RequestContext) -> None:
-    """Renews the player's token. Only looking on does not, so an idle player is signed out."""
-    if visit.caller.session and visit.caller.expires_ms - now_ms() not in _FRESH_WITH_MS_LEFT:
-        # Play goes on without the wallet, for as long as the old token lasts.
+async def note_activity(ctx: RequestContext) -> None:
+    """Renews the token after a player does something. An idle player's is left to expire."""
+    if ctx.caller.session and ctx.caller.expires_ms - now_ms() not in _FRESH_WITH_MS_LEFT:
+        # A failed renewal is ignored, so that play goes on for as long as the old token lasts.
         with suppress(Refused, Unanswered, TimeoutError):
-            session = await asyncio.wait_for(Identity(visit.wallet).renew(), 1)
-            visit.new_cookies[Cookie.PLAYER] = session.token
-            visit.caller = visit.console.tokens.verify(session.token)
+            session = await asyncio.wait_for(Identity(ctx.wallet).renew(), 1)
+            ctx.new_cookies[Cookie.PLAYER] = session.token
+            ctx.caller = ctx.app.tokens.verify(session.token)
 
 
-def _appeal(table: TableSummary) -> tuple[bool, bool]:
+def _lobby_order(table: TableSummary) -> tuple[bool, bool]:
     """The player's own tables come first, and full ones last."""
     return not table.own_sitting, len(table.view.sittings) >= table.view.settings.seats

@@ -21,71 +21,71 @@ _SIGNS = {"deposit": 1, "payout": -1}
 
 
 @pages.get(_PATH, "GetRestore")
-async def reopening(visit: RequestContext) -> Response:
-    restore = await Reopening(visit.wallet).status()
-    return visit.page(
+async def reopening(ctx: RequestContext) -> Response:
+    restore = await Reopening(ctx.wallet).status()
+    return ctx.page(
         "floor/reopening.html",
         restore=restore,
-        receipts=Page(restore.items, visit.fields.number("page"), _RECEIPTS_A_PAGE),
+        receipts=Page(restore.items, ctx.fields.number("page"), _RECEIPTS_A_PAGE),
         waiting=[item.cash for item in restore.items if not item.entered],
-        calendar=await Wallet(visit.wallet).calendar(),
+        calendar=await Wallet(ctx.wallet).calendar(),
     )
 
 
 @pages.post(f"{_PATH}/listed", "EnterLostCash")
-async def enter_listed(visit: RequestContext) -> Response:
-    number = visit.fields.number("receipt")
-    entered = await Reopening(visit.wallet).enter_listed(number, request_id=visit.request_id)
+async def enter_listed(ctx: RequestContext) -> Response:
+    number = ctx.fields.number("receipt")
+    entered = await Reopening(ctx.wallet).enter_listed(number, request_id=ctx.request_id)
     outcome = NOTICES["entered"]
     if entered.shortfall_cents:
         outcome += f" The house covers {format_money(entered.shortfall_cents)} of it."
-    return visit.settle(outcome, _PATH, done="entered")
+    return ctx.replace_item(outcome, _PATH, done="entered")
 
 
 @pages.post(f"{_PATH}/all", "EnterLostCash")
-async def enter_all_listed(visit: RequestContext) -> Response:
-    """In their first order, so that a deposit is there to cover the payout that followed it."""
-    reopening, held_up = Reopening(visit.wallet), False
+async def enter_all_listed(ctx: RequestContext) -> Response:
+    """Enters the receipts in their first order, so that a deposit covers a later payout."""
+    reopening, held_up = Reopening(ctx.wallet), False
     for item in (await reopening.status()).items:
         if not item.entered:
             number = item.cash.receipt_number
             try:
-                await reopening.enter_listed(number, request_id=f"{visit.request_id}-{number}")
+                await reopening.enter_listed(number, request_id=f"{ctx.request_id}-{number}")
             except Refused as refused:
-                # One player's receipt that must wait holds up no other player's.
+                # Skips a receipt that must wait, so that other players' are still entered.
                 if refused.code != Status.FAILED_PRECONDITION:
                     raise
                 held_up = True
-    return visit.go(_PATH, held_up=1) if held_up else visit.go(_PATH, done="entered")
+    return ctx.redirect(_PATH, held_up=1) if held_up else ctx.redirect(_PATH, done="entered")
 
 
 @pages.post(f"{_PATH}/paper", "EnterLostCash")
-async def enter_paper(visit: RequestContext) -> Response:
-    fields = visit.fields
-    entered = await Reopening(visit.wallet).enter_paper(
+async def enter_paper(ctx: RequestContext) -> Response:
+    fields = ctx.fields
+    entered = await Reopening(ctx.wallet).enter_paper(
         fields.number("receipt"),
-        await _player_id(visit),
+        await _player_id(ctx),
         fields.choice("kind", _SIGNS) * fields.money("amount"),
-        fields.moment_ms("time", await Wallet(visit.wallet).calendar()),
-        request_id=visit.request_id,
+        fields.moment_ms("time", await Wallet(ctx.wallet).calendar()),
+        request_id=ctx.request_id,
     )
-    return visit.go(_PATH, done="covered" if entered.shortfall_cents else "entered")
+    return ctx.redirect(_PATH, done="covered" if entered.shortfall_cents else "entered")
 
 
 @pages.post(f"{_PATH}/reopen", "ReopenFloor")
-async def reopen(visit: RequestContext) -> Response:
-    abandon = bool(visit.fields.text("abandon"))
-    await Reopening(visit.wallet).reopen(abandon_lost_cash=abandon, request_id=visit.request_id)
-    await visit.console.control.catch_up()
-    visit.console.lookout.forget()
-    return visit.go("/floor", done="reopened")
+async def reopen(ctx: RequestContext) -> Response:
+    abandon = bool(ctx.fields.text("abandon"))
+    await Reopening(ctx.wallet).reopen(abandon_lost_cash=abandon, request_id=ctx.request_id)
+    await ctx.app.control.catch_up()
+    ctx.app.overview_cache.invalidate()
+    return ctx.redirect("/floor", done="reopened")
 
 
-async def _player_id(visit: RequestContext) -> str:
-    """Never by a name, which may fit the wrong person."""
-    typed = visit.fields.text("player")
+async def _player_id(ctx: RequestContext) -> str:
+    """Finds the player by card number or id. A name is not used: it may fit the wrong person."""
+    typed = ctx.fields.text("player")
     if not typed:
         raise Refused(CallReason.BAD_FIELD, "give the player's card number or id")
-    found = await Cage(visit.wallet).find_players(typed)
+    found = await Cage(ctx.wallet).find_players(typed)
     card = "".join(filter(str.isdigit, typed))
     return next((each.player_id for each in found.players if each.card_number == card), typed)

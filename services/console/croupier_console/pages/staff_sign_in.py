@@ -1,4 +1,4 @@
-"""The front door: staff sign in and out, and a demo floor's link lets a visitor in."""
+"""Staff's sign-in and sign-out, and a visitor's sign-in by a demo floor's link."""
 
 from starlette.responses import JSONResponse, Response
 
@@ -16,46 +16,46 @@ _HOMES = {ROLE_CASHIER: "/cage", ROLE_AUDITOR: "/audit"}
 
 
 @pages.get("/", None)
-async def front(visit: RequestContext) -> Response:
-    if shown_pass := visit.fields.text("pass"):
-        return await _welcome(visit, shown_pass)
-    if not visit.caller.subject and visit.cookie(Cookie.TERMINAL):
-        return visit.go("/terminal")
-    return visit.go(_HOMES.get(visit.caller.role, "/floor"))
+async def home(ctx: RequestContext) -> Response:
+    if shown_pass := ctx.fields.text("pass"):
+        return await _sign_in_by_link(ctx, shown_pass)
+    if not ctx.caller.subject and ctx.cookie(Cookie.TERMINAL):
+        return ctx.redirect("/terminal")
+    return ctx.redirect(_HOMES.get(ctx.caller.role, "/floor"))
 
 
 @pages.get("/sign-in", None)
-async def sign_in_page(visit: RequestContext) -> Response:
-    return visit.page("sign_in.html")
+async def sign_in_page(ctx: RequestContext) -> Response:
+    return ctx.page("sign_in.html")
 
 
 @pages.post("/sign-in", None)
-async def sign_in(visit: RequestContext) -> Response:
-    username, password = visit.fields.text("username"), visit.fields.secret("password")
-    session = await Identity(visit.console.peers.wallet()).sign_in_staff(username, password)
-    visit.sign_in(session.token)
-    return visit.go("/")
+async def sign_in(ctx: RequestContext) -> Response:
+    username, password = ctx.fields.text("username"), ctx.fields.secret("password")
+    session = await Identity(ctx.app.clients.wallet()).sign_in_staff(username, password)
+    ctx.sign_in(session.token)
+    return ctx.redirect("/")
 
 
 @pages.post("/sign-out", None)
-async def sign_out(visit: RequestContext) -> Response:
-    visit.sign_out()
-    return visit.go(SIGN_IN[visit.holder])
+async def sign_out(ctx: RequestContext) -> Response:
+    ctx.sign_out()
+    return ctx.redirect(SIGN_IN[ctx.token_cookie])
 
 
 @pages.get("/session", "GetBooks")
-async def session_state(visit: RequestContext) -> Response:
+async def session_state(ctx: RequestContext) -> Response:
     """Every open page asks, to learn when its session ends or the floor reopens.
 
     Asking renews nothing.
     """
-    is_shut = visit.console.control.shut
-    return JSONResponse({"mark": visit.mark, "seconds_left": visit.seconds_left, "shut": is_shut})
+    is_shut = ctx.app.control.shut
+    return JSONResponse({"mark": ctx.mark, "seconds_left": ctx.seconds_left, "shut": is_shut})
 
 
-async def _welcome(visit: RequestContext, shown_pass: str) -> Response:
-    if visit.console.demo is None:
+async def _sign_in_by_link(ctx: RequestContext, shown_pass: str) -> Response:
+    if ctx.app.demo is None:
         raise Refused(ConsoleReason.BAD_PASS)
-    welcome = await visit.console.demo.admit(shown_pass, visit.caller)
-    visit.new_cookies |= {Cookie.STAFF: welcome.staff_token, Cookie.PLAYER: welcome.player_token}
-    return visit.go("/floor")
+    tokens = await ctx.app.demo.admit(shown_pass, ctx.caller)
+    ctx.new_cookies |= {Cookie.STAFF: tokens.staff_token, Cookie.PLAYER: tokens.player_token}
+    return ctx.redirect("/floor")

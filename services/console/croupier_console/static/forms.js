@@ -38,7 +38,7 @@ async function send(form, button) {
   if (sessionEnded.aborted) return;
   uncover(answer);
   if (answer.location) return location.assign(answer.location);
-  if (answer.settled) return settle(form.closest(".case"), answer.settled);
+  if (answer.settled) return showOutcome(form.closest(".case"), answer.settled);
   form.ariaBusy = "false";
   if (answer.final || !answer.error) inDoubt.delete(form);
   else if (!answer.refused) inDoubt.add(form);
@@ -46,8 +46,8 @@ async function send(form, button) {
   say(form, answer.error);
 }
 
-// A case that is decided keeps its place, so that no other moves under the pointer.
-function settle(place, outcome) {
+// Shows the outcome in a decided item's place, so that no other moves under the pointer.
+function showOutcome(place, outcome) {
   const notice = Object.assign(document.createElement("p"), { className: "notice", role: "status" });
   place.querySelector(".decision").append(notice);
   place.classList.add("settled");
@@ -60,7 +60,7 @@ async function post(url, body) {
     const signal = AbortSignal.timeout(PATIENCE_MS);
     const response = await fetch(url, { method: "POST", headers, body, signal });
     if (response.status === 413) return { error: await response.text(), refused: true };
-    // A refusal for haste says nothing of an earlier try, which may have acted.
+    // A 429 does not count as a refusal: it says nothing of an earlier try, which may have acted.
     const refused = response.status >= 400 && response.status < 500 && response.status !== 429;
     return { ...(await response.json()), refused };
   } catch {

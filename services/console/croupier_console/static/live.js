@@ -32,7 +32,7 @@ export function followLive(url) {
     close();
     // A browser has only six connections to a host, so a hidden tab gives its own up.
     if (document.hidden || sessionEnded.aborted) return;
-    // Until it is drawn again, the page is as old as the last stream.
+    // The page counts as out of date until a new stream has drawn it again.
     notice ??= setTimeout(() => (offline.hidden = false), NOTICE_AFTER_MS);
     source = new EventSource(url);
     source.addEventListener("heartbeat", awaitNext);

@@ -8,7 +8,8 @@ import { watchSession } from "./session.js";
 
 const TICK_MS = 250;
 
-// The dealer says how long is left, and not until when, so this machine's clock may be wrong.
+// Counts down each turn's clock. The dealer sends the time left and not a deadline, so it does not
+// matter if this machine's clock is wrong.
 function runClocks() {
   let drawnAt;
   const tick = () => {

@@ -1,5 +1,5 @@
-// A password or a PIN serves one try of a form, as it stood when that was typed. Otherwise whoever
-// has the keyboard next could change the form, and send it under another person's signature.
+// Clears a password or a PIN when its form is sent, changed or given up. Otherwise whoever has the
+// keyboard next could change the form, and send it with another person's password.
 
 export function forgetPasswords(within) {
   for (const field of within.querySelectorAll("input[type=password]")) field.value = "";

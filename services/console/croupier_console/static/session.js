@@ -52,8 +52,8 @@ function checkLater() {
   timer = setTimeout(checkSession, Math.min(ASK_EVERY_MS, leftMs));
 }
 
-// No script can reach the token's own cookie. This one goes with every later request and tells the
-// console to end the session, so a sign-out holds even if the console is away just now.
+// Sets a cookie that tells the console, with any later request, to end the session. So a sign-out
+// holds even if the console is down just now. A script cannot remove the token's own cookie.
 function signOut() {
   const secure = location.protocol === "https:" ? "; secure" : "";
   document.cookie = `${cookie}=${mark}; path=/; samesite=lax${secure}`;
@@ -68,7 +68,7 @@ async function leave() {
   notice.hidden = false;
   document.body.replaceChildren(notice);
   document.title = "Croupier";
-  // Going on without an answer would strand the terminal on the browser's error page.
+  // Waits until the console answers. Leaving sooner would show the browser's error page for good.
   let answer;
   while (!isOver((answer = await ask()))) {
     await new Promise((resolve) => setTimeout(resolve, ASK_AGAIN_MS));

@@ -1,7 +1,7 @@
 // The table's sliders, keys and posted rules.
 
 import { onRedraw } from "./live.js";
-import { witnessDeals } from "./witness.js";
+import { recordDeals } from "./deal_record.js";
 
 const NUDGES = { ArrowUp: 1, ArrowRight: 1, ArrowDown: -1, ArrowLeft: -1 };
 const money = new Intl.NumberFormat(document.documentElement.lang, { minimumFractionDigits: 2 });
@@ -27,7 +27,7 @@ function press(event) {
   const key = CSS.escape(event.key.toUpperCase());
   const button = document.querySelector(`#controls [aria-keyshortcuts="${key}"]`);
   if (event.key === "Enter" && event.target.matches("input")) {
-    // The browser would press the form's first button, which folds.
+    // Enter presses the main button. Left alone, the browser would press the first, which folds.
     event.target.form.querySelector(".primary").click();
   } else if (event.key in NUDGES && slider && !event.target.matches("input, select")) {
     nudge(slider, NUDGES[event.key]);
@@ -64,4 +64,4 @@ onRedraw(() => {
   const slider = document.querySelector("[data-remember]");
   if (slider && sessionStorage[lastBet]) slide(slider, sessionStorage[lastBet]);
 });
-witnessDeals();
+recordDeals();

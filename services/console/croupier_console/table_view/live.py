@@ -11,23 +11,23 @@ from croupier.v1.dealer_pb2 import WatchRequest
 from croupier_console.table_view.state import TableViewState
 from croupier_console.web.sse import LivePage, first_of
 
-# Enough for the hand in play and a few before it.
+# How many past events a watch starts with: enough for the hand in play and a few before it.
 _EVENTS_BACK = 300
-# Bots can play far faster than anyone can look.
+# The least time between redraws. Bots can play far faster than anyone can look.
 _REDRAW_S = 0.12
 
 
-async def glance(dealers: Dealers, table_id: str) -> TableViewState:
-    story = TableViewState()
-    story.take(await Tables(dealers).get(table_id))
-    return story
+async def fetch_table_state(dealers: Dealers, table_id: str) -> TableViewState:
+    state = TableViewState()
+    state.apply(await Tables(dealers).get(table_id))
+    return state
 
 
 async def follow_table(
     dealers: Dealers, table_id: str, draw: Callable[[TableViewState], str], page: LivePage
 ) -> None:
-    """Until the dealer ends the watch, or goes silent."""
-    # This also finds the table's dealer.
+    """Redraws the page on each change, until the dealer ends the watch or goes silent."""
+    # This call also finds the table's dealer, which `channel_for` then knows.
     version = (await Tables(dealers).get(table_id)).version
     request = WatchRequest(
         table_id=table_id,
@@ -35,25 +35,27 @@ async def follow_table(
         always_snapshot=True,
         heartbeats=True,
     )
-    line = dealers.line_for(table_id)
-    story, changed = TableViewState(), asyncio.Event()
+    channel = dealers.channel_for(table_id)
+    state, changed = TableViewState(), asyncio.Event()
 
     async def listen() -> None:
-        watch = line.connection.as_bearer(dealers.bearer.token).stream(line.dealer.Watch, request)
+        watch = channel.connection.as_bearer(dealers.bearer.token).stream(
+            channel.dealer.Watch, request
+        )
         async with aclosing(watch) as responses:
             while response := await asyncio.wait_for(anext(responses, None), SILENT_AFTER_S):
                 if response.update.HasField("ended"):
                     return
                 if response.HasField("update"):
-                    story.take(response.update)
+                    state.apply(response.update)
                     changed.set()
                 else:
-                    await page.beat()
+                    await page.heartbeat()
 
     async def redraw() -> None:
         while await changed.wait():
             changed.clear()
-            await page.show(draw(story))
+            await page.show(draw(state))
             await asyncio.sleep(_REDRAW_S)
 
     with suppress(TimeoutError):

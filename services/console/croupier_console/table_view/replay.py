@@ -3,15 +3,16 @@
 from croupier.v1.auditor_pb2 import GetHandResponse
 from croupier.v1.dealer_pb2 import TableUpdate
 from croupier_console.table_view.scene import Scene
+from croupier_console.table_view.scene_builder import build_scene
 from croupier_console.table_view.state import TableViewState
 from croupier_console.web.i18n import Translator
 
 
-def scenes_of(hand: GetHandResponse, words: Translator, player_id: str = "") -> list[Scene]:
+def scenes_of(hand: GetHandResponse, translator: Translator, player_id: str = "") -> list[Scene]:
     own = next((p.sitting for p in hand.players if player_id and p.player_id == player_id), 0)
-    scenes, story = [], TableViewState()
+    scenes, state = [], TableViewState()
     for step in hand.steps:
-        story.take(TableUpdate(events=[step.event], view=step.view))
-        story.cards = dict(step.cards)
-        scenes.append(Scene(story, words, own))
+        state.apply(TableUpdate(events=[step.event], view=step.view))
+        state.cards = dict(step.cards)
+        scenes.append(build_scene(state, translator, own))
     return scenes

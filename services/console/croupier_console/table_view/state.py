@@ -4,20 +4,24 @@ from collections import deque
 from dataclasses import dataclass
 from functools import cached_property
 
-from croupier.games.grand_prix.receipt import DealReceipt
-from croupier.v1.action_pb2 import ACTION_KIND_FOLD
+from croupier.games.registry import game_of
 from croupier.v1.dealer_pb2 import TableUpdate
-from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, TableEvent
-from croupier_console.data.throughput import staked_cents
+from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, Showdown, TableEvent
+from croupier_console.games.presenter import Presenter
+from croupier_console.games.registry import presenter_of
 
 KEPT_HANDS = 8
-_MOVES = ("blind_posted", "player_acted", "bet_let_ride", "bet_withdrawn", "round_passed")
-_OF_THE_DEAL = ("bets_placed", "cards_dealt", "showdown", "hand_voided")
+
+
+def won_cents(result: Showdown.Result) -> int:
+    """A player's net in a hand, counting a win that is held for approval."""
+    return result.net_cents + result.held_cents
 
 
 @dataclass(frozen=True)
 class PastHand:
-    # Those that tell of the deal, from the hand's start to its end.
+    game: Presenter
+    # The hand's first and last events, with those between that its receipt needs.
     events: list[TableEvent]
 
     @property
@@ -26,65 +30,63 @@ class PastHand:
 
     @cached_property
     def receipt(self) -> str:
-        """As JSON. Hold'em has none, since its secret is never published."""
-        if not self.events[0].hand_started.HasField("grand_prix"):
-            return ""
-        return DealReceipt.from_events(self.events).to_json()
+        return self.game.receipt(self.events)
 
-    @property
+    @cached_property
     def staked_cents(self) -> int:
-        return staked_cents(self.ending.showdown)
+        """0 for a void hand, whose showdown is empty."""
+        return game_of(self.events[0].hand_started).staked_cents(self.ending.showdown)
 
     def net_cents(self, sitting: int) -> int | None:
         results = self.ending.showdown.results
-        return next((r.net_cents + r.held_cents for r in results if r.sitting == sitting), None)
+        return next((won_cents(each) for each in results if each.sitting == sitting), None)
 
 
 class TableViewState:
     def __init__(self) -> None:
         self.update = TableUpdate()
+        # The cards that the viewer has been shown in this hand, by sitting.
         self.cards: dict[int, bytes] = {}
-        self.moves: dict[int, TableEvent] = {}
-        self.folded: set[int] = set()
-        self.withdrawn: dict[int, list[int]] = {}
+        # Every move of this hand, and each sitting's last since the board last grew.
+        self.moves: list[TableEvent] = []
+        self.last_moves: dict[int, TableEvent] = {}
         self.awaits_deal = False
+        # The last hand's showdown or void, until the next hand starts.
         self.ending: TableEvent | None = None
         self.past = deque[PastHand](maxlen=KEPT_HANDS)
+        # For the next `PastHand`. Empty between hands, and in a hand whose start was not seen.
         self._events: list[TableEvent] = []
 
-    def take(self, update: TableUpdate) -> None:
-        """Takes a snapshot, with the events that led to it."""
-        self.update = update
+    def apply(self, update: TableUpdate) -> None:
+        """Moves on to an update, which has the table's view and the events that led to it."""
+        self.update, game = update, presenter_of(update.view.settings)
         for event in update.events:
-            self._note(event)
+            self._apply_event(event, game)
         for own in update.own:
             if own.cards and own.hand == update.view.hand:
                 self.cards[own.sitting] = own.cards
 
-    def _note(self, event: TableEvent) -> None:
+    def _apply_event(self, event: TableEvent, game: Presenter) -> None:
         fact = event.WhichOneof("fact")
-        if fact == "hand_started":
-            self.cards, self.moves, self.folded, self.withdrawn = {}, {}, set(), {}
-            self.awaits_deal, self.ending, self._events = True, None, [event]
-        elif fact in _OF_THE_DEAL and self._events:
+        if fact in game.receipt_facts and self._events:
             self._events.append(event)
-        if fact in _MOVES:
-            self.moves[event.sitting] = event
-            if event.player_acted.kind == ACTION_KIND_FOLD:
-                self.folded.add(event.sitting)
-            if bet := event.bet_withdrawn.bet:
-                self.withdrawn.setdefault(event.sitting, []).append(bet)
+        if fact == "hand_started":
+            self.cards, self.moves, self.last_moves = {}, [], {}
+            self.awaits_deal, self.ending, self._events = True, None, [event]
+        elif fact in game.move_facts:
+            self.moves.append(event)
+            self.last_moves[event.sitting] = event
         elif fact == "cards_dealt":
             self.awaits_deal = False
             if event.cards_dealt.board_cards:
-                self.moves = {}
+                self.last_moves = {}
         elif fact in ("showdown", "hand_voided"):
-            self._end(event)
+            self._end_hand(event, game)
 
-    def _end(self, event: TableEvent) -> None:
-        self.moves = {}
+    def _end_hand(self, event: TableEvent, game: Presenter) -> None:
+        self.last_moves = {}
         if event.hand_voided.cause != VOID_CAUSE_NO_BETS:
             self.ending = event
             if self._events:
-                self.past.appendleft(PastHand(self._events))
+                self.past.appendleft(PastHand(game, [*self._events, event]))
         self._events = []

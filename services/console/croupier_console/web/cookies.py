@@ -1,4 +1,4 @@
-"""What a browser keeps: a token for each of its holders, a language, and the key to its forms."""
+"""The cookies: staff's, a player's and a terminal's tokens, a language, and the browser's id."""
 
 import hmac
 from enum import StrEnum, auto
@@ -15,20 +15,20 @@ class Cookie(StrEnum):
     TERMINAL = auto()
     LANGUAGE = auto()
     BROWSER = auto()
-    # Set by the page's script, to the mark of a session that its holder has signed out of.
+    # Set by the page's script, to the mark of a session that its person has signed out of.
     STAFF_SIGN_OUT = auto()
     PLAYER_SIGN_OUT = auto()
     # Why the last player's session ended, if they did not end it themselves.
     ENDING = auto()
 
 
-# 400 days is the longest that browsers allow. The others last until the browser closes.
+# How long cookies last. Browsers allow 400 days at most. Those not listed end with the browser.
 _LIVES_S = {Cookie.TERMINAL: 400 * 86_400, Cookie.ENDING: 120}
 
 
 class Cookies:
     def __init__(self, keys: Keys, *, secure: bool) -> None:
-        # Browsers do not tell ports apart, so each floor on a host has names of its own.
+        # Each floor's cookies have their own prefix, since a host's cookies go to all its ports.
         floor = next(iter(keys.token_public_keys()))[:8]
         self._prefix = f"{'__Host-' if secure else ''}croupier-{floor}-"
         self._secure = secure

@@ -21,14 +21,14 @@ class Fields:
         return list(self._values)
 
     def secret(self, name: str) -> str:
-        """As typed, spaces included."""
+        """The field as typed, with any spaces at its ends."""
         return self._values.get(name, "")
 
     def text(self, name: str) -> str:
         return self.secret(name).strip()
 
     def number(self, name: str, most: int = _MOST) -> int:
-        """An empty field is 0."""
+        """A whole number up to `most`. An empty field is 0."""
         return whole_number(name, self.text(name) or "0", most)
 
     def money(self, name: str) -> int:
@@ -56,7 +56,7 @@ class Fields:
             raise _bad(name, "a date such as 1990-12-31") from None
 
     def moment_ms(self, name: str, calendar: Calendar) -> int:
-        """In the floor's time zone. An empty field is 0."""
+        """A time that was typed in the floor's zone. An empty field is 0."""
         if not self.text(name):
             return 0
         try:

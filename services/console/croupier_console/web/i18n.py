@@ -6,10 +6,8 @@ from importlib.resources import files
 
 from croupier.posted_rules import LANGUAGES, catalogue
 from croupier.refusals import Refused
-from croupier.v1.holdem_pb2 import BETTING_LIMIT_FIXED_LIMIT, BETTING_LIMIT_POT_LIMIT
+from croupier.stakes import posted_stakes
 from croupier.v1.table_pb2 import TableSettings
-
-_LIMITS = {BETTING_LIMIT_POT_LIMIT: "pot_limit", BETTING_LIMIT_FIXED_LIMIT: "fixed_limit"}
 
 
 class Translator:
@@ -22,14 +20,14 @@ class Translator:
             for section, wordings in tomllib.loads(text).items()
             for key, wording in wordings.items()
         }
-        # Babel takes longer over an amount than a template takes over a seat.
+        # Cached: Babel takes longer to format an amount than a template takes over a seat.
         self.money = lru_cache(maxsize=4096)(self.posted.money)
 
     def __call__(self, key: str, **values: object) -> str:
         return self.texts[key].format(**values)
 
     def chips(self, cents: int) -> str:
-        """Without the cents of a whole amount."""
+        """Writes an amount, and leaves out the cents if it is whole."""
         return self.money(cents) if cents % 100 else self.money(cents)[:-3]
 
     def signed(self, cents: int) -> str:
@@ -40,21 +38,15 @@ class Translator:
         return self("cards.name", rank=ranks[card >> 2], suit=suits[card & 3])
 
     def game(self, settings: TableSettings) -> str:
-        if settings.HasField("grand_prix"):
-            return self("games.grand_prix")
-        return self(f"games.{_LIMITS.get(settings.holdem.limit, 'no_limit')}")
+        return self(f"games.{posted_stakes(settings).variant}")
 
     def stakes(self, settings: TableSettings) -> str:
-        bets, blinds = settings.grand_prix, settings.holdem
-        if settings.HasField("grand_prix"):
-            return f"{self.chips(bets.min_bet_cents)} – {self.chips(bets.max_bet_cents)}"
-        if blinds.limit == BETTING_LIMIT_FIXED_LIMIT:
-            small_bet_cents = blinds.big_blind_cents
-            return f"{self.chips(small_bet_cents)} / {self.chips(2 * small_bet_cents)}"
-        return f"{self.chips(blinds.small_blind_cents)} / {self.chips(blinds.big_blind_cents)}"
+        stakes = posted_stakes(settings)
+        separator = "–" if stakes.is_range else "/"
+        return f"{self.chips(stakes.low_cents)} {separator} {self.chips(stakes.high_cents)}"
 
     def refusal(self, refused: Refused) -> str:
-        """The services explain in English, and in more detail than a translation by reason can."""
+        """Translates a refusal by its reason. English keeps the service's fuller message."""
         if self.language == "en":
             return refused.message
         other = self("refusals.other", message=refused.message)
@@ -62,11 +54,11 @@ class Translator:
 
 
 @cache
-def words_in(language: str) -> Translator:
+def translator_for(language: str) -> Translator:
     return Translator(language)
 
 
 def choose_language(chosen: str, accepted: str) -> str:
     """The player's own choice, or else the first of the browser's that the terminal speaks."""
-    wishes = [chosen, *(tag.strip()[:2].lower() for tag in accepted.split(","))]
-    return next((wish for wish in wishes if wish in LANGUAGES), "en")
+    preferences = [chosen, *(tag.strip()[:2].lower() for tag in accepted.split(","))]
+    return next((language for language in preferences if language in LANGUAGES), "en")

@@ -17,7 +17,7 @@ _HEADERS = {
     ),
     "x-content-type-options": "nosniff",
     "x-frame-options": "DENY",
-    # With "no-referrer", browsers would hide the origin of the console's own forms too.
+    # Not "no-referrer", with which browsers hide the origin of the console's own forms too.
     "referrer-policy": "same-origin",
     "cross-origin-opener-policy": "same-origin",
     "cross-origin-resource-policy": "same-origin",
@@ -33,7 +33,7 @@ class SafeHeaders:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.update(_HEADERS)
-                # A static file is checked by its tag, so an upgrade shows at once.
+                # A static file is revalidated by its ETag, so that an upgrade shows at once.
                 headers["cache-control"] = "no-cache" if "etag" in headers else "no-store"
             await send(message)
 
@@ -41,7 +41,7 @@ class SafeHeaders:
 
 
 def allowed_hosts(settings: Settings) -> list[str]:
-    """Any other name in a request is one that a stranger's DNS has pointed at this machine."""
+    """The host names that the console answers to. Refusing others prevents DNS rebinding."""
     hosts = ["localhost", "127.0.0.1", "::1", split_address(settings.http)[0]]
     if settings.tls_cert:
         hosts += _certified_hosts(settings.tls_cert)

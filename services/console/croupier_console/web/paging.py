@@ -9,7 +9,7 @@ Item = TypeVar("Item")
 
 class Page(Generic[Item]):
     def __init__(self, items: Sequence[Item], number: int, size: int) -> None:
-        """A number past either end gives the nearest page, since the list may have shrunk."""
+        """A page number past either end gives the nearest, since the list may have shrunk."""
         self.total, self.last = len(items), max(1, math.ceil(len(items) / size))
         self.number = min(max(1, number), self.last)
         self.shown = items[(self.number - 1) * size : self.number * size]

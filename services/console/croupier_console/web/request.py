@@ -18,70 +18,70 @@ from croupier.refusals import CallReason, Refused
 from croupier.runtime.limits import MAX_ID_CHARS, check_text
 from croupier.runtime.security.identity import NOBODY, Caller, now_ms
 from croupier_console.context import AppContext
-from croupier_console.demo.sign_in import is_visitor
+from croupier_console.demo import is_visitor
 from croupier_console.reasons import ConsoleReason
 from croupier_console.web.access import may
 from croupier_console.web.cookies import Cookie
 from croupier_console.web.fields import Fields
-from croupier_console.web.i18n import choose_language, words_in
+from croupier_console.web.i18n import choose_language, translator_for
 from croupier_console.web.sessions import mark_of
 from croupier_console.web.sse import Follow
 from croupier_console.web.templating import TEMPLATES
 
-_BODY_PATIENCE_S = 10
-# Room to tick each of 100 findings.
+_BODY_TIMEOUT_S = 10
+# Enough for a form that ticks 100 findings.
 _MAX_FIELDS = 120
 _SIGN_OUTS = {Cookie.STAFF: Cookie.STAFF_SIGN_OUT, Cookie.PLAYER: Cookie.PLAYER_SIGN_OUT}
 
 
 class RequestContext:
-    def __init__(self, request: Request, holder: Cookie) -> None:
-        """`holder` is whose token the page goes by: a member of staff's, or a player's."""
-        self.request, self.holder = request, holder
-        self.console: AppContext = request.app.state.console
+    def __init__(self, request: Request, token_cookie: Cookie) -> None:
+        """`token_cookie` holds the token that the page goes by: staff's, or a player's."""
+        self.request, self.token_cookie = request, token_cookie
+        self.app: AppContext = request.app.state.context
         self.fields = Fields(request.query_params)
         self.new_cookies: dict[Cookie, str] = {}
-        self.token, self.caller = self.cookie(holder), NOBODY
+        self.token, self.caller = self.cookie(token_cookie), NOBODY
         if self.token:
             self._identify()
         if not self.cookie(Cookie.BROWSER):
             self.new_cookies[Cookie.BROWSER] = secrets.token_urlsafe(16)
-        self.form_token = self.console.cookies.form_token(self.cookie(Cookie.BROWSER))
+        self.form_token = self.app.cookies.form_token(self.cookie(Cookie.BROWSER))
         accepted = request.headers.get("accept-language", "")
         language = choose_language(self.cookie(Cookie.LANGUAGE), accepted)
-        self.words = words_in(language if holder is Cookie.PLAYER else "en")
+        self.translator = translator_for(language if token_cookie is Cookie.PLAYER else "en")
 
     def cookie(self, cookie: Cookie) -> str:
-        """As the browser will have it after this request."""
-        return self.new_cookies.get(cookie, self.console.cookies.read(self.request, cookie))
+        """A cookie's value as the browser will have it after this request."""
+        return self.new_cookies.get(cookie, self.app.cookies.read(self.request, cookie))
 
     def sign_out(self) -> None:
-        """Ends the session, and has the browser forget all that was its holder's."""
-        self.console.sessions.end(self.token)
+        """Ends the session, and has the browser forget that person's cookies."""
+        self.app.sessions.end(self.token)
         self.token, self.caller = "", NOBODY
-        self.new_cookies |= {self.holder: "", _SIGN_OUTS[self.holder]: ""}
-        if self.holder is Cookie.PLAYER:
+        self.new_cookies |= {self.token_cookie: "", _SIGN_OUTS[self.token_cookie]: ""}
+        if self.token_cookie is Cookie.PLAYER:
             self.new_cookies[Cookie.LANGUAGE] = ""
 
     def lose_session(self, refused: Refused) -> None:
-        """For a token that is refused. A player who did not sign out is told why at the door."""
-        if self.holder is Cookie.PLAYER and not self.cookie(Cookie.PLAYER_SIGN_OUT):
+        """Signs out after a refused token, and keeps the cause for a player's sign-in page."""
+        if self.token_cookie is Cookie.PLAYER and not self.cookie(Cookie.PLAYER_SIGN_OUT):
             self.new_cookies[Cookie.ENDING] = refused.metadata.get("cause", refused.reason)
         self.sign_out()
 
     def sign_in(self, token: str) -> None:
-        """Whoever was still signed in here is signed out."""
+        """Stores a new token in the browser, after signing out whoever was still signed in."""
         if self.token:
             self.sign_out()
-        self.new_cookies |= {self.holder: token, Cookie.ENDING: ""}
+        self.new_cookies |= {self.token_cookie: token, Cookie.ENDING: ""}
 
     def _identify(self) -> None:
         try:
-            self.caller = self.console.sessions.verify(self.token)
+            self.caller = self.app.sessions.verify(self.token)
         except Refused as refused:
             self.lose_session(refused)
         else:
-            if self.cookie(_SIGN_OUTS[self.holder]) == self.mark:
+            if self.cookie(_SIGN_OUTS[self.token_cookie]) == self.mark:
                 self.sign_out()
 
     @property
@@ -90,11 +90,11 @@ class RequestContext:
 
     @property
     def sign_out_cookie_name(self) -> str:
-        return self.console.cookies.name(_SIGN_OUTS[self.holder])
+        return self.app.cookies.name(_SIGN_OUTS[self.token_cookie])
 
     def bearer_of(self, cookie: Cookie) -> Caller:
         try:
-            return self.console.sessions.verify(self.cookie(cookie))
+            return self.app.sessions.verify(self.cookie(cookie))
         except Refused:
             return NOBODY
 
@@ -105,7 +105,7 @@ class RequestContext:
     def visitor(self) -> str:
         """Who came in by a demo floor's link, if this browser did."""
         staff = self.bearer_of(Cookie.STAFF)
-        return staff.subject if self.console.demo and is_visitor(staff) else ""
+        return staff.subject if self.app.demo and is_visitor(staff) else ""
 
     @property
     def seconds_left(self) -> int:
@@ -113,32 +113,36 @@ class RequestContext:
 
     @property
     def wallet(self) -> Connection:
-        return self.console.peers.wallet(self.token)
+        return self.app.clients.wallet(self.token)
 
     @property
     def dealers(self) -> Dealers:
-        return self.console.peers.dealers.as_bearer(self.token)
+        return self.app.clients.dealers.as_bearer(self.token)
 
     @property
     def auditor(self) -> Auditor:
-        return Auditor(self.console.peers.auditor(self.token))
+        return Auditor(self.app.clients.auditor(self.token))
 
     def path(self, name: str) -> str:
         return check_text(name, self.request.path_params[name], MAX_ID_CHARS)
 
     @property
     def request_id(self) -> str:
-        """Made with the form, so that sending the form twice acts once."""
+        """The id that was made with the form, so that sending the form twice acts once."""
         return check_text("request_id", self.fields.text("request_id"), MAX_ID_CHARS // 2)
 
     async def read_form(self) -> None:
-        """Another port of this host is the same site to a cookie, so the origin is checked too."""
+        """Reads a posted form into `fields`, and refuses one that is not from this console.
+
+        The origin is checked as well as the form's token, because a page on another port of this
+        host gets the same cookies.
+        """
         headers = self.request.headers
         own_origin = f"{self.request.url.scheme}://{headers['host']}"
         if headers.get("origin", own_origin) != own_origin:
             raise Refused(ConsoleReason.FOREIGN_FORM)
         try:
-            async with asyncio.timeout(_BODY_PATIENCE_S):
+            async with asyncio.timeout(_BODY_TIMEOUT_S):
                 self.fields = Fields(await self.request.form(max_files=0, max_fields=_MAX_FIELDS))
         except TimeoutError:
             raise Refused(CallReason.BAD_FIELD, "the form did not arrive whole") from None
@@ -150,43 +154,43 @@ class RequestContext:
         """The token of the approver who signs on this form. It ends with the block."""
         username = self.fields.text("approver")
         if not username:
-            demo = self.console.demo
+            demo = self.app.demo
             yield demo.stand_in_token() if demo and self.visitor else ""
             return
-        peers, password = self.console.peers, self.fields.secret("approver_password")
-        session = await Identity(peers.wallet()).sign_in_staff(username, password)
-        try:
-            yield session.token
-        finally:
-            self.console.sessions.end(session.token)
+        identity = Identity(self.app.clients.wallet())
+        password = self.fields.secret("approver_password")
+        async with identity.approval(username, password, sign_out=self.app.sessions.end) as token:
+            yield token
 
     def render(self, template: str, **values: object) -> str:
-        return TEMPLATES.get_template(template).render(visit=self, t=self.words, **values)
+        return TEMPLATES.get_template(template).render(ctx=self, t=self.translator, **values)
 
     def page(self, template: str, status: int = 200, **values: object) -> Response:
         return HTMLResponse(self.render(template, **values), status)
 
     def live(self, follow: Follow) -> Response:
-        return self.console.streams.open(self.caller.subject, follow)
+        return self.app.streams.open(self.caller.subject, follow)
 
     @property
     def is_scripted(self) -> bool:
-        """The page's script sent this, and will show the answer itself."""
+        """Whether the page's script sent this request, and will show the answer itself."""
         return self.request.headers.get("accept") == "application/json"
 
-    def go(self, path: str, **query: object) -> Response:
+    def redirect(self, path: str, **query: object) -> Response:
         location = f"{path}?{urlencode(query)}" if query else path
         if self.is_scripted:
             return JSONResponse({"location": location})
         return RedirectResponse(location, 303)
 
     def stay(self, path: str) -> Response:
-        """For a form on a live page, which will show the change by itself."""
-        return JSONResponse({}) if self.is_scripted else self.go(path)
+        """Answers a form on a live page without a reload. The page shows the change itself."""
+        return JSONResponse({}) if self.is_scripted else self.redirect(path)
 
-    def settle(self, outcome: str, path: str, **query: object) -> Response:
-        """For a form on one case of a list, which shows the outcome in that case's place."""
-        return JSONResponse({"settled": outcome}) if self.is_scripted else self.go(path, **query)
+    def replace_item(self, outcome: str, path: str, **query: object) -> Response:
+        """Answers a form on one item of a list. The page shows the outcome in its place."""
+        return (
+            JSONResponse({"settled": outcome}) if self.is_scripted else self.redirect(path, **query)
+        )
 
     def link(self, **changes: object) -> str:
         """This page's query, with some fields changed."""

@@ -31,15 +31,18 @@ _HTTP_STATUS: dict[int, int] = {
     Status.RESOURCE_EXHAUSTED: 429,
     Status.UNAVAILABLE: 503,
 }
-_OF_THE_STATE = (Status.NOT_FOUND, Status.ALREADY_EXISTS, Status.FAILED_PRECONDITION)
+_STATE_REFUSALS = (Status.NOT_FOUND, Status.ALREADY_EXISTS, Status.FAILED_PRECONDITION)
 
 
 class Pages:
-    """`call` names the gRPC call whose roles may use the page. With None, anyone may."""
+    """The routes of one area of the console.
 
-    def __init__(self, holder: Cookie) -> None:
+    `call` names the gRPC call whose roles may use a page. With None, anyone may.
+    """
+
+    def __init__(self, token_cookie: Cookie) -> None:
         self.routes: list[Route] = []
-        self._holder = holder
+        self._token_cookie = token_cookie
 
     def get(self, path: str, call: str | None) -> Callable[[Handler], Handler]:
         return lambda handler: self._add("GET", path, call, handler)
@@ -50,16 +53,16 @@ class Pages:
     def _add(self, method: str, path: str, call: str | None, handler: Handler) -> Handler:
         roles, name = roles_for(call) if call else None, f"{method} {path}"
 
-        async def admit(visit: RequestContext) -> Response:
-            if roles and visit.console.sessions.verify(visit.token).role not in roles:
+        async def admit(ctx: RequestContext) -> Response:
+            if roles and ctx.app.sessions.verify(ctx.token).role not in roles:
                 raise Refused(CallReason.ROLE_NOT_ALLOWED, call or "")
             if method == "POST":
-                await visit.read_form()
-            return await handler(visit)
+                await ctx.read_form()
+            return await handler(ctx)
 
         async def endpoint(request: Request) -> Response:
             with metrics.PAGE_SECONDS.labels(name).time():
-                response = await answer(RequestContext(request, self._holder), admit)
+                response = await answer(RequestContext(request, self._token_cookie), admit)
             metrics.REQUESTS.labels(name, response.status_code).inc()
             return response
 
@@ -67,38 +70,41 @@ class Pages:
         return handler
 
 
-async def answer(visit: RequestContext, handler: Handler) -> Response:
+async def answer(ctx: RequestContext, handler: Handler) -> Response:
     try:
-        response = await handler(visit)
+        response = await handler(ctx)
     except Refused as refused:
-        response = _refuse(visit, refused)
+        response = _refuse(ctx, refused)
     except Unanswered:
-        sent = visit.request.method == "POST"
-        response = _explain(visit, 503, visit.words(f"page.{'unanswered' if sent else 'away'}"))
+        sent = ctx.request.method == "POST"
+        response = _explain(ctx, 503, ctx.translator(f"page.{'unanswered' if sent else 'away'}"))
     except ClientDisconnect:
         response = Response(status_code=400)
-    for cookie, value in visit.new_cookies.items():
-        visit.console.cookies.write(response, cookie, value)
+    for cookie, value in ctx.new_cookies.items():
+        ctx.app.cookies.write(response, cookie, value)
     return response
 
 
-def _refuse(visit: RequestContext, refused: Refused) -> Response:
+def _refuse(ctx: RequestContext, refused: Refused) -> Response:
     if refused.reason in _SIGNED_OUT:
-        if visit.token:
-            visit.lose_session(refused)
-        return visit.go(SIGN_IN[visit.holder])
+        if ctx.token:
+            ctx.lose_session(refused)
+        return ctx.redirect(SIGN_IN[ctx.token_cookie])
     status = _HTTP_STATUS.get(refused.code, 409)
     if refused.reason == CallReason.REQUEST_CONFLICT:
-        return _explain(visit, status, visit.words("page.sent_before"))
-    return _explain(visit, status, visit.words.refusal(refused), final=_is_final(refused))
+        return _explain(ctx, status, ctx.translator("page.sent_before"))
+    return _explain(ctx, status, ctx.translator.refusal(refused), final=_is_final(refused))
 
 
 def _is_final(refused: Refused) -> bool:
-    """Whether it answers every try of the request id. A slip in a field or a password does not."""
-    return refused.code in _OF_THE_STATE or refused.reason == CallReason.SECOND_PERSON_NEEDED
+    """Whether the refusal shows that no earlier try of the same request id acted.
+
+    A mistake in a field or a password does not, since it is refused before the id is looked up.
+    """
+    return refused.code in _STATE_REFUSALS or refused.reason == CallReason.SECOND_PERSON_NEEDED
 
 
-def _explain(visit: RequestContext, status: int, message: str, *, final: bool = False) -> Response:
-    if visit.is_scripted:
+def _explain(ctx: RequestContext, status: int, message: str, *, final: bool = False) -> Response:
+    if ctx.is_scripted:
         return JSONResponse({"error": message, "final": final}, status)
-    return visit.page("refusal.html", status, message=message)
+    return ctx.page("refusal.html", status, message=message)

@@ -28,7 +28,7 @@ async def web_server(app: ASGIApp, settings: Settings) -> AsyncIterator[None]:
         lifespan="off",
         ws="none",
         log_config=None,
-        # An address can hold a name that was searched for, or a demo's pass.
+        # No access log: a URL can hold a name that was searched for, or a demo's pass.
         access_log=False,
         server_header=False,
         proxy_headers=False,

@@ -6,26 +6,27 @@ from contextlib import suppress
 
 from croupier.client.connection import Unanswered
 from croupier.client.identity import Identity
-from croupier.client.transport.retries import PASSING
+from croupier.client.transport.retries import TRANSIENT
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.security.identity import Caller, Tokens
 from croupier.runtime.security.revocations import Cause
 from croupier_console.data.clients import ServiceClients
 
 _TRY_AGAIN_S = 1.0
-# Time for the wallet's word of a sign-out to reach the console's own check of tokens.
+# How long a session is still refused here after the wallet ends it, while the revocation arrives.
 _REMEMBER_S = 60.0
 
 
 def mark_of(caller: Caller) -> str:
-    """Tells one sign-in from another, and is no secret. A demo's tokens name no session."""
+    """A tag that tells one sign-in from another, and is no secret."""
+    # A demo's tokens name no session.
     sign_in = caller.session or f"{caller.subject} {caller.issued_ms}"
     return hashlib.sha256(sign_in.encode()).hexdigest()[:16]
 
 
 class Sessions:
-    def __init__(self, tokens: Tokens, peers: ServiceClients) -> None:
-        self._tokens, self._peers = tokens, peers
+    def __init__(self, tokens: Tokens, clients: ServiceClients) -> None:
+        self._tokens, self._clients = tokens, clients
         self._ending: dict[str, asyncio.Task[None]] = {}
 
     def verify(self, token: str) -> Caller:
@@ -35,7 +36,7 @@ class Sessions:
         return caller
 
     def end(self, token: str) -> None:
-        """Does nothing if the session is over already."""
+        """Refuses a live session from now on, and tells the wallet in the background."""
         with suppress(Refused):
             if session := self.verify(token).session:
                 task = self._ending[session] = asyncio.create_task(self._end(token))
@@ -48,17 +49,17 @@ class Sessions:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _end(self, token: str) -> None:
-        while not await self._tell_wallet(token):
+        while not await self._sign_out_at_wallet(token):
             await asyncio.sleep(_TRY_AGAIN_S)
         await asyncio.sleep(_REMEMBER_S)
 
-    async def _tell_wallet(self, token: str) -> bool:
-        """Whether the session is now over. It also is once the token has run out."""
+    async def _sign_out_at_wallet(self, token: str) -> bool:
+        """Tries once. Gives whether the session is now over, as it is if the token expired."""
         try:
             self._tokens.verify(token)
-            await Identity(self._peers.wallet(token)).sign_out()
+            await Identity(self._clients.wallet(token)).sign_out()
         except Refused as refused:
-            return refused.reason not in PASSING
+            return refused.reason not in TRANSIENT
         except Unanswered:
             return False
         return True

@@ -3,8 +3,8 @@
 A stream simply ends when what it follows does. The browser then asks again and gets the whole
 state, so a reload, a lost connection and a restarted service are all the same case.
 
-Whatever a stream follows must show or beat every few seconds, and only while its own source
-answers. The browser takes a longer silence for a lost connection.
+Whatever a stream follows must send a page or a heartbeat every few seconds, and only while its own
+source answers. The browser takes a longer silence for a lost connection.
 """
 
 import asyncio
@@ -30,12 +30,12 @@ class LivePage:
 
     async def show(self, html: str) -> None:
         if html == self._shown:
-            await self.beat()
+            await self.heartbeat()
         else:
             self._shown = html
             await self._write(f"data: {json.dumps(html, ensure_ascii=False)}\n\n")
 
-    async def beat(self) -> None:
+    async def heartbeat(self) -> None:
         """Says that what was last shown still stands."""
         await self._write("event: heartbeat\ndata\n\n")
 
@@ -70,19 +70,21 @@ class _EventStream(Response):
         try:
             await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
             with LIVE_PAGES.track_inprogress():
-                await first_of(self._pour(send), _hang_up(receive), self._streams.closing.wait())
+                await first_of(
+                    self._run(send), _disconnected(receive), self._streams.closing.wait()
+                )
             await send({"type": "http.response.body"})
         finally:
             held -= Counter([self._subject])
 
-    async def _pour(self, send: Send) -> None:
+    async def _run(self, send: Send) -> None:
         with suppress(Refused, Unanswered):
             await self._follow(LivePage(send))
 
 
-async def first_of(*works: Awaitable[object]) -> None:
+async def first_of(*awaitables: Awaitable[object]) -> None:
     """Runs them all until one ends, and raises what that one raised."""
-    tasks = [asyncio.ensure_future(work) for work in works]
+    tasks = [asyncio.ensure_future(awaitable) for awaitable in awaitables]
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     finally:
@@ -92,6 +94,6 @@ async def first_of(*works: Awaitable[object]) -> None:
     done.pop().result()
 
 
-async def _hang_up(receive: Receive) -> None:
+async def _disconnected(receive: Receive) -> None:
     while (await receive())["type"] != "http.disconnect":
         pass

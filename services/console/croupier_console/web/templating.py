@@ -6,15 +6,16 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup
 
+from croupier.enum_words import enum_word
 from croupier.games.table.view import status_text
 from croupier.money import format_money
 from croupier.posted_rules import LANGUAGES
 from croupier.runtime.limits import STEERING
 from croupier.runtime.security.identity import now_ms
 from croupier.v1.access_pb2 import Role
-from croupier_console.table_view.layout import chip_colour, places
-from croupier_console.table_view.phases import phase_of
-from croupier_console.web.i18n import words_in
+from croupier_console.games.registry import PRESENTERS, phase_of, presenter_of, titles
+from croupier_console.table_view.layout import chip_colour
+from croupier_console.web.i18n import translator_for
 from croupier_console.web.notices import NOTICES
 
 _TIME_FORMS = {"moment": "%Y-%m-%d %H:%M:%S %Z", "clock": "%H:%M:%S %Z"}
@@ -22,7 +23,7 @@ _TIME_FORMS = {"moment": "%Y-%m-%d %H:%M:%S %Z", "clock": "%H:%M:%S %Z"}
 
 @pass_context
 def _time(context: Context, time_ms: int, form: str = "moment") -> Markup:
-    """In the floor's zone. A page that shows times is given the floor's `calendar`."""
+    """Writes a time in the floor's zone. The page must have been given the floor's `calendar`."""
     moment = context["calendar"].local(time_ms)
     markup = Markup('<time datetime="{}">{}</time>')
     return markup.format(moment.isoformat(), moment.strftime(_TIME_FORMS[form]))
@@ -33,7 +34,10 @@ def _delay(delay_ms: int) -> str:
 
 
 def _without_steering(value: object) -> object:
-    """A name that 0.1.0 stored may hold U+202E, which would reverse the figures after it."""
+    """Replaces control characters in whatever a template prints.
+
+    A name that 0.1.0 stored may hold U+202E, which would reverse the figures after it.
+    """
     if type(value) is not str or value.isprintable():
         return value
     return "\n".join(STEERING.sub("\ufffd", line) for line in value.split("\n"))
@@ -56,15 +60,17 @@ TEMPLATES.filters.update(
     time=_time,
     zone=lambda calendar: calendar.local(now_ms()).tzinfo,
     label=lambda name: name.replace("_", " ").capitalize(),
-    role=lambda role: Role.Name(role).removeprefix("ROLE_").capitalize(),
+    role=lambda role: enum_word(Role, role).capitalize(),
 )
 TEMPLATES.globals.update(
     LANGUAGES=LANGUAGES,
     NOTICES=NOTICES,
+    PRESENTERS=PRESENTERS,
     chip_colour=chip_colour,
+    game_titles=titles,
     new_request_id=lambda: secrets.token_urlsafe(12),
     phase_of=phase_of,
-    places=places,
+    presenter_of=presenter_of,
     status_text=status_text,
-    words_in=words_in,
+    translator_for=translator_for,
 )

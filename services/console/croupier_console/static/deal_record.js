@@ -1,4 +1,4 @@
-// What this browser sees and sends in a Grand Prix round, kept to hold against the round's receipt.
+// Records what this browser sees and sends in a round, to check the round's receipt against it.
 
 import { DECK, checkDeal } from "./fair_deal.js";
 import { randomHex } from "./forms.js";
@@ -10,7 +10,7 @@ const table = document.querySelector("[data-table]").dataset.table;
 const dialog = document.getElementById("fair-dialog");
 const sheet = dialog.querySelector("textarea");
 
-// In the tab's own storage, which outlasts a reload.
+// Each round's record, kept in the tab's own storage so that it outlasts a reload.
 const rounds = new Map(JSON.parse(sessionStorage.rounds ?? "[]"));
 const recall = (receipt) => rounds.get(`${receipt.table_id}/${receipt.hand}`);
 
@@ -19,7 +19,7 @@ function remember(hand, round) {
   sessionStorage.rounds = JSON.stringify([...rounds].slice(-KEPT_ROUNDS));
 }
 
-// Once for each form, so that a bet sent again is the same bet.
+// Puts random bytes in a bet's form, once only, so that a bet sent again is the same bet.
 function addEntropy({ commitment, entropy }) {
   if (!entropy || entropy.value) return;
   entropy.value = randomHex(ENTROPY_BYTES);
@@ -52,7 +52,7 @@ async function showProofs() {
   }
 }
 
-export function witnessDeals() {
+export function recordDeals() {
   document.addEventListener("submit", (event) => addEntropy(event.target.elements));
   document.addEventListener("click", async (event) => {
     const button = event.target.closest("[data-receipt]");

@@ -9,12 +9,12 @@ from croupier.refusals import Reason, Refused
 from croupier.v1.action_pb2 import ActionKind
 from croupier.v1.holdem_pb2 import ForcedBet
 from croupier_console.reasons import ConsoleReason
-from croupier_console.web.i18n import choose_language, words_in
+from croupier_console.web.i18n import choose_language, translator_for
 from croupier_console.web.templating import TEMPLATES
 from croupier_dealer.reasons import DealerReason
 from croupier_wallet.books import reasons as _wallet_reasons  # noqa: F401
 
-ENGLISH = words_in("en").texts
+ENGLISH = translator_for("en").texts
 
 
 def blanks(text):
@@ -23,10 +23,12 @@ def blanks(text):
 
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_every_text_is_in_every_language_with_the_same_blanks(language):
-    texts = {k: v for k, v in words_in(language).texts.items() if not k.startswith("refusals.")}
+    texts = {
+        k: v for k, v in translator_for(language).texts.items() if not k.startswith("refusals.")
+    }
     assert {k: blanks(v) for k, v in texts.items()} == {k: blanks(v) for k, v in ENGLISH.items()}
     assert all(texts.values())
-    assert len({words_in(language).card(card) for card in range(52)}) == 52
+    assert len({translator_for(language).card(card) for card in range(52)}) == 52
 
 
 def test_every_text_that_the_pages_name_exists():
@@ -47,7 +49,7 @@ def test_every_text_that_the_pages_name_exists():
 
 def test_french_and_slovak_translate_the_same_refusals_and_they_are_real():
     french, slovak = (
-        {key.split(".")[1] for key in words_in(language).texts if key.startswith("refusals.")}
+        {key.split(".")[1] for key in translator_for(language).texts if key.startswith("refusals.")}
         for language in ("fr", "sk")
     )
     real = {reason.value for area in Reason.__subclasses__() for reason in area}
@@ -56,8 +58,11 @@ def test_french_and_slovak_translate_the_same_refusals_and_they_are_real():
 
 
 def test_a_refusal_with_no_translation_keeps_its_english_cause():
-    assert words_in("sk").refusal(Refused(DealerReason.NO_SUCH_TABLE)) == "Tento stôl neexistuje."
-    assert "does not open" in words_in("sk").refusal(Refused(ConsoleReason.BAD_PASS))
+    assert (
+        translator_for("sk").refusal(Refused(DealerReason.NO_SUCH_TABLE))
+        == "Tento stôl neexistuje."
+    )
+    assert "does not open" in translator_for("sk").refusal(Refused(ConsoleReason.BAD_PASS))
 
 
 def test_a_stored_name_cannot_reverse_the_figures_after_it():
@@ -66,9 +71,9 @@ def test_a_stored_name_cannot_reverse_the_figures_after_it():
 
 
 def test_each_language_writes_money_in_its_own_way():
-    amounts = [" ".join(words_in(each).signed(-1_234_50).split()) for each in LANGUAGES]
+    amounts = [" ".join(translator_for(each).signed(-1_234_50).split()) for each in LANGUAGES]
     assert amounts == ["−1,234.50", "−1 234,50", "−1 234,50"]
-    assert [words_in("fr").chips(cents) for cents in (5_00, 25)] == ["5", "0,25"]
+    assert [translator_for("fr").chips(cents) for cents in (5_00, 25)] == ["5", "0,25"]
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,0 @@
-"""Signing in to a demo floor by its link."""

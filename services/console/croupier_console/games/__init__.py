@@ -1,0 +1,1 @@
+"""A presenter for each game: all that the console knows about that game in particular."""

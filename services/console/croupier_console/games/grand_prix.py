@@ -1,0 +1,133 @@
+"""Grand Prix in the console: a half circle of seats that face the dealer, each with three bets."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import ClassVar
+
+from croupier.cards.ranking import Category, category, rank
+from croupier.games.grand_prix.bets import BETS
+from croupier.games.grand_prix.pay_table import Line, ThreeCardLine, line_of
+from croupier.games.grand_prix.receipt import DealReceipt
+from croupier.v1.action_pb2 import (
+    ACTION_KIND_LET_IT_RIDE,
+    ACTION_KIND_PLACE_BETS,
+    ACTION_KIND_WITHDRAW,
+    Action,
+    ActionKind,
+)
+from croupier.v1.events_pb2 import Showdown, TableEvent
+from croupier.v1.table_pb2 import TableView
+from croupier_console.games.presenter import ActionReader, Presenter
+from croupier_console.table_view.layout import Place
+from croupier_console.table_view.scene import Scene, Seat
+from croupier_console.web.fields import Fields
+from croupier_console.web.i18n import Translator
+
+# In degrees: the most between the first seat and the last, and the most between neighbours.
+_SPREAD, _GAP = 132, 30
+
+
+def _read_bets(kind: ActionKind.ValueType, fields: Fields) -> Action:
+    """The entropy comes from the browser. The console's own would prove nothing to the player."""
+    return Action(
+        kind=kind,
+        bets_cents=[fields.number("cents")] * BETS,
+        five_card_bonus_cents=fields.number("five_card_cents"),
+        three_card_bonus_cents=fields.number("three_card_cents"),
+        commitment=fields.hex("commitment"),
+        entropy=fields.hex("entropy"),
+    )
+
+
+def _read_decision(kind: ActionKind.ValueType, fields: Fields) -> Action:
+    return Action(kind=kind, bet=fields.number("bet", BETS))
+
+
+class GrandPrixPresenter(Presenter):
+    """A seat's betting spots are the circles 1, 2 and 3, "three_card" and "five_card"."""
+
+    name = "grand_prix"
+    title = "Grand Prix"
+    move_facts = frozenset({"bet_let_ride", "bet_withdrawn", "round_passed"})
+    receipt_facts = frozenset({"bets_placed", "cards_dealt"})
+    action_readers: ClassVar[Mapping[ActionKind.ValueType, ActionReader]] = {
+        ACTION_KIND_PLACE_BETS: _read_bets,
+        ACTION_KIND_LET_IT_RIDE: _read_decision,
+        ACTION_KIND_WITHDRAW: _read_decision,
+    }
+    announcement_y = 256
+    raises_tile_cards = True
+    has_frequencies = True
+
+    # The lines of the two pay tables, as keys of the posted rules' names for hands.
+    lines = tuple(line.name.lower() for line in Line)
+    three_card_lines = tuple(line.name.lower() for line in ThreeCardLine)
+
+    def places(self, seats: int, nearest: int = 1) -> Mapping[int, Place]:
+        return _places(seats)
+
+    def phase(self, view: TableView) -> str | None:
+        if not view.HasField("grand_prix"):
+            return None
+        if not view.grand_prix.bets_closed:
+            return "betting"
+        return "second_bet" if view.board else "first_bet"
+
+    def announcement(self, view: TableView) -> str:
+        if not view.HasField("grand_prix"):
+            return ""
+        return "table.bets_closed" if view.grand_prix.bets_closed else "phases.betting"
+
+    def show_play(self, scene: Scene, t: Translator) -> None:
+        for player in scene.view.grand_prix.players:
+            if seat := scene.seat_of(player.sitting):
+                bonuses = player.three_card_bonus_cents, player.five_card_bonus_cents
+                _place_chips(seat, player.bets_cents, *bonuses)
+                if scene.view.grand_prix.bets_closed:
+                    scene.deal(seat, 3)
+
+    def show_ending(self, scene: Scene, showdown: Showdown, moves: Sequence[TableEvent]) -> None:
+        withdrawn = {(move.sitting, move.bet_withdrawn.bet) for move in moves}
+        for player in showdown.grand_prix.players:
+            if seat := scene.seat_of(player.sitting):
+                circles = [
+                    0 if (player.sitting, bet) in withdrawn else player.bet_cents
+                    for bet in range(1, BETS + 1)
+                ]
+                bonuses = player.three_card_bonus_cents, player.five_card_bonus_cents
+                _place_chips(seat, circles, *bonuses)
+
+    def hand_name(self, hand_rank: int, t: Translator) -> str:
+        """Tells a pair that is paid from one that is not."""
+        if category(hand_rank) != Category.PAIR:
+            return super().hand_name(hand_rank, t)
+        return t("table.high_pair" if line_of(hand_rank) is Line.HIGH_PAIR else "table.low_pair")
+
+    def receipt(self, events: Sequence[TableEvent]) -> str:
+        return DealReceipt.from_events(events).to_json()
+
+    def own_line(self, scene: Scene) -> int | None:
+        """The line of the pay table that the viewer's five cards make."""
+        cards = scene.own.cards + scene.board if scene.own else b""
+        return line_of(rank(cards)) if len(cards) == 5 else None
+
+
+def _place_chips(
+    seat: Seat, circles_cents: Sequence[int], three_card_cents: int, five_card_cents: int
+) -> None:
+    seat.bets_cents.update(enumerate(circles_cents, 1))
+    seat.bets_cents.update(three_card=three_card_cents, five_card=five_card_cents)
+
+
+@cache
+def _places(seats: int) -> dict[int, Place]:
+    gap = min(_GAP, _SPREAD / max(1, seats - 1))
+    return {n: _on_the_arc(gap * ((seats + 1) / 2 - n)) for n in range(1, seats + 1)}
+
+
+def _on_the_arc(degrees: float) -> Place:
+    across, down = math.sin(math.radians(degrees)), math.cos(math.radians(degrees))
+    spot = (600 + 545 * across, 70 + 572 * down, 600 + 385 * across, 70 + 408 * down)
+    x, y, bet_x, bet_y = map(round, spot)
+    return Place(x, y, bet_x, bet_y, round(-degrees))

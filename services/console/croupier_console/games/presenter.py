@@ -1,0 +1,81 @@
+"""What the console asks of each game.
+
+A presenter also has two templates in `templates/games/NAME`, which define these macros:
+
+    table.html     sprites()                  SVG definitions that every page carries
+                   cloth(t, scene)            the table, with its common cards
+                   bets(t, scene, seat)       a seat's chips, drawn around its betting spot
+                   markers(scene, seat)       whatever lies beside a seat, such as the button
+                   tile_cloth()               the table's outline on a tile
+    terminal.html  choices(t, scene, legal)   the controls for the player's turn
+                   seating_options(t)         more fields for sitting down or sitting in
+                   side_panel(t, scene, game) the stakes or the pay table
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import ClassVar
+
+from croupier.cards.ranking import category
+from croupier.v1.action_pb2 import Action, ActionKind
+from croupier.v1.events_pb2 import Showdown, TableEvent
+from croupier.v1.table_pb2 import TableView
+from croupier_console.table_view.layout import Place
+from croupier_console.table_view.scene import Scene
+from croupier_console.web.fields import Fields
+from croupier_console.web.i18n import Translator
+
+ActionReader = Callable[[ActionKind.ValueType, Fields], Action]
+
+
+class Presenter(ABC):
+    # As in `croupier.games.registry`. It also names the folder of templates.
+    name: ClassVar[str]
+    # In English, for the staff's pages.
+    title: ClassVar[str]
+    # The kinds of event that are shown as a player's last move.
+    move_facts: ClassVar[frozenset[str]]
+    # The kinds of event that `receipt` needs, besides a hand's first and last.
+    receipt_facts: ClassVar[frozenset[str]] = frozenset()
+    # For each kind of action that has more than a kind, what reads it from the player's form.
+    action_readers: ClassVar[Mapping[ActionKind.ValueType, ActionReader]]
+    # How far down the drawing the dealer's announcements appear.
+    announcement_y: ClassVar[int]
+    # Whether a tile's cards sit high, to suit a cloth that narrows towards the bottom.
+    raises_tile_cards: ClassVar[bool] = False
+    # Whether the day's report counts how often each hand of this game is dealt.
+    has_frequencies: ClassVar[bool] = False
+
+    def template(self, stem: str) -> str:
+        return f"games/{self.name}/{stem}.html"
+
+    @abstractmethod
+    def places(self, seats: int, nearest: int = 1) -> Mapping[int, Place]:
+        """Where each seat is drawn, by its number, clockwise. `nearest` is the viewer's seat."""
+
+    @abstractmethod
+    def phase(self, view: TableView) -> str | None:
+        """The stage of the hand in play, as a key of the texts' `phases`. None between hands."""
+
+    @abstractmethod
+    def show_play(self, scene: Scene, t: Translator) -> None:
+        """Puts the bets and cards of the hand in play, if there is one, into the scene."""
+
+    @abstractmethod
+    def show_ending(self, scene: Scene, showdown: Showdown, moves: Sequence[TableEvent]) -> None:
+        """Puts a finished hand's chips into the scene. A void hand's `showdown` is empty."""
+
+    def move_name(self, event: TableEvent) -> str:
+        """A key of the texts' `moves`, for an event of `move_facts`."""
+        return event.WhichOneof("fact") or ""
+
+    def announcement(self, view: TableView) -> str:
+        """The key of the text that the dealer is announcing for the hand in play, if any."""
+        return ""
+
+    def hand_name(self, hand_rank: int, t: Translator) -> str:
+        return t.posted.hand_name(category(hand_rank))
+
+    def receipt(self, events: Sequence[TableEvent]) -> str:
+        """A finished hand's fair-deal receipt as JSON. Empty if the game's secret stays secret."""
+        return ""
