@@ -41,8 +41,8 @@ def test_the_oldest_message_tells_expiry_from_loss(case):
 
 async def test_a_stream_whose_start_expires_is_left_alone(nats, monkeypatch):
     monkeypatch.setattr("croupier.bus.stream.ID_WINDOW_SECONDS", 1)
-    monkeypatch.setattr("croupier.bus.losses.MAX_PAUSE_MS", 0)
-    bus = NatsBus(nats.url(), retention_days=1 / 86_400)
+    monkeypatch.setattr("croupier.bus.losses.MAX_PAUSE_MS", 2_500)
+    bus = NatsBus(nats.url(), retention_days=3 / 86_400)
 
     async def inspected():
         async with bus.open():

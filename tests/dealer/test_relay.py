@@ -13,8 +13,8 @@ from croupier.bus.connection import connect
 from croupier.durations import DAY_MS
 from croupier.journal import REFUSAL, TABLE_LOGS, Journal, Writer
 from croupier.runtime.security.identity import now_ms
-from croupier_dealer.outbound import relay as relay_module
-from croupier_dealer.outbound.relay import Relay
+from croupier_dealer.publishing import relay as relay_module
+from croupier_dealer.publishing.relay import Relay
 from tests.bus.servers import Node, cluster, opens, stored, stream_info
 from tests.support.waiting import eventually
 

@@ -6,7 +6,7 @@ from croupier.journal import Chain
 from croupier.v1.dealer_pb2 import BuyChipsRequest
 from croupier.v1.events_pb2 import TablePrivate
 from croupier.v1.pit_pb2 import OpenTableRequest
-from croupier_dealer.storage.idempotency import IdempotentCommands, Request, digest_of
+from croupier_dealer.engine.idempotency import IdempotentCommands, Request, digest_of
 
 
 def test_a_digest_is_the_same_in_every_release():

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from croupier_dealer.outbound.retention import last_expired
+from croupier_dealer.publishing.retention import last_expired
 
 KEPT = range(1_000_000, 2_000_001)
 SLOW, OLD, YOUNG, FAST = 5, 500_000, 1_500_000, 9_000_000

@@ -61,4 +61,4 @@ async def test_a_session_that_waits_for_a_lock_ends_when_its_writer_hangs_up(dat
     with psycopg.connect(database.dsn()) as blocker:
         blocker.execute("LOCK croupier.leases")
         await asyncio.gather(*(renew_until_it_fails(database) for _ in range(3)))
-        await eventually(lambda: not database.run(SESSIONS), wait_s=20)
+        await eventually(lambda: not database.run(SESSIONS), patience_s=20)

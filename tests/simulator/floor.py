@@ -17,10 +17,10 @@ from croupier.runtime.security.seals import AuditorSeal, DealerSeal
 from croupier.v1.access_pb2 import ROLE_PLAYER, ROLE_SERVICE, ROLE_SUPERVISOR
 from croupier.v1.buy_ins_pb2 import AnswerBuyInsRequest
 from croupier_dealer.dependencies import Dependencies
-from croupier_dealer.outbound.relay import Relay
+from croupier_dealer.engine.log_ownership import LogOwner
+from croupier_dealer.publishing.relay import Relay
 from croupier_dealer.rpc.dealer_servicer import DealerServicer
 from croupier_dealer.rpc.pit_servicer import PitServicer
-from croupier_dealer.storage.log_ownership import LogOwner
 from croupier_dealer.storage.snapshots import Snapshots
 from croupier_wallet import service as wallet_service
 from tests.simulator.faults import TIMED_CHANCES, TableError

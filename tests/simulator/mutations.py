@@ -6,11 +6,11 @@ from unittest.mock import patch
 from croupier.games.deck import Deck
 from croupier.games.table import play
 from croupier.journal import START, TABLE_LOGS
+from croupier_dealer.engine.idempotency import IdempotentCommands
 from croupier_dealer.outbound.buy_ins import BuyIns
-from croupier_dealer.outbound.relay import Relay
+from croupier_dealer.publishing.relay import Relay
 from croupier_dealer.rpc import commands
 from croupier_dealer.storage.group_commit import GroupCommit
-from croupier_dealer.storage.idempotency import IdempotentCommands
 from croupier_dealer.tables import registry
 from croupier_dealer.tables.clock import Clock
 from croupier_dealer.tables.live_table import LiveTable

@@ -1,5 +1,8 @@
 """A supervisor who opens, pauses, closes and changes tables, voids hands and removes players."""
 
+import asyncio
+
+from croupier.refusals import Refused
 from croupier.runtime.security.identity import Caller
 from croupier.v1 import pit_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_SUPERVISOR
@@ -15,6 +18,8 @@ from tests.simulator.model.guarantees import Guarantee, require
 from tests.simulator.tables import any_settings
 
 _MOST_TABLES = 4
+# Longer than a repeat's wait and the network's longest delay together.
+_LATEST_COPY_S = 15
 
 
 class Supervisor(Person):
@@ -68,4 +73,12 @@ class Supervisor(Person):
 
     async def set_status(self, table_id, status):
         request = pb.SetTableStatusRequest(table_id=table_id, status=status)
-        await self.order("SetTableStatus", request)
+        outcome = await self.order("SetTableStatus", request)
+        if status == TABLE_STATUS_PAUSED and isinstance(outcome, Refused):
+            self._world.loop.spawn(self._undo_late_pause(request))
+
+    async def _undo_late_pause(self, request):
+        """A refusal is not stored, so a late copy of a refused pause may still pause the table."""
+        await asyncio.sleep(_LATEST_COPY_S)
+        if self._world.checker.is_stored(request, self.caller.subject):
+            await self.set_status(request.table_id, TABLE_STATUS_OPEN)

@@ -35,7 +35,7 @@ _MAX_WAIT_S = 60
 _SIZES = {
     "croupier_dealer.tables.live_table._SNAPSHOT_EVERY": (5, 40, 250),
     "croupier_dealer.storage.recovery._PAGE": (16, 2_000),
-    "croupier_dealer.outbound.relay.BATCH_ENTRIES": (20, 1_000),
+    "croupier_dealer.publishing.relay.BATCH_ENTRIES": (20, 1_000),
     "croupier_wallet.engine.store._SPAN": (7, 60, 5_000),
     "croupier_wallet.engine.writer_session._SAVE_ENTRIES": (3, 20, 25_000),
     "croupier_wallet.books.state._MOST_IN_MEMORY": (3, 50_000),

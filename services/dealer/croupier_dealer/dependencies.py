@@ -13,7 +13,7 @@ from croupier.runtime.security.seals import AuditorSeal, DealerSeal
 from croupier.v1.buy_ins_pb2 import AnswerBuyInsResponse
 from croupier.v1.journal_pb2 import Citation
 from croupier.v1.table_pb2 import TableSettings
-from croupier_dealer.outbound.relay import Relay
+from croupier_dealer.publishing.relay import Relay
 from croupier_dealer.storage.snapshots import Snapshots
 
 

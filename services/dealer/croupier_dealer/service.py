@@ -18,10 +18,10 @@ from croupier.v1.evaluator_pb2 import RankPackedRequest
 from croupier.v1.evaluator_pb2_grpc import EvaluatorServiceStub
 from croupier.v1.journal_pb2 import Citation
 from croupier_dealer.dependencies import Dependencies
-from croupier_dealer.outbound.relay import Relay
+from croupier_dealer.engine.log_ownership import LogOwner
+from croupier_dealer.publishing.relay import Relay
 from croupier_dealer.rpc.dealer_servicer import DealerServicer
 from croupier_dealer.rpc.pit_servicer import PitServicer
-from croupier_dealer.storage.log_ownership import LogOwner
 from croupier_dealer.storage.snapshots import Snapshots
 
 

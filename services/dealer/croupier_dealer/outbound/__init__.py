@@ -1,1 +1,1 @@
-"""What the dealer asks of the wallet and the evaluator, and publishes on NATS."""
+"""What the dealer asks of the wallet and the evaluator."""

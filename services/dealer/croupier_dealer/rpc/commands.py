@@ -13,9 +13,9 @@ from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_PLAYER
 from croupier.v1.action_pb2 import Action
 from croupier.v1.events_pb2 import TableEvent, TablePrivate
+from croupier_dealer.engine.idempotency import Request, digest_of, request_key
+from croupier_dealer.engine.writer_session import DealerWriter
 from croupier_dealer.reasons import DealerReason
-from croupier_dealer.storage.idempotency import Request, digest_of, request_key
-from croupier_dealer.storage.writer_session import DealerWriter
 from croupier_dealer.tables.live_table import LiveTable
 from croupier_dealer.tables.principals import Principals
 from croupier_dealer.tables.subscribers import Subscriber

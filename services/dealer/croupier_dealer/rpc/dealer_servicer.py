@@ -11,10 +11,10 @@ from croupier.runtime.security.identity import Caller, Tokens
 from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_PLAYER
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED
+from croupier_dealer.engine.log_ownership import LogOwner
+from croupier_dealer.engine.writer_session import DealerWriter
 from croupier_dealer.rpc import commands
 from croupier_dealer.rpc.terminal_stream import TerminalStream
-from croupier_dealer.storage.log_ownership import LogOwner
-from croupier_dealer.storage.writer_session import DealerWriter
 from croupier_dealer.tables.live_table import LiveTable
 from croupier_dealer.tables.principals import Principals
 from croupier_dealer.tables.updates import embed

@@ -11,9 +11,9 @@ from croupier.refusals import CallReason, Refused
 from croupier.v1.events_pb2 import TablePrivate
 from croupier.v1.pit_pb2 import SetFloorStatusRequest
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED
+from croupier_dealer.engine.idempotency import Request
+from croupier_dealer.engine.writer_session import DealerWriter
 from croupier_dealer.reasons import DealerReason
-from croupier_dealer.storage.idempotency import Request
-from croupier_dealer.storage.writer_session import DealerWriter
 from croupier_dealer.tables.live_table import LiveTable
 
 _LEFT_AS_IT_IS = (

@@ -17,13 +17,14 @@ from croupier.v1.events_pb2 import VOID_CAUSE_SUPERVISOR, TablePrivate
 from croupier.v1.table_pb2 import (
     TABLE_STATUS_CLOSED,
     TABLE_STATUS_CLOSING,
+    TABLE_STATUS_OPEN,
     TABLE_STATUS_PAUSED,
     TableSettings,
 )
+from croupier_dealer.engine.idempotency import Request, request_key
+from croupier_dealer.engine.log_ownership import LogOwner
 from croupier_dealer.rpc.commands import receipt
 from croupier_dealer.rpc.floor_orders import order_floor
-from croupier_dealer.storage.idempotency import Request, request_key
-from croupier_dealer.storage.log_ownership import LogOwner
 from croupier_dealer.tables.live_table import LiveTable
 
 _TableRequest = (
@@ -61,7 +62,7 @@ class PitServicer:
             request,
             caller,
             lambda live: [pit.set_status(live.table, request.status)],
-            pause_first=request.status != TABLE_STATUS_PAUSED,
+            pause_first=request.status in (TABLE_STATUS_OPEN, TABLE_STATUS_CLOSING),
         )
         return pb.SetTableStatusResponse(receipt=done)
 

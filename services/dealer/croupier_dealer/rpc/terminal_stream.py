@@ -15,10 +15,10 @@ from croupier.runtime.rpc.rate_limiter import RateLimiter
 from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_PLAYER
 from croupier_dealer import metrics
+from croupier_dealer.engine.writer_session import DealerWriter
 from croupier_dealer.reasons import DealerReason
 from croupier_dealer.rpc import commands
 from croupier_dealer.rpc.heartbeat import Heartbeat
-from croupier_dealer.storage.writer_session import DealerWriter
 from croupier_dealer.tables.live_table import LiveTable
 from croupier_dealer.tables.principals import Principals
 from croupier_dealer.tables.updates import embed

@@ -1,1 +1,1 @@
-"""Owning table logs, committing to them, and loading tables from them."""
+"""Committing to table logs, and loading tables from them."""

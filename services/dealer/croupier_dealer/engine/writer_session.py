@@ -10,10 +10,10 @@ from collections.abc import Callable
 from croupier.journal import Chain, Writer
 from croupier.refusals import CallReason, Refused
 from croupier_dealer.dependencies import Dependencies
+from croupier_dealer.engine.idempotency import IdempotentCommands
 from croupier_dealer.outbound.buy_ins import BuyIns
 from croupier_dealer.outbound.showdowns import Showdowns
 from croupier_dealer.storage.group_commit import GroupCommit
-from croupier_dealer.storage.idempotency import IdempotentCommands
 from croupier_dealer.storage.recent_requests import RecentRequests
 from croupier_dealer.tables.attendance import Attendance
 from croupier_dealer.tables.live_table import TableContext

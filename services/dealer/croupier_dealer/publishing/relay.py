@@ -30,7 +30,7 @@ from croupier.bus import (
 )
 from croupier.journal import TABLE_LOGS, Entry
 from croupier.runtime.security.identity import now_ms
-from croupier_dealer.outbound.retention import Reader, last_expired
+from croupier_dealer.publishing.retention import Reader, last_expired
 
 # Of one log: the most that is held in memory, read at once or published at once.
 BATCH_ENTRIES = 1_000

@@ -11,7 +11,7 @@ from croupier.runtime.lease import Lease, hold_logs
 from croupier.v1.control_pb2 import ControlEvent
 from croupier_dealer import metrics
 from croupier_dealer.dependencies import Dependencies
-from croupier_dealer.storage.writer_session import DealerWriter
+from croupier_dealer.engine.writer_session import DealerWriter
 
 
 class LogOwner:

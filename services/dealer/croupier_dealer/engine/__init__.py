@@ -1,0 +1,1 @@
+"""Owning table logs, and running their tables and commands while the lease lasts."""

@@ -1,0 +1,1 @@
+"""Publishing committed table events on NATS."""
