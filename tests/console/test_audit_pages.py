@@ -1,4 +1,4 @@
-"""The audit's pages, over a journal that the auditor's test builder writes."""
+"""The audit's pages, over a journal that `JournalBuilder` writes."""
 
 import os
 import re
@@ -11,17 +11,17 @@ from croupier.v1.access_pb2 import ROLE_SUPERVISOR
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor import rpc
 from croupier_auditor.live import worker_supervisor
-from tests.auditor.conftest import casino  # noqa: F401
+from tests.auditor.conftest import builder  # noqa: F401
 from tests.auditor.journal_builder import HOLDEM
-from tests.auditor.test_service import DAY, followers
+from tests.auditor.test_service import DAY, worker_pids
 from tests.console.harness import Person
 
 REPORT = f"/audit/report?first={DAY}"
 
 
 @pytest.fixture
-def journal(casino):  # noqa: F811
-    return casino
+def journal(builder):  # noqa: F811
+    return builder
 
 
 @pytest.fixture
@@ -60,15 +60,15 @@ async def test_the_report_and_its_csv_say_when_the_auditor_is_behind(
     person = await open_audit()
     assert "Incomplete" not in await person.read(REPORT)
 
-    [follower] = followers()
-    os.kill(follower, signal.SIGSTOP)
+    [worker] = worker_pids()
+    os.kill(worker, signal.SIGSTOP)
     try:
         table.play(2)
         journal.store(services.database)
         page, sheet = await person.read(REPORT), await person.get(REPORT.replace("?", "/days.csv?"))
         hands = await person.read("/audit")
     finally:
-        os.kill(follower, signal.SIGCONT)
+        os.kill(worker, signal.SIGCONT)
 
     assert "Incomplete" in page and "may be missing" in hands
     assert "INCOMPLETE" in sheet.text and "-incomplete" in sheet.headers["content-disposition"]

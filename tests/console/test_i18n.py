@@ -8,8 +8,8 @@ from croupier.posted_rules import LANGUAGES
 from croupier.refusals import Reason, Refused
 from croupier.v1.action_pb2 import ActionKind
 from croupier.v1.holdem_pb2 import ForcedBet
+from croupier_console.i18n import choose_language, translator_for
 from croupier_console.reasons import ConsoleReason
-from croupier_console.web.i18n import choose_language, translator_for
 from croupier_console.web.templating import TEMPLATES
 from croupier_dealer.reasons import DealerReason
 from croupier_wallet.books import reasons as _wallet_reasons  # noqa: F401

@@ -10,7 +10,6 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from croupier.refusals import Refused
-from croupier_console.context import AppContext
 from croupier_console.pages import (
     approvals,
     audit,
@@ -23,6 +22,7 @@ from croupier_console.pages import (
     staff_sign_in,
 )
 from croupier_console.reasons import ConsoleReason
+from croupier_console.web.context import AppContext
 from croupier_console.web.cookies import Cookie
 from croupier_console.web.middleware import MAX_BODY_BYTES, SafeHeaders, allowed_hosts
 from croupier_console.web.request import RequestContext

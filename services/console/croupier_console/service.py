@@ -4,8 +4,8 @@ import structlog
 
 from croupier.runtime.host import Host
 from croupier_console.app import build_app
-from croupier_console.context import AppContext
 from croupier_console.data.clients import ServiceClients
+from croupier_console.web.context import AppContext
 from croupier_console.web.server import web_server
 
 log = structlog.get_logger()

@@ -10,7 +10,7 @@ from croupier.bus import Published, watch
 from croupier.durations import MINUTE_MS
 from croupier.games.registry import game_of
 from croupier.v1.events_pb2 import TableEvent
-from croupier_console.web.sse import first_of
+from croupier_console.tasks import first_of
 
 STEP_MS = 5_000
 _MINUTE_STEPS = MINUTE_MS // STEP_MS

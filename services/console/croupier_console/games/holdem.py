@@ -16,11 +16,11 @@ from croupier.v1.action_pb2 import (
 from croupier.v1.events_pb2 import Showdown, TableEvent
 from croupier.v1.holdem_pb2 import ForcedBet
 from croupier.v1.table_pb2 import TableView
+from croupier_console.drawing.layout import Place
+from croupier_console.drawing.scene import Scene
+from croupier_console.fields import Fields
 from croupier_console.games.presenter import ActionReader, Presenter
-from croupier_console.table_view.layout import Place
-from croupier_console.table_view.scene import Scene
-from croupier_console.web.fields import Fields
-from croupier_console.web.i18n import Translator
+from croupier_console.i18n import Translator
 
 # By the number of common cards.
 _STREETS = {0: "preflop", 3: "flop", 4: "turn", 5: "river"}

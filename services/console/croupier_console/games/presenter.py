@@ -20,10 +20,10 @@ from croupier.cards.ranking import category
 from croupier.v1.action_pb2 import Action, ActionKind
 from croupier.v1.events_pb2 import Showdown, TableEvent
 from croupier.v1.table_pb2 import TableView
-from croupier_console.table_view.layout import Place
-from croupier_console.table_view.scene import Scene
-from croupier_console.web.fields import Fields
-from croupier_console.web.i18n import Translator
+from croupier_console.drawing.layout import Place
+from croupier_console.drawing.scene import Scene
+from croupier_console.fields import Fields
+from croupier_console.i18n import Translator
 
 ActionReader = Callable[[ActionKind.ValueType, Fields], Action]
 

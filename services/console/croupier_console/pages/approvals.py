@@ -5,8 +5,8 @@ from starlette.responses import Response
 from croupier.client.review import Review
 from croupier.client.wallet import Wallet
 from croupier.v1.ledger_pb2 import HeldWin
+from croupier_console.fields import whole_number
 from croupier_console.web.cookies import Cookie
-from croupier_console.web.fields import whole_number
 from croupier_console.web.notices import NOTICES
 from croupier_console.web.paging import Page
 from croupier_console.web.request import RequestContext

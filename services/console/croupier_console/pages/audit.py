@@ -9,10 +9,10 @@ from croupier.client.report_csv import SHEETS, calendar_of, to_csv
 from croupier.refusals import CallReason, Refused
 from croupier.v1.reports_pb2 import Report
 from croupier_console.data.charts import ReturnAxis
+from croupier_console.fields import whole_number
 from croupier_console.reasons import ConsoleReason
 from croupier_console.table_view.replay import scenes_of
 from croupier_console.web.cookies import Cookie
-from croupier_console.web.fields import whole_number
 from croupier_console.web.paging import Page
 from croupier_console.web.request import RequestContext
 from croupier_console.web.routing import Pages

@@ -10,13 +10,13 @@ from croupier.client.stakes import usual_buy_in_cents
 from croupier.client.tables import Tables
 from croupier.enum_words import enum_word
 from croupier.v1.action_pb2 import Action, ActionKind
+from croupier_console.fields import Fields
 from croupier_console.games.registry import ACTION_READERS
 from croupier_console.pages.lobby import note_activity
 from croupier_console.table_view.live import fetch_table_state, follow_table
 from croupier_console.table_view.scene_builder import build_scene, own_hand_name
 from croupier_console.table_view.state import TableViewState
 from croupier_console.web.cookies import Cookie
-from croupier_console.web.fields import Fields
 from croupier_console.web.request import RequestContext
 from croupier_console.web.routing import Pages
 

@@ -1,1 +1,1 @@
-"""The drawn table: where things are, what has happened there, and what to show."""
+"""A table followed live or replayed: its state, and the scenes that are built from that."""

@@ -9,7 +9,8 @@ from croupier.client.tables import Tables
 from croupier.client.transport.play_stream import SILENT_AFTER_S
 from croupier.v1.dealer_pb2 import WatchRequest
 from croupier_console.table_view.state import TableViewState
-from croupier_console.web.sse import LivePage, first_of
+from croupier_console.tasks import first_of
+from croupier_console.web.sse import LivePage
 
 # How many past events a watch starts with: enough for the hand in play and a few before it.
 _EVENTS_BACK = 300

@@ -2,10 +2,10 @@
 
 from croupier.v1.auditor_pb2 import GetHandResponse
 from croupier.v1.dealer_pb2 import TableUpdate
-from croupier_console.table_view.scene import Scene
+from croupier_console.drawing.scene import Scene
+from croupier_console.i18n import Translator
 from croupier_console.table_view.scene_builder import build_scene
 from croupier_console.table_view.state import TableViewState
-from croupier_console.web.i18n import Translator
 
 
 def scenes_of(hand: GetHandResponse, translator: Translator, player_id: str = "") -> list[Scene]:

@@ -2,11 +2,11 @@
 
 from croupier.cards.ranking import rank
 from croupier.v1.events_pb2 import Showdown
+from croupier_console.drawing.scene import Scene, Seat
 from croupier_console.games.presenter import Presenter
 from croupier_console.games.registry import halt_of, presenter_of
-from croupier_console.table_view.scene import Scene, Seat
+from croupier_console.i18n import Translator
 from croupier_console.table_view.state import TableViewState, won_cents
-from croupier_console.web.i18n import Translator
 
 
 def build_scene(state: TableViewState, t: Translator, own_sitting: int = 0) -> Scene:

@@ -1,1 +1,1 @@
-"""The web plumbing: requests, access, templates, languages and live streams."""
+"""The web plumbing: requests, access, sessions, templates and live streams."""

@@ -17,13 +17,13 @@ from croupier.client.identity import Identity
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.limits import MAX_ID_CHARS, check_text
 from croupier.runtime.security.identity import NOBODY, Caller, now_ms
-from croupier_console.context import AppContext
 from croupier_console.demo import is_visitor
+from croupier_console.fields import Fields
+from croupier_console.i18n import choose_language, translator_for
 from croupier_console.reasons import ConsoleReason
 from croupier_console.web.access import may
+from croupier_console.web.context import AppContext
 from croupier_console.web.cookies import Cookie
-from croupier_console.web.fields import Fields
-from croupier_console.web.i18n import choose_language, translator_for
 from croupier_console.web.sessions import mark_of
 from croupier_console.web.sse import Follow
 from croupier_console.web.templating import TEMPLATES

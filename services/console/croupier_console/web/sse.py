@@ -19,6 +19,7 @@ from starlette.types import Receive, Scope, Send
 from croupier.client.connection import Unanswered
 from croupier.refusals import CallReason, Refused
 from croupier_console.metrics import LIVE_PAGES
+from croupier_console.tasks import first_of
 
 MAX_STREAMS = 2_000
 MAX_STREAMS_EACH = 8
@@ -80,18 +81,6 @@ class _EventStream(Response):
     async def _run(self, send: Send) -> None:
         with suppress(Refused, Unanswered):
             await self._follow(LivePage(send))
-
-
-async def first_of(*awaitables: Awaitable[object]) -> None:
-    """Runs them all until one ends, and raises what that one raised."""
-    tasks = [asyncio.ensure_future(awaitable) for awaitable in awaitables]
-    try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-    done.pop().result()
 
 
 async def _disconnected(receive: Receive) -> None:

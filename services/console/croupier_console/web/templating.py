@@ -13,9 +13,9 @@ from croupier.posted_rules import LANGUAGES
 from croupier.runtime.limits import STEERING
 from croupier.runtime.security.identity import now_ms
 from croupier.v1.access_pb2 import Role
+from croupier_console.drawing.layout import chip_colour
 from croupier_console.games.registry import PRESENTERS, phase_of, presenter_of, titles
-from croupier_console.table_view.layout import chip_colour
-from croupier_console.web.i18n import translator_for
+from croupier_console.i18n import translator_for
 from croupier_console.web.notices import NOTICES
 
 _TIME_FORMS = {"moment": "%Y-%m-%d %H:%M:%S %Z", "clock": "%H:%M:%S %Z"}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from croupier.v1.action_pb2 import Turn
 from croupier.v1.table_pb2 import SittingView, TableView
-from croupier_console.table_view.layout import Place
+from croupier_console.drawing.layout import Place
 
 
 @dataclass
