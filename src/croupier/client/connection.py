@@ -7,7 +7,7 @@ from typing import Self, TypeVar
 
 import grpc
 
-from croupier.client.transport.retries import Backoff
+from croupier.client.retries import Backoff
 from croupier.refusals import Refused
 from croupier.wire import DEADLINE_S, bearer, is_transient, open_channel, refused_in
 

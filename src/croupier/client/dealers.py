@@ -12,7 +12,7 @@ import grpc
 from croupier import wire
 from croupier.client.connection import Connection, Unanswered
 from croupier.client.player import Player
-from croupier.client.transport.retries import WRONG_DEALER, Backoff, is_retryable, pause_s
+from croupier.client.retries import WRONG_DEALER, Backoff, is_retryable, pause_s
 from croupier.client.wallet import or_new
 from croupier.refusals import CallReason, Refused
 from croupier.v1.dealer_pb2 import Receipt
@@ -125,8 +125,6 @@ class Dealers:
         if owner and not owner.avoided_s:
             return owner
         return min(self._channels.values(), key=lambda channel: channel.avoided_s)
-
-    line_for = channel_for
 
     def note_owner(self, table_id: str, address: str) -> None:
         self.learn([address])

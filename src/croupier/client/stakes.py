@@ -28,15 +28,6 @@ class Game(StrEnum):
         return self.name.lower()
 
 
-game_of = Game.of
-
-
-def stake_cents(settings: "TableSettings") -> int:
-    from croupier.games.registry import game_of
-
-    return game_of(settings).base_stake_cents(settings)
-
-
 def usual_buy_in_cents(settings: "TableSettings") -> int:
     """100 big blinds or least bets, kept within the table's range of buy-ins."""
     from croupier.games.registry import game_of

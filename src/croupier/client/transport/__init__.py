@@ -1,1 +1,1 @@
-"""The streams and retries under the SDK. Programs do not import these."""
+"""The streams under a terminal, and each table's route over them. Programs do not import these."""

@@ -15,9 +15,9 @@ from typing import Protocol
 from croupier.client.connection import Unanswered
 from croupier.client.dealers import Dealers
 from croupier.client.player import Player
+from croupier.client.retries import TOO_FAR_BEHIND, WRONG_DEALER, is_retryable, pause_s
 from croupier.client.table import Table
 from croupier.client.transport.play_stream import PlayStream
-from croupier.client.transport.retries import TOO_FAR_BEHIND, WRONG_DEALER, is_retryable, pause_s
 from croupier.refusal_message import refused_by
 from croupier.refusals import CallReason, Refused
 from croupier.v1.dealer_pb2 import Answer, Command, ShowTokenRequest, TableUpdate, UnwatchRequest
