@@ -140,3 +140,11 @@ async def test_a_newer_database_is_refused(database):
     database.run("INSERT INTO croupier.migrations VALUES (999)")
     with pytest.raises(SchemaError, match="at migration 999"):
         await migrate(database.dsn())
+
+
+async def test_a_transaction_reads_its_own_entries_before_they_are_committed(journal, database):
+    entry = Chain("tables-0").add("log_taken", 1, b"")
+    async with await psycopg.AsyncConnection.connect(database.dsn("dealer")) as connection:
+        await Writer.in_transaction(connection).append([entry])
+        assert await Journal.in_transaction(connection).read("tables-0", 0) == [entry]
+        assert await journal.read("tables-0", 0) == []

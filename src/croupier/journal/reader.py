@@ -2,14 +2,15 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Collection, Mapping
-from contextlib import asynccontextmanager
-from typing import Any, LiteralString, Self
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from typing import Any, LiteralString, Protocol, Self
 
 from psycopg.abc import Params
 from psycopg_pool import AsyncConnectionPool
 
 from croupier.journal.entry import LOGS, START, Entry, Head, JournalError, Page
 from croupier.journal.timeouts import TIMEOUTS
+from croupier.journal.writer import Connection
 
 # Reads a span of positions after each log's cursor, less the skipped kinds. The first and the last
 # row always come: the first checks the cursor, and the last is the next cursor.
@@ -48,10 +49,30 @@ READER_SETTINGS: dict[str, Any] = {
 }
 
 
+class ConnectionSource(Protocol):
+    """The part of a connection pool that readers use."""
+
+    def connection(self) -> AbstractAsyncContextManager[Connection]: ...
+
+    async def check(self) -> None:
+        """Replaces any dead connections."""
+
+
+class _OneConnection:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def connection(self) -> AbstractAsyncContextManager[Connection]:
+        return nullcontext(self._connection)
+
+    async def check(self) -> None:
+        """Replaces nothing, since another connection would not be in the same transaction."""
+
+
 class Journal:
     """Reads the journal. Any method may raise `psycopg.OperationalError` in an outage."""
 
-    def __init__(self, pool: AsyncConnectionPool) -> None:
+    def __init__(self, pool: ConnectionSource) -> None:
         self.pool = pool
 
     @classmethod
@@ -68,6 +89,11 @@ class Journal:
             open=False,
         ) as pool:
             yield cls(pool)
+
+    @classmethod
+    def in_transaction(cls, connection: Connection) -> Self:
+        """The journal as the caller's open transaction sees it."""
+        return cls(_OneConnection(connection))
 
     async def rows(self, query: LiteralString, params: Params = ()) -> list[tuple[Any, ...]]:
         """Runs one statement, and gives its rows if it has any."""

@@ -31,7 +31,7 @@ _FULL_TABLES, _FULL_ENTRIES = 160, 800
 _IDLE_TURNS = 32
 
 _LOG = attrgetter("log")
-_Value = TypeVar("_News")
+_Value = TypeVar("_Value")
 
 
 class GroupCommit:

@@ -12,7 +12,6 @@ from croupier.durations import DAY_MS
 from croupier.enum_words import enum_word
 from croupier.refusals import CallReason, Refused
 from croupier.roles import APPROVER_ROLES
-from croupier.roles import OWNER as OWNER
 from croupier.runtime import limits
 from croupier.v1.access_pb2 import (
     ROLE_SERVICE,

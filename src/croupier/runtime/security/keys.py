@@ -22,7 +22,6 @@ from croupier.runtime.errors import MissingKey
 from croupier.runtime.security.identity import TokenIssuer
 from croupier.runtime.security.private_files import make_private_folder, write_private
 from croupier.runtime.security.seals import KEY_ID_BYTES, AuditorSeal, DealerSeal
-from croupier.runtime.security.signatures import verify_checkpoint as verify_checkpoint
 from croupier.services import SERVICES
 
 PrivateKey = Ed25519PrivateKey | X25519PrivateKey
