@@ -1,7 +1,6 @@
 """Asking the user for a secret, or to confirm an act."""
 
 import sys
-from getpass import getpass
 from pathlib import Path
 
 import typer
@@ -21,6 +20,8 @@ def ask_secret(prompt: str, *, twice: bool = False) -> str:
 
 def ask_passphrase(prompt: str, *, stdin_is_data: bool) -> str | None:
     """As `ask_secret`, but gives None if nobody can be asked. It reads no data from stdin."""
+    from getpass import getpass
+
     if not stdin_is_data:
         try:
             return ask_secret(prompt)

@@ -15,7 +15,12 @@ from croupier.phh.files import parse_hands
 from croupier.phh.replay import Verdict, replay_hand
 from croupier.refusals import Refused
 from croupier.seeds import load_demo_players, load_tables, packaged_seeds
-from croupier_auditor.checkpoints.files import BadCheckpoint, new_checkpoint, read_line, signed_line
+from croupier_auditor.checkpoints.format import (
+    BadCheckpoint,
+    new_checkpoint,
+    read_line,
+    signed_line,
+)
 from croupier_auditor.offline.journal_file import ExportFile, write_export
 from croupier_cli.connect.journal import verify_file
 from croupier_ops.errors import UsageError

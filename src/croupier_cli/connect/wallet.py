@@ -90,7 +90,7 @@ def repeatable(request_id: str) -> Iterator[str]:
     from asyncio import CancelledError
 
     from croupier.client.connection import Unanswered
-    from croupier.client.transport.retries import TRANSIENT
+    from croupier.client.retries import TRANSIENT
     from croupier.client.wallet import or_new
     from croupier.refusals import Refused
 

@@ -51,7 +51,7 @@ def table_picture(
     for sitting in view.sittings:
         is_own = sitting.sitting == own_sitting
         row = presenter.player_row(view, sitting) if is_playing else PlayerRow()
-        cards = own_cards if is_own and row.in_hand else b""
+        cards = (own_cards if is_own else b"") or row.shown_cards
         notes = list(row.notes)
         place = f"Seat {sitting.seat}" if sitting.seat else "Waiting"
         if sitting.sitting in seconds_left:
@@ -60,7 +60,7 @@ def table_picture(
             f"{place} (you)" if is_own else place,
             format_money(sitting.stack_cents),
             row.bets,
-            _faces(cards or row.shown_cards, row.face_down),
+            _faces(cards, row.face_down) if row.in_hand else Text(),
             ", ".join(notes + _seat_notes(sitting)),
             style="cyan" if is_own else "dim" if row.dimmed else "",
         )

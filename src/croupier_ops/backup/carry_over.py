@@ -29,7 +29,6 @@ from croupier_ops.backup.lost_history import (
     of_kinds,
     read_lost,
 )
-from croupier_ops.backup.tables import JournalInTransaction
 from croupier_ops.errors import UsageError
 from croupier_wallet.books.evolve import records_for
 from croupier_wallet.books.ledger_writer import LedgerWriter
@@ -84,9 +83,9 @@ class Carried:
 
 async def carry_over(connection: Connection, old: Connection | None, *, checkpoint: int) -> Carried:
     """Adds to the restored journal, inside the restore's transaction. `old` is only read."""
-    journal, carried = JournalInTransaction(connection), Carried(survived=old is not None)
+    journal, carried = Journal.in_transaction(connection), Carried(survived=old is not None)
     heads = await journal.heads()
-    store = PostgresStore(journal, Writer(connection, "restore", ""))
+    store = PostgresStore(journal, Writer.in_transaction(connection))
     writer = await WalletWriter.begin(
         store, *(Chain(log, heads[log]) for log in (LEDGER_LOG, CONTROL_LOG))
     )
@@ -100,7 +99,7 @@ async def carry_over(connection: Connection, old: Connection | None, *, checkpoi
     )
     writer.ledger_writer.record(LedgerEvent(floor_restored=restored))
     if old is not None:
-        await _carry(writer, journal, heads[LEDGER_LOG], JournalInTransaction(old), carried)
+        await _carry(writer, journal, heads[LEDGER_LOG], Journal.in_transaction(old), carried)
     await writer.commit()
     for number, cash in floor.restore.lost.items() if floor.restore else ():
         if number not in floor.receipts.entered:

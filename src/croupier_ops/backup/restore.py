@@ -11,7 +11,7 @@ from google.protobuf.message import DecodeError
 from psycopg import AsyncConnection
 
 from croupier.bus import NatsBus
-from croupier.journal import Connection, JournalError, Writer, migrate
+from croupier.journal import Connection, Journal, JournalError, Writer, migrate
 from croupier.journal.schema import migrate_in_transaction
 from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.key_ids import check_keys, recorded_ids
@@ -33,7 +33,7 @@ from croupier_ops.backup.old_database import (
 )
 from croupier_ops.backup.open_hands import Voids, void_open_hands
 from croupier_ops.backup.surviving_files import carry_checkpoints, carry_keys, carry_settings
-from croupier_ops.backup.tables import JournalInTransaction, check_unused, load_tables
+from croupier_ops.backup.tables import check_unused, load_tables
 from croupier_ops.errors import UsageError
 from croupier_ops.interruption import point_of_no_return
 from croupier_ops.local import locks, ports
@@ -210,7 +210,7 @@ async def _refilled(
 async def _record_and_repair(
     connection: Connection, request: RestoreRequest, draft: Path, old: OldDatabase
 ) -> Restored:
-    journal, keys = JournalInTransaction(connection), Keys(draft / "keys")
+    journal, keys = Journal.in_transaction(connection), Keys(draft / "keys")
     check_keys(keys, await recorded_ids(connection))
     checkpoints = draft / "checkpoints"
     last = (CheckpointFolder(checkpoints).last() or Checkpoint()).number
@@ -224,7 +224,7 @@ async def _record_and_repair(
     reason = "; ".join(filter(None, notes))
     signed = record_restore(checkpoints, keys, await journal.heads(), reason, now_ms(), last)
     voids = await void_open_hands(journal, keys, reason)
-    await Writer(connection, "restore", "").append(voids.entries)
+    await Writer.in_transaction(connection).append(voids.entries)
     carried = await _carry_over(connection, old, keys, signed.number)
     return Restored(signed.restore, later, voids, old, carried, fingerprint(keys), taken)
 

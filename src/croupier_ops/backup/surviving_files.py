@@ -9,12 +9,8 @@ from pathlib import Path
 from croupier.journal import START, Head, Journal
 from croupier.runtime.security.keys import KeyName, Keys
 from croupier.runtime.security.private_files import make_private_folder, write_private
-from croupier_auditor.checkpoints.files import (
-    BadCheckpoint,
-    CheckpointFolder,
-    heads_of,
-    read_line,
-)
+from croupier_auditor.checkpoints.files import CheckpointFolder
+from croupier_auditor.checkpoints.format import BadCheckpoint, heads_of, read_line
 from croupier_auditor.offline.reveal_notes import note_files
 from croupier_auditor.offline.source import ENTRIES_AT
 from croupier_ops.backup.archive import SETTINGS

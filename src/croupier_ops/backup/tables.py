@@ -1,11 +1,10 @@
 """Copying the database's tables out and in. The schema itself comes from the migrations."""
 
-from typing import Any, LiteralString
+from typing import LiteralString
 
-from psycopg.abc import Params
 from psycopg.sql import SQL, Composed, Identifier, Literal
 
-from croupier.journal import Connection, Journal
+from croupier.journal import Connection
 from croupier_ops.backup.archive import Backup
 from croupier_ops.errors import UsageError
 
@@ -20,16 +19,6 @@ _COUNTERS = """
     SELECT table_name, column_name FROM information_schema.columns
     WHERE table_schema = 'croupier' AND is_identity = 'YES'
 """
-
-
-class JournalInTransaction(Journal):
-    """The journal as one open transaction sees it."""
-
-    def __init__(self, connection: Connection) -> None:
-        self.connection = connection
-
-    async def rows(self, query: LiteralString, params: Params = ()) -> list[tuple[Any, ...]]:
-        return await (await self.connection.execute(query, params, binary=True)).fetchall()
 
 
 async def dump_tables(connection: Connection, backup: Backup) -> None:

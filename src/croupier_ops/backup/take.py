@@ -6,13 +6,13 @@ from typing import IO
 
 from psycopg import AsyncConnection, IsolationLevel
 
-from croupier.journal import AUDIT_LOG, Connection, check_schema
+from croupier.journal import AUDIT_LOG, Connection, Journal, check_schema
 from croupier.journal.schema import migrations
 from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.key_ids import check_keys, recorded_ids
 from croupier.runtime.security.keys import Keys
 from croupier_ops.backup.archive import FOLDERS, SETTINGS, Backup, check_size, new_backup
-from croupier_ops.backup.tables import JournalInTransaction, dump_tables
+from croupier_ops.backup.tables import dump_tables
 from croupier_ops.errors import UsageError
 
 
@@ -21,7 +21,7 @@ async def take_backup(dsn: str, folder: Path, checkpoints: Path, out: IO[bytes])
     async with await AsyncConnection.connect(dsn, connect_timeout=5) as connection:
         await connection.set_isolation_level(IsolationLevel.REPEATABLE_READ)
         migration, sizes = await _begin_between_checkpoints(connection, checkpoints)
-        heads = await JournalInTransaction(connection).heads()
+        heads = await Journal.in_transaction(connection).heads()
         if not sizes and heads[AUDIT_LOG].position:
             raise UsageError(
                 f"{checkpoints} has none of the floor's checkpoints. Name their folder"

@@ -9,9 +9,11 @@ from psycopg.conninfo import make_conninfo
 
 from croupier.bus.subjects import STREAM
 from croupier.journal import Head
-from croupier.runtime.security.keys import Keys, MissingKey
+from croupier.runtime.errors import MissingKey
+from croupier.runtime.security.keys import Keys
 from croupier.v1.events_pb2 import VOID_CAUSE_RESTORE
-from croupier_auditor.checkpoints.files import CheckpointFolder, new_checkpoint
+from croupier_auditor.checkpoints.files import CheckpointFolder
+from croupier_auditor.checkpoints.format import new_checkpoint
 from croupier_ops.backup.archive import read_backup
 from croupier_ops.backup.old_database import named_database
 from croupier_ops.backup.restore import RestoreRequest, restore_deployment

@@ -195,7 +195,7 @@ def _export_hands(records: "Records", out: Path, reason: str, token: str) -> int
     from croupier.runtime.limits import check_text
     from croupier.v1.audit_log_pb2 import CardsRevealed
     from croupier_auditor.offline.exports import HandHistories
-    from croupier_auditor.offline.reveal_notes import looker, record_look
+    from croupier_auditor.offline.reveal_notes import record_reveal, revealer_id
     from croupier_auditor.offline.verify import count_events, verify
     from croupier_cli.connect import journal
     from croupier_cli.output_files import written_whole
@@ -205,15 +205,15 @@ def _export_hands(records: "Records", out: Path, reason: str, token: str) -> int
     source, keys = records
     if not journal.with_auditors_key(keys):
         raise UsageError(f"Hidden cards need the auditor's key, which {keys.folder} lacks")
-    look = CardsRevealed(
+    reveal = CardsRevealed(
         reason=check_text("--reason", reason),
-        staff_id=asyncio.run(looker(source.dsn, keys, token)),
+        staff_id=asyncio.run(revealer_id(source.dsn, keys, token)),
     )
     with written_whole(out) as file, progress_bar("Exporting", count_events(source)) as progress:
-        asyncio.run(record_look(source.dsn, source.checkpoints, look))
+        asyncio.run(record_reveal(source.dsn, source.checkpoints, reveal))
         hands = HandHistories(file)
         verdict = verify(
-            source, keys.checkpoint_public_keys(), keys.folder, progress, witness=hands
+            source, keys.checkpoint_public_keys(), keys.folder, progress, observer=hands
         )
     print(f"Wrote {hands.count:,} hands to {out}.", file=sys.stderr)
     if verdict.clean:
