@@ -9,10 +9,10 @@ from croupier.games.registry import GAMES, UnknownGame
 from croupier.v1.dealer_pb2 import TableUpdate
 from croupier_console.games.registry import PRESENTERS
 from croupier_console.table_view.state import TableViewState
-from croupier_console.web.templating import TEMPLATES
+from croupier_console.web.templating import macros_of
 
 MACROS = {
-    "table": {"sprites", "cloth", "bets", "markers", "tile_cloth"},
+    "table": {"sprites", "cloth", "bets", "tile_cloth"},
     "terminal": {"choices", "seating_options", "side_panel"},
 }
 
@@ -20,8 +20,7 @@ MACROS = {
 @pytest.mark.parametrize("game", GAMES)
 def test_every_game_has_a_presenter_with_every_macro(game):
     for stem, macros in MACROS.items():
-        template = TEMPLATES.get_template(PRESENTERS[game].template(stem))
-        assert macros <= vars(template.module).keys()
+        assert macros <= vars(macros_of(PRESENTERS[game], stem)).keys()
 
 
 def test_a_table_of_an_unknown_game_is_not_drawn_as_another():

@@ -35,6 +35,7 @@ class Scene:
         """`known_cards` are those that the viewer may see, by sitting. None before the deal."""
         self.view, self.settings, self.seats = view, view.settings, seats
         self.board, self.pot_cents, self.announcement = view.board, 0, ""
+        self.button_seat = 0
         self._known_cards = known_cards
         self._taken = {seat.sitting.sitting: seat for seat in seats if seat.sitting}
         self.own = self.seat_of(own_sitting)

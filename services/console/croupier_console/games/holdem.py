@@ -50,6 +50,9 @@ class HoldemPresenter(Presenter):
     def phase(self, view: TableView) -> str | None:
         return _STREETS[len(view.board)] if view.HasField("holdem") else None
 
+    def button_seat(self, view: TableView) -> int:
+        return view.holdem.button_seat
+
     def show_play(self, scene: Scene, t: Translator) -> None:
         scene.pot_cents = scene.view.holdem.pot_cents
         for player in scene.view.holdem.players:

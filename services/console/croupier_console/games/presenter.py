@@ -5,7 +5,6 @@ A presenter also has two templates in `templates/games/NAME`, which define these
     table.html     sprites()                  SVG definitions that every page carries
                    cloth(t, scene)            the table, with its common cards
                    bets(t, scene, seat)       a seat's chips, drawn around its betting spot
-                   markers(scene, seat)       whatever lies beside a seat, such as the button
                    tile_cloth()               the table's outline on a tile
     terminal.html  choices(t, scene, legal)   the controls for the player's turn
                    seating_options(t)         more fields for sitting down or sitting in
@@ -46,9 +45,6 @@ class Presenter(ABC):
     # Whether the day's report counts how often each hand of this game is dealt.
     has_frequencies: ClassVar[bool] = False
 
-    def template(self, stem: str) -> str:
-        return f"games/{self.name}/{stem}.html"
-
     @abstractmethod
     def places(self, seats: int, nearest: int = 1) -> Mapping[int, Place]:
         """Where each seat is drawn, by its number, clockwise. `nearest` is the viewer's seat."""
@@ -68,6 +64,10 @@ class Presenter(ABC):
     def move_name(self, event: TableEvent) -> str:
         """A key of the texts' `moves`, for an event of `move_facts`."""
         return event.WhichOneof("fact") or ""
+
+    def button_seat(self, view: TableView) -> int:
+        """The seat that has the dealer's button, or 0."""
+        return 0
 
     def announcement(self, view: TableView) -> str:
         """The key of the text that the dealer is announcing for the hand in play, if any."""

@@ -18,6 +18,7 @@ def build_scene(state: TableViewState, t: Translator, own_sitting: int = 0) -> S
     places = game.places(view.settings.seats, nearest)
     seats = [Seat(number, place, sittings.get(number)) for number, place in places.items()]
     scene = Scene(view, seats, own_sitting, None if state.awaits_deal else state.cards)
+    scene.button_seat = game.button_seat(view)
     if key := _announcement(state, game):
         scene.announcement = t(key)
     _show_players(scene, state, game, t)

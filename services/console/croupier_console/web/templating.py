@@ -1,8 +1,10 @@
 """The templates, and what they may call. Whatever they print is escaped."""
 
 import secrets
+from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.environment import TemplateModule
 from jinja2.runtime import Context
 from markupsafe import Markup
 
@@ -14,6 +16,7 @@ from croupier.runtime.limits import STEERING
 from croupier.runtime.security.identity import now_ms
 from croupier.v1.access_pb2 import Role
 from croupier_console.drawing.layout import chip_colour
+from croupier_console.games.presenter import Presenter
 from croupier_console.games.registry import PRESENTERS, phase_of, presenter_of, titles
 from croupier_console.i18n import translator_for
 from croupier_console.web.notices import NOTICES
@@ -27,6 +30,12 @@ def _time(context: Context, time_ms: int, form: str = "moment") -> Markup:
     moment = context["calendar"].local(time_ms)
     markup = Markup('<time datetime="{}">{}</time>')
     return markup.format(moment.isoformat(), moment.strftime(_TIME_FORMS[form]))
+
+
+@cache
+def macros_of(game: Presenter, stem: str) -> TemplateModule:
+    """The macros of one of a game's templates, "table" or "terminal"."""
+    return TEMPLATES.get_template(f"games/{game.name}/{stem}.html").module
 
 
 def _delay(delay_ms: int) -> str:
@@ -68,6 +77,7 @@ TEMPLATES.globals.update(
     PRESENTERS=PRESENTERS,
     chip_colour=chip_colour,
     game_titles=titles,
+    macros_of=macros_of,
     new_request_id=lambda: secrets.token_urlsafe(12),
     phase_of=phase_of,
     presenter_of=presenter_of,
