@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from croupier.client.connection import Unanswered
 from croupier.client.identity import Identity
-from croupier.client.transport.retries import TRANSIENT
+from croupier.client.retries import TRANSIENT
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.security.identity import Caller, Tokens
 from croupier.runtime.security.revocations import Cause
