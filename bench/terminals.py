@@ -87,7 +87,7 @@ class PlayedTable:
         weights = _UNOPPOSED if legal[1].kind == ACTION_KIND_CHECK else _FACING_A_BET
         [chosen] = self._random.choices(legal, weights[: len(legal)])
         request = pb.ActRequest(
-            request_id="act",
+            request_id=f"act-{turn.decision}",
             table_id=self.id,
             sitting=turn.sitting,
             decision=turn.decision,
