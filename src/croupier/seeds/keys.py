@@ -5,11 +5,14 @@ A key is its field's name without the unit, and the unit says how its value is t
 
 import json
 from collections.abc import Callable
+from functools import cache
 from typing import Any, NamedTuple
 
 from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
 from google.protobuf.message import Message
 
+from croupier.enum_words import enum_word
 from croupier.money import format_money
 from croupier.seeds import values
 
@@ -83,11 +86,11 @@ def _unit(field_name: str) -> str:
     return next((unit for unit in _FORMAT_BY_UNIT if field_name.endswith(unit)), "")
 
 
+@cache
 def _format_of(field: FieldDescriptor) -> ValueFormat:
     if field.enum_type is None:
         return _FORMAT_BY_UNIT.get(_unit(field.name)) or _FORMAT_BY_TYPE[field.type]
-    unspecified, *choices = field.enum_type.values
-    prefix = unspecified.name.removesuffix("UNSPECIFIED")
-    numbers = {choice.name.removeprefix(prefix).lower(): choice.number for choice in choices}
+    enum = EnumTypeWrapper(field.enum_type)
+    numbers = {enum_word(enum, number): number for number in enum.values() if number}
     names = {number: name.replace("_", "-") for name, number in numbers.items()}
     return ValueFormat(lambda typed: numbers[values.read_choice(typed, numbers)], names.get)
