@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 from importlib.resources import files
 from string import Formatter
 
@@ -8,7 +9,7 @@ from croupier.posted_rules import LANGUAGES
 from croupier.refusals import Reason, Refused
 from croupier.v1.action_pb2 import ActionKind
 from croupier.v1.holdem_pb2 import ForcedBet
-from croupier_console.i18n import choose_language, translator_for
+from croupier_console.i18n import choose_language, read_texts, translator_for
 from croupier_console.reasons import ConsoleReason
 from croupier_console.web.templating import TEMPLATES
 from croupier_dealer.reasons import DealerReason
@@ -17,16 +18,40 @@ from croupier_wallet.books import reasons as _wallet_reasons  # noqa: F401
 ENGLISH = translator_for("en").texts
 
 
-def blanks(text):
-    return {name for _, name, _, _ in Formatter().parse(text) if name}
+REFUSALS = ("refusals.", "staff_refusals.")
+
+
+def blanks(wording):
+    """A plural form may write its count as a word."""
+    if isinstance(wording, dict):
+        (same,) = {frozenset(blanks(form) | {"count"}) for form in wording.values()}
+        return same
+    return {name for _, name, _, _ in Formatter().parse(wording) if name}
+
+
+def blanks_by_key(language, leave_out=()):
+    texts = translator_for(language).texts
+    return {key: blanks(texts[key]) for key in texts if not key.startswith(leave_out)}
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_counted_text_has_every_plural_form_of_its_language(language):
+    t = translator_for(language)
+    forms = {t.posted.locale.plural_form(count) for count in range(200)}
+    counted = {key: wording for key, wording in t.texts.items() if isinstance(wording, dict)}
+    assert [key for key, wording in counted.items() if not forms <= wording.keys()] == []
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_no_two_areas_have_the_same_key(language):
+    counts = Counter(key for key, _ in read_texts(language))
+    assert [key for key, count in counts.items() if count > 1] == []
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_every_text_is_in_every_language_with_the_same_blanks(language):
-    texts = {
-        k: v for k, v in translator_for(language).texts.items() if not k.startswith("refusals.")
-    }
-    assert {k: blanks(v) for k, v in texts.items()} == {k: blanks(v) for k, v in ENGLISH.items()}
+    texts = translator_for(language).texts
+    assert blanks_by_key(language, REFUSALS) == blanks_by_key("en", REFUSALS)
     assert all(texts.values())
     assert len({translator_for(language).card(card) for card in range(52)}) == 52
 
@@ -48,13 +73,10 @@ def test_every_text_that_the_pages_name_exists():
 
 
 def test_french_and_slovak_translate_the_same_refusals_and_they_are_real():
-    french, slovak = (
-        {key.split(".")[1] for key in translator_for(language).texts if key.startswith("refusals.")}
-        for language in ("fr", "sk")
-    )
+    french = {key.split(".")[1] for key in translator_for("fr").texts if key.startswith(REFUSALS)}
     real = {reason.value for area in Reason.__subclasses__() for reason in area}
-    assert french == slovak
-    assert french - real == {"other"}
+    assert blanks_by_key("fr") == blanks_by_key("sk")
+    assert {name.removesuffix("_bare") for name in french} - real == {"other"}
 
 
 def test_a_refusal_with_no_translation_keeps_its_english_cause():

@@ -1,30 +1,58 @@
-"""The terminal's texts in each language. Hands and amounts are written as in the posted rules."""
+"""The console's texts in each language. Hands and amounts are written as in the posted rules.
+
+Each area of the console has a folder under texts/, with one file for each language. A text that
+depends on a count is a table of the language's plural forms: `{ one = "...", other = "..." }`.
+"""
 
 import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache, lru_cache
 from importlib.resources import files
+from typing import Any
 
+from babel.numbers import format_decimal
+
+from croupier.enum_words import enum_word
 from croupier.posted_rules import LANGUAGES, catalogue
 from croupier.refusals import Refused
 from croupier.stakes import posted_stakes
+from croupier.v1.access_pb2 import Role
 from croupier.v1.table_pb2 import TableSettings
+
+Wording = str | dict[str, str]
+
+
+def read_texts(language: str) -> Iterator[tuple[str, Wording]]:
+    """Every area's texts, each under the key "section.name"."""
+    for area in files("croupier_console").joinpath("texts").iterdir():
+        sections = tomllib.loads(area.joinpath(f"{language}.toml").read_text("utf-8"))
+        for section, wordings in sections.items():
+            yield from ((f"{section}.{name}", wording) for name, wording in wordings.items())
 
 
 class Translator:
     def __init__(self, language: str) -> None:
         self.language, self.posted = language, catalogue(language)
         self.tag = str(self.posted.locale).replace("_", "-")
-        text = files("croupier_console").joinpath(f"texts/{language}.toml").read_text("utf-8")
-        self.texts: dict[str, str] = {
-            f"{section}.{key}": wording
-            for section, wordings in tomllib.loads(text).items()
-            for key, wording in wordings.items()
-        }
+        self.texts = dict(read_texts(language))
         # Cached: Babel takes longer to format an amount than a template takes over a seat.
         self.money = lru_cache(maxsize=4096)(self.posted.money)
 
-    def __call__(self, key: str, **values: object) -> str:
-        return self.texts[key].format(**values)
+    def __call__(self, key: str, /, **values: Any) -> str:
+        """A text with its blanks filled. `count` picks among plural forms."""
+        wording = self.texts[key]
+        if isinstance(wording, str):
+            return wording.format(**values)
+        form = wording.get(self.posted.locale.plural_form(values["count"]), wording["other"])
+        return form.format(**values | {"count": self.number(values["count"])})
+
+    def number(self, number: float, digits: int = 0) -> str:
+        pattern = "#,##0." + "0" * digits if digits else "#,##0"
+        return format_decimal(number, pattern, self.posted.locale).replace("-", "−")
+
+    def role(self, role: Role) -> str:
+        return self(f"roles.{enum_word(Role, role)}")
 
     def chips(self, cents: int) -> str:
         """Writes an amount, and leaves out the cents if it is whole."""
@@ -45,12 +73,26 @@ class Translator:
         separator = "–" if stakes.is_range else "/"
         return f"{self.chips(stakes.low_cents)} {separator} {self.chips(stakes.high_cents)}"
 
-    def refusal(self, refused: Refused) -> str:
-        """Translates a refusal by its reason. English keeps the service's fuller message."""
+    def refusal(self, refused: Refused, *, to_staff: bool = False) -> str:
+        """Words a refusal by its reason, or else gives the service's own English message.
+
+        Staff are told `staff_refusals.REASON`, and players `refusals.REASON`. A text's blanks are
+        the refusal's metadata, where `{least_cents}` is written as money. `REASON_bare` is used if
+        the refusal lacks one of them.
+        """
+        if to_staff and self.language == "en":
+            return refused.message
+        values = {
+            name: self.money(int(value)) if name.endswith("_cents") else value
+            for name, value in refused.metadata.items()
+        }
+        for section in ("staff_refusals", "refusals") if to_staff else ("refusals",):
+            for name in (refused.reason, f"{refused.reason}_bare"):
+                with suppress(KeyError):
+                    return self(f"{section}.{name}", **values)
         if self.language == "en":
             return refused.message
-        other = self("refusals.other", message=refused.message)
-        return self.texts.get(f"refusals.{refused.reason}", other)
+        return self("refusals.other", message=refused.message)
 
 
 @cache
@@ -59,6 +101,6 @@ def translator_for(language: str) -> Translator:
 
 
 def choose_language(chosen: str, accepted: str) -> str:
-    """The player's own choice, or else the first of the browser's that the terminal speaks."""
+    """A person's own choice, or else the first of the browser's that the console speaks."""
     preferences = [chosen, *(tag.strip()[:2].lower() for tag in accepted.split(","))]
     return next((language for language in preferences if language in LANGUAGES), "en")

@@ -1,8 +1,11 @@
 """Staff's sign-in and sign-out, and a visitor's sign-in by a demo floor's link."""
 
+import re
+
 from starlette.responses import JSONResponse, Response
 
 from croupier.client.identity import Identity
+from croupier.posted_rules import LANGUAGES
 from croupier.refusals import Refused
 from croupier.v1.access_pb2 import ROLE_AUDITOR, ROLE_CASHIER
 from croupier_console.reasons import ConsoleReason
@@ -13,6 +16,8 @@ from croupier_console.web.routing import SIGN_IN, Pages
 pages = Pages(Cookie.STAFF)
 
 _HOMES = {ROLE_CASHIER: "/cage", ROLE_AUDITOR: "/audit"}
+# A path and its query. Browsers take "//host" and "/\host" for other sites.
+_OWN_ADDRESS = re.compile(r"/[a-z][\w%/?&=+.~-]*", re.ASCII)
 
 
 @pages.get("/", None)
@@ -43,6 +48,13 @@ async def sign_out(ctx: RequestContext) -> Response:
     return ctx.redirect(SIGN_IN[ctx.token_cookie])
 
 
+@pages.post("/language", None)
+async def set_language(ctx: RequestContext) -> Response:
+    languages = {language: language for language in LANGUAGES}
+    ctx.new_cookies[Cookie.STAFF_LANGUAGE] = ctx.fields.choice("language", languages)
+    return _go_back(ctx)
+
+
 @pages.get("/session", "GetBooks")
 async def session_state(ctx: RequestContext) -> Response:
     """Every open page asks, to learn when its session ends or the floor reopens.
@@ -51,6 +63,12 @@ async def session_state(ctx: RequestContext) -> Response:
     """
     is_shut = ctx.app.control.shut
     return JSONResponse({"mark": ctx.mark, "seconds_left": ctx.seconds_left, "shut": is_shut})
+
+
+def _go_back(ctx: RequestContext) -> Response:
+    """Returns to the address in the field `back`, if that is on this console."""
+    back = ctx.fields.text("back")
+    return ctx.redirect(back if _OWN_ADDRESS.fullmatch(back) else "/")
 
 
 async def _sign_in_by_link(ctx: RequestContext, shown_pass: str) -> Response:

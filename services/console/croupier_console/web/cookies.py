@@ -14,6 +14,7 @@ class Cookie(StrEnum):
     PLAYER = auto()
     TERMINAL = auto()
     LANGUAGE = auto()
+    STAFF_LANGUAGE = auto()
     BROWSER = auto()
     # Set by the page's script, to the mark of a session that its person has signed out of.
     STAFF_SIGN_OUT = auto()
@@ -23,7 +24,7 @@ class Cookie(StrEnum):
 
 
 # How long cookies last. Browsers allow 400 days at most. Those not listed end with the browser.
-_LIVES_S = {Cookie.TERMINAL: 400 * 86_400, Cookie.ENDING: 120}
+_LIVES_S = {Cookie.TERMINAL: 400 * 86_400, Cookie.STAFF_LANGUAGE: 400 * 86_400, Cookie.ENDING: 120}
 
 
 class Cookies:

@@ -5,7 +5,7 @@ import hmac
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
@@ -31,6 +31,7 @@ from croupier_console.web.templating import TEMPLATES
 _BODY_TIMEOUT_S = 10
 # Enough for a form that ticks 100 findings.
 _MAX_FIELDS = 120
+_LANGUAGES = {Cookie.STAFF: Cookie.STAFF_LANGUAGE, Cookie.PLAYER: Cookie.LANGUAGE}
 _SIGN_OUTS = {Cookie.STAFF: Cookie.STAFF_SIGN_OUT, Cookie.PLAYER: Cookie.PLAYER_SIGN_OUT}
 
 
@@ -48,8 +49,12 @@ class RequestContext:
             self.new_cookies[Cookie.BROWSER] = secrets.token_urlsafe(16)
         self.form_token = self.app.cookies.form_token(self.cookie(Cookie.BROWSER))
         accepted = request.headers.get("accept-language", "")
-        language = choose_language(self.cookie(Cookie.LANGUAGE), accepted)
-        self.translator = translator_for(language if token_cookie is Cookie.PLAYER else "en")
+        chosen = self.cookie(_LANGUAGES[token_cookie])
+        self.translator = translator_for(choose_language(chosen, accepted))
+
+    def explain(self, refused: Refused) -> str:
+        """A refusal in this person's language."""
+        return self.translator.refusal(refused, to_staff=self.token_cookie is Cookie.STAFF)
 
     def cookie(self, cookie: Cookie) -> str:
         """A cookie's value as the browser will have it after this request."""
@@ -191,6 +196,13 @@ class RequestContext:
         return (
             JSONResponse({"settled": outcome}) if self.is_scripted else self.redirect(path, **query)
         )
+
+    @property
+    def address(self) -> str:
+        """This page's path and query, to come back to. A posted form has none."""
+        if self.request.method != "GET":
+            return ""
+        return (quote(self.request.url.path) + self.link()).removesuffix("?")
 
     def link(self, **changes: object) -> str:
         """This page's query, with some fields changed."""

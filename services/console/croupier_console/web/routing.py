@@ -93,7 +93,7 @@ def _refuse(ctx: RequestContext, refused: Refused) -> Response:
     status = _HTTP_STATUS.get(refused.code, 409)
     if refused.reason == CallReason.REQUEST_CONFLICT:
         return _explain(ctx, status, ctx.translator("page.sent_before"))
-    return _explain(ctx, status, ctx.translator.refusal(refused), final=_is_final(refused))
+    return _explain(ctx, status, ctx.explain(refused), final=_is_final(refused))
 
 
 def _is_final(refused: Refused) -> bool:
