@@ -8,8 +8,9 @@ from croupier.refusals import CallReason, Refused
 MAX_CENTS = 10**12
 
 _TYPED_AMOUNT = re.compile(
-    r"(?P<units>\d{1,13}|[1-9]\d{0,2}(?P<group>[ ,.'])\d{3}(?:(?P=group)\d{3}){0,3})"
-    r"(?:(?P<point>[.,])(?P<cents>\d{1,2}))?",
+    r"(?=[.,]?\d)"
+    r"(?P<units>\d{0,13}|[1-9]\d{0,2}(?P<group>[ ,.'])\d{3}(?:(?P=group)\d{3}){0,3})"
+    r"(?:(?P<point>[.,])(?P<cents>\d{0,2}))?",
     re.ASCII,
 )
 
@@ -22,7 +23,7 @@ def check_amount(cents: int) -> int:
 
 
 def parse_money(text: str) -> int:
-    """Cents from an amount as people type it: `12.5`, `12,50`, `$1,250.00`, `1 250,00 €`."""
+    """Cents from an amount as people type it: `12.5`, `12,50`, `.50`, `50.`, `1 250,00 €`."""
     typed = _TYPED_AMOUNT.fullmatch(" ".join(text.split()).strip("$€£ "))
     if typed is None or (typed["point"] and typed["point"] == typed["group"]):
         raise Refused(CallReason.BAD_AMOUNT, f"{text[:40]!r} is not an amount such as 1250.00")
@@ -33,7 +34,7 @@ def parse_money(text: str) -> int:
             f"in {units!r} the {group!r} could mark thousands or decimals;"
             f" write {units.replace(group, '')} or give two decimals",
         )
-    cents = int(re.sub(r"\D", "", units)) * 100 + int((typed["cents"] or "").ljust(2, "0"))
+    cents = int(re.sub(r"\D", "", units) or 0) * 100 + int((typed["cents"] or "").ljust(2, "0"))
     return cents and check_amount(cents)
 
 

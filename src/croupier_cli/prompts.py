@@ -39,3 +39,13 @@ def confirm(act: str, *, yes: bool) -> None:
     """Asks before an act that nobody can undo, and raises unless the answer or --yes allows it."""
     if not (yes or (sys.stdin.isatty() and typer.confirm(f"{act}?", err=True))):
         raise UsageError(f"Nothing was done. {act} with --yes")
+
+
+def confirm_at_keyboard(act: str, *, yes: bool) -> None:
+    """Asks a person at a terminal before money moves. A script with no terminal is never asked.
+
+    Nor is a program that captures stderr, since nobody would see the question.
+    """
+    is_watched = sys.stdin.isatty() and sys.stderr.isatty()
+    if is_watched and not yes and not typer.confirm(f"{act}?", err=True):
+        raise UsageError("Nothing was done")

@@ -14,6 +14,7 @@ MAX_NUMBER = 2**32 - 1
 _MS_BY_UNIT = {"h": HOUR_MS, "min": MINUTE_MS, "s": 1_000, "ms": 1}
 _UNIT_BY_WORD = {"m": "min", "sec": "s", "second": "s", "minute": "min", "hour": "h"}
 _DURATION = re.compile(r"(\d{1,9}(?:[.,]\d{1,2})?) ?(ms|[a-z]+?)s?", re.ASCII)
+_HOURS_AND_MINUTES = re.compile(r"(\d{1,3}) ?h ?([0-5]\d) ?(?:min|m)?", re.ASCII)
 _PERCENTAGE = re.compile(r"(\d{1,3}(?:[.,]\d{1,2})?) ?%", re.ASCII)
 _YES, _NO = ("true", "yes", "on"), ("false", "no", "off")
 
@@ -41,10 +42,12 @@ def read_money(value: object) -> int:
 
 
 def read_duration(value: object) -> int:
-    """Reads a time such as "30 s" as milliseconds. Only zero may go without a unit."""
+    """Reads a time such as "30 s" or "1h30" as milliseconds. Only zero may go without a unit."""
     text = read_text(value).lower()
     if text == "0":
         return 0
+    if both := _HOURS_AND_MINUTES.fullmatch(text):
+        return int(both[1]) * HOUR_MS + int(both[2]) * MINUTE_MS
     typed = _DURATION.fullmatch(text)
     unit_ms = typed and _MS_BY_UNIT.get(_UNIT_BY_WORD.get(typed[2], typed[2]))
     if not typed or not unit_ms:

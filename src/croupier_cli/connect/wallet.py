@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from croupier_cli.connect.target import Target
+from croupier_cli.printable import printable
 from croupier_cli.prompts import ask_secret
 from croupier_ops.errors import UsageError
 
@@ -47,6 +48,14 @@ async def player_id(connection: "Connection", player: str) -> str:
         if found.card_number == card_number:
             return found.player_id
     raise UsageError(f"No player has the card {player}. To search by name: croupier cage find")
+
+
+async def player_name(connection: "Connection", player_id: str) -> str:
+    """The name to show for a player, or their id if the floor has no name for them."""
+    from croupier.client.cage import Cage
+
+    found = (await Cage(connection).find_players(player_id)).players
+    return printable(next((each.name for each in found if each.player_id == player_id), player_id))
 
 
 @asynccontextmanager

@@ -1,5 +1,6 @@
 """Receipts, statements and the wallet's other answers, as text for people."""
 
+import textwrap
 from collections.abc import Iterable
 
 from croupier.durations import MINUTE_MS
@@ -14,6 +15,8 @@ from croupier_cli.printable import printable
 from croupier_cli.render.text import columns
 from croupier_ops.time_text import when
 
+# An 80 mm receipt printer has 42 or 48 characters to a line.
+_RECEIPT_WIDTH, _LABEL_WIDTH = 42, 16
 _MOVEMENTS = {
     "cash_deposited": "Deposit",
     "cash_paid": "Payout",
@@ -34,13 +37,14 @@ def players(found: Iterable[PlayerDetails]) -> str:
     return columns(["Player", "Card", "Name", "Born", "Document"], rows, "No player matches.")
 
 
-def receipt(movement: Movement, calendar: Calendar) -> str:
+def receipt(movement: Movement, calendar: Calendar, name: str = "") -> str:
     amounts = {
         "Balance before": movement.before_cents,
         _kind(movement): movement.amount_cents,
         "Balance after": movement.after_cents,
     }
     facts = {
+        "Name": "" if name == movement.player_id else name,
         "Player": movement.player_id,
         "By": movement.actor_id,
         "Approved by": movement.approver_id,
@@ -49,8 +53,8 @@ def receipt(movement: Movement, calendar: Calendar) -> str:
     }
     lines = [
         f"Receipt {movement.number}, {when(movement.time_ms, calendar)}",
-        *(f"{name:<16}{printable(str(value))}" for name, value in facts.items() if value),
-        _sums(amounts),
+        *(_receipt_line(label, str(value)) for label, value in facts.items() if value),
+        _sums(amounts, signed=_kind(movement) if movement.kind == "balance_adjusted" else ""),
     ]
     return "\n".join(lines)
 
@@ -132,6 +136,12 @@ def frozen_table(table: FrozenTable, calendar: Calendar) -> str:
     )
 
 
+def _receipt_line(label: str, value: str) -> str:
+    first, later = label.ljust(_LABEL_WIDTH), " " * _LABEL_WIDTH
+    text = printable(value)
+    return textwrap.fill(text, _RECEIPT_WIDTH, initial_indent=first, subsequent_indent=later)
+
+
 def _kind(movement: Movement) -> str:
     return _MOVEMENTS.get(movement.kind, movement.kind)
 
@@ -147,7 +157,11 @@ def _measure(kind: int, figure: int) -> str:
     return f"{hours} h {minutes:02} min"
 
 
-def _sums(amounts: dict[str, int]) -> str:
-    figures = {name: format_money(cents) for name, cents in amounts.items()}
+def _sums(amounts: dict[str, int], signed: str = "") -> str:
+    """Lines up named amounts. The one named `signed` has a plus if it is positive."""
+    figures = {
+        name: ("+" if name == signed and cents > 0 else "") + format_money(cents)
+        for name, cents in amounts.items()
+    }
     name_width, width = max(14, *map(len, figures)), max(map(len, figures.values()))
     return "\n".join(f"{name:<{name_width}}  {text:>{width}}" for name, text in figures.items())

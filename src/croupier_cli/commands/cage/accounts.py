@@ -1,28 +1,20 @@
-"""The cage's commands for accounts, cash and statements."""
+"""The cage's commands for accounts and statements."""
 
-from collections.abc import Callable
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from croupier_cli.commands.cage.limits import Yes
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.connect.wallet import (
-    TAKES_AN_AMOUNT,
-    Approver,
-    ApproverToken,
     Player,
     Reason,
-    RequestId,
-    approval,
     player_id,
-    repeatable,
     wallet_at,
 )
 from croupier_cli.options import Json
 from croupier_cli.prompts import ask_secret, confirm
-from croupier_ops.errors import UsageError
 
 app = typer.Typer()
 
@@ -63,74 +55,6 @@ async def find(
         found = await Cage(connection).find_players(" ".join(query))
     more = "\nMore players match: give more of the name." if found.more else ""
     show(found, wallet_text.players(found.players) + more, json=as_json)
-
-
-def _cash(method: str) -> Callable[..., Any]:
-    async def move(
-        target: Target,
-        player: Player,
-        amount: Annotated[str, typer.Argument(help="Such as 250 or 1,250.50.")],
-        request_id: RequestId = "",
-        as_json: Json = False,
-    ) -> None:
-        from croupier.client.cage import Cage
-        from croupier.client.wallet import Wallet
-        from croupier.money import parse_money
-        from croupier_cli.render import wallet_text
-        from croupier_cli.render.text import show
-
-        cents = parse_money(amount)
-        async with wallet_at(target, "cashier") as connection:
-            whose, act = await player_id(connection, player), getattr(Cage(connection), method)
-            # Fetched first, so that no call can fail between moving cash and the receipt.
-            calendar = await Wallet(connection).calendar()
-            with repeatable(request_id) as request_id:
-                movement = await act(whose, cents, request_id=request_id)
-        show(movement, wallet_text.receipt(movement, calendar), json=as_json)
-        if movement.flagged:
-            # On stderr and not on the receipt, since the player must not be told.
-            typer.echo("FLAGGED: this player's cash has reached the 24-hour threshold.", err=True)
-
-    return with_target(move)
-
-
-for _name, _method, _help in (
-    ("deposit", "deposit", "Take cash from a player, and print a receipt."),
-    ("pay", "pay_out", "Pay cash to a player, and print a receipt."),
-):
-    app.command(_name, help=_help, context_settings=TAKES_AN_AMOUNT)(_cash(_method))
-
-
-@app.command()
-@with_target
-async def adjust(
-    target: Target,
-    player: Player,
-    reason: Reason,
-    add: Annotated[str, typer.Option(metavar="AMOUNT", help="Give the player this.")] = "",
-    take: Annotated[str, typer.Option(metavar="AMOUNT", help="Or take this from them.")] = "",
-    approver: Approver = "",
-    approver_token: ApproverToken = "",
-    request_id: RequestId = "",
-    as_json: Json = False,
-) -> None:
-    """Put a balance right, with a second person's approval."""
-    from croupier.client.cage import Cage
-    from croupier.client.wallet import Wallet
-    from croupier.money import parse_money
-    from croupier_cli.render import wallet_text
-    from croupier_cli.render.text import show
-
-    if bool(add) == bool(take):
-        raise UsageError("Give either --add AMOUNT or --take AMOUNT")
-    cents = parse_money(add) if add else -parse_money(take)
-    async with wallet_at(target, "cashier") as connection:
-        whose, cage = await player_id(connection, player), Cage(connection)
-        calendar = await Wallet(connection).calendar()
-        async with approval(target, approver, approver_token) as token:
-            with repeatable(request_id) as request_id:
-                movement = await cage.adjust(whose, cents, reason, token, request_id=request_id)
-            show(movement, wallet_text.receipt(movement, calendar), json=as_json)
 
 
 @app.command()

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from croupier_cli.connect.target import Target, with_target
-from croupier_cli.connect.wallet import TAKES_AN_AMOUNT, Player, player_id, wallet_at
+from croupier_cli.connect.wallet import TAKES_AN_AMOUNT, Player, player_id, player_name, wallet_at
 from croupier_cli.options import Json
 from croupier_cli.prompts import confirm
 from croupier_ops.errors import UsageError
@@ -14,6 +14,15 @@ from croupier_ops.errors import UsageError
 app = typer.Typer()
 
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
+
+_CHANGES = {
+    "binds_now": "The limit binds from now.",
+    "loosens_later": "The looser limit takes effect in 24 hours. The old one binds until then.",
+    "ends_later": "The limit ends in 24 hours, and binds until then.",
+    "loosening_cancelled": "The limit stays as it is, and the change that waited is cancelled.",
+    "same_as_before": "That limit was already in force, so nothing changed.",
+    "none_to_remove": "There was no such limit, so nothing changed.",
+}
 
 
 class Kind(StrEnum):
@@ -53,6 +62,7 @@ async def limit(
     as_json: Json = False,
 ) -> None:
     """Set a player's limit. A tighter one binds at once, and a looser one after 24 hours."""
+    from croupier.client.limit_change import limit_change
     from croupier.client.wallet import Wallet
     from croupier.v1.ledger_pb2 import LimitKind, LimitPeriod
     from croupier_cli.render import wallet_text
@@ -62,14 +72,16 @@ async def limit(
     async with wallet_at(target, "cashier") as connection:
         calendar = await Wallet(connection).calendar()
         whose, wallet = await player_id(connection, player), Wallet(connection)
-        await wallet.set_limit(
+        before = await wallet.limits(whose)
+        change = await wallet.set_limit(
             LimitKind.Value(f"LIMIT_KIND_{kind.name}"),
             LimitPeriod.Value(f"LIMIT_PERIOD_{per.name}"),
             figure,
             whose,
         )
         player_limits = await wallet.limits(whose)
-    show(player_limits, wallet_text.limits(player_limits, calendar), json=as_json)
+    said = _CHANGES[limit_change(before, change)]
+    show(player_limits, f"{said}\n{wallet_text.limits(player_limits, calendar)}", json=as_json)
 
 
 @app.command()
@@ -87,9 +99,14 @@ async def exclude(
     async with wallet_at(target, "cashier") as connection:
         calendar = await Wallet(connection).calendar()
         whose = await player_id(connection, player)
-        confirm(f"Exclude {whose} for {days:,} {'day' if days == 1 else 'days'}", yes=yes)
+        name, before = await player_name(connection, whose), await Wallet(connection).limits(whose)
+        confirm(f"Exclude {name} for {days:,} {'day' if days == 1 else 'days'}", yes=yes)
         until_ms = await Wallet(connection).self_exclude(days, whose)
-    print(f"{whose} is self-excluded until {when(until_ms, calendar)}.")
+    until = when(until_ms, calendar)
+    if until_ms > before.excluded_until_ms:
+        print(f"{whose} is self-excluded until {until}.")
+    else:
+        print(f"Nothing changed: {whose} was already self-excluded until {until}.")
 
 
 def _figure(kind: Kind, text: str) -> int | None:
