@@ -272,10 +272,16 @@ class Examples:
     async def ActRequest(self):
         examples = []
         for game in (holdem, grand_prix):
-            one, other, _ = await self.twin_tables(game=game)
+            one, _, _ = await self.twin_tables(game=game)
             seat, fields = await self.harness.next_action(one)
-            others = {"table_id": other, "action.kind": ACTION_KIND_FOLD, "sitting": 99}
-            examples.append(Example(seat.token, fields, others, {"sitting": "NO_SUCH_SITTING"}))
+            others = {"action.kind": ACTION_KIND_FOLD, "table_id": "none", "sitting": 99}
+            # An action's id belongs to its decision, so these three name another command.
+            refusals = {
+                "table_id": "NO_SUCH_TABLE",
+                "sitting": "NO_SUCH_SITTING",
+                "decision": "DECISION_CLOSED",
+            }
+            examples.append(Example(seat.token, fields, others | {"decision": 9_999}, refusals))
         return examples
 
     async def OpenTableRequest(self):

@@ -56,25 +56,14 @@ async def test_every_part_of_a_grand_prix_bet_counts(harness):
     assert await harness.call(seat.token, "Act", request_id="1", **fields) == first
 
 
-@pytest.mark.parametrize("restarts", [False, True])
-async def test_the_id_of_an_action_serves_no_later_action_or_other_command(harness, restarts):
+async def test_an_actions_id_need_be_unique_only_within_its_decision(harness):
     await harness.deal(holdem())
-    seat, fields = await harness.next_action()
-    await harness.call(seat.token, "Act", request_id="1", **fields)
-    await harness.call(seat.token, "SitIn", request_id="2", sitting=seat.sitting)
-    await harness.act()
-    await harness.act()
-    if restarts:
-        await restart(harness)
-    same_seat, later = await harness.next_action()
-    assert same_seat == seat
-    with unchanged(harness):
-        for used in "12":
-            assert (
-                await reason(harness.call(seat.token, "Act", request_id=used, **later)) == CONFLICT
-            )
-        leave = harness.call(seat.token, "Leave", request_id="1", sitting=seat.sitting)
-        assert await reason(leave) == CONFLICT
+    versions = []
+    while await harness.has_turn():
+        seat, fields = await harness.next_action()
+        receipt = (await harness.call(seat.token, "Act", request_id="1", **fields)).receipt
+        versions.append(receipt.version)
+    assert len(set(versions)) == 8
 
 
 async def test_polling_a_full_table_stores_nothing_and_is_judged_afresh(harness):

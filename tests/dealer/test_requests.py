@@ -31,7 +31,7 @@ async def test_a_request_that_another_dealer_carried_out_during_the_look_up_acts
         return found
 
     deps = SimpleNamespace(journal=SimpleNamespace(requests=look_up))
-    requests = IdempotentCommands(deps, SimpleNamespace(committed=lambda: asyncio.sleep(0)), set())
+    requests = IdempotentCommands(deps, SimpleNamespace(committed=lambda: asyncio.sleep(0)))
 
     def find_table():
         raise AssertionError("the request was taken for a new one")

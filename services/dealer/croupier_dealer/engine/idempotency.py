@@ -26,7 +26,6 @@ from croupier.v1.events_pb2 import TablePrivate
 from croupier.v1.journal_pb2 import RequestRefused
 from croupier_dealer.dependencies import Dependencies
 from croupier_dealer.storage.group_commit import GroupCommit
-from croupier_dealer.storage.recent_requests import RecentRequests
 from croupier_dealer.tables.live_table import LiveTable
 
 MAX_WAITING = 25_000
@@ -56,8 +55,8 @@ def request_key(caller: Caller, request_id: str) -> str:
 
 
 class IdempotentCommands:
-    def __init__(self, deps: Dependencies, commits: GroupCommit, recent: RecentRequests) -> None:
-        self._deps, self._commits, self._recent = deps, commits, recent
+    def __init__(self, deps: Dependencies, commits: GroupCommit) -> None:
+        self._deps, self._commits = deps, commits
         self._waiting: list[tuple[Request, asyncio.Future[Entry | Refused]]] = []
         self._work = asyncio.Event()
         self._closed = False
@@ -144,9 +143,6 @@ class IdempotentCommands:
     def _outcome(self, request: Request, known: dict[str, Entry]) -> Entry:
         digest = digest_of(request.fields)
         if request.key not in known:
-            if request.key in self._recent:
-                # An action has used this id. The look-up finds every other kind of command.
-                raise Refused(CallReason.REQUEST_CONFLICT)
             known[request.key] = self._decide(request, digest)
         entry = known[request.key]
         _check_same(digest, _stored_digest(entry))
@@ -175,7 +171,6 @@ class IdempotentCommands:
         stored = RequestRefused(digest=digest, refusal=refusal_of(refused)).SerializeToString()
         entry = chain.add(REFUSAL, self._deps.now_ms(), b"", stored, key)
         self._commits.add(entry)
-        self._recent.add(key)
         return entry
 
 

@@ -14,7 +14,6 @@ from croupier_dealer.engine.idempotency import IdempotentCommands
 from croupier_dealer.outbound.buy_ins import BuyIns
 from croupier_dealer.outbound.showdowns import Showdowns
 from croupier_dealer.storage.group_commit import GroupCommit
-from croupier_dealer.storage.recent_requests import RecentRequests
 from croupier_dealer.tables.attendance import Attendance
 from croupier_dealer.tables.live_table import TableContext
 from croupier_dealer.tables.registry import TableRegistry
@@ -24,11 +23,10 @@ class DealerWriter:
     def __init__(self, deps: Dependencies, journal_writer: Writer) -> None:
         self.deps, self.journal_writer = deps, journal_writer
         self.commits = GroupCommit(journal_writer, deps.relay.offer)
-        self.recent = RecentRequests()
-        self.requests = IdempotentCommands(deps, self.commits, self.recent)
+        self.requests = IdempotentCommands(deps, self.commits)
         self.buy_ins = BuyIns(deps, self.commits)
         self._showdowns = Showdowns(deps, self.commits)
-        context = TableContext(deps, self.commits, self.recent, self._showdowns.ask)
+        context = TableContext(deps, self.commits, self._showdowns.ask)
         self.registry = TableRegistry(context, journal_writer.name, self.buy_ins.ask)
         self.attendance = Attendance(self.registry.tables)
         # Callbacks that `end` calls with its cause. A dict keeps their order, and a set would not.

@@ -25,7 +25,6 @@ _SEARCH_PAGE = 50
 _KIND_ALONE_BYTES = 2
 
 _MAY_BE_A_RETRY = (
-    CallReason.REQUEST_CONFLICT,
     TableReason.DECISION_CLOSED,
     TableReason.NOT_YOUR_TURN,
     TableReason.NO_SUCH_SITTING,
@@ -39,8 +38,6 @@ def act(writer: DealerWriter, principals: Principals, request: pb.ActRequest) ->
     live = writer.registry.table(request.table_id)
     sitting = live.table.sitting(request.sitting)
     key = request_key(principals.player_in_hand(sitting.player_id, live.table), request.request_id)
-    if key in writer.recent:
-        raise Refused(CallReason.REQUEST_CONFLICT)
     action = request.action
     try:
         fact = play.act(live.table, sitting.id, request.decision, action)
@@ -66,8 +63,6 @@ async def first_answer(
                 raise Refused(CallReason.REQUEST_CONFLICT)
             await writer.commits.committed()
             return receipt(entry)
-        if key in writer.recent:
-            raise Refused(CallReason.REQUEST_CONFLICT)
     raise refused
 
 

@@ -1,6 +1,5 @@
 """Rebuilding a table from the journal, with the deck of its hand in play."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from croupier.games.deck import Deck
@@ -29,13 +28,9 @@ async def recover(
     seal: DealerSeal,
     table_id: str,
     snapshot: Table | None,
-    note_request: Callable[[str], None] = lambda key: None,
 ) -> Recovered:
-    """Rebuilds a table from its snapshot, if it has one, and the entries that follow.
-
-    `note_request` is called with the request key of each of those entries.
-    """
-    table, sealed_secret = await _replay(journal, table_id, snapshot, note_request)
+    """Rebuilds a table from its snapshot, if it has one, and the entries that follow."""
+    table, sealed_secret = await _replay(journal, table_id, snapshot)
     secret = b""
     if table.hand is not None:
         try:
@@ -49,9 +44,7 @@ async def recover(
     return Recovered(table, Deck(secret), requests)
 
 
-async def _replay(
-    journal: Journal, table_id: str, table: Table | None, note_request: Callable[[str], None]
-) -> tuple[Table, bytes]:
+async def _replay(journal: Journal, table_id: str, table: Table | None) -> tuple[Table, bytes]:
     sealed_secret = b""
     while True:
         page = await journal.stream(table_id, table.version if table else 0, _PAGE)
@@ -63,8 +56,6 @@ async def _replay(
                     raise LookupError(f"version {table.version + 1} is missing")
                 if table.evolve(fact) == "hand_started" and fact.private:
                     sealed_secret = fact.private.sealed_secret
-                if entry.request:
-                    note_request(entry.request)
         except Exception as error:
             raise DamagedTable(f"{table_id}: {error}") from error
         if len(page) < _PAGE:

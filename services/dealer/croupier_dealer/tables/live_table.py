@@ -18,7 +18,6 @@ from croupier_dealer import metrics
 from croupier_dealer.dependencies import Dependencies
 from croupier_dealer.reasons import DealerReason
 from croupier_dealer.storage.group_commit import GroupCommit
-from croupier_dealer.storage.recent_requests import RecentRequests
 from croupier_dealer.tables import control_orders
 from croupier_dealer.tables.clock import Clock
 from croupier_dealer.tables.entries import EntryBuilder
@@ -34,7 +33,6 @@ class TableContext(NamedTuple):
 
     deps: Dependencies
     commits: GroupCommit
-    recent: RecentRequests
     ask_ranks: Callable[["LiveTable", house.NeedsRanks], None]
 
 
@@ -46,7 +44,7 @@ class LiveTable:
         self.now_ms = self._clock.now_ms
         # Why this copy of the table takes no more commands, once it does not.
         self.ended: Refused | None = None
-        self._deps, self._commits, self._recent, self._ask_ranks = context
+        self._deps, self._commits, self._ask_ranks = context
         self._entries = EntryBuilder(chain, self._deps.dealer_seal, self._deps.auditor_seal)
         # For each call of `history` in progress, the entries recorded since it began.
         self._readers: dict[object, list[Entry]] = {}
@@ -91,8 +89,6 @@ class LiveTable:
     def record(self, facts: Sequence[Fact], request: str = "") -> Entry:
         self.check_live()
         now_ms = self.now_ms()
-        if request:
-            self._recent.add(request)
         try:
             for fact in facts[:-1]:
                 self._record(fact, now_ms)

@@ -46,7 +46,7 @@ class TableRegistry:
         # The dealers and their logs, as of the last renewal of the lease.
         self.peers: list[Peer] = []
         self._context, self._writer_name, self._ask_buy_in = context, writer_name, ask_buy_in
-        self._deps, self._commits, self._recent, _ = context
+        self._deps, self._commits, _ = context
 
     def table(self, table_id: str) -> LiveTable:
         """The table of that id, ready for a command. Otherwise the refusal says where it is."""
@@ -154,7 +154,7 @@ class TableRegistry:
 
     async def _recover(self, table_id: str, snapshot: Table | None) -> Recovered:
         deps = self._deps
-        return await recover(deps.journal, deps.dealer_seal, table_id, snapshot, self._recent.add)
+        return await recover(deps.journal, deps.dealer_seal, table_id, snapshot)
 
     def _resume(self, live: LiveTable, recovered: Recovered) -> list[Fact]:
         """Puts a table back on the floor, and gives the events that it must begin with."""
