@@ -13,6 +13,7 @@ from croupier.refusals import Refused
 from croupier_console.pages import (
     approvals,
     audit,
+    buy_in,
     cage,
     floor,
     lobby,
@@ -28,7 +29,7 @@ from croupier_console.web.middleware import MAX_BODY_BYTES, SafeHeaders, allowed
 from croupier_console.web.request import RequestContext
 from croupier_console.web.routing import answer
 
-_AREAS = (staff_sign_in, floor, pit, approvals, reopening, cage, audit, lobby, seat)
+_AREAS = (staff_sign_in, floor, pit, approvals, reopening, cage, audit, lobby, buy_in, seat)
 ROUTES = [route for area in _AREAS for route in area.pages.routes]
 
 

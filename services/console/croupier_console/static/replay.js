@@ -10,7 +10,7 @@ function go(where) {
   const now = slider.valueAsNumber;
   slider.value = { first: 1, previous: now - 1, next: now + 1, last: scenes.length }[where] ?? where;
   const place = slider.valueAsNumber - 1;
-  morph(document.querySelector("#stage svg"), scenes[place].content.firstElementChild.cloneNode(true));
+  morph(document.querySelector("#stage .felt"), scenes[place].content.firstElementChild.cloneNode(true));
   [...steps.children].forEach((step, each) => (step.ariaCurrent = each === place ? "step" : null));
   const current = steps.children[place];
   slider.ariaValueText = current.textContent;

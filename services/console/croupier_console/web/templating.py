@@ -8,6 +8,7 @@ from jinja2.environment import TemplateModule
 from jinja2.runtime import Context
 from markupsafe import Markup
 
+from croupier.client.stakes import usual_buy_in_cents
 from croupier.enum_words import enum_word
 from croupier.games.table.view import status_text
 from croupier.money import format_money
@@ -83,4 +84,5 @@ TEMPLATES.globals.update(
     presenter_of=presenter_of,
     status_text=status_text,
     translator_for=translator_for,
+    usual_buy_in=usual_buy_in_cents,
 )

@@ -1,0 +1,45 @@
+"""Whatever refuses a player is said in their language."""
+
+import pytest
+
+from croupier.posted_rules import LANGUAGES
+from croupier.refusals import Refused
+from croupier_console.i18n import translator_for
+from croupier_wallet.books.reasons import WalletReason
+from tests.manual.refusals_page import SECTIONS
+
+# A new reason needs a text in texts/refusals, or else a place here.
+NEVER_SHOWN_TO_PLAYERS = {
+    "leads to the sign-in page": "NO_TOKEN BAD_TOKEN TOKEN_EXPIRED TOKEN_REVOKED",
+    "has a text of the page's own": "REQUEST_CONFLICT",
+    "is handled by the console": "NO_SESSION TOO_FAR_BEHIND TOO_SLOW",
+    "answers what the terminal never sends": """
+        BAD_CARD BAD_RECEIPT BAD_SECRET NO_BUY_IN_PENDING NO_SUCH_BUY_IN NOT_YOUR_ACCOUNT
+        REPEATED_CARD TOO_MANY TOO_MANY_HANDS UNKNOWN_LANGUAGE WRONG_CARD_COUNT""",
+    "answers the pit": """
+        BAD_SEED BAD_SETTINGS BAD_TABLE_ID CORRECTION_NEEDED NO_SUCH_HELD_WIN PLAYER_STILL_SEATED
+        SECOND_PERSON_NEEDED STATUS_UNCHANGED TABLE_EXISTS TABLE_NOT_FROZEN""",
+    "answers the cage": """
+        ACCOUNT_EXISTS ACCOUNT_NOT_EMPTY BALANCE_TOO_LARGE DEPOSIT_LIMIT FLOOR_NOT_SHUT
+        LOST_CASH_WAITING MONEY_STILL_OUT NO_SUCH_LOST_CASH RECEIPT_ON_RECORD RETENTION_RUNNING
+        UNDER_AGE WEAK_SECRET""",
+    "answers an administrator": "NO_SUCH_STAFF NO_SUCH_SUBJECT USERNAME_TAKEN",
+    "answers the audit": "ALREADY_ACKNOWLEDGED NO_SUCH_FINDING ONLY_AUDITORS RELEASE_NEEDED",
+}
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_every_refusal_that_a_player_can_meet_has_a_text(language):
+    reasons = {reason.value for areas in SECTIONS.values() for area in areas for reason in area}
+    never_shown = set(" ".join(NEVER_SHOWN_TO_PLAYERS.values()).split())
+    texts = translator_for(language).texts
+    assert {reason for reason in reasons if f"refusals.{reason}" not in texts} == never_shown
+
+
+def test_a_refusal_gives_its_figures_as_the_language_writes_them():
+    refused = Refused(WalletReason.LOSS_LIMIT, "1,234.50 is left", room_cents="123450")
+    assert [" ".join(translator_for(each).refusal(refused).split()) for each in LANGUAGES] == [
+        "Losing these chips would pass your limit, which has 1,234.50 left.",
+        "Perdre ces jetons dépasserait votre limite, dont il reste 1 234,50.",
+        "Prehra týchto žetónov by prekročila váš limit, z ktorého zostáva 1 234,50.",
+    ]
