@@ -23,8 +23,11 @@ from croupier_auditor.live.checkpoint_signer import CheckpointSigner
 from croupier_auditor.live.open_findings import OpenFindings
 from croupier_auditor.live.worker_supervisor import AuditWorkerSupervisor
 from croupier_auditor.queries.calendars import read_calendar
+from croupier_auditor.queries.days import Days
 from croupier_auditor.queries.hand_replay import recall
+from croupier_auditor.queries.held_wins import add_held_wins
 from croupier_auditor.queries.history import LATEST, History, HistoryReason, known_versions
+from croupier_auditor.queries.notes import find_events
 from croupier_auditor.queries.reports import Reporter
 from croupier_auditor.queries.search import find_hands, hands_of
 
@@ -110,6 +113,7 @@ class AuditorServicer:
             response = recall(table, hand, secret, player_id, reveal=request.reveal)
         if player_id and all(player.player_id != player_id for player in response.players):
             raise Refused(HistoryReason.NOT_YOUR_HISTORY)
+        await add_held_wins(self._journal, response, player_id)
         if request.reveal:
             reveal = CardsRevealed(
                 staff_id=caller.subject, table_id=table.id, hand=request.hand, reason=reason
@@ -150,18 +154,30 @@ class AuditorServicer:
         return await self._history.balance_at(player_id, request.at_ms or LATEST)
 
     async def GetReport(self, request: pb.GetReportRequest, caller: Caller) -> pb.GetReportResponse:
-        calendar = (await read_calendar(self._journal)).replacing(
-            request.time_zone, request.cut_off
-        )
-        days = calendar.days(request.first_day, request.last_day, now_ms())
-        reporter = Reporter(self._journal, calendar, days)
-        whole = await self._active_writer.worker_supervisor.has_checked_until(
-            reporter.end_ms, _PATIENCE_S
-        )
+        days = await self._days(request)
+        whole = await self._has_checked(days)
         with known_versions():
-            report = await reporter.report(request.page_token)
+            report = await Reporter(self._journal, days).report(request)
         report.behind = not whole
         return pb.GetReportResponse(report=report)
+
+    async def FindEvents(
+        self, request: pb.FindEventsRequest, caller: Caller
+    ) -> pb.FindEventsResponse:
+        days = await self._days(request)
+        whole = await self._has_checked(days)
+        response = await find_events(self._journal, days, request)
+        response.behind = not whole
+        return response
+
+    async def _days(self, request: pb.GetReportRequest | pb.FindEventsRequest) -> Days:
+        floors = await read_calendar(self._journal)
+        calendar = floors.replacing(request.time_zone, request.cut_off)
+        return Days(calendar, calendar.days(request.first_day, request.last_day, now_ms()))
+
+    async def _has_checked(self, days: Days) -> bool:
+        worker_supervisor = self._active_writer.worker_supervisor
+        return await worker_supervisor.has_checked_until(days.end_ms, _PATIENCE_S)
 
     def _secret(self, end: Fact) -> bytes:
         event, private = end

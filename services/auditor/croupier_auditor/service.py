@@ -22,6 +22,7 @@ from croupier_auditor.live.checkpoint_signer import CheckpointSigner
 from croupier_auditor.live.open_findings import OpenFindings
 from croupier_auditor.live.worker_supervisor import AuditWorkerSupervisor
 from croupier_auditor.queries.calendars import read_calendar
+from croupier_auditor.queries.days import Days
 from croupier_auditor.queries.reports import Reporter
 from croupier_auditor.rpc import AuditorServicer, AuditorWriter
 
@@ -99,9 +100,8 @@ async def _keep_metrics(host: Host, worker_supervisor: AuditWorkerSupervisor) ->
         calendar = await read_calendar(host.journal)
         today = calendar.day_of(now_ms())
         if known != (known := (today, (await worker_supervisor.lag()).checked)):
-            returns = await Reporter(
-                host.journal, calendar, [today - timedelta(1), today]
-            ).returns()
+            days = Days(calendar, [today - timedelta(1), today])
+            returns = await Reporter(host.journal, days).returns()
             above = {each.pay_table for each in returns if each.actual_return > each.band_high}
             below = {each.pay_table for each in returns if each.actual_return < each.band_low}
             metrics.OUTSIDE_BAND.labels("above").set(len(above))

@@ -4,13 +4,14 @@ from collections.abc import AsyncIterator, Iterable
 from functools import partial
 
 from croupier.client.connection import Connection
+from croupier.client.report_csv import LISTS
 from croupier.client.wallet import or_new
 from croupier.gaming_days import Calendar
 from croupier.v1 import auditor_pb2 as pb
 from croupier.v1.audit_log_pb2 import Acknowledgement, Finding
 from croupier.v1.auditor_pb2_grpc import AuditorServiceStub
 from croupier.v1.events_pb2 import TableEvent
-from croupier.v1.reports_pb2 import Report
+from croupier.v1.reports_pb2 import EventFilter, Report
 
 _REPORT_DEADLINE_S = 120.0
 
@@ -117,15 +118,28 @@ class Auditor:
         return await self._call(self._stub.GetPastBalance, request)
 
     async def report(
-        self, first_day: str = "", last_day: str = "", *, time_zone: str = "", cut_off: str = ""
+        self,
+        first_day: str = "",
+        last_day: str = "",
+        *,
+        time_zone: str = "",
+        cut_off: str = "",
+        events: EventFilter | None = None,
+        without_events: bool = False,
     ) -> Report:
         """The whole report, with its pages joined. Its figures are final unless `behind` is set."""
-        read = partial(self.report_page, time_zone=time_zone, cut_off=cut_off)
+        read = partial(
+            self.report_page,
+            time_zone=time_zone,
+            cut_off=cut_off,
+            events=events,
+            without_events=without_events,
+        )
         report = await read(first_day, last_day)
         while report.next_page_token:
             page = await read(report.first_day, report.last_day, page_token=report.next_page_token)
-            report.large_transactions.extend(page.large_transactions)
-            report.significant_events.extend(page.significant_events)
+            for sheet in LISTS:
+                getattr(report, sheet).extend(getattr(page, sheet))
             report.cut_short, report.next_page_token = page.cut_short, page.next_page_token
             report.behind |= page.behind
         return report
@@ -137,6 +151,8 @@ class Auditor:
         *,
         time_zone: str = "",
         cut_off: str = "",
+        events: EventFilter | None = None,
+        without_events: bool = False,
         page_token: str = "",
     ) -> Report:
         request = pb.GetReportRequest(
@@ -144,7 +160,32 @@ class Auditor:
             last_day=last_day,
             time_zone=time_zone,
             cut_off=cut_off,
+            events=events,
+            without_events=without_events,
             page_token=page_token,
         )
         response = await self._call(self._stub.GetReport, request, deadline_s=_REPORT_DEADLINE_S)
         return response.report
+
+    async def find_events(
+        self,
+        first_day: str = "",
+        last_day: str = "",
+        *,
+        time_zone: str = "",
+        cut_off: str = "",
+        filter: EventFilter | None = None,
+        page_size: int = 0,
+        page_token: str = "",
+    ) -> pb.FindEventsResponse:
+        """A page of the significant events of those days, the latest first."""
+        request = pb.FindEventsRequest(
+            first_day=first_day,
+            last_day=last_day,
+            time_zone=time_zone,
+            cut_off=cut_off,
+            filter=filter,
+            page_size=page_size,
+            page_token=page_token,
+        )
+        return await self._call(self._stub.FindEvents, request, deadline_s=_REPORT_DEADLINE_S)

@@ -12,6 +12,7 @@ from croupier.v1 import table_pb2 as _table_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -22,6 +23,25 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _HeldWinState:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _HeldWinStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_HeldWinState.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    HELD_WIN_STATE_UNSPECIFIED: _HeldWinState.ValueType  # 0
+    HELD_WIN_STATE_WAITING: _HeldWinState.ValueType  # 1
+    HELD_WIN_STATE_PAID: _HeldWinState.ValueType  # 2
+    HELD_WIN_STATE_REJECTED: _HeldWinState.ValueType  # 3
+
+class HeldWinState(_HeldWinState, metaclass=_HeldWinStateEnumTypeWrapper): ...
+
+HELD_WIN_STATE_UNSPECIFIED: HeldWinState.ValueType  # 0
+HELD_WIN_STATE_WAITING: HeldWinState.ValueType  # 1
+HELD_WIN_STATE_PAID: HeldWinState.ValueType  # 2
+HELD_WIN_STATE_REJECTED: HeldWinState.ValueType  # 3
+Global___HeldWinState: _TypeAlias = HeldWinState  # noqa: Y015
 
 @_typing.final
 class GetAuditStatusRequest(_message.Message):
@@ -355,6 +375,13 @@ class GetHandResponse(_message.Message):
     PLAYERS_FIELD_NUMBER: _builtins.int
     STEPS_FIELD_NUMBER: _builtins.int
     ARITHMETIC_FIELD_NUMBER: _builtins.int
+    RECEIPT_FIELD_NUMBER: _builtins.int
+    VOID_ORDER_FIELD_NUMBER: _builtins.int
+    HELD_WINS_FIELD_NUMBER: _builtins.int
+    receipt: _builtins.str
+    """The round's fair-deal receipt as JSON, with the cards that were shown and the caller's own.
+    Empty for a game that keeps its secret, as Hold'em does.
+    """
     @_builtins.property
     def summary(self) -> Global___HandSummary: ...
     @_builtins.property
@@ -367,6 +394,14 @@ class GetHandResponse(_message.Message):
     def arithmetic(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """How the pots or payouts were worked out, a line each, in English."""
 
+    @_builtins.property
+    def void_order(self) -> Global___VoidOrder:
+        """For staff, if people ordered the hand's void."""
+
+    @_builtins.property
+    def held_wins(self) -> _containers.RepeatedCompositeFieldContainer[Global___HeldWinOutcome]:
+        """A player is told only of their own."""
+
     def __init__(
         self,
         *,
@@ -374,14 +409,86 @@ class GetHandResponse(_message.Message):
         players: _abc.Iterable[Global___HandPlayer] | None = ...,
         steps: _abc.Iterable[Global___HandStep] | None = ...,
         arithmetic: _abc.Iterable[_builtins.str] | None = ...,
+        receipt: _builtins.str = ...,
+        void_order: Global___VoidOrder | None = ...,
+        held_wins: _abc.Iterable[Global___HeldWinOutcome] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["summary", b"summary"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["summary", b"summary", "void_order", b"void_order"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arithmetic", b"arithmetic", "players", b"players", "steps", b"steps", "summary", b"summary"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arithmetic", b"arithmetic", "held_wins", b"held_wins", "players", b"players", "receipt", b"receipt", "steps", b"steps", "summary", b"summary", "void_order", b"void_order"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetHandResponse: _TypeAlias = GetHandResponse  # noqa: Y015
+
+@_typing.final
+class VoidOrder(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STAFF_ID_FIELD_NUMBER: _builtins.int
+    APPROVER_ID_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    staff_id: _builtins.str
+    approver_id: _builtins.str
+    reason: _builtins.str
+    def __init__(
+        self,
+        *,
+        staff_id: _builtins.str = ...,
+        approver_id: _builtins.str = ...,
+        reason: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approver_id", b"approver_id", "reason", b"reason", "staff_id", b"staff_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___VoidOrder: _TypeAlias = VoidOrder  # noqa: Y015
+
+@_typing.final
+class HeldWinOutcome(_message.Message):
+    """What became of a win that was held for a supervisor."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SITTING_FIELD_NUMBER: _builtins.int
+    SEAT_FIELD_NUMBER: _builtins.int
+    AMOUNT_CENTS_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    DECIDED_MS_FIELD_NUMBER: _builtins.int
+    STAFF_ID_FIELD_NUMBER: _builtins.int
+    APPROVER_ID_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    sitting: _builtins.int
+    seat: _builtins.int
+    amount_cents: _builtins.int
+    state: Global___HeldWinState.ValueType
+    decided_ms: _builtins.int
+    """0 while it waits."""
+    staff_id: _builtins.str
+    """These three are for staff only. A payment has no approver or reason."""
+    approver_id: _builtins.str
+    reason: _builtins.str
+    def __init__(
+        self,
+        *,
+        sitting: _builtins.int = ...,
+        seat: _builtins.int = ...,
+        amount_cents: _builtins.int = ...,
+        state: Global___HeldWinState.ValueType = ...,
+        decided_ms: _builtins.int = ...,
+        staff_id: _builtins.str = ...,
+        approver_id: _builtins.str = ...,
+        reason: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "approver_id", b"approver_id", "decided_ms", b"decided_ms", "reason", b"reason", "seat", b"seat", "sitting", b"sitting", "staff_id", b"staff_id", "state", b"state"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___HeldWinOutcome: _TypeAlias = HeldWinOutcome  # noqa: Y015
 
 @_typing.final
 class HandPlayer(_message.Message):
@@ -687,6 +794,8 @@ class GetReportRequest(_message.Message):
     TIME_ZONE_FIELD_NUMBER: _builtins.int
     CUT_OFF_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    EVENTS_FIELD_NUMBER: _builtins.int
+    WITHOUT_EVENTS_FIELD_NUMBER: _builtins.int
     first_day: _builtins.str
     """Today if empty."""
     last_day: _builtins.str
@@ -696,6 +805,12 @@ class GetReportRequest(_message.Message):
     cut_off: _builtins.str
     page_token: _builtins.str
     """A report's `next_page_token`. Give that report's days, and the same other fields."""
+    without_events: _builtins.bool
+    """Give none, as for a page that reads them with `FindEvents`."""
+    @_builtins.property
+    def events(self) -> _reports_pb2.EventFilter:
+        """Which significant events to give."""
+
     def __init__(
         self,
         *,
@@ -704,10 +819,12 @@ class GetReportRequest(_message.Message):
         time_zone: _builtins.str = ...,
         cut_off: _builtins.str = ...,
         page_token: _builtins.str = ...,
+        events: _reports_pb2.EventFilter | None = ...,
+        without_events: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["events", b"events"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cut_off", b"cut_off", "first_day", b"first_day", "last_day", b"last_day", "page_token", b"page_token", "time_zone", b"time_zone"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cut_off", b"cut_off", "events", b"events", "first_day", b"first_day", "last_day", b"last_day", "page_token", b"page_token", "time_zone", b"time_zone", "without_events", b"without_events"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -732,3 +849,86 @@ class GetReportResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetReportResponse: _TypeAlias = GetReportResponse  # noqa: Y015
+
+@_typing.final
+class FindEventsRequest(_message.Message):
+    """The days are given as for `GetReport`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FIRST_DAY_FIELD_NUMBER: _builtins.int
+    LAST_DAY_FIELD_NUMBER: _builtins.int
+    TIME_ZONE_FIELD_NUMBER: _builtins.int
+    CUT_OFF_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    first_day: _builtins.str
+    last_day: _builtins.str
+    time_zone: _builtins.str
+    cut_off: _builtins.str
+    page_size: _builtins.int
+    """50 if 0, and at most 1,000. A page ends with all the events of its last entry."""
+    page_token: _builtins.str
+    @_builtins.property
+    def filter(self) -> _reports_pb2.EventFilter: ...
+    def __init__(
+        self,
+        *,
+        first_day: _builtins.str = ...,
+        last_day: _builtins.str = ...,
+        time_zone: _builtins.str = ...,
+        cut_off: _builtins.str = ...,
+        filter: _reports_pb2.EventFilter | None = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cut_off", b"cut_off", "filter", b"filter", "first_day", b"first_day", "last_day", b"last_day", "page_size", b"page_size", "page_token", b"page_token", "time_zone", b"time_zone"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindEventsRequest: _TypeAlias = FindEventsRequest  # noqa: Y015
+
+@_typing.final
+class FindEventsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EVENTS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    BEHIND_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
+    HIDDEN_FIELD_NUMBER: _builtins.int
+    KINDS_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    behind: _builtins.bool
+    """The auditor had yet to check entries of these days or earlier."""
+    total: _builtins.int
+    """On all pages together."""
+    hidden: _builtins.int
+    """How many more would match if routine events were not hidden."""
+    @_builtins.property
+    def events(self) -> _containers.RepeatedCompositeFieldContainer[_reports_pb2.SignificantEvent]: ...
+    @_builtins.property
+    def kinds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Every kind in these days, whatever the filter, in alphabetical order."""
+
+    def __init__(
+        self,
+        *,
+        events: _abc.Iterable[_reports_pb2.SignificantEvent] | None = ...,
+        next_page_token: _builtins.str = ...,
+        behind: _builtins.bool = ...,
+        total: _builtins.int = ...,
+        hidden: _builtins.int = ...,
+        kinds: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behind", b"behind", "events", b"events", "hidden", b"hidden", "kinds", b"kinds", "next_page_token", b"next_page_token", "total", b"total"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindEventsResponse: _TypeAlias = FindEventsResponse  # noqa: Y015

@@ -81,6 +81,11 @@ class AuditorServiceStub:
                 request_serializer=croupier_dot_v1_dot_auditor__pb2.GetReportRequest.SerializeToString,
                 response_deserializer=croupier_dot_v1_dot_auditor__pb2.GetReportResponse.FromString,
                 _registered_method=True)
+        self.FindEvents = channel.unary_unary(
+                '/croupier.v1.AuditorService/FindEvents',
+                request_serializer=croupier_dot_v1_dot_auditor__pb2.FindEventsRequest.SerializeToString,
+                response_deserializer=croupier_dot_v1_dot_auditor__pb2.FindEventsResponse.FromString,
+                _registered_method=True)
 
 
 class AuditorServiceServicer:
@@ -148,6 +153,13 @@ class AuditorServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FindEvents(self, request, context):
+        """A report's significant events by themselves, the latest first, in short pages.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AuditorServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -195,6 +207,11 @@ def add_AuditorServiceServicer_to_server(servicer, server):
                     servicer.GetReport,
                     request_deserializer=croupier_dot_v1_dot_auditor__pb2.GetReportRequest.FromString,
                     response_serializer=croupier_dot_v1_dot_auditor__pb2.GetReportResponse.SerializeToString,
+            ),
+            'FindEvents': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindEvents,
+                    request_deserializer=croupier_dot_v1_dot_auditor__pb2.FindEventsRequest.FromString,
+                    response_serializer=croupier_dot_v1_dot_auditor__pb2.FindEventsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -442,6 +459,33 @@ class AuditorService:
             '/croupier.v1.AuditorService/GetReport',
             croupier_dot_v1_dot_auditor__pb2.GetReportRequest.SerializeToString,
             croupier_dot_v1_dot_auditor__pb2.GetReportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindEvents(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/croupier.v1.AuditorService/FindEvents',
+            croupier_dot_v1_dot_auditor__pb2.FindEventsRequest.SerializeToString,
+            croupier_dot_v1_dot_auditor__pb2.FindEventsResponse.FromString,
             options,
             channel_credentials,
             insecure,

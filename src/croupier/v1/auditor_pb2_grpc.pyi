@@ -50,6 +50,8 @@ class AuditorServiceStub:
     GetPastBalance: _grpc.UnaryUnaryMultiCallable[_auditor_pb2.GetPastBalanceRequest, _auditor_pb2.GetPastBalanceResponse]
     """A player may ask only for their own."""
     GetReport: _grpc.UnaryUnaryMultiCallable[_auditor_pb2.GetReportRequest, _auditor_pb2.GetReportResponse]
+    FindEvents: _grpc.UnaryUnaryMultiCallable[_auditor_pb2.FindEventsRequest, _auditor_pb2.FindEventsResponse]
+    """A report's significant events by themselves, the latest first, in short pages."""
 
 @_typing.type_check_only
 class AuditorServiceAsyncStub(AuditorServiceStub):
@@ -73,6 +75,8 @@ class AuditorServiceAsyncStub(AuditorServiceStub):
     GetPastBalance: _aio.UnaryUnaryMultiCallable[_auditor_pb2.GetPastBalanceRequest, _auditor_pb2.GetPastBalanceResponse]  # type: ignore[assignment]
     """A player may ask only for their own."""
     GetReport: _aio.UnaryUnaryMultiCallable[_auditor_pb2.GetReportRequest, _auditor_pb2.GetReportResponse]  # type: ignore[assignment]
+    FindEvents: _aio.UnaryUnaryMultiCallable[_auditor_pb2.FindEventsRequest, _auditor_pb2.FindEventsResponse]  # type: ignore[assignment]
+    """A report's significant events by themselves, the latest first, in short pages."""
 
 class AuditorServiceServicer(metaclass=_abc_1.ABCMeta):
     """The past, as the journal has it. No call changes play or money, so each is safe to retry.
@@ -147,5 +151,13 @@ class AuditorServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _auditor_pb2.GetReportRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_auditor_pb2.GetReportResponse, _abc.Awaitable[_auditor_pb2.GetReportResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def FindEvents(
+        self,
+        request: _auditor_pb2.FindEventsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_auditor_pb2.FindEventsResponse, _abc.Awaitable[_auditor_pb2.FindEventsResponse]]:
+        """A report's significant events by themselves, the latest first, in short pages."""
 
 def add_AuditorServiceServicer_to_server(servicer: AuditorServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -23,6 +23,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 class Report(_message.Message):
     """The figures of one or more gaming days. Each repeated field but `calendar` is a sheet, and each
     of its messages a row. A day is written YYYY-MM-DD, and named after the date on which it begins.
+    The auditor knows players only by id, and leaves each `player_name` for the client to fill.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -41,6 +42,10 @@ class Report(_message.Message):
     BEHIND_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     CALENDAR_FIELD_NUMBER: _builtins.int
+    LARGE_CASH_FIELD_NUMBER: _builtins.int
+    DRAWERS_FIELD_NUMBER: _builtins.int
+    VAULT_FIELD_NUMBER: _builtins.int
+    CASH_FIELD_NUMBER: _builtins.int
     first_day: _builtins.str
     last_day: _builtins.str
     time_zone: _builtins.str
@@ -48,11 +53,13 @@ class Report(_message.Message):
     cut_off: _builtins.str
     """The local time at which a gaming day begins, as HH:MM."""
     cut_short: _builtins.bool
-    """The last two sheets come in pages of about 10,000 rows each, and there is another page."""
+    """The lists of large cash, large transactions and events come in pages of about 10,000 lines
+    each, and there is another page.
+    """
     behind: _builtins.bool
     """The auditor had yet to check entries of these days or earlier, so no figure is final."""
     next_page_token: _builtins.str
-    """Set with `cut_short`. A later page has only the last two sheets."""
+    """Set with `cut_short`. A later page has only those three lists."""
     @_builtins.property
     def days(self) -> _containers.RepeatedCompositeFieldContainer[Global___DayFigures]: ...
     @_builtins.property
@@ -69,6 +76,14 @@ class Report(_message.Message):
     def calendar(self) -> _containers.RepeatedCompositeFieldContainer[_calendar_pb2.CalendarPeriod]:
         """What the days and the local times go by."""
 
+    @_builtins.property
+    def large_cash(self) -> _containers.RepeatedCompositeFieldContainer[Global___LargeCash]: ...
+    @_builtins.property
+    def drawers(self) -> _containers.RepeatedCompositeFieldContainer[Global___DrawerFigures]: ...
+    @_builtins.property
+    def vault(self) -> _containers.RepeatedCompositeFieldContainer[Global___VaultFigures]: ...
+    @_builtins.property
+    def cash(self) -> _containers.RepeatedCompositeFieldContainer[Global___CashFigures]: ...
     def __init__(
         self,
         *,
@@ -86,10 +101,14 @@ class Report(_message.Message):
         behind: _builtins.bool = ...,
         next_page_token: _builtins.str = ...,
         calendar: _abc.Iterable[_calendar_pb2.CalendarPeriod] | None = ...,
+        large_cash: _abc.Iterable[Global___LargeCash] | None = ...,
+        drawers: _abc.Iterable[Global___DrawerFigures] | None = ...,
+        vault: _abc.Iterable[Global___VaultFigures] | None = ...,
+        cash: _abc.Iterable[Global___CashFigures] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behind", b"behind", "calendar", b"calendar", "cut_off", b"cut_off", "cut_short", b"cut_short", "days", b"days", "first_day", b"first_day", "frequencies", b"frequencies", "large_transactions", b"large_transactions", "last_day", b"last_day", "next_page_token", b"next_page_token", "returns", b"returns", "significant_events", b"significant_events", "tables", b"tables", "time_zone", b"time_zone"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behind", b"behind", "calendar", b"calendar", "cash", b"cash", "cut_off", b"cut_off", "cut_short", b"cut_short", "days", b"days", "drawers", b"drawers", "first_day", b"first_day", "frequencies", b"frequencies", "large_cash", b"large_cash", "large_transactions", b"large_transactions", "last_day", b"last_day", "next_page_token", b"next_page_token", "returns", b"returns", "significant_events", b"significant_events", "tables", b"tables", "time_zone", b"time_zone", "vault", b"vault"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -298,6 +317,8 @@ class LargeTransaction(_message.Message):
     AMOUNT_CENTS_FIELD_NUMBER: _builtins.int
     STAFF_ID_FIELD_NUMBER: _builtins.int
     ENTRY_FIELD_NUMBER: _builtins.int
+    PLAYER_NAME_FIELD_NUMBER: _builtins.int
+    TOTAL_CENTS_FIELD_NUMBER: _builtins.int
     day: _builtins.str
     time_ms: _builtins.int
     kind: _builtins.str
@@ -306,6 +327,11 @@ class LargeTransaction(_message.Message):
     staff_id: _builtins.str
     entry: _builtins.str
     """As "log:position"."""
+    player_name: _builtins.str
+    total_cents: _builtins.int
+    """For cash: the player's total in this direction over the 24 hours up to it, which is what was
+    flagged. For a held win: its amount.
+    """
     def __init__(
         self,
         *,
@@ -316,14 +342,287 @@ class LargeTransaction(_message.Message):
         amount_cents: _builtins.int = ...,
         staff_id: _builtins.str = ...,
         entry: _builtins.str = ...,
+        player_name: _builtins.str = ...,
+        total_cents: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "day", b"day", "entry", b"entry", "kind", b"kind", "player_id", b"player_id", "staff_id", b"staff_id", "time_ms", b"time_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "day", b"day", "entry", b"entry", "kind", b"kind", "player_id", b"player_id", "player_name", b"player_name", "staff_id", b"staff_id", "time_ms", b"time_ms", "total_cents", b"total_cents"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___LargeTransaction: _TypeAlias = LargeTransaction  # noqa: Y015
+
+@_typing.final
+class LargeCash(_message.Message):
+    """One player's deposits, or payouts, of a gaming day in which they add up to the floor's threshold
+    or one of them has the rolling flag.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DAY_FIELD_NUMBER: _builtins.int
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    PLAYER_NAME_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    TOTAL_CENTS_FIELD_NUMBER: _builtins.int
+    ROLLING_CENTS_FIELD_NUMBER: _builtins.int
+    PARTS_FIELD_NUMBER: _builtins.int
+    day: _builtins.str
+    player_id: _builtins.str
+    player_name: _builtins.str
+    kind: _builtins.str
+    """"cash_deposited" or "cash_paid"."""
+    total_cents: _builtins.int
+    """Of this gaming day's parts."""
+    rolling_cents: _builtins.int
+    """The highest total over 24 hours at a flagged part of this day, or 0 if none is flagged."""
+    @_builtins.property
+    def parts(self) -> _containers.RepeatedCompositeFieldContainer[Global___CashPart]:
+        """The day's parts in order, after any of an earlier day that a flag counted."""
+
+    def __init__(
+        self,
+        *,
+        day: _builtins.str = ...,
+        player_id: _builtins.str = ...,
+        player_name: _builtins.str = ...,
+        kind: _builtins.str = ...,
+        total_cents: _builtins.int = ...,
+        rolling_cents: _builtins.int = ...,
+        parts: _abc.Iterable[Global___CashPart] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["day", b"day", "kind", b"kind", "parts", b"parts", "player_id", b"player_id", "player_name", b"player_name", "rolling_cents", b"rolling_cents", "total_cents", b"total_cents"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LargeCash: _TypeAlias = LargeCash  # noqa: Y015
+
+@_typing.final
+class CashPart(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DAY_FIELD_NUMBER: _builtins.int
+    TIME_MS_FIELD_NUMBER: _builtins.int
+    RECEIPT_NUMBER_FIELD_NUMBER: _builtins.int
+    AMOUNT_CENTS_FIELD_NUMBER: _builtins.int
+    STAFF_ID_FIELD_NUMBER: _builtins.int
+    FLAGGED_FIELD_NUMBER: _builtins.int
+    day: _builtins.str
+    time_ms: _builtins.int
+    receipt_number: _builtins.int
+    amount_cents: _builtins.int
+    staff_id: _builtins.str
+    flagged: _builtins.bool
+    """It has the rolling flag."""
+    def __init__(
+        self,
+        *,
+        day: _builtins.str = ...,
+        time_ms: _builtins.int = ...,
+        receipt_number: _builtins.int = ...,
+        amount_cents: _builtins.int = ...,
+        staff_id: _builtins.str = ...,
+        flagged: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "day", b"day", "flagged", b"flagged", "receipt_number", b"receipt_number", "staff_id", b"staff_id", "time_ms", b"time_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CashPart: _TypeAlias = CashPart  # noqa: Y015
+
+@_typing.final
+class DrawerFigures(_message.Message):
+    """One drawer, from its opening to its count. It is listed on each report whose days it was open in.
+    The float, fills and deposits, less drops and payouts, are what is expected.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DAY_FIELD_NUMBER: _builtins.int
+    DRAWER_FIELD_NUMBER: _builtins.int
+    CASHIER_ID_FIELD_NUMBER: _builtins.int
+    OPENED_MS_FIELD_NUMBER: _builtins.int
+    CLOSED_MS_FIELD_NUMBER: _builtins.int
+    FLOAT_CENTS_FIELD_NUMBER: _builtins.int
+    FILLS_CENTS_FIELD_NUMBER: _builtins.int
+    DROPS_CENTS_FIELD_NUMBER: _builtins.int
+    DEPOSITS_CENTS_FIELD_NUMBER: _builtins.int
+    PAYOUTS_CENTS_FIELD_NUMBER: _builtins.int
+    EXPECTED_CENTS_FIELD_NUMBER: _builtins.int
+    COUNTED_CENTS_FIELD_NUMBER: _builtins.int
+    VARIANCE_CENTS_FIELD_NUMBER: _builtins.int
+    CORRECTED_CENTS_FIELD_NUMBER: _builtins.int
+    APPROVER_ID_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    HANDED_TO_FIELD_NUMBER: _builtins.int
+    day: _builtins.str
+    """The day on which it opened."""
+    drawer: _builtins.int
+    cashier_id: _builtins.str
+    opened_ms: _builtins.int
+    closed_ms: _builtins.int
+    """This, the count and the variance are unset while it is open."""
+    float_cents: _builtins.int
+    fills_cents: _builtins.int
+    drops_cents: _builtins.int
+    deposits_cents: _builtins.int
+    payouts_cents: _builtins.int
+    expected_cents: _builtins.int
+    counted_cents: _builtins.int
+    variance_cents: _builtins.int
+    """The count less what was expected, so below zero if the drawer was short."""
+    corrected_cents: _builtins.int
+    """What reversals after the close added to the variance. The figures above include it."""
+    approver_id: _builtins.str
+    reason: _builtins.str
+    handed_to: _builtins.str
+    """The cashier who took over the counted cash, if it did not go to the vault."""
+    def __init__(
+        self,
+        *,
+        day: _builtins.str = ...,
+        drawer: _builtins.int = ...,
+        cashier_id: _builtins.str = ...,
+        opened_ms: _builtins.int = ...,
+        closed_ms: _builtins.int | None = ...,
+        float_cents: _builtins.int = ...,
+        fills_cents: _builtins.int = ...,
+        drops_cents: _builtins.int = ...,
+        deposits_cents: _builtins.int = ...,
+        payouts_cents: _builtins.int = ...,
+        expected_cents: _builtins.int = ...,
+        counted_cents: _builtins.int | None = ...,
+        variance_cents: _builtins.int | None = ...,
+        corrected_cents: _builtins.int = ...,
+        approver_id: _builtins.str = ...,
+        reason: _builtins.str = ...,
+        handed_to: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_closed_ms", b"_closed_ms", "_counted_cents", b"_counted_cents", "_variance_cents", b"_variance_cents", "closed_ms", b"closed_ms", "counted_cents", b"counted_cents", "variance_cents", b"variance_cents"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_closed_ms", b"_closed_ms", "_counted_cents", b"_counted_cents", "_variance_cents", b"_variance_cents", "approver_id", b"approver_id", "cashier_id", b"cashier_id", "closed_ms", b"closed_ms", "corrected_cents", b"corrected_cents", "counted_cents", b"counted_cents", "day", b"day", "deposits_cents", b"deposits_cents", "drawer", b"drawer", "drops_cents", b"drops_cents", "expected_cents", b"expected_cents", "fills_cents", b"fills_cents", "float_cents", b"float_cents", "handed_to", b"handed_to", "opened_ms", b"opened_ms", "payouts_cents", b"payouts_cents", "reason", b"reason", "variance_cents", b"variance_cents"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__closed_ms: _TypeAlias = _typing.Literal["closed_ms"]  # noqa: Y015
+    _WhichOneofArgType__closed_ms: _TypeAlias = _typing.Literal["_closed_ms", b"_closed_ms"]  # noqa: Y015
+    _WhichOneofReturnType__counted_cents: _TypeAlias = _typing.Literal["counted_cents"]  # noqa: Y015
+    _WhichOneofArgType__counted_cents: _TypeAlias = _typing.Literal["_counted_cents", b"_counted_cents"]  # noqa: Y015
+    _WhichOneofReturnType__variance_cents: _TypeAlias = _typing.Literal["variance_cents"]  # noqa: Y015
+    _WhichOneofArgType__variance_cents: _TypeAlias = _typing.Literal["_variance_cents", b"_variance_cents"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__closed_ms) -> _WhichOneofReturnType__closed_ms | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__counted_cents) -> _WhichOneofReturnType__counted_cents | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__variance_cents) -> _WhichOneofReturnType__variance_cents | None: ...
+
+Global___DrawerFigures: _TypeAlias = DrawerFigures  # noqa: Y015
+
+@_typing.final
+class VaultFigures(_message.Message):
+    """The vault over one gaming day."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DAY_FIELD_NUMBER: _builtins.int
+    OPENING_CENTS_FIELD_NUMBER: _builtins.int
+    FROM_BANK_CENTS_FIELD_NUMBER: _builtins.int
+    TO_BANK_CENTS_FIELD_NUMBER: _builtins.int
+    TO_DRAWERS_CENTS_FIELD_NUMBER: _builtins.int
+    FROM_DRAWERS_CENTS_FIELD_NUMBER: _builtins.int
+    VARIANCE_CENTS_FIELD_NUMBER: _builtins.int
+    CLOSING_CENTS_FIELD_NUMBER: _builtins.int
+    day: _builtins.str
+    opening_cents: _builtins.int
+    from_bank_cents: _builtins.int
+    to_bank_cents: _builtins.int
+    to_drawers_cents: _builtins.int
+    """Floats and fills."""
+    from_drawers_cents: _builtins.int
+    """Drops, and the counted cash of closed drawers."""
+    variance_cents: _builtins.int
+    """What its counts were over, or below zero short."""
+    closing_cents: _builtins.int
+    def __init__(
+        self,
+        *,
+        day: _builtins.str = ...,
+        opening_cents: _builtins.int = ...,
+        from_bank_cents: _builtins.int = ...,
+        to_bank_cents: _builtins.int = ...,
+        to_drawers_cents: _builtins.int = ...,
+        from_drawers_cents: _builtins.int = ...,
+        variance_cents: _builtins.int = ...,
+        closing_cents: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["closing_cents", b"closing_cents", "day", b"day", "from_bank_cents", b"from_bank_cents", "from_drawers_cents", b"from_drawers_cents", "opening_cents", b"opening_cents", "to_bank_cents", b"to_bank_cents", "to_drawers_cents", b"to_drawers_cents", "variance_cents", b"variance_cents"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___VaultFigures: _TypeAlias = VaultFigures  # noqa: Y015
+
+@_typing.final
+class CashFigures(_message.Message):
+    """Ties one gaming day's cash to the ledger. The opening, deposits, cash from the bank and variances,
+    less payouts and cash to the bank, are what is expected in the drawers and the vault.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DAY_FIELD_NUMBER: _builtins.int
+    OPENING_CENTS_FIELD_NUMBER: _builtins.int
+    DEPOSITS_CENTS_FIELD_NUMBER: _builtins.int
+    PAYOUTS_CENTS_FIELD_NUMBER: _builtins.int
+    FROM_BANK_CENTS_FIELD_NUMBER: _builtins.int
+    TO_BANK_CENTS_FIELD_NUMBER: _builtins.int
+    VARIANCE_CENTS_FIELD_NUMBER: _builtins.int
+    EXPECTED_CENTS_FIELD_NUMBER: _builtins.int
+    DRAWERS_CENTS_FIELD_NUMBER: _builtins.int
+    VAULT_CENTS_FIELD_NUMBER: _builtins.int
+    DIFFERENCE_CENTS_FIELD_NUMBER: _builtins.int
+    day: _builtins.str
+    opening_cents: _builtins.int
+    deposits_cents: _builtins.int
+    """Without play money."""
+    payouts_cents: _builtins.int
+    from_bank_cents: _builtins.int
+    to_bank_cents: _builtins.int
+    variance_cents: _builtins.int
+    """Of the drawers' counts and the vault's."""
+    expected_cents: _builtins.int
+    drawers_cents: _builtins.int
+    """The ledger's accounts at the day's end."""
+    vault_cents: _builtins.int
+    difference_cents: _builtins.int
+    """The drawers and the vault, less what is expected. It is 0 when the day ties."""
+    def __init__(
+        self,
+        *,
+        day: _builtins.str = ...,
+        opening_cents: _builtins.int = ...,
+        deposits_cents: _builtins.int = ...,
+        payouts_cents: _builtins.int = ...,
+        from_bank_cents: _builtins.int = ...,
+        to_bank_cents: _builtins.int = ...,
+        variance_cents: _builtins.int = ...,
+        expected_cents: _builtins.int = ...,
+        drawers_cents: _builtins.int = ...,
+        vault_cents: _builtins.int = ...,
+        difference_cents: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["day", b"day", "deposits_cents", b"deposits_cents", "difference_cents", b"difference_cents", "drawers_cents", b"drawers_cents", "expected_cents", b"expected_cents", "from_bank_cents", b"from_bank_cents", "opening_cents", b"opening_cents", "payouts_cents", b"payouts_cents", "to_bank_cents", b"to_bank_cents", "variance_cents", b"variance_cents", "vault_cents", b"vault_cents"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CashFigures: _TypeAlias = CashFigures  # noqa: Y015
 
 @_typing.final
 class SignificantEvent(_message.Message):
@@ -336,6 +635,9 @@ class SignificantEvent(_message.Message):
     STAFF_ID_FIELD_NUMBER: _builtins.int
     DETAIL_FIELD_NUMBER: _builtins.int
     ENTRY_FIELD_NUMBER: _builtins.int
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    PLAYER_NAME_FIELD_NUMBER: _builtins.int
+    ROUTINE_FIELD_NUMBER: _builtins.int
     day: _builtins.str
     time_ms: _builtins.int
     kind: _builtins.str
@@ -344,6 +646,11 @@ class SignificantEvent(_message.Message):
     staff_id: _builtins.str
     detail: _builtins.str
     entry: _builtins.str
+    player_id: _builtins.str
+    """The player whom it concerns, if any."""
+    player_name: _builtins.str
+    routine: _builtins.bool
+    """It is part of an ordinary day, such as a service starting or a table opening."""
     def __init__(
         self,
         *,
@@ -354,11 +661,53 @@ class SignificantEvent(_message.Message):
         staff_id: _builtins.str = ...,
         detail: _builtins.str = ...,
         entry: _builtins.str = ...,
+        player_id: _builtins.str = ...,
+        player_name: _builtins.str = ...,
+        routine: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["day", b"day", "detail", b"detail", "entry", b"entry", "kind", b"kind", "staff_id", b"staff_id", "subject", b"subject", "time_ms", b"time_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["day", b"day", "detail", b"detail", "entry", b"entry", "kind", b"kind", "player_id", b"player_id", "player_name", b"player_name", "routine", b"routine", "staff_id", b"staff_id", "subject", b"subject", "time_ms", b"time_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SignificantEvent: _TypeAlias = SignificantEvent  # noqa: Y015
+
+@_typing.final
+class EventFilter(_message.Message):
+    """An empty field matches every event."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KINDS_FIELD_NUMBER: _builtins.int
+    SUBJECT_FIELD_NUMBER: _builtins.int
+    STAFF_ID_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    HIDE_ROUTINE_FIELD_NUMBER: _builtins.int
+    subject: _builtins.str
+    """A table's, a player's or a member of staff's id."""
+    staff_id: _builtins.str
+    """"staff:<username>", or the username alone."""
+    text: _builtins.str
+    """Part of the detail, in any case."""
+    hide_routine: _builtins.bool
+    @_builtins.property
+    def kinds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Any of these, at most 100. A kind that is named is given even if it is routine."""
+
+    def __init__(
+        self,
+        *,
+        kinds: _abc.Iterable[_builtins.str] | None = ...,
+        subject: _builtins.str = ...,
+        staff_id: _builtins.str = ...,
+        text: _builtins.str = ...,
+        hide_routine: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hide_routine", b"hide_routine", "kinds", b"kinds", "staff_id", b"staff_id", "subject", b"subject", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EventFilter: _TypeAlias = EventFilter  # noqa: Y015

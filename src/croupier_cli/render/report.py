@@ -1,36 +1,71 @@
 """A sheet of a report, as aligned text."""
 
+from collections.abc import Iterator
 from typing import Any
 
-from croupier.client.report_csv import headings, local_time
+from croupier.client.report_csv import calendar_of, heading, rows_of
+from croupier.gaming_days import Calendar
 from croupier.money import format_money
-from croupier.plain_json import as_json
-from croupier.v1.reports_pb2 import Report
+from croupier.v1.reports_pb2 import LargeCash, Report
 from croupier_cli.printable import printable
 
 # Longer texts are cut here. CSV and JSON have them whole.
 _CELL_CHARS = 100
 _SHARES = ("hold", "actual_return", "theoretical_return", "band_low", "band_high")
+_DIRECTIONS = {"cash_deposited": "deposited", "cash_paid": "was paid"}
+# These repeat another column, or are shown by leaving rows out.
+_LEFT_OUT = {"significant_events": ("player_id", "routine")}
 
 
 def sheet_text(report: Report, sheet: str) -> str:
-    rows = [as_json(row) for row in getattr(report, sheet)]
-    if not rows:
+    calendar = calendar_of(report)
+    if not getattr(report, sheet):
         return "Nothing to report."
-    names = [name.replace("_", " ").capitalize() for name in headings(sheet)]
-    cells = [[_cell(report, name, value) for name, value in row.items()] for row in rows]
-    is_text = [isinstance(value, str) or name == "time_ms" for name, value in rows[0].items()]
-    if len(rows) == 1 and sheet == "days":
+    if sheet == "large_cash":
+        return "\n\n".join("\n".join(_large_cash(row, calendar)) for row in report.large_cash)
+    rows = [_in_reading_order(row, sheet) for row in rows_of(report, sheet)]
+    names = [heading(name).replace("_", " ").capitalize() for name in rows[0]]
+    cells = [[_cell(calendar, name, value) for name, value in row.items()] for row in rows]
+    is_text = [isinstance(value, str) or name.endswith("_ms") for name, value in rows[0].items()]
+    if len(rows) == 1 and sheet in ("days", "cash", "vault"):
         return _aligned([*map(list, zip(names[1:], cells[0][1:], strict=True))], [True, False])
     return _aligned([names, *cells], is_text)
 
 
-def _cell(report: Report, name: str, value: Any) -> str:
+def _in_reading_order(row: dict[str, Any], sheet: str) -> dict[str, Any]:
+    """Puts a name beside its id, and a total beside its amount. CSV keeps them at the end."""
+    follower = {"player_id": "player_name", "subject": "player_name", "amount_cents": "total_cents"}
+    order = (each for name in row for each in (name, follower.get(name, name)))
+    return {name: row[name] for name in order if name not in _LEFT_OUT.get(sheet, ())}
 
+
+def _large_cash(row: LargeCash, calendar: Calendar) -> Iterator[str]:
+    who = f"{row.player_name} ({row.player_id})" if row.player_name else row.player_id
+    flag = f", and {format_money(row.rolling_cents)} within 24 hours" if row.rolling_cents else ""
+    yield printable(
+        f"{row.day}  {who} {_DIRECTIONS[row.kind]} {format_money(row.total_cents)}{flag}"
+    )
+    parts = [
+        [
+            f"  {_cell(calendar, 'time_ms', part.time_ms)}",
+            f"receipt {part.receipt_number}",
+            format_money(part.amount_cents),
+            printable(part.staff_id),
+            "flagged" if part.flagged else "",
+            "" if part.day == row.day else f"of {part.day}",
+        ]
+        for part in row.parts
+    ]
+    yield _aligned(parts, [True, True, False, True, True, True])
+
+
+def _cell(calendar: Calendar, name: str, value: Any) -> str:
+    if value is None:
+        return "-"
     if name.endswith("_cents"):
         return format_money(value)
     if name.endswith("_ms"):
-        return local_time(report, value)
+        return calendar.local(value).isoformat(" ")
     if isinstance(value, bool):
         return "YES" if value else "no"
     if isinstance(value, float):

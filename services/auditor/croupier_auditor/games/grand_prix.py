@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,8 +10,10 @@ from croupier.games.deck import Deck
 from croupier.games.grand_prix.bets import BETS
 from croupier.games.grand_prix.odds import Spread, five_card_bonus_odds, odds, three_card_bonus_odds
 from croupier.games.grand_prix.pay_table import HANDS_BY_LINE, Line, line_of
+from croupier.games.grand_prix.receipt import DealReceipt
 from croupier.games.table.state import Table
 from croupier.money import format_money
+from croupier.refusals import Refused
 from croupier.v1.events_pb2 import Showdown, TableEvent
 from croupier.v1.grand_prix_pb2 import GrandPrixSettings
 from croupier.v1.table_pb2 import TableSettings
@@ -45,6 +48,14 @@ def category_dealt(showdown: Showdown) -> str | None:
 
 def hand_history(table: Table, events: Sequence[TableEvent], deck: Deck) -> str | None:
     return None
+
+
+def receipt(events: Sequence[TableEvent], cards: Mapping[int, bytes]) -> str:
+    try:
+        return replace(DealReceipt.from_events(events), cards=cards).to_json()
+    except Refused:
+        # The round's secret was lost, or its events break the rules. It can still be replayed.
+        return ""
 
 
 def returns(settings: TableSettings, showdown: Showdown) -> Iterator[ReturnFigures]:

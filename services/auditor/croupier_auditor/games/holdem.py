@@ -35,3 +35,8 @@ def _hole_cards(table: Table, events: Sequence[TableEvent], deck: Deck) -> dict[
         if sittings := event.cards_dealt.sittings:
             return {sitting: hand.cards(sitting, deck.cards(hand)) for sitting in sittings}
     return {}
+
+
+def receipt(events: Sequence[TableEvent], cards: Mapping[int, bytes]) -> str:
+    """There is none, because the deck's secret would give away the folded cards."""
+    return ""

@@ -25,6 +25,12 @@ class GameReporting(Protocol):
     def hand_history(self, table: Table, events: Sequence[TableEvent], deck: Deck) -> str | None:
         """A hand that reached its showdown as PHH, or None if that format lacks the game."""
 
+    def receipt(self, events: Sequence[TableEvent], cards: Mapping[int, bytes]) -> str:
+        """A finished hand's fair-deal receipt as JSON, with the cards seen at each seat.
+
+        It is empty if the game keeps its secret.
+        """
+
 
 REPORTING: dict[str, GameReporting] = {"grand_prix": grand_prix, "holdem": holdem}
 

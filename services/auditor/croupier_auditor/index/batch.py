@@ -17,7 +17,7 @@ from croupier_auditor.checks.ledger_state import Freeze, LedgerProjection
 
 # Raise it when what the index holds changes, the fields of `AuditCursor` included. An index of
 # another layout is dropped and made again.
-LAYOUT = f"5/{snapshot.LAYOUT}"
+LAYOUT = f"6/{snapshot.LAYOUT}"
 RELEASE = metadata.version("croupier")
 CURSOR_JSON, PROJECTION_JSON = TypeAdapter(AuditCursor), TypeAdapter(LedgerProjection)
 BOOKS = ""
@@ -28,7 +28,7 @@ QUARTER_MS = 15 * MINUTE_MS
 READ_CURSOR = "SELECT layout, place FROM croupier.audit_place"
 DROP_INDEX = """
     TRUNCATE croupier.audit_place, croupier.audit_hands, croupier.audit_snapshots,
-        croupier.audit_tallies, croupier.audit_notes
+        croupier.audit_tallies, croupier.audit_notes, croupier.audit_cash
 """
 _COPY_HANDS = """
     COPY croupier.audit_hands (
@@ -46,7 +46,8 @@ _ADD_TALLIES = """
 _ADD_SNAPSHOT = (
     "INSERT INTO croupier.audit_snapshots VALUES (%s, %s, %s, %s, %s) ON CONFLICT DO NOTHING"
 )
-_ADD_NOTE = "INSERT INTO croupier.audit_notes VALUES (%s, %s, %s, %s, %s, %s, %s, %s)"
+_ADD_NOTE = "INSERT INTO croupier.audit_notes VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s)"
+_COPY_CASH = "COPY croupier.audit_cash FROM STDIN"
 
 
 def stored_cursor(rows: Sequence[tuple[Any, ...]]) -> AuditCursor | None:
@@ -91,6 +92,22 @@ class NoteRow(NamedTuple):
     staff_id: str
     detail: str
     amount_cents: int | None
+    player_id: str
+    folded_detail: str
+
+
+class CashRow(NamedTuple):
+    position: int
+    time_ms: int
+    steady_ms: int
+    kind: str
+    player_id: str
+    amount_cents: int
+    staff_id: str
+    receipt_number: int
+    flagged: bool
+    threshold_cents: int
+    reversed_at: int | None = None
 
 
 @dataclass
@@ -105,6 +122,7 @@ class IndexBatch:
     hands: list[HandRow] = field(default_factory=list)
     snapshots: list[SnapshotRow] = field(default_factory=list)
     notes: list[NoteRow] = field(default_factory=list)
+    cash: list[CashRow] = field(default_factory=list)
     # Whole numbers, so that a sum is the same however the journal was cut into batches.
     tallies: Counter[tuple[int, str, str, str]] = field(default_factory=Counter)
 
@@ -129,10 +147,11 @@ class IndexBatch:
         sql = connection.cursor()
         await sql.execute(DROP_INDEX if self.first else "DELETE FROM croupier.audit_place")
         await sql.execute("INSERT INTO croupier.audit_place VALUES (%s, %s)", (LAYOUT, self.cursor))
-        if self.hands:
-            async with sql.copy(_COPY_HANDS) as copy:
-                for hand in self.hands:
-                    await copy.write_row(hand)
+        for statement, copied in ((_COPY_HANDS, self.hands), (_COPY_CASH, self.cash)):
+            if copied:
+                async with sql.copy(statement) as copy:
+                    for row in copied:
+                        await copy.write_row(row)
         if self.tallies:
             columns = [list(column) for column in zip(*self.tallies, strict=True)]
             await sql.execute(_ADD_TALLIES, (*columns, list(self.tallies.values())))

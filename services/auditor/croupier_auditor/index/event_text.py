@@ -6,8 +6,10 @@ from typing import Any
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
+from croupier.durations import HOUR_MS
 from croupier.gaming_days import Calendar
 from croupier.money import format_money
+from croupier.v1.ledger_pb2 import LIMIT_KIND_TIME, LimitSet
 
 _MAX_CHARS = 1_000
 _LAST_MS = 10**14
@@ -36,10 +38,18 @@ def with_local_times(detail: str, calendar: Calendar) -> str:
 def _fields(message: Message) -> str:
     return ", ".join(
         f"{field.name.removesuffix('_cents').removesuffix('_ms').replace('_', ' ')}: "
-        + "/".join(_value(field, each) for each in (value if field.is_repeated else [value]))
+        + _values(message, field, value)
         for field, value in message.ListFields()
         if field.type != FieldDescriptor.TYPE_BYTES
     )
+
+
+def _values(message: Message, field: Any, value: Any) -> str:
+    # A limit's unit depends on its kind.
+    if isinstance(message, LimitSet) and field.name == "most":
+        is_time = message.kind == LIMIT_KIND_TIME
+        return f"{value / HOUR_MS:.4g} h" if is_time else format_money(value)
+    return "/".join(_value(field, each) for each in (value if field.is_repeated else [value]))
 
 
 def _value(field: Any, value: Any) -> str:

@@ -4,15 +4,12 @@ from collections.abc import Sequence
 
 from croupier.games.game import Game
 from croupier.games.table.state import Table
-from croupier.money import MAX_CENTS
 from croupier.v1.auditor_pb2 import HandSummary
 from croupier.v1.events_pb2 import Showdown
 from croupier_auditor.checks.observer import TableEntry
 from croupier_auditor.games.registry import game_name
 from croupier_auditor.index.batch import HandRow
-
-# Amounts are clamped to this, so that a dishonest dealer's figures still fit their columns.
-_MOST_CENTS = 1_000_000 * MAX_CENTS
+from croupier_auditor.index.columns import fit_cents
 
 
 def hand_row(table: Table, hand: Sequence[TableEntry]) -> HandRow:
@@ -27,12 +24,12 @@ def hand_row(table: Table, hand: Sequence[TableEntry]) -> HandRow:
         hand=table.hand_number,
         game=game_name(table),
         ended_ms=end.time_ms,
-        size_cents=_fit(_size_cents(table.game, showdown)),
+        size_cents=fit_cents(_size_cents(table.game, showdown)),
         house_cents=showdown.house_cents,
         voided=end.HasField("hand_voided"),
         board=showdown.board,
         player_ids=[table.sittings[sitting].player_id for sitting in known],
-        nets_cents=[_fit(nets[sitting]) for sitting in known],
+        nets_cents=[fit_cents(nets[sitting]) for sitting in known],
         first_version=hand[0].entry.version,
         last_version=hand[-1].entry.version,
     )
@@ -59,7 +56,3 @@ def _size_cents(game: Game, showdown: Showdown) -> int:
     if game.is_banked:
         cents += sum(max(each.net_cents + each.held_cents, 0) for each in showdown.results)
     return cents
-
-
-def _fit(cents: int) -> int:
-    return max(-_MOST_CENTS, min(cents, _MOST_CENTS))

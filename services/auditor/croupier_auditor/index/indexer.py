@@ -12,35 +12,33 @@ from croupier.games.table.state import Table
 from croupier.journal import LEDGER_LOG, LOG_TAKEN, Entry
 from croupier.ledger import accounts
 from croupier.ledger.postings import posted
-from croupier.roles import OWNER
 from croupier.v1.audit_log_pb2 import AuditEvent
 from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, TableEvent, TablePrivate
-from croupier.v1.ledger_pb2 import ClockReading, LedgerEvent
+from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks.cash import CASH_KINDS
 from croupier_auditor.checks.findings import finding_id
 from croupier_auditor.checks.ledger_state import LedgerProjection
 from croupier_auditor.checks.observer import AuditObserver, TableEntry
 from croupier_auditor.checks.table import RULE_ERRORS
 from croupier_auditor.games.registry import game_name, reporting_for
-from croupier_auditor.index.batch import BOOKS, PROJECTION_JSON, IndexBatch, NoteRow, SnapshotRow
+from croupier_auditor.index.batch import (
+    BOOKS,
+    PROJECTION_JSON,
+    CashRow,
+    IndexBatch,
+    NoteRow,
+    SnapshotRow,
+)
+from croupier_auditor.index.columns import bigint, fit_cents, storable
 from croupier_auditor.index.event_text import detail_of
 from croupier_auditor.index.hands import hand_row
+from croupier_auditor.index.significant import AT_A_TABLE, is_significant, ledger_detail
 
 TABLES, FLOOR, RETURNS, LINES = "tables", "floor", "returns", "lines"
 
 _HANDS_PER_SNAPSHOT = 20
 _LEDGER_ENTRIES_PER_SNAPSHOT = 5_000
 
-_SIGNIFICANT_AT_A_TABLE = frozenset(
-    ("table_opened", "settings_scheduled", "status_changed", "freeze_changed", "hand_voided")
-)
-_SIGNIFICANT_IN_THE_LEDGER = frozenset((
-    "balance_adjusted", "event_set_aside", "freeze_lifted", "win_approved", "win_rejected",
-    "self_excluded", "time_limit_reached", "limit_set", "details_erased", "locked_out", "revoked",
-    "staff_added", "terminal_added", "terminal_enrolled", "floor_opened", "policy_set",
-    "calendar_set", "clock_stepped", "bar_reinstated", "floor_restored", "floor_reopened",
-    "shortfall_covered",
-))  # fmt: skip
 _GAME_BY_HOUSE_ACCOUNT = {game.house_account: name for name, game in GAMES.items()}
 _FLOOR_FIGURES = {
     "cash_deposited": "deposits",
@@ -77,11 +75,13 @@ class Indexer(AuditObserver):
             self.batch.tally(entry.time_ms, TABLES, _subject(table), drop=drop_cents)
         elif event.hand_voided.cause == VOID_CAUSE_NO_BETS:
             return
-        elif name in _SIGNIFICANT_AT_A_TABLE or private.staff_id:
+        elif name in AT_A_TABLE or private.staff_id:
             about = f"hand: {event.hand}" if name == "hand_voided" else ""
             about += f"sitting: {event.sitting}" if event.sitting else ""
             detail = detail_of(getattr(event, name), private.reason, private.approver_id, about)
-            self._note(entry, name, entry.stream, private.staff_id, detail)
+            sitting = table.sittings.get(event.sitting)
+            player_id = sitting.player_id if sitting else private.player_id
+            self._note(entry, name, entry.stream, private.staff_id, detail, player_id=player_id)
 
     def floor_event(self, entry: Entry, event: Message | None) -> None:
         if isinstance(event, LedgerEvent):
@@ -108,19 +108,33 @@ class Indexer(AuditObserver):
         name = event.WhichOneof("fact") or ""
         fact = getattr(event, name)
         self._tally_money(entry, event, name)
-        if name in CASH_KINDS and fact.flagged:
-            self._note(entry, name, event.player_id, event.actor_id, "", fact.amount_cents)
+        if name in CASH_KINDS:
+            self._cash(entry, event, name)
         elif name in ("hand_settled", "freeze_lifted"):
             for win in fact.held_wins:
                 self._note(entry, "win_held", win.player_id, "", "", win.amount_cents)
-        if _is_significant(event, name):
-            # An erasure's fields are left out. They are digests for recognising the person, and
-            # mean nothing to a reader.
-            shown = None if name == "details_erased" else fact
-            if name == "clock_stepped":
-                shown = ClockReading(step_ms=fact.step_ms)
-            detail = detail_of(shown, event.reason, event.approver_id, _circumstances(event, name))
-            self._note(entry, name, event.player_id or event.table_id, event.actor_id, detail)
+        if is_significant(event, name):
+            subject, detail = event.player_id or event.table_id, ledger_detail(event, name)
+            self._note(entry, name, subject, event.actor_id, detail, player_id=event.player_id)
+
+    def _cash(self, entry: Entry, event: LedgerEvent, name: str) -> None:
+        moved = getattr(event, name)
+        ago_ms = entry.time_ms - event.original_ms if moved.lost_receipt else 0
+        row = CashRow(
+            position=entry.position,
+            time_ms=entry.time_ms,
+            steady_ms=bigint(self._projection.steady_ms(entry) - ago_ms),
+            kind=name,
+            player_id=storable(event.player_id),
+            amount_cents=fit_cents(moved.amount_cents),
+            staff_id=storable(event.actor_id),
+            receipt_number=bigint(event.receipt_number or entry.position),
+            flagged=moved.flagged,
+            threshold_cents=self._projection.cash_threshold_cents,
+        )
+        self.batch.cash.append(row)
+        if moved.flagged:
+            self._note(entry, name, event.player_id, event.actor_id, "", moved.amount_cents)
 
     def _tally_money(self, entry: Entry, event: LedgerEvent, name: str) -> None:
         tally = partial(self.batch.tally, entry.time_ms)
@@ -162,27 +176,11 @@ class Indexer(AuditObserver):
         staff: str,
         detail: str,
         cents: int | None = None,
+        player_id: str = "",
     ) -> None:
-        # Removes NULs, which Postgres refuses in text. One such note would stop the index for good.
-        subject, staff, detail = (text.replace("\0", "") for text in (subject, staff, detail))
-        place = entry.time_ms, entry.log, entry.position
-        self.batch.notes.append(NoteRow(*place, kind, subject, staff, detail, cents))
-
-
-def _is_significant(event: LedgerEvent, name: str) -> bool:
-    if name == "secret_changed":
-        return event.actor_id != event.secret_changed.id
-    if name in CASH_KINDS:
-        return bool(getattr(event, name).lost_receipt)
-    return name in _SIGNIFICANT_IN_THE_LEDGER
-
-
-def _circumstances(event: LedgerEvent, name: str) -> str:
-    if event.HasField("carried_from"):
-        return "carried over by a restore"
-    on_staff = name == "staff_added" or (name == "secret_changed" and not event.player_id)
-    alone = on_staff and event.actor_id == OWNER and not event.approver_id
-    return "by the folder's owner alone" if alone else ""
+        subject, staff, detail, player_id = map(storable, (subject, staff, detail, player_id))
+        about = kind, subject, staff, detail, cents, player_id, detail.casefold()
+        self.batch.notes.append(NoteRow(entry.time_ms, entry.log, entry.position, *about))
 
 
 def _subject(table: Table) -> str:

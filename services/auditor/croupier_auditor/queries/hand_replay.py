@@ -8,9 +8,10 @@ from croupier.games.table.state import Table
 from croupier.games.table.view import public_view
 from croupier.narration.games import narrator_of
 from croupier.narration.record import arithmetic, narrate
-from croupier.v1.auditor_pb2 import GetHandResponse, HandPlayer, HandStep
+from croupier.v1.auditor_pb2 import GetHandResponse, HandPlayer, HandStep, VoidOrder
 from croupier.v1.events_pb2 import TableEvent
 from croupier_auditor.checks.observer import TableEntry
+from croupier_auditor.games.registry import game_name, reporting_for
 from croupier_auditor.index.hands import hand_row, summary_of
 
 
@@ -41,12 +42,23 @@ def recall(
         steps.append(_step(table, event, seen, narrate(event, narrator, seats)))
     # The table has cleared the board by the last step.
     steps[-1].view.board = steps[-1].event.showdown.board or steps[-2].view.board
+    events = [recorded.fact.event for recorded in hand]
+    cards_by_seat = {seats[sitting]: cards for sitting, cards in seen.items()}
     return GetHandResponse(
         summary=summary_of(hand_row(table, hand), player_id, only_own_id=bool(player_id)),
         players=_players(table, steps, player_id),
         steps=steps,
         arithmetic=arithmetic(steps, seats),
+        receipt=reporting_for(game_name(table)).receipt(events, cards_by_seat),
+        void_order=None if player_id else _void_order(hand[-1]),
     )
+
+
+def _void_order(end: TableEntry) -> VoidOrder | None:
+    order = end.fact.private
+    if not (end.name == "hand_voided" and order and order.staff_id):
+        return None
+    return VoidOrder(staff_id=order.staff_id, approver_id=order.approver_id, reason=order.reason)
 
 
 def _shown_by(event: TableEvent) -> dict[int, bytes]:

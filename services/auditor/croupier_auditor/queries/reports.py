@@ -1,26 +1,33 @@
 """Reports by gaming day, from the index."""
 
 import asyncio
-import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from datetime import date, timedelta
+from collections.abc import Iterator, Sequence
 from math import sqrt
 from statistics import NormalDist
-from typing import NamedTuple
 
 from croupier.durations import DAY_MS
 from croupier.games.registry import game_named
-from croupier.gaming_days import Calendar
 from croupier.journal import Journal
-from croupier.refusals import CallReason, Refused
 from croupier.v1 import reports_pb2 as pb
+from croupier.v1.auditor_pb2 import GetReportRequest
 from croupier_auditor.games.figures import MICRO, Category
 from croupier_auditor.games.registry import reporting_for
-from croupier_auditor.index.batch import OWED, NoteRow
-from croupier_auditor.index.event_text import with_local_times
+from croupier_auditor.index.batch import OWED
 from croupier_auditor.index.indexer import FLOOR, LINES, RETURNS, TABLES
+from croupier_auditor.queries.days import Days, Tallies, read_tallies
+from croupier_auditor.queries.large_cash import large_transactions, read_large_cash
+from croupier_auditor.queries.notes import (
+    EVENTS,
+    LARGE,
+    NotePage,
+    Place,
+    bad_page_token,
+    filter_params,
+    read_page,
+    significant_event,
+)
 
 PAGE_NOTES = 10_000
 
@@ -28,12 +35,6 @@ PAGE_NOTES = 10_000
 _TAIL = 0.0005
 _DEVIATIONS = NormalDist().inv_cdf(1 - _TAIL)
 
-_TALLIES = """
-    SELECT width_bucket(quarter_ms, %(starts)s::bigint[]) - 1, subject, figure, sum(amount)
-    FROM croupier.audit_tallies
-    WHERE sheet = %(sheet)s AND quarter_ms >= %(start)s AND quarter_ms < %(end)s
-    GROUP BY 1, 2, 3 ORDER BY 1, 2
-"""
 # What players were owed at each day's end, from its entry with the highest ledger position,
 # whatever the clock did. Bucket 0 is the last day before the report on which anything was written.
 _OWED = """
@@ -47,66 +48,19 @@ _OWED = """
         ), 0) - %(day_ms)s
     ORDER BY 1, place.amount DESC
 """
-# A page ends with all the notes of its last entry.
-_NOTES = """
-    SELECT * FROM (
-        SELECT * FROM croupier.audit_notes
-        WHERE time_ms >= %(start)s AND time_ms < %(end)s AND (amount_cents IS NOT NULL) = %(large)s
-            AND (time_ms, log, position) > (%(time_ms)s, %(log)s, %(position)s)
-        ORDER BY time_ms, log, position FETCH FIRST (%(rows)s) ROWS WITH TIES
-    ) AS page ORDER BY time_ms, log, position, subject
-"""
-_PLACE = r"(-?\d{1,18})\.([a-z0-9-]{0,20})\.(-?\d{1,18})"
-_PAGE_TOKEN = re.compile(f"{_PLACE}/{_PLACE}", re.ASCII)
-
-
-class _Place(NamedTuple):
-    """How far a list has been read."""
-
-    time_ms: int = 0
-    log: str = ""
-    position: int = 0
-
-    def __str__(self) -> str:
-        return f"{self.time_ms}.{self.log}.{self.position}"
-
-
-class _Page(NamedTuple):
-    notes: list[NoteRow]
-    end: _Place
-    has_more: bool
-
-
-# The figures of each day and subject.
-Tallies = Mapping[tuple[str, str], Counter[str]]
 
 
 class Reporter:
-    def __init__(self, journal: Journal, calendar: Calendar, days: Sequence[date]) -> None:
-        self._journal, self._calendar = journal, calendar
-        self._days = [day.isoformat() for day in days]
-        self._period = calendar.period_on(days[-1]).message()
-        self._starts = [calendar.start_ms(day) for day in days]
-        self.end_ms = calendar.start_ms(days[-1] + timedelta(1))
-        self._span = {"starts": self._starts, "start": self._starts[0], "end": self.end_ms}
+    def __init__(self, journal: Journal, days: Days) -> None:
+        self._journal, self._days = journal, days
 
-    async def report(self, page_token: str = "") -> pb.Report:
-        large_after, significant_after = _places(page_token)
-        large = await self._page(large_after, large=True)
-        significant = await self._page(significant_after, large=False)
-        has_more = large.has_more or significant.has_more
-        report = pb.Report(
-            first_day=self._days[0],
-            last_day=self._days[-1],
-            time_zone=self._period.time_zone,
-            cut_off=self._period.cut_off,
-            calendar=self._calendar.messages(),
-            large_transactions=map(self._large_transaction, large.notes),
-            significant_events=map(self._significant_event, significant.notes),
-            cut_short=has_more,
-            next_page_token=f"{large.end}/{significant.end}" if has_more else "",
-        )
-        if not page_token:
+    async def report(self, request: GetReportRequest) -> pb.Report:
+        days, report = self._days, await self._lists(request)
+        period = days.calendar.period_on(days.last).message()
+        report.first_day, report.last_day = days.names[0], days.names[-1]
+        report.time_zone, report.cut_off = period.time_zone, period.cut_off
+        report.calendar.extend(days.calendar.messages())
+        if not request.page_token:
             report.tables.extend(table_figures(await self._tallies(TABLES)))
             report.days.extend(await self._day_figures(report.tables))
             report.returns.extend(await self.returns())
@@ -121,19 +75,14 @@ class Reporter:
         ]
 
     async def _tallies(self, sheet: str) -> Tallies:
-        tallies: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-        for day, subject, figure, sum_ in await self._journal.rows(
-            _TALLIES, {"sheet": sheet, **self._span}
-        ):
-            tallies[self._days[day], subject][figure] = int(sum_)
-        return tallies
+        return await read_tallies(self._journal, self._days, sheet)
 
     async def _day_figures(self, tables: Sequence[pb.TableFigures]) -> list[pb.DayFigures]:
         floor = await self._tallies(FLOOR)
-        params = {"sheet": OWED, "day_ms": DAY_MS, **self._span}
+        params = {"sheet": OWED, "day_ms": DAY_MS, **self._days.params}
         owed = {number: int(cents) for number, cents in await self._journal.rows(_OWED, params)}
         days, owed_cents = {}, owed.get(0, 0)
-        for number, day in enumerate(self._days, 1):
+        for number, day in enumerate(self._days.names, 1):
             figures = floor.get((day, ""), Counter())
             owed_cents = owed.get(number, owed_cents)
             days[day] = pb.DayFigures(
@@ -152,46 +101,33 @@ class Reporter:
             total.hold = _share(total.win_cents, banked_drop[table.day])
         return list(days.values())
 
-    async def _page(self, after: _Place, *, large: bool) -> _Page:
-        notes = await self._notes(after, PAGE_NOTES, large=large)
-        end = _Place(*notes[-1][:3]) if notes else after
-        has_more = len(notes) >= PAGE_NOTES and bool(await self._notes(end, 1, large=large))
-        return _Page(notes, end, has_more)
-
-    async def _notes(self, after: _Place, rows: int, *, large: bool) -> list[NoteRow]:
-        params = {"rows": rows, "large": large, **after._asdict(), **self._span}
-        return list(map(NoteRow._make, await self._journal.rows(_NOTES, params)))
-
-    def _large_transaction(self, note: NoteRow) -> pb.LargeTransaction:
-        return pb.LargeTransaction(
-            day=self._calendar.day_of(note.time_ms).isoformat(),
-            time_ms=note.time_ms,
-            kind=note.kind,
-            player_id=note.subject,
-            amount_cents=note.amount_cents or 0,
-            staff_id=note.staff_id,
-            entry=f"{note.log}:{note.position}",
-        )
-
-    def _significant_event(self, note: NoteRow) -> pb.SignificantEvent:
-        return pb.SignificantEvent(
-            day=self._calendar.day_of(note.time_ms).isoformat(),
-            time_ms=note.time_ms,
-            kind=note.kind,
-            subject=note.subject,
-            staff_id=note.staff_id,
-            detail=with_local_times(note.detail, self._calendar),
-            entry=f"{note.log}:{note.position}",
+    async def _lists(self, request: GetReportRequest) -> pb.Report:
+        """A page of each of the sheets that have pages."""
+        journal, days = self._journal, self._days
+        cash_after, large_after, events_after = _places(request.page_token)
+        cash = await read_large_cash(journal, days, cash_after.position, PAGE_NOTES)
+        large = await read_page(journal, LARGE, days.params, large_after, PAGE_NOTES)
+        events = NotePage([], events_after, has_more=False)
+        if not request.without_events:
+            params = days.params | filter_params(request.events)
+            events = await read_page(journal, EVENTS, params, events_after, PAGE_NOTES)
+        has_more = cash.has_more or large.has_more or events.has_more
+        page_token = f"{Place(position=cash.end)}/{large.end}/{events.end}"
+        return pb.Report(
+            large_cash=cash.rows,
+            large_transactions=await large_transactions(journal, days, large.notes),
+            significant_events=(significant_event(note, days) for note in events.notes),
+            cut_short=has_more,
+            next_page_token=page_token if has_more else "",
         )
 
 
-def _places(page_token: str) -> tuple[_Place, _Place]:
-    if not page_token:
-        return _Place(), _Place()
-    if not (token := _PAGE_TOKEN.fullmatch(page_token)):
-        raise Refused(CallReason.BAD_FIELD, "page_token is not one that GetReport gave")
-    large, significant = (_Place(int(token[n]), token[n + 1], int(token[n + 2])) for n in (1, 4))
-    return large, significant
+def _places(page_token: str) -> list[Place]:
+    """How far large cash, large transactions and events have been read."""
+    places = list(map(Place.parse, page_token.split("/"))) if page_token else [Place()] * 3
+    if len(places) != 3:
+        raise bad_page_token()
+    return places
 
 
 def table_figures(tallies: Tallies) -> Iterator[pb.TableFigures]:

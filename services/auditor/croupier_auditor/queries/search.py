@@ -26,6 +26,12 @@ _OF_PLAYER = f"""
 """
 
 
+def page_size(asked: int) -> int:
+    if asked > MAX_PAGE:
+        raise Refused(CallReason.BAD_FIELD, f"page_size is at most {MAX_PAGE}")
+    return asked or DEFAULT_PAGE
+
+
 async def find_hands(
     journal: Journal, request: FindHandsRequest, now_ms: int
 ) -> tuple[list[HandRow], str]:
@@ -33,9 +39,7 @@ async def find_hands(
 
     Hands that a fast clock dated in the future come last, or they would hide the latest for long.
     """
-    if request.page_size > MAX_PAGE:
-        raise Refused(CallReason.BAD_FIELD, f"page_size is at most {MAX_PAGE}")
-    size = request.page_size or DEFAULT_PAGE
+    size = page_size(request.page_size)
     conditions: dict[str, LiteralString] = {
         "table_id": "table_id = %(table_id)s",
         "player_id": _PLAYED,
