@@ -3,9 +3,11 @@
 from typing import NamedTuple
 
 from croupier.enum_words import enum_word
+from croupier.games.reasons import TableReason
 from croupier.games.registry import part_for
+from croupier.refusals import Refused
 from croupier.v1.holdem_pb2 import BETTING_LIMIT_FIXED_LIMIT, BettingLimit
-from croupier.v1.table_pb2 import TableSettings
+from croupier.v1.table_pb2 import TABLE_STATUS_OPEN, TableSettings, TableView
 
 
 class PostedStakes(NamedTuple):
@@ -19,6 +21,20 @@ class PostedStakes(NamedTuple):
 def posted_stakes(settings: TableSettings) -> PostedStakes:
     """Raises `UnknownGame` for settings that name no game, as a quarantined table's do."""
     return part_for(settings.WhichOneof("game"), _BY_GAME)(settings)
+
+
+def list_id(settings: TableSettings) -> str:
+    """The name of the waiting list that tables of this game and these stakes share."""
+    stakes = posted_stakes(settings)
+    return f"{stakes.variant}-{stakes.low_cents}-{stakes.high_cents}"
+
+
+def check_move(settings: TableSettings, to: TableView) -> None:
+    """Refuses to move a player from a table of these settings to one that would not take them."""
+    if list_id(settings) != list_id(to.settings) or settings.chip_cents % to.settings.chip_cents:
+        raise Refused(TableReason.BAD_MOVE, "that table has another game, stakes or chip")
+    if to.frozen or (to.status_after_pause or to.status) != TABLE_STATUS_OPEN:
+        raise Refused(TableReason.BAD_MOVE, "that table takes no players")
 
 
 def _grand_prix(settings: TableSettings) -> PostedStakes:

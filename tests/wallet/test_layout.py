@@ -7,7 +7,7 @@ from typing import get_args, get_type_hints
 from croupier_wallet.books.records import LedgerState, Person, PlayerAccount
 from croupier_wallet.books.state import LAYOUT, LAYOUT_KEY, Books
 
-SHAPES = {"2": "0831ee4505bcd120"}
+SHAPES = {"3": "4d9b0bf238311705"}
 
 
 def _shape(record):

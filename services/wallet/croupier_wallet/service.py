@@ -10,7 +10,15 @@ from croupier.runtime.host import Host
 from croupier.runtime.lease import Lease, hold_logs
 from croupier.runtime.security.identity import now_ms
 from croupier.seeds import load_demo_players
-from croupier.v1 import buy_ins_pb2, cage_pb2, identity_pb2, reopening_pb2, review_pb2, wallet_pb2
+from croupier.v1 import (
+    buy_ins_pb2,
+    cage_pb2,
+    identity_pb2,
+    reopening_pb2,
+    review_pb2,
+    waiting_list_pb2,
+    wallet_pb2,
+)
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_wallet.day_settings import DaySettings
 from croupier_wallet.engine.command_loop import CommandLoop
@@ -24,6 +32,7 @@ from croupier_wallet.rpc.cage import CageServicer
 from croupier_wallet.rpc.identity import IdentityServicer
 from croupier_wallet.rpc.reopening import ReopeningServicer
 from croupier_wallet.rpc.review import ReviewServicer
+from croupier_wallet.rpc.waiting_lists import WaitingListServicer
 from croupier_wallet.rpc.wallet import WalletServicer
 
 log = structlog.get_logger()
@@ -40,6 +49,7 @@ async def serve(host: Host) -> None:
         identity_pb2: IdentityServicer(host, command_loop, people, credentials),
         reopening_pb2: ReopeningServicer(host.journal, command_loop),
         review_pb2: ReviewServicer(host.tokens, command_loop),
+        waiting_list_pb2: WaitingListServicer(host.journal, command_loop),
         wallet_pb2: WalletServicer(host, command_loop),
     }
     servicers = {

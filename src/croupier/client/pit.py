@@ -1,7 +1,9 @@
 """A supervisor's control of the tables. An order sent again with its `request_id` acts once."""
 
 from croupier.client.dealers import DealerChannel, Dealers
+from croupier.client.tables import Tables
 from croupier.client.wallet import or_new
+from croupier.stakes import check_move
 from croupier.v1 import pit_pb2 as pb
 from croupier.v1.dealer_pb2 import Receipt
 from croupier.v1.table_pb2 import TableSettings, TableStatus
@@ -77,6 +79,29 @@ class Pit:
             request_id=request_id, table_id=table_id, sitting=sitting, reason=reason
         )
         return await self._dealers.command(lambda channel: channel.pit.RemovePlayer, request)
+
+    async def move_player(
+        self,
+        table_id: str,
+        sitting: int,
+        to_table_id: str,
+        reason: str = "",
+        *,
+        request_id: str = "",
+    ) -> Receipt:
+        """Moves a player with their stack after the hand in play, to the next free seat there."""
+        # The player's dealer can check only a table of its own, so check the other table here.
+        tables = Tables(self._dealers)
+        here, there = [(await tables.get(each)).view for each in (table_id, to_table_id)]
+        check_move(here.settings, there)
+        request = pb.MovePlayerRequest(
+            request_id=request_id,
+            table_id=table_id,
+            sitting=sitting,
+            to_table_id=to_table_id,
+            reason=reason,
+        )
+        return await self._dealers.command(lambda channel: channel.pit.MovePlayer, request)
 
     async def void_hand(
         self, table_id: str, hand: int, reason: str, approver_token: str, *, request_id: str = ""

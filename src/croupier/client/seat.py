@@ -101,6 +101,11 @@ class Seat(SeatState):
         )
         await self._ask(Command(sit_in=request))
 
+    async def show_hand(self, hand: int) -> None:
+        """Shows the player's cards of that hand, which must be the last to have finished."""
+        request = pb.ShowHandRequest(table_id=self.table.id, sitting=self.sitting, hand=hand)
+        await self._ask(Command(show_hand=request))
+
     async def ask_to_leave(self, *, finish_hand: bool = False) -> None:
         """Asks to leave when the hand in play ends, and does not wait for that.
 

@@ -38,6 +38,22 @@ class Tables:
         )
         return response.update
 
+    async def buy_in_range(self, table_id: str) -> tuple[int, int]:
+        """The least and the most that the table would sell the bearer now, seated or not."""
+        request = pb.GetTableRequest(table_id=table_id)
+        response = await self._dealers.call(
+            lambda channel: channel.dealer.GetTable, request, table_id
+        )
+        return response.min_buy_in_cents, response.max_buy_in_cents
+
+    async def sitters(self, table_id: str) -> dict[int, pb.ListSittersResponse.Sitter]:
+        """By sitting: each player's nickname, and for staff their id."""
+        request = pb.ListSittersRequest(table_id=table_id)
+        response = await self._dealers.call(
+            lambda channel: channel.dealer.ListSitters, request, table_id
+        )
+        return {sitter.sitting: sitter for sitter in response.sitters}
+
     async def rules(self, table_id: str, language: str = "en") -> pb.GetRulesResponse:
         request = pb.GetRulesRequest(table_id=table_id, language=language)
         return await self._dealers.call(lambda channel: channel.dealer.GetRules, request, table_id)
@@ -49,10 +65,17 @@ class Tables:
         seat: int = 0,
         wait: bool = False,
         post_blind: bool = False,
+        buy_in_cents: int = 0,
         request_id: str = "",
     ) -> pb.Receipt:
+        """Sits down. If `buy_in_cents` is refused, the player keeps no seat."""
         request = pb.SitRequest(
-            request_id=request_id, table_id=table_id, seat=seat, wait=wait, post_blind=post_blind
+            request_id=request_id,
+            table_id=table_id,
+            seat=seat,
+            wait=wait,
+            post_blind=post_blind,
+            buy_in_cents=buy_in_cents,
         )
         return await self._dealers.command(lambda channel: channel.dealer.Sit, request)
 
@@ -95,6 +118,15 @@ class Tables:
             request_id=request_id, table_id=table_id, sitting=sitting, finish_hand=finish_hand
         )
         return await self._dealers.command(lambda channel: channel.dealer.Leave, request)
+
+    async def show_hand(
+        self, table_id: str, sitting: int, hand: int, *, request_id: str = ""
+    ) -> pb.Receipt:
+        """Shows the bearer's cards of a finished hand, as `SittingView.may_show_hand` names it."""
+        request = pb.ShowHandRequest(
+            request_id=request_id, table_id=table_id, sitting=sitting, hand=hand
+        )
+        return await self._dealers.command(lambda channel: channel.dealer.ShowHand, request)
 
     async def _list_at(
         self, channel: DealerChannel, include_closed: bool

@@ -6,7 +6,7 @@ from croupier.v1.events_pb2 import TableEvent, TablePrivate
 
 _FACTS_BY_KIND = {
     "hand": ("hand_started", "bets_closed"),
-    "deal": ("cards_dealt", "hands_shown"),
+    "deal": ("cards_dealt", "hands_shown", "hand_shown"),
     "bet": ("blind_posted", "player_acted", "bets_placed", "bet_let_ride"),
     "withdraw": ("bet_withdrawn",),
     "showdown": ("showdown",),

@@ -33,6 +33,10 @@ class Sitting:
     post_blind: bool = False
     owes_blind: bool = False  # missed in an earlier sitting, and due until dealt in
     control_position: int = 0  # where the control log stood when the sitting began
+    ticket: int = 0  # the place on a waiting list that the player was called from, until they buy
+    brought_cents: int = 0  # the stack of a player whom the pit moved here, until they ask for it
+    moving_to: str = ""  # the table that the pit is moving the player to
+    fixed_seat: bool = False  # the player's terminal can play at no other table
     sitting_out: bool = False
     leaving: bool = False
     absent: bool = False  # the table chooses for the player without waiting
@@ -118,6 +122,9 @@ class Hand(Protocol):
 
     def cards(self, sitting: int, deck: bytes) -> bytes:
         """The own cards of a player whom the hand holds. Empty before the deal."""
+
+    def showable_places(self) -> dict[int, tuple[int, ...]]:
+        """Where in the deck each player's cards lie, if the showdown may leave them unshown."""
 
     def show(self, view: TableView) -> None:
         """Fills in the board and the game's part of a public view."""

@@ -25,6 +25,8 @@ class TableReason(Reason):
     NOT_SEATED = auto(), _NOT_NOW, "The player is still on the waiting list"
     ALREADY_LEAVING = auto(), _NOT_NOW, "The player is leaving"
     ALREADY_SITTING_OUT = auto(), _NOT_NOW, "The player is sitting out"
+    SEAT_IS_FIXED = auto(), _NOT_NOW, "The player's terminal is fixed to one table and seat"
+    BAD_MOVE = auto(), _NOT_NOW, "A player moves only to another open table of the same stakes"
 
     BUY_IN_PENDING = auto(), _NOT_NOW, "The wallet has yet to answer the last buy-in"
     NO_BUY_IN_PENDING = auto(), _NOT_NOW, "No buy-in is waiting for an answer"
@@ -32,6 +34,7 @@ class TableReason(Reason):
     NOT_WHOLE_CHIPS = auto(), _BAD, "The amount is not a whole number of chips"
 
     NO_SUCH_HAND = auto(), _NOT_NOW, "That hand is not in play"
+    NOTHING_TO_SHOW = auto(), _NOT_NOW, "The player has no unshown cards in the last finished hand"
     NOT_YOUR_TURN = auto(), _NOT_NOW, "The table is not waiting for this player"
     DECISION_CLOSED = auto(), _NOT_NOW, "That decision is not open"
     ACTION_NOT_ALLOWED = auto(), _NOT_NOW, "The action is not one of the legal ones"

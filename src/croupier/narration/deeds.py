@@ -9,6 +9,8 @@ from croupier.v1.events_pb2 import TableEvent
 def deed_of(event: TableEvent, narrator: Narrator, *, brief: bool) -> Deed | None:
     """A move in the game, or a change of seat or chips. The `brief` form leaves out details."""
     match event.WhichOneof("fact"):
+        case "player_sat" if event.player_sat.called and not event.player_sat.brought_cents:
+            return Deed("get", "a seat from the waiting list")
         case "player_sat":
             return Deed("sit", "down")
         case "sat_out" if event.sat_out.timed_out and not brief:
@@ -19,6 +21,8 @@ def deed_of(event: TableEvent, narrator: Narrator, *, brief: bool) -> Deed | Non
             return Deed("come", "back in")
         case "chips_bought":
             return Deed("buy", f"{money(event.chips_bought.amount_cents)} in chips")
+        case "player_left" if event.player_left.moving_to:
+            return Deed("move", f"to {event.player_left.moving_to}")
         case "player_left":
             return Deed("leave", "" if brief else f"with {money(event.player_left.cash_out_cents)}")
     return narrator.deed(event, brief=brief)

@@ -69,4 +69,4 @@ def _payout(
     if player.three_card_bonus_cents:
         yield f"the three-card bonus {wins_or_loses(player.three_card_bonus_net_cents)}"
     if result.held_cents:
-        yield f"{money(result.held_cents)} waits for a supervisor"
+        yield f"{money(result.held_cents)} was held for a supervisor"

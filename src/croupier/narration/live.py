@@ -63,6 +63,8 @@ class LiveNarration:
                 self._board = b""
                 yield Line(f"\nHand {event.hand}", Tone.HEADING)
             case "cards_dealt" if event.cards_dealt.board_cards:
+                if event.cards_dealt.set_aside:
+                    yield Line("The dealer sets one card aside.", Tone.MINOR)
                 self._board += event.cards_dealt.board_cards
                 yield Line("Board: ", pieces=(self._board,))
             case "cards_dealt" if own_cards:
@@ -70,6 +72,10 @@ class LiveNarration:
             case "hands_shown":
                 for hand in event.hands_shown.hands:
                     yield Line(self._says(hand.sitting, Deed("show")), pieces=(" ", hand.cards))
+            case "hand_shown":
+                shown = event.hand_shown
+                said = self._says(event.sitting, Deed("show"))
+                yield Line(said, pieces=(" ", shown.cards, f" from hand {shown.hand}"))
             case "showdown":
                 yield from self._results(event.showdown)
             case "hand_voided":

@@ -26,6 +26,9 @@ def narrate(event: TableEvent, narrator: Narrator, seats: Seats) -> str:
         return narrator.announcement(event) or _by_the_house(event, name, narrator, seats)
     seat = seats.get(event.sitting)
     player = f"Seat {seat}" if seat else "A waiting player"
+    if name == "hand_shown":
+        shown = event.hand_shown
+        return f"{player} chooses to show {pretty_cards(shown.cards)} from hand {shown.hand}"
     if deed := deed_of(event, narrator, brief=False):
         return deed.by(player)
     return f"{player} {_REQUESTS.get(name, name.replace('_', ' '))}"
@@ -45,10 +48,12 @@ def _by_the_house(event: TableEvent, name: str, narrator: Narrator, seats: Seats
         case "hand_started":
             return narrator.hand_begins(event)
         case "cards_dealt" if event.cards_dealt.board_cards:
-            return f"The dealer turns up {pretty_cards(event.cards_dealt.board_cards)}"
+            aside = "sets one card aside unseen and " if event.cards_dealt.set_aside else ""
+            return f"The dealer {aside}turns up {pretty_cards(event.cards_dealt.board_cards)}"
         case "cards_dealt":
             dealt = event.cards_dealt
-            return f"{dealt.cards_each} cards each go to {list_seats(dealt.sittings, seats)}"
+            own = f", and {dealt.dealer_cards} to the dealer" if dealt.dealer_cards else ""
+            return f"{dealt.cards_each} cards each go to {list_seats(dealt.sittings, seats)}{own}"
         case "hands_shown":
             return _shows(((each.sitting, each.cards) for each in event.hands_shown.hands), seats)
         case "showdown":

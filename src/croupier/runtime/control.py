@@ -1,7 +1,8 @@
-"""What the control log says now: who is signed out, revoked or barred, and what is frozen."""
+"""What the control log says now: who is signed out, barred or waiting, and what is frozen."""
 
 import asyncio
 from collections.abc import Callable
+from typing import NamedTuple
 
 import psycopg
 
@@ -10,6 +11,7 @@ from croupier.outage import Outage
 from croupier.runtime import limits, metrics
 from croupier.runtime.security.revocations import Revocations
 from croupier.v1.control_pb2 import ControlEvent, TableFrozen
+from croupier.v1.waiting_list_pb2 import ListJoined
 
 _POLL_S = 1.0
 
@@ -25,11 +27,20 @@ _NEW_ENTRIES = """
 """
 
 
+class Ticket(NamedTuple):
+    """A place on a waiting list, and the position of the control log at which it was taken."""
+
+    place: ListJoined
+    position: int
+
+
 class Control:
     def __init__(self, journal: Journal) -> None:
         self.frozen: dict[str, TableFrozen] = {}
         # True from a restore until someone reopens the floor.
         self.shut = False
+        # Every waiting list's places, by ticket, oldest first.
+        self.tickets: dict[int, Ticket] = {}
         self.revocations = Revocations()
         self._journal = journal
         self._cursor = START
@@ -85,13 +96,13 @@ class Control:
             raise JournalError(
                 f"control {entry.position} is a {entry.kind!r}, which this release does not know"
             )
-        self._apply(event)
+        self._apply(event, entry.position)
         self.revocations.apply(event, entry.hash)
         self._cursor = entry.head
         for listener in self._listeners:
             listener(event)
 
-    def _apply(self, event: ControlEvent) -> None:
+    def _apply(self, event: ControlEvent, position: int) -> None:
         match event.WhichOneof("fact"):
             case "player_barred":
                 self._barred.add(event.player_barred.player_id)
@@ -103,3 +114,8 @@ class Control:
                 self.frozen.pop(event.table_released.table_id, None)
             case "floor_shut" | "floor_reopened":
                 self.shut = event.HasField("floor_shut")
+                self.tickets.clear()
+            case "list_joined":
+                self.tickets[event.list_joined.ticket] = Ticket(event.list_joined, position)
+            case "list_left":
+                self.tickets.pop(event.list_left.ticket, None)

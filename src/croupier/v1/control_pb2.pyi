@@ -3,6 +3,7 @@
 isort:skip_file
 """
 
+from croupier.v1 import waiting_list_pb2 as _waiting_list_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
@@ -35,6 +36,8 @@ class ControlEvent(_message.Message):
     SESSION_STARTED_FIELD_NUMBER: _builtins.int
     CLOCK_MOVED_FIELD_NUMBER: _builtins.int
     BAR_LIFTED_FIELD_NUMBER: _builtins.int
+    LIST_JOINED_FIELD_NUMBER: _builtins.int
+    LIST_LEFT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def session_ended(self) -> Global___SessionEnded: ...
     @_builtins.property
@@ -55,6 +58,10 @@ class ControlEvent(_message.Message):
     def clock_moved(self) -> Global___ClockMoved: ...
     @_builtins.property
     def bar_lifted(self) -> Global___BarLifted: ...
+    @_builtins.property
+    def list_joined(self) -> _waiting_list_pb2.ListJoined: ...
+    @_builtins.property
+    def list_left(self) -> _waiting_list_pb2.ListLeft: ...
     def __init__(
         self,
         *,
@@ -68,12 +75,14 @@ class ControlEvent(_message.Message):
         session_started: Global___SessionStarted | None = ...,
         clock_moved: Global___ClockMoved | None = ...,
         bar_lifted: Global___BarLifted | None = ...,
+        list_joined: _waiting_list_pb2.ListJoined | None = ...,
+        list_left: _waiting_list_pb2.ListLeft | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["bar_lifted", b"bar_lifted", "clock_moved", b"clock_moved", "fact", b"fact", "floor_reopened", b"floor_reopened", "floor_shut", b"floor_shut", "player_barred", b"player_barred", "session_ended", b"session_ended", "session_started", b"session_started", "subject_revoked", b"subject_revoked", "table_frozen", b"table_frozen", "table_released", b"table_released"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["bar_lifted", b"bar_lifted", "clock_moved", b"clock_moved", "fact", b"fact", "floor_reopened", b"floor_reopened", "floor_shut", b"floor_shut", "list_joined", b"list_joined", "list_left", b"list_left", "player_barred", b"player_barred", "session_ended", b"session_ended", "session_started", b"session_started", "subject_revoked", b"subject_revoked", "table_frozen", b"table_frozen", "table_released", b"table_released"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bar_lifted", b"bar_lifted", "clock_moved", b"clock_moved", "fact", b"fact", "floor_reopened", b"floor_reopened", "floor_shut", b"floor_shut", "player_barred", b"player_barred", "session_ended", b"session_ended", "session_started", b"session_started", "subject_revoked", b"subject_revoked", "table_frozen", b"table_frozen", "table_released", b"table_released"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bar_lifted", b"bar_lifted", "clock_moved", b"clock_moved", "fact", b"fact", "floor_reopened", b"floor_reopened", "floor_shut", b"floor_shut", "list_joined", b"list_joined", "list_left", b"list_left", "player_barred", b"player_barred", "session_ended", b"session_ended", "session_started", b"session_started", "subject_revoked", b"subject_revoked", "table_frozen", b"table_frozen", "table_released", b"table_released"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["session_ended", "subject_revoked", "player_barred", "table_frozen", "table_released", "floor_shut", "floor_reopened", "session_started", "clock_moved", "bar_lifted"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["session_ended", "subject_revoked", "player_barred", "table_frozen", "table_released", "floor_shut", "floor_reopened", "session_started", "clock_moved", "bar_lifted", "list_joined", "list_left"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 

@@ -196,20 +196,91 @@ class GetTableRequest(_message.Message):
 Global___GetTableRequest: _TypeAlias = GetTableRequest  # noqa: Y015
 
 @_typing.final
+class ListSittersRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    table_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        table_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["table_id", b"table_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListSittersRequest: _TypeAlias = ListSittersRequest  # noqa: Y015
+
+@_typing.final
+class ListSittersResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Sitter(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        SITTING_FIELD_NUMBER: _builtins.int
+        NICKNAME_FIELD_NUMBER: _builtins.int
+        PLAYER_ID_FIELD_NUMBER: _builtins.int
+        sitting: _builtins.int
+        nickname: _builtins.str
+        """Empty if the player has none."""
+        player_id: _builtins.str
+        """Only for staff, and for the player whom it names."""
+        def __init__(
+            self,
+            *,
+            sitting: _builtins.int = ...,
+            nickname: _builtins.str = ...,
+            player_id: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["nickname", b"nickname", "player_id", b"player_id", "sitting", b"sitting"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    SITTERS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def sitters(self) -> _containers.RepeatedCompositeFieldContainer[Global___ListSittersResponse.Sitter]: ...
+    def __init__(
+        self,
+        *,
+        sitters: _abc.Iterable[Global___ListSittersResponse.Sitter] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["sitters", b"sitters"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListSittersResponse: _TypeAlias = ListSittersResponse  # noqa: Y015
+
+@_typing.final
 class GetTableResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     UPDATE_FIELD_NUMBER: _builtins.int
+    MIN_BUY_IN_CENTS_FIELD_NUMBER: _builtins.int
+    MAX_BUY_IN_CENTS_FIELD_NUMBER: _builtins.int
+    min_buy_in_cents: _builtins.int
+    """For a player: what they could buy now, seated or not. It follows the return rule."""
+    max_buy_in_cents: _builtins.int
     @_builtins.property
     def update(self) -> Global___TableUpdate: ...
     def __init__(
         self,
         *,
         update: Global___TableUpdate | None = ...,
+        min_buy_in_cents: _builtins.int = ...,
+        max_buy_in_cents: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["max_buy_in_cents", b"max_buy_in_cents", "min_buy_in_cents", b"min_buy_in_cents", "update", b"update"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -293,6 +364,7 @@ class SitRequest(_message.Message):
     SEAT_FIELD_NUMBER: _builtins.int
     WAIT_FIELD_NUMBER: _builtins.int
     POST_BLIND_FIELD_NUMBER: _builtins.int
+    BUY_IN_CENTS_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     table_id: _builtins.str
     seat: _builtins.int
@@ -301,6 +373,10 @@ class SitRequest(_message.Message):
     """If no seat is free, join the waiting list instead of being refused."""
     post_blind: _builtins.bool
     """Hold'em: post to be dealt in, instead of waiting for the big blind."""
+    buy_in_cents: _builtins.int
+    """Buy these chips too. If they are refused, so is the command, and the player keeps no seat.
+    It cannot be used with `wait`.
+    """
     def __init__(
         self,
         *,
@@ -309,10 +385,11 @@ class SitRequest(_message.Message):
         seat: _builtins.int = ...,
         wait: _builtins.bool = ...,
         post_blind: _builtins.bool = ...,
+        buy_in_cents: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["post_blind", b"post_blind", "request_id", b"request_id", "seat", b"seat", "table_id", b"table_id", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["buy_in_cents", b"buy_in_cents", "post_blind", b"post_blind", "request_id", b"request_id", "seat", b"seat", "table_id", b"table_id", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -586,6 +663,55 @@ class LeaveResponse(_message.Message):
 Global___LeaveResponse: _TypeAlias = LeaveResponse  # noqa: Y015
 
 @_typing.final
+class ShowHandRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    SITTING_FIELD_NUMBER: _builtins.int
+    HAND_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    table_id: _builtins.str
+    sitting: _builtins.int
+    hand: _builtins.int
+    """Named, so that a late request cannot show the next one."""
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        table_id: _builtins.str = ...,
+        sitting: _builtins.int = ...,
+        hand: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hand", b"hand", "request_id", b"request_id", "sitting", b"sitting", "table_id", b"table_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ShowHandRequest: _TypeAlias = ShowHandRequest  # noqa: Y015
+
+@_typing.final
+class ShowHandResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RECEIPT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def receipt(self) -> Global___Receipt: ...
+    def __init__(
+        self,
+        *,
+        receipt: Global___Receipt | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["receipt", b"receipt"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["receipt", b"receipt"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ShowHandResponse: _TypeAlias = ShowHandResponse  # noqa: Y015
+
+@_typing.final
 class WatchRequest(_message.Message):
     """The first update is always a snapshot. Watching a table again replaces the earlier watch."""
 
@@ -758,6 +884,7 @@ class OwnSitting(_message.Message):
     CARDS_FIELD_NUMBER: _builtins.int
     MIN_BUY_IN_CENTS_FIELD_NUMBER: _builtins.int
     MAX_BUY_IN_CENTS_FIELD_NUMBER: _builtins.int
+    HAND_CLOSED_FIELD_NUMBER: _builtins.int
     sitting: _builtins.int
     player_id: _builtins.str
     hand: _builtins.int
@@ -766,6 +893,10 @@ class OwnSitting(_message.Message):
     min_buy_in_cents: _builtins.int
     """On a snapshot: what the player may buy now. Both are 0 if nothing."""
     max_buy_in_cents: _builtins.int
+    @_builtins.property
+    def hand_closed(self) -> _refusal_pb2.Refusal:
+        """On a snapshot: why this session gets no cards and cannot act in the hand in play, if so."""
+
     def __init__(
         self,
         *,
@@ -775,10 +906,11 @@ class OwnSitting(_message.Message):
         cards: _builtins.bytes = ...,
         min_buy_in_cents: _builtins.int = ...,
         max_buy_in_cents: _builtins.int = ...,
+        hand_closed: _refusal_pb2.Refusal | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["hand_closed", b"hand_closed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cards", b"cards", "hand", b"hand", "max_buy_in_cents", b"max_buy_in_cents", "min_buy_in_cents", b"min_buy_in_cents", "player_id", b"player_id", "sitting", b"sitting"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cards", b"cards", "hand", b"hand", "hand_closed", b"hand_closed", "max_buy_in_cents", b"max_buy_in_cents", "min_buy_in_cents", b"min_buy_in_cents", "player_id", b"player_id", "sitting", b"sitting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -828,6 +960,7 @@ class Command(_message.Message):
     WATCH_FIELD_NUMBER: _builtins.int
     UNWATCH_FIELD_NUMBER: _builtins.int
     SHOW_TOKEN_FIELD_NUMBER: _builtins.int
+    SHOW_HAND_FIELD_NUMBER: _builtins.int
     token: _builtins.str
     """A player's token, where it is not the stream's own. The stream then speaks for that player too,
     until the token ends or the same player's next token replaces it. So send it with Sit, and
@@ -852,6 +985,8 @@ class Command(_message.Message):
     def unwatch(self) -> Global___UnwatchRequest: ...
     @_builtins.property
     def show_token(self) -> Global___ShowTokenRequest: ...
+    @_builtins.property
+    def show_hand(self) -> Global___ShowHandRequest: ...
     def __init__(
         self,
         *,
@@ -865,12 +1000,13 @@ class Command(_message.Message):
         watch: Global___WatchRequest | None = ...,
         unwatch: Global___UnwatchRequest | None = ...,
         show_token: Global___ShowTokenRequest | None = ...,
+        show_hand: Global___ShowHandRequest | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["act", b"act", "buy_chips", b"buy_chips", "command", b"command", "leave", b"leave", "show_token", b"show_token", "sit", b"sit", "sit_in", b"sit_in", "sit_out", b"sit_out", "unwatch", b"unwatch", "watch", b"watch"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["act", b"act", "buy_chips", b"buy_chips", "command", b"command", "leave", b"leave", "show_hand", b"show_hand", "show_token", b"show_token", "sit", b"sit", "sit_in", b"sit_in", "sit_out", b"sit_out", "unwatch", b"unwatch", "watch", b"watch"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["act", b"act", "buy_chips", b"buy_chips", "command", b"command", "leave", b"leave", "show_token", b"show_token", "sit", b"sit", "sit_in", b"sit_in", "sit_out", b"sit_out", "token", b"token", "unwatch", b"unwatch", "watch", b"watch"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["act", b"act", "buy_chips", b"buy_chips", "command", b"command", "leave", b"leave", "show_hand", b"show_hand", "show_token", b"show_token", "sit", b"sit", "sit_in", b"sit_in", "sit_out", b"sit_out", "token", b"token", "unwatch", b"unwatch", "watch", b"watch"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_command: _TypeAlias = _typing.Literal["act", "sit", "buy_chips", "sit_out", "sit_in", "leave", "watch", "unwatch", "show_token"]  # noqa: Y015
+    _WhichOneofReturnType_command: _TypeAlias = _typing.Literal["act", "sit", "buy_chips", "sit_out", "sit_in", "leave", "watch", "unwatch", "show_token", "show_hand"]  # noqa: Y015
     _WhichOneofArgType_command: _TypeAlias = _typing.Literal["command", b"command"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_command) -> _WhichOneofReturnType_command | None: ...
 

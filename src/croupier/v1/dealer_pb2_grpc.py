@@ -89,6 +89,16 @@ class DealerServiceStub:
                 request_serializer=croupier_dot_v1_dot_dealer__pb2.LeaveRequest.SerializeToString,
                 response_deserializer=croupier_dot_v1_dot_dealer__pb2.LeaveResponse.FromString,
                 _registered_method=True)
+        self.ShowHand = channel.unary_unary(
+                '/croupier.v1.DealerService/ShowHand',
+                request_serializer=croupier_dot_v1_dot_dealer__pb2.ShowHandRequest.SerializeToString,
+                response_deserializer=croupier_dot_v1_dot_dealer__pb2.ShowHandResponse.FromString,
+                _registered_method=True)
+        self.ListSitters = channel.unary_unary(
+                '/croupier.v1.DealerService/ListSitters',
+                request_serializer=croupier_dot_v1_dot_dealer__pb2.ListSittersRequest.SerializeToString,
+                response_deserializer=croupier_dot_v1_dot_dealer__pb2.ListSittersResponse.FromString,
+                _registered_method=True)
         self.Watch = channel.unary_stream(
                 '/croupier.v1.DealerService/Watch',
                 request_serializer=croupier_dot_v1_dot_dealer__pb2.WatchRequest.SerializeToString,
@@ -174,6 +184,20 @@ class DealerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ShowHand(self, request, context):
+        """Shows the player's cards of the table's last finished hand, if they were not shown.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListSitters(self, request, context):
+        """Who sits or waits at a table. Events never say.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Watch(self, request, context):
         """Follows one table.
         """
@@ -240,6 +264,16 @@ def add_DealerServiceServicer_to_server(servicer, server):
                     servicer.Leave,
                     request_deserializer=croupier_dot_v1_dot_dealer__pb2.LeaveRequest.FromString,
                     response_serializer=croupier_dot_v1_dot_dealer__pb2.LeaveResponse.SerializeToString,
+            ),
+            'ShowHand': grpc.unary_unary_rpc_method_handler(
+                    servicer.ShowHand,
+                    request_deserializer=croupier_dot_v1_dot_dealer__pb2.ShowHandRequest.FromString,
+                    response_serializer=croupier_dot_v1_dot_dealer__pb2.ShowHandResponse.SerializeToString,
+            ),
+            'ListSitters': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListSitters,
+                    request_deserializer=croupier_dot_v1_dot_dealer__pb2.ListSittersRequest.FromString,
+                    response_serializer=croupier_dot_v1_dot_dealer__pb2.ListSittersResponse.SerializeToString,
             ),
             'Watch': grpc.unary_stream_rpc_method_handler(
                     servicer.Watch,
@@ -527,6 +561,60 @@ class DealerService:
             '/croupier.v1.DealerService/Leave',
             croupier_dot_v1_dot_dealer__pb2.LeaveRequest.SerializeToString,
             croupier_dot_v1_dot_dealer__pb2.LeaveResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ShowHand(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/croupier.v1.DealerService/ShowHand',
+            croupier_dot_v1_dot_dealer__pb2.ShowHandRequest.SerializeToString,
+            croupier_dot_v1_dot_dealer__pb2.ShowHandResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListSitters(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/croupier.v1.DealerService/ListSitters',
+            croupier_dot_v1_dot_dealer__pb2.ListSittersRequest.SerializeToString,
+            croupier_dot_v1_dot_dealer__pb2.ListSittersResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -53,6 +53,10 @@ class DealerServiceStub:
     SitIn: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.SitInRequest, _dealer_pb2.SitInResponse]
     Leave: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.LeaveRequest, _dealer_pb2.LeaveResponse]
     """Answers at once. PlayerLeft follows as soon as the hand in play lets the player go."""
+    ShowHand: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.ShowHandRequest, _dealer_pb2.ShowHandResponse]
+    """Shows the player's cards of the table's last finished hand, if they were not shown."""
+    ListSitters: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.ListSittersRequest, _dealer_pb2.ListSittersResponse]
+    """Who sits or waits at a table. Events never say."""
     Watch: _grpc.UnaryStreamMultiCallable[_dealer_pb2.WatchRequest, _dealer_pb2.WatchResponse]
     """Follows one table."""
     Play: _grpc.StreamStreamMultiCallable[_dealer_pb2.PlayRequest, _dealer_pb2.PlayResponse]
@@ -83,6 +87,10 @@ class DealerServiceAsyncStub(DealerServiceStub):
     SitIn: _aio.UnaryUnaryMultiCallable[_dealer_pb2.SitInRequest, _dealer_pb2.SitInResponse]  # type: ignore[assignment]
     Leave: _aio.UnaryUnaryMultiCallable[_dealer_pb2.LeaveRequest, _dealer_pb2.LeaveResponse]  # type: ignore[assignment]
     """Answers at once. PlayerLeft follows as soon as the hand in play lets the player go."""
+    ShowHand: _aio.UnaryUnaryMultiCallable[_dealer_pb2.ShowHandRequest, _dealer_pb2.ShowHandResponse]  # type: ignore[assignment]
+    """Shows the player's cards of the table's last finished hand, if they were not shown."""
+    ListSitters: _aio.UnaryUnaryMultiCallable[_dealer_pb2.ListSittersRequest, _dealer_pb2.ListSittersResponse]  # type: ignore[assignment]
+    """Who sits or waits at a table. Events never say."""
     Watch: _aio.UnaryStreamMultiCallable[_dealer_pb2.WatchRequest, _dealer_pb2.WatchResponse]  # type: ignore[assignment]
     """Follows one table."""
     Play: _aio.StreamStreamMultiCallable[_dealer_pb2.PlayRequest, _dealer_pb2.PlayResponse]  # type: ignore[assignment]
@@ -170,6 +178,22 @@ class DealerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_dealer_pb2.LeaveResponse, _abc.Awaitable[_dealer_pb2.LeaveResponse]]:
         """Answers at once. PlayerLeft follows as soon as the hand in play lets the player go."""
+
+    @_abc_1.abstractmethod
+    def ShowHand(
+        self,
+        request: _dealer_pb2.ShowHandRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_dealer_pb2.ShowHandResponse, _abc.Awaitable[_dealer_pb2.ShowHandResponse]]:
+        """Shows the player's cards of the table's last finished hand, if they were not shown."""
+
+    @_abc_1.abstractmethod
+    def ListSitters(
+        self,
+        request: _dealer_pb2.ListSittersRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_dealer_pb2.ListSittersResponse, _abc.Awaitable[_dealer_pb2.ListSittersResponse]]:
+        """Who sits or waits at a table. Events never say."""
 
     @_abc_1.abstractmethod
     def Watch(

@@ -66,6 +66,7 @@ class TableEvent(_message.Message):
     BETS_CLOSED_FIELD_NUMBER: _builtins.int
     CARDS_DEALT_FIELD_NUMBER: _builtins.int
     HANDS_SHOWN_FIELD_NUMBER: _builtins.int
+    HAND_SHOWN_FIELD_NUMBER: _builtins.int
     BLIND_POSTED_FIELD_NUMBER: _builtins.int
     PLAYER_ACTED_FIELD_NUMBER: _builtins.int
     BETS_PLACED_FIELD_NUMBER: _builtins.int
@@ -113,6 +114,8 @@ class TableEvent(_message.Message):
 
     @_builtins.property
     def hands_shown(self) -> _holdem_pb2.HandsShown: ...
+    @_builtins.property
+    def hand_shown(self) -> Global___HandShown: ...
     @_builtins.property
     def blind_posted(self) -> _holdem_pb2.BlindPosted:
         """Kind `bet`."""
@@ -188,6 +191,7 @@ class TableEvent(_message.Message):
         bets_closed: _grand_prix_pb2.BetsClosed | None = ...,
         cards_dealt: Global___CardsDealt | None = ...,
         hands_shown: _holdem_pb2.HandsShown | None = ...,
+        hand_shown: Global___HandShown | None = ...,
         blind_posted: _holdem_pb2.BlindPosted | None = ...,
         player_acted: _holdem_pb2.PlayerActed | None = ...,
         bets_placed: _grand_prix_pb2.BetsPlaced | None = ...,
@@ -213,11 +217,11 @@ class TableEvent(_message.Message):
         clocks_restarted: Global___ClocksRestarted | None = ...,
         clock_stepped: Global___ClockStepped | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["bet_let_ride", b"bet_let_ride", "bet_withdrawn", b"bet_withdrawn", "bets_closed", b"bets_closed", "bets_placed", b"bets_placed", "blind_posted", b"blind_posted", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "cards_dealt", b"cards_dealt", "chips_bought", b"chips_bought", "clock_stepped", b"clock_stepped", "clocks_restarted", b"clocks_restarted", "fact", b"fact", "freeze_changed", b"freeze_changed", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "hands_shown", b"hands_shown", "leave_requested", b"leave_requested", "player_acted", b"player_acted", "player_left", b"player_left", "player_queued", b"player_queued", "player_sat", b"player_sat", "round_passed", b"round_passed", "sat_in", b"sat_in", "sat_out", b"sat_out", "settings_changed", b"settings_changed", "settings_scheduled", b"settings_scheduled", "showdown", b"showdown", "status_changed", b"status_changed", "table_opened", b"table_opened"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["bet_let_ride", b"bet_let_ride", "bet_withdrawn", b"bet_withdrawn", "bets_closed", b"bets_closed", "bets_placed", b"bets_placed", "blind_posted", b"blind_posted", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "cards_dealt", b"cards_dealt", "chips_bought", b"chips_bought", "clock_stepped", b"clock_stepped", "clocks_restarted", b"clocks_restarted", "fact", b"fact", "freeze_changed", b"freeze_changed", "hand_shown", b"hand_shown", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "hands_shown", b"hands_shown", "leave_requested", b"leave_requested", "player_acted", b"player_acted", "player_left", b"player_left", "player_queued", b"player_queued", "player_sat", b"player_sat", "round_passed", b"round_passed", "sat_in", b"sat_in", "sat_out", b"sat_out", "settings_changed", b"settings_changed", "settings_scheduled", b"settings_scheduled", "showdown", b"showdown", "status_changed", b"status_changed", "table_opened", b"table_opened"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bet_let_ride", b"bet_let_ride", "bet_withdrawn", b"bet_withdrawn", "bets_closed", b"bets_closed", "bets_placed", b"bets_placed", "blind_posted", b"blind_posted", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "cards_dealt", b"cards_dealt", "chips_bought", b"chips_bought", "clock_stepped", b"clock_stepped", "clocks_restarted", b"clocks_restarted", "decision", b"decision", "fact", b"fact", "freeze_changed", b"freeze_changed", "hand", b"hand", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "hands_shown", b"hands_shown", "leave_requested", b"leave_requested", "player_acted", b"player_acted", "player_left", b"player_left", "player_queued", b"player_queued", "player_sat", b"player_sat", "round_passed", b"round_passed", "sat_in", b"sat_in", "sat_out", b"sat_out", "settings_changed", b"settings_changed", "settings_scheduled", b"settings_scheduled", "showdown", b"showdown", "sitting", b"sitting", "status_changed", b"status_changed", "table_id", b"table_id", "table_opened", b"table_opened", "time_ms", b"time_ms", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bet_let_ride", b"bet_let_ride", "bet_withdrawn", b"bet_withdrawn", "bets_closed", b"bets_closed", "bets_placed", b"bets_placed", "blind_posted", b"blind_posted", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "cards_dealt", b"cards_dealt", "chips_bought", b"chips_bought", "clock_stepped", b"clock_stepped", "clocks_restarted", b"clocks_restarted", "decision", b"decision", "fact", b"fact", "freeze_changed", b"freeze_changed", "hand", b"hand", "hand_shown", b"hand_shown", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "hands_shown", b"hands_shown", "leave_requested", b"leave_requested", "player_acted", b"player_acted", "player_left", b"player_left", "player_queued", b"player_queued", "player_sat", b"player_sat", "round_passed", b"round_passed", "sat_in", b"sat_in", "sat_out", b"sat_out", "settings_changed", b"settings_changed", "settings_scheduled", b"settings_scheduled", "showdown", b"showdown", "sitting", b"sitting", "status_changed", b"status_changed", "table_id", b"table_id", "table_opened", b"table_opened", "time_ms", b"time_ms", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["hand_started", "bets_closed", "cards_dealt", "hands_shown", "blind_posted", "player_acted", "bets_placed", "bet_let_ride", "bet_withdrawn", "showdown", "hand_voided", "player_queued", "player_sat", "sat_out", "sat_in", "round_passed", "leave_requested", "buy_in_requested", "chips_bought", "buy_in_refused", "player_left", "table_opened", "settings_scheduled", "settings_changed", "status_changed", "freeze_changed", "clocks_restarted", "clock_stepped"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["hand_started", "bets_closed", "cards_dealt", "hands_shown", "hand_shown", "blind_posted", "player_acted", "bets_placed", "bet_let_ride", "bet_withdrawn", "showdown", "hand_voided", "player_queued", "player_sat", "sat_out", "sat_in", "round_passed", "leave_requested", "buy_in_requested", "chips_bought", "buy_in_refused", "player_left", "table_opened", "settings_scheduled", "settings_changed", "status_changed", "freeze_changed", "clocks_restarted", "clock_stepped"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 
@@ -240,6 +244,8 @@ class TablePrivate(_message.Message):
     CAUSE_FIELD_NUMBER: _builtins.int
     REFUSAL_FIELD_NUMBER: _builtins.int
     CONTROL_POSITION_FIELD_NUMBER: _builtins.int
+    TICKET_FIELD_NUMBER: _builtins.int
+    FIXED_SEAT_FIELD_NUMBER: _builtins.int
     player_id: _builtins.str
     """On the events that begin a sitting, ask for chips and end it."""
     terminal_id: _builtins.str
@@ -258,6 +264,10 @@ class TablePrivate(_message.Message):
     """On the event that begins a sitting: a sign-out after this position of the control log ends it,
     unless it has chips.
     """
+    ticket: _builtins.int
+    """The place on a waiting list that a called player has, on their sitting's events until it has chips."""
+    fixed_seat: _builtins.bool
+    """On the event that begins a sitting: the player's terminal is fixed to this seat."""
     @_builtins.property
     def cause(self) -> _journal_pb2.Citation:
         """The wallet's answer to a buy-in."""
@@ -278,10 +288,12 @@ class TablePrivate(_message.Message):
         cause: _journal_pb2.Citation | None = ...,
         refusal: _refusal_pb2.Refusal | None = ...,
         control_position: _builtins.int = ...,
+        ticket: _builtins.int = ...,
+        fixed_seat: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "refusal", b"refusal"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["approver_id", b"approver_id", "cause", b"cause", "control_position", b"control_position", "digest", b"digest", "player_id", b"player_id", "reason", b"reason", "refusal", b"refusal", "sealed_secret", b"sealed_secret", "staff_id", b"staff_id", "terminal_id", b"terminal_id", "timed_out", b"timed_out"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approver_id", b"approver_id", "cause", b"cause", "control_position", b"control_position", "digest", b"digest", "fixed_seat", b"fixed_seat", "player_id", b"player_id", "reason", b"reason", "refusal", b"refusal", "sealed_secret", b"sealed_secret", "staff_id", b"staff_id", "terminal_id", b"terminal_id", "ticket", b"ticket", "timed_out", b"timed_out"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -340,8 +352,14 @@ class CardsDealt(_message.Message):
     SITTINGS_FIELD_NUMBER: _builtins.int
     CARDS_EACH_FIELD_NUMBER: _builtins.int
     BOARD_CARDS_FIELD_NUMBER: _builtins.int
+    DEALER_CARDS_FIELD_NUMBER: _builtins.int
+    SET_ASIDE_FIELD_NUMBER: _builtins.int
     cards_each: _builtins.int
     board_cards: _builtins.bytes
+    dealer_cards: _builtins.int
+    """Grand Prix, from rules version 2: the dealer takes this many face down, after the players."""
+    set_aside: _builtins.int
+    """And sets this many of them aside unseen, before turning up the first common card."""
     @_builtins.property
     def sittings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
     def __init__(
@@ -350,14 +368,40 @@ class CardsDealt(_message.Message):
         sittings: _abc.Iterable[_builtins.int] | None = ...,
         cards_each: _builtins.int = ...,
         board_cards: _builtins.bytes = ...,
+        dealer_cards: _builtins.int = ...,
+        set_aside: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["board_cards", b"board_cards", "cards_each", b"cards_each", "sittings", b"sittings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["board_cards", b"board_cards", "cards_each", b"cards_each", "dealer_cards", b"dealer_cards", "set_aside", b"set_aside", "sittings", b"sittings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___CardsDealt: _TypeAlias = CardsDealt  # noqa: Y015
+
+@_typing.final
+class HandShown(_message.Message):
+    """A player shows, by choice, their cards of a hand that is over. The next hand may have begun."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HAND_FIELD_NUMBER: _builtins.int
+    CARDS_FIELD_NUMBER: _builtins.int
+    hand: _builtins.int
+    cards: _builtins.bytes
+    def __init__(
+        self,
+        *,
+        hand: _builtins.int = ...,
+        cards: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cards", b"cards", "hand", b"hand"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___HandShown: _TypeAlias = HandShown  # noqa: Y015
 
 @_typing.final
 class Showdown(_message.Message):
@@ -495,18 +539,26 @@ class PlayerSat(_message.Message):
 
     SEAT_FIELD_NUMBER: _builtins.int
     POST_BLIND_FIELD_NUMBER: _builtins.int
+    CALLED_FIELD_NUMBER: _builtins.int
+    BROUGHT_CENTS_FIELD_NUMBER: _builtins.int
     seat: _builtins.int
     post_blind: _builtins.bool
     """Hold'em: the player posts to be dealt in, and does not wait for the big blind."""
+    called: _builtins.bool
+    """The table called the player from a waiting list, and holds the seat until they buy chips."""
+    brought_cents: _builtins.int
+    """The pit moved the player here, and they buy this stack whatever the table's range."""
     def __init__(
         self,
         *,
         seat: _builtins.int = ...,
         post_blind: _builtins.bool = ...,
+        called: _builtins.bool = ...,
+        brought_cents: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["post_blind", b"post_blind", "seat", b"seat"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["brought_cents", b"brought_cents", "called", b"called", "post_blind", b"post_blind", "seat", b"seat"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -556,16 +608,20 @@ class LeaveRequested(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     FINISH_HAND_FIELD_NUMBER: _builtins.int
+    MOVING_TO_FIELD_NUMBER: _builtins.int
     finish_hand: _builtins.bool
     """The player plays on to the end of the hand. Otherwise the table chooses for them."""
+    moving_to: _builtins.str
+    """The pit is moving the player to this table."""
     def __init__(
         self,
         *,
         finish_hand: _builtins.bool = ...,
+        moving_to: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["finish_hand", b"finish_hand"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["finish_hand", b"finish_hand", "moving_to", b"moving_to"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -639,15 +695,19 @@ class PlayerLeft(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     CASH_OUT_CENTS_FIELD_NUMBER: _builtins.int
+    MOVING_TO_FIELD_NUMBER: _builtins.int
     cash_out_cents: _builtins.int
+    moving_to: _builtins.str
+    """The pit is moving the player to this table."""
     def __init__(
         self,
         *,
         cash_out_cents: _builtins.int = ...,
+        moving_to: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cash_out_cents", b"cash_out_cents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cash_out_cents", b"cash_out_cents", "moving_to", b"moving_to"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -410,7 +410,12 @@ class GrandPrixView(_message.Message):
 
     PLAYERS_FIELD_NUMBER: _builtins.int
     BETS_CLOSED_FIELD_NUMBER: _builtins.int
+    DEALER_FACE_DOWN_FIELD_NUMBER: _builtins.int
+    SET_ASIDE_FIELD_NUMBER: _builtins.int
     bets_closed: _builtins.bool
+    dealer_face_down: _builtins.int
+    """How many of the dealer's three cards lie face down, and whether one has been set aside."""
+    set_aside: _builtins.bool
     @_builtins.property
     def players(self) -> _containers.RepeatedCompositeFieldContainer[Global___GrandPrixView.Player]:
         """Those who have bet, in the order of the deal."""
@@ -420,10 +425,12 @@ class GrandPrixView(_message.Message):
         *,
         players: _abc.Iterable[Global___GrandPrixView.Player] | None = ...,
         bets_closed: _builtins.bool = ...,
+        dealer_face_down: _builtins.int = ...,
+        set_aside: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bets_closed", b"bets_closed", "players", b"players"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bets_closed", b"bets_closed", "dealer_face_down", b"dealer_face_down", "players", b"players", "set_aside", b"set_aside"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

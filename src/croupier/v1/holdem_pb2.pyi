@@ -425,21 +425,27 @@ class HoldemView(_message.Message):
     PLAYERS_FIELD_NUMBER: _builtins.int
     BUTTON_SEAT_FIELD_NUMBER: _builtins.int
     POT_CENTS_FIELD_NUMBER: _builtins.int
+    POTS_FIELD_NUMBER: _builtins.int
     button_seat: _builtins.int
     pot_cents: _builtins.int
     """Everything put in so far, this street's bets included."""
     @_builtins.property
     def players(self) -> _containers.RepeatedCompositeFieldContainer[Global___HoldemView.Player]: ...
+    @_builtins.property
+    def pots(self) -> _containers.RepeatedCompositeFieldContainer[Global___HoldemResult.Pot]:
+        """The main pot and any side pots, from the streets whose betting is over. They have no winners."""
+
     def __init__(
         self,
         *,
         players: _abc.Iterable[Global___HoldemView.Player] | None = ...,
         button_seat: _builtins.int = ...,
         pot_cents: _builtins.int = ...,
+        pots: _abc.Iterable[Global___HoldemResult.Pot] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["button_seat", b"button_seat", "players", b"players", "pot_cents", b"pot_cents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["button_seat", b"button_seat", "players", b"players", "pot_cents", b"pot_cents", "pots", b"pots"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -27,73 +27,74 @@ from croupier.v1 import calendar_pb2 as croupier_dot_v1_dot_calendar__pb2
 from croupier.v1 import journal_pb2 as croupier_dot_v1_dot_journal__pb2
 from croupier.v1 import refusal_pb2 as croupier_dot_v1_dot_refusal__pb2
 from croupier.v1 import table_pb2 as croupier_dot_v1_dot_table__pb2
+from croupier.v1 import waiting_list_pb2 as croupier_dot_v1_dot_waiting__list__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63roupier/v1/ledger.proto\x12\x0b\x63roupier.v1\x1a\x18\x63roupier/v1/access.proto\x1a\x1a\x63roupier/v1/calendar.proto\x1a\x19\x63roupier/v1/journal.proto\x1a\x19\x63roupier/v1/refusal.proto\x1a\x17\x63roupier/v1/table.proto\"\xb3\x11\n\x0bLedgerEvent\x12&\n\x08postings\x18\x01 \x03(\x0b\x32\x14.croupier.v1.Posting\x12$\n\x05\x63\x61use\x18\x02 \x01(\x0b\x32\x15.croupier.v1.Citation\x12\x10\n\x08table_id\x18\x03 \x01(\t\x12\x11\n\tplayer_id\x18\x04 \x01(\t\x12\x17\n\x0f\x61vailable_cents\x18\x05 \x01(\x03\x12\x10\n\x08\x61\x63tor_id\x18\x06 \x01(\t\x12\x0e\n\x06\x64igest\x18\x07 \x01(\x0c\x12\x13\n\x0b\x61pprover_id\x18\x10 \x01(\t\x12\x0e\n\x06reason\x18\x11 \x01(\t\x12\x16\n\x0ereceipt_number\x18\x64 \x01(\x04\x12+\n\x0c\x63\x61rried_from\x18\x65 \x01(\x0b\x32\x15.croupier.v1.Citation\x12\x13\n\x0boriginal_ms\x18\x66 \x01(\x03\x12\x30\n\x0chand_settled\x18\x08 \x01(\x0b\x32\x18.croupier.v1.HandSettledH\x00\x12\x33\n\x0e\x62uy_in_granted\x18\t \x01(\x0b\x32\x19.croupier.v1.BuyInGrantedH\x00\x12\x35\n\x0f\x62uy_in_declined\x18\x14 \x01(\x0b\x32\x1a.croupier.v1.BuyInDeclinedH\x00\x12,\n\ncashed_out\x18\n \x01(\x0b\x32\x16.croupier.v1.CashedOutH\x00\x12.\n\x0bterms_noted\x18\x15 \x01(\x0b\x32\x17.croupier.v1.TermsNotedH\x00\x12\x35\n\x0f\x65vent_set_aside\x18\x16 \x01(\x0b\x32\x1a.croupier.v1.EventSetAsideH\x00\x12\x30\n\x0e\x63\x61sh_deposited\x18\x0b \x01(\x0b\x32\x16.croupier.v1.CashMovedH\x00\x12+\n\tcash_paid\x18\x0c \x01(\x0b\x32\x16.croupier.v1.CashMovedH\x00\x12\x38\n\x10\x62\x61lance_adjusted\x18\x1e \x01(\x0b\x32\x1c.croupier.v1.BalanceAdjustedH\x00\x12\x37\n\x10play_money_given\x18\x1f \x01(\x0b\x32\x1b.croupier.v1.PlayMoneyGivenH\x00\x12\x34\n\x0e\x61\x63\x63ount_opened\x18  \x01(\x0b\x32\x1a.croupier.v1.AccountOpenedH\x00\x12\x34\n\x0e\x64\x65tails_erased\x18! \x01(\x0b\x32\x1a.croupier.v1.DetailsErasedH\x00\x12\x39\n\x11shortfall_covered\x18\" \x01(\x0b\x32\x1c.croupier.v1.BalanceAdjustedH\x00\x12,\n\x0cwin_approved\x18( \x01(\x0b\x32\x14.croupier.v1.HeldWinH\x00\x12,\n\x0cwin_rejected\x18) \x01(\x0b\x32\x14.croupier.v1.HeldWinH\x00\x12\x32\n\rfreeze_lifted\x18* \x01(\x0b\x32\x19.croupier.v1.FreezeLiftedH\x00\x12*\n\tlimit_set\x18\x32 \x01(\x0b\x32\x15.croupier.v1.LimitSetH\x00\x12\x31\n\rself_excluded\x18\x33 \x01(\x0b\x32\x18.croupier.v1.PlayStoppedH\x00\x12\x36\n\x12time_limit_reached\x18\x34 \x01(\x0b\x32\x18.croupier.v1.PlayStoppedH\x00\x12*\n\nbar_lifted\x18\x35 \x01(\x0b\x32\x14.croupier.v1.SubjectH\x00\x12\x32\n\x0e\x62\x61r_reinstated\x18\x36 \x01(\x0b\x32\x18.croupier.v1.PlayStoppedH\x00\x12/\n\x0bstaff_added\x18< \x01(\x0b\x32\x18.croupier.v1.StaffMemberH\x00\x12.\n\x0eterminal_added\x18= \x01(\x0b\x32\x14.croupier.v1.SubjectH\x00\x12\x31\n\x11terminal_enrolled\x18> \x01(\x0b\x32\x14.croupier.v1.SubjectH\x00\x12\'\n\x07revoked\x18? \x01(\x0b\x32\x14.croupier.v1.SubjectH\x00\x12.\n\x0esecret_changed\x18@ \x01(\x0b\x32\x14.croupier.v1.SubjectH\x00\x12*\n\nlocked_out\x18\x41 \x01(\x0b\x32\x14.croupier.v1.SubjectH\x00\x12-\n\tsigned_in\x18\x42 \x01(\x0b\x32\x18.croupier.v1.SessionMarkH\x00\x12.\n\nsigned_out\x18\x43 \x01(\x0b\x32\x18.croupier.v1.SessionMarkH\x00\x12\x30\n\x0c\x66loor_opened\x18\x46 \x01(\x0b\x32\x18.croupier.v1.FloorOpenedH\x00\x12-\n\npolicy_set\x18G \x01(\x0b\x32\x17.croupier.v1.CagePolicyH\x00\x12/\n\x0f\x63ommand_refused\x18H \x01(\x0b\x32\x14.croupier.v1.RefusalH\x00\x12\x33\n\x0c\x63\x61lendar_set\x18I \x01(\x0b\x32\x1b.croupier.v1.CalendarPeriodH\x00\x12\x32\n\rclock_started\x18J \x01(\x0b\x32\x19.croupier.v1.ClockReadingH\x00\x12\x32\n\rclock_stepped\x18K \x01(\x0b\x32\x19.croupier.v1.ClockReadingH\x00\x12\x34\n\x0e\x66loor_restored\x18L \x01(\x0b\x32\x1a.croupier.v1.FloorRestoredH\x00\x12*\n\tcash_lost\x18M \x01(\x0b\x32\x15.croupier.v1.LostCashH\x00\x12\x33\n\x0e\x66loor_reopened\x18N \x01(\x0b\x32\x19.croupier.v1.RestoreEndedH\x00\x42\x06\n\x04\x66\x61\x63t\"0\n\x07Posting\x12\x0f\n\x07\x61\x63\x63ount\x18\x01 \x01(\t\x12\x14\n\x0c\x61mount_cents\x18\x02 \x01(\x12\"D\n\x0bHandSettled\x12\x0c\n\x04hand\x18\x01 \x01(\x04\x12\'\n\theld_wins\x18\x02 \x03(\x0b\x32\x14.croupier.v1.HeldWin\"c\n\x07HeldWin\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\x12\x0f\n\x07sitting\x18\x03 \x01(\x04\x12\x11\n\tplayer_id\x18\x04 \x01(\t\x12\x14\n\x0c\x61mount_cents\x18\x05 \x01(\x03\"5\n\x0c\x42uyInGranted\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x14\n\x0c\x61mount_cents\x18\x02 \x01(\x03\"]\n\rBuyInDeclined\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x14\n\x0c\x61mount_cents\x18\x02 \x01(\x03\x12%\n\x07refusal\x18\x03 \x01(\x0b\x32\x14.croupier.v1.Refusal\"2\n\tCashedOut\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x14\n\x0c\x61mount_cents\x18\x02 \x01(\x03\":\n\nTermsNoted\x12,\n\x08settings\x18\x01 \x01(\x0b\x32\x1a.croupier.v1.TableSettings\"\xe9\x01\n\rEventSetAside\x12\x0c\n\x04hand\x18\x01 \x01(\x04\x12\r\n\x05\x66\x61ult\x18\x02 \x01(\t\x12\x30\n\x06\x63ounts\x18\x03 \x03(\x0b\x32 .croupier.v1.EventSetAside.Count\x12\'\n\theld_wins\x18\x04 \x03(\x0b\x32\x14.croupier.v1.HeldWin\x12#\n\x05house\x18\x05 \x01(\x0b\x32\x14.croupier.v1.Posting\x1a;\n\x05\x43ount\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x13\n\x0b\x63hips_cents\x18\x02 \x01(\x12\x12\x0c\n\x04left\x18\x03 \x01(\x08\"\xd3\x01\n\x0c\x46reezeLifted\x12\x31\n\x07\x63hanges\x18\x01 \x03(\x0b\x32 .croupier.v1.FreezeLifted.Change\x12\'\n\theld_wins\x18\x02 \x03(\x0b\x32\x14.croupier.v1.HeldWin\x12#\n\x05house\x18\x03 \x03(\x0b\x32\x14.croupier.v1.Posting\x1a\x42\n\x06\x43hange\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x14\n\x0c\x61mount_cents\x18\x02 \x01(\x12\x12\x11\n\tcorrected\x18\x03 \x01(\x08\"H\n\tCashMoved\x12\x14\n\x0c\x61mount_cents\x18\x01 \x01(\x03\x12\x0f\n\x07\x66lagged\x18\x02 \x01(\x08\x12\x14\n\x0clost_receipt\x18\x03 \x01(\x04\"\'\n\x0f\x42\x61lanceAdjusted\x12\x14\n\x0c\x61mount_cents\x18\x01 \x01(\x12\"&\n\x0ePlayMoneyGiven\x12\x14\n\x0c\x61mount_cents\x18\x01 \x01(\x03\"\x1e\n\rAccountOpened\x12\r\n\x05marks\x18\x01 \x03(\t\"9\n\rDetailsErased\x12\r\n\x05marks\x18\x01 \x03(\t\x12\x19\n\x11\x65xcluded_until_ms\x18\x02 \x01(\x03\"\x8c\x01\n\x08LimitSet\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.croupier.v1.LimitKind\x12(\n\x06period\x18\x02 \x01(\x0e\x32\x18.croupier.v1.LimitPeriod\x12\x11\n\x04most\x18\x03 \x01(\x03H\x00\x88\x01\x01\x12\x14\n\x0c\x65\x66\x66\x65\x63tive_ms\x18\x04 \x01(\x03\x42\x07\n\x05_most\"\x1f\n\x0bPlayStopped\x12\x10\n\x08until_ms\x18\x01 \x01(\x03\"@\n\x0bStaffMember\x12\x10\n\x08staff_id\x18\x01 \x01(\t\x12\x1f\n\x04role\x18\x02 \x01(\x0e\x32\x11.croupier.v1.Role\"#\n\x07Subject\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"D\n\x0bSessionMark\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x13\n\x0bterminal_id\x18\x02 \x01(\t\x12\x0f\n\x07\x65nds_ms\x18\x03 \x01(\x03\"D\n\x0b\x46loorOpened\x12\x0c\n\x04\x64\x65mo\x18\x01 \x01(\x08\x12\'\n\x06policy\x18\x02 \x01(\x0b\x32\x17.croupier.v1.CagePolicy\"W\n\nCagePolicy\x12\x1c\n\x14\x63\x61sh_threshold_cents\x18\x01 \x01(\x03\x12\x13\n\x0bminimum_age\x18\x02 \x01(\r\x12\x16\n\x0eretention_days\x18\x03 \x01(\r\"]\n\x0c\x43lockReading\x12\x0f\n\x07\x62oot_id\x18\x01 \x01(\t\x12\x14\n\x0cmonotonic_ms\x18\x02 \x01(\x03\x12\x0f\n\x07step_ms\x18\x03 \x01(\x12\x12\x15\n\runmeasured_ms\x18\x04 \x01(\x03\"c\n\rFloorRestored\x12\x12\n\ncheckpoint\x18\x01 \x01(\x04\x12\x14\n\x0clast_receipt\x18\x02 \x01(\x04\x12\x16\n\x0ereceipts_after\x18\x03 \x01(\x04\x12\x10\n\x08survived\x18\x04 \x01(\x08\"\x81\x01\n\x08LostCash\x12\x16\n\x0ereceipt_number\x18\x01 \x01(\x04\x12\x0f\n\x07time_ms\x18\x02 \x01(\x03\x12\x11\n\tplayer_id\x18\x03 \x01(\t\x12\x14\n\x0c\x61mount_cents\x18\x04 \x01(\x12\x12\x12\n\ncashier_id\x18\x05 \x01(\t\x12\x0f\n\x07\x66lagged\x18\x06 \x01(\x08\"*\n\x0cRestoreEnded\x12\x1a\n\x12\x61\x62\x61ndoned_receipts\x18\x01 \x03(\x04*i\n\tLimitKind\x12\x1a\n\x16LIMIT_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12LIMIT_KIND_DEPOSIT\x10\x01\x12\x13\n\x0fLIMIT_KIND_LOSS\x10\x02\x12\x13\n\x0fLIMIT_KIND_TIME\x10\x03*p\n\x0bLimitPeriod\x12\x1c\n\x18LIMIT_PERIOD_UNSPECIFIED\x10\x00\x12\x14\n\x10LIMIT_PERIOD_DAY\x10\x01\x12\x15\n\x11LIMIT_PERIOD_WEEK\x10\x02\x12\x16\n\x12LIMIT_PERIOD_MONTH\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63roupier/v1/ledger.proto\x12\x0b\x63roupier.v1\x1a\x18\x63roupier/v1/access.proto\x1a\x1a\x63roupier/v1/calendar.proto\x1a\x19\x63roupier/v1/journal.proto\x1a\x19\x63roupier/v1/refusal.proto\x1a\x17\x63roupier/v1/table.proto\x1a\x1e\x63roupier/v1/waiting_list.proto\"\x91\x12\n\x0bLedgerEvent\x12&\n\x08postings\x18\x01 \x03(\x0b\x32\x14.croupier.v1.Posting\x12$\n\x05\x63\x61use\x18\x02 \x01(\x0b\x32\x15.croupier.v1.Citation\x12\x10\n\x08table_id\x18\x03 \x01(\t\x12\x11\n\tplayer_id\x18\x04 \x01(\t\x12\x17\n\x0f\x61vailable_cents\x18\x05 \x01(\x03\x12\x10\n\x08\x61\x63tor_id\x18\x06 \x01(\t\x12\x0e\n\x06\x64igest\x18\x07 \x01(\x0c\x12\x13\n\x0b\x61pprover_id\x18\x10 \x01(\t\x12\x0e\n\x06reason\x18\x11 \x01(\t\x12\x16\n\x0ereceipt_number\x18\x64 \x01(\x04\x12+\n\x0c\x63\x61rried_from\x18\x65 \x01(\x0b\x32\x15.croupier.v1.Citation\x12\x13\n\x0boriginal_ms\x18\x66 \x01(\x03\x12\x30\n\x0chand_settled\x18\x08 \x01(\x0b\x32\x18.croupier.v1.HandSettledH\x00\x12\x33\n\x0e\x62uy_in_granted\x18\t \x01(\x0b\x32\x19.croupier.v1.BuyInGrantedH\x00\x12\x35\n\x0f\x62uy_in_declined\x18\x14 \x01(\x0b\x32\x1a.croupier.v1.BuyInDeclinedH\x00\x12,\n\ncashed_out\x18\n \x01(\x0b\x32\x16.croupier.v1.CashedOutH\x00\x12.\n\x0bterms_noted\x18\x15 \x01(\x0b\x32\x17.croupier.v1.TermsNotedH\x00\x12\x35\n\x0f\x65vent_set_aside\x18\x16 \x01(\x0b\x32\x1a.croupier.v1.EventSetAsideH\x00\x12\x30\n\x0e\x63\x61sh_deposited\x18\x0b \x01(\x0b\x32\x16.croupier.v1.CashMovedH\x00\x12+\n\tcash_paid\x18\x0c \x01(\x0b\x32\x16.croupier.v1.CashMovedH\x00\x12\x38\n\x10\x62\x61lance_adjusted\x18\x1e \x01(\x0b\x32\x1c.croupier.v1.BalanceAdjustedH\x00\x12\x37\n\x10play_money_given\x18\x1f \x01(\x0b\x32\x1b.croupier.v1.PlayMoneyGivenH\x00\x12\x34\n\x0e\x61\x63\x63ount_opened\x18  \x01(\x0b\x32\x1a.croupier.v1.AccountOpenedH\x00\x12\x34\n\x0e\x64\x65tails_erased\x18! \x01(\x0b\x32\x1a.croupier.v1.DetailsErasedH\x00\x12\x39\n\x11shortfall_covered\x18\" \x01(\x0b\x32\x1c.croupier.v1.BalanceAdjustedH\x00\x12,\n\x0cwin_approved\x18( \x01(\x0b\x32\x14.croupier.v1.HeldWinH\x00\x12,\n\x0cwin_rejected\x18) \x01(\x0b\x32\x14.croupier.v1.HeldWinH\x00\x12\x32\n\rfreeze_lifted\x18* \x01(\x0b\x32\x19.croupier.v1.FreezeLiftedH\x00\x12/\n\x0blist_joined\x18\x8c\x01 \x01(\x0b\x32\x17.croupier.v1.ListJoinedH\x00\x12+\n\tlist_left\x18\x8d\x01 \x01(\x0b\x32\x15.croupier.v1.ListLeftH\x00\x12*\n\tlimit_set\x18\x32 \x01(\x0b\x32\x15.croupier.v1.LimitSetH\x00\x12\x31\n\rself_excluded\x18\x33 \x01(\x0b\x32\x18.croupier.v1.PlayStoppedH\x00\x12\x36\n\x12time_limit_reached\x18\x34 \x01(\x0b\x32\x18.croupier.v1.PlayStoppedH\x00\x12*\n\nbar_lifted\x18\x35 \x01(\x0b\x32\x14.croupier.v1.SubjectH\x00\x12\x32\n\x0e\x62\x61r_reinstated\x18\x36 \x01(\x0b\x32\x18.croupier.v1.PlayStoppedH\x00\x12/\n\x0bstaff_added\x18< \x01(\x0b\x32\x18.croupier.v1.StaffMemberH\x00\x12.\n\x0eterminal_added\x18= \x01(\x0b\x32\x14.croupier.v1.SubjectH\x00\x12\x31\n\x11terminal_enrolled\x18> \x01(\x0b\x32\x14.croupier.v1.SubjectH\x00\x12\'\n\x07revoked\x18? \x01(\x0b\x32\x14.croupier.v1.SubjectH\x00\x12.\n\x0esecret_changed\x18@ \x01(\x0b\x32\x14.croupier.v1.SubjectH\x00\x12*\n\nlocked_out\x18\x41 \x01(\x0b\x32\x14.croupier.v1.SubjectH\x00\x12-\n\tsigned_in\x18\x42 \x01(\x0b\x32\x18.croupier.v1.SessionMarkH\x00\x12.\n\nsigned_out\x18\x43 \x01(\x0b\x32\x18.croupier.v1.SessionMarkH\x00\x12\x30\n\x0c\x66loor_opened\x18\x46 \x01(\x0b\x32\x18.croupier.v1.FloorOpenedH\x00\x12-\n\npolicy_set\x18G \x01(\x0b\x32\x17.croupier.v1.CagePolicyH\x00\x12/\n\x0f\x63ommand_refused\x18H \x01(\x0b\x32\x14.croupier.v1.RefusalH\x00\x12\x33\n\x0c\x63\x61lendar_set\x18I \x01(\x0b\x32\x1b.croupier.v1.CalendarPeriodH\x00\x12\x32\n\rclock_started\x18J \x01(\x0b\x32\x19.croupier.v1.ClockReadingH\x00\x12\x32\n\rclock_stepped\x18K \x01(\x0b\x32\x19.croupier.v1.ClockReadingH\x00\x12\x34\n\x0e\x66loor_restored\x18L \x01(\x0b\x32\x1a.croupier.v1.FloorRestoredH\x00\x12*\n\tcash_lost\x18M \x01(\x0b\x32\x15.croupier.v1.LostCashH\x00\x12\x33\n\x0e\x66loor_reopened\x18N \x01(\x0b\x32\x19.croupier.v1.RestoreEndedH\x00\x42\x06\n\x04\x66\x61\x63t\"0\n\x07Posting\x12\x0f\n\x07\x61\x63\x63ount\x18\x01 \x01(\t\x12\x14\n\x0c\x61mount_cents\x18\x02 \x01(\x12\"D\n\x0bHandSettled\x12\x0c\n\x04hand\x18\x01 \x01(\x04\x12\'\n\theld_wins\x18\x02 \x03(\x0b\x32\x14.croupier.v1.HeldWin\"c\n\x07HeldWin\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\x12\x0f\n\x07sitting\x18\x03 \x01(\x04\x12\x11\n\tplayer_id\x18\x04 \x01(\t\x12\x14\n\x0c\x61mount_cents\x18\x05 \x01(\x03\"5\n\x0c\x42uyInGranted\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x14\n\x0c\x61mount_cents\x18\x02 \x01(\x03\"]\n\rBuyInDeclined\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x14\n\x0c\x61mount_cents\x18\x02 \x01(\x03\x12%\n\x07refusal\x18\x03 \x01(\x0b\x32\x14.croupier.v1.Refusal\"2\n\tCashedOut\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x14\n\x0c\x61mount_cents\x18\x02 \x01(\x03\":\n\nTermsNoted\x12,\n\x08settings\x18\x01 \x01(\x0b\x32\x1a.croupier.v1.TableSettings\"\xe9\x01\n\rEventSetAside\x12\x0c\n\x04hand\x18\x01 \x01(\x04\x12\r\n\x05\x66\x61ult\x18\x02 \x01(\t\x12\x30\n\x06\x63ounts\x18\x03 \x03(\x0b\x32 .croupier.v1.EventSetAside.Count\x12\'\n\theld_wins\x18\x04 \x03(\x0b\x32\x14.croupier.v1.HeldWin\x12#\n\x05house\x18\x05 \x01(\x0b\x32\x14.croupier.v1.Posting\x1a;\n\x05\x43ount\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x13\n\x0b\x63hips_cents\x18\x02 \x01(\x12\x12\x0c\n\x04left\x18\x03 \x01(\x08\"\xd3\x01\n\x0c\x46reezeLifted\x12\x31\n\x07\x63hanges\x18\x01 \x03(\x0b\x32 .croupier.v1.FreezeLifted.Change\x12\'\n\theld_wins\x18\x02 \x03(\x0b\x32\x14.croupier.v1.HeldWin\x12#\n\x05house\x18\x03 \x03(\x0b\x32\x14.croupier.v1.Posting\x1a\x42\n\x06\x43hange\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x14\n\x0c\x61mount_cents\x18\x02 \x01(\x12\x12\x11\n\tcorrected\x18\x03 \x01(\x08\"H\n\tCashMoved\x12\x14\n\x0c\x61mount_cents\x18\x01 \x01(\x03\x12\x0f\n\x07\x66lagged\x18\x02 \x01(\x08\x12\x14\n\x0clost_receipt\x18\x03 \x01(\x04\"\'\n\x0f\x42\x61lanceAdjusted\x12\x14\n\x0c\x61mount_cents\x18\x01 \x01(\x12\"&\n\x0ePlayMoneyGiven\x12\x14\n\x0c\x61mount_cents\x18\x01 \x01(\x03\"\x1e\n\rAccountOpened\x12\r\n\x05marks\x18\x01 \x03(\t\"9\n\rDetailsErased\x12\r\n\x05marks\x18\x01 \x03(\t\x12\x19\n\x11\x65xcluded_until_ms\x18\x02 \x01(\x03\"\x8c\x01\n\x08LimitSet\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.croupier.v1.LimitKind\x12(\n\x06period\x18\x02 \x01(\x0e\x32\x18.croupier.v1.LimitPeriod\x12\x11\n\x04most\x18\x03 \x01(\x03H\x00\x88\x01\x01\x12\x14\n\x0c\x65\x66\x66\x65\x63tive_ms\x18\x04 \x01(\x03\x42\x07\n\x05_most\"\x1f\n\x0bPlayStopped\x12\x10\n\x08until_ms\x18\x01 \x01(\x03\"@\n\x0bStaffMember\x12\x10\n\x08staff_id\x18\x01 \x01(\t\x12\x1f\n\x04role\x18\x02 \x01(\x0e\x32\x11.croupier.v1.Role\"#\n\x07Subject\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"D\n\x0bSessionMark\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x13\n\x0bterminal_id\x18\x02 \x01(\t\x12\x0f\n\x07\x65nds_ms\x18\x03 \x01(\x03\"D\n\x0b\x46loorOpened\x12\x0c\n\x04\x64\x65mo\x18\x01 \x01(\x08\x12\'\n\x06policy\x18\x02 \x01(\x0b\x32\x17.croupier.v1.CagePolicy\"W\n\nCagePolicy\x12\x1c\n\x14\x63\x61sh_threshold_cents\x18\x01 \x01(\x03\x12\x13\n\x0bminimum_age\x18\x02 \x01(\r\x12\x16\n\x0eretention_days\x18\x03 \x01(\r\"]\n\x0c\x43lockReading\x12\x0f\n\x07\x62oot_id\x18\x01 \x01(\t\x12\x14\n\x0cmonotonic_ms\x18\x02 \x01(\x03\x12\x0f\n\x07step_ms\x18\x03 \x01(\x12\x12\x15\n\runmeasured_ms\x18\x04 \x01(\x03\"c\n\rFloorRestored\x12\x12\n\ncheckpoint\x18\x01 \x01(\x04\x12\x14\n\x0clast_receipt\x18\x02 \x01(\x04\x12\x16\n\x0ereceipts_after\x18\x03 \x01(\x04\x12\x10\n\x08survived\x18\x04 \x01(\x08\"\x81\x01\n\x08LostCash\x12\x16\n\x0ereceipt_number\x18\x01 \x01(\x04\x12\x0f\n\x07time_ms\x18\x02 \x01(\x03\x12\x11\n\tplayer_id\x18\x03 \x01(\t\x12\x14\n\x0c\x61mount_cents\x18\x04 \x01(\x12\x12\x12\n\ncashier_id\x18\x05 \x01(\t\x12\x0f\n\x07\x66lagged\x18\x06 \x01(\x08\"*\n\x0cRestoreEnded\x12\x1a\n\x12\x61\x62\x61ndoned_receipts\x18\x01 \x03(\x04*i\n\tLimitKind\x12\x1a\n\x16LIMIT_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12LIMIT_KIND_DEPOSIT\x10\x01\x12\x13\n\x0fLIMIT_KIND_LOSS\x10\x02\x12\x13\n\x0fLIMIT_KIND_TIME\x10\x03*p\n\x0bLimitPeriod\x12\x1c\n\x18LIMIT_PERIOD_UNSPECIFIED\x10\x00\x12\x14\n\x10LIMIT_PERIOD_DAY\x10\x01\x12\x15\n\x11LIMIT_PERIOD_WEEK\x10\x02\x12\x16\n\x12LIMIT_PERIOD_MONTH\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'croupier.v1.ledger_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_LIMITKIND']._serialized_start=4463
-  _globals['_LIMITKIND']._serialized_end=4568
-  _globals['_LIMITPERIOD']._serialized_start=4570
-  _globals['_LIMITPERIOD']._serialized_end=4682
-  _globals['_LEDGEREVENT']._serialized_start=175
-  _globals['_LEDGEREVENT']._serialized_end=2402
-  _globals['_POSTING']._serialized_start=2404
-  _globals['_POSTING']._serialized_end=2452
-  _globals['_HANDSETTLED']._serialized_start=2454
-  _globals['_HANDSETTLED']._serialized_end=2522
-  _globals['_HELDWIN']._serialized_start=2524
-  _globals['_HELDWIN']._serialized_end=2623
-  _globals['_BUYINGRANTED']._serialized_start=2625
-  _globals['_BUYINGRANTED']._serialized_end=2678
-  _globals['_BUYINDECLINED']._serialized_start=2680
-  _globals['_BUYINDECLINED']._serialized_end=2773
-  _globals['_CASHEDOUT']._serialized_start=2775
-  _globals['_CASHEDOUT']._serialized_end=2825
-  _globals['_TERMSNOTED']._serialized_start=2827
-  _globals['_TERMSNOTED']._serialized_end=2885
-  _globals['_EVENTSETASIDE']._serialized_start=2888
-  _globals['_EVENTSETASIDE']._serialized_end=3121
-  _globals['_EVENTSETASIDE_COUNT']._serialized_start=3062
-  _globals['_EVENTSETASIDE_COUNT']._serialized_end=3121
-  _globals['_FREEZELIFTED']._serialized_start=3124
-  _globals['_FREEZELIFTED']._serialized_end=3335
-  _globals['_FREEZELIFTED_CHANGE']._serialized_start=3269
-  _globals['_FREEZELIFTED_CHANGE']._serialized_end=3335
-  _globals['_CASHMOVED']._serialized_start=3337
-  _globals['_CASHMOVED']._serialized_end=3409
-  _globals['_BALANCEADJUSTED']._serialized_start=3411
-  _globals['_BALANCEADJUSTED']._serialized_end=3450
-  _globals['_PLAYMONEYGIVEN']._serialized_start=3452
-  _globals['_PLAYMONEYGIVEN']._serialized_end=3490
-  _globals['_ACCOUNTOPENED']._serialized_start=3492
-  _globals['_ACCOUNTOPENED']._serialized_end=3522
-  _globals['_DETAILSERASED']._serialized_start=3524
-  _globals['_DETAILSERASED']._serialized_end=3581
-  _globals['_LIMITSET']._serialized_start=3584
-  _globals['_LIMITSET']._serialized_end=3724
-  _globals['_PLAYSTOPPED']._serialized_start=3726
-  _globals['_PLAYSTOPPED']._serialized_end=3757
-  _globals['_STAFFMEMBER']._serialized_start=3759
-  _globals['_STAFFMEMBER']._serialized_end=3823
-  _globals['_SUBJECT']._serialized_start=3825
-  _globals['_SUBJECT']._serialized_end=3860
-  _globals['_SESSIONMARK']._serialized_start=3862
-  _globals['_SESSIONMARK']._serialized_end=3930
-  _globals['_FLOOROPENED']._serialized_start=3932
-  _globals['_FLOOROPENED']._serialized_end=4000
-  _globals['_CAGEPOLICY']._serialized_start=4002
-  _globals['_CAGEPOLICY']._serialized_end=4089
-  _globals['_CLOCKREADING']._serialized_start=4091
-  _globals['_CLOCKREADING']._serialized_end=4184
-  _globals['_FLOORRESTORED']._serialized_start=4186
-  _globals['_FLOORRESTORED']._serialized_end=4285
-  _globals['_LOSTCASH']._serialized_start=4288
-  _globals['_LOSTCASH']._serialized_end=4417
-  _globals['_RESTOREENDED']._serialized_start=4419
-  _globals['_RESTOREENDED']._serialized_end=4461
+  _globals['_LIMITKIND']._serialized_start=4589
+  _globals['_LIMITKIND']._serialized_end=4694
+  _globals['_LIMITPERIOD']._serialized_start=4696
+  _globals['_LIMITPERIOD']._serialized_end=4808
+  _globals['_LEDGEREVENT']._serialized_start=207
+  _globals['_LEDGEREVENT']._serialized_end=2528
+  _globals['_POSTING']._serialized_start=2530
+  _globals['_POSTING']._serialized_end=2578
+  _globals['_HANDSETTLED']._serialized_start=2580
+  _globals['_HANDSETTLED']._serialized_end=2648
+  _globals['_HELDWIN']._serialized_start=2650
+  _globals['_HELDWIN']._serialized_end=2749
+  _globals['_BUYINGRANTED']._serialized_start=2751
+  _globals['_BUYINGRANTED']._serialized_end=2804
+  _globals['_BUYINDECLINED']._serialized_start=2806
+  _globals['_BUYINDECLINED']._serialized_end=2899
+  _globals['_CASHEDOUT']._serialized_start=2901
+  _globals['_CASHEDOUT']._serialized_end=2951
+  _globals['_TERMSNOTED']._serialized_start=2953
+  _globals['_TERMSNOTED']._serialized_end=3011
+  _globals['_EVENTSETASIDE']._serialized_start=3014
+  _globals['_EVENTSETASIDE']._serialized_end=3247
+  _globals['_EVENTSETASIDE_COUNT']._serialized_start=3188
+  _globals['_EVENTSETASIDE_COUNT']._serialized_end=3247
+  _globals['_FREEZELIFTED']._serialized_start=3250
+  _globals['_FREEZELIFTED']._serialized_end=3461
+  _globals['_FREEZELIFTED_CHANGE']._serialized_start=3395
+  _globals['_FREEZELIFTED_CHANGE']._serialized_end=3461
+  _globals['_CASHMOVED']._serialized_start=3463
+  _globals['_CASHMOVED']._serialized_end=3535
+  _globals['_BALANCEADJUSTED']._serialized_start=3537
+  _globals['_BALANCEADJUSTED']._serialized_end=3576
+  _globals['_PLAYMONEYGIVEN']._serialized_start=3578
+  _globals['_PLAYMONEYGIVEN']._serialized_end=3616
+  _globals['_ACCOUNTOPENED']._serialized_start=3618
+  _globals['_ACCOUNTOPENED']._serialized_end=3648
+  _globals['_DETAILSERASED']._serialized_start=3650
+  _globals['_DETAILSERASED']._serialized_end=3707
+  _globals['_LIMITSET']._serialized_start=3710
+  _globals['_LIMITSET']._serialized_end=3850
+  _globals['_PLAYSTOPPED']._serialized_start=3852
+  _globals['_PLAYSTOPPED']._serialized_end=3883
+  _globals['_STAFFMEMBER']._serialized_start=3885
+  _globals['_STAFFMEMBER']._serialized_end=3949
+  _globals['_SUBJECT']._serialized_start=3951
+  _globals['_SUBJECT']._serialized_end=3986
+  _globals['_SESSIONMARK']._serialized_start=3988
+  _globals['_SESSIONMARK']._serialized_end=4056
+  _globals['_FLOOROPENED']._serialized_start=4058
+  _globals['_FLOOROPENED']._serialized_end=4126
+  _globals['_CAGEPOLICY']._serialized_start=4128
+  _globals['_CAGEPOLICY']._serialized_end=4215
+  _globals['_CLOCKREADING']._serialized_start=4217
+  _globals['_CLOCKREADING']._serialized_end=4310
+  _globals['_FLOORRESTORED']._serialized_start=4312
+  _globals['_FLOORRESTORED']._serialized_end=4411
+  _globals['_LOSTCASH']._serialized_start=4414
+  _globals['_LOSTCASH']._serialized_end=4543
+  _globals['_RESTOREENDED']._serialized_start=4545
+  _globals['_RESTOREENDED']._serialized_end=4587
 # @@protoc_insertion_point(module_scope)

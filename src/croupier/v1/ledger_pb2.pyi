@@ -9,6 +9,7 @@ from croupier.v1 import calendar_pb2 as _calendar_pb2
 from croupier.v1 import journal_pb2 as _journal_pb2
 from croupier.v1 import refusal_pb2 as _refusal_pb2
 from croupier.v1 import table_pb2 as _table_pb2
+from croupier.v1 import waiting_list_pb2 as _waiting_list_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
@@ -106,6 +107,8 @@ class LedgerEvent(_message.Message):
     WIN_APPROVED_FIELD_NUMBER: _builtins.int
     WIN_REJECTED_FIELD_NUMBER: _builtins.int
     FREEZE_LIFTED_FIELD_NUMBER: _builtins.int
+    LIST_JOINED_FIELD_NUMBER: _builtins.int
+    LIST_LEFT_FIELD_NUMBER: _builtins.int
     LIMIT_SET_FIELD_NUMBER: _builtins.int
     SELF_EXCLUDED_FIELD_NUMBER: _builtins.int
     TIME_LIMIT_REACHED_FIELD_NUMBER: _builtins.int
@@ -197,6 +200,12 @@ class LedgerEvent(_message.Message):
     def win_rejected(self) -> Global___HeldWin: ...
     @_builtins.property
     def freeze_lifted(self) -> Global___FreezeLifted: ...
+    @_builtins.property
+    def list_joined(self) -> _waiting_list_pb2.ListJoined:
+        """Waiting lists. The place names its player, since no account changes."""
+
+    @_builtins.property
+    def list_left(self) -> _waiting_list_pb2.ListLeft: ...
     @_builtins.property
     def limit_set(self) -> Global___LimitSet:
         """Player protection."""
@@ -294,6 +303,8 @@ class LedgerEvent(_message.Message):
         win_approved: Global___HeldWin | None = ...,
         win_rejected: Global___HeldWin | None = ...,
         freeze_lifted: Global___FreezeLifted | None = ...,
+        list_joined: _waiting_list_pb2.ListJoined | None = ...,
+        list_left: _waiting_list_pb2.ListLeft | None = ...,
         limit_set: Global___LimitSet | None = ...,
         self_excluded: Global___PlayStopped | None = ...,
         time_limit_reached: Global___PlayStopped | None = ...,
@@ -317,11 +328,11 @@ class LedgerEvent(_message.Message):
         cash_lost: Global___LostCash | None = ...,
         floor_reopened: Global___RestoreEnded | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["account_opened", b"account_opened", "balance_adjusted", b"balance_adjusted", "bar_lifted", b"bar_lifted", "bar_reinstated", b"bar_reinstated", "buy_in_declined", b"buy_in_declined", "buy_in_granted", b"buy_in_granted", "calendar_set", b"calendar_set", "carried_from", b"carried_from", "cash_deposited", b"cash_deposited", "cash_lost", b"cash_lost", "cash_paid", b"cash_paid", "cashed_out", b"cashed_out", "cause", b"cause", "clock_started", b"clock_started", "clock_stepped", b"clock_stepped", "command_refused", b"command_refused", "details_erased", b"details_erased", "event_set_aside", b"event_set_aside", "fact", b"fact", "floor_opened", b"floor_opened", "floor_reopened", b"floor_reopened", "floor_restored", b"floor_restored", "freeze_lifted", b"freeze_lifted", "hand_settled", b"hand_settled", "limit_set", b"limit_set", "locked_out", b"locked_out", "play_money_given", b"play_money_given", "policy_set", b"policy_set", "revoked", b"revoked", "secret_changed", b"secret_changed", "self_excluded", b"self_excluded", "shortfall_covered", b"shortfall_covered", "signed_in", b"signed_in", "signed_out", b"signed_out", "staff_added", b"staff_added", "terminal_added", b"terminal_added", "terminal_enrolled", b"terminal_enrolled", "terms_noted", b"terms_noted", "time_limit_reached", b"time_limit_reached", "win_approved", b"win_approved", "win_rejected", b"win_rejected"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["account_opened", b"account_opened", "balance_adjusted", b"balance_adjusted", "bar_lifted", b"bar_lifted", "bar_reinstated", b"bar_reinstated", "buy_in_declined", b"buy_in_declined", "buy_in_granted", b"buy_in_granted", "calendar_set", b"calendar_set", "carried_from", b"carried_from", "cash_deposited", b"cash_deposited", "cash_lost", b"cash_lost", "cash_paid", b"cash_paid", "cashed_out", b"cashed_out", "cause", b"cause", "clock_started", b"clock_started", "clock_stepped", b"clock_stepped", "command_refused", b"command_refused", "details_erased", b"details_erased", "event_set_aside", b"event_set_aside", "fact", b"fact", "floor_opened", b"floor_opened", "floor_reopened", b"floor_reopened", "floor_restored", b"floor_restored", "freeze_lifted", b"freeze_lifted", "hand_settled", b"hand_settled", "limit_set", b"limit_set", "list_joined", b"list_joined", "list_left", b"list_left", "locked_out", b"locked_out", "play_money_given", b"play_money_given", "policy_set", b"policy_set", "revoked", b"revoked", "secret_changed", b"secret_changed", "self_excluded", b"self_excluded", "shortfall_covered", b"shortfall_covered", "signed_in", b"signed_in", "signed_out", b"signed_out", "staff_added", b"staff_added", "terminal_added", b"terminal_added", "terminal_enrolled", b"terminal_enrolled", "terms_noted", b"terms_noted", "time_limit_reached", b"time_limit_reached", "win_approved", b"win_approved", "win_rejected", b"win_rejected"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["account_opened", b"account_opened", "actor_id", b"actor_id", "approver_id", b"approver_id", "available_cents", b"available_cents", "balance_adjusted", b"balance_adjusted", "bar_lifted", b"bar_lifted", "bar_reinstated", b"bar_reinstated", "buy_in_declined", b"buy_in_declined", "buy_in_granted", b"buy_in_granted", "calendar_set", b"calendar_set", "carried_from", b"carried_from", "cash_deposited", b"cash_deposited", "cash_lost", b"cash_lost", "cash_paid", b"cash_paid", "cashed_out", b"cashed_out", "cause", b"cause", "clock_started", b"clock_started", "clock_stepped", b"clock_stepped", "command_refused", b"command_refused", "details_erased", b"details_erased", "digest", b"digest", "event_set_aside", b"event_set_aside", "fact", b"fact", "floor_opened", b"floor_opened", "floor_reopened", b"floor_reopened", "floor_restored", b"floor_restored", "freeze_lifted", b"freeze_lifted", "hand_settled", b"hand_settled", "limit_set", b"limit_set", "locked_out", b"locked_out", "original_ms", b"original_ms", "play_money_given", b"play_money_given", "player_id", b"player_id", "policy_set", b"policy_set", "postings", b"postings", "reason", b"reason", "receipt_number", b"receipt_number", "revoked", b"revoked", "secret_changed", b"secret_changed", "self_excluded", b"self_excluded", "shortfall_covered", b"shortfall_covered", "signed_in", b"signed_in", "signed_out", b"signed_out", "staff_added", b"staff_added", "table_id", b"table_id", "terminal_added", b"terminal_added", "terminal_enrolled", b"terminal_enrolled", "terms_noted", b"terms_noted", "time_limit_reached", b"time_limit_reached", "win_approved", b"win_approved", "win_rejected", b"win_rejected"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account_opened", b"account_opened", "actor_id", b"actor_id", "approver_id", b"approver_id", "available_cents", b"available_cents", "balance_adjusted", b"balance_adjusted", "bar_lifted", b"bar_lifted", "bar_reinstated", b"bar_reinstated", "buy_in_declined", b"buy_in_declined", "buy_in_granted", b"buy_in_granted", "calendar_set", b"calendar_set", "carried_from", b"carried_from", "cash_deposited", b"cash_deposited", "cash_lost", b"cash_lost", "cash_paid", b"cash_paid", "cashed_out", b"cashed_out", "cause", b"cause", "clock_started", b"clock_started", "clock_stepped", b"clock_stepped", "command_refused", b"command_refused", "details_erased", b"details_erased", "digest", b"digest", "event_set_aside", b"event_set_aside", "fact", b"fact", "floor_opened", b"floor_opened", "floor_reopened", b"floor_reopened", "floor_restored", b"floor_restored", "freeze_lifted", b"freeze_lifted", "hand_settled", b"hand_settled", "limit_set", b"limit_set", "list_joined", b"list_joined", "list_left", b"list_left", "locked_out", b"locked_out", "original_ms", b"original_ms", "play_money_given", b"play_money_given", "player_id", b"player_id", "policy_set", b"policy_set", "postings", b"postings", "reason", b"reason", "receipt_number", b"receipt_number", "revoked", b"revoked", "secret_changed", b"secret_changed", "self_excluded", b"self_excluded", "shortfall_covered", b"shortfall_covered", "signed_in", b"signed_in", "signed_out", b"signed_out", "staff_added", b"staff_added", "table_id", b"table_id", "terminal_added", b"terminal_added", "terminal_enrolled", b"terminal_enrolled", "terms_noted", b"terms_noted", "time_limit_reached", b"time_limit_reached", "win_approved", b"win_approved", "win_rejected", b"win_rejected"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["hand_settled", "buy_in_granted", "buy_in_declined", "cashed_out", "terms_noted", "event_set_aside", "cash_deposited", "cash_paid", "balance_adjusted", "play_money_given", "account_opened", "details_erased", "shortfall_covered", "win_approved", "win_rejected", "freeze_lifted", "limit_set", "self_excluded", "time_limit_reached", "bar_lifted", "bar_reinstated", "staff_added", "terminal_added", "terminal_enrolled", "revoked", "secret_changed", "locked_out", "signed_in", "signed_out", "floor_opened", "policy_set", "command_refused", "calendar_set", "clock_started", "clock_stepped", "floor_restored", "cash_lost", "floor_reopened"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["hand_settled", "buy_in_granted", "buy_in_declined", "cashed_out", "terms_noted", "event_set_aside", "cash_deposited", "cash_paid", "balance_adjusted", "play_money_given", "account_opened", "details_erased", "shortfall_covered", "win_approved", "win_rejected", "freeze_lifted", "list_joined", "list_left", "limit_set", "self_excluded", "time_limit_reached", "bar_lifted", "bar_reinstated", "staff_added", "terminal_added", "terminal_enrolled", "revoked", "secret_changed", "locked_out", "signed_in", "signed_out", "floor_opened", "policy_set", "command_refused", "calendar_set", "clock_started", "clock_stepped", "floor_restored", "cash_lost", "floor_reopened"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 

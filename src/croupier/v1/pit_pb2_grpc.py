@@ -61,6 +61,11 @@ class PitServiceStub:
                 request_serializer=croupier_dot_v1_dot_pit__pb2.RemovePlayerRequest.SerializeToString,
                 response_deserializer=croupier_dot_v1_dot_pit__pb2.RemovePlayerResponse.FromString,
                 _registered_method=True)
+        self.MovePlayer = channel.unary_unary(
+                '/croupier.v1.PitService/MovePlayer',
+                request_serializer=croupier_dot_v1_dot_pit__pb2.MovePlayerRequest.SerializeToString,
+                response_deserializer=croupier_dot_v1_dot_pit__pb2.MovePlayerResponse.FromString,
+                _registered_method=True)
         self.VoidHand = channel.unary_unary(
                 '/croupier.v1.PitService/VoidHand',
                 request_serializer=croupier_dot_v1_dot_pit__pb2.VoidHandRequest.SerializeToString,
@@ -110,6 +115,14 @@ class PitServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def MovePlayer(self, request, context):
+        """Moves a player and their stack to another table of the same game and stakes. They finish the hand
+        in play, are cashed out, and get that table's next free seat, where their stack is bought again.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def VoidHand(self, request, context):
         """Returns every stake of the hand in play, and pauses the table. A table that is closing closes.
         """
@@ -144,6 +157,11 @@ def add_PitServiceServicer_to_server(servicer, server):
                     servicer.RemovePlayer,
                     request_deserializer=croupier_dot_v1_dot_pit__pb2.RemovePlayerRequest.FromString,
                     response_serializer=croupier_dot_v1_dot_pit__pb2.RemovePlayerResponse.SerializeToString,
+            ),
+            'MovePlayer': grpc.unary_unary_rpc_method_handler(
+                    servicer.MovePlayer,
+                    request_deserializer=croupier_dot_v1_dot_pit__pb2.MovePlayerRequest.FromString,
+                    response_serializer=croupier_dot_v1_dot_pit__pb2.MovePlayerResponse.SerializeToString,
             ),
             'VoidHand': grpc.unary_unary_rpc_method_handler(
                     servicer.VoidHand,
@@ -288,6 +306,33 @@ class PitService:
             '/croupier.v1.PitService/RemovePlayer',
             croupier_dot_v1_dot_pit__pb2.RemovePlayerRequest.SerializeToString,
             croupier_dot_v1_dot_pit__pb2.RemovePlayerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def MovePlayer(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/croupier.v1.PitService/MovePlayer',
+            croupier_dot_v1_dot_pit__pb2.MovePlayerRequest.SerializeToString,
+            croupier_dot_v1_dot_pit__pb2.MovePlayerResponse.FromString,
             options,
             channel_credentials,
             insecure,

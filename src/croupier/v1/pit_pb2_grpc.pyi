@@ -49,6 +49,10 @@ class PitServiceStub:
     """From the next hand."""
     RemovePlayer: _grpc.UnaryUnaryMultiCallable[_pit_pb2.RemovePlayerRequest, _pit_pb2.RemovePlayerResponse]
     """The table chooses for the player until the hand ends, and then cashes them out."""
+    MovePlayer: _grpc.UnaryUnaryMultiCallable[_pit_pb2.MovePlayerRequest, _pit_pb2.MovePlayerResponse]
+    """Moves a player and their stack to another table of the same game and stakes. They finish the hand
+    in play, are cashed out, and get that table's next free seat, where their stack is bought again.
+    """
     VoidHand: _grpc.UnaryUnaryMultiCallable[_pit_pb2.VoidHandRequest, _pit_pb2.VoidHandResponse]
     """Returns every stake of the hand in play, and pauses the table. A table that is closing closes."""
 
@@ -73,6 +77,10 @@ class PitServiceAsyncStub(PitServiceStub):
     """From the next hand."""
     RemovePlayer: _aio.UnaryUnaryMultiCallable[_pit_pb2.RemovePlayerRequest, _pit_pb2.RemovePlayerResponse]  # type: ignore[assignment]
     """The table chooses for the player until the hand ends, and then cashes them out."""
+    MovePlayer: _aio.UnaryUnaryMultiCallable[_pit_pb2.MovePlayerRequest, _pit_pb2.MovePlayerResponse]  # type: ignore[assignment]
+    """Moves a player and their stack to another table of the same game and stakes. They finish the hand
+    in play, are cashed out, and get that table's next free seat, where their stack is bought again.
+    """
     VoidHand: _aio.UnaryUnaryMultiCallable[_pit_pb2.VoidHandRequest, _pit_pb2.VoidHandResponse]  # type: ignore[assignment]
     """Returns every stake of the hand in play, and pauses the table. A table that is closing closes."""
 
@@ -124,6 +132,16 @@ class PitServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_pit_pb2.RemovePlayerResponse, _abc.Awaitable[_pit_pb2.RemovePlayerResponse]]:
         """The table chooses for the player until the hand ends, and then cashes them out."""
+
+    @_abc_1.abstractmethod
+    def MovePlayer(
+        self,
+        request: _pit_pb2.MovePlayerRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_pit_pb2.MovePlayerResponse, _abc.Awaitable[_pit_pb2.MovePlayerResponse]]:
+        """Moves a player and their stack to another table of the same game and stakes. They finish the hand
+        in play, are cashed out, and get that table's next free seat, where their stack is bought again.
+        """
 
     @_abc_1.abstractmethod
     def VoidHand(

@@ -123,6 +123,10 @@ class SittingView(_message.Message):
     SITTING_OUT_FIELD_NUMBER: _builtins.int
     LEAVING_FIELD_NUMBER: _builtins.int
     TIME_BANK_MS_FIELD_NUMBER: _builtins.int
+    CALLED_FIELD_NUMBER: _builtins.int
+    CALL_ENDS_MS_FIELD_NUMBER: _builtins.int
+    MAY_SHOW_HAND_FIELD_NUMBER: _builtins.int
+    MOVING_TO_FIELD_NUMBER: _builtins.int
     sitting: _builtins.int
     seat: _builtins.int
     """0 on the waiting list."""
@@ -136,6 +140,15 @@ class SittingView(_message.Message):
     sitting_out: _builtins.bool
     leaving: _builtins.bool
     time_bank_ms: _builtins.int
+    called: _builtins.bool
+    """The seat is held for a player from a waiting list, who has yet to buy chips. They lose it at
+    `call_ends_ms`, by the clock of the table's events.
+    """
+    call_ends_ms: _builtins.int
+    may_show_hand: _builtins.int
+    """The number of a finished hand whose cards the player may still show, or 0."""
+    moving_to: _builtins.str
+    """The pit is moving the player to this table."""
     def __init__(
         self,
         *,
@@ -148,10 +161,14 @@ class SittingView(_message.Message):
         sitting_out: _builtins.bool = ...,
         leaving: _builtins.bool = ...,
         time_bank_ms: _builtins.int = ...,
+        called: _builtins.bool = ...,
+        call_ends_ms: _builtins.int = ...,
+        may_show_hand: _builtins.int = ...,
+        moving_to: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["in_hand", b"in_hand", "leaving", b"leaving", "seat", b"seat", "sitting", b"sitting", "sitting_out", b"sitting_out", "stack_cents", b"stack_cents", "staked_cents", b"staked_cents", "time_bank_ms", b"time_bank_ms", "waiting_cents", b"waiting_cents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["call_ends_ms", b"call_ends_ms", "called", b"called", "in_hand", b"in_hand", "leaving", b"leaving", "may_show_hand", b"may_show_hand", "moving_to", b"moving_to", "seat", b"seat", "sitting", b"sitting", "sitting_out", b"sitting_out", "stack_cents", b"stack_cents", "staked_cents", b"staked_cents", "time_bank_ms", b"time_bank_ms", "waiting_cents", b"waiting_cents"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -11,6 +11,7 @@ from google.protobuf.message import DecodeError
 from croupier.cards.shuffle import SECRET_BYTES
 from croupier.games.deck import Deck
 from croupier.games.events import UnknownEvent, UnknownVersion, seal_context
+from croupier.games.table import showing
 from croupier.games.table.replay import expected_event
 from croupier.games.table.state import Table
 from croupier.games.versions import Versions
@@ -164,6 +165,8 @@ class TableCheck:
                     self._compare(recorded, due)
             if recorded.name in _ABOUT_PEOPLE:
                 self._check_people(recorded, events[-1])
+            elif recorded.name == "hand_shown":
+                self._check_shown(recorded)
             try:
                 table.evolve(fact)
             except RULE_ERRORS:
@@ -188,6 +191,22 @@ class TableCheck:
         # Protobuf is not canonical, so other bytes may yet be the same event.
         elif due != event:
             self._fault(Check.RULES, recorded, *differences(due, event))
+
+    def _check_shown(self, recorded: TableEntry) -> None:
+        """Checks cards that were shown by choice, by the secret that their entry holds."""
+        (event, private), hand = recorded.fact, self.table.finished
+        if self._context.open_seal is None or hand is None:
+            return
+        try:
+            context = seal_context(event.table_id, hand.number)
+            secret = self._context.open_seal(private.sealed_secret if private else b"", context)
+            due = showing.cards_of(hand, event.sitting, secret)
+        except (BrokenSeal, MissingKey, *RULE_ERRORS) as error:
+            self._fault(Check.SECRET, recorded, f"the secret of hand {hand.number}", str(error))
+        else:
+            if due != event.hand_shown.cards:
+                actual = f"cards {event.hand_shown.cards.hex()}"
+                self._fault(Check.RULES, recorded, f"the cards dealt in hand {hand.number}", actual)
 
     def _check_people(self, recorded: TableEntry, last: TableEntry) -> None:
         event, private = recorded.fact

@@ -17,6 +17,7 @@ from croupier_dealer.storage.group_commit import GroupCommit
 from croupier_dealer.tables.attendance import Attendance
 from croupier_dealer.tables.live_table import TableContext
 from croupier_dealer.tables.registry import TableRegistry
+from croupier_dealer.tables.seat_calls import SeatCalls
 
 
 class DealerWriter:
@@ -29,13 +30,14 @@ class DealerWriter:
         context = TableContext(deps, self.commits, self._showdowns.ask)
         self.registry = TableRegistry(context, journal_writer.name, self.buy_ins.ask)
         self.attendance = Attendance(self.registry.tables)
+        self.seat_calls = SeatCalls(self.registry.tables, deps.control, self.buy_ins.ask)
         # Callbacks that `end` calls with its cause. A dict keeps their order, and a set would not.
         self.on_end: dict[Callable[[Refused], None], None] = {}
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
             workers = self.buy_ins.worker, self._showdowns.worker
-            for work in (self.commits, self.requests, self.attendance, *workers):
+            for work in (self.commits, self.requests, self.attendance, self.seat_calls, *workers):
                 tasks.create_task(work.run())
 
     def end(self) -> None:

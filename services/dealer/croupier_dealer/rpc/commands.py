@@ -1,13 +1,16 @@
 """What a player can ask of a table. Unary calls and streams both come here."""
 
 from collections.abc import Callable
+from functools import partial
 
-from croupier.games.events import Fact
+from croupier.games.events import Fact, seal_context
+from croupier.games.game import Sitting
 from croupier.games.reasons import TableReason
-from croupier.games.table import chips, play, seating
+from croupier.games.table import chips, play, seating, showing
 from croupier.games.table.state import Table
 from croupier.journal import Entry
-from croupier.refusals import CallReason, Refused
+from croupier.money import check_amount
+from croupier.refusals import CallReason, Refused, Status
 from croupier.runtime.security.identity import Caller
 from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_PLAYER
@@ -29,6 +32,9 @@ _MAY_BE_A_RETRY = (
     TableReason.NOT_YOUR_TURN,
     TableReason.NO_SUCH_SITTING,
 )
+
+# The command may have acted, or may yet, so its caller must send it again.
+_NO_ANSWER_YET = (DealerReason.WRONG_DEALER, DealerReason.TABLE_QUARANTINED, CallReason.OVERLOADED)
 
 SittingRequest = pb.BuyChipsRequest | pb.SitOutRequest | pb.SitInRequest | pb.LeaveRequest
 
@@ -69,43 +75,118 @@ async def first_answer(
 async def sit(writer: DealerWriter, player: Caller, request: pb.SitRequest) -> pb.Receipt:
     if player.role != ROLE_PLAYER:
         raise Refused(CallReason.ROLE_NOT_ALLOWED, "sitting down takes a player's token")
+    if request.buy_in_cents and request.wait:
+        raise Refused(CallReason.BAD_FIELD, "a player who waits for a seat buys chips afterwards")
     control = writer.deps.control
     if control.shut or control.is_barred(player.subject):
         # Read the control log before refusing: the floor may have been reopened, or the bar lifted,
         # since the last poll.
         await control.catch_up()
+    sat = receipt(
+        await _once(writer, player, request, partial(_decide_sit, writer, player, request))
+    )
+    if request.buy_in_cents:
+        await _buy_or_get_up(writer, player, request, sat.sitting)
+    return sat
 
-    def decide(table: Table) -> Fact:
-        if control.shut:
-            raise Refused(CallReason.FLOOR_SHUT)
-        if control.is_barred(player.subject):
-            raise Refused(DealerReason.PLAYER_BARRED)
-        return seating.sit(
-            table,
-            player.subject,
-            request.seat,
-            wait=request.wait,
-            post_blind=request.post_blind,
-            # Use the token's position if it is later, so that an unread sign-out from before this
-            # sign-in does not unseat the player.
-            control_position=max(control.position, player.origin.position if player.origin else 0),
-        )
 
-    return receipt(await _once(writer, player, request, decide))
+def _decide_sit(writer: DealerWriter, player: Caller, request: pb.SitRequest, table: Table) -> Fact:
+    control, live = writer.deps.control, writer.registry.tables[table.id]
+    if control.shut:
+        raise Refused(CallReason.FLOOR_SHUT)
+    if control.is_barred(player.subject):
+        raise Refused(DealerReason.PLAYER_BARRED)
+    seat = request.seat
+    # Those on the waiting list come before a player who walks up.
+    writer.seat_calls.fill(live)
+    # Use the token's position if it is later, so that an unread sign-out from before this sign-in
+    # does not unseat the player.
+    position = max(control.position, player.origin.position if player.origin else 0)
+    fact = seating.sit(
+        table,
+        player.subject,
+        seat,
+        wait=request.wait,
+        post_blind=request.post_blind,
+        arrival=TablePrivate(control_position=position),
+    )
+    if request.buy_in_cents:
+        cents = check_amount(request.buy_in_cents)
+        chips.check_buy_in(table, Sitting(0, player.subject), cents, live.now_ms())
+    return fact
+
+
+async def _buy_or_get_up(
+    writer: DealerWriter, player: Caller, request: pb.SitRequest, sitting: int
+) -> None:
+    """The rest of a Sit with a buy-in. Each step acts once, so a retry goes on where it stopped."""
+    try:
+        await _buy(writer, player, request, sitting, request.buy_in_cents, step="\tchips")
+    except Refused as refused:
+        if refused.code == Status.UNAVAILABLE or refused.reason in _NO_ANSWER_YET:
+            raise
+        try:
+            await _once(
+                writer, player, request, lambda t: seating.leave(t, sitting), step="\tleave"
+            )
+        except Refused as unseating:
+            if unseating.reason not in (TableReason.NO_SUCH_SITTING, TableReason.ALREADY_LEAVING):
+                raise
+        raise
 
 
 async def buy_chips(
     writer: DealerWriter, principals: Principals, request: pb.BuyChipsRequest
 ) -> pb.Receipt:
+    player = await _player_at(writer.registry.table(request.table_id), principals, request.sitting)
+    return await _buy(writer, player, request, request.sitting, request.amount_cents)
+
+
+async def _buy(
+    writer: DealerWriter,
+    player: Caller,
+    request: pb.SitRequest | pb.BuyChipsRequest,
+    sitting: int,
+    cents: int,
+    step: str = "",
+) -> pb.Receipt:
     def decide(table: Table) -> Fact:
         if writer.deps.control.shut:
             raise Refused(CallReason.FLOOR_SHUT)
-        now_ms = writer.registry.tables[table.id].now_ms()
-        return chips.request_buy_in(table, request.sitting, request.amount_cents, now_ms)
+        return chips.request_buy_in(
+            table, sitting, cents, writer.registry.tables[table.id].now_ms()
+        )
 
-    player = await _player_at(writer.registry.table(request.table_id), principals, request.sitting)
-    requested = await _once(writer, player, request, decide, then=writer.buy_ins.ask)
+    requested = await _once(writer, player, request, decide, step=step, buys_chips=True)
     return receipt(await writer.buy_ins.granted(requested))
+
+
+async def show_hand(
+    writer: DealerWriter, principals: Principals, request: pb.ShowHandRequest
+) -> pb.Receipt:
+    live = writer.registry.table(request.table_id)
+    player = await _player_at(live, principals, request.sitting)
+    # The hand is over, so its secret is read back from the entry that began it.
+    finished = live.table.finished
+    start = await live.history(finished.start_version - 1, 1) if finished else []
+
+    def decide(table: Table) -> Fact:
+        hand = showing.showable(table, request.sitting, request.hand)
+        if not start or start[0].version != hand.start_version:
+            raise Refused(TableReason.NOTHING_TO_SHOW)
+        started, private = Fact.decode(start[0].body, start[0].private)
+        if player.origin and player.origin.reset_position > started.hand_started.control_position:
+            raise Refused(CallReason.HAND_PREDATES_RESET)
+        context = seal_context(table.id, hand.number)
+        secret = writer.deps.dealer_seal.open(private.sealed_secret if private else b"", context)
+        cards = showing.cards_of(hand, request.sitting, secret)
+        event = showing.show(table, request.sitting, hand.number, cards).event
+        # The auditor checks the cards by this, with no need to look back at the hand.
+        return Fact(
+            event, TablePrivate(sealed_secret=writer.deps.auditor_seal.seal(secret, context))
+        )
+
+    return receipt(await _once(writer, player, request, decide))
 
 
 async def sit_out(
@@ -170,22 +251,25 @@ async def _for_sitting(
 async def _once(
     writer: DealerWriter,
     player: Caller,
-    request: pb.SitRequest | SittingRequest,
+    request: pb.SitRequest | pb.ShowHandRequest | SittingRequest,
     decide: Callable[[Table], Fact],
-    then: Callable[[LiveTable, Entry], None] | None = None,
+    *,
+    step: str = "",
+    buys_chips: bool = False,
 ) -> Entry:
+    """Carries a command out once. `step` tells apart the steps of a command that has several."""
     # Refuse unless the table is here. Even a retry must go to the table's own dealer, which alone
     # can finish a buy-in.
     writer.registry.table(request.table_id)
     return await writer.requests.once(
         Request(
-            request_key(player, request.request_id),
+            request_key(player, request.request_id) + step,
             request,
             lambda: writer.registry.table(request.table_id),
             lambda live: [decide(live.table)],
             TablePrivate(terminal_id=player.terminal),
-            then,
-            involves_money=isinstance(request, pb.BuyChipsRequest),
+            writer.buy_ins.ask if buys_chips else None,
+            involves_money=buys_chips,
         )
     )
 

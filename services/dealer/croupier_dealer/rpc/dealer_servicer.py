@@ -3,9 +3,12 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from croupier.games.game import Sitting
+from croupier.games.table import chips
 from croupier.games.table.view import public_view
 from croupier.posted_rules import rules_sheet
 from croupier.refusals import Refused
+from croupier.runtime.nicknames import may_identify, nicknames_of
 from croupier.runtime.rpc.rate_limiter import RateLimiter
 from croupier.runtime.security.identity import Caller, Tokens
 from croupier.v1 import dealer_pb2 as pb
@@ -62,8 +65,29 @@ class DealerServicer:
         if own := live.table.sitting_of(caller.subject):
             writer.attendance.note(request.table_id, own.id)
         update = live.subscribers.snapshot(live.deck, self._principals(caller), live.now_ms())
+        buy_in = pb.GetTableResponse()
+        if caller.role == ROLE_PLAYER:
+            sitting = own or Sitting(0, caller.subject)
+            cents = chips.buy_in_range(live.table, sitting, live.now_ms())
+            buy_in.min_buy_in_cents, buy_in.max_buy_in_cents = cents
         await writer.commits.committed()
-        return embed([update])
+        return embed([update]) + buy_in.SerializeToString()
+
+    async def ListSitters(
+        self, request: pb.ListSittersRequest, caller: Caller
+    ) -> pb.ListSittersResponse:
+        async with self._holding_refusals() as writer:
+            sittings = list(writer.registry.table(request.table_id).table.sittings.values())
+        await writer.commits.committed()
+        nicknames = await nicknames_of(writer.deps.journal, [each.player_id for each in sittings])
+        response = pb.ListSittersResponse()
+        for each in sittings:
+            response.sitters.add(
+                sitting=each.id,
+                nickname=nicknames.get(each.player_id, ""),
+                player_id=each.player_id if may_identify(caller, each.player_id) else "",
+            )
+        return response
 
     async def GetRules(self, request: pb.GetRulesRequest, caller: Caller) -> pb.GetRulesResponse:
         async with self._holding_refusals() as writer:
@@ -108,6 +132,11 @@ class DealerServicer:
         async with self._holding_refusals() as writer:
             receipt = await commands.leave(writer, self._principals(caller), request)
         return pb.LeaveResponse(receipt=receipt)
+
+    async def ShowHand(self, request: pb.ShowHandRequest, caller: Caller) -> pb.ShowHandResponse:
+        async with self._holding_refusals() as writer:
+            receipt = await commands.show_hand(writer, self._principals(caller), request)
+        return pb.ShowHandResponse(receipt=receipt)
 
     def Watch(self, request: pb.WatchRequest, caller: Caller) -> AsyncIterator[bytes]:
         return self._terminal(caller).watch(request)

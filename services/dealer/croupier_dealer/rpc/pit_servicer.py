@@ -8,9 +8,12 @@ from croupier.games.events import Fact
 from croupier.games.reasons import TableReason
 from croupier.games.table import pit, play, seating
 from croupier.games.table.settings import check_settings, check_table_id
+from croupier.games.table.view import public_view
+from croupier.journal import table_log
 from croupier.refusals import Refused
 from croupier.runtime.limits import check_text
 from croupier.runtime.security.identity import Caller, Tokens
+from croupier.stakes import check_move
 from croupier.v1 import pit_pb2 as pb
 from croupier.v1.dealer_pb2 import Receipt
 from croupier.v1.events_pb2 import VOID_CAUSE_SUPERVISOR, TablePrivate
@@ -31,6 +34,7 @@ _TableRequest = (
     pb.SetTableStatusRequest
     | pb.ChangeSettingsRequest
     | pb.RemovePlayerRequest
+    | pb.MovePlayerRequest
     | pb.VoidHandRequest
 )
 _Decide = Callable[[LiveTable], list[Fact]]
@@ -93,6 +97,21 @@ class PitServicer:
             request, caller, lambda live: [seating.leave(live.table, request.sitting)]
         )
         return pb.RemovePlayerResponse(receipt=done)
+
+    async def MovePlayer(
+        self, request: pb.MovePlayerRequest, caller: Caller
+    ) -> pb.MovePlayerResponse:
+        check_table_id(request.to_table_id)
+        registry = self._dealer.writer.registry
+
+        def decide(live: LiveTable) -> list[Fact]:
+            # Another dealer's table is checked by the wallet, once the player is cashed out.
+            if table_log(request.to_table_id) in registry.chains:
+                to_table = registry.table(request.to_table_id).table
+                check_move(live.table.settings, public_view(to_table))
+            return [seating.move(live.table, request.sitting, request.to_table_id)]
+
+        return pb.MovePlayerResponse(receipt=await self._once(request, caller, decide))
 
     async def VoidHand(self, request: pb.VoidHandRequest, caller: Caller) -> pb.VoidHandResponse:
         check_text("reason", request.reason)

@@ -183,6 +183,8 @@ class TerminalStream:
                 work = commands.sit_in(writer, principals, command.sit_in)
             case "leave":
                 work = commands.leave(writer, principals, command.leave)
+            case "show_hand":
+                work = commands.show_hand(writer, principals, command.show_hand)
             case "watch":
                 work = self._watch(command.watch)
             case "unwatch":

@@ -24,4 +24,7 @@ def _must_leave(sitting: Sitting, control: Control) -> bool:
     # A player with chips keeps their seat through a sign-out, and may sign in again to play on.
     if sitting.has_bought or sitting.buy_in_request:
         return False
+    if sitting.ticket and sitting.ticket not in control.tickets:
+        # The called player has left the list, or has taken a seat at another table.
+        return True
     return control.revocations.left_since(sitting.player_id, sitting.control_position)

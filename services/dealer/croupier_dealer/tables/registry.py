@@ -21,6 +21,8 @@ from croupier_dealer.tables.live_table import LiveTable, TableContext
 log = structlog.get_logger()
 
 MAX_TABLES = 25_000
+# Control events that name no player or table. The subject of a revocation may be a terminal.
+_ABOUT_ANY_TABLE = ("subject_revoked", "floor_shut", "list_left")
 
 
 class Reloaded(NamedTuple):
@@ -146,11 +148,7 @@ class TableRegistry:
             return [live for live in tables.values() if live.table.sitting_of(player_id)]
         if table_id := order.table_frozen.table_id or order.table_released.table_id:
             return [tables[table_id]] if table_id in tables else []
-        # A revocation concerns every table: its subject may be a terminal, whose players are not
-        # known here.
-        return (
-            tables.values() if order.WhichOneof("fact") in ("subject_revoked", "floor_shut") else []
-        )
+        return tables.values() if order.WhichOneof("fact") in _ABOUT_ANY_TABLE else []
 
     async def _recover(self, table_id: str, snapshot: Table | None) -> Recovered:
         deps = self._deps

@@ -10,6 +10,8 @@ from croupier.games.deck import Deck
 from croupier.games.table import chips, play
 from croupier.games.table.state import Table
 from croupier.games.table.view import public_view
+from croupier.refusal_message import refusal_of
+from croupier.refusals import CallReason, Refused
 from croupier.v1.dealer_pb2 import TableUpdate
 from croupier.v1.embedded_pb2 import Embedded, PublicUpdate
 from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
@@ -65,7 +67,10 @@ def own_sittings(table: Table, deck: Deck, principals: Principals, now_ms: int) 
         if principals.includes(sitting.player_id):
             own = update.own.add(sitting=sitting.id, player_id=sitting.player_id)
             own.min_buy_in_cents, own.max_buy_in_cents = chips.buy_in_range(table, sitting, now_ms)
-            may_see = principals.sees_cards_of(sitting.player_id, table)
-            if may_see and hand is not None and hand.holds(sitting.id):
+            if hand is None or not table.hand_needs(sitting.id):
+                continue
+            if not principals.sees_cards_of(sitting.player_id, table):
+                own.hand_closed.CopyFrom(refusal_of(Refused(CallReason.HAND_PREDATES_RESET)))
+            elif hand.holds(sitting.id):
                 own.hand, own.cards = table.hand_number, hand.cards(sitting.id, deck.cards(hand))
     return update.SerializeToString()

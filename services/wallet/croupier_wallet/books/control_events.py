@@ -19,7 +19,7 @@ from croupier.v1.ledger_pb2 import LedgerEvent
 ANNOUNCED_FACTS = frozenset(
     {
         *("signed_in", "signed_out", "revoked", "secret_changed", "details_erased"),
-        *("clock_started", "clock_stepped"),
+        *("clock_started", "clock_stepped", "list_joined", "list_left"),
         *("self_excluded", "time_limit_reached", "event_set_aside", "freeze_lifted"),
         *("bar_lifted", "bar_reinstated", "floor_restored", "floor_reopened"),
     }
@@ -57,6 +57,10 @@ def control_event(fact: str, event: LedgerEvent) -> ControlEvent | None:
             return ControlEvent(player_barred=barred)
         case "bar_lifted":
             return ControlEvent(bar_lifted=BarLifted(player_id=player_id))
+        case "list_joined":
+            return ControlEvent(list_joined=detail)
+        case "list_left":
+            return ControlEvent(list_left=detail)
         case "floor_restored":
             return ControlEvent(floor_shut=FloorShut())
         case "floor_reopened":
@@ -67,6 +71,15 @@ def control_event(fact: str, event: LedgerEvent) -> ControlEvent | None:
         case "freeze_lifted":
             return ControlEvent(table_released=TableReleased(table_id=event.table_id))
     return None
+
+
+def departing_player(event: ControlEvent) -> str:
+    """The player who can no longer wait for a seat after this event, if there is one."""
+    return (
+        event.session_ended.player_id
+        or event.subject_revoked.subject
+        or event.player_barred.player_id
+    )
 
 
 def _revocation(subject: str, cause: SubjectRevoked.Cause.ValueType) -> ControlEvent:

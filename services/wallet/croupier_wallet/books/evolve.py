@@ -24,6 +24,7 @@ from croupier_wallet.books.records import (
     Freeze,
     LedgerState,
     Limit,
+    ListPlace,
     Lost,
     Person,
     PlayerAccount,
@@ -264,6 +265,15 @@ def _evolve_floor(floor: LedgerState, fact: str, event: LedgerEvent, now_ms: int
             floor.periods.append((period.time_zone, period.cut_off, period.first_day))
         case "floor_restored":
             _shut(floor, event.floor_restored, now_ms)
+            floor.waiting.clear()
+        case "list_joined":
+            joined = event.list_joined
+            floor.last_ticket = joined.ticket
+            floor.waiting[joined.ticket] = ListPlace(
+                joined.list_id, joined.player_id, joined.table_id
+            )
+        case "list_left":
+            del floor.waiting[event.list_left.ticket]
         case "cash_lost" if floor.restore:
             floor.restore.lost[event.cash_lost.receipt_number] = _lost(event.cash_lost)
         case "floor_reopened":

@@ -10,7 +10,8 @@ from croupier.ledger.postings import Postings, posted, postings_of
 from croupier.refusal_message import refusal_of, refused_by
 from croupier.refusals import CallReason, Refused
 from croupier.v1.ledger_pb2 import ClockReading, LedgerEvent
-from croupier_wallet.books.control_events import ANNOUNCED_FACTS, control_event
+from croupier_wallet.books import waiting_lists
+from croupier_wallet.books.control_events import ANNOUNCED_FACTS, control_event, departing_player
 from croupier_wallet.books.evolve import evolve
 from croupier_wallet.books.personal_data import PersonalDataChange
 from croupier_wallet.books.state import Books
@@ -159,3 +160,6 @@ class LedgerWriter:
             kind, body = announcement.WhichOneof("fact") or "", announcement.SerializeToString()
             self.batch.entries.append(self.control.add(kind, self.now_ms, body))
             self.batch.has_control = True
+            if self.books.floor.waiting and (player_id := departing_player(announcement)):
+                for left in waiting_lists.leave_all(self.books.floor, player_id):
+                    self.record(left)

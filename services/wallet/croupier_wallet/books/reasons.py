@@ -36,6 +36,12 @@ class WalletReason(Reason):
     LOST_CASH_WAITING = auto(), _NOT_NOW, "Lost cash is still to be entered"
     MONEY_STILL_OUT = auto(), _NOT_NOW, "The player has other money that may cover the payout"
 
+    NO_SUCH_LIST = auto(), Status.NOT_FOUND, "The floor has no such table to wait for"
+    ALREADY_WAITING = auto(), Status.ALREADY_EXISTS, "The player is on that waiting list"
+    NOT_WAITING = auto(), Status.NOT_FOUND, "That place is no longer on a waiting list"
+    LIST_FULL = auto(), Status.RESOURCE_EXHAUSTED, "The waiting list has no more room"
+    BARRED_FROM_LISTS = auto(), _NOT_NOW, "A player who may not play cannot wait for a seat"
+
     BAD_CREDENTIALS = auto(), Status.UNAUTHENTICATED, "The sign-in details are wrong"
     LOCKED_OUT = auto(), Status.PERMISSION_DENIED, "There were too many wrong tries"
     TERMINAL_NEEDED = auto(), Status.PERMISSION_DENIED, "A player signs in at an enrolled terminal"

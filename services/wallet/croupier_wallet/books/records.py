@@ -160,6 +160,14 @@ class Receipts:
         return number in self.entered or any(after < number <= last for after, last in runs)
 
 
+@dataclass(slots=True)
+class ListPlace:
+    list_id: str
+    player_id: str
+    # Set for a player whom the pit is moving to that table.
+    table_id: str
+
+
 @with_config(ConfigDict(ser_json_bytes="hex", val_json_bytes="hex"))
 @dataclass(slots=True)
 class LedgerState:
@@ -191,6 +199,9 @@ class LedgerState:
     # Those at a table who have a time limit.
     timed_players: set[str] = field(default_factory=set)
     bars: dict[str, Bar] = field(default_factory=dict)
+    # The places on all waiting lists, by ticket, oldest first.
+    waiting: dict[int, ListPlace] = field(default_factory=dict)
+    last_ticket: int = 0
     staff: dict[str, Staff] = field(default_factory=dict)
     terminals: dict[str, TerminalRecord] = field(default_factory=dict)
 

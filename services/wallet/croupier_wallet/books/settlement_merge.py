@@ -12,7 +12,7 @@ from croupier.journal.entry import LOG_TAKEN, REFUSAL, Entry, JournalError, Page
 from croupier.ledger import accounts
 from croupier.v1.events_pb2 import TableEvent, TablePrivate
 from croupier.v1.ledger_pb2 import LedgerEvent, TermsNoted
-from croupier_wallet.books import settlement
+from croupier_wallet.books import settlement, waiting_lists
 from croupier_wallet.books.ledger_writer import LedgerWriter
 
 # The kinds of entry that move no money. All others are read, so a new kind cannot pass unseen.
@@ -92,8 +92,21 @@ class SettlementMerge:
             answer.table_id, cause = table_id, answer.cause
             cause.log, cause.position, cause.hash = entry.log, entry.position, entry.hash
             self._ledger_writer.record(answer, request, postings)
+        if entry.kind == "chips":
+            self._update_lists(entry, event, answer or LedgerEvent())
         books.floor.cursors[entry.log] = entry.head
         return True
+
+    def _update_lists(self, entry: Entry, event: TableEvent, answer: LedgerEvent) -> None:
+        """Ends a called player's place on their list, or gives a moving player one."""
+        floor, private = self._books.floor, TablePrivate.FromString(entry.private)
+        changes = []
+        if answer.HasField("buy_in_granted") or event.HasField("player_left"):
+            changes += waiting_lists.end_call(floor, private.ticket, private.player_id)
+        if answer.HasField("cashed_out") and event.player_left.moving_to:
+            changes += waiting_lists.move(floor, event, private.player_id)
+        for change in changes:
+            self._ledger_writer.record(change)
 
     def _may_yet_be_granted(self, answer: LedgerEvent, log: str) -> bool:
         if not (answer.HasField("buy_in_declined") and self._books.has_player(answer.player_id)):

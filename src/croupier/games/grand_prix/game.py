@@ -16,7 +16,8 @@ from croupier.v1.table_pb2 import TableSettings
 
 @dataclass(slots=True)
 class GrandPrix:
-    rules_version: ClassVar[int] = 1
+    # 2: events say that the dealer takes three cards and sets one aside.
+    rules_version: ClassVar[int] = 2
     reveals_secret: ClassVar[bool] = True
     return_rule_ms: ClassVar[int] = 0
     is_banked: ClassVar[bool] = True
@@ -40,7 +41,7 @@ class GrandPrix:
     def begin(self, event: TableEvent) -> Hand:
         started = event.hand_started
         stacks = {player.sitting: player.stack_cents for player in started.grand_prix.players}
-        terms = started.settings, started.commitment, started.shuffle_version
+        terms = started.settings, started.commitment, started.shuffle_version, started.rules_version
         return Round(*terms, stacks, event.version, list(stacks))
 
     def finish(self, hand: Hand) -> None:

@@ -65,6 +65,7 @@ class Round:
     settings: TableSettings
     commitment: bytes
     shuffle_version: int
+    rules_version: int
     stack_cents: dict[int, int]  # of all who may bet, in seat order
     decision: int
     waiting_for: list[int]
@@ -162,8 +163,12 @@ class Round:
         elif not self.open_bet:
             event.cards_dealt.sittings.extend(list(self.stakes))
             event.cards_dealt.cards_each = deal.CARDS_EACH
+            if self.rules_version >= 2:
+                event.cards_dealt.dealer_cards = deal.CARDS_EACH
         elif face_down := deal.common_cards(deck, len(self.stakes))[len(self.board) :]:
             event.cards_dealt.board_cards = face_down[:1]
+            if self.rules_version >= 2 and not self.board:
+                event.cards_dealt.set_aside = 1
         else:
             return None
         return event
@@ -232,7 +237,13 @@ class Round:
     def cards(self, sitting: int, deck: bytes) -> bytes:
         return deal.hand_at(deck, self.stakes[sitting].place) if self.open_bet else b""
 
+    def showable_places(self) -> dict[int, tuple[int, ...]]:
+        return {}
+
     def show(self, view: TableView) -> None:
+        if self.open_bet:
+            set_aside = view.grand_prix.set_aside = bool(self.board)
+            view.grand_prix.dealer_face_down = deal.CARDS_EACH - set_aside - len(self.board)
         view.board = self.board
         view.grand_prix.bets_closed = self.bets_closed
         for sitting, stakes in self._stakes_in_seat_order().items():

@@ -17,6 +17,7 @@ from croupier.games.holdem.betting import (
     Stakes,
 )
 from croupier.games.holdem.blinds import DEAD_BETS, Due, forced_bets
+from croupier.games.holdem.pots import collected_pots
 from croupier.games.holdem.showdown import settle
 from croupier.money import check_amount
 from croupier.v1.action_pb2 import Action
@@ -26,6 +27,8 @@ from croupier.v1.table_pb2 import TableView
 
 # Where the flop, turn and river lie after the hole cards. One card is burnt before each.
 _STREET_CARDS = ((1, 4), (5, 6), (7, 8))
+# By the number of players: where each one's two cards lie.
+_HOLE_PLACES = [[(place, place + count) for place in range(count)] for count in range(27)]
 _SIZED = (BET, RAISE)
 
 
@@ -171,10 +174,16 @@ class HoldemHand:
         count = len(self.places)
         return deck[self.places[sitting] : 2 * count : count] if self.dealt else b""
 
+    def showable_places(self) -> dict[int, tuple[int, ...]]:
+        return dict(zip(self.places, _HOLE_PLACES[len(self.places)], strict=True))
+
     def show(self, view: TableView) -> None:
         view.board = self.board
         view.holdem.button_seat = self.start.button_seat
         view.holdem.pot_cents = self.betting.pot_cents
+        for pot in collected_pots(self.betting.players) if self.board else ():
+            contenders = [player.sitting for player in pot.contenders]
+            view.holdem.pots.add(amount_cents=pot.amount_cents, contenders=contenders)
         for player in self.betting.players:
             view.holdem.players.add(
                 sitting=player.sitting,

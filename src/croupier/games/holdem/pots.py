@@ -65,6 +65,15 @@ def make_pots(players: Sequence[Player], chip_cents: int, rake: Rake = NO_RAKE) 
     return Pots(pots, bettor, uncalled_cents)
 
 
+def collected_pots(players: Sequence[Player]) -> list[Pot]:
+    """The pots during a hand, before rake and without the bets of the street in play."""
+    collected = [
+        Player(p.sitting, 0, 0, p.staked_cents - p.bet_cents, p.dead_cents, p.folded)
+        for p in players
+    ]
+    return make_pots(collected, 1).pots
+
+
 def split(pot: Pot, ranks: Mapping[int, int], chip_cents: int) -> list[tuple[int, int]]:
     """Each winner's sitting and share. `ranks` is by sitting, and a lone contender needs none.
 

@@ -21,6 +21,16 @@ from croupier.v1.table_pb2 import TABLE_STATUS_CLOSING
 def request_buy_in(table: Table, sitting_id: int, amount_cents: int, now_ms: int) -> Fact:
     check_amount(amount_cents)
     sitting = staying(table, sitting_id)
+    check_buy_in(table, sitting, amount_cents, now_ms)
+    requested = BuyInRequested(amount_cents=amount_cents)
+    return Fact(
+        TableEvent(sitting=sitting_id, buy_in_requested=requested),
+        TablePrivate(player_id=sitting.player_id, ticket=sitting.ticket),
+    )
+
+
+def check_buy_in(table: Table, sitting: Sitting, amount_cents: int, now_ms: int) -> None:
+    """Refuses what the table would not sell. The sitting need not have begun."""
     if table.orders.unpaused_status == TABLE_STATUS_CLOSING:
         raise Refused(TableReason.TABLE_NOT_OPEN)
     if table.frozen:
@@ -37,11 +47,6 @@ def request_buy_in(table: Table, sitting_id: int, amount_cents: int, now_ms: int
             max_cents=str(most),
         )
     check_whole_chips(amount_cents, table.settings.chip_cents)
-    requested = BuyInRequested(amount_cents=amount_cents)
-    return Fact(
-        TableEvent(sitting=sitting_id, buy_in_requested=requested),
-        TablePrivate(player_id=sitting.player_id),
-    )
 
 
 def close_buy_in(table: Table, sitting_id: int, *, granted: bool) -> Fact:
@@ -58,6 +63,8 @@ def close_buy_in(table: Table, sitting_id: int, *, granted: bool) -> Fact:
 def buy_in_range(table: Table, sitting: Sitting, now_ms: int) -> tuple[int, int]:
     """The least and the most that a player may buy, or two zeros."""
     settings = table.settings
+    if sitting.brought_cents:
+        return sitting.brought_cents, sitting.brought_cents
     if sitting.stack_cents:
         room_cents = settings.max_buy_in_cents - sitting.stack_cents
         return (settings.chip_cents, room_cents) if room_cents >= settings.chip_cents else (0, 0)

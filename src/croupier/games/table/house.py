@@ -56,7 +56,7 @@ def wake_ms(table: Table, now_ms: int) -> int | None:
     """When time alone next gives the house something to do."""
     if table.status == TABLE_STATUS_PAUSED:
         return None
-    times = [since + table.settings.absence_ms for since in table.away_since_ms.values()]
+    times = [table.absence_ends_ms(sitting_id) for sitting_id in table.away_since_ms]
     if table.hand is None:
         times.append(table.next_hand_ms)
     else:
@@ -116,8 +116,8 @@ def _see_to_seats(table: Table, now_ms: int) -> Fact | None:
         if fact := _cash_out(table, table.sittings[sitting_id]):
             return fact
     if table.status != TABLE_STATUS_PAUSED:
-        for sitting_id, since_ms in table.away_since_ms.items():
-            overdue = now_ms >= since_ms + table.settings.absence_ms
+        for sitting_id in table.away_since_ms:
+            overdue = now_ms >= table.absence_ends_ms(sitting_id)
             if overdue and (fact := _cash_out(table, table.sittings[sitting_id])):
                 return fact
     if not table.waiting_list:
@@ -135,8 +135,8 @@ def _see_to_seats(table: Table, now_ms: int) -> Fact | None:
 def _cash_out(table: Table, sitting: Sitting) -> Fact | None:
     if sitting.buy_in_request or table.hand_needs(sitting.id):
         return None
-    left = PlayerLeft(cash_out_cents=sitting.stack_cents)
-    private = TablePrivate(player_id=sitting.player_id)
+    left = PlayerLeft(cash_out_cents=sitting.stack_cents, moving_to=sitting.moving_to)
+    private = TablePrivate(player_id=sitting.player_id, ticket=sitting.ticket)
     return Fact(TableEvent(sitting=sitting.id, player_left=left), private)
 
 

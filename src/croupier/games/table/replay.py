@@ -4,7 +4,7 @@ from croupier.cards.ranking import rank
 from croupier.games.deck import Deck
 from croupier.games.events import Fact
 from croupier.games.reasons import TableReason
-from croupier.games.table import chips, house, pit, play, seating
+from croupier.games.table import chips, house, pit, play, seating, showing
 from croupier.games.table.state import Table
 from croupier.games.versions import Versions
 from croupier.refusals import Refused
@@ -40,6 +40,10 @@ def _command(table: Table, recorded: Fact, deck: Deck) -> Fact | None:
         return None
     player_id = private.player_id if private else ""
     match name:
+        case "hand_shown":
+            return showing.show(table, sitting, event.hand_shown.hand, event.hand_shown.cards)
+        case "player_sat" if event.player_sat.called and private and private.ticket:
+            return seating.call(table, player_id, event.player_sat.brought_cents, private)
         case "player_sat" if sitting not in table.sittings:
             sat = event.player_sat
             return seating.sit(table, player_id, sat.seat, post_blind=sat.post_blind)
@@ -50,6 +54,8 @@ def _command(table: Table, recorded: Fact, deck: Deck) -> Fact | None:
             return seating.sit_out(table, sitting)
         case "sat_in":
             return seating.sit_in(table, sitting, post_blind=event.sat_in.post_blind)
+        case "leave_requested" if to_table_id := event.leave_requested.moving_to:
+            return seating.move(table, sitting, to_table_id)
         case "leave_requested":
             return seating.leave(table, sitting, finish_hand=event.leave_requested.finish_hand)
         case "buy_in_requested":

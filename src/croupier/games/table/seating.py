@@ -25,9 +25,12 @@ def sit(
     *,
     wait: bool = False,
     post_blind: bool = False,
-    control_position: int = 0,
+    arrival: TablePrivate | None = None,
 ) -> Fact:
-    """Takes a seat, or with `wait` a place on the waiting list. Seat 0 is any seat."""
+    """Takes a seat, or with `wait` a place on the waiting list. Seat 0 is any seat.
+
+    `arrival` is what the journal keeps of the sitting, beside its player.
+    """
     if not table.takes_players:
         raise Refused(TableReason.TABLE_NOT_OPEN)
     if earlier := table.sitting_of(player_id):
@@ -35,7 +38,8 @@ def sit(
     if seat > table.settings.seats:
         raise Refused(TableReason.NO_SUCH_SEAT, f"it has {table.settings.seats}")
     event = TableEvent(sitting=table.version + 1)
-    private = TablePrivate(player_id=player_id, control_position=control_position)
+    private = TablePrivate(player_id=player_id)
+    private.MergeFrom(arrival or TablePrivate())
     if free := free_seats(table):
         if seat and seat not in free:
             raise Refused(TableReason.SEAT_TAKEN)
@@ -47,6 +51,25 @@ def sit(
     else:
         event.player_queued.CopyFrom(PlayerQueued(post_blind=post_blind))
     return Fact(event, private)
+
+
+def call(table: Table, player_id: str, brought_cents: int, arrival: TablePrivate) -> Fact:
+    """Holds a seat for a player from a waiting list. One who is moved posts, to play on at once."""
+    fact = sit(table, player_id, post_blind=bool(brought_cents), arrival=arrival)
+    fact.event.player_sat.called, fact.event.player_sat.brought_cents = True, brought_cents
+    return fact
+
+
+def move(table: Table, sitting_id: int, to_table_id: str) -> Fact:
+    """Has a player leave for another table, once they have played the hand in play."""
+    sitting = staying(table, sitting_id)
+    if sitting.fixed_seat:
+        raise Refused(TableReason.SEAT_IS_FIXED)
+    if to_table_id == table.id:
+        raise Refused(TableReason.BAD_MOVE, "the player is at that table")
+    fact = leave(table, sitting_id, finish_hand=True)
+    fact.event.leave_requested.moving_to = to_table_id
+    return fact
 
 
 def sit_out(table: Table, sitting_id: int) -> Fact:

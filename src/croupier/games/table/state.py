@@ -26,6 +26,8 @@ from croupier.v1.table_pb2 import (
 )
 
 TIME_BANK_REFILL_MS = 1_000
+# How long a seat is held for a player who was called from a waiting list.
+CALL_MS = 90_000
 
 
 class Departure(NamedTuple):
@@ -34,6 +36,17 @@ class Departure(NamedTuple):
     stack_cents: int
     until_ms: int
     owes_blind: bool
+
+
+class FinishedHand(NamedTuple):
+    """What it takes to show cards of the last hand that reached its showdown."""
+
+    number: int
+    start_version: int
+    commitment: str  # in hexadecimal
+    shuffle_version: int
+    # By sitting: where in the deck the cards lie that have not been shown.
+    unshown: dict[int, tuple[int, ...]]
 
 
 NEVER_LEFT = Departure(0, 0, False)
@@ -61,6 +74,8 @@ class Table:
 
     hand: Hand | None = None
     hand_number: int = 0
+    start_version: int = 0
+    finished: FinishedHand | None = None
     # These two are as the start of the latest hand has them.
     rules_version: int = 1
     control_position: int = 0
@@ -92,6 +107,13 @@ class Table:
             if sitting.player_id == player_id:
                 return sitting
         return None
+
+    def absence_ends_ms(self, sitting_id: int) -> int:
+        """When a seated player who is not ready to play is cashed out."""
+        absence_ms = self.settings.absence_ms
+        if self.sittings[sitting_id].ticket:
+            absence_ms = min(absence_ms, CALL_MS)
+        return self.away_since_ms[sitting_id] + absence_ms
 
     def hand_needs(self, sitting_id: int) -> bool:
         hand = self.hand
@@ -145,7 +167,7 @@ def _hand_started(table: Table, fact: Fact) -> None:
     table.rules_version = Versions.named_by(fact.event, table.game).rules
     table.control_position = fact.event.hand_started.control_position
     table.hand = table.game.begin(fact.event)
-    table.hand_number = fact.event.hand
+    table.hand_number, table.start_version = fact.event.hand, table.version
     table.commitment = fact.event.hand_started.commitment
     _start_clock(table)
 
@@ -155,8 +177,18 @@ def _showdown(table: Table, fact: Fact) -> None:
         raise Refused(TableReason.NO_SUCH_HAND)
     full_bank_ms = table.settings.time_bank_ms
     least_cents = table.game.least_stack_cents(table.settings)
+    unshown = table.hand.showable_places()
+    table.finished = FinishedHand(
+        table.hand_number,
+        table.start_version,
+        table.commitment.hex(),
+        table.hand.shuffle_version,
+        unshown,
+    )
     for result in fact.event.showdown.results[:]:
         sitting = table.sittings[result.sitting]
+        if unshown and result.rank:
+            del unshown[sitting.id]
         sitting.stack_cents += result.net_cents
         sitting.owes_blind = False
         if sitting.time_bank_ms != full_bank_ms:
@@ -174,6 +206,12 @@ def _hand_ended(table: Table, _: Fact) -> None:
         sitting.waiting_cents = 0
 
 
+def _hand_shown(table: Table, fact: Fact) -> None:
+    if table.finished is None:
+        raise Refused(TableReason.NOTHING_TO_SHOW)
+    del table.finished.unshown[fact.event.sitting]
+
+
 def _player_queued(table: Table, fact: Fact) -> None:
     sitting = _arrive(table, fact)
     sitting.post_blind = fact.event.player_queued.post_blind
@@ -187,6 +225,7 @@ def _player_sat(table: Table, fact: Fact) -> None:
         sitting = _arrive(table, fact)
     sitting.seat = fact.event.player_sat.seat
     sitting.post_blind = fact.event.player_sat.post_blind
+    sitting.brought_cents = fact.event.player_sat.brought_cents
     sitting.time_bank_ms = table.settings.time_bank_ms
     _review(table, sitting)
 
@@ -194,7 +233,8 @@ def _player_sat(table: Table, fact: Fact) -> None:
 def _arrive(table: Table, fact: Fact) -> Sitting:
     private = fact.private or TablePrivate()
     sitting = Sitting(fact.event.sitting, private.player_id)
-    sitting.control_position = private.control_position
+    sitting.control_position, sitting.fixed_seat = private.control_position, private.fixed_seat
+    sitting.ticket = private.ticket
     earlier = table.left_with.get(sitting.player_id, NEVER_LEFT)
     sitting.owes_blind = earlier.owes_blind and table.time_ms < earlier.until_ms
     table.sittings[sitting.id] = sitting
@@ -219,14 +259,14 @@ def _leave_requested(table: Table, fact: Fact) -> None:
     sitting = table.sittings[fact.event.sitting]
     if not sitting.leaving:
         table.leavers.append(sitting.id)
-    sitting.leaving = True
+    sitting.leaving, sitting.moving_to = True, fact.event.leave_requested.moving_to
     sitting.absent |= not fact.event.leave_requested.finish_hand
     _review(table, sitting)
 
 
 def _buy_in_requested(table: Table, fact: Fact) -> None:
     sitting = table.sittings[fact.event.sitting]
-    sitting.buy_in_request = table.version
+    sitting.buy_in_request, sitting.brought_cents = table.version, 0
     sitting.buy_in_cents = fact.event.buy_in_requested.amount_cents
 
 
@@ -234,7 +274,7 @@ def _chips_bought(table: Table, fact: Fact) -> None:
     sitting = table.sittings[fact.event.sitting]
     amount_cents = fact.event.chips_bought.amount_cents
     sitting.stack_cents += amount_cents
-    sitting.has_bought = True
+    sitting.has_bought, sitting.ticket = True, 0
     if table.hand_needs(sitting.id):
         sitting.waiting_cents += amount_cents
     _buy_in_answered(table, fact)
@@ -325,6 +365,7 @@ _EVOLVE: dict[str, Callable[[Table, Fact], None]] = {
     "hand_started": _hand_started,
     "showdown": _showdown,
     "hand_voided": _hand_ended,
+    "hand_shown": _hand_shown,
     "player_queued": _player_queued,
     "player_sat": _player_sat,
     "sat_out": _sat_out,

@@ -41,7 +41,7 @@ def status_text(view: TableView) -> str:
 def _sitting_view(table: Table, sitting: Sitting) -> SittingView:
     hand = table.hand if table.hand is not None and table.hand.holds(sitting.id) else None
     staked_cents = hand.staked_cents(sitting.id) if hand else 0
-    return SittingView(
+    view = SittingView(
         sitting=sitting.id,
         seat=sitting.seat,
         stack_cents=sitting.stack_cents - staked_cents - sitting.waiting_cents,
@@ -52,3 +52,10 @@ def _sitting_view(table: Table, sitting: Sitting) -> SittingView:
         leaving=sitting.leaving,
         time_bank_ms=sitting.time_bank_ms,
     )
+    if sitting.moving_to:
+        view.moving_to = sitting.moving_to
+    if sitting.ticket and sitting.id in table.away_since_ms:
+        view.called, view.call_ends_ms = True, table.absence_ends_ms(sitting.id)
+    if table.finished and sitting.id in table.finished.unshown:
+        view.may_show_hand = table.finished.number
+    return view
