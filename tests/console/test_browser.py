@@ -158,7 +158,8 @@ async def test_a_double_click_takes_one_deposit_and_a_name_of_markup_stays_text(
     await page.keyboard.press("Enter")
     await page.get_by_label("Full name").fill(name)
     await page.get_by_label("Date of birth").fill("1980-02-29")
-    await page.get_by_label("PIN").fill(PIN)
+    await page.get_by_label("PIN, typed").fill(PIN)
+    await page.get_by_label("PIN again").fill(PIN)
     await button(page, "Open the account").click()
 
     await page.get_by_label("Take cash").fill("12,345")
@@ -166,6 +167,7 @@ async def test_a_double_click_takes_one_deposit_and_a_name_of_markup_stays_text(
     await expect(page.get_by_role("alert")).to_contain_text("thousands or decimals")
     await page.get_by_label("Take cash").fill("250")
     await button(page, "Take cash").dblclick()
+    await button(page, "Confirm").dblclick()
 
     await expect(page.locator("#receipt")).to_contain_text(name)
     await expect(page.locator("h1")).to_have_text(name)
@@ -175,20 +177,30 @@ async def test_a_double_click_takes_one_deposit_and_a_name_of_markup_stays_text(
     assert [line.amount_cents async for line in harness.wallet.statement(player_id)] == [250_00]
 
 
-async def lose_the_answer(route):
-    await route.fetch()
-    await route.abort()
+async def lose_the_answer(page, pattern):
+    """Lets the first confirmed form act, and loses its answer."""
+    lost = []
+
+    async def lose(route):
+        if lost or "confirmed" not in route.request.post_data_json:
+            return await route.continue_()
+        lost.append(await route.fetch())
+        return await route.abort()
+
+    await page.route(pattern, lose)
 
 
 async def test_a_deposit_whose_answer_was_lost_is_sent_again_and_taken_once(page, harness):
     player = await harness.account()
     await page.goto(f"/cage/players/{player.player_id}")
 
-    await page.route("**/deposit", lose_the_answer, times=1)
+    await lose_the_answer(page, "**/deposit")
     await page.get_by_label("Take cash").fill("40")
     await button(page, "Take cash").click()
+    await button(page, "Confirm").click()
     await expect(page.get_by_role("alert")).to_contain_text("count only once")
     await button(page, "Take cash").click()
+    await button(page, "Confirm").click()
 
     await expect(page.locator("#receipt")).to_be_visible()
     await expect(page.locator("#available")).to_have_text("40.00")
@@ -201,7 +213,7 @@ async def test_a_slip_after_a_lost_answer_does_not_pay_twice(page, harness, slip
     player = await harness.account()
     await harness.cage.deposit(player.player_id, 100_00)
     await page.goto(f"/cage/players/{player.player_id}")
-    await page.route("**/pay-out", lose_the_answer, times=1)
+    await lose_the_answer(page, "**/pay-out")
 
     for amount, alert in (("40", "count only once"), (slip, told)):
         await pay(page, amount)
@@ -216,7 +228,7 @@ async def test_a_form_is_free_again_once_its_lost_answer_proves_a_refusal(page, 
     player = await harness.account()
     await harness.cage.deposit(player.player_id, 100_00)
     await page.goto(f"/cage/players/{player.player_id}")
-    await page.route("**/pay-out", lose_the_answer, times=1)
+    await lose_the_answer(page, "**/pay-out")
 
     for alert in ("count only once", "there is 100.00"):
         await pay(page, "400")
@@ -229,6 +241,8 @@ async def test_a_form_is_free_again_once_its_lost_answer_proves_a_refusal(page, 
 async def pay(page, amount):
     await page.get_by_label("Pay cash").fill(amount)
     await button(page, "Pay cash").click()
+    if amount.isdigit():
+        await button(page, "Confirm").click()
 
 
 async def test_a_table_is_found_on_the_live_floor_and_paused(page, harness):

@@ -32,6 +32,7 @@ FIELDS = {
     "/cage/players/{player}/adjust": "amount",
     "/cage/players/{player}/deposit": "amount request_id",
     "/cage/players/{player}/exclude": "days",
+    "/cage/players/{player}/limit": "most",
     "/floor": "page find",
     "/floor/approvals/approve": "table hand sitting",
     "/floor/approvals/release": "table owed-1",

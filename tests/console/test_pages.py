@@ -74,16 +74,19 @@ async def test_the_same_cash_form_sent_at_once_pays_once_with_one_receipt(harnes
 
 async def test_the_cage_opens_finds_limits_and_excludes_a_player(harness):
     cashier, name = await harness.person(CASHIER), unique("Kamzík")
-    await cashier.submit("/cage", "/players", name=name, birth_date="1980-02-29", pin=PIN)
+    pins = {"pin": PIN, "pin_again": PIN}
+    await cashier.submit("/cage", "/players", name=name, birth_date="1980-02-29", **pins)
     path = (await cashier.get("/cage", params={"find": name.upper()})).url.path
 
     await cashier.submit(path, "/limit", kind="deposit", period="day", most="100")
-    assert "0 min of 90 min" in await cashier.submit(
+    assert "0 min of 1 h 30 min" in await cashier.submit(
         path, "/limit", kind="time", period="week", most="90"
     )
     assert "limit" in await cashier.submit(path, "/deposit", 409, amount="100.01")
-    assert "Ends on" in await cashier.submit(path, "/limit", kind="deposit", period="day", most="")
-    assert "PIN is changed" in await cashier.submit(path, "/pin", pin="90817263")
+    assert "Ends on" in await cashier.submit(path, "/remove-limit", kind="deposit", period="day")
+    assert "PIN is changed" in await cashier.submit(
+        path, "/pin", pin="90817263", pin_again="90817263"
+    )
     assert "Self-excluded until" in await cashier.submit(path, "/exclude", days="30")
     assert "self-excluded" in await cashier.submit(path, "/deposit", 409, amount="1")
 

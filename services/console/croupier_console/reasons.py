@@ -13,3 +13,5 @@ class ConsoleReason(Reason):
     )
     BAD_PASS = auto(), Status.PERMISSION_DENIED, "This link does not open this floor"
     NOT_FOUND = auto(), Status.NOT_FOUND, "There is no such page"
+    PINS_DIFFER = auto(), Status.INVALID_ARGUMENT, "The two PINs differ. Have them typed again"
+    LIMIT_MISSING = auto(), Status.INVALID_ARGUMENT, "No limit was typed, so nothing changed"

@@ -2,6 +2,7 @@
 // A form keeps its request id until it is known not to have acted. So however often it is sent, it
 // acts once.
 
+import { isConfirmed } from "./confirm.js";
 import { forgetPasswords } from "./passwords.js";
 import { coverButton } from "./second_click.js";
 import { sessionEnded } from "./session.js";
@@ -34,7 +35,15 @@ async function send(form, button) {
   const fields = new URLSearchParams(new FormData(form, button));
   const uncover = coverButton(button);
   forgetPasswords(form);
-  const answer = await post(form.action, fields);
+  let answer = await post(form.action, fields);
+  if (answer.question && !sessionEnded.aborted) {
+    if (!(await isConfirmed(answer.question))) {
+      form.ariaBusy = "false";
+      return uncover({});
+    }
+    fields.set("confirmed", "yes");
+    answer = await post(form.action, fields);
+  }
   if (sessionEnded.aborted) return;
   uncover(answer);
   if (answer.location) return location.assign(answer.location);
