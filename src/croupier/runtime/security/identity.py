@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import jwt
@@ -57,6 +57,9 @@ class Caller:
     origin: Origin | None = None
     # The administrator who alone set this member of staff's password, and so may know it.
     password_set_by: str = ""
+    # Where the bearer's terminal is fixed, if it is. A seat of 0 is any seat of that table.
+    fixed_table: str = ""
+    fixed_seat: int = 0
 
     @property
     def control_position(self) -> int:
@@ -81,9 +84,12 @@ class TokenIssuer:
         session: str = "",
         terminal: str = "",
         origin: Origin | None = None,
+        fixed_table: str = "",
+        fixed_seat: int = 0,
     ) -> str:
         now = now_ms()
-        return self.sign(Caller(subject, role, name, session, terminal, now, now + life_ms, origin))
+        caller = Caller(subject, role, name, session, terminal, now, now + life_ms, origin)
+        return self.sign(replace(caller, fixed_table=fixed_table, fixed_seat=fixed_seat))
 
     def issue_to_service(self, service: str) -> str:
         return self.issue(service, ROLE_SERVICE, _SERVICE_TOKEN_MS, name=service)
@@ -99,6 +105,8 @@ class TokenIssuer:
             "exp": caller.expires_ms / 1000,
             "origin": caller.origin,
             "set_by": caller.password_set_by,
+            "table": caller.fixed_table,
+            "seat": caller.fixed_seat or None,
         }
         given = {claim: value for claim, value in claims.items() if value not in ("", None)}
         return jwt.encode(given, self._key, "EdDSA", self._headers)
@@ -115,6 +123,8 @@ def _caller_of(claims: Mapping[str, Any]) -> Caller:
         expires_ms=round(claims["exp"] * 1000),
         origin=Origin(*claims["origin"]) if "origin" in claims else None,
         password_set_by=claims.get("set_by", ""),
+        fixed_table=claims.get("table", ""),
+        fixed_seat=claims.get("seat", 0),
     )
 
 
@@ -161,9 +171,10 @@ class Tokens:
             raise Refused(CallReason.SECOND_PERSON_NEEDED, "the approver is not a supervisor")
         if approver.subject == caller.subject:
             raise Refused(CallReason.SECOND_PERSON_NEEDED, "nobody approves their own act")
-        if approver.subject == caller.password_set_by:
-            detail = f"{approver.subject} set the password of {caller.subject}, and could be both"
-            raise Refused(CallReason.SECOND_PERSON_NEEDED, detail)
+        for setter, other in ((approver, caller), (caller, approver)):
+            if setter.subject == other.password_set_by:
+                detail = f"{setter.subject} set the password of {other.subject}, and could be both"
+                raise Refused(CallReason.SECOND_PERSON_NEEDED, detail)
         return approver
 
     def _cache(self, token: str) -> Caller:
