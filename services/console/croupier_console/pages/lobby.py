@@ -97,6 +97,7 @@ async def lobby(ctx: RequestContext) -> Response:
 
 @pages.get("/terminal/hands", "Sit")
 async def own_hands(ctx: RequestContext) -> Response:
+    await note_activity(ctx)
     found = await ctx.auditor.find_hands(
         player_id=ctx.caller.subject,
         page_size=audit.HANDS_A_PAGE,
@@ -107,7 +108,15 @@ async def own_hands(ctx: RequestContext) -> Response:
 
 @pages.get("/terminal/hands/{table}/{hand}", "Sit")
 async def own_hand(ctx: RequestContext) -> Response:
+    await note_activity(ctx)
     return await audit.replay(ctx, "terminal/hand.html")
+
+
+@pages.post("/terminal/active", "Sit")
+async def still_active(ctx: RequestContext) -> Response:
+    """For what a player does that needs no new page, such as stepping through a replay."""
+    await note_activity(ctx)
+    return ctx.stay("/terminal")
 
 
 async def note_activity(ctx: RequestContext) -> None:

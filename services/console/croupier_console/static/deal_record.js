@@ -1,18 +1,13 @@
 // Records what this browser sees and sends in a round, to check the round's receipt against it.
 
-import { DECK, checkDeal } from "./fair_deal.js";
+import { DECK } from "./fair_deal.js";
+import { offerProofs, recall, rounds } from "./fair_dialog.js";
 import { randomHex } from "./forms.js";
 import { onRedraw } from "./live.js";
 
 const ENTROPY_BYTES = 32;
-const KEPT_ROUNDS = 50;
+const KEPT_ROUNDS = 1000;
 const table = document.querySelector("[data-table]").dataset.table;
-const dialog = document.getElementById("fair-dialog");
-const sheet = dialog.querySelector("textarea");
-
-// Each round's record, kept in the tab's own storage so that it outlasts a reload.
-const rounds = new Map(JSON.parse(sessionStorage.rounds ?? "[]"));
-const recall = (receipt) => rounds.get(`${receipt.table_id}/${receipt.hand}`);
 
 function remember(hand, round) {
   rounds.set(`${table}/${hand}`, round);
@@ -37,33 +32,8 @@ function noteOwnCards() {
   if (round && cards && !round.cards) remember(hand, { ...round, cards });
 }
 
-async function markVerdict(button) {
-  button.dataset.verdict = "";
-  const proofs = await checkDeal(button.dataset.receipt, recall);
-  button.dataset.verdict = Object.values(proofs).every(Boolean) ? "fair" : "unfair";
-  button.textContent = dialog.dataset[button.dataset.verdict];
-}
-
-async function showProofs() {
-  const proofs = await checkDeal(sheet.value, recall);
-  for (const line of dialog.querySelectorAll("[data-proof]")) {
-    line.hidden = !(line.dataset.proof in proofs);
-    line.dataset.verdict = proofs[line.dataset.proof] ? "fair" : "unfair";
-  }
-}
-
 export function recordDeals() {
   document.addEventListener("submit", (event) => addEntropy(event.target.elements));
-  document.addEventListener("click", async (event) => {
-    const button = event.target.closest("[data-receipt]");
-    if (!button) return;
-    sheet.value = button.dataset.receipt;
-    await showProofs();
-    dialog.showModal();
-  });
-  sheet.addEventListener("input", showProofs);
-  onRedraw(() => {
-    noteOwnCards();
-    document.querySelectorAll("[data-receipt]:not([data-verdict])").forEach(markVerdict);
-  });
+  onRedraw(noteOwnCards);
+  offerProofs();
 }

@@ -13,7 +13,7 @@ function go(where) {
   morph(document.querySelector("#stage .felt"), scenes[place].content.firstElementChild.cloneNode(true));
   [...steps.children].forEach((step, each) => (step.ariaCurrent = each === place ? "step" : null));
   const current = steps.children[place];
-  slider.ariaValueText = current.textContent;
+  slider.ariaValueText = current.querySelector(".told").textContent;
   steps.scrollTop = current.offsetTop - steps.clientHeight / 2;
 }
 
@@ -24,7 +24,7 @@ addEventListener("click", (event) => {
 });
 addEventListener("keydown", (event) => {
   const button = document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}"]`);
-  if (!button || event.altKey || event.target.matches("input")) return;
+  if (!button || event.altKey || event.target.matches("input") || document.querySelector("dialog[open]")) return;
   event.preventDefault();
   button.click();
 });

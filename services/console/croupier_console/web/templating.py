@@ -20,9 +20,10 @@ from croupier_console.drawing.layout import chip_colour
 from croupier_console.games.presenter import Presenter
 from croupier_console.games.registry import PRESENTERS, phase_of, presenter_of, titles
 from croupier_console.i18n import translator_for
+from croupier_console.replay_text.hand import tell
 from croupier_console.web.notices import NOTICES
 
-_TIME_FORMS = {"moment": "%Y-%m-%d %H:%M:%S %Z", "clock": "%H:%M:%S %Z"}
+_TIME_FORMS = {"moment": "%Y-%m-%d %H:%M:%S %Z", "clock": "%H:%M:%S %Z", "seconds": "%H:%M:%S"}
 
 
 @pass_context
@@ -83,6 +84,7 @@ TEMPLATES.globals.update(
     phase_of=phase_of,
     presenter_of=presenter_of,
     status_text=status_text,
+    tell=tell,
     translator_for=translator_for,
     usual_buy_in=usual_buy_in_cents,
 )
