@@ -29,7 +29,7 @@ class Phrases:
             if sitting.seat
         }
 
-    def __call__(self, name: str, **values: object) -> str:
+    def __call__(self, name: str, /, **values: object) -> str:
         """A blank whose name ends in `cents` is written as money."""
         written = {
             blank: self.t.money(value) if blank.endswith("cents") else value
