@@ -2,19 +2,25 @@
 
 from croupier.games.registry import GAMES
 
-PLAYER, CHIPS, HELD = "player:", "chips:", "held:"
+PLAYER, CHIPS, HELD, DRAWER = "player:", "chips:", "held:", "drawer:"
 
-# Cash taken shows below zero here, as the other side of what players are owed.
+# Cash on hand shows below zero, as the other side of what players are owed. That goes for these
+# three accounts and for drawers. `CASH` has what went through no drawer, as in release 0.1.0.
 CASH = "cage:cash"
+VAULT = "cage:vault"
+BANK = "cage:bank"
 PLAY_MONEY = "cage:play-money"
 ADJUSTMENTS = "house:adjustments"
 ERRORS = "house:errors"
+# What counts found over, less what they found short.
+VARIANCES = "house:variances"
 
 # Each is listed once, though games may share one, as raked games do.
 _GAME_ACCOUNTS = sorted({game.house_account for game in GAMES.values()})
 
-# The accounts that are not owed to players.
+# The accounts that the books' totals always list.
 FLOOR_ACCOUNTS = (CASH, PLAY_MONEY, *_GAME_ACCOUNTS, ADJUSTMENTS, ERRORS)
+_NAMED_ACCOUNTS = frozenset((*FLOOR_ACCOUNTS, VAULT, BANK, VARIANCES))
 
 
 def player(player_id: str) -> str:
@@ -30,5 +36,15 @@ def held(table_id: str, hand: int, sitting: int) -> str:
     return f"{HELD}{table_id}:{hand}:{sitting}"
 
 
+def drawer(number: int) -> str:
+    return f"{DRAWER}{number}"
+
+
+def is_cash(account: str) -> bool:
+    """Whether it is a place where cash is: a drawer, the vault, the bank or "cage:cash"."""
+    return account.startswith(DRAWER) or account in (CASH, VAULT, BANK)
+
+
 def may_go_negative(account: str) -> bool:
-    return account in FLOOR_ACCOUNTS
+    """Whether it is the cage's or the house's. Every other account is owed to a player."""
+    return account in _NAMED_ACCOUNTS or account.startswith(DRAWER)

@@ -65,11 +65,17 @@ def postings_of(event: LedgerEvent) -> Postings:
     fact, player = getattr(event, fact_name, None), accounts.player(event.player_id)
     if fact is None:
         return []
+    if fact_name == "cash_deposited":
+        return _transfer(cash_account(event), player, fact.amount_cents)
     if source := _SOURCES.get(fact_name):
         return _transfer(source, player, fact.amount_cents)
     match fact_name:
         case "cash_paid":
-            return _transfer(player, accounts.CASH, fact.amount_cents)
+            return _transfer(player, cash_account(event), fact.amount_cents)
+        case "receipt_reversed":
+            return _transfer(
+                player, _SOURCES.get(fact.kind) or cash_account(event), fact.amount_cents
+            )
         case "buy_in_granted":
             return buy_in_postings(event.table_id, fact.sitting, event.player_id, fact.amount_cents)
         case "cashed_out":
@@ -82,7 +88,14 @@ def postings_of(event: LedgerEvent) -> Postings:
             return _transfer(held_account(fact), _REJECTED_WINS, fact.amount_cents)
         case "freeze_lifted":
             return _lifting_postings(event.table_id, fact)
-    return []
+    return _drawer_postings(event, fact_name)
+
+
+def cash_account(event: LedgerEvent) -> str:
+    """The other side of a player's cash."""
+    if event.corrects_drawer:
+        return accounts.VARIANCES
+    return accounts.drawer(number) if (number := event.drawer) else accounts.CASH
 
 
 def posted(event: LedgerEvent) -> Postings:
@@ -98,9 +111,8 @@ def total(postings: Iterable[tuple[str, int]]) -> int:
     return sum([cents for _, cents in postings])
 
 
-# For each fact that pays a player, the account that the money comes from.
+# For each fact but a deposit that pays a player, the account that the money comes from.
 _SOURCES = {
-    "cash_deposited": accounts.CASH,
     "play_money_given": accounts.PLAY_MONEY,
     "balance_adjusted": accounts.ADJUSTMENTS,
     "shortfall_covered": accounts.ERRORS,
@@ -109,6 +121,32 @@ _SOURCES = {
 
 def _transfer(source: str, target: str, cents: int) -> Postings:
     return [(source, -cents), (target, cents)] if cents else []
+
+
+def _drawer_postings(event: LedgerEvent, fact_name: str) -> Postings:
+    """Cash shows below zero, so each transfer is from the account that the notes go to."""
+    fact, drawer = getattr(event, fact_name), accounts.drawer(event.drawer)
+    match fact_name:
+        case "drawer_opened" | "drawer_filled":
+            return _transfer(drawer, accounts.VAULT, fact.amount_cents)
+        case "drawer_dropped":
+            return _transfer(accounts.VAULT, drawer, fact.amount_cents)
+        case "bank_transferred":
+            return _transfer(accounts.VAULT, accounts.BANK, fact.amount_cents)
+        case "vault_counted":
+            variance_cents = fact.counted_cents - fact.expected_cents
+            return _transfer(accounts.VAULT, accounts.VARIANCES, variance_cents)
+        case "count_corrected":
+            holder = accounts.drawer(fact.handed_to) if fact.handed_to else accounts.VAULT
+            return _transfer(holder, accounts.VARIANCES, fact.change_cents)
+        case "drawer_closed":
+            postings = [
+                (drawer, fact.expected_cents),
+                (accounts.VAULT, -fact.counted_cents),
+                (accounts.VARIANCES, fact.counted_cents - fact.expected_cents),
+            ]
+            return [(account, cents) for account, cents in postings if cents]
+    return []
 
 
 def _lifting_postings(table_id: str, lifted: FreezeLifted) -> Postings:

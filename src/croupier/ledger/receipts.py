@@ -1,7 +1,10 @@
-"""The number on a receipt."""
+"""The number and the amount on a receipt."""
 
 from croupier.journal.entry import Entry
 from croupier.v1.ledger_pb2 import LedgerEvent
+
+# The kinds of receipt that staff type the amount of, and so can get wrong.
+REVERSIBLE = ("cash_deposited", "cash_paid", "balance_adjusted")
 
 
 def receipt_number(entry: Entry, event: LedgerEvent) -> int:
@@ -10,3 +13,9 @@ def receipt_number(entry: Entry, event: LedgerEvent) -> int:
     A restore uses positions again, so they would no longer be unique.
     """
     return event.receipt_number or entry.position
+
+
+def added_cents(event: LedgerEvent, kind: str) -> int:
+    """What a receipt of a reversible kind added to the player's money."""
+    cents: int = getattr(event, kind).amount_cents
+    return -cents if kind == "cash_paid" else cents

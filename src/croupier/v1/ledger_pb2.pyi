@@ -91,6 +91,10 @@ class LedgerEvent(_message.Message):
     RECEIPT_NUMBER_FIELD_NUMBER: _builtins.int
     CARRIED_FROM_FIELD_NUMBER: _builtins.int
     ORIGINAL_MS_FIELD_NUMBER: _builtins.int
+    DRAWER_FIELD_NUMBER: _builtins.int
+    DRAWER_PREVIOUS_FIELD_NUMBER: _builtins.int
+    OPENS_DRAWER_FOR_FIELD_NUMBER: _builtins.int
+    CORRECTS_DRAWER_FIELD_NUMBER: _builtins.int
     HAND_SETTLED_FIELD_NUMBER: _builtins.int
     BUY_IN_GRANTED_FIELD_NUMBER: _builtins.int
     BUY_IN_DECLINED_FIELD_NUMBER: _builtins.int
@@ -104,6 +108,15 @@ class LedgerEvent(_message.Message):
     ACCOUNT_OPENED_FIELD_NUMBER: _builtins.int
     DETAILS_ERASED_FIELD_NUMBER: _builtins.int
     SHORTFALL_COVERED_FIELD_NUMBER: _builtins.int
+    RECEIPT_REVERSED_FIELD_NUMBER: _builtins.int
+    DRAWER_OPENED_FIELD_NUMBER: _builtins.int
+    DRAWER_FILLED_FIELD_NUMBER: _builtins.int
+    DRAWER_DROPPED_FIELD_NUMBER: _builtins.int
+    DRAWER_CLOSED_FIELD_NUMBER: _builtins.int
+    COUNT_CORRECTED_FIELD_NUMBER: _builtins.int
+    BANK_TRANSFERRED_FIELD_NUMBER: _builtins.int
+    VAULT_COUNTED_FIELD_NUMBER: _builtins.int
+    COUNT_DIFFERED_FIELD_NUMBER: _builtins.int
     WIN_APPROVED_FIELD_NUMBER: _builtins.int
     WIN_REJECTED_FIELD_NUMBER: _builtins.int
     FREEZE_LIFTED_FIELD_NUMBER: _builtins.int
@@ -147,7 +160,17 @@ class LedgerEvent(_message.Message):
     Until then that is the entry's position.
     """
     original_ms: _builtins.int
-    """On such an event, and on lost cash that is entered again: when it first happened."""
+    """On such an event, and on lost cash that is entered again: when it first happened.
+    On the replacement for a reversed receipt: when that receipt was made.
+    """
+    drawer: _builtins.int
+    """The number of the drawer that it concerns. Cash with none is posted to "cage:cash"."""
+    drawer_previous: _builtins.int
+    """The position of that drawer's entry before this one."""
+    opens_drawer_for: _builtins.str
+    """It opens the drawer, for this member of staff."""
+    corrects_drawer: _builtins.bool
+    """The drawer is closed, so this is posted to "house:variances" and changes its variance."""
     @_builtins.property
     def postings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Posting]:
         """They add up to zero, and none is zero."""
@@ -190,7 +213,31 @@ class LedgerEvent(_message.Message):
     def details_erased(self) -> Global___DetailsErased: ...
     @_builtins.property
     def shortfall_covered(self) -> Global___BalanceAdjusted:
-        """From "house:errors": what the player lacks for the lost payout that is entered next."""
+        """From "house:errors": what the player lacks for the lost payout or the reversal that is next."""
+
+    @_builtins.property
+    def receipt_reversed(self) -> Global___ReceiptReversed: ...
+    @_builtins.property
+    def drawer_opened(self) -> Global___VaultTransfer:
+        """Drawers and the vault. The first has the float."""
+
+    @_builtins.property
+    def drawer_filled(self) -> Global___VaultTransfer: ...
+    @_builtins.property
+    def drawer_dropped(self) -> Global___VaultTransfer: ...
+    @_builtins.property
+    def drawer_closed(self) -> Global___CashCounted: ...
+    @_builtins.property
+    def count_corrected(self) -> Global___CountCorrected: ...
+    @_builtins.property
+    def bank_transferred(self) -> Global___VaultTransfer:
+        """Above zero from the bank to the vault, and below zero to the bank."""
+
+    @_builtins.property
+    def vault_counted(self) -> Global___CashCounted: ...
+    @_builtins.property
+    def count_differed(self) -> Global___CashCounted:
+        """A count, of the vault if there is no drawer, that differed and had no reason. It books nothing."""
 
     @_builtins.property
     def win_approved(self) -> Global___HeldWin:
@@ -287,6 +334,10 @@ class LedgerEvent(_message.Message):
         receipt_number: _builtins.int = ...,
         carried_from: _journal_pb2.Citation | None = ...,
         original_ms: _builtins.int = ...,
+        drawer: _builtins.int = ...,
+        drawer_previous: _builtins.int = ...,
+        opens_drawer_for: _builtins.str = ...,
+        corrects_drawer: _builtins.bool = ...,
         hand_settled: Global___HandSettled | None = ...,
         buy_in_granted: Global___BuyInGranted | None = ...,
         buy_in_declined: Global___BuyInDeclined | None = ...,
@@ -300,6 +351,15 @@ class LedgerEvent(_message.Message):
         account_opened: Global___AccountOpened | None = ...,
         details_erased: Global___DetailsErased | None = ...,
         shortfall_covered: Global___BalanceAdjusted | None = ...,
+        receipt_reversed: Global___ReceiptReversed | None = ...,
+        drawer_opened: Global___VaultTransfer | None = ...,
+        drawer_filled: Global___VaultTransfer | None = ...,
+        drawer_dropped: Global___VaultTransfer | None = ...,
+        drawer_closed: Global___CashCounted | None = ...,
+        count_corrected: Global___CountCorrected | None = ...,
+        bank_transferred: Global___VaultTransfer | None = ...,
+        vault_counted: Global___CashCounted | None = ...,
+        count_differed: Global___CashCounted | None = ...,
         win_approved: Global___HeldWin | None = ...,
         win_rejected: Global___HeldWin | None = ...,
         freeze_lifted: Global___FreezeLifted | None = ...,
@@ -328,11 +388,11 @@ class LedgerEvent(_message.Message):
         cash_lost: Global___LostCash | None = ...,
         floor_reopened: Global___RestoreEnded | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["account_opened", b"account_opened", "balance_adjusted", b"balance_adjusted", "bar_lifted", b"bar_lifted", "bar_reinstated", b"bar_reinstated", "buy_in_declined", b"buy_in_declined", "buy_in_granted", b"buy_in_granted", "calendar_set", b"calendar_set", "carried_from", b"carried_from", "cash_deposited", b"cash_deposited", "cash_lost", b"cash_lost", "cash_paid", b"cash_paid", "cashed_out", b"cashed_out", "cause", b"cause", "clock_started", b"clock_started", "clock_stepped", b"clock_stepped", "command_refused", b"command_refused", "details_erased", b"details_erased", "event_set_aside", b"event_set_aside", "fact", b"fact", "floor_opened", b"floor_opened", "floor_reopened", b"floor_reopened", "floor_restored", b"floor_restored", "freeze_lifted", b"freeze_lifted", "hand_settled", b"hand_settled", "limit_set", b"limit_set", "list_joined", b"list_joined", "list_left", b"list_left", "locked_out", b"locked_out", "play_money_given", b"play_money_given", "policy_set", b"policy_set", "revoked", b"revoked", "secret_changed", b"secret_changed", "self_excluded", b"self_excluded", "shortfall_covered", b"shortfall_covered", "signed_in", b"signed_in", "signed_out", b"signed_out", "staff_added", b"staff_added", "terminal_added", b"terminal_added", "terminal_enrolled", b"terminal_enrolled", "terms_noted", b"terms_noted", "time_limit_reached", b"time_limit_reached", "win_approved", b"win_approved", "win_rejected", b"win_rejected"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["account_opened", b"account_opened", "balance_adjusted", b"balance_adjusted", "bank_transferred", b"bank_transferred", "bar_lifted", b"bar_lifted", "bar_reinstated", b"bar_reinstated", "buy_in_declined", b"buy_in_declined", "buy_in_granted", b"buy_in_granted", "calendar_set", b"calendar_set", "carried_from", b"carried_from", "cash_deposited", b"cash_deposited", "cash_lost", b"cash_lost", "cash_paid", b"cash_paid", "cashed_out", b"cashed_out", "cause", b"cause", "clock_started", b"clock_started", "clock_stepped", b"clock_stepped", "command_refused", b"command_refused", "count_corrected", b"count_corrected", "count_differed", b"count_differed", "details_erased", b"details_erased", "drawer_closed", b"drawer_closed", "drawer_dropped", b"drawer_dropped", "drawer_filled", b"drawer_filled", "drawer_opened", b"drawer_opened", "event_set_aside", b"event_set_aside", "fact", b"fact", "floor_opened", b"floor_opened", "floor_reopened", b"floor_reopened", "floor_restored", b"floor_restored", "freeze_lifted", b"freeze_lifted", "hand_settled", b"hand_settled", "limit_set", b"limit_set", "list_joined", b"list_joined", "list_left", b"list_left", "locked_out", b"locked_out", "play_money_given", b"play_money_given", "policy_set", b"policy_set", "receipt_reversed", b"receipt_reversed", "revoked", b"revoked", "secret_changed", b"secret_changed", "self_excluded", b"self_excluded", "shortfall_covered", b"shortfall_covered", "signed_in", b"signed_in", "signed_out", b"signed_out", "staff_added", b"staff_added", "terminal_added", b"terminal_added", "terminal_enrolled", b"terminal_enrolled", "terms_noted", b"terms_noted", "time_limit_reached", b"time_limit_reached", "vault_counted", b"vault_counted", "win_approved", b"win_approved", "win_rejected", b"win_rejected"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["account_opened", b"account_opened", "actor_id", b"actor_id", "approver_id", b"approver_id", "available_cents", b"available_cents", "balance_adjusted", b"balance_adjusted", "bar_lifted", b"bar_lifted", "bar_reinstated", b"bar_reinstated", "buy_in_declined", b"buy_in_declined", "buy_in_granted", b"buy_in_granted", "calendar_set", b"calendar_set", "carried_from", b"carried_from", "cash_deposited", b"cash_deposited", "cash_lost", b"cash_lost", "cash_paid", b"cash_paid", "cashed_out", b"cashed_out", "cause", b"cause", "clock_started", b"clock_started", "clock_stepped", b"clock_stepped", "command_refused", b"command_refused", "details_erased", b"details_erased", "digest", b"digest", "event_set_aside", b"event_set_aside", "fact", b"fact", "floor_opened", b"floor_opened", "floor_reopened", b"floor_reopened", "floor_restored", b"floor_restored", "freeze_lifted", b"freeze_lifted", "hand_settled", b"hand_settled", "limit_set", b"limit_set", "list_joined", b"list_joined", "list_left", b"list_left", "locked_out", b"locked_out", "original_ms", b"original_ms", "play_money_given", b"play_money_given", "player_id", b"player_id", "policy_set", b"policy_set", "postings", b"postings", "reason", b"reason", "receipt_number", b"receipt_number", "revoked", b"revoked", "secret_changed", b"secret_changed", "self_excluded", b"self_excluded", "shortfall_covered", b"shortfall_covered", "signed_in", b"signed_in", "signed_out", b"signed_out", "staff_added", b"staff_added", "table_id", b"table_id", "terminal_added", b"terminal_added", "terminal_enrolled", b"terminal_enrolled", "terms_noted", b"terms_noted", "time_limit_reached", b"time_limit_reached", "win_approved", b"win_approved", "win_rejected", b"win_rejected"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account_opened", b"account_opened", "actor_id", b"actor_id", "approver_id", b"approver_id", "available_cents", b"available_cents", "balance_adjusted", b"balance_adjusted", "bank_transferred", b"bank_transferred", "bar_lifted", b"bar_lifted", "bar_reinstated", b"bar_reinstated", "buy_in_declined", b"buy_in_declined", "buy_in_granted", b"buy_in_granted", "calendar_set", b"calendar_set", "carried_from", b"carried_from", "cash_deposited", b"cash_deposited", "cash_lost", b"cash_lost", "cash_paid", b"cash_paid", "cashed_out", b"cashed_out", "cause", b"cause", "clock_started", b"clock_started", "clock_stepped", b"clock_stepped", "command_refused", b"command_refused", "corrects_drawer", b"corrects_drawer", "count_corrected", b"count_corrected", "count_differed", b"count_differed", "details_erased", b"details_erased", "digest", b"digest", "drawer", b"drawer", "drawer_closed", b"drawer_closed", "drawer_dropped", b"drawer_dropped", "drawer_filled", b"drawer_filled", "drawer_opened", b"drawer_opened", "drawer_previous", b"drawer_previous", "event_set_aside", b"event_set_aside", "fact", b"fact", "floor_opened", b"floor_opened", "floor_reopened", b"floor_reopened", "floor_restored", b"floor_restored", "freeze_lifted", b"freeze_lifted", "hand_settled", b"hand_settled", "limit_set", b"limit_set", "list_joined", b"list_joined", "list_left", b"list_left", "locked_out", b"locked_out", "opens_drawer_for", b"opens_drawer_for", "original_ms", b"original_ms", "play_money_given", b"play_money_given", "player_id", b"player_id", "policy_set", b"policy_set", "postings", b"postings", "reason", b"reason", "receipt_number", b"receipt_number", "receipt_reversed", b"receipt_reversed", "revoked", b"revoked", "secret_changed", b"secret_changed", "self_excluded", b"self_excluded", "shortfall_covered", b"shortfall_covered", "signed_in", b"signed_in", "signed_out", b"signed_out", "staff_added", b"staff_added", "table_id", b"table_id", "terminal_added", b"terminal_added", "terminal_enrolled", b"terminal_enrolled", "terms_noted", b"terms_noted", "time_limit_reached", b"time_limit_reached", "vault_counted", b"vault_counted", "win_approved", b"win_approved", "win_rejected", b"win_rejected"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["hand_settled", "buy_in_granted", "buy_in_declined", "cashed_out", "terms_noted", "event_set_aside", "cash_deposited", "cash_paid", "balance_adjusted", "play_money_given", "account_opened", "details_erased", "shortfall_covered", "win_approved", "win_rejected", "freeze_lifted", "list_joined", "list_left", "limit_set", "self_excluded", "time_limit_reached", "bar_lifted", "bar_reinstated", "staff_added", "terminal_added", "terminal_enrolled", "revoked", "secret_changed", "locked_out", "signed_in", "signed_out", "floor_opened", "policy_set", "command_refused", "calendar_set", "clock_started", "clock_stepped", "floor_restored", "cash_lost", "floor_reopened"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["hand_settled", "buy_in_granted", "buy_in_declined", "cashed_out", "terms_noted", "event_set_aside", "cash_deposited", "cash_paid", "balance_adjusted", "play_money_given", "account_opened", "details_erased", "shortfall_covered", "receipt_reversed", "drawer_opened", "drawer_filled", "drawer_dropped", "drawer_closed", "count_corrected", "bank_transferred", "vault_counted", "count_differed", "win_approved", "win_rejected", "freeze_lifted", "list_joined", "list_left", "limit_set", "self_excluded", "time_limit_reached", "bar_lifted", "bar_reinstated", "staff_added", "terminal_added", "terminal_enrolled", "revoked", "secret_changed", "locked_out", "signed_in", "signed_out", "floor_opened", "policy_set", "command_refused", "calendar_set", "clock_started", "clock_stepped", "floor_restored", "cash_lost", "floor_reopened"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 
@@ -341,7 +401,7 @@ Global___LedgerEvent: _TypeAlias = LedgerEvent  # noqa: Y015
 @_typing.final
 class Posting(_message.Message):
     """Accounts are "player:<id>", "chips:<table>:<sitting>", "held:<table>:<hand>:<sitting>",
-    "cage:<name>" and "house:<name>". Only the last two kinds may go below zero.
+    "drawer:<number>", "cage:<name>" and "house:<name>". Only the last three kinds may go below zero.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -642,25 +702,157 @@ class CashMoved(_message.Message):
     AMOUNT_CENTS_FIELD_NUMBER: _builtins.int
     FLAGGED_FIELD_NUMBER: _builtins.int
     LOST_RECEIPT_FIELD_NUMBER: _builtins.int
+    REPLACES_FIELD_NUMBER: _builtins.int
     amount_cents: _builtins.int
     flagged: _builtins.bool
     """The player's cash in this direction has reached the floor's threshold within 24 hours."""
     lost_receipt: _builtins.int
     """If this enters again cash that a restore lost: the number of its first receipt."""
+    replaces: _builtins.int
+    """If this is what a reversed receipt should have said: that receipt's number. A deposit comes just
+    before the reversal and any shortfall, and a payout just after.
+    """
     def __init__(
         self,
         *,
         amount_cents: _builtins.int = ...,
         flagged: _builtins.bool = ...,
         lost_receipt: _builtins.int = ...,
+        replaces: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "flagged", b"flagged", "lost_receipt", b"lost_receipt"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "flagged", b"flagged", "lost_receipt", b"lost_receipt", "replaces", b"replaces"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___CashMoved: _TypeAlias = CashMoved  # noqa: Y015
+
+@_typing.final
+class ReceiptReversed(_message.Message):
+    """Undoes a deposit, a payout or an adjustment, in the drawer that it was made in."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RECEIPT_NUMBER_FIELD_NUMBER: _builtins.int
+    POSITION_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    AMOUNT_CENTS_FIELD_NUMBER: _builtins.int
+    MADE_MS_FIELD_NUMBER: _builtins.int
+    STEADY_MS_FIELD_NUMBER: _builtins.int
+    CLEARED_FLAGS_FIELD_NUMBER: _builtins.int
+    receipt_number: _builtins.int
+    position: _builtins.int
+    """Of the entry that is undone."""
+    kind: _builtins.str
+    amount_cents: _builtins.int
+    """What that entry added to the player's money. This one takes it away."""
+    made_ms: _builtins.int
+    """That entry's `original_ms`, or else its time."""
+    steady_ms: _builtins.int
+    """The same moment in the wallet's steady time, by which limits are kept."""
+    @_builtins.property
+    def cleared_flags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The player's later receipts that were flagged only because of it."""
+
+    def __init__(
+        self,
+        *,
+        receipt_number: _builtins.int = ...,
+        position: _builtins.int = ...,
+        kind: _builtins.str = ...,
+        amount_cents: _builtins.int = ...,
+        made_ms: _builtins.int = ...,
+        steady_ms: _builtins.int = ...,
+        cleared_flags: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "cleared_flags", b"cleared_flags", "kind", b"kind", "made_ms", b"made_ms", "position", b"position", "receipt_number", b"receipt_number", "steady_ms", b"steady_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReceiptReversed: _TypeAlias = ReceiptReversed  # noqa: Y015
+
+@_typing.final
+class VaultTransfer(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AMOUNT_CENTS_FIELD_NUMBER: _builtins.int
+    HANDED_FROM_FIELD_NUMBER: _builtins.int
+    amount_cents: _builtins.int
+    handed_from: _builtins.int
+    """If a drawer opens by a handover: the drawer whose close is the entry before."""
+    def __init__(
+        self,
+        *,
+        amount_cents: _builtins.int = ...,
+        handed_from: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "handed_from", b"handed_from"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___VaultTransfer: _TypeAlias = VaultTransfer  # noqa: Y015
+
+@_typing.final
+class CashCounted(_message.Message):
+    """A closed drawer's cash goes to the vault. Counted less expected goes to "house:variances"."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COUNTED_CENTS_FIELD_NUMBER: _builtins.int
+    EXPECTED_CENTS_FIELD_NUMBER: _builtins.int
+    HANDED_TO_FIELD_NUMBER: _builtins.int
+    counted_cents: _builtins.int
+    expected_cents: _builtins.int
+    handed_to: _builtins.int
+    """In a handover: the drawer that the next entry opens with the counted cash."""
+    def __init__(
+        self,
+        *,
+        counted_cents: _builtins.int = ...,
+        expected_cents: _builtins.int = ...,
+        handed_to: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["counted_cents", b"counted_cents", "expected_cents", b"expected_cents", "handed_to", b"handed_to"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CashCounted: _TypeAlias = CashCounted  # noqa: Y015
+
+@_typing.final
+class CountCorrected(_message.Message):
+    """A new figure for the count that a drawer was closed with."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COUNTED_CENTS_FIELD_NUMBER: _builtins.int
+    CHANGE_CENTS_FIELD_NUMBER: _builtins.int
+    HANDED_TO_FIELD_NUMBER: _builtins.int
+    counted_cents: _builtins.int
+    change_cents: _builtins.int
+    """The new figure less the old."""
+    handed_to: _builtins.int
+    """The drawer that has the cash. The vault has it if this is 0."""
+    def __init__(
+        self,
+        *,
+        counted_cents: _builtins.int = ...,
+        change_cents: _builtins.int = ...,
+        handed_to: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["change_cents", b"change_cents", "counted_cents", b"counted_cents", "handed_to", b"handed_to"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CountCorrected: _TypeAlias = CountCorrected  # noqa: Y015
 
 @_typing.final
 class BalanceAdjusted(_message.Message):
@@ -997,6 +1189,7 @@ class LostCash(_message.Message):
     AMOUNT_CENTS_FIELD_NUMBER: _builtins.int
     CASHIER_ID_FIELD_NUMBER: _builtins.int
     FLAGGED_FIELD_NUMBER: _builtins.int
+    DRAWER_FIELD_NUMBER: _builtins.int
     receipt_number: _builtins.int
     time_ms: _builtins.int
     player_id: _builtins.str
@@ -1004,6 +1197,8 @@ class LostCash(_message.Message):
     """Above zero for a deposit, and below for a payout."""
     cashier_id: _builtins.str
     flagged: _builtins.bool
+    drawer: _builtins.int
+    """The drawer that took or paid it, if that is known."""
     def __init__(
         self,
         *,
@@ -1013,10 +1208,11 @@ class LostCash(_message.Message):
         amount_cents: _builtins.int = ...,
         cashier_id: _builtins.str = ...,
         flagged: _builtins.bool = ...,
+        drawer: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "cashier_id", b"cashier_id", "flagged", b"flagged", "player_id", b"player_id", "receipt_number", b"receipt_number", "time_ms", b"time_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "cashier_id", b"cashier_id", "drawer", b"drawer", "flagged", b"flagged", "player_id", b"player_id", "receipt_number", b"receipt_number", "time_ms", b"time_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

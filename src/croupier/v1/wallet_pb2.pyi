@@ -101,6 +101,9 @@ class Movement(_message.Message):
     TABLE_ID_FIELD_NUMBER: _builtins.int
     HASH_FIELD_NUMBER: _builtins.int
     LOST_RECEIPT_FIELD_NUMBER: _builtins.int
+    REVERSES_FIELD_NUMBER: _builtins.int
+    REVERSED_BY_FIELD_NUMBER: _builtins.int
+    REPLACES_FIELD_NUMBER: _builtins.int
     ACTOR_ID_FIELD_NUMBER: _builtins.int
     APPROVER_ID_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
@@ -119,6 +122,12 @@ class Movement(_message.Message):
     """The hash of its ledger entry."""
     lost_receipt: _builtins.int
     """If it enters again cash that a restore lost: the number of the first receipt."""
+    reverses: _builtins.int
+    """On a reversal: the receipt that it undoes."""
+    reversed_by: _builtins.int
+    """On a receipt that has been undone: the reversal's number."""
+    replaces: _builtins.int
+    """On what a reversed receipt should have said: that receipt's number."""
     actor_id: _builtins.str
     """The last four are for staff alone."""
     approver_id: _builtins.str
@@ -138,6 +147,9 @@ class Movement(_message.Message):
         table_id: _builtins.str = ...,
         hash: _builtins.bytes = ...,
         lost_receipt: _builtins.int = ...,
+        reverses: _builtins.int = ...,
+        reversed_by: _builtins.int = ...,
+        replaces: _builtins.int = ...,
         actor_id: _builtins.str = ...,
         approver_id: _builtins.str = ...,
         reason: _builtins.str = ...,
@@ -145,7 +157,7 @@ class Movement(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor_id", b"actor_id", "after_cents", b"after_cents", "amount_cents", b"amount_cents", "approver_id", b"approver_id", "before_cents", b"before_cents", "flagged", b"flagged", "hash", b"hash", "kind", b"kind", "lost_receipt", b"lost_receipt", "number", b"number", "player_id", b"player_id", "reason", b"reason", "table_id", b"table_id", "time_ms", b"time_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor_id", b"actor_id", "after_cents", b"after_cents", "amount_cents", b"amount_cents", "approver_id", b"approver_id", "before_cents", b"before_cents", "flagged", b"flagged", "hash", b"hash", "kind", b"kind", "lost_receipt", b"lost_receipt", "number", b"number", "player_id", b"player_id", "reason", b"reason", "replaces", b"replaces", "reversed_by", b"reversed_by", "reverses", b"reverses", "table_id", b"table_id", "time_ms", b"time_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -521,7 +533,10 @@ class GetBooksResponse(_message.Message):
     """The floor was restored, and has not been reopened. See ReopeningService."""
     @_builtins.property
     def accounts(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
-        """The cage's and the house's accounts. Cash in the drawer shows below zero."""
+        """The cage's and the house's accounts. "cage:cash" is all the cash ever taken from players less
+        that paid, below zero, wherever it now is. Once a count has been over or short, "cage:variances"
+        has the difference in the cash, and "house:variances" the house's gain or loss.
+        """
 
     def __init__(
         self,
