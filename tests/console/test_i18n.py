@@ -10,7 +10,6 @@ from croupier.refusals import Reason, Refused
 from croupier.v1.action_pb2 import ActionKind
 from croupier.v1.holdem_pb2 import ForcedBet
 from croupier_console.i18n import choose_language, read_texts, translator_for
-from croupier_console.reasons import ConsoleReason
 from croupier_console.web.templating import TEMPLATES
 from croupier_dealer.reasons import DealerReason
 from croupier_wallet.books import reasons as _wallet_reasons  # noqa: F401
@@ -76,7 +75,7 @@ def test_french_and_slovak_translate_the_same_refusals_and_they_are_real():
     french = {key.split(".")[1] for key in translator_for("fr").texts if key.startswith(REFUSALS)}
     real = {reason.value for area in Reason.__subclasses__() for reason in area}
     assert blanks_by_key("fr") == blanks_by_key("sk")
-    assert {name.removesuffix("_bare") for name in french} - real == {"other"}
+    assert {re.sub("_[a-z_]+$", "", name) for name in french} - real == {"other"}
 
 
 def test_a_refusal_with_no_translation_keeps_its_english_cause():
@@ -84,7 +83,7 @@ def test_a_refusal_with_no_translation_keeps_its_english_cause():
         translator_for("sk").refusal(Refused(DealerReason.NO_SUCH_TABLE))
         == "Tento stôl neexistuje."
     )
-    assert "does not open" in translator_for("sk").refusal(Refused(ConsoleReason.BAD_PASS))
+    assert "stopped reading" in translator_for("sk").refusal(Refused(DealerReason.TOO_SLOW))
 
 
 def test_a_stored_name_cannot_reverse_the_figures_after_it():

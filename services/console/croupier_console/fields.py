@@ -40,7 +40,7 @@ class Fields:
 
     def choice(self, name: str, choices: Mapping[str, Choice]) -> Choice:
         if self.text(name) not in choices:
-            raise _bad(name, f"one of {', '.join(choices)}")
+            raise _bad(name, f"one of {', '.join(choices)}", "choice")
         return choices[self.text(name)]
 
     def hex(self, name: str) -> bytes:
@@ -53,7 +53,7 @@ class Fields:
         try:
             return date.fromisoformat(self.text(name))
         except ValueError:
-            raise _bad(name, "a date such as 1990-12-31") from None
+            raise _bad(name, "a date such as 1990-12-31", "day", self.text(name)) from None
 
     def moment_ms(self, name: str, calendar: Calendar) -> int:
         """A time that was typed in the floor's zone. An empty field is 0."""
@@ -62,14 +62,17 @@ class Fields:
         try:
             return max(1, calendar.time_ms(datetime.fromisoformat(self.text(name))))
         except (ValueError, OverflowError):
-            raise _bad(name, "a time such as 2030-12-31T20:00") from None
+            raise _bad(name, "a time such as 2030-12-31T20:00", "time", self.text(name)) from None
 
 
 def whole_number(name: str, text: str, most: int = _MOST) -> int:
     if not (text.isascii() and text.isdigit() and len(text) < 20 and int(text) <= most):
-        raise _bad(name, "a whole number" + ("" if most == _MOST else f" up to {most:,}"))
+        wanted = "a whole number" + ("" if most == _MOST else f" up to {most:,}")
+        raise _bad(name, wanted, "number", text)
     return int(text)
 
 
-def _bad(name: str, wanted: str) -> Refused:
-    return Refused(CallReason.BAD_FIELD, f"{name.replace('_', ' ')} must be {wanted}")
+def _bad(name: str, wanted: str, slip: str = "", typed: str = "") -> Refused:
+    """`slip` and `typed` are for the refusal's translations."""
+    detail = f"{name.replace('_', ' ')} must be {wanted}"
+    return Refused(CallReason.BAD_FIELD, detail, slip=slip, typed=typed[:40])

@@ -51,6 +51,17 @@ class Translator:
         pattern = "#,##0." + "0" * digits if digits else "#,##0"
         return format_decimal(number, pattern, self.posted.locale).replace("-", "−")
 
+    def percent(self, part: float, digits: int = 2) -> str:
+        return self("staff.percent", number=self.number(100 * part, digits))
+
+    def delay(self, delay_ms: int) -> str:
+        return f"{delay_ms} ms" if delay_ms < 1_000 else f"{self.number(delay_ms / 1000, 1)} s"
+
+    def label(self, section: str, name: str) -> str:
+        """The text for a name that comes from data, or the name in words if it has none."""
+        key = f"{section}.{name}"
+        return self(key) if key in self.texts else name.replace("_", " ").capitalize()
+
     def role(self, role: Role) -> str:
         return self(f"roles.{enum_word(Role, role)}")
 
@@ -77,8 +88,9 @@ class Translator:
         """Words a refusal by its reason, or else gives the service's own English message.
 
         Staff are told `staff_refusals.REASON`, and players `refusals.REASON`. A text's blanks are
-        the refusal's metadata, where `{least_cents}` is written as money. `REASON_bare` is used if
-        the refusal lacks one of them.
+        the refusal's metadata, where `{least_cents}` is written as money, and its `{detail}`.
+        `REASON_bare` is used if the refusal lacks one of them. `REASON_day` comes first for a
+        refusal whose metadata has `slip="day"`.
         """
         if to_staff and self.language == "en":
             return refused.message
@@ -86,8 +98,11 @@ class Translator:
             name: self.money(int(value)) if name.endswith("_cents") else value
             for name, value in refused.metadata.items()
         }
+        if detail := refused.message.partition(": ")[2]:
+            values["detail"] = detail
+        reason = refused.reason
         for section in ("staff_refusals", "refusals") if to_staff else ("refusals",):
-            for name in (refused.reason, f"{refused.reason}_bare"):
+            for name in (f"{reason}_{values.get('slip')}", reason, f"{reason}_bare"):
                 with suppress(KeyError):
                     return self(f"{section}.{name}", **values)
         if self.language == "en":

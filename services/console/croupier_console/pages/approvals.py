@@ -7,7 +7,6 @@ from croupier.client.wallet import Wallet
 from croupier.v1.ledger_pb2 import HeldWin
 from croupier_console.fields import whole_number
 from croupier_console.web.cookies import Cookie
-from croupier_console.web.notices import NOTICES
 from croupier_console.web.paging import Page
 from croupier_console.web.request import RequestContext
 from croupier_console.web.routing import Pages
@@ -65,4 +64,4 @@ def _win(ctx: RequestContext) -> HeldWin:
 
 def _back(ctx: RequestContext, done: str) -> Response:
     ctx.app.overview_cache.invalidate()
-    return ctx.replace_item(NOTICES[done], "/floor/approvals", done=done)
+    return ctx.replace_item(ctx.translator(f"notices.{done}"), "/floor/approvals", done=done)

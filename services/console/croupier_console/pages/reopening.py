@@ -5,10 +5,8 @@ from starlette.responses import Response
 from croupier.client.cage import Cage
 from croupier.client.reopening import Reopening
 from croupier.client.wallet import Wallet
-from croupier.money import format_money
 from croupier.refusals import CallReason, Refused, Status
 from croupier_console.web.cookies import Cookie
-from croupier_console.web.notices import NOTICES
 from croupier_console.web.paging import Page
 from croupier_console.web.request import RequestContext
 from croupier_console.web.routing import Pages
@@ -36,9 +34,10 @@ async def reopening(ctx: RequestContext) -> Response:
 async def enter_listed(ctx: RequestContext) -> Response:
     number = ctx.fields.number("receipt")
     entered = await Reopening(ctx.wallet).enter_listed(number, request_id=ctx.request_id)
-    outcome = NOTICES["entered"]
+    t = ctx.translator
+    outcome = t("notices.entered")
     if entered.shortfall_cents:
-        outcome += f" The house covers {format_money(entered.shortfall_cents)} of it."
+        outcome += " " + t("reopening.covers", amount=t.money(entered.shortfall_cents))
     return ctx.replace_item(outcome, _PATH, done="entered")
 
 
@@ -85,7 +84,7 @@ async def _player_id(ctx: RequestContext) -> str:
     """Finds the player by card number or id. A name is not used: it may fit the wrong person."""
     typed = ctx.fields.text("player")
     if not typed:
-        raise Refused(CallReason.BAD_FIELD, "give the player's card number or id")
+        raise Refused(CallReason.BAD_FIELD, "give the player's card number or id", slip="no_player")
     found = await Cage(ctx.wallet).find_players(typed)
     card = "".join(filter(str.isdigit, typed))
     return next((each.player_id for each in found.players if each.card_number == card), typed)

@@ -24,8 +24,8 @@ _OWN_ADDRESS = re.compile(r"/[a-z][\w%/?&=+.~-]*", re.ASCII)
 async def home(ctx: RequestContext) -> Response:
     if shown_pass := ctx.fields.text("pass"):
         return await _sign_in_by_link(ctx, shown_pass)
-    if not ctx.caller.subject and ctx.cookie(Cookie.TERMINAL):
-        return ctx.redirect("/terminal")
+    if not ctx.caller.subject:
+        return ctx.redirect("/terminal" if ctx.cookie(Cookie.TERMINAL) else SIGN_IN[Cookie.STAFF])
     return ctx.redirect(_HOMES.get(ctx.caller.role, "/floor"))
 
 
@@ -39,7 +39,7 @@ async def sign_in(ctx: RequestContext) -> Response:
     username, password = ctx.fields.text("username"), ctx.fields.secret("password")
     session = await Identity(ctx.app.clients.wallet()).sign_in_staff(username, password)
     ctx.sign_in(session.token)
-    return ctx.redirect("/")
+    return _go_back(ctx)
 
 
 @pages.post("/sign-out", None)

@@ -89,6 +89,8 @@ def _refuse(ctx: RequestContext, refused: Refused) -> Response:
     if refused.reason in _SIGNED_OUT:
         if ctx.token:
             ctx.lose_session(refused)
+        if ctx.token_cookie is Cookie.STAFF and ctx.address and not ctx.is_scripted:
+            return ctx.redirect(SIGN_IN[Cookie.STAFF], back=ctx.address)
         return ctx.redirect(SIGN_IN[ctx.token_cookie])
     status = _HTTP_STATUS.get(refused.code, 409)
     if refused.reason == CallReason.REQUEST_CONFLICT:

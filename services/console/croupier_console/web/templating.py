@@ -21,7 +21,6 @@ from croupier_console.games.presenter import Presenter
 from croupier_console.games.registry import PRESENTERS, phase_of, presenter_of, titles
 from croupier_console.i18n import translator_for
 from croupier_console.replay_text.hand import tell
-from croupier_console.web.notices import NOTICES
 
 _TIME_FORMS = {"moment": "%Y-%m-%d %H:%M:%S %Z", "clock": "%H:%M:%S %Z", "seconds": "%H:%M:%S"}
 
@@ -75,7 +74,6 @@ TEMPLATES.filters.update(
 )
 TEMPLATES.globals.update(
     LANGUAGES=LANGUAGES,
-    NOTICES=NOTICES,
     PRESENTERS=PRESENTERS,
     chip_colour=chip_colour,
     game_titles=titles,
