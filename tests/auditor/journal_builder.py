@@ -181,9 +181,10 @@ class DealtTable(TableDriver):
     def leave(self, sitting):
         self.do(seating.leave(self.table, sitting, finish_hand=True))
 
-    def void(self, approver_id="staff:two"):
+    def void(self, approver_id="staff:two", reason=""):
         void = play.void_hand(self.table, self.table.hand_number, self.deck, VOID_CAUSE_SUPERVISOR)
-        self.do(Fact(void.event, TablePrivate(staff_id="staff:one", approver_id=approver_id)))
+        order = TablePrivate(staff_id="staff:one", approver_id=approver_id, reason=reason)
+        self.do(Fact(void.event, order))
 
     def play(self, hands):
         """Stops between two hands."""

@@ -109,8 +109,9 @@ class AuditorServicer:
         table, hand = await self._history.hand(request.table_id, min(request.hand, LATEST))
         player_id = _player_for(caller, "")
         secret = self._secret(hand[-1].fact) if request.reveal or player_id else b""
+        shows = await self._history.shows_after(hand[-1].fact.event)
         with known_versions():
-            response = recall(table, hand, secret, player_id, reveal=request.reveal)
+            response = recall(table, hand, secret, player_id, reveal=request.reveal, shows=shows)
         if player_id and all(player.player_id != player_id for player in response.players):
             raise Refused(HistoryReason.NOT_YOUR_HISTORY)
         await add_held_wins(self._journal, response, player_id)
@@ -193,7 +194,8 @@ class AuditorServicer:
         await self._active_writer.worker_supervisor.catch_up(_SEARCH_PATIENCE_S)
         span = request.from_ms, request.until_ms or LATEST
         async for hand in hands_of(self._journal, player_id, *span, follow=request.follow):
-            yield await self._history.events(hand.table_id, hand.first_version, hand.last_version)
+            versions = hand.first_version, hand.last_version
+            yield await self._history.hand_events(hand.table_id, *versions)
 
     async def _of_table(self, request: pb.ReplayRequest) -> AsyncIterator[list[TableEvent]]:
         check_table_id(request.table_id)
@@ -204,12 +206,19 @@ class AuditorServicer:
         after = min(max(first, request.after_version), LATEST)
         async for page in self._history.pages(request.table_id, after, follow=request.follow):
             events = [TableEvent.FromString(entry.body) for entry in page]
+            end = next((e for e in events if e.hand >= hand > 0 and _ends_hand(e)), None)
+            chosen = [e for e in events if e.hand == hand and not e.HasField("hand_shown")]
+            if end and end.hand == hand:
+                chosen += await self._history.shows_after(end)
             yield [
-                e for e in events if request.from_ms <= e.time_ms < until_ms and hand in (0, e.hand)
+                e for e in (chosen if hand else events) if request.from_ms <= e.time_ms < until_ms
             ]
-            ended = any(e.hand >= hand > 0 and e.WhichOneof("fact") in HAND_ENDS for e in events)
-            if ended or (events[-1].version >= last and events[-1].time_ms >= until_ms):
+            if end or (events[-1].version >= last and events[-1].time_ms >= until_ms):
                 return
+
+
+def _ends_hand(event: TableEvent) -> bool:
+    return event.WhichOneof("fact") in HAND_ENDS
 
 
 def _player_for(caller: Caller, asked: str) -> str:

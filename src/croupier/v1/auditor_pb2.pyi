@@ -388,7 +388,7 @@ class GetHandResponse(_message.Message):
     def players(self) -> _containers.RepeatedCompositeFieldContainer[Global___HandPlayer]: ...
     @_builtins.property
     def steps(self) -> _containers.RepeatedCompositeFieldContainer[Global___HandStep]:
-        """From `hand_started` to the showdown or void."""
+        """From `hand_started` to the showdown or void, and then each `hand_shown` of this hand."""
 
     @_builtins.property
     def arithmetic(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -568,7 +568,7 @@ class HandStep(_message.Message):
     def event(self) -> _events_pb2.TableEvent: ...
     @_builtins.property
     def view(self) -> _table_pb2.TableView:
-        """The table after the event. The last step's keeps the board."""
+        """The table after the event. From the hand's end on, it keeps the board."""
 
     @_builtins.property
     def cards(self) -> _containers.ScalarMap[_builtins.int, _builtins.bytes]:

@@ -379,7 +379,7 @@ class LargeCash(_message.Message):
     """The highest total over 24 hours at a flagged part of this day, or 0 if none is flagged."""
     @_builtins.property
     def parts(self) -> _containers.RepeatedCompositeFieldContainer[Global___CashPart]:
-        """The day's parts in order, after any of an earlier day that a flag counted."""
+        """The day's parts in order, with any of another day that a flag counted."""
 
     def __init__(
         self,
@@ -477,7 +477,7 @@ class DrawerFigures(_message.Message):
     variance_cents: _builtins.int
     """The count less what was expected, so below zero if the drawer was short."""
     corrected_cents: _builtins.int
-    """What reversals after the close added to the variance. The figures above include it."""
+    """What reversals and corrections after the close added to the variance. The figures above include it."""
     approver_id: _builtins.str
     reason: _builtins.str
     handed_to: _builtins.str
@@ -585,6 +585,7 @@ class CashFigures(_message.Message):
     EXPECTED_CENTS_FIELD_NUMBER: _builtins.int
     DRAWERS_CENTS_FIELD_NUMBER: _builtins.int
     VAULT_CENTS_FIELD_NUMBER: _builtins.int
+    NO_DRAWER_CENTS_FIELD_NUMBER: _builtins.int
     DIFFERENCE_CENTS_FIELD_NUMBER: _builtins.int
     day: _builtins.str
     opening_cents: _builtins.int
@@ -599,8 +600,10 @@ class CashFigures(_message.Message):
     drawers_cents: _builtins.int
     """The ledger's accounts at the day's end."""
     vault_cents: _builtins.int
+    no_drawer_cents: _builtins.int
+    """What went through no drawer, as all cash did in release 0.1.0."""
     difference_cents: _builtins.int
-    """The drawers and the vault, less what is expected. It is 0 when the day ties."""
+    """Those three, less what is expected. It is 0 when the day ties."""
     def __init__(
         self,
         *,
@@ -614,11 +617,12 @@ class CashFigures(_message.Message):
         expected_cents: _builtins.int = ...,
         drawers_cents: _builtins.int = ...,
         vault_cents: _builtins.int = ...,
+        no_drawer_cents: _builtins.int = ...,
         difference_cents: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["day", b"day", "deposits_cents", b"deposits_cents", "difference_cents", b"difference_cents", "drawers_cents", b"drawers_cents", "expected_cents", b"expected_cents", "from_bank_cents", b"from_bank_cents", "opening_cents", b"opening_cents", "payouts_cents", b"payouts_cents", "to_bank_cents", b"to_bank_cents", "variance_cents", b"variance_cents", "vault_cents", b"vault_cents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["day", b"day", "deposits_cents", b"deposits_cents", "difference_cents", b"difference_cents", "drawers_cents", b"drawers_cents", "expected_cents", b"expected_cents", "from_bank_cents", b"from_bank_cents", "no_drawer_cents", b"no_drawer_cents", "opening_cents", b"opening_cents", "payouts_cents", b"payouts_cents", "to_bank_cents", b"to_bank_cents", "variance_cents", b"variance_cents", "vault_cents", b"vault_cents"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

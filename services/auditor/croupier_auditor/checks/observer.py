@@ -35,5 +35,11 @@ class AuditObserver:
     def table_event(self, table: Table, recorded: TableEntry) -> None:
         """Called for each table event that is not a step of play, as soon as it is read."""
 
+    def hand_shown(self, table: Table, shown: TableEntry) -> None:
+        """Called when a player shows, by choice, their cards of the table's last showdown."""
+
+    def table_read(self, table: Table) -> None:
+        """Called for each table when a whole audit has read its last entry."""
+
     def floor_event(self, entry: Entry, event: Message | None) -> None:
         """Called for each entry of no table. Entries such as `log_taken` have no event."""

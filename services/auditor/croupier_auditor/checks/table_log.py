@@ -57,11 +57,14 @@ class TableLogCheck:
                     self._context.staff_acts.append(recorded)
                 self.settlement.add_table_event(recorded)
                 self._context.observer.table_event(table.table, recorded)
+            elif name == "hand_shown":
+                self._context.observer.hand_shown(table.table, recorded)
 
     def finish(self) -> None:
         for table in filter(None, self._tables.values()):
             table.finish()
             table.report_unchecked()
+            self._context.observer.table_read(table.table)
 
     def _start_table_check(self, recorded: TableEntry) -> TableCheck | None:
         entry = recorded.entry

@@ -1,7 +1,7 @@
 """The rows that one stretch of checking adds to the index, and their commit."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import metadata
 from typing import Any, NamedTuple
@@ -21,14 +21,17 @@ LAYOUT = f"6/{snapshot.LAYOUT}"
 RELEASE = metadata.version("croupier")
 CURSOR_JSON, PROJECTION_JSON = TypeAdapter(AuditCursor), TypeAdapter(LedgerProjection)
 BOOKS = ""
-# The sheet of what players were owed. Its figures are levels, and are replaced and not added to.
-OWED = "owed"
+# The sheets of tallies. Those of `LEVELS` are balances, and are replaced and not added to. Those of
+# `DRAWERS` are a drawer's sums over its whole life, and are all dated 0.
+TABLES, FLOOR, RETURNS, LINES = "tables", "floor", "returns", "lines"
+LEVELS, DRAWERS = "levels", "drawers"
 QUARTER_MS = 15 * MINUTE_MS
 
 READ_CURSOR = "SELECT layout, place FROM croupier.audit_place"
 DROP_INDEX = """
     TRUNCATE croupier.audit_place, croupier.audit_hands, croupier.audit_snapshots,
-        croupier.audit_tallies, croupier.audit_notes, croupier.audit_cash
+        croupier.audit_tallies, croupier.audit_notes, croupier.audit_cash, croupier.audit_drawers,
+        croupier.audit_corrections
 """
 _COPY_HANDS = """
     COPY croupier.audit_hands (
@@ -41,13 +44,21 @@ _ADD_TALLIES = """
     SELECT * FROM unnest(%s::bigint[], %s::text[], %s::text[], %s::text[], %s::numeric[])
     ON CONFLICT (sheet, quarter_ms, subject, figure)
     DO UPDATE SET amount = excluded.amount
-        + CASE WHEN excluded.sheet = 'owed' THEN 0 ELSE audit_tallies.amount END
+        + CASE WHEN excluded.sheet = 'levels' THEN 0 ELSE audit_tallies.amount END
 """
 _ADD_SNAPSHOT = (
     "INSERT INTO croupier.audit_snapshots VALUES (%s, %s, %s, %s, %s) ON CONFLICT DO NOTHING"
 )
 _ADD_NOTE = "INSERT INTO croupier.audit_notes VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s)"
 _COPY_CASH = "COPY croupier.audit_cash FROM STDIN"
+_ADD_CORRECTION = "INSERT INTO croupier.audit_corrections VALUES (%s, %s, %s, %s, %s, %s)"
+_MARK_REVERSED = "UPDATE croupier.audit_cash SET reversed_at = %s WHERE position = %s"
+_OPEN_DRAWER = "INSERT INTO croupier.audit_drawers VALUES (%s, %s, %s) ON CONFLICT DO NOTHING"
+_CLOSE_DRAWER = """
+    UPDATE croupier.audit_drawers
+    SET closed_at = %s, closed_ms = %s, approver_id = %s, reason = %s, handed_to = %s
+    WHERE number = %s
+"""
 
 
 def stored_cursor(rows: Sequence[tuple[Any, ...]]) -> AuditCursor | None:
@@ -110,6 +121,30 @@ class CashRow(NamedTuple):
     reversed_at: int | None = None
 
 
+class CorrectionRow(NamedTuple):
+    position: int
+    figure: str
+    cents: int
+    drawer: int
+    receipt_number: int = 0
+    slip_position: int | None = None
+
+
+class DrawerOpening(NamedTuple):
+    number: int
+    cashier_id: str
+    opened_ms: int
+
+
+class DrawerClose(NamedTuple):
+    closed_at: int
+    closed_ms: int
+    approver_id: str
+    reason: str
+    handed_to: int
+    number: int
+
+
 @dataclass
 class IndexBatch:
     # Whether the batch starts at the journal's first entry, and so replaces the whole index.
@@ -123,6 +158,9 @@ class IndexBatch:
     snapshots: list[SnapshotRow] = field(default_factory=list)
     notes: list[NoteRow] = field(default_factory=list)
     cash: list[CashRow] = field(default_factory=list)
+    corrections: list[CorrectionRow] = field(default_factory=list)
+    openings: list[DrawerOpening] = field(default_factory=list)
+    closes: list[DrawerClose] = field(default_factory=list)
     # Whole numbers, so that a sum is the same however the journal was cut into batches.
     tallies: Counter[tuple[int, str, str, str]] = field(default_factory=Counter)
 
@@ -132,15 +170,16 @@ class IndexBatch:
             if amount:
                 self.tallies[quarter_ms, sheet, subject, figure] += amount
 
-    def note_owed(self, entry: Entry, cents: int) -> None:
-        """Records all that players are owed after a ledger entry.
+    def note_levels(self, entry: Entry, levels: Mapping[str, int]) -> None:
+        """Records what players are owed, and where the cash is, after a ledger entry.
 
-        It is stored as a level. In a sum of changes, one entry with a wrong date would spoil every
-        day's figure.
+        They are stored as levels. In a sum of changes, one entry with a wrong date would spoil
+        every day's figure.
         """
-        quarter_ms = _quarter_ms(entry.time_ms)
-        self.tallies[quarter_ms, OWED, "", "position"] = entry.position
-        self.tallies[quarter_ms, OWED, "", "cents"] = cents
+        quarter_ms, tallies = _quarter_ms(entry.time_ms), self.tallies
+        tallies[quarter_ms, LEVELS, "", "position"] = entry.position
+        for figure, cents in levels.items():
+            tallies[quarter_ms, LEVELS, "", figure] = cents
 
     async def store(self, connection: Connection) -> None:
         """Writes the rows and the cursor, inside the transaction that journals the findings."""
@@ -155,7 +194,15 @@ class IndexBatch:
         if self.tallies:
             columns = [list(column) for column in zip(*self.tallies, strict=True)]
             await sql.execute(_ADD_TALLIES, (*columns, list(self.tallies.values())))
-        for statement, rows in ((_ADD_SNAPSHOT, self.snapshots), (_ADD_NOTE, self.notes)):
+        slips = [(row.position, row.slip_position) for row in self.corrections if row.slip_position]
+        for statement, rows in (
+            (_ADD_SNAPSHOT, self.snapshots),
+            (_ADD_NOTE, self.notes),
+            (_ADD_CORRECTION, self.corrections),
+            (_MARK_REVERSED, slips),
+            (_OPEN_DRAWER, self.openings),
+            (_CLOSE_DRAWER, self.closes),
+        ):
             if rows:
                 await sql.executemany(statement, rows)
 

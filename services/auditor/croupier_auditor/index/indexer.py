@@ -23,34 +23,32 @@ from croupier_auditor.checks.table import RULE_ERRORS
 from croupier_auditor.games.registry import game_name, reporting_for
 from croupier_auditor.index.batch import (
     BOOKS,
+    FLOOR,
+    LINES,
     PROJECTION_JSON,
-    CashRow,
+    RETURNS,
+    TABLES,
     IndexBatch,
     NoteRow,
     SnapshotRow,
 )
-from croupier_auditor.index.columns import bigint, fit_cents, storable
+from croupier_auditor.index.cage import add_cage_entry, cash_row
+from croupier_auditor.index.columns import storable
 from croupier_auditor.index.event_text import detail_of
 from croupier_auditor.index.hands import hand_row
-from croupier_auditor.index.significant import AT_A_TABLE, is_significant, ledger_detail
-
-TABLES, FLOOR, RETURNS, LINES = "tables", "floor", "returns", "lines"
+from croupier_auditor.index.levels import Levels
+from croupier_auditor.index.significant import AT_A_TABLE, is_significant, ledger_detail, subject_of
 
 _HANDS_PER_SNAPSHOT = 20
 _LEDGER_ENTRIES_PER_SNAPSHOT = 5_000
 
 _GAME_BY_HOUSE_ACCOUNT = {game.house_account: name for name, game in GAMES.items()}
-_FLOOR_FIGURES = {
-    "cash_deposited": "deposits",
-    "play_money_given": "deposits",
-    "cash_paid": "payouts",
-    "balance_adjusted": "adjustments",
-}
 
 
 class Indexer(AuditObserver):
     def __init__(self, projection: LedgerProjection, batch: IndexBatch) -> None:
         self.batch, self._projection = batch, projection
+        self._levels = Levels(projection.balances.items())
 
     def hand_ended(self, table: Table, hand: Sequence[TableEntry], secret: bytes) -> None:
         batch, end = self.batch, hand[-1].fact.event
@@ -107,48 +105,36 @@ class Indexer(AuditObserver):
     def _ledger_event(self, entry: Entry, event: LedgerEvent) -> None:
         name = event.WhichOneof("fact") or ""
         fact = getattr(event, name)
-        self._tally_money(entry, event, name)
+        self._tally_postings(entry, event, name)
+        # The cage's entries are those that no table caused.
+        if not event.HasField("cause"):
+            add_cage_entry(self.batch, entry, event, name)
         if name in CASH_KINDS:
             self._cash(entry, event, name)
         elif name in ("hand_settled", "freeze_lifted"):
             for win in fact.held_wins:
                 self._note(entry, "win_held", win.player_id, "", "", win.amount_cents)
         if is_significant(event, name):
-            subject, detail = event.player_id or event.table_id, ledger_detail(event, name)
+            subject, detail = subject_of(event, name), ledger_detail(event, name)
             self._note(entry, name, subject, event.actor_id, detail, player_id=event.player_id)
 
     def _cash(self, entry: Entry, event: LedgerEvent, name: str) -> None:
-        moved = getattr(event, name)
-        ago_ms = entry.time_ms - event.original_ms if moved.lost_receipt else 0
-        row = CashRow(
-            position=entry.position,
-            time_ms=entry.time_ms,
-            steady_ms=bigint(self._projection.steady_ms(entry) - ago_ms),
-            kind=name,
-            player_id=storable(event.player_id),
-            amount_cents=fit_cents(moved.amount_cents),
-            staff_id=storable(event.actor_id),
-            receipt_number=bigint(event.receipt_number or entry.position),
-            flagged=moved.flagged,
-            threshold_cents=self._projection.cash_threshold_cents,
-        )
-        self.batch.cash.append(row)
-        if moved.flagged:
-            self._note(entry, name, event.player_id, event.actor_id, "", moved.amount_cents)
+        self.batch.cash.append(row := cash_row(entry, event, name, self._projection))
+        if row.flagged:
+            dated = entry._replace(time_ms=row.time_ms)
+            self._note(dated, name, row.player_id, row.staff_id, "", row.amount_cents)
 
-    def _tally_money(self, entry: Entry, event: LedgerEvent, name: str) -> None:
-        tally = partial(self.batch.tally, entry.time_ms)
-        balance = self._projection.balances.get
-        self.batch.note_owed(entry, -sum([balance(name, 0) for name in accounts.FLOOR_ACCOUNTS]))
-        for account, cents in posted(event):
-            # What the house made good, or kept, at a frozen table's release or after a restore.
+    def _tally_postings(self, entry: Entry, event: LedgerEvent, name: str) -> None:
+        tally, postings = partial(self.batch.tally, entry.time_ms), posted(event)
+        self._levels.post(postings)
+        self.batch.note_levels(entry, self._levels.cents)
+        for account, cents in postings:
+            # What the house made good, or kept, at a table's release, a restore or a reversal.
             if account == accounts.ERRORS:
                 tally(FLOOR, "", adjustments=-cents)
             elif name == "win_rejected" and (game := _GAME_BY_HOUSE_ACCOUNT.get(account)):
                 # The win goes back to the house, whose figure its showdown had lowered.
                 tally(TABLES, f"{event.table_id}/{game}", house=cents)
-        if name in _FLOOR_FIGURES:
-            tally(FLOOR, "", **{_FLOOR_FIGURES[name]: getattr(event, name).amount_cents})
 
     def _audit_event(self, entry: Entry, event: AuditEvent) -> None:
         if event.HasField("finding"):

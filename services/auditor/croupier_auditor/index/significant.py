@@ -1,9 +1,13 @@
 """Which events the report lists as significant, and what it says about a ledger event."""
 
+from typing import cast
+
 from google.protobuf.message import Message
 
+from croupier.ledger import accounts
+from croupier.money import format_money
 from croupier.roles import OWNER
-from croupier.v1.ledger_pb2 import ClockReading, LedgerEvent
+from croupier.v1.ledger_pb2 import CashCounted, ClockReading, LedgerEvent, ReceiptReversed
 from croupier_auditor.checks.cash import CASH_KINDS
 from croupier_auditor.index.event_text import detail_of
 
@@ -15,13 +19,17 @@ _IN_THE_LEDGER = frozenset((
     "self_excluded", "time_limit_reached", "limit_set", "details_erased", "locked_out", "revoked",
     "staff_added", "terminal_added", "terminal_enrolled", "floor_opened", "policy_set",
     "calendar_set", "clock_stepped", "bar_reinstated", "floor_restored", "floor_reopened",
-    "shortfall_covered",
+    "shortfall_covered", "receipt_reversed", "count_corrected", "count_differed",
+    "bank_transferred", "player_banned", "ban_lifted", "ban_ended", "ban_reinstated",
+    "payouts_frozen", "payouts_released", "details_corrected", "card_replaced", "role_changed",
+    "terminal_fixed", "nickname_set",
 ))  # fmt: skip
 # Part of an ordinary day, so a reader may hide them.
 ROUTINE = frozenset((
     "log_taken", "floor_opened", "table_opened", "status_changed", "terminal_added",
-    "terminal_enrolled", "limit_set", "time_limit_reached",
+    "terminal_enrolled", "terminal_fixed", "limit_set", "time_limit_reached", "nickname_set",
 ))  # fmt: skip
+_COUNTS = ("drawer_closed", "vault_counted")
 
 
 def is_significant(event: LedgerEvent, name: str) -> bool:
@@ -29,20 +37,53 @@ def is_significant(event: LedgerEvent, name: str) -> bool:
         return event.actor_id != event.secret_changed.id
     if name in CASH_KINDS:
         return bool(getattr(event, name).lost_receipt)
+    if name in _COUNTS:
+        return bool(_variance_cents(event, name))
     return name in _IN_THE_LEDGER
+
+
+def subject_of(event: LedgerEvent, name: str) -> str:
+    if subject := event.player_id or event.table_id:
+        return subject
+    if event.drawer:
+        return accounts.drawer(event.drawer)
+    return "vault" if name in ("vault_counted", "count_differed", "bank_transferred") else ""
 
 
 def ledger_detail(event: LedgerEvent, name: str) -> str:
     about = _circumstances(event, name)
+    if name in _COUNTS:
+        variance = f"variance: {format_money(_variance_cents(event, name))}"
+        about = ", ".join(filter(None, (variance, about)))
     return detail_of(_shown(event, name), event.reason, event.approver_id, about)
 
 
 def _shown(event: LedgerEvent, name: str) -> Message | None:
     """The part of an event's fact that means something to a reader."""
-    if name == "clock_stepped":
-        return ClockReading(step_ms=event.clock_stepped.step_ms)
-    # An erasure's fields are digests for recognising the person.
-    return None if name == "details_erased" else getattr(event, name)
+    fact = getattr(event, name)
+    match name:
+        case "clock_stepped":
+            return ClockReading(step_ms=fact.step_ms)
+        case "receipt_reversed":
+            return ReceiptReversed(
+                receipt_number=fact.receipt_number,
+                kind=fact.kind,
+                amount_cents=fact.amount_cents,
+                made_ms=fact.made_ms,
+                cleared_flags=fact.cleared_flags,
+            )
+        # The cash is to be counted again, blind.
+        case "count_differed":
+            return CashCounted(counted_cents=fact.counted_cents)
+        # Their fields are digests for recognising the person.
+        case "details_erased":
+            return None
+    return cast(Message, fact)
+
+
+def _variance_cents(event: LedgerEvent, name: str) -> int:
+    count: CashCounted = getattr(event, name)
+    return count.counted_cents - count.expected_cents
 
 
 def _circumstances(event: LedgerEvent, name: str) -> str:

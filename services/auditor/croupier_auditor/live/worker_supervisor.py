@@ -32,9 +32,12 @@ _LAG_STEP_S = 4.0
 # the worker has not replied in this time, a new one checks it at normal priority.
 STARVED_S, _SMALL_BACKLOG_EVENTS = 2.0, 20_000
 
+# A reversal or a corrected count changes the figures of an earlier day.
 _DATED_BEFORE = """
     SELECT 1 FROM croupier.journal
-    WHERE log = %s AND position > %s AND position <= %s AND time_ms < %s LIMIT 1
+    WHERE log = %s AND position > %s AND position <= %s
+        AND (time_ms < %s OR kind IN ('receipt_reversed', 'count_corrected'))
+    LIMIT 1
 """
 
 

@@ -61,11 +61,16 @@ class HandHistories(AuditObserver):
 
     def __init__(self, out: IO[bytes]) -> None:
         self.count = 0
-        self._out = out
+        self._out, self._written = out, 0
+        # Each table's last hand, and the seats shown since. More may show until the next showdown.
+        self._last: dict[str, tuple[str, list[int]]] = {}
 
     def hand_ended(self, table: Table, hand: Sequence[TableEntry], secret: bytes) -> None:
         events = [recorded.fact.event for recorded in hand]
-        if not (secret and events[-1].HasField("showdown")):
+        if not events[-1].HasField("showdown"):
+            return
+        self._write_last(table)
+        if not secret:
             return
         try:
             reporting = reporting_for(events[-1].showdown.WhichOneof("game"))
@@ -75,4 +80,20 @@ class HandHistories(AuditObserver):
             return
         if text is not None:
             self.count += 1
-            self._out.write(f"[{self.count}]\n{text}\n".encode())
+            self._last[table.id] = text, []
+
+    def hand_shown(self, table: Table, shown: TableEntry) -> None:
+        sitting = table.sittings.get(shown.fact.event.sitting)
+        if sitting and table.id in self._last:
+            self._last[table.id][1].append(sitting.seat)
+
+    def table_read(self, table: Table) -> None:
+        self._write_last(table)
+
+    def _write_last(self, table: Table) -> None:
+        if table.id in self._last:
+            text, seats = self._last.pop(table.id)
+            # It is a field of its own, since PHH has no action for a folded player's showing.
+            shown = f"_shown_seats = {seats}\n" if seats else ""
+            self._written += 1
+            self._out.write(f"[{self._written}]\n{text}{shown}\n".encode())

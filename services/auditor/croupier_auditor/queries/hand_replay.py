@@ -22,10 +22,12 @@ def recall(
     player_id: str = "",
     *,
     reveal: bool = False,
+    shows: Sequence[TableEvent] = (),
 ) -> GetHandResponse:
     """Replays a hand on `table`, which must stand just before it.
 
     It shows the cards that were public, those of `player_id`, or with `reveal` everyone's.
+    `shows` are the events in which players showed their cards of it afterwards, by choice.
     """
     seats: dict[int, int] = {}
     steps: list[HandStep] = []
@@ -35,6 +37,9 @@ def recall(
         event = recorded.fact.event
         table.evolve(recorded.fact)
         seats |= {sitting.id: sitting.seat for sitting in table.sittings.values()}
+        if recorded.name == "hand_shown":
+            # These cards are of the hand before.
+            continue
         for sitting in event.cards_dealt.sittings:
             if table.hand and (reveal or table.sittings[sitting].player_id == player_id != ""):
                 seen[sitting] = table.hand.cards(sitting, deck.cards(table.hand))
@@ -42,12 +47,17 @@ def recall(
         steps.append(_step(table, event, seen, narrate(event, narrator, seats)))
     # The table has cleared the board by the last step.
     steps[-1].view.board = steps[-1].event.showdown.board or steps[-2].view.board
-    events = [recorded.fact.event for recorded in hand]
+    after = []
+    for event in shows:
+        seen[event.sitting] = event.hand_shown.cards
+        text = narrate(event, narrator, seats)
+        after.append(HandStep(event=event, view=steps[-1].view, cards=seen, text=text))
+    events = [step.event for step in steps]
     cards_by_seat = {seats[sitting]: cards for sitting, cards in seen.items()}
     return GetHandResponse(
         summary=summary_of(hand_row(table, hand), player_id, only_own_id=bool(player_id)),
-        players=_players(table, steps, player_id),
-        steps=steps,
+        players=_players(table, steps, seen, player_id),
+        steps=steps + after,
         arithmetic=arithmetic(steps, seats),
         receipt=reporting_for(game_name(table)).receipt(events, cards_by_seat),
         void_order=None if player_id else _void_order(hand[-1]),
@@ -72,17 +82,16 @@ def _step(table: Table, event: TableEvent, cards: Mapping[int, bytes], text: str
     return HandStep(event=event, view=view, cards=cards, pot_cents=pot_cents, text=text)
 
 
-def _players(table: Table, steps: Sequence[HandStep], asker_id: str) -> Iterator[HandPlayer]:
+def _players(
+    table: Table, steps: Sequence[HandStep], seen: Mapping[int, bytes], asker_id: str
+) -> Iterator[HandPlayer]:
     started, last = steps[0].event.hand_started, steps[-1]
     dealt_in = {sitting.sitting for sitting in steps[-2].view.sittings if sitting.in_hand}
     nets = {each.sitting: each.net_cents + each.held_cents for each in last.event.showdown.results}
     for player in table.game.starters(started):
         if player.sitting not in dealt_in:
             continue
-        player_id, own = (
-            table.sittings[player.sitting].player_id,
-            last.cards.get(player.sitting, b""),
-        )
+        player_id, own = table.sittings[player.sitting].player_id, seen.get(player.sitting, b"")
         cards = own + last.view.board
         yield HandPlayer(
             sitting=player.sitting,

@@ -73,6 +73,17 @@ _VERSIONS_WITHIN = f"""
         )
     )
 """
+# A hand can be shown from its showdown until the table's next.
+_DEALS_UNTIL_SHOWDOWN = """
+    SELECT body FROM croupier.journal
+    WHERE stream = %(table)s AND stream <> log AND version > %(after)s AND kind = 'deal'
+        AND version < coalesce((
+            SELECT version FROM croupier.journal
+            WHERE stream = %(table)s AND stream <> log AND version > %(after)s AND kind = 'showdown'
+            ORDER BY version LIMIT 1
+        ), 9223372036854775807)
+    ORDER BY version
+"""
 _LAST_OF_STATEMENT = """
     SELECT * FROM croupier.journal WHERE stream = %s AND stream <> log AND position + 0 <= %s
     ORDER BY version DESC LIMIT 1
@@ -165,12 +176,24 @@ class History:
         reason = HistoryReason.HAND_IN_PLAY if events else HistoryReason.HAND_NOT_FOUND
         raise Refused(reason, f"{table_id} hand {number}")
 
-    async def events(
+    async def hand_events(
         self, table_id: str, first_version: int, last_version: int
     ) -> list[TableEvent]:
+        """The events of the finished hand between two versions, and its later shows."""
         count = last_version - first_version + 1
         entries = await self._journal.stream(table_id, first_version - 1, count)
-        return [TableEvent.FromString(entry.body) for entry in entries]
+        events = [TableEvent.FromString(entry.body) for entry in entries]
+        own = [event for event in events if not event.HasField("hand_shown")]
+        return own + await self.shows_after(events[-1])
+
+    async def shows_after(self, end: TableEvent) -> list[TableEvent]:
+        """The events in which players showed, by choice, their cards of the hand that ended so."""
+        if not end.HasField("showdown"):
+            return []
+        params = {"table": end.table_id, "after": end.version}
+        rows = await self._journal.rows(_DEALS_UNTIL_SHOWDOWN, params)
+        events = (TableEvent.FromString(body) for (body,) in rows)
+        return [event for event in events if event.hand_shown.hand == end.hand]
 
     async def balance_at(self, player_id: str, time_ms: int) -> GetPastBalanceResponse:
         statement = accounts.player(player_id)

@@ -25,13 +25,14 @@ _CANDIDATES = f"""
         AND (bool_or(flagged) OR sum(amount_cents) >= min(threshold_cents))
     ORDER BY 4 LIMIT %(parts)s + 1
 """
-# Those players' cash of these days, and of the 24 hours before.
+# Those players' cash of these days, and of the 24 hours before and after.
 _CASH = f"""
     SELECT cash.* FROM croupier.audit_cash AS cash JOIN (
-        SELECT player_id, min(steady_ms) AS first_ms, max(position) AS last
+        SELECT player_id, min(steady_ms) AS first_ms, max(steady_ms) AS last_ms
         {_IN_DAYS} AND player_id = ANY(%(players)s) GROUP BY 1
     ) AS span USING (player_id)
-    WHERE steady_ms > first_ms - %(day_ms)s AND position <= last ORDER BY steady_ms, position
+    WHERE steady_ms > first_ms - %(day_ms)s AND steady_ms < last_ms + %(day_ms)s
+    ORDER BY steady_ms, position
 """
 
 
@@ -61,7 +62,7 @@ class CashRun:
         index = self._index.get(position)
         if index is None or not (row := self._rows[index]).flagged:
             return None
-        cents = self._sums[index + 1] - self._sums[self._window_start(row)]
+        cents = self._total(self._window(index))
         is_a_slips = cents < row.threshold_cents and any(
             slip.position < position < (slip.reversed_at or 0)
             and slip.steady_ms > row.steady_ms - _WALLET_DAY_MS
@@ -73,22 +74,42 @@ class CashRun:
         if not (indexes := self._by_day.get(day)):
             return None
         own = [self._rows[index] for index in indexes]
-        flags = {row: cents for row in own if (cents := self.flagged_total(row.position))}
+        windows = [self._window(n) for n in indexes if self.flagged_total(self._rows[n].position)]
         total_cents = sum(row.amount_cents for row in own)
-        if not flags and total_cents < min(row.threshold_cents for row in own):
+        if not windows and total_cents < min(row.threshold_cents for row in own):
             return None
-        first = min([indexes[0], *map(self._window_start, flags)])
+        first = min([indexes[0], *(window.start for window in windows)])
+        stop = max([indexes[-1] + 1, *(window.stop for window in windows)])
         return LargeCash(
             day=day,
             player_id=own[0].player_id,
             kind=own[0].kind,
             total_cents=total_cents,
-            rolling_cents=max(flags.values(), default=0),
-            parts=map(self._part, [*self._rows[first : indexes[0]], *own]),
+            rolling_cents=max(map(self._total, windows), default=0),
+            parts=map(self._part, self._rows[first:stop]),
         )
 
-    def _window_start(self, row: CashRow) -> int:
-        return bisect_right(self._rows, row.steady_ms - DAY_MS, key=lambda each: each.steady_ms)
+    def _window(self, index: int) -> range:
+        """The indexes of the 24 hours that end with a row.
+
+        A backdated row is flagged with the later cash that was already known, so its 24 hours may
+        end with one of those instead, whichever gives most.
+        """
+        rows, row, stop = self._rows, self._rows[index], index + 1
+        while (
+            stop < len(rows)
+            and rows[stop].position < row.position
+            and rows[stop].steady_ms < row.steady_ms + DAY_MS
+        ):
+            stop += 1
+        return max(map(self._day_up_to, range(index, stop)), key=self._total)
+
+    def _day_up_to(self, index: int) -> range:
+        since_ms = self._rows[index].steady_ms - DAY_MS
+        return range(bisect_right(self._rows, since_ms, key=lambda row: row.steady_ms), index + 1)
+
+    def _total(self, window: range) -> int:
+        return self._sums[window.stop] - self._sums[window.start]
 
     def _part(self, row: CashRow) -> CashPart:
         return CashPart(

@@ -7,15 +7,15 @@ from collections.abc import Iterator, Sequence
 from math import sqrt
 from statistics import NormalDist
 
-from croupier.durations import DAY_MS
 from croupier.games.registry import game_named
 from croupier.journal import Journal
 from croupier.v1 import reports_pb2 as pb
 from croupier.v1.auditor_pb2 import GetReportRequest
 from croupier_auditor.games.figures import MICRO, Category
 from croupier_auditor.games.registry import reporting_for
-from croupier_auditor.index.batch import OWED
-from croupier_auditor.index.indexer import FLOOR, LINES, RETURNS, TABLES
+from croupier_auditor.index.batch import LINES, RETURNS, TABLES
+from croupier_auditor.queries.cage_sheets import cash_figures, read_drawers, vault_figures
+from croupier_auditor.queries.day_books import DayBooks, read_day_books
 from croupier_auditor.queries.days import Days, Tallies, read_tallies
 from croupier_auditor.queries.large_cash import large_transactions, read_large_cash
 from croupier_auditor.queries.notes import (
@@ -35,20 +35,6 @@ PAGE_NOTES = 10_000
 _TAIL = 0.0005
 _DEVIATIONS = NormalDist().inv_cdf(1 - _TAIL)
 
-# What players were owed at each day's end, from its entry with the highest ledger position,
-# whatever the clock did. Bucket 0 is the last day before the report on which anything was written.
-_OWED = """
-    SELECT DISTINCT ON (1) width_bucket(quarter_ms, %(starts)s::bigint[]), cents.amount
-    FROM croupier.audit_tallies AS cents
-    JOIN croupier.audit_tallies AS place USING (sheet, quarter_ms)
-    WHERE sheet = %(sheet)s AND cents.figure = 'cents' AND place.figure = 'position'
-        AND quarter_ms < %(end)s AND quarter_ms > coalesce((
-            SELECT max(quarter_ms) FROM croupier.audit_tallies
-            WHERE sheet = %(sheet)s AND quarter_ms < %(start)s
-        ), 0) - %(day_ms)s
-    ORDER BY 1, place.amount DESC
-"""
-
 
 class Reporter:
     def __init__(self, journal: Journal, days: Days) -> None:
@@ -62,7 +48,11 @@ class Reporter:
         report.calendar.extend(days.calendar.messages())
         if not request.page_token:
             report.tables.extend(table_figures(await self._tallies(TABLES)))
-            report.days.extend(await self._day_figures(report.tables))
+            books = await read_day_books(self._journal, days)
+            report.days.extend(_day_figures(books, report.tables))
+            report.cash.extend(map(cash_figures, books))
+            report.vault.extend(map(vault_figures, books))
+            report.drawers.extend(await read_drawers(self._journal, days))
             report.returns.extend(await self.returns())
             lines = await self._tallies(LINES)
             report.frequencies.extend(await asyncio.to_thread(_frequencies, lines))
@@ -76,30 +66,6 @@ class Reporter:
 
     async def _tallies(self, sheet: str) -> Tallies:
         return await read_tallies(self._journal, self._days, sheet)
-
-    async def _day_figures(self, tables: Sequence[pb.TableFigures]) -> list[pb.DayFigures]:
-        floor = await self._tallies(FLOOR)
-        params = {"sheet": OWED, "day_ms": DAY_MS, **self._days.params}
-        owed = {number: int(cents) for number, cents in await self._journal.rows(_OWED, params)}
-        days, owed_cents = {}, owed.get(0, 0)
-        for number, day in enumerate(self._days.names, 1):
-            figures = floor.get((day, ""), Counter())
-            owed_cents = owed.get(number, owed_cents)
-            days[day] = pb.DayFigures(
-                day=day,
-                deposits_cents=figures["deposits"],
-                payouts_cents=figures["payouts"],
-                adjustments_cents=figures["adjustments"],
-                owed_to_players_cents=owed_cents,
-            )
-        banked_drop: Counter[str] = Counter()
-        for table in tables:
-            total = days[table.day]
-            for figure in ("hands", "voids", "drop_cents", "win_cents", "rake_cents"):
-                setattr(total, figure, getattr(total, figure) + getattr(table, figure))
-            banked_drop[table.day] += table.drop_cents if game_named(table.game).is_banked else 0
-            total.hold = _share(total.win_cents, banked_drop[table.day])
-        return list(days.values())
 
     async def _lists(self, request: GetReportRequest) -> pb.Report:
         """A page of each of the sheets that have pages."""
@@ -128,6 +94,29 @@ def _places(page_token: str) -> list[Place]:
     if len(places) != 3:
         raise bad_page_token()
     return places
+
+
+def _day_figures(
+    books: Sequence[DayBooks], tables: Sequence[pb.TableFigures]
+) -> list[pb.DayFigures]:
+    days = {
+        day: pb.DayFigures(
+            day=day,
+            deposits_cents=moved["deposits"] + moved["play_money"],
+            payouts_cents=moved["payouts"],
+            adjustments_cents=moved["adjustments"],
+            owed_to_players_cents=closing["owed"],
+        )
+        for day, moved, _, closing in books
+    }
+    banked_drop: Counter[str] = Counter()
+    for table in tables:
+        total = days[table.day]
+        for figure in ("hands", "voids", "drop_cents", "win_cents", "rake_cents"):
+            setattr(total, figure, getattr(total, figure) + getattr(table, figure))
+        banked_drop[table.day] += table.drop_cents if game_named(table.game).is_banked else 0
+        total.hold = _share(total.win_cents, banked_drop[table.day])
+    return list(days.values())
 
 
 def table_figures(tallies: Tallies) -> Iterator[pb.TableFigures]:
