@@ -1,10 +1,10 @@
 """The auditor's calls: findings, past hands and balances, and reports."""
 
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Sequence
 from functools import partial
 
 from croupier.client.connection import Connection
-from croupier.client.report_csv import LISTS
+from croupier.client.report_csv import LISTS, SHEETS
 from croupier.client.wallet import or_new
 from croupier.gaming_days import Calendar
 from croupier.v1 import auditor_pb2 as pb
@@ -117,6 +117,9 @@ class Auditor:
         request = pb.GetPastBalanceRequest(player_id=player_id, at_ms=at_ms)
         return await self._call(self._stub.GetPastBalance, request)
 
+    async def large_cash(self, first_day: str = "", last_day: str = "") -> Report:
+        return await self.report(first_day, last_day, sheets=["large_cash"])
+
     async def report(
         self,
         first_day: str = "",
@@ -124,16 +127,15 @@ class Auditor:
         *,
         time_zone: str = "",
         cut_off: str = "",
+        sheets: Sequence[str] = SHEETS,
         events: EventFilter | None = None,
         without_events: bool = False,
     ) -> Report:
         """The whole report, with its pages joined. Its figures are final unless `behind` is set."""
+        if without_events:
+            sheets = [sheet for sheet in sheets if sheet != "significant_events"]
         read = partial(
-            self.report_page,
-            time_zone=time_zone,
-            cut_off=cut_off,
-            events=events,
-            without_events=without_events,
+            self.report_page, time_zone=time_zone, cut_off=cut_off, sheets=sheets, events=events
         )
         report = await read(first_day, last_day)
         while report.next_page_token:
@@ -151,8 +153,8 @@ class Auditor:
         *,
         time_zone: str = "",
         cut_off: str = "",
+        sheets: Sequence[str] = SHEETS,
         events: EventFilter | None = None,
-        without_events: bool = False,
         page_token: str = "",
     ) -> Report:
         request = pb.GetReportRequest(
@@ -161,7 +163,7 @@ class Auditor:
             time_zone=time_zone,
             cut_off=cut_off,
             events=events,
-            without_events=without_events,
+            sheets=sheets,
             page_token=page_token,
         )
         response = await self._call(self._stub.GetReport, request, deadline_s=_REPORT_DEADLINE_S)

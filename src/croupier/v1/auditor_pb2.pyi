@@ -795,7 +795,7 @@ class GetReportRequest(_message.Message):
     CUT_OFF_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     EVENTS_FIELD_NUMBER: _builtins.int
-    WITHOUT_EVENTS_FIELD_NUMBER: _builtins.int
+    SHEETS_FIELD_NUMBER: _builtins.int
     first_day: _builtins.str
     """Today if empty."""
     last_day: _builtins.str
@@ -805,11 +805,13 @@ class GetReportRequest(_message.Message):
     cut_off: _builtins.str
     page_token: _builtins.str
     """A report's `next_page_token`. Give that report's days, and the same other fields."""
-    without_events: _builtins.bool
-    """Give none, as for a page that reads them with `FindEvents`."""
     @_builtins.property
     def events(self) -> _reports_pb2.EventFilter:
         """Which significant events to give."""
+
+    @_builtins.property
+    def sheets(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Work out only these sheets of `Report`, such as "large_cash". All of them if empty."""
 
     def __init__(
         self,
@@ -820,11 +822,11 @@ class GetReportRequest(_message.Message):
         cut_off: _builtins.str = ...,
         page_token: _builtins.str = ...,
         events: _reports_pb2.EventFilter | None = ...,
-        without_events: _builtins.bool = ...,
+        sheets: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["events", b"events"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cut_off", b"cut_off", "events", b"events", "first_day", b"first_day", "last_day", b"last_day", "page_token", b"page_token", "time_zone", b"time_zone", "without_events", b"without_events"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cut_off", b"cut_off", "events", b"events", "first_day", b"first_day", "last_day", b"last_day", "page_token", b"page_token", "sheets", b"sheets", "time_zone", b"time_zone"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -3,12 +3,15 @@
 import asyncio
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from math import sqrt
 from statistics import NormalDist
 
+from google.protobuf.message import Message
+
 from croupier.games.registry import game_named
 from croupier.journal import Journal
+from croupier.refusals import CallReason, Refused
 from croupier.v1 import reports_pb2 as pb
 from croupier.v1.auditor_pb2 import GetReportRequest
 from croupier_auditor.games.figures import MICRO, Category
@@ -17,7 +20,7 @@ from croupier_auditor.index.batch import LINES, RETURNS, TABLES
 from croupier_auditor.queries.cage_sheets import cash_figures, read_drawers, vault_figures
 from croupier_auditor.queries.day_books import DayBooks, read_day_books
 from croupier_auditor.queries.days import Days, Tallies, read_tallies
-from croupier_auditor.queries.large_cash import large_transactions, read_large_cash
+from croupier_auditor.queries.large_cash import LargeCashPage, large_transactions, read_large_cash
 from croupier_auditor.queries.notes import (
     EVENTS,
     LARGE,
@@ -31,6 +34,8 @@ from croupier_auditor.queries.notes import (
 
 PAGE_NOTES = 10_000
 
+_SHEETS = {field.name for field in pb.Report.DESCRIPTOR.fields if field.message_type} - {"calendar"}
+
 # The chance outside a 99.9% band, on each side.
 _TAIL = 0.0005
 _DEVIATIONS = NormalDist().inv_cdf(1 - _TAIL)
@@ -41,21 +46,18 @@ class Reporter:
         self._journal, self._days = journal, days
 
     async def report(self, request: GetReportRequest) -> pb.Report:
-        days, report = self._days, await self._lists(request)
+        days, sheets = self._days, set(request.sheets or _SHEETS)
+        if not sheets <= _SHEETS:
+            raise Refused(CallReason.BAD_FIELD, f"sheets are any of {', '.join(sorted(_SHEETS))}")
+        report = await self._lists(request, sheets)
         period = days.calendar.period_on(days.last).message()
         report.first_day, report.last_day = days.names[0], days.names[-1]
         report.time_zone, report.cut_off = period.time_zone, period.cut_off
         report.calendar.extend(days.calendar.messages())
         if not request.page_token:
-            report.tables.extend(table_figures(await self._tallies(TABLES)))
-            books = await read_day_books(self._journal, days)
-            report.days.extend(_day_figures(books, report.tables))
-            report.cash.extend(map(cash_figures, books))
-            report.vault.extend(map(vault_figures, books))
-            report.drawers.extend(await read_drawers(self._journal, days))
-            report.returns.extend(await self.returns())
-            lines = await self._tallies(LINES)
-            report.frequencies.extend(await asyncio.to_thread(_frequencies, lines))
+            async for sheet, rows in self._figures(sheets):
+                if sheet in sheets:
+                    getattr(report, sheet).extend(rows)
         return report
 
     async def returns(self) -> list[pb.PayTableReturn]:
@@ -67,16 +69,35 @@ class Reporter:
     async def _tallies(self, sheet: str) -> Tallies:
         return await read_tallies(self._journal, self._days, sheet)
 
-    async def _lists(self, request: GetReportRequest) -> pb.Report:
-        """A page of each of the sheets that have pages."""
+    async def _figures(self, sheets: set[str]) -> AsyncIterator[tuple[str, Iterable[Message]]]:
+        """The rows of those sheets that have no pages, and of any that are read along with them."""
+        if sheets & {"days", "tables", "cash", "vault"}:
+            tables = list(table_figures(await self._tallies(TABLES)))
+            books = await read_day_books(self._journal, self._days)
+            yield "tables", tables
+            yield "days", _day_figures(books, tables)
+            yield "cash", map(cash_figures, books)
+            yield "vault", map(vault_figures, books)
+        if "drawers" in sheets:
+            yield "drawers", await read_drawers(self._journal, self._days)
+        if "returns" in sheets:
+            yield "returns", await self.returns()
+        if "frequencies" in sheets:
+            yield "frequencies", await asyncio.to_thread(_frequencies, await self._tallies(LINES))
+
+    async def _lists(self, request: GetReportRequest, sheets: set[str]) -> pb.Report:
+        """A page of each of those sheets that have pages."""
         journal, days = self._journal, self._days
-        cash_after, large_after, events_after = _places(request.page_token)
-        cash = await read_large_cash(journal, days, cash_after.position, PAGE_NOTES)
-        large = await read_page(journal, LARGE, days.params, large_after, PAGE_NOTES)
-        events = NotePage([], events_after, has_more=False)
-        if not request.without_events:
+        cash_end, large_end, events_end = _places(request.page_token)
+        cash = LargeCashPage([], cash_end.position, has_more=False)
+        large, events = (NotePage([], end, has_more=False) for end in (large_end, events_end))
+        if "large_cash" in sheets:
+            cash = await read_large_cash(journal, days, cash.end, PAGE_NOTES)
+        if "large_transactions" in sheets:
+            large = await read_page(journal, LARGE, days.params, large.end, PAGE_NOTES)
+        if "significant_events" in sheets:
             params = days.params | filter_params(request.events)
-            events = await read_page(journal, EVENTS, params, events_after, PAGE_NOTES)
+            events = await read_page(journal, EVENTS, params, events.end, PAGE_NOTES)
         has_more = cash.has_more or large.has_more or events.has_more
         page_token = f"{Place(position=cash.end)}/{large.end}/{events.end}"
         return pb.Report(
