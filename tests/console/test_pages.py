@@ -185,7 +185,9 @@ async def test_markup_in_a_name_is_escaped_in_pages_and_live_updates(harness):
 
 
 async def test_a_full_table_offers_its_waiting_list(harness):
-    table_id, visitor = await harness.table("holdem-1-2", "seats=2"), await harness.visitor()
+    # Stakes of its own, since any table of the same stakes could call the visitor.
+    table_id = await harness.table("holdem-1-2", "seats=2", "small_blind=0.25")
+    visitor = await harness.visitor()
     for _ in range(2):
         await harness.seat_player(table_id)
     path = f"/terminal/tables/{table_id}"

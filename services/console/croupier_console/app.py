@@ -21,6 +21,7 @@ from croupier_console.pages import (
     reopening,
     seat,
     staff_sign_in,
+    waiting_lists,
 )
 from croupier_console.reasons import ConsoleReason
 from croupier_console.web.context import AppContext
@@ -29,7 +30,19 @@ from croupier_console.web.middleware import MAX_BODY_BYTES, SafeHeaders, allowed
 from croupier_console.web.request import RequestContext
 from croupier_console.web.routing import answer
 
-_AREAS = (staff_sign_in, floor, pit, approvals, reopening, cage, audit, lobby, buy_in, seat)
+_AREAS = (
+    staff_sign_in,
+    floor,
+    pit,
+    approvals,
+    reopening,
+    cage,
+    audit,
+    lobby,
+    buy_in,
+    waiting_lists,
+    seat,
+)
 ROUTES = [route for area in _AREAS for route in area.pages.routes]
 
 

@@ -14,6 +14,10 @@ class Offer(NamedTuple):
     note: str = ""
     # What the balance or the loss limit leaves, for that text.
     room_cents: int = 0
+    # No seat is free, so the player is offered the waiting list.
+    is_wait: bool = False
+    # The player's place on that list, once they have joined it.
+    place: int = 0
 
 
 def narrow(offer: Offer, chip_cents: int, balance: Balance, limits: GetLimitsResponse) -> Offer:
@@ -30,4 +34,6 @@ def narrow(offer: Offer, chip_cents: int, balance: Balance, limits: GetLimitsRes
         return offer
     if most_cents < offer.least_cents:
         return Offer(offer.least_cents, 0, f"buy_in.short_{cause}", room_cents)
-    return Offer(offer.least_cents, most_cents, f"buy_in.up_to_{cause}", room_cents)
+    return offer._replace(
+        most_cents=most_cents, note=f"buy_in.up_to_{cause}", room_cents=room_cents
+    )

@@ -9,10 +9,13 @@ from croupier.client.connection import Unanswered
 from croupier.client.tables import Tables
 from croupier.client.wallet import Wallet
 from croupier.refusals import Refused
+from croupier.stakes import list_id
 from croupier.v1.dealer_pb2 import OwnSitting, TableUpdate
-from croupier.v1.table_pb2 import TABLE_STATUS_CLOSING, TABLE_STATUS_OPEN
+from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED, TABLE_STATUS_CLOSING
 from croupier_console.data.buy_in_offer import Offer, narrow
+from croupier_console.data.card_room import free_seats, takes_players
 from croupier_console.pages.lobby import note_activity
+from croupier_console.pages.waiting_lists import join_list
 from croupier_console.web.cookies import Cookie
 from croupier_console.web.request import RequestContext
 from croupier_console.web.routing import Pages
@@ -35,16 +38,17 @@ async def buy_in_form(ctx: RequestContext) -> Response:
 
 @pages.post("/terminal/tables/{table}/sit", "Sit")
 async def sit(ctx: RequestContext) -> Response:
-    """Takes a seat and buys chips. At a full table the form has no amount, and joins the list."""
-    table_id, tables, cents = ctx.path("table"), Tables(ctx.dealers), ctx.fields.number("cents")
-    seated = await tables.sit(
-        table_id,
-        wait=not cents,
-        post_blind=bool(ctx.fields.text("post_blind")),
-        request_id=ctx.request_id,
-    )
-    if cents:
-        await tables.buy_chips(table_id, seated.sitting, cents, request_id=f"{ctx.request_id}+")
+    """Takes a seat with its chips, or neither. With no amount, joins the table's waiting list."""
+    if cents := ctx.fields.number("cents"):
+        await Tables(ctx.dealers).sit(
+            ctx.path("table"),
+            seat=ctx.caller.fixed_seat,
+            post_blind=bool(ctx.fields.text("post_blind")),
+            buy_in_cents=cents,
+            request_id=ctx.request_id,
+        )
+    else:
+        await join_list(ctx, ctx.path("table"))
     return await _done(ctx)
 
 
@@ -58,7 +62,9 @@ async def buy_chips(ctx: RequestContext) -> Response:
 
 async def offer_for(ctx: RequestContext, update: TableUpdate) -> Offer:
     """What the signed-in player can buy at the table of a snapshot."""
-    offer = Offer(note="refusals.FLOOR_SHUT") if ctx.app.control.shut else _dealers_offer(update)
+    if obstacle := _obstacle(ctx, update):
+        return Offer(note=f"refusals.{obstacle}")
+    offer = await _dealers_offer(ctx, update)
     if not offer.most_cents:
         return offer
     wallet = Wallet(ctx.wallet)
@@ -70,20 +76,40 @@ async def offer_for(ctx: RequestContext, update: TableUpdate) -> Offer:
     return narrow(offer, update.view.settings.chip_cents, balance, limits)
 
 
-def _dealers_offer(update: TableUpdate) -> Offer:
-    view, own = update.view, _own(update)
-    status = view.status_after_pause or view.status
-    if status >= TABLE_STATUS_CLOSING or (status != TABLE_STATUS_OPEN and not own):
-        return Offer(note="refusals.TABLE_NOT_OPEN")
+def _obstacle(ctx: RequestContext, update: TableUpdate) -> str:
+    """The reason for which the dealer would refuse any amount, if there is one."""
+    view, caller = update.view, ctx.caller
+    if ctx.app.control.shut:
+        return "FLOOR_SHUT"
+    if (view.status_after_pause or view.status) in (TABLE_STATUS_CLOSING, TABLE_STATUS_CLOSED):
+        return "TABLE_NOT_OPEN"
     if view.frozen:
-        return Offer(note="refusals.TABLE_FROZEN")
-    if own:
+        return "TABLE_FROZEN"
+    if ctx.app.control.is_barred(caller.subject):
+        return "PLAYER_BARRED"
+    if _own(update):
+        return ""
+    if not takes_players(view):
+        return "TABLE_NOT_OPEN"
+    if caller.fixed_table not in ("", update.table_id):
+        return "SEAT_IS_FIXED"
+    if caller.fixed_seat and caller.fixed_seat not in free_seats(view):
+        return "SEAT_TAKEN" if caller.fixed_seat <= view.settings.seats else "NO_SUCH_SEAT"
+    return "TABLE_FULL" if caller.fixed_table and not free_seats(view) else ""
+
+
+async def _dealers_offer(ctx: RequestContext, update: TableUpdate) -> Offer:
+    settings = update.view.settings
+    if own := _own(update):
         least, most = own.min_buy_in_cents, own.max_buy_in_cents
+    elif place := ctx.app.places.on_list(ctx.caller.subject, list_id(settings)):
+        return Offer(note="lists.place", place=place.number)
     else:
-        least, most = view.settings.min_buy_in_cents, view.settings.max_buy_in_cents
+        least, most = await Tables(ctx.dealers).buy_in_range(update.table_id)
     if not most:
         return Offer(note="buy_in.no_more")
-    return Offer(least, most, "buy_in.returning" if least > view.settings.min_buy_in_cents else "")
+    note = "buy_in.returning" if least > settings.min_buy_in_cents else ""
+    return Offer(least, most, note, is_wait=not own and not free_seats(update.view))
 
 
 def _own(update: TableUpdate) -> OwnSitting | None:

@@ -3,11 +3,12 @@
 import asyncio
 from contextlib import suppress
 
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 
 from croupier.client.connection import Unanswered
 from croupier.client.identity import Identity
 from croupier.client.tables import Tables
+from croupier.client.waiting_lists import WaitingLists
 from croupier.client.wallet import Wallet
 from croupier.durations import MINUTE_MS
 from croupier.posted_rules import LANGUAGES
@@ -15,6 +16,7 @@ from croupier.refusals import CallReason, Refused
 from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.revocations import Cause
 from croupier.v1.dealer_pb2 import TableSummary
+from croupier_console.data.card_room import free_seats, games_of, takes_players
 from croupier_console.pages import audit, staff_sign_in
 from croupier_console.reasons import ConsoleReason
 from croupier_console.web.cookies import Cookie
@@ -37,7 +39,13 @@ _ENDINGS: dict[str, str] = {
 }
 
 pages.post("/terminal/sign-out", None)(staff_sign_in.sign_out)
-pages.get("/terminal/session", "Sit")(staff_sign_in.session_state)
+
+
+@pages.get("/terminal/session", "Sit")
+async def session_state(ctx: RequestContext) -> Response:
+    """Every open page asks, to learn of its session's end and of calls. Asking renews nothing."""
+    state = {"mark": ctx.mark, "seconds_left": ctx.seconds_left, "shut": ctx.app.control.shut}
+    return JSONResponse(state | {"waiting": ctx.app.places.concern(ctx.caller.subject)})
 
 
 @pages.get("/terminal/sign-in", None)
@@ -65,7 +73,8 @@ async def sign_in(ctx: RequestContext) -> Response:
     identity = Identity(ctx.app.clients.wallet(terminal_token))
     session = await identity.sign_in_player(ctx.fields.text("card"), ctx.fields.text("pin"))
     ctx.sign_in(session.token)
-    return ctx.redirect("/terminal")
+    fixed_table = ctx.app.tokens.verify(session.token).fixed_table
+    return ctx.redirect(f"/terminal/tables/{fixed_table}" if fixed_table else "/terminal")
 
 
 @pages.post("/terminal/guest", None)
@@ -81,16 +90,23 @@ async def set_language(ctx: RequestContext) -> Response:
     languages = {language: language for language in LANGUAGES}
     ctx.new_cookies[Cookie.LANGUAGE] = ctx.fields.choice("language", languages)
     back = ctx.fields.text("back")
-    return ctx.redirect(back if back.startswith("/terminal/") else "/terminal")
+    return ctx.redirect(back if back.startswith(("/terminal/", "/board")) else "/terminal")
 
 
 @pages.get("/terminal", "Sit")
 async def lobby(ctx: RequestContext) -> Response:
     await note_activity(ctx)
     tables = [table for table in await Tables(ctx.dealers).list_all() if not table.quarantined]
+    if fixed_table := ctx.caller.fixed_table:
+        tables = [each for each in tables if each.table_id == fixed_table or each.own_sitting]
+        games = {}
+    else:
+        games = games_of(tables, await WaitingLists(ctx.wallet).list_all())
     return ctx.page(
         "terminal/lobby.html",
         tables=Page(sorted(tables, key=_lobby_order), ctx.fields.number("page"), TABLES_A_PAGE),
+        takes_players=takes_players,
+        games=[game for game in games.values() if game.has_list],
         balance=await Wallet(ctx.wallet).balance(),
     )
 
@@ -130,5 +146,5 @@ async def note_activity(ctx: RequestContext) -> None:
 
 
 def _lobby_order(table: TableSummary) -> tuple[bool, bool]:
-    """The player's own tables come first, and full ones last."""
-    return not table.own_sitting, len(table.view.sittings) >= table.view.settings.seats
+    """The player's own tables come first, and those with no seat to offer last."""
+    return not table.own_sitting, not free_seats(table.view)

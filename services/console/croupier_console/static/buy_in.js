@@ -53,6 +53,11 @@ function refreshSlots(isDue) {
   }
 }
 
+// A form that has been answered may offer something else now, such as a place on a list.
+new MutationObserver((changes) => {
+  const isAnswered = ({ target }) => target.ariaBusy === "false" && target.closest("[data-buy-in]");
+  if (changes.some(isAnswered)) refreshSlots(true);
+}).observe(document.body, { subtree: true, attributeFilter: ["aria-busy"] });
 addEventListener("toggle", () => refreshSlots(true), { capture: true });
 onRedraw(() => refreshSlots(false));
 setInterval(() => refreshSlots(true), ASK_EVERY_MS);

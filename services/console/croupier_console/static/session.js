@@ -40,6 +40,7 @@ export async function checkSession() {
   if (answer) {
     endsAt = performance.now() + 1000 * answer.seconds_left;
     document.getElementById("shut").hidden = !answer.shut;
+    if (answer.waiting) dispatchEvent(new Event("waiting"));
   } else if (performance.now() > endsAt) {
     return signOut();
   }

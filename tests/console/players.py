@@ -1,0 +1,42 @@
+"""Players with cards of their own, at terminals in a browser."""
+
+from itertools import count
+
+from playwright.async_api import expect
+
+from tests.console.chromium import button
+from tests.console.harness import PIN
+
+_big_blinds = count(701)
+
+
+def own_stakes():
+    """Settings for two seats whose waiting list no other test's table shares."""
+    cents = next(_big_blinds)
+    return "seats=2", "chip=0.01", f"big_blind={cents / 100:.2f}"
+
+
+async def enrol(page, harness):
+    await page.context.clear_cookies()
+    await page.goto("/terminal")
+    terminal = await harness.identity.add_terminal("T")
+    await page.get_by_label("Enrolment code").fill(terminal.code)
+    await button(page, "Enrol").click()
+    await expect(page.get_by_label("Card number")).to_be_visible()
+    return terminal
+
+
+async def sign_in(page, harness, cents):
+    player = await harness.account()
+    await harness.cage.deposit(player.player_id, cents)
+    await page.get_by_label("Card number").fill(player.card_number)
+    await page.get_by_label("PIN").fill(PIN)
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_label("Card number")).to_have_count(0)
+    return player
+
+
+async def arrive(page, harness, cents=2_000_00):
+    """Enrols the browser as a terminal, and signs in a new player with that much money."""
+    await enrol(page, harness)
+    return await sign_in(page, harness, cents)
