@@ -1,63 +1,58 @@
-"""One pass through the terminal in Firefox, which Playwright drives by WebDriver BiDi."""
+"""One pass through the terminal in Firefox."""
 
 import asyncio
-import shutil
 
 import pytest
-from playwright.async_api import async_playwright, expect
 
-from tests.console.chromium import button
-from tests.console.players import arrive
+from tests.console.firefox import ENTER, ESCAPE, firefox_tab, needs_firefox
+from tests.console.harness import PIN
 from tests.console.test_browser import call_down
-from tests.support.waiting import PATIENCE_S
 
-FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
-
-pytestmark = pytest.mark.skipif(not FIREFOX, reason="Firefox is not on the PATH")
+pytestmark = needs_firefox
 
 
 @pytest.fixture
-async def page(floor):
-    async with async_playwright() as playwright:
-        firefox = await playwright.firefox.launch(channel="moz-firefox", executable_path=FIREFOX)
-        page = await firefox.new_page(base_url=floor.console_url)
-        page.set_default_timeout(PATIENCE_S * 1000)
-        faults = []
-        page.on("pageerror", lambda error: faults.append(error.message))
-        yield page
-        await firefox.close()
-    assert not faults
+async def tab(floor, tmp_path):
+    async with firefox_tab(floor.console_url, tmp_path) as tab:
+        yield tab
 
 
-async def test_a_player_signs_in_plays_each_game_and_checks_a_past_round(page, harness):
+async def test_a_player_signs_in_plays_each_game_and_checks_a_past_round(tab, harness):
     grand_prix, holdem = await harness.table("grand-prix-5"), await harness.table("holdem-1-2")
-    await arrive(page, harness)
-    assert "Firefox" in await page.evaluate("navigator.userAgent")
+    terminal, player = await harness.identity.add_terminal("Firefox"), await harness.account()
+    await harness.cage.deposit(player.player_id, 2_000_00)
+    await tab.goto("/terminal")
+    await tab.click("[name=code]")
+    await tab.type(terminal.code + ENTER)
+    await tab.click("[name=card]")
+    await tab.type(player.card_number)
+    await tab.click("[name=pin]")
+    await tab.type(PIN + ENTER)
+    await tab.see("#available", "2,000.00")
 
-    await page.goto(f"/terminal/tables/{grand_prix}")
-    await button(page, "Sit down").click()
-    await button(page, "Bet").click()
+    await tab.goto(f"/terminal/tables/{grand_prix}")
+    await tab.click("button", "Sit down")
+    await tab.click("[value=place_bets]")
     for bet in ("Bet 1", "Bet 2"):
-        await expect(page.locator(".question")).to_contain_text(bet)
-        await page.keyboard.press("l")
-    await expect(page.locator("#outcome")).to_be_visible()
-    await expect(page.locator("[data-receipt]")).to_have_attribute("data-verdict", "fair")
+        await tab.see(".question", bet)
+        await tab.type("l")
+    await tab.see("#outcome")
+    await tab.see("[data-receipt][data-verdict=fair]")
 
-    await page.goto(f"/terminal/tables/{holdem}")
-    await button(page, "Sit down").click()
-    await expect(page.locator(".seat.own .stack")).to_have_text("200.00")
+    await tab.goto(f"/terminal/tables/{holdem}")
+    await tab.click("button", "Sit down")
+    await tab.see(".seat.own .stack", "200.00")
     tables, sitting, _ = await harness.seat_player(holdem)
     rival = asyncio.create_task(call_down(holdem, tables, sitting))
-    await button(page, "Call 1.00").click()
+    await tab.click("button[value=call]")
     for street in ("Flop", "Turn", "River"):
-        await expect(page.locator("#phase")).to_have_text(street)
-        await expect(page.locator("#controls [name=kind][value=check]")).to_be_visible()
-        await page.keyboard.press("c")
-    await expect(page.locator("#outcome")).to_be_visible()
+        await tab.see("#phase", street)
+        await tab.click("button[value=check]")
+    await tab.see("#outcome")
     await rival
 
-    await page.goto(f"/terminal/hands/{grand_prix}/1#proof")
-    await expect(page.locator("#proofs [data-verdict=fair]:visible")).to_have_count(5)
-    await page.keyboard.press("Escape")
-    await button(page, "Sign out").click()
-    await expect(page.get_by_label("Card number")).to_be_visible()
+    await tab.goto(f"/terminal/hands/{grand_prix}/1#proof")
+    await tab.see("#proofs [data-verdict=fair]", many=5)
+    await tab.type(ESCAPE)
+    await tab.click("button", "Sign out")
+    await tab.see("[name=card]")
