@@ -29,17 +29,16 @@ _LIVES_S = {Cookie.TERMINAL: 400 * 86_400, Cookie.STAFF_LANGUAGE: 400 * 86_400, 
 
 class Cookies:
     def __init__(self, keys: Keys, *, secure: bool) -> None:
-        # Each floor's cookies have their own prefix, since a host's cookies go to all its ports.
-        floor = next(iter(keys.token_public_keys()))[:8]
-        self._prefix = f"{'__Host-' if secure else ''}croupier-{floor}-"
-        self._secure = secure
+        self._keys, self._secure = keys, secure
+        self._first_key_id = next(iter(keys.token_public_keys()))
         self._form_key = keys.service_token("console").encode()
 
     def name(self, cookie: Cookie) -> str:
-        return self._prefix + cookie
+        return self._names(cookie)[0]
 
     def read(self, request: Request, cookie: Cookie) -> str:
-        return request.cookies.get(self.name(cookie), "")
+        cookies = request.cookies
+        return next((cookies[name] for name in self._names(cookie) if name in cookies), "")
 
     def write(self, response: Response, cookie: Cookie, value: str) -> None:
         """An empty value removes the cookie."""
@@ -54,3 +53,14 @@ class Cookies:
 
     def form_token(self, browser: str) -> str:
         return hmac.new(self._form_key, f"form {browser}".encode(), "sha256").hexdigest()[:32]
+
+    def _names(self, cookie: Cookie) -> list[str]:
+        """The names that a cookie is read by. It is written under the first.
+
+        A name has the id of one of the floor's keys, since a host's cookies go to all its ports.
+        A terminal's follows the newest key, so that it is still found when older keys are retired.
+        """
+        is_terminal = cookie is Cookie.TERMINAL
+        key_ids = reversed(self._keys.token_public_keys()) if is_terminal else [self._first_key_id]
+        prefix = "__Host-" if self._secure else ""
+        return [f"{prefix}croupier-{key_id[:8]}-{cookie}" for key_id in key_ids]
