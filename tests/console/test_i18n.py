@@ -9,6 +9,7 @@ from croupier.posted_rules import LANGUAGES
 from croupier.refusals import Reason, Refused
 from croupier.v1.action_pb2 import ActionKind
 from croupier.v1.holdem_pb2 import ForcedBet
+from croupier_auditor import service as _auditor  # noqa: F401
 from croupier_console import app as _every_page  # noqa: F401
 from croupier_console.i18n import choose_language, read_texts, translator_for
 from croupier_console.web.templating import TEMPLATES
