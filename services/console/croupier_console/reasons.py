@@ -15,3 +15,4 @@ class ConsoleReason(Reason):
     NOT_FOUND = auto(), Status.NOT_FOUND, "There is no such page"
     PINS_DIFFER = auto(), Status.INVALID_ARGUMENT, "The two PINs differ. Have them typed again"
     LIMIT_MISSING = auto(), Status.INVALID_ARGUMENT, "No limit was typed, so nothing changed"
+    NO_SUCH_CARD = auto(), Status.INVALID_ARGUMENT, "No player has that card"

@@ -17,6 +17,8 @@ from croupier_ops.time_text import when
 
 # An 80 mm receipt printer has 42 or 48 characters to a line.
 _RECEIPT_WIDTH, _LABEL_WIDTH = 42, 16
+# These can go either way, so a receipt gives their sign.
+_SIGNED = ("balance_adjusted", "receipt_reversed")
 _MOVEMENTS = {
     "cash_deposited": "Deposit",
     "cash_paid": "Payout",
@@ -26,6 +28,7 @@ _MOVEMENTS = {
     "cashed_out": "Cash-out",
     "win_approved": "Approved win",
     "shortfall_covered": "Made good",
+    "receipt_reversed": "Reversal",
 }
 
 
@@ -50,11 +53,12 @@ def receipt(movement: Movement, calendar: Calendar, name: str = "") -> str:
         "Approved by": movement.approver_id,
         "Reason": movement.reason,
         "First receipt": movement.lost_receipt,
+        **_links(movement),
     }
     lines = [
         f"Receipt {movement.number}, {when(movement.time_ms, calendar)}",
         *(_receipt_line(label, str(value)) for label, value in facts.items() if value),
-        _sums(amounts, signed=_kind(movement) if movement.kind == "balance_adjusted" else ""),
+        _sums(amounts, signed=_kind(movement) if movement.kind in _SIGNED else ""),
     ]
     return "\n".join(lines)
 
@@ -67,7 +71,7 @@ def statement(movements: Iterable[Movement], calendar: Calendar) -> str:
             _kind(each),
             format_money(each.amount_cents),
             format_money(each.after_cents),
-            each.table_id or each.reason,
+            _note(each),
         ]
         for each in movements
     )
@@ -134,6 +138,21 @@ def frozen_table(table: FrozenTable, calendar: Calendar) -> str:
         f"{columns(['Sitting', 'Player', 'In the ledger', 'By the table', 'Now'], rows)}\n"
         f"By the table's count, the house makes up {format_money(table.shortfall_cents)}."
     )
+
+
+def _links(movement: Movement) -> dict[str, str]:
+    """The receipts that a reversal ties this one to."""
+    numbers = {
+        "Reverses": movement.reverses,
+        "Reversed by": movement.reversed_by,
+        "In place of": movement.replaces,
+    }
+    return {label: f"receipt {number}" for label, number in numbers.items() if number}
+
+
+def _note(movement: Movement) -> str:
+    links = (f"{label} {receipt}" for label, receipt in _links(movement).items())
+    return ". ".join(filter(None, [*links, movement.table_id or movement.reason]))
 
 
 def _receipt_line(label: str, value: str) -> str:

@@ -2,7 +2,7 @@
 // A form keeps its request id until it is known not to have acted. So however often it is sent, it
 // acts once.
 
-import { isConfirmed } from "./confirm.js";
+import { answerTo } from "./confirm.js";
 import { forgetPasswords } from "./passwords.js";
 import { coverButton } from "./second_click.js";
 import { sessionEnded } from "./session.js";
@@ -37,11 +37,12 @@ async function send(form, button) {
   forgetPasswords(form);
   let answer = await post(form.action, fields);
   if (answer.question && !sessionEnded.aborted) {
-    if (!(await isConfirmed(answer.question))) {
+    const added = await answerTo(answer.question);
+    if (!added) {
       form.ariaBusy = "false";
       return uncover({});
     }
-    fields.set("confirmed", "yes");
+    for (const [name, value] of added) fields.set(name, value);
     answer = await post(form.action, fields);
   }
   if (sessionEnded.aborted) return;
