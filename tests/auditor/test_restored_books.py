@@ -19,6 +19,9 @@ REOPENED = {"floor_reopened": {}}
 LOST = {"cash_lost": {"receipt_number": 9, "player_id": "ann", "amount_cents": 500}}
 COVERED = {"player_id": "ann", "shortfall_covered": {"amount_cents": 500}}
 EXCLUDED = {"player_id": "ann", "self_excluded": {"until_ms": NOW_MS + DAY_MS}}
+SURVIVED = {"floor_restored": {"receipts_after": 10**14, "survived": True}}
+LOST_ADJUSTMENT = {"cash_lost": LOST["cash_lost"] | {"adjustment": True}}
+ADJUSTED = {"player_id": "ann", "balance_adjusted": {"amount_cents": 500, "lost_receipt": 9}}
 LIFTED = {"player_id": "ann", "bar_lifted": {}}
 
 
@@ -53,7 +56,7 @@ def findings(*events, spoil=lambda event: None):
 
 def test_an_honest_reopening_is_clean():
     entered = cash("deposited", 500, 9, original_ms=NOW_MS - 2 * DAY_MS)
-    paid = cash("paid", 999, 10, original_ms=NOW_MS - DAY_MS)
+    paid = cash("paid", 999, 10, original_ms=NOW_MS - DAY_MS, actor_id="one", approver_id="two")
     covered = {"player_id": "ann", "shortfall_covered": {"amount_cents": 499}}
 
     assert findings(RESTORED, LOST, entered, covered, paid, REOPENED, cash("deposited", 600)) == []
@@ -72,6 +75,12 @@ def test_an_honest_reopening_is_clean():
         ([RESTORED, cash("deposited", 1, 8), LOST], "no restore carried over"),
         ([EXCLUDED | {"carried_from": {"position": 1}}], "no restore carried over"),
         ([cash("deposited", 1, original_ms=1)], "claims an earlier time"),
+        ([RESTORED, COVERED, cash("paid", 500, 9)], "no second person"),
+        ([SURVIVED, cash("deposited", 1, 9)], "no second person"),
+        ([RESTORED, ADJUSTED], "no restore listed"),
+        ([RESTORED, LOST, ADJUSTED], "another kind"),
+        ([RESTORED, LOST_ADJUSTMENT, cash("deposited", 500, 9)], "another kind"),
+        ([RESTORED, LOST_ADJUSTMENT, ADJUSTED, ADJUSTED], "a second one"),
         ([EXCLUDED, LIFTED], "before the bar ends"),
         ([EXCLUDED, step(2 * DAY_MS), LIFTED], "before the bar ends"),
         ([cash("deposited", 600), step(2 * DAY_MS), cash("deposited", 400)], "a flag"),

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_SUPERVISOR
 from tests.console.harness import Person
 from tests.wallet.conftest import harness, new_harness  # noqa: F401
-from tests.wallet.test_restore import backup, restore  # noqa: F401
+from tests.wallet.test_restore import PASSWORD, backup, restore  # noqa: F401
 
 PATH = "/floor/reopening"
 SHUT = '<p id="shut">'
@@ -28,26 +28,29 @@ async def test_listed_cash_is_entered_again_and_the_floor_reopened(harness, rest
     paid = await harness.cage.pay_out(winner, 9_000_00)
     await harness.cage.deposit(saver, 70_00)
     await harness.cage.pay_out(saver, 20_00)
+    await harness.cage.adjust(saver, -5_00, "Miscounted", harness.approver)
     restored = await restore(saved, harness)
 
     async with staff_of(restored) as (supervisor, cashier):
         assert SHUT in await cashier.read("/cage")
         page = await cashier.read(PATH)
         assert "Payout of 9,000.00" in page and f"{PATH}/" not in page
-        assert "3 of the listed" in await supervisor.submit(PATH, "/reopen", 409)
+        assert "Adjustment of -5.00" in page and "Miscounted" in page
+        assert "4 of the listed" in await supervisor.submit(PATH, "/reopen", 409)
 
         assert (await supervisor.submit(PATH, "/listed")).count("Entered again") == 1
-        assert (await supervisor.submit(PATH, "/all")).count("Entered again") == 3
+        assert (await supervisor.submit(PATH, "/all")).count("Entered again") == 4
         assert "open again" in await supervisor.submit(PATH, "/reopen")
 
         page = await cashier.read(f"/cage/players/{winner}")
         assert SHUT not in page and f"receipt {paid.number} entered again" in page
-    assert [(await restored.money(each))[0] for each in (winner, saver)] == [0, 50_00]
+    assert [(await restored.money(each))[0] for each in (winner, saver)] == [0, 45_00]
 
 
 async def test_a_paper_receipt_is_entered_by_card_and_never_by_name(harness, restore):  # noqa: F811
     player = await harness.account()
     await harness.cage.deposit(player.player_id, 30_00)
+    await harness.identity.add_staff("sue", "Sue", ROLE_SUPERVISOR, PASSWORD)
     saved = await backup(harness)
     await harness.cage.deposit(player.player_id, 70_00)
     paid = await harness.cage.pay_out(player.player_id, 100_00)
@@ -57,7 +60,10 @@ async def test_a_paper_receipt_is_entered_by_card_and_never_by_name(harness, res
     async with staff_of(restored) as (supervisor, _):
         assert "only the paper receipts" in await supervisor.read(PATH)
         await supervisor.submit(PATH, "/paper", 404, player=player.name, **paper)
-        page = await supervisor.submit(PATH, "/paper", player=player.card_number, **paper)
+        paper["player"] = player.card_number
+        assert "house must cover" in await supervisor.submit(PATH, "/paper", 403, **paper)
+        signed = {"approver": "sue", "approver_password": PASSWORD}
+        page = await supervisor.submit(PATH, "/paper", **paper, **signed)
 
         assert "The house covers" in page and "Payout of 100.00" in page
         assert "Covered by the house" in await supervisor.read(f"/cage/players/{player.player_id}")

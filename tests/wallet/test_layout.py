@@ -7,7 +7,7 @@ from typing import get_args, get_type_hints
 from croupier_wallet.books.records import LedgerState, Person, PlayerAccount
 from croupier_wallet.books.state import LAYOUT, LAYOUT_KEY, Books
 
-SHAPES = {"3": "4d9b0bf238311705"}
+SHAPES = {"4": "5f5ad0c94d479e3f"}
 
 
 def _shape(record):

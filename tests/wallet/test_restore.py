@@ -13,7 +13,6 @@ from croupier.ledger import accounts
 from croupier.runtime.security.identity import now_ms
 from croupier.v1.access_pb2 import ROLE_CASHIER
 from croupier.v1.ledger_pb2 import LIMIT_KIND_DEPOSIT, LIMIT_KIND_TIME, LIMIT_PERIOD_DAY
-from croupier_cli.render.restore_report import carried_lines
 from croupier_ops.backup.carry_over import carry_over
 from croupier_ops.errors import UsageError
 from tests.support.commands import croupier
@@ -407,9 +406,8 @@ async def test_another_floors_database_is_refused(harness, restore):
         await restore(saved, stranger)
 
 
-async def test_a_break_is_carried_over_and_a_lost_adjustment_is_named(harness, restore):
+async def test_a_break_is_carried_over(harness, restore):
     player, saved = await harness.player(100_00), await backup(harness)
-    adjusted = await harness.cage.adjust(player, -5_00, "Miscounted", harness.approver)
     await harness.wallet.set_limit(LIMIT_KIND_TIME, LIMIT_PERIOD_DAY, HOUR_MS, player)
     await harness.table().join(player, 50_00)
     harness.ahead_ms += HOUR_MS
@@ -418,8 +416,6 @@ async def test_a_break_is_carried_over_and_a_lost_adjustment_is_named(harness, r
     new = await restore(saved, harness)
 
     assert new.host.control.is_barred(player)
-    line = f"A lost adjustment, to make again: -5.00 for {player}, on receipt {adjusted.number}."
-    assert line in carried_lines(new.carried)
 
 
 async def test_the_commands_lead_a_supervisor_from_the_list_to_an_open_floor(harness, restore):

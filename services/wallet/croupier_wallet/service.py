@@ -47,7 +47,7 @@ async def serve(host: Host) -> None:
         buy_ins_pb2: BuyInServicer(command_loop),
         cage_pb2: CageServicer(host, command_loop, people, credentials),
         identity_pb2: IdentityServicer(host, command_loop, people, credentials),
-        reopening_pb2: ReopeningServicer(host.journal, command_loop),
+        reopening_pb2: ReopeningServicer(host.journal, host.tokens, command_loop),
         review_pb2: ReviewServicer(host.tokens, command_loop),
         waiting_list_pb2: WaitingListServicer(host.journal, command_loop),
         wallet_pb2: WalletServicer(host, command_loop),

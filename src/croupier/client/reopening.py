@@ -35,14 +35,21 @@ class Reopening:
         cents: int,
         time_ms: int = 0,
         *,
+        approver_token: str = "",
         request_id: str = "",
     ) -> pb.EnterLostCashResponse:
-        """`cents` is above zero for a deposit, and below for a payout."""
+        """`cents` is above zero for a deposit, and below for a payout.
+
+        It takes an approver if the house must cover it, or if the old database survived.
+        """
         paper = pb.EnterLostCashRequest.Paper(
             player_id=player_id, amount_cents=cents, time_ms=time_ms
         )
         request = pb.EnterLostCashRequest(
-            request_id=or_new(request_id), receipt_number=receipt_number, paper=paper
+            request_id=or_new(request_id),
+            receipt_number=receipt_number,
+            paper=paper,
+            approver_token=approver_token,
         )
         return await self._call(self._stub.EnterLostCash, request)
 

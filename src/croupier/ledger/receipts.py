@@ -19,3 +19,12 @@ def added_cents(event: LedgerEvent, kind: str) -> int:
     """What a receipt of a reversible kind added to the player's money."""
     cents: int = getattr(event, kind).amount_cents
     return -cents if kind == "cash_paid" else cents
+
+
+def lost_receipt(event: LedgerEvent) -> int:
+    """The number of the lost receipt that an event enters again after a restore, or 0."""
+    return (
+        event.cash_deposited.lost_receipt
+        or event.cash_paid.lost_receipt
+        or event.balance_adjusted.lost_receipt
+    )

@@ -859,15 +859,19 @@ class BalanceAdjusted(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     AMOUNT_CENTS_FIELD_NUMBER: _builtins.int
+    LOST_RECEIPT_FIELD_NUMBER: _builtins.int
     amount_cents: _builtins.int
+    lost_receipt: _builtins.int
+    """If this enters again an adjustment that a restore listed: the number of its first receipt."""
     def __init__(
         self,
         *,
         amount_cents: _builtins.int = ...,
+        lost_receipt: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "lost_receipt", b"lost_receipt"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1160,7 +1164,7 @@ class FloorRestored(_message.Message):
     receipts_after: _builtins.int
     """Receipts are numbered on from this."""
     survived: _builtins.bool
-    """The old database was read, so what it held has been carried over or listed as lost."""
+    """All that came after the backup was read, so it has been carried over or listed as lost."""
     def __init__(
         self,
         *,
@@ -1179,7 +1183,7 @@ Global___FloorRestored: _TypeAlias = FloorRestored  # noqa: Y015
 
 @_typing.final
 class LostCash(_message.Message):
-    """A deposit or a payout that was made after the backup. It moves nothing until it is entered again."""
+    """A deposit, payout or adjustment made after the backup. It moves nothing until it is entered again."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1189,6 +1193,9 @@ class LostCash(_message.Message):
     AMOUNT_CENTS_FIELD_NUMBER: _builtins.int
     CASHIER_ID_FIELD_NUMBER: _builtins.int
     FLAGGED_FIELD_NUMBER: _builtins.int
+    ADJUSTMENT_FIELD_NUMBER: _builtins.int
+    APPROVER_ID_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
     DRAWER_FIELD_NUMBER: _builtins.int
     receipt_number: _builtins.int
     time_ms: _builtins.int
@@ -1197,6 +1204,10 @@ class LostCash(_message.Message):
     """Above zero for a deposit, and below for a payout."""
     cashier_id: _builtins.str
     flagged: _builtins.bool
+    adjustment: _builtins.bool
+    """It is an adjustment, with this approver and reason, and no cash changed hands."""
+    approver_id: _builtins.str
+    reason: _builtins.str
     drawer: _builtins.int
     """The drawer that took or paid it, if that is known."""
     def __init__(
@@ -1208,11 +1219,14 @@ class LostCash(_message.Message):
         amount_cents: _builtins.int = ...,
         cashier_id: _builtins.str = ...,
         flagged: _builtins.bool = ...,
+        adjustment: _builtins.bool = ...,
+        approver_id: _builtins.str = ...,
+        reason: _builtins.str = ...,
         drawer: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "cashier_id", b"cashier_id", "drawer", b"drawer", "flagged", b"flagged", "player_id", b"player_id", "receipt_number", b"receipt_number", "time_ms", b"time_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["adjustment", b"adjustment", "amount_cents", b"amount_cents", "approver_id", b"approver_id", "cashier_id", b"cashier_id", "drawer", b"drawer", "flagged", b"flagged", "player_id", b"player_id", "reason", b"reason", "receipt_number", b"receipt_number", "time_ms", b"time_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -74,7 +74,7 @@ class GetRestoreResponse(_message.Message):
     shut: _builtins.bool
     restored_ms: _builtins.int
     survived: _builtins.bool
-    """The old database was read. Otherwise only paper receipts say what was lost."""
+    """All that came after the backup was read. Otherwise the list may lack some paper receipts."""
     next_page_token: _builtins.str
     """Empty on the last page."""
     @_builtins.property
@@ -130,8 +130,13 @@ class EnterLostCashRequest(_message.Message):
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     RECEIPT_NUMBER_FIELD_NUMBER: _builtins.int
     PAPER_FIELD_NUMBER: _builtins.int
+    APPROVER_TOKEN_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     receipt_number: _builtins.int
+    approver_token: _builtins.str
+    """Another supervisor's token. A paper receipt needs it if the house must cover part of it, or if
+    the list is known to be whole. The folder's owner needs none.
+    """
     @_builtins.property
     def paper(self) -> Global___EnterLostCashRequest.Paper:
         """What the receipt says, if it is not listed."""
@@ -142,10 +147,11 @@ class EnterLostCashRequest(_message.Message):
         request_id: _builtins.str = ...,
         receipt_number: _builtins.int = ...,
         paper: Global___EnterLostCashRequest.Paper | None = ...,
+        approver_token: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["paper", b"paper"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["paper", b"paper", "receipt_number", b"receipt_number", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approver_token", b"approver_token", "paper", b"paper", "receipt_number", b"receipt_number", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -5,7 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from croupier_cli.connect.target import Target, with_target
-from croupier_cli.connect.wallet import Player, RequestId, player_id, repeatable, wallet_at
+from croupier_cli.connect.wallet import (
+    Approver,
+    ApproverToken,
+    Player,
+    RequestId,
+    approval_if_given,
+    player_id,
+    repeatable,
+    wallet_at,
+)
 from croupier_cli.options import Json
 from croupier_ops.errors import UsageError
 
@@ -49,7 +58,7 @@ async def enter(
     every: Annotated[bool, typer.Option("--all", help="Or all that are still to enter.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Enter listed cash again. No receipt is entered twice, so it is safe to run again."""
+    """Enter listed cash and adjustments again. None is entered twice, so it is safe to repeat."""
     from croupier.client.reopening import Reopening
     from croupier.refusals import Refused
     from croupier_cli.render.text import show
@@ -81,10 +90,15 @@ async def paper(
     deposit: Annotated[str, typer.Option(metavar="AMOUNT", help="It is for this deposit.")] = "",
     payout: Annotated[str, typer.Option(metavar="AMOUNT", help="Or for this payout.")] = "",
     at: Annotated[str, typer.Option(metavar="MOMENT", help="Its time, if not now.")] = "",
+    approver: Approver = "",
+    approver_token: ApproverToken = "",
     request_id: RequestId = "",
     as_json: Json = False,
 ) -> None:
-    """Enter cash that is known only from a paper receipt. Take each player's oldest first."""
+    """Enter cash that is known only from a paper receipt. Take each player's oldest first.
+
+    It needs --approver if the house must cover it, or if the old database was read and lacks it.
+    """
     from croupier.client.reopening import Reopening
     from croupier.client.wallet import Wallet
     from croupier.money import parse_money
@@ -97,10 +111,11 @@ async def paper(
     async with wallet_at(target, "supervisor") as connection:
         whose = await player_id(connection, player)
         time_ms = parse_moment(at, await Wallet(connection).calendar())
-        with repeatable(request_id) as request_id:
-            answer = await Reopening(connection).enter_paper(
-                receipt, whose, cents, time_ms, request_id=request_id
-            )
+        async with approval_if_given(target, approver, approver_token) as token:
+            with repeatable(request_id) as request_id:
+                answer = await Reopening(connection).enter_paper(
+                    receipt, whose, cents, time_ms, approver_token=token, request_id=request_id
+                )
     show(answer, _entered_text(answer), json=as_json)
 
 
@@ -133,7 +148,6 @@ def _waiting(restore: "GetRestoreResponse") -> list[int]:
 
 
 def _status_text(restore: "GetRestoreResponse", calendar: "Calendar") -> str:
-    from croupier.money import format_money
     from croupier_cli.render.text import columns
     from croupier_ops.time_text import when
 
@@ -144,9 +158,8 @@ def _status_text(restore: "GetRestoreResponse", calendar: "Calendar") -> str:
             str(item.cash.receipt_number),
             when(item.cash.time_ms, calendar),
             item.cash.player_id,
-            "Deposit" if item.cash.amount_cents > 0 else "Payout",
-            format_money(abs(item.cash.amount_cents)),
-            item.cash.cashier_id,
+            *_kind_and_amount(item.cash.amount_cents, item.cash.adjustment),
+            " and ".join(filter(None, (item.cash.cashier_id, item.cash.approver_id))),
             "yes" if item.entered else "no",
         ]
         for item in restore.items
@@ -155,7 +168,7 @@ def _status_text(restore: "GetRestoreResponse", calendar: "Calendar") -> str:
     restored = when(restore.restored_ms, calendar)
     lines = [f"The floor was restored at {restored}. The cage and the tables are shut."]
     if not restore.survived:
-        lines.append("No old database was read, so only paper receipts say what cash was lost.")
+        lines.append("Not all that came after the backup could be read: check the paper receipts.")
     lines.append(columns(headings, rows, "No lost cash is listed."))
     if _waiting(restore):
         lines.append("To enter the listed cash again: croupier reopen enter --all")
@@ -164,14 +177,24 @@ def _status_text(restore: "GetRestoreResponse", calendar: "Calendar") -> str:
     return "\n".join(lines)
 
 
+def _kind_and_amount(cents: int, is_adjustment: bool) -> tuple[str, str]:
+    from croupier.money import format_money
+
+    if is_adjustment:
+        return "Adjustment", format_money(cents)
+    return "Deposit" if cents > 0 else "Payout", format_money(abs(cents))
+
+
 def _entered_text(answer: "EnterLostCashResponse") -> str:
     from croupier.money import format_money
 
     cash = answer.receipt
-    what = "a deposit" if cash.amount_cents > 0 else "a payout"
+    is_adjustment = cash.kind == "balance_adjusted"
+    kind, amount = _kind_and_amount(cash.amount_cents, is_adjustment)
+    what = f"{'an' if is_adjustment else 'a'} {kind.lower()}"
     text = (
         f"Receipt {cash.lost_receipt} is entered again as {cash.number}: {what} of"
-        f" {format_money(abs(cash.amount_cents))}, which leaves {cash.player_id} with"
+        f" {amount}, which leaves {cash.player_id} with"
         f" {format_money(cash.after_cents)}."
     )
     if answer.shortfall_cents:

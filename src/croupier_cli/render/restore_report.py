@@ -22,6 +22,7 @@ def figures(request: RestoreRequest, restored: Restored) -> dict[str, object]:
         "damaged_tables": restored.voids.damaged_tables,
         "old_database_trouble": restored.old.trouble or None,
         "carried_over": asdict(restored.carried),
+        "earlier_copies": list(map(str, restored.earlier_copies)),
         "kept": restored.kept and str(restored.kept),
     }
 
@@ -81,17 +82,22 @@ def _old_database(restored: Restored) -> Iterator[str]:
         yield f"If it can be repaired, {again}"
     elif not restored.old.dsn:
         yield f"If the old database survives, {again}"
+    if restored.earlier_copies:
+        yield "Earlier restores kept these databases, which may hold what is missing:"
+        yield from (f"  {copy}" for copy in restored.earlier_copies)
+        yield "If one can be repaired, run this command again before you open the floor."
 
 
 def carried_lines(carried: Carried) -> list[str]:
     lines = []
-    if carried.survived:
+    if carried.survived or carried.counts:
         counts = ", ".join(f"{name} ({count:,})" for name, count in carried.counts.items())
         lines.append(f"Carried over from the old database: {counts or 'nothing was newer'}.")
-    else:
+    if not carried.survived:
         lines.append(
-            "No old database was read. Exclusions, limits, erasures, revocations, new secrets"
-            " and cash since the backup must be entered again from your own records."
+            "Not all that came after the backup could be read, by this restore or an earlier one."
+            " Exclusions, limits, erasures, revocations, new secrets, rejected wins and cash since"
+            " the backup must be entered again from your own records."
         )
     if carried.damaged_entries:
         lines.append(f"Damaged entries of the old ledger, left out: {carried.damaged_entries:,}.")
@@ -100,11 +106,16 @@ def carried_lines(carried: Carried) -> list[str]:
             f"Lost receipts: {carried.lost_receipts:,}, for"
             f" {format_money(carried.lost_deposits_cents)} taken and"
             f" {format_money(carried.lost_payouts_cents)} paid out."
+            + (
+                f" Adjustments among them: {count:,}."
+                if (count := carried.lost_adjustments)
+                else ""
+            )
         )
     lines += (
-        f"A lost adjustment, to make again: {format_money(cents)} for {player_id},"
-        f" on receipt {number}."
-        for number, player_id, cents in carried.lost_adjustments
+        f"Two people rejected a win of {format_money(cents)} for {player_id} that the backup's"
+        " books do not hold. If it comes up for approval, reject it again."
+        for player_id, cents in carried.lost_rejections
     )
     lines.append(
         "The cage and the tables are shut. Once the floor is up, see `croupier reopen status`,"

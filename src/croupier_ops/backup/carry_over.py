@@ -1,12 +1,16 @@
 """What a restore does to the ledger: it shuts the floor, and keeps all that it can know.
 
 Events that protect players or withdraw access are recorded again, with the accounts, staff and
-terminals that they may be about. Cash is only listed, for a supervisor to enter again.
+terminals that they may be about, and so are decisions on held wins. Cash and adjustments are only
+listed, for a supervisor to enter again.
 """
 
 import secrets
 from collections import Counter
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from croupier.journal import (
     CONTROL_LOG,
@@ -19,21 +23,25 @@ from croupier.journal import (
     Writer,
 )
 from croupier.ledger import accounts
+from croupier.ledger.postings import held_account
 from croupier.ledger.receipts import receipt_number
 from croupier.runtime.security.identity import now_ms
 from croupier.v1.journal_pb2 import Citation
 from croupier.v1.ledger_pb2 import FloorRestored, LedgerEvent, LostCash
 from croupier_ops.backup.lost_history import (
     LostEvent,
+    LostHistory,
     last_shared,
     of_kinds,
     read_lost,
 )
+from croupier_ops.backup.old_database import READ_ERRORS
 from croupier_ops.errors import UsageError
 from croupier_wallet.books.evolve import records_for
 from croupier_wallet.books.ledger_writer import LedgerWriter
 from croupier_wallet.books.personal_data import Erasure, NewPerson, NewSecret
 from croupier_wallet.books.records import LedgerState
+from croupier_wallet.books.review import held_win
 from croupier_wallet.engine.store import PostgresStore
 from croupier_wallet.engine.writer_session import WalletWriter
 
@@ -52,9 +60,11 @@ _CARRIED = {
     "floor_opened": "settings",
     "policy_set": "settings",
     "calendar_set": "settings",
+    "win_approved": "decisions on held wins",
+    "win_rejected": "decisions on held wins",
 }
 _BARS = ("self_excluded", "time_limit_reached")
-_CASH = ("cash_deposited", "cash_paid", "cash_lost")
+_CASH = ("cash_deposited", "cash_paid", "balance_adjusted", "cash_lost")
 # Of two such events about one thing, only the later matters.
 _REPLACING = ("limit_set", "secret_changed", "policy_set", "calendar_set")
 
@@ -70,55 +80,112 @@ _PEOPLE = """
 
 @dataclass
 class Carried:
+    # All that came after the backup was read.
     survived: bool
     counts: dict[str, int] = field(default_factory=dict)
     # The cash that waits to be entered again.
     lost_receipts: int = 0
     lost_deposits_cents: int = 0
     lost_payouts_cents: int = 0
-    # Each is a receipt's number, a player and cents. Two people must make them again.
-    lost_adjustments: list[tuple[int, str, int]] = field(default_factory=list)
+    lost_adjustments: int = 0
+    # The player and cents of each rejected win that the backup's books do not hold.
+    lost_rejections: list[tuple[str, int]] = field(default_factory=list)
     damaged_entries: int = 0
 
 
-async def carry_over(connection: Connection, old: Connection | None, *, checkpoint: int) -> Carried:
+class _Survivor(NamedTuple):
+    """What one old database holds and the backup does not."""
+
+    shared: Head
+    lost: LostHistory
+    people: dict[str, NewPerson]
+
+
+# Given a restore's checkpoint, connects to the database that it replaced, if that was kept.
+Replaced = Callable[[int], AbstractAsyncContextManager[Connection | None]]
+
+
+async def carry_over(
+    connection: Connection,
+    old: Connection | None,
+    *,
+    checkpoint: int,
+    replaced: Replaced = lambda _: nullcontext(),
+) -> Carried:
     """Adds to the restored journal, inside the restore's transaction. `old` is only read."""
-    journal, carried = Journal.in_transaction(connection), Carried(survived=old is not None)
+    journal = Journal.in_transaction(connection)
     heads = await journal.heads()
+    end = heads[LEDGER_LOG]
+    survivors, is_whole = await _read_survivors(journal, end, old, replaced)
     store = PostgresStore(journal, Writer.in_transaction(connection))
     writer = await WalletWriter.begin(
         store, *(Chain(log, heads[log]) for log in (LEDGER_LOG, CONTROL_LOG))
     )
     await writer.begin_batch(now_ms)
     floor = writer.ledger_writer.books.floor
+    # The backup may itself be of a floor that was still shut, with paper receipts to enter.
+    carried = Carried(survived=is_whole and (floor.restore is None or floor.restore.survived))
     restored = FloorRestored(
         checkpoint=checkpoint,
         receipts_after=_new_series(floor),
         survived=carried.survived,
-        last_receipt=floor.receipts.last or heads[LEDGER_LOG].position,
+        last_receipt=floor.receipts.last or end.position,
     )
     writer.ledger_writer.record(LedgerEvent(floor_restored=restored))
-    if old is not None:
-        await _carry(writer, journal, heads[LEDGER_LOG], Journal.in_transaction(old), carried)
+    for survivor in survivors:
+        await _carry(writer, journal, end, survivor, carried)
     await writer.commit()
     for number, cash in floor.restore.lost.items() if floor.restore else ():
-        if number not in floor.receipts.entered:
-            carried.lost_receipts += 1
+        if number in floor.receipts.entered:
+            continue
+        carried.lost_receipts += 1
+        if cash.adjustment:
+            carried.lost_adjustments += 1
+        else:
             carried.lost_deposits_cents += max(cash.amount_cents, 0)
             carried.lost_payouts_cents += max(-cash.amount_cents, 0)
     return carried
 
 
-async def _carry(
-    writer: WalletWriter, journal: Journal, end: Head, old: Journal, carried: Carried
-) -> None:
+async def _read_survivors(
+    journal: Journal, end: Head, old: Connection | None, replaced: Replaced
+) -> tuple[list[_Survivor], bool]:
+    """Reads `old`, and each database that an earlier restore in it could not read.
+
+    Gives them oldest first, and whether none is missing.
+    """
+    if old is None:
+        return [], False
+    newest = await _read_survivor(journal, end, Journal.in_transaction(old))
+    survivors, is_whole = [], True
+    for checkpoint in newest.lost.partial_restores:
+        found: tuple[list[_Survivor], bool] = [], False
+        with suppress(UsageError, *READ_ERRORS):
+            async with replaced(checkpoint) as earlier:
+                found = await _read_survivors(journal, end, earlier, replaced)
+        survivors += found[0]
+        is_whole &= found[1]
+    return [*survivors, newest], is_whole
+
+
+async def _read_survivor(journal: Journal, end: Head, old: Journal) -> _Survivor:
     shared = await last_shared(journal, old)
     if not shared.position and end.position and (await old.heads())[LEDGER_LOG].position:
         raise UsageError("The old database has no ledger entry in common with the backup")
-    lost = await read_lost(old, shared, (*_CARRIED, *_CASH, "balance_adjusted"))
-    own = await of_kinds(journal, _CARRIED, shared.position, end.position)
+    lost = await read_lost(old, shared, (*_CARRIED, *_CASH))
     ids = [_subject(each.event) for each in lost.events]
     people = {row[0]: NewPerson(*row) for row in await old.rows(_PEOPLE, (ids,))}
+    return _Survivor(shared, lost, people)
+
+
+async def _carry(
+    writer: WalletWriter, journal: Journal, end: Head, survivor: _Survivor, carried: Carried
+) -> None:
+    shared, lost, people = survivor
+    own = await of_kinds(journal, _CARRIED, shared.position, end.position)
+    # Adds what has just been carried over from an older survivor.
+    batch = writer.ledger_writer.batch.entries
+    own += (entry for entry in batch if entry.log == LEDGER_LOG and entry.kind in _CARRIED)
     keys = [key for each in lost.events for key in records_for(each.event)]
     keys += (accounts.player(LedgerEvent.FromString(entry.body).player_id) for entry in own)
     await writer.look_up(keys, ())
@@ -126,12 +193,11 @@ async def _carry(
     for each in lost.events:
         if each.entry.kind in _CASH:
             carrier.list_cash(each)
-        elif cents := each.event.balance_adjusted.amount_cents:
-            number = receipt_number(each.entry, each.event)
-            carried.lost_adjustments.append((number, each.event.player_id, cents))
         else:
             carrier.carry(each)
-    carried.counts, carried.damaged_entries = dict(carrier.counts), lost.damaged
+    carried.counts = dict(Counter(carried.counts) + carrier.counts)
+    carried.lost_rejections += carrier.lost_rejections
+    carried.damaged_entries += lost.damaged
 
 
 class _Carrier:
@@ -140,6 +206,7 @@ class _Carrier:
     ) -> None:
         """`own` has the entries that only the backup holds, as after an earlier restore."""
         self.counts: Counter[str] = Counter()
+        self.lost_rejections: list[tuple[str, int]] = []
         self._ledger_writer, self._books, self._people = ledger_writer, ledger_writer.books, people
         self._known: set[bytes] = set()
         self._latest_ms: dict[tuple[object, ...], int] = {}
@@ -163,7 +230,11 @@ class _Carrier:
             )
         if kind in (*_BARS, "limit_set"):
             event.player_id = self._same_player.get(event.player_id, event.player_id)
-        if event.carried_from.hash in self._known or not self._applies(kind, event):
+        if event.carried_from.hash in self._known:
+            return
+        if not self._applies(kind, event):
+            if kind == "win_rejected":
+                self.lost_rejections.append((event.player_id, event.win_rejected.amount_cents))
             return
         if self._latest_ms.get(_about(kind, event), 0) > time_ms:
             return
@@ -174,6 +245,7 @@ class _Carrier:
         elif kind == "limit_set":
             event.limit_set.effective_ms += moved_ms
         event.original_ms, event.digest = time_ms, b""
+        del event.postings[:]
         self._ledger_writer.record(event)
         self._copy_personal_data(kind, _subject(event))
         self.counts[_CARRIED[kind]] += 1
@@ -195,6 +267,9 @@ class _Carrier:
             for holder in holders & self._own_accounts:
                 self._same_player[subject] = holder
             return not books.has_player(subject) and subject not in self._same_player
+        if kind in ("win_approved", "win_rejected"):
+            held = floor.held_wins.get(held_account(getattr(event, kind)))
+            return held is not None and held_win(held) == getattr(event, kind)
         if event.player_id:
             return books.has_player(subject) and not books.player(subject).erased
         is_known = subject in floor.staff or subject in floor.terminals
@@ -225,14 +300,17 @@ def _cash_of(lost: LostEvent) -> LostCash:
     entry, event, time_ms = lost
     if entry.kind == "cash_lost":
         return event.cash_lost
-    moved = getattr(event, entry.kind)
+    moved, is_adjustment = getattr(event, entry.kind), entry.kind == "balance_adjusted"
     return LostCash(
         receipt_number=moved.lost_receipt or receipt_number(entry, event),
         time_ms=time_ms,
         player_id=event.player_id,
-        amount_cents=moved.amount_cents if entry.kind == "cash_deposited" else -moved.amount_cents,
+        amount_cents=-moved.amount_cents if entry.kind == "cash_paid" else moved.amount_cents,
         cashier_id=event.actor_id,
-        flagged=moved.flagged,
+        flagged=not is_adjustment and moved.flagged,
+        adjustment=is_adjustment,
+        approver_id=event.approver_id,
+        reason=event.reason,
     )
 
 

@@ -30,6 +30,8 @@ class LostHistory:
     events: list[LostEvent] = field(default_factory=list)
     # Entries that were left out because their hashes do not hold.
     damaged: int = 0
+    # The checkpoints of the restores among them that could not read all that they replaced.
+    partial_restores: list[int] = field(default_factory=list)
 
 
 async def last_shared(restored: Journal, old: Journal) -> Head:
@@ -62,6 +64,8 @@ async def read_lost(old: Journal, shared: Head, kinds: Collection[str]) -> LostH
             event = LedgerEvent.FromString(entry.body)
             follow_clocks(timeline, entry.kind, event, last_ms, entry.time_ms)
             last_ms = entry.time_ms
+            if entry.kind == "floor_restored" and not event.floor_restored.survived:
+                lost.partial_restores.append(event.floor_restored.checkpoint)
             if entry.kind in kinds:
                 found.append((entry, event, timeline.steady(event.original_ms or last_ms)))
     today_ms = now_ms()

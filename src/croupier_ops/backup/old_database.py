@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psycopg
+from google.protobuf.message import DecodeError
 from psycopg import AsyncConnection, IsolationLevel, pq
 
-from croupier.journal import Connection
+from croupier.journal import Connection, JournalError
 from croupier.runtime.security.key_ids import recorded_ids
 from croupier.runtime.security.keys import Keys
 from croupier_ops.errors import UsageError
@@ -16,6 +17,9 @@ from croupier_ops.local import ports
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.postgres import Postgres
 from croupier_ops.local.processes import start_group
+
+# What reading a damaged database can raise.
+READ_ERRORS = (psycopg.Error, JournalError, DecodeError)
 
 _HAS_JOURNAL = "SELECT WHERE to_regclass('croupier.journal') IS NOT NULL"
 _IN_USE = """

@@ -4,14 +4,13 @@ import os
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-import psycopg
-from google.protobuf.message import DecodeError
 from psycopg import AsyncConnection
 
 from croupier.bus import NatsBus
-from croupier.journal import Connection, Journal, JournalError, Writer, migrate
+from croupier.journal import Connection, Journal, Writer, migrate
 from croupier.journal.schema import migrate_in_transaction
 from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.key_ids import check_keys, recorded_ids
@@ -22,9 +21,10 @@ from croupier_auditor.checkpoints.files import CheckpointFolder, record_restore
 from croupier_auditor.queries.calendars import read_calendar
 from croupier_ops.backup.archive import FOLDERS, SETTINGS, Backup
 from croupier_ops.backup.backup_key import fingerprint
-from croupier_ops.backup.carry_over import Carried, carry_over
+from croupier_ops.backup.carry_over import Carried, Replaced, carry_over
 from croupier_ops.backup.draft import new_draft, swap_in
 from croupier_ops.backup.old_database import (
+    READ_ERRORS,
     OldDatabase,
     database_in,
     has_database,
@@ -61,6 +61,8 @@ class Restored:
     taken: str
     # Where all that was replaced is now.
     kept: Path | None = None
+    # The databases that earlier restores set aside, if some history is missing.
+    earlier_copies: Sequence[Path] = ()
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,12 @@ class RestoreRequest:
     # What is left of the floor, if that is not in `folder`: its data folder, or its database.
     old_folder: Path | None = None
     old_dsn: str = ""
+
+    def earlier_copies(self) -> list[Path]:
+        """The folders in which earlier restores kept the databases that they replaced."""
+        return sorted(
+            filter(has_database, (self.old_folder or self.folder).glob("before-restore-*"))
+        )
 
 
 async def restore_floor(request: RestoreRequest) -> Restored:
@@ -225,18 +233,42 @@ async def _record_and_repair(
     signed = record_restore(checkpoints, keys, await journal.heads(), reason, now_ms(), last)
     voids = await void_open_hands(journal, keys, reason)
     await Writer.in_transaction(connection).append(voids.entries)
-    carried = await _carry_over(connection, old, keys, signed.number)
-    return Restored(signed.restore, later, voids, old, carried, fingerprint(keys), taken)
+    copies = request.earlier_copies()
+    replaced = partial(_replaced_database, copies, draft)
+    carried = await _carry_over(connection, old, keys, signed.number, replaced)
+    restored = Restored(signed.restore, later, voids, old, carried, fingerprint(keys), taken)
+    restored.earlier_copies = () if carried.survived else copies
+    return restored
+
+
+@asynccontextmanager
+async def _replaced_database(
+    copies: Sequence[Path], draft: Path, checkpoint: int
+) -> AsyncIterator[Connection | None]:
+    """Connects to the database that a restore replaced, if it was kept and now starts.
+
+    That is the copy whose checkpoints end just before the restore's own.
+    """
+    for copy in copies:
+        if (CheckpointFolder(copy / "checkpoints").last() or Checkpoint()).number == checkpoint - 1:
+            with _stopped(copy) as lock, database_in(copy, draft, lock) as old:
+                if old.dsn:
+                    async with read_only_snapshot(old, Keys(draft / "keys")) as source:
+                        yield source
+                    return
+    yield None
 
 
 async def _carry_over(
-    connection: Connection, old: OldDatabase, keys: Keys, checkpoint: int
+    connection: Connection, old: OldDatabase, keys: Keys, checkpoint: int, replaced: Replaced
 ) -> Carried:
     """Carries over from the old database, or goes on without it if it is damaged."""
     if old.dsn:
         try:
             async with read_only_snapshot(old, keys) as source, connection.transaction():
-                return await carry_over(connection, source, checkpoint=checkpoint)
-        except (psycopg.Error, JournalError, DecodeError) as error:
+                return await carry_over(
+                    connection, source, checkpoint=checkpoint, replaced=replaced
+                )
+        except READ_ERRORS as error:
             old.trouble = str(error)
     return await carry_over(connection, None, checkpoint=checkpoint)

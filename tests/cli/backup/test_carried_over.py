@@ -82,6 +82,23 @@ def test_a_database_that_cannot_be_read_does_not_stop_the_restore(backed_up, sto
     croupier("audit", "verify", data=stopped)
 
 
+def test_a_second_restore_warns_until_it_can_read_what_the_first_could_not(backed_up, stopped):
+    control_file = "postgres/data/global/pg_control"
+    control = (stopped / control_file).read_bytes()
+    lose_the_control_file(stopped)
+    croupier("restore", backed_up.file, data=stopped, **UNLOCKED)
+    [kept] = stopped.glob("before-restore-*")
+
+    said = croupier("restore", backed_up.file, data=stopped, **UNLOCKED).stdout
+    assert "your own records" in said and str(kept) in said and "nothing was newer" not in said
+
+    (kept / control_file).write_bytes(control)
+    said = croupier("restore", backed_up.file, data=stopped, **UNLOCKED).stdout
+    assert "revocations (1)" in said and "9,000.00 paid out" in said
+    assert "your own records" not in said
+    croupier("audit", "verify", data=stopped)
+
+
 def test_an_old_database_that_is_not_there_or_not_this_floors_is_refused(stopped, tmp_path):
     def refusal(*options, data=tmp_path / "new"):
         return croupier("restore", STORED, *options, data=data, status=2).stderr

@@ -120,6 +120,9 @@ class BooksCheck:
                 return "a second one"
             case "freeze_lifted" if event.table_id not in projection.freezes:
                 return f"one for {event.table_id}, which is not frozen"
+            # Two people approved it the first time, and `restore_objection` found it listed.
+            case "balance_adjusted" if fact.lost_receipt:
+                return None
             case _ if name in _NEED_TWO_PEOPLE and event.approver_id in ("", event.actor_id):
                 return "one that no second person approved"
             case "cashed_out":

@@ -7,6 +7,7 @@ from typing import Self
 from croupier.journal.entry import Entry
 from croupier.ledger import accounts
 from croupier.ledger.postings import Postings, held_account
+from croupier.ledger.receipts import lost_receipt
 from croupier.v1.ledger_pb2 import LedgerEvent
 
 
@@ -60,6 +61,10 @@ class Shut:
 
     # By receipt: the player, and the cents that it added to their balance.
     lost: dict[int, tuple[str, int]] = field(default_factory=dict)
+    # Those receipts that are of adjustments.
+    adjustments: set[int] = field(default_factory=set)
+    # The restore read all that came after the backup, so the list is whole.
+    survived: bool = False
     # Only the restore's own entries have come since.
     carrying: bool = True
     # The player whose shortfall the last entry covered.
@@ -153,14 +158,17 @@ class LedgerProjection:
         match name:
             case "floor_restored":
                 shut.carrying, self.last_receipt = True, event.floor_restored.receipts_after
+                shut.survived = event.floor_restored.survived
             case "cash_lost":
                 cash = event.cash_lost
                 shut.lost[cash.receipt_number] = cash.player_id, cash.amount_cents
+                if cash.adjustment:
+                    shut.adjustments.add(cash.receipt_number)
             case "floor_reopened":
                 self.shut = None
             case _:
                 shut.carrying &= event.HasField("carried_from")
-        if receipt := event.cash_deposited.lost_receipt or event.cash_paid.lost_receipt:
+        if receipt := lost_receipt(event):
             self.entered_receipts.add(receipt)
 
     def _note_held_wins(self, event: LedgerEvent, name: str) -> None:

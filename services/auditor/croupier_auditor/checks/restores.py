@@ -2,8 +2,10 @@
 
 from croupier.ledger import accounts
 from croupier.ledger.postings import posted
+from croupier.ledger.receipts import lost_receipt
+from croupier.roles import OWNER
 from croupier.v1.ledger_pb2 import LedgerEvent
-from croupier_auditor.checks.ledger_state import LedgerProjection
+from croupier_auditor.checks.ledger_state import LedgerProjection, Shut
 
 _ONLY_WHILE_SHUT = ("shortfall_covered", "floor_reopened")
 
@@ -11,7 +13,7 @@ _ONLY_WHILE_SHUT = ("shortfall_covered", "floor_reopened")
 def restore_objection(projection: LedgerProjection, event: LedgerEvent, name: str) -> str | None:
     """Why the rules for restores forbid this ledger event now, or None if they allow it."""
     shut, fact = projection.shut, getattr(event, name)
-    is_entered_again = name in ("cash_deposited", "cash_paid") and fact.lost_receipt
+    is_entered_again = bool(lost_receipt(event))
     if (name == "cash_lost" or event.HasField("carried_from")) and not (shut and shut.carrying):
         return "one that no restore carried over"
     if event.original_ms and not (is_entered_again or event.HasField("carried_from")):
@@ -22,7 +24,7 @@ def restore_objection(projection: LedgerProjection, event: LedgerEvent, name: st
     if shut.covered and not (is_entered_again and _uses_up(shut.covered, event)):
         return "one in place of the lost payout that the house had just covered"
     if is_entered_again:
-        return _lost_cash_objection(projection, event, fact.lost_receipt)
+        return _lost_cash_objection(projection, shut, event)
     if name in ("cash_deposited", "cash_paid", "buy_in_granted"):
         return "one while the floor is shut after a restore"
     if name == "shortfall_covered" and fact.amount_cents <= 0:
@@ -31,17 +33,25 @@ def restore_objection(projection: LedgerProjection, event: LedgerEvent, name: st
 
 
 def _uses_up(covered_player_id: str, event: LedgerEvent) -> bool:
-    is_theirs = event.HasField("cash_paid") and event.player_id == covered_player_id
-    return is_theirs and not event.available_cents
+    return event.player_id == covered_player_id and not event.available_cents
 
 
 def _lost_cash_objection(
-    projection: LedgerProjection, event: LedgerEvent, receipt: int
+    projection: LedgerProjection, shut: Shut, event: LedgerEvent
 ) -> str | None:
+    receipt, is_adjustment = lost_receipt(event), event.HasField("balance_adjusted")
     if receipt in projection.entered_receipts:
         return f"a second one for the lost receipt {receipt}"
-    if projection.shut and (listed := projection.shut.lost.get(receipt)):
+    if listed := shut.lost.get(receipt):
         player_id, cents = listed
         if (accounts.player(player_id), cents) not in posted(event):
             return f"one that is not the {cents:+} for {player_id} of the lost receipt {receipt}"
+        if is_adjustment != (receipt in shut.adjustments):
+            return f"one for the lost receipt {receipt}, which is of another kind"
+        return None
+    if is_adjustment:
+        return f"one for the receipt {receipt}, which no restore listed"
+    is_alone = event.actor_id != OWNER and event.approver_id in ("", event.actor_id)
+    if is_alone and (shut.covered or shut.survived):
+        return f"one for the paper receipt {receipt}, which no second person approved"
     return None

@@ -61,13 +61,15 @@ async def enter_all_listed(ctx: RequestContext) -> Response:
 @pages.post(f"{_PATH}/paper", "EnterLostCash")
 async def enter_paper(ctx: RequestContext) -> Response:
     fields = ctx.fields
-    entered = await Reopening(ctx.wallet).enter_paper(
-        fields.number("receipt"),
-        await _player_id(ctx),
-        fields.choice("kind", _SIGNS) * fields.money("amount"),
-        fields.moment_ms("time", await Wallet(ctx.wallet).calendar()),
-        request_id=ctx.request_id,
-    )
+    async with ctx.second_person() as approver:
+        entered = await Reopening(ctx.wallet).enter_paper(
+            fields.number("receipt"),
+            await _player_id(ctx),
+            fields.choice("kind", _SIGNS) * fields.money("amount"),
+            fields.moment_ms("time", await Wallet(ctx.wallet).calendar()),
+            approver_token=approver,
+            request_id=ctx.request_id,
+        )
     return ctx.redirect(_PATH, done="covered" if entered.shortfall_cents else "entered")
 
 

@@ -1,7 +1,7 @@
 """How each ledger event changes the books. Live work and a rebuild both come through here."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import fields, replace
 
 from croupier.journal.entry import JournalError
 from croupier.ledger import accounts
@@ -172,7 +172,11 @@ def _evolve_player(
             player.erased = True
             for mark in player.marks:
                 books.keep(PERSON + mark, Person(exclusions=list(player.exclusions)))
-        case "balance_adjusted" | "shortfall_covered" | "play_money_given" | "revoked":
+        case "balance_adjusted":
+            if number := event.balance_adjusted.lost_receipt:
+                floor.receipts.entered.add(number)
+            return
+        case "shortfall_covered" | "play_money_given" | "revoked":
             return
         case _:
             raise _unknown(fact)
@@ -291,7 +295,7 @@ def _shut(floor: LedgerState, restored: FloorRestored, now_ms: int) -> None:
 
 
 def _lost(cash: LostCash) -> Lost:
-    return Lost(cash.time_ms, cash.player_id, cash.amount_cents, cash.cashier_id, cash.flagged)
+    return Lost(**{each.name: getattr(cash, each.name) for each in fields(Lost)})
 
 
 def _set_aside(floor: LedgerState, table_id: str, aside: EventSetAside, now_ms: int) -> None:

@@ -124,13 +124,16 @@ class Policy:
 
 @dataclass(slots=True, frozen=True)
 class Lost:
-    """Cash that was taken or paid after the backup."""
+    """Cash that was taken or paid after the backup, or an adjustment that was made."""
 
     time_ms: int
     player_id: str
     amount_cents: int
     cashier_id: str = ""
     flagged: bool = False
+    adjustment: bool = False
+    approver_id: str = ""
+    reason: str = ""
 
 
 @dataclass(slots=True)

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from croupier.ledger import accounts
 from croupier.money import check_amount
 from croupier.refusals import CallReason, Refused
+from croupier.roles import OWNER
 from croupier.v1.ledger_pb2 import BalanceAdjusted, CashMoved, LedgerEvent, LostCash, RestoreEnded
 from croupier.v1.reopening_pb2 import EnterLostCashRequest, GetRestoreResponse
 from croupier_wallet.books import cage
@@ -35,30 +36,53 @@ def players_named(request: EnterLostCashRequest, books: Books) -> list[str]:
     return [accounts.player((listed or request.paper).player_id)]
 
 
-def enter(request: EnterLostCashRequest, books: Books, now_ms: int) -> list[LedgerEvent]:
-    """Enters a lost deposit or payout again. The last event returned is the cash.
+def enter(
+    request: EnterLostCashRequest, actor_id: str, approver_id: str, books: Books, now_ms: int
+) -> list[LedgerEvent]:
+    """Enters a lost deposit, payout or adjustment again, as the last event returned.
 
-    If the player cannot cover a payout, an event in which the house adds the rest comes first.
+    If the player cannot cover it, an event in which the house adds the rest comes first.
     """
     number, lost = request.receipt_number, _lost(request, books, now_ms)
     player, cents = books.player(lost.player_id), check_amount(abs(lost.amount_cents))
     _check_order(books, number, lost)
-    is_deposit, at_ms = lost.amount_cents > 0, min(lost.time_ms, now_ms)
+    events = [_entered_again(number, lost, books, now_ms)]
+    is_covered = player.available_cents + lost.amount_cents < 0
+    if lost.amount_cents > 0:
+        cage.check_max_balance(player, cents)
+    elif is_covered:
+        _check_nothing_out(books, lost.player_id, player)
+        shortfall = BalanceAdjusted(amount_cents=cents - player.available_cents)
+        events.insert(0, LedgerEvent(player_id=lost.player_id, shortfall_covered=shortfall))
+    if request.HasField("paper") and not approver_id and actor_id != OWNER:
+        _check_one_may_enter(_restore(books), is_covered)
+    for event in events:
+        event.approver_id = approver_id
+    return events
+
+
+def _entered_again(number: int, lost: Lost, books: Books, now_ms: int) -> LedgerEvent:
+    at_ms, cents = min(lost.time_ms, now_ms), abs(lost.amount_cents)
+    event = LedgerEvent(player_id=lost.player_id, original_ms=at_ms, reason=lost.reason)
+    if lost.adjustment:
+        adjusted = BalanceAdjusted(amount_cents=lost.amount_cents, lost_receipt=number)
+        event.balance_adjusted.CopyFrom(adjusted)
+        return event
+    player, is_deposit = books.player(lost.player_id), lost.amount_cents > 0
     earlier = player.cash_in if is_deposit else player.cash_out
     day_cents = CASH_WINDOW.most_around(earlier, books.floor.timeline.steady(at_ms)) + cents
     flagged = lost.flagged or day_cents >= books.floor.policy.cash_threshold_cents
     moved = CashMoved(amount_cents=cents, flagged=flagged, lost_receipt=number)
-    cash = LedgerEvent(player_id=lost.player_id, original_ms=at_ms)
-    if is_deposit:
-        cage.check_max_balance(player, cents)
-        cash.cash_deposited.CopyFrom(moved)
-        return [cash]
-    cash.cash_paid.CopyFrom(moved)
-    if cents <= player.available_cents:
-        return [cash]
-    _check_nothing_out(books, lost.player_id, player)
-    shortfall = BalanceAdjusted(amount_cents=cents - player.available_cents)
-    return [LedgerEvent(player_id=lost.player_id, shortfall_covered=shortfall), cash]
+    (event.cash_deposited if is_deposit else event.cash_paid).CopyFrom(moved)
+    return event
+
+
+def _check_one_may_enter(restore: Restore, is_covered: bool) -> None:
+    """Refuses one person's word for a paper receipt that the records do not bear out."""
+    if is_covered:
+        raise Refused(CallReason.SECOND_PERSON_NEEDED, "the house must cover part of this payout")
+    if restore.survived:
+        raise Refused(CallReason.SECOND_PERSON_NEEDED, "the old database has no such receipt")
 
 
 def reopen(abandon_lost_cash: bool, books: Books, now_ms: int) -> list[LedgerEvent]:

@@ -1,7 +1,7 @@
 """The books as callers see them."""
 
 from croupier.ledger import accounts
-from croupier.ledger.receipts import receipt_number
+from croupier.ledger.receipts import lost_receipt, receipt_number
 from croupier.v1.ledger_pb2 import LimitKind, LimitPeriod
 from croupier.v1.wallet_pb2 import Balance, GetBooksResponse, GetLimitsResponse, Movement
 from croupier_wallet.books import player_limits
@@ -40,7 +40,7 @@ def movement(outcome: LedgerRecord, *, for_staff: bool = True) -> Movement:
         after_cents=after_cents,
         table_id=event.table_id,
         hash=entry.hash,
-        lost_receipt=event.cash_deposited.lost_receipt or event.cash_paid.lost_receipt,
+        lost_receipt=lost_receipt(event),
     )
     if for_staff:
         view.actor_id, view.approver_id = event.actor_id, event.approver_id

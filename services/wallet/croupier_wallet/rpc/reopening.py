@@ -3,18 +3,18 @@
 from functools import partial
 
 from croupier.journal import LEDGER_LOG, Journal
-from croupier.runtime.security.identity import Caller
+from croupier.runtime.security.identity import Caller, Tokens
 from croupier.v1 import reopening_pb2 as pb
 from croupier_wallet.books import reopening, views
 from croupier_wallet.books.ledger_writer import LedgerRecord
 from croupier_wallet.engine.command_loop import CommandLoop
-from croupier_wallet.rpc.commands import make_command, run_command
+from croupier_wallet.rpc.commands import make_command, run_command, with_approval
 from croupier_wallet.rpc.validation import MAX_BATCH, check_id, check_page_token
 
 
 class ReopeningServicer:
-    def __init__(self, journal: Journal, command_loop: CommandLoop) -> None:
-        self._journal, self._command_loop = journal, command_loop
+    def __init__(self, journal: Journal, tokens: Tokens, command_loop: CommandLoop) -> None:
+        self._journal, self._tokens, self._command_loop = journal, tokens, command_loop
 
     async def GetRestore(
         self, request: pb.GetRestoreRequest, caller: Caller
@@ -30,11 +30,12 @@ class ReopeningServicer:
         paper, details = request.paper, None
         if request.HasField("paper"):
             details = check_id("player_id", paper.player_id), paper.amount_cents, paper.time_ms
+        enter, token = partial(reopening.enter, request, caller.subject), request.approver_token
         command = make_command(
             caller.subject,
             request.request_id,
             ("EnterLostCash", request.receipt_number, details),
-            partial(reopening.enter, request),
+            with_approval(self._tokens, token, caller, enter) if token else partial(enter, ""),
         )
         needs = partial(reopening.players_named, request)
         outcome = await run_command(self._command_loop, command, needs, catch_up=True)
