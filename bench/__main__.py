@@ -21,6 +21,7 @@ ROWS = {
     "wallet": "cash:deposits",
     "latency": "latency:quiet_floor",
     "terminals": "latency:crowded_floor",
+    "table-page": "table_page:table_page",
     "packed": "ranking:packed",
     "rank": "ranking:one_hand",
     "rules": "rules:rules_alone",

@@ -56,7 +56,7 @@ async def test_a_round_of_grand_prix_is_played_by_touch_and_checked_in_the_brows
     await page.get_by_label("Five-card bonus").check()
     await page.get_by_label("Three-card bonus").select_option("200")
     async with page.expect_request("**/act") as sent:
-        await button(page, "Bet 3 × 10.00").tap()
+        await button(page, r"Bet 33.00 3 × 10.00 \+ bonuses 3.00").tap()
     entropy = bytes.fromhex((await sent.value).post_data_json["entropy"])
 
     chips = page.locator(".seat.own .chip")
@@ -280,9 +280,7 @@ async def test_a_player_enrols_signs_in_and_is_signed_out_when_revoked(page, har
     await button(page, "Buy chips 40.00").tap()
     await expect(page.locator(".seat.own .stack")).to_have_text("240.00")
     await page.get_by_text("Add chips").tap()
-    await page.locator(".preset").last.tap()
-    await button(page, "Buy chips 160.00").tap()
-    await expect(page.get_by_role("alert")).to_contain_text("does not have that much")
+    await expect(page.locator(".preset").last).to_have_text("60")
     await page.get_by_text("Add chips").tap()
     for label in ("Sit out", "Deal me in", "Leave"):
         await button(page, label).click()

@@ -50,7 +50,7 @@ async def test_a_second_supervisors_password_serves_one_try_of_the_form_they_sig
 async def test_a_second_click_does_not_answer_the_next_decision(page, harness):
     table_id = await harness.table("grand-prix-5")
     await sit_down(page, table_id)
-    await button(page, "Bet 3").click()
+    await button(page, "Bet 15").click()
     await button(page, "Withdraw").hover()
     # The page's time stands still, so the second click is early however slow the machine is.
     await page.clock.pause_at(await page.evaluate("Date.now() / 1000 + 1"))

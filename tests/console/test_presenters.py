@@ -13,7 +13,7 @@ from croupier_console.web.templating import macros_of
 
 MACROS = {
     "table": {"sprites", "cloth", "bets", "tile_cloth"},
-    "terminal": {"choices", "seating_options", "side_panel"},
+    "terminal": {"choices", "advance_choices", "seating_options", "side_panel"},
 }
 
 

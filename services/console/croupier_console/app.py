@@ -24,6 +24,7 @@ from croupier_console.pages import (
     waiting_lists,
 )
 from croupier_console.reasons import ConsoleReason
+from croupier_console.table_view.feed import TableFeeds
 from croupier_console.web.context import AppContext
 from croupier_console.web.cookies import Cookie
 from croupier_console.web.middleware import MAX_BODY_BYTES, SafeHeaders, allowed_hosts
@@ -55,6 +56,7 @@ def build_app(context: AppContext) -> ASGIApp:
         max_body_size=MAX_BODY_BYTES,
     )
     app.state.context = context
+    app.state.table_feeds = TableFeeds(context.clients.dealers)
     return SafeHeaders(app)
 
 

@@ -1,4 +1,8 @@
-"""A seat's place on the drawing of a table, which is 1200 by 700, and the colours of chips."""
+"""Where seats are drawn, and the colours of chips.
+
+A full drawing has ten slots, numbered clockwise from 0 at the bottom. The style sheet places them
+to suit the screen. A tile is 1200 by 700, and has a `Place` for each seat.
+"""
 
 from bisect import bisect_right
 from typing import NamedTuple
@@ -10,10 +14,6 @@ _CHIP_STEPS_CENTS = (1_00, 5_00, 25_00, 100_00, 500_00)
 class Place(NamedTuple):
     x: int
     y: int
-    # Where the seat's bets lie, and by how many degrees its betting spots are turned.
-    bet_x: int
-    bet_y: int
-    turn: int = 0
 
 
 def chip_colour(cents: int) -> str:

@@ -1,27 +1,42 @@
 """All that the drawn table shows at one moment. `scene_builder` fills it in."""
 
-from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, Self
 
 from croupier.v1.action_pb2 import Turn
 from croupier.v1.table_pb2 import SittingView, TableView
-from croupier_console.drawing.layout import Place
+from croupier_console.i18n import Translator
+
+# What lies on a place for a common card: its face, its back, a card set aside, or nothing.
+CommonCard = int | Literal["back", "set-aside", ""]
 
 
-@dataclass
+@dataclass(slots=True)
 class Seat:
     number: int
-    place: Place
     sitting: SittingView | None = None
+    # Empty for a player who is known only by their seat.
+    name: str = ""
     turn: Turn | None = None
     cards: bytes = b""
     face_down: int = 0
     folded: bool = False
-    # The chips in front of the seat, by the presenter's name or number for each betting spot.
-    bets_cents: dict[str | int, int] = field(default_factory=lambda: defaultdict(int))
+    # The chips on each of the seat's betting spots, in the presenter's order.
+    bets_cents: tuple[int, ...] = ()
     note: str = ""
     net_cents: int | None = None
+    # The part of `net_cents` that waits for a supervisor.
+    held_cents: int = 0
+
+    def label(self, t: Translator) -> str:
+        return self.name or t("table.seat", number=self.number)
+
+
+class Pot(NamedTuple):
+    cents: int
+    # Once the hand is over: each winner's name and share.
+    shares: tuple[tuple[str, int], ...] = ()
 
 
 class Scene:
@@ -34,8 +49,14 @@ class Scene:
     ) -> None:
         """`known_cards` are those that the viewer may see, by sitting. None before the deal."""
         self.view, self.settings, self.seats = view, view.settings, seats
-        self.board, self.pot_cents, self.announcement = view.board, 0, ""
-        self.button_seat = 0
+        self.board, self.announcement, self.button_seat = view.board, "", 0
+        self.common_cards: list[CommonCard] = []
+        self.pot_cents = self.rake_cents = 0
+        # The main pot, and then the side pots.
+        self.pots: tuple[Pot, ...] = ()
+        self.winning_cards = b""
+        # Cards of the hand before, shown during this one: by whom, that hand's number, the cards.
+        self.shown_late: tuple[tuple[str, int, bytes], ...] = ()
         self._known_cards = known_cards
         self._taken = {seat.sitting.sitting: seat for seat in seats if seat.sitting}
         self.own = self.seat_of(own_sitting)
@@ -53,3 +74,14 @@ class Scene:
         if self._known_cards is not None and seat.sitting:
             seat.cards = shown or self._known_cards.get(seat.sitting.sitting, b"")
             seat.face_down = 0 if seat.cards else face_down
+
+    def seen_by(self, sitting: int, cards: bytes) -> Self:
+        """An onlooker's scene as one player sees it. Only `own` has their cards.
+
+        The onlooker's scene is shared by the whole table, so it is copied and never changed.
+        """
+        seen = object.__new__(type(self))
+        vars(seen).update(vars(self))
+        seat = self.seat_of(sitting)
+        seen.own = replace(seat, cards=cards, face_down=0) if seat and cards else seat
+        return seen

@@ -19,7 +19,7 @@ from croupier.v1.action_pb2 import (
 from croupier.v1.events_pb2 import Showdown, TableEvent
 from croupier.v1.table_pb2 import TableView
 from croupier_console.drawing.layout import Place
-from croupier_console.drawing.scene import Scene, Seat
+from croupier_console.drawing.scene import Scene
 from croupier_console.fields import Fields
 from croupier_console.games.presenter import ActionReader, Presenter
 from croupier_console.i18n import Translator
@@ -45,7 +45,7 @@ def _read_decision(kind: ActionKind.ValueType, fields: Fields) -> Action:
 
 
 class GrandPrixPresenter(Presenter):
-    """A seat's betting spots are the circles 1, 2 and 3, "three_card" and "five_card"."""
+    """A seat's betting spots are the circles 1, 2 and 3, and the three- and five-card bonuses."""
 
     name = "grand_prix"
     title = "Grand Prix"
@@ -56,7 +56,7 @@ class GrandPrixPresenter(Presenter):
         ACTION_KIND_LET_IT_RIDE: _read_decision,
         ACTION_KIND_WITHDRAW: _read_decision,
     }
-    announcement_y = 256
+    shape = "half-round"
     raises_tile_cards = True
     has_frequencies = True
 
@@ -64,8 +64,13 @@ class GrandPrixPresenter(Presenter):
     lines = tuple(line.name.lower() for line in Line)
     three_card_lines = tuple(line.name.lower() for line in ThreeCardLine)
 
-    def places(self, seats: int, nearest: int = 1) -> Mapping[int, Place]:
+    def places(self, seats: int) -> Mapping[int, Place]:
         return _places(seats)
+
+    def slots(self, seats: int, nearest: int) -> Sequence[int]:
+        """The table is never turned: the dealer is at the top, with seat 1 on their left."""
+        reach = seats // 2
+        return [slot % 10 for slot in range(-reach, reach + 1) if slot or seats % 2]
 
     def phase(self, view: TableView) -> str | None:
         if not view.HasField("grand_prix"):
@@ -83,11 +88,13 @@ class GrandPrixPresenter(Presenter):
         for player in scene.view.grand_prix.players:
             if seat := scene.seat_of(player.sitting):
                 bonuses = player.three_card_bonus_cents, player.five_card_bonus_cents
-                _place_chips(seat, player.bets_cents, *bonuses)
+                seat.bets_cents = (*player.bets_cents, *bonuses)
                 if scene.view.grand_prix.bets_closed:
                     scene.deal(seat, 3)
 
-    def show_ending(self, scene: Scene, showdown: Showdown, moves: Sequence[TableEvent]) -> None:
+    def show_ending(
+        self, scene: Scene, showdown: Showdown, moves: Sequence[TableEvent], t: Translator
+    ) -> None:
         withdrawn = {(move.sitting, move.bet_withdrawn.bet) for move in moves}
         for player in showdown.grand_prix.players:
             if seat := scene.seat_of(player.sitting):
@@ -96,7 +103,18 @@ class GrandPrixPresenter(Presenter):
                     for bet in range(1, BETS + 1)
                 ]
                 bonuses = player.three_card_bonus_cents, player.five_card_bonus_cents
-                _place_chips(seat, circles, *bonuses)
+                seat.bets_cents = (*circles, *bonuses)
+                if player.bets_net_cents > 0:
+                    scene.winning_cards += seat.cards + scene.board
+
+    def lay_out(self, scene: Scene) -> None:
+        """The dealer has three cards, and sets the first aside before turning up the second."""
+        scene.common_cards = ["back" if scene.is_dealt else ""] * 3
+        if scene.board:
+            scene.common_cards[: 1 + len(scene.board)] = ["set-aside", *scene.board]
+        for seat in scene.seats:
+            if seat.sitting and not seat.bets_cents:
+                seat.bets_cents = (0,) * BETS
 
     def hand_name(self, hand_rank: int, t: Translator) -> str:
         """Tells a pair that is paid from one that is not."""
@@ -108,16 +126,8 @@ class GrandPrixPresenter(Presenter):
         return DealReceipt.from_events(events).to_json()
 
     def own_line(self, scene: Scene) -> int | None:
-        """The line of the pay table that the viewer's five cards make."""
         cards = scene.own.cards + scene.board if scene.own else b""
         return line_of(rank(cards)) if len(cards) == 5 else None
-
-
-def _place_chips(
-    seat: Seat, circles_cents: Sequence[int], three_card_cents: int, five_card_cents: int
-) -> None:
-    seat.bets_cents.update(enumerate(circles_cents, 1))
-    seat.bets_cents.update(three_card=three_card_cents, five_card=five_card_cents)
 
 
 @cache
@@ -128,6 +138,4 @@ def _places(seats: int) -> dict[int, Place]:
 
 def _on_the_arc(degrees: float) -> Place:
     across, down = math.sin(math.radians(degrees)), math.cos(math.radians(degrees))
-    spot = (600 + 545 * across, 70 + 572 * down, 600 + 385 * across, 70 + 408 * down)
-    x, y, bet_x, bet_y = map(round, spot)
-    return Place(x, y, bet_x, bet_y, round(-degrees))
+    return Place(round(600 + 545 * across), round(70 + 572 * down))

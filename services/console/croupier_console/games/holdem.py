@@ -1,10 +1,12 @@
 """Hold'em in the console: an oval table, with a pot in the middle."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import ClassVar
 
+from croupier.cards.ranking import best_five
 from croupier.enum_words import enum_word
 from croupier.v1.action_pb2 import (
     ACTION_KIND_BET,
@@ -17,14 +19,26 @@ from croupier.v1.events_pb2 import Showdown, TableEvent
 from croupier.v1.holdem_pb2 import ForcedBet
 from croupier.v1.table_pb2 import TableView
 from croupier_console.drawing.layout import Place
-from croupier_console.drawing.scene import Scene
+from croupier_console.drawing.scene import Pot, Scene
 from croupier_console.fields import Fields
-from croupier_console.games.presenter import ActionReader, Presenter
+from croupier_console.games.presenter import ActionReader, BetFaced, Presenter
 from croupier_console.i18n import Translator
 
 # By the number of common cards.
 _STREETS = {0: "preflop", 3: "flop", 4: "turn", 5: "river"}
-# The table is two half circles joined by straight sides.
+# By the number of seats: which of the drawing's slots they take.
+_SLOTS = {
+    2: (0, 5),
+    3: (0, 3, 7),
+    4: (0, 2, 5, 8),
+    5: (0, 2, 4, 6, 8),
+    6: (0, 2, 3, 5, 7, 8),
+    7: (0, 2, 3, 4, 6, 7, 8),
+    8: (0, 1, 2, 4, 5, 6, 8, 9),
+    9: (0, 1, 2, 3, 4, 6, 7, 8, 9),
+    10: tuple(range(10)),
+}
+# On a tile, the table is two half circles joined by straight sides.
 _HALF_SIDE, _RADIUS = 255, 255
 
 
@@ -33,7 +47,7 @@ def _read_wager(kind: ActionKind.ValueType, fields: Fields) -> Action:
 
 
 class HoldemPresenter(Presenter):
-    """A seat has one betting spot, "front", for its bet and then for its winnings."""
+    """A seat has one betting spot, for its bet and then for its winnings."""
 
     name = "holdem"
     title = "Hold'em"
@@ -42,10 +56,14 @@ class HoldemPresenter(Presenter):
         ACTION_KIND_BET: _read_wager,
         ACTION_KIND_RAISE: _read_wager,
     }
-    announcement_y = 448
+    shape = "oval"
 
-    def places(self, seats: int, nearest: int = 1) -> Mapping[int, Place]:
-        return _places(seats, nearest)
+    def places(self, seats: int) -> Mapping[int, Place]:
+        return _places(seats)
+
+    def slots(self, seats: int, nearest: int) -> Sequence[int]:
+        """Turns the table so that `nearest` is at the bottom."""
+        return [_SLOTS[seats][(n - nearest) % seats] for n in range(1, seats + 1)]
 
     def phase(self, view: TableView) -> str | None:
         return _STREETS[len(view.board)] if view.HasField("holdem") else None
@@ -55,23 +73,52 @@ class HoldemPresenter(Presenter):
 
     def show_play(self, scene: Scene, t: Translator) -> None:
         scene.pot_cents = scene.view.holdem.pot_cents
+        scene.pots = tuple(Pot(pot.amount_cents) for pot in scene.view.holdem.pots)
         for player in scene.view.holdem.players:
             if seat := scene.seat_of(player.sitting):
-                seat.bets_cents["front"], seat.folded = player.bet_cents, player.folded
+                seat.bets_cents, seat.folded = (player.bet_cents,), player.folded
                 scene.deal(seat, 0 if player.folded else 2, player.shown_cards)
                 if player.all_in:
                     seat.note = t("moves.all_in")
 
-    def show_ending(self, scene: Scene, showdown: Showdown, moves: Sequence[TableEvent]) -> None:
+    def show_ending(
+        self, scene: Scene, showdown: Showdown, moves: Sequence[TableEvent], t: Translator
+    ) -> None:
         folded = {move.sitting for move in moves if move.player_acted.kind == ACTION_KIND_FOLD}
-        for result in showdown.results:
-            if seat := scene.seat_of(result.sitting):
-                seat.folded = result.sitting in folded
-        for pot in showdown.holdem.pots:
+        pots, won_cents = showdown.holdem.pots, Counter[int]()
+        for pot in pots:
+            shares = {share.sitting: share.amount_cents for share in pot.winners}
+            won_cents.update(shares)
+            named = tuple((_name(scene, each, t), cents) for each, cents in shares.items())
+            scene.pots += (Pot(pot.amount_cents, named),)
             scene.pot_cents += pot.amount_cents
-            for share in pot.winners:
-                if seat := scene.seat_of(share.sitting):
-                    seat.bets_cents["front"] += share.amount_cents
+            scene.rake_cents += pot.rake_cents
+        best = {share.sitting for share in pots[0].winners} if pots else set()
+        for result in showdown.results:
+            if result.sitting in best and result.rank:
+                scene.winning_cards += best_five(result.cards + showdown.board)
+            if seat := scene.seat_of(result.sitting):
+                seat.folded, seat.bets_cents = (
+                    result.sitting in folded,
+                    (won_cents[result.sitting],),
+                )
+
+    def lay_out(self, scene: Scene) -> None:
+        scene.common_cards += scene.board
+        scene.common_cards += [""] * (5 - len(scene.board))
+
+    def bet_faced(self, scene: Scene) -> BetFaced | None:
+        seat, view = scene.own, scene.view
+        if not (seat and seat.sitting and seat.cards and view.HasField("holdem")):
+            return None
+        if seat.folded or not seat.sitting.stack_cents:
+            return None
+        bet_cents = max(each.bets_cents[0] for each in scene.seats if each.bets_cents)
+        if not scene.board:
+            # A short big blind does not lower the price.
+            bet_cents = max(bet_cents, scene.settings.holdem.big_blind_cents)
+        call_cents = min(bet_cents - seat.bets_cents[0], seat.sitting.stack_cents)
+        return BetFaced(f"{view.hand}/{len(scene.board)}/{bet_cents}", call_cents)
 
     def move_name(self, event: TableEvent) -> str:
         if event.HasField("blind_posted"):
@@ -79,10 +126,14 @@ class HoldemPresenter(Presenter):
         return enum_word(ActionKind, event.player_acted.kind)
 
 
+def _name(scene: Scene, sitting: int, t: Translator) -> str:
+    seat = scene.seat_of(sitting)
+    return seat.label(t) if seat else t("moves.left")
+
+
 @cache
-def _places(seats: int, nearest: int) -> dict[int, Place]:
-    """Spaces the seats evenly, and turns the table so that `nearest` is at the bottom."""
-    return {n: _round_the_rail((n - nearest) / seats % 1) for n in range(1, seats + 1)}
+def _places(seats: int) -> dict[int, Place]:
+    return {n: _round_the_rail((n - 1) / seats) for n in range(1, seats + 1)}
 
 
 def _round_the_rail(share: float) -> Place:
@@ -93,5 +144,4 @@ def _round_the_rail(share: float) -> Place:
     angle = min(max(along - _HALF_SIDE, 0) / _RADIUS, math.pi)
     out, down = math.sin(angle), math.cos(angle)
     x, y = 600 + side * (straight + _RADIUS * out), 378 + _RADIUS * down
-    bet_x, bet_y = 600 + side * (0.92 * straight + 118 * out), 358 + 140 * down
-    return Place(round(x), round(y), round(bet_x), round(bet_y))
+    return Place(round(x), round(y))

@@ -3,17 +3,18 @@
 A presenter also has two templates in `templates/games/NAME`, which define these macros:
 
     table.html     sprites()                  SVG definitions that every page carries
-                   cloth(t, scene)            the table, with its common cards
-                   bets(t, scene, seat)       a seat's chips, drawn around its betting spot
+                   cloth(t, settings)         what is printed on the cloth
+                   bets(t, bets_cents)        the chips on a seat's betting spots
                    tile_cloth()               the table's outline on a tile
     terminal.html  choices(t, scene, legal)   the controls for the player's turn
+                   advance_choices(t)         the controls for choosing before one's turn
                    seating_options(t)         more fields for sitting down or sitting in
                    side_panel(t, scene, game) the stakes or the pay table
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from croupier.cards.ranking import category
 from croupier.v1.action_pb2 import Action, ActionKind
@@ -27,6 +28,12 @@ from croupier_console.i18n import Translator
 ActionReader = Callable[[ActionKind.ValueType, Fields], Action]
 
 
+class BetFaced(NamedTuple):
+    # Differs for every hand, street and bet. A choice made in advance lapses when it changes.
+    key: str
+    call_cents: int
+
+
 class Presenter(ABC):
     # As in `croupier.games.registry`. It also names the folder of templates.
     name: ClassVar[str]
@@ -38,16 +45,20 @@ class Presenter(ABC):
     receipt_facts: ClassVar[frozenset[str]] = frozenset()
     # For each kind of action that has more than a kind, what reads it from the player's form.
     action_readers: ClassVar[Mapping[ActionKind.ValueType, ActionReader]]
-    # How far down the drawing the dealer's announcements appear.
-    announcement_y: ClassVar[int]
+    # The table's outline, as the style sheet names it: "oval" or "half-round".
+    shape: ClassVar[str]
     # Whether a tile's cards sit high, to suit a cloth that narrows towards the bottom.
     raises_tile_cards: ClassVar[bool] = False
     # Whether the day's report counts how often each hand of this game is dealt.
     has_frequencies: ClassVar[bool] = False
 
     @abstractmethod
-    def places(self, seats: int, nearest: int = 1) -> Mapping[int, Place]:
-        """Where each seat is drawn, by its number, clockwise. `nearest` is the viewer's seat."""
+    def places(self, seats: int) -> Mapping[int, Place]:
+        """Where each seat is drawn on a tile, by its number."""
+
+    @abstractmethod
+    def slots(self, seats: int, nearest: int) -> Sequence[int]:
+        """Each seat's slot in the full drawing, in order. `nearest` is the viewer's seat."""
 
     @abstractmethod
     def phase(self, view: TableView) -> str | None:
@@ -58,8 +69,22 @@ class Presenter(ABC):
         """Puts the bets and cards of the hand in play, if there is one, into the scene."""
 
     @abstractmethod
-    def show_ending(self, scene: Scene, showdown: Showdown, moves: Sequence[TableEvent]) -> None:
+    def show_ending(
+        self, scene: Scene, showdown: Showdown, moves: Sequence[TableEvent], t: Translator
+    ) -> None:
         """Puts a finished hand's chips into the scene. A void hand's `showdown` is empty."""
+
+    @abstractmethod
+    def lay_out(self, scene: Scene) -> None:
+        """Finishes a scene with what is always on the table, such as the common cards' places."""
+
+    def bet_faced(self, scene: Scene) -> BetFaced | None:
+        """What the viewer would have to call. None if they cannot choose before their turn."""
+        return None
+
+    def own_line(self, scene: Scene) -> int | None:
+        """The line of the pay table that the viewer's cards make."""
+        return None
 
     def move_name(self, event: TableEvent) -> str:
         """A key of the texts' `moves`, for an event of `move_facts`."""

@@ -1,69 +1,65 @@
 """A terminal at the table."""
 
-from functools import partial
-from typing import Any
+import asyncio
 from urllib.parse import quote
 
 from starlette.responses import Response
 
-from croupier.client.stakes import usual_buy_in_cents
 from croupier.client.tables import Tables
-from croupier.enum_words import enum_word
-from croupier.v1.action_pb2 import Action, ActionKind
+from croupier.v1.action_pb2 import Action
 from croupier_console.fields import Fields
 from croupier_console.games.registry import ACTION_READERS
+from croupier_console.pages.buy_in import offer_for
 from croupier_console.pages.lobby import note_activity
-from croupier_console.table_view.live import fetch_table_state, follow_table
-from croupier_console.table_view.scene_builder import build_scene, own_hand_name
+from croupier_console.pages.table_page import KIND_NAMES, TablePage
+from croupier_console.table_view.feed import TableFeeds
+from croupier_console.table_view.nicknames import fetch_nicknames
+from croupier_console.table_view.public_drawing import PublicDrawing
 from croupier_console.table_view.state import TableViewState
+from croupier_console.table_view.viewer import Viewer
 from croupier_console.web.cookies import Cookie
 from croupier_console.web.request import RequestContext
 from croupier_console.web.routing import Pages
+from croupier_console.web.sse import LivePage
 
 pages = Pages(Cookie.PLAYER)
 
-_KINDS = {enum_word(ActionKind, kind): kind for kind in ActionKind.values()[1:]}
-_KIND_NAMES = {kind: name for name, kind in _KINDS.items()}
+_KINDS = {name: kind for kind, name in KIND_NAMES.items()}
 
 
 @pages.get("/terminal/tables/{table}", "Sit")
 async def table(ctx: RequestContext) -> Response:
-    table_id = ctx.path("table")
-    state = await fetch_table_state(ctx.dealers, table_id)
-    return ctx.page("terminal/table.html", **_table_values(ctx, state))
+    table_id, state, viewer = ctx.path("table"), TableViewState(), Viewer()
+    update = await Tables(ctx.dealers).get(table_id)
+    state.apply_public(update)
+    viewer.note(update.view, update.own)
+    offer, _ = await asyncio.gather(
+        offer_for(ctx, update), fetch_nicknames(ctx.dealers, table_id, state)
+    )
+    values = TablePage(ctx, viewer, offer).values(PublicDrawing(state, ctx.translator))
+    return ctx.page("terminal/table.html", **values)
 
 
 @pages.get("/terminal/tables/{table}/live", "Sit")
 async def table_live(ctx: RequestContext) -> Response:
-    def draw(state: TableViewState) -> str:
-        return ctx.render("terminal/live.html", **_table_values(ctx, state))
+    """`sitting` is the player's last, in case it has ended. It gives access to nothing hidden."""
+    feeds: TableFeeds = ctx.request.app.state.table_feeds
+    table_id, viewer = ctx.path("table"), Viewer(ctx.fields.number("sitting"))
+    table_page = TablePage(ctx, viewer)
 
-    return ctx.live(partial(follow_table, ctx.dealers, ctx.path("table"), draw))
+    async def follow(page: LivePage) -> None:
+        with feeds.subscribe(table_id, ctx.caller.subject, ctx.token, viewer) as subscription:
+            while await subscription.hear():
+                ctx.app.sessions.verify(ctx.token)
+                await table_page.send(subscription.feed.drawing(ctx.translator), page)
 
-
-@pages.post("/terminal/tables/{table}/sit", "Sit")
-async def sit(ctx: RequestContext) -> Response:
-    """Takes a seat and buys chips. At a full table the form has no amount, and joins the list."""
-    table_id, tables, cents = (
-        ctx.path("table"),
-        Tables(ctx.dealers),
-        ctx.fields.number("cents"),
-    )
-    seated = await tables.sit(
-        table_id,
-        wait=not cents,
-        post_blind=bool(ctx.fields.text("post_blind")),
-        request_id=ctx.request_id,
-    )
-    if cents:
-        await tables.buy_chips(table_id, seated.sitting, cents, request_id=f"{ctx.request_id}+")
-    return await _done(ctx)
+    return ctx.live(follow)
 
 
-@pages.post("/terminal/tables/{table}/buy", "BuyChips")
-async def buy_chips(ctx: RequestContext) -> Response:
-    cents, tables = ctx.fields.number("cents"), Tables(ctx.dealers)
-    await tables.buy_chips(*_sitting(ctx), cents, request_id=ctx.request_id)
+@pages.post("/terminal/tables/{table}/show", "ShowHand")
+async def show(ctx: RequestContext) -> Response:
+    hand = ctx.fields.number("hand")
+    await Tables(ctx.dealers).show_hand(*_sitting(ctx), hand, request_id=ctx.request_id)
     return await _done(ctx)
 
 
@@ -92,25 +88,6 @@ async def leave(ctx: RequestContext) -> Response:
     tables = Tables(ctx.dealers)
     await tables.leave(*_sitting(ctx), finish_hand=True, request_id=ctx.request_id)
     return await _done(ctx)
-
-
-def _table_values(ctx: RequestContext, state: TableViewState) -> dict[str, Any]:
-    view = state.update.view
-    sittings = {sitting.sitting: sitting for sitting in view.sittings}
-    own = next((own for own in reversed(state.update.own) if own.sitting in sittings), None)
-    scene = build_scene(state, ctx.translator, own.sitting if own else 0)
-    turn = scene.own.turn if scene.own else None
-    return {
-        "table_id": state.update.table_id,
-        "state": state,
-        "scene": scene,
-        "own": own,
-        "sitting": sittings[own.sitting] if own else None,
-        "turn": turn,
-        "legal": {_KIND_NAMES[legal.kind]: legal for legal in turn.legal_actions} if turn else {},
-        "usual_buy_in_cents": usual_buy_in_cents(view.settings),
-        "own_hand": own_hand_name(scene, ctx.translator),
-    }
 
 
 def _action(fields: Fields) -> Action:

@@ -34,7 +34,7 @@ export function followLive(url) {
     if (document.hidden || sessionEnded.aborted) return;
     // The page counts as out of date until a new stream has drawn it again.
     notice ??= setTimeout(() => (offline.hidden = false), NOTICE_AFTER_MS);
-    source = new EventSource(url);
+    source = new EventSource(url + (document.querySelector("[data-resume]")?.dataset.resume ?? ""));
     source.addEventListener("heartbeat", awaitNext);
     source.onmessage = (message) => {
       notice = clearTimeout(notice);
@@ -55,11 +55,28 @@ export function followLive(url) {
   open();
 }
 
-function redraw(html) {
-  const drawn = document.createElement("template");
-  drawn.innerHTML = html;
-  for (const part of [...drawn.content.children]) morph(document.getElementById(part.id), part);
+// A message is either HTML for whole elements, or what has changed inside some of them, by id.
+function redraw(message) {
+  if (typeof message === "string") {
+    for (const part of [...parse(message).children]) morph(document.getElementById(part.id), part);
+  } else {
+    for (const [name, html] of Object.entries(message)) change(name, html);
+  }
   dispatchEvent(new Event("redraw"));
+}
+
+function parse(html) {
+  return Object.assign(document.createElement("template"), { innerHTML: html }).content;
+}
+
+// "id@name" sets an attribute. A list with `data-newest` is sent only its new items, and keeps that many.
+function change(name, html) {
+  const [id, attribute] = name.split("@");
+  const element = document.getElementById(id);
+  if (attribute) return element.setAttribute(attribute, html);
+  if (!element.dataset.newest) return morphChildren(element, parse(html));
+  element.prepend(parse(html));
+  [...element.children].slice(element.dataset.newest).forEach((item) => item.remove());
 }
 
 // An element with a new `data-key` is a new thing. One with the same `data-keep` is left alone.
@@ -71,16 +88,21 @@ export function morph(shown, drawn) {
   }
   if (shown.dataset.keep) return;
   for (const name of shown.getAttributeNames()) {
-    if (!drawn.hasAttribute(name)) shown.removeAttribute(name);
+    // Whether a menu is open is the person's own choice.
+    if (!drawn.hasAttribute(name) && name !== "open") shown.removeAttribute(name);
   }
   for (const { name, value } of drawn.attributes) {
     if (shown.getAttribute(name) !== value) shown.setAttribute(name, value);
   }
+  morphChildren(shown, drawn);
+}
+
+function morphChildren(shown, drawn) {
   const [olds, news] = [[...shown.childNodes], [...drawn.childNodes]];
   news.forEach((child, place) => (olds[place] ? morph(olds[place], child) : shown.append(child)));
   olds.slice(news.length).forEach((child) => child.remove());
 }
 
 function identity(node) {
-  return `${node.nodeName} ${node.dataset?.key} ${node.dataset?.keep}`;
+  return `${node.nodeName} ${node.dataset?.key ?? node.dataset?.card} ${node.dataset?.keep}`;
 }

@@ -11,19 +11,20 @@ const TICK_MS = 250;
 // Counts down each turn's clock. The dealer sends the time left and not a deadline, so it does not
 // matter if this machine's clock is wrong.
 function runClocks() {
-  let drawnAt;
+  // For each clock: the time that it was last given, and when that was.
+  const given = new WeakMap();
   const tick = () => {
-    for (const clock of document.querySelectorAll("[data-left-ms]")) {
-      const leftMs = Math.max(0, clock.dataset.leftMs - (performance.now() - drawnAt));
-      clock.style.setProperty("--left", leftMs / clock.dataset.wholeMs);
+    for (const clock of document.querySelectorAll("[data-clock]")) {
+      const time = clock.dataset.clock;
+      if (given.get(clock)?.time !== time) given.set(clock, { time, at: performance.now() });
+      const [givenMs, wholeMs] = time.split("/");
+      const leftMs = Math.max(0, givenMs - (performance.now() - given.get(clock).at));
+      clock.style.setProperty("--left", leftMs / wholeMs);
       clock.classList.toggle("short", leftMs < 8000);
       if (clock.role === "timer") clock.textContent = Math.ceil(leftMs / 1000);
     }
   };
-  onRedraw(() => {
-    drawnAt = performance.now();
-    tick();
-  });
+  onRedraw(tick);
   setInterval(tick, TICK_MS);
 }
 

@@ -1,15 +1,26 @@
 // The table's sliders, keys and posted rules.
 
+import { takeAdvanceChoices } from "./advance.js";
+import { money } from "./amounts.js";
 import { onRedraw } from "./live.js";
 import { recordDeals } from "./deal_record.js";
+import { chimeOnTurn } from "./turn_sound.js";
 
 const NUDGES = { ArrowUp: 1, ArrowRight: 1, ArrowDown: -1, ArrowLeft: -1 };
-const money = new Intl.NumberFormat(document.documentElement.lang, { minimumFractionDigits: 2 });
 const lastBet = `bet ${location.pathname}`;
 
 function showAmount(slider) {
-  slider.ariaValueText = money.format(slider.value / 100);
-  slider.form.querySelector(".chosen").textContent = slider.ariaValueText;
+  const { form } = slider;
+  slider.ariaValueText = form.querySelector(".chosen").textContent = money(slider.value);
+  const total = form.querySelector(".total");
+  if (!total) return;
+  // A button for several bets shows all that it stakes, side bets included.
+  const sideBets = [...form.querySelectorAll("select[data-adds], [data-adds]:checked")];
+  const addedCents = sideBets.reduce((sum, field) => sum + Number(field.value), 0);
+  const added = form.querySelector(".added");
+  added.hidden = !addedCents;
+  added.lastElementChild.textContent = money(addedCents);
+  total.textContent = money(slider.value * total.dataset.times + addedCents);
 }
 
 function slide(slider, cents) {
@@ -25,8 +36,9 @@ function nudge(slider, steps) {
 function press(event) {
   const slider = document.querySelector("#controls [type=range]");
   const key = CSS.escape(event.key.toUpperCase());
-  const button = document.querySelector(`#controls [aria-keyshortcuts="${key}"]`);
-  if (event.key === "Enter" && event.target.matches("input")) {
+  const keyed = document.querySelectorAll(`#controls [aria-keyshortcuts="${key}"]`);
+  const button = [...keyed].find((each) => each.offsetParent);
+  if (event.key === "Enter" && event.target.matches("form input")) {
     // Enter presses the main button. Left alone, the browser would press the first, which folds.
     event.target.form.querySelector(".primary").click();
   } else if (event.key in NUDGES && slider && !event.target.matches("input, select")) {
@@ -39,6 +51,18 @@ function press(event) {
   event.preventDefault();
 }
 
+// Add chips closes once a purchase has changed what may be bought.
+function closeAddChipsAfterBuying() {
+  const state = () => document.querySelector("#top-up [data-state]")?.dataset.state;
+  let sentAt;
+  addEventListener("submit", ({ target }) => target.closest("#top-up") && (sentAt = state()));
+  onRedraw(() => {
+    if (!sentAt || sentAt === state()) return;
+    sentAt = null;
+    document.getElementById("add-chips").open = false;
+  });
+}
+
 async function showRules(url) {
   const dialog = document.getElementById("rules-dialog");
   const page = new DOMParser().parseFromString(await (await fetch(url)).text(), "text/html");
@@ -46,7 +70,10 @@ async function showRules(url) {
   dialog.showModal();
 }
 
-addEventListener("input", ({ target }) => target.type === "range" && slide(target, target.value));
+addEventListener("input", ({ target }) => {
+  if (target.type === "range") slide(target, target.value);
+  if ("adds" in target.dataset) showAmount(target.form.elements.cents);
+});
 addEventListener("click", (event) => {
   const { dataset, form, id, href } = event.target;
   if (dataset.cents) slide(form.elements.cents, dataset.cents);
@@ -65,3 +92,6 @@ onRedraw(() => {
   if (slider && sessionStorage[lastBet]) slide(slider, sessionStorage[lastBet]);
 });
 recordDeals();
+closeAddChipsAfterBuying();
+takeAdvanceChoices();
+chimeOnTurn();

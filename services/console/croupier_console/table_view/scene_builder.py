@@ -1,5 +1,7 @@
 """Makes a scene from a table's state, with the help of its game's presenter."""
 
+from collections.abc import Mapping
+
 from croupier.cards.ranking import rank
 from croupier.v1.events_pb2 import Showdown
 from croupier_console.drawing.scene import Scene, Seat
@@ -9,14 +11,19 @@ from croupier_console.i18n import Translator
 from croupier_console.table_view.state import TableViewState, won_cents
 
 
-def build_scene(state: TableViewState, t: Translator, own_sitting: int = 0) -> Scene:
-    """The table as the player of `own_sitting` sees it. With 0, as an onlooker does."""
+def build_scene(
+    state: TableViewState,
+    t: Translator,
+    own_sitting: int = 0,
+    names: Mapping[int, str] | None = None,
+) -> Scene:
+    """The table as the player of `own_sitting` sees it. With 0, as an onlooker does.
+
+    `names` are shown in place of nicknames, by sitting.
+    """
     view = state.update.view
     game = presenter_of(view.settings)
-    sittings = {sitting.seat: sitting for sitting in view.sittings if sitting.seat}
-    nearest = next((n for n, each in sittings.items() if each.sitting == own_sitting), 1)
-    places = game.places(view.settings.seats, nearest)
-    seats = [Seat(number, place, sittings.get(number)) for number, place in places.items()]
+    seats = _seats(state, state.nicknames | dict(names) if names else state.nicknames)
     scene = Scene(view, seats, own_sitting, None if state.awaits_deal else state.cards)
     scene.button_seat = game.button_seat(view)
     if key := _announcement(state, game):
@@ -24,9 +31,11 @@ def build_scene(state: TableViewState, t: Translator, own_sitting: int = 0) -> S
     _show_players(scene, state, game, t)
     if state.ending:
         _show_results(scene, state.ending.showdown, game, t)
-        game.show_ending(scene, state.ending.showdown, state.moves)
+        game.show_ending(scene, state.ending.showdown, state.moves, t)
     else:
         game.show_play(scene, t)
+    _show_by_choice(scene, state, t)
+    game.lay_out(scene)
     return scene
 
 
@@ -34,6 +43,17 @@ def own_hand_name(scene: Scene, t: Translator) -> str:
     """What the viewer's cards make with the board. Empty with fewer than five in all."""
     cards = scene.own.cards + scene.board if scene.own and scene.own.cards else b""
     return presenter_of(scene.settings).hand_name(rank(cards), t) if len(cards) >= 5 else ""
+
+
+def _seats(state: TableViewState, names: Mapping[int, str]) -> list[Seat]:
+    """Whoever left as the last hand ended is still drawn, until their seat is taken."""
+    view = state.update.view
+    seats = [Seat(number) for number in range(1, view.settings.seats + 1)]
+    for sitting in (*state.just_left, *view.sittings):
+        if 0 < sitting.seat <= len(seats):
+            seat = seats[sitting.seat - 1]
+            seat.sitting, seat.name = sitting, names.get(sitting.sitting, "")
+    return seats
 
 
 def _announcement(state: TableViewState, game: Presenter) -> str:
@@ -48,13 +68,27 @@ def _announcement(state: TableViewState, game: Presenter) -> str:
 def _show_players(scene: Scene, state: TableViewState, game: Presenter, t: Translator) -> None:
     """Marks whose turn it is, and notes each player's last move or absence."""
     turns = {turn.sitting: turn for turn in state.update.turns}
-    for sitting in scene.view.sittings:
-        if seat := scene.seat_of(sitting.sitting):
+    for seat in scene.seats:
+        if sitting := seat.sitting:
             seat.turn = turns.get(sitting.sitting)
             if move := state.last_moves.get(sitting.sitting):
                 seat.note = t(f"moves.{game.move_name(move)}")
+            elif sitting.sitting in state.departures:
+                seat.note = t("moves.left")
+            elif sitting.called:
+                seat.note = t("moves.called")
             elif sitting.leaving or sitting.sitting_out:
                 seat.note = t(f"moves.{'leaving' if sitting.leaving else 'away'}")
+
+
+def _show_by_choice(scene: Scene, state: TableViewState, t: Translator) -> None:
+    """Turns a shown hand up at its seat, or names it in the middle once the next has begun."""
+    for sitting, shown in state.shown.items():
+        if seat := scene.seat_of(sitting):
+            if shown.hand == scene.view.hand:
+                seat.cards = shown.cards
+            else:
+                scene.shown_late += ((seat.label(t), shown.hand, shown.cards),)
 
 
 def _show_results(scene: Scene, showdown: Showdown, game: Presenter, t: Translator) -> None:
@@ -62,6 +96,6 @@ def _show_results(scene: Scene, showdown: Showdown, game: Presenter, t: Translat
     for result in showdown.results:
         if seat := scene.seat_of(result.sitting):
             scene.deal(seat, 0, result.cards)
-            seat.net_cents = won_cents(result)
+            seat.net_cents, seat.held_cents = won_cents(result), result.held_cents
             if result.rank:
                 seat.note = game.hand_name(result.rank, t)

@@ -1,16 +1,24 @@
 """What a table's events add to its view: the last moves, how the hand ended, and earlier hands."""
 
+import asyncio
 from collections import deque
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from croupier.games.registry import game_of
 from croupier.v1.dealer_pb2 import TableUpdate
-from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, Showdown, TableEvent
+from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, HandShown, PlayerLeft, Showdown, TableEvent
+from croupier.v1.table_pb2 import SittingView
 from croupier_console.games.presenter import Presenter
 from croupier_console.games.registry import presenter_of
 
 KEPT_HANDS = 8
+# How many past events a watch starts with: enough for the hand in play and a few before it.
+EVENTS_BACK = 300
+# The least time between redraws. Bots can play far faster than anyone can look.
+REDRAW_S = 0.12
+_KEPT_DEPARTURES = 100
 
 
 def won_cents(result: Showdown.Result) -> int:
@@ -42,6 +50,14 @@ class PastHand:
         return next((won_cents(each) for each in results if each.sitting == sitting), None)
 
 
+class Departure(NamedTuple):
+    cash_out_cents: int
+    # The table that the pit moved the player to, if any.
+    moving_to: str
+    # The player's result in the hand that had just ended, if they were in it.
+    result: Showdown.Result | None
+
+
 class TableViewState:
     def __init__(self) -> None:
         self.update = TableUpdate()
@@ -54,17 +70,30 @@ class TableViewState:
         # The last hand's showdown or void, until the next hand starts.
         self.ending: TableEvent | None = None
         self.past = deque[PastHand](maxlen=KEPT_HANDS)
+        # The hands shown by choice since the last showdown, by sitting.
+        self.shown: dict[int, HandShown] = {}
+        # By sitting. `newcomer` is set when one more is needed.
+        self.nicknames: dict[int, str] = {}
+        self.newcomer = asyncio.Event()
+        # The latest players to leave, by sitting, and the seats of those who were in `ending`.
+        self.departures: dict[int, Departure] = {}
+        self.just_left: list[SittingView] = []
         # For the next `PastHand`. Empty between hands, and in a hand whose start was not seen.
         self._events: list[TableEvent] = []
 
     def apply(self, update: TableUpdate) -> None:
         """Moves on to an update, which has the table's view and the events that led to it."""
-        self.update, game = update, presenter_of(update.view.settings)
-        for event in update.events:
-            self._apply_event(event, game)
+        self.apply_public(update)
         for own in update.own:
             if own.cards and own.hand == update.view.hand:
                 self.cards[own.sitting] = own.cards
+
+    def apply_public(self, update: TableUpdate) -> None:
+        """The same for a state that several players share: it takes nobody's own cards."""
+        game = presenter_of(update.view.settings)
+        for event in update.events:
+            self._apply_event(event, game)
+        self.update = update
 
     def _apply_event(self, event: TableEvent, game: Presenter) -> None:
         fact = event.WhichOneof("fact")
@@ -73,6 +102,7 @@ class TableViewState:
         if fact == "hand_started":
             self.cards, self.moves, self.last_moves = {}, [], {}
             self.awaits_deal, self.ending, self._events = True, None, [event]
+            self.just_left = []
         elif fact in game.move_facts:
             self.moves.append(event)
             self.last_moves[event.sitting] = event
@@ -82,9 +112,27 @@ class TableViewState:
                 self.last_moves = {}
         elif fact in ("showdown", "hand_voided"):
             self._end_hand(event, game)
+        elif fact == "player_left":
+            self._note_departure(event.sitting, event.player_left)
+        elif fact == "hand_shown":
+            self.shown[event.sitting] = event.hand_shown
+        elif fact in ("player_sat", "player_queued"):
+            self.newcomer.set()
+
+    def _note_departure(self, sitting: int, left: PlayerLeft) -> None:
+        results = self.ending.showdown.results if self.ending else ()
+        result = next((each for each in results if each.sitting == sitting), None)
+        self.departures[sitting] = Departure(left.cash_out_cents, left.moving_to, result)
+        if len(self.departures) > _KEPT_DEPARTURES:
+            del self.departures[next(iter(self.departures))]
+        self.just_left += [
+            SittingView(sitting=sitting, seat=each.seat, stack_cents=left.cash_out_cents)
+            for each in self.update.view.sittings
+            if result and each.sitting == sitting
+        ]
 
     def _end_hand(self, event: TableEvent, game: Presenter) -> None:
-        self.last_moves = {}
+        self.last_moves, self.shown = {}, {}
         if event.hand_voided.cause != VOID_CAUSE_NO_BETS:
             self.ending = event
             if self._events:

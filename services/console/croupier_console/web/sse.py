@@ -10,7 +10,7 @@ source answers. The browser takes a longer silence for a lost connection.
 import asyncio
 import json
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 
 from starlette.responses import Response
@@ -24,6 +24,8 @@ from croupier_console.tasks import first_of
 MAX_STREAMS = 2_000
 MAX_STREAMS_EACH = 8
 
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
 
 class LivePage:
     def __init__(self, send: Send) -> None:
@@ -34,7 +36,15 @@ class LivePage:
             await self.heartbeat()
         else:
             self._shown = html
-            await self._write(f"data: {json.dumps(html, ensure_ascii=False)}\n\n")
+            await self._write(f"data: {_encode(html)}\n\n")
+
+    async def change(self, parts: Mapping[str, str]) -> None:
+        """Replaces what is inside some elements of the page, by their ids."""
+        if parts:
+            self._shown = ""
+            await self._write(f"data: {_encode(parts)}\n\n")
+        else:
+            await self.heartbeat()
 
     async def heartbeat(self) -> None:
         """Says that what was last shown still stands."""

@@ -1,10 +1,11 @@
 """The templates, and what they may call. Whatever they print is escaped."""
 
 import secrets
-from functools import cache
+from collections.abc import Hashable
+from functools import cache, lru_cache, partial
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
-from jinja2.environment import TemplateModule
 from jinja2.runtime import Context
 from markupsafe import Markup
 
@@ -17,6 +18,7 @@ from croupier.runtime.limits import STEERING
 from croupier.runtime.security.identity import now_ms
 from croupier.v1.access_pb2 import Role
 from croupier_console.drawing.layout import chip_colour
+from croupier_console.drawing.parts import felt_parts
 from croupier_console.games.presenter import Presenter
 from croupier_console.games.registry import PRESENTERS, phase_of, presenter_of, titles
 from croupier_console.i18n import translator_for
@@ -34,9 +36,21 @@ def _time(context: Context, time_ms: int, form: str = "moment") -> Markup:
 
 
 @cache
-def macros_of(game: Presenter, stem: str) -> TemplateModule:
+def macros_in(template: str) -> Any:
+    """A template's macros, as attributes."""
+    return TEMPLATES.get_template(template).module
+
+
+def macros_of(game: Presenter, stem: str) -> Any:
     """The macros of one of a game's templates, "table" or "terminal"."""
-    return TEMPLATES.get_template(f"games/{game.name}/{stem}.html").module
+    return macros_in(f"games/{game.name}/{stem}.html")
+
+
+@lru_cache(maxsize=20_000)
+def fragment(template: str, macro: str, *values: Hashable) -> Markup:
+    """Draws a macro that depends on its arguments alone. Tables repeat these endlessly."""
+    html: Markup = getattr(macros_in(template), macro)(*values)
+    return html
 
 
 def _delay(delay_ms: int) -> str:
@@ -76,6 +90,8 @@ TEMPLATES.globals.update(
     LANGUAGES=LANGUAGES,
     PRESENTERS=PRESENTERS,
     chip_colour=chip_colour,
+    felt_parts=partial(felt_parts, fragment),
+    fragment=fragment,
     game_titles=titles,
     macros_of=macros_of,
     new_request_id=lambda: secrets.token_urlsafe(12),
