@@ -218,6 +218,42 @@ class Examples:
         await self.ask("AddStaff", **added.fields)
         return [Example(self.owner, {"username": added.fields["username"], "password": PASSWORD})]
 
+    async def SetRoleRequest(self):
+        [added] = await self.AddStaffRequest()
+        await self.ask("AddStaff", **added.fields)
+        return [
+            Example(self.owner, {"username": added.fields["username"], "role": ROLE_SUPERVISOR})
+        ]
+
+    async def FixTerminalRequest(self):
+        terminal_id = (await self.ask("AddTerminal", name="Door")).terminal_id
+        return await self.about_a_table(terminal_id=terminal_id, seat=1)
+
+    async def SetNicknameRequest(self):
+        return await self.about_a_player(nickname=self.name())
+
+    async def CorrectDetailsRequest(self):
+        [example] = await self.about_a_player(name=self.name(), birth_date="1981-01-01")
+        return [example._replace(others=example.others | {"birth_date": "1981-01-02"})]
+
+    ReplaceCardRequest = ErasePlayerRequest
+
+    async def BanPlayerRequest(self):
+        return await self.about_a_player(reason="Collusion")
+
+    async def LiftBanRequest(self):
+        [example] = await self.BanPlayerRequest()
+        await self.ask("BanPlayer", **example.fields)
+        return [example]
+
+    async def FreezePayoutsRequest(self):
+        return await self.about_a_player(reason="Inquiry", approver_token=self.approver)
+
+    async def ReleasePayoutsRequest(self):
+        [example] = await self.FreezePayoutsRequest()
+        await self.ask("FreezePayouts", **example.fields)
+        return [example]
+
     async def AddTerminalRequest(self):
         return [Example(self.owner, {"name": "Door"})]
 

@@ -11,6 +11,7 @@ import pytest
 
 from croupier.client.cage import Cage
 from croupier.client.identity import Identity
+from croupier.client.players import Players
 from croupier.client.review import Review
 from croupier.client.wallet import Wallet
 from croupier.games.events import KINDS
@@ -51,6 +52,7 @@ class Clients:
         self.connection = connection
         self.cage, self.wallet = Cage(connection), Wallet(connection)
         self.review, self.identity = Review(connection), Identity(connection)
+        self.players = Players(connection)
 
 
 class WalletHarness(Clients):

@@ -4,7 +4,6 @@ from functools import partial
 
 import pytest
 
-from croupier.journal.schema import migrations
 from croupier.names import first_release_words
 from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_TERMINAL
 from croupier_wallet.identity import marks
@@ -17,7 +16,7 @@ PASSWORD = "a long enough phrase"
 
 @pytest.fixture
 def first_release(monkeypatch):
-    """In this block the wallet stores the marks, search names and digests that 0.1.0 did."""
+    """In this block the wallet stores the marks and digests that 0.1.0 did."""
 
     def words(text):
         return first_release_words(text)[0]
@@ -27,7 +26,6 @@ def first_release(monkeypatch):
 
     def block(patch):
         patch.setattr(marks, "plain_words", words)
-        patch.setattr("croupier_wallet.identity.people.plain_words", words)
         patch.setattr(SecretCommands, "submit", submit_plainly)
 
     async def run(work):
@@ -88,9 +86,7 @@ async def test_an_erased_persons_exclusion_is_still_found(
 async def test_an_old_account_is_found_by_its_whole_name(harness, first_release, open_account):
     ram = await first_release(lambda: open_account("राम कुमार"))
     run = harness.services.database.run
-    assert run("SELECT search_name FROM croupier.people") == [("र म क म र",)]
-    run("DROP INDEX croupier.people_without_search_name")
-    run(migrations()[5])
+    run("UPDATE croupier.people SET search_name = 'र म क म र', search_keys = NULL")
     rima = await open_account("रीमा कुमार")
 
     async def found(query):

@@ -193,7 +193,7 @@ async def test_only_the_wallets_role_reads_people_and_a_pin_is_an_argon2_hash(ha
 async def test_a_flood_of_sign_ins_is_refused_and_keeps_no_player_out(
     harness, sign_in, monkeypatch
 ):
-    monkeypatch.setattr("croupier_wallet.identity.credentials._MOST_WAITING_WITHOUT_TOKEN", 0)
+    monkeypatch.setattr("croupier_wallet.rpc.credentials._MOST_WAITING_WITHOUT_TOKEN", 0)
 
     with refused("OVERLOADED"):
         await harness.under("").identity.sign_in_staff("anyone", PASSWORD)

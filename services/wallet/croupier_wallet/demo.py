@@ -19,30 +19,35 @@ def player_id(key: str) -> str:
     return f"demo-{key}"
 
 
+def bot(key: str) -> NewPerson:
+    """A player with no name or card, whose key is their nickname."""
+    return NewPerson(player_id(key), "", nickname=key)
+
+
 def seeded_id(player: DemoPlayer) -> str:
     return player_id(player.card_number)
 
 
 def fund(
-    player_ids: Sequence[str], cents: int, actor_id: str, ledger_writer: LedgerWriter
+    people: Sequence[NewPerson], cents: int, actor_id: str, ledger_writer: LedgerWriter
 ) -> list[int]:
     """Tops each player up to `cents`, and returns what each then has available."""
-    books = ledger_writer.books
+    books, by_id = ledger_writer.books, {person.id: person for person in people}
     cage.check_demo(books)
     # Decide for every player before recording anything, so that a refusal changes nothing.
-    funding = {each: cage.fund_demo_player(each, cents, books) for each in player_ids}
+    funding = {each: cage.fund_demo_player(each, cents, books) for each in by_id}
     for events in funding.values():
         for event in events:
             event.actor_id = actor_id
             ledger_writer.record(event)
-    return [books.player(each).available_cents for each in player_ids]
+            if event.HasField("account_opened"):
+                ledger_writer.batch.personal_changes.append(by_id[event.player_id])
+    return [books.player(person.id).available_cents for person in people]
 
 
 def seed(players: Sequence[DemoPlayer], ledger_writer: LedgerWriter) -> None:
     """Opens the accounts of a new floor. They have no PIN until the cage sets one."""
     for player in players:
-        own_id = seeded_id(player)
-        fund([own_id], player.balance_cents, "", ledger_writer)
-        ledger_writer.batch.personal_changes.append(
-            NewPerson(own_id, player.nickname, "", player.card_number)
-        )
+        nickname, card_number = player.nickname, player.card_number
+        person = NewPerson(seeded_id(player), nickname, "", card_number, nickname=nickname)
+        fund([person], player.balance_cents, "", ledger_writer)

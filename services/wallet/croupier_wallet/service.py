@@ -14,6 +14,7 @@ from croupier.v1 import (
     buy_ins_pb2,
     cage_pb2,
     identity_pb2,
+    players_pb2,
     reopening_pb2,
     review_pb2,
     waiting_list_pb2,
@@ -25,11 +26,13 @@ from croupier_wallet.engine.command_loop import CommandLoop
 from croupier_wallet.engine.store import PostgresStore
 from croupier_wallet.engine.wakeups import poll_or_listen
 from croupier_wallet.engine.writer_session import StaleBooks, WalletWriter
-from croupier_wallet.identity.credentials import Credentials
 from croupier_wallet.identity.people import People
+from croupier_wallet.rpc.accounts import Accounts
 from croupier_wallet.rpc.buy_ins import BuyInServicer
 from croupier_wallet.rpc.cage import CageServicer
+from croupier_wallet.rpc.credentials import Credentials
 from croupier_wallet.rpc.identity import IdentityServicer
+from croupier_wallet.rpc.players import PlayerServicer
 from croupier_wallet.rpc.reopening import ReopeningServicer
 from croupier_wallet.rpc.review import ReviewServicer
 from croupier_wallet.rpc.waiting_lists import WaitingListServicer
@@ -43,10 +46,12 @@ async def serve(host: Host) -> None:
     command_loop = CommandLoop(now_ms, host.control.catch_up)
     people = People(host.journal)
     credentials = Credentials(host.keys, people, command_loop)
+    accounts = Accounts(host, command_loop, people, credentials)
     by_proto = {
         buy_ins_pb2: BuyInServicer(command_loop),
-        cage_pb2: CageServicer(host, command_loop, people, credentials),
+        cage_pb2: CageServicer(host, command_loop, accounts),
         identity_pb2: IdentityServicer(host, command_loop, people, credentials),
+        players_pb2: PlayerServicer(host, command_loop, people, accounts),
         reopening_pb2: ReopeningServicer(host.journal, host.tokens, command_loop),
         review_pb2: ReviewServicer(host.tokens, command_loop),
         waiting_list_pb2: WaitingListServicer(host.journal, command_loop),

@@ -19,19 +19,36 @@ class Cage:
         self._stub = CageServiceStub(connection.channel)
 
     async def open_account(
-        self, name: str, born: date, pin: str, document: str = "", *, request_id: str = ""
+        self,
+        name: str,
+        born: date,
+        pin: str,
+        document: str = "",
+        *,
+        reason: str = "",
+        approver_token: str = "",
+        request_id: str = "",
     ) -> pb.PlayerDetails:
+        """If a near match is barred, it needs a supervisor's `reason` why this is someone else.
+
+        The supervisor is the caller, or the bearer of `approver_token`.
+        """
         request = pb.OpenAccountRequest(
             request_id=or_new(request_id),
             name=name,
             birth_date=born.isoformat(),
             document=document,
             pin=pin,
+            reason=reason,
+            approver_token=approver_token,
         )
         return (await self._call(self._stub.OpenAccount, request)).player
 
-    async def find_players(self, query: str) -> pb.FindPlayersResponse:
-        return await self._call(self._stub.FindPlayers, pb.FindPlayersRequest(query=query))
+    async def find_players(
+        self, query: str, *, size: int = 0, token: str = ""
+    ) -> pb.FindPlayersResponse:
+        request = pb.FindPlayersRequest(query=query, page_size=size, page_token=token)
+        return await self._call(self._stub.FindPlayers, request)
 
     async def deposit(self, player_id: str, cents: int, *, request_id: str = "") -> Movement:
         request = pb.DepositRequest(

@@ -54,6 +54,10 @@ class Identity:
         """Extends the session. Call it only on the player's activity, so that idle ones end."""
         return (await self._call(self._stub.RenewSession, pb.RenewSessionRequest())).session
 
+    async def renew_terminal(self) -> pb.Session:
+        """Gives the terminal's token again, under the floor's newest key. Keep it for the old."""
+        return (await self._call(self._stub.RenewTerminal, pb.RenewTerminalRequest())).session
+
     async def sign_out(self) -> None:
         await self._call(self._stub.SignOut, pb.SignOutRequest())
 
@@ -108,12 +112,32 @@ class Identity:
         )
         return (await self._call(self._stub.AddStaff, request)).staff_id
 
+    async def set_role(
+        self, username: str, role: Role.ValueType, *, approver_token: str = "", request_id: str = ""
+    ) -> None:
+        request = pb.SetRoleRequest(
+            request_id=or_new(request_id),
+            username=username,
+            role=role,
+            approver_token=approver_token,
+        )
+        await self._call(self._stub.SetRole, request)
+
     async def staff(self) -> list[pb.StaffDetails]:
         return list((await self._call(self._stub.ListStaff, pb.ListStaffRequest())).staff)
 
     async def add_terminal(self, name: str, *, request_id: str = "") -> pb.AddTerminalResponse:
         request = pb.AddTerminalRequest(request_id=or_new(request_id), name=name)
         return await self._call(self._stub.AddTerminal, request)
+
+    async def fix_terminal(
+        self, terminal_id: str, table_id: str, seat: int = 0, *, request_id: str = ""
+    ) -> None:
+        """Fixes a terminal to a table, and to a seat unless that is 0. No table frees it."""
+        request = pb.FixTerminalRequest(
+            request_id=or_new(request_id), terminal_id=terminal_id, table_id=table_id, seat=seat
+        )
+        await self._call(self._stub.FixTerminal, request)
 
     async def terminals(self) -> list[pb.TerminalDetails]:
         response = await self._call(self._stub.ListTerminals, pb.ListTerminalsRequest())

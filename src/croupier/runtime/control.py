@@ -45,6 +45,7 @@ class Control:
         self._journal = journal
         self._cursor = START
         self._barred: set[str] = set()
+        self._banned: set[str] = set()
         self._listeners: list[Callable[[ControlEvent], None]] = []
         # Two readers at once would apply the same entries twice.
         self._reading = asyncio.Lock()
@@ -54,8 +55,11 @@ class Control:
         return self._cursor.position
 
     def is_barred(self, player_id: str) -> bool:
-        """Whether the player is barred. Only the wallet lifts a bar, so no clock is read."""
-        return player_id in self._barred
+        """Whether the player is barred or banned. Only the wallet lifts either, by its clock."""
+        return player_id in self._barred or player_id in self._banned
+
+    def is_banned(self, player_id: str) -> bool:
+        return player_id in self._banned
 
     def on_change(self, callback: Callable[[ControlEvent], None]) -> None:
         """Calls back with each later event, once it and its position show here."""
@@ -104,6 +108,10 @@ class Control:
 
     def _apply(self, event: ControlEvent, position: int) -> None:
         match event.WhichOneof("fact"):
+            case "player_barred" if event.player_barred.ban:
+                self._banned.add(event.player_barred.player_id)
+            case "bar_lifted" if event.bar_lifted.ban:
+                self._banned.discard(event.bar_lifted.player_id)
             case "player_barred":
                 self._barred.add(event.player_barred.player_id)
             case "bar_lifted":

@@ -30,12 +30,20 @@ class PlayerDetails(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     BIRTH_DATE_FIELD_NUMBER: _builtins.int
     DOCUMENT_FIELD_NUMBER: _builtins.int
+    NICKNAME_FIELD_NUMBER: _builtins.int
+    STANDING_FIELD_NUMBER: _builtins.int
     player_id: _builtins.str
     card_number: _builtins.str
     name: _builtins.str
     birth_date: _builtins.str
     """YYYY-MM-DD."""
     document: _builtins.str
+    nickname: _builtins.str
+    """Empty until one is chosen."""
+    @_builtins.property
+    def standing(self) -> Global___Standing:
+        """Unset if nothing stands against the account."""
+
     def __init__(
         self,
         *,
@@ -44,14 +52,98 @@ class PlayerDetails(_message.Message):
         name: _builtins.str = ...,
         birth_date: _builtins.str = ...,
         document: _builtins.str = ...,
+        nickname: _builtins.str = ...,
+        standing: Global___Standing | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["standing", b"standing"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["birth_date", b"birth_date", "card_number", b"card_number", "document", b"document", "name", b"name", "player_id", b"player_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["birth_date", b"birth_date", "card_number", b"card_number", "document", b"document", "name", b"name", "nickname", b"nickname", "player_id", b"player_id", "standing", b"standing"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___PlayerDetails: _TypeAlias = PlayerDetails  # noqa: Y015
+
+@_typing.final
+class Standing(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EXCLUDED_UNTIL_MS_FIELD_NUMBER: _builtins.int
+    BANNED_FIELD_NUMBER: _builtins.int
+    BANNED_UNTIL_MS_FIELD_NUMBER: _builtins.int
+    BAN_REASON_FIELD_NUMBER: _builtins.int
+    BANNED_BY_FIELD_NUMBER: _builtins.int
+    PAYOUTS_FROZEN_FIELD_NUMBER: _builtins.int
+    FREEZE_REASON_FIELD_NUMBER: _builtins.int
+    LOCKED_UNTIL_MS_FIELD_NUMBER: _builtins.int
+    ERASED_FIELD_NUMBER: _builtins.int
+    excluded_until_ms: _builtins.int
+    """0 unless a self-exclusion is running."""
+    banned: _builtins.bool
+    banned_until_ms: _builtins.int
+    """0 for a ban that stands until it is lifted."""
+    ban_reason: _builtins.str
+    banned_by: _builtins.str
+    payouts_frozen: _builtins.bool
+    freeze_reason: _builtins.str
+    locked_until_ms: _builtins.int
+    """0 unless wrong PINs have locked the card."""
+    erased: _builtins.bool
+    def __init__(
+        self,
+        *,
+        excluded_until_ms: _builtins.int = ...,
+        banned: _builtins.bool = ...,
+        banned_until_ms: _builtins.int = ...,
+        ban_reason: _builtins.str = ...,
+        banned_by: _builtins.str = ...,
+        payouts_frozen: _builtins.bool = ...,
+        freeze_reason: _builtins.str = ...,
+        locked_until_ms: _builtins.int = ...,
+        erased: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ban_reason", b"ban_reason", "banned", b"banned", "banned_by", b"banned_by", "banned_until_ms", b"banned_until_ms", "erased", b"erased", "excluded_until_ms", b"excluded_until_ms", "freeze_reason", b"freeze_reason", "locked_until_ms", b"locked_until_ms", "payouts_frozen", b"payouts_frozen"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Standing: _TypeAlias = Standing  # noqa: Y015
+
+@_typing.final
+class NearMatch(_message.Message):
+    """An account that is, or may be, the same person's."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAYER_FIELD_NUMBER: _builtins.int
+    MATCHED_FIELD_NUMBER: _builtins.int
+    EXACT_FIELD_NUMBER: _builtins.int
+    BARRED_FIELD_NUMBER: _builtins.int
+    matched: _builtins.str
+    """"name_and_birth_date", "document" or "surname_and_birth_date"."""
+    exact: _builtins.bool
+    """It is the same person: one of the first two matched."""
+    barred: _builtins.bool
+    """The player is self-excluded or banned."""
+    @_builtins.property
+    def player(self) -> Global___PlayerDetails:
+        """Only the id and the standing, if the account is erased."""
+
+    def __init__(
+        self,
+        *,
+        player: Global___PlayerDetails | None = ...,
+        matched: _builtins.str = ...,
+        exact: _builtins.bool = ...,
+        barred: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["player", b"player"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["barred", b"barred", "exact", b"exact", "matched", b"matched", "player", b"player"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___NearMatch: _TypeAlias = NearMatch  # noqa: Y015
 
 @_typing.final
 class OpenAccountRequest(_message.Message):
@@ -62,14 +154,22 @@ class OpenAccountRequest(_message.Message):
     BIRTH_DATE_FIELD_NUMBER: _builtins.int
     DOCUMENT_FIELD_NUMBER: _builtins.int
     PIN_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    APPROVER_TOKEN_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     name: _builtins.str
     birth_date: _builtins.str
     """YYYY-MM-DD."""
     document: _builtins.str
-    """The number of the identity document that was shown, if the floor records it."""
+    """The number of the identity document that was shown, if the floor records it. Text such as
+    "N/A" counts as none.
+    """
     pin: _builtins.str
     """4 to 12 digits."""
+    reason: _builtins.str
+    """Needed if a near match is barred: why a supervisor holds that this is another person."""
+    approver_token: _builtins.str
+    """That supervisor's token, unless they are the caller."""
     def __init__(
         self,
         *,
@@ -78,10 +178,12 @@ class OpenAccountRequest(_message.Message):
         birth_date: _builtins.str = ...,
         document: _builtins.str = ...,
         pin: _builtins.str = ...,
+        reason: _builtins.str = ...,
+        approver_token: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["birth_date", b"birth_date", "document", b"document", "name", b"name", "pin", b"pin", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approver_token", b"approver_token", "birth_date", b"birth_date", "document", b"document", "name", b"name", "pin", b"pin", "reason", b"reason", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -92,16 +194,20 @@ class OpenAccountResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     PLAYER_FIELD_NUMBER: _builtins.int
+    NEAR_MATCHES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def player(self) -> Global___PlayerDetails: ...
+    @_builtins.property
+    def near_matches(self) -> _containers.RepeatedCompositeFieldContainer[Global___NearMatch]: ...
     def __init__(
         self,
         *,
         player: Global___PlayerDetails | None = ...,
+        near_matches: _abc.Iterable[Global___NearMatch] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["player", b"player"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["player", b"player"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["near_matches", b"near_matches", "player", b"player"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -112,16 +218,25 @@ class FindPlayersRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     QUERY_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     query: _builtins.str
-    """A player id, a card number, or words of a name in any order, letter case and accents."""
+    """A player id, a card number as typed or swiped, a document, a nickname, a birth date as
+    YYYY-MM-DD, or words of a name in any order, letter case and accents.
+    """
+    page_size: _builtins.int
+    """50 if unset, and at most 1,000."""
+    page_token: _builtins.str
     def __init__(
         self,
         *,
         query: _builtins.str = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["query", b"query"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token", "query", b"query"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -133,20 +248,28 @@ class FindPlayersResponse(_message.Message):
 
     PLAYERS_FIELD_NUMBER: _builtins.int
     MORE_FIELD_NUMBER: _builtins.int
+    EXACT_COUNT_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     more: _builtins.bool
+    exact_count: _builtins.int
+    """How many of this page's players match exactly. They come first."""
+    next_page_token: _builtins.str
+    """Empty on the last page."""
     @_builtins.property
     def players(self) -> _containers.RepeatedCompositeFieldContainer[Global___PlayerDetails]:
-        """At most 50, by name."""
+        """The closest first, and then by name."""
 
     def __init__(
         self,
         *,
         players: _abc.Iterable[Global___PlayerDetails] | None = ...,
         more: _builtins.bool = ...,
+        exact_count: _builtins.int = ...,
+        next_page_token: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["more", b"more", "players", b"players"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["exact_count", b"exact_count", "more", b"more", "next_page_token", b"next_page_token", "players", b"players"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -165,6 +165,8 @@ class SubjectRevoked(_message.Message):
         """The subject changed their own PIN or password."""
         CAUSE_SECRET_RESET: SubjectRevoked._Cause.ValueType  # 3
         """Somebody else set it."""
+        CAUSE_ROLE_CHANGED: SubjectRevoked._Cause.ValueType  # 4
+        CAUSE_CARD_REPLACED: SubjectRevoked._Cause.ValueType  # 5
 
     class Cause(_Cause, metaclass=_CauseEnumTypeWrapper): ...
     CAUSE_UNSPECIFIED: SubjectRevoked.Cause.ValueType  # 0
@@ -174,6 +176,8 @@ class SubjectRevoked(_message.Message):
     """The subject changed their own PIN or password."""
     CAUSE_SECRET_RESET: SubjectRevoked.Cause.ValueType  # 3
     """Somebody else set it."""
+    CAUSE_ROLE_CHANGED: SubjectRevoked.Cause.ValueType  # 4
+    CAUSE_CARD_REPLACED: SubjectRevoked.Cause.ValueType  # 5
 
     SUBJECT_FIELD_NUMBER: _builtins.int
     ISSUED_UNTIL_MS_FIELD_NUMBER: _builtins.int
@@ -222,27 +226,31 @@ Global___ClockMoved: _TypeAlias = ClockMoved  # noqa: Y015
 
 @_typing.final
 class PlayerBarred(_message.Message):
-    """The player starts no hand, through self-exclusion or a time limit."""
+    """The player starts no hand, through self-exclusion, a time limit or a ban."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     PLAYER_ID_FIELD_NUMBER: _builtins.int
     UNTIL_MS_FIELD_NUMBER: _builtins.int
     UNTIL_LIFTED_FIELD_NUMBER: _builtins.int
+    BAN_FIELD_NUMBER: _builtins.int
     player_id: _builtins.str
     until_ms: _builtins.int
     until_lifted: _builtins.bool
     """The bar stands until BarLifted, whatever the reader's clock says. Unset in 0.1.0's entries."""
+    ban: _builtins.bool
+    """The house banned the player. `until_ms` is then 0 if the ban has no term."""
     def __init__(
         self,
         *,
         player_id: _builtins.str = ...,
         until_ms: _builtins.int = ...,
         until_lifted: _builtins.bool = ...,
+        ban: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["player_id", b"player_id", "until_lifted", b"until_lifted", "until_ms", b"until_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ban", b"ban", "player_id", b"player_id", "until_lifted", b"until_lifted", "until_ms", b"until_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -255,15 +263,19 @@ class BarLifted(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     PLAYER_ID_FIELD_NUMBER: _builtins.int
+    BAN_FIELD_NUMBER: _builtins.int
     player_id: _builtins.str
+    ban: _builtins.bool
+    """It is their ban that is over. A ban and an exclusion each stand until their own end."""
     def __init__(
         self,
         *,
         player_id: _builtins.str = ...,
+        ban: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["player_id", b"player_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ban", b"ban", "player_id", b"player_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -28,12 +28,17 @@ class Session(_message.Message):
     ROLE_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
     EXPIRES_MS_FIELD_NUMBER: _builtins.int
+    FIXED_TABLE_FIELD_NUMBER: _builtins.int
+    FIXED_SEAT_FIELD_NUMBER: _builtins.int
     token: _builtins.str
     subject: _builtins.str
     """The id of the player, member of staff or terminal."""
     role: _access_pb2.Role.ValueType
     name: _builtins.str
     expires_ms: _builtins.int
+    fixed_table: _builtins.str
+    """Where the terminal is fixed, if it is. A seat of 0 is any seat of that table."""
+    fixed_seat: _builtins.int
     def __init__(
         self,
         *,
@@ -42,10 +47,12 @@ class Session(_message.Message):
         role: _access_pb2.Role.ValueType = ...,
         name: _builtins.str = ...,
         expires_ms: _builtins.int = ...,
+        fixed_table: _builtins.str = ...,
+        fixed_seat: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["expires_ms", b"expires_ms", "name", b"name", "role", b"role", "subject", b"subject", "token", b"token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["expires_ms", b"expires_ms", "fixed_seat", b"fixed_seat", "fixed_table", b"fixed_table", "name", b"name", "role", b"role", "subject", b"subject", "token", b"token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -213,6 +220,41 @@ class RenewSessionResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RenewSessionResponse: _TypeAlias = RenewSessionResponse  # noqa: Y015
+
+@_typing.final
+class RenewTerminalRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RenewTerminalRequest: _TypeAlias = RenewTerminalRequest  # noqa: Y015
+
+@_typing.final
+class RenewTerminalResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SESSION_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def session(self) -> Global___Session: ...
+    def __init__(
+        self,
+        *,
+        session: Global___Session | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["session", b"session"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["session", b"session"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RenewTerminalResponse: _TypeAlias = RenewTerminalResponse  # noqa: Y015
 
 @_typing.final
 class SignOutRequest(_message.Message):
@@ -424,6 +466,50 @@ class AddStaffResponse(_message.Message):
 Global___AddStaffResponse: _TypeAlias = AddStaffResponse  # noqa: Y015
 
 @_typing.final
+class SetRoleRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    USERNAME_FIELD_NUMBER: _builtins.int
+    ROLE_FIELD_NUMBER: _builtins.int
+    APPROVER_TOKEN_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    username: _builtins.str
+    role: _access_pb2.Role.ValueType
+    approver_token: _builtins.str
+    """A supervisor's token, not the caller's."""
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        username: _builtins.str = ...,
+        role: _access_pb2.Role.ValueType = ...,
+        approver_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approver_token", b"approver_token", "request_id", b"request_id", "role", b"role", "username", b"username"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SetRoleRequest: _TypeAlias = SetRoleRequest  # noqa: Y015
+
+@_typing.final
+class SetRoleResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SetRoleResponse: _TypeAlias = SetRoleResponse  # noqa: Y015
+
+@_typing.final
 class ListStaffRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -466,10 +552,14 @@ class TerminalDetails(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     ENROLLED_FIELD_NUMBER: _builtins.int
     REVOKED_FIELD_NUMBER: _builtins.int
+    FIXED_TABLE_FIELD_NUMBER: _builtins.int
+    FIXED_SEAT_FIELD_NUMBER: _builtins.int
     terminal_id: _builtins.str
     name: _builtins.str
     enrolled: _builtins.bool
     revoked: _builtins.bool
+    fixed_table: _builtins.str
+    fixed_seat: _builtins.int
     def __init__(
         self,
         *,
@@ -477,10 +567,12 @@ class TerminalDetails(_message.Message):
         name: _builtins.str = ...,
         enrolled: _builtins.bool = ...,
         revoked: _builtins.bool = ...,
+        fixed_table: _builtins.str = ...,
+        fixed_seat: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["enrolled", b"enrolled", "name", b"name", "revoked", b"revoked", "terminal_id", b"terminal_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["enrolled", b"enrolled", "fixed_seat", b"fixed_seat", "fixed_table", b"fixed_table", "name", b"name", "revoked", b"revoked", "terminal_id", b"terminal_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -533,6 +625,51 @@ class AddTerminalResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___AddTerminalResponse: _TypeAlias = AddTerminalResponse  # noqa: Y015
+
+@_typing.final
+class FixTerminalRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    TERMINAL_ID_FIELD_NUMBER: _builtins.int
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    SEAT_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    terminal_id: _builtins.str
+    table_id: _builtins.str
+    """Empty frees the terminal."""
+    seat: _builtins.int
+    """From 1. If unset, any seat of the table."""
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        terminal_id: _builtins.str = ...,
+        table_id: _builtins.str = ...,
+        seat: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["request_id", b"request_id", "seat", b"seat", "table_id", b"table_id", "terminal_id", b"terminal_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FixTerminalRequest: _TypeAlias = FixTerminalRequest  # noqa: Y015
+
+@_typing.final
+class FixTerminalResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FixTerminalResponse: _TypeAlias = FixTerminalResponse  # noqa: Y015
 
 @_typing.final
 class ListTerminalsRequest(_message.Message):

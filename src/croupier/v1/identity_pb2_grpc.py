@@ -50,6 +50,11 @@ class IdentityServiceStub:
                 request_serializer=croupier_dot_v1_dot_identity__pb2.RenewSessionRequest.SerializeToString,
                 response_deserializer=croupier_dot_v1_dot_identity__pb2.RenewSessionResponse.FromString,
                 _registered_method=True)
+        self.RenewTerminal = channel.unary_unary(
+                '/croupier.v1.IdentityService/RenewTerminal',
+                request_serializer=croupier_dot_v1_dot_identity__pb2.RenewTerminalRequest.SerializeToString,
+                response_deserializer=croupier_dot_v1_dot_identity__pb2.RenewTerminalResponse.FromString,
+                _registered_method=True)
         self.SignOut = channel.unary_unary(
                 '/croupier.v1.IdentityService/SignOut',
                 request_serializer=croupier_dot_v1_dot_identity__pb2.SignOutRequest.SerializeToString,
@@ -70,6 +75,11 @@ class IdentityServiceStub:
                 request_serializer=croupier_dot_v1_dot_identity__pb2.AddStaffRequest.SerializeToString,
                 response_deserializer=croupier_dot_v1_dot_identity__pb2.AddStaffResponse.FromString,
                 _registered_method=True)
+        self.SetRole = channel.unary_unary(
+                '/croupier.v1.IdentityService/SetRole',
+                request_serializer=croupier_dot_v1_dot_identity__pb2.SetRoleRequest.SerializeToString,
+                response_deserializer=croupier_dot_v1_dot_identity__pb2.SetRoleResponse.FromString,
+                _registered_method=True)
         self.ListStaff = channel.unary_unary(
                 '/croupier.v1.IdentityService/ListStaff',
                 request_serializer=croupier_dot_v1_dot_identity__pb2.ListStaffRequest.SerializeToString,
@@ -79,6 +89,11 @@ class IdentityServiceStub:
                 '/croupier.v1.IdentityService/AddTerminal',
                 request_serializer=croupier_dot_v1_dot_identity__pb2.AddTerminalRequest.SerializeToString,
                 response_deserializer=croupier_dot_v1_dot_identity__pb2.AddTerminalResponse.FromString,
+                _registered_method=True)
+        self.FixTerminal = channel.unary_unary(
+                '/croupier.v1.IdentityService/FixTerminal',
+                request_serializer=croupier_dot_v1_dot_identity__pb2.FixTerminalRequest.SerializeToString,
+                response_deserializer=croupier_dot_v1_dot_identity__pb2.FixTerminalResponse.FromString,
                 _registered_method=True)
         self.ListTerminals = channel.unary_unary(
                 '/croupier.v1.IdentityService/ListTerminals',
@@ -120,6 +135,14 @@ class IdentityServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def RenewTerminal(self, request, context):
+        """Gives a terminal its token again, signed with the newest key and naming where it is now fixed.
+        A terminal that does so daily outlives the retirement of the key that it was enrolled under.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def SignOut(self, request, context):
         """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -149,6 +172,14 @@ class IdentityServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SetRole(self, request, context):
+        """Ends the person's sessions. It takes two people as AddStaff does, if the old role or the new
+        is a supervisor's or an administrator's.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListStaff(self, request, context):
         """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -157,6 +188,14 @@ class IdentityServiceServicer:
 
     def AddTerminal(self, request, context):
         """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FixTerminal(self, request, context):
+        """Fixes a terminal to a table or to one seat of it, or frees it. It binds each player from their
+        next sign-in or renewal.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -193,6 +232,11 @@ def add_IdentityServiceServicer_to_server(servicer, server):
                     request_deserializer=croupier_dot_v1_dot_identity__pb2.RenewSessionRequest.FromString,
                     response_serializer=croupier_dot_v1_dot_identity__pb2.RenewSessionResponse.SerializeToString,
             ),
+            'RenewTerminal': grpc.unary_unary_rpc_method_handler(
+                    servicer.RenewTerminal,
+                    request_deserializer=croupier_dot_v1_dot_identity__pb2.RenewTerminalRequest.FromString,
+                    response_serializer=croupier_dot_v1_dot_identity__pb2.RenewTerminalResponse.SerializeToString,
+            ),
             'SignOut': grpc.unary_unary_rpc_method_handler(
                     servicer.SignOut,
                     request_deserializer=croupier_dot_v1_dot_identity__pb2.SignOutRequest.FromString,
@@ -213,6 +257,11 @@ def add_IdentityServiceServicer_to_server(servicer, server):
                     request_deserializer=croupier_dot_v1_dot_identity__pb2.AddStaffRequest.FromString,
                     response_serializer=croupier_dot_v1_dot_identity__pb2.AddStaffResponse.SerializeToString,
             ),
+            'SetRole': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetRole,
+                    request_deserializer=croupier_dot_v1_dot_identity__pb2.SetRoleRequest.FromString,
+                    response_serializer=croupier_dot_v1_dot_identity__pb2.SetRoleResponse.SerializeToString,
+            ),
             'ListStaff': grpc.unary_unary_rpc_method_handler(
                     servicer.ListStaff,
                     request_deserializer=croupier_dot_v1_dot_identity__pb2.ListStaffRequest.FromString,
@@ -222,6 +271,11 @@ def add_IdentityServiceServicer_to_server(servicer, server):
                     servicer.AddTerminal,
                     request_deserializer=croupier_dot_v1_dot_identity__pb2.AddTerminalRequest.FromString,
                     response_serializer=croupier_dot_v1_dot_identity__pb2.AddTerminalResponse.SerializeToString,
+            ),
+            'FixTerminal': grpc.unary_unary_rpc_method_handler(
+                    servicer.FixTerminal,
+                    request_deserializer=croupier_dot_v1_dot_identity__pb2.FixTerminalRequest.FromString,
+                    response_serializer=croupier_dot_v1_dot_identity__pb2.FixTerminalResponse.SerializeToString,
             ),
             'ListTerminals': grpc.unary_unary_rpc_method_handler(
                     servicer.ListTerminals,
@@ -316,6 +370,33 @@ class IdentityService:
             '/croupier.v1.IdentityService/RenewSession',
             croupier_dot_v1_dot_identity__pb2.RenewSessionRequest.SerializeToString,
             croupier_dot_v1_dot_identity__pb2.RenewSessionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RenewTerminal(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/croupier.v1.IdentityService/RenewTerminal',
+            croupier_dot_v1_dot_identity__pb2.RenewTerminalRequest.SerializeToString,
+            croupier_dot_v1_dot_identity__pb2.RenewTerminalResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -435,6 +516,33 @@ class IdentityService:
             _registered_method=True)
 
     @staticmethod
+    def SetRole(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/croupier.v1.IdentityService/SetRole',
+            croupier_dot_v1_dot_identity__pb2.SetRoleRequest.SerializeToString,
+            croupier_dot_v1_dot_identity__pb2.SetRoleResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def ListStaff(request,
             target,
             options=(),
@@ -478,6 +586,33 @@ class IdentityService:
             '/croupier.v1.IdentityService/AddTerminal',
             croupier_dot_v1_dot_identity__pb2.AddTerminalRequest.SerializeToString,
             croupier_dot_v1_dot_identity__pb2.AddTerminalResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FixTerminal(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/croupier.v1.IdentityService/FixTerminal',
+            croupier_dot_v1_dot_identity__pb2.FixTerminalRequest.SerializeToString,
+            croupier_dot_v1_dot_identity__pb2.FixTerminalResponse.FromString,
             options,
             channel_credentials,
             insecure,

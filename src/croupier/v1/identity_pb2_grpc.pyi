@@ -44,6 +44,10 @@ class IdentityServiceStub:
     """A player's token lasts 15 minutes. A terminal renews it when the player does something, so an
     idle player is signed out.
     """
+    RenewTerminal: _grpc.UnaryUnaryMultiCallable[_identity_pb2.RenewTerminalRequest, _identity_pb2.RenewTerminalResponse]
+    """Gives a terminal its token again, signed with the newest key and naming where it is now fixed.
+    A terminal that does so daily outlives the retirement of the key that it was enrolled under.
+    """
     SignOut: _grpc.UnaryUnaryMultiCallable[_identity_pb2.SignOutRequest, _identity_pb2.SignOutResponse]
     SetPin: _grpc.UnaryUnaryMultiCallable[_identity_pb2.SetPinRequest, _identity_pb2.SetPinResponse]
     """A player changes their own PIN, or staff reset it. The player's sessions and lock-out end.
@@ -55,8 +59,16 @@ class IdentityServiceStub:
     """Once the floor has ever had two supervisors or administrators, it takes two people to add one
     or to reset one's password. The folder's owner may still do so alone.
     """
+    SetRole: _grpc.UnaryUnaryMultiCallable[_identity_pb2.SetRoleRequest, _identity_pb2.SetRoleResponse]
+    """Ends the person's sessions. It takes two people as AddStaff does, if the old role or the new
+    is a supervisor's or an administrator's.
+    """
     ListStaff: _grpc.UnaryUnaryMultiCallable[_identity_pb2.ListStaffRequest, _identity_pb2.ListStaffResponse]
     AddTerminal: _grpc.UnaryUnaryMultiCallable[_identity_pb2.AddTerminalRequest, _identity_pb2.AddTerminalResponse]
+    FixTerminal: _grpc.UnaryUnaryMultiCallable[_identity_pb2.FixTerminalRequest, _identity_pb2.FixTerminalResponse]
+    """Fixes a terminal to a table or to one seat of it, or frees it. It binds each player from their
+    next sign-in or renewal.
+    """
     ListTerminals: _grpc.UnaryUnaryMultiCallable[_identity_pb2.ListTerminalsRequest, _identity_pb2.ListTerminalsResponse]
     Revoke: _grpc.UnaryUnaryMultiCallable[_identity_pb2.RevokeRequest, _identity_pb2.RevokeResponse]
     """Shuts out a member of staff or a terminal for good, or ends a player's sessions. Only an
@@ -79,6 +91,10 @@ class IdentityServiceAsyncStub(IdentityServiceStub):
     """A player's token lasts 15 minutes. A terminal renews it when the player does something, so an
     idle player is signed out.
     """
+    RenewTerminal: _aio.UnaryUnaryMultiCallable[_identity_pb2.RenewTerminalRequest, _identity_pb2.RenewTerminalResponse]  # type: ignore[assignment]
+    """Gives a terminal its token again, signed with the newest key and naming where it is now fixed.
+    A terminal that does so daily outlives the retirement of the key that it was enrolled under.
+    """
     SignOut: _aio.UnaryUnaryMultiCallable[_identity_pb2.SignOutRequest, _identity_pb2.SignOutResponse]  # type: ignore[assignment]
     SetPin: _aio.UnaryUnaryMultiCallable[_identity_pb2.SetPinRequest, _identity_pb2.SetPinResponse]  # type: ignore[assignment]
     """A player changes their own PIN, or staff reset it. The player's sessions and lock-out end.
@@ -90,8 +106,16 @@ class IdentityServiceAsyncStub(IdentityServiceStub):
     """Once the floor has ever had two supervisors or administrators, it takes two people to add one
     or to reset one's password. The folder's owner may still do so alone.
     """
+    SetRole: _aio.UnaryUnaryMultiCallable[_identity_pb2.SetRoleRequest, _identity_pb2.SetRoleResponse]  # type: ignore[assignment]
+    """Ends the person's sessions. It takes two people as AddStaff does, if the old role or the new
+    is a supervisor's or an administrator's.
+    """
     ListStaff: _aio.UnaryUnaryMultiCallable[_identity_pb2.ListStaffRequest, _identity_pb2.ListStaffResponse]  # type: ignore[assignment]
     AddTerminal: _aio.UnaryUnaryMultiCallable[_identity_pb2.AddTerminalRequest, _identity_pb2.AddTerminalResponse]  # type: ignore[assignment]
+    FixTerminal: _aio.UnaryUnaryMultiCallable[_identity_pb2.FixTerminalRequest, _identity_pb2.FixTerminalResponse]  # type: ignore[assignment]
+    """Fixes a terminal to a table or to one seat of it, or frees it. It binds each player from their
+    next sign-in or renewal.
+    """
     ListTerminals: _aio.UnaryUnaryMultiCallable[_identity_pb2.ListTerminalsRequest, _identity_pb2.ListTerminalsResponse]  # type: ignore[assignment]
     Revoke: _aio.UnaryUnaryMultiCallable[_identity_pb2.RevokeRequest, _identity_pb2.RevokeResponse]  # type: ignore[assignment]
     """Shuts out a member of staff or a terminal for good, or ends a player's sessions. Only an
@@ -131,6 +155,16 @@ class IdentityServiceServicer(metaclass=_abc_1.ABCMeta):
         """
 
     @_abc_1.abstractmethod
+    def RenewTerminal(
+        self,
+        request: _identity_pb2.RenewTerminalRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_identity_pb2.RenewTerminalResponse, _abc.Awaitable[_identity_pb2.RenewTerminalResponse]]:
+        """Gives a terminal its token again, signed with the newest key and naming where it is now fixed.
+        A terminal that does so daily outlives the retirement of the key that it was enrolled under.
+        """
+
+    @_abc_1.abstractmethod
     def SignOut(
         self,
         request: _identity_pb2.SignOutRequest,
@@ -166,6 +200,16 @@ class IdentityServiceServicer(metaclass=_abc_1.ABCMeta):
         """
 
     @_abc_1.abstractmethod
+    def SetRole(
+        self,
+        request: _identity_pb2.SetRoleRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_identity_pb2.SetRoleResponse, _abc.Awaitable[_identity_pb2.SetRoleResponse]]:
+        """Ends the person's sessions. It takes two people as AddStaff does, if the old role or the new
+        is a supervisor's or an administrator's.
+        """
+
+    @_abc_1.abstractmethod
     def ListStaff(
         self,
         request: _identity_pb2.ListStaffRequest,
@@ -178,6 +222,16 @@ class IdentityServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _identity_pb2.AddTerminalRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_identity_pb2.AddTerminalResponse, _abc.Awaitable[_identity_pb2.AddTerminalResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def FixTerminal(
+        self,
+        request: _identity_pb2.FixTerminalRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_identity_pb2.FixTerminalResponse, _abc.Awaitable[_identity_pb2.FixTerminalResponse]]:
+        """Fixes a terminal to a table or to one seat of it, or frees it. It binds each player from their
+        next sign-in or renewal.
+        """
 
     @_abc_1.abstractmethod
     def ListTerminals(

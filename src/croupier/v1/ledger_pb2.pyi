@@ -127,6 +127,17 @@ class LedgerEvent(_message.Message):
     TIME_LIMIT_REACHED_FIELD_NUMBER: _builtins.int
     BAR_LIFTED_FIELD_NUMBER: _builtins.int
     BAR_REINSTATED_FIELD_NUMBER: _builtins.int
+    PLAYER_BANNED_FIELD_NUMBER: _builtins.int
+    BAN_LIFTED_FIELD_NUMBER: _builtins.int
+    BAN_ENDED_FIELD_NUMBER: _builtins.int
+    BAN_REINSTATED_FIELD_NUMBER: _builtins.int
+    PAYOUTS_FROZEN_FIELD_NUMBER: _builtins.int
+    PAYOUTS_RELEASED_FIELD_NUMBER: _builtins.int
+    DETAILS_CORRECTED_FIELD_NUMBER: _builtins.int
+    CARD_REPLACED_FIELD_NUMBER: _builtins.int
+    NICKNAME_SET_FIELD_NUMBER: _builtins.int
+    ROLE_CHANGED_FIELD_NUMBER: _builtins.int
+    TERMINAL_FIXED_FIELD_NUMBER: _builtins.int
     STAFF_ADDED_FIELD_NUMBER: _builtins.int
     TERMINAL_ADDED_FIELD_NUMBER: _builtins.int
     TERMINAL_ENROLLED_FIELD_NUMBER: _builtins.int
@@ -270,6 +281,38 @@ class LedgerEvent(_message.Message):
         """It was lifted by a clock that has since been set back."""
 
     @_builtins.property
+    def player_banned(self) -> Global___PlayStopped:
+        """The house's own measures. An `until_ms` of 0 is a ban that stands until it is lifted."""
+
+    @_builtins.property
+    def ban_lifted(self) -> Global___Subject:
+        """By a supervisor."""
+
+    @_builtins.property
+    def ban_ended(self) -> Global___Subject:
+        """Its term is over."""
+
+    @_builtins.property
+    def ban_reinstated(self) -> Global___PlayStopped:
+        """It was ended by a clock that has since been set back."""
+
+    @_builtins.property
+    def payouts_frozen(self) -> Global___Subject: ...
+    @_builtins.property
+    def payouts_released(self) -> Global___Subject: ...
+    @_builtins.property
+    def details_corrected(self) -> Global___DetailsCorrected:
+        """Upkeep."""
+
+    @_builtins.property
+    def card_replaced(self) -> Global___Subject: ...
+    @_builtins.property
+    def nickname_set(self) -> Global___Subject: ...
+    @_builtins.property
+    def role_changed(self) -> Global___StaffMember: ...
+    @_builtins.property
+    def terminal_fixed(self) -> Global___TerminalFixed: ...
+    @_builtins.property
     def staff_added(self) -> Global___StaffMember:
         """Identity."""
 
@@ -370,6 +413,17 @@ class LedgerEvent(_message.Message):
         time_limit_reached: Global___PlayStopped | None = ...,
         bar_lifted: Global___Subject | None = ...,
         bar_reinstated: Global___PlayStopped | None = ...,
+        player_banned: Global___PlayStopped | None = ...,
+        ban_lifted: Global___Subject | None = ...,
+        ban_ended: Global___Subject | None = ...,
+        ban_reinstated: Global___PlayStopped | None = ...,
+        payouts_frozen: Global___Subject | None = ...,
+        payouts_released: Global___Subject | None = ...,
+        details_corrected: Global___DetailsCorrected | None = ...,
+        card_replaced: Global___Subject | None = ...,
+        nickname_set: Global___Subject | None = ...,
+        role_changed: Global___StaffMember | None = ...,
+        terminal_fixed: Global___TerminalFixed | None = ...,
         staff_added: Global___StaffMember | None = ...,
         terminal_added: Global___Subject | None = ...,
         terminal_enrolled: Global___Subject | None = ...,
@@ -388,11 +442,11 @@ class LedgerEvent(_message.Message):
         cash_lost: Global___LostCash | None = ...,
         floor_reopened: Global___RestoreEnded | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["account_opened", b"account_opened", "balance_adjusted", b"balance_adjusted", "bank_transferred", b"bank_transferred", "bar_lifted", b"bar_lifted", "bar_reinstated", b"bar_reinstated", "buy_in_declined", b"buy_in_declined", "buy_in_granted", b"buy_in_granted", "calendar_set", b"calendar_set", "carried_from", b"carried_from", "cash_deposited", b"cash_deposited", "cash_lost", b"cash_lost", "cash_paid", b"cash_paid", "cashed_out", b"cashed_out", "cause", b"cause", "clock_started", b"clock_started", "clock_stepped", b"clock_stepped", "command_refused", b"command_refused", "count_corrected", b"count_corrected", "count_differed", b"count_differed", "details_erased", b"details_erased", "drawer_closed", b"drawer_closed", "drawer_dropped", b"drawer_dropped", "drawer_filled", b"drawer_filled", "drawer_opened", b"drawer_opened", "event_set_aside", b"event_set_aside", "fact", b"fact", "floor_opened", b"floor_opened", "floor_reopened", b"floor_reopened", "floor_restored", b"floor_restored", "freeze_lifted", b"freeze_lifted", "hand_settled", b"hand_settled", "limit_set", b"limit_set", "list_joined", b"list_joined", "list_left", b"list_left", "locked_out", b"locked_out", "play_money_given", b"play_money_given", "policy_set", b"policy_set", "receipt_reversed", b"receipt_reversed", "revoked", b"revoked", "secret_changed", b"secret_changed", "self_excluded", b"self_excluded", "shortfall_covered", b"shortfall_covered", "signed_in", b"signed_in", "signed_out", b"signed_out", "staff_added", b"staff_added", "terminal_added", b"terminal_added", "terminal_enrolled", b"terminal_enrolled", "terms_noted", b"terms_noted", "time_limit_reached", b"time_limit_reached", "vault_counted", b"vault_counted", "win_approved", b"win_approved", "win_rejected", b"win_rejected"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["account_opened", b"account_opened", "balance_adjusted", b"balance_adjusted", "ban_ended", b"ban_ended", "ban_lifted", b"ban_lifted", "ban_reinstated", b"ban_reinstated", "bank_transferred", b"bank_transferred", "bar_lifted", b"bar_lifted", "bar_reinstated", b"bar_reinstated", "buy_in_declined", b"buy_in_declined", "buy_in_granted", b"buy_in_granted", "calendar_set", b"calendar_set", "card_replaced", b"card_replaced", "carried_from", b"carried_from", "cash_deposited", b"cash_deposited", "cash_lost", b"cash_lost", "cash_paid", b"cash_paid", "cashed_out", b"cashed_out", "cause", b"cause", "clock_started", b"clock_started", "clock_stepped", b"clock_stepped", "command_refused", b"command_refused", "count_corrected", b"count_corrected", "count_differed", b"count_differed", "details_corrected", b"details_corrected", "details_erased", b"details_erased", "drawer_closed", b"drawer_closed", "drawer_dropped", b"drawer_dropped", "drawer_filled", b"drawer_filled", "drawer_opened", b"drawer_opened", "event_set_aside", b"event_set_aside", "fact", b"fact", "floor_opened", b"floor_opened", "floor_reopened", b"floor_reopened", "floor_restored", b"floor_restored", "freeze_lifted", b"freeze_lifted", "hand_settled", b"hand_settled", "limit_set", b"limit_set", "list_joined", b"list_joined", "list_left", b"list_left", "locked_out", b"locked_out", "nickname_set", b"nickname_set", "payouts_frozen", b"payouts_frozen", "payouts_released", b"payouts_released", "play_money_given", b"play_money_given", "player_banned", b"player_banned", "policy_set", b"policy_set", "receipt_reversed", b"receipt_reversed", "revoked", b"revoked", "role_changed", b"role_changed", "secret_changed", b"secret_changed", "self_excluded", b"self_excluded", "shortfall_covered", b"shortfall_covered", "signed_in", b"signed_in", "signed_out", b"signed_out", "staff_added", b"staff_added", "terminal_added", b"terminal_added", "terminal_enrolled", b"terminal_enrolled", "terminal_fixed", b"terminal_fixed", "terms_noted", b"terms_noted", "time_limit_reached", b"time_limit_reached", "vault_counted", b"vault_counted", "win_approved", b"win_approved", "win_rejected", b"win_rejected"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["account_opened", b"account_opened", "actor_id", b"actor_id", "approver_id", b"approver_id", "available_cents", b"available_cents", "balance_adjusted", b"balance_adjusted", "bank_transferred", b"bank_transferred", "bar_lifted", b"bar_lifted", "bar_reinstated", b"bar_reinstated", "buy_in_declined", b"buy_in_declined", "buy_in_granted", b"buy_in_granted", "calendar_set", b"calendar_set", "carried_from", b"carried_from", "cash_deposited", b"cash_deposited", "cash_lost", b"cash_lost", "cash_paid", b"cash_paid", "cashed_out", b"cashed_out", "cause", b"cause", "clock_started", b"clock_started", "clock_stepped", b"clock_stepped", "command_refused", b"command_refused", "corrects_drawer", b"corrects_drawer", "count_corrected", b"count_corrected", "count_differed", b"count_differed", "details_erased", b"details_erased", "digest", b"digest", "drawer", b"drawer", "drawer_closed", b"drawer_closed", "drawer_dropped", b"drawer_dropped", "drawer_filled", b"drawer_filled", "drawer_opened", b"drawer_opened", "drawer_previous", b"drawer_previous", "event_set_aside", b"event_set_aside", "fact", b"fact", "floor_opened", b"floor_opened", "floor_reopened", b"floor_reopened", "floor_restored", b"floor_restored", "freeze_lifted", b"freeze_lifted", "hand_settled", b"hand_settled", "limit_set", b"limit_set", "list_joined", b"list_joined", "list_left", b"list_left", "locked_out", b"locked_out", "opens_drawer_for", b"opens_drawer_for", "original_ms", b"original_ms", "play_money_given", b"play_money_given", "player_id", b"player_id", "policy_set", b"policy_set", "postings", b"postings", "reason", b"reason", "receipt_number", b"receipt_number", "receipt_reversed", b"receipt_reversed", "revoked", b"revoked", "secret_changed", b"secret_changed", "self_excluded", b"self_excluded", "shortfall_covered", b"shortfall_covered", "signed_in", b"signed_in", "signed_out", b"signed_out", "staff_added", b"staff_added", "table_id", b"table_id", "terminal_added", b"terminal_added", "terminal_enrolled", b"terminal_enrolled", "terms_noted", b"terms_noted", "time_limit_reached", b"time_limit_reached", "vault_counted", b"vault_counted", "win_approved", b"win_approved", "win_rejected", b"win_rejected"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account_opened", b"account_opened", "actor_id", b"actor_id", "approver_id", b"approver_id", "available_cents", b"available_cents", "balance_adjusted", b"balance_adjusted", "ban_ended", b"ban_ended", "ban_lifted", b"ban_lifted", "ban_reinstated", b"ban_reinstated", "bank_transferred", b"bank_transferred", "bar_lifted", b"bar_lifted", "bar_reinstated", b"bar_reinstated", "buy_in_declined", b"buy_in_declined", "buy_in_granted", b"buy_in_granted", "calendar_set", b"calendar_set", "card_replaced", b"card_replaced", "carried_from", b"carried_from", "cash_deposited", b"cash_deposited", "cash_lost", b"cash_lost", "cash_paid", b"cash_paid", "cashed_out", b"cashed_out", "cause", b"cause", "clock_started", b"clock_started", "clock_stepped", b"clock_stepped", "command_refused", b"command_refused", "corrects_drawer", b"corrects_drawer", "count_corrected", b"count_corrected", "count_differed", b"count_differed", "details_corrected", b"details_corrected", "details_erased", b"details_erased", "digest", b"digest", "drawer", b"drawer", "drawer_closed", b"drawer_closed", "drawer_dropped", b"drawer_dropped", "drawer_filled", b"drawer_filled", "drawer_opened", b"drawer_opened", "drawer_previous", b"drawer_previous", "event_set_aside", b"event_set_aside", "fact", b"fact", "floor_opened", b"floor_opened", "floor_reopened", b"floor_reopened", "floor_restored", b"floor_restored", "freeze_lifted", b"freeze_lifted", "hand_settled", b"hand_settled", "limit_set", b"limit_set", "list_joined", b"list_joined", "list_left", b"list_left", "locked_out", b"locked_out", "nickname_set", b"nickname_set", "opens_drawer_for", b"opens_drawer_for", "original_ms", b"original_ms", "payouts_frozen", b"payouts_frozen", "payouts_released", b"payouts_released", "play_money_given", b"play_money_given", "player_banned", b"player_banned", "player_id", b"player_id", "policy_set", b"policy_set", "postings", b"postings", "reason", b"reason", "receipt_number", b"receipt_number", "receipt_reversed", b"receipt_reversed", "revoked", b"revoked", "role_changed", b"role_changed", "secret_changed", b"secret_changed", "self_excluded", b"self_excluded", "shortfall_covered", b"shortfall_covered", "signed_in", b"signed_in", "signed_out", b"signed_out", "staff_added", b"staff_added", "table_id", b"table_id", "terminal_added", b"terminal_added", "terminal_enrolled", b"terminal_enrolled", "terminal_fixed", b"terminal_fixed", "terms_noted", b"terms_noted", "time_limit_reached", b"time_limit_reached", "vault_counted", b"vault_counted", "win_approved", b"win_approved", "win_rejected", b"win_rejected"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["hand_settled", "buy_in_granted", "buy_in_declined", "cashed_out", "terms_noted", "event_set_aside", "cash_deposited", "cash_paid", "balance_adjusted", "play_money_given", "account_opened", "details_erased", "shortfall_covered", "receipt_reversed", "drawer_opened", "drawer_filled", "drawer_dropped", "drawer_closed", "count_corrected", "bank_transferred", "vault_counted", "count_differed", "win_approved", "win_rejected", "freeze_lifted", "list_joined", "list_left", "limit_set", "self_excluded", "time_limit_reached", "bar_lifted", "bar_reinstated", "staff_added", "terminal_added", "terminal_enrolled", "revoked", "secret_changed", "locked_out", "signed_in", "signed_out", "floor_opened", "policy_set", "command_refused", "calendar_set", "clock_started", "clock_stepped", "floor_restored", "cash_lost", "floor_reopened"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["hand_settled", "buy_in_granted", "buy_in_declined", "cashed_out", "terms_noted", "event_set_aside", "cash_deposited", "cash_paid", "balance_adjusted", "play_money_given", "account_opened", "details_erased", "shortfall_covered", "receipt_reversed", "drawer_opened", "drawer_filled", "drawer_dropped", "drawer_closed", "count_corrected", "bank_transferred", "vault_counted", "count_differed", "win_approved", "win_rejected", "freeze_lifted", "list_joined", "list_left", "limit_set", "self_excluded", "time_limit_reached", "bar_lifted", "bar_reinstated", "player_banned", "ban_lifted", "ban_ended", "ban_reinstated", "payouts_frozen", "payouts_released", "details_corrected", "card_replaced", "nickname_set", "role_changed", "terminal_fixed", "staff_added", "terminal_added", "terminal_enrolled", "revoked", "secret_changed", "locked_out", "signed_in", "signed_out", "floor_opened", "policy_set", "command_refused", "calendar_set", "clock_started", "clock_stepped", "floor_restored", "cash_lost", "floor_reopened"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 
@@ -901,22 +955,64 @@ class AccountOpened(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     MARKS_FIELD_NUMBER: _builtins.int
+    CLEARED_IDS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def marks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Keyed digests that recognise the person again, and say nothing without the floor's identity key."""
+
+    @_builtins.property
+    def cleared_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Barred players with this surname and birth date. The event's approver decided that they are
+        other people, for the event's reason.
+        """
 
     def __init__(
         self,
         *,
         marks: _abc.Iterable[_builtins.str] | None = ...,
+        cleared_ids: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["marks", b"marks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cleared_ids", b"cleared_ids", "marks", b"marks"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___AccountOpened: _TypeAlias = AccountOpened  # noqa: Y015
+
+@_typing.final
+class DetailsCorrected(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MARKS_FIELD_NUMBER: _builtins.int
+    CLEARED_IDS_FIELD_NUMBER: _builtins.int
+    CHANGED_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def marks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """All of the account's marks from now on."""
+
+    @_builtins.property
+    def cleared_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As in AccountOpened."""
+
+    @_builtins.property
+    def changed(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Which of "name", "birth_date" and "document"."""
+
+    def __init__(
+        self,
+        *,
+        marks: _abc.Iterable[_builtins.str] | None = ...,
+        cleared_ids: _abc.Iterable[_builtins.str] | None = ...,
+        changed: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changed", b"changed", "cleared_ids", b"cleared_ids", "marks", b"marks"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DetailsCorrected: _TypeAlias = DetailsCorrected  # noqa: Y015
 
 @_typing.final
 class DetailsErased(_message.Message):
@@ -924,22 +1020,55 @@ class DetailsErased(_message.Message):
 
     MARKS_FIELD_NUMBER: _builtins.int
     EXCLUDED_UNTIL_MS_FIELD_NUMBER: _builtins.int
+    NEAR_MARKS_FIELD_NUMBER: _builtins.int
     excluded_until_ms: _builtins.int
     @_builtins.property
     def marks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def near_marks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Keyed digests that recognise someone with the same surname and birth date."""
+
     def __init__(
         self,
         *,
         marks: _abc.Iterable[_builtins.str] | None = ...,
         excluded_until_ms: _builtins.int = ...,
+        near_marks: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["excluded_until_ms", b"excluded_until_ms", "marks", b"marks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["excluded_until_ms", b"excluded_until_ms", "marks", b"marks", "near_marks", b"near_marks"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DetailsErased: _TypeAlias = DetailsErased  # noqa: Y015
+
+@_typing.final
+class TerminalFixed(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    SEAT_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    table_id: _builtins.str
+    """Empty if it is freed."""
+    seat: _builtins.int
+    """0 for any seat of the table."""
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        table_id: _builtins.str = ...,
+        seat: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "seat", b"seat", "table_id", b"table_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TerminalFixed: _TypeAlias = TerminalFixed  # noqa: Y015
 
 @_typing.final
 class LimitSet(_message.Message):

@@ -52,6 +52,32 @@ async def add(
     print(f"Added {staff_id} as {role}.")
 
 
+@app.command("role")
+@with_target
+async def set_role(
+    target: Target,
+    username: Username,
+    role: Annotated[StaffRole, typer.Argument(case_sensitive=False)],
+    approver: Approver = "",
+    approver_token: ApproverToken = "",
+) -> None:
+    """Change a person's role. It ends their sessions.
+
+    Once a floor has had two supervisors or administrators, a change to or from either of those
+    needs --approver.
+    """
+    from croupier.client.identity import Identity
+    from croupier.v1.access_pb2 import Role
+
+    async with (
+        wallet_at(target, "administrator") as connection,
+        approval_if_given(target, approver, approver_token) as token,
+    ):
+        new_role = Role.Value(f"ROLE_{role.name}")
+        await Identity(connection).set_role(username, new_role, approver_token=token)
+    print(f"{username} now has the role {role}, and must sign in again.")
+
+
 @app.command("list")
 @with_target
 async def list_staff(target: Target, as_json: Json = False) -> None:

@@ -15,6 +15,8 @@ app = typer.Typer(
     name="terminal", help="Enrol terminals, and sign a player in at one.", no_args_is_help=True
 )
 
+TerminalId = Annotated[str, typer.Argument(help="Its id.")]
+
 
 @app.command()
 @with_target
@@ -66,18 +68,48 @@ async def list_terminals(target: Target, as_json: Json = False) -> None:
             each.terminal_id,
             each.name,
             "revoked" if each.revoked else "enrolled" if each.enrolled else "not enrolled",
+            _place(each.fixed_table, each.fixed_seat),
         ]
         for each in terminals
     )
-    text = columns(["Terminal", "Name", "Now"], rows, "There are no terminals yet.")
+    text = columns(["Terminal", "Name", "Now", "Fixed to"], rows, "There are no terminals yet.")
     show(terminals, text, json=as_json)
 
 
 @app.command()
 @with_target
-async def revoke(
-    target: Target, terminal: Annotated[str, typer.Argument(help="Its id.")], reason: Reason = ""
+async def fix(
+    target: Target,
+    terminal: TerminalId,
+    table: Annotated[str, typer.Argument(help="The table's id.")],
+    seat: Annotated[int | None, typer.Option(min=1, max=99, help="Without it, any seat.")] = None,
 ) -> None:
+    """Fix a terminal to a table, or to one seat of it. It then seats nobody elsewhere."""
+    from croupier.client.identity import Identity
+
+    terminal_id = terminal.strip().lower()
+    if not table:
+        raise UsageError("Give a table. To free a terminal: croupier terminal free")
+    async with wallet_at(target, "supervisor") as connection:
+        await Identity(connection).fix_terminal(terminal_id, table, seat or 0)
+    print(f"{terminal_id} is fixed to {_place(table, seat or 0)}.")
+
+
+@app.command()
+@with_target
+async def free(target: Target, terminal: TerminalId) -> None:
+    """Let a fixed terminal seat players at any table again."""
+    from croupier.client.identity import Identity
+
+    terminal_id = terminal.strip().lower()
+    async with wallet_at(target, "supervisor") as connection:
+        await Identity(connection).fix_terminal(terminal_id, "")
+    print(f"{terminal_id} is free.")
+
+
+@app.command()
+@with_target
+async def revoke(target: Target, terminal: TerminalId, reason: Reason = "") -> None:
     """Shut a terminal out for good, and end the sessions of the players at it."""
     from croupier.client.identity import Identity
 
@@ -118,6 +150,32 @@ async def renew(target: Target, as_json: Json = False) -> None:
     show(session, session.token, json=as_json)
 
 
+@app.command("renew-token")
+@with_target
+async def renew_token(target: Target, as_json: Json = False) -> None:
+    """Under a terminal's token, print that token signed with the floor's newest key."""
+    from croupier.client.identity import Identity
+    from croupier_cli.render.text import show
+
+    async with target.connect("wallet", None) as connection:
+        session = await Identity(connection).renew_terminal()
+    show(session, session.token, json=as_json)
+
+
+@app.command()
+@with_target
+async def nickname(
+    target: Target,
+    nickname: Annotated[str, typer.Argument(help='At most 20 characters, or "" for none.')],
+) -> None:
+    """Under a player's token, choose the nickname that other players see."""
+    from croupier.client.players import Players
+
+    async with target.connect("wallet", None) as connection:
+        chosen = await Players(connection).set_nickname(nickname)
+    print(f"You play as {chosen}." if chosen else "You have no nickname.")
+
+
 @app.command("change-pin")
 @with_target
 async def change_pin(target: Target) -> None:
@@ -131,3 +189,7 @@ async def change_pin(target: Target) -> None:
 
 
 app.command("sign-out")(staff.sign_out)
+
+
+def _place(table_id: str, seat: int) -> str:
+    return f"{table_id}, seat {seat}" if seat else table_id

@@ -15,7 +15,9 @@ from croupier_ops.errors import UsageError
 if TYPE_CHECKING:
     from croupier.client.connection import Connection
 
-Player = Annotated[str, typer.Argument(metavar="PLAYER", help="A card number or a player id.")]
+Player = Annotated[
+    str, typer.Argument(metavar="PLAYER", help="A card number, a player id or a whole name.")
+]
 Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why. It is kept in the journal.")]
 RequestId = Annotated[
     str, typer.Option(metavar="ID", help="The same id again gives the first answer, and acts once.")
@@ -30,6 +32,8 @@ ApproverToken = Annotated[
 # Lets an argument start with "-", so that -5 is refused as an amount and not as an option.
 TAKES_AN_AMOUNT = {"ignore_unknown_options": True}
 
+_PLAYER_ID = re.compile("(p|demo)-[a-z0-9-]+")
+
 
 def wallet_at(target: Target, role: str) -> "Connection":
     """Connects to the wallet. The folder's owner acts in `role`, such as "cashier"."""
@@ -39,23 +43,31 @@ def wallet_at(target: Target, role: str) -> "Connection":
 
 
 async def player_id(connection: "Connection", player: str) -> str:
+    """The id of the one player whom the text names exactly. A near match is never taken."""
+    from croupier.card_numbers import plain_card_number
     from croupier.client.cage import Cage
 
-    if not re.fullmatch(r"[\d\s-]+", player):
+    if _PLAYER_ID.fullmatch(player.strip().lower()):
         return player.strip().lower()
-    card_number = re.sub(r"\D", "", player)
-    for found in (await Cage(connection).find_players(card_number or player)).players:
-        if found.card_number == card_number:
-            return found.player_id
-    raise UsageError(f"No player has the card {player}. To search by name: croupier cage find")
+    found = await Cage(connection).find_players(player)
+    exact = found.players[: found.exact_count]
+    # Digits must be a card. A mistyped one may be somebody's document or birth date.
+    if card_number := plain_card_number(player):
+        exact = [each for each in exact if each.card_number == card_number]
+    if len(exact) == 1:
+        return exact[0].player_id
+    if card_number:
+        raise UsageError(f"No player has the card {card_number}. To search: croupier cage find")
+    many = "Several players match" if exact else "No player matches"
+    raise UsageError(f"{many} {player[:100]!r} exactly. To search: croupier cage find")
 
 
 async def player_name(connection: "Connection", player_id: str) -> str:
     """The name to show for a player, or their id if the floor has no name for them."""
-    from croupier.client.cage import Cage
+    from croupier.client.players import Players
 
-    found = (await Cage(connection).find_players(player_id)).players
-    return printable(next((each.name for each in found if each.player_id == player_id), player_id))
+    found = (await Players(connection).names([player_id])).get(player_id)
+    return printable(found.name if found and found.name else player_id)
 
 
 @asynccontextmanager

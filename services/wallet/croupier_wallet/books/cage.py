@@ -17,7 +17,7 @@ from croupier.v1.ledger_pb2 import (
     LedgerEvent,
     PlayMoneyGiven,
 )
-from croupier_wallet.books import player_limits
+from croupier_wallet.books import bans, player_limits
 from croupier_wallet.books.reasons import WalletReason
 from croupier_wallet.books.records import PlayerAccount, Policy
 from croupier_wallet.books.rolling_window import CASH_WINDOW, Buckets
@@ -50,30 +50,20 @@ def set_policy(request: SetPolicyRequest, books: Books, now_ms: int) -> list[Led
     return [LedgerEvent(policy_set=policy)]
 
 
-def open_account(
-    player_id: str, born: date, marks: list[str], books: Books, now_ms: int
-) -> list[LedgerEvent]:
-    """Opens an account for a person who is old enough, has none and is not excluded.
-
-    No refusal quotes the person's details, since refusals stay in the ledger.
-    """
+def check_age(born: date, books: Books, now_ms: int) -> None:
     today = datetime.fromtimestamp(now_ms // 1000, _LAST_TIME_ZONE).date()
     age = today.year - born.year - ((today.month, today.day) < (born.month, born.day))
     if not 0 <= age <= _OLDEST_AGE:
         raise Refused(CallReason.BAD_FIELD, "no living person has that birth date")
     if age < (minimum_age := books.floor.policy.minimum_age):
         raise Refused(WalletReason.UNDER_AGE, f"the minimum age is {minimum_age}")
-    for person in map(books.person, marks):
-        if person.player_id:
-            raise Refused(WalletReason.ACCOUNT_EXISTS, person.player_id, player_id=person.player_id)
-        player_limits.check_not_excluded(books.floor, person.exclusions, now_ms)
-    return [LedgerEvent(player_id=player_id, account_opened=AccountOpened(marks=marks))]
 
 
 def deposit(player_id: str, cents: int, books: Books, now_ms: int) -> list[LedgerEvent]:
     check_not_shut(books)
     player = books.open_player(player_id)
     check_max_balance(player, check_amount(cents))
+    bans.check_not_banned(books.floor, player_id, now_ms)
     player_limits.check_deposit(books.floor, player, cents, now_ms)
     moved = _cash(cents, player.cash_in, books, now_ms)
     return [LedgerEvent(player_id=player_id, cash_deposited=moved)]
@@ -82,6 +72,7 @@ def deposit(player_id: str, cents: int, books: Books, now_ms: int) -> list[Ledge
 def pay_out(player_id: str, cents: int, books: Books, now_ms: int) -> list[LedgerEvent]:
     check_not_shut(books)
     player = books.player(player_id)
+    bans.check_not_frozen(books.floor, player_id)
     check_funds(player, check_amount(cents))
     moved = _cash(cents, player.cash_out, books, now_ms)
     return [LedgerEvent(player_id=player_id, cash_paid=moved)]
@@ -106,7 +97,7 @@ def adjust(
     ]
 
 
-def erase(player_id: str, books: Books, now_ms: int) -> list[LedgerEvent]:
+def erase(player_id: str, near_marks: list[str], books: Books, now_ms: int) -> list[LedgerEvent]:
     player, floor = books.open_player(player_id), books.floor
     if player.available_cents or player.sittings or books.held_cents(player_id):
         raise Refused(WalletReason.ACCOUNT_NOT_EMPTY)
@@ -115,7 +106,9 @@ def erase(player_id: str, books: Books, now_ms: int) -> list[LedgerEvent]:
         detail = f"until {player_limits.local_time_text(floor, kept_until_ms)}"
         raise Refused(WalletReason.RETENTION_RUNNING, detail)
     excluded_until_ms = floor.timeline.end_of(*player.exclusions)
-    erased = DetailsErased(marks=player.marks, excluded_until_ms=excluded_until_ms)
+    erased = DetailsErased(
+        marks=player.marks, excluded_until_ms=excluded_until_ms, near_marks=near_marks
+    )
     return [LedgerEvent(player_id=player_id, details_erased=erased)]
 
 

@@ -21,6 +21,8 @@ ANNOUNCED_FACTS = frozenset(
         *("signed_in", "signed_out", "revoked", "secret_changed", "details_erased"),
         *("clock_started", "clock_stepped", "list_joined", "list_left"),
         *("self_excluded", "time_limit_reached", "event_set_aside", "freeze_lifted"),
+        *("player_banned", "ban_lifted", "ban_ended", "ban_reinstated"),
+        *("role_changed", "card_replaced"),
         *("bar_lifted", "bar_reinstated", "floor_restored", "floor_reopened"),
     }
 )
@@ -61,6 +63,17 @@ def control_event(fact: str, event: LedgerEvent) -> ControlEvent | None:
             return ControlEvent(list_joined=detail)
         case "list_left":
             return ControlEvent(list_left=detail)
+        case "player_banned" | "ban_reinstated":
+            barred = PlayerBarred(
+                player_id=player_id, until_ms=detail.until_ms, until_lifted=True, ban=True
+            )
+            return ControlEvent(player_barred=barred)
+        case "ban_lifted" | "ban_ended":
+            return ControlEvent(bar_lifted=BarLifted(player_id=player_id, ban=True))
+        case "role_changed":
+            return _revocation(detail.staff_id, SubjectRevoked.CAUSE_ROLE_CHANGED)
+        case "card_replaced":
+            return _revocation(player_id, SubjectRevoked.CAUSE_CARD_REPLACED)
         case "floor_restored":
             return ControlEvent(floor_shut=FloorShut())
         case "floor_reopened":

@@ -17,7 +17,7 @@ from croupier.v1.ledger_pb2 import (
     LimitSet,
     LostCash,
 )
-from croupier_wallet.books import roster
+from croupier_wallet.books import bans, roster, upkeep
 from croupier_wallet.books.records import (
     PERSON,
     Bar,
@@ -26,7 +26,6 @@ from croupier_wallet.books.records import (
     Limit,
     ListPlace,
     Lost,
-    Person,
     PlayerAccount,
     Policy,
     Receipts,
@@ -46,7 +45,9 @@ _NOTED = frozenset(
     {
         "buy_in_declined",
         "command_refused",
+        "card_replaced",
         "locked_out",
+        "nickname_set",
         "signed_in",
         "signed_out",
     }
@@ -55,7 +56,8 @@ _NOTED = frozenset(
 
 def records_for(event: LedgerEvent) -> list[str]:
     """The keys of the records that `evolve` reads for this event."""
-    people = (PERSON + mark for mark in event.account_opened.marks)
+    marks = event.account_opened.marks or event.details_corrected.marks
+    people = (PERSON + mark for mark in marks or event.details_erased.near_marks)
     return [accounts.player(event.player_id), *people]
 
 
@@ -82,6 +84,9 @@ def evolve(books: Books, fact: str, event: LedgerEvent, postings: Postings, now_
     now_ms = event.original_ms or now_ms
     if not (player_id := event.player_id):
         _evolve_floor(floor, fact, event, now_ms)
+        return
+    if fact in bans.FACTS:
+        bans.evolve(floor, fact, event, now_ms)
         return
     player = books.player(player_id)
     _evolve_player(books, player, fact, event, now_ms)
@@ -118,16 +123,10 @@ def _post(books: Books, postings: Postings, now_ms: int) -> None:
 
 
 def _open_account(books: Books, player_id: str, marks: list[str], now_ms: int) -> None:
-    # Carry over the exclusions of this person's erased accounts. They seem to be over, but they
-    # bind again if the clock turns out to have been ahead.
-    exclusions = sorted({term for mark in marks for term in books.person(mark).exclusions})
-    player = PlayerAccount(books.floor.timeline.steady(now_ms), marks, exclusions=exclusions)
+    player = PlayerAccount(books.floor.timeline.steady(now_ms), [])
+    upkeep.take_marks(books, player_id, player, marks)
     books.keep(accounts.player(player_id), player)
-    if exclusions:
-        books.floor.bars[player_id] = Bar(list(exclusions))
     books.floor.players += 1
-    for mark in marks:
-        books.keep(PERSON + mark, Person(player_id))
 
 
 def _evolve_player(
@@ -169,9 +168,9 @@ def _evolve_player(
         case "bar_reinstated":
             _bar(floor, event.player_id)
         case "details_erased":
-            player.erased = True
-            for mark in player.marks:
-                books.keep(PERSON + mark, Person(exclusions=list(player.exclusions)))
+            upkeep.erase(books, event.player_id, player, event.details_erased.near_marks)
+        case "details_corrected":
+            upkeep.take_marks(books, event.player_id, player, list(event.details_corrected.marks))
         case "balance_adjusted":
             if number := event.balance_adjusted.lost_receipt:
                 floor.receipts.entered.add(number)
@@ -252,6 +251,11 @@ def _evolve_floor(floor: LedgerState, fact: str, event: LedgerEvent, now_ms: int
         case "staff_added":
             floor.staff[event.staff_added.staff_id] = Staff(event.staff_added.role)
             roster.note_password(floor, event)
+        case "role_changed":
+            roster.note_role(floor, event.role_changed)
+        case "terminal_fixed":
+            fixed, terminal = event.terminal_fixed, floor.terminals[event.terminal_fixed.id]
+            terminal.fixed_table, terminal.fixed_seat = fixed.table_id, fixed.seat
         case "terminal_added":
             added = event.terminal_added
             floor.terminals[added.id] = TerminalRecord(added.name, floor.timeline.steady(now_ms))

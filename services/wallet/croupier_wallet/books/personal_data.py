@@ -10,6 +10,24 @@ class NewPerson(NamedTuple):
     card_number: str | None = None
     birth_date: str = ""
     document: str = ""
+    nickname: str = ""
+
+
+class NewDetails(NamedTuple):
+    id: str
+    name: str
+    birth_date: str
+    document: str
+
+
+class NewCard(NamedTuple):
+    id: str
+    card_number: str
+
+
+class NewNickname(NamedTuple):
+    id: str
+    nickname: str
 
 
 class NewSecret(NamedTuple):
@@ -21,4 +39,4 @@ class Erasure(NamedTuple):
     id: str
 
 
-PersonalDataChange = NewPerson | NewSecret | Erasure
+PersonalDataChange = NewPerson | NewDetails | NewCard | NewNickname | NewSecret | Erasure

@@ -57,6 +57,18 @@ class Person:
 
     player_id: str = ""
     exclusions: list[Term] = field(default_factory=list)
+    # The erased accounts that had this mark. Several may share a near mark.
+    erased_ids: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Ban:
+    # It has no length if the ban stands until it is lifted.
+    term: Term
+    reason: str
+    actor_id: str
+    # Whether the control log last said that the ban stands.
+    announced: bool = True
 
 
 @dataclass(slots=True)
@@ -105,6 +117,8 @@ class Staff:
     revoked: bool = False
     # The administrator who alone set the password.
     password_set_by: str = ""
+    # They were a supervisor or an administrator before their role was changed.
+    was_approver: bool = False
 
 
 @dataclass(slots=True)
@@ -113,6 +127,8 @@ class TerminalRecord:
     added_ms: int
     enrolled: bool = False
     revoked: bool = False
+    fixed_table: str = ""
+    fixed_seat: int = 0
 
 
 @dataclass(slots=True)
@@ -205,6 +221,9 @@ class LedgerState:
     # The places on all waiting lists, by ticket, oldest first.
     waiting: dict[int, ListPlace] = field(default_factory=dict)
     last_ticket: int = 0
+    bans: dict[str, Ban] = field(default_factory=dict)
+    # By player, with the reason.
+    frozen_payouts: dict[str, str] = field(default_factory=dict)
     staff: dict[str, Staff] = field(default_factory=dict)
     terminals: dict[str, TerminalRecord] = field(default_factory=dict)
 

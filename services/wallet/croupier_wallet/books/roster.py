@@ -12,7 +12,8 @@ from croupier.v1.access_pb2 import (
     ROLE_SUPERVISOR,
     Role,
 )
-from croupier.v1.ledger_pb2 import LedgerEvent, SessionMark, StaffMember, Subject
+from croupier.v1.ledger_pb2 import LedgerEvent, SessionMark, StaffMember, Subject, TerminalFixed
+from croupier.v1.table_pb2 import TableSettings
 from croupier_wallet.books.reasons import WalletReason
 from croupier_wallet.books.records import LedgerState, Staff
 from croupier_wallet.books.state import Books
@@ -35,8 +36,7 @@ class Signers(NamedTuple):
 def add_staff(
     staff_id: str, role: Role.ValueType, signers: Signers, books: Books, now_ms: int
 ) -> list[LedgerEvent]:
-    if role not in STAFF_ROLES:
-        raise Refused(CallReason.BAD_FIELD, "the role is not one that staff can have")
+    _check_role(role)
     if staff_id == STAFF + OWNER:
         raise Refused(WalletReason.USERNAME_TAKEN, "it is the name of the folder's owner")
     if staff_id in books.floor.staff:
@@ -47,15 +47,37 @@ def add_staff(
 
 
 def _check_signers(floor: LedgerState, role: int, signers: Signers) -> None:
-    """Requires a second person to add an approver or to reset one's password.
+    """Requires a second person to add or change an approver, or to reset one's password.
 
     Whoever sets that password can sign as the approver. The owner may act alone, and so may anyone
     until the floor has had two approvers.
     """
     alone = not signers.approver_id and signers.actor_id != OWNER
     if alone and role in APPROVER_ROLES and _has_had_two_approvers(floor):
-        detail = "it takes two people to add a supervisor or an administrator, or to reset one"
+        detail = "it takes two people to add, change or reset a supervisor or an administrator"
         raise Refused(CallReason.SECOND_PERSON_NEEDED, detail)
+
+
+def set_role(
+    staff_id: str, role: Role.ValueType, signers: Signers, books: Books, now_ms: int
+) -> list[LedgerEvent]:
+    staff = active_staff(books, staff_id)
+    _check_role(role)
+    if role == staff.role:
+        raise Refused(CallReason.BAD_FIELD, f"{staff_id} has that role already")
+    for each in (staff.role, role):
+        _check_signers(books.floor, each, signers)
+    changed = StaffMember(staff_id=staff_id, role=role)
+    return [LedgerEvent(approver_id=signers.approver_id, role_changed=changed)]
+
+
+def note_role(floor: LedgerState, changed: StaffMember) -> None:
+    staff = floor.staff[changed.staff_id]
+    if changed.role in APPROVER_ROLES and not _has_had_two_approvers(floor):
+        # One administrator may still add an approver alone, password and all.
+        staff.password_set_by = ""
+    staff.was_approver |= staff.role in APPROVER_ROLES
+    staff.role = changed.role
 
 
 def note_password(floor: LedgerState, event: LedgerEvent) -> None:
@@ -69,13 +91,26 @@ def note_password(floor: LedgerState, event: LedgerEvent) -> None:
     if staff is None or event.actor_id == staff_id:
         return
     alone = event.actor_id.startswith(STAFF) and not event.approver_id
-    binds = alone and staff.role not in APPROVER_ROLES and _has_had_two_approvers(floor)
-    staff.password_set_by = event.actor_id if binds else ""
+    staff.password_set_by = event.actor_id if alone and staff.role not in APPROVER_ROLES else ""
+
+
+def password_setter(floor: LedgerState, staff_id: str) -> str:
+    """Who may not be this person's second, for having set their password.
+
+    Nobody until the floor has had two approvers, since there would be no one else to ask.
+    """
+    staff = floor.staff.get(staff_id)
+    return staff.password_set_by if staff and _has_had_two_approvers(floor) else ""
 
 
 def _has_had_two_approvers(floor: LedgerState) -> bool:
-    """Counts revoked approvers too, or one of two could revoke the other and then act alone."""
-    return sum(staff.role in APPROVER_ROLES for staff in floor.staff.values()) >= 2
+    """Counts former approvers too, or one of two could remove the other and then act alone."""
+    return sum(it.role in APPROVER_ROLES or it.was_approver for it in floor.staff.values()) >= 2
+
+
+def _check_role(role: Role.ValueType) -> None:
+    if role not in STAFF_ROLES:
+        raise Refused(CallReason.BAD_FIELD, "the role is not one that staff can have")
 
 
 def active_staff(books: Books, staff_id: str) -> Staff:
@@ -96,6 +131,24 @@ def enrol(terminal_id: str, books: Books, now_ms: int) -> list[LedgerEvent]:
     if now_ms >= books.floor.timeline.wall(terminal.added_ms) + ENROLMENT_CODE_MS:
         raise Refused(WalletReason.BAD_ENROLMENT_CODE)
     return [LedgerEvent(terminal_enrolled=Subject(id=terminal_id))]
+
+
+def fix_terminal(
+    terminal_id: str, table_id: str, seat: int, books: Books, now_ms: int
+) -> list[LedgerEvent]:
+    working = {key: each for key, each in books.floor.terminals.items() if not each.revoked}
+    if terminal_id not in working:
+        raise Refused(WalletReason.NO_SUCH_TERMINAL)
+    if table_id or seat:
+        table = books.floor.tables.get(table_id)
+        if table is None:
+            raise Refused(CallReason.BAD_FIELD, f"no table {table_id!r} has been opened")
+        if seat > (seats := TableSettings.FromString(table.settings).seats):
+            raise Refused(CallReason.BAD_FIELD, f"{table_id} has {seats} seats")
+    for key, each in working.items():
+        if seat and key != terminal_id and (each.fixed_table, each.fixed_seat) == (table_id, seat):
+            raise Refused(WalletReason.SEAT_HAS_TERMINAL, key, terminal_id=key)
+    return [LedgerEvent(terminal_fixed=TerminalFixed(id=terminal_id, table_id=table_id, seat=seat))]
 
 
 def sign_in(

@@ -24,7 +24,7 @@ from croupier.v1.ledger_pb2 import (
     LedgerEvent,
 )
 from croupier.v1.table_pb2 import TableSettings
-from croupier_wallet.books import cage, player_limits
+from croupier_wallet.books import bans, cage, player_limits
 from croupier_wallet.books.records import TableAccount
 from croupier_wallet.books.state import Books
 
@@ -103,6 +103,7 @@ def _check_buy_in(
         raise Refused(TableReason.NO_SUCH_SITTING)
     if table_id in books.floor.frozen:
         raise Refused(TableReason.TABLE_FROZEN)
+    bans.check_not_banned(books.floor, player_id, now_ms)
     player_limits.check_buy_in(books.floor, player, cents, now_ms)
     cage.check_funds(player, cents)
 

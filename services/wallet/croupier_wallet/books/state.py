@@ -23,7 +23,7 @@ _FLOOR, _PLAYER, _PERSON = TypeAdapter(LedgerState), TypeAdapter(PlayerAccount),
 # records are incomplete or of another shape.
 LAYOUT_KEY = "layout"
 # Raise it when the records' shape or meaning changes. Each floor then rebuilds its books once.
-LAYOUT = "4"
+LAYOUT = "5"
 
 _MOST_IN_MEMORY = 50_000
 

@@ -15,7 +15,7 @@ from croupier.seeds import DemoPlayer
 from croupier.v1.control_pb2 import ControlEvent
 from croupier.v1.ledger_pb2 import ClockReading
 from croupier_wallet import demo, metrics
-from croupier_wallet.books import cage, player_limits, settlement_merge
+from croupier_wallet.books import bans, cage, player_limits, settlement_merge
 from croupier_wallet.books.evolve import records_for
 from croupier_wallet.books.ledger_writer import LedgerRecord, LedgerWriter, PendingCommit
 from croupier_wallet.books.records import FLOOR_KEY
@@ -166,7 +166,10 @@ class WalletWriter:
         await self._read(map(accounts.player, self._books.floor.timed_players))
         for event in player_limits.time_limits_reached(self._books, now_ms):
             self.ledger_writer.record(event)
-        changes = list(player_limits.bar_changes(self._books.floor, now_ms))
+        changes = [
+            *player_limits.bar_changes(self._books.floor, now_ms),
+            *bans.changes(self._books.floor, now_ms),
+        ]
         await self._read(accounts.player(event.player_id) for event in changes)
         for event in changes:
             self.ledger_writer.record(event)

@@ -1,13 +1,26 @@
 """Names, card numbers and the hashes of PINs and passwords, which stay out of the journal."""
 
-import re
+import asyncio
+import json
+import secrets
 from typing import NamedTuple
 
+from croupier.card_numbers import plain_card_number
 from croupier.durations import MINUTE_MS
 from croupier.journal import Connection, Journal
 from croupier.names import plain_words
 from croupier.v1.cage_pb2 import PlayerDetails
-from croupier_wallet.books.personal_data import Erasure, NewPerson, NewSecret, PersonalDataChange
+from croupier_wallet.books.personal_data import (
+    Erasure,
+    NewCard,
+    NewDetails,
+    NewNickname,
+    NewPerson,
+    NewSecret,
+    PersonalDataChange,
+)
+from croupier_wallet.identity import search_keys
+from croupier_wallet.identity.details import nickname_key
 
 MAX_TRIES = 5
 LOCK_OUT_MS = 15 * MINUTE_MS
@@ -15,7 +28,8 @@ LOCK_OUT_MS = 15 * MINUTE_MS
 # order, and two wallets' clocks differ a little.
 CLOCK_SLACK_MS = MINUTE_MS
 
-_NAMES_AT_ONCE = 1_000
+_CARD_DIGITS = 12
+_NAMES_AT_ONCE = 250
 
 # A try is counted before it is checked, so that tries made all at once gain nothing. A lock-out
 # that ends too far ahead was timed by a clock that has since been set back, and does not bind.
@@ -27,7 +41,54 @@ _COUNT_TRY = """
     RETURNING secret_hash, locked_until_ms > 0
 """
 
-_DETAILS = "SELECT id, coalesce(card_number, ''), name, birth_date, document FROM croupier.people"
+_COLUMNS = "id, coalesce(card_number, ''), name, birth_date, document, coalesce(nickname, '')"
+_DETAILS = f"SELECT {_COLUMNS} FROM croupier.people"
+
+# The inner query is materialized so that Postgres uses the index of keys. It would otherwise be
+# tempted to walk the index of names, which reads every row when few match.
+_SEARCH = f"""
+    WITH found AS MATERIALIZED (
+        SELECT id, search_name, CASE
+            WHEN search_keys @@ %(exact)s::tsquery THEN 0
+            WHEN search_keys @@ %(words)s::tsquery THEN 1
+            WHEN search_keys @@ %(beginnings)s::tsquery THEN 2
+            ELSE 3 END AS distance
+        FROM croupier.people WHERE card_number IS NOT NULL AND search_keys @@ %(any)s::tsquery
+    ), page AS (
+        SELECT * FROM found ORDER BY distance, search_name, id LIMIT %(limit)s OFFSET %(skip)s
+    )
+    SELECT {_COLUMNS}, distance FROM page JOIN croupier.people USING (id)
+    ORDER BY distance, page.search_name, id
+"""
+
+_WITHOUT_KEYS = """
+    SELECT id, xmin::text, name, birth_date, document, coalesce(nickname, '')
+    FROM croupier.people WHERE search_keys IS NULL LIMIT %s
+"""
+# It skips a row that has changed since it was read, which is then read again. A nickname has no key
+# only where a migration gave it to a demo player. If two of those clash, the first gets the key.
+_FILL_KEYS = """
+    WITH new AS (
+        SELECT *, row_number() OVER (PARTITION BY nickname ORDER BY id) = 1 AS is_first
+        FROM json_to_recordset(%s::json)
+            AS new (id text, version text, words text, nickname text, keys text[])
+    )
+    UPDATE croupier.people SET
+        search_name = new.words,
+        search_keys = array_to_tsvector(new.keys),
+        nickname_key = coalesce(nickname_key, CASE WHEN is_first AND NOT EXISTS (
+            SELECT FROM croupier.people WHERE nickname_key = new.nickname
+        ) THEN new.nickname END)
+    FROM new WHERE people.id = new.id AND people.xmin::text = new.version
+"""
+
+# A nickname that is taken changes nothing, since an error would fail the ledger's whole commit.
+_SET_NICKNAME = """
+    UPDATE croupier.people SET
+        nickname = nullif(%(nickname)s, ''), nickname_key = nullif(%(key)s, ''), search_keys = NULL
+    WHERE id = %(id)s
+        AND NOT EXISTS (SELECT FROM croupier.people WHERE nickname_key = %(key)s AND id <> %(id)s)
+"""
 
 
 class Try(NamedTuple):
@@ -35,19 +96,31 @@ class Try(NamedTuple):
     is_last: bool
 
 
-def plain_card_number(text: str) -> str:
-    return re.sub(r"[\s-]", "", text)
-
-
 async def apply_change(connection: Connection, personal_change: PersonalDataChange) -> None:
     match personal_change:
-        case NewPerson():
+        case NewPerson(nickname=nickname):
             await connection.execute(
                 "INSERT INTO croupier.people"
-                " (id, name, secret_hash, card_number, birth_date, document, search_name)"
-                " VALUES (%s, %s, %s, %s, %s, %s, %s)",
-                (*personal_change, _search_name(personal_change.name)),
+                " (id, name, secret_hash, card_number, birth_date, document)"
+                " VALUES (%s, %s, %s, %s, %s, %s)",
+                personal_change[:-1],
             )
+            if nickname:
+                await apply_change(connection, NewNickname(personal_change.id, nickname))
+        case NewDetails():
+            await connection.execute(
+                "UPDATE croupier.people SET name = %(name)s, birth_date = %(birth_date)s,"
+                " document = %(document)s, search_keys = NULL WHERE id = %(id)s",
+                personal_change._asdict(),
+            )
+        case NewCard():
+            await connection.execute(
+                "UPDATE croupier.people SET card_number = %(card_number)s WHERE id = %(id)s",
+                personal_change._asdict(),
+            )
+        case NewNickname(nickname=nickname):
+            values = personal_change._asdict() | {"key": nickname_key(nickname)}
+            await connection.execute(_SET_NICKNAME, values)
         case NewSecret():
             await connection.execute(
                 "UPDATE croupier.people SET secret_hash = %s, failed_tries = 0, locked_until_ms = 0"
@@ -61,6 +134,7 @@ async def apply_change(connection: Connection, personal_change: PersonalDataChan
 class People:
     def __init__(self, journal: Journal) -> None:
         self._rows = journal.rows
+        self._filling = asyncio.Lock()
 
     async def details(self, person_id: str) -> PlayerDetails | None:
         return _first(await self._rows(f"{_DETAILS} WHERE id = %s", (person_id,)))
@@ -69,14 +143,49 @@ class People:
         card = plain_card_number(card_number)
         return _first(await self._rows(f"{_DETAILS} WHERE card_number = %s", (card,)))
 
-    async def named(self, words: list[str], limit: int) -> list[PlayerDetails]:
-        await self._fill_search_names()
-        rows = await self._rows(
-            f"{_DETAILS} WHERE card_number IS NOT NULL AND search_name LIKE ALL(%s)"
-            " ORDER BY search_name, id LIMIT %s",
-            ([f"%{word}%" for word in words], limit),
-        )
+    async def details_of(self, ids: list[str]) -> dict[str, PlayerDetails]:
+        rows = await self._rows(f"{_DETAILS} WHERE id = ANY(%s) AND id NOT LIKE 'staff:%%'", (ids,))
+        return {row[0]: _details(row) for row in rows}
+
+    async def born_on(self, dates: list[str]) -> list[PlayerDetails]:
+        rows = await self._rows(f"{_DETAILS} WHERE birth_date = ANY(%s) ORDER BY name", (dates,))
         return list(map(_details, rows))
+
+    async def players(self, limit: int, skip: int) -> list[PlayerDetails]:
+        await self.fill_search_keys()
+        query = f"{_DETAILS} WHERE card_number IS NOT NULL ORDER BY search_name, id"
+        return list(map(_details, await self._rows(f"{query} LIMIT %s OFFSET %s", (limit, skip))))
+
+    async def search(self, text: str, limit: int, skip: int) -> tuple[list[PlayerDetails], int]:
+        """The matches, closest first, and how many of them are exact."""
+        queries = search_keys.queries_for(text)
+        if not any(queries):
+            return [], 0
+        await self.fill_search_keys()
+        either = " | ".join(f"({each})" for each in queries if each)
+        values = {name: each or None for name, each in queries._asdict().items()}
+        rows = await self._rows(_SEARCH, values | {"any": either, "limit": limit, "skip": skip})
+        return [_details(row[:-1]) for row in rows], sum(row[-1] == 0 for row in rows)
+
+    async def nickname_holder(self, nickname: str) -> str:
+        await self.fill_search_keys()
+        query = "SELECT id FROM croupier.people WHERE nickname_key = %s"
+        rows = await self._rows(query, (nickname_key(nickname),))
+        return str(rows[0][0]) if rows else ""
+
+    async def locked(self, ids: list[str], now_ms: int) -> dict[str, int]:
+        """When the lock-outs of these people end, for those who have one."""
+        query = (
+            "SELECT id, locked_until_ms FROM croupier.people"
+            " WHERE id = ANY(%s) AND locked_until_ms > %s AND locked_until_ms <= %s"
+        )
+        return dict(await self._rows(query, (ids, now_ms, now_ms + LOCK_OUT_MS + CLOCK_SLACK_MS)))
+
+    async def unused_card_number(self) -> str:
+        least = 10 ** (_CARD_DIGITS - 1)
+        while await self.holder_of(number := str(least + secrets.randbelow(9 * least))):
+            pass
+        return number
 
     async def names(self, ids: list[str]) -> dict[str, str]:
         query = "SELECT id, name FROM croupier.people WHERE id = ANY(%s)"
@@ -98,29 +207,32 @@ class People:
         query = "SELECT 1 FROM croupier.people WHERE id = %s AND secret_hash = %s"
         return bool(await self._rows(query, (person_id, secret_hash)))
 
-    async def _fill_search_names(self) -> None:
-        """Fills in the search names that a migration has cleared."""
-        lacking = "SELECT id, name FROM croupier.people WHERE search_name IS NULL LIMIT %s"
-        while names := dict(await self._rows(lacking, (_NAMES_AT_ONCE,))):
-            await self._rows(
-                "UPDATE croupier.people SET search_name = new.words"
-                " FROM unnest(%s::text[], %s::text[]) AS new (id, words) WHERE people.id = new.id",
-                (list(names), list(map(_search_name, names.values()))),
-            )
-
-
-def _search_name(name: str) -> str:
-    return " ".join(plain_words(name))
+    async def fill_search_keys(self) -> None:
+        """Works out the search keys of the people who are new or changed since the last search."""
+        async with self._filling:
+            while rows := await self._rows(_WITHOUT_KEYS, (_NAMES_AT_ONCE,)):
+                filled = [
+                    {
+                        "id": person_id,
+                        "version": version,
+                        "words": " ".join(plain_words(name)),
+                        "nickname": nickname_key(nickname) or None,
+                        "keys": search_keys.keys_of(name, born, document, nickname),
+                    }
+                    for person_id, version, name, born, document, nickname in rows
+                ]
+                await self._rows(_FILL_KEYS, (json.dumps(filled),))
 
 
 def _details(row: tuple[str, ...]) -> PlayerDetails:
-    player_id, card_number, name, birth_date, document = row
+    player_id, card_number, name, birth_date, document, nickname = row
     return PlayerDetails(
         player_id=player_id,
         card_number=card_number,
         name=name,
         birth_date=birth_date,
         document=document,
+        nickname=nickname,
     )
 
 

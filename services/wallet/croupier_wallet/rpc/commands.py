@@ -1,11 +1,13 @@
 """Turns a request into a command, and runs it on the command loop."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from hashlib import sha256
 
 from croupier.ledger import accounts
 from croupier.runtime.security.identity import Caller, Tokens
 from croupier.v1.ledger_pb2 import LedgerEvent
+from croupier_wallet.books import roster
 from croupier_wallet.books.ledger_writer import Command, Decision, LedgerRecord
 from croupier_wallet.books.personal_data import PersonalDataChange
 from croupier_wallet.books.state import Books
@@ -49,7 +51,14 @@ def with_approval(
 
     A retry skips the decision, so it gets its first answer even after that token has expired.
     """
-    return lambda books, now_ms: decide(tokens.approver(token, caller).subject, books, now_ms)
+
+    def approved(books: Books, now_ms: int) -> Sequence[LedgerEvent]:
+        # Ask the books, since the rule may have begun to bind after the caller signed in.
+        setter = roster.password_setter(books.floor, caller.subject)
+        approver = tokens.approver(token, replace(caller, password_set_by=setter))
+        return decide(approver.subject, books, now_ms)
+
+    return approved
 
 
 def run_command(

@@ -10,7 +10,7 @@ from functools import partial
 from croupier.durations import DAY_MS, MINUTE_MS
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.host import Host
-from croupier.runtime.limits import MAX_ID_CHARS, MAX_NAME_CHARS, check_text
+from croupier.runtime.limits import MAX_NAME_CHARS, check_text
 from croupier.runtime.security.identity import NOBODY, Caller
 from croupier.v1 import identity_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_PLAYER, ROLE_TERMINAL, Role
@@ -22,7 +22,6 @@ from croupier_wallet.books.personal_data import NewPerson, NewSecret
 from croupier_wallet.books.reasons import WalletReason
 from croupier_wallet.books.state import Books
 from croupier_wallet.engine.command_loop import CommandLoop
-from croupier_wallet.identity.credentials import Credentials, check_password, check_pin
 from croupier_wallet.identity.people import People
 from croupier_wallet.rpc.commands import (
     make_command,
@@ -31,6 +30,7 @@ from croupier_wallet.rpc.commands import (
     run_command,
     with_approval,
 )
+from croupier_wallet.rpc.credentials import Credentials, check_password, check_pin
 from croupier_wallet.rpc.secret_commands import SecretCommands
 from croupier_wallet.rpc.validation import check_id, target_player
 
@@ -64,7 +64,7 @@ class IdentityServicer:
         elif caller.role != ROLE_TERMINAL:
             raise Refused(WalletReason.TERMINAL_NEEDED)
         else:
-            card_number = check_text("card_number", request.player.card_number, MAX_ID_CHARS)
+            card_number = check_text("card_number", request.player.card_number.strip())
             person = await self._people.holder_of(card_number)
             signed_in = await self._sign_in(person, request.player.pin, caller.subject, caller)
         return pb.SignInResponse(session=self._session(signed_in))
@@ -76,9 +76,14 @@ class IdentityServicer:
         # it too.
         renewed = self._by_todays_clock(caller)
         expires_ms = min(self._command_loop.now_ms() + IDLE_MS, _session_ends_ms(renewed))
-        return pb.RenewSessionResponse(
-            session=self._session(replace(renewed, expires_ms=expires_ms))
-        )
+        renewed = await self._as_now_fixed(replace(renewed, expires_ms=expires_ms))
+        return pb.RenewSessionResponse(session=self._session(renewed))
+
+    async def RenewTerminal(
+        self, request: pb.RenewTerminalRequest, caller: Caller
+    ) -> pb.RenewTerminalResponse:
+        # The token keeps its times, so a renewal neither lengthens it nor escapes a revocation.
+        return pb.RenewTerminalResponse(session=self._session(await self._as_now_fixed(caller)))
 
     async def SignOut(self, request: pb.SignOutRequest, caller: Caller) -> pb.SignOutResponse:
         mark = SessionMark(
@@ -126,6 +131,18 @@ class IdentityServicer:
         )
         await self._secret_commands.submit(command, [secret_hash])
         return pb.AddStaffResponse(staff_id=staff_id)
+
+    async def SetRole(self, request: pb.SetRoleRequest, caller: Caller) -> pb.SetRoleResponse:
+        staff_id = _staff_id(request.username)
+        decide = partial(roster.set_role, staff_id, request.role)
+        command = make_command(
+            caller.subject,
+            request.request_id,
+            ("SetRole", staff_id, request.role),
+            self._signed(caller, request.approver_token, decide),
+        )
+        await run_command(self._command_loop, command)
+        return pb.SetRoleResponse()
 
     async def ListStaff(self, request: pb.ListStaffRequest, caller: Caller) -> pb.ListStaffResponse:
         def read(ledger_writer: LedgerWriter) -> list[pb.StaffDetails]:
@@ -177,10 +194,25 @@ class IdentityServicer:
             issued_ms = ledger_writer.execute(command).entry.time_ms
             name = ledger_writer.books.floor.terminals[terminal_id].name
             expires_ms = issued_ms + TERMINAL_TOKEN_MS
-            return Caller(terminal_id, ROLE_TERMINAL, name, "", "", issued_ms, expires_ms)
+            terminal = Caller(terminal_id, ROLE_TERMINAL, name, "", "", issued_ms, expires_ms)
+            return _fixed(terminal, ledger_writer.books)
 
         terminal = await self._command_loop.submit(enrol, requests=[command.request])
         return pb.EnrolResponse(session=self._session(terminal))
+
+    async def FixTerminal(
+        self, request: pb.FixTerminalRequest, caller: Caller
+    ) -> pb.FixTerminalResponse:
+        terminal_id = check_id("terminal_id", request.terminal_id)
+        table_id = request.table_id and check_id("table_id", request.table_id)
+        command = make_command(
+            caller.subject,
+            request.request_id,
+            ("FixTerminal", terminal_id, table_id, request.seat),
+            partial(roster.fix_terminal, terminal_id, table_id, request.seat),
+        )
+        await run_command(self._command_loop, command, catch_up=True)
+        return pb.FixTerminalResponse()
 
     async def ListTerminals(
         self, request: pb.ListTerminalsRequest, caller: Caller
@@ -189,7 +221,12 @@ class IdentityServicer:
             response = pb.ListTerminalsResponse()
             for key, each in ledger_writer.books.floor.terminals.items():
                 response.terminals.add(
-                    terminal_id=key, name=each.name, enrolled=each.enrolled, revoked=each.revoked
+                    terminal_id=key,
+                    name=each.name,
+                    enrolled=each.enrolled,
+                    revoked=each.revoked,
+                    fixed_table=each.fixed_table,
+                    fixed_seat=each.fixed_seat,
                 )
             return response
 
@@ -227,9 +264,9 @@ class IdentityServicer:
                     who,
                     role=Role.ValueType(staff.role),
                     expires_ms=event.signed_in.ends_ms,
-                    password_set_by=staff.password_set_by,
+                    password_set_by=roster.password_setter(ledger_writer.books.floor, subject),
                 )
-            return who, ledger_writer.control.position
+            return _fixed(who, ledger_writer.books), ledger_writer.control.position
 
         signed_in, position = await self._command_loop.submit(sign_in, player_keys(subject))
         origin = self._revocations.origin(subject, position)
@@ -238,6 +275,9 @@ class IdentityServicer:
         if not await self._people.still_has(subject, matched):
             raise Refused(WalletReason.BAD_CREDENTIALS)
         return replace(signed_in, origin=origin)
+
+    async def _as_now_fixed(self, caller: Caller) -> Caller:
+        return await self._command_loop.submit(lambda it: _fixed(caller, it.books))
 
     def _by_todays_clock(self, caller: Caller) -> Caller:
         """Moves a token's times by the steps that the clock has made since it was issued."""
@@ -297,6 +337,8 @@ class IdentityServicer:
             role=caller.role,
             name=caller.name,
             expires_ms=caller.expires_ms,
+            fixed_table=caller.fixed_table,
+            fixed_seat=caller.fixed_seat,
         )
 
     def _code(self, terminal_id: str) -> str:
@@ -311,6 +353,14 @@ def _staff_id(username: str) -> str:
         detail = "a username is 1 to 40 letters, digits, dots, hyphens and underscores"
         raise Refused(CallReason.BAD_FIELD, detail)
     return roster.STAFF + username
+
+
+def _fixed(caller: Caller, books: Books) -> Caller:
+    """Puts in a terminal's or a player's token where the terminal is fixed."""
+    terminal = books.floor.terminals.get(caller.terminal or caller.subject)
+    if terminal is None:
+        return caller
+    return replace(caller, fixed_table=terminal.fixed_table, fixed_seat=terminal.fixed_seat)
 
 
 def _session_ends_ms(caller: Caller) -> int:

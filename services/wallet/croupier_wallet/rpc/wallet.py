@@ -123,15 +123,21 @@ class WalletServicer:
     ) -> pb.FundDemoPlayersResponse:
         check_batch("keys", len(request.keys))
         cents = request.available_cents and check_amount(request.available_cents)
-        ids = list(map(demo.player_id, request.keys))
+        bots = list(map(demo.bot, request.keys))
+        ids = [bot.id for bot in bots]
         balances = await self._command_loop.submit(
-            partial(demo.fund, ids, cents, caller.subject),
+            partial(demo.fund, bots, cents, caller.subject),
             list(map(accounts.player, ids)),
             catch_up=True,
         )
         control, position = self._control, self._control.position
         terminal = caller.subject if caller.role == ROLE_TERMINAL else demo.TERMINAL_ID
-        issue = partial(self._issuer.issue, life_ms=_DEMO_TOKEN_MS)
+        issue = partial(
+            self._issuer.issue,
+            life_ms=_DEMO_TOKEN_MS,
+            fixed_table=caller.fixed_table,
+            fixed_seat=caller.fixed_seat,
+        )
         response = pb.FundDemoPlayersResponse(terminal_token=issue(terminal, ROLE_TERMINAL))
         for key, player_id, available_cents in zip(request.keys, ids, balances, strict=True):
             origin = control.revocations.origin(player_id, position)

@@ -23,4 +23,4 @@ UPDATE croupier.people SET nickname = coalesce(nullif(name, ''), substr(id, leng
 -- The dealer shows nicknames at seats, and may read nothing else about people.
 CREATE VIEW croupier.nicknames AS
     SELECT id, nickname FROM croupier.people WHERE nickname IS NOT NULL;
-GRANT SELECT ON croupier.nicknames TO croupier_dealer;
+GRANT SELECT ON croupier.nicknames TO croupier_dealer, croupier_wallet;

@@ -21,6 +21,8 @@ class Cause(StrEnum):
     SIGNED_OUT = auto()
     SECRET_CHANGED = auto()
     SECRET_RESET = auto()
+    ROLE_CHANGED = auto()
+    CARD_REPLACED = auto()
     REVOKED = auto()
     RESTORED = auto()
 
@@ -30,11 +32,15 @@ _DETAILS = {
     Cause.SIGNED_OUT: "its session was signed out",
     Cause.SECRET_CHANGED: "the PIN or password was changed",
     Cause.SECRET_RESET: "staff have reset the PIN or password",
+    Cause.ROLE_CHANGED: "the role was changed, so sign in again",
+    Cause.CARD_REPLACED: "the card was replaced",
     Cause.RESTORED: "the floor was restored from a backup, so sign in again",
 }
 _CAUSES = {
     SubjectRevoked.CAUSE_SECRET_CHANGED: Cause.SECRET_CHANGED,
     SubjectRevoked.CAUSE_SECRET_RESET: Cause.SECRET_RESET,
+    SubjectRevoked.CAUSE_ROLE_CHANGED: Cause.ROLE_CHANGED,
+    SubjectRevoked.CAUSE_CARD_REPLACED: Cause.CARD_REPLACED,
 }
 # Release 0.1.0 gave no cause, so any of its revocations may have been a reset.
 _RESETS = (SubjectRevoked.CAUSE_SECRET_RESET, SubjectRevoked.CAUSE_UNSPECIFIED)

@@ -1,6 +1,5 @@
 """The cage's commands for accounts and statements."""
 
-from datetime import datetime
 from typing import Annotated
 
 import typer
@@ -17,44 +16,6 @@ from croupier_cli.options import Json
 from croupier_cli.prompts import ask_secret, confirm
 
 app = typer.Typer()
-
-
-@app.command("open")
-@with_target
-async def open_account(
-    target: Target,
-    name: Annotated[str, typer.Argument(help="The full name, in quotes.")],
-    born: Annotated[datetime, typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD")],
-    document: Annotated[str, typer.Option(help="The number of the document shown.")] = "",
-    as_json: Json = False,
-) -> None:
-    """Open an account. The player types a PIN of 4 to 12 digits."""
-    from croupier.client.cage import Cage
-    from croupier_cli.render import wallet_text
-    from croupier_cli.render.text import show
-
-    async with wallet_at(target, "cashier") as connection:
-        pin = ask_secret("A PIN", twice=True)
-        player = await Cage(connection).open_account(name, born.date(), pin, document)
-    show(player, wallet_text.players([player]), json=as_json)
-
-
-@app.command()
-@with_target
-async def find(
-    target: Target,
-    query: Annotated[list[str], typer.Argument(help="Words of a name, a card number or an id.")],
-    as_json: Json = False,
-) -> None:
-    """Find players."""
-    from croupier.client.cage import Cage
-    from croupier_cli.render import wallet_text
-    from croupier_cli.render.text import show
-
-    async with wallet_at(target, "cashier") as connection:
-        found = await Cage(connection).find_players(" ".join(query))
-    more = "\nMore players match: give more of the name." if found.more else ""
-    show(found, wallet_text.players(found.players) + more, json=as_json)
 
 
 @app.command()
