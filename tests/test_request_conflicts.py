@@ -11,11 +11,11 @@ import pytest
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message_factory import GetMessageClass
 
+from croupier.refusal_message import refused_by
 from croupier.refusals import Refused
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_CASHIER, ROLE_SUPERVISOR
 from croupier.v1.action_pb2 import ACTION_KIND_FOLD
 from croupier.v1.table_pb2 import TABLE_STATUS_DRAINING, TABLE_STATUS_PAUSED
-from croupier.wire import refused_by
 from tests.dealer.harness import BUY_IN, DealerHarness, grand_prix, holdem
 from tests.test_access import METHODS
 from tests.wallet.harness import PIN, seeded
@@ -282,6 +282,12 @@ class Examples:
     async def ReopenFloorRequest(self):
         return [Example(self.owner, {})]
 
+    async def JoinListRequest(self):
+        return [Example((await self.harness.player(self.name())).token, {"table_id": "t"})]
+
+    async def LeaveListRequest(self):
+        return [Example(self.owner, {"ticket": 1})]
+
     async def AcknowledgeFindingsRequest(self):
         fields = {"findings": [{"check": "rules", "expected": "x"}], "reason": "Looked into"}
         fields["approver_token"] = self.approver
@@ -290,7 +296,17 @@ class Examples:
     async def SitRequest(self):
         one, other, _ = await self.twin_tables(["a"])
         player = await self.harness.player(self.name())
-        return [Example(player.token, {"table_id": one, "seat": 3}, {"table_id": other})]
+        others = {"table_id": other, "buy_in_cents": BUY_IN}
+        return [Example(player.token, {"table_id": one, "seat": 3}, others)]
+
+    async def ShowHandRequest(self):
+        one, other, seat = await self.twin_tables()
+        for table_id in one, other:
+            folder, fields = await self.harness.next_action(table_id)
+            fields["action"].kind = ACTION_KIND_FOLD
+            await self.harness.call(folder.token, "Act", **fields)
+        fields = {"table_id": one, "sitting": seat.sitting, "hand": 1}
+        return [Example(seat.token, fields, {"table_id": other}, {"sitting": "NO_SUCH_SITTING"})]
 
     async def BuyChipsRequest(self):
         return await self.about_a_sitting(amount_cents=BUY_IN // 2)
@@ -339,6 +355,11 @@ class Examples:
     async def RemovePlayerRequest(self):
         [example] = await self.about_a_sitting(reason="Rude")
         return [Example(self.owner, example.fields, example.others)]
+
+    async def MovePlayerRequest(self):
+        [example] = await self.about_a_sitting(reason="Balancing")
+        to_table_id = example.others["table_id"]
+        return [Example(self.owner, example.fields | {"to_table_id": to_table_id}, example.others)]
 
     async def VoidHandRequest(self):
         return await self.about_a_table(hand=1, reason="Misdeal", approver_token=self.approver)

@@ -4,12 +4,15 @@ import pytest
 
 from croupier.cards.card import format_cards
 from croupier.games.deck import Deck
+from croupier.games.events import Fact, seal_context
 from croupier.games.registry import game_named
+from croupier.games.table import showing
 from croupier.journal import LEDGER_LOG
 from croupier.ledger import accounts
 from croupier.v1 import ledger_pb2 as ledger
 from croupier.v1.action_pb2 import ACTION_KIND_RAISE
 from croupier.v1.control_pb2 import PlayerBarred, TableFrozen, TableReleased
+from croupier.v1.events_pb2 import TablePrivate
 from tests.auditor.journal_builder import GRAND_PRIX, HOLDEM
 
 
@@ -319,3 +322,22 @@ def test_money_that_the_wallet_moves_without_right_is_named(builder, fact, told)
     found = builder.close().verify().findings[0]
     assert found.position == entry.position
     assert told in found.actual
+
+
+@pytest.mark.parametrize("honest", [True, False])
+def test_cards_shown_by_choice_must_be_those_that_were_dealt(builder, honest):
+    table = builder.open(HOLDEM).play(1)
+    while not table.table.finished.unshown:
+        table.play(1)
+    hand, secret = table.table.finished, table.deck.secret
+    sitting = next(iter(hand.unshown))
+    cards = showing.cards_of(hand, sitting, secret)
+    event = showing.show(table.table, sitting, hand.number, cards[:: 1 if honest else -1]).event
+    sealed = builder.seal.seal(secret, seal_context(table.id, hand.number))
+    table.do(Fact(event, TablePrivate(sealed_secret=sealed)))
+    table.play(1)
+    builder.close()
+    if honest:
+        assert not builder.verify().findings
+    else:
+        assert assert_named(builder, event).expected == f"the cards dealt in hand {hand.number}"

@@ -8,7 +8,7 @@ from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_PLAYER
 from croupier.v1.dealer_pb2_grpc import DealerServiceStub
 from croupier.wire import refused_in
-from croupier_dealer.rpc import commands, terminal_stream
+from croupier_dealer.rpc import terminal_stream, watching
 from tests.dealer.harness import grand_prix, holdem
 from tests.support.waiting import eventually
 
@@ -73,7 +73,7 @@ async def test_a_watch_resumes_from_any_version_with_no_gap_or_repeat(harness, r
 
 
 async def test_a_version_out_of_reach_is_refused(harness, monkeypatch):
-    monkeypatch.setattr(commands, "MAX_RESUMED_EVENTS", 3)
+    monkeypatch.setattr(watching, "MAX_RESUMED_EVENTS", 3)
     await harness.deal(holdem())
     stream = harness.stream()
     for after in (0, 2**64 - 1):

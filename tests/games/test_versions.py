@@ -8,9 +8,11 @@ from croupier.cards import shuffle
 from croupier.games import versions
 from croupier.games.events import UnknownVersion
 from croupier.games.game import Sitting
+from croupier.games.grand_prix.game import GrandPrix
 from croupier.games.holdem.game import Holdem
 from croupier.games.table import play, replay, snapshot
 from croupier.games.table.state import Table
+from tests.games.grand_prix.driver import BETWEEN_HANDS_MS, GrandPrixDriver
 from tests.games.holdem.driver import HoldemDriver
 
 
@@ -36,6 +38,18 @@ def test_hands_of_the_first_rules_replay_beside_those_of_the_second(monkeypatch)
         "4 dead_blind 1",
         "4 post 2",
     ]
+
+
+def test_only_the_second_grand_prix_rules_tell_of_the_dealers_cards(monkeypatch):
+    with monkeypatch.context() as first_release:
+        first_release.setattr(GrandPrix, "rules_version", 1)
+        driver = GrandPrixDriver()
+        driver.play()
+    driver.wait(BETWEEN_HANDS_MS)
+    driver.play()
+    told = [(dealt.dealer_cards, dealt.set_aside) for dealt in driver.facts("cards_dealt")]
+    assert told == [(0, 0), (0, 0), (0, 0), (3, 0), (0, 1), (0, 0)]
+    assert driver.replayed() == driver.table
 
 
 def test_a_hand_is_dealt_again_by_the_shuffle_that_it_names(monkeypatch):
@@ -87,14 +101,14 @@ def test_the_snapshot_layout_is_raised_when_the_state_changes_shape():
     shapes = {shape.__name__: " ".join(shape.__slots__) for shape in (Table, Sitting)}
     shapes["Holdem"] = " ".join(field.name for field in fields(Holdem))
     assert (snapshot.LAYOUT, shapes) == (
-        "2",
+        "3",
         {
             "Table": "id settings game version time_ms status orders frozen next_settings sittings "
-            "waiting_list leavers away_since_ms left_with hand hand_number rules_version "
-            "control_position commitment timed_out clock_ends_ms next_hand_ms",
+            "waiting_list leavers away_since_ms left_with hand hand_number start_version finished "
+            "rules_version control_position commitment timed_out clock_ends_ms next_hand_ms",
             "Sitting": "id player_id seat stack_cents waiting_cents has_bought buy_in_request "
-            "buy_in_cents time_bank_ms post_blind owes_blind control_position sitting_out "
-            "leaving absent ready",
+            "buy_in_cents time_bank_ms post_blind owes_blind control_position ticket "
+            "brought_cents moving_to fixed_seat sitting_out leaving absent ready",
             "Holdem": "small_blind_seat big_blind_seat was_new_game paid_big_blind owe_dead_blind",
         },
     )

@@ -9,7 +9,7 @@ from croupier.journal import START, TABLE_LOGS
 from croupier_dealer.engine.idempotency import IdempotentCommands
 from croupier_dealer.outbound.buy_ins import BuyIns
 from croupier_dealer.publishing.relay import Relay
-from croupier_dealer.rpc import commands
+from croupier_dealer.rpc import hand_commands
 from croupier_dealer.storage.group_commit import GroupCommit
 from croupier_dealer.tables import registry
 from croupier_dealer.tables.clock import Clock
@@ -140,7 +140,7 @@ def dealer_times_turns_by_the_wall_clock(follow_clock, live):
     live._clock.take_step()
 
 
-@_replaces(commands, "_came_from", Guarantee.ONCE)
+@_replaces(hand_commands, "_came_from", Guarantee.ONCE)
 def dealer_takes_another_action_for_a_retry(came_from, *arguments):
     return True
 

@@ -15,6 +15,15 @@ def shown(driver):
     return [driver.seat_of(result.sitting) for result in driver.showdown.results if result.cards]
 
 
+def test_the_view_has_each_pot_while_the_hand_is_played():
+    driver = HoldemDriver([100, 30, 60, 100])
+    driver.play("4 raise 80, 1 call, 2 call, 3 call")
+    pots = public_view(driver.table).holdem.pots
+    seats = [sorted(map(driver.seat_of, pot.contenders)) for pot in pots]
+    assert [pot.amount_cents for pot in pots] == [120, 90, 40]
+    assert seats == [[1, 2, 3, 4], [1, 3, 4], [1, 4]]
+
+
 def test_a_side_pot_goes_to_the_last_player_in_it():
     driver = HoldemDriver([100, 1000, 1000], ["AsAh", "KsKh", "QsQh"], BLANKS, blinds=(25, 50))
     driver.play(

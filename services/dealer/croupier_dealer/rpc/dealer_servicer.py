@@ -16,7 +16,7 @@ from croupier.v1.access_pb2 import ROLE_PLAYER
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED
 from croupier_dealer.engine.log_ownership import LogOwner
 from croupier_dealer.engine.writer_session import DealerWriter
-from croupier_dealer.rpc import commands
+from croupier_dealer.rpc import hand_commands, seat_commands
 from croupier_dealer.rpc.terminal_stream import TerminalStream
 from croupier_dealer.tables.live_table import LiveTable
 from croupier_dealer.tables.principals import Principals
@@ -97,22 +97,22 @@ class DealerServicer:
 
     async def Sit(self, request: pb.SitRequest, caller: Caller) -> pb.SitResponse:
         async with self._holding_refusals() as writer:
-            receipt = await commands.sit(writer, caller, request)
+            receipt = await seat_commands.sit(writer, caller, request)
         return pb.SitResponse(receipt=receipt)
 
     async def BuyChips(self, request: pb.BuyChipsRequest, caller: Caller) -> pb.BuyChipsResponse:
         async with self._holding_refusals() as writer:
-            receipt = await commands.buy_chips(writer, self._principals(caller), request)
+            receipt = await seat_commands.buy_chips(writer, self._principals(caller), request)
         return pb.BuyChipsResponse(receipt=receipt)
 
     async def Act(self, request: pb.ActRequest, caller: Caller) -> pb.ActResponse:
         writer, principals = self._dealer.writer, self._principals(caller)
         writer.commits.check_room()
         try:
-            entry = commands.act(writer, principals, request)
+            entry = hand_commands.act(writer, principals, request)
         except Refused as refused:
             async with writer.commits.holding_refusals():
-                receipt = await commands.first_answer(writer, principals, request, refused)
+                receipt = await hand_commands.first_answer(writer, principals, request, refused)
         else:
             receipt = pb.Receipt(version=entry.version, sitting=request.sitting)
             await writer.commits.committed()
@@ -120,22 +120,22 @@ class DealerServicer:
 
     async def SitOut(self, request: pb.SitOutRequest, caller: Caller) -> pb.SitOutResponse:
         async with self._holding_refusals() as writer:
-            receipt = await commands.sit_out(writer, self._principals(caller), request)
+            receipt = await seat_commands.sit_out(writer, self._principals(caller), request)
         return pb.SitOutResponse(receipt=receipt)
 
     async def SitIn(self, request: pb.SitInRequest, caller: Caller) -> pb.SitInResponse:
         async with self._holding_refusals() as writer:
-            receipt = await commands.sit_in(writer, self._principals(caller), request)
+            receipt = await seat_commands.sit_in(writer, self._principals(caller), request)
         return pb.SitInResponse(receipt=receipt)
 
     async def Leave(self, request: pb.LeaveRequest, caller: Caller) -> pb.LeaveResponse:
         async with self._holding_refusals() as writer:
-            receipt = await commands.leave(writer, self._principals(caller), request)
+            receipt = await seat_commands.leave(writer, self._principals(caller), request)
         return pb.LeaveResponse(receipt=receipt)
 
     async def ShowHand(self, request: pb.ShowHandRequest, caller: Caller) -> pb.ShowHandResponse:
         async with self._holding_refusals() as writer:
-            receipt = await commands.show_hand(writer, self._principals(caller), request)
+            receipt = await hand_commands.show_hand(writer, self._principals(caller), request)
         return pb.ShowHandResponse(receipt=receipt)
 
     def Watch(self, request: pb.WatchRequest, caller: Caller) -> AsyncIterator[bytes]:

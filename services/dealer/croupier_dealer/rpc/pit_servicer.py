@@ -26,8 +26,8 @@ from croupier.v1.table_pb2 import (
 )
 from croupier_dealer.engine.idempotency import Request, request_key
 from croupier_dealer.engine.log_ownership import LogOwner
-from croupier_dealer.rpc.commands import receipt
 from croupier_dealer.rpc.floor_orders import order_floor
+from croupier_dealer.rpc.player_requests import receipt
 from croupier_dealer.tables.live_table import LiveTable
 
 _TableRequest = (

@@ -17,7 +17,7 @@ from croupier.v1.access_pb2 import ROLE_PLAYER
 from croupier_dealer import metrics
 from croupier_dealer.engine.writer_session import DealerWriter
 from croupier_dealer.reasons import DealerReason
-from croupier_dealer.rpc import commands
+from croupier_dealer.rpc import hand_commands, seat_commands, watching
 from croupier_dealer.rpc.heartbeat import Heartbeat
 from croupier_dealer.tables.live_table import LiveTable
 from croupier_dealer.tables.principals import Principals
@@ -174,17 +174,17 @@ class TerminalStream:
         self._check_room()
         match name:
             case "sit":
-                work = commands.sit(writer, player, command.sit)
+                work = seat_commands.sit(writer, player, command.sit)
             case "buy_chips":
-                work = commands.buy_chips(writer, principals, command.buy_chips)
+                work = seat_commands.buy_chips(writer, principals, command.buy_chips)
             case "sit_out":
-                work = commands.sit_out(writer, principals, command.sit_out)
+                work = seat_commands.sit_out(writer, principals, command.sit_out)
             case "sit_in":
-                work = commands.sit_in(writer, principals, command.sit_in)
+                work = seat_commands.sit_in(writer, principals, command.sit_in)
             case "leave":
-                work = commands.leave(writer, principals, command.leave)
+                work = seat_commands.leave(writer, principals, command.leave)
             case "show_hand":
-                work = commands.show_hand(writer, principals, command.show_hand)
+                work = hand_commands.show_hand(writer, principals, command.show_hand)
             case "watch":
                 work = self._watch(command.watch)
             case "unwatch":
@@ -200,17 +200,17 @@ class TerminalStream:
     def _act(self, request: pb.ActRequest) -> None:
         # Actions are by far the commonest command, so they run here and not in a task.
         try:
-            entry = commands.act(self._writer, self.principals, request)
+            entry = hand_commands.act(self._writer, self.principals, request)
         except Refused as refused:
             self._check_room()
-            work = commands.first_answer(self._writer, self.principals, request, refused)
+            work = hand_commands.first_answer(self._writer, self.principals, request, refused)
             self._start(request.request_id, work)
         else:
             answer = (request.request_id, entry.version, request.sitting)
             self._writer.commits.after_commit(self._answer, answer)
 
     async def _watch(self, request: pb.WatchRequest) -> pb.Receipt:
-        live = await commands.watch(self._writer, self, request)
+        live = await watching.watch(self._writer, self, request)
         if request.table_id not in self._watching and len(self._watching) >= MAX_WATCHES:
             live.subscribers.leave(self)
             raise Refused(DealerReason.TOO_MANY, f"{MAX_WATCHES} tables a stream")

@@ -2,7 +2,9 @@
 
 from functools import partial
 
+from croupier.games.reasons import TableReason
 from croupier.journal import Journal
+from croupier.refusals import Refused
 from croupier.runtime.nicknames import may_identify, nicknames_of
 from croupier.runtime.security.identity import Caller
 from croupier.v1 import waiting_list_pb2 as pb
@@ -19,6 +21,9 @@ class WaitingListServicer:
 
     async def JoinList(self, request: pb.JoinListRequest, caller: Caller) -> pb.JoinListResponse:
         table_id = check_id("table_id", request.table_id)
+        if caller.fixed_table:
+            where = {"table_id": caller.fixed_table, "seat": str(caller.fixed_seat)}
+            raise Refused(TableReason.SEAT_IS_FIXED, caller.fixed_table, **where)
         join = partial(waiting_lists.join, caller.subject, table_id)
         command = make_command(caller.subject, request.request_id, ("JoinList", table_id), join)
         needs = player_keys(caller.subject)

@@ -1,0 +1,59 @@
+"""What a player's commands share: whose sitting it is, and acting once."""
+
+from collections.abc import Callable
+
+from croupier.games.events import Fact
+from croupier.games.reasons import TableReason
+from croupier.games.table.state import Table
+from croupier.journal import Entry
+from croupier.refusals import Refused
+from croupier.runtime.security.identity import Caller
+from croupier.v1 import dealer_pb2 as pb
+from croupier.v1.events_pb2 import TableEvent, TablePrivate
+from croupier_dealer.engine.idempotency import Request, request_key
+from croupier_dealer.engine.writer_session import DealerWriter
+from croupier_dealer.tables.live_table import LiveTable
+from croupier_dealer.tables.principals import Principals
+
+SittingRequest = pb.BuyChipsRequest | pb.SitOutRequest | pb.SitInRequest | pb.LeaveRequest
+
+
+async def once(
+    writer: DealerWriter,
+    player: Caller,
+    request: pb.SitRequest | pb.ShowHandRequest | SittingRequest,
+    decide: Callable[[Table], Fact],
+    *,
+    step: str = "",
+    buys_chips: bool = False,
+) -> Entry:
+    """Carries a command out once. `step` tells apart the steps of a command that has several."""
+    # Refuse unless the table is here. Even a retry must go to the table's own dealer, which alone
+    # can finish a buy-in.
+    writer.registry.table(request.table_id)
+    return await writer.requests.once(
+        Request(
+            request_key(player, request.request_id) + step,
+            request,
+            lambda: writer.registry.table(request.table_id),
+            lambda live: [decide(live.table)],
+            TablePrivate(terminal_id=player.terminal),
+            writer.buy_ins.ask if buys_chips else None,
+            involves_money=buys_chips,
+        )
+    )
+
+
+async def player_at(live: LiveTable, principals: Principals, sitting_id: int) -> Caller:
+    """The player of a sitting, even of one that is over, whose last command may be retried."""
+    if sitting := live.table.sittings.get(sitting_id):
+        return principals.player(sitting.player_id)
+    for entry in await live.history(sitting_id - 1, 1) if sitting_id else ():
+        event, private = Fact.decode(entry.body, entry.private)
+        if event.sitting == sitting_id and private is not None:
+            return principals.player(private.player_id)
+    raise Refused(TableReason.NO_SUCH_SITTING, str(sitting_id))
+
+
+def receipt(entry: Entry) -> pb.Receipt:
+    return pb.Receipt(version=entry.version, sitting=TableEvent.FromString(entry.body).sitting)
