@@ -4,9 +4,12 @@ import tomllib
 import pytest
 
 from croupier.client.identity import Identity
+from croupier.client.players import Players
+from croupier.client.waiting_lists import WaitingLists
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_SUPERVISOR
 from tests.client.harness import BUY_IN, harness_on, play_hand
 from tests.support.commands import croupier, croupier_json
+from tests.support.waiting import eventually
 
 
 @pytest.fixture
@@ -60,6 +63,31 @@ async def test_a_removed_player_is_cashed_out(harness, pit):
     await asyncio.to_thread(pit, *remove, 1)
     await seat.until(lambda: seat.has_left)
     assert seat.cash_out_cents == BUY_IN
+
+
+async def test_the_pit_sees_who_sits_and_waits_and_moves_a_player(harness, floor, pit):
+    here, there, player = (
+        await harness.open_table(),
+        await harness.open_table(),
+        await harness.player(),
+    )
+    seat = await (await harness.terminal()).sit(here, player, buy_in_cents=BUY_IN)
+    async with floor.connect("wallet", player.token) as wallet:
+        await Players(wallet).set_nickname("Lucky")
+    shown = await asyncio.to_thread(pit, "show", here)
+    assert "Seat 1 Lucky" in shown and "demo-" in shown
+
+    await asyncio.to_thread(pit, "move", here, there, "--seat", 1)
+    await seat.until(lambda: seat.has_left)
+
+    async def has_arrived():
+        return "Seat 1 Lucky" in await asyncio.to_thread(pit, "show", there)
+
+    await eventually(has_arrived)
+    async with floor.connect("wallet", (await harness.player()).token) as wallet:
+        ticket = (await WaitingLists(wallet).join(here)).ticket
+    assert "1 waiting" in await asyncio.to_thread(pit, "lists")
+    assert "Nobody is waiting" in await asyncio.to_thread(pit, "lists", "--remove", ticket)
 
 
 def test_the_whole_floor_is_paused_only_when_asked_for(pit):

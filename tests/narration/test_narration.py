@@ -24,6 +24,7 @@ BETS = {"bet_cents": 500, "five_card_bonus_cents": 100}
         ("holdem", {"blind_posted": POST}, "posts 2.00 to be dealt in", "post 2.00 to be dealt in"),
         ("holdem", {"sat_in": {}}, "comes back in", "come back in"),
         ("holdem", {"player_left": {"cash_out_cents": 50}}, "leaves with 0.50", "leave"),
+        ("holdem", {"player_left": {"moving_to": "u"}}, "moves to u", "move to u"),
         ("grand_prix", {"round_passed": {}}, "passes this round", "pass"),
         (
             "grand_prix",

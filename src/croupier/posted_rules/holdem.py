@@ -20,6 +20,7 @@ def post_holdem(page: Page, settings: TableSettings) -> None:
     _post_betting(page, rules)
     page.begin("showdown")
     page.say("best_hand", "order", "everyone_shows" if rules.everyone_shows else "muck")
+    page.say("may_show")
     page.say("all_in", "side_pots", "split")
     _post_rake(page, rules)
 

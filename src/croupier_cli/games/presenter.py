@@ -60,8 +60,5 @@ class Presenter(Protocol):
     ) -> Action | None:
         """The action for a typed move and the rest of its line. None if the turn lacks it."""
 
-    def is_short(self, stack_cents: int, settings: TableSettings) -> bool:
-        """Whether to tell the player to buy chips or leave."""
-
     async def leave(self, seat: "Seat") -> None:
         """Asks to leave, and sees to what is left of the player's hand."""

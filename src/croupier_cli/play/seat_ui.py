@@ -1,9 +1,11 @@
 """A person in a seat: what they are shown, and what their typing does."""
 
+import asyncio
 import math
 import re
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from pathlib import Path
 
 from rich.console import RenderableType
@@ -16,6 +18,7 @@ from croupier.client.receipts import CheckedReceipt
 from croupier.client.seat import Seat
 from croupier.client.stakes import usual_buy_in_cents
 from croupier.client.tables import Tables
+from croupier.games.registry import game_of
 from croupier.money import format_money, parse_money
 from croupier.refusals import Refused
 from croupier.v1.action_pb2 import Turn
@@ -53,12 +56,14 @@ class SeatUi:
         self._presenter = presenter_for(seat.table.settings)
         self._commentary = Commentary(seat.sitting, seat.table.view)
         self._updated_at = time.monotonic()
+        self._nicknames: dict[int, str] = {}
         self._commands: dict[str, Callable[[str], Awaitable[None]]] = {
             r"help|h|\?": self._help,
             "sit ?out|away": lambda _: seat.sit_out(),
             "back|sit ?in": lambda _: seat.sit_in(post_blind=True),
             "buy(?:[ -]?in| chips)?|top[ -]?up|rebuy": self._buy,
             "table|look": self._show_table,
+            "show": self._show_hand,
             "balance": lambda _: show_balance(),
             "rules": self._show_rules,
             "rank": self._rank,
@@ -68,14 +73,18 @@ class SeatUi:
     async def play(self) -> None:
         """Runs each typed line, until the person says that they are leaving or the input ends."""
         self._screen.picture = self._picture
-        while True:
-            line = " ".join((await self._screen.read_line("> ")).lower().split())
-            if _LEAVE.match(line):
-                return
-            try:
-                await self._run_line(line)
-            except (Refused, UsageError, Unanswered) as mistake:
-                self._screen.say(str(mistake), "yellow")
+        naming = asyncio.create_task(self._follow_nicknames())
+        try:
+            while True:
+                line = " ".join((await self._screen.read_line("> ")).lower().split())
+                if _LEAVE.match(line):
+                    return
+                try:
+                    await self._run_line(line)
+                except (Refused, UsageError, Unanswered) as mistake:
+                    self._screen.say(str(mistake), "yellow")
+        finally:
+            naming.cancel()
 
     async def leave(self) -> None:
         await self._presenter.leave(self._seat)
@@ -107,6 +116,26 @@ class SeatUi:
         if not amount and usual_cents <= 0:
             raise UsageError("Say how much, such as `buy 50`")
         await self._seat.buy_chips(parse_money(amount) if amount else usual_cents)
+
+    async def _show_hand(self, _: str) -> None:
+        for each in self._table.view.sittings:
+            if each.sitting == self._seat.sitting and each.may_show_hand:
+                return await self._seat.show_hand(each.may_show_hand)
+        raise UsageError("You have no finished hand to show")
+
+    async def _follow_nicknames(self) -> None:
+        """Asks who is at the table whenever somebody arrives. Play goes on without an answer."""
+
+        def strangers() -> set[int]:
+            return {each.sitting for each in self._table.view.sittings} - self._nicknames.keys()
+
+        with suppress(Refused, Unanswered):
+            while True:
+                await self._table.until(strangers)
+                self._nicknames |= dict.fromkeys(strangers(), "")
+                for sitting, sitter in (await self._tables.sitters(self._table.id)).items():
+                    self._nicknames[sitting] = sitter.nickname
+                self._screen.redraw()
 
     async def _help(self, _: str) -> None:
         moves = [list(row) for row in self._presenter.help]
@@ -149,7 +178,7 @@ class SeatUi:
     def _picture(self) -> list[RenderableType]:
         seat, table = self._seat, self._table
         clocks = {turn.sitting: self._seconds_left(turn) for turn in table.turns}
-        picture = table_picture(table.view, clocks, seat.sitting, seat.cards)
+        picture = table_picture(table.view, clocks, self._nicknames, seat.sitting, seat.cards)
         if not table.connected:
             return [picture, Text("The dealer is out of reach. Reconnecting…", "yellow")]
         if turn := seat.turn:
@@ -172,7 +201,8 @@ class SeatUi:
         return any(each.in_hand and each.sitting == sitting for each in self._table.view.sittings)
 
     def _is_short(self) -> bool:
-        return self._presenter.is_short(self._seat.stack_cents, self._table.settings)
+        settings = self._table.settings
+        return self._seat.stack_cents < game_of(settings).least_stack_cents(settings)
 
     def _why_not_dealt_in(self) -> str:
         """Why the person is not being dealt in, if they are not."""

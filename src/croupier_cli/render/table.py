@@ -1,5 +1,8 @@
 """A table drawn as text, for a player or a supervisor."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
+
 from rich import box
 from rich.console import Group
 from rich.panel import Panel
@@ -16,6 +19,7 @@ from croupier.v1.table_pb2 import (
     TableSettings,
     TableView,
 )
+from croupier.v1.waiting_list_pb2 import WaitingList
 from croupier_cli.games.amounts import span
 from croupier_cli.games.presenter import PlayerRow, Presenter
 from croupier_cli.games.registry import presenter_for
@@ -23,6 +27,7 @@ from croupier_cli.printable import printable
 from croupier_cli.render.text import cards_text, listing
 
 _WIDTH = 78
+_NICKNAME_WIDTH = 12
 
 
 def stakes_text(settings: TableSettings) -> str:
@@ -39,7 +44,11 @@ def seats_text(view: TableView) -> str:
 
 
 def table_picture(
-    view: TableView, seconds_left: dict[int, int], own_sitting: int = 0, own_cards: bytes = b""
+    view: TableView,
+    seconds_left: dict[int, int],
+    nicknames: Mapping[int, str] = MappingProxyType({}),
+    own_sitting: int = 0,
+    own_cards: bytes = b"",
 ) -> Panel:
     """Draws a table. `seconds_left` has the clock of each sitting that it is waiting for."""
     presenter, is_playing = presenter_for(view.settings), bool(view.WhichOneof("game"))
@@ -54,10 +63,11 @@ def table_picture(
         cards = (own_cards if is_own else b"") or row.shown_cards
         notes = list(row.notes)
         place = f"Seat {sitting.seat}" if sitting.seat else "Waiting"
+        nickname = "(you)" if is_own else printable(nicknames.get(sitting.sitting, ""))
         if sitting.sitting in seconds_left:
             notes.append(f"to act, {seconds_left[sitting.sitting]} s")
         grid.add_row(
-            f"{place} (you)" if is_own else place,
+            Text(f"{place} {nickname[:_NICKNAME_WIDTH]}".rstrip()),
             format_money(sitting.stack_cents),
             row.bets,
             _faces(cards, row.face_down) if row.in_hand else Text(),
@@ -85,10 +95,34 @@ def _faces(cards: bytes, face_down: int) -> Text:
 
 
 def _seat_notes(sitting: SittingView) -> list[str]:
-    notes = ["sitting out"] * sitting.sitting_out + ["leaving"] * sitting.leaving
+    notes = ["sitting out"] * sitting.sitting_out + ["called"] * sitting.called
+    if sitting.leaving:
+        notes.append(f"moving to {sitting.moving_to}" if sitting.moving_to else "leaving")
     if sitting.waiting_cents:
         notes.append(f"{format_money(sitting.waiting_cents)} more next hand")
     return notes
+
+
+def sitters_listing(view: TableView, player_ids: dict[int, str], names: dict[str, str]) -> Grid:
+    """For staff. `player_ids` is by sitting, and `names` by player."""
+    rows = [
+        [str(each.seat or "Waiting"), names.get(player_id, ""), player_id]
+        for each in view.sittings
+        if (player_id := player_ids.get(each.sitting))
+    ]
+    return listing(["Seat", "Name", "Player"], rows)
+
+
+def waiting_list_text(line: WaitingList, names: dict[str, str]) -> Group:
+    advice = ": enough for a new table" if line.fills_a_table else ""
+    rows = [
+        [str(each.ticket), each.nickname, names.get(each.player_id, each.player_id), each.table_id]
+        for each in line.waiters
+    ]
+    return Group(
+        Text(f"{stakes_text(line.settings)}, {len(rows)} waiting{advice}", "bold"),
+        listing(["Ticket", "Nickname", "Name", "Moving to"], rows),
+    )
 
 
 def rules_text(rules: GetRulesResponse) -> Text:

@@ -1,4 +1,4 @@
-"""The pit's commands that show and control tables."""
+"""The pit's commands that list and control tables."""
 
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import asynccontextmanager
@@ -30,7 +30,7 @@ SettingsFile = Annotated[
 
 
 @asynccontextmanager
-async def _pit_at(target: Target) -> AsyncIterator[tuple["Pit", "Tables"]]:
+async def pit_at(target: Target) -> AsyncIterator[tuple["Pit", "Tables"]]:
     from croupier.client.pit import Pit
     from croupier.client.tables import Tables
     from croupier.v1.access_pb2 import ROLE_SUPERVISOR
@@ -53,32 +53,12 @@ async def list_tables(
     from croupier.plain_json import as_json as fields_of
     from croupier_cli.render.table import tables_listing
 
-    async with _pit_at(target) as (_, tables):
+    async with pit_at(target) as (_, tables):
         listed = await tables.list_all(include_closed=closed)
     if as_json:
         print_json([fields_of(table) for table in listed])
     else:
         Console().print(tables_listing(listed) if listed else "No table is open.")
-
-
-@app.command()
-@with_target
-async def show(target: Target, table: TableId, as_json: Json = False) -> None:
-    """Show a table as anyone may see it."""
-    from rich.console import Console
-
-    from croupier.plain_json import as_json as fields_of
-    from croupier_cli.render.table import table_picture
-
-    async with _pit_at(target) as (_, tables):
-        update = await tables.get(table)
-    if as_json:
-        print_json(fields_of(update))
-        return
-    clocks = {turn.sitting: turn.time_left_ms // 1000 for turn in update.turns}
-    Console().print(table_picture(update.view, clocks))
-    if update.view.HasField("next_settings"):
-        print("New settings begin with the next hand.")
 
 
 @app.command()
@@ -93,7 +73,7 @@ async def rules(
 
     from croupier_cli.render.table import rules_text
 
-    async with _pit_at(target) as (_, tables):
+    async with pit_at(target) as (_, tables):
         Console().print(rules_text(await tables.rules(table, language)))
 
 
@@ -108,7 +88,7 @@ async def open_table(
 
     if changes and not file:
         raise UsageError("A new table needs --file. To change an old one: croupier pit settings")
-    async with _pit_at(target) as (pit, tables):
+    async with pit_at(target) as (pit, tables):
         if file:
             await pit.open_table(table, read_table(file, changes or ()))
         else:
@@ -128,7 +108,7 @@ async def settings(
     """Change a table's settings from the next hand. With no change, print them as a file."""
     from croupier.seeds import change_settings, read_table, settings_as_toml
 
-    async with _pit_at(target) as (pit, tables):
+    async with pit_at(target) as (pit, tables):
         view = (await tables.get(table)).view
         latest = view.next_settings if view.HasField("next_settings") else view.settings
         if not (changes or file):
@@ -186,7 +166,7 @@ def _order(status: str, outcome: str) -> Callable[..., Any]:
         if bool(table) == floor:
             raise UsageError("Name one table, or give --floor for all of them")
         order = TableStatus.Value(f"TABLE_STATUS_{status}")
-        async with _pit_at(target) as (pit, tables):
+        async with pit_at(target) as (pit, tables):
             if table:
                 await pit.set_status(table, order, reason)
                 print(await _status_line(tables, table, order, outcome))
@@ -216,29 +196,6 @@ for _name, _status, _outcome, _help in (
 
 @app.command()
 @with_target
-async def remove(
-    target: Target,
-    table: TableId,
-    reason: Reason,
-    seat: Annotated[int, typer.Option(min=0, help="The player's seat.", show_default=False)] = 0,
-    sitting: Annotated[
-        int, typer.Option(min=0, help="Or their sitting, from `show --json`.", show_default=False)
-    ] = 0,
-) -> None:
-    """Cash a player out. The table chooses for them until the hand in play ends."""
-    if bool(seat) == bool(sitting):
-        raise UsageError("Say whom to remove, with --seat or --sitting")
-    async with _pit_at(target) as (pit, tables):
-        for present in (await tables.get(table)).view.sittings:
-            if present.sitting == sitting or 0 < seat == present.seat:
-                await pit.remove_player(table, present.sitting, reason)
-                print(f"The player is leaving {table}.")
-                return
-    raise UsageError(f"Nobody at {table} has that {'seat' if seat else 'sitting'}")
-
-
-@app.command()
-@with_target
 async def void(
     target: Target,
     table: TableId,
@@ -252,7 +209,7 @@ async def void(
 
     async with (
         approval(target, approver, approver_token) as token,
-        _pit_at(target) as (pit, tables),
+        pit_at(target) as (pit, tables),
     ):
         await pit.void_hand(table, hand, reason, token)
         status = (await tables.get(table)).view.status

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from croupier.client import actions
 from croupier.client.stakes import Game
-from croupier.games.registry import game_of
 from croupier.money import format_money, parse_money
 from croupier.v1 import action_pb2 as pb
 from croupier.v1.action_pb2 import Action, LegalAction, Turn
@@ -76,9 +75,6 @@ class GrandPrixPresenter:
         if ride := actions.legal(turn, pb.ACTION_KIND_LET_IT_RIDE):
             return _riding_move(move, rest, ride.bet)
         return None
-
-    def is_short(self, stack_cents: int, settings: TableSettings) -> bool:
-        return stack_cents < game_of(settings).least_stack_cents(settings)
 
     async def leave(self, seat: "Seat") -> None:
         """Plays the round out at once with best play. The table would wait for each clock."""

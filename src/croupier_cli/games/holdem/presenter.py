@@ -29,6 +29,7 @@ class HoldemPresenter:
     help = (
         ("fold, check, call", "or f, k, c"),
         ("bet 5, raise 12", "a raise names your total; also min, max and all-in"),
+        ("show", "show your cards of the last hand"),
     )
 
     def lobby_order(self, settings: TableSettings) -> tuple[int, int]:
@@ -83,9 +84,6 @@ class HoldemPresenter:
             case "bet" | "r" if wager:
                 return Action(kind=wager.kind, amount_cents=amount_within(rest, wager))
         return None
-
-    def is_short(self, stack_cents: int, settings: TableSettings) -> bool:
-        return not stack_cents
 
     async def leave(self, seat: "Seat") -> None:
         await seat.ask_to_leave(finish_hand=False)
