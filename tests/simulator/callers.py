@@ -59,7 +59,8 @@ class Person:
         await asyncio.sleep(self._rng.uniform(0, most_seconds))
 
     async def _call(self, method, request):
-        world, table_id = self._world, getattr(request, "table_id", None)
+        world = self._world
+        table_id = None if method == "JoinList" else getattr(request, "table_id", None)
         address = world.directory.dealer_of(table_id) if table_id else world.floor.wallet_address()
         try:
             return await world.network.call(address, method, request, self.caller)

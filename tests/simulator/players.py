@@ -10,6 +10,7 @@ from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_PLAYER
 from croupier.v1.action_pb2 import ACTION_KIND_FOLD, ACTION_KIND_PLACE_BETS, Action
 from croupier.v1.cage_pb2 import DepositRequest, PayOutRequest
 from croupier.v1.wallet_pb2 import FundDemoPlayersRequest, GetBalanceRequest, SelfExcludeRequest
+from croupier.v1.waiting_list_pb2 import JoinListRequest
 from tests.simulator.callers import Person
 from tests.simulator.tables import MAX_BUY_IN_CENTS, MIN_BUY_IN_CENTS
 from tests.simulator.watch import Watch
@@ -51,20 +52,27 @@ class Player(Person):
     async def play_at(self, watch, until_ms):
         world, chance = self._world, self._rng.random
         request = pb.SitRequest(
-            table_id=watch.table_id, wait=chance() < 0.8, post_blind=chance() < 0.8
+            table_id=watch.table_id, wait=chance() < 0.5, post_blind=chance() < 0.8
         )
         sat = await self.order("Sit", request, watch)
-        if isinstance(sat, Refused):
+        sitting = await self._despite(sat, watch) if isinstance(sat, Refused) else sat.sitting
+        if not sitting:
             await self.pause(3)
             return
-        seat = {"table_id": watch.table_id, "sitting": sat.sitting}
+        seat = {"table_id": watch.table_id, "sitting": sitting}
         await self._buy_in(watch, seat)
-        while world.is_open and world.loop.now_ms < until_ms and sat.sitting not in watch.left:
+        while world.is_open and world.loop.now_ms < until_ms and sitting not in watch.left:
             await self._take_turn(watch, seat)
         # At closing time they just walk away, and the table must see to them.
         if world.is_open:
             await self.order("Leave", pb.LeaveRequest(**seat, finish_hand=chance() < 0.5), watch)
             await self._visit_cage()
+
+    async def _despite(self, refused, watch):
+        """Joins the list of a full table. Gives the sitting that a call or a move has begun."""
+        if refused.reason == "TABLE_FULL":
+            await self.order("JoinList", JoinListRequest(table_id=watch.table_id))
+        return int(refused.metadata["sitting"]) if refused.reason == "ALREADY_SEATED" else 0
 
     async def _take_turn(self, watch, seat):
         if self._rng.random() < 0.04:
@@ -80,7 +88,7 @@ class Player(Person):
                     await watch.changed.wait()
 
     async def _do_something_else(self, watch, seat):
-        match self._rng.randrange(6):
+        match self._rng.randrange(8):
             case 0:
                 await self.order("SitOut", pb.SitOutRequest(**seat), watch)
             case 1 | 2:
@@ -91,6 +99,10 @@ class Player(Person):
                 await self.ask("GetTable", pb.GetTableRequest(table_id=watch.table_id))
             case 5:
                 await self._visit_cage()
+            case _:
+                hand = self._world.history.tables[watch.table_id].state.finished
+                request = pb.ShowHandRequest(**seat, hand=hand.number if hand else 1)
+                await self.order("ShowHand", request, watch)
 
     async def _buy_in(self, watch, seat):
         cents = self._rng.randint(MIN_BUY_IN_CENTS, MAX_BUY_IN_CENTS)

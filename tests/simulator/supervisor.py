@@ -1,4 +1,4 @@
-"""A supervisor who opens, pauses, closes and changes tables, voids hands and removes players."""
+"""A supervisor who opens, pauses, closes and changes tables, voids hands and moves players."""
 
 import asyncio
 
@@ -27,7 +27,14 @@ class Supervisor(Person):
         super().__init__(world, Caller("staff:pit", ROLE_SUPERVISOR))
 
     async def run(self):
-        acts = (self._interrupt, self._void, self._remove, self._change, self._open_another)
+        acts = (
+            self._interrupt,
+            self._void,
+            self._remove,
+            self._move,
+            self._change,
+            self._open_another,
+        )
         while self._world.is_open:
             await self.pause(3)
             table_id = self._rng.choice(self._world.table_ids)
@@ -58,6 +65,15 @@ class Supervisor(Person):
             sitting = self._rng.choice(view.sittings).sitting
             request = pb.RemovePlayerRequest(table_id=table_id, sitting=sitting, reason="Rude")
             await self.order("RemovePlayer", request)
+
+    async def _move(self, table_id, view):
+        if view.sittings:
+            request = pb.MovePlayerRequest(
+                table_id=table_id,
+                sitting=self._rng.choice(view.sittings).sitting,
+                to_table_id=self._rng.choice(self._world.table_ids),
+            )
+            await self.order("MovePlayer", request)
 
     async def _change(self, table_id, view):
         settings = any_settings(self._rng, view.settings.WhichOneof("game"))

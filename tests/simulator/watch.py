@@ -20,6 +20,7 @@ COMMANDS = {
     "SitOut": "sit_out",
     "SitIn": "sit_in",
     "Leave": "leave",
+    "ShowHand": "show_hand",
 }
 _TERMINAL = Caller("t-kiosk", ROLE_TERMINAL)
 _WATCH_ID = "watch"

@@ -122,6 +122,9 @@ class TableHistory:
         self.events.append(event)
         if name in ("player_sat", "player_queued"):
             self.players[event.sitting] = fact.private.player_id
+        elif name == "hand_shown":
+            dealt = self.cards[event.hand_shown.hand][event.sitting]
+            require(event.hand_shown.cards == dealt, Guarantee.CARDS, "other cards show", event)
         elif name == "bets_placed":
             self._entropy[event.sitting] = event.bets_placed.entropy
         elif name == "cards_dealt" and event.cards_dealt.sittings:

@@ -10,7 +10,7 @@ from tests.simulator.model.guarantees import Guarantee, require
 # An action's refusal is not stored. After these it can never succeed, which does as well.
 _TOO_LATE = ("DECISION_CLOSED", "NOT_YOUR_TURN", "NO_SUCH_SITTING")
 _NOT_NOW = ("WRONG_DEALER", "TABLE_PAUSED", "TABLE_QUARANTINED")
-_AT_THE_WALLET = ("Deposit", "PayOut", "SelfExclude")
+_AT_THE_WALLET = ("Deposit", "PayOut", "SelfExclude", "JoinList")
 # The refusal of any other command is not stored, and is judged afresh when it comes again.
 _REFUSED_FOR_GOOD = ("Act", "BuyChips", *_AT_THE_WALLET)
 
