@@ -4,6 +4,7 @@ import grpc
 import pytest
 
 from croupier import wire
+from croupier.refusal_message import refusal_of, refused_by
 from croupier.refusals import CallReason, Refused, Status
 
 
@@ -42,7 +43,7 @@ def test_every_status_is_the_grpc_code_of_that_name():
     "carry",
     [
         lambda refused: pickle.loads(pickle.dumps(refused)),
-        lambda refused: wire.refused_by(wire.refusal_of(refused)),
+        lambda refused: refused_by(refusal_of(refused)),
         through_a_failed_call,
     ],
 )

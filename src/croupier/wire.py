@@ -8,8 +8,6 @@ from typing import Any
 import grpc
 from google.rpc import error_details_pb2, status_pb2
 
-from croupier.refusal_message import refusal_of as refusal_of
-from croupier.refusal_message import refused_by as refused_by
 from croupier.refusals import CallReason, Refused, Status
 
 Metadata = tuple[tuple[str, str], ...]

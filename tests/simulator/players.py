@@ -9,8 +9,8 @@ from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_PLAYER
 from croupier.v1.action_pb2 import ACTION_KIND_FOLD, ACTION_KIND_PLACE_BETS, Action
 from croupier.v1.cage_pb2 import DepositRequest, PayOutRequest
-from croupier.v1.wallet_pb2 import FundDemoPlayersRequest, GetBalanceRequest, SelfExcludeRequest
 from croupier.v1.waiting_list_pb2 import JoinListRequest
+from croupier.v1.wallet_pb2 import FundDemoPlayersRequest, GetBalanceRequest, SelfExcludeRequest
 from tests.simulator.callers import Person
 from tests.simulator.tables import MAX_BUY_IN_CENTS, MIN_BUY_IN_CENTS
 from tests.simulator.watch import Watch

@@ -1,17 +1,17 @@
 """What a backup holds: a ZIP of the database's tables and the floor's files."""
 
 import shutil
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Annotated, Final, Literal
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from pydantic import BaseModel, FailFast, StringConstraints, ValidationError
 
 from croupier.journal.schema import migrations
 from croupier.runtime.security.private_files import make_private_folder, private_draft
+from croupier_auditor.offline.journal_file import ZIP_DAMAGE
 from croupier_ops.backup.backup_key import BACKUP_KEY
 from croupier_ops.backup.opening import Ask, Origin, opened
 from croupier_ops.errors import UsageError
@@ -31,8 +31,7 @@ _ABOUT = "about.json"
 _MAX_ABOUT_BYTES = 16 << 20
 # Sizes are limited since the floor reads each file whole. A full checkpoint file is about 10 MB.
 _MAX_SETTING_BYTES, _MAX_FILE_BYTES = 1 << 20, 64 << 20
-# All that zipfile raises for damage. It takes some damage for a feature that it lacks.
-_DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, OSError)
+
 
 # A relative path in which no name starts with a dot, so that it cannot lead out of its folder.
 _InsidePath = Annotated[
@@ -106,7 +105,7 @@ def read_backup(
             about = _about(name, zip_file)
             _check_files(zip_file, about)
             _check_whole(zip_file, about)
-        except _DAMAGE as damage:
+        except ZIP_DAMAGE as damage:
             raise UsageError(f"{name} is damaged, or is not a backup: {damage}") from None
         yield Backup(zip_file, about, origin)
 
