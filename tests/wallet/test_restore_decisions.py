@@ -73,6 +73,7 @@ async def test_a_lost_adjustment_that_took_lost_winnings_leaves_nothing(harness,
     won, lost = await table.join(player, 100_00), await table.join(loser, 100_00)
     table.holdem({won: 100_00, lost: -100_00})
     table.leave(won, 200_00)
+    await harness.flush()
     await harness.cage.adjust(player, -150_00, "Collusion", harness.approver)
     new = await restore(saved, harness)
 
@@ -121,6 +122,7 @@ async def test_decisions_on_the_wins_that_the_backup_holds_are_carried_over(harn
     sitting = await table.join(player, 100_00)
     for _ in range(2):
         table.grand_prix(sitting, ROYAL, bet=5_00, net=10_000_00, held=5_000_00)
+    assert await harness.money(player) == (0, 20_100_00, 10_000_00)
     saved = await backup(harness)
     table.grand_prix(sitting, ROYAL, bet=5_00, net=10_000_00, held=5_000_00)
     await harness.flush()

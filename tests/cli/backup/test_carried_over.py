@@ -1,5 +1,6 @@
 """A restore keeps what the old database knows, wherever that survives."""
 
+import os
 import signal
 from contextlib import ExitStack
 from dataclasses import replace
@@ -84,15 +85,15 @@ def test_a_database_that_cannot_be_read_does_not_stop_the_restore(backed_up, sto
 
 def test_a_second_restore_warns_until_it_can_read_what_the_first_could_not(backed_up, stopped):
     control_file = "postgres/data/global/pg_control"
-    control = (stopped / control_file).read_bytes()
-    lose_the_control_file(stopped)
+    control = (stopped / control_file).rename(stopped.parent / "pg_control")
     croupier("restore", backed_up.file, data=stopped, **UNLOCKED)
     [kept] = stopped.glob("before-restore-*")
 
     said = croupier("restore", backed_up.file, data=stopped, **UNLOCKED).stdout
     assert "your own records" in said and str(kept) in said and "nothing was newer" not in said
 
-    (kept / control_file).write_bytes(control)
+    owner = (kept / control_file).parent.stat()
+    os.chown(control.rename(kept / control_file), owner.st_uid, owner.st_gid)
     said = croupier("restore", backed_up.file, data=stopped, **UNLOCKED).stdout
     assert "revocations (1)" in said and "9,000.00 paid out" in said
     assert "your own records" not in said
