@@ -20,6 +20,7 @@ PARTS = {
     "croupier_auditor.games.registry": "REPORTING",
     "croupier_cli.games.registry": "PRESENTERS",
     "croupier_console.games.registry": "PRESENTERS",
+    "croupier_console.replay_text.games.registry": "GAME_TEXTS",
 }
 
 

@@ -4,8 +4,9 @@ from itertools import count
 
 from playwright.async_api import expect
 
+from croupier.client.tables import Tables
 from tests.console.chromium import button
-from tests.console.harness import PIN
+from tests.console.harness import PIN, unique
 
 _big_blinds = count(701)
 
@@ -40,3 +41,13 @@ async def arrive(page, harness, cents=2_000_00):
     """Enrols the browser as a terminal, and signs in a new player with that much money."""
     await enrol(page, harness)
     return await sign_in(page, harness, cents)
+
+
+async def full_table(harness, *changes):
+    """A table whose two players have no chips, so that either can leave at once."""
+    table_id = await harness.table("holdem-1-2", *own_stakes(), *changes)
+    sitters = []
+    for player in (await harness.wallet.fund_demo_players([unique("a"), unique("b")], 0)).players:
+        tables = Tables(harness._dealers.as_bearer(player.token))
+        sitters.append((tables, (await tables.sit(table_id)).sitting))
+    return table_id, sitters

@@ -5,7 +5,6 @@ import re
 import pytest
 from playwright.async_api import expect
 
-from croupier.client.tables import Tables
 from croupier.client.waiting_lists import WaitingLists
 from croupier_console.i18n import translator_for
 from tests.console.chromium import (
@@ -15,19 +14,9 @@ from tests.console.chromium import (
     tab_in,
 )
 from tests.console.harness import unique
-from tests.console.players import arrive, own_stakes
+from tests.console.players import arrive, full_table, own_stakes
 
 pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]
-
-
-async def full_table(harness, *changes):
-    """A table whose two players have no chips, so that either can leave at once."""
-    table_id = await harness.table("holdem-1-2", *own_stakes(), *changes)
-    sitters = []
-    for player in (await harness.wallet.fund_demo_players([unique("a"), unique("b")], 0)).players:
-        tables = Tables(harness._dealers.as_bearer(player.token))
-        sitters.append((tables, (await tables.sit(table_id)).sitting))
-    return table_id, sitters
 
 
 async def panel_of(page, harness, table_id):

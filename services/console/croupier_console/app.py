@@ -21,6 +21,7 @@ from croupier_console.pages import (
     reopening,
     seat,
     staff_sign_in,
+    terminal_sign_in,
     waiting_lists,
 )
 from croupier_console.reasons import ConsoleReason
@@ -39,6 +40,7 @@ _AREAS = (
     reopening,
     cage,
     audit,
+    terminal_sign_in,
     lobby,
     buy_in,
     waiting_lists,

@@ -1,7 +1,7 @@
-"""The lines that all games share, and the module that has each game's own."""
+"""A hand's text: the lines that all games share, with its own game's."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple, Protocol
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from croupier.cards.card import pretty_cards
 from croupier.cards.ranking import rank
@@ -10,19 +10,8 @@ from croupier.games.registry import part_for
 from croupier.v1.auditor_pb2 import GetHandResponse, HeldWinOutcome, HeldWinState
 from croupier.v1.events_pb2 import CardsDealt, TableEvent, VoidCause
 from croupier_console.i18n import Translator
-from croupier_console.replay_text import grand_prix, holdem
+from croupier_console.replay_text.games.registry import GAME_TEXTS
 from croupier_console.replay_text.phrases import Phrases, ending_of
-
-
-class GameText(Protocol):
-    def step(self, event: TableEvent, say: Phrases) -> str | None:
-        """The line for an event that this game tells in its own way, or None."""
-
-    def arithmetic(self, hand: GetHandResponse, say: Phrases) -> Iterator[str]:
-        """How the money of a hand that reached its showdown was worked out."""
-
-
-GAME_TEXTS: dict[str, GameText] = {"grand_prix": grand_prix, "holdem": holdem}
 
 
 class HandText(NamedTuple):
