@@ -5,9 +5,10 @@ from datetime import date
 import pytest
 
 from croupier.durations import DAY_MS
-from croupier.v1.access_pb2 import ROLE_CASHIER
+from croupier.v1.access_pb2 import ROLE_AUDITOR, ROLE_CASHIER
 from tests.support.waiting import eventually
 from tests.wallet.harness import BORN, PIN, refused
+from tests.wallet.test_restore import backup, restore  # noqa: F401
 
 
 async def standing(harness, player_id):
@@ -177,3 +178,27 @@ async def test_a_duplicate_is_named_with_what_matched_and_no_document_matches_no
     assert not any(b"Zyxwv" in each.SerializeToString() for each in harness.ledger())
     for number, document in enumerate(("N/A", "n/a", "none", "None", "000", "0")):
         assert not (await harness.cage.open_account(f"A {number}", BORN, PIN, document)).document
+
+
+async def test_a_restore_keeps_the_bans_freezes_and_upkeep_since_the_backup(harness, restore):  # noqa: F811
+    banned, cleared, renamed = [await harness.player(10_00) for _ in range(3)]
+    await harness.players.ban(cleared, "Mistaken")
+    await harness.identity.add_staff("carl", "Carl", ROLE_CASHIER, "a long enough phrase")
+    saved = await backup(harness)
+    until_ms = await harness.players.ban(banned, "Collusion", 30)
+    await harness.players.freeze_payouts(banned, "Inquiry", harness.approver)
+    await harness.players.lift_ban(cleared, "Appeal")
+    await harness.players.correct(renamed, name="Ann Lee")
+    await harness.players.set_nickname("Lynx", renamed)
+    details = await harness.players.replace_card(renamed)
+    await harness.identity.set_role("carl", ROLE_AUDITOR)
+
+    new = await restore(saved, harness)
+    await new.reopening.reopen()
+
+    kept = await standing(new, banned)
+    assert (kept.banned_until_ms, kept.payouts_frozen) == (until_ms, True)
+    await control_says(new, banned, banned=True, barred=True)
+    await control_says(new, cleared, banned=False, barred=False)
+    assert (await new.cage.find_players("ann lee")).players == [details]
+    assert [each.role for each in await new.identity.staff()] == [ROLE_AUDITOR]

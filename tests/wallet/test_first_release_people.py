@@ -80,7 +80,7 @@ async def test_an_erased_persons_exclusion_is_still_found(
     with refused("PLAYER_EXCLUDED"):
         await open_account("कुमार राम")
     if not old:
-        assert await open_account("रीमा कुमार")
+        assert await open_account("रीमा कुमार", reason="His sister")
 
 
 async def test_an_old_account_is_found_by_its_whole_name(harness, first_release, open_account):

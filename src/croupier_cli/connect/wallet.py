@@ -58,7 +58,7 @@ async def player_id(connection: "Connection", player: str) -> str:
         return exact[0].player_id
     if card_number:
         raise UsageError(f"No player has the card {card_number}. To search: croupier cage find")
-    many = "Several players match" if exact else "No player matches"
+    many = "Several players match" if exact else "No such player: nobody matches"
     raise UsageError(f"{many} {player[:100]!r} exactly. To search: croupier cage find")
 
 

@@ -39,7 +39,14 @@ from croupier_ops.backup.old_database import READ_ERRORS
 from croupier_ops.errors import UsageError
 from croupier_wallet.books.evolve import records_for
 from croupier_wallet.books.ledger_writer import LedgerWriter
-from croupier_wallet.books.personal_data import Erasure, NewPerson, NewSecret
+from croupier_wallet.books.personal_data import (
+    Erasure,
+    NewCard,
+    NewDetails,
+    NewNickname,
+    NewPerson,
+    NewSecret,
+)
 from croupier_wallet.books.records import LedgerState
 from croupier_wallet.books.review import held_win
 from croupier_wallet.engine.store import PostgresStore
@@ -48,6 +55,15 @@ from croupier_wallet.engine.writer_session import WalletWriter
 # The facts that are carried over, and what each is counted as.
 _CARRIED = {
     "self_excluded": "exclusions",
+    "player_banned": "bans",
+    "ban_lifted": "lifted bans",
+    "payouts_frozen": "freezes of payouts",
+    "payouts_released": "releases of payouts",
+    "details_corrected": "corrected details",
+    "card_replaced": "replaced cards",
+    "nickname_set": "nicknames",
+    "role_changed": "changed roles",
+    "terminal_fixed": "fixed terminals",
     "limit_set": "limits",
     "time_limit_reached": "breaks",
     "details_erased": "erasures",
@@ -65,15 +81,30 @@ _CARRIED = {
 }
 _BARS = ("self_excluded", "time_limit_reached")
 _CASH = ("cash_deposited", "cash_paid", "balance_adjusted", "cash_lost")
+_UNDOES = {"ban_lifted": "player_banned", "payouts_released": "payouts_frozen"}
+_MEASURES = (*_UNDOES, *_UNDOES.values())
 # Of two such events about one thing, only the later matters.
-_REPLACING = ("limit_set", "secret_changed", "policy_set", "calendar_set")
+_REPLACING = (
+    *_MEASURES,
+    "details_corrected",
+    "card_replaced",
+    "nickname_set",
+    "role_changed",
+    "terminal_fixed",
+    "limit_set",
+    "secret_changed",
+    "policy_set",
+    "calendar_set",
+)
 
 # After a restore, a receipt's number is a series of seven digits and then a count of eight. The
 # series is random, since nothing may have survived to say which others have been used.
 _SERIES, _RECEIPTS_A_SERIES = range(1_000_000, 10_000_000), 100_000_000
 
+# The nickname is read by way of JSON, since an old database of release 0.1.0 has no such column.
 _PEOPLE = """
-    SELECT id, name, secret_hash, card_number, birth_date, document
+    SELECT id, name, secret_hash, card_number, birth_date, document,
+        coalesce(to_jsonb(people) ->> 'nickname', '')
     FROM croupier.people WHERE id = ANY(%s)
 """
 
@@ -228,7 +259,7 @@ class _Carrier:
             event.carried_from.CopyFrom(
                 Citation(log=entry.log, position=entry.position, hash=entry.hash)
             )
-        if kind in (*_BARS, "limit_set"):
+        if kind in (*_BARS, *_MEASURES, "limit_set"):
             event.player_id = self._same_player.get(event.player_id, event.player_id)
         if event.carried_from.hash in self._known:
             return
@@ -240,7 +271,7 @@ class _Carrier:
             return
         # If the clock has been set since, the dates move with it.
         moved_ms = time_ms - (event.original_ms or entry.time_ms)
-        if kind in _BARS:
+        if kind in _BARS or event.player_banned.until_ms:
             getattr(event, kind).until_ms += moved_ms
         elif kind == "limit_set":
             event.limit_set.effective_ms += moved_ms
@@ -270,6 +301,8 @@ class _Carrier:
         if kind in ("win_approved", "win_rejected"):
             held = floor.held_wins.get(held_account(getattr(event, kind)))
             return held is not None and held_win(held) == getattr(event, kind)
+        if kind in _MEASURES:
+            return books.has_player(subject)
         if event.player_id:
             return books.has_player(subject) and not books.player(subject).erased
         is_known = subject in floor.staff or subject in floor.terminals
@@ -292,6 +325,13 @@ class _Carrier:
             personal_changes.append(Erasure(subject))
         elif person and kind == "secret_changed":
             personal_changes.append(NewSecret(subject, person.secret_hash))
+        elif person and kind == "details_corrected":
+            details = person.name, person.birth_date, person.document
+            personal_changes.append(NewDetails(subject, *details))
+        elif person and person.card_number and kind == "card_replaced":
+            personal_changes.append(NewCard(subject, person.card_number))
+        elif person and kind == "nickname_set":
+            personal_changes.append(NewNickname(subject, person.nickname))
         elif person and kind in ("account_opened", "staff_added"):
             personal_changes.append(person)
 
@@ -317,11 +357,11 @@ def _cash_of(lost: LostEvent) -> LostCash:
 def _subject(event: LedgerEvent) -> str:
     """The player, member of staff or terminal that an event is about, if any."""
     fact = getattr(event, event.WhichOneof("fact") or "")
-    return event.player_id or event.staff_added.staff_id or getattr(fact, "id", "")
+    return event.player_id or getattr(fact, "staff_id", "") or getattr(fact, "id", "")
 
 
 def _about(kind: str, event: LedgerEvent) -> tuple[object, ...]:
-    return kind, _subject(event), event.limit_set.kind, event.limit_set.period
+    return _UNDOES.get(kind, kind), _subject(event), event.limit_set.kind, event.limit_set.period
 
 
 def _new_series(floor: LedgerState) -> int:

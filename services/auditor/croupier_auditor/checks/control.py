@@ -56,12 +56,19 @@ class ControlHistory:
     def __init__(self) -> None:
         self.position = 0
         self._bars: dict[str, list[Ban]] = defaultdict(list)
+        # The house's own bans, which end apart from a player's exclusions and breaks.
+        self._house_bans: dict[str, list[Ban]] = defaultdict(list)
         self._freezes: dict[str, list[Ban]] = defaultdict(list)
         self._shutdowns: list[Ban] = []
 
     def add(self, entry: Entry, event: ControlEvent) -> None:
         ban = partial(Ban, entry.position, entry.time_ms)
         match event.WhichOneof("fact"):
+            case "player_barred" if event.player_barred.ban:
+                bar = event.player_barred
+                self._house_bans[bar.player_id].append(ban(bar.until_ms or _FOR_EVER_MS, True))
+            case "bar_lifted" if event.bar_lifted.ban:
+                self._house_bans[event.bar_lifted.player_id].append(ban(0))
             case "player_barred":
                 bar = event.player_barred
                 self._bars[bar.player_id].append(ban(bar.until_ms, bar.until_lifted))
@@ -85,6 +92,12 @@ class ControlHistory:
             case "bar_lifted":
                 until_ms = 0
                 bans, due = self._bars.get(event.player_id), f"an end of {event.player_id}'s bar"
+            case "player_banned" | "ban_reinstated":
+                until_ms = getattr(event, name).until_ms or _FOR_EVER_MS
+                bans, due = self._house_bans.get(event.player_id), f"a ban of {event.player_id}"
+            case "ban_lifted" | "ban_ended":
+                until_ms, due = 0, f"an end of {event.player_id}'s ban"
+                bans = self._house_bans.get(event.player_id)
             case "event_set_aside" if event.event_set_aside.fault:
                 until_ms = _FOR_EVER_MS
                 bans, due = self._freezes.get(event.table_id), f"a freeze of {event.table_id}"
@@ -116,8 +129,11 @@ class ControlHistory:
             found.append(Bans(self._shutdowns, "a hand starts, though the floor was shut"))
         if freezes := self._freezes.get(table.id):
             found.append(Bans(freezes, "a hand starts, though the table was frozen"))
-        for player in table.game.starters(event.hand_started) if self._bars else ():
+        has_any = self._bars or self._house_bans
+        for player in table.game.starters(event.hand_started) if has_any else ():
             sitting = table.sittings.get(player.sitting)
             if sitting and (bars := self._bars.get(sitting.player_id)):
                 found.append(Bans(bars, f"seat {player.seat} is dealt in, though barred"))
+            if sitting and (bans := self._house_bans.get(sitting.player_id)):
+                found.append(Bans(bans, f"seat {player.seat} is dealt in, though banned"))
         return found

@@ -52,9 +52,14 @@ def marks_of(keys: Keys, name: str, born: str, document: str) -> list[Marks]:
     return found
 
 
-def shows(keys: Keys, mark: Marks, holder: Details) -> bool:
-    """Whether a holder's own details give this mark, and not merely a loose one like it."""
-    return any(each.exact == mark.exact for each in marks_of(keys, *holder))
+def is_same_person(keys: Keys, sought: Marks, holder: Details) -> bool:
+    """Whether the holder of one of these marks is the person sought.
+
+    They are not if their details give only a loose mark. If their details give none, the mark is
+    one that they kept through a correction.
+    """
+    theirs = {mark for each in marks_of(keys, *holder) for mark in each.every}
+    return sought.exact in theirs or theirs.isdisjoint(sought.loose)
 
 
 class Applicant(NamedTuple):

@@ -135,11 +135,7 @@ class Accounts:
             lambda it: {it.books.person(mark).player_id for mark in loose},
             [PERSON + mark for mark in loose],
         )
-        others = set()
-        for holder in holders - {""}:
-            details = await self._people.details(holder)
-            if details and not any(marks.shows(self._keys, it, details_of(details)) for it in own):
-                others.add(holder)
+        others = holders - {"", *(each.player.player_id for each in matches if each.exact)}
         near = [each.player.player_id for each in matches if each.player.player_id != player_id]
         return marks.Applicant(player_id, date.fromisoformat(person.birth_date), own, others, near)
 

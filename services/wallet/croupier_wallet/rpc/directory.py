@@ -66,7 +66,7 @@ class Directory:
                 for erased_id in holder.erased_ids:
                     add(PlayerDetails(player_id=erased_id), each.of, exact=True)
                 details = await self._people.details(holder.player_id)
-                if details and marks.shows(self._keys, each, details_of(details)):
+                if details and marks.is_same_person(self._keys, each, details_of(details)):
                     add(details, each.of, exact=True)
         for details in await self._people.born_on(near_marks.birth_dates(person)):
             if near_marks.is_near(person, details_of(details)):
