@@ -279,6 +279,34 @@ class Examples:
         paper = {"player_id": "p-1", "amount_cents": 5_00}
         return [Example(self.owner, {"receipt_number": 7, "paper": paper})]
 
+    async def OpenDrawerRequest(self):
+        return [Example(self.approver, {"float_cents": 5_00})]
+
+    async def FillDrawerRequest(self):
+        return [Example(self.owner, {"amount_cents": 5_00, "approver_token": self.approver})]
+
+    DropCashRequest = FillDrawerRequest
+
+    async def CountVaultRequest(self):
+        fields = {"counted_cents": 5_00, "reason": "Over", "approver_token": self.approver}
+        return [Example(self.owner, fields)]
+
+    async def CloseDrawerRequest(self):
+        await self.two_players()
+        return await self.CountVaultRequest()
+
+    CorrectCountRequest = CountVaultRequest
+
+    async def TransferWithBankRequest(self):
+        fields = {"amount_cents": 5_00, "reason": "Slip 1", "approver_token": self.approver}
+        return [Example(self.owner, fields)]
+
+    async def ReverseRequest(self):
+        one, _ = await self.two_players()
+        slip = (await self.ask("Deposit", player_id=one, amount_cents=50_00)).receipt
+        fields = {"receipt_number": slip.number, "reason": "Slip", "approver_token": self.approver}
+        return [Example(self.owner, fields | {"replacement": {"amount_cents": 5_00}})]
+
     async def ReopenFloorRequest(self):
         return [Example(self.owner, {})]
 

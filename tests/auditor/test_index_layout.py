@@ -18,5 +18,5 @@ def test_the_stored_fields_change_only_with_the_layout():
     )
     assert names(LedgerProjection) == (
         "balances owners freezes released demo cash_threshold_cents clock_offsets barred_until_ms"
-        " shut entered_receipts last_receipt"
+        " bans shut entered_receipts last_receipt drawers reversals"
     )

@@ -160,7 +160,12 @@ class WalletHarness(Clients):
 
         own = (Check.POSTINGS, Check.CASH, Check.CONTROL, Check.BALANCE, Check.COLUMNS, Check.CHAIN)
         found = await asyncio.to_thread(audit)
-        return [each for each in found if each.log in (LEDGER_LOG, "control") and each.check in own]
+        return [
+            each
+            for each in found
+            if each.log in (LEDGER_LOG, "control")
+            and (each.check in own or each.expected.startswith("a reversal"))
+        ]
 
     async def check_books(self):
         """Adds up the ledger's postings, and compares the wallet's totals with that."""
@@ -181,7 +186,13 @@ class WalletHarness(Clients):
         assert books.available_cents == sum_of(accounts.PLAYER)
         assert books.at_tables_cents == sum_of(accounts.CHIPS)
         assert books.held_cents == sum_of(accounts.HELD)
-        assert books.accounts == {name: balances[name] for name in accounts.FLOOR_ACCOUNTS}
+        due = {name: balances[name] for name in accounts.FLOOR_ACCOUNTS}
+        variance_cents = balances[accounts.VARIANCES]
+        due[accounts.CASH] += sum_of((accounts.DRAWER, accounts.VAULT, accounts.BANK))
+        due[accounts.CASH] += variance_cents
+        if variance_cents:
+            due |= {accounts.VARIANCES: variance_cents, "cage:variances": -variance_cents}
+        assert books.accounts == due
 
 
 class ScriptedTable:

@@ -7,7 +7,7 @@ from typing import get_args, get_type_hints
 from croupier_wallet.books.records import LedgerState, Person, PlayerAccount
 from croupier_wallet.books.state import LAYOUT, LAYOUT_KEY, Books
 
-SHAPES = {"5": "e8d1376ef468ee7d"}
+SHAPES = {"6": "ec63659fecd2d41f"}
 
 
 def _shape(record):

@@ -98,7 +98,7 @@ async def test_the_auditors_views_show_the_balances_at_a_ledger_position(harness
     with psycopg.connect(harness.services.database.dsn("auditor")) as auditor:
         assert auditor.execute("TABLE croupier.wallet_position").fetchall() == [(position,)]
         balances = dict(auditor.execute("TABLE croupier.wallet_balances"))
-    assert balances == {f"player:{player}": 7_00, "cage:cash": -7_00}
+    assert balances == {f"player:{player}": 7_00, "drawer:1": -7_00}
     await harness.start()
 
 

@@ -13,9 +13,11 @@ from croupier.seeds import load_demo_players
 from croupier.v1 import (
     buy_ins_pb2,
     cage_pb2,
+    drawers_pb2,
     identity_pb2,
     players_pb2,
     reopening_pb2,
+    reversals_pb2,
     review_pb2,
     waiting_list_pb2,
     wallet_pb2,
@@ -31,9 +33,11 @@ from croupier_wallet.rpc.accounts import Accounts
 from croupier_wallet.rpc.buy_ins import BuyInServicer
 from croupier_wallet.rpc.cage import CageServicer
 from croupier_wallet.rpc.credentials import Credentials
+from croupier_wallet.rpc.drawers import DrawerServicer
 from croupier_wallet.rpc.identity import IdentityServicer
 from croupier_wallet.rpc.players import PlayerServicer
 from croupier_wallet.rpc.reopening import ReopeningServicer
+from croupier_wallet.rpc.reversals import ReversalServicer
 from croupier_wallet.rpc.review import ReviewServicer
 from croupier_wallet.rpc.waiting_lists import WaitingListServicer
 from croupier_wallet.rpc.wallet import WalletServicer
@@ -53,6 +57,8 @@ async def serve(host: Host) -> None:
         identity_pb2: IdentityServicer(host, command_loop, people, credentials),
         players_pb2: PlayerServicer(host, command_loop, people, accounts),
         reopening_pb2: ReopeningServicer(host.journal, host.tokens, command_loop),
+        drawers_pb2: DrawerServicer(host, command_loop),
+        reversals_pb2: ReversalServicer(host, command_loop),
         review_pb2: ReviewServicer(host.tokens, command_loop),
         waiting_list_pb2: WaitingListServicer(host.journal, command_loop),
         wallet_pb2: WalletServicer(host, command_loop),

@@ -28,3 +28,8 @@ def lost_receipt(event: LedgerEvent) -> int:
         or event.cash_paid.lost_receipt
         or event.balance_adjusted.lost_receipt
     )
+
+
+def replaced_receipt(event: LedgerEvent) -> int:
+    """The number of the reversed receipt that this cash stands in for, or 0."""
+    return event.cash_deposited.replaces or event.cash_paid.replaces

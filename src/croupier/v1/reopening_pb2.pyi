@@ -109,21 +109,25 @@ class EnterLostCashRequest(_message.Message):
         PLAYER_ID_FIELD_NUMBER: _builtins.int
         AMOUNT_CENTS_FIELD_NUMBER: _builtins.int
         TIME_MS_FIELD_NUMBER: _builtins.int
+        CASHIER_FIELD_NUMBER: _builtins.int
         player_id: _builtins.str
         amount_cents: _builtins.int
         """Above zero for a deposit, and below for a payout."""
         time_ms: _builtins.int
         """The time on the receipt. Now, if unset."""
+        cashier: _builtins.str
+        """The username of the cashier on the receipt, whose drawer it goes to. If empty, it goes to none."""
         def __init__(
             self,
             *,
             player_id: _builtins.str = ...,
             amount_cents: _builtins.int = ...,
             time_ms: _builtins.int = ...,
+            cashier: _builtins.str = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "player_id", b"player_id", "time_ms", b"time_ms"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "cashier", b"cashier", "player_id", b"player_id", "time_ms", b"time_ms"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 

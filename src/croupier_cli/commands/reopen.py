@@ -90,6 +90,9 @@ async def paper(
     deposit: Annotated[str, typer.Option(metavar="AMOUNT", help="It is for this deposit.")] = "",
     payout: Annotated[str, typer.Option(metavar="AMOUNT", help="Or for this payout.")] = "",
     at: Annotated[str, typer.Option(metavar="MOMENT", help="Its time, if not now.")] = "",
+    cashier: Annotated[
+        str, typer.Option(metavar="USERNAME", help="Who made it. It goes to their drawer.")
+    ] = "",
     approver: Approver = "",
     approver_token: ApproverToken = "",
     request_id: RequestId = "",
@@ -114,7 +117,13 @@ async def paper(
         async with approval_if_given(target, approver, approver_token) as token:
             with repeatable(request_id) as request_id:
                 answer = await Reopening(connection).enter_paper(
-                    receipt, whose, cents, time_ms, approver_token=token, request_id=request_id
+                    receipt,
+                    whose,
+                    cents,
+                    time_ms,
+                    cashier=cashier,
+                    approver_token=token,
+                    request_id=request_id,
                 )
     show(answer, _entered_text(answer), json=as_json)
 

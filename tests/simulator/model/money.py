@@ -66,12 +66,13 @@ class Money:
             self._settle(entry.kind, event, postings)
         else:
             cents = event.cash_deposited.amount_cents - event.cash_paid.amount_cents
-            expected = {f"player:{event.player_id}": cents, "cage:cash": -cents} if cents else {}
+            drawer = f"drawer:{event.drawer}"
+            expected = {f"player:{event.player_id}": cents, drawer: -cents} if cents else {}
             require(postings == expected, Guarantee.MONEY, "money moves with no cause", event)
             self._worth[event.player_id] += cents
         for account, cents in postings.items():
             self.balances[account] += cents
-            in_credit = self.balances[account] >= 0 or account.startswith(("house:", "cage:"))
+            in_credit = self.balances[account] >= 0 or account.startswith(("house:", "drawer:"))
             require(in_credit, Guarantee.MONEY, "an account is overdrawn", account)
             if account.startswith("player:"):
                 self.statements[account].append((entry.position, self.balances[account]))

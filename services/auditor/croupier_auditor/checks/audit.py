@@ -36,6 +36,7 @@ from croupier_auditor.checks.findings import Check, finding
 from croupier_auditor.checks.ignored_bans import Delay
 from croupier_auditor.checks.ledger_state import LedgerProjection
 from croupier_auditor.checks.observer import TableEntry
+from croupier_auditor.checks.reversals import ReversalCheck
 from croupier_auditor.checks.settlement import NEED_A_CAUSE, needs_answer
 from croupier_auditor.checks.settlement_lag import Moment, WalletActivity
 from croupier_auditor.checks.staff import Roster, StaffCheck
@@ -114,6 +115,7 @@ class Audit:
         }
         self.books = BooksCheck(context.report, cursor.projection, prior.statement_before)
         self._cash = CashCheck(context.report, cursor.projection, prior.cash_before)
+        self._reversals = ReversalCheck(context.report, cursor.projection, prior.entries_at)
         self._staff = StaffCheck(
             context.report, cursor.roster, cursor.projection, context.voids.restores
         )
@@ -253,6 +255,7 @@ class Audit:
             self.books.check(entry, event, name, postings)
             if name != "hand_settled":
                 self._check_omissions(entry, event, name)
+                self._reversals.check(entry, event, name)
                 self._staff.check_ledger(entry, event, name, self._activity.committed)
                 if name == "calendar_set":
                     self.periods.append(event.calendar_set)
@@ -289,6 +292,8 @@ class Audit:
     def _check_omissions(self, entry: Entry, event: LedgerEvent, name: str) -> None:
         if name in CASH_KINDS and name == entry.kind:
             self._cash.check(entry, event)
+        elif name == "receipt_reversed":
+            self._cash.note_reversal(entry, event)
         elif due := self._context.control.left_out(entry, event, name):
             self._context.report(finding(Check.CONTROL, entry, f"{due} in the control log", "none"))
 

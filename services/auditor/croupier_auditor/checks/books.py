@@ -9,13 +9,23 @@ from croupier.ledger import accounts
 from croupier.ledger.postings import Postings, held_account, posted, postings_of, total
 from croupier.v1.audit_log_pb2 import Finding
 from croupier.v1.ledger_pb2 import LedgerEvent
+from croupier_auditor.checks.drawers import drawer_objection
 from croupier_auditor.checks.findings import Check, Report, finding, finding_in_log
 from croupier_auditor.checks.freezes import due_at_release, freeze_finding
 from croupier_auditor.checks.ledger_state import LedgerProjection
 from croupier_auditor.checks.restores import restore_objection
+from croupier_auditor.checks.reversals import reversal_objection
 
 _RELEASES_KEPT = 100
-_NEED_TWO_PEOPLE = ("balance_adjusted", "win_rejected", "freeze_lifted")
+_NEED_TWO_PEOPLE = (
+    "payouts_frozen",
+    "payouts_released",
+    *("receipt_reversed", "drawer_filled", "drawer_dropped", "drawer_closed", "count_corrected"),
+    *("bank_transferred", "vault_counted", "count_differed"),
+    "balance_adjusted",
+    "win_rejected",
+    "freeze_lifted",
+)
 _STOPPED_BY_A_FREEZE = ("hand_settled", "buy_in_granted", "cashed_out")
 
 
@@ -106,7 +116,10 @@ class BooksCheck:
 
     def _objection(self, entry: Entry, event: LedgerEvent, name: str) -> str | None:
         projection, fact = self.projection, getattr(event, name)
-        if objection := restore_objection(projection, event, name):
+        for rules in (restore_objection, drawer_objection, reversal_objection):
+            if objection := rules(projection, event, name):
+                return objection
+        if objection := projection.bans.objection(event, name, projection.steady_ms(entry)):
             return objection
         match name:
             case "bar_lifted" if event.player_id in projection.barred_until_ms:

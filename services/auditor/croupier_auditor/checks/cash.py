@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from croupier.durations import DAY_MS
 from croupier.journal.entry import Entry
+from croupier.ledger.receipts import receipt_number
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks.findings import Check, Report, finding
 from croupier_auditor.checks.ledger_state import LedgerProjection
@@ -21,16 +22,23 @@ CashBefore = Callable[[Entry, int], Iterable[tuple[Entry, LedgerEvent]]]
 class _Day:
     """One player's cash in one direction, over 24 hours of steady time."""
 
-    moves: deque[tuple[int, int]] = field(default_factory=deque)
+    # The time, the cents and the receipt's number of each.
+    moves: deque[tuple[int, int, int]] = field(default_factory=deque)
     cents: int = 0
 
-    def add(self, time_ms: int, cents: int) -> None:
+    def add(self, time_ms: int, cents: int, number: int) -> None:
         # Lost cash is entered again under its first time, so it may not be the latest.
         if self.moves and time_ms < self.moves[-1][0]:
-            insort(self.moves, (time_ms, cents))
+            insort(self.moves, (time_ms, cents, number))
         else:
-            self.moves.append((time_ms, cents))
+            self.moves.append((time_ms, cents, number))
         self.cents += cents
+
+    def undo(self, number: int) -> None:
+        self.moves = deque(
+            (ms, 0 if own == number else cents, own) for ms, cents, own in self.moves
+        )
+        self.cents = sum(cents for _, cents, _ in self.moves)
 
     def forget(self, until_ms: int) -> None:
         while self.moves and self.moves[0][0] <= until_ms:
@@ -55,23 +63,32 @@ class CashCheck:
         day = self._days[key] = self._days.get(key) or self._day_before(entry)
         self._days.move_to_end(key)
         day.forget(since_ms)
-        day.add(*self._move(entry, event))
+        day.add(*(move := self._move(entry, event)))
         moved, threshold_cents = getattr(event, entry.kind), self._projection.cash_threshold_cents
+        if moved.replaces:
+            day.undo(moved.replaces)
         # Lost cash from more than a day ago has nothing to do with today's.
-        cents = day.cents if self._move(entry, event)[0] > since_ms else moved.amount_cents
+        cents = day.cents if move[0] > since_ms else moved.amount_cents
         if cents >= threshold_cents and not moved.flagged:
             expected = f"a flag, as {cents} in 24 hours reaches {threshold_cents}"
             self._report(finding(Check.CASH, entry, expected, "none"))
         while self._days and next(iter(self._days.values())).moves[-1][0] <= since_ms:
             self._days.popitem(last=False)
 
+    def note_reversal(self, entry: Entry, event: LedgerEvent) -> None:
+        undone = event.receipt_reversed
+        if day := self._days.get((entry.stream, undone.kind)):
+            day.undo(undone.receipt_number)
+
     def _day_before(self, entry: Entry) -> _Day:
         day = _Day()
         for earlier in self._cash_before(entry, entry.time_ms - DAY_MS):
-            day.add(*self._move(*earlier))
+            if receipt_number(*earlier) not in self._projection.reversals.numbers:
+                day.add(*self._move(*earlier))
         return day
 
-    def _move(self, entry: Entry, event: LedgerEvent) -> tuple[int, int]:
+    def _move(self, entry: Entry, event: LedgerEvent) -> tuple[int, int, int]:
         moved = getattr(event, entry.kind)
-        ago_ms = entry.time_ms - event.original_ms if moved.lost_receipt else 0
-        return self._projection.steady_ms(entry) - ago_ms, moved.amount_cents
+        ago_ms = entry.time_ms - event.original_ms if event.original_ms else 0
+        steady_ms = self._projection.steady_ms(entry) - ago_ms
+        return steady_ms, moved.amount_cents, receipt_number(entry, event)

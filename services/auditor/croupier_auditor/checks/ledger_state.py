@@ -9,6 +9,8 @@ from croupier.ledger import accounts
 from croupier.ledger.postings import Postings, held_account
 from croupier.ledger.receipts import lost_receipt
 from croupier.v1.ledger_pb2 import LedgerEvent
+from croupier_auditor.checks.cage_state import DrawerRegister, ReversalRegister
+from croupier_auditor.checks.player_bans import PlayerBans
 
 
 @dataclass
@@ -88,10 +90,13 @@ class LedgerProjection:
     clock_offsets: list[tuple[int, int]] = field(default_factory=list)
     # When each barred player's exclusion or break ends, in steady time.
     barred_until_ms: dict[str, int] = field(default_factory=dict)
+    bans: PlayerBans = field(default_factory=PlayerBans)
     shut: Shut | None = None
     entered_receipts: set[int] = field(default_factory=set)
     # 0 until the first restore.
     last_receipt: int = 0
+    drawers: DrawerRegister = field(default_factory=DrawerRegister)
+    reversals: ReversalRegister = field(default_factory=ReversalRegister)
 
     @property
     def clock_offset_ms(self) -> int:
@@ -114,6 +119,9 @@ class LedgerProjection:
         if self.shut or name == "floor_restored":
             self._follow_restore(event, name)
         self.last_receipt = event.receipt_number or self.last_receipt
+        if name != "hand_settled":
+            self.drawers.follow(entry, event, name)
+            self.reversals.follow(event, name, self.clock_offset_ms)
         match name:
             case "hand_settled":
                 self._note_held_wins(event, name)
@@ -147,6 +155,8 @@ class LedgerProjection:
                 self.barred_until_ms[event.player_id] = max(until_ms, earlier_ms)
             case "bar_lifted":
                 self.barred_until_ms.pop(event.player_id, None)
+            case _:
+                self.bans.follow(event, name, self.clock_offset_ms)
 
     def owned_cents(self, player_id: str, prefix: str) -> int:
         own = (a for a, owner in self.owners.items() if owner == player_id and a.startswith(prefix))

@@ -2,12 +2,10 @@
 
 from croupier.ledger import accounts
 from croupier.ledger.postings import posted
-from croupier.ledger.receipts import lost_receipt
+from croupier.ledger.receipts import lost_receipt, replaced_receipt
 from croupier.roles import OWNER
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks.ledger_state import LedgerProjection, Shut
-
-_ONLY_WHILE_SHUT = ("shortfall_covered", "floor_reopened")
 
 
 def restore_objection(projection: LedgerProjection, event: LedgerEvent, name: str) -> str | None:
@@ -16,19 +14,21 @@ def restore_objection(projection: LedgerProjection, event: LedgerEvent, name: st
     is_entered_again = bool(lost_receipt(event))
     if (name == "cash_lost" or event.HasField("carried_from")) and not (shut and shut.carrying):
         return "one that no restore carried over"
-    if event.original_ms and not (is_entered_again or event.HasField("carried_from")):
+    may_be_earlier = is_entered_again or replaced_receipt(event) or event.HasField("carried_from")
+    if event.original_ms and not may_be_earlier:
         return "one that claims an earlier time"
+    if name == "shortfall_covered" and fact.amount_cents <= 0:
+        return f"one of {fact.amount_cents} cents"
     if shut is None:
-        is_out_of_place = is_entered_again or name in _ONLY_WHILE_SHUT
+        is_out_of_place = is_entered_again or name == "floor_reopened"
         return "one on a floor that is not shut after a restore" if is_out_of_place else None
-    if shut.covered and not (is_entered_again and _uses_up(shut.covered, event)):
+    may_be_covered = is_entered_again or name == "receipt_reversed"
+    if shut.covered and not (may_be_covered and _uses_up(shut.covered, event)):
         return "one in place of the lost payout that the house had just covered"
     if is_entered_again:
         return _lost_cash_objection(projection, shut, event)
     if name in ("cash_deposited", "cash_paid", "buy_in_granted"):
         return "one while the floor is shut after a restore"
-    if name == "shortfall_covered" and fact.amount_cents <= 0:
-        return f"one of {fact.amount_cents} cents"
     return None
 
 

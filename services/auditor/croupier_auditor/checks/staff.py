@@ -7,6 +7,7 @@ since.
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from croupier.durations import DAY_MS
 from croupier.enum_words import enum_word
@@ -31,11 +32,25 @@ _ROLES: dict[str, Collection[int]] = {
     **dict.fromkeys(("signed_in", "signed_out"), _ANY),
     **dict.fromkeys(("account_opened", "cash_deposited", "cash_paid", "balance_adjusted"), _CAGE),
     **dict.fromkeys(("limit_set", "self_excluded", "secret_changed"), _CAGE),
+    **dict.fromkeys(("drawer_opened", "drawer_filled", "drawer_dropped", "drawer_closed"), _CAGE),
+    **dict.fromkeys(("count_differed", "count_corrected", "receipt_reversed"), _CAGE),
+    **dict.fromkeys(("bank_transferred", "vault_counted"), _PIT),
+    **dict.fromkeys(("details_corrected", "card_replaced", "nickname_set"), _CAGE),
+    **dict.fromkeys(("player_banned", "ban_lifted", "payouts_frozen", "payouts_released"), _PIT),
+    "terminal_fixed": _PIT,
+    "role_changed": _OFFICE,
     **dict.fromkeys(("win_approved", "win_rejected", "freeze_lifted"), _PIT),
     **dict.fromkeys(("revoked", "floor_reopened"), _PIT),
     **dict.fromkeys(("staff_added", "terminal_added", "details_erased", "policy_set"), _OFFICE),
 }
-_PLAYERS_OWN = ("signed_in", "signed_out", "limit_set", "self_excluded", "secret_changed")
+_PLAYERS_OWN = (
+    "nickname_set",
+    "signed_in",
+    "signed_out",
+    "limit_set",
+    "self_excluded",
+    "secret_changed",
+)
 # Release 0.1.0's digests are shorter, and it let one administrator add or reset an approver.
 _DIGEST_BYTES = 64
 
@@ -51,10 +66,16 @@ class Member:
     # The last position of each log at which they may still be named.
     until: Moment = field(default_factory=dict)
 
+    def may_act(self, entry: Entry) -> bool:
+        after = self.before.get(entry.log, 0)
+        return after < entry.position <= self.until.get(entry.log, entry.position)
+
 
 @dataclass
 class Roster:
     members: dict[str, Member] = field(default_factory=dict)
+    # The roles that staff had before a change. Each ends as a revoked member does.
+    former: dict[str, list[Member]] = field(default_factory=dict)
     last_minute: Moment = field(default_factory=dict)
     approvers_take_two: bool = False
     # By a restore's checkpoint: until when a token from the lost history may still work.
@@ -75,7 +96,7 @@ class StaffCheck:
     def minute_began(self, moment: Moment) -> None:
         earlier, self.roster.last_minute = self.roster.last_minute, moment
         grown = {log for log, position in moment.items() if position > earlier.get(log, 0)}
-        for member in self.roster.members.values():
+        for member in chain(self.roster.members.values(), *self.roster.former.values()):
             if (minutes := member.minutes_since) is None:
                 continue
             for log in grown - member.until.keys():
@@ -96,6 +117,10 @@ class StaffCheck:
         if name == "staff_added":
             added = event.staff_added
             members.setdefault(added.staff_id, Member(added.role, entry.position, before))
+        elif member := members.get(staff_id := event.role_changed.staff_id):
+            member.minutes_since = member.minutes_since or {}
+            self.roster.former.setdefault(staff_id, []).append(member)
+            members[staff_id] = Member(event.role_changed.role, entry.position, before)
         elif (member := members.get(event.revoked.id)) and member.minutes_since is None:
             member.minutes_since = {}
 
@@ -113,7 +138,9 @@ class StaffCheck:
     ) -> None:
         if staff_id in ("", OWNER) or not roles:
             return
-        member = self.roster.members.get(staff_id)
+        member, former = self.roster.members.get(staff_id), self.roster.former.get(staff_id, ())
+        if any(each.role in roles and each.may_act(entry) for each in former):
+            return
         if member is None or entry.position <= member.before.get(entry.log, 0):
             # A demo's console makes its visitors supervisors, with no entry.
             fault = "" if self._projection.demo else "was not on the staff"
@@ -135,9 +162,19 @@ class StaffCheck:
         role = reset.role if reset and actor_id != event.secret_changed.id else None
         is_alone = actor_id != OWNER and event.approver_id in ("", actor_id)
         if (role or event.staff_added.role) in APPROVER_ROLES and is_alone:
-            approvers = sum(member.role in APPROVER_ROLES for member in roster.members.values())
-            if roster.approvers_take_two and approvers >= 2:
+            if roster.approvers_take_two and self._approvers_ever() >= 2:
                 yield "two people to add or reset an approver", f"{actor_id or 'nobody'} alone"
+        elif is_alone and (changed := roster.members.get(event.role_changed.staff_id)):
+            roles = changed.role, event.role_changed.role
+            if any(each in APPROVER_ROLES for each in roles) and self._approvers_ever() >= 2:
+                yield "two people to change an approver's role", f"{actor_id or 'nobody'} alone"
+
+    def _approvers_ever(self) -> int:
+        former = self.roster.former
+        return sum(
+            any(each.role in APPROVER_ROLES for each in (member, *former.get(staff_id, ())))
+            for staff_id, member in self.roster.members.items()
+        )
 
     def _follow_restores(self, entry: Entry, event: LedgerEvent, name: str) -> None:
         """Records until when tokens from before each restore may still work.

@@ -241,9 +241,9 @@ def _check_partition(partition: Partition, progress: Progress, observer: AuditOb
 
 def _add_up(balances: Mapping[str, int], verdict: Verdict) -> None:
     for account, cents in balances.items():
-        if account in (accounts.CASH, accounts.PLAY_MONEY):
+        if accounts.is_cash(account) or account == accounts.PLAY_MONEY:
             verdict.cage_cents += cents
-        elif account in accounts.FLOOR_ACCOUNTS:
+        elif accounts.may_go_negative(account):
             verdict.house_cents += cents
         else:
             verdict.owed_to_players_cents += cents

@@ -144,6 +144,18 @@ def check_funds(player: PlayerAccount, cents: int) -> None:
         )
 
 
+def check_nothing_out(books: Books, player_id: str) -> None:
+    """Refuses to cover a shortfall while the player has chips at a table or a held win.
+
+    That may be the very money that they lack, which the house would then pay twice.
+    """
+    if sittings := books.player(player_id).sittings:
+        detail = f"take them off {', '.join(sorted(sittings))} first"
+        raise Refused(WalletReason.MONEY_STILL_OUT, detail)
+    if books.held_cents(player_id):
+        raise Refused(WalletReason.MONEY_STILL_OUT, "decide their held win first")
+
+
 def check_max_balance(player: PlayerAccount, cents: int) -> None:
     if player.available_cents + cents > MAX_CENTS:
         raise Refused(WalletReason.BALANCE_TOO_LARGE, format_money(MAX_CENTS))

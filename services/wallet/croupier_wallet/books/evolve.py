@@ -16,8 +16,9 @@ from croupier.v1.ledger_pb2 import (
     LedgerEvent,
     LimitSet,
     LostCash,
+    ReceiptReversed,
 )
-from croupier_wallet.books import bans, roster, upkeep
+from croupier_wallet.books import bans, drawer_state, roster, upkeep
 from croupier_wallet.books.records import (
     PERSON,
     Bar,
@@ -58,10 +59,13 @@ def records_for(event: LedgerEvent) -> list[str]:
     """The keys of the records that `evolve` reads for this event."""
     marks = event.account_opened.marks or event.details_corrected.marks
     people = (PERSON + mark for mark in marks or event.details_erased.near_marks)
-    return [accounts.player(event.player_id), *people]
+    closed = [accounts.drawer(event.drawer)] if event.corrects_drawer else []
+    return [accounts.player(event.player_id), *closed, *people]
 
 
-def evolve(books: Books, fact: str, event: LedgerEvent, postings: Postings, now_ms: int) -> None:
+def evolve(
+    books: Books, fact: str, event: LedgerEvent, postings: Postings, position: int, now_ms: int
+) -> None:
     """Applies a ledger event to the books. The records in `records_for` must have been loaded."""
     floor = books.floor
     follow_clocks(floor.timeline, fact, event, floor.time_ms, now_ms)
@@ -82,6 +86,11 @@ def evolve(books: Books, fact: str, event: LedgerEvent, postings: Postings, now_
     _post(books, postings, now_ms)
     # An event that a restore carried over counts from the time when it first happened.
     now_ms = event.original_ms or now_ms
+    if event.drawer:
+        drawer_state.follow(books, event, postings, position, now_ms)
+    if fact in drawer_state.FACTS:
+        drawer_state.evolve(books, fact, event, now_ms)
+        return
     if not (player_id := event.player_id):
         _evolve_floor(floor, fact, event, now_ms)
         return
@@ -89,7 +98,10 @@ def evolve(books: Books, fact: str, event: LedgerEvent, postings: Postings, now_
         bans.evolve(floor, fact, event, now_ms)
         return
     player = books.player(player_id)
-    _evolve_player(books, player, fact, event, now_ms)
+    if fact == "receipt_reversed":
+        _reverse(player, event.receipt_reversed, floor.receipts.last or position)
+    else:
+        _evolve_player(books, player, fact, event, now_ms)
     books.keep(accounts.player(player_id), player)
 
 
@@ -100,6 +112,22 @@ def follow_clocks(
         timeline.follow(getattr(event, fact), now_ms)
     elif not timeline.boot_id:
         timeline.follow_unread(last_ms, now_ms)
+
+
+def forget_cash(player: PlayerAccount, undone: ReceiptReversed) -> None:
+    """Takes a reversed receipt out of the totals that limits and flags go by."""
+    steady_ms, cents = undone.steady_ms, abs(undone.amount_cents)
+    if undone.kind == "cash_deposited":
+        CASH_WINDOW.take_back(player.cash_in, steady_ms, cents)
+        LIMIT_WINDOW.take_back(player.deposits, steady_ms, cents)
+    elif undone.kind == "cash_paid":
+        CASH_WINDOW.take_back(player.cash_out, steady_ms, cents)
+
+
+def _reverse(player: PlayerAccount, undone: ReceiptReversed, number: int) -> None:
+    forget_cash(player, undone)
+    player.reversed[undone.receipt_number] = number
+    player.cleared_flags += undone.cleared_flags
 
 
 def _post(books: Books, postings: Postings, now_ms: int) -> None:

@@ -10,7 +10,7 @@ from croupier.ledger.postings import Postings, posted, postings_of
 from croupier.refusal_message import refusal_of, refused_by
 from croupier.refusals import CallReason, Refused
 from croupier.v1.ledger_pb2 import ClockReading, LedgerEvent
-from croupier_wallet.books import waiting_lists
+from croupier_wallet.books import drawer_state, waiting_lists
 from croupier_wallet.books.control_events import ANNOUNCED_FACTS, control_event, departing_player
 from croupier_wallet.books.evolve import evolve
 from croupier_wallet.books.personal_data import PersonalDataChange
@@ -106,7 +106,9 @@ class LedgerWriter:
         if postings is None:
             postings = postings_of(event)
         self.changes += 1
-        evolve(books, fact, event, postings, now_ms)
+        if event.drawer:
+            event.drawer_previous = drawer_state.last_position(books, event)
+        evolve(books, fact, event, postings, self.ledger.position + 1, now_ms)
         books.floor.time_ms = now_ms
         stream, version, moved_cents, post = "", 0, 0, event.postings.add
         for account, cents in postings:
@@ -132,7 +134,7 @@ class LedgerWriter:
 
     def replay(self, entry: Entry, event: LedgerEvent) -> None:
         """Applies an entry that is in the ledger already."""
-        evolve(self.books, entry.kind, event, posted(event), entry.time_ms)
+        evolve(self.books, entry.kind, event, posted(event), entry.position, entry.time_ms)
         floor, cause = self.books.floor, event.cause
         self.now_ms = floor.time_ms = entry.time_ms
         if cause.position:

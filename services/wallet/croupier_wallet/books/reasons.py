@@ -35,11 +35,22 @@ class WalletReason(Reason):
     CORRECTION_NEEDED = auto(), _NOT_NOW, "The table's count cannot stand"
     PLAYER_STILL_SEATED = auto(), _NOT_NOW, "Only the count of a player who has left is corrected"
 
+    NO_OPEN_DRAWER = auto(), _NOT_NOW, "There is no open drawer"
+    NO_SUCH_DRAWER = auto(), Status.NOT_FOUND, "No drawer has that number"
+    NOT_YOUR_DRAWER = auto(), Status.PERMISSION_DENIED, "The drawer is another cashier's"
+    DRAWER_ALREADY_OPEN = auto(), Status.ALREADY_EXISTS, "The cashier has an open drawer"
+    DRAWER_STILL_OPEN = auto(), _NOT_NOW, "The drawer is open, so it has no count to correct"
+    COUNT_DIFFERS = auto(), _NOT_NOW, "The count differs, so count again or give a reason"
+    COUNTED_SINCE = auto(), _NOT_NOW, "The drawer's cash has been counted again since"
+    NO_SUCH_RECEIPT = auto(), Status.NOT_FOUND, "No receipt has that number"
+    NOT_REVERSIBLE = auto(), _NOT_NOW, "Only a deposit, a payout or an adjustment is reversed"
+    ALREADY_REVERSED = auto(), _NOT_NOW, "The receipt has already been reversed"
+
     FLOOR_NOT_SHUT = auto(), _NOT_NOW, "The floor is open, with no restore to finish"
     NO_SUCH_LOST_CASH = auto(), Status.NOT_FOUND, "No lost cash is listed under that receipt"
     RECEIPT_ON_RECORD = auto(), Status.ALREADY_EXISTS, "The ledger already holds that receipt"
     LOST_CASH_WAITING = auto(), _NOT_NOW, "Lost cash is still to be entered"
-    MONEY_STILL_OUT = auto(), _NOT_NOW, "The player has other money that may cover the payout"
+    MONEY_STILL_OUT = auto(), _NOT_NOW, "The player has other money that may cover it"
 
     NO_SUCH_LIST = auto(), Status.NOT_FOUND, "The floor has no such table to wait for"
     ALREADY_WAITING = auto(), Status.ALREADY_EXISTS, "The player is on that waiting list"

@@ -49,6 +49,10 @@ class PlayerAccount:
     time_played: Buckets = field(default_factory=dict)
     cash_in: Buckets = field(default_factory=dict)
     cash_out: Buckets = field(default_factory=dict)
+    # By the number of each reversed receipt, the reversal's.
+    reversed: dict[int, int] = field(default_factory=dict)
+    # The receipts that were flagged only because of one that has been reversed.
+    cleared_flags: list[int] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -112,6 +116,28 @@ class TableAccount:
 
 
 @dataclass(slots=True)
+class Drawer:
+    number: int
+    cashier_id: str
+    opened_ms: int
+    float_cents: int = 0
+    handed_from: int = 0
+    # Of its latest entry in the ledger.
+    last_position: int = 0
+    earlier_counts: list[int] = field(default_factory=list)
+    # The rest is set by its close.
+    closed_ms: int = 0
+    counted_cents: int = 0
+    first_variance_cents: int = 0
+    corrections_cents: int = 0
+    reason: str = ""
+    approver_id: str = ""
+    handed_to: int = 0
+    # How often the vault had been counted.
+    vault_counts: int = 0
+
+
+@dataclass(slots=True)
 class Staff:
     role: int
     revoked: bool = False
@@ -150,6 +176,7 @@ class Lost:
     adjustment: bool = False
     approver_id: str = ""
     reason: str = ""
+    drawer: int = 0
 
 
 @dataclass(slots=True)
@@ -224,6 +251,12 @@ class LedgerState:
     bans: dict[str, Ban] = field(default_factory=dict)
     # By player, with the reason.
     frozen_payouts: dict[str, str] = field(default_factory=dict)
+    # A closed drawer is a record of its own, under its account's name.
+    open_drawers: dict[int, Drawer] = field(default_factory=dict)
+    # Each cashier's open drawer.
+    drawer_numbers: dict[str, int] = field(default_factory=dict)
+    last_drawer: int = 0
+    vault_counts: int = 0
     staff: dict[str, Staff] = field(default_factory=dict)
     terminals: dict[str, TerminalRecord] = field(default_factory=dict)
 
@@ -235,4 +268,4 @@ class LedgerState:
         )
 
 
-Record = PlayerAccount | Person
+Record = PlayerAccount | Person | Drawer

@@ -8,9 +8,9 @@ from croupier.refusals import CallReason, Refused
 from croupier.roles import OWNER
 from croupier.v1.ledger_pb2 import BalanceAdjusted, CashMoved, LedgerEvent, LostCash, RestoreEnded
 from croupier.v1.reopening_pb2 import EnterLostCashRequest, GetRestoreResponse
-from croupier_wallet.books import cage
+from croupier_wallet.books import cage, drawers
 from croupier_wallet.books.reasons import WalletReason
-from croupier_wallet.books.records import Lost, PlayerAccount, Restore
+from croupier_wallet.books.records import Lost, Restore
 from croupier_wallet.books.rolling_window import CASH_WINDOW
 from croupier_wallet.books.state import Books
 
@@ -33,7 +33,8 @@ def players_named(request: EnterLostCashRequest, books: Books) -> list[str]:
     """The keys of the records that `enter` reads."""
     restore = books.floor.restore
     listed = restore.lost.get(request.receipt_number) if restore else None
-    return [accounts.player((listed or request.paper).player_id)]
+    drawer = accounts.drawer(listed.drawer if listed else 0)
+    return [accounts.player((listed or request.paper).player_id), drawer]
 
 
 def enter(
@@ -47,11 +48,16 @@ def enter(
     player, cents = books.player(lost.player_id), check_amount(abs(lost.amount_cents))
     _check_order(books, number, lost)
     events = [_entered_again(number, lost, books, now_ms)]
+    if username := request.paper.cashier:
+        cashier_id = drawers.cashier_named(books.floor, username)
+        drawers.put_in_own_drawer(books.floor, cashier_id, events[0])
+    else:
+        drawers.put_in_drawer(books.floor, lost.drawer, events[0])
     is_covered = player.available_cents + lost.amount_cents < 0
     if lost.amount_cents > 0:
         cage.check_max_balance(player, cents)
     elif is_covered:
-        _check_nothing_out(books, lost.player_id, player)
+        cage.check_nothing_out(books, lost.player_id)
         shortfall = BalanceAdjusted(amount_cents=cents - player.available_cents)
         events.insert(0, LedgerEvent(player_id=lost.player_id, shortfall_covered=shortfall))
     if request.HasField("paper") and not approver_id and actor_id != OWNER:
@@ -133,15 +139,3 @@ def _check_order(books: Books, number: int, lost: Lost) -> None:
         if other.player_id == lost.player_id and is_before and _is_waiting(books, earlier):
             detail = f"this player's receipt {earlier} comes first"
             raise Refused(WalletReason.LOST_CASH_WAITING, detail)
-
-
-def _check_nothing_out(books: Books, player_id: str, player: PlayerAccount) -> None:
-    """Refuses to cover a shortfall while the player has chips at a table or a held win.
-
-    The lost payout may have been that very money, which would then be paid twice.
-    """
-    if player.sittings:
-        detail = f"take them off {', '.join(sorted(player.sittings))} first"
-        raise Refused(WalletReason.MONEY_STILL_OUT, detail)
-    if books.held_cents(player_id):
-        raise Refused(WalletReason.MONEY_STILL_OUT, "decide their held win first")

@@ -27,6 +27,11 @@ class RollingWindow(NamedTuple):
             buckets.update(kept)
         buckets[slot] += amount
 
+    def take_back(self, buckets: Buckets, steady_ms: int, amount: int) -> None:
+        """Undoes an `add`, unless its slot has been dropped since."""
+        if (slot := steady_ms // self.slot_ms) in buckets:
+            buckets[slot] = max(0, buckets[slot] - amount)
+
     def add_span(self, buckets: Buckets, timeline: Timeline, start_ms: int, end_ms: int) -> None:
         """Counts the time between two steady moments, less any that no wallet measured."""
         start_ms = max(start_ms, timeline.surely_before(end_ms, self.kept_ms))

@@ -11,6 +11,7 @@ from croupier_wallet.books.reasons import WalletReason
 from croupier_wallet.books.records import (
     FLOOR_KEY,
     PERSON,
+    Drawer,
     LedgerState,
     Person,
     PlayerAccount,
@@ -18,12 +19,13 @@ from croupier_wallet.books.records import (
 )
 
 _FLOOR, _PLAYER, _PERSON = TypeAdapter(LedgerState), TypeAdapter(PlayerAccount), TypeAdapter(Person)
+_DRAWER = TypeAdapter(Drawer)
 
 # The record under this key is saved as a rebuild begins. If it is missing or differs, the saved
 # records are incomplete or of another shape.
 LAYOUT_KEY = "layout"
 # Raise it when the records' shape or meaning changes. Each floor then rebuilds its books once.
-LAYOUT = "5"
+LAYOUT = "6"
 
 _MOST_IN_MEMORY = 50_000
 
@@ -87,6 +89,14 @@ class Books:
         record = self._records[PERSON + mark]
         return record if isinstance(record, Person) else Person()
 
+    def drawer(self, number: int) -> Drawer:
+        if drawer := self.floor.open_drawers.get(number):
+            return drawer
+        record = self._records[accounts.drawer(number)]
+        if not isinstance(record, Drawer):
+            raise Refused(WalletReason.NO_SUCH_DRAWER)
+        return record
+
     def keep(self, key: str, record: Record) -> None:
         """Stores a record in memory, and marks it for the next save."""
         self._records[key] = self._changed[key] = record
@@ -100,4 +110,6 @@ class Books:
 
 
 def _adapter(key: str) -> TypeAdapter[Any]:
+    if key.startswith(accounts.DRAWER):
+        return _DRAWER
     return _PERSON if key.startswith(PERSON) else _PLAYER

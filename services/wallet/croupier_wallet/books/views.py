@@ -1,7 +1,9 @@
 """The books as callers see them."""
 
+from collections.abc import Iterable
+
 from croupier.ledger import accounts
-from croupier.ledger.receipts import lost_receipt, receipt_number
+from croupier.ledger.receipts import lost_receipt, receipt_number, replaced_receipt
 from croupier.v1.ledger_pb2 import LimitKind, LimitPeriod
 from croupier.v1.wallet_pb2 import Balance, GetBooksResponse, GetLimitsResponse, Movement
 from croupier_wallet.books import player_limits
@@ -42,11 +44,23 @@ def movement(outcome: LedgerRecord, *, for_staff: bool = True) -> Movement:
         hash=entry.hash,
         lost_receipt=lost_receipt(event),
     )
+    if event.approver_id:
+        view.reverses = event.receipt_reversed.receipt_number
+        view.replaces = replaced_receipt(event)
     if for_staff:
         view.actor_id, view.approver_id = event.actor_id, event.approver_id
         view.reason = event.reason
         view.flagged = event.cash_deposited.flagged or event.cash_paid.flagged
     return view
+
+
+def mark_reversals(books: Books, player_id: str, movements: Iterable[Movement]) -> None:
+    """Shows which of a player's receipts have been reversed since, and clears needless flags."""
+    player = books.player(player_id)
+    for each in movements:
+        each.reversed_by = player.reversed.get(each.number, 0)
+        if each.reversed_by or each.number in player.cleared_flags:
+            each.flagged = False
 
 
 def limits(books: Books, player_id: str, now_ms: int) -> GetLimitsResponse:
@@ -82,7 +96,7 @@ def totals(books: Books) -> GetBooksResponse:
             cents for account, cents in balances.items() if account.startswith(accounts.CHIPS)
         ),
         held_cents=sum(balances[account] for account in floor.held_wins),
-        accounts={account: balances.get(account, 0) for account in accounts.FLOOR_ACCOUNTS},
+        accounts=_floor_accounts(balances),
         sum_cents=floor.available_cents + sum(balances.values()),
         players=floor.players,
         hands_settled=floor.hands_settled,
@@ -90,6 +104,21 @@ def totals(books: Books) -> GetBooksResponse:
         frozen_cents=frozen_cents(books),
         held_wins=len(floor.held_wins),
     )
+
+
+def _floor_accounts(balances: dict[str, int]) -> dict[str, int]:
+    """The cage's and the house's accounts, with all the places where cash is as one.
+
+    So "cage:cash" is what players paid in less what they were paid, and it gives away the contents
+    of no drawer.
+    """
+    shown = {account: balances.get(account, 0) for account in accounts.FLOOR_ACCOUNTS}
+    variance_cents = balances.get(accounts.VARIANCES, 0)
+    cash_cents = sum(cents for account, cents in balances.items() if accounts.is_cash(account))
+    shown[accounts.CASH] = cash_cents + variance_cents
+    if variance_cents:
+        shown |= {"cage:variances": -variance_cents, accounts.VARIANCES: variance_cents}
+    return shown
 
 
 def frozen_cents(books: Books) -> int:

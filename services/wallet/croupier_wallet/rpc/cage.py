@@ -11,7 +11,7 @@ from croupier.runtime.limits import check_text
 from croupier.runtime.security.identity import Caller
 from croupier.v1 import cage_pb2 as pb
 from croupier.v1.ledger_pb2 import CagePolicy
-from croupier_wallet.books import cage, views
+from croupier_wallet.books import cage, drawers, views
 from croupier_wallet.books.ledger_writer import Command, LedgerWriter
 from croupier_wallet.engine.command_loop import CommandLoop
 from croupier_wallet.rpc.accounts import Accounts
@@ -129,6 +129,5 @@ def _cash_command(request: pb.DepositRequest | pb.PayOutRequest, caller: Caller)
         else ("PayOut", cage.pay_out)
     )
     fields = (name, player_id, cents)
-    return make_command(
-        caller.subject, request.request_id, fields, partial(decide, player_id, cents)
-    )
+    in_drawer = partial(drawers.at_window, decide, caller.subject, player_id, cents)
+    return make_command(caller.subject, request.request_id, fields, in_drawer)

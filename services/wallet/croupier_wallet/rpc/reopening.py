@@ -29,7 +29,12 @@ class ReopeningServicer:
     ) -> pb.EnterLostCashResponse:
         paper, details = request.paper, None
         if request.HasField("paper"):
-            details = check_id("player_id", paper.player_id), paper.amount_cents, paper.time_ms
+            details = (
+                check_id("player_id", paper.player_id),
+                paper.amount_cents,
+                paper.time_ms,
+                paper.cashier,
+            )
         enter, token = partial(reopening.enter, request, caller.subject), request.approver_token
         command = make_command(
             caller.subject,

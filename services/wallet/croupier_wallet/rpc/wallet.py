@@ -52,12 +52,12 @@ class WalletServicer:
         before = max(0, newest - min(request.page_size or _PAGE_SIZE, MAX_BATCH))
         entries = await self._journal.stream(accounts.player(player_id), before, newest - before)
         for_staff = caller.role != ROLE_PLAYER
-        return pb.GetStatementResponse(
-            movements=[
-                views.movement(LedgerRecord.of(each), for_staff=for_staff) for each in entries
-            ][::-1],
-            next_page_token=str(before or ""),
+        movements = [views.movement(LedgerRecord.of(each), for_staff=for_staff) for each in entries]
+        await self._command_loop.submit(
+            lambda ledger_writer: views.mark_reversals(ledger_writer.books, player_id, movements),
+            player_keys(player_id),
         )
+        return pb.GetStatementResponse(movements=movements[::-1], next_page_token=str(before or ""))
 
     async def GetLimits(self, request: pb.GetLimitsRequest, caller: Caller) -> pb.GetLimitsResponse:
         player_id = target_player(request.player_id, caller)

@@ -1,0 +1,53 @@
+"""A shift by the commands that scripts use."""
+
+import json
+
+from typer.testing import CliRunner
+
+from croupier_cli.main import build_app
+from tests.cli.test_cage_keyboard import at_a_keyboard
+
+PASSWORD = "a long enough phrase"
+SECOND = ("--approver", "pit-shift")
+
+
+def test_a_shift_with_a_slip_and_a_handover(floor):
+    app, variables = build_app(), {"CROUPIER_DATA": str(floor.path)}
+
+    def run(*arguments, typed=PASSWORD, status=0):
+        done = CliRunner().invoke(app, arguments, typed, variables, catch_exceptions=False)
+        assert done.exit_code == status, done.output
+        return json.loads(done.stdout) if "--json" in arguments else done.output
+
+    run("staff", "add", "pit-shift", "--role", "supervisor")
+    for username in ("early", "late"):
+        run("staff", "add", username, "--role", "cashier")
+    opened = run("cage", "open", "Ines Dunlin", "--born", "1970-01-02", "--json", typed="2468")
+    card = opened["card_number"]
+    run("cage", "deposit", card, "9000")
+    run("cage", "vault", "from-bank", "100000", "--reason", "Opening cash", *SECOND)
+    variables["CROUPIER_TOKEN"] = run("staff", "sign-in", "early", "--json")["token"]
+
+    assert "no open drawer" in run("cage", "drawer", "show")
+    run("cage", "drawer", "open", "--float", "20000")
+    run("cage", "drawer", "fill", "5000", *SECOND)
+    slip = str(run("cage", "deposit", card, "32000", "--json")["number"])
+    reverse = ("cage", "reverse", slip, "--reason", "Typed 32000", *SECOND)
+    status, shown = at_a_keyboard(floor, "\n", *reverse)
+    assert (status, "Reverse the deposit of 32,000.00 by Ines Dunlin?" in shown) == (2, True)
+    assert "3,200.00" in run(*reverse, "--deposit", "3200")
+    assert "ALREADY_REVERSED" in run(*reverse, status=1)
+    run("cage", "pay", card, "7450")
+    shown = run("cage", "drawer", "show")
+    assert ("Reversal" in shown, "20,750" in shown) == (True, False)
+    close = ("cage", "drawer", "close", "--count", "20730", *SECOND)
+    assert "COUNT_DIFFERS" in run(*close, status=1)
+    assert "20.00 short" in run(*close, "--reason", "Not found", "--hand-to", "late")
+
+    del variables["CROUPIER_TOKEN"]
+    drawers = {
+        each["cashier_id"]: each for each in run("cage", "drawer", "list", "--json")["drawers"]
+    }
+    assert drawers["staff:late"]["expected_cents"] == 20_730_00
+    assert drawers["staff:early"]["variance_cents"] == -20_00
+    assert "Opening cash" in run("cage", "vault", "show")
