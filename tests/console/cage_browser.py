@@ -1,5 +1,6 @@
 """Staff at the cage, in a browser."""
 
+import asyncio
 import random
 import string
 from datetime import date, timedelta
@@ -8,6 +9,7 @@ from playwright.async_api import expect
 
 from tests.console.chromium import button
 from tests.console.harness import PASSWORD, PIN
+from tests.support.waiting import PATIENCE_S
 
 PHONE, DESKTOP = {"width": 390, "height": 844}, {"width": 1280, "height": 800}
 _PEOPLE = random.Random(15)
@@ -38,7 +40,7 @@ async def visit(page, player):
     await page.goto(f"/cage/players/{player.player_id}")
 
 
-async def send(page, ending, name, *, approver="", **typed):
+async def send(page, ending, name, /, *, approver="", **typed):
     """Fills in the form whose action ends so, unfolding it if need be, and presses its button."""
     form = page.locator(f"form[action$='{ending}']")
     if not await form.is_visible():
@@ -78,3 +80,10 @@ async def fits(page):
         "[document.documentElement, ...document.querySelectorAll('.panel, #receipt')]"
         ".every((part) => part.scrollWidth <= part.clientWidth)"
     )
+
+
+async def reload_until(page, locator):
+    """For a report, which follows the ledger by a moment."""
+    async with asyncio.timeout(PATIENCE_S):
+        while not await locator.count():
+            await page.reload()

@@ -45,8 +45,8 @@ def _pattern(line):
 
 
 def _word_pattern(word):
-    if name := _NAME.fullmatch(word):
-        return rf"(?P<{name[1].replace('-', '_')}>\S.*?)"
+    if name := _NAME.match(word):
+        return rf"(?P<{name[1].replace('-', '_')}>\S.*?){re.escape(word[name.end() :])}"
     return re.escape(word).replace("…", ".*?")
 
 

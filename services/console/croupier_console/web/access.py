@@ -14,6 +14,7 @@ from croupier.v1 import (
     pit_pb2,
     players_pb2,
     reopening_pb2,
+    reversals_pb2,
     review_pb2,
     wallet_pb2,
 )
@@ -27,6 +28,7 @@ _CONTRACTS = (
     pit_pb2,
     players_pb2,
     reopening_pb2,
+    reversals_pb2,
     review_pb2,
     wallet_pb2,
 )

@@ -1,14 +1,16 @@
-"""One player's account: their money, statement and receipts, and the upkeep of their details."""
+"""One player's account: their standing, money, statement and receipts."""
 
 import asyncio
 
 from starlette.responses import Response
 
 from croupier.client.cage import Cage
-from croupier.client.identity import Identity
+from croupier.client.reversals import Reversals
 from croupier.client.wallet import Wallet
+from croupier.ledger.receipts import REVERSIBLE
+from croupier.v1.wallet_pb2 import Movement
 from croupier_console.pages.cage.limits import KINDS, PERIODS
-from croupier_console.pages.cage.players import details_of, new_pin, to_account
+from croupier_console.pages.cage.players import details_of
 from croupier_console.web.cookies import Cookie
 from croupier_console.web.request import RequestContext
 from croupier_console.web.routing import Pages
@@ -23,18 +25,19 @@ async def account(ctx: RequestContext) -> Response:
     player_id, wallet = ctx.path("player"), Wallet(ctx.wallet)
     # Asks for the balance first, since that settles the player's last hands for the other calls.
     balance = await wallet.balance(player_id)
-    player, limits, calendar, policy, statement = await asyncio.gather(
+    player, receipt, limits, calendar, policy, statement = await asyncio.gather(
         details_of(ctx, player_id),
+        _chosen_receipt(ctx, player_id),
         wallet.limits(player_id),
         wallet.calendar(),
         Cage(ctx.wallet).policy(),
         wallet.statement_page(player_id, size=_LINES_A_PAGE, token=ctx.fields.text("after")),
     )
-    number = ctx.fields.number("receipt")
     return ctx.page(
         "cage/account.html",
         player=player,
-        receipt=next((each for each in statement.movements if each.number == number), None),
+        receipt=receipt,
+        is_reversible=receipt and receipt.kind in REVERSIBLE and not receipt.reversed_by,
         balance=balance,
         calendar=calendar,
         limits=limits,
@@ -45,8 +48,8 @@ async def account(ctx: RequestContext) -> Response:
     )
 
 
-@pages.post("/cage/players/{player}/pin", "SetPin")
-async def set_pin(ctx: RequestContext) -> Response:
-    player_id = ctx.path("player")
-    await Identity(ctx.wallet).set_pin(new_pin(ctx), player_id, request_id=ctx.request_id)
-    return to_account(ctx, player_id, done="pin")
+async def _chosen_receipt(ctx: RequestContext, player_id: str) -> Movement | None:
+    if not (number := ctx.fields.number("receipt")):
+        return None
+    receipt = await Reversals(ctx.wallet).receipt(number)
+    return receipt if receipt.player_id == player_id else None

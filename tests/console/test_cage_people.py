@@ -1,0 +1,174 @@
+"""Finding people, keeping their accounts and barring them, in a browser."""
+
+import pytest
+from playwright.async_api import expect
+
+from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_AUDITOR, ROLE_CASHIER, ROLE_SUPERVISOR
+from tests.console.cage_browser import (
+    PHONE,
+    confirm,
+    fits,
+    is_refused,
+    is_told,
+    new_player,
+    new_surname,
+    send,
+    sign_in,
+    visit,
+)
+from tests.console.chromium import (
+    button,
+    harness_in_the_browsers_loop,  # noqa: F401
+    needs_chromium,
+)
+from tests.console.harness import PASSWORD, PIN, unique
+
+pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]
+
+
+async def search(page, typed):
+    await page.goto("/cage")
+    await expect(page.get_by_label("Find a player")).to_be_focused()
+    async with page.expect_navigation():
+        await page.keyboard.type(f"{typed}\n")
+
+
+async def open_account(page, name, born, document=""):
+    await page.goto("/cage")
+    typed = {"name": name, "birth_date": born, "document": document}
+    await send(page, "/cage/players", "Open", **typed, pin=PIN, pin_again=PIN)
+
+
+async def test_a_swiped_card_or_an_exact_name_opens_an_account_and_nothing_less(page, harness):
+    surname = new_surname()
+    longer = await new_player(harness, f"Annabel {surname}son")
+    await harness.wallet.self_exclude(30, longer.player_id)
+
+    await search(page, f";{longer.card_number}?")
+    await expect(page.locator("h1")).to_have_text(longer.name)
+
+    await search(page, f"Anna {surname}")
+    await expect(page.locator(".people")).to_contain_text(f"Near matches {longer.name} Self-excl")
+
+    exact = await new_player(harness, f"Anna {surname}")
+    await search(page, exact.name.upper())
+    await expect(page.locator("h1")).to_have_text(exact.name)
+    await page.get_by_role("link", name="near matches too").click()
+    await expect(page.locator(".people a")).to_have_text([exact.name, longer.name])
+    await page.set_viewport_size(PHONE)
+    assert await fits(page)
+
+
+async def test_matches_come_in_pages_and_every_account_is_listed(page, harness):
+    surname = new_surname()
+    names = [(await new_player(harness, f"{new_surname()} {surname}")).name for _ in range(26)]
+    await search(page, surname)
+    shown = await page.locator(".people a").all_text_contents()
+    await page.get_by_role("link", name="Next").click()
+    await expect(page.locator(".people a")).to_have_count(1)
+    assert sorted(shown + await page.locator(".people a").all_text_contents()) == sorted(names)
+
+    await page.goto("/cage/accounts")
+    shown = await page.locator(".people a").all_text_contents()
+    while await (more := page.get_by_role("link", name="Next", exact=True)).count():
+        await page.goto(await more.evaluate("link => link.href"))
+        shown += await page.locator(".people a").all_text_contents()
+    assert set(names) <= set(shown)
+
+
+async def test_a_near_match_is_shown_and_a_barred_one_needs_a_supervisors_decision(page, harness):
+    surname, boss = new_surname(), await harness.staff(ROLE_SUPERVISOR)
+    robert = await new_player(harness, f"Robert {surname}", unique("X"))
+    await sign_in(page, harness, ROLE_CASHIER)
+    dialog = page.get_by_role("dialog")
+
+    await open_account(page, f"Zed {new_surname()}", "1950-01-01", robert.document)
+    await expect(dialog).to_contain_text("already has an account")
+    await expect(dialog).to_contain_text("The same document")
+    await expect(button(dialog, "It is someone else")).to_have_count(0)
+
+    await open_account(page, f"Twin {surname}", robert.birth_date)
+    await expect(dialog.get_by_role("link")).to_have_text(robert.name)
+    await button(dialog, "It is someone else").click()
+    await is_told(page, "account is open")
+
+    await harness.wallet.self_exclude(30, robert.player_id)
+    await open_account(page, f"Bob {surname}", robert.birth_date)
+    await expect(dialog).to_contain_text(f"{robert.name} Self-excluded")
+    await button(dialog, "It is someone else").click()
+    await dialog.get_by_label("Why this is").fill("A triplet; saw both passports")
+    await dialog.get_by_label("Their username").fill(boss)
+    await dialog.get_by_label("Their password").fill(PASSWORD)
+    await button(dialog, "It is someone else").click()
+    await expect(page.locator("h1")).to_have_text(f"Bob {surname}")
+
+
+async def test_details_a_nickname_and_a_lost_card_are_put_right(page, harness):
+    await visit(page, player := await new_player(harness))
+    await send(page, "/correct", "Save")
+    await is_told(page, "Nothing changed")
+    await send(page, "/correct", "Save", name=(name := f"Anne {new_surname()}"))
+    await expect(page.locator("h1")).to_have_text(name)
+    await send(page, "/nickname", "Save", nickname=(nickname := new_surname()))
+    await expect(page.locator("#nickname")).to_have_text(nickname)
+
+    await send(page, "/card", "Replace")
+    await confirm(page, name)
+    await is_told(page, "old card no longer works")
+
+    await search(page, await page.locator("#card-number").inner_text())
+    await expect(page.locator("h1")).to_have_text(name)
+    await search(page, player.card_number)
+    await expect(page.get_by_text("No player matches")).to_be_visible()
+
+
+async def test_a_ban_and_a_freeze_stop_cash_until_they_are_lifted(page, harness):
+    player = await new_player(harness)
+    await harness.cage.deposit(player.player_id, 100_00)
+    await visit(page, player)
+    await send(page, "/ban", "Ban", reason="Collusion", days="90")
+    await expect(page.locator(".alerts")).to_contain_text("Banned by the house until")
+    await expect(page.locator(".alerts")).not_to_contain_text("Self-excluded")
+    await send(page, "/freeze", "Freeze", reason="Under review")
+    await is_told(page, "frozen")
+
+    for ending, refusal, undo, said in [
+        ("/deposit", "banned", "/lift-ban", "is lifted"),
+        ("/pay-out", "frozen", "/release", "paid again"),
+    ]:
+        await send(page, ending, "(Take|Pay) cash", amount="5")
+        await confirm(page)
+        await is_refused(page, refusal)
+        await send(page, undo, "(Lift|Release)", reason="Cleared")
+        await is_told(page, said)
+    await expect(page.locator(".alerts li")).to_have_count(0)
+
+
+async def test_an_administrator_changes_a_role(page, harness):
+    username, boss = await harness.staff(ROLE_CASHIER), await harness.staff(ROLE_SUPERVISOR)
+    await sign_in(page, harness, ROLE_ADMINISTRATOR)
+    await page.goto("/cage/staff")
+    for role, said in [("cashier", "Nothing changed"), ("auditor", "role is changed")]:
+        await send(page, "/role", "Change", username=username, role=role, approver=boss)
+        await is_told(page, said)
+
+    await expect(page.locator("tr", has_text=username)).to_contain_text("Auditor")
+    assert (await harness.identity.sign_in_staff(username, PASSWORD)).role == ROLE_AUDITOR
+
+
+@pytest.mark.parametrize("language", ["FR", "SK"])
+async def test_every_page_is_translated_and_fits_a_phone(page, harness, language):
+    player = await new_player(harness)
+    receipt = await harness.cage.deposit(player.player_id, 1_234_50)
+    await page.goto("/cage")
+    async with page.expect_navigation():
+        await page.get_by_text(language, exact=True).click()
+    await page.set_viewport_size(PHONE)
+    paths = await page.locator(".cage-pages a").evaluate_all("all => all.map((a) => a.pathname)")
+    assert len(paths) == 8
+
+    for path in [*paths, f"/cage/receipts?number={receipt.number}"]:
+        assert (await page.goto(path)).status == 200, path
+        assert "Window" not in await page.locator(".cage-pages").inner_text()
+        assert await fits(page), path
+    await expect(page.locator("#available")).to_have_text("1 234,50")
