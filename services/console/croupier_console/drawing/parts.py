@@ -11,8 +11,8 @@ from markupsafe import Markup, escape
 from croupier_console.drawing.scene import Scene, Seat
 from croupier_console.i18n import Translator
 
-# By the element's id.
-Parts = dict[str, Markup]
+# By the element's id. Under "id@name" is the plain value of one of its attributes.
+Parts = dict[str, str]
 # Draws a template's macro, from values that can be hashed.
 Fragment = Callable[..., Markup]
 
@@ -22,7 +22,7 @@ _PIECES = "parts/felt_pieces.html"
 
 def felt_parts(fragment: Fragment, t: Translator, scene: Scene) -> Parts:
     winning = scene.winning_cards
-    parts = {
+    parts: Parts = {
         "pot": fragment(_PIECES, "pot", t, scene.pot_cents),
         "pots": fragment(_PIECES, "pots", t, scene.pots, scene.rake_cents),
         "shown": fragment(_PIECES, "shown", t, scene.shown_late),

@@ -1,8 +1,8 @@
 """All that the drawn table shows at one moment. `scene_builder` fills it in."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, Self
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Self, TypeVar
 
 from croupier.v1.action_pb2 import Turn
 from croupier.v1.table_pb2 import SittingView, TableView
@@ -10,9 +10,10 @@ from croupier_console.i18n import Translator
 
 # What lies on a place for a common card: its face, its back, a card set aside, or nothing.
 CommonCard = int | Literal["back", "set-aside", ""]
+Copied = TypeVar("Copied")
 
 
-@dataclass(slots=True)
+@dataclass
 class Seat:
     number: int
     sitting: SittingView | None = None
@@ -80,8 +81,16 @@ class Scene:
 
         The onlooker's scene is shared by the whole table, so it is copied and never changed.
         """
-        seen = object.__new__(type(self))
-        vars(seen).update(vars(self))
-        seat = self.seat_of(sitting)
-        seen.own = replace(seat, cards=cards, face_down=0) if seat and cards else seat
+        seen, seat = _copy(self), self.seat_of(sitting)
+        if seat and cards:
+            seat = _copy(seat)
+            seat.cards, seat.face_down = cards, 0
+        seen.own = seat
         return seen
+
+
+def _copy(original: Copied) -> Copied:
+    """A shallow copy. It is made for every page at every action, and `copy.copy` is far slower."""
+    copied = object.__new__(type(original))
+    copied.__dict__ = original.__dict__.copy()
+    return copied

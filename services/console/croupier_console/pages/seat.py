@@ -32,7 +32,7 @@ async def table(ctx: RequestContext) -> Response:
     table_id, state, viewer = ctx.path("table"), TableViewState(), Viewer()
     update = await Tables(ctx.dealers).get(table_id)
     state.apply_public(update)
-    viewer.note(update.view, update.own)
+    viewer.note(state.sittings, update.own)
     offer, _ = await asyncio.gather(
         offer_for(ctx, update), fetch_nicknames(ctx.dealers, table_id, state)
     )

@@ -22,6 +22,7 @@ from croupier_console.web.templating import fragment, macros_in, macros_of
 
 KIND_NAMES = {kind: enum_word(ActionKind, kind) for kind in ActionKind.values()[1:]}
 _CONTROLS = "terminal/controls.html"
+_EMPTY_PARTS = dict.fromkeys(("said", "advance@data-bet", "show", "seat-buttons", "top-up"), "")
 
 
 class TablePage:
@@ -36,11 +37,13 @@ class TablePage:
         self._last_listed = 0
         # For each part that is dear to draw: what it was last drawn from, and the result.
         self._kept: dict[str, tuple[Hashable, Markup]] = {}
+        self._cards_source: Hashable = None
+        self._cards: Parts = {}
 
     def values(self, drawing: PublicDrawing) -> dict[str, Any]:
         """What the templates need to draw the whole page."""
         scene, state = self._scene(drawing), drawing.state
-        self._frame, self._kept = _frame_of(scene), {}
+        self._frame, self._kept, self._cards_source = _frame_of(scene), {}, None
         self._shown = self._parts(drawing, scene)
         self._last_listed = state.past[0].ending.hand if state.past else 0
         return {
@@ -78,9 +81,8 @@ class TablePage:
         return NOTHING.join(row(self._t, each, self._viewer.sitting, replays, True) for each in new)
 
     def _parts(self, drawing: PublicDrawing, scene: Scene) -> Parts:
-        sitting = drawing.sittings.get(self._viewer.sitting) if self._viewer.own else None
-        parts = drawing.parts.copy()
-        self._draw_cards(parts, scene)
+        sitting = drawing.state.sittings.get(self._viewer.sitting) if self._viewer.own else None
+        parts = {**drawing.parts, **_EMPTY_PARTS, **self._card_parts(scene)}
         self._draw_turn(parts, scene, sitting)
         self._draw_menu(parts, scene, sitting)
         parts["notices"] = fragment(_CONTROLS, "notices", self._notices(drawing, scene))
@@ -99,34 +101,43 @@ class TablePage:
         )
         return html
 
-    def _draw_cards(self, parts: Parts, scene: Scene) -> None:
-        t, seat, game = self._t, scene.own, presenter_of(scene.settings)
-        cards = seat.cards if seat else b""
-        if seat:
-            own_parts = hand_and_name(fragment, t, scene, seat)
-            parts[f"hand{seat.number}"], parts[f"who{seat.number}"] = own_parts
-        parts["own-cards"] = fragment("parts/cards.html", "faces", t, cards)
-        parts["own-hand"] = self._keep(
-            "own-hand", (cards, scene.board), lambda: escape(own_hand_name(scene, t).capitalize())
-        )
-        parts["side-panel"] = self._keep(
-            "side-panel",
-            game.own_line(scene),
-            lambda: macros_of(game, "terminal").side_panel(t, scene, game),
-        )
+    def _card_parts(self, scene: Scene) -> Parts:
+        """The parts that depend on the player's cards. Few actions change them."""
+        seat = scene.own
+        own = seat and (seat.cards, seat.face_down, seat.name, seat.net_cents)
+        source = own, scene.board, scene.winning_cards
+        if source != self._cards_source:
+            t, game = self._t, presenter_of(scene.settings)
+            self._cards_source = source
+            self._cards = {
+                "own-cards": fragment("parts/cards.html", "faces", t, seat.cards if seat else b""),
+                "own-hand": escape(own_hand_name(scene, t).capitalize()),
+                "side-panel": self._keep(
+                    "side-panel",
+                    game.own_line(scene),
+                    lambda: macros_of(game, "terminal").side_panel(t, scene, game),
+                ),
+            }
+            if seat:
+                hand, name = hand_and_name(fragment, t, scene, seat)
+                self._cards |= {f"hand{seat.number}": hand, f"who{seat.number}": name}
+        return self._cards
 
     def _draw_turn(self, parts: Parts, scene: Scene, sitting: SittingView | None) -> None:
         seat, own = scene.own, self._viewer.own
-        if own and own.HasField("hand_closed") and sitting and sitting.in_hand:
+        is_in_hand = sitting and (sitting.in_hand or (seat and seat.turn))
+        if own and is_in_hand and own.HasField("hand_closed"):
             parts["choices"] = self._status("play.hand_closed")
             seat = None
         else:
             parts["choices"] = self._choices(scene, sitting)
         has_turn = bool(seat and seat.turn)
         parts["clock"] = clock(scene, seat, 'role="timer"') if seat else NOTHING
-        parts["said"] = escape(self._t("play.your_turn") if has_turn else scene.announcement)
+        if said := self._t("play.your_turn") if has_turn else scene.announcement:
+            parts["said"] = escape(said)
         bet = presenter_of(scene.settings).bet_faced(scene) if seat else None
-        parts["advance@data-bet"] = Markup(f"{bet.key} {bet.call_cents}") if bet else NOTHING
+        if bet:
+            parts["advance@data-bet"] = f"{bet.key} {bet.call_cents}"
 
     def _choices(self, scene: Scene, sitting: SittingView | None) -> Markup:
         seat, own = scene.own, self._viewer.own
@@ -171,8 +182,7 @@ class TablePage:
 
     def _draw_menu(self, parts: Parts, scene: Scene, sitting: SittingView | None) -> None:
         number = self._viewer.sitting
-        parts["stage@data-resume"] = Markup(f"?sitting={number}")
-        parts["show"] = parts["seat-buttons"] = parts["top-up"] = NOTHING
+        parts["stage@data-resume"] = f"?sitting={number}"
         if sitting and (hand := sitting.may_show_hand):
             shown = number, hand, hand == scene.view.hand
             parts["show"] = self._keep("show", shown, lambda: self._form("show", *shown))

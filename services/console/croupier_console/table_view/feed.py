@@ -170,10 +170,9 @@ class TableFeed:
         by_player = defaultdict(list)
         for own in update.own:
             by_player[own.player_id].append(own)
-        view = update.view
-        for each in self._served:
-            each.viewer.note(view, by_player[each.player_id])
         self.state.apply_public(update)
+        for each in self._served:
+            each.viewer.note(self.state.sittings, by_player[each.player_id])
         self._drawings.clear()
         self._has_snapshot.set()
 

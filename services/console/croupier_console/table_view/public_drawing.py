@@ -15,10 +15,9 @@ class PublicDrawing:
         """`state` must hold nobody's own cards."""
         view = state.update.view
         self.state, self.scene = state, build_scene(state, t)
-        self.sittings = {each.sitting: each for each in view.sittings}
         waiting = tuple(
             state.nicknames.get(number) or t("table.no_nickname")
-            for number, each in self.sittings.items()
+            for number, each in state.sittings.items()
             if not each.seat
         )
         self.parts = felt_parts(fragment, t, self.scene)

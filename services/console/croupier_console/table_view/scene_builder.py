@@ -49,7 +49,7 @@ def _seats(state: TableViewState, names: Mapping[int, str]) -> list[Seat]:
     """Whoever left as the last hand ended is still drawn, until their seat is taken."""
     view = state.update.view
     seats = [Seat(number) for number in range(1, view.settings.seats + 1)]
-    for sitting in (*state.just_left, *view.sittings):
+    for sitting in (*state.just_left, *state.sittings.values()):
         if 0 < sitting.seat <= len(seats):
             seat = seats[sitting.seat - 1]
             seat.sitting, seat.name = sitting, names.get(sitting.sitting, "")

@@ -61,6 +61,8 @@ class Departure(NamedTuple):
 class TableViewState:
     def __init__(self) -> None:
         self.update = TableUpdate()
+        # Those of the update's view, by number.
+        self.sittings: dict[int, SittingView] = {}
         # The cards that the viewer has been shown in this hand, by sitting.
         self.cards: dict[int, bytes] = {}
         # Every move of this hand, and each sitting's last since the board last grew.
@@ -94,6 +96,7 @@ class TableViewState:
         for event in update.events:
             self._apply_event(event, game)
         self.update = update
+        self.sittings = {each.sitting: each for each in update.view.sittings}
 
     def _apply_event(self, event: TableEvent, game: Presenter) -> None:
         fact = event.WhichOneof("fact")
@@ -125,11 +128,9 @@ class TableViewState:
         self.departures[sitting] = Departure(left.cash_out_cents, left.moving_to, result)
         if len(self.departures) > _KEPT_DEPARTURES:
             del self.departures[next(iter(self.departures))]
-        self.just_left += [
-            SittingView(sitting=sitting, seat=each.seat, stack_cents=left.cash_out_cents)
-            for each in self.update.view.sittings
-            if result and each.sitting == sitting
-        ]
+        if result and (last := self.sittings.get(sitting)):
+            seat = SittingView(sitting=sitting, seat=last.seat, stack_cents=left.cash_out_cents)
+            self.just_left.append(seat)
 
     def _end_hand(self, event: TableEvent, game: Presenter) -> None:
         self.last_moves, self.shown = {}, {}

@@ -1,9 +1,8 @@
 """What one player knows at a table, and nobody else may: their sitting and their cards."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from croupier.v1.dealer_pb2 import OwnSitting
-from croupier.v1.table_pb2 import TableView
 
 
 class Viewer:
@@ -13,13 +12,13 @@ class Viewer:
         self.sitting = last_sitting
         self._dealt = OwnSitting()
 
-    def note(self, view: TableView, own_sittings: Iterable[OwnSitting]) -> None:
-        """Takes this player's share of a snapshot."""
+    def note(self, present: Container[int], own_sittings: Iterable[OwnSitting]) -> None:
+        """Takes this player's share of a snapshot. `present` are the sittings at the table."""
         self.own = None
         for own in own_sittings:
             if own.cards:
                 self._dealt = own
-            if any(each.sitting == own.sitting for each in view.sittings):
+            if own.sitting in present:
                 self.own, self.sitting = own, own.sitting
 
     def cards_in(self, hand: int) -> bytes:
