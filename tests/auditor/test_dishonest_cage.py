@@ -3,6 +3,8 @@
 import pytest
 
 from croupier.v1.ledger_pb2 import LedgerEvent
+from croupier_auditor.checks.ledger_state import LedgerProjection
+from croupier_auditor.checks.reversals import ReversalCheck
 
 ONE, TWO = "staff:one", "staff:two"
 BOTH = {"actor_id": ONE, "approver_id": TWO}
@@ -110,3 +112,18 @@ def test_a_cheat_is_named(builder, step, change, says):
 
     assert found.position == shift.entries[step].position
     assert says in found.actual
+
+
+@pytest.mark.parametrize(("cents", "faults"), [(-700, 0), (-7_000, 1)])
+def test_a_live_audit_looks_up_a_receipt_from_before_its_start(builder, cents, faults):
+    shift, found = Shift(builder, "late", {"receipt_reversed.amount_cents": cents}), []
+    shift.run()
+
+    def entries_at(places):
+        return [builder.logs[log][position - 1] for log, position in places]
+
+    entry = shift.entries["late"]
+    check = ReversalCheck(found.append, LedgerProjection(), entries_at)
+    check.check(entry, LedgerEvent.FromString(entry.body), entry.kind)
+
+    assert len(found) == faults

@@ -51,6 +51,7 @@ def findings(*events, spoil=lambda event: None):
         books.check(entry, event, entry.kind, posted(event))
         if entry.kind in CASH_KINDS:
             cash_check.check(entry, event)
+    books.ledger_ended(entry.position)
     return [f"{each.expected}: {each.actual}" for each in found]
 
 
@@ -67,7 +68,8 @@ def test_an_honest_reopening_is_clean():
     [
         ([RESTORED, cash("deposited", 1)], "while the floor is shut"),
         ([cash("deposited", 1, 9)], "not shut after a restore"),
-        ([RESTORED, REOPENED, COVERED], "not shut after a restore"),
+        ([RESTORED, REOPENED, COVERED], "that the house covered for ann: none"),
+        ([COVERED, cash("paid", 500)], "in place of the reversal"),
         ([RESTORED, cash("deposited", 1, 9), cash("deposited", 1, 9)], "a second one"),
         ([RESTORED, LOST, cash("deposited", 501, 9)], "not the +500 for ann"),
         ([RESTORED, COVERED, REOPENED], "in place of the lost payout"),

@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 
 from croupier_cli.main import build_app
 from tests.cli.test_cage_keyboard import at_a_keyboard
+from tests.wallet.harness import refused
 
 PASSWORD = "a long enough phrase"
 SECOND = ("--approver", "pit-shift")
@@ -14,9 +15,9 @@ SECOND = ("--approver", "pit-shift")
 def test_a_shift_with_a_slip_and_a_handover(floor):
     app, variables = build_app(), {"CROUPIER_DATA": str(floor.path)}
 
-    def run(*arguments, typed=PASSWORD, status=0):
+    def run(*arguments, typed=PASSWORD):
         done = CliRunner().invoke(app, arguments, typed, variables, catch_exceptions=False)
-        assert done.exit_code == status, done.output
+        assert done.exit_code == 0, done.output
         return json.loads(done.stdout) if "--json" in arguments else done.output
 
     run("staff", "add", "pit-shift", "--role", "supervisor")
@@ -36,12 +37,14 @@ def test_a_shift_with_a_slip_and_a_handover(floor):
     status, shown = at_a_keyboard(floor, "\n", *reverse)
     assert (status, "Reverse the deposit of 32,000.00 by Ines Dunlin?" in shown) == (2, True)
     assert "3,200.00" in run(*reverse, "--deposit", "3200")
-    assert "ALREADY_REVERSED" in run(*reverse, status=1)
+    with refused("ALREADY_REVERSED"):
+        run(*reverse)
     run("cage", "pay", card, "7450")
     shown = run("cage", "drawer", "show")
     assert ("Reversal" in shown, "20,750" in shown) == (True, False)
     close = ("cage", "drawer", "close", "--count", "20730", *SECOND)
-    assert "COUNT_DIFFERS" in run(*close, status=1)
+    with refused("COUNT_DIFFERS"):
+        run(*close)
     assert "20.00 short" in run(*close, "--reason", "Not found", "--hand-to", "late")
 
     del variables["CROUPIER_TOKEN"]
@@ -50,4 +53,5 @@ def test_a_shift_with_a_slip_and_a_handover(floor):
     }
     assert drawers["staff:late"]["expected_cents"] == 20_730_00
     assert drawers["staff:early"]["variance_cents"] == -20_00
-    assert "Opening cash" in run("cage", "vault", "show")
+    vault = run("cage", "vault", "show")
+    assert "Opening cash" in vault

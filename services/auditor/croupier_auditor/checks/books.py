@@ -89,6 +89,9 @@ class BooksCheck:
         while self.projection.released:
             expected = f"a cash-out of {self.projection.released.pop()}, after its table's release"
             self._report(finding_in_log(Check.POSTINGS, LEDGER_LOG, position, expected, "none"))
+        # The wallet commits these together too.
+        if due := self.projection.unfinished():
+            self._report(finding_in_log(Check.POSTINGS, LEDGER_LOG, position, due, "none"))
 
     def compare(self, position: int, derived: Mapping[str, int]) -> None:
         """Compares the rebuilt balances with those that the wallet saved at this position."""

@@ -158,6 +158,15 @@ class LedgerProjection:
             case _:
                 self.bans.follow(event, name, self.clock_offset_ms)
 
+    def unfinished(self) -> str:
+        """The entry that the last one calls for, if it calls for any."""
+        if player_id := self.reversals.covered:
+            return f"the reversal or lost payout that the house covered for {player_id}"
+        if due := self.reversals.due:
+            return f"the reversal of receipt {due.receipt_number}, which was replaced"
+        number = self.drawers.handed_from
+        return f"the drawer that drawer {number} was handed to" if number else ""
+
     def owned_cents(self, player_id: str, prefix: str) -> int:
         own = (a for a, owner in self.owners.items() if owner == player_id and a.startswith(prefix))
         return sum(self.balances.get(account, 0) for account in own)

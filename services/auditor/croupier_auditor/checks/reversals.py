@@ -26,6 +26,8 @@ def reversal_objection(projection: LedgerProjection, event: LedgerEvent, name: s
             return f"a second one for receipt {fact.receipt_number}"
         if register.covered and (event.player_id != register.covered or event.available_cents):
             return "one for which the house covered more than the player lacked"
+        if register.covered and projection.owned_cents(event.player_id, ""):
+            return "one that the house covered while the player had chips or a held win"
     if (due := register.due) and name != "shortfall_covered":
         is_its_own = (fact.receipt_number, event.drawer) == (due.receipt_number, due.drawer)
         if not is_its_own or due.steady_ms < fact.steady_ms:

@@ -36,8 +36,10 @@ def reverse(
         raise Refused(WalletReason.NO_SUCH_RECEIPT, str(request.receipt_number))
     fact, player_id = _undoing(slip, books), slip.record.event.player_id
     reversal, player = LedgerEvent(player_id=player_id), books.player(player_id)
-    before, after, left_cents = [], [], player.available_cents - fact.amount_cents
-    kept_cents = 0
+    before: list[LedgerEvent] = []
+    after: list[LedgerEvent] = []
+    # The balance that is left, and the part of the replacement that counts where the slip did.
+    left_cents, kept_cents = player.available_cents - fact.amount_cents, 0
     if request.HasField("replacement"):
         right = _replacement(request.replacement, slip, fact, books, now_ms)
         (before if right.HasField("cash_deposited") else after).append(right)
