@@ -82,7 +82,7 @@ async def test_every_row_of_a_long_sheet_can_be_reached(journal, open_audit):
     rows, path = [], REPORT
     while path:
         page = await person.read(path)
-        rows = re.findall(r"big-(\d+)", page) + rows
+        rows = re.findall(r"<bdi>big-(\d+)", page.partition('id="large_transactions"')[2]) + rows
         earlier = re.search(r'href="([^"#]+)#large_transactions">Earlier', page)
         path = earlier and f"/audit/report{earlier[1]}"
 

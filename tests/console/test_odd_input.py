@@ -25,7 +25,7 @@ SOUND = {
 }
 FIELDS = {
     "/audit": "table hand player size from until after",
-    "/audit/report": "first last",
+    "/audit/report": "first last kind about staff words after",
     "/cage": "find",
     "/cage/players": "birth_date pin",
     "/cage/players/{player}": "after receipt",
@@ -36,8 +36,10 @@ FIELDS = {
     "/floor": "page find",
     "/floor/approvals/approve": "table hand sitting",
     "/floor/approvals/release": "table owed-1",
+    "/floor/terminals/fix": "terminal table seat",
+    "/floor/tables/{table}/move": "sitting to",
     "/floor/tables/{table}/remove": "sitting",
-    "/floor/tables/{table}/settings": "changes",
+    "/floor/tables/{table}/settings": "seats name rake limit",
     "/floor/tables/{table}/void": "hand",
     "/terminal/hands": "after",
     "/terminal/tables/{table}/act": "sitting decision cents bet",

@@ -120,17 +120,17 @@ async def test_the_pit_changes_and_copies_a_table_and_removes_a_player(harness):
     path, copy_id = f"/floor/tables/{table_id}", unique("copy")
     _, sitting, _ = await harness.seat_player(table_id)
 
-    assert "seets" in await supervisor.submit(path, "/settings", 400, changes="seets = 4")
-    await supervisor.submit(path, "/settings", changes="seats = 4\r\n\r\nname = Back room\r\n")
+    assert "Seats: type a whole" in await supervisor.submit(path, "/settings", 400, seats="four")
+    await supervisor.submit(path, "/settings", seats="4", name="Back room")
     await supervisor.submit(path, "/remove", sitting=sitting, reason="asleep")
-    await supervisor.submit(path, "/copy", table_id=copy_id, changes="seats = 2")
+    await supervisor.submit(path, "/copy", table_id=copy_id, seats="2")
     await supervisor.submit(f"/floor/tables/{copy_id}", "/status", order="close")
 
     view, copy = [(await harness.tables.get(each)).view for each in (table_id, copy_id)]
     assert (view.settings.seats, list(view.sittings)) == (4, [])
     assert (copy.settings.name, copy.settings.seats) == ("Back room", 2)
     assert copy_id in await supervisor.read(f"/floor?state=closed&find={copy_id}&game=holdem")
-    assert "No table matches" in await supervisor.read(f"/floor?find={copy_id}")
+    assert "No table matches" in await supervisor.read(f"/floor?state=occupied&find={copy_id}")
 
 
 async def test_hidden_cards_reach_only_their_player_and_then_an_auditor_with_a_reason(harness):
@@ -159,7 +159,7 @@ async def test_hidden_cards_reach_only_their_player_and_then_an_auditor_with_a_r
     assert f"/terminal/hands/{table_id}/1" in await player.read("/terminal/hands")
     assert "Actual against expected return" in await auditor.read("/audit/report")
     assert "a dispute" in await auditor.read("/audit/report/significant_events.csv")
-    sheet = csv.DictReader((await auditor.read("/audit/report/tables.csv")).splitlines())
+    sheet = csv.DictReader((await auditor.read("/audit/report/tables.csv"))[1:].splitlines())
     assert [(r["hands"], r["drop"]) for r in sheet if r["table_id"] == table_id] == [
         ("1", "400.00")
     ]

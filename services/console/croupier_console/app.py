@@ -18,10 +18,13 @@ from croupier_console.pages import (
     floor,
     lobby,
     pit,
+    pit_table,
     reopening,
+    report,
     seat,
     staff_sign_in,
     terminal_sign_in,
+    terminals,
     waiting_lists,
 )
 from croupier_console.reasons import ConsoleReason
@@ -36,6 +39,9 @@ _AREAS = (
     staff_sign_in,
     floor,
     pit,
+    pit_table,
+    terminals,
+    report,
     approvals,
     reopening,
     cage,

@@ -62,6 +62,13 @@ class Translator:
         key = f"{section}.{name}"
         return self(key) if key in self.texts else name.replace("_", " ").capitalize()
 
+    def reword(self, section: str, english: str) -> str:
+        """Translates the section's phrases wherever they occur in a service's English words."""
+        for key, phrase in translator_for("en").texts.items():
+            if key.startswith(f"{section}."):
+                english = english.replace(str(phrase), self(key))
+        return english[:1].upper() + english[1:]
+
     def role(self, role: Role) -> str:
         return self(f"roles.{enum_word(Role, role)}")
 

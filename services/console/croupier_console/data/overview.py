@@ -2,31 +2,31 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
-from croupier.bus import BusError
 from croupier.bus.connection import connect
 from croupier.client.auditor import Auditor
-from croupier.client.connection import Connection, Unanswered
+from croupier.client.connection import Connection
 from croupier.client.tables import Tables
+from croupier.client.waiting_lists import WaitingLists
 from croupier.client.wallet import Wallet
-from croupier.money import format_money
-from croupier.refusals import Refused
+from croupier.stakes import list_id
 from croupier.v1.auditor_pb2 import GetAuditStatusResponse
 from croupier.v1.dealer_pb2 import TableSummary
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED
+from croupier.v1.waiting_list_pb2 import WaitingList
 from croupier.v1.wallet_pb2 import GetBooksResponse
+from croupier_console.data.answers import if_answered, without_retries
 from croupier_console.data.clients import ServiceClients
+from croupier_console.data.names import names_of
+from croupier_console.i18n import Translator
 
-Answer = TypeVar("Answer")
-
-_TIMEOUT_S = 3.0
 _FRESH_S = 1.0
 # A larger floor is cached for longer (5 s at 1,000 tables), so that watching takes little CPU.
 _FRESH_S_PER_TABLE = 0.005
@@ -35,9 +35,19 @@ _SLOW_SETTLEMENT_MS, _SLOW_AUDIT_MS = 5_000, 60_000
 
 
 class Alert(NamedTuple):
-    text: str
+    """`name` is its text among the `alerts`, and the last three fill that text's blanks."""
+
+    name: str
     link: str = ""
     grave: bool = True
+    number: int = 0
+    cents: int = 0
+    service: str = ""
+
+    def text(self, t: Translator) -> str:
+        number, amount = t.number(self.number), t.money(self.cents)
+        service = t.label("services", self.service)
+        return t(f"alerts.{self.name}", number=number, amount=amount, service=service)
 
 
 @dataclass(frozen=True)
@@ -48,6 +58,15 @@ class Overview:
     books: GetBooksResponse | None
     audit: GetAuditStatusResponse | None
     health: dict[str, bool]
+    waiting_lists: list[WaitingList] = field(default_factory=list)
+    # Of those who wait, by id.
+    names: dict[str, str] = field(default_factory=dict)
+
+    def table_of(self, waiting: WaitingList) -> str:
+        """The id of a table of that list's game and stakes, if there is one."""
+        sound = (table for table in self.tables or () if not table.quarantined)
+        alike = (each for each in sound if list_id(each.view.settings) == waiting.list_id)
+        return next((each.table_id for each in alike), "")
 
     @cached_property
     def open_tables(self) -> int:
@@ -64,30 +83,31 @@ class Overview:
 
     @cached_property
     def alerts(self) -> list[Alert]:
-        down = [Alert(f"{name} is not answering") for name, up in self.health.items() if not up]
+        down = [Alert("down", service=name) for name, up in self.health.items() if not up]
         alerts = [*down, *self._books_alerts(), *self._audit_alerts()]
         if stopped := sum(table.quarantined for table in self.tables or ()):
-            alerts.append(Alert(f"Tables in quarantine: {stopped}", "/floor?state=stopped"))
+            alerts.append(Alert("quarantine", "/floor?state=stopped", number=stopped))
+        if full := sum(each.fills_a_table for each in self.waiting_lists):
+            alerts.append(Alert("fills", "#lists", grave=False, number=full))
         return sorted(alerts, key=lambda alert: not alert.grave)
 
     def _books_alerts(self) -> Iterator[Alert]:
         books = self.books or GetBooksResponse()
         if books.sum_cents:
-            yield Alert(f"The books are out by {format_money(books.sum_cents)}")
-        if books.frozen_tables:
-            text = f"Frozen tables: {books.frozen_tables}, with {format_money(books.frozen_cents)}"
-            yield Alert(text, "/floor/approvals")
+            yield Alert("books_out", cents=books.sum_cents)
+        if frozen := books.frozen_tables:
+            yield Alert("frozen", "/floor/approvals", number=frozen, cents=books.frozen_cents)
         if books.held_wins:
-            yield Alert(f"Wins to approve: {books.held_wins}", "/floor/approvals", grave=False)
+            yield Alert("held", "/floor/approvals", grave=False, number=books.held_wins)
         if books.lag_entries and books.lag_ms > _SLOW_SETTLEMENT_MS:
-            yield Alert(f"Settlement is {books.lag_ms // 1000} s behind", grave=False)
+            yield Alert("slow_settlement", grave=False, number=books.lag_ms // 1000)
 
     def _audit_alerts(self) -> Iterator[Alert]:
         audit = self.audit or GetAuditStatusResponse()
         if audit.finding_count:
-            yield Alert(f"Audit findings: {audit.finding_count}", "/audit")
+            yield Alert("findings", "/audit", number=audit.finding_count)
         if audit.lag_ms > _SLOW_AUDIT_MS:
-            yield Alert(f"The audit is {audit.lag_ms // 1000} s behind", grave=False)
+            yield Alert("slow_audit", grave=False, number=audit.lag_ms // 1000)
 
 
 class OverviewCache:
@@ -112,20 +132,24 @@ class OverviewCache:
 
     async def _fetch(self, token: str) -> Overview:
         clients = self._clients
-        probes = {name.title(): _is_serving(each) for name, each in clients.connections.items()}
-        probes["NATS"] = self._nats_is_up()
-        tables, books, audit, health = await asyncio.gather(
-            _if_answered(Tables(clients.dealers.as_bearer(token)).list_all(include_closed=True)),
-            _if_answered(Wallet(clients.wallet(token)).books(catch_up=False)),
-            _if_answered(Auditor(clients.auditor(token)).status()),
-            asyncio.gather(*map(_if_answered, probes.values())),
+        probes = {name: _is_serving(each) for name, each in clients.connections.items()}
+        probes["nats"] = self._nats_is_up()
+        tables, books, audit, waiting, health = await asyncio.gather(
+            if_answered(Tables(clients.dealers.as_bearer(token)).list_all(include_closed=True)),
+            if_answered(Wallet(clients.wallet(token)).books(catch_up=False)),
+            if_answered(Auditor(clients.auditor(token)).status()),
+            if_answered(WaitingLists(without_retries(clients.wallet(token))).list_all()),
+            asyncio.gather(*map(if_answered, probes.values())),
         )
         is_up = dict(zip(probes, map(bool, health), strict=True))
         # A service that gave no figures counts as down. With stuck commits it still passes
         # its health check.
-        for name, answer in (("Dealer", tables), ("Wallet", books), ("Auditor", audit)):
+        for name, answer in (("dealer", tables), ("wallet", books), ("auditor", audit)):
             is_up[name] &= answer is not None
-        return Overview(tables, books, audit, is_up)
+        lists = [each for each in waiting or () if each.waiters]
+        waiters = [waiter.player_id for each in lists for waiter in each.waiters]
+        names = await names_of(clients.wallet(token), waiters)
+        return Overview(tables, books, audit, is_up, lists, names)
 
     async def _nats_is_up(self) -> bool:
         if time.monotonic() >= self._nats_up_until:
@@ -138,10 +162,3 @@ async def _is_serving(connection: Connection) -> bool:
     health: Any = HealthStub(connection.channel)
     answer = await connection.call(health.Check, HealthCheckRequest(), retry=False)
     return bool(answer.status == HealthCheckResponse.SERVING)
-
-
-async def _if_answered(call: Awaitable[Answer]) -> Answer | None:
-    try:
-        return await asyncio.wait_for(call, _TIMEOUT_S)
-    except (TimeoutError, Unanswered, Refused, BusError):
-        return None

@@ -1,10 +1,15 @@
 """Money that waits for a supervisor: held wins and frozen tables."""
 
+import asyncio
+
 from starlette.responses import Response
 
+from croupier.client.auditor import Auditor
 from croupier.client.review import Review
 from croupier.client.wallet import Wallet
 from croupier.v1.ledger_pb2 import HeldWin
+from croupier_console.data.answers import if_answered, without_retries
+from croupier_console.data.names import names_of
 from croupier_console.fields import whole_number
 from croupier_console.web.cookies import Cookie
 from croupier_console.web.paging import Page
@@ -22,7 +27,19 @@ async def approvals(ctx: RequestContext) -> Response:
     review = Review(ctx.wallet)
     wins = Page(await review.held_wins(), ctx.fields.number("page"), _WINS_A_PAGE)
     frozen, calendar = await review.frozen_tables(), await Wallet(ctx.wallet).calendar()
-    return ctx.page("floor/approvals.html", wins=wins, frozen=frozen, calendar=calendar)
+    ids = [win.player_id for win in wins.shown]
+    ids += [sitting.player_id for table in frozen for sitting in table.sittings]
+    names, *won_ms = await asyncio.gather(
+        names_of(ctx.wallet, ids), *(_won_ms(ctx, win) for win in wins.shown)
+    )
+    return ctx.page(
+        "floor/approvals.html",
+        wins=wins,
+        won_ms=won_ms,
+        frozen=frozen,
+        names=names,
+        calendar=calendar,
+    )
 
 
 @pages.post("/floor/approvals/approve", "DecideHeldWin")
@@ -53,6 +70,13 @@ async def release(ctx: RequestContext) -> Response:
             table_id, reason, approver, corrected, request_id=ctx.request_id
         )
     return _back(ctx, "released")
+
+
+async def _won_ms(ctx: RequestContext, win: HeldWin) -> int:
+    """When the win's hand ended, or 0 while the auditor is away: a decision does not need it."""
+    auditor = Auditor(without_retries(ctx.app.clients.auditor(ctx.token)))
+    hand = await if_answered(auditor.hand(win.table_id, win.hand))
+    return hand.summary.ended_ms if hand else 0
 
 
 def _win(ctx: RequestContext) -> HeldWin:

@@ -1,49 +1,50 @@
-"""The audit's pages: findings, hands searched for and replayed, and the day's report."""
+"""The audit's pages: findings, and hands searched for and replayed."""
 
 import asyncio
 from urllib.parse import quote
 
 from starlette.responses import Response
 
-from croupier.client.report_csv import SHEETS, calendar_of, to_csv
+from croupier.gaming_days import Calendar
 from croupier.refusals import CallReason, Refused
-from croupier.v1.reports_pb2 import Report
-from croupier_console.data.charts import ReturnAxis
+from croupier.v1.auditor_pb2 import FindHandsResponse, GetHandResponse, HeldWinOutcome, VoidOrder
+from croupier_console.data.names import names_of, players_called
 from croupier_console.fields import whole_number
-from croupier_console.reasons import ConsoleReason
 from croupier_console.table_view.replay import scenes_of
 from croupier_console.web.cookies import Cookie
-from croupier_console.web.paging import Page
 from croupier_console.web.request import RequestContext
 from croupier_console.web.routing import Pages
+from croupier_console.web.slips import catching_slip
 
 pages = Pages(Cookie.STAFF)
 
 HANDS_A_PAGE = 25
-_ROWS_A_PAGE = 50
 _FINDING = "finding-"
 
 
 @pages.get("/audit", "GetReport")
 async def find_hands(ctx: RequestContext) -> Response:
-    fields = ctx.fields
-    table_id = fields.text("table").lower()
-    if hand := fields.number("hand"):
-        if not table_id:
-            raise Refused(CallReason.BAD_FIELD, "a hand's number needs a table")
-        return ctx.redirect(f"/audit/hands/{quote(table_id, safe='')}/{hand}")
-    calendar = await ctx.auditor.calendar()
-    found = await ctx.auditor.find_hands(
-        table_id=table_id,
-        player_id=fields.text("player"),
-        from_ms=fields.moment_ms("from", calendar),
-        until_ms=fields.moment_ms("until", calendar),
-        min_size_cents=fields.money("size") if fields.text("size") else 0,
-        page_size=HANDS_A_PAGE,
-        page_token=fields.text("after"),
-    )
+    calendar, typed, found = await ctx.auditor.calendar(), ctx.fields.text("player"), None
+    called = await players_called(ctx.wallet, typed)
+    # A bot, a guest and an erased player are known only by id.
+    player_id = called.players[0].player_id if called.players else typed
+    with catching_slip(ctx) as slip:
+        if number := ctx.fields.number("hand"):
+            return await _go_to_hand(ctx, number)
+        if len(called.players) < 2:
+            found = await _hands(ctx, calendar, player_id)
+    audit = await ctx.auditor.status()
+    ids = [each for done in audit.acknowledgements for each in (done.staff_id, done.approver_id)]
+    ids += [each for hand in (found.hands if found else ()) for each in hand.player_ids]
     return ctx.page(
-        "audit/hands.html", found=found, audit=await ctx.auditor.status(), calendar=calendar
+        "audit/hands.html",
+        slip.status,
+        mistake=slip.message,
+        called=called,
+        found=found,
+        audit=audit,
+        names=await names_of(ctx.wallet, ids),
+        calendar=calendar,
     )
 
 
@@ -52,7 +53,8 @@ async def acknowledge(ctx: RequestContext) -> Response:
     names, reason = ctx.fields.names(), ctx.fields.text("reason")
     ticked = [name.removeprefix(_FINDING) for name in names if name.startswith(_FINDING)]
     if not ticked:
-        raise Refused(CallReason.BAD_FIELD, "tick the findings that have been looked into")
+        detail = "tick the findings that have been looked into"
+        raise Refused(CallReason.BAD_FIELD, detail, slip="no_ticks")
     async with ctx.second_person() as approver:
         await ctx.auditor.acknowledge(ticked, reason, approver, request_id=ctx.request_id)
     ctx.app.overview_cache.invalidate()
@@ -77,44 +79,44 @@ async def replay(ctx: RequestContext, template: str, *, reveal: bool = False) ->
         reveal=reveal,
         reason=ctx.fields.text("reason"),
     )
-    scenes = scenes_of(hand, ctx.translator, ctx.caller.subject)
+    names = await names_of(ctx.wallet, _people_in(hand)) if ctx.may("FindPlayers") else {}
+    at_seats = {each.sitting: names.get(each.player_id, "") for each in hand.players}
+    scenes = scenes_of(hand, ctx.translator, ctx.caller.subject, at_seats)
     calendar = await ctx.auditor.calendar()
     # Renders in a thread, since a long hand would hold up every live page.
     return await asyncio.to_thread(
-        ctx.page, template, hand=hand, scenes=scenes, revealed=reveal, calendar=calendar
+        ctx.page,
+        template,
+        hand=hand,
+        scenes=scenes,
+        revealed=reveal,
+        names=names,
+        calendar=calendar,
     )
 
 
-@pages.get("/audit/report", "GetReport")
-async def report(ctx: RequestContext) -> Response:
-    report = await _report(ctx)
-    # The first page of a sheet has its latest rows.
-    sheets = {
-        name: Page(getattr(report, name)[::-1], ctx.fields.number(name), _ROWS_A_PAGE)
-        for name in SHEETS
-    }
-    return ctx.page(
-        "audit/report.html",
-        sheets=sheets,
-        report=report,
-        axis=ReturnAxis.around(report.returns),
-        calendar=calendar_of(report),
+async def _hands(ctx: RequestContext, calendar: Calendar, player_id: str) -> FindHandsResponse:
+    fields = ctx.fields
+    return await ctx.auditor.find_hands(
+        table_id=fields.text("table").lower(),
+        player_id=player_id,
+        from_ms=fields.moment_ms("from", calendar),
+        until_ms=fields.moment_ms("until", calendar),
+        min_size_cents=fields.money("size") if fields.text("size") else 0,
+        page_size=HANDS_A_PAGE,
+        page_token=fields.text("after"),
     )
 
 
-@pages.get("/audit/report/{sheet}.csv", "GetReport")
-async def report_sheet(ctx: RequestContext) -> Response:
-    if (sheet := ctx.path("sheet")) not in SHEETS:
-        raise Refused(ConsoleReason.NOT_FOUND)
-    report = await _report(ctx)
-    mark = "-incomplete" if report.behind else ""
-    name = f"croupier-{sheet}-{report.first_day}-to-{report.last_day}{mark}.csv"
-    return Response(
-        await asyncio.to_thread(to_csv, report, sheet),
-        media_type="text/csv",
-        headers={"content-disposition": f'attachment; filename="{name}"'},
-    )
+async def _go_to_hand(ctx: RequestContext, number: int) -> Response:
+    """Refuses a hand that cannot be replayed, while its number can still be corrected."""
+    if not (table_id := ctx.fields.text("table").lower()):
+        raise Refused(CallReason.BAD_FIELD, "a hand's number needs a table", slip="no_table")
+    await ctx.auditor.hand(table_id, number)
+    return ctx.redirect(f"/audit/hands/{quote(table_id, safe='')}/{number}")
 
 
-async def _report(ctx: RequestContext) -> Report:
-    return await ctx.auditor.report(ctx.fields.text("first"), ctx.fields.text("last"))
+def _people_in(hand: GetHandResponse) -> list[str]:
+    orders: list[VoidOrder | HeldWinOutcome] = [hand.void_order, *hand.held_wins]
+    staff_ids = [each for order in orders for each in (order.staff_id, order.approver_id)]
+    return [*staff_ids, *(player.player_id for player in hand.players)]

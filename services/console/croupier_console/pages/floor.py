@@ -6,6 +6,7 @@ from typing import Any
 
 from starlette.responses import Response
 
+from croupier.names import plain_words
 from croupier.v1.dealer_pb2 import TableSummary
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED, TABLE_STATUS_PAUSED
 from croupier_console.data.charts import curve
@@ -14,6 +15,7 @@ from croupier_console.web.cookies import Cookie
 from croupier_console.web.paging import Page
 from croupier_console.web.request import RequestContext
 from croupier_console.web.routing import Pages
+from croupier_console.web.slips import catching_slip
 from croupier_console.web.sse import LivePage
 
 pages = Pages(Cookie.STAFF)
@@ -23,9 +25,7 @@ _REDRAW_S = 1.0
 # A query writes a game's name with hyphens.
 _BY_QUERY = {name.replace("_", "-"): presenter for name, presenter in PRESENTERS.items()}
 _GAMES = {"": ""} | {query: presenter.name for query, presenter in _BY_QUERY.items()}
-_GAME_OPTIONS = {"": "Both games" if len(PRESENTERS) == 2 else "All games"} | {
-    query: _BY_QUERY[query].title for query in sorted(_BY_QUERY)
-}
+_GAME_OPTIONS = {query: _BY_QUERY[query].title for query in sorted(_BY_QUERY)}
 _STATES: dict[str, Callable[[TableSummary], bool]] = {
     "": lambda table: table.view.status != TABLE_STATUS_CLOSED,
     "occupied": lambda table: bool(table.view.sittings),
@@ -38,7 +38,8 @@ _STATES: dict[str, Callable[[TableSummary], bool]] = {
 
 @pages.get("/floor", "GetBooks")
 async def floor(ctx: RequestContext) -> Response:
-    return ctx.page("floor/floor.html", game_options=_GAME_OPTIONS, **await _figures(ctx))
+    figures = await _figures(ctx)
+    return ctx.page("floor/floor.html", figures["slip"].status, games=_GAME_OPTIONS, **figures)
 
 
 @pages.get("/floor/live", "GetBooks")
@@ -55,10 +56,14 @@ async def floor_live(ctx: RequestContext) -> Response:
 async def _figures(ctx: RequestContext) -> dict[str, Any]:
     overview = await ctx.app.overview_cache.overview(ctx.token)
     rates = ctx.app.throughput.rates()
-    tables = _chosen(ctx, overview.tables or [])
+    tables = Page[TableSummary]([], 1, TABLES_A_PAGE)
+    with catching_slip(ctx) as slip:
+        chosen = _chosen(ctx, overview.tables or [])
+        tables = Page(chosen, ctx.fields.number("page"), TABLES_A_PAGE)
     return {
         "overview": overview,
-        "tables": Page(tables, ctx.fields.number("page"), TABLES_A_PAGE),
+        "tables": tables,
+        "slip": slip,
         "hands": curve(rates.hands),
         "staked": curve([cents / 100 for cents in rates.staked_cents]),
     }
@@ -66,11 +71,19 @@ async def _figures(ctx: RequestContext) -> dict[str, Any]:
 
 def _chosen(ctx: RequestContext, tables: list[TableSummary]) -> list[TableSummary]:
     in_state, game = ctx.fields.choice("state", _STATES), ctx.fields.choice("game", _GAMES)
-    sought = ctx.fields.text("find").casefold()
+    sought = ctx.fields.text("find")
+    # A search looks among closed tables too, unless it names a state.
+    any_state = sought and not ctx.fields.text("state")
+    words = plain_words(sought) or [sought]
     return [
         table
         for table in tables
-        if in_state(table)
+        if (any_state or in_state(table))
         and (not game or table.view.settings.WhichOneof("game") == game)
-        and (sought in table.table_id or sought in table.view.settings.name.casefold())
+        and (not sought or _has_words(table, words))
     ]
+
+
+def _has_words(table: TableSummary, words: list[str]) -> bool:
+    text = " ".join(plain_words(f"{table.table_id} {table.view.settings.name}"))
+    return all(word in text for word in words)

@@ -1,17 +1,14 @@
-"""One table as staff see it, and a supervisor's orders."""
+"""A supervisor's orders to one table, or to all."""
 
-from functools import partial
 from urllib.parse import quote
 
 from starlette.responses import Response
 
 from croupier.client.pit import Pit
-from croupier.refusals import Refused
-from croupier.seeds import change_settings, settings_as_toml
+from croupier.client.tables import Tables
 from croupier.v1 import table_pb2 as pb
-from croupier_console.table_view.live import fetch_table_state, follow_table
-from croupier_console.table_view.scene_builder import build_scene
-from croupier_console.table_view.state import TableViewState
+from croupier_console.pages.pit_table import coming_settings
+from croupier_console.settings_form import SettingsForm
 from croupier_console.web.cookies import Cookie
 from croupier_console.web.request import RequestContext
 from croupier_console.web.routing import Pages
@@ -24,32 +21,6 @@ _ORDERS = {
     "drain": pb.TABLE_STATUS_DRAINING,
     "close": pb.TABLE_STATUS_CLOSING,
 }
-
-
-@pages.get("/floor/tables/{table}", "GetBooks")
-async def table(ctx: RequestContext) -> Response:
-    table_id = ctx.path("table")
-    try:
-        state = await fetch_table_state(ctx.dealers, table_id)
-    except Refused as refused:
-        if refused.reason != "TABLE_QUARANTINED":
-            raise
-        return ctx.page("floor/quarantine.html", table_id=table_id)
-    scene, settings = build_scene(state, ctx.translator), settings_as_toml(_coming_settings(state))
-    return ctx.page(
-        "floor/table.html", table_id=table_id, state=state, scene=scene, settings=settings
-    )
-
-
-@pages.get("/floor/tables/{table}/live", "GetBooks")
-async def table_live(ctx: RequestContext) -> Response:
-    table_id = ctx.path("table")
-
-    def draw(state: TableViewState) -> str:
-        scene = build_scene(state, ctx.translator)
-        return ctx.render("floor/table_live.html", table_id=table_id, state=state, scene=scene)
-
-    return ctx.live(partial(follow_table, ctx.dealers, table_id, draw))
 
 
 @pages.post("/floor/status", "SetFloorStatus")
@@ -103,6 +74,19 @@ async def remove_player(ctx: RequestContext) -> Response:
     return _back(ctx, "removed")
 
 
+@pages.post("/floor/tables/{table}/move", "MovePlayer")
+async def move_player(ctx: RequestContext) -> Response:
+    fields = ctx.fields
+    await Pit(ctx.dealers).move_player(
+        ctx.path("table"),
+        fields.number("sitting"),
+        fields.text("to"),
+        fields.text("reason"),
+        request_id=ctx.request_id,
+    )
+    return _back(ctx, "moved")
+
+
 @pages.post("/floor/tables/{table}/void", "VoidHand")
 async def void_hand(ctx: RequestContext) -> Response:
     hand, reason = ctx.fields.number("hand"), ctx.fields.text("reason")
@@ -114,14 +98,8 @@ async def void_hand(ctx: RequestContext) -> Response:
 
 
 async def _changed_settings(ctx: RequestContext) -> pb.TableSettings:
-    changes = [line for line in ctx.fields.text("changes").splitlines() if line.strip()]
-    state = await fetch_table_state(ctx.dealers, ctx.path("table"))
-    return change_settings(_coming_settings(state), changes)
-
-
-def _coming_settings(state: TableViewState) -> pb.TableSettings:
-    view = state.update.view
-    return view.next_settings if view.HasField("next_settings") else view.settings
+    view = (await Tables(ctx.dealers).get(ctx.path("table"))).view
+    return SettingsForm(coming_settings(view), ctx.translator).filled(ctx.fields)
 
 
 def _back(ctx: RequestContext, done: str, table_id: str = "") -> Response:

@@ -1,7 +1,7 @@
 """A table followed live for one member of staff, and drawn again whenever it changes."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
 
 from croupier.client.dealers import Dealers
@@ -24,7 +24,7 @@ async def fetch_table_state(dealers: Dealers, table_id: str) -> TableViewState:
 async def follow_table(
     dealers: Dealers,
     table_id: str,
-    draw: Callable[[TableViewState], str],
+    draw: Callable[[TableViewState], Awaitable[str]],
     page: LivePage,
 ) -> None:
     """Redraws the page on each change, until the dealer ends the watch or goes silent."""
@@ -56,7 +56,7 @@ async def follow_table(
     async def redraw() -> None:
         while await changed.wait():
             changed.clear()
-            await page.show(draw(state))
+            await page.show(await draw(state))
             await asyncio.sleep(REDRAW_S)
 
     def on_renaming() -> None:

@@ -89,13 +89,21 @@ def _refuse(ctx: RequestContext, refused: Refused) -> Response:
     if refused.reason in _SIGNED_OUT:
         if ctx.token:
             ctx.lose_session(refused)
-        if ctx.token_cookie is Cookie.STAFF and ctx.address and not ctx.is_scripted:
-            return ctx.redirect(SIGN_IN[Cookie.STAFF], back=ctx.address)
-        return ctx.redirect(SIGN_IN[ctx.token_cookie])
+        return ctx.redirect(SIGN_IN[ctx.token_cookie], **_after_sign_in(ctx))
     status = _HTTP_STATUS.get(refused.code, 409)
     if refused.reason == CallReason.REQUEST_CONFLICT:
         return _explain(ctx, status, ctx.translator("page.sent_before"))
     return _explain(ctx, status, ctx.explain(refused), final=_is_final(refused))
+
+
+def _after_sign_in(ctx: RequestContext) -> dict[str, str]:
+    """The page that staff return to, and whether to tell them that a form was not recorded."""
+    if ctx.token_cookie is not Cookie.STAFF:
+        return {}
+    if ctx.request.method == "POST":
+        form_page = ctx.request.headers.get("referer", "").removeprefix(str(ctx.request.base_url))
+        return {"back": "/" + form_page.partition("?")[0], "unsent": "1"}
+    return {} if ctx.is_scripted else {"back": ctx.address}
 
 
 def _is_final(refused: Refused) -> bool:

@@ -11,12 +11,12 @@ from markupsafe import Markup
 
 from croupier.client.stakes import usual_buy_in_cents
 from croupier.enum_words import enum_word
-from croupier.games.table.view import status_text
 from croupier.money import format_money
 from croupier.posted_rules import LANGUAGES
 from croupier.runtime.limits import STEERING
 from croupier.runtime.security.identity import now_ms
 from croupier.v1.access_pb2 import Role
+from croupier.v1.table_pb2 import TableStatus
 from croupier_console.drawing.layout import chip_colour
 from croupier_console.drawing.parts import felt_parts
 from croupier_console.games.presenter import Presenter
@@ -97,7 +97,7 @@ TEMPLATES.globals.update(
     new_request_id=lambda: secrets.token_urlsafe(12),
     phase_of=phase_of,
     presenter_of=presenter_of,
-    status_text=status_text,
+    status_word=lambda status: enum_word(TableStatus, status),
     tell=tell,
     translator_for=translator_for,
     usual_buy_in=usual_buy_in_cents,

@@ -1,0 +1,27 @@
+"""Calls whose answer a page can do without."""
+
+import asyncio
+from collections.abc import Awaitable
+from typing import TypeVar
+
+from croupier.bus import BusError
+from croupier.client.connection import Connection, Unanswered
+from croupier.refusals import Refused
+
+Answer = TypeVar("Answer")
+
+_TIMEOUT_S = 3.0
+
+
+async def if_answered(call: Awaitable[Answer]) -> Answer | None:
+    try:
+        return await asyncio.wait_for(call, _TIMEOUT_S)
+    except (TimeoutError, Unanswered, Refused, BusError):
+        return None
+
+
+def without_retries(connection: Connection) -> Connection:
+    """The same channel and token, on which a call fails at once if its service is down."""
+    impatient = connection.as_bearer(connection.token)
+    impatient.patience_s = 0
+    return impatient

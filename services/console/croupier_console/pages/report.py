@@ -1,0 +1,102 @@
+"""The day's report, its significant events, and each sheet as CSV."""
+
+import asyncio
+from typing import Any
+
+from starlette.responses import Response
+
+from croupier.client.report_csv import SHEETS, calendar_of, to_csv
+from croupier.client.report_names import add_names, ids_in, named_rows
+from croupier.refusals import CallReason, Refused
+from croupier.v1.auditor_pb2 import FindEventsResponse
+from croupier.v1.reports_pb2 import EventFilter, Report
+from croupier_console.data.charts import ReturnAxis
+from croupier_console.data.names import names_of, player_names, players_called
+from croupier_console.reasons import ConsoleReason
+from croupier_console.web.cookies import Cookie
+from croupier_console.web.paging import Page
+from croupier_console.web.request import RequestContext
+from croupier_console.web.routing import Pages
+from croupier_console.web.slips import catching_slip
+
+pages = Pages(Cookie.STAFF)
+
+_ROWS_A_PAGE = 50
+_SHOWN = [sheet for sheet in SHEETS if sheet != "significant_events"]
+
+
+@pages.get("/audit/report", "GetReport")
+async def report(ctx: RequestContext) -> Response:
+    with catching_slip(ctx) as slip:
+        report = await _report(ctx, _SHOWN)
+        # The first page of a sheet has its latest rows.
+        sheets: dict[str, Page[Any]] = {
+            name: Page(getattr(report, name)[::-1], ctx.fields.number(name), _ROWS_A_PAGE)
+            for name in _SHOWN
+        }
+    if slip.message:
+        return ctx.page("audit/report_days.html", slip.status, mistake=slip.message)
+    found = FindEventsResponse()
+    with catching_slip(ctx) as slip:
+        found = await _events(ctx, report)
+    ids = [
+        getattr(row, field, "")
+        for row in [*found.events, *(row for page in sheets.values() for row in page.shown)]
+        for field in ("player_id", "staff_id", "cashier_id")
+    ]
+    ids += [event.subject for event in found.events]
+    return ctx.page(
+        "audit/report.html",
+        slip.status,
+        report=report,
+        sheets=sheets,
+        found=found,
+        events_mistake=slip.message,
+        names=await names_of(ctx.wallet, ids),
+        axis=ReturnAxis.around(report.returns),
+        calendar=calendar_of(report),
+    )
+
+
+@pages.get("/audit/report/{sheet}.csv", "GetReport")
+async def report_sheet(ctx: RequestContext) -> Response:
+    if (sheet := ctx.path("sheet")) not in SHEETS:
+        raise Refused(ConsoleReason.NOT_FOUND)
+    report = await _report(ctx, [sheet])
+    rows = named_rows(report)
+    add_names(rows, await player_names(ctx.wallet, ids_in(rows)))
+    mark = "-incomplete" if report.behind else ""
+    name = f"croupier-{sheet}-{report.first_day}-to-{report.last_day}{mark}.csv"
+    return Response(
+        # Excel reads a file as UTF-8 only if it begins with a byte order mark.
+        (await asyncio.to_thread(to_csv, report, sheet)).encode("utf-8-sig"),
+        media_type="text/csv",
+        headers={"content-disposition": f'attachment; filename="{name}"'},
+    )
+
+
+async def _report(ctx: RequestContext, sheets: list[str]) -> Report:
+    first, last = ctx.fields.text("first"), ctx.fields.text("last")
+    return await ctx.auditor.report(first, last, sheets=sheets)
+
+
+async def _events(ctx: RequestContext, report: Report) -> FindEventsResponse:
+    fields = ctx.fields
+    players = (await players_called(ctx.wallet, fields.text("about"))).players
+    if len(players) > 1:
+        detail = "that fits several players, so give more of the name, or the card number"
+        raise Refused(CallReason.BAD_FIELD, detail, slip="several_players")
+    wanted = EventFilter(
+        kinds=[fields.text("kind")] if fields.text("kind") else [],
+        subject=players[0].player_id if players else fields.text("about"),
+        staff_id=fields.text("staff"),
+        text=fields.text("words"),
+        hide_routine=not fields.text("routine"),
+    )
+    return await ctx.auditor.find_events(
+        report.first_day,
+        report.last_day,
+        filter=wanted,
+        page_size=_ROWS_A_PAGE,
+        page_token=fields.text("after"),
+    )

@@ -1,0 +1,31 @@
+"""A mistake in a page's filters, which is shown beside them so that nothing typed is lost."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from croupier.refusals import Refused, Status
+from croupier_console.web.request import RequestContext
+
+_MISTAKES = (Status.INVALID_ARGUMENT, Status.NOT_FOUND, Status.FAILED_PRECONDITION)
+
+
+@dataclass
+class Slip:
+    message: str = ""
+
+    @property
+    def status(self) -> int:
+        return 400 if self.message else 200
+
+
+@contextmanager
+def catching_slip(ctx: RequestContext) -> Iterator[Slip]:
+    """Ends the block at a refusal of what was typed, and keeps its words."""
+    slip = Slip()
+    try:
+        yield slip
+    except Refused as refused:
+        if refused.code not in _MISTAKES:
+            raise
+        slip.message = ctx.explain(refused)
