@@ -54,7 +54,7 @@ async def _play_and_show(target: Target, hands: int) -> None:
     from croupier.v1.access_pb2 import ROLE_AUDITOR
     from croupier_cli.connect.dealers import bot_pool_at
     from croupier_cli.games.registry import PRESENTERS
-    from croupier_cli.render.audit import print_hand
+    from croupier_cli.render.past_hand import print_hand
 
     games = PRESENTERS.values()
     print(f"Bots are playing {hands:,} hand{'s' * (hands > 1)} of each game…", file=sys.stderr)
@@ -69,7 +69,7 @@ async def _play_and_show(target: Target, hands: int) -> None:
         calendar = await Auditor(auditor).calendar()
         for game, table_id in zip(games, table_ids, strict=True):
             _heading(f"A hand of {game.title}")
-            print_hand(await _hand_to_show(Auditor(auditor), table_id), calendar)
+            print_hand(await _hand_to_show(Auditor(auditor), table_id), calendar, names={})
     print(f"\nIn all, the bots took {pool.actions:,} actions in {pool.hands:,} hands.")
 
 

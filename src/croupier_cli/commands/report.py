@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from enum import StrEnum
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
@@ -10,23 +10,34 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from croupier_cli.connect.auditor import auditor_at
+from croupier_cli.connect.players import id_of, names_of
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.options import Json, print_json
+from croupier_ops.errors import UsageError
 
 if TYPE_CHECKING:
     from croupier.v1.reports_pb2 import Report
 
 app = typer.Typer(name="report", help="Reports by gaming day.", no_args_is_help=True)
 
-# A command's name, its sheet of the report, and its help.
+# A command's name, its sheets of the report, and its help. CSV has only the first sheet.
 _REPORTS = (
-    ("day", "days", "Drop, win, hold, rake, voids, cash, and the money owed to players."),
-    ("tables", "tables", "Drop, win, hold, rake and voids at each table."),
-    ("returns", "returns", "Each pay table's actual return, against the theoretical."),
-    ("frequencies", "frequencies", "The Grand Prix hands dealt, against the exact odds."),
-    ("large", "large_transactions", "Flagged cash, and wins that were held for approval."),
-    ("events", "significant_events", "Staff acts, voids, freezes, findings, starts and restores."),
+    ("day", ("days", "cash"), "Drop, win, hold, rake, voids, cash, and the money owed to players."),
+    ("tables", ("tables",), "Drop, win, hold, rake and voids at each table."),
+    ("returns", ("returns",), "Each pay table's actual return, against the theoretical."),
+    ("frequencies", ("frequencies",), "The Grand Prix hands dealt, against the exact odds."),
+    ("drawers", ("drawers", "vault", "cash"), "Each drawer's expected cash, count and variance."),
+    ("vault", ("vault",), "What went in and out of the vault."),
+    ("cash", ("cash",), "The day's cash, tied to the drawers and the vault in the ledger."),
+    ("large", ("large_transactions", "large_cash"), "Large cash, its flags, and held wins."),
+    ("large-cash", ("large_cash",), "Each person's large cash by gaming day, with every part."),
 )
+_EVENTS = ("significant_events",)
+_TITLES = {
+    "cash": "Cash, tied to the ledger",
+    "vault": "The vault",
+    "large_cash": "Large cash by gaming day",
+}
 _ASK_AGAIN_S = 1.0
 
 
@@ -36,40 +47,92 @@ class Format(StrEnum):
     JSON = "json"
 
 
-def _command(sheet: str) -> Callable[..., None]:
+FirstDay = Annotated[
+    str, typer.Option("--day", "--from", metavar="YYYY-MM-DD", help="Today, unless given.")
+]
+LastDay = Annotated[str, typer.Option(metavar="YYYY-MM-DD", help="The last of several days.")]
+TimeZone = Annotated[str, typer.Option(metavar="ZONE", help="In place of the floor's.")]
+CutOff = Annotated[str, typer.Option(metavar="HH:MM", help="In place of the floor's.")]
+AnyFormat = Annotated[Format, typer.Option(case_sensitive=False)]
+Wait = Annotated[int, typer.Option(min=0, metavar="SECONDS", help="For an auditor that is behind.")]
+
+
+def _command(sheets: Sequence[str]) -> Callable[..., None]:
     @with_target
     async def show(
         target: Target,
-        day: Annotated[
-            str, typer.Option("--day", "--from", metavar="YYYY-MM-DD", help="Today, unless given.")
-        ] = "",
-        to: Annotated[
-            str, typer.Option(metavar="YYYY-MM-DD", help="The last of several days.")
-        ] = "",
-        time_zone: Annotated[
-            str, typer.Option(metavar="ZONE", help="In place of the floor's.")
-        ] = "",
-        cut_off: Annotated[
-            str, typer.Option(metavar="HH:MM", help="In place of the floor's.")
-        ] = "",
-        format: Annotated[Format, typer.Option(case_sensitive=False)] = Format.TABLE,
-        wait: Annotated[
-            int, typer.Option(min=0, metavar="SECONDS", help="For an auditor that is behind.")
-        ] = 120,
+        day: FirstDay = "",
+        to: LastDay = "",
+        time_zone: TimeZone = "",
+        cut_off: CutOff = "",
+        format: AnyFormat = Format.TABLE,
+        wait: Wait = 120,
         as_json: Json = False,
     ) -> None:
-        from croupier.client.report_csv import LISTS
-
         async with auditor_at(target) as auditor:
-            pages = auditor.report if sheet in LISTS else auditor.report_page
-            read = partial(pages, time_zone=time_zone, cut_off=cut_off)
+            read = partial(auditor.report, time_zone=time_zone, cut_off=cut_off, sheets=sheets)
             report = await _read_when_caught_up(read, day, to, wait)
-        _print(report, sheet, Format.JSON if as_json else format)
-        if sheet == "days" and not target.is_remote and target.floor.is_demo:
+        await _print(target, report, sheets, Format.JSON if as_json else format)
+        if "days" in sheets and not target.is_remote and target.floor.is_demo:
             print("This is a demo floor, so deposits include play money.", file=sys.stderr)
         raise typer.Exit(1 if report.behind else 0)
 
     return show
+
+
+for _name, _sheets, _help in _REPORTS:
+    app.command(_name, help=_help)(_command(_sheets))
+
+
+@app.command()
+@with_target
+async def events(
+    target: Target,
+    day: FirstDay = "",
+    to: LastDay = "",
+    kinds: Annotated[
+        list[str] | None,
+        typer.Option("--kind", metavar="KIND", help="Such as hand_voided. It may be repeated."),
+    ] = None,
+    table: Annotated[str, typer.Option(metavar="ID", help="About this table.")] = "",
+    player: Annotated[
+        str, typer.Option("--player", metavar="PLAYER", help="About this name, card or id.")
+    ] = "",
+    staff: Annotated[str, typer.Option(metavar="USERNAME", help="Done by this person.")] = "",
+    text: Annotated[str, typer.Option(metavar="WORDS", help="Part of the detail.")] = "",
+    routine: Annotated[
+        bool | None,
+        typer.Option(help="Starts, table orders, limits. Only CSV and JSON have them unasked."),
+    ] = None,
+    time_zone: TimeZone = "",
+    cut_off: CutOff = "",
+    format: AnyFormat = Format.TABLE,
+    wait: Wait = 120,
+    as_json: Json = False,
+) -> None:
+    """Staff acts, voids, bans, variances, reversals, findings, starts and restores."""
+    from croupier.v1.reports_pb2 import EventFilter
+
+    if table and player:
+        raise UsageError("Give --table or --player, not both")
+    format = Format.JSON if as_json else format
+    hides_unasked = routine is None and format == Format.TABLE and not kinds
+    wanted = EventFilter(
+        kinds=kinds,
+        subject=table or await id_of(target, player),
+        staff_id=staff,
+        text=text,
+        hide_routine=hides_unasked or routine is False,
+    )
+    async with auditor_at(target) as auditor:
+        read = partial(
+            auditor.report, time_zone=time_zone, cut_off=cut_off, sheets=_EVENTS, events=wanted
+        )
+        report = await _read_when_caught_up(read, day, to, wait)
+    await _print(target, report, _EVENTS, format)
+    if hides_unasked:
+        print("\nRoutine events are hidden. Add --routine to see them.")
+    raise typer.Exit(1 if report.behind else 0)
 
 
 async def _read_when_caught_up(
@@ -88,27 +151,28 @@ async def _read_when_caught_up(
     return report
 
 
-for _name, _sheet, _help in _REPORTS:
-    app.command(_name, help=_help)(_command(_sheet))
-
-
-def _print(report: "Report", sheet: str, format: Format) -> None:
-    from croupier.client.report_csv import SHEETS, notice, to_csv
+async def _print(target: Target, report: "Report", sheets: Sequence[str], format: Format) -> None:
+    from croupier.client.report_csv import SHEETS, WORDED, notice, to_csv
+    from croupier.client.report_names import add_names, ids_in, named_rows
     from croupier.plain_json import as_json
     from croupier_cli.render.report import sheet_text
 
-    warning = notice(report, sheet)
+    rows = named_rows(report)
+    add_names(rows, await names_of(target, ids_in(rows)))
+    main, *extras = sheets
+    warning = notice(report, main)
     if format == Format.JSON:
-        # Clears the paging fields: only the lists have pages, and all of those were read.
-        whole = as_json(report) | {"cut_short": False, "next_page_token": ""}
-        print_json(
-            {name: part for name, part in whole.items() if name == sheet or name not in SHEETS}
-        )
+        others = set(SHEETS) - set(sheets)
+        print_json({name: part for name, part in as_json(report).items() if name not in others})
     elif format == Format.CSV:
-        sys.stdout.buffer.write(to_csv(report, sheet).encode())
+        # Excel needs a byte order mark to read accents.
+        encoding = "utf-8-sig" if main in WORDED else "utf-8"
+        sys.stdout.buffer.write(to_csv(report, main).encode(encoding))
     else:
         days = " to ".join(dict.fromkeys((report.first_day, report.last_day)))
         print(f"{days}, from {report.cut_off} {report.time_zone}")
-        print(*filter(None, [warning]), "", sheet_text(report, sheet), sep="\n")
+        print(*filter(None, [warning]), "", sheet_text(report, main), sep="\n")
+        for sheet in extras:
+            print("", _TITLES[sheet], sheet_text(report, sheet), sep="\n")
     if warning and not (format == Format.TABLE and sys.stdout.isatty()):
         print(warning, file=sys.stderr)

@@ -4,12 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from typing import Any
 
-from croupier.cards.card import pretty_cards
 from croupier.gaming_days import Calendar
 from croupier.money import format_money
 from croupier.plain_json import as_json
 from croupier.v1.audit_log_pb2 import Acknowledgement, Checkpoint, Finding
-from croupier.v1.auditor_pb2 import GetHandResponse
 from croupier_auditor.checks.findings import finding_id
 from croupier_auditor.offline.verify import Verdict
 from croupier_cli.printable import printable
@@ -83,27 +81,6 @@ def acknowledgement_text(done: Acknowledgement, calendar: Calendar) -> str:
         *(f"  {found.id}  {_heading(found, calendar)}" for found in done.findings),
     )
     return "\n".join(map(printable, lines))
-
-
-def print_hand(hand: GetHandResponse, calendar: Calendar) -> None:
-    summary = hand.summary
-    print(f"{summary.table_id}, hand {summary.hand}, ended {when(summary.ended_ms, calendar)}\n")
-    width = max(len(format_money(step.pot_cents)) for step in hand.steps)
-    for step in hand.steps:
-        print(f"  {format_money(step.pot_cents) if step.pot_cents else '':>{width}}  {step.text}")
-    print("", *hand.arithmetic, "", sep="\n")
-    rows = (
-        [
-            str(player.seat),
-            player.player_id,
-            format_money(player.starting_stack_cents),
-            f"{'+' * (player.net_cents > 0)}{format_money(player.net_cents)}",
-            pretty_cards(player.cards),
-            player.description,
-        ]
-        for player in hand.players
-    )
-    print(columns(["Seat", "Player", "Stack", "Amount", "Cards", ""], rows))
 
 
 def _checked(verdict: Verdict) -> Iterator[str]:

@@ -32,6 +32,10 @@ def sheet_text(report: Report, sheet: str) -> str:
     return _aligned([names, *cells], is_text)
 
 
+def with_name(player_id: str, name: str) -> str:
+    return f"{name} ({player_id})" if name else player_id
+
+
 def _in_reading_order(row: dict[str, Any], sheet: str) -> dict[str, Any]:
     """Puts a name beside its id, and a total beside its amount. CSV keeps them at the end."""
     follower = {"player_id": "player_name", "subject": "player_name", "amount_cents": "total_cents"}
@@ -40,7 +44,7 @@ def _in_reading_order(row: dict[str, Any], sheet: str) -> dict[str, Any]:
 
 
 def _large_cash(row: LargeCash, calendar: Calendar) -> Iterator[str]:
-    who = f"{row.player_name} ({row.player_id})" if row.player_name else row.player_id
+    who = with_name(row.player_id, row.player_name)
     flag = f", and {format_money(row.rolling_cents)} within 24 hours" if row.rolling_cents else ""
     yield printable(
         f"{row.day}  {who} {_DIRECTIONS[row.kind]} {format_money(row.total_cents)}{flag}"

@@ -7,7 +7,14 @@ from google.protobuf.message import Message
 from croupier.ledger import accounts
 from croupier.money import format_money
 from croupier.roles import OWNER
-from croupier.v1.ledger_pb2 import CashCounted, ClockReading, LedgerEvent, ReceiptReversed
+from croupier.v1.ledger_pb2 import (
+    AccountOpened,
+    CashCounted,
+    ClockReading,
+    DetailsCorrected,
+    LedgerEvent,
+    ReceiptReversed,
+)
 from croupier_auditor.checks.cash import CASH_KINDS
 from croupier_auditor.index.event_text import detail_of
 
@@ -37,6 +44,8 @@ def is_significant(event: LedgerEvent, name: str) -> bool:
         return event.actor_id != event.secret_changed.id
     if name in CASH_KINDS:
         return bool(getattr(event, name).lost_receipt)
+    if name == "account_opened":
+        return bool(event.account_opened.cleared_ids)
     if name in _COUNTS:
         return bool(_variance_cents(event, name))
     return name in _IN_THE_LEDGER
@@ -75,7 +84,11 @@ def _shown(event: LedgerEvent, name: str) -> Message | None:
         # The cash is to be counted again, blind.
         case "count_differed":
             return CashCounted(counted_cents=fact.counted_cents)
-        # Their fields are digests for recognising the person.
+        # The other fields of these three are digests for recognising the person.
+        case "account_opened":
+            return AccountOpened(cleared_ids=fact.cleared_ids)
+        case "details_corrected":
+            return DetailsCorrected(changed=fact.changed, cleared_ids=fact.cleared_ids)
         case "details_erased":
             return None
     return cast(Message, fact)
@@ -89,6 +102,10 @@ def _variance_cents(event: LedgerEvent, name: str) -> int:
 def _circumstances(event: LedgerEvent, name: str) -> str:
     if event.HasField("carried_from"):
         return "carried over by a restore"
+    if name == "account_opened":
+        return "found to be another person than a barred near match"
+    if name == "player_banned" and not event.player_banned.until_ms:
+        return "until lifted"
     on_staff = name == "staff_added" or (name == "secret_changed" and not event.player_id)
     alone = on_staff and event.actor_id == OWNER and not event.approver_id
     return "by the folder's owner alone" if alone else ""

@@ -8,10 +8,12 @@ import typer
 
 from croupier.money import format_money, parse_money
 from croupier_cli.connect.auditor import auditor_at
+from croupier_cli.connect.players import id_of, names_of
 from croupier_cli.connect.target import Target, with_target
-from croupier_cli.connect.wallet import Player, player_id, wallet_at
+from croupier_cli.connect.wallet import Player
 from croupier_cli.options import Json
 from croupier_cli.parse_time import parse_moment
+from croupier_ops.errors import UsageError
 
 app = typer.Typer()
 
@@ -21,7 +23,7 @@ _MOMENT = "Such as '2027-03-14 21:30' in the floor's time, or 15m for that long 
 TableId = Annotated[str, typer.Argument(metavar="TABLE")]
 ByTable = Annotated[str, typer.Option(metavar="ID")]
 ByPlayer = Annotated[
-    str, typer.Option("--player", metavar="PLAYER", help="A card number or an id.")
+    str, typer.Option("--player", metavar="PLAYER", help="A name, a card number or an id.")
 ]
 Since = Annotated[str, typer.Option("--from", metavar="MOMENT", help=_MOMENT)]
 Moment = Annotated[str, typer.Option(metavar="MOMENT", help=_MOMENT)]
@@ -75,13 +77,15 @@ async def hands(
         calendar = await auditor.calendar()
         found = await auditor.find_hands(
             table_id=table,
-            player_id=await _id_of(target, player),
+            player_id=await id_of(target, player),
             from_ms=parse_moment(since, calendar),
             until_ms=parse_moment(until, calendar),
             min_size_cents=parse_money(min_size),
             page_size=limit,
             page_token=page,
         )
+    player_ids = [each for hand in found.hands for each in hand.player_ids]
+    names = {} if as_json else await names_of(target, player_ids)
     rows = (
         [
             when(hand.ended_ms, calendar),
@@ -91,6 +95,7 @@ async def hands(
             "void" if hand.voided else format_money(hand.size_cents),
             pretty_cards(hand.board),
             *([format_money(hand.net_cents)] if player else []),
+            ", ".join(names.get(each) or each for each in hand.player_ids),
         ]
         for hand in found.hands
     )
@@ -102,6 +107,7 @@ async def hands(
         "Amount",
         "Board",
         *(["Net"] if player else []),
+        "Who",
     ]
     more = f"\nFor more: --page {found.next_page_token}" if found.next_page_token else ""
     show(found, columns(headings, rows, "No hand matches.") + more, json=as_json)
@@ -119,19 +125,26 @@ async def hand(
         str | None,
         typer.Option(metavar="REASON", help="Show mucked cards too. The look is journalled."),
     ] = None,
+    receipt: Annotated[
+        bool, typer.Option("--receipt", help="Print only its fair-deal receipt, as JSON.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Show a finished hand step by step, with its arithmetic."""
-    from croupier_cli.render.audit import print_hand
+    from croupier_cli.render.past_hand import print_hand
     from croupier_cli.render.text import show
 
     async with auditor_at(target) as auditor:
         calendar = await auditor.calendar()
         replayed = await auditor.hand(table, number, reveal=reveal is not None, reason=reveal or "")
-    if as_json:
+    if receipt:
+        if not replayed.receipt:
+            raise UsageError("This hand has no receipt, because its deck's secret is not published")
+        print(replayed.receipt)
+    elif as_json:
         show(replayed, "", json=True)
     else:
-        print_hand(replayed, calendar)
+        print_hand(replayed, calendar, await names_of(target, replayed.summary.player_ids))
 
 
 @app.command()
@@ -156,7 +169,7 @@ async def replay(
         async for event in auditor.replay(
             table_id=table,
             hand=hand,
-            player_id=await _id_of(target, player),
+            player_id=await id_of(target, player),
             after_version=after_version,
             from_ms=parse_moment(since, calendar),
             until_ms=parse_moment(until, calendar),
@@ -187,8 +200,10 @@ async def past_table(
     if not as_json:
         print(f"{table} at version {past.version}, {when(past.time_ms, calendar)}")
         Console().print(table_picture(past.view, {}))
-    rows = ([str(each.seat or "-"), past.player_ids[each.sitting]] for each in past.view.sittings)
-    show(past, columns(["Seat", "Player"], rows), json=as_json)
+    names = {} if as_json else await names_of(target, past.player_ids.values())
+    seated = ((each.seat, past.player_ids[each.sitting]) for each in past.view.sittings)
+    rows = ([str(seat or "-"), player, names.get(player, "")] for seat, player in seated)
+    show(past, columns(["Seat", "Player", "Name"], rows), json=as_json)
 
 
 @app.command()
@@ -199,7 +214,7 @@ async def balance(target: Target, player: Player, at: Moment = "", as_json: Json
 
     async with auditor_at(target) as auditor:
         calendar = await auditor.calendar()
-        past = await auditor.past_balance(await _id_of(target, player), parse_moment(at, calendar))
+        past = await auditor.past_balance(await id_of(target, player), parse_moment(at, calendar))
     amounts = {
         "Available": past.available_cents,
         "At tables": past.at_tables_cents,
@@ -208,11 +223,3 @@ async def balance(target: Target, player: Player, at: Moment = "", as_json: Json
     amounts["Total"] = sum(amounts.values())
     rows = ([name, format_money(cents)] for name, cents in amounts.items())
     show(past, columns(["", "Balance"], rows), json=as_json)
-
-
-async def _id_of(target: Target, player: str) -> str:
-    """The player's id. It calls the wallet only to look up a card number."""
-    if not player.strip()[:1].isdigit():
-        return player.strip().lower()
-    async with wallet_at(target, "auditor") as connection:
-        return await player_id(connection, player)

@@ -1,0 +1,51 @@
+"""A replayed hand as text: its steps, its arithmetic, what staff decided, and its players."""
+
+from collections.abc import Iterator, Mapping
+
+from croupier.cards.card import pretty_cards
+from croupier.gaming_days import Calendar
+from croupier.money import format_money
+from croupier.v1 import auditor_pb2 as pb
+from croupier_cli.printable import printable
+from croupier_cli.render.report import with_name
+from croupier_cli.render.text import columns
+from croupier_ops.time_text import when
+
+
+def print_hand(hand: pb.GetHandResponse, calendar: Calendar, names: Mapping[str, str]) -> None:
+    summary = hand.summary
+    print(f"{summary.table_id}, hand {summary.hand}, ended {when(summary.ended_ms, calendar)}\n")
+    width = max(len(format_money(step.pot_cents)) for step in hand.steps)
+    for step in hand.steps:
+        pot = format_money(step.pot_cents) if step.pot_cents else ""
+        print(f"  {calendar.local(step.event.time_ms):%H:%M:%S}  {pot:>{width}}  {step.text}")
+    print("", *hand.arithmetic, *map(printable, _decisions(hand, calendar)), "", sep="\n")
+    rows = (
+        [
+            str(player.seat),
+            with_name(player.player_id, names.get(player.player_id, "")),
+            format_money(player.starting_stack_cents),
+            f"{'+' * (player.net_cents > 0)}{format_money(player.net_cents)}",
+            pretty_cards(player.cards),
+            player.description,
+        ]
+        for player in hand.players
+    )
+    print(columns(["Seat", "Player", "Stack", "Amount", "Cards", ""], rows))
+
+
+def _decisions(hand: pb.GetHandResponse, calendar: Calendar) -> Iterator[str]:
+    if hand.HasField("void_order"):
+        yield f"Voided{_by_whom(hand.void_order)}"
+    for win in hand.held_wins:
+        held = f"Seat {win.seat}'s held win of {format_money(win.amount_cents)}"
+        if win.state == pb.HELD_WIN_STATE_WAITING:
+            yield f"{held} has yet to be decided"
+        else:
+            verb = "paid" if win.state == pb.HELD_WIN_STATE_PAID else "rejected"
+            yield f"{held} was {verb} at {when(win.decided_ms, calendar)}{_by_whom(win)}"
+
+
+def _by_whom(order: pb.VoidOrder | pb.HeldWinOutcome) -> str:
+    staff = " and ".join(filter(None, (order.staff_id, order.approver_id)))
+    return (staff and f" by {staff}") + (order.reason and f": {order.reason}")
