@@ -49,7 +49,9 @@ class Tab:
 
     async def goto(self, path):
         url = self._url + path
-        await self._send("browsingContext.navigate", context=self._context, url=url, wait="complete")
+        await self._send(
+            "browsingContext.navigate", context=self._context, url=url, wait="complete"
+        )
 
     async def see(self, selector, text="", *, many=1):
         """Waits until that many visible elements match and have the text. Gives the first."""
