@@ -72,8 +72,10 @@ async def lists(
         print_json([fields_of(line) for line in lines])
         return
     names = await _names(target, (each.player_id for line in lines for each in line.waiters))
-    for part in [waiting_list_text(line, names) for line in lines] or ["Nobody is waiting."]:
-        Console().print(part)
+    for line in lines:
+        Console().print(waiting_list_text(line, names))
+    if not lines:
+        Console().print("Nobody is waiting.")
 
 
 @app.command()
