@@ -240,7 +240,9 @@ class _Statements(list):
     """The connection on which the wallet saves or drops its books, as part of a commit."""
 
     async def execute(self, query, params=None):
-        self.append(params)
+        # Personal details are outside the journal, and no guarantee here depends on them.
+        if "wallet_books" in query:
+            self.append(params)
 
     def apply(self, books):
         for keys_and_records in self:
