@@ -82,6 +82,7 @@ class CallReason(Reason):
         Status.FAILED_PRECONDITION,
         "The floor was restored, and is not yet reopened",
     )
+    PLAYER_BANNED = auto(), Status.FAILED_PRECONDITION, "The house has banned the player"
     MESSAGE_TOO_LARGE = auto(), Status.RESOURCE_EXHAUSTED, "The message is over the size limit"
     TOO_MANY_REQUESTS = auto(), Status.RESOURCE_EXHAUSTED, "The caller is over its request rate"
     TOO_MANY_STREAMS = auto(), Status.RESOURCE_EXHAUSTED, "The caller has too many open streams"

@@ -2,6 +2,7 @@
 
 import pytest
 
+from croupier.client.players import Players
 from croupier.client.waiting_lists import WaitingLists
 from croupier.games.table import state
 from croupier.v1.access_pb2 import ROLE_PLAYER
@@ -172,3 +173,36 @@ async def test_a_move_that_cannot_work_leaves_the_player_seated(harness, to_tabl
     with unchanged(harness):
         move = harness.pit("MovePlayer", sitting=seat.sitting, to_table_id=to_table_id)
         assert await reason(move) == refusal
+
+
+async def ban(harness, player):
+    await Players(harness.services.connect("wallet", harness.supervisor)).ban(
+        player.player_id, "Collusion"
+    )
+    await harness.hosts["dealer"].control.catch_up()
+
+
+async def test_a_banned_player_loses_their_place_and_can_neither_wait_nor_sit(harness):
+    await full_tables(harness, "t")
+    await harness.pit("OpenTable", table_id="empty", settings=grand_prix())
+    banned, other = await wait_in_line(harness, "xy")
+    await ban(harness, banned)
+    assert await line(harness) == [other.player_id]
+    assert await reason(lists_of(harness, banned.token).join("t")) == "PLAYER_BANNED"
+    assert await reason(harness.call(banned.token, "Sit", table_id="empty")) == "PLAYER_BANNED"
+
+
+async def test_a_player_who_is_banned_during_a_move_is_cashed_out_instead(harness):
+    mover, _ = await harness.deal(holdem())
+    await harness.pit("OpenTable", table_id="u", settings=holdem())
+    await harness.pit("MovePlayer", sitting=mover.sitting, to_table_id="u")
+    await ban(harness, mover)
+    showdown = await harness.finish_hand()
+    [net_cents] = [each.net_cents for each in showdown.results if each.sitting == mover.sitting]
+
+    async def is_cashed_out():
+        return (await harness.wallet_of(mover).balance()).available_cents == BALANCE + net_cents
+
+    await eventually(is_cashed_out)
+    assert await line(harness) == []
+    assert not harness.rows("list_joined")

@@ -45,6 +45,8 @@ def _decide_sit(writer: DealerWriter, player: Caller, request: pb.SitRequest, ta
     control, live = writer.deps.control, writer.registry.tables[table.id]
     if control.shut:
         raise Refused(CallReason.FLOOR_SHUT)
+    if control.is_banned(player.subject):
+        raise Refused(CallReason.PLAYER_BANNED)
     if control.is_barred(player.subject):
         raise Refused(DealerReason.PLAYER_BARRED)
     seat = _fixed_seat(player, request) or request.seat

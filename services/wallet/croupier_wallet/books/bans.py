@@ -64,12 +64,17 @@ def running(floor: LedgerState, player_id: str, now_ms: int) -> Ban | None:
     return found
 
 
+def is_announced(floor: LedgerState, player_id: str) -> bool:
+    """Whether the control log has the player as banned, so that dealers keep them out."""
+    return player_id in floor.bans and floor.bans[player_id].announced
+
+
 def check_not_banned(floor: LedgerState, player_id: str, now_ms: int) -> None:
     """Refuses a banned player. It leaves the ban's reason out, since the player sees refusals."""
     if found := running(floor, player_id, now_ms):
         until_ms = floor.timeline.end_of(found.term)
         detail = f"until {local_time_text(floor, until_ms) if until_ms else 'it is lifted'}"
-        raise Refused(WalletReason.PLAYER_BANNED, detail, until_ms=str(until_ms))
+        raise Refused(CallReason.PLAYER_BANNED, detail, until_ms=str(until_ms))
 
 
 def check_not_frozen(floor: LedgerState, player_id: str) -> None:

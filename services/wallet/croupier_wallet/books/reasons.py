@@ -20,7 +20,6 @@ class WalletReason(Reason):
     NOT_A_DEMO = auto(), _NOT_NOW, "Play money exists only on a floor that was made as a demo"
 
     PLAYER_EXCLUDED = auto(), _NOT_NOW, "The player is self-excluded"
-    PLAYER_BANNED = auto(), _NOT_NOW, "The house has banned the player"
     NOT_BANNED = auto(), _NOT_NOW, "The player is not banned"
     PAYOUTS_FROZEN = auto(), _NOT_NOW, "The player's payouts are frozen"
     PAYOUTS_NOT_FROZEN = auto(), _NOT_NOW, "The player's payouts are not frozen"

@@ -8,6 +8,7 @@ from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier.v1.table_pb2 import TableSettings
 from croupier.v1.waiting_list_pb2 import ListJoined, ListLeft, WaitingList
+from croupier_wallet.books import bans
 from croupier_wallet.books.reasons import WalletReason
 from croupier_wallet.books.records import LedgerState
 from croupier_wallet.books.state import Books
@@ -20,6 +21,7 @@ def join(player_id: str, table_id: str, books: Books, now_ms: int) -> list[Ledge
     if floor.restore is not None:
         raise Refused(CallReason.FLOOR_SHUT)
     books.open_player(player_id)
+    bans.check_not_banned(floor, player_id, now_ms)
     if player_id in floor.bars:
         raise Refused(WalletReason.BARRED_FROM_LISTS)
     if (wanted := _list_at(floor, table_id)) is None:
@@ -49,7 +51,8 @@ def end_call(floor: LedgerState, ticket: int, player_id: str) -> list[LedgerEven
 def move(floor: LedgerState, left: TableEvent, player_id: str) -> list[LedgerEvent]:
     """Puts a player whom the pit is moving in line for their new table, if it has their stakes."""
     to_table_id, wanted = left.player_left.moving_to, _list_at(floor, left.table_id)
-    if wanted is None or _list_at(floor, to_table_id) != wanted or player_id in floor.bars:
+    is_barred = player_id in floor.bars or bans.is_announced(floor, player_id)
+    if wanted is None or _list_at(floor, to_table_id) != wanted or is_barred:
         return []
     event = _joined(floor, player_id, wanted)
     event.list_joined.table_id = to_table_id
