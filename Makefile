@@ -6,7 +6,7 @@ LOWEST := .venv/lowest
 PARALLEL := --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
 .PHONY: demo run play test test-long test-lowest simulate faults lint protos refusals bench install lock
-.PHONY: released-protos stored-floor
+.PHONY: partitions released-protos stored-floor
 
 demo: install ## Play both games on a temporary floor, and audit it
 	@$(BIN)/croupier demo
@@ -32,6 +32,10 @@ test-long: install ## Run the soaks, fault runs and exhaustive checks
 
 faults: install ## Kill real processes under load; ARGS such as --kills 200 --seed 1
 	$(BIN)/python -m tests.faults $(ARGS)
+
+partitions: install ## Cut and delay the links between hosts under load; needs root; ARGS such as --seed 1
+	@scripts/install-network-tools
+	$(BIN)/python -m tests.faults.partitions $(ARGS)
 
 simulate: $(INSTALLED) ## Run the seeded simulator for long; SEEDS is N or FIRST..LAST
 	$(BIN)/python -m tests.simulator --seeds $(or $(SEEDS),1..450)

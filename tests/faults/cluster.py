@@ -57,7 +57,7 @@ class Cluster(FloorUnderTest):
     def __init__(self, floor, group, cleanup):
         super().__init__(floor)
         self.group, self.cleanup = group, cleanup
-        self.proxy = PostgresProxy(floor.postgres.port)
+        self.postgres, self.proxy = floor.postgres, PostgresProxy(floor.postgres.port)
         self.addresses = {
             f"{service}-{number}": free_address()
             for service in SERVICES
@@ -74,9 +74,10 @@ class Cluster(FloorUnderTest):
         return [name for name in self.addresses if kind_of(name) == service]
 
     async def start_postgres(self):
-        server = self.floor.postgres
-        self.specs["postgres"] = self.cleanup.enter_context(server.process_spec(self.group))
-        await self.start_server("postgres")
+        server = self.postgres
+        spec = self.cleanup.enter_context(server.process_spec(self.group))
+        self.specs[spec.name] = spec
+        await self.start_server(spec.name)
         create_database(server.dsn(database="postgres"), DATABASE)
         prepare_database(server.dsn(), server.passwords)
 
@@ -108,6 +109,7 @@ class Cluster(FloorUnderTest):
                 "seeds": "",
                 "http": free_address(),
                 **{peer: self.address(peer) for peer in SERVICES},
+                **self.own_settings(service),
                 **settings,
             }
             variables = {f"CROUPIER_{key.upper()}": str(value) for key, value in own.items()}
@@ -117,6 +119,10 @@ class Cluster(FloorUnderTest):
             )
         self.start(*self.addresses)
         await self.settled()
+
+    def own_settings(self, service):
+        """The settings in which a service differs from one on this machine."""
+        return {}
 
     def start(self, *names):
         for name in names:
@@ -170,7 +176,7 @@ class Cluster(FloorUnderTest):
         def serving():
             self.check_alive()
             names = (name for name in self.processes if kind_of(name) == service)
-            return next((name for name in names if is_serving(self.addresses[name])), None)
+            return next((name for name in names if self._is_serving(name)), None)
 
         return await _until(lambda: asyncio.to_thread(serving))
 
@@ -191,8 +197,8 @@ class Cluster(FloorUnderTest):
 
         async def all_active_ones_serve():
             writers = await logs_are_shared()
-            active = [self.addresses[n] for n in running if writers and writers.get(n) != []]
-            return writers and await asyncio.to_thread(all, map(is_serving, active))
+            active = [name for name in running if writers and writers.get(name) != []]
+            return writers and await asyncio.to_thread(all, map(self._is_serving, active))
 
         await _until(all_active_ones_serve)
 
@@ -219,6 +225,9 @@ class Cluster(FloorUnderTest):
         if self._connection:
             await self._connection.close()
 
+    def _is_serving(self, name):
+        return is_serving(self.addresses[name], self.ca)
+
 
 def _is_error(line):
     if line.startswith("{"):
@@ -227,11 +236,11 @@ def _is_error(line):
 
 
 @asynccontextmanager
-async def bare_cluster(folder):
+async def bare_cluster(folder, make=Cluster):
     """A cluster in which only Postgres is running."""
     floor = DataFolder.create(folder, demo=True)
     async with AsyncExitStack() as cleanup:
-        cluster = Cluster(floor, cleanup.enter_context(start_group(floor.logs)), cleanup)
+        cluster = make(floor, cleanup.enter_context(start_group(floor.logs)), cleanup)
         await cleanup.enter_async_context(cluster.proxy)
         try:
             await cluster.start_postgres()

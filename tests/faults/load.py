@@ -85,7 +85,9 @@ class Load:
         wallet = await enter(target.connect("wallet", ROLE_ADMINISTRATOR))
         # Give only the first dealer, so that the SDK must learn the others.
         first_dealer = target.address("dealer").split(",")[0]
-        dealers = await enter(Dealers(first_dealer, wallet.token, patience_s=float("inf")))
+        dealers = await enter(
+            Dealers(first_dealer, wallet.token, ca=target.ca, patience_s=float("inf"))
+        )
         for table_id, game in zip(TABLE_IDS, [*Game] * len(TABLE_IDS), strict=False):
             await Pit(dealers).open_table(table_id, settings_for(game, self._think_s))
             keys = [f"{table_id}-{number}" for number in range(_PLAYERS[game])]

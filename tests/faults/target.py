@@ -5,7 +5,7 @@ from croupier.client.connection import Connection
 
 class FloorUnderTest:
     def __init__(self, floor):
-        self.floor = floor
+        self.floor, self.ca = floor, floor.ca
         self.dsn, self.nats_url = floor.postgres.dsn(), floor.nats.url()
 
     def address(self, service):
@@ -13,7 +13,8 @@ class FloorUnderTest:
 
     def connect(self, service, role):
         """A connection that retries for ever, so that every outcome is known in the end."""
-        return Connection(self.address(service), self.floor.token(role), patience_s=float("inf"))
+        token = self.floor.token(role)
+        return Connection(self.address(service), token, ca=self.ca, patience_s=float("inf"))
 
     def errors_logged(self):
         return []

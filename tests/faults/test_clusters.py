@@ -31,12 +31,8 @@ async def test_a_nats_cluster_that_loses_its_leader_ends_up_with_every_event(tmp
 
             async def leader_of_whole_stream():
                 info = await stream_info(cluster.nats_url)
-                whole = info and info.state.messages and info.nats_cluster.replicas
-                return (
-                    whole
-                    and all(each.current for each in whole)
-                    and nodes[info.nats_cluster.leader]
-                )
+                whole = info and info.state.messages and info.cluster.replicas
+                return whole and all(each.current for each in whole) and nodes[info.cluster.leader]
 
             async with load_on(cluster) as load:
                 (first := await eventually(leader_of_whole_stream)).kill()
