@@ -149,6 +149,18 @@ async def test_a_moved_player_finishes_the_hand_and_brings_their_whole_stack(har
     harness.check_replay("u")
 
 
+@pytest.mark.parametrize(("old", "new"), ["tu", "ut"])
+async def test_a_move_to_a_table_that_the_wallet_has_yet_to_hear_of(harness, old, new):
+    await harness.pit("OpenTable", table_id=old, settings=holdem())
+    mover = await harness.join("a", table_id=old)
+    await harness.stop("wallet")
+    await harness.pit("OpenTable", table_id=new, settings=holdem())
+    await harness.pit("MovePlayer", table_id=old, sitting=mover.sitting, to_table_id=new)
+    await harness.start("wallet")
+    [bought] = await eventually(lambda: harness.facts("chips_bought", new))
+    assert bought.amount_cents == BUY_IN
+
+
 async def test_a_moved_player_gets_the_next_seat_before_the_list(harness):
     (mover, _), (leaver, _) = await full_tables(harness, "t", "u")
     await harness.call(mover.token, "BuyChips", sitting=mover.sitting, amount_cents=BUY_IN)

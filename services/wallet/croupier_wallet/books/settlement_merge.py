@@ -2,10 +2,11 @@
 
 A player may leave one table and at once buy in at another, whose log is a different one. So a
 buy-in that would be declined waits until the logs of that player's other tables have been read.
+Likewise, a move waits for the log of the table that it goes to, which may have only just opened.
 """
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from croupier.games.events import UnknownEvent
 from croupier.journal.entry import LOG_TAKEN, REFUSAL, Entry, JournalError, Page, table_log
@@ -48,7 +49,7 @@ class SettlementMerge:
                 return at_ends
             if not self._all_read_or_waiting():
                 return False
-            # The buy-ins that are left all wait for each other, so answer the oldest.
+            # The entries that are left all wait for each other, so answer the oldest.
             first = min(waiting, key=lambda entry: entry.time_ms)
             self._settle(first, may_wait=False)
             self._unread[first.log].popleft()
@@ -66,7 +67,7 @@ class SettlementMerge:
         return all(page.caught_up or self._unread[log] for log, page in self._pages.items())
 
     def _settle(self, entry: Entry, *, may_wait: bool) -> bool:
-        """Settles one entry. Returns False if it is a buy-in that must wait for another log."""
+        """Settles one entry. Returns False if it must wait for another log."""
         books, table_id = self._books, entry.stream
         event, request, postings = TableEvent.FromString(entry.body), "", None
         answer: LedgerEvent | None
@@ -80,6 +81,8 @@ class SettlementMerge:
                     return False
                 request = buy_in_key(entry.log, entry.position)
             case "player_left":
+                if may_wait and self._may_yet_move(event, entry.log):
+                    return False
                 answer = settlement.cash_out(books, table_id, event, _player_id(entry))
             case "table_opened" | "settings_changed":
                 answer = LedgerEvent(terms_noted=TermsNoted(settings=getattr(event, fact).settings))
@@ -111,7 +114,17 @@ class SettlementMerge:
     def _may_yet_be_granted(self, answer: LedgerEvent, log: str) -> bool:
         if not (answer.HasField("buy_in_declined") and self._books.has_player(answer.player_id)):
             return False
-        others = set(map(table_log, self._books.player(answer.player_id).sittings)) - {log}
+        return self._has_unread(self._books.player(answer.player_id).sittings, log)
+
+    def _may_yet_move(self, left: TableEvent, log: str) -> bool:
+        to_table_id = left.player_left.moving_to
+        if not to_table_id or waiting_lists.shared_list(self._books.floor, left):
+            return False
+        return self._has_unread([to_table_id], log)
+
+    def _has_unread(self, table_ids: Iterable[str], own_log: str) -> bool:
+        """Whether another log, which holds one of these tables, has more to read."""
+        others = set(map(table_log, table_ids)) - {own_log}
         return any(self._unread[other] or not self._pages[other].caught_up for other in others)
 
 

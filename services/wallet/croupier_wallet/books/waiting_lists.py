@@ -50,14 +50,19 @@ def end_call(floor: LedgerState, ticket: int, player_id: str) -> list[LedgerEven
 
 def move(floor: LedgerState, left: TableEvent, player_id: str) -> list[LedgerEvent]:
     """Puts a player whom the pit is moving in line for their new table, if it has their stakes."""
-    to_table_id, wanted = left.player_left.moving_to, _list_at(floor, left.table_id)
-    is_barred = player_id in floor.bars or bans.is_announced(floor, player_id)
-    if wanted is None or _list_at(floor, to_table_id) != wanted or is_barred:
+    wanted = shared_list(floor, left)
+    if wanted is None or player_id in floor.bars or bans.is_announced(floor, player_id):
         return []
     event = _joined(floor, player_id, wanted)
-    event.list_joined.table_id = to_table_id
+    event.list_joined.table_id = left.player_left.moving_to
     event.list_joined.stack_cents = left.player_left.cash_out_cents
     return [event]
+
+
+def shared_list(floor: LedgerState, left: TableEvent) -> str | None:
+    """The list of both tables of a move. None if their stakes differ, or one is unknown."""
+    own = _list_at(floor, left.table_id)
+    return own if _list_at(floor, left.player_left.moving_to) == own else None
 
 
 def leave_all(floor: LedgerState, player_id: str) -> list[LedgerEvent]:
