@@ -8,7 +8,7 @@ from pathlib import Path
 import psycopg
 import structlog
 
-from croupier.journal import AUDIT_LOG, Journal, Writer
+from croupier.journal import AUDIT_LOG, RENEW_SECONDS, Journal, Writer
 from croupier.runtime.errors import SetupError
 from croupier.runtime.host import Host
 from croupier.runtime.lease import Lease, hold_logs
@@ -57,7 +57,13 @@ async def _hold_audit_log(
 ) -> None:
     """Takes the audit log, and works until the database or the lease is lost."""
     audit_log = AuditLog(lease.writer, await lease.take(AUDIT_LOG, now_ms))
-    writer = servicer.writer = await _start_writer(host, audit_log, checkpoints)
+    async with asyncio.TaskGroup() as tasks:
+        loading = tasks.create_task(_start_writer(host, audit_log, checkpoints))
+        # Renews meanwhile, or a standby would take the log back during a slow start.
+        while not loading.done():
+            await lease.writer.renew()
+            await asyncio.wait([loading], timeout=RENEW_SECONDS)
+    writer = servicer.writer = loading.result()
     try:
         lease.mark_ready()
         await _work(host, lease, writer)

@@ -114,7 +114,7 @@ class Audit:
             for log in (*table_logs, LEDGER_LOG, CONTROL_LOG, AUDIT_LOG)
         }
         self.books = BooksCheck(context.report, cursor.projection, prior.statement_before)
-        self._cash = CashCheck(context.report, cursor.projection, prior.cash_before)
+        self.cash = CashCheck(context.report, cursor.projection, prior.cash_before)
         self._reversals = ReversalCheck(context.report, cursor.projection, prior.entries_at)
         self._staff = StaffCheck(
             context.report, cursor.roster, cursor.projection, context.voids.restores
@@ -122,8 +122,8 @@ class Audit:
         self.unsettled = self.checkpoints_kept = self.findings_journalled = 0
         self._ledger_taken_at = cursor.ledger_taken_at
         self.periods: list[CalendarPeriod] = []
-        self._context, self._wallet_books, self._activity = context, wallet_books, cursor.activity
-        self._logs = {
+        self.context, self._wallet_books, self._activity = context, wallet_books, cursor.activity
+        self.logs = {
             log: TableLogCheck(context, cursor.projection, prior.table_before) for log in table_logs
         }
         self._pages: dict[str, Iterator[list[Entry]]] = {}
@@ -134,9 +134,9 @@ class Audit:
     def cursor(self) -> AuditCursor:
         """Where a later audit can go on from. It is valid whenever `run` has yielded."""
         heads = {log: (c.head.position, c.head.hash.hex()) for log, c in self.chains.items()}
-        waiting = (entry for log in self._logs.values() for entry in log.settlement.open_entries())
+        waiting = (entry for log in self.logs.values() for entry in log.settlement.open_entries())
         open_entries = [(entry.log, entry.position) for entry in waiting]
-        context = self._context
+        context = self.context
         return AuditCursor(
             heads=heads,
             projection=self.books.projection,
@@ -171,11 +171,11 @@ class Audit:
             yield
         self.books.ledger_ended(end := self.chains[LEDGER_LOG].head.position)
         self._pass_moments_before(end + 1)
-        for name, log in self._logs.items():
+        for name, log in self.logs.items():
             while True:
                 log.settlement.ledger_ended(self._activity)
-                while self._context.staff_acts:
-                    self._staff.check_table(self._context.staff_acts.pop())
+                while self.context.staff_acts:
+                    self._staff.check_table(self.context.staff_acts.pop())
                 if last:
                     self.unsettled += sum(map(needs_answer, log.settlement.claims))
                     log.settlement.claims.clear()
@@ -186,7 +186,7 @@ class Audit:
             self._finish()
 
     def _finish(self) -> None:
-        for log in self._logs.values():
+        for log in self.logs.values():
             log.finish()
         for chain in self.chains.values():
             chain.finish()
@@ -194,17 +194,18 @@ class Audit:
     def _resume(self, cursor: AuditCursor, prior: PriorState) -> None:
         control_position = cursor.head(CONTROL_LOG).position
         for entry in prior.binding_control(control_position):
-            self._context.control.add(entry, ControlEvent.FromString(entry.body))
-        self._context.control.position = control_position
-        self._context.ignored_bans.delays = cursor.delays
-        self._context.voids.restored_until = cursor.restored_until
-        self._context.staff_acts = list(map(TableEntry.of, prior.entries_at(cursor.staff_acts)))
+            self.context.control.add(entry, ControlEvent.FromString(entry.body))
+        self.context.control.position = control_position
+        self.context.ignored_bans.delays = cursor.delays
+        self.context.voids.restored_until = cursor.restored_until
+        self.context.staff_acts = list(map(TableEntry.of, prior.entries_at(cursor.staff_acts)))
         for entry in prior.entries_at(cursor.open_entries):
             if entry.log == LEDGER_LOG:
                 event = LedgerEvent.FromString(entry.body)
-                self._logs[event.cause.log].settlement.add_answer(entry, event)
-            else:
-                self._logs[entry.log].settlement.add_table_event(TableEntry.of(entry))
+                if log := self.logs.get(event.cause.log):
+                    log.settlement.add_answer(entry, event)
+            elif log := self.logs.get(entry.log):
+                log.settlement.add_table_event(TableEntry.of(entry))
 
     def _pass_moments_before(self, ledger_position: int) -> None:
         while (moment := self._next_moment) is not None and moment.get(
@@ -219,37 +220,37 @@ class Audit:
 
     def _check_next_page(self, log: str) -> bool:
         page = self._next_page(log)
-        self._logs[log].check(page)
+        self.logs[log].check(page)
         return bool(page)
 
     def _check_control(self, page: list[Entry]) -> None:
         for entry in page:
-            self._context.control.position = entry.position
+            self.context.control.position = entry.position
             if event := self._decode(entry, ControlEvent):
-                self._context.control.add(entry, event)
-            self._context.observer.floor_event(entry, event)
+                self.context.control.add(entry, event)
+            self.context.observer.floor_event(entry, event)
 
     def _check_audit_log(self, page: list[Entry]) -> None:
         for entry in page:
             if event := self._decode(entry, AuditEvent):
                 self.checkpoints_kept = max(self.checkpoints_kept, event.checkpoints_kept.count)
                 self.findings_journalled += event.HasField("finding")
-            self._context.observer.floor_event(entry, event)
+            self.context.observer.floor_event(entry, event)
 
     def _check_ledger(self, entry: Entry) -> None:
         if event := self._decode(entry, LedgerEvent):
             name, postings, cause = event.WhichOneof("fact") or "", posted(event), event.cause
-            log = self._logs.get(cause.log)
+            log = self.logs.get(cause.log)
             self._note_wallet_activity(entry, cause.log if log else None)
             if log:
                 chain = self.chains[cause.log]
                 while chain.head.position < cause.position and self._check_next_page(cause.log):
                     log.settlement.pass_over(cause.position)
                 log.settlement.settle(entry, event, name, postings)
-                if found := self._context.ignored_bans.answered(
+                if found := self.context.ignored_bans.answered(
                     cause, entry.time_ms, self._activity
                 ):
-                    self._context.report(found)
+                    self.context.report(found)
             elif name in NEED_A_CAUSE and cause.log not in TABLE_LOGS:
                 self._check_uncaused(entry, event, name)
             self.books.check(entry, event, name, postings)
@@ -263,7 +264,7 @@ class Audit:
                     self._check_restore(entry, event.floor_restored.checkpoint)
         elif entry.kind == LOG_TAKEN:
             self._ledger_taken_at = entry.position
-        self._context.observer.floor_event(entry, event)
+        self.context.observer.floor_event(entry, event)
         if self._wallet_books and self._wallet_books.position == entry.position:
             self.books.compare(*self._wallet_books)
 
@@ -282,26 +283,26 @@ class Audit:
         """
         ends = [
             heads_of(restore).get(LEDGER_LOG, START).position
-            for restore in self._context.voids.restores
+            for restore in self.context.voids.restores
             if restore.number == number
         ]
         if not any(self._ledger_taken_at <= end < entry.position for end in ends):
             actual = f"checkpoint {number} signs no restore before this entry"
-            self._context.report(finding(Check.CHECKPOINT, entry, "a signed restore", actual))
+            self.context.report(finding(Check.CHECKPOINT, entry, "a signed restore", actual))
 
     def _check_omissions(self, entry: Entry, event: LedgerEvent, name: str) -> None:
         if name in CASH_KINDS and name == entry.kind:
-            self._cash.check(entry, event)
+            self.cash.check(entry, event)
         elif name == "receipt_reversed":
-            self._cash.note_reversal(entry, event)
-        elif due := self._context.control.left_out(entry, event, name):
-            self._context.report(finding(Check.CONTROL, entry, f"{due} in the control log", "none"))
+            self.cash.note_reversal(entry, event)
+        elif due := self.context.control.left_out(entry, event, name):
+            self.context.report(finding(Check.CONTROL, entry, f"{due} in the control log", "none"))
 
     def _check_uncaused(self, entry: Entry, event: LedgerEvent, name: str) -> None:
         chips = accounts.chips(event.table_id, event.cashed_out.sitting)
         if name != "cashed_out" or chips not in self.books.projection.released:
             found = finding(Check.CITATION, entry, f"a table event behind {name}", "none")
-            self._context.report(found)
+            self.context.report(found)
 
     def _decode(self, entry: Entry, message: type[Event]) -> Event | None:
         if entry.kind == LOG_TAKEN:
@@ -313,5 +314,5 @@ class Audit:
         name = event.WhichOneof("fact")
         if name != entry.kind:
             expected = f"kind {name}, as the body has it" if name else "an event of a known type"
-            self._context.report(finding(Check.COLUMNS, entry, expected, f"kind {entry.kind}"))
+            self.context.report(finding(Check.COLUMNS, entry, expected, f"kind {entry.kind}"))
         return event if name else None

@@ -49,10 +49,10 @@ class BooksCheck:
         # The latest freezes that two people have released.
         self.released_freezes: deque[Finding] = deque(maxlen=_RELEASES_KEPT)
         self._report, self._statement_before = report, statement_before
-        self._statements: dict[str, Statement] = {}
+        self.statements: dict[str, Statement] = {}
 
     def balances(self) -> dict[str, int]:
-        available = {account: end.available_cents for account, end in self._statements.items()}
+        available = {account: end.available_cents for account, end in self.statements.items()}
         return self.projection.balances | available
 
     def check(self, entry: Entry, event: LedgerEvent, name: str, postings: Postings) -> None:
@@ -156,8 +156,8 @@ class BooksCheck:
         return None if cents == held_cents else f"one of {cents}, and {account} has {held_cents}"
 
     def _check_statement(self, entry: Entry, event: LedgerEvent, account: str, cents: int) -> None:
-        before = self._statements.get(account) or self._statement_before(entry)
-        due = self._statements[account] = Statement(
+        before = self.statements.get(account) or self._statement_before(entry)
+        due = self.statements[account] = Statement(
             before.version + 1, before.available_cents + cents
         )
         if due.available_cents < 0:

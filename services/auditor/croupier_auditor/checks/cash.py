@@ -19,7 +19,7 @@ CashBefore = Callable[[Entry, int], Iterable[tuple[Entry, LedgerEvent]]]
 
 
 @dataclass(slots=True)
-class _Day:
+class CashDay:
     """One player's cash in one direction, over 24 hours of steady time."""
 
     # The time, the cents and the receipt's number of each.
@@ -56,12 +56,12 @@ class CashCheck:
     ) -> None:
         self._report, self._projection, self._cash_before = report, projection, cash_before
         # Keyed by the player's statement and the kind of move. The least recently used comes first.
-        self._days: OrderedDict[tuple[str, str], _Day] = OrderedDict()
+        self.days: OrderedDict[tuple[str, str], CashDay] = OrderedDict()
 
     def check(self, entry: Entry, event: LedgerEvent) -> None:
         key, since_ms = (entry.stream, entry.kind), self._projection.steady_ms(entry) - DAY_MS
-        day = self._days[key] = self._days.get(key) or self._day_before(entry)
-        self._days.move_to_end(key)
+        day = self.days[key] = self.days.get(key) or self._day_before(entry)
+        self.days.move_to_end(key)
         day.forget(since_ms)
         day.add(*(move := self._move(entry, event)))
         moved, threshold_cents = getattr(event, entry.kind), self._projection.cash_threshold_cents
@@ -72,16 +72,16 @@ class CashCheck:
         if cents >= threshold_cents and not moved.flagged:
             expected = f"a flag, as {cents} in 24 hours reaches {threshold_cents}"
             self._report(finding(Check.CASH, entry, expected, "none"))
-        while self._days and next(iter(self._days.values())).moves[-1][0] <= since_ms:
-            self._days.popitem(last=False)
+        while self.days and next(iter(self.days.values())).moves[-1][0] <= since_ms:
+            self.days.popitem(last=False)
 
     def note_reversal(self, entry: Entry, event: LedgerEvent) -> None:
         undone = event.receipt_reversed
-        if day := self._days.get((entry.stream, undone.kind)):
+        if day := self.days.get((entry.stream, undone.kind)):
             day.undo(undone.receipt_number)
 
-    def _day_before(self, entry: Entry) -> _Day:
-        day = _Day()
+    def _day_before(self, entry: Entry) -> CashDay:
+        day = CashDay()
         for earlier in self._cash_before(entry, entry.time_ms - DAY_MS):
             if receipt_number(*earlier) not in self._projection.reversals.numbers:
                 day.add(*self._move(*earlier))

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from croupier.games.table.state import Table
@@ -82,6 +82,11 @@ class ControlHistory:
                 self._shutdowns.append(ban(_FOR_EVER_MS))
             case "floor_reopened":
                 self._shutdowns.append(ban(0))
+
+    def by_first_position(self) -> dict[int, Sequence[Ban]]:
+        """The bans on each player, each table and the floor, by the position of their first."""
+        keyed = (each.values() for each in (self._bars, self._house_bans, self._freezes))
+        return {bans[0].position: bans for bans in chain([self._shutdowns], *keyed) if bans}
 
     def left_out(self, entry: Entry, event: LedgerEvent, name: str) -> str | None:
         """What the wallet had to add to the control log with this ledger entry, and did not."""

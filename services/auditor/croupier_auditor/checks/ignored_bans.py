@@ -33,19 +33,19 @@ class IgnoredBans:
         self.delays: dict[str, Delay] = {}
         # Hands that began with a ban unread, by their showdown's log and position. Each is kept
         # until the wallet settles it.
-        self._hands: dict[tuple[str, int], tuple[TableEntry, Sequence[Bans]]] = {}
+        self.unsettled: dict[tuple[str, int], tuple[TableEntry, Sequence[Bans]]] = {}
 
     def add(self, start: TableEntry, showdown: Entry, bans: Sequence[Bans]) -> None:
         seen = start.fact.event.hand_started.control_position
         if unread := [each for each in bans if each.in_order[-1].position > seen]:
-            self._hands[showdown.log, showdown.position] = start, unread
+            self.unsettled[showdown.log, showdown.position] = start, unread
 
     def answered(self, cause: Citation, time_ms: int, activity: WalletActivity) -> Finding | None:
         """Counts a settled hand against the ban that it broke, and gives a finding at the limit.
 
         `time_ms` is the settlement's time, since the wallet's clock also set each ban's end.
         """
-        hand = self._hands.pop((cause.log, cause.position), None) if self._hands else None
+        hand = self.unsettled.pop((cause.log, cause.position), None) if self.unsettled else None
         if hand is None:
             return None
         (start, unread), known = hand, activity.committed.get(CONTROL_LOG, 0)

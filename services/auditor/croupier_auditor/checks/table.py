@@ -4,7 +4,8 @@ A hand's secret comes with its last event, so its events are held until then.
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from google.protobuf.message import DecodeError
 
@@ -13,6 +14,7 @@ from croupier.games.deck import Deck
 from croupier.games.events import UnknownEvent, UnknownVersion, seal_context
 from croupier.games.table import showing
 from croupier.games.table.replay import expected_event
+from croupier.games.table.snapshot import dump_table, load_table
 from croupier.games.table.state import Table
 from croupier.games.versions import Versions
 from croupier.journal.entry import Entry
@@ -56,6 +58,17 @@ class CheckContext:
     blind_hands: int = 0
 
 
+@dataclass
+class SavedTable:
+    """A `TableCheck` at rest: the table between two hands, and the events of any hand in play."""
+
+    snapshot: bytes
+    held: list[Entry]
+    lost: bool
+    is_too_new: bool
+    unchecked: Entry | None
+
+
 class TableCheck:
     __slots__ = ("_context", "_held", "_in_doubt", "_is_too_new", "_lost", "_unchecked", "table")
 
@@ -68,6 +81,19 @@ class TableCheck:
         self._lost = self._is_too_new = False
         # The latest event that went unchecked for that reason.
         self._unchecked: Entry | None = None
+
+    @classmethod
+    def load(cls, saved: SavedTable, context: CheckContext) -> Self:
+        check = cls(load_table(saved.snapshot), context)
+        check._held, check._unchecked = list(map(TableEntry.of, saved.held)), saved.unchecked
+        check._lost, check._is_too_new = saved.lost, saved.is_too_new
+        return check
+
+    def save(self) -> SavedTable:
+        # Only a fault leaves the table in the middle of a hand, since a hand is applied at its end.
+        lost = self._lost or self.table.hand is not None
+        snapshot, held = dump_table(replace(self.table, hand=None)), [e.entry for e in self._held]
+        return SavedTable(snapshot, held, lost, self._is_too_new, self._unchecked)
 
     def add(self, recorded: TableEntry) -> None:
         name = recorded.name

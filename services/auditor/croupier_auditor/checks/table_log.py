@@ -1,6 +1,6 @@
 """Checks one table log: each entry's columns, and then the event by its table's rules."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from google.protobuf.message import DecodeError
 
@@ -12,7 +12,7 @@ from croupier_auditor.checks.findings import Check, finding
 from croupier_auditor.checks.ledger_state import LedgerProjection
 from croupier_auditor.checks.observer import TableEntry
 from croupier_auditor.checks.settlement import SettlementCheck
-from croupier_auditor.checks.table import CheckContext, TableCheck
+from croupier_auditor.checks.table import CheckContext, SavedTable, TableCheck
 
 _COLUMNS = ("stream", "version", "kind", "time_ms")
 _KINDS_OF_PLAY = frozenset(("bet", "deal", "hand", "withdraw"))
@@ -29,6 +29,21 @@ class TableLogCheck:
         self._context, self._table_before = context, table_before
         # None for a table that was never properly opened.
         self._tables: dict[str, TableCheck | None] = {}
+        # Saved tables that have had no event since. Most are closed, and are never loaded.
+        self._at_rest: dict[str, SavedTable] = {}
+
+    def load(self, tables: Mapping[str, SavedTable | None]) -> None:
+        for table_id, saved in tables.items():
+            if saved is None:
+                self._tables[table_id] = None
+            elif saved.held or saved.unchecked:
+                self._tables[table_id] = TableCheck.load(saved, self._context)
+            else:
+                self._at_rest[table_id] = saved
+
+    def save(self) -> dict[str, SavedTable | None]:
+        in_use = {id_: check.save() if check else None for id_, check in self._tables.items()}
+        return self._at_rest | in_use
 
     def check(self, entries: Iterable[Entry]) -> None:
         tables = self._tables
@@ -70,6 +85,8 @@ class TableLogCheck:
         entry = recorded.entry
         if entry.stream in self._tables:
             return None
+        if saved := self._at_rest.pop(entry.stream, None):
+            return self._tables.setdefault(entry.stream, TableCheck.load(saved, self._context))
         if (due := table_log(entry.stream)) != entry.log:
             self._fault(entry, f"log {due}", f"log {entry.log}")
         table, checked = self._table_before(entry)
