@@ -73,7 +73,7 @@ async def harness_at(wallet_connection, dealer_addresses):
 
 def harness_on(floor):
     return harness_at(
-        floor.connect("wallet", floor.token(ROLE_ADMINISTRATOR)), floor.address("dealer")
+        floor.connect("wallet", floor.token(ROLE_ADMINISTRATOR)), floor.addresses("dealer")
     )
 
 

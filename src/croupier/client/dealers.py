@@ -74,15 +74,26 @@ class Dealers:
         *,
         ca: Path | None = None,
         patience_s: float = 30.0,
+        public_host: str = "",
     ) -> None:
-        """`patience_s` is how long a call is tried before it raises `Unanswered`."""
+        """`patience_s` is how long a call is tried before it raises `Unanswered`.
+
+        `public_host` is the name by which the given dealers send terminals to each other. Pass it
+        where that name cannot be reached, as on the floor's own machine.
+        """
         self.bearer = Player(bearer) if isinstance(bearer, str) else bearer
         self.patience_s = patience_s
         self._ca = ca
         # By address, in order of preference: the dealer that failed most recently is last.
         self._channels: OrderedDict[str, DealerChannel] = OrderedDict()
         self._owners: OrderedDict[str, str] = OrderedDict()
-        self.learn(addresses.split(",") if isinstance(addresses, str) else addresses)
+        given = addresses.split(",") if isinstance(addresses, str) else addresses
+        host = f"[{public_host}]" if ":" in public_host else public_host
+        # The given address of each dealer, by its public one.
+        self._given = {
+            f"{host}:{each.rpartition(':')[2]}": each for each in map(str.strip, given) if host
+        }
+        self.learn(given)
         if not self._channels:
             raise ValueError("give the address of at least one dealer")
 
@@ -107,7 +118,7 @@ class Dealers:
         return len(self._channels) > 1
 
     def learn(self, addresses: Iterable[str]) -> None:
-        for address in map(str.strip, addresses):
+        for address in map(self._reachable, addresses):
             if address and address not in self._channels:
                 self._channels[address] = DealerChannel(address, self._ca)
             if len(self._channels) > _MAX_DEALERS:
@@ -117,7 +128,7 @@ class Dealers:
 
     def channel_to(self, address: str) -> DealerChannel:
         self.learn([address])
-        return self._channels[address]
+        return self._channels[self._reachable(address)]
 
     def channel_for(self, table_id: str) -> DealerChannel:
         """The table's last known dealer, unless that has just failed."""
@@ -128,7 +139,7 @@ class Dealers:
 
     def note_owner(self, table_id: str, address: str) -> None:
         self.learn([address])
-        self._owners[table_id] = address
+        self._owners[table_id] = self._reachable(address)
         if len(self._owners) > _MAX_OWNERS:
             self._owners.popitem(last=False)
 
@@ -194,6 +205,9 @@ class Dealers:
             raise failure from None
         channel.failures = 0
         return response
+
+    def _reachable(self, address: str) -> str:
+        return self._given.get(address, address.strip())
 
     def _put_last(self, channel: DealerChannel) -> None:
         if channel.address in self._channels:

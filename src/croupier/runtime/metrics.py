@@ -1,6 +1,8 @@
 """The metrics that every service has. A label never names a player, hand or table."""
 
+import platform
 import shutil
+from importlib.metadata import version
 from pathlib import Path
 
 from cryptography import x509
@@ -23,6 +25,12 @@ CONTROL_POSITION = Gauge("croupier_control_position", "How far the control log h
 CONTROL_READ_AT = Gauge(
     "croupier_control_read_timestamp_seconds", "When the control log was last read to its end"
 )
+
+
+def report_build(service: str) -> None:
+    labels = ["service", "version", "python"]
+    build = Gauge("croupier_build_info", "Always 1. Its labels name the release that runs", labels)
+    build.labels(service, version("croupier"), platform.python_version()).set(1)
 
 
 def report_certificates(*files: Path) -> None:

@@ -6,12 +6,9 @@ import signal
 import ssl
 import sys
 from contextlib import suppress
-from datetime import UTC, datetime
-from pathlib import Path
 
 import structlog
 import uvloop
-from cryptography import x509
 from prometheus_client import disable_created_metrics
 
 from croupier.garbage_collection import collect_seldom
@@ -23,6 +20,7 @@ from croupier.runtime.host import Serve, host_service
 from croupier.runtime.logs import log_as_json
 from croupier.runtime.metrics_server import MetricsServer
 from croupier.runtime.settings import Settings, is_loopback, read_settings, split_address
+from croupier.runtime.setup_check import check_certificate
 
 log = structlog.get_logger()
 
@@ -31,9 +29,10 @@ def run(name: str, serve: Serve) -> None:
     """Serves until SIGINT or SIGTERM. Raises `SetupError` for what the operator must mend."""
     settings = read_settings()
     if settings.tls_cert:
-        _check_certificate(settings.tls_cert)
+        check_certificate(settings.tls_cert)
     log_as_json(name, settings.log_level)
     tune_process()
+    metrics.report_build(name)
     _serve_metrics(settings)
     try:
         uvloop.run(_serve_until_signal(name, serve, settings))
@@ -81,15 +80,3 @@ def _serve_metrics(settings: Settings) -> None:
         MetricsServer(host, port, tls).start()
     except OSError as error:
         raise SetupError(f"Cannot serve metrics at {settings.metrics}: {error}") from None
-
-
-def _check_certificate(file: Path) -> None:
-    """Refuses a certificate that is out of date. Callers would report only that nobody answers."""
-    certificate = x509.load_pem_x509_certificates(file.read_bytes())[0]
-    start, end = certificate.not_valid_before_utc, certificate.not_valid_after_utc
-    if not start <= (now := datetime.now(UTC)) <= end:
-        raise SetupError(
-            f"The certificate {file} is good from {start:%Y-%m-%d} to {end:%Y-%m-%d}, and this"
-            f" machine's clock says {now:%Y-%m-%d}. If the clock is right, renew it with"
-            " `croupier certificates` or `croupier deploy secrets`"
-        )

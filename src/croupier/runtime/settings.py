@@ -95,6 +95,8 @@ class Settings(BaseSettings):
     evaluator: Peers = "127.0.0.1:7463"
     auditor: Peers = "127.0.0.1:7464"
     console: Peers = "127.0.0.1:7465"
+    # The host that the dealers in `dealer` advertise, if this service cannot reach them by it.
+    dealers_host: str = ""
 
     tls_cert: Path | None = None
     tls_key: Path | None = None

@@ -47,7 +47,7 @@ def targets(data: Data = DEFAULT_DATA) -> None:
     floor = DataFolder(data)
     print_json(
         [
-            {"targets": [floor.metrics_address(service)], "labels": {"service": service}}
-            for service in SERVICES
+            {"targets": [floor.metrics_address(name)], "labels": {"service": service}}
+            for name, service in floor.processes().items()
         ]
     )

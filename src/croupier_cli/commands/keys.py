@@ -40,6 +40,8 @@ def rotate(data: Data = DEFAULT_DATA, folder: KeyFolder = None) -> None:
     keys = _keys(data, folder)
     print(f"Added generation {keys.rotate()} to {keys.folder}.")
     print("Back the folder up. Each service uses the new keys from its next start.")
+    if folder is None:
+        print("To restart them under play: croupier restart")
 
 
 @app.command()

@@ -67,3 +67,4 @@ def certificates(
     print(f"Give terminals {folder / 'ca.pem'}, and keep ca.key secret.")
     if out is None:
         print("To listen beyond loopback, start the floor with: croupier up --listen 0.0.0.0")
+        print("If it already does, and is running: croupier restart")

@@ -1,5 +1,6 @@
-"""`croupier up`, `status` and `serve`: running a floor."""
+"""`croupier up`, `status`, `restart` and `serve`: running a floor."""
 
+import os
 import signal
 import time
 from contextlib import suppress
@@ -13,6 +14,7 @@ from croupier.services import SERVICES
 from croupier_cli.interruption import stop_signals
 from croupier_cli.options import DEFAULT_DATA, Data, Json, print_json
 from croupier_ops.interruption import STOP_SIGNALS
+from croupier_ops.local.ports import DEALERS
 
 if TYPE_CHECKING:
     from croupier_ops.local.data_folder import DataFolder
@@ -39,17 +41,28 @@ def up(
         int | None,
         typer.Option(min=1024, max=65500, help="The first of the floor's ports, from now on."),
     ] = None,
+    dealers: Annotated[
+        int | None,
+        typer.Option(
+            min=1, max=len(DEALERS), metavar="N", help="Run N dealers, a core each, from now on."
+        ),
+    ] = None,
 ) -> None:
     """Run a floor, with its own Postgres and NATS, until Ctrl-C."""
     with suppress(KeyboardInterrupt):
         _interrupt_on_signals()
         from croupier_ops.local.data_folder import DataFolder
         from croupier_ops.local.supervisor import running
+        from croupier_ops.local.systemd import ServiceNotifier
 
+        systemd = ServiceNotifier()
         floor = DataFolder.create(data, demo=demo or bots)
         _print_status(f"Starting the {'demo ' if floor.is_demo else ''}floor in {floor.path}")
-        with running(floor, bots=bots, listen=listen, first_port=port, notify=_print_status):
+        with running(
+            floor, bots=bots, listen=listen, first_port=port, dealers=dealers, notify=_print_status
+        ):
             _announce(floor)
+            systemd.report_ready()
             while True:
                 # Wakes each second, since only then is a signal to another thread handled.
                 time.sleep(1)
@@ -80,11 +93,42 @@ def status(data: Data = DEFAULT_DATA, as_json: Json = False) -> None:
 
 
 @app.command()
-def serve(service: Service) -> None:
+def restart(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[SERVICE]...", help="Only these, such as wallet or dealer-2."),
+    ] = None,
+    data: Data = DEFAULT_DATA,
+    timeout: Annotated[
+        int, typer.Option(min=1, metavar="SECONDS", help="How long each has to come back.")
+    ] = 180,
+) -> None:
+    """Restart a running floor's services one at a time, as new keys or certificates need."""
+    from croupier_ops.local.data_folder import DataFolder
+    from croupier_ops.local.restart import restart_services
+
+    floor = DataFolder(data)
+    restart_services(floor, names or [], timeout, _print_status)
+    _print_status(f"The restart is done. The console is at {floor.console_link}")
+
+
+@app.command()
+def serve(
+    service: Service,
+    check: Annotated[
+        bool, typer.Option("--check", help="Only check its settings, keys, seeds and database.")
+    ] = False,
+) -> None:
     """Run one service, set up by CROUPIER_* variables, on your own Postgres and NATS."""
     from croupier.runtime.process import run
+    from croupier.runtime.setup_check import check_setup
 
-    run(str(service), import_module(f"croupier_{service}.service").serve)
+    module = import_module(f"croupier_{service}.service")
+    if check:
+        check_setup(str(service))
+        print(f"The {service} is set up to start.")
+    else:
+        run(str(service), module.serve)
 
 
 def _interrupt_on_signals() -> None:
@@ -99,10 +143,16 @@ def _interrupt_on_signals() -> None:
 
 
 def _announce(floor: "DataFolder") -> None:
-    places = {service: floor.listen_address(service) for service in SERVICES}
+    places = {name: floor.listen_address(name) for name in floor.processes()}
     places |= {"console": floor.console_link, "logs": str(floor.logs)}
     lines = [f"  {name:<10} {place}" for name, place in places.items()]
     _print_status("\n".join(["The floor is ready. Ctrl-C stops it.", *lines]))
+    dealers, cores = floor.config.dealers, os.cpu_count() or 1
+    if dealers > 1 and dealers >= cores:
+        _print_status(
+            f"With {cores} cores, {dealers} dealers leave none for the other services."
+            " Fewer would be faster: up --dealers N"
+        )
 
 
 def _print_status(message: str) -> None:

@@ -13,8 +13,14 @@ from croupier_cli.connect.target import Target
 @asynccontextmanager
 async def dealers_at(target: Target, role: Role.ValueType) -> AsyncIterator[Dealers]:
     async with (
-        target.connect("dealer", role) as first,
-        Dealers(first.address, first.token, ca=first.ca, patience_s=first.patience_s) as dealers,
+        target.connect("dealer", role) as given,
+        Dealers(
+            given.address,
+            given.token,
+            ca=given.ca,
+            patience_s=given.patience_s,
+            public_host="" if target.is_remote else target.floor.public_host,
+        ) as dealers,
     ):
         yield dealers
 

@@ -62,7 +62,7 @@ class Target:
         if not self.is_remote:
             self.floor.check_running()
             token = self.token or (self.floor.token(role) if role else "")
-            return Connection(self.floor.address(service), token, ca=self.floor.ca)
+            return Connection(self.floor.addresses(service), token, ca=self.floor.ca)
         if not getattr(self, service):
             raise UsageError(f"This command also needs the {service}: give --{service} HOST:PORT")
         if role and not self.token:

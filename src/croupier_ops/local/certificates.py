@@ -62,6 +62,18 @@ def certified_hosts(folder: Path) -> list[str]:
     return [str(name.value) for name in names]
 
 
+def check_certified(folder: Path, listen: str) -> None:
+    """Raises unless a floor with these certificates may listen at that IP address."""
+    address = ip_address(listen)
+    if not address.is_loopback:
+        hosts = certified_hosts(folder)
+        if not address.is_unspecified and listen not in hosts:
+            raise UsageError(
+                f"The floor's certificate is not for {address}."
+                f" Run: croupier certificates {hosts[0]} {address}"
+            )
+
+
 def public_name(folder: Path) -> str:
     """The first host that the certificate was made for."""
     return next(host for host in certified_hosts(folder) if "*" not in host)

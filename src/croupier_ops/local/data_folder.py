@@ -1,8 +1,10 @@
 """A floor's data folder: what is in it, and how its owner reaches the floor."""
 
 import json
+import os
 import secrets
 import shutil
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from ipaddress import ip_address
@@ -20,7 +22,7 @@ from croupier.v1.access_pb2 import Role
 from croupier_ops.errors import UsageError
 from croupier_ops.local import locks, nats, postgres
 from croupier_ops.local.nats import Nats
-from croupier_ops.local.ports import LOOPBACK, PORTS, free_block
+from croupier_ops.local.ports import DEALERS, LOOPBACK, OFFSETS, free_block
 from croupier_ops.local.postgres import Postgres
 
 if TYPE_CHECKING:
@@ -44,6 +46,11 @@ class FloorConfig:
     # Terminals elsewhere know the ports, so the floor never moves to others by itself.
     fixed_ports: bool = False
     listen: str = LOOPBACK
+    dealers: int = 1
+
+    def __post_init__(self) -> None:
+        if type(self.dealers) is not int or not 1 <= self.dealers <= len(DEALERS):
+            raise ValueError(f"dealers is a number from 1 to {len(DEALERS)}")
 
 
 class DataFolder:
@@ -89,12 +96,24 @@ class DataFolder:
         if not self.is_running:
             raise UsageError(f"The floor in {self.path} is not running. Start it: croupier up")
 
+    def check_owner(self) -> None:
+        if (self.path / CONFIG_FILE).stat().st_uid != os.geteuid():
+            raise UsageError(f"The floor in {self.path} is another user's. Start it as that user")
+
     def check_keys(self) -> None:
         if _key_check(self.keys) != self.config.key_check:
             raise UsageError(f"The keys in {self.keys.folder} are another floor's")
 
+    def processes(self, services: Iterable[str] = SERVICES) -> dict[str, str]:
+        """The service of each process, by its name: `dealer`, `dealer-2` and so on for dealers."""
+        return {
+            name: service
+            for service in services
+            for name in (DEALERS[: self.config.dealers] if service == "dealer" else [service])
+        }
+
     def port(self, name: str) -> int:
-        return self.config.first_port + PORTS.index(name)
+        return self.config.first_port + OFFSETS[name]
 
     def listen_address(self, name: str) -> str:
         """Where a service listens. Only services call the evaluator, so it stays on loopback."""
@@ -108,8 +127,19 @@ class DataFolder:
             return join_address(LOOPBACK, self.port(name))
         return self.listen_address(name)
 
-    def metrics_address(self, service: str) -> str:
-        return join_address(LOOPBACK, self.port(f"{service}-metrics"))
+    def addresses(self, service: str) -> str:
+        """The address of each of a service's processes, with commas between."""
+        return ",".join(map(self.address, self.processes([service])))
+
+    @property
+    def public_host(self) -> str:
+        """The name by which dealers send terminals to each other, on a floor that uses TLS."""
+        from croupier_ops.local.certificates import public_name
+
+        return public_name(self.tls) if self.ca else ""
+
+    def metrics_address(self, name: str) -> str:
+        return join_address(LOOPBACK, self.port(f"{name}-metrics"))
 
     @property
     def console_url(self) -> str:

@@ -15,7 +15,7 @@ from croupier.runtime.security.private_files import make_private_folder
 from croupier_ops.errors import UsageError
 from croupier_ops.local.log_files import rotating
 
-_START_S, _STOP_S = 180.0, 20.0
+START_S, STOP_S = 180.0, 20.0
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S, _STEADY_S = 0.1, 5.0, 10.0
 
 # Leads the children's process group, and ends it when the parent's end of the pipe closes. Only the
@@ -33,6 +33,8 @@ class ProcessSpec:
     is_ready: Callable[[], bool] = lambda: True
     after_exit: Callable[[], None] = lambda: None
     stop_signal: int = signal.SIGTERM
+    # Gives more `options`, each time that the process starts.
+    options_at_start: Callable[[], dict[str, Any]] = dict
 
 
 class ProcessGroup:
@@ -56,13 +58,13 @@ class ProcessGroup:
         self._children += starting
         for child in starting:
             child.thread.start()
-        give_up_at = time.monotonic() + _START_S
+        give_up_at = time.monotonic() + START_S
         while waiting := [child for child in starting if not child.ready.is_set()]:
             for child in waiting:
                 if not child.thread.is_alive():
                     raise self._failure(child.spec, f"could not start{child.trouble}")
             if time.monotonic() > give_up_at:
-                raise self._failure(waiting[0].spec, f"was not ready in {_START_S:.0f} s")
+                raise self._failure(waiting[0].spec, f"was not ready in {START_S:.0f} s")
             waiting[0].ready.wait(0.05)
 
     def run(self, spec: ProcessSpec) -> None:
@@ -79,7 +81,7 @@ class ProcessGroup:
                 stderr=output,
                 process_group=self._group,
                 pass_fds=(*self._descriptors, *spec.descriptors),
-                **spec.options,
+                **spec.options | spec.options_at_start(),
             )
             if save_pid:
                 self._pids[spec.name] = process.pid
@@ -98,9 +100,12 @@ class ProcessGroup:
         return self.logs / f"{spec.name}.log"
 
     def _failure(self, spec: ProcessSpec, what: str) -> UsageError:
-        log = self.log_of(spec)
-        last_lines = log.read_text(errors="replace").splitlines()[-4:]
-        return UsageError("\n  ".join([f"{spec.name} {what}. {log} ends:", *last_lines]))
+        return failure_with_log(f"{spec.name} {what}", self.log_of(spec))
+
+
+def failure_with_log(what: str, log: Path) -> UsageError:
+    last_lines = log.read_text(errors="replace").splitlines()[-4:]
+    return UsageError("\n  ".join([f"{what}. {log} ends:", *last_lines]))
 
 
 class _Supervised:
@@ -125,7 +130,7 @@ class _Supervised:
             return
         self._process.send_signal(self.spec.stop_signal)
         self._process.send_signal(signal.SIGCONT)
-        self.thread.join(_STOP_S)
+        self.thread.join(STOP_S)
         self._process.kill()
         self.thread.join()
 
@@ -135,17 +140,21 @@ class _Supervised:
             started = time.monotonic()
             try:
                 status = self._run_once()
-            except OSError as error:
+            except (OSError, ValueError, UsageError) as error:
                 status, self.trouble = 2, f" ({error})"
             self.spec.after_exit()
-            # No restart for a process that exits before it was ever ready: it is set up wrongly.
-            if self._stopping.is_set() or (status >= 0 and not self.ready.is_set()):
+            # No restart for a process that fails before it was ever ready: it is set up wrongly.
+            if self._stopping.is_set() or (status > 0 and not self.ready.is_set()):
                 return
             if time.monotonic() - started > _STEADY_S:
                 pause_s = _FIRST_PAUSE_S
             how = f"was ended by signal {-status}" if status < 0 else f"ended with status {status}"
             log = self._processes.log_of(self.spec)
-            self._processes.notify(f"{self.spec.name} {how}, and is being restarted. See {log}")
+            self._processes.notify(
+                f"{self.spec.name} {how}, and is being restarted. See {log}"
+                if status
+                else f"{self.spec.name} has stopped, and is being restarted."
+            )
             self._stopping.wait(pause_s)
             pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)
 

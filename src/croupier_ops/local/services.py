@@ -10,7 +10,6 @@ from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
 from croupier.services import SERVICES
-from croupier_ops.local.certificates import public_name
 from croupier_ops.local.data_folder import DataFolder, join_address
 from croupier_ops.local.processes import ProcessSpec
 
@@ -36,9 +35,9 @@ def is_serving(address: str, ca: Path | None = None) -> bool:
     return bool(answer.status == HealthCheckResponse.SERVING)
 
 
-def service_variables(floor: DataFolder, service: str) -> dict[str, str]:
-    """All that `croupier serve` needs to run one more of this service on the floor."""
-    tls = floor.ca is not None
+def service_variables(floor: DataFolder, name: str) -> dict[str, str]:
+    """All that `croupier serve` needs to run the floor's process of that name."""
+    service, tls, public_host = floor.processes()[name], floor.ca is not None, floor.public_host
     variables = {
         "postgres_dsn": floor.postgres.dsn(service),
         "nats_url": floor.nats.url(service),
@@ -46,29 +45,34 @@ def service_variables(floor: DataFolder, service: str) -> dict[str, str]:
         "seeds": floor.seeds,
         "checkpoints": floor.checkpoints,
         "demo": floor.is_demo,
-        "grpc": floor.listen_address(service),
-        "metrics": floor.metrics_address(service),
+        "grpc": floor.listen_address(name),
+        "metrics": floor.metrics_address(name),
         "http": floor.listen_address("http"),
-        "advertise": join_address(public_name(floor.tls), floor.port(service)) if tls else "",
+        "advertise": join_address(public_host, floor.port(name)) if tls else "",
+        "dealers_host": public_host,
         "tls_cert": floor.tls / "server.pem" if tls else "",
         "tls_key": floor.tls / "server.key" if tls else "",
         "tls_ca": floor.ca or "",
-        **{peer: floor.address(peer) for peer in SERVICES},
+        **{peer: floor.addresses(peer) for peer in SERVICES},
     }
-    return {f"CROUPIER_{name.upper()}": str(value) for name, value in variables.items()}
+    return {f"CROUPIER_{key.upper()}": str(value) for key, value in variables.items()}
 
 
-def service_spec(floor: DataFolder, service: str) -> ProcessSpec:
+def service_spec(floor: DataFolder, name: str) -> ProcessSpec:
     return ProcessSpec(
-        service,
-        [*CROUPIER, "serve", service],
-        {"env": os.environ | service_variables(floor, service)},
-        is_ready=lambda: is_serving(floor.address(service), floor.ca),
+        name,
+        [*CROUPIER, "serve", floor.processes()[name]],
+        # Worked out at each start, since a new certificate may give the floor a new name.
+        options_at_start=lambda: {"env": os.environ | service_variables(floor, name)},
+        is_ready=lambda: is_serving(floor.address(name), floor.ca),
     )
 
 
+def plain_environment() -> dict[str, str]:
+    """This process's variables without CROUPIER_*, which may be meant for another floor."""
+    return {name: value for name, value in os.environ.items() if not name.startswith("CROUPIER_")}
+
+
 def bots_spec(floor: DataFolder) -> ProcessSpec:
-    # Drops CROUPIER_* variables, since a token or address would send the bots to another floor.
-    plain = {name: value for name, value in os.environ.items() if not name.startswith("CROUPIER_")}
     command = [*CROUPIER, "bots", "--house", "--think=1.5", f"--data={floor.path}"]
-    return ProcessSpec("bots", command, {"env": plain})
+    return ProcessSpec("bots", command, {"env": plain_environment()})

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from croupier.services import SERVICES
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.services import is_serving
 
@@ -23,11 +22,11 @@ def status_of(floor: DataFolder) -> dict[str, dict[str, Any]]:
             "ready": "nats" in started and floor.nats.is_ready(),
         },
     }
-    for service in SERVICES:
-        components[service] = {
-            "grpc": floor.address(service),
-            "metrics": f"http://{floor.metrics_address(service)}/metrics",
-            "ready": service in started and is_serving(floor.address(service), floor.ca),
+    for name in floor.processes():
+        components[name] = {
+            "grpc": floor.address(name),
+            "metrics": f"http://{floor.metrics_address(name)}/metrics",
+            "ready": name in started and is_serving(floor.address(name), floor.ca),
         }
     components["console"]["url"] = floor.console_link
     # Read again, since a process that is ready now may have been restarted a moment ago.

@@ -6,7 +6,6 @@ has gone, even if their supervisor was killed.
 """
 
 import json
-import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -17,7 +16,7 @@ from croupier.runtime.security.private_files import make_private_folder, write_p
 from croupier.services import SERVICES
 from croupier_ops.errors import UsageError
 from croupier_ops.local import locks, ports
-from croupier_ops.local.certificates import certified_hosts
+from croupier_ops.local.certificates import check_certified
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.database import create_database, prepare_database
 from croupier_ops.local.postgres import DATABASE
@@ -36,6 +35,7 @@ def running(
     bots: bool = False,
     listen: str | None = None,
     first_port: int | None = None,
+    dealers: int | None = None,
     notify: Notify = lambda message: None,
 ) -> Iterator[DataFolder]:
     """Runs the whole floor, ready for calls, while the block runs. `notify` hears of restarts."""
@@ -46,7 +46,7 @@ def running(
         if listen:
             _listen_at(floor, listen)
         with _process_group(floor, notify) as (processes, cleanup):
-            _choose_ports(floor, first_port, notify)
+            _choose_ports(floor, first_port, dealers or floor.config.dealers, notify)
             make_private_folder(floor.checkpoints)
             processes.start(
                 floor.nats.process_spec(),
@@ -54,7 +54,7 @@ def running(
             )
             create_database(floor.postgres.dsn(database="postgres"), DATABASE)
             prepare_database(floor.postgres.dsn(), floor.postgres.passwords)
-            processes.start(*(service_spec(floor, service) for service in SERVICES))
+            processes.start(*(service_spec(floor, name) for name in floor.processes(SERVICES)))
             if bots:
                 processes.start(bots_spec(floor))
             yield floor
@@ -80,8 +80,7 @@ def database(floor: DataFolder, service: str = "") -> Iterator[str]:
 @contextmanager
 def _process_group(floor: DataFolder, notify: Notify) -> Iterator[tuple[ProcessGroup, ExitStack]]:
     """Gives the floor's process group, and a stack that is closed after its last process stops."""
-    if (floor.path / "floor.json").stat().st_uid != os.geteuid():
-        raise UsageError(f"The floor in {floor.path} is another user's. Start it as that user")
+    floor.check_owner()
     busy = f"Another command is using the database in {floor.path}. Try again when it has ended"
     with (
         locks.holding(floor.path / "parts.lock", _PATIENCE_S, busy) as parts_lock,
@@ -101,27 +100,22 @@ def _listen_at(floor: DataFolder, listen: str) -> None:
         address = ip_address(listen)
     except ValueError:
         raise UsageError(f"{listen!r} is not an IP address such as 0.0.0.0") from None
-    if not address.is_loopback:
-        hosts = certified_hosts(floor.tls)
-        if not address.is_unspecified and str(address) not in hosts:
-            raise UsageError(
-                f"The floor's certificate is not for {address}."
-                f" Run: croupier certificates {hosts[0]} {address}"
-            )
+    check_certified(floor.tls, str(address))
     floor.change_config(listen=str(address))
 
 
-def _choose_ports(floor: DataFolder, asked: int | None, notify: Notify) -> None:
-    first = asked or floor.config.first_port
-    if ports.is_free(first):
-        if asked:
-            floor.change_config(first_port=asked, fixed_ports=True)
-        return
-    taken = f"One of the ports {first} to {first + len(ports.PORTS) - 1} is taken"
-    if asked or floor.config.fixed_ports or floor.ca:
-        raise UsageError(f"{taken}. Free it, or choose others with --port")
-    floor.change_config(first_port=ports.free_block())
-    notify(f"{taken}, so the floor has moved to those from {floor.config.first_port}.")
+def _choose_ports(floor: DataFolder, asked: int | None, dealers: int, notify: Notify) -> None:
+    """Remembers the first port and the number of dealers, once their ports are known to be free."""
+    first, is_fixed = asked or floor.config.first_port, bool(asked) or floor.config.fixed_ports
+    if port := ports.first_taken(ports.used_ports(first, dealers)):
+        taken = f"The floor's port {port} is taken"
+        if is_fixed or floor.ca:
+            raise UsageError(f"{taken}. Free it, or choose others with --port")
+        first = ports.free_block()
+        notify(f"{taken}, so the floor has moved to the ports from {first}.")
+    chosen = replace(floor.config, first_port=first, fixed_ports=is_fixed, dealers=dealers)
+    if chosen != floor.config:
+        floor.change_config(first_port=first, fixed_ports=is_fixed, dealers=dealers)
 
 
 def _await_postgres(floor: DataFolder) -> None:

@@ -14,7 +14,13 @@ _PATIENCE_S = 8.0
 
 class ServiceClients:
     def __init__(self, settings: Settings) -> None:
-        self.dealers = Dealers(settings.dealer, "", ca=settings.tls_ca, patience_s=_PATIENCE_S)
+        self.dealers = Dealers(
+            settings.dealer,
+            "",
+            ca=settings.tls_ca,
+            patience_s=_PATIENCE_S,
+            public_host=settings.dealers_host,
+        )
         self.connections = {
             name: Connection(settings.address_of(name), ca=settings.tls_ca, patience_s=_PATIENCE_S)
             for name in SERVICES
