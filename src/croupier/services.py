@@ -3,3 +3,5 @@
 # They stop in the reverse order, so the wallet outlasts the last hand, and the auditor's last
 # checkpoint covers everything.
 SERVICES = ("evaluator", "auditor", "wallet", "dealer", "console")
+# The database role of the archiver is `croupier_archiver`. It alone may delete from the journal.
+ARCHIVER = "archiver"

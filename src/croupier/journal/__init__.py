@@ -1,5 +1,7 @@
 """The append-only, hash-chained event store in Postgres."""
 
+from croupier.journal.archive import ArchiveError
+from croupier.journal.blocking import BlockingJournal
 from croupier.journal.direct import PooledConnection, check_direct
 from croupier.journal.entry import (
     AUDIT_LOG,
@@ -32,6 +34,8 @@ __all__ = [
     "RENEW_SECONDS",
     "START",
     "TABLE_LOGS",
+    "ArchiveError",
+    "BlockingJournal",
     "Chain",
     "Connection",
     "Entry",

@@ -1,19 +1,23 @@
-"""Reading the journal, through a pool of connections."""
+"""Reading the journal, through a pool of connections. Archived entries come from their files."""
 
 import asyncio
 from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from pathlib import Path
 from typing import Any, LiteralString, Protocol, Self
 
 from psycopg.abc import Params
 from psycopg_pool import AsyncConnectionPool
 
+from croupier.journal import queries
+from croupier.journal.archive import ArchiveFolder, Listed, lookups
 from croupier.journal.entry import LOGS, START, Entry, Head, JournalError, Page
 from croupier.journal.timeouts import TIMEOUTS
 from croupier.journal.writer import Connection
 
 # Reads a span of positions after each log's cursor, less the skipped kinds. The first and the last
-# row always come: the first checks the cursor, and the last is the next cursor.
+# row always come: the first checks the cursor, and the last is the next cursor. A log whose
+# cursor is in the archive gives no row.
 _TAIL = """
     SELECT entry.* FROM unnest(%(logs)s::text[], %(after)s::bigint[]) AS place (log, after),
     LATERAL (
@@ -26,6 +30,19 @@ _TAIL = """
             AND (position IN (after, last) OR kind <> ALL(%(skip)s))
         ORDER BY position
     ) AS entry
+    WHERE after >= coalesce(
+        (SELECT max(last_position) FROM croupier.archive_ranges WHERE log = place.log), 0
+    )
+"""
+
+# One statement, so that a request is found once if it is archived meanwhile, and a new one costs a
+# single round trip. A row with no stream is only a place in the archive.
+_REQUESTS = f"""
+    SELECT {queries.COLUMNS} FROM croupier.journal
+    WHERE request = ANY(%b) AND request <> '' AND kind NOT IN ('bet', 'withdraw')
+    UNION ALL
+    SELECT log, position, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL
+    FROM croupier.archive_requests WHERE digest = ANY(%b::bigint[])
 """
 
 # Finds each log's last entry by hopping along the index, so it also finds a log nobody expects.
@@ -72,12 +89,14 @@ class _OneConnection:
 class Journal:
     """Reads the journal. Any method may raise `psycopg.OperationalError` in an outage."""
 
-    def __init__(self, pool: ConnectionSource) -> None:
-        self.pool = pool
+    def __init__(self, pool: ConnectionSource, archive: Path | None = None) -> None:
+        self.pool, self.archive = pool, ArchiveFolder(archive)
 
     @classmethod
     @asynccontextmanager
-    async def connect(cls, dsn: str, connections: int = 4) -> AsyncIterator[Self]:
+    async def connect(
+        cls, dsn: str, connections: int = 4, archive: Path | None = None
+    ) -> AsyncIterator[Self]:
         async with AsyncConnectionPool(
             dsn,
             kwargs=READER_SETTINGS,
@@ -88,12 +107,12 @@ class Journal:
             reconnect_timeout=2,
             open=False,
         ) as pool:
-            yield cls(pool)
+            yield cls(pool, archive)
 
     @classmethod
-    def in_transaction(cls, connection: Connection) -> Self:
+    def in_transaction(cls, connection: Connection, archive: Path | None = None) -> Self:
         """The journal as the caller's open transaction sees it."""
-        return cls(_OneConnection(connection))
+        return cls(_OneConnection(connection), archive)
 
     async def rows(self, query: LiteralString, params: Params = ()) -> list[tuple[Any, ...]]:
         """Runs one statement, and gives its rows if it has any."""
@@ -106,6 +125,7 @@ class Journal:
             return await cursor.fetchall() if cursor.description else []
 
     async def entries(self, query: LiteralString, params: Params = ()) -> list[Entry]:
+        """Runs a query of the database alone, so it finds only what stays there or is recent."""
         return list(map(Entry._make, await self.rows(query, params)))
 
     async def heads(self) -> dict[str, Head]:
@@ -114,11 +134,20 @@ class Journal:
         return dict.fromkeys(LOGS, START) | found
 
     async def read(self, log: str, after: int, limit: int = 2_000) -> list[Entry]:
-        return await self.entries(
-            "SELECT * FROM croupier.journal WHERE log = %s AND position > %s"
-            " ORDER BY position LIMIT %s",
-            (log, after, limit),
-        )
+        found = await self.entries(queries.OF_LOG, (log, after, limit))
+        return await self._completed(found, lookups.in_log(found, log, after, limit))
+
+    async def at(self, places: Collection[lookups.Place]) -> list[Entry]:
+        """The entries at these logs and positions, in order."""
+        found = await self.entries(queries.AT, lookups.columns_of(places))
+        return await self._completed(found, lookups.at(found, places))
+
+    async def from_files(self, places: Collection[lookups.Place]) -> list[Entry]:
+        """The signed copies of those entries that are archived, whatever the database holds."""
+        return await self._completed([], lookups.at([], places))
+
+    async def files(self) -> list[Listed]:
+        return list(map(Listed._make, await self.rows(lookups.FILES)))
 
     async def tail(
         self, cursors: Mapping[str, Head], skip: Collection[str] = (), span: int = 2_000
@@ -132,15 +161,14 @@ class Journal:
         params = {"logs": list(cursors), "after": after, "skip": list(skip), "span": span}
         for entry in await self.entries(_TAIL, params):
             found[entry.log].append(entry)
+        for log, (position, _) in cursors.items():
+            found[log] = found[log] or await self._archived_span(log, position, skip, span)
         return {log: _page(log, cursors[log], found[log], skip, span) for log in cursors}
 
     async def stream(self, stream: str, after: int, limit: int = 2_000) -> list[Entry]:
         """A table's entries that follow a version."""
-        return await self.entries(
-            "SELECT * FROM croupier.journal WHERE stream = %s AND stream <> log AND version > %s"
-            " ORDER BY version LIMIT %s",
-            (stream, after, limit),
-        )
+        found = await self.entries(queries.OF_STREAM, (stream, after, limit))
+        return await self._completed(found, lookups.in_stream(found, stream, after, limit))
 
     async def streams(self, log: str) -> list[str]:
         """The ids of all tables that were ever opened in a log."""
@@ -152,12 +180,28 @@ class Journal:
 
     async def requests(self, requests: Collection[str], logs: Collection[str]) -> dict[str, Entry]:
         """The entries that these requests caused, actions at a table aside."""
-        entries = await self.entries(
-            "SELECT * FROM croupier.journal WHERE request = ANY(%s)"
-            " AND request <> '' AND kind NOT IN ('bet', 'withdraw')",
-            (list(requests),),
-        )
-        return {entry.request: entry for entry in entries if entry.log in logs}
+        digests = list(map(lookups.request_digest, requests))
+        rows = await self.entries(_REQUESTS, (list(requests), digests))
+        found = {entry.request: entry for entry in rows if entry.log in logs and entry.stream}
+        if places := [(log, at) for log, at, stream, *_ in rows if log in logs and not stream]:
+            # Two requests may share a digest.
+            wanted = set(requests)
+            found |= {e.request: e for e in await self.from_files(places) if e.request in wanted}
+        return found
+
+    async def _archived_span(
+        self, log: str, after: int, skip: Collection[str], span: int
+    ) -> list[Entry]:
+        """The rows that `_TAIL` would give if none had been archived."""
+        entries = await self.read(log, max(after - 1, 0), span + bool(after))
+        ends = after, entries[-1].position if entries else 0
+        return [entry for entry in entries if entry.position in ends or entry.kind not in skip]
+
+    async def _completed(self, found: list[Entry], lookup: lookups.Lookup | None) -> list[Entry]:
+        if lookup and (rows := await self.rows(lookup.query, lookup.params)):
+            # In a thread, so that a slow disk holds up no table.
+            return await asyncio.to_thread(lookup.complete, self.archive, rows)
+        return found
 
 
 def _cancellations() -> int:

@@ -6,7 +6,7 @@ from psycopg import AsyncConnection, sql
 
 from croupier.journal.direct import check_direct
 from croupier.journal.writer import Connection
-from croupier.services import SERVICES
+from croupier.services import ARCHIVER, SERVICES
 
 _MIGRATION_LOCK = 0x43524F55
 
@@ -67,5 +67,5 @@ async def _pending(connection: Connection) -> dict[int, str]:
 async def _create_roles(connection: Connection) -> None:
     rows = await connection.execute("SELECT rolname FROM pg_roles")
     existing = {role for (role,) in await rows.fetchall()}
-    for role in {f"croupier_{service}" for service in SERVICES} - existing:
+    for role in {f"croupier_{name}" for name in (*SERVICES, ARCHIVER)} - existing:
         await connection.execute(sql.SQL("CREATE ROLE {} NOLOGIN").format(sql.Identifier(role)))

@@ -1,0 +1,102 @@
+"""Moving entries out of the database: write their file, read it back, list it and delete them."""
+
+from collections.abc import Callable, Iterator, Mapping
+from itertools import chain, zip_longest
+from typing import IO, Any, NamedTuple, Protocol
+
+from psycopg import Connection
+
+from croupier.journal.archive.catalogue import CatalogueRows
+from croupier.journal.archive.checks import check_kept, rows_between, rows_up_to
+from croupier.journal.archive.folder import ArchiveFolder
+from croupier.journal.archive.kept import kept_digest, stays
+from croupier.journal.archive.records import ArchiveError, Listed, heads_of
+from croupier.journal.archive.writing import FileWriter, Sign
+from croupier.journal.entry import Entry, Head
+from croupier.v1.archive_pb2 import ArchiveRecord
+
+_DELETE = """
+    DELETE FROM croupier.journal WHERE log = %s AND position < %s AND position <> ALL(%s::bigint[])
+"""
+
+
+class Source(Protocol):
+    """The part of `BlockingJournal` that is used here."""
+
+    connection: Connection[Any]
+    archive: ArchiveFolder
+
+    def files(self) -> list[Listed]: ...
+
+
+class Written(NamedTuple):
+    listed: Listed
+    # The previous file's heads.
+    starts: dict[str, Head]
+    # By log: the positions up to the file's heads that stay in the database.
+    kept: dict[str, list[int]]
+
+    def read_back(self, journal: Source) -> CatalogueRows:
+        """Checks that the file on the disk holds exactly the database's entries."""
+        file = journal.archive.open(self.listed)
+        for log, head in self.listed.heads.items():
+            rows = rows_between(journal.connection, log, self.starts[log].position, head.position)
+            if any(a != b for a, b in zip_longest(rows, chain.from_iterable(file.pages(log)))):
+                raise ArchiveError(f"{file.path} does not read back as the entries of {log}")
+        return CatalogueRows.of(file)
+
+
+def write_file(
+    journal: Source,
+    out: IO[bytes],
+    record: ArchiveRecord,
+    parts: Mapping[str, bytes],
+    is_held: Callable[[Entry], bool],
+    sign: Sign,
+) -> Written:
+    """Writes the entries from the last file's heads to the record's, and fills in the record.
+
+    An entry that `is_held` stays in the database until some later file lets it go.
+    """
+    connection, files = journal.connection, journal.files()
+    starts, heads = heads_of(files[-1].record if files else ArchiveRecord()), heads_of(record)
+    record.number, record.previous = len(files) + 1, files[-1].digest if files else b""
+    writer = FileWriter(out)
+    for log, head in heads.items():
+        start = starts[log]
+        entries = rows_between(connection, log, start.position, head.position)
+        writer.add_log(start.hash, _chained(log, start, entries, head))
+    for name, content in parts.items():
+        writer.add_part(name, content)
+    kept: dict[str, list[int]] = {log: [] for log in heads}
+
+    def kept_entries() -> Iterator[Entry]:
+        for entry in rows_up_to(connection, heads):
+            # The row at a head stays, since it may be its log's last.
+            if entry.head == heads[entry.log] or stays(entry) or is_held(entry):
+                kept[entry.log].append(entry.position)
+                yield entry
+
+    record.kept = kept_digest(kept_entries())
+    return Written(writer.finish(record, sign), starts, kept)
+
+
+def add_file(connection: Connection[Any], rows: CatalogueRows, written: Written) -> int:
+    """Lists the file and deletes its entries, in the caller's transaction. Gives their number."""
+    rows.insert(connection)
+    deleted = sum(
+        connection.execute(_DELETE, (log, head.position, written.kept[log]), prepare=False).rowcount
+        for log, head in written.listed.heads.items()
+    )
+    check_kept(connection, written.listed)
+    return deleted
+
+
+def _chained(log: str, start: Head, entries: Iterator[Entry], end: Head) -> Iterator[Entry]:
+    """Passes the entries on, and raises unless they lead to the head that was signed."""
+    last = start
+    for entry in entries:
+        last = entry.head
+        yield entry
+    if last != end:
+        raise ArchiveError(f"{log} does not hold what was signed at position {end.position}")
