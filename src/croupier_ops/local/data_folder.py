@@ -58,6 +58,7 @@ class DataFolder:
         self.path = path.expanduser().absolute()
         self.keys = Keys(self.path / "keys")
         self.seeds, self.checkpoints = self.path / "seeds", self.path / "checkpoints"
+        self.archive = self.path / "archive"
         self.logs, self.tls = self.path / "logs", self.path / "tls"
         self.up_lock, self.pids_file = self.path / "up.lock", self.path / "pids.json"
         self.config = self.read_config()
