@@ -21,6 +21,8 @@ CALL_SECONDS = Histogram(
 )
 OPEN_STREAMS = Gauge("croupier_open_streams", "gRPC streams that are open")
 LOG_LINES_LOST = Counter("croupier_log_lines_lost", "Log lines that could not be written")
+DISK_SIZE = Gauge("croupier_disk_size_bytes", "Size of the disk under a folder", ["disk"])
+DISK_FREE = Gauge("croupier_disk_free_bytes", "Free space on the disk under a folder", ["disk"])
 CONTROL_POSITION = Gauge("croupier_control_position", "How far the control log has been read")
 CONTROL_READ_AT = Gauge(
     "croupier_control_read_timestamp_seconds", "When the control log was last read to its end"
@@ -46,7 +48,5 @@ def report_disk(name: str, folder: Path) -> None:
         # The folder's service may not have made it yet, and that must not fail a scrape.
         return shutil.disk_usage(next(path for path in (folder, *folder.parents) if path.exists()))
 
-    size = Gauge("croupier_disk_size_bytes", "Size of the disk under a folder", ["disk"])
-    free = Gauge("croupier_disk_free_bytes", "Free space on the disk under a folder", ["disk"])
-    size.labels(name).set_function(lambda: usage()[0])
-    free.labels(name).set_function(lambda: usage()[2])
+    DISK_SIZE.labels(name).set_function(lambda: usage()[0])
+    DISK_FREE.labels(name).set_function(lambda: usage()[2])

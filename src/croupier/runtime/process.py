@@ -19,6 +19,7 @@ from croupier.runtime.errors import SetupError
 from croupier.runtime.host import Serve, host_service
 from croupier.runtime.logs import log_as_json
 from croupier.runtime.metrics_server import MetricsServer
+from croupier.runtime.mirror_status import report_mirror
 from croupier.runtime.settings import Settings, is_loopback, read_settings, split_address
 from croupier.runtime.setup_check import check_certificate
 
@@ -70,6 +71,8 @@ def _serve_metrics(settings: Settings) -> None:
         metrics.report_certificates(settings.tls_cert, settings.tls_ca)
     if settings.checkpoints:
         metrics.report_disk("checkpoints", settings.checkpoints)
+    if settings.mirror_status:
+        report_mirror(settings.mirror_status)
     host, port = split_address(settings.metrics)
     tls = None
     if not is_loopback(host):

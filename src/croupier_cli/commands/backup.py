@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,6 +14,9 @@ from croupier_cli.interruption import interruptible
 from croupier_cli.options import DEFAULT_DATA, Json, OptionalData, print_json
 from croupier_cli.prompts import ask_passphrase
 from croupier_ops.errors import UsageError
+
+if TYPE_CHECKING:
+    from croupier_ops.backup.archive import Backup
 
 app = typer.Typer()
 
@@ -120,8 +123,18 @@ def backup(
 @app.command()
 @interruptible("Nothing was restored")
 def restore(
-    file: Annotated[Path, typer.Argument(help="What `croupier backup` wrote, or - for stdin.")],
+    file: Annotated[
+        Path,
+        typer.Argument(help="A backup, a mirror's folder, or - for stdin."),
+    ],
     data: OptionalData = None,
+    at: Annotated[
+        str,
+        typer.Option(
+            metavar="MOMENT",
+            help="For a mirror: a time on the floor such as '2027-03-14 21:30', or 15m ago.",
+        ),
+    ] = "",
     key: KeyFile = None,
     old_data: OldData = None,
     checkpoints: Checkpoints = None,
@@ -132,7 +145,7 @@ def restore(
     old_postgres: OldPostgres = "",
     as_json: Json = False,
 ) -> None:
-    """Restore a backup into a new folder, or over a stopped floor, which is kept.
+    """Restore a backup or a mirror into a new folder, or over a stopped floor, which is kept.
 
     It asks for the backup's passphrase, unless CROUPIER_BACKUP_PASSPHRASE or --key is given.
     """
@@ -140,7 +153,6 @@ def restore(
 
     from croupier.runtime.limits import check_text
     from croupier_cli.render import restore_report
-    from croupier_ops.backup.archive import read_backup
     from croupier_ops.backup.restore import RestoreRequest, restore_deployment, restore_floor
 
     home = _floor_folder(data, postgres, folder)
@@ -150,20 +162,42 @@ def restore(
     old = _old_folder(old_data, home, old_postgres)
     # Decrypts beside the floor, since the system's temporary folder may be small, or in memory.
     scratch = next(path for path in (home, *home.parents) if path.is_dir())
-    ask = partial(ask_passphrase, stdin_is_data=str(file) == "-")
-    with _failing_as("Nothing was restored"), read_backup(file, key, scratch, ask) as source:
+    with _failing_as("Nothing was restored"), _opened(file, at, key, scratch) as (source, later):
         checkpoints = checkpoints or (old or home) / "checkpoints"
-        request = RestoreRequest(source, home, checkpoints, reason, old, old_postgres)
+        request = RestoreRequest(source, home, checkpoints, reason, old, old_postgres, later)
         work = restore_deployment(request, postgres, nats) if folder else restore_floor(request)
         restored = asyncio.run(work)
     if as_json:
         print_json(restore_report.figures(request, restored))
     else:
         print(*restore_report.lines(request, restored), sep="\n")
-        print(
-            *restore_report.next_steps(home, folder is not None, _floor_option(home, None)),
-            sep="\n",
-        )
+        mirror = file.absolute() if _is_mirror(file) else None
+        option = _floor_option(home, None)
+        print(*restore_report.next_steps(home, folder is not None, option, mirror), sep="\n")
+
+
+def _is_mirror(file: Path) -> bool:
+    return str(file) != "-" and file.is_dir()
+
+
+@contextmanager
+def _opened(
+    file: Path, at: str, key: Path | None, scratch: Path
+) -> Iterator[tuple["Backup", "Backup | None"]]:
+    """Gives what is to be restored and, from a mirror, any later state to carry over from."""
+    from croupier_cli.parse_time import parse_moment
+    from croupier_ops.backup.archive import read_backup
+    from croupier_ops.mirror.source import calendar_of, read_mirror
+
+    ask = partial(ask_passphrase, stdin_is_data=str(file) == "-")
+    if _is_mirror(file):
+        with read_mirror(file, parse_moment(at, calendar_of(file)), key, scratch, ask) as source:
+            yield source
+    elif at and (str(file) == "-" or file.exists()):
+        raise UsageError("A backup holds one moment. --at is for a mirror's folder")
+    else:
+        with read_backup(file, key, scratch, ask) as backup:
+            yield backup, None
 
 
 def _floor_folder(data: Path | None, postgres: str, folder: Path | None) -> Path:

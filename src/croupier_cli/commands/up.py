@@ -1,11 +1,13 @@
 """`croupier up`, `status`, `restart` and `serve`: running a floor."""
 
 import os
+import shlex
 import signal
 import time
 from contextlib import suppress
 from enum import StrEnum
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -13,6 +15,7 @@ import typer
 from croupier.services import SERVICES
 from croupier_cli.interruption import stop_signals
 from croupier_cli.options import DEFAULT_DATA, Data, Json, print_json
+from croupier_ops.errors import UsageError
 from croupier_ops.interruption import STOP_SIGNALS
 from croupier_ops.local.ports import DEALERS
 
@@ -47,31 +50,36 @@ def up(
             min=1, max=len(DEALERS), metavar="N", help="Run N dealers, a core each, from now on."
         ),
     ] = None,
+    mirror: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep an encrypted copy on another disk, from now on."),
+    ] = None,
+    no_mirror: Annotated[
+        bool, typer.Option("--no-mirror", help="Stop mirroring. The copy stays as it is.")
+    ] = False,
 ) -> None:
     """Run a floor, with its own Postgres and NATS, until Ctrl-C."""
     with suppress(KeyboardInterrupt):
         _interrupt_on_signals()
-        from croupier_ops.local.data_folder import DataFolder
         from croupier_ops.local.supervisor import running
         from croupier_ops.local.systemd import ServiceNotifier
 
         systemd = ServiceNotifier()
-        floor = DataFolder.create(data, demo=demo or bots)
+        floor = _open_floor(data, demo or bots, mirror, no_mirror)
         _print_status(f"Starting the {'demo ' if floor.is_demo else ''}floor in {floor.path}")
         with running(
             floor, bots=bots, listen=listen, first_port=port, dealers=dealers, notify=_print_status
         ):
             _announce(floor)
             systemd.report_ready()
-            while True:
-                # Wakes each second, since only then is a signal to another thread handled.
-                time.sleep(1)
+            _watch(floor)
     _print_status("The floor has stopped.")
 
 
 @app.command()
 def status(data: Data = DEFAULT_DATA, as_json: Json = False) -> None:
     """Show where each part of a floor is. Exits 0 once all are ready."""
+    from croupier_cli.render import mirror_text
     from croupier_ops.local.data_folder import DataFolder
     from croupier_ops.local.status import status_of
 
@@ -83,12 +91,17 @@ def status(data: Data = DEFAULT_DATA, as_json: Json = False) -> None:
         kind = "demo floor" if floor.is_demo else "floor"
         print(f"The {kind} in {floor.path} is {'running' if floor.is_running else 'stopped'}.")
         for name, component in components.items():
+            if name == "mirror":
+                print(mirror_text.status_line(component, floor.is_running))
+                continue
             state = "ready" if component["ready"] else "starting" if floor.is_running else "stopped"
             # A server's URL carries its password, which only --json shows.
             where = component.get("grpc") or f"127.0.0.1:{floor.port(name)}"
             where = floor.console_link if name == "console" else where
             pid = f"pid {component['pid']}" if component["pid"] else ""
             print(f"  {name:<10} {state:<9} {where:<24} {pid}".rstrip())
+        if not (floor.is_demo or "mirror" in components):
+            print(mirror_text.NO_MIRROR)
     raise typer.Exit(0 if all(component["ready"] for component in components.values()) else 1)
 
 
@@ -142,9 +155,49 @@ def _interrupt_on_signals() -> None:
         signal.signal(stop, interrupt)
 
 
+def _open_floor(data: Path, demo: bool, mirror: Path | None, no_mirror: bool) -> "DataFolder":
+    from croupier_ops.local.data_folder import DataFolder
+    from croupier_ops.mirror import choosing
+
+    if mirror and no_mirror:
+        raise UsageError("Give --mirror or --no-mirror, not both")
+    if mirror:
+        choosing.check_place(data, mirror)
+    floor = DataFolder.create(data, demo=demo)
+    if mirror:
+        option = "" if floor.path == DEFAULT_DATA else f" --data {shlex.quote(str(floor.path))}"
+        choosing.start_mirroring(floor, mirror, option)
+    elif no_mirror:
+        choosing.stop_mirroring(floor)
+    return floor
+
+
+def _watch(floor: "DataFolder") -> None:
+    """Says when the mirror falls behind, and when it has caught up. It never returns."""
+    from croupier_cli.render.mirror_text import MirrorNews
+    from croupier_ops.local.mirror import mirror_state
+
+    news = MirrorNews()
+    while True:
+        with suppress(OSError, UsageError):
+            if (mirror := mirror_state(floor)) and (words := news.about(mirror)):
+                _print_status(words)
+        # Wakes each second, since only then is a signal to another thread handled.
+        time.sleep(1)
+
+
 def _announce(floor: "DataFolder") -> None:
+    from croupier_cli.render import mirror_text
+    from croupier_ops.local.mirror import MirrorSetting
+
+    mirror = MirrorSetting.read(floor.path)
+    if mirror is None and not floor.is_demo:
+        _print_status(mirror_text.NO_MIRROR)
+    elif mirror and mirror.is_on_same_disk:
+        _print_status(mirror_text.SAME_DISK)
     places = {name: floor.listen_address(name) for name in floor.processes()}
     places |= {"console": floor.console_link, "logs": str(floor.logs)}
+    places |= {"mirror": str(mirror.folder)} if mirror else {}
     lines = [f"  {name:<10} {place}" for name, place in places.items()]
     _print_status("\n".join(["The floor is ready. Ctrl-C stops it.", *lines]))
     dealers, cores = floor.config.dealers, os.cpu_count() or 1

@@ -1,5 +1,6 @@
 """What `croupier restore` says when it is done."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -9,6 +10,7 @@ from croupier.plain_json import as_json
 from croupier_cli.printable import printable
 from croupier_ops.backup.carry_over import Carried
 from croupier_ops.backup.restore import Restored, RestoreRequest
+from croupier_ops.local.mirror import SETTING_FILE
 
 
 def figures(request: RestoreRequest, restored: Restored) -> dict[str, object]:
@@ -16,6 +18,8 @@ def figures(request: RestoreRequest, restored: Restored) -> dict[str, object]:
         "taken_ms": request.backup.about.taken_ms,
         "encrypted": request.backup.origin.encrypted,
         "fingerprint": restored.fingerprint,
+        "positions": restored.positions,
+        "lost_files": request.backup.lost_files,
         "losses": list(map(as_json, restored.record.losses)),
         "later_checkpoints": restored.later_checkpoints,
         "voided_at": [entry.stream for entry in restored.voids.entries],
@@ -29,6 +33,11 @@ def figures(request: RestoreRequest, restored: Restored) -> dict[str, object]:
 
 def lines(request: RestoreRequest, restored: Restored) -> Iterator[str]:
     yield f"Restored {request.folder} as it was at {restored.taken}."
+    held = (f"{log} {position:,}" for log, position in restored.positions.items() if position)
+    yield f"The last positions that it held then: {', '.join(held) or 'none'}."
+    if lost := request.backup.lost_files:
+        yield "THESE FILES ARE MISSING OR DAMAGED in the mirror. Put them back from a backup:"
+        yield from (f"  {printable(name)}" for name in lost)
     yield from _origin(request, restored)
     yield from _losses(restored)
     if restored.kept:
@@ -38,7 +47,9 @@ def lines(request: RestoreRequest, restored: Restored) -> Iterator[str]:
     yield from carried_lines(restored.carried)
 
 
-def next_steps(folder: Path, is_deployment: bool, option: str) -> Iterator[str]:
+def next_steps(
+    folder: Path, is_deployment: bool, option: str, mirror: Path | None
+) -> Iterator[str]:
     """The commands to run after a restore. `option` is the `--data DIR` to add to each."""
     yield "\nNext:"
     if is_deployment:
@@ -47,6 +58,8 @@ def next_steps(folder: Path, is_deployment: bool, option: str) -> Iterator[str]:
         option = ""
     else:
         yield f"  croupier up{option}"
+        if mirror and not (folder / SETTING_FILE).exists():
+            yield f"    with --mirror {shlex.quote(str(mirror))}, unless this is only a drill"
     for command in ("audit verify", "reopen status", "reopen floor"):
         yield f"  croupier {command}{option}"
     yield "Hand numbers and positions will be used again, so restart terminals and NATS consumers."
@@ -80,8 +93,10 @@ def _old_database(restored: Restored) -> Iterator[str]:
         yield "THE OLD DATABASE COULD NOT BE READ, so nothing was carried over from it:"
         yield from (f"  {printable(line)}" for line in trouble.splitlines())
         yield f"If it can be repaired, {again}"
-    elif not restored.old.dsn:
+    elif not restored.old.dsn or restored.old.is_copy:
         yield f"If the old database survives, {again}"
+    if restored.old.is_copy:
+        yield "The mirror's end stood in for the old database. It may lack the last few seconds."
     if restored.earlier_copies:
         yield "Earlier restores kept these databases, which may hold what is missing:"
         yield from (f"  {copy}" for copy in restored.earlier_copies)

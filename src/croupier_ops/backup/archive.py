@@ -1,5 +1,6 @@
 """What a backup holds: a ZIP of the database's tables and the floor's files."""
 
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,10 +10,12 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from pydantic import BaseModel, FailFast, StringConstraints, ValidationError
 
+from croupier.journal import Connection
 from croupier.journal.schema import migrations
+from croupier.runtime.security.keys import Keys
 from croupier.runtime.security.private_files import make_private_folder, private_draft
 from croupier_auditor.offline.journal_file import ZIP_DAMAGE
-from croupier_ops.backup.backup_key import BACKUP_KEY
+from croupier_ops.backup.backup_key import BACKUP_KEY, fingerprint
 from croupier_ops.backup.opening import Ask, Origin, opened
 from croupier_ops.errors import UsageError
 
@@ -34,9 +37,8 @@ _MAX_SETTING_BYTES, _MAX_FILE_BYTES = 1 << 20, 64 << 20
 
 
 # A relative path in which no name starts with a dot, so that it cannot lead out of its folder.
-_InsidePath = Annotated[
-    str, StringConstraints(pattern=r"^[^./\x00][^/\x00]*(/[^./\x00][^/\x00]*)*$")
-]
+_INSIDE = r"^[^./\x00][^/\x00]*(/[^./\x00][^/\x00]*)*$"
+_InsidePath = Annotated[str, StringConstraints(pattern=_INSIDE)]
 
 
 class About(BaseModel):
@@ -49,27 +51,52 @@ class About(BaseModel):
 
 class Backup:
     def __init__(self, zip_file: ZipFile, about: About, origin: Origin) -> None:
-        self._zip, self.about, self.origin = zip_file, about, origin
+        self.zip_file, self.about, self.origin = zip_file, about, origin
+        # Files of the floor's that it should hold and does not.
+        self.lost_files: list[str] = []
 
     def add_table(self, table: str) -> IO[bytes]:
         self.about.tables.append(table)
-        return self._zip.open(f"tables/{table}", "w", force_zip64=True)
+        return self.zip_file.open(f"tables/{table}", "w", force_zip64=True)
 
     def add_file(self, name: str, content: bytes) -> None:
         self.about.files.append(name)
-        self._zip.writestr(f"files/{name}", content)
+        self.zip_file.writestr(f"files/{name}", content)
 
     def table(self, table: str) -> IO[bytes]:
-        return self._zip.open(f"tables/{table}")
+        return self.zip_file.open(f"tables/{table}")
 
     def unpack_files(self, folder: Path) -> None:
-        needed = sum(self._zip.getinfo(f"files/{name}").file_size for name in self.about.files)
+        needed = sum(self.zip_file.getinfo(f"files/{name}").file_size for name in self.about.files)
         if needed > (free := shutil.disk_usage(folder).free):
             raise UsageError(f"The backup's files need {needed:,} bytes, and {free:,} are free")
         for name in self.about.files:
             make_private_folder((folder / name).parent)
-            with self._zip.open(f"files/{name}") as member, private_draft(folder / name) as file:
+            with (
+                self.zip_file.open(f"files/{name}") as member,
+                private_draft(folder / name) as file,
+            ):
                 shutil.copyfileobj(member, file)
+        self._check_origin(Keys(folder / "keys"))
+
+    async def load_later_rows(self, connection: Connection) -> None:
+        """Adds the rows that came after its tables were dumped. Only a mirror has any."""
+
+    def _check_origin(self, keys: Keys) -> None:
+        """Refuses another floor's backup, by the keys that it holds."""
+        found, expected = fingerprint(keys), self.origin.floors
+        if expected and found not in expected:
+            raise UsageError(
+                f"This backup is not of the floor that its key was made for. It is of the floor"
+                f" {found}, and the key is for {', '.join(expected)}. Someone else may have made it"
+            )
+
+
+def is_floor_file(name: str) -> bool:
+    """Only known files are let in: a postgresql.conf could have Postgres run any program."""
+    folder, _, inside = name.partition("/")
+    is_known = name in SETTINGS or bool(inside and folder in FOLDERS)
+    return is_known and bool(re.fullmatch(_INSIDE, name))
 
 
 def check_size(name: str, size_bytes: int) -> None:
@@ -133,9 +160,7 @@ def _about(name: str, zip_file: ZipFile) -> About:
 
 def _check_files(zip_file: ZipFile, about: About) -> None:
     for name in about.files:
-        # Only known files are let in: a postgresql.conf could have Postgres run any program.
-        folder, _, inside = name.partition("/")
-        if name not in SETTINGS and not (inside and folder in FOLDERS):
+        if not is_floor_file(name):
             raise ValueError(f"{name[:100]} is not one of a floor's files")
         check_size(name, zip_file.getinfo(f"files/{name}").file_size)
 

@@ -142,12 +142,17 @@ async def carry_over(
     *,
     checkpoint: int,
     replaced: Replaced = lambda _: nullcontext(),
+    complete: bool = True,
 ) -> Carried:
-    """Adds to the restored journal, inside the restore's transaction. `old` is only read."""
+    """Adds to the restored journal, inside the restore's transaction. `old` is only read.
+
+    `complete` is false if `old` may lack the floor's last entries.
+    """
     journal = Journal.in_transaction(connection)
     heads = await journal.heads()
     end = heads[LEDGER_LOG]
     survivors, is_whole = await _read_survivors(journal, end, old, replaced)
+    is_whole &= complete
     store = PostgresStore(journal, Writer.in_transaction(connection))
     writer = await WalletWriter.begin(
         store, *(Chain(log, heads[log]) for log in (LEDGER_LOG, CONTROL_LOG))

@@ -35,6 +35,8 @@ class OldDatabase:
     dsn: str = ""
     # Why one that is there could not be read.
     trouble: str = ""
+    # It is a mirror's end, which may lack the floor's last seconds.
+    is_copy: bool = False
 
 
 def has_database(folder: Path) -> bool:

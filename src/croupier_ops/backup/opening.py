@@ -7,6 +7,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from pyrage.x25519 import Identity
+
 from croupier_ops.backup import age
 from croupier_ops.backup.backup_key import (
     PASSPHRASE_VARIABLE,
@@ -28,6 +30,8 @@ class Origin(NamedTuple):
     encrypted: bool = False
     # The fingerprints that the operator's key names. The backup must be of one of them.
     floors: tuple[str, ...] = ()
+    # The private keys that were given for it.
+    keys: tuple[Identity, ...] = ()
 
 
 class Opened(NamedTuple):
@@ -57,7 +61,9 @@ def opened(
             plain.write(start)
             shutil.copyfileobj(file, plain)
         plain.flush()
-        yield Opened(name, plain, Origin(encrypted, tuple(keys.fingerprints if keys else ())))
+        keys = keys or PrivateKeys([], [])
+        origin = Origin(encrypted, tuple(keys.fingerprints), tuple(keys.identities))
+        yield Opened(name, plain, origin)
 
 
 def _decrypt(

@@ -23,6 +23,7 @@ from croupier_ops.backup.archive import FOLDERS, SETTINGS, Backup
 from croupier_ops.backup.backup_key import fingerprint
 from croupier_ops.backup.carry_over import Carried, Replaced, carry_over
 from croupier_ops.backup.draft import new_draft, swap_in
+from croupier_ops.backup.later_copy import later_files, latest_checkpoints, or_later_copy
 from croupier_ops.backup.old_database import (
     READ_ERRORS,
     OldDatabase,
@@ -59,6 +60,8 @@ class Restored:
     fingerprint: str
     # When the backup was taken, in the floor's time zone.
     taken: str
+    # Each log's last position in the backup.
+    positions: dict[str, int]
     # Where all that was replaced is now.
     kept: Path | None = None
     # The databases that earlier restores set aside, if some history is missing.
@@ -75,6 +78,8 @@ class RestoreRequest:
     # What is left of the floor, if that is not in `folder`: its data folder, or its database.
     old_folder: Path | None = None
     old_dsn: str = ""
+    # A mirror's end, when it is restored to an earlier moment.
+    later: Backup | None = None
 
     def earlier_copies(self) -> list[Path]:
         """The folders in which earlier restores kept the databases that they replaced."""
@@ -96,7 +101,10 @@ async def restore_floor(request: RestoreRequest) -> Restored:
         floor = DataFolder.create(draft)
         async with _old_database(request, draft, parts_lock) as old:
             with _new_database(floor, parts_lock) as dsn:
-                async with _refilled(dsn, request, draft, old) as restored:
+                async with (
+                    or_later_copy(old, request.later, dsn) as survivor,
+                    _refilled(dsn, request, draft, survivor) as restored,
+                ):
                     pass
         point_of_no_return()
         restored.kept = swap_in(draft, parts)
@@ -154,21 +162,11 @@ def _stopped(folder: Path) -> Iterator[int]:
 def _drafted(request: RestoreRequest) -> Iterator[Path]:
     with new_draft(request.folder) as draft:
         request.backup.unpack_files(draft)
-        _check_origin(request.backup, Keys(draft / "keys"))
-        for survivor in filter(None, (request.old_folder, request.folder)):
+        later = later_files(request.later, draft) if request.later else None
+        for survivor in filter(None, (later, request.old_folder, request.folder)):
             carry_keys(survivor / "keys", draft / "keys")
             carry_settings(survivor, draft)
         yield draft
-
-
-def _check_origin(backup: Backup, keys: Keys) -> None:
-    """Refuses another floor's backup. `keys` must be its own, with no surviving key added yet."""
-    found, expected = fingerprint(keys), backup.origin.floors
-    if expected and found not in expected:
-        raise UsageError(
-            f"This backup is not of the floor that its key was made for. It is of the floor"
-            f" {found}, and the key is for {', '.join(expected)}. Someone else may have made it"
-        )
 
 
 @asynccontextmanager
@@ -222,7 +220,8 @@ async def _record_and_repair(
     check_keys(keys, await recorded_ids(connection))
     checkpoints = draft / "checkpoints"
     last = (CheckpointFolder(checkpoints).last() or Checkpoint()).number
-    later = await carry_checkpoints(request.checkpoints, checkpoints, last, keys, journal)
+    latest = latest_checkpoints(request.checkpoints, draft)
+    later = await carry_checkpoints(latest, checkpoints, last, keys, journal)
     taken = when(request.backup.about.taken_ms, await read_calendar(journal))
     notes = (
         request.reason,
@@ -236,7 +235,10 @@ async def _record_and_repair(
     copies = request.earlier_copies()
     replaced = partial(_replaced_database, copies, draft)
     carried = await _carry_over(connection, old, keys, signed.number, replaced)
-    restored = Restored(signed.restore, later, voids, old, carried, fingerprint(keys), taken)
+    positions = {head.log: head.position for head in signed.heads}
+    restored = Restored(
+        signed.restore, later, voids, old, carried, fingerprint(keys), taken, positions
+    )
     restored.earlier_copies = () if carried.survived else copies
     return restored
 
@@ -267,7 +269,11 @@ async def _carry_over(
         try:
             async with read_only_snapshot(old, keys) as source, connection.transaction():
                 return await carry_over(
-                    connection, source, checkpoint=checkpoint, replaced=replaced
+                    connection,
+                    source,
+                    checkpoint=checkpoint,
+                    replaced=replaced,
+                    complete=not old.is_copy,
                 )
         except READ_ERRORS as error:
             old.trouble = str(error)

@@ -22,7 +22,7 @@ _COUNTERS = """
 
 
 async def dump_tables(connection: Connection, backup: Backup) -> None:
-    for table in await _tables(connection):
+    for table in await table_names(connection):
         statement = _on(table, "COPY {} TO STDOUT (FORMAT BINARY)")
         with backup.add_table(table) as member:
             chunk = bytearray()
@@ -52,7 +52,7 @@ async def load_tables(connection: Connection, backup: Backup) -> None:
             f"The database {connection.info.dbname} is already migrated past the backup. Restore"
             " into a new database, before `prepare` or `deploy migrate`"
         )
-    if sorted(backup.about.tables) != sorted(tables := await _tables(connection)):
+    if sorted(backup.about.tables) != sorted(tables := await table_names(connection)):
         raise UsageError(f"The backup's tables are not its schema's: {', '.join(tables)}")
     for table in tables:
         statement = _on(table, "COPY {} FROM STDIN (FORMAT BINARY)")
@@ -61,13 +61,14 @@ async def load_tables(connection: Connection, backup: Backup) -> None:
                 while chunk := member.read(_CHUNK_BYTES):
                     await rows.write(chunk)
         await connection.execute(_on(table, "ANALYZE {}"))
+    await backup.load_later_rows(connection)
     for table, column in await (await connection.execute(_COUNTERS)).fetchall():
         names = Literal(f"croupier.{table}"), Literal(column), Identifier(column)
         go_on = "SELECT setval(pg_get_serial_sequence({1}, {2}), max({3})) FROM {0}"
         await connection.execute(_on(table, go_on, *names))
 
 
-async def _tables(connection: Connection) -> list[str]:
+async def table_names(connection: Connection) -> list[str]:
     return [table for (table,) in await (await connection.execute(_TABLES)).fetchall()]
 
 

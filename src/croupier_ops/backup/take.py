@@ -20,21 +20,31 @@ async def take_backup(dsn: str, folder: Path, checkpoints: Path, out: IO[bytes])
     """Writes a backup to `out`, and gives the number of events that it holds."""
     async with await AsyncConnection.connect(dsn, connect_timeout=5) as connection:
         await connection.set_isolation_level(IsolationLevel.REPEATABLE_READ)
-        migration, sizes = await _begin_between_checkpoints(connection, checkpoints)
+        migration, sizes = await begin_between_checkpoints(connection, checkpoints)
         heads = await Journal.in_transaction(connection).heads()
         if not sizes and heads[AUDIT_LOG].position:
             raise UsageError(
                 f"{checkpoints} has none of the floor's checkpoints. Name their folder"
             )
-        await _check_keys(connection, Keys(folder / "keys"))
         with new_backup(out, now_ms(), migration) as backup:
-            _add_files(backup, folder)
-            _add_checkpoints(backup, sizes)
-            await dump_tables(connection, backup)
+            await add_floor(backup, connection, folder, sizes)
     return sum(head.position for head in heads.values())
 
 
-async def _begin_between_checkpoints(
+async def add_floor(
+    backup: Backup, connection: Connection, folder: Path, checkpoint_sizes: dict[Path, int]
+) -> None:
+    """Adds the floor's files, and the checkpoints and tables of the connection's snapshot."""
+    await _check_keys(connection, Keys(folder / "keys"))
+    for file in floor_files(folder):
+        name = file.relative_to(folder).as_posix()
+        check_size(name, file.stat().st_size)
+        backup.add_file(name, file.read_bytes())
+    _add_checkpoints(backup, checkpoint_sizes)
+    await dump_tables(connection, backup)
+
+
+async def begin_between_checkpoints(
     connection: Connection, checkpoints: Path
 ) -> tuple[int, dict[Path, int]]:
     """Takes the snapshot while no checkpoint is written. Gives its migration and the files' sizes.
@@ -79,13 +89,14 @@ async def _check_keys(connection: Connection, keys: Keys) -> None:
             raise UsageError(f"A backup needs all the private keys, and {keys.folder} lacks {name}")
 
 
-def _add_files(backup: Backup, folder: Path) -> None:
+def floor_files(folder: Path) -> list[Path]:
+    """The floor's settings, keys, seeds and certificates."""
     inside = (folder.glob(f"{name}/**/*") for name in FOLDERS if name != "checkpoints")
-    for file in sorted(set().union(map(folder.joinpath, SETTINGS), *inside)):
-        name = file.relative_to(folder)
-        if file.is_file() and not any(part.startswith(".") for part in name.parts):
-            check_size(name.as_posix(), file.stat().st_size)
-            backup.add_file(name.as_posix(), file.read_bytes())
+    return [
+        file
+        for file in sorted(set().union(map(folder.joinpath, SETTINGS), *inside))
+        if file.is_file() and not any(x.startswith(".") for x in file.relative_to(folder).parts)
+    ]
 
 
 def _add_checkpoints(backup: Backup, sizes: dict[Path, int]) -> None:

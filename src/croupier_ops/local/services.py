@@ -11,6 +11,7 @@ from grpc_health.v1.health_pb2_grpc import HealthStub
 
 from croupier.services import SERVICES
 from croupier_ops.local.data_folder import DataFolder, join_address
+from croupier_ops.local.mirror import status_file
 from croupier_ops.local.processes import ProcessSpec
 
 # -P keeps the current folder's modules from being imported.
@@ -44,6 +45,7 @@ def service_variables(floor: DataFolder, name: str) -> dict[str, str]:
         "keys": floor.keys.folder,
         "seeds": floor.seeds,
         "checkpoints": floor.checkpoints,
+        "mirror_status": status_file(floor) if service == "auditor" else "",
         "demo": floor.is_demo,
         "grpc": floor.listen_address(name),
         "metrics": floor.metrics_address(name),

@@ -3,6 +3,7 @@
 from typing import Any
 
 from croupier_ops.local.data_folder import DataFolder
+from croupier_ops.local.mirror import mirror_state
 from croupier_ops.local.services import is_serving
 
 
@@ -29,6 +30,8 @@ def status_of(floor: DataFolder) -> dict[str, dict[str, Any]]:
             "ready": name in started and is_serving(floor.address(name), floor.ca),
         }
     components["console"]["url"] = floor.console_link
+    if mirror := mirror_state(floor):
+        components["mirror"] = mirror
     # Read again, since a process that is ready now may have been restarted a moment ago.
     pids = floor.pids()
     return {name: component | {"pid": pids.get(name)} for name, component in components.items()}

@@ -19,6 +19,7 @@ from croupier_ops.local import locks, ports
 from croupier_ops.local.certificates import check_certified
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.database import create_database, prepare_database
+from croupier_ops.local.mirror import mirror_specs
 from croupier_ops.local.postgres import DATABASE
 from croupier_ops.local.processes import ProcessGroup, start_group
 from croupier_ops.local.services import bots_spec, service_spec
@@ -43,6 +44,7 @@ def running(
     with locks.holding(floor.up_lock, 0.3, f"The floor in {floor.path} is already running"):
         floor.pids_file.unlink(missing_ok=True)
         floor.check_keys()
+        copier = mirror_specs(floor)
         if listen:
             _listen_at(floor, listen)
         with _process_group(floor, notify) as (processes, cleanup):
@@ -54,6 +56,8 @@ def running(
             )
             create_database(floor.postgres.dsn(database="postgres"), DATABASE)
             prepare_database(floor.postgres.dsn(), floor.postgres.passwords)
+            # Starts before the services, so that it stops after them and copies their last entries.
+            processes.start(*copier)
             processes.start(*(service_spec(floor, name) for name in floor.processes(SERVICES)))
             if bots:
                 processes.start(bots_spec(floor))

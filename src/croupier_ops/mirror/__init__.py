@@ -1,0 +1,1 @@
+"""A floor's continuous, encrypted copy on another disk, and restoring from it."""
