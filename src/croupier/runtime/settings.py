@@ -80,6 +80,7 @@ class Settings(BaseSettings):
     keys: Path
     seeds: Path | None = None
     checkpoints: Path | None = None
+    archive: Path | None = None
     # Set by `croupier up` on a floor with a mirror.
     mirror_status: Path | None = None
     demo: bool = False

@@ -45,6 +45,7 @@ def service_variables(floor: DataFolder, name: str) -> dict[str, str]:
         "keys": floor.keys.folder,
         "seeds": floor.seeds,
         "checkpoints": floor.checkpoints,
+        "archive": floor.archive,
         "mirror_status": status_file(floor) if service == "auditor" else "",
         "demo": floor.is_demo,
         "grpc": floor.listen_address(name),
