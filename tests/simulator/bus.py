@@ -116,7 +116,7 @@ class _Publisher:
         self._high_water_mark = max(self._high_water_mark, number)
         return body
 
-    async def publish(self, messages, alone):
+    async def publish(self, messages, alone, traces):
         number = await self._bus.ask(self._high_water_mark, lambda: self._bus.store(messages))
         self._high_water_mark = max(self._high_water_mark, number)
 

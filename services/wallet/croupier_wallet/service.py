@@ -5,6 +5,7 @@ from functools import partial
 
 import structlog
 
+from croupier import tracing
 from croupier.journal import CONTROL_LOG, LEDGER_LOG, Writer
 from croupier.runtime.host import Host
 from croupier.runtime.lease import Lease, hold_logs
@@ -70,6 +71,8 @@ async def serve(host: Host) -> None:
     }
     async with host.grpc(servicers), asyncio.TaskGroup() as tasks:
         tasks.create_task(poll_or_listen(host.settings.nats_url, command_loop.wake))
+        if tracing.tracer:
+            tasks.create_task(command_loop.settlement_traces.listen(host.settings.nats_url))
         tasks.create_task(
             hold_logs(
                 partial(Writer.connect, host.settings.postgres_dsn, host.address),

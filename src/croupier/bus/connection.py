@@ -1,7 +1,7 @@
 """A connection to NATS that ends when it breaks, so that its user knows of every gap."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from urllib.parse import unquote, urlsplit
 
@@ -10,6 +10,7 @@ import structlog
 from nats.aio.client import Client
 from nats.protocol.command import hpub_cmd
 
+from croupier import tracing
 from croupier.bus.publisher import BusError, Message
 from croupier.bus.subjects import ID_HEADER
 from croupier.outage import Outage
@@ -23,13 +24,22 @@ logger = structlog.get_logger()
 
 
 class BatchClient(Client):
-    async def publish_all(self, messages: Iterable[Message], reply: str) -> None:
+    async def publish_all(
+        self, messages: Sequence[Message], traces: Mapping[str, str], reply: str
+    ) -> None:
         """Sends many messages in one write.
 
         nats-py's `publish` checks and builds each header anew, at a tenth of a dealer's CPU.
         """
         if not self.is_connected:
             raise nats.errors.ConnectionClosedError
+        if traces:
+            # The id ends the headers below, so a further header goes in with it.
+            more = f"\r\n{tracing.HEADER}: "
+            messages = [
+                (subject, id_ + more + traces[id_] if id_ in traces else id_, body)
+                for subject, id_, body in messages
+            ]
         commands = [
             hpub_cmd(subject, reply, f"NATS/1.0\r\n{ID_HEADER}: {id_}\r\n\r\n".encode(), body)
             for subject, id_, body in messages

@@ -6,6 +6,7 @@ from typing import NamedTuple, NoReturn
 
 from nats.aio.msg import Msg
 
+from croupier import tracing
 from croupier.bus.connection import RETRY_SECONDS, BusOutage, bus_errors, connect
 from croupier.bus.publisher import BusError
 from croupier.bus.subjects import ANY, ID_HEADER, table_filter
@@ -19,6 +20,8 @@ class Published(NamedTuple):
     log: str
     position: int
     body: bytes
+    # Set if the event belongs to a sampled trace, which a listener may continue.
+    traceparent: str = ""
 
 
 async def wake_on(url: str, kinds: Collection[str], woken: asyncio.Event) -> NoReturn:
@@ -44,8 +47,10 @@ async def watch(
 
     async def deliver(message: Msg) -> None:
         *_, table, kind = message.subject.split(".")
-        log, _colon, position = (message.headers or {})[ID_HEADER].partition(":")
-        on_event(Published(table, kind, log, int(position), message.data))
+        headers = message.headers or {}
+        log, _colon, position = headers[ID_HEADER].partition(":")
+        traceparent = headers.get(tracing.HEADER, "")
+        on_event(Published(table, kind, log, int(position), message.data, traceparent))
 
     await _listen(url, [table_filter(table_id, kind) for kind in kinds], deliver, on_connect)
 

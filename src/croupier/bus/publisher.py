@@ -1,6 +1,6 @@
 """What the relay needs of a bus."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Protocol
 
@@ -30,8 +30,13 @@ class Publisher(Protocol):
     async def last(self, subject: str) -> bytes | None:
         """The body of the subject's newest message."""
 
-    async def publish(self, messages: Sequence[Message], alone: bool) -> None:
-        """Stores the messages in order. `alone` says that nobody else is publishing."""
+    async def publish(
+        self, messages: Sequence[Message], alone: bool, traces: Mapping[str, str] = {}
+    ) -> None:
+        """Stores the messages in order. `alone` says that nobody else is publishing.
+
+        `traces` has a `traceparent` header for some of the messages, by their ids.
+        """
 
     async def check(self) -> None:
         """Makes that check, and does nothing else."""

@@ -9,7 +9,7 @@ filled in order, so it deletes a stream that has one.
 import asyncio
 import json
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple, NoReturn
 
@@ -122,14 +122,16 @@ class _NatsPublisher:
             await self._raise_high_water_mark(_stored(found))
             return found.data
 
-    async def publish(self, messages: Sequence[Message], alone: bool) -> None:
+    async def publish(
+        self, messages: Sequence[Message], alone: bool, traces: Mapping[str, str] = {}
+    ) -> None:
         # Check first: after a loss these must wait for the refill, or they would be out of order.
         await self.check()
         try:
             async with bus_errors():
-                newest = await self._publish_counting(messages) if alone else None
+                newest = await self._publish_counting(messages, traces) if alone else None
                 await self._raise_high_water_mark(
-                    newest or await self._publish_acking_each(messages)
+                    newest or await self._publish_acking_each(messages, traces)
                 )
         except BusFull:
             # Subscribers hear even what the stream refuses, so only a probe may try it again.
@@ -157,7 +159,7 @@ class _NatsPublisher:
             if 0 < account.limits.max_storage < account.storage + _ACCOUNT_ROOM_BYTES:
                 raise BusFull("The NATS account has used up its storage")
             probe = await self._inspector.probe(self._probe_bytes)
-            stored = await self._publish_acking_each([probe])
+            stored = await self._publish_acking_each([probe], {})
             await self._raise_high_water_mark(stored)
             self._server_ms = stored_ms(await self._streams.get_msg(STREAM, stored.sequence))
 
@@ -168,19 +170,23 @@ class _NatsPublisher:
         logger.warning("damaged stream deleted, to be refilled", damage=loss)
         raise BusError(f"The stream was damaged: {loss}")
 
-    async def _publish_counting(self, messages: Sequence[Message]) -> _Stored | None:
+    async def _publish_counting(
+        self, messages: Sequence[Message], traces: Mapping[str, str]
+    ) -> _Stored | None:
         """Publishes with an acknowledgement of only the last message. None if that proves nothing.
 
         With one publisher, a stream that grew by as many as were sent has stored them all.
         """
-        await self._send(messages[:-1], reply="")
-        newest = await self._publish_acking_each(messages[-1:])
+        await self._send(messages[:-1], traces, reply="")
+        newest = await self._publish_acking_each(messages[-1:], traces)
         return newest if newest.sequence == self._high_water_mark.sequence + len(messages) else None
 
-    async def _publish_acking_each(self, messages: Sequence[Message]) -> _Stored:
+    async def _publish_acking_each(
+        self, messages: Sequence[Message], traces: Mapping[str, str]
+    ) -> _Stored:
         self._acks, self._acks_due = [], len(messages)
         self._all_acked.clear()
-        await self._send(messages, reply=self._inbox)
+        await self._send(messages, traces, reply=self._inbox)
         async with bus_errors():
             await self._all_acked.wait()
         if not all(self._acks):
@@ -195,9 +201,13 @@ class _NatsPublisher:
         newest = max(sequences)
         return _Stored(newest, messages[sequences.index(newest)][1])
 
-    async def _send(self, messages: Sequence[Message], reply: str) -> None:
+    async def _send(
+        self, messages: Sequence[Message], traces: Mapping[str, str], reply: str
+    ) -> None:
         for start in range(0, len(messages), _MESSAGES_A_TURN):
-            await self._client.publish_all(messages[start : start + _MESSAGES_A_TURN], reply)
+            await self._client.publish_all(
+                messages[start : start + _MESSAGES_A_TURN], traces, reply
+            )
             await asyncio.sleep(0)
 
     async def _on_ack(self, ack: Msg) -> None:

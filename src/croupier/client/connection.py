@@ -1,12 +1,15 @@
 """What every SDK class shares: a channel, a token, deadlines, refusals and safe retries."""
 
 import copy
+import logging
 from collections.abc import AsyncGenerator
+from functools import cache
 from pathlib import Path
 from typing import Self, TypeVar
 
 import grpc
 
+from croupier import tracing
 from croupier.client.retries import Backoff
 from croupier.refusals import Refused
 from croupier.wire import DEADLINE_S, bearer, is_transient, open_channel, refused_in
@@ -38,6 +41,7 @@ class Connection:
         patience_s: float = 20.0,
     ) -> None:
         """`deadline_s` limits each try of a call, and `patience_s` how long tries go on."""
+        _start_tracing()
         self.address, self.token, self.ca = address, token, ca
         self.deadline_s, self.patience_s = deadline_s, patience_s
         self.metadata = bearer(token)
@@ -68,14 +72,14 @@ class Connection:
     ) -> Response:
         """Makes a unary call, again if need be. Pass `retry=False` if a repeat would act twice."""
         backoff = Backoff(self.patience_s if retry else 0)
-        while True:
-            try:
-                return await method(
-                    request, metadata=self.metadata, timeout=deadline_s or self.deadline_s
-                )
-            except grpc.aio.AioRpcError as error:
-                if not (is_transient(error) and await backoff.wait()):
-                    raise self.failure(error) from None
+        with span_for(request):
+            metadata, timeout = tracing.carrying(self.metadata), deadline_s or self.deadline_s
+            while True:
+                try:
+                    return await method(request, metadata=metadata, timeout=timeout)
+                except grpc.aio.AioRpcError as error:
+                    if not (is_transient(error) and await backoff.wait()):
+                        raise self.failure(error) from None
 
     async def stream(
         self, method: "grpc.aio.UnaryStreamMultiCallable[Request, Response]", request: Request
@@ -94,3 +98,21 @@ class Connection:
         """What to raise for a failed call."""
         cause = f"{error.code().name}: {error.details()}"
         return refused_in(error) or Unanswered(f"No answer from {self.address} ({cause})")
+
+
+def span_for(request: object) -> tracing.Span:
+    """Starts the span of a call or a command, such as "Act" for an `ActRequest`."""
+    return tracing.span(type(request).__name__.removesuffix("Request"), "CLIENT")
+
+
+def _start_tracing() -> None:
+    try:
+        tracing.start("terminal")
+    except tracing.TracingError as error:
+        # The variables may be meant for another part of the program, so they must not stop it.
+        _warn_once(f"Croupier's calls are not traced. {error}")
+
+
+@cache
+def _warn_once(warning: str) -> None:
+    logging.getLogger("croupier").warning(warning)

@@ -4,7 +4,8 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable
 from typing import Self
 
-from croupier.client.connection import Unanswered
+from croupier import tracing
+from croupier.client.connection import Unanswered, span_for
 from croupier.client.player import Player
 from croupier.client.receipts import KEPT_RECEIPTS, CheckedReceipt
 from croupier.client.seat_state import SeatState
@@ -82,7 +83,10 @@ class Seat(SeatState):
         """Acts without waiting."""
         request_id = self._route.new_id()
         self.player.note_activity()
-        self._route.send(request_id, self._command_for(turn, action, request_id), on_answer)
+        command = self._command_for(turn, action, request_id)
+        if tracing.tracer:
+            on_answer = _traced(command, on_answer)
+        self._route.send(request_id, command, on_answer)
 
     async def buy_chips(self, amount_cents: int) -> None:
         """Buys chips from the player's balance. They play from the next hand."""
@@ -165,6 +169,18 @@ class Seat(SeatState):
         self.on_change()
         if self.failure:
             self.table.wake_waiters()
+
+
+def _traced(command: Command, on_answer: OnAnswer) -> OnAnswer:
+    """Starts an action's span, and gives the callback that ends it."""
+    span = span_for(command.act)
+    command.traceparent = span.traceparent
+
+    def answered(outcome: pb.Answer | Exception) -> None:
+        span.end(outcome if isinstance(outcome, Exception) else None)
+        on_answer(outcome)
+
+    return answered
 
 
 async def _sitting_from(route: TableRoute, sit: Command) -> int:

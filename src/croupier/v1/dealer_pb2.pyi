@@ -961,11 +961,16 @@ class Command(_message.Message):
     UNWATCH_FIELD_NUMBER: _builtins.int
     SHOW_TOKEN_FIELD_NUMBER: _builtins.int
     SHOW_HAND_FIELD_NUMBER: _builtins.int
+    TRACEPARENT_FIELD_NUMBER: _builtins.int
     token: _builtins.str
     """A player's token, where it is not the stream's own. The stream then speaks for that player too,
     until the token ends or the same player's next token replaces it. So send it with Sit, and
     again after reconnecting; other commands need none. Snapshots that follow hold that player's
     cards.
+    """
+    traceparent: _builtins.str
+    """A W3C traceparent, which a dealer that traces continues. It is never stored, and a retry may
+    have another. A unary call sends it as metadata.
     """
     @_builtins.property
     def act(self) -> Global___ActRequest: ...
@@ -1001,10 +1006,11 @@ class Command(_message.Message):
         unwatch: Global___UnwatchRequest | None = ...,
         show_token: Global___ShowTokenRequest | None = ...,
         show_hand: Global___ShowHandRequest | None = ...,
+        traceparent: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["act", b"act", "buy_chips", b"buy_chips", "command", b"command", "leave", b"leave", "show_hand", b"show_hand", "show_token", b"show_token", "sit", b"sit", "sit_in", b"sit_in", "sit_out", b"sit_out", "unwatch", b"unwatch", "watch", b"watch"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["act", b"act", "buy_chips", b"buy_chips", "command", b"command", "leave", b"leave", "show_hand", b"show_hand", "show_token", b"show_token", "sit", b"sit", "sit_in", b"sit_in", "sit_out", b"sit_out", "token", b"token", "unwatch", b"unwatch", "watch", b"watch"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["act", b"act", "buy_chips", b"buy_chips", "command", b"command", "leave", b"leave", "show_hand", b"show_hand", "show_token", b"show_token", "sit", b"sit", "sit_in", b"sit_in", "sit_out", b"sit_out", "token", b"token", "traceparent", b"traceparent", "unwatch", b"unwatch", "watch", b"watch"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_command: _TypeAlias = _typing.Literal["act", "sit", "buy_chips", "sit_out", "sit_in", "leave", "watch", "unwatch", "show_token", "show_hand"]  # noqa: Y015
     _WhichOneofArgType_command: _TypeAlias = _typing.Literal["command", b"command"]  # noqa: Y015

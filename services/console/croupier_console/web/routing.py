@@ -1,4 +1,4 @@
-"""What happens around every page: access, the check of a form, refusals and metrics."""
+"""What happens around every page: access, the check of a form, refusals, metrics and spans."""
 
 from collections.abc import Awaitable, Callable
 
@@ -6,8 +6,10 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from croupier import tracing
 from croupier.client.connection import Unanswered
 from croupier.refusals import CallReason, Refused, Status
+from croupier.runtime.calls import Call
 from croupier_console import metrics
 from croupier_console.web.access import roles_for
 from croupier_console.web.cookies import Cookie
@@ -32,6 +34,11 @@ _HTTP_STATUS: dict[int, int] = {
     Status.UNAVAILABLE: 503,
 }
 _STATE_REFUSALS = (Status.NOT_FOUND, Status.ALREADY_EXISTS, Status.FAILED_PRECONDITION)
+
+
+class _PageCall(Call):
+    # A visitor who has not signed in is only sent to do so.
+    ordinary = (*Call.ordinary, CallReason.NO_TOKEN)
 
 
 class Pages:
@@ -60,9 +67,23 @@ class Pages:
                 await ctx.read_form()
             return await handler(ctx)
 
+        async def observed(ctx: RequestContext) -> Response:
+            # The name is the route's pattern. The address itself may hold what someone typed.
+            page = _PageCall(name, ctx.request.client.host if ctx.request.client else "")
+            page.trace(ctx.request.headers.get(tracing.HEADER, ""))
+            try:
+                with page.running():
+                    response = await admit(ctx)
+            except BaseException as error:
+                page.caller = ctx.caller.subject
+                page.end(error)
+                raise
+            page.end()
+            return response
+
         async def endpoint(request: Request) -> Response:
             with metrics.PAGE_SECONDS.labels(name).time():
-                response = await answer(RequestContext(request, self._token_cookie), admit)
+                response = await answer(RequestContext(request, self._token_cookie), observed)
             metrics.REQUESTS.labels(name, response.status_code).inc()
             return response
 

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import psycopg
 from google.protobuf.message import Message
 
+from croupier import tracing
 from croupier.games.events import Fact
 from croupier.games.reasons import TableReason
 from croupier.journal import REFUSAL, TABLE_LOGS, Chain, Entry
@@ -44,6 +45,8 @@ class Request(NamedTuple):
     # Called with the new entry at once, before anything else can happen at the table.
     then: Callable[[LiveTable, Entry], None] | None = None
     involves_money: bool = False
+    # The trace of the call that waits for it. `once` fills it in.
+    trace: str = ""
 
 
 def request_key(caller: Caller, request_id: str) -> str:
@@ -69,6 +72,8 @@ class IdempotentCommands:
         if len(self._waiting) >= MAX_WAITING:
             raise Refused(CallReason.OVERLOADED)
         answer: asyncio.Future[Entry | Refused] = asyncio.get_running_loop().create_future()
+        if tracing.tracer:
+            request = request._replace(trace=tracing.sampled())
         self._waiting.append((request, answer))
         self._work.set()
         if isinstance(outcome := await answer, Refused):
@@ -125,7 +130,8 @@ class IdempotentCommands:
         outcomes: list[Entry | Refused] = []
         for request in batch:
             try:
-                outcomes.append(self._outcome(request, known))
+                with tracing.Span(request.trace):
+                    outcomes.append(self._outcome(request, known))
             except Refused as refused:
                 outcomes.append(refused)
         await self._commits.committed()

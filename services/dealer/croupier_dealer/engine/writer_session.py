@@ -7,6 +7,7 @@ dropped and the next one loads the tables again.
 import asyncio
 from collections.abc import Callable
 
+from croupier import tracing
 from croupier.journal import Chain, Writer
 from croupier.refusals import CallReason, Refused
 from croupier_dealer.dependencies import Dependencies
@@ -14,6 +15,7 @@ from croupier_dealer.engine.idempotency import IdempotentCommands
 from croupier_dealer.outbound.buy_ins import BuyIns
 from croupier_dealer.outbound.showdowns import Showdowns
 from croupier_dealer.storage.group_commit import GroupCommit
+from croupier_dealer.storage.traced_commit import TracedGroupCommit
 from croupier_dealer.tables.attendance import Attendance
 from croupier_dealer.tables.live_table import TableContext
 from croupier_dealer.tables.registry import TableRegistry
@@ -23,7 +25,11 @@ from croupier_dealer.tables.seat_calls import SeatCalls
 class DealerWriter:
     def __init__(self, deps: Dependencies, journal_writer: Writer) -> None:
         self.deps, self.journal_writer = deps, journal_writer
-        self.commits = GroupCommit(journal_writer, deps.relay.offer)
+        self.commits = (
+            TracedGroupCommit(journal_writer, deps.relay.offer, deps.relay.traces.keep)
+            if tracing.tracer
+            else GroupCommit(journal_writer, deps.relay.offer)
+        )
         self.requests = IdempotentCommands(deps, self.commits)
         self.buy_ins = BuyIns(deps, self.commits)
         self._showdowns = Showdowns(deps, self.commits)

@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 from typing import NamedTuple
 
+from croupier import tracing
 from croupier.games.events import Fact
 from croupier.games.table import chips
 from croupier.journal import Entry
@@ -25,6 +26,7 @@ class _Pending(NamedTuple):
     request: Entry
     # The entry that closes it, or None if this dealer will not be the one to write that.
     closing: asyncio.Future[Entry | None]
+    trace: str
 
 
 class BuyIns:
@@ -37,7 +39,7 @@ class BuyIns:
         key = _closing_key(request)
         earlier = self._pending.get(key)
         closing = earlier.closing if earlier else asyncio.get_running_loop().create_future()
-        self._pending[key] = _Pending(live, request, closing)
+        self._pending[key] = _Pending(live, request, closing, tracing.sampled())
         self.worker.wake()
 
     async def granted(self, request: Entry) -> Entry:
@@ -63,10 +65,12 @@ class BuyIns:
         # Wait for the commit, since the wallet reads the requests from the journal.
         await self._commits.committed()
         citations = [Citation(log=r.log, position=r.position, hash=r.hash) for r in asked.values()]
-        answers = await self._deps.answer_buy_ins(citations)
+        with tracing.shared("ask wallet", [self._pending[key].trace for key in keys], "CLIENT"):
+            answers = await self._deps.answer_buy_ins(citations)
         for key, answer in zip(asked, answers, strict=True):
-            live, request, closing = self._pending.pop(key)
-            closing.set_result(_close(live, request, answer))
+            live, request, closing, trace = self._pending.pop(key)
+            with tracing.Span(trace):
+                closing.set_result(_close(live, request, answer))
 
 
 def _close(live: LiveTable, request: Entry, answer: AnswerBuyInsResponse.Answer) -> Entry | None:

@@ -4,10 +4,12 @@ import asyncio
 from collections import defaultdict
 from itertools import islice
 
+from croupier import tracing
 from croupier.games.table.house import NeedsRanks
 from croupier_dealer.dependencies import Dependencies
 from croupier_dealer.outbound.batch_worker import BatchWorker
 from croupier_dealer.storage.group_commit import GroupCommit
+from croupier_dealer.storage.traced_commit import TracedGroupCommit
 from croupier_dealer.tables.live_table import LiveTable
 
 _SHOWDOWNS_PER_CALL = 5_000
@@ -45,10 +47,16 @@ class Showdowns:
             by_size[len(needs.cards[0])].append((live, needs))
         for size, showdowns in by_size.items():
             packed = b"".join([cards for _, needs in showdowns for cards in needs.cards])
-            ranks = iter(await self._deps.rank_packed(packed, size))
+            with tracing.shared("rank", self._traces(showdowns), "CLIENT"):
+                ranks = iter(await self._deps.rank_packed(packed, size))
             for live, needs in showdowns:
                 if self._waiting[live] is needs:
                     del self._waiting[live]
                 live.show_down(needs, list(islice(ranks, len(needs.cards))))
         if len(tables) >= _BUSY_SHOWDOWNS:
             await asyncio.sleep(_GATHER_S)
+
+    def _traces(self, showdowns: list[tuple[LiveTable, NeedsRanks]]) -> list[str]:
+        if not isinstance(self._commits, TracedGroupCommit):
+            return []
+        return [self._commits.trace_of_hand(live.table.id) for live, _ in showdowns]

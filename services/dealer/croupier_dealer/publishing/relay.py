@@ -31,6 +31,7 @@ from croupier.bus import (
 from croupier.journal import TABLE_LOGS, Entry
 from croupier.runtime.security.identity import now_ms
 from croupier_dealer.publishing.retention import Reader, last_expired
+from croupier_dealer.publishing.traces import UnpublishedTraces
 
 # Of one log: the most that is held in memory, read at once or published at once.
 BATCH_ENTRIES = 1_000
@@ -72,6 +73,7 @@ class Relay:
         bus: Bus,
         now_ms: Callable[[], int] = now_ms,
     ) -> None:
+        self.traces = UnpublishedTraces()
         self._journal = journal
         self._bus = bus
         self._now_ms = now_ms
@@ -211,7 +213,9 @@ class Relay:
 
     async def _publish(self, publisher: Publisher, messages: list[Message]) -> None:
         if messages:
-            await publisher.publish(messages, alone=len(self._cursors) == len(TABLE_LOGS))
+            is_alone = len(self._cursors) == len(TABLE_LOGS)
+            with self.traces.publishing(messages) as traces:
+                await publisher.publish(messages, is_alone, traces)
         else:
             await publisher.check()
 

@@ -3,11 +3,14 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from google.protobuf.message import Message
+
 from croupier.games.game import Sitting
 from croupier.games.table import chips
 from croupier.games.table.view import public_view
 from croupier.posted_rules import rules_sheet
 from croupier.refusals import Refused
+from croupier.runtime.calls import Details
 from croupier.runtime.nicknames import may_identify, nicknames_of
 from croupier.runtime.rpc.rate_limiter import RateLimiter
 from croupier.runtime.security.identity import Caller, Tokens
@@ -16,7 +19,7 @@ from croupier.v1.access_pb2 import ROLE_PLAYER
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED
 from croupier_dealer.engine.log_ownership import LogOwner
 from croupier_dealer.engine.writer_session import DealerWriter
-from croupier_dealer.rpc import hand_commands, seat_commands
+from croupier_dealer.rpc import command_calls, hand_commands, seat_commands
 from croupier_dealer.rpc.terminal_stream import TerminalStream
 from croupier_dealer.tables.live_table import LiveTable
 from croupier_dealer.tables.principals import Principals
@@ -143,6 +146,12 @@ class DealerServicer:
 
     def Play(self, requests: AsyncIterator[pb.PlayRequest], caller: Caller) -> AsyncIterator[bytes]:
         return self._terminal(caller).play(requests)
+
+    def describe(self, request: Message) -> Details:
+        try:
+            return command_calls.describe(self._dealer.writer.registry, request)
+        except Refused:
+            return {}
 
     @asynccontextmanager
     async def _holding_refusals(self) -> AsyncIterator[DealerWriter]:

@@ -1,14 +1,17 @@
 """One terminal's stream: its commands come in, and frames with all that is ready go out."""
 
 import asyncio
+import time
 from collections import deque
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Coroutine, Sequence
 from typing import Any
 
 import psycopg
 
+from croupier import tracing
 from croupier.refusal_message import refusal_of
 from croupier.refusals import CallReason, Refused
+from croupier.runtime.calls import Call
 from croupier.runtime.limits import MAX_ID_CHARS
 from croupier.runtime.metrics import REFUSALS
 from croupier.runtime.rpc.rate_limiter import RateLimiter
@@ -18,6 +21,7 @@ from croupier_dealer import metrics
 from croupier_dealer.engine.writer_session import DealerWriter
 from croupier_dealer.reasons import DealerReason
 from croupier_dealer.rpc import hand_commands, seat_commands, watching
+from croupier_dealer.rpc.command_calls import CommandCalls
 from croupier_dealer.rpc.heartbeat import Heartbeat
 from croupier_dealer.tables.live_table import LiveTable
 from croupier_dealer.tables.principals import Principals
@@ -38,6 +42,7 @@ class TerminalStream:
     def __init__(self, writer: DealerWriter, principals: Principals, rates: RateLimiter) -> None:
         self.principals = principals
         self._writer, self._rates = writer, rates
+        self._calls = CommandCalls(writer.registry)
         self._watching: dict[str, LiveTable] = {}
         self._unanswered: set[asyncio.Task[None]] = set()
         self._updates = deque[bytes]()
@@ -142,7 +147,7 @@ class TerminalStream:
     async def _take(self, request: pb.PlayRequest) -> None:
         if request.heartbeats:
             self._start_heartbeat()
-        count = len(request.commands)
+        count, received = len(request.commands), time.perf_counter()
         if count > MAX_COMMANDS_PER_FRAME:
             raise Refused(CallReason.MESSAGE_TOO_LARGE, f"{MAX_COMMANDS_PER_FRAME} commands")
         metrics.STREAM_COMMANDS.inc(count)
@@ -150,8 +155,11 @@ class TerminalStream:
             self._rates.charge(self.principals.caller, count)
             self._writer.commits.check_room()
         except Refused as refused:
+            # Log and trace only the first, so that refusing a frame stays cheap.
+            for command in request.commands[:1]:
+                self._calls.end(self._calls.begin(command, received), refused)
             for command in request.commands:
-                self._refuse((_request_id(command), refused))
+                self._refuse(_request_id(command), refused)
             return
         for start in range(0, count, _COMMANDS_A_TURN):
             if start:
@@ -159,18 +167,40 @@ class TerminalStream:
                 await asyncio.sleep(0)
             if self._failure is not None:
                 raise self._failure.with_traceback(None)
-            for command in request.commands[start : start + _COMMANDS_A_TURN]:
-                try:
-                    self._dispatch(command)
-                except Refused as refused:
-                    self._writer.commits.after_commit(self._refuse, (_request_id(command), refused))
+            self._take_turn(request.commands[start : start + _COMMANDS_A_TURN], received)
 
-    def _dispatch(self, command: pb.Command) -> None:
+    def _take_turn(self, commands: Sequence[pb.Command], received: float) -> None:
+        """Plays ordinary actions with no `Call`, which would cost a noticeable part of each."""
+        played = []
+        for command in commands:
+            if not (tracing.tracer or command.token) and command.HasField("act"):
+                try:
+                    self._act(command.act)
+                    played.append(command)
+                    continue
+                except Refused:
+                    pass  # That changed nothing, so it is refused again below.
+            call = self._calls.begin(command, received)
+            try:
+                with call.running():
+                    self._dispatch(command, call)
+            except Refused as refused:
+                self._conclude_later(call, _request_id(command), refused)
+        if played:
+            self._writer.commits.after_commit(self._calls.time_actions, (played, received))
+
+    def _dispatch(self, command: pb.Command, call: Call) -> None:
         writer, principals = self._writer, self.principals
         player = principals.admit(command.token) if command.token else principals.caller
         name = command.WhichOneof("command")
         if name == "act":
-            return self._act(command.act)
+            try:
+                self._act(command.act)
+            except Refused as refused:
+                self._check_room()
+                work = hand_commands.first_answer(writer, principals, command.act, refused)
+                return self._start(call, command.act.request_id, work)
+            return writer.commits.after_commit(self._calls.end, call)
         self._check_room()
         match name:
             case "sit":
@@ -190,24 +220,16 @@ class TerminalStream:
             case "unwatch":
                 work = self._unwatch(command.unwatch.table_id)
             case "show_token":
-                return writer.commits.after_commit(
-                    self._answer, (command.show_token.request_id, 0, 0)
-                )
+                return self._conclude_later(call, command.show_token.request_id, pb.Receipt())
             case _:
                 raise Refused(CallReason.BAD_FIELD, "the command is empty or unknown")
-        return self._start(_request_id(command), work)
+        return self._start(call, _request_id(command), work)
 
     def _act(self, request: pb.ActRequest) -> None:
         # Actions are by far the commonest command, so they run here and not in a task.
-        try:
-            entry = hand_commands.act(self._writer, self.principals, request)
-        except Refused as refused:
-            self._check_room()
-            work = hand_commands.first_answer(self._writer, self.principals, request, refused)
-            self._start(request.request_id, work)
-        else:
-            answer = (request.request_id, entry.version, request.sitting)
-            self._writer.commits.after_commit(self._answer, answer)
+        entry = hand_commands.act(self._writer, self.principals, request)
+        answer = (request.request_id, entry.version, request.sitting)
+        self._writer.commits.after_commit(self._answer, answer)
 
     async def _watch(self, request: pb.WatchRequest) -> pb.Receipt:
         live = await watching.watch(self._writer, self, request)
@@ -226,25 +248,38 @@ class TerminalStream:
         if len(self._unanswered) >= MAX_UNANSWERED:
             raise Refused(CallReason.OVERLOADED, f"{MAX_UNANSWERED} commands are unanswered")
 
-    def _start(self, request_id: str, work: Coroutine[Any, Any, pb.Receipt]) -> None:
-        task = asyncio.create_task(self._finish(request_id, work))
+    def _start(self, call: Call, request_id: str, work: Coroutine[Any, Any, pb.Receipt]) -> None:
+        task = asyncio.create_task(self._finish(call, request_id, work))
         self._unanswered.add(task)
         task.add_done_callback(self._unanswered.discard)
         # Close the coroutine, which never runs if the task is cancelled before it starts.
         task.add_done_callback(lambda _: work.close())
 
-    async def _finish(self, request_id: str, work: Coroutine[Any, Any, pb.Receipt]) -> None:
-        after_commit = self._writer.commits.after_commit
+    async def _finish(
+        self, call: Call, request_id: str, work: Coroutine[Any, Any, pb.Receipt]
+    ) -> None:
         try:
-            receipt = await work
-            after_commit(self._answer, (request_id, receipt.version, receipt.sitting))
+            with call.running():
+                self._conclude_later(call, request_id, await work)
         except Refused as refused:
-            after_commit(self._refuse, (request_id, refused))
+            self._conclude_later(call, request_id, refused)
         except psycopg.OperationalError:
             away = Refused(CallReason.NOT_READY, "the database is out of reach")
-            after_commit(self._refuse, (request_id, away))
+            self._conclude_later(call, request_id, away)
         except Exception as error:
             self._fail(error)
+
+    def _conclude_later(self, call: Call, request_id: str, outcome: pb.Receipt | Refused) -> None:
+        self._writer.commits.after_commit(self._conclude, (call, request_id, outcome))
+
+    def _conclude(self, concluded: tuple[Call, str, pb.Receipt | Refused]) -> None:
+        call, request_id, outcome = concluded
+        if isinstance(outcome, Refused):
+            self._calls.end(call, outcome)
+            self._refuse(request_id, outcome)
+        else:
+            self._calls.end(call)
+            self._answer((request_id, outcome.version, outcome.sitting))
 
     def _answer(self, answer: tuple[str, int, int]) -> None:
         added = self._answers.answers.add()
@@ -252,8 +287,7 @@ class TerminalStream:
         added.request_id = request_id[:MAX_ID_CHARS]
         self._count_unsent(_ANSWER_BYTES)
 
-    def _refuse(self, answer: tuple[str, Refused]) -> None:
-        request_id, refused = answer
+    def _refuse(self, request_id: str, refused: Refused) -> None:
         REFUSALS.labels("DealerService/Play", refused.reason).inc()
         self._answers.answers.add(request_id=request_id, refusal=refusal_of(refused))
         self._count_unsent(_ANSWER_BYTES + len(request_id))
@@ -279,6 +313,7 @@ class TerminalStream:
             self._heartbeat.stop()
         for task in self._unanswered:
             task.cancel()
+        self._calls.end_all(self._failure)
         for live in self._watching.values():
             live.subscribers.leave(self)
         self._watching.clear()

@@ -5,13 +5,17 @@ answers. After any error the books in memory are in doubt, so a new `WalletWrite
 """
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeVar
 
+from croupier import tracing
 from croupier.refusals import CallReason, Refused
 from croupier_wallet.books.ledger_writer import LedgerWriter
 from croupier_wallet.books.state import Books
+from croupier_wallet.engine.security_events import log_security_events
+from croupier_wallet.engine.settlement_traces import SettlementTraces
 from croupier_wallet.engine.writer_session import WalletWriter
 
 Result = TypeVar("Result")
@@ -32,6 +36,7 @@ class _Job:
     requests: Sequence[str]
     catch_up: bool
     answer: asyncio.Future[Any]
+    trace: str
 
 
 class CommandLoop:
@@ -42,6 +47,7 @@ class CommandLoop:
         self.now_ms, self._on_control = now_ms, on_control
         self.running = False
         self.lag_ms = 0
+        self.settlement_traces = SettlementTraces()
         self._queue: list[_Job] = []
         self._batch_jobs: list[_Job] = []
         self._waiting = 0
@@ -66,7 +72,7 @@ class CommandLoop:
         if self._waiting >= MAX_WAITING:
             raise Refused(CallReason.OVERLOADED)
         answer: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
-        self._enqueue(_Job(work, needs, requests, catch_up, answer))
+        self._enqueue(_Job(work, needs, requests, catch_up, answer, tracing.sampled()))
         return answer
 
     def wake(self) -> None:
@@ -123,6 +129,7 @@ class CommandLoop:
     async def _run_batch(self, writer: WalletWriter) -> None:
         jobs = self._batch_jobs = [job for job in self._queue if not job.answer.done()]
         self._queue, self._waiting = [], 0
+        started_ns = time.time_ns()
         batch = await writer.begin_batch(self.now_ms)
         if self._settlement_due or any(job.catch_up for job in jobs):
             self._settlement_due = False
@@ -138,7 +145,11 @@ class CommandLoop:
             [request for job in jobs for request in job.requests],
         )
         results = [_result(job, writer.ledger_writer) for job in jobs]
-        await writer.commit()
+        with tracing.shared("commit", (job.trace for job in jobs if batch.entries)):
+            await writer.commit()
+        log_security_events(batch.entries)
+        if tracing.tracer:
+            self.settlement_traces.note_commit(batch.entries, started_ns)
         if batch.has_control:
             await self._on_control()
         for job, result in zip(jobs, results, strict=True):

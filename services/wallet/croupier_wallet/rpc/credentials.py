@@ -14,6 +14,7 @@ from argon2.exceptions import VerifyMismatchError
 
 from croupier.durations import MINUTE_MS
 from croupier.refusals import CallReason, Refused
+from croupier.runtime.calls import current_call
 from croupier.runtime.security.keys import Keys
 from croupier.v1.ledger_pb2 import LedgerEvent, Subject
 from croupier_wallet.books.reasons import WalletReason
@@ -62,6 +63,8 @@ class Credentials:
 
         An unknown person takes as long as a wrong secret, so timing does not show who exists.
         """
+        # For the security log. It is empty unless such a person exists, so it is nothing typed.
+        current_call().subject = person_id
         with self._hashing_slot(has_token=has_token):
             if not person_id:
                 await _off_loop(_matches, "", self._peppered(secret))

@@ -12,7 +12,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
-from croupier.client.connection import Unanswered
+from croupier.client.connection import Unanswered, span_for
 from croupier.client.dealers import Dealers
 from croupier.client.player import Player
 from croupier.client.retries import TOO_FAR_BEHIND, WRONG_DEALER, is_retryable, pause_s
@@ -102,8 +102,13 @@ class TableRoute:
 
     async def ask(self, command: Command) -> Answer:
         """Sends a command under a new request id, and waits until the table shows what it did."""
-        request_id = self.new_id()
-        getattr(command, command.WhichOneof("command") or "").request_id = request_id
+        request = getattr(command, command.WhichOneof("command") or "")
+        request_id = request.request_id = self.new_id()
+        with span_for(request) as span:
+            command.traceparent = span.traceparent
+            return await self._answer_to(request_id, command)
+
+    async def _answer_to(self, request_id: str, command: Command) -> Answer:
         outcome: asyncio.Future[Answer | Exception] = asyncio.get_running_loop().create_future()
         self.send(request_id, command, lambda result: _settle(outcome, result))
         try:

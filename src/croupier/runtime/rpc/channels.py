@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from croupier import tracing
 from croupier.wire import DEADLINE_S, bearer, open_channel
 
 
@@ -20,7 +21,12 @@ class ServiceChannel:
 
     def unary_unary(self, *method: Any, **codecs: Any) -> Callable[..., Any]:
         call = self._channel.unary_unary(*method, **codecs)
-        return partial(call, metadata=self._metadata, timeout=DEADLINE_S)
+        plain = partial(call, metadata=self._metadata, timeout=DEADLINE_S)
+
+        def traced(request: Any, metadata: tracing.Metadata = self._metadata, **more: Any) -> Any:
+            return plain(request, metadata=tracing.carrying(metadata), **more)
+
+        return traced if tracing.tracer else plain
 
     def unary_stream(self, *method: Any, **codecs: Any) -> Callable[..., Any]:
         return partial(self._channel.unary_stream(*method, **codecs), metadata=self._metadata)

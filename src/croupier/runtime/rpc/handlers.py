@@ -1,13 +1,13 @@
-"""What happens around every handler: access, limits, refusals and metrics.
+"""What happens around every handler: access, limits, refusals, metrics, logs and spans.
 
 A handler is wrapped once, when it is registered. A request is parsed only after its caller is
 admitted.
 """
 
 import asyncio
-import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing
+from functools import partial
 from typing import Any, NoReturn
 
 import grpc
@@ -17,9 +17,10 @@ from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
 
-from croupier import wire
+from croupier import tracing, wire
 from croupier.refusals import CallReason, Refused
 from croupier.runtime import limits, metrics
+from croupier.runtime.calls import Call, Details
 from croupier.runtime.errors import first_error
 from croupier.runtime.rpc.rate_limiter import RateLimiter
 from croupier.runtime.rpc.streams import OpenStreams
@@ -40,17 +41,24 @@ class HandlerFactory:
         self.tokens, self.rates, self.streams = tokens, rates, OpenStreams(tokens)
 
     def handlers(self, service: ServiceDescriptor, servicer: object) -> dict[str, Any]:
+        """A servicer may have `describe(request)`, which says what logs and spans may show."""
+        describe = getattr(servicer, "describe", None)
         return {
-            method.name: _Method(self, method, getattr(servicer, method.name)).handler()
+            method.name: _Method(self, method, getattr(servicer, method.name), describe).handler()
             for method in service.methods
         }
 
 
 class _Method:
     def __init__(
-        self, factory: HandlerFactory, method: MethodDescriptor, handle: Callable[..., Any]
+        self,
+        factory: HandlerFactory,
+        method: MethodDescriptor,
+        handle: Callable[..., Any],
+        describe: Callable[[Message], Details] | None,
     ) -> None:
         self._factory, self._method, self._handle = factory, method, handle
+        self._describe = describe
         self._name = f"{method.containing_service.name}/{method.name}"
         self._request_type = GetMessageClass(method.input_type)
         extensions: Any = method.GetOptions().Extensions
@@ -71,18 +79,36 @@ class _Method:
         return grpc.unary_unary_rpc_method_handler(self._unary)
 
     async def _unary(self, request: bytes, context: Context) -> bytes:
-        started = time.perf_counter()
+        call = Call(self._name, context.peer())
         try:
-            caller = self._admit(context)
-            return _encode(await self._handle(self._parse(request), caller))
+            if tracing.tracer:
+                call.trace(_traceparent(context))
+                with call.running():
+                    answer = await self._answer(call, request, context)
+            else:
+                answer = await self._answer(call, request, context)
+        except asyncio.CancelledError as hung_up:
+            self._seconds.observe(call.end(hung_up))
+            raise
         except Exception as error:
-            await self._abort(context, error)
-        finally:
-            self._seconds.observe(time.perf_counter() - started)
+            cause = _cause_of(error)
+            self._seconds.observe(call.end(cause))
+            await self._abort(context, cause)
+        self._seconds.observe(call.end())
+        return answer
+
+    async def _answer(self, call: Call, sent: bytes, context: Context) -> bytes:
+        caller = self._admit(call, context)
+        request = self._parse(sent)
+        if self._describe:
+            call.describe = partial(self._describe, request)
+        return _encode(await self._handle(request, caller))
 
     async def _stream(self, sent: Any, context: Context) -> None:
+        # A stream may last for days, so it is not timed and has no span.
+        call = Call(self._name, context.peer())
         try:
-            caller = self._admit(context)
+            caller = self._admit(call, context)
             request = self._parse_each(sent) if self._method.client_streaming else self._parse(sent)
             async with (
                 self._factory.streams.held_by(caller),
@@ -91,15 +117,23 @@ class _Method:
                 async for answer in answers:
                     await context.write(_encode(answer))
         except Exception as error:
-            await self._abort(context, error)
+            if isinstance(cause := _cause_of(error), Refused):
+                call.log_refusal(cause)
+            await self._abort(context, cause)
 
-    def _admit(self, context: Context) -> Caller:
+    def _admit(self, call: Call, context: Context) -> Caller:
         self._calls.inc()
+        call.make_current()
         token = _bearer_token(context)
         if self._open and not token:
-            self._factory.rates.charge_peer(context.peer())
+            self._factory.rates.charge_peer(call.peer)
             return NOBODY
-        caller = self._identify(token, context)
+        try:
+            caller = self._identify(token, call.peer)
+        except Refused:
+            call.caller = self._factory.tokens.bearer_of(token)
+            raise
+        call.caller = caller.subject
         if not (
             caller.role in self._roles
             or self._open
@@ -109,18 +143,18 @@ class _Method:
         self._factory.rates.charge(caller)
         return caller
 
-    def _identify(self, token: str, context: Context) -> Caller:
+    def _identify(self, token: str, peer: str) -> Caller:
         tokens, rates = self._factory.tokens, self._factory.rates
         if tokens.knows(token):
             return tokens.verify(token)
         # Limit each host's unknown tokens, since checking a signature is costly and anyone can ask
         # for it.
-        rates.charge_unknown_token(context.peer())
+        rates.charge_unknown_token(peer)
         try:
             return tokens.verify(token)
         finally:
             if tokens.knows(token):
-                rates.refund_unknown_token(context.peer())
+                rates.refund_unknown_token(peer)
 
     def _parse(self, request: bytes) -> Message:
         if len(request) > self._max_bytes:
@@ -136,14 +170,12 @@ class _Method:
             yield self._parse(request)
 
     async def _abort(self, context: Context, error: Exception) -> NoReturn:
-        # A stream's handler may read and write in a task group.
-        error = first_error(error)
         if isinstance(error, grpc.aio.InternalError):
             # The caller hung up while an answer was being written.
             raise asyncio.CancelledError from None
-        if refused := _as_refusal(error):
-            metrics.REFUSALS.labels(self._name, refused.reason).inc()
-            await context.abort(*wire.status_of(refused))
+        if isinstance(error, Refused):
+            metrics.REFUSALS.labels(self._name, error.reason).inc()
+            await context.abort(*wire.status_of(error))
         metrics.FAULTS.labels(self._name).inc()
         log.error("call failed", method=self._name, exc_info=error)
         await context.abort(grpc.StatusCode.INTERNAL, "The service failed; its log has the cause")
@@ -157,15 +189,21 @@ def _bearer_token(context: Context) -> str:
     return ""
 
 
+def _traceparent(context: Context) -> str:
+    metadata: Any = context.invocation_metadata()
+    return next((str(value) for key, value in metadata or () if key == tracing.HEADER), "")
+
+
 def _encode(answer: Message | bytes) -> bytes:
     return answer if isinstance(answer, bytes) else answer.SerializeToString()
 
 
-def _as_refusal(error: Exception) -> Refused | None:
-    if isinstance(error, Refused):
-        return error
+def _cause_of(error: Exception) -> Exception:
+    """The refusal that an error amounts to, or else the fault itself."""
+    # A stream's handler may read and write in a task group.
+    error = first_error(error)
     if isinstance(error, _POSTGRES_DOWN):
         return Refused(CallReason.NOT_READY, "the database is out of reach")
     if isinstance(error, grpc.aio.AioRpcError) and wire.is_transient(error):
         return Refused(CallReason.NOT_READY, "another service is out of reach")
-    return None
+    return error

@@ -152,6 +152,10 @@ class Tokens:
         """Whether the token's signature is known to be good. It may have run out since."""
         return token in self._known or token in self._known_before
 
+    def bearer_of(self, token: str) -> str:
+        """The id in a token that `knows`, even if it has ended. Empty for any other."""
+        return (self._known.get(token) or self._known_before.get(token) or NOBODY).subject
+
     def check(self, caller: Caller) -> None:
         if now_ms() >= caller.expires_ms:
             raise Refused(CallReason.TOKEN_EXPIRED)
