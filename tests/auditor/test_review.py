@@ -14,7 +14,7 @@ from croupier_cli.render.audit import print_verdict, verdict_as_json
 from croupier_wallet.books import review
 from croupier_wallet.books.ledger_writer import LedgerRecord, LedgerWriter
 from croupier_wallet.books.settlement_merge import SettlementMerge
-from croupier_wallet.books.state import Books
+from croupier_wallet.books.state import Books, table_keys
 from tests.auditor.journal_builder import GRAND_PRIX, DealtTable, seeds
 
 
@@ -28,7 +28,7 @@ class RealWallet:
         self.builder, self.books, self.cheat = builder, Books(), lambda event: None
         self.table = DealtTable(builder, GRAND_PRIX, settings)
         players = ["ann", "bob", "cyd"]
-        self.books.load(map(accounts.player, players), {})
+        self.books.load([*map(accounts.player, players), *table_keys(GRAND_PRIX)], {})
         for player_id in players:
             builder.post(LedgerEvent(player_id=player_id, account_opened={}))
             builder.deposit(player_id, 10**9)

@@ -4,10 +4,10 @@ import json
 from hashlib import sha256
 from typing import get_args, get_type_hints
 
-from croupier_wallet.books.records import LedgerState, Person, PlayerAccount
+from croupier_wallet.books.records import LedgerState, Person, PlayerAccount, SavedTable
 from croupier_wallet.books.state import LAYOUT, LAYOUT_KEY, Books
 
-SHAPES = {"6": "ec63659fecd2d41f"}
+SHAPES = {"7": "6b2997004dda6c15"}
 
 
 def _shape(record):
@@ -19,7 +19,7 @@ def _shape(record):
 
 def test_the_records_have_the_shape_that_their_layout_names():
     digest = sha256(
-        json.dumps(list(map(_shape, (LedgerState, PlayerAccount, Person)))).encode()
+        json.dumps(list(map(_shape, (LedgerState, PlayerAccount, Person, SavedTable)))).encode()
     ).hexdigest()
 
     assert SHAPES.get(LAYOUT) == digest[:16], "Raise LAYOUT in state.py, and add its shape here"

@@ -14,10 +14,12 @@ from croupier.v1.review_pb2 import DecideHeldWinRequest, ReleaseTableRequest
 from croupier_wallet import demo
 from croupier_wallet.books import review, views
 from croupier_wallet.books.ledger_writer import Command
+from croupier_wallet.books.state import table_keys
 from croupier_wallet.engine.writer_session import WalletWriter
 from tests.wallet.harness import ScriptedTable, WalletHarness, seeded
 
-PLAYERS = [f"demo-{number}" for number in range(4)]
+BOTS = [demo.bot(str(number)) for number in range(4)]
+PLAYERS = [bot.id for bot in BOTS]
 RECORDS = list(map(accounts.player, PLAYERS))
 FIGURES = (0, 1, -1, 50_00, -50_00, 10**12, 2**63 - 1, -(2**63))
 
@@ -46,6 +48,7 @@ class MemoryStore:
 
     async def save(self, records):
         self.saved |= records
+        self.last_saved = records
 
     async def drop_records(self):
         self.saved = {}
@@ -114,9 +117,11 @@ async def _begin(store):
     return writer
 
 
-def _state(writer):
+async def _state(writer, table_ids):
     books = writer.ledger_writer.books
-    return replace(books.floor, position=0, hash=b"", cursors={}), list(map(books.player, PLAYERS))
+    await writer.look_up(table_keys(*table_ids), [])
+    records = [*map(books.player, PLAYERS), *map(books.table, table_ids)]
+    return replace(books.floor, position=0, hash=b"", cursors={}), records
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -124,7 +129,7 @@ async def test_whatever_tables_say_the_books_balance_and_come_back_the_same(seed
     chance, store = random.Random(seed), MemoryStore()
     dealer, writer = Tables(store), await _begin(store)
     await writer.open_floor([], is_demo=True)
-    demo.fund(PLAYERS, 300_00, "", writer.ledger_writer)
+    demo.fund(BOTS, 300_00, "", writer.ledger_writer)
     await writer.commit()
     games = {"one": "holdem-1-2", "two": "holdem-1-2", "three": "grand-prix-5"}
     tables = [ScriptedTable(dealer, name, seeded(game)) for name, game in games.items()]
@@ -140,31 +145,68 @@ async def test_whatever_tables_say_the_books_balance_and_come_back_the_same(seed
         await writer.commit()
         assert views.totals(writer.ledger_writer.books).sum_cents == 0
         if chance.random() < 0.2:
+            before = await _state(writer, games)
             if chance.random() < 0.3:
                 await store.drop_records()
-            before, writer = _state(writer), await _begin(store)
-            assert _state(writer) == before
+            writer = await _begin(store)
+            assert await _state(writer, games) == before
+        elif chance.random() < 0.3:
+            await writer.save_at_stop()
 
 
-async def test_a_save_waits_for_as_many_entries_as_there_are_tables(monkeypatch):
-    monkeypatch.setattr("croupier_wallet.engine.writer_session._SAVE_ENTRIES", 2)
-    monkeypatch.setattr("croupier_wallet.engine.clocks.monotonic_ms", lambda: minute * 60_000)
-    store, minute = MemoryStore(), 0
-    dealer = Tables(store)
-    tables = [ScriptedTable(dealer, f"table-{n}", seeded("holdem-1-2")) for n in range(30)]
-    writer, saves = await _begin(store), set()
+async def _settle_and_save(store, dealer, writer):
+    """Gives the records that the save wrote."""
+    await store.commit(dealer.written(), [])
+    writer.ledger_writer.begin(1)
+    while not (await writer.settle())[0]:
+        pass
+    await writer.commit()
+    store.last_saved = {}
+    await writer.save_at_stop()
+    return store.last_saved
 
-    for minute in range(1, 91):
-        tables[0].holdem({})
-        await store.commit(dealer.written(), [])
-        writer.ledger_writer.begin(minute * 60_000)
-        await writer.settle()
-        await writer.commit()
-        await writer.save_if_due()
-        saves.add(store.saved["floor"])
 
-    assert writer.ledger_writer.books.floor.hands_settled == 90
-    assert 3 <= len(saves) <= 5
+async def _floor_of(tables):
+    """Its first two tables have players, and the rest are empty."""
+    store = MemoryStore()
+    dealer, writer = Tables(store), await _begin(store)
+    await writer.open_floor([], is_demo=True)
+    demo.fund(BOTS, 300_00, "", writer.ledger_writer)
+    await writer.commit()
+    scripts = [ScriptedTable(dealer, f"table-{n}", seeded("holdem-1-2")) for n in range(tables)]
+    for table, player_id in zip(scripts[:2] * 2, PLAYERS, strict=True):
+        table.ask(table.sit(player_id), 50_00)
+    await _settle_and_save(store, dealer, writer)
+    return store, dealer, writer, scripts
+
+
+async def test_a_save_writes_only_the_table_that_changed_however_many_there_are():
+    sizes = []
+    for tables in (3, 90):
+        store, dealer, writer, (busy, *_) = await _floor_of(tables)
+        busy.holdem(dict(zip(busy.players, (1_00, -1_00), strict=True)))
+        saved = await _settle_and_save(store, dealer, writer)
+        assert saved.keys() == {"floor", "table:table-0"}
+        assert "chips:" not in saved["floor"]
+        sizes.append(len(saved["floor"]))
+    # Only the logs' cursors and a few counts are longer.
+    assert sizes[1] < sizes[0] + 600
+
+
+async def test_an_empty_table_leaves_memory_and_comes_back_with_what_it_knew():
+    store, dealer, writer, (table, *_) = await _floor_of(3)
+    table.holdem(dict.fromkeys(table.players, 0))
+    for sitting in list(table.players):
+        table.leave(sitting, 50_00)
+    await _settle_and_save(store, dealer, writer)
+    for books in (writer.ledger_writer.books, (await _begin(store)).ledger_writer.books):
+        keys = table_keys("table-0", "table-1", "table-2")
+        assert sorted(books.unread(keys)) == [keys[0], keys[2]]
+        assert views.totals(books).at_tables_cents == 100_00
+
+    table.hand -= 1
+    table.holdem({})
+    await _settle_and_save(store, dealer, writer)
     assert (
-        await _begin(store)
-    ).ledger_writer.books.floor.tables == writer.ledger_writer.books.floor.tables
+        writer.ledger_writer.books.floor.frozen["table-0"].fault == "Hand 1 ended after hand 1 had"
+    )

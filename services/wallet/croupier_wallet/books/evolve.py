@@ -18,7 +18,7 @@ from croupier.v1.ledger_pb2 import (
     LostCash,
     ReceiptReversed,
 )
-from croupier_wallet.books import bans, drawer_state, roster, upkeep
+from croupier_wallet.books import bans, drawer_state, roster, upkeep, waiting_lists
 from croupier_wallet.books.records import (
     PERSON,
     Bar,
@@ -32,12 +32,11 @@ from croupier_wallet.books.records import (
     Receipts,
     Restore,
     Staff,
-    TableAccount,
     TerminalRecord,
     Win,
 )
 from croupier_wallet.books.rolling_window import CASH_WINDOW, LIMIT_WINDOW
-from croupier_wallet.books.state import Books
+from croupier_wallet.books.state import Books, table_keys
 from croupier_wallet.books.timeline import Term, Timeline
 
 CLOCK_FACTS = ("clock_started", "clock_stepped")
@@ -60,7 +59,7 @@ def records_for(event: LedgerEvent) -> list[str]:
     marks = event.account_opened.marks or event.details_corrected.marks
     people = (PERSON + mark for mark in marks or event.details_erased.near_marks)
     closed = [accounts.drawer(event.drawer)] if event.corrects_drawer else []
-    return [accounts.player(event.player_id), *closed, *people]
+    return [accounts.player(event.player_id), *closed, *people, *table_keys(event.table_id)]
 
 
 def evolve(
@@ -71,7 +70,7 @@ def evolve(
     follow_clocks(floor.timeline, fact, event, floor.time_ms, now_ms)
     if fact == "hand_settled":
         _post(books, postings, now_ms)
-        floor.tables[event.table_id].last_hand = event.hand_settled.hand
+        books.change_table(event.table_id).last_hand = event.hand_settled.hand
         floor.hands_settled += 1
         _hold(floor, event.hand_settled.held_wins)
         return
@@ -92,7 +91,7 @@ def evolve(
         drawer_state.evolve(books, fact, event, now_ms)
         return
     if not (player_id := event.player_id):
-        _evolve_floor(floor, fact, event, now_ms)
+        _evolve_floor(books, fact, event, now_ms)
         return
     if fact in bans.FACTS:
         bans.evolve(floor, fact, event, now_ms)
@@ -175,9 +174,9 @@ def _evolve_player(
             _note_if_lost(floor, event, event.cash_paid, -cents)
             return
         case "buy_in_granted":
-            _sit(floor, player, event, steady_ms)
+            _sit(books, player, event, steady_ms)
         case "cashed_out":
-            _leave(floor, player, event, steady_ms)
+            _leave(books, player, event, steady_ms)
         case "win_approved":
             _close_held_account(floor, event.win_approved)
             LIMIT_WINDOW.add(player.losses, timeline, steady_ms, -event.win_approved.amount_cents)
@@ -234,18 +233,19 @@ def _lift_bar(floor: LedgerState, player_id: str, steady_ms: int) -> None:
         floor.bars[player_id] = Bar(unsure)
 
 
-def _sit(floor: LedgerState, player: PlayerAccount, event: LedgerEvent, steady_ms: int) -> None:
+def _sit(books: Books, player: PlayerAccount, event: LedgerEvent, steady_ms: int) -> None:
     table_id, sitting = event.table_id, event.buy_in_granted.sitting
-    floor.tables[table_id].players[sitting] = event.player_id
+    books.change_table(table_id).players[sitting] = event.player_id
     if not player.sittings:
         player.playing_since_ms = steady_ms
     bought = player.sittings.setdefault(table_id, {})
     bought[sitting] = bought.get(sitting, 0) + event.buy_in_granted.amount_cents
 
 
-def _leave(floor: LedgerState, player: PlayerAccount, event: LedgerEvent, steady_ms: int) -> None:
-    table_id, sitting = event.table_id, event.cashed_out.sitting
-    del floor.tables[table_id].players[sitting], floor.balances[accounts.chips(table_id, sitting)]
+def _leave(books: Books, player: PlayerAccount, event: LedgerEvent, steady_ms: int) -> None:
+    floor, table_id, sitting = books.floor, event.table_id, event.cashed_out.sitting
+    del books.change_table(table_id).players[sitting]
+    del floor.balances[accounts.chips(table_id, sitting)]
     bought_cents = player.sittings[table_id].pop(sitting)
     lost_cents = bought_cents - event.cashed_out.amount_cents
     LIMIT_WINDOW.add(player.losses, floor.timeline, steady_ms, lost_cents)
@@ -266,15 +266,18 @@ def _set_limit(timeline: Timeline, player: PlayerAccount, change: LimitSet, now_
     )
 
 
-def _evolve_floor(floor: LedgerState, fact: str, event: LedgerEvent, now_ms: int) -> None:
+def _evolve_floor(books: Books, fact: str, event: LedgerEvent, now_ms: int) -> None:
+    floor = books.floor
     match fact:
         case "terms_noted":
-            table = floor.tables.setdefault(event.table_id, TableAccount())
-            table.settings = event.terms_noted.settings.SerializeToString()
+            table = books.change_table(event.table_id)
+            old, table.settings = table.settings, event.terms_noted.settings.SerializeToString()
+            waiting_lists.note_stakes(floor, old, table.settings)
         case "event_set_aside":
-            _set_aside(floor, event.table_id, event.event_set_aside, now_ms)
+            _set_aside(books, event.table_id, event.event_set_aside, now_ms)
         case "freeze_lifted":
             del floor.frozen[event.table_id]
+            books.change_table(event.table_id)
             _hold(floor, event.freeze_lifted.held_wins)
         case "staff_added":
             floor.staff[event.staff_added.staff_id] = Staff(event.staff_added.role)
@@ -330,8 +333,8 @@ def _lost(cash: LostCash) -> Lost:
     return Lost(**{each.name: getattr(cash, each.name) for each in fields(Lost)})
 
 
-def _set_aside(floor: LedgerState, table_id: str, aside: EventSetAside, now_ms: int) -> None:
-    table = floor.tables.setdefault(table_id, TableAccount())
+def _set_aside(books: Books, table_id: str, aside: EventSetAside, now_ms: int) -> None:
+    floor, table = books.floor, books.change_table(table_id)
     table.last_hand = max(table.last_hand, aside.hand)
     freeze = floor.frozen.setdefault(table_id, Freeze(aside.hand, aside.fault, now_ms))
     freeze.events += 1

@@ -14,7 +14,9 @@ from croupier_wallet.books.rolling_window import Buckets
 from croupier_wallet.books.timeline import Term, Timeline
 
 FLOOR_KEY = "floor"
-PERSON = "person:"
+PERSON, TABLE = "person:", "table:"
+
+_BYTES_AS_HEX = ConfigDict(ser_json_bytes="hex", val_json_bytes="hex")
 
 
 @dataclass(slots=True)
@@ -113,6 +115,23 @@ class TableAccount:
     last_hand: int = 0
     # By sitting, those who have bought chips.
     players: dict[int, str] = field(default_factory=dict)
+
+
+@with_config(_BYTES_AS_HEX)
+@dataclass(slots=True)
+class SavedTable:
+    table: TableAccount
+    # Its sittings' chips, by account. In memory they are among the floor's balances.
+    balances: dict[str, int]
+
+
+@dataclass(slots=True)
+class Stakes:
+    """The tables that share a waiting list."""
+
+    # Of the table that last took these stakes.
+    settings: bytes = b""
+    tables: int = 0
 
 
 @dataclass(slots=True)
@@ -214,10 +233,10 @@ class ListPlace:
     table_id: str
 
 
-@with_config(ConfigDict(ser_json_bytes="hex", val_json_bytes="hex"))
+@with_config(_BYTES_AS_HEX)
 @dataclass(slots=True)
 class LedgerState:
-    """Everything but the players, who are read as they are needed."""
+    """Everything but the players and the tables, which are records of their own."""
 
     # The end of the ledger when this was saved.
     position: int = START.position
@@ -238,7 +257,8 @@ class LedgerState:
     available_cents: int = 0
     players: int = 0
     hands_settled: int = 0
-    tables: dict[str, TableAccount] = field(default_factory=dict)
+    # By waiting list.
+    stakes: dict[str, Stakes] = field(default_factory=dict)
     frozen: dict[str, Freeze] = field(default_factory=dict)
     # By account.
     held_wins: dict[str, Win] = field(default_factory=dict)

@@ -22,11 +22,9 @@ def held_win(win: Win) -> HeldWin:
 
 def players_at_stake(table_id: str, books: Books) -> list[str]:
     """The record keys of the players who have chips at a table, or a win held from it."""
-    table, wins = books.floor.tables.get(table_id), books.floor.held_wins.values()
+    wins = books.floor.held_wins.values()
     winners = [win.player_id for win in wins if win.table_id == table_id]
-    return [
-        accounts.player(each) for each in (*winners, *(table.players.values() if table else ()))
-    ]
+    return [accounts.player(each) for each in (*winners, *books.seated(table_id).values())]
 
 
 def decide_held_win(
@@ -51,7 +49,7 @@ def release_table(
     freeze = books.floor.frozen.get(table_id)
     if freeze is None:
         raise Refused(WalletReason.TABLE_NOT_FROZEN)
-    players = books.floor.tables[table_id].players
+    players = books.seated(table_id)
     for sitting, cents in corrected.items():
         if sitting not in players:
             raise Refused(TableReason.NO_SUCH_SITTING, str(sitting))
@@ -89,7 +87,7 @@ def frozen_table(books: Books, table_id: str) -> FrozenTable:
         events_set_aside=freeze.events,
         shortfall_cents=-errors_cents,
     )
-    for sitting, player_id in books.floor.tables[table_id].players.items():
+    for sitting, player_id in books.seated(table_id).items():
         view.sittings.add(
             sitting=sitting,
             player_id=player_id,
@@ -101,7 +99,7 @@ def frozen_table(books: Books, table_id: str) -> FrozenTable:
 
 
 def _final_cents(books: Books, table_id: str, corrected: Mapping[int, int]) -> dict[int, int]:
-    sittings = books.floor.tables[table_id].players
+    sittings = books.seated(table_id)
     return {sitting: counted_cents(books, table_id, sitting) for sitting in sittings} | {
         **corrected
     }

@@ -140,7 +140,7 @@ def fix_terminal(
     if terminal_id not in working:
         raise Refused(WalletReason.NO_SUCH_TERMINAL)
     if table_id or seat:
-        table = books.floor.tables.get(table_id)
+        table = books.table(table_id) if table_id else None
         if table is None:
             raise Refused(CallReason.BAD_FIELD, f"no table {table_id!r} has been opened")
         if seat > (seats := TableSettings.FromString(table.settings).seats):

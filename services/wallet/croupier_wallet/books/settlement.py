@@ -47,7 +47,7 @@ def answer_buy_in(
 def settle_hand(books: Books, table_id: str, event: TableEvent) -> tuple[LedgerEvent, Postings]:
     """Settles a showdown, or sets it aside if it fails a check or its table is frozen."""
     hand, showdown = event.hand, event.showdown
-    table = books.floor.tables.get(table_id) or TableAccount()
+    table = books.table(table_id) or TableAccount()
     if table_id in books.floor.frozen:
         return _hand_set_aside(books, table_id, table, event, ""), []
     if fault := _hand_fault(table, hand, showdown):
@@ -65,7 +65,7 @@ def settle_hand(books: Books, table_id: str, event: TableEvent) -> tuple[LedgerE
 def cash_out(books: Books, table_id: str, event: TableEvent, player_id: str) -> LedgerEvent | None:
     """Pays a leaving player, or sets the event aside. None if the sitting never had chips."""
     sitting, cents = event.sitting, event.player_left.cash_out_cents
-    table = books.floor.tables.get(table_id) or TableAccount()
+    table = books.table(table_id) or TableAccount()
     buyer_id, freeze = table.players.get(sitting), books.floor.frozen.get(table_id)
     if buyer_id is None and not cents:
         return None
@@ -98,7 +98,7 @@ def _check_buy_in(
 ) -> None:
     check_amount(cents)
     cage.check_not_shut(books)
-    player, table = books.open_player(player_id), books.floor.tables.get(table_id)
+    player, table = books.open_player(player_id), books.table(table_id)
     if table is None or table.players.get(sitting, player_id) != player_id:
         raise Refused(TableReason.NO_SUCH_SITTING)
     if table_id in books.floor.frozen:

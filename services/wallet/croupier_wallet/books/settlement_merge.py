@@ -15,6 +15,7 @@ from croupier.v1.events_pb2 import TableEvent, TablePrivate
 from croupier.v1.ledger_pb2 import LedgerEvent, TermsNoted
 from croupier_wallet.books import settlement, waiting_lists
 from croupier_wallet.books.ledger_writer import LedgerWriter
+from croupier_wallet.books.state import table_keys
 
 # The kinds of entry that move no money. All others are read, so a new kind cannot pass unseen.
 SKIPPED_KINDS = ("hand", "deal", "bet", "withdraw", "void", "seat", REFUSAL, LOG_TAKEN)
@@ -24,12 +25,14 @@ def buy_in_key(log: str, position: int) -> str:
     return f"{log}/{position}"
 
 
-def players_in(pages: Mapping[str, Page]) -> Iterator[str]:
+def records_in(pages: Mapping[str, Page]) -> Iterator[str]:
     """The records that must be read before the pages are settled."""
     for page in pages.values():
+        yield from table_keys(*{entry.stream for entry in page.entries})
         for entry in page.entries:
             if entry.kind == "chips":
                 yield accounts.player(_player_id(entry))
+                yield from table_keys(waiting_lists.destination(TableEvent.FromString(entry.body)))
 
 
 class SettlementMerge:
@@ -107,7 +110,7 @@ class SettlementMerge:
         if answer.HasField("buy_in_granted") or event.HasField("player_left"):
             changes += waiting_lists.end_call(floor, private.ticket, private.player_id)
         if answer.HasField("cashed_out") and event.player_left.moving_to:
-            changes += waiting_lists.move(floor, event, private.player_id)
+            changes += waiting_lists.move(self._books, event, private.player_id)
         for change in changes:
             self._ledger_writer.record(change)
 
@@ -118,7 +121,7 @@ class SettlementMerge:
 
     def _may_yet_move(self, left: TableEvent, log: str) -> bool:
         to_table_id = left.player_left.moving_to
-        if not to_table_id or waiting_lists.shared_list(self._books.floor, left):
+        if not to_table_id or waiting_lists.shared_list(self._books, left):
             return False
         return self._has_unread([to_table_id], log)
 

@@ -125,5 +125,5 @@ def frozen_cents(books: Books) -> int:
     return sum(
         books.chips_cents(table_id, sitting)
         for table_id in books.floor.frozen
-        for sitting in books.floor.tables[table_id].players
+        for sitting in books.seated(table_id)
     )

@@ -10,7 +10,7 @@ from croupier.v1.table_pb2 import TableSettings
 from croupier.v1.waiting_list_pb2 import ListJoined, ListLeft, WaitingList
 from croupier_wallet.books import bans
 from croupier_wallet.books.reasons import WalletReason
-from croupier_wallet.books.records import LedgerState
+from croupier_wallet.books.records import LedgerState, Stakes
 from croupier_wallet.books.state import Books
 
 MAX_LIST_LENGTH = 500
@@ -24,7 +24,7 @@ def join(player_id: str, table_id: str, books: Books, now_ms: int) -> list[Ledge
     bans.check_not_banned(floor, player_id, now_ms)
     if player_id in floor.bars:
         raise Refused(WalletReason.BARRED_FROM_LISTS)
-    if (wanted := _list_at(floor, table_id)) is None:
+    if (wanted := _list_at(books, table_id)) is None:
         raise Refused(WalletReason.NO_SUCH_LIST)
     line = [place for place in floor.waiting.values() if place.list_id == wanted]
     if any(place.player_id == player_id for place in line):
@@ -48,9 +48,9 @@ def end_call(floor: LedgerState, ticket: int, player_id: str) -> list[LedgerEven
     return [_left(ticket)] if place and place.player_id == player_id else []
 
 
-def move(floor: LedgerState, left: TableEvent, player_id: str) -> list[LedgerEvent]:
+def move(books: Books, left: TableEvent, player_id: str) -> list[LedgerEvent]:
     """Puts a player whom the pit is moving in line for their new table, if it has their stakes."""
-    wanted = shared_list(floor, left)
+    floor, wanted = books.floor, shared_list(books, left)
     if wanted is None or player_id in floor.bars or bans.is_announced(floor, player_id):
         return []
     event = _joined(floor, player_id, wanted)
@@ -59,10 +59,29 @@ def move(floor: LedgerState, left: TableEvent, player_id: str) -> list[LedgerEve
     return [event]
 
 
-def shared_list(floor: LedgerState, left: TableEvent) -> str | None:
+def shared_list(books: Books, left: TableEvent) -> str | None:
     """The list of both tables of a move. None if their stakes differ, or one is unknown."""
-    own = _list_at(floor, left.table_id)
-    return own if _list_at(floor, left.player_left.moving_to) == own else None
+    to_table_id = destination(left)
+    own = _list_at(books, left.table_id)
+    return own if to_table_id and _list_at(books, to_table_id) == own else None
+
+
+def destination(left: TableEvent) -> str:
+    """The table that a player is moving to. An id that Postgres would not look up is none."""
+    table_id = left.player_left.moving_to
+    return table_id if table_id.isprintable() else ""
+
+
+def note_stakes(floor: LedgerState, old_settings: bytes, new_settings: bytes) -> None:
+    """Counts a table towards the list of its new settings, and no longer that of its old."""
+    if new := _list_of(new_settings):
+        stakes = floor.stakes.setdefault(new, Stakes())
+        stakes.settings = new_settings
+        stakes.tables += 1
+    if old := _list_of(old_settings):
+        floor.stakes[old].tables -= 1
+        if not floor.stakes[old].tables:
+            del floor.stakes[old]
 
 
 def leave_all(floor: LedgerState, player_id: str) -> list[LedgerEvent]:
@@ -78,16 +97,16 @@ def view(floor: LedgerState) -> list[WaitingList]:
     for ticket, place in sorted(floor.waiting.items(), key=lambda item: not item[1].table_id):
         line = lists.setdefault(place.list_id, WaitingList(list_id=place.list_id))
         line.waiters.add(ticket=ticket, player_id=place.player_id, table_id=place.table_id)
-    for table_id, table in floor.tables.items() if lists else ():
-        if shown := lists.get(_list_at(floor, table_id) or ""):
-            shown.settings.ParseFromString(table.settings)
+    for name, shown in lists.items():
+        if stakes := floor.stakes.get(name):
+            shown.settings.ParseFromString(stakes.settings)
             shown.fills_a_table = sum(not w.table_id for w in shown.waiters) >= shown.settings.seats
     # A list whose tables have all changed their stakes can call nobody.
     return [line for _, line in sorted(lists.items()) if line.HasField("settings")]
 
 
-def _list_at(floor: LedgerState, table_id: str) -> str | None:
-    table = floor.tables.get(table_id)
+def _list_at(books: Books, table_id: str) -> str | None:
+    table = books.table(table_id)
     return _list_of(table.settings) if table else None
 
 

@@ -19,7 +19,7 @@ from croupier_wallet.books import bans, cage, player_limits, settlement_merge
 from croupier_wallet.books.evolve import records_for
 from croupier_wallet.books.ledger_writer import LedgerRecord, LedgerWriter, PendingCommit
 from croupier_wallet.books.records import FLOOR_KEY
-from croupier_wallet.books.state import LAYOUT, LAYOUT_KEY, Books
+from croupier_wallet.books.state import IN_USE_KEY, LAYOUT, LAYOUT_KEY, Books
 from croupier_wallet.engine import clocks
 from croupier_wallet.engine.store import Store
 
@@ -48,11 +48,12 @@ class WalletWriter:
     @classmethod
     async def begin(cls, store: Store, ledger: Chain, control: Chain) -> Self:
         """Brings the saved books up to the end of the ledger, or rebuilds them from its start."""
-        books = Books.restored(await store.records([FLOOR_KEY, LAYOUT_KEY]))
+        books = Books.restored(await store.records([FLOOR_KEY, IN_USE_KEY, LAYOUT_KEY]))
         if books is None:
             await store.drop_records()
             await store.save({LAYOUT_KEY: LAYOUT})
         writer = cls(store, LedgerWriter(books or Books(), ledger, control))
+        await writer._read(writer._books.tables_in_use)
         await writer._replay()
         await writer._save(writer._head)
         metrics.update_gauges(writer._books)
@@ -84,7 +85,7 @@ class WalletWriter:
         # wallet that had lost its lease could answer with a stale balance.
         if pages.pop(LEDGER_LOG).cursor != head:
             raise StaleBooks("another wallet has taken the ledger")
-        await self._read(settlement_merge.players_in(pages))
+        await self._read(settlement_merge.records_in(pages))
         caught_up = settlement_merge.SettlementMerge(ledger_writer, pages).settle()
         times_ms = [page.entries[0].time_ms for page in pages.values() if page.entries]
         lag_ms = ledger_writer.now_ms - min([ledger_writer.now_ms, *times_ms])
@@ -134,13 +135,8 @@ class WalletWriter:
         return Head(self.ledger_writer.ledger.position, self.ledger_writer.ledger.hash)
 
     def _is_worth_saving(self, head: Head, least_entries: int) -> bool:
-        """Whether enough entries have been added since the last save.
-
-        A save writes every table, so it waits for at least as many entries as there are tables.
-        That keeps its cost per entry flat.
-        """
-        floor = self._books.floor
-        return head.position - floor.position >= max(least_entries, len(floor.tables))
+        """Whether enough entries have been added since the last save."""
+        return head.position - self._books.floor.position >= least_entries
 
     async def _read(self, keys: Iterable[str]) -> None:
         if not (unread := self._books.unread(keys)):

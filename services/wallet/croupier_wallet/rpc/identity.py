@@ -20,7 +20,7 @@ from croupier_wallet.books import roster
 from croupier_wallet.books.ledger_writer import Command, Decision, LedgerWriter
 from croupier_wallet.books.personal_data import NewPerson, NewSecret
 from croupier_wallet.books.reasons import WalletReason
-from croupier_wallet.books.state import Books
+from croupier_wallet.books.state import Books, table_keys
 from croupier_wallet.engine.command_loop import CommandLoop
 from croupier_wallet.identity.people import People
 from croupier_wallet.rpc.commands import (
@@ -211,7 +211,7 @@ class IdentityServicer:
             ("FixTerminal", terminal_id, table_id, request.seat),
             partial(roster.fix_terminal, terminal_id, table_id, request.seat),
         )
-        await run_command(self._command_loop, command, catch_up=True)
+        await run_command(self._command_loop, command, table_keys(table_id), catch_up=True)
         return pb.FixTerminalResponse()
 
     async def ListTerminals(

@@ -10,6 +10,7 @@ from croupier.runtime.security.identity import Caller
 from croupier.v1 import waiting_list_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_PLAYER
 from croupier_wallet.books import waiting_lists
+from croupier_wallet.books.state import table_keys
 from croupier_wallet.engine.command_loop import CommandLoop
 from croupier_wallet.rpc.commands import make_command, player_keys, run_command
 from croupier_wallet.rpc.validation import check_id
@@ -26,7 +27,7 @@ class WaitingListServicer:
             raise Refused(TableReason.SEAT_IS_FIXED, caller.fixed_table, **where)
         join = partial(waiting_lists.join, caller.subject, table_id)
         command = make_command(caller.subject, request.request_id, ("JoinList", table_id), join)
-        needs = player_keys(caller.subject)
+        needs = [*player_keys(caller.subject), *table_keys(table_id)]
         joined = (
             await run_command(self._command_loop, command, needs, catch_up=True)
         ).event.list_joined
