@@ -13,6 +13,7 @@ resources:
   - kubernetes/namespace.yaml
   - secrets/kubernetes.yaml
   - kubernetes/postgres.yaml
+  - kubernetes/postgres-backups.yaml
   - kubernetes/nats.yaml
   - kubernetes/migrate.yaml
   - kubernetes/evaluator.yaml

@@ -7,6 +7,10 @@ metadata:
 spec:
   instances: 3
   primaryUpdateMethod: switchover
+  plugins:
+    - name: barman-cloud.cloudnative-pg.io
+      isWALArchiver: true
+      parameters: {barmanObjectName: postgres-backups}
   postgresql:
     # A commit waits for a standby. With none left, play stops rather than risk a lost commit.
     synchronous:
@@ -18,6 +22,8 @@ spec:
     parameters:
       max_connections: "200"
       max_wal_size: 2GB
+      # The most that the object store lacks, should all three instances be lost.
+      archive_timeout: 1min
       jit: "off"
       # An error's details quote the row, which may hold personal details, and the operator's
       # csvlog ignores log_error_verbosity. So errors are left out: each service logs its own.

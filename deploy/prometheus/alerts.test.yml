@@ -399,3 +399,58 @@ tests:
             exp_annotations:
               summary: "The journal has gone unsigned for 4m 0s"
               runbook: docs/monitoring.md#checkpointlag
+
+  - name: the mirror stops, on a floor that is not on a cluster
+    interval: 1m
+    input_series:
+      - {series: 'croupier_mirror_age_seconds{service="auditor"}', values: 1x2 45 1 60+60x70}
+    alert_rule_test:
+      - {alertname: MirrorLag, eval_time: 4m, exp_alerts: []}
+      - alertname: MirrorLag
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: "The mirror is 4m 0s behind"
+              runbook: docs/monitoring.md#mirrorlag
+      - {alertname: WalArchiveLag, eval_time: 70m, exp_alerts: []}
+      - {alertname: BaseBackupOld, eval_time: 70m, exp_alerts: []}
+
+  - name: a cluster's copies stop, beside a former primary and a standby
+    interval: 1m
+    input_series:
+      - {series: 'up{job="postgres", instance="a"}', values: 1x1700}
+      - series: 'cnpg_pg_stat_archiver_seconds_since_last_archival{instance="a"}'
+        values: 30x19 60+60x20
+      - {series: 'cnpg_pg_stat_archiver_seconds_since_last_archival{instance="b"}', values: 9000x40}
+      - {series: 'cnpg_pg_stat_archiver_seconds_since_last_archival{instance="c"}', values: -1x40}
+      - series: 'barman_cloud_cloudnative_pg_io_last_available_backup_timestamp{instance="a"}'
+        values: 1x1700
+    alert_rule_test:
+      - {alertname: WalArchiveLag, eval_time: 25m, exp_alerts: []}
+      - alertname: WalArchiveLag
+        eval_time: 32m
+        exp_alerts: &no_wal
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: "Postgres's write-ahead log does not reach the object store"
+              runbook: docs/monitoring.md#walarchivelag
+      - {alertname: BaseBackupOld, eval_time: 26h, exp_alerts: []}
+      - alertname: BaseBackupOld
+        eval_time: 28h
+        exp_alerts: &no_base
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: "Postgres has no base backup from the last day"
+              runbook: docs/monitoring.md#basebackupold
+
+  - name: a cluster's object store has never worked
+    interval: 1m
+    input_series:
+      - {series: 'up{job="postgres", instance="a"}', values: 1x70}
+      - {series: 'cnpg_pg_stat_archiver_seconds_since_last_archival{instance="a"}', values: -1x70}
+      - series: 'barman_cloud_cloudnative_pg_io_last_available_backup_timestamp{instance="a"}'
+        values: 0x70
+    alert_rule_test:
+      - {alertname: WalArchiveLag, eval_time: 6m, exp_alerts: *no_wal}
+      - {alertname: BaseBackupOld, eval_time: 65m, exp_alerts: *no_base}

@@ -205,3 +205,35 @@ groups:
         annotations:
           summary: "The journal has gone unsigned for {{ $value | humanizeDuration }}"
           runbook: docs/monitoring.md#checkpointlag
+
+  - name: copies
+    rules:
+      - alert: MirrorLag
+        expr: max(croupier_mirror_age_seconds) > 30
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "The mirror is {{ $value | humanizeDuration }} behind"
+          runbook: docs/monitoring.md#mirrorlag
+
+      # These two fire on a cluster unless a recent copy is known, and so also if there was none.
+      - alert: WalArchiveLag
+        expr: |
+          group(up{job="postgres"})
+          unless min(cnpg_pg_stat_archiver_seconds_since_last_archival >= 0) < 300
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "Postgres's write-ahead log does not reach the object store"
+          runbook: docs/monitoring.md#walarchivelag
+
+      - alert: BaseBackupOld
+        expr: |
+          group(up{job="postgres"})
+          unless time() - max(barman_cloud_cloudnative_pg_io_last_available_backup_timestamp > 0)
+            < 26 * 3600
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "Postgres has no base backup from the last day"
+          runbook: docs/monitoring.md#basebackupold

@@ -58,7 +58,7 @@ def test_compose_opens_only_the_entrances_to_the_network(compose):
 
 def test_the_manifests_fit_their_schemas(resources):
     for resource in resources:
-        if not resource["apiVersion"].startswith("postgresql.cnpg.io/"):
+        if ".cnpg.io/" not in resource["apiVersion"]:
             assert kubernetes_validate.validate(resource, OLDEST_KUBERNETES, strict=True)
 
 
@@ -86,6 +86,17 @@ def test_a_commit_waits_for_a_standby_and_one_may_be_lost(resources):
     assert synchronous["dataDurability"] == "required"
     assert synchronous["failoverQuorum"] is True
     assert 1 <= synchronous["number"] <= cluster["instances"] - 2
+
+
+def test_the_clusters_log_and_daily_base_go_to_the_object_store(resources):
+    [plugin] = specs_of(resources, "Cluster")["postgres"]["plugins"]
+    [daily] = specs_of(resources, "ScheduledBackup").values()
+    store = specs_of(resources, "ObjectStore")[plugin["parameters"]["barmanObjectName"]]
+    assert plugin["isWALArchiver"] is True
+    assert (daily["cluster"]["name"], daily["method"]) == ("postgres", "plugin")
+    assert daily["pluginConfiguration"]["name"] == plugin["name"]
+    assert len(daily["schedule"].split()) == 6
+    assert all(store["configuration"][part]["encryption"] for part in ("wal", "data"))
 
 
 def test_compose_the_cluster_and_the_container_tests_run_one_version_of_nats(resources, tmp_path):

@@ -29,8 +29,10 @@ ALERTS = {rule["alert"]: rule for rule in RULES if "alert" in rule}
 
 # The rehearsal of the Compose file, which has TLS, scrapes this one.
 ONLY_WITH_TLS = "croupier_certificate_expiry_timestamp_seconds"
+# The tests of the mirror scrape this one.
+ONLY_WITH_MIRROR = "croupier_mirror_age_seconds"
 # A floor on loopback where nothing has gone wrong has none of these to show.
-MAY_BE_EMPTY = re.compile(f"{ONLY_WITH_TLS}|refusals|faults")
+MAY_BE_EMPTY = re.compile(f"{ONLY_WITH_TLS}|{ONLY_WITH_MIRROR}|cnpg_|barman_|refusals|faults")
 
 
 def promtool(*arguments):
@@ -70,7 +72,7 @@ def test_every_dashboard_query_has_an_answer(prometheus):
 
 def test_dashboards_and_alerts_name_only_metrics_that_the_services_have(prometheus):
     families = prometheus.ask("metadata")
-    known = {ONLY_WITH_TLS}
+    known = {ONLY_WITH_TLS, ONLY_WITH_MIRROR}
     for name, [family, *_] in families.items():
         endings = {"counter": ["_total"], "histogram": ["_bucket", "_sum", "_count"]}
         stem = name.removesuffix("_total")
