@@ -32,6 +32,7 @@ FURTHER = {
     "timings": "timings:timings",
     "idle": "endurance:idle",
     "soak": "endurance:soak",
+    "search": "search:search",
     "storage": "storage:bytes_per_hand",
 }
 PICKS = ROWS | FURTHER
