@@ -3,11 +3,13 @@ from datetime import date
 import pytest
 
 from croupier.card_numbers import plain_card_number
+from croupier_wallet.identity.search_keys import queries_for
 from tests.wallet.harness import BORN, PIN, refused
 
 NAMES = (
     *("Mary-Jane Watson", "Anna van der Berg", "Jörg Müller", "Ann Lee", "Joann Leeson"),
     *("Ann Leeds", "Piet Vandenberg", "John Paul Smith", "王小明", "Seán O'Brien"),
+    "Eva Müllerová",
 )
 # For each query: the exact matches, and then the near ones.
 FOUND = {
@@ -17,7 +19,7 @@ FOUND = {
     "maryjane": ([], ["Mary-Jane Watson"]),
     "vanderberg": ([], ["Anna van der Berg"]),
     "van den berg piet": ([], ["Piet Vandenberg"]),
-    "mueller": ([], ["Jörg Müller"]),
+    "mueller": ([], ["Jörg Müller", "Eva Müllerová"]),
     "Joerg Heinz Mueller": ([], ["Jörg Müller"]),
     "john smith": ([], ["John Paul Smith"]),
     "jon smyth": ([], ["John Paul Smith"]),
@@ -25,6 +27,10 @@ FOUND = {
     "o brien": ([], ["Seán O'Brien"]),
     "doc-3": (["Ann Lee"], []),
     "1970-01-03": (["Jörg Müller"], []),
+    "1.1.1970": (["Mary-Jane Watson"], []),
+    "03/01/1970": ([], ["Jörg Müller"]),
+    "1/3/1970": ([], ["Jörg Müller"]),
+    "ann lee 4. 1. 1970": (["Ann Lee"], []),
     "ann 1970-01-06": ([], ["Ann Leeds"]),
     "' | !x & \\ :*": ([], []),
     "N/A": ([], []),
@@ -46,6 +52,11 @@ async def test_exact_matches_come_first_and_near_ones_after(harness):
         found = await harness.cage.find_players(query)
         names = [each.name for each in found.players]
         assert (names[: found.exact_count], names[found.exact_count :]) == expected, query
+
+
+@pytest.mark.parametrize("typed", ["31/12/1990", "12/31/1990", "31.12.1990", "1990/12/31"])
+def test_a_date_with_one_reading_is_exact_in_any_order(typed):
+    assert "'@1990-12-31'" in queries_for(typed).exact
 
 
 async def test_pages_of_a_search_and_of_the_list_hold_everyone_once(harness):

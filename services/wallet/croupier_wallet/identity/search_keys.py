@@ -13,13 +13,17 @@ from typing import NamedTuple
 from croupier.names import plain_words
 from croupier_wallet.identity.details import document_key, nickname_key
 
-_NAME, _NICKNAME, _DOCUMENT, _BORN, _WORD, _SOUND = "=", "+", "#", "@", ".", "~"
+_NAME, _NICKNAME, _DOCUMENT, _BORN, _SOUND = "=", "+", "#", "@", "~"
 # The most words that are also tried as one, as in "vanderberg".
 _LONGEST_RUN = 4
 # Postgres takes keys of up to 2,046 bytes.
 _KEY_CHARS = 400
 _MOST_QUERY_WORDS = 12
-_DATE = re.compile(r"\b[0-9]{4}-[0-9]{2}-[0-9]{2}\b")
+# The year first or last, as in 1990-12-31, 31.12.1990 and 12/31/1990.
+_DATE = re.compile(
+    r"\b(?:([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})"
+    r"|([0-9]{1,2})[-/.] ?([0-9]{1,2})[-/.] ?([0-9]{4}))\b"
+)
 
 
 class Queries(NamedTuple):
@@ -27,7 +31,7 @@ class Queries(NamedTuple):
 
     # The whole name in any order, the nickname, the document or the birth date.
     exact: str
-    # Each word is a word of the name.
+    # Each word is a whole word of the name, however its umlauts are spelt.
     words: str
     # Each word begins a word of the name, whatever the spaces, hyphens and umlauts.
     beginnings: str
@@ -43,7 +47,6 @@ def keys_of(name: str, born: str, document: str, nickname: str) -> list[str]:
         _NICKNAME + nickname_key(nickname),
         _DOCUMENT + document_key(document),
         _BORN + born,
-        *(_WORD + word for word in words),
         *(_SOUND + _sound(word) for word in words),
         *spelt,
         # Chinese, Japanese and Korean names have no spaces, so any character may begin a word.
@@ -54,10 +57,16 @@ def keys_of(name: str, born: str, document: str, nickname: str) -> list[str]:
 
 
 def queries_for(text: str) -> Queries:
-    """A birth date beside a name narrows the search to those born on it."""
-    born = [_quoted(_BORN + each) for each in _DATE.findall(text)[:1]]
+    """A birth date beside a name narrows the search to those born on it.
+
+    A date alone that can be read in two ways, such as 03/04/1990, gives only near matches.
+    """
+    dates = _readings_of_date(text)
+    born = [_any(_quoted(_BORN + each) for each in dates)] if dates else []
     words = plain_words(_DATE.sub(" ", text))
     exact = [_quoted(_DOCUMENT + key)] if (key := document_key(text)) else []
+    if not words and len(dates) > 1:
+        return Queries(_any(exact), *born, "", "")
     if not words:
         return Queries(_any([*exact, *born]), "", "", "")
     exact.append(_quoted(_NICKNAME + nickname_key(text)))
@@ -74,7 +83,7 @@ def queries_for(text: str) -> Queries:
     ]
     return Queries(
         _any(exact),
-        _all([*born, *(_quoted(_WORD + word) for word in words)]),
+        _all([*born, *(_quoted(fold(word)) for word in words)]),
         _all([*born, *covered]),
         _all([*born, *ends]),
     )
@@ -90,6 +99,18 @@ def runs(words: list[str]) -> Iterator[tuple[int, int, str]]:
     for first in range(len(words)):
         for end in range(first + 1, min(first + _LONGEST_RUN, len(words)) + 1):
             yield first, end, "".join(words[first:end])
+
+
+def _readings_of_date(text: str) -> list[str]:
+    """The first date in the text, as YYYY-MM-DD. With the year last, either part may be the day."""
+    if not (found := _DATE.search(text)):
+        return []
+    one, two, three = (int(part) for part in found.groups() if part)
+    if found[1]:
+        return [f"{one:04}-{two:02}-{three:02}"]
+    orders = {(one, two), (two, one)}
+    possible = {(month, day) for month, day in orders if month <= 12} or orders
+    return [f"{three:04}-{month:02}-{day:02}" for month, day in sorted(possible)]
 
 
 def _sound(word: str) -> str:
