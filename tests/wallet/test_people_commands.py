@@ -42,6 +42,25 @@ def test_a_banned_player_is_marked_and_a_namesake_needs_a_decision(cage, approve
     assert cage("pay", card, "50", "--json")["after_cents"] == 0
 
 
+def test_a_second_ban_says_which_it_replaces(cage):
+    card = opened(cage, "Olga Turnstone")
+    cage("ban", card, "--reason", "Collusion")
+
+    said = cage("ban", card, "--reason", "Abuse", "--days", "1")
+
+    assert said.endswith("This replaces the ban until it is lifted.")
+
+
+def test_a_correction_shows_the_accounts_that_it_now_nearly_matches(cage, run):  # noqa: F811
+    opened(cage, "William Whimbrel")
+    card = opened(cage, "Bill Wimbel")
+
+    cage("correct", card, "--name", "Bill Whimbrel")
+
+    warning = run.stderr.partition("This may be the same person")[2]
+    assert ("William Whimbrel" in warning, "Bill" in warning) == (True, False)
+
+
 def test_only_an_exact_match_names_a_player(cage):
     card = opened(cage, "Joann Dunlinson", "--document", "55501234")
 

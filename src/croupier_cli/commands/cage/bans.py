@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from croupier_cli.commands.cage.limits import Yes
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.connect.wallet import (
     Approver,
@@ -18,6 +19,7 @@ from croupier_cli.connect.wallet import (
     wallet_at,
 )
 from croupier_cli.options import Json
+from croupier_cli.prompts import confirm_at_keyboard
 
 app = typer.Typer()
 
@@ -32,9 +34,11 @@ async def ban(
         int | None, typer.Option(min=1, max=36_500, help="Without it, until the ban is lifted.")
     ] = None,
     request_id: RequestId = "",
+    yes: Yes = False,
     as_json: Json = False,
 ) -> None:
     """Ban a player. They leave their tables, and can neither deposit nor sit down."""
+    from croupier.client.cage import Cage
     from croupier.client.players import Players
     from croupier.client.wallet import Wallet
     from croupier.v1.players_pb2 import BanPlayerResponse
@@ -44,9 +48,17 @@ async def ban(
     async with wallet_at(target, "supervisor") as connection:
         whose = await player_id(connection, player)
         name, calendar = await player_name(connection, whose), await Wallet(connection).calendar()
+        found = (await Cage(connection).find_players(whose)).players
+        running = [
+            each.standing for each in found if each.player_id == whose and each.standing.banned
+        ]
+        earlier = f"the ban {ban_end(running[0].banned_until_ms, calendar)}" if running else ""
+        if earlier:
+            confirm_at_keyboard(f"{name} is banned already. Replace {earlier}", yes=yes)
         with repeatable(request_id) as request:
             until_ms = await Players(connection).ban(whose, reason, days or 0, request_id=request)
     text = f"{name} is banned {ban_end(until_ms, calendar)}."
+    text += f" This replaces {earlier}." if earlier else ""
     show(BanPlayerResponse(until_ms=until_ms), text, json=as_json)
 
 

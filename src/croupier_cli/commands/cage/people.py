@@ -3,7 +3,7 @@
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from datetime import datetime
+from datetime import date, datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -26,7 +26,7 @@ from croupier_ops.errors import UsageError
 
 if TYPE_CHECKING:
     from croupier.client.connection import Connection
-    from croupier.v1.cage_pb2 import PlayerDetails
+    from croupier.v1.cage_pb2 import NearMatch, PlayerDetails
 
 app = typer.Typer()
 
@@ -58,13 +58,10 @@ async def open_account(
     """
     from croupier.client.cage import Cage
     from croupier.client.players import Players
-    from croupier.client.wallet import Wallet
-    from croupier_cli.render.players import near_matches
 
     async with wallet_at(target, "supervisor" if reason else "cashier") as connection:
         if matches := await Players(connection).near_matches(name, born.date(), document):
-            table = near_matches(matches, await Wallet(connection).calendar())
-            print(f"This may be the same person:\n{table}", file=sys.stderr)
+            await _warn_of(connection, matches)
             if not any(each.exact or each.barred for each in matches):
                 confirm_at_keyboard(f"Open a new account for {printable(name)}", yes=yes)
         pin = ask_secret("A PIN", twice=True)
@@ -149,6 +146,10 @@ async def correct(
                 approver_token=token,
             )
         await _show(connection, corrected, as_json=as_json)
+        details = corrected.name, date.fromisoformat(corrected.birth_date), corrected.document
+        matches = await Players(connection).near_matches(*details)
+        if others := [each for each in matches if each.player.player_id != whose]:
+            await _warn_of(connection, others)
 
 
 @app.command("replace-card")
@@ -195,6 +196,14 @@ async def _decision(target: Target, approver: str, approver_token: str) -> Async
             raise
         advice = "If it is someone else, give --reason TEXT and --approver USERNAME"
         raise UsageError(f"{printable(refused.message)}. {advice}") from None
+
+
+async def _warn_of(connection: "Connection", matches: list["NearMatch"]) -> None:
+    from croupier.client.wallet import Wallet
+    from croupier_cli.render.players import near_matches
+
+    table = near_matches(matches, await Wallet(connection).calendar())
+    print(f"This may be the same person:\n{table}", file=sys.stderr)
 
 
 async def _show(connection: "Connection", player: "PlayerDetails", *, as_json: bool) -> None:
