@@ -1,6 +1,7 @@
 """A shift by the commands that scripts use."""
 
 import json
+import re
 
 from typer.testing import CliRunner
 
@@ -36,12 +37,15 @@ def test_a_shift_with_a_slip_and_a_handover(floor):
     reverse = ("cage", "reverse", slip, "--reason", "Typed 32000", *SECOND)
     status, shown = at_a_keyboard(floor, "\n", *reverse)
     assert (status, "Reverse the deposit of 32,000.00 by Ines Dunlin?" in shown) == (2, True)
-    assert "3,200.00" in run(*reverse, "--deposit", "3200")
+    printed = run(*reverse, "--deposit", "3200")
+    assert re.search(r"Deposit +3,200.00", printed)
+    assert re.findall(r"Balance after +(\S+)", printed) == ["12,200.00"]
     with refused("ALREADY_REVERSED"):
         run(*reverse)
     run("cage", "pay", card, "7450")
     shown = run("cage", "drawer", "show")
     assert ("Reversal" in shown, "20,750" in shown) == (True, False)
+    assert shown.count("Ines Dunlin") == 4
     close = ("cage", "drawer", "close", "--count", "20730", *SECOND)
     with refused("COUNT_DIFFERS"):
         run(*close)

@@ -107,6 +107,7 @@ async def test_a_slip_is_found_by_its_receipt_and_replaced_by_the_right_amount(p
 
     await expect(page.locator("#available")).to_have_text("500.00")
     await expect(page.locator("#receipt")).to_contain_text(f"in place of receipt {slip.number}")
+    await expect(page.locator("#receipt")).not_to_contain_text("5,500.00")
     await page.get_by_role("link", name=str(slip.number), exact=True).click()
     await expect(page.locator("#receipt")).to_contain_text("reversed by receipt")
     await expect(page.get_by_text("Reverse this receipt")).to_have_count(0)

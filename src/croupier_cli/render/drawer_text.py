@@ -1,6 +1,6 @@
 """Drawers, the vault and their transactions, as text for people."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from croupier.gaming_days import Calendar
 from croupier.money import format_money
@@ -69,7 +69,8 @@ def drawers(views: Iterable[Drawer], calendar: Calendar) -> str:
     return columns(headings, rows, "No drawer has been opened.")
 
 
-def lines(cash_lines: Iterable[CashLine], calendar: Calendar) -> str:
+def lines(cash_lines: Iterable[CashLine], names: Mapping[str, str], calendar: Calendar) -> str:
+    """`names` has each player's name, by id."""
     rows = (
         [
             when(each.time_ms, calendar),
@@ -77,7 +78,7 @@ def lines(cash_lines: Iterable[CashLine], calendar: Calendar) -> str:
             format_money(each.amount_cents) if each.amount_cents else "",
             str(each.drawer or ""),
             str(each.receipt_number or ""),
-            each.player_id,
+            names.get(each.player_id) or each.player_id,
             _note(each),
         ]
         for each in cash_lines

@@ -181,19 +181,21 @@ async def show_drawer(
 ) -> None:
     """Show a drawer and its transactions, newest first."""
     from croupier.client.drawers import Drawers
+    from croupier.client.players import Players
     from croupier.client.wallet import Wallet
     from croupier_cli.render import drawer_text
     from croupier_cli.render.text import show
 
     async with wallet_at(target, "supervisor") as connection:
         found = await Drawers(connection).drawer(number, size=lines, token=page)
+        players = await Players(connection).names(line.player_id for line in found.lines)
         calendar = await Wallet(connection).calendar()
     text = "You have no open drawer. To open one: croupier cage drawer open --float AMOUNT"
     if found.HasField("drawer"):
-        text = (
-            f"{drawer_text.drawer(found.drawer, calendar)}\n\n"
-            f"{drawer_text.lines(found.lines, calendar)}{drawer_text.older(found.next_page_token)}"
-        )
+        names = {player_id: each.name for player_id, each in players.items()}
+        text = f"{drawer_text.drawer(found.drawer, calendar)}\n\n"
+        text += drawer_text.lines(found.lines, names, calendar)
+        text += drawer_text.older(found.next_page_token)
     show(found, text, json=as_json)
 
 

@@ -90,7 +90,9 @@ async def reverse(
                 )
             receipts = [wallet_text.receipt(done.receipt, calendar, name)]
             if cents:
-                receipts.append(wallet_text.receipt(done.replacement, calendar, right_name))
+                # In the ledger's order, so that the last balance shown is the true one.
+                replacement = wallet_text.receipt(done.replacement, calendar, right_name)
+                receipts.insert(done.replacement.number > done.receipt.number, replacement)
             show(done, "\n\n".join(receipts), json=as_json)
     # These are for the cashier, so they stay off the receipts.
     if done.shortfall_cents:

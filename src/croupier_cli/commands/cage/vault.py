@@ -104,5 +104,5 @@ async def show_vault(
     async with wallet_at(target, "supervisor") as connection:
         found = await Drawers(connection).vault(size=lines, token=page)
         calendar = await Wallet(connection).calendar()
-    text = drawer_text.lines(found.lines, calendar) + drawer_text.older(found.next_page_token)
+    text = drawer_text.lines(found.lines, {}, calendar) + drawer_text.older(found.next_page_token)
     show(found, text, json=as_json)
