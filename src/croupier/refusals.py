@@ -83,6 +83,11 @@ class CallReason(Reason):
         "The floor was restored, and is not yet reopened",
     )
     PLAYER_BANNED = auto(), Status.FAILED_PRECONDITION, "The house has banned the player"
+    ARCHIVE_UNREADABLE = (
+        auto(),
+        Status.FAILED_PRECONDITION,
+        "The answer is in an archive file that is missing or damaged",
+    )
     MESSAGE_TOO_LARGE = auto(), Status.RESOURCE_EXHAUSTED, "The message is over the size limit"
     TOO_MANY_REQUESTS = auto(), Status.RESOURCE_EXHAUSTED, "The caller is over its request rate"
     TOO_MANY_STREAMS = auto(), Status.RESOURCE_EXHAUSTED, "The caller has too many open streams"

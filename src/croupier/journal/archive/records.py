@@ -1,5 +1,6 @@
 """The signed record that ends an archive file, and that the catalogue lists it by. Pure."""
 
+import re
 from hashlib import sha256
 from typing import NamedTuple, Self
 
@@ -13,9 +14,16 @@ MAGIC = b"croupier-archive/1\n"
 LABEL = b"croupier/archive/1"
 SUFFIX = ".archive"
 
+_NAME = re.compile(r"\d{8,}-[0-9a-f]{12}\.archive")
+
 
 class ArchiveError(JournalError):
     """An archive file is missing or changed, or the catalogue does not fit it."""
+
+    @property
+    def file_name(self) -> str:
+        """The file that the message names, without its folder. Empty if it names none."""
+        return "".join(_NAME.findall(str(self))[-1:])
 
 
 class Listed(NamedTuple):

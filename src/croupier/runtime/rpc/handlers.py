@@ -18,6 +18,7 @@ from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
 
 from croupier import tracing, wire
+from croupier.journal.archive import ArchiveError
 from croupier.refusals import CallReason, Refused
 from croupier.runtime import limits, metrics
 from croupier.runtime.calls import Call, Details
@@ -206,4 +207,8 @@ def _cause_of(error: Exception) -> Exception:
         return Refused(CallReason.NOT_READY, "the database is out of reach")
     if isinstance(error, grpc.aio.AioRpcError) and wire.is_transient(error):
         return Refused(CallReason.NOT_READY, "another service is out of reach")
+    if isinstance(error, ArchiveError):
+        # Only the log gets the file's path.
+        log.error("the archive cannot be read", cause=str(error))
+        return Refused(CallReason.ARCHIVE_UNREADABLE, error.file_name)
     return error
