@@ -1,7 +1,7 @@
 """The cookies: staff's, a player's and a terminal's tokens, a language, and the browser's id."""
 
-import hmac
 from enum import StrEnum, auto
+from hashlib import sha256
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -31,7 +31,6 @@ class Cookies:
     def __init__(self, keys: Keys, *, secure: bool) -> None:
         self._keys, self._secure = keys, secure
         self._first_key_id = next(iter(keys.token_public_keys()))
-        self._form_key = keys.service_token("console").encode()
 
     def name(self, cookie: Cookie) -> str:
         return self._names(cookie)[0]
@@ -52,7 +51,11 @@ class Cookies:
         )
 
     def form_token(self, browser: str) -> str:
-        return hmac.new(self._form_key, f"form {browser}".encode(), "sha256").hexdigest()[:32]
+        """Proves that a form came from a page of this browser, whose id no other site can read.
+
+        It takes no key, so that the pages that are open still work after a rotation.
+        """
+        return sha256(f"form {browser}".encode()).hexdigest()[:32]
 
     def _names(self, cookie: Cookie) -> list[str]:
         """The names that a cookie is read by. It is written under the first.
