@@ -25,8 +25,12 @@ def new_game(settings: TableSettings) -> Game:
     raise bad_setting("game", f"must be one of {', '.join(GAMES)}")
 
 
+def is_table_id(text: str) -> bool:
+    return _TABLE_ID.fullmatch(text) is not None
+
+
 def check_table_id(table_id: str) -> None:
-    if not _TABLE_ID.fullmatch(table_id):
+    if not is_table_id(table_id):
         reserved = ', and none begins with "tables-"' if table_id.startswith("tables-") else ""
         raise Refused(TableReason.BAD_TABLE_ID, f"{table_id[:50]!r} is not{reserved}")
 
