@@ -19,15 +19,19 @@ from croupier_ops.local.supervisor import running
 from tests.secrecy.leaks import Needles, cards_in_text, leaks_in_message
 from tests.secrecy.recorded_run import HANDS, HOLDEM, PRIX, Sent, record_run
 from tests.secrecy.truth import Truth
+from tests.tracing.collector import HttpCollector
 
 
 @pytest.fixture(scope="module")
 def recording(tmp_path_factory):
     floor = DataFolder.create(tmp_path_factory.mktemp("floor"))
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch, HttpCollector() as collector:
         patch.setenv("CROUPIER_LOG_LEVEL", "debug")
-        with running(floor):
+        patch.setenv("CROUPIER_SLOW_MS", "1")
+        with collector.tracing(), running(floor):
             recording = asyncio.run(record_run(floor))
+    recording.kept["spans"] = b"".join(collector.bodies)
+    recording.kept["log of spans"] = repr([span.shown for span in collector.spans]).encode()
     recording.truth = Truth(recording.journal, floor.keys)
     recording.needles = Needles(recording.truth, recording.credentials)
     shutil.rmtree(floor.path)
@@ -48,6 +52,8 @@ def test_the_run_had_every_kind_of_hidden_card_and_every_way_to_it(recording):
     assert {"GetHand refused", "live reveal refused"} <= ways
     places = [f"{what} of {service}" for what in ("log", "metrics") for service in SERVICES]
     assert all(recording.kept[place] for place in (*places, "log of postgres", "log of nats"))
+    assert all(name in recording.kept["spans"] for name in (b"RankPacked", b"publish", b"settle"))
+    assert all(line in recording.kept["log of wallet"] for line in (b'"slow"', b'"refused"'))
     # What may be known is found, so the right bytes are being searched.
     revealed = recording.truth.hands[PRIX, 1].secret
     assert all(revealed in recording.kept[p] for p in ("database", "NATS traffic", "NATS store"))

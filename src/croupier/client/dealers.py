@@ -9,8 +9,8 @@ from typing import Protocol, Self, TypeVar
 
 import grpc
 
-from croupier import wire
-from croupier.client.connection import Connection, Unanswered
+from croupier import tracing, wire
+from croupier.client.connection import Connection, Unanswered, span_for
 from croupier.client.player import Player
 from croupier.client.retries import WRONG_DEALER, Backoff, is_retryable, pause_s
 from croupier.client.wallet import or_new
@@ -195,16 +195,19 @@ class Dealers:
     ) -> Response:
         metadata, has_others = wire.bearer(self.bearer.token), self.are_several
         deadline_s = FROZEN_AFTER_S if has_others else wire.DEADLINE_S
-        try:
-            response = await method(channel)(request, metadata=metadata, timeout=deadline_s)
-        except grpc.aio.AioRpcError as error:
-            failure = channel.connection.failure(error)
-            if isinstance(failure, Unanswered):
-                is_late = error.code() == grpc.StatusCode.DEADLINE_EXCEEDED
-                self.note_failure(channel, frozen=is_late and has_others)
-            raise failure from None
-        channel.failures = 0
-        return response
+        with span_for(request):
+            try:
+                response = await method(channel)(
+                    request, metadata=tracing.carrying(metadata), timeout=deadline_s
+                )
+            except grpc.aio.AioRpcError as error:
+                failure = channel.connection.failure(error)
+                if isinstance(failure, Unanswered):
+                    is_late = error.code() == grpc.StatusCode.DEADLINE_EXCEEDED
+                    self.note_failure(channel, frozen=is_late and has_others)
+                raise failure from None
+            channel.failures = 0
+            return response
 
     def _reachable(self, address: str) -> str:
         return self._given.get(address, address.strip())

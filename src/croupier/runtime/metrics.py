@@ -17,7 +17,10 @@ CALLS = Counter("croupier_calls", "gRPC calls started", ["method"])
 REFUSALS = Counter("croupier_refusals", "Calls and commands refused", ["method", "reason"])
 FAULTS = Counter("croupier_call_faults", "Calls ended by a fault in the service", ["method"])
 CALL_SECONDS = Histogram(
-    "croupier_call_seconds", "Time to answer a unary call", ["method"], buckets=LATENCY_BUCKETS_S
+    "croupier_call_seconds",
+    "Time to answer a unary call, or a command on a stream",
+    ["method"],
+    buckets=LATENCY_BUCKETS_S,
 )
 OPEN_STREAMS = Gauge("croupier_open_streams", "gRPC streams that are open")
 LOG_LINES_LOST = Counter("croupier_log_lines_lost", "Log lines that could not be written")

@@ -15,13 +15,14 @@ from croupier.garbage_collection import collect_seldom
 from croupier.journal import JournalError, SchemaError
 from croupier.refusals import Refused
 from croupier.runtime import metrics
+from croupier.runtime.calls import Call
 from croupier.runtime.errors import SetupError
 from croupier.runtime.host import Serve, host_service
 from croupier.runtime.logs import log_as_json
 from croupier.runtime.metrics_server import MetricsServer
 from croupier.runtime.mirror_status import report_mirror
 from croupier.runtime.settings import Settings, is_loopback, read_settings, split_address
-from croupier.runtime.setup_check import check_certificate
+from croupier.runtime.setup_check import check_certificate, start_tracing
 
 log = structlog.get_logger()
 
@@ -32,6 +33,8 @@ def run(name: str, serve: Serve) -> None:
     if settings.tls_cert:
         check_certificate(settings.tls_cert)
     log_as_json(name, settings.log_level)
+    Call.slow_s = settings.slow_ms / 1000
+    start_tracing(name)
     tune_process()
     metrics.report_build(name)
     _serve_metrics(settings)

@@ -85,6 +85,7 @@ class Settings(BaseSettings):
     mirror_status: Path | None = None
     demo: bool = False
     log_level: LogLevel = "info"
+    slow_ms: int = Field(500, ge=1)
 
     # Where this service listens. Without `grpc`, it listens at its own address among the peers.
     grpc: Address | None = None

@@ -7,6 +7,7 @@ from pathlib import Path
 import psycopg
 from cryptography import x509
 
+from croupier import tracing
 from croupier.journal import SchemaError, check_schema
 from croupier.runtime.errors import SetupError
 from croupier.runtime.security.key_ids import check_keys, recorded_ids
@@ -20,6 +21,7 @@ def check_setup(service: str) -> None:
     settings = read_settings()
     if settings.tls_cert:
         check_certificate(settings.tls_cert)
+    start_tracing(service)
     keys = Keys(settings.keys)
     keys.token_public_keys()
     keys.service_token(service)
@@ -30,6 +32,14 @@ def check_setup(service: str) -> None:
     try:
         asyncio.run(_check_database(settings.postgres_dsn, keys))
     except (SchemaError, psycopg.OperationalError) as error:
+        raise SetupError(str(error)) from None
+
+
+def start_tracing(service: str) -> None:
+    """Refuses wrong variables. It connects to no collector until there is a span to send."""
+    try:
+        tracing.start(service)
+    except tracing.TracingError as error:
         raise SetupError(str(error)) from None
 
 

@@ -18,7 +18,7 @@ from croupier.tracing.settings import GRPC, TracingError, check_variables
 from croupier.tracing.spans import Attribute, Span
 
 _TRACEPARENT = re.compile(r"00-([0-9a-f]{32})-([0-9a-f]{16})-([0-9a-f]{2})")
-_LAST_EXPORT_S = 2.0
+_LAST_EXPORT_S = 1.0
 _WARN_EVERY_S = 60.0
 
 

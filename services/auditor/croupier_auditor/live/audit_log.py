@@ -7,6 +7,7 @@ from typing import TypeVar
 from croupier.journal import AUDIT_LOG, Chain, Connection, Head, Writer
 from croupier.runtime.security.identity import now_ms
 from croupier.v1.audit_log_pb2 import AuditEvent
+from croupier_auditor.live.security_events import log_if_security_event
 
 Result = TypeVar("Result")
 Derive = Callable[[Connection], Awaitable[None]]
@@ -41,6 +42,8 @@ class AuditLog:
                 ]
                 await self._writer.append(entries, derive)
                 self._head = Head(chain.position, chain.hash)
+                for entry, (_, event) in zip(entries, events, strict=True):
+                    log_if_security_event(event, f"{entry.log}:{entry.position}")
 
         # The commit finishes even if the caller hangs up or the service stops, so it is never in
         # doubt.
