@@ -30,7 +30,7 @@ def pytest_configure(config):
 
 
 @pytest.fixture(scope="session")
-def postgres(request, tmp_path_factory):
+def postgres(request, keys, tmp_path_factory):
     """The server. `with postgres.database() as database` makes one that outlasts a test."""
     if request.config.getoption("--containers"):
         from tests.support.containers import container_postgres
@@ -39,7 +39,7 @@ def postgres(request, tmp_path_factory):
     else:
         server = system_postgres(tmp_path_factory.mktemp("postgres"))
     with server as dsn:
-        yield PostgresServer(dsn)
+        yield PostgresServer(dsn, keys)
 
 
 @pytest.fixture

@@ -19,9 +19,9 @@ from croupier_ops.local.certificates import make_certificates
 from croupier_ops.local.data_folder import kept_passwords
 
 _PRIVATE_KEYS = {
-    "wallet": ("token", "identity"),
-    "dealer": ("dealer-seal",),
-    "auditor": ("auditor-seal", "checkpoint"),
+    "wallet": ("token", "identity", "wallet-voucher"),
+    "dealer": ("dealer-seal", "dealer-voucher"),
+    "auditor": ("auditor-seal", "checkpoint", "auditor-voucher"),
 }
 
 
@@ -54,6 +54,7 @@ def _secrets_by_component(vault: Path, host: str) -> dict[str, Secrets]:
         for component in (*SERVICES, "nats")
     }
     keys = Keys.create(vault / "keys")
+    keys.add_voucher_keys()
     roles = kept_passwords(vault / "postgres-passwords.json", *SERVICES)
     users = kept_passwords(vault / "nats-passwords.json", *nats.USERS)
     servers = kept_passwords(vault / "server-passwords.json", "postgres", "routes", "grafana")

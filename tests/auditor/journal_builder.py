@@ -11,6 +11,7 @@ import psycopg
 from croupier.games.events import KINDS, Fact, seal_context
 from croupier.games.table import chips, play, seating
 from croupier.journal import CONTROL_LOG, LEDGER_LOG, LOGS, START, Chain, table_log
+from croupier.journal.vouchers import vouch
 from croupier.ledger import accounts
 from croupier.ledger.postings import postings_of, showdown_postings
 from croupier.seeds import load_tables, packaged_seeds
@@ -122,8 +123,8 @@ class JournalBuilder:
         return verify(source, self.keys.checkpoint_public_keys(), keys, **options)
 
     def store(self, database):
-        """Moves what has been written so far into Postgres."""
-        types = ["text", "int8", "text", "int8", "text", "int8", "text", "bytea", "bytea", "bytea"]
+        """Moves what has been written so far into Postgres, vouched for as writers would."""
+        types = ["text", "int8", "text", "int8", "text", "int8", "text", *["bytea"] * 4]
         with (
             psycopg.connect(database.dsn()) as connection,
             connection.cursor().copy("COPY croupier.journal FROM STDIN (FORMAT BINARY)") as copy,
@@ -131,7 +132,9 @@ class JournalBuilder:
             copy.set_types(types)
             for entries in self.logs.values():
                 for entry in entries:
-                    copy.write_row(entry)
+                    ends_commit = entry is entries[-1] or entry.position % 50 == 0
+                    voucher = vouch(self.keys, entry.log, entry.head) if ends_commit else b""
+                    copy.write_row((*entry, voucher))
                 entries.clear()
 
     def _answer(self, cause, fact):
@@ -246,7 +249,7 @@ class InMemory:
     checkpoints: CheckpointFolder
     checkpoint_count: int
     wallet_books: object = None
-    seal = None
+    seal = vouching = None
 
     def checkpoint_lines(self):
         return self.checkpoints.lines()

@@ -60,6 +60,6 @@ async def test_a_copy_of_the_checkpoints_does_not_get_round_the_record(
     (copy := tmp_path / "copy").mkdir()
     with pytest.raises(SetupError, match="did not record"):
         await reveal_notes.record_reveal(
-            services.database.dsn("auditor"), copy, CardsRevealed(reason="x")
+            services.database.dsn("auditor"), services.keys, copy, CardsRevealed(reason="x")
         )
     assert not any(copy.iterdir())

@@ -351,7 +351,8 @@ async def test_a_standby_takes_over_and_finds_a_tail_that_was_cut_meanwhile(buil
     auditor = as_role(services)
 
     async def findings():
-        return (await auditor.status()).findings
+        # The cut took the log's only voucher with it, which is a finding too.
+        return [found for found in (await auditor.status()).findings if found.check != "voucher"]
 
     [found] = await eventually(findings)
     assert (found.check, found.log, found.position) == ("checkpoint", table.log, end)

@@ -11,7 +11,7 @@ from prometheus_client import REGISTRY
 from croupier.bus import NatsBus, watch
 from croupier.bus.connection import connect
 from croupier.durations import DAY_MS
-from croupier.journal import REFUSAL, TABLE_LOGS, Journal, Writer
+from croupier.journal import REFUSAL, TABLE_LOGS, Journal
 from croupier.runtime.security.identity import now_ms
 from croupier_dealer.publishing import relay as relay_module
 from croupier_dealer.publishing.relay import Relay
@@ -87,7 +87,7 @@ class Tables:
 async def tables(database):
     async with AsyncExitStack() as stack:
         journal = await stack.enter_async_context(Journal.connect(database.dsn("dealer")))
-        writer = await stack.enter_async_context(Writer.connect(database.dsn("dealer")))
+        writer = await stack.enter_async_context(database.writer("dealer"))
         await writer.renew()
         tables = Tables(journal, writer, await writer.take(TABLE_LOGS, now_ms() - 30 * DAY_MS))
         yield tables

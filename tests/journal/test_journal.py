@@ -30,7 +30,7 @@ async def journal(database):
 @pytest.fixture
 async def held(database):
     """A writer and the chain of the log that it holds."""
-    async with Writer.connect(database.dsn("dealer"), "first:1") as first:
+    async with database.writer("dealer", "first:1") as first:
         await first.renew()
         (chain,) = await first.take([LOG], now_ms=1)
         yield first, chain
@@ -101,15 +101,17 @@ async def test_not_even_a_superuser_changes_history_by_accident(held, database, 
     [("dealer", "ledger"), ("wallet", LOG), ("auditor", "control"), ("dealer", "new")],
 )
 async def test_a_service_adds_only_to_its_own_logs(database, service, log):
-    async with Writer.connect(database.dsn(service)) as stranger:
+    async with database.writer(service) as stranger:
         assert await stranger.take([log], now_ms=1) == []
-        with pytest.raises(psycopg.errors.InsufficientPrivilege):
-            await stranger.append([Chain(log).add("bet", 1, b"")])
+    insert = f"INSERT INTO croupier.journal VALUES ({', '.join(['%s'] * 10)})"
+    refused = pytest.raises(psycopg.errors.InsufficientPrivilege)
+    with refused, psycopg.connect(database.dsn(service)) as connection:
+        connection.execute(insert, Chain(log).add("bet", 1, b""))
 
 
 async def test_a_log_has_one_writer_and_a_stale_one_is_fenced(held, database):
     first, stale = held
-    async with Writer.connect(database.dsn("dealer"), "second:2") as second:
+    async with database.writer("dealer", "second:2") as second:
         assert ("first:1", [LOG]) in [peer[1:] for peer in await second.renew()]
         assert await second.take([LOG], now_ms=2) == []
         await first.release(LOG)
@@ -121,7 +123,7 @@ async def test_a_log_has_one_writer_and_a_stale_one_is_fenced(held, database):
 async def test_a_writer_whose_lease_ran_out_loses_its_session(held, database, monkeypatch):
     frozen, chain = held
     monkeypatch.setattr(leases, "LEASE_SECONDS", 0)
-    async with Writer.connect(database.dsn("dealer")) as second:
+    async with database.writer("dealer") as second:
         await second.renew()
         await second.renew()
         await eventually(lambda: second.take([LOG], now_ms=2))
@@ -145,6 +147,6 @@ async def test_a_newer_database_is_refused(database):
 async def test_a_transaction_reads_its_own_entries_before_they_are_committed(journal, database):
     entry = Chain("tables-0").add("log_taken", 1, b"")
     async with await psycopg.AsyncConnection.connect(database.dsn("dealer")) as connection:
-        await Writer.in_transaction(connection).append([entry])
+        await Writer.in_transaction(connection, database.keys).append([entry])
         assert await Journal.in_transaction(connection).read("tables-0", 0) == [entry]
         assert await journal.read("tables-0", 0) == []

@@ -22,7 +22,10 @@ def clock(monkeypatch):
 @pytest.fixture
 async def writers(database, clock):
     dsn = database.dsn("dealer")
-    async with Writer.connect(dsn) as holder, Writer.connect(dsn) as standby:
+    async with (
+        Writer.connect(dsn, database.keys) as holder,
+        Writer.connect(dsn, database.keys) as standby,
+    ):
         await holder.renew()
         await holder.take([LOG], now_ms=1)
         yield holder, standby
@@ -67,7 +70,7 @@ async def test_a_writer_that_was_itself_frozen_ends_no_peer_that_went_on(writers
 
 async def test_the_lease_of_a_writer_that_has_gone_is_cleared_away(writers, database, clock):
     holder, _ = writers
-    async with Writer.connect(database.dsn("dealer")) as gone:
+    async with database.writer("dealer") as gone:
         await gone.renew()
     for clock.seconds in (0, 5):
         await holder.renew()

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 import psycopg
 import pytest
 
-from croupier.journal import TABLE_LOGS, Writer, timeouts
+from croupier.journal import TABLE_LOGS, timeouts
 from tests.support.waiting import eventually
 
 WAITING = "SELECT pid FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
@@ -26,7 +26,7 @@ def standby_missing(database):
 
 async def renew_until_it_fails(database):
     with pytest.raises(psycopg.OperationalError) as failure:
-        async with Writer.connect(database.dsn("dealer")) as writer:
+        async with database.writer("dealer") as writer:
             while True:
                 await writer.renew()
     return str(failure.value)
@@ -50,7 +50,7 @@ async def test_writers_that_try_again_use_up_no_connections_and_go_on_afterwards
 
     async def takes_a_log():
         with suppress(psycopg.OperationalError):
-            async with Writer.connect(database.dsn("dealer")) as writer:
+            async with database.writer("dealer") as writer:
                 await writer.renew()
                 return await writer.take(TABLE_LOGS[:1], 0)
 

@@ -3,11 +3,11 @@ import asyncio
 import psycopg
 import pytest
 
-from croupier.journal import TABLE_LOGS, Writer, timeouts
+from croupier.journal import TABLE_LOGS, timeouts
 
 
 async def test_a_writer_gives_up_on_a_commit_that_gets_no_answer(database, monkeypatch):
-    async with Writer.connect(database.dsn("dealer")) as writer:
+    async with database.writer("dealer") as writer:
         await writer.renew()
         [chain] = await writer.take(TABLE_LOGS[:1], 0)
         monkeypatch.setattr(timeouts, "SILENCE_SECONDS", 0.1)

@@ -11,7 +11,7 @@ from tests.support.waiting import eventually
 
 @pytest.fixture
 async def control(database):
-    async with Journal.connect(database.dsn("console")) as journal:
+    async with Journal.connect(database.dsn("console"), keys=database.keys) as journal:
         yield Control(journal)
 
 

@@ -5,7 +5,7 @@ import psycopg
 import pytest
 from structlog.testing import capture_logs
 
-from croupier.journal import LEDGER_LOG, Writer
+from croupier.journal import LEDGER_LOG
 from croupier.runtime import lease as lease_module
 from croupier.runtime.lease import hold_logs
 from croupier.runtime.security.identity import now_ms
@@ -29,7 +29,7 @@ async def test_work_is_retried_and_each_outage_is_logged_once_in_one_line(databa
         await lease.writer.release(LEDGER_LOG)
         raise psycopg.OperationalError("refused\nDETAIL: a private row")
 
-    connect = partial(Writer.connect, database.dsn("wallet"))
+    connect = partial(database.writer, "wallet")
     with capture_logs() as logged, pytest.raises(Finished):
         async with asyncio.timeout(60):
             await hold_logs(connect, work, set_ready=readiness.append, readers=[], warning="lost")

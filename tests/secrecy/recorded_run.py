@@ -274,7 +274,7 @@ class _Recorder:
     async def collect(self):
         floor, kept, database = self.floor, self.recording.kept, self.harness.services.database
         self.recording.journal = [
-            Entry(*row) for row in database.run("SELECT * FROM croupier.journal ORDER BY 1, 2")
+            Entry(*row[:10]) for row in database.run("SELECT * FROM croupier.journal ORDER BY 1, 2")
         ]
         for entry in self.recording.journal:
             if entry.stream in _TABLES:

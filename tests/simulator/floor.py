@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import asynccontextmanager, suppress
 from functools import partial
+from hashlib import sha256
 from types import SimpleNamespace
 
 import psycopg
@@ -42,7 +43,11 @@ _TOKENS = SimpleNamespace(
     approver=lambda token, caller: Caller(token, ROLE_SUPERVISOR),
 )
 _RATES = SimpleNamespace(charge=lambda caller, count=1: None)
-_KEYS = SimpleNamespace(token_issuer=lambda: SimpleNamespace(issue=lambda who, *_, **__: who))
+_KEYS = SimpleNamespace(
+    token_issuer=lambda: SimpleNamespace(issue=lambda who, *_, **__: who),
+    tag=lambda service, data: sha256(data).digest(),
+    is_tag=lambda service, data, tag: tag == sha256(data).digest(),
+)
 
 
 class Floor:
@@ -56,7 +61,7 @@ class Floor:
     def wallet_seams(self):
         """What the wallet's modules are given in place of their own imports."""
         store = self._world.store
-        writer = SimpleNamespace(connect=lambda dsn, address: store.connect("wallet"))
+        writer = SimpleNamespace(connect=lambda dsn, keys, address: store.connect("wallet"))
         return {
             "croupier_wallet.service.Writer": writer,
             "croupier_wallet.service.now_ms": lambda: current_process().now_ms(),
@@ -126,7 +131,7 @@ class Floor:
         deps = Dependencies(
             journal=journal,
             connect_writer=partial(self._world.store.connect, "dealer"),
-            snapshots=Snapshots(journal),
+            snapshots=Snapshots(journal, _KEYS),
             relay=Relay(journal, self._world.bus, process.now_ms),
             control=control,
             dealer_seal=self._failing(DealerSeal(b"deal", lambda key_id: bytes(32))),

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
 import psycopg
 
@@ -87,6 +87,7 @@ class Session:
         self.name = f"{role}-{store.world.rng.getrandbits(32):08x}"
         self.role, self.process = role, process
         self.busy_until_ms = 0
+        self.forgeries = {}
         # The server never hears that the client has gone, so only the lease ends the session.
         self.lingers = False
         self._store, self._world = store, store.world
@@ -175,6 +176,8 @@ class Reader:
     def __init__(self, store):
         self._store = store
         self.pool = self
+        self.held_up = {}
+        self.remembering_proofs = nullcontext
 
     async def check(self):
         check_alive()
@@ -189,6 +192,9 @@ class Reader:
 
     async def heads(self):
         return await self.query(lambda: {log: self._store.head(log) for log in LOGS})
+
+    async def head(self, log):
+        return await self.query(lambda: self._store.head(log))
 
     async def read(self, log, after, limit):
         return await self.query(lambda: self._store.logs[log][after : after + limit])
@@ -211,7 +217,7 @@ class Reader:
             lambda: {log: self._page(log, cursor, skip, span) for log, cursor in cursors.items()}
         )
 
-    async def entries(self, query, params):
+    async def entries(self, query, params, anchors):
         """Only `Control` asks, for the entry at its cursor and all that follow."""
         return await self.query(
             lambda: self._store.logs[CONTROL_LOG][max(params["after"] - 1, 0) :]
@@ -223,9 +229,10 @@ class Reader:
         if "wallet_books" in query:
             return await self.query(lambda: [(k, books[k]) for k in params[0] if k in books])
         if "INSERT" in query:
-            _, table_ids, _, _, states = params
-            return await self.query(lambda: snapshots.update(zip(table_ids, states, strict=True)))
-        return await self.query(lambda: [(snapshots[t],) for t in params[0] if t in snapshots])
+            _, table_ids, _, *columns = params
+            rows = {row[0]: row for row in zip(table_ids, *columns, strict=True)}
+            return await self.query(lambda: snapshots.update(rows))
+        return await self.query(lambda: [snapshots[t] for t in params[0] if t in snapshots])
 
     def _page(self, log, cursor, skip, span):
         entries = self._store.logs[log]

@@ -1,6 +1,6 @@
 """Writes to the control log as the wallet does, for tests that run no wallet."""
 
-from croupier.journal import CONTROL_LOG, Writer
+from croupier.journal import CONTROL_LOG
 from croupier.runtime.security.identity import now_ms
 from croupier.v1.control_pb2 import ControlEvent
 
@@ -8,7 +8,7 @@ from croupier.v1.control_pb2 import ControlEvent
 async def write_control(database, *facts, time_ms=None):
     """Each fact is a dictionary of `ControlEvent`'s fields."""
     events = [ControlEvent(**fact) for fact in facts]
-    async with Writer.connect(database.dsn("wallet")) as writer:
+    async with database.writer("wallet") as writer:
         await writer.renew()
         while not (chains := await writer.take([CONTROL_LOG], now_ms())):
             # The last writer's session has not quite ended.

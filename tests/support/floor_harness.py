@@ -10,7 +10,9 @@ from tests.support.servers import Database
 class _FloorServices:
     def __init__(self, floor, cleanup):
         self._floor, self._cleanup = floor, cleanup
-        self.database = Database("croupier", floor.postgres.dsn(), floor.postgres.passwords)
+        self.database = Database(
+            "croupier", floor.postgres.dsn(), floor.postgres.passwords, floor.keys
+        )
 
     def token(self, role, subject="tester"):
         return self._floor.issuer.issue(subject, role, DAY_MS)

@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 import psycopg
 from psycopg.conninfo import make_conninfo
 
+from croupier.journal import Writer
+from croupier.runtime.security.keys import Keys
 from croupier.services import SERVICES
 from croupier_ops.local import nats, ports
 from croupier_ops.local.data_folder import new_passwords
@@ -40,6 +42,7 @@ class Database:
     name: str
     server_dsn: str
     passwords: dict
+    keys: Keys | None = None
 
     def dsn(self, service=""):
         """As a service's role, or else as the superuser."""
@@ -47,6 +50,9 @@ class Database:
             {"user": f"croupier_{service}", "password": self.passwords[service]} if service else {}
         )
         return make_conninfo(self.server_dsn, dbname=self.name, **login)
+
+    def writer(self, service, address=""):
+        return Writer.connect(self.dsn(service), self.keys, address)
 
     def run(self, query, params=None):
         """Runs a statement as the superuser, and gives its rows if it has any."""
@@ -70,8 +76,8 @@ class Database:
 
 
 class PostgresServer:
-    def __init__(self, dsn):
-        self.dsn = dsn
+    def __init__(self, dsn, keys):
+        self.dsn, self._keys = dsn, keys
         self._passwords = new_passwords(*SERVICES)
         self._numbers = itertools.count(1)
         create_database(dsn, _TEMPLATE)
@@ -83,7 +89,7 @@ class PostgresServer:
         name = f"test_{next(self._numbers)}"
         with psycopg.connect(self.dsn, autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
-        yield Database(name, self.dsn, self._passwords)
+        yield Database(name, self.dsn, self._passwords, self._keys)
         with psycopg.connect(self.dsn, autocommit=True) as connection:
             connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
 

@@ -1,6 +1,6 @@
 import pytest
 
-from croupier.journal import TABLE_LOGS, Writer
+from croupier.journal import TABLE_LOGS
 from croupier.runtime.security.identity import now_ms
 from tests.wallet.harness import WalletHarness
 
@@ -8,7 +8,7 @@ from tests.wallet.harness import WalletHarness
 @pytest.fixture
 async def new_harness(services, monkeypatch):
     """A wallet that is yet to start. The test moves its clock and writes the tables' logs."""
-    async with Writer.connect(services.database.dsn("dealer")) as writer:
+    async with services.database.writer("dealer") as writer:
         await writer.renew()
         harness = WalletHarness(services, writer, await writer.take(TABLE_LOGS, now_ms()))
         harness.patch_clocks(monkeypatch)

@@ -155,7 +155,9 @@ class WalletHarness(Clients):
         services = self.services
 
         def audit():
-            source = DatabaseSource.now(services.database.dsn(), services.folder / "checkpoints")
+            source = DatabaseSource.now(
+                services.database.dsn(), services.folder / "checkpoints", services.keys
+            )
             return verify(source, services.keys.checkpoint_public_keys(), None).findings
 
         own = (Check.POSTINGS, Check.CASH, Check.CONTROL, Check.BALANCE, Check.COLUMNS, Check.CHAIN)

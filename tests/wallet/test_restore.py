@@ -8,7 +8,7 @@ from psycopg import AsyncConnection
 
 from croupier.client.reopening import Reopening
 from croupier.durations import DAY_MS, HOUR_MS, MINUTE_MS
-from croupier.journal import TABLE_LOGS, Writer
+from croupier.journal import TABLE_LOGS, Journal
 from croupier.ledger import accounts
 from croupier.runtime.security.identity import now_ms
 from croupier.v1.access_pb2 import ROLE_CASHIER
@@ -58,11 +58,13 @@ async def restore(harness, postgres, nats, keys, tmp_path, monkeypatch):
             for table, copy in copies.items():
                 async with connection.cursor().copy(f"COPY {table} FROM STDIN") as rows:
                     await rows.write(copy)
-            survivor = old and await connect(old.services.database)
-            carried = await carry_over(connection, survivor, checkpoint=1)
+            survivor = old and Journal.in_transaction(
+                await connect(old.services.database), keys=keys
+            )
+            carried = await carry_over(connection, survivor, keys, checkpoint=1)
         services = Services(database, nats, keys, tmp_path)
         cleanup.push_async_callback(services.close)
-        writer = await cleanup.enter_async_context(Writer.connect(database.dsn("dealer")))
+        writer = await cleanup.enter_async_context(database.writer("dealer"))
         await writer.renew()
         new = WalletHarness(services, writer, await writer.take(TABLE_LOGS, now_ms()))
         new.ahead_ms, new.wrong_ms = harnesses[-1].ahead_ms, harnesses[-1].wrong_ms

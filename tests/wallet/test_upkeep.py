@@ -29,7 +29,9 @@ async def staff_findings(harness):
     services = harness.services
 
     def audit():
-        source = DatabaseSource.now(services.database.dsn(), services.folder / "checkpoints")
+        source = DatabaseSource.now(
+            services.database.dsn(), services.folder / "checkpoints", services.keys
+        )
         return verify(source, services.keys.checkpoint_public_keys(), None).findings
 
     return [each for each in await asyncio.to_thread(audit) if each.check == Check.STAFF]

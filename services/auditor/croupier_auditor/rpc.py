@@ -20,6 +20,7 @@ from croupier_auditor.checks.observer import HAND_ENDS
 from croupier_auditor.index.hands import summary_of
 from croupier_auditor.live.audit_log import AuditLog, to_the_end
 from croupier_auditor.live.checkpoint_signer import CheckpointSigner
+from croupier_auditor.live.forgery_watch import ForgeryWatch
 from croupier_auditor.live.open_findings import OpenFindings
 from croupier_auditor.live.worker_supervisor import AuditWorkerSupervisor
 from croupier_auditor.queries.calendars import read_calendar
@@ -47,7 +48,10 @@ class AuditorWriter(NamedTuple):
 
 
 class AuditorServicer:
-    def __init__(self, journal: Journal, seal: AuditorSeal, tokens: Tokens) -> None:
+    def __init__(
+        self, journal: Journal, seal: AuditorSeal, tokens: Tokens, watch: ForgeryWatch
+    ) -> None:
+        self._watch = watch
         self.writer: AuditorWriter | None = None
         self._journal, self._tokens = journal, tokens
         self._history, self._seal = History(journal), seal
@@ -63,13 +67,13 @@ class AuditorServicer:
     ) -> pb.GetAuditStatusResponse:
         _, findings, signer, worker_supervisor = self._active_writer
         caught_up = request.catch_up and await worker_supervisor.catch_up(_PATIENCE_S)
-        lag = await worker_supervisor.lag()
+        lag, forged = await worker_supervisor.lag(), await self._watch.look()
         return pb.GetAuditStatusResponse(
             events_checked=lag.checked,
             lag_events=lag.events,
             lag_ms=lag.ms,
-            finding_count=findings.count,
-            findings=findings.recent,
+            finding_count=len(forged) + findings.count,
+            findings=[*forged, *findings.recent],
             acknowledged_count=len(findings.on_record.acknowledged_ids),
             acknowledgements=findings.on_record.acknowledgements[::-1][:_RECENT_ACKNOWLEDGEMENTS],
             last_checkpoint=signer.last,

@@ -19,6 +19,7 @@ from croupier_auditor import metrics
 from croupier_auditor.checkpoints.files import CheckpointFolder
 from croupier_auditor.live.audit_log import AuditLog
 from croupier_auditor.live.checkpoint_signer import CheckpointSigner
+from croupier_auditor.live.forgery_watch import ForgeryWatch
 from croupier_auditor.live.open_findings import OpenFindings
 from croupier_auditor.live.worker_supervisor import AuditWorkerSupervisor
 from croupier_auditor.queries.calendars import read_calendar
@@ -40,11 +41,13 @@ async def serve(host: Host) -> None:
     host.keys.sign_checkpoint(b"")
     service = auditor_pb2.DESCRIPTOR.services_by_name["AuditorService"]
     # Calls have connections of their own, so that many searches cannot hold up a checkpoint.
-    async with Journal.connect(host.settings.postgres_dsn) as journal:
-        servicer = AuditorServicer(journal, host.keys.auditor_seal(), host.tokens)
-        async with host.grpc({service: servicer}):
+    async with Journal.connect(host.settings.postgres_dsn, keys=host.keys) as journal:
+        watch = ForgeryWatch(host.journal)
+        servicer = AuditorServicer(journal, host.keys.auditor_seal(), host.tokens, watch)
+        async with host.grpc({service: servicer}), asyncio.TaskGroup() as tasks:
+            tasks.create_task(watch.run())
             await hold_logs(
-                partial(Writer.connect, host.settings.postgres_dsn, host.address),
+                partial(Writer.connect, host.settings.postgres_dsn, host.keys, host.address),
                 partial(_hold_audit_log, host, servicer, host.settings.checkpoints),
                 set_ready=host.set_ready,
                 readers=[host.journal, journal],

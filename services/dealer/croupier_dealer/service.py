@@ -60,8 +60,8 @@ def _build_dependencies(host: Host) -> Dependencies:
     bus = NatsBus(settings.nats_url, stream.replicas, stream.retention_days)
     return Dependencies(
         journal=host.journal,
-        connect_writer=partial(Writer.connect, settings.postgres_dsn, host.address),
-        snapshots=Snapshots(host.journal),
+        connect_writer=partial(Writer.connect, settings.postgres_dsn, host.keys, host.address),
+        snapshots=Snapshots(host.journal, host.keys),
         relay=Relay(host.journal, bus),
         control=host.control,
         dealer_seal=host.keys.dealer_seal(),

@@ -75,7 +75,7 @@ async def serve(host: Host) -> None:
             tasks.create_task(command_loop.settlement_traces.listen(host.settings.nats_url))
         tasks.create_task(
             hold_logs(
-                partial(Writer.connect, host.settings.postgres_dsn, host.address),
+                partial(Writer.connect, host.settings.postgres_dsn, host.keys, host.address),
                 partial(_write_ledger, host, command_loop, days),
                 set_ready=host.set_ready,
                 readers=[host.journal],
@@ -94,7 +94,7 @@ async def _write_ledger(
     control = await lease.take(CONTROL_LOG, now_ms)
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(lease.keep_renewing())
-        store = PostgresStore(host.journal, lease.writer)
+        store = PostgresStore(host.journal, lease.writer, host.keys)
         writer = await WalletWriter.begin(store, ledger, control)
         await _record_start(host, writer, days)
         await host.control.catch_up()

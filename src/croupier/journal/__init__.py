@@ -22,6 +22,7 @@ from croupier.journal.entry import (
 from croupier.journal.leases import RENEW_SECONDS
 from croupier.journal.reader import Journal
 from croupier.journal.schema import SchemaError, check_schema, migrate
+from croupier.journal.vouchers import Forgery, UnvouchedEntry
 from croupier.journal.writer import Connection, Peer, Writer
 
 __all__ = [
@@ -39,6 +40,7 @@ __all__ = [
     "Chain",
     "Connection",
     "Entry",
+    "Forgery",
     "Head",
     "Journal",
     "JournalError",
@@ -46,6 +48,7 @@ __all__ = [
     "Peer",
     "PooledConnection",
     "SchemaError",
+    "UnvouchedEntry",
     "Writer",
     "check_direct",
     "check_schema",

@@ -2,8 +2,9 @@
 
 import struct
 import zlib
+from collections.abc import Iterable
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 TABLE_LOGS = tuple(f"tables-{number}" for number in range(8))
 LEDGER_LOG, CONTROL_LOG, AUDIT_LOG = "ledger", "control", "audit"
@@ -56,6 +57,12 @@ class Page(NamedTuple):
 
 class JournalError(Exception):
     """The journal holds something that its reader must not go past."""
+
+
+def as_entries(rows: Iterable[tuple[Any, ...]]) -> list[Entry]:
+    """Rows of the journal as entries, which leave out the column of vouchers."""
+    new = tuple.__new__
+    return [new(Entry, row[:10]) for row in rows]
 
 
 def table_log(table_id: str) -> str:

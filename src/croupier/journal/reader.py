@@ -1,8 +1,14 @@
 """Reading the journal, through a pool of connections. Archived entries come from their files."""
 
 import asyncio
-from collections.abc import AsyncIterator, Collection, Mapping
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from contextlib import (
+    AbstractAsyncContextManager,
+    AbstractContextManager,
+    asynccontextmanager,
+    nullcontext,
+)
+from copy import copy
 from pathlib import Path
 from typing import Any, LiteralString, Protocol, Self
 
@@ -11,23 +17,29 @@ from psycopg_pool import AsyncConnectionPool
 
 from croupier.journal import queries
 from croupier.journal.archive import ArchiveFolder, Listed, lookups
-from croupier.journal.entry import LOGS, START, Entry, Head, JournalError, Page
+from croupier.journal.entry import (
+    CONTROL_LOG,
+    LOGS,
+    START,
+    Entry,
+    Head,
+    JournalError,
+    Page,
+    as_entries,
+)
+from croupier.journal.proofs import Proofs
 from croupier.journal.timeouts import TIMEOUTS
+from croupier.journal.vouchers import Forgery, Row, UnvouchedEntry, VoucherChecker
 from croupier.journal.writer import Connection
 
-# Reads a span of positions after each log's cursor, less the skipped kinds. The first and the last
-# row always come: the first checks the cursor, and the last is the next cursor. A log whose
-# cursor is in the archive gives no row.
+# Reads the row at each log's cursor, to check it, and a span of positions after it. Rows of the
+# kinds to skip come too, since the chain runs through them. A log whose cursor is in the
+# archive gives no row.
 _TAIL = """
     SELECT entry.* FROM unnest(%(logs)s::text[], %(after)s::bigint[]) AS place (log, after),
     LATERAL (
-        SELECT position AS last FROM croupier.journal
-        WHERE log = place.log AND position <= after + %(span)s ORDER BY position DESC LIMIT 1
-    ) AS span,
-    LATERAL (
         SELECT * FROM croupier.journal
-        WHERE log = place.log AND position BETWEEN after AND last
-            AND (position IN (after, last) OR kind <> ALL(%(skip)s))
+        WHERE log = place.log AND position BETWEEN greatest(after, 1) AND after + %(span)s
         ORDER BY position
     ) AS entry
     WHERE after >= coalesce(
@@ -58,6 +70,9 @@ _HEADS = """
     SELECT * FROM head
 """
 
+# How many entries before its end a log is checked for a break, at each look at the heads.
+_HEAD_DEPTH = 64
+
 READER_SETTINGS: dict[str, Any] = {
     "autocommit": True,
     **TIMEOUTS,
@@ -87,15 +102,33 @@ class _OneConnection:
 
 
 class Journal:
-    """Reads the journal. Any method may raise `psycopg.OperationalError` in an outage."""
+    """Reads the journal. Any method may raise `psycopg.OperationalError` in an outage.
 
-    def __init__(self, pool: ConnectionSource, archive: Path | None = None) -> None:
+    Given `keys`, as every service is, its heads and entries are only those that their writers
+    vouched for. Without them it gives whatever the database holds.
+    """
+
+    def __init__(
+        self,
+        pool: ConnectionSource,
+        archive: Path | None = None,
+        keys: VoucherChecker | None = None,
+    ) -> None:
         self.pool, self.archive = pool, ArchiveFolder(archive)
+        # What kept the last `tail` of each log from going on, if anything did.
+        self.held_up: dict[str, Forgery] = {}
+        self._proofs = Proofs(self.rows, keys) if keys else None
+        self._vouched_heads: dict[str, Head] = {}
 
     @classmethod
     @asynccontextmanager
     async def connect(
-        cls, dsn: str, connections: int = 4, archive: Path | None = None
+        cls,
+        dsn: str,
+        connections: int = 4,
+        archive: Path | None = None,
+        *,
+        keys: VoucherChecker | None = None,
     ) -> AsyncIterator[Self]:
         async with AsyncConnectionPool(
             dsn,
@@ -107,12 +140,24 @@ class Journal:
             reconnect_timeout=2,
             open=False,
         ) as pool:
-            yield cls(pool, archive)
+            yield cls(pool, archive, keys)
 
     @classmethod
-    def in_transaction(cls, connection: Connection, archive: Path | None = None) -> Self:
+    def in_transaction(
+        cls,
+        connection: Connection,
+        archive: Path | None = None,
+        *,
+        keys: VoucherChecker | None = None,
+    ) -> Self:
         """The journal as the caller's open transaction sees it."""
-        return cls(_OneConnection(connection), archive)
+        return cls(_OneConnection(connection), archive, keys)
+
+    def unchecked(self) -> Self:
+        """The same journal without keys, for a caller that looks into damage."""
+        journal = copy(self)
+        journal._proofs = None
+        return journal
 
     async def rows(self, query: LiteralString, params: Params = ()) -> list[tuple[Any, ...]]:
         """Runs one statement, and gives its rows if it has any."""
@@ -124,14 +169,43 @@ class Journal:
             cursor = await connection.execute(query, params, binary=True)
             return await cursor.fetchall() if cursor.description else []
 
-    async def entries(self, query: LiteralString, params: Params = ()) -> list[Entry]:
-        """Runs a query of the database alone, so it finds only what stays there or is recent."""
-        return list(map(Entry._make, await self.rows(query, params)))
+    async def entries(
+        self, query: LiteralString, params: Params = (), anchors: Collection[lookups.Place] = ()
+    ) -> list[Entry]:
+        """Runs a query of the database alone, so it finds only what stays there or is recent.
+
+        It leaves out what was forged at a log's end, and raises `UnvouchedEntry` for a change in
+        its midst. Rows at `anchors` need no proof, since the caller only compares their hashes.
+        """
+        return await self._vouched(await self.rows(query, params), anchors)
+
+    async def unproved(self, entries: Sequence[Entry]) -> list[Entry]:
+        """Those of the entries that neither a voucher nor a signed file covers."""
+        return (
+            await self._not_in_files(await self._proofs.unproved(entries)) if self._proofs else []
+        )
+
+    def remembering_proofs(self) -> AbstractContextManager[None]:
+        """Speeds up a block that reads many tables of one log, for some memory."""
+        return self._proofs.remembering() if self._proofs else nullcontext()
+
+    async def head(self, log: str) -> Head:
+        """The end of one log. Any service may ask for the control log's."""
+        return await self._proofs.vouched_head(log) if self._proofs else (await self._ends())[log]
 
     async def heads(self) -> dict[str, Head]:
         """The end of every log, in one snapshot."""
-        found = {log: Head(position, hash_) for log, position, hash_ in await self.rows(_HEADS)}
-        return dict.fromkeys(LOGS, START) | found
+        ends = await self._ends()
+        return {log: await self._head(log, ends[log]) for log in LOGS} if self._proofs else ends
+
+    async def forgeries(self) -> dict[str, Forgery]:
+        """The entries that lie outside each log's vouched history. It needs `keys`."""
+        found = {}
+        for log, end in (await self._ends()).items():
+            head = await self._head(log, end)
+            if self._proofs and (forgery := await self._proofs.forgery(log, head, end.position)):
+                found[log] = forgery
+        return found
 
     async def read(self, log: str, after: int, limit: int = 2_000) -> list[Entry]:
         found = await self.entries(queries.OF_LOG, (log, after, limit))
@@ -152,17 +226,22 @@ class Journal:
     async def tail(
         self, cursors: Mapping[str, Head], skip: Collection[str] = (), span: int = 2_000
     ) -> dict[str, Page]:
-        """What follows each cursor, less the kinds to skip.
+        """What follows each cursor, less the kinds to skip. A page ends before a forged entry.
 
         Raises `JournalError` if the entry at a cursor is not the one that was read before.
         """
         found: dict[str, list[Entry]] = {log: [] for log in cursors}
         after = [cursor.position for cursor in cursors.values()]
-        params = {"logs": list(cursors), "after": after, "skip": list(skip), "span": span}
-        for entry in await self.entries(_TAIL, params):
+        rows = await self.rows(_TAIL, {"logs": list(cursors), "after": after, "span": span})
+        for entry in as_entries(rows):
             found[entry.log].append(entry)
+        if self._proofs:
+            anchors = {(log, cursor.position) for log, cursor in cursors.items()}
+            unproved = await self._proofs.unproved(rows, anchors)
+            self._cut_short(found, await self._not_in_files(unproved))
         for log, (position, _) in cursors.items():
-            found[log] = found[log] or await self._archived_span(log, position, skip, span)
+            if not found[log] and log not in self.held_up:
+                found[log] = await self.read(log, max(position - 1, 0), span + bool(position))
         return {log: _page(log, cursors[log], found[log], skip, span) for log in cursors}
 
     async def stream(self, stream: str, after: int, limit: int = 2_000) -> list[Entry]:
@@ -181,27 +260,62 @@ class Journal:
     async def requests(self, requests: Collection[str], logs: Collection[str]) -> dict[str, Entry]:
         """The entries that these requests caused, actions at a table aside."""
         digests = list(map(lookups.request_digest, requests))
-        rows = await self.entries(_REQUESTS, (list(requests), digests))
-        found = {entry.request: entry for entry in rows if entry.log in logs and entry.stream}
+        rows = await self.rows(_REQUESTS, (list(requests), digests))
+        stored = await self._vouched([row for row in rows if row[0] in logs and row[2]])
+        found = {entry.request: entry for entry in stored}
         if places := [(log, at) for log, at, stream, *_ in rows if log in logs and not stream]:
             # Two requests may share a digest.
             wanted = set(requests)
             found |= {e.request: e for e in await self.from_files(places) if e.request in wanted}
         return found
 
-    async def _archived_span(
-        self, log: str, after: int, skip: Collection[str], span: int
-    ) -> list[Entry]:
-        """The rows that `_TAIL` would give if none had been archived."""
-        entries = await self.read(log, max(after - 1, 0), span + bool(after))
-        ends = after, entries[-1].position if entries else 0
-        return [entry for entry in entries if entry.position in ends or entry.kind not in skip]
-
     async def _completed(self, found: list[Entry], lookup: lookups.Lookup | None) -> list[Entry]:
         if lookup and (rows := await self.rows(lookup.query, lookup.params)):
             # In a thread, so that a slow disk holds up no table.
             return await asyncio.to_thread(lookup.complete, self.archive, rows)
         return found
+
+    async def _ends(self) -> dict[str, Head]:
+        found = {log: Head(position, hash_) for log, position, hash_ in await self.rows(_HEADS)}
+        return dict.fromkeys(LOGS, START) | found
+
+    async def _head(self, log: str, end: Head) -> Head:
+        known = self._vouched_heads.get(log, START)
+        if not self._proofs or end == known:
+            return end
+        head = await self._proofs.vouched_head(log, end.position, known, _HEAD_DEPTH)
+        self._vouched_heads[log] = head
+        return head
+
+    def _cut_short(self, pages: dict[str, list[Entry]], unproved: list[Entry]) -> None:
+        """Ends each log's page before its first unproved entry."""
+        for log, page in pages.items():
+            self.held_up.pop(log, None)
+            if in_log := [entry for entry in unproved if entry.log == log]:
+                self.held_up[log] = Forgery(in_log[0], len(in_log))
+                pages[log] = [entry for entry in page if entry.position < in_log[0].position]
+
+    async def _vouched(
+        self, rows: list[Row], anchors: Collection[lookups.Place] = ()
+    ) -> list[Entry]:
+        entries = as_entries(rows)
+        if not self._proofs or not (in_doubt := await self._proofs.unproved(rows, anchors)):
+            return entries
+        forged = set(await self._not_in_files(in_doubt))
+        for log in {entry.log for entry in forged}:
+            head = await self._proofs.vouched_head(log, depth=0)
+            for entry in sorted(each for each in forged if each.log == log):
+                # Look again, since it may just have been set aside, and its position used anew.
+                if 0 < entry.position <= head.position and await self._proofs.is_stored(entry):
+                    raise UnvouchedEntry(entry)
+        return [entry for entry in entries if entry not in forged]
+
+    async def _not_in_files(self, rows: Sequence[Row]) -> list[Entry]:
+        """A row that stayed when its neighbours were archived is proved by its signed copy."""
+        entries = as_entries(rows)
+        places = [(each.log, each.position) for each in entries if each.log != CONTROL_LOG]
+        archived = set(await self.from_files(places))
+        return [entry for entry in entries if entry not in archived]
 
 
 def _cancellations() -> int:
@@ -213,6 +327,5 @@ def _page(log: str, cursor: Head, entries: list[Entry], skip: Collection[str], s
     if cursor.position and (not entries or entries.pop(0).head != cursor):
         raise JournalError(f"{log} no longer holds what was read at position {cursor.position}")
     end = entries[-1].head if entries else cursor
-    if entries and entries[-1].kind in skip:
-        entries.pop()
-    return Page(entries, end, caught_up=end.position < cursor.position + span)
+    kept = [entry for entry in entries if entry.kind not in skip]
+    return Page(kept, end, caught_up=end.position < cursor.position + span)

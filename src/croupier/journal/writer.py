@@ -8,22 +8,26 @@ import asyncio
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from contextlib import asynccontextmanager
-from typing import Any, NamedTuple, Self
+from typing import Any, LiteralString, NamedTuple, Self
 
 from psycopg import AsyncConnection
+from psycopg.abc import Params
 from psycopg.adapt import PyFormat
 
-from croupier.journal.entry import LOG_TAKEN, START, Chain, Entry, Head
+from croupier.journal.entry import LOG_TAKEN, Chain, Entry
 from croupier.journal.leases import LEASE_SECONDS, LeaseWatch
+from croupier.journal.proofs import Proofs
 from croupier.journal.timeouts import (
     TIMEOUTS,
     check_standby,
     hanging_up_on_silence,
     notice_hang_ups,
 )
+from croupier.journal.vouchers import Forgery, Row, VoucherKeys, vouch
 from croupier.v1.journal_pb2 import LogTaken
 
-_COLUMN_TYPES = ["text", "int8", "text", "int8", "text", "int8", "text", "bytea", "bytea", "bytea"]
+_COLUMN_TYPES = ["text", "int8", "text", "int8", "text", "int8", "text", *["bytea"] * 4]
+_NO_VOUCHER = (b"",)
 
 # Nothing compares `expires` with a clock. It is the stamp that `leases.py` watches.
 _RENEW = """
@@ -55,7 +59,7 @@ _TAKE = """
     RETURNING log
 """
 
-_HEAD = "SELECT position, hash FROM croupier.journal WHERE log = %s ORDER BY position DESC LIMIT 1"
+_END = "SELECT coalesce(max(position), 0) FROM croupier.journal WHERE log = %s"
 
 Connection = AsyncConnection[tuple[Any, ...]]
 
@@ -69,16 +73,18 @@ class Peer(NamedTuple):
 
 
 class Writer:
-    def __init__(self, connection: Connection, name: str, address: str) -> None:
+    def __init__(self, connection: Connection, keys: VoucherKeys, name: str, address: str) -> None:
         self.name = name
-        self._connection = connection
+        # The logs that it holds and cannot add to, each with the entries that are in the way.
+        self.forgeries: dict[str, Forgery] = {}
+        self._connection, self._keys = connection, keys
         self._address = address
         self._lock = asyncio.Lock()
         self._watch = LeaseWatch()
 
     @classmethod
     @asynccontextmanager
-    async def connect(cls, dsn: str, address: str = "") -> AsyncIterator[Self]:
+    async def connect(cls, dsn: str, keys: VoucherKeys, address: str = "") -> AsyncIterator[Self]:
         """Opens a writer. Closing it frees its logs at once."""
         name = f"croupier-writer-{secrets.token_hex(8)}"
         connection = await AsyncConnection.connect(
@@ -93,14 +99,14 @@ class Writer:
             # as much as the rest of a row.
             adapters = connection.adapters
             adapters.register_dumper(None, adapters.get_dumper(bytes, PyFormat.BINARY))
-            yield cls(connection, name, address)
+            yield cls(connection, keys, name, address)
         finally:
             await connection.close()
 
     @classmethod
-    def in_transaction(cls, connection: Connection) -> Self:
+    def in_transaction(cls, connection: Connection, keys: VoucherKeys) -> Self:
         """A writer with no lease, which appends within the caller's transaction. For restores."""
-        return cls(connection, "restore", "")
+        return cls(connection, keys, "restore", "")
 
     async def renew(self) -> list[Peer]:
         """Extends the lease, and ends the sessions of peers whose lease ran out."""
@@ -120,10 +126,16 @@ class Writer:
         )
 
     async def take(self, logs: Collection[str], now_ms: int) -> list[Chain]:
-        """Takes those of the logs that no living writer holds. Renew first."""
+        """Takes those of the logs that no living writer holds. Renew first.
+
+        A log that ends in a forged entry is held, and listed in `forgeries`, but not given: an
+        entry on top would vouch for the forgery. Ask for it again to see whether that has gone.
+        """
         async with self._exclusive():
             taken = await self._connection.execute(_TAKE, {"writer": self.name, "logs": list(logs)})
-            chains = [Chain(log, await self._head(log)) for (log,) in await taken.fetchall()]
+            held = [log for (log,) in await taken.fetchall()]
+            held += [log for log in logs if log in self.forgeries]
+            chains = [chain for log in held if (chain := await self._vouched_chain(log))]
         if chains:
             body = LogTaken(writer=self.name).SerializeToString()
             await self.append([chain.add(LOG_TAKEN, now_ms, body) for chain in chains])
@@ -135,6 +147,7 @@ class Writer:
             await self._connection.execute("SELECT")
 
     async def release(self, log: str) -> None:
+        self.forgeries.pop(log, None)
         async with self._exclusive():
             await self._connection.execute(
                 "UPDATE croupier.logs SET writer = '' WHERE log = %s AND writer = %s",
@@ -146,7 +159,7 @@ class Writer:
         entries: Sequence[Entry],
         derive: Callable[[Connection], Awaitable[None]] | None = None,
     ) -> None:
-        """Commits the entries, together with whatever `derive` writes."""
+        """Vouches for the entries and commits them, together with whatever `derive` writes."""
         async with self._exclusive():
             if derive is None:
                 await self._copy(entries)
@@ -163,12 +176,26 @@ class Writer:
                 yield
 
     async def _copy(self, entries: Sequence[Entry]) -> None:
+        last_of = {entry[0]: entry for entry in entries}
+        vouchers = {log: (vouch(self._keys, log, last.head),) for log, last in last_of.items()}
         cursor = self._connection.cursor()
         async with cursor.copy("COPY croupier.journal FROM STDIN (FORMAT BINARY)") as copy:
             copy.set_types(_COLUMN_TYPES)
             for entry in entries:
-                await copy.write_row(entry)
+                is_last = last_of[entry[0]] is entry
+                await copy.write_row(entry + (vouchers[entry[0]] if is_last else _NO_VOUCHER))
 
-    async def _head(self, log: str) -> Head:
-        row = await (await self._connection.execute(_HEAD, (log,))).fetchone()
-        return Head._make(row) if row else START
+    async def _vouched_chain(self, log: str) -> Chain | None:
+        proofs = Proofs(self._rows, self._keys)
+        [(end,)] = await self._rows(_END, (log,))
+        head = await proofs.vouched_head(log, end)
+        if end > head.position and (forgery := await proofs.forgery(log, head, end)):
+            self.forgeries[log] = forgery
+            return None
+        self.forgeries.pop(log, None)
+        return Chain(log, head)
+
+    async def _rows(self, query: LiteralString, params: Params) -> list[Row]:
+        # Not prepared: a plan that was made while the journal was small would scan it whole.
+        found = await self._connection.execute(query, params, prepare=False, binary=True)
+        return await found.fetchall()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import psycopg
 
-from croupier.journal import LOG_TAKEN, REFUSAL, START, Entry, Journal, JournalError
+from croupier.journal import CONTROL_LOG, LOG_TAKEN, REFUSAL, START, Entry, Journal, JournalError
 from croupier.outage import Outage
 from croupier.runtime import limits, metrics
 from croupier.runtime.security.revocations import Revocations
@@ -21,7 +21,7 @@ _NEW_ENTRIES = """
     SELECT * FROM croupier.control
     WHERE position >= %(after)s AND (
         kind NOT IN ('session_started', 'session_ended') OR position = %(after)s
-        OR position > (SELECT max(position) FROM croupier.control) - %(remembered)s
+        OR position > %(forgotten)s
     )
     ORDER BY position
 """
@@ -67,9 +67,11 @@ class Control:
 
     async def catch_up(self) -> None:
         async with self._reading:
-            entries = await self._journal.entries(
-                _NEW_ENTRIES, {"after": self.position, "remembered": limits.SESSION_POSITIONS}
-            )
+            # Only the first read is long enough to have anything to leave out.
+            end = START if self.position else await self._journal.head(CONTROL_LOG)
+            span = {"after": self.position, "forgotten": end.position - limits.SESSION_POSITIONS}
+            anchors = [(CONTROL_LOG, self.position)] if self.position else []
+            entries = await self._journal.entries(_NEW_ENTRIES, span, anchors)
             if self.position and (not entries or entries.pop(0).head != self._cursor):
                 raise JournalError(f"control no longer holds what was read at {self.position}")
             for entry in entries:

@@ -137,7 +137,8 @@ class Host:
 
 async def host_service(name: str, serve: Serve, settings: Settings) -> None:
     """Runs a service on its host until it is cancelled, or one of them fails."""
-    async with Journal.connect(settings.postgres_dsn) as journal:
+    dsn, keys = settings.postgres_dsn, Keys(settings.keys)
+    async with Journal.connect(dsn, archive=settings.archive, keys=keys) as journal:
         host = Host(name, settings, journal)
         host.set_ready(False)
         await _await_database(host)

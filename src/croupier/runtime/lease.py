@@ -11,6 +11,7 @@ from croupier.journal import RENEW_SECONDS, Chain, Journal, Peer, Writer
 from croupier.outage import Outage
 from croupier.runtime.cancellation import preserve_cancellation
 from croupier.runtime.errors import first_error
+from croupier.runtime.forgeries import ForgeryAlarm
 
 _RETRY_S = 0.25
 _STANDBY_POLL_S = RENEW_SECONDS / 2
@@ -19,15 +20,24 @@ _STANDBY_POLL_S = RENEW_SECONDS / 2
 class Lease:
     """A service's right to write logs. It lasts as long as the writer's database connection."""
 
-    def __init__(self, writer: Writer, set_ready: Callable[[bool], None], outage: Outage) -> None:
+    def __init__(
+        self, writer: Writer, set_ready: Callable[[bool], None], outage: Outage, alarm: ForgeryAlarm
+    ) -> None:
         self.writer = writer
         self._set_ready, self._outage = set_ready, outage
+        self._alarm = alarm
+
+    async def take_free(self, logs: Collection[str], now_ms: int) -> list[Chain]:
+        """Takes those of the logs that are free, and reports any that a forged entry holds up."""
+        chains = await self.writer.take(logs, now_ms)
+        self._alarm.report(self.writer.forgeries)
+        return chains
 
     async def take(self, log: str, now_ms: Callable[[], int]) -> Chain:
-        """Waits until no other writer holds the log, and takes it."""
+        """Waits until no other writer holds the log and no forged entry ends it, and takes it."""
         while True:
             await self.writer.renew()
-            if taken := await self.writer.take([log], now_ms()):
+            if taken := await self.take_free([log], now_ms()):
                 return taken[0]
             # The database works, and this service is a standby.
             self._outage.end()
@@ -61,12 +71,12 @@ async def hold_logs(
     Such an error, or one of `retry_on`, is logged as `warning` and makes the service not ready.
     `work` must keep nothing from one run to the next, because its last commit is in doubt.
     """
-    outage = Outage(warning)
+    outage, alarm = Outage(warning), ForgeryAlarm()
     retried: tuple[type[Exception], ...] = (psycopg.Error, *retry_on)
 
     async def connect_and_work() -> None:
         async with connect() as writer:
-            await work(Lease(writer, set_ready, outage))
+            await work(Lease(writer, set_ready, outage, alarm))
 
     while True:
         try:

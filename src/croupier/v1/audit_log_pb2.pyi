@@ -29,6 +29,7 @@ class AuditEvent(_message.Message):
     CARDS_REVEALED_FIELD_NUMBER: _builtins.int
     CHECKPOINTS_KEPT_FIELD_NUMBER: _builtins.int
     FINDINGS_ACKNOWLEDGED_FIELD_NUMBER: _builtins.int
+    ENTRIES_SET_ASIDE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def finding(self) -> Global___Finding: ...
     @_builtins.property
@@ -37,6 +38,8 @@ class AuditEvent(_message.Message):
     def checkpoints_kept(self) -> Global___CheckpointsKept: ...
     @_builtins.property
     def findings_acknowledged(self) -> Global___SignedAcknowledgement: ...
+    @_builtins.property
+    def entries_set_aside(self) -> Global___EntriesSetAside: ...
     def __init__(
         self,
         *,
@@ -44,12 +47,13 @@ class AuditEvent(_message.Message):
         cards_revealed: Global___CardsRevealed | None = ...,
         checkpoints_kept: Global___CheckpointsKept | None = ...,
         findings_acknowledged: Global___SignedAcknowledgement | None = ...,
+        entries_set_aside: Global___EntriesSetAside | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["cards_revealed", b"cards_revealed", "checkpoints_kept", b"checkpoints_kept", "fact", b"fact", "finding", b"finding", "findings_acknowledged", b"findings_acknowledged"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["cards_revealed", b"cards_revealed", "checkpoints_kept", b"checkpoints_kept", "entries_set_aside", b"entries_set_aside", "fact", b"fact", "finding", b"finding", "findings_acknowledged", b"findings_acknowledged"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cards_revealed", b"cards_revealed", "checkpoints_kept", b"checkpoints_kept", "fact", b"fact", "finding", b"finding", "findings_acknowledged", b"findings_acknowledged"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cards_revealed", b"cards_revealed", "checkpoints_kept", b"checkpoints_kept", "entries_set_aside", b"entries_set_aside", "fact", b"fact", "finding", b"finding", "findings_acknowledged", b"findings_acknowledged"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["finding", "cards_revealed", "checkpoints_kept", "findings_acknowledged"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["finding", "cards_revealed", "checkpoints_kept", "findings_acknowledged", "entries_set_aside"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 
@@ -180,6 +184,54 @@ class SignedAcknowledgement(_message.Message):
 Global___SignedAcknowledgement: _TypeAlias = SignedAcknowledgement  # noqa: Y015
 
 @_typing.final
+class EntriesSetAside(_message.Message):
+    """Entries that no writer vouched for were taken out of the journal."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    FORGERIES_FIELD_NUMBER: _builtins.int
+    ENTRIES_FIELD_NUMBER: _builtins.int
+    DIGEST_FIELD_NUMBER: _builtins.int
+    STAFF_ID_FIELD_NUMBER: _builtins.int
+    APPROVER_ID_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    TIME_MS_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """The entries are kept in the table `croupier.set_aside`, with this as their `act`."""
+    entries: _builtins.int
+    digest: _builtins.bytes
+    """SHA-256 of their rows."""
+    staff_id: _builtins.str
+    approver_id: _builtins.str
+    """Empty for a restore, and on a floor with no supervisor or administrator."""
+    reason: _builtins.str
+    time_ms: _builtins.int
+    @_builtins.property
+    def forgeries(self) -> _containers.RepeatedCompositeFieldContainer[Global___Finding]:
+        """For each log, the finding that names the first of them."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        forgeries: _abc.Iterable[Global___Finding] | None = ...,
+        entries: _builtins.int = ...,
+        digest: _builtins.bytes = ...,
+        staff_id: _builtins.str = ...,
+        approver_id: _builtins.str = ...,
+        reason: _builtins.str = ...,
+        time_ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approver_id", b"approver_id", "digest", b"digest", "entries", b"entries", "forgeries", b"forgeries", "id", b"id", "reason", b"reason", "staff_id", b"staff_id", "time_ms", b"time_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EntriesSetAside: _TypeAlias = EntriesSetAside  # noqa: Y015
+
+@_typing.final
 class CardsRevealed(_message.Message):
     """An auditor looked at the cards of a finished hand that were never shown."""
 
@@ -247,6 +299,7 @@ class Checkpoint(_message.Message):
     TIME_MS_FIELD_NUMBER: _builtins.int
     HEADS_FIELD_NUMBER: _builtins.int
     RESTORE_FIELD_NUMBER: _builtins.int
+    VOUCHING_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     """Counts from 1, with no gaps."""
     time_ms: _builtins.int
@@ -258,6 +311,10 @@ class Checkpoint(_message.Message):
     def restore(self) -> Global___Restore:
         """Set on the checkpoint that a restore writes. Earlier ones no longer bind past its heads."""
 
+    @_builtins.property
+    def vouching(self) -> Global___Vouching:
+        """Set on the seal of an export, unless it is of release 0.1.0."""
+
     def __init__(
         self,
         *,
@@ -265,14 +322,67 @@ class Checkpoint(_message.Message):
         time_ms: _builtins.int = ...,
         heads: _abc.Iterable[_journal_pb2.Citation] | None = ...,
         restore: Global___Restore | None = ...,
+        vouching: Global___Vouching | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["restore", b"restore"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["restore", b"restore", "vouching", b"vouching"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["heads", b"heads", "number", b"number", "restore", b"restore", "time_ms", b"time_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["heads", b"heads", "number", b"number", "restore", b"restore", "time_ms", b"time_ms", "vouching", b"vouching"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Checkpoint: _TypeAlias = Checkpoint  # noqa: Y015
+
+@_typing.final
+class Vouching(_message.Message):
+    """What shows that the writers vouched for an export's heads, and what lay past them."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Voucher(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        LOG_FIELD_NUMBER: _builtins.int
+        VOUCHER_FIELD_NUMBER: _builtins.int
+        PUBLIC_KEY_FIELD_NUMBER: _builtins.int
+        log: _builtins.str
+        voucher: _builtins.bytes
+        """The id of the writer's key, and its Ed25519 signature of the head."""
+        public_key: _builtins.bytes
+        def __init__(
+            self,
+            *,
+            log: _builtins.str = ...,
+            voucher: _builtins.bytes = ...,
+            public_key: _builtins.bytes = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["log", b"log", "public_key", b"public_key", "voucher", b"voucher"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    VOUCHERS_FIELD_NUMBER: _builtins.int
+    FORGERIES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def vouchers(self) -> _containers.RepeatedCompositeFieldContainer[Global___Vouching.Voucher]: ...
+    @_builtins.property
+    def forgeries(self) -> _containers.RepeatedCompositeFieldContainer[Global___Finding]:
+        """For each log with entries that no writer vouched for, the finding that names the first."""
+
+    def __init__(
+        self,
+        *,
+        vouchers: _abc.Iterable[Global___Vouching.Voucher] | None = ...,
+        forgeries: _abc.Iterable[Global___Finding] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["forgeries", b"forgeries", "vouchers", b"vouchers"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Vouching: _TypeAlias = Vouching  # noqa: Y015
 
 @_typing.final
 class Restore(_message.Message):

@@ -19,23 +19,34 @@ def secrets(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the deployment looks for them.")],
 ) -> None:
     """Make every key, password and certificate. Run it again to renew the certificates."""
+    from croupier.runtime.security.keys import Keys
     from croupier_ops.deployment import write_secrets
 
     write_secrets(out, host.strip().lower())
     print(f"{out} has each part's secrets. Give terminals {out / 'vault/tls/ca.pem'}.")
     print(f"Back up {out / 'vault'}: without its keys the floor's history cannot be checked.")
+    if Keys(out / "vault/keys").predates_vouchers:
+        print(
+            "To finish the upgrade from 0.1.0, stop the services and run `croupier deploy migrate`"
+            f" once with --keys {out / 'vault/keys'}."
+        )
 
 
 @app.command()
 def migrate(
     passwords: Annotated[Path, typer.Argument(help="The services' passwords, from `secrets`.")],
     postgres: AdminDsn,
+    keys: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The vault's keys. Only for the upgrade from 0.1.0."),
+    ] = None,
 ) -> None:
-    """Bring the schema up to date and let the services in. It needs none of the floor's keys."""
+    """Bring the schema up to date and let the services in."""
+    from croupier.runtime.security.keys import Keys
     from croupier_ops.local.data_folder import read_passwords
     from croupier_ops.local.database import prepare_database
 
-    prepare_database(postgres, read_passwords(passwords, *SERVICES))
+    prepare_database(postgres, read_passwords(passwords, *SERVICES), Keys(keys) if keys else None)
     print("The database is ready.")
 
 

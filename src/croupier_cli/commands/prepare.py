@@ -27,11 +27,11 @@ def prepare(
     from croupier_ops.local.database import prepare_database
 
     out = out.absolute()
-    Keys.create(out / "keys")
+    keys = Keys.create(out / "keys")
     copy_seeds(out / "seeds")
     make_private_folder(out / "checkpoints")
     passwords = kept_passwords(out / "postgres-passwords.json", *SERVICES)
-    prepare_database(postgres, passwords)
+    prepare_database(postgres, passwords, keys)
     users = kept_passwords(out / "nats-passwords.json", *nats.USERS)
     write_private(out / "nats-accounts.conf", nats.accounts_file(users))
     folders = {name.upper(): str(out / name) for name in ("keys", "seeds", "checkpoints")}

@@ -39,7 +39,7 @@ def records_of(
 @contextmanager
 def records_at(dsn: str, keys: Path, checkpoints: Path) -> Iterator[Records]:
     try:
-        yield Records(DatabaseSource.now(dsn, checkpoints), Keys(keys))
+        yield Records(DatabaseSource.now(dsn, checkpoints, Keys(keys)), Keys(keys))
     except psycopg.Error as error:
         raise UsageError(f"Cannot read the journal: {error}") from None
 
@@ -59,7 +59,8 @@ def verify_file(path: Path, keys: Keys | None) -> tuple[Verdict, list[bytes]]:
     """Verifies an export. Gives the verdict, and the public keys that it was checked with."""
     public_keys = keys.checkpoint_public_keys() if keys else None
     try:
-        file = ExportFile.read(path, public_keys)
+        writers = None if keys is None or keys.predates_vouchers else keys
+        file = ExportFile.read(path, public_keys, writers)
         with progress_bar("Verifying", count_events(file)) as progress:
             verdict = verify(file, file.public_keys, with_auditors_key(keys), progress)
     except NotAnExport as error:

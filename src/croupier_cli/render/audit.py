@@ -8,7 +8,7 @@ from croupier.gaming_days import Calendar
 from croupier.money import format_money
 from croupier.plain_json import as_json
 from croupier.v1.audit_log_pb2 import Acknowledgement, Checkpoint, Finding
-from croupier_auditor.checks.findings import finding_id
+from croupier_auditor.checks.findings import Check, finding_id
 from croupier_auditor.offline.verify import Verdict
 from croupier_cli.printable import printable
 from croupier_cli.render.text import columns
@@ -32,6 +32,8 @@ def print_verdict(verdict: Verdict) -> None:
         first, *others = verdict.findings
         print(f"THE AUDIT FAILED. The first fault:\n{finding_text(first, verdict.calendar)}")
         _print_some(f"\n{len(others):,} more, which may follow from it:", others, verdict.calendar)
+        if any(found.check == Check.VOUCHER for found in verdict.findings):
+            print("\nTwo people take forged entries out with `croupier audit set-aside`.")
     elif verdict.logged_findings:
         print("THE AUDIT FAILED. The journal passes every check now, but findings are open.")
     elif count := sum(len(each.findings) for each in verdict.acknowledgements):
@@ -110,6 +112,8 @@ def _notes(verdict: Verdict) -> list[str]:
         "Events that no checkpoint has signed yet": verdict.clean * verdict.unsigned_events,
     }
     notes = [f"{name}: {count:,}" for name, count in counts.items() if count]
+    if not verdict.vouched:
+        notes.append("This journal is of release 0.1.0, so an entry added to it would not show.")
     notes += (_restore_text(each, verdict.calendar) for each in verdict.restores)
     notes += map(_release_text, verdict.released_freezes)
     notes += (acknowledgement_text(each, verdict.calendar) for each in verdict.acknowledgements)

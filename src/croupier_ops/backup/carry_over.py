@@ -9,7 +9,9 @@ import secrets
 from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from copy import copy
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from croupier.journal import (
@@ -26,6 +28,7 @@ from croupier.ledger import accounts
 from croupier.ledger.postings import held_account
 from croupier.ledger.receipts import receipt_number
 from croupier.runtime.security.identity import now_ms
+from croupier.runtime.security.keys import Keys
 from croupier.v1.journal_pb2 import Citation
 from croupier.v1.ledger_pb2 import FloorRestored, LedgerEvent, LostCash
 from croupier_ops.backup.lost_history import (
@@ -50,7 +53,7 @@ from croupier_wallet.books.personal_data import (
 from croupier_wallet.books.records import LedgerState
 from croupier_wallet.books.review import held_win
 from croupier_wallet.engine.store import PostgresStore
-from croupier_wallet.engine.writer_session import WalletWriter
+from croupier_wallet.engine.writer_session import StaleBooks, WalletWriter
 
 # The facts that are carried over, and what each is counted as.
 _CARRIED = {
@@ -133,12 +136,13 @@ class _Survivor(NamedTuple):
 
 
 # Given a restore's checkpoint, connects to the database that it replaced, if that was kept.
-Replaced = Callable[[int], AbstractAsyncContextManager[Connection | None]]
+Replaced = Callable[[int], AbstractAsyncContextManager[Journal | None]]
 
 
 async def carry_over(
     connection: Connection,
-    old: Connection | None,
+    old: Journal | None,
+    keys: Keys,
     *,
     checkpoint: int,
     replaced: Replaced = lambda _: nullcontext(),
@@ -148,12 +152,30 @@ async def carry_over(
 
     `complete` is false if `old` may lack the floor's last entries.
     """
-    journal = Journal.in_transaction(connection)
+    journal = Journal.in_transaction(connection, keys=keys)
     heads = await journal.heads()
     end = heads[LEDGER_LOG]
     survivors, is_whole = await _read_survivors(journal, end, old, replaced)
     is_whole &= complete
-    store = PostgresStore(journal, Writer.in_transaction(connection))
+    store = PostgresStore(journal, Writer.in_transaction(connection, keys), keys)
+    record = partial(_record, store, journal, heads, survivors, checkpoint, is_whole=is_whole)
+    try:
+        return await record()
+    except StaleBooks:
+        # The backup's books had been changed, and are now dropped. Nothing was committed yet.
+        return await record()
+
+
+async def _record(
+    store: PostgresStore,
+    journal: Journal,
+    heads: dict[str, Head],
+    survivors: list[_Survivor],
+    checkpoint: int,
+    *,
+    is_whole: bool,
+) -> Carried:
+    end = heads[LEDGER_LOG]
     writer = await WalletWriter.begin(
         store, *(Chain(log, heads[log]) for log in (LEDGER_LOG, CONTROL_LOG))
     )
@@ -184,7 +206,7 @@ async def carry_over(
 
 
 async def _read_survivors(
-    journal: Journal, end: Head, old: Connection | None, replaced: Replaced
+    journal: Journal, end: Head, old: Journal | None, replaced: Replaced
 ) -> tuple[list[_Survivor], bool]:
     """Reads `old`, and each database that an earlier restore in it could not read.
 
@@ -192,7 +214,7 @@ async def _read_survivors(
     """
     if old is None:
         return [], False
-    newest = await _read_survivor(journal, end, Journal.in_transaction(old))
+    newest = await _read_survivor(journal, end, old)
     survivors, is_whole = [], True
     for checkpoint in newest.lost.partial_restores:
         found: tuple[list[_Survivor], bool] = [], False
@@ -258,7 +280,7 @@ class _Carrier:
                 self._own_accounts.add(event.player_id)
 
     def carry(self, lost: LostEvent) -> None:
-        entry, event, time_ms = lost
+        entry, event, time_ms = lost.entry, copy(lost.event), lost.time_ms
         kind, time_ms = entry.kind, min(time_ms, self._ledger_writer.now_ms)
         if not event.HasField("carried_from"):
             event.carried_from.CopyFrom(

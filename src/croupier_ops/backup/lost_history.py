@@ -28,7 +28,7 @@ class LostEvent(NamedTuple):
 @dataclass
 class LostHistory:
     events: list[LostEvent] = field(default_factory=list)
-    # Entries that were left out because their hashes do not hold.
+    # Entries that were left out because their hashes do not hold, or nobody vouched for them.
     damaged: int = 0
     # The checkpoints of the restores among them that could not read all that they replaced.
     partial_restores: list[int] = field(default_factory=list)
@@ -76,7 +76,9 @@ async def read_lost(old: Journal, shared: Head, kinds: Collection[str]) -> LostH
 
 
 async def _entries_after(journal: Journal, head: Head) -> AsyncIterator[tuple[Entry, bool]]:
-    while page := await journal.read(LEDGER_LOG, head.position):
+    """Each entry that the database holds, and whether it is sound and vouched for."""
+    while page := await journal.unchecked().read(LEDGER_LOG, head.position):
+        unproved = set(await journal.unproved(page))
         for entry in page:
-            yield entry, entry.follows(head.hash)
+            yield entry, entry.follows(head.hash) and entry not in unproved
             head = entry.head

@@ -9,7 +9,7 @@ import psycopg
 from google.protobuf.message import DecodeError
 from psycopg import AsyncConnection, IsolationLevel, pq
 
-from croupier.journal import Connection, JournalError
+from croupier.journal import Journal, JournalError
 from croupier.runtime.security.key_ids import recorded_ids
 from croupier.runtime.security.keys import Keys
 from croupier_ops.errors import UsageError
@@ -35,6 +35,8 @@ class OldDatabase:
     dsn: str = ""
     # Why one that is there could not be read.
     trouble: str = ""
+    # It is of release 0.1.0, so its entries have no vouchers and are taken as they are.
+    predates_vouchers: bool = False
     # It is a mirror's end, which may lack the floor's last seconds.
     is_copy: bool = False
 
@@ -43,7 +45,7 @@ def has_database(folder: Path) -> bool:
     return (folder / "postgres/data").exists()
 
 
-async def named_database(dsn: str) -> OldDatabase:
+async def named_database(dsn: str, folder: Path, draft: Path) -> OldDatabase:
     """Checks --old-postgres. It must answer, so that a typo cannot pass for a lost database."""
     try:
         connection = await AsyncConnection.connect(dsn, connect_timeout=5)
@@ -55,7 +57,7 @@ async def named_database(dsn: str) -> OldDatabase:
             raise UsageError(f"{name} holds no journal. {_ADVICE}")
         if (await connection.execute(_IN_USE)).rowcount:
             raise UsageError(f"{name} is in use. Stop every service first")
-    return OldDatabase(dsn)
+    return OldDatabase(dsn, predates_vouchers=_predate_vouchers(folder, draft))
 
 
 @contextmanager
@@ -73,7 +75,7 @@ def database_in(folder: Path, draft: Path, parts_lock: int) -> Iterator[OldDatab
             # Waits by ping and not by logging in, so a wrong password fails now, not in minutes.
             address = server.dsn().encode()
             processes.start(replace(spec, is_ready=lambda: pq.PGconn.ping(address) == pq.Ping.OK))
-            old = OldDatabase(server.dsn())
+            old = OldDatabase(server.dsn(), predates_vouchers=_predate_vouchers(folder, draft))
         except (UsageError, OSError, ValueError) as error:
             cleanup.close()
             old = OldDatabase(trouble=str(error))
@@ -81,7 +83,7 @@ def database_in(folder: Path, draft: Path, parts_lock: int) -> Iterator[OldDatab
 
 
 @asynccontextmanager
-async def read_only_snapshot(old: OldDatabase, keys: Keys) -> AsyncIterator[Connection]:
+async def read_only_snapshot(old: OldDatabase, keys: Keys) -> AsyncIterator[Journal]:
     """Connects in one read-only transaction. Another floor's database is refused."""
     connection = await AsyncConnection.connect(old.dsn, connect_timeout=5)
     try:
@@ -90,9 +92,13 @@ async def read_only_snapshot(old: OldDatabase, keys: Keys) -> AsyncIterator[Conn
         recorded = await recorded_ids(connection)
         if any(n.purpose == "identity" and recorded.get(n, id_) != id_ for n, id_ in keys.ids()):
             raise UsageError("The old database is another floor's, so nothing was restored")
-        yield connection
+        yield Journal.in_transaction(connection, keys=None if old.predates_vouchers else keys)
     finally:
         await connection.close()
+
+
+def _predate_vouchers(*folders: Path) -> bool:
+    return all(Keys(folder / "keys").predates_vouchers for folder in folders)
 
 
 def _passwords(folder: Path, draft: Path) -> dict[str, str]:

@@ -31,7 +31,7 @@ async def void_open_hands(journal: Journal, keys: Keys, reason: str) -> Voids:
     for log in TABLE_LOGS:
         entries = EntryBuilder(Chain(log, heads[log]), dealer_seal, auditor_seal)
         table_ids = await journal.streams(log)
-        snapshots = await Snapshots(journal).load(table_ids)
+        snapshots = await Snapshots(journal, keys).load(table_ids)
         for table_id in table_ids:
             try:
                 recovered = await recover(journal, dealer_seal, table_id, snapshots.get(table_id))

@@ -35,11 +35,13 @@ from croupier_ops.backup.old_database import (
 from croupier_ops.backup.open_hands import Voids, void_open_hands
 from croupier_ops.backup.surviving_files import carry_checkpoints, carry_keys, carry_settings
 from croupier_ops.backup.tables import check_unused, load_tables
+from croupier_ops.backup.vouching import keeping_mark, leave_only_vouched
 from croupier_ops.errors import UsageError
 from croupier_ops.interruption import point_of_no_return
 from croupier_ops.local import locks, ports
 from croupier_ops.local.data_folder import CONFIG_FILE, DRAFTS, DataFolder
 from croupier_ops.local.database import create_database, prepare_database
+from croupier_ops.local.first_vouchers import end_vouching
 from croupier_ops.local.postgres import DATABASE
 from croupier_ops.local.processes import start_group
 from croupier_ops.time_text import when
@@ -66,6 +68,8 @@ class Restored:
     kept: Path | None = None
     # The databases that earlier restores set aside, if some history is missing.
     earlier_copies: Sequence[Path] = ()
+    # How many entries in the backup were set aside, because no writer had vouched for them.
+    forged_entries: int = 0
 
 
 @dataclass(frozen=True)
@@ -163,9 +167,10 @@ def _drafted(request: RestoreRequest) -> Iterator[Path]:
     with new_draft(request.folder) as draft:
         request.backup.unpack_files(draft)
         later = later_files(request.later, draft) if request.later else None
-        for survivor in filter(None, (later, request.old_folder, request.folder)):
-            carry_keys(survivor / "keys", draft / "keys")
-            carry_settings(survivor, draft)
+        with keeping_mark(Keys(draft / "keys")):
+            for survivor in filter(None, (later, request.old_folder, request.folder)):
+                carry_keys(survivor / "keys", draft / "keys")
+                carry_settings(survivor, draft)
         yield draft
 
 
@@ -175,7 +180,7 @@ async def _old_database(
 ) -> AsyncIterator[OldDatabase]:
     with ExitStack() as cleanup:
         if request.old_dsn:
-            yield await named_database(request.old_dsn)
+            yield await named_database(request.old_dsn, request.folder, draft)
         elif request.old_folder:
             old_lock = cleanup.enter_context(_stopped(request.old_folder))
             yield cleanup.enter_context(database_in(request.old_folder, draft, old_lock))
@@ -216,9 +221,11 @@ async def _refilled(
 async def _record_and_repair(
     connection: Connection, request: RestoreRequest, draft: Path, old: OldDatabase
 ) -> Restored:
-    journal, keys = Journal.in_transaction(connection), Keys(draft / "keys")
+    keys = Keys(draft / "keys")
+    journal = Journal.in_transaction(connection, keys=keys)
     check_keys(keys, await recorded_ids(connection))
     checkpoints = draft / "checkpoints"
+    forged = await leave_only_vouched(connection, keys, checkpoints)
     last = (CheckpointFolder(checkpoints).last() or Checkpoint()).number
     latest = latest_checkpoints(request.checkpoints, draft)
     later = await carry_checkpoints(latest, checkpoints, last, keys, journal)
@@ -231,7 +238,7 @@ async def _record_and_repair(
     reason = "; ".join(filter(None, notes))
     signed = record_restore(checkpoints, keys, await journal.heads(), reason, now_ms(), last)
     voids = await void_open_hands(journal, keys, reason)
-    await Writer.in_transaction(connection).append(voids.entries)
+    await Writer.in_transaction(connection, keys).append(voids.entries)
     copies = request.earlier_copies()
     replaced = partial(_replaced_database, copies, draft)
     carried = await _carry_over(connection, old, keys, signed.number, replaced)
@@ -239,6 +246,8 @@ async def _record_and_repair(
     restored = Restored(
         signed.restore, later, voids, old, carried, fingerprint(keys), taken, positions
     )
+    restored.forged_entries = forged
+    end_vouching(keys)
     restored.earlier_copies = () if carried.survived else copies
     return restored
 
@@ -246,7 +255,7 @@ async def _record_and_repair(
 @asynccontextmanager
 async def _replaced_database(
     copies: Sequence[Path], draft: Path, checkpoint: int
-) -> AsyncIterator[Connection | None]:
+) -> AsyncIterator[Journal | None]:
     """Connects to the database that a restore replaced, if it was kept and now starts.
 
     That is the copy whose checkpoints end just before the restore's own.
@@ -271,10 +280,11 @@ async def _carry_over(
                 return await carry_over(
                     connection,
                     source,
+                    keys,
                     checkpoint=checkpoint,
                     replaced=replaced,
                     complete=not old.is_copy,
                 )
         except READ_ERRORS as error:
             old.trouble = str(error)
-    return await carry_over(connection, None, checkpoint=checkpoint)
+    return await carry_over(connection, None, keys, checkpoint=checkpoint)

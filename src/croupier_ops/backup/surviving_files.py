@@ -73,7 +73,9 @@ async def carry_checkpoints(old: Path, new: Path, after: int, keys: Keys, journa
         write_private(copy, b"".join([copy.read_bytes() if copy.exists() else b"", *lines]))
         count += len(lines)
     places = list(shared), [head.position for head in shared.values()]
-    if shared != {entry.log: entry.head for entry in await journal.entries(ENTRIES_AT, places)}:
+    if shared != {
+        entry.log: entry.head for entry in await journal.unchecked().entries(ENTRIES_AT, places)
+    }:
         raise UsageError(
             f"The checkpoints in {old} sign another history than the backup's. {_ADVICE}"
         )

@@ -7,9 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 from psycopg import sql
 
-from croupier.journal import PooledConnection, SchemaError, migrate
+from croupier.journal import PooledConnection, SchemaError
+from croupier.runtime.security.keys import Keys
 from croupier.services import SERVICES
 from croupier_ops.errors import UsageError
+from croupier_ops.local.first_vouchers import migrate_floor
 
 
 def create_database(admin_dsn: str, name: str) -> None:
@@ -18,11 +20,14 @@ def create_database(admin_dsn: str, name: str) -> None:
             connection.execute(sql.SQL("CREATE DATABASE {}").format(sql.Identifier(name)))
 
 
-def prepare_database(admin_dsn: str, passwords: Mapping[str, str]) -> None:
+def prepare_database(
+    admin_dsn: str, passwords: Mapping[str, str], keys: Keys | None = None
+) -> None:
+    """`keys` are needed only for the upgrade from release 0.1.0, whose history they vouch for."""
     try:
         # Migrates in another thread, because this one may be running an event loop.
         with ThreadPoolExecutor() as thread:
-            thread.submit(asyncio.run, migrate(admin_dsn)).result()
+            thread.submit(asyncio.run, migrate_floor(admin_dsn, keys)).result()
         _set_role_passwords(admin_dsn, passwords)
     except (PooledConnection, SchemaError, psycopg.Error) as error:
         raise UsageError(f"Cannot prepare the database: {error}") from None

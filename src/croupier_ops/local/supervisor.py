@@ -55,7 +55,7 @@ def running(
                 cleanup.enter_context(floor.postgres.process_spec(processes)),
             )
             create_database(floor.postgres.dsn(database="postgres"), DATABASE)
-            prepare_database(floor.postgres.dsn(), floor.postgres.passwords)
+            prepare_database(floor.postgres.dsn(), floor.postgres.passwords, floor.keys)
             # Starts before the services, so that it stops after them and copies their last entries.
             processes.start(*copier)
             processes.start(*(service_spec(floor, name) for name in floor.processes(SERVICES)))

@@ -29,6 +29,7 @@ class Check(StrEnum):
     FILE = auto()
     CHAIN = auto()
     CHECKPOINT = auto()
+    VOUCHER = auto()
     # A service did wrong, or a change to history upset these checks too.
     COLUMNS = auto()
     SECRET = auto()
@@ -69,7 +70,7 @@ class Findings:
 
     def _is_closed(self, found: Finding) -> bool:
         """Whether it was acknowledged. That cannot close a fault which goes on or stops checks."""
-        goes_on = found.check in (Check.FILE, Check.FREEZE, Check.VERSION)
+        goes_on = found.check in (Check.FILE, Check.VOUCHER, Check.FREEZE, Check.VERSION)
         if not self._acknowledged_ids or goes_on or found.actual == NEGLECTED:
             return False
         return finding_id(found) in self._acknowledged_ids
@@ -111,7 +112,7 @@ def causes_first(findings: Iterable[Finding]) -> list[Finding]:
 
     A log's own findings stay in its order, even if its clock was set back.
     """
-    order = (Check.FILE, Check.CHAIN, Check.CHECKPOINT)
+    order = (Check.FILE, Check.CHAIN, Check.CHECKPOINT, Check.VOUCHER)
     latest_ms: dict[tuple[int, str], int] = {}
     keyed = []
     for found in sorted(findings, key=lambda each: (each.log, each.position)):

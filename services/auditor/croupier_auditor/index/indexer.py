@@ -151,6 +151,12 @@ class Indexer(AuditObserver):
                 detail = detail_of(None, done.reason, done.approver_id, f"id: {finding_id(found)}")
                 subject = found.table_id or found.log
                 self._note(entry, "finding_acknowledged", subject, done.staff_id, detail)
+        elif event.HasField("entries_set_aside"):
+            act = event.entries_set_aside
+            for found in act.forgeries:
+                about = f"entry {found.position}: {found.actual}, act: {act.id}"
+                detail = detail_of(None, act.reason, act.approver_id, about)
+                self._note(entry, "entries_set_aside", found.log, act.staff_id, detail)
         elif event.checkpoints_kept.HasField("restore"):
             self._note(entry, "restore", "", "", detail_of(event.checkpoints_kept.restore))
 

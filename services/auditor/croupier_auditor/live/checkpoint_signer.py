@@ -1,9 +1,9 @@
-"""Signs the journal's heads every few seconds. It waits for no replay."""
+"""Signs the journal's vouched heads every few seconds. It waits for no replay."""
 
 import asyncio
 import time
 
-from croupier.journal import Journal
+from croupier.journal import Head, Journal
 from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.keys import Keys
 from croupier.v1.audit_log_pb2 import AuditEvent, Checkpoint, CheckpointsKept
@@ -15,6 +15,7 @@ from croupier_auditor.checks.signatures import report_missing
 from croupier_auditor.live.audit_log import AuditLog
 from croupier_auditor.live.open_findings import OpenFindings
 from croupier_auditor.offline.reveal_notes import take_notes
+from croupier_auditor.offline.set_aside import unrecorded_acts
 from croupier_auditor.offline.source import ENTRIES_AT
 
 # With a lease of five seconds, even a failover leaves less than ten between two checkpoints.
@@ -39,6 +40,7 @@ class CheckpointSigner:
         self._journal, self._audit_log, self._folder, self._keys = journal, audit_log, folder, keys
         self._findings, self._count = findings, self.last.number
         self._all_signed_at = time.monotonic()
+        self._reported: set[tuple[str, Head]] = set()
 
     async def begin(self) -> None:
         metrics.CHECKPOINT_LAG.set_function(lambda: time.monotonic() - self._all_signed_at)
@@ -57,6 +59,8 @@ class CheckpointSigner:
             await asyncio.sleep(INTERVAL_S)
             for reveal in take_notes(self._folder.path):
                 await self._audit_log.record(AuditEvent(cards_revealed=reveal))
+            if acts := await unrecorded_acts(self._journal, self._keys):
+                await self._audit_log.append(acts)
             heads = await self._journal.heads()
             if new_checkpoint(0, 0, heads).heads != self.last.heads:
                 await self.sign()
@@ -67,10 +71,22 @@ class CheckpointSigner:
         restore = self.last.restore if self.last.HasField("restore") else None
         kept = CheckpointsKept(count=self._count, restore=restore)
         await self._audit_log.record(AuditEvent(checkpoints_kept=kept))
-        checkpoint = new_checkpoint(self._count + 1, now_ms(), await self._journal.heads())
+        checkpoint = new_checkpoint(self._count + 1, now_ms(), await self._heads())
         self._folder.add(checkpoint, self._keys)
         self.last, self._count = checkpoint, checkpoint.number
         metrics.CHECKPOINT_AT.set(checkpoint.time_ms / 1000)
+
+    async def _heads(self) -> dict[str, Head]:
+        """The vouched heads. A log whose signed entries have lost their vouchers keeps its last.
+
+        Otherwise true history would soon pass for a forgery, and could be set aside.
+        """
+        heads, signed = await self._journal.heads(), heads_of(self.last)
+        behind = {
+            log for log, head in signed.items() if heads.get(log, head).position < head.position
+        }
+        forged = behind & (await self._journal.forgeries()).keys() if behind else set()
+        return heads | {log: signed[log] for log in forged}
 
     async def _check_last(self) -> None:
         """Reports any log whose entry no longer matches the last checkpoint.
@@ -79,7 +95,9 @@ class CheckpointSigner:
         """
         signed = heads_of(self.last)
         places = list(signed), [head.position for head in signed.values()]
-        held = {entry.log: entry.head for entry in await self._journal.entries(ENTRIES_AT, places)}
+        held = {
+            row[0]: Head(row[1], row[9]) for row in await self._journal.rows(ENTRIES_AT, places)
+        }
         findings = [
             finding_in_log(
                 Check.CHECKPOINT,
@@ -89,7 +107,8 @@ class CheckpointSigner:
                 f"hash {held[log].hash.hex()}" if log in held else "no entry",
             )
             for log, head in signed.items()
-            if held.get(log) != head
+            if held.get(log) != head and (log, head) not in self._reported
         ]
+        self._reported = {(log, head) for log, head in signed.items() if held.get(log) != head}
         if findings:
             await self._findings.record(findings)

@@ -13,8 +13,9 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 from google.protobuf.message import DecodeError
 
 from croupier.journal import LOGS, START, Entry, Head
+from croupier.journal.vouchers import VoucherChecker
 from croupier.runtime.security.keys import Keys
-from croupier.v1.audit_log_pb2 import Checkpoint, JournalPage
+from croupier.v1.audit_log_pb2 import Checkpoint, JournalPage, Vouching
 from croupier_auditor.checkpoints.format import (
     EXPORT_LABEL,
     MAX_LINE_BYTES,
@@ -26,6 +27,7 @@ from croupier_auditor.checkpoints.format import (
 )
 from croupier_auditor.checks.audit import Pages
 from croupier_auditor.checks.findings import Check, finding_in_log
+from croupier_auditor.checks.vouchers import check_seal
 from croupier_auditor.offline.source import JournalSource
 
 FORMAT = "croupier-journal/1"
@@ -56,6 +58,8 @@ def write_export(
 ) -> None:
     public_keys = {key_id: key.hex() for key_id, key in keys.checkpoint_public_keys().items()}
     seal = new_checkpoint(source.checkpoint_count, now_ms, source.heads)
+    if source.vouching is not None:
+        seal.vouching.CopyFrom(source.vouching)
     with ZipFile(out, "w", ZIP_DEFLATED, compresslevel=1) as archive, source.open() as pages:
         archive.writestr(_ABOUT, json.dumps({"format": FORMAT, "public_keys": public_keys}))
         archive.writestr(_SEAL, signed_line(seal, keys, EXPORT_LABEL))
@@ -75,11 +79,20 @@ class ExportFile:
     path: Path
     public_keys: Mapping[str, bytes]
     seal: Checkpoint
+    vouching: Vouching | None
     wallet_books = None
 
     @classmethod
-    def read(cls, path: Path, public_keys: Mapping[str, bytes] | None = None) -> Self:
-        """Opens an export and checks its seal, by the file's own public keys if none are given."""
+    def read(
+        cls,
+        path: Path,
+        public_keys: Mapping[str, bytes] | None = None,
+        writers: VoucherChecker | None = None,
+    ) -> Self:
+        """Opens an export and checks its seal, by the file's own public keys if none are given.
+
+        `writers` checks the heads' vouchers. Without it, their keys are the seal's word.
+        """
         with path.open("rb") as file:
             if file.read(2) != b"PK":
                 raise NotAnExport(f"{path} is not from `croupier audit export --format journal`")
@@ -90,9 +103,12 @@ class ExportFile:
             own_keys = {str(id_): bytes.fromhex(key) for id_, key in about["public_keys"].items()}
         public_keys = public_keys or own_keys
         with _part(path, _SEAL) as part:
-            return cls(
-                path, public_keys, read_line(part.read(MAX_LINE_BYTES), public_keys, EXPORT_LABEL)
-            )
+            seal = read_line(part.read(MAX_LINE_BYTES), public_keys, EXPORT_LABEL)
+        if not seal.HasField("vouching"):
+            return cls(path, public_keys, seal, None)
+        forgeries = [*seal.vouching.forgeries, *check_seal(seal, writers)]
+        vouching = Vouching(vouchers=seal.vouching.vouchers, forgeries=forgeries)
+        return cls(path, public_keys, seal, vouching)
 
     @property
     def heads(self) -> dict[str, Head]:

@@ -23,7 +23,7 @@ PATIENCE_S = 30.0
 
 _POLL_S = 0.2
 _RECORDED = """
-    SELECT 1 FROM croupier.journal WHERE log = 'audit' AND position > %s AND body = %s LIMIT 1
+    SELECT * FROM croupier.journal WHERE log = 'audit' AND position > %s AND body = %s LIMIT 1
 """
 
 
@@ -31,7 +31,7 @@ async def revealer_id(dsn: str, keys: Keys, token: str) -> str:
     """Who reveals the cards: the token's bearer, who must be an auditor, or else the owner."""
     if not token:
         return OWNER
-    async with Journal.connect(dsn, connections=1) as journal:
+    async with Journal.connect(dsn, connections=1, keys=keys) as journal:
         control = Control(journal)
         await control.catch_up()
     caller = Tokens(keys.token_public_keys, control.revocations.why_ended).verify(token)
@@ -40,7 +40,7 @@ async def revealer_id(dsn: str, keys: Keys, token: str) -> str:
     return caller.subject
 
 
-async def record_reveal(dsn: str, checkpoints: Path, reveal: CardsRevealed) -> None:
+async def record_reveal(dsn: str, keys: Keys, checkpoints: Path, reveal: CardsRevealed) -> None:
     """Returns once the reveal is in the audit log.
 
     If an auditor is running, it holds that log, so this leaves it a note in the folder of
@@ -48,17 +48,19 @@ async def record_reveal(dsn: str, checkpoints: Path, reveal: CardsRevealed) -> N
     """
     body = AuditEvent(cards_revealed=reveal).SerializeToString()
     note = checkpoints / f"look-{secrets.token_hex(8)}.pb"
-    async with Writer.connect(dsn) as writer:
+    async with Writer.connect(dsn, keys) as writer:
         await writer.renew()
         for chain in await writer.take([AUDIT_LOG], now_ms()):
             await writer.append([chain.add("cards_revealed", now_ms(), body)])
             return
-    async with Journal.connect(dsn, connections=1) as journal:
+        for forgery in writer.forgeries.values():
+            raise SetupError(f"No card was exported, since the look cannot be recorded. {forgery}")
+    async with Journal.connect(dsn, connections=1, keys=keys) as journal:
         after = (await journal.heads())[AUDIT_LOG].position
         write_private(note, reveal.SerializeToString())
         try:
             async with asyncio.timeout(PATIENCE_S):
-                while not await journal.rows(_RECORDED, (after, body)):
+                while not await journal.entries(_RECORDED, (after, body)):
                     await asyncio.sleep(_POLL_S)
         except TimeoutError:
             note.unlink(missing_ok=True)

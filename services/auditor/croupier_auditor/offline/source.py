@@ -1,7 +1,7 @@
 """What a verification reads: a journal as it stood at one moment, and its checkpoints."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,11 +12,14 @@ import psycopg
 from psycopg.abc import Params
 
 from croupier.journal import TABLE_LOGS, Entry, Head, Journal, PooledConnection, check_direct
+from croupier.journal.entry import as_entries
 from croupier.runtime.errors import SetupError
-from croupier.v1.audit_log_pb2 import Checkpoint
+from croupier.runtime.security.keys import Keys
+from croupier.v1.audit_log_pb2 import Checkpoint, Vouching
 from croupier_auditor.checkpoints.files import CheckpointFolder
-from croupier_auditor.checkpoints.format import readable
+from croupier_auditor.checkpoints.format import heads_of, readable
 from croupier_auditor.checks.audit import Pages, WalletBooks
+from croupier_auditor.offline.vouched_ends import heads_to_audit
 
 # Pages of a table log are long, which keeps its tables in the processor's cache. Those of the
 # ledger are short, since an audit can pause only between them and each cites many table events.
@@ -36,9 +39,6 @@ _WALLET_BOOKS = """
     WITH saved AS MATERIALIZED (SELECT position FROM croupier.wallet_position)
     SELECT position, account, cents FROM saved LEFT JOIN croupier.wallet_balances ON true
 """
-
-# Unlike `Entry._make`, it runs no Python for each row.
-_as_entry: Callable[[Any], Entry] = partial(tuple.__new__, Entry)
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 
@@ -60,6 +60,10 @@ class JournalSource(Protocol):
     def seal(self) -> Checkpoint | None:
         """A further signature, of the heads themselves."""
 
+    @property
+    def vouching(self) -> Vouching | None:
+        """The heads' vouchers, and findings for what lies past them. None for release 0.1.0."""
+
     def checkpoint_lines(self) -> Iterator[bytes]: ...
 
     def open(self) -> AbstractContextManager[Pages]: ...
@@ -74,10 +78,11 @@ class DatabaseSource:
     checkpoint_count: int
     wallet_books: WalletBooks | None
     heads: Mapping[str, Head]
+    vouching: Vouching | None = None
     seal = None
 
     @classmethod
-    def now(cls, dsn: str, checkpoints: Path) -> Self:
+    def now(cls, dsn: str, checkpoints: Path, keys: Keys) -> Self:
         try:
             asyncio.run(check_direct(dsn))
         except PooledConnection as error:
@@ -86,12 +91,12 @@ class DatabaseSource:
         # to. The count is the highest number, not the last line's: an old line appended again would
         # otherwise hide every checkpoint after it.
         kept = readable(CheckpointFolder(checkpoints).lines())
-        count = max((checkpoint.number for checkpoint in kept), default=0)
+        last = max(kept, key=lambda checkpoint: checkpoint.number, default=Checkpoint())
         with connect(dsn) as connection:
             rows = connection.execute(_WALLET_BOOKS).fetchall()
         balances = {account: cents for _, account, cents in rows if account}
         books = WalletBooks(rows[0][0], balances) if rows else None
-        return cls(dsn, checkpoints, count, books, asyncio.run(_heads(dsn)))
+        return cls(dsn, checkpoints, last.number, books, *asyncio.run(_heads(dsn, keys, last)))
 
     def checkpoint_lines(self) -> Iterator[bytes]:
         return CheckpointFolder(self.checkpoints).lines()
@@ -111,7 +116,7 @@ def connect(dsn: str) -> Connection:
 
 
 def read_entries(connection: Connection, query: LiteralString, params: Params) -> list[Entry]:
-    return list(map(_as_entry, connection.execute(query, params, binary=True).fetchall()))
+    return as_entries(connection.execute(query, params, binary=True).fetchall())
 
 
 def read_pages(
@@ -131,6 +136,6 @@ def read_pages(
     return iter(next_page, [])
 
 
-async def _heads(dsn: str) -> dict[str, Head]:
+async def _heads(dsn: str, keys: Keys, last: Checkpoint) -> tuple[dict[str, Head], Vouching | None]:
     async with Journal.connect(dsn, connections=1) as journal:
-        return await journal.heads()
+        return await heads_to_audit(journal, keys, heads_of(last))

@@ -61,6 +61,8 @@ class Verdict:
     findings_journalled: int = 0
     checkpoints: int = 0
     signed_until_ms: int = 0
+    # False for a journal of release 0.1.0, whose writers signed nothing.
+    vouched: bool = False
     unsigned_events: int = 0
     restores: list[Checkpoint] = field(default_factory=list)
     # The latest freezes that were released. One that is still in force is among the findings.
@@ -141,6 +143,7 @@ def verify(
     verdict.acknowledgements = on_record.acknowledgements
     verdict.events, verdict.unsigned_events = events, events - sum(signed_positions.values())
     verdict.checkpoints, verdict.restores = signed.last.number, restores
+    verdict.vouched = source.vouching is not None
     verdict.signed_until_ms = (source.seal or signed.last).time_ms
     return verdict
 
@@ -165,6 +168,7 @@ def _read_audit_log(
 
 
 def _unexpected_data(source: JournalSource) -> Iterator[Finding]:
+    yield from source.vouching.forgeries if source.vouching else ()
     for log in source.heads.keys() - LOGS:
         yield finding_in_log(Check.CHAIN, log, 1, "only the journal's own logs", "another log")
     books, end = source.wallet_books, source.heads[LEDGER_LOG].position

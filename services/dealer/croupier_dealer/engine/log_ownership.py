@@ -83,19 +83,23 @@ class LogOwner:
             await renewed.wait()
             renewed.clear()
             share = fair_share(writer.journal_writer.name, writer.registry.peers)
-            for table_log in sorted(writer.registry.chains)[share:]:
+            # A log that a forged entry holds up stays with this dealer, and counts in its share.
+            held_up = writer.registry.held_up = lease.writer.forgeries
+            for table_log in sorted(writer.registry.chains)[max(share - len(held_up), 0) :]:
                 await writer.hand_over(table_log)
             others = [
                 p.logs for p in writer.registry.peers if p.writer != writer.journal_writer.name
             ]
-            free = sorted(set(TABLE_LOGS).difference(writer.registry.chains, *others))
-            if wanted := free[: share - len(writer.registry.chains)]:
+            free = sorted(set(TABLE_LOGS).difference(writer.registry.chains, held_up, *others))
+            room = max(share - len(writer.registry.chains) - len(held_up), 0)
+            if wanted := [*held_up, *free[:room]]:
                 # Read the control log first: the log's last dealer may know of a bar that this one
                 # has not read yet.
                 await self._deps.control.catch_up()
-                for chain in await writer.journal_writer.take(wanted, self._deps.now_ms()):
-                    await writer.take_over(chain)
-            if not set(TABLE_LOGS).difference(writer.registry.chains, *others):
+                for chain in await lease.take_free(wanted, self._deps.now_ms()):
+                    with self._deps.journal.remembering_proofs():
+                        await writer.take_over(chain)
+            if not set(TABLE_LOGS).difference(writer.registry.chains, held_up, *others):
                 lease.mark_ready()
 
     def _on_control(self, event: ControlEvent) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from croupier.games.deck import Deck
 from croupier.games.events import Fact, seal_context
 from croupier.games.table.state import Table
-from croupier.journal import Entry, Journal
+from croupier.journal import Entry, Journal, UnvouchedEntry
 from croupier.runtime.security.seals import BrokenSeal, DealerSeal
 from croupier.v1.events_pb2 import TableEvent
 
@@ -30,17 +30,20 @@ async def recover(
     snapshot: Table | None,
 ) -> Recovered:
     """Rebuilds a table from its snapshot, if it has one, and the entries that follow."""
-    table, sealed_secret = await _replay(journal, table_id, snapshot)
+    try:
+        table, sealed_secret = await _replay(journal, table_id, snapshot)
+        requests: list[Entry] = []
+        for sitting in table.sittings.values():
+            if sitting.buy_in_request:
+                requests += await journal.stream(table_id, sitting.buy_in_request - 1, 1)
+    except UnvouchedEntry as error:
+        raise DamagedTable(f"{table_id}: {error}") from error
     secret = b""
     if table.hand is not None:
         try:
             secret = seal.open(sealed_secret, seal_context(table_id, table.hand_number))
         except BrokenSeal as error:
             raise DamagedTable(f"{table_id}: the seal of its deck is broken") from error
-    requests: list[Entry] = []
-    for sitting in table.sittings.values():
-        if sitting.buy_in_request:
-            requests += await journal.stream(table_id, sitting.buy_in_request - 1, 1)
     return Recovered(table, Deck(secret), requests)
 
 

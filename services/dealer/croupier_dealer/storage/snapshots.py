@@ -1,25 +1,33 @@
-"""Stored snapshots of tables. They only shorten recovery, so losing any costs nothing but time."""
+"""Stored snapshots of tables. They only shorten recovery, so losing any costs nothing but time.
+
+Each has the dealer's tag, and one that was changed in the database counts as lost.
+"""
 
 import asyncio
 from contextlib import suppress
 
 import psycopg
+import structlog
 
 from croupier.games.table.snapshot import LAYOUT, load_table
 from croupier.games.table.state import Table
 from croupier.journal import Entry, Journal
+from croupier.runtime.forgeries import FORGED_RECORDS
+from croupier.runtime.security.keys import Tagger
+
+log = structlog.get_logger()
 
 _SAVE = """
-    INSERT INTO croupier.table_snapshots (table_id, version, hash, state, layout)
-    SELECT *, %s FROM unnest(%b::text[], %b::bigint[], %b::bytea[], %b::bytea[])
+    INSERT INTO croupier.table_snapshots (table_id, version, hash, state, tag, layout)
+    SELECT *, %s FROM unnest(%b::text[], %b::bigint[], %b::bytea[], %b::bytea[], %b::bytea[])
     ON CONFLICT (table_id) DO UPDATE
-    SET (version, hash, state, layout)
-        = (excluded.version, excluded.hash, excluded.state, excluded.layout)
+    SET (version, hash, state, tag, layout)
+        = (excluded.version, excluded.hash, excluded.state, excluded.tag, excluded.layout)
 """
 
 # The join drops a snapshot of a history that the journal does not hold, as after a restore.
 _LOAD = """
-    SELECT state FROM croupier.table_snapshots AS snapshot
+    SELECT table_id, snapshot.hash, state, tag FROM croupier.table_snapshots AS snapshot
     JOIN croupier.journal ON stream = table_id AND stream <> log
         AND journal.version = snapshot.version AND journal.hash = snapshot.hash
     WHERE table_id = ANY(%s) AND layout = %s
@@ -29,8 +37,8 @@ _SAVE_EVERY_S = 1.0
 
 
 class Snapshots:
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
+    def __init__(self, journal: Journal, keys: Tagger) -> None:
+        self._journal, self._keys = journal, keys
         self._unsaved: dict[str, tuple[str, int, bytes, bytes]] = {}
         self._work = asyncio.Event()
 
@@ -42,17 +50,30 @@ class Snapshots:
 
     async def load(self, table_ids: list[str]) -> dict[str, Table]:
         tables = {}
-        for (state,) in await self._journal.rows(_LOAD, (table_ids, LAYOUT)):
+        for table_id, hash_, state, tag in await self._journal.rows(_LOAD, (table_ids, LAYOUT)):
+            if not self._keys.is_tag("dealer", _tagged(table_id, hash_, state), tag):
+                log.error("forged snapshot ignored", table=table_id)
+                FORGED_RECORDS.labels("snapshots").inc()
+                continue
             with suppress(ValueError):
                 table = load_table(state)
                 tables[table.id] = table
         return tables
 
     async def run(self) -> None:
+        tag = self._keys.tag
         while True:
             await self._work.wait()
             await asyncio.sleep(_SAVE_EVERY_S)
             self._work.clear()
-            rows, self._unsaved = self._unsaved.values(), {}
+            rows = [
+                (table_id, version, hash_, state, tag("dealer", _tagged(table_id, hash_, state)))
+                for table_id, version, hash_, state in self._unsaved.values()
+            ]
+            self._unsaved = {}
             with suppress(psycopg.Error):
                 await self._journal.rows(_SAVE, (LAYOUT, *map(list, zip(*rows, strict=True))))
+
+
+def _tagged(table_id: str, hash_: bytes, state: bytes) -> bytes:
+    return f"snapshot {[table_id, hash_.hex(), LAYOUT]!a}".encode() + state

@@ -1,6 +1,6 @@
 """The tables that this dealer serves: loading and finding them, quarantine and control orders."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 import structlog
@@ -45,6 +45,8 @@ class TableRegistry:
         self.tables: dict[str, LiveTable] = {}
         # Tables whose events could not be applied, so that there is no copy in memory.
         self.damaged: set[str] = set()
+        # The logs that this dealer holds and cannot serve, because they end in a forged entry.
+        self.held_up: Collection[str] = ()
         # The dealers and their logs, as of the last renewal of the lease.
         self.peers: list[Peer] = []
         self._context, self._writer_name, self._ask_buy_in = context, writer_name, ask_buy_in
@@ -78,7 +80,7 @@ class TableRegistry:
         Refuses while some log has no dealer, because a list of all tables would then be partial.
         """
         others = [peer for peer in self.peers if peer.writer != self._writer_name and peer.logs]
-        if set(TABLE_LOGS).difference(self.chains, *(peer.logs for peer in others)):
+        if set(TABLE_LOGS).difference(self.chains, self.held_up, *(peer.logs for peer in others)):
             raise Refused(CallReason.NOT_READY, "some tables are changing dealers")
         return [peer.address for peer in others]
 
@@ -169,6 +171,8 @@ class TableRegistry:
         log_name = table_log(table_id)
         if chain := self.chains.get(log_name):
             return chain
+        if log_name in self.held_up:
+            raise Refused(CallReason.NOT_READY, "a forged entry must be set aside first")
         for peer in self.peers:
             if log_name in peer.logs and peer.writer != self._writer_name:
                 raise Refused(DealerReason.WRONG_DEALER, peer.address, address=peer.address)

@@ -177,6 +177,11 @@ class WalletWriter:
         cursor = Head(floor.position, floor.hash)
         while cursor.position < self._head.position:
             page = (await self._store.tail({LEDGER_LOG: cursor}, [LOG_TAKEN]))[LEDGER_LOG]
+            if page.cursor == cursor:
+                raise JournalError(
+                    f"The ledger after entry {cursor.position} is not what the wallet vouched for,"
+                    " so the database has been changed. Run `croupier audit verify`"
+                )
             outcomes = list(map(LedgerRecord.of, page.entries))
             await self._read(key for _, event in outcomes for key in records_for(event))
             for entry, event in outcomes:

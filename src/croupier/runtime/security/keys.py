@@ -12,7 +12,7 @@ import secrets
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import Generic, NamedTuple, Self, TypeVar, cast
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar, cast
 
 from cryptography.hazmat.primitives import serialization as pem
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
@@ -22,11 +22,15 @@ from croupier.runtime.errors import MissingKey
 from croupier.runtime.security.identity import TokenIssuer
 from croupier.runtime.security.private_files import make_private_folder, write_private
 from croupier.runtime.security.seals import KEY_ID_BYTES, AuditorSeal, DealerSeal
+from croupier.runtime.security.signatures import is_signed
 from croupier.services import SERVICES
 
 PrivateKey = Ed25519PrivateKey | X25519PrivateKey
 PublicKey = Ed25519PublicKey | X25519PublicKey
 Key = TypeVar("Key", bound=PrivateKey | PublicKey | bytes)
+
+# The services that write logs. Each vouches for its own with a key of its own.
+WRITERS = ("dealer", "wallet", "auditor")
 
 
 class KeyName(NamedTuple):
@@ -35,6 +39,12 @@ class KeyName(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.purpose}.{self.generation}"
+
+
+class Tagger(Protocol):
+    def tag(self, service: str, data: bytes) -> bytes: ...
+
+    def is_tag(self, service: str, data: bytes, tag: bytes) -> bool: ...
 
 
 class Keys:
@@ -50,6 +60,17 @@ class Keys:
         self._checkpoint = _Generations(folder, "checkpoint", "key", Ed25519PrivateKey)
         self._checkpoint_public = _Generations(folder, "checkpoint", "pub", Ed25519PublicKey)
         self._identity = _Generations(folder, "identity", "key", bytes)
+        self._voucher = {
+            name: _Generations(folder, f"{name}-voucher", "key", Ed25519PrivateKey)
+            for name in WRITERS
+        }
+        self._voucher_public = {
+            name: _Generations(folder, f"{name}-voucher", "pub", Ed25519PublicKey)
+            for name in WRITERS
+        }
+        # While this file is there, the history of release 0.1.0 waits to be vouched for. It is
+        # outside the database, so nobody there can have that done a second time.
+        self.unvouched_mark = folder / "history-not-vouched-for"
 
     @classmethod
     def create(cls, folder: Path) -> Self:
@@ -66,13 +87,33 @@ class Keys:
     def rotate(self) -> int:
         """Adds a generation of every key but the identity key, and gives its number."""
         self._token.newest()
+        self.add_voucher_keys()
         return self._add_generation()
+
+    @property
+    def predates_vouchers(self) -> bool:
+        """Whether these are keys of release 0.1.0, or their floor's upgrade is unfinished."""
+        return self.unvouched_mark.exists() or not any(self.folder.glob("*-voucher.*"))
+
+    def add_voucher_keys(self) -> None:
+        """Gives a folder of release 0.1.0 the keys that it lacks, and the `unvouched_mark`."""
+        if not self.predates_vouchers:
+            return
+        write_private(self.unvouched_mark, "")
+        for service in WRITERS:
+            if not any(self.folder.glob(f"{service}-voucher.*.key")):
+                _write_pair(self.folder, f"{service}-voucher.1", Ed25519PrivateKey.generate())
 
     def ids(self) -> list[tuple[KeyName, bytes]]:
         """The name and id of each key that this user may read. A pair's halves share an id."""
         private = self._token, self._dealer, self._auditor, self._checkpoint, self._identity
         public = self._token_public, self._auditor_public, self._checkpoint_public
-        return [named for files in (*public, *private) for named in files.ids()]
+        vouchers: list[_Generations[Any]] = [
+            *self._voucher_public.values(),
+            *self._voucher.values(),
+        ]
+        every: list[_Generations[Any]] = [*public, *private, *vouchers]
+        return [named for files in every for named in files.ids()]
 
     def dealer_seal(self) -> DealerSeal:
         return DealerSeal(self._dealer.newest()[0], self._dealer.find)
@@ -99,6 +140,25 @@ class Keys:
         keys = self._checkpoint_public.read()
         return {key_id.hex(): key.public_bytes_raw() for key_id, key in keys.items()}
 
+    def sign_voucher(self, service: str, data: bytes) -> bytes:
+        key_id, key = self._voucher[service].current
+        return key_id + key.sign(data)
+
+    def is_voucher(self, service: str, data: bytes, voucher: bytes) -> bool:
+        key = self._voucher_public[service].get(voucher[:KEY_ID_BYTES])
+        return key is not None and is_signed(key, data, voucher[KEY_ID_BYTES:])
+
+    def voucher_public_keys(self, service: str) -> dict[bytes, Ed25519PublicKey]:
+        return self._voucher_public[service].read()
+
+    def tag(self, service: str, data: bytes) -> bytes:
+        """A keyed hash, by which a service knows again what it stored outside the journal."""
+        return _tag(*self._voucher[service].current, data)
+
+    def is_tag(self, service: str, data: bytes, tag: bytes) -> bool:
+        key = self._voucher[service].get(key_id := tag[:KEY_ID_BYTES])
+        return key is not None and hmac.compare_digest(tag, _tag(key_id, key, data))
+
     def identity_digest(self, text: str) -> bytes:
         """A keyed hash, by which a person is recognised again without keeping who they are."""
         return hmac.digest(self._identity_key, text.encode(), "sha256")
@@ -113,6 +173,9 @@ class Keys:
         _write_pair(self.folder, f"auditor-seal.{generation}", X25519PrivateKey.generate())
         _write_pair(self.folder, f"checkpoint.{generation}", Ed25519PrivateKey.generate())
         _write_pair(self.folder, f"token.{generation}", Ed25519PrivateKey.generate())
+        for service in WRITERS:
+            name = f"{service}-voucher.{generation}"
+            _write_pair(self.folder, name, Ed25519PrivateKey.generate())
         issuer = self.token_issuer()
         for service in SERVICES:
             write_private(self.folder / f"{service}.token", issuer.issue_to_service(service))
@@ -148,9 +211,17 @@ class _Generations(Generic[Key]):
     def newest(self) -> tuple[bytes, Key]:
         return list(self.read().items())[-1]
 
-    def find(self, key_id: bytes) -> Key:
+    @cached_property
+    def current(self) -> tuple[bytes, Key]:
+        """The newest key when first asked, so that its use reads no file."""
+        return self.newest()
+
+    def get(self, key_id: bytes) -> Key | None:
         # Another process may have started on a generation made since the last look.
-        if key_id not in self._known and key_id not in self.read():
+        return self._known.get(key_id) or self.read().get(key_id)
+
+    def find(self, key_id: bytes) -> Key:
+        if self.get(key_id) is None:
             raise MissingKey(
                 f"No {self._pattern} in {self._folder} is the key {key_id.hex()}."
                 " Is this the key folder of another floor, or an older copy?"
@@ -201,6 +272,10 @@ def _key_id(key: PrivateKey | PublicKey | bytes) -> bytes:
         key = key.public_key()
     material = key if isinstance(key, bytes) else key.public_bytes_raw()
     return hashlib.sha256(b"croupier key id" + material).digest()[:KEY_ID_BYTES]
+
+
+def _tag(key_id: bytes, key: Ed25519PrivateKey, data: bytes) -> bytes:
+    return key_id + hmac.digest(key.private_bytes_raw(), b"croupier/tag/1" + data, "sha256")
 
 
 def _write_pair(folder: Path, name: str, key: PrivateKey) -> None:

@@ -210,7 +210,7 @@ def _export_hands(records: "Records", out: Path, reason: str, token: str) -> int
         staff_id=asyncio.run(revealer_id(source.dsn, keys, token)),
     )
     with written_whole(out) as file, progress_bar("Exporting", count_events(source)) as progress:
-        asyncio.run(record_reveal(source.dsn, source.checkpoints, reveal))
+        asyncio.run(record_reveal(source.dsn, keys, source.checkpoints, reveal))
         hands = HandHistories(file)
         verdict = verify(
             source, keys.checkpoint_public_keys(), keys.folder, progress, observer=hands

@@ -1,0 +1,96 @@
+"""A writer's signature of a log's head, made with a key that the database never sees. Pure.
+
+A head's hash covers every entry before it, so one voucher for each log in a commit is enough.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+from croupier.journal.entry import (
+    AUDIT_LOG,
+    CONTROL_LOG,
+    LEDGER_LOG,
+    START,
+    TABLE_LOGS,
+    Entry,
+    Head,
+    JournalError,
+    chain_hash,
+)
+
+# The service whose key vouches for each log.
+WRITER_OF = dict.fromkeys(TABLE_LOGS, "dealer") | {
+    LEDGER_LOG: "wallet",
+    CONTROL_LOG: "wallet",
+    AUDIT_LOG: "auditor",
+}
+
+# A row of the journal: an entry's columns, and then its voucher, which may be empty or left out.
+Row = tuple[Any, ...]
+
+
+class VoucherChecker(Protocol):
+    def is_voucher(self, service: str, data: bytes, voucher: bytes) -> bool: ...
+
+
+class VoucherKeys(VoucherChecker, Protocol):
+    def sign_voucher(self, service: str, data: bytes) -> bytes: ...
+
+
+class Forgery(NamedTuple):
+    """The entries of one log that its writer did not vouch for."""
+
+    first: Entry
+    entries: int
+
+    def __str__(self) -> str:
+        first, more = self.first, f" and {self.entries - 1} more" if self.entries > 1 else ""
+        return (
+            f"No writer vouched for entry {first.position} of {first.log[:50]!r}"
+            f" (a {first.kind[:50]!r}){more}"
+        )
+
+
+class UnvouchedEntry(JournalError):
+    """An entry in the midst of a log is not what its writer vouched for."""
+
+    def __init__(self, entry: Entry) -> None:
+        super().__init__(
+            f"Entry {entry.position} of {entry.log} is not what its writer vouched for, so the"
+            " database has been changed. Run `croupier audit verify`"
+        )
+
+
+def vouch(keys: VoucherKeys, log: str, head: Head) -> bytes:
+    return keys.sign_voucher(WRITER_OF[log], _signed(log, head))
+
+
+def vouches_for(keys: VoucherChecker, log: str, head: Head, voucher: bytes) -> bool:
+    return log in WRITER_OF and keys.is_voucher(WRITER_OF[log], _signed(log, head), voucher)
+
+
+def unproved(keys: VoucherChecker, rows: Sequence[Row]) -> list[Row]:
+    """Those of one log's rows, given in order, that the others do not prove.
+
+    A row is proved if its hash follows from the row before it, and it or a proved successor has
+    a valid voucher. So an unbroken run costs one signature check.
+    """
+    left, is_proved = [], False
+    for index in reversed(range(len(rows))):
+        row = rows[index]
+        is_proved = follows(row, rows[index - 1] if index else None) and (
+            is_proved
+            or any(vouches_for(keys, row[0], Head(row[1], row[9]), it) for it in row[10:] if it)
+        )
+        if not is_proved:
+            left.append(row)
+    return left[::-1]
+
+
+def follows(row: Row, before: Row | None) -> bool:
+    position, previous = (before[1], before[9]) if before and before[1] > 0 else START
+    return bool(row[1] == position + 1 and row[9] == chain_hash(previous, *row[:9]))
+
+
+def _signed(log: str, head: Head) -> bytes:
+    return b"croupier/voucher/1" + head.position.to_bytes(8, signed=True) + head.hash + log.encode()
