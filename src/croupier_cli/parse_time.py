@@ -1,4 +1,4 @@
-"""A moment as people type it."""
+"""A moment or a length of time, as people type it."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -10,7 +10,15 @@ if TYPE_CHECKING:
     from croupier.gaming_days import Calendar
 
 _AGO = re.compile(r"(\d{1,4}) ?([smhd])(?: ago)?", re.ASCII | re.IGNORECASE)
+_DURATION = re.compile(r"(\d{1,8}) ?([smhd])", re.ASCII | re.IGNORECASE)
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
+
+
+def parse_duration(text: str) -> int:
+    """Milliseconds."""
+    if not (typed := _DURATION.fullmatch(text.strip())):
+        raise UsageError(f"{text[:50]!r} is not a length of time such as 30d, 12h, 15m or 0s")
+    return timedelta(**{_UNITS[typed[2].lower()]: int(typed[1])}) // timedelta(milliseconds=1)
 
 
 def parse_moment(text: str, calendar: "Calendar") -> int:

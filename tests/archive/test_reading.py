@@ -191,4 +191,4 @@ def test_a_block_keeps_a_broken_chain_as_it_was():
     chain = Chain(LOG)
     first, second, _, fourth = (chain.add("bet", -at, b"x") for at in range(4))
     entries = [first, second._replace(body=b"changed"), fourth]
-    assert decode_block(LOG, encode_block(START.hash, entries)) == entries
+    assert decode_block(LOG, encode_block(START.hash, entries).SerializeToString()) == entries

@@ -36,6 +36,7 @@ class Services:
             "nats_url": self.nats.url(service),
             "keys": self.keys.folder,
             "checkpoints": self.folder / "checkpoints",
+            "archive": self.folder / "archive",
             "demo": True,
             "http": free_address(),
             **self.addresses,

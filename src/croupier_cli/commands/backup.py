@@ -49,6 +49,15 @@ Checkpoints = Annotated[
         help="The floor's latest checkpoints, if they are not in its folder.",
     ),
 ]
+Archive = Annotated[
+    Path | None,
+    typer.Option(
+        envvar="CROUPIER_ARCHIVE",
+        metavar="DIR",
+        help="The floor's archive, if that is not in its folder.",
+        rich_help_panel=_PANEL,
+    ),
+]
 OldData = Annotated[
     Path | None,
     typer.Option(
@@ -92,8 +101,12 @@ def backup(
     checkpoints: Checkpoints = None,
     postgres: Postgres = "",
     folder: Folder = None,
+    archive: Archive = None,
+    incomplete: Annotated[
+        bool, typer.Option("--incomplete", help="Leave out archive files that are lost or changed.")
+    ] = False,
 ) -> None:
-    """Write a running or a stopped floor's database, keys and checkpoints to one encrypted file.
+    """Write a running or a stopped floor's whole history and its keys to one encrypted file.
 
     It needs a backup key. Set one with `croupier keys backup`, or set CROUPIER_BACKUP_PASSPHRASE.
     """
@@ -113,7 +126,14 @@ def backup(
     with _failing_as("No backup was taken"), written_whole(file, replace=False) as out:
         key = key_for_backup(home, _floor_option(home, folder))
         with source as dsn, encrypting(out, key.public_key, key.stanza) as plain:
-            work = take_backup(dsn, home, checkpoints or home / "checkpoints", plain)
+            work = take_backup(
+                dsn,
+                home,
+                checkpoints or home / "checkpoints",
+                plain,
+                archive,
+                incomplete=incomplete,
+            )
             events = asyncio.run(work)
     opener = "its passphrase" if key.locked_key else f"the private key of {key.public_key}"
     print(f"Wrote {events:,} events to {'stdout' if str(file) == '-' else file}.", file=sys.stderr)

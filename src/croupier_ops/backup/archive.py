@@ -28,7 +28,8 @@ SETTINGS = (
     "server-passwords.json",
     BACKUP_KEY,
 )
-FOLDERS = ("keys", "seeds", "tls", "checkpoints")
+ARCHIVE = "archive"
+FOLDERS = ("keys", "seeds", "tls", "checkpoints", ARCHIVE)
 
 _ABOUT = "about.json"
 _MAX_ABOUT_BYTES = 16 << 20
@@ -101,6 +102,9 @@ def is_floor_file(name: str) -> bool:
 
 def check_size(name: str, size_bytes: int) -> None:
     """Refuses a file that is too large. Backup and restore both check, so that they agree."""
+    # The floor reads an archive file a part at a time.
+    if name.startswith(f"{ARCHIVE}/"):
+        return
     is_small = name in SETTINGS or name.startswith("keys/")
     if size_bytes > (limit := _MAX_SETTING_BYTES if is_small else _MAX_FILE_BYTES):
         raise UsageError(

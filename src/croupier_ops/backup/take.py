@@ -11,12 +11,21 @@ from croupier.journal.schema import migrations
 from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.key_ids import check_keys, recorded_ids
 from croupier.runtime.security.keys import Keys
-from croupier_ops.backup.archive import FOLDERS, SETTINGS, Backup, check_size, new_backup
+from croupier_ops.backup.archive import ARCHIVE, FOLDERS, SETTINGS, Backup, check_size, new_backup
+from croupier_ops.backup.archive_files import add_archive
 from croupier_ops.backup.tables import dump_tables
 from croupier_ops.errors import UsageError
 
 
-async def take_backup(dsn: str, folder: Path, checkpoints: Path, out: IO[bytes]) -> int:
+async def take_backup(
+    dsn: str,
+    folder: Path,
+    checkpoints: Path,
+    out: IO[bytes],
+    archive: Path | None = None,
+    *,
+    incomplete: bool = False,
+) -> int:
     """Writes a backup to `out`, and gives the number of events that it holds."""
     async with await AsyncConnection.connect(dsn, connect_timeout=5) as connection:
         await connection.set_isolation_level(IsolationLevel.REPEATABLE_READ)
@@ -27,6 +36,9 @@ async def take_backup(dsn: str, folder: Path, checkpoints: Path, out: IO[bytes])
                 f"{checkpoints} has none of the floor's checkpoints. Name their folder"
             )
         with new_backup(out, now_ms(), migration) as backup:
+            await add_archive(
+                backup, connection, archive or folder / ARCHIVE, incomplete=incomplete
+            )
             await add_floor(backup, connection, folder, sizes)
     return sum(head.position for head in heads.values())
 
@@ -91,7 +103,9 @@ async def _check_keys(connection: Connection, keys: Keys) -> None:
 
 def floor_files(folder: Path) -> list[Path]:
     """The floor's settings, keys, seeds and certificates."""
-    inside = (folder.glob(f"{name}/**/*") for name in FOLDERS if name != "checkpoints")
+    inside = (
+        folder.glob(f"{name}/**/*") for name in FOLDERS if name not in ("checkpoints", ARCHIVE)
+    )
     return [
         file
         for file in sorted(set().union(map(folder.joinpath, SETTINGS), *inside))

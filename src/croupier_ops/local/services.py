@@ -9,7 +9,7 @@ import grpc
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
-from croupier.services import SERVICES
+from croupier.services import ARCHIVER, SERVICES
 from croupier_ops.local.data_folder import DataFolder, join_address
 from croupier_ops.local.mirror import status_file
 from croupier_ops.local.processes import ProcessSpec
@@ -74,6 +74,10 @@ def service_spec(floor: DataFolder, name: str) -> ProcessSpec:
 def plain_environment() -> dict[str, str]:
     """This process's variables without CROUPIER_*, which may be meant for another floor."""
     return {name: value for name, value in os.environ.items() if not name.startswith("CROUPIER_")}
+
+
+def archiver_spec(floor: DataFolder) -> ProcessSpec:
+    return ProcessSpec(ARCHIVER, [*CROUPIER, "archive", "--watch", f"--data={floor.path}"])
 
 
 def bots_spec(floor: DataFolder) -> ProcessSpec:

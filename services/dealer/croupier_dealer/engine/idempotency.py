@@ -13,12 +13,13 @@ from hashlib import sha256
 from typing import NamedTuple
 
 import psycopg
+import structlog
 from google.protobuf.message import Message
 
 from croupier import tracing
 from croupier.games.events import Fact
 from croupier.games.reasons import TableReason
-from croupier.journal import REFUSAL, TABLE_LOGS, Chain, Entry
+from croupier.journal import REFUSAL, TABLE_LOGS, ArchiveError, Chain, Entry
 from croupier.refusal_message import refusal_of, refused_by
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.limits import MAX_ID_CHARS
@@ -31,6 +32,8 @@ from croupier_dealer.tables.live_table import LiveTable
 
 MAX_WAITING = 25_000
 _REQUESTS_PER_BATCH = 1_000
+
+logger = structlog.get_logger()
 
 
 class Request(NamedTuple):
@@ -127,6 +130,12 @@ class IdempotentCommands:
             known = await self._look_up({request.key for request in batch})
         except psycopg.OperationalError:
             return [Refused(CallReason.NOT_READY, "the database is out of reach") for _ in batch]
+        except ArchiveError as error:
+            # Only a retry whose first answer is in that file is refused.
+            if len(batch) > 1:
+                return [outcome for each in batch for outcome in await self._outcomes([each])]
+            logger.error("the archive cannot be read", cause=str(error))
+            return [Refused(CallReason.ARCHIVE_UNREADABLE, error.file_name)]
         outcomes: list[Entry | Refused] = []
         for request in batch:
             try:

@@ -28,7 +28,8 @@ from croupier.bus import (
     Message,
     Publisher,
 )
-from croupier.journal import TABLE_LOGS, Entry
+from croupier.bus.markers import decode_marker, encode_marker
+from croupier.journal import TABLE_LOGS, ArchiveError, Entry
 from croupier.runtime.security.identity import now_ms
 from croupier_dealer.publishing.retention import Reader, last_expired
 from croupier_dealer.publishing.traces import UnpublishedTraces
@@ -112,7 +113,7 @@ class Relay:
             try:
                 async with self._bus.open() as publisher:
                     await self._keep_publishing(publisher, outage)
-            except (BusError, psycopg.OperationalError) as error:
+            except (BusError, ArchiveError, psycopg.OperationalError) as error:
                 CONNECTED.set(0)
                 REFUSED.set(0)
                 await outage.wait_to_retry(error)
@@ -122,7 +123,7 @@ class Relay:
 
         Whatever it cannot publish in time, the log's next writer will.
         """
-        with suppress(BusError, psycopg.OperationalError, TimeoutError):
+        with suppress(BusError, ArchiveError, psycopg.OperationalError, TimeoutError):
             async with asyncio.timeout(FLUSH_SECONDS), self._lock, self._bus.open() as publisher:
                 await self._publish_next(publisher)
                 while self.lag:
@@ -223,7 +224,7 @@ class Relay:
         marker = await publisher.last(f"{MARKER_PREFIX}.{log}")
         if not marker:
             return 0
-        position = int.from_bytes(marker[:8], "big", signed=True)
+        position, _ = decode_marker(marker)
         entries = await self._journal.read(log, max(position - 1, 0), 1)
         # Ignore a marker that does not match the journal, such as one from before a restore.
         return position if entries and _marker(entries[0])[2] == marker else 0
@@ -233,5 +234,5 @@ def _marker(entry: Entry) -> Message:
     return (
         f"{MARKER_PREFIX}.{entry.log}",
         f"marker:{entry.log}:{entry.position}",
-        entry.position.to_bytes(8, "big") + entry.hash,
+        encode_marker(*entry.head),
     )

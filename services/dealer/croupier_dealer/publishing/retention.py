@@ -7,7 +7,7 @@ log. In doubt an entry is published: one too many does no harm.
 from collections.abc import Iterable
 from typing import Protocol
 
-from croupier.journal import Entry
+from croupier.journal import ArchiveError, Entry
 
 # The journal has no index by time, so a long log is narrowed down by samples.
 _SAMPLES = 32
@@ -24,13 +24,21 @@ async def last_expired(journal: Reader, log: str, head: int, kept_ms: range) -> 
     while last - first >= _PAGE:
         stride = (last - first) // _SAMPLES
         positions = range(first, last + 1, stride)
-        samples = [entry for at in positions for entry in await journal.read(log, at - 1, 1)]
+        samples = [entry for at in positions for entry in await _sample(journal, log, at)]
         expired = _last_expired_of(samples, kept_ms)
         if not expired:
             return first - 1
         first, last = max(first, expired - stride), min(last, expired + stride)
     page = await journal.read(log, first - 1, last - first + 1)
     return _last_expired_of(page, kept_ms) or first - 1
+
+
+async def _sample(journal: Reader, log: str, position: int) -> list[Entry]:
+    """Gives none from a lost archive file, so that old history cannot hold up the refill."""
+    try:
+        return await journal.read(log, position - 1, 1)
+    except ArchiveError:
+        return []
 
 
 def _last_expired_of(entries: Iterable[Entry], kept_ms: range) -> int:

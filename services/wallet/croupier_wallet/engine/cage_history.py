@@ -1,18 +1,21 @@
-"""Finds receipts, and the transactions of drawers and the vault, in the ledger."""
+"""Finds receipts, and the transactions of drawers and the vault, in the ledger.
+
+The cage's own entries never leave the database, so most of these queries need no archive.
+"""
 
 from typing import LiteralString
 
 from psycopg.abc import Params
 
-from croupier.journal import Journal
+from croupier.journal import LEDGER_LOG, LOG_TAKEN, Journal
 from croupier.ledger import accounts
 from croupier_wallet.books.ledger_writer import LedgerRecord
 from croupier_wallet.books.slips import Slip
 
 MAX_POSITION = 2**63 - 1
+_PAGE = 200
 
 _LEDGER = "SELECT * FROM croupier.journal WHERE log = 'ledger'"
-_AT = _LEDGER + " AND position = %s AND kind <> 'log_taken'"
 _FIRST_RECEIPT = _LEDGER + " AND position BETWEEN %s AND %s AND stream <> log ORDER BY position"
 # These three name their kinds in the text, so that the planner can use `journal_cage_entries`.
 _RESTORES = _LEDGER + " AND kind IN ('floor_restored', 'floor_reopened') ORDER BY position"
@@ -26,6 +29,7 @@ _VAULT = (
         'bank_transferred', 'vault_counted', 'count_differed'
     ) ORDER BY position DESC LIMIT %s"""
 )
+_ARCHIVED = "SELECT croupier.unbroken_from('ledger')"
 _CASH_OF = """
     SELECT * FROM croupier.journal
     WHERE stream = ANY(%s) AND stream <> log AND kind IN ('cash_deposited', 'cash_paid')
@@ -37,8 +41,9 @@ class CageHistory:
         self._journal = journal
 
     async def at(self, position: int) -> LedgerRecord | None:
-        found = await self._read(_AT, (position,)) if 0 < position <= MAX_POSITION else []
-        return found[0] if found else None
+        places = [(LEDGER_LOG, position)] if 0 < position <= MAX_POSITION else []
+        found = [entry for entry in await self._journal.at(places) if entry.kind != LOG_TAKEN]
+        return LedgerRecord.of(found[0]) if found else None
 
     async def drawer_entries(self, number: int, newest: int, count: int) -> list[LedgerRecord]:
         """A drawer's entries from a position back. Each names the one before it."""
@@ -82,14 +87,26 @@ class CageHistory:
         """Bisects positions with no restore among them, where receipts' numbers only rise."""
         while first <= last:
             middle = (first + last) // 2
-            found = await self._read(_FIRST_RECEIPT + " LIMIT 1", (middle, last))
-            if not found or found[0].event.receipt_number > number:
+            found = await self._first_receipt(middle, last)
+            if not found or found.event.receipt_number > number:
                 last = middle - 1
-            elif found[0].event.receipt_number < number:
-                first = found[0].entry.position + 1
+            elif found.event.receipt_number < number:
+                first = found.entry.position + 1
             else:
-                return found[0]
+                return found
         return None
+
+    async def _first_receipt(self, first: int, last: int) -> LedgerRecord | None:
+        found = await self._read(_FIRST_RECEIPT + " LIMIT 1", (first, last))
+        # An earlier one may be in the archive, as a buy-in's is.
+        [(archived,)] = await self._journal.rows(_ARCHIVED)
+        last = min(last, archived, *(record.entry.position for record in found))
+        while first <= last and (page := await self._journal.read(LEDGER_LOG, first - 1, _PAGE)):
+            for entry in page:
+                if entry.stream != entry.log and entry.position <= last:
+                    return LedgerRecord.of(entry)
+            first = page[-1].position + 1
+        return found[0] if found else None
 
     async def _read(self, query: LiteralString, params: Params = ()) -> list[LedgerRecord]:
         return list(map(LedgerRecord.of, await self._journal.entries(query, params)))

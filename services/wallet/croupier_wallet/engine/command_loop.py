@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any, NoReturn, TypeVar
 
 from croupier import tracing
+from croupier.journal import ArchiveError
 from croupier.refusals import CallReason, Refused
 from croupier_wallet.books.ledger_writer import LedgerWriter
 from croupier_wallet.books.state import Books
@@ -140,10 +141,7 @@ class CommandLoop:
                     if job.catch_up:
                         self._enqueue(job)
                 jobs = [job for job in jobs if not job.catch_up]
-        await writer.look_up(
-            [key for job in jobs for key in _keys(job.needs, writer.ledger_writer.books)],
-            [request for job in jobs for request in job.requests],
-        )
+        jobs = await _look_up(writer, jobs)
         results = [_result(job, writer.ledger_writer) for job in jobs]
         with tracing.shared("commit", (job.trace for job in jobs if batch.entries)):
             await writer.commit()
@@ -155,6 +153,24 @@ class CommandLoop:
         for job, result in zip(jobs, results, strict=True):
             _reply(job, result)
         await writer.save_if_due()
+
+
+async def _look_up(writer: WalletWriter, jobs: list[_Job]) -> list[_Job]:
+    """Loads what the jobs need, and gives those that can run.
+
+    A retry whose first answer is in an archive file that cannot be read fails by itself.
+    """
+    try:
+        await writer.look_up(
+            [key for job in jobs for key in _keys(job.needs, writer.ledger_writer.books)],
+            [request for job in jobs for request in job.requests],
+        )
+    except ArchiveError as error:
+        if len(jobs) > 1:
+            return [ready for job in jobs for ready in await _look_up(writer, [job])]
+        _reply(jobs[0], error)
+        return []
+    return jobs
 
 
 def _keys(needs: Needs, books: Books) -> Iterable[str]:

@@ -7,7 +7,7 @@ from croupier.journal.entry import Entry, chain_hash
 from croupier.v1.archive_pb2 import ArchiveBlock
 
 
-def encode_block(previous_hash: bytes, entries: Sequence[Entry]) -> bytes:
+def encode_block(previous_hash: bytes, entries: Sequence[Entry]) -> ArchiveBlock:
     block = ArchiveBlock(
         previous_hash=previous_hash,
         streams=["" if entry.stream == entry.log else entry.stream for entry in entries],
@@ -26,7 +26,7 @@ def encode_block(previous_hash: bytes, entries: Sequence[Entry]) -> bytes:
             block.odd_hashes[entry.position] = entry.hash
         position, time_ms, previous_hash = entry.position, entry.time_ms, entry.hash
         versions[entry.stream] = entry.version
-    return block.SerializeToString()
+    return block
 
 
 def decode_block(log: str, encoded: bytes) -> list[Entry]:

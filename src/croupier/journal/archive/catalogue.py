@@ -27,8 +27,7 @@ class CatalogueRows:
     def of(cls, file: ArchiveFile) -> Self:
         """Reads every part of the file, so it raises `ArchiveError` if any byte has changed."""
         rows = cls(file.listed)
-        for name in file.part_names:
-            file.part(name)
+        file.check()
         for log in file.logs:
             for page in file.pages(log):
                 for entry in page:

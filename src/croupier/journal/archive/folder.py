@@ -75,6 +75,12 @@ class ArchiveFile:
             raise ArchiveError(f"The archive file {self.path} has no part {name}")
         return self._read(self._contents.named[name])
 
+    def check(self) -> None:
+        """Checks every byte, and expands nothing."""
+        blocks = (part for log in self._contents.logs.values() for part in log.parts)
+        for part in (*blocks, *self._contents.named.values()):
+            self._stored(part)
+
     def pages(self, log: str) -> Iterator[list[Entry]]:
         """All of a log's entries, each block read from the disk afresh."""
         return (self.block(log, number) for number in range(len(self._blocks(log).parts)))
@@ -102,12 +108,15 @@ class ArchiveFile:
     def _blocks(self, log: str) -> ArchiveContents.Blocks:
         return self._contents.logs.get(log) or ArchiveContents.Blocks()
 
-    def _read(self, part: ArchivePart) -> bytes:
+    def _stored(self, part: ArchivePart) -> bytes:
         stored = self._bytes(part.offset, min(part.stored_bytes, MAX_PART_BYTES))
         if sha256(stored).digest() != part.sha256:
             raise _changed(self.path)
+        return stored
+
+    def _read(self, part: ArchivePart) -> bytes:
         expander = zlib.decompressobj()
-        content = expander.decompress(stored, MAX_PART_BYTES)
+        content = expander.decompress(self._stored(part), MAX_PART_BYTES)
         if not expander.eof:
             raise ArchiveError(f"A part of {self.path} is over {MAX_PART_BYTES:,} bytes")
         return content

@@ -10,6 +10,7 @@ from croupier.journal.archive.catalogue import CatalogueRows
 from croupier.journal.archive.checks import check_kept, rows_between, rows_up_to
 from croupier.journal.archive.folder import ArchiveFolder
 from croupier.journal.archive.kept import kept_digest, stays
+from croupier.journal.archive.lookups import Place
 from croupier.journal.archive.records import ArchiveError, Listed, heads_of
 from croupier.journal.archive.writing import FileWriter, Sign
 from croupier.journal.entry import Entry, Head
@@ -35,6 +36,8 @@ class Written(NamedTuple):
     starts: dict[str, Head]
     # By log: the positions up to the file's heads that stay in the database.
     kept: dict[str, list[int]]
+    # The entries that do not follow from the one before.
+    breaks: list[Place]
 
     def read_back(self, journal: Source) -> CatalogueRows:
         """Checks that the file on the disk holds exactly the database's entries."""
@@ -56,9 +59,13 @@ def write_file(
 ) -> Written:
     """Writes the entries from the last file's heads to the record's, and fills in the record.
 
-    An entry that `is_held` stays in the database until some later file lets it go.
+    An entry that `is_held` stays in the database until some later file lets it go. Call it
+    in one snapshot.
     """
     connection, files = journal.connection, journal.files()
+    # The new record signs these rows again, so a change to them must be caught first.
+    if files:
+        check_kept(connection, files[-1])
     starts, heads = heads_of(files[-1].record if files else ArchiveRecord()), heads_of(record)
     record.number, record.previous = len(files) + 1, files[-1].digest if files else b""
     writer = FileWriter(out)
@@ -78,7 +85,7 @@ def write_file(
                 yield entry
 
     record.kept = kept_digest(kept_entries())
-    return Written(writer.finish(record, sign), starts, kept)
+    return Written(writer.finish(record, sign), starts, kept, writer.breaks)
 
 
 def add_file(connection: Connection[Any], rows: CatalogueRows, written: Written) -> int:

@@ -8,6 +8,7 @@ from typing import IO
 
 from croupier.journal.archive.blocks import encode_block
 from croupier.journal.archive.folder import MAX_PART_BYTES
+from croupier.journal.archive.lookups import Place
 from croupier.journal.archive.records import LABEL, MAGIC, ArchiveError, Listed, ending
 from croupier.journal.entry import Entry
 from croupier.v1.archive_pb2 import ArchiveContents, ArchivePart, ArchiveRecord, SignedArchiveRecord
@@ -22,6 +23,8 @@ class FileWriter:
     def __init__(self, out: IO[bytes]) -> None:
         self._out, self._offset = out, out.write(MAGIC)
         self._contents, self._entries = ArchiveContents(), 0
+        # The entries that do not follow from the one before.
+        self.breaks: list[Place] = []
 
     def add_log(self, previous_hash: bytes, entries: Iterable[Entry]) -> None:
         """Adds all of one log's entries, which follow an entry with that hash."""
@@ -35,7 +38,9 @@ class FileWriter:
                 stream.log = log
                 stream.blocks.append(len(blocks.parts))
                 stream.last_versions.append(version)
-            blocks.parts.append(self._write(encode_block(previous_hash, block)))
+            encoded = encode_block(previous_hash, block)
+            self.breaks += ((log, position) for position in encoded.odd_hashes)
+            blocks.parts.append(self._write(encoded.SerializeToString(deterministic=True)))
             blocks.last_positions.append(block[-1].position)
             previous_hash = block[-1].hash
             self._entries += len(block)

@@ -37,8 +37,9 @@ CREATE INDEX archive_requests_by_digest ON croupier.archive_requests (digest);
 
 -- One row: how the archiver's last run ended, for the auditor's metrics.
 CREATE TABLE croupier.archive_status (
-    ended_ms bigint NOT NULL,
-    failure  text NOT NULL
+    -- When a run last archived all that was old enough.
+    caught_up_ms bigint,
+    failure      text NOT NULL
 );
 
 -- The archiver alone may delete, and only what the catalogue says that a file holds.
