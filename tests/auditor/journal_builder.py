@@ -44,6 +44,7 @@ class JournalBuilder:
         self.now_ms = OPENING_MS
         self.logs = {log: [] for log in LOGS}
         self.chains = {log: Chain(log) for log in LOGS}
+        self._stored_heads = dict.fromkeys(LOGS, START)
         self.seal = keys.auditor_seal()
         self.balances, self._lines = Counter(), Counter()
         self.unsettled = defaultdict(list)
@@ -57,7 +58,8 @@ class JournalBuilder:
 
     @property
     def heads(self):
-        return {log: entries[-1].head if entries else START for log, entries in self.logs.items()}
+        unstored = {log: entries[-1].head for log, entries in self.logs.items() if entries}
+        return self._stored_heads | unstored
 
     def add(self, log, kind, body, **columns):
         entry = self.chains[log].add(kind, self.now_ms, body.SerializeToString(), **columns)
@@ -124,6 +126,7 @@ class JournalBuilder:
 
     def store(self, database):
         """Moves what has been written so far into Postgres, vouched for as writers would."""
+        self._stored_heads = self.heads
         types = ["text", "int8", "text", "int8", "text", "int8", "text", *["bytea"] * 4]
         with (
             psycopg.connect(database.dsn()) as connection,

@@ -5,10 +5,12 @@ import json
 import tomllib
 
 from croupier.cards.card import format_cards
+from croupier.games.events import Fact, seal_context
 from croupier.games.grand_prix.receipt import DealReceipt, check_deal
 from croupier.games.table import showing
 from croupier.v1 import auditor_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_PLAYER, ROLE_SUPERVISOR
+from croupier.v1.events_pb2 import TablePrivate
 from croupier_auditor.offline.exports import HandHistories
 from tests.auditor.journal_builder import GRAND_PRIX, HOLDEM
 from tests.auditor.test_report_pages import run
@@ -16,10 +18,18 @@ from tests.auditor.test_review import RealWallet
 from tests.auditor.test_service import as_role, refusal, replayed
 
 
+def show(table, sitting, secret):
+    """Shows cards of the last hand, with its sealed secret, as a dealer does."""
+    hand = table.table.finished
+    fact = showing.show(table.table, sitting, hand.number, showing.cards_of(hand, sitting, secret))
+    sealed = table.builder.seal.seal(secret, seal_context(table.id, hand.number))
+    table.do(Fact(fact.event, TablePrivate(sealed_secret=sealed)))
+
+
 async def test_every_past_round_has_a_receipt_with_only_what_the_player_may_see(builder, services):
     table = builder.open(GRAND_PRIX).play(12)
     table.begin()
-    while not table.events[-1].HasField("cards_dealt"):
+    while not any(entry.kind == "deal" for entry in table.entries[table.table.start_version :]):
         table.move()
     table.void(reason="A spilt drink")
     builder.open(HOLDEM).play(1)
@@ -29,7 +39,9 @@ async def test_every_past_round_has_a_receipt_with_only_what_the_player_may_see(
 
     for number in range(1, 13):
         receipt = DealReceipt.from_json((await player.hand(GRAND_PRIX, number)).receipt)
-        assert (receipt.hand, len(receipt.cards), check_deal(receipt).faults) == (number, 3, [])
+        # The first round began before the other two sat down.
+        seats = 3 if number > 1 else 1
+        assert (receipt.hand, len(receipt.cards), check_deal(receipt).faults) == (number, seats, [])
     void = await player.hand(GRAND_PRIX, 13)
     [own] = [each for each in void.players if each.player_id]
     assert json.loads(void.receipt)["cards"] == {str(own.seat): format_cards(own.cards)}
@@ -84,9 +96,9 @@ async def test_cards_shown_by_choice_belong_to_their_own_hand(builder, services)
     finished, secret = table.table.finished, table.deck.secret
     cards = {each: showing.cards_of(finished, each, secret) for each in list(finished.unshown)[:2]}
     (early, late), number = cards, finished.number
-    table.do(showing.show(table.table, early, number, cards[early]))
+    show(table, early, secret)
     table.begin()
-    table.do(showing.show(table.table, late, number, cards[late]))
+    show(table, late, secret)
     table.play(1)
     histories = HandHistories(exported := io.BytesIO())
     assert builder.close().verify(observer=histories).clean

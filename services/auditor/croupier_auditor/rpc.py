@@ -23,6 +23,7 @@ from croupier_auditor.live.checkpoint_signer import CheckpointSigner
 from croupier_auditor.live.forgery_watch import ForgeryWatch
 from croupier_auditor.live.open_findings import OpenFindings
 from croupier_auditor.live.worker_supervisor import AuditWorkerSupervisor
+from croupier_auditor.queries.archived_index import ArchivedIndex
 from croupier_auditor.queries.calendars import read_calendar
 from croupier_auditor.queries.days import Days
 from croupier_auditor.queries.hand_replay import recall
@@ -54,7 +55,8 @@ class AuditorServicer:
         self._watch = watch
         self.writer: AuditorWriter | None = None
         self._journal, self._tokens = journal, tokens
-        self._history, self._seal = History(journal), seal
+        self._archived = ArchivedIndex(journal)
+        self._history, self._seal = History(journal, self._archived), seal
 
     @property
     def _active_writer(self) -> AuditorWriter:
@@ -100,7 +102,7 @@ class AuditorServicer:
         behind = (
             not await worker_supervisor.catch_up(_SEARCH_PATIENCE_S) or worker_supervisor.is_too_old
         )
-        rows, next_page_token = await find_hands(self._journal, request, now_ms())
+        rows, next_page_token = await find_hands(self._journal, self._archived, request, now_ms())
         own = caller.role == ROLE_PLAYER
         hands = [summary_of(row, request.player_id, only_own_id=own) for row in rows]
         return pb.FindHandsResponse(hands=hands, next_page_token=next_page_token, behind=behind)
@@ -197,7 +199,8 @@ class AuditorServicer:
     ) -> AsyncIterator[list[TableEvent]]:
         await self._active_writer.worker_supervisor.catch_up(_SEARCH_PATIENCE_S)
         span = request.from_ms, request.until_ms or LATEST
-        async for hand in hands_of(self._journal, player_id, *span, follow=request.follow):
+        hands = hands_of(self._journal, self._archived, player_id, span, follow=request.follow)
+        async for hand in hands:
             versions = hand.first_version, hand.last_version
             yield await self._history.hand_events(hand.table_id, *versions)
 

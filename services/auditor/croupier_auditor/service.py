@@ -40,14 +40,15 @@ async def serve(host: Host) -> None:
     # Tries the key, so that a standby that lacks it stops now and not when it takes over.
     host.keys.sign_checkpoint(b"")
     service = auditor_pb2.DESCRIPTOR.services_by_name["AuditorService"]
+    dsn, archive = host.settings.postgres_dsn, host.settings.archive
     # Calls have connections of their own, so that many searches cannot hold up a checkpoint.
-    async with Journal.connect(host.settings.postgres_dsn, keys=host.keys) as journal:
+    async with Journal.connect(dsn, archive=archive, keys=host.keys) as journal:
         watch = ForgeryWatch(host.journal)
         servicer = AuditorServicer(journal, host.keys.auditor_seal(), host.tokens, watch)
         async with host.grpc({service: servicer}), asyncio.TaskGroup() as tasks:
             tasks.create_task(watch.run())
             await hold_logs(
-                partial(Writer.connect, host.settings.postgres_dsn, host.keys, host.address),
+                partial(Writer.connect, dsn, host.keys, host.address),
                 partial(_hold_audit_log, host, servicer, host.settings.checkpoints),
                 set_ready=host.set_ready,
                 readers=[host.journal, journal],

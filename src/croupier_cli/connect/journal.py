@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 import psycopg
 
+from croupier.journal.archive import ArchiveError
 from croupier.runtime.security.keys import Keys
 from croupier_auditor.offline.journal_file import DamagedFile, ExportFile, NotAnExport
 from croupier_auditor.offline.source import DatabaseSource
 from croupier_auditor.offline.verify import Verdict, count_events, verify
+from croupier_auditor.offline.verify_database import verify_database
 from croupier_cli.render.progress import progress_bar
 from croupier_ops.errors import UsageError
 from croupier_ops.local.data_folder import DataFolder
@@ -26,33 +28,46 @@ class Records(NamedTuple):
 
 @contextmanager
 def records_of(
-    floor: DataFolder, keys: Path | None = None, checkpoints: Path | None = None
+    floor: DataFolder,
+    keys: Path | None = None,
+    checkpoints: Path | None = None,
+    archive: Path | None = None,
 ) -> Iterator[Records]:
-    """Opens a data folder's journal. `keys` and `checkpoints` replace the folder's own copies."""
+    """Opens a data folder's journal. The other folders replace the floor's own."""
     with (
         database(floor, "auditor") as dsn,
-        records_at(dsn, keys or floor.keys.folder, checkpoints or floor.checkpoints) as records,
+        records_at(
+            dsn,
+            keys or floor.keys.folder,
+            checkpoints or floor.checkpoints,
+            archive or floor.archive,
+        ) as records,
     ):
         yield records
 
 
 @contextmanager
-def records_at(dsn: str, keys: Path, checkpoints: Path) -> Iterator[Records]:
+def records_at(
+    dsn: str, keys: Path, checkpoints: Path, archive: Path | None = None
+) -> Iterator[Records]:
     try:
-        yield Records(DatabaseSource.now(dsn, checkpoints, Keys(keys)), Keys(keys))
+        yield Records(DatabaseSource.now(dsn, checkpoints, Keys(keys), archive), Keys(keys))
     except psycopg.Error as error:
         raise UsageError(f"Cannot read the journal: {error}") from None
+    except ArchiveError as error:
+        raise UsageError(str(error)) from None
 
 
-def verify_floor(floor: DataFolder) -> Verdict:
+def verify_floor(floor: DataFolder, *, full: bool = False) -> Verdict:
     with records_of(floor) as records:
-        return verify_records(records)
+        return verify_records(records, full=full)
 
 
-def verify_records(records: Records) -> Verdict:
+def verify_records(records: Records, *, full: bool = False) -> Verdict:
     source, keys = records
     with progress_bar("Verifying", count_events(source)) as progress:
-        return verify(source, keys.checkpoint_public_keys(), with_auditors_key(keys), progress)
+        public_keys = keys.checkpoint_public_keys()
+        return verify_database(source, public_keys, with_auditors_key(keys), progress, full=full)
 
 
 def verify_file(path: Path, keys: Keys | None) -> tuple[Verdict, list[bytes]]:

@@ -1,7 +1,7 @@
 """Verdicts, findings and replayed hands, as text and JSON."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
+from dataclasses import asdict, fields
 from typing import Any
 
 from croupier.gaming_days import Calendar
@@ -14,7 +14,7 @@ from croupier_cli.printable import printable
 from croupier_cli.render.text import columns
 from croupier_ops.time_text import when
 
-_FINDINGS_PRINTED = 10
+_FINDINGS_PRINTED, _FILES_PRINTED = 10, 5
 
 
 def verdict_as_json(verdict: Verdict) -> dict[str, Any]:
@@ -22,7 +22,8 @@ def verdict_as_json(verdict: Verdict) -> dict[str, Any]:
     lists = ("findings", "logged_findings", "acknowledgements", "restores", "released_freezes")
     messages = {name: list(map(as_json, figures[name])) for name in lists}
     messages["calendar"] = list(map(as_json, verdict.calendar.messages()))
-    return {"clean": verdict.clean, **figures, **messages}
+    files = {name: list(map(asdict, figures[name])) for name in ("relied_on", "reread")}
+    return {"clean": verdict.clean, **figures, **messages, **files}
 
 
 def print_verdict(verdict: Verdict) -> None:
@@ -54,8 +55,7 @@ def _print_some(heading: str, findings: Sequence[Finding], calendar: Calendar) -
 
 def _heading(found: Finding, calendar: Calendar) -> str:
     place = f"{found.log} position {found.position}" if found.log else f"the {found.check}s"
-    if found.check == "file":
-        place = "the export"
+    place = {"file": "the export", "archive": "the archive"}.get(found.check, place)
     about = (
         found.table_id and f"table {found.table_id}",
         found.version and f"version {found.version}",
@@ -114,10 +114,28 @@ def _notes(verdict: Verdict) -> list[str]:
     notes = [f"{name}: {count:,}" for name, count in counts.items() if count]
     if not verdict.vouched:
         notes.append("This journal is of release 0.1.0, so an entry added to it would not show.")
+    notes += _archive_notes(verdict)
     notes += (_restore_text(each, verdict.calendar) for each in verdict.restores)
     notes += map(_release_text, verdict.released_freezes)
     notes += (acknowledgement_text(each, verdict.calendar) for each in verdict.acknowledgements)
     return ["", *notes] if notes else []
+
+
+def _archive_notes(verdict: Verdict) -> Iterator[str]:
+    if not (files := verdict.relied_on or verdict.reread):
+        return
+    count = f"{len(files):,} signed archive file{'s' * (len(files) > 1)}"
+    events, hands = sum(each.events for each in files), sum(each.hands for each in files)
+    until = when(files[-1].until_ms, verdict.calendar)
+    held = f"{events:,} events and {hands:,} hands, up to {until}"
+    if verdict.reread:
+        yield f"Read again from {count}: {held}"
+        return
+    yield f"Relied on {count} for {held}. To check those again too, add --full."
+    names = [each.file for each in files]
+    if len(names) > _FILES_PRINTED:
+        names[1:-1] = [f"and {len(names) - 2:,} between these two, which --json lists"]
+    yield from (f"  {name}" for name in names)
 
 
 def _release_text(found: Finding) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 
 from croupier.journal import START, Head
@@ -28,9 +28,20 @@ class CheckpointFolder:
         self.path = path
         self._file: Path | None = None
 
-    def lines(self) -> Iterator[bytes]:
+    def lines(self, first: int = 1) -> Iterator[bytes]:
+        """The lines from that checkpoint on. A file's are numbered in a row, from its name."""
         for file in self._files():
-            yield from _whole_lines(file)
+            if (earlier := max(first - _first_number(file), 0)) < _CHECKPOINTS_PER_FILE:
+                yield from islice(_whole_lines(file), earlier if first > 1 else 0, None)
+
+    def highest(self) -> Checkpoint:
+        """The one with the highest number. An old line that is appended again is not taken."""
+        highest = Checkpoint()
+        for file in reversed(self._files()):
+            if highest.number >= _first_number(file) + _CHECKPOINTS_PER_FILE:
+                break
+            highest = max([highest, *readable(_whole_lines(file))], key=lambda each: each.number)
+        return highest
 
     def lines_after(self, number: int) -> Iterator[tuple[Path, list[bytes]]]:
         """Each file's lines that hold a checkpoint after that number. No signature is checked."""
@@ -108,6 +119,10 @@ def record_restore(
     checkpoint.restore.CopyFrom(restore)
     kept.add(checkpoint, keys)
     return checkpoint
+
+
+def _first_number(file: Path) -> int:
+    return int("".join(takewhile(str.isdecimal, file.name)))
 
 
 def _whole_lines(file: Path) -> Iterator[bytes]:

@@ -1,6 +1,6 @@
 """One log's hash chain, and the places in it that checkpoints have signed."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -37,6 +37,16 @@ class ChainCheck:
         self._next_signed = next(self._signed_heads, _NO_SIGNED_HEAD)
         # A rewrite changes every later hash too, so a run of mismatched heads makes one finding.
         self._rewrite: _Rewrite | None = None
+
+    def check_start(self, entries_at: Callable[[Sequence[tuple[str, int]]], list[Entry]]) -> None:
+        """Compares what was signed up to the head that this check starts from."""
+        while (signed := self._next_signed).position <= self.head.position:
+            if (signed.position, signed.hash) == self.head:
+                self.signed_position = signed.position
+            elif earlier := entries_at([(self.log, signed.position)]):
+                self._compare_with_signed(earlier[0])
+                continue
+            self._next_signed = next(self._signed_heads, _NO_SIGNED_HEAD)
 
     def check(self, entries: Iterable[Entry]) -> None:
         position, previous = self.head

@@ -4,11 +4,13 @@ One secret has one commitment, and that is public, so this needs no key. Only ei
 are kept. If any repeat, the logs are read again to compare those commitments whole.
 """
 
+import sys
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 
 from google.protobuf.message import DecodeError
 
@@ -30,6 +32,31 @@ class Commitments:
     def add(self, commitment: bytes) -> None:
         prefix = _prefix(commitment)
         self.buckets[prefix % _BUCKETS].append(prefix)
+
+    def count(self) -> int:
+        return sum(map(len, self.buckets.values()))
+
+    def has(self, prefix: int) -> bool:
+        return prefix in self.buckets.get(prefix % _BUCKETS, ())
+
+    def encode(self) -> bytes:
+        """The size of each bucket, and then each bucket's prefixes, all as big-endian u64."""
+        buckets = [self.buckets[number] for number in range(_BUCKETS)]
+        return _big_endian(array("Q", chain(map(len, buckets), *buckets))).tobytes()
+
+    def add_encoded(self, encoded: bytes) -> None:
+        numbers, start = _big_endian(array("Q", encoded)), _BUCKETS
+        for number, size in enumerate(numbers[:_BUCKETS]):
+            self.buckets[number] += numbers[start : start + size]
+            start += size
+
+
+def shared_prefixes(recent: Sequence[Commitments], earlier: Commitments) -> set[int]:
+    shared: set[int] = set()
+    for number, prefixes in earlier.buckets.items():
+        own = set(chain.from_iterable(each.buckets.get(number, ()) for each in recent))
+        shared |= own.intersection(prefixes) if own else set()
+    return shared
 
 
 def repeated_prefixes(partitions: Sequence[Commitments]) -> set[int]:
@@ -71,3 +98,9 @@ def _starts(entries: Iterable[Entry]) -> Iterator[tuple[Entry, TableEvent]]:
 
 def _prefix(commitment: bytes) -> int:
     return int.from_bytes(commitment[:8])
+
+
+def _big_endian(numbers: "array[int]") -> "array[int]":
+    if sys.byteorder == "little":
+        numbers.byteswap()
+    return numbers

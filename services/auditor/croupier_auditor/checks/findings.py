@@ -27,6 +27,7 @@ Report = Callable[[Finding], None]
 class Check(StrEnum):
     # History was changed.
     FILE = auto()
+    ARCHIVE = auto()
     CHAIN = auto()
     CHECKPOINT = auto()
     VOUCHER = auto()
@@ -45,6 +46,7 @@ class Check(StrEnum):
     VERSION = auto()
 
 
+_GO_ON = (Check.FILE, Check.ARCHIVE, Check.VOUCHER, Check.FREEZE, Check.VERSION)
 NEGLECTED = f"none in {WORKING_MINUTES} minutes of the wallet's work"
 
 
@@ -70,8 +72,7 @@ class Findings:
 
     def _is_closed(self, found: Finding) -> bool:
         """Whether it was acknowledged. That cannot close a fault which goes on or stops checks."""
-        goes_on = found.check in (Check.FILE, Check.VOUCHER, Check.FREEZE, Check.VERSION)
-        if not self._acknowledged_ids or goes_on or found.actual == NEGLECTED:
+        if not self._acknowledged_ids or found.check in _GO_ON or found.actual == NEGLECTED:
             return False
         return finding_id(found) in self._acknowledged_ids
 
@@ -112,7 +113,7 @@ def causes_first(findings: Iterable[Finding]) -> list[Finding]:
 
     A log's own findings stay in its order, even if its clock was set back.
     """
-    order = (Check.FILE, Check.CHAIN, Check.CHECKPOINT, Check.VOUCHER)
+    order = (Check.FILE, Check.ARCHIVE, Check.CHAIN, Check.CHECKPOINT, Check.VOUCHER)
     latest_ms: dict[tuple[int, str], int] = {}
     keyed = []
     for found in sorted(findings, key=lambda each: (each.log, each.position)):

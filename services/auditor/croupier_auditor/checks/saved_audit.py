@@ -48,9 +48,7 @@ class SavedAudit:
     blind_hands: int = 0
     checkpoints_kept: int = 0
     findings_journalled: int = 0
-    # The last checkpoint that was checked.
-    checkpoint: int = 0
-    # Encoded `CalendarPeriod`s, `Finding`s, and the `Checkpoint`s of restores before that one.
+    # Encoded `CalendarPeriod`s, `Finding`s, and the `Checkpoint`s of the restores so far.
     periods: list[bytes] = field(default_factory=list)
     released_freezes: list[bytes] = field(default_factory=list)
     restores: list[bytes] = field(default_factory=list)

@@ -24,9 +24,9 @@ class Signatures:
 
 
 def check_signatures(
-    lines: Iterable[bytes], public_keys: Mapping[str, bytes], report: Report
+    lines: Iterable[bytes], public_keys: Mapping[str, bytes], report: Report, first: int = 1
 ) -> Signatures:
-    found, due = Signatures(), 1
+    found, due = Signatures(), first
     for line in lines:
         try:
             checkpoint = read_line(line, public_keys)
@@ -39,7 +39,7 @@ def check_signatures(
         if checkpoint.HasField("restore"):
             found.restores.append(checkpoint)
         # An auditor that froze and lost its lease may wake and repeat a number.
-        if checkpoint.number > found.last.number:
+        if checkpoint.number > max(found.last.number, first - 1):
             found.last, due = checkpoint, checkpoint.number + 1
     return found
 

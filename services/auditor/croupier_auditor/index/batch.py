@@ -14,10 +14,11 @@ from croupier.journal import Connection, Entry, Head
 from croupier.v1.audit_log_pb2 import Finding
 from croupier_auditor.checks.audit import AuditCursor
 from croupier_auditor.checks.ledger_state import Freeze, LedgerProjection
+from croupier_auditor.index.places import is_after
 
 # Raise it when what the index holds changes, the fields of `AuditCursor` included. An index of
 # another layout is dropped and made again.
-LAYOUT = f"6/{snapshot.LAYOUT}"
+LAYOUT = f"7/{snapshot.LAYOUT}"
 RELEASE = metadata.version("croupier")
 CURSOR_JSON, PROJECTION_JSON = TypeAdapter(AuditCursor), TypeAdapter(LedgerProjection)
 BOOKS = ""
@@ -33,12 +34,11 @@ DROP_INDEX = """
         croupier.audit_tallies, croupier.audit_notes, croupier.audit_cash, croupier.audit_drawers,
         croupier.audit_corrections
 """
-_COPY_HANDS = """
-    COPY croupier.audit_hands (
-        table_id, hand, game, ended_ms, size_cents, house_cents, voided, board, player_ids,
-        nets_cents, first_version, last_version
-    ) FROM STDIN
+HAND_COLUMNS = """
+    table_id, hand, game, ended_ms, size_cents, house_cents, voided, board, player_ids, nets_cents,
+    first_version, last_version, place
 """
+_COPY_HANDS = f"COPY croupier.audit_hands ({HAND_COLUMNS}) FROM STDIN"
 _ADD_TALLIES = """
     INSERT INTO croupier.audit_tallies
     SELECT * FROM unnest(%s::bigint[], %s::text[], %s::text[], %s::text[], %s::numeric[])
@@ -47,7 +47,7 @@ _ADD_TALLIES = """
         + CASE WHEN excluded.sheet = 'levels' THEN 0 ELSE audit_tallies.amount END
 """
 _ADD_SNAPSHOT = (
-    "INSERT INTO croupier.audit_snapshots VALUES (%s, %s, %s, %s, %s) ON CONFLICT DO NOTHING"
+    "INSERT INTO croupier.audit_snapshots VALUES (%s, %s, %s, %s, %s, %s) ON CONFLICT DO NOTHING"
 )
 _ADD_NOTE = "INSERT INTO croupier.audit_notes VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s)"
 _COPY_CASH = "COPY croupier.audit_cash FROM STDIN"
@@ -84,6 +84,13 @@ class HandRow(NamedTuple):
     nets_cents: list[int]
     first_version: int
     last_version: int
+    # Of its last entry.
+    place: int
+
+    @property
+    def order(self) -> tuple[int, int]:
+        """Searches sort by this, which is the same in the database and in an archive file."""
+        return self.ended_ms, self.place
 
 
 class SnapshotRow(NamedTuple):
@@ -92,6 +99,7 @@ class SnapshotRow(NamedTuple):
     hand: int
     time_ms: int
     state: bytes
+    place: int
 
 
 class NoteRow(NamedTuple):
@@ -163,6 +171,14 @@ class IndexBatch:
     closes: list[DrawerClose] = field(default_factory=list)
     # Whole numbers, so that a sum is the same however the journal was cut into batches.
     tallies: Counter[tuple[int, str, str, str]] = field(default_factory=Counter)
+
+    def leave_out_archived(self, cut: Mapping[str, int]) -> None:
+        """Drops the rows that an archive file has already, but for each subject's last snapshot."""
+        self.hands = [row for row in self.hands if is_after(row.place, cut)]
+        last = {row.subject: row for row in self.snapshots}
+        self.snapshots = [
+            row for row in self.snapshots if is_after(row.place, cut) or row is last[row.subject]
+        ]
 
     def tally(self, time_ms: int, sheet: str, subject: str, **figures: int) -> None:
         quarter_ms = _quarter_ms(time_ms)

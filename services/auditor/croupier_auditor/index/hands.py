@@ -10,6 +10,7 @@ from croupier_auditor.checks.observer import TableEntry
 from croupier_auditor.games.registry import game_name
 from croupier_auditor.index.batch import HandRow
 from croupier_auditor.index.columns import fit_cents
+from croupier_auditor.index.places import place_of
 
 
 def hand_row(table: Table, hand: Sequence[TableEntry]) -> HandRow:
@@ -32,6 +33,7 @@ def hand_row(table: Table, hand: Sequence[TableEntry]) -> HandRow:
         nets_cents=[fit_cents(nets[sitting]) for sitting in known],
         first_version=hand[0].entry.version,
         last_version=hand[-1].entry.version,
+        place=place_of(hand[-1].entry),
     )
 
 

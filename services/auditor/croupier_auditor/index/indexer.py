@@ -37,6 +37,7 @@ from croupier_auditor.index.columns import storable
 from croupier_auditor.index.event_text import detail_of
 from croupier_auditor.index.hands import hand_row
 from croupier_auditor.index.levels import Levels
+from croupier_auditor.index.places import place_of
 from croupier_auditor.index.significant import AT_A_TABLE, is_significant, ledger_detail, subject_of
 
 _HANDS_PER_SNAPSHOT = 20
@@ -53,8 +54,11 @@ class Indexer(AuditObserver):
     def hand_ended(self, table: Table, hand: Sequence[TableEntry], secret: bytes) -> None:
         batch, end = self.batch, hand[-1].fact.event
         if table.hand_number % _HANDS_PER_SNAPSHOT == 0:
-            place = table.version, table.hand_number, table.time_ms
-            batch.snapshots.append(SnapshotRow(table.id, *place, dump_table(table)))
+            mark, place = (
+                (table.version, table.hand_number, table.time_ms),
+                place_of(hand[-1].entry),
+            )
+            batch.snapshots.append(SnapshotRow(table.id, *mark, dump_table(table), place))
         if end.hand_voided.cause == VOID_CAUSE_NO_BETS:
             return
         row = hand_row(table, hand)
@@ -90,7 +94,8 @@ class Indexer(AuditObserver):
             self._note(entry, entry.kind, entry.log, "", "a service started, or took over")
         if entry.log == LEDGER_LOG and entry.position % _LEDGER_ENTRIES_PER_SNAPSHOT == 0:
             state = PROJECTION_JSON.dump_json(self._projection)
-            self.batch.snapshots.append(SnapshotRow(BOOKS, entry.position, 0, entry.time_ms, state))
+            row = SnapshotRow(BOOKS, entry.position, 0, entry.time_ms, state, place_of(entry))
+            self.batch.snapshots.append(row)
 
     def _tally_showdown(self, table: Table, end: TableEvent) -> None:
         """Raises `UnknownGame` before it tallies anything: the ledger posts no such showdown."""

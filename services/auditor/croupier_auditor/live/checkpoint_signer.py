@@ -12,6 +12,7 @@ from croupier_auditor.checkpoints.files import CheckpointFolder
 from croupier_auditor.checkpoints.format import heads_of, new_checkpoint
 from croupier_auditor.checks.findings import Check, Findings, finding_in_log
 from croupier_auditor.checks.signatures import report_missing
+from croupier_auditor.index.places import CUT
 from croupier_auditor.live.audit_log import AuditLog
 from croupier_auditor.live.open_findings import OpenFindings
 from croupier_auditor.offline.reveal_notes import take_notes
@@ -44,14 +45,16 @@ class CheckpointSigner:
 
     async def begin(self) -> None:
         metrics.CHECKPOINT_LAG.set_function(lambda: time.monotonic() - self._all_signed_at)
-        for entry in await self._journal.entries(_LAST_KEPT):
-            kept = AuditEvent.FromString(entry.body).checkpoints_kept.count
-            if kept > self._count:
-                findings = Findings()
-                report_missing(findings.report, self._count + 1, kept)
-                await self._findings.record(findings.take())
-                # The gap in the numbers stays, as evidence.
-                self._count = kept
+        entries = await self._journal.entries(_LAST_KEPT)
+        counts = [AuditEvent.FromString(entry.body).checkpoints_kept.count for entry in entries]
+        # That entry may have been archived, and a file ends at a checkpoint.
+        counts += [file.record.checkpoint for file in (await self._journal.files())[-1:]]
+        if (kept := max(counts, default=0)) > self._count:
+            findings = Findings()
+            report_missing(findings.report, self._count + 1, kept)
+            await self._findings.record(findings.take())
+            # The gap in the numbers stays, as evidence.
+            self._count = kept
         await self.sign()
 
     async def run(self) -> None:
@@ -98,6 +101,9 @@ class CheckpointSigner:
         held = {
             row[0]: Head(row[1], row[9]) for row in await self._journal.rows(ENTRIES_AT, places)
         }
+        # Only `verify` looks into the archive, so that no missing file can stop the signing.
+        cut = dict(await self._journal.rows(CUT))
+        signed = {log: head for log, head in signed.items() if head.position >= cut.get(log, 0)}
         findings = [
             finding_in_log(
                 Check.CHECKPOINT,

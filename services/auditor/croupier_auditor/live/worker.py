@@ -24,7 +24,8 @@ from google.protobuf.message import DecodeError
 from croupier.games.table.snapshot import load_table
 from croupier.games.table.state import Table
 from croupier.garbage_collection import collect_seldom
-from croupier.journal import Entry, Head
+from croupier.journal import BlockingJournal, Entry, Head
+from croupier.journal.archive import ArchiveError
 from croupier.runtime.security.keys import Keys
 from croupier.v1.audit_log_pb2 import Checkpoint
 from croupier.v1.ledger_pb2 import LedgerEvent
@@ -43,9 +44,8 @@ from croupier_auditor.index.batch import (
     stored_cursor,
 )
 from croupier_auditor.index.indexer import Indexer
+from croupier_auditor.index.places import CUT
 from croupier_auditor.offline.source import (
-    ENTRIES_AT,
-    Connection,
     connect,
     read_entries,
     read_pages,
@@ -60,11 +60,8 @@ _SNAPSHOT = """
     SELECT state FROM croupier.audit_snapshots WHERE subject = %s AND version < %s
     ORDER BY version DESC LIMIT 1
 """
-_STREAM = """
-    SELECT * FROM croupier.journal
-    WHERE stream = %s AND stream <> log AND version > %s AND version < %s ORDER BY version
-"""
-# The subquery walks back only as far as that moment, however long the statement.
+# The subquery walks back only as far as that moment, however long the statement. Cash stays in the
+# database when it is archived, as the control log does.
 _KIND_SINCE = """
     SELECT * FROM croupier.journal
     WHERE stream = %(stream)s AND stream <> log AND kind = %(kind)s AND version < %(version)s
@@ -84,8 +81,8 @@ _CONTROL = (
 class StoredPriorState(PriorState):
     """Reads earlier state from Postgres as it is needed, so that a start is always quick."""
 
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+    def __init__(self, journal: BlockingJournal) -> None:
+        self._journal, self._connection = journal, journal.connection
 
     def table_before(self, entry: Entry) -> tuple[Table | None, list[Entry]]:
         row = self._connection.execute(_SNAPSHOT, (entry.stream, entry.version)).fetchone()
@@ -105,21 +102,23 @@ class StoredPriorState(PriorState):
                 yield line, LedgerEvent.FromString(line.body)
 
     def entries_at(self, places: Sequence[tuple[str, int]]) -> list[Entry]:
-        logs, positions = [log for log, _ in places], [position for _, position in places]
-        return read_entries(self._connection, ENTRIES_AT, (logs, positions))
+        return self._journal.at(places)
 
     def binding_control(self, last_position: int) -> list[Entry]:
         return read_entries(self._connection, _CONTROL, (last_position, list(KINDS_THAT_BIND)))
 
     def _before(self, entry: Entry, after: int) -> list[Entry]:
-        return read_entries(self._connection, _STREAM, (entry.stream, after, entry.version))
+        earlier = self._journal.stream(entry.stream, after, max(entry.version - 1 - after, 0))
+        return [each for each in earlier if each.version < entry.version]
 
 
 class AuditWorker:
-    def __init__(self, connection: Connection, keys: Keys, restores: Sequence[Checkpoint]) -> None:
-        stored = stored_cursor(connection.execute(READ_CURSOR).fetchall())
+    def __init__(
+        self, journal: BlockingJournal, keys: Keys, restores: Sequence[Checkpoint]
+    ) -> None:
+        stored = stored_cursor(journal.connection.execute(READ_CURSOR).fetchall())
         cursor = stored or AuditCursor()
-        self._connection, self._findings = connection, Findings()
+        self._journal, self._findings = journal, Findings()
         self._indexer = Indexer(cursor.projection, IndexBatch(first=stored is None))
         self._context = CheckContext(
             self._findings.report,
@@ -130,17 +129,18 @@ class AuditWorker:
             met_unknown_version=bool(cursor.outdated_release),
         )
         self._audit = Audit(
-            self._context, cursor, StoredPriorState(connection) if stored else PriorState()
+            self._context, cursor, StoredPriorState(journal) if stored else PriorState()
         )
 
     def check(self, heads: Mapping[str, Head]) -> IndexBatch:
         """Checks one batch of entries towards the heads, and gives its rows and findings."""
         enough = self._checked() + _EVENTS_PER_BATCH
         moment = {log: head.position for log, head in heads.items()}
-        for _ in self._audit.run(partial(read_pages, self._connection, heads), [moment]):
+        for _ in self._audit.run(partial(read_pages, self._journal, heads), [moment]):
             if self._checked() >= enough:
                 break
         batch, self._indexer.batch = self._indexer.batch, IndexBatch()
+        batch.leave_out_archived(dict(self._journal.connection.execute(CUT).fetchall()))
         batch.findings = self._findings.take()
         batch.heads = {log: chain.head for log, chain in self._audit.chains.items()}
         cursor, batch.is_too_old = self._audit.cursor(), self._context.met_unknown_version
@@ -156,17 +156,21 @@ def main() -> None:
     """Replies to the service's requests, until the service closes the pipe or dies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    requests, replies = cast(BufferedReader, sys.stdin.buffer), sys.stdout.buffer
+    requests = cast(BufferedReader, sys.stdin.buffer)
     if not requests.peek():
         return
-    dsn, keys, restores = pickle.load(requests)
-    worker = AuditWorker(connect(dsn), Keys(Path(keys)), restores)
+    dsn, archive, keys, restores = pickle.load(requests)
+    worker = AuditWorker(BlockingJournal(connect(dsn), archive), Keys(Path(keys)), restores)
     collect_seldom()
     while requests.peek():
-        reply = pickle.dumps(worker.check(pickle.load(requests)))
-        replies.write(len(reply).to_bytes(LENGTH_BYTES) + reply)
-        replies.flush()
+        _reply(worker.check(pickle.load(requests)))
         _lower_priority()
+
+
+def _reply(outcome: IndexBatch | ArchiveError) -> None:
+    reply = pickle.dumps(outcome)
+    sys.stdout.buffer.write(len(reply).to_bytes(LENGTH_BYTES) + reply)
+    sys.stdout.buffer.flush()
 
 
 def _lower_priority() -> None:
@@ -179,4 +183,7 @@ def _lower_priority() -> None:
 if __name__ == "__main__":
     # Exits quietly when Postgres is away. The service logs that, and starts another worker.
     with suppress(psycopg.OperationalError):
-        main()
+        try:
+            main()
+        except ArchiveError as error:
+            _reply(error)

@@ -13,11 +13,13 @@ from typing import NamedTuple
 import structlog
 
 from croupier.journal import LEDGER_LOG, LOGS, START, Head
+from croupier.journal.archive import ArchiveError
 from croupier.runtime.host import Host
 from croupier.v1.audit_log_pb2 import Checkpoint, Finding
 from croupier_auditor import metrics
 from croupier_auditor.checks.ledger_state import Freeze
 from croupier_auditor.index.batch import READ_CURSOR, IndexBatch, stored_cursor
+from croupier_auditor.index.places import CUT
 from croupier_auditor.live import worker
 from croupier_auditor.live.open_findings import OpenFindings
 
@@ -28,6 +30,7 @@ log = structlog.get_logger()
 _REST_S = 2.0
 _LEAST_REST_S = 0.05
 _LAG_STEP_S = 4.0
+_ARCHIVE_RETRY_S = 10.0
 # On a full machine the worker gets no CPU at all. If a caller waits, the backlog is this small and
 # the worker has not replied in this time, a new one checks it at normal priority.
 STARVED_S, _SMALL_BACKLOG_EVENTS = 2.0, 20_000
@@ -79,6 +82,9 @@ class AuditWorkerSupervisor:
             except (asyncio.IncompleteReadError, ConnectionError):
                 log.warning("the worker stopped, and starts again from its stored place")
                 await asyncio.sleep(_REST_S)
+            except ArchiveError as error:
+                log.error("the audit waits for an archive file", cause=str(error))
+                await asyncio.sleep(_ARCHIVE_RETRY_S)
 
     async def workers_ended(self) -> None:
         """Waits for killed workers to exit. That needs CPU, so nothing urgent may wait for it."""
@@ -110,7 +116,10 @@ class AuditWorkerSupervisor:
             span = name, self._checked[name].position, heads[name].position, end_ms
             if await self._journal.rows(_DATED_BEFORE, span):
                 return True
-        return False
+        # That query sees no archived entry.
+        return any(
+            self._checked[name].position < end for name, end in await self._journal.rows(CUT)
+        )
 
     async def lag(self) -> Lag:
         heads = await self._journal.heads()
@@ -190,7 +199,9 @@ class AuditWorkerSupervisor:
         process = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE)
         try:
             dsn = self._host.settings.postgres_dsn
-            _send(process, (dsn, self._host.keys.folder, self._restores))
+            _send(
+                process, (dsn, self._host.settings.archive, self._host.keys.folder, self._restores)
+            )
             yield process
         finally:
             with suppress(ProcessLookupError):
@@ -210,5 +221,7 @@ async def _ask(process: Process, heads: Mapping[str, Head]) -> IndexBatch:
     if process.stdout is None:
         raise BrokenPipeError
     length = int.from_bytes(await process.stdout.readexactly(worker.LENGTH_BYTES))
-    batch: IndexBatch = pickle.loads(await process.stdout.readexactly(length))
-    return batch
+    outcome: IndexBatch | ArchiveError = pickle.loads(await process.stdout.readexactly(length))
+    if isinstance(outcome, ArchiveError):
+        raise outcome
+    return outcome

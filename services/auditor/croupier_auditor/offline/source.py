@@ -1,6 +1,7 @@
 """What a verification reads: a journal as it stood at one moment, and its checkpoints."""
 
 import asyncio
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
@@ -11,13 +12,21 @@ from typing import Any, LiteralString, Protocol, Self
 import psycopg
 from psycopg.abc import Params
 
-from croupier.journal import TABLE_LOGS, Entry, Head, Journal, PooledConnection, check_direct
+from croupier.journal import (
+    TABLE_LOGS,
+    BlockingJournal,
+    Entry,
+    Head,
+    Journal,
+    PooledConnection,
+    check_direct,
+)
 from croupier.journal.entry import as_entries
 from croupier.runtime.errors import SetupError
 from croupier.runtime.security.keys import Keys
 from croupier.v1.audit_log_pb2 import Checkpoint, Vouching
 from croupier_auditor.checkpoints.files import CheckpointFolder
-from croupier_auditor.checkpoints.format import heads_of, readable
+from croupier_auditor.checkpoints.format import heads_of
 from croupier_auditor.checks.audit import Pages, WalletBooks
 from croupier_auditor.offline.vouched_ends import heads_to_audit
 
@@ -28,10 +37,6 @@ _TABLE_PAGE_ENTRIES, _OTHER_PAGE_ENTRIES = 4_000, 1_000
 ENTRIES_AT = """
     SELECT journal.* FROM unnest(%s::text[], %s::bigint[]) AS place (log, position)
     JOIN croupier.journal USING (log, position) ORDER BY log, position
-"""
-_PAGE = """
-    SELECT * FROM croupier.journal WHERE log = %s AND position > %s AND position <= %s
-    ORDER BY position LIMIT %s
 """
 # One statement, so that the balances are those of the position. Unless the position is worked out
 # first, Postgres parses all of the floor's books again for each account.
@@ -71,7 +76,10 @@ class JournalSource(Protocol):
 
 @dataclass(frozen=True)
 class DatabaseSource:
-    """The journal in Postgres, up to fixed heads. It only grows, so no other snapshot is needed."""
+    """The journal in Postgres and its archive, up to fixed heads.
+
+    No other snapshot is needed, since entries are only added, or moved to a file.
+    """
 
     dsn: str = field(repr=False)
     checkpoints: Path
@@ -79,32 +87,34 @@ class DatabaseSource:
     wallet_books: WalletBooks | None
     heads: Mapping[str, Head]
     vouching: Vouching | None = None
+    archive: Path | None = None
+    # The checkpoints before this one are left out.
+    first_checkpoint: int = 1
     seal = None
 
     @classmethod
-    def now(cls, dsn: str, checkpoints: Path, keys: Keys) -> Self:
+    def now(cls, dsn: str, checkpoints: Path, keys: Keys, archive: Path | None = None) -> Self:
         try:
             asyncio.run(check_direct(dsn))
         except PooledConnection as error:
             raise SetupError(str(error)) from None
         # The heads are read last, so that they cover all that the checkpoints and balances refer
-        # to. The count is the highest number, not the last line's: an old line appended again would
-        # otherwise hide every checkpoint after it.
-        kept = readable(CheckpointFolder(checkpoints).lines())
-        last = max(kept, key=lambda checkpoint: checkpoint.number, default=Checkpoint())
+        # to.
+        last = CheckpointFolder(checkpoints).highest()
         with connect(dsn) as connection:
             rows = connection.execute(_WALLET_BOOKS).fetchall()
         balances = {account: cents for _, account, cents in rows if account}
         books = WalletBooks(rows[0][0], balances) if rows else None
-        return cls(dsn, checkpoints, last.number, books, *asyncio.run(_heads(dsn, keys, last)))
+        heads, vouching = asyncio.run(_heads(dsn, keys, last))
+        return cls(dsn, checkpoints, last.number, books, heads, vouching, archive)
 
     def checkpoint_lines(self) -> Iterator[bytes]:
-        return CheckpointFolder(self.checkpoints).lines()
+        return CheckpointFolder(self.checkpoints).lines(self.first_checkpoint)
 
     @contextmanager
     def open(self) -> Iterator[Pages]:
         with connect(self.dsn) as connection:
-            yield partial(read_pages, connection, self.heads)
+            yield partial(read_pages, BlockingJournal(connection, self.archive), self.heads)
 
 
 def connect(dsn: str) -> Connection:
@@ -120,7 +130,7 @@ def read_entries(connection: Connection, query: LiteralString, params: Params) -
 
 
 def read_pages(
-    connection: Connection, heads: Mapping[str, Head], log: str, after: int
+    journal: BlockingJournal, heads: Mapping[str, Head], log: str, after: int
 ) -> Iterator[list[Entry]]:
     # A read from the start has no lower bound, so that an entry put below position 1 shows too.
     after, end = after or -(2**63), heads[log].position
@@ -128,7 +138,9 @@ def read_pages(
 
     def next_page() -> list[Entry]:
         nonlocal after
-        page = read_entries(connection, _PAGE, (log, after, end, size)) if after < end else []
+        limit = max(min(size, end - max(after, 0)), 1)
+        page = journal.read(log, after, limit) if after < end else []
+        del page[bisect_right(page, end, key=lambda entry: entry.position) :]
         after = page[-1].position if page else end
         return page
 

@@ -1,13 +1,13 @@
-"""Verifies a whole journal, in this process or split among several."""
+"""Verifies a journal, or all that follows its archive, in this process or split among several."""
 
 import multiprocessing
 import os
 import signal
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain, takewhile
+from itertools import chain
 from pathlib import Path
 from threading import Thread
 from typing import Any
@@ -15,26 +15,21 @@ from typing import Any
 from croupier.gaming_days import Calendar
 from croupier.garbage_collection import collect_seldom
 from croupier.journal import AUDIT_LOG, LEDGER_LOG, LOGS, TABLE_LOGS
+from croupier.journal.archive import ArchiveError
 from croupier.ledger import accounts
-from croupier.runtime.security.keys import Keys
 from croupier.v1.audit_log_pb2 import Acknowledgement, Checkpoint, Finding
-from croupier_auditor.checkpoints.format import in_force, readable
 from croupier_auditor.checks.acknowledgements import FindingsOnRecord
-from croupier_auditor.checks.audit import Audit, AuditCursor, PriorState
-from croupier_auditor.checks.chain import SignedHead
-from croupier_auditor.checks.commitments import Commitments, repeated_prefixes, reuses
-from croupier_auditor.checks.control import ControlHistory
+from croupier_auditor.checks.commitments import Commitments
 from croupier_auditor.checks.findings import Check, Findings, causes_first, finding_in_log, with_id
 from croupier_auditor.checks.observer import AuditObserver
+from croupier_auditor.checks.saved_audit import SavedAudit
 from croupier_auditor.checks.signatures import (
     check_signatures,
-    moments,
     report_missing,
-    signed_heads,
 )
-from croupier_auditor.checks.table import CheckContext
-from croupier_auditor.checks.voids import Voids
+from croupier_auditor.offline.archived import NOTHING_ARCHIVED, Archived, damage_finding
 from croupier_auditor.offline.journal_file import DamagedFile
+from croupier_auditor.offline.partition import Partition, report_reuses
 from croupier_auditor.offline.source import JournalSource
 from croupier_auditor.queries.calendars import calendar_from
 
@@ -43,6 +38,14 @@ _EVENTS_PER_PROCESS = 25_000
 
 # Told how many events have been checked, now and then.
 Progress = Callable[[int], None]
+
+
+@dataclass
+class ArchivedSpan:
+    file: str
+    events: int
+    hands: int
+    until_ms: int
 
 
 @dataclass
@@ -71,22 +74,13 @@ class Verdict:
     house_cents: int = 0
     cage_cents: int = 0
     calendar: Calendar = field(default_factory=lambda: calendar_from([]))
+    # The signed files that stood for their history, and those that were read again.
+    relied_on: list[ArchivedSpan] = field(default_factory=list)
+    reread: list[ArchivedSpan] = field(default_factory=list)
 
     @property
     def clean(self) -> bool:
         return not (self.findings or self.logged_findings)
-
-
-@dataclass(frozen=True)
-class Partition:
-    """The table logs that one process checks. Each also reads the three other logs, all small."""
-
-    source: JournalSource
-    table_logs: Sequence[str]
-    restores: Sequence[Checkpoint]
-    # The folder of the auditor's key, if it is to be had.
-    keys: Path | None
-    acknowledged_ids: Collection[str]
 
 
 @dataclass
@@ -105,22 +99,36 @@ def verify(
     *,
     observer: AuditObserver | None = None,
     processes: int = 0,
+    archived: Archived = NOTHING_ARCHIVED,
+    known: Iterable[Finding] = (),
 ) -> Verdict:
-    """Checks the whole journal. A large one is split among processes, unless it has an observer."""
-    on_record, events = FindingsOnRecord(), count_events(source)
+    """Checks all that follows the archived files. `known` are findings that the caller has made.
+
+    A large journal is split among processes, unless it has an observer.
+    """
+    on_record, events, saved = FindingsOnRecord(), count_events(source), archived.saved_audit()
     findings = Findings(closed_ids := on_record.acknowledged_ids)
-    for found in _read_audit_log(source, public_keys, on_record):
+    for found in chain(known, _read_audit_log(source, public_keys, saved, on_record)):
         findings.report(found)
-    signed = check_signatures(source.checkpoint_lines(), public_keys, findings.report)
-    restores = [cut for cut in signed.restores if cut.number <= source.checkpoint_count]
-    processes = processes or min(os.cpu_count() or 1, events // _EVENTS_PER_PROCESS)
+    first = max(archived.checkpoint, 1)
+    signed = check_signatures(source.checkpoint_lines(), public_keys, findings.report, first)
+    restores = list(map(Checkpoint.FromString, saved.restores))
+    restores += (
+        cut
+        for cut in signed.restores
+        if archived.checkpoint < cut.number <= source.checkpoint_count
+    )
+    sizes = {
+        log: source.heads[log].position - head.position for log, head in archived.heads.items()
+    }
+    processes = processes or min(os.cpu_count() or 1, sum(sizes.values()) // _EVENTS_PER_PROCESS)
     if observer or processes < 2:
-        partition = Partition(source, TABLE_LOGS, restores, keys, closed_ids)
+        partition = Partition(source, TABLE_LOGS, restores, keys, closed_ids, archived)
         outcomes = [_check_partition(partition, progress, observer or AuditObserver())]
     else:
         partitions = [
-            Partition(source, logs, restores, keys, closed_ids)
-            for logs in _partition_logs(source, processes)
+            Partition(source, logs, restores, keys, closed_ids, archived)
+            for logs in _partition_logs(sizes, processes)
         ]
         outcomes = _check_in_processes(partitions, progress)
 
@@ -130,12 +138,17 @@ def verify(
         verdict.blind_hands += other.verdict.blind_hands
         verdict.unsettled += other.verdict.unsettled
         signed_positions |= other.signed_positions
-    due = max(outcomes[0].checkpoints_kept, source.checkpoint_count, events > 0)
+    verdict.hands += saved.hands
+    verdict.blind_hands += saved.blind_hands
+    due = max(
+        outcomes[0].checkpoints_kept, source.checkpoint_count, archived.checkpoint, events > 0
+    )
     if due > signed.last.number:
-        report_missing(findings.report, signed.last.number + 1, due)
+        report_missing(findings.report, max(signed.last.number + 1, first), due)
     in_partitions = (found for outcome in outcomes for found in outcome.verdict.findings)
-    for found in chain(_unexpected_data(source), in_partitions, _reused_secrets(source, outcomes)):
+    for found in chain(_unexpected_data(source), in_partitions):
         findings.report(found)
+    report_reuses(source, archived, [each.commitments for each in outcomes], findings.report)
     verdict.findings = causes_first(map(with_id, findings.take()))
     for found in verdict.findings:
         on_record.unacknowledged.pop(found.id, None)
@@ -153,16 +166,20 @@ def count_events(source: JournalSource) -> int:
 
 
 def _read_audit_log(
-    source: JournalSource, public_keys: Mapping[str, bytes], on_record: FindingsOnRecord
+    source: JournalSource,
+    public_keys: Mapping[str, bytes],
+    saved: SavedAudit,
+    on_record: FindingsOnRecord,
 ) -> list[Finding]:
     """Reads findings and acknowledgements into `on_record`, and reports forged ones.
 
     It runs before the checks, which must know what is acknowledged.
     """
     forged: list[Finding] = []
+    on_record.read((e for e in saved.records if e.log == AUDIT_LOG), public_keys, forged.append)
     # The check of a partition will report the damage.
-    with suppress(DamagedFile), source.open() as pages:
-        for page in pages(AUDIT_LOG, 0):
+    with suppress(DamagedFile, ArchiveError), source.open() as pages:
+        for page in pages(AUDIT_LOG, saved.cursor.head(AUDIT_LOG).position):
             on_record.read(page, public_keys, forged.append)
     return forged
 
@@ -177,58 +194,26 @@ def _unexpected_data(source: JournalSource) -> Iterator[Finding]:
         yield finding_in_log(Check.BALANCE, LEDGER_LOG, end + 1, expected, f"the log ends at {end}")
 
 
-def _reused_secrets(source: JournalSource, outcomes: Sequence[_Outcome]) -> Iterator[Finding]:
-    if prefixes := repeated_prefixes([outcome.commitments for outcome in outcomes]):
-        # The check of a partition has reported the damage.
-        with suppress(DamagedFile), source.open() as pages:
-            entries = (entry for log in TABLE_LOGS for page in pages(log, 0) for entry in page)
-            yield from reuses(entries, prefixes)
-
-
-def _partition_logs(source: JournalSource, processes: int) -> list[list[str]]:
-    sizes = {log: source.heads[log].position for log in TABLE_LOGS}
+def _partition_logs(sizes: Mapping[str, int], processes: int) -> list[list[str]]:
     partitions: list[list[str]] = [[] for _ in range(processes)]
-    for log in sorted(sizes, key=sizes.__getitem__, reverse=True):
+    for log in sorted(TABLE_LOGS, key=sizes.__getitem__, reverse=True):
         min(partitions, key=lambda logs: sum(map(sizes.__getitem__, logs))).append(log)
     return list(filter(None, partitions))
 
 
 def _check_partition(partition: Partition, progress: Progress, observer: AuditObserver) -> _Outcome:
-    source, findings, commitments = (
-        partition.source,
-        Findings(partition.acknowledged_ids),
-        Commitments(),
-    )
-    open_seal = Keys(partition.keys).auditor_seal().open if partition.keys else None
-    voids = Voids(in_force(partition.restores))
-    context = CheckContext(
-        findings.report, ControlHistory(), open_seal, observer, commitments, voids=voids
-    )
-
-    def checkpoints() -> Iterator[Checkpoint]:
-        kept = readable(source.checkpoint_lines())
-        earlier = takewhile(lambda each: each.number <= source.checkpoint_count, kept)
-        return chain(earlier, filter(None, [source.seal]))
-
-    def signed_heads_of(log: str) -> Iterator[SignedHead]:
-        return signed_heads(log, checkpoints(), partition.restores)
-
-    audit = Audit(
-        context,
-        AuditCursor(),
-        PriorState(),
-        partition.table_logs,
-        signed_heads_of,
-        source.wallet_books,
-    )
+    findings, commitments = Findings(partition.acknowledged_ids), Commitments()
+    audit = partition.begin(findings.report, observer, commitments)
+    context = audit.context
     # Only one partition counts the logs that all of them read.
     counted = audit.chains if TABLE_LOGS[0] in partition.table_logs else partition.table_logs
     try:
-        with source.open() as pages:
-            for _ in audit.run(pages, moments(checkpoints(), partition.restores), last=True):
-                progress(sum(audit.chains[log].head.position for log in counted))
+        for _ in partition.run(audit, last=True):
+            progress(sum(audit.chains[log].head.position for log in counted))
     except DamagedFile as damage:
         findings.report(damage.finding)
+    except ArchiveError as error:
+        findings.report(damage_finding(error))
     verdict = Verdict(
         findings.take(),
         hands=context.hands,

@@ -35,6 +35,12 @@ Checkpoints = Annotated[
         rich_help_panel=_PANEL,
     ),
 ]
+Archive = Annotated[
+    Path | None,
+    typer.Option(
+        envvar="CROUPIER_ARCHIVE", metavar="DIR", help="Its archive.", rich_help_panel=_PANEL
+    ),
+]
 KeyFolder = Annotated[
     Path | None,
     typer.Option(
@@ -57,13 +63,17 @@ def verify(
     file: Annotated[
         Path | None, typer.Argument(help="An exported journal, in place of a floor's.")
     ] = None,
+    full: Annotated[
+        bool, typer.Option("--full", help="Check archived history again too, from its files.")
+    ] = False,
     data: OptionalData = None,
     keys: KeyFolder = None,
     postgres: Postgres = "",
     checkpoints: Checkpoints = None,
+    archive: Archive = None,
     as_json: Json = False,
 ) -> None:
-    """Check the whole journal of a running or a stopped floor. Exits 1 if a finding is open."""
+    """Check the journal of a running or a stopped floor. Exits 1 if a finding is open."""
     # Once to speed up the imports, and again after them, so that Python exits sooner too.
     collect_seldom()
     from croupier.runtime.security.keys import Keys
@@ -78,8 +88,8 @@ def verify(
         verdict, public_keys = journal.verify_file(file, Keys(keys) if keys else None)
         taken_on_trust = [] if keys else public_keys
     else:
-        with _records(data, postgres, keys, checkpoints) as records:
-            verdict = journal.verify_records(records)
+        with _records(data, postgres, keys, checkpoints, archive) as records:
+            verdict = journal.verify_records(records, full=full)
     if as_json:
         trusted = [key.hex() for key in taken_on_trust]
         print_json(audit.verdict_as_json(verdict) | {"keys_taken_on_trust": trusted})
@@ -118,6 +128,7 @@ def export(
     keys: KeyFolder = None,
     postgres: Postgres = "",
     checkpoints: Checkpoints = None,
+    archive: Archive = None,
 ) -> None:
     """Write the journal to a file, from a running or a stopped floor."""
     from croupier.runtime.security.identity import now_ms
@@ -130,7 +141,7 @@ def export(
     if format == Format.PHH and not reason.strip():
         raise UsageError("A PHH export reveals every hidden card. Say why, with --reason TEXT")
     collect_seldom()
-    with _records(data, postgres, keys, checkpoints) as records:
+    with _records(data, postgres, keys, checkpoints, archive) as records:
         if format == Format.PHH:
             raise typer.Exit(_export_hands(records, out, reason, token))
         source = records.source
@@ -176,16 +187,20 @@ def rebuild(
 
 
 def _records(
-    data: Path | None, postgres: str, keys: Path | None, checkpoints: Path | None
+    data: Path | None,
+    postgres: str,
+    keys: Path | None,
+    checkpoints: Path | None,
+    archive: Path | None,
 ) -> AbstractContextManager["Records"]:
     from croupier_cli.connect import journal
     from croupier_ops.local.data_folder import DataFolder
 
     if data or not postgres:
-        return journal.records_of(DataFolder(data or DEFAULT_DATA), keys, checkpoints)
+        return journal.records_of(DataFolder(data or DEFAULT_DATA), keys, checkpoints, archive)
     if not (keys and checkpoints):
         raise UsageError("--postgres needs --keys and --checkpoints too")
-    return journal.records_at(postgres, keys, checkpoints)
+    return journal.records_at(postgres, keys, checkpoints, archive)
 
 
 def _export_hands(records: "Records", out: Path, reason: str, token: str) -> int:
