@@ -30,6 +30,7 @@ ROWS = {
 }
 FURTHER = {
     "timings": "timings:timings",
+    "tracing": "tracing:tracing",
     "idle": "endurance:idle",
     "soak": "endurance:soak",
     "search": "search:search",

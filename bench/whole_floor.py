@@ -33,7 +33,7 @@ def unary(length: RunLength) -> Results:
         yield from _compare(
             length,
             "Hold'em actions a second on the whole floor, through unary calls",
-            lambda: _play(length, temp_floor, Game.HOLDEM, "--unary"),
+            lambda: play_round(length, temp_floor, Game.HOLDEM, "--unary"),
             "an empty grpc.aio call",
             lambda _: on_loop(_empty_calls(address, seconds)),
             goal=0.6,
@@ -46,7 +46,7 @@ def _against_pokerkit(length: RunLength, name: str, game: Game) -> Results:
         yield from _compare(
             length,
             f"{name} actions a second on the whole floor, bots included",
-            lambda: _play(length, temp_floor, game),
+            lambda: play_round(length, temp_floor, game),
             "PokerKit alone, in memory",
             pokerkit,
             goal=2,
@@ -76,7 +76,9 @@ def _compare(
     yield Sheet.of_rounds(work, rounds)
 
 
-def _play(length: RunLength, temp_floor: TempFloor, game: Game, *options: str) -> dict[str, float]:
+def play_round(
+    length: RunLength, temp_floor: TempFloor, game: Game, *options: str
+) -> dict[str, float]:
     tables, warm_s, seconds = length.size((400, 1.0, 5.0), (2, 0.5, 2.0))
     with temp_floor.bots(game, tables, "--think=0", *options) as bots:
         pids = temp_floor.pids | {"bots": bots}

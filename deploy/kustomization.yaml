@@ -47,6 +47,10 @@ configMapGenerator:
       - CROUPIER_WALLET=wallet:7462
       - CROUPIER_EVALUATOR=evaluator:7463
       - CROUPIER_AUDITOR=auditor:7464
+      # Tracing is off until an endpoint is set; see docs/tracing.md.
+      - OTEL_EXPORTER_OTLP_ENDPOINT=
+      - OTEL_TRACES_SAMPLER=
+      - OTEL_TRACES_SAMPLER_ARG=
   - name: nats
     files:
       - nats/nats.conf

@@ -67,6 +67,21 @@ spec:
             matchLabels: {app: prometheus}
       ports: [{port: 9464}]
 ---
+# The services may send spans to a collector in a namespace with this label.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: traces
+spec:
+  podSelector:
+    matchLabels: {tier: service}
+  policyTypes: [Egress]
+  egress:
+    - to:
+        - namespaceSelector:
+            matchLabels: {croupier-traces: allowed}
+      ports: [{port: 4317}, {port: 4318}]
+---
 # Outsiders come from a namespace with this label, and log in as `live` or `replay`.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy

@@ -28,6 +28,21 @@ tests:
               summary: "No console is ready"
               runbook: docs/monitoring.md#servicedown
 
+  - name: one lock-out is a forgotten PIN, and several are somebody guessing
+    interval: 1m
+    input_series:
+      - {series: 'croupier_security_events_total{kind="locked_out"}', values: 0x9 1x19 6x9}
+      - {series: 'croupier_security_events_total{kind="token_refused"}', values: 0+9x39}
+    alert_rule_test:
+      - {alertname: RepeatedLockOuts, eval_time: 20m, exp_alerts: []}
+      - alertname: RepeatedLockOuts
+        eval_time: 32m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: "Several accounts were locked out by wrong PINs or passwords"
+              runbook: docs/monitoring.md#repeatedlockouts
+
   - name: a process that stays away is down, and a restart is not
     interval: 1m
     input_series:

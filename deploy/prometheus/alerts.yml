@@ -62,6 +62,13 @@ groups:
           summary: "Calls keep ending in a fault in the {{ $labels.service }}"
           runbook: docs/monitoring.md#callfaults
 
+      - alert: RepeatedLockOuts
+        expr: sum(increase(croupier_security_events_total{kind="locked_out"}[15m])) > 4.5
+        labels: {severity: warning}
+        annotations:
+          summary: "Several accounts were locked out by wrong PINs or passwords"
+          runbook: docs/monitoring.md#repeatedlockouts
+
       - alert: CertificateExpiring
         expr: |
           min by (service) (croupier_certificate_expiry_timestamp_seconds) - time() < 30 * 86400

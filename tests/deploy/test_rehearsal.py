@@ -4,7 +4,9 @@ import os
 import signal
 import socket
 import ssl
+from contextlib import ExitStack
 from datetime import date
+from unittest.mock import patch
 
 import httpx
 import nats
@@ -26,13 +28,25 @@ from croupier_ops.local.data_folder import owner_token, read_passwords
 from tests.deploy.prometheus import Prometheus
 from tests.deploy.rehearsal import rehearse
 from tests.support.waiting import eventually, wait_until
+from tests.tracing.collector import HttpCollector
 
 DEPOSIT = 200_00
 BUY_IN = 50_00
+OTLP = "OTEL_EXPORTER_OTLP_ENDPOINT"
 
 
 @pytest.fixture(scope="module")
-def floor(deployment, postgres_tls, tmp_path_factory):
+def collector(deployment):
+    """Fills in the one variable that the manual names, wherever the deployment passes it on."""
+    with HttpCollector() as collector, ExitStack() as undo:
+        for each in deployment.containers.values():
+            if each.variables.get(OTLP) == "":
+                undo.enter_context(patch.dict(each.variables, {OTLP: collector.endpoint}))
+        yield collector
+
+
+@pytest.fixture(scope="module")
+def floor(deployment, collector, postgres_tls, tmp_path_factory):
     with rehearse(deployment, tmp_path_factory.mktemp("rehearsal"), postgres_tls) as floor:
         yield floor
 
@@ -89,7 +103,7 @@ async def outsider(floor, user):
     return await nats.connect(url, tls=trusting(floor), tls_hostname="nats", allow_reconnect=False)
 
 
-async def test_a_hand_is_played_for_money_settled_published_and_audited(floor):
+async def test_a_hand_is_played_for_money_settled_published_audited_and_traced(floor, collector):
     token = await signed_in_player(floor)
     async with await outsider(floor, "live") as listener:
         showdowns = await listener.subscribe("croupier.table.grand-prix-1.showdown")
@@ -110,6 +124,10 @@ async def test_a_hand_is_played_for_money_settled_published_and_audited(floor):
         await auditor.caught_up()
         assert (await auditor.find_hands(table_id="grand-prix-1")).hands
         assert (await auditor.status()).finding_count == 0
+
+    [settled] = await eventually(lambda: collector.named("settle", outcome="hand_settled"))
+    assert (await eventually(lambda: collector.path_to(settled)))[0].endswith("/Play/Act")
+    await eventually(lambda: collector.named("EvaluatorService/RankPacked"))
 
 
 async def test_a_terminal_that_knows_one_dealer_finds_the_tables_of_both(floor):
