@@ -6,7 +6,8 @@ from functools import partial
 import structlog
 
 from croupier import tracing
-from croupier.journal import CONTROL_LOG, LEDGER_LOG, Writer
+from croupier.journal import CONTROL_LOG, LEDGER_LOG, TABLE_LOGS, Writer
+from croupier.runtime.forgeries import ForgeryAlarm
 from croupier.runtime.host import Host
 from croupier.runtime.lease import Lease, hold_logs
 from croupier.runtime.security.identity import now_ms
@@ -71,6 +72,7 @@ async def serve(host: Host) -> None:
     }
     async with host.grpc(servicers), asyncio.TaskGroup() as tasks:
         tasks.create_task(poll_or_listen(host.settings.nats_url, command_loop.wake))
+        tasks.create_task(ForgeryAlarm().follow(host.journal, TABLE_LOGS))
         if tracing.tracer:
             tasks.create_task(command_loop.settlement_traces.listen(host.settings.nats_url))
         tasks.create_task(

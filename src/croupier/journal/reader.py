@@ -153,6 +153,10 @@ class Journal:
         """The journal as the caller's open transaction sees it."""
         return cls(_OneConnection(connection), archive, keys)
 
+    @property
+    def checks_vouchers(self) -> bool:
+        return self._proofs is not None
+
     def unchecked(self) -> Self:
         """The same journal without keys, for a caller that looks into damage."""
         journal = copy(self)

@@ -47,7 +47,7 @@ class Forgery(NamedTuple):
         first, more = self.first, f" and {self.entries - 1} more" if self.entries > 1 else ""
         return (
             f"No writer vouched for entry {first.position} of {first.log[:50]!r}"
-            f" (a {first.kind[:50]!r}){more}"
+            f" ({first.kind[:50]!r}){more}"
         )
 
 

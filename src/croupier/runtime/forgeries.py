@@ -1,11 +1,13 @@
 """Telling operators of entries that no writer vouched for, by the log and by a metric."""
 
-from collections.abc import Mapping
+import asyncio
+from collections.abc import Collection, Mapping
+from typing import NoReturn
 
 import structlog
 from prometheus_client import Counter, Gauge
 
-from croupier.journal import LOGS, Forgery
+from croupier.journal import LOGS, Forgery, Journal
 
 log = structlog.get_logger()
 
@@ -18,11 +20,12 @@ for _kind in ("snapshots", "books", "secrets"):
     FORGED_RECORDS.labels(_kind)
 
 ADVICE = (
-    "Nothing is added to that log until two people run `croupier audit set-aside`. If keys were"
-    " just rotated, give this service the new *-voucher.*.pub files instead"
+    "That log is read no further, and soon stops, until two people run `croupier audit set-aside`."
+    " If keys were just rotated, give this service the new *-voucher.*.pub files instead"
 )
 
 _OTHER_LOG = "other"
+_FOLLOW_S = 1.0
 
 
 class ForgeryAlarm:
@@ -30,6 +33,12 @@ class ForgeryAlarm:
 
     def __init__(self) -> None:
         self._known: dict[str, Forgery] = {}
+
+    async def follow(self, journal: Journal, logs: Collection[str]) -> NoReturn:
+        """Reports whatever keeps the journal's `tail` of these logs from going on."""
+        while True:
+            self.report({name: it for name, it in journal.held_up.items() if name in logs})
+            await asyncio.sleep(_FOLLOW_S)
 
     def report(self, forgeries: Mapping[str, Forgery]) -> None:
         for name, forgery in forgeries.items():

@@ -24,6 +24,7 @@ def figures(request: RestoreRequest, restored: Restored) -> dict[str, object]:
         "later_checkpoints": restored.later_checkpoints,
         "voided_at": [entry.stream for entry in restored.voids.entries],
         "damaged_tables": restored.voids.damaged_tables,
+        "forged_entries": restored.forged_entries,
         "old_database_trouble": restored.old.trouble or None,
         "carried_over": asdict(restored.carried),
         "earlier_copies": list(map(str, restored.earlier_copies)),
@@ -77,6 +78,8 @@ def _losses(restored: Restored) -> Iterator[str]:
     yield f"Open hands voided, with all stakes returned: {len(restored.voids.entries):,}"
     if damaged := restored.voids.damaged_tables:
         yield f"Tables that cannot be replayed, and will be quarantined: {', '.join(damaged)}"
+    if forged := restored.forged_entries:
+        yield f"FORGED ENTRIES in the backup, which are now set aside: {forged:,}"
     if not restored.later_checkpoints:
         yield "No later checkpoint was found, so the signed record cannot say how much was lost."
     elif not restored.record.losses:

@@ -7,12 +7,10 @@ listed, for a supervisor to enter again.
 
 import secrets
 from collections import Counter
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from contextlib import nullcontext
 from copy import copy
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple
 
 from croupier.journal import (
     CONTROL_LOG,
@@ -33,13 +31,9 @@ from croupier.v1.journal_pb2 import Citation
 from croupier.v1.ledger_pb2 import FloorRestored, LedgerEvent, LostCash
 from croupier_ops.backup.lost_history import (
     LostEvent,
-    LostHistory,
-    last_shared,
     of_kinds,
-    read_lost,
 )
-from croupier_ops.backup.old_database import READ_ERRORS
-from croupier_ops.errors import UsageError
+from croupier_ops.backup.survivors import Replaced, Survivor, read_survivors, subject_of
 from croupier_wallet.books.evolve import records_for
 from croupier_wallet.books.ledger_writer import LedgerWriter
 from croupier_wallet.books.personal_data import (
@@ -104,13 +98,6 @@ _REPLACING = (
 # series is random, since nothing may have survived to say which others have been used.
 _SERIES, _RECEIPTS_A_SERIES = range(1_000_000, 10_000_000), 100_000_000
 
-# The nickname is read by way of JSON, since an old database of release 0.1.0 has no such column.
-_PEOPLE = """
-    SELECT id, name, secret_hash, card_number, birth_date, document,
-        coalesce(to_jsonb(people) ->> 'nickname', '')
-    FROM croupier.people WHERE id = ANY(%s)
-"""
-
 
 @dataclass
 class Carried:
@@ -125,18 +112,6 @@ class Carried:
     # The player and cents of each rejected win that the backup's books do not hold.
     lost_rejections: list[tuple[str, int]] = field(default_factory=list)
     damaged_entries: int = 0
-
-
-class _Survivor(NamedTuple):
-    """What one old database holds and the backup does not."""
-
-    shared: Head
-    lost: LostHistory
-    people: dict[str, NewPerson]
-
-
-# Given a restore's checkpoint, connects to the database that it replaced, if that was kept.
-Replaced = Callable[[int], AbstractAsyncContextManager[Journal | None]]
 
 
 async def carry_over(
@@ -155,7 +130,9 @@ async def carry_over(
     journal = Journal.in_transaction(connection, keys=keys)
     heads = await journal.heads()
     end = heads[LEDGER_LOG]
-    survivors, is_whole = await _read_survivors(journal, end, old, replaced)
+    survivors, is_whole = await read_survivors(
+        journal, keys, end, old, replaced, (*_CARRIED, *_CASH)
+    )
     is_whole &= complete
     store = PostgresStore(journal, Writer.in_transaction(connection, keys), keys)
     record = partial(_record, store, journal, heads, survivors, checkpoint, is_whole=is_whole)
@@ -170,7 +147,7 @@ async def _record(
     store: PostgresStore,
     journal: Journal,
     heads: dict[str, Head],
-    survivors: list[_Survivor],
+    survivors: list[Survivor],
     checkpoint: int,
     *,
     is_whole: bool,
@@ -205,39 +182,8 @@ async def _record(
     return carried
 
 
-async def _read_survivors(
-    journal: Journal, end: Head, old: Journal | None, replaced: Replaced
-) -> tuple[list[_Survivor], bool]:
-    """Reads `old`, and each database that an earlier restore in it could not read.
-
-    Gives them oldest first, and whether none is missing.
-    """
-    if old is None:
-        return [], False
-    newest = await _read_survivor(journal, end, old)
-    survivors, is_whole = [], True
-    for checkpoint in newest.lost.partial_restores:
-        found: tuple[list[_Survivor], bool] = [], False
-        with suppress(UsageError, *READ_ERRORS):
-            async with replaced(checkpoint) as earlier:
-                found = await _read_survivors(journal, end, earlier, replaced)
-        survivors += found[0]
-        is_whole &= found[1]
-    return [*survivors, newest], is_whole
-
-
-async def _read_survivor(journal: Journal, end: Head, old: Journal) -> _Survivor:
-    shared = await last_shared(journal, old)
-    if not shared.position and end.position and (await old.heads())[LEDGER_LOG].position:
-        raise UsageError("The old database has no ledger entry in common with the backup")
-    lost = await read_lost(old, shared, (*_CARRIED, *_CASH))
-    ids = [_subject(each.event) for each in lost.events]
-    people = {row[0]: NewPerson(*row) for row in await old.rows(_PEOPLE, (ids,))}
-    return _Survivor(shared, lost, people)
-
-
 async def _carry(
-    writer: WalletWriter, journal: Journal, end: Head, survivor: _Survivor, carried: Carried
+    writer: WalletWriter, journal: Journal, end: Head, survivor: Survivor, carried: Carried
 ) -> None:
     shared, lost, people = survivor
     own = await of_kinds(journal, _CARRIED, shared.position, end.position)
@@ -305,7 +251,7 @@ class _Carrier:
         event.original_ms, event.digest = time_ms, b""
         del event.postings[:]
         self._ledger_writer.record(event)
-        self._copy_personal_data(kind, _subject(event))
+        self._copy_personal_data(kind, subject_of(event))
         self.counts[_CARRIED[kind]] += 1
 
     def list_cash(self, lost: LostEvent) -> None:
@@ -319,7 +265,7 @@ class _Carrier:
             self._ledger_writer.record(LedgerEvent(cash_lost=cash))
 
     def _applies(self, kind: str, event: LedgerEvent) -> bool:
-        books, floor, subject = self._books, self._books.floor, _subject(event)
+        books, floor, subject = self._books, self._books.floor, subject_of(event)
         if kind == "account_opened":
             holders = {books.person(mark).player_id for mark in event.account_opened.marks}
             for holder in holders & self._own_accounts:
@@ -381,14 +327,8 @@ def _cash_of(lost: LostEvent) -> LostCash:
     )
 
 
-def _subject(event: LedgerEvent) -> str:
-    """The player, member of staff or terminal that an event is about, if any."""
-    fact = getattr(event, event.WhichOneof("fact") or "")
-    return event.player_id or getattr(fact, "staff_id", "") or getattr(fact, "id", "")
-
-
 def _about(kind: str, event: LedgerEvent) -> tuple[object, ...]:
-    return _UNDOES.get(kind, kind), _subject(event), event.limit_set.kind, event.limit_set.period
+    return _UNDOES.get(kind, kind), subject_of(event), event.limit_set.kind, event.limit_set.period
 
 
 def _new_series(floor: LedgerState) -> int:

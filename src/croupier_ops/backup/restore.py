@@ -21,7 +21,7 @@ from croupier_auditor.checkpoints.files import CheckpointFolder, record_restore
 from croupier_auditor.queries.calendars import read_calendar
 from croupier_ops.backup.archive import FOLDERS, SETTINGS, Backup
 from croupier_ops.backup.backup_key import fingerprint
-from croupier_ops.backup.carry_over import Carried, Replaced, carry_over
+from croupier_ops.backup.carry_over import Carried, carry_over
 from croupier_ops.backup.draft import new_draft, swap_in
 from croupier_ops.backup.later_copy import later_files, latest_checkpoints, or_later_copy
 from croupier_ops.backup.old_database import (
@@ -34,6 +34,7 @@ from croupier_ops.backup.old_database import (
 )
 from croupier_ops.backup.open_hands import Voids, void_open_hands
 from croupier_ops.backup.surviving_files import carry_checkpoints, carry_keys, carry_settings
+from croupier_ops.backup.survivors import Replaced
 from croupier_ops.backup.tables import check_unused, load_tables
 from croupier_ops.backup.vouching import keeping_mark, leave_only_vouched
 from croupier_ops.errors import UsageError

@@ -18,7 +18,7 @@ from croupier_ops.errors import UsageError
 from croupier_ops.local import locks, ports
 from croupier_ops.local.certificates import check_certified
 from croupier_ops.local.data_folder import DataFolder
-from croupier_ops.local.database import create_database, prepare_database
+from croupier_ops.local.database import check_for_forgeries, create_database, prepare_database
 from croupier_ops.local.mirror import mirror_specs
 from croupier_ops.local.postgres import DATABASE
 from croupier_ops.local.processes import ProcessGroup, start_group
@@ -56,6 +56,7 @@ def running(
             )
             create_database(floor.postgres.dsn(database="postgres"), DATABASE)
             prepare_database(floor.postgres.dsn(), floor.postgres.passwords, floor.keys)
+            check_for_forgeries(floor.postgres.dsn(), floor.keys, notify)
             # Starts before the services, so that it stops after them and copies their last entries.
             processes.start(*copier)
             processes.start(*(service_spec(floor, name) for name in floor.processes(SERVICES)))

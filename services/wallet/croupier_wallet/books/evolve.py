@@ -76,11 +76,15 @@ def evolve(
         return
     if fact in _NOTED or fact in CLOCK_FACTS:
         return
-    if fact == "secret_changed":
+    if fact == "staff_added":
+        floor.staff[event.staff_added.staff_id] = Staff(event.staff_added.role)
+    if fact in ("staff_added", "secret_changed"):
         roster.note_password(floor, event)
+        roster.note_secret(books, event)
         return
     if fact == "account_opened":
         _open_account(books, event.player_id, list(event.account_opened.marks), now_ms)
+        roster.note_secret(books, event)
         return
     _post(books, postings, now_ms)
     # An event that a restore carried over counts from the time when it first happened.
@@ -279,9 +283,6 @@ def _evolve_floor(books: Books, fact: str, event: LedgerEvent, now_ms: int) -> N
             del floor.frozen[event.table_id]
             books.change_table(event.table_id)
             _hold(floor, event.freeze_lifted.held_wins)
-        case "staff_added":
-            floor.staff[event.staff_added.staff_id] = Staff(event.staff_added.role)
-            roster.note_password(floor, event)
         case "role_changed":
             roster.note_role(floor, event.role_changed)
         case "terminal_fixed":

@@ -13,7 +13,12 @@ from croupier.v1.ledger_pb2 import ClockReading, LedgerEvent
 from croupier_wallet.books import drawer_state, waiting_lists
 from croupier_wallet.books.control_events import ANNOUNCED_FACTS, control_event, departing_player
 from croupier_wallet.books.evolve import evolve
-from croupier_wallet.books.personal_data import PersonalDataChange
+from croupier_wallet.books.personal_data import (
+    NewPerson,
+    NewSecret,
+    PersonalDataChange,
+    secret_digest,
+)
 from croupier_wallet.books.state import Books
 from croupier_wallet.books.timeline import TOLERANCE_MS
 
@@ -148,8 +153,10 @@ class LedgerWriter:
                 raise
             first, rest = LedgerEvent(command_refused=refusal_of(refused)), []
         else:
-            if command.personal_change:
-                self.batch.personal_changes.append(command.personal_change)
+            if change := command.personal_change:
+                self.batch.personal_changes.append(change)
+            if isinstance(change, NewPerson | NewSecret):
+                first.secret_digest = secret_digest(change.id, change.secret_hash)
         first.actor_id, first.digest = command.actor_id, command.digest
         outcome = self.record(first, command.request)
         for event in rest:

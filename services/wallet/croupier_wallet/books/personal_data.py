@@ -1,5 +1,6 @@
 """Changes to the personal details that are kept beside the ledger, and commit with it."""
 
+from hashlib import sha256
 from typing import NamedTuple
 
 
@@ -40,3 +41,8 @@ class Erasure(NamedTuple):
 
 
 PersonalDataChange = NewPerson | NewDetails | NewCard | NewNickname | NewSecret | Erasure
+
+
+def secret_digest(person_id: str, secret_hash: str) -> bytes:
+    """What the ledger keeps of a secret's hash. The hash is keyed, so it helps no guess."""
+    return sha256(ascii([person_id, secret_hash]).encode()).digest()[:16]

@@ -55,6 +55,8 @@ class PlayerAccount:
     reversed: dict[int, int] = field(default_factory=dict)
     # The receipts that were flagged only because of one that has been reversed.
     cleared_flags: list[int] = field(default_factory=list)
+    # Of the PIN's stored hash, in hex. Empty if release 0.1.0 set the PIN, or nobody did.
+    secret_digest: str = ""
 
 
 @dataclass(slots=True)
@@ -164,6 +166,8 @@ class Staff:
     password_set_by: str = ""
     # They were a supervisor or an administrator before their role was changed.
     was_approver: bool = False
+    # As for a player's PIN.
+    secret_digest: str = ""
 
 
 @dataclass(slots=True)

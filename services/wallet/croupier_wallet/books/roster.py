@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from croupier.durations import DAY_MS, HOUR_MS
+from croupier.ledger import accounts
 from croupier.refusals import CallReason, Refused
 from croupier.roles import APPROVER_ROLES, OWNER
 from croupier.v1.access_pb2 import (
@@ -92,6 +93,22 @@ def note_password(floor: LedgerState, event: LedgerEvent) -> None:
         return
     alone = event.actor_id.startswith(STAFF) and not event.approver_id
     staff.password_set_by = event.actor_id if alone and staff.role not in APPROVER_ROLES else ""
+
+
+def note_secret(books: Books, event: LedgerEvent) -> None:
+    """Remembers which stored hash is now the person's."""
+    if event.player_id:
+        player = books.player(event.player_id)
+        player.secret_digest = event.secret_digest.hex()
+        books.keep(accounts.player(event.player_id), player)
+    elif staff := books.floor.staff.get(event.staff_added.staff_id or event.secret_changed.id):
+        staff.secret_digest = event.secret_digest.hex()
+
+
+def secret_digest_of(books: Books, subject: str) -> str:
+    if staff := books.floor.staff.get(subject):
+        return staff.secret_digest
+    return books.player(subject).secret_digest if books.has_player(subject) else ""
 
 
 def password_setter(floor: LedgerState, staff_id: str) -> str:

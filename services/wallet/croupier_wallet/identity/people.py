@@ -38,7 +38,7 @@ _COUNT_TRY = """
         failed_tries = mod(failed_tries + 1, %(most)s),
         locked_until_ms = CASE WHEN failed_tries + 1 = %(most)s THEN %(until)s ELSE 0 END
     WHERE id = %(id)s AND (locked_until_ms <= %(now)s OR locked_until_ms > %(until)s + %(slack)s)
-    RETURNING secret_hash, locked_until_ms > 0
+    RETURNING secret_hash, secret_tag, locked_until_ms > 0
 """
 
 _COLUMNS = "id, coalesce(card_number, ''), name, birth_date, document, coalesce(nickname, '')"
@@ -93,6 +93,7 @@ _SET_NICKNAME = """
 
 class Try(NamedTuple):
     secret_hash: str
+    secret_tag: bytes
     is_last: bool
 
 

@@ -2,32 +2,33 @@
 
 import asyncio
 import re
-import unicodedata
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
-from argon2 import PasswordHasher
-from argon2.exceptions import VerifyMismatchError
+import structlog
 
 from croupier.durations import MINUTE_MS
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.calls import current_call
+from croupier.runtime.forgeries import FORGED_RECORDS
 from croupier.runtime.security.keys import Keys
 from croupier.v1.ledger_pb2 import LedgerEvent, Subject
+from croupier_wallet.books import roster
 from croupier_wallet.books.reasons import WalletReason
 from croupier_wallet.engine.command_loop import CommandLoop
-from croupier_wallet.identity.people import LOCK_OUT_MS, People
+from croupier_wallet.identity.people import LOCK_OUT_MS, People, Try
+from croupier_wallet.identity.secret_proofs import ARGON2, is_bound, matches, peppered
+from croupier_wallet.rpc.commands import player_keys
+
+log = structlog.get_logger()
 
 Result = TypeVar("Result")
 
 MIN_PASSWORD_CHARS, MAX_PASSWORD_CHARS = 12, 200
 
-# Do not change these parameters lightly: requests' digests are made from the hashes, so a retry
-# across the change would be refused as a conflict.
-_ARGON2 = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
 _THREADS = ThreadPoolExecutor(2, "argon2")
 # How many hashes may be waiting. Callers with no token have their own small limit, so that a flood
 # of them cannot keep players out.
@@ -54,9 +55,9 @@ class Credentials:
 
     async def hash(self, secret: str, request: str) -> str:
         """Hashes a secret. The salt comes from the request, so a retry gets the same hash."""
-        salt = self._keys.identity_digest(f"salt/{request}")[: _ARGON2.salt_len]
+        salt = self._keys.identity_digest(f"salt/{request}")[: ARGON2.salt_len]
         with self._hashing_slot(has_token=True):
-            return await _off_loop(partial(_ARGON2.hash, salt=salt), self._peppered(secret))
+            return await _off_loop(partial(ARGON2.hash, salt=salt), peppered(self._keys, secret))
 
     async def verify(self, person_id: str, secret: str, *, has_token: bool = True) -> str:
         """Returns the hash that the secret matches, or refuses and counts the wrong try.
@@ -67,13 +68,14 @@ class Credentials:
         current_call().subject = person_id
         with self._hashing_slot(has_token=has_token):
             if not person_id:
-                await _off_loop(_matches, "", self._peppered(secret))
+                await _off_loop(matches, self._keys, "", secret)
                 raise Refused(WalletReason.BAD_CREDENTIALS)
             attempt = await self._people.count_try(person_id, self._command_loop.now_ms())
             if attempt is None:
                 wait = f"wait up to {LOCK_OUT_MS // MINUTE_MS} minutes, or ask for a reset"
                 raise Refused(WalletReason.LOCKED_OUT, wait)
-            right = await _off_loop(_matches, attempt.secret_hash, self._peppered(secret))
+            secret_hash = await self._bound_hash(person_id, attempt)
+            right = await _off_loop(matches, self._keys, secret_hash, secret)
         if right:
             await self._people.clear_tries(person_id)
             return attempt.secret_hash
@@ -82,9 +84,19 @@ class Credentials:
             await self._command_loop.submit(lambda ledger_writer: ledger_writer.record(locked))
         raise Refused(WalletReason.BAD_CREDENTIALS)
 
-    def _peppered(self, secret: str) -> bytes:
-        """Mixes the floor's key into a secret, so a copy of the database cannot test PINs."""
-        return self._keys.identity_digest(f"secret/{unicodedata.normalize('NFKC', secret)}")
+    async def _bound_hash(self, person_id: str, attempt: Try) -> str:
+        """The stored hash, or none if it was put there from the database's side."""
+        in_ledger = await self._command_loop.submit(
+            lambda it: roster.secret_digest_of(it.books, person_id), player_keys(person_id)
+        )
+        secret_hash = attempt.secret_hash
+        if is_bound(self._keys, person_id, secret_hash, attempt.secret_tag, in_ledger):
+            return secret_hash
+        # It is no forgery if the secret has been changed since it was read.
+        if secret_hash and await self._people.still_has(person_id, secret_hash):
+            log.error("forged PIN or password refused", subject=person_id)
+            FORGED_RECORDS.labels("secrets").inc()
+        return ""
 
     @contextmanager
     def _hashing_slot(self, *, has_token: bool) -> Iterator[None]:
@@ -101,13 +113,3 @@ class Credentials:
 
 async def _off_loop(function: Callable[..., Result], *arguments: object) -> Result:
     return await asyncio.get_running_loop().run_in_executor(_THREADS, function, *arguments)
-
-
-def _matches(secret_hash: str, secret: bytes) -> bool:
-    if not secret_hash:
-        _ARGON2.hash(secret)
-        return False
-    try:
-        return _ARGON2.verify(secret_hash, secret)
-    except VerifyMismatchError:
-        return False

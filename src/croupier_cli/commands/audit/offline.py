@@ -26,6 +26,15 @@ Postgres = Annotated[
         envvar="CROUPIER_POSTGRES_DSN", metavar="DSN", help="Its database.", rich_help_panel=_PANEL
     ),
 ]
+OwnersDsn = Annotated[
+    str,
+    typer.Option(
+        envvar="CROUPIER_ADMIN_DSN",
+        metavar="DSN",
+        help="Its database, as its owner.",
+        rich_help_panel=_PANEL,
+    ),
+]
 Checkpoints = Annotated[
     Path | None,
     typer.Option(
@@ -159,15 +168,7 @@ def export(
 @app.command()
 def rebuild(
     data: Data = DEFAULT_DATA,
-    postgres: Annotated[
-        str,
-        typer.Option(
-            envvar="CROUPIER_ADMIN_DSN",
-            metavar="DSN",
-            help="Its database, as its owner.",
-            rich_help_panel=_PANEL,
-        ),
-    ] = "",
+    postgres: OwnersDsn = "",
 ) -> None:
     """Drop a stopped floor's balances, snapshots and indexes. Its next start makes them again."""
     from contextlib import nullcontext
