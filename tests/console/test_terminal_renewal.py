@@ -28,9 +28,12 @@ async def test_a_terminal_that_was_on_between_a_rotation_and_a_retirement_stays_
     async with Person(await start()) as terminal:
         identity = Identity(services.connect("wallet", services.token(ROLE_ADMINISTRATOR)))
         await terminal.submit(SIGN_IN, "/enrol", code=(await identity.add_terminal("T 9")).code)
+        action, hidden = await terminal.form(SIGN_IN, "/language")
 
         keys.rotate()
         terminal.base_url = await start()
+        # A page that was open before the rotation still sends its forms.
+        assert (await terminal.post(action, data=hidden | {"language": "en"})).status_code == 200
         assert "T 9" in await terminal.read(SIGN_IN)
 
         for file in keys.folder.glob("token.1.*"):

@@ -38,7 +38,7 @@ async def test_a_hand_goes_on_with_the_same_cards_and_turn(harness, settings):
 async def test_a_table_comes_back_the_same_from_a_snapshot_or_without(
     harness, database, monkeypatch
 ):
-    monkeypatch.setattr(live_table, "_SNAPSHOT_EVERY", 5)
+    monkeypatch.setattr(live_table, "SNAPSHOT_EVERY", 5)
     await harness.deal(holdem(between_hands_ms=0), keys="abc")
     while len(harness.facts("showdown")) < 2:
         await harness.act()

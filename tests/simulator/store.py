@@ -26,7 +26,7 @@ class Store:
         self.world = world
         self.logs = {log: [] for log in LOGS}
         self.streams, self.requests = defaultdict(list), {}
-        self.snapshots, self.books = {}, {}
+        self.snapshots, self.books, self.closed = {}, {}, {}
         self.sessions, self.leases, self.holders = {}, {}, {}
         self._back_ms = 0
 
@@ -114,7 +114,7 @@ class Session:
 
         def change():
             self._store.add(self, entries)
-            statements.apply(self._store.books)
+            statements.apply(self._store)
 
         await self._run(lambda: self._commit(change))
 
@@ -202,10 +202,6 @@ class Reader:
     async def stream(self, stream, after, limit):
         return await self.query(lambda: self._store.streams.get(stream, [])[after : after + limit])
 
-    async def streams(self, log):
-        streams = self._store.streams
-        return await self.query(lambda: [name for name in streams if streams[name][0].log == log])
-
     async def requests(self, requests, logs):
         known, keys = self._store.requests, sorted(requests)
         return await self.query(
@@ -228,11 +224,29 @@ class Reader:
         books, snapshots = self._store.books, self._store.snapshots
         if "wallet_books" in query:
             return await self.query(lambda: [(k, books[k]) for k in params[0] if k in books])
+        if "closed_tables" in query:
+            return await self.query(lambda: self._closed_tables(params))
+        if "version = 1" in query:
+            return await self.query(lambda: [(t,) for t in params[0] if self._store.streams.get(t)])
         if "INSERT" in query:
             _, table_ids, _, *columns = params
             rows = {row[0]: row for row in zip(table_ids, *columns, strict=True)}
             return await self.query(lambda: snapshots.update(rows))
         return await self.query(lambda: [snapshots[t] for t in params[0] if t in snapshots])
+
+    def _closed_tables(self, params):
+        """A log's tables that are not closed, or a page of closed ones. Nobody here searches."""
+        closed, streams = self._store.closed, self._store.streams
+        if isinstance(params, tuple):
+            in_log = [name for name in streams if streams[name][0].log == params[0]]
+            return [(name,) for name in sorted(in_log) if name not in closed]
+        return [
+            (table_id, summary)
+            for table_id, log, _, _, by_floor, summary in sorted(closed.values())
+            if log in params["logs"]
+            and table_id > params["after"]
+            and by_floor >= params["by_floor"]
+        ][: params["limit"]]
 
     def _page(self, log, cursor, skip, span):
         entries = self._store.logs[log]
@@ -244,16 +258,20 @@ class Reader:
 
 
 class _Statements(list):
-    """The connection on which the wallet saves or drops its books, as part of a commit."""
+    """The connection on which a service writes derived rows, as part of a commit."""
 
     async def execute(self, query, params=None):
-        # Personal details are outside the journal, and no guarantee here depends on them.
-        if "wallet_books" in query:
-            self.append(params)
+        self.append((query, params))
 
-    def apply(self, books):
-        for keys_and_records in self:
-            if keys_and_records is None:
-                books.clear()
-            else:
-                books.update(zip(*keys_and_records, strict=True))
+    def apply(self, store):
+        # Personal details are outside the journal, and no guarantee here depends on them.
+        for query, params in self:
+            if "wallet_books" in query and params is None:
+                store.books.clear()
+            elif "wallet_books" in query:
+                store.books.update(zip(*params, strict=True))
+            elif "INSERT INTO croupier.closed_tables" in query:
+                store.closed.update((row[0], row) for row in zip(*params, strict=True))
+            elif "closed_tables" in query:
+                for table_id in params[0]:
+                    store.closed.pop(table_id, None)

@@ -33,7 +33,9 @@ _MAX_WAIT_S = 60
 
 # Each seed shrinks some sizes, so that a short run reaches the code that a long one would.
 _SIZES = {
-    "croupier_dealer.tables.live_table._SNAPSHOT_EVERY": (5, 40, 250),
+    "croupier_dealer.tables.live_table.SNAPSHOT_EVERY": (5, 40, 250),
+    "croupier_dealer.tables.closed_tables.KEPT_S": (0.1, 0.3, 10.0),
+    "croupier_dealer.tables.registry._UNLOAD_EVERY_S": (0.1, 1.0),
     "croupier_dealer.storage.recovery._PAGE": (16, 2_000),
     "croupier_dealer.publishing.relay.BATCH_ENTRIES": (20, 1_000),
     "croupier_wallet.engine.store._SPAN": (7, 60, 5_000),

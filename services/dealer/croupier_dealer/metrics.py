@@ -9,7 +9,7 @@ from croupier.enum_words import enum_word
 from croupier.games.table.state import Table
 from croupier.runtime.metrics import LATENCY_BUCKETS_S
 from croupier.v1.events_pb2 import VOID_CAUSE_RESTORE, VoidCause
-from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED, TableStatus
+from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED, TABLE_STATUS_PAUSED, TableStatus
 
 EVENTS = Counter("croupier_dealer_events", "Journal entries committed", ["kind"])
 HANDS = Counter("croupier_hands", "Hands played to their showdown", ["game"])
@@ -31,7 +31,8 @@ COMMIT_SECONDS = Histogram(
     "croupier_dealer_commit_seconds", "Time to commit a batch", buckets=LATENCY_BUCKETS_S
 )
 LOGS = Gauge("croupier_dealer_logs", "Table logs that this dealer holds")
-TABLES = Gauge("croupier_tables", "Tables", ["status"])
+TABLES = Gauge("croupier_tables", "Tables that are not closed", ["status"])
+CLOSED_LOADED = Gauge("croupier_dealer_closed_tables_loaded", "Closed tables that are in memory")
 PLAYERS = Gauge("croupier_players_seated", "Sittings with a seat")
 STUCK = Gauge("croupier_tables_stuck", "Tables whose hand has stood still past every clock")
 QUARANTINED = Gauge("croupier_tables_quarantined", "Tables stopped by an error in the dealer")
@@ -47,6 +48,8 @@ def set_table_gauges(tables: Iterable[Table], now_ms: int) -> None:
         if table.hand is not None and table.status != TABLE_STATUS_PAUSED:
             stuck += now_ms > table.clock_ends_ms + table.settings.time_bank_ms + _STUCK_AFTER_MS
     for status in TableStatus.values()[1:]:
-        TABLES.labels(enum_word(TableStatus, status)).set(statuses[status])
+        is_closed = status == TABLE_STATUS_CLOSED
+        gauge = CLOSED_LOADED if is_closed else TABLES.labels(enum_word(TableStatus, status))
+        gauge.set(statuses[status])
     PLAYERS.set(players)
     STUCK.set(stuck)

@@ -1,5 +1,7 @@
 """The dealer's unary calls. A command sent again with the same `request_id` acts once."""
 
+from copy import copy
+
 from croupier.client.dealers import DealerChannel, Dealers
 from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.action_pb2 import Action
@@ -11,18 +13,30 @@ class Tables:
 
     async def list_all(self, *, include_closed: bool = False) -> list[pb.TableSummary]:
         """The tables of every dealer, by id."""
+        return await self._list(pb.ListTablesRequest(include_closed=include_closed), None)
 
-        async def ask_everyone(first: DealerChannel) -> list[pb.TableSummary]:
-            tables, others = await self._list_at(first, include_closed)
-            for address in others:
-                more, _ = await self._list_at(self._dealers.channel_to(address), include_closed)
-                tables += more
-            return tables
+    async def search(
+        self,
+        find: str = "",
+        *,
+        game: str = "",
+        only_closed: bool = False,
+        after: str = "",
+        limit: int = 100,
+    ) -> list[pb.TableSummary]:
+        """The first tables, closed ones too, whose id and name have all the words of `find`.
 
-        tables = await self._dealers.retry(ask_everyone)
-        # Keep each table's newest entry, since one that moves meanwhile is listed by two dealers.
-        by_id = {each.table_id: each for each in sorted(tables, key=lambda each: each.version)}
-        return [by_id[table_id] for table_id in sorted(by_id)]
+        `game` is such as "grand_prix". For the next page, give the last table's id as `after`.
+        """
+        request = pb.ListTablesRequest(
+            page_size=limit,
+            page_token=after,
+            include_closed=True,
+            only_closed=only_closed,
+            find=find,
+            game=game,
+        )
+        return await self._list(request, limit)
 
     async def find_dealers(self) -> None:
         """Learns the other dealers' addresses, to turn to if one fails."""
@@ -128,10 +142,24 @@ class Tables:
         )
         return await self._dealers.command(lambda channel: channel.dealer.ShowHand, request)
 
+    async def _list(
+        self, request: pb.ListTablesRequest, limit: int | None
+    ) -> list[pb.TableSummary]:
+        async def ask_everyone(first: DealerChannel) -> list[pb.TableSummary]:
+            tables, others = await self._list_at(first, copy(request), limit)
+            for channel in map(self._dealers.channel_to, others):
+                more, _ = await self._list_at(channel, copy(request), limit)
+                tables += more
+            return tables
+
+        tables = await self._dealers.retry(ask_everyone)
+        # Keep each table's newest entry, since one that moves meanwhile is listed by two dealers.
+        by_id = {each.table_id: each for each in sorted(tables, key=lambda each: each.version)}
+        return [by_id[table_id] for table_id in sorted(by_id)[:limit]]
+
     async def _list_at(
-        self, channel: DealerChannel, include_closed: bool
+        self, channel: DealerChannel, request: pb.ListTablesRequest, limit: int | None
     ) -> tuple[list[pb.TableSummary], list[str]]:
-        request = pb.ListTablesRequest(include_closed=include_closed)
         tables: list[pb.TableSummary] = []
         while True:
             page = await self._dealers.try_once(
@@ -140,6 +168,6 @@ class Tables:
             tables += page.tables
             for table in page.tables:
                 self._dealers.note_owner(table.table_id, channel.address)
-            if not page.next_page_token:
+            if not page.next_page_token or (limit is not None and len(tables) >= limit):
                 return tables, list(page.other_dealers)
             request.page_token = page.next_page_token

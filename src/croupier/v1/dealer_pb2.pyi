@@ -53,20 +53,32 @@ class ListTablesRequest(_message.Message):
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     INCLUDE_CLOSED_FIELD_NUMBER: _builtins.int
+    ONLY_CLOSED_FIELD_NUMBER: _builtins.int
+    FIND_FIELD_NUMBER: _builtins.int
+    GAME_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
     """At most 2,000, which is also the default."""
     page_token: _builtins.str
+    """The list goes on after the table with this id."""
     include_closed: _builtins.bool
+    only_closed: _builtins.bool
+    find: _builtins.str
+    """Only tables whose id and name hold each of these words, whatever their case and accents."""
+    game: _builtins.str
+    """Only tables of this game, as TableSettings names it, such as "grand_prix"."""
     def __init__(
         self,
         *,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
         include_closed: _builtins.bool = ...,
+        only_closed: _builtins.bool = ...,
+        find: _builtins.str = ...,
+        game: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["include_closed", b"include_closed", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["find", b"find", "game", b"game", "include_closed", b"include_closed", "only_closed", b"only_closed", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -19,7 +19,6 @@ from croupier.client.wallet import Wallet
 from croupier.stakes import list_id
 from croupier.v1.auditor_pb2 import GetAuditStatusResponse
 from croupier.v1.dealer_pb2 import TableSummary
-from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED
 from croupier.v1.waiting_list_pb2 import WaitingList
 from croupier.v1.wallet_pb2 import GetBooksResponse
 from croupier_console.data.answers import if_answered, without_retries
@@ -54,6 +53,7 @@ class Alert(NamedTuple):
 class Overview:
     """The floor's tables, books, audit and health. A field is None if no answer came in time."""
 
+    # Those that are not closed.
     tables: list[TableSummary] | None
     books: GetBooksResponse | None
     audit: GetAuditStatusResponse | None
@@ -70,7 +70,7 @@ class Overview:
 
     @cached_property
     def open_tables(self) -> int:
-        return sum(table.view.status != TABLE_STATUS_CLOSED for table in self.tables or ())
+        return len(self.tables or ())
 
     @cached_property
     def players(self) -> int:
@@ -135,7 +135,7 @@ class OverviewCache:
         probes = {name: _is_serving(each) for name, each in clients.connections.items()}
         probes["nats"] = self._nats_is_up()
         tables, books, audit, waiting, health = await asyncio.gather(
-            if_answered(Tables(clients.dealers.as_bearer(token)).list_all(include_closed=True)),
+            if_answered(Tables(clients.dealers.as_bearer(token)).list_all()),
             if_answered(Wallet(clients.wallet(token)).books(catch_up=False)),
             if_answered(Auditor(clients.auditor(token)).status()),
             if_answered(WaitingLists(without_retries(clients.wallet(token))).list_all()),

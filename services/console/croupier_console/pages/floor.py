@@ -6,9 +6,12 @@ from typing import Any
 
 from starlette.responses import Response
 
+from croupier.client.tables import Tables
 from croupier.names import plain_words
+from croupier.runtime.limits import check_text
 from croupier.v1.dealer_pb2 import TableSummary
-from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED, TABLE_STATUS_PAUSED
+from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
+from croupier_console.data.answers import if_answered
 from croupier_console.data.charts import curve
 from croupier_console.games.registry import PRESENTERS
 from croupier_console.web.cookies import Cookie
@@ -27,12 +30,11 @@ _BY_QUERY = {name.replace("_", "-"): presenter for name, presenter in PRESENTERS
 _GAMES = {"": ""} | {query: presenter.name for query, presenter in _BY_QUERY.items()}
 _GAME_OPTIONS = {query: _BY_QUERY[query].title for query in sorted(_BY_QUERY)}
 _STATES: dict[str, Callable[[TableSummary], bool]] = {
-    "": lambda table: table.view.status != TABLE_STATUS_CLOSED,
+    "": lambda table: True,
     "occupied": lambda table: bool(table.view.sittings),
     "stopped": lambda table: (
         table.quarantined or table.view.frozen or table.view.status == TABLE_STATUS_PAUSED
     ),
-    "closed": lambda table: table.view.status == TABLE_STATUS_CLOSED,
 }
 
 
@@ -56,29 +58,51 @@ async def floor_live(ctx: RequestContext) -> Response:
 async def _figures(ctx: RequestContext) -> dict[str, Any]:
     overview = await ctx.app.overview_cache.overview(ctx.token)
     rates = ctx.app.throughput.rates()
-    tables = Page[TableSummary]([], 1, TABLES_A_PAGE)
+    tables, next_after, is_answered = Page[TableSummary]([], 1, TABLES_A_PAGE), "", True
     with catching_slip(ctx) as slip:
-        chosen = _chosen(ctx, overview.tables or [])
-        tables = Page(chosen, ctx.fields.number("page"), TABLES_A_PAGE)
+        state = ctx.fields.text("state")
+        # A search looks among closed tables too, unless it names another state.
+        if state == "closed" or (ctx.fields.text("find") and not state):
+            found = await _search(ctx) if overview.tables is not None else None
+            is_answered, found = found is not None, found or []
+            tables = Page(found[:TABLES_A_PAGE], 1, TABLES_A_PAGE)
+            next_after = tables.shown[-1].table_id if len(found) > TABLES_A_PAGE else ""
+        else:
+            chosen = _chosen(ctx, overview.tables or [])
+            tables = Page(chosen, ctx.fields.number("page"), TABLES_A_PAGE)
     return {
         "overview": overview,
         "tables": tables,
+        "next_after": next_after,
+        "no_dealer": overview.tables is None or not is_answered,
         "slip": slip,
         "hands": curve(rates.hands),
         "staked": curve([cents / 100 for cents in rates.staked_cents]),
     }
 
 
+async def _search(ctx: RequestContext) -> list[TableSummary] | None:
+    """A page and one table more, from the dealers. Closed tables are too many to keep here."""
+    sought, after = (check_text(n, ctx.fields.text(n), empty=True) for n in ("find", "after"))
+    return await if_answered(
+        Tables(ctx.dealers).search(
+            sought,
+            game=ctx.fields.choice("game", _GAMES),
+            only_closed=ctx.fields.text("state") == "closed",
+            after=after,
+            limit=TABLES_A_PAGE + 1,
+        )
+    )
+
+
 def _chosen(ctx: RequestContext, tables: list[TableSummary]) -> list[TableSummary]:
     in_state, game = ctx.fields.choice("state", _STATES), ctx.fields.choice("game", _GAMES)
     sought = ctx.fields.text("find")
-    # A search looks among closed tables too, unless it names a state.
-    any_state = sought and not ctx.fields.text("state")
     words = plain_words(sought) or [sought]
     return [
         table
         for table in tables
-        if (any_state or in_state(table))
+        if in_state(table)
         and (not game or table.view.settings.WhichOneof("game") == game)
         and (not sought or _has_words(table, words))
     ]

@@ -14,9 +14,11 @@ from croupier_dealer.dependencies import Dependencies
 from croupier_dealer.engine.idempotency import IdempotentCommands
 from croupier_dealer.outbound.buy_ins import BuyIns
 from croupier_dealer.outbound.showdowns import Showdowns
+from croupier_dealer.storage.closed_index import ClosedIndex
 from croupier_dealer.storage.group_commit import GroupCommit
 from croupier_dealer.storage.traced_commit import TracedGroupCommit
 from croupier_dealer.tables.attendance import Attendance
+from croupier_dealer.tables.closed_tables import ClosedTables
 from croupier_dealer.tables.live_table import TableContext
 from croupier_dealer.tables.registry import TableRegistry
 from croupier_dealer.tables.seat_calls import SeatCalls
@@ -33,7 +35,8 @@ class DealerWriter:
         self.requests = IdempotentCommands(deps, self.commits)
         self.buy_ins = BuyIns(deps, self.commits)
         self._showdowns = Showdowns(deps, self.commits)
-        context = TableContext(deps, self.commits, self._showdowns.ask)
+        closed = ClosedTables(ClosedIndex(deps.journal, self.commits))
+        context = TableContext(deps, self.commits, self._showdowns.ask, closed)
         self.registry = TableRegistry(context, journal_writer.name, self.buy_ins.ask)
         self.attendance = Attendance(self.registry.tables)
         self.seat_calls = SeatCalls(self.registry.tables, deps.control, self.buy_ins.ask)
@@ -45,6 +48,7 @@ class DealerWriter:
             workers = self.buy_ins.worker, self._showdowns.worker
             for work in (self.commits, self.requests, self.attendance, self.seat_calls, *workers):
                 tasks.create_task(work.run())
+            tasks.create_task(self.registry.keep_unloading())
 
     def end(self) -> None:
         """Ends every table, waiting request and stream with NOT_READY, so that callers retry."""

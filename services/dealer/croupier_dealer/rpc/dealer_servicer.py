@@ -7,7 +7,6 @@ from google.protobuf.message import Message
 
 from croupier.games.game import Sitting
 from croupier.games.table import chips
-from croupier.games.table.view import public_view
 from croupier.posted_rules import rules_sheet
 from croupier.refusals import Refused
 from croupier.runtime.calls import Details
@@ -16,16 +15,13 @@ from croupier.runtime.rpc.rate_limiter import RateLimiter
 from croupier.runtime.security.identity import Caller, Tokens
 from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_PLAYER
-from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED
 from croupier_dealer.engine.log_ownership import LogOwner
 from croupier_dealer.engine.writer_session import DealerWriter
 from croupier_dealer.rpc import command_calls, hand_commands, seat_commands
+from croupier_dealer.rpc.listing import list_tables
 from croupier_dealer.rpc.terminal_stream import TerminalStream
-from croupier_dealer.tables.live_table import LiveTable
 from croupier_dealer.tables.principals import Principals
 from croupier_dealer.tables.updates import embed
-
-MAX_PAGE_SIZE = 2_000
 
 
 class DealerServicer:
@@ -35,27 +31,7 @@ class DealerServicer:
     async def ListTables(
         self, request: pb.ListTablesRequest, caller: Caller
     ) -> pb.ListTablesResponse:
-        writer = self._dealer.writer
-        response = pb.ListTablesResponse(other_dealers=writer.registry.other_dealers())
-        closed = {
-            n
-            for n, live in writer.registry.tables.items()
-            if live.table.status == TABLE_STATUS_CLOSED
-        }
-        listed = (writer.registry.tables.keys() | writer.registry.damaged) - (
-            set() if request.include_closed else closed
-        )
-        table_ids = sorted(table_id for table_id in listed if table_id > request.page_token)
-        page = table_ids[: min(request.page_size or MAX_PAGE_SIZE, MAX_PAGE_SIZE)]
-        response.tables.extend(
-            _summary(name, writer.registry.tables.get(name), caller) for name in page
-        )
-        for table in response.tables:
-            writer.attendance.note(table.table_id, table.own_sitting)
-        if len(page) < len(table_ids):
-            response.next_page_token = page[-1]
-        await writer.commits.committed()
-        return response
+        return await list_tables(self._dealer.writer, request, caller)
 
     async def ListDealers(
         self, request: pb.ListDealersRequest, caller: Caller
@@ -64,7 +40,7 @@ class DealerServicer:
 
     async def GetTable(self, request: pb.GetTableRequest, caller: Caller) -> bytes:
         async with self._holding_refusals() as writer:
-            live = writer.registry.table(request.table_id)
+            live = await writer.registry.find(request.table_id)
         if own := live.table.sitting_of(caller.subject):
             writer.attendance.note(request.table_id, own.id)
         update = live.subscribers.snapshot(live.deck, self._principals(caller), live.now_ms())
@@ -80,7 +56,7 @@ class DealerServicer:
         self, request: pb.ListSittersRequest, caller: Caller
     ) -> pb.ListSittersResponse:
         async with self._holding_refusals() as writer:
-            sittings = list(writer.registry.table(request.table_id).table.sittings.values())
+            sittings = list((await writer.registry.find(request.table_id)).table.sittings.values())
         await writer.commits.committed()
         nicknames = await nicknames_of(writer.deps.journal, [each.player_id for each in sittings])
         response = pb.ListSittersResponse()
@@ -94,7 +70,7 @@ class DealerServicer:
 
     async def GetRules(self, request: pb.GetRulesRequest, caller: Caller) -> pb.GetRulesResponse:
         async with self._holding_refusals() as writer:
-            settings = writer.registry.table(request.table_id).table.settings
+            settings = (await writer.registry.find(request.table_id)).table.settings
         await writer.commits.committed()
         return rules_sheet(settings, request.language)
 
@@ -164,15 +140,3 @@ class DealerServicer:
 
     def _terminal(self, caller: Caller) -> TerminalStream:
         return TerminalStream(self._dealer.writer, self._principals(caller), self._rates)
-
-
-def _summary(table_id: str, live: LiveTable | None, caller: Caller) -> pb.TableSummary:
-    if live is None or live.quarantined:
-        return pb.TableSummary(table_id=table_id, quarantined=True)
-    own = live.table.sitting_of(caller.subject) if caller.role == ROLE_PLAYER else None
-    return pb.TableSummary(
-        table_id=table_id,
-        version=live.table.version,
-        view=public_view(live.table),
-        own_sitting=own.id if own else 0,
-    )

@@ -1,16 +1,17 @@
 """A supervisor's order to the whole floor, carried out once at each of this dealer's tables."""
 
 import asyncio
+from collections.abc import AsyncIterator
 from functools import partial
 from itertools import compress
 
 from croupier.games.events import Fact
 from croupier.games.reasons import TableReason
-from croupier.games.table import pit
+from croupier.journal import table_log
 from croupier.refusals import CallReason, Refused
 from croupier.v1.events_pb2 import TablePrivate
 from croupier.v1.pit_pb2 import SetFloorStatusRequest
-from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED
+from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED, TABLE_STATUS_OPEN
 from croupier_dealer.engine.idempotency import Request
 from croupier_dealer.engine.writer_session import DealerWriter
 from croupier_dealer.reasons import DealerReason
@@ -22,13 +23,16 @@ _LEFT_AS_IT_IS = (
     DealerReason.TABLE_QUARANTINED,
     DealerReason.WRONG_DEALER,
 )
+_CLOSED_PAGE = 500
 
 
 async def order_floor(
     writer: DealerWriter, key: str, request: SetFloorStatusRequest, private: TablePrivate
 ) -> list[str]:
     """Gives the ids of the tables that the order changed, now or when it first came."""
-    chains, table_ids = list(writer.registry.chains.values()), sorted(writer.registry.tables)
+    registry = writer.registry
+    chains = list(registry.chains.values())
+    in_play = sorted(table_id for table_id in registry.tables if table_id not in registry.closed)
     done = await writer.requests.logs_ordered(key, request)
 
     def decide(live: LiveTable) -> list[Fact]:
@@ -36,10 +40,10 @@ async def order_floor(
             raise Refused(TableReason.STATUS_UNCHANGED)
         if live.table.status == TABLE_STATUS_CLOSED and not request.include_closed:
             raise Refused(TableReason.TABLE_NOT_OPEN)
-        return [pit.set_status(live.table, request.status, for_floor=True)]
+        return [registry.status_change(live, request.status, for_floor=True)]
 
     async def changes(table_id: str) -> bool:
-        find = partial(writer.registry.table, table_id)
+        find = partial(registry.table, table_id)
         try:
             await writer.requests.once(
                 Request(f"{key}\t{table_id}", request, find, decide, private)
@@ -50,10 +54,34 @@ async def order_floor(
             raise
         return True
 
-    changed = await asyncio.gather(*map(changes, table_ids))
+    async def changed_among(table_ids: list[str]) -> set[str]:
+        return set(compress(table_ids, await asyncio.gather(*map(changes, table_ids))))
+
+    # The tables in play come first, so that a pause never waits for the closed ones.
+    changed, logs = await changed_among(in_play), [chain.log for chain in chains]
+    # A resume of the floor opens only what a floor order closed. A retry must name every table
+    # that the order changed, however it has closed since.
+    async for closed in _closed_tables(writer, logs, by_floor=not done):
+        answers = await writer.deps.journal.requests([f"{key}\t{each}" for each in closed], logs)
+        changed.update(entry.stream for entry in answers.values())
+        if request.include_closed and request.status == TABLE_STATUS_OPEN:
+            closed = [each for each in closed if table_log(each) not in done]
+            for table_id in closed:
+                await registry.fetch(table_id)
+            changed |= await changed_among(closed)
     # A table that moved meanwhile may have missed the order, so the caller must send it again.
-    if list(writer.registry.chains.values()) != chains:
+    if list(registry.chains.values()) != chains:
         raise Refused(CallReason.NOT_READY, "some tables are changing dealers")
     if new := [chain for chain in chains if chain.log not in done]:
         await writer.requests.close_floor_order(key, request, new)
-    return list(compress(table_ids, changed))
+    return sorted(changed)
+
+
+async def _closed_tables(
+    writer: DealerWriter, logs: list[str], *, by_floor: bool
+) -> AsyncIterator[list[str]]:
+    """The ids of the closed tables, a page at a time."""
+    index, after = writer.registry.closed.index, ""
+    while page := list(await index.page(logs, after, _CLOSED_PAGE, by_floor=by_floor)):
+        yield page
+        after = page[-1]

@@ -14,6 +14,7 @@ from croupier_dealer.engine.writer_session import DealerWriter
 from croupier_dealer.rpc.player_requests import once, player_at, receipt
 from croupier_dealer.tables.live_table import LiveTable
 from croupier_dealer.tables.principals import Principals
+from croupier_dealer.tables.registry import NotFetched
 
 _SEARCH_PAGE = 50
 _KIND_ALONE_BYTES = 2
@@ -45,9 +46,21 @@ def act(writer: DealerWriter, principals: Principals, request: pb.ActRequest) ->
 async def first_answer(
     writer: DealerWriter, principals: Principals, request: pb.ActRequest, refused: Refused
 ) -> pb.Receipt:
-    """The receipt of an action that was refused only because it had been taken already."""
+    """The receipt of an action that was refused only because it had been taken already.
+
+    If it was refused because its table was not in memory, it is judged again first.
+    """
+    if isinstance(refused, NotFetched):
+        await writer.registry.fetch(request.table_id)
+        try:
+            taken = act(writer, principals, request)
+        except Refused as refused_again:
+            refused = refused_again
+        else:
+            await writer.commits.committed()
+            return receipt(taken)
     if refused.reason in _MAY_BE_A_RETRY:
-        live = writer.registry.table(request.table_id)
+        live = await writer.registry.find(request.table_id)
         key = request_key(await player_at(live, principals, request.sitting), request.request_id)
         opening, entry = await _decision(live, request.sitting, request.decision)
         if opening and entry and entry.request == key:
@@ -61,7 +74,7 @@ async def first_answer(
 async def show_hand(
     writer: DealerWriter, principals: Principals, request: pb.ShowHandRequest
 ) -> pb.Receipt:
-    live = writer.registry.table(request.table_id)
+    live = await writer.registry.find(request.table_id)
     player = await player_at(live, principals, request.sitting)
     # The hand is over, so its secret is read back from the entry that began it.
     finished = live.table.finished

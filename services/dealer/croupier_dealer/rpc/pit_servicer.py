@@ -49,6 +49,7 @@ class PitServicer:
         check_table_id(request.table_id)
         await _check(request.settings)
         writer = self._dealer.writer
+        await writer.registry.fetch(request.table_id)
         opening = Request(
             request_key(caller, request.request_id),
             request,
@@ -62,10 +63,11 @@ class PitServicer:
         self, request: pb.SetTableStatusRequest, caller: Caller
     ) -> pb.SetTableStatusResponse:
         pit.check_order(request.status)
+        registry = self._dealer.writer.registry
         done = await self._ending_quarantine(
             request,
             caller,
-            lambda live: [pit.set_status(live.table, request.status)],
+            lambda live: [registry.status_change(live, request.status)],
             pause_first=request.status in (TABLE_STATUS_OPEN, TABLE_STATUS_CLOSING),
         )
         return pb.SetTableStatusResponse(receipt=done)
@@ -103,6 +105,7 @@ class PitServicer:
     ) -> pb.MovePlayerResponse:
         check_table_id(request.to_table_id)
         registry = self._dealer.writer.registry
+        await registry.fetch(request.to_table_id)
 
         def decide(live: LiveTable) -> list[Fact]:
             # Another dealer's table is checked by the wallet, once the player is cashed out.
@@ -137,6 +140,7 @@ class PitServicer:
     ) -> Receipt:
         """Carries out an order. If it is accepted, it also ends the table's quarantine."""
         writer = self._dealer.writer
+        await writer.registry.fetch(request.table_id)
         copy = await writer.registry.reload(request.table_id)
         if copy is None:
             return await self._once(request, caller, decide)
@@ -173,6 +177,7 @@ class PitServicer:
     ) -> Receipt:
         writer = self._dealer.writer
         private = _staff_act(caller, request.reason)
+        await writer.registry.fetch(request.table_id)
         find = find or partial(writer.registry.table, request.table_id)
         order = Request(request_key(caller, request.request_id), request, find, decide, private)
         return receipt(await writer.requests.once(order))

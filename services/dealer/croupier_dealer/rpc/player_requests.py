@@ -30,7 +30,7 @@ async def once(
     """Carries a command out once. `step` tells apart the steps of a command that has several."""
     # Refuse unless the table is here. Even a retry must go to the table's own dealer, which alone
     # can finish a buy-in.
-    writer.registry.table(request.table_id)
+    await writer.registry.find(request.table_id)
     return await writer.requests.once(
         Request(
             request_key(player, request.request_id) + step,

@@ -98,7 +98,8 @@ async def _buy_or_get_up(
 async def buy_chips(
     writer: DealerWriter, principals: Principals, request: pb.BuyChipsRequest
 ) -> pb.Receipt:
-    player = await player_at(writer.registry.table(request.table_id), principals, request.sitting)
+    live = await writer.registry.find(request.table_id)
+    player = await player_at(live, principals, request.sitting)
     return await _buy(writer, player, request, request.sitting, request.amount_cents)
 
 
@@ -153,5 +154,6 @@ async def _for_sitting(
     request: SittingRequest,
     decide: Callable[[Table], Fact],
 ) -> pb.Receipt:
-    player = await player_at(writer.registry.table(request.table_id), principals, request.sitting)
+    live = await writer.registry.find(request.table_id)
+    player = await player_at(live, principals, request.sitting)
     return receipt(await once(writer, player, request, decide))

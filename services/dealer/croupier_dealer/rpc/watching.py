@@ -14,7 +14,7 @@ async def watch(
     writer: DealerWriter, subscriber: Subscriber, request: pb.WatchRequest
 ) -> LiveTable:
     """Subscribes to a table. The first update goes out after the next commit."""
-    live = writer.registry.table(request.table_id)
+    live = await writer.registry.find(request.table_id)
     missed: list[bytes] = []
     if request.HasField("after_version"):
         if not 0 <= live.table.version - request.after_version <= MAX_RESUMED_EVENTS:

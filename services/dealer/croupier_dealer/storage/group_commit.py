@@ -9,12 +9,12 @@ moved on. A commit would fail and stop it, so with nothing to commit it asks the
 
 import asyncio
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from croupier.journal import Entry, Writer
+from croupier.journal import Connection, Entry, Writer
 from croupier.refusals import CallReason, Refused
 from croupier_dealer import metrics
 
@@ -40,6 +40,7 @@ class GroupCommit:
         self._entries: list[Entry] = []
         self._preparations: list[Callable[[], None]] = []
         self._deliveries: list[tuple[Callable[[Any], None], Any]] = []
+        self._derived: list[Callable[[Connection], Awaitable[None]]] = []
         self._waiters: set[asyncio.Future[bool]] = set()
         self._work = asyncio.Event()
         self._busy = self._closed = False
@@ -55,6 +56,10 @@ class GroupCommit:
         """Asks for a commit, and calls `prepare` just before it."""
         self._preparations.append(prepare)
         self._work.set()
+
+    def write_too(self, write: Callable[[Connection], Awaitable[None]]) -> None:
+        """Adds derived rows to the commit that is being prepared."""
+        self._derived.append(write)
 
     def after_commit(self, deliver: Callable[[_Value], None], value: _Value) -> None:
         """Asks for a commit, and calls `deliver(value)` once it has succeeded."""
@@ -95,7 +100,7 @@ class GroupCommit:
             entries, deliveries = sorted(self._entries, key=_LOG), self._deliveries
             self._entries, self._deliveries = [], []
             self._busy = len(preparations) >= _BUSY_TABLES
-            if entries:
+            if entries or self._derived:
                 await self._commit(entries)
             elif deliveries:
                 await self._writer.confirm()
@@ -127,8 +132,14 @@ class GroupCommit:
                 idle_turns += 1
 
     async def _commit(self, entries: list[Entry]) -> None:
+        derived, self._derived = self._derived, []
+
+        async def derive(connection: Connection) -> None:
+            for write in derived:
+                await write(connection)
+
         with metrics.COMMIT_SECONDS.time():
-            await self._writer.append(entries)
+            await self._writer.append(entries, derive if derived else None)
         metrics.COMMIT_ENTRIES.observe(len(entries))
         for kind, count in Counter([entry.kind for entry in entries]).items():
             metrics.EVENTS.labels(kind).inc(count)

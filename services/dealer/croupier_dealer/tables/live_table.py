@@ -20,12 +20,13 @@ from croupier_dealer.reasons import DealerReason
 from croupier_dealer.storage.group_commit import GroupCommit
 from croupier_dealer.tables import control_orders
 from croupier_dealer.tables.clock import Clock
+from croupier_dealer.tables.closed_tables import ClosedTables
 from croupier_dealer.tables.entries import EntryBuilder
 from croupier_dealer.tables.subscribers import Subscribers
 
 log = structlog.get_logger()
 
-_SNAPSHOT_EVERY = 250
+SNAPSHOT_EVERY = 250
 
 
 class TableContext(NamedTuple):
@@ -34,6 +35,7 @@ class TableContext(NamedTuple):
     deps: Dependencies
     commits: GroupCommit
     ask_ranks: Callable[["LiveTable", house.NeedsRanks], None]
+    closed: ClosedTables
 
 
 class LiveTable:
@@ -44,7 +46,7 @@ class LiveTable:
         self.now_ms = self._clock.now_ms
         # Why this copy of the table takes no more commands, once it does not.
         self.ended: Refused | None = None
-        self._deps, self._commits, self._ask_ranks = context
+        self._deps, self._commits, self._ask_ranks, self._closed = context
         self._entries = EntryBuilder(chain, self._deps.dealer_seal, self._deps.auditor_seal)
         # For each call of `history` in progress, the entries recorded since it began.
         self._readers: dict[object, list[Entry]] = {}
@@ -184,11 +186,12 @@ class LiveTable:
         return entry
 
     def _between_hands(self, name: str, fact: Fact, entry: Entry) -> None:
+        self._closed.follow(self.table)
         if name == "showdown":
             self._hands.inc()
         elif name == "hand_voided":
             metrics.VOIDS[fact.event.hand_voided.cause].inc()
-        if entry.version >= self._snapshot_version + _SNAPSHOT_EVERY:
+        if entry.version >= self._snapshot_version + SNAPSHOT_EVERY:
             self._snapshot_version = entry.version
             self._commits.after_commit(self._deps.snapshots.keep, (entry, dump_table(self.table)))
 

@@ -1,5 +1,10 @@
-"""The tables that this dealer serves: loading and finding them, quarantine and control orders."""
+"""The tables that this dealer serves: loading and finding them, quarantine and control orders.
 
+A closed table is not kept in memory. So a call first awaits `fetch` or `find`, and may then use
+`table` for a few seconds.
+"""
+
+import asyncio
 from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
@@ -8,21 +13,29 @@ import structlog
 from croupier.games.deck import Deck
 from croupier.games.events import Fact
 from croupier.games.table import pit
+from croupier.games.table.settings import is_table_id
+from croupier.games.table.snapshot import dump_table
 from croupier.games.table.state import Table
 from croupier.journal import TABLE_LOGS, Chain, Entry, Peer, table_log
 from croupier.refusals import CallReason, Refused
 from croupier.v1.control_pb2 import ControlEvent
-from croupier.v1.table_pb2 import TableSettings
+from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED, TableSettings, TableStatus
 from croupier_dealer.reasons import DealerReason
 from croupier_dealer.storage.recovery import DamagedTable, Recovered, recover
 from croupier_dealer.tables import control_orders
-from croupier_dealer.tables.live_table import LiveTable, TableContext
+from croupier_dealer.tables.closed_tables import RecentIds
+from croupier_dealer.tables.live_table import SNAPSHOT_EVERY, LiveTable, TableContext
 
 log = structlog.get_logger()
 
 MAX_TABLES = 25_000
+_UNLOAD_EVERY_S = 1.0
 # Control events that name no player or table. The subject of a revocation may be a terminal.
 _ABOUT_ANY_TABLE = ("subject_revoked", "floor_shut", "list_left")
+
+
+class NotFetched(Refused):
+    """The table is not in memory, and may be a closed one."""
 
 
 class Reloaded(NamedTuple):
@@ -50,13 +63,33 @@ class TableRegistry:
         # The dealers and their logs, as of the last renewal of the lease.
         self.peers: list[Peer] = []
         self._context, self._writer_name, self._ask_buy_in = context, writer_name, ask_buy_in
-        self._deps, self._commits, _ = context
+        self._deps, self._commits, _, self.closed = context
+        # Ids that the journal has just been found not to hold.
+        self._unknown = RecentIds()
+        self._fetching: dict[str, asyncio.Task[None]] = {}
+
+    async def find(self, table_id: str) -> LiveTable:
+        await self.fetch(table_id)
+        return self.table(table_id)
+
+    async def fetch(self, table_id: str) -> None:
+        """Brings a closed table into memory, if it is this dealer's. Any other takes no wait."""
+        if table_id in self.closed:
+            self.closed.add(table_id)
+        elif table_id in self._unknown:
+            self._unknown.add(table_id)
+        elif self._needs_fetching(table_id) and (chain := self.chains.get(table_log(table_id))):
+            if table_id not in self._fetching:
+                self._fetching[table_id] = asyncio.create_task(self._load_closed(chain, table_id))
+            # Callers share one load, which outlasts their deadlines if its history is long.
+            await asyncio.shield(self._fetching[table_id])
 
     def table(self, table_id: str) -> LiveTable:
         """The table of that id, ready for a command. Otherwise the refusal says where it is."""
         live = self.tables.get(table_id)
         if live is None:
             self._chain_of(table_id)
+            self._check_fetched(table_id)
             damaged = table_id in self.damaged
             reason = DealerReason.TABLE_QUARANTINED if damaged else DealerReason.NO_SUCH_TABLE
             raise Refused(reason, repr(table_id[:50]))
@@ -68,11 +101,21 @@ class TableRegistry:
         """The table of that id, or else a new one, which must be opened at once."""
         if table_id in self.tables or table_id in self.damaged:
             return self.table(table_id)
-        if len(self.tables) >= MAX_TABLES:
-            raise Refused(DealerReason.TOO_MANY, f"{MAX_TABLES} tables a dealer, open or closed")
         chain, table = self._chain_of(table_id), Table.new(table_id, settings)
+        self._check_fetched(table_id)
+        self._check_room()
+        self._unknown.forget(table_id)
         self.tables[table_id] = LiveTable(self._context, chain, table, Deck(b""))
         return self.tables[table_id]
+
+    def status_change(
+        self, live: LiveTable, order: TableStatus.ValueType, *, for_floor: bool = False
+    ) -> Fact:
+        """The event of a supervisor's order. A closed table needs room to open again."""
+        fact = pit.set_status(live.table, order, for_floor=for_floor)
+        if live.table.status == TABLE_STATUS_CLOSED:
+            self._check_room()
+        return fact
 
     def other_dealers(self) -> list[str]:
         """The addresses of the other dealers that hold logs.
@@ -85,8 +128,8 @@ class TableRegistry:
         return [peer.address for peer in others]
 
     async def load_log(self, chain: Chain) -> None:
-        """Loads a log's tables, and opens the seed tables that belong in it and are missing."""
-        table_ids = await self._deps.journal.streams(chain.log)
+        """Loads a log's tables that are not closed, and opens its seed tables that are missing."""
+        table_ids = await self.closed.index.not_closed(chain.log)
         snapshots = await self._deps.snapshots.load(table_ids)
         for table_id in table_ids:
             try:
@@ -94,20 +137,38 @@ class TableRegistry:
             except DamagedTable:
                 log.exception("table quarantined", table=table_id)
                 self.damaged.add(table_id)
+                continue
+            if recovered.table.status == TABLE_STATUS_CLOSED:
+                # It closed under release 0.1.0, or the list has been emptied.
+                self.closed.index.add(recovered.table)
             else:
-                live = LiveTable(self._context, chain, recovered.table, recovered.deck)
-                live.play_unrequested(self._resume(live, recovered))
+                self._serve(chain, recovered)
+        seeds = [table_id for table_id in self._deps.seeds if table_log(table_id) == chain.log]
+        taken = await self.closed.index.ever_opened(seeds)
         self.chains[chain.log] = chain
-        for table_id, settings in self._deps.seeds.items():
-            if table_log(table_id) == chain.log and table_id not in table_ids:
-                live = self.table_to_open(table_id, settings)
-                live.play(pit.open_table(live.table))
+        for table_id in (each for each in seeds if each not in taken):
+            self._unknown.add(table_id)
+            live = self.table_to_open(table_id, self._deps.seeds[table_id])
+            live.play(pit.open_table(live.table))
 
     def unload_log(self, log_name: str) -> None:
         chain = self.chains.pop(log_name)
         for table_id in [name for name, live in self.tables.items() if live.chain is chain]:
-            self.tables.pop(table_id).end(Refused(CallReason.NOT_READY, "the table is moving"))
+            self._unload(table_id, "the table is moving")
+        self._unknown = RecentIds()
         self.damaged = {table_id for table_id in self.damaged if table_log(table_id) != log_name}
+
+    async def keep_unloading(self) -> None:
+        """Drops each closed table that nobody watches or has asked for lately."""
+        while True:
+            await asyncio.sleep(_UNLOAD_EVERY_S)
+            for table_id in self._unknown.unused():
+                self._unknown.forget(table_id)
+            if unused := self._idle_closed_tables():
+                # The next fetch reads the journal, so that must hold their last events.
+                await self._commits.committed()
+                for table_id in sorted(set(unused).intersection(self._idle_closed_tables())):
+                    self._unload(table_id, "the table has left memory")
 
     async def reload(self, table_id: str) -> Reloaded | None:
         """A new copy of a quarantined table, from the journal. None for any other table."""
@@ -153,13 +214,70 @@ class TableRegistry:
         return tables.values() if order.WhichOneof("fact") in _ABOUT_ANY_TABLE else []
 
     async def _recover(self, table_id: str, snapshot: Table | None) -> Recovered:
-        deps = self._deps
-        return await recover(deps.journal, deps.dealer_seal, table_id, snapshot)
+        deps, saved_version = self._deps, snapshot.version if snapshot else 0
+        recovered = await recover(deps.journal, deps.dealer_seal, table_id, snapshot)
+        table = recovered.table
+        # A closed table has no next hand after which to take a snapshot.
+        if table.status == TABLE_STATUS_CLOSED and table.version > saved_version + SNAPSHOT_EVERY:
+            (last,) = await deps.journal.stream(table_id, table.version - 1, 1)
+            deps.snapshots.keep((last, dump_table(table)))
+        return recovered
+
+    async def _load_closed(self, chain: Chain, table_id: str) -> None:
+        recovered: Recovered | None = None
+        is_damaged = False
+        try:
+            if await self.closed.index.ever_opened([table_id]):
+                snapshot = (await self._deps.snapshots.load([table_id])).get(table_id)
+                recovered = await self._recover(table_id, snapshot)
+        except DamagedTable:
+            log.exception("table quarantined", table=table_id)
+            is_damaged = True
+        finally:
+            del self._fetching[table_id]
+        # If the log has been away meanwhile, another dealer may have changed the table.
+        if self.chains.get(chain.log) is not chain:
+            return
+        if is_damaged:
+            self.damaged.add(table_id)
+        elif recovered is None:
+            self._unknown.add(table_id)
+        else:
+            if recovered.table.status != TABLE_STATUS_CLOSED:
+                log.error("a table that is not closed was listed as closed", table=table_id)
+                self.closed.index.remove(table_id)
+            self._serve(chain, recovered)
+
+    def _needs_fetching(self, table_id: str) -> bool:
+        is_known = table_id in self.tables or table_id in self.damaged or table_id in self._unknown
+        return not is_known and is_table_id(table_id)
+
+    def _check_fetched(self, table_id: str) -> None:
+        if self._needs_fetching(table_id):
+            raise NotFetched(CallReason.NOT_READY, "the table is being looked up")
+
+    def _check_room(self) -> None:
+        if len(self.tables) - len(self.closed) >= MAX_TABLES:
+            raise Refused(DealerReason.TOO_MANY, f"{MAX_TABLES} tables a dealer, closed ones aside")
+
+    def _idle_closed_tables(self) -> list[str]:
+        unused = map(self.tables.__getitem__, self.closed.unused())
+        return [live.table.id for live in unused if not (live.ended or live.subscribers.has_any())]
+
+    def _unload(self, table_id: str, why: str) -> None:
+        self.closed.forget(table_id)
+        self.tables.pop(table_id).end(Refused(CallReason.NOT_READY, why))
+
+    def _serve(self, chain: Chain, recovered: Recovered) -> None:
+        live = LiveTable(self._context, chain, recovered.table, recovered.deck)
+        live.play_unrequested(self._resume(live, recovered))
 
     def _resume(self, live: LiveTable, recovered: Recovered) -> list[Fact]:
         """Puts a table back on the floor, and gives the events that it must begin with."""
         table = live.table
         self.tables[table.id] = live
+        if table.status == TABLE_STATUS_CLOSED:
+            self.closed.add(table.id)
         for request in recovered.buy_in_requests:
             self._ask_buy_in(live, request)
         # Restart the clocks if anyone is seated or a hand is open. A hand can be open with nobody

@@ -92,6 +92,9 @@ class Subscribers:
     def leave(self, subscriber: Subscriber) -> None:
         self._subscribers.pop(subscriber, None)
 
+    def has_any(self) -> bool:
+        return bool(self._subscribers)
+
     def is_watched_by(self, player_id: str) -> bool:
         return any(subscriber.principals.includes(player_id) for subscriber in self._subscribers)
 
