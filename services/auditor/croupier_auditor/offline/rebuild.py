@@ -14,5 +14,7 @@ def drop_derived_data(admin_dsn: str) -> None:
         connection.execute("LOCK croupier.leases")
         if connection.execute(_WRITERS).rowcount:
             raise SetupError("A dealer, wallet or auditor is running. Stop them all first")
-        connection.execute("TRUNCATE croupier.table_snapshots, croupier.wallet_books")
+        connection.execute(
+            "TRUNCATE croupier.table_snapshots, croupier.closed_tables, croupier.wallet_books"
+        )
         connection.execute(DROP_INDEX)
