@@ -22,8 +22,8 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     config.addinivalue_line("markers", "long: too slow for `make test`; run by `make test-long`")
     config.option.markexpr = config.option.markexpr or "not long"
-    # No test may find its way to the floor of whoever runs it.
-    for name in [name for name in os.environ if name.startswith("CROUPIER_")]:
+    # No test may find its way to the floor or the collector of whoever runs it.
+    for name in [name for name in os.environ if name.startswith(("CROUPIER_", "OTEL_"))]:
         del os.environ[name]
     # gRPC would otherwise wait for its own threads each time a test starts a process.
     os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"

@@ -21,6 +21,7 @@ from croupier_auditor.live.audit_log import AuditLog
 from croupier_auditor.live.checkpoint_signer import CheckpointSigner
 from croupier_auditor.live.forgery_watch import ForgeryWatch
 from croupier_auditor.live.open_findings import OpenFindings
+from croupier_auditor.live.upkeep_recorder import UpkeepRecorder
 from croupier_auditor.live.worker_supervisor import AuditWorkerSupervisor
 from croupier_auditor.queries.calendars import read_calendar
 from croupier_auditor.queries.days import Days
@@ -61,8 +62,9 @@ async def _hold_audit_log(
 ) -> None:
     """Takes the audit log, and works until the database or the lease is lost."""
     audit_log = AuditLog(lease.writer, await lease.take(AUDIT_LOG, now_ms))
+    upkeep = UpkeepRecorder(host.journal, audit_log, host.keys, checkpoints)
     async with asyncio.TaskGroup() as tasks:
-        loading = tasks.create_task(_start_writer(host, audit_log, checkpoints))
+        loading = tasks.create_task(_start_writer(host, audit_log, checkpoints, upkeep))
         # Renews meanwhile, or a standby would take the log back during a slow start.
         while not loading.done():
             await lease.writer.renew()
@@ -70,12 +72,14 @@ async def _hold_audit_log(
     writer = servicer.writer = loading.result()
     try:
         lease.mark_ready()
-        await _work(host, lease, writer)
+        await _work(host, lease, writer, upkeep)
     finally:
         servicer.writer = None
 
 
-async def _start_writer(host: Host, audit_log: AuditLog, checkpoints: Path) -> AuditorWriter:
+async def _start_writer(
+    host: Host, audit_log: AuditLog, checkpoints: Path, upkeep: UpkeepRecorder
+) -> AuditorWriter:
     findings = OpenFindings(host.journal, audit_log, host.keys)
     await findings.load()
     folder = CheckpointFolder(checkpoints)
@@ -83,15 +87,17 @@ async def _start_writer(host: Host, audit_log: AuditLog, checkpoints: Path) -> A
     worker_supervisor = AuditWorkerSupervisor(host, findings, restores)
     await worker_supervisor.load()
     signer = CheckpointSigner(host.journal, audit_log, findings, folder, host.keys)
+    await upkeep.record_new()
     await signer.begin()
     return AuditorWriter(audit_log, findings, signer, worker_supervisor)
 
 
-async def _work(host: Host, lease: Lease, writer: AuditorWriter) -> None:
+async def _work(host: Host, lease: Lease, writer: AuditorWriter, upkeep: UpkeepRecorder) -> None:
     """Signs checkpoints and checks the journal. When cancelled, it signs one last checkpoint."""
     try:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(writer.signer.run())
+            tasks.create_task(upkeep.run())
             tasks.create_task(writer.worker_supervisor.run())
             tasks.create_task(_keep_metrics(host, writer.worker_supervisor))
             await lease.keep_renewing()

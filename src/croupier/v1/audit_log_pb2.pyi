@@ -30,6 +30,9 @@ class AuditEvent(_message.Message):
     CHECKPOINTS_KEPT_FIELD_NUMBER: _builtins.int
     FINDINGS_ACKNOWLEDGED_FIELD_NUMBER: _builtins.int
     ENTRIES_SET_ASIDE_FIELD_NUMBER: _builtins.int
+    BACKUP_TAKEN_FIELD_NUMBER: _builtins.int
+    BACKUP_KEY_SET_FIELD_NUMBER: _builtins.int
+    KEYS_ROTATED_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def finding(self) -> Global___Finding: ...
     @_builtins.property
@@ -40,6 +43,12 @@ class AuditEvent(_message.Message):
     def findings_acknowledged(self) -> Global___SignedAcknowledgement: ...
     @_builtins.property
     def entries_set_aside(self) -> Global___EntriesSetAside: ...
+    @_builtins.property
+    def backup_taken(self) -> Global___BackupTaken: ...
+    @_builtins.property
+    def backup_key_set(self) -> Global___BackupKeySet: ...
+    @_builtins.property
+    def keys_rotated(self) -> Global___KeysRotated: ...
     def __init__(
         self,
         *,
@@ -48,12 +57,15 @@ class AuditEvent(_message.Message):
         checkpoints_kept: Global___CheckpointsKept | None = ...,
         findings_acknowledged: Global___SignedAcknowledgement | None = ...,
         entries_set_aside: Global___EntriesSetAside | None = ...,
+        backup_taken: Global___BackupTaken | None = ...,
+        backup_key_set: Global___BackupKeySet | None = ...,
+        keys_rotated: Global___KeysRotated | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["cards_revealed", b"cards_revealed", "checkpoints_kept", b"checkpoints_kept", "entries_set_aside", b"entries_set_aside", "fact", b"fact", "finding", b"finding", "findings_acknowledged", b"findings_acknowledged"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["backup_key_set", b"backup_key_set", "backup_taken", b"backup_taken", "cards_revealed", b"cards_revealed", "checkpoints_kept", b"checkpoints_kept", "entries_set_aside", b"entries_set_aside", "fact", b"fact", "finding", b"finding", "findings_acknowledged", b"findings_acknowledged", "keys_rotated", b"keys_rotated"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cards_revealed", b"cards_revealed", "checkpoints_kept", b"checkpoints_kept", "entries_set_aside", b"entries_set_aside", "fact", b"fact", "finding", b"finding", "findings_acknowledged", b"findings_acknowledged"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["backup_key_set", b"backup_key_set", "backup_taken", b"backup_taken", "cards_revealed", b"cards_revealed", "checkpoints_kept", b"checkpoints_kept", "entries_set_aside", b"entries_set_aside", "fact", b"fact", "finding", b"finding", "findings_acknowledged", b"findings_acknowledged", "keys_rotated", b"keys_rotated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["finding", "cards_revealed", "checkpoints_kept", "findings_acknowledged", "entries_set_aside"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["finding", "cards_revealed", "checkpoints_kept", "findings_acknowledged", "entries_set_aside", "backup_taken", "backup_key_set", "keys_rotated"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 
@@ -261,6 +273,120 @@ class CardsRevealed(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___CardsRevealed: _TypeAlias = CardsRevealed  # noqa: Y015
+
+@_typing.final
+class BackupTaken(_message.Message):
+    """A backup was finished. If the floor was stopped, the entry is from its next start."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TAKEN_MS_FIELD_NUMBER: _builtins.int
+    FILE_FIELD_NUMBER: _builtins.int
+    EVENTS_FIELD_NUMBER: _builtins.int
+    ENCRYPTED_TO_FIELD_NUMBER: _builtins.int
+    INCOMPLETE_FIELD_NUMBER: _builtins.int
+    taken_ms: _builtins.int
+    file: _builtins.str
+    """The file's name without its folder, or "-" for standard output."""
+    events: _builtins.int
+    encrypted_to: _builtins.str
+    """The public key of the backup key."""
+    incomplete: _builtins.bool
+    """It was allowed to leave out archive files that were lost or changed."""
+    def __init__(
+        self,
+        *,
+        taken_ms: _builtins.int = ...,
+        file: _builtins.str = ...,
+        events: _builtins.int = ...,
+        encrypted_to: _builtins.str = ...,
+        incomplete: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["encrypted_to", b"encrypted_to", "events", b"events", "file", b"file", "incomplete", b"incomplete", "taken_ms", b"taken_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BackupTaken: _TypeAlias = BackupTaken  # noqa: Y015
+
+@_typing.final
+class BackupKeySet(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SET_MS_FIELD_NUMBER: _builtins.int
+    PUBLIC_KEY_FIELD_NUMBER: _builtins.int
+    set_ms: _builtins.int
+    public_key: _builtins.str
+    def __init__(
+        self,
+        *,
+        set_ms: _builtins.int = ...,
+        public_key: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["public_key", b"public_key", "set_ms", b"set_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BackupKeySet: _TypeAlias = BackupKeySet  # noqa: Y015
+
+@_typing.final
+class KeysRotated(_message.Message):
+    """The auditor found a new generation in its folder of keys."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    GENERATION_FIELD_NUMBER: _builtins.int
+    WRITTEN_MS_FIELD_NUMBER: _builtins.int
+    generation: _builtins.int
+    written_ms: _builtins.int
+    """The time of its file there: that of the rotation, unless the file was copied later."""
+    def __init__(
+        self,
+        *,
+        generation: _builtins.int = ...,
+        written_ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["generation", b"generation", "written_ms", b"written_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___KeysRotated: _TypeAlias = KeysRotated  # noqa: Y015
+
+@_typing.final
+class UpkeepNote(_message.Message):
+    """Asks the auditor to record an event. It is signed with the checkpoint key, so that nobody who can
+    only write to the database can have one recorded.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EVENT_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    SIGNATURE_FIELD_NUMBER: _builtins.int
+    event: _builtins.bytes
+    """An AuditEvent."""
+    key: _builtins.str
+    signature: _builtins.bytes
+    """Ed25519 of "croupier/upkeep-note/1" and the event."""
+    def __init__(
+        self,
+        *,
+        event: _builtins.bytes = ...,
+        key: _builtins.str = ...,
+        signature: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "key", b"key", "signature", b"signature"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UpkeepNote: _TypeAlias = UpkeepNote  # noqa: Y015
 
 @_typing.final
 class CheckpointsKept(_message.Message):

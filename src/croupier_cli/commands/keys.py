@@ -84,6 +84,7 @@ def backup(
     from croupier_cli.prompts import ask_secret
     from croupier_ops.backup import backup_key
     from croupier_ops.backup.backup_key import BACKUP_KEY, BackupKey
+    from croupier_ops.backup.recording import record_backup_key
     from croupier_ops.local.data_folder import DataFolder
 
     home = folder or DataFolder(data).path
@@ -108,6 +109,7 @@ def backup(
         if passphrase:
             advice = f"The passphrase is the one in {backup_key.PASSPHRASE_VARIABLE}.\n{advice}"
     key.save(home)
+    record_backup_key(key.public_key, home)
     print(f"Backups of the floor {floor} are now encrypted to\n{key.public_key}\n{advice}")
     if had_one:
         print("Earlier backups still need the old key or passphrase. Take a new backup now.")

@@ -12,6 +12,7 @@ from croupier.games.table.state import Table
 from croupier.journal import LEDGER_LOG, LOG_TAKEN, Entry
 from croupier.ledger import accounts
 from croupier.ledger.postings import posted
+from croupier.roles import OWNER
 from croupier.v1.audit_log_pb2 import AuditEvent
 from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, TableEvent, TablePrivate
 from croupier.v1.ledger_pb2 import LedgerEvent
@@ -43,6 +44,7 @@ from croupier_auditor.index.significant import AT_A_TABLE, is_significant, ledge
 _HANDS_PER_SNAPSHOT = 20
 _LEDGER_ENTRIES_PER_SNAPSHOT = 5_000
 
+_UPKEEP = ("backup_taken", "backup_key_set", "keys_rotated")
 _GAME_BY_HOUSE_ACCOUNT = {game.house_account: name for name, game in GAMES.items()}
 
 
@@ -162,6 +164,8 @@ class Indexer(AuditObserver):
                 about = f"entry {found.position}: {found.actual}, act: {act.id}"
                 detail = detail_of(None, act.reason, act.approver_id, about)
                 self._note(entry, "entries_set_aside", found.log, act.staff_id, detail)
+        elif (name := event.WhichOneof("fact")) in _UPKEEP:
+            self._note(entry, name, "", OWNER, detail_of(getattr(event, name)))
         elif event.checkpoints_kept.HasField("restore"):
             self._note(entry, "restore", "", "", detail_of(event.checkpoints_kept.restore))
 

@@ -71,13 +71,13 @@ async def record_reveal(dsn: str, keys: Keys, checkpoints: Path, reveal: CardsRe
 
 
 def note_files(checkpoints: Path) -> list[Path]:
-    """The notes that wait in a folder of checkpoints."""
-    return sorted(checkpoints.glob("look-*.pb"))
+    """The notes of every kind that wait in a folder of checkpoints."""
+    return sorted(checkpoints.glob("*.pb"))
 
 
 def take_notes(checkpoints: Path) -> Iterator[CardsRevealed]:
     """Yields each waiting note, and deletes it only when the caller asks for the next."""
-    for file in note_files(checkpoints):
+    for file in sorted(checkpoints.glob("look-*.pb")):
         try:
             reveal = CardsRevealed.FromString(file.read_bytes())
         except FileNotFoundError:
