@@ -143,7 +143,7 @@ class Calendar:
         count = (_day(last) - first_day).days + 1 if last else 1
         if not 0 < count <= MAX_DAYS:
             detail = f"the last day is the first, or up to {MAX_DAYS - 1} days later"
-            raise Refused(CallReason.BAD_FIELD, detail, slip="days", most=str(MAX_DAYS - 1))
+            raise Refused(CallReason.BAD_FIELD, detail, problem="days", most=str(MAX_DAYS - 1))
         return [first_day + timedelta(days) for days in range(count)]
 
 

@@ -72,7 +72,7 @@ def whole_number(name: str, text: str, most: int = _MOST) -> int:
     return int(text)
 
 
-def _bad(name: str, wanted: str, slip: str = "", typed: str = "") -> Refused:
-    """`slip` and `typed` are for the refusal's translations."""
+def _bad(name: str, wanted: str, problem: str = "", typed: str = "") -> Refused:
+    """`problem` and `typed` are for the refusal's translations."""
     detail = f"{name.replace('_', ' ')} must be {wanted}"
-    return Refused(CallReason.BAD_FIELD, detail, slip=slip, typed=typed[:40])
+    return Refused(CallReason.BAD_FIELD, detail, problem=problem, typed=typed[:40])

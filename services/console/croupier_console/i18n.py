@@ -97,7 +97,7 @@ class Translator:
         Staff are told `staff_refusals.REASON`, and players `refusals.REASON`. A text's blanks are
         the refusal's metadata, where `{least_cents}` is written as money, and its `{detail}`.
         `REASON_bare` is used if the refusal lacks one of them. `REASON_day` comes first for a
-        refusal whose metadata has `slip="day"`.
+        refusal whose metadata has `problem="day"`.
         """
         if to_staff and self.language == "en":
             return refused.message
@@ -109,7 +109,7 @@ class Translator:
             values["detail"] = detail
         reason = refused.reason
         for section in ("staff_refusals", "refusals") if to_staff else ("refusals",):
-            for name in (f"{reason}_{values.get('slip')}", reason, f"{reason}_bare"):
+            for name in (f"{reason}_{values.get('problem')}", reason, f"{reason}_bare"):
                 with suppress(KeyError):
                     return self(f"{section}.{name}", **values)
         if self.language == "en":

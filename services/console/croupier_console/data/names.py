@@ -9,7 +9,7 @@ from croupier.client.players import Players
 from croupier.v1.cage_pb2 import FindPlayersResponse
 from croupier_console.data.answers import if_answered, without_retries
 
-_STAFF = "staff:"
+STAFF_PREFIX = "staff:"
 
 
 async def player_names(wallet: Connection, ids: Iterable[str]) -> dict[str, str]:
@@ -21,7 +21,7 @@ async def player_names(wallet: Connection, ids: Iterable[str]) -> dict[str, str]
 async def names_of(wallet: Connection, ids: Iterable[str]) -> dict[str, str]:
     """The names of those players and members of staff, by id."""
     wallet, wanted = without_retries(wallet), set(ids)
-    staff_ids = {each for each in wanted if each.startswith(_STAFF)}
+    staff_ids = {each for each in wanted if each.startswith(STAFF_PREFIX)}
     names = await if_answered(player_names(wallet, wanted - staff_ids)) or {}
     staff = await if_answered(Identity(wallet).staff()) if staff_ids else None
     return names | {each.staff_id: each.name for each in staff or ()}

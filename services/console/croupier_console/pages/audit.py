@@ -7,14 +7,15 @@ from starlette.responses import Response
 
 from croupier.gaming_days import Calendar
 from croupier.refusals import CallReason, Refused
+from croupier.v1.access_pb2 import ROLE_AUDITOR
 from croupier.v1.auditor_pb2 import FindHandsResponse, GetHandResponse, HeldWinOutcome, VoidOrder
 from croupier_console.data.names import names_of, players_called
 from croupier_console.fields import whole_number
 from croupier_console.table_view.replay import scenes_of
 from croupier_console.web.cookies import Cookie
+from croupier_console.web.filter_mistakes import catching_mistake
 from croupier_console.web.request import RequestContext
 from croupier_console.web.routing import Pages
-from croupier_console.web.slips import catching_slip
 
 pages = Pages(Cookie.STAFF)
 
@@ -28,7 +29,7 @@ async def find_hands(ctx: RequestContext) -> Response:
     called = await players_called(ctx.wallet, typed)
     # A bot, a guest and an erased player are known only by id.
     player_id = called.players[0].player_id if called.players else typed
-    with catching_slip(ctx) as slip:
+    with catching_mistake(ctx) as mistake:
         if number := ctx.fields.number("hand"):
             return await _go_to_hand(ctx, number)
         if len(called.players) < 2:
@@ -38,8 +39,8 @@ async def find_hands(ctx: RequestContext) -> Response:
     ids += [each for hand in (found.hands if found else ()) for each in hand.player_ids]
     return ctx.page(
         "audit/hands.html",
-        slip.status,
-        mistake=slip.message,
+        mistake.status,
+        mistake=mistake.message,
         called=called,
         found=found,
         audit=audit,
@@ -54,7 +55,7 @@ async def acknowledge(ctx: RequestContext) -> Response:
     ticked = [name.removeprefix(_FINDING) for name in names if name.startswith(_FINDING)]
     if not ticked:
         detail = "tick the findings that have been looked into"
-        raise Refused(CallReason.BAD_FIELD, detail, slip="no_ticks")
+        raise Refused(CallReason.BAD_FIELD, detail, problem="no_ticks")
     async with ctx.second_person() as approver:
         await ctx.auditor.acknowledge(ticked, reason, approver, request_id=ctx.request_id)
     ctx.app.overview_cache.invalidate()
@@ -90,6 +91,7 @@ async def replay(ctx: RequestContext, template: str, *, reveal: bool = False) ->
         hand=hand,
         scenes=scenes,
         revealed=reveal,
+        may_reveal=ctx.caller.role == ROLE_AUDITOR,
         names=names,
         calendar=calendar,
     )
@@ -111,7 +113,7 @@ async def _hands(ctx: RequestContext, calendar: Calendar, player_id: str) -> Fin
 async def _go_to_hand(ctx: RequestContext, number: int) -> Response:
     """Refuses a hand that cannot be replayed, while its number can still be corrected."""
     if not (table_id := ctx.fields.text("table").lower()):
-        raise Refused(CallReason.BAD_FIELD, "a hand's number needs a table", slip="no_table")
+        raise Refused(CallReason.BAD_FIELD, "a hand's number needs a table", problem="no_table")
     await ctx.auditor.hand(table_id, number)
     return ctx.redirect(f"/audit/hands/{quote(table_id, safe='')}/{number}")
 

@@ -85,6 +85,8 @@ def _obstacle(ctx: RequestContext, update: TableUpdate) -> str:
         return "TABLE_NOT_OPEN"
     if view.frozen:
         return "TABLE_FROZEN"
+    if ctx.app.control.is_banned(caller.subject):
+        return "PLAYER_BANNED"
     if ctx.app.control.is_barred(caller.subject):
         return "PLAYER_BARRED"
     if _own(update):

@@ -15,10 +15,10 @@ from croupier_console.data.answers import if_answered
 from croupier_console.data.charts import curve
 from croupier_console.games.registry import PRESENTERS
 from croupier_console.web.cookies import Cookie
+from croupier_console.web.filter_mistakes import catching_mistake
 from croupier_console.web.paging import Page
 from croupier_console.web.request import RequestContext
 from croupier_console.web.routing import Pages
-from croupier_console.web.slips import catching_slip
 from croupier_console.web.sse import LivePage
 
 pages = Pages(Cookie.STAFF)
@@ -41,7 +41,7 @@ _STATES: dict[str, Callable[[TableSummary], bool]] = {
 @pages.get("/floor", "GetBooks")
 async def floor(ctx: RequestContext) -> Response:
     figures = await _figures(ctx)
-    return ctx.page("floor/floor.html", figures["slip"].status, games=_GAME_OPTIONS, **figures)
+    return ctx.page("floor/floor.html", figures["mistake"].status, games=_GAME_OPTIONS, **figures)
 
 
 @pages.get("/floor/live", "GetBooks")
@@ -59,7 +59,7 @@ async def _figures(ctx: RequestContext) -> dict[str, Any]:
     overview = await ctx.app.overview_cache.overview(ctx.token)
     rates = ctx.app.throughput.rates()
     tables, next_after, is_answered = Page[TableSummary]([], 1, TABLES_A_PAGE), "", True
-    with catching_slip(ctx) as slip:
+    with catching_mistake(ctx) as mistake:
         state = ctx.fields.text("state")
         # A search looks among closed tables too, unless it names another state.
         if state == "closed" or (ctx.fields.text("find") and not state):
@@ -75,7 +75,7 @@ async def _figures(ctx: RequestContext) -> dict[str, Any]:
         "tables": tables,
         "next_after": next_after,
         "no_dealer": overview.tables is None or not is_answered,
-        "slip": slip,
+        "mistake": mistake,
         "hands": curve(rates.hands),
         "staked": curve([cents / 100 for cents in rates.staked_cents]),
     }

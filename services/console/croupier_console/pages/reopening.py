@@ -6,6 +6,7 @@ from croupier.client.cage import Cage
 from croupier.client.reopening import Reopening
 from croupier.client.wallet import Wallet
 from croupier.refusals import CallReason, Refused, Status
+from croupier_console.data.names import names_of
 from croupier_console.web.cookies import Cookie
 from croupier_console.web.paging import Page
 from croupier_console.web.request import RequestContext
@@ -21,10 +22,12 @@ _SIGNS = {"deposit": 1, "payout": -1}
 @pages.get(_PATH, "GetRestore")
 async def reopening(ctx: RequestContext) -> Response:
     restore = await Reopening(ctx.wallet).status()
+    receipts = Page(restore.items, ctx.fields.number("page"), _RECEIPTS_A_PAGE)
     return ctx.page(
         "floor/reopening.html",
         restore=restore,
-        receipts=Page(restore.items, ctx.fields.number("page"), _RECEIPTS_A_PAGE),
+        receipts=receipts,
+        names=await names_of(ctx.wallet, (item.cash.player_id for item in receipts.shown)),
         waiting=[item.cash for item in restore.items if not item.entered],
         calendar=await Wallet(ctx.wallet).calendar(),
     )
@@ -86,7 +89,9 @@ async def _player_id(ctx: RequestContext) -> str:
     """Finds the player by card number or id. A name is not used: it may fit the wrong person."""
     typed = ctx.fields.text("player")
     if not typed:
-        raise Refused(CallReason.BAD_FIELD, "give the player's card number or id", slip="no_player")
+        raise Refused(
+            CallReason.BAD_FIELD, "give the player's card number or id", problem="no_player"
+        )
     found = await Cage(ctx.wallet).find_players(typed)
     card = "".join(filter(str.isdigit, typed))
     return next((each.player_id for each in found.players if each.card_number == card), typed)

@@ -14,10 +14,10 @@ from croupier_console.data.charts import ReturnAxis
 from croupier_console.data.names import names_of, player_names, players_called
 from croupier_console.reasons import ConsoleReason
 from croupier_console.web.cookies import Cookie
+from croupier_console.web.filter_mistakes import catching_mistake
 from croupier_console.web.paging import Page
 from croupier_console.web.request import RequestContext
 from croupier_console.web.routing import Pages
-from croupier_console.web.slips import catching_slip
 
 pages = Pages(Cookie.STAFF)
 
@@ -27,17 +27,17 @@ _SHOWN = [sheet for sheet in SHEETS if sheet != "significant_events"]
 
 @pages.get("/audit/report", "GetReport")
 async def report(ctx: RequestContext) -> Response:
-    with catching_slip(ctx) as slip:
+    with catching_mistake(ctx) as mistake:
         report = await _report(ctx, _SHOWN)
         # The first page of a sheet has its latest rows.
         sheets: dict[str, Page[Any]] = {
             name: Page(getattr(report, name)[::-1], ctx.fields.number(name), _ROWS_A_PAGE)
             for name in _SHOWN
         }
-    if slip.message:
-        return ctx.page("audit/report_days.html", slip.status, mistake=slip.message)
+    if mistake.message:
+        return ctx.page("audit/report_days.html", mistake.status, mistake=mistake.message)
     found = FindEventsResponse()
-    with catching_slip(ctx) as slip:
+    with catching_mistake(ctx) as mistake:
         found = await _events(ctx, report)
     ids = [
         getattr(row, field, "")
@@ -47,11 +47,11 @@ async def report(ctx: RequestContext) -> Response:
     ids += [event.subject for event in found.events]
     return ctx.page(
         "audit/report.html",
-        slip.status,
+        mistake.status,
         report=report,
         sheets=sheets,
         found=found,
-        events_mistake=slip.message,
+        events_mistake=mistake.message,
         names=await names_of(ctx.wallet, ids),
         axis=ReturnAxis.around(report.returns),
         calendar=calendar_of(report),
@@ -85,7 +85,7 @@ async def _events(ctx: RequestContext, report: Report) -> FindEventsResponse:
     players = (await players_called(ctx.wallet, fields.text("about"))).players
     if len(players) > 1:
         detail = "that fits several players, so give more of the name, or the card number"
-        raise Refused(CallReason.BAD_FIELD, detail, slip="several_players")
+        raise Refused(CallReason.BAD_FIELD, detail, problem="several_players")
     wanted = EventFilter(
         kinds=[fields.text("kind")] if fields.text("kind") else [],
         subject=players[0].player_id if players else fields.text("about"),

@@ -31,7 +31,7 @@ async def terminals(ctx: RequestContext) -> Response:
 async def fix_terminal(ctx: RequestContext) -> Response:
     table_id, seat = ctx.fields.text("table").lower(), ctx.fields.number("seat")
     if seat and not table_id:
-        raise Refused(CallReason.BAD_FIELD, "a seat needs a table", slip="seat_alone")
+        raise Refused(CallReason.BAD_FIELD, "a seat needs a table", problem="seat_alone")
     # The wallet knows no tables, so it would accept one that seats nobody.
     if table_id and seat > (await Tables(ctx.dealers).get(table_id)).view.settings.seats:
         raise Refused(TableReason.NO_SUCH_SEAT)

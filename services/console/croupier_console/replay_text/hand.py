@@ -9,6 +9,7 @@ from croupier.enum_words import enum_word
 from croupier.games.registry import part_for
 from croupier.v1.auditor_pb2 import GetHandResponse, HeldWinOutcome, HeldWinState
 from croupier.v1.events_pb2 import CardsDealt, TableEvent, VoidCause
+from croupier.v1.table_pb2 import TableStatus
 from croupier_console.i18n import Translator
 from croupier_console.replay_text.games.registry import GAME_TEXTS
 from croupier_console.replay_text.phrases import Phrases, ending_of
@@ -22,7 +23,7 @@ class HandText(NamedTuple):
     held_wins: list[str]
 
 
-def tell(hand: GetHandResponse, t: Translator) -> HandText:
+def narrate(hand: GetHandResponse, t: Translator) -> HandText:
     say, game = Phrases(hand, t), part_for(hand.summary.game, GAME_TEXTS)
     steps = [game.step(each.event, say) or _step(each.event, say) for each in hand.steps]
     if hand.summary.voided:
@@ -70,6 +71,11 @@ def _step(event: TableEvent, say: Phrases) -> str:
             return say("moved", player=player, table=table, cents=event.player_left.cash_out_cents)
         case "player_left":
             return say(name, player=player, cents=event.player_left.cash_out_cents)
+        case "status_changed":
+            status = enum_word(TableStatus, event.status_changed.status)
+            return say(name, status=say.t(f"statuses.{status}"))
+        case "freeze_changed":
+            return say("frozen" if event.freeze_changed.frozen else "released")
         case "clock_stepped":
             step_ms = event.clock_stepped.step_ms
             seconds = say.t.number(abs(step_ms) / 1000, 1)
@@ -88,7 +94,7 @@ def _deal(dealt: CardsDealt, say: Phrases) -> str:
 
 
 def _shows(hands: Iterable[tuple[int, bytes]], say: Phrases) -> str:
-    return "; ".join(
+    return "\n".join(
         say("shows", player=say.player(sitting), cards=pretty_cards(cards))
         for sitting, cards in hands
     )

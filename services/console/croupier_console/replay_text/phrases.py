@@ -18,7 +18,7 @@ def ending_of(hand: GetHandResponse) -> tuple[HandStep, HandStep]:
 
 
 class Phrases:
-    """Writes the texts of the section `told`, about the players of one hand."""
+    """Writes the texts of the section `narration`, about the players of one hand."""
 
     def __init__(self, hand: GetHandResponse, t: Translator) -> None:
         self.t = t
@@ -35,7 +35,7 @@ class Phrases:
             blank: self.t.money(value) if blank.endswith("cents") else value
             for blank, value in values.items()
         }
-        return self.t(f"told.{name}", **written)
+        return self.t(f"narration.{name}", **written)
 
     def player(self, sitting: int) -> str:
         """A player as the subject of a sentence."""

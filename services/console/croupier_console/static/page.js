@@ -8,6 +8,10 @@ import { watchSession } from "./session.js";
 
 const TICK_MS = 250;
 
+function timeLeft(seconds) {
+  return seconds < 100 ? seconds : `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+}
+
 // Counts down each turn's clock. The dealer sends the time left and not a deadline, so it does not
 // matter if this machine's clock is wrong.
 function runClocks() {
@@ -21,7 +25,7 @@ function runClocks() {
       const leftMs = Math.max(0, givenMs - (performance.now() - given.get(clock).at));
       clock.style.setProperty("--left", leftMs / wholeMs);
       clock.classList.toggle("short", leftMs < 8000);
-      if (clock.role === "timer") clock.textContent = Math.ceil(leftMs / 1000);
+      if (clock.role === "timer") clock.textContent = timeLeft(Math.ceil(leftMs / 1000));
     }
   };
   onRedraw(tick);

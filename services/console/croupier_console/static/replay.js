@@ -13,7 +13,7 @@ function go(where) {
   morph(document.querySelector("#stage .felt"), scenes[place].content.firstElementChild.cloneNode(true));
   [...steps.children].forEach((step, each) => (step.ariaCurrent = each === place ? "step" : null));
   const current = steps.children[place];
-  slider.ariaValueText = current.querySelector(".told").textContent;
+  slider.ariaValueText = current.querySelector(".step-text").textContent;
   steps.scrollTop = current.offsetTop - steps.clientHeight / 2;
 }
 

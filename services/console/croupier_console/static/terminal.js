@@ -63,6 +63,14 @@ function closeAddChipsAfterBuying() {
   });
 }
 
+// On a small screen Add chips opens below the menu, which is at the screen's foot.
+function keepAddChipsInView() {
+  const panel = document.getElementById("top-up");
+  const reveal = () => panel.closest("[open]") && panel.scrollIntoView({ block: "nearest" });
+  new ResizeObserver(reveal).observe(panel);
+  addEventListener("toggle", reveal, { capture: true });
+}
+
 async function showRules(url) {
   const dialog = document.getElementById("rules-dialog");
   const page = new DOMParser().parseFromString(await (await fetch(url)).text(), "text/html");
@@ -93,5 +101,6 @@ onRedraw(() => {
 });
 recordDeals();
 closeAddChipsAfterBuying();
+keepAddChipsInView();
 takeAdvanceChoices();
 chimeOnTurn();

@@ -11,18 +11,17 @@ from markupsafe import Markup
 
 from croupier.client.stakes import usual_buy_in_cents
 from croupier.enum_words import enum_word
-from croupier.money import format_money
 from croupier.posted_rules import LANGUAGES
 from croupier.runtime.limits import STEERING
 from croupier.runtime.security.identity import now_ms
-from croupier.v1.access_pb2 import Role
 from croupier.v1.table_pb2 import TableStatus
+from croupier_console.data.names import STAFF_PREFIX
 from croupier_console.drawing.layout import chip_colour
 from croupier_console.drawing.parts import felt_parts
 from croupier_console.games.presenter import Presenter
 from croupier_console.games.registry import PRESENTERS, phase_of, presenter_of, titles
 from croupier_console.i18n import translator_for
-from croupier_console.replay_text.hand import tell
+from croupier_console.replay_text.hand import narrate
 
 _TIME_FORMS = {"moment": "%Y-%m-%d %H:%M:%S %Z", "clock": "%H:%M:%S %Z", "seconds": "%H:%M:%S"}
 
@@ -53,10 +52,6 @@ def fragment(template: str, macro: str, *values: Hashable) -> Markup:
     return html
 
 
-def _delay(delay_ms: int) -> str:
-    return f"{delay_ms:,} ms" if delay_ms < 1_000 else f"{delay_ms / 1000:,.1f} s"
-
-
 def _without_steering(value: object) -> object:
     """Replaces control characters in whatever a template prints.
 
@@ -77,14 +72,9 @@ TEMPLATES = Environment(
     auto_reload=False,
 )
 TEMPLATES.filters.update(
-    money=format_money,
-    count=lambda number: f"{number:,.0f}",
-    percent=lambda part, digits=2: f"{part:,.{digits}%}".replace("-", "−"),
-    delay=_delay,
     time=_time,
     zone=lambda calendar: calendar.local(now_ms()).tzinfo,
-    label=lambda name: name.replace("_", " ").capitalize(),
-    role=lambda role: enum_word(Role, role).capitalize(),
+    username=lambda staff_id: staff_id.removeprefix(STAFF_PREFIX),
 )
 TEMPLATES.globals.update(
     LANGUAGES=LANGUAGES,
@@ -94,11 +84,11 @@ TEMPLATES.globals.update(
     fragment=fragment,
     game_titles=titles,
     macros_of=macros_of,
+    narrate=narrate,
     new_request_id=lambda: secrets.token_urlsafe(12),
     phase_of=phase_of,
     presenter_of=presenter_of,
     status_word=lambda status: enum_word(TableStatus, status),
-    tell=tell,
     translator_for=translator_for,
     usual_buy_in=usual_buy_in_cents,
 )

@@ -5,8 +5,8 @@ import asyncio
 from starlette.responses import Response
 
 from croupier.client.drawers import Drawers
-from croupier.client.players import Players
 from croupier.client.wallet import Wallet
+from croupier_console.data.names import names_of
 from croupier_console.fields import whole_number
 from croupier_console.pages.cage.questions import ask, must_ask
 from croupier_console.web.cookies import Cookie
@@ -26,7 +26,8 @@ async def all_drawers(ctx: RequestContext) -> Response:
     found, calendar = await asyncio.gather(
         Drawers(ctx.wallet).drawers(token=ctx.fields.text("after")), Wallet(ctx.wallet).calendar()
     )
-    return ctx.page("cage/drawers.html", found=found, calendar=calendar)
+    names = await names_of(ctx.wallet, (each.cashier_id for each in found.drawers))
+    return ctx.page("cage/drawers.html", found=found, names=names, calendar=calendar)
 
 
 @pages.get("/cage/drawers/{drawer}", "GetDrawer")
@@ -103,5 +104,6 @@ async def _drawer_page(ctx: RequestContext, number: int) -> Response:
         Drawers(ctx.wallet).drawer(number, token=ctx.fields.text("after")),
         Wallet(ctx.wallet).calendar(),
     )
-    names = await Players(ctx.wallet).names(line.player_id for line in found.lines)
+    staff_ids = found.drawer.cashier_id, found.drawer.approver_id
+    names = await names_of(ctx.wallet, [*staff_ids, *(line.player_id for line in found.lines)])
     return ctx.page("cage/drawer.html", found=found, names=names, calendar=calendar)

@@ -11,7 +11,7 @@ _MISTAKES = (Status.INVALID_ARGUMENT, Status.NOT_FOUND, Status.FAILED_PRECONDITI
 
 
 @dataclass
-class Slip:
+class FilterMistake:
     message: str = ""
 
     @property
@@ -20,12 +20,12 @@ class Slip:
 
 
 @contextmanager
-def catching_slip(ctx: RequestContext) -> Iterator[Slip]:
+def catching_mistake(ctx: RequestContext) -> Iterator[FilterMistake]:
     """Ends the block at a refusal of what was typed, and keeps its words."""
-    slip = Slip()
+    mistake = FilterMistake()
     try:
-        yield slip
+        yield mistake
     except Refused as refused:
         if refused.code not in _MISTAKES:
             raise
-        slip.message = ctx.explain(refused)
+        mistake.message = ctx.explain(refused)
