@@ -42,6 +42,7 @@ async def visit(page, player):
 
 async def send(page, ending, name, /, *, approver="", **typed):
     """Fills in the form whose action ends so, unfolding it if need be, and presses its button."""
+    await page.wait_for_load_state()
     form = page.locator(f"form[action$='{ending}']")
     if not await form.is_visible():
         await page.locator("details", has=form).locator("summary").click()

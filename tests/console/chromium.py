@@ -25,6 +25,13 @@ FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
+# A page is drawn before its scripts have run. This makes a test's click wait for them.
+CLICKS_WAIT_FOR_SCRIPTS = """{
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync("body { pointer-events: none; }");
+    document.adoptedStyleSheets = [sheet];
+    addEventListener("DOMContentLoaded", () => (document.adoptedStyleSheets = []));
+}"""
 
 needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH")
 expect.set_options(timeout=PATIENCE_S * 1000)
@@ -43,6 +50,7 @@ async def tab_in(browser, url, **options):
         base_url=url, reduced_motion="reduce", has_touch=True, locale="en-CA", **options
     )
     context.set_default_timeout(PATIENCE_S * 1000)
+    await context.add_init_script(CLICKS_WAIT_FOR_SCRIPTS)
     faults, hosts = [], set()
     context.on("weberror", lambda fault: faults.append(fault.error))
     context.on("dialog", lambda dialog: faults.append(dialog.message))

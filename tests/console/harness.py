@@ -15,6 +15,7 @@ from croupier.client.identity import Identity
 from croupier.client.pit import Pit
 from croupier.client.tables import Tables
 from croupier.client.wallet import Wallet
+from croupier.refusals import Refused
 from croupier.seeds import packaged_seeds, read_table
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSING
@@ -92,8 +93,15 @@ class ConsoleHarness:
         table_id, clocks = unique("console"), ["time_to_act=5 min", "between_hands=1 min"]
         settings = read_table(packaged_seeds() / "tables" / f"{seed}.toml", [*clocks, *changes])
         await self.pit.open_table(table_id, settings)
-        self._cleanup.push_async_callback(self.pit.set_status, table_id, TABLE_STATUS_CLOSING)
+        self._cleanup.push_async_callback(self._close, table_id)
         return table_id
+
+    async def _close(self, table_id):
+        try:
+            await self.pit.set_status(table_id, TABLE_STATUS_CLOSING)
+        except Refused as refused:
+            if refused.reason != "TABLE_NOT_OPEN":
+                raise
 
     async def account(self, name=""):
         return await self.cage.open_account(name or unique("Player"), date(1980, 2, 29), PIN)

@@ -27,13 +27,14 @@ async def enrol(page, harness):
     return terminal
 
 
-async def sign_in(page, harness, cents):
+async def sign_in(page, harness, cents=2_000_00):
     player = await harness.account()
     await harness.cage.deposit(player.player_id, cents)
-    await page.get_by_label("Card number").fill(player.card_number)
+    await page.get_by_label("Card number").click()
+    await page.keyboard.type(player.card_number)
     await page.get_by_label("PIN").fill(PIN)
-    await page.keyboard.press("Enter")
-    await expect(page.get_by_label("Card number")).to_have_count(0)
+    async with page.expect_navigation():
+        await page.keyboard.press("Enter")
     return player
 
 

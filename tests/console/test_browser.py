@@ -120,7 +120,7 @@ async def test_a_hand_of_holdem_by_keyboard_outlives_restarts_and_is_replayed(pa
     await page.get_by_role("slider").press("Enter")
     await expect(page.locator("#phase")).to_have_text("Flop")
     await expect(page.locator(".turn .actions button")).to_have_text(["Fold", "Check", "Bet 2.00"])
-    await expect(page.get_by_role("timer")).to_have_text(re.compile(r"^\d+$"))
+    await expect(page.get_by_role("timer")).to_have_text(re.compile(r"^\d:\d\d$"))
 
     for service in ("dealer", "console"):
         await page.evaluate("document.getElementById('phase').textContent = 'stale'")

@@ -3,6 +3,8 @@
 import pytest
 from playwright.async_api import expect
 
+from croupier.client.players import Players
+from croupier.v1.access_pb2 import ROLE_SUPERVISOR
 from croupier.v1.ledger_pb2 import LIMIT_KIND_LOSS, LIMIT_PERIOD_DAY
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSING, TABLE_STATUS_DRAINING
 from tests.console.chromium import (
@@ -51,6 +53,16 @@ async def test_a_returning_player_is_offered_at_least_what_they_left_with(page, 
     await button(page, "Leave").click()
     await expect(page.locator(".buy-in")).to_contain_text("come back with at least 200.00")
     await expect_range(page, 200_00, 400_00)
+
+
+async def test_a_banned_player_is_offered_no_seat_and_told_why(page, harness, floor):
+    table_id, player = await harness.table("holdem-1-2"), await arrive(page, harness)
+    await page.goto(f"/terminal/tables/{table_id}")
+    await expect(button(page, "Sit down")).to_be_visible()
+    async with floor.connect("wallet", floor.token(ROLE_SUPERVISOR)) as connection:
+        await Players(connection).ban(player.player_id, "collusion")
+    await expect(page.locator(".buy-in")).to_contain_text("The house has banned you")
+    await expect(button(page, "Sit down")).to_have_count(0)
 
 
 async def test_a_refused_buy_in_takes_no_seat_and_is_explained_in_slovak(harness):

@@ -117,5 +117,6 @@ async def test_large_cash_alerts_the_cashier_and_prints_on_no_receipt_or_stateme
 
     await visit(page, player)
     printed += await page.locator("body").inner_text()
+    await expect(page.locator("input:visible, button:visible")).to_have_count(0)
     assert "9,999.99" in printed
     assert "large" not in printed.lower()

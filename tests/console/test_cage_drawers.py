@@ -27,7 +27,7 @@ pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]
 
 
 async def test_a_drawer_is_opened_filled_counted_blind_and_handed_over(page, harness):
-    boss, relief = await harness.staff(ROLE_SUPERVISOR), await harness.staff(ROLE_CASHIER)
+    boss, relief = await harness.staff(ROLE_SUPERVISOR), await harness.staff(ROLE_CASHIER, "Léa")
     player = await new_player(harness)
     await harness.cage.deposit(player.player_id, 5_000_00)
     cashier = await sign_in(page, harness, ROLE_CASHIER)
@@ -62,7 +62,7 @@ async def test_a_drawer_is_opened_filled_counted_blind_and_handed_over(page, har
 
     await sign_in(page, harness, ROLE_SUPERVISOR)
     await page.goto("/cage/drawers")
-    await expect(page.locator("tr", has_text=relief)).to_contain_text("20,740.00")
+    await expect(page.locator("tr", has_text=f"Léa {relief}")).to_contain_text("20,740.00")
     await page.get_by_role("link", name="Cash report").click()
     row = page.locator("#drawers tr", has_text=cashier)
     await reload_until(page, row.filter(has_text="10.00 short"))
@@ -144,3 +144,12 @@ async def test_a_supervisor_is_alerted_to_large_cash_and_sees_every_part(page, h
     await expect(person.locator("td:last-child")).to_have_text(["6,000.00", "3,999.99", "0.01"])
     await page.set_viewport_size(PHONE)
     assert await fits(page)
+
+
+@pytest.mark.parametrize("report", ["drawers", "large-cash"])
+async def test_a_mistake_in_a_reports_days_keeps_the_form(page, report):
+    await page.goto(f"/cage/reports/{report}")
+    await page.get_by_label("Last day").fill("2001-01-01")
+    await button(page, "Show").click()
+    await is_refused(page, "the last day is the first")
+    await expect(page.get_by_label("Last day")).to_have_value("2001-01-01")

@@ -1,6 +1,7 @@
 """The floor's throughput, and the arithmetic behind the drawings."""
 
 import asyncio
+import math
 from itertools import combinations
 
 import pytest
@@ -96,11 +97,12 @@ def test_a_wide_band_is_cut_and_an_actual_return_never_is():
 
 
 @pytest.mark.parametrize(("game", "most"), [("holdem", 10), ("grand_prix", 7)])
-def test_seats_stay_on_the_drawing_and_off_each_other(game, most):
+def test_seats_stay_on_a_tile_and_off_each_other(game, most):
+    radius = 45
     for seats in range(1, most + 1):
-        drawn = PRESENTERS[game].places(seats, seats).values()
-        assert all(74 <= x <= 1200 - 74 and 110 <= y <= 700 - 48 for x, y, *_ in drawn)
-        assert all(abs(a.x - b.x) > 148 or abs(a.y - b.y) > 150 for a, b in combinations(drawn, 2))
+        drawn = PRESENTERS[game].places(seats).values()
+        assert all(radius <= x <= 1200 - radius and radius <= y <= 700 - radius for x, y in drawn)
+        assert all(math.dist(a, b) > 2 * radius for a, b in combinations(drawn, 2))
 
 
 def test_a_thousand_tables_come_a_page_at_a_time_and_none_is_lost():

@@ -17,8 +17,10 @@ from tests.support.waiting import eventually
 
 CASHIER, SUPERVISOR = roles.ROLE_CASHIER, roles.ROLE_SUPERVISOR
 AUDITOR, ADMINISTRATOR = roles.ROLE_AUDITOR, roles.ROLE_ADMINISTRATOR
-DOORS = {
+PUBLIC = {
     "/",
+    "/board",
+    "/language",
     "/sign-in",
     "/sign-out",
     *(f"/terminal/{name}" for name in ("sign-in", "sign-out", "enrol", "guest", "language")),
@@ -29,7 +31,7 @@ def guarded_routes():
     return [
         (max(route.methods - {"HEAD"}), re.sub(r"\{\w+\}", "1", route.path))
         for route in ROUTES
-        if route.path not in DOORS
+        if route.path not in PUBLIC
     ]
 
 
@@ -38,7 +40,8 @@ async def test_every_page_but_the_sign_ins_sends_a_stranger_to_sign_in(harness):
     for method, path in guarded_routes():
         response = await stranger.request(method, path, follow_redirects=False)
         sign_in_path = "/terminal/sign-in" if path.startswith("/terminal") else "/sign-in"
-        assert (response.status_code, response.headers["location"]) == (303, sign_in_path), path
+        location = response.headers["location"].partition("?")[0]
+        assert (response.status_code, location) == (303, sign_in_path), path
 
 
 @pytest.mark.parametrize(
@@ -118,10 +121,11 @@ async def test_a_form_needs_this_browsers_token_and_this_consoles_origin(harness
 
 
 async def test_every_form_is_checked(harness):
-    visitor = await harness.visitor()
+    player, staff = await harness.visitor(), await harness.person(ADMINISTRATOR)
     for route in ROUTES:
         if "POST" in route.methods:
-            response = await visitor.post(re.sub(r"\{\w+\}", "1", route.path))
+            person = player if route.path.startswith("/terminal") else staff
+            response = await person.post(re.sub(r"\{\w+\}", "1", route.path))
             assert "not from this console" in response.text, route.path
 
 

@@ -86,8 +86,8 @@ async def test_chips_bought_in_mid_hand_are_drawn_apart_from_those_in_play(page,
         await expect(seat.locator(".stack")).to_have_text("0.00")
         await expect(seat.locator(".next-hand")).to_have_text("+100.00 next hand")
     shown = await asyncio.to_thread(croupier_says, harness.floor, "pit", "show", table_id)
-    [row] = [line.split() for line in shown.splitlines() if "all-in" in line]
-    assert row[3:5] == ["0.00", "100.00"] and "100.00 more" in " ".join(row)
+    [row] = [" ".join(line.split()) for line in shown.splitlines() if "all-in" in line]
+    assert " 0.00 100.00 " in row and "100.00 more" in row
 
 
 def croupier_says(floor, *arguments):

@@ -127,8 +127,8 @@ async def test_every_page_fits_a_phone_both_ways_up_in_each_language(page, harne
 async def test_every_kind_of_event_can_be_told():
     worded_by_what_they_hold = {
         *("blind_posted", "player_acted", "hands_shown"),
-        *("showdown", "hand_voided", "clock_stepped"),
+        *("showdown", "hand_voided", "clock_stepped", "freeze_changed"),
     }
     kinds = {field.name for field in TableEvent.DESCRIPTOR.oneofs_by_name["fact"].fields}
     texts = translator_for("en").texts
-    assert {kind for kind in kinds if f"told.{kind}" not in texts} == worded_by_what_they_hold
+    assert {kind for kind in kinds if f"narration.{kind}" not in texts} == worded_by_what_they_hold

@@ -6,12 +6,9 @@ import re
 import pytest
 from playwright.async_api import expect
 
-from croupier.client import actions
-from croupier.client.auditor import Auditor
-from croupier.client.tables import Tables
 from croupier.client.waiting_lists import WaitingLists
 from croupier.seeds import change_settings
-from croupier.v1.access_pb2 import ROLE_AUDITOR, ROLE_PLAYER, ROLE_SUPERVISOR
+from croupier.v1.access_pb2 import ROLE_AUDITOR, ROLE_SUPERVISOR
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSING
 from tests.console.chromium import (
     button,
@@ -19,52 +16,9 @@ from tests.console.chromium import (
     needs_chromium,
 )
 from tests.console.harness import MARKUP, PASSWORD, unique
-from tests.support.waiting import eventually
+from tests.console.pit_browser import Regular, audited, fold_a_hand, seated, unfold
 
 pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]
-
-
-class Regular:
-    """A player with an account, who plays through the SDK."""
-
-    def __init__(self, harness, account):
-        self.id, self.name, self.card = account.player_id, account.name, account.card_number
-        self.token = harness.floor.issuer.issue(self.id, ROLE_PLAYER, 3_600_000)
-        self.tables = Tables(harness._dealers.as_bearer(self.token))
-
-    @classmethod
-    async def called(cls, harness, name):
-        account = await harness.account(unique(name))
-        await harness.cage.deposit(account.player_id, 500_00)
-        return cls(harness, account)
-
-    async def sit(self, table_id):
-        self.sitting = (await self.tables.sit(table_id, buy_in_cents=123_00)).sitting
-        return self
-
-
-async def seated(harness, table_id, *names):
-    return [await (await Regular.called(harness, name)).sit(table_id) for name in names]
-
-
-async def fold_a_hand(harness, table_id, players):
-    async def turns():
-        return (await harness.tables.get(table_id)).turns
-
-    [turn] = await eventually(turns)
-    player = next(each for each in players if each.sitting == turn.sitting)
-    await player.tables.act(table_id, turn.sitting, turn.decision, actions.FOLD)
-
-
-async def audited(harness):
-    async with harness.floor.connect("auditor", harness.floor.token(ROLE_AUDITOR)) as connection:
-        await Auditor(connection).caught_up()
-
-
-async def unfold(page, title):
-    fold = page.locator("details").filter(has=page.locator(f"summary:text-is({title!r})"))
-    await fold.locator("summary").click()
-    return fold
 
 
 async def sign_in(page, username):
@@ -162,10 +116,11 @@ async def test_a_list_that_would_fill_a_table_is_marked_and_leads_to_opening_one
         waiter = await Regular.called(harness, name)
         async with harness.floor.connect("wallet", waiter.token) as connection:
             await WaitingLists(connection).join(table_id)
-        await expect(page.locator("#lists").get_by_role("link", name=waiter.name)).to_be_visible()
-        await expect(page.locator("#lists .badge")).to_have_count(marks)
+        panel = page.locator("#lists section", has=page.get_by_role("link", name=waiter.name))
+        await expect(panel).to_be_visible()
+        await expect(panel.locator(".badge")).to_have_count(marks)
 
-    await page.get_by_role("link", name="Open another table").click()
+    await panel.get_by_role("link", name="Open another table").click()
     await page.get_by_label("New table's id").fill(copy_id)
     await button(page, "Open the table").click()
 
@@ -202,7 +157,7 @@ async def test_table_search_ignores_accents_and_finds_closed_tables(page, harnes
     await expect(page.locator(".tile")).to_have_text([re.compile(f"{table_id}.*Closed", re.DOTALL)])
 
 
-async def test_hands_are_found_by_name_or_card_and_a_slip_keeps_the_form(page, harness):
+async def test_hands_are_found_by_name_or_card_and_a_mistake_keeps_the_form(page, harness):
     table_id = await harness.table("holdem-1-2")
     players = await seated(harness, table_id, "Žofia Dvořák", "Petr Dvořák")
     await fold_a_hand(harness, table_id, players)
@@ -211,7 +166,7 @@ async def test_hands_are_found_by_name_or_card_and_a_slip_keeps_the_form(page, h
 
     async def find(**typed):
         for name, text in typed.items():
-            await page.locator(f".sieve [name={name}]").fill(text)
+            await page.locator(f".filter-grid [name={name}]").fill(text)
         async with page.expect_navigation():
             await button(page, "Find").click()
 
@@ -244,12 +199,12 @@ async def test_sign_in_returns_to_the_hand_and_back_works_after_a_reveal(page, h
     await page.get_by_label("Reason").fill("a dispute")
     async with page.expect_navigation():
         await button(page, "Show them").click()
-    await expect(page.locator("#dealt-in [data-card]")).to_have_count(4)
+    await expect(page.locator("#dealt-in").get_by_role("img")).to_have_count(4)
     await page.get_by_role("link", name="Report").click()
     await page.go_back()
 
     await expect(page.get_by_text("Show hidden cards")).to_be_visible()
-    await expect(page.locator("#dealt-in [data-card]")).to_have_count(0)
+    await expect(page.locator("#dealt-in").get_by_role("img")).to_have_count(0)
 
 
 async def test_sign_in_returns_only_to_a_page_of_this_console(harness):

@@ -28,7 +28,7 @@ async def test_a_held_win_is_said_to_be_paid_rejected_or_waiting(journal, open_a
     page = await own_replay(rejected)
     assert "was rejected" in page and "marked cards" not in page
     page = await person.read(f"/audit/hands/{GRAND_PRIX}/{rejected.hand}")
-    assert all(each in page for each in ("was rejected", "marked cards", "staff:two"))
+    assert all(each in page for each in ("was rejected", "marked cards", "<dd>two"))
 
 
 async def test_staff_see_who_voided_a_hand_and_why(journal, open_audit):  # noqa: F811
@@ -36,5 +36,5 @@ async def test_staff_see_who_voided_a_hand_and_why(journal, open_audit):  # noqa
     table.begin()
     table.void(reason="A spilt drink")
     page = await (await open_audit()).read(f"/audit/hands/{HOLDEM}/1")
-    for expected in ("A supervisor voids the hand", "staff:one", "staff:two", "A spilt drink"):
+    for expected in ("A supervisor voids the hand", "<dd>one", "<dd>two", "A spilt drink"):
         assert expected in page

@@ -18,26 +18,10 @@ from tests.console.chromium import (
     sit_down,
 )
 from tests.console.harness import PIN
+from tests.console.players import arrive, sign_in
 from tests.support.waiting import eventually
 
 pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]
-
-
-async def enrol(page, harness):
-    await page.context.clear_cookies()
-    await page.goto("/terminal")
-    await page.get_by_label("Enrolment code").fill((await harness.identity.add_terminal("T")).code)
-    await button(page, "Enrol").tap()
-
-
-async def sign_in(page, harness):
-    player = await harness.account()
-    await harness.cage.deposit(player.player_id, 2_000_00)
-    await page.get_by_label("Card number").fill(player.card_number)
-    await page.get_by_label("PIN").fill(PIN)
-    await page.keyboard.press("Enter")
-    await expect(page.locator("#available")).to_have_text("2,000.00")
-    return player
 
 
 async def speak_french(page):
@@ -64,11 +48,10 @@ async def until_the_wallet_refuses(floor, token):
 
 async def test_the_next_player_inherits_nothing_in_any_tab(page, harness):
     table_id = await harness.table("grand-prix-5")
-    await enrol(page, harness)
-    await sign_in(page, harness)
+    await arrive(page, harness)
     await sit_down(page, table_id)
     await page.locator(".preset[data-cents='2500']").tap()
-    await button(page, "Bet 3 × 25.00").tap()
+    await button(page, "Bet 75.00").tap()
     await expect(button(page, "Withdraw")).to_be_visible()
     assert await page.evaluate("sessionStorage.rounds")
     other = await page.context.new_page()
@@ -84,15 +67,14 @@ async def test_the_next_player_inherits_nothing_in_any_tab(page, harness):
     await page.go_back()
     await sign_in(page, harness)
     await sit_down(page, await harness.table("grand-prix-5"))
-    await expect(button(page, "Bet 3 × 5.00")).to_be_visible()
+    await expect(button(page, "Bet 15.00")).to_be_visible()
 
 
 @pytest.mark.parametrize("service", ["wallet", "console"])
 async def test_a_sign_out_waits_for_no_service_and_reaches_the_wallet(
     page, harness, floor, service
 ):
-    await enrol(page, harness)
-    await sign_in(page, harness)
+    await arrive(page, harness)
     token = (await player_cookie(page, floor))["value"]
 
     with hung(floor, service):
@@ -108,8 +90,7 @@ async def test_a_sign_out_waits_for_no_service_and_reaches_the_wallet(
 
 
 async def test_a_sign_out_that_never_reached_the_console_holds_after_a_reload(page, harness, floor):
-    await enrol(page, harness)
-    await sign_in(page, harness)
+    await arrive(page, harness)
     token = (await player_cookie(page, floor))["value"]
     await page.context.set_offline(True)
     await button(page, "Sign out").tap()
@@ -125,8 +106,7 @@ async def test_a_sign_out_that_never_reached_the_console_holds_after_a_reload(pa
 
 
 async def test_an_idle_players_lobby_gives_way_to_a_sign_in_that_says_why(page, harness, floor):
-    await enrol(page, harness)
-    await sign_in(page, harness)
+    await arrive(page, harness)
     await speak_french(page)
     cookie = await player_cookie(page, floor)
     caller = Tokens(floor.keys.token_public_keys, lambda _: False).verify(cookie["value"])
@@ -142,8 +122,7 @@ async def test_an_idle_players_lobby_gives_way_to_a_sign_in_that_says_why(page, 
 async def test_a_sign_in_elsewhere_takes_the_table_off_the_screen_and_says_why(
     page, harness, floor
 ):
-    await enrol(page, harness)
-    player = await sign_in(page, harness)
+    player = await arrive(page, harness)
     await sit_down(page, await harness.table("holdem-1-2"))
     terminal = await harness.identity.enrol((await harness.identity.add_terminal("Other")).code)
 

@@ -193,8 +193,10 @@ async def test_a_hand_is_played_by_keyboard_alone_with_choices_made_in_advance(r
 
 async def test_add_chips_keeps_its_amount_and_a_leaver_sees_the_result_and_the_cash_out(room):
     me, rival = await room.open(holdem(), [100_00] * 2)
-    async with room.page_of(me) as page:
+    async with room.page_of(me, viewport=PHONES[0]) as page:
         await page.get_by_text("Add chips").click()
+        for name in ("Buy chips", "Fold"):
+            await expect(button(page, name)).to_be_in_viewport(ratio=1)
         await page.locator("#top-up").get_by_role("slider").fill("1234")
         for size in [*PHONES, {"width": 1280, "height": 720}]:
             await page.set_viewport_size(size)
