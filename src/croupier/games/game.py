@@ -35,6 +35,7 @@ class Sitting:
     control_position: int = 0  # where the control log stood when the sitting began
     ticket: int = 0  # the place on a waiting list that the player was called from, until they buy
     brought_cents: int = 0  # the stack of a player whom the pit moved here, until they ask for it
+    entry: int = 0  # the player's number in the tournament, at one's table
     moving_to: str = ""  # the table that the pit is moving the player to
     fixed_seat: bool = False  # the player's terminal can play at no other table
     sitting_out: bool = False
@@ -100,8 +101,8 @@ class Hand(Protocol):
     def action_behind(self, event: TableEvent) -> Action:
         """The action that `act` would turn into this event."""
 
-    def default_action(self, sitting: int, deck: bytes) -> Action:
-        """What the table chooses for a player who does not."""
+    def default_action(self, sitting: int, deck: bytes, *, timed_out: bool = True) -> Action:
+        """What the table chooses for a player who runs out of time, or else is absent."""
 
     def advance(self, deck: bytes) -> TableEvent | None:
         """The house's next step when nobody is waited for, or None if that is the showdown."""

@@ -14,6 +14,11 @@ class TableReason(Reason):
     TABLE_NOT_OPEN = auto(), _NOT_NOW, "The table is closed or closing"
     TABLE_PAUSED = auto(), _NOT_NOW, "The table is paused"
     TABLE_FROZEN = auto(), _NOT_NOW, "The table is frozen until a supervisor releases it"
+    TOURNAMENT_TABLE = (
+        auto(),
+        _NOT_NOW,
+        "Only its tournament seats, sells chips at or runs this table",
+    )
     STATUS_UNCHANGED = auto(), _NOT_NOW, "The table is in that state already"
 
     NO_SUCH_SEAT = auto(), _BAD, "The table has no such seat"

@@ -1,8 +1,11 @@
 """Checks on a table's settings and amounts, for the table and its games alike."""
 
+from croupier.durations import HOUR_MS
 from croupier.games.reasons import TableReason
 from croupier.money import MAX_CENTS, format_money
 from croupier.refusals import Refused
+
+MAX_NAME_LENGTH = 80
 
 
 def bad_setting(key: str, cause: str, **bounds: str) -> Refused:
@@ -14,6 +17,16 @@ def check_range(key: str, value: int, least: int, most: int) -> None:
     if not least <= value <= most:
         cause = f"must be from {least:,} to {most:,}, not {value:,}"
         raise bad_setting(key, cause, least=str(least), most=str(most))
+
+
+def check_name(name: str) -> None:
+    if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
+        raise bad_setting("name", f"must be 1 to {MAX_NAME_LENGTH} printable characters")
+
+
+def check_clocks(action_ms: int, time_bank_ms: int) -> None:
+    check_range("action_ms", action_ms, 100, HOUR_MS)
+    check_range("time_bank_ms", time_bank_ms, 0, HOUR_MS)
 
 
 def check_stake(key: str, cents: int, least_cents: int, chip_cents: int) -> None:

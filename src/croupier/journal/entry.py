@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from hashlib import sha256
 from typing import Any, NamedTuple
 
+from croupier.tournament_ids import series_of, tournament_of
+
 TABLE_LOGS = tuple(f"tables-{number}" for number in range(8))
 LEDGER_LOG, CONTROL_LOG, AUDIT_LOG = "ledger", "control", "audit"
 LOGS = (*TABLE_LOGS, LEDGER_LOG, CONTROL_LOG, AUDIT_LOG)
@@ -66,6 +68,9 @@ def as_entries(rows: Iterable[tuple[Any, ...]]) -> list[Entry]:
 
 
 def table_log(table_id: str) -> str:
+    """The tournaments of a series, and all their tables, share the log of the series' name."""
+    if tournament := tournament_of(table_id):
+        table_id = series_of(tournament)
     return TABLE_LOGS[zlib.crc32(table_id.encode()) % len(TABLE_LOGS)]
 
 

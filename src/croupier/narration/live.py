@@ -19,6 +19,7 @@ _VOIDS = {
     events_pb2.VOID_CAUSE_NO_BETS: "Nobody bet.",
     events_pb2.VOID_CAUSE_SUPERVISOR: "A supervisor voided the hand. All stakes are returned.",
     events_pb2.VOID_CAUSE_RESTORE: "The floor was restored from a backup. All stakes are returned.",
+    events_pb2.VOID_CAUSE_CANCELLED: "The tournament was cancelled. All stakes are returned.",
 }
 
 

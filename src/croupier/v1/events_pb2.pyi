@@ -9,6 +9,7 @@ from croupier.v1 import grand_prix_pb2 as _grand_prix_pb2
 from croupier.v1 import holdem_pb2 as _holdem_pb2
 from croupier.v1 import journal_pb2 as _journal_pb2
 from croupier.v1 import refusal_pb2 as _refusal_pb2
+from croupier.v1 import table_order_pb2 as _table_order_pb2
 from croupier.v1 import table_pb2 as _table_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -37,6 +38,8 @@ class _VoidCauseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_VoidCause.V
     VOID_CAUSE_SUPERVISOR: _VoidCause.ValueType  # 2
     VOID_CAUSE_RESTORE: _VoidCause.ValueType  # 3
     """The hand was in play in a backup that was restored."""
+    VOID_CAUSE_CANCELLED: _VoidCause.ValueType  # 4
+    """The tournament was cancelled."""
 
 class VoidCause(_VoidCause, metaclass=_VoidCauseEnumTypeWrapper): ...
 
@@ -46,6 +49,8 @@ VOID_CAUSE_NO_BETS: VoidCause.ValueType  # 1
 VOID_CAUSE_SUPERVISOR: VoidCause.ValueType  # 2
 VOID_CAUSE_RESTORE: VoidCause.ValueType  # 3
 """The hand was in play in a backup that was restored."""
+VOID_CAUSE_CANCELLED: VoidCause.ValueType  # 4
+"""The tournament was cancelled."""
 Global___VoidCause: _TypeAlias = VoidCause  # noqa: Y015
 
 @_typing.final
@@ -229,7 +234,9 @@ Global___TableEvent: _TypeAlias = TableEvent  # noqa: Y015
 
 @_typing.final
 class TablePrivate(_message.Message):
-    """The journal's `private` column for a table event. It is never published or sent to a terminal."""
+    """The journal's `private` column for a table's or a tournament's event. It is
+    never published or sent to a terminal.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -246,6 +253,7 @@ class TablePrivate(_message.Message):
     CONTROL_POSITION_FIELD_NUMBER: _builtins.int
     TICKET_FIELD_NUMBER: _builtins.int
     FIXED_SEAT_FIELD_NUMBER: _builtins.int
+    ORDER_FIELD_NUMBER: _builtins.int
     player_id: _builtins.str
     """On the events that begin a sitting, ask for chips and end it."""
     terminal_id: _builtins.str
@@ -274,6 +282,10 @@ class TablePrivate(_message.Message):
 
     @_builtins.property
     def refusal(self) -> _refusal_pb2.Refusal: ...
+    @_builtins.property
+    def order(self) -> _table_order_pb2.TableOrder:
+        """At a tournament's table: the order that the event carries out."""
+
     def __init__(
         self,
         *,
@@ -290,10 +302,11 @@ class TablePrivate(_message.Message):
         control_position: _builtins.int = ...,
         ticket: _builtins.int = ...,
         fixed_seat: _builtins.bool = ...,
+        order: _table_order_pb2.TableOrder | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "refusal", b"refusal"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "order", b"order", "refusal", b"refusal"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["approver_id", b"approver_id", "cause", b"cause", "control_position", b"control_position", "digest", b"digest", "fixed_seat", b"fixed_seat", "player_id", b"player_id", "reason", b"reason", "refusal", b"refusal", "sealed_secret", b"sealed_secret", "staff_id", b"staff_id", "terminal_id", b"terminal_id", "ticket", b"ticket", "timed_out", b"timed_out"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approver_id", b"approver_id", "cause", b"cause", "control_position", b"control_position", "digest", b"digest", "fixed_seat", b"fixed_seat", "order", b"order", "player_id", b"player_id", "reason", b"reason", "refusal", b"refusal", "sealed_secret", b"sealed_secret", "staff_id", b"staff_id", "terminal_id", b"terminal_id", "ticket", b"ticket", "timed_out", b"timed_out"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -541,6 +554,7 @@ class PlayerSat(_message.Message):
     POST_BLIND_FIELD_NUMBER: _builtins.int
     CALLED_FIELD_NUMBER: _builtins.int
     BROUGHT_CENTS_FIELD_NUMBER: _builtins.int
+    ENTRY_FIELD_NUMBER: _builtins.int
     seat: _builtins.int
     post_blind: _builtins.bool
     """Hold'em: the player posts to be dealt in, and does not wait for the big blind."""
@@ -548,6 +562,8 @@ class PlayerSat(_message.Message):
     """The table called the player from a waiting list, and holds the seat until they buy chips."""
     brought_cents: _builtins.int
     """The pit moved the player here, and they buy this stack whatever the table's range."""
+    entry: _builtins.int
+    """At a tournament's table: the player's entry. A `chips_bought` with no request brings their stack."""
     def __init__(
         self,
         *,
@@ -555,10 +571,11 @@ class PlayerSat(_message.Message):
         post_blind: _builtins.bool = ...,
         called: _builtins.bool = ...,
         brought_cents: _builtins.int = ...,
+        entry: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["brought_cents", b"brought_cents", "called", b"called", "post_blind", b"post_blind", "seat", b"seat"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["brought_cents", b"brought_cents", "called", b"called", "entry", b"entry", "post_blind", b"post_blind", "seat", b"seat"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -697,8 +714,9 @@ class PlayerLeft(_message.Message):
     CASH_OUT_CENTS_FIELD_NUMBER: _builtins.int
     MOVING_TO_FIELD_NUMBER: _builtins.int
     cash_out_cents: _builtins.int
+    """0 at a tournament's table."""
     moving_to: _builtins.str
-    """The pit is moving the player to this table."""
+    """The pit or the tournament is moving the player to this table."""
     def __init__(
         self,
         *,

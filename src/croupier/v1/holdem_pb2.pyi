@@ -81,6 +81,7 @@ class HoldemSettings(_message.Message):
     RAKE_CAP_CENTS_FIELD_NUMBER: _builtins.int
     MAX_RAISES_FIELD_NUMBER: _builtins.int
     EVERYONE_SHOWS_FIELD_NUMBER: _builtins.int
+    BIG_BLIND_ANTE_FIELD_NUMBER: _builtins.int
     limit: Global___BettingLimit.ValueType
     small_blind_cents: _builtins.int
     big_blind_cents: _builtins.int
@@ -94,6 +95,8 @@ class HoldemSettings(_message.Message):
     """Fixed-limit: the raises allowed after a street's bet. 0 means three."""
     everyone_shows: _builtins.bool
     """A beaten hand is shown instead of mucked."""
+    big_blind_ante: _builtins.bool
+    """Only in a tournament: the big blind pays the ante, after the blind, and nobody else does."""
     def __init__(
         self,
         *,
@@ -106,10 +109,11 @@ class HoldemSettings(_message.Message):
         rake_cap_cents: _builtins.int = ...,
         max_raises: _builtins.int = ...,
         everyone_shows: _builtins.bool = ...,
+        big_blind_ante: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ante_cents", b"ante_cents", "big_blind_cents", b"big_blind_cents", "everyone_shows", b"everyone_shows", "limit", b"limit", "max_raises", b"max_raises", "rake_basis_points", b"rake_basis_points", "rake_cap_cents", b"rake_cap_cents", "small_blind_cents", b"small_blind_cents", "straddle_cents", b"straddle_cents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ante_cents", b"ante_cents", "big_blind_ante", b"big_blind_ante", "big_blind_cents", b"big_blind_cents", "everyone_shows", b"everyone_shows", "limit", b"limit", "max_raises", b"max_raises", "rake_basis_points", b"rake_basis_points", "rake_cap_cents", b"rake_cap_cents", "small_blind_cents", b"small_blind_cents", "straddle_cents", b"straddle_cents"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

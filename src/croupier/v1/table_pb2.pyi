@@ -65,6 +65,7 @@ class TableSettings(_message.Message):
     ABSENCE_MS_FIELD_NUMBER: _builtins.int
     GRAND_PRIX_FIELD_NUMBER: _builtins.int
     HOLDEM_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     seats: _builtins.int
     """Numbered clockwise from 1."""
@@ -79,6 +80,8 @@ class TableSettings(_message.Message):
     between_hands_ms: _builtins.int
     absence_ms: _builtins.int
     """A player who sits out, or lacks the chips to play, for this long is cashed out."""
+    tournament_id: _builtins.str
+    """Set only at a tournament's table, whose amounts are hundredths of a chip and not money."""
     @_builtins.property
     def grand_prix(self) -> _grand_prix_pb2.GrandPrixSettings: ...
     @_builtins.property
@@ -97,10 +100,11 @@ class TableSettings(_message.Message):
         absence_ms: _builtins.int = ...,
         grand_prix: _grand_prix_pb2.GrandPrixSettings | None = ...,
         holdem: _holdem_pb2.HoldemSettings | None = ...,
+        tournament_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["game", b"game", "grand_prix", b"grand_prix", "holdem", b"holdem"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["absence_ms", b"absence_ms", "action_ms", b"action_ms", "between_hands_ms", b"between_hands_ms", "chip_cents", b"chip_cents", "game", b"game", "grand_prix", b"grand_prix", "holdem", b"holdem", "max_buy_in_cents", b"max_buy_in_cents", "min_buy_in_cents", b"min_buy_in_cents", "name", b"name", "seats", b"seats", "time_bank_ms", b"time_bank_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absence_ms", b"absence_ms", "action_ms", b"action_ms", "between_hands_ms", b"between_hands_ms", "chip_cents", b"chip_cents", "game", b"game", "grand_prix", b"grand_prix", "holdem", b"holdem", "max_buy_in_cents", b"max_buy_in_cents", "min_buy_in_cents", b"min_buy_in_cents", "name", b"name", "seats", b"seats", "time_bank_ms", b"time_bank_ms", "tournament_id", b"tournament_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["grand_prix", "holdem"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015
@@ -127,6 +131,7 @@ class SittingView(_message.Message):
     CALL_ENDS_MS_FIELD_NUMBER: _builtins.int
     MAY_SHOW_HAND_FIELD_NUMBER: _builtins.int
     MOVING_TO_FIELD_NUMBER: _builtins.int
+    ENTRY_FIELD_NUMBER: _builtins.int
     sitting: _builtins.int
     seat: _builtins.int
     """0 on the waiting list."""
@@ -149,6 +154,8 @@ class SittingView(_message.Message):
     """The number of a finished hand whose cards the player may still show, or 0."""
     moving_to: _builtins.str
     """The pit is moving the player to this table."""
+    entry: _builtins.int
+    """At a tournament's table: the player's entry."""
     def __init__(
         self,
         *,
@@ -165,10 +172,11 @@ class SittingView(_message.Message):
         call_ends_ms: _builtins.int = ...,
         may_show_hand: _builtins.int = ...,
         moving_to: _builtins.str = ...,
+        entry: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["call_ends_ms", b"call_ends_ms", "called", b"called", "in_hand", b"in_hand", "leaving", b"leaving", "may_show_hand", b"may_show_hand", "moving_to", b"moving_to", "seat", b"seat", "sitting", b"sitting", "sitting_out", b"sitting_out", "stack_cents", b"stack_cents", "staked_cents", b"staked_cents", "time_bank_ms", b"time_bank_ms", "waiting_cents", b"waiting_cents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["call_ends_ms", b"call_ends_ms", "called", b"called", "entry", b"entry", "in_hand", b"in_hand", "leaving", b"leaving", "may_show_hand", b"may_show_hand", "moving_to", b"moving_to", "seat", b"seat", "sitting", b"sitting", "sitting_out", b"sitting_out", "stack_cents", b"stack_cents", "staked_cents", b"staked_cents", "time_bank_ms", b"time_bank_ms", "waiting_cents", b"waiting_cents"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

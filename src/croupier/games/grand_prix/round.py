@@ -147,7 +147,7 @@ class Round:
     def action_behind(self, event: TableEvent) -> Action:
         return action_behind(event, self.commitment)
 
-    def default_action(self, sitting: int, deck: bytes) -> Action:
+    def default_action(self, sitting: int, deck: bytes, *, timed_out: bool = True) -> Action:
         if not self.open_bet:
             return Action(kind=ACTION_KIND_PASS)
         wins = already_wins(self.cards(sitting, deck) + self.board)

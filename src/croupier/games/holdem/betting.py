@@ -84,6 +84,10 @@ class Betting:
     def post_dead(self, player: Player, cents: int) -> None:
         player.dead_cents += self._take(player, cents)
 
+    def post_matched_ante(self, player: Player, cents: int) -> None:
+        """Counts the ante as a stake, so that one who cannot cover it wins only what they match."""
+        player.staked_cents += self._take(player, cents)
+
     def post_live(self, player: Player, cents: int) -> None:
         """A short blind does not lower the price: the others call it in full."""
         paid_cents = self._take(player, cents)

@@ -24,7 +24,7 @@ def forced_bets(
     """In the order of posting, and the place of the blind who acts last."""
     small_cents, big_cents = rules.small_blind_cents, rules.big_blind_cents
     due: list[Due] = []
-    if ante_cents := rules.ante_cents:
+    if (ante_cents := rules.ante_cents) and not rules.big_blind_ante:
         due += [(place, FORCED_BET_ANTE, ante_cents) for place in range(len(players))]
 
     # The big blind comes first heads-up, and when the small blind is dead.
@@ -32,6 +32,8 @@ def forced_bets(
     if players[big - 1].seat == start.small_blind_seat:
         due.append((1 - big, FORCED_BET_SMALL_BLIND, small_cents))
     due.append((big, FORCED_BET_BIG_BLIND, big_cents))
+    if ante_cents and rules.big_blind_ante and players[big].stack_cents > big_cents:
+        due.append((big, FORCED_BET_ANTE, ante_cents))
 
     straddle_cents = rules.straddle_cents if len(players) > 2 else 0
     for place, player in enumerate(players[big + 1 :], big + 1):

@@ -56,6 +56,12 @@ class Rotation:
         else:
             self._move_on(start, rules, ready, regulars, seated)
 
+    def line_up_tournament(self, start: HoldemStart, players: list[Sitting]) -> None:
+        """Nobody owes a blind. Only one who sits between the button and the small blind waits."""
+        paid = [sitting.id for sitting in players]
+        rotation = Rotation(self.small_blind_seat, self.big_blind_seat, paid_big_blind=paid)
+        rotation.line_up(start, HoldemSettings(), players, players)
+
     def _deal_everyone_in(
         self, start: HoldemStart, ready: list[Sitting], seated: Sequence[Sitting]
     ) -> None:

@@ -38,6 +38,8 @@ class Holdem(Rotation):
         check_stake("holdem.small_blind_cents", rules.small_blind_cents, chip, chip)
         check_stake("holdem.big_blind_cents", rules.big_blind_cents, rules.small_blind_cents, chip)
         check_stake("holdem.ante_cents", rules.ante_cents, 0, chip)
+        if rules.big_blind_ante:
+            raise bad_setting("holdem.big_blind_ante", "is only for tournaments")
         check_range("holdem.max_raises", rules.max_raises, 0, MAX_RAISES)
         if straddle_cents := rules.straddle_cents:
             if rules.limit == FIXED_LIMIT:
@@ -54,11 +56,18 @@ class Holdem(Rotation):
         return settings.holdem.ante_cents + settings.chip_cents
 
     def plan(self, settings: TableSettings, seated: Sequence[Sitting]) -> TableEvent | None:
-        ready = [sitting for sitting in seated if sitting.ready]
+        if settings.tournament_id:
+            # Whoever has a chip is dealt in, present or not.
+            ready = [sitting for sitting in seated if sitting.stack_cents]
+        else:
+            ready = [sitting for sitting in seated if sitting.ready]
         if len(ready) < 2:
             return None
         event = TableEvent()
-        self.line_up(event.hand_started.holdem, settings.holdem, ready, seated)
+        if settings.tournament_id:
+            self.line_up_tournament(event.hand_started.holdem, ready)
+        else:
+            self.line_up(event.hand_started.holdem, settings.holdem, ready, seated)
         return event
 
     def begin(self, event: TableEvent) -> Hand:

@@ -42,6 +42,7 @@ class HoldemHand:
     last_blind: int
     cards_needed: int
     shuffle_version: int
+    in_tournament: bool
     decision: int = 0
     waiting_for: tuple[int, ...] = ()
     dealt: bool = False
@@ -73,6 +74,7 @@ class HoldemHand:
             last_blind,
             cards_needed,
             started.shuffle_version,
+            bool(settings.tournament_id),
         )
 
     def options(self, sitting: int) -> tuple[Option, ...]:
@@ -101,9 +103,10 @@ class HoldemHand:
     def action_behind(self, event: TableEvent) -> Action:
         return action_behind(event)
 
-    def default_action(self, sitting: int, deck: bytes) -> Action:
+    def default_action(self, sitting: int, deck: bytes, *, timed_out: bool = True) -> Action:
+        """A tournament deals an absent player in, and they fold even where they could check."""
         is_free = self._player(sitting).bet_cents == self.betting.bet_cents
-        return Action(kind=CHECK if is_free else FOLD)
+        return Action(kind=CHECK if is_free and (timed_out or not self.in_tournament) else FOLD)
 
     def advance(self, deck: bytes) -> TableEvent | None:
         betting = self.betting
@@ -148,6 +151,8 @@ class HoldemHand:
         elif self.unposted:
             place, kind, cents = self.unposted.pop(0)
             post = betting.post_dead if kind in DEAD_BETS else betting.post_live
+            if self.in_tournament and kind in DEAD_BETS and not self.rules.big_blind_ante:
+                post = betting.post_matched_ante
             post(betting.players[place], cents)
         elif not self.dealt:
             self.dealt = True

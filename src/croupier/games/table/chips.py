@@ -31,6 +31,7 @@ def request_buy_in(table: Table, sitting_id: int, amount_cents: int, now_ms: int
 
 def check_buy_in(table: Table, sitting: Sitting, amount_cents: int, now_ms: int) -> None:
     """Refuses what the table would not sell. The sitting need not have begun."""
+    table.check_cash()
     if table.orders.unpaused_status == TABLE_STATUS_CLOSING:
         raise Refused(TableReason.TABLE_NOT_OPEN)
     if table.frozen:
@@ -63,6 +64,8 @@ def close_buy_in(table: Table, sitting_id: int, *, granted: bool) -> Fact:
 def buy_in_range(table: Table, sitting: Sitting, now_ms: int) -> tuple[int, int]:
     """The least and the most that a player may buy, or two zeros."""
     settings = table.settings
+    if settings.tournament_id:
+        return 0, 0
     if sitting.brought_cents:
         return sitting.brought_cents, sitting.brought_cents
     if sitting.stack_cents:

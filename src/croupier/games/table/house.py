@@ -46,7 +46,7 @@ def next_step(table: Table, deck: Deck, now_ms: int) -> Fact | NeedsDeck | Needs
     if has_chores and (chore := _see_to_seats(table, now_ms)):
         return chore
     if table.hand is None:
-        return _between_hands(table, now_ms)
+        return None if table.settings.tournament_id else _between_hands(table, now_ms)
     if table.status == TABLE_STATUS_PAUSED:
         return None
     return _move_hand_on(table, table.hand, deck, now_ms)
@@ -66,7 +66,7 @@ def wake_ms(table: Table, now_ms: int) -> int | None:
 
 def untimed(table: Table, now_ms: int) -> list[Sitting]:
     """Those whom no clock will ever move: the waiting list, and all who wait for a hand in vain."""
-    if table.status == TABLE_STATUS_PAUSED:
+    if table.status == TABLE_STATUS_PAUSED or table.settings.tournament_id:
         return []
     sittings = [table.sittings[sitting_id] for sitting_id in table.waiting_list]
     if table.hand is None and now_ms >= table.next_hand_ms:
@@ -107,7 +107,7 @@ def _choose_for(table: Table, hand: Hand, sitting: Sitting, deck: Deck, now_ms: 
         private = TablePrivate(timed_out=True)
     elif not gone:
         return Fact(TableEvent(sitting=sitting.id, sat_out=SatOut(timed_out=True)))
-    action = hand.default_action(sitting.id, deck.cards(hand))
+    action = hand.default_action(sitting.id, deck.cards(hand), timed_out=timed_out)
     return Fact(play.act(table, sitting.id, hand.decision, action).event, private)
 
 

@@ -28,6 +28,7 @@ _ORDERS = (TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED, TABLE_STATUS_DRAINING, TABLE_
 
 
 def open_table(table: Table) -> Fact:
+    table.check_cash()
     if table.version:
         raise Refused(TableReason.TABLE_EXISTS, table.id)
     return Fact(TableEvent(table_opened=TableOpened(settings=table.settings)))
@@ -41,6 +42,7 @@ def check_order(status: TableStatus.ValueType) -> None:
 def set_status(table: Table, order: TableStatus.ValueType, *, for_floor: bool = False) -> Fact:
     """Gives an order. The status that results may differ from it: see `orders`."""
     check_order(order)
+    table.check_cash()
     orders = table.orders.after(order, for_floor=for_floor)
     if table.status == TABLE_STATUS_CLOSED and orders.status != TABLE_STATUS_OPEN:
         raise Refused(TableReason.TABLE_NOT_OPEN)
@@ -51,6 +53,7 @@ def set_status(table: Table, order: TableStatus.ValueType, *, for_floor: bool = 
 
 
 def change_settings(table: Table, settings: TableSettings) -> Fact:
+    table.check_cash()
     if settings.WhichOneof("game") != table.settings.WhichOneof("game"):
         raise bad_setting("game", "cannot change: open another table")
     if settings.chip_cents != table.settings.chip_cents and table.sittings:

@@ -4,12 +4,21 @@ from croupier.cards.ranking import rank
 from croupier.games.deck import Deck
 from croupier.games.events import Fact
 from croupier.games.reasons import TableReason
-from croupier.games.table import chips, house, pit, play, seating, showing
+from croupier.games.table import chips, house, pit, play, seating, showing, tournament
 from croupier.games.table.state import Table
 from croupier.games.versions import Versions
 from croupier.refusals import Refused
-from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, StatusChanged, TableEvent
+from croupier.tournament_ids import tournament_of
+from croupier.v1.events_pb2 import (
+    VOID_CAUSE_CANCELLED,
+    VOID_CAUSE_NO_BETS,
+    StatusChanged,
+    TableEvent,
+)
+from croupier.v1.table_order_pb2 import TableOrder
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED, TABLE_STATUS_OPEN, TableStatus
+
+_NOT_ASKED_FOR = (VOID_CAUSE_NO_BETS, VOID_CAUSE_CANCELLED)
 
 
 def expected_event(table: Table, recorded: Fact, deck: Deck) -> TableEvent | None:
@@ -36,6 +45,8 @@ def _command(table: Table, recorded: Fact, deck: Deck) -> Fact | None:
             raise Refused(TableReason.NO_SUCH_HAND)
         return play.act(table, sitting, event.decision, table.hand.action_behind(event))
     name = event.WhichOneof("fact")
+    if private is not None and private.HasField("order"):
+        return _order(table, event, private.order, deck)
     if name in ("blind_posted", "cards_dealt", "hand_started", "showdown"):
         return None
     player_id = private.player_id if private else ""
@@ -63,7 +74,7 @@ def _command(table: Table, recorded: Fact, deck: Deck) -> Fact | None:
             return chips.request_buy_in(table, sitting, amount_cents, event.time_ms)
         case "chips_bought" | "buy_in_refused":
             return chips.close_buy_in(table, sitting, granted=name == "chips_bought")
-        case "hand_voided" if event.hand_voided.cause != VOID_CAUSE_NO_BETS:
+        case "hand_voided" if event.hand_voided.cause not in _NOT_ASKED_FOR:
             return play.void_hand(table, event.hand, deck, event.hand_voided.cause)
         case "table_opened":
             return pit.open_table(table)
@@ -82,9 +93,22 @@ def _command(table: Table, recorded: Fact, deck: Deck) -> Fact | None:
     return None
 
 
+def _order(table: Table, event: TableEvent, order: TableOrder, deck: Deck) -> Fact:
+    """Whether the table's tournament gave the order is for that one's replay to say."""
+    if not tournament_of(table.id):
+        raise ValueError("a cash table takes no order")
+    position = event.hand_started.control_position
+    return tournament.carry_out(table, order, deck, position, _versions(table, event))
+
+
+def _versions(table: Table, event: TableEvent) -> Versions | None:
+    return Versions.named_by(event, table.game) if event.HasField("hand_started") else None
+
+
 def _bare_status(table: Table, status: TableStatus.ValueType) -> Fact:
     """An order as release 0.1.0 stored it: the new status alone, which replaced every order."""
     pit.check_order(status)
+    table.check_cash()
     if status == table.status:
         raise Refused(TableReason.STATUS_UNCHANGED)
     if table.status == TABLE_STATUS_CLOSED and status != TABLE_STATUS_OPEN:
@@ -95,10 +119,8 @@ def _bare_status(table: Table, status: TableStatus.ValueType) -> Fact:
 def _house_step(table: Table, event: TableEvent, deck: Deck) -> Fact | None:
     step = house.next_step(table, deck, event.time_ms)
     if isinstance(step, house.NeedsDeck):
-        versions = Versions.named_by(event, table.game) if event.HasField("hand_started") else None
-        return play.start_hand(
-            table, step.plan, deck, event.hand_started.control_position, versions
-        )
+        position = event.hand_started.control_position
+        return play.start_hand(table, step.plan, deck, position, _versions(table, event))
     if isinstance(step, house.NeedsRanks):
         return play.show_down(table, step.hand, deck, [rank(cards) for cards in step.cards])
     return step

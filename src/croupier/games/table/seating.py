@@ -31,6 +31,7 @@ def sit(
 
     `arrival` is what the journal keeps of the sitting, beside its player.
     """
+    table.check_cash()
     if not table.takes_players:
         raise Refused(TableReason.TABLE_NOT_OPEN)
     if earlier := table.sitting_of(player_id):
@@ -85,6 +86,7 @@ def sit_in(table: Table, sitting_id: int, *, post_blind: bool = False) -> Fact:
 
 def leave(table: Table, sitting_id: int, *, finish_hand: bool = False) -> Fact:
     """Asks to leave. A player who meant to finish the hand can still be made to go sooner."""
+    table.check_cash()
     sitting = table.sitting(sitting_id)
     if sitting.leaving and (sitting.absent or finish_hand):
         raise Refused(TableReason.ALREADY_LEAVING)

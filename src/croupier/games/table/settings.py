@@ -6,13 +6,16 @@ from croupier.durations import HOUR_MS
 from croupier.games.game import Game
 from croupier.games.reasons import TableReason
 from croupier.games.registry import GAMES
-from croupier.games.setting_checks import bad_setting, check_range, check_stake
+from croupier.games.setting_checks import (
+    bad_setting,
+    check_clocks,
+    check_name,
+    check_range,
+    check_stake,
+)
 from croupier.money import format_money
 from croupier.refusals import Refused
 from croupier.v1.table_pb2 import TableSettings
-
-MAX_NAME_LENGTH = 80
-
 
 # An id goes into NATS subjects as it is, and must not be taken for a table log's name.
 _TABLE_ID = re.compile(r"(?!tables-)[a-z0-9][a-z0-9-]{0,39}")
@@ -36,14 +39,14 @@ def check_table_id(table_id: str) -> None:
 
 
 def check_settings(settings: TableSettings) -> None:
-    if not 0 < len(settings.name) <= MAX_NAME_LENGTH or not settings.name.isprintable():
-        raise bad_setting("name", f"must be 1 to {MAX_NAME_LENGTH} printable characters")
+    check_name(settings.name)
+    if settings.tournament_id:
+        raise bad_setting("tournament_id", "is set only by a tournament")
     chip_cents, min_cents = settings.chip_cents, settings.min_buy_in_cents
     check_stake("chip_cents", chip_cents, 1, 1)
     check_stake("min_buy_in_cents", min_cents, chip_cents, chip_cents)
     check_stake("max_buy_in_cents", settings.max_buy_in_cents, min_cents, chip_cents)
-    check_range("action_ms", settings.action_ms, 100, HOUR_MS)
-    check_range("time_bank_ms", settings.time_bank_ms, 0, HOUR_MS)
+    check_clocks(settings.action_ms, settings.time_bank_ms)
     check_range("between_hands_ms", settings.between_hands_ms, 0, HOUR_MS)
     check_range("absence_ms", settings.absence_ms, 1_000, 24 * HOUR_MS)
     game = new_game(settings)

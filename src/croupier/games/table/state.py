@@ -97,6 +97,10 @@ class Table:
     def takes_players(self) -> bool:
         return self.orders.unpaused_status == TABLE_STATUS_OPEN
 
+    def check_cash(self) -> None:
+        if self.settings.tournament_id:
+            raise Refused(TableReason.TOURNAMENT_TABLE)
+
     def sitting(self, sitting_id: int) -> Sitting:
         if sitting := self.sittings.get(sitting_id):
             return sitting
@@ -226,6 +230,7 @@ def _player_sat(table: Table, fact: Fact) -> None:
     sitting.seat = fact.event.player_sat.seat
     sitting.post_blind = fact.event.player_sat.post_blind
     sitting.brought_cents = fact.event.player_sat.brought_cents
+    sitting.entry = fact.event.player_sat.entry
     sitting.time_bank_ms = table.settings.time_bank_ms
     _review(table, sitting)
 
@@ -244,7 +249,7 @@ def _arrive(table: Table, fact: Fact) -> Sitting:
 def _sat_out(table: Table, fact: Fact) -> None:
     sitting = table.sittings[fact.event.sitting]
     sitting.sitting_out = True
-    sitting.absent |= fact.event.sat_out.timed_out
+    sitting.absent |= fact.event.sat_out.timed_out or bool(sitting.entry)
     _review(table, sitting)
 
 
@@ -292,7 +297,7 @@ def _player_left(table: Table, fact: Fact) -> None:
     table.waiting_list = [other for other in table.waiting_list if other != sitting.id]
     table.leavers = [other for other in table.leavers if other != sitting.id]
     # Sitting down and getting up again without chips must not wipe out what a player owes.
-    if sitting.has_bought:
+    if sitting.has_bought and not sitting.entry:
         until_ms = table.time_ms + table.game.return_rule_ms
         owes = table.game.owes_blind(sitting.id, table.hand, table.rules_version)
         departure = Departure(sitting.stack_cents, until_ms, owes or sitting.owes_blind)
@@ -355,7 +360,8 @@ def _review(table: Table, sitting: Sitting) -> None:
     """Works out whether a sitting can play the next hand, and times its absence if not."""
     has_chips = sitting.stack_cents >= table.game.least_stack_cents(table.settings)
     sitting.ready = has_chips and not sitting.sitting_out and not sitting.leaving
-    if sitting.ready or sitting.leaving:
+    # Nobody is cashed out of a tournament.
+    if sitting.ready or sitting.leaving or sitting.entry:
         table.away_since_ms.pop(sitting.id, None)
     else:
         table.away_since_ms.setdefault(sitting.id, table.time_ms)

@@ -52,6 +52,8 @@ def _sitting_view(table: Table, sitting: Sitting) -> SittingView:
         leaving=sitting.leaving,
         time_bank_ms=sitting.time_bank_ms,
     )
+    if sitting.entry:
+        view.entry = sitting.entry
     if sitting.moving_to:
         view.moving_to = sitting.moving_to
     if sitting.ticket and sitting.id in table.away_since_ms:
