@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from croupier.cards.shuffle import SECRET_BYTES
 from croupier.journal import Journal, Writer
@@ -13,6 +13,7 @@ from croupier.runtime.security.seals import AuditorSeal, DealerSeal
 from croupier.v1.buy_ins_pb2 import AnswerBuyInsResponse
 from croupier.v1.journal_pb2 import Citation
 from croupier.v1.table_pb2 import TableSettings
+from croupier.v1.tournament_pb2 import TournamentSettings
 from croupier_dealer.publishing.relay import Relay
 from croupier_dealer.storage.snapshots import Snapshots
 
@@ -34,5 +35,7 @@ class Dependencies:
     rank_packed: Callable[[bytes, int], Awaitable[Sequence[int]]]
     answer_buy_ins: Callable[[list[Citation]], Awaitable[Sequence[AnswerBuyInsResponse.Answer]]]
     seeds: Mapping[str, TableSettings]
+    # By series.
+    tournament_seeds: Mapping[str, TournamentSettings] = field(default_factory=dict)
     now_ms: Callable[[], int] = now_ms
     new_secret: Callable[[], bytes] = _new_secret

@@ -11,7 +11,7 @@ from croupier.bus import NatsBus
 from croupier.journal import Writer
 from croupier.runtime.host import Host
 from croupier.seeds import load_tables
-from croupier.v1 import dealer_pb2, pit_pb2
+from croupier.v1 import dealer_pb2, pit_pb2, tournament_service_pb2
 from croupier.v1.buy_ins_pb2 import AnswerBuyInsRequest, AnswerBuyInsResponse
 from croupier.v1.buy_ins_pb2_grpc import BuyInServiceStub
 from croupier.v1.evaluator_pb2 import RankPackedRequest
@@ -22,6 +22,7 @@ from croupier_dealer.engine.log_ownership import LogOwner
 from croupier_dealer.publishing.relay import Relay
 from croupier_dealer.rpc.dealer_servicer import DealerServicer
 from croupier_dealer.rpc.pit_servicer import PitServicer
+from croupier_dealer.rpc.tournament_servicer import TournamentServicer
 from croupier_dealer.storage.snapshots import Snapshots
 
 
@@ -39,6 +40,9 @@ async def serve(host: Host) -> None:
             dealer, host.tokens, host.rates
         ),
         pit_pb2.DESCRIPTOR.services_by_name["PitService"]: PitServicer(dealer, host.tokens),
+        tournament_service_pb2.DESCRIPTOR.services_by_name["TournamentService"]: (
+            TournamentServicer(dealer, host.tokens)
+        ),
     }
     async with host.grpc(servicers):
         await dealer.run()

@@ -18,6 +18,7 @@ from croupier.refusals import CallReason, Refused
 from croupier.v1.dealer_pb2 import Receipt
 from croupier.v1.dealer_pb2_grpc import DealerServiceStub
 from croupier.v1.pit_pb2_grpc import PitServiceStub
+from croupier.v1.tournament_service_pb2_grpc import TournamentServiceStub
 
 # A dealer that takes this long to answer counts as frozen, if there is another to turn to.
 FROZEN_AFTER_S = 5
@@ -35,6 +36,7 @@ class DealerChannel:
         self.connection = Connection(address, ca=ca)
         self.dealer = DealerServiceStub(self.connection.channel)
         self.pit = PitServiceStub(self.connection.channel)
+        self.tournaments = TournamentServiceStub(self.connection.channel)
         self.failures = 0
         self.avoided_until = 0.0
 

@@ -8,9 +8,9 @@ that a terminal which polls a full table does not fill the journal.
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import psycopg
 import structlog
@@ -24,11 +24,13 @@ from croupier.refusal_message import refusal_of, refused_by
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.limits import MAX_ID_CHARS
 from croupier.runtime.security.identity import Caller
+from croupier.tournaments.events import TournamentFact
 from croupier.v1.events_pb2 import TablePrivate
 from croupier.v1.journal_pb2 import RequestRefused
 from croupier_dealer.dependencies import Dependencies
 from croupier_dealer.storage.group_commit import GroupCommit
 from croupier_dealer.tables.live_table import LiveTable
+from croupier_dealer.tournaments.live_tournament import LiveTournament
 
 MAX_WAITING = 25_000
 _REQUESTS_PER_BATCH = 1_000
@@ -36,17 +38,20 @@ _REQUESTS_PER_BATCH = 1_000
 logger = structlog.get_logger()
 
 
-class Request(NamedTuple):
+_Live = TypeVar("_Live", LiveTable, LiveTournament)
+
+
+class Request(NamedTuple, Generic[_Live]):
     key: str
     fields: Message
-    # Called when the request's turn comes, since a table can move until then.
-    find_table: Callable[[], LiveTable]
+    # Gives its table or tournament when the request's turn comes, since one can move until then.
+    find_table: Callable[[], _Live]
     # The events to record, of which the last answers the request.
-    decide: Callable[[LiveTable], list[Fact]]
+    decide: Callable[[_Live], Sequence[Fact | TournamentFact]]
     # Who asked. It is added to the private part of each event.
     private: TablePrivate
     # Called with the new entry at once, before anything else can happen at the table.
-    then: Callable[[LiveTable, Entry], None] | None = None
+    then: Callable[[_Live, Entry], None] | None = None
     involves_money: bool = False
     # The trace of the call that waits for it. `once` fills it in.
     trace: str = ""
@@ -63,12 +68,12 @@ def request_key(caller: Caller, request_id: str) -> str:
 class IdempotentCommands:
     def __init__(self, deps: Dependencies, commits: GroupCommit) -> None:
         self._deps, self._commits = deps, commits
-        self._waiting: list[tuple[Request, asyncio.Future[Entry | Refused]]] = []
+        self._waiting: list[tuple[Request[Any], asyncio.Future[Entry | Refused]]] = []
         self._work = asyncio.Event()
         self._closed = False
         self._takeovers = 0
 
-    async def once(self, request: Request) -> Entry:
+    async def once(self, request: Request[Any]) -> Entry:
         """The committed entry of the request's first answer. Raises that answer if it refused."""
         if self._closed:
             raise Refused(CallReason.NOT_READY)
@@ -125,7 +130,7 @@ class IdempotentCommands:
                 answer.set_result(outcome)
         del self._waiting[: len(outcomes)]
 
-    async def _outcomes(self, batch: list[Request]) -> list[Entry | Refused]:
+    async def _outcomes(self, batch: list[Request[Any]]) -> list[Entry | Refused]:
         try:
             known = await self._look_up({request.key for request in batch})
         except psycopg.OperationalError:
@@ -155,7 +160,7 @@ class IdempotentCommands:
             if takeovers == self._takeovers:
                 return known
 
-    def _outcome(self, request: Request, known: dict[str, Entry]) -> Entry:
+    def _outcome(self, request: Request[Any], known: dict[str, Entry]) -> Entry:
         digest = digest_of(request.fields)
         if request.key not in known:
             known[request.key] = self._decide(request, digest)
@@ -165,7 +170,7 @@ class IdempotentCommands:
             raise refused_by(RequestRefused.FromString(entry.private).refusal)
         return entry
 
-    def _decide(self, request: Request, digest: bytes) -> Entry:
+    def _decide(self, request: Request[Any], digest: bytes) -> Entry:
         live = request.find_table()
         try:
             facts = request.decide(live)
@@ -175,7 +180,7 @@ class IdempotentCommands:
             return self._store_refusal(live.chain, request.key, digest, refused)
         except Exception as error:
             raise live.quarantine(error) from error
-        entry = live.play(
+        entry: Entry = live.play(
             *(_with_requester(f, request.private, digest) for f in facts), request=request.key
         )
         if request.then is not None:
@@ -189,11 +194,13 @@ class IdempotentCommands:
         return entry
 
 
-def _with_requester(fact: Fact, asker: TablePrivate, digest: bytes) -> Fact:
+def _with_requester(
+    fact: Fact | TournamentFact, asker: TablePrivate, digest: bytes
+) -> Fact | TournamentFact:
     private = fact.private or TablePrivate()
     private.MergeFrom(asker)
     private.digest = digest
-    return Fact(fact.event, private)
+    return fact._replace(private=private)
 
 
 def digest_of(fields: Message) -> bytes:

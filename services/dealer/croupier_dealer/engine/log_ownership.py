@@ -105,6 +105,8 @@ class LogOwner:
     def _on_control(self, event: ControlEvent) -> None:
         if self._writer is not None:
             self._writer.registry.apply_control(event)
+            if event.HasField("floor_shut"):
+                self._writer.tournaments.direct_all()
 
 
 def fair_share(writer: str, peers: Sequence[Peer]) -> int:

@@ -6,10 +6,12 @@ dropped and the next one loads the tables again.
 
 import asyncio
 from collections.abc import Callable
+from itertools import filterfalse
 
 from croupier import tracing
 from croupier.journal import Chain, Writer
 from croupier.refusals import CallReason, Refused
+from croupier.tournament_ids import is_own_stream
 from croupier_dealer.dependencies import Dependencies
 from croupier_dealer.engine.idempotency import IdempotentCommands
 from croupier_dealer.outbound.buy_ins import BuyIns
@@ -22,6 +24,7 @@ from croupier_dealer.tables.closed_tables import ClosedTables
 from croupier_dealer.tables.live_table import TableContext
 from croupier_dealer.tables.registry import TableRegistry
 from croupier_dealer.tables.seat_calls import SeatCalls
+from croupier_dealer.tournaments.registry import TournamentRegistry
 
 
 class DealerWriter:
@@ -36,8 +39,18 @@ class DealerWriter:
         self.buy_ins = BuyIns(deps, self.commits)
         self._showdowns = Showdowns(deps, self.commits)
         closed = ClosedTables(ClosedIndex(deps.journal, self.commits))
-        context = TableContext(deps, self.commits, self._showdowns.ask, closed)
+        context = TableContext(
+            deps,
+            self.commits,
+            self._showdowns.ask,
+            closed,
+            lambda live, end: self.tournaments.hand_ended(live, end),
+            lambda table, error: self.tournaments.table_failed(table, error),
+        )
         self.registry = TableRegistry(context, journal_writer.name, self.buy_ins.ask)
+        self.tournaments: TournamentRegistry = TournamentRegistry(
+            deps, self.commits, self.registry, self.buy_ins.ask_for_tournament
+        )
         self.attendance = Attendance(self.registry.tables)
         self.seat_calls = SeatCalls(self.registry.tables, deps.control, self.buy_ins.ask)
         # Callbacks that `end` calls with its cause. A dict keeps their order, and a set would not.
@@ -55,6 +68,7 @@ class DealerWriter:
         cause = Refused(CallReason.NOT_READY, "the dealer is reloading its tables")
         for live in self.registry.tables.values():
             live.end(cause)
+        self.tournaments.end_all(cause)
         for queue in (self.commits, self.requests, self.buy_ins):
             queue.close()
         for callback in list(self.on_end):
@@ -64,11 +78,17 @@ class DealerWriter:
         """Starts to serve a log that this dealer has just taken."""
         self.requests.note_takeover()
         self.deps.relay.follow(chain.log, chain.position)
-        await self.registry.load_log(chain)
+        streams = await self.registry.closed.index.not_closed(chain.log)
+        tournaments = list(filter(is_own_stream, streams))
+        # Play stopped at the entry before the one by which this dealer took the log.
+        last = await self.deps.journal.read(chain.log, chain.position - 2, 1) if tournaments else []
+        await self.registry.load_log(chain, list(filterfalse(is_own_stream, streams)))
+        await self.tournaments.load_log(chain, tournaments, last[0].time_ms if last else 0)
         await self.commits.committed()
 
     async def hand_over(self, log_name: str) -> None:
         """Gives a log up for another dealer, once its entries are committed and published."""
+        self.tournaments.unload_log(log_name)
         self.registry.unload_log(log_name)
         await self.commits.committed()
         await self.deps.relay.flush()

@@ -1,7 +1,9 @@
 """Asks the wallet about journalled buy-in requests until it has answered each."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from croupier import tracing
@@ -17,12 +19,17 @@ from croupier_dealer.dependencies import Dependencies
 from croupier_dealer.outbound.batch_worker import BatchWorker
 from croupier_dealer.storage.group_commit import GroupCommit
 from croupier_dealer.tables.live_table import LiveTable
+from croupier_dealer.tournaments.live_tournament import LiveTournament
 
 _BUY_INS_PER_CALL = 1_000
 
 
+_Close = Callable[[Entry, TablePrivate, str], Entry]
+
+
 class _Pending(NamedTuple):
-    live: LiveTable
+    # Records the wallet's answer, given the request, the answer's private part and its key.
+    close: _Close
     request: Entry
     # The entry that closes it, or None if this dealer will not be the one to write that.
     closing: asyncio.Future[Entry | None]
@@ -36,10 +43,17 @@ class BuyIns:
         self.worker = BatchWorker("wallet", self._pending, _BUY_INS_PER_CALL, self._ask_wallet)
 
     def ask(self, live: LiveTable, request: Entry) -> None:
+        self._ask(partial(_close_at_table, live), request)
+
+    def ask_for_tournament(self, live: LiveTournament, request: Entry) -> None:
+        """The same for an entry, a rebuy or an add-on."""
+        self._ask(live.close_purchase, request)
+
+    def _ask(self, close: _Close, request: Entry) -> None:
         key = _closing_key(request)
         earlier = self._pending.get(key)
         closing = earlier.closing if earlier else asyncio.get_running_loop().create_future()
-        self._pending[key] = _Pending(live, request, closing, tracing.sampled())
+        self._pending[key] = _Pending(close, request, closing, tracing.sampled())
         self.worker.wake()
 
     async def granted(self, request: Entry) -> Entry:
@@ -68,22 +82,26 @@ class BuyIns:
         with tracing.shared("ask wallet", [self._pending[key].trace for key in keys], "CLIENT"):
             answers = await self._deps.answer_buy_ins(citations)
         for key, answer in zip(asked, answers, strict=True):
-            live, request, closing, trace = self._pending.pop(key)
+            close, request, closing, trace = self._pending.pop(key)
             with tracing.Span(trace):
-                closing.set_result(_close(live, request, answer))
+                closing.set_result(_close(close, request, answer))
 
 
-def _close(live: LiveTable, request: Entry, answer: AnswerBuyInsResponse.Answer) -> Entry | None:
+def _close(close: _Close, request: Entry, answer: AnswerBuyInsResponse.Answer) -> Entry | None:
     refusal = answer.refusal if answer.HasField("refusal") else None
-    # If the table has moved or is quarantined, whoever loads it next asks again.
+    # If the table or the tournament has moved or is quarantined, whoever loads it next asks again.
     with suppress(Refused):
-        live.check_live()
-        live.follow_clock()
-        sitting = TableEvent.FromString(request.body).sitting
-        event = chips.close_buy_in(live.table, sitting, granted=refusal is None).event
         private = TablePrivate(cause=answer.entry, refusal=refusal)
-        return live.play(Fact(event, private), request=_closing_key(request))
+        return close(request, private, _closing_key(request))
     return None
+
+
+def _close_at_table(live: LiveTable, request: Entry, answer: TablePrivate, key: str) -> Entry:
+    live.check_live()
+    live.follow_clock()
+    sitting = TableEvent.FromString(request.body).sitting
+    event = chips.close_buy_in(live.table, sitting, granted=not answer.HasField("refusal")).event
+    return live.play(Fact(event, answer), request=key)
 
 
 def _closing_key(request: Entry) -> str:

@@ -5,6 +5,7 @@ from croupier.names import plain_words
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.limits import check_text
 from croupier.runtime.security.identity import Caller
+from croupier.tournament_ids import tournament_of
 from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_PLAYER
 from croupier_dealer.engine.writer_session import DealerWriter
@@ -51,6 +52,9 @@ def _in_memory(
     registry: TableRegistry, request: pb.ListTablesRequest, words: list[str]
 ) -> set[str]:
     def is_sought(table_id: str) -> bool:
+        # Nobody can sit at a tournament's table, so no terminal is offered one.
+        if tournament_of(table_id):
+            return False
         is_closed = table_id in registry.closed
         if is_closed != request.only_closed and not (is_closed and request.include_closed):
             return False

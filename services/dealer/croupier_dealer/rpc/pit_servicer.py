@@ -14,6 +14,7 @@ from croupier.refusals import Refused
 from croupier.runtime.limits import check_text
 from croupier.runtime.security.identity import Caller, Tokens
 from croupier.stakes import check_move
+from croupier.tournament_ids import tournament_of
 from croupier.v1 import pit_pb2 as pb
 from croupier.v1.dealer_pb2 import Receipt
 from croupier.v1.events_pb2 import VOID_CAUSE_SUPERVISOR, TablePrivate
@@ -27,7 +28,7 @@ from croupier.v1.table_pb2 import (
 from croupier_dealer.engine.idempotency import Request, request_key
 from croupier_dealer.engine.log_ownership import LogOwner
 from croupier_dealer.rpc.floor_orders import order_floor
-from croupier_dealer.rpc.player_requests import receipt
+from croupier_dealer.rpc.player_requests import receipt, staff_act
 from croupier_dealer.tables.live_table import LiveTable
 
 _TableRequest = (
@@ -77,7 +78,7 @@ class PitServicer:
     ) -> pb.SetFloorStatusResponse:
         pit.check_order(request.status)
         writer = self._dealer.writer
-        key, private = request_key(caller, request.request_id), _staff_act(caller, request.reason)
+        key, private = request_key(caller, request.request_id), staff_act(caller, request.reason)
         other_dealers = writer.registry.other_dealers()
         changed = await order_floor(writer, key, request, private)
         return pb.SetFloorStatusResponse(table_ids=changed, other_dealers=other_dealers)
@@ -128,7 +129,13 @@ class PitServicer:
             void = play.void_hand(live.table, request.hand, live.deck, VOID_CAUSE_SUPERVISOR)
             void = Fact(void.event, TablePrivate(approver_id=approver.subject))
             # A closing table deals no more hands, so a pause would only keep its players waiting.
-            if live.table.orders.own_pause or live.table.status == TABLE_STATUS_CLOSING:
+            # A tournament is paused as a whole or not at all.
+            table = live.table
+            if (
+                table.orders.own_pause
+                or table.status == TABLE_STATUS_CLOSING
+                or table.settings.tournament_id
+            ):
                 return [void]
             return [pit.set_status(live.table, TABLE_STATUS_PAUSED), void]
 
@@ -141,7 +148,9 @@ class PitServicer:
         """Carries out an order. If it is accepted, it also ends the table's quarantine."""
         writer = self._dealer.writer
         await writer.registry.fetch(request.table_id)
-        copy = await writer.registry.reload(request.table_id)
+        # A tournament's table is loaded again with its tournament.
+        is_cash = not tournament_of(request.table_id)
+        copy = await writer.registry.reload(request.table_id) if is_cash else None
         if copy is None:
             return await self._once(request, caller, decide)
 
@@ -163,7 +172,7 @@ class PitServicer:
                 writer.registry.reinstate(copy)
                 if pause_first and live.table.status not in _STANDING_STILL:
                     pause = pit.set_status(live.table, TABLE_STATUS_PAUSED).event
-                    live.record([Fact(pause, _staff_act(caller, request.reason))])
+                    live.record([Fact(pause, staff_act(caller, request.reason))])
             return decide(live)
 
         return await self._once(request, caller, reinstate_and_decide, find)
@@ -176,15 +185,11 @@ class PitServicer:
         find: Callable[[], LiveTable] | None = None,
     ) -> Receipt:
         writer = self._dealer.writer
-        private = _staff_act(caller, request.reason)
+        private = staff_act(caller, request.reason)
         await writer.registry.fetch(request.table_id)
         find = find or partial(writer.registry.table, request.table_id)
         order = Request(request_key(caller, request.request_id), request, find, decide, private)
         return receipt(await writer.requests.once(order))
-
-
-def _staff_act(caller: Caller, reason: str) -> TablePrivate:
-    return TablePrivate(staff_id=caller.subject, reason=check_text("reason", reason, empty=True))
 
 
 async def _check(settings: TableSettings) -> None:

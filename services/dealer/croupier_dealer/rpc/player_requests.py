@@ -1,4 +1,4 @@
-"""What a player's commands share: whose sitting it is, and acting once."""
+"""What commands share: who is asking, whether they may, and acting once."""
 
 from collections.abc import Callable
 
@@ -6,12 +6,15 @@ from croupier.games.events import Fact
 from croupier.games.reasons import TableReason
 from croupier.games.table.state import Table
 from croupier.journal import Entry
-from croupier.refusals import Refused
+from croupier.refusals import CallReason, Refused
+from croupier.runtime.control import Control
+from croupier.runtime.limits import check_text
 from croupier.runtime.security.identity import Caller
 from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.events_pb2 import TableEvent, TablePrivate
 from croupier_dealer.engine.idempotency import Request, request_key
 from croupier_dealer.engine.writer_session import DealerWriter
+from croupier_dealer.reasons import DealerReason
 from croupier_dealer.tables.live_table import LiveTable
 from croupier_dealer.tables.principals import Principals
 
@@ -53,6 +56,25 @@ async def player_at(live: LiveTable, principals: Principals, sitting_id: int) ->
         if event.sitting == sitting_id and private is not None:
             return principals.player(private.player_id)
     raise Refused(TableReason.NO_SUCH_SITTING, str(sitting_id))
+
+
+def check_may_play(control: Control, player_id: str) -> None:
+    if control.shut:
+        raise Refused(CallReason.FLOOR_SHUT)
+    if control.is_banned(player_id):
+        raise Refused(CallReason.PLAYER_BANNED)
+    if control.is_barred(player_id):
+        raise Refused(DealerReason.PLAYER_BARRED)
+
+
+async def catch_up_if_stopped(control: Control, player_id: str) -> None:
+    """Reads the control log before a refusal, whose cause may have ended since the last poll."""
+    if control.shut or control.is_barred(player_id):
+        await control.catch_up()
+
+
+def staff_act(caller: Caller, reason: str) -> TablePrivate:
+    return TablePrivate(staff_id=caller.subject, reason=check_text("reason", reason, empty=True))
 
 
 def receipt(entry: Entry) -> pb.Receipt:

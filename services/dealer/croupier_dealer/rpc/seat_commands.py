@@ -16,7 +16,14 @@ from croupier.v1.access_pb2 import ROLE_PLAYER
 from croupier.v1.events_pb2 import TablePrivate
 from croupier_dealer.engine.writer_session import DealerWriter
 from croupier_dealer.reasons import DealerReason
-from croupier_dealer.rpc.player_requests import SittingRequest, once, player_at, receipt
+from croupier_dealer.rpc.player_requests import (
+    SittingRequest,
+    catch_up_if_stopped,
+    check_may_play,
+    once,
+    player_at,
+    receipt,
+)
 from croupier_dealer.tables.principals import Principals
 
 # The command may have acted, or may yet, so its caller must send it again.
@@ -28,11 +35,7 @@ async def sit(writer: DealerWriter, player: Caller, request: pb.SitRequest) -> p
         raise Refused(CallReason.ROLE_NOT_ALLOWED, "sitting down takes a player's token")
     if request.buy_in_cents and request.wait:
         raise Refused(CallReason.BAD_FIELD, "a player who waits for a seat buys chips afterwards")
-    control = writer.deps.control
-    if control.shut or control.is_barred(player.subject):
-        # Read the control log before refusing: the floor may have been reopened, or the bar lifted,
-        # since the last poll.
-        await control.catch_up()
+    await catch_up_if_stopped(writer.deps.control, player.subject)
     sat = receipt(
         await once(writer, player, request, partial(_decide_sit, writer, player, request))
     )
@@ -43,12 +46,7 @@ async def sit(writer: DealerWriter, player: Caller, request: pb.SitRequest) -> p
 
 def _decide_sit(writer: DealerWriter, player: Caller, request: pb.SitRequest, table: Table) -> Fact:
     control, live = writer.deps.control, writer.registry.tables[table.id]
-    if control.shut:
-        raise Refused(CallReason.FLOOR_SHUT)
-    if control.is_banned(player.subject):
-        raise Refused(CallReason.PLAYER_BANNED)
-    if control.is_barred(player.subject):
-        raise Refused(DealerReason.PLAYER_BARRED)
+    check_may_play(control, player.subject)
     seat = _fixed_seat(player, request) or request.seat
     # Those on the waiting list come before a player who walks up.
     writer.seat_calls.fill(live)
@@ -134,6 +132,11 @@ async def sit_in(
     writer: DealerWriter, principals: Principals, request: pb.SitInRequest
 ) -> pb.Receipt:
     def decide(table: Table) -> Fact:
+        if own_id := table.settings.tournament_id:
+            # A barred or disqualified player keeps the seat for now, and must stay away from it.
+            player_id = table.sitting(request.sitting).player_id
+            check_may_play(writer.deps.control, player_id)
+            writer.tournaments.running_as_it_is(own_id).playing(player_id)
         return seating.sit_in(table, request.sitting, post_blind=request.post_blind)
 
     return await _for_sitting(writer, principals, request, decide)

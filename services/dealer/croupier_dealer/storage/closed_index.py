@@ -1,7 +1,8 @@
 """The database's list of closed tables, so that a dealer need not keep them in memory.
 
 It is derived, and never says what a table's state is: a command loads the table from the journal.
-A row changes in the same commit as its table, so a table that has a row is closed.
+A row changes in the same commit as its table, so a table that has a row is closed. A tournament
+that has ended has one too. A page of tables leaves out tournaments and their tables.
 """
 
 import re
@@ -12,8 +13,10 @@ from croupier.games.table.state import Table
 from croupier.games.table.view import public_view
 from croupier.journal import Connection, Journal, table_log
 from croupier.names import plain_words
+from croupier.tournament_ids import own_stream
 from croupier.v1.dealer_pb2 import TableSummary
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN
+from croupier.v1.tournament_service_pb2 import TournamentView
 from croupier_dealer.storage.group_commit import GroupCommit
 
 _DELETE = "DELETE FROM croupier.closed_tables WHERE table_id = ANY(%b)"
@@ -32,8 +35,13 @@ _OPENED = """
 _PAGE = """
     SELECT table_id, summary FROM croupier.closed_tables
     WHERE log = ANY(%(logs)s) AND table_id > %(after)s AND by_floor >= %(by_floor)s
-        AND %(game)s IN ('', game) AND words LIKE ALL(%(patterns)s)
+        AND strpos(table_id, '_') = 0 AND %(game)s IN ('', game) AND words LIKE ALL(%(patterns)s)
     ORDER BY table_id LIMIT %(limit)s
+"""
+_TOURNAMENT = "tournament"
+_TOURNAMENTS = """
+    SELECT summary FROM croupier.closed_tables WHERE game = 'tournament' AND log = ANY(%s)
+    ORDER BY words DESC LIMIT %s
 """
 
 
@@ -63,6 +71,17 @@ class ClosedIndex:
             summary.SerializeToString(),
         )
         self._change(table.id, row)
+
+    def add_tournament(self, view: TournamentView) -> None:
+        """Lists a tournament that has ended. In place of words it has its time, to sort by."""
+        stream, summary = own_stream(view.tournament_id), view.SerializeToString()
+        row = _Row(stream, table_log(stream), _TOURNAMENT, f"{view.time_ms:020}", False, summary)
+        self._change(stream, row)
+
+    async def tournaments(self, logs: list[str], limit: int) -> list[TournamentView]:
+        """Those that ended last, the latest first."""
+        rows = await self._journal.rows(_TOURNAMENTS, (logs, limit))
+        return [TournamentView.FromString(summary) for (summary,) in rows]
 
     def remove(self, table_id: str) -> None:
         self._change(table_id, None)

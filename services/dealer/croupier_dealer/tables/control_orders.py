@@ -8,6 +8,10 @@ from croupier.runtime.control import Control
 
 
 def due_facts(table: Table, control: Control) -> list[Fact]:
+    if table.settings.tournament_id:
+        # Nobody leaves a tournament. A barred player is blinded off.
+        present = [each for each in table.sittings.values() if not each.sitting_out]
+        return [seating.sit_out(table, s.id) for s in present if control.is_barred(s.player_id)]
     facts = [
         seating.leave(table, sitting.id, finish_hand=True)
         for sitting in table.sittings.values()

@@ -14,6 +14,7 @@ from croupier.games.table.snapshot import dump_table
 from croupier.games.table.state import Table
 from croupier.journal import Chain, Entry, JournalError
 from croupier.refusals import Refused
+from croupier.v1.events_pb2 import TableEvent
 from croupier_dealer import metrics
 from croupier_dealer.dependencies import Dependencies
 from croupier_dealer.reasons import DealerReason
@@ -36,6 +37,9 @@ class TableContext(NamedTuple):
     commits: GroupCommit
     ask_ranks: Callable[["LiveTable", house.NeedsRanks], None]
     closed: ClosedTables
+    # These two are called only by a tournament's tables.
+    hand_ended: Callable[["LiveTable", TableEvent], None]
+    failed: Callable[[Table, Exception], None]
 
 
 class LiveTable:
@@ -46,7 +50,8 @@ class LiveTable:
         self.now_ms = self._clock.now_ms
         # Why this copy of the table takes no more commands, once it does not.
         self.ended: Refused | None = None
-        self._deps, self._commits, self._ask_ranks, self._closed = context
+        self._deps, self._commits, self._ask_ranks, self._closed = context[:4]
+        self._context = context
         self._entries = EntryBuilder(chain, self._deps.dealer_seal, self._deps.auditor_seal)
         # For each call of `history` in progress, the entries recorded since it began.
         self._readers: dict[object, list[Entry]] = {}
@@ -104,7 +109,7 @@ class LiveTable:
         A pause or a void may have come first, and so may another deadline.
         """
         if self.ended is None and self.table.hand is asked.hand:
-            self._wake_house(ranks)
+            self.wake_house(ranks)
 
     async def history(self, after: int, limit: int) -> list[Entry]:
         """Up to `limit` entries after a version. If there are fewer, they end at the present."""
@@ -139,9 +144,11 @@ class LiveTable:
         if self.ended is None:
             log.error("table quarantined", table=self.table.id, exc_info=error)
             self.end(cause)
+            if self.table.settings.tournament_id:
+                self._context.failed(self.table, error)
         return cause
 
-    def _wake_house(self, ranks: Sequence[int] = ()) -> None:
+    def wake_house(self, ranks: Sequence[int] = ()) -> None:
         with suppress(Refused):  # the table is then quarantined
             self.follow_clock()
             self._run_house(max(self.now_ms(), self.table.time_ms), ranks)
@@ -191,6 +198,8 @@ class LiveTable:
             self._hands.inc()
         elif name == "hand_voided":
             metrics.VOIDS[fact.event.hand_voided.cause].inc()
+        if name in ("showdown", "hand_voided") and self.table.settings.tournament_id:
+            self._context.hand_ended(self, fact.event)
         if entry.version >= self._snapshot_version + SNAPSHOT_EVERY:
             self._snapshot_version = entry.version
             self._commits.after_commit(self._deps.snapshots.keep, (entry, dump_table(self.table)))
@@ -230,5 +239,5 @@ class LiveTable:
 
     def _on_timer(self) -> None:
         self._timer = None
-        self._wake_house()
+        self.wake_house()
         self._mark_dirty()

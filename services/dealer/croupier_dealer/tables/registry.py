@@ -18,6 +18,7 @@ from croupier.games.table.snapshot import dump_table
 from croupier.games.table.state import Table
 from croupier.journal import TABLE_LOGS, Chain, Entry, Peer, table_log
 from croupier.refusals import CallReason, Refused
+from croupier.tournament_ids import is_tournament_table
 from croupier.v1.control_pb2 import ControlEvent
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED, TableSettings, TableStatus
 from croupier_dealer.reasons import DealerReason
@@ -63,7 +64,7 @@ class TableRegistry:
         # The dealers and their logs, as of the last renewal of the lease.
         self.peers: list[Peer] = []
         self._context, self._writer_name, self._ask_buy_in = context, writer_name, ask_buy_in
-        self._deps, self._commits, _, self.closed = context
+        self._deps, self._commits, self.closed = context.deps, context.commits, context.closed
         # Ids that the journal has just been found not to hold.
         self._unknown = RecentIds()
         self._fetching: dict[str, asyncio.Task[None]] = {}
@@ -88,7 +89,7 @@ class TableRegistry:
         """The table of that id, ready for a command. Otherwise the refusal says where it is."""
         live = self.tables.get(table_id)
         if live is None:
-            self._chain_of(table_id)
+            self.chain_of(table_id)
             self._check_fetched(table_id)
             damaged = table_id in self.damaged
             reason = DealerReason.TABLE_QUARANTINED if damaged else DealerReason.NO_SUCH_TABLE
@@ -101,10 +102,15 @@ class TableRegistry:
         """The table of that id, or else a new one, which must be opened at once."""
         if table_id in self.tables or table_id in self.damaged:
             return self.table(table_id)
-        chain, table = self._chain_of(table_id), Table.new(table_id, settings)
+        chain = self.chain_of(table_id)
         self._check_fetched(table_id)
         self._check_room()
+        return self.add_table(chain, table_id, settings)
+
+    def add_table(self, chain: Chain, table_id: str, settings: TableSettings) -> LiveTable:
+        """A new table, which must be opened at once. A tournament's is outside the limit."""
         self._unknown.forget(table_id)
+        table = Table.new(table_id, settings)
         self.tables[table_id] = LiveTable(self._context, chain, table, Deck(b""))
         return self.tables[table_id]
 
@@ -127,9 +133,8 @@ class TableRegistry:
             raise Refused(CallReason.NOT_READY, "some tables are changing dealers")
         return [peer.address for peer in others]
 
-    async def load_log(self, chain: Chain) -> None:
+    async def load_log(self, chain: Chain, table_ids: list[str]) -> None:
         """Loads a log's tables that are not closed, and opens its seed tables that are missing."""
-        table_ids = await self.closed.index.not_closed(chain.log)
         snapshots = await self._deps.snapshots.load(table_ids)
         for table_id in table_ids:
             try:
@@ -175,7 +180,7 @@ class TableRegistry:
         old = self.tables.get(table_id)
         if not (table_id in self.damaged or (old is not None and old.quarantined)):
             return None
-        chain = self._chain_of(table_id)
+        chain = self.chain_of(table_id)
         await self._commits.committed()
         snapshot = (await self._deps.snapshots.load([table_id])).get(table_id)
         try:
@@ -189,7 +194,7 @@ class TableRegistry:
     def can_reinstate(self, copy: Reloaded) -> bool:
         """False once the table has moved, or another order has ended its quarantine."""
         table_id = copy.live.table.id
-        return self._chain_of(table_id) is copy.live.chain and self.tables.get(table_id) is copy.old
+        return self.chain_of(table_id) is copy.live.chain and self.tables.get(table_id) is copy.old
 
     def reinstate(self, copy: Reloaded) -> None:
         """Ends the quarantine. The house does not move yet, since it may be what failed."""
@@ -250,7 +255,7 @@ class TableRegistry:
 
     def _needs_fetching(self, table_id: str) -> bool:
         is_known = table_id in self.tables or table_id in self.damaged or table_id in self._unknown
-        return not is_known and is_table_id(table_id)
+        return not is_known and (is_table_id(table_id) or is_tournament_table(table_id))
 
     def _check_fetched(self, table_id: str) -> None:
         if self._needs_fetching(table_id):
@@ -285,7 +290,7 @@ class TableRegistry:
         facts = [pit.restart_clocks()] if table.sittings or table.hand is not None else []
         return facts + control_orders.due_facts(table, self._deps.control)
 
-    def _chain_of(self, table_id: str) -> Chain:
+    def chain_of(self, table_id: str) -> Chain:
         log_name = table_log(table_id)
         if chain := self.chains.get(log_name):
             return chain

@@ -51,6 +51,8 @@ class SeatCalls:
         table, control = live.table, self._control
         if not control.tickets or live.ended or table.frozen or not table.takes_players:
             return
+        if table.settings.tournament_id:
+            return
         free = len(seating.free_seats(table))
         for ticket in self._line_for(live) if free else ():
             if not table.sitting_of(ticket.place.player_id):
