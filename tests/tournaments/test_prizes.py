@@ -39,9 +39,7 @@ def test_roll_forward_before_the_money():
 @pytest.mark.parametrize("seed", range(30))
 def test_icm_is_that_of_every_order_of_finishing_and_pokerkits(seed):
     rng = random.Random(seed)
-    stacks = sorted(rng.choice([1, 500, rng.randint(1, 10**7)]) for _ in range(2 + seed % 5))[
-        ::-1
-    ]
+    stacks = sorted(rng.choice([1, 500, rng.randint(1, 10**7)]) for _ in range(2 + seed % 5))[::-1]
     table = sorted(rng.randint(1, 10**8) for _ in range(rng.randint(1, len(stacks))))[::-1]
     exact = [Fraction(0)] * len(stacks)
     for order in permutations(range(len(stacks))):
