@@ -7,6 +7,7 @@ from croupier.games.reasons import TableReason
 from croupier.posted_rules.languages import LanguageReason
 from croupier.refusals import CallReason
 from croupier.seeds import SeedReason
+from croupier.tournaments.reasons import TournamentReason
 from croupier_auditor.live.open_findings import FindingReason
 from croupier_auditor.queries.history import HistoryReason
 from croupier_console.reasons import ConsoleReason
@@ -19,6 +20,7 @@ SECTIONS = {
     "Any table": [TableReason],
     "Grand Prix": [GrandPrixReason],
     "Hold'em": [HoldemReason],
+    "Tournaments": [TournamentReason],
     "The wallet": [WalletReason],
     "The auditor": [HistoryReason, FindingReason],
     "The console": [ConsoleReason],

@@ -7,7 +7,7 @@ from typing import get_args, get_type_hints
 from croupier_wallet.books.records import LedgerState, Person, PlayerAccount, SavedTable
 from croupier_wallet.books.state import LAYOUT, LAYOUT_KEY, Books
 
-SHAPES = {"8": "ab93325fb7e59931"}
+SHAPES = {"9": "fad65ec14513b38f"}
 
 
 def _shape(record):

@@ -3,6 +3,7 @@
 from croupier.games.registry import GAMES
 
 PLAYER, CHIPS, HELD, DRAWER = "player:", "chips:", "held:", "drawer:"
+TOURNAMENT = "tournament:"
 
 # Cash on hand shows below zero, as the other side of what players are owed. That goes for these
 # three accounts and for drawers. `CASH` has what went through no drawer, as in release 0.1.0.
@@ -14,13 +15,16 @@ ADJUSTMENTS = "house:adjustments"
 ERRORS = "house:errors"
 # What counts found over, less what they found short.
 VARIANCES = "house:variances"
+TOURNAMENT_FEES = "house:tournament-fees"
+# What the house adds to make up tournaments' guarantees.
+OVERLAYS = "house:overlays"
 
 # Each is listed once, though games may share one, as raked games do.
 _GAME_ACCOUNTS = sorted({game.house_account for game in GAMES.values()})
 
 # The accounts that the books' totals always list.
 FLOOR_ACCOUNTS = (CASH, PLAY_MONEY, *_GAME_ACCOUNTS, ADJUSTMENTS, ERRORS)
-_NAMED_ACCOUNTS = frozenset((*FLOOR_ACCOUNTS, VAULT, BANK, VARIANCES))
+_NAMED_ACCOUNTS = frozenset((*FLOOR_ACCOUNTS, VAULT, BANK, VARIANCES, TOURNAMENT_FEES, OVERLAYS))
 
 
 def player(player_id: str) -> str:
@@ -34,6 +38,11 @@ def chips(table_id: str, sitting: int) -> str:
 
 def held(table_id: str, hand: int, sitting: int) -> str:
     return f"{HELD}{table_id}:{hand}:{sitting}"
+
+
+def tournament(tournament_id: str) -> str:
+    """Its prizes, bounties and fees, until they are paid."""
+    return f"{TOURNAMENT}{tournament_id}"
 
 
 def drawer(number: int) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from croupier.games.game import Game
 from croupier.games.registry import GAMES, game_of
 from croupier.ledger import accounts
+from croupier.ledger.tournaments import PAYOUT_FACTS, PURCHASE_FACTS
 from croupier.v1.events_pb2 import Showdown
 from croupier.v1.ledger_pb2 import FreezeLifted, HeldWin, LedgerEvent
 
@@ -65,6 +66,8 @@ def postings_of(event: LedgerEvent) -> Postings:
     fact, player = getattr(event, fact_name, None), accounts.player(event.player_id)
     if fact is None:
         return []
+    if event.tournament_id:
+        return _tournament_postings(event, fact_name)
     if fact_name == "cash_deposited":
         return _transfer(cash_account(event), player, fact.amount_cents)
     if source := _SOURCES.get(fact_name):
@@ -146,6 +149,24 @@ def _drawer_postings(event: LedgerEvent, fact_name: str) -> Postings:
                 (accounts.VARIANCES, fact.counted_cents - fact.expected_cents),
             ]
             return [(account, cents) for account, cents in postings if cents]
+    return []
+
+
+def _tournament_postings(event: LedgerEvent, fact_name: str) -> Postings:
+    fact, player = getattr(event, fact_name), accounts.player(event.player_id)
+    account = accounts.tournament(event.tournament_id)
+    if fact_name in PURCHASE_FACTS.values():
+        return _transfer(player, account, fact.amount_cents)
+    if fact_name in PAYOUT_FACTS.values():
+        return _transfer(account, player, fact.amount_cents)
+    if fact_name == "overlay_posted":
+        return _transfer(accounts.OVERLAYS, account, fact.amount_cents)
+    if fact_name == "tournament_closed":
+        postings = [
+            (accounts.TOURNAMENT_FEES, fact.fees_cents),
+            (accounts.ERRORS, fact.unpaid_cents),
+        ]
+        return [each for each in [(account, -total(postings)), *postings] if each[1]]
     return []
 
 

@@ -95,6 +95,7 @@ class LedgerEvent(_message.Message):
     DRAWER_PREVIOUS_FIELD_NUMBER: _builtins.int
     OPENS_DRAWER_FOR_FIELD_NUMBER: _builtins.int
     CORRECTS_DRAWER_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
     SECRET_DIGEST_FIELD_NUMBER: _builtins.int
     HAND_SETTLED_FIELD_NUMBER: _builtins.int
     BUY_IN_GRANTED_FIELD_NUMBER: _builtins.int
@@ -102,6 +103,19 @@ class LedgerEvent(_message.Message):
     CASHED_OUT_FIELD_NUMBER: _builtins.int
     TERMS_NOTED_FIELD_NUMBER: _builtins.int
     EVENT_SET_ASIDE_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_NOTED_FIELD_NUMBER: _builtins.int
+    ENTRY_BOUGHT_FIELD_NUMBER: _builtins.int
+    REBUY_BOUGHT_FIELD_NUMBER: _builtins.int
+    ADD_ON_BOUGHT_FIELD_NUMBER: _builtins.int
+    PURCHASE_DECLINED_FIELD_NUMBER: _builtins.int
+    PRIZE_PAID_FIELD_NUMBER: _builtins.int
+    BOUNTY_PAID_FIELD_NUMBER: _builtins.int
+    PURCHASE_REFUNDED_FIELD_NUMBER: _builtins.int
+    OVERLAY_POSTED_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_CLOSED_FIELD_NUMBER: _builtins.int
+    PAYOUT_REFUSED_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_JOINED_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_LEFT_FIELD_NUMBER: _builtins.int
     CASH_DEPOSITED_FIELD_NUMBER: _builtins.int
     CASH_PAID_FIELD_NUMBER: _builtins.int
     BALANCE_ADJUSTED_FIELD_NUMBER: _builtins.int
@@ -183,6 +197,8 @@ class LedgerEvent(_message.Message):
     """It opens the drawer, for this member of staff."""
     corrects_drawer: _builtins.bool
     """The drawer is closed, so this is posted to "house:variances" and changes its variance."""
+    tournament_id: _builtins.str
+    """The tournament that it concerns, if any. `table_id` is then empty."""
     secret_digest: _builtins.bytes
     """On an event that sets a PIN or a password: a digest of the person's id and its stored hash."""
     @_builtins.property
@@ -211,6 +227,38 @@ class LedgerEvent(_message.Message):
     def terms_noted(self) -> Global___TermsNoted: ...
     @_builtins.property
     def event_set_aside(self) -> Global___EventSetAside: ...
+    @_builtins.property
+    def tournament_noted(self) -> Global___TournamentNoted:
+        """Caused by a tournament's event. A purchase's `request` column is as a buy-in's."""
+
+    @_builtins.property
+    def entry_bought(self) -> Global___TournamentMoney: ...
+    @_builtins.property
+    def rebuy_bought(self) -> Global___TournamentMoney: ...
+    @_builtins.property
+    def add_on_bought(self) -> Global___TournamentMoney: ...
+    @_builtins.property
+    def purchase_declined(self) -> Global___PurchaseDeclined: ...
+    @_builtins.property
+    def prize_paid(self) -> Global___TournamentMoney: ...
+    @_builtins.property
+    def bounty_paid(self) -> Global___TournamentMoney: ...
+    @_builtins.property
+    def purchase_refunded(self) -> Global___TournamentMoney: ...
+    @_builtins.property
+    def overlay_posted(self) -> Global___TournamentMoney:
+        """From "house:overlays", or back to it if it is below zero."""
+
+    @_builtins.property
+    def tournament_closed(self) -> Global___TournamentClosed: ...
+    @_builtins.property
+    def payout_refused(self) -> Global___PayoutRefused: ...
+    @_builtins.property
+    def tournament_joined(self) -> Global___Subject:
+        """A player's time in a tournament begins and ends, for their time limits. These have no cause."""
+
+    @_builtins.property
+    def tournament_left(self) -> Global___Subject: ...
     @_builtins.property
     def cash_deposited(self) -> Global___CashMoved:
         """At the cage."""
@@ -384,6 +432,7 @@ class LedgerEvent(_message.Message):
         drawer_previous: _builtins.int = ...,
         opens_drawer_for: _builtins.str = ...,
         corrects_drawer: _builtins.bool = ...,
+        tournament_id: _builtins.str = ...,
         secret_digest: _builtins.bytes = ...,
         hand_settled: Global___HandSettled | None = ...,
         buy_in_granted: Global___BuyInGranted | None = ...,
@@ -391,6 +440,19 @@ class LedgerEvent(_message.Message):
         cashed_out: Global___CashedOut | None = ...,
         terms_noted: Global___TermsNoted | None = ...,
         event_set_aside: Global___EventSetAside | None = ...,
+        tournament_noted: Global___TournamentNoted | None = ...,
+        entry_bought: Global___TournamentMoney | None = ...,
+        rebuy_bought: Global___TournamentMoney | None = ...,
+        add_on_bought: Global___TournamentMoney | None = ...,
+        purchase_declined: Global___PurchaseDeclined | None = ...,
+        prize_paid: Global___TournamentMoney | None = ...,
+        bounty_paid: Global___TournamentMoney | None = ...,
+        purchase_refunded: Global___TournamentMoney | None = ...,
+        overlay_posted: Global___TournamentMoney | None = ...,
+        tournament_closed: Global___TournamentClosed | None = ...,
+        payout_refused: Global___PayoutRefused | None = ...,
+        tournament_joined: Global___Subject | None = ...,
+        tournament_left: Global___Subject | None = ...,
         cash_deposited: Global___CashMoved | None = ...,
         cash_paid: Global___CashMoved | None = ...,
         balance_adjusted: Global___BalanceAdjusted | None = ...,
@@ -446,11 +508,11 @@ class LedgerEvent(_message.Message):
         cash_lost: Global___LostCash | None = ...,
         floor_reopened: Global___RestoreEnded | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["account_opened", b"account_opened", "balance_adjusted", b"balance_adjusted", "ban_ended", b"ban_ended", "ban_lifted", b"ban_lifted", "ban_reinstated", b"ban_reinstated", "bank_transferred", b"bank_transferred", "bar_lifted", b"bar_lifted", "bar_reinstated", b"bar_reinstated", "buy_in_declined", b"buy_in_declined", "buy_in_granted", b"buy_in_granted", "calendar_set", b"calendar_set", "card_replaced", b"card_replaced", "carried_from", b"carried_from", "cash_deposited", b"cash_deposited", "cash_lost", b"cash_lost", "cash_paid", b"cash_paid", "cashed_out", b"cashed_out", "cause", b"cause", "clock_started", b"clock_started", "clock_stepped", b"clock_stepped", "command_refused", b"command_refused", "count_corrected", b"count_corrected", "count_differed", b"count_differed", "details_corrected", b"details_corrected", "details_erased", b"details_erased", "drawer_closed", b"drawer_closed", "drawer_dropped", b"drawer_dropped", "drawer_filled", b"drawer_filled", "drawer_opened", b"drawer_opened", "event_set_aside", b"event_set_aside", "fact", b"fact", "floor_opened", b"floor_opened", "floor_reopened", b"floor_reopened", "floor_restored", b"floor_restored", "freeze_lifted", b"freeze_lifted", "hand_settled", b"hand_settled", "limit_set", b"limit_set", "list_joined", b"list_joined", "list_left", b"list_left", "locked_out", b"locked_out", "nickname_set", b"nickname_set", "payouts_frozen", b"payouts_frozen", "payouts_released", b"payouts_released", "play_money_given", b"play_money_given", "player_banned", b"player_banned", "policy_set", b"policy_set", "receipt_reversed", b"receipt_reversed", "revoked", b"revoked", "role_changed", b"role_changed", "secret_changed", b"secret_changed", "self_excluded", b"self_excluded", "shortfall_covered", b"shortfall_covered", "signed_in", b"signed_in", "signed_out", b"signed_out", "staff_added", b"staff_added", "terminal_added", b"terminal_added", "terminal_enrolled", b"terminal_enrolled", "terminal_fixed", b"terminal_fixed", "terms_noted", b"terms_noted", "time_limit_reached", b"time_limit_reached", "vault_counted", b"vault_counted", "win_approved", b"win_approved", "win_rejected", b"win_rejected"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["account_opened", b"account_opened", "add_on_bought", b"add_on_bought", "balance_adjusted", b"balance_adjusted", "ban_ended", b"ban_ended", "ban_lifted", b"ban_lifted", "ban_reinstated", b"ban_reinstated", "bank_transferred", b"bank_transferred", "bar_lifted", b"bar_lifted", "bar_reinstated", b"bar_reinstated", "bounty_paid", b"bounty_paid", "buy_in_declined", b"buy_in_declined", "buy_in_granted", b"buy_in_granted", "calendar_set", b"calendar_set", "card_replaced", b"card_replaced", "carried_from", b"carried_from", "cash_deposited", b"cash_deposited", "cash_lost", b"cash_lost", "cash_paid", b"cash_paid", "cashed_out", b"cashed_out", "cause", b"cause", "clock_started", b"clock_started", "clock_stepped", b"clock_stepped", "command_refused", b"command_refused", "count_corrected", b"count_corrected", "count_differed", b"count_differed", "details_corrected", b"details_corrected", "details_erased", b"details_erased", "drawer_closed", b"drawer_closed", "drawer_dropped", b"drawer_dropped", "drawer_filled", b"drawer_filled", "drawer_opened", b"drawer_opened", "entry_bought", b"entry_bought", "event_set_aside", b"event_set_aside", "fact", b"fact", "floor_opened", b"floor_opened", "floor_reopened", b"floor_reopened", "floor_restored", b"floor_restored", "freeze_lifted", b"freeze_lifted", "hand_settled", b"hand_settled", "limit_set", b"limit_set", "list_joined", b"list_joined", "list_left", b"list_left", "locked_out", b"locked_out", "nickname_set", b"nickname_set", "overlay_posted", b"overlay_posted", "payout_refused", b"payout_refused", "payouts_frozen", b"payouts_frozen", "payouts_released", b"payouts_released", "play_money_given", b"play_money_given", "player_banned", b"player_banned", "policy_set", b"policy_set", "prize_paid", b"prize_paid", "purchase_declined", b"purchase_declined", "purchase_refunded", b"purchase_refunded", "rebuy_bought", b"rebuy_bought", "receipt_reversed", b"receipt_reversed", "revoked", b"revoked", "role_changed", b"role_changed", "secret_changed", b"secret_changed", "self_excluded", b"self_excluded", "shortfall_covered", b"shortfall_covered", "signed_in", b"signed_in", "signed_out", b"signed_out", "staff_added", b"staff_added", "terminal_added", b"terminal_added", "terminal_enrolled", b"terminal_enrolled", "terminal_fixed", b"terminal_fixed", "terms_noted", b"terms_noted", "time_limit_reached", b"time_limit_reached", "tournament_closed", b"tournament_closed", "tournament_joined", b"tournament_joined", "tournament_left", b"tournament_left", "tournament_noted", b"tournament_noted", "vault_counted", b"vault_counted", "win_approved", b"win_approved", "win_rejected", b"win_rejected"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["account_opened", b"account_opened", "actor_id", b"actor_id", "approver_id", b"approver_id", "available_cents", b"available_cents", "balance_adjusted", b"balance_adjusted", "ban_ended", b"ban_ended", "ban_lifted", b"ban_lifted", "ban_reinstated", b"ban_reinstated", "bank_transferred", b"bank_transferred", "bar_lifted", b"bar_lifted", "bar_reinstated", b"bar_reinstated", "buy_in_declined", b"buy_in_declined", "buy_in_granted", b"buy_in_granted", "calendar_set", b"calendar_set", "card_replaced", b"card_replaced", "carried_from", b"carried_from", "cash_deposited", b"cash_deposited", "cash_lost", b"cash_lost", "cash_paid", b"cash_paid", "cashed_out", b"cashed_out", "cause", b"cause", "clock_started", b"clock_started", "clock_stepped", b"clock_stepped", "command_refused", b"command_refused", "corrects_drawer", b"corrects_drawer", "count_corrected", b"count_corrected", "count_differed", b"count_differed", "details_corrected", b"details_corrected", "details_erased", b"details_erased", "digest", b"digest", "drawer", b"drawer", "drawer_closed", b"drawer_closed", "drawer_dropped", b"drawer_dropped", "drawer_filled", b"drawer_filled", "drawer_opened", b"drawer_opened", "drawer_previous", b"drawer_previous", "event_set_aside", b"event_set_aside", "fact", b"fact", "floor_opened", b"floor_opened", "floor_reopened", b"floor_reopened", "floor_restored", b"floor_restored", "freeze_lifted", b"freeze_lifted", "hand_settled", b"hand_settled", "limit_set", b"limit_set", "list_joined", b"list_joined", "list_left", b"list_left", "locked_out", b"locked_out", "nickname_set", b"nickname_set", "opens_drawer_for", b"opens_drawer_for", "original_ms", b"original_ms", "payouts_frozen", b"payouts_frozen", "payouts_released", b"payouts_released", "play_money_given", b"play_money_given", "player_banned", b"player_banned", "player_id", b"player_id", "policy_set", b"policy_set", "postings", b"postings", "reason", b"reason", "receipt_number", b"receipt_number", "receipt_reversed", b"receipt_reversed", "revoked", b"revoked", "role_changed", b"role_changed", "secret_changed", b"secret_changed", "secret_digest", b"secret_digest", "self_excluded", b"self_excluded", "shortfall_covered", b"shortfall_covered", "signed_in", b"signed_in", "signed_out", b"signed_out", "staff_added", b"staff_added", "table_id", b"table_id", "terminal_added", b"terminal_added", "terminal_enrolled", b"terminal_enrolled", "terminal_fixed", b"terminal_fixed", "terms_noted", b"terms_noted", "time_limit_reached", b"time_limit_reached", "vault_counted", b"vault_counted", "win_approved", b"win_approved", "win_rejected", b"win_rejected"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account_opened", b"account_opened", "actor_id", b"actor_id", "add_on_bought", b"add_on_bought", "approver_id", b"approver_id", "available_cents", b"available_cents", "balance_adjusted", b"balance_adjusted", "ban_ended", b"ban_ended", "ban_lifted", b"ban_lifted", "ban_reinstated", b"ban_reinstated", "bank_transferred", b"bank_transferred", "bar_lifted", b"bar_lifted", "bar_reinstated", b"bar_reinstated", "bounty_paid", b"bounty_paid", "buy_in_declined", b"buy_in_declined", "buy_in_granted", b"buy_in_granted", "calendar_set", b"calendar_set", "card_replaced", b"card_replaced", "carried_from", b"carried_from", "cash_deposited", b"cash_deposited", "cash_lost", b"cash_lost", "cash_paid", b"cash_paid", "cashed_out", b"cashed_out", "cause", b"cause", "clock_started", b"clock_started", "clock_stepped", b"clock_stepped", "command_refused", b"command_refused", "corrects_drawer", b"corrects_drawer", "count_corrected", b"count_corrected", "count_differed", b"count_differed", "details_corrected", b"details_corrected", "details_erased", b"details_erased", "digest", b"digest", "drawer", b"drawer", "drawer_closed", b"drawer_closed", "drawer_dropped", b"drawer_dropped", "drawer_filled", b"drawer_filled", "drawer_opened", b"drawer_opened", "drawer_previous", b"drawer_previous", "entry_bought", b"entry_bought", "event_set_aside", b"event_set_aside", "fact", b"fact", "floor_opened", b"floor_opened", "floor_reopened", b"floor_reopened", "floor_restored", b"floor_restored", "freeze_lifted", b"freeze_lifted", "hand_settled", b"hand_settled", "limit_set", b"limit_set", "list_joined", b"list_joined", "list_left", b"list_left", "locked_out", b"locked_out", "nickname_set", b"nickname_set", "opens_drawer_for", b"opens_drawer_for", "original_ms", b"original_ms", "overlay_posted", b"overlay_posted", "payout_refused", b"payout_refused", "payouts_frozen", b"payouts_frozen", "payouts_released", b"payouts_released", "play_money_given", b"play_money_given", "player_banned", b"player_banned", "player_id", b"player_id", "policy_set", b"policy_set", "postings", b"postings", "prize_paid", b"prize_paid", "purchase_declined", b"purchase_declined", "purchase_refunded", b"purchase_refunded", "reason", b"reason", "rebuy_bought", b"rebuy_bought", "receipt_number", b"receipt_number", "receipt_reversed", b"receipt_reversed", "revoked", b"revoked", "role_changed", b"role_changed", "secret_changed", b"secret_changed", "secret_digest", b"secret_digest", "self_excluded", b"self_excluded", "shortfall_covered", b"shortfall_covered", "signed_in", b"signed_in", "signed_out", b"signed_out", "staff_added", b"staff_added", "table_id", b"table_id", "terminal_added", b"terminal_added", "terminal_enrolled", b"terminal_enrolled", "terminal_fixed", b"terminal_fixed", "terms_noted", b"terms_noted", "time_limit_reached", b"time_limit_reached", "tournament_closed", b"tournament_closed", "tournament_id", b"tournament_id", "tournament_joined", b"tournament_joined", "tournament_left", b"tournament_left", "tournament_noted", b"tournament_noted", "vault_counted", b"vault_counted", "win_approved", b"win_approved", "win_rejected", b"win_rejected"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["hand_settled", "buy_in_granted", "buy_in_declined", "cashed_out", "terms_noted", "event_set_aside", "cash_deposited", "cash_paid", "balance_adjusted", "play_money_given", "account_opened", "details_erased", "shortfall_covered", "receipt_reversed", "drawer_opened", "drawer_filled", "drawer_dropped", "drawer_closed", "count_corrected", "bank_transferred", "vault_counted", "count_differed", "win_approved", "win_rejected", "freeze_lifted", "list_joined", "list_left", "limit_set", "self_excluded", "time_limit_reached", "bar_lifted", "bar_reinstated", "player_banned", "ban_lifted", "ban_ended", "ban_reinstated", "payouts_frozen", "payouts_released", "details_corrected", "card_replaced", "nickname_set", "role_changed", "terminal_fixed", "staff_added", "terminal_added", "terminal_enrolled", "revoked", "secret_changed", "locked_out", "signed_in", "signed_out", "floor_opened", "policy_set", "command_refused", "calendar_set", "clock_started", "clock_stepped", "floor_restored", "cash_lost", "floor_reopened"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["hand_settled", "buy_in_granted", "buy_in_declined", "cashed_out", "terms_noted", "event_set_aside", "tournament_noted", "entry_bought", "rebuy_bought", "add_on_bought", "purchase_declined", "prize_paid", "bounty_paid", "purchase_refunded", "overlay_posted", "tournament_closed", "payout_refused", "tournament_joined", "tournament_left", "cash_deposited", "cash_paid", "balance_adjusted", "play_money_given", "account_opened", "details_erased", "shortfall_covered", "receipt_reversed", "drawer_opened", "drawer_filled", "drawer_dropped", "drawer_closed", "count_corrected", "bank_transferred", "vault_counted", "count_differed", "win_approved", "win_rejected", "freeze_lifted", "list_joined", "list_left", "limit_set", "self_excluded", "time_limit_reached", "bar_lifted", "bar_reinstated", "player_banned", "ban_lifted", "ban_ended", "ban_reinstated", "payouts_frozen", "payouts_released", "details_corrected", "card_replaced", "nickname_set", "role_changed", "terminal_fixed", "staff_added", "terminal_added", "terminal_enrolled", "revoked", "secret_changed", "locked_out", "signed_in", "signed_out", "floor_opened", "policy_set", "command_refused", "calendar_set", "clock_started", "clock_stepped", "floor_restored", "cash_lost", "floor_reopened"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 
@@ -459,7 +521,8 @@ Global___LedgerEvent: _TypeAlias = LedgerEvent  # noqa: Y015
 @_typing.final
 class Posting(_message.Message):
     """Accounts are "player:<id>", "chips:<table>:<sitting>", "held:<table>:<hand>:<sitting>",
-    "drawer:<number>", "cage:<name>" and "house:<name>". Only the last three kinds may go below zero.
+    "tournament:<id>", "drawer:<number>", "cage:<name>" and "house:<name>".
+    Only the last three kinds may go below zero.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -611,6 +674,121 @@ class CashedOut(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___CashedOut: _TypeAlias = CashedOut  # noqa: Y015
+
+@_typing.final
+class TournamentNoted(_message.Message):
+    """Opens the tournament's account."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    GUARANTEE_CENTS_FIELD_NUMBER: _builtins.int
+    guarantee_cents: _builtins.int
+    """The most that the house may add to it."""
+    def __init__(
+        self,
+        *,
+        guarantee_cents: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["guarantee_cents", b"guarantee_cents"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TournamentNoted: _TypeAlias = TournamentNoted  # noqa: Y015
+
+@_typing.final
+class TournamentMoney(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ENTRY_FIELD_NUMBER: _builtins.int
+    AMOUNT_CENTS_FIELD_NUMBER: _builtins.int
+    entry: _builtins.int
+    amount_cents: _builtins.int
+    """For an entry, with its fee and its bounty."""
+    def __init__(
+        self,
+        *,
+        entry: _builtins.int = ...,
+        amount_cents: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "entry", b"entry"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TournamentMoney: _TypeAlias = TournamentMoney  # noqa: Y015
+
+@_typing.final
+class PurchaseDeclined(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ENTRY_FIELD_NUMBER: _builtins.int
+    REFUSAL_FIELD_NUMBER: _builtins.int
+    entry: _builtins.int
+    @_builtins.property
+    def refusal(self) -> _refusal_pb2.Refusal: ...
+    def __init__(
+        self,
+        *,
+        entry: _builtins.int = ...,
+        refusal: _refusal_pb2.Refusal | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["refusal", b"refusal"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entry", b"entry", "refusal", b"refusal"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PurchaseDeclined: _TypeAlias = PurchaseDeclined  # noqa: Y015
+
+@_typing.final
+class TournamentClosed(_message.Message):
+    """Leaves the tournament's account at zero."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FEES_CENTS_FIELD_NUMBER: _builtins.int
+    UNPAID_CENTS_FIELD_NUMBER: _builtins.int
+    fees_cents: _builtins.int
+    """To "house:tournament-fees"."""
+    unpaid_cents: _builtins.int
+    """To "house:errors": what a faulty dealer left unpaid."""
+    def __init__(
+        self,
+        *,
+        fees_cents: _builtins.int = ...,
+        unpaid_cents: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fees_cents", b"fees_cents", "unpaid_cents", b"unpaid_cents"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TournamentClosed: _TypeAlias = TournamentClosed  # noqa: Y015
+
+@_typing.final
+class PayoutRefused(_message.Message):
+    """A tournament's event that moved no money, because it failed a check."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FAULT_FIELD_NUMBER: _builtins.int
+    fault: _builtins.str
+    def __init__(
+        self,
+        *,
+        fault: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fault", b"fault"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PayoutRefused: _TypeAlias = PayoutRefused  # noqa: Y015
 
 @_typing.final
 class TermsNoted(_message.Message):

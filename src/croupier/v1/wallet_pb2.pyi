@@ -104,6 +104,7 @@ class Movement(_message.Message):
     REVERSES_FIELD_NUMBER: _builtins.int
     REVERSED_BY_FIELD_NUMBER: _builtins.int
     REPLACES_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
     ACTOR_ID_FIELD_NUMBER: _builtins.int
     APPROVER_ID_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
@@ -128,6 +129,8 @@ class Movement(_message.Message):
     """On a receipt that has been undone: the reversal's number."""
     replaces: _builtins.int
     """On what a reversed receipt should have said: that receipt's number."""
+    tournament_id: _builtins.str
+    """Set in place of `table_id` for an entry, a rebuy, an add-on, a prize, a bounty or a refund."""
     actor_id: _builtins.str
     """The last four are for staff alone."""
     approver_id: _builtins.str
@@ -150,6 +153,7 @@ class Movement(_message.Message):
         reverses: _builtins.int = ...,
         reversed_by: _builtins.int = ...,
         replaces: _builtins.int = ...,
+        tournament_id: _builtins.str = ...,
         actor_id: _builtins.str = ...,
         approver_id: _builtins.str = ...,
         reason: _builtins.str = ...,
@@ -157,7 +161,7 @@ class Movement(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor_id", b"actor_id", "after_cents", b"after_cents", "amount_cents", b"amount_cents", "approver_id", b"approver_id", "before_cents", b"before_cents", "flagged", b"flagged", "hash", b"hash", "kind", b"kind", "lost_receipt", b"lost_receipt", "number", b"number", "player_id", b"player_id", "reason", b"reason", "replaces", b"replaces", "reversed_by", b"reversed_by", "reverses", b"reverses", "table_id", b"table_id", "time_ms", b"time_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor_id", b"actor_id", "after_cents", b"after_cents", "amount_cents", b"amount_cents", "approver_id", b"approver_id", "before_cents", b"before_cents", "flagged", b"flagged", "hash", b"hash", "kind", b"kind", "lost_receipt", b"lost_receipt", "number", b"number", "player_id", b"player_id", "reason", b"reason", "replaces", b"replaces", "reversed_by", b"reversed_by", "reverses", b"reverses", "table_id", b"table_id", "time_ms", b"time_ms", "tournament_id", b"tournament_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -511,6 +515,7 @@ class GetBooksResponse(_message.Message):
     LAG_ENTRIES_FIELD_NUMBER: _builtins.int
     LAG_MS_FIELD_NUMBER: _builtins.int
     SHUT_FIELD_NUMBER: _builtins.int
+    IN_TOURNAMENTS_CENTS_FIELD_NUMBER: _builtins.int
     demo: _builtins.bool
     ledger_position: _builtins.int
     available_cents: _builtins.int
@@ -531,6 +536,8 @@ class GetBooksResponse(_message.Message):
     """The age of the oldest event that it settled in its last reading."""
     shut: _builtins.bool
     """The floor was restored, and has not been reopened. See ReopeningService."""
+    in_tournaments_cents: _builtins.int
+    """The part of `at_tables_cents` that is in the accounts of tournaments that have not ended."""
     @_builtins.property
     def accounts(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """The cage's and the house's accounts. "cage:cash" is all the cash ever taken from players less
@@ -556,10 +563,11 @@ class GetBooksResponse(_message.Message):
         lag_entries: _builtins.int = ...,
         lag_ms: _builtins.int = ...,
         shut: _builtins.bool = ...,
+        in_tournaments_cents: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accounts", b"accounts", "at_tables_cents", b"at_tables_cents", "available_cents", b"available_cents", "demo", b"demo", "frozen_cents", b"frozen_cents", "frozen_tables", b"frozen_tables", "hands_settled", b"hands_settled", "held_cents", b"held_cents", "held_wins", b"held_wins", "lag_entries", b"lag_entries", "lag_ms", b"lag_ms", "ledger_position", b"ledger_position", "players", b"players", "shut", b"shut", "sum_cents", b"sum_cents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accounts", b"accounts", "at_tables_cents", b"at_tables_cents", "available_cents", b"available_cents", "demo", b"demo", "frozen_cents", b"frozen_cents", "frozen_tables", b"frozen_tables", "hands_settled", b"hands_settled", "held_cents", b"held_cents", "held_wins", b"held_wins", "in_tournaments_cents", b"in_tournaments_cents", "lag_entries", b"lag_entries", "lag_ms", b"lag_ms", "ledger_position", b"ledger_position", "players", b"players", "shut", b"shut", "sum_cents", b"sum_cents"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -99,7 +99,8 @@ def adjust(
 
 def erase(player_id: str, near_marks: list[str], books: Books, now_ms: int) -> list[LedgerEvent]:
     player, floor = books.open_player(player_id), books.floor
-    if player.available_cents or player.sittings or books.held_cents(player_id):
+    has_money_out = player.sittings or floor.tournaments_of(player_id)
+    if player.available_cents or has_money_out or books.held_cents(player_id):
         raise Refused(WalletReason.ACCOUNT_NOT_EMPTY)
     kept_until_ms = floor.timeline.wall(player.active_ms) + floor.policy.retention_days * DAY_MS
     if now_ms < kept_until_ms:
@@ -145,13 +146,15 @@ def check_funds(player: PlayerAccount, cents: int) -> None:
 
 
 def check_nothing_out(books: Books, player_id: str) -> None:
-    """Refuses to cover a shortfall while the player has chips at a table or a held win.
+    """Refuses to cover a shortfall while the player has chips, an entry or a held win.
 
     That may be the very money that they lack, which the house would then pay twice.
     """
     if sittings := books.player(player_id).sittings:
         detail = f"take them off {', '.join(sorted(sittings))} first"
         raise Refused(WalletReason.MONEY_STILL_OUT, detail)
+    if entered := books.floor.tournaments_of(player_id):
+        raise Refused(WalletReason.MONEY_STILL_OUT, f"wait for {', '.join(entered)} to end first")
     if books.held_cents(player_id):
         raise Refused(WalletReason.MONEY_STILL_OUT, "decide their held win first")
 

@@ -18,7 +18,15 @@ from croupier.v1.ledger_pb2 import (
     LostCash,
     ReceiptReversed,
 )
-from croupier_wallet.books import bans, drawer_state, roster, upkeep, waiting_lists
+from croupier_wallet.books import (
+    bans,
+    drawer_state,
+    player_limits,
+    roster,
+    tournaments,
+    upkeep,
+    waiting_lists,
+)
 from croupier_wallet.books.records import (
     PERSON,
     Bar,
@@ -48,6 +56,8 @@ _NOTED = frozenset(
         "card_replaced",
         "locked_out",
         "nickname_set",
+        "payout_refused",
+        "purchase_declined",
         "signed_in",
         "signed_out",
     }
@@ -181,6 +191,8 @@ def _evolve_player(
             _sit(books, player, event, steady_ms)
         case "cashed_out":
             _leave(books, player, event, steady_ms)
+        case _ if event.tournament_id:
+            tournaments.evolve_player(floor, player, fact, event, steady_ms)
         case "win_approved":
             _close_held_account(floor, event.win_approved)
             LIMIT_WINDOW.add(player.losses, timeline, steady_ms, -event.win_approved.amount_cents)
@@ -210,7 +222,7 @@ def _evolve_player(
             return
         case _:
             raise _unknown(fact)
-    if player.sittings and LIMIT_KIND_TIME in player.limits:
+    if player.is_playing and LIMIT_KIND_TIME in player.limits:
         floor.timed_players.add(event.player_id)
     else:
         floor.timed_players.discard(event.player_id)
@@ -240,8 +252,7 @@ def _lift_bar(floor: LedgerState, player_id: str, steady_ms: int) -> None:
 def _sit(books: Books, player: PlayerAccount, event: LedgerEvent, steady_ms: int) -> None:
     table_id, sitting = event.table_id, event.buy_in_granted.sitting
     books.change_table(table_id).players[sitting] = event.player_id
-    if not player.sittings:
-        player.playing_since_ms = steady_ms
+    player.begin_playing(steady_ms)
     bought = player.sittings.setdefault(table_id, {})
     bought[sitting] = bought.get(sitting, 0) + event.buy_in_granted.amount_cents
 
@@ -255,10 +266,7 @@ def _leave(books: Books, player: PlayerAccount, event: LedgerEvent, steady_ms: i
     LIMIT_WINDOW.add(player.losses, floor.timeline, steady_ms, lost_cents)
     if not player.sittings[table_id]:
         del player.sittings[table_id]
-    if not player.sittings:
-        LIMIT_WINDOW.add_span(
-            player.time_played, floor.timeline, player.playing_since_ms, steady_ms
-        )
+    player_limits.count_time_played(floor.timeline, player, steady_ms)
 
 
 def _set_limit(timeline: Timeline, player: PlayerAccount, change: LimitSet, now_ms: int) -> None:
@@ -277,6 +285,8 @@ def _evolve_floor(books: Books, fact: str, event: LedgerEvent, now_ms: int) -> N
             table = books.change_table(event.table_id)
             old, table.settings = table.settings, event.terms_noted.settings.SerializeToString()
             waiting_lists.note_stakes(floor, old, table.settings)
+        case "tournament_noted" | "overlay_posted" | "tournament_closed":
+            tournaments.evolve_account(floor, fact, event)
         case "event_set_aside":
             _set_aside(books, event.table_id, event.event_set_aside, now_ms)
         case "freeze_lifted":

@@ -114,10 +114,16 @@ def used(timeline: Timeline, player: PlayerAccount, kind: int, period: int, now_
         at_risk_cents = sum(sum(bought.values()) for bought in player.sittings.values())
         return LIMIT_WINDOW.since(player.losses, start_ms) + at_risk_cents
     played_ms = LIMIT_WINDOW.since(player.time_played, start_ms)
-    if player.sittings:
+    if player.is_playing:
         spans = timeline.measured(max(player.playing_since_ms, start_ms), timeline.steady(now_ms))
         played_ms += sum(end - start for start, end in spans)
     return played_ms
+
+
+def count_time_played(timeline: Timeline, player: PlayerAccount, steady_ms: int) -> None:
+    """Call it when a player has left a table. The time counts once they are at none."""
+    if not player.is_playing:
+        LIMIT_WINDOW.add_span(player.time_played, timeline, player.playing_since_ms, steady_ms)
 
 
 def local_time_text(floor: LedgerState, time_ms: int) -> str:

@@ -42,6 +42,8 @@ class PlayerAccount:
     exclusions: list[Term] = field(default_factory=list)
     # Tables and sittings, with the chips bought in each.
     sittings: dict[str, dict[int, int]] = field(default_factory=dict)
+    # The tournaments at whose tables they sit.
+    in_tournaments: list[str] = field(default_factory=list)
     playing_since_ms: int = 0
     last_break: Term = field(default_factory=Term)
     # By kind, then by period.
@@ -55,6 +57,15 @@ class PlayerAccount:
     reversed: dict[int, int] = field(default_factory=dict)
     # The receipts that were flagged only because of one that has been reversed.
     cleared_flags: list[int] = field(default_factory=list)
+
+    @property
+    def is_playing(self) -> bool:
+        return bool(self.sittings or self.in_tournaments)
+
+    def begin_playing(self, steady_ms: int) -> None:
+        if not self.is_playing:
+            self.playing_since_ms = steady_ms
+
     # Of the PIN's stored hash, in hex. Empty if release 0.1.0 set the PIN, or nobody did.
     secret_digest: str = ""
 
@@ -125,6 +136,22 @@ class SavedTable:
     table: TableAccount
     # Its sittings' chips, by account. In memory they are among the floor's balances.
     balances: dict[str, int]
+
+
+@dataclass(slots=True)
+class Buyer:
+    """What a player has paid into a tournament and not had back, and since when."""
+
+    spent_cents: int = 0
+    since_ms: int = 0
+
+
+@dataclass(slots=True)
+class TournamentAccount:
+    guarantee_cents: int
+    overlay_cents: int = 0
+    # By player: everyone who has ever entered.
+    buyers: dict[str, Buyer] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
@@ -263,6 +290,8 @@ class LedgerState:
     hands_settled: int = 0
     # By waiting list.
     stakes: dict[str, Stakes] = field(default_factory=dict)
+    # Those that have not ended.
+    tournaments: dict[str, TournamentAccount] = field(default_factory=dict)
     frozen: dict[str, Freeze] = field(default_factory=dict)
     # By account.
     held_wins: dict[str, Win] = field(default_factory=dict)
@@ -283,6 +312,10 @@ class LedgerState:
     vault_counts: int = 0
     staff: dict[str, Staff] = field(default_factory=dict)
     terminals: dict[str, TerminalRecord] = field(default_factory=dict)
+
+    def tournaments_of(self, player_id: str) -> list[str]:
+        """Those that may yet pay the player."""
+        return [name for name, account in self.tournaments.items() if player_id in account.buyers]
 
     @property
     def calendar(self) -> Calendar:

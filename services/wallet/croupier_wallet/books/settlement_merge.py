@@ -7,18 +7,27 @@ Likewise, a move waits for the log of the table that it goes to, which may have 
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import filterfalse
 
 from croupier.games.events import UnknownEvent
 from croupier.journal.entry import LOG_TAKEN, REFUSAL, Entry, JournalError, Page, table_log
 from croupier.ledger import accounts
+from croupier.tournament_ids import own_stream, tournament_of
+from croupier.tournaments.events import KINDS as TOURNAMENT_KINDS
+from croupier.tournaments.events import PURSE
 from croupier.v1.events_pb2 import TableEvent, TablePrivate
 from croupier.v1.ledger_pb2 import LedgerEvent, TermsNoted
-from croupier_wallet.books import settlement, waiting_lists
+from croupier.v1.tournament_pb2 import TournamentEvent
+from croupier_wallet.books import settlement, tournaments, waiting_lists
 from croupier_wallet.books.ledger_writer import LedgerWriter
 from croupier_wallet.books.state import table_keys
 
 # The kinds of entry that move no money. All others are read, so a new kind cannot pass unseen.
-SKIPPED_KINDS = ("hand", "deal", "bet", "withdraw", "void", "seat", REFUSAL, LOG_TAKEN)
+SKIPPED_KINDS = (
+    *("hand", "deal", "bet", "withdraw", "void", "seat", REFUSAL, LOG_TAKEN),
+    *sorted({*TOURNAMENT_KINDS.values()} - {PURSE}),
+)
+DECLINED = ("buy_in_declined", "purchase_declined")
 
 
 def buy_in_key(log: str, position: int) -> str:
@@ -28,10 +37,11 @@ def buy_in_key(log: str, position: int) -> str:
 def records_in(pages: Mapping[str, Page]) -> Iterator[str]:
     """The records that must be read before the pages are settled."""
     for page in pages.values():
-        yield from table_keys(*{entry.stream for entry in page.entries})
+        yield from table_keys(*filterfalse(tournament_of, {each.stream for each in page.entries}))
         for entry in page.entries:
-            if entry.kind == "chips":
+            if entry.kind in ("chips", PURSE):
                 yield accounts.player(_player_id(entry))
+            if entry.kind == "chips" and not tournament_of(entry.stream):
                 yield from table_keys(waiting_lists.destination(TableEvent.FromString(entry.body)))
 
 
@@ -71,6 +81,8 @@ class SettlementMerge:
 
     def _settle(self, entry: Entry, *, may_wait: bool) -> bool:
         """Settles one entry. Returns False if it must wait for another log."""
+        if tournament_id := tournament_of(entry.stream):
+            return self._settle_tournament(tournament_id, entry, may_wait=may_wait)
         books, table_id = self._books, entry.stream
         event, request, postings = TableEvent.FromString(entry.body), "", None
         answer: LedgerEvent | None
@@ -103,6 +115,32 @@ class SettlementMerge:
         books.floor.cursors[entry.log] = entry.head
         return True
 
+    def _settle_tournament(self, tournament_id: str, entry: Entry, *, may_wait: bool) -> bool:
+        """The same for a tournament's event, or one at its tables, where no money moves."""
+        books, player_id = self._books, _player_id(entry) if entry.private else ""
+        if entry.kind == PURSE:
+            event = TournamentEvent.FromString(entry.body)
+            event.tournament_id = tournament_id
+            answer = tournaments.answer(books, event, player_id, self._ledger_writer.now_ms)
+            if may_wait and self._may_yet_be_granted(answer, entry.log):
+                return False
+            is_asked = event.HasField("purchase_requested")
+            cause = answer.cause
+            cause.log, cause.position, cause.hash = entry.log, entry.position, entry.hash
+            self._ledger_writer.record(
+                answer, buy_in_key(entry.log, entry.position) if is_asked else ""
+            )
+        elif entry.kind == "chips":
+            at_table = TableEvent.FromString(entry.body)
+            if noted := tournaments.time_at_play(books, tournament_id, at_table, player_id):
+                self._ledger_writer.record(noted)
+        elif entry.kind not in ("showdown", "table"):
+            raise JournalError(
+                f"{entry.log} {entry.position} is of the unknown kind {entry.kind!r}"
+            )
+        books.floor.cursors[entry.log] = entry.head
+        return True
+
     def _update_lists(self, entry: Entry, event: TableEvent, answer: LedgerEvent) -> None:
         """Ends a called player's place on their list, or gives a moving player one."""
         floor, private = self._books.floor, TablePrivate.FromString(entry.private)
@@ -115,9 +153,11 @@ class SettlementMerge:
             self._ledger_writer.record(change)
 
     def _may_yet_be_granted(self, answer: LedgerEvent, log: str) -> bool:
-        if not (answer.HasField("buy_in_declined") and self._books.has_player(answer.player_id)):
+        books, player_id = self._books, answer.player_id
+        if not (answer.WhichOneof("fact") in DECLINED and books.has_player(player_id)):
             return False
-        return self._has_unread(self._books.player(answer.player_id).sittings, log)
+        entered = map(own_stream, books.floor.tournaments_of(player_id))
+        return self._has_unread([*books.player(player_id).sittings, *entered], log)
 
     def _may_yet_move(self, left: TableEvent, log: str) -> bool:
         to_table_id = left.player_left.moving_to

@@ -10,6 +10,8 @@ from croupier_wallet.books import player_limits
 from croupier_wallet.books.ledger_writer import LedgerRecord
 from croupier_wallet.books.state import Books
 
+_SHOWN_ONCE_USED = (accounts.TOURNAMENT_FEES, accounts.OVERLAYS)
+
 
 def balance(books: Books, player_id: str) -> Balance:
     player = books.player(player_id)
@@ -41,6 +43,7 @@ def movement(outcome: LedgerRecord, *, for_staff: bool = True) -> Movement:
         before_cents=after_cents - cents,
         after_cents=after_cents,
         table_id=event.table_id,
+        tournament_id=event.tournament_id,
         hash=entry.hash,
         lost_receipt=lost_receipt(event),
     )
@@ -88,13 +91,14 @@ def limits(books: Books, player_id: str, now_ms: int) -> GetLimitsResponse:
 def totals(books: Books) -> GetBooksResponse:
     floor = books.floor
     balances = floor.balances
+    in_tournaments = sum(balances.get(accounts.tournament(each), 0) for each in floor.tournaments)
+    chips = sum(cents for account, cents in balances.items() if account.startswith(accounts.CHIPS))
     return GetBooksResponse(
         demo=floor.demo,
         shut=floor.restore is not None,
         available_cents=floor.available_cents,
-        at_tables_cents=sum(
-            cents for account, cents in balances.items() if account.startswith(accounts.CHIPS)
-        ),
+        at_tables_cents=chips + in_tournaments,
+        in_tournaments_cents=in_tournaments,
         held_cents=sum(balances[account] for account in floor.held_wins),
         accounts=_floor_accounts(balances),
         sum_cents=floor.available_cents + sum(balances.values()),
@@ -113,6 +117,7 @@ def _floor_accounts(balances: dict[str, int]) -> dict[str, int]:
     of no drawer.
     """
     shown = {account: balances.get(account, 0) for account in accounts.FLOOR_ACCOUNTS}
+    shown |= {name: balances[name] for name in _SHOWN_ONCE_USED if name in balances}
     variance_cents = balances.get(accounts.VARIANCES, 0)
     cash_cents = sum(cents for account, cents in balances.items() if accounts.is_cash(account))
     shown[accounts.CASH] = cash_cents + variance_cents

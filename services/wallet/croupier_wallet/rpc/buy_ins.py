@@ -7,7 +7,7 @@ from croupier.v1 import buy_ins_pb2 as pb
 from croupier.v1.journal_pb2 import Citation
 from croupier_wallet.books.ledger_writer import LedgerWriter
 from croupier_wallet.books.reasons import WalletReason
-from croupier_wallet.books.settlement_merge import buy_in_key
+from croupier_wallet.books.settlement_merge import DECLINED, buy_in_key
 from croupier_wallet.engine.command_loop import CommandLoop
 from croupier_wallet.rpc.validation import check_batch
 
@@ -31,12 +31,9 @@ class BuyInServicer:
                 if outcome is None or outcome.event.cause != cited:
                     raise Refused(WalletReason.NO_SUCH_BUY_IN, key)
                 entry, event = outcome
-                response.answers.add(
-                    entry=Citation(log=entry.log, position=entry.position, hash=entry.hash),
-                    refusal=event.buy_in_declined.refusal
-                    if event.HasField("buy_in_declined")
-                    else None,
-                )
+                answered = Citation(log=entry.log, position=entry.position, hash=entry.hash)
+                refusal = getattr(event, entry.kind).refusal if entry.kind in DECLINED else None
+                response.answers.add(entry=answered, refusal=refusal)
             return response
 
         return await self._command_loop.submit(answer, requests=keys, catch_up=True)
