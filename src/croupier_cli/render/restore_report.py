@@ -80,12 +80,12 @@ def _losses(restored: Restored) -> Iterator[str]:
         yield f"Tables that cannot be replayed, and will be quarantined: {', '.join(damaged)}"
     if forged := restored.forged_entries:
         yield f"FORGED ENTRIES in the backup, which are now set aside: {forged:,}"
-    if not restored.later_checkpoints:
-        yield "No later checkpoint was found, so the signed record cannot say how much was lost."
-    elif not restored.record.losses:
+    if restored.record.losses:
+        yield "Lost, as the signed record now says:"
+    elif restored.later_checkpoints:
         yield "Nothing that a checkpoint had signed was lost."
     else:
-        yield "Lost, as the signed record now says:"
+        yield "No later checkpoint was found, so the signed record cannot say how much was lost."
     for loss in restored.record.losses:
         yield f"  {loss.log:<9} {loss.first_position:,} to {loss.last_position:,}"
 

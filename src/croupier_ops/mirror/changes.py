@@ -2,7 +2,8 @@
 
     journal             new rows, as binary COPY gives them
     rows/TABLE          changed rows, as JSON by their keys
-    keys/TABLE          the keys of all rows, if some may have been deleted
+    gone/TABLE          the keys of deleted rows
+    keys/TABLE          the keys of all rows, when the reader is new and cannot tell which are gone
     checkpoints/NAME    new lines of a file of checkpoints
     names               the names of the floor's other files, if any has changed
     file/NAME           each of those
@@ -50,7 +51,9 @@ _KEY_COLUMNS = """
     WHERE indrelid = %s::regclass AND indisprimary ORDER BY attnum
 """
 # A row's xmin is the transaction that last wrote it. Comparing ages is safe when ids wrap around.
-_CHANGED = "SELECT {}, to_json(t)::text FROM {} AS t WHERE age(xmin) BETWEEN 0 AND age(%s::xid)"
+_IS_CHANGED = "age(xmin) BETWEEN 0 AND (SELECT age(%s::xid))"
+_COUNTS = f"SELECT count(*), count(*) FILTER (WHERE {_IS_CHANGED}) FROM {{}}"
+_CHANGED = f"SELECT {{}}, to_json(t)::text FROM {{}} AS t WHERE {_IS_CHANGED}"
 _MOMENT = """
     SELECT system_identifier, pg_snapshot_xmin(pg_current_snapshot())::xid::text
     FROM pg_control_system()
@@ -100,6 +103,12 @@ async def row_key(connection: Connection, table: str) -> Composable:
     return SQL("ROW({})::text").format(columns) if found.rowcount else SQL("t::text")
 
 
+async def keys_in(connection: Connection, table: str) -> set[str]:
+    names = await row_key(connection, table), Identifier("croupier", table)
+    listed = await connection.execute(SQL("SELECT json_agg({}) FROM {} AS t").format(*names))
+    return set((await listed.fetchall())[0][0] or ())
+
+
 class ChangeReader:
     """Remembers each table's keys, to notice a deletion. Drop it if a copy is not stored."""
 
@@ -128,17 +137,21 @@ class ChangeReader:
     ) -> None:
         if table not in self._key_expressions:
             self._key_expressions[table] = await row_key(connection, table)
-        names = self._key_expressions[table], Identifier("croupier", table)
-        changed = await connection.execute(SQL(_CHANGED).format(*names), (horizon,))
+        key, name = self._key_expressions[table], Identifier("croupier", table)
+        counted = await connection.execute(SQL(_COUNTS).format(name), (horizon,))
+        ((count, changed_count),) = await counted.fetchall()
         keys = self._keys.get(table, set())
-        while rows := await changed.fetchmany(_ROWS_A_PART):
-            add(f"rows/{table}", json.dumps(dict(rows)).encode())
-            keys.update(key for key, _ in rows)
-        counted = await connection.execute(SQL("SELECT count(*) FROM {}").format(names[1]))
-        if table not in self._keys or await counted.fetchall() != [(len(keys),)]:
-            listed = await connection.execute(SQL("SELECT {} FROM {} AS t").format(*names))
-            self._keys[table] = {key for (key,) in await listed.fetchall()}
-            add(f"keys/{table}", json.dumps(sorted(self._keys[table])).encode())
+        if changed_count:
+            changed = await connection.execute(SQL(_CHANGED).format(key, name), (horizon,))
+            while rows := await changed.fetchmany(_ROWS_A_PART):
+                add(f"rows/{table}", json.dumps(dict(rows)).encode())
+                keys.update(each for each, _ in rows)
+        if table not in self._keys:
+            self._keys[table] = await keys_in(connection, table)
+            add(f"keys/{table}", json.dumps(list(self._keys[table])).encode())
+        elif count != len(keys):
+            self._keys[table] = await keys_in(connection, table)
+            add(f"gone/{table}", json.dumps(list(keys - self._keys[table])).encode())
 
 
 async def _heads(connection: Connection) -> dict[str, tuple[int, str]]:

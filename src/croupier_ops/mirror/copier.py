@@ -6,7 +6,7 @@ archive, runs in a second thread, one job at a time.
 
 import asyncio
 import shutil
-import threading
+import signal
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -58,12 +58,16 @@ class Copier:
         self._job: Future[GenerationWriter | None] | None = None
         self._job_trouble, self._pause_s, self._next_job_at = "", _FIRST_PAUSE_S, 0.0
 
-    async def run(self, stopping: threading.Event) -> None:
-        """Copies until told to stop, and then once more."""
+    async def run(self) -> None:
+        """Copies until SIGINT or SIGTERM, and then once more."""
+        stopping = asyncio.Event()
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(stop, stopping.set)
         while not stopping.is_set():
             due = time.monotonic() + INTERVAL_S
             await self.step()
-            stopping.wait(max(due - time.monotonic(), 0))
+            with suppress(TimeoutError):
+                await asyncio.wait_for(stopping.wait(), due - time.monotonic())
         await self.step()
         if self._job and self.wait_for_job(_STOP_S):
             await self.step()

@@ -83,7 +83,7 @@ class GenerationWriter:
         key = origin.backup_key()
         snapshot, base_ms = await take_snapshot(connection, origin.folder), now_ms()
         cursor = await cursor_after_base(snapshot)
-        archived = [file.name for file in (origin.folder / "archive").glob("[!.]*")]
+        archived = [file.name for file in await Journal.in_transaction(connection).files()]
         with (
             private_draft(path / BASE) as out,
             encrypting(out, key.public_key, key.stanza) as plain,

@@ -14,12 +14,13 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from croupier_ops.backup.archive import ARCHIVE
 from croupier_ops.backup.backup_key import BackupKey
 from croupier_ops.errors import UsageError
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.mirror import MirrorSetting
 
-MARKER, LOCK, ARCHIVE = "croupier-mirror.json", "copying.lock", "archive"
+MARKER, LOCK = "croupier-mirror.json", "copying.lock"
 BASE, PROGRESS = "base.age", "progress.json"
 # What a base holds besides a backup's parts: the secret of the frames' tags, and the names of the
 # archive's files that its database lists.

@@ -1,11 +1,11 @@
 """Removing what a mirror no longer needs. This is how an erased person's details leave it."""
 
 import shutil
-from itertools import pairwise
 from pathlib import Path
 
 from croupier.durations import DAY_MS
-from croupier_ops.mirror.layout import ARCHIVE, archive_folder, generations
+from croupier_ops.backup.archive import ARCHIVE
+from croupier_ops.mirror.layout import archive_folder, generations
 from croupier_ops.mirror.progress import Progress
 
 # A generation is followed by a new one at this age, and is removed when that one is as old.
@@ -15,8 +15,10 @@ DRAFT_PREFIX = ".draft-"
 
 def outdated(mirror: Path, now_ms: int) -> list[Path]:
     """The generations that no moment of the last week needs."""
-    pairs = pairwise(generations(mirror))
-    return [old.path for old, new in pairs if now_ms - new.base_ms >= GENERATION_MS]
+    found = generations(mirror)
+    # Goes by numbers, since a base that was made under a wrong clock may have any time.
+    needed = max((x.number for x in found if now_ms - x.base_ms >= GENERATION_MS), default=0)
+    return [each.path for each in found if each.number < needed]
 
 
 def prune(mirror: Path, public_key: str, now_ms: int) -> None:

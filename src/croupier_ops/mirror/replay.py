@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from psycopg.sql import SQL, Identifier
@@ -13,7 +14,7 @@ from croupier_auditor.offline.reveal_notes import note_files
 from croupier_ops.backup.archive import is_floor_file
 from croupier_ops.backup.take import floor_files
 from croupier_ops.errors import UsageError
-from croupier_ops.mirror.changes import COPY_END, COPY_START, row_key
+from croupier_ops.mirror.changes import COPY_END, COPY_START, keys_in, row_key
 
 Parts = Iterable[tuple[str, bytes]]
 
@@ -47,10 +48,38 @@ def _place(folder: Path, name: str) -> Path:
     return folder / name
 
 
+@dataclass
+class _TableChanges:
+    """What became of a table since the base."""
+
+    # The last state of each changed row that is still there, as JSON by its key.
+    rows: dict[str, str] = field(default_factory=dict)
+    gone: set[str] = field(default_factory=set)
+    # The last list of all keys. A row of the base that is not on it was deleted.
+    listed: set[str] | None = None
+
+    def apply(self, kind: str, content: bytes) -> None:
+        if kind == "rows":
+            self.rows |= json.loads(content)
+        elif kind == "gone":
+            for key in json.loads(content):
+                self.gone.add(key)
+                self.rows.pop(key, None)
+        else:
+            self.listed = set(json.loads(content))
+            self.rows = {key: row for key, row in self.rows.items() if key in self.listed}
+
+    async def write(self, connection: Connection, table: str) -> None:
+        name, key = Identifier("croupier", table), await row_key(connection, table)
+        unlisted = set() if self.listed is None else await keys_in(connection, table) - self.listed
+        if outdated := [*self.rows, *self.gone, *unlisted]:
+            await connection.execute(SQL(_DELETE).format(name, key), (outdated,))
+        await connection.execute(SQL(_INSERT).format(name), (f"[{','.join(self.rows.values())}]",))
+
+
 async def apply_to_database(parts: Parts, connection: Connection) -> None:
     """Appends to the journal as it reads. Of other rows it writes only the last state."""
-    changed: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    kept: dict[str, list[str]] = {}
+    tables: defaultdict[str, _TableChanges] = defaultdict(_TableChanges)
     statement = "COPY croupier.journal FROM STDIN (FORMAT BINARY)"
     async with connection.cursor().copy(statement) as journal:
         await journal.write(COPY_START)
@@ -58,26 +87,9 @@ async def apply_to_database(parts: Parts, connection: Connection) -> None:
             kind, _, table = name.partition("/")
             if kind == "journal":
                 await journal.write(content)
-            elif kind == "rows":
-                changed[table] |= json.loads(content)
-            elif kind == "keys":
-                kept[table] = json.loads(content)
-                rows = changed[table]
-                changed[table] = {key: rows[key] for key in kept[table] if key in rows}
+            elif kind in ("rows", "gone", "keys"):
+                tables[table].apply(kind, content)
         await journal.write(COPY_END)
-    for table, rows in changed.items():
-        await _write_rows(connection, table, rows, kept.get(table))
+    for table, changes in tables.items():
+        await changes.write(connection, table)
     await connection.execute("ANALYZE croupier.journal")
-
-
-async def _write_rows(
-    connection: Connection, table: str, rows: dict[str, str], kept: list[str] | None
-) -> None:
-    """Makes a table hold the changed rows, and those of the base's others that were kept."""
-    name, key = Identifier("croupier", table), await row_key(connection, table)
-    listed = await connection.execute(SQL("SELECT {} FROM {} AS t").format(key, name))
-    held = {each for (each,) in await listed.fetchall()}
-    gone = held & rows.keys() | (set() if kept is None else held - set(kept))
-    if gone:
-        await connection.execute(SQL(_DELETE).format(name, key), (list(gone),))
-    await connection.execute(SQL(_INSERT).format(name), (f"[{','.join(rows.values())}]",))

@@ -13,14 +13,13 @@ from croupier.gaming_days import Calendar
 from croupier.journal import Connection
 from croupier.refusals import Refused
 from croupier.runtime.security.private_files import make_private_folder
-from croupier_ops.backup.archive import Backup, read_backup
+from croupier_ops.backup.archive import ARCHIVE, Backup, read_backup
 from croupier_ops.backup.opening import Ask
 from croupier_ops.errors import UsageError
 from croupier_ops.mirror import replay
 from croupier_ops.mirror.archive_files import restore_file
 from croupier_ops.mirror.frames import Frame, first_tag, parts_of, sound_frames
 from croupier_ops.mirror.layout import (
-    ARCHIVE,
     ARCHIVE_MEMBER,
     BASE,
     PROGRESS,
@@ -132,7 +131,8 @@ def read_mirror(
                 f" add --at {opened.end_ms}"
             )
         backup = MirrorBackup(opened, moment_ms or _NO_LIMIT)
-        yield MirrorSource(backup, _later(backup, opened, found[len(earlier) :], open_))
+        newer = found[found.index(chosen) + 1 :]
+        yield MirrorSource(backup, _later(backup, opened, newer, open_))
 
 
 def _generations(mirror: Path) -> list[Generation]:
