@@ -35,6 +35,7 @@ FURTHER = {
     "soak": "endurance:soak",
     "search": "search:search",
     "storage": "storage:bytes_per_hand",
+    "mirror": "mirror:disk_failure",
 }
 PICKS = ROWS | FURTHER
 

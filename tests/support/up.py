@@ -11,7 +11,7 @@ from tests.support.waiting import wait_until
 
 @contextmanager
 def up(data, *arguments):
-    """Gives the process once it has said that the floor is ready."""
+    """Gives the process once it has said that the floor is ready. `said` has its words."""
     command = [*CROUPIER, "up", "--data", data, *arguments]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
@@ -21,6 +21,7 @@ def up(data, *arguments):
             while "The floor is ready" not in said:
                 said += (line := process.stdout.readline())
                 assert line, said
+            process.said = said
             yield process
         finally:
             process.terminate()

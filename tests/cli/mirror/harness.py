@@ -1,0 +1,107 @@
+"""A copier that a test steps by hand, on a floor of which only Postgres runs."""
+
+import asyncio
+import os
+import secrets
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psycopg
+from psycopg.conninfo import make_conninfo
+
+from croupier.journal import migrate
+from croupier_ops.backup.tables import load_tables
+from croupier_ops.backup.take import floor_files
+from croupier_ops.local.database import create_database
+from croupier_ops.mirror import generation
+from croupier_ops.mirror.copier import Copier
+from croupier_ops.mirror.generation import Origin
+from croupier_ops.mirror.layout import generations
+from croupier_ops.mirror.source import read_mirror
+
+_ADD_ENTRIES = """
+    INSERT INTO croupier.journal
+        (log, position, stream, version, kind, time_ms, request, body, private, hash)
+    SELECT %(log)s, last + n, %(log)s, last + n, 'filler', 0, '', %(body)s, '',
+        sha256(random()::text::bytea)
+    FROM generate_series(1, %(count)s) AS n,
+        (SELECT coalesce(max(position), 0) AS last FROM croupier.journal WHERE log = %(log)s) AS h
+"""
+ADD_PERSON = """
+    INSERT INTO croupier.people (id, name, secret_hash, birth_date, document, search_keys)
+    VALUES (%s, %s, '', '', '', 'a:1 b')
+"""
+
+
+class MirrorHarness:
+    def __init__(self, floor, dsn, mirror, key):
+        self.floor, self.dsn, self.mirror, self.key = floor, dsn, mirror, key
+        self.copier = self.new_copier()
+
+    def new_copier(self):
+        return Copier(Origin(self.floor.path, self.dsn), self.mirror)
+
+    async def restart(self):
+        await self.copier.close()
+        self.copier = self.new_copier()
+
+    async def copy(self):
+        """Copies all that there is. Gives a moment at which the mirror held just that."""
+        await self.copier.catch_up()
+        assert not self.copier.status.trouble
+        while generation.now_ms() <= self.copier.status.copied_ms:
+            await asyncio.sleep(0)
+        return self.copier.status.copied_ms
+
+    def run(self, statement, values=None):
+        with psycopg.connect(self.dsn) as connection:
+            connection.execute(statement, values)
+
+    def add_entries(self, count=1, log="ledger", size=20):
+        self.run(_ADD_ENTRIES, {"log": log, "count": count, "body": os.urandom(size)})
+
+    def add_person(self, name):
+        self.run(ADD_PERSON, (name, name))
+
+    def generations(self):
+        return [each.path for each in generations(self.mirror)]
+
+    def changes(self):
+        return sorted(self.generations()[-1].glob("changes-*"))
+
+    def state(self):
+        """What a restore of the floor as it is now should give."""
+        return _state(self.dsn, self.floor.path)
+
+    def read(self, moment_ms=0):
+        return read_mirror(self.mirror, moment_ms, self.key)
+
+    async def restored(self, moment_ms=0):
+        """The rows and files that the mirror gives a restore."""
+        with self.read(moment_ms) as (backup, _), TemporaryDirectory() as folder:
+            backup.unpack_files(Path(folder))
+            with new_database(self.dsn) as dsn:
+                await migrate(dsn)
+                async with await psycopg.AsyncConnection.connect(dsn) as connection:
+                    await load_tables(connection, backup)
+                return _state(dsn, Path(folder))
+
+
+@contextmanager
+def new_database(admin_dsn):
+    name = f"test_{secrets.token_hex(4)}"
+    create_database(admin_dsn, name)
+    yield make_conninfo(admin_dsn, dbname=name)
+    with psycopg.connect(admin_dsn, autocommit=True) as server:
+        server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def _state(dsn, folder):
+    files = [*floor_files(folder), *folder.glob("checkpoints/*")]
+    state = {str(file.relative_to(folder)): file.read_bytes() for file in files}
+    with psycopg.connect(dsn) as connection:
+        for table in ("journal", "people", "key_ids"):
+            rows = connection.execute(f"SELECT t::text FROM croupier.{table} t")
+            state[table] = sorted(row for (row,) in rows)
+    return state
