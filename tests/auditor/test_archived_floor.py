@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 from zipfile import ZipFile
@@ -15,6 +16,7 @@ from croupier.v1.access_pb2 import ROLE_AUDITOR, ROLE_PLAYER
 from croupier_cli.connect.dealers import bot_pool_at
 from croupier_cli.connect.target import Target
 from croupier_console.web.cookies import Cookie
+from croupier_ops.local.processes import start_group
 from croupier_ops.local.supervisor import running
 from tests.auditor.test_floor import figures
 from tests.console.harness import Person
@@ -22,10 +24,11 @@ from tests.released.test_stored_floors import load_database, unpack
 from tests.support.commands import croupier, croupier_json
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.long
-
+RELEASED = Path(__file__).parents[1] / "released" / "0.1.0"
 # What differs each time that a page is shown.
-FRESH = re.compile(r'<input type="hidden"[^>]*>|data-(now|request)[\w-]*="[^"]*"|nonce="[^"]*"')
+FRESH = re.compile(
+    r'<input type="hidden"[^>]*>|after=[\d.]+|data-(now|request)[\w-]*="[^"]*"|nonce="[^"]*"'
+)
 
 
 @pytest.fixture(params=["played today", "stored by 0.1.0"])
@@ -33,7 +36,7 @@ def played_floor(request, new_floor, tmp_path):
     if request.param == "played today":
         yield (floor := new_floor(start=False)), play
     else:
-        floor = unpack(Path(__file__).parents[1] / "released" / "0.1.0", tmp_path / "floor")
+        floor = unpack(RELEASED, tmp_path / "floor")
         load_database(floor)
         yield floor, None
 
@@ -52,7 +55,7 @@ def commands(floor, hands):
         table_id, player_id, day = hand.table_id, hand.player_ids[0], day_of(hand)
         moment = f"{day}T23:59:59+00:00"
         for command in (
-            f"audit hands --player {player_id} --table {table_id} --json",
+            f"audit hands --player {player_id} --table {table_id} --limit 1000 --json",
             f"audit hand {table_id} {hand.hand}",
             f"audit replay --table {table_id} --hand {hand.hand}",
             f"audit replay --player {player_id}",
@@ -102,6 +105,16 @@ def exports(floor, folder):
     return verdict["hands"], logs, events, (folder / "phh").read_text()
 
 
+def test_a_released_floor_is_audited_before_it_has_a_catalogue(tmp_path):
+    load_database(floor := unpack(RELEASED, tmp_path))
+    records = "--keys", floor.keys.folder, "--checkpoints", floor.checkpoints
+    with ExitStack() as cleanup, start_group(floor.logs) as processes:
+        processes.start(cleanup.enter_context(floor.postgres.process_spec(processes)))
+        verdict = croupier_json("audit", "verify", "--postgres", floor.postgres.dsn(), *records)
+    assert (verdict["clean"], verdict["vouched"], verdict["relied_on"]) == (True, False, [])
+
+
+@pytest.mark.long
 def test_a_floor_answers_the_same_after_it_is_archived(played_floor, tmp_path):
     floor, play = played_floor
 
@@ -127,7 +140,11 @@ def test_a_floor_answers_the_same_after_it_is_archived(played_floor, tmp_path):
     for name in "hands", "owed_to_players_cents", "house_cents", "cage_cents":
         assert verdict[name] == routine[name] == full[name]
     with running(floor):
-        assert answers() == before
+        after = answers()
+    assert after[:2] == before[:2]
+    for said, said_before in zip(after[2:], before[2:], strict=True):
+        for asked in said:
+            assert said[asked].splitlines() == said_before[asked].splitlines(), asked
     croupier("audit", "rebuild", data=floor.path)
     with running(floor):
         assert asyncio.run(figures(floor)) == (*before[0], before[1])

@@ -1,7 +1,7 @@
 """Reading the journal and its archive through one blocking connection."""
 
 from collections.abc import Callable, Collection
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, LiteralString
 
@@ -23,7 +23,7 @@ class BlockingJournal:
         self.connection, self.archive = connection, ArchiveFolder(archive)
 
     def files(self) -> list[Listed]:
-        return list(map(Listed._make, self._rows(lookups.FILES, ())))
+        return list(map(Listed._make, self._rows(lookups.FILES, ()) if self._has_catalogue else ()))
 
     def read(self, log: str, after: int, limit: int = 2_000) -> list[Entry]:
         found = self._entries(queries.OF_LOG, (log, after, limit))
@@ -37,8 +37,15 @@ class BlockingJournal:
         found = self._entries(queries.AT, lookups.columns_of(places))
         return self._completed(found, lookups.at(found, places))
 
+    @cached_property
+    def _has_catalogue(self) -> bool:
+        """A database of release 0.1.0 has none, and may be audited before it is migrated."""
+        return bool(
+            self._rows("SELECT WHERE to_regclass('croupier.archive_files') IS NOT NULL", ())
+        )
+
     def _completed(self, found: list[Entry], lookup: lookups.Lookup | None) -> list[Entry]:
-        if lookup and (rows := self._rows(lookup.query, lookup.params)):
+        if lookup and self._has_catalogue and (rows := self._rows(lookup.query, lookup.params)):
             return lookup.complete(self.archive, rows)
         return found
 
