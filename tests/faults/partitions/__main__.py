@@ -4,6 +4,7 @@ The seed settles the order of the scenarios, their lengths and their delays.
 """
 
 import argparse
+import os
 import shutil
 import signal
 import subprocess
@@ -33,6 +34,8 @@ def main():
     folder = mkdtemp(prefix="croupier-partitions-")
     print(f"Seed {options.seed}. If the run fails, its files and logs stay in {folder}", flush=True)
     run = [sys.executable, "-m", "tests.faults.partitions.run", folder, str(options.seed), *names]
+    # gRPC would otherwise print a warning each time a process is started.
+    os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         if run_sandboxed(run, _AROUND_S + _SCENARIO_S * len(names)):

@@ -20,6 +20,10 @@ DATABASES = ("postgres-1", "postgres-2")
 NATS_NODES = ("nats-1", "nats-2", "nats-3")
 
 _GRPC_PORT, _POSTGRES_PORT, _ROUTE_PORT = 7461, 5432, 6222
+# With these, replication connects afresh after a cut. It would otherwise wait for TCP's next
+# retransmission, whose pause doubles for as long as the cut lasts.
+_REPLICATION_TIMEOUTS = "--wal_sender_timeout=5s", "--wal_receiver_timeout=5s"
+_STANDBY_CONNECTION = {"application_name": "standby", "tcp_user_timeout": 5_000}
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class HostedPostgres(Postgres):
             f"host all,replication all {SUBNET} scram-sha-256\n"
         )
         spec = super()._server(descriptor)
-        command = [*spec.command, f"--listen_addresses={self.ip}"]
+        command = [*spec.command, f"--listen_addresses={self.ip}", *_REPLICATION_TIMEOUTS]
         return replace(spec, name=self.host, command=command)
 
 
@@ -89,7 +93,7 @@ class HostedCluster(Cluster):
         """Makes the standby afresh from the primary, and has commits wait for it."""
         standby = self.standby
         shutil.rmtree(standby.folder, ignore_errors=True)
-        source = make_conninfo(self.dsn, application_name="standby")
+        source = make_conninfo(self.dsn, **_STANDBY_CONNECTION)
         copy = find_program("pg_basebackup"), "--write-recovery-conf", "--checkpoint=fast"
         places = "--dbname", source, "--pgdata", standby.folder / "data"
         await asyncio.to_thread(run_on, standby.host, *copy, *places)
