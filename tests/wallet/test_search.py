@@ -4,6 +4,7 @@ import pytest
 
 from croupier.card_numbers import plain_card_number
 from croupier_wallet.identity.search_keys import queries_for
+from tests.support.waiting import eventually
 from tests.wallet.harness import BORN, PIN, refused
 
 NAMES = (
@@ -57,6 +58,17 @@ async def test_exact_matches_come_first_and_near_ones_after(harness):
 @pytest.mark.parametrize("typed", ["31/12/1990", "12/31/1990", "31.12.1990", "1990/12/31"])
 def test_a_date_with_one_reading_is_exact_in_any_order(typed):
     assert "'@1990-12-31'" in queries_for(typed).exact
+
+
+async def test_a_wallet_that_starts_works_out_missing_keys_without_a_search(harness):
+    await harness.account()
+    unfilled = "SELECT id FROM croupier.people WHERE search_keys IS NULL"
+    await harness.stop()
+    harness.services.database.run("UPDATE croupier.people SET search_keys = NULL")
+
+    await harness.start(demo=False)
+
+    await eventually(lambda: not harness.services.database.run(unfilled))
 
 
 async def test_pages_of_a_search_and_of_the_list_hold_everyone_once(harness):

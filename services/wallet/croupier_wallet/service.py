@@ -78,7 +78,7 @@ async def serve(host: Host) -> None:
         tasks.create_task(
             hold_logs(
                 partial(Writer.connect, host.settings.postgres_dsn, host.keys, host.address),
-                partial(_write_ledger, host, command_loop, days),
+                partial(_write_ledger, host, command_loop, people, days),
                 set_ready=host.set_ready,
                 readers=[host.journal],
                 warning="lost the ledger",
@@ -88,7 +88,7 @@ async def serve(host: Host) -> None:
 
 
 async def _write_ledger(
-    host: Host, command_loop: CommandLoop, days: DaySettings, lease: Lease
+    host: Host, command_loop: CommandLoop, people: People, days: DaySettings, lease: Lease
 ) -> None:
     """Takes the wallet's two logs, loads the books, and runs commands until the lease is lost."""
     # Take the logs in a fixed order, so that two wallets cannot get one each.
@@ -101,6 +101,8 @@ async def _write_ledger(
         await _record_start(host, writer, days)
         await host.control.catch_up()
         lease.mark_ready()
+        # After an upgrade this is every account, which the first search would have to wait for.
+        tasks.create_task(people.fill_search_keys())
         await command_loop.run(writer)
 
 
