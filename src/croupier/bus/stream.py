@@ -11,18 +11,19 @@ import json
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 import structlog
 from nats.aio.msg import Msg
-from nats.js.api import RawStreamMsg, StreamConfig
+from nats.js.api import StreamConfig
 from nats.js.errors import NotFoundError
 from prometheus_client import Counter
 
 from croupier.bus.connection import BatchClient, bus_errors, connect
 from croupier.bus.losses import Inspector, stored_ms
 from croupier.bus.publisher import BusError, BusFull, Message, Publisher
-from croupier.bus.subjects import ID_HEADER, MARKER_PREFIX, STREAM, TABLE_PREFIX
+from croupier.bus.replicas import ReplicaCheck, Stored
+from croupier.bus.subjects import MARKER_PREFIX, STREAM, TABLE_PREFIX
 from croupier.durations import DAY_MS
 
 # Long enough to cover a failover. The server keeps every id of the window in memory.
@@ -44,6 +45,7 @@ class NatsBus:
     def __init__(self, url: str, replicas: int = 1, retention_days: int = 7) -> None:
         self.retention_ms = retention_days * DAY_MS
         self._url = url
+        self._replicas = ReplicaCheck()
         self._config = StreamConfig(
             name=STREAM,
             subjects=[f"{TABLE_PREFIX}.>", f"{MARKER_PREFIX}.>"],
@@ -58,14 +60,17 @@ class NatsBus:
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Publisher]:
         async with connect(self._url) as client:
-            publisher = _NatsPublisher(client)
+            publisher = _NatsPublisher(client, self._replicas)
             async with bus_errors():
                 await self._set_up_stream(client)
                 await publisher.listen_for_acks()
             # A full stream can still say how far each log has come.
             with suppress(BusFull):
                 await publisher.check()
-            yield publisher
+            try:
+                yield publisher
+            finally:
+                publisher.note_sample()
 
     async def reset(self) -> None:
         """Deletes the stream. The relays make it again and refill it from the journal."""
@@ -86,17 +91,12 @@ class NatsBus:
             )
 
 
-class _Stored(NamedTuple):
-    sequence: int
-    id: str
-
-
 class _NatsPublisher:
-    def __init__(self, client: BatchClient) -> None:
-        self._client = client
+    def __init__(self, client: BatchClient, replicas: ReplicaCheck) -> None:
+        self._client, self._replicas = client, replicas
         self._streams = client.jsm()
         self._inbox = client.new_inbox()
-        self._high_water_mark = _Stored(0, "")
+        self._high_water_mark = Stored(0, "")
         self._inspector = Inspector(self._streams)
         self._inspected_at: float | None = None
         self._server_ms = 0
@@ -119,7 +119,7 @@ class _NatsPublisher:
             except NotFoundError:
                 await self._check_high_water_mark()
                 return None
-            await self._raise_high_water_mark(_stored(found))
+            await self._raise_high_water_mark(Stored.of(found))
             return found.data
 
     async def publish(
@@ -147,9 +147,15 @@ class _NatsPublisher:
         if self._inspected_at is None or abs(now - self._inspected_at) >= INSPECT_SECONDS:
             await self._store_probe()
             async with bus_errors():
-                if loss := await self._inspector.find_loss(self._server_ms):
+                loss = await self._inspector.find_loss(self._server_ms)
+                if loss := loss or await self._replicas.find_drift(self._streams):
                     await self._delete_damaged(loss)
+            self.note_sample()
             self._inspected_at, self._probe_bytes = now, 0
+
+    def note_sample(self) -> None:
+        """Keeps the newest message, to look for once the stream has another leader."""
+        self._replicas.note(self._high_water_mark)
 
     async def _store_probe(self) -> None:
         """Stores a probe, which shows that the stream has room and what time the server has."""
@@ -172,7 +178,7 @@ class _NatsPublisher:
 
     async def _publish_counting(
         self, messages: Sequence[Message], traces: Mapping[str, str]
-    ) -> _Stored | None:
+    ) -> Stored | None:
         """Publishes with an acknowledgement of only the last message. None if that proves nothing.
 
         With one publisher, a stream that grew by as many as were sent has stored them all.
@@ -183,7 +189,7 @@ class _NatsPublisher:
 
     async def _publish_acking_each(
         self, messages: Sequence[Message], traces: Mapping[str, str]
-    ) -> _Stored:
+    ) -> Stored:
         self._acks, self._acks_due = [], len(messages)
         self._all_acked.clear()
         await self._send(messages, traces, reply=self._inbox)
@@ -199,7 +205,7 @@ class _NatsPublisher:
             raise BusFull(f"The stream refused a message: {refusal['description']}")
         sequences = [ack["seq"] for ack in acks]
         newest = max(sequences)
-        return _Stored(newest, messages[sequences.index(newest)][1])
+        return Stored(newest, messages[sequences.index(newest)][1])
 
     async def _send(
         self, messages: Sequence[Message], traces: Mapping[str, str], reply: str
@@ -215,21 +221,11 @@ class _NatsPublisher:
         if len(self._acks) == self._acks_due:
             self._all_acked.set()
 
-    async def _raise_high_water_mark(self, stored: _Stored) -> None:
+    async def _raise_high_water_mark(self, stored: Stored) -> None:
         await self._check_high_water_mark()
         self._high_water_mark = max(self._high_water_mark, stored)
 
     async def _check_high_water_mark(self) -> None:
-        if not self._high_water_mark.sequence:
-            return
-        with suppress(NotFoundError):
-            if (
-                _stored(await self._streams.get_msg(STREAM, self._high_water_mark.sequence))
-                == self._high_water_mark
-            ):
-                return
-        raise BusError("The stream has lost messages")
-
-
-def _stored(message: RawStreamMsg) -> _Stored:
-    return _Stored(message.seq or 0, (message.headers or {}).get(ID_HEADER, ""))
+        mark = self._high_water_mark
+        if mark.sequence and not await mark.is_held(self._streams):
+            raise BusError("The stream has lost messages")
