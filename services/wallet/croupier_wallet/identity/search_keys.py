@@ -66,7 +66,7 @@ def queries_for(text: str) -> Queries:
     words = plain_words(_DATE.sub(" ", text))
     exact = [_quoted(_DOCUMENT + key)] if (key := document_key(text)) else []
     if not words and len(dates) > 1:
-        return Queries(_any(exact), *born, "", "")
+        return Queries(_any(exact), born[0], "", "")
     if not words:
         return Queries(_any([*exact, *born]), "", "", "")
     exact.append(_quoted(_NICKNAME + nickname_key(text)))
