@@ -18,6 +18,7 @@ from croupier_ops.mirror.changes import COPY_END, COPY_START, keys_in, row_key
 
 Parts = Iterable[tuple[str, bytes]]
 
+_ROWS = "SELECT {1}, to_json(t)::text FROM {0} AS t WHERE {1} IN (SELECT unnest(%s::text[]))"
 _DELETE = "DELETE FROM {} AS t WHERE {} IN (SELECT unnest(%s::text[]))"
 _INSERT = """
     INSERT INTO {0} OVERRIDING SYSTEM VALUE
@@ -71,10 +72,15 @@ class _TableChanges:
 
     async def write(self, connection: Connection, table: str) -> None:
         name, key = Identifier("croupier", table), await row_key(connection, table)
-        unlisted = set() if self.listed is None else await keys_in(connection, table) - self.listed
-        if outdated := [*self.rows, *self.gone, *unlisted]:
-            await connection.execute(SQL(_DELETE).format(name, key), (outdated,))
-        await connection.execute(SQL(_INSERT).format(name), (f"[{','.join(self.rows.values())}]",))
+        held = await keys_in(connection, table)
+        found = await connection.execute(SQL(_ROWS).format(name, key), (list(self.rows),))
+        same = {each for each, row in await found.fetchall() if self.rows[each] == row}
+        deleted = self.gone | (set() if self.listed is None else held - self.listed)
+        # Deletes nothing that it need not, since an append-only table refuses the statement.
+        if outdated := (held - same) & (deleted | self.rows.keys()):
+            await connection.execute(SQL(_DELETE).format(name, key), (list(outdated),))
+        new = ",".join(row for each, row in self.rows.items() if each not in same)
+        await connection.execute(SQL(_INSERT).format(name), (f"[{new}]",))
 
 
 async def apply_to_database(parts: Parts, connection: Connection) -> None:

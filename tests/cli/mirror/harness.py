@@ -101,7 +101,7 @@ def _state(dsn, folder):
     files = [*floor_files(folder), *folder.glob("checkpoints/*")]
     state = {str(file.relative_to(folder)): file.read_bytes() for file in files}
     with psycopg.connect(dsn) as connection:
-        for table in ("journal", "people", "key_ids"):
+        for table in ("journal", "people", "key_ids", "set_aside"):
             rows = connection.execute(f"SELECT t::text FROM croupier.{table} t")
             state[table] = sorted(row for (row,) in rows)
     return state

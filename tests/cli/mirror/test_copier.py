@@ -88,6 +88,18 @@ async def test_a_row_whose_transaction_commits_late_is_not_missed(harness):
     assert await harness.restored() == harness.state()
 
 
+async def test_an_append_only_table_is_restored_though_a_row_came_twice(harness, monkeypatch):
+    set_aside = "INSERT INTO croupier.set_aside SELECT %s, * FROM croupier.journal"
+    with psycopg.connect(harness.dsn) as slow:
+        slow.execute(ADD_PERSON, ("Slow", "Slow"))
+        harness.run(set_aside, ("in the base and after it",))
+        days_pass(monkeypatch, 7)
+        await harness.copy()
+    harness.run(set_aside, ("later",))
+    await harness.copy()
+    assert await harness.restored() == harness.state()
+
+
 async def test_a_line_that_is_being_written_is_copied_once_it_is_whole(harness):
     file = harness.floor.checkpoints / "000000000001-1.jsonl"
     file.write_text("one\ntw")
