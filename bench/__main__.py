@@ -34,6 +34,7 @@ FURTHER = {
     "idle": "endurance:idle",
     "soak": "endurance:soak",
     "search": "search:search",
+    "vouchers": "vouchers:vouchers",
     "storage": "storage:bytes_per_hand",
     "mirror": "mirror:disk_failure",
 }

@@ -347,6 +347,44 @@ tests:
               runbook: docs/monitoring.md#auditfinding
       - {alertname: AuditFinding, eval_time: 26h10m, exp_alerts: []}
 
+  - name: a forged entry stops the wallet, and is set aside
+    interval: 1m
+    input_series:
+      - {series: 'croupier_forged_entries{service="wallet", log="ledger"}', values: _x3 1x5 0x5}
+      - {series: 'croupier_forged_entries{service="auditor", log="ledger"}', values: _x3 1x5 0x5}
+    alert_rule_test:
+      - {alertname: ForgedEntry, eval_time: 2m, exp_alerts: []}
+      - alertname: ForgedEntry
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {severity: critical, log: ledger}
+            exp_annotations:
+              summary: "The log ledger has entries that no writer vouched for"
+              runbook: docs/monitoring.md#forgedentry
+      - {alertname: ForgedEntry, eval_time: 11m, exp_alerts: []}
+
+  - name: forged books are found at a start, and a forged PIN later
+    interval: 1m
+    input_series:
+      - {series: 'croupier_forged_records_total{kind="books"}', values: 1x200}
+      - {series: 'croupier_forged_records_total{kind="secrets"}', values: 0x99 1x100}
+    alert_rule_test:
+      - alertname: ForgedRecord
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical, kind: books}
+            exp_annotations:
+              summary: "A service found forged books in the database"
+              runbook: docs/monitoring.md#forgedrecord
+      - {alertname: ForgedRecord, eval_time: 90m, exp_alerts: []}
+      - alertname: ForgedRecord
+        eval_time: 105m
+        exp_alerts:
+          - exp_labels: {severity: critical, kind: secrets}
+            exp_annotations:
+              summary: "A service found forged secrets in the database"
+              runbook: docs/monitoring.md#forgedrecord
+
   - name: NATS goes on refusing events
     interval: 1m
     input_series:

@@ -197,6 +197,26 @@ groups:
           summary: "Open findings of the audit: {{ $value }}"
           runbook: docs/monitoring.md#auditfinding
 
+      - alert: ForgedEntry
+        # Whether or not the service is ready, since a forged entry is what may have stopped it.
+        expr: max by (log) (croupier_forged_entries) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "The log {{ $labels.log }} has entries that no writer vouched for"
+          runbook: docs/monitoring.md#forgedentry
+
+      - alert: ForgedRecord
+        # The second half is for those found at a start, before the counter's first scrape.
+        expr: |
+          sum by (kind) (
+            increase(croupier_forged_records_total[1h]) > 0
+            or croupier_forged_records_total unless croupier_forged_records_total offset 1h
+          ) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "A service found forged {{ $labels.kind }} in the database"
+          runbook: docs/monitoring.md#forgedrecord
+
       - alert: AuditLag
         expr: max(croupier_audit_lag_seconds and on (instance) croupier_ready == 1) > 300
         for: 5m

@@ -5,7 +5,8 @@ Whether that is still to do is written in the key folder, and never asked of the
 
 from psycopg import AsyncConnection
 
-from croupier.journal import LOGS, Connection, Head, migrate
+from croupier.journal import LOGS, Connection, Head, check_direct, migrate
+from croupier.journal.schema import migrate_in_transaction
 from croupier.journal.vouchers import vouch
 from croupier.runtime.security.key_ids import check_keys, recorded_ids
 from croupier.runtime.security.keys import Keys
@@ -41,8 +42,11 @@ async def migrate_floor(admin_dsn: str, keys: Keys | None) -> None:
         await _refuse_unvouched(admin_dsn, keys)
         await migrate(admin_dsn)
         return
-    await migrate(admin_dsn)
+    # Fails now if this is no floor's key folder, before any key is added to it.
+    keys.identity_digest("")
+    await check_direct(admin_dsn)
     async with await AsyncConnection.connect(admin_dsn) as connection:
+        await migrate_in_transaction(connection)
         await vouch_for_history(connection, keys)
     end_vouching(keys)
 
@@ -80,8 +84,9 @@ async def _refuse_unvouched(admin_dsn: str, keys: Keys | None) -> None:
             " release 0.1.0, run this command once with --keys and the vault's key folder"
         )
     raise UsageError(
-        f"The journal has no vouchers, but the keys in {keys.folder} have vouched for this floor's"
-        " history before, and do so only once. Restore a backup"
+        f"The journal has no vouchers, and the keys in {keys.folder} will not vouch for it: only"
+        " those of release 0.1.0 do, and only once. If they are this floor's, the database has"
+        " been changed or put back. Restore a backup"
     )
 
 

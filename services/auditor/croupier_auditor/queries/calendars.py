@@ -12,17 +12,17 @@ from croupier.v1.calendar_pb2 import CalendarPeriod
 from croupier.v1.ledger_pb2 import LedgerEvent
 
 _PERIODS = (
-    "SELECT body FROM croupier.journal WHERE log = 'ledger' AND kind = 'calendar_set'"
+    "SELECT * FROM croupier.journal WHERE log = 'ledger' AND kind = 'calendar_set'"
     " ORDER BY position"
 )
 
 
 async def read_calendar(journal: Journal) -> Calendar:
     periods = []
-    for (body,) in await journal.rows(_PERIODS):
+    for entry in await journal.entries(_PERIODS):
         # Skips an entry that cannot be decoded. The audit reports it.
         with suppress(DecodeError):
-            periods.append(LedgerEvent.FromString(body).calendar_set)
+            periods.append(LedgerEvent.FromString(entry.body).calendar_set)
     return calendar_from(periods)
 
 

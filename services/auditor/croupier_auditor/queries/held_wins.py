@@ -10,7 +10,7 @@ from croupier.v1.ledger_pb2 import HeldWin, LedgerEvent
 
 # A decision's body holds its `HeldWin`, whose encoding begins with the table and the hand.
 _DECISIONS = """
-    SELECT time_ms, body FROM croupier.journal
+    SELECT * FROM croupier.journal
     WHERE kind IN ('win_approved', 'win_rejected') AND log = 'ledger' AND position(%s IN body) > 0
 """
 _STATES = {"win_approved": pb.HELD_WIN_STATE_PAID, "win_rejected": pb.HELD_WIN_STATE_REJECTED}
@@ -39,15 +39,15 @@ async def _decisions(journal: Journal, table_id: str, hand: int) -> dict[int, pb
     """By sitting."""
     decisions = {}
     start = HeldWin(table_id=table_id, hand=hand).SerializeToString()
-    for time_ms, body in await journal.rows(_DECISIONS, (start,)):
+    for entry in await journal.entries(_DECISIONS, (start,)):
         # Skips an entry that makes no sense. The audit reports it.
         with suppress(DecodeError, KeyError):
-            event = LedgerEvent.FromString(body)
+            event = LedgerEvent.FromString(entry.body)
             state = _STATES[name := event.WhichOneof("fact") or ""]
             if (win := getattr(event, name)).table_id == table_id and win.hand == hand:
                 decisions[win.sitting] = pb.HeldWinOutcome(
                     state=state,
-                    decided_ms=time_ms,
+                    decided_ms=entry.time_ms,
                     staff_id=event.actor_id,
                     approver_id=event.approver_id,
                     reason=event.reason,
