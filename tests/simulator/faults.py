@@ -41,6 +41,7 @@ TIMED_CHANCES = {
     "clock_set_right": 0.008,
     "store_outage": 0.003,
     "derived_data_dropped": 0.003,
+    "forged_entry": 0.004,
     "evaluator_outage": 0.005,
     "wallet_outage": 0.004,
     "bus_outage": 0.004,

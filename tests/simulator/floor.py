@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
 from croupier.cards.ranking import rank
 from croupier.durations import DAY_MS, HOUR_MS
+from croupier.journal import LOGS
 from croupier.refusals import Refused, Status
 from croupier.runtime.control import Control
 from croupier.runtime.security.identity import Caller
@@ -239,6 +240,12 @@ class Floor:
     def _derived_data_dropped(self, _):
         self._world.store.snapshots.clear()
         self._world.store.books.clear()
+
+    def _forged_entry(self, _):
+        """It holds up its log until it is set aside."""
+        log, forged = self._rng.choice(LOGS), self._world.store.forged
+        forged.add(log)
+        self._loop.after(self._rng.randint(500, 6_000), forged.discard, log)
 
     def _evaluator_outage(self, _):
         self._evaluator_back_ms = self._loop.now_ms + self._outage_ms()

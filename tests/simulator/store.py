@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager, nullcontext, suppress
 
 import psycopg
 
@@ -12,6 +12,7 @@ from croupier.journal import (
     LOGS,
     START,
     Chain,
+    Forgery,
     JournalError,
     Page,
     Peer,
@@ -28,6 +29,8 @@ class Store:
         self.streams, self.requests = defaultdict(list), {}
         self.snapshots, self.books, self.closed = {}, {}, {}
         self.sessions, self.leases, self.holders = {}, {}, {}
+        # The logs that end in a forged entry. No reader sees it, so only its place is kept.
+        self.forged = set()
         self._back_ms = 0
 
     async def ask(self, work, session=None):
@@ -59,6 +62,8 @@ class Store:
         return self.logs[log][-1].head if self.logs[log] else START
 
     def add(self, session, entries):
+        if self.forged.intersection(entry.log for entry in entries):
+            raise psycopg.errors.UniqueViolation("a forged entry has that position")
         for entry in entries:
             holds = self.holders.get(entry.log) == session.name
             require(holds, Guarantee.HISTORY, "a writer adds to a log that it does not hold", entry)
@@ -148,7 +153,8 @@ class Session:
 
     def _finish_late(self, change):
         if self._store.sessions.pop(self.name, None):
-            change()
+            with suppress(psycopg.errors.UniqueViolation):
+                change()
 
     def _renew(self):
         store, now_ms = self._store, self._world.loop.now_ms
@@ -167,7 +173,12 @@ class Session:
         store = self._store
         free = [log for log in logs if store.holders.get(log) not in store.sessions]
         store.holders |= dict.fromkeys(free, self.name)
-        return [Chain(log, store.head(log)) for log in free]
+        held = [*free, *(log for log in logs if log in self.forgeries)]
+        for log in held:
+            self.forgeries.pop(log, None)
+            if log in store.forged:
+                self.forgeries[log] = Forgery(Chain(log, store.head(log)).add("forged", 0, b""), 1)
+        return [Chain(log, store.head(log)) for log in held if log not in store.forged]
 
 
 class Reader:

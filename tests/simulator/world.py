@@ -127,7 +127,10 @@ class World:
             while logged:
                 line = logged.pop(0)
                 self.note("logged", line["event"])
-                if line["log_level"] == "error":
+                if line["event"] == "forged entry":
+                    is_planted = self.faults.counts["forged_entry"]
+                    require(is_planted, Guarantee.PROGRESS, "a service logs an error", line)
+                elif line["log_level"] == "error":
                     is_planted = isinstance(line.get("exc_info"), TableError)
                     require(is_planted, Guarantee.PROGRESS, "a service logs an error", line)
                     self.loop.spawn(Supervisor(self).end_quarantine(line["table"]))
