@@ -1,10 +1,11 @@
 """A real browser."""
 
+import asyncio
 import os
 import re
 import shutil
 import signal
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from urllib.parse import urlsplit
 
 import pytest
@@ -59,7 +60,9 @@ async def tab_in(browser, url, **options):
     try:
         yield await context.new_page()
     finally:
-        await context.close()
+        # Closing has no deadline of its own, and can hang. The browser's end closes the tab too.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(context.close(), 10)
     assert not faults
     assert hosts == {urlsplit(url).netloc}
 

@@ -3,9 +3,10 @@
 import json
 import secrets
 from contextlib import AsyncExitStack, asynccontextmanager
-from datetime import date
+from datetime import date, timedelta
 from html import unescape
 from html.parser import HTMLParser
+from itertools import count
 
 import httpx
 
@@ -24,6 +25,8 @@ from tests.support.waiting import PATIENCE_S
 
 MARKUP = '<img src=x onerror="alert(1)"> & </title>{{ 7*7 }}'
 PASSWORD, PIN = "a long enough password", "73194628"
+# Each account has its own, or else one test's ban would make the next test's player a near match.
+_birth_dates = (date(1981, 1, 1) + timedelta(days) for days in count())
 
 
 def unique(name):
@@ -104,7 +107,7 @@ class ConsoleHarness:
                 raise
 
     async def account(self, name=""):
-        return await self.cage.open_account(name or unique("Player"), date(1980, 2, 29), PIN)
+        return await self.cage.open_account(name or unique("Player"), next(_birth_dates), PIN)
 
     async def staff(self, role, name="Staff"):
         await self.identity.add_staff(username := unique("staff"), name, role, PASSWORD)

@@ -257,7 +257,8 @@ async def test_a_table_is_found_on_the_live_floor_and_paused(page, harness):
     await expect(page.locator(".health .up")).to_have_count(5)
 
     await tile.click()
-    await button(page, "Pause").click()
+    async with page.expect_navigation():
+        await button(page, "Pause").click()
 
     await expect(page.locator(".call")).to_have_text("Paused")
     assert (await harness.tables.get(table_id)).view.status == TABLE_STATUS_PAUSED
