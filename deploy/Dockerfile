@@ -9,7 +9,7 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends curl \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --no-create-home croupier \
-    && install --directory --owner croupier --group croupier --mode 700 /checkpoints
+    && install --directory --owner croupier --group croupier --mode 700 /checkpoints /archive
 COPY --from=build /opt/croupier /opt/croupier
 COPY --chmod=755 deploy/croupier-probe /usr/local/bin/croupier-probe
 COPY --chown=croupier seeds /seeds

@@ -50,7 +50,7 @@ x-dealer: &dealer
   <<: *service
   command: [serve, dealer]
   env_file: [secrets/dealer.env]
-  volumes: ["./secrets/dealer:/secrets:ro"]
+  volumes: ["./secrets/dealer:/secrets:ro", "archive:/archive:ro"]
   networks:
     floor: {aliases: [dealer]}
     database: {}
@@ -64,6 +64,7 @@ x-dealer-settings: &dealer-settings
   CROUPIER_POSTGRES_DSN: postgresql://croupier_dealer@postgres:5432/croupier
   CROUPIER_GRPC: 0.0.0.0:7461
   CROUPIER_SEEDS: /seeds
+  CROUPIER_ARCHIVE: /archive
 
 services:
   postgres:
@@ -128,8 +129,24 @@ services:
       CROUPIER_POSTGRES_DSN: postgresql://croupier_auditor@postgres:5432/croupier
       CROUPIER_GRPC: 0.0.0.0:7464
       CROUPIER_CHECKPOINTS: /checkpoints
-    volumes: ["./secrets/auditor:/secrets:ro", "checkpoints:/checkpoints"]
+      CROUPIER_ARCHIVE: /archive
+    volumes: ["./secrets/auditor:/secrets:ro", "checkpoints:/checkpoints", "archive:/archive:ro"]
     ports: ["7464:7464"]
+
+  archiver:
+    <<: *service
+    command: [archive, --watch]
+    env_file: [secrets/archiver.env]
+    environment:
+      CROUPIER_POSTGRES_DSN: postgresql://croupier_archiver@postgres:5432/croupier
+      CROUPIER_KEYS: /secrets
+      SSL_CERT_FILE: /secrets/ca.pem
+      CROUPIER_CHECKPOINTS: /checkpoints
+      CROUPIER_ARCHIVE: /archive
+      CROUPIER_ARCHIVE_KEEP: "${ARCHIVE_KEEP:-30d}"
+    volumes: ["./secrets/archiver:/secrets:ro", "checkpoints:/checkpoints:ro", "archive:/archive"]
+    # It serves nothing. The auditor's metrics say whether it keeps up.
+    healthcheck: {disable: true}
 
   wallet:
     <<: *service
@@ -142,7 +159,8 @@ services:
       # Left empty, they keep the gaming day that the floor has.
       CROUPIER_TIME_ZONE: "${TIME_ZONE:-}"
       CROUPIER_DAY_CUT_OFF: "${DAY_CUT_OFF:-}"
-    volumes: ["./secrets/wallet:/secrets:ro"]
+      CROUPIER_ARCHIVE: /archive
+    volumes: ["./secrets/wallet:/secrets:ro", "archive:/archive:ro"]
     ports: ["7462:7462"]
     depends_on:
       auditor: {condition: service_started}
@@ -216,5 +234,6 @@ volumes:
   postgres: {}
   nats: {}
   checkpoints: {}
+  archive: {}
   prometheus: {}
   grafana: {}

@@ -18,6 +18,7 @@ resources:
   - kubernetes/migrate.yaml
   - kubernetes/evaluator.yaml
   - kubernetes/auditor.yaml
+  - kubernetes/archiver.yaml
   - kubernetes/wallet.yaml
   - kubernetes/dealer.yaml
   - kubernetes/console.yaml
@@ -31,6 +32,8 @@ configMapGenerator:
       # Such as America/Montreal and 06:00. Left empty, they keep the gaming day that the floor has.
       - CROUPIER_TIME_ZONE=
       - CROUPIER_DAY_CUT_OFF=
+      # How much history stays in the database.
+      - CROUPIER_ARCHIVE_KEEP=30d
       - CROUPIER_KEYS=/secrets
       - CROUPIER_TLS_CERT=/secrets/server.pem
       - CROUPIER_TLS_KEY=/secrets/server.key

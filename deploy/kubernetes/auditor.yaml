@@ -14,7 +14,7 @@ spec:
     matchLabels: {app: auditor}
   template:
     metadata:
-      labels: {app: auditor, tier: service}
+      labels: {app: auditor, tier: service, volume: checkpoints}
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -27,13 +27,13 @@ spec:
         # The other auditor is using the files meanwhile.
         fsGroupChangePolicy: OnRootMismatch
         seccompProfile: {type: RuntimeDefault}
-      # Both auditors mount the checkpoints' volume, which one node holds at a time.
+      # Both auditors and the archiver mount the checkpoints' volume, which one node holds at a time.
       affinity:
         podAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
             - topologyKey: kubernetes.io/hostname
               labelSelector:
-                matchLabels: {app: auditor}
+                matchLabels: {volume: checkpoints}
       containers:
         - name: auditor
           image: croupier
@@ -44,6 +44,7 @@ spec:
           env:
             - name: CROUPIER_POSTGRES_DSN
               value: postgresql://croupier_auditor@postgres-rw:5432/croupier
+            - {name: CROUPIER_ARCHIVE, value: /archive}
             - {name: CROUPIER_GRPC, value: "0.0.0.0:7464"}
             - {name: CROUPIER_CHECKPOINTS, value: /checkpoints}
           ports:
@@ -74,6 +75,7 @@ spec:
             - {name: secrets, mountPath: /secrets, readOnly: true}
             - {name: postgres, mountPath: /postgres, readOnly: true}
             - {name: tmp, mountPath: /tmp}
+            - {name: archive, mountPath: /archive, readOnly: true}
             - {name: checkpoints, mountPath: /checkpoints}
       volumes:
         - name: secrets
@@ -85,6 +87,8 @@ spec:
             items: [{key: ca.crt, path: ca.crt}]
         - name: tmp
           emptyDir: {}
+        - name: archive
+          persistentVolumeClaim: {claimName: archive, readOnly: true}
         - name: checkpoints
           persistentVolumeClaim: {claimName: checkpoints}
 ---

@@ -35,6 +35,7 @@ spec:
           env:
             - name: CROUPIER_POSTGRES_DSN
               value: postgresql://croupier_dealer@postgres-rw:5432/croupier
+            - {name: CROUPIER_ARCHIVE, value: /archive}
             - {name: CROUPIER_GRPC, value: "0.0.0.0:7461"}
             - {name: CROUPIER_SEEDS, value: /seeds}
             - name: POD
@@ -67,6 +68,7 @@ spec:
             - {name: secrets, mountPath: /secrets, readOnly: true}
             - {name: postgres, mountPath: /postgres, readOnly: true}
             - {name: tmp, mountPath: /tmp}
+            - {name: archive, mountPath: /archive, readOnly: true}
       volumes:
         - name: secrets
           secret: {secretName: dealer-files, defaultMode: 0440}
@@ -77,6 +79,8 @@ spec:
             items: [{key: ca.crt, path: ca.crt}]
         - name: tmp
           emptyDir: {}
+        - name: archive
+          persistentVolumeClaim: {claimName: archive, readOnly: true}
 ---
 apiVersion: v1
 kind: Service

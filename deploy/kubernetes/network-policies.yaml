@@ -95,6 +95,8 @@ spec:
     - from:
         - podSelector:
             matchLabels: {tier: service}
+        - podSelector:
+            matchLabels: {app: archiver}
         - namespaceSelector:
             matchLabels: {croupier-events: allowed}
       ports: [{port: 4222}]
@@ -117,6 +119,8 @@ spec:
             matchLabels: {tier: service}
         - podSelector:
             matchLabels: {app: migrate}
+        - podSelector:
+            matchLabels: {app: archiver}
       ports: [{port: 5432}]
     - from:
         - podSelector:

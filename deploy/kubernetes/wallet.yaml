@@ -39,6 +39,7 @@ spec:
           env:
             - name: CROUPIER_POSTGRES_DSN
               value: postgresql://croupier_wallet@postgres-rw:5432/croupier
+            - {name: CROUPIER_ARCHIVE, value: /archive}
             - {name: CROUPIER_GRPC, value: "0.0.0.0:7462"}
           ports:
             - {name: grpc, containerPort: 7462}
@@ -68,6 +69,7 @@ spec:
             - {name: secrets, mountPath: /secrets, readOnly: true}
             - {name: postgres, mountPath: /postgres, readOnly: true}
             - {name: tmp, mountPath: /tmp}
+            - {name: archive, mountPath: /archive, readOnly: true}
       volumes:
         - name: secrets
           secret: {secretName: wallet-files, defaultMode: 0440}
@@ -78,6 +80,8 @@ spec:
             items: [{key: ca.crt, path: ca.crt}]
         - name: tmp
           emptyDir: {}
+        - name: archive
+          persistentVolumeClaim: {claimName: archive, readOnly: true}
 ---
 apiVersion: v1
 kind: Service

@@ -12,11 +12,11 @@ from pathlib import Path
 
 from croupier.runtime.security.keys import Keys
 from croupier.runtime.security.private_files import make_private_folder, write_private
-from croupier.services import SERVICES
+from croupier.services import ARCHIVER, SERVICES
 from croupier_ops.errors import UsageError
 from croupier_ops.local import nats
 from croupier_ops.local.certificates import make_certificates
-from croupier_ops.local.data_folder import kept_passwords
+from croupier_ops.local.data_folder import kept_passwords, role_passwords
 
 _PRIVATE_KEYS = {
     "wallet": ("token", "identity", "wallet-voucher"),
@@ -55,7 +55,7 @@ def _secrets_by_component(vault: Path, host: str) -> dict[str, Secrets]:
     }
     keys = Keys.create(vault / "keys")
     keys.add_voucher_keys()
-    roles = kept_passwords(vault / "postgres-passwords.json", *SERVICES)
+    roles = role_passwords(vault / "postgres-passwords.json")
     users = kept_passwords(vault / "nats-passwords.json", *nats.USERS)
     servers = kept_passwords(vault / "server-passwords.json", "postgres", "routes", "grafana")
     by_component = {
@@ -70,7 +70,18 @@ def _secrets_by_component(vault: Path, host: str) -> dict[str, Secrets]:
         for service in SERVICES
     }
     accounts = {"accounts.conf": nats.accounts_file(users).encode()}
+    # It audits and signs what it archives, so it has the auditor's keys. It makes no calls.
+    archiver_keys = {
+        name: content for name, content in _keys_of("auditor", keys).items() if ".token" not in name
+    }
     return by_component | {
+        ARCHIVER: Secrets(
+            archiver_keys | {"ca.pem": (vault / "tls/ca.pem").read_bytes()},
+            {
+                "PGPASSWORD": roles[ARCHIVER],
+                "CROUPIER_NATS_URL": f"tls://replay:{users['replay']}@nats:4222",
+            },
+        ),
         "nats": Secrets(tls["nats"] | accounts, {"ROUTE_PASSWORD": servers["routes"]}),
         "postgres": Secrets(variables={"POSTGRES_PASSWORD": servers["postgres"]}),
         "migrate": Secrets(

@@ -61,6 +61,11 @@ class Rehearsal:
         return ADDRESS.sub(moved, text)
 
     def mount(self, container):
+        if "/archive" in container.mounts:
+            # One volume, which they all share.
+            (self.folder / "archive").mkdir(exist_ok=True)
+            (self.folder / container.name).mkdir(exist_ok=True)
+            (self.folder / container.name / "archive").symlink_to(self.folder / "archive")
         for path, content in container.mounts.items():
             write_tree(self.folder / container.name / path.lstrip("/"), content)
 

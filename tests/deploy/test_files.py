@@ -18,9 +18,9 @@ from tests.support import containers
 
 OLDEST_KUBERNETES = "1.32"
 PRIVATE_KEYS = {
-    "dealer": {"dealer-seal.1.key"},
-    "wallet": {"token.1.key", "identity.1.key"},
-    "auditor": {"auditor-seal.1.key", "checkpoint.1.key"},
+    "dealer": {"dealer-seal.1.key", "dealer-voucher.1.key"},
+    "wallet": {"token.1.key", "identity.1.key", "wallet-voucher.1.key"},
+    "auditor": {"auditor-seal.1.key", "checkpoint.1.key", "auditor-voucher.1.key"},
 }
 
 
@@ -69,7 +69,8 @@ def test_every_pod_is_confined_and_probed(resources):
         assert pod["securityContext"]["runAsNonRoot"], name
         assert not pod["automountServiceAccountToken"], name
         assert container["securityContext"]["readOnlyRootFilesystem"], name
-        assert name == "migrate" or {"readinessProbe", "livenessProbe"} <= container.keys(), name
+        serves = name not in ("migrate", "archiver")
+        assert not serves or {"readinessProbe", "livenessProbe"} <= container.keys(), name
 
 
 @pytest.mark.parametrize("service", ["wallet", "auditor"])
@@ -145,6 +146,8 @@ def test_each_dealer_advertises_an_address_that_leads_to_it_from_outside(deploym
         *[(f"{service}-0", "postgres-rw", 5432, True) for service in SERVICES],
         *[(f"{service}-0", "nats", 4222, True) for service in ("dealer", "wallet", "console")],
         *[("console-0", s, p, True) for s, p in (("dealer", 7461), ("auditor", 7464))],
+        ("archiver-0", "postgres-rw", 5432, True),
+        ("archiver-0", "nats", 4222, True),
         *[(c, "wallet", 7462, True) for c in ("dealer-0", "console-0", None)],
         *[(c, "evaluator", 7463, True) for c in ("dealer-0", "console-0")],
         ("migrate", "postgres-rw", 5432, True),

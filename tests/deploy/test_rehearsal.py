@@ -1,5 +1,6 @@
 """Each deployment's own commands and variables make a working floor."""
 
+import json
 import os
 import signal
 import socket
@@ -179,6 +180,24 @@ def test_every_name_that_is_dialled_is_in_the_certificate_behind_it(floor):
 
 def test_the_whole_journal_can_be_verified_in_the_auditors_container(floor):
     done = floor.run_in(floor.deployment.of("auditor")[0], "croupier", "audit", "verify")
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_the_archiver_moves_the_hand_into_a_folder_that_the_services_read(floor):
+    [archiver] = [c for c in floor.deployment.containers.values() if "archive" in c.command]
+    auditor = floor.deployment.of("auditor")[0]
+    floor.mount(archiver)
+    (floor.folder / archiver.name / "checkpoints").rmdir()
+    (floor.folder / archiver.name / "checkpoints").symlink_to(
+        floor.folder / auditor.name / "checkpoints"
+    )
+    done = floor.run_in(archiver, "croupier", "archive", "--keep=0s", "--json")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert json.loads(done.stdout)["files"]
+    for service in ("dealer", "wallet", "auditor"):
+        for container in floor.deployment.of(service):
+            assert container.variables["CROUPIER_ARCHIVE"] in container.mounts
+    done = floor.run_in(auditor, "croupier", "audit", "verify", "--full")
     assert done.returncode == 0, done.stdout + done.stderr
 
 

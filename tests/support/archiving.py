@@ -27,7 +27,7 @@ def archive_all(admin_dsn, folder, keys, parts=None, held=lambda entry: False):
         draft = folder / ".draft"
         with draft.open("wb") as out:
             record = ArchiveRecord(heads=heads)
-            written = write_file(journal, out, record, parts or {}, held, keys.sign_checkpoint)
+            written = write_file(journal, out, record, parts or {}, held, keys)
         draft.rename(folder / written.listed.name)
         with connection.transaction():
             add_file(connection, written.read_back(journal), written)

@@ -17,6 +17,7 @@ from croupier.runtime.security.private_files import check_writable
 from croupier.v1 import auditor_pb2
 from croupier_auditor import metrics
 from croupier_auditor.checkpoints.files import CheckpointFolder
+from croupier_auditor.live.archive_metrics import update_archive_metrics
 from croupier_auditor.live.audit_log import AuditLog
 from croupier_auditor.live.checkpoint_signer import CheckpointSigner
 from croupier_auditor.live.forgery_watch import ForgeryWatch
@@ -113,6 +114,7 @@ async def _work(host: Host, lease: Lease, writer: AuditorWriter, upkeep: UpkeepR
 async def _keep_metrics(host: Host, worker_supervisor: AuditWorkerSupervisor) -> None:
     known = None
     while True:
+        await update_archive_metrics(host.journal)
         calendar = await read_calendar(host.journal)
         today = calendar.day_of(now_ms())
         if known != (known := (today, (await worker_supervisor.lag()).checked)):

@@ -17,6 +17,7 @@ from psycopg_pool import AsyncConnectionPool
 
 from croupier.journal import queries
 from croupier.journal.archive import ArchiveFolder, Listed, lookups
+from croupier.journal.archive.kept import is_kept_voucher
 from croupier.journal.entry import (
     CONTROL_LOG,
     LOGS,
@@ -73,6 +74,11 @@ _HEADS = """
 # How many entries before its end a log is checked for a break, at each look at the heads.
 _HEAD_DEPTH = 64
 
+_KEPT = """
+    SELECT log, position, voucher FROM unnest(%s::text[], %s::bigint[]) AS place (log, position)
+    JOIN croupier.archive_vouchers USING (log, position)
+"""
+
 READER_SETTINGS: dict[str, Any] = {
     "autocommit": True,
     **TIMEOUTS,
@@ -117,6 +123,7 @@ class Journal:
         self.pool, self.archive = pool, ArchiveFolder(archive)
         # What kept the last `tail` of each log from going on, if anything did.
         self.held_up: dict[str, Forgery] = {}
+        self._keys = keys
         self._proofs = Proofs(self.rows, keys) if keys else None
         self._vouched_heads: dict[str, Head] = {}
 
@@ -186,7 +193,7 @@ class Journal:
     async def unproved(self, entries: Sequence[Entry]) -> list[Entry]:
         """Those of the entries that neither a voucher nor a signed file covers."""
         return (
-            await self._not_in_files(await self._proofs.unproved(entries)) if self._proofs else []
+            await self._not_archived(await self._proofs.unproved(entries)) if self._proofs else []
         )
 
     def remembering_proofs(self) -> AbstractContextManager[None]:
@@ -242,7 +249,7 @@ class Journal:
         if self._proofs:
             anchors = {(log, cursor.position) for log, cursor in cursors.items()}
             unproved = await self._proofs.unproved(rows, anchors)
-            self._cut_short(found, await self._not_in_files(unproved))
+            self._cut_short(found, await self._not_archived(unproved))
         for log, (position, _) in cursors.items():
             if not found[log] and log not in self.held_up:
                 found[log] = await self.read(log, max(position - 1, 0), span + bool(position))
@@ -305,7 +312,7 @@ class Journal:
         entries = as_entries(rows)
         if not self._proofs or not (in_doubt := await self._proofs.unproved(rows, anchors)):
             return entries
-        forged = set(await self._not_in_files(in_doubt))
+        forged = set(await self._not_archived(in_doubt))
         for log in {entry.log for entry in forged}:
             head = await self._proofs.vouched_head(log, depth=0)
             for entry in sorted(each for each in forged if each.log == log):
@@ -314,12 +321,19 @@ class Journal:
                     raise UnvouchedEntry(entry)
         return [entry for entry in entries if entry not in forged]
 
-    async def _not_in_files(self, rows: Sequence[Row]) -> list[Entry]:
-        """A row that stayed when its neighbours were archived is proved by its signed copy."""
+    async def _not_archived(self, rows: Sequence[Row]) -> list[Entry]:
+        """Leaves out rows that the archiver vouched for, or that left while they were read."""
         entries = as_entries(rows)
-        places = [(each.log, each.position) for each in entries if each.log != CONTROL_LOG]
-        archived = set(await self.from_files(places))
-        return [entry for entry in entries if entry not in archived]
+        in_doubt = {(each.log, each.position): each for each in entries if each.log != CONTROL_LOG}
+        if not (in_doubt and self._keys):
+            return entries
+        proved = {
+            in_doubt.pop((log, position))
+            for log, position, voucher in await self.rows(_KEPT, lookups.columns_of(in_doubt))
+            if is_kept_voucher(self._keys, in_doubt[log, position], voucher)
+        }
+        proved.update(await self.from_files(in_doubt))
+        return [entry for entry in entries if entry not in proved]
 
 
 def _cancellations() -> int:

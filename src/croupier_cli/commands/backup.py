@@ -163,6 +163,7 @@ def restore(
     folder: Folder = None,
     nats: Nats = "",
     old_postgres: OldPostgres = "",
+    archive: Archive = None,
     as_json: Json = False,
 ) -> None:
     """Restore a backup or a mirror into a new folder, or over a stopped floor, which is kept.
@@ -184,7 +185,9 @@ def restore(
     scratch = next(path for path in (home, *home.parents) if path.is_dir())
     with _failing_as("Nothing was restored"), _opened(file, at, key, scratch) as (source, later):
         checkpoints = checkpoints or (old or home) / "checkpoints"
-        request = RestoreRequest(source, home, checkpoints, reason, old, old_postgres, later)
+        request = RestoreRequest(
+            source, home, checkpoints, reason, old, old_postgres, later, archive
+        )
         work = restore_deployment(request, postgres, nats) if folder else restore_floor(request)
         restored = asyncio.run(work)
     if as_json:

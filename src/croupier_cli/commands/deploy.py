@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from croupier.services import SERVICES
+from croupier.services import ARCHIVER, SERVICES
 from croupier_cli.options import DEFAULT_DATA, AdminDsn, Data, print_json
 
 app = typer.Typer(
@@ -46,7 +46,9 @@ def migrate(
     from croupier_ops.local.data_folder import read_passwords
     from croupier_ops.local.database import prepare_database
 
-    prepare_database(postgres, read_passwords(passwords, *SERVICES), Keys(keys) if keys else None)
+    prepare_database(
+        postgres, read_passwords(passwords, *SERVICES, ARCHIVER), Keys(keys) if keys else None
+    )
     print("The database is ready.")
 
 

@@ -21,21 +21,23 @@ def prepare(
 
     from croupier.runtime.security.keys import Keys
     from croupier.runtime.security.private_files import make_private_folder, write_private
-    from croupier.services import SERVICES
     from croupier_ops.local import nats
-    from croupier_ops.local.data_folder import copy_seeds, kept_passwords
+    from croupier_ops.local.data_folder import copy_seeds, kept_passwords, role_passwords
     from croupier_ops.local.database import prepare_database
 
     out = out.absolute()
     keys = Keys.create(out / "keys")
     copy_seeds(out / "seeds")
     make_private_folder(out / "checkpoints")
-    passwords = kept_passwords(out / "postgres-passwords.json", *SERVICES)
+    make_private_folder(out / "archive")
+    passwords = role_passwords(out / "postgres-passwords.json")
     prepare_database(postgres, passwords, keys)
     users = kept_passwords(out / "nats-passwords.json", *nats.USERS)
     write_private(out / "nats-accounts.conf", nats.accounts_file(users))
-    folders = {name.upper(): str(out / name) for name in ("keys", "seeds", "checkpoints")}
-    for service in SERVICES:
+    folders = {
+        name.upper(): str(out / name) for name in ("keys", "seeds", "checkpoints", "archive")
+    }
+    for service in passwords:
         dsn = make_conninfo(postgres, user=f"croupier_{service}", password=passwords[service])
         variables = {"POSTGRES_DSN": dsn, **folders}
         lines = [f"CROUPIER_{name}={quote(value)}\n" for name, value in variables.items()]

@@ -7,7 +7,7 @@ from zipfile import ZipInfo
 from croupier.journal import ArchiveError, Connection, Journal
 from croupier_ops.backup.archive import ARCHIVE, Backup
 
-_HAS_CATALOGUE = "SELECT WHERE to_regclass('croupier.archive_files') IS NOT NULL"
+_HAS_CATALOGUE = "SELECT 1 WHERE to_regclass('croupier.archive_files') IS NOT NULL"
 
 
 async def add_archive(

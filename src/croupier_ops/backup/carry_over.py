@@ -11,6 +11,7 @@ from contextlib import nullcontext
 from copy import copy
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
 from croupier.journal import (
     CONTROL_LOG,
@@ -122,12 +123,13 @@ async def carry_over(
     checkpoint: int,
     replaced: Replaced = lambda _: nullcontext(),
     complete: bool = True,
+    archive: Path | None = None,
 ) -> Carried:
     """Adds to the restored journal, inside the restore's transaction. `old` is only read.
 
     `complete` is false if `old` may lack the floor's last entries.
     """
-    journal = Journal.in_transaction(connection, keys=keys)
+    journal = Journal.in_transaction(connection, archive, keys=keys)
     heads = await journal.heads()
     end = heads[LEDGER_LOG]
     survivors, is_whole = await read_survivors(

@@ -11,7 +11,6 @@ from croupier_wallet.books.evolve import CLOCK_FACTS, follow_clocks
 from croupier_wallet.books.timeline import Timeline
 from croupier_wallet.engine import clocks
 
-_HASH_AT = "SELECT hash FROM croupier.journal WHERE log = 'ledger' AND position = %s"
 _OF_KINDS = """
     SELECT * FROM croupier.journal
     WHERE log = 'ledger' AND position > %s AND position <= %s AND kind = ANY(%s) ORDER BY position
@@ -38,14 +37,22 @@ async def last_shared(restored: Journal, old: Journal) -> Head:
     """The last ledger entry that both hold. After earlier restores it may be far back."""
     ends = [(await journal.heads())[LEDGER_LOG].position for journal in (restored, old)]
     shared, most = START, min(ends)
+    # Usually the old ledger goes on from the backup's end, and then no archive file need be read.
+    if (end := await _head_at(restored, most)) and end == await _head_at(old, most):
+        return end
     while shared.position < most:
         middle = (shared.position + most + 1) // 2
-        ours = await restored.rows(_HASH_AT, (middle,))
-        if ours and ours == await old.rows(_HASH_AT, (middle,)):
-            shared = Head(middle, ours[0][0])
+        ours = await _head_at(restored, middle)
+        if ours and ours == await _head_at(old, middle):
+            shared = ours
         else:
             most = middle - 1
     return shared
+
+
+async def _head_at(journal: Journal, position: int) -> Head | None:
+    found = await journal.unchecked().read(LEDGER_LOG, position - 1, 1)
+    return found[0].head if found and found[0].position == position else None
 
 
 async def of_kinds(journal: Journal, kinds: Collection[str], after: int, last: int) -> list[Entry]:

@@ -83,7 +83,7 @@ def database_in(folder: Path, draft: Path, parts_lock: int) -> Iterator[OldDatab
 
 
 @asynccontextmanager
-async def read_only_snapshot(old: OldDatabase, keys: Keys) -> AsyncIterator[Journal]:
+async def read_only_snapshot(old: OldDatabase, keys: Keys, archive: Path) -> AsyncIterator[Journal]:
     """Connects in one read-only transaction. Another floor's database is refused."""
     connection = await AsyncConnection.connect(old.dsn, connect_timeout=5)
     try:
@@ -92,7 +92,9 @@ async def read_only_snapshot(old: OldDatabase, keys: Keys) -> AsyncIterator[Jour
         recorded = await recorded_ids(connection)
         if any(n.purpose == "identity" and recorded.get(n, id_) != id_ for n, id_ in keys.ids()):
             raise UsageError("The old database is another floor's, so nothing was restored")
-        yield Journal.in_transaction(connection, keys=None if old.predates_vouchers else keys)
+        yield Journal.in_transaction(
+            connection, archive, keys=None if old.predates_vouchers else keys
+        )
     finally:
         await connection.close()
 

@@ -19,7 +19,7 @@ from croupier.runtime.security.private_files import make_private_folder
 from croupier.v1.audit_log_pb2 import Checkpoint, Restore
 from croupier_auditor.checkpoints.files import CheckpointFolder, record_restore
 from croupier_auditor.queries.calendars import read_calendar
-from croupier_ops.backup.archive import FOLDERS, SETTINGS, Backup
+from croupier_ops.backup.archive import ARCHIVE, FOLDERS, SETTINGS, Backup
 from croupier_ops.backup.backup_key import fingerprint
 from croupier_ops.backup.carry_over import Carried, carry_over
 from croupier_ops.backup.draft import new_draft, swap_in
@@ -33,7 +33,12 @@ from croupier_ops.backup.old_database import (
     read_only_snapshot,
 )
 from croupier_ops.backup.open_hands import Voids, void_open_hands
-from croupier_ops.backup.surviving_files import carry_checkpoints, carry_keys, carry_settings
+from croupier_ops.backup.surviving_files import (
+    carry_checkpoints,
+    carry_keys,
+    carry_settings,
+    gather_archives,
+)
 from croupier_ops.backup.survivors import Replaced
 from croupier_ops.backup.tables import check_unused, load_tables
 from croupier_ops.backup.vouching import keeping_mark, leave_only_vouched
@@ -50,6 +55,8 @@ from croupier_ops.time_text import when
 _FLOOR_MARKERS = (CONFIG_FILE, DRAFTS, "keys/token.*.pub", "checkpoints/*.jsonl", "postgres/data")
 _FILES = (*FOLDERS, *SETTINGS)
 # With its store set aside, NATS starts empty and the dealer fills it from the journal.
+# In the draft: links to the files of every archive that survives.
+_ALL_ARCHIVES = "all-archives"
 _SERVERS = ("postgres", "nats", "logs")
 
 
@@ -85,6 +92,8 @@ class RestoreRequest:
     old_dsn: str = ""
     # A mirror's end, when it is restored to an earlier moment.
     later: Backup | None = None
+    # The old floor's archive, if that is not in its folder.
+    old_archive: Path | None = None
 
     def earlier_copies(self) -> list[Path]:
         """The folders in which earlier restores kept the databases that they replaced."""
@@ -172,6 +181,9 @@ def _drafted(request: RestoreRequest) -> Iterator[Path]:
             for survivor in filter(None, (later, request.old_folder, request.folder)):
                 carry_keys(survivor / "keys", draft / "keys")
                 carry_settings(survivor, draft)
+        floors = draft, later, request.old_folder, request.folder, *request.earlier_copies()
+        archives = (*(floor / ARCHIVE for floor in floors if floor), request.old_archive)
+        gather_archives(filter(None, archives), draft / _ALL_ARCHIVES)
         yield draft
 
 
@@ -223,7 +235,7 @@ async def _record_and_repair(
     connection: Connection, request: RestoreRequest, draft: Path, old: OldDatabase
 ) -> Restored:
     keys = Keys(draft / "keys")
-    journal = Journal.in_transaction(connection, keys=keys)
+    journal = Journal.in_transaction(connection, draft / _ALL_ARCHIVES, keys=keys)
     check_keys(keys, await recorded_ids(connection))
     checkpoints = draft / "checkpoints"
     forged = await leave_only_vouched(connection, keys, checkpoints)
@@ -242,7 +254,7 @@ async def _record_and_repair(
     await Writer.in_transaction(connection, keys).append(voids.entries)
     copies = request.earlier_copies()
     replaced = partial(_replaced_database, copies, draft)
-    carried = await _carry_over(connection, old, keys, signed.number, replaced)
+    carried = await _carry_over(connection, old, draft, signed.number, replaced)
     positions = {head.log: head.position for head in signed.heads}
     restored = Restored(
         signed.restore, later, voids, old, carried, fingerprint(keys), taken, positions
@@ -265,19 +277,22 @@ async def _replaced_database(
         if (CheckpointFolder(copy / "checkpoints").last() or Checkpoint()).number == checkpoint - 1:
             with _stopped(copy) as lock, database_in(copy, draft, lock) as old:
                 if old.dsn:
-                    async with read_only_snapshot(old, Keys(draft / "keys")) as source:
+                    async with read_only_snapshot(
+                        old, Keys(draft / "keys"), draft / _ALL_ARCHIVES
+                    ) as source:
                         yield source
                     return
     yield None
 
 
 async def _carry_over(
-    connection: Connection, old: OldDatabase, keys: Keys, checkpoint: int, replaced: Replaced
+    connection: Connection, old: OldDatabase, draft: Path, checkpoint: int, replaced: Replaced
 ) -> Carried:
     """Carries over from the old database, or goes on without it if it is damaged."""
+    keys, archive = Keys(draft / "keys"), draft / _ALL_ARCHIVES
     if old.dsn:
         try:
-            async with read_only_snapshot(old, keys) as source, connection.transaction():
+            async with read_only_snapshot(old, keys, archive) as source, connection.transaction():
                 return await carry_over(
                     connection,
                     source,
@@ -285,7 +300,8 @@ async def _carry_over(
                     checkpoint=checkpoint,
                     replaced=replaced,
                     complete=not old.is_copy,
+                    archive=archive,
                 )
         except READ_ERRORS as error:
             old.trouble = str(error)
-    return await carry_over(connection, None, keys, checkpoint=checkpoint)
+    return await carry_over(connection, None, keys, checkpoint=checkpoint, archive=archive)

@@ -7,12 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from croupier.journal import START, Head, Journal
+from croupier.journal.archive.records import SUFFIX
 from croupier.runtime.security.keys import KeyName, Keys
 from croupier.runtime.security.private_files import make_private_folder, write_private
 from croupier_auditor.checkpoints.files import CheckpointFolder
 from croupier_auditor.checkpoints.format import BadCheckpoint, heads_of, read_line
 from croupier_auditor.offline.reveal_notes import note_files
-from croupier_auditor.offline.source import ENTRIES_AT
 from croupier_ops.backup.archive import SETTINGS
 from croupier_ops.errors import UsageError
 
@@ -51,6 +51,17 @@ def carry_settings(old: Path, new: Path) -> None:
         shutil.copytree(old / "tls", new / "tls", dirs_exist_ok=True)
 
 
+def gather_archives(folders: Iterable[Path], links: Path) -> None:
+    """Links the files of several archives into one folder, for reading any old database.
+
+    A file's name is unique to its content. Of two copies, that of the earlier folder is taken.
+    """
+    links.mkdir(exist_ok=True)
+    for file in (file for folder in folders for file in folder.glob(f"*{SUFFIX}")):
+        if not (links / file.name).is_symlink():
+            (links / file.name).symlink_to(file.absolute())
+
+
 async def carry_checkpoints(old: Path, new: Path, after: int, keys: Keys, journal: Journal) -> int:
     """Copies the checkpoints that follow the backup's last, and gives how many there were."""
     heads, public_keys = await journal.heads(), keys.checkpoint_public_keys()
@@ -72,10 +83,8 @@ async def carry_checkpoints(old: Path, new: Path, after: int, keys: Keys, journa
         copy = new / file.name
         write_private(copy, b"".join([copy.read_bytes() if copy.exists() else b"", *lines]))
         count += len(lines)
-    places = list(shared), [head.position for head in shared.values()]
-    if shared != {
-        entry.log: entry.head for entry in await journal.unchecked().entries(ENTRIES_AT, places)
-    }:
+    places = [(log, head.position) for log, head in shared.items()]
+    if shared != {entry.log: entry.head for entry in await journal.unchecked().at(places)}:
         raise UsageError(
             f"The checkpoints in {old} sign another history than the backup's. {_ADVICE}"
         )

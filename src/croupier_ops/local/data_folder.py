@@ -5,6 +5,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from ipaddress import ip_address
@@ -17,7 +18,7 @@ from croupier.runtime.security.demo_link import demo_link
 from croupier.runtime.security.identity import TokenIssuer
 from croupier.runtime.security.keys import Keys
 from croupier.runtime.security.private_files import make_private_folder, write_private
-from croupier.services import SERVICES
+from croupier.services import ARCHIVER, SERVICES
 from croupier.v1.access_pb2 import Role
 from croupier_ops.errors import UsageError
 from croupier_ops.local import locks, nats, postgres
@@ -212,6 +213,16 @@ def kept_passwords(file: Path, *users: str) -> dict[str, str]:
     if not file.exists():
         write_private(file, json.dumps(new_passwords(*users), indent=2))
     return read_passwords(file, *users)
+
+
+def role_passwords(file: Path) -> dict[str, str]:
+    """The passwords of a deployment's database roles. Release 0.1.0's file has no archiver."""
+    passwords = kept_passwords(file, *SERVICES)
+    with suppress(UsageError):
+        return read_passwords(file, *SERVICES, ARCHIVER)
+    passwords |= new_passwords(ARCHIVER)
+    write_private(file, json.dumps(passwords, indent=2))
+    return passwords
 
 
 def read_passwords(file: Path, *users: str) -> dict[str, str]:

@@ -19,7 +19,7 @@ from croupier.journal import (
 )
 from croupier.journal.proofs import TAKE_DEPTH
 from croupier.runtime.security.keys import Keys
-from croupier.services import SERVICES
+from croupier.services import ARCHIVER, SERVICES
 from croupier_auditor.offline.vouched_ends import find_ends
 from croupier_ops.errors import UsageError
 from croupier_ops.local.first_vouchers import migrate_floor
@@ -67,7 +67,8 @@ def _run(work: Coroutine[Any, Any, Result]) -> Result:
 
 def _set_role_passwords(admin_dsn: str, passwords: Mapping[str, str]) -> None:
     with psycopg.connect(admin_dsn) as connection:
-        for service in SERVICES:
+        # A local floor's archiver has no password of its own.
+        for service in passwords.keys() & {*SERVICES, ARCHIVER}:
             role = f"croupier_{service}"
             # Hashed here, so that the server's log cannot hold the password.
             verifier = connection.pgconn.encrypt_password(

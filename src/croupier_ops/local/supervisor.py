@@ -22,7 +22,7 @@ from croupier_ops.local.database import check_for_forgeries, create_database, pr
 from croupier_ops.local.mirror import mirror_specs
 from croupier_ops.local.postgres import DATABASE
 from croupier_ops.local.processes import ProcessGroup, start_group
-from croupier_ops.local.services import bots_spec, service_spec
+from croupier_ops.local.services import archiver_spec, bots_spec, service_spec
 
 _PATIENCE_S = 60.0
 
@@ -60,6 +60,7 @@ def running(
             # Starts before the services, so that it stops after them and copies their last entries.
             processes.start(*copier)
             processes.start(*(service_spec(floor, name) for name in floor.processes(SERVICES)))
+            processes.start(archiver_spec(floor))
             if bots:
                 processes.start(bots_spec(floor))
             yield floor

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from croupier.games.deck import Deck
 from croupier.games.events import Fact, seal_context
 from croupier.games.table.state import Table
-from croupier.journal import Entry, Journal, UnvouchedEntry
+from croupier.journal import ArchiveError, Entry, Journal, UnvouchedEntry
 from croupier.runtime.security.seals import BrokenSeal, DealerSeal
 from croupier.v1.events_pb2 import TableEvent
 
@@ -36,7 +36,7 @@ async def recover(
         for sitting in table.sittings.values():
             if sitting.buy_in_request:
                 requests += await journal.stream(table_id, sitting.buy_in_request - 1, 1)
-    except UnvouchedEntry as error:
+    except (UnvouchedEntry, ArchiveError) as error:
         raise DamagedTable(f"{table_id}: {error}") from error
     secret = b""
     if table.hand is not None:

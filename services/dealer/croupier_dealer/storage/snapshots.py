@@ -11,7 +11,7 @@ import structlog
 
 from croupier.games.table.snapshot import LAYOUT, load_table
 from croupier.games.table.state import Table
-from croupier.journal import Entry, Journal
+from croupier.journal import Entry, Journal, JournalError
 from croupier.runtime.forgeries import FORGED_RECORDS
 from croupier.runtime.security.keys import Tagger
 
@@ -25,11 +25,12 @@ _SAVE = """
         = (excluded.version, excluded.hash, excluded.state, excluded.tag, excluded.layout)
 """
 
-# The join drops a snapshot of a history that the journal does not hold, as after a restore.
+# With the hash that the journal has at the snapshot's version, unless that entry is archived.
 _LOAD = """
-    SELECT table_id, snapshot.hash, state, tag FROM croupier.table_snapshots AS snapshot
-    JOIN croupier.journal ON stream = table_id AND stream <> log
-        AND journal.version = snapshot.version AND journal.hash = snapshot.hash
+    SELECT table_id, snapshot.version, snapshot.hash, state, tag, journal.hash
+    FROM croupier.table_snapshots AS snapshot
+    LEFT JOIN croupier.journal ON stream = table_id AND stream <> log
+        AND journal.version = snapshot.version
     WHERE table_id = ANY(%s) AND layout = %s
 """
 
@@ -50,7 +51,11 @@ class Snapshots:
 
     async def load(self, table_ids: list[str]) -> dict[str, Table]:
         tables = {}
-        for table_id, hash_, state, tag in await self._journal.rows(_LOAD, (table_ids, LAYOUT)):
+        rows = await self._journal.rows(_LOAD, (table_ids, LAYOUT))
+        for table_id, version, hash_, state, tag, stored_hash in rows:
+            # It may be of a history that the journal does not hold, as after a restore.
+            if hash_ != (stored_hash or await self._archived_hash(table_id, version)):
+                continue
             if not self._keys.is_tag("dealer", _tagged(table_id, hash_, state), tag):
                 log.error("forged snapshot ignored", table=table_id)
                 FORGED_RECORDS.labels("snapshots").inc()
@@ -73,6 +78,13 @@ class Snapshots:
             self._unsaved = {}
             with suppress(psycopg.Error):
                 await self._journal.rows(_SAVE, (LAYOUT, *map(list, zip(*rows, strict=True))))
+
+    async def _archived_hash(self, table_id: str, version: int) -> bytes | None:
+        # If the file cannot be read, the table's recovery says so.
+        with suppress(JournalError):
+            for entry in await self._journal.stream(table_id, version - 1, 1):
+                return entry.hash
+        return None
 
 
 def _tagged(table_id: str, hash_: bytes, state: bytes) -> bytes:

@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from hashlib import sha256
 
 from croupier.journal.entry import AUDIT_LOG, LEDGER_LOG, LOG_TAKEN, TABLE_LOGS, Entry, chain_hash
+from croupier.journal.vouchers import VoucherChecker, VoucherKeys
+
+_LABEL = b"croupier/kept/1"
 
 # Play leaves the ledger. The cage's records are few and are looked up by kind, so they stay.
 LEAVING_KINDS = {
@@ -29,5 +32,18 @@ def kept_digest(entries: Iterable[Entry]) -> bytes:
     """Hashes every column of the entries, which are in the order of log and position."""
     digest = sha256()
     for entry in entries:
-        digest.update(chain_hash(entry.hash, *entry[:-1]))
+        digest.update(_digest(entry))
     return digest.digest()
+
+
+def vouch_for_kept(keys: VoucherKeys, entry: Entry) -> bytes:
+    """A voucher for this entry alone, so that a service can trust it without reading its file."""
+    return keys.sign_voucher("auditor", _LABEL + _digest(entry))
+
+
+def is_kept_voucher(keys: VoucherChecker, entry: Entry, voucher: bytes) -> bool:
+    return keys.is_voucher("auditor", _LABEL + _digest(entry), voucher)
+
+
+def _digest(entry: Entry) -> bytes:
+    return chain_hash(entry.hash, *entry[:-1])

@@ -9,16 +9,23 @@ from psycopg import Connection
 from croupier.journal.archive.catalogue import CatalogueRows
 from croupier.journal.archive.checks import check_kept, rows_between, rows_up_to
 from croupier.journal.archive.folder import ArchiveFolder
-from croupier.journal.archive.kept import kept_digest, stays
+from croupier.journal.archive.kept import kept_digest, stays, vouch_for_kept
 from croupier.journal.archive.lookups import Place
 from croupier.journal.archive.records import ArchiveError, Listed, heads_of
-from croupier.journal.archive.writing import FileWriter, Sign
-from croupier.journal.entry import Entry, Head
+from croupier.journal.archive.writing import FileWriter
+from croupier.journal.entry import CONTROL_LOG, Entry, Head
+from croupier.journal.vouchers import VoucherKeys
 from croupier.v1.archive_pb2 import ArchiveRecord
 
-_DELETE = """
-    DELETE FROM croupier.journal WHERE log = %s AND position < %s AND position <> ALL(%s::bigint[])
-"""
+_LEAVING = "WHERE log = %s AND position < %s AND position <> ALL(%s::bigint[])"
+_DELETE_ENTRIES = f"DELETE FROM croupier.journal {_LEAVING}"
+_DELETE_VOUCHERS = f"DELETE FROM croupier.archive_vouchers {_LEAVING}"
+
+
+class Signer(VoucherKeys, Protocol):
+    """Holds the auditor's keys, as `Keys` does."""
+
+    def sign_checkpoint(self, data: bytes) -> tuple[str, bytes]: ...
 
 
 class Source(Protocol):
@@ -36,6 +43,8 @@ class Written(NamedTuple):
     starts: dict[str, Head]
     # By log: the positions up to the file's heads that stay in the database.
     kept: dict[str, list[int]]
+    # The log, position and voucher of each of those that is new in this file.
+    vouchers: list[tuple[str, int, bytes]]
     # The entries that do not follow from the one before.
     breaks: list[Place]
 
@@ -55,7 +64,7 @@ def write_file(
     record: ArchiveRecord,
     parts: Mapping[str, bytes],
     is_held: Callable[[Entry], bool],
-    sign: Sign,
+    keys: Signer,
 ) -> Written:
     """Writes the entries from the last file's heads to the record's, and fills in the record.
 
@@ -76,25 +85,34 @@ def write_file(
     for name, content in parts.items():
         writer.add_part(name, content)
     kept: dict[str, list[int]] = {log: [] for log in heads}
+    vouchers: list[tuple[str, int, bytes]] = []
 
     def kept_entries() -> Iterator[Entry]:
         for entry in rows_up_to(connection, heads):
             # The row at a head stays, since it may be its log's last.
             if entry.head == heads[entry.log] or stays(entry) or is_held(entry):
                 kept[entry.log].append(entry.position)
+                if entry.log != CONTROL_LOG and entry.position > starts[entry.log].position:
+                    vouchers.append((entry.log, entry.position, vouch_for_kept(keys, entry)))
                 yield entry
 
     record.kept = kept_digest(kept_entries())
-    return Written(writer.finish(record, sign), starts, kept, writer.breaks)
+    listed = writer.finish(record, keys.sign_checkpoint)
+    return Written(listed, starts, kept, vouchers, writer.breaks)
 
 
 def add_file(connection: Connection[Any], rows: CatalogueRows, written: Written) -> int:
     """Lists the file and deletes its entries, in the caller's transaction. Gives their number."""
     rows.insert(connection)
-    deleted = sum(
-        connection.execute(_DELETE, (log, head.position, written.kept[log]), prepare=False).rowcount
-        for log, head in written.listed.heads.items()
-    )
+    with connection.cursor().copy("COPY croupier.archive_vouchers FROM STDIN") as copy:
+        for voucher in written.vouchers:
+            copy.write_row(voucher)
+    deleted = 0
+    for log, head in written.listed.heads.items():
+        leaving = log, head.position, written.kept[log]
+        # Not prepared, so that Postgres sees the list and hashes it.
+        deleted += connection.execute(_DELETE_ENTRIES, leaving, prepare=False).rowcount
+        connection.execute(_DELETE_VOUCHERS, leaving, prepare=False)
     check_kept(connection, written.listed)
     return deleted
 

@@ -35,6 +35,14 @@ CREATE TABLE croupier.archive_requests (
 
 CREATE INDEX archive_requests_by_digest ON croupier.archive_requests (digest);
 
+-- The rows that stay have lost the neighbours which proved them, so the archiver vouches for each.
+CREATE TABLE croupier.archive_vouchers (
+    log      text COLLATE "C" NOT NULL,
+    position bigint NOT NULL,
+    voucher  bytea NOT NULL,
+    PRIMARY KEY (log, position)
+);
+
 -- One row: how the archiver's last run ended, for the auditor's metrics.
 CREATE TABLE croupier.archive_status (
     -- When a run last archived all that was old enough.
@@ -75,15 +83,15 @@ ALTER TABLE croupier.journal SET (autovacuum_vacuum_scale_factor = 0.01);
 GRANT USAGE ON SCHEMA croupier TO croupier_archiver;
 GRANT SELECT ON
     croupier.archive_files, croupier.archive_ranges, croupier.archive_streams,
-    croupier.archive_requests
+    croupier.archive_requests, croupier.archive_vouchers
     TO croupier_dealer, croupier_wallet, croupier_auditor, croupier_archiver;
 GRANT INSERT ON
     croupier.archive_files, croupier.archive_ranges, croupier.archive_streams,
-    croupier.archive_requests
+    croupier.archive_requests, croupier.archive_vouchers
     TO croupier_archiver;
 GRANT SELECT ON croupier.archive_status TO croupier_auditor;
 GRANT SELECT, INSERT, DELETE ON croupier.archive_status TO croupier_archiver;
-GRANT SELECT, DELETE ON croupier.journal TO croupier_archiver;
+GRANT SELECT, DELETE ON croupier.journal, croupier.archive_vouchers TO croupier_archiver;
 GRANT SELECT ON
     croupier.control, croupier.migrations, croupier.key_ids, croupier.wallet_position,
     croupier.wallet_balances

@@ -1,0 +1,119 @@
+"""`croupier archive`."""
+
+import os
+import time
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from croupier_cli.interruption import interruptible
+from croupier_cli.options import DEFAULT_DATA, Json, OptionalData, print_json
+from croupier_cli.parse_time import parse_duration
+from croupier_ops.errors import UsageError
+
+if TYPE_CHECKING:
+    from croupier_ops.archiving.archiver import Outcome, Site
+
+app = typer.Typer()
+
+Keep = Annotated[
+    str,
+    typer.Option(
+        envvar="CROUPIER_ARCHIVE_KEEP",
+        metavar="DURATION",
+        help="How much history stays in the database, such as 90d or 12h. 0s keeps none.",
+    ),
+]
+Watch = Annotated[
+    bool, typer.Option("--watch", help="Go on archiving as history ages. `up` runs this itself.")
+]
+
+
+@app.command()
+def archive(
+    keep: Keep = "30d", data: OptionalData = None, watch: Watch = False, as_json: Json = False
+) -> None:
+    """Move old history out of Postgres into signed files, on a running or a stopped floor.
+
+    On your own Postgres, give it the variables in the archiver.env of `croupier prepare`.
+    """
+    keep_ms = parse_duration(keep)
+    if watch:
+        _watch(data, keep_ms)
+    from croupier_ops.archiving.archiver import archive_until
+
+    with interruptible("Nothing is lost, and the next run goes on from there"), _site(data) as site:
+        outcome = archive_until(site, time.time_ns() // 1_000_000 - keep_ms if keep_ms else None)
+    if as_json:
+        print_json(_figures(outcome, site))
+    elif outcome.files or not outcome.failure:
+        print(*_lines(outcome, site, keep), sep="\n")
+    if outcome.failure:
+        raise UsageError(
+            f"{'Not all' if outcome.files else 'Nothing'} was archived: {outcome.failure}"
+        )
+
+
+def _watch(data: Path | None, keep_ms: int) -> None:
+    from croupier_ops.archiving.schedule import runs
+
+    # Nothing in play waits for the archiver.
+    os.nice(10)
+    for until_ms in runs(keep_ms):
+        _run_and_log(data, until_ms)
+
+
+def _run_and_log(data: Path | None, until_ms: int) -> None:
+    import structlog
+
+    from croupier.runtime.logs import log_as_json
+    from croupier.services import ARCHIVER
+    from croupier_ops.archiving.archiver import archive_until
+
+    log_as_json(ARCHIVER, "info")
+    with _site(data) as site:
+        outcome = archive_until(site, until_ms)
+    for file in _figures(outcome, site)["files"]:
+        structlog.get_logger().info("archived", **file)
+    if outcome.failure:
+        structlog.get_logger().error("cannot archive", why=outcome.failure)
+
+
+def _site(data: Path | None) -> AbstractContextManager["Site"]:
+    from croupier_ops.archiving.sites import local_site, site_from_variables
+    from croupier_ops.local.data_folder import DataFolder
+
+    if data is None and os.environ.get("CROUPIER_POSTGRES_DSN"):
+        return nullcontext(site_from_variables())
+    return local_site(DataFolder(data or DEFAULT_DATA))
+
+
+def _figures(outcome: "Outcome", site: "Site") -> dict[str, Any]:
+    files: list[dict[str, Any]] = [
+        {"name": f.name, "hands": f.record.hands, "entries": f.record.entries, "bytes": f.size}
+        for f in outcome.files
+    ]
+    totals = {key: sum(file[key] for file in files) for key in ("hands", "entries", "bytes")}
+    return {
+        "folder": str(site.archive),
+        "files": files,
+        **totals,
+        "deleted_rows": outcome.deleted_rows,
+        "held_hands": outcome.held_hands,
+        "failure": outcome.failure or None,
+    }
+
+
+def _lines(outcome: "Outcome", site: "Site", keep: str) -> list[str]:
+    if not outcome.files:
+        return [f"Nothing to archive: the database has no finished history older than {keep}."]
+    figures = _figures(outcome, site)
+    lines = [f"Archived {figures['hands']:,} hands, in {figures['entries']:,} events:"]
+    lines += (f"  {site.archive / file.name}  {file.size:,} bytes" for file in outcome.files)
+    if outcome.held_hands:
+        lines.append(
+            f"Hands that stay in the database until they are settled: {outcome.held_hands:,}."
+        )
+    return lines

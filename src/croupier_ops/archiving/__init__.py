@@ -1,0 +1,1 @@
+"""The archiver, which moves old history out of Postgres and into files."""
