@@ -8,7 +8,6 @@ import pytest
 
 from croupier.client.dealers import Dealers
 from croupier.client.players import Players
-from croupier.client.tournaments import Tournaments
 from croupier.tournaments import director
 from croupier.v1 import tournament_pb2 as pb
 from croupier.v1 import tournament_service_pb2 as service_pb
@@ -16,62 +15,19 @@ from croupier.v1.access_pb2 import ROLE_PLAYER, ROLE_SUPERVISOR
 from croupier.v1.action_pb2 import Action
 from croupier.v1.ledger_pb2 import LIMIT_KIND_LOSS, LIMIT_KIND_TIME, LIMIT_PERIOD_DAY
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED
-from tests.dealer.harness import BALANCE, reason
+from tests.dealer.harness import reason
+from tests.dealer.tournament_event import BUY_IN, FEE, Event
 from tests.support.waiting import eventually
 from tests.tournaments.room import HOUR_MS, settings_of
-
-BUY_IN, FEE = 10_00, 1_00
-
-
-class Event:
-    """One tournament, and the players who have entered it."""
-
-    def __init__(self, harness, dealers):
-        self.harness, self._dealers = harness, dealers
-        self.pit, self.id, self.players = self.under(harness.supervisor), "", {}
-
-    def under(self, token):
-        return Tournaments(self._dealers.as_bearer(token))
-
-    async def create(self, **fields):
-        usual = {"buy_in_cents": BUY_IN, "fee_cents": FEE, "between_hands_ms": 1}
-        self.id = await self.pit.create("cup", settings_of(**usual | fields))
-
-    async def enter(self, *keys):
-        for key in keys:
-            player = await self.harness.player(key)
-            self.players[await self.under(player.token).register(self.id)] = player
-        return list(self.players.values())[-len(keys) :]
-
-    async def view(self):
-        return (await self.pit.get(self.id)).tournament.view
-
-    async def standings(self):
-        return (await self.pit.get(self.id, standings=100)).standings
-
-    async def shove(self):
-        """Each player whose turn it is goes all-in. Returns whether the tournament has ended."""
-        view = await self.view()
-        for table_id in (f"{self.id}_{number}" for number in view.tables):
-            update = await self.harness.look(table_id=table_id)
-            for turn in update.turns:
-                [entry] = [s.entry for s in update.view.sittings if s.sitting == turn.sitting]
-                most = turn.legal_actions[-1]
-                action = Action(kind=most.kind, amount_cents=most.max_cents)
-                fields = {"sitting": turn.sitting, "decision": turn.decision, "action": action}
-                await self.harness.call(
-                    self.players[entry].token, "Act", table_id=table_id, **fields
-                )
-        return view.ended
-
-    async def gain_cents(self, player):
-        return (await self.harness.wallet_of(player).balance()).available_cents - BALANCE
 
 
 @pytest.fixture
 async def event(harness):
     async with Dealers(harness.connection.address, harness.supervisor) as dealers:
-        yield Event(harness, dealers)
+        event = Event(harness, dealers)
+        yield event
+    assert not await event.findings()
+    assert not await event.findings(hidden_cards=False)
 
 
 async def restart(harness):

@@ -35,13 +35,14 @@ from croupier_auditor.checks.chain import ChainCheck, SignedHead
 from croupier_auditor.checks.findings import Check, finding
 from croupier_auditor.checks.ignored_bans import Delay
 from croupier_auditor.checks.ledger_state import LedgerProjection
-from croupier_auditor.checks.observer import TableEntry
+from croupier_auditor.checks.observer import decoded
 from croupier_auditor.checks.reversals import ReversalCheck
 from croupier_auditor.checks.settlement import NEED_A_CAUSE, needs_answer
 from croupier_auditor.checks.settlement_lag import Moment, WalletActivity
 from croupier_auditor.checks.staff import Roster, StaffCheck
 from croupier_auditor.checks.table import CheckContext
 from croupier_auditor.checks.table_log import TableLogCheck
+from croupier_auditor.checks.tournament import Awaited, TournamentsCheck
 
 # When this many of a log's events wait for the wallet, a live audit stops reading that log for now.
 _MAX_CLAIMS = 10_000
@@ -65,6 +66,8 @@ class AuditCursor:
     # The log and the position of each entry that waits for its match.
     open_entries: list[tuple[str, int]] = field(default_factory=list)
     staff_acts: list[tuple[str, int]] = field(default_factory=list)
+    # By log.
+    tournaments: dict[str, Awaited] = field(default_factory=dict)
     # The release that met a hand of a version which it lacks.
     outdated_release: str = ""
 
@@ -78,6 +81,9 @@ class PriorState:
 
     def table_before(self, entry: Entry) -> tuple[Table | None, list[Entry]]:
         return None, []
+
+    def stream_before(self, entry: Entry) -> list[Entry]:
+        return []
 
     def statement_before(self, entry: Entry) -> Statement:
         return Statement()
@@ -124,7 +130,15 @@ class Audit:
         self.periods: list[CalendarPeriod] = []
         self.context, self._wallet_books, self._activity = context, wallet_books, cursor.activity
         self.logs = {
-            log: TableLogCheck(context, cursor.projection, prior.table_before) for log in table_logs
+            log: TableLogCheck(
+                context,
+                cursor.projection,
+                prior.table_before,
+                TournamentsCheck(
+                    context, cursor.tournaments.get(log) or Awaited(), prior.stream_before
+                ),
+            )
+            for log in table_logs
         }
         self._pages: dict[str, Iterator[list[Entry]]] = {}
         self._moments: Iterator[Moment] = iter(())
@@ -147,6 +161,7 @@ class Audit:
             ledger_taken_at=self._ledger_taken_at,
             open_entries=open_entries,
             staff_acts=[(act.entry.log, act.entry.position) for act in context.staff_acts],
+            tournaments={name: log.tournaments.awaited for name, log in self.logs.items()},
         )
 
     def run(
@@ -198,14 +213,14 @@ class Audit:
         self.context.control.position = control_position
         self.context.ignored_bans.delays = cursor.delays
         self.context.voids.restored_until = cursor.restored_until
-        self.context.staff_acts = list(map(TableEntry.of, prior.entries_at(cursor.staff_acts)))
+        self.context.staff_acts = list(map(decoded, prior.entries_at(cursor.staff_acts)))
         for entry in prior.entries_at(cursor.open_entries):
             if entry.log == LEDGER_LOG:
                 event = LedgerEvent.FromString(entry.body)
                 if log := self.logs.get(event.cause.log):
                     log.settlement.add_answer(entry, event)
             elif log := self.logs.get(entry.log):
-                log.settlement.add_table_event(TableEntry.of(entry))
+                log.settlement.add_table_event(decoded(entry))
 
     def _pass_moments_before(self, ledger_position: int) -> None:
         while (moment := self._next_moment) is not None and moment.get(

@@ -61,6 +61,10 @@ class ControlHistory:
         self._freezes: dict[str, list[Ban]] = defaultdict(list)
         self._shutdowns: list[Ban] = []
 
+    @property
+    def was_ever_shut(self) -> bool:
+        return bool(self._shutdowns)
+
     def add(self, entry: Entry, event: ControlEvent) -> None:
         ban = partial(Ban, entry.position, entry.time_ms)
         match event.WhichOneof("fact"):
@@ -137,6 +141,9 @@ class ControlHistory:
         has_any = self._bars or self._house_bans
         for player in table.game.starters(event.hand_started) if has_any else ():
             sitting = table.sittings.get(player.sitting)
+            # A tournament deals a barred player in, and the table then plays for them.
+            if sitting and sitting.entry and sitting.absent:
+                continue
             if sitting and (bars := self._bars.get(sitting.player_id)):
                 found.append(Bans(bars, f"seat {player.seat} is dealt in, though barred"))
             if sitting and (bans := self._house_bans.get(sitting.player_id)):

@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from google.protobuf.message import Message
 
 from croupier.games.events import Fact
 from croupier.games.table.state import Table
 from croupier.journal.entry import Entry
+from croupier.tournament_ids import is_own_stream
+from croupier.tournaments.events import TournamentFact
+from croupier.tournaments.state import Tournament
 
 HAND_ENDS = ("showdown", "hand_voided")
 
@@ -25,6 +29,33 @@ class TableEntry:
         fact = Fact.decode(entry.body, entry.private)
         return cls(entry, fact, fact.event.WhichOneof("fact") or "")
 
+    @property
+    def hand(self) -> int:
+        return self.fact.event.hand
+
+
+@dataclass(slots=True)
+class TournamentEntry:
+    """The same for one of a tournament's own events."""
+
+    entry: Entry
+    fact: TournamentFact
+    name: str
+    hand: ClassVar[int] = 0
+
+    @classmethod
+    def of(cls, entry: Entry) -> "TournamentEntry":
+        fact = TournamentFact.decode(entry.body, entry.private)
+        return cls(entry, fact, fact.event.WhichOneof("fact") or "")
+
+
+Recorded = TableEntry | TournamentEntry
+
+
+def decoded(entry: Entry) -> Recorded:
+    """An entry of any stream of a table log."""
+    return TournamentEntry.of(entry) if is_own_stream(entry.stream) else TableEntry.of(entry)
+
 
 class AuditObserver:
     """Ignores everything. Subclasses override the hooks that they need."""
@@ -40,6 +71,9 @@ class AuditObserver:
 
     def table_read(self, table: Table) -> None:
         """Called for each table when a whole audit has read its last entry."""
+
+    def tournament_event(self, tournament: Tournament, recorded: TournamentEntry) -> None:
+        """Called with the tournament as it is after each of its own events."""
 
     def floor_event(self, entry: Entry, event: Message | None) -> None:
         """Called for each entry of no table. Entries such as `log_taken` have no event."""

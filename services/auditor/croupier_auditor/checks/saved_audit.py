@@ -41,6 +41,8 @@ class SavedAudit:
     records: list[Entry] = field(default_factory=list)
     # By log, and then by table.
     tables: dict[str, dict[str, SavedTable | None]] = field(default_factory=dict)
+    # By log, and then by tournament.
+    tournaments: dict[str, dict[str, bytes | None]] = field(default_factory=dict)
     statements: dict[str, Statement] = field(default_factory=dict)
     cash_days: list[tuple[tuple[str, str], CashDay]] = field(default_factory=list)
     unread_bans: list[UnreadBans] = field(default_factory=list)
@@ -82,6 +84,7 @@ def save_audit(audit: Audit, records: list[Entry]) -> SavedAudit:
         open_entries=waiting + [act.entry for act in context.staff_acts],
         records=records,
         tables={name: log.save() for name, log in audit.logs.items()},
+        tournaments={name: log.tournaments.save() for name, log in audit.logs.items()},
         statements=audit.books.statements,
         cash_days=list(audit.cash.days.items()),
         unread_bans=[
@@ -104,6 +107,7 @@ def load_audit(audit: Audit, saved: SavedAudit) -> None:
     """
     for name, log in audit.logs.items():
         log.load(saved.tables.get(name, {}))
+        log.tournaments.load(saved.tournaments.get(name, {}))
     audit.books.statements.update(saved.statements)
     audit.books.released_freezes.extend(map(Finding.FromString, saved.released_freezes))
     audit.cash.days.update(saved.cash_days)

@@ -12,13 +12,15 @@ from croupier.games.registry import UnknownGame
 from croupier.journal.entry import LEDGER_LOG, Entry
 from croupier.ledger import accounts
 from croupier.ledger.postings import Postings, held_account, showdown_postings
+from croupier.tournaments.events import PURSE
 from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.ledger_pb2 import HandSettled, LedgerEvent
+from croupier_auditor.checks import tournament_money
 from croupier_auditor.checks.books import in_cents
 from croupier_auditor.checks.findings import NEGLECTED, Check, Report, differences, finding
 from croupier_auditor.checks.freezes import aside_in_cents, due_aside
 from croupier_auditor.checks.ledger_state import LedgerProjection, SetAside
-from croupier_auditor.checks.observer import TableEntry
+from croupier_auditor.checks.observer import Recorded, TableEntry, TournamentEntry
 from croupier_auditor.checks.settlement_lag import WalletActivity
 
 # The table events that the ledger answers, and how it may.
@@ -31,28 +33,31 @@ _ANSWERS = {
 }
 _CLOSED_BY = {"buy_in_granted": "chips_bought", "buy_in_declined": "buy_in_refused"}
 
-NEED_A_CAUSE = frozenset(name for names in _ANSWERS.values() for name in names)
+NEED_A_CAUSE = frozenset(name for names in _ANSWERS.values() for name in names).union(
+    tournament_money.ANSWERS
+)
 
 
 class SettlementCheck:
     """Matches one table log's events with the ledger's answers."""
 
     def __init__(self, report: Report, projection: LedgerProjection) -> None:
-        self.claims: deque[TableEntry] = deque()
+        self.claims: deque[Recorded] = deque()
         self._report, self._projection = report, projection
         # The wallet's answers to buy-ins, and the table events that cite them, by ledger position.
         self._answers: dict[int, tuple[Entry, LedgerEvent]] = {}
-        self._closings: dict[int, TableEntry] = {}
+        self._closings: dict[int, Recorded] = {}
 
     def open_entries(self) -> Iterator[Entry]:
         """What still waits for its match."""
         yield from (recorded.entry for recorded in (*self.claims, *self._closings.values()))
         yield from (entry for entry, _ in self._answers.values())
 
-    def add_table_event(self, recorded: TableEntry) -> None:
-        if recorded.name in _ANSWERS:
+    def add_table_event(self, recorded: Recorded) -> None:
+        """Takes an event of a cash table, or a tournament's own."""
+        if recorded.name in _ANSWERS or recorded.entry.kind == PURSE:
             self.claims.append(recorded)
-        elif recorded.name in _CLOSED_BY.values():
+        elif recorded.name in _CLOSED_BY.values() or recorded.name == "purchase_answered":
             private = recorded.fact.private
             position = private.cause.position if private else 0
             if self._closings.setdefault(position, recorded) is not recorded:
@@ -76,7 +81,7 @@ class SettlementCheck:
         """
         cause = event.cause
         self.pass_over(cause.position)
-        if name in _CLOSED_BY:
+        if name in _CLOSED_BY or name in tournament_money.PURCHASE_ANSWERS:
             self.add_answer(entry, event)
         if not self.claims or self.claims[0].entry.position != cause.position:
             actual = f"{cause.log} {cause.position} is settled already, or is no such event"
@@ -91,7 +96,7 @@ class SettlementCheck:
             check, texts = Check.POSTINGS, mismatch
         else:
             return
-        found = finding(check, entry, *texts, claim.fact.event.hand)
+        found = finding(check, entry, *texts, claim.hand)
         found.table_id, found.version = claim.entry.stream, claim.entry.version
         self._report(found)
 
@@ -109,14 +114,11 @@ class SettlementCheck:
         if position not in self._answers or position not in self._closings:
             return
         (entry, answer), recorded = self._answers.pop(position), self._closings.pop(position)
-        (event, private), name = recorded.fact, answer.WhichOneof("fact") or ""
-        fact = getattr(answer, name)
-        due = _closing(
-            _CLOSED_BY[name], answer.table_id, fact.sitting, answer.buy_in_granted.amount_cents
-        )
-        got = _closing(
-            recorded.name, event.table_id, event.sitting, event.chips_bought.amount_cents
-        )
+        private, name = recorded.fact.private, answer.WhichOneof("fact") or ""
+        if isinstance(recorded, TournamentEntry):
+            due, got = tournament_money.closing_texts(recorded, answer, name)
+        else:
+            due, got = _closing_texts(recorded, answer, name)
         if due != got:
             self._report(
                 finding(Check.CITATION, recorded.entry, f"{due}, as ledger {position} says", got)
@@ -124,18 +126,33 @@ class SettlementCheck:
         elif private and (private.cause.log, private.cause.hash) != (LEDGER_LOG, entry.hash):
             self._report_no_answer(position, recorded)
 
-    def _report_unsettled(self, claim: TableEntry, actual: str) -> None:
-        expected, hand = f"a ledger entry for this {claim.name}", claim.fact.event.hand
+    def _report_unsettled(self, claim: Recorded, actual: str) -> None:
+        expected, hand = f"a ledger entry for this {claim.name}", claim.hand
         self._report(finding(Check.CITATION, claim.entry, expected, actual, hand))
 
-    def _report_no_answer(self, position: int, recorded: TableEntry) -> None:
+    def _report_no_answer(self, position: int, recorded: Recorded) -> None:
         actual = f"ledger {position} is no such answer" if position else "no citation"
         self._report(finding(Check.CITATION, recorded.entry, "the wallet's answer", actual))
 
 
-def needs_answer(claim: TableEntry) -> bool:
+def needs_answer(claim: Recorded) -> bool:
     """Whether the wallet must answer a claim. It need not when a player leaves with no chips."""
+    if isinstance(claim, TournamentEntry):
+        return True
     return claim.name != "player_left" or claim.fact.event.player_left.cash_out_cents != 0
+
+
+def _closing_texts(closing: TableEntry, answer: LedgerEvent, name: str) -> tuple[str, str]:
+    """The wallet's answer to a buy-in as the ledger has it, and as the table does."""
+    event, sitting = closing.fact.event, getattr(getattr(answer, name), "sitting", 0)
+    granted_cents, bought_cents = (
+        answer.buy_in_granted.amount_cents,
+        event.chips_bought.amount_cents,
+    )
+    return (
+        _closing(_CLOSED_BY.get(name, name), answer.table_id, sitting, granted_cents),
+        _closing(closing.name, event.table_id, event.sitting, bought_cents),
+    )
 
 
 def _closing(name: str, table_id: str, sitting: int, cents: int) -> str:
@@ -144,11 +161,13 @@ def _closing(name: str, table_id: str, sitting: int, cents: int) -> str:
 
 def _mismatch(
     projection: LedgerProjection,
-    claim: TableEntry,
+    claim: Recorded,
     answer: LedgerEvent,
     name: str,
     postings: Postings,
 ) -> tuple[str, str] | None:
+    if isinstance(claim, TournamentEntry):
+        return tournament_money.mismatch(claim, answer, name)
     event, private = claim.fact
     if name not in _ANSWERS[claim.name] or answer.table_id != event.table_id:
         expected = f"{' or '.join(_ANSWERS[claim.name])} at {event.table_id}"

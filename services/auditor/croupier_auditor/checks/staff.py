@@ -19,7 +19,7 @@ from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checkpoints.format import heads_of
 from croupier_auditor.checks.findings import Check, Report, finding
 from croupier_auditor.checks.ledger_state import LedgerProjection
-from croupier_auditor.checks.observer import TableEntry
+from croupier_auditor.checks.observer import Recorded
 from croupier_auditor.checks.settlement_lag import WORKING_MINUTES, Moment
 
 _STAFF = "staff:"
@@ -124,14 +124,14 @@ class StaffCheck:
         elif (member := members.get(event.revoked.id)) and member.minutes_since is None:
             member.minutes_since = {}
 
-    def check_table(self, recorded: TableEntry) -> None:
-        """Checks the staff named in a table event.
+    def check_table(self, recorded: Recorded) -> None:
+        """Checks the staff named in a table's or a tournament's event.
 
         Call it once the ledger has been read to its end, or the roster may still lack them.
         """
-        entry, (event, private) = recorded.entry, recorded.fact
+        entry, private = recorded.entry, recorded.fact.private
         for staff_id in (private.staff_id, private.approver_id) if private else ():
-            self._check_name(entry, staff_id, _PIT, event.hand)
+            self._check_name(entry, staff_id, _PIT, recorded.hand)
 
     def _check_name(
         self, entry: Entry, staff_id: str, roles: Collection[int], hand: int = 0

@@ -26,7 +26,7 @@ from croupier_auditor.checks.commitments import Commitments
 from croupier_auditor.checks.control import ControlHistory
 from croupier_auditor.checks.findings import Check, Report, differences, finding, in_brief
 from croupier_auditor.checks.ignored_bans import IgnoredBans
-from croupier_auditor.checks.observer import HAND_ENDS, AuditObserver, TableEntry
+from croupier_auditor.checks.observer import HAND_ENDS, AuditObserver, Recorded, TableEntry
 from croupier_auditor.checks.voids import Voids
 from croupier_auditor.checks.without_secret import PLACES, SecretlessReplay
 
@@ -50,8 +50,8 @@ class CheckContext:
     commitments: Commitments | None = None
     ignored_bans: IgnoredBans = field(default_factory=IgnoredBans)
     voids: Voids = field(default_factory=Voids)
-    # Table events that name staff, until the ledger has been read.
-    staff_acts: list[TableEntry] = field(default_factory=list)
+    # Events of tables and tournaments that name staff, until the ledger has been read.
+    staff_acts: list[Recorded] = field(default_factory=list)
     # Whether a hand named a version that this release lacks. Its table is unchecked from there.
     met_unknown_version: bool = False
     hands: int = 0
@@ -240,7 +240,8 @@ class TableCheck:
             bans = self._context.control.bans_on(self.table, event)
             if objection := self._context.control.objection(event, bans):
                 self._fault(Check.CONTROL, recorded, "no such hand", objection)
-            elif bans and last.name == "showdown":
+            # The wallet settles no tournament's hand, so nothing shows how late a ban was read.
+            elif bans and last.name == "showdown" and not self.table.settings.tournament_id:
                 self._context.ignored_bans.add(recorded, last.entry, bans)
         elif recorded.name == "hand_voided":
             if texts := self._context.voids.objection(recorded):

@@ -8,11 +8,13 @@ from croupier.games.events import KINDS
 from croupier.games.table.state import Table
 from croupier.journal.entry import LOG_TAKEN, REFUSAL, Entry, table_log
 from croupier.refusals import Refused
+from croupier.tournament_ids import tournament_of
 from croupier_auditor.checks.findings import Check, finding
 from croupier_auditor.checks.ledger_state import LedgerProjection
-from croupier_auditor.checks.observer import TableEntry
+from croupier_auditor.checks.observer import Recorded, TableEntry, TournamentEntry, decoded
 from croupier_auditor.checks.settlement import SettlementCheck
 from croupier_auditor.checks.table import CheckContext, SavedTable, TableCheck
+from croupier_auditor.checks.tournament import TournamentsCheck
 
 _COLUMNS = ("stream", "version", "kind", "time_ms")
 _KINDS_OF_PLAY = frozenset(("bet", "deal", "hand", "withdraw"))
@@ -23,9 +25,14 @@ TableBefore = Callable[[Entry], tuple[Table | None, list[Entry]]]
 
 class TableLogCheck:
     def __init__(
-        self, context: CheckContext, projection: LedgerProjection, table_before: TableBefore
+        self,
+        context: CheckContext,
+        projection: LedgerProjection,
+        table_before: TableBefore,
+        tournaments: TournamentsCheck,
     ) -> None:
         self.settlement = SettlementCheck(context.report, projection)
+        self.tournaments = tournaments
         self._context, self._table_before = context, table_before
         # None for a table that was never properly opened.
         self._tables: dict[str, TableCheck | None] = {}
@@ -53,9 +60,14 @@ class TableLogCheck:
                 self._check_own_entry(entry)
                 continue
             try:
-                recorded = TableEntry.of(entry)
+                recorded = decoded(entry)
             except DecodeError:
                 self._fault(entry, "a table event", "bytes that are no such message")
+                continue
+            if isinstance(recorded, TournamentEntry):
+                self.tournaments.add(recorded)
+                self._note_staff(recorded)
+                self.settlement.add_table_event(recorded)
                 continue
             event, name = recorded.fact.event, recorded.name
             stated = (event.table_id, event.version, KINDS.get(name), event.time_ms)
@@ -67,10 +79,12 @@ class TableLogCheck:
             if table is None:
                 continue
             table.add(recorded)
+            if in_tournament := tournament_of(stream):
+                self.tournaments.add_table_event(table.table, recorded)
             if kind not in _KINDS_OF_PLAY:
-                if (order := recorded.fact.private) and (order.staff_id or order.approver_id):
-                    self._context.staff_acts.append(recorded)
-                self.settlement.add_table_event(recorded)
+                self._note_staff(recorded)
+                if not in_tournament:
+                    self.settlement.add_table_event(recorded)
                 self._context.observer.table_event(table.table, recorded)
             elif name == "hand_shown":
                 self._context.observer.hand_shown(table.table, recorded)
@@ -80,6 +94,11 @@ class TableLogCheck:
             table.finish()
             table.report_unchecked()
             self._context.observer.table_read(table.table)
+        self.tournaments.finish()
+
+    def _note_staff(self, recorded: Recorded) -> None:
+        if (order := recorded.fact.private) and (order.staff_id or order.approver_id):
+            self._context.staff_acts.append(recorded)
 
     def _start_table_check(self, recorded: TableEntry) -> TableCheck | None:
         entry = recorded.entry

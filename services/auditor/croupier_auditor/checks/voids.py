@@ -9,6 +9,7 @@ from croupier.journal.entry import START
 from croupier.roles import OWNER
 from croupier.v1.audit_log_pb2 import Checkpoint
 from croupier.v1.events_pb2 import (
+    VOID_CAUSE_CANCELLED,
     VOID_CAUSE_NO_BETS,
     VOID_CAUSE_RESTORE,
     VOID_CAUSE_SUPERVISOR,
@@ -28,8 +29,8 @@ class Voids:
     def objection(self, void: TableEntry) -> tuple[str, str] | None:
         """What was expected and what was found, or None if the void is in order."""
         cause, order = void.fact.event.hand_voided.cause, void.fact.private or TablePrivate()
-        if cause == VOID_CAUSE_NO_BETS:
-            # The replay of the hand checks this cause.
+        if cause in (VOID_CAUSE_NO_BETS, VOID_CAUSE_CANCELLED):
+            # The replay of the hand, or of its tournament, checks these causes.
             return None
         if cause == VOID_CAUSE_SUPERVISOR:
             by_two = order.staff_id and order.approver_id not in ("", order.staff_id)

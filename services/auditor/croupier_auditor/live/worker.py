@@ -89,6 +89,9 @@ class StoredPriorState(PriorState):
         table = load_table(row[0]) if row else None
         return table, self._before(entry, table.version if table else 0)
 
+    def stream_before(self, entry: Entry) -> list[Entry]:
+        return self._before(entry, 0)
+
     def statement_before(self, entry: Entry) -> Statement:
         for line in self._before(entry, entry.version - 2):
             return Statement(line.version, LedgerEvent.FromString(line.body).available_cents)
