@@ -1,0 +1,53 @@
+"""A mirror and the archive together."""
+
+import shutil
+
+import pytest
+
+from croupier_ops.local.data_folder import DataFolder
+from croupier_ops.local.supervisor import running
+from croupier_ops.mirror.choosing import start_mirroring
+from croupier_ops.mirror.layout import generations
+from tests.support.commands import croupier, croupier_json
+
+
+@pytest.mark.long
+def test_archived_hands_come_back_from_the_mirror_alone(tmp_path):
+    data, mirror, key = tmp_path / "floor", tmp_path / "mirror", tmp_path / "key"
+    floor = DataFolder.create(data, demo=True)
+    croupier("keys", "backup", "--out", key, data=data)
+    start_mirroring(floor, mirror)
+
+    def restored(name, *at):
+        said = croupier_json("restore", mirror, "--key", key, *at, data=tmp_path / name)
+        return said, sorted(file.name for file in (tmp_path / name).glob("archive/*"))
+
+    def verified(folder):
+        verdict = croupier_json("audit", "verify", "--full", data=folder)
+        return verdict["hands"], verdict["owed_to_players_cents"]
+
+    with running(floor):
+        croupier("bots", "--think=0.01", "--seconds=2", data=data)
+        croupier("archive", "--keep", "0s", data=data)
+        croupier("bots", "--think=0.01", "--seconds=1", data=data)
+    # Brings a second base, which lists the first file. The second file comes after that base.
+    [first] = generations(mirror)
+    shutil.copytree(first.path, tmp_path / "first")
+    (first.path / "progress.json").unlink()
+    croupier("archive", "--keep", "0s", data=data)
+    shutil.copytree(tmp_path / "first", first.path, dirs_exist_ok=True)
+    files, whole = sorted(file.name for file in floor.archive.iterdir()), verified(data)
+    assert len(files) == 2 and whole[0] > 0
+    shutil.rmtree(data)
+
+    assert restored("end")[1] == files[:1]
+    assert verified(tmp_path / "end")[1] == whole[1]
+    with running(DataFolder(tmp_path / "end")):
+        croupier("archive", "--keep", "0s", data=tmp_path / "end")
+    assert verified(tmp_path / "end")[0] >= whole[0]
+    said, _ = restored("earlier", "--at", first.base_ms + 1)
+    assert said["old_database_trouble"] is None and said["carried_over"]["counts"]["new accounts"]
+
+    next(mirror.glob(f"archive/*/{files[0]}")).unlink()
+    assert restored("short")[0]["lost_files"] == [f"archive/{files[0]}"]
+    shutil.rmtree(tmp_path)
