@@ -36,6 +36,7 @@ FURTHER = {
     "search": "search:search",
     "vouchers": "vouchers:vouchers",
     "storage": "storage:bytes_per_hand",
+    "archive": "archive:ten_times_the_history",
     "mirror": "mirror:disk_failure",
 }
 PICKS = ROWS | FURTHER

@@ -507,3 +507,30 @@ tests:
     alert_rule_test:
       - {alertname: WalArchiveLag, eval_time: 6m, exp_alerts: *no_wal}
       - {alertname: BaseBackupOld, eval_time: 65m, exp_alerts: *no_base}
+
+  - name: the archiver fails from the third hour on, beside a standby that knows nothing
+    interval: 1m
+    input_series:
+      - {series: 'croupier_ready{service="auditor", instance="a0"}', values: 1x1700}
+      - {series: 'croupier_ready{service="auditor", instance="a1"}', values: 0x1700}
+      - {series: 'croupier_archive_failing{instance="a0"}', values: 0x120 1x1580}
+      - {series: 'croupier_archive_failing{instance="a1"}', values: 1x1700}
+      - series: 'croupier_archive_caught_up_timestamp_seconds{instance="a0"}'
+        values: 0+60x120 7200x1580
+    alert_rule_test:
+      - {alertname: ArchiveFailing, eval_time: 170m, exp_alerts: []}
+      - alertname: ArchiveFailing
+        eval_time: 190m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Old history cannot be archived
+              runbook: docs/monitoring.md#archivefailing
+      - {alertname: ArchiveBehind, eval_time: 26h, exp_alerts: []}
+      - alertname: ArchiveBehind
+        eval_time: 28h
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: The archive has been behind for over a day
+              runbook: docs/monitoring.md#archivebehind

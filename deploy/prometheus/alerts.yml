@@ -264,3 +264,24 @@ groups:
         annotations:
           summary: "Postgres has no base backup from the last day"
           runbook: docs/monitoring.md#basebackupold
+
+  - name: archive
+    rules:
+      - alert: ArchiveFailing
+        expr: max(croupier_archive_failing and on (instance) croupier_ready == 1) == 1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: Old history cannot be archived
+          runbook: docs/monitoring.md#archivefailing
+
+      - alert: ArchiveBehind
+        expr: >-
+          time() - max(
+            croupier_archive_caught_up_timestamp_seconds and on (instance) croupier_ready == 1
+          ) > 86400
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: The archive has been behind for over a day
+          runbook: docs/monitoring.md#archivebehind
