@@ -5,6 +5,7 @@ from base64 import urlsafe_b64encode
 
 import pytest
 
+from croupier.journal import LEDGER_LOG
 from croupier.refusals import Refused
 from croupier.v1.access_pb2 import ROLE_PLAYER
 from croupier_auditor.checkpoints.format import heads_of
@@ -14,6 +15,7 @@ from croupier_auditor.offline.rebuild import drop_derived_data
 from croupier_auditor.queries import search
 from tests.auditor.archiving import StoredJournal
 from tests.auditor.journal_builder import GRAND_PRIX, HOLDEM
+from tests.auditor.test_acknowledgements import PAST, acknowledge
 from tests.auditor.test_clocks import folding, step
 from tests.auditor.test_past_hands import show
 from tests.auditor.test_service import DAY, HOUR_MS, as_role, replayed
@@ -154,14 +156,19 @@ async def test_a_recall_or_a_search_opens_only_the_files_with_its_answer(builder
     for number in range(4):
         table.play(50)
         builder.open(HOLDEM, f"t{number}").play(1)
+        acknowledge(builder, [PAST])
         builder.settle()
         files.append(stored.archive())
-    await services.start("auditor")
-    auditor = as_role(services)
-    await auditor.caught_up()
+    host = await services.start("auditor")
+    await as_role(services).caught_up()
+    await services.stop(host)
     for file in files[0], files[3]:
         file.unlink()
+    host, auditor = await services.start("auditor"), as_role(services)
+    assert (await auditor.caught_up()).acknowledged_count == 1
 
+    page = await host.journal.read(LEDGER_LOG, 100, limit=20)
+    assert [entry.position for entry in page] == list(range(101, 121))
     assert (await auditor.hand(HOLDEM, 65)).summary.hand == 65
     assert (await auditor.hand(HOLDEM, 101)).summary.hand == 101
     for request in {"player_id": "t1-0"}, {"table_id": "t1"}:

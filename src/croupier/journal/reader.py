@@ -219,8 +219,8 @@ class Journal:
         return found
 
     async def read(self, log: str, after: int, limit: int = 2_000) -> list[Entry]:
-        found = await self.entries(queries.OF_LOG, (log, after, limit))
-        return await self._completed(found, lookups.in_log(found, log, after, limit))
+        rows = await self.rows(queries.OF_LOG, (log, after, limit))
+        return await self._page(rows, lookups.in_log(as_entries(rows), log, after, limit))
 
     async def at(self, places: Collection[lookups.Place]) -> list[Entry]:
         """The entries at these logs and positions, in order."""
@@ -257,8 +257,8 @@ class Journal:
 
     async def stream(self, stream: str, after: int, limit: int = 2_000) -> list[Entry]:
         """A table's entries that follow a version."""
-        found = await self.entries(queries.OF_STREAM, (stream, after, limit))
-        return await self._completed(found, lookups.in_stream(found, stream, after, limit))
+        rows = await self.rows(queries.OF_STREAM, (stream, after, limit))
+        return await self._page(rows, lookups.in_stream(as_entries(rows), stream, after, limit))
 
     async def streams(self, log: str) -> list[str]:
         """The ids of all tables that were ever opened in a log."""
@@ -285,6 +285,18 @@ class Journal:
             # In a thread, so that a slow disk holds up no table.
             return await asyncio.to_thread(lookup.complete, self.archive, rows)
         return found
+
+    async def _page(self, rows: list[Row], lookup: lookups.Lookup | None) -> list[Entry]:
+        """Completes a run of rows from the files, and then proves only those that are left in it.
+
+        The rows may be ones that stayed from many later files, each of which a proof would open.
+        """
+        if not (lookup and (files := await self.rows(lookup.query, lookup.params))):
+            return await self._vouched(rows)
+        page = await asyncio.to_thread(lookup.complete, self.archive, files)
+        used = [row for row in rows if page and row[1] <= page[-1].position]
+        forged = set(as_entries(used)).difference(await self._vouched(used))
+        return [entry for entry in page if entry not in forged]
 
     async def _ends(self) -> dict[str, Head]:
         found = {log: Head(position, hash_) for log, position, hash_ in await self.rows(_HEADS)}
