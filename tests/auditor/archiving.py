@@ -44,8 +44,7 @@ class StoredJournal:
         with psycopg.connect(dsn, autocommit=True) as connection:
             journal, draft = BlockingJournal(connection, self.folder), self.folder / ".draft"
             with draft.open("wb") as out:
-                sign = self.keys.sign_checkpoint
-                written = write_file(journal, out, record, cut.parts, lambda entry: False, sign)
+                written = write_file(journal, out, record, cut.parts, lambda _: False, self.keys)
             file = draft.rename(self.folder / written.listed.name)
             with connection.transaction():
                 add_file(connection, written.read_back(journal), written)
