@@ -9,10 +9,14 @@ from bench.rounds import RunLength, on_loop
 from bench.temp_floor import HANDS, TempFloor, new_floor
 from croupier.client.stakes import Game
 from croupier.journal import START, TABLE_LOGS, Journal
-from croupier.journal.vouchers import vouch
+from croupier.journal.vouchers import vouch_together
 from croupier_wallet.books.settlement_merge import SKIPPED_KINDS
 
 _COUNTS = "SELECT count(*) FROM croupier.journal WHERE log LIKE 'tables-%%'"
+_COMMITS = """
+    SELECT count(DISTINCT substr(voucher, 1, 68)) FROM croupier.journal
+    WHERE log LIKE 'tables-%%' AND voucher <> ''
+"""
 _SIGNATURES = 2_000
 
 
@@ -27,15 +31,15 @@ def vouchers(length: RunLength) -> Results:
 
 async def _costs(temp_floor: TempFloor, hands: float) -> dict[str, float]:
     floor, entries = temp_floor.floor, temp_floor.figure(_COUNTS)
-    signed = temp_floor.figure(f"{_COUNTS} AND voucher <> ''")
+    commits, heads = temp_floor.figure(_COMMITS), dict.fromkeys(TABLE_LOGS, START)
 
     async def sign() -> None:
         for _ in range(_SIGNATURES):
-            vouch(floor.keys, TABLE_LOGS[0], START)
+            vouch_together(floor.keys, heads)
 
     costs: dict[str, float] = {}
-    costs["one signature"] = await _cpu_us(sign) / _SIGNATURES
-    costs["the dealer's signatures, for each hand"] = costs["one signature"] * signed / hands
+    costs["signing a commit of eight logs"] = each = await _cpu_us(sign) / _SIGNATURES
+    costs["signing, at most, for each hand"] = each * commits / hands
     for name, keys in ("proved", floor.keys), ("unproved", None):
         async with Journal.connect(floor.postgres.dsn("wallet"), keys=keys) as journal:
             for work, read in ("tailing the logs", _tail), ("reading every table", _read_tables):

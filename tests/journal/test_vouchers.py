@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from croupier.journal import START, Chain, Journal, UnvouchedEntry, Writer
-from croupier.journal.vouchers import vouch
+from croupier.journal import START, TABLE_LOGS, Chain, Head, Journal, UnvouchedEntry, Writer
+from croupier.journal.vouchers import vouch, vouch_together, vouches_for
 from croupier.runtime.security.keys import Keys
 from tests.support.forging import chain_at_end, change, forge, insert
 
@@ -158,3 +158,18 @@ async def test_after_a_rotation_both_generations_vouch(database, keys, tmp_path)
         "SELECT count(DISTINCT substr(voucher, 1, 4)) FROM croupier.journal WHERE voucher <> ''"
     )
     assert database.run(key_ids) == [(2,)]
+
+
+@pytest.mark.parametrize("count", range(1, 9))
+def test_the_logs_of_a_commit_share_a_signature_that_fits_only_their_own_heads(keys, count):
+    heads = {log: Head(5, bytes([number]) * 32) for number, log in enumerate(TABLE_LOGS[:count])}
+    vouchers = vouch_together(keys, heads)
+    assert len({voucher[:68] for voucher in vouchers.values()}) == 1
+    fits = {
+        (log, other)
+        for log, voucher in vouchers.items()
+        for other, head in heads.items()
+        if vouches_for(keys, other, head, voucher)
+    }
+    assert fits == {(log, log) for log in heads}
+    assert not vouches_for(keys, LOG, heads[LOG]._replace(position=6), vouchers[LOG])

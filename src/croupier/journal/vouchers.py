@@ -3,7 +3,8 @@
 A head's hash covers every entry before it, so one voucher for each log in a commit is enough.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from hashlib import sha256
 from typing import Any, NamedTuple, Protocol
 
 from croupier.journal.entry import (
@@ -24,6 +25,11 @@ WRITER_OF = dict.fromkeys(TABLE_LOGS, "dealer") | {
     CONTROL_LOG: "wallet",
     AUDIT_LOG: "auditor",
 }
+
+_LABEL = b"croupier/voucher/1"
+# A key's id and its signature. The eight table logs need a path of three digests.
+_SIGNATURE_BYTES, _DIGEST_BYTES = 68, 32
+_MOST_BYTES = _SIGNATURE_BYTES + 3 * _DIGEST_BYTES
 
 # A row of the journal: an entry's columns, and then its voucher, which may be empty or left out.
 Row = tuple[Any, ...]
@@ -62,11 +68,36 @@ class UnvouchedEntry(JournalError):
 
 
 def vouch(keys: VoucherKeys, log: str, head: Head) -> bytes:
-    return keys.sign_voucher(WRITER_OF[log], _signed(log, head))
+    return vouch_together(keys, {log: head})[log]
+
+
+def vouch_together(keys: VoucherKeys, heads: Mapping[str, Head]) -> dict[str, bytes]:
+    """Vouchers for logs of one writer, which share a signature: that of a Merkle tree's root.
+
+    Each voucher is the signature, and then the digests that lead from its head to the root.
+    """
+    paths = dict.fromkeys(heads, b"")
+    nodes = [(_leaf(log, head), [log]) for log, head in heads.items()]
+    while len(nodes) > 1:
+        (one, its_logs), (other, other_logs), *rest = nodes
+        for logs, sibling in (its_logs, other), (other_logs, one):
+            for log in logs:
+                paths[log] += sibling
+        nodes = [*rest, (_parent(one, other), its_logs + other_logs)]
+    if not nodes:
+        return {}
+    root, logs = nodes[0]
+    signature = keys.sign_voucher(WRITER_OF[logs[0]], _LABEL + root)
+    return {log: signature + path for log, path in paths.items()}
 
 
 def vouches_for(keys: VoucherChecker, log: str, head: Head, voucher: bytes) -> bool:
-    return log in WRITER_OF and keys.is_voucher(WRITER_OF[log], _signed(log, head), voucher)
+    if log not in WRITER_OF or len(voucher) > _MOST_BYTES:
+        return False
+    node = _leaf(log, head)
+    for start in range(_SIGNATURE_BYTES, len(voucher), _DIGEST_BYTES):
+        node = _parent(node, voucher[start : start + _DIGEST_BYTES])
+    return keys.is_voucher(WRITER_OF[log], _LABEL + node, voucher[:_SIGNATURE_BYTES])
 
 
 def unproved(keys: VoucherChecker, rows: Sequence[Row]) -> list[Row]:
@@ -92,5 +123,11 @@ def follows(row: Row, before: Row | None) -> bool:
     return bool(row[1] == position + 1 and row[9] == chain_hash(previous, *row[:9]))
 
 
-def _signed(log: str, head: Head) -> bytes:
-    return b"croupier/voucher/1" + head.position.to_bytes(8, signed=True) + head.hash + log.encode()
+def _leaf(log: str, head: Head) -> bytes:
+    return sha256(
+        b"\0" + head.position.to_bytes(8, signed=True) + head.hash + log.encode()
+    ).digest()
+
+
+def _parent(one: bytes, other: bytes) -> bytes:
+    return sha256(b"\1" + min(one, other) + max(one, other)).digest()

@@ -23,7 +23,7 @@ from croupier.journal.timeouts import (
     hanging_up_on_silence,
     notice_hang_ups,
 )
-from croupier.journal.vouchers import Forgery, Row, VoucherKeys, vouch
+from croupier.journal.vouchers import Forgery, Row, VoucherKeys, vouch_together
 from croupier.v1.journal_pb2 import LogTaken
 
 _COLUMN_TYPES = ["text", "int8", "text", "int8", "text", "int8", "text", *["bytea"] * 4]
@@ -177,13 +177,13 @@ class Writer:
 
     async def _copy(self, entries: Sequence[Entry]) -> None:
         last_of = {entry[0]: entry for entry in entries}
-        vouchers = {log: (vouch(self._keys, log, last.head),) for log, last in last_of.items()}
+        vouchers = vouch_together(self._keys, {log: last.head for log, last in last_of.items()})
         cursor = self._connection.cursor()
         async with cursor.copy("COPY croupier.journal FROM STDIN (FORMAT BINARY)") as copy:
             copy.set_types(_COLUMN_TYPES)
             for entry in entries:
                 is_last = last_of[entry[0]] is entry
-                await copy.write_row(entry + (vouchers[entry[0]] if is_last else _NO_VOUCHER))
+                await copy.write_row(entry + ((vouchers[entry[0]],) if is_last else _NO_VOUCHER))
 
     async def _vouched_chain(self, log: str) -> Chain | None:
         proofs = Proofs(self._rows, self._keys)

@@ -95,7 +95,8 @@ class WalletServicer:
         return pb.SelfExcludeResponse(until_ms=outcome.event.self_excluded.until_ms)
 
     async def GetBooks(self, request: pb.GetBooksRequest, caller: Caller) -> pb.GetBooksResponse:
-        heads = await self._journal.heads()
+        # Unproved, since they only measure the lag, and this call is polled.
+        heads = await self._journal.unchecked().heads()
 
         def read(ledger_writer: LedgerWriter) -> pb.GetBooksResponse:
             books, cursors = views.totals(ledger_writer.books), ledger_writer.books.floor.cursors

@@ -10,7 +10,7 @@ import hmac
 import os
 import secrets
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar, cast
 
@@ -146,7 +146,7 @@ class Keys:
 
     def is_voucher(self, service: str, data: bytes, voucher: bytes) -> bool:
         key = self._voucher_public[service].get(voucher[:KEY_ID_BYTES])
-        return key is not None and is_signed(key, data, voucher[KEY_ID_BYTES:])
+        return key is not None and _is_signed(key.public_bytes_raw(), data, voucher[KEY_ID_BYTES:])
 
     def voucher_public_keys(self, service: str) -> dict[bytes, Ed25519PublicKey]:
         return self._voucher_public[service].read()
@@ -272,6 +272,12 @@ def _key_id(key: PrivateKey | PublicKey | bytes) -> bytes:
         key = key.public_key()
     material = key if isinstance(key, bytes) else key.public_bytes_raw()
     return hashlib.sha256(b"croupier key id" + material).digest()[:KEY_ID_BYTES]
+
+
+@lru_cache(maxsize=256)
+def _is_signed(public_key: bytes, data: bytes, signature: bytes) -> bool:
+    """Cached, since the logs of one commit share a signature."""
+    return is_signed(Ed25519PublicKey.from_public_bytes(public_key), data, signature)
 
 
 def _tag(key_id: bytes, key: Ed25519PrivateKey, data: bytes) -> bytes:
