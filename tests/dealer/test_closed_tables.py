@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from croupier.journal import table_log
 from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.table_pb2 import (
     TABLE_STATUS_CLOSED,
@@ -15,7 +16,10 @@ from croupier_dealer.engine.writer_session import DealerWriter
 from croupier_dealer.tables import closed_tables, registry
 from croupier_ops.local.data_folder import copy_seeds
 from tests.dealer.harness import BUY_IN, grand_prix, holdem, reason, unchanged
+from tests.support.archiving import archive_all
 from tests.support.waiting import eventually
+
+NAMES = [f"other-{number}" for number in range(50)]
 
 
 @pytest.fixture(autouse=True)
@@ -48,9 +52,8 @@ async def restart(harness):
     await harness.start("dealer")
 
 
-async def test_a_closed_table_is_shown_retried_against_and_reopened_from_the_journal(
-    harness, loaded
-):
+@pytest.mark.parametrize("kept_in", ["database", "archive"])
+async def test_a_closed_table_is_shown_retried_against_and_reopened(harness, loaded, kept_in):
     first, _ = await harness.deal(holdem())
     seat, action = await harness.next_action()
     acted = await harness.call(seat.token, "Act", request_id="act", **action)
@@ -59,7 +62,12 @@ async def test_a_closed_table_is_shown_retried_against_and_reopened_from_the_jou
     left = await harness.call(first.token, "Leave", **leaving)
     closed = await close(harness, request_id="close")
     await eventually(lambda: not loaded())
-    version = len(harness.events())
+    version, services = len(harness.events()), harness.services
+    if kept_in == "archive":
+        # Another table of its log follows it, so that its last entry leaves the database too.
+        await open_and_close(harness, next(t for t in NAMES if table_log(t) == table_log("t")))
+        archive_all(services.database.dsn(), services.folder / "archive", services.keys)
+        assert len(harness.events()) == 1
 
     async def when_unloaded(call):
         await eventually(lambda: not loaded())
@@ -84,11 +92,12 @@ async def test_a_closed_table_is_shown_retried_against_and_reopened_from_the_jou
     assert await listed(harness, only_closed=True, find="renamed") == ["t"]
     await harness.pit("SetTableStatus", status=TABLE_STATUS_OPEN)
     await restart(harness)
-    assert (loaded(), await listed(harness, only_closed=True)) == ({"t"}, [])
+    assert loaded() == {"t"} and "t" not in await listed(harness, only_closed=True)
     for key in ("c", "d"):
         await harness.join(key)
     assert [each.stack_cents for each in (await harness.look()).view.sittings] == [BUY_IN] * 2
-    harness.check_replay()
+    if kept_in == "database":
+        harness.check_replay()
 
 
 async def test_a_table_that_never_opened_is_not_found_and_can_be_opened(harness):
