@@ -35,6 +35,7 @@ FURTHER = {
     "soak": "endurance:soak",
     "search": "search:search",
     "vouchers": "vouchers:vouchers",
+    "tables": "many_tables:many_tables",
     "storage": "storage:bytes_per_hand",
     "archive": "archive:ten_times_the_history",
     "mirror": "mirror:disk_failure",
