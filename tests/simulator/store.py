@@ -235,13 +235,16 @@ class Reader:
         books, snapshots = self._store.books, self._store.snapshots
         if "wallet_books" in query:
             return await self.query(lambda: [(k, books[k]) for k in params[0] if k in books])
+        if "croupier.people" in query:
+            # Personal details are not kept here, so no account lacks its search keys.
+            return []
         if "closed_tables" in query:
             return await self.query(lambda: self._closed_tables(params))
         if "version = 1" in query:
             return await self.query(lambda: [(t,) for t in params[0] if self._store.streams.get(t)])
         if "INSERT" in query:
-            _, table_ids, _, *columns = params
-            rows = {row[0]: row for row in zip(table_ids, *columns, strict=True)}
+            # A snapshot is read back with the journal's hash at its version, which is its own.
+            rows = {row[0]: (*row, row[2]) for row in zip(*params[1:], strict=True)}
             return await self.query(lambda: snapshots.update(rows))
         return await self.query(lambda: [snapshots[t] for t in params[0] if t in snapshots])
 
