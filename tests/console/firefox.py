@@ -18,8 +18,9 @@ PREFERENCES = {"network.proxy.type": 0, "network.dns.disabled": True, "ui.prefer
 ENTER, ESCAPE = "\ue007", "\ue00c"
 
 # The visible elements that match a selector, with the text and the middle of each.
+# A page that is still loading has none, since they may yet move.
 FIND = """(selector) => JSON.stringify([...document.querySelectorAll(selector)]
-    .filter((element) => element.checkVisibility())
+    .filter((element) => document.readyState === "complete" && element.checkVisibility())
     .map((element) => {
         element.scrollIntoView({ block: "nearest" });
         const box = element.getBoundingClientRect();

@@ -36,7 +36,9 @@ class SettingsForm:
         self._settings, self._t = TableSettings(), t
         self._settings.CopyFrom(settings)
         self._game = settings.WhichOneof("game") or ""
-        self._keys = keys_of(self._settings, getattr(self._settings, self._game))
+        keys = keys_of(self._settings, getattr(self._settings, self._game))
+        # Only a tournament marks a table as its own.
+        self._keys = {name: key for name, key in keys.items() if name != "tournament_id"}
 
     def __iter__(self) -> Iterator[Setting]:
         return (self._setting(name, key) for name, key in self._keys.items())
