@@ -8,6 +8,7 @@ from croupier.games.table.settings import check_table_id
 from croupier.games.table.view import public_view
 from croupier.journal import Journal
 from croupier.refusals import CallReason, Refused
+from croupier.runtime.calendars import read_calendar
 from croupier.runtime.errors import MissingKey
 from croupier.runtime.limits import MAX_ID_CHARS, check_text
 from croupier.runtime.security.identity import Caller, Tokens, now_ms
@@ -24,7 +25,6 @@ from croupier_auditor.live.forgery_watch import ForgeryWatch
 from croupier_auditor.live.open_findings import OpenFindings
 from croupier_auditor.live.worker_supervisor import AuditWorkerSupervisor
 from croupier_auditor.queries.archived_index import ArchivedIndex
-from croupier_auditor.queries.calendars import read_calendar
 from croupier_auditor.queries.days import Days
 from croupier_auditor.queries.hand_replay import recall
 from croupier_auditor.queries.held_wins import add_held_wins

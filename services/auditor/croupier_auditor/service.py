@@ -9,6 +9,7 @@ import psycopg
 import structlog
 
 from croupier.journal import AUDIT_LOG, RENEW_SECONDS, Journal, Writer
+from croupier.runtime.calendars import read_calendar
 from croupier.runtime.errors import SetupError
 from croupier.runtime.host import Host
 from croupier.runtime.lease import Lease, hold_logs
@@ -24,7 +25,6 @@ from croupier_auditor.live.forgery_watch import ForgeryWatch
 from croupier_auditor.live.open_findings import OpenFindings
 from croupier_auditor.live.upkeep_recorder import UpkeepRecorder
 from croupier_auditor.live.worker_supervisor import AuditWorkerSupervisor
-from croupier_auditor.queries.calendars import read_calendar
 from croupier_auditor.queries.days import Days
 from croupier_auditor.queries.reports import Reporter
 from croupier_auditor.rpc import AuditorServicer, AuditorWriter

@@ -9,14 +9,17 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from croupier.bus import NatsBus
 from croupier.journal import Writer
+from croupier.runtime.calendars import wait_for_zone
 from croupier.runtime.host import Host
-from croupier.seeds import load_tables
+from croupier.runtime.security.identity import now_ms
+from croupier.seeds import load_tables, load_tournaments
 from croupier.v1 import dealer_pb2, pit_pb2, tournament_service_pb2
 from croupier.v1.buy_ins_pb2 import AnswerBuyInsRequest, AnswerBuyInsResponse
 from croupier.v1.buy_ins_pb2_grpc import BuyInServiceStub
 from croupier.v1.evaluator_pb2 import RankPackedRequest
 from croupier.v1.evaluator_pb2_grpc import EvaluatorServiceStub
 from croupier.v1.journal_pb2 import Citation
+from croupier.v1.tournament_pb2 import TournamentSettings
 from croupier_dealer.dependencies import Dependencies
 from croupier_dealer.engine.log_ownership import LogOwner
 from croupier_dealer.publishing.relay import Relay
@@ -34,7 +37,7 @@ class StreamSettings(BaseSettings):
 
 
 async def serve(host: Host) -> None:
-    dealer = LogOwner(_build_dependencies(host), host.set_ready)
+    dealer = LogOwner(_build_dependencies(host, await _tournament_seeds(host)), host.set_ready)
     servicers = {
         dealer_pb2.DESCRIPTOR.services_by_name["DealerService"]: DealerServicer(
             dealer, host.tokens, host.rates
@@ -48,7 +51,20 @@ async def serve(host: Host) -> None:
         await dealer.run()
 
 
-def _build_dependencies(host: Host) -> Dependencies:
+async def _tournament_seeds(host: Host) -> dict[str, TournamentSettings]:
+    if not (folder := host.settings.seeds):
+        return {}
+    load = partial(load_tournaments, folder, demo=host.settings.demo)
+    # Only a start time needs the floor's zone, so without one the dealer waits for no wallet.
+    seeds = load("UTC", now_ms())
+    if any(each.starts_ms for each in seeds.values()):
+        return load(await wait_for_zone(host.journal), now_ms())
+    return seeds
+
+
+def _build_dependencies(
+    host: Host, tournament_seeds: dict[str, TournamentSettings]
+) -> Dependencies:
     settings, stream = host.settings, StreamSettings()
     evaluator = EvaluatorServiceStub(host.channel("evaluator"))
     wallet = BuyInServiceStub(host.channel("wallet"))
@@ -73,4 +89,5 @@ def _build_dependencies(host: Host) -> Dependencies:
         rank_packed=rank_packed,
         answer_buy_ins=answer_buy_ins,
         seeds=load_tables(settings.seeds) if settings.seeds else {},
+        tournament_seeds=tournament_seeds,
     )

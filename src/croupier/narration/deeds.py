@@ -3,10 +3,13 @@
 from croupier.money import format_money as money
 from croupier.narration.games import Narrator
 from croupier.narration.phrases import Deed
+from croupier.tournaments.chips import CHIPS, MONEY, Amounts
 from croupier.v1.events_pb2 import TableEvent
 
 
-def deed_of(event: TableEvent, narrator: Narrator, *, brief: bool) -> Deed | None:
+def deed_of(
+    event: TableEvent, narrator: Narrator, amounts: Amounts = MONEY, *, brief: bool
+) -> Deed | None:
     """A move in the game, or a change of seat or chips. The `brief` form leaves out details."""
     match event.WhichOneof("fact"):
         case "player_sat" if event.player_sat.called and not event.player_sat.brought_cents:
@@ -19,10 +22,14 @@ def deed_of(event: TableEvent, narrator: Narrator, *, brief: bool) -> Deed | Non
             return Deed("sit", "out")
         case "sat_in":
             return Deed("come", "back in")
+        case "chips_bought" if amounts is CHIPS:
+            return Deed("get", f"{amounts.format(event.chips_bought.amount_cents)} chips")
         case "chips_bought":
             return Deed("buy", f"{money(event.chips_bought.amount_cents)} in chips")
         case "player_left" if event.player_left.moving_to:
             return Deed("move", f"to {event.player_left.moving_to}")
+        case "player_left" if amounts is CHIPS:
+            return Deed("leave", "the tournament")
         case "player_left":
             return Deed("leave", "" if brief else f"with {money(event.player_left.cash_out_cents)}")
-    return narrator.deed(event, brief=brief)
+    return narrator.deed(event, amounts, brief=brief)

@@ -6,12 +6,13 @@ from typing import Protocol
 from croupier.games.registry import GameMessage, part_for
 from croupier.narration import grand_prix, holdem
 from croupier.narration.phrases import Deed, Seats
+from croupier.tournaments.chips import Amounts
 from croupier.v1.auditor_pb2 import HandStep
 from croupier.v1.events_pb2 import Showdown, TableEvent
 
 
 class Narrator(Protocol):
-    def deed(self, event: TableEvent, *, brief: bool) -> Deed | None:
+    def deed(self, event: TableEvent, amounts: Amounts, *, brief: bool) -> Deed | None:
         """A player's move in this game, or None for any other event.
 
         Live commentary asks for the `brief` form, and a hand's record for the full one.

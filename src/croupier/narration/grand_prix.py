@@ -6,12 +6,13 @@ from croupier.cards.ranking import describe
 from croupier.games.grand_prix.pay_table import Line, line_of
 from croupier.money import format_money as money
 from croupier.narration.phrases import Deed, Seats, wins_or_loses
+from croupier.tournaments.chips import Amounts
 from croupier.v1.auditor_pb2 import HandStep
 from croupier.v1.events_pb2 import Showdown, TableEvent
 from croupier.v1.grand_prix_pb2 import BetsPlaced, GrandPrixResult, GrandPrixSettings
 
 
-def deed(event: TableEvent, *, brief: bool) -> Deed | None:
+def deed(event: TableEvent, amounts: Amounts, *, brief: bool) -> Deed | None:
     match event.WhichOneof("fact"):
         case "bets_placed":
             return _total_bets(event.bets_placed) if brief else _each_bet(event.bets_placed)

@@ -5,21 +5,23 @@ from collections.abc import Iterator, Sequence
 from croupier.enum_words import enum_word
 from croupier.money import format_money as money
 from croupier.narration.phrases import Deed, Seats, list_seats
+from croupier.tournaments.chips import Amounts
 from croupier.v1 import action_pb2
 from croupier.v1.auditor_pb2 import HandStep
 from croupier.v1.events_pb2 import Showdown, TableEvent
 from croupier.v1.holdem_pb2 import FORCED_BET_POST, ForcedBet, HoldemResult, PlayerActed
 
 
-def deed(event: TableEvent, *, brief: bool) -> Deed | None:
+def deed(event: TableEvent, amounts: Amounts, *, brief: bool) -> Deed | None:
     match event.WhichOneof("fact"):
         case "blind_posted":
             blind = event.blind_posted
             kind = enum_word(ForcedBet, blind.kind).replace("_", " ")
             purpose = "to be dealt in" if blind.kind == FORCED_BET_POST else f"({kind})"
-            return Deed("post", f"{money(blind.amount_cents)} {purpose}{_all_in(blind.all_in)}")
+            amount = amounts.format(blind.amount_cents)
+            return Deed("post", f"{amount} {purpose}{_all_in(blind.all_in)}")
         case "player_acted":
-            verb, amount = _wager(event.player_acted)
+            verb, amount = _wager(event.player_acted, amounts)
             return Deed(verb, amount + _all_in(event.player_acted.all_in))
     return None
 
@@ -45,17 +47,17 @@ def arithmetic(steps: Sequence[HandStep], seats: Seats) -> Iterator[str]:
     yield from _pots(steps[-1].event.showdown.holdem, seats)
 
 
-def _wager(acted: PlayerActed) -> Deed:
+def _wager(acted: PlayerActed, amounts: Amounts) -> Deed:
     match acted.kind:
         case action_pb2.ACTION_KIND_FOLD:
             return Deed("fold")
         case action_pb2.ACTION_KIND_CHECK:
             return Deed("check")
         case action_pb2.ACTION_KIND_CALL:
-            return Deed("call", money(acted.amount_cents))
+            return Deed("call", amounts.format(acted.amount_cents))
         case action_pb2.ACTION_KIND_BET:
-            return Deed("bet", money(acted.total_cents))
-    return Deed("raise", f"to {money(acted.total_cents)}")
+            return Deed("bet", amounts.format(acted.total_cents))
+    return Deed("raise", f"to {amounts.format(acted.total_cents)}")
 
 
 def _all_in(all_in: bool) -> str:

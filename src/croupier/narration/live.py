@@ -10,10 +10,11 @@ from croupier.money import format_money as money
 from croupier.narration.deeds import deed_of
 from croupier.narration.games import narrator_of
 from croupier.narration.phrases import Deed
+from croupier.tournaments.chips import Amounts, amounts_at
 from croupier.v1 import events_pb2
 from croupier.v1.dealer_pb2 import TableUpdate
 from croupier.v1.events_pb2 import Showdown, TableEvent
-from croupier.v1.table_pb2 import TableStatus, TableView
+from croupier.v1.table_pb2 import TableSettings, TableStatus, TableView
 
 _VOIDS = {
     events_pb2.VOID_CAUSE_NO_BETS: "Nobody bet.",
@@ -46,6 +47,7 @@ class LiveNarration:
         """`hints` says how to answer `settings_changed` and `sat_out` in this front end."""
         self._own, self._hints = own_sitting, hints
         self._narrator = narrator_of(view.settings)
+        self._amounts = amounts_at(view.settings)
         self._seats = _seats_in(view)
         self._board = view.board
 
@@ -86,6 +88,8 @@ class LiveNarration:
             case "freeze_changed":
                 state = "frozen" if event.freeze_changed.frozen else "released"
                 yield Line(f"The table is {state}.")
+            case "settings_changed" if event.settings_changed.settings.tournament_id:
+                yield Line(f"\nThe blinds are now {_blinds(event.settings_changed.settings)}.")
             case "settings_changed":
                 yield Line(f"The table's settings have changed. {self._hints[name]}")
             case "sat_out" if event.sitting == self._own:
@@ -93,7 +97,7 @@ class LiveNarration:
                 yield Line(f"{cause}You are sitting out. {self._hints[name]}", Tone.WARNING)
             case _ if announcement := self._narrator.announcement(event):
                 yield Line(f"{announcement}.")
-            case _ if deed := deed_of(event, self._narrator, brief=True):
+            case _ if deed := deed_of(event, self._narrator, self._amounts, brief=True):
                 tone = Tone.PLAIN if event.sitting == self._own else Tone.MINOR
                 yield Line(f"{self._says(event.sitting, deed)}.", tone)
 
@@ -109,7 +113,8 @@ class LiveNarration:
                 pieces += " with ", result.cards, f": {describe(result.rank)}"
             if result.held_cents:
                 pieces.append(f". {money(result.held_cents)} of it waits for a supervisor")
-            yield Line(self._says(result.sitting, _outcome(net_cents)), tone, (*pieces, "."))
+            outcome = _outcome(net_cents, self._amounts)
+            yield Line(self._says(result.sitting, outcome), tone, (*pieces, "."))
         if share := self._narrator.house_share(showdown):
             yield Line(f"{share}.", Tone.MINOR)
 
@@ -124,7 +129,13 @@ def _seats_in(view: TableView) -> dict[int, int]:
     return {sitting.sitting: sitting.seat for sitting in view.sittings}
 
 
-def _outcome(net_cents: int) -> Deed:
+def _blinds(settings: TableSettings) -> str:
+    stakes, chips = settings.holdem, amounts_at(settings).format
+    ante = f", with an ante of {chips(stakes.ante_cents)}" if stakes.ante_cents else ""
+    return f"{chips(stakes.small_blind_cents)}/{chips(stakes.big_blind_cents)}{ante}"
+
+
+def _outcome(net_cents: int, amounts: Amounts) -> Deed:
     if not net_cents:
         return Deed("break", "even")
-    return Deed("win" if net_cents > 0 else "lose", money(abs(net_cents)))
+    return Deed("win" if net_cents > 0 else "lose", amounts.format(abs(net_cents)))

@@ -10,10 +10,11 @@ from cryptography import x509
 from croupier import tracing
 from croupier.journal import SchemaError, check_schema
 from croupier.runtime.errors import SetupError
+from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.key_ids import check_keys, recorded_ids
 from croupier.runtime.security.keys import Keys
 from croupier.runtime.settings import read_settings
-from croupier.seeds import load_demo_players, load_tables
+from croupier.seeds import load_demo_players, load_tables, load_tournaments
 
 
 def check_setup(service: str) -> None:
@@ -27,6 +28,7 @@ def check_setup(service: str) -> None:
     keys.service_token(service)
     if settings.seeds and service == "dealer":
         load_tables(settings.seeds)
+        load_tournaments(settings.seeds, "UTC", now_ms(), demo=settings.demo)
     if settings.seeds and service == "wallet" and settings.demo:
         load_demo_players(settings.seeds)
     try:

@@ -13,6 +13,8 @@ from croupier.refusals import Reason, Refused, Status
 MAX_FILE_CHARACTERS = 65_536
 # The limit on a line also bounds dotted keys, on which the TOML parser takes quadratic time.
 MAX_LINE_CHARACTERS = 500
+# Names `key=value` arguments in a message, as a path names a file.
+CHANGES = "the changes"
 
 _Value = TypeVar("_Value")
 
@@ -87,6 +89,29 @@ def mistake(source: str | Path, cause: str, key: str = "") -> Refused:
     shown_key = key if key.isprintable() and len(key) <= 80 else repr(key[:80])
     detail = f"{source}: {shown_key} {cause}" if key else f"{source} {cause}"
     return Refused(SeedReason.BAD_SEED, detail, file=str(source), key=key)
+
+
+def seed_files(folder: Path, check_name: Callable[[str], None], noun: str) -> dict[str, Path]:
+    """A folder's TOML files by their names, which are the ids of what they hold."""
+    paths: dict[str, Path] = {}
+    for path in sorted(folder.glob("[!.]*.[tT][oO][mM][lL]")):
+        name = path.stem.lower()
+        try:
+            check_name(name)
+        except Refused as refused:
+            raise mistake(path, f"needs another file name. {refused.message}") from None
+        if paths.setdefault(name, path) is not path:
+            raise mistake(path, f"has the same {noun} as another file: {name}")
+    return paths
+
+
+def parse_change(text: str) -> Section:
+    path, equals, typed = text.partition("=")
+    if not equals or not path.strip() or len(text) > MAX_LINE_CHARACTERS:
+        raise mistake(CHANGES, f"are each a short key=value, unlike {text[:40]!r}")
+    key, _, inner_key = path.partition(".")
+    value = typed.strip().strip('"')
+    return Section.of(CHANGES, "", [(key, {inner_key: value} if inner_key else value)])
 
 
 def read_toml(path: Path) -> Section:

@@ -7,7 +7,7 @@ from pathlib import Path
 from croupier.games.registry import UnknownGame
 from croupier.games.table.settings import check_settings, check_table_id
 from croupier.refusals import Refused
-from croupier.seeds.files import MAX_LINE_CHARACTERS, Section, mistake, read_toml
+from croupier.seeds.files import CHANGES, Section, mistake, parse_change, read_toml, seed_files
 from croupier.seeds.games import SEED_GAMES, SeedGame
 from croupier.seeds.keys import Key, key_name, keys_of
 from croupier.seeds.pay_tables import PayTables
@@ -15,28 +15,17 @@ from croupier.seeds.values import is_off, read_choice
 from croupier.v1.table_pb2 import TableSettings
 
 TABLES_FOLDER = "tables"
-_CHANGES = "the changes"
 
 _CLOCKS = TableSettings(action_ms=30_000, between_hands_ms=4_000, absence_ms=600_000)
 
 
 def load_tables(folder: Path) -> dict[str, TableSettings]:
     """Reads each `tables/ID.toml` in a seeds folder, and gives the settings by table id."""
-    paths = sorted((folder / TABLES_FOLDER).glob("[!.]*.[tT][oO][mM][lL]"))
+    paths = seed_files(folder / TABLES_FOLDER, check_table_id, "table id")
     if not paths:
         raise mistake(folder / TABLES_FOLDER, "is not a folder with .toml files in it")
     pay_tables = PayTables(folder)
-    tables = {}
-    for path in paths:
-        table_id = path.stem.lower()
-        try:
-            check_table_id(table_id)
-        except Refused as refused:
-            raise mistake(path, f"needs another file name. {refused.message}") from None
-        if table_id in tables:
-            raise mistake(path, f"has the same table id as another file: {table_id}")
-        tables[table_id] = _from_file(path, (), pay_tables)
-    return tables
+    return {table_id: _from_file(path, (), pay_tables) for table_id, path in paths.items()}
 
 
 def read_table(path: Path, overrides: Sequence[str] = ()) -> TableSettings:
@@ -49,7 +38,7 @@ def read_table(path: Path, overrides: Sequence[str] = ()) -> TableSettings:
 def change_settings(settings: TableSettings, overrides: Sequence[str]) -> TableSettings:
     changed = TableSettings()
     changed.CopyFrom(settings)
-    return _filled(changed, list(map(_parse_override, overrides)), PayTables(), _CHANGES)
+    return _filled(changed, list(map(parse_change, overrides)), PayTables(), CHANGES)
 
 
 def settings_as_toml(settings: TableSettings) -> str:
@@ -72,17 +61,8 @@ def _from_file(path: Path, overrides: Sequence[str], pay_tables: PayTables) -> T
     settings.MergeFrom(_CLOCKS)
     game = file.read("game", partial(read_choice, choices=SEED_GAMES))
     settings.MergeFrom(SEED_GAMES[game].defaults)
-    source = f"{path} with {_CHANGES}" if overrides else str(path)
-    return _filled(settings, [file, *map(_parse_override, overrides)], pay_tables, source)
-
-
-def _parse_override(text: str) -> Section:
-    path, equals, typed = text.partition("=")
-    if not equals or not path.strip() or len(text) > MAX_LINE_CHARACTERS:
-        raise mistake(_CHANGES, f"are each a short key=value, unlike {text[:40]!r}")
-    key, _, inner_key = path.partition(".")
-    value = typed.strip().strip('"')
-    return Section.of(_CHANGES, "", [(key, {inner_key: value} if inner_key else value)])
+    source = f"{path} with {CHANGES}" if overrides else str(path)
+    return _filled(settings, [file, *map(parse_change, overrides)], pay_tables, source)
 
 
 def _filled(

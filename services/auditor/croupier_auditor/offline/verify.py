@@ -17,6 +17,7 @@ from croupier.garbage_collection import collect_seldom
 from croupier.journal import AUDIT_LOG, LEDGER_LOG, LOGS, TABLE_LOGS
 from croupier.journal.archive import ArchiveError
 from croupier.ledger import accounts
+from croupier.runtime.calendars import calendar_from
 from croupier.v1.audit_log_pb2 import Acknowledgement, Checkpoint, Finding
 from croupier_auditor.checks.acknowledgements import FindingsOnRecord
 from croupier_auditor.checks.commitments import Commitments
@@ -31,7 +32,6 @@ from croupier_auditor.offline.archived import NOTHING_ARCHIVED, Archived, damage
 from croupier_auditor.offline.journal_file import DamagedFile
 from croupier_auditor.offline.partition import Partition, report_reuses
 from croupier_auditor.offline.source import JournalSource
-from croupier_auditor.queries.calendars import calendar_from
 
 # The fewest events worth a process. Starting one costs about two thirds of checking them.
 _EVENTS_PER_PROCESS = 25_000
