@@ -63,6 +63,19 @@ async def test_a_changed_retention_reaches_the_stream(nats):
         assert (config.name, config.max_age) == (STREAM, days * 86_400)
 
 
+async def test_a_stream_from_before_tournaments_takes_them_and_keeps_its_messages(nats):
+    async with connect(nats.url()) as client:
+        await client.jsm().add_stream(
+            name=STREAM, subjects=["croupier.table.>", "croupier.relay.>"], max_age=7 * 86_400
+        )
+        await client.jetstream().publish("croupier.table.t.bet", b"old")
+    subject = "croupier.tournament.sunday-3.event.purse"
+    async with NatsBus(nats.url()).open() as publisher:
+        await publisher.publish([(subject, "tables-0:2", b"new")], alone=False)
+        assert await publisher.last(subject) == b"new"
+        assert await publisher.last("croupier.table.t.bet") == b"old"
+
+
 async def test_resetting_no_stream_is_no_error(nats):
     await NatsBus(nats.url()).reset()
     assert await stream_info(nats.url()) is None

@@ -41,6 +41,18 @@ def test_a_hand_counts_once_in_the_minute_after_its_own_time():
     assert throughput.delay_ms == 59_000
 
 
+def test_a_tournaments_hand_counts_and_its_chips_do_not():
+    now_ms = 0
+    throughput = Throughput(lambda: now_ms)
+    now_ms = 60_000
+    throughput.count(showdown(2, 59_000)._replace(table_id="sunday-3_1"))
+    throughput.count(showdown(1, 59_000))
+
+    rates = throughput.rates()
+
+    assert (rates.hands[-1], rates.staked_cents[-1]) == (2, 10_00)
+
+
 def test_the_first_seconds_are_scaled_to_a_minute_and_only_15_minutes_are_kept():
     now_ms = 0
     throughput = Throughput(lambda: now_ms)

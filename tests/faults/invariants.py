@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter, defaultdict
 from contextlib import suppress
 
+from croupier.bus import subject_of
 from croupier.client.auditor import Auditor
 from croupier.client.wallet import Wallet
 from croupier.journal import LEDGER_LOG, Journal
@@ -62,7 +63,7 @@ def check_history(entries, acknowledged):
 
 async def check_bus(target, entries):
     wanted = [
-        (f"croupier.table.{entry.stream}.{entry.kind}", f"{entry.log}:{entry.position}", entry.body)
+        (subject_of(entry.stream, entry.kind), f"{entry.log}:{entry.position}", entry.body)
         for entry in entries
         if entry.log.startswith("tables-") and entry.stream != entry.log
     ]

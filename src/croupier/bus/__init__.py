@@ -1,10 +1,10 @@
-"""Delivers table events through NATS. The journal stays the source of truth."""
+"""Delivers tables' and tournaments' events on NATS. The journal stays the source of truth."""
 
 from croupier.bus.connection import BusOutage
-from croupier.bus.listening import Published, wake_on, watch
+from croupier.bus.listening import Published, wake_on, watch, watch_tournaments
 from croupier.bus.publisher import Bus, BusError, BusFull, Message, Publisher
 from croupier.bus.stream import NatsBus
-from croupier.bus.subjects import MARKER_PREFIX, STREAM, TABLE_PREFIX
+from croupier.bus.subjects import MARKER_PREFIX, STREAM, TABLE_PREFIX, subject_of
 
 __all__ = [
     "MARKER_PREFIX",
@@ -18,6 +18,8 @@ __all__ = [
     "NatsBus",
     "Published",
     "Publisher",
+    "subject_of",
     "wake_on",
     "watch",
+    "watch_tournaments",
 ]

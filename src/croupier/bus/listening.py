@@ -1,4 +1,4 @@
-"""Hearing table events as they are published. What is published during an outage is missed."""
+"""Hearing events as they are published. What is published during an outage is missed."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection
@@ -9,12 +9,13 @@ from nats.aio.msg import Msg
 from croupier import tracing
 from croupier.bus.connection import RETRY_SECONDS, BusOutage, bus_errors, connect
 from croupier.bus.publisher import BusError
-from croupier.bus.subjects import ANY, ID_HEADER, table_filter
+from croupier.bus.subjects import ANY, ID_HEADER, stream_and_kind, table_filter, tournament_filter
 
 _MAX_UNREAD = 10_000
 
 
 class Published(NamedTuple):
+    # Or "<tournament id>_event", and the body is then a `TournamentEvent`, not a `TableEvent`.
     table_id: str
     kind: str
     log: str
@@ -30,7 +31,8 @@ async def wake_on(url: str, kinds: Collection[str], woken: asyncio.Event) -> NoR
     async def wake(_: Msg) -> None:
         woken.set()
 
-    await _listen(url, [table_filter(ANY, kind) for kind in kinds], wake, woken.set)
+    subjects = [each(ANY, kind) for each in (table_filter, tournament_filter) for kind in kinds]
+    await _listen(url, subjects, wake, woken.set)
 
 
 async def watch(
@@ -40,19 +42,39 @@ async def watch(
     kinds: Collection[str] = (ANY,),
     on_connect: Callable[[], None] = lambda: None,
 ) -> NoReturn:
-    """Calls `on_event` with each table event, for ever.
+    """Calls `on_event` with each event of one table, or else of all cash tables, for ever.
 
     Events may repeat: skip a position that is not past the last one seen of its log.
     """
+    await _deliver(url, [table_filter(table_id, kind) for kind in kinds], on_event, on_connect)
 
+
+async def watch_tournaments(
+    url: str,
+    on_event: Callable[[Published], None],
+    tournament_id: str = ANY,
+    kinds: Collection[str] = (ANY,),
+    on_connect: Callable[[], None] = lambda: None,
+) -> NoReturn:
+    """As `watch`, for tournaments' own events and those of their tables, where chips are played."""
+    subjects = [tournament_filter(tournament_id, kind) for kind in kinds]
+    await _deliver(url, subjects, on_event, on_connect)
+
+
+async def _deliver(
+    url: str,
+    subjects: list[str],
+    on_event: Callable[[Published], None],
+    on_connect: Callable[[], None],
+) -> NoReturn:
     async def deliver(message: Msg) -> None:
-        *_, table, kind = message.subject.split(".")
+        table, kind = stream_and_kind(message.subject)
         headers = message.headers or {}
         log, _colon, position = headers[ID_HEADER].partition(":")
         traceparent = headers.get(tracing.HEADER, "")
         on_event(Published(table, kind, log, int(position), message.data, traceparent))
 
-    await _listen(url, [table_filter(table_id, kind) for kind in kinds], deliver, on_connect)
+    await _listen(url, subjects, deliver, on_connect)
 
 
 async def _listen(

@@ -23,7 +23,7 @@ from croupier.bus.connection import BatchClient, bus_errors, connect
 from croupier.bus.losses import Inspector, stored_ms
 from croupier.bus.publisher import BusError, BusFull, Message, Publisher
 from croupier.bus.replicas import ReplicaCheck, Stored
-from croupier.bus.subjects import MARKER_PREFIX, STREAM, TABLE_PREFIX
+from croupier.bus.subjects import EVENT_SUBJECTS, MARKER_PREFIX, STREAM
 from croupier.durations import DAY_MS
 
 # Long enough to cover a failover. The server keeps every id of the window in memory.
@@ -48,7 +48,7 @@ class NatsBus:
         self._replicas = ReplicaCheck()
         self._config = StreamConfig(
             name=STREAM,
-            subjects=[f"{TABLE_PREFIX}.>", f"{MARKER_PREFIX}.>"],
+            subjects=[*EVENT_SUBJECTS, f"{MARKER_PREFIX}.>"],
             max_age=self.retention_ms / 1000,
             duplicate_window=ID_WINDOW_SECONDS,
             num_replicas=replicas,
@@ -85,10 +85,11 @@ class NatsBus:
         except NotFoundError:
             await streams.add_stream(wanted)
             return
-        if (found.max_age, found.num_replicas) != (wanted.max_age, wanted.num_replicas):
-            await streams.update_stream(
-                found.evolve(max_age=wanted.max_age, num_replicas=wanted.num_replicas)
-            )
+        updated = found.evolve(
+            subjects=wanted.subjects, max_age=wanted.max_age, num_replicas=wanted.num_replicas
+        )
+        if updated != found:
+            await streams.update_stream(updated)
 
 
 class _NatsPublisher:

@@ -15,13 +15,14 @@ from croupier_ops.local.programs import environment_of, find_program
 # NATS runs at a lower priority than the dealer, since nothing in play waits for it.
 _LOW_PRIORITY = ("nice", "-n", "10")
 
-_EVENTS = "croupier.table.>"
+# As in `croupier.bus`, which is too slow to import for every command.
+_EVENTS = ["croupier.table.>", "croupier.tournament.>"]
 # JetStream's calls that only read, and what the replay user calls them: `$JS.API` is its own
 # account's.
 _LOOK_UPS = {f"$JS.API.{call}": f"replay.{call}" for call in ("STREAM.INFO.*", "STREAM.MSG.GET.*")}
 
 _NOTHING = {"deny": [">"]}
-_LISTENER = {"publish": _NOTHING, "subscribe": [_EVENTS]}
+_LISTENER = {"publish": _NOTHING, "subscribe": _EVENTS}
 _FLOOR_USERS: dict[str, dict[str, Any]] = {
     "owner": {},
     "dealer": {},
@@ -84,11 +85,14 @@ def accounts(passwords: Mapping[str, str]) -> dict[str, Any]:
         "FLOOR": {
             "jetstream": "enabled",
             "users": [users[user] for user in _FLOOR_USERS],
-            "exports": [{"stream": _EVENTS}, *({"service": subject} for subject in _LOOK_UPS)],
+            "exports": [
+                *({"stream": subject} for subject in _EVENTS),
+                *({"service": subject} for subject in _LOOK_UPS),
+            ],
         },
         "LIVE": {
             "users": [users["live"]],
-            "imports": [{"stream": {"account": "FLOOR", "subject": _EVENTS}}],
+            "imports": [{"stream": {"account": "FLOOR", "subject": each}} for each in _EVENTS],
         },
         "REPLAY": {
             "users": [users["replay"]],

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, NoReturn
 
-from croupier.bus import Published, watch
+from croupier.bus import Published, watch, watch_tournaments
 from croupier.durations import MINUTE_MS
 from croupier.games.registry import game_of
+from croupier.tournament_ids import is_tournament_table
 from croupier.v1.events_pb2 import TableEvent
 from croupier_console.tasks import first_of
 
@@ -38,19 +39,25 @@ class Throughput:
         self._clock_ms = clock_ms
         self._first_step = clock_ms() // STEP_MS
         self._buckets = defaultdict[int, _Bucket](_Bucket)
-        self._positions: dict[str, int] = {}
+        # By log, and apart for tournaments, whose hands come by another connection.
+        self._positions: dict[tuple[str, bool], int] = {}
         self._unseen_hands = 0
         self._viewed, self._paused = asyncio.Event(), asyncio.Event()
 
     async def listen(self, nats_url: str) -> NoReturn:
         while True:
-            await first_of(watch(nats_url, self.count, kinds=["showdown"]), self._paused.wait())
+            await first_of(
+                watch(nats_url, self.count, kinds=["showdown"]),
+                watch_tournaments(nats_url, self.count, kinds=["showdown"]),
+                self._paused.wait(),
+            )
             await self._viewed.wait()
 
     def count(self, published: Published) -> None:
-        if published.position <= self._positions.get(published.log, 0):
+        in_tournament = is_tournament_table(published.table_id)
+        if published.position <= self._positions.get((published.log, in_tournament), 0):
             return
-        self._positions[published.log] = published.position
+        self._positions[published.log, in_tournament] = published.position
         event = TableEvent.FromString(published.body)
         now_ms = self._clock_ms()
         self.delay_ms = max(0, now_ms - event.time_ms)
@@ -60,7 +67,8 @@ class Throughput:
         # Counts a hand at its own time, so that a backlog after an outage makes no spike.
         bucket = self._buckets[event.time_ms // STEP_MS]
         bucket.hands += 1
-        bucket.staked_cents += game_of(event.showdown).staked_cents(event.showdown)
+        if not in_tournament:
+            bucket.staked_cents += game_of(event.showdown).staked_cents(event.showdown)
         if len(self._buckets) > _KEPT_STEPS + 1:
             del self._buckets[max(self._buckets, key=lambda step: abs(step - now))]
         self._unseen_hands += 1

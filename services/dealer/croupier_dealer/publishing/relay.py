@@ -20,13 +20,13 @@ from prometheus_client import Counter, Gauge
 
 from croupier.bus import (
     MARKER_PREFIX,
-    TABLE_PREFIX,
     Bus,
     BusError,
     BusFull,
     BusOutage,
     Message,
     Publisher,
+    subject_of,
 )
 from croupier.bus.markers import decode_marker, encode_marker
 from croupier.journal import TABLE_LOGS, ArchiveError, Entry
@@ -172,7 +172,7 @@ class Relay:
             batches.append((cursor, entries := await self._next(cursor, min(room, BATCH_ENTRIES))))
             room -= len(entries)
         messages = [
-            (f"{TABLE_PREFIX}.{stream}.{kind}", f"{log}:{position}", body)
+            (subject_of(stream, kind), f"{log}:{position}", body)
             for _, entries in batches
             for log, position, stream, _, kind, _, _, body, _, _ in entries
             if stream != log

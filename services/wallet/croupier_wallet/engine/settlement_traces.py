@@ -4,13 +4,14 @@ The wallet settles from the journal, which holds no trace. Only the event's mess
 one, and that may come before or after the settlement. So the first of the two waits for the other.
 """
 
+import asyncio
 import time
 from collections import OrderedDict
 from collections.abc import Sequence
 from typing import NamedTuple, NoReturn, TypeVar
 
 from croupier import tracing
-from croupier.bus import Published, watch
+from croupier.bus import Published, watch, watch_tournaments
 from croupier.journal import LEDGER_LOG, Entry
 from croupier.v1.ledger_pb2 import LedgerEvent
 
@@ -34,7 +35,9 @@ class SettlementTraces:
         self._settled = OrderedDict[Place, _Settlement]()
 
     async def listen(self, nats_url: str) -> NoReturn:
-        await watch(nats_url, self.hear, kinds=("showdown", "chips"))
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(watch_tournaments(nats_url, self.hear, kinds=["purse"]))
+            await watch(nats_url, self.hear, kinds=("showdown", "chips"))
 
     def hear(self, event: Published) -> None:
         place = event.log, event.position

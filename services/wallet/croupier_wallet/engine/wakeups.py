@@ -30,7 +30,7 @@ async def poll_or_listen(nats_url: str, wake: Callable[[], None]) -> NoReturn:
 async def _listen_until_busy(nats_url: str, wake: Callable[[], None]) -> None:
     news, busy_wakeups = asyncio.Event(), 0
     async with asyncio.TaskGroup() as tasks:
-        listening = tasks.create_task(wake_on(nats_url, ["showdown", "chips"], news))
+        listening = tasks.create_task(wake_on(nats_url, ["showdown", "chips", "purse"], news))
         while busy_wakeups < _BUSY_WAKEUPS:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_POLL_S):
