@@ -3,7 +3,7 @@
 from contextlib import asynccontextmanager
 from itertools import count
 
-from croupier.bus import TABLE_PREFIX, BusError
+from croupier.bus import MARKER_PREFIX, BusError
 from croupier.durations import DAY_MS
 from tests.simulator.loop import _EPOCH_MS, check_alive, current_process, resolve
 from tests.simulator.model.delivery import Delivery
@@ -90,7 +90,7 @@ class Bus:
         number = self._number_of_id[message_id] = next(self._numbers)
         self._messages.append((number, message))
         self.delivery.published(message)
-        if subject.startswith(TABLE_PREFIX):
+        if not subject.startswith(MARKER_PREFIX):
             self._wake_listeners(subject.rpartition(".")[2])
         return number
 

@@ -213,6 +213,14 @@ class Reader:
     async def stream(self, stream, after, limit):
         return await self.query(lambda: self._store.streams.get(stream, [])[after : after + limit])
 
+    async def stream_ends(self, after, limit):
+        def ends():
+            streams = self._store.streams
+            found = {name: streams.get(name, [])[version:] for name, version in after.items()}
+            return {name: end for name, end in found.items() if len(end) < limit}
+
+        return await self.query(ends)
+
     async def requests(self, requests, logs):
         known, keys = self._store.requests, sorted(requests)
         return await self.query(

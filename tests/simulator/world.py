@@ -126,7 +126,9 @@ class World:
             await asyncio.sleep(0.25)
             while logged:
                 line = logged.pop(0)
-                self.note("logged", line["event"])
+                # These are limited by a budget that runs on real time.
+                if line["event"] not in ("refused", "slow"):
+                    self.note("logged", line["event"])
                 if line["event"] == "forged entry":
                     is_planted = self.faults.counts["forged_entry"]
                     require(is_planted, Guarantee.PROGRESS, "a service logs an error", line)

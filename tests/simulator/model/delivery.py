@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from croupier.bus import TABLE_PREFIX
+from croupier.bus import MARKER_PREFIX, subject_of
 from tests.simulator.model.guarantees import Guarantee, require
 
 
@@ -14,7 +14,7 @@ class Delivery:
 
     def published(self, message):
         subject, message_id, body = message
-        if not subject.startswith(TABLE_PREFIX):
+        if subject.startswith(MARKER_PREFIX):
             return
         log, _, position = message_id.partition(":")
         entries, held = self._history.table_entries[log], self._held[log]
@@ -24,7 +24,7 @@ class Delivery:
         require(is_stored, Guarantee.STORED, "an event is published before its commit", message_id)
         entry = entries[held]
         require(entry.position == int(position), Guarantee.STREAMS, "the bus skips", message_id)
-        is_same = (subject, body) == (f"{TABLE_PREFIX}.{entry.stream}.{entry.kind}", entry.body)
+        is_same = (subject, body) == (subject_of(entry.stream, entry.kind), entry.body)
         require(is_same, Guarantee.STORED, "the bus differs from the journal", message_id)
         self._held[log] += 1
 
