@@ -4,6 +4,7 @@ from croupier.games.registry import UnknownGame
 from croupier.narration.games import NARRATORS, narrator_of
 from croupier.narration.live import LiveNarration
 from croupier.narration.record import arithmetic, narrate
+from croupier.tournaments.chips import MONEY
 from croupier.v1.action_pb2 import ACTION_KIND_FOLD, ACTION_KIND_RAISE
 from croupier.v1.auditor_pb2 import HandStep
 from croupier.v1.dealer_pb2 import TableUpdate
@@ -36,7 +37,7 @@ BETS = {"bet_cents": 500, "five_card_bonus_cents": 100}
 )
 def test_a_deed_is_told_in_full_for_the_record_and_briefly_live(game, fact, recorded, live):
     event, view = TableEvent(sitting=7, **fact), TableView(settings={game: {}})
-    assert narrate(event, NARRATORS[game], {7: 3}) == f"Seat 3 {recorded}"
+    assert narrate(event, NARRATORS[game], {7: 3}, MONEY) == f"Seat 3 {recorded}"
     [line] = LiveNarration(7, view, {}).on(TableUpdate(events=[event], view=view))
     assert line.words == f"You {live}."
 
@@ -44,9 +45,9 @@ def test_a_deed_is_told_in_full_for_the_record_and_briefly_live(game, fact, reco
 def test_only_a_void_returns_every_stake_and_an_unknown_game_raises():
     before = HandStep(pot_cents=300)
     void = HandStep(event=TableEvent(hand_voided={}))
-    assert list(arithmetic([before, void], {})) == ["Every stake is returned: 3.00 in all"]
+    assert list(arithmetic([before, void], {}, MONEY)) == ["Every stake is returned: 3.00 in all"]
     with pytest.raises(UnknownGame):
-        list(arithmetic([before, HandStep(event=TableEvent(showdown={}))], {}))
+        list(arithmetic([before, HandStep(event=TableEvent(showdown={}))], {}, MONEY))
     with pytest.raises(UnknownGame):
         narrator_of(TableSettings())
     with pytest.raises(UnknownGame):

@@ -13,6 +13,7 @@ from croupier.runtime.errors import MissingKey
 from croupier.runtime.limits import MAX_ID_CHARS, check_text
 from croupier.runtime.security.identity import Caller, Tokens, now_ms
 from croupier.runtime.security.seals import AuditorSeal, BrokenSeal
+from croupier.tournament_ids import is_tournament_table
 from croupier.v1 import auditor_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_AUDITOR, ROLE_PLAYER
 from croupier.v1.audit_log_pb2 import AuditEvent, CardsRevealed
@@ -97,7 +98,7 @@ class AuditorServicer:
     async def FindHands(self, request: pb.FindHandsRequest, caller: Caller) -> pb.FindHandsResponse:
         request.player_id = _player_for(caller, request.player_id)
         if request.table_id:
-            check_table_id(request.table_id)
+            _check_any_table(request.table_id)
         worker_supervisor = self._active_writer.worker_supervisor
         behind = (
             not await worker_supervisor.catch_up(_SEARCH_PATIENCE_S) or worker_supervisor.is_too_old
@@ -108,7 +109,7 @@ class AuditorServicer:
         return pb.FindHandsResponse(hands=hands, next_page_token=next_page_token, behind=behind)
 
     async def GetHand(self, request: pb.GetHandRequest, caller: Caller) -> pb.GetHandResponse:
-        check_table_id(request.table_id)
+        _check_any_table(request.table_id)
         if request.reveal and caller.role != ROLE_AUDITOR:
             raise Refused(HistoryReason.ONLY_AUDITORS)
         reason = check_text("reason", request.reason, empty=not request.reveal)
@@ -144,7 +145,7 @@ class AuditorServicer:
     async def GetPastTable(
         self, request: pb.GetPastTableRequest, caller: Caller
     ) -> pb.GetPastTableResponse:
-        check_table_id(request.table_id)
+        _check_any_table(request.table_id)
         version = min(request.version or LATEST, LATEST)
         table = await self._history.table_at(request.table_id, version, request.at_ms or LATEST)
         return pb.GetPastTableResponse(
@@ -205,7 +206,7 @@ class AuditorServicer:
             yield await self._history.hand_events(hand.table_id, *versions)
 
     async def _of_table(self, request: pb.ReplayRequest) -> AsyncIterator[list[TableEvent]]:
-        check_table_id(request.table_id)
+        _check_any_table(request.table_id)
         hand, until_ms = min(request.hand, LATEST), request.until_ms or LATEST
         first, last = await self._history.versions_within(
             request.table_id, hand, request.from_ms, until_ms
@@ -222,6 +223,12 @@ class AuditorServicer:
             ]
             if end or (events[-1].version >= last and events[-1].time_ms >= until_ms):
                 return
+
+
+def _check_any_table(table_id: str) -> None:
+    """It refuses a tournament's own stream, whose events are not a table's."""
+    if not is_tournament_table(table_id):
+        check_table_id(table_id)
 
 
 def _ends_hand(event: TableEvent) -> bool:

@@ -13,7 +13,17 @@ from croupier.v1.reports_pb2 import CashPart, Report
 
 # The sheets that come in pages.
 LISTS = ("large_cash", "large_transactions", "significant_events")
-SHEETS = ("days", "tables", "returns", "frequencies", "cash", "vault", "drawers", *LISTS)
+SHEETS = (
+    "days",
+    "tables",
+    "tournaments",
+    "returns",
+    "frequencies",
+    "cash",
+    "vault",
+    "drawers",
+    *LISTS,
+)
 # The sheets that can hold names or reasons. The others are always ASCII.
 WORDED = ("drawers", *LISTS)
 

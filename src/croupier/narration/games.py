@@ -27,7 +27,9 @@ class Narrator(Protocol):
     def house_share(self, showdown: Showdown) -> str | None:
         """What players are told of the house's part of a showdown, if anything."""
 
-    def arithmetic(self, steps: Sequence[HandStep], seats: Seats) -> Iterator[str]:
+    def arithmetic(
+        self, steps: Sequence[HandStep], seats: Seats, amounts: Amounts
+    ) -> Iterator[str]:
         """How the money of a hand that reached its showdown was worked out."""
 
 

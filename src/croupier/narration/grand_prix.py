@@ -37,7 +37,7 @@ def house_share(showdown: Showdown) -> str | None:
     return None
 
 
-def arithmetic(steps: Sequence[HandStep], seats: Seats) -> Iterator[str]:
+def arithmetic(steps: Sequence[HandStep], seats: Seats, amounts: Amounts) -> Iterator[str]:
     rules, showdown = steps[0].event.hand_started.settings.grand_prix, steps[-1].event.showdown
     for result, player in zip(showdown.results, showdown.grand_prix.players, strict=False):
         yield f"Seat {seats[result.sitting]}: {'; '.join(_payout(rules, result, player))}"

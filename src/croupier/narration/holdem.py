@@ -1,6 +1,6 @@
 """Hold'em in English: blinds, bets and pots. This module is a `Narrator`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from croupier.enum_words import enum_word
 from croupier.money import format_money as money
@@ -40,11 +40,12 @@ def house_share(showdown: Showdown) -> str | None:
     return f"The rake is {money(showdown.house_cents)}" if showdown.house_cents else None
 
 
-def arithmetic(steps: Sequence[HandStep], seats: Seats) -> Iterator[str]:
+def arithmetic(steps: Sequence[HandStep], seats: Seats, amounts: Amounts) -> Iterator[str]:
+    write = amounts.format
     stakes = [each for each in steps[-2].view.sittings if each.staked_cents]
-    parts = " + ".join(f"{money(each.staked_cents)} (seat {each.seat})" for each in stakes)
-    yield f"Staked: {parts} = {money(steps[-2].pot_cents)}"
-    yield from _pots(steps[-1].event.showdown.holdem, seats)
+    parts = " + ".join(f"{write(each.staked_cents)} (seat {each.seat})" for each in stakes)
+    yield f"Staked: {parts} = {write(steps[-2].pot_cents)}"
+    yield from _pots(steps[-1].event.showdown.holdem, seats, write)
 
 
 def _wager(acted: PlayerActed, amounts: Amounts) -> Deed:
@@ -64,16 +65,16 @@ def _all_in(all_in: bool) -> str:
     return ", all-in" if all_in else ""
 
 
-def _pots(result: HoldemResult, seats: Seats) -> Iterator[str]:
+def _pots(result: HoldemResult, seats: Seats, write: Callable[[int], str]) -> Iterator[str]:
     if result.returned.amount_cents:
-        uncalled, seat = money(result.returned.amount_cents), seats[result.returned.sitting]
+        uncalled, seat = write(result.returned.amount_cents), seats[result.returned.sitting]
         yield f"Uncalled: {uncalled} goes back to seat {seat}"
     for number, pot in enumerate(result.pots):
         name = f"Side pot {number}" if number else "Main pot" if len(result.pots) > 1 else "Pot"
         net_cents = pot.amount_cents - pot.rake_cents
-        rake = f" - {money(pot.rake_cents)} rake = {money(net_cents)}" if pot.rake_cents else ""
+        rake = f" - {write(pot.rake_cents)} rake = {write(net_cents)}" if pot.rake_cents else ""
         shares = ", ".join(
-            f"seat {seats[w.sitting]} takes {money(w.amount_cents)}" for w in pot.winners
+            f"seat {seats[w.sitting]} takes {write(w.amount_cents)}" for w in pot.winners
         )
         contenders = list_seats(pot.contenders, seats)
-        yield f"{name}, for {contenders}: {money(pot.amount_cents)}{rake}; {shares}"
+        yield f"{name}, for {contenders}: {write(pot.amount_cents)}{rake}; {shares}"

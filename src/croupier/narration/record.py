@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from croupier.cards.card import pretty_cards
 from croupier.enum_words import enum_word
-from croupier.money import format_money as money
 from croupier.narration.deeds import deed_of
 from croupier.narration.games import Narrator, narrator_of
 from croupier.narration.phrases import Seats, list_seats
+from croupier.tournaments.chips import Amounts
 from croupier.v1.auditor_pb2 import HandStep
 from croupier.v1.events_pb2 import TableEvent, VoidCause
 
@@ -20,7 +20,7 @@ _REQUESTS = {
 }
 
 
-def narrate(event: TableEvent, narrator: Narrator, seats: Seats) -> str:
+def narrate(event: TableEvent, narrator: Narrator, seats: Seats, amounts: Amounts) -> str:
     name = event.WhichOneof("fact") or ""
     if not event.sitting:
         return narrator.announcement(event) or _by_the_house(event, name, narrator, seats)
@@ -29,18 +29,18 @@ def narrate(event: TableEvent, narrator: Narrator, seats: Seats) -> str:
     if name == "hand_shown":
         shown = event.hand_shown
         return f"{player} chooses to show {pretty_cards(shown.cards)} from hand {shown.hand}"
-    if deed := deed_of(event, narrator, brief=False):
+    if deed := deed_of(event, narrator, amounts, brief=False):
         return deed.by(player)
     return f"{player} {_REQUESTS.get(name, name.replace('_', ' '))}"
 
 
-def arithmetic(steps: Sequence[HandStep], seats: Seats) -> Iterator[str]:
+def arithmetic(steps: Sequence[HandStep], seats: Seats, amounts: Amounts) -> Iterator[str]:
     """How the hand's money was worked out. A showdown of an unknown game raises `UnknownGame`."""
     end = steps[-1].event
     if end.HasField("hand_voided"):
-        yield f"Every stake is returned: {money(steps[-2].pot_cents)} in all"
+        yield f"Every stake is returned: {amounts.format(steps[-2].pot_cents)} in all"
     else:
-        yield from narrator_of(end.showdown).arithmetic(steps, seats)
+        yield from narrator_of(end.showdown).arithmetic(steps, seats, amounts)
 
 
 def _by_the_house(event: TableEvent, name: str, narrator: Narrator, seats: Seats) -> str:

@@ -1,4 +1,4 @@
-"""Writes a hand that a table dealt as a PHH hand, in cents."""
+"""Writes a hand that a table dealt as a PHH hand, in cents or in a tournament's chips."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -9,6 +9,7 @@ from croupier.cards.card import format_cards
 from croupier.games.holdem.betting import BET, FIXED_LIMIT, FOLD, POT_LIMIT, RAISE, Betting, Stakes
 from croupier.games.holdem.blinds import DEAD_BETS, Due
 from croupier.games.holdem.hand import HoldemHand
+from croupier.games.table.tournament import CENTS_A_CHIP
 from croupier.phh.posts import folds_at_once
 from croupier.v1.events_pb2 import Showdown, TableEvent
 from croupier.v1.holdem_pb2 import FORCED_BET_POST, PlayerActed
@@ -27,10 +28,13 @@ def write_hand(
     nets = {result.sitting: result.net_cents for result in showdown.results}
     due, posts = hand.unposted[:], _posts(hand)
     actions = [*_actions(hand, events, hole_cards, posts), *_shows(hand, showdown)]
-    fields = _stakes(hand.betting.stakes) | _forced_bets(hand, due, posts, actions)
-    fields["starting_stacks"] = [player.stack_cents for player in dealt_in]
+    unit = _unit(hand)
+    fields = _stakes(hand.betting.stakes, unit) | _forced_bets(hand, due, posts, actions)
+    fields["starting_stacks"] = [player.stack_cents // unit for player in dealt_in]
     fields["actions"] = actions
-    fields["finishing_stacks"] = [player.stack_cents + nets[player.sitting] for player in dealt_in]
+    fields["finishing_stacks"] = [
+        (player.stack_cents + nets[player.sitting]) // unit for player in dealt_in
+    ]
     if players is not None:
         fields["players"] = [players[player.sitting] for player in dealt_in]
     fields["seats"] = [player.seat for player in dealt_in]
@@ -38,19 +42,27 @@ def write_hand(
     fields["hand"] = events[0].hand
     fields["_table"] = events[0].table_id
     fields["_time_ms"] = events[0].time_ms
-    fields["_unit"] = "cents"
-    fields["_chip"] = started.settings.chip_cents
+    if hand.in_tournament:
+        fields["_tournament"] = started.settings.tournament_id
+    fields["_unit"] = "chips" if hand.in_tournament else "cents"
+    fields["_chip"] = started.settings.chip_cents // unit
     fields["_rake"] = showdown.house_cents
     return rtoml.dumps(fields)
 
 
-def _stakes(stakes: Stakes) -> dict[str, Any]:
+def _unit(hand: HoldemHand) -> int:
+    """How many of the table's cents are written as 1."""
+    return CENTS_A_CHIP if hand.in_tournament else 1
+
+
+def _stakes(stakes: Stakes, unit: int) -> dict[str, Any]:
+    small, big = stakes.small_bet_cents // unit, stakes.big_bet_cents // unit
     if stakes.limit == FIXED_LIMIT:
-        bets = {"small_bet": stakes.small_bet_cents, "big_bet": stakes.big_bet_cents}
+        bets = {"small_bet": small, "big_bet": big}
         return {"variant": "FT", **bets, "_max_raises": stakes.max_raises}
     # The format has no pot-limit hold'em, and every pot-limit hand is a legal no-limit one.
     note = {"_pot_limit": True} if stakes.limit == POT_LIMIT else {}
-    return {"variant": "NT", "min_bet": stakes.small_bet_cents, **note}
+    return {"variant": "NT", "min_bet": small, **note}
 
 
 def _posts(hand: HoldemHand) -> dict[int, int]:
@@ -70,7 +82,9 @@ def _forced_bets(
     antes, blinds = [0] * count, [0] * count
     for place, kind, cents in due:
         if kind in DEAD_BETS:
-            antes[place] += cents
+            # PHH takes antes first, and a big-blind ante is only what the blind leaves.
+            is_after_blind = hand.rules.big_blind_ante
+            antes[place] += hand.betting.players[place].dead_cents if is_after_blind else cents
         elif place not in posts:
             blinds[place] = cents
     for place, cents in posts.items():
@@ -80,8 +94,11 @@ def _forced_bets(
     lists = {"antes": antes, "blinds_or_straddles": blinds}
     if posts:
         lists["_posts"] = [posts.get(place, 0) for place in range(count)]
-    step = -1 if count == 2 else 1
-    return {"ante_trimming_status": False} | {key: cents[::step] for key, cents in lists.items()}
+    step, unit = -1 if count == 2 else 1, _unit(hand)
+    written = {key: [each // unit for each in cents[::step]] for key, cents in lists.items()}
+    # In a tournament, one who cannot cover the ante wins only as much of each other's.
+    is_matched = hand.in_tournament and hand.rules.ante_cents > 0 and not hand.rules.big_blind_ante
+    return {"ante_trimming_status": is_matched} | written
 
 
 def _live_part(hand: HoldemHand, post_cents: int, blinds: list[int]) -> int:
@@ -92,7 +109,7 @@ def _live_part(hand: HoldemHand, post_cents: int, blinds: list[int]) -> int:
     betting, last = hand.betting, hand.last_blind
     if betting.live == 1 or all(p.folded or p.staked_cents >= post_cents for p in betting.players):
         return 0
-    return min(post_cents, min(blinds[last], betting.players[last].staked_cents) - 1)
+    return min(post_cents, min(blinds[last], betting.players[last].staked_cents) - _unit(hand))
 
 
 def _actions(
@@ -107,7 +124,7 @@ def _actions(
     waiting = [(hand.last_blind + step) % len(names) for step in range(1, len(names) + 1)]
     for event in events:
         if event.HasField("player_acted"):
-            yield f"{names[event.sitting]} {_verb(hand.betting, event.player_acted)}"
+            yield f"{names[event.sitting]} {_verb(hand, event.player_acted)}"
         elif event.cards_dealt.board_cards:
             yield f"d db {format_cards(event.cards_dealt.board_cards)}"
         for shown in event.hands_shown.hands:
@@ -129,13 +146,15 @@ def _passed_over(betting: Betting, waiting: list[int]) -> Iterator[int]:
         yield place
 
 
-def _verb(betting: Betting, acted: PlayerActed) -> str:
+def _verb(hand: HoldemHand, acted: PlayerActed) -> str:
+    betting = hand.betting
     if acted.kind == FOLD:
         return "f"
     # A raise that nobody can match comes to the same as a call, and other readers refuse it.
     others = [p for p in betting.players if not p.folded and p is not betting.turn]
     can_be_matched = any(p.bet_cents + p.stack_cents > betting.bet_cents for p in others)
-    return f"cbr {acted.total_cents}" if acted.kind in (BET, RAISE) and can_be_matched else "cc"
+    total = acted.total_cents // _unit(hand)
+    return f"cbr {total}" if acted.kind in (BET, RAISE) and can_be_matched else "cc"
 
 
 def _shows(hand: HoldemHand, showdown: Showdown) -> Iterator[str]:

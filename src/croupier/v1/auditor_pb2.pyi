@@ -234,6 +234,7 @@ class FindHandsRequest(_message.Message):
     """The hand ended at `from_ms` or later, and before `until_ms`."""
     until_ms: _builtins.int
     min_size_cents: _builtins.int
+    """It leaves out tournaments' hands, unless `table_id` is of one: it then counts hundredths of a chip."""
     page_size: _builtins.int
     """50 if 0, and at most 1,000."""
     page_token: _builtins.str
@@ -298,6 +299,9 @@ class HandSummary(_message.Message):
     PLAYER_IDS_FIELD_NUMBER: _builtins.int
     BOARD_FIELD_NUMBER: _builtins.int
     NET_CENTS_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
+    SIZE_CHIPS_FIELD_NUMBER: _builtins.int
+    NET_CHIPS_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     hand: _builtins.int
     game: _builtins.str
@@ -310,6 +314,12 @@ class HandSummary(_message.Message):
     board: _builtins.bytes
     net_cents: _builtins.int
     """What the hand won or lost for the player who was searched for, held winnings included."""
+    tournament_id: _builtins.str
+    """Set for a tournament's hand, which moves no money. Its size and its net are then in these two,
+    and 0 above. The amounts of its steps and players are hundredths of a chip.
+    """
+    size_chips: _builtins.int
+    net_chips: _builtins.int
     @_builtins.property
     def player_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Everyone dealt in. A player is told only their own id."""
@@ -327,10 +337,13 @@ class HandSummary(_message.Message):
         player_ids: _abc.Iterable[_builtins.str] | None = ...,
         board: _builtins.bytes = ...,
         net_cents: _builtins.int = ...,
+        tournament_id: _builtins.str = ...,
+        size_chips: _builtins.int = ...,
+        net_chips: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["board", b"board", "ended_ms", b"ended_ms", "game", b"game", "hand", b"hand", "house_cents", b"house_cents", "net_cents", b"net_cents", "player_ids", b"player_ids", "size_cents", b"size_cents", "table_id", b"table_id", "voided", b"voided"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["board", b"board", "ended_ms", b"ended_ms", "game", b"game", "hand", b"hand", "house_cents", b"house_cents", "net_cents", b"net_cents", "net_chips", b"net_chips", "player_ids", b"player_ids", "size_cents", b"size_cents", "size_chips", b"size_chips", "table_id", b"table_id", "tournament_id", b"tournament_id", "voided", b"voided"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

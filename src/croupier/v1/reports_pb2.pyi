@@ -46,6 +46,7 @@ class Report(_message.Message):
     DRAWERS_FIELD_NUMBER: _builtins.int
     VAULT_FIELD_NUMBER: _builtins.int
     CASH_FIELD_NUMBER: _builtins.int
+    TOURNAMENTS_FIELD_NUMBER: _builtins.int
     first_day: _builtins.str
     last_day: _builtins.str
     time_zone: _builtins.str
@@ -84,6 +85,8 @@ class Report(_message.Message):
     def vault(self) -> _containers.RepeatedCompositeFieldContainer[Global___VaultFigures]: ...
     @_builtins.property
     def cash(self) -> _containers.RepeatedCompositeFieldContainer[Global___CashFigures]: ...
+    @_builtins.property
+    def tournaments(self) -> _containers.RepeatedCompositeFieldContainer[Global___TournamentFigures]: ...
     def __init__(
         self,
         *,
@@ -105,10 +108,11 @@ class Report(_message.Message):
         drawers: _abc.Iterable[Global___DrawerFigures] | None = ...,
         vault: _abc.Iterable[Global___VaultFigures] | None = ...,
         cash: _abc.Iterable[Global___CashFigures] | None = ...,
+        tournaments: _abc.Iterable[Global___TournamentFigures] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behind", b"behind", "calendar", b"calendar", "cash", b"cash", "cut_off", b"cut_off", "cut_short", b"cut_short", "days", b"days", "drawers", b"drawers", "first_day", b"first_day", "frequencies", b"frequencies", "large_cash", b"large_cash", "large_transactions", b"large_transactions", "last_day", b"last_day", "next_page_token", b"next_page_token", "returns", b"returns", "significant_events", b"significant_events", "tables", b"tables", "time_zone", b"time_zone", "vault", b"vault"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behind", b"behind", "calendar", b"calendar", "cash", b"cash", "cut_off", b"cut_off", "cut_short", b"cut_short", "days", b"days", "drawers", b"drawers", "first_day", b"first_day", "frequencies", b"frequencies", "large_cash", b"large_cash", "large_transactions", b"large_transactions", "last_day", b"last_day", "next_page_token", b"next_page_token", "returns", b"returns", "significant_events", b"significant_events", "tables", b"tables", "time_zone", b"time_zone", "tournaments", b"tournaments", "vault", b"vault"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -129,12 +133,16 @@ class DayFigures(_message.Message):
     PAYOUTS_CENTS_FIELD_NUMBER: _builtins.int
     ADJUSTMENTS_CENTS_FIELD_NUMBER: _builtins.int
     OWED_TO_PLAYERS_CENTS_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_FEES_CENTS_FIELD_NUMBER: _builtins.int
+    OVERLAYS_CENTS_FIELD_NUMBER: _builtins.int
+    IN_TOURNAMENTS_CENTS_FIELD_NUMBER: _builtins.int
     day: _builtins.str
     hands: _builtins.int
+    """With those of tournaments."""
     voids: _builtins.int
     """Leaves out Grand Prix rounds in which nobody bet."""
     drop_cents: _builtins.int
-    """Chips bought at all tables."""
+    """Chips bought at all cash tables."""
     win_cents: _builtins.int
     """What the house won at Grand Prix, with the held wins that it rejected that day."""
     hold: _builtins.float
@@ -146,7 +154,13 @@ class DayFigures(_message.Message):
     adjustments_cents: _builtins.int
     """With what the house made good, or kept, at the release of a frozen table."""
     owed_to_players_cents: _builtins.int
-    """At the day's end: balances, chips at tables and held winnings."""
+    """At the day's end: balances, chips at cash tables, held winnings and tournaments' accounts."""
+    tournament_fees_cents: _builtins.int
+    """What the house took as tournaments ended."""
+    overlays_cents: _builtins.int
+    """What it added to make up guarantees."""
+    in_tournaments_cents: _builtins.int
+    """The part of what is owed that is in the accounts of tournaments that have not ended."""
     def __init__(
         self,
         *,
@@ -161,17 +175,89 @@ class DayFigures(_message.Message):
         payouts_cents: _builtins.int = ...,
         adjustments_cents: _builtins.int = ...,
         owed_to_players_cents: _builtins.int = ...,
+        tournament_fees_cents: _builtins.int = ...,
+        overlays_cents: _builtins.int = ...,
+        in_tournaments_cents: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["adjustments_cents", b"adjustments_cents", "day", b"day", "deposits_cents", b"deposits_cents", "drop_cents", b"drop_cents", "hands", b"hands", "hold", b"hold", "owed_to_players_cents", b"owed_to_players_cents", "payouts_cents", b"payouts_cents", "rake_cents", b"rake_cents", "voids", b"voids", "win_cents", b"win_cents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["adjustments_cents", b"adjustments_cents", "day", b"day", "deposits_cents", b"deposits_cents", "drop_cents", b"drop_cents", "hands", b"hands", "hold", b"hold", "in_tournaments_cents", b"in_tournaments_cents", "overlays_cents", b"overlays_cents", "owed_to_players_cents", b"owed_to_players_cents", "payouts_cents", b"payouts_cents", "rake_cents", b"rake_cents", "tournament_fees_cents", b"tournament_fees_cents", "voids", b"voids", "win_cents", b"win_cents"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DayFigures: _TypeAlias = DayFigures  # noqa: Y015
 
 @_typing.final
+class TournamentFigures(_message.Message):
+    """One tournament on one gaming day. Over all its days, its entries, rebuys, add-ons and overlay come
+    to its prizes, bounties, refunds and fees.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DAY_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
+    HANDS_FIELD_NUMBER: _builtins.int
+    VOIDS_FIELD_NUMBER: _builtins.int
+    ENTRY_COUNT_FIELD_NUMBER: _builtins.int
+    REBUY_COUNT_FIELD_NUMBER: _builtins.int
+    ADD_ON_COUNT_FIELD_NUMBER: _builtins.int
+    ENTRIES_CENTS_FIELD_NUMBER: _builtins.int
+    REBUYS_CENTS_FIELD_NUMBER: _builtins.int
+    ADD_ONS_CENTS_FIELD_NUMBER: _builtins.int
+    OVERLAY_CENTS_FIELD_NUMBER: _builtins.int
+    PRIZES_CENTS_FIELD_NUMBER: _builtins.int
+    BOUNTIES_CENTS_FIELD_NUMBER: _builtins.int
+    REFUNDS_CENTS_FIELD_NUMBER: _builtins.int
+    FEES_CENTS_FIELD_NUMBER: _builtins.int
+    day: _builtins.str
+    tournament_id: _builtins.str
+    hands: _builtins.int
+    voids: _builtins.int
+    entry_count: _builtins.int
+    """These three count all that were paid for, though some may have been refunded."""
+    rebuy_count: _builtins.int
+    add_on_count: _builtins.int
+    entries_cents: _builtins.int
+    """With their fees and bounties."""
+    rebuys_cents: _builtins.int
+    add_ons_cents: _builtins.int
+    overlay_cents: _builtins.int
+    prizes_cents: _builtins.int
+    bounties_cents: _builtins.int
+    refunds_cents: _builtins.int
+    fees_cents: _builtins.int
+    def __init__(
+        self,
+        *,
+        day: _builtins.str = ...,
+        tournament_id: _builtins.str = ...,
+        hands: _builtins.int = ...,
+        voids: _builtins.int = ...,
+        entry_count: _builtins.int = ...,
+        rebuy_count: _builtins.int = ...,
+        add_on_count: _builtins.int = ...,
+        entries_cents: _builtins.int = ...,
+        rebuys_cents: _builtins.int = ...,
+        add_ons_cents: _builtins.int = ...,
+        overlay_cents: _builtins.int = ...,
+        prizes_cents: _builtins.int = ...,
+        bounties_cents: _builtins.int = ...,
+        refunds_cents: _builtins.int = ...,
+        fees_cents: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_on_count", b"add_on_count", "add_ons_cents", b"add_ons_cents", "bounties_cents", b"bounties_cents", "day", b"day", "entries_cents", b"entries_cents", "entry_count", b"entry_count", "fees_cents", b"fees_cents", "hands", b"hands", "overlay_cents", b"overlay_cents", "prizes_cents", b"prizes_cents", "rebuy_count", b"rebuy_count", "rebuys_cents", b"rebuys_cents", "refunds_cents", b"refunds_cents", "tournament_id", b"tournament_id", "voids", b"voids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TournamentFigures: _TypeAlias = TournamentFigures  # noqa: Y015
+
+@_typing.final
 class TableFigures(_message.Message):
+    """A cash table on one gaming day."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     DAY_FIELD_NUMBER: _builtins.int
@@ -646,7 +732,7 @@ class SignificantEvent(_message.Message):
     time_ms: _builtins.int
     kind: _builtins.str
     subject: _builtins.str
-    """The table, player, member of staff or log that it is about."""
+    """The table, tournament, player, member of staff or log that it is about."""
     staff_id: _builtins.str
     detail: _builtins.str
     entry: _builtins.str
@@ -689,7 +775,7 @@ class EventFilter(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     HIDE_ROUTINE_FIELD_NUMBER: _builtins.int
     subject: _builtins.str
-    """A table's, a player's or a member of staff's id."""
+    """A table's, a tournament's, a player's or a member of staff's id."""
     staff_id: _builtins.str
     """"staff:<username>", or the username alone."""
     text: _builtins.str

@@ -23,7 +23,8 @@ app = typer.Typer(name="report", help="Reports by gaming day.", no_args_is_help=
 # A command's name, its sheets of the report, and its help. CSV has only the first sheet.
 _REPORTS = (
     ("day", ("days", "cash"), "Drop, win, hold, rake, voids, cash, and the money owed to players."),
-    ("tables", ("tables",), "Drop, win, hold, rake and voids at each table."),
+    ("tables", ("tables",), "Drop, win, hold, rake and voids at each cash table."),
+    ("tournaments", ("tournaments",), "Each tournament's entries, prizes, refunds and fees."),
     ("returns", ("returns",), "Each pay table's actual return, against the theoretical."),
     ("frequencies", ("frequencies",), "The Grand Prix hands dealt, against the exact odds."),
     ("drawers", ("drawers", "vault", "cash"), "Each drawer's expected cash, count and variance."),
@@ -94,7 +95,7 @@ async def events(
         list[str] | None,
         typer.Option("--kind", metavar="KIND", help="Such as hand_voided. It may be repeated."),
     ] = None,
-    table: Annotated[str, typer.Option(metavar="ID", help="About this table.")] = "",
+    table: Annotated[str, typer.Option(metavar="ID", help="About this table or tournament.")] = "",
     player: Annotated[
         str, typer.Option("--player", metavar="PLAYER", help="About this name, card or id.")
     ] = "",

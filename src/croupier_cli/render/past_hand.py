@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from croupier.cards.card import pretty_cards
 from croupier.gaming_days import Calendar
 from croupier.money import format_money
+from croupier.tournaments.chips import format_chips
 from croupier.v1 import auditor_pb2 as pb
 from croupier_cli.printable import printable
 from croupier_cli.render.report import with_name
@@ -15,17 +16,20 @@ from croupier_ops.time_text import when
 def print_hand(hand: pb.GetHandResponse, calendar: Calendar, names: Mapping[str, str]) -> None:
     summary = hand.summary
     print(f"{summary.table_id}, hand {summary.hand}, ended {when(summary.ended_ms, calendar)}\n")
-    width = max(len(format_money(step.pot_cents)) for step in hand.steps)
+    write = format_chips if summary.tournament_id else format_money
+    if summary.tournament_id:
+        print(f"Tournament {summary.tournament_id}. The amounts are chips, and not money.\n")
+    width = max(len(write(step.pot_cents)) for step in hand.steps)
     for step in hand.steps:
-        pot = format_money(step.pot_cents) if step.pot_cents else ""
+        pot = write(step.pot_cents) if step.pot_cents else ""
         print(f"  {calendar.local(step.event.time_ms):%H:%M:%S}  {pot:>{width}}  {step.text}")
     print("", *hand.arithmetic, *map(printable, _decisions(hand, calendar)), "", sep="\n")
     rows = (
         [
             str(player.seat),
             with_name(player.player_id, names.get(player.player_id, "")),
-            format_money(player.starting_stack_cents),
-            f"{'+' * (player.net_cents > 0)}{format_money(player.net_cents)}",
+            write(player.starting_stack_cents),
+            f"{'+' * (player.net_cents > 0)}{write(player.net_cents)}",
             pretty_cards(player.cards),
             player.description,
         ]

@@ -24,12 +24,16 @@ def sheet_text(report: Report, sheet: str) -> str:
     if sheet == "large_cash":
         return "\n\n".join("\n".join(_large_cash(row, calendar)) for row in report.large_cash)
     rows = [_in_reading_order(row, sheet) for row in rows_of(report, sheet)]
-    names = [heading(name).replace("_", " ").capitalize() for name in rows[0]]
+    names = [_title(name) for name in rows[0]]
     cells = [[_cell(calendar, name, value) for name, value in row.items()] for row in rows]
     is_text = [isinstance(value, str) or name.endswith("_ms") for name, value in rows[0].items()]
     if len(rows) == 1 and sheet in ("days", "cash", "vault"):
         return _aligned([*map(list, zip(names[1:], cells[0][1:], strict=True))], [True, False])
     return _aligned([names, *cells], is_text)
+
+
+def _title(column: str) -> str:
+    return heading(column).replace("_", " ").capitalize().replace("Add on", "Add-on")
 
 
 def with_name(player_id: str, name: str) -> str:

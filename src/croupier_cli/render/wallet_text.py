@@ -29,6 +29,12 @@ _MOVEMENTS = {
     "win_approved": "Approved win",
     "shortfall_covered": "Made good",
     "receipt_reversed": "Reversal",
+    "entry_bought": "Entry",
+    "rebuy_bought": "Rebuy",
+    "add_on_bought": "Add-on",
+    "prize_paid": "Prize",
+    "bounty_paid": "Bounty",
+    "purchase_refunded": "Refund",
 }
 
 
@@ -52,6 +58,7 @@ def receipt(movement: Movement, calendar: Calendar, name: str = "") -> str:
     facts = {
         "Name": "" if name == movement.player_id else name,
         "Player": movement.player_id,
+        "Tournament": movement.tournament_id,
         "By": movement.actor_id,
         "Approved by": movement.approver_id,
         "Reason": movement.reason,
@@ -95,7 +102,8 @@ def balance(money: Balance) -> str:
 def books(totals: GetBooksResponse) -> str:
     amounts = {
         "Players, available": totals.available_cents,
-        "Players, at tables": totals.at_tables_cents,
+        "Players, at tables": totals.at_tables_cents - totals.in_tournaments_cents,
+        "Players, in tournaments": totals.in_tournaments_cents,
         "Players, held wins": totals.held_cents,
         **dict(sorted(totals.accounts.items())),
         "Sum": totals.sum_cents,
@@ -155,7 +163,8 @@ def _links(movement: Movement) -> dict[str, str]:
 
 def _note(movement: Movement) -> str:
     links = (f"{label} {receipt}" for label, receipt in _links(movement).items())
-    return ". ".join(filter(None, [*links, movement.table_id or movement.reason]))
+    tournament = movement.tournament_id and f"Tournament {movement.tournament_id}"
+    return ". ".join(filter(None, [*links, tournament or movement.table_id or movement.reason]))
 
 
 def _receipt_line(label: str, value: str) -> str:

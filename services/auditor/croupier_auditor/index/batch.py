@@ -18,14 +18,14 @@ from croupier_auditor.index.places import is_after
 
 # Raise it when what the index holds changes, the fields of `AuditCursor` included. An index of
 # another layout is dropped and made again.
-LAYOUT = f"8/{snapshot.LAYOUT}"
+LAYOUT = f"9/{snapshot.LAYOUT}"
 RELEASE = metadata.version("croupier")
 CURSOR_JSON, PROJECTION_JSON = TypeAdapter(AuditCursor), TypeAdapter(LedgerProjection)
 BOOKS = ""
 # The sheets of tallies. Those of `LEVELS` are balances, and are replaced and not added to. Those of
 # `DRAWERS` are a drawer's sums over its whole life, and are all dated 0.
 TABLES, FLOOR, RETURNS, LINES = "tables", "floor", "returns", "lines"
-LEVELS, DRAWERS = "levels", "drawers"
+LEVELS, DRAWERS, TOURNAMENTS = "levels", "drawers", "tournaments"
 QUARTER_MS = 15 * MINUTE_MS
 
 READ_CURSOR = "SELECT layout, place FROM croupier.audit_place"
@@ -76,6 +76,7 @@ class HandRow(NamedTuple):
     hand: int
     game: str
     ended_ms: int
+    # This and the nets are hundredths of a chip at a tournament's table.
     size_cents: int
     house_cents: int
     voided: bool

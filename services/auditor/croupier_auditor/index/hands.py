@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from croupier.games.game import Game
 from croupier.games.table.state import Table
+from croupier.games.table.tournament import CENTS_A_CHIP
+from croupier.tournament_ids import tournament_of
 from croupier.v1.auditor_pb2 import HandSummary
 from croupier.v1.events_pb2 import Showdown
 from croupier_auditor.checks.observer import TableEntry
@@ -38,18 +40,26 @@ def hand_row(table: Table, hand: Sequence[TableEntry]) -> HandRow:
 
 
 def summary_of(row: HandRow, player_id: str, *, only_own_id: bool) -> HandSummary:
-    return HandSummary(
+    summary = HandSummary(
         table_id=row.table_id,
         hand=row.hand,
         game=row.game,
         ended_ms=row.ended_ms,
-        size_cents=row.size_cents,
         house_cents=row.house_cents,
         voided=row.voided,
         player_ids=[player_id] if only_own_id else row.player_ids,
         board=row.board,
-        net_cents=dict(zip(row.player_ids, row.nets_cents, strict=True)).get(player_id, 0),
+        tournament_id=tournament_of(row.table_id),
     )
+    size, net = (
+        row.size_cents,
+        dict(zip(row.player_ids, row.nets_cents, strict=True)).get(player_id, 0),
+    )
+    if summary.tournament_id:
+        summary.size_chips, summary.net_chips = size // CENTS_A_CHIP, net // CENTS_A_CHIP
+    else:
+        summary.size_cents, summary.net_cents = size, net
+    return summary
 
 
 def _size_cents(game: Game, showdown: Showdown) -> int:

@@ -13,13 +13,15 @@ from croupier.journal import LEDGER_LOG, LOG_TAKEN, Entry
 from croupier.ledger import accounts
 from croupier.ledger.postings import posted
 from croupier.roles import OWNER
+from croupier.tournament_ids import tournament_of
+from croupier.tournaments.state import Tournament
 from croupier.v1.audit_log_pb2 import AuditEvent
 from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, TableEvent, TablePrivate
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks.cash import CASH_KINDS
 from croupier_auditor.checks.findings import finding_id
 from croupier_auditor.checks.ledger_state import LedgerProjection
-from croupier_auditor.checks.observer import AuditObserver, TableEntry
+from croupier_auditor.checks.observer import AuditObserver, TableEntry, TournamentEntry
 from croupier_auditor.checks.table import RULE_ERRORS
 from croupier_auditor.games.registry import game_name, reporting_for
 from croupier_auditor.index.batch import (
@@ -29,6 +31,7 @@ from croupier_auditor.index.batch import (
     PROJECTION_JSON,
     RETURNS,
     TABLES,
+    TOURNAMENTS,
     IndexBatch,
     NoteRow,
     SnapshotRow,
@@ -40,7 +43,10 @@ from croupier_auditor.index.hands import hand_row
 from croupier_auditor.index.levels import Levels
 from croupier_auditor.index.places import place_of
 from croupier_auditor.index.significant import AT_A_TABLE, is_significant, ledger_detail, subject_of
+from croupier_auditor.index.tournaments import tournament_figures, tournament_note
 
+# A dishonest id is cut to this, since Postgres refuses a long key.
+_MOST_ID_CHARS = 100
 _HANDS_PER_SNAPSHOT = 20
 _LEDGER_ENTRIES_PER_SNAPSHOT = 5_000
 
@@ -65,8 +71,10 @@ class Indexer(AuditObserver):
             return
         row = hand_row(table, hand)
         batch.hands.append(row)
-        batch.tally(end.time_ms, TABLES, _subject(table), voids=row.voided, hands=not row.voided)
-        if not row.voided:
+        tournament = tournament_of(table.id)
+        sheet, subject = (TOURNAMENTS, tournament) if tournament else (TABLES, _subject(table))
+        batch.tally(end.time_ms, sheet, subject, voids=row.voided, hands=not row.voided)
+        if not (row.voided or tournament):
             # A showdown that makes no sense, or is of an unknown game, has a finding already.
             with suppress(*RULE_ERRORS):
                 self._tally_showdown(table, end)
@@ -74,6 +82,9 @@ class Indexer(AuditObserver):
     def table_event(self, table: Table, recorded: TableEntry) -> None:
         entry, (event, private), name = recorded.entry, recorded.fact, recorded.name
         private = private or TablePrivate()
+        # A tournament's chips are no drop, and its own events tell of what it orders at its tables.
+        if tournament_of(table.id) and name != "hand_voided":
+            return
         if name == "chips_bought":
             drop_cents = event.chips_bought.amount_cents
             self.batch.tally(entry.time_ms, TABLES, _subject(table), drop=drop_cents)
@@ -86,6 +97,13 @@ class Indexer(AuditObserver):
             sitting = table.sittings.get(event.sitting)
             player_id = sitting.player_id if sitting else private.player_id
             self._note(entry, name, entry.stream, private.staff_id, detail, player_id=player_id)
+
+    def tournament_event(self, tournament: Tournament, recorded: TournamentEntry) -> None:
+        event, order = recorded.fact.event, recorded.fact.private or TablePrivate()
+        if note := tournament_note(event, order):
+            kind, detail = note
+            staff_id, player_id = order.staff_id, order.player_id
+            self._note(recorded.entry, kind, tournament.id, staff_id, detail, player_id=player_id)
 
     def floor_event(self, entry: Entry, event: Message | None) -> None:
         if isinstance(event, LedgerEvent):
@@ -116,6 +134,9 @@ class Indexer(AuditObserver):
         # The cage's entries are those that no table caused.
         if not event.HasField("cause"):
             add_cage_entry(self.batch, entry, event, name)
+        if tournament := storable(event.tournament_id):
+            figures = tournament_figures(event, name)
+            self.batch.tally(entry.time_ms, TOURNAMENTS, tournament[:_MOST_ID_CHARS], **figures)
         if name in CASH_KINDS:
             self._cash(entry, event, name)
         elif name in ("hand_settled", "freeze_lifted"):

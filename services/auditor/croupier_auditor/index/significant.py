@@ -29,12 +29,13 @@ _IN_THE_LEDGER = frozenset((
     "shortfall_covered", "receipt_reversed", "count_corrected", "count_differed",
     "bank_transferred", "player_banned", "ban_lifted", "ban_ended", "ban_reinstated",
     "payouts_frozen", "payouts_released", "details_corrected", "card_replaced", "role_changed",
-    "terminal_fixed", "nickname_set",
+    "terminal_fixed", "nickname_set", "payout_refused",
 ))  # fmt: skip
 # Part of an ordinary day, so a reader may hide them.
 ROUTINE = frozenset((
     "log_taken", "floor_opened", "table_opened", "status_changed", "terminal_added",
     "terminal_enrolled", "terminal_fixed", "limit_set", "time_limit_reached", "nickname_set",
+    "tournament_opened",
 ))  # fmt: skip
 _COUNTS = ("drawer_closed", "vault_counted")
 
@@ -52,7 +53,7 @@ def is_significant(event: LedgerEvent, name: str) -> bool:
 
 
 def subject_of(event: LedgerEvent, name: str) -> str:
-    if subject := event.player_id or event.table_id:
+    if subject := event.player_id or event.table_id or event.tournament_id:
         return subject
     if event.drawer:
         return accounts.drawer(event.drawer)

@@ -10,11 +10,13 @@ from croupier.games.deck import Deck
 from croupier.games.table.state import Table
 from croupier.journal import AUDIT_LOG, CONTROL_LOG, LEDGER_LOG, LOG_TAKEN, LOGS, REFUSAL, Entry
 from croupier.plain_json import as_json
+from croupier.tournament_ids import is_own_stream
 from croupier.v1.audit_log_pb2 import AuditEvent
 from croupier.v1.control_pb2 import ControlEvent
 from croupier.v1.events_pb2 import TableEvent, TablePrivate
 from croupier.v1.journal_pb2 import LogTaken, RequestRefused
 from croupier.v1.ledger_pb2 import LedgerEvent
+from croupier.v1.tournament_pb2 import TournamentEvent
 from croupier_auditor.checks.observer import AuditObserver, TableEntry
 from croupier_auditor.checks.table import RULE_ERRORS
 from croupier_auditor.games.registry import reporting_for
@@ -40,7 +42,8 @@ def write_json_lines(
 
 def _fields(entry: Entry) -> dict[str, Any]:
     fields = entry._asdict() | {"hash": entry.hash.hex()}
-    body = _BODIES.get(entry.kind) or _BODIES.get(entry.log, TableEvent)
+    in_table_log = TournamentEvent if is_own_stream(entry.stream) else TableEvent
+    body = _BODIES.get(entry.kind) or _BODIES.get(entry.log, in_table_log)
     private = RequestRefused if entry.kind == REFUSAL else TablePrivate
     return fields | {
         "body": _decoded(body, entry.body),

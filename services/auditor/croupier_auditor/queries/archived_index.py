@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from croupier.journal import Journal
 from croupier.journal.archive import Listed
+from croupier.tournament_ids import tournament_of
 from croupier_auditor.index.archive_parts import IndexSummary, Mark, read_hands, read_snapshots
 from croupier_auditor.index.batch import HandRow
 
@@ -33,12 +34,18 @@ class HandFilter(NamedTuple):
     player_id: str = ""
     min_size_cents: int | None = None
 
+    @property
+    def cash_only(self) -> bool:
+        """A size is money, so it says nothing of a tournament's hand unless its table is named."""
+        return self.min_size_cents is not None and not self.table_id
+
     def matches(self, row: HandRow) -> bool:
         return (
             self.least <= row.order < self.below
             and self.table_id in ("", row.table_id)
             and self.player_id in ("", *row.player_ids)
             and self.admits_size(row.size_cents)
+            and not (self.cash_only and tournament_of(row.table_id))
         )
 
     def admits_size(self, cents: int) -> bool:

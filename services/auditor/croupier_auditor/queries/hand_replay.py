@@ -8,6 +8,7 @@ from croupier.games.table.state import Table
 from croupier.games.table.view import public_view
 from croupier.narration.games import narrator_of
 from croupier.narration.record import arithmetic, narrate
+from croupier.tournaments.chips import amounts_at
 from croupier.v1.auditor_pb2 import GetHandResponse, HandPlayer, HandStep, VoidOrder
 from croupier.v1.events_pb2 import TableEvent
 from croupier_auditor.checks.observer import TableEntry
@@ -32,7 +33,7 @@ def recall(
     seats: dict[int, int] = {}
     steps: list[HandStep] = []
     seen: dict[int, bytes] = {}
-    deck, narrator = Deck(secret), narrator_of(table.settings)
+    deck, narrator, amounts = Deck(secret), narrator_of(table.settings), amounts_at(table.settings)
     for recorded in hand:
         event = recorded.fact.event
         table.evolve(recorded.fact)
@@ -44,13 +45,13 @@ def recall(
             if table.hand and (reveal or table.sittings[sitting].player_id == player_id != ""):
                 seen[sitting] = table.hand.cards(sitting, deck.cards(table.hand))
         seen |= _shown_by(event)
-        steps.append(_step(table, event, seen, narrate(event, narrator, seats)))
+        steps.append(_step(table, event, seen, narrate(event, narrator, seats, amounts)))
     # The table has cleared the board by the last step.
     steps[-1].view.board = steps[-1].event.showdown.board or steps[-2].view.board
     after = []
     for event in shows:
         seen[event.sitting] = event.hand_shown.cards
-        text = narrate(event, narrator, seats)
+        text = narrate(event, narrator, seats, amounts)
         after.append(HandStep(event=event, view=steps[-1].view, cards=seen, text=text))
     events = [step.event for step in steps]
     cards_by_seat = {seats[sitting]: cards for sitting, cards in seen.items()}
@@ -58,7 +59,7 @@ def recall(
         summary=summary_of(hand_row(table, hand), player_id, only_own_id=bool(player_id)),
         players=_players(table, steps, seen, player_id),
         steps=steps + after,
-        arithmetic=arithmetic(steps, seats),
+        arithmetic=arithmetic(steps, seats, amounts),
         receipt=reporting_for(game_name(table)).receipt(events, cards_by_seat),
         void_order=None if player_id else _void_order(hand[-1]),
     )

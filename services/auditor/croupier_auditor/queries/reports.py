@@ -16,7 +16,7 @@ from croupier.v1 import reports_pb2 as pb
 from croupier.v1.auditor_pb2 import GetReportRequest
 from croupier_auditor.games.figures import MICRO, Category
 from croupier_auditor.games.registry import reporting_for
-from croupier_auditor.index.batch import LINES, RETURNS, TABLES
+from croupier_auditor.index.batch import LINES, RETURNS, TABLES, TOURNAMENTS
 from croupier_auditor.queries.cage_sheets import cash_figures, read_drawers, vault_figures
 from croupier_auditor.queries.day_books import DayBooks, read_day_books
 from croupier_auditor.queries.days import Days, Tallies, read_tallies
@@ -71,11 +71,16 @@ class Reporter:
 
     async def _figures(self, sheets: set[str]) -> AsyncIterator[tuple[str, Iterable[Message]]]:
         """The rows of those sheets that have no pages, and of any that are read along with them."""
-        if sheets & {"days", "tables", "cash", "vault"}:
+        if sheets & {"days", "tables", "tournaments", "cash", "vault"}:
             tables = list(table_figures(await self._tallies(TABLES)))
+            tournaments = [
+                pb.TournamentFigures(day=day, tournament_id=tournament_id, **figures)
+                for (day, tournament_id), figures in (await self._tallies(TOURNAMENTS)).items()
+            ]
             books = await read_day_books(self._journal, self._days)
             yield "tables", tables
-            yield "days", _day_figures(books, tables)
+            yield "tournaments", tournaments
+            yield "days", _day_figures(books, tables, tournaments)
             yield "cash", map(cash_figures, books)
             yield "vault", map(vault_figures, books)
         if "drawers" in sheets:
@@ -118,7 +123,9 @@ def _places(page_token: str) -> list[Place]:
 
 
 def _day_figures(
-    books: Sequence[DayBooks], tables: Sequence[pb.TableFigures]
+    books: Sequence[DayBooks],
+    tables: Sequence[pb.TableFigures],
+    tournaments: Sequence[pb.TournamentFigures],
 ) -> list[pb.DayFigures]:
     days = {
         day: pb.DayFigures(
@@ -127,6 +134,7 @@ def _day_figures(
             payouts_cents=moved["payouts"],
             adjustments_cents=moved["adjustments"],
             owed_to_players_cents=closing["owed"],
+            in_tournaments_cents=closing["in_tournaments"],
         )
         for day, moved, _, closing in books
     }
@@ -137,6 +145,12 @@ def _day_figures(
             setattr(total, figure, getattr(total, figure) + getattr(table, figure))
         banked_drop[table.day] += table.drop_cents if game_named(table.game).is_banked else 0
         total.hold = _share(total.win_cents, banked_drop[table.day])
+    for tournament in tournaments:
+        total = days[tournament.day]
+        total.hands += tournament.hands
+        total.voids += tournament.voids
+        total.tournament_fees_cents += tournament.fees_cents
+        total.overlays_cents += tournament.overlay_cents
     return list(days.values())
 
 

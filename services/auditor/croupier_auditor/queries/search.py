@@ -8,6 +8,7 @@ from typing import LiteralString
 from croupier.durations import MINUTE_MS
 from croupier.journal import Journal
 from croupier.refusals import CallReason, Refused
+from croupier.tournament_ids import SEPARATOR
 from croupier.v1.auditor_pb2 import FindHandsRequest
 from croupier_auditor.index.batch import HAND_COLUMNS, HandRow
 from croupier_auditor.index.places import log_of
@@ -24,6 +25,7 @@ _CONDITIONS: dict[str, LiteralString] = {
     "table_id": "table_id = %(table_id)s",
     "player_id": "player_ids @> ARRAY[%(player_id)s]::text[]",
     "min_size_cents": "size_cents >= %(min_size_cents)s",
+    "cash_only": f"strpos(table_id, '{SEPARATOR}') = 0",
     "known": "number > %(known)s",
     "newest": "number <= %(newest)s",
 }
@@ -96,7 +98,8 @@ async def hands_of(
 async def _stored_hands(
     journal: Journal, wanted: HandFilter, limit: int, direction: LiteralString, **numbers: int
 ) -> list[HandRow]:
-    given = {name: value for name, value in wanted._asdict().items() if value} | numbers
+    asked = wanted._asdict() | {"cash_only": wanted.cash_only}
+    given = {name: value for name, value in asked.items() if value} | numbers
     where = " AND ".join([_MATCHING, *(_CONDITIONS[name] for name in _CONDITIONS if name in given)])
     query = (
         f"SELECT {HAND_COLUMNS} FROM croupier.audit_hands WHERE {where}"

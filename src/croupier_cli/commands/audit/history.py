@@ -62,7 +62,7 @@ async def hands(
     since: Since = "",
     until: Moment = "",
     min_size: Annotated[
-        str, typer.Option(metavar="AMOUNT", help="The least that was at stake.")
+        str, typer.Option(metavar="AMOUNT", help="The least money that was at stake.")
     ] = "0",
     limit: Annotated[int, typer.Option(min=1, max=1_000)] = 20,
     page: Annotated[str, typer.Option(metavar="TOKEN", help="Go on where a search stopped.")] = "",
@@ -86,15 +86,19 @@ async def hands(
         )
     player_ids = [each for hand in found.hands for each in hand.player_ids]
     names = {} if as_json else await names_of(target, player_ids)
+
+    def amount(tournament_id: str, chips: int, cents: int) -> str:
+        return f"{chips:,} chips" if tournament_id else format_money(cents)
+
     rows = (
         [
             when(hand.ended_ms, calendar),
             hand.table_id,
             str(hand.hand),
             str(len(hand.player_ids)),
-            "void" if hand.voided else format_money(hand.size_cents),
+            "void" if hand.voided else amount(hand.tournament_id, hand.size_chips, hand.size_cents),
             pretty_cards(hand.board),
-            *([format_money(hand.net_cents)] if player else []),
+            *([amount(hand.tournament_id, hand.net_chips, hand.net_cents)] if player else []),
             ", ".join(names.get(each) or each for each in hand.player_ids),
         ]
         for hand in found.hands

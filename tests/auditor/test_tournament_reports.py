@@ -1,0 +1,157 @@
+"""A real tournament in reports, searches, replays and exports, where its chips are never money."""
+
+# ruff: noqa: F811
+import asyncio
+import json
+import re
+from datetime import UTC, datetime, timedelta
+
+import rtoml
+
+from croupier.client.auditor import Auditor
+from croupier.client.report_csv import to_csv
+from croupier.phh.replay import replay_hand
+from croupier.v1 import tournament_pb2
+from croupier.v1.access_pb2 import ROLE_AUDITOR, ROLE_SUPERVISOR
+from croupier.v1.ledger_pb2 import LedgerEvent
+from croupier.v1.reports_pb2 import TournamentFigures
+from croupier_cli.render import wallet_text
+from tests.auditor.test_report_pages import rows, run
+from tests.auditor.test_service import DAY, as_role, refusal
+from tests.auditor.test_tournaments import event  # noqa: F401
+from tests.dealer.tournament_event import BUY_IN, FEE
+from tests.support.waiting import eventually
+
+BOUNTY, GUARANTEE = 2_00, 50_00
+
+
+async def auditor_of(event):
+    harness, services = event.harness, event.harness.services
+    await harness.start("auditor")
+    return Auditor(services.connect("auditor", services.token(ROLE_AUDITOR)))
+
+
+async def one_day(event, auditor):
+    """The report of a gaming day that began twelve hours ago, so that it holds the whole test."""
+    await event.harness.wallet.books(catch_up=True)
+    assert not (await auditor.caught_up()).findings
+    cut_off = f"{datetime.now(UTC) - timedelta(hours=12):%H}:00"
+    return await auditor.report(time_zone="UTC", cut_off=cut_off)
+
+
+def assert_ties(day):
+    taken_cents = day.win_cents + day.rake_cents + day.tournament_fees_cents - day.overlays_cents
+    assert day.owed_to_players_cents == day.deposits_cents + day.adjustments_cents - taken_cents
+
+
+async def test_a_tournament_from_its_entries_to_its_exports(event, tmp_path):
+    auditor, services = await auditor_of(event), event.harness.services
+    await event.create(bounty_cents=BOUNTY, guarantee_cents=GUARANTEE, once=True)
+    ann, _ = await event.enter(*"ab")
+    [day] = (await one_day(event, auditor)).days
+    assert day.in_tournaments_cents == 2 * (BUY_IN + FEE + BOUNTY)
+    assert_ties(day)
+    books = wallet_text.books(await event.harness.wallet.books())
+    assert re.search(r"at tables +0\.00\nPlayers, in tournaments +26\.00", books)
+
+    await event.enter("c")
+    await eventually(event.shove)
+    report = await one_day(event, auditor)
+    [day], [row], hands = report.days, report.tournaments, (await auditor.find_hands()).hands
+    assert row == TournamentFigures(
+        day=day.day,
+        tournament_id="cup-1",
+        hands=len(hands),
+        entry_count=3,
+        entries_cents=3 * (BUY_IN + FEE + BOUNTY),
+        overlay_cents=GUARANTEE - 3 * BUY_IN,
+        prizes_cents=GUARANTEE,
+        bounties_cents=3 * BOUNTY,
+        fees_cents=3 * FEE,
+    )
+    assert (day.hands, day.drop_cents, day.in_tournaments_cents) == (len(hands), 0, 0)
+    assert_ties(day)
+    assert not report.tables
+    [line] = rows(to_csv(report, "tournaments"))
+    assert (line["entry_count"], line["entries"], line["prizes"]) == ("3", "39.00", "50.00")
+
+    first = (await auditor.find_hands(table_id="cup-1_1", player_id=ann.player_id)).hands[-1]
+    assert (first.tournament_id, first.size_chips) == ("cup-1", 3_000)
+    assert (first.size_cents, first.net_cents) == (0, 0) and first.net_chips in (
+        -1000,
+        0,
+        500,
+        2000,
+    )
+    assert not (await auditor.find_hands(min_size_cents=1)).hands
+    assert await refusal(auditor.hand("cup-1_event", 1)) == "BAD_TABLE_ID"
+    assert await refusal(auditor.past_table("cup-1_event")) == "BAD_TABLE_ID"
+    assert await refusal(anext(auditor.replay(table_id="cup-1_event"))) == "BAD_TABLE_ID"
+
+    told = (await run(services, "audit", "hand", "cup-1_1", "1")).stdout
+    assert "Tournament cup-1" in told and "posts 10 (big blind)" in told and "= 3,000\n" in told
+    assert not re.search(r"\d\.\d\d\b", told)
+    assert "3,000 chips" in (await run(services, "audit", "hands")).stdout
+    verdict = json.loads((await run(services, "audit", "verify", "--json")).stdout)
+    assert verdict["house_cents"] == row.fees_cents - row.overlay_cents
+    assert verdict["owed_to_players_cents"] == day.owed_to_players_cents
+
+    def export(format):
+        options = "--format", format, "--out", tmp_path / format, "--reason", "A test"
+        return run(services, "audit", "export", *options)
+
+    await asyncio.gather(export("jsonl"), export("phh"))
+    entries = map(json.loads, (tmp_path / "jsonl").read_text().splitlines())
+    announced = next(entry["body"] for entry in entries if entry["stream"] == "cup-1_event")
+    assert announced["announced"]["settings"]["guarantee_cents"] == GUARANTEE
+    exported = list(rtoml.load(tmp_path / "phh").values())
+    assert [(hand["_tournament"], replay_hand(hand).verdict) for hand in exported] == [
+        ("cup-1", "agrees")
+    ] * len(hands)
+    assert exported[0]["starting_stacks"] == [1_000] * 3
+
+
+async def test_the_pits_orders_are_significant_events(event):
+    auditor = await auditor_of(event)
+    await event.create()
+    ann, *_ = await event.enter(*"abc")
+    await event.pit.set_paused(event.id, paused=True, reason="A dispute")
+    await event.pit.set_paused(event.id, paused=False, reason="Settled")
+    await event.pit.disqualify(event.id, ann.player_id, reason="Collusion")
+    approver = event.harness.services.token(ROLE_SUPERVISOR, "staff:two")
+    await event.pit.cancel(event.id, tournament_pb2.CANCEL_MODE_ROLL_BACK, "Fire", approver)
+
+    report = await one_day(event, auditor)
+
+    found = {each.kind: each for each in report.significant_events if "cup" in each.subject}
+    assert {kind: (each.subject, each.routine) for kind, each in found.items()} == {
+        "tournament_created": ("cup-1", False),
+        "tournament_opened": ("cup-2", True),
+        "tournament_paused": ("cup-1", False),
+        "tournament_resumed": ("cup-1", False),
+        "player_disqualified": ("cup-1", False),
+        "tournament_cancelled": ("cup-1", False),
+        "hand_voided": ("cup-1_1", False),
+    }
+    assert found["tournament_created"].detail == "name: Test, buy in: 10.00, fee: 1.00"
+    assert found["player_disqualified"].player_id == ann.player_id
+    cancelled = found["tournament_cancelled"]
+    assert cancelled.staff_id and re.fullmatch(
+        "reason: Fire, approved by: .+, mode: roll back", cancelled.detail
+    )
+    [row] = report.tournaments
+    assert (row.voids, row.refunds_cents) == (1, row.entries_cents)
+    assert_ties(report.days[0])
+
+
+async def test_a_refused_payout_is_a_significant_event(builder, services):
+    builder.post(LedgerEvent(tournament_id="cup-1", payout_refused={"fault": "Too much"}))
+    builder.store(services.database)
+    await services.start("auditor")
+    auditor = as_role(services)
+    await auditor.caught_up()
+
+    events = (await auditor.report(DAY)).significant_events
+
+    [found] = [each for each in events if each.kind == "payout_refused"]
+    assert (found.subject, found.detail, found.routine) == ("cup-1", "fault: Too much", False)
