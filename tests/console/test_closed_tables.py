@@ -7,7 +7,11 @@ import re
 from croupier.v1.access_pb2 import ROLE_SUPERVISOR
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSING
 from croupier_console.pages.floor import TABLES_A_PAGE
-from tests.console.harness import unique
+from croupier_console.web.cookies import Cookie
+from tests.console.harness import Person, unique
+from tests.dealer.harness import DealerHarness, holdem
+from tests.support.control import write_control
+from tests.support.waiting import eventually
 
 
 async def test_closed_tables_are_paged_through_and_stay_off_the_first_page(harness):
@@ -28,3 +32,26 @@ async def test_closed_tables_are_paged_through_and_stay_off_the_first_page(harne
         assert ">First<" in second and ">Next<" not in second
     assert not shown(await supervisor.read(f"/floor?state=closed&find={prefix}&game=grand-prix"))
     assert not shown(await supervisor.read("/floor"))
+
+
+async def test_a_closed_table_is_among_the_stopped_while_it_is_frozen(services):
+    dealer = DealerHarness(services)
+    await dealer.start("dealer")
+    for table_id in "cold", "shut":
+        await dealer.pit("OpenTable", table_id=table_id, settings=holdem())
+        await dealer.pit("SetTableStatus", table_id=table_id, status=TABLE_STATUS_CLOSING)
+    await dealer.pit("OpenTable", table_id="open", settings=holdem())
+    console = await services.start("console")
+    async with Person(f"http://{console.settings.http}/") as person:
+        person.carry(services.keys, dealer.supervisor, Cookie.STAFF)
+        for order, due in ("table_frozen", ["cold"]), ("table_released", []):
+            # A new dealer has no closed table in memory.
+            await dealer.stop("dealer")
+            await write_control(services.database, {order: {"table_id": "cold"}})
+            await dealer.start("dealer")
+
+            async def is_listed(due=due):
+                page = await person.read("/floor?state=stopped")
+                return re.findall(r'/floor/tables/(\w+)"', page) == due
+
+            await eventually(is_listed)

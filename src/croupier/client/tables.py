@@ -15,6 +15,10 @@ class Tables:
         """The tables of every dealer, by id."""
         return await self._list(pb.ListTablesRequest(include_closed=include_closed), None)
 
+    async def frozen(self) -> list[pb.TableSummary]:
+        """The tables that the wallet has frozen, closed ones too, by id."""
+        return await self._list(pb.ListTablesRequest(only_frozen=True), None)
+
     async def search(
         self,
         find: str = "",

@@ -56,6 +56,7 @@ class ListTablesRequest(_message.Message):
     ONLY_CLOSED_FIELD_NUMBER: _builtins.int
     FIND_FIELD_NUMBER: _builtins.int
     GAME_FIELD_NUMBER: _builtins.int
+    ONLY_FROZEN_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
     """At most 2,000, which is also the default."""
     page_token: _builtins.str
@@ -66,6 +67,8 @@ class ListTablesRequest(_message.Message):
     """Only tables whose id and name hold each of these words, whatever their case and accents."""
     game: _builtins.str
     """Only tables of this game, as TableSettings names it, such as "grand_prix"."""
+    only_frozen: _builtins.bool
+    """Only tables that the wallet has frozen, whether they are closed or not."""
     def __init__(
         self,
         *,
@@ -75,10 +78,11 @@ class ListTablesRequest(_message.Message):
         only_closed: _builtins.bool = ...,
         find: _builtins.str = ...,
         game: _builtins.str = ...,
+        only_frozen: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["find", b"find", "game", b"game", "include_closed", b"include_closed", "only_closed", b"only_closed", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["find", b"find", "game", b"game", "include_closed", b"include_closed", "only_closed", b"only_closed", "only_frozen", b"only_frozen", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

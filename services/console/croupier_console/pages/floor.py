@@ -68,7 +68,10 @@ async def _figures(ctx: RequestContext) -> dict[str, Any]:
             tables = Page(found[:TABLES_A_PAGE], 1, TABLES_A_PAGE)
             next_after = tables.shown[-1].table_id if len(found) > TABLES_A_PAGE else ""
         else:
-            chosen = _chosen(ctx, overview.tables or [])
+            listed = overview.tables or []
+            if state == "stopped" and overview.tables is not None:
+                listed = await _with_frozen(ctx, listed)
+            chosen = _chosen(ctx, listed)
             tables = Page(chosen, ctx.fields.number("page"), TABLES_A_PAGE)
     return {
         "overview": overview,
@@ -93,6 +96,13 @@ async def _search(ctx: RequestContext) -> list[TableSummary] | None:
             limit=TABLES_A_PAGE + 1,
         )
     )
+
+
+async def _with_frozen(ctx: RequestContext, tables: list[TableSummary]) -> list[TableSummary]:
+    """Adds the frozen tables that are closed. They still wait for a supervisor."""
+    frozen = await if_answered(Tables(ctx.dealers).frozen()) or []
+    by_id = {table.table_id: table for table in (*tables, *frozen)}
+    return [by_id[table_id] for table_id in sorted(by_id)]
 
 
 def _chosen(ctx: RequestContext, tables: list[TableSummary]) -> list[TableSummary]:

@@ -11,7 +11,6 @@ from croupier.v1.access_pb2 import ROLE_PLAYER
 from croupier_dealer.engine.writer_session import DealerWriter
 from croupier_dealer.storage.closed_index import search_text
 from croupier_dealer.tables.live_table import LiveTable
-from croupier_dealer.tables.registry import TableRegistry
 
 MAX_PAGE_SIZE = 2_000
 
@@ -24,7 +23,10 @@ async def list_tables(
     registry, size = writer.registry, min(request.page_size or MAX_PAGE_SIZE, MAX_PAGE_SIZE)
     words = plain_words(request.find) or request.find.split()
     stored: dict[str, bytes] = {}
-    if request.include_closed or request.only_closed:
+    if request.only_frozen:
+        for table_id in list(writer.deps.control.frozen):
+            await registry.fetch(table_id)
+    elif request.include_closed or request.only_closed:
         chains = dict(registry.chains)
         stored = await registry.closed.index.page(
             list(chains), request.page_token, size + 1, game=request.game, words=words
@@ -32,7 +34,7 @@ async def list_tables(
         if registry.chains != chains:
             raise Refused(CallReason.NOT_READY, "some tables are changing dealers")
     response = pb.ListTablesResponse(other_dealers=registry.other_dealers())
-    table_ids = sorted({*stored, *_in_memory(registry, request, words)})
+    table_ids = sorted({*stored, *_in_memory(writer, request, words)})
     for table_id in table_ids[:size]:
         if table_id in registry.tables or table_id in registry.damaged:
             summary = _summary(table_id, registry.tables.get(table_id), caller)
@@ -48,15 +50,15 @@ async def list_tables(
     return response
 
 
-def _in_memory(
-    registry: TableRegistry, request: pb.ListTablesRequest, words: list[str]
-) -> set[str]:
+def _in_memory(writer: DealerWriter, request: pb.ListTablesRequest, words: list[str]) -> set[str]:
+    registry, with_closed = writer.registry, request.include_closed or request.only_frozen
+
     def is_sought(table_id: str) -> bool:
         # Nobody can sit at a tournament's table, so no terminal is offered one.
         if tournament_of(table_id):
             return False
         is_closed = table_id in registry.closed
-        if is_closed != request.only_closed and not (is_closed and request.include_closed):
+        if is_closed != request.only_closed and not (is_closed and with_closed):
             return False
         if not (request.game or words):
             return True
@@ -67,6 +69,8 @@ def _in_memory(
         return all(word in text for word in words)
 
     table_ids = registry.tables.keys() | registry.damaged
+    if request.only_frozen:
+        table_ids &= writer.deps.control.frozen.keys()
     return {each for each in table_ids if each > request.page_token and is_sought(each)}
 
 
