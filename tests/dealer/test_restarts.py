@@ -4,7 +4,9 @@ import asyncio
 
 import psycopg
 import pytest
+from prometheus_client import REGISTRY
 
+from croupier.games.table.snapshot import dump_table, load_table
 from croupier.journal import Writer
 from croupier_dealer.tables import live_table
 from tests.dealer.harness import BALANCE, BUY_IN, grand_prix, holdem, reason, unchanged
@@ -52,6 +54,25 @@ async def test_a_table_comes_back_the_same_from_a_snapshot_or_without(
         database.run(f"UPDATE croupier.table_snapshots {damage}")
         await harness.start("dealer")
         assert (await harness.look()).view == view
+
+
+async def test_a_forged_snapshot_gives_nobody_chips(harness, database, monkeypatch):
+    def forgeries():
+        return REGISTRY.get_sample_value("croupier_forged_records_total", {"kind": "snapshots"})
+
+    monkeypatch.setattr(live_table, "SNAPSHOT_EVERY", 1)
+    await harness.pit("OpenTable", settings=holdem())
+    seat = await harness.join("a")
+    query = "SELECT state FROM croupier.table_snapshots WHERE version = %s"
+    before, update = forgeries(), await harness.look()
+    [(state,)] = await eventually(lambda: database.run(query, (update.version,)))
+    await harness.stop("dealer")
+    table = load_table(state)
+    table.sittings[seat.sitting].stack_cents *= 2
+    database.run("UPDATE croupier.table_snapshots SET state = %s", (dump_table(table),))
+    await harness.start("dealer")
+    assert [each.stack_cents for each in (await harness.look()).view.sittings] == [BUY_IN]
+    assert forgeries() == before + 1
 
 
 async def test_every_command_sent_again_gets_its_first_answer(harness):
