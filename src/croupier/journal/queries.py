@@ -14,3 +14,13 @@ AT = f"""
     SELECT {COLUMNS} FROM unnest(%s::text[], %s::bigint[]) AS place (log, position)
     JOIN croupier.journal USING (log, position) ORDER BY log, position
 """
+OF_STREAMS = f"""
+    SELECT entry.* FROM unnest(%s::text[], %s::bigint[]) AS sought (name, after), LATERAL (
+        SELECT {COLUMNS} FROM croupier.journal
+        WHERE stream = name AND stream <> log AND version > after ORDER BY version LIMIT %s
+    ) AS entry
+"""
+ARCHIVED_STREAMS = """
+    SELECT name FROM unnest(%s::text[], %s::bigint[]) AS sought (name, after)
+    WHERE EXISTS (SELECT FROM croupier.archive_streams WHERE stream = name AND last_version > after)
+"""

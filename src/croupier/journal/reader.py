@@ -1,6 +1,7 @@
 """Reading the journal, through a pool of connections. Archived entries come from their files."""
 
 import asyncio
+from collections import Counter
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import (
     AbstractAsyncContextManager,
@@ -259,6 +260,22 @@ class Journal:
         """A table's entries that follow a version."""
         rows = await self.rows(queries.OF_STREAM, (stream, after, limit))
         return await self._page(rows, lookups.in_stream(as_entries(rows), stream, after, limit))
+
+    async def stream_ends(self, after: Mapping[str, int], limit: int) -> dict[str, list[Entry]]:
+        """All that follows a version in each of many streams, at the cost of a few queries.
+
+        It leaves out any stream that has `limit` entries there or more, or some that are archived.
+        """
+        sought = list(after), list(after.values())
+        rows = await self.rows(queries.OF_STREAMS, (*sought, limit))
+        counts = Counter(row[2] for row in rows)
+        ends: dict[str, list[Entry]] = {name: [] for name in after if counts[name] < limit}
+        # Asked second, so that it also finds entries that were archived during the read.
+        for (stream,) in await self.rows(queries.ARCHIVED_STREAMS, sought):
+            ends.pop(stream, None)
+        for entry in await self._vouched([row for row in rows if row[2] in ends]):
+            ends[entry.stream].append(entry)
+        return ends
 
     async def streams(self, log: str) -> list[str]:
         """The ids of all tables that were ever opened in a log."""

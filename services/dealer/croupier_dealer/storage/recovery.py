@@ -1,5 +1,6 @@
 """Rebuilding a table from the journal, with the deck of its hand in play."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from croupier.games.deck import Deck
@@ -10,6 +11,7 @@ from croupier.runtime.security.seals import BrokenSeal, DealerSeal
 from croupier.v1.events_pb2 import TableEvent
 
 _PAGE = 2_000
+_MOST_IN_AN_END = 500
 
 
 class DamagedTable(Exception):
@@ -23,15 +25,28 @@ class Recovered(NamedTuple):
     buy_in_requests: list[Entry]
 
 
+async def read_ends(
+    journal: Journal, table_ids: list[str], snapshots: Mapping[str, Table]
+) -> dict[str, list[Entry]]:
+    """The entries after each table's snapshot, for those where many can be read at once."""
+    after = {each: snapshots[each].version if each in snapshots else 0 for each in table_ids}
+    try:
+        return await journal.stream_ends(after, _MOST_IN_AN_END)
+    except (UnvouchedEntry, ArchiveError):
+        # Each table is then read by itself, so that only the damaged one is quarantined.
+        return {}
+
+
 async def recover(
     journal: Journal,
     seal: DealerSeal,
     table_id: str,
     snapshot: Table | None,
+    end: list[Entry] | None = None,
 ) -> Recovered:
-    """Rebuilds a table from its snapshot, if it has one, and the entries that follow."""
+    """Rebuilds a table from any snapshot and the entries that follow, which `end` may have."""
     try:
-        table, sealed_secret = await _replay(journal, table_id, snapshot)
+        table, sealed_secret = await _replay(journal, table_id, snapshot, end)
         requests: list[Entry] = []
         for sitting in table.sittings.values():
             if sitting.buy_in_request:
@@ -47,10 +62,13 @@ async def recover(
     return Recovered(table, Deck(secret), requests)
 
 
-async def _replay(journal: Journal, table_id: str, table: Table | None) -> tuple[Table, bytes]:
+async def _replay(
+    journal: Journal, table_id: str, table: Table | None, end: list[Entry] | None
+) -> tuple[Table, bytes]:
     sealed_secret = b""
     while True:
-        page = await journal.stream(table_id, table.version if table else 0, _PAGE)
+        after = table.version if table else 0
+        page = await journal.stream(table_id, after, _PAGE) if end is None else end
         try:
             table = table or _opened(table_id, page[0])
             for entry in page:

@@ -22,7 +22,7 @@ from croupier.tournament_ids import is_tournament_table
 from croupier.v1.control_pb2 import ControlEvent
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED, TableSettings, TableStatus
 from croupier_dealer.reasons import DealerReason
-from croupier_dealer.storage.recovery import DamagedTable, Recovered, recover
+from croupier_dealer.storage.recovery import DamagedTable, Recovered, read_ends, recover
 from croupier_dealer.tables import control_orders
 from croupier_dealer.tables.closed_tables import RecentIds
 from croupier_dealer.tables.live_table import SNAPSHOT_EVERY, LiveTable, TableContext
@@ -31,6 +31,8 @@ log = structlog.get_logger()
 
 MAX_TABLES = 25_000
 _UNLOAD_EVERY_S = 1.0
+# Few enough that applying their entries does not hold the other tables up for long.
+_LOADED_AT_ONCE = 50
 # Control events that name no player or table. The subject of a revocation may be a terminal.
 _ABOUT_ANY_TABLE = ("subject_revoked", "floor_shut", "list_left")
 
@@ -135,19 +137,8 @@ class TableRegistry:
 
     async def load_log(self, chain: Chain, table_ids: list[str]) -> None:
         """Loads a log's tables that are not closed, and opens its seed tables that are missing."""
-        snapshots = await self._deps.snapshots.load(table_ids)
-        for table_id in table_ids:
-            try:
-                recovered = await self._recover(table_id, snapshots.get(table_id))
-            except DamagedTable:
-                log.exception("table quarantined", table=table_id)
-                self.damaged.add(table_id)
-                continue
-            if recovered.table.status == TABLE_STATUS_CLOSED:
-                # It closed under release 0.1.0, or the list has been emptied.
-                self.closed.index.add(recovered.table)
-            else:
-                self._serve(chain, recovered)
+        for first in range(0, len(table_ids), _LOADED_AT_ONCE):
+            await self._load_tables(chain, table_ids[first : first + _LOADED_AT_ONCE])
         seeds = [table_id for table_id in self._deps.seeds if table_log(table_id) == chain.log]
         taken = await self.closed.index.ever_opened(seeds)
         self.chains[chain.log] = chain
@@ -218,9 +209,29 @@ class TableRegistry:
             return [tables[table_id]] if table_id in tables else []
         return tables.values() if order.WhichOneof("fact") in _ABOUT_ANY_TABLE else []
 
-    async def _recover(self, table_id: str, snapshot: Table | None) -> Recovered:
+    async def _load_tables(self, chain: Chain, table_ids: list[str]) -> None:
+        snapshots = await self._deps.snapshots.load(table_ids)
+        ends = await read_ends(self._deps.journal, table_ids, snapshots)
+        for table_id in table_ids:
+            try:
+                recovered = await self._recover(
+                    table_id, snapshots.get(table_id), ends.get(table_id)
+                )
+            except DamagedTable:
+                log.exception("table quarantined", table=table_id)
+                self.damaged.add(table_id)
+                continue
+            if recovered.table.status == TABLE_STATUS_CLOSED:
+                # It closed under release 0.1.0, or the list has been emptied.
+                self.closed.index.add(recovered.table)
+            else:
+                self._serve(chain, recovered)
+
+    async def _recover(
+        self, table_id: str, snapshot: Table | None, end: list[Entry] | None = None
+    ) -> Recovered:
         deps, saved_version = self._deps, snapshot.version if snapshot else 0
-        recovered = await recover(deps.journal, deps.dealer_seal, table_id, snapshot)
+        recovered = await recover(deps.journal, deps.dealer_seal, table_id, snapshot, end)
         table = recovered.table
         # A closed table has no next hand after which to take a snapshot.
         if table.status == TABLE_STATUS_CLOSED and table.version > saved_version + SNAPSHOT_EVERY:

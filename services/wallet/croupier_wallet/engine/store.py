@@ -9,6 +9,7 @@ from croupier.journal import LEDGER_LOG, Connection, Entry, Head, Journal, Page,
 from croupier.runtime.forgeries import FORGED_RECORDS
 from croupier.runtime.security.keys import Tagger
 from croupier_wallet.books.personal_data import PersonalDataChange
+from croupier_wallet.books.state import LAYOUT_KEY
 from croupier_wallet.engine.book_digests import ROOT_KEY, BookDigests, ForgedBooks, bucket_keys
 from croupier_wallet.identity import people
 
@@ -113,8 +114,8 @@ class PostgresStore:
         return self._digests, saved
 
     async def _drop_forged(self, forged: ForgedBooks) -> None:
-        # Books that have gone altogether were only dropped.
-        if await self._journal.rows(_READ, ([ROOT_KEY],)):
+        # Books that have no layout were only dropped, though a save may have come since.
+        if await self._journal.rows(_READ, ([LAYOUT_KEY],)):
             log.error("forged books dropped, to be rebuilt from the ledger", key=str(forged))
             FORGED_RECORDS.labels("books").inc()
         await self.drop_records()
