@@ -5,9 +5,12 @@ from croupier.refusals import CallReason, Refused
 from croupier.tournaments.events import TournamentFact
 from croupier.tournaments.purchases import about
 from croupier.tournaments.reasons import TournamentReason
-from croupier.tournaments.state import RULES_VERSION, Tournament
+from croupier.tournaments.state import RULES_VERSION, Phase, Tournament
 from croupier.v1 import tournament_pb2 as pb
 from croupier.v1.tournament_pb2 import TournamentEvent
+
+# The most of a break that an outage gives back.
+_BREAK_KEPT_MS = 120_000
 
 
 def announce(tournament: Tournament, commitment: bytes) -> TournamentFact:
@@ -60,5 +63,9 @@ def step_clock(step_ms: int) -> TournamentFact:
 def restart_clock(tournament: Tournament, lost_ms: int, now_ms: int) -> TournamentFact:
     """Gives back the time in which no dealer was running. That began after the last event."""
     lost_ms = max(0, min(lost_ms, now_ms - tournament.time_ms))
+    # Nothing is recorded in a break, so all of it that has passed would look like an outage.
+    is_timed = tournament.paused_ms is not None or tournament.busts or tournament.deal
+    if tournament.phase == Phase.BREAK and not is_timed:
+        lost_ms = min(lost_ms, max(0, now_ms + _BREAK_KEPT_MS - tournament.phase_ends_ms))
     moved = TournamentEvent.ClockMoved(step_ms=lost_ms, outage=True)
     return TournamentFact(TournamentEvent(clock_moved=moved))

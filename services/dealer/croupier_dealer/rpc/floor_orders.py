@@ -99,12 +99,16 @@ async def _order_tournaments(
             raise Refused(TableReason.STATUS_UNCHANGED)
         return [pit.set_paused(live.tournament, paused=paused, for_floor=True)]
 
+    async def order(own_id: str) -> None:
+        own_key, find = f"{key}\t{own_stream(own_id)}", partial(tournaments.tournament, own_id)
+        await _changes(writer, Request(own_key, request, find, decide, private))
+
     tournaments.logs()
-    for own_id in sorted(tournaments.running):
-        find = partial(tournaments.tournament, own_id)
-        await _changes(
-            writer, Request(f"{key}\t{own_stream(own_id)}", request, find, decide, private)
-        )
+    # One may start while the order waits for its turn, and so open the next of its series.
+    ordered: set[str] = set()
+    while own_ids := sorted(tournaments.running.keys() - ordered):
+        ordered.update(own_ids)
+        await asyncio.gather(*map(order, own_ids))
 
 
 async def _changes(writer: DealerWriter, order: Request[Any]) -> bool:

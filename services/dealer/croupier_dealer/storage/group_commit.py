@@ -9,12 +9,12 @@ moved on. A commit would fail and stop it, so with nothing to commit it asks the
 
 import asyncio
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from croupier.journal import Connection, Entry, Writer
+from croupier.journal import Chain, Connection, Entry, Writer
 from croupier.refusals import CallReason, Refused
 from croupier_dealer import metrics
 
@@ -51,6 +51,21 @@ class GroupCommit:
 
     def add(self, entry: Entry) -> None:
         self._entries.append(entry)
+
+    @contextmanager
+    def all_or_none(self, chain: Chain) -> Iterator[None]:
+        """Drops the log's entries that the block has added, if it raises. The block must not wait.
+
+        The caller must then discard whatever in memory has applied them.
+        """
+        head = chain.position, chain.hash
+        entries = len(self._entries)
+        try:
+            yield
+        except Exception:
+            chain.position, chain.hash = head
+            del self._entries[entries:]
+            raise
 
     def before_commit(self, prepare: Callable[[], None]) -> None:
         """Asks for a commit, and calls `prepare` just before it."""

@@ -1,11 +1,11 @@
 """A tournament in play: the pure rules joined to a log, a clock and its live tables.
 
 An event and the table orders that follow from it are recorded with no wait between them. They are
-in one log, so they reach the journal in one commit.
+in one log, so they reach the journal in one commit. After an error among them, none does.
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -30,6 +30,7 @@ from croupier.v1.events_pb2 import TableEvent, TablePrivate
 from croupier.v1.table_order_pb2 import TableOrder
 from croupier.v1.tournament_pb2 import TournamentEvent
 from croupier_dealer.dependencies import Dependencies
+from croupier_dealer.reasons import DealerReason
 from croupier_dealer.storage.group_commit import GroupCommit
 from croupier_dealer.tables import control_orders
 from croupier_dealer.tables.clock import Clock
@@ -40,6 +41,8 @@ from croupier_dealer.tournaments.recovery import draws_context
 log = structlog.get_logger()
 
 _QUARANTINED = TournamentReason.TOURNAMENT_QUARANTINED
+# A start goes by the wall clock, which may be set while a timer runs. So it is read this often.
+_LONGEST_WAIT_MS = 5_000
 
 
 class TournamentContext(NamedTuple):
@@ -50,6 +53,8 @@ class TournamentContext(NamedTuple):
     tables: TableRegistry
     # Called with each event, once it and its orders are recorded.
     on_event: Callable[["LiveTournament", TournamentEvent], None]
+    # The tournaments whose cancellation has met an error at a table, and so was not recorded.
+    failed_cancels: set[str]
 
 
 class LiveTournament:
@@ -60,7 +65,7 @@ class LiveTournament:
         # Why this copy of the tournament takes no more commands, once it does not.
         self.ended: Refused | None = None
         self.watchers = 0
-        self._deps, self._commits, self._tables, self._on_event = context
+        self._deps, self._commits, self._tables, self._on_event, self._failed_cancels = context
         self._draws = draws
         self._loop = asyncio.get_running_loop()
         self._clock = Clock(self._deps.now_ms, self._loop.time, tournament.time_ms)
@@ -174,7 +179,8 @@ class LiveTournament:
         except Exception as error:
             self.quarantine(error)
         else:
-            self._set_timer(None if wake_ms is None else wake_ms - self._clock.now_ms())
+            wait_ms = wake_ms and min(wake_ms - self._clock.now_ms(), _LONGEST_WAIT_MS)
+            self._set_timer(wait_ms)
 
     def sit_out(self, entry: int) -> None:
         """Has the table play for someone who may not."""
@@ -208,40 +214,58 @@ class LiveTournament:
         self.check_live()
         orders = orders_for(tournament, event)
         name = apply(tournament, fact, now_ms)
-        entry = self.chain.add(
-            KINDS[name],
-            tournament.time_ms,
-            event.SerializeToString(),
-            private.SerializeToString() if private is not None else b"",
-            request,
-            own_stream(tournament.id),
-            tournament.version,
-        )
-        self._commits.add(entry)
-        self._commits.after_commit(asyncio.Event.set, self._changed)
-        if orders:
-            self._give_orders(orders)
-        self._on_event(self, event)
-        return entry
-
-    def _give_orders(self, orders: list[TableOrder]) -> None:
-        """The tables move on only after the last order, so that no hand ends among the orders."""
-        ordered: dict[LiveTable, None] = {}
-        away: set[int] = set()
         self._is_recording = True
         try:
-            for order in orders:
-                try:
-                    ordered[self._give(order, away)] = None
-                except Refused:
-                    # Nothing that is wrong with a table may stop a cancelled event's refunds.
-                    if not self.tournament.cancel_mode:
-                        raise
+            with self._commits.all_or_none(self.chain):
+                entry = self.chain.add(
+                    KINDS[name],
+                    tournament.time_ms,
+                    event.SerializeToString(),
+                    private.SerializeToString() if private is not None else b"",
+                    request,
+                    own_stream(tournament.id),
+                    tournament.version,
+                )
+                self._commits.add(entry)
+                ordered = self._give_orders(orders)
+            # The tables move on only after the last order, so that no hand ends among the orders.
             for live in ordered:
                 live.wake_house()
         finally:
             self._is_recording = False
-        self._report_hands()
+        self._commits.after_commit(asyncio.Event.set, self._changed)
+        if ordered:
+            self._report_hands()
+        self._on_event(self, event)
+        return entry
+
+    def _give_orders(self, orders: list[TableOrder]) -> Iterable[LiveTable]:
+        ordered: dict[LiveTable, None] = {}
+        away: set[int] = set()
+        for count, order in enumerate(orders, 1):
+            try:
+                ordered[self._give(order, away)] = None
+            except Exception:
+                # A table that fails a cancellation a second time must not stop the refunds.
+                if self.tournament.cancel_mode and self.tournament.id in self._failed_cancels:
+                    continue
+                if self.tournament.cancel_mode:
+                    self._failed_cancels.add(self.tournament.id)
+                self._discard_tables(orders[:count])
+                raise
+        return ordered
+
+    def _discard_tables(self, dropped: list[TableOrder]) -> None:
+        """These tables are ahead of the journal. Those that it has are loaded again on a resume."""
+        for order in dropped:
+            if (live := self._tables.tables.get(order.table_id)) is None:
+                continue
+            if live.ended is None:
+                live.end(Refused(DealerReason.TABLE_QUARANTINED, order.table_id))
+            self._tables.closed.forget(order.table_id)
+            self._tables.closed.index.remove(order.table_id)
+            if order.HasField("open"):
+                del self._tables.tables[order.table_id]
 
     def _give(self, order: TableOrder, away: set[int]) -> LiveTable:
         """`away` has the entries that were sitting out at the table that they have just left."""

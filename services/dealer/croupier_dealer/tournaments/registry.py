@@ -61,7 +61,7 @@ class TournamentRegistry:
         # Tournaments that could not be loaded, so that there is no copy in memory.
         self.damaged: set[str] = set()
         self._deps, self._commits, self._tables = deps, commits, tables
-        self._context = TournamentContext(deps, commits, tables, self._on_event)
+        self._context = TournamentContext(deps, commits, tables, self._on_event, set())
         self._ask_wallet = ask_wallet
         self._loaded: dict[str, Chain] = {}
         self._ended: OrderedDict[str, LiveTournament] = OrderedDict()
@@ -198,18 +198,21 @@ class TournamentRegistry:
         self, chain: Chain, own_id: str, stopped_ms: int = 0, pause: TablePrivate | None = None
     ) -> bool:
         """Returns whether the journal has the tournament."""
+        was_known = self._is_known(own_id)
         try:
             recovered = await recover(self._deps.journal, self._deps.dealer_seal, own_id)
-            ends = await self._unreported_hands(recovered) if recovered else []
+            # It may have been announced while the journal was read, and may even have ended.
+            if self._is_known(own_id) and not was_known:
+                return True
+            if recovered is None:
+                return False
+            ends = await self._unreported_hands(recovered)
         except DamagedTournament:
+            self._check_held(chain)
             log.exception("tournament quarantined", tournament=own_id)
             self.damaged.add(own_id)
             return True
-        if self._tables.chains.get(chain.log) is not chain:
-            raise Refused(CallReason.NOT_READY, "the tournament is moving")
-        # It may have been announced while the journal was read.
-        if recovered is None or (own_id in self.running and not self._is_quarantined(own_id)):
-            return own_id in self.running
+        self._check_held(chain)
         tournament = recovered.tournament
         live = LiveTournament(self._context, chain, tournament, recovered.draws)
         self.damaged.discard(own_id)
@@ -219,8 +222,24 @@ class TournamentRegistry:
         self.running[own_id] = live
         for request in recovered.requests:
             self._ask_wallet(live, request)
+        if tournament.has_started:
+            self._open_missing_successor(live)
         live.resume(stopped_ms, ends, pause)
         return True
+
+    def _open_missing_successor(self, live: LiveTournament) -> None:
+        """An error at an event's start may have kept the next of its series from opening."""
+        tournament = live.tournament
+        series = series_of(tournament.id)
+        if tournament.id == tournament_id(series, self._last_numbers.get(series, 0)):
+            try:
+                self._open(live.chain, series, successor(tournament.settings, live.now_ms()))
+            except Exception as error:
+                live.quarantine(error)
+
+    def _check_held(self, chain: Chain) -> None:
+        if self._tables.chains.get(chain.log) is not chain:
+            raise Refused(CallReason.NOT_READY, "the tournament is moving")
 
     async def _unreported_hands(self, recovered: Recovered) -> list[TournamentFact]:
         """Reports of the hands that ended, or that a restore voided, with no tournament in play."""
@@ -275,13 +294,17 @@ class TournamentRegistry:
 
 async def _report(tournament: Tournament, live: LiveTable, begun_at: int) -> TournamentFact:
     table = live.table
-    entries = await live.history(table.start_version, _MOST_HAND_ENTRIES)
+    try:
+        entries = await live.history(table.start_version, _MOST_HAND_ENTRIES)
+    except Refused:
+        if not live.quarantined:
+            raise
+        entries = []
     for entry in entries:
         if entry.kind in ("showdown", "void") and entry.position > begun_at:
             end = TableEvent.FromString(entry.body)
             return hand_reports.report(tournament, end, partial(_entry_of, table))
-    # An error came between the tournament's order and the deal.
-    return hand_reports.voided(table.id)
+    raise DamagedTournament(f"{tournament.id}: the end of the hand at {table.id} cannot be read")
 
 
 def _entry_of(table: Table, sitting: int) -> int:
