@@ -36,6 +36,7 @@ def main():
 def _print_totals(reports, failures):
     faults = sum((report.faults for report in reports), Counter())
     entries = sum((report.entries for report in reports), Counter())
+    tournaments = sum((report.tournaments for report in reports), Counter())
     totals = {
         "seeds passed": len(reports),
         "seeds failed": failures,
@@ -44,7 +45,10 @@ def _print_totals(reports, failures):
         "commands answered": sum(report.commands for report in reports),
         "faults": faults.total(),
     }
-    for name, number in (totals | {f"  {kind}": faults[kind] for kind in sorted(faults)}).items():
+    totals |= {f"  {kind}": faults[kind] for kind in sorted(faults)}
+    totals["tournaments"] = entries["tournament_closed"]
+    totals |= {f"  {name}": tournaments[name] for name in sorted(tournaments)}
+    for name, number in totals.items():
         print(f"{name:26}{number:10,}")
     if len(reports) == 1:
         print(f"fingerprint {reports[0].fingerprint:>24}")

@@ -10,7 +10,7 @@ from tests.simulator.watch import COMMANDS
 
 
 class Directory:
-    """Where the terminals believe each table to be."""
+    """Where the terminals believe each table or tournament to be."""
 
     def __init__(self, world):
         self._world = world
@@ -60,7 +60,8 @@ class Person:
 
     async def _call(self, method, request):
         world = self._world
-        table_id = None if method == "JoinList" else getattr(request, "table_id", None)
+        named = (getattr(request, name, "") for name in ("table_id", "tournament_id", "series"))
+        table_id = None if method == "JoinList" else max(named)
         address = world.directory.dealer_of(table_id) if table_id else world.floor.wallet_address()
         try:
             return await world.network.call(address, method, request, self.caller)

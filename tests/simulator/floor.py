@@ -23,6 +23,7 @@ from croupier_dealer.engine.log_ownership import LogOwner
 from croupier_dealer.publishing.relay import Relay
 from croupier_dealer.rpc.dealer_servicer import DealerServicer
 from croupier_dealer.rpc.pit_servicer import PitServicer
+from croupier_dealer.rpc.tournament_servicer import TournamentServicer
 from croupier_dealer.storage.snapshots import Snapshots
 from croupier_wallet import service as wallet_service
 from tests.simulator.faults import TIMED_CHANCES, TableError
@@ -36,6 +37,7 @@ WALLETS = ("wallet-a", "wallet-b")
 _STOP_MS = 15_000
 _CLOCK_ERRORS_MS = (HOUR_MS, 2 * HOUR_MS, 365 * DAY_MS)
 _AUDITOR_KEY = X25519PrivateKey.from_private_bytes(bytes(range(32)))
+AUDITOR_SEAL = AuditorSeal(b"audi", _AUDITOR_KEY.public_key(), lambda key_id: _AUDITOR_KEY)
 _DEALER = Caller("dealer", ROLE_SERVICE)
 # A token is its holder's id, and no rate is too high.
 _TOKENS = SimpleNamespace(
@@ -136,7 +138,7 @@ class Floor:
             relay=Relay(journal, self._world.bus, process.now_ms),
             control=control,
             dealer_seal=self._failing(DealerSeal(b"deal", lambda key_id: bytes(32))),
-            auditor_seal=self._failing(AuditorSeal(b"audi", _AUDITOR_KEY.public_key(), None)),
+            auditor_seal=self._failing(AUDITOR_SEAL),
             rank_packed=self._rank_packed,
             answer_buy_ins=self._answer_buy_ins,
             seeds=self._seeds,
@@ -145,6 +147,7 @@ class Floor:
         )
         dealer = LogOwner(deps, process.set_ready)
         process.serve([DealerServicer(dealer, _TOKENS, _RATES), PitServicer(dealer, _TOKENS)])
+        process.serve([TournamentServicer(dealer, _TOKENS)])
         await dealer.run()
 
     async def _serve_wallet(self, process, journal, control):

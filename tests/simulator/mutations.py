@@ -6,6 +6,7 @@ from unittest.mock import patch
 from croupier.games.deck import Deck
 from croupier.games.table import play
 from croupier.journal import START, TABLE_LOGS
+from croupier.tournaments import table_orders
 from croupier_dealer.engine.idempotency import IdempotentCommands
 from croupier_dealer.outbound.buy_ins import BuyIns
 from croupier_dealer.publishing.relay import Relay
@@ -16,11 +17,15 @@ from croupier_dealer.tables.clock import Clock
 from croupier_dealer.tables.live_table import LiveTable
 from croupier_dealer.tables.principals import Principals
 from croupier_dealer.tables.subscribers import Subscribers
+from croupier_dealer.tournaments.live_tournament import LiveTournament
+from croupier_dealer.tournaments.registry import TournamentRegistry
+from croupier_wallet.books import tournaments
 from croupier_wallet.books.ledger_writer import LedgerWriter
 from croupier_wallet.engine.command_loop import CommandLoop
 from croupier_wallet.engine.store import PostgresStore
 from croupier_wallet.engine.writer_session import WalletWriter
 from tests.simulator.model.guarantees import Guarantee
+from tests.simulator.world import TOURNAMENT_SEEDS
 
 
 class Mutation(NamedTuple):
@@ -29,6 +34,7 @@ class Mutation(NamedTuple):
     # Called with the original, and then with its arguments.
     replacement: object
     breaks: Guarantee
+    seeds: range
 
     def planted(self):
         original = getattr(self.owner, self.name)
@@ -40,9 +46,9 @@ class Mutation(NamedTuple):
 MUTATIONS = {}
 
 
-def _replaces(owner, name, breaks):
+def _replaces(owner, name, breaks, seeds=range(1, 31)):
     def register(replacement):
-        MUTATIONS[replacement.__name__] = Mutation(owner, name, replacement, breaks)
+        MUTATIONS[replacement.__name__] = Mutation(owner, name, replacement, breaks, seeds)
 
     return register
 
@@ -143,6 +149,32 @@ def dealer_times_turns_by_the_wall_clock(follow_clock, live):
 @_replaces(hand_commands, "_came_from", Guarantee.ONCE)
 def dealer_takes_another_action_for_a_retry(came_from, *arguments):
     return True
+
+
+@_replaces(table_orders, "_unseat", Guarantee.TOURNAMENTS, TOURNAMENT_SEEDS[:30])
+def dealer_leaves_a_moved_player_seated(unseat, tournament, entrant, moving_to=""):
+    return () if moving_to else unseat(tournament, entrant)
+
+
+@_replaces(LiveTournament, "_record", Guarantee.HISTORY, TOURNAMENT_SEEDS[:30])
+def dealer_rigs_a_draw(record, live, fact, *arguments):
+    """Only the auditor redoes draws."""
+    if len(seats := fact.event.seats_drawn.seats) > 1:
+        seats[0].entry, seats[1].entry = seats[1].entry, seats[0].entry
+    return record(live, fact, *arguments)
+
+
+@_replaces(TournamentRegistry, "_unreported_hands", Guarantee.PROGRESS, TOURNAMENT_SEEDS[:30])
+async def dealer_forgets_hands_that_ended_in_a_quarantine(unreported_hands, registry, recovered):
+    return []
+
+
+@_replaces(tournaments, "answer", Guarantee.MONEY, TOURNAMENT_SEEDS[:30])
+def wallet_keeps_a_cent_of_each_prize(answer, *arguments):
+    answered = answer(*arguments)
+    if answered.HasField("prize_paid"):
+        answered.prize_paid.amount_cents -= 1
+    return answered
 
 
 async def _nothing():

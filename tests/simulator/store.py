@@ -73,6 +73,7 @@ class Store:
                 self.streams[entry.stream].append(entry)
             if entry.request and entry.kind not in ("bet", "withdraw"):
                 self.requests[entry.request] = entry
+        self.world.history.committed(entries)
 
     @asynccontextmanager
     async def connect(self, role):
@@ -251,10 +252,15 @@ class Reader:
         if "version = 1" in query:
             return await self.query(lambda: [(t,) for t in params[0] if self._store.streams.get(t)])
         if "INSERT" in query:
-            # A snapshot is read back with the journal's hash at its version, which is its own.
-            rows = {row[0]: (*row, row[2]) for row in zip(*params[1:], strict=True)}
+            rows = {row[0]: row for row in zip(*params[1:], strict=True)}
             return await self.query(lambda: snapshots.update(rows))
-        return await self.query(lambda: [snapshots[t] for t in params[0] if t in snapshots])
+        return await self.query(lambda: [self._snapshot(t) for t in params[0] if t in snapshots])
+
+    def _snapshot(self, table_id):
+        """With the hash that the journal has at its version."""
+        _, version, *_ = row = self._store.snapshots[table_id]
+        stored = self._store.streams.get(table_id, [])[version - 1 : version]
+        return *row, stored[0].hash if stored else None
 
     def _closed_tables(self, params):
         """A log's tables that are not closed, or a page of closed ones. Nobody here searches."""
@@ -267,6 +273,7 @@ class Reader:
             for table_id, log, _, _, by_floor, summary in sorted(closed.values())
             if log in params["logs"]
             and table_id > params["after"]
+            and "_" not in table_id
             and by_floor >= params["by_floor"]
         ][: params["limit"]]
 

@@ -1,12 +1,13 @@
 import os
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from tests.simulator.mutations import MUTATIONS
-from tests.simulator.world import Failure, simulate
+from tests.simulator.world import TOURNAMENT_SEEDS, Failure, simulate
 
 _ROOT = Path(__file__).parents[2]
 
@@ -15,6 +16,19 @@ _ROOT = Path(__file__).parents[2]
 def test_the_guarantees_hold_under_faults(seed):
     report = simulate(seed)
     assert report.faults.total() and report.commands
+
+
+def test_tournaments_meet_moves_hand_for_hand_failovers_and_payouts():
+    wanted = {
+        *("late entries", "rebuys", "moves to balance", "moves by a draw", "hand-for-hand rounds"),
+        *("failovers in mid-event", "payouts", "played to the end"),
+    }
+    met = Counter()
+    for seed in TOURNAMENT_SEEDS[2:20]:
+        met += simulate(seed).tournaments
+        if wanted <= met.keys():
+            return
+    pytest.fail(f"no seed had {sorted(wanted - met.keys())}")
 
 
 def test_a_seed_gives_the_same_run_in_another_process_with_another_hash_order():
@@ -37,7 +51,7 @@ def test_a_planted_fault_is_caught(name):
     """A fault may break several guarantees, so seeds are tried until it breaks its own."""
     mutation = MUTATIONS[name]
     with mutation.planted():
-        for seed in range(1, 31):
+        for seed in mutation.seeds:
             try:
                 simulate(seed)
             except Failure as failure:

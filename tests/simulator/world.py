@@ -1,6 +1,7 @@
 """One seed's run: half a minute of play under faults, then calm, and then the last checks."""
 
 import asyncio
+import sys
 from collections import Counter
 from contextlib import ExitStack
 from hashlib import sha256
@@ -12,11 +13,14 @@ from unittest.mock import patch
 from structlog.testing import capture_logs
 
 from croupier.runtime.errors import first_error
+from croupier.tournament_ids import tournament_of
 from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
+from tests.simulator.audit import check_audit
 from tests.simulator.bus import Bus
 from tests.simulator.callers import Directory
+from tests.simulator.entrants import Entrant
 from tests.simulator.faults import Faults, TableError
-from tests.simulator.floor import Floor
+from tests.simulator.floor import AUDITOR_SEAL, Floor
 from tests.simulator.loop import VirtualLoop
 from tests.simulator.model.guarantees import Guarantee, require
 from tests.simulator.model.history import History
@@ -26,10 +30,13 @@ from tests.simulator.players import Kiosk
 from tests.simulator.store import Store
 from tests.simulator.supervisor import Supervisor
 from tests.simulator.tables import any_settings
+from tests.simulator.tournament_director import TournamentDirector
 from tests.simulator.watch import Watch
 
 _FAULTY_TENTHS = 300
 _MAX_WAIT_S = 60
+# Every third seed holds tournaments too.
+TOURNAMENT_SEEDS = range(3, sys.maxsize, 3)
 
 # Each seed shrinks some sizes, so that a short run reaches the code that a long one would.
 _SIZES = {
@@ -41,12 +48,16 @@ _SIZES = {
     "croupier_wallet.engine.store._SPAN": (7, 60, 5_000),
     "croupier_wallet.engine.writer_session._SAVE_ENTRIES": (3, 20, 25_000),
     "croupier_wallet.books.state._MOST_IN_MEMORY": (3, 50_000),
+    "croupier_dealer.tournaments.recovery._PAGE": (16, 2_000),
+    "croupier_dealer.tournaments.registry._ENDED_KEPT": (1, 32),
+    "croupier.tournaments.evolve.DEAL_MS": (3_000,),
 }
 
 
 class Report(NamedTuple):
     faults: Counter
     entries: Counter
+    tournaments: Counter
     commands: int
     # Of every fault, stored entry and answer, with its time.
     fingerprint: str
@@ -77,6 +88,9 @@ class World:
     def __init__(self, seed, trace):
         self.rng, self.loop = Random(seed), VirtualLoop()
         self.is_open, self.request_numbers = True, count(1)
+        self._has_tournaments = seed in TOURNAMENT_SEEDS
+        # The tournaments that a planted error has struck.
+        self._struck = set()
         self._trace, self._fingerprint = trace, sha256()
         self.faults = Faults(self.rng, self.note)
         self.history = History(self.note)
@@ -104,6 +118,10 @@ class World:
         ]
         onlooker = Watch(self, self.rng.choice(self.table_ids))
         people = [self.loop.spawn(person.run()) for person in (*kiosks, Supervisor(self))]
+        entrants = self._entrants() if self._has_tournaments else []
+        if entrants:
+            people += [self.loop.spawn(entrant.run()) for entrant in entrants]
+            people.append(self.loop.spawn(TournamentDirector(self).run(len(entrants))))
         for _ in range(_FAULTY_TENTHS):
             await asyncio.sleep(0.1)
             self.floor.inject_timed_faults()
@@ -111,15 +129,24 @@ class World:
         self.floor.set_clocks_right()
         self.is_open = False
         self.note("faults stop")
-        await self._settle(people, [onlooker, *(kiosk.watch for kiosk in kiosks if kiosk.watch)])
-        await self._check_balances([player for kiosk in kiosks for player in kiosk.players])
+        self.loop.spawn(TournamentDirector(self).close_down())
+        watches = [each.watch for each in (*kiosks, *entrants) if each.watch]
+        await self._settle(people, [onlooker, *watches])
+        await self._check_balances([*(p for kiosk in kiosks for p in kiosk.players), *entrants])
         await self._check_times(kiosks[0].players[0])
+        check_audit(self.store.logs, AUDITOR_SEAL.open)
         return Report(
             self.faults.counts.copy(),
             self.history.kinds.copy(),
+            self.history.tournament_counts.copy(),
             self.checker.commands,
             self._fingerprint.hexdigest()[:16],
         )
+
+    def _entrants(self):
+        """Three of them play at the cash tables too, from the same accounts."""
+        others = [f"e{number}" for number in range(self.rng.randint(5, 7))]
+        return [Entrant(self, key) for key in ("0a", "1a", "2a", *others)]
 
     async def _read_logs(self, logged):
         while True:
@@ -133,14 +160,25 @@ class World:
                     is_planted = self.faults.counts["forged_entry"]
                     require(is_planted, Guarantee.PROGRESS, "a service logs an error", line)
                 elif line["log_level"] == "error":
-                    is_planted = isinstance(line.get("exc_info"), TableError)
-                    require(is_planted, Guarantee.PROGRESS, "a service logs an error", line)
-                    self.loop.spawn(Supervisor(self).end_quarantine(line["table"]))
+                    self._end_quarantine(line)
+
+    def _end_quarantine(self, line):
+        own_id = line.get("tournament") or tournament_of(line.get("table", ""))
+        is_planted = isinstance(line.get("exc_info"), TableError)
+        # A tournament cannot be loaded while one of its tables is quarantined.
+        follows_one = line.get("exc_info") is True and line.get("tournament") in self._struck
+        require(is_planted or follows_one, Guarantee.PROGRESS, "a service logs an error", line)
+        if own_id:
+            self._struck.add(own_id)
+            self.loop.spawn(TournamentDirector(self).end_quarantine(own_id))
+        else:
+            self.loop.spawn(Supervisor(self).end_quarantine(line["table"]))
 
     async def _settle(self, people, watches):
         """Nobody plays on, so the clocks alone must end every hand and clear the seats."""
         tables = self.history.tables
         await _await_none("a request has no answer", lambda: [p for p in people if not p.done()])
+        await _await_none("a tournament never ends", self.history.open_tournaments)
         await _await_none(
             "a table is stuck", lambda: [t.id for t in tables.values() if not t.is_at_rest]
         )

@@ -11,6 +11,7 @@ class Guarantee(Enum):
     HISTORY = "History proves itself"
     STREAMS = "Streams have no gap or repeat"
     PROGRESS = "No table stalls"
+    TOURNAMENTS = "A tournament keeps every chip, seat and place"
     CLOCKS = "A wrong clock does no lasting harm"
 
 

@@ -10,9 +10,13 @@ from croupier.games.table.replay import expected_event
 from croupier.games.table.state import Table
 from croupier.journal import CONTROL_LOG, LEDGER_LOG, LOG_TAKEN, START
 from croupier.refusals import Refused
+from croupier.tournament_ids import is_own_stream, tournament_of
 from croupier.v1.control_pb2 import ControlEvent
+from croupier.v1.events_pb2 import TablePrivate
+from croupier.v1.tournament_pb2 import TournamentEvent
 from tests.simulator.model.guarantees import Guarantee, require
 from tests.simulator.model.money import Money
+from tests.simulator.model.tournaments import TournamentHistory
 
 _LONGER_THAN_A_RUN_MS = 1_800_000
 
@@ -20,8 +24,8 @@ _LONGER_THAN_A_RUN_MS = 1_800_000
 class History:
     def __init__(self, note):
         self.money = Money()
-        self.tables = {}
-        self.kinds = Counter()
+        self.tables, self.tournaments = {}, {}
+        self.kinds, self.tournament_counts = Counter(), Counter()
         # The tables' entries by log, and any entry by the request that caused it.
         self.table_entries, self.by_request = defaultdict(list), {}
         # Requests whose callers were told that nothing happened.
@@ -52,13 +56,34 @@ class History:
             require(request not in self.refused, Guarantee.ONCE, "it acted once refused", request)
             self.by_request[request] = entry
 
+    def committed(self, entries):
+        for own_id in sorted({tournament_of(entry.stream) for entry in entries} - {""}):
+            self.tournaments[own_id].check_seats()
+
+    def open_tournaments(self):
+        return [own_id for own_id, each in self.tournaments.items() if not each.has_ended]
+
     def _apply(self, entry):
         if entry.log == LEDGER_LOG:
             self.money.ledger_entry(entry)
         elif entry.log == CONTROL_LOG:
             self._control_entry(entry)
+        elif is_own_stream(entry.stream):
+            self._tournament_entry(entry)
         elif entry.stream != entry.log:
             self._table_entry(entry)
+
+    def _tournament_entry(self, entry):
+        event = TournamentEvent.FromString(entry.body)
+        own_id, player_id = event.tournament_id, TablePrivate.FromString(entry.private).player_id
+        if event.HasField("announced"):
+            self.tournaments.setdefault(own_id, TournamentHistory(own_id, self.tournament_counts))
+            seed_is_bare = any(secret in entry.private for secret in self._secrets.values())
+            require(not seed_is_bare, Guarantee.CARDS, "the draws' seed is stored bare", own_id)
+        tournament = self.tournaments[own_id]
+        tournament.add(event, player_id)
+        self.table_entries[entry.log].append(entry)
+        self.money.tournament_entry(entry, event, tournament.players.get(event.entry))
 
     def _control_entry(self, entry):
         event = ControlEvent.FromString(entry.body)
@@ -73,6 +98,9 @@ class History:
         table = self.tables[entry.stream]
         table.add(entry, fact)
         self.table_entries[entry.log].append(entry)
+        if own_id := tournament_of(entry.stream):
+            self.tournaments[own_id].add_at_table(fact.event, table.players.get(fact.event.sitting))
+            return
         self.money.table_entry(entry, fact.event, table.players)
         if fact.event.HasField("hand_started"):
             self._check_bars(table, fact.event.hand_started)

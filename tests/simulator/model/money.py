@@ -7,7 +7,15 @@ from typing import NamedTuple
 from croupier.v1.ledger_pb2 import LedgerEvent
 from tests.simulator.model.guarantees import Guarantee, require
 
-_SETTLED_AS = {"showdown": "hand_settled", "player_left": "cashed_out"}
+_SETTLED_AS = {
+    "showdown": ["hand_settled"],
+    "player_left": ["cashed_out"],
+    "announced": ["tournament_noted"],
+    "paid": ["prize_paid", "bounty_paid", "purchase_refunded"],
+    "overlay_changed": ["overlay_posted"],
+    "ended": ["tournament_closed"],
+}
+_DECLINED = ("buy_in_declined", "purchase_declined")
 
 
 class _Due(NamedTuple):
@@ -55,8 +63,36 @@ class Money:
                 postings = {chips: -cents, player: cents}
             case _:
                 return
-        postings = {account: cents for account, cents in postings.items() if cents}
-        self._due[entry.log].append(_Due(entry.position, next(self._numbers), fact, postings))
+        self._expect(entry, fact, postings)
+
+    def tournament_entry(self, entry, event, player_id):
+        account, player = f"tournament:{event.tournament_id}", f"player:{player_id}"
+        match fact := event.WhichOneof("fact"):
+            case "announced":
+                postings = {}
+            case "purchase_requested":
+                asked = event.purchase_requested
+                cents = asked.pool_cents + asked.fee_cents + asked.bounty_cents
+                postings = {player: -cents, account: cents}
+            case "purchase_answered":
+                cents = self._granted.pop((account, player), None)
+                agrees = cents is not None and bool(cents) == event.purchase_answered.granted
+                require(agrees, Guarantee.MONEY, "the wallet gave another answer", event)
+                self._worth[player_id] -= cents
+                return
+            case "paid":
+                cents = event.paid.amount_cents
+                postings = {account: -cents, player: cents}
+                self._worth[player_id] += cents
+            case "overlay_changed":
+                cents = event.overlay_changed.amount_cents
+                postings = {"house:overlays": -cents, account: cents}
+            case "ended":
+                cents = event.ended.fees_cents
+                postings = {account: -cents, "house:tournament-fees": cents}
+            case _:
+                return
+        self._expect(entry, fact, postings)
 
     def ledger_entry(self, entry):
         event = self.ledger[entry.position] = LedgerEvent.FromString(entry.body)
@@ -76,12 +112,19 @@ class Money:
             require(in_credit, Guarantee.MONEY, "an account is overdrawn", account)
             if account.startswith("player:"):
                 self.statements[account].append((entry.position, self.balances[account]))
+        if entry.kind == "tournament_closed":
+            left_cents = self.balances[f"tournament:{event.tournament_id}"]
+            require(not left_cents, Guarantee.MONEY, "a tournament ends with money", event)
 
     def worth_cents(self, player_id):
         return self._worth[player_id]
 
     def unsettled(self):
         return [(log, due) for log, dues in self._due.items() for due in dues]
+
+    def _expect(self, entry, fact, postings):
+        postings = {account: cents for account, cents in postings.items() if cents}
+        self._due[entry.log].append(_Due(entry.position, next(self._numbers), fact, postings))
 
     def _showdown(self, table_id, event, players):
         showdown = event.showdown
@@ -111,20 +154,23 @@ class Money:
         if due.fact == "buy_in_requested":
             _, chips = due.postings
             self._granted[chips] = postings.get(chips, 0)
+        elif due.fact == "purchase_requested":
+            player, account = due.postings
+            self._granted[account, player] = postings.get(account, 0)
         else:
-            require(kind == _SETTLED_AS[due.fact], Guarantee.MONEY, "it is not settled", event)
-        if event.buy_in_declined.refusal.reason == "INSUFFICIENT_FUNDS":
+            require(kind in _SETTLED_AS[due.fact], Guarantee.MONEY, "it is not settled", event)
+        if kind in _DECLINED and getattr(event, kind).refusal.reason == "INSUFFICIENT_FUNDS":
             self._check_lacks_funds(due, event)
-        expected = {} if kind == "buy_in_declined" else due.postings
+        expected = {} if kind in _DECLINED else due.postings
         require(postings == expected, Guarantee.MONEY, "the postings are wrong", event, expected)
 
     def _check_lacks_funds(self, request, event):
-        """What the player had cashed out before asking counts, whichever log it is in."""
+        """What the player had cashed out or won before asking counts, whichever log it is in."""
         player, _ = request.postings
         cents = self.balances[player] + sum(
             due.postings.get(player, 0)
             for _, due in self.unsettled()
-            if due.fact == "player_left" and due.number < request.number
+            if due.fact in ("player_left", "paid") and due.number < request.number
         )
-        lacks = cents < event.buy_in_declined.amount_cents
+        lacks = cents < -request.postings[player]
         require(lacks, Guarantee.MONEY, "a buy-in that is covered is declined", event)

@@ -4,15 +4,16 @@ from bisect import bisect_right
 
 from croupier.games.table.view import public_view
 from croupier.refusals import Refused, Status
+from croupier.tournament_ids import is_own_stream, tournament_of
 from croupier.v1.dealer_pb2 import GetTableResponse
 from tests.simulator.model.guarantees import Guarantee, require
 
 # An action's refusal is not stored. After these it can never succeed, which does as well.
 _TOO_LATE = ("DECISION_CLOSED", "NOT_YOUR_TURN", "NO_SUCH_SITTING")
-_NOT_NOW = ("WRONG_DEALER", "TABLE_PAUSED", "TABLE_QUARANTINED")
+_NOT_NOW = ("WRONG_DEALER", "TABLE_PAUSED", "TABLE_QUARANTINED", "TOURNAMENT_QUARANTINED")
 _AT_THE_WALLET = ("Deposit", "PayOut", "SelfExclude", "JoinList")
 # The refusal of any other command is not stored, and is judged afresh when it comes again.
-_REFUSED_FOR_GOOD = ("Act", "BuyChips", *_AT_THE_WALLET)
+_REFUSED_FOR_GOOD = ("Act", "BuyChips", "Register", "Rebuy", "AddOn", *_AT_THE_WALLET)
 
 
 def is_final(refused):
@@ -42,6 +43,8 @@ class ResponseChecker:
                 self.answered(method, request, caller.subject, was_stored, outcome)
         elif method == "GetTable":
             self.shown(GetTableResponse.FromString(outcome).update, [caller.subject])
+        elif method == "GetTournament":
+            self.shown_tournament(outcome.tournament, caller.subject)
         elif method == "GetBalance":
             self._check_balance(outcome.balance, asked_at)
         elif hasattr(request, "request_id"):
@@ -92,10 +95,35 @@ class ResponseChecker:
             is_dealt = not own.cards or own.cards == table.cards.get(own.hand, {}).get(own.sitting)
             require(is_dealt, Guarantee.CARDS, "a hand's cards have changed", table.id, own)
 
+    def shown_tournament(self, summary, player_id):
+        view, standing = summary.view, summary.own.standing
+        tournament = self._history.tournaments.get(view.tournament_id)
+        is_stored = tournament is not None and view.version <= len(tournament.events)
+        require(is_stored, Guarantee.STORED, "a view comes before its commit", view)
+        is_own = not standing.entry or tournament.players[standing.entry] == player_id
+        require(is_own, Guarantee.TOURNAMENTS, "another's entry is shown", summary, player_id)
+
+    def _check_tournament_answer(self, entry, outcome):
+        events = self._history.tournaments[tournament_of(entry.stream)].events
+        event, is_done = events[entry.version - 1], True
+        if event.HasField("purchase_requested"):
+            answers = (each.purchase_answered for each in events[entry.version :])
+            answer = next((each for each in answers if each.request == entry.version), None)
+            require(answer is not None, Guarantee.STORED, "an open purchase is answered", event)
+            is_done = answer.granted and not answer.too_late
+        agrees = is_done != isinstance(outcome, Refused) and all(
+            getattr(outcome, name, stored) == stored
+            for name, stored in (("entry", event.entry), ("tournament_id", event.tournament_id))
+        )
+        require(agrees, Guarantee.STORED, "the answer is not the stored one", outcome, event)
+
     def _check_receipt(self, entry, request, outcome):
         refused = isinstance(outcome, Refused)
         if entry.kind == "refusal":
             require(refused, Guarantee.STORED, "a refused command gets a receipt", entry.request)
+            return
+        if is_own_stream(entry.stream):
+            self._check_tournament_answer(entry, outcome)
             return
         events = self._history.tables[entry.stream].events
         event = events[entry.version - 1]
