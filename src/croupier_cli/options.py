@@ -1,11 +1,14 @@
 """The options that many commands share."""
 
 import json
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from platformdirs import user_data_path
+
+from croupier.client.stakes import Game
 
 DEFAULT_DATA = user_data_path("croupier") / "floor"
 
@@ -27,3 +30,11 @@ AdminDsn = Annotated[
 
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
+
+
+class GameChoice(StrEnum):
+    """The value of `--game` where a tournament will do too."""
+
+    HOLDEM = Game.HOLDEM
+    GRAND_PRIX = Game.GRAND_PRIX
+    TOURNAMENT = "tournament"

@@ -1,11 +1,14 @@
 """One player's sitting at a table, as their terminal knows it."""
 
+import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from typing import Self
 
 from croupier import tracing
 from croupier.client.connection import Unanswered, span_for
+from croupier.client.dealers import FROZEN_AFTER_S
 from croupier.client.player import Player
 from croupier.client.receipts import KEPT_RECEIPTS, CheckedReceipt
 from croupier.client.seat_state import SeatState
@@ -36,11 +39,40 @@ class Seat(SeatState):
         except BaseException:
             route.release(player)
             raise
-        if earlier := route.table.seats.get(seat.sitting):
-            earlier.lose(Refused(TableReason.ALREADY_SEATED, "the player sat down here again"))
-        route.table.seats[seat.sitting] = seat
+        seat._start_following()
         await seat.refresh()
         return seat
+
+    @classmethod
+    async def find(cls, route: TableRoute, player: Player, entry: int) -> Self | None:
+        """The seat that a tournament has given an entry, or None if the table does not show it."""
+        table, found = route.table, list[Self | None]()
+
+        def look(update: pb.TableUpdate) -> None:
+            if found or not update.HasField("view"):
+                return
+            view = next((each for each in update.view.sittings if each.entry == entry), None)
+            if view is None:
+                found.append(None)
+            # A snapshot that was sent before the player's token came lacks their own part.
+            elif own := next((each for each in update.own if each.sitting == view.sitting), None):
+                found.append(seat := cls(route, player, view.sitting))
+                route.hold(player, show_token=False)
+                seat._start_following()
+                seat.take_view(view, own)
+                seat.take_own(own)
+
+        route.hold(player)
+        route.ask_for_snapshot_soon()
+        table.listeners.append(look)
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(FROZEN_AFTER_S):
+                    await table.until(lambda: found)
+        finally:
+            table.listeners.remove(look)
+            route.release(player)
+        return found[0] if found else None
 
     @property
     def cards(self) -> bytes:
@@ -162,6 +194,11 @@ class Seat(SeatState):
     def _new_turn(self) -> Turn | None:
         turn = self.turn
         return turn if turn and turn.decision != self._offered else None
+
+    def _start_following(self) -> None:
+        if earlier := self.table.seats.get(self.sitting):
+            earlier.lose(Refused(TableReason.ALREADY_SEATED, "the player sat down here again"))
+        self.table.seats[self.sitting] = self
 
     def _stop_following(self) -> None:
         del self.table.seats[self.sitting]

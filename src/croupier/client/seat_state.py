@@ -20,6 +20,7 @@ class SeatState(ABC):
         self.stack_cents = 0  # with what is staked in the hand in play
         self.sitting_out = self.leaving = self.has_left = False
         self.cash_out_cents: int | None = None  # stays None if a long outage hid the leaving
+        self.moving_to = ""  # the table that the player has left for, if any
         self.buy_in_range_cents = (0, 0)  # as of the last snapshot
         self.failure: Exception | None = None
         # Called when the stack or any of the above changes.
@@ -64,6 +65,7 @@ class SeatState(ABC):
             case "leave_requested":
                 self.leaving = True
             case "player_left":
+                self.moving_to = event.player_left.moving_to
                 self.vacate(event.player_left.cash_out_cents)
         self.on_change()
 

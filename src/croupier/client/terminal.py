@@ -100,6 +100,10 @@ class Terminal:
                 raise
         return taken
 
+    async def find_seat(self, table_id: str, entry: int, player: Player) -> Seat | None:
+        """An entry's seat at a tournament's table. `TournamentEntry` follows it from there on."""
+        return await Seat.find(self._route_to(table_id), player, entry)
+
     def stream_for(self, table_id: str) -> PlayStream:
         """The stream to the table's dealer, which is opened if there is none."""
         channel = self.dealers.channel_for(table_id)

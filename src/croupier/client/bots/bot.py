@@ -1,44 +1,22 @@
 """One bot: it takes its turns in callbacks, and has a task that keeps it seated and in chips."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
-from dataclasses import dataclass
-from random import Random
-from typing import Any
 
-from croupier.client.bots.counts import Counts
-from croupier.client.bots.games import strategy_for
+from croupier.client.bots.context import TRY_AGAIN_S, BotContext
+from croupier.client.bots.turns import TurnTaker
 from croupier.client.connection import Unanswered
 from croupier.client.player import Player
 from croupier.client.seat import Seat
 from croupier.client.stakes import usual_buy_in_cents
 from croupier.client.tables import Tables
 from croupier.client.terminal import Terminal
-from croupier.client.transport.table_route import OnAnswer
 from croupier.games.registry import game_of
 from croupier.refusals import Refused
-from croupier.v1.action_pb2 import Action, Turn
-from croupier.v1.dealer_pb2 import Answer, TableUpdate
+from croupier.v1.dealer_pb2 import TableUpdate
 from croupier.v1.table_pb2 import TABLE_STATUS_DRAINING, TABLE_STATUS_OPEN
 
-_TRY_AGAIN_S = 2.0
 _REBUY_BELOW_STAKES = 20
-_ACCEPTED = Answer()
-
-
-@dataclass(frozen=True, slots=True)
-class BotContext:
-    """What all the bots of a pool share."""
-
-    think_s: float
-    unary: bool  # act through unary calls, and not on the terminal's stream
-    random: Random
-    counts: Counts
-    # Tops up the play money of the bot with this key, to cover this many cents.
-    fund: Callable[[str, int], Awaitable[object]]
-    # Runs work in a task, which the pool watches for faults and cancels at its end.
-    start: Callable[[Coroutine[Any, Any, None]], object]
 
 
 class Bot:
@@ -51,8 +29,7 @@ class Bot:
         self._tables = Tables(terminal.dealers.as_bearer(player))
         self._seat_needs_attention = asyncio.Event()
         self._stopping = asyncio.Event()
-        self._thinking: asyncio.TimerHandle | None = None
-        self._playing_at: Seat | None = None
+        self._turns: TurnTaker | None = None
         self._low_cents = 0
 
     async def sit(self) -> Seat:
@@ -100,17 +77,16 @@ class Bot:
         """Has the bot finish its hand without pausing to think, and then leave."""
         self._stopping.set()
         self._seat_needs_attention.set()
-        if self._thinking and self.seat and (turn := self.seat.turn):
-            self._thinking.cancel()
-            self._answer_if_open(turn)
+        if self._turns:
+            self._turns.stop_thinking()
 
     async def _leave(self) -> None:
         if not (seat := self.seat):
             return
-        self._take_turns(seat)
+        turns = self._take_turns(seat)
         # Answer only while holding cards. Any other turn is for a new round's bets, which the table
         # passes for a player who is leaving.
-        seat.on_turn(lambda turn: self._answer(turn) if seat.cards else None)
+        seat.on_turn(lambda turn: turns.answer(turn) if seat.cards else None)
         await seat.ask_to_leave(finish_hand=True)
         await seat.until(lambda: seat.has_left)
 
@@ -128,16 +104,15 @@ class Bot:
         """Polls until the table has room. Retrying `sit` would fill the journal with refusals."""
         while not self._stopping.is_set():
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._stopping.wait(), _TRY_AGAIN_S)
+                await asyncio.wait_for(self._stopping.wait(), TRY_AGAIN_S)
                 return
             with suppress(Refused, Unanswered):
                 if _has_room(await self._tables.get(self.table_id)):
                     return
 
-    def _take_turns(self, seat: Seat) -> None:
-        if seat is self._playing_at:
-            return
-        self._playing_at = seat
+    def _take_turns(self, seat: Seat) -> TurnTaker:
+        if self._turns and seat is self._turns.seat:
+            return self._turns
 
         def check_seat() -> None:
             is_short = seat.stack_cents < self._low_cents
@@ -145,34 +120,9 @@ class Bot:
             if is_short or is_over or seat.sitting_out:
                 self._seat_needs_attention.set()
 
-        self._choose = strategy_for(seat, self._context.random).choose
-        self._send = self._call_dealer if self._context.unary else seat.send
         seat.on_change = check_seat
-        seat.on_turn(self._think if self._context.think_s else self._answer)
-
-    def _think(self, turn: Turn) -> None:
-        think_s = self._context.think_s * self._context.random.uniform(0.5, 1.5)
-        self._thinking = asyncio.get_running_loop().call_later(think_s, self._answer_if_open, turn)
-
-    def _answer_if_open(self, turn: Turn) -> None:
-        self._thinking = None
-        open_turn = self.seat.turn if self.seat and not self.seat.failure else None
-        if open_turn and open_turn.decision == turn.decision:
-            self._answer(turn)
-
-    def _answer(self, turn: Turn) -> None:
-        self._send(turn, self._choose(turn), self._context.counts.count_answer)
-
-    def _call_dealer(self, turn: Turn, action: Action, on_answer: OnAnswer) -> None:
-        async def call() -> None:
-            try:
-                await self._tables.act(self.table_id, turn.sitting, turn.decision, action)
-            except (Refused, Unanswered) as failure:
-                on_answer(failure)
-            else:
-                on_answer(_ACCEPTED)
-
-        self._context.start(call())
+        self._turns = TurnTaker(self._context, seat, self._tables)
+        return self._turns
 
 
 def _has_room(update: TableUpdate) -> bool:

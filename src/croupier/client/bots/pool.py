@@ -5,13 +5,17 @@ from collections import Counter
 from collections.abc import Coroutine, Iterable, Mapping
 from contextlib import AsyncExitStack, suppress
 from functools import partial
-from itertools import count, islice
+from itertools import chain, count, islice
 from random import Random
 from typing import Any, Self
 
-from croupier.client.bots.bot import Bot, BotContext
+from croupier.client.bots.bot import Bot
+from croupier.client.bots.context import TRY_AGAIN_S, BotContext, run_all
 from croupier.client.bots.counts import Counts
 from croupier.client.bots.own_tables import PREFIX, settings_for, table_id_of
+from croupier.client.bots.own_tournaments import SERIES, freezeout, is_house_sit_and_go
+from croupier.client.bots.tournament_bot import MOST_REBUYS, TournamentBot
+from croupier.client.bots.tournament_field import TournamentField
 from croupier.client.connection import Unanswered
 from croupier.client.dealers import Dealers
 from croupier.client.pit import Pit
@@ -19,9 +23,12 @@ from croupier.client.player import Player
 from croupier.client.stakes import Game
 from croupier.client.tables import Tables
 from croupier.client.terminal import Terminal
+from croupier.client.tournaments import Tournaments
 from croupier.client.wallet import Wallet
 from croupier.games.reasons import TableReason
 from croupier.refusals import Refused
+from croupier.tournament_ids import series_of
+from croupier.tournaments.settings import entry_cents
 from croupier.v1.dealer_pb2 import TableSummary
 from croupier.v1.table_pb2 import (
     TABLE_STATUS_CLOSED,
@@ -50,6 +57,8 @@ _LOST_THE_RACE = (
 class BotPool:
     """Seat bots with `open_tables` or `join`, then call `play`. They leave when the block ends.
 
+    For a tournament, call `enter` and then `play_in`.
+
     `wallet` and `dealers` carry an administrator's token. A floor that is no demo refuses.
     """
 
@@ -65,6 +74,8 @@ class BotPool:
         self.stopped = asyncio.Event()
         self._wallet, self._dealers, self._pit = wallet, dealers, Pit(dealers)
         self._terminals: list[Terminal] = []
+        self._tournaments = Tournaments(dealers)
+        self._fields: dict[TournamentField, list[Player]] = {}
         self._own_table_ids: list[str] = []
         self._playing: dict[Bot, asyncio.Task[None]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
@@ -81,7 +92,7 @@ class BotPool:
             # Wait a limited time, since a person may hold up a hand. The table then cashes the bots
             # out by itself.
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._leave(), _LEAVING_S + len(self.bots) / 500)
+                await asyncio.wait_for(self._leave(), _LEAVING_S + self._bot_count / 500)
             for task in self._tasks:
                 task.cancel()
         if self._fault:
@@ -103,6 +114,10 @@ class BotPool:
     def still_seated(self) -> int:
         return sum(1 for bot in self.bots if bot.seat and not bot.seat.has_left)
 
+    @property
+    def _bot_count(self) -> int:
+        return len(self.bots) + sum(map(len, self._fields.values()))
+
     async def open_tables(self, game: Game, tables: int) -> list[str]:
         """Fills tables of the bots' own, which close when they leave, and gives their ids."""
         settings = settings_for(game, self._context.think_s)
@@ -114,7 +129,9 @@ class BotPool:
         while len(claimed) < tables and not self.stopped.is_set():
             wanted = min(tables - len(claimed), _TABLES_AT_ONCE)
             by_table = await self._create_bots(dict.fromkeys(islice(free, wanted), settings.seats))
-            await _all(self._fill(c, known.get(c[0].table_id), settings, claimed) for c in by_table)
+            await run_all(
+                self._fill(c, known.get(c[0].table_id), settings, claimed) for c in by_table
+            )
         return claimed
 
     async def join(self, tables: Iterable[TableSummary]) -> None:
@@ -136,6 +153,36 @@ class BotPool:
             if not (table.quarantined or table.table_id.startswith(PREFIX))
             and game in (None, Game.of(table.view.settings))
         ]
+
+    async def open_tournament(self, players: int) -> str:
+        """Announces a freezeout, which starts when that many have entered, and gives its id."""
+        return await self._tournaments.create(SERIES, freezeout(players, self._context.think_s))
+
+    async def enter(self, tournament_id: str, bots: int | None = None) -> TournamentField:
+        """Registers bots, by default for all but one place. `play_in` then plays it out.
+
+        A series keeps its bots' accounts, so a later run takes up the entries of an earlier one.
+        """
+        view = (await self._tournaments.get(tournament_id)).tournament.view
+        settings, series = view.settings, series_of(tournament_id)
+        keys = [f"bot-{n + 1}-{series}" for n in range(bots or settings.max_entries - 1)]
+        extras_cents = MOST_REBUYS * settings.rebuy_cents + settings.add_on_cents
+        players = await self._players(keys, entry_cents(settings) + extras_cents)
+        terminal = await self._terminal_with_room(len(keys))
+        entrants = [TournamentBot(self._context, terminal, view, each) for each in players.values()]
+        field = TournamentField(self._context, self._tournaments, view, entrants)
+        self._fields = {each: held for each, held in self._fields.items() if not each.view.ended}
+        self._fields[field] = list(players.values())
+        await field.register()
+        return field
+
+    def play_in(self, field: TournamentField) -> asyncio.Task[None]:
+        """Gives the task, which ends with the tournament."""
+        return self._start(field.play())
+
+    def join_sit_and_gos(self) -> None:
+        """Keeps bots in each of the floor's sit-and-gos from now on, with a place left free."""
+        self._start(self._keep_joining())
 
     def play(self) -> None:
         self._set_playing(self.bots)
@@ -186,19 +233,34 @@ class BotPool:
             for table_id, bots in wanted.items()
         }
         every_key = list(dict.fromkeys(key for table in keys.values() for key in table))
-        funded = await self._wallet.fund_demo_players(every_key, _BANKROLL_CENTS)
-        players = {
-            key: Player(player.token, partial(self._new_token, key))
-            for key, player in zip(every_key, funded.players, strict=True)
-        }
+        players = await self._players(every_key)
         terminal = await self._terminal_with_room(len(every_key))
         return [
             [Bot(self._context, terminal, table_id, key, players[key]) for key in table_keys]
             for table_id, table_keys in keys.items()
         ]
 
+    async def _players(self, keys: list[str], needed_cents: int = 0) -> dict[str, Player]:
+        funded = await self._wallet.fund_demo_players(keys, _BANKROLL_CENTS + needed_cents)
+        return {
+            key: Player(player.token, partial(self._new_token, key))
+            for key, player in zip(keys, funded.players, strict=True)
+        }
+
+    async def _keep_joining(self) -> None:
+        joined: set[str] = set()
+        while not self.stopped.is_set():
+            with suppress(Refused, Unanswered):
+                views = [each.view for each in await self._tournaments.list_all()]
+                listed = {view.tournament_id for view in views if is_house_sit_and_go(view)}
+                joined &= listed
+                for tournament_id in sorted(listed - joined):
+                    self.play_in(await self.enter(tournament_id))
+                    joined.add(tournament_id)
+            await asyncio.sleep(TRY_AGAIN_S)
+
     async def _terminal_with_room(self, bots: int) -> Terminal:
-        if len(self.bots) + bots >= len(self._terminals) * _BOTS_PER_TERMINAL:
+        if self._bot_count + bots >= len(self._terminals) * _BOTS_PER_TERMINAL:
             dealers = self._dealers.as_bearer(self._terminal_bearer)
             terminal = Terminal(dealers, snapshots=False)
             self._terminals.append(await self._exits.enter_async_context(terminal))
@@ -219,7 +281,7 @@ class BotPool:
         self.bots += table_bots
         if known and known.view.settings != settings:
             await self._pit.change_settings(table_id, settings, "For a run of bots")
-        await _all(map(_sit_with_chips, table_bots))
+        await run_all(map(_sit_with_chips, table_bots))
 
     async def _claim(self, first: Bot, known: TableSummary | None, settings: TableSettings) -> bool:
         """Opens a table and takes seat 1. Gives False if another run of bots was first."""
@@ -241,8 +303,9 @@ class BotPool:
         self.stop()
         self.play()
         # Drain the tables before they are empty, or another run might take them as they close.
-        await _all(map(self._drain, self._own_table_ids))
-        await asyncio.gather(*self._playing.values(), return_exceptions=True)
+        await run_all(map(self._drain, self._own_table_ids))
+        leaving = [field.leave() for field in self._fields]
+        await asyncio.gather(*self._playing.values(), *leaving, return_exceptions=True)
 
     async def _drain(self, table_id: str) -> None:
         # A supervisor may have closed it already.
@@ -258,7 +321,8 @@ class BotPool:
     async def _keep_signed_in(self) -> None:
         while True:
             await asyncio.sleep(_KEEP_SIGNED_IN_S)
-            for player in (self._terminal_bearer, *(bot.player for bot in self.bots)):
+            seated = [bot.player for bot in self.bots]
+            for player in chain([self._terminal_bearer], seated, *self._fields.values()):
                 player.note_activity()
 
     def _task_ended(self, task: asyncio.Task[None]) -> None:
@@ -282,13 +346,3 @@ async def _sit_with_chips(bot: Bot) -> None:
         # A person was quicker. The bot takes their seat when they go.
         if refused.reason != TableReason.TABLE_FULL:
             raise
-
-
-async def _all(jobs: Iterable[Coroutine[Any, Any, None]]) -> None:
-    """Runs the jobs at once. The first failure cancels the rest, and is raised unwrapped."""
-    tasks = [asyncio.create_task(job) for job in jobs]
-    try:
-        await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()

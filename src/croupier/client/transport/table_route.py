@@ -71,13 +71,14 @@ class TableRoute:
         # The table has had a snapshot on this stream, and every update since.
         self._is_in_sync = False
         self._failures = 0
+        self._is_snapshot_due = False
         self._timer: asyncio.TimerHandle | None = None
         self._closed: Exception | None = None
 
-    def hold(self, player: Player | None) -> None:
+    def hold(self, player: Player | None, *, show_token: bool = True) -> None:
         """Keeps the route open for a player, or for a spectator."""
         self._holders[player] += 1
-        if player:
+        if player and show_token:
             player.on_renewed.add(self._show_tokens)
             self._show_token(player)
 
@@ -169,6 +170,17 @@ class TableRoute:
         if not self._needs_fresh_start:
             watch.after_version = self.table.version
         self._send_subscription(watch.request_id, command, self._watch_answered)
+
+    def ask_for_snapshot_soon(self) -> None:
+        """Asks once for all who want one in this turn of the event loop."""
+
+        def ask() -> None:
+            self._is_snapshot_due = False
+            self.ask_for_snapshot()
+
+        if not self._is_snapshot_due:
+            self._is_snapshot_due = True
+            asyncio.get_running_loop().call_soon(ask)
 
     def take_update(self, stream: PlayStream, update: TableUpdate) -> None:
         """Applies an update without the events already seen. After a gap, asks for a snapshot."""
