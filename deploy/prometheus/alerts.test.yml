@@ -204,6 +204,36 @@ tests:
               summary: "Tables stopped by an error in the dealer: 1"
               runbook: docs/monitoring.md#tablequarantined
 
+  - name: a tournament is quarantined
+    interval: 1m
+    input_series:
+      - {series: 'croupier_ready{service="dealer", instance="d"}', values: 1x60}
+      - {series: 'croupier_tournaments_quarantined{service="dealer", instance="d"}', values: 0x2 1x9}
+    alert_rule_test:
+      - {alertname: TournamentQuarantined, eval_time: 2m, exp_alerts: []}
+      - alertname: TournamentQuarantined
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: "Tournaments stopped by an error in the dealer: 1"
+              runbook: docs/monitoring.md#tournamentquarantined
+
+  - name: a tournament's payout is refused
+    interval: 1m
+    input_series:
+      - {series: 'croupier_payouts_refused_total{service="wallet", instance="w"}', values: 0x2 1x90}
+    alert_rule_test:
+      - {alertname: PayoutRefused, eval_time: 2m, exp_alerts: []}
+      - alertname: PayoutRefused
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: The wallet refused a payment that a tournament ordered
+              runbook: docs/monitoring.md#payoutrefused
+      - {alertname: PayoutRefused, eval_time: 70m, exp_alerts: []}
+
   - name: voids repeat, and rounds without bets do not count
     interval: 1m
     input_series:

@@ -109,6 +109,13 @@ groups:
           summary: "Tables stopped by an error in the dealer: {{ $value }}"
           runbook: docs/monitoring.md#tablequarantined
 
+      - alert: TournamentQuarantined
+        expr: sum(croupier_tournaments_quarantined and on (instance) croupier_ready == 1) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "Tournaments stopped by an error in the dealer: {{ $value }}"
+          runbook: docs/monitoring.md#tournamentquarantined
+
       - alert: RepeatedVoids
         # A Grand Prix round in which nobody bets is voided too, and means nothing.
         expr: sum(increase(croupier_voids_total{cause!="no_bets"}[30m])) >= 3
@@ -170,6 +177,13 @@ groups:
         annotations:
           summary: "Tables whose money the wallet has frozen: {{ $value }}"
           runbook: docs/monitoring.md#moneyfrozen
+
+      - alert: PayoutRefused
+        expr: sum(increase(croupier_payouts_refused_total[1h])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: The wallet refused a payment that a tournament ordered
+          runbook: docs/monitoring.md#payoutrefused
 
       - alert: WinWaiting
         expr: max(croupier_held_wins and on (instance) croupier_ready == 1) > 0

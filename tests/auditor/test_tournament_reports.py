@@ -5,24 +5,31 @@ import asyncio
 import json
 import re
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import rtoml
+from prometheus_client import REGISTRY
 
 from croupier.client.auditor import Auditor
-from croupier.client.report_csv import to_csv
+from croupier.client.report_csv import calendar_of, to_csv
 from croupier.phh.replay import replay_hand
 from croupier.v1 import tournament_pb2
 from croupier.v1.access_pb2 import ROLE_AUDITOR, ROLE_SUPERVISOR
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier.v1.reports_pb2 import TournamentFigures
+from croupier_auditor.checkpoints.files import CheckpointFolder
 from croupier_cli.render import wallet_text
+from croupier_console.web.cookies import Cookie
+from tests.auditor.archiving import StoredJournal
 from tests.auditor.test_report_pages import rows, run
 from tests.auditor.test_service import DAY, as_role, refusal
 from tests.auditor.test_tournaments import event  # noqa: F401
+from tests.console.harness import Person
 from tests.dealer.tournament_event import BUY_IN, FEE
 from tests.support.waiting import eventually
 
 BOUNTY, GUARANTEE = 2_00, 50_00
+SEARCHES = {}, {"min_size_cents": 1}, {"min_size_cents": 3_000_00, "table_id": "cup-1_1"}
 
 
 async def auditor_of(event):
@@ -37,6 +44,10 @@ async def one_day(event, auditor):
     assert not (await auditor.caught_up()).findings
     cut_off = f"{datetime.now(UTC) - timedelta(hours=12):%H}:00"
     return await auditor.report(time_zone="UTC", cut_off=cut_off)
+
+
+def playing(gauge):
+    return REGISTRY.get_sample_value(f"croupier_{gauge}", {"status": "running"})
 
 
 def assert_ties(day):
@@ -54,7 +65,12 @@ async def test_a_tournament_from_its_entries_to_its_exports(event, tmp_path):
     books = wallet_text.books(await event.harness.wallet.books())
     assert re.search(r"at tables +0\.00\nPlayers, in tournaments +26\.00", books)
 
+    assert REGISTRY.get_sample_value("croupier_tournament_cents") == day.in_tournaments_cents
+
     await event.enter("c")
+    await eventually(lambda: playing("tournaments") == 1 and playing("tournament_players") == 3)
+    rules = await event.harness.call(ann.token, "GetRules", table_id="cup-1_1", language="fr")
+    assert rules.sections[0].lines[0].startswith("L'inscription coûte 13,00")
     await eventually(event.shove)
     report = await one_day(event, auditor)
     [day], [row], hands = report.days, report.tournaments, (await auditor.find_hands()).hands
@@ -74,6 +90,10 @@ async def test_a_tournament_from_its_entries_to_its_exports(event, tmp_path):
     assert not report.tables
     [line] = rows(to_csv(report, "tournaments"))
     assert (line["entry_count"], line["entries"], line["prizes"]) == ("3", "39.00", "50.00")
+
+    statement = [each async for each in event.harness.wallet_of(ann).statement()]
+    printed = wallet_text.statement(statement, calendar_of(report))
+    assert re.search(r"Entry +-13\.00 .*Tournament cup-1", printed) and "_" not in printed
 
     first = (await auditor.find_hands(table_id="cup-1_1", player_id=ann.player_id)).hands[-1]
     assert (first.tournament_id, first.size_chips) == ("cup-1", 3_000)
@@ -109,6 +129,59 @@ async def test_a_tournament_from_its_entries_to_its_exports(event, tmp_path):
         ("cup-1", "agrees")
     ] * len(hands)
     assert exported[0]["starting_stacks"] == [1_000] * 3
+
+
+async def test_the_pages_and_the_answers_are_the_same_across_the_archive(event):
+    harness, services = event.harness, event.harness.services
+    await event.create(once=True)
+    ann, *_ = await event.enter(*"abc")
+    auditor = await auditor_of(event)
+    console = f"http://{(await services.start('console')).settings.http}/"
+    checkpoints = CheckpointFolder(services.folder / "checkpoints")
+    stored = StoredJournal(
+        SimpleNamespace(keys=services.keys, checkpoints=checkpoints), services.database
+    )
+
+    async def archive():
+        await harness.stop("auditor")
+        await asyncio.to_thread(stored.sign_database)
+        await asyncio.to_thread(stored.archive, checkpoints.last())
+        await harness.start("auditor")
+
+    async def answers():
+        report = await one_day(event, auditor)
+        orders = [each for each in report.significant_events if "cup" in each.subject]
+        found = [list((await auditor.find_hands(**each)).hands) for each in SEARCHES]
+        return (
+            list(report.days),
+            list(report.tournaments),
+            orders,
+            found,
+            await auditor.hand("cup-1_1", 1),
+        )
+
+    await one_day(event, auditor)
+    await archive()
+    await eventually(event.shove)
+    before = _, [row], _, (everything, large, large_at_table), _ = await answers()
+    assert (row.prizes_cents, row.hands) == (3 * BUY_IN, len(everything))
+    assert large_at_table and not large
+    await archive()
+    assert not services.database.run("SELECT FROM croupier.audit_hands")
+    assert await answers() == before
+    await harness.stop("auditor")
+    services.database.run("DELETE FROM croupier.audit_place")
+    await harness.start("auditor")
+    assert await answers() == before
+
+    async with Person(console) as staff, Person(console) as player:
+        staff.carry(services.keys, services.token(ROLE_AUDITOR))
+        player.carry(services.keys, ann.token, Cookie.PLAYER)
+        yesterday = f"{datetime.now(UTC) - timedelta(2):%F}"
+        page = await staff.read(f"/audit/report?first={yesterday}&last={datetime.now(UTC):%F}")
+        assert all(text in page for text in ("Tournament fees", ">30.00<", "Tournament created"))
+        assert "3,000 chips" in await staff.read("/audit")
+        assert re.search(r"Tournament cup-1.*\d chips<", await player.read("/terminal/hands"), re.S)
 
 
 async def test_the_pits_orders_are_significant_events(event):

@@ -46,7 +46,7 @@ def with_one_changed(settings, path):
     ("table_id", "changes"),
     [
         ("grand-prix-5", ["payout_cap.amount=50000"]),
-        ("holdem-fixed-limit", ["rake=5%", "rake_cap=3"]),
+        ("holdem-fixed-limit", ["rake=5%", "rake_cap=3", "ante=1"]),
     ],
 )
 def test_the_sheet_follows_every_setting(tables, table_id, changes, language):

@@ -8,6 +8,7 @@ from prometheus_client import Counter, Gauge, Histogram
 from croupier.enum_words import enum_word
 from croupier.games.table.state import Table
 from croupier.runtime.metrics import LATENCY_BUCKETS_S
+from croupier.tournaments.state import Tournament
 from croupier.v1.events_pb2 import VOID_CAUSE_RESTORE, VoidCause
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED, TABLE_STATUS_PAUSED, TableStatus
 
@@ -36,6 +37,11 @@ CLOSED_LOADED = Gauge("croupier_dealer_closed_tables_loaded", "Closed tables tha
 PLAYERS = Gauge("croupier_players_seated", "Sittings with a seat")
 STUCK = Gauge("croupier_tables_stuck", "Tables whose hand has stood still past every clock")
 QUARANTINED = Gauge("croupier_tables_quarantined", "Tables stopped by an error in the dealer")
+TOURNAMENTS = Gauge("croupier_tournaments", "Tournaments that have not ended", ["status"])
+TOURNAMENT_PLAYERS = Gauge("croupier_tournament_players", "Players who are in those", ["status"])
+TOURNAMENTS_QUARANTINED = Gauge(
+    "croupier_tournaments_quarantined", "Tournaments stopped by an error in the dealer"
+)
 
 _STUCK_AFTER_MS = 10_000
 
@@ -53,3 +59,14 @@ def set_table_gauges(tables: Iterable[Table], now_ms: int) -> None:
         gauge.set(statuses[status])
     PLAYERS.set(players)
     STUCK.set(stuck)
+
+
+def set_tournament_gauges(tournaments: Iterable[Tournament], quarantined: int) -> None:
+    left: dict[str, list[int]] = {"registering": [], "running": [], "paused": []}
+    for each in tournaments:
+        in_play = "running" if each.has_started else "registering"
+        left[in_play if each.paused_ms is None else "paused"].append(len(each.left))
+    for status, counts in left.items():
+        TOURNAMENTS.labels(status).set(len(counts))
+        TOURNAMENT_PLAYERS.labels(status).set(sum(counts))
+    TOURNAMENTS_QUARANTINED.set(quarantined)

@@ -2,6 +2,7 @@
 
 from prometheus_client import Counter, Gauge, Histogram
 
+from croupier.ledger.tournaments import PAYOUT_FACTS, PURCHASE_FACTS
 from croupier.runtime.metrics import LATENCY_BUCKETS_S
 from croupier_wallet.books import views
 from croupier_wallet.books.ledger_writer import PendingCommit
@@ -27,11 +28,14 @@ FROZEN_TABLES = Gauge("croupier_frozen_tables", "Tables frozen by a failed check
 FROZEN_CENTS = Gauge("croupier_frozen_cents", "Chips at frozen tables")
 HELD_WINS = Gauge("croupier_held_wins", "Wins that wait for a supervisor")
 HELD_CENTS = Gauge("croupier_held_cents", "Money in wins that wait for a supervisor")
+TOURNAMENT_CENTS = Gauge("croupier_tournament_cents", "Money in tournaments' accounts")
+PAYOUTS_REFUSED = Counter("croupier_payouts_refused", "Tournaments' payments that failed a check")
 
 # Start each series at zero, or Prometheus would miss its first rise.
 for _kind in (
     *("cash_deposited", "cash_paid", "balance_adjusted", "play_money_given", "buy_in_granted"),
     *("hand_settled", "cashed_out", "win_approved", "win_rejected", "freeze_lifted"),
+    *(*PURCHASE_FACTS.values(), *PAYOUT_FACTS.values(), "overlay_posted", "tournament_closed"),
 ):
     MONEY_MOVED.labels(_kind)
 
@@ -41,8 +45,10 @@ def count_commit(batch: PendingCommit, seconds: float) -> None:
     COMMIT_SECONDS.observe(seconds)
     for kind, cents in batch.moved_cents.items():
         MONEY_MOVED.labels(kind).inc(cents)
-    if hands := sum([entry.kind == "hand_settled" for entry in batch.entries]):
-        HANDS_SETTLED.inc(hands)
+    kinds = [entry.kind for entry in batch.entries]
+    for kind, counter in (("hand_settled", HANDS_SETTLED), ("payout_refused", PAYOUTS_REFUSED)):
+        if count := kinds.count(kind):
+            counter.inc(count)
 
 
 def update_gauges(books: Books) -> None:
@@ -50,3 +56,4 @@ def update_gauges(books: Books) -> None:
     FROZEN_CENTS.set(views.frozen_cents(books))
     HELD_WINS.set(len(books.floor.held_wins))
     HELD_CENTS.set(sum(win.amount_cents for win in books.floor.held_wins.values()))
+    TOURNAMENT_CENTS.set(views.tournaments_cents(books))

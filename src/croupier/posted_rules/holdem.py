@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 
+from croupier.games.holdem.betting import USUAL_MAX_RAISES
 from croupier.games.holdem.game import Holdem
 from croupier.posted_rules.page import Page
 from croupier.v1.holdem_pb2 import (
@@ -13,11 +14,14 @@ from croupier.v1.table_pb2 import TableSettings
 
 
 def post_holdem(page: Page, settings: TableSettings) -> None:
-    rules = settings.holdem
+    rules, is_cash = settings.holdem, not settings.tournament_id
     _post_blinds(page, rules)
+    page.say("newcomers" if is_cash else "arrivals")
     page.begin("holdem")
     page.say("deal", "preflop", "streets", "street_ends", "uncontested")
     _post_betting(page, rules)
+    if is_cash:
+        page.say("table_stakes", "return_rule", time_ms=Holdem.return_rule_ms)
     page.begin("showdown")
     page.say("best_hand", "order", "everyone_shows" if rules.everyone_shows else "muck")
     page.say("may_show")
@@ -29,10 +33,10 @@ def _post_blinds(page: Page, rules: HoldemSettings) -> None:
     page.begin("blinds")
     page.say("blinds", small_cents=rules.small_blind_cents, big_cents=rules.big_blind_cents)
     if rules.ante_cents:
-        page.say("ante", ante_cents=rules.ante_cents)
+        page.say("big_blind_ante" if rules.big_blind_ante else "ante", ante_cents=rules.ante_cents)
     if rules.straddle_cents:
         page.say("straddle", straddle_cents=rules.straddle_cents)
-    page.say("heads_up", "dead_button", "newcomers")
+    page.say("heads_up", "dead_button")
 
 
 def _post_betting(page: Page, rules: HoldemSettings) -> None:
@@ -40,11 +44,10 @@ def _post_betting(page: Page, rules: HoldemSettings) -> None:
     page.begin("betting")
     if rules.limit == BETTING_LIMIT_FIXED_LIMIT:
         page.say("fixed_limit", small_cents=big_blind_cents, big_cents=2 * big_blind_cents)
-        page.say("max_raises", "half_bet", raises=rules.max_raises)
+        page.say("max_raises", "half_bet", raises=rules.max_raises or USUAL_MAX_RAISES)
     else:
         page.say("pot_limit" if rules.limit == BETTING_LIMIT_POT_LIMIT else "no_limit")
         page.say("least_bet", "short_all_in", bet_cents=big_blind_cents)
-    page.say("table_stakes", "return_rule", time_ms=Holdem.return_rule_ms)
 
 
 def _post_rake(page: Page, rules: HoldemSettings) -> None:

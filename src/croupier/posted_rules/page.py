@@ -2,13 +2,14 @@
 
 from fractions import Fraction
 
+from croupier.games.table.tournament import CENTS_A_CHIP
 from croupier.posted_rules.languages import Catalogue
 from croupier.v1.dealer_pb2 import GetRulesResponse
 
 
 class Page:
-    def __init__(self, catalogue: Catalogue) -> None:
-        self.catalogue = catalogue
+    def __init__(self, catalogue: Catalogue, *, in_chips: bool = False) -> None:
+        self.catalogue, self._in_chips = catalogue, in_chips
         self.sheet = GetRulesResponse()
         self._texts: dict[str, str] = {}
 
@@ -20,7 +21,8 @@ class Page:
     def say(self, *keys: str, **values: int | str | Fraction) -> None:
         """Adds the section's text for each key as a line, with the values filled in.
 
-        A value whose name ends in `_cents` is written as money, and one in `_ms` as a time.
+        A value whose name ends in `_cents` is written as money, or at a tournament's table as
+        whole chips. One that ends in `_ms` is written as a time.
         """
         written = {name: self._write(name, value) for name, value in values.items()}
         for key in keys:
@@ -32,6 +34,8 @@ class Page:
             return value
         if isinstance(value, Fraction):
             return self.catalogue.percentage(value)
+        if name.endswith("_cents") and self._in_chips:
+            return self.catalogue.number(value // CENTS_A_CHIP)
         if name.endswith("_cents"):
             return self.catalogue.money(value)
         if name.endswith("_ms"):

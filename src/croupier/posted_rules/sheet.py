@@ -6,19 +6,29 @@ from croupier.posted_rules.grand_prix import post_grand_prix
 from croupier.posted_rules.holdem import post_holdem
 from croupier.posted_rules.languages import catalogue
 from croupier.posted_rules.page import Page
+from croupier.posted_rules.tournament import post_tournament
 from croupier.v1.dealer_pb2 import GetRulesResponse
 from croupier.v1.table_pb2 import TableSettings
+from croupier.v1.tournament_pb2 import TournamentSettings
 
 _GAMES = {"grand_prix": post_grand_prix, "holdem": post_holdem}
 
 
-def rules_sheet(settings: TableSettings, language: str = "") -> GetRulesResponse:
-    """The rules to post at a table. Its settings must have passed `check_settings`."""
-    page = Page(catalogue(language))
+def rules_sheet(
+    settings: TableSettings, language: str = "", tournament: TournamentSettings | None = None
+) -> GetRulesResponse:
+    """The rules to post at a table, which for a tournament's table need the tournament's settings.
+
+    The settings must have passed their checks.
+    """
+    page = Page(catalogue(language), in_chips=bool(settings.tournament_id))
     game = settings.WhichOneof("game") or ""
     post_game = part_for(game, _GAMES)
     page.sheet.title = page.catalogue.texts["titles"][game].format(name=settings.name)
-    _post_table(page, settings)
+    if tournament is None:
+        _post_table(page, settings)
+    else:
+        post_tournament(page, tournament)
     post_game(page, settings)
     _post_ranking(page)
     _post_clocks(page, settings, game)
@@ -47,4 +57,5 @@ def _post_clocks(page: Page, settings: TableSettings, game: str) -> None:
     page.say(f"{game}_time_out")
     if settings.between_hands_ms:
         page.say("between_hands", time_ms=settings.between_hands_ms)
-    page.say("absence", time_ms=settings.absence_ms)
+    if not settings.tournament_id:
+        page.say("absence", time_ms=settings.absence_ms)

@@ -73,6 +73,10 @@ class LogOwner:
         metrics.QUARANTINED.set(
             len(writer.registry.tables) - len(tables) + len(writer.registry.damaged)
         )
+        running, damaged = writer.tournaments.running, writer.tournaments.damaged
+        sound = {own_id: live for own_id, live in running.items() if not live.quarantined}
+        quarantined = len((running.keys() - sound.keys()) | damaged)
+        metrics.set_tournament_gauges((live.tournament for live in sound.values()), quarantined)
         metrics.LOGS.set(len(writer.registry.chains))
 
     async def _keep_fair_share(

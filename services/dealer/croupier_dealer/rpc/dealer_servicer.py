@@ -71,8 +71,11 @@ class DealerServicer:
     async def GetRules(self, request: pb.GetRulesRequest, caller: Caller) -> pb.GetRulesResponse:
         async with self._holding_refusals() as writer:
             settings = (await writer.registry.find(request.table_id)).table.settings
+            own_id, tournament = settings.tournament_id, None
+            if own_id:
+                tournament = (await writer.tournaments.find(own_id)).tournament.settings
         await writer.commits.committed()
-        return rules_sheet(settings, request.language)
+        return rules_sheet(settings, request.language, tournament)
 
     async def Sit(self, request: pb.SitRequest, caller: Caller) -> pb.SitResponse:
         async with self._holding_refusals() as writer:

@@ -91,7 +91,7 @@ def limits(books: Books, player_id: str, now_ms: int) -> GetLimitsResponse:
 def totals(books: Books) -> GetBooksResponse:
     floor = books.floor
     balances = floor.balances
-    in_tournaments = sum(balances.get(accounts.tournament(each), 0) for each in floor.tournaments)
+    in_tournaments = tournaments_cents(books)
     chips = sum(cents for account, cents in balances.items() if account.startswith(accounts.CHIPS))
     return GetBooksResponse(
         demo=floor.demo,
@@ -132,3 +132,8 @@ def frozen_cents(books: Books) -> int:
         for table_id in books.floor.frozen
         for sitting in books.seated(table_id)
     )
+
+
+def tournaments_cents(books: Books) -> int:
+    floor = books.floor
+    return sum(floor.balances.get(accounts.tournament(each), 0) for each in floor.tournaments)
