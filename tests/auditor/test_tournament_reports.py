@@ -13,17 +13,17 @@ from prometheus_client import REGISTRY
 from croupier.client.auditor import Auditor
 from croupier.client.report_csv import calendar_of, to_csv
 from croupier.phh.replay import replay_hand
+from croupier.tournaments import director
 from croupier.v1 import tournament_pb2
 from croupier.v1.access_pb2 import ROLE_AUDITOR, ROLE_SUPERVISOR
-from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier.v1.reports_pb2 import TournamentFigures
 from croupier_auditor.checkpoints.files import CheckpointFolder
 from croupier_cli.render import wallet_text
 from croupier_console.web.cookies import Cookie
 from tests.auditor.archiving import StoredJournal
 from tests.auditor.test_report_pages import rows, run
-from tests.auditor.test_service import DAY, as_role, refusal
-from tests.auditor.test_tournaments import event  # noqa: F401
+from tests.auditor.test_service import refusal
+from tests.auditor.test_tournaments import event, tamper  # noqa: F401
 from tests.console.harness import Person
 from tests.dealer.tournament_event import BUY_IN, FEE
 from tests.support.waiting import eventually
@@ -38,10 +38,10 @@ async def auditor_of(event):
     return Auditor(services.connect("auditor", services.token(ROLE_AUDITOR)))
 
 
-async def one_day(event, auditor):
+async def one_day(event, auditor, *, is_honest=True):
     """The report of a gaming day that began twelve hours ago, so that it holds the whole test."""
     await event.harness.wallet.books(catch_up=True)
-    assert not (await auditor.caught_up()).findings
+    assert bool((await auditor.caught_up()).findings) != is_honest
     cut_off = f"{datetime.now(UTC) - timedelta(hours=12):%H}:00"
     return await auditor.report(time_zone="UTC", cut_off=cut_off)
 
@@ -217,14 +217,25 @@ async def test_the_pits_orders_are_significant_events(event):
     assert_ties(report.days[0])
 
 
-async def test_a_refused_payout_is_a_significant_event(builder, services):
-    builder.post(LedgerEvent(tournament_id="cup-1", payout_refused={"fault": "Too much"}))
-    builder.store(services.database)
-    await services.start("auditor")
-    auditor = as_role(services)
-    await auditor.caught_up()
+async def test_a_refused_payout_is_a_significant_event_and_is_counted(event, monkeypatch):
+    def overpay(fact):
+        if fact.event.HasField("paid"):
+            fact.event.paid.amount_cents *= 100
 
-    events = (await auditor.report(DAY)).significant_events
+    refused_before = REGISTRY.get_sample_value("croupier_payouts_refused_total")
+    tamper(monkeypatch, director, "next_step", overpay)
+    await event.create(max_entries=2, once=True)
+    await event.enter(*"ab")
+    await eventually(event.shove)
 
-    [found] = [each for each in events if each.kind == "payout_refused"]
-    assert (found.subject, found.detail, found.routine) == ("cup-1", "fault: Too much", False)
+    report = await one_day(event, await auditor_of(event), is_honest=False)
+
+    [found] = [each for each in report.significant_events if each.kind == "payout_refused"]
+    assert (found.subject, found.routine) == ("cup-1", False)
+    assert found.detail == "fault: It takes 2,000.00, and the account has 22.00"
+    assert REGISTRY.get_sample_value("croupier_payouts_refused_total") == refused_before + 1
+    assert (report.tournaments[0].prizes_cents, report.days[0].adjustments_cents) == (
+        0,
+        -2 * BUY_IN,
+    )
+    assert_ties(report.days[0])

@@ -100,10 +100,11 @@ def balance(money: Balance) -> str:
 
 
 def books(totals: GetBooksResponse) -> str:
+    in_tournaments = totals.in_tournaments_cents
     amounts = {
         "Players, available": totals.available_cents,
-        "Players, at tables": totals.at_tables_cents - totals.in_tournaments_cents,
-        "Players, in tournaments": totals.in_tournaments_cents,
+        "Players, at tables": totals.at_tables_cents - in_tournaments,
+        **({"Players, in tournaments": in_tournaments} if in_tournaments else {}),
         "Players, held wins": totals.held_cents,
         **dict(sorted(totals.accounts.items())),
         "Sum": totals.sum_cents,
