@@ -150,3 +150,8 @@ async def test_a_transaction_reads_its_own_entries_before_they_are_committed(jou
         await Writer.in_transaction(connection, database.keys).append([entry])
         assert await Journal.in_transaction(connection).read("tables-0", 0) == [entry]
         assert await journal.read("tables-0", 0) == []
+
+
+async def test_rows_come_back_even_with_no_columns(journal):
+    assert await journal.rows("SELECT FROM generate_series(1, 2)") == [(), ()]
+    assert await journal.rows("SELECT WHERE false") == await journal.rows("SET jit = off") == []

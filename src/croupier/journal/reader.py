@@ -179,7 +179,7 @@ class Journal:
             if _cancellations() > cancellations:
                 raise asyncio.CancelledError
             cursor = await connection.execute(query, params, binary=True)
-            return await cursor.fetchall() if cursor.description else []
+            return await cursor.fetchall() if cursor.description is not None else []
 
     async def entries(
         self, query: LiteralString, params: Params = (), anchors: Collection[lookups.Place] = ()
