@@ -17,6 +17,7 @@ from croupier.v1.ledger_pb2 import LIMIT_KIND_LOSS, LIMIT_KIND_TIME, LIMIT_PERIO
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED
 from tests.dealer.harness import reason
 from tests.dealer.tournament_event import BUY_IN, FEE, Event
+from tests.support.control import write_control
 from tests.support.waiting import eventually
 from tests.tournaments.room import HOUR_MS, settings_of
 
@@ -206,3 +207,17 @@ async def test_an_error_stops_one_tournament_until_a_supervisor_resumes_it(
     await event.pit.set_paused(event.id, paused=False)
     assert [each.chips for each in await event.standings()] == [1_005, 1_000, 995]
     await eventually(event.shove)
+
+
+async def test_a_restore_pauses_it_even_if_no_dealer_saw_the_floor_shut(harness, event):
+    await event.create(between_hands_ms=HOUR_MS)
+    await event.enter("a", "b", "c")
+    for name in "dealer", "wallet":
+        await harness.stop(name)
+    await write_control(harness.services.database, {"floor_shut": {}}, {"floor_reopened": {}})
+    await harness.start("wallet", "dealer")
+    event.pit = event.under(harness.services.token(ROLE_SUPERVISOR))
+    assert (await event.view()).status == service_pb.TOURNAMENT_STATUS_PAUSED
+    await event.pit.set_paused(event.id, paused=False)
+    await restart(harness)
+    assert (await event.view()).status == service_pb.TOURNAMENT_STATUS_PLAYING

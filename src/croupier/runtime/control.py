@@ -39,6 +39,8 @@ class Control:
         self.frozen: dict[str, TableFrozen] = {}
         # True from a restore until someone reopens the floor.
         self.shut = False
+        # When the latest restore was made.
+        self.restored_ms = 0
         # Every waiting list's places, by ticket, oldest first.
         self.tickets: dict[int, Ticket] = {}
         self.revocations = Revocations()
@@ -102,6 +104,8 @@ class Control:
             raise JournalError(
                 f"control {entry.position} is a {entry.kind!r}, which this release does not know"
             )
+        if event.HasField("floor_shut"):
+            self.restored_ms = entry.time_ms
         self._apply(event, entry.position)
         self.revocations.apply(event, entry.hash)
         self._cursor = entry.head

@@ -135,6 +135,11 @@ def carried_lines(carried: Carried) -> list[str]:
         " books do not hold. If it comes up for approval, reject it again."
         for player_id, cents in carried.lost_rejections
     )
+    lines += (
+        f"The tournament {name} had since paid {format_money(sum(cents.values()))} in prizes and"
+        " bounties, which are lost. Resuming it plays for them again."
+        for name, cents in carried.lost_prizes.items()
+    )
     lines.append(
         "The cage and the tables are shut. Once the floor is up, see `croupier reopen status`,"
         " and open them with `croupier reopen floor`."

@@ -34,6 +34,7 @@ from croupier_ops.backup.lost_history import (
     LostEvent,
     of_kinds,
 )
+from croupier_ops.backup.lost_prizes import PRIZES, lost_prizes
 from croupier_ops.backup.survivors import Replaced, Survivor, read_survivors, subject_of
 from croupier_wallet.books.evolve import records_for
 from croupier_wallet.books.ledger_writer import LedgerWriter
@@ -113,6 +114,8 @@ class Carried:
     # The player and cents of each rejected win that the backup's books do not hold.
     lost_rejections: list[tuple[str, int]] = field(default_factory=list)
     damaged_entries: int = 0
+    # By tournament and then by player: the cents of prizes and bounties that are to be won again.
+    lost_prizes: dict[str, dict[str, int]] = field(default_factory=dict)
 
 
 async def carry_over(
@@ -133,7 +136,7 @@ async def carry_over(
     heads = await journal.heads()
     end = heads[LEDGER_LOG]
     survivors, is_whole = await read_survivors(
-        journal, keys, end, old, replaced, (*_CARRIED, *_CASH)
+        journal, keys, end, old, replaced, (*_CARRIED, *_CASH, *PRIZES)
     )
     is_whole &= complete
     store = PostgresStore(journal, Writer.in_transaction(connection, keys), keys)
@@ -172,6 +175,8 @@ async def _record(
     for survivor in survivors:
         await _carry(writer, journal, end, survivor, carried)
     await writer.commit()
+    if survivors:
+        carried.lost_prizes = await lost_prizes(journal, survivors[-1].lost.events)
     for number, cash in floor.restore.lost.items() if floor.restore else ():
         if number in floor.receipts.entered:
             continue
@@ -199,7 +204,7 @@ async def _carry(
     for each in lost.events:
         if each.entry.kind in _CASH:
             carrier.list_cash(each)
-        else:
+        elif each.entry.kind not in PRIZES:
             carrier.carry(each)
     carried.counts = dict(Counter(carried.counts) + carrier.counts)
     carried.lost_rejections += carrier.lost_rejections

@@ -1,9 +1,10 @@
 """Voiding the hands that a backup caught in play, since their cards may have been seen since.
 
 It is done before any dealer starts, because a dealer would at once go on with a hand that waits
-for nobody.
+for nobody. The dealer tells a tournament of its tables' voids when it loads it.
 """
 
+from itertools import filterfalse
 from typing import NamedTuple
 
 from croupier.games.events import Fact
@@ -12,6 +13,7 @@ from croupier.journal import TABLE_LOGS, Chain, Entry, Journal
 from croupier.roles import OWNER
 from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.keys import Keys
+from croupier.tournament_ids import is_own_stream
 from croupier.v1.events_pb2 import VOID_CAUSE_RESTORE, TablePrivate
 from croupier_dealer.storage.recovery import DamagedTable, Recovered, recover
 from croupier_dealer.storage.snapshots import Snapshots
@@ -30,7 +32,7 @@ async def void_open_hands(journal: Journal, keys: Keys, reason: str) -> Voids:
     voids, heads = Voids([], []), await journal.heads()
     for log in TABLE_LOGS:
         entries = EntryBuilder(Chain(log, heads[log]), dealer_seal, auditor_seal)
-        table_ids = await journal.streams(log)
+        table_ids = sorted(filterfalse(is_own_stream, await journal.streams(log)))
         snapshots = await Snapshots(journal, keys).load(table_ids)
         for table_id in table_ids:
             try:

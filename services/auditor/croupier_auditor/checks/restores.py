@@ -3,6 +3,7 @@
 from croupier.ledger import accounts
 from croupier.ledger.postings import posted
 from croupier.ledger.receipts import lost_receipt, replaced_receipt
+from croupier.ledger.tournaments import PURCHASE_FACTS
 from croupier.roles import OWNER
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks.ledger_state import LedgerProjection, Shut
@@ -27,7 +28,7 @@ def restore_objection(projection: LedgerProjection, event: LedgerEvent, name: st
         return "one in place of the lost payout that the house had just covered"
     if is_entered_again:
         return _lost_cash_objection(projection, shut, event)
-    if name in ("cash_deposited", "cash_paid", "buy_in_granted"):
+    if name in ("cash_deposited", "cash_paid", "buy_in_granted", *PURCHASE_FACTS.values()):
         return "one while the floor is shut after a restore"
     return None
 

@@ -24,6 +24,7 @@ from croupier_dealer.tables.closed_tables import ClosedTables
 from croupier_dealer.tables.live_table import TableContext
 from croupier_dealer.tables.registry import TableRegistry
 from croupier_dealer.tables.seat_calls import SeatCalls
+from croupier_dealer.tournaments.recovery import last_played_ms
 from croupier_dealer.tournaments.registry import TournamentRegistry
 
 
@@ -80,10 +81,9 @@ class DealerWriter:
         self.deps.relay.follow(chain.log, chain.position)
         streams = await self.registry.closed.index.not_closed(chain.log)
         tournaments = list(filter(is_own_stream, streams))
-        # Play stopped at the entry before the one by which this dealer took the log.
-        last = await self.deps.journal.read(chain.log, chain.position - 2, 1) if tournaments else []
+        stopped_ms = await last_played_ms(self.deps.journal, chain) if tournaments else 0
         await self.registry.load_log(chain, list(filterfalse(is_own_stream, streams)))
-        await self.tournaments.load_log(chain, tournaments, last[0].time_ms if last else 0)
+        await self.tournaments.load_log(chain, tournaments, stopped_ms)
         await self.commits.committed()
 
     async def hand_over(self, log_name: str) -> None:

@@ -110,6 +110,9 @@ class LiveTournament:
     ) -> None:
         """Goes on after a load. The time since play stopped is given back to every deadline."""
         tournament = self.tournament
+        # Pause after a restore even if the floor was reopened before any dealer ran.
+        if tournament.has_started and tournament.time_ms < self._deps.control.restored_ms:
+            pause = pause or TablePrivate()
         with suppress(Refused):  # it is then quarantined, or cannot be paused
             self.follow_clock()
             if tournament.has_started:

@@ -1,9 +1,10 @@
 """Rebuilding a tournament from the journal."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from croupier.games.events import seal_context
-from croupier.journal import Entry, Journal, UnvouchedEntry
+from croupier.journal import LOG_TAKEN, ArchiveError, Chain, Entry, Journal, UnvouchedEntry
 from croupier.runtime.security.seals import DealerSeal
 from croupier.tournament_ids import own_stream, tournament_id
 from croupier.tournaments.draws import DrawSecrets
@@ -11,6 +12,7 @@ from croupier.tournaments.events import TournamentFact
 from croupier.tournaments.evolve import evolve
 from croupier.tournaments.replay import announced_by
 from croupier.tournaments.state import Tournament
+from croupier.v1.events_pb2 import VOID_CAUSE_RESTORE, TableEvent
 
 _PAGE = 2_000
 
@@ -34,7 +36,7 @@ def draws_context(own_id: str) -> bytes:
 
 
 async def recover(journal: Journal, seal: DealerSeal, own_id: str) -> Recovered | None:
-    """None if the journal has no such tournament."""
+    """None if the journal has no such tournament. Raises `ArchiveError` if a file is needed."""
     recovered: Recovered | None = None
     requests: dict[int, Entry] = {}
     while page := await _page(journal, own_id, recovered.tournament.version if recovered else 0):
@@ -67,6 +69,27 @@ async def last_in_series(journal: Journal, series: str) -> int:
         middle = (known + absent) // 2
         known, absent = (middle, absent) if await exists(middle) else (known, middle)
     return known
+
+
+async def last_played_ms(journal: Journal, chain: Chain) -> int:
+    """When play stopped in a log that has just been taken.
+
+    A restore, or a dealer that failed as it started, may have added to the log since.
+    """
+    played_ms = 0
+    # An entry may be in an archive file that is missing. The one after it then gives the time.
+    with suppress(ArchiveError):
+        for position in range(chain.position - 1, 0, -1):
+            for entry in await journal.read(chain.log, position - 1, 1):
+                played_ms = entry.time_ms
+                if entry.kind != LOG_TAKEN and not _is_a_restores_void(entry):
+                    return played_ms
+    return played_ms
+
+
+def _is_a_restores_void(entry: Entry) -> bool:
+    is_void = entry.kind == "void"
+    return is_void and TableEvent.FromString(entry.body).hand_voided.cause == VOID_CAUSE_RESTORE
 
 
 async def _page(journal: Journal, own_id: str, after: int) -> list[Entry]:

@@ -11,7 +11,7 @@ from functools import partial
 import structlog
 
 from croupier.games.table.state import Table
-from croupier.journal import Chain, Entry, table_log
+from croupier.journal import ArchiveError, Chain, Entry, table_log
 from croupier.refusals import CallReason, Refused
 from croupier.tournament_ids import (
     is_tournament_id,
@@ -136,7 +136,11 @@ class TournamentRegistry:
         for series in sorted({*map(series_of, own_ids), *seeds}):
             self._last_numbers[series] = await last_in_series(self._deps.journal, series)
         for own_id in own_ids:
-            await self._load(chain, own_id, stopped_ms)
+            try:
+                await self._load(chain, own_id, stopped_ms)
+            except ArchiveError:
+                log.exception("tournament quarantined", tournament=own_id)
+                self.damaged.add(own_id)
             if ended := self._ended.get(own_id):
                 self._list_as_ended(ended)
         self._loaded[chain.log] = chain

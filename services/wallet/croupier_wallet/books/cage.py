@@ -154,7 +154,9 @@ def check_nothing_out(books: Books, player_id: str) -> None:
         detail = f"take them off {', '.join(sorted(sittings))} first"
         raise Refused(WalletReason.MONEY_STILL_OUT, detail)
     if entered := books.floor.tournaments_of(player_id):
-        raise Refused(WalletReason.MONEY_STILL_OUT, f"wait for {', '.join(entered)} to end first")
+        # No tournament plays on while a restore has the floor shut.
+        advice = "cancel {} first" if books.floor.restore else "wait for {} to end first"
+        raise Refused(WalletReason.MONEY_STILL_OUT, advice.format(", ".join(entered)))
     if books.held_cents(player_id):
         raise Refused(WalletReason.MONEY_STILL_OUT, "decide their held win first")
 
