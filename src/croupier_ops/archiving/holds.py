@@ -7,6 +7,7 @@ from croupier.journal import LEDGER_LOG, TABLE_LOGS, BlockingJournal, Entry, Hea
 from croupier.journal.archive.checks import rows_between
 from croupier.journal.archive.lookups import Place
 from croupier.ledger.postings import held_account
+from croupier.tournament_ids import is_own_stream
 from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.ledger_pb2 import HeldWin, LedgerEvent
 
@@ -21,7 +22,10 @@ _REVIEW_KINDS = ("hand_settled", "event_set_aside", "freeze_lifted", "win_approv
 
 
 class Holds:
-    """A hand is held while it is in play, or waits for the wallet or for a supervisor."""
+    """A hand is held while it is in play, or waits for the wallet or for a supervisor.
+
+    So is any single entry that waits for its answer, such as a tournament's purchase.
+    """
 
     def __init__(
         self, journal: BlockingJournal, heads: Mapping[str, Head], unanswered: Collection[Place]
@@ -30,7 +34,7 @@ class Holds:
         self._places = set(unanswered)
         self._hold_reviews(journal, heads[LEDGER_LOG].position)
         for entry in journal.at(self._places):
-            if entry.log in TABLE_LOGS:
+            if entry.log in TABLE_LOGS and not is_own_stream(entry.stream):
                 self._hold_hand(entry.stream, entry.body)
         for log in TABLE_LOGS:
             for table_id, body in journal.connection.execute(

@@ -4,11 +4,13 @@ A live audit stores only its cursor, and looks up the rest in the database. This
 it can be signed and trusted in place of the history behind it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from google.protobuf.message import Message
 
+from croupier.games.table.state import Table
 from croupier.journal.entry import CONTROL_LOG, Entry
 from croupier.v1.audit_log_pb2 import Finding
 from croupier.v1.calendar_pb2 import CalendarPeriod
@@ -56,20 +58,33 @@ class SavedAudit:
     restores: list[bytes] = field(default_factory=list)
 
 
-class SavedPriorState(PriorState):
-    """Answers from a saved audit. `archived` has the rest: a receipt that is reversed late."""
+class EarlierEntries(Protocol):
+    """The history behind a saved audit."""
 
-    def __init__(
-        self, saved: SavedAudit, archived: Callable[[Sequence[Place]], list[Entry]]
-    ) -> None:
+    def entries_at(self, places: Sequence[Place]) -> list[Entry]: ...
+
+    def stream(self, name: str) -> list[Entry]: ...
+
+
+class SavedPriorState(PriorState):
+    """Answers from a saved audit.
+
+    `archived` has the rest: a receipt that is reversed late, or a tournament's closed table that
+    records a step of the clock.
+    """
+
+    def __init__(self, saved: SavedAudit, archived: EarlierEntries) -> None:
         self._saved, self._archived = saved, archived
         self._open = {(entry.log, entry.position): entry for entry in saved.open_entries}
+
+    def table_before(self, entry: Entry) -> tuple[Table | None, list[Entry]]:
+        return None, self._archived.stream(entry.stream) if entry.version > 1 else []
 
     def entries_at(self, places: Sequence[Place]) -> list[Entry]:
         head = self._saved.cursor.head
         others = [at for at in places if at not in self._open and at[1] <= head(at[0]).position]
         known = [self._open[place] for place in places if place in self._open]
-        return sorted(known + (self._archived(others) if others else []))
+        return sorted(known + (self._archived.entries_at(others) if others else []))
 
     def binding_control(self, last_position: int) -> list[Entry]:
         return [entry for entry in self._saved.records if entry.log == CONTROL_LOG]

@@ -22,6 +22,7 @@ from croupier.refusals import Refused
 from croupier.runtime.errors import MissingKey
 from croupier.runtime.security.seals import BrokenSeal
 from croupier.v1.events_pb2 import TableEvent
+from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED
 from croupier_auditor.checks.commitments import Commitments
 from croupier_auditor.checks.control import ControlHistory
 from croupier_auditor.checks.findings import Check, Report, differences, finding, in_brief
@@ -88,6 +89,12 @@ class TableCheck:
         check._held, check._unchecked = list(map(TableEntry.of, saved.held)), saved.unchecked
         check._lost, check._is_too_new = saved.lost, saved.is_too_new
         return check
+
+    @property
+    def is_closed_and_sound(self) -> bool:
+        is_at_rest = self.table.hand is None and not self._held
+        is_sound = not (self._lost or self._is_too_new or self._unchecked)
+        return self.table.status == TABLE_STATUS_CLOSED and is_at_rest and is_sound
 
     def save(self) -> SavedTable:
         # Only a fault leaves the table in the middle of a hand, since a hand is applied at its end.

@@ -49,8 +49,12 @@ class TableLogCheck:
                 self._at_rest[table_id] = saved
 
     def save(self) -> dict[str, SavedTable | None]:
-        in_use = {id_: check.save() if check else None for id_, check in self._tables.items()}
-        return self._at_rest | in_use
+        """Leaves out tournaments' closed tables. They never open again, and are ever more."""
+        return self._at_rest | {
+            table_id: check.save() if check else None
+            for table_id, check in self._tables.items()
+            if not (check and tournament_of(table_id) and check.is_closed_and_sound)
+        }
 
     def check(self, entries: Iterable[Entry]) -> None:
         tables = self._tables

@@ -62,6 +62,9 @@ class Archived:
                 found.append(entry)
         return found
 
+    def stream(self, name: str) -> list[Entry]:
+        return [e for listed in self.files for e in self.folder.open(listed).stream(name, 0)]
+
     def entries_after(self, log: str, position: int) -> Iterator[Entry]:
         for listed in self.files:
             if listed.heads[log].position > position:

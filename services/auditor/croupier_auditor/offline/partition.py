@@ -43,7 +43,7 @@ class Partition:
         audit = Audit(
             CheckContext(report, ControlHistory(), open_seal, observer, commitments, voids=voids),
             saved.cursor,
-            SavedPriorState(saved, self.archived.entries_at),
+            SavedPriorState(saved, self.archived),
             self.table_logs,
             lambda log: signed_heads(log, self._checkpoints(), self.restores),
             self.source.wallet_books,

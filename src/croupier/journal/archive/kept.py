@@ -14,6 +14,9 @@ LEAVING_KINDS = {
         (
             *("hand_settled", "buy_in_granted", "buy_in_declined", "cashed_out"),
             *("play_money_given", "signed_in", "signed_out", "list_joined", "list_left"),
+            *("tournament_noted", "entry_bought", "rebuy_bought", "add_on_bought"),
+            *("purchase_declined", "purchase_refunded", "prize_paid", "bounty_paid"),
+            *("overlay_posted", "tournament_joined", "tournament_left", "tournament_closed"),
             *("command_refused", LOG_TAKEN),
         )
     ),
@@ -22,7 +25,7 @@ LEAVING_KINDS = {
 
 
 def stays(entry: Entry) -> bool:
-    """Of a table, only its opening stays, by which a dealer knows of it."""
+    """Of a table or a tournament, only its opening stays, by which a dealer knows of it."""
     if entry.log in TABLE_LOGS:
         return entry.stream != entry.log and entry.version == 1
     return entry.kind not in LEAVING_KINDS.get(entry.log, ())
