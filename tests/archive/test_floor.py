@@ -17,7 +17,7 @@ from croupier.client.cage import Cage
 from croupier.client.drawers import Drawers
 from croupier.client.reversals import Reversals
 from croupier.refusals import CallReason
-from croupier.v1.access_pb2 import ROLE_CASHIER
+from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_SUPERVISOR
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.supervisor import database, running
 from tests.dealer.harness import holdem, reason
@@ -149,6 +149,25 @@ def test_a_floor_that_lost_all_that_is_derived_starts_from_its_archive(archived,
         on(floor, archived.seats, morning)
     assert "Archived 1 hands" in croupier("archive", "--keep=0s", data=floor.path).stdout
     croupier("audit", "verify", "--full", data=floor.path)
+
+
+def test_a_receipt_from_before_the_cut_is_reversed_once(archived, floor):
+    async def reverse(play):
+        reversals, receipt = Reversals(play.window), archived.answers[1]
+        approver = play.harness.services.token(ROLE_SUPERVISOR, "staff:two")
+        await reversals.reverse(receipt.number, "A slip", approver, right_cents=40)
+        assert (await play.harness.wallet.balance(receipt.player_id)).available_cents == 40
+        await asyncio.to_thread(croupier, "archive", "--keep=0s", data=floor.path)
+        again = reversals.reverse(receipt.number, "A slip", approver)
+        assert await reason(again) == "ALREADY_REVERSED"
+
+    def owed_cents(*options):
+        return croupier_json("audit", "verify", *options, data=floor.path)["owed_to_players_cents"]
+
+    with running(floor):
+        before_cents = owed_cents()
+        on(floor, archived.seats, reverse)
+    assert owed_cents() == owed_cents("--full") == before_cents - 60
 
 
 def test_a_missing_file_refuses_only_the_calls_that_need_it(archived, floor, tmp_path):

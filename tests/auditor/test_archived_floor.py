@@ -27,7 +27,8 @@ from tests.support.waiting import eventually
 RELEASED = Path(__file__).parents[1] / "released" / "0.1.0"
 # What differs each time that a page is shown.
 FRESH = re.compile(
-    r'<input type="hidden"[^>]*>|after=[\d.]+|data-(now|request)[\w-]*="[^"]*"|nonce="[^"]*"'
+    r'<input type="hidden"[^>]*>|after=[\d.]+|nonce="[^"]*"'
+    r'|data-(now|request|mark|seconds-left)[\w-]*="[^"]*"'
 )
 
 

@@ -4,11 +4,35 @@ import shutil
 
 import pytest
 
+from croupier.journal.archive.records import MAGIC
+from croupier_ops.archiving import sites
+from croupier_ops.archiving.archiver import archive_until
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.supervisor import running
 from croupier_ops.mirror.choosing import start_mirroring
 from croupier_ops.mirror.layout import generations
 from tests.support.commands import croupier, croupier_json
+
+
+def test_nothing_leaves_the_database_until_the_mirror_has_its_file(tmp_path, monkeypatch):
+    floor, mirror = DataFolder.create(tmp_path / "floor", demo=True), tmp_path / "mirror"
+    croupier("keys", "backup", "--out", tmp_path / "key", data=floor.path)
+    start_mirroring(floor, mirror)
+    with running(floor), sites.local_site(floor) as site:
+        # As when its disk is unmounted.
+        away = mirror.rename(tmp_path / "away")
+        with monkeypatch.context() as patch:
+            patch.setattr(sites, "_MIRROR_PATIENCE_S", 0.0)
+            refused = archive_until(site, None)
+        assert "has not reached the mirror" in refused.failure
+        assert (refused.files, refused.deleted_rows) == ([], 0)
+        away.rename(mirror)
+        done = archive_until(site, None)
+        assert done.deleted_rows and not done.failure
+        [file] = floor.archive.iterdir()
+        [copy] = mirror.glob(f"archive/*/{file.name}")
+        assert copy.stat().st_size > file.stat().st_size and MAGIC not in copy.read_bytes()
+    shutil.rmtree(tmp_path)
 
 
 @pytest.mark.long
