@@ -11,21 +11,30 @@ import pytest
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message_factory import GetMessageClass
 
+from croupier.durations import HOUR_MS
 from croupier.refusal_message import refused_by
 from croupier.refusals import Refused
+from croupier.runtime.security.identity import now_ms
+from croupier.v1 import tournament_pb2
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_CASHIER, ROLE_SUPERVISOR
 from croupier.v1.action_pb2 import ACTION_KIND_FOLD
 from croupier.v1.table_pb2 import TABLE_STATUS_DRAINING, TABLE_STATUS_PAUSED
+from croupier.v1.tournament_service_pb2 import GetTournamentRequest
+from croupier.v1.tournament_service_pb2_grpc import TournamentServiceStub
 from tests.dealer.harness import BUY_IN, DealerHarness, grand_prix, holdem
+from tests.support.waiting import eventually
 from tests.test_access import METHODS
+from tests.tournaments.room import level, payouts, settings_of
 from tests.wallet.harness import PIN, seeded
 
 CONFLICT, PASSWORD = "REQUEST_CONFLICT", "a long enough phrase"
-SERVED_BY = {"DealerService": "dealer", "PitService": "dealer", "AuditorService": "auditor"}
+SERVED_BY = dict.fromkeys(("DealerService", "PitService", "TournamentService"), "dealer")
+SERVED_BY["AuditorService"] = "auditor"
 # These change nothing that lasts. Their id only labels the answer on a stream.
 NOT_COMMANDS = {"WatchRequest", "UnwatchRequest", "ShowTokenRequest"}
 # Who approves is no part of what is asked: a retry brings a fresh token, or none.
 NOT_COMPARED = "approver_token"
+REBUYS = {"rebuy_level": 1, "rebuy_cents": 1_00, "rebuy_chips": 500, "rebuy_ms": HOUR_MS}
 
 
 class Command(NamedTuple):
@@ -121,10 +130,10 @@ class Examples:
         self.owner = harness.services.token(ROLE_ADMINISTRATOR, "owner")
         self.approver = harness.services.token(ROLE_SUPERVISOR, "staff:two")
 
-    async def ask(self, name, /, **fields):
+    async def ask(self, name, token="", /, **fields):
         [command] = [each for each in COMMANDS if each.method.name == name]
         request = GetMessageClass(command.type)(request_id=self.name(), **fields)
-        return await send(self.harness, command, self.owner, request)
+        return await send(self.harness, command, token or self.owner, request)
 
     def name(self):
         return f"n{next(self.numbers)}x"
@@ -392,6 +401,108 @@ class Examples:
     async def VoidHandRequest(self):
         return await self.about_a_table(hand=1, reason="Misdeal", approver_token=self.approver)
 
+    async def entered(self, count=2, **settings):
+        """A heads-up sit-and-go's id, another's, and its players by entry."""
+        settings = settings_of(**{"max_entries": 2, "between_hands_ms": HOUR_MS} | settings)
+        one, other = [
+            (await self.ask("CreateTournament", series=self.name(), settings=settings))
+            for _ in range(2)
+        ]
+        named, players = {"tournament_id": one.tournament_id}, {}
+        for _ in range(count):
+            player = await self.harness.player(self.name())
+            players[(await self.ask("Register", player.token, **named)).entry] = player
+        return named, {"tournament_id": other.tournament_id}, players
+
+    async def by_an_entrant(self, count=2, **settings):
+        named, others, players = await self.entered(count, **settings)
+        return [Example(players[min(players)].token, named, others)]
+
+    async def RegisterRequest(self):
+        named, others, _ = await self.entered(0)
+        return [Example((await self.harness.player(self.name())).token, named, others)]
+
+    async def UnregisterRequest(self):
+        named, others, players = await self.entered(1)
+        return [Example(self.owner, named | {"player_id": players.popitem()[1].player_id}, others)]
+
+    async def RebuyRequest(self):
+        return await self.by_an_entrant(**REBUYS)
+
+    async def AddOnRequest(self):
+        levels, add_on = [level(5, 10, 0, 100, HOUR_MS)], {"add_on_cents": 1, "add_on_chips": 1}
+        [example] = await self.by_an_entrant(levels=levels, **REBUYS, **add_on)
+        await eventually(lambda: self.own(example.token, example.fields, "may_add_on"))
+        return [example]
+
+    async def DeclineRebuyRequest(self):
+        # The blinds put both players all-in, until one has no chips.
+        fast = {"levels": [level(1_000, 1_000)], "between_hands_ms": 1}
+        named, others, players = await self.entered(**fast, **REBUYS)
+
+        async def bust():
+            for player in players.values():
+                if await self.own(player.token, named, "rebuy_left_ms"):
+                    return player
+            return None
+
+        return [Example((await eventually(bust)).token, named, others)]
+
+    async def tournament(self, token, named):
+        connection = self.harness.connection.as_bearer(token)
+        get = TournamentServiceStub(connection.channel).GetTournament
+        return (await connection.call(get, GetTournamentRequest(**named))).tournament
+
+    async def own(self, token, named, field):
+        return getattr((await self.tournament(token, named)).own, field)
+
+    async def ProposeDealRequest(self):
+        named, others, players = await self.entered()
+        shares = [{"entry": entry, "amount_cents": 100_00} for entry in players]
+        deal = {"method": tournament_pb2.DEAL_METHOD_OWN_FIGURES, "shares": shares}
+        return [Example(players[min(players)].token, named | deal, others)]
+
+    async def AnswerDealRequest(self):
+        named, others, players = await self.entered()
+        player = players[min(players)]
+        await self.ask("ProposeDeal", player.token, method=tournament_pb2.DEAL_METHOD_ICM, **named)
+        offer = (await self.tournament(player.token, named)).view.deal.offer
+        return [Example(player.token, named | {"offer": offer, "agreed": True}, others)]
+
+    async def CreateTournamentRequest(self):
+        scheduled = {"starts_ms": now_ms() + HOUR_MS, "min_entries": 2, "late_level": 1}
+        settings = settings_of(
+            levels=[level(5, 10, 0, HOUR_MS, HOUR_MS), level(20, 40, 0, HOUR_MS, HOUR_MS)],
+            payouts=payouts(60, 40),
+            bounty_cents=1_00,
+            add_on_cents=1,
+            add_on_chips=1,
+            **scheduled | REBUYS,
+        )
+        others = {
+            "settings.time_zone": "Europe/Bratislava",
+            "settings.rebuy_level": 2,
+            "settings.rebuy_ms": 100,
+            "settings.action_ms": 60_000,
+            "settings.payouts.from_entries": 1,
+            "settings.payouts.basis_points": [7_000, 3_000],
+        }
+        return [Example(self.owner, {"series": self.name(), "settings": settings}, others)]
+
+    async def SetTournamentPausedRequest(self):
+        named, others, _ = await self.entered(0)
+        return [Example(self.owner, named | {"paused": True}, others)]
+
+    async def DisqualifyRequest(self):
+        named, others, players = await self.entered()
+        fields = {"player_id": players[min(players)].player_id, "reason": "Abuse"}
+        return [Example(self.owner, named | fields, others)]
+
+    async def CancelTournamentRequest(self):
+        named, others, _ = await self.entered()
+        fields = {"mode": tournament_pb2.CANCEL_MODE_ROLL_BACK, "reason": "Fire"}
+        return [Example(self.owner, named | fields | {"approver_token": self.approver}, others)]
+
 
 async def send(harness, command, token, request):
     """Gives the answer or raises the refusal, also for a command in a batch or on a stream."""
@@ -434,6 +545,8 @@ def test_every_command_has_an_example():
 async def test_the_same_id_with_any_field_changed_is_a_conflict(services, service, batch):
     harness, server = DealerHarness(services), SERVED_BY.get(service, "wallet")
     await harness.start(*dict.fromkeys(["wallet", server]))
+    if service == "TournamentService":
+        await harness.start("evaluator")
     harness.connections = {name: services.connect(name) for name in harness.hosts}
     examples, wrong = Examples(harness), []
 

@@ -1,4 +1,4 @@
-"""On a real floor, no hidden card, deck secret, PIN, password or token gets out."""
+"""On a real floor, no hidden card, deck or draw secret, player id or credential gets out."""
 
 import asyncio
 import copy
@@ -17,7 +17,7 @@ from croupier.v1.events_pb2 import TableEvent
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.supervisor import running
 from tests.secrecy.leaks import Needles, cards_in_text, leaks_in_message
-from tests.secrecy.recorded_run import HANDS, HOLDEM, PRIX, Sent, record_run
+from tests.secrecy.recorded_run import CUP_HANDS, CUP_TABLE, HANDS, HOLDEM, PRIX, Sent, record_run
 from tests.secrecy.truth import Truth
 from tests.tracing.collector import HttpCollector
 
@@ -45,18 +45,22 @@ def leaks(recording, *sent):
 def test_the_run_had_every_kind_of_hidden_card_and_every_way_to_it(recording):
     fates = Counter(fate for hand in recording.truth.hands.values() for fate in hand.fates.values())
     assert fates.keys() == {"live", "folded", "mucked", "uncontested", "voided", "shown", "all-in"}
-    assert len(recording.truth.hands) == 2 * HANDS
+    assert len(recording.truth.hands) == 2 * HANDS + CUP_HANDS
     ways = {sent.way for sent in recording.sent}
     assert ways >= {"Watch", "Play", "GetTable", "ListTables", "NATS", "journal", "index"}
     assert ways >= {"GetHand", "FindHands", "Replay", "GetPastTable", "GetReport"}
+    assert ways >= {"GetTournament", "ListTournaments", "WatchTournament", "ListSitters"}
+    at_the_cup = {sent.way for sent in recording.sent if sent.table_id == CUP_TABLE}
+    assert at_the_cup >= {"Watch", "Play", "GetTable", "NATS", "journal", "GetHand", "Replay"}
     assert {"GetHand refused", "live reveal refused"} <= ways
     places = [f"{what} of {service}" for what in ("log", "metrics") for service in SERVICES]
     assert all(recording.kept[place] for place in (*places, "log of postgres", "log of nats"))
     assert all(name in recording.kept["spans"] for name in (b"RankPacked", b"publish", b"settle"))
     assert all(line in recording.kept["log of wallet"] for line in (b'"slow"', b'"refused"'))
     # What may be known is found, so the right bytes are being searched.
-    revealed = recording.truth.hands[PRIX, 1].secret
-    assert all(revealed in recording.kept[p] for p in ("database", "NATS traffic", "NATS store"))
+    [drawn] = recording.truth.drawn
+    for secret in recording.truth.hands[PRIX, 1].secret, drawn:
+        assert all(secret in recording.kept[p] for p in ("database", "NATS traffic", "NATS store"))
 
 
 def test_no_message_or_row_holds_a_card_or_secret_that_its_reader_may_not_see(recording):
@@ -69,6 +73,24 @@ def test_no_deck_secret_or_credential_is_anywhere_in_any_form(recording):
         assert not recording.needles.found_in(raw), place
         if place.startswith(("log", "metrics")):
             assert not cards_in_text(raw), place
+
+
+def test_only_staff_and_the_player_are_told_a_players_id(recording):
+    def ids_in(raw):
+        return {each for each in recording.player_ids if each.encode() in raw}
+
+    for to, way, _, message in recording.sent:
+        named = ids_in(message.SerializeToString())
+        if to.startswith("staff:") and way == "GetTournament":
+            assert named == set(recording.player_ids)
+        elif not (to.startswith("staff:") or way == "journal"):
+            assert named <= {to}, (to, way)
+    assert not ids_in(recording.kept["NATS traffic"] + recording.kept["NATS store"])
+
+
+def test_the_checks_catch_the_seed_of_the_draws(recording):
+    seed, *_, next_secret = recording.truth.undrawn
+    assert all(recording.needles.found_in(each.hex().encode()) for each in (seed, next_secret))
 
 
 def test_the_checks_catch_an_auditors_look_at_folded_cards(recording):

@@ -83,6 +83,8 @@ class Needles:
         self._named = {}
         for credential in credentials:
             self._add("a credential", credential)
+        for secret in truth.undrawn:
+            self._add("the secret of a later draw", secret)
         for place, hand in truth.hands.items():
             if hand.secret_from == inf:
                 self._add(f"the secret of {place}", hand.secret)

@@ -1,11 +1,11 @@
-"""Plays both games on a real floor, and records all that everyone is sent and all that is kept."""
+"""Plays both games and a tournament on a real floor, and records all that is sent and kept."""
 
 import asyncio
 import random
 import re
 import secrets
 import subprocess
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
@@ -17,7 +17,9 @@ from google.protobuf.message import Message
 from croupier.client import actions
 from croupier.client.auditor import Auditor
 from croupier.client.cage import Cage
+from croupier.client.dealers import Dealers
 from croupier.client.identity import Identity
+from croupier.client.tournaments import Tournaments
 from croupier.journal import Entry
 from croupier.refusal_message import refusal_of
 from croupier.refusals import Refused
@@ -28,13 +30,17 @@ from croupier.v1.auditor_pb2_grpc import AuditorServiceStub
 from croupier.v1.dealer_pb2_grpc import DealerServiceStub
 from croupier.v1.events_pb2 import TableEvent, TablePrivate
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED
+from croupier.v1.tournament_pb2 import TournamentEvent
 from croupier_ops.local.programs import environment_of, find_program
 from tests.dealer.harness import grand_prix, holdem
 from tests.support.floor_harness import harness_on
 from tests.support.waiting import eventually
+from tests.tournaments.room import settings_of
 
-HANDS = 20
+HANDS, CUP_HANDS = 20, 3
 HOLDEM, PRIX = "holdem", "prix"
+CUP, CUP_TABLE, CUP_STREAM = "cup-1", "cup-1_1", "cup-1_event"
+_LAST_HANDS = {HOLDEM: HANDS, PRIX: HANDS, CUP_TABLE: CUP_HANDS}
 _TABLES = {
     HOLDEM: holdem(between_hands_ms=0, max_buy_in_cents=100_000),
     PRIX: grand_prix(between_hands_ms=0, max_buy_in_cents=100_000),
@@ -62,6 +68,7 @@ class Recording:
     # Bytes by where they were found.
     kept: dict[str, bytes] = field(default_factory=dict)
     credentials: list[bytes] = field(default_factory=list)
+    player_ids: list[str] = field(default_factory=list)
     journal: list[Entry] = field(default_factory=list)
     # The one way to a mucked card, which the checks must see as one.
     reveals: list[Sent] = field(default_factory=list)
@@ -94,14 +101,16 @@ class _Recorder:
         await self.sign_everyone_in()
         async with asyncio.TaskGroup() as tasks:
             await asyncio.gather(*map(self.open_table, _TABLES))
+            await self.start_tournament()
             streams = [tasks.create_task(stream) for stream in self.streams()]
             await eventually(lambda: all(self.followed.values()))
-            for table_id in _TABLES:
+            for table_id in _LAST_HANDS:
                 await self.play(table_id)
-            ends = {each: (await self.harness.look(table_id=each)).version for each in _TABLES}
+            ends = {each: (await self.harness.look(table_id=each)).version for each in _LAST_HANDS}
             await eventually(lambda: all(v >= ends[key[0]] for key, v in self.followed.items()))
             for stream in streams:
                 stream.cancel()
+        await self.query_tournament()
         await self.query_history()
         await self.collect()
 
@@ -121,9 +130,10 @@ class _Recorder:
         for letter in "ABCD":
             typed.append(pin := f"{secrets.randbelow(10**12):012}")
             player = await cage.open_account(f"Player {letter}", date(1990, 1, 1), pin)
-            await cage.deposit(player.player_id, 200_000)
+            await cage.deposit(player.player_id, 300_000)
             session = await at_terminal.sign_in_player(player.card_number, pin)
             self.players[player.player_id] = session.token
+            self.recording.player_ids.append(player.player_id)
         tokens = [*self.everyone.values(), *map(self.floor.keys.service_token, SERVICES)]
         self.recording.credentials += [text.encode() for text in typed]
         self.recording.credentials += [token.rpartition(".")[2].encode() for token in tokens]
@@ -141,10 +151,36 @@ class _Recorder:
             await call(token, "BuyChips", table_id=table_id, sitting=sitting, amount_cents=100_000)
             self.seated[table_id, sitting] = token
 
+    def dealers(self):
+        return Dealers(self.harness.connection.address, self.harness.supervisor, ca=self.floor.ca)
+
+    async def start_tournament(self):
+        settings = settings_of(max_entries=len(self.players), between_hands_ms=1, once=True)
+        async with self.dealers() as dealers:
+            await Tournaments(dealers).create("cup", settings)
+            tokens = {
+                await Tournaments(dealers.as_bearer(token)).register(CUP): token
+                for token in self.players.values()
+            }
+        for each in (await self.harness.look(table_id=CUP_TABLE)).view.sittings:
+            self.seated[CUP_TABLE, each.sitting] = tokens[each.entry]
+
+    async def query_tournament(self):
+        async with self.dealers() as dealers:
+            for who, token in self.everyone.items():
+                own = Tournaments(dealers.as_bearer(token))
+                self.note(who, "GetTournament", "", await own.get(CUP, standings=9))
+                for summary in await own.list_all():
+                    self.note(who, "ListTournaments", "", summary)
+                async with aclosing(own.watch(CUP)) as updates:
+                    self.note(who, "WatchTournament", "", await anext(updates))
+                sitters = self.harness.call(token, "ListSitters", table_id=CUP_TABLE)
+                await self.ask(who, "ListSitters", CUP_TABLE, sitters)
+
     def streams(self):
         dealer = DealerServiceStub(self.harness.connection.channel)
         replay = AuditorServiceStub(self.auditor.channel).Replay
-        for table_id in _TABLES:
+        for table_id in _LAST_HANDS:
             self.followed[table_id, "NATS"] = -1
             for number, (who, token) in enumerate(self.everyone.items()):
                 bearer = self.auditor.as_bearer(token).metadata
@@ -174,21 +210,24 @@ class _Recorder:
 
     async def record_bus_message(self, message):
         self.bus_traffic.append(f"{message.subject} {message.headers} ".encode() + message.data)
-        if message.subject.startswith("croupier.table."):
+        if message.subject.startswith(f"croupier.tournament.{CUP}.event."):
+            self.note("", "NATS", "", TournamentEvent.FromString(message.data))
+        elif message.subject.startswith(("croupier.table.", "croupier.tournament.")):
             event = TableEvent.FromString(message.data)
             self.note("", "NATS", event.table_id, event)
-            if event.table_id in _TABLES:
+            if event.table_id in _LAST_HANDS:
                 self.followed[event.table_id, "NATS"] = event.version
 
     async def play(self, table_id):
         """Ends in the middle of a hand, so that the database is dumped with cards in play."""
-        await self.harness.pit("SetTableStatus", table_id=table_id, status=TABLE_STATUS_OPEN)
+        if table_id in _TABLES:
+            await self.harness.pit("SetTableStatus", table_id=table_id, status=TABLE_STATUS_OPEN)
         while True:
             update = await self.harness.look(table_id=table_id)
-            view, dealt = update.view, table_id == HOLDEM or update.view.grand_prix.bets_closed
+            view, dealt = update.view, table_id != PRIX or update.view.grand_prix.bets_closed
             if not update.turns:
                 continue
-            if view.hand == HANDS and dealt:
+            if view.hand == _LAST_HANDS[table_id] and dealt:
                 return await self.query_live_hand(table_id, update, list(self.everyone))
             await self.query_live_hand(table_id, update, [self.random.choice(list(self.everyone))])
             if view.hand == _VOIDED_HAND and dealt:
@@ -255,7 +294,7 @@ class _Recorder:
             if own:
                 await self.ask(who, "Replay", "", _replayed(auditor, player_id=own))
         for hand in range(1, HANDS):
-            for table_id in _TABLES:
+            for table_id in (each for each, last in _LAST_HANDS.items() if hand < last):
                 for who in self.random.sample(list(people), 2):
                     auditor = Auditor(self.auditor.as_bearer(people[who]))
                     await self.ask(who, "GetHand", table_id, auditor.hand(table_id, hand))
@@ -277,7 +316,10 @@ class _Recorder:
             Entry(*row[:10]) for row in database.run("SELECT * FROM croupier.journal ORDER BY 1, 2")
         ]
         for entry in self.recording.journal:
-            if entry.stream in _TABLES:
+            if entry.stream == CUP_STREAM:
+                self.note("", "journal", "", TournamentEvent.FromString(entry.body))
+                self.note("", "journal", "", TablePrivate.FromString(entry.private))
+            elif entry.stream in _LAST_HANDS:
                 self.note("", "journal", entry.stream, TableEvent.FromString(entry.body))
                 self.note("", "journal", entry.stream, TablePrivate.FromString(entry.private))
         for table_id, hand, board in database.run(

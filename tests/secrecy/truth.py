@@ -3,11 +3,14 @@
 from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, field
+from hashlib import sha256
 from math import inf
 
 from croupier.cards.ranking import rank
 from croupier.cards.shuffle import shuffle
 from croupier.games.events import Fact, seal_context
+from croupier.tournament_ids import is_own_stream
+from croupier.tournaments.events import TournamentFact
 from croupier.v1.action_pb2 import ACTION_KIND_FOLD
 
 
@@ -36,8 +39,12 @@ class Truth:
     def __init__(self, journal, keys):
         seal, players, events = keys.dealer_seal(), {}, defaultdict(list)
         secrets = {}
+        # Of the tournaments' draws: the secrets that were used, and the others with their seeds.
+        self.drawn, self.undrawn = [], []
         for entry in journal:
-            if entry.log.startswith("tables") and entry.stream != entry.log:
+            if is_own_stream(entry.stream):
+                self._follow_draws(entry, seal)
+            elif entry.log.startswith("tables") and entry.stream != entry.log:
                 event, private = Fact.decode(entry.body, entry.private)
                 hand = event.table_id, event.hand
                 if event.HasField("player_sat"):
@@ -49,6 +56,17 @@ class Truth:
         self._by_table = defaultdict(list)
         for (table_id, _), hand in self.hands.items():
             self._by_table[table_id].append(hand)
+
+    def _follow_draws(self, entry, seal):
+        event, private = TournamentFact.decode(entry.body, entry.private)
+        if event.HasField("announced"):
+            secret = seal.open(private.sealed_secret, seal_context(entry.stream, 0))
+            while secret != event.announced.commitment:
+                self.undrawn.append(secret)
+                secret = sha256(secret).digest()
+        elif event.HasField("seats_drawn"):
+            self.undrawn.remove(event.seats_drawn.secret)
+            self.drawn.append(event.seats_drawn.secret)
 
     def hand_at(self, table_id, version):
         hands = self._by_table[table_id]

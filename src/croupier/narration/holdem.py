@@ -5,11 +5,18 @@ from collections.abc import Callable, Iterator, Sequence
 from croupier.enum_words import enum_word
 from croupier.money import format_money as money
 from croupier.narration.phrases import Deed, Seats, list_seats
-from croupier.tournaments.chips import Amounts
+from croupier.tournaments.chips import Amounts, amounts_at
 from croupier.v1 import action_pb2
 from croupier.v1.auditor_pb2 import HandStep
 from croupier.v1.events_pb2 import Showdown, TableEvent
 from croupier.v1.holdem_pb2 import FORCED_BET_POST, ForcedBet, HoldemResult, PlayerActed
+from croupier.v1.table_pb2 import TableSettings
+
+
+def blinds(settings: TableSettings) -> str:
+    stakes, chips = settings.holdem, amounts_at(settings).format
+    ante = f", with an ante of {chips(stakes.ante_cents)}" if stakes.ante_cents else ""
+    return f"{chips(stakes.small_blind_cents)}/{chips(stakes.big_blind_cents)}{ante}"
 
 
 def deed(event: TableEvent, amounts: Amounts, *, brief: bool) -> Deed | None:

@@ -9,12 +9,13 @@ from croupier.enum_words import enum_word
 from croupier.money import format_money as money
 from croupier.narration.deeds import deed_of
 from croupier.narration.games import narrator_of
+from croupier.narration.holdem import blinds
 from croupier.narration.phrases import Deed
 from croupier.tournaments.chips import Amounts, amounts_at
 from croupier.v1 import events_pb2
 from croupier.v1.dealer_pb2 import TableUpdate
 from croupier.v1.events_pb2 import Showdown, TableEvent
-from croupier.v1.table_pb2 import TableSettings, TableStatus, TableView
+from croupier.v1.table_pb2 import TableStatus, TableView
 
 _VOIDS = {
     events_pb2.VOID_CAUSE_NO_BETS: "Nobody bet.",
@@ -89,7 +90,7 @@ class LiveNarration:
                 state = "frozen" if event.freeze_changed.frozen else "released"
                 yield Line(f"The table is {state}.")
             case "settings_changed" if event.settings_changed.settings.tournament_id:
-                yield Line(f"\nThe blinds are now {_blinds(event.settings_changed.settings)}.")
+                yield Line(f"\nThe blinds are now {blinds(event.settings_changed.settings)}.")
             case "settings_changed":
                 yield Line(f"The table's settings have changed. {self._hints[name]}")
             case "sat_out" if event.sitting == self._own:
@@ -127,12 +128,6 @@ class LiveNarration:
 
 def _seats_in(view: TableView) -> dict[int, int]:
     return {sitting.sitting: sitting.seat for sitting in view.sittings}
-
-
-def _blinds(settings: TableSettings) -> str:
-    stakes, chips = settings.holdem, amounts_at(settings).format
-    ante = f", with an ante of {chips(stakes.ante_cents)}" if stakes.ante_cents else ""
-    return f"{chips(stakes.small_blind_cents)}/{chips(stakes.big_blind_cents)}{ante}"
 
 
 def _outcome(net_cents: int, amounts: Amounts) -> Deed:
