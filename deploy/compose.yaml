@@ -209,6 +209,19 @@ services:
     networks: [floor, monitoring]
     ports: ["127.0.0.1:9090:9090"]
 
+  # `croupier deploy secrets --alerts-to` makes its settings.
+  alertmanager:
+    <<: *confined
+    image: prom/alertmanager:v0.28.1
+    command:
+      - --config.file=/secrets/alertmanager.yml
+      - --storage.path=/alertmanager
+      - --web.listen-address=0.0.0.0:9093
+      - --cluster.listen-address=
+    volumes: ["./secrets/alertmanager:/secrets:ro", "alertmanager:/alertmanager"]
+    networks: [monitoring]
+    ports: ["127.0.0.1:9093:9093"]
+
   grafana:
     <<: *confined
     image: grafana/grafana:12.1.0
@@ -236,4 +249,5 @@ volumes:
   checkpoints: {}
   archive: {}
   prometheus: {}
+  alertmanager: {}
   grafana: {}

@@ -23,6 +23,7 @@ resources:
   - kubernetes/dealer.yaml
   - kubernetes/console.yaml
   - kubernetes/prometheus.yaml
+  - kubernetes/alertmanager.yaml
   - kubernetes/grafana.yaml
   - kubernetes/network-policies.yaml
 

@@ -3,6 +3,9 @@ global:
   scrape_interval: 10s
   evaluation_interval: 10s
 rule_files: [alerts.yml, postgres-disk.yml]
+alerting:
+  alertmanagers:
+    - static_configs: [{targets: ["alertmanager:9093"]}]
 scrape_configs:
   - job_name: croupier
     honor_labels: true

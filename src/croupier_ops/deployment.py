@@ -13,11 +13,13 @@ from pathlib import Path
 from croupier.runtime.security.keys import Keys
 from croupier.runtime.security.private_files import make_private_folder, write_private
 from croupier.services import ARCHIVER, SERVICES
+from croupier_ops.alerts import NOBODY, alertmanager_settings
 from croupier_ops.errors import UsageError
 from croupier_ops.local import nats
 from croupier_ops.local.certificates import make_certificates
 from croupier_ops.local.data_folder import kept_passwords, role_passwords
 
+_ALERTS_TO = "alerts-to"
 _PRIVATE_KEYS = {
     "wallet": ("token", "identity", "wallet-voucher"),
     "dealer": ("dealer-seal", "dealer-voucher"),
@@ -31,14 +33,17 @@ class Secrets:
     variables: Mapping[str, str] = field(default_factory=dict)
 
 
-def write_secrets(folder: Path, host: str) -> None:
+def write_secrets(folder: Path, host: str, alerts_to: str = "") -> None:
     """Writes every component's secrets. A second run renews the certificates and keeps the rest."""
     vault = folder / "vault"
     if folder.exists() and not vault.exists() and any(folder.iterdir()):
         raise UsageError(f"{folder} holds other files, and no vault. Name a new folder")
+    alerts_to = alerts_to or alerts_destination(vault)
+    alerts = Secrets({"alertmanager.yml": alertmanager_settings(alerts_to).encode()})
     make_private_folder(folder)
     make_private_folder(vault)
-    by_component = _secrets_by_component(vault, host)
+    write_private(vault / _ALERTS_TO, alerts_to)
+    by_component = _secrets_by_component(vault, host) | {"alertmanager": alerts}
     for component, secrets in by_component.items():
         if secrets.files:
             _write_mount(folder / component, secrets.files)
@@ -46,6 +51,11 @@ def write_secrets(folder: Path, host: str) -> None:
             lines = [f"{name}={value}\n" for name, value in secrets.variables.items()]
             write_private(folder / f"{component}.env", "".join(lines))
     write_private(folder / "kubernetes.yaml", _as_kubernetes_secrets(by_component))
+
+
+def alerts_destination(vault: Path) -> str:
+    file = vault / _ALERTS_TO
+    return file.read_text("utf-8").strip() if file.exists() else NOBODY
 
 
 def _secrets_by_component(vault: Path, host: str) -> dict[str, Secrets]:

@@ -7,7 +7,7 @@ import yaml
 from tests.deploy.deployment import HOST, Container, Deployment, read_tree
 
 _ENTRANCES = {"console": 7460, "dealer": 7461, "wallet": 7462, "auditor": 7464}
-_IMAGES_PORTS = {"postgres": [5432], "nats": [4222]}
+_IMAGES_PORTS = {"postgres": [5432], "nats": [4222], "alertmanager": [9093]}
 
 
 def read_services(folder):

@@ -4,6 +4,7 @@ import re
 
 import httpx
 import pytest
+import yaml
 
 from croupier_ops.errors import UsageError
 from croupier_ops.local.processes import ProcessSpec
@@ -21,11 +22,17 @@ def program(name):
 
 
 class Prometheus:
-    def __init__(self, processes, configuration):
-        """The configuration is a copy, in which the intervals are shortened."""
+    def __init__(self, processes, configuration, alertmanager=""):
+        """The configuration is a copy, in which the intervals are shortened.
+
+        Alerts go only to the test's own Alertmanager, if it has one.
+        """
         server, address = program("prometheus"), free_address()
         text = re.sub(r"(_interval): \w+", r"\1: 1s", configuration.read_text())
-        configuration.write_text(text)
+        settings = yaml.safe_load(text)
+        [target] = settings["alerting"]["alertmanagers"][0]["static_configs"]
+        target["targets"] = [alertmanager] if alertmanager else []
+        configuration.write_text(yaml.safe_dump(settings))
         self._api = f"http://{address}/api/v1/"
         arguments = [f"--config.file={configuration}", f"--web.listen-address={address}"]
         arguments.append(f"--storage.tsdb.path={configuration.parent / 'data'}")

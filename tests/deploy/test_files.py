@@ -153,6 +153,8 @@ def test_each_dealer_advertises_an_address_that_leads_to_it_from_outside(deploym
         ("migrate", "postgres-rw", 5432, True),
         ("nats-0", "nats-1.nats-peers", 6222, True),
         ("grafana-0", "prometheus", 9090, True),
+        ("prometheus-0", "alertmanager", 9093, True),
+        ("console-0", "alertmanager", 9093, False),
         (None, f"dealer-1.dealers.{HOST}", 7461, True),
         (None, f"console.{HOST}", 443, True),
         (None, "postgres-rw", 5432, False),

@@ -112,9 +112,14 @@ def backup(
     """
     import asyncio
 
+    import psycopg
+
+    from croupier.v1.audit_log_pb2 import BackupTaken
     from croupier_cli.output_files import written_whole
+    from croupier_cli.printable import printable
     from croupier_ops.backup.age import encrypting
     from croupier_ops.backup.backup_key import key_for_backup
+    from croupier_ops.backup.recording import record_backup
     from croupier_ops.backup.take import take_backup
     from croupier_ops.local.data_folder import DataFolder
     from croupier_ops.local.supervisor import database
@@ -138,6 +143,13 @@ def backup(
     opener = "its passphrase" if key.locked_key else f"the private key of {key.public_key}"
     print(f"Wrote {events:,} events to {'stdout' if str(file) == '-' else file}.", file=sys.stderr)
     print(f"It is encrypted, and opens only with {opener}.", file=sys.stderr)
+    taken = BackupTaken(
+        file=printable(file.name), events=events, encrypted_to=key.public_key, incomplete=incomplete
+    )
+    try:
+        record_backup(taken, home, checkpoints or home / "checkpoints", postgres if folder else "")
+    except (OSError, psycopg.Error) as error:
+        print(f"The backup is good, but the floor has no record of it: {error}", file=sys.stderr)
 
 
 @app.command()

@@ -9,20 +9,29 @@ from croupier.services import ARCHIVER, SERVICES
 from croupier_cli.options import DEFAULT_DATA, AdminDsn, Data, print_json
 
 app = typer.Typer(
-    name="deploy", help="Set up Compose, Kubernetes or Prometheus.", no_args_is_help=True
+    name="deploy", help="Set up Compose, Kubernetes, Prometheus or alerts.", no_args_is_help=True
 )
+
+_DESTINATION = "An smtp:// URL for e-mail, a Slack or other webhook's URL, or `nobody`."
 
 
 @app.command()
 def secrets(
     host: Annotated[str, typer.Argument(help="The name by which terminals reach the floor.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the deployment looks for them.")],
+    alerts_to: Annotated[
+        str,
+        typer.Option(
+            envvar="CROUPIER_ALERTS_TO", metavar="URL", help=f"{_DESTINATION} It is remembered."
+        ),
+    ] = "",
 ) -> None:
     """Make every key, password and certificate. Run it again to renew the certificates."""
     from croupier.runtime.security.keys import Keys
-    from croupier_ops.deployment import write_secrets
+    from croupier_ops.alerts import NOBODY
+    from croupier_ops.deployment import alerts_destination, write_secrets
 
-    write_secrets(out, host.strip().lower())
+    write_secrets(out, host.strip().lower(), alerts_to.strip())
     print(f"{out} has each part's secrets. Give terminals {out / 'vault/tls/ca.pem'}.")
     print(f"Back up {out / 'vault'}: without its keys the floor's history cannot be checked.")
     if Keys(out / "vault/keys").predates_vouchers:
@@ -30,6 +39,23 @@ def secrets(
             "To finish the upgrade from 0.1.0, stop the services and run `croupier deploy migrate`"
             f" once with --keys {out / 'vault/keys'}."
         )
+    if alerts_destination(out / "vault") == NOBODY:
+        print("Alerts reach nobody. To name somebody, run this again with --alerts-to URL.")
+
+
+@app.command()
+def alerts(
+    to: Annotated[
+        str, typer.Argument(envvar="CROUPIER_ALERTS_TO", metavar="URL", help=_DESTINATION)
+    ],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write them.")],
+) -> None:
+    """Write Alertmanager's settings, for a floor without Compose or Kubernetes."""
+    from croupier.runtime.security.private_files import write_private
+    from croupier_ops.alerts import alertmanager_settings
+
+    write_private(out, alertmanager_settings(to))
+    print(f"Wrote {out}, which holds the destination's secret. Start Alertmanager on it.")
 
 
 @app.command()
