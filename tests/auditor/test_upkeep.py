@@ -27,7 +27,7 @@ IN_WORDS = {
 
 def reported(floor, count):
     def events():
-        report = croupier("report", "events", data=floor.path).stdout
+        report = croupier("report", "events", "--format=csv", data=floor.path).stdout
         rows = [row for row in csv.DictReader(report.splitlines()) if row["kind"] in KINDS]
         return len(rows) >= count and rows
 

@@ -36,6 +36,8 @@ class Prometheus:
         self._api = f"http://{address}/api/v1/"
         arguments = [f"--config.file={configuration}", f"--web.listen-address={address}"]
         arguments.append(f"--storage.tsdb.path={configuration.parent / 'data'}")
+        # An alert that fires before Alertmanager is discovered is otherwise resent after a minute.
+        arguments.append("--rules.alert.resend-delay=1s")
         options = {"env": environment_of(server)}
         processes.start(
             ProcessSpec("prometheus", [server, *arguments], options, is_ready=self._is_ready)
