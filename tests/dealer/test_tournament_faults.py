@@ -11,6 +11,8 @@ from croupier.v1 import tournament_service_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_SUPERVISOR
 from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
 from croupier.v1.tournament_pb2 import CANCEL_MODE_ROLL_BACK
+from croupier_dealer.storage.closed_index import ClosedIndex
+from croupier_dealer.tables.registry import TableRegistry
 from croupier_dealer.tournaments import live_tournament, registry
 from tests.dealer.harness import reason
 from tests.dealer.tournament_event import Event
@@ -110,6 +112,32 @@ async def test_a_slow_look_up_does_not_bring_back_an_event_that_has_ended(event,
     ended.set()
     assert (await looking).tournament.view.ended
     assert not await event.pit.list_all()
+
+
+async def test_a_slow_look_up_does_not_replace_a_table_that_opens_meanwhile(
+    harness, event, monkeypatch
+):
+    ever_opened, asked, opened, served = (
+        ClosedIndex.ever_opened,
+        asyncio.Event(),
+        asyncio.Event(),
+        [],
+    )
+
+    async def slow(*arguments):
+        asked.set()
+        await opened.wait()
+        return await ever_opened(*arguments)
+
+    await event.create()
+    monkeypatch.setattr(ClosedIndex, "ever_opened", slow)
+    monkeypatch.setattr(TableRegistry, "_serve", lambda *copy: served.append(copy))
+    looking = asyncio.create_task(harness.look(table_id="cup-1_1"))
+    await asked.wait()
+    await event.enter(*"abc")
+    opened.set()
+    assert len((await looking).view.sittings) == 3
+    assert not served
 
 
 async def test_a_scheduled_start_follows_a_clock_that_is_set_with_nobody_asking(

@@ -79,7 +79,7 @@ async def _replay(
                     sealed_secret = fact.private.sealed_secret
         except Exception as error:
             raise DamagedTable(f"{table_id}: {error}") from error
-        if len(page) < _PAGE:
+        if end is not None or len(page) < _PAGE:
             return table, sealed_secret
 
 

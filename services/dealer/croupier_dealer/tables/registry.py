@@ -246,13 +246,17 @@ class TableRegistry:
             if await self.closed.index.ever_opened([table_id]):
                 snapshot = (await self._deps.snapshots.load([table_id])).get(table_id)
                 recovered = await self._recover(table_id, snapshot)
+                if recovered.table.status != TABLE_STATUS_CLOSED:
+                    # Another dealer may have opened it, if this one has lost the log unawares.
+                    await self._commits.committed()
         except DamagedTable:
             log.exception("table quarantined", table=table_id)
             is_damaged = True
         finally:
             del self._fetching[table_id]
-        # If the log has been away meanwhile, another dealer may have changed the table.
-        if self.chains.get(chain.log) is not chain:
+        # If the log has been away meanwhile, another dealer may have changed the table. And a
+        # tournament opens its tables without waiting for a look-up.
+        if self.chains.get(chain.log) is not chain or table_id in self.tables:
             return
         if is_damaged:
             self.damaged.add(table_id)
@@ -277,7 +281,7 @@ class TableRegistry:
             raise Refused(DealerReason.TOO_MANY, f"{MAX_TABLES} tables a dealer, closed ones aside")
 
     def _idle_closed_tables(self) -> list[str]:
-        unused = map(self.tables.__getitem__, self.closed.unused())
+        unused = [self.tables[each] for each in self.closed.unused() if each not in self._fetching]
         return [live.table.id for live in unused if not (live.ended or live.subscribers.has_any())]
 
     def _unload(self, table_id: str, why: str) -> None:
