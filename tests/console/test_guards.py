@@ -20,6 +20,7 @@ AUDITOR, ADMINISTRATOR = roles.ROLE_AUDITOR, roles.ROLE_ADMINISTRATOR
 PUBLIC = {
     "/",
     "/board",
+    "/clock/{name}",
     "/language",
     "/sign-in",
     "/sign-out",

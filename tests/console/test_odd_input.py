@@ -2,6 +2,7 @@
 
 from croupier_console.app import ROUTES
 from tests.console.harness import unique
+from tests.console.tournament_event import Event
 
 ODD = [
     *(str(2**bits - 1) for bits in (32, 63, 64)),
@@ -20,6 +21,9 @@ SOUND = {
     "birth_date": "1980-02-29",
     "period": "day",
     "hand": "1",
+    "buy_in": "5",
+    "agreed": "yes",
+    "by": "own_figures",
     "sitting": "1",
     "table": "holdem-1-2",
 }
@@ -36,6 +40,13 @@ FIELDS = {
     "/floor": "page find",
     "/floor/approvals/approve": "table hand sitting",
     "/floor/approvals/release": "table owed-1",
+    "/floor/new-tournament": "series buy_in starts seats starting_chips levels level_length",
+    "/floor/tournaments/{tournament}": "page find player",
+    "/floor/tournaments/{tournament}/unregister": "player",
+    "/terminal/tournaments/{tournament}": "page",
+    "/terminal/tournaments/{tournament}/answer": "offer",
+    "/terminal/tournaments/{tournament}/propose": "share-1",
+    "/terminal/tournaments/{tournament}/strip": "table",
     "/floor/terminals/fix": "terminal table seat",
     "/floor/tables/{table}/move": "sitting to",
     "/floor/tables/{table}/remove": "sitting",
@@ -50,6 +61,7 @@ FIELDS = {
 async def test_no_odd_value_breaks_a_page(harness):
     visitor, player = await harness.visitor(), await harness.account()
     places = {"table": await harness.table("holdem-1-2"), "player": player.player_id}
+    places["tournament"] = (await Event.announce(harness)).id
     _, hidden = await visitor.form("/floor", "/sign-out")
     forms = {route.path for route in ROUTES if "POST" in route.methods}
     broken = []

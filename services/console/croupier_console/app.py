@@ -27,6 +27,8 @@ from croupier_console.pages import (
     terminals,
     waiting_lists,
 )
+from croupier_console.pages.tournaments import clock, create, player
+from croupier_console.pages.tournaments import pit as tournament_pit
 from croupier_console.reasons import ConsoleReason
 from croupier_console.table_view.feed import TableFeeds
 from croupier_console.web.context import AppContext
@@ -51,6 +53,10 @@ _AREAS = (
     buy_in,
     waiting_lists,
     seat,
+    player,
+    clock,
+    tournament_pit,
+    create,
 )
 ROUTES = [route for area in _AREAS for route in area.pages.routes]
 

@@ -7,16 +7,21 @@ depends on a count is a table of the language's plural forms: `{ one = "...", ot
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache, lru_cache
+from datetime import timedelta
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from typing import Any
 
+from babel.dates import format_timedelta
 from babel.numbers import format_decimal
 
+from croupier.durations import DAY_MS
 from croupier.enum_words import enum_word
+from croupier.games.table.tournament import CENTS_A_CHIP
 from croupier.posted_rules import LANGUAGES, catalogue
 from croupier.refusals import Refused
 from croupier.stakes import posted_stakes
+from croupier.tournament_ids import tournament_of
 from croupier.v1.access_pb2 import Role
 from croupier.v1.table_pb2 import TableSettings
 
@@ -32,6 +37,9 @@ def read_texts(language: str) -> Iterator[tuple[str, Wording]]:
 
 
 class Translator:
+    # Whether `money` writes a tournament's chips.
+    counts_chips = False
+
     def __init__(self, language: str) -> None:
         self.language, self.posted = language, catalogue(language)
         self.tag = str(self.posted.locale).replace("_", "-")
@@ -47,6 +55,19 @@ class Translator:
         form = wording.get(self.posted.locale.plural_form(values["count"]), wording["other"])
         return form.format(**values | {"count": self.number(values["count"])})
 
+    @property
+    def cash(self) -> "Translator":
+        """For money, also on a page whose other amounts are a tournament's chips."""
+        return translator_for(self.language)
+
+    def at(self, table_id: str) -> "Translator":
+        """For the amounts at a table."""
+        return self._in_chips if tournament_of(table_id) else self.cash
+
+    @cached_property
+    def _in_chips(self) -> "Translator":
+        return self if self.counts_chips else _ChipTranslator(self.language)
+
     def number(self, number: float, digits: int = 0) -> str:
         pattern = "#,##0." + "0" * digits if digits else "#,##0"
         return format_decimal(number, pattern, self.posted.locale).replace("-", "−")
@@ -56,6 +77,15 @@ class Translator:
 
     def delay(self, delay_ms: int) -> str:
         return f"{delay_ms} ms" if delay_ms < 1_000 else f"{self.number(delay_ms / 1000, 1)} s"
+
+    def time_left(self, left_ms: int) -> str:
+        """As a clock shows it, such as 4:05, or in words from a day up."""
+        if left_ms >= DAY_MS:
+            left = timedelta(milliseconds=left_ms)
+            return format_timedelta(left, threshold=2, locale=self.posted.locale)
+        minutes, seconds = divmod(-(-left_ms // 1000), 60)
+        hours, minutes = divmod(minutes, 60)
+        return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
 
     def label(self, section: str, name: str) -> str:
         """The text for a name that comes from data, or the name in words if it has none."""
@@ -115,6 +145,19 @@ class Translator:
         if self.language == "en":
             return refused.message
         return self("refusals.other", message=refused.message)
+
+
+class _ChipTranslator(Translator):
+    """Writes every amount as whole chips, so that one set of templates draws any table."""
+
+    counts_chips = True
+
+    def __init__(self, language: str) -> None:
+        super().__init__(language)
+        self.money = lru_cache(maxsize=4096)(self.chips)
+
+    def chips(self, cents: int) -> str:
+        return self.number(cents // CENTS_A_CHIP)
 
 
 @cache

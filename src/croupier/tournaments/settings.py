@@ -18,7 +18,7 @@ from croupier.money import format_money
 from croupier.refusals import Refused
 from croupier.tournament_ids import is_series
 from croupier.tournaments.reasons import TournamentReason
-from croupier.v1.holdem_pb2 import BettingLimit, HoldemSettings
+from croupier.v1.holdem_pb2 import BETTING_LIMIT_NO_LIMIT, BettingLimit, HoldemSettings
 from croupier.v1.table_pb2 import TableSettings
 from croupier.v1.tournament_pb2 import TournamentSettings
 
@@ -43,12 +43,13 @@ def check_settings(settings: TournamentSettings) -> None:
     check_clocks(settings.action_ms, settings.time_bank_ms)
     # With no wait at all, a table of absent players would deal for ever and let nothing else run.
     check_range("between_hands_ms", settings.between_hands_ms, 1, HOUR_MS)
+    # Before the seats, whose default in a file follows from the number of entries.
+    _check_start(settings)
     check_range("seats", settings.seats, 2, MAX_SEATS)
     check_range("starting_chips", settings.starting_chips, 1, MAX_STACK_CHIPS)
     if settings.limit not in BettingLimit.values():
         raise bad_setting("limit", "must be no-limit, pot-limit or fixed-limit")
     _check_prices(settings)
-    _check_start(settings)
     _check_levels(settings)
     _check_sales(settings)
     _check_payouts(settings)
@@ -80,7 +81,7 @@ def table_settings(
         time_bank_ms=settings.time_bank_ms,
         between_hands_ms=settings.between_hands_ms,
         holdem=HoldemSettings(
-            limit=settings.limit,
+            limit=settings.limit or BETTING_LIMIT_NO_LIMIT,
             small_blind_cents=level.small_blind_chips * CENTS_A_CHIP,
             big_blind_cents=level.big_blind_chips * CENTS_A_CHIP,
             ante_cents=level.ante_chips * CENTS_A_CHIP,

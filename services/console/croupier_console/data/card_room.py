@@ -1,7 +1,5 @@
 """The floor's games by stakes, each with its open seats and its waiting list."""
 
-import asyncio
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -12,8 +10,8 @@ from croupier.v1.dealer_pb2 import TableSummary
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN, TableSettings, TableView
 from croupier.v1.waiting_list_pb2 import WaitingList
 from croupier_console.data.clients import ServiceClients
+from croupier_console.data.shared_read import SharedRead
 
-_FRESH_S = 1.0
 # A larger floor is listed less often: every 5 s with 1,000 tables.
 _FRESH_S_PER_TABLE = 0.005
 
@@ -69,19 +67,14 @@ class CardRoom:
     def __init__(self, clients: ServiceClients, service_token: str) -> None:
         self._tables = Tables(clients.dealers.as_bearer(service_token))
         self._lists = WaitingLists(clients.wallet(service_token))
-        self._listing: asyncio.Task[dict[str, Game]] | None = None
-        self._fresh_until = 0.0
+        self._listing = SharedRead(self._list, _fresh_s)
 
     async def games(self) -> dict[str, Game]:
-        """A failure is shared too, so that no number of visitors adds to a service's load."""
-        if not self._listing or (self._listing.done() and time.monotonic() >= self._fresh_until):
-            self._listing = asyncio.create_task(self._list())
-        return await asyncio.shield(self._listing)
+        return await self._listing.get()
 
     async def _list(self) -> dict[str, Game]:
-        tables: list[TableSummary] = []
-        try:
-            tables = await self._tables.list_all()
-            return games_of(tables, await self._lists.list_all())
-        finally:
-            self._fresh_until = time.monotonic() + max(_FRESH_S, _FRESH_S_PER_TABLE * len(tables))
+        return games_of(await self._tables.list_all(), await self._lists.list_all())
+
+
+def _fresh_s(games: dict[str, Game]) -> float:
+    return _FRESH_S_PER_TABLE * sum(len(game.tables) for game in games.values())

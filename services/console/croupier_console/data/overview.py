@@ -14,11 +14,13 @@ from croupier.bus.connection import connect
 from croupier.client.auditor import Auditor
 from croupier.client.connection import Connection
 from croupier.client.tables import Tables
+from croupier.client.tournaments import Tournaments
 from croupier.client.waiting_lists import WaitingLists
 from croupier.client.wallet import Wallet
 from croupier.stakes import list_id
 from croupier.v1.auditor_pb2 import GetAuditStatusResponse
 from croupier.v1.dealer_pb2 import TableSummary
+from croupier.v1.tournament_service_pb2 import TOURNAMENT_STATUS_QUARANTINED, TournamentSummary
 from croupier.v1.waiting_list_pb2 import WaitingList
 from croupier.v1.wallet_pb2 import GetBooksResponse
 from croupier_console.data.answers import if_answered, without_retries
@@ -61,6 +63,8 @@ class Overview:
     waiting_lists: list[WaitingList] = field(default_factory=list)
     # Of those who wait, by id.
     names: dict[str, str] = field(default_factory=dict)
+    # Those that have not ended.
+    tournaments: list[TournamentSummary] = field(default_factory=list)
 
     def table_of(self, waiting: WaitingList) -> str:
         """The id of a table of that list's game and stakes, if there is one."""
@@ -70,11 +74,12 @@ class Overview:
 
     @cached_property
     def open_tables(self) -> int:
-        return len(self.tables or ())
+        return len(self.tables or ()) + sum(len(each.view.tables) for each in self.tournaments)
 
     @cached_property
     def players(self) -> int:
-        return sum(len(table.view.sittings) for table in self.tables or ())
+        playing = sum(each.view.players_left for each in self.tournaments if each.view.level)
+        return playing + sum(len(table.view.sittings) for table in self.tables or ())
 
     @cached_property
     def house_cents(self) -> int:
@@ -87,6 +92,10 @@ class Overview:
         alerts = [*down, *self._books_alerts(), *self._audit_alerts()]
         if stopped := sum(table.quarantined for table in self.tables or ()):
             alerts.append(Alert("quarantine", "/floor?state=stopped", number=stopped))
+        if stopped := sum(
+            each.view.status == TOURNAMENT_STATUS_QUARANTINED for each in self.tournaments
+        ):
+            alerts.append(Alert("tournament_quarantine", "/floor/tournaments", number=stopped))
         if full := sum(each.fills_a_table for each in self.waiting_lists):
             alerts.append(Alert("fills", "#lists", grave=False, number=full))
         return sorted(alerts, key=lambda alert: not alert.grave)
@@ -134,8 +143,9 @@ class OverviewCache:
         clients = self._clients
         probes = {name: _is_serving(each) for name, each in clients.connections.items()}
         probes["nats"] = self._nats_is_up()
-        tables, books, audit, waiting, health = await asyncio.gather(
+        tables, tournaments, books, audit, waiting, health = await asyncio.gather(
             if_answered(Tables(clients.dealers.as_bearer(token)).list_all()),
+            if_answered(Tournaments(clients.dealers.as_bearer(token)).list_all()),
             if_answered(Wallet(clients.wallet(token)).books(catch_up=False)),
             if_answered(Auditor(clients.auditor(token)).status()),
             if_answered(WaitingLists(without_retries(clients.wallet(token))).list_all()),
@@ -149,7 +159,7 @@ class OverviewCache:
         lists = [each for each in waiting or () if each.waiters]
         waiters = [waiter.player_id for each in lists for waiter in each.waiters]
         names = await names_of(clients.wallet(token), waiters)
-        return Overview(tables, books, audit, is_up, lists, names)
+        return Overview(tables, books, audit, is_up, lists, names, tournaments or [])
 
     async def _nats_is_up(self) -> bool:
         if time.monotonic() >= self._nats_up_until:

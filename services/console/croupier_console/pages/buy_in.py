@@ -79,6 +79,8 @@ async def offer_for(ctx: RequestContext, update: TableUpdate) -> Offer:
 def _obstacle(ctx: RequestContext, update: TableUpdate) -> str:
     """The reason for which the dealer would refuse any amount, if there is one."""
     view, caller = update.view, ctx.caller
+    if view.settings.tournament_id:
+        return "TOURNAMENT_TABLE"
     if ctx.app.control.shut:
         return "FLOOR_SHUT"
     if (view.status_after_pause or view.status) in (TABLE_STATUS_CLOSING, TABLE_STATUS_CLOSED):

@@ -11,9 +11,11 @@ from croupier.client.wallet import Wallet
 from croupier.durations import MINUTE_MS
 from croupier.runtime.security.identity import now_ms
 from croupier.v1.dealer_pb2 import TableSummary
+from croupier_console.data.answers import if_answered
 from croupier_console.data.card_room import free_seats, games_of, takes_players
 from croupier_console.pages import audit
 from croupier_console.web.cookies import Cookie
+from croupier_console.web.own_entries import list_for
 from croupier_console.web.paging import Page
 from croupier_console.web.renewal import renew_player, renew_terminal
 from croupier_console.web.request import RequestContext
@@ -22,6 +24,7 @@ from croupier_console.web.routing import Pages
 pages = Pages(Cookie.PLAYER)
 
 TABLES_A_PAGE = 24
+_TOURNAMENTS_SHOWN = 4
 _NICKNAME_CHARS = 20
 # A token lasts 15 minutes, and needs no renewal while about that much is left. Much more means
 # that the clock was set back. Its time of issue cannot tell its age, since renewals keep that.
@@ -32,15 +35,17 @@ _FRESH_WITH_MS_LEFT = range(14 * MINUTE_MS, 16 * MINUTE_MS)
 async def lobby(ctx: RequestContext) -> Response:
     await note_activity(ctx)
     tables = [table for table in await Tables(ctx.dealers).list_all() if not table.quarantined]
+    tournaments = await if_answered(list_for(ctx)) or []
     if fixed_table := ctx.caller.fixed_table:
         tables = [each for each in tables if each.table_id == fixed_table or each.own_sitting]
-        games = {}
+        tournaments, games = [each for each in tournaments if each.is_in], {}
     else:
         games = games_of(tables, await WaitingLists(ctx.wallet).list_all())
     return ctx.page(
         "terminal/lobby.html",
         tables=Page(sorted(tables, key=_lobby_order), ctx.fields.number("page"), TABLES_A_PAGE),
         takes_players=takes_players,
+        tournaments=tournaments[:_TOURNAMENTS_SHOWN],
         games=[game for game in games.values() if game.has_list],
         nickname=await Players(ctx.wallet).nickname(),
         balance=await Wallet(ctx.wallet).balance(),
@@ -86,6 +91,7 @@ async def still_active(ctx: RequestContext) -> Response:
 
 async def note_activity(ctx: RequestContext) -> None:
     """Renews the token after a player does something. An idle player's is left to expire."""
+    ctx.entries.note_activity()
     if ctx.caller.session and ctx.caller.expires_ms - now_ms() not in _FRESH_WITH_MS_LEFT:
         await asyncio.gather(renew_player(ctx), renew_terminal(ctx))
 

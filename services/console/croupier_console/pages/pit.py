@@ -6,6 +6,7 @@ from starlette.responses import Response
 
 from croupier.client.pit import Pit
 from croupier.client.tables import Tables
+from croupier.tournament_ids import tournament_of
 from croupier.v1 import table_pb2 as pb
 from croupier_console.pages.pit_table import coming_settings
 from croupier_console.settings_form import SettingsForm
@@ -94,7 +95,7 @@ async def void_hand(ctx: RequestContext) -> Response:
         await Pit(ctx.dealers).void_hand(
             ctx.path("table"), hand, reason, approver, request_id=ctx.request_id
         )
-    return _back(ctx, "voided")
+    return _back(ctx, "tournament_voided" if tournament_of(ctx.path("table")) else "voided")
 
 
 async def _changed_settings(ctx: RequestContext) -> pb.TableSettings:

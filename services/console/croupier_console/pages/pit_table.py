@@ -2,12 +2,14 @@
 
 from functools import partial
 from typing import Any
+from urllib.parse import quote
 
 from starlette.responses import Response
 
 from croupier.client.tables import Tables
 from croupier.refusals import Refused
 from croupier.stakes import check_move
+from croupier.tournament_ids import tournament_of
 from croupier.v1.dealer_pb2 import TableSummary
 from croupier.v1.table_pb2 import TableSettings, TableView
 from croupier_console.data.names import names_of
@@ -30,8 +32,11 @@ async def table(ctx: RequestContext) -> Response:
     except Refused as refused:
         if refused.reason != "TABLE_QUARANTINED":
             raise
+        if tournament_id := tournament_of(table_id):
+            return ctx.redirect(f"/floor/tournaments/{quote(tournament_id)}")
         return ctx.page("floor/quarantine.html", table_id=table_id)
-    return ctx.page("floor/table.html", **await _TablePage(ctx, table_id).values(state))
+    template = "tournaments/pit_table.html" if tournament_of(table_id) else "floor/table.html"
+    return ctx.page(template, **await _TablePage(ctx, table_id).values(state))
 
 
 @pages.get("/floor/tables/{table}/live", "GetBooks")
@@ -75,7 +80,10 @@ class _TablePage:
         }
 
     async def _changed_settings(self, view: TableView) -> dict[str, Any]:
-        if self._drawn_settings == (view.settings, view.next_settings):
+        if view.settings.tournament_id or self._drawn_settings == (
+            view.settings,
+            view.next_settings,
+        ):
             return {}
         self._drawn_settings = view.settings, view.next_settings
         settings = list(SettingsForm(coming_settings(view), self._ctx.translator))

@@ -6,18 +6,21 @@ from urllib.parse import quote
 from starlette.responses import Response
 
 from croupier.client.tables import Tables
+from croupier.tournament_ids import tournament_of
 from croupier.v1.action_pb2 import Action
 from croupier_console.fields import Fields
 from croupier_console.games.registry import ACTION_READERS
 from croupier_console.pages.buy_in import offer_for
 from croupier_console.pages.lobby import note_activity
 from croupier_console.pages.table_page import KIND_NAMES, TablePage
+from croupier_console.pages.tournaments.table_page import TournamentTablePage
 from croupier_console.table_view.feed import TableFeeds
 from croupier_console.table_view.nicknames import fetch_nicknames
 from croupier_console.table_view.public_drawing import PublicDrawing
 from croupier_console.table_view.state import TableViewState
 from croupier_console.table_view.viewer import Viewer
 from croupier_console.web.cookies import Cookie
+from croupier_console.web.own_entries import of_table
 from croupier_console.web.request import RequestContext
 from croupier_console.web.routing import Pages
 from croupier_console.web.sse import LivePage
@@ -33,6 +36,8 @@ async def table(ctx: RequestContext) -> Response:
     update = await Tables(ctx.dealers).get(table_id)
     state.apply_public(update)
     viewer.note(state.sittings, update.own)
+    if tournament_of(table_id):
+        return await _tournament_table(ctx, state, viewer)
     offer, _ = await asyncio.gather(
         offer_for(ctx, update), fetch_nicknames(ctx.dealers, table_id, state)
     )
@@ -40,12 +45,24 @@ async def table(ctx: RequestContext) -> Response:
     return ctx.page("terminal/table.html", **values)
 
 
+async def _tournament_table(ctx: RequestContext, state: TableViewState, viewer: Viewer) -> Response:
+    """A player who is still in the tournament is shown only their own table."""
+    table_id = ctx.path("table")
+    seen, _ = await asyncio.gather(
+        of_table(ctx, table_id), fetch_nicknames(ctx.dealers, table_id, state)
+    )
+    if seen and seen.own.standing.table_id not in ("", table_id):
+        return ctx.redirect(f"/terminal/tables/{seen.own.standing.table_id}")
+    values = TournamentTablePage(ctx, viewer).values(PublicDrawing(state, ctx.translator))
+    return ctx.page("terminal/table.html", seen=seen, **values)
+
+
 @pages.get("/terminal/tables/{table}/live", "Sit")
 async def table_live(ctx: RequestContext) -> Response:
     """`sitting` is the player's last, in case it has ended. It gives access to nothing hidden."""
     feeds: TableFeeds = ctx.request.app.state.table_feeds
     table_id, viewer = ctx.path("table"), Viewer(ctx.fields.number("sitting"))
-    table_page = TablePage(ctx, viewer)
+    table_page = (TournamentTablePage if tournament_of(table_id) else TablePage)(ctx, viewer)
 
     async def follow(page: LivePage) -> None:
         with feeds.subscribe(table_id, ctx.caller.subject, ctx.token, viewer) as subscription:

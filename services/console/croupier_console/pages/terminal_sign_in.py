@@ -9,6 +9,7 @@ from croupier.runtime.security.revocations import Cause
 from croupier_console.pages import staff_sign_in
 from croupier_console.reasons import ConsoleReason
 from croupier_console.web.cookies import Cookie
+from croupier_console.web.own_entries import keep_signed_in, table_in_play
 from croupier_console.web.renewal import renew_terminal
 from croupier_console.web.request import RequestContext
 from croupier_console.web.routing import Pages
@@ -29,9 +30,14 @@ pages.post("/terminal/sign-out", None)(staff_sign_in.sign_out)
 
 @pages.get("/terminal/session", "Sit")
 async def session_state(ctx: RequestContext) -> Response:
-    """Every open page asks, to learn of its session's end and of calls. Asking renews nothing."""
+    """Every open page asks, to learn of its session's end and of calls.
+
+    Asking renews nothing, unless a tournament is making the player wait.
+    """
+    await keep_signed_in(ctx)
+    has_news = ctx.app.places.concern(ctx.caller.subject) or ctx.entries.may_have_any
     state = {"mark": ctx.mark, "seconds_left": ctx.seconds_left, "shut": ctx.app.control.shut}
-    return JSONResponse(state | {"waiting": ctx.app.places.concern(ctx.caller.subject)})
+    return JSONResponse(state | {"waiting": has_news})
 
 
 @pages.get("/terminal/sign-in", None)
@@ -61,8 +67,10 @@ async def sign_in(ctx: RequestContext) -> Response:
     identity = Identity(ctx.app.clients.wallet(terminal_token))
     session = await identity.sign_in_player(ctx.fields.text("card"), ctx.fields.text("pin"))
     ctx.sign_in(session.token)
-    fixed_table = ctx.app.tokens.verify(session.token).fixed_table
-    return ctx.redirect(f"/terminal/tables/{fixed_table}" if fixed_table else "/terminal")
+    ctx.token, ctx.caller = session.token, ctx.app.tokens.verify(session.token)
+    ctx.entries.note_activity()
+    table_id = ctx.caller.fixed_table or await table_in_play(ctx)
+    return ctx.redirect(f"/terminal/tables/{table_id}" if table_id else "/terminal")
 
 
 @pages.post("/terminal/guest", None)
@@ -78,4 +86,5 @@ async def set_language(ctx: RequestContext) -> Response:
     languages = {language: language for language in LANGUAGES}
     ctx.new_cookies[Cookie.LANGUAGE] = ctx.fields.choice("language", languages)
     back = ctx.fields.text("back")
-    return ctx.redirect(back if back.startswith(("/terminal/", "/board")) else "/terminal")
+    is_own = back.startswith(("/terminal/", "/board", "/clock/"))
+    return ctx.redirect(back if is_own else "/terminal")

@@ -12,13 +12,17 @@ from croupier.games.reasons import TableReason
 from croupier.refusals import Refused
 from croupier.runtime.security.identity import now_ms
 from croupier.v1.table_pb2 import TableSettings
+from croupier_console.data.answers import if_answered
 from croupier_console.data.card_room import Game
 from croupier_console.pages.lobby import note_activity
 from croupier_console.web.cookies import Cookie
+from croupier_console.web.own_entries import entered
 from croupier_console.web.request import RequestContext
 from croupier_console.web.routing import Pages
 
 pages = Pages(Cookie.PLAYER)
+
+_TOURNAMENTS_ON_BOARD = 12
 
 
 class Call(NamedTuple):
@@ -34,7 +38,9 @@ class Call(NamedTuple):
 async def board(ctx: RequestContext) -> Response:
     games = (await ctx.app.card_room.games()).values()
     shown = [game for game in games if game.open_tables or game.waiters]
-    return ctx.page("terminal/board.html", games=shown)
+    listed = await if_answered(ctx.app.tournaments.all()) or ()
+    tournaments = [each for each in listed if not each.is_over][:_TOURNAMENTS_ON_BOARD]
+    return ctx.page("terminal/board.html", games=shown, tournaments=tournaments)
 
 
 @pages.post("/terminal/lists/join", "Sit")
@@ -54,8 +60,9 @@ async def leave(ctx: RequestContext) -> Response:
 
 @pages.get("/terminal/calls", "Sit")
 async def calls(ctx: RequestContext) -> Response:
-    """The player's places, calls and move, which every page shows. Asking renews nothing."""
-    player_id, games = ctx.caller.subject, await ctx.app.card_room.games()
+    """The player's places, calls, move and tournaments, for every page. Asking renews nothing."""
+    player_id = ctx.caller.subject
+    games = await ctx.app.card_room.games() if ctx.app.places.of(player_id) else {}
     places, held = [], []
     for place in ctx.app.places.of(player_id):
         if game := games.get(place.joined.list_id):
@@ -64,7 +71,14 @@ async def calls(ctx: RequestContext) -> Response:
             places += [] if found else [(place, game)]
     move = ctx.app.places.recent_move(player_id)
     moved_to = await Tables(ctx.dealers).get(move.table_id) if move else None
-    return ctx.page("terminal/calls.html", places=places, calls=held, move=move, moved_to=moved_to)
+    return ctx.page(
+        "terminal/calls.html",
+        places=places,
+        calls=held,
+        move=move,
+        moved_to=moved_to,
+        entered=await entered(ctx),
+    )
 
 
 async def join_list(ctx: RequestContext, table_id: str) -> None:

@@ -61,6 +61,11 @@ def _step(event: TableEvent, say: Phrases) -> str:
             return say(f"void_{enum_word(VoidCause, event.hand_voided.cause)}")
         case "sat_out" if event.sat_out.timed_out:
             return say("timed_out", player=player)
+        case "chips_bought" if say.t.counts_chips:
+            return say("chips_given", player=player, cents=event.chips_bought.amount_cents)
+        case "player_left" if say.t.counts_chips:
+            table = event.player_left.moving_to
+            return say("moved_by_tournament" if table else "eliminated", player=player, table=table)
         case "chips_bought":
             return say(name, player=player, cents=event.chips_bought.amount_cents)
         case "player_sat" if event.player_sat.called:

@@ -1,5 +1,5 @@
 // Shows a player their places on waiting lists on every page, calls them to a seat, and follows
-// them to the table that the pit moves them to.
+// them to the table that the pit moves them to or that a tournament gives them.
 
 import { refetch } from "./refetch.js";
 import { sessionEnded } from "./session.js";
@@ -29,6 +29,7 @@ function act() {
   }
   // A tab in the background shows only its title.
   document.title = calls.querySelector(".seat-call p")?.textContent ?? title;
+  for (const entered of calls.querySelectorAll(".entered")) takeToTournament(entered);
   const moved = calls.querySelector(".moved");
   if (moved) follow(moved);
 }
@@ -44,6 +45,18 @@ function follow(moved) {
   } else if (!document.querySelector("[data-table] .seat.own")) {
     location.assign(path);
   }
+}
+
+// Goes to an entry's table once, unless the player is playing at another on this page. A tournament's
+// own pages say all that the notice does, and its table's page follows later moves.
+function takeToTournament(entered) {
+  const { tournament, entry, path } = entered.dataset;
+  const key = `taken to ${tournament} ${entry}`;
+  const isAtItsTable = location.pathname.startsWith(`/terminal/tables/${tournament}_`);
+  entered.hidden = isAtItsTable || location.pathname === `/terminal/tournaments/${tournament}`;
+  if (!path || sessionStorage[key]) return;
+  if (isAtItsTable) sessionStorage[key] = "yes";
+  else if (!document.querySelector("[data-table] .seat.own")) location.assign(path);
 }
 
 // session.js hears from the console every few seconds whether there is anything to ask about.

@@ -54,6 +54,7 @@ async function send(form, button) {
   else if (!answer.refused) inDoubt.add(form);
   if (answer.refused && !inDoubt.has(form)) form.elements.request_id.value = randomHex(12);
   say(form, answer.error);
+  if (!answer.error) dispatchEvent(new CustomEvent("accepted", { detail: form }));
 }
 
 // Shows the outcome in a decided item's place, so that no other moves under the pointer.

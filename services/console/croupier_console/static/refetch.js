@@ -13,6 +13,7 @@ export async function refetch(url, id) {
     drawn.innerHTML = await response.text();
     if (!response.ok || sessionEnded.aborted) return false;
     morph(document.getElementById(id), drawn.content.getElementById(id));
+    dispatchEvent(new Event("refetched"));
     return true;
   } catch {
     return false;

@@ -130,6 +130,10 @@ class TableViewState:
             del self.departures[next(iter(self.departures))]
         if result and (last := self.sittings.get(sitting)):
             seat = SittingView(sitting=sitting, seat=last.seat, stack_cents=left.cash_out_cents)
+            if last.entry:
+                # A tournament cashes nobody out. `last` may be from before the showdown.
+                to_come_cents = last.staked_cents + result.net_cents if last.in_hand else 0
+                seat.stack_cents = max(0, last.stack_cents + to_come_cents)
             self.just_left.append(seat)
 
     def _end_hand(self, event: TableEvent, game: Presenter) -> None:

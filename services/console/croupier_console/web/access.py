@@ -16,6 +16,7 @@ from croupier.v1 import (
     reopening_pb2,
     reversals_pb2,
     review_pb2,
+    tournament_service_pb2,
     wallet_pb2,
 )
 
@@ -30,6 +31,7 @@ _CONTRACTS = (
     reopening_pb2,
     reversals_pb2,
     review_pb2,
+    tournament_service_pb2,
     wallet_pb2,
 )
 _CALLS = {

@@ -4,9 +4,11 @@ from croupier.runtime.host import Host
 from croupier.runtime.security.identity import now_ms
 from croupier_console.data.card_room import CardRoom
 from croupier_console.data.clients import ServiceClients
+from croupier_console.data.entries import entries_by_player
 from croupier_console.data.overview import OverviewCache
 from croupier_console.data.places import Places
 from croupier_console.data.throughput import Throughput
+from croupier_console.data.tournaments import FollowedTournaments
 from croupier_console.demo import DemoSignIn
 from croupier_console.web.cookies import Cookies
 from croupier_console.web.sessions import Sessions
@@ -20,7 +22,10 @@ class AppContext:
         self.demo = DemoSignIn(host.keys, clients) if host.settings.demo else None
         self.control = host.control
         self.overview_cache = OverviewCache(clients, host.settings.nats_url)
-        self.card_room = CardRoom(clients, host.keys.service_token("console"))
+        service_token = host.keys.service_token("console")
+        self.card_room = CardRoom(clients, service_token)
+        self.tournaments = FollowedTournaments(clients, service_token)
+        self.entries = entries_by_player()
         self.places = Places(host.control)
         self.throughput = Throughput(now_ms)
         self.sessions = Sessions(host.tokens, clients)

@@ -17,6 +17,7 @@ from croupier.client.identity import Identity
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.limits import MAX_ID_CHARS, check_text
 from croupier.runtime.security.identity import NOBODY, Caller, now_ms
+from croupier_console.data.entries import Entries
 from croupier_console.demo import is_visitor
 from croupier_console.fields import Fields
 from croupier_console.i18n import choose_language, translator_for
@@ -50,7 +51,9 @@ class RequestContext:
         self.form_token = self.app.cookies.form_token(self.cookie(Cookie.BROWSER))
         accepted = request.headers.get("accept-language", "")
         chosen = self.cookie(_LANGUAGES[token_cookie])
-        self.translator = translator_for(choose_language(chosen, accepted))
+        # All that is said about a tournament's table is in chips: its hands, replays and refusals.
+        table_id = request.path_params.get("table", "")
+        self.translator = translator_for(choose_language(chosen, accepted)).at(table_id)
 
     def explain(self, refused: Refused) -> str:
         """A refusal in this person's language."""
@@ -115,6 +118,11 @@ class RequestContext:
     @property
     def seconds_left(self) -> int:
         return max(0, self.caller.expires_ms - now_ms()) // 1000 + 1
+
+    @property
+    def entries(self) -> Entries:
+        """The signed-in player's tournaments."""
+        return self.app.entries[self.caller.subject]
 
     @property
     def wallet(self) -> Connection:

@@ -10,12 +10,17 @@ from jinja2.runtime import Context
 from markupsafe import Markup
 
 from croupier.client.stakes import usual_buy_in_cents
+from croupier.durations import DAY_MS, HOUR_MS
 from croupier.enum_words import enum_word
 from croupier.posted_rules import LANGUAGES
 from croupier.runtime.limits import STEERING
 from croupier.runtime.security.identity import now_ms
+from croupier.tournament_ids import table_number, tournament_of
+from croupier.tournaments.settings import table_settings
 from croupier.v1.table_pb2 import TableStatus
+from croupier.v1.tournament_pb2 import CANCEL_MODE_ROLL_BACK, DealMethod
 from croupier_console.data.names import STAFF_PREFIX
+from croupier_console.data.tournaments import equal_prizes
 from croupier_console.drawing.layout import chip_colour
 from croupier_console.drawing.parts import felt_parts
 from croupier_console.games.presenter import Presenter
@@ -23,7 +28,12 @@ from croupier_console.games.registry import PRESENTERS, phase_of, presenter_of, 
 from croupier_console.i18n import translator_for
 from croupier_console.replay_text.hand import narrate
 
-_TIME_FORMS = {"moment": "%Y-%m-%d %H:%M:%S %Z", "clock": "%H:%M:%S %Z", "seconds": "%H:%M:%S"}
+_TIME_FORMS = {
+    "moment": "%Y-%m-%d %H:%M:%S %Z",
+    "clock": "%H:%M:%S %Z",
+    "seconds": "%H:%M:%S",
+    "minute": "%Y-%m-%d %H:%M %Z",
+}
 
 
 @pass_context
@@ -77,9 +87,14 @@ TEMPLATES.filters.update(
     username=lambda staff_id: staff_id.removeprefix(STAFF_PREFIX),
 )
 TEMPLATES.globals.update(
+    DAY_MS=DAY_MS,
+    HOUR_MS=HOUR_MS,
     LANGUAGES=LANGUAGES,
     PRESENTERS=PRESENTERS,
+    ROLL_BACK=CANCEL_MODE_ROLL_BACK,
     chip_colour=chip_colour,
+    deal_word=lambda method: enum_word(DealMethod, method),
+    equal_prizes=equal_prizes,
     felt_parts=partial(felt_parts, fragment),
     fragment=fragment,
     game_titles=titles,
@@ -89,6 +104,9 @@ TEMPLATES.globals.update(
     phase_of=phase_of,
     presenter_of=presenter_of,
     status_word=lambda status: enum_word(TableStatus, status),
+    table_number=table_number,
+    table_settings=table_settings,
+    tournament_of=tournament_of,
     translator_for=translator_for,
     usual_buy_in=usual_buy_in_cents,
 )

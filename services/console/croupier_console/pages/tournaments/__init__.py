@@ -1,0 +1,1 @@
+"""Tournaments: a player's pages, the pit's, and the public clock."""
