@@ -92,7 +92,9 @@ addEventListener("click", (event) => {
   }
 });
 addEventListener("keydown", (event) => {
-  const isOurs = !(event.ctrlKey || event.metaKey || event.altKey);
+  // A letter typed into a deal's form must not fold the hand.
+  const isTyping = event.target.closest("#propose form");
+  const isOurs = !(event.ctrlKey || event.metaKey || event.altKey || isTyping);
   if (isOurs && !document.querySelector("dialog[open]")) press(event);
 });
 onRedraw(() => {
