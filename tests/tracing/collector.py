@@ -53,6 +53,9 @@ class _Collector:
             try:
                 yield
             finally:
+                # A stop waits only a second for the last spans, which a busy machine may overrun.
+                if tracing.tracer:
+                    tracing.tracer._own_provider.force_flush()
                 tracing.stop()
 
     def named(self, name, **attributes):
