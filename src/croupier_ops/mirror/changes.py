@@ -1,6 +1,6 @@
 """Reading what is new in a floor since a cursor, as the parts of frames.
 
-    journal             new rows, as binary COPY gives them
+    journal             new rows that were vouched for, as binary COPY gives them
     rows/TABLE          changed rows, as JSON by their keys
     gone/TABLE          the keys of deleted rows
     keys/TABLE          the keys of all rows, when the reader is new and cannot tell which are gone
@@ -21,7 +21,9 @@ from typing import NamedTuple
 
 from psycopg.sql import SQL, Composable, Identifier
 
-from croupier.journal import Connection, Journal
+from croupier.journal import LOGS, Connection, Journal
+from croupier.journal.proofs import Proofs
+from croupier.runtime.security.keys import Keys
 from croupier_auditor.offline.reveal_notes import note_files
 from croupier_ops.backup.archive import check_size
 from croupier_ops.backup.tables import table_names
@@ -39,8 +41,13 @@ _ROWS_A_PART = 1_000
 
 _NEW_ROWS = """
     COPY (
-        SELECT * FROM croupier.journal WHERE log = %s AND position > %s ORDER BY position
+        SELECT * FROM croupier.journal WHERE log = %s AND position > %s AND position <= %s
+        ORDER BY position
     ) TO STDOUT (FORMAT BINARY)
+"""
+_NEXT = """
+    SELECT position, encode(hash, 'hex') FROM croupier.journal WHERE log = %s AND position > %s
+    ORDER BY position LIMIT 1
 """
 _HASHES = """
     SELECT log, encode(hash, 'hex') FROM croupier.journal
@@ -60,6 +67,8 @@ _MOMENT = """
 """
 
 AddPart = Callable[[str, bytes], None]
+# A position and its hash in hex, by log.
+Places = dict[str, tuple[int, str]]
 
 
 class Diverged(Exception):
@@ -88,8 +97,10 @@ async def cursor_after_base(snapshot: Snapshot) -> Cursor:
     """The cursor for a base of this snapshot. Call it before the base's files are read."""
     tables = await table_names(snapshot.connection)
     followed = [table for table in tables if not table.startswith(_AS_IN_THE_BASE)]
+    heads = await _vouched_heads(snapshot, {})
     return Cursor(
-        heads=await _heads(snapshot.connection),
+        heads=heads,
+        forged=await _entries_past(snapshot.connection, heads),
         horizons=dict.fromkeys(followed, snapshot.horizon),
         checkpoints=_add_checkpoints(snapshot, _last_checkpoint_file(snapshot), lambda *_: None),
         files=_digest(_other_files(snapshot.folder)),
@@ -120,13 +131,14 @@ class ChangeReader:
         self, snapshot: Snapshot, cursor: Cursor, add: AddPart, skip: Collection[str] = ()
     ) -> Cursor:
         """Gives `add` all that follows the cursor, but for the tables to skip."""
-        heads = await _add_journal(snapshot.connection, cursor, add)
+        heads = await _add_journal(snapshot, cursor, add)
         horizons = dict(cursor.horizons)
         for table in sorted(horizons.keys() - set(skip)):
             await self._add_table(snapshot.connection, table, horizons[table], add)
             horizons[table] = snapshot.horizon
         return Cursor(
             heads=heads,
+            forged=cursor.forged,
             horizons=horizons,
             checkpoints=_add_checkpoints(snapshot, cursor.checkpoints, add),
             files=_add_other_files(snapshot.folder, cursor.files, add),
@@ -154,29 +166,51 @@ class ChangeReader:
             add(f"gone/{table}", json.dumps(list(keys - self._keys[table])).encode())
 
 
-async def _heads(connection: Connection) -> dict[str, tuple[int, str]]:
-    heads = await Journal.in_transaction(connection).heads()
-    return {log: (head.position, head.hash.hex()) for log, head in heads.items() if head.position}
+async def _vouched_heads(snapshot: Snapshot, known: Places) -> Places:
+    """A forged entry far past a log's end must not hide the true ones that come below it."""
+    journal, heads = Journal.in_transaction(snapshot.connection), dict(known)
+    proofs = Proofs(journal.rows, Keys(snapshot.folder / "keys"))
+    for log, end in (await journal.heads()).items():
+        if end.position > (after := known.get(log, (0, ""))[0]):
+            head = await proofs.vouched_head(log, end.position, depth=0)
+            if head.position > after:
+                heads[log] = head.position, head.hash.hex()
+    return heads
 
 
-async def _add_journal(
-    connection: Connection, cursor: Cursor, add: AddPart
-) -> dict[str, tuple[int, str]]:
-    places = list(cursor.heads), [position for position, _ in cursor.heads.values()]
-    held: dict[str, str] = dict(await (await connection.execute(_HASHES, places)).fetchall())
-    if held != {log: hash_ for log, (_, hash_) in cursor.heads.items()}:
+async def _entries_past(connection: Connection, heads: Places) -> Places:
+    return {
+        log: (position, hash_)
+        for log in LOGS
+        async for position, hash_ in await connection.execute(
+            _NEXT, (log, heads.get(log, (0, ""))[0])
+        )
+    }
+
+
+async def _holds(connection: Connection, places: Places) -> bool:
+    columns = list(places), [position for position, _ in places.values()]
+    held: dict[str, str] = dict(await (await connection.execute(_HASHES, columns)).fetchall())
+    return held == {log: hash_ for log, (_, hash_) in places.items()}
+
+
+async def _add_journal(snapshot: Snapshot, cursor: Cursor, add: AddPart) -> Places:
+    connection = snapshot.connection
+    if not await _holds(connection, cursor.heads):
         raise Diverged("the database no longer holds the entries that were copied last")
-    heads = await _heads(connection)
+    if cursor.forged and not await _holds(connection, cursor.forged):
+        raise Diverged("the base holds forged entries that have been set aside")
+    heads = await _vouched_heads(snapshot, cursor.heads)
     for log, (last, _) in heads.items():
         after = cursor.heads.get(log, (0, ""))[0]
-        if last > after and await _add_rows(connection, log, after, add) != last - after:
+        if last > after and await _add_rows(connection, log, after, last, add) != last - after:
             raise Diverged(f"the database lacks entries of {log} that were not copied yet")
     return heads
 
 
-async def _add_rows(connection: Connection, log: str, after: int, add: AddPart) -> int:
+async def _add_rows(connection: Connection, log: str, after: int, last: int, add: AddPart) -> int:
     chunk, cursor = bytearray(), connection.cursor()
-    async with cursor.copy(_NEW_ROWS, (log, after)) as rows:
+    async with cursor.copy(_NEW_ROWS, (log, after, last)) as rows:
         # The server sends a row at a time, and the end by itself.
         chunk += bytes(await rows.read()).removeprefix(COPY_START)
         async for row in rows:

@@ -17,8 +17,11 @@ from croupier_ops.mirror.layout import PROGRESS
 class Cursor(BaseModel):
     """The place in the floor from which the next changes are read."""
 
-    # Each log's last position, and its hash in hex.
+    # Each log's last position that its writer vouched for, and its hash in hex.
     heads: dict[str, tuple[int, str]]
+    # The first forged entry past each head that the base holds. Once that has been set aside, a
+    # true entry may take its position, and would clash with the base.
+    forged: dict[str, tuple[int, str]]
     # For each table, the oldest transaction whose rows may not have been copied.
     horizons: dict[str, str]
     # The last file of checkpoints, and how many of its bytes were copied.

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import secrets
+from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,7 +11,8 @@ from tempfile import TemporaryDirectory
 import psycopg
 from psycopg.conninfo import make_conninfo
 
-from croupier.journal import migrate
+from croupier.journal import Head, migrate
+from croupier.journal.vouchers import vouch
 from croupier_ops.backup.tables import load_tables
 from croupier_ops.backup.take import floor_files
 from croupier_ops.local.database import create_database
@@ -22,11 +24,10 @@ from croupier_ops.mirror.source import read_mirror
 
 _ADD_ENTRIES = """
     INSERT INTO croupier.journal
-        (log, position, stream, version, kind, time_ms, request, body, private, hash)
-    SELECT %(log)s, last + n, %(log)s, last + n, 'filler', 0, '', %(body)s, '',
-        sha256(random()::text::bytea)
-    FROM generate_series(1, %(count)s) AS n,
-        (SELECT coalesce(max(position), 0) AS last FROM croupier.journal WHERE log = %(log)s) AS h
+        (log, position, stream, version, kind, time_ms, request, body, private, hash, voucher)
+    SELECT %(log)s, n, %(log)s, n, 'filler', 0, '', %(body)s, '',
+        %(hash)s, CASE n WHEN %(last)s THEN %(voucher)s ELSE ''::bytea END
+    FROM generate_series(%(first)s::bigint, %(last)s::bigint) AS n
 """
 ADD_PERSON = """
     INSERT INTO croupier.people (id, name, secret_hash, birth_date, document, search_keys)
@@ -38,6 +39,7 @@ class MirrorHarness:
     def __init__(self, floor, dsn, mirror, key):
         self.floor, self.dsn, self.mirror, self.key = floor, dsn, mirror, key
         self.copier = self.new_copier()
+        self.ends = Counter()
 
     def new_copier(self):
         return Copier(Origin(self.floor.path, self.dsn), self.mirror)
@@ -59,7 +61,16 @@ class MirrorHarness:
             connection.execute(statement, values)
 
     def add_entries(self, count=1, log="ledger", size=20):
-        self.run(_ADD_ENTRIES, {"log": log, "count": count, "body": os.urandom(size)})
+        first, head = self.ends[log] + 1, Head(self.ends[log] + count, os.urandom(32))
+        self.ends[log] = head.position
+        self._insert(log, first, head, size, vouch(self.floor.keys, log, head))
+
+    def forge(self, position):
+        self._insert("ledger", position, Head(position, os.urandom(32)), 20, b"")
+
+    def _insert(self, log, first, head, size, voucher):
+        span = {"log": log, "first": first, "last": head.position, "hash": head.hash}
+        self.run(_ADD_ENTRIES, {**span, "body": os.urandom(size), "voucher": voucher})
 
     def add_person(self, name):
         self.run(ADD_PERSON, (name, name))

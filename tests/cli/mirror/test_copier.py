@@ -255,6 +255,26 @@ async def test_entries_that_leave_the_database_bring_a_new_base(harness, deleted
     assert await harness.restored() == harness.state()
 
 
+@pytest.mark.parametrize("is_in_a_base", [False, True])
+async def test_a_forged_entry_hides_no_true_one_and_clashes_with_none(
+    harness, monkeypatch, is_in_a_base
+):
+    harness.forge(8)
+    days_pass(monkeypatch, 7 * is_in_a_base)
+    await harness.copy()
+    harness.add_entries(2)
+    await harness.copy()
+    true = {row for row in harness.state()["journal"] if not row.startswith("(ledger,8,")}
+    assert len(true) == 5 and true <= set((await harness.restored())["journal"])
+
+    harness.run("ALTER TABLE croupier.journal DISABLE TRIGGER append_only")
+    harness.run("DELETE FROM croupier.journal WHERE position = 8")
+    harness.add_entries(5)
+    await harness.copy()
+    assert await harness.restored() == harness.state()
+    assert len(harness.generations()) == (3 if is_in_a_base else 1)
+
+
 async def test_changes_are_copied_while_a_base_is_being_written(harness, monkeypatch):
     go_on, real_add = threading.Event(), generation.add_floor
 
