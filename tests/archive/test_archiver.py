@@ -10,20 +10,23 @@ from types import SimpleNamespace
 
 import psycopg
 import pytest
+from psycopg.conninfo import make_conninfo
 
 from croupier.bus import MARKER_PREFIX, NatsBus
 from croupier.bus.markers import encode_marker
 from croupier.durations import DAY_MS
-from croupier.journal import LOGS, BlockingJournal
+from croupier.journal import LOGS, BlockingJournal, Journal
 from croupier.journal.archive import catalogue, checks, moving
 from croupier.runtime.security.identity import now_ms
 from croupier.v1.events_pb2 import TableEvent
 from croupier_ops.archiving import archiver, cuts, drafts, schedule
 from croupier_ops.archiving.archiver import Site, archive_until
+from croupier_ops.backup.surviving_files import carry_archive
 from croupier_ops.errors import UsageError
 from tests.auditor.journal_builder import GRAND_PRIX, HOLDEM, JournalBuilder
 from tests.auditor.test_review import RealWallet
 from tests.support.archiving import as_archiver
+from tests.support.commands import croupier
 
 TAMPER = "ALTER TABLE croupier.journal DISABLE TRIGGER append_only;"
 
@@ -209,6 +212,39 @@ def test_a_change_to_a_row_that_stayed_is_not_signed_again(floor):
     floor.database.run(f"{TAMPER} DELETE FROM croupier.journal WHERE kind = 'cash_deposited'")
     assert floor.archive().failure
     assert floor.hands_in_database(HOLDEM) == {3, 4}
+
+
+def test_a_database_that_is_not_migrated_is_named_as_the_cause(floor):
+    floor.database.run("DELETE FROM croupier.migrations WHERE number > 4")
+    # Release 0.1.0 has no role for the archiver.
+    no_role = make_conninfo(floor.site.dsn, options="-c role=croupier_nobody")
+    failure = floor.archive(dsn=no_role, owner_dsn=floor.database.dsn()).failure
+    assert "Start the floor with this one first" in failure
+
+
+def test_a_floor_does_not_start_with_an_age_that_its_archiver_cannot_read(tmp_path):
+    said = croupier("up", data=tmp_path / "floor", status=2, CROUPIER_ARCHIVE_KEEP="30").stderr
+    assert "CROUPIER_ARCHIVE_KEEP: '30' is not a length of time" in said
+    assert not (tmp_path / "floor").exists()
+
+
+def test_a_restore_takes_the_sound_files_that_survive(floor, tmp_path):
+    async def restore():
+        async with Journal.connect(floor.database.dsn(), 1, floor.site.archive) as journal:
+            await carry_archive(journal, tmp_path / "restored")
+
+    table = floor.builder.open(HOLDEM)
+    for _ in range(2):
+        play(floor, table, 2)
+        floor.archive()
+    sound, damaged = sorted(floor.site.archive.iterdir())
+    content = bytearray(damaged.read_bytes())
+    content[40] ^= 1
+    damaged.unlink()
+    damaged.write_bytes(content)
+    asyncio.run(restore())
+    [taken] = (tmp_path / "restored").iterdir()
+    assert (taken.name, taken.read_bytes()) == (sound.name, sound.read_bytes())
 
 
 def test_a_folder_without_the_earlier_files_is_refused(floor, tmp_path):

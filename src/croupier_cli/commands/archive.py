@@ -18,10 +18,12 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_KEEP_VARIABLE = "CROUPIER_ARCHIVE_KEEP"
+
 Keep = Annotated[
     str,
     typer.Option(
-        envvar="CROUPIER_ARCHIVE_KEEP",
+        envvar=_KEEP_VARIABLE,
         metavar="DURATION",
         help="How much history stays in the database, such as 90d or 12h. 0s keeps none.",
     ),
@@ -42,8 +44,12 @@ def archive(
     keep_ms = parse_duration(keep)
     if watch:
         _watch(data, keep_ms)
+    from croupier.runtime.logs import log_as_json
+    from croupier.services import ARCHIVER
     from croupier_ops.archiving.archiver import archive_until
 
+    # A stopped floor's mirror is copied by this process, whose log must stay out of the output.
+    log_as_json(ARCHIVER, "critical")
     with interruptible("Nothing is lost, and the next run goes on from there"), _site(data) as site:
         outcome = archive_until(site, time.time_ns() // 1_000_000 - keep_ms if keep_ms else None)
     if as_json:
@@ -54,6 +60,14 @@ def archive(
         raise UsageError(
             f"{'Not all' if outcome.files else 'Nothing'} was archived: {outcome.failure}"
         )
+
+
+def check_keep_variable() -> None:
+    """For `up`, whose archiver would otherwise fail at every start while the floor ran on."""
+    try:
+        parse_duration(os.environ.get(_KEEP_VARIABLE) or "0s")
+    except UsageError as error:
+        raise UsageError(f"{_KEEP_VARIABLE}: {error}") from None
 
 
 def _watch(data: Path | None, keep_ms: int) -> None:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from croupier.services import SERVICES
+from croupier_cli.commands.archive import check_keep_variable
 from croupier_cli.interruption import stop_signals
 from croupier_cli.options import DEFAULT_DATA, Data, Json, print_json
 from croupier_ops.errors import UsageError
@@ -64,6 +65,7 @@ def up(
         from croupier_ops.local.supervisor import running
         from croupier_ops.local.systemd import ServiceNotifier
 
+        check_keep_variable()
         systemd = ServiceNotifier()
         floor = _open_floor(data, demo or bots, mirror, no_mirror)
         _print_status(f"Starting the {'demo ' if floor.is_demo else ''}floor in {floor.path}")

@@ -81,8 +81,9 @@ def archive_until(site: Site, until_ms: int | None) -> Outcome:
     """Archives the history up to a time, or all that is ready. Files before a failure stand."""
     outcome = Outcome()
     try:
+        # As the owner if it can, since an older release's database lacks the archiver's role.
+        _check_migrated(site.owner_dsn or site.dsn)
         with psycopg.connect(site.dsn, autocommit=True, connect_timeout=5) as connection:
-            _check_migrated(connection)
             connection.execute("SELECT pg_advisory_lock(%s)", (_LOCK,))
             try:
                 _Run(site, BlockingJournal(connection, site.archive), outcome).archive(until_ms)
@@ -210,9 +211,10 @@ class _Run:
             raise UsageError(f"{log} position {position} was changed while it was being archived")
 
 
-def _check_migrated(connection: psycopg.Connection[tuple[int]]) -> None:
-    applied = {number for (number,) in connection.execute("SELECT number FROM croupier.migrations")}
-    if applied != migrations().keys():
+def _check_migrated(dsn: str) -> None:
+    with psycopg.connect(dsn, connect_timeout=5) as connection:
+        applied = connection.execute("SELECT number FROM croupier.migrations").fetchall()
+    if {number for (number,) in applied} != migrations().keys():
         raise UsageError("The database is another release's. Start the floor with this one first")
 
 

@@ -34,6 +34,7 @@ from croupier_ops.backup.old_database import (
 )
 from croupier_ops.backup.open_hands import Voids, void_open_hands
 from croupier_ops.backup.surviving_files import (
+    carry_archive,
     carry_checkpoints,
     carry_keys,
     carry_settings,
@@ -54,9 +55,9 @@ from croupier_ops.time_text import when
 
 _FLOOR_MARKERS = (CONFIG_FILE, DRAFTS, "keys/token.*.pub", "checkpoints/*.jsonl", "postgres/data")
 _FILES = (*FOLDERS, *SETTINGS)
-# With its store set aside, NATS starts empty and the dealer fills it from the journal.
 # In the draft: links to the files of every archive that survives.
 _ALL_ARCHIVES = "all-archives"
+# With its store set aside, NATS starts empty and the dealer fills it from the journal.
 _SERVERS = ("postgres", "nats", "logs")
 
 
@@ -237,6 +238,8 @@ async def _record_and_repair(
     keys = Keys(draft / "keys")
     journal = Journal.in_transaction(connection, draft / _ALL_ARCHIVES, keys=keys)
     check_keys(keys, await recorded_ids(connection))
+    await carry_archive(journal, draft / ARCHIVE)
+    request.backup.lost_files = [x for x in request.backup.lost_files if not (draft / x).exists()]
     checkpoints = draft / "checkpoints"
     forged = await leave_only_vouched(connection, keys, checkpoints)
     last = (CheckpointFolder(checkpoints).last() or Checkpoint()).number

@@ -6,10 +6,14 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from croupier.journal import START, Head, Journal
+from croupier.journal import START, ArchiveError, Head, Journal
 from croupier.journal.archive.records import SUFFIX
 from croupier.runtime.security.keys import KeyName, Keys
-from croupier.runtime.security.private_files import make_private_folder, write_private
+from croupier.runtime.security.private_files import (
+    make_private_folder,
+    private_draft,
+    write_private,
+)
 from croupier_auditor.checkpoints.files import CheckpointFolder
 from croupier_auditor.checkpoints.format import BadCheckpoint, heads_of, read_line
 from croupier_auditor.offline.reveal_notes import note_files
@@ -60,6 +64,17 @@ def gather_archives(folders: Iterable[Path], links: Path) -> None:
     for file in (file for folder in folders for file in folder.glob(f"*{SUFFIX}")):
         if not (links / file.name).is_symlink():
             (links / file.name).symlink_to(file.absolute())
+
+
+async def carry_archive(journal: Journal, folder: Path) -> None:
+    """Copies the listed files that a backup or a mirror lacked, if sound ones have survived."""
+    for listed in await journal.files():
+        if not (folder / listed.name).exists():
+            with suppress(ArchiveError):
+                (file := journal.archive.open(listed)).check()
+                make_private_folder(folder)
+                with file.path.open("rb") as source, private_draft(folder / listed.name) as out:
+                    shutil.copyfileobj(source, out)
 
 
 async def carry_checkpoints(old: Path, new: Path, after: int, keys: Keys, journal: Journal) -> int:

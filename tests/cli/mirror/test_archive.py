@@ -58,7 +58,7 @@ def test_archived_hands_come_back_from_the_mirror_alone(tmp_path):
     [first] = generations(mirror)
     shutil.copytree(first.path, tmp_path / "first")
     (first.path / "progress.json").unlink()
-    croupier("archive", "--keep", "0s", data=data)
+    croupier_json("archive", "--keep", "0s", data=data)
     shutil.copytree(tmp_path / "first", first.path, dirs_exist_ok=True)
     files, whole = sorted(file.name for file in floor.archive.iterdir()), verified(data)
     assert len(files) == 2 and whole[0] > 0
@@ -74,4 +74,6 @@ def test_archived_hands_come_back_from_the_mirror_alone(tmp_path):
 
     next(mirror.glob(f"archive/*/{files[0]}")).unlink()
     assert restored("short")[0]["lost_files"] == [f"archive/{files[0]}"]
+    said, names = restored("mended", "--old-data", tmp_path / "end")
+    assert (said["lost_files"], names) == ([], files[:1])
     shutil.rmtree(tmp_path)
