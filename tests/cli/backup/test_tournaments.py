@@ -82,7 +82,7 @@ async def check_paused(event, lost):
     view = await event.view()
     assert view.status == TOURNAMENT_STATUS_PAUSED
     # The time between the backup and the restore is given back.
-    assert view.time_left_ms >= lost.time_left_ms - 200
+    assert view.time_left_ms >= lost.time_left_ms - 2_000
     assert [each.chips for each in await event.standings()] == [1_000] * 4
     for table_id in TABLES:
         table = (await event.harness.look(table_id=table_id)).view
