@@ -136,6 +136,11 @@ def carried_lines(carried: Carried) -> list[str]:
         for player_id, cents in carried.lost_rejections
     )
     lines += (
+        f"Receipt {number} was reversed since the backup, and could not be reversed again."
+        " Once the lost cash is entered, have two people run `croupier cage reverse`."
+        for number in carried.lost_reversals
+    )
+    lines += (
         f"The tournament {name} had since paid {format_money(sum(cents.values()))} in prizes and"
         " bounties, which are lost. Resuming it plays for them again."
         for name, cents in carried.lost_prizes.items()

@@ -1,12 +1,13 @@
 """What a restore does to the ledger: it shuts the floor, and keeps all that it can know.
 
 Events that protect players or withdraw access are recorded again, with the accounts, staff and
-terminals that they may be about, and so are decisions on held wins. Cash and adjustments are only
-listed, for a supervisor to enter again.
+terminals that they may be about, and so are decisions on held wins, drawers and reversals. Cash and
+adjustments are only listed, for a supervisor to enter again.
 """
 
 import secrets
 from collections import Counter
+from collections.abc import Callable
 from contextlib import nullcontext
 from copy import copy
 from dataclasses import dataclass, field
@@ -30,6 +31,7 @@ from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.keys import Keys
 from croupier.v1.journal_pb2 import Citation
 from croupier.v1.ledger_pb2 import FloorRestored, LedgerEvent, LostCash
+from croupier_ops.backup import lost_cage
 from croupier_ops.backup.lost_history import (
     LostEvent,
     of_kinds,
@@ -48,6 +50,7 @@ from croupier_wallet.books.personal_data import (
 )
 from croupier_wallet.books.records import LedgerState
 from croupier_wallet.books.review import held_win
+from croupier_wallet.engine.cage_history import CageHistory
 from croupier_wallet.engine.store import PostgresStore
 from croupier_wallet.engine.writer_session import StaleBooks, WalletWriter
 
@@ -113,6 +116,8 @@ class Carried:
     lost_adjustments: int = 0
     # The player and cents of each rejected win that the backup's books do not hold.
     lost_rejections: list[tuple[str, int]] = field(default_factory=list)
+    # The receipts that were reversed since the backup, and could not be reversed again.
+    lost_reversals: list[int] = field(default_factory=list)
     damaged_entries: int = 0
     # By tournament and then by player: the cents of prizes and bounties that are to be won again.
     lost_prizes: dict[str, dict[str, int]] = field(default_factory=dict)
@@ -136,7 +141,7 @@ async def carry_over(
     heads = await journal.heads()
     end = heads[LEDGER_LOG]
     survivors, is_whole = await read_survivors(
-        journal, keys, end, old, replaced, (*_CARRIED, *_CASH, *PRIZES)
+        journal, keys, end, old, replaced, (*_CARRIED, *_CASH, *lost_cage.KINDS, *PRIZES)
     )
     is_whole &= complete
     store = PostgresStore(journal, Writer.in_transaction(connection, keys), keys)
@@ -193,20 +198,29 @@ async def _carry(
     writer: WalletWriter, journal: Journal, end: Head, survivor: Survivor, carried: Carried
 ) -> None:
     shared, lost, people = survivor
-    own = await of_kinds(journal, _CARRIED, shared.position, end.position)
+    kinds = (*_CARRIED, *lost_cage.KINDS)
+    own = await of_kinds(journal, kinds, shared.position, end.position)
     # Adds what has just been carried over from an older survivor.
     batch = writer.ledger_writer.batch.entries
-    own += (entry for entry in batch if entry.log == LEDGER_LOG and entry.kind in _CARRIED)
+    own += (entry for entry in batch if entry.log == LEDGER_LOG and entry.kind in kinds)
     keys = [key for each in lost.events for key in records_for(each.event)]
     keys += (accounts.player(LedgerEvent.FromString(entry.body).player_id) for entry in own)
     await writer.look_up(keys, ())
     carrier = _Carrier(writer.ledger_writer, own, people)
     for each in lost.events:
-        if each.entry.kind in _CASH:
-            carrier.list_cash(each)
-        elif each.entry.kind not in PRIZES:
+        if each.entry.kind in _CARRIED:
             carrier.carry(each)
-    carried.counts = dict(Counter(carried.counts) + carrier.counts)
+    drawers = lost_cage.DrawerCarrier(writer.ledger_writer, own)
+    drawers.carry(lost.events)
+    for each in lost_cage.as_if_no_slips(lost.events):
+        if each.entry.kind in _CASH:
+            carrier.list_cash(each, drawers.renumbered)
+        elif number := each.event.receipt_reversed.receipt_number:
+            if await lost_cage.reverse_again(writer, CageHistory(journal), each):
+                carrier.counts["reversals"] += 1
+            else:
+                carried.lost_reversals.append(number)
+    carried.counts = dict(Counter(carried.counts) + carrier.counts + drawers.counts)
     carried.lost_rejections += carrier.lost_rejections
     carried.damaged_entries += lost.damaged
 
@@ -261,8 +275,9 @@ class _Carrier:
         self._copy_personal_data(kind, subject_of(event))
         self.counts[_CARRIED[kind]] += 1
 
-    def list_cash(self, lost: LostEvent) -> None:
+    def list_cash(self, lost: LostEvent, renumbered: Callable[[int], int]) -> None:
         cash, floor = _cash_of(lost), self._books.floor
+        cash.drawer = renumbered(cash.drawer)
         cash.player_id = self._same_player.get(cash.player_id, cash.player_id)
         number = cash.receipt_number
         # A receipt that was lost before may be one that this backup holds.
@@ -327,6 +342,7 @@ def _cash_of(lost: LostEvent) -> LostCash:
         player_id=event.player_id,
         amount_cents=-moved.amount_cents if entry.kind == "cash_paid" else moved.amount_cents,
         cashier_id=event.actor_id,
+        drawer=event.drawer,
         flagged=not is_adjustment and moved.flagged,
         adjustment=is_adjustment,
         approver_id=event.approver_id,

@@ -40,7 +40,8 @@ class DrawerCarrier:
             self._known[event.carried_from.hash or entry.hash] = event.drawer
 
     def renumbered(self, number: int) -> int:
-        return self._numbers.get(number, number)
+        """0 for a drawer that the restored history lacks."""
+        return self._numbers.get(number, number if number <= self._floor.last_drawer else 0)
 
     def carry(self, events: Sequence[LostEvent]) -> None:
         for index, lost in enumerate(events):
@@ -72,7 +73,7 @@ class DrawerCarrier:
         if kind == "count_corrected":
             drawer = self._ledger_writer.books.drawer(number)
             return drawers.corrected_count(floor, drawer, lost.event.count_corrected.counted_cents)
-        if number and number not in floor.open_drawers:
+        if lost.event.drawer and number not in floor.open_drawers:
             raise Refused(WalletReason.NO_OPEN_DRAWER)
         event = LedgerEvent(drawer=number)
         fact = getattr(event, kind)

@@ -1,0 +1,72 @@
+"""A restore carries over drawers, the vault and reversals."""
+
+from tests.wallet.test_restore import (
+    backup,
+    enter_all_and_reopen,
+    listed,
+    restore,  # noqa: F401
+)
+from tests.wallet.windows import hire, office
+
+
+async def cage(harness):
+    """The cage's and the house's accounts, and each drawer's figures."""
+    accounts = (await harness.wallet.books()).accounts
+    drawers = (await office(harness).drawers.drawers()).drawers
+    return {name: cents for name, cents in accounts.items() if cents}, [
+        (each.number, each.cashier_id, each.open, each.expected_cents, each.variance_cents)
+        for each in drawers
+    ]
+
+
+async def test_drawers_and_the_vault_end_as_they_were(harness, restore):  # noqa: F811
+    ann, bob, _ = [await hire(harness, name) for name in ("ann", "bob", "cy")]
+    player, second = await harness.player(), harness.approver
+    await ann.drawers.open(1_000_00)
+    saved = await backup(harness)
+    await office(harness).drawers.transfer_with_bank(5_000_00, "Slip 1", second)
+    await ann.drawers.fill(500_00, second)
+    await ann.cage.deposit(player, 300_00)
+    await bob.cage.pay_out(player, 100_00)
+    await ann.drawers.close(1_780_00, "Short", second, hand_to="cy")
+    before = await cage(harness)
+
+    new = await restore(saved, harness)
+    await enter_all_and_reopen(new)
+    assert await cage(new) == before
+
+    again = await restore(saved, new)
+    await enter_all_and_reopen(again)
+    assert await cage(again) == before
+
+
+async def test_a_reversed_receipt_stays_reversed(harness, restore):  # noqa: F811
+    ann, player, second = await hire(harness, "ann"), await harness.player(), harness.approver
+    early = await ann.cage.deposit(player, 900_00)
+    saved = await backup(harness)
+    late = await ann.cage.deposit(player, 500_00)
+    await ann.reversals.reverse(early.number, "The wrong player", second)
+    await ann.reversals.reverse(late.number, "One zero too many", second, right_cents=50_00)
+    before = await harness.money(player), await cage(harness)
+
+    new = await restore(saved, harness)
+    assert (new.carried.counts["reversals"], new.carried.lost_reversals) == (1, [])
+    assert [cents for _, cents, _ in await listed(new)] == [50_00]
+    await enter_all_and_reopen(new)
+    assert (await new.money(player), await cage(new)) == before
+
+
+async def test_a_reversal_that_needs_lost_cash_is_left_to_two_people(harness, restore):  # noqa: F811
+    ann, player, second = await hire(harness, "ann"), await harness.player(), harness.approver
+    slip = await ann.cage.deposit(player, 100_00)
+    await ann.cage.pay_out(player, 100_00)
+    saved = await backup(harness)
+    await ann.cage.deposit(player, 100_00)
+    await ann.reversals.reverse(slip.number, "The wrong player", second)
+    before = await cage(harness)
+
+    new = await restore(saved, harness)
+    assert new.carried.lost_reversals == [slip.number]
+    await enter_all_and_reopen(new)
+    await office(new).reversals.reverse(slip.number, "The wrong player", new.approver)
+    assert await cage(new) == before
