@@ -1,4 +1,4 @@
-"""`croupier play`: a seat at a table, in a text terminal."""
+"""`croupier play`: a seat at a table or in a tournament, in a text terminal."""
 
 import sys
 from contextlib import ExitStack
@@ -7,9 +7,10 @@ from typing import Annotated
 
 import typer
 
-from croupier.client.stakes import Game
 from croupier.money import check_amount, parse_money
 from croupier_cli.connect.target import Target, with_target
+from croupier_cli.connect.tournaments import Card, DemoName
+from croupier_cli.options import GameChoice
 
 app = typer.Typer()
 
@@ -18,17 +19,15 @@ app = typer.Typer()
 @with_target
 def play(
     target: Target,
-    table: Annotated[str, typer.Argument(help="A table's id. Leave it out to choose.")] = "",
+    table: Annotated[
+        str, typer.Argument(help="A table or a tournament. Leave it out to choose.")
+    ] = "",
     game: Annotated[
-        Game | None, typer.Option(case_sensitive=False, help="Choose among this game's tables.")
+        GameChoice | None, typer.Option(case_sensitive=False, help="Choose among these only.")
     ] = None,
     buy_in: Annotated[str, typer.Option(metavar="AMOUNT", help="The chips to start with.")] = "",
-    name: Annotated[
-        str, typer.Option(help="On a demo floor: whose play money, which is kept between visits.")
-    ] = "guest",
-    card: Annotated[
-        str, typer.Option(metavar="NUMBER", help="Sign in with this card, and be asked its PIN.")
-    ] = "",
+    name: DemoName = "guest",
+    card: Card = "",
     receipts: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Save each Grand Prix round's fair-deal receipt here."),

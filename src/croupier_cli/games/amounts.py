@@ -1,20 +1,20 @@
 """The amounts that a move allows, as they are shown and typed."""
 
-from croupier.money import format_money, parse_money
+from croupier.tournaments.chips import MONEY, Amounts
 from croupier.v1.action_pb2 import LegalAction
 from croupier_ops.errors import UsageError
 
 
-def span(least_cents: int, most_cents: int) -> str:
-    least, most = format_money(least_cents), format_money(most_cents)
+def span(least_cents: int, most_cents: int, amounts: Amounts = MONEY) -> str:
+    least, most = amounts.format(least_cents), amounts.format(most_cents)
     return least if least == most else f"{least} to {most}"
 
 
-def amount_within(typed: str, legal: LegalAction) -> int:
+def amount_within(typed: str, legal: LegalAction, amounts: Amounts = MONEY) -> int:
     """Reads an amount, `min` or `max`. Nothing typed means the least."""
     named = {"": legal.min_cents, "min": legal.min_cents, "max": legal.max_cents}
-    cents = named[typed] if typed in named else parse_money(typed)
+    cents = named[typed] if typed in named else amounts.parse(typed)
     if not legal.min_cents <= cents <= legal.max_cents:
-        allowed = span(legal.min_cents, legal.max_cents)
-        raise UsageError(f"{format_money(cents)} is not allowed. It can be {allowed}")
+        allowed = span(legal.min_cents, legal.max_cents, amounts)
+        raise UsageError(f"{amounts.format(cents)} is not allowed. It can be {allowed}")
     return cents

@@ -1,4 +1,7 @@
-"""The steps of `croupier play`: sign in, choose a table, buy in, play, and cash out."""
+"""The steps of `croupier play`: sign in, choose a table, buy in, play, and cash out.
+
+In a tournament they are: register, wait, play, and be given a place.
+"""
 
 import asyncio
 from collections.abc import Coroutine
@@ -8,26 +11,33 @@ from pathlib import Path
 from typing import Any
 
 from croupier.client.bots.pool import BotPool
-from croupier.client.connection import Connection, Unanswered
-from croupier.client.identity import Identity
+from croupier.client.connection import Connection
 from croupier.client.seat import Seat
-from croupier.client.stakes import Game, usual_buy_in_cents
+from croupier.client.stakes import usual_buy_in_cents
 from croupier.client.tables import Tables
 from croupier.client.terminal import Terminal
+from croupier.client.tournament_entry import TournamentEntry
+from croupier.client.tournaments import Tournaments
 from croupier.client.wallet import Wallet
 from croupier.money import format_money
 from croupier.refusals import Refused
 from croupier.runtime.security.revocations import Cause
+from croupier.tournament_ids import is_tournament_id
+from croupier.tournaments.reasons import TournamentReason
 from croupier.v1.access_pb2 import ROLE_TERMINAL
 from croupier.v1.dealer_pb2 import TableSummary
 from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
+from croupier.v1.tournament_service_pb2 import TournamentSummary
 from croupier.v1.wallet_pb2 import Balance
 from croupier_cli.connect.dealers import bot_pool_at, dealers_at
+from croupier_cli.connect.sign_in import sign_out
 from croupier_cli.connect.target import Target
 from croupier_cli.interruption import on_stop_signals
+from croupier_cli.options import GameChoice
 from croupier_cli.play import lobby
 from croupier_cli.play.screen import Screen
 from croupier_cli.play.seat_ui import SeatUi
+from croupier_cli.play.tournament_ui import TournamentUi
 from croupier_ops.errors import UsageError
 
 _BOTS_THINK_S = 1.0
@@ -46,7 +56,7 @@ _ENDINGS: dict[str, str] = {
 @dataclass(frozen=True)
 class PlayOptions:
     table_id: str
-    game: Game | None
+    game: GameChoice | None
     buy_in_cents: int | None
     name: str
     card: str
@@ -61,7 +71,7 @@ class PlayFlow:
         self._exits = AsyncExitStack()
         self._signed_in: lobby.SignedIn | None = None
         self._bots: BotPool | None = None
-        self._table: TableSummary | None = None
+        self._choice: TableSummary | TournamentSummary | None = None
 
     async def run(self) -> None:
         on_stop_signals(self._interrupted.set)
@@ -79,22 +89,76 @@ class PlayFlow:
             )
             self._dealers = await exits.enter_async_context(dealers_at(self._target, ROLE_TERMINAL))
             await exits.enter_async_context(self._screen.opened())
-            await self._unless_interrupted(self._sign_in_and_choose_table())
-            if self._table:
+            await self._unless_interrupted(self._sign_in_and_choose())
+            if isinstance(choice := self._choice, TableSummary):
                 async with Terminal(self._dealers) as terminal:
-                    await self._sit_and_play(terminal, self._table)
+                    await self._sit_and_play(terminal, choice)
+            elif choice:
+                async with Terminal(self._dealers) as terminal:
+                    await self._enter_and_play(terminal, choice)
 
-    async def _sign_in_and_choose_table(self) -> None:
+    async def _sign_in_and_choose(self) -> None:
         options, screen = self._options, self._screen
         self._signed_in = signed_in = await lobby.sign_in(
             screen, self._wallet, options.name, options.card
         )
         if not signed_in.is_demo:
-            self._exits.push_async_callback(self._sign_out)
+            self._exits.push_async_callback(sign_out, self._wallet, signed_in.player)
         self._dealers = self._dealers.as_bearer(signed_in.player)
         await self._show_balance()
         tables = await Tables(self._dealers).list_all()
-        self._table = await lobby.choose_table(screen, tables, options.table_id, options.game)
+        events = await self._tournaments(options.table_id.lower())
+        choice = await lobby.choose_game(screen, tables, events, options.table_id, options.game)
+        if isinstance(choice, TournamentSummary) and not choice.own.standing.rank:
+            if options.buy_in_cents:
+                raise UsageError("--buy-in is for a cash table. A tournament's price is fixed")
+            if choice.own.may_register and not await lobby.agrees_to_enter(screen, choice.view):
+                return
+        self._choice = choice
+
+    async def _tournaments(self, named: str) -> list[TournamentSummary]:
+        """The open ones, and the one that is named even if it has ended, for its result."""
+        tournaments = Tournaments(self._dealers)
+        listed = await tournaments.list_all()
+        if is_tournament_id(named):
+            try:
+                return [(await tournaments.get(named)).tournament, *listed]
+            except Refused as refused:
+                if refused.reason != TournamentReason.NO_SUCH_TOURNAMENT:
+                    raise
+        return listed
+
+    async def _enter_and_play(self, terminal: Terminal, chosen: TournamentSummary) -> None:
+        entry = TournamentEntry(terminal, chosen.view.tournament_id)
+        if chosen.own.may_register or not chosen.own.standing.entry:
+            await entry.register()
+            self._screen.say(f"You are registered for {entry.tournament_id}.")
+        summary = (await entry.calls.get(entry.tournament_id)).tournament
+        ui = TournamentUi(self._screen, entry, summary, Tables(self._dealers), self._show_balance)
+
+        async def play() -> None:
+            await self._bring_opponents(summary)
+            await ui.read_lines()
+
+        try:
+            await self._unless_interrupted(play(), ui.follow_tournament(), ui.follow_seats())
+        finally:
+            self._screen.picture = list
+            self._screen.redraw()
+            await self._unless_interrupted(ui.leave())
+        await self._show_balance()
+
+    async def _bring_opponents(self, summary: TournamentSummary) -> None:
+        """Fills a demo's sit-and-go, or has its bots come back, unless others are playing."""
+        view, standing = summary.view, summary.own.standing
+        if not (self._may_bring_bots and standing.rank) or view.settings.starts_ms:
+            return
+        if standing.table_id:
+            sittings = (await Tables(self._dealers).get(standing.table_id)).view.sittings
+            if not all(each.sitting_out for each in sittings if each.entry != standing.entry):
+                return
+        bots = await self._start_bots()
+        bots.play_in(await bots.enter(view.tournament_id))
 
     async def _sit_and_play(self, terminal: Terminal, table: TableSummary) -> None:
         seat = await terminal.sit(table.table_id, wait=True, post_blind=True)
@@ -121,9 +185,10 @@ class PlayFlow:
         if not seat.stack_cents:
             await seat.buy_chips(self._options.buy_in_cents or await self._choose_buy_in(seat))
         others = [s for s in seat.table.view.sittings if s.sitting != seat.sitting]
-        is_owner = not (self._target.is_remote or self._target.token)
-        if is_owner and self._target.floor.is_demo and all(s.sitting_out for s in others):
-            await self._bring_bots(at)
+        if self._may_bring_bots and all(s.sitting_out for s in others):
+            bots = await self._start_bots()
+            await bots.join([at])
+            bots.play()
         await ui.play()
 
     async def _choose_buy_in(self, seat: Seat) -> int:
@@ -143,13 +208,16 @@ class PlayFlow:
             settings.chip_cents,
         )
 
-    async def _bring_bots(self, table: TableSummary) -> None:
+    @property
+    def _may_bring_bots(self) -> bool:
+        return not (self._target.is_remote or self._target.token) and self._target.floor.is_demo
+
+    async def _start_bots(self) -> BotPool:
         think_s = _BOTS_THINK_S if self._screen.is_live else 0
         self._bots = await self._exits.enter_async_context(
             bot_pool_at(self._target, think_s=think_s)
         )
-        await self._bots.join([table])
-        self._bots.play()
+        return self._bots
 
     async def _wait_until_left(self, seat: Seat) -> None:
         await seat.until(lambda: seat.has_left)
@@ -183,8 +251,3 @@ class PlayFlow:
         tied_up = [f"{format_money(cents)} {where}" for where, cents in parts.items() if cents]
         of_which = f" ({', '.join(tied_up)})" if tied_up else ""
         self._screen.say(f"Your balance is {format_money(balance.total_cents)}{of_which}.", "bold")
-
-    async def _sign_out(self) -> None:
-        # Ignores a failure: the session has ended already, or will run out by itself.
-        with suppress(Refused, Unanswered):
-            await Identity(self._as_player()).sign_out()

@@ -1,30 +1,32 @@
-"""Before the first hand: signing in, and choosing a table and a buy-in."""
+"""Before the first hand: signing in, and choosing a table and a buy-in, or a tournament."""
 
-import re
-import unicodedata
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
 from croupier.client.bots.own_tables import PREFIX
+from croupier.client.bots.own_tournaments import SERIES
 from croupier.client.connection import Connection
-from croupier.client.identity import Identity
 from croupier.client.player import Player
 from croupier.client.stakes import Game
-from croupier.client.wallet import Wallet
 from croupier.games.setting_checks import check_whole_chips
 from croupier.money import format_money, parse_money
 from croupier.refusals import Refused
+from croupier.tournament_ids import series_of
+from croupier.tournaments.settings import entry_cents
 from croupier.v1.dealer_pb2 import TableSummary
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN
+from croupier.v1.tournament_service_pb2 import TournamentSummary, TournamentView
+from croupier_cli.connect.sign_in import card_player, demo_player
 from croupier_cli.games.amounts import span
 from croupier_cli.games.registry import presenter_for
+from croupier_cli.options import GameChoice
 from croupier_cli.play.screen import Screen
+from croupier_cli.printable import printable
 from croupier_cli.render.table import seats_text, stakes_text
 from croupier_cli.render.text import listing
+from croupier_cli.render.tournament import clock_text, players_text, terms_lines
 from croupier_ops.errors import UsageError
 
-_PLAY_MONEY_CENTS = 10_000_00
-_BROKE_CENTS = 100_00
 _MOST_LISTED = 30
 # A quarantined table is listed without its settings, so it has no game to be sorted by.
 _QUARANTINED_ORDER = (1, 0)
@@ -39,38 +41,62 @@ class SignedIn(NamedTuple):
 
 async def sign_in(screen: Screen, terminal: Connection, name: str, card: str) -> SignedIn:
     """Signs in as a demo player, or by card and PIN. `terminal` is a connection to the wallet."""
-    if not card:
-        try:
-            return SignedIn(await _demo_player(screen, terminal, name), is_demo=True)
-        except Refused as refused:
-            if refused.reason != "NOT_A_DEMO":
-                raise
+    if not card and (player := await demo_player(terminal, name, screen.say)):
+        return SignedIn(player, is_demo=True)
     card = card or await screen.ask("Card number: ")
-    session = await Identity(terminal).sign_in_player(card, await screen.ask("PIN: ", secret=True))
-
-    async def renew(token: str) -> str:
-        return (await Identity(terminal.as_bearer(token)).renew()).token
-
-    return SignedIn(Player(session.token, renew), is_demo=False)
+    pin = await screen.ask("PIN: ", secret=True)
+    return SignedIn(await card_player(terminal, card, pin), is_demo=False)
 
 
-async def choose_table(
-    screen: Screen, tables: list[TableSummary], table_id: str, game: Game | None
-) -> TableSummary:
-    if table_id:
-        return _named(table_id, tables)
-    suitable = [table for table in tables if _suits(table, game)]
-    if not suitable:
-        raise UsageError(f"No {f'{game} ' if game else ''}table is open")
+async def choose_game(
+    screen: Screen,
+    tables: list[TableSummary],
+    tournaments: list[TournamentSummary],
+    named: str,
+    game: GameChoice | None,
+) -> TableSummary | TournamentSummary:
+    """With a pipe it takes the first table, unless a tournament was asked for."""
+    if named:
+        return _named(named, tables, tournaments)
+    only_events = game == GameChoice.TOURNAMENT
+    suitable = [] if only_events else [table for table in tables if _suits(table, game)]
     suitable = sorted(suitable, key=_order)[:_MOST_LISTED]
-    if not screen.is_live or len(suitable) == 1:
-        return suitable[0]
-    rows = [_row(number, table) for number, table in enumerate(suitable, 1)]
-    screen.say(listing(["", "Table", "Game", "Buy-in", "Seats"], rows))
-    numbered = {str(number): table for number, table in enumerate(suitable, 1)}
+    events = _open_events(tournaments) if only_events or (screen.is_live and not game) else []
+    choices: list[TableSummary | TournamentSummary] = [*suitable, *events]
+    if not choices:
+        what = "tournament" if only_events else f"{game} table" if game else "table"
+        raise UsageError(f"No {what} is open")
+    if not screen.is_live or len(choices) == 1:
+        return choices[0]
+    if suitable:
+        rows = [_row(number, table) for number, table in enumerate(suitable, 1)]
+        screen.say(listing(["", "Table", "Game", "Buy-in", "Seats"], rows))
+    if events:
+        rows = [_event_row(number, each) for number, each in enumerate(events, len(suitable) + 1)]
+        screen.say(listing(["", "Tournament", "Entry", "Players", ""], rows))
+    numbered = {str(number): choice for number, choice in enumerate(choices, 1)}
+    usual = str(len(suitable) + 1 if events and events[0].own.standing.rank else 1)
     return await _ask(
-        screen, "Which table? [1] ", lambda line: numbered.get(line or "1") or _named(line, tables)
+        screen,
+        f"Which {'one' if events else 'table'}? [{usual}] ",
+        lambda line: numbered.get(line or usual) or _named(line, tables, tournaments),
     )
+
+
+async def agrees_to_enter(screen: Screen, view: TournamentView) -> bool:
+    """Shows what an entry costs, and asks a person at a keyboard."""
+    screen.say(
+        f"{printable(view.settings.name)}: {clock_text(view)}; {players_text(view)}.", "bold"
+    )
+    for line in terms_lines(view.settings):
+        screen.say(line)
+
+    def read(line: str) -> bool:
+        if line.lower() not in ("", "y", "yes", "n", "no"):
+            raise UsageError("Type yes or no")
+        return not line.lower().startswith("n")
+
+    return not screen.is_live or await _ask(screen, "Enter? [yes] ", read)
 
 
 async def choose_buy_in(
@@ -92,19 +118,6 @@ async def choose_buy_in(
     return await _ask(screen, prompt, read)
 
 
-async def _demo_player(screen: Screen, terminal: Connection, name: str) -> Player:
-    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
-    key = "-".join(re.findall("[a-z0-9]+", plain))
-    if not 0 < len(key) <= 40:
-        raise UsageError("--name needs 1 to 40 Latin letters or digits")
-    [player] = (await Wallet(terminal).fund_demo_players([key], 0)).players
-    balance = await Wallet(terminal.as_bearer(player.token)).balance()
-    if balance.total_cents < _BROKE_CENTS:
-        await Wallet(terminal).fund_demo_players([key], _PLAY_MONEY_CENTS)
-        screen.say(f"The house tops you up to {format_money(_PLAY_MONEY_CENTS)} in play money.")
-    return Player(player.token)
-
-
 async def _ask(screen: Screen, prompt: str, read: Callable[[str], Choice]) -> Choice:
     while True:
         line = await screen.ask(prompt)
@@ -116,20 +129,50 @@ async def _ask(screen: Screen, prompt: str, read: Callable[[str], Choice]) -> Ch
             screen.say(str(mistake), "yellow")
 
 
-def _named(table_id: str, tables: list[TableSummary]) -> TableSummary:
+def _named(
+    name: str, tables: list[TableSummary], tournaments: list[TournamentSummary]
+) -> TableSummary | TournamentSummary:
+    """A series' name stands for the event that the player is in, or else its open one."""
+    wanted, events = name.lower(), _open_events(tournaments)
     for table in tables:
-        if table.table_id == table_id.lower() and not table.quarantined:
+        if table.table_id == wanted and not table.quarantined:
             return table
-    some = ", ".join([table.table_id for table in sorted(tables, key=_order)][:8])
-    raise UsageError(f"No open table is called {table_id[:50]!r}. There are: {some or 'none'}")
+    by_id = [each for each in tournaments if each.view.tournament_id == wanted]
+    if found := by_id or [each for each in events if series_of(each.view.tournament_id) == wanted]:
+        return found[0]
+    ids = [table.table_id for table in sorted(tables, key=_order)][:8]
+    some = ", ".join(ids + [each.view.tournament_id for each in events][:4]) or "none"
+    raise UsageError(f"No open table or tournament is called {name[:50]!r}. There are: {some}")
 
 
-def _suits(table: TableSummary, game: Game | None) -> bool:
+def _suits(table: TableSummary, game: GameChoice | None) -> bool:
     is_open = table.view.status == TABLE_STATUS_OPEN and not table.table_id.startswith(PREFIX)
-    return bool(is_open or table.own_sitting) and game in (
-        None,
-        presenter_for(table.view.settings).game,
+    return bool(is_open or table.own_sitting) and (
+        game is None or Game(game) == presenter_for(table.view.settings).game
     )
+
+
+def _open_events(tournaments: list[TournamentSummary]) -> list[TournamentSummary]:
+    """Those that the player is in, and then those that they may enter, the soonest first."""
+    events = [
+        each
+        for each in tournaments
+        if each.own.standing.rank
+        or (each.own.may_register and series_of(each.view.tournament_id) != SERIES)
+    ]
+    events.sort(key=lambda each: (not each.own.standing.rank, each.view.settings.starts_ms))
+    return events[:_MOST_LISTED]
+
+
+def _event_row(number: int, summary: TournamentSummary) -> list[str]:
+    view = summary.view
+    return [
+        str(number),
+        view.tournament_id,
+        format_money(entry_cents(view.settings)),
+        players_text(view) + " (you)" * bool(summary.own.standing.rank),
+        clock_text(view),
+    ]
 
 
 def _order(table: TableSummary) -> tuple[bool, bool, tuple[int, int], int]:

@@ -4,8 +4,9 @@ import asyncio
 import math
 import re
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from rich.console import RenderableType
@@ -32,14 +33,40 @@ from croupier_cli.render.text import cards_text, listing
 from croupier_ops.errors import UsageError
 
 _HELP = [
-    ["buy 50", "buy more chips"],
     ["sit out, back", "keep the seat without playing, and return"],
     ["table, balance", "show the table, or your money"],
     ["rules", "the posted rules; also `rules fr` and `rules sk`"],
     ["rank As Kd 10h 9♠ 2c", "name a hand; alone, your own"],
+]
+_CASH_HELP = [
+    ["buy 50", "buy more chips"],
     ["leave", "cash out and go; Ctrl-C and Ctrl-D do the same"],
 ]
 _LEAVE = re.compile(r"(leave|quit|exit|q|bye|cash ?out|stand( up)?)\b")
+
+# What to do with the rest of a line, by a regular expression for its first words.
+Commands = dict[str, Callable[[str], Awaitable[None]]]
+
+
+async def take_lines(screen: Screen, run_line: Callable[[str], Awaitable[None]]) -> None:
+    """Runs each typed line, until the person says that they are leaving or the input ends."""
+    while not _LEAVE.match(line := " ".join((await screen.read_line("> ")).lower().split())):
+        try:
+            if line:
+                await run_line(line)
+        except (Refused, UsageError, Unanswered) as mistake:
+            screen.say(str(mistake), "yellow")
+
+
+def command_in(line: str, commands: Commands) -> Callable[[], Awaitable[None]] | None:
+    for words, command in commands.items():
+        if typed := re.match(f"(?:{words})(?![a-z])", line):
+            return partial(command, line[typed.end() :].strip())
+    return None
+
+
+def help_listing(moves: Sequence[tuple[str, str]], last_rows: list[list[str]]) -> RenderableType:
+    return listing(["Type", "To"], [*map(list, moves), *_HELP, *last_rows])
 
 
 class SeatUi:
@@ -51,13 +78,13 @@ class SeatUi:
         show_balance: Callable[[], Awaitable[None]],
         receipts: Path | None,
     ) -> None:
-        self._screen, self._seat, self._table, self._tables = screen, seat, seat.table, tables
+        self._screen, self.seat, self._table, self._tables = screen, seat, seat.table, tables
         self._receipts = receipts
         self._presenter = presenter_for(seat.table.settings)
         self._commentary = Commentary(seat.sitting, seat.table.view)
         self._updated_at = time.monotonic()
         self._nicknames: dict[int, str] = {}
-        self._commands: dict[str, Callable[[str], Awaitable[None]]] = {
+        self._commands: Commands = {
             r"help|h|\?": self._help,
             "sit ?out|away": lambda _: seat.sit_out(),
             "back|sit ?in": lambda _: seat.sit_in(post_blind=True),
@@ -71,59 +98,48 @@ class SeatUi:
         seat.table.listeners.append(self._on_update)
 
     async def play(self) -> None:
-        """Runs each typed line, until the person says that they are leaving or the input ends."""
-        self._screen.picture = self._picture
-        naming = asyncio.create_task(self._follow_nicknames())
+        self._screen.picture = self.picture
+        naming = asyncio.create_task(self.follow_nicknames())
         try:
-            while True:
-                line = " ".join((await self._screen.read_line("> ")).lower().split())
-                if _LEAVE.match(line):
-                    return
-                try:
-                    await self._run_line(line)
-                except (Refused, UsageError, Unanswered) as mistake:
-                    self._screen.say(str(mistake), "yellow")
+            await take_lines(self._screen, self.run_line)
         finally:
             naming.cancel()
 
     async def leave(self) -> None:
-        await self._presenter.leave(self._seat)
+        await self._presenter.leave(self.seat)
 
-    async def _run_line(self, line: str) -> None:
-        if not line:
-            return None
+    async def run_line(self, line: str) -> None:
         move = move_in(line)
         if move and not self._screen.is_live:
             # Piped lines are all there at once, so each move waits for its turn.
-            await self._seat.until(lambda: self._seat.turn or not self._can_be_dealt_in())
+            await self.seat.until(lambda: self.seat.turn or not self._can_be_dealt_in())
             await self._show_table()
         self._screen.say(f"> {line}", "dim")
         if move:
             return await self._move(*move)
-        for words, command in self._commands.items():
-            if typed := re.match(f"(?:{words})(?![a-z])", line):
-                return await command(line[typed.end() :].strip())
+        if command := command_in(line, self._commands):
+            return await command()
         raise UsageError(f"{line!r} means nothing here. Type `help` for what does")
 
     async def _move(self, move: str, rest: str) -> None:
-        if not (turn := self._seat.turn):
+        if not (turn := self.seat.turn):
             raise UsageError(self._why_not_dealt_in() or "It is not your turn")
         action = action_for(move, rest, turn, self._table.settings, self._table.commitment)
-        await self._seat.act(turn, action)
+        await self.seat.act(turn, action)
 
     async def _buy(self, amount: str) -> None:
-        usual_cents = usual_buy_in_cents(self._table.settings) - self._seat.stack_cents
+        usual_cents = usual_buy_in_cents(self._table.settings) - self.seat.stack_cents
         if not amount and usual_cents <= 0:
             raise UsageError("Say how much, such as `buy 50`")
-        await self._seat.buy_chips(parse_money(amount) if amount else usual_cents)
+        await self.seat.buy_chips(parse_money(amount) if amount else usual_cents)
 
     async def _show_hand(self, _: str) -> None:
         for each in self._table.view.sittings:
-            if each.sitting == self._seat.sitting and each.may_show_hand:
-                return await self._seat.show_hand(each.may_show_hand)
+            if each.sitting == self.seat.sitting and each.may_show_hand:
+                return await self.seat.show_hand(each.may_show_hand)
         raise UsageError("You have no finished hand to show")
 
-    async def _follow_nicknames(self) -> None:
+    async def follow_nicknames(self) -> None:
         """Asks who is at the table whenever somebody arrives. Play goes on without an answer."""
 
         def strangers() -> set[int]:
@@ -138,18 +154,17 @@ class SeatUi:
                 self._screen.redraw()
 
     async def _help(self, _: str) -> None:
-        moves = [list(row) for row in self._presenter.help]
-        self._screen.say(listing(["Type", "To"], moves + _HELP))
+        self._screen.say(help_listing(self._presenter.help, _CASH_HELP))
 
     async def _show_table(self, _: str = "") -> None:
-        for part in self._picture():
+        for part in self.picture():
             self._screen.say(part)
 
     async def _show_rules(self, language: str) -> None:
         self._screen.say(rules_text(await self._tables.rules(self._table.id, language)))
 
     async def _rank(self, typed: str) -> None:
-        cards = parse_cards(typed) if typed else self._seat.cards + self._table.board
+        cards = parse_cards(typed) if typed else self.seat.cards + self._table.board
         described = describe(rank(cards))
         self._screen.say(cards_text(cards) + f": {described}")
 
@@ -157,8 +172,8 @@ class SeatUi:
         self._updated_at = time.monotonic()
         for line in self._commentary.on(update):
             self._screen.say(line)
-        while self._seat.receipts:
-            self._show_receipt(self._seat.receipts.popleft())
+        while self.seat.receipts:
+            self._show_receipt(self.seat.receipts.popleft())
         self._screen.redraw()
 
     def _show_receipt(self, checked: CheckedReceipt) -> None:
@@ -175,8 +190,8 @@ class SeatUi:
                 message += f" {file} could not be saved: {error.strerror}"
         self._screen.say(message, "dim")
 
-    def _picture(self) -> list[RenderableType]:
-        seat, table = self._seat, self._table
+    def picture(self) -> list[RenderableType]:
+        seat, table = self.seat, self._table
         clocks = {turn.sitting: self._seconds_left(turn) for turn in table.turns}
         picture = table_picture(table.view, clocks, self._nicknames, seat.sitting, seat.cards)
         if not table.connected:
@@ -193,25 +208,28 @@ class SeatUi:
         return max(0, math.ceil(turn.time_left_ms / 1000 - (time.monotonic() - self._updated_at)))
 
     def _can_be_dealt_in(self) -> bool:
-        seat = self._seat
+        seat = self.seat
         return self._is_in_hand() or not (seat.sitting_out or seat.leaving or self._is_short())
 
     def _is_in_hand(self) -> bool:
-        sitting = self._seat.sitting
+        sitting = self.seat.sitting
         return any(each.in_hand and each.sitting == sitting for each in self._table.view.sittings)
 
     def _is_short(self) -> bool:
         settings = self._table.settings
-        return self._seat.stack_cents < game_of(settings).least_stack_cents(settings)
+        least_cents = 1 if settings.tournament_id else game_of(settings).least_stack_cents(settings)
+        return self.seat.stack_cents < least_cents
 
     def _why_not_dealt_in(self) -> str:
         """Why the person is not being dealt in, if they are not."""
-        if self._seat.leaving:
+        if self.seat.leaving:
             return "You are cashed out when this hand ends. Ctrl-C goes without waiting."
-        if self._seat.sitting_out:
+        if self.seat.sitting_out:
             return "You are sitting out. Type `back` to play again."
+        if self._is_short() and self._table.settings.tournament_id:
+            return "You have no chips."
         if self._is_short():
-            return f"You have {format_money(self._seat.stack_cents)} left. Type `buy`, or `leave`."
-        if self._table.commitment and not (self._is_in_hand() or self._seat.turn):
+            return f"You have {format_money(self.seat.stack_cents)} left. Type `buy`, or `leave`."
+        if self._table.commitment and not (self._is_in_hand() or self.seat.turn):
             return "You play from the next hand."
         return ""

@@ -12,6 +12,7 @@ from rich.text import Text
 from croupier.games.table.view import status_text
 from croupier.money import format_money
 from croupier.stakes import posted_stakes
+from croupier.tournaments.chips import amounts_at
 from croupier.v1.dealer_pb2 import GetRulesResponse, TableSummary
 from croupier.v1.table_pb2 import (
     TABLE_STATUS_OPEN,
@@ -68,10 +69,10 @@ def table_picture(
             notes.append(f"to act, {seconds_left[sitting.sitting]} s")
         grid.add_row(
             Text(f"{place} {nickname[:_NICKNAME_WIDTH]}".rstrip()),
-            format_money(sitting.stack_cents),
+            amounts_at(view.settings).format(sitting.stack_cents),
             row.bets,
             _faces(cards, row.face_down) if row.in_hand else Text(),
-            ", ".join(notes + _seat_notes(sitting)),
+            ", ".join(notes + _seat_notes(sitting, view.settings)),
             style="cyan" if is_own else "dim" if row.dimmed else "",
         )
     is_usual = view.status == TABLE_STATUS_OPEN and not view.frozen
@@ -94,12 +95,12 @@ def _faces(cards: bytes, face_down: int) -> Text:
     return cards_text(cards) if cards else Text(" ".join(["░░"] * face_down), "dim")
 
 
-def _seat_notes(sitting: SittingView) -> list[str]:
+def _seat_notes(sitting: SittingView, settings: TableSettings) -> list[str]:
     notes = ["sitting out"] * sitting.sitting_out + ["called"] * sitting.called
     if sitting.leaving:
         notes.append(f"moving to {sitting.moving_to}" if sitting.moving_to else "leaving")
     if sitting.waiting_cents:
-        notes.append(f"{format_money(sitting.waiting_cents)} more next hand")
+        notes.append(f"{amounts_at(settings).format(sitting.waiting_cents)} more next hand")
     return notes
 
 

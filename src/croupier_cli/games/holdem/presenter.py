@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from croupier.client import actions
 from croupier.client.stakes import Game
-from croupier.money import format_money, parse_money
+from croupier.tournaments.chips import amounts_at
 from croupier.v1 import action_pb2 as pb
 from croupier.v1.action_pb2 import Action, LegalAction, Turn
 from croupier.v1.table_pb2 import SittingView, TableSettings, TableView
@@ -36,14 +36,15 @@ class HoldemPresenter:
         return 0, settings.holdem.limit
 
     def hand_summary(self, view: TableView) -> str:
-        return f"Pot {format_money(view.holdem.pot_cents)}"
+        return f"Pot {amounts_at(view.settings).format(view.holdem.pot_cents)}"
 
     def player_row(self, view: TableView, sitting: SittingView) -> PlayerRow:
+        amount = amounts_at(view.settings).format
         notes = ["button"] * (view.holdem.button_seat == sitting.seat)
         for player in view.holdem.players:
             if player.sitting == sitting.sitting:
                 return PlayerRow(
-                    bets=format_money(player.bet_cents) if player.bet_cents else "",
+                    bets=amount(player.bet_cents) if player.bet_cents else "",
                     shown_cards=player.shown_cards,
                     face_down=0 if player.folded else 2,
                     notes=notes + ["folded"] * player.folded + ["all-in"] * player.all_in,
@@ -53,7 +54,7 @@ class HoldemPresenter:
         return PlayerRow(notes=notes)
 
     def offer(self, legal: LegalAction, settings: TableSettings) -> str | None:
-        amounts = span(legal.min_cents, legal.max_cents)
+        amounts = span(legal.min_cents, legal.max_cents, amounts_at(settings))
         all_in = " | all-in" * legal.all_in
         match legal.kind:
             case pb.ACTION_KIND_CALL:
@@ -68,21 +69,22 @@ class HoldemPresenter:
         self, move: str, rest: str, turn: Turn, settings: TableSettings, commitment: bytes
     ) -> Action | None:
         call, wager = actions.legal(turn, pb.ACTION_KIND_CALL), actions.legal(turn, *_WAGERS)
+        amounts = amounts_at(settings)
         match move:
             case "fold":
                 return actions.FOLD
             case "check" | "call" if not call:
                 return actions.CHECK
             case "call" if call:
-                if rest and parse_money(rest) != call.min_cents:
-                    raise UsageError(f"A call costs {format_money(call.min_cents)}, not {rest}")
+                if rest and amounts.parse(rest) != call.min_cents:
+                    raise UsageError(f"A call costs {amounts.format(call.min_cents)}, not {rest}")
                 return actions.CALL
             case "all_in" if wager and wager.all_in:
                 return Action(kind=wager.kind, amount_cents=wager.max_cents)
             case "all_in" if call and call.all_in:
                 return actions.CALL
             case "bet" | "r" if wager:
-                return Action(kind=wager.kind, amount_cents=amount_within(rest, wager))
+                return Action(kind=wager.kind, amount_cents=amount_within(rest, wager, amounts))
         return None
 
     async def leave(self, seat: "Seat") -> None:
