@@ -18,6 +18,7 @@ ROWS = {
     "holdem": "whole_floor:holdem",
     "grand-prix": "whole_floor:grand_prix",
     "unary": "whole_floor:unary",
+    "tournament": "tournament:tournament",
     "wallet": "cash:deposits",
     "latency": "latency:quiet_floor",
     "terminals": "latency:crowded_floor",

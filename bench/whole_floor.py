@@ -12,7 +12,7 @@ from bench.temp_floor import ACTIONS, HANDS, TempFloor, new_floor
 from bench.usage import cpu_seconds, growth
 from croupier.client.stakes import Game
 
-_RATE = "actions a second"
+RATE = "actions a second"
 _BEHIND = "settlement's lag at the end, seconds"
 _MOST_BEHIND_S = 1.0
 # The empty call is measured with this many at once, and its best rate counts.
@@ -65,7 +65,7 @@ def _compare(
 
     def croupier(_: int) -> float:
         rounds.append(play())
-        return rounds[-1][_RATE]
+        return rounds[-1][RATE]
 
     # The bots warm up within each round.
     peer(0)
@@ -95,7 +95,7 @@ def play_round(
         raise InvalidRun("The bots finished no hand")
     unsettled = temp_floor.count(HANDS, {}, last) - settled
     return {
-        _RATE: actions / took_s,
+        RATE: actions / took_s,
         "hands a second": hands / took_s,
         "journal entries a second": (sum(last.values()) - sum(first.values())) / took_s,
         "hands not yet settled at the end": unsettled,
