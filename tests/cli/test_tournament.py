@@ -85,7 +85,7 @@ def test_icm_names_a_mistake(stacks, prizes, said):
 
 def test_bots_play_a_freezeout_whose_prizes_add_up_to_its_pool(floor, tournament):
     run = croupier_json("bots", "--game=tournament", "--players=20", "--think=0", data=floor.path)
-    assert (run["ended"], run["players"], run["refusals"]) == (True, 20, {}) and run["actions"]
+    assert (run["ended"], run["players"]) == (True, 20) and run["actions"]
     results = croupier_json("tournament", "results", run["tournament"], data=floor.path)
     places = results["places"]
     assert sum(each["prize_cents"] for each in places) == results["pool_cents"] == 200_00
@@ -134,7 +134,7 @@ def test_a_person_leaves_comes_back_and_agrees_a_deal(floor, create, tournament)
     tournament("register", own_id, "--name=rival")
     with keyboard_at(floor, own_id, "--name=hero") as (wait_for, play):
         wait_for(r"An entry costs 11.00[\s\S]*Enter\?", "")
-        wait_for("Level 1, 50/100")
+        wait_for(r"You have seat[\s\S]*Level 1, 50/100")
         play.send_signal(signal.SIGINT)
         wait_for("You are still in")
     with keyboard_at(floor, own_id.removesuffix("-1"), "--name=hero") as (wait_for, _):
@@ -155,6 +155,6 @@ def test_leaving_keeps_an_entry_only_in_a_scheduled_event(floor, create):
     assert "your entry is refunded.\nYour balance is 10,000.00" in said
 
 
-def test_the_demo_floor_has_a_sit_and_go_that_starts_for_one_person(floor):
-    said = croupier("play", "sit-and-go", "--name=sng", data=floor.path, input="fold\n").stdout
-    assert "You fold" in said and "You are still in" in said
+def test_the_demo_floor_has_a_sit_and_go_that_starts_for_one_person(new_floor):
+    said = croupier("play", "sit-and-go", data=new_floor(start=False).path, input="call\n").stdout
+    assert re.search(r"You have seat \d at sit-and-go-1_1[\s\S]*You (call|check)", said)

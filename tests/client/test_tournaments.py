@@ -7,9 +7,9 @@ from croupier.client.bots.pool import BotPool
 from croupier.client.tournament_entry import TournamentEntry
 from croupier.client.tournaments import Tournaments
 from croupier.seeds import tournament_from
-from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR
+from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_SUPERVISOR
 from croupier.v1.action_pb2 import Action
-from croupier.v1.tournament_pb2 import DEAL_METHOD_CHIPS
+from croupier.v1.tournament_pb2 import CANCEL_MODE_ROLL_BACK, DEAL_METHOD_CHIPS
 from tests.client.harness import BALANCE, TcpProxy, harness_at, stay_in
 from tests.support.servers import free_address
 from tests.support.waiting import eventually
@@ -104,16 +104,32 @@ async def test_an_entry_is_found_again_and_is_never_paid_for_twice(harness):
     await check_paid(harness, [again, second])
 
 
-async def test_bots_rebuy_add_on_and_finish(harness):
-    levels = "10/20 for 2 s; break 1 s; 50/100"
-    sales = {"rebuy_level": 1, "add_on": 5, "time_to_rebuy": "1 h", "starting_chips": 20}
-    own_id = await create(harness, max_entries=6, levels=levels, level_length="200 ms", **sales)
+async def test_bots_rebuy_twice_and_then_go_out(harness):
+    # The ante puts everyone all-in, and no clock runs out.
+    stakes = {"levels": "10/20 ante 20 for 1 h", "big_blind_ante": "no", "starting_chips": 20}
+    own_id = await create(harness, max_entries=4, rebuy_level=1, time_to_rebuy="1 h", **stakes)
     async with BotPool(harness.wallet, harness.dealers) as pool:
-        await pool.play_in(await pool.enter(own_id, 6))
-    results = await Tournaments(harness.dealers).get(own_id, standings=6)
+        await pool.play_in(await pool.enter(own_id, 4))
+    results = await Tournaments(harness.dealers).get(own_id, standings=4)
     spent_cents = sum(each.spent_cents for each in results.standings)
     assert results.tournament.view.pool_cents == spent_cents
-    assert sum(each.rebuys for each in results.standings) > 0
+    assert [each.rebuys for each in results.standings[1:]] == [2, 2, 2]
+
+
+async def test_bots_take_the_add_on(harness, floor):
+    levels, pit = "1/2 for 100 ms; break 1 h", Tournaments(harness.dealers)
+    sales = {"rebuy_level": 1, "add_on": "0.01", "time_to_rebuy": "1 h"}
+    own_id = await create(harness, max_entries=3, levels=levels, **sales)
+
+    async def has_sold_one():
+        return (await pit.get(own_id)).tournament.view.pool_cents % 100
+
+    async with BotPool(harness.wallet, harness.dealers) as pool:
+        playing = pool.play_in(await pool.enter(own_id, 3))
+        await eventually(has_sold_one)
+        approver = floor.issuer.issue("staff:second", ROLE_SUPERVISOR, 600_000)
+        await pit.cancel(own_id, CANCEL_MODE_ROLL_BACK, "The test is over", approver)
+        await playing
 
 
 async def test_bots_leave_a_place_agree_to_a_deal_and_unregister_when_they_go(harness):
@@ -140,7 +156,8 @@ async def test_bots_leave_a_place_agree_to_a_deal_and_unregister_when_they_go(ha
             deal = summary.view.deal
             if deal.offer and len(deal.agreed) == len(deal.shares) - 1:
                 await person.calls.answer_deal(own_id, deal.offer, agreed=True)
+                break
         await folding
-        assert 0 < summary.own.standing.prize_cents < 18_00
+        assert 0 < (await person.result()).prize_cents < 18_00
         await eventually(lambda: has_two_bots(next_id))
     assert await entries_in(next_id) == 0

@@ -21,9 +21,11 @@ from croupier_cli.play.screen import Screen
 from croupier_cli.play.seat_ui import Commands, SeatUi, command_in, help_listing, take_lines
 from croupier_cli.play.tournament_news import news, on_offer, outcome_text
 from croupier_cli.render.tournament import (
+    add_on_text,
     clock_text,
     ordinal,
     players_text,
+    rebuy_text,
     time_text,
     tournament_text,
 )
@@ -59,8 +61,8 @@ class TournamentUi:
         self._commands: Commands = {
             r"help|h|\?": self._help,
             "standings|lobby|prizes|clock": self._show_standings,
-            "re-?buy|buy": lambda _: self._calls.rebuy(self._id),
-            "add[ -]?on": lambda _: self._calls.add_on(self._id),
+            "re-?buy|buy": self._rebuy,
+            "add[ -]?on": self._add_on,
             "re-?ent(?:er|ry)|register": lambda _: entry.register(),
             "unregister": lambda _: self._calls.unregister(self._id),
             "deal": self._propose,
@@ -167,6 +169,14 @@ class TournamentUi:
 
     async def _show_standings(self, _: str) -> None:
         self._screen.say(tournament_text(await self._calls.get(self._id, standings=_STANDINGS)))
+
+    async def _rebuy(self, _: str) -> None:
+        await self._calls.rebuy(self._id)
+        self._screen.say(f"You have bought {rebuy_text(self._summary.view.settings)}.", "bold")
+
+    async def _add_on(self, _: str) -> None:
+        await self._calls.add_on(self._id)
+        self._screen.say(f"You have bought {add_on_text(self._summary.view.settings)}.", "bold")
 
     async def _show_deal(self) -> None:
         with suppress(Refused, Unanswered):
