@@ -1,15 +1,34 @@
 import re
 from pathlib import Path
 
+import pytest
+
+from croupier.client.bots.pool import BotPool
 from croupier.client.stakes import Game
 from tests.client.harness import BALANCE
 
 MANUAL = Path(__file__).parents[2] / "docs" / "terminal-api.md"
 
 
-async def test_the_example_in_the_manual_plays_a_fair_round(harness, floor, capsys):
-    [code], names = re.findall(r"```python\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL), {}
-    exec(code, names)
+@pytest.fixture
+def names():
+    defined = {}
+    for code in re.findall(r"```python\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL):
+        exec(code, defined)
+    return defined
+
+
+async def test_the_example_in_the_manual_plays_a_tournament(harness, floor, names):
+    player = await harness.player()
+    async with BotPool(harness.wallet, harness.dealers) as pool:
+        own_id = await pool.open_tournament(3)
+        pool.play_in(await pool.enter(own_id))
+        place = await names["call_to_the_end"](floor.address("dealer"), player.token, own_id)
+    assert place in (1, 2, 3)
+    assert (await harness.balance(player)).total_cents == BALANCE - 11_00 + 30_00 * (place == 1)
+
+
+async def test_the_example_in_the_manual_plays_a_fair_round(harness, floor, names, capsys):
     player, table_id = await harness.player(), await harness.open_table(Game.GRAND_PRIX)
     cents = await names["play_a_round"](floor.address("dealer"), player.token, table_id)
     assert capsys.readouterr().out == "Fair deal: True\n"
