@@ -50,7 +50,10 @@ def main():
 
 async def run(folder, wanted, seed):
     random, kills, others, began = Random(seed), Counter(), Counter(), time.monotonic()
-    async with running_cluster(folder) as cluster, load_on(cluster, seed, think_s=0.25) as load:
+    async with (
+        running_cluster(folder) as cluster,
+        load_on(cluster, seed, think_s=0.25, tournaments=True) as load,
+    ):
         while kills.total() < wanted:
             if random.random() < _OTHER_FAULTS_SHARE:
                 others[fault := await other_fault(cluster, random)] += 1
@@ -71,6 +74,7 @@ async def run(folder, wanted, seed):
         f"{acknowledged.commands:,} commands answered, {verdict['hands']:,} hands,"
         f" {acknowledged.hands_taken_over:,} takeovers in mid-hand, {verdict['events']:,} events"
     )
+    print(f"Tournaments: {_listed(+verdict['tournaments'])}")
     print("Nothing lost or applied twice. The books balance, the audit is clean, NATS has it all.")
 
 

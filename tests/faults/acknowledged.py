@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 
 from croupier.runtime.security.identity import now_ms
 
+# The table chose for a player who was leaving, or whom a long outage kept away.
+TOO_LATE = ("DECISION_CLOSED", "NOT_YOUR_TURN", "NO_SUCH_SITTING")
+
 
 @dataclass
 class Acknowledged:
@@ -12,6 +15,9 @@ class Acknowledged:
     events: dict = field(default_factory=lambda: defaultdict(list))
     # The table and the version, by "<player>/<request id>".
     actions: dict = field(default_factory=dict)
+    tournament_actions: dict = field(default_factory=dict)
+    # (tournament, entry, player, place, prize in cents)
+    places: list = field(default_factory=list)
     # (table, sitting)
     sittings: list = field(default_factory=list)
     # (table, sitting, cents)
@@ -30,7 +36,8 @@ class Acknowledged:
 
     @property
     def commands(self):
-        return sum(map(len, (self.actions, self.sittings, self.buy_ins, self.cash_outs, self.cash)))
+        at_tables = self.actions, self.sittings, self.buy_ins, self.cash_outs
+        return sum(map(len, (*at_tables, self.tournament_actions, self.places, self.cash)))
 
     def record_update(self, update, action_ms):
         table_id = update.table_id

@@ -7,25 +7,34 @@ from contextlib import suppress
 from croupier.bus import subject_of
 from croupier.client.auditor import Auditor
 from croupier.client.wallet import Wallet
-from croupier.journal import LEDGER_LOG, Journal
+from croupier.journal import LEDGER_LOG, LOG_TAKEN, Journal
+from croupier.tournament_ids import is_own_stream, tournament_of
+from croupier.tournaments.events import PURSE
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_AUDITOR
-from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, TableEvent
+from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, TableEvent, TablePrivate
+from croupier.v1.ledger_pb2 import LedgerEvent
+from croupier.v1.tournament_pb2 import TournamentEvent
 from tests.bus.servers import stored
+from tests.simulator.model.tournaments import TournamentHistory
 from tests.support.commands import croupier_json
 from tests.support.waiting import eventually
 
 
 async def check_invariants(target, load):
-    """Stops the load, and raises at the first broken guarantee. Gives the audit's verdict."""
+    """Stops the load, and raises at the first broken guarantee.
+
+    Gives the audit's verdict, with counts of what happened in tournaments.
+    """
     await load.plays_on()
     await load.leave()
     await check_balances(target, load.acknowledged)
     entries = await journal_of(target)
     check_history(entries, load.acknowledged)
+    tournaments = check_tournaments(entries, load.acknowledged)
     await check_bus(target, entries)
     verdict = await check_audit(target, entries)
     assert not (errors := target.errors_logged()), f"services logged errors: {errors[:3]}"
-    return verdict
+    return verdict | {"tournaments": tournaments}
 
 
 async def journal_of(target):
@@ -36,10 +45,10 @@ async def journal_of(target):
 async def check_balances(target, acknowledged):
     async with target.connect("wallet", ROLE_ADMINISTRATOR) as connection:
         wallet = Wallet(connection)
+        books = await wallet.books(catch_up=True)
         balances = {
             player_id: await wallet.balance(player_id) for player_id in acknowledged.balances
         }
-        books = await wallet.books()
     available = {player_id: balance.available_cents for player_id, balance in balances.items()}
     _same("balances", acknowledged.balances.items(), available.items())
     left_over = books.sum_cents, books.at_tables_cents, books.held_cents, books.frozen_tables
@@ -59,6 +68,35 @@ def check_history(entries, acknowledged):
     _check_cash([entry for entry in entries if entry.log == LEDGER_LOG], acknowledged)
     voids = [e for e in facts["hand_voided"] if e.hand_voided.cause != VOID_CAUSE_NO_BETS]
     assert not voids, f"a fault voided a hand: {voids[0]}"
+
+
+def check_tournaments(entries, acknowledged):
+    """Follows each with the simulator's model, and holds it to what its players were told."""
+    counts, tournaments, acted, placed = Counter(), {}, [], []
+    for entry in entries:
+        if not (own_id := tournament_of(entry.stream)):
+            continue
+        tournament = tournaments.setdefault(own_id, TournamentHistory(own_id, counts))
+        player_id = TablePrivate.FromString(entry.private).player_id
+        if is_own_stream(entry.stream):
+            tournament.check_seats()
+            tournament.add(event := TournamentEvent.FromString(entry.body), player_id)
+            placed += [
+                (own_id, each.entry, tournament.players[each.entry], each.place, each.prize_cents)
+                for each in event.placed.places
+            ]
+        else:
+            tournament.add_at_table(event := TableEvent.FromString(entry.body), player_id)
+            assert not event.HasField("hand_voided"), f"a fault voided a hand: {event}"
+            if event.decision and entry.request:
+                acted.append((entry.request, (entry.stream, entry.version)))
+    for tournament in tournaments.values():
+        tournament.check_seats()
+        assert tournament.has_ended, f"{tournament.id} never ended"
+    _same("tournament actions", acknowledged.tournament_actions.items(), acted)
+    _same("places", acknowledged.places, placed)
+    _check_tournament_money(entries)
+    return counts
 
 
 async def check_bus(target, entries):
@@ -143,6 +181,20 @@ def _check_cash(ledger, acknowledged):
         if entry.kind in ("cash_deposited", "cash_paid")
     ]
     _same("deposits and payouts", receipts, moved)
+
+
+def _check_tournament_money(entries):
+    bodies = (e.body for e in entries if e.log == LEDGER_LOG and e.kind != LOG_TAKEN)
+    ledger = map(LedgerEvent.FromString, bodies)
+    answers = [event for event in ledger if event.tournament_id and event.cause.position]
+    purse = [(entry.log, entry.position) for entry in entries if entry.kind == PURSE]
+    _same("purchases and payouts", purse, [(e.cause.log, e.cause.position) for e in answers])
+    balances = Counter()
+    for posting in (posting for event in answers for posting in event.postings):
+        balances[posting.account] += posting.amount_cents
+    for account, cents in balances.items():
+        is_settled = account.startswith(("player:", "house:overlays", "house:tournament-fees"))
+        assert is_settled or not cents, f"{account} ends with {cents}"
 
 
 def _same(what, acknowledged, held):

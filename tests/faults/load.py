@@ -19,7 +19,8 @@ from croupier.journal import table_log
 from croupier.refusals import Refused
 from croupier.runtime.security.identity import now_ms
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_CASHIER
-from tests.faults.acknowledged import Acknowledged
+from tests.faults.acknowledged import TOO_LATE, Acknowledged
+from tests.faults.tournament_load import FIELD, TournamentLoad
 from tests.support.waiting import eventually
 
 # One in each log, so that every dealer has some.
@@ -28,8 +29,6 @@ TABLE_IDS = sorted({table_log(f"t{n}"): f"t{n}" for n in range(100)}.values())
 _PLAYERS = {Game.HOLDEM: 3, Game.GRAND_PRIX: 2}
 _BALANCE_CENTS, _BUY_IN_CENTS, _SHORT_CENTS = 100_000_00, 100_00, 10_00
 _PATIENCE_S = 120
-# The table chose for a player who was leaving, or whom a long outage kept away.
-_TOO_LATE = ("DECISION_CLOSED", "NOT_YOUR_TURN", "NO_SUCH_SITTING")
 
 
 class Load:
@@ -80,7 +79,7 @@ class Load:
             table.wake_waiters()
         await self.until(lambda: not self._tasks)
 
-    async def set_up(self, target, cleanup):
+    async def set_up(self, target, cleanup, *, tournaments):
         enter = cleanup.enter_async_context
         wallet = await enter(target.connect("wallet", ROLE_ADMINISTRATOR))
         # Give only the first dealer, so that the SDK must learn the others.
@@ -99,6 +98,12 @@ class Load:
                 self.start(
                     SimulatedPlayer(self, terminal, table_id, player, unary=number == 0).play()
                 )
+        if tournaments:
+            keys = [f"cup-{number}" for number in range(FIELD)]
+            players, token = await Wallet(wallet).fund_demo_players(keys, _BALANCE_CENTS)
+            terminal = await enter(Terminal(dealers.as_bearer(token), patience_s=None))
+            self.acknowledged.balances.update({p.player_id: p.available_cents for p in players})
+            self.start(TournamentLoad(self, dealers, terminal, players).run())
         self.start(self._work_the_cage(Cage(wallet.as_bearer(target.floor.token(ROLE_CASHIER)))))
         cleanup.callback(lambda: [task.cancel() for task in self._tasks])
 
@@ -190,7 +195,7 @@ class SimulatedPlayer:
         try:
             request_id, version = await self._send(seat, turn, choose(turn))
         except Refused as refused:
-            if refused.reason not in _TOO_LATE:
+            if refused.reason not in TOO_LATE:
                 raise
         else:
             self._load.acknowledged.actions[f"{self._id}/{request_id}"] = self._table_id, version
@@ -211,9 +216,9 @@ class SimulatedPlayer:
 
 
 @asynccontextmanager
-async def load_on(target, seed=0, think_s=0.1):
+async def load_on(target, seed=0, think_s=0.1, *, tournaments=False):
     async with AsyncExitStack() as cleanup:
         load = Load(seed, think_s)
-        await load.set_up(target, cleanup)
+        await load.set_up(target, cleanup, tournaments=tournaments)
         await load.plays_on()
         yield load

@@ -13,7 +13,7 @@ from croupier.journal import AUDIT_LOG, LEDGER_LOG, TABLE_LOGS, table_log
 from croupier.wire import refused_in
 from tests.faults import bad_clients, inject
 from tests.faults.cluster import running_cluster
-from tests.faults.invariants import check_history, check_invariants, journal_of
+from tests.faults.invariants import check_history, check_invariants, check_tournaments, journal_of
 from tests.faults.load import TABLE_IDS, load_on
 from tests.faults.usage import resident_mib
 
@@ -32,7 +32,7 @@ async def cluster(tmp_path_factory):
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def load(cluster):
-    async with load_on(cluster, think_s=0.05) as load:
+    async with load_on(cluster, think_s=0.05, tournaments=True) as load:
         yield load
 
 
@@ -128,6 +128,8 @@ async def test_a_dealer_whose_commits_stand_still_refuses_a_flood_in_bounded_mem
 async def test_after_all_that_nothing_is_lost_or_applied_twice(cluster, load, faults):
     verdict = await check_invariants(cluster, load)
     assert verdict["clean"] and verdict["hands"] and not verdict["blind_hands"]
+    for met in ("moves by a draw", "failovers in mid-event", "payouts", "played to the end"):
+        assert verdict["tournaments"][met], met
 
 
 async def test_the_checker_notices_a_lost_command_and_a_repeated_one(cluster, load):
@@ -141,3 +143,8 @@ async def test_the_checker_notices_a_lost_command_and_a_repeated_one(cluster, lo
             check_history([other for other in entries if other is not entry], load.acknowledged)
         with pytest.raises(AssertionError, match="twice"):
             check_history([*entries, entry], load.acknowledged)
+    prize = next(entry for entry in entries if entry.kind == "prize_paid")
+    with pytest.raises(AssertionError, match="lost"):
+        check_tournaments([other for other in entries if other is not prize], load.acknowledged)
+    with pytest.raises(AssertionError, match="twice"):
+        check_tournaments([*entries, prize], load.acknowledged)

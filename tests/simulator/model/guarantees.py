@@ -15,7 +15,7 @@ class Guarantee(Enum):
     CLOCKS = "A wrong clock does no lasting harm"
 
 
-class Violation(Exception):
+class Violation(AssertionError):
     def __init__(self, guarantee, finding, evidence):
         shown = " ".join("; ".join(map(str, evidence)).split())
         super().__init__(f"{guarantee.value}, but {finding}: {shown}")
