@@ -8,7 +8,6 @@ from typing import Self
 
 from croupier import tracing
 from croupier.client.connection import Unanswered, span_for
-from croupier.client.dealers import FROZEN_AFTER_S
 from croupier.client.player import Player
 from croupier.client.receipts import KEPT_RECEIPTS, CheckedReceipt
 from croupier.client.seat_state import SeatState
@@ -19,6 +18,10 @@ from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.action_pb2 import Action, Turn
 from croupier.v1.dealer_pb2 import Command
 from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
+
+# How long to look for an entry's seat before asking its tournament. It is long because at a large
+# event's start the dealer is busy, and would only be slowed by every player asking.
+_FINDING_S = 30
 
 
 class Seat(SeatState):
@@ -67,7 +70,7 @@ class Seat(SeatState):
         table.listeners.append(look)
         try:
             with suppress(TimeoutError):
-                async with asyncio.timeout(FROZEN_AFTER_S):
+                async with asyncio.timeout(_FINDING_S):
                     await table.until(lambda: found)
         finally:
             table.listeners.remove(look)
