@@ -18,6 +18,8 @@ async def choose_nickname(page, nickname):
     await page.goto("/terminal")
     await page.locator("#own-nickname").click()
     await page.get_by_label("Nickname").fill(nickname)
+    # A key, unlike a click, does not wait for the page's scripts.
+    await page.wait_for_load_state()
     await page.keyboard.press("Enter")
 
 
