@@ -72,6 +72,19 @@ async def test_two_pools_at_once_get_tables_of_their_own(harness):
     assert len({*claimed[0], *claimed[1]}) == 6
 
 
+async def test_a_bot_that_waits_alone_leaves_a_draining_table(harness):
+    table_id = await harness.open_table(seats=3)
+    table = await (await harness.terminal()).watch(table_id)
+    async with BotPool(harness.wallet, harness.dealers) as pool:
+        await pool.join([t for t in await pool.house_tables() if t.table_id == table_id])
+        pool.play()
+        assert len(pool.bots) == 1
+        await table.until(lambda: any(each.stack_cents for each in table.view.sittings))
+        await harness.pit.set_status(table_id, TABLE_STATUS_DRAINING)
+        await table.until(lambda: table.status == TABLE_STATUS_CLOSED)
+        assert not table.view.sittings
+
+
 async def test_guest_bots_leave_seats_free_and_follow_a_drain_and_a_reopening(harness):
     table_id = await harness.open_table()
     table = await (await harness.terminal()).watch(table_id)

@@ -23,7 +23,7 @@ class SeatState(ABC):
         self.moving_to = ""  # the table that the player has left for, if any
         self.buy_in_range_cents = (0, 0)  # as of the last snapshot
         self.failure: Exception | None = None
-        # Called when the stack or any of the above changes.
+        # Called when the stack, any of the above or the table's status changes.
         self.on_change: Callable[[], None] = _do_nothing
         self._cards, self._cards_hand = b"", 0
         self._on_turn: Callable[[Turn], None] | None = None

@@ -118,7 +118,10 @@ class Table:
         if self.status == TABLE_STATUS_PAUSED:
             for seat in self.seats.values():
                 seat.offer_again()
-        self.status = status
+        if status != self.status:
+            self.status = status
+            for seat in list(self.seats.values()):
+                seat.on_change()
 
     def _hand_started(self, event: TableEvent) -> None:
         self.hand, self.commitment, self.board = event.hand, event.hand_started.commitment, b""
