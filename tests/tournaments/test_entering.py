@@ -181,6 +181,16 @@ def test_a_recurring_event_keeps_its_local_hour_and_skips_days_that_have_passed(
     assert successor(settings_of(), 0) == settings_of()
 
 
+def test_a_start_that_the_clocks_skip_puts_off_only_that_days_event():
+    zone = ZoneInfo("America/Montreal")
+    starts_ms = int(datetime(2027, 3, 13, 2, 30, tzinfo=zone).timestamp() * 1000)
+    settings, times = settings_of(starts_ms=starts_ms, repeat_days=1, time_zone=zone.key), []
+    for _ in range(2):
+        settings = successor(settings, settings.starts_ms)
+        times.append(f"{datetime.fromtimestamp(settings.starts_ms / 1000, zone):%d %H:%M}")
+    assert times == ["14 03:30", "15 02:30"]
+
+
 @pytest.mark.parametrize(
     ("fields", "key"),
     [

@@ -103,11 +103,17 @@ def successor(settings: TournamentSettings, now_ms: int) -> TournamentSettings |
     following = TournamentSettings()
     following.CopyFrom(settings)
     # Days are added to the local time, so the hour holds when the clocks change for summer.
-    start = datetime.fromtimestamp(settings.starts_ms / 1000, ZoneInfo(settings.time_zone or "UTC"))
+    zone = ZoneInfo(settings.time_zone or "UTC")
+    usual = _local(settings.starts_ms, zone) - timedelta(milliseconds=settings.put_off_ms)
     while following.starts_ms <= max(now_ms, settings.starts_ms):
-        start += timedelta(days=settings.repeat_days)
-        following.starts_ms = round(start.timestamp() * 1000)
+        usual += timedelta(days=settings.repeat_days)
+        following.starts_ms = round(usual.timestamp() * 1000)
+    following.put_off_ms = round((_local(following.starts_ms, zone) - usual).total_seconds() * 1000)
     return following
+
+
+def _local(time_ms: int, zone: ZoneInfo) -> datetime:
+    return datetime.fromtimestamp(time_ms / 1000, zone)
 
 
 def _check_prices(settings: TournamentSettings) -> None:
@@ -128,6 +134,7 @@ def _check_start(settings: TournamentSettings) -> None:
                 raise bad_setting(key, "is only for an event with a start time")
         return
     check_range("min_entries", settings.min_entries, 2, settings.max_entries)
+    check_range("put_off_ms", settings.put_off_ms, 0, DAY_MS)
     check_range("repeat_days", settings.repeat_days, 0, 366)
     try:
         ZoneInfo(settings.time_zone or "UTC")

@@ -195,6 +195,7 @@ class TournamentSettings(_message.Message):
     ACTION_MS_FIELD_NUMBER: _builtins.int
     TIME_BANK_MS_FIELD_NUMBER: _builtins.int
     BETWEEN_HANDS_MS_FIELD_NUMBER: _builtins.int
+    PUT_OFF_MS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     buy_in_cents: _builtins.int
     """An entry costs these three together."""
@@ -238,6 +239,8 @@ class TournamentSettings(_message.Message):
     """As in TableSettings."""
     time_bank_ms: _builtins.int
     between_hands_ms: _builtins.int
+    put_off_ms: _builtins.int
+    """How much later than the series' usual time this event starts, because the clocks skip that time."""
     @_builtins.property
     def levels(self) -> _containers.RepeatedCompositeFieldContainer[Global___TournamentSettings.Level]:
         """After the last, each level is as long as it and has twice the stakes of the one before."""
@@ -279,10 +282,11 @@ class TournamentSettings(_message.Message):
         action_ms: _builtins.int = ...,
         time_bank_ms: _builtins.int = ...,
         between_hands_ms: _builtins.int = ...,
+        put_off_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action_ms", b"action_ms", "add_on_cents", b"add_on_cents", "add_on_chips", b"add_on_chips", "between_hands_ms", b"between_hands_ms", "big_blind_ante", b"big_blind_ante", "bounty_cents", b"bounty_cents", "buy_in_cents", b"buy_in_cents", "fee_cents", b"fee_cents", "guarantee_cents", b"guarantee_cents", "late_level", b"late_level", "levels", b"levels", "limit", b"limit", "max_entries", b"max_entries", "min_entries", b"min_entries", "name", b"name", "no_deals", b"no_deals", "once", b"once", "payouts", b"payouts", "progressive", b"progressive", "re_entries", b"re_entries", "rebuy_cents", b"rebuy_cents", "rebuy_chips", b"rebuy_chips", "rebuy_level", b"rebuy_level", "rebuy_ms", b"rebuy_ms", "repeat_days", b"repeat_days", "seats", b"seats", "starting_chips", b"starting_chips", "starts_ms", b"starts_ms", "time_bank_ms", b"time_bank_ms", "time_zone", b"time_zone"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action_ms", b"action_ms", "add_on_cents", b"add_on_cents", "add_on_chips", b"add_on_chips", "between_hands_ms", b"between_hands_ms", "big_blind_ante", b"big_blind_ante", "bounty_cents", b"bounty_cents", "buy_in_cents", b"buy_in_cents", "fee_cents", b"fee_cents", "guarantee_cents", b"guarantee_cents", "late_level", b"late_level", "levels", b"levels", "limit", b"limit", "max_entries", b"max_entries", "min_entries", b"min_entries", "name", b"name", "no_deals", b"no_deals", "once", b"once", "payouts", b"payouts", "progressive", b"progressive", "put_off_ms", b"put_off_ms", "re_entries", b"re_entries", "rebuy_cents", b"rebuy_cents", "rebuy_chips", b"rebuy_chips", "rebuy_level", b"rebuy_level", "rebuy_ms", b"rebuy_ms", "repeat_days", b"repeat_days", "seats", b"seats", "starting_chips", b"starting_chips", "starts_ms", b"starts_ms", "time_bank_ms", b"time_bank_ms", "time_zone", b"time_zone"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
