@@ -178,8 +178,13 @@ class Examples:
         with_bonuses.chip_cents = 1
         cap = with_bonuses.grand_prix.payout_cap
         cap.amount_cents = cap.amount_cents or 1_000_000_00
+        # No cash table may have these.
+        only_tournaments = "settings.tournament_id", "settings.holdem.big_blind_ante"
+        refusals = dict.fromkeys(only_tournaments, "BAD_SETTINGS")
         return [
-            Example(self.owner, {"table_id": table_id, "settings": settings, **fields}, others)
+            Example(
+                self.owner, {"table_id": table_id, "settings": settings, **fields}, others, refusals
+            )
             for table_id, settings in zip(table_ids, (raked, with_bonuses), strict=True)
         ]
 
@@ -545,6 +550,9 @@ def test_every_command_has_an_example():
 async def test_the_same_id_with_any_field_changed_is_a_conflict(services, service, batch):
     harness, server = DealerHarness(services), SERVED_BY.get(service, "wallet")
     await harness.start(*dict.fromkeys(["wallet", server]))
+    if service == "IdentityService":
+        # A terminal is fixed to a table.
+        await harness.start("dealer")
     if service == "TournamentService":
         await harness.start("evaluator")
     harness.connections = {name: services.connect(name) for name in harness.hosts}

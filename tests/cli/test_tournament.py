@@ -17,13 +17,23 @@ EVENT = 'name = "Cup"\nbuy_in = 10\nfee = 1\nonce = true\nbetween_hands = "1 ms"
 
 
 @pytest.fixture
-def create(floor, tmp_path):
+def create(floor, tournament, tmp_path):
+    created = []
+
     def create(*changes):
         path = tmp_path / f"cup{secrets.token_hex(3)}.toml"
         path.write_text(EVENT)
-        return croupier_json("tournament", "create", path, *changes, data=floor.path)["tournament"]
+        made = croupier_json("tournament", "create", path, *changes, data=floor.path)
+        created.append(made["tournament"])
+        return created[-1]
 
-    return create
+    yield create
+    # Other tests share the floor, and absent players would be dealt hands without a pause.
+    for own_id in created:
+        if re.search(rf"{own_id} .* left", tournament("list")):
+            approver = floor.issuer.issue("staff:second", ROLE_SUPERVISOR, 600_000)
+            options = ("--roll-back", "--reason=The test is over", f"--approver-token={approver}")
+            tournament("cancel", own_id, *options)
 
 
 @pytest.fixture

@@ -94,6 +94,10 @@ async def test_signing_in_again_leads_to_the_players_table_and_no_other(harness)
     other = own[:-1] + ("1" if own[-1] == "2" else "2")
     assert (await person.get(f"/terminal/tables/{other}")).url.path == landing.url.path
 
+    async def has_a_clock():
+        return (await person.get(f"/clock/{event.id}")).status_code == 200
+
+    await eventually(has_a_clock)
     others = [each for each in event.rivals.values() if each is not player]
     paths = ["/terminal", "/terminal/tournaments", "/terminal/calls", event.path, landing.url.path]
     for language in LANGUAGES:

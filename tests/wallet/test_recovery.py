@@ -41,7 +41,8 @@ def _saved(harness):
     floor = json.loads(rows.pop("floor"))
     # Each start adds an entry of its own.
     del floor["position"], floor["hash"], floor["cursors"]
-    return floor, rows
+    # The digests cover that too.
+    return floor, {key: record for key, record in rows.items() if not key.startswith("digests")}
 
 
 @pytest.mark.parametrize(

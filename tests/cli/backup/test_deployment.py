@@ -66,7 +66,7 @@ async def test_a_hand_that_waits_for_nobody_is_voided_and_not_paid(services, nat
     croupier("keys", "backup", "--folder", folder, input=f"{PASSPHRASE}\n")
     croupier("backup", file, "--folder", folder, CROUPIER_ADMIN_DSN=old_dsn)
     with pytest.raises(UsageError, match="is in use"):
-        await named_database(old_dsn)
+        await named_database(old_dsn, folder, tmp_path)
     await harness.start("evaluator")
     await eventually(lambda: harness.facts("showdown"))
     for service in ("dealer", "wallet", "auditor"):

@@ -171,7 +171,7 @@ def test_a_stopped_floor_moves_to_a_new_folder_and_loses_nothing(mid_play, copy,
     croupier("backup", tmp_path / "last.zip", data=copy)
     said = croupier("restore", tmp_path / "last.zip", data=tmp_path / "new").stdout
     assert "No later checkpoint was found" in said
-    assert "No old database was read" in said
+    assert "If the old database survives" in said and "must be entered again" in said
     verdict = verify_floor(DataFolder(tmp_path / "new"))
     assert (verdict.findings, list(verdict.restores[0].restore.losses)) == ([], [])
     assert verdict.owed_to_players_cents == verify_floor(mid_play.floor).owed_to_players_cents
