@@ -1,6 +1,7 @@
 """Corrections, cards, nicknames, roles and fixed terminals."""
 
 import asyncio
+import shutil
 from datetime import date
 
 import psycopg
@@ -8,6 +9,7 @@ import pytest
 
 from croupier.client.terminal_token import keep_renewed
 from croupier.refusals import Refused
+from croupier.runtime.security.keys import Keys
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_CASHIER, ROLE_SUPERVISOR
 from croupier_auditor.checks.findings import Check
 from croupier_auditor.offline.source import DatabaseSource
@@ -182,8 +184,13 @@ async def test_a_fixed_terminals_tokens_and_its_players_name_its_seat(harness):
     assert place(await harness.under(session.token).identity.renew()) == ("", 0)
 
 
-async def test_a_terminal_that_renews_outlives_the_key_that_it_was_enrolled_under(harness):
-    keys, terminal, saved = harness.services.keys, await enrolled(harness), []
+async def test_a_terminal_that_renews_outlives_the_key_that_it_was_enrolled_under(
+    harness, tmp_path
+):
+    # A copy, since other tests share the keys.
+    folder = shutil.copytree(harness.services.keys.folder, tmp_path / "rotating")
+    keys = harness.services.keys = Keys(folder)
+    terminal, saved = await enrolled(harness), []
     old_keys = list(keys.folder.glob("**/token*1*"))
     keys.rotate()
     await harness.restart()
@@ -197,7 +204,7 @@ async def test_a_terminal_that_renews_outlives_the_key_that_it_was_enrolled_unde
     with refused("BAD_TOKEN"):
         await harness.under(terminal.token).identity.renew_terminal()
     assert (await harness.under(renewed).identity.renew_terminal()).subject == terminal.subject
-    owner = type(keys)(keys.folder).token_issuer().issue("owner", ROLE_ADMINISTRATOR, 60_000)
+    owner = Keys(folder).token_issuer().issue("owner", ROLE_ADMINISTRATOR, 60_000)
     Clients.__init__(harness, harness.connection.as_bearer(owner))
     await harness.identity.revoke(terminal.subject)
     with refused("TOKEN_REVOKED"):
