@@ -6,7 +6,7 @@ from croupier.seeds import load_tables, packaged_seeds
 from croupier.v1.dealer_pb2 import TableSummary
 from croupier.v1.table_pb2 import TableView
 from croupier_cli.games.registry import PRESENTERS
-from croupier_cli.play.lobby import choose_table
+from croupier_cli.play.lobby import choose_game
 from croupier_cli.render.table import stakes_text, table_picture
 from croupier_ops.errors import UsageError
 
@@ -33,4 +33,4 @@ async def test_the_lobby_can_sort_a_quarantined_table_which_names_no_game():
     tables = [TableSummary(table_id=id_, view=TableView(settings=TABLES[id_])) for id_ in ids]
     tables.append(TableSummary(table_id="broken", quarantined=True))
     with pytest.raises(UsageError, match="There are: holdem-1-2, broken, grand-prix-5"):
-        await choose_table(None, tables, "missing", None)
+        await choose_game(None, tables, [], "missing", None)
