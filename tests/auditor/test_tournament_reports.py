@@ -65,7 +65,9 @@ async def test_a_tournament_from_its_entries_to_its_exports(event, tmp_path):
     books = wallet_text.books(await event.harness.wallet.books())
     assert re.search(r"at tables +0\.00\nPlayers, in tournaments +26\.00", books)
 
-    assert REGISTRY.get_sample_value("croupier_tournament_cents") == day.in_tournaments_cents
+    # The wallet sets its gauges on a timer.
+    held_cents = day.in_tournaments_cents
+    await eventually(lambda: REGISTRY.get_sample_value("croupier_tournament_cents") == held_cents)
 
     await event.enter("c")
     await eventually(lambda: playing("tournaments") == 1 and playing("tournament_players") == 3)
