@@ -73,7 +73,11 @@ def test_a_signal_in_the_middle_of_a_round_cashes_out(floor, stop):
             said += os.read(keyboard, 65_536)
 
     environment = os.environ | {"TERM": "xterm", "NO_COLOR": "1"}
-    with subprocess.Popen(command, stdin=terminal, stdout=terminal, env=environment) as play:
+    # Under `nohup` the tests ignore SIGHUP, and the command would too.
+    inherited = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    play = subprocess.Popen(command, stdin=terminal, stdout=terminal, env=environment)
+    signal.signal(signal.SIGHUP, inherited)
+    with play:
         read_until(b"Buy in for how much")
         os.write(keyboard, b"60\n")
         read_until(b"Your turn")
