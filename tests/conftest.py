@@ -78,9 +78,12 @@ async def services(database, nats, keys, tmp_path):
     await services.close()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def floor(tmp_path_factory):
-    """A running demo floor that tests share, so each uses tables and players of its own."""
+    """A running demo floor that one file's tests share, so each uses tables and players of its own.
+
+    Files never share one: which of them meet in a process changes from run to run.
+    """
     with running(DataFolder.create(tmp_path_factory.mktemp("floor"), demo=True)) as floor:
         yield floor
     shutil.rmtree(floor.postgres.folder)
