@@ -1,13 +1,17 @@
 """`croupier odds`: exact Grand Prix figures, with no floor."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from croupier_cli.options import Json, print_json
 
 app = typer.Typer()
+
+
+def _progressive(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, rich_help_panel="The progressive bet")
 
 
 @app.command()
@@ -49,6 +53,39 @@ def odds(
         Path | None,
         typer.Option(metavar="FILE", help="Start from the settings in a table's seed file."),
     ] = None,
+    progressive: Annotated[
+        str | None,
+        _progressive(
+            "PRIZES", "The fixed prizes, from four of a kind down to three: 300,50,40,30,9."
+        ),
+    ] = None,
+    progressive_stake: Annotated[
+        str | None, _progressive("AMOUNT", "The stake. The default is 1.")
+    ] = None,
+    meter: Annotated[
+        str | None,
+        _progressive("AMOUNT", "The meter to give the return at. The default is the seed."),
+    ] = None,
+    seed: Annotated[
+        str | None,
+        _progressive("AMOUNT", "Where the meter restarts. The default is 10,000 stakes."),
+    ] = None,
+    contribution: Annotated[
+        str | None,
+        _progressive("PERCENT", "The part of a stake that goes to the pool. The default is 20%."),
+    ] = None,
+    reserve: Annotated[
+        str | None,
+        _progressive("PERCENT", "The part of the contribution that goes to the reserve."),
+    ] = None,
+    ceiling: Annotated[str | None, _progressive("AMOUNT", "The most that the meter shows.")] = None,
+    envy: Annotated[
+        str | None,
+        _progressive("PRIZES", "What others get for a royal and a straight flush: 1000,300."),
+    ] = None,
+    players: Annotated[
+        str | None, _progressive("COUNT", "How many make the bet, for the envy. The default is 7.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Work out a Grand Prix pay table's exact house edge, variance and best play.
@@ -56,15 +93,25 @@ def odds(
     \b
     croupier odds --pays 500,100,25,15,10,5,3,2,1
     croupier odds --bet 100 --cap 25000
+    croupier odds --progressive 300,50,40,30,9 --meter 100000
     """
     from croupier_cli.games.grand_prix.odds import figures, options, sheet
+    from croupier_cli.games.grand_prix.odds import progressive as side_bet
 
     rules = options.starting_rules(table)
     options.set_pays(rules, pays, three_card_pays)
     options.set_five_card_bonus(rules, five_card_prizes, stake_returned)
     options.set_cap(rules, cap, bet)
-    found = figures.work_out(rules)
+    typed = side_bet.Typed(
+        progressive, progressive_stake, envy, players, meter, seed, contribution, reserve, ceiling
+    )
+    of_side_bet = side_bet.work_out(typed)
+    found = figures.work_out(rules) | of_side_bet
     if as_json:
         print_json(found)
-    else:
-        print(sheet.as_text(found))
+        return
+    asks_main_game = any((pays, three_card_pays, five_card_prizes, cap, bet, table))
+    pages = [sheet.as_text(found)] if asks_main_game or not of_side_bet else []
+    if of_side_bet:
+        pages.append(side_bet.as_text(found))
+    print("\n\n".join(pages))

@@ -36,7 +36,7 @@ def set_pays(rules: GrandPrixSettings, pays: str | None, three_card_pays: str | 
 
 def set_five_card_bonus(rules: GrandPrixSettings, prizes: str | None, returned: bool) -> None:
     if prizes is not None:
-        with _reading("--five-card-prizes"):
+        with reading("--five-card-prizes"):
             rules.five_card_bonus.prizes_cents[:] = read_list(prizes, read_money)
             # This also catches "20,000", which a list with commas reads as 20 and 0.
             check_best_first("prizes", rules.five_card_bonus.prizes_cents)
@@ -51,24 +51,24 @@ def set_five_card_bonus(rules: GrandPrixSettings, prizes: str | None, returned: 
 
 def set_cap(rules: GrandPrixSettings, cap: str | None, bet: str | None) -> None:
     if cap is not None:
-        with _reading("--cap"):
+        with reading("--cap"):
             rules.payout_cap.amount_cents = read_money(cap)
     if bet is not None:
-        with _reading("--bet"):
+        with reading("--bet"):
             rules.max_bet_cents = read_money(bet)
     if not rules.max_bet_cents:
         raise UsageError("--bet must be more than 0")
 
 
 def _read_pays(option: str, typed: str, lines: type[Line | ThreeCardLine]) -> list[int]:
-    with _reading(option):
+    with reading(option):
         pays = PayTables().read(typed, lines)
         check_pays(option, pays, lines.NOTHING)
     return pays
 
 
 @contextmanager
-def _reading(option: str) -> Iterator[None]:
+def reading(option: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:

@@ -25,12 +25,12 @@ def _three_bets(figures: Figures) -> list[str]:
     lines += _spread(figures)
     if cap := figures.get("cap"):
         amounts = f"{format_money(cap['cap_cents'])} on a bet of {format_money(cap['bet_cents'])}"
-        lines += [_row("Cap", f"{amounts}; without it the edge is {cap['house_edge_without']:.4%}")]
+        lines += [row("Cap", f"{amounts}; without it the edge is {cap['house_edge_without']:.4%}")]
         if cap["shared"]:
-            lines += [_row("", "The table shares it, and these figures are for a player alone")]
-    lines += [_row("Bets left in play", f"{figures['average_bets_in_play']:.4f} on average")]
+            lines += [row("", "The table shares it, and these figures are for a player alone")]
+    lines += [row("Bets left in play", f"{figures['average_bets_in_play']:.4f} on average")]
     for place, (per, part) in enumerate(figures["return_to_player"].items()):
-        lines += [_row("" if place else "Return to player", f"{part:.2%} {per.replace('_', ' ')}")]
+        lines += [row("" if place else "Return to player", f"{part:.2%} {per.replace('_', ' ')}")]
     return lines
 
 
@@ -38,12 +38,12 @@ def _spread(figures: Figures) -> list[str]:
     exactly = "{numerator:,}/{denominator:,}".format(**figures["house_edge_fraction"])
     deviation = f"standard deviation {figures['standard_deviation']:.4f}"
     return [
-        _row("House edge", f"{figures['house_edge']:.4%}, exactly {exactly}"),
-        _row("Variance", f"{figures['variance']:.4f} ({deviation})"),
+        row("House edge", f"{figures['house_edge']:.4%}, exactly {exactly}"),
+        row("Variance", f"{figures['variance']:.4f} ({deviation})"),
     ]
 
 
-def _row(label: str, text: str) -> str:
+def row(label: str, text: str) -> str:
     return f"  {label:<19}{text}"
 
 
