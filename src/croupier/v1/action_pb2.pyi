@@ -65,6 +65,7 @@ class Action(_message.Message):
     BETS_CENTS_FIELD_NUMBER: _builtins.int
     FIVE_CARD_BONUS_CENTS_FIELD_NUMBER: _builtins.int
     THREE_CARD_BONUS_CENTS_FIELD_NUMBER: _builtins.int
+    PROGRESSIVE_CENTS_FIELD_NUMBER: _builtins.int
     COMMITMENT_FIELD_NUMBER: _builtins.int
     ENTROPY_FIELD_NUMBER: _builtins.int
     BET_FIELD_NUMBER: _builtins.int
@@ -74,6 +75,7 @@ class Action(_message.Message):
     five_card_bonus_cents: _builtins.int
     """PLACE_BETS: the side bets, or 0."""
     three_card_bonus_cents: _builtins.int
+    progressive_cents: _builtins.int
     commitment: _builtins.bytes
     """PLACE_BETS: the round's commitment, echoed."""
     entropy: _builtins.bytes
@@ -92,13 +94,14 @@ class Action(_message.Message):
         bets_cents: _abc.Iterable[_builtins.int] | None = ...,
         five_card_bonus_cents: _builtins.int = ...,
         three_card_bonus_cents: _builtins.int = ...,
+        progressive_cents: _builtins.int = ...,
         commitment: _builtins.bytes = ...,
         entropy: _builtins.bytes = ...,
         bet: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "bet", b"bet", "bets_cents", b"bets_cents", "commitment", b"commitment", "entropy", b"entropy", "five_card_bonus_cents", b"five_card_bonus_cents", "kind", b"kind", "three_card_bonus_cents", b"three_card_bonus_cents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "bet", b"bet", "bets_cents", b"bets_cents", "commitment", b"commitment", "entropy", b"entropy", "five_card_bonus_cents", b"five_card_bonus_cents", "kind", b"kind", "progressive_cents", b"progressive_cents", "three_card_bonus_cents", b"three_card_bonus_cents"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -22,38 +22,39 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from croupier.v1 import jackpot_pb2 as croupier_dot_v1_dot_jackpot__pb2
 from croupier.v1 import waiting_list_pb2 as croupier_dot_v1_dot_waiting__list__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x63roupier/v1/control.proto\x12\x0b\x63roupier.v1\x1a\x1e\x63roupier/v1/waiting_list.proto\"\xf4\x04\n\x0c\x43ontrolEvent\x12\x32\n\rsession_ended\x18\x01 \x01(\x0b\x32\x19.croupier.v1.SessionEndedH\x00\x12\x36\n\x0fsubject_revoked\x18\x02 \x01(\x0b\x32\x1b.croupier.v1.SubjectRevokedH\x00\x12\x32\n\rplayer_barred\x18\x03 \x01(\x0b\x32\x19.croupier.v1.PlayerBarredH\x00\x12\x30\n\x0ctable_frozen\x18\x04 \x01(\x0b\x32\x18.croupier.v1.TableFrozenH\x00\x12\x34\n\x0etable_released\x18\x05 \x01(\x0b\x32\x1a.croupier.v1.TableReleasedH\x00\x12,\n\nfloor_shut\x18\x06 \x01(\x0b\x32\x16.croupier.v1.FloorShutH\x00\x12\x34\n\x0e\x66loor_reopened\x18\x07 \x01(\x0b\x32\x1a.croupier.v1.FloorReopenedH\x00\x12\x36\n\x0fsession_started\x18\x08 \x01(\x0b\x32\x1b.croupier.v1.SessionStartedH\x00\x12.\n\x0b\x63lock_moved\x18\t \x01(\x0b\x32\x17.croupier.v1.ClockMovedH\x00\x12,\n\nbar_lifted\x18\x14 \x01(\x0b\x32\x16.croupier.v1.BarLiftedH\x00\x12.\n\x0blist_joined\x18\x1e \x01(\x0b\x32\x17.croupier.v1.ListJoinedH\x00\x12*\n\tlist_left\x18\x1f \x01(\x0b\x32\x15.croupier.v1.ListLeftH\x00\x42\x06\n\x04\x66\x61\x63t\"I\n\x0eSessionStarted\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x13\n\x0bterminal_id\x18\x03 \x01(\t\"F\n\x0cSessionEnded\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\nexpires_ms\x18\x02 \x01(\x03\x12\x11\n\tplayer_id\x18\x03 \x01(\t\"\x83\x02\n\x0eSubjectRevoked\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12\x17\n\x0fissued_until_ms\x18\x02 \x01(\x03\x12\x30\n\x05\x63\x61use\x18\x03 \x01(\x0e\x32!.croupier.v1.SubjectRevoked.Cause\"\x94\x01\n\x05\x43\x61use\x12\x15\n\x11\x43\x41USE_UNSPECIFIED\x10\x00\x12\x11\n\rCAUSE_REVOKED\x10\x01\x12\x18\n\x14\x43\x41USE_SECRET_CHANGED\x10\x02\x12\x16\n\x12\x43\x41USE_SECRET_RESET\x10\x03\x12\x16\n\x12\x43\x41USE_ROLE_CHANGED\x10\x04\x12\x17\n\x13\x43\x41USE_CARD_REPLACED\x10\x05\"\x1d\n\nClockMoved\x12\x0f\n\x07step_ms\x18\x01 \x01(\x12\"V\n\x0cPlayerBarred\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x10\n\x08until_ms\x18\x02 \x01(\x03\x12\x14\n\x0cuntil_lifted\x18\x03 \x01(\x08\x12\x0b\n\x03\x62\x61n\x18\x04 \x01(\x08\"+\n\tBarLifted\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x0b\n\x03\x62\x61n\x18\x02 \x01(\x08\"<\n\x0bTableFrozen\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\x12\r\n\x05\x63\x61use\x18\x03 \x01(\t\"!\n\rTableReleased\x12\x10\n\x08table_id\x18\x01 \x01(\t\"\x0b\n\tFloorShut\"\x0f\n\rFloorReopenedb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x63roupier/v1/control.proto\x12\x0b\x63roupier.v1\x1a\x19\x63roupier/v1/jackpot.proto\x1a\x1e\x63roupier/v1/waiting_list.proto\"\xa8\x05\n\x0c\x43ontrolEvent\x12\x32\n\rsession_ended\x18\x01 \x01(\x0b\x32\x19.croupier.v1.SessionEndedH\x00\x12\x36\n\x0fsubject_revoked\x18\x02 \x01(\x0b\x32\x1b.croupier.v1.SubjectRevokedH\x00\x12\x32\n\rplayer_barred\x18\x03 \x01(\x0b\x32\x19.croupier.v1.PlayerBarredH\x00\x12\x30\n\x0ctable_frozen\x18\x04 \x01(\x0b\x32\x18.croupier.v1.TableFrozenH\x00\x12\x34\n\x0etable_released\x18\x05 \x01(\x0b\x32\x1a.croupier.v1.TableReleasedH\x00\x12,\n\nfloor_shut\x18\x06 \x01(\x0b\x32\x16.croupier.v1.FloorShutH\x00\x12\x34\n\x0e\x66loor_reopened\x18\x07 \x01(\x0b\x32\x1a.croupier.v1.FloorReopenedH\x00\x12\x36\n\x0fsession_started\x18\x08 \x01(\x0b\x32\x1b.croupier.v1.SessionStartedH\x00\x12.\n\x0b\x63lock_moved\x18\t \x01(\x0b\x32\x17.croupier.v1.ClockMovedH\x00\x12,\n\nbar_lifted\x18\x14 \x01(\x0b\x32\x16.croupier.v1.BarLiftedH\x00\x12.\n\x0blist_joined\x18\x1e \x01(\x0b\x32\x17.croupier.v1.ListJoinedH\x00\x12*\n\tlist_left\x18\x1f \x01(\x0b\x32\x15.croupier.v1.ListLeftH\x00\x12\x32\n\rjackpot_terms\x18\x32 \x01(\x0b\x32\x19.croupier.v1.JackpotTermsH\x00\x42\x06\n\x04\x66\x61\x63t\"I\n\x0eSessionStarted\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x13\n\x0bterminal_id\x18\x03 \x01(\t\"F\n\x0cSessionEnded\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\nexpires_ms\x18\x02 \x01(\x03\x12\x11\n\tplayer_id\x18\x03 \x01(\t\"\x83\x02\n\x0eSubjectRevoked\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12\x17\n\x0fissued_until_ms\x18\x02 \x01(\x03\x12\x30\n\x05\x63\x61use\x18\x03 \x01(\x0e\x32!.croupier.v1.SubjectRevoked.Cause\"\x94\x01\n\x05\x43\x61use\x12\x15\n\x11\x43\x41USE_UNSPECIFIED\x10\x00\x12\x11\n\rCAUSE_REVOKED\x10\x01\x12\x18\n\x14\x43\x41USE_SECRET_CHANGED\x10\x02\x12\x16\n\x12\x43\x41USE_SECRET_RESET\x10\x03\x12\x16\n\x12\x43\x41USE_ROLE_CHANGED\x10\x04\x12\x17\n\x13\x43\x41USE_CARD_REPLACED\x10\x05\"\x1d\n\nClockMoved\x12\x0f\n\x07step_ms\x18\x01 \x01(\x12\"V\n\x0cPlayerBarred\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x10\n\x08until_ms\x18\x02 \x01(\x03\x12\x14\n\x0cuntil_lifted\x18\x03 \x01(\x08\x12\x0b\n\x03\x62\x61n\x18\x04 \x01(\x08\"+\n\tBarLifted\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x0b\n\x03\x62\x61n\x18\x02 \x01(\x08\"<\n\x0bTableFrozen\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\x12\r\n\x05\x63\x61use\x18\x03 \x01(\t\"!\n\rTableReleased\x12\x10\n\x08table_id\x18\x01 \x01(\t\"\x0b\n\tFloorShut\"\x0f\n\rFloorReopenedb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'croupier.v1.control_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_CONTROLEVENT']._serialized_start=75
-  _globals['_CONTROLEVENT']._serialized_end=703
-  _globals['_SESSIONSTARTED']._serialized_start=705
-  _globals['_SESSIONSTARTED']._serialized_end=778
-  _globals['_SESSIONENDED']._serialized_start=780
-  _globals['_SESSIONENDED']._serialized_end=850
-  _globals['_SUBJECTREVOKED']._serialized_start=853
-  _globals['_SUBJECTREVOKED']._serialized_end=1112
-  _globals['_SUBJECTREVOKED_CAUSE']._serialized_start=964
-  _globals['_SUBJECTREVOKED_CAUSE']._serialized_end=1112
-  _globals['_CLOCKMOVED']._serialized_start=1114
-  _globals['_CLOCKMOVED']._serialized_end=1143
-  _globals['_PLAYERBARRED']._serialized_start=1145
-  _globals['_PLAYERBARRED']._serialized_end=1231
-  _globals['_BARLIFTED']._serialized_start=1233
-  _globals['_BARLIFTED']._serialized_end=1276
-  _globals['_TABLEFROZEN']._serialized_start=1278
-  _globals['_TABLEFROZEN']._serialized_end=1338
-  _globals['_TABLERELEASED']._serialized_start=1340
-  _globals['_TABLERELEASED']._serialized_end=1373
-  _globals['_FLOORSHUT']._serialized_start=1375
-  _globals['_FLOORSHUT']._serialized_end=1386
-  _globals['_FLOORREOPENED']._serialized_start=1388
-  _globals['_FLOORREOPENED']._serialized_end=1403
+  _globals['_CONTROLEVENT']._serialized_start=102
+  _globals['_CONTROLEVENT']._serialized_end=782
+  _globals['_SESSIONSTARTED']._serialized_start=784
+  _globals['_SESSIONSTARTED']._serialized_end=857
+  _globals['_SESSIONENDED']._serialized_start=859
+  _globals['_SESSIONENDED']._serialized_end=929
+  _globals['_SUBJECTREVOKED']._serialized_start=932
+  _globals['_SUBJECTREVOKED']._serialized_end=1191
+  _globals['_SUBJECTREVOKED_CAUSE']._serialized_start=1043
+  _globals['_SUBJECTREVOKED_CAUSE']._serialized_end=1191
+  _globals['_CLOCKMOVED']._serialized_start=1193
+  _globals['_CLOCKMOVED']._serialized_end=1222
+  _globals['_PLAYERBARRED']._serialized_start=1224
+  _globals['_PLAYERBARRED']._serialized_end=1310
+  _globals['_BARLIFTED']._serialized_start=1312
+  _globals['_BARLIFTED']._serialized_end=1355
+  _globals['_TABLEFROZEN']._serialized_start=1357
+  _globals['_TABLEFROZEN']._serialized_end=1417
+  _globals['_TABLERELEASED']._serialized_start=1419
+  _globals['_TABLERELEASED']._serialized_end=1452
+  _globals['_FLOORSHUT']._serialized_start=1454
+  _globals['_FLOORSHUT']._serialized_end=1465
+  _globals['_FLOORREOPENED']._serialized_start=1467
+  _globals['_FLOORREOPENED']._serialized_end=1482
 # @@protoc_insertion_point(module_scope)

@@ -3,6 +3,7 @@
 isort:skip_file
 """
 
+from croupier.v1 import jackpot_pb2 as _jackpot_pb2
 from croupier.v1 import waiting_list_pb2 as _waiting_list_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -38,6 +39,7 @@ class ControlEvent(_message.Message):
     BAR_LIFTED_FIELD_NUMBER: _builtins.int
     LIST_JOINED_FIELD_NUMBER: _builtins.int
     LIST_LEFT_FIELD_NUMBER: _builtins.int
+    JACKPOT_TERMS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def session_ended(self) -> Global___SessionEnded: ...
     @_builtins.property
@@ -62,6 +64,8 @@ class ControlEvent(_message.Message):
     def list_joined(self) -> _waiting_list_pb2.ListJoined: ...
     @_builtins.property
     def list_left(self) -> _waiting_list_pb2.ListLeft: ...
+    @_builtins.property
+    def jackpot_terms(self) -> _jackpot_pb2.JackpotTerms: ...
     def __init__(
         self,
         *,
@@ -77,12 +81,13 @@ class ControlEvent(_message.Message):
         bar_lifted: Global___BarLifted | None = ...,
         list_joined: _waiting_list_pb2.ListJoined | None = ...,
         list_left: _waiting_list_pb2.ListLeft | None = ...,
+        jackpot_terms: _jackpot_pb2.JackpotTerms | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["bar_lifted", b"bar_lifted", "clock_moved", b"clock_moved", "fact", b"fact", "floor_reopened", b"floor_reopened", "floor_shut", b"floor_shut", "list_joined", b"list_joined", "list_left", b"list_left", "player_barred", b"player_barred", "session_ended", b"session_ended", "session_started", b"session_started", "subject_revoked", b"subject_revoked", "table_frozen", b"table_frozen", "table_released", b"table_released"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["bar_lifted", b"bar_lifted", "clock_moved", b"clock_moved", "fact", b"fact", "floor_reopened", b"floor_reopened", "floor_shut", b"floor_shut", "jackpot_terms", b"jackpot_terms", "list_joined", b"list_joined", "list_left", b"list_left", "player_barred", b"player_barred", "session_ended", b"session_ended", "session_started", b"session_started", "subject_revoked", b"subject_revoked", "table_frozen", b"table_frozen", "table_released", b"table_released"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bar_lifted", b"bar_lifted", "clock_moved", b"clock_moved", "fact", b"fact", "floor_reopened", b"floor_reopened", "floor_shut", b"floor_shut", "list_joined", b"list_joined", "list_left", b"list_left", "player_barred", b"player_barred", "session_ended", b"session_ended", "session_started", b"session_started", "subject_revoked", b"subject_revoked", "table_frozen", b"table_frozen", "table_released", b"table_released"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bar_lifted", b"bar_lifted", "clock_moved", b"clock_moved", "fact", b"fact", "floor_reopened", b"floor_reopened", "floor_shut", b"floor_shut", "jackpot_terms", b"jackpot_terms", "list_joined", b"list_joined", "list_left", b"list_left", "player_barred", b"player_barred", "session_ended", b"session_ended", "session_started", b"session_started", "subject_revoked", b"subject_revoked", "table_frozen", b"table_frozen", "table_released", b"table_released"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["session_ended", "subject_revoked", "player_barred", "table_frozen", "table_released", "floor_shut", "floor_reopened", "session_started", "clock_moved", "bar_lifted", "list_joined", "list_left"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["session_ended", "subject_revoked", "player_barred", "table_frozen", "table_released", "floor_shut", "floor_reopened", "session_started", "clock_moved", "bar_lifted", "list_joined", "list_left", "jackpot_terms"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 

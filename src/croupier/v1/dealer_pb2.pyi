@@ -6,6 +6,7 @@ isort:skip_file
 from collections import abc as _abc
 from croupier.v1 import action_pb2 as _action_pb2
 from croupier.v1 import events_pb2 as _events_pb2
+from croupier.v1 import jackpot_pb2 as _jackpot_pb2
 from croupier.v1 import refusal_pb2 as _refusal_pb2
 from croupier.v1 import table_pb2 as _table_pb2
 from google.protobuf import descriptor as _descriptor
@@ -844,6 +845,7 @@ class TableUpdate(_message.Message):
     VIEW_FIELD_NUMBER: _builtins.int
     OWN_FIELD_NUMBER: _builtins.int
     ENDED_FIELD_NUMBER: _builtins.int
+    JACKPOT_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     version: _builtins.int
     """The rest describes the table at this version, after the events."""
@@ -871,6 +873,12 @@ class TableUpdate(_message.Message):
         watch again from the last version.
         """
 
+    @_builtins.property
+    def jackpot(self) -> _jackpot_pb2.JackpotMeter:
+        """The table's jackpot: on a first snapshot, and whenever the wallet has changed it, in an update
+        that may have no events.
+        """
+
     def __init__(
         self,
         *,
@@ -881,10 +889,11 @@ class TableUpdate(_message.Message):
         view: _table_pb2.TableView | None = ...,
         own: _abc.Iterable[Global___OwnSitting] | None = ...,
         ended: _refusal_pb2.Refusal | None = ...,
+        jackpot: _jackpot_pb2.JackpotMeter | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["ended", b"ended", "view", b"view"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ended", b"ended", "jackpot", b"jackpot", "view", b"view"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ended", b"ended", "events", b"events", "own", b"own", "table_id", b"table_id", "turns", b"turns", "version", b"version", "view", b"view"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ended", b"ended", "events", b"events", "jackpot", b"jackpot", "own", b"own", "table_id", b"table_id", "turns", b"turns", "version", b"version", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

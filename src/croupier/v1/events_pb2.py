@@ -25,67 +25,68 @@ _sym_db = _symbol_database.Default()
 from croupier.v1 import cards_pb2 as croupier_dot_v1_dot_cards__pb2
 from croupier.v1 import grand_prix_pb2 as croupier_dot_v1_dot_grand__prix__pb2
 from croupier.v1 import holdem_pb2 as croupier_dot_v1_dot_holdem__pb2
+from croupier.v1 import jackpot_pb2 as croupier_dot_v1_dot_jackpot__pb2
 from croupier.v1 import journal_pb2 as croupier_dot_v1_dot_journal__pb2
 from croupier.v1 import refusal_pb2 as croupier_dot_v1_dot_refusal__pb2
 from croupier.v1 import table_pb2 as croupier_dot_v1_dot_table__pb2
 from croupier.v1 import table_order_pb2 as croupier_dot_v1_dot_table__order__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63roupier/v1/events.proto\x12\x0b\x63roupier.v1\x1a\x17\x63roupier/v1/cards.proto\x1a\x1c\x63roupier/v1/grand_prix.proto\x1a\x18\x63roupier/v1/holdem.proto\x1a\x19\x63roupier/v1/journal.proto\x1a\x19\x63roupier/v1/refusal.proto\x1a\x17\x63roupier/v1/table.proto\x1a\x1d\x63roupier/v1/table_order.proto\"\xab\x0c\n\nTableEvent\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x04\x12\x0f\n\x07time_ms\x18\x03 \x01(\x03\x12\x0c\n\x04hand\x18\x04 \x01(\x04\x12\x0f\n\x07sitting\x18\x05 \x01(\x04\x12\x10\n\x08\x64\x65\x63ision\x18\x06 \x01(\x04\x12\x30\n\x0chand_started\x18\x07 \x01(\x0b\x32\x18.croupier.v1.HandStartedH\x00\x12.\n\x0b\x62\x65ts_closed\x18\x10 \x01(\x0b\x32\x17.croupier.v1.BetsClosedH\x00\x12.\n\x0b\x63\x61rds_dealt\x18\x08 \x01(\x0b\x32\x17.croupier.v1.CardsDealtH\x00\x12.\n\x0bhands_shown\x18\x11 \x01(\x0b\x32\x17.croupier.v1.HandsShownH\x00\x12,\n\nhand_shown\x18\x13 \x01(\x0b\x32\x16.croupier.v1.HandShownH\x00\x12\x30\n\x0c\x62lind_posted\x18\t \x01(\x0b\x32\x18.croupier.v1.BlindPostedH\x00\x12\x30\n\x0cplayer_acted\x18\n \x01(\x0b\x32\x18.croupier.v1.PlayerActedH\x00\x12.\n\x0b\x62\x65ts_placed\x18\x0b \x01(\x0b\x32\x17.croupier.v1.BetsPlacedH\x00\x12/\n\x0c\x62\x65t_let_ride\x18\x0c \x01(\x0b\x32\x17.croupier.v1.BetLetRideH\x00\x12\x32\n\rbet_withdrawn\x18\r \x01(\x0b\x32\x19.croupier.v1.BetWithdrawnH\x00\x12)\n\x08showdown\x18\x0e \x01(\x0b\x32\x15.croupier.v1.ShowdownH\x00\x12.\n\x0bhand_voided\x18\x12 \x01(\x0b\x32\x17.croupier.v1.HandVoidedH\x00\x12\x32\n\rplayer_queued\x18\x14 \x01(\x0b\x32\x19.croupier.v1.PlayerQueuedH\x00\x12,\n\nplayer_sat\x18\x15 \x01(\x0b\x32\x16.croupier.v1.PlayerSatH\x00\x12&\n\x07sat_out\x18\x16 \x01(\x0b\x32\x13.croupier.v1.SatOutH\x00\x12$\n\x06sat_in\x18\x17 \x01(\x0b\x32\x12.croupier.v1.SatInH\x00\x12\x30\n\x0cround_passed\x18\x18 \x01(\x0b\x32\x18.croupier.v1.RoundPassedH\x00\x12\x36\n\x0fleave_requested\x18\x19 \x01(\x0b\x32\x1b.croupier.v1.LeaveRequestedH\x00\x12\x37\n\x10\x62uy_in_requested\x18\x1e \x01(\x0b\x32\x1b.croupier.v1.BuyInRequestedH\x00\x12\x30\n\x0c\x63hips_bought\x18\x1f \x01(\x0b\x32\x18.croupier.v1.ChipsBoughtH\x00\x12\x33\n\x0e\x62uy_in_refused\x18  \x01(\x0b\x32\x19.croupier.v1.BuyInRefusedH\x00\x12.\n\x0bplayer_left\x18! \x01(\x0b\x32\x17.croupier.v1.PlayerLeftH\x00\x12\x30\n\x0ctable_opened\x18( \x01(\x0b\x32\x18.croupier.v1.TableOpenedH\x00\x12<\n\x12settings_scheduled\x18) \x01(\x0b\x32\x1e.croupier.v1.SettingsScheduledH\x00\x12\x38\n\x10settings_changed\x18* \x01(\x0b\x32\x1c.croupier.v1.SettingsChangedH\x00\x12\x34\n\x0estatus_changed\x18+ \x01(\x0b\x32\x1a.croupier.v1.StatusChangedH\x00\x12\x34\n\x0e\x66reeze_changed\x18, \x01(\x0b\x32\x1a.croupier.v1.FreezeChangedH\x00\x12\x38\n\x10\x63locks_restarted\x18- \x01(\x0b\x32\x1c.croupier.v1.ClocksRestartedH\x00\x12\x32\n\rclock_stepped\x18. \x01(\x0b\x32\x19.croupier.v1.ClockSteppedH\x00\x42\x06\n\x04\x66\x61\x63t\"\xda\x02\n\x0cTablePrivate\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x13\n\x0bterminal_id\x18\x02 \x01(\t\x12\x0e\n\x06\x64igest\x18\x03 \x01(\x0c\x12\x15\n\rsealed_secret\x18\x04 \x01(\x0c\x12\x11\n\ttimed_out\x18\x05 \x01(\x08\x12\x10\n\x08staff_id\x18\x06 \x01(\t\x12\x13\n\x0b\x61pprover_id\x18\x07 \x01(\t\x12\x0e\n\x06reason\x18\x08 \x01(\t\x12$\n\x05\x63\x61use\x18\t \x01(\x0b\x32\x15.croupier.v1.Citation\x12%\n\x07refusal\x18\n \x01(\x0b\x32\x14.croupier.v1.Refusal\x12\x18\n\x10\x63ontrol_position\x18\x0b \x01(\x04\x12\x0e\n\x06ticket\x18\x0c \x01(\x04\x12\x12\n\nfixed_seat\x18\r \x01(\x08\x12&\n\x05order\x18\x0e \x01(\x0b\x32\x17.croupier.v1.TableOrder\"\x80\x02\n\x0bHandStarted\x12,\n\x08settings\x18\x01 \x01(\x0b\x32\x1a.croupier.v1.TableSettings\x12\x15\n\rrules_version\x18\x02 \x01(\r\x12\x17\n\x0fshuffle_version\x18\x03 \x01(\r\x12\x12\n\ncommitment\x18\x04 \x01(\x0c\x12\x18\n\x10\x63ontrol_position\x18\x05 \x01(\x04\x12\x31\n\ngrand_prix\x18\x06 \x01(\x0b\x32\x1b.croupier.v1.GrandPrixStartH\x00\x12*\n\x06holdem\x18\x07 \x01(\x0b\x32\x18.croupier.v1.HoldemStartH\x00\x42\x06\n\x04game\"p\n\nCardsDealt\x12\x10\n\x08sittings\x18\x01 \x03(\x04\x12\x12\n\ncards_each\x18\x02 \x01(\r\x12\x13\n\x0b\x62oard_cards\x18\x03 \x01(\x0c\x12\x14\n\x0c\x64\x65\x61ler_cards\x18\x04 \x01(\r\x12\x11\n\tset_aside\x18\x05 \x01(\r\"(\n\tHandShown\x12\x0c\n\x04hand\x18\x01 \x01(\x04\x12\r\n\x05\x63\x61rds\x18\x02 \x01(\x0c\"\xf6\x02\n\x08Showdown\x12-\n\x07results\x18\x01 \x03(\x0b\x32\x1c.croupier.v1.Showdown.Result\x12\r\n\x05\x62oard\x18\x02 \x01(\x0c\x12\x13\n\x0bhouse_cents\x18\x03 \x01(\x03\x12\x0e\n\x06secret\x18\x04 \x01(\x0c\x12\x11\n\ttimed_out\x18\x05 \x03(\x04\x12\x32\n\ngrand_prix\x18\x06 \x01(\x0b\x32\x1c.croupier.v1.GrandPrixResultH\x00\x12+\n\x06holdem\x18\x07 \x01(\x0b\x32\x19.croupier.v1.HoldemResultH\x00\x1a\x8a\x01\n\x06Result\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x11\n\tnet_cents\x18\x02 \x01(\x03\x12\x12\n\nheld_cents\x18\x03 \x01(\x03\x12\r\n\x05\x63\x61rds\x18\x04 \x01(\x0c\x12\x0c\n\x04rank\x18\x05 \x01(\r\x12+\n\x08\x63\x61tegory\x18\x06 \x01(\x0e\x32\x19.croupier.v1.HandCategoryB\x06\n\x04game\"C\n\nHandVoided\x12%\n\x05\x63\x61use\x18\x01 \x01(\x0e\x32\x16.croupier.v1.VoidCause\x12\x0e\n\x06secret\x18\x02 \x01(\x0c\"\"\n\x0cPlayerQueued\x12\x12\n\npost_blind\x18\x01 \x01(\x08\"c\n\tPlayerSat\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x12\n\npost_blind\x18\x02 \x01(\x08\x12\x0e\n\x06\x63\x61lled\x18\x03 \x01(\x08\x12\x15\n\rbrought_cents\x18\x04 \x01(\x03\x12\r\n\x05\x65ntry\x18\x05 \x01(\x04\"\x1b\n\x06SatOut\x12\x11\n\ttimed_out\x18\x01 \x01(\x08\"\x1b\n\x05SatIn\x12\x12\n\npost_blind\x18\x01 \x01(\x08\"8\n\x0eLeaveRequested\x12\x13\n\x0b\x66inish_hand\x18\x01 \x01(\x08\x12\x11\n\tmoving_to\x18\x02 \x01(\t\"&\n\x0e\x42uyInRequested\x12\x14\n\x0c\x61mount_cents\x18\x01 \x01(\x03\"4\n\x0b\x43hipsBought\x12\x0f\n\x07request\x18\x01 \x01(\x04\x12\x14\n\x0c\x61mount_cents\x18\x02 \x01(\x03\"\x1f\n\x0c\x42uyInRefused\x12\x0f\n\x07request\x18\x01 \x01(\x04\"7\n\nPlayerLeft\x12\x16\n\x0e\x63\x61sh_out_cents\x18\x01 \x01(\x03\x12\x11\n\tmoving_to\x18\x02 \x01(\t\";\n\x0bTableOpened\x12,\n\x08settings\x18\x01 \x01(\x0b\x32\x1a.croupier.v1.TableSettings\"A\n\x11SettingsScheduled\x12,\n\x08settings\x18\x01 \x01(\x0b\x32\x1a.croupier.v1.TableSettings\"?\n\x0fSettingsChanged\x12,\n\x08settings\x18\x01 \x01(\x0b\x32\x1a.croupier.v1.TableSettings\"u\n\rStatusChanged\x12(\n\x06status\x18\x01 \x01(\x0e\x32\x18.croupier.v1.TableStatus\x12\'\n\x05order\x18\x02 \x01(\x0e\x32\x18.croupier.v1.TableStatus\x12\x11\n\tfor_floor\x18\x03 \x01(\x08\"\x1f\n\rFreezeChanged\x12\x0e\n\x06\x66rozen\x18\x01 \x01(\x08\"\x11\n\x0f\x43locksRestarted\"\x1f\n\x0c\x43lockStepped\x12\x0f\n\x07step_ms\x18\x01 \x01(\x12*\x8c\x01\n\tVoidCause\x12\x1a\n\x16VOID_CAUSE_UNSPECIFIED\x10\x00\x12\x16\n\x12VOID_CAUSE_NO_BETS\x10\x01\x12\x19\n\x15VOID_CAUSE_SUPERVISOR\x10\x02\x12\x16\n\x12VOID_CAUSE_RESTORE\x10\x03\x12\x18\n\x14VOID_CAUSE_CANCELLED\x10\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63roupier/v1/events.proto\x12\x0b\x63roupier.v1\x1a\x17\x63roupier/v1/cards.proto\x1a\x1c\x63roupier/v1/grand_prix.proto\x1a\x18\x63roupier/v1/holdem.proto\x1a\x19\x63roupier/v1/jackpot.proto\x1a\x19\x63roupier/v1/journal.proto\x1a\x19\x63roupier/v1/refusal.proto\x1a\x17\x63roupier/v1/table.proto\x1a\x1d\x63roupier/v1/table_order.proto\"\xab\x0c\n\nTableEvent\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x04\x12\x0f\n\x07time_ms\x18\x03 \x01(\x03\x12\x0c\n\x04hand\x18\x04 \x01(\x04\x12\x0f\n\x07sitting\x18\x05 \x01(\x04\x12\x10\n\x08\x64\x65\x63ision\x18\x06 \x01(\x04\x12\x30\n\x0chand_started\x18\x07 \x01(\x0b\x32\x18.croupier.v1.HandStartedH\x00\x12.\n\x0b\x62\x65ts_closed\x18\x10 \x01(\x0b\x32\x17.croupier.v1.BetsClosedH\x00\x12.\n\x0b\x63\x61rds_dealt\x18\x08 \x01(\x0b\x32\x17.croupier.v1.CardsDealtH\x00\x12.\n\x0bhands_shown\x18\x11 \x01(\x0b\x32\x17.croupier.v1.HandsShownH\x00\x12,\n\nhand_shown\x18\x13 \x01(\x0b\x32\x16.croupier.v1.HandShownH\x00\x12\x30\n\x0c\x62lind_posted\x18\t \x01(\x0b\x32\x18.croupier.v1.BlindPostedH\x00\x12\x30\n\x0cplayer_acted\x18\n \x01(\x0b\x32\x18.croupier.v1.PlayerActedH\x00\x12.\n\x0b\x62\x65ts_placed\x18\x0b \x01(\x0b\x32\x17.croupier.v1.BetsPlacedH\x00\x12/\n\x0c\x62\x65t_let_ride\x18\x0c \x01(\x0b\x32\x17.croupier.v1.BetLetRideH\x00\x12\x32\n\rbet_withdrawn\x18\r \x01(\x0b\x32\x19.croupier.v1.BetWithdrawnH\x00\x12)\n\x08showdown\x18\x0e \x01(\x0b\x32\x15.croupier.v1.ShowdownH\x00\x12.\n\x0bhand_voided\x18\x12 \x01(\x0b\x32\x17.croupier.v1.HandVoidedH\x00\x12\x32\n\rplayer_queued\x18\x14 \x01(\x0b\x32\x19.croupier.v1.PlayerQueuedH\x00\x12,\n\nplayer_sat\x18\x15 \x01(\x0b\x32\x16.croupier.v1.PlayerSatH\x00\x12&\n\x07sat_out\x18\x16 \x01(\x0b\x32\x13.croupier.v1.SatOutH\x00\x12$\n\x06sat_in\x18\x17 \x01(\x0b\x32\x12.croupier.v1.SatInH\x00\x12\x30\n\x0cround_passed\x18\x18 \x01(\x0b\x32\x18.croupier.v1.RoundPassedH\x00\x12\x36\n\x0fleave_requested\x18\x19 \x01(\x0b\x32\x1b.croupier.v1.LeaveRequestedH\x00\x12\x37\n\x10\x62uy_in_requested\x18\x1e \x01(\x0b\x32\x1b.croupier.v1.BuyInRequestedH\x00\x12\x30\n\x0c\x63hips_bought\x18\x1f \x01(\x0b\x32\x18.croupier.v1.ChipsBoughtH\x00\x12\x33\n\x0e\x62uy_in_refused\x18  \x01(\x0b\x32\x19.croupier.v1.BuyInRefusedH\x00\x12.\n\x0bplayer_left\x18! \x01(\x0b\x32\x17.croupier.v1.PlayerLeftH\x00\x12\x30\n\x0ctable_opened\x18( \x01(\x0b\x32\x18.croupier.v1.TableOpenedH\x00\x12<\n\x12settings_scheduled\x18) \x01(\x0b\x32\x1e.croupier.v1.SettingsScheduledH\x00\x12\x38\n\x10settings_changed\x18* \x01(\x0b\x32\x1c.croupier.v1.SettingsChangedH\x00\x12\x34\n\x0estatus_changed\x18+ \x01(\x0b\x32\x1a.croupier.v1.StatusChangedH\x00\x12\x34\n\x0e\x66reeze_changed\x18, \x01(\x0b\x32\x1a.croupier.v1.FreezeChangedH\x00\x12\x38\n\x10\x63locks_restarted\x18- \x01(\x0b\x32\x1c.croupier.v1.ClocksRestartedH\x00\x12\x32\n\rclock_stepped\x18. \x01(\x0b\x32\x19.croupier.v1.ClockSteppedH\x00\x42\x06\n\x04\x66\x61\x63t\"\xda\x02\n\x0cTablePrivate\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x13\n\x0bterminal_id\x18\x02 \x01(\t\x12\x0e\n\x06\x64igest\x18\x03 \x01(\x0c\x12\x15\n\rsealed_secret\x18\x04 \x01(\x0c\x12\x11\n\ttimed_out\x18\x05 \x01(\x08\x12\x10\n\x08staff_id\x18\x06 \x01(\t\x12\x13\n\x0b\x61pprover_id\x18\x07 \x01(\t\x12\x0e\n\x06reason\x18\x08 \x01(\t\x12$\n\x05\x63\x61use\x18\t \x01(\x0b\x32\x15.croupier.v1.Citation\x12%\n\x07refusal\x18\n \x01(\x0b\x32\x14.croupier.v1.Refusal\x12\x18\n\x10\x63ontrol_position\x18\x0b \x01(\x04\x12\x0e\n\x06ticket\x18\x0c \x01(\x04\x12\x12\n\nfixed_seat\x18\r \x01(\x08\x12&\n\x05order\x18\x0e \x01(\x0b\x32\x17.croupier.v1.TableOrder\"\x80\x02\n\x0bHandStarted\x12,\n\x08settings\x18\x01 \x01(\x0b\x32\x1a.croupier.v1.TableSettings\x12\x15\n\rrules_version\x18\x02 \x01(\r\x12\x17\n\x0fshuffle_version\x18\x03 \x01(\r\x12\x12\n\ncommitment\x18\x04 \x01(\x0c\x12\x18\n\x10\x63ontrol_position\x18\x05 \x01(\x04\x12\x31\n\ngrand_prix\x18\x06 \x01(\x0b\x32\x1b.croupier.v1.GrandPrixStartH\x00\x12*\n\x06holdem\x18\x07 \x01(\x0b\x32\x18.croupier.v1.HoldemStartH\x00\x42\x06\n\x04game\"p\n\nCardsDealt\x12\x10\n\x08sittings\x18\x01 \x03(\x04\x12\x12\n\ncards_each\x18\x02 \x01(\r\x12\x13\n\x0b\x62oard_cards\x18\x03 \x01(\x0c\x12\x14\n\x0c\x64\x65\x61ler_cards\x18\x04 \x01(\r\x12\x11\n\tset_aside\x18\x05 \x01(\r\"(\n\tHandShown\x12\x0c\n\x04hand\x18\x01 \x01(\x04\x12\r\n\x05\x63\x61rds\x18\x02 \x01(\x0c\"\xa2\x03\n\x08Showdown\x12-\n\x07results\x18\x01 \x03(\x0b\x32\x1c.croupier.v1.Showdown.Result\x12\r\n\x05\x62oard\x18\x02 \x01(\x0c\x12\x13\n\x0bhouse_cents\x18\x03 \x01(\x03\x12\x0e\n\x06secret\x18\x04 \x01(\x0c\x12\x11\n\ttimed_out\x18\x05 \x03(\x04\x12*\n\x07jackpot\x18\x1e \x01(\x0b\x32\x19.croupier.v1.JackpotClaim\x12\x32\n\ngrand_prix\x18\x06 \x01(\x0b\x32\x1c.croupier.v1.GrandPrixResultH\x00\x12+\n\x06holdem\x18\x07 \x01(\x0b\x32\x19.croupier.v1.HoldemResultH\x00\x1a\x8a\x01\n\x06Result\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x11\n\tnet_cents\x18\x02 \x01(\x03\x12\x12\n\nheld_cents\x18\x03 \x01(\x03\x12\r\n\x05\x63\x61rds\x18\x04 \x01(\x0c\x12\x0c\n\x04rank\x18\x05 \x01(\r\x12+\n\x08\x63\x61tegory\x18\x06 \x01(\x0e\x32\x19.croupier.v1.HandCategoryB\x06\n\x04game\"C\n\nHandVoided\x12%\n\x05\x63\x61use\x18\x01 \x01(\x0e\x32\x16.croupier.v1.VoidCause\x12\x0e\n\x06secret\x18\x02 \x01(\x0c\"\"\n\x0cPlayerQueued\x12\x12\n\npost_blind\x18\x01 \x01(\x08\"c\n\tPlayerSat\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x12\n\npost_blind\x18\x02 \x01(\x08\x12\x0e\n\x06\x63\x61lled\x18\x03 \x01(\x08\x12\x15\n\rbrought_cents\x18\x04 \x01(\x03\x12\r\n\x05\x65ntry\x18\x05 \x01(\x04\"\x1b\n\x06SatOut\x12\x11\n\ttimed_out\x18\x01 \x01(\x08\"\x1b\n\x05SatIn\x12\x12\n\npost_blind\x18\x01 \x01(\x08\"8\n\x0eLeaveRequested\x12\x13\n\x0b\x66inish_hand\x18\x01 \x01(\x08\x12\x11\n\tmoving_to\x18\x02 \x01(\t\"&\n\x0e\x42uyInRequested\x12\x14\n\x0c\x61mount_cents\x18\x01 \x01(\x03\"4\n\x0b\x43hipsBought\x12\x0f\n\x07request\x18\x01 \x01(\x04\x12\x14\n\x0c\x61mount_cents\x18\x02 \x01(\x03\"\x1f\n\x0c\x42uyInRefused\x12\x0f\n\x07request\x18\x01 \x01(\x04\"7\n\nPlayerLeft\x12\x16\n\x0e\x63\x61sh_out_cents\x18\x01 \x01(\x03\x12\x11\n\tmoving_to\x18\x02 \x01(\t\";\n\x0bTableOpened\x12,\n\x08settings\x18\x01 \x01(\x0b\x32\x1a.croupier.v1.TableSettings\"A\n\x11SettingsScheduled\x12,\n\x08settings\x18\x01 \x01(\x0b\x32\x1a.croupier.v1.TableSettings\"?\n\x0fSettingsChanged\x12,\n\x08settings\x18\x01 \x01(\x0b\x32\x1a.croupier.v1.TableSettings\"u\n\rStatusChanged\x12(\n\x06status\x18\x01 \x01(\x0e\x32\x18.croupier.v1.TableStatus\x12\'\n\x05order\x18\x02 \x01(\x0e\x32\x18.croupier.v1.TableStatus\x12\x11\n\tfor_floor\x18\x03 \x01(\x08\"\x1f\n\rFreezeChanged\x12\x0e\n\x06\x66rozen\x18\x01 \x01(\x08\"\x11\n\x0f\x43locksRestarted\"\x1f\n\x0c\x43lockStepped\x12\x0f\n\x07step_ms\x18\x01 \x01(\x12*\x8c\x01\n\tVoidCause\x12\x1a\n\x16VOID_CAUSE_UNSPECIFIED\x10\x00\x12\x16\n\x12VOID_CAUSE_NO_BETS\x10\x01\x12\x19\n\x15VOID_CAUSE_SUPERVISOR\x10\x02\x12\x16\n\x12VOID_CAUSE_RESTORE\x10\x03\x12\x18\n\x14VOID_CAUSE_CANCELLED\x10\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'croupier.v1.events_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_VOIDCAUSE']._serialized_start=3859
-  _globals['_VOIDCAUSE']._serialized_end=3999
-  _globals['_TABLEEVENT']._serialized_start=233
-  _globals['_TABLEEVENT']._serialized_end=1812
-  _globals['_TABLEPRIVATE']._serialized_start=1815
-  _globals['_TABLEPRIVATE']._serialized_end=2161
-  _globals['_HANDSTARTED']._serialized_start=2164
-  _globals['_HANDSTARTED']._serialized_end=2420
-  _globals['_CARDSDEALT']._serialized_start=2422
-  _globals['_CARDSDEALT']._serialized_end=2534
-  _globals['_HANDSHOWN']._serialized_start=2536
-  _globals['_HANDSHOWN']._serialized_end=2576
-  _globals['_SHOWDOWN']._serialized_start=2579
-  _globals['_SHOWDOWN']._serialized_end=2953
-  _globals['_SHOWDOWN_RESULT']._serialized_start=2807
-  _globals['_SHOWDOWN_RESULT']._serialized_end=2945
-  _globals['_HANDVOIDED']._serialized_start=2955
-  _globals['_HANDVOIDED']._serialized_end=3022
-  _globals['_PLAYERQUEUED']._serialized_start=3024
-  _globals['_PLAYERQUEUED']._serialized_end=3058
-  _globals['_PLAYERSAT']._serialized_start=3060
-  _globals['_PLAYERSAT']._serialized_end=3159
-  _globals['_SATOUT']._serialized_start=3161
-  _globals['_SATOUT']._serialized_end=3188
-  _globals['_SATIN']._serialized_start=3190
-  _globals['_SATIN']._serialized_end=3217
-  _globals['_LEAVEREQUESTED']._serialized_start=3219
-  _globals['_LEAVEREQUESTED']._serialized_end=3275
-  _globals['_BUYINREQUESTED']._serialized_start=3277
-  _globals['_BUYINREQUESTED']._serialized_end=3315
-  _globals['_CHIPSBOUGHT']._serialized_start=3317
-  _globals['_CHIPSBOUGHT']._serialized_end=3369
-  _globals['_BUYINREFUSED']._serialized_start=3371
-  _globals['_BUYINREFUSED']._serialized_end=3402
-  _globals['_PLAYERLEFT']._serialized_start=3404
-  _globals['_PLAYERLEFT']._serialized_end=3459
-  _globals['_TABLEOPENED']._serialized_start=3461
-  _globals['_TABLEOPENED']._serialized_end=3520
-  _globals['_SETTINGSSCHEDULED']._serialized_start=3522
-  _globals['_SETTINGSSCHEDULED']._serialized_end=3587
-  _globals['_SETTINGSCHANGED']._serialized_start=3589
-  _globals['_SETTINGSCHANGED']._serialized_end=3652
-  _globals['_STATUSCHANGED']._serialized_start=3654
-  _globals['_STATUSCHANGED']._serialized_end=3771
-  _globals['_FREEZECHANGED']._serialized_start=3773
-  _globals['_FREEZECHANGED']._serialized_end=3804
-  _globals['_CLOCKSRESTARTED']._serialized_start=3806
-  _globals['_CLOCKSRESTARTED']._serialized_end=3823
-  _globals['_CLOCKSTEPPED']._serialized_start=3825
-  _globals['_CLOCKSTEPPED']._serialized_end=3856
+  _globals['_VOIDCAUSE']._serialized_start=3930
+  _globals['_VOIDCAUSE']._serialized_end=4070
+  _globals['_TABLEEVENT']._serialized_start=260
+  _globals['_TABLEEVENT']._serialized_end=1839
+  _globals['_TABLEPRIVATE']._serialized_start=1842
+  _globals['_TABLEPRIVATE']._serialized_end=2188
+  _globals['_HANDSTARTED']._serialized_start=2191
+  _globals['_HANDSTARTED']._serialized_end=2447
+  _globals['_CARDSDEALT']._serialized_start=2449
+  _globals['_CARDSDEALT']._serialized_end=2561
+  _globals['_HANDSHOWN']._serialized_start=2563
+  _globals['_HANDSHOWN']._serialized_end=2603
+  _globals['_SHOWDOWN']._serialized_start=2606
+  _globals['_SHOWDOWN']._serialized_end=3024
+  _globals['_SHOWDOWN_RESULT']._serialized_start=2878
+  _globals['_SHOWDOWN_RESULT']._serialized_end=3016
+  _globals['_HANDVOIDED']._serialized_start=3026
+  _globals['_HANDVOIDED']._serialized_end=3093
+  _globals['_PLAYERQUEUED']._serialized_start=3095
+  _globals['_PLAYERQUEUED']._serialized_end=3129
+  _globals['_PLAYERSAT']._serialized_start=3131
+  _globals['_PLAYERSAT']._serialized_end=3230
+  _globals['_SATOUT']._serialized_start=3232
+  _globals['_SATOUT']._serialized_end=3259
+  _globals['_SATIN']._serialized_start=3261
+  _globals['_SATIN']._serialized_end=3288
+  _globals['_LEAVEREQUESTED']._serialized_start=3290
+  _globals['_LEAVEREQUESTED']._serialized_end=3346
+  _globals['_BUYINREQUESTED']._serialized_start=3348
+  _globals['_BUYINREQUESTED']._serialized_end=3386
+  _globals['_CHIPSBOUGHT']._serialized_start=3388
+  _globals['_CHIPSBOUGHT']._serialized_end=3440
+  _globals['_BUYINREFUSED']._serialized_start=3442
+  _globals['_BUYINREFUSED']._serialized_end=3473
+  _globals['_PLAYERLEFT']._serialized_start=3475
+  _globals['_PLAYERLEFT']._serialized_end=3530
+  _globals['_TABLEOPENED']._serialized_start=3532
+  _globals['_TABLEOPENED']._serialized_end=3591
+  _globals['_SETTINGSSCHEDULED']._serialized_start=3593
+  _globals['_SETTINGSSCHEDULED']._serialized_end=3658
+  _globals['_SETTINGSCHANGED']._serialized_start=3660
+  _globals['_SETTINGSCHANGED']._serialized_end=3723
+  _globals['_STATUSCHANGED']._serialized_start=3725
+  _globals['_STATUSCHANGED']._serialized_end=3842
+  _globals['_FREEZECHANGED']._serialized_start=3844
+  _globals['_FREEZECHANGED']._serialized_end=3875
+  _globals['_CLOCKSRESTARTED']._serialized_start=3877
+  _globals['_CLOCKSRESTARTED']._serialized_end=3894
+  _globals['_CLOCKSTEPPED']._serialized_start=3896
+  _globals['_CLOCKSTEPPED']._serialized_end=3927
 # @@protoc_insertion_point(module_scope)

@@ -7,6 +7,7 @@ from collections import abc as _abc
 from croupier.v1 import cards_pb2 as _cards_pb2
 from croupier.v1 import grand_prix_pb2 as _grand_prix_pb2
 from croupier.v1 import holdem_pb2 as _holdem_pb2
+from croupier.v1 import jackpot_pb2 as _jackpot_pb2
 from croupier.v1 import journal_pb2 as _journal_pb2
 from croupier.v1 import refusal_pb2 as _refusal_pb2
 from croupier.v1 import table_order_pb2 as _table_order_pb2
@@ -418,7 +419,9 @@ Global___HandShown: _TypeAlias = HandShown  # noqa: Y015
 
 @_typing.final
 class Showdown(_message.Message):
-    """Ends a played hand, contested or not. Nets, held wins and the house's part add up to zero."""
+    """Ends a played hand, contested or not. Nets, held wins, the house's part and a jackpot's drop add up
+    to zero.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -462,6 +465,7 @@ class Showdown(_message.Message):
     HOUSE_CENTS_FIELD_NUMBER: _builtins.int
     SECRET_FIELD_NUMBER: _builtins.int
     TIMED_OUT_FIELD_NUMBER: _builtins.int
+    JACKPOT_FIELD_NUMBER: _builtins.int
     GRAND_PRIX_FIELD_NUMBER: _builtins.int
     HOLDEM_FIELD_NUMBER: _builtins.int
     board: _builtins.bytes
@@ -478,6 +482,10 @@ class Showdown(_message.Message):
         """Grand Prix: those for whom the table chose."""
 
     @_builtins.property
+    def jackpot(self) -> _jackpot_pb2.JackpotClaim:
+        """Set if the hand feeds a jackpot or wins from one."""
+
+    @_builtins.property
     def grand_prix(self) -> _grand_prix_pb2.GrandPrixResult: ...
     @_builtins.property
     def holdem(self) -> _holdem_pb2.HoldemResult: ...
@@ -489,12 +497,13 @@ class Showdown(_message.Message):
         house_cents: _builtins.int = ...,
         secret: _builtins.bytes = ...,
         timed_out: _abc.Iterable[_builtins.int] | None = ...,
+        jackpot: _jackpot_pb2.JackpotClaim | None = ...,
         grand_prix: _grand_prix_pb2.GrandPrixResult | None = ...,
         holdem: _holdem_pb2.HoldemResult | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["game", b"game", "grand_prix", b"grand_prix", "holdem", b"holdem"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["game", b"game", "grand_prix", b"grand_prix", "holdem", b"holdem", "jackpot", b"jackpot"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["board", b"board", "game", b"game", "grand_prix", b"grand_prix", "holdem", b"holdem", "house_cents", b"house_cents", "results", b"results", "secret", b"secret", "timed_out", b"timed_out"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["board", b"board", "game", b"game", "grand_prix", b"grand_prix", "holdem", b"holdem", "house_cents", b"house_cents", "jackpot", b"jackpot", "results", b"results", "secret", b"secret", "timed_out", b"timed_out"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["grand_prix", "holdem"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015

@@ -22,43 +22,44 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from croupier.v1 import jackpot_pb2 as croupier_dot_v1_dot_jackpot__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x63roupier/v1/grand_prix.proto\x12\x0b\x63roupier.v1\"\x89\x02\n\x11GrandPrixSettings\x12\x15\n\rmin_bet_cents\x18\x01 \x01(\x03\x12\x15\n\rmax_bet_cents\x18\x02 \x01(\x03\x12\x0c\n\x04pays\x18\x03 \x03(\r\x12\x33\n\x0f\x66ive_card_bonus\x18\x04 \x01(\x0b\x32\x1a.croupier.v1.FiveCardBonus\x12\x35\n\x10three_card_bonus\x18\x05 \x01(\x0b\x32\x1b.croupier.v1.ThreeCardBonus\x12*\n\npayout_cap\x18\x06 \x01(\x0b\x32\x16.croupier.v1.PayoutCap\x12 \n\x18\x61pproval_threshold_cents\x18\x07 \x01(\x03\"R\n\rFiveCardBonus\x12\x13\n\x0bstake_cents\x18\x01 \x01(\x03\x12\x14\n\x0cprizes_cents\x18\x02 \x03(\x03\x12\x16\n\x0estake_returned\x18\x03 \x01(\x08\"L\n\x0eThreeCardBonus\x12\x15\n\rmin_bet_cents\x18\x01 \x01(\x03\x12\x15\n\rmax_bet_cents\x18\x02 \x01(\x03\x12\x0c\n\x04pays\x18\x03 \x03(\r\"1\n\tPayoutCap\x12\x14\n\x0c\x61mount_cents\x18\x01 \x01(\x03\x12\x0e\n\x06shared\x18\x02 \x01(\x08\"\x83\x01\n\x0eGrandPrixStart\x12\x33\n\x07players\x18\x01 \x03(\x0b\x32\".croupier.v1.GrandPrixStart.Player\x1a<\n\x06Player\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x0c\n\x04seat\x18\x02 \x01(\r\x12\x13\n\x0bstack_cents\x18\x03 \x01(\x03\"o\n\nBetsPlaced\x12\x11\n\tbet_cents\x18\x01 \x01(\x03\x12\x0f\n\x07\x65ntropy\x18\x02 \x01(\x0c\x12\x1d\n\x15\x66ive_card_bonus_cents\x18\x03 \x01(\x03\x12\x1e\n\x16three_card_bonus_cents\x18\x04 \x01(\x03\"\r\n\x0bRoundPassed\"\x0c\n\nBetsClosed\"\x19\n\nBetLetRide\x12\x0b\n\x03\x62\x65t\x18\x01 \x01(\r\"1\n\x0c\x42\x65tWithdrawn\x12\x0b\n\x03\x62\x65t\x18\x01 \x01(\r\x12\x14\n\x0c\x61mount_cents\x18\x02 \x01(\x03\"\xc2\x02\n\x0fGrandPrixResult\x12\x34\n\x07players\x18\x01 \x03(\x0b\x32#.croupier.v1.GrandPrixResult.Player\x1a\xf8\x01\n\x06Player\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x11\n\tbet_cents\x18\x02 \x01(\x03\x12\x14\n\x0c\x62\x65ts_in_play\x18\x03 \x01(\r\x12\x1d\n\x15\x66ive_card_bonus_cents\x18\x04 \x01(\x03\x12\x1e\n\x16three_card_bonus_cents\x18\x05 \x01(\x03\x12\x16\n\x0e\x62\x65ts_net_cents\x18\x06 \x01(\x03\x12!\n\x19\x66ive_card_bonus_net_cents\x18\x07 \x01(\x03\x12\"\n\x1athree_card_bonus_net_cents\x18\x08 \x01(\x03\x12\x16\n\x0eover_cap_cents\x18\t \x01(\x03\"\xf3\x01\n\rGrandPrixView\x12\x32\n\x07players\x18\x01 \x03(\x0b\x32!.croupier.v1.GrandPrixView.Player\x12\x13\n\x0b\x62\x65ts_closed\x18\x02 \x01(\x08\x12\x18\n\x10\x64\x65\x61ler_face_down\x18\x03 \x01(\r\x12\x11\n\tset_aside\x18\x04 \x01(\x08\x1al\n\x06Player\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x12\n\nbets_cents\x18\x02 \x03(\x03\x12\x1d\n\x15\x66ive_card_bonus_cents\x18\x03 \x01(\x03\x12\x1e\n\x16three_card_bonus_cents\x18\x04 \x01(\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x63roupier/v1/grand_prix.proto\x12\x0b\x63roupier.v1\x1a\x19\x63roupier/v1/jackpot.proto\"\xbb\x02\n\x11GrandPrixSettings\x12\x15\n\rmin_bet_cents\x18\x01 \x01(\x03\x12\x15\n\rmax_bet_cents\x18\x02 \x01(\x03\x12\x0c\n\x04pays\x18\x03 \x03(\r\x12\x33\n\x0f\x66ive_card_bonus\x18\x04 \x01(\x0b\x32\x1a.croupier.v1.FiveCardBonus\x12\x35\n\x10three_card_bonus\x18\x05 \x01(\x0b\x32\x1b.croupier.v1.ThreeCardBonus\x12*\n\npayout_cap\x18\x06 \x01(\x0b\x32\x16.croupier.v1.PayoutCap\x12 \n\x18\x61pproval_threshold_cents\x18\x07 \x01(\x03\x12\x30\n\x0bprogressive\x18\x14 \x01(\x0b\x32\x1b.croupier.v1.ProgressiveBet\"R\n\rFiveCardBonus\x12\x13\n\x0bstake_cents\x18\x01 \x01(\x03\x12\x14\n\x0cprizes_cents\x18\x02 \x03(\x03\x12\x16\n\x0estake_returned\x18\x03 \x01(\x08\"L\n\x0eThreeCardBonus\x12\x15\n\rmin_bet_cents\x18\x01 \x01(\x03\x12\x15\n\rmax_bet_cents\x18\x02 \x01(\x03\x12\x0c\n\x04pays\x18\x03 \x03(\r\"1\n\tPayoutCap\x12\x14\n\x0c\x61mount_cents\x18\x01 \x01(\x03\x12\x0e\n\x06shared\x18\x02 \x01(\x08\"\x83\x01\n\x0eGrandPrixStart\x12\x33\n\x07players\x18\x01 \x03(\x0b\x32\".croupier.v1.GrandPrixStart.Player\x1a<\n\x06Player\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x0c\n\x04seat\x18\x02 \x01(\r\x12\x13\n\x0bstack_cents\x18\x03 \x01(\x03\"\x8a\x01\n\nBetsPlaced\x12\x11\n\tbet_cents\x18\x01 \x01(\x03\x12\x0f\n\x07\x65ntropy\x18\x02 \x01(\x0c\x12\x1d\n\x15\x66ive_card_bonus_cents\x18\x03 \x01(\x03\x12\x1e\n\x16three_card_bonus_cents\x18\x04 \x01(\x03\x12\x19\n\x11progressive_cents\x18\x14 \x01(\x03\"\r\n\x0bRoundPassed\"\x0c\n\nBetsClosed\"\x19\n\nBetLetRide\x12\x0b\n\x03\x62\x65t\x18\x01 \x01(\r\"1\n\x0c\x42\x65tWithdrawn\x12\x0b\n\x03\x62\x65t\x18\x01 \x01(\r\x12\x14\n\x0c\x61mount_cents\x18\x02 \x01(\x03\"\x90\x03\n\x0fGrandPrixResult\x12\x34\n\x07players\x18\x01 \x03(\x0b\x32#.croupier.v1.GrandPrixResult.Player\x1a\xc6\x02\n\x06Player\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x11\n\tbet_cents\x18\x02 \x01(\x03\x12\x14\n\x0c\x62\x65ts_in_play\x18\x03 \x01(\r\x12\x1d\n\x15\x66ive_card_bonus_cents\x18\x04 \x01(\x03\x12\x1e\n\x16three_card_bonus_cents\x18\x05 \x01(\x03\x12\x16\n\x0e\x62\x65ts_net_cents\x18\x06 \x01(\x03\x12!\n\x19\x66ive_card_bonus_net_cents\x18\x07 \x01(\x03\x12\"\n\x1athree_card_bonus_net_cents\x18\x08 \x01(\x03\x12\x16\n\x0eover_cap_cents\x18\t \x01(\x03\x12\x19\n\x11progressive_cents\x18\x14 \x01(\x03\x12\x1d\n\x15progressive_net_cents\x18\x15 \x01(\x03\x12\x12\n\nenvy_cents\x18\x16 \x01(\x03\"\x8f\x02\n\rGrandPrixView\x12\x32\n\x07players\x18\x01 \x03(\x0b\x32!.croupier.v1.GrandPrixView.Player\x12\x13\n\x0b\x62\x65ts_closed\x18\x02 \x01(\x08\x12\x18\n\x10\x64\x65\x61ler_face_down\x18\x03 \x01(\r\x12\x11\n\tset_aside\x18\x04 \x01(\x08\x1a\x87\x01\n\x06Player\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x12\n\nbets_cents\x18\x02 \x03(\x03\x12\x1d\n\x15\x66ive_card_bonus_cents\x18\x03 \x01(\x03\x12\x1e\n\x16three_card_bonus_cents\x18\x04 \x01(\x03\x12\x19\n\x11progressive_cents\x18\x14 \x01(\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'croupier.v1.grand_prix_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_GRANDPRIXSETTINGS']._serialized_start=46
-  _globals['_GRANDPRIXSETTINGS']._serialized_end=311
-  _globals['_FIVECARDBONUS']._serialized_start=313
-  _globals['_FIVECARDBONUS']._serialized_end=395
-  _globals['_THREECARDBONUS']._serialized_start=397
-  _globals['_THREECARDBONUS']._serialized_end=473
-  _globals['_PAYOUTCAP']._serialized_start=475
-  _globals['_PAYOUTCAP']._serialized_end=524
-  _globals['_GRANDPRIXSTART']._serialized_start=527
-  _globals['_GRANDPRIXSTART']._serialized_end=658
-  _globals['_GRANDPRIXSTART_PLAYER']._serialized_start=598
-  _globals['_GRANDPRIXSTART_PLAYER']._serialized_end=658
-  _globals['_BETSPLACED']._serialized_start=660
-  _globals['_BETSPLACED']._serialized_end=771
-  _globals['_ROUNDPASSED']._serialized_start=773
-  _globals['_ROUNDPASSED']._serialized_end=786
-  _globals['_BETSCLOSED']._serialized_start=788
-  _globals['_BETSCLOSED']._serialized_end=800
-  _globals['_BETLETRIDE']._serialized_start=802
-  _globals['_BETLETRIDE']._serialized_end=827
-  _globals['_BETWITHDRAWN']._serialized_start=829
-  _globals['_BETWITHDRAWN']._serialized_end=878
-  _globals['_GRANDPRIXRESULT']._serialized_start=881
-  _globals['_GRANDPRIXRESULT']._serialized_end=1203
-  _globals['_GRANDPRIXRESULT_PLAYER']._serialized_start=955
-  _globals['_GRANDPRIXRESULT_PLAYER']._serialized_end=1203
-  _globals['_GRANDPRIXVIEW']._serialized_start=1206
-  _globals['_GRANDPRIXVIEW']._serialized_end=1449
-  _globals['_GRANDPRIXVIEW_PLAYER']._serialized_start=1341
-  _globals['_GRANDPRIXVIEW_PLAYER']._serialized_end=1449
+  _globals['_GRANDPRIXSETTINGS']._serialized_start=73
+  _globals['_GRANDPRIXSETTINGS']._serialized_end=388
+  _globals['_FIVECARDBONUS']._serialized_start=390
+  _globals['_FIVECARDBONUS']._serialized_end=472
+  _globals['_THREECARDBONUS']._serialized_start=474
+  _globals['_THREECARDBONUS']._serialized_end=550
+  _globals['_PAYOUTCAP']._serialized_start=552
+  _globals['_PAYOUTCAP']._serialized_end=601
+  _globals['_GRANDPRIXSTART']._serialized_start=604
+  _globals['_GRANDPRIXSTART']._serialized_end=735
+  _globals['_GRANDPRIXSTART_PLAYER']._serialized_start=675
+  _globals['_GRANDPRIXSTART_PLAYER']._serialized_end=735
+  _globals['_BETSPLACED']._serialized_start=738
+  _globals['_BETSPLACED']._serialized_end=876
+  _globals['_ROUNDPASSED']._serialized_start=878
+  _globals['_ROUNDPASSED']._serialized_end=891
+  _globals['_BETSCLOSED']._serialized_start=893
+  _globals['_BETSCLOSED']._serialized_end=905
+  _globals['_BETLETRIDE']._serialized_start=907
+  _globals['_BETLETRIDE']._serialized_end=932
+  _globals['_BETWITHDRAWN']._serialized_start=934
+  _globals['_BETWITHDRAWN']._serialized_end=983
+  _globals['_GRANDPRIXRESULT']._serialized_start=986
+  _globals['_GRANDPRIXRESULT']._serialized_end=1386
+  _globals['_GRANDPRIXRESULT_PLAYER']._serialized_start=1060
+  _globals['_GRANDPRIXRESULT_PLAYER']._serialized_end=1386
+  _globals['_GRANDPRIXVIEW']._serialized_start=1389
+  _globals['_GRANDPRIXVIEW']._serialized_end=1660
+  _globals['_GRANDPRIXVIEW_PLAYER']._serialized_start=1525
+  _globals['_GRANDPRIXVIEW_PLAYER']._serialized_end=1660
 # @@protoc_insertion_point(module_scope)

@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 from collections import abc as _abc
+from croupier.v1 import jackpot_pb2 as _jackpot_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
@@ -29,6 +30,7 @@ class GrandPrixSettings(_message.Message):
     THREE_CARD_BONUS_FIELD_NUMBER: _builtins.int
     PAYOUT_CAP_FIELD_NUMBER: _builtins.int
     APPROVAL_THRESHOLD_CENTS_FIELD_NUMBER: _builtins.int
+    PROGRESSIVE_FIELD_NUMBER: _builtins.int
     min_bet_cents: _builtins.int
     """The limits of each of the three bets."""
     max_bet_cents: _builtins.int
@@ -48,6 +50,10 @@ class GrandPrixSettings(_message.Message):
     def three_card_bonus(self) -> Global___ThreeCardBonus: ...
     @_builtins.property
     def payout_cap(self) -> Global___PayoutCap: ...
+    @_builtins.property
+    def progressive(self) -> _jackpot_pb2.ProgressiveBet:
+        """The dealer copies it from the table's jackpot. The bet is offered while it is set."""
+
     def __init__(
         self,
         *,
@@ -58,10 +64,11 @@ class GrandPrixSettings(_message.Message):
         three_card_bonus: Global___ThreeCardBonus | None = ...,
         payout_cap: Global___PayoutCap | None = ...,
         approval_threshold_cents: _builtins.int = ...,
+        progressive: _jackpot_pb2.ProgressiveBet | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["five_card_bonus", b"five_card_bonus", "payout_cap", b"payout_cap", "three_card_bonus", b"three_card_bonus"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["five_card_bonus", b"five_card_bonus", "payout_cap", b"payout_cap", "progressive", b"progressive", "three_card_bonus", b"three_card_bonus"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["approval_threshold_cents", b"approval_threshold_cents", "five_card_bonus", b"five_card_bonus", "max_bet_cents", b"max_bet_cents", "min_bet_cents", b"min_bet_cents", "payout_cap", b"payout_cap", "pays", b"pays", "three_card_bonus", b"three_card_bonus"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approval_threshold_cents", b"approval_threshold_cents", "five_card_bonus", b"five_card_bonus", "max_bet_cents", b"max_bet_cents", "min_bet_cents", b"min_bet_cents", "payout_cap", b"payout_cap", "pays", b"pays", "progressive", b"progressive", "three_card_bonus", b"three_card_bonus"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -208,12 +215,14 @@ class BetsPlaced(_message.Message):
     ENTROPY_FIELD_NUMBER: _builtins.int
     FIVE_CARD_BONUS_CENTS_FIELD_NUMBER: _builtins.int
     THREE_CARD_BONUS_CENTS_FIELD_NUMBER: _builtins.int
+    PROGRESSIVE_CENTS_FIELD_NUMBER: _builtins.int
     bet_cents: _builtins.int
     """Each of the three bets."""
     entropy: _builtins.bytes
     """The player's part in the shuffle."""
     five_card_bonus_cents: _builtins.int
     three_card_bonus_cents: _builtins.int
+    progressive_cents: _builtins.int
     def __init__(
         self,
         *,
@@ -221,10 +230,11 @@ class BetsPlaced(_message.Message):
         entropy: _builtins.bytes = ...,
         five_card_bonus_cents: _builtins.int = ...,
         three_card_bonus_cents: _builtins.int = ...,
+        progressive_cents: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bet_cents", b"bet_cents", "entropy", b"entropy", "five_card_bonus_cents", b"five_card_bonus_cents", "three_card_bonus_cents", b"three_card_bonus_cents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bet_cents", b"bet_cents", "entropy", b"entropy", "five_card_bonus_cents", b"five_card_bonus_cents", "progressive_cents", b"progressive_cents", "three_card_bonus_cents", b"three_card_bonus_cents"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -313,7 +323,7 @@ class GrandPrixResult(_message.Message):
 
     @_typing.final
     class Player(_message.Message):
-        """The three nets add up to the net and the held part of the player's result in the showdown."""
+        """The four nets add up to the net and the held part of the player's result in the showdown."""
 
         DESCRIPTOR: _descriptor.Descriptor
 
@@ -326,6 +336,9 @@ class GrandPrixResult(_message.Message):
         FIVE_CARD_BONUS_NET_CENTS_FIELD_NUMBER: _builtins.int
         THREE_CARD_BONUS_NET_CENTS_FIELD_NUMBER: _builtins.int
         OVER_CAP_CENTS_FIELD_NUMBER: _builtins.int
+        PROGRESSIVE_CENTS_FIELD_NUMBER: _builtins.int
+        PROGRESSIVE_NET_CENTS_FIELD_NUMBER: _builtins.int
+        ENVY_CENTS_FIELD_NUMBER: _builtins.int
         sitting: _builtins.int
         bet_cents: _builtins.int
         """What was staked: each of the three bets, how many of them stayed, and the side bets."""
@@ -338,6 +351,12 @@ class GrandPrixResult(_message.Message):
         three_card_bonus_net_cents: _builtins.int
         over_cap_cents: _builtins.int
         """What the bets would have won besides, but for the payout cap."""
+        progressive_cents: _builtins.int
+        """The progressive bet. Its net is any fixed prize and envy, less the stake. A prize from the
+        meter is not in it.
+        """
+        progressive_net_cents: _builtins.int
+        envy_cents: _builtins.int
         def __init__(
             self,
             *,
@@ -350,10 +369,13 @@ class GrandPrixResult(_message.Message):
             five_card_bonus_net_cents: _builtins.int = ...,
             three_card_bonus_net_cents: _builtins.int = ...,
             over_cap_cents: _builtins.int = ...,
+            progressive_cents: _builtins.int = ...,
+            progressive_net_cents: _builtins.int = ...,
+            envy_cents: _builtins.int = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["bet_cents", b"bet_cents", "bets_in_play", b"bets_in_play", "bets_net_cents", b"bets_net_cents", "five_card_bonus_cents", b"five_card_bonus_cents", "five_card_bonus_net_cents", b"five_card_bonus_net_cents", "over_cap_cents", b"over_cap_cents", "sitting", b"sitting", "three_card_bonus_cents", b"three_card_bonus_cents", "three_card_bonus_net_cents", b"three_card_bonus_net_cents"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["bet_cents", b"bet_cents", "bets_in_play", b"bets_in_play", "bets_net_cents", b"bets_net_cents", "envy_cents", b"envy_cents", "five_card_bonus_cents", b"five_card_bonus_cents", "five_card_bonus_net_cents", b"five_card_bonus_net_cents", "over_cap_cents", b"over_cap_cents", "progressive_cents", b"progressive_cents", "progressive_net_cents", b"progressive_net_cents", "sitting", b"sitting", "three_card_bonus_cents", b"three_card_bonus_cents", "three_card_bonus_net_cents", b"three_card_bonus_net_cents"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -387,9 +409,11 @@ class GrandPrixView(_message.Message):
         BETS_CENTS_FIELD_NUMBER: _builtins.int
         FIVE_CARD_BONUS_CENTS_FIELD_NUMBER: _builtins.int
         THREE_CARD_BONUS_CENTS_FIELD_NUMBER: _builtins.int
+        PROGRESSIVE_CENTS_FIELD_NUMBER: _builtins.int
         sitting: _builtins.int
         five_card_bonus_cents: _builtins.int
         three_card_bonus_cents: _builtins.int
+        progressive_cents: _builtins.int
         @_builtins.property
         def bets_cents(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
             """The three circles. A withdrawn bet is 0."""
@@ -401,10 +425,11 @@ class GrandPrixView(_message.Message):
             bets_cents: _abc.Iterable[_builtins.int] | None = ...,
             five_card_bonus_cents: _builtins.int = ...,
             three_card_bonus_cents: _builtins.int = ...,
+            progressive_cents: _builtins.int = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["bets_cents", b"bets_cents", "five_card_bonus_cents", b"five_card_bonus_cents", "sitting", b"sitting", "three_card_bonus_cents", b"three_card_bonus_cents"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["bets_cents", b"bets_cents", "five_card_bonus_cents", b"five_card_bonus_cents", "progressive_cents", b"progressive_cents", "sitting", b"sitting", "three_card_bonus_cents", b"three_card_bonus_cents"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 

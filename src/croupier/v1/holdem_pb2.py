@@ -23,43 +23,44 @@ _sym_db = _symbol_database.Default()
 
 
 from croupier.v1 import action_pb2 as croupier_dot_v1_dot_action__pb2
+from croupier.v1 import jackpot_pb2 as croupier_dot_v1_dot_jackpot__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63roupier/v1/holdem.proto\x12\x0b\x63roupier.v1\x1a\x18\x63roupier/v1/action.proto\"\x91\x02\n\x0eHoldemSettings\x12(\n\x05limit\x18\x01 \x01(\x0e\x32\x19.croupier.v1.BettingLimit\x12\x19\n\x11small_blind_cents\x18\x02 \x01(\x03\x12\x17\n\x0f\x62ig_blind_cents\x18\x03 \x01(\x03\x12\x12\n\nante_cents\x18\x04 \x01(\x03\x12\x16\n\x0estraddle_cents\x18\x05 \x01(\x03\x12\x19\n\x11rake_basis_points\x18\x06 \x01(\r\x12\x16\n\x0erake_cap_cents\x18\x07 \x01(\x03\x12\x12\n\nmax_raises\x18\x08 \x01(\r\x12\x16\n\x0e\x65veryone_shows\x18\t \x01(\x08\x12\x16\n\x0e\x62ig_blind_ante\x18\n \x01(\x08\"\x8d\x03\n\x0bHoldemStart\x12\x30\n\x07players\x18\x01 \x03(\x0b\x32\x1f.croupier.v1.HoldemStart.Player\x12\x13\n\x0b\x62utton_seat\x18\x02 \x01(\r\x12\x18\n\x10small_blind_seat\x18\x03 \x01(\r\x12\x16\n\x0e\x62ig_blind_seat\x18\x04 \x01(\r\x12\x34\n\tonlookers\x18\x05 \x03(\x0b\x32!.croupier.v1.HoldemStart.Onlooker\x12\x10\n\x08new_game\x18\x06 \x01(\x08\x1ao\n\x06Player\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x0c\n\x04seat\x18\x02 \x01(\r\x12\x13\n\x0bstack_cents\x18\x03 \x01(\x03\x12\x17\n\x0fposts_big_blind\x18\x04 \x01(\x08\x12\x18\n\x10posts_dead_blind\x18\x05 \x01(\x08\x1aL\n\x08Onlooker\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x16\n\x0eowes_big_blind\x18\x02 \x01(\x08\x12\x17\n\x0fowes_dead_blind\x18\x03 \x01(\x08\"Y\n\x0b\x42lindPosted\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.croupier.v1.ForcedBet\x12\x14\n\x0c\x61mount_cents\x18\x02 \x01(\x03\x12\x0e\n\x06\x61ll_in\x18\x03 \x01(\x08\"o\n\x0bPlayerActed\x12%\n\x04kind\x18\x01 \x01(\x0e\x32\x17.croupier.v1.ActionKind\x12\x14\n\x0c\x61mount_cents\x18\x02 \x01(\x03\x12\x13\n\x0btotal_cents\x18\x03 \x01(\x03\x12\x0e\n\x06\x61ll_in\x18\x04 \x01(\x08\"a\n\nHandsShown\x12+\n\x05hands\x18\x01 \x03(\x0b\x32\x1c.croupier.v1.HandsShown.Hand\x1a&\n\x04Hand\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\r\n\x05\x63\x61rds\x18\x02 \x01(\x0c\"\x95\x02\n\x0cHoldemResult\x12+\n\x04pots\x18\x01 \x03(\x0b\x32\x1d.croupier.v1.HoldemResult.Pot\x12\x31\n\x08returned\x18\x02 \x01(\x0b\x32\x1f.croupier.v1.HoldemResult.Share\x1a.\n\x05Share\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x14\n\x0c\x61mount_cents\x18\x02 \x01(\x03\x1au\n\x03Pot\x12\x14\n\x0c\x61mount_cents\x18\x01 \x01(\x03\x12\x12\n\nrake_cents\x18\x02 \x01(\x03\x12\x12\n\ncontenders\x18\x03 \x03(\x04\x12\x30\n\x07winners\x18\x04 \x03(\x0b\x32\x1f.croupier.v1.HoldemResult.Share\"\xf5\x01\n\nHoldemView\x12/\n\x07players\x18\x01 \x03(\x0b\x32\x1e.croupier.v1.HoldemView.Player\x12\x13\n\x0b\x62utton_seat\x18\x02 \x01(\r\x12\x11\n\tpot_cents\x18\x03 \x01(\x03\x12+\n\x04pots\x18\x04 \x03(\x0b\x32\x1d.croupier.v1.HoldemResult.Pot\x1a\x61\n\x06Player\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x11\n\tbet_cents\x18\x02 \x01(\x03\x12\x0e\n\x06\x66olded\x18\x03 \x01(\x08\x12\x0e\n\x06\x61ll_in\x18\x04 \x01(\x08\x12\x13\n\x0bshown_cards\x18\x05 \x01(\x0c*\x85\x01\n\x0c\x42\x65ttingLimit\x12\x1d\n\x19\x42\x45TTING_LIMIT_UNSPECIFIED\x10\x00\x12\x1a\n\x16\x42\x45TTING_LIMIT_NO_LIMIT\x10\x01\x12\x1b\n\x17\x42\x45TTING_LIMIT_POT_LIMIT\x10\x02\x12\x1d\n\x19\x42\x45TTING_LIMIT_FIXED_LIMIT\x10\x03*\xbb\x01\n\tForcedBet\x12\x1a\n\x16\x46ORCED_BET_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x46ORCED_BET_ANTE\x10\x01\x12\x1a\n\x16\x46ORCED_BET_SMALL_BLIND\x10\x02\x12\x18\n\x14\x46ORCED_BET_BIG_BLIND\x10\x03\x12\x17\n\x13\x46ORCED_BET_STRADDLE\x10\x04\x12\x13\n\x0f\x46ORCED_BET_POST\x10\x05\x12\x19\n\x15\x46ORCED_BET_DEAD_BLIND\x10\x06\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63roupier/v1/holdem.proto\x12\x0b\x63roupier.v1\x1a\x18\x63roupier/v1/action.proto\x1a\x19\x63roupier/v1/jackpot.proto\"\xbe\x02\n\x0eHoldemSettings\x12(\n\x05limit\x18\x01 \x01(\x0e\x32\x19.croupier.v1.BettingLimit\x12\x19\n\x11small_blind_cents\x18\x02 \x01(\x03\x12\x17\n\x0f\x62ig_blind_cents\x18\x03 \x01(\x03\x12\x12\n\nante_cents\x18\x04 \x01(\x03\x12\x16\n\x0estraddle_cents\x18\x05 \x01(\x03\x12\x19\n\x11rake_basis_points\x18\x06 \x01(\r\x12\x16\n\x0erake_cap_cents\x18\x07 \x01(\x03\x12\x12\n\nmax_raises\x18\x08 \x01(\r\x12\x16\n\x0e\x65veryone_shows\x18\t \x01(\x08\x12\x16\n\x0e\x62ig_blind_ante\x18\n \x01(\x08\x12+\n\x08\x62\x61\x64_beat\x18\x14 \x01(\x0b\x32\x19.croupier.v1.BadBeatRules\"\x8d\x03\n\x0bHoldemStart\x12\x30\n\x07players\x18\x01 \x03(\x0b\x32\x1f.croupier.v1.HoldemStart.Player\x12\x13\n\x0b\x62utton_seat\x18\x02 \x01(\r\x12\x18\n\x10small_blind_seat\x18\x03 \x01(\r\x12\x16\n\x0e\x62ig_blind_seat\x18\x04 \x01(\r\x12\x34\n\tonlookers\x18\x05 \x03(\x0b\x32!.croupier.v1.HoldemStart.Onlooker\x12\x10\n\x08new_game\x18\x06 \x01(\x08\x1ao\n\x06Player\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x0c\n\x04seat\x18\x02 \x01(\r\x12\x13\n\x0bstack_cents\x18\x03 \x01(\x03\x12\x17\n\x0fposts_big_blind\x18\x04 \x01(\x08\x12\x18\n\x10posts_dead_blind\x18\x05 \x01(\x08\x1aL\n\x08Onlooker\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x16\n\x0eowes_big_blind\x18\x02 \x01(\x08\x12\x17\n\x0fowes_dead_blind\x18\x03 \x01(\x08\"Y\n\x0b\x42lindPosted\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.croupier.v1.ForcedBet\x12\x14\n\x0c\x61mount_cents\x18\x02 \x01(\x03\x12\x0e\n\x06\x61ll_in\x18\x03 \x01(\x08\"o\n\x0bPlayerActed\x12%\n\x04kind\x18\x01 \x01(\x0e\x32\x17.croupier.v1.ActionKind\x12\x14\n\x0c\x61mount_cents\x18\x02 \x01(\x03\x12\x13\n\x0btotal_cents\x18\x03 \x01(\x03\x12\x0e\n\x06\x61ll_in\x18\x04 \x01(\x08\"a\n\nHandsShown\x12+\n\x05hands\x18\x01 \x03(\x0b\x32\x1c.croupier.v1.HandsShown.Hand\x1a&\n\x04Hand\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\r\n\x05\x63\x61rds\x18\x02 \x01(\x0c\"\xaa\x02\n\x0cHoldemResult\x12+\n\x04pots\x18\x01 \x03(\x0b\x32\x1d.croupier.v1.HoldemResult.Pot\x12\x31\n\x08returned\x18\x02 \x01(\x0b\x32\x1f.croupier.v1.HoldemResult.Share\x1a.\n\x05Share\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x14\n\x0c\x61mount_cents\x18\x02 \x01(\x03\x1a\x89\x01\n\x03Pot\x12\x14\n\x0c\x61mount_cents\x18\x01 \x01(\x03\x12\x12\n\nrake_cents\x18\x02 \x01(\x03\x12\x12\n\ncontenders\x18\x03 \x03(\x04\x12\x30\n\x07winners\x18\x04 \x03(\x0b\x32\x1f.croupier.v1.HoldemResult.Share\x12\x12\n\ndrop_cents\x18\x14 \x01(\x03\"\xf5\x01\n\nHoldemView\x12/\n\x07players\x18\x01 \x03(\x0b\x32\x1e.croupier.v1.HoldemView.Player\x12\x13\n\x0b\x62utton_seat\x18\x02 \x01(\r\x12\x11\n\tpot_cents\x18\x03 \x01(\x03\x12+\n\x04pots\x18\x04 \x03(\x0b\x32\x1d.croupier.v1.HoldemResult.Pot\x1a\x61\n\x06Player\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x11\n\tbet_cents\x18\x02 \x01(\x03\x12\x0e\n\x06\x66olded\x18\x03 \x01(\x08\x12\x0e\n\x06\x61ll_in\x18\x04 \x01(\x08\x12\x13\n\x0bshown_cards\x18\x05 \x01(\x0c*\x85\x01\n\x0c\x42\x65ttingLimit\x12\x1d\n\x19\x42\x45TTING_LIMIT_UNSPECIFIED\x10\x00\x12\x1a\n\x16\x42\x45TTING_LIMIT_NO_LIMIT\x10\x01\x12\x1b\n\x17\x42\x45TTING_LIMIT_POT_LIMIT\x10\x02\x12\x1d\n\x19\x42\x45TTING_LIMIT_FIXED_LIMIT\x10\x03*\xbb\x01\n\tForcedBet\x12\x1a\n\x16\x46ORCED_BET_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x46ORCED_BET_ANTE\x10\x01\x12\x1a\n\x16\x46ORCED_BET_SMALL_BLIND\x10\x02\x12\x18\n\x14\x46ORCED_BET_BIG_BLIND\x10\x03\x12\x17\n\x13\x46ORCED_BET_STRADDLE\x10\x04\x12\x13\n\x0f\x46ORCED_BET_POST\x10\x05\x12\x19\n\x15\x46ORCED_BET_DEAD_BLIND\x10\x06\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'croupier.v1.holdem_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_BETTINGLIMIT']._serialized_start=1575
-  _globals['_BETTINGLIMIT']._serialized_end=1708
-  _globals['_FORCEDBET']._serialized_start=1711
-  _globals['_FORCEDBET']._serialized_end=1898
-  _globals['_HOLDEMSETTINGS']._serialized_start=68
-  _globals['_HOLDEMSETTINGS']._serialized_end=341
-  _globals['_HOLDEMSTART']._serialized_start=344
-  _globals['_HOLDEMSTART']._serialized_end=741
-  _globals['_HOLDEMSTART_PLAYER']._serialized_start=552
-  _globals['_HOLDEMSTART_PLAYER']._serialized_end=663
-  _globals['_HOLDEMSTART_ONLOOKER']._serialized_start=665
-  _globals['_HOLDEMSTART_ONLOOKER']._serialized_end=741
-  _globals['_BLINDPOSTED']._serialized_start=743
-  _globals['_BLINDPOSTED']._serialized_end=832
-  _globals['_PLAYERACTED']._serialized_start=834
-  _globals['_PLAYERACTED']._serialized_end=945
-  _globals['_HANDSSHOWN']._serialized_start=947
-  _globals['_HANDSSHOWN']._serialized_end=1044
-  _globals['_HANDSSHOWN_HAND']._serialized_start=1006
-  _globals['_HANDSSHOWN_HAND']._serialized_end=1044
-  _globals['_HOLDEMRESULT']._serialized_start=1047
-  _globals['_HOLDEMRESULT']._serialized_end=1324
-  _globals['_HOLDEMRESULT_SHARE']._serialized_start=1159
-  _globals['_HOLDEMRESULT_SHARE']._serialized_end=1205
-  _globals['_HOLDEMRESULT_POT']._serialized_start=1207
-  _globals['_HOLDEMRESULT_POT']._serialized_end=1324
-  _globals['_HOLDEMVIEW']._serialized_start=1327
-  _globals['_HOLDEMVIEW']._serialized_end=1572
-  _globals['_HOLDEMVIEW_PLAYER']._serialized_start=1475
-  _globals['_HOLDEMVIEW_PLAYER']._serialized_end=1572
+  _globals['_BETTINGLIMIT']._serialized_start=1668
+  _globals['_BETTINGLIMIT']._serialized_end=1801
+  _globals['_FORCEDBET']._serialized_start=1804
+  _globals['_FORCEDBET']._serialized_end=1991
+  _globals['_HOLDEMSETTINGS']._serialized_start=95
+  _globals['_HOLDEMSETTINGS']._serialized_end=413
+  _globals['_HOLDEMSTART']._serialized_start=416
+  _globals['_HOLDEMSTART']._serialized_end=813
+  _globals['_HOLDEMSTART_PLAYER']._serialized_start=624
+  _globals['_HOLDEMSTART_PLAYER']._serialized_end=735
+  _globals['_HOLDEMSTART_ONLOOKER']._serialized_start=737
+  _globals['_HOLDEMSTART_ONLOOKER']._serialized_end=813
+  _globals['_BLINDPOSTED']._serialized_start=815
+  _globals['_BLINDPOSTED']._serialized_end=904
+  _globals['_PLAYERACTED']._serialized_start=906
+  _globals['_PLAYERACTED']._serialized_end=1017
+  _globals['_HANDSSHOWN']._serialized_start=1019
+  _globals['_HANDSSHOWN']._serialized_end=1116
+  _globals['_HANDSSHOWN_HAND']._serialized_start=1078
+  _globals['_HANDSSHOWN_HAND']._serialized_end=1116
+  _globals['_HOLDEMRESULT']._serialized_start=1119
+  _globals['_HOLDEMRESULT']._serialized_end=1417
+  _globals['_HOLDEMRESULT_SHARE']._serialized_start=1231
+  _globals['_HOLDEMRESULT_SHARE']._serialized_end=1277
+  _globals['_HOLDEMRESULT_POT']._serialized_start=1280
+  _globals['_HOLDEMRESULT_POT']._serialized_end=1417
+  _globals['_HOLDEMVIEW']._serialized_start=1420
+  _globals['_HOLDEMVIEW']._serialized_end=1665
+  _globals['_HOLDEMVIEW_PLAYER']._serialized_start=1568
+  _globals['_HOLDEMVIEW_PLAYER']._serialized_end=1665
 # @@protoc_insertion_point(module_scope)

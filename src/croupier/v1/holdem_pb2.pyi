@@ -5,6 +5,7 @@ isort:skip_file
 
 from collections import abc as _abc
 from croupier.v1 import action_pb2 as _action_pb2
+from croupier.v1 import jackpot_pb2 as _jackpot_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
@@ -82,6 +83,7 @@ class HoldemSettings(_message.Message):
     MAX_RAISES_FIELD_NUMBER: _builtins.int
     EVERYONE_SHOWS_FIELD_NUMBER: _builtins.int
     BIG_BLIND_ANTE_FIELD_NUMBER: _builtins.int
+    BAD_BEAT_FIELD_NUMBER: _builtins.int
     limit: Global___BettingLimit.ValueType
     small_blind_cents: _builtins.int
     big_blind_cents: _builtins.int
@@ -97,6 +99,10 @@ class HoldemSettings(_message.Message):
     """A beaten hand is shown instead of mucked."""
     big_blind_ante: _builtins.bool
     """Only in a tournament: the big blind pays the ante, after the blind, and nobody else does."""
+    @_builtins.property
+    def bad_beat(self) -> _jackpot_pb2.BadBeatRules:
+        """The dealer copies them from the table's jackpot. Pots are dropped from while they are set."""
+
     def __init__(
         self,
         *,
@@ -110,10 +116,11 @@ class HoldemSettings(_message.Message):
         max_raises: _builtins.int = ...,
         everyone_shows: _builtins.bool = ...,
         big_blind_ante: _builtins.bool = ...,
+        bad_beat: _jackpot_pb2.BadBeatRules | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["bad_beat", b"bad_beat"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ante_cents", b"ante_cents", "big_blind_ante", b"big_blind_ante", "big_blind_cents", b"big_blind_cents", "everyone_shows", b"everyone_shows", "limit", b"limit", "max_raises", b"max_raises", "rake_basis_points", b"rake_basis_points", "rake_cap_cents", b"rake_cap_cents", "small_blind_cents", b"small_blind_cents", "straddle_cents", b"straddle_cents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ante_cents", b"ante_cents", "bad_beat", b"bad_beat", "big_blind_ante", b"big_blind_ante", "big_blind_cents", b"big_blind_cents", "everyone_shows", b"everyone_shows", "limit", b"limit", "max_raises", b"max_raises", "rake_basis_points", b"rake_basis_points", "rake_cap_cents", b"rake_cap_cents", "small_blind_cents", b"small_blind_cents", "straddle_cents", b"straddle_cents"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -347,9 +354,12 @@ class HoldemResult(_message.Message):
         RAKE_CENTS_FIELD_NUMBER: _builtins.int
         CONTENDERS_FIELD_NUMBER: _builtins.int
         WINNERS_FIELD_NUMBER: _builtins.int
+        DROP_CENTS_FIELD_NUMBER: _builtins.int
         amount_cents: _builtins.int
-        """Before rake."""
+        """Before rake and drop."""
         rake_cents: _builtins.int
+        drop_cents: _builtins.int
+        """For the bad-beat jackpot."""
         @_builtins.property
         def contenders(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
         @_builtins.property
@@ -361,10 +371,11 @@ class HoldemResult(_message.Message):
             rake_cents: _builtins.int = ...,
             contenders: _abc.Iterable[_builtins.int] | None = ...,
             winners: _abc.Iterable[Global___HoldemResult.Share] | None = ...,
+            drop_cents: _builtins.int = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "contenders", b"contenders", "rake_cents", b"rake_cents", "winners", b"winners"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "contenders", b"contenders", "drop_cents", b"drop_cents", "rake_cents", b"rake_cents", "winners", b"winners"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -6,6 +6,7 @@ isort:skip_file
 from collections import abc as _abc
 from croupier.v1 import access_pb2 as _access_pb2
 from croupier.v1 import calendar_pb2 as _calendar_pb2
+from croupier.v1 import jackpot_pb2 as _jackpot_pb2
 from croupier.v1 import journal_pb2 as _journal_pb2
 from croupier.v1 import refusal_pb2 as _refusal_pb2
 from croupier.v1 import table_pb2 as _table_pb2
@@ -97,6 +98,7 @@ class LedgerEvent(_message.Message):
     CORRECTS_DRAWER_FIELD_NUMBER: _builtins.int
     TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
     SECRET_DIGEST_FIELD_NUMBER: _builtins.int
+    JACKPOTS_FIELD_NUMBER: _builtins.int
     HAND_SETTLED_FIELD_NUMBER: _builtins.int
     BUY_IN_GRANTED_FIELD_NUMBER: _builtins.int
     BUY_IN_DECLINED_FIELD_NUMBER: _builtins.int
@@ -116,6 +118,12 @@ class LedgerEvent(_message.Message):
     PAYOUT_REFUSED_FIELD_NUMBER: _builtins.int
     TOURNAMENT_JOINED_FIELD_NUMBER: _builtins.int
     TOURNAMENT_LEFT_FIELD_NUMBER: _builtins.int
+    JACKPOT_FED_FIELD_NUMBER: _builtins.int
+    JACKPOT_WON_FIELD_NUMBER: _builtins.int
+    JACKPOT_OPENED_FIELD_NUMBER: _builtins.int
+    JACKPOT_CHANGED_FIELD_NUMBER: _builtins.int
+    JACKPOT_CORRECTED_FIELD_NUMBER: _builtins.int
+    JACKPOT_RETIRED_FIELD_NUMBER: _builtins.int
     CASH_DEPOSITED_FIELD_NUMBER: _builtins.int
     CASH_PAID_FIELD_NUMBER: _builtins.int
     BALANCE_ADJUSTED_FIELD_NUMBER: _builtins.int
@@ -214,6 +222,10 @@ class LedgerEvent(_message.Message):
         """On an event that a restore carried over: the entry that first held it, in the lost history."""
 
     @_builtins.property
+    def jackpots(self) -> _containers.RepeatedCompositeFieldContainer[_jackpot_pb2.JackpotMovement]:
+        """What it does to jackpots: on each of their facts, and on the rejection of a prize."""
+
+    @_builtins.property
     def hand_settled(self) -> Global___HandSettled:
         """Caused by a table event."""
 
@@ -259,6 +271,22 @@ class LedgerEvent(_message.Message):
 
     @_builtins.property
     def tournament_left(self) -> Global___Subject: ...
+    @_builtins.property
+    def jackpot_fed(self) -> Global___JackpotPlayed:
+        """A hand's claim on a jackpot, with no prize or with some. These have no cause: each comes right
+        after its HandSettled, or after the FreezeLifted that settles its hand.
+        """
+
+    @_builtins.property
+    def jackpot_won(self) -> Global___JackpotPlayed: ...
+    @_builtins.property
+    def jackpot_opened(self) -> Global___JackpotOpened: ...
+    @_builtins.property
+    def jackpot_changed(self) -> Global___JackpotChanged: ...
+    @_builtins.property
+    def jackpot_corrected(self) -> Global___JackpotCorrected: ...
+    @_builtins.property
+    def jackpot_retired(self) -> Global___JackpotRetired: ...
     @_builtins.property
     def cash_deposited(self) -> Global___CashMoved:
         """At the cage."""
@@ -434,6 +462,7 @@ class LedgerEvent(_message.Message):
         corrects_drawer: _builtins.bool = ...,
         tournament_id: _builtins.str = ...,
         secret_digest: _builtins.bytes = ...,
+        jackpots: _abc.Iterable[_jackpot_pb2.JackpotMovement] | None = ...,
         hand_settled: Global___HandSettled | None = ...,
         buy_in_granted: Global___BuyInGranted | None = ...,
         buy_in_declined: Global___BuyInDeclined | None = ...,
@@ -453,6 +482,12 @@ class LedgerEvent(_message.Message):
         payout_refused: Global___PayoutRefused | None = ...,
         tournament_joined: Global___Subject | None = ...,
         tournament_left: Global___Subject | None = ...,
+        jackpot_fed: Global___JackpotPlayed | None = ...,
+        jackpot_won: Global___JackpotPlayed | None = ...,
+        jackpot_opened: Global___JackpotOpened | None = ...,
+        jackpot_changed: Global___JackpotChanged | None = ...,
+        jackpot_corrected: Global___JackpotCorrected | None = ...,
+        jackpot_retired: Global___JackpotRetired | None = ...,
         cash_deposited: Global___CashMoved | None = ...,
         cash_paid: Global___CashMoved | None = ...,
         balance_adjusted: Global___BalanceAdjusted | None = ...,
@@ -508,11 +543,11 @@ class LedgerEvent(_message.Message):
         cash_lost: Global___LostCash | None = ...,
         floor_reopened: Global___RestoreEnded | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["account_opened", b"account_opened", "add_on_bought", b"add_on_bought", "balance_adjusted", b"balance_adjusted", "ban_ended", b"ban_ended", "ban_lifted", b"ban_lifted", "ban_reinstated", b"ban_reinstated", "bank_transferred", b"bank_transferred", "bar_lifted", b"bar_lifted", "bar_reinstated", b"bar_reinstated", "bounty_paid", b"bounty_paid", "buy_in_declined", b"buy_in_declined", "buy_in_granted", b"buy_in_granted", "calendar_set", b"calendar_set", "card_replaced", b"card_replaced", "carried_from", b"carried_from", "cash_deposited", b"cash_deposited", "cash_lost", b"cash_lost", "cash_paid", b"cash_paid", "cashed_out", b"cashed_out", "cause", b"cause", "clock_started", b"clock_started", "clock_stepped", b"clock_stepped", "command_refused", b"command_refused", "count_corrected", b"count_corrected", "count_differed", b"count_differed", "details_corrected", b"details_corrected", "details_erased", b"details_erased", "drawer_closed", b"drawer_closed", "drawer_dropped", b"drawer_dropped", "drawer_filled", b"drawer_filled", "drawer_opened", b"drawer_opened", "entry_bought", b"entry_bought", "event_set_aside", b"event_set_aside", "fact", b"fact", "floor_opened", b"floor_opened", "floor_reopened", b"floor_reopened", "floor_restored", b"floor_restored", "freeze_lifted", b"freeze_lifted", "hand_settled", b"hand_settled", "limit_set", b"limit_set", "list_joined", b"list_joined", "list_left", b"list_left", "locked_out", b"locked_out", "nickname_set", b"nickname_set", "overlay_posted", b"overlay_posted", "payout_refused", b"payout_refused", "payouts_frozen", b"payouts_frozen", "payouts_released", b"payouts_released", "play_money_given", b"play_money_given", "player_banned", b"player_banned", "policy_set", b"policy_set", "prize_paid", b"prize_paid", "purchase_declined", b"purchase_declined", "purchase_refunded", b"purchase_refunded", "rebuy_bought", b"rebuy_bought", "receipt_reversed", b"receipt_reversed", "revoked", b"revoked", "role_changed", b"role_changed", "secret_changed", b"secret_changed", "self_excluded", b"self_excluded", "shortfall_covered", b"shortfall_covered", "signed_in", b"signed_in", "signed_out", b"signed_out", "staff_added", b"staff_added", "terminal_added", b"terminal_added", "terminal_enrolled", b"terminal_enrolled", "terminal_fixed", b"terminal_fixed", "terms_noted", b"terms_noted", "time_limit_reached", b"time_limit_reached", "tournament_closed", b"tournament_closed", "tournament_joined", b"tournament_joined", "tournament_left", b"tournament_left", "tournament_noted", b"tournament_noted", "vault_counted", b"vault_counted", "win_approved", b"win_approved", "win_rejected", b"win_rejected"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["account_opened", b"account_opened", "add_on_bought", b"add_on_bought", "balance_adjusted", b"balance_adjusted", "ban_ended", b"ban_ended", "ban_lifted", b"ban_lifted", "ban_reinstated", b"ban_reinstated", "bank_transferred", b"bank_transferred", "bar_lifted", b"bar_lifted", "bar_reinstated", b"bar_reinstated", "bounty_paid", b"bounty_paid", "buy_in_declined", b"buy_in_declined", "buy_in_granted", b"buy_in_granted", "calendar_set", b"calendar_set", "card_replaced", b"card_replaced", "carried_from", b"carried_from", "cash_deposited", b"cash_deposited", "cash_lost", b"cash_lost", "cash_paid", b"cash_paid", "cashed_out", b"cashed_out", "cause", b"cause", "clock_started", b"clock_started", "clock_stepped", b"clock_stepped", "command_refused", b"command_refused", "count_corrected", b"count_corrected", "count_differed", b"count_differed", "details_corrected", b"details_corrected", "details_erased", b"details_erased", "drawer_closed", b"drawer_closed", "drawer_dropped", b"drawer_dropped", "drawer_filled", b"drawer_filled", "drawer_opened", b"drawer_opened", "entry_bought", b"entry_bought", "event_set_aside", b"event_set_aside", "fact", b"fact", "floor_opened", b"floor_opened", "floor_reopened", b"floor_reopened", "floor_restored", b"floor_restored", "freeze_lifted", b"freeze_lifted", "hand_settled", b"hand_settled", "jackpot_changed", b"jackpot_changed", "jackpot_corrected", b"jackpot_corrected", "jackpot_fed", b"jackpot_fed", "jackpot_opened", b"jackpot_opened", "jackpot_retired", b"jackpot_retired", "jackpot_won", b"jackpot_won", "limit_set", b"limit_set", "list_joined", b"list_joined", "list_left", b"list_left", "locked_out", b"locked_out", "nickname_set", b"nickname_set", "overlay_posted", b"overlay_posted", "payout_refused", b"payout_refused", "payouts_frozen", b"payouts_frozen", "payouts_released", b"payouts_released", "play_money_given", b"play_money_given", "player_banned", b"player_banned", "policy_set", b"policy_set", "prize_paid", b"prize_paid", "purchase_declined", b"purchase_declined", "purchase_refunded", b"purchase_refunded", "rebuy_bought", b"rebuy_bought", "receipt_reversed", b"receipt_reversed", "revoked", b"revoked", "role_changed", b"role_changed", "secret_changed", b"secret_changed", "self_excluded", b"self_excluded", "shortfall_covered", b"shortfall_covered", "signed_in", b"signed_in", "signed_out", b"signed_out", "staff_added", b"staff_added", "terminal_added", b"terminal_added", "terminal_enrolled", b"terminal_enrolled", "terminal_fixed", b"terminal_fixed", "terms_noted", b"terms_noted", "time_limit_reached", b"time_limit_reached", "tournament_closed", b"tournament_closed", "tournament_joined", b"tournament_joined", "tournament_left", b"tournament_left", "tournament_noted", b"tournament_noted", "vault_counted", b"vault_counted", "win_approved", b"win_approved", "win_rejected", b"win_rejected"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["account_opened", b"account_opened", "actor_id", b"actor_id", "add_on_bought", b"add_on_bought", "approver_id", b"approver_id", "available_cents", b"available_cents", "balance_adjusted", b"balance_adjusted", "ban_ended", b"ban_ended", "ban_lifted", b"ban_lifted", "ban_reinstated", b"ban_reinstated", "bank_transferred", b"bank_transferred", "bar_lifted", b"bar_lifted", "bar_reinstated", b"bar_reinstated", "bounty_paid", b"bounty_paid", "buy_in_declined", b"buy_in_declined", "buy_in_granted", b"buy_in_granted", "calendar_set", b"calendar_set", "card_replaced", b"card_replaced", "carried_from", b"carried_from", "cash_deposited", b"cash_deposited", "cash_lost", b"cash_lost", "cash_paid", b"cash_paid", "cashed_out", b"cashed_out", "cause", b"cause", "clock_started", b"clock_started", "clock_stepped", b"clock_stepped", "command_refused", b"command_refused", "corrects_drawer", b"corrects_drawer", "count_corrected", b"count_corrected", "count_differed", b"count_differed", "details_corrected", b"details_corrected", "details_erased", b"details_erased", "digest", b"digest", "drawer", b"drawer", "drawer_closed", b"drawer_closed", "drawer_dropped", b"drawer_dropped", "drawer_filled", b"drawer_filled", "drawer_opened", b"drawer_opened", "drawer_previous", b"drawer_previous", "entry_bought", b"entry_bought", "event_set_aside", b"event_set_aside", "fact", b"fact", "floor_opened", b"floor_opened", "floor_reopened", b"floor_reopened", "floor_restored", b"floor_restored", "freeze_lifted", b"freeze_lifted", "hand_settled", b"hand_settled", "limit_set", b"limit_set", "list_joined", b"list_joined", "list_left", b"list_left", "locked_out", b"locked_out", "nickname_set", b"nickname_set", "opens_drawer_for", b"opens_drawer_for", "original_ms", b"original_ms", "overlay_posted", b"overlay_posted", "payout_refused", b"payout_refused", "payouts_frozen", b"payouts_frozen", "payouts_released", b"payouts_released", "play_money_given", b"play_money_given", "player_banned", b"player_banned", "player_id", b"player_id", "policy_set", b"policy_set", "postings", b"postings", "prize_paid", b"prize_paid", "purchase_declined", b"purchase_declined", "purchase_refunded", b"purchase_refunded", "reason", b"reason", "rebuy_bought", b"rebuy_bought", "receipt_number", b"receipt_number", "receipt_reversed", b"receipt_reversed", "revoked", b"revoked", "role_changed", b"role_changed", "secret_changed", b"secret_changed", "secret_digest", b"secret_digest", "self_excluded", b"self_excluded", "shortfall_covered", b"shortfall_covered", "signed_in", b"signed_in", "signed_out", b"signed_out", "staff_added", b"staff_added", "table_id", b"table_id", "terminal_added", b"terminal_added", "terminal_enrolled", b"terminal_enrolled", "terminal_fixed", b"terminal_fixed", "terms_noted", b"terms_noted", "time_limit_reached", b"time_limit_reached", "tournament_closed", b"tournament_closed", "tournament_id", b"tournament_id", "tournament_joined", b"tournament_joined", "tournament_left", b"tournament_left", "tournament_noted", b"tournament_noted", "vault_counted", b"vault_counted", "win_approved", b"win_approved", "win_rejected", b"win_rejected"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account_opened", b"account_opened", "actor_id", b"actor_id", "add_on_bought", b"add_on_bought", "approver_id", b"approver_id", "available_cents", b"available_cents", "balance_adjusted", b"balance_adjusted", "ban_ended", b"ban_ended", "ban_lifted", b"ban_lifted", "ban_reinstated", b"ban_reinstated", "bank_transferred", b"bank_transferred", "bar_lifted", b"bar_lifted", "bar_reinstated", b"bar_reinstated", "bounty_paid", b"bounty_paid", "buy_in_declined", b"buy_in_declined", "buy_in_granted", b"buy_in_granted", "calendar_set", b"calendar_set", "card_replaced", b"card_replaced", "carried_from", b"carried_from", "cash_deposited", b"cash_deposited", "cash_lost", b"cash_lost", "cash_paid", b"cash_paid", "cashed_out", b"cashed_out", "cause", b"cause", "clock_started", b"clock_started", "clock_stepped", b"clock_stepped", "command_refused", b"command_refused", "corrects_drawer", b"corrects_drawer", "count_corrected", b"count_corrected", "count_differed", b"count_differed", "details_corrected", b"details_corrected", "details_erased", b"details_erased", "digest", b"digest", "drawer", b"drawer", "drawer_closed", b"drawer_closed", "drawer_dropped", b"drawer_dropped", "drawer_filled", b"drawer_filled", "drawer_opened", b"drawer_opened", "drawer_previous", b"drawer_previous", "entry_bought", b"entry_bought", "event_set_aside", b"event_set_aside", "fact", b"fact", "floor_opened", b"floor_opened", "floor_reopened", b"floor_reopened", "floor_restored", b"floor_restored", "freeze_lifted", b"freeze_lifted", "hand_settled", b"hand_settled", "jackpot_changed", b"jackpot_changed", "jackpot_corrected", b"jackpot_corrected", "jackpot_fed", b"jackpot_fed", "jackpot_opened", b"jackpot_opened", "jackpot_retired", b"jackpot_retired", "jackpot_won", b"jackpot_won", "jackpots", b"jackpots", "limit_set", b"limit_set", "list_joined", b"list_joined", "list_left", b"list_left", "locked_out", b"locked_out", "nickname_set", b"nickname_set", "opens_drawer_for", b"opens_drawer_for", "original_ms", b"original_ms", "overlay_posted", b"overlay_posted", "payout_refused", b"payout_refused", "payouts_frozen", b"payouts_frozen", "payouts_released", b"payouts_released", "play_money_given", b"play_money_given", "player_banned", b"player_banned", "player_id", b"player_id", "policy_set", b"policy_set", "postings", b"postings", "prize_paid", b"prize_paid", "purchase_declined", b"purchase_declined", "purchase_refunded", b"purchase_refunded", "reason", b"reason", "rebuy_bought", b"rebuy_bought", "receipt_number", b"receipt_number", "receipt_reversed", b"receipt_reversed", "revoked", b"revoked", "role_changed", b"role_changed", "secret_changed", b"secret_changed", "secret_digest", b"secret_digest", "self_excluded", b"self_excluded", "shortfall_covered", b"shortfall_covered", "signed_in", b"signed_in", "signed_out", b"signed_out", "staff_added", b"staff_added", "table_id", b"table_id", "terminal_added", b"terminal_added", "terminal_enrolled", b"terminal_enrolled", "terminal_fixed", b"terminal_fixed", "terms_noted", b"terms_noted", "time_limit_reached", b"time_limit_reached", "tournament_closed", b"tournament_closed", "tournament_id", b"tournament_id", "tournament_joined", b"tournament_joined", "tournament_left", b"tournament_left", "tournament_noted", b"tournament_noted", "vault_counted", b"vault_counted", "win_approved", b"win_approved", "win_rejected", b"win_rejected"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["hand_settled", "buy_in_granted", "buy_in_declined", "cashed_out", "terms_noted", "event_set_aside", "tournament_noted", "entry_bought", "rebuy_bought", "add_on_bought", "purchase_declined", "prize_paid", "bounty_paid", "purchase_refunded", "overlay_posted", "tournament_closed", "payout_refused", "tournament_joined", "tournament_left", "cash_deposited", "cash_paid", "balance_adjusted", "play_money_given", "account_opened", "details_erased", "shortfall_covered", "receipt_reversed", "drawer_opened", "drawer_filled", "drawer_dropped", "drawer_closed", "count_corrected", "bank_transferred", "vault_counted", "count_differed", "win_approved", "win_rejected", "freeze_lifted", "list_joined", "list_left", "limit_set", "self_excluded", "time_limit_reached", "bar_lifted", "bar_reinstated", "player_banned", "ban_lifted", "ban_ended", "ban_reinstated", "payouts_frozen", "payouts_released", "details_corrected", "card_replaced", "nickname_set", "role_changed", "terminal_fixed", "staff_added", "terminal_added", "terminal_enrolled", "revoked", "secret_changed", "locked_out", "signed_in", "signed_out", "floor_opened", "policy_set", "command_refused", "calendar_set", "clock_started", "clock_stepped", "floor_restored", "cash_lost", "floor_reopened"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["hand_settled", "buy_in_granted", "buy_in_declined", "cashed_out", "terms_noted", "event_set_aside", "tournament_noted", "entry_bought", "rebuy_bought", "add_on_bought", "purchase_declined", "prize_paid", "bounty_paid", "purchase_refunded", "overlay_posted", "tournament_closed", "payout_refused", "tournament_joined", "tournament_left", "jackpot_fed", "jackpot_won", "jackpot_opened", "jackpot_changed", "jackpot_corrected", "jackpot_retired", "cash_deposited", "cash_paid", "balance_adjusted", "play_money_given", "account_opened", "details_erased", "shortfall_covered", "receipt_reversed", "drawer_opened", "drawer_filled", "drawer_dropped", "drawer_closed", "count_corrected", "bank_transferred", "vault_counted", "count_differed", "win_approved", "win_rejected", "freeze_lifted", "list_joined", "list_left", "limit_set", "self_excluded", "time_limit_reached", "bar_lifted", "bar_reinstated", "player_banned", "ban_lifted", "ban_ended", "ban_reinstated", "payouts_frozen", "payouts_released", "details_corrected", "card_replaced", "nickname_set", "role_changed", "terminal_fixed", "staff_added", "terminal_added", "terminal_enrolled", "revoked", "secret_changed", "locked_out", "signed_in", "signed_out", "floor_opened", "policy_set", "command_refused", "calendar_set", "clock_started", "clock_stepped", "floor_restored", "cash_lost", "floor_reopened"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 
@@ -521,6 +556,7 @@ Global___LedgerEvent: _TypeAlias = LedgerEvent  # noqa: Y015
 @_typing.final
 class Posting(_message.Message):
     """Accounts are "player:<id>", "chips:<table>:<sitting>", "held:<table>:<hand>:<sitting>",
+    "held:<table>:<hand>:<sitting>:jackpot", "jackpot:<id>",
     "tournament:<id>", "drawer:<number>", "cage:<name>" and "house:<name>".
     Only the last three kinds may go below zero.
     """
@@ -570,7 +606,7 @@ Global___HandSettled: _TypeAlias = HandSettled  # noqa: Y015
 
 @_typing.final
 class HeldWin(_message.Message):
-    """The part of a Grand Prix win that waits for a supervisor."""
+    """The part of a Grand Prix win that waits for a supervisor, or a prize from a jackpot's meter."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -579,11 +615,14 @@ class HeldWin(_message.Message):
     SITTING_FIELD_NUMBER: _builtins.int
     PLAYER_ID_FIELD_NUMBER: _builtins.int
     AMOUNT_CENTS_FIELD_NUMBER: _builtins.int
+    JACKPOT_ID_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     hand: _builtins.int
     sitting: _builtins.int
     player_id: _builtins.str
     amount_cents: _builtins.int
+    jackpot_id: _builtins.str
+    """Set on a jackpot's prize. One sitting may have both kinds of win from one hand."""
     def __init__(
         self,
         *,
@@ -592,14 +631,150 @@ class HeldWin(_message.Message):
         sitting: _builtins.int = ...,
         player_id: _builtins.str = ...,
         amount_cents: _builtins.int = ...,
+        jackpot_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "hand", b"hand", "player_id", b"player_id", "sitting", b"sitting", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "hand", b"hand", "jackpot_id", b"jackpot_id", "player_id", b"player_id", "sitting", b"sitting", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___HeldWin: _TypeAlias = HeldWin  # noqa: Y015
+
+@_typing.final
+class JackpotPlayed(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HAND_FIELD_NUMBER: _builtins.int
+    CLAIM_FIELD_NUMBER: _builtins.int
+    PRIZES_FIELD_NUMBER: _builtins.int
+    HELD_WINS_FIELD_NUMBER: _builtins.int
+    hand: _builtins.int
+    @_builtins.property
+    def claim(self) -> _jackpot_pb2.JackpotClaim:
+        """As the showdown has it. If its jackpot is retired, the successor takes its place."""
+
+    @_builtins.property
+    def prizes(self) -> _containers.RepeatedCompositeFieldContainer[_jackpot_pb2.JackpotPrize]:
+        """In the order of paying, and one held win for each."""
+
+    @_builtins.property
+    def held_wins(self) -> _containers.RepeatedCompositeFieldContainer[Global___HeldWin]: ...
+    def __init__(
+        self,
+        *,
+        hand: _builtins.int = ...,
+        claim: _jackpot_pb2.JackpotClaim | None = ...,
+        prizes: _abc.Iterable[_jackpot_pb2.JackpotPrize] | None = ...,
+        held_wins: _abc.Iterable[Global___HeldWin] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "hand", b"hand", "held_wins", b"held_wins", "prizes", b"prizes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___JackpotPlayed: _TypeAlias = JackpotPlayed  # noqa: Y015
+
+@_typing.final
+class JackpotOpened(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JACKPOT_ID_FIELD_NUMBER: _builtins.int
+    SETTINGS_FIELD_NUMBER: _builtins.int
+    METER_CENTS_FIELD_NUMBER: _builtins.int
+    jackpot_id: _builtins.str
+    meter_cents: _builtins.int
+    @_builtins.property
+    def settings(self) -> _jackpot_pb2.JackpotSettings: ...
+    def __init__(
+        self,
+        *,
+        jackpot_id: _builtins.str = ...,
+        settings: _jackpot_pb2.JackpotSettings | None = ...,
+        meter_cents: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["jackpot_id", b"jackpot_id", "meter_cents", b"meter_cents", "settings", b"settings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___JackpotOpened: _TypeAlias = JackpotOpened  # noqa: Y015
+
+@_typing.final
+class JackpotChanged(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JACKPOT_ID_FIELD_NUMBER: _builtins.int
+    SETTINGS_FIELD_NUMBER: _builtins.int
+    WAITS_FIELD_NUMBER: _builtins.int
+    jackpot_id: _builtins.str
+    waits: _builtins.bool
+    """They begin with the next royal or bad beat, once its prizes are taken."""
+    @_builtins.property
+    def settings(self) -> _jackpot_pb2.JackpotSettings: ...
+    def __init__(
+        self,
+        *,
+        jackpot_id: _builtins.str = ...,
+        settings: _jackpot_pb2.JackpotSettings | None = ...,
+        waits: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["jackpot_id", b"jackpot_id", "settings", b"settings", "waits", b"waits"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___JackpotChanged: _TypeAlias = JackpotChanged  # noqa: Y015
+
+@_typing.final
+class JackpotCorrected(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JACKPOT_ID_FIELD_NUMBER: _builtins.int
+    SEED_CENTS_FIELD_NUMBER: _builtins.int
+    TAKE_BACK_CENTS_FIELD_NUMBER: _builtins.int
+    jackpot_id: _builtins.str
+    seed_cents: _builtins.int
+    take_back_cents: _builtins.int
+    def __init__(
+        self,
+        *,
+        jackpot_id: _builtins.str = ...,
+        seed_cents: _builtins.int = ...,
+        take_back_cents: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["jackpot_id", b"jackpot_id", "seed_cents", b"seed_cents", "take_back_cents", b"take_back_cents"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___JackpotCorrected: _TypeAlias = JackpotCorrected  # noqa: Y015
+
+@_typing.final
+class JackpotRetired(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JACKPOT_ID_FIELD_NUMBER: _builtins.int
+    SUCCESSOR_ID_FIELD_NUMBER: _builtins.int
+    jackpot_id: _builtins.str
+    successor_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        jackpot_id: _builtins.str = ...,
+        successor_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["jackpot_id", b"jackpot_id", "successor_id", b"successor_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___JackpotRetired: _TypeAlias = JackpotRetired  # noqa: Y015
 
 @_typing.final
 class BuyInGranted(_message.Message):
@@ -849,6 +1024,7 @@ class EventSetAside(_message.Message):
     COUNTS_FIELD_NUMBER: _builtins.int
     HELD_WINS_FIELD_NUMBER: _builtins.int
     HOUSE_FIELD_NUMBER: _builtins.int
+    JACKPOT_FIELD_NUMBER: _builtins.int
     hand: _builtins.int
     fault: _builtins.str
     """The check that failed. Empty on the later events."""
@@ -860,6 +1036,10 @@ class EventSetAside(_message.Message):
     def house(self) -> Global___Posting:
         """What the table says that the house took, and the account that it would have gone to."""
 
+    @_builtins.property
+    def jackpot(self) -> _jackpot_pb2.JackpotClaim:
+        """The showdown's, if it can be booked. It waits for the release."""
+
     def __init__(
         self,
         *,
@@ -868,10 +1048,11 @@ class EventSetAside(_message.Message):
         counts: _abc.Iterable[Global___EventSetAside.Count] | None = ...,
         held_wins: _abc.Iterable[Global___HeldWin] | None = ...,
         house: Global___Posting | None = ...,
+        jackpot: _jackpot_pb2.JackpotClaim | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["house", b"house"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["house", b"house", "jackpot", b"jackpot"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "fault", b"fault", "hand", b"hand", "held_wins", b"held_wins", "house", b"house"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "fault", b"fault", "hand", b"hand", "held_wins", b"held_wins", "house", b"house", "jackpot", b"jackpot"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -171,10 +171,13 @@ class DecideHeldWinRequest(_message.Message):
     SITTING_FIELD_NUMBER: _builtins.int
     APPROVE_FIELD_NUMBER: _builtins.int
     REJECT_FIELD_NUMBER: _builtins.int
+    JACKPOT_ID_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     table_id: _builtins.str
     hand: _builtins.int
     sitting: _builtins.int
+    jackpot_id: _builtins.str
+    """As the held win has it."""
     @_builtins.property
     def approve(self) -> Global___DecideHeldWinRequest.Approval: ...
     @_builtins.property
@@ -188,10 +191,11 @@ class DecideHeldWinRequest(_message.Message):
         sitting: _builtins.int = ...,
         approve: Global___DecideHeldWinRequest.Approval | None = ...,
         reject: Global___DecideHeldWinRequest.Rejection | None = ...,
+        jackpot_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["approve", b"approve", "decision", b"decision", "reject", b"reject"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["approve", b"approve", "decision", b"decision", "hand", b"hand", "reject", b"reject", "request_id", b"request_id", "sitting", b"sitting", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approve", b"approve", "decision", b"decision", "hand", b"hand", "jackpot_id", b"jackpot_id", "reject", b"reject", "request_id", b"request_id", "sitting", b"sitting", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_decision: _TypeAlias = _typing.Literal["approve", "reject"]  # noqa: Y015
     _WhichOneofArgType_decision: _TypeAlias = _typing.Literal["decision", b"decision"]  # noqa: Y015

@@ -68,7 +68,7 @@ class ReviewServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DecideHeldWin(self, request, context):
-        """Pays a held win to its player, or returns it to the house.
+        """Pays a held win to its player, or returns it to the house or to its jackpot.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

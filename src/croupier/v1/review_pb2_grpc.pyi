@@ -35,7 +35,7 @@ class ReviewServiceStub:
     def __new__(cls, channel: _aio.Channel) -> ReviewServiceAsyncStub: ...
     ListHeldWins: _grpc.UnaryUnaryMultiCallable[_review_pb2.ListHeldWinsRequest, _review_pb2.ListHeldWinsResponse]
     DecideHeldWin: _grpc.UnaryUnaryMultiCallable[_review_pb2.DecideHeldWinRequest, _review_pb2.DecideHeldWinResponse]
-    """Pays a held win to its player, or returns it to the house."""
+    """Pays a held win to its player, or returns it to the house or to its jackpot."""
     ListFrozenTables: _grpc.UnaryUnaryMultiCallable[_review_pb2.ListFrozenTablesRequest, _review_pb2.ListFrozenTablesResponse]
     ReleaseTable: _grpc.UnaryUnaryMultiCallable[_review_pb2.ReleaseTableRequest, _review_pb2.ReleaseTableResponse]
     """Settles what was set aside, by the table's count or the supervisor's, and lets play go on."""
@@ -47,7 +47,7 @@ class ReviewServiceAsyncStub(ReviewServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     ListHeldWins: _aio.UnaryUnaryMultiCallable[_review_pb2.ListHeldWinsRequest, _review_pb2.ListHeldWinsResponse]  # type: ignore[assignment]
     DecideHeldWin: _aio.UnaryUnaryMultiCallable[_review_pb2.DecideHeldWinRequest, _review_pb2.DecideHeldWinResponse]  # type: ignore[assignment]
-    """Pays a held win to its player, or returns it to the house."""
+    """Pays a held win to its player, or returns it to the house or to its jackpot."""
     ListFrozenTables: _aio.UnaryUnaryMultiCallable[_review_pb2.ListFrozenTablesRequest, _review_pb2.ListFrozenTablesResponse]  # type: ignore[assignment]
     ReleaseTable: _aio.UnaryUnaryMultiCallable[_review_pb2.ReleaseTableRequest, _review_pb2.ReleaseTableResponse]  # type: ignore[assignment]
     """Settles what was set aside, by the table's count or the supervisor's, and lets play go on."""
@@ -68,7 +68,7 @@ class ReviewServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _review_pb2.DecideHeldWinRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_review_pb2.DecideHeldWinResponse, _abc.Awaitable[_review_pb2.DecideHeldWinResponse]]:
-        """Pays a held win to its player, or returns it to the house."""
+        """Pays a held win to its player, or returns it to the house or to its jackpot."""
 
     @_abc_1.abstractmethod
     def ListFrozenTables(

@@ -66,6 +66,7 @@ class TableSettings(_message.Message):
     GRAND_PRIX_FIELD_NUMBER: _builtins.int
     HOLDEM_FIELD_NUMBER: _builtins.int
     TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
+    JACKPOT_ID_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     seats: _builtins.int
     """Numbered clockwise from 1."""
@@ -82,6 +83,8 @@ class TableSettings(_message.Message):
     """A player who sits out, or lacks the chips to play, for this long is cashed out."""
     tournament_id: _builtins.str
     """Set only at a tournament's table, whose amounts are hundredths of a chip and not money."""
+    jackpot_id: _builtins.str
+    """The jackpot that the table feeds, if any. Between hands the dealer follows its changes."""
     @_builtins.property
     def grand_prix(self) -> _grand_prix_pb2.GrandPrixSettings: ...
     @_builtins.property
@@ -101,10 +104,11 @@ class TableSettings(_message.Message):
         grand_prix: _grand_prix_pb2.GrandPrixSettings | None = ...,
         holdem: _holdem_pb2.HoldemSettings | None = ...,
         tournament_id: _builtins.str = ...,
+        jackpot_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["game", b"game", "grand_prix", b"grand_prix", "holdem", b"holdem"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["absence_ms", b"absence_ms", "action_ms", b"action_ms", "between_hands_ms", b"between_hands_ms", "chip_cents", b"chip_cents", "game", b"game", "grand_prix", b"grand_prix", "holdem", b"holdem", "max_buy_in_cents", b"max_buy_in_cents", "min_buy_in_cents", b"min_buy_in_cents", "name", b"name", "seats", b"seats", "time_bank_ms", b"time_bank_ms", "tournament_id", b"tournament_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absence_ms", b"absence_ms", "action_ms", b"action_ms", "between_hands_ms", b"between_hands_ms", "chip_cents", b"chip_cents", "game", b"game", "grand_prix", b"grand_prix", "holdem", b"holdem", "jackpot_id", b"jackpot_id", "max_buy_in_cents", b"max_buy_in_cents", "min_buy_in_cents", b"min_buy_in_cents", "name", b"name", "seats", b"seats", "time_bank_ms", b"time_bank_ms", "tournament_id", b"tournament_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["grand_prix", "holdem"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015

@@ -516,10 +516,11 @@ class GetBooksResponse(_message.Message):
     LAG_MS_FIELD_NUMBER: _builtins.int
     SHUT_FIELD_NUMBER: _builtins.int
     IN_TOURNAMENTS_CENTS_FIELD_NUMBER: _builtins.int
+    IN_JACKPOTS_CENTS_FIELD_NUMBER: _builtins.int
     demo: _builtins.bool
     ledger_position: _builtins.int
     available_cents: _builtins.int
-    """What the floor owes its players, in three parts."""
+    """What the floor owes its players, in three parts and `in_jackpots_cents`."""
     at_tables_cents: _builtins.int
     held_cents: _builtins.int
     sum_cents: _builtins.int
@@ -538,6 +539,8 @@ class GetBooksResponse(_message.Message):
     """The floor was restored, and has not been reopened. See ReopeningService."""
     in_tournaments_cents: _builtins.int
     """The part of `at_tables_cents` that is in the accounts of tournaments that have not ended."""
+    in_jackpots_cents: _builtins.int
+    """All jackpots' meters, reserves and overflows."""
     @_builtins.property
     def accounts(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """The cage's and the house's accounts. "cage:cash" is all the cash ever taken from players less
@@ -564,10 +567,11 @@ class GetBooksResponse(_message.Message):
         lag_ms: _builtins.int = ...,
         shut: _builtins.bool = ...,
         in_tournaments_cents: _builtins.int = ...,
+        in_jackpots_cents: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accounts", b"accounts", "at_tables_cents", b"at_tables_cents", "available_cents", b"available_cents", "demo", b"demo", "frozen_cents", b"frozen_cents", "frozen_tables", b"frozen_tables", "hands_settled", b"hands_settled", "held_cents", b"held_cents", "held_wins", b"held_wins", "in_tournaments_cents", b"in_tournaments_cents", "lag_entries", b"lag_entries", "lag_ms", b"lag_ms", "ledger_position", b"ledger_position", "players", b"players", "shut", b"shut", "sum_cents", b"sum_cents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accounts", b"accounts", "at_tables_cents", b"at_tables_cents", "available_cents", b"available_cents", "demo", b"demo", "frozen_cents", b"frozen_cents", "frozen_tables", b"frozen_tables", "hands_settled", b"hands_settled", "held_cents", b"held_cents", "held_wins", b"held_wins", "in_jackpots_cents", b"in_jackpots_cents", "in_tournaments_cents", b"in_tournaments_cents", "lag_entries", b"lag_entries", "lag_ms", b"lag_ms", "ledger_position", b"ledger_position", "players", b"players", "shut", b"shut", "sum_cents", b"sum_cents"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
