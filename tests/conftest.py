@@ -29,6 +29,12 @@ def pytest_configure(config):
     os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Keeps the indexes of exports out of the cache of whoever runs the tests."""
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture(scope="session")
 def postgres(request, keys, tmp_path_factory):
     """The server. `with postgres.database() as database` makes one that outlasts a test."""

@@ -16,7 +16,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from croupier.refusals import CallReason, Refused
 from croupier.v1.calendar_pb2 import CalendarPeriod
 
-MAX_DAYS = 366
+# A century.
+MAX_DAYS = 36_600
 DEFAULT_CUT_OFF = "06:00"
 
 _CUT_OFF = re.compile(r"([01]?\d|2[0-3]):(00|15|30|45)", re.ASCII)

@@ -12,12 +12,14 @@ from croupier.refusals import Refused
 from croupier.runtime.errors import SetupError, first_error
 from croupier_cli import commands
 from croupier_cli.printable import printable
+from croupier_cli.repeated_options import RefusingRepeats
 from croupier_ops.errors import UsageError
 
 
 def build_app() -> typer.Typer:
     app = typer.Typer(
         help="Runs a floor of Poker Grand Prix and Texas Hold'em, and audits it to the cent.",
+        cls=RefusingRepeats,
         no_args_is_help=True,
         add_completion=False,
         callback=_main_options,

@@ -1,43 +1,38 @@
-"""The auditor's gRPC calls, and who may see what."""
+"""The gRPC calls of a running auditor. Those that read the past are in `history_rpc`."""
 
+import asyncio
 from collections.abc import AsyncIterator
+from contextlib import aclosing
+from pathlib import Path
 from typing import NamedTuple
 
 from croupier.games.events import Fact, seal_context
-from croupier.games.table.settings import check_table_id
-from croupier.games.table.view import public_view
 from croupier.journal import Journal
+from croupier.journal.positions import parse_positions, positions_text
 from croupier.refusals import CallReason, Refused
-from croupier.runtime.calendars import read_calendar
 from croupier.runtime.errors import MissingKey
-from croupier.runtime.limits import MAX_ID_CHARS, check_text
-from croupier.runtime.security.identity import Caller, Tokens, now_ms
-from croupier.runtime.security.seals import AuditorSeal, BrokenSeal
-from croupier.tournament_ids import is_tournament_table
+from croupier.runtime.host import Host
+from croupier.runtime.security.identity import Caller, now_ms
+from croupier.runtime.security.seals import BrokenSeal
 from croupier.v1 import auditor_pb2 as pb
-from croupier.v1.access_pb2 import ROLE_AUDITOR, ROLE_PLAYER
-from croupier.v1.audit_log_pb2 import AuditEvent, CardsRevealed
-from croupier.v1.events_pb2 import TableEvent
-from croupier_auditor.checks.observer import HAND_ENDS
-from croupier_auditor.index.hands import summary_of
+from croupier.v1.audit_log_pb2 import AuditEvent, ExportFetched
+from croupier_auditor.history_rpc import HistoryServicer
 from croupier_auditor.live.audit_log import AuditLog, to_the_end
 from croupier_auditor.live.checkpoint_signer import CheckpointSigner
+from croupier_auditor.live.export_worker import export_bytes
 from croupier_auditor.live.forgery_watch import ForgeryWatch
 from croupier_auditor.live.open_findings import OpenFindings
 from croupier_auditor.live.worker_supervisor import AuditWorkerSupervisor
-from croupier_auditor.queries.archived_index import ArchivedIndex
+from croupier_auditor.offline.parts import Since, positions_of
+from croupier_auditor.offline.source import DatabaseSource
 from croupier_auditor.queries.days import Days
-from croupier_auditor.queries.hand_replay import recall
-from croupier_auditor.queries.held_wins import add_held_wins
-from croupier_auditor.queries.history import LATEST, History, HistoryReason, known_versions
-from croupier_auditor.queries.notes import find_events
-from croupier_auditor.queries.reports import Reporter
-from croupier_auditor.queries.search import find_hands, hands_of
+from croupier_auditor.queries.history import HistoryReason
 
 _PATIENCE_S = 5.0
 # How long a search waits for the index: enough on a quiet floor, and no hindrance on a busy one.
 _SEARCH_PATIENCE_S = 0.3
 _RECENT_ACKNOWLEDGEMENTS = 10
+_EXPORTS_AT_ONCE = 2
 
 
 class AuditorWriter(NamedTuple):
@@ -49,15 +44,15 @@ class AuditorWriter(NamedTuple):
     worker_supervisor: AuditWorkerSupervisor
 
 
-class AuditorServicer:
+class AuditorServicer(HistoryServicer):
     def __init__(
-        self, journal: Journal, seal: AuditorSeal, tokens: Tokens, watch: ForgeryWatch
+        self, journal: Journal, host: Host, checkpoints: Path, watch: ForgeryWatch
     ) -> None:
-        self._watch = watch
+        super().__init__(journal)
         self.writer: AuditorWriter | None = None
-        self._journal, self._tokens = journal, tokens
-        self._archived = ArchivedIndex(journal)
-        self._history, self._seal = History(journal, self._archived), seal
+        self._host, self._checkpoints, self._watch = host, checkpoints, watch
+        self._seal, self._tokens = host.keys.auditor_seal(), host.tokens
+        self._exports = asyncio.Semaphore(_EXPORTS_AT_ONCE)
 
     @property
     def _active_writer(self) -> AuditorWriter:
@@ -90,102 +85,36 @@ class AuditorServicer:
         done = self._active_writer.findings.acknowledge(request, caller, self._tokens)
         return pb.AcknowledgeFindingsResponse(acknowledgement=await to_the_end(done))
 
-    async def GetAuditCalendar(
-        self, request: pb.GetAuditCalendarRequest, caller: Caller
-    ) -> pb.GetAuditCalendarResponse:
-        return pb.GetAuditCalendarResponse(periods=(await read_calendar(self._journal)).messages())
-
-    async def FindHands(self, request: pb.FindHandsRequest, caller: Caller) -> pb.FindHandsResponse:
-        request.player_id = _player_for(caller, request.player_id)
-        if request.table_id:
-            _check_any_table(request.table_id)
-        worker_supervisor = self._active_writer.worker_supervisor
-        behind = (
-            not await worker_supervisor.catch_up(_SEARCH_PATIENCE_S) or worker_supervisor.is_too_old
-        )
-        rows, next_page_token = await find_hands(self._journal, self._archived, request, now_ms())
-        own = caller.role == ROLE_PLAYER
-        hands = [summary_of(row, request.player_id, only_own_id=own) for row in rows]
-        return pb.FindHandsResponse(hands=hands, next_page_token=next_page_token, behind=behind)
-
-    async def GetHand(self, request: pb.GetHandRequest, caller: Caller) -> pb.GetHandResponse:
-        _check_any_table(request.table_id)
-        if request.reveal and caller.role != ROLE_AUDITOR:
-            raise Refused(HistoryReason.ONLY_AUDITORS)
-        reason = check_text("reason", request.reason, empty=not request.reveal)
-        table, hand = await self._history.hand(request.table_id, min(request.hand, LATEST))
-        player_id = _player_for(caller, "")
-        secret = self._secret(hand[-1].fact) if request.reveal or player_id else b""
-        shows = await self._history.shows_after(hand[-1].fact.event)
-        with known_versions():
-            response = recall(table, hand, secret, player_id, reveal=request.reveal, shows=shows)
-        if player_id and all(player.player_id != player_id for player in response.players):
-            raise Refused(HistoryReason.NOT_YOUR_HISTORY)
-        await add_held_wins(self._journal, response, player_id)
-        if request.reveal:
-            reveal = CardsRevealed(
-                staff_id=caller.subject, table_id=table.id, hand=request.hand, reason=reason
+    async def FetchExport(
+        self, request: pb.FetchExportRequest, caller: Caller
+    ) -> AsyncIterator[pb.FetchExportResponse]:
+        since = parse_positions(",".join(f"{log}:{at}" for log, at in request.since.items()))
+        if self._exports.locked():
+            raise Refused(CallReason.OVERLOADED, f"{_EXPORTS_AT_ONCE} exports are being fetched")
+        async with self._exports:
+            fetch = ExportFetched(staff_id=caller.subject, since=positions_text(since))
+            await self._record(AuditEvent(export_fetched=fetch))
+            settings, keys = self._host.settings, self._host.keys
+            whole = await asyncio.to_thread(
+                DatabaseSource.now, settings.postgres_dsn, self._checkpoints, keys, settings.archive
             )
-            await self._active_writer.audit_log.record(AuditEvent(cards_revealed=reveal))
-        return response
+            source = Since.of(whole, since)
+            yield pb.FetchExportResponse(positions=positions_of(whole))
+            async with aclosing(export_bytes(source, keys.folder)) as chunks:
+                async for chunk in chunks:
+                    yield pb.FetchExportResponse(data=chunk)
 
-    async def Replay(
-        self, request: pb.ReplayRequest, caller: Caller
-    ) -> AsyncIterator[pb.ReplayResponse]:
-        player_id = _player_for(caller, request.player_id)
-        if player_id and request.table_id and caller.role == ROLE_PLAYER:
-            raise Refused(HistoryReason.NOT_YOUR_HISTORY)
-        if bool(player_id) == bool(request.table_id) or (player_id and request.hand):
-            raise Refused(CallReason.BAD_FIELD, "give a table, a table and a hand, or a player")
-        runs = self._of_player(request, player_id) if player_id else self._of_table(request)
-        async for events in runs:
-            if events:
-                yield pb.ReplayResponse(events=events)
-
-    async def GetPastTable(
-        self, request: pb.GetPastTableRequest, caller: Caller
-    ) -> pb.GetPastTableResponse:
-        _check_any_table(request.table_id)
-        version = min(request.version or LATEST, LATEST)
-        table = await self._history.table_at(request.table_id, version, request.at_ms or LATEST)
-        return pb.GetPastTableResponse(
-            view=public_view(table),
-            version=table.version,
-            time_ms=table.time_ms,
-            player_ids={sitting.id: sitting.player_id for sitting in table.sittings.values()},
-        )
-
-    async def GetPastBalance(
-        self, request: pb.GetPastBalanceRequest, caller: Caller
-    ) -> pb.GetPastBalanceResponse:
-        player_id = check_text("player_id", _player_for(caller, request.player_id))
-        return await self._history.balance_at(player_id, request.at_ms or LATEST)
-
-    async def GetReport(self, request: pb.GetReportRequest, caller: Caller) -> pb.GetReportResponse:
-        days = await self._days(request)
-        whole = await self._has_checked(days)
-        with known_versions():
-            report = await Reporter(self._journal, days).report(request)
-        report.behind = not whole
-        return pb.GetReportResponse(report=report)
-
-    async def FindEvents(
-        self, request: pb.FindEventsRequest, caller: Caller
-    ) -> pb.FindEventsResponse:
-        days = await self._days(request)
-        whole = await self._has_checked(days)
-        response = await find_events(self._journal, days, request)
-        response.behind = not whole
-        return response
-
-    async def _days(self, request: pb.GetReportRequest | pb.FindEventsRequest) -> Days:
-        floors = await read_calendar(self._journal)
-        calendar = floors.replacing(request.time_zone, request.cut_off)
-        return Days(calendar, calendar.days(request.first_day, request.last_day, now_ms()))
+    async def _is_behind(self) -> bool:
+        worker_supervisor = self._active_writer.worker_supervisor
+        caught_up = await worker_supervisor.catch_up(_SEARCH_PATIENCE_S)
+        return not caught_up or worker_supervisor.is_too_old
 
     async def _has_checked(self, days: Days) -> bool:
         worker_supervisor = self._active_writer.worker_supervisor
         return await worker_supervisor.has_checked_until(days.end_ms, _PATIENCE_S)
+
+    def _now_ms(self) -> int:
+        return now_ms()
 
     def _secret(self, end: Fact) -> bytes:
         event, private = end
@@ -195,50 +124,5 @@ class AuditorServicer:
         except (BrokenSeal, MissingKey):
             raise Refused(HistoryReason.SECRET_LOST) from None
 
-    async def _of_player(
-        self, request: pb.ReplayRequest, player_id: str
-    ) -> AsyncIterator[list[TableEvent]]:
-        await self._active_writer.worker_supervisor.catch_up(_SEARCH_PATIENCE_S)
-        span = request.from_ms, request.until_ms or LATEST
-        hands = hands_of(self._journal, self._archived, player_id, span, follow=request.follow)
-        async for hand in hands:
-            versions = hand.first_version, hand.last_version
-            yield await self._history.hand_events(hand.table_id, *versions)
-
-    async def _of_table(self, request: pb.ReplayRequest) -> AsyncIterator[list[TableEvent]]:
-        _check_any_table(request.table_id)
-        hand, until_ms = min(request.hand, LATEST), request.until_ms or LATEST
-        first, last = await self._history.versions_within(
-            request.table_id, hand, request.from_ms, until_ms
-        )
-        after = min(max(first, request.after_version), LATEST)
-        async for page in self._history.pages(request.table_id, after, follow=request.follow):
-            events = [TableEvent.FromString(entry.body) for entry in page]
-            end = next((e for e in events if e.hand >= hand > 0 and _ends_hand(e)), None)
-            chosen = [e for e in events if e.hand == hand and not e.HasField("hand_shown")]
-            if end and end.hand == hand:
-                chosen += await self._history.shows_after(end)
-            yield [
-                e for e in (chosen if hand else events) if request.from_ms <= e.time_ms < until_ms
-            ]
-            if end or (events[-1].version >= last and events[-1].time_ms >= until_ms):
-                return
-
-
-def _check_any_table(table_id: str) -> None:
-    """It refuses a tournament's own stream, whose events are not a table's."""
-    if not is_tournament_table(table_id):
-        check_table_id(table_id)
-
-
-def _ends_hand(event: TableEvent) -> bool:
-    return event.WhichOneof("fact") in HAND_ENDS
-
-
-def _player_for(caller: Caller, asked: str) -> str:
-    """The player whom a call is about. A player can ask about nobody else."""
-    if caller.role != ROLE_PLAYER:
-        return check_text("player_id", asked, MAX_ID_CHARS, empty=True)
-    if asked not in ("", caller.subject):
-        raise Refused(HistoryReason.NOT_YOUR_HISTORY)
-    return caller.subject
+    async def _record(self, event: AuditEvent) -> None:
+        await self._active_writer.audit_log.record(event)

@@ -46,7 +46,7 @@ async def serve(host: Host) -> None:
     # Calls have connections of their own, so that many searches cannot hold up a checkpoint.
     async with Journal.connect(dsn, archive=archive, keys=host.keys) as journal:
         watch = ForgeryWatch(host.journal)
-        servicer = AuditorServicer(journal, host.keys.auditor_seal(), host.tokens, watch)
+        servicer = AuditorServicer(journal, host, host.settings.checkpoints, watch)
         async with host.grpc({service: servicer}), asyncio.TaskGroup() as tasks:
             tasks.create_task(watch.run())
             await hold_logs(

@@ -1,7 +1,8 @@
 """The auditor's calls: findings, past hands and balances, and reports."""
 
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from functools import partial
+from typing import IO
 
 from croupier.client.connection import Connection
 from croupier.client.report_csv import LISTS, SHEETS
@@ -65,12 +66,15 @@ class Auditor:
         min_size_cents: int = 0,
         page_size: int = 0,
         page_token: str = "",
+        with_player_ids: Sequence[str] = (),
     ) -> pb.FindHandsResponse:
+        """With `with_player_ids`, only the hands that all of those were dealt into as well."""
         request = pb.FindHandsRequest(
             table_id=table_id,
             player_id=player_id,
             from_ms=from_ms,
             until_ms=until_ms,
+            with_player_ids=with_player_ids,
             min_size_cents=min_size_cents,
             page_size=page_size,
             page_token=page_token,
@@ -117,6 +121,17 @@ class Auditor:
         request = pb.GetPastBalanceRequest(player_id=player_id, at_ms=at_ms)
         return await self._call(self._stub.GetPastBalance, request)
 
+    async def fetch_export(
+        self, out: IO[bytes], since: Mapping[str, int] | None = None
+    ) -> dict[str, int]:
+        """Writes an export, or its part after `since`. Gives the `since` of the next part."""
+        request = pb.FetchExportRequest(since=since)
+        positions: dict[str, int] = {}
+        async for response in self._connection.stream(self._stub.FetchExport, request):
+            positions.update(response.positions)
+            out.write(response.data)
+        return positions
+
     async def large_cash(self, first_day: str = "", last_day: str = "") -> Report:
         return await self.report(first_day, last_day, sheets=["large_cash"])
 
@@ -130,14 +145,26 @@ class Auditor:
         sheets: Sequence[str] = SHEETS,
         events: EventFilter | None = None,
         without_events: bool = False,
+        total: bool = False,
+        all_time: bool = False,
+        player_ids: Sequence[str] = (),
     ) -> Report:
-        """The whole report, with its pages joined. Its figures are final unless `behind` is set."""
+        """The whole report, with its pages joined. Its figures are final unless `behind` is set.
+
+        `total` adds up the days, and `all_time` begins at the floor's first.
+        """
         if without_events:
             sheets = [sheet for sheet in sheets if sheet != "significant_events"]
         read = partial(
-            self.report_page, time_zone=time_zone, cut_off=cut_off, sheets=sheets, events=events
+            self.report_page,
+            time_zone=time_zone,
+            cut_off=cut_off,
+            sheets=sheets,
+            events=events,
+            total=total,
+            player_ids=player_ids,
         )
-        report = await read(first_day, last_day)
+        report = await read(first_day, last_day, all_time=all_time)
         while report.next_page_token:
             page = await read(report.first_day, report.last_day, page_token=report.next_page_token)
             for sheet in LISTS:
@@ -156,6 +183,9 @@ class Auditor:
         sheets: Sequence[str] = SHEETS,
         events: EventFilter | None = None,
         page_token: str = "",
+        total: bool = False,
+        all_time: bool = False,
+        player_ids: Sequence[str] = (),
     ) -> Report:
         request = pb.GetReportRequest(
             first_day=first_day,
@@ -164,6 +194,9 @@ class Auditor:
             cut_off=cut_off,
             events=events,
             sheets=sheets,
+            total=total,
+            all_time=all_time,
+            player_ids=player_ids,
             page_token=page_token,
         )
         response = await self._call(self._stub.GetReport, request, deadline_s=_REPORT_DEADLINE_S)

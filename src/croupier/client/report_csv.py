@@ -12,7 +12,7 @@ from croupier.runtime.limits import STEERING
 from croupier.v1.reports_pb2 import CashPart, Report
 
 # The sheets that come in pages.
-LISTS = ("large_cash", "large_transactions", "significant_events")
+LISTS = ("players", "large_cash", "large_transactions", "significant_events")
 SHEETS = (
     "days",
     "tables",

@@ -2,13 +2,24 @@
 
 from collections.abc import Iterable, Mapping
 
-from croupier.v1.reports_pb2 import LargeCash, LargeTransaction, Report, SignificantEvent
+from croupier.v1.reports_pb2 import (
+    LargeCash,
+    LargeTransaction,
+    PlayerFigures,
+    Report,
+    SignificantEvent,
+)
 
-NamedRow = LargeCash | LargeTransaction | SignificantEvent
+NamedRow = LargeCash | LargeTransaction | PlayerFigures | SignificantEvent
 
 
 def named_rows(report: Report) -> list[NamedRow]:
-    return [*report.large_cash, *report.large_transactions, *report.significant_events]
+    return [
+        *report.large_cash,
+        *report.large_transactions,
+        *report.significant_events,
+        *report.players,
+    ]
 
 
 def ids_in(rows: Iterable[NamedRow]) -> list[str]:

@@ -33,6 +33,7 @@ class AuditEvent(_message.Message):
     BACKUP_TAKEN_FIELD_NUMBER: _builtins.int
     BACKUP_KEY_SET_FIELD_NUMBER: _builtins.int
     KEYS_ROTATED_FIELD_NUMBER: _builtins.int
+    EXPORT_FETCHED_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def finding(self) -> Global___Finding: ...
     @_builtins.property
@@ -49,6 +50,8 @@ class AuditEvent(_message.Message):
     def backup_key_set(self) -> Global___BackupKeySet: ...
     @_builtins.property
     def keys_rotated(self) -> Global___KeysRotated: ...
+    @_builtins.property
+    def export_fetched(self) -> Global___ExportFetched: ...
     def __init__(
         self,
         *,
@@ -60,12 +63,13 @@ class AuditEvent(_message.Message):
         backup_taken: Global___BackupTaken | None = ...,
         backup_key_set: Global___BackupKeySet | None = ...,
         keys_rotated: Global___KeysRotated | None = ...,
+        export_fetched: Global___ExportFetched | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["backup_key_set", b"backup_key_set", "backup_taken", b"backup_taken", "cards_revealed", b"cards_revealed", "checkpoints_kept", b"checkpoints_kept", "entries_set_aside", b"entries_set_aside", "fact", b"fact", "finding", b"finding", "findings_acknowledged", b"findings_acknowledged", "keys_rotated", b"keys_rotated"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["backup_key_set", b"backup_key_set", "backup_taken", b"backup_taken", "cards_revealed", b"cards_revealed", "checkpoints_kept", b"checkpoints_kept", "entries_set_aside", b"entries_set_aside", "export_fetched", b"export_fetched", "fact", b"fact", "finding", b"finding", "findings_acknowledged", b"findings_acknowledged", "keys_rotated", b"keys_rotated"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["backup_key_set", b"backup_key_set", "backup_taken", b"backup_taken", "cards_revealed", b"cards_revealed", "checkpoints_kept", b"checkpoints_kept", "entries_set_aside", b"entries_set_aside", "fact", b"fact", "finding", b"finding", "findings_acknowledged", b"findings_acknowledged", "keys_rotated", b"keys_rotated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["backup_key_set", b"backup_key_set", "backup_taken", b"backup_taken", "cards_revealed", b"cards_revealed", "checkpoints_kept", b"checkpoints_kept", "entries_set_aside", b"entries_set_aside", "export_fetched", b"export_fetched", "fact", b"fact", "finding", b"finding", "findings_acknowledged", b"findings_acknowledged", "keys_rotated", b"keys_rotated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["finding", "cards_revealed", "checkpoints_kept", "findings_acknowledged", "entries_set_aside", "backup_taken", "backup_key_set", "keys_rotated"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["finding", "cards_revealed", "checkpoints_kept", "findings_acknowledged", "entries_set_aside", "backup_taken", "backup_key_set", "keys_rotated", "export_fetched"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 
@@ -273,6 +277,31 @@ class CardsRevealed(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___CardsRevealed: _TypeAlias = CardsRevealed  # noqa: Y015
+
+@_typing.final
+class ExportFetched(_message.Message):
+    """An auditor asked for an export of the journal, which has this entry too."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STAFF_ID_FIELD_NUMBER: _builtins.int
+    SINCE_FIELD_NUMBER: _builtins.int
+    staff_id: _builtins.str
+    since: _builtins.str
+    """Such as "tables-0:33,ledger:120". Empty for the whole journal."""
+    def __init__(
+        self,
+        *,
+        staff_id: _builtins.str = ...,
+        since: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["since", b"since", "staff_id", b"staff_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportFetched: _TypeAlias = ExportFetched  # noqa: Y015
 
 @_typing.final
 class BackupTaken(_message.Message):

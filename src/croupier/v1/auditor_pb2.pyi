@@ -44,6 +44,94 @@ HELD_WIN_STATE_REJECTED: HeldWinState.ValueType  # 3
 Global___HeldWinState: _TypeAlias = HeldWinState  # noqa: Y015
 
 @_typing.final
+class FetchExportRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class SinceEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    SINCE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def since(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """Leave out each log's entries up to this position. The file is then a part of an export."""
+
+    def __init__(
+        self,
+        *,
+        since: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["since", b"since"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FetchExportRequest: _TypeAlias = FetchExportRequest  # noqa: Y015
+
+@_typing.final
+class FetchExportResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class PositionsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    DATA_FIELD_NUMBER: _builtins.int
+    POSITIONS_FIELD_NUMBER: _builtins.int
+    data: _builtins.bytes
+    """The file is these, joined. It is whole only if the call ends without an error."""
+    @_builtins.property
+    def positions(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """In the first message: where each log ends, which is the `since` of the next part."""
+
+    def __init__(
+        self,
+        *,
+        data: _builtins.bytes = ...,
+        positions: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "positions", b"positions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FetchExportResponse: _TypeAlias = FetchExportResponse  # noqa: Y015
+
+@_typing.final
 class GetAuditStatusRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -228,6 +316,7 @@ class FindHandsRequest(_message.Message):
     MIN_SIZE_CENTS_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    WITH_PLAYER_IDS_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     player_id: _builtins.str
     from_ms: _builtins.int
@@ -238,6 +327,10 @@ class FindHandsRequest(_message.Message):
     page_size: _builtins.int
     """50 if 0, and at most 1,000."""
     page_token: _builtins.str
+    @_builtins.property
+    def with_player_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For staff: only hands that all of these were dealt into as well. At most 100."""
+
     def __init__(
         self,
         *,
@@ -248,10 +341,11 @@ class FindHandsRequest(_message.Message):
         min_size_cents: _builtins.int = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        with_player_ids: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["from_ms", b"from_ms", "min_size_cents", b"min_size_cents", "page_size", b"page_size", "page_token", b"page_token", "player_id", b"player_id", "table_id", b"table_id", "until_ms", b"until_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["from_ms", b"from_ms", "min_size_cents", b"min_size_cents", "page_size", b"page_size", "page_token", b"page_token", "player_id", b"player_id", "table_id", b"table_id", "until_ms", b"until_ms", "with_player_ids", b"with_player_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -798,7 +892,7 @@ Global___GetPastBalanceResponse: _TypeAlias = GetPastBalanceResponse  # noqa: Y0
 
 @_typing.final
 class GetReportRequest(_message.Message):
-    """Gaming days as YYYY-MM-DD, at most 366 of them."""
+    """Gaming days as YYYY-MM-DD, at most 36,600 of them."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -809,6 +903,9 @@ class GetReportRequest(_message.Message):
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     EVENTS_FIELD_NUMBER: _builtins.int
     SHEETS_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
+    ALL_TIME_FIELD_NUMBER: _builtins.int
+    PLAYER_IDS_FIELD_NUMBER: _builtins.int
     first_day: _builtins.str
     """Today if empty."""
     last_day: _builtins.str
@@ -818,6 +915,12 @@ class GetReportRequest(_message.Message):
     cut_off: _builtins.str
     page_token: _builtins.str
     """A report's `next_page_token`. Give that report's days, and the same other fields."""
+    total: _builtins.bool
+    """Add up the days, so that each table, pay table, tournament and player has one row. Its `day` is
+    then "first/last". Drawers, large cash, large transactions and events are listed as ever.
+    """
+    all_time: _builtins.bool
+    """From the floor's first day, to its last unless `last_day` is given. Leave `first_day` empty."""
     @_builtins.property
     def events(self) -> _reports_pb2.EventFilter:
         """Which significant events to give."""
@@ -825,6 +928,10 @@ class GetReportRequest(_message.Message):
     @_builtins.property
     def sheets(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Work out only these sheets of `Report`, such as "large_cash". All of them if empty."""
+
+    @_builtins.property
+    def player_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The `players` sheet has only these, at most 100. All players if empty."""
 
     def __init__(
         self,
@@ -836,10 +943,13 @@ class GetReportRequest(_message.Message):
         page_token: _builtins.str = ...,
         events: _reports_pb2.EventFilter | None = ...,
         sheets: _abc.Iterable[_builtins.str] | None = ...,
+        total: _builtins.bool = ...,
+        all_time: _builtins.bool = ...,
+        player_ids: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["events", b"events"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cut_off", b"cut_off", "events", b"events", "first_day", b"first_day", "last_day", b"last_day", "page_token", b"page_token", "sheets", b"sheets", "time_zone", b"time_zone"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_time", b"all_time", "cut_off", b"cut_off", "events", b"events", "first_day", b"first_day", "last_day", b"last_day", "page_token", b"page_token", "player_ids", b"player_ids", "sheets", b"sheets", "time_zone", b"time_zone", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

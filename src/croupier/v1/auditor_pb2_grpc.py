@@ -86,6 +86,11 @@ class AuditorServiceStub:
                 request_serializer=croupier_dot_v1_dot_auditor__pb2.FindEventsRequest.SerializeToString,
                 response_deserializer=croupier_dot_v1_dot_auditor__pb2.FindEventsResponse.FromString,
                 _registered_method=True)
+        self.FetchExport = channel.unary_stream(
+                '/croupier.v1.AuditorService/FetchExport',
+                request_serializer=croupier_dot_v1_dot_auditor__pb2.FetchExportRequest.SerializeToString,
+                response_deserializer=croupier_dot_v1_dot_auditor__pb2.FetchExportResponse.FromString,
+                _registered_method=True)
 
 
 class AuditorServiceServicer:
@@ -160,6 +165,13 @@ class AuditorServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FetchExport(self, request, context):
+        """The journal as one sealed file, in pieces. The fetch is first recorded in the audit log.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AuditorServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -212,6 +224,11 @@ def add_AuditorServiceServicer_to_server(servicer, server):
                     servicer.FindEvents,
                     request_deserializer=croupier_dot_v1_dot_auditor__pb2.FindEventsRequest.FromString,
                     response_serializer=croupier_dot_v1_dot_auditor__pb2.FindEventsResponse.SerializeToString,
+            ),
+            'FetchExport': grpc.unary_stream_rpc_method_handler(
+                    servicer.FetchExport,
+                    request_deserializer=croupier_dot_v1_dot_auditor__pb2.FetchExportRequest.FromString,
+                    response_serializer=croupier_dot_v1_dot_auditor__pb2.FetchExportResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -486,6 +503,33 @@ class AuditorService:
             '/croupier.v1.AuditorService/FindEvents',
             croupier_dot_v1_dot_auditor__pb2.FindEventsRequest.SerializeToString,
             croupier_dot_v1_dot_auditor__pb2.FindEventsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FetchExport(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/croupier.v1.AuditorService/FetchExport',
+            croupier_dot_v1_dot_auditor__pb2.FetchExportRequest.SerializeToString,
+            croupier_dot_v1_dot_auditor__pb2.FetchExportResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -52,6 +52,8 @@ class AuditorServiceStub:
     GetReport: _grpc.UnaryUnaryMultiCallable[_auditor_pb2.GetReportRequest, _auditor_pb2.GetReportResponse]
     FindEvents: _grpc.UnaryUnaryMultiCallable[_auditor_pb2.FindEventsRequest, _auditor_pb2.FindEventsResponse]
     """A report's significant events by themselves, the latest first, in short pages."""
+    FetchExport: _grpc.UnaryStreamMultiCallable[_auditor_pb2.FetchExportRequest, _auditor_pb2.FetchExportResponse]
+    """The journal as one sealed file, in pieces. The fetch is first recorded in the audit log."""
 
 @_typing.type_check_only
 class AuditorServiceAsyncStub(AuditorServiceStub):
@@ -77,6 +79,8 @@ class AuditorServiceAsyncStub(AuditorServiceStub):
     GetReport: _aio.UnaryUnaryMultiCallable[_auditor_pb2.GetReportRequest, _auditor_pb2.GetReportResponse]  # type: ignore[assignment]
     FindEvents: _aio.UnaryUnaryMultiCallable[_auditor_pb2.FindEventsRequest, _auditor_pb2.FindEventsResponse]  # type: ignore[assignment]
     """A report's significant events by themselves, the latest first, in short pages."""
+    FetchExport: _aio.UnaryStreamMultiCallable[_auditor_pb2.FetchExportRequest, _auditor_pb2.FetchExportResponse]  # type: ignore[assignment]
+    """The journal as one sealed file, in pieces. The fetch is first recorded in the audit log."""
 
 class AuditorServiceServicer(metaclass=_abc_1.ABCMeta):
     """The past, as the journal has it. No call changes play or money, so each is safe to retry.
@@ -159,5 +163,13 @@ class AuditorServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_auditor_pb2.FindEventsResponse, _abc.Awaitable[_auditor_pb2.FindEventsResponse]]:
         """A report's significant events by themselves, the latest first, in short pages."""
+
+    @_abc_1.abstractmethod
+    def FetchExport(
+        self,
+        request: _auditor_pb2.FetchExportRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_auditor_pb2.FetchExportResponse], _abc.AsyncIterator[_auditor_pb2.FetchExportResponse]]:
+        """The journal as one sealed file, in pieces. The fetch is first recorded in the audit log."""
 
 def add_AuditorServiceServicer_to_server(servicer: AuditorServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

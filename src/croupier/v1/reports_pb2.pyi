@@ -47,6 +47,7 @@ class Report(_message.Message):
     VAULT_FIELD_NUMBER: _builtins.int
     CASH_FIELD_NUMBER: _builtins.int
     TOURNAMENTS_FIELD_NUMBER: _builtins.int
+    PLAYERS_FIELD_NUMBER: _builtins.int
     first_day: _builtins.str
     last_day: _builtins.str
     time_zone: _builtins.str
@@ -54,13 +55,13 @@ class Report(_message.Message):
     cut_off: _builtins.str
     """The local time at which a gaming day begins, as HH:MM."""
     cut_short: _builtins.bool
-    """The lists of large cash, large transactions and events come in pages of about 10,000 lines
-    each, and there is another page.
+    """The lists of players, large cash, large transactions and events come in pages of about 10,000
+    lines each, and there is another page.
     """
     behind: _builtins.bool
     """The auditor had yet to check entries of these days or earlier, so no figure is final."""
     next_page_token: _builtins.str
-    """Set with `cut_short`. A later page has only those three lists."""
+    """Set with `cut_short`. A later page has only those four lists."""
     @_builtins.property
     def days(self) -> _containers.RepeatedCompositeFieldContainer[Global___DayFigures]: ...
     @_builtins.property
@@ -87,6 +88,8 @@ class Report(_message.Message):
     def cash(self) -> _containers.RepeatedCompositeFieldContainer[Global___CashFigures]: ...
     @_builtins.property
     def tournaments(self) -> _containers.RepeatedCompositeFieldContainer[Global___TournamentFigures]: ...
+    @_builtins.property
+    def players(self) -> _containers.RepeatedCompositeFieldContainer[Global___PlayerFigures]: ...
     def __init__(
         self,
         *,
@@ -109,14 +112,77 @@ class Report(_message.Message):
         vault: _abc.Iterable[Global___VaultFigures] | None = ...,
         cash: _abc.Iterable[Global___CashFigures] | None = ...,
         tournaments: _abc.Iterable[Global___TournamentFigures] | None = ...,
+        players: _abc.Iterable[Global___PlayerFigures] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behind", b"behind", "calendar", b"calendar", "cash", b"cash", "cut_off", b"cut_off", "cut_short", b"cut_short", "days", b"days", "drawers", b"drawers", "first_day", b"first_day", "frequencies", b"frequencies", "large_cash", b"large_cash", "large_transactions", b"large_transactions", "last_day", b"last_day", "next_page_token", b"next_page_token", "returns", b"returns", "significant_events", b"significant_events", "tables", b"tables", "time_zone", b"time_zone", "tournaments", b"tournaments", "vault", b"vault"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behind", b"behind", "calendar", b"calendar", "cash", b"cash", "cut_off", b"cut_off", "cut_short", b"cut_short", "days", b"days", "drawers", b"drawers", "first_day", b"first_day", "frequencies", b"frequencies", "large_cash", b"large_cash", "large_transactions", b"large_transactions", "last_day", b"last_day", "next_page_token", b"next_page_token", "players", b"players", "returns", b"returns", "significant_events", b"significant_events", "tables", b"tables", "time_zone", b"time_zone", "tournaments", b"tournaments", "vault", b"vault"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Report: _TypeAlias = Report  # noqa: Y015
+
+@_typing.final
+class PlayerFigures(_message.Message):
+    """One player on one gaming day. All but the last three figures are of cash tables. Voids count for
+    nothing.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DAY_FIELD_NUMBER: _builtins.int
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    PLAYER_NAME_FIELD_NUMBER: _builtins.int
+    HOURS_FIELD_NUMBER: _builtins.int
+    HANDS_FIELD_NUMBER: _builtins.int
+    STAKED_CENTS_FIELD_NUMBER: _builtins.int
+    RESULT_CENTS_FIELD_NUMBER: _builtins.int
+    RAKE_CENTS_FIELD_NUMBER: _builtins.int
+    THEORETICAL_LOSS_CENTS_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_HOURS_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_HANDS_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_RESULT_CENTS_FIELD_NUMBER: _builtins.int
+    day: _builtins.str
+    player_id: _builtins.str
+    player_name: _builtins.str
+    hours: _builtins.float
+    """In hands, each with its table's pause between hands. Two tables at once count twice."""
+    hands: _builtins.int
+    staked_cents: _builtins.int
+    """Hold'em: what went into pots. Grand Prix: the bets left in play, and the bonuses."""
+    result_cents: _builtins.int
+    """Won, or below zero lost, after rake. A held win counts, and is taken off if it is rejected."""
+    rake_cents: _builtins.int
+    """Each hand's rake is shared by what each player put in its pots."""
+    theoretical_loss_cents: _builtins.int
+    """What the house expects to keep: the rake, and its edge against best play at Grand Prix."""
+    tournament_hours: _builtins.float
+    tournament_hands: _builtins.int
+    tournament_result_cents: _builtins.int
+    """Prizes, bounties and refunds, less entries, rebuys and add-ons."""
+    def __init__(
+        self,
+        *,
+        day: _builtins.str = ...,
+        player_id: _builtins.str = ...,
+        player_name: _builtins.str = ...,
+        hours: _builtins.float = ...,
+        hands: _builtins.int = ...,
+        staked_cents: _builtins.int = ...,
+        result_cents: _builtins.int = ...,
+        rake_cents: _builtins.int = ...,
+        theoretical_loss_cents: _builtins.int = ...,
+        tournament_hours: _builtins.float = ...,
+        tournament_hands: _builtins.int = ...,
+        tournament_result_cents: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["day", b"day", "hands", b"hands", "hours", b"hours", "player_id", b"player_id", "player_name", b"player_name", "rake_cents", b"rake_cents", "result_cents", b"result_cents", "staked_cents", b"staked_cents", "theoretical_loss_cents", b"theoretical_loss_cents", "tournament_hands", b"tournament_hands", "tournament_hours", b"tournament_hours", "tournament_result_cents", b"tournament_result_cents"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PlayerFigures: _TypeAlias = PlayerFigures  # noqa: Y015
 
 @_typing.final
 class DayFigures(_message.Message):

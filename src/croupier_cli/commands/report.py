@@ -1,16 +1,15 @@
-"""`croupier report`: the accountant's figures, by gaming day."""
+"""`croupier report`: the accountant's figures, by gaming day or for a whole period."""
 
 import sys
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from enum import StrEnum
-from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
-from croupier_cli.connect.auditor import auditor_at
-from croupier_cli.connect.players import id_of, names_of
+from croupier_cli.connect.auditor import History, auditor_at
+from croupier_cli.connect.players import id_of, ids_of, names_of
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.options import Json, print_json
 from croupier_ops.errors import UsageError
@@ -18,7 +17,7 @@ from croupier_ops.errors import UsageError
 if TYPE_CHECKING:
     from croupier.v1.reports_pb2 import Report
 
-app = typer.Typer(name="report", help="Reports by gaming day.", no_args_is_help=True)
+app = typer.Typer(name="report", help="Reports over any period.", no_args_is_help=True)
 
 # A command's name, its sheets of the report, and its help. CSV has only the first sheet.
 _REPORTS = (
@@ -34,6 +33,7 @@ _REPORTS = (
     ("large-cash", ("large_cash",), "Each person's large cash by gaming day, with every part."),
 )
 _EVENTS = ("significant_events",)
+_BY_DAY_ONLY = ("large_transactions", "large_cash")
 _TITLES = {
     "cash": "Cash, tied to the ledger",
     "vault": "The vault",
@@ -48,6 +48,14 @@ class Format(StrEnum):
     JSON = "json"
 
 
+class _Period(NamedTuple):
+    first_day: str
+    last_day: str
+    all_time: bool
+    time_zone: str
+    cut_off: str
+
+
 FirstDay = Annotated[
     str, typer.Option("--day", "--from", metavar="YYYY-MM-DD", help="Today, unless given.")
 ]
@@ -55,26 +63,31 @@ LastDay = Annotated[str, typer.Option(metavar="YYYY-MM-DD", help="The last of se
 TimeZone = Annotated[str, typer.Option(metavar="ZONE", help="In place of the floor's.")]
 CutOff = Annotated[str, typer.Option(metavar="HH:MM", help="In place of the floor's.")]
 AnyFormat = Annotated[Format, typer.Option(case_sensitive=False)]
+Total = Annotated[bool, typer.Option("--total", help="One figure for the period, not one a day.")]
+AllTime = Annotated[bool, typer.Option("--all-time", help="From the floor's first day.")]
 Wait = Annotated[int, typer.Option(min=0, metavar="SECONDS", help="For an auditor that is behind.")]
 
 
 def _command(sheets: Sequence[str]) -> Callable[..., None]:
     @with_target
     async def show(
-        target: Target,
+        target: History,
         day: FirstDay = "",
         to: LastDay = "",
+        all_time: AllTime = False,
+        total: Total = False,
         time_zone: TimeZone = "",
         cut_off: CutOff = "",
         format: AnyFormat = Format.TABLE,
         wait: Wait = 120,
         as_json: Json = False,
     ) -> None:
-        async with auditor_at(target) as auditor:
-            read = partial(auditor.report, time_zone=time_zone, cut_off=cut_off, sheets=sheets)
-            report = await _read_when_caught_up(read, day, to, wait)
+        if total and sheets[0] in _BY_DAY_ONLY:
+            raise UsageError("Large cash goes by the gaming day, so it has no --total")
+        period = _Period(day, to, all_time, time_zone, cut_off)
+        report = await _read(target, period, wait, sheets=sheets, total=total)
         await _print(target, report, sheets, Format.JSON if as_json else format)
-        if "days" in sheets and not target.is_remote and target.floor.is_demo:
+        if "days" in sheets and not (target.is_remote or target.is_export) and target.floor.is_demo:
             print("This is a demo floor, so deposits include play money.", file=sys.stderr)
         raise typer.Exit(1 if report.behind else 0)
 
@@ -87,10 +100,37 @@ for _name, _sheets, _help in _REPORTS:
 
 @app.command()
 @with_target
-async def events(
-    target: Target,
+async def players(
+    target: History,
     day: FirstDay = "",
     to: LastDay = "",
+    all_time: AllTime = False,
+    total: Total = False,
+    wanted: Annotated[
+        list[str] | None,
+        typer.Option("--player", metavar="PLAYER", help="A name, card or id. It may be repeated."),
+    ] = None,
+    time_zone: TimeZone = "",
+    cut_off: CutOff = "",
+    format: AnyFormat = Format.TABLE,
+    wait: Wait = 120,
+    as_json: Json = False,
+) -> None:
+    """Each player's hours, hands, amount staked, result, rake and theoretical loss."""
+    period, sheets = _Period(day, to, all_time, time_zone, cut_off), ["players"]
+    player_ids = await ids_of(target, wanted)
+    report = await _read(target, period, wait, sheets=sheets, total=total, player_ids=player_ids)
+    await _print(target, report, sheets, Format.JSON if as_json else format)
+    raise typer.Exit(1 if report.behind else 0)
+
+
+@app.command()
+@with_target
+async def events(
+    target: History,
+    day: FirstDay = "",
+    to: LastDay = "",
+    all_time: AllTime = False,
     kinds: Annotated[
         list[str] | None,
         typer.Option("--kind", metavar="KIND", help="Such as hand_voided. It may be repeated."),
@@ -125,30 +165,29 @@ async def events(
         text=text,
         hide_routine=hides_unasked or routine is False,
     )
-    async with auditor_at(target) as auditor:
-        read = partial(
-            auditor.report, time_zone=time_zone, cut_off=cut_off, sheets=_EVENTS, events=wanted
-        )
-        report = await _read_when_caught_up(read, day, to, wait)
+    period = _Period(day, to, all_time, time_zone, cut_off)
+    report = await _read(target, period, wait, sheets=_EVENTS, events=wanted)
     await _print(target, report, _EVENTS, format)
     if hides_unasked:
         print("\nRoutine events are hidden. Add --routine to see them.")
     raise typer.Exit(1 if report.behind else 0)
 
 
-async def _read_when_caught_up(
-    read: Callable[[str, str], Awaitable["Report"]], first_day: str, last_day: str, wait_s: int
-) -> "Report":
+async def _read(target: History, period: _Period, wait_s: int, **wanted: Any) -> "Report":
     """Reads the report again until the auditor has caught up, or `wait_s` has passed."""
     import asyncio
 
-    until = time.monotonic() + wait_s
-    report = await read(first_day, last_day)
-    if report.behind and time.monotonic() < until:
-        print(f"The auditor is behind. Waiting for up to {wait_s} s.", file=sys.stderr)
-    while report.behind and time.monotonic() < until:
-        await asyncio.sleep(_ASK_AGAIN_S)
-        report = await read(report.first_day, report.last_day)
+    until = time.monotonic() + (0 if target.is_export else wait_s)
+    async with auditor_at(target) as auditor:
+        report = await auditor.report(**period._asdict(), **wanted)
+        if report.behind and time.monotonic() < until:
+            print(f"The auditor is behind. Waiting for up to {wait_s} s.", file=sys.stderr)
+        if not period.all_time:
+            # "Today" may end during the wait.
+            period = period._replace(first_day=report.first_day, last_day=report.last_day)
+        while report.behind and time.monotonic() < until:
+            await asyncio.sleep(_ASK_AGAIN_S)
+            report = await auditor.report(**period._asdict(), **wanted)
     return report
 
 

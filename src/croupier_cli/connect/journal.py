@@ -72,10 +72,8 @@ def verify_records(records: Records, *, full: bool = False) -> Verdict:
 
 def verify_file(path: Path, keys: Keys | None) -> tuple[Verdict, list[bytes]]:
     """Verifies an export. Gives the verdict, and the public keys that it was checked with."""
-    public_keys = keys.checkpoint_public_keys() if keys else None
     try:
-        writers = None if keys is None or keys.predates_vouchers else keys
-        file = ExportFile.read(path, public_keys, writers)
+        file = ExportFile.signed_by(path, keys.folder if keys else None)
         with progress_bar("Verifying", count_events(file)) as progress:
             verdict = verify(file, file.public_keys, with_auditors_key(keys), progress)
     except NotAnExport as error:

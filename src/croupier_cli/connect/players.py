@@ -14,22 +14,29 @@ _LIKE_AN_ID = re.compile("[a-z]+-[a-z0-9-]+")
 async def id_of(target: Target, player: str) -> str:
     """The id of the player with that name, card or id, or "" for none. An id needs no wallet."""
     typed, has_wallet = player.strip().lower(), target.wallet or not target.is_remote
-    if not typed or (not has_wallet and _LIKE_AN_ID.fullmatch(typed)):
+    if typed and target.is_export and not _LIKE_AN_ID.fullmatch(typed):
+        raise UsageError("An export has no names or cards. Give the player's id, such as p-3f9c2a")
+    if not typed or target.is_export or (not has_wallet and _LIKE_AN_ID.fullmatch(typed)):
         return typed
     async with wallet_at(target, "auditor") as connection:
         return await player_id(connection, player)
 
 
+async def ids_of(target: Target, players: Iterable[str] | None) -> list[str]:
+    """The same for a repeated option, in its order and with each player once."""
+    return list(filter(None, dict.fromkeys([await id_of(target, each) for each in players or ()])))
+
+
 async def names_of(target: Target, player_ids: Iterable[str]) -> dict[str, str]:
     """Each player's name, or a bot's nickname.
 
-    It gives none if the wallet is away, since history can be read without them.
+    It gives none for an export, or if the wallet is away: history can be read without them.
     """
     from croupier.client.connection import Unanswered
     from croupier.client.players import Players
     from croupier.refusals import Refused
 
-    if not (wanted := sorted(set(player_ids) - {""})):
+    if target.is_export or not (wanted := sorted(set(player_ids) - {""})):
         return {}
     try:
         async with wallet_at(target, "auditor") as connection:

@@ -32,6 +32,12 @@ def _address(service: str) -> Any:
     return _option(service, service.upper(), "HOST:PORT", f"The {service}'s address.")
 
 
+AuditorAddress = Annotated[str, _address("auditor")]
+Authority = Annotated[
+    Path | None, _option("ca", "TLS_CA", "FILE", "Use TLS, and trust this authority.")
+]
+
+
 @dataclass(frozen=True)
 class Target:
     data: Data = DEFAULT_DATA
@@ -40,19 +46,30 @@ class Target:
     ] = ""
     dealer: Annotated[str, _address("dealer")] = ""
     wallet: Annotated[str, _address("wallet")] = ""
-    auditor: Annotated[str, _address("auditor")] = ""
-    ca: Annotated[
-        Path | None, _option("ca", "TLS_CA", "FILE", "Use TLS, and trust this authority.")
-    ] = None
+    auditor: AuditorAddress = ""
+    ca: Authority = None
 
     @property
     def is_remote(self) -> bool:
         return bool(self.dealer or self.wallet or self.auditor)
 
+    @property
+    def is_export(self) -> bool:
+        return self.data.expanduser().is_file()
+
+    def check_token(self) -> None:
+        if not (self.token.isascii() and self.token.isprintable()):
+            raise UsageError("The token holds characters that no token has")
+
+    def prepare(self) -> None:
+        """Does any slow work before the event loop starts, which would put off a Ctrl-C."""
+
     @cached_property
     def floor(self) -> "DataFolder":
         from croupier_ops.local.data_folder import DataFolder
 
+        if self.is_export:
+            raise UsageError(f"{self.data} is a file. This command needs a floor's data folder")
         return DataFolder(self.data)
 
     def connect(self, service: str, role: "Role.ValueType | None") -> "Connection":
@@ -72,19 +89,20 @@ class Target:
 
 def with_target(command: Callable[..., Any]) -> Callable[..., None]:
     """Turns a command's first parameter, a `Target`, into options, and runs it if it is async."""
-    own = list(inspect.signature(command, eval_str=True).parameters.values())[1:]
+    first, *own = inspect.signature(command, eval_str=True).parameters.values()
+    kind: type[Target] = first.annotation
     shared = [
         inspect.Parameter(
             field.name, inspect.Parameter.KEYWORD_ONLY, default=field.default, annotation=field.type
         )
-        for field in fields(Target)
+        for field in fields(kind)
     ]
 
     @wraps(command)
     def run(**given: Any) -> None:
-        target = Target(**{option.name: given.pop(option.name) for option in shared})
-        if not (target.token.isascii() and target.token.isprintable()):
-            raise UsageError("The token holds characters that no token has")
+        target = kind(**{option.name: given.pop(option.name) for option in shared})
+        target.check_token()
+        target.prepare()
         outcome = command(target, **given)
         if inspect.iscoroutine(outcome):
             import uvloop

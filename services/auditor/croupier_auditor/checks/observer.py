@@ -12,6 +12,7 @@ from croupier.journal.entry import Entry
 from croupier.tournament_ids import is_own_stream
 from croupier.tournaments.events import TournamentFact
 from croupier.tournaments.state import Tournament
+from croupier_auditor.checks.ledger_state import LedgerProjection
 
 HAND_ENDS = ("showdown", "hand_voided")
 
@@ -59,6 +60,9 @@ def decoded(entry: Entry) -> Recorded:
 
 class AuditObserver:
     """Ignores everything. Subclasses override the hooks that they need."""
+
+    def audit_began(self, projection: LedgerProjection) -> None:
+        """Called before a whole audit, with the books that it will keep."""
 
     def hand_ended(self, table: Table, hand: Sequence[TableEntry], secret: bytes) -> None:
         """Called with the table as it is after the hand. The secret is empty if unknown."""

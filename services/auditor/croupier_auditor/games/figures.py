@@ -9,6 +9,15 @@ MICRO = 1_000_000
 ReturnFigures = tuple[str, dict[str, int]]
 
 
+class Rating(NamedTuple):
+    """What one player staked in a hand, and what the house took or expects of that."""
+
+    staked_cents: int
+    rake_cents: int
+    # In millionths of a cent.
+    theoretical_loss: int
+
+
 class Category(NamedTuple):
     """A kind of hand whose frequency is reported, and the chance that a round deals it."""
 

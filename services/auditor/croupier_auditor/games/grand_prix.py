@@ -15,9 +15,9 @@ from croupier.games.table.state import Table
 from croupier.money import format_money
 from croupier.refusals import Refused
 from croupier.v1.events_pb2 import Showdown, TableEvent
-from croupier.v1.grand_prix_pb2 import GrandPrixSettings
+from croupier.v1.grand_prix_pb2 import GrandPrixResult, GrandPrixSettings
 from croupier.v1.table_pb2 import TableSettings
-from croupier_auditor.games.figures import MICRO, Category, ReturnFigures
+from croupier_auditor.games.figures import MICRO, Category, Rating, ReturnFigures
 
 _LABELS = {Line.HIGH_PAIR: "pair of tens or better", Line.NOTHING: "anything lower"}
 
@@ -62,14 +62,8 @@ def returns(settings: TableSettings, showdown: Showdown) -> Iterator[ReturnFigur
     encoded = settings.grand_prix.SerializeToString()
     bets: dict[str, list[tuple[Terms, int, int]]] = defaultdict(list)
     for player in showdown.grand_prix.players:
-        for terms_of, cents, net_cents in (
-            (_main_terms, player.bet_cents, player.bets_net_cents),
-            (_five_card_terms, player.five_card_bonus_cents, player.five_card_bonus_net_cents),
-            (_three_card_terms, player.three_card_bonus_cents, player.three_card_bonus_net_cents),
-        ):
-            if cents > 0:
-                terms = terms_of(encoded, cents)
-                bets[terms.name].append((terms, cents, net_cents))
+        for terms, cents, net_cents in _bets_of(encoded, player):
+            bets[terms.name].append((terms, cents, net_cents))
     for name, placed in bets.items():
         yield name, {
             "bets": len(placed),
@@ -80,6 +74,27 @@ def returns(settings: TableSettings, showdown: Showdown) -> Iterator[ReturnFigur
             "variance": round(sum(terms.deviation * cents for terms, cents, _ in placed) ** 2),
             "top_prizes": round(sum(terms.top_prize * cents for terms, cents, _ in placed)),
         }  # fmt: skip
+
+
+def ratings(settings: TableSettings, showdown: Showdown) -> Mapping[int, Rating]:
+    encoded, rated = settings.grand_prix.SerializeToString(), {}
+    for player in showdown.grand_prix.players:
+        bonuses_cents = player.five_card_bonus_cents + player.three_card_bonus_cents
+        staked_cents = player.bet_cents * player.bets_in_play + bonuses_cents
+        expected_cents = sum(terms.mean * cents for terms, cents, _ in _bets_of(encoded, player))
+        rated[player.sitting] = Rating(staked_cents, 0, -round(expected_cents * MICRO))
+    return rated
+
+
+def _bets_of(encoded: bytes, player: GrandPrixResult.Player) -> Iterator[tuple[Terms, int, int]]:
+    """The terms, the base bet and the net of the main game, and of each bonus that was bet on."""
+    for terms_of, cents, net_cents in (
+        (_main_terms, player.bet_cents, player.bets_net_cents),
+        (_five_card_terms, player.five_card_bonus_cents, player.five_card_bonus_net_cents),
+        (_three_card_terms, player.three_card_bonus_cents, player.three_card_bonus_net_cents),
+    ):
+        if cents > 0:
+            yield terms_of(encoded, cents), cents, net_cents
 
 
 @lru_cache(1024)

@@ -7,11 +7,36 @@ from croupier.games.table.state import Table
 from croupier.phh.writer import write_hand
 from croupier.v1.events_pb2 import Showdown, TableEvent
 from croupier.v1.table_pb2 import TableSettings
-from croupier_auditor.games.figures import Category, ReturnFigures
+from croupier_auditor.games.figures import MICRO, Category, Rating, ReturnFigures
 
 
 def returns(settings: TableSettings, showdown: Showdown) -> Iterable[ReturnFigures]:
     return ()
+
+
+def ratings(settings: TableSettings, showdown: Showdown) -> Mapping[int, Rating]:
+    """A player's theoretical loss is their share of the rake, since the rest goes to players."""
+    staked = {result.sitting: -result.net_cents for result in showdown.results}
+    for pot in showdown.holdem.pots:
+        for share in pot.winners:
+            staked[share.sitting] += share.amount_cents
+    rakes = _shared_out(showdown.house_cents, staked)
+    return {
+        sitting: Rating(cents, rakes[sitting], rakes[sitting] * MICRO)
+        for sitting, cents in staked.items()
+    }
+
+
+def _shared_out(cents: int, weights: Mapping[int, int]) -> dict[int, int]:
+    """Shares that add up to `cents`. The odd cents go to those whom rounding down cost most."""
+    if not cents:
+        return dict.fromkeys(weights, 0)
+    whole = sum(weights.values())
+    shares = {key: cents * weight // whole for key, weight in weights.items()}
+    by_loss = sorted(weights, key=lambda key: -(cents * weights[key] % whole))
+    for key in by_loss[: cents - sum(shares.values())]:
+        shares[key] += 1
+    return shares
 
 
 def categories() -> Mapping[str, Category]:

@@ -9,12 +9,15 @@ from croupier.games.table.state import Table
 from croupier.v1.events_pb2 import Showdown, TableEvent
 from croupier.v1.table_pb2 import TableSettings
 from croupier_auditor.games import grand_prix, holdem
-from croupier_auditor.games.figures import Category, ReturnFigures
+from croupier_auditor.games.figures import Category, Rating, ReturnFigures
 
 
 class GameReporting(Protocol):
     def returns(self, settings: TableSettings, showdown: Showdown) -> Iterable[ReturnFigures]:
         """What a showdown adds to the actual and theoretical return of each pay table."""
+
+    def ratings(self, settings: TableSettings, showdown: Showdown) -> Mapping[int, Rating]:
+        """The rating of each sitting that has a result in the showdown."""
 
     def categories(self) -> Mapping[str, Category]:
         """The kinds of hand whose frequencies are reported, by key, in the report's order."""

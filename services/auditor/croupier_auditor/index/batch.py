@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import metadata
-from typing import Any, NamedTuple
+from operator import add
+from typing import Any, LiteralString, NamedTuple
 
 from pydantic import TypeAdapter
 
@@ -18,7 +19,7 @@ from croupier_auditor.index.places import is_after
 
 # Raise it when what the index holds changes, the fields of `AuditCursor` included. An index of
 # another layout is dropped and made again.
-LAYOUT = f"9/{snapshot.LAYOUT}"
+LAYOUT = f"10/{snapshot.LAYOUT}"
 RELEASE = metadata.version("croupier")
 CURSOR_JSON, PROJECTION_JSON = TypeAdapter(AuditCursor), TypeAdapter(LedgerProjection)
 BOOKS = ""
@@ -32,7 +33,7 @@ READ_CURSOR = "SELECT layout, place FROM croupier.audit_place"
 DROP_INDEX = """
     TRUNCATE croupier.audit_place, croupier.audit_hands, croupier.audit_snapshots,
         croupier.audit_tallies, croupier.audit_notes, croupier.audit_cash, croupier.audit_drawers,
-        croupier.audit_corrections
+        croupier.audit_corrections, croupier.audit_players
 """
 HAND_COLUMNS = """
     table_id, hand, game, ended_ms, size_cents, house_cents, voided, board, player_ids, nets_cents,
@@ -45,6 +46,16 @@ _ADD_TALLIES = """
     ON CONFLICT (sheet, quarter_ms, subject, figure)
     DO UPDATE SET amount = excluded.amount
         + CASE WHEN excluded.sheet = 'levels' THEN 0 ELSE audit_tallies.amount END
+"""
+PLAYER_SUMS: tuple[LiteralString, ...] = (
+    "played_ms", "hands", "staked_cents", "result_cents", "rake_cents", "theoretical_loss",
+    "tournament_ms", "tournament_hands", "tournament_result_cents",
+)  # fmt: skip
+_ADD_PLAYERS = f"""
+    INSERT INTO croupier.audit_players AS old
+    SELECT * FROM unnest(%s::bigint[], %s::text[]{", %s::numeric[]" * len(PLAYER_SUMS)})
+    ON CONFLICT (quarter_ms, player_id)
+    DO UPDATE SET {", ".join(f"{sum_} = old.{sum_} + excluded.{sum_}" for sum_ in PLAYER_SUMS)}
 """
 _ADD_SNAPSHOT = (
     "INSERT INTO croupier.audit_snapshots VALUES (%s, %s, %s, %s, %s, %s) ON CONFLICT DO NOTHING"
@@ -139,6 +150,20 @@ class CorrectionRow(NamedTuple):
     slip_position: int | None = None
 
 
+class PlayerSums(NamedTuple):
+    """The columns that `PLAYER_SUMS` names."""
+
+    played_ms: int = 0
+    hands: int = 0
+    staked_cents: int = 0
+    result_cents: int = 0
+    rake_cents: int = 0
+    theoretical_loss: int = 0
+    tournament_ms: int = 0
+    tournament_hands: int = 0
+    tournament_result_cents: int = 0
+
+
 class DrawerOpening(NamedTuple):
     number: int
     cashier_id: str
@@ -172,6 +197,8 @@ class IndexBatch:
     closes: list[DrawerClose] = field(default_factory=list)
     # Whole numbers, so that a sum is the same however the journal was cut into batches.
     tallies: Counter[tuple[int, str, str, str]] = field(default_factory=Counter)
+    # The `PlayerSums` of each quarter-hour and player.
+    players: dict[tuple[int, str], tuple[int, ...]] = field(default_factory=dict)
 
     def leave_out_archived(self, cut: Mapping[str, int]) -> None:
         """Drops the rows that an archive file has already, but for each subject's last snapshot."""
@@ -186,6 +213,10 @@ class IndexBatch:
         for figure, amount in figures.items():
             if amount:
                 self.tallies[quarter_ms, sheet, subject, figure] += amount
+
+    def tally_player(self, time_ms: int, player_id: str, sums: PlayerSums) -> None:
+        known = self.players.get(key := (_quarter_ms(time_ms), player_id))
+        self.players[key] = tuple(map(add, known, sums) if known else sums)
 
     def note_levels(self, entry: Entry, levels: Mapping[str, int]) -> None:
         """Records what players are owed, and where the cash is, after a ledger entry.
@@ -211,17 +242,24 @@ class IndexBatch:
         if self.tallies:
             columns = [list(column) for column in zip(*self.tallies, strict=True)]
             await sql.execute(_ADD_TALLIES, (*columns, list(self.tallies.values())))
+        if self.players:
+            wide = ((*key, *sums) for key, sums in self.players.items())
+            await sql.execute(_ADD_PLAYERS, [list(column) for column in zip(*wide, strict=True)])
+        for statement, rows in self.plain_writes():
+            if rows:
+                await sql.executemany(statement, rows)
+
+    def plain_writes(self) -> Sequence[tuple[LiteralString, Sequence[tuple[Any, ...]]]]:
+        """The statements that an export's index runs too, in order, each with its rows."""
         slips = [(row.position, row.slip_position) for row in self.corrections if row.slip_position]
-        for statement, rows in (
+        return (
             (_ADD_SNAPSHOT, self.snapshots),
             (_ADD_NOTE, self.notes),
             (_ADD_CORRECTION, self.corrections),
             (_MARK_REVERSED, slips),
             (_OPEN_DRAWER, self.openings),
             (_CLOSE_DRAWER, self.closes),
-        ):
-            if rows:
-                await sql.executemany(statement, rows)
+        )
 
 
 def _quarter_ms(time_ms: int) -> int:

@@ -34,6 +34,7 @@ from croupier_auditor.index.batch import (
     TOURNAMENTS,
     IndexBatch,
     NoteRow,
+    PlayerSums,
     SnapshotRow,
 )
 from croupier_auditor.index.cage import add_cage_entry, cash_row
@@ -42,6 +43,7 @@ from croupier_auditor.index.event_text import detail_of
 from croupier_auditor.index.hands import hand_row
 from croupier_auditor.index.levels import Levels
 from croupier_auditor.index.places import place_of
+from croupier_auditor.index.players import player_sums
 from croupier_auditor.index.significant import AT_A_TABLE, is_significant, ledger_detail, subject_of
 from croupier_auditor.index.tournaments import tournament_figures, tournament_note
 
@@ -56,7 +58,11 @@ _GAME_BY_HOUSE_ACCOUNT = {game.house_account: name for name, game in GAMES.items
 
 class Indexer(AuditObserver):
     def __init__(self, projection: LedgerProjection, batch: IndexBatch) -> None:
-        self.batch, self._projection = batch, projection
+        self.batch = batch
+        self.audit_began(projection)
+
+    def audit_began(self, projection: LedgerProjection) -> None:
+        self._projection = projection
         self._levels = Levels(projection.balances.items())
 
     def hand_ended(self, table: Table, hand: Sequence[TableEntry], secret: bytes) -> None:
@@ -74,10 +80,14 @@ class Indexer(AuditObserver):
         tournament = tournament_of(table.id)
         sheet, subject = (TOURNAMENTS, tournament) if tournament else (TABLES, _subject(table))
         batch.tally(end.time_ms, sheet, subject, voids=row.voided, hands=not row.voided)
-        if not (row.voided or tournament):
-            # A showdown that makes no sense, or is of an unknown game, has a finding already.
-            with suppress(*RULE_ERRORS):
+        if row.voided:
+            return
+        # A showdown that makes no sense, or is of an unknown game, has a finding already.
+        with suppress(*RULE_ERRORS):
+            if not tournament:
                 self._tally_showdown(table, end)
+            for player_id, sums in player_sums(table, hand):
+                self._tally_player(end.time_ms, player_id, sums)
 
     def table_event(self, table: Table, recorded: TableEntry) -> None:
         entry, (event, private), name = recorded.entry, recorded.fact, recorded.name
@@ -127,6 +137,9 @@ class Indexer(AuditObserver):
         if category := reporting.category_dealt(showdown):
             tally(end.time_ms, LINES, f"{game}/{category}", dealt=1)
 
+    def _tally_player(self, time_ms: int, player_id: str, sums: PlayerSums) -> None:
+        self.batch.tally_player(time_ms, storable(player_id)[:_MOST_ID_CHARS], sums)
+
     def _ledger_event(self, entry: Entry, event: LedgerEvent) -> None:
         name = event.WhichOneof("fact") or ""
         fact = getattr(event, name)
@@ -163,6 +176,11 @@ class Indexer(AuditObserver):
             elif name == "win_rejected" and (game := _GAME_BY_HOUSE_ACCOUNT.get(account)):
                 # The win goes back to the house, whose figure its showdown had lowered.
                 tally(TABLES, f"{event.table_id}/{game}", house=cents)
+                player_id = event.win_rejected.player_id
+                self._tally_player(entry.time_ms, player_id, PlayerSums(result_cents=-cents))
+            elif event.tournament_id and account == accounts.player(event.player_id):
+                sums = PlayerSums(tournament_result_cents=cents)
+                self._tally_player(entry.time_ms, event.player_id, sums)
 
     def _audit_event(self, entry: Entry, event: AuditEvent) -> None:
         if event.HasField("finding"):
@@ -185,6 +203,10 @@ class Indexer(AuditObserver):
                 about = f"entry {found.position}: {found.actual}, act: {act.id}"
                 detail = detail_of(None, act.reason, act.approver_id, about)
                 self._note(entry, "entries_set_aside", found.log, act.staff_id, detail)
+        elif event.HasField("export_fetched"):
+            since = event.export_fetched.since
+            detail = f"since: {since}" if since else "the whole journal"
+            self._note(entry, "export_fetched", "", event.export_fetched.staff_id, detail)
         elif (name := event.WhichOneof("fact")) in _UPKEEP:
             self._note(entry, name, "", OWNER, detail_of(getattr(event, name)))
         elif event.checkpoints_kept.HasField("restore"):

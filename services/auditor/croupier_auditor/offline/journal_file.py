@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -14,7 +14,7 @@ from google.protobuf.message import DecodeError
 
 from croupier.journal import LOGS, START, Entry, Head
 from croupier.journal.vouchers import VoucherChecker
-from croupier.runtime.security.keys import Keys
+from croupier.runtime.security.keys import Keys, read_checkpoint_key
 from croupier.v1.audit_log_pb2 import Checkpoint, JournalPage, Vouching
 from croupier_auditor.checkpoints.format import (
     EXPORT_LABEL,
@@ -30,7 +30,7 @@ from croupier_auditor.checks.findings import Check, finding_in_log
 from croupier_auditor.checks.vouchers import check_seal
 from croupier_auditor.offline.source import JournalSource
 
-FORMAT = "croupier-journal/1"
+FORMAT, PART_FORMAT = "croupier-journal/1", "croupier-journal-part/1"
 MAX_PAGE_BYTES, MAX_PAGE_ENTRIES = 4 << 20, 1_000
 
 _ABOUT, _SEAL, _CHECKPOINTS = "about.json", "seal.json", "checkpoints.jsonl"
@@ -55,16 +55,37 @@ def write_export(
     keys: Keys,
     now_ms: int,
     progress: Callable[[int], None],
+    since: Mapping[str, int] | None = None,
 ) -> None:
-    public_keys = {key_id: key.hex() for key_id, key in keys.checkpoint_public_keys().items()}
+    """With `since`, the source has only what follows those positions, and the file is a part."""
     seal = new_checkpoint(source.checkpoint_count, now_ms, source.heads)
     if source.vouching is not None:
         seal.vouching.CopyFrom(source.vouching)
-    with ZipFile(out, "w", ZIP_DEFLATED, compresslevel=1) as archive, source.open() as pages:
-        archive.writestr(_ABOUT, json.dumps({"format": FORMAT, "public_keys": public_keys}))
-        archive.writestr(_SEAL, signed_line(seal, keys, EXPORT_LABEL))
+    public_keys, seal_line = keys.checkpoint_public_keys(), signed_line(seal, keys, EXPORT_LABEL)
+    with source.open() as pages:
+        write_sealed(out, public_keys, seal_line, source.checkpoint_lines(), pages, progress, since)
+
+
+def write_sealed(
+    out: IO[bytes],
+    public_keys: Mapping[str, bytes],
+    seal_line: bytes,
+    checkpoint_lines: Iterable[bytes],
+    pages: Pages,
+    progress: Callable[[int], None],
+    since: Mapping[str, int] | None = None,
+) -> None:
+    about: dict[str, object] = {
+        "format": FORMAT,
+        "public_keys": {key_id: key.hex() for key_id, key in public_keys.items()},
+    }
+    if since:
+        about |= {"format": PART_FORMAT, "since": dict(since)}
+    with ZipFile(out, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr(_ABOUT, json.dumps(about))
+        archive.writestr(_SEAL, seal_line)
         with archive.open(_CHECKPOINTS, "w", force_zip64=True) as part:
-            part.writelines(source.checkpoint_lines())
+            part.writelines(checkpoint_lines)
         written = 0
         for log in LOGS:
             with archive.open(f"logs/{log}", "w", force_zip64=True) as part:
@@ -80,7 +101,18 @@ class ExportFile:
     public_keys: Mapping[str, bytes]
     seal: Checkpoint
     vouching: Vouching | None
+    # For a part: the positions that it follows.
+    since: Mapping[str, int]
     wallet_books = None
+
+    @classmethod
+    def signed_by(cls, path: Path, keys: Path | None, *, or_part: bool = False) -> Self:
+        """As `read`, given the file of the floor's public key, or a folder of keys."""
+        if keys is None or keys.is_file():
+            return cls.read(path, read_checkpoint_key(keys) if keys else None, or_part=or_part)
+        folder = Keys(keys)
+        writers = None if folder.predates_vouchers else folder
+        return cls.read(path, folder.checkpoint_public_keys(), writers, or_part=or_part)
 
     @classmethod
     def read(
@@ -88,6 +120,8 @@ class ExportFile:
         path: Path,
         public_keys: Mapping[str, bytes] | None = None,
         writers: VoucherChecker | None = None,
+        *,
+        or_part: bool = False,
     ) -> Self:
         """Opens an export and checks its seal, by the file's own public keys if none are given.
 
@@ -98,17 +132,21 @@ class ExportFile:
                 raise NotAnExport(f"{path} is not from `croupier audit export --format journal`")
         with _part(path, _ABOUT) as part:
             about = dict(json.loads(part.read(MAX_LINE_BYTES)))
-            if about.get("format") != FORMAT:
+            if about.get("format") == PART_FORMAT and not or_part:
+                how = "Add it to the export that it follows, with `croupier audit join`"
+                raise NotAnExport(f"{path} is only a part of an export. {how}")
+            if about.get("format") not in (FORMAT, PART_FORMAT):
                 raise NotAnExport(f"{path} is not in the format {FORMAT}, which this release reads")
             own_keys = {str(id_): bytes.fromhex(key) for id_, key in about["public_keys"].items()}
+            since = {str(log): int(at) for log, at in about.get("since", {}).items()}
         public_keys = public_keys or own_keys
         with _part(path, _SEAL) as part:
             seal = read_line(part.read(MAX_LINE_BYTES), public_keys, EXPORT_LABEL)
         if not seal.HasField("vouching"):
-            return cls(path, public_keys, seal, None)
+            return cls(path, public_keys, seal, None, since)
         forgeries = [*seal.vouching.forgeries, *check_seal(seal, writers)]
         vouching = Vouching(vouchers=seal.vouching.vouchers, forgeries=forgeries)
-        return cls(path, public_keys, seal, vouching)
+        return cls(path, public_keys, seal, vouching, since)
 
     @property
     def heads(self) -> dict[str, Head]:
@@ -117,6 +155,10 @@ class ExportFile:
     @property
     def checkpoint_count(self) -> int:
         return self.seal.number
+
+    def seal_line(self) -> bytes:
+        with _part(self.path, _SEAL) as part:
+            return part.read(MAX_LINE_BYTES)
 
     def checkpoint_lines(self) -> Iterator[bytes]:
         with _part(self.path, _CHECKPOINTS) as part:

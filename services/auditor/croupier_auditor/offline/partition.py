@@ -49,6 +49,7 @@ class Partition:
             self.source.wallet_books,
         )
         load_audit(audit, saved)
+        observer.audit_began(audit.books.projection)
         return audit
 
     def run(self, audit: Audit, *, last: bool) -> Iterator[None]:

@@ -31,7 +31,8 @@ class HandFilter(NamedTuple):
     least: tuple[int, int]
     below: tuple[int, int]
     table_id: str = ""
-    player_id: str = ""
+    # All of them were dealt in.
+    player_ids: Sequence[str] = ()
     min_size_cents: int | None = None
 
     @property
@@ -43,7 +44,7 @@ class HandFilter(NamedTuple):
         return (
             self.least <= row.order < self.below
             and self.table_id in ("", row.table_id)
-            and self.player_id in ("", *row.player_ids)
+            and all(each in row.player_ids for each in self.player_ids)
             and self.admits_size(row.size_cents)
             and not (self.cash_only and tournament_of(row.table_id))
         )
@@ -132,7 +133,7 @@ class ArchivedIndex:
         sign: int,
     ) -> list[HandRow]:
         """`sign` is -1 for the latest first. Reads parts in that order until the page is full."""
-        ids = [id_ for id_ in (wanted.table_id, wanted.player_id) if id_]
+        ids = [id_ for id_ in (wanted.table_id, *wanted.player_ids) if id_]
         parts = sorted(
             (min(sign * part.earliest_ms, sign * part.latest_ms), file.listed, number)
             for file in files

@@ -17,15 +17,18 @@ from croupier_auditor.queries.days import Days, read_tallies
 # clock did. Bucket 0 is the last day before the report on which anything was written.
 _LEVELS = """
     SELECT bucket, figure, amount FROM (
-        SELECT DISTINCT ON (1) width_bucket(quarter_ms, %(starts)s::bigint[]) AS bucket, quarter_ms
+        SELECT width_bucket(quarter_ms, %(starts)s::bigint[]) AS bucket, quarter_ms,
+            row_number() OVER (
+                PARTITION BY width_bucket(quarter_ms, %(starts)s::bigint[]) ORDER BY amount DESC
+            ) AS from_last
         FROM croupier.audit_tallies
         WHERE sheet = %(sheet)s AND figure = 'position'
             AND quarter_ms < %(end)s AND quarter_ms > coalesce((
                 SELECT max(quarter_ms) FROM croupier.audit_tallies
                 WHERE sheet = %(sheet)s AND quarter_ms < %(start)s
             ), 0) - %(day_ms)s
-        ORDER BY 1, amount DESC
-    ) AS last JOIN croupier.audit_tallies USING (quarter_ms) WHERE sheet = %(sheet)s
+    ) AS quarter JOIN croupier.audit_tallies USING (quarter_ms)
+    WHERE from_last = 1 AND sheet = %(sheet)s
 """
 # A replacement finds its slip through the reversal of the same receipt.
 _CORRECTIONS = """
@@ -88,7 +91,7 @@ class _Restatement:
 
     def _move(self, moment: _Moment, figure: str, cents: int) -> None:
         if self._days.start_ms <= moment.time_ms < self._days.end_ms:
-            self._moved[self._days.name_of(moment.time_ms)][figure] += cents
+            self._moved[self._days.span_of(moment.time_ms)][figure] += cents
 
     def _shift(self, figure: str, since: _Moment, until_position: int, cents: int) -> None:
         for level in self._levels:

@@ -33,7 +33,7 @@ _SHORT_PAGE_ENTRIES = 100
 
 _STORED = """
     FROM croupier.audit_snapshots WHERE subject = %(subject)s
-        AND EXISTS (SELECT FROM croupier.audit_place WHERE layout = %(layout)s)
+        AND EXISTS (SELECT 1 FROM croupier.audit_place WHERE layout = %(layout)s)
 """
 # Those in the database, and those that the caller found in archive files.
 _MARKS = f"""
@@ -57,11 +57,10 @@ _SPANS_NEAR = f"""
             SELECT version, time_ms FROM mark UNION ALL SELECT 0, 0
         ) AS snapshot WINDOW by_version AS (ORDER BY version)
     )
-    (SELECT after - 1, last FROM span WHERE from_ms <= %(ms)s
-        ORDER BY from_ms DESC, after DESC LIMIT 1)
-    UNION (SELECT after - 1, last FROM span WHERE until_ms > %(ms)s
-        ORDER BY until_ms, after LIMIT 1)
-    UNION (SELECT after - 1, last FROM span WHERE until_ms IS NULL)
+    SELECT after - 1, last FROM span WHERE until_ms IS NULL OR after IN (
+        (SELECT after FROM span WHERE from_ms <= %(ms)s ORDER BY from_ms DESC, after DESC LIMIT 1),
+        (SELECT after FROM span WHERE until_ms > %(ms)s ORDER BY until_ms, after LIMIT 1)
+    )
 """
 _OF_TABLE = (
     "SELECT time_ms, version FROM croupier.journal WHERE stream = %(subject)s AND stream <> log"
@@ -101,6 +100,7 @@ class HistoryReason(Reason):
     NOT_YOUR_HISTORY = auto(), Status.PERMISSION_DENIED, "A player may see only their own history"
     ONLY_AUDITORS = auto(), Status.PERMISSION_DENIED, "Only an auditor may see cards never shown"
     NEWER_HISTORY = auto(), Status.FAILED_PRECONDITION, "This release cannot replay the table"
+    NEEDS_THE_FLOOR = auto(), Status.FAILED_PRECONDITION, "Only a running floor can answer that"
 
 
 @contextmanager

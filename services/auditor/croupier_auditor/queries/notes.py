@@ -27,19 +27,14 @@ _MATCHES = """
     AND strpos(folded_detail, %(text)s) > 0
 """
 _SHOWN = "kind <> ALL(%(hidden)s)"
+_PLACE_IS = "(time_ms, log, position)"
 _PAST = "(%(time_ms)s, %(log)s, %(position)s)"
-# A page ends with all the notes of its last entry.
-_ONWARD = f"""
-    AND (time_ms, log, position) > {_PAST}
-    ORDER BY time_ms, log, position FETCH FIRST (%(rows)s) ROWS WITH TIES
-) AS page ORDER BY time_ms, log, position, subject
-"""
-LARGE = f"SELECT * FROM (SELECT * {_IN_DAYS} AND amount_cents IS NOT NULL {_ONWARD}"
-EVENTS = f"SELECT * FROM (SELECT * {_EVENTS} AND {_MATCHES} AND {_SHOWN} {_ONWARD}"
-_LATEST_EVENTS = f"""
-    SELECT * {_EVENTS} AND {_MATCHES} AND {_SHOWN} AND (time_ms, log, position) < {_PAST}
-    ORDER BY time_ms DESC, log DESC, position DESC FETCH FIRST (%(rows)s) ROWS WITH TIES
-"""
+_ONWARD = f"AND {_PLACE_IS} > {_PAST} ORDER BY time_ms, log, position LIMIT %(rows)s"
+_BACKWARD = (
+    f"AND {_PLACE_IS} < {_PAST} ORDER BY time_ms DESC, log DESC, position DESC LIMIT %(rows)s"
+)
+LARGE = f"{_IN_DAYS} AND amount_cents IS NOT NULL"
+EVENTS = f"{_EVENTS} AND {_MATCHES} AND {_SHOWN}"
 _COUNTS = f"""
     SELECT kind, {_SHOWN}, count(*) FILTER (WHERE {_MATCHES}) {_EVENTS} GROUP BY kind
 """
@@ -73,15 +68,30 @@ def bad_page_token() -> Refused:
 
 
 async def read_page(
-    journal: Journal, query: LiteralString, params: dict[str, Any], past: Place, size: int
+    journal: Journal,
+    source: LiteralString,
+    params: dict[str, Any],
+    past: Place,
+    size: int,
+    *,
+    latest_first: bool = False,
 ) -> NotePage:
-    async def read(place: Place, rows: int) -> list[NoteRow]:
-        found = await journal.rows(query, params | place._asdict() | {"rows": rows})
-        return list(map(NoteRow._make, found))
+    """A page of `LARGE` or `EVENTS`. It ends with all the notes of its last entry."""
 
-    notes = await read(past, size)
-    end = Place(*notes[-1][:3]) if notes else past
-    return NotePage(notes, end, has_more=len(notes) >= size and bool(await read(end, 1)))
+    async def read(rest: LiteralString, place: Place, rows: int = 0) -> list[NoteRow]:
+        given = params | place._asdict() | {"rows": rows}
+        return list(map(NoteRow._make, await journal.rows(f"SELECT * {source} {rest}", given)))
+
+    onward: LiteralString = _BACKWARD if latest_first else _ONWARD
+    notes = await read(onward, past, size)
+    end, has_more = Place(*notes[-1][:3]) if notes else past, False
+    if len(notes) == size:
+        notes = [note for note in notes if note[:3] != end]
+        notes += await read(f"AND {_PLACE_IS} = {_PAST}", end)
+        has_more = bool(await read(onward, end, 1))
+    # The database gives one entry's notes in no set order.
+    notes.sort(key=lambda note: (*note[:7], note.amount_cents or 0), reverse=latest_first)
+    return NotePage(notes, end, has_more)
 
 
 async def find_events(
@@ -89,7 +99,7 @@ async def find_events(
 ) -> FindEventsResponse:
     params, size = days.params | filter_params(request.filter), page_size(request.page_size)
     past = Place.parse(request.page_token) if request.page_token else Place(LATEST)
-    page = await read_page(journal, _LATEST_EVENTS, params, past, size)
+    page = await read_page(journal, EVENTS, params, past, size, latest_first=True)
     counts = await journal.rows(_COUNTS, params)
     return FindEventsResponse(
         events=[significant_event(note, days) for note in page.notes],

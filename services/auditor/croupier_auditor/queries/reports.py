@@ -1,4 +1,4 @@
-"""Reports by gaming day, from the index."""
+"""Reports by gaming day or for a whole period, from the index."""
 
 import asyncio
 from bisect import bisect_left
@@ -31,6 +31,7 @@ from croupier_auditor.queries.notes import (
     read_page,
     significant_event,
 )
+from croupier_auditor.queries.players import PlayerPage, PlayerPlace, read_players
 
 PAGE_NOTES = 10_000
 
@@ -51,7 +52,7 @@ class Reporter:
             raise Refused(CallReason.BAD_FIELD, f"sheets are any of {', '.join(sorted(_SHEETS))}")
         report = await self._lists(request, sheets)
         period = days.calendar.period_on(days.last).message()
-        report.first_day, report.last_day = days.names[0], days.names[-1]
+        report.first_day, report.last_day = days.first.isoformat(), days.last.isoformat()
         report.time_zone, report.cut_off = period.time_zone, period.cut_off
         report.calendar.extend(days.calendar.messages())
         if not request.page_token:
@@ -92,10 +93,14 @@ class Reporter:
 
     async def _lists(self, request: GetReportRequest, sheets: set[str]) -> pb.Report:
         """A page of each of those sheets that have pages."""
-        journal, days = self._journal, self._days
-        cash_end, large_end, events_end = _places(request.page_token)
+        journal, days = self._journal, self._days.by_day()
+        (cash_end, large_end, events_end), players_end = _places(request.page_token)
+        players = PlayerPage([], players_end, has_more=False)
         cash = LargeCashPage([], cash_end.position, has_more=False)
         large, events = (NotePage([], end, has_more=False) for end in (large_end, events_end))
+        if "players" in sheets:
+            wanted = request.player_ids
+            players = await read_players(journal, self._days, wanted, players.end, PAGE_NOTES)
         if "large_cash" in sheets:
             cash = await read_large_cash(journal, days, cash.end, PAGE_NOTES)
         if "large_transactions" in sheets:
@@ -103,9 +108,10 @@ class Reporter:
         if "significant_events" in sheets:
             params = days.params | filter_params(request.events)
             events = await read_page(journal, EVENTS, params, events.end, PAGE_NOTES)
-        has_more = cash.has_more or large.has_more or events.has_more
-        page_token = f"{Place(position=cash.end)}/{large.end}/{events.end}"
+        has_more = cash.has_more or large.has_more or events.has_more or players.has_more
+        page_token = f"{Place(position=cash.end)}/{large.end}/{events.end}/{players.end}"
         return pb.Report(
+            players=players.rows,
             large_cash=cash.rows,
             large_transactions=await large_transactions(journal, days, large.notes),
             significant_events=(significant_event(note, days) for note in events.notes),
@@ -114,12 +120,14 @@ class Reporter:
         )
 
 
-def _places(page_token: str) -> list[Place]:
-    """How far large cash, large transactions and events have been read."""
-    places = list(map(Place.parse, page_token.split("/"))) if page_token else [Place()] * 3
-    if len(places) != 3:
+def _places(page_token: str) -> tuple[list[Place], PlayerPlace]:
+    """How far large cash, large transactions and events have been read, and how far players."""
+    if not page_token:
+        return [Place()] * 3, PlayerPlace()
+    *of_notes, of_players = page_token.split("/", 3)
+    if len(of_notes) != 3:
         raise bad_page_token()
-    return places
+    return list(map(Place.parse, of_notes)), PlayerPlace.parse(of_players)
 
 
 def _day_figures(

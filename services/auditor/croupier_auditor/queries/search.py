@@ -23,7 +23,7 @@ _PAGE_TOKEN = re.compile(r"(\d{1,18})\.(\d{1,18})\.(\d{1,18})", re.ASCII)
 _MATCHING = "(ended_ms, place) >= (%(ms)s, %(place)s) AND (ended_ms, place) < (%(end_ms)s, %(end)s)"
 _CONDITIONS: dict[str, LiteralString] = {
     "table_id": "table_id = %(table_id)s",
-    "player_id": "player_ids @> ARRAY[%(player_id)s]::text[]",
+    "player_ids": "player_ids @> %(player_ids)s::text[]",
     "min_size_cents": "size_cents >= %(min_size_cents)s",
     "cash_only": f"strpos(table_id, '{SEPARATOR}') = 0",
     "known": "number > %(known)s",
@@ -48,9 +48,10 @@ async def find_hands(
     ms, place, future_ms = _place(request.page_token, now_ms + _SKEW_MS)
     start, end = (request.from_ms or -LATEST, 0), (request.until_ms or LATEST, 0)
     last, future = (ms, place), (future_ms, 0)
+    player_ids = [each for each in (request.player_id, *request.with_player_ids) if each]
+    asked = request.table_id, player_ids, request.min_size_cents or None
     rows: list[HandRow] = []
     for least, below in [(start, last), (future, end)] if last <= future else [(future, last)]:
-        asked = request.table_id, request.player_id, request.min_size_cents or None
         wanted, limit = HandFilter(max(least, start), min(below, end), *asked), size + 1 - len(rows)
         found = await _stored_hands(journal, wanted, limit, "DESC")
         rows += await archived.add_hands(found, wanted, limit, latest_first=True)
@@ -76,7 +77,7 @@ async def hands_of(
             "SELECT coalesce(max(number), 0) FROM croupier.audit_hands"
         )
         files, before = len(await archived.files()), dict(given)
-        wanted = HandFilter((span_ms[0], 0), (span_ms[1], 0), player_id=player_id)
+        wanted = HandFilter((span_ms[0], 0), (span_ms[1], 0), player_ids=[player_id])
         while newest > known or files > known_files:
             found = await _stored_hands(journal, wanted, MAX_PAGE, "", known=known, newest=newest)
             hands = await archived.add_hands(

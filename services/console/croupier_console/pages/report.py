@@ -22,7 +22,7 @@ from croupier_console.web.routing import Pages
 pages = Pages(Cookie.STAFF)
 
 _ROWS_A_PAGE = 50
-_SHOWN = [sheet for sheet in SHEETS if sheet != "significant_events"]
+_SHOWN = [sheet for sheet in SHEETS if sheet not in ("significant_events", "players")]
 
 
 @pages.get("/audit/report", "GetReport")

@@ -235,6 +235,14 @@ class _Generations(Generic[Key]):
         return key
 
 
+def read_checkpoint_key(path: Path) -> dict[str, bytes]:
+    """As `Keys.checkpoint_public_keys`, for one public key in a file of any name."""
+    key = _read_key_file(path, pem.load_pem_public_key)
+    if not isinstance(key, Ed25519PublicKey):
+        raise MissingKey(f"{path} is not a floor's checkpoint.NUMBER.pub")
+    return {_key_id(key).hex(): key.public_bytes_raw()}
+
+
 def _parse_secret(content: bytes) -> bytes:
     secret = bytes.fromhex(content.decode())
     if len(secret) != 32:

@@ -1,4 +1,4 @@
-"""The `croupier audit` commands that ask a running floor's auditor."""
+"""The `croupier audit` commands that ask a running floor's auditor, or read an export."""
 
 import json
 import sys
@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from croupier.money import format_money, parse_money
-from croupier_cli.connect.auditor import auditor_at
-from croupier_cli.connect.players import id_of, names_of
+from croupier_cli.connect.auditor import History, auditor_at
+from croupier_cli.connect.players import id_of, ids_of, names_of
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.connect.wallet import Player
 from croupier_cli.options import Json
@@ -56,9 +56,16 @@ async def status(target: Target, as_json: Json = False) -> None:
 @app.command()
 @with_target
 async def hands(
-    target: Target,
+    target: History,
     table: ByTable = "",
-    player: ByPlayer = "",
+    players: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--player",
+            metavar="PLAYER",
+            help="A name, a card number or an id. Repeat it for the hands that players shared.",
+        ),
+    ] = None,
     since: Since = "",
     until: Moment = "",
     min_size: Annotated[
@@ -75,9 +82,11 @@ async def hands(
 
     async with auditor_at(target) as auditor:
         calendar = await auditor.calendar()
+        player, *others = await ids_of(target, players) or [""]
         found = await auditor.find_hands(
             table_id=table,
-            player_id=await id_of(target, player),
+            player_id=player,
+            with_player_ids=others,
             from_ms=parse_moment(since, calendar),
             until_ms=parse_moment(until, calendar),
             min_size_cents=parse_money(min_size),
@@ -110,7 +119,7 @@ async def hands(
         "Players",
         "Amount",
         "Board",
-        *(["Net"] if player else []),
+        *([f"Net of {names.get(player) or player}" if others else "Net"] if player else []),
         "Who",
     ]
     more = f"\nFor more: --page {found.next_page_token}" if found.next_page_token else ""
@@ -122,7 +131,7 @@ async def hands(
 @app.command()
 @with_target
 async def hand(
-    target: Target,
+    target: History,
     table: TableId,
     number: Annotated[int, typer.Argument(metavar="HAND", min=1, max=_MOST)],
     reveal: Annotated[
@@ -154,7 +163,7 @@ async def hand(
 @app.command()
 @with_target
 async def replay(
-    target: Target,
+    target: History,
     table: ByTable = "",
     hand: Annotated[
         int, typer.Option(min=0, max=_MOST, show_default=False, help="Of that table.")
@@ -185,7 +194,7 @@ async def replay(
 @app.command("table")
 @with_target
 async def past_table(
-    target: Target,
+    target: History,
     table: TableId,
     at: Moment = "",
     version: Annotated[int, typer.Option(min=0, max=_MOST, show_default=False)] = 0,
@@ -212,7 +221,7 @@ async def past_table(
 
 @app.command()
 @with_target
-async def balance(target: Target, player: Player, at: Moment = "", as_json: Json = False) -> None:
+async def balance(target: History, player: Player, at: Moment = "", as_json: Json = False) -> None:
     """Show a player's money as it was at a moment."""
     from croupier_cli.render.text import columns, show
 

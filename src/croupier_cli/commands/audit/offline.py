@@ -1,15 +1,12 @@
 """The `croupier audit` commands that read the journal itself, so the floor may be stopped."""
 
-import sys
 from contextlib import AbstractContextManager
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from croupier.garbage_collection import collect_seldom
-from croupier_cli.interruption import interruptible
 from croupier_cli.options import DEFAULT_DATA, Data, Json, OptionalData, print_json
 from croupier_ops.errors import UsageError
 
@@ -55,16 +52,11 @@ KeyFolder = Annotated[
     typer.Option(
         "--keys",
         envvar="CROUPIER_KEYS",
-        metavar="DIR",
-        help="A folder with checkpoint.*.pub, and with auditor-seal.* to check hidden cards too.",
+        metavar="PATH",
+        help="A folder with checkpoint.*.pub, and with auditor-seal.* to check hidden cards too."
+        " For an export, that public key's file will do.",
     ),
 ]
-
-
-class Format(StrEnum):
-    JOURNAL = "journal"
-    JSONL = "jsonl"
-    PHH = "phh"
 
 
 @app.command()
@@ -90,6 +82,8 @@ def verify(
     from croupier_cli.render import audit
 
     collect_seldom()
+    if file is None and data and data.expanduser().is_file():
+        file = data.expanduser()
     if keys is None and file and data and (data.expanduser() / "keys").is_dir():
         keys = data.expanduser() / "keys"
     taken_on_trust: list[bytes] = []
@@ -97,7 +91,7 @@ def verify(
         verdict, public_keys = journal.verify_file(file, Keys(keys) if keys else None)
         taken_on_trust = [] if keys else public_keys
     else:
-        with _records(data, postgres, keys, checkpoints, archive) as records:
+        with open_records(data, postgres, keys, checkpoints, archive) as records:
             verdict = journal.verify_records(records, full=full)
     if as_json:
         trusted = [key.hex() for key in taken_on_trust]
@@ -109,60 +103,6 @@ def verify(
                 f"But the floor's key is the file's own word. Give --keys, or compare {key.hex()}"
             )
     raise typer.Exit(0 if verdict.clean else 1)
-
-
-@app.command()
-@interruptible("Nothing was exported")
-def export(
-    format: Annotated[
-        Format,
-        typer.Option(
-            case_sensitive=False,
-            help="journal: to verify elsewhere. jsonl: every event. phh: Hold'em with all cards.",
-        ),
-    ],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write, or - for stdout.")],
-    reason: Annotated[
-        str, typer.Option(metavar="TEXT", help="For phh: why. The look at the cards is journalled.")
-    ] = "",
-    token: Annotated[
-        str,
-        typer.Option(
-            envvar="CROUPIER_TOKEN",
-            metavar="TOKEN",
-            help="For phh: look as this auditor, not as the folder's owner.",
-        ),
-    ] = "",
-    data: OptionalData = None,
-    keys: KeyFolder = None,
-    postgres: Postgres = "",
-    checkpoints: Checkpoints = None,
-    archive: Archive = None,
-) -> None:
-    """Write the journal to a file, from a running or a stopped floor."""
-    from croupier.runtime.security.identity import now_ms
-    from croupier_auditor.offline.exports import write_json_lines
-    from croupier_auditor.offline.journal_file import write_export
-    from croupier_auditor.offline.verify import count_events
-    from croupier_cli.output_files import written_whole
-    from croupier_cli.render.progress import progress_bar
-
-    if format == Format.PHH and not reason.strip():
-        raise UsageError("A PHH export reveals every hidden card. Say why, with --reason TEXT")
-    collect_seldom()
-    with _records(data, postgres, keys, checkpoints, archive) as records:
-        if format == Format.PHH:
-            raise typer.Exit(_export_hands(records, out, reason, token))
-        source = records.source
-        with (
-            written_whole(out) as file,
-            progress_bar("Exporting", count_events(source)) as progress,
-        ):
-            if format == Format.JOURNAL:
-                write_export(file, source, records.keys, now_ms(), progress)
-            else:
-                write_json_lines(file, source, progress)
-    print(f"Wrote {count_events(source):,} events to {out}.", file=sys.stderr)
 
 
 @app.command()
@@ -187,7 +127,7 @@ def rebuild(
     print("All derived data is dropped. The services rebuild it from the journal as they start.")
 
 
-def _records(
+def open_records(
     data: Path | None,
     postgres: str,
     keys: Path | None,
@@ -202,38 +142,3 @@ def _records(
     if not (keys and checkpoints):
         raise UsageError("--postgres needs --keys and --checkpoints too")
     return journal.records_at(postgres, keys, checkpoints, archive)
-
-
-def _export_hands(records: "Records", out: Path, reason: str, token: str) -> int:
-    """Writes a PHH export. That replays and so verifies every hand, which gives the exit status."""
-    import asyncio
-
-    from croupier.runtime.limits import check_text
-    from croupier.v1.audit_log_pb2 import CardsRevealed
-    from croupier_auditor.offline.exports import HandHistories
-    from croupier_auditor.offline.reveal_notes import record_reveal, revealer_id
-    from croupier_auditor.offline.verify import count_events, verify
-    from croupier_cli.connect import journal
-    from croupier_cli.output_files import written_whole
-    from croupier_cli.render import audit
-    from croupier_cli.render.progress import progress_bar
-
-    source, keys = records
-    if not journal.with_auditors_key(keys):
-        raise UsageError(f"Hidden cards need the auditor's key, which {keys.folder} lacks")
-    reveal = CardsRevealed(
-        reason=check_text("--reason", reason),
-        staff_id=asyncio.run(revealer_id(source.dsn, keys, token)),
-    )
-    with written_whole(out) as file, progress_bar("Exporting", count_events(source)) as progress:
-        asyncio.run(record_reveal(source.dsn, keys, source.checkpoints, reveal))
-        hands = HandHistories(file)
-        verdict = verify(
-            source, keys.checkpoint_public_keys(), keys.folder, progress, observer=hands
-        )
-    print(f"Wrote {hands.count:,} hands to {out}.", file=sys.stderr)
-    if verdict.clean:
-        return 0
-    first = [*verdict.findings, *verdict.logged_findings][0]
-    print(f"But the audit failed:\n{audit.finding_text(first, verdict.calendar)}", file=sys.stderr)
-    return 1

@@ -1,0 +1,1 @@
+"""An export as a floor that can be read, with no server."""
