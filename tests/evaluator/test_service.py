@@ -7,7 +7,7 @@ from croupier.cards.card import DECK, CardReason, parse_cards
 from croupier.cards.ranking import Category, rank
 from croupier.client.evaluator import Evaluator
 from croupier.refusals import CallReason, Refused
-from croupier.v1.access_pb2 import ROLE_PLAYER, Role
+from croupier.v1.access_pb2 import ROLE_PLAYER, ROLE_SERVICE
 from croupier.v1.evaluator_pb2 import RankPackedRequest
 from croupier.v1.evaluator_pb2_grpc import EvaluatorServiceStub
 
@@ -71,9 +71,9 @@ async def test_a_bad_request_gets_a_named_refusal(evaluator):
     assert hands_ranked() == before
 
 
-async def test_every_signed_in_role_may_call_and_nobody_else(services):
+async def test_players_and_staff_may_call_and_nobody_without_a_token(services):
     await services.start("evaluator")
-    for role in Role.values()[1:-1]:
+    for role in range(ROLE_PLAYER, ROLE_SERVICE):
         evaluator = Evaluator(services.connect("evaluator", services.token(role)))
         assert (await evaluator.rank("AsKsQsJsTs")).category == Category.ROYAL_FLUSH
     with pytest.raises(Refused) as refused:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
 
-from croupier.enum_words import enum_word
+from croupier.enum_words import enum_choices, enum_word
 from croupier.games.reasons import TableReason
 from croupier.games.table.settings import check_settings
 from croupier.refusals import Refused
@@ -72,8 +72,7 @@ class SettingsForm:
             return Setting(path, label, "yes" if key.value else "no", yes_or_no)
         if key.field.enum_type:
             enum: Any = EnumTypeWrapper(key.field.enum_type)
-            words = [enum_word(enum, number) for number in enum.values() if number]
-            options = {word: self._label(word) for word in words}
+            options = {word: self._label(word) for word in enum_choices(enum)}
             return Setting(path, label, enum_word(enum, key.value), options)
         if _kind(key) == "money":
             amounts = key.value if key.field.is_repeated else [key.value]

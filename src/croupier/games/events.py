@@ -6,8 +6,15 @@ from croupier.v1.events_pb2 import TableEvent, TablePrivate
 
 _FACTS_BY_KIND = {
     "hand": ("hand_started", "bets_closed"),
-    "deal": ("cards_dealt", "hands_shown", "hand_shown"),
-    "bet": ("blind_posted", "player_acted", "bets_placed", "bet_let_ride"),
+    "deal": (
+        "cards_dealt",
+        "hands_shown",
+        "hand_shown",
+        "card_reported",
+        "deal_confirmed",
+        "result_confirmed",
+    ),
+    "bet": ("blind_posted", "player_acted", "bets_placed", "bet_let_ride", "show_chosen"),
     "withdraw": ("bet_withdrawn",),
     "showdown": ("showdown",),
     "void": ("hand_voided",),
@@ -22,6 +29,9 @@ _FACTS_BY_KIND = {
         "clocks_restarted",
         "clock_stepped",
     ),
+    "croupier": ("croupier_changed",),
+    "ruling": ("rescan_ordered", "card_corrected", "card_exposed", "board_returned"),
+    "alert": ("deal_overdue",),
 }
 KINDS = {fact: kind for kind, facts in _FACTS_BY_KIND.items() for fact in facts}
 

@@ -12,7 +12,7 @@ from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
 from google.protobuf.message import Message
 
-from croupier.enum_words import enum_word
+from croupier.enum_words import enum_choices
 from croupier.money import format_money
 from croupier.seeds import values
 
@@ -90,7 +90,6 @@ def _unit(field_name: str) -> str:
 def _format_of(field: FieldDescriptor) -> ValueFormat:
     if field.enum_type is None:
         return _FORMAT_BY_UNIT.get(_unit(field.name)) or _FORMAT_BY_TYPE[field.type]
-    enum = EnumTypeWrapper(field.enum_type)
-    numbers = {enum_word(enum, number): number for number in enum.values() if number}
+    numbers = enum_choices(EnumTypeWrapper(field.enum_type))
     names = {number: name.replace("_", "-") for name, number in numbers.items()}
     return ValueFormat(lambda typed: numbers[values.read_choice(typed, numbers)], names.get)

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import descriptor_pb2 as google_dot_protobuf_dot_descriptor__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63roupier/v1/access.proto\x12\x0b\x63roupier.v1\x1a google/protobuf/descriptor.proto\"J\n\x06\x41\x63\x63\x65ss\x12 \n\x05roles\x18\x01 \x03(\x0e\x32\x11.croupier.v1.Role\x12\x0c\n\x04open\x18\x02 \x01(\x08\x12\x10\n\x08services\x18\x03 \x03(\t*\xa3\x01\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x0f\n\x0bROLE_PLAYER\x10\x01\x12\x11\n\rROLE_TERMINAL\x10\x02\x12\x10\n\x0cROLE_CASHIER\x10\x03\x12\x13\n\x0fROLE_SUPERVISOR\x10\x04\x12\x10\n\x0cROLE_AUDITOR\x10\x05\x12\x16\n\x12ROLE_ADMINISTRATOR\x10\x06\x12\x10\n\x0cROLE_SERVICE\x10\x07:E\n\x06\x61\x63\x63\x65ss\x12\x1e.google.protobuf.MethodOptions\x18\xd1\x86\x03 \x01(\x0b\x32\x13.croupier.v1.Accessb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63roupier/v1/access.proto\x12\x0b\x63roupier.v1\x1a google/protobuf/descriptor.proto\"J\n\x06\x41\x63\x63\x65ss\x12 \n\x05roles\x18\x01 \x03(\x0e\x32\x11.croupier.v1.Role\x12\x0c\n\x04open\x18\x02 \x01(\x08\x12\x10\n\x08services\x18\x03 \x03(\t*\xd7\x01\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x0f\n\x0bROLE_PLAYER\x10\x01\x12\x11\n\rROLE_TERMINAL\x10\x02\x12\x10\n\x0cROLE_CASHIER\x10\x03\x12\x13\n\x0fROLE_SUPERVISOR\x10\x04\x12\x10\n\x0cROLE_AUDITOR\x10\x05\x12\x16\n\x12ROLE_ADMINISTRATOR\x10\x06\x12\x10\n\x0cROLE_SERVICE\x10\x07\x12\x11\n\rROLE_CROUPIER\x10\x08\x12\r\n\tROLE_SHOE\x10\t\x12\x10\n\x0cROLE_ANALYST\x10\x14:E\n\x06\x61\x63\x63\x65ss\x12\x1e.google.protobuf.MethodOptions\x18\xd1\x86\x03 \x01(\x0b\x32\x13.croupier.v1.Accessb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,7 +33,7 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'croupier.v1.access_pb2', _g
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_ROLE']._serialized_start=152
-  _globals['_ROLE']._serialized_end=315
+  _globals['_ROLE']._serialized_end=367
   _globals['_ACCESS']._serialized_start=75
   _globals['_ACCESS']._serialized_end=149
 # @@protoc_insertion_point(module_scope)

@@ -36,6 +36,12 @@ class _RoleEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Role.ValueType],
     ROLE_ADMINISTRATOR: _Role.ValueType  # 6
     ROLE_SERVICE: _Role.ValueType  # 7
     """One of Croupier's own services. The token's subject says which."""
+    ROLE_CROUPIER: _Role.ValueType  # 8
+    """A member of staff who deals physical cards."""
+    ROLE_SHOE: _Role.ValueType  # 9
+    """A device that reads one table's cards."""
+    ROLE_ANALYST: _Role.ValueType  # 20
+    """Reads the warehouse feed, and nothing else."""
 
 class Role(_Role, metaclass=_RoleEnumTypeWrapper):
     """What a token's bearer is."""
@@ -49,6 +55,12 @@ ROLE_AUDITOR: Role.ValueType  # 5
 ROLE_ADMINISTRATOR: Role.ValueType  # 6
 ROLE_SERVICE: Role.ValueType  # 7
 """One of Croupier's own services. The token's subject says which."""
+ROLE_CROUPIER: Role.ValueType  # 8
+"""A member of staff who deals physical cards."""
+ROLE_SHOE: Role.ValueType  # 9
+"""A device that reads one table's cards."""
+ROLE_ANALYST: Role.ValueType  # 20
+"""Reads the warehouse feed, and nothing else."""
 Global___Role: _TypeAlias = Role  # noqa: Y015
 
 @_typing.final

@@ -37,6 +37,9 @@ class _ActionKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ActionKind
     ACTION_KIND_PASS: _ActionKind.ValueType  # 7
     ACTION_KIND_LET_IT_RIDE: _ActionKind.ValueType  # 8
     ACTION_KIND_WITHDRAW: _ActionKind.ValueType  # 9
+    ACTION_KIND_SHOW: _ActionKind.ValueType  # 10
+    """Hold'em's showdown, at a table whose cards are keyed."""
+    ACTION_KIND_MUCK: _ActionKind.ValueType  # 11
 
 class ActionKind(_ActionKind, metaclass=_ActionKindEnumTypeWrapper): ...
 
@@ -52,6 +55,9 @@ ACTION_KIND_PLACE_BETS: ActionKind.ValueType  # 6
 ACTION_KIND_PASS: ActionKind.ValueType  # 7
 ACTION_KIND_LET_IT_RIDE: ActionKind.ValueType  # 8
 ACTION_KIND_WITHDRAW: ActionKind.ValueType  # 9
+ACTION_KIND_SHOW: ActionKind.ValueType  # 10
+"""Hold'em's showdown, at a table whose cards are keyed."""
+ACTION_KIND_MUCK: ActionKind.ValueType  # 11
 Global___ActionKind: _TypeAlias = ActionKind  # noqa: Y015
 
 @_typing.final
@@ -77,7 +83,7 @@ class Action(_message.Message):
     three_card_bonus_cents: _builtins.int
     progressive_cents: _builtins.int
     commitment: _builtins.bytes
-    """PLACE_BETS: the round's commitment, echoed."""
+    """PLACE_BETS: the round's commitment, echoed. Physical cards have none, and need no entropy."""
     entropy: _builtins.bytes
     """PLACE_BETS: 16 to 32 random bytes of the player's own, which go into the shuffle."""
     bet: _builtins.int

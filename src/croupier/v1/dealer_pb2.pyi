@@ -58,6 +58,7 @@ class ListTablesRequest(_message.Message):
     FIND_FIELD_NUMBER: _builtins.int
     GAME_FIELD_NUMBER: _builtins.int
     ONLY_FROZEN_FIELD_NUMBER: _builtins.int
+    PLAYS_PHYSICAL_CARDS_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
     """At most 2,000, which is also the default."""
     page_token: _builtins.str
@@ -70,6 +71,8 @@ class ListTablesRequest(_message.Message):
     """Only tables of this game, as TableSettings names it, such as "grand_prix"."""
     only_frozen: _builtins.bool
     """Only tables that the wallet has frozen, whether they are closed or not."""
+    plays_physical_cards: _builtins.bool
+    """The terminal can play with physical cards. Otherwise players and terminals get no such table."""
     def __init__(
         self,
         *,
@@ -80,10 +83,11 @@ class ListTablesRequest(_message.Message):
         find: _builtins.str = ...,
         game: _builtins.str = ...,
         only_frozen: _builtins.bool = ...,
+        plays_physical_cards: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["find", b"find", "game", b"game", "include_closed", b"include_closed", "only_closed", b"only_closed", "only_frozen", b"only_frozen", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["find", b"find", "game", b"game", "include_closed", b"include_closed", "only_closed", b"only_closed", "only_frozen", b"only_frozen", "page_size", b"page_size", "page_token", b"page_token", "plays_physical_cards", b"plays_physical_cards"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -382,6 +386,7 @@ class SitRequest(_message.Message):
     WAIT_FIELD_NUMBER: _builtins.int
     POST_BLIND_FIELD_NUMBER: _builtins.int
     BUY_IN_CENTS_FIELD_NUMBER: _builtins.int
+    PLAYS_PHYSICAL_CARDS_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     table_id: _builtins.str
     seat: _builtins.int
@@ -394,6 +399,8 @@ class SitRequest(_message.Message):
     """Buy these chips too. If they are refused, so is the command, and the player keeps no seat.
     It cannot be used with `wait`.
     """
+    plays_physical_cards: _builtins.bool
+    """The terminal can play with physical cards. Otherwise such a table refuses it."""
     def __init__(
         self,
         *,
@@ -403,10 +410,11 @@ class SitRequest(_message.Message):
         wait: _builtins.bool = ...,
         post_blind: _builtins.bool = ...,
         buy_in_cents: _builtins.int = ...,
+        plays_physical_cards: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["buy_in_cents", b"buy_in_cents", "post_blind", b"post_blind", "request_id", b"request_id", "seat", b"seat", "table_id", b"table_id", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["buy_in_cents", b"buy_in_cents", "plays_physical_cards", b"plays_physical_cards", "post_blind", b"post_blind", "request_id", b"request_id", "seat", b"seat", "table_id", b"table_id", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

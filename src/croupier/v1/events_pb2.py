@@ -27,66 +27,67 @@ from croupier.v1 import grand_prix_pb2 as croupier_dot_v1_dot_grand__prix__pb2
 from croupier.v1 import holdem_pb2 as croupier_dot_v1_dot_holdem__pb2
 from croupier.v1 import jackpot_pb2 as croupier_dot_v1_dot_jackpot__pb2
 from croupier.v1 import journal_pb2 as croupier_dot_v1_dot_journal__pb2
+from croupier.v1 import physical_pb2 as croupier_dot_v1_dot_physical__pb2
 from croupier.v1 import refusal_pb2 as croupier_dot_v1_dot_refusal__pb2
 from croupier.v1 import table_pb2 as croupier_dot_v1_dot_table__pb2
 from croupier.v1 import table_order_pb2 as croupier_dot_v1_dot_table__order__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63roupier/v1/events.proto\x12\x0b\x63roupier.v1\x1a\x17\x63roupier/v1/cards.proto\x1a\x1c\x63roupier/v1/grand_prix.proto\x1a\x18\x63roupier/v1/holdem.proto\x1a\x19\x63roupier/v1/jackpot.proto\x1a\x19\x63roupier/v1/journal.proto\x1a\x19\x63roupier/v1/refusal.proto\x1a\x17\x63roupier/v1/table.proto\x1a\x1d\x63roupier/v1/table_order.proto\"\xab\x0c\n\nTableEvent\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x04\x12\x0f\n\x07time_ms\x18\x03 \x01(\x03\x12\x0c\n\x04hand\x18\x04 \x01(\x04\x12\x0f\n\x07sitting\x18\x05 \x01(\x04\x12\x10\n\x08\x64\x65\x63ision\x18\x06 \x01(\x04\x12\x30\n\x0chand_started\x18\x07 \x01(\x0b\x32\x18.croupier.v1.HandStartedH\x00\x12.\n\x0b\x62\x65ts_closed\x18\x10 \x01(\x0b\x32\x17.croupier.v1.BetsClosedH\x00\x12.\n\x0b\x63\x61rds_dealt\x18\x08 \x01(\x0b\x32\x17.croupier.v1.CardsDealtH\x00\x12.\n\x0bhands_shown\x18\x11 \x01(\x0b\x32\x17.croupier.v1.HandsShownH\x00\x12,\n\nhand_shown\x18\x13 \x01(\x0b\x32\x16.croupier.v1.HandShownH\x00\x12\x30\n\x0c\x62lind_posted\x18\t \x01(\x0b\x32\x18.croupier.v1.BlindPostedH\x00\x12\x30\n\x0cplayer_acted\x18\n \x01(\x0b\x32\x18.croupier.v1.PlayerActedH\x00\x12.\n\x0b\x62\x65ts_placed\x18\x0b \x01(\x0b\x32\x17.croupier.v1.BetsPlacedH\x00\x12/\n\x0c\x62\x65t_let_ride\x18\x0c \x01(\x0b\x32\x17.croupier.v1.BetLetRideH\x00\x12\x32\n\rbet_withdrawn\x18\r \x01(\x0b\x32\x19.croupier.v1.BetWithdrawnH\x00\x12)\n\x08showdown\x18\x0e \x01(\x0b\x32\x15.croupier.v1.ShowdownH\x00\x12.\n\x0bhand_voided\x18\x12 \x01(\x0b\x32\x17.croupier.v1.HandVoidedH\x00\x12\x32\n\rplayer_queued\x18\x14 \x01(\x0b\x32\x19.croupier.v1.PlayerQueuedH\x00\x12,\n\nplayer_sat\x18\x15 \x01(\x0b\x32\x16.croupier.v1.PlayerSatH\x00\x12&\n\x07sat_out\x18\x16 \x01(\x0b\x32\x13.croupier.v1.SatOutH\x00\x12$\n\x06sat_in\x18\x17 \x01(\x0b\x32\x12.croupier.v1.SatInH\x00\x12\x30\n\x0cround_passed\x18\x18 \x01(\x0b\x32\x18.croupier.v1.RoundPassedH\x00\x12\x36\n\x0fleave_requested\x18\x19 \x01(\x0b\x32\x1b.croupier.v1.LeaveRequestedH\x00\x12\x37\n\x10\x62uy_in_requested\x18\x1e \x01(\x0b\x32\x1b.croupier.v1.BuyInRequestedH\x00\x12\x30\n\x0c\x63hips_bought\x18\x1f \x01(\x0b\x32\x18.croupier.v1.ChipsBoughtH\x00\x12\x33\n\x0e\x62uy_in_refused\x18  \x01(\x0b\x32\x19.croupier.v1.BuyInRefusedH\x00\x12.\n\x0bplayer_left\x18! \x01(\x0b\x32\x17.croupier.v1.PlayerLeftH\x00\x12\x30\n\x0ctable_opened\x18( \x01(\x0b\x32\x18.croupier.v1.TableOpenedH\x00\x12<\n\x12settings_scheduled\x18) \x01(\x0b\x32\x1e.croupier.v1.SettingsScheduledH\x00\x12\x38\n\x10settings_changed\x18* \x01(\x0b\x32\x1c.croupier.v1.SettingsChangedH\x00\x12\x34\n\x0estatus_changed\x18+ \x01(\x0b\x32\x1a.croupier.v1.StatusChangedH\x00\x12\x34\n\x0e\x66reeze_changed\x18, \x01(\x0b\x32\x1a.croupier.v1.FreezeChangedH\x00\x12\x38\n\x10\x63locks_restarted\x18- \x01(\x0b\x32\x1c.croupier.v1.ClocksRestartedH\x00\x12\x32\n\rclock_stepped\x18. \x01(\x0b\x32\x19.croupier.v1.ClockSteppedH\x00\x42\x06\n\x04\x66\x61\x63t\"\xda\x02\n\x0cTablePrivate\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x13\n\x0bterminal_id\x18\x02 \x01(\t\x12\x0e\n\x06\x64igest\x18\x03 \x01(\x0c\x12\x15\n\rsealed_secret\x18\x04 \x01(\x0c\x12\x11\n\ttimed_out\x18\x05 \x01(\x08\x12\x10\n\x08staff_id\x18\x06 \x01(\t\x12\x13\n\x0b\x61pprover_id\x18\x07 \x01(\t\x12\x0e\n\x06reason\x18\x08 \x01(\t\x12$\n\x05\x63\x61use\x18\t \x01(\x0b\x32\x15.croupier.v1.Citation\x12%\n\x07refusal\x18\n \x01(\x0b\x32\x14.croupier.v1.Refusal\x12\x18\n\x10\x63ontrol_position\x18\x0b \x01(\x04\x12\x0e\n\x06ticket\x18\x0c \x01(\x04\x12\x12\n\nfixed_seat\x18\r \x01(\x08\x12&\n\x05order\x18\x0e \x01(\x0b\x32\x17.croupier.v1.TableOrder\"\x80\x02\n\x0bHandStarted\x12,\n\x08settings\x18\x01 \x01(\x0b\x32\x1a.croupier.v1.TableSettings\x12\x15\n\rrules_version\x18\x02 \x01(\r\x12\x17\n\x0fshuffle_version\x18\x03 \x01(\r\x12\x12\n\ncommitment\x18\x04 \x01(\x0c\x12\x18\n\x10\x63ontrol_position\x18\x05 \x01(\x04\x12\x31\n\ngrand_prix\x18\x06 \x01(\x0b\x32\x1b.croupier.v1.GrandPrixStartH\x00\x12*\n\x06holdem\x18\x07 \x01(\x0b\x32\x18.croupier.v1.HoldemStartH\x00\x42\x06\n\x04game\"p\n\nCardsDealt\x12\x10\n\x08sittings\x18\x01 \x03(\x04\x12\x12\n\ncards_each\x18\x02 \x01(\r\x12\x13\n\x0b\x62oard_cards\x18\x03 \x01(\x0c\x12\x14\n\x0c\x64\x65\x61ler_cards\x18\x04 \x01(\r\x12\x11\n\tset_aside\x18\x05 \x01(\r\"(\n\tHandShown\x12\x0c\n\x04hand\x18\x01 \x01(\x04\x12\r\n\x05\x63\x61rds\x18\x02 \x01(\x0c\"\xa2\x03\n\x08Showdown\x12-\n\x07results\x18\x01 \x03(\x0b\x32\x1c.croupier.v1.Showdown.Result\x12\r\n\x05\x62oard\x18\x02 \x01(\x0c\x12\x13\n\x0bhouse_cents\x18\x03 \x01(\x03\x12\x0e\n\x06secret\x18\x04 \x01(\x0c\x12\x11\n\ttimed_out\x18\x05 \x03(\x04\x12*\n\x07jackpot\x18\x1e \x01(\x0b\x32\x19.croupier.v1.JackpotClaim\x12\x32\n\ngrand_prix\x18\x06 \x01(\x0b\x32\x1c.croupier.v1.GrandPrixResultH\x00\x12+\n\x06holdem\x18\x07 \x01(\x0b\x32\x19.croupier.v1.HoldemResultH\x00\x1a\x8a\x01\n\x06Result\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x11\n\tnet_cents\x18\x02 \x01(\x03\x12\x12\n\nheld_cents\x18\x03 \x01(\x03\x12\r\n\x05\x63\x61rds\x18\x04 \x01(\x0c\x12\x0c\n\x04rank\x18\x05 \x01(\r\x12+\n\x08\x63\x61tegory\x18\x06 \x01(\x0e\x32\x19.croupier.v1.HandCategoryB\x06\n\x04game\"C\n\nHandVoided\x12%\n\x05\x63\x61use\x18\x01 \x01(\x0e\x32\x16.croupier.v1.VoidCause\x12\x0e\n\x06secret\x18\x02 \x01(\x0c\"\"\n\x0cPlayerQueued\x12\x12\n\npost_blind\x18\x01 \x01(\x08\"c\n\tPlayerSat\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x12\n\npost_blind\x18\x02 \x01(\x08\x12\x0e\n\x06\x63\x61lled\x18\x03 \x01(\x08\x12\x15\n\rbrought_cents\x18\x04 \x01(\x03\x12\r\n\x05\x65ntry\x18\x05 \x01(\x04\"\x1b\n\x06SatOut\x12\x11\n\ttimed_out\x18\x01 \x01(\x08\"\x1b\n\x05SatIn\x12\x12\n\npost_blind\x18\x01 \x01(\x08\"8\n\x0eLeaveRequested\x12\x13\n\x0b\x66inish_hand\x18\x01 \x01(\x08\x12\x11\n\tmoving_to\x18\x02 \x01(\t\"&\n\x0e\x42uyInRequested\x12\x14\n\x0c\x61mount_cents\x18\x01 \x01(\x03\"4\n\x0b\x43hipsBought\x12\x0f\n\x07request\x18\x01 \x01(\x04\x12\x14\n\x0c\x61mount_cents\x18\x02 \x01(\x03\"\x1f\n\x0c\x42uyInRefused\x12\x0f\n\x07request\x18\x01 \x01(\x04\"7\n\nPlayerLeft\x12\x16\n\x0e\x63\x61sh_out_cents\x18\x01 \x01(\x03\x12\x11\n\tmoving_to\x18\x02 \x01(\t\";\n\x0bTableOpened\x12,\n\x08settings\x18\x01 \x01(\x0b\x32\x1a.croupier.v1.TableSettings\"A\n\x11SettingsScheduled\x12,\n\x08settings\x18\x01 \x01(\x0b\x32\x1a.croupier.v1.TableSettings\"?\n\x0fSettingsChanged\x12,\n\x08settings\x18\x01 \x01(\x0b\x32\x1a.croupier.v1.TableSettings\"u\n\rStatusChanged\x12(\n\x06status\x18\x01 \x01(\x0e\x32\x18.croupier.v1.TableStatus\x12\'\n\x05order\x18\x02 \x01(\x0e\x32\x18.croupier.v1.TableStatus\x12\x11\n\tfor_floor\x18\x03 \x01(\x08\"\x1f\n\rFreezeChanged\x12\x0e\n\x06\x66rozen\x18\x01 \x01(\x08\"\x11\n\x0f\x43locksRestarted\"\x1f\n\x0c\x43lockStepped\x12\x0f\n\x07step_ms\x18\x01 \x01(\x12*\x8c\x01\n\tVoidCause\x12\x1a\n\x16VOID_CAUSE_UNSPECIFIED\x10\x00\x12\x16\n\x12VOID_CAUSE_NO_BETS\x10\x01\x12\x19\n\x15VOID_CAUSE_SUPERVISOR\x10\x02\x12\x16\n\x12VOID_CAUSE_RESTORE\x10\x03\x12\x18\n\x14VOID_CAUSE_CANCELLED\x10\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63roupier/v1/events.proto\x12\x0b\x63roupier.v1\x1a\x17\x63roupier/v1/cards.proto\x1a\x1c\x63roupier/v1/grand_prix.proto\x1a\x18\x63roupier/v1/holdem.proto\x1a\x19\x63roupier/v1/jackpot.proto\x1a\x19\x63roupier/v1/journal.proto\x1a\x1a\x63roupier/v1/physical.proto\x1a\x19\x63roupier/v1/refusal.proto\x1a\x17\x63roupier/v1/table.proto\x1a\x1d\x63roupier/v1/table_order.proto\"\xbf\x10\n\nTableEvent\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x04\x12\x0f\n\x07time_ms\x18\x03 \x01(\x03\x12\x0c\n\x04hand\x18\x04 \x01(\x04\x12\x0f\n\x07sitting\x18\x05 \x01(\x04\x12\x10\n\x08\x64\x65\x63ision\x18\x06 \x01(\x04\x12\x30\n\x0chand_started\x18\x07 \x01(\x0b\x32\x18.croupier.v1.HandStartedH\x00\x12.\n\x0b\x62\x65ts_closed\x18\x10 \x01(\x0b\x32\x17.croupier.v1.BetsClosedH\x00\x12.\n\x0b\x63\x61rds_dealt\x18\x08 \x01(\x0b\x32\x17.croupier.v1.CardsDealtH\x00\x12.\n\x0bhands_shown\x18\x11 \x01(\x0b\x32\x17.croupier.v1.HandsShownH\x00\x12,\n\nhand_shown\x18\x13 \x01(\x0b\x32\x16.croupier.v1.HandShownH\x00\x12\x32\n\rcard_reported\x18< \x01(\x0b\x32\x19.croupier.v1.CardReportedH\x00\x12\x34\n\x0e\x64\x65\x61l_confirmed\x18= \x01(\x0b\x32\x1a.croupier.v1.DealConfirmedH\x00\x12\x38\n\x10result_confirmed\x18> \x01(\x0b\x32\x1c.croupier.v1.ResultConfirmedH\x00\x12\x30\n\x0c\x62lind_posted\x18\t \x01(\x0b\x32\x18.croupier.v1.BlindPostedH\x00\x12\x30\n\x0cplayer_acted\x18\n \x01(\x0b\x32\x18.croupier.v1.PlayerActedH\x00\x12.\n\x0b\x62\x65ts_placed\x18\x0b \x01(\x0b\x32\x17.croupier.v1.BetsPlacedH\x00\x12/\n\x0c\x62\x65t_let_ride\x18\x0c \x01(\x0b\x32\x17.croupier.v1.BetLetRideH\x00\x12.\n\x0bshow_chosen\x18? \x01(\x0b\x32\x17.croupier.v1.ShowChosenH\x00\x12\x32\n\rbet_withdrawn\x18\r \x01(\x0b\x32\x19.croupier.v1.BetWithdrawnH\x00\x12)\n\x08showdown\x18\x0e \x01(\x0b\x32\x15.croupier.v1.ShowdownH\x00\x12.\n\x0bhand_voided\x18\x12 \x01(\x0b\x32\x17.croupier.v1.HandVoidedH\x00\x12\x32\n\rplayer_queued\x18\x14 \x01(\x0b\x32\x19.croupier.v1.PlayerQueuedH\x00\x12,\n\nplayer_sat\x18\x15 \x01(\x0b\x32\x16.croupier.v1.PlayerSatH\x00\x12&\n\x07sat_out\x18\x16 \x01(\x0b\x32\x13.croupier.v1.SatOutH\x00\x12$\n\x06sat_in\x18\x17 \x01(\x0b\x32\x12.croupier.v1.SatInH\x00\x12\x30\n\x0cround_passed\x18\x18 \x01(\x0b\x32\x18.croupier.v1.RoundPassedH\x00\x12\x36\n\x0fleave_requested\x18\x19 \x01(\x0b\x32\x1b.croupier.v1.LeaveRequestedH\x00\x12\x37\n\x10\x62uy_in_requested\x18\x1e \x01(\x0b\x32\x1b.croupier.v1.BuyInRequestedH\x00\x12\x30\n\x0c\x63hips_bought\x18\x1f \x01(\x0b\x32\x18.croupier.v1.ChipsBoughtH\x00\x12\x33\n\x0e\x62uy_in_refused\x18  \x01(\x0b\x32\x19.croupier.v1.BuyInRefusedH\x00\x12.\n\x0bplayer_left\x18! \x01(\x0b\x32\x17.croupier.v1.PlayerLeftH\x00\x12\x30\n\x0ctable_opened\x18( \x01(\x0b\x32\x18.croupier.v1.TableOpenedH\x00\x12<\n\x12settings_scheduled\x18) \x01(\x0b\x32\x1e.croupier.v1.SettingsScheduledH\x00\x12\x38\n\x10settings_changed\x18* \x01(\x0b\x32\x1c.croupier.v1.SettingsChangedH\x00\x12\x34\n\x0estatus_changed\x18+ \x01(\x0b\x32\x1a.croupier.v1.StatusChangedH\x00\x12\x34\n\x0e\x66reeze_changed\x18, \x01(\x0b\x32\x1a.croupier.v1.FreezeChangedH\x00\x12\x38\n\x10\x63locks_restarted\x18- \x01(\x0b\x32\x1c.croupier.v1.ClocksRestartedH\x00\x12\x32\n\rclock_stepped\x18. \x01(\x0b\x32\x19.croupier.v1.ClockSteppedH\x00\x12\x38\n\x10\x63roupier_changed\x18@ \x01(\x0b\x32\x1c.croupier.v1.CroupierChangedH\x00\x12\x34\n\x0erescan_ordered\x18\x41 \x01(\x0b\x32\x1a.croupier.v1.RescanOrderedH\x00\x12\x34\n\x0e\x63\x61rd_corrected\x18\x42 \x01(\x0b\x32\x1a.croupier.v1.CardCorrectedH\x00\x12\x30\n\x0c\x63\x61rd_exposed\x18\x43 \x01(\x0b\x32\x18.croupier.v1.CardExposedH\x00\x12\x34\n\x0e\x62oard_returned\x18\x44 \x01(\x0b\x32\x1a.croupier.v1.BoardReturnedH\x00\x12\x30\n\x0c\x64\x65\x61l_overdue\x18\x45 \x01(\x0b\x32\x18.croupier.v1.DealOverdueH\x00\x42\x06\n\x04\x66\x61\x63t\"\x9d\x03\n\x0cTablePrivate\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x13\n\x0bterminal_id\x18\x02 \x01(\t\x12\x0e\n\x06\x64igest\x18\x03 \x01(\x0c\x12\x15\n\rsealed_secret\x18\x04 \x01(\x0c\x12\x11\n\ttimed_out\x18\x05 \x01(\x08\x12\x10\n\x08staff_id\x18\x06 \x01(\t\x12\x13\n\x0b\x61pprover_id\x18\x07 \x01(\t\x12\x0e\n\x06reason\x18\x08 \x01(\t\x12$\n\x05\x63\x61use\x18\t \x01(\x0b\x32\x15.croupier.v1.Citation\x12%\n\x07refusal\x18\n \x01(\x0b\x32\x14.croupier.v1.Refusal\x12\x18\n\x10\x63ontrol_position\x18\x0b \x01(\x04\x12\x0e\n\x06ticket\x18\x0c \x01(\x04\x12\x12\n\nfixed_seat\x18\r \x01(\x08\x12&\n\x05order\x18\x0e \x01(\x0b\x32\x17.croupier.v1.TableOrder\x12\x13\n\x0b\x63roupier_id\x18\x14 \x01(\t\x12\x13\n\x0bsealed_card\x18\x15 \x01(\x0c\x12\x17\n\x0fsealed_old_card\x18\x16 \x01(\x0c\"\x80\x02\n\x0bHandStarted\x12,\n\x08settings\x18\x01 \x01(\x0b\x32\x1a.croupier.v1.TableSettings\x12\x15\n\rrules_version\x18\x02 \x01(\r\x12\x17\n\x0fshuffle_version\x18\x03 \x01(\r\x12\x12\n\ncommitment\x18\x04 \x01(\x0c\x12\x18\n\x10\x63ontrol_position\x18\x05 \x01(\x04\x12\x31\n\ngrand_prix\x18\x06 \x01(\x0b\x32\x1b.croupier.v1.GrandPrixStartH\x00\x12*\n\x06holdem\x18\x07 \x01(\x0b\x32\x18.croupier.v1.HoldemStartH\x00\x42\x06\n\x04game\"p\n\nCardsDealt\x12\x10\n\x08sittings\x18\x01 \x03(\x04\x12\x12\n\ncards_each\x18\x02 \x01(\r\x12\x13\n\x0b\x62oard_cards\x18\x03 \x01(\x0c\x12\x14\n\x0c\x64\x65\x61ler_cards\x18\x04 \x01(\r\x12\x11\n\tset_aside\x18\x05 \x01(\r\"(\n\tHandShown\x12\x0c\n\x04hand\x18\x01 \x01(\x04\x12\r\n\x05\x63\x61rds\x18\x02 \x01(\x0c\"\xd0\x03\n\x08Showdown\x12-\n\x07results\x18\x01 \x03(\x0b\x32\x1c.croupier.v1.Showdown.Result\x12\r\n\x05\x62oard\x18\x02 \x01(\x0c\x12\x13\n\x0bhouse_cents\x18\x03 \x01(\x03\x12\x0e\n\x06secret\x18\x04 \x01(\x0c\x12\x11\n\ttimed_out\x18\x05 \x03(\x04\x12,\n\x0b\x63\x61rd_source\x18\x14 \x01(\x0e\x32\x17.croupier.v1.CardSource\x12*\n\x07jackpot\x18\x1e \x01(\x0b\x32\x19.croupier.v1.JackpotClaim\x12\x32\n\ngrand_prix\x18\x06 \x01(\x0b\x32\x1c.croupier.v1.GrandPrixResultH\x00\x12+\n\x06holdem\x18\x07 \x01(\x0b\x32\x19.croupier.v1.HoldemResultH\x00\x1a\x8a\x01\n\x06Result\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x11\n\tnet_cents\x18\x02 \x01(\x03\x12\x12\n\nheld_cents\x18\x03 \x01(\x03\x12\r\n\x05\x63\x61rds\x18\x04 \x01(\x0c\x12\x0c\n\x04rank\x18\x05 \x01(\r\x12+\n\x08\x63\x61tegory\x18\x06 \x01(\x0e\x32\x19.croupier.v1.HandCategoryB\x06\n\x04game\"C\n\nHandVoided\x12%\n\x05\x63\x61use\x18\x01 \x01(\x0e\x32\x16.croupier.v1.VoidCause\x12\x0e\n\x06secret\x18\x02 \x01(\x0c\"\"\n\x0cPlayerQueued\x12\x12\n\npost_blind\x18\x01 \x01(\x08\"c\n\tPlayerSat\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x12\n\npost_blind\x18\x02 \x01(\x08\x12\x0e\n\x06\x63\x61lled\x18\x03 \x01(\x08\x12\x15\n\rbrought_cents\x18\x04 \x01(\x03\x12\r\n\x05\x65ntry\x18\x05 \x01(\x04\"\x1b\n\x06SatOut\x12\x11\n\ttimed_out\x18\x01 \x01(\x08\"\x1b\n\x05SatIn\x12\x12\n\npost_blind\x18\x01 \x01(\x08\"8\n\x0eLeaveRequested\x12\x13\n\x0b\x66inish_hand\x18\x01 \x01(\x08\x12\x11\n\tmoving_to\x18\x02 \x01(\t\"&\n\x0e\x42uyInRequested\x12\x14\n\x0c\x61mount_cents\x18\x01 \x01(\x03\"4\n\x0b\x43hipsBought\x12\x0f\n\x07request\x18\x01 \x01(\x04\x12\x14\n\x0c\x61mount_cents\x18\x02 \x01(\x03\"\x1f\n\x0c\x42uyInRefused\x12\x0f\n\x07request\x18\x01 \x01(\x04\"7\n\nPlayerLeft\x12\x16\n\x0e\x63\x61sh_out_cents\x18\x01 \x01(\x03\x12\x11\n\tmoving_to\x18\x02 \x01(\t\";\n\x0bTableOpened\x12,\n\x08settings\x18\x01 \x01(\x0b\x32\x1a.croupier.v1.TableSettings\"A\n\x11SettingsScheduled\x12,\n\x08settings\x18\x01 \x01(\x0b\x32\x1a.croupier.v1.TableSettings\"?\n\x0fSettingsChanged\x12,\n\x08settings\x18\x01 \x01(\x0b\x32\x1a.croupier.v1.TableSettings\"u\n\rStatusChanged\x12(\n\x06status\x18\x01 \x01(\x0e\x32\x18.croupier.v1.TableStatus\x12\'\n\x05order\x18\x02 \x01(\x0e\x32\x18.croupier.v1.TableStatus\x12\x11\n\tfor_floor\x18\x03 \x01(\x08\"\x1f\n\rFreezeChanged\x12\x0e\n\x06\x66rozen\x18\x01 \x01(\x08\"\x11\n\x0f\x43locksRestarted\"\x1f\n\x0c\x43lockStepped\x12\x0f\n\x07step_ms\x18\x01 \x01(\x12*\xc0\x01\n\tVoidCause\x12\x1a\n\x16VOID_CAUSE_UNSPECIFIED\x10\x00\x12\x16\n\x12VOID_CAUSE_NO_BETS\x10\x01\x12\x19\n\x15VOID_CAUSE_SUPERVISOR\x10\x02\x12\x16\n\x12VOID_CAUSE_RESTORE\x10\x03\x12\x18\n\x14VOID_CAUSE_CANCELLED\x10\x04\x12\x16\n\x12VOID_CAUSE_MISDEAL\x10\x05\x12\x1a\n\x16VOID_CAUSE_FOULED_DECK\x10\x06\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'croupier.v1.events_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_VOIDCAUSE']._serialized_start=3930
-  _globals['_VOIDCAUSE']._serialized_end=4070
-  _globals['_TABLEEVENT']._serialized_start=260
-  _globals['_TABLEEVENT']._serialized_end=1839
-  _globals['_TABLEPRIVATE']._serialized_start=1842
-  _globals['_TABLEPRIVATE']._serialized_end=2188
-  _globals['_HANDSTARTED']._serialized_start=2191
-  _globals['_HANDSTARTED']._serialized_end=2447
-  _globals['_CARDSDEALT']._serialized_start=2449
-  _globals['_CARDSDEALT']._serialized_end=2561
-  _globals['_HANDSHOWN']._serialized_start=2563
-  _globals['_HANDSHOWN']._serialized_end=2603
-  _globals['_SHOWDOWN']._serialized_start=2606
-  _globals['_SHOWDOWN']._serialized_end=3024
-  _globals['_SHOWDOWN_RESULT']._serialized_start=2878
-  _globals['_SHOWDOWN_RESULT']._serialized_end=3016
-  _globals['_HANDVOIDED']._serialized_start=3026
-  _globals['_HANDVOIDED']._serialized_end=3093
-  _globals['_PLAYERQUEUED']._serialized_start=3095
-  _globals['_PLAYERQUEUED']._serialized_end=3129
-  _globals['_PLAYERSAT']._serialized_start=3131
-  _globals['_PLAYERSAT']._serialized_end=3230
-  _globals['_SATOUT']._serialized_start=3232
-  _globals['_SATOUT']._serialized_end=3259
-  _globals['_SATIN']._serialized_start=3261
-  _globals['_SATIN']._serialized_end=3288
-  _globals['_LEAVEREQUESTED']._serialized_start=3290
-  _globals['_LEAVEREQUESTED']._serialized_end=3346
-  _globals['_BUYINREQUESTED']._serialized_start=3348
-  _globals['_BUYINREQUESTED']._serialized_end=3386
-  _globals['_CHIPSBOUGHT']._serialized_start=3388
-  _globals['_CHIPSBOUGHT']._serialized_end=3440
-  _globals['_BUYINREFUSED']._serialized_start=3442
-  _globals['_BUYINREFUSED']._serialized_end=3473
-  _globals['_PLAYERLEFT']._serialized_start=3475
-  _globals['_PLAYERLEFT']._serialized_end=3530
-  _globals['_TABLEOPENED']._serialized_start=3532
-  _globals['_TABLEOPENED']._serialized_end=3591
-  _globals['_SETTINGSSCHEDULED']._serialized_start=3593
-  _globals['_SETTINGSSCHEDULED']._serialized_end=3658
-  _globals['_SETTINGSCHANGED']._serialized_start=3660
-  _globals['_SETTINGSCHANGED']._serialized_end=3723
-  _globals['_STATUSCHANGED']._serialized_start=3725
-  _globals['_STATUSCHANGED']._serialized_end=3842
-  _globals['_FREEZECHANGED']._serialized_start=3844
-  _globals['_FREEZECHANGED']._serialized_end=3875
-  _globals['_CLOCKSRESTARTED']._serialized_start=3877
-  _globals['_CLOCKSRESTARTED']._serialized_end=3894
-  _globals['_CLOCKSTEPPED']._serialized_start=3896
-  _globals['_CLOCKSTEPPED']._serialized_end=3927
+  _globals['_VOIDCAUSE']._serialized_start=4603
+  _globals['_VOIDCAUSE']._serialized_end=4795
+  _globals['_TABLEEVENT']._serialized_start=288
+  _globals['_TABLEEVENT']._serialized_end=2399
+  _globals['_TABLEPRIVATE']._serialized_start=2402
+  _globals['_TABLEPRIVATE']._serialized_end=2815
+  _globals['_HANDSTARTED']._serialized_start=2818
+  _globals['_HANDSTARTED']._serialized_end=3074
+  _globals['_CARDSDEALT']._serialized_start=3076
+  _globals['_CARDSDEALT']._serialized_end=3188
+  _globals['_HANDSHOWN']._serialized_start=3190
+  _globals['_HANDSHOWN']._serialized_end=3230
+  _globals['_SHOWDOWN']._serialized_start=3233
+  _globals['_SHOWDOWN']._serialized_end=3697
+  _globals['_SHOWDOWN_RESULT']._serialized_start=3551
+  _globals['_SHOWDOWN_RESULT']._serialized_end=3689
+  _globals['_HANDVOIDED']._serialized_start=3699
+  _globals['_HANDVOIDED']._serialized_end=3766
+  _globals['_PLAYERQUEUED']._serialized_start=3768
+  _globals['_PLAYERQUEUED']._serialized_end=3802
+  _globals['_PLAYERSAT']._serialized_start=3804
+  _globals['_PLAYERSAT']._serialized_end=3903
+  _globals['_SATOUT']._serialized_start=3905
+  _globals['_SATOUT']._serialized_end=3932
+  _globals['_SATIN']._serialized_start=3934
+  _globals['_SATIN']._serialized_end=3961
+  _globals['_LEAVEREQUESTED']._serialized_start=3963
+  _globals['_LEAVEREQUESTED']._serialized_end=4019
+  _globals['_BUYINREQUESTED']._serialized_start=4021
+  _globals['_BUYINREQUESTED']._serialized_end=4059
+  _globals['_CHIPSBOUGHT']._serialized_start=4061
+  _globals['_CHIPSBOUGHT']._serialized_end=4113
+  _globals['_BUYINREFUSED']._serialized_start=4115
+  _globals['_BUYINREFUSED']._serialized_end=4146
+  _globals['_PLAYERLEFT']._serialized_start=4148
+  _globals['_PLAYERLEFT']._serialized_end=4203
+  _globals['_TABLEOPENED']._serialized_start=4205
+  _globals['_TABLEOPENED']._serialized_end=4264
+  _globals['_SETTINGSSCHEDULED']._serialized_start=4266
+  _globals['_SETTINGSSCHEDULED']._serialized_end=4331
+  _globals['_SETTINGSCHANGED']._serialized_start=4333
+  _globals['_SETTINGSCHANGED']._serialized_end=4396
+  _globals['_STATUSCHANGED']._serialized_start=4398
+  _globals['_STATUSCHANGED']._serialized_end=4515
+  _globals['_FREEZECHANGED']._serialized_start=4517
+  _globals['_FREEZECHANGED']._serialized_end=4548
+  _globals['_CLOCKSRESTARTED']._serialized_start=4550
+  _globals['_CLOCKSRESTARTED']._serialized_end=4567
+  _globals['_CLOCKSTEPPED']._serialized_start=4569
+  _globals['_CLOCKSTEPPED']._serialized_end=4600
 # @@protoc_insertion_point(module_scope)

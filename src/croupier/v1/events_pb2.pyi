@@ -9,6 +9,7 @@ from croupier.v1 import grand_prix_pb2 as _grand_prix_pb2
 from croupier.v1 import holdem_pb2 as _holdem_pb2
 from croupier.v1 import jackpot_pb2 as _jackpot_pb2
 from croupier.v1 import journal_pb2 as _journal_pb2
+from croupier.v1 import physical_pb2 as _physical_pb2
 from croupier.v1 import refusal_pb2 as _refusal_pb2
 from croupier.v1 import table_order_pb2 as _table_order_pb2
 from croupier.v1 import table_pb2 as _table_pb2
@@ -41,6 +42,10 @@ class _VoidCauseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_VoidCause.V
     """The hand was in play in a backup that was restored."""
     VOID_CAUSE_CANCELLED: _VoidCause.ValueType  # 4
     """The tournament was cancelled."""
+    VOID_CAUSE_MISDEAL: _VoidCause.ValueType  # 5
+    """The croupier declared a misdeal, or a mishap that makes one."""
+    VOID_CAUSE_FOULED_DECK: _VoidCause.ValueType  # 6
+    """Supervisors voided a hand that had stopped on a repeated card."""
 
 class VoidCause(_VoidCause, metaclass=_VoidCauseEnumTypeWrapper): ...
 
@@ -52,6 +57,10 @@ VOID_CAUSE_RESTORE: VoidCause.ValueType  # 3
 """The hand was in play in a backup that was restored."""
 VOID_CAUSE_CANCELLED: VoidCause.ValueType  # 4
 """The tournament was cancelled."""
+VOID_CAUSE_MISDEAL: VoidCause.ValueType  # 5
+"""The croupier declared a misdeal, or a mishap that makes one."""
+VOID_CAUSE_FOULED_DECK: VoidCause.ValueType  # 6
+"""Supervisors voided a hand that had stopped on a repeated card."""
 Global___VoidCause: _TypeAlias = VoidCause  # noqa: Y015
 
 @_typing.final
@@ -73,10 +82,14 @@ class TableEvent(_message.Message):
     CARDS_DEALT_FIELD_NUMBER: _builtins.int
     HANDS_SHOWN_FIELD_NUMBER: _builtins.int
     HAND_SHOWN_FIELD_NUMBER: _builtins.int
+    CARD_REPORTED_FIELD_NUMBER: _builtins.int
+    DEAL_CONFIRMED_FIELD_NUMBER: _builtins.int
+    RESULT_CONFIRMED_FIELD_NUMBER: _builtins.int
     BLIND_POSTED_FIELD_NUMBER: _builtins.int
     PLAYER_ACTED_FIELD_NUMBER: _builtins.int
     BETS_PLACED_FIELD_NUMBER: _builtins.int
     BET_LET_RIDE_FIELD_NUMBER: _builtins.int
+    SHOW_CHOSEN_FIELD_NUMBER: _builtins.int
     BET_WITHDRAWN_FIELD_NUMBER: _builtins.int
     SHOWDOWN_FIELD_NUMBER: _builtins.int
     HAND_VOIDED_FIELD_NUMBER: _builtins.int
@@ -97,6 +110,12 @@ class TableEvent(_message.Message):
     FREEZE_CHANGED_FIELD_NUMBER: _builtins.int
     CLOCKS_RESTARTED_FIELD_NUMBER: _builtins.int
     CLOCK_STEPPED_FIELD_NUMBER: _builtins.int
+    CROUPIER_CHANGED_FIELD_NUMBER: _builtins.int
+    RESCAN_ORDERED_FIELD_NUMBER: _builtins.int
+    CARD_CORRECTED_FIELD_NUMBER: _builtins.int
+    CARD_EXPOSED_FIELD_NUMBER: _builtins.int
+    BOARD_RETURNED_FIELD_NUMBER: _builtins.int
+    DEAL_OVERDUE_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     version: _builtins.int
     """Counts the table's events from 1, with no gaps."""
@@ -123,6 +142,12 @@ class TableEvent(_message.Message):
     @_builtins.property
     def hand_shown(self) -> Global___HandShown: ...
     @_builtins.property
+    def card_reported(self) -> _physical_pb2.CardReported: ...
+    @_builtins.property
+    def deal_confirmed(self) -> _physical_pb2.DealConfirmed: ...
+    @_builtins.property
+    def result_confirmed(self) -> _physical_pb2.ResultConfirmed: ...
+    @_builtins.property
     def blind_posted(self) -> _holdem_pb2.BlindPosted:
         """Kind `bet`."""
 
@@ -132,6 +157,8 @@ class TableEvent(_message.Message):
     def bets_placed(self) -> _grand_prix_pb2.BetsPlaced: ...
     @_builtins.property
     def bet_let_ride(self) -> _grand_prix_pb2.BetLetRide: ...
+    @_builtins.property
+    def show_chosen(self) -> _physical_pb2.ShowChosen: ...
     @_builtins.property
     def bet_withdrawn(self) -> _grand_prix_pb2.BetWithdrawn:
         """Kind `withdraw`."""
@@ -184,6 +211,24 @@ class TableEvent(_message.Message):
     def clocks_restarted(self) -> Global___ClocksRestarted: ...
     @_builtins.property
     def clock_stepped(self) -> Global___ClockStepped: ...
+    @_builtins.property
+    def croupier_changed(self) -> _physical_pb2.CroupierChanged:
+        """Kind `croupier`."""
+
+    @_builtins.property
+    def rescan_ordered(self) -> _physical_pb2.RescanOrdered:
+        """Kind `ruling`."""
+
+    @_builtins.property
+    def card_corrected(self) -> _physical_pb2.CardCorrected: ...
+    @_builtins.property
+    def card_exposed(self) -> _physical_pb2.CardExposed: ...
+    @_builtins.property
+    def board_returned(self) -> _physical_pb2.BoardReturned: ...
+    @_builtins.property
+    def deal_overdue(self) -> _physical_pb2.DealOverdue:
+        """Kind `alert`."""
+
     def __init__(
         self,
         *,
@@ -198,10 +243,14 @@ class TableEvent(_message.Message):
         cards_dealt: Global___CardsDealt | None = ...,
         hands_shown: _holdem_pb2.HandsShown | None = ...,
         hand_shown: Global___HandShown | None = ...,
+        card_reported: _physical_pb2.CardReported | None = ...,
+        deal_confirmed: _physical_pb2.DealConfirmed | None = ...,
+        result_confirmed: _physical_pb2.ResultConfirmed | None = ...,
         blind_posted: _holdem_pb2.BlindPosted | None = ...,
         player_acted: _holdem_pb2.PlayerActed | None = ...,
         bets_placed: _grand_prix_pb2.BetsPlaced | None = ...,
         bet_let_ride: _grand_prix_pb2.BetLetRide | None = ...,
+        show_chosen: _physical_pb2.ShowChosen | None = ...,
         bet_withdrawn: _grand_prix_pb2.BetWithdrawn | None = ...,
         showdown: Global___Showdown | None = ...,
         hand_voided: Global___HandVoided | None = ...,
@@ -222,12 +271,18 @@ class TableEvent(_message.Message):
         freeze_changed: Global___FreezeChanged | None = ...,
         clocks_restarted: Global___ClocksRestarted | None = ...,
         clock_stepped: Global___ClockStepped | None = ...,
+        croupier_changed: _physical_pb2.CroupierChanged | None = ...,
+        rescan_ordered: _physical_pb2.RescanOrdered | None = ...,
+        card_corrected: _physical_pb2.CardCorrected | None = ...,
+        card_exposed: _physical_pb2.CardExposed | None = ...,
+        board_returned: _physical_pb2.BoardReturned | None = ...,
+        deal_overdue: _physical_pb2.DealOverdue | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["bet_let_ride", b"bet_let_ride", "bet_withdrawn", b"bet_withdrawn", "bets_closed", b"bets_closed", "bets_placed", b"bets_placed", "blind_posted", b"blind_posted", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "cards_dealt", b"cards_dealt", "chips_bought", b"chips_bought", "clock_stepped", b"clock_stepped", "clocks_restarted", b"clocks_restarted", "fact", b"fact", "freeze_changed", b"freeze_changed", "hand_shown", b"hand_shown", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "hands_shown", b"hands_shown", "leave_requested", b"leave_requested", "player_acted", b"player_acted", "player_left", b"player_left", "player_queued", b"player_queued", "player_sat", b"player_sat", "round_passed", b"round_passed", "sat_in", b"sat_in", "sat_out", b"sat_out", "settings_changed", b"settings_changed", "settings_scheduled", b"settings_scheduled", "showdown", b"showdown", "status_changed", b"status_changed", "table_opened", b"table_opened"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["bet_let_ride", b"bet_let_ride", "bet_withdrawn", b"bet_withdrawn", "bets_closed", b"bets_closed", "bets_placed", b"bets_placed", "blind_posted", b"blind_posted", "board_returned", b"board_returned", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "card_corrected", b"card_corrected", "card_exposed", b"card_exposed", "card_reported", b"card_reported", "cards_dealt", b"cards_dealt", "chips_bought", b"chips_bought", "clock_stepped", b"clock_stepped", "clocks_restarted", b"clocks_restarted", "croupier_changed", b"croupier_changed", "deal_confirmed", b"deal_confirmed", "deal_overdue", b"deal_overdue", "fact", b"fact", "freeze_changed", b"freeze_changed", "hand_shown", b"hand_shown", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "hands_shown", b"hands_shown", "leave_requested", b"leave_requested", "player_acted", b"player_acted", "player_left", b"player_left", "player_queued", b"player_queued", "player_sat", b"player_sat", "rescan_ordered", b"rescan_ordered", "result_confirmed", b"result_confirmed", "round_passed", b"round_passed", "sat_in", b"sat_in", "sat_out", b"sat_out", "settings_changed", b"settings_changed", "settings_scheduled", b"settings_scheduled", "show_chosen", b"show_chosen", "showdown", b"showdown", "status_changed", b"status_changed", "table_opened", b"table_opened"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bet_let_ride", b"bet_let_ride", "bet_withdrawn", b"bet_withdrawn", "bets_closed", b"bets_closed", "bets_placed", b"bets_placed", "blind_posted", b"blind_posted", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "cards_dealt", b"cards_dealt", "chips_bought", b"chips_bought", "clock_stepped", b"clock_stepped", "clocks_restarted", b"clocks_restarted", "decision", b"decision", "fact", b"fact", "freeze_changed", b"freeze_changed", "hand", b"hand", "hand_shown", b"hand_shown", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "hands_shown", b"hands_shown", "leave_requested", b"leave_requested", "player_acted", b"player_acted", "player_left", b"player_left", "player_queued", b"player_queued", "player_sat", b"player_sat", "round_passed", b"round_passed", "sat_in", b"sat_in", "sat_out", b"sat_out", "settings_changed", b"settings_changed", "settings_scheduled", b"settings_scheduled", "showdown", b"showdown", "sitting", b"sitting", "status_changed", b"status_changed", "table_id", b"table_id", "table_opened", b"table_opened", "time_ms", b"time_ms", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bet_let_ride", b"bet_let_ride", "bet_withdrawn", b"bet_withdrawn", "bets_closed", b"bets_closed", "bets_placed", b"bets_placed", "blind_posted", b"blind_posted", "board_returned", b"board_returned", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "card_corrected", b"card_corrected", "card_exposed", b"card_exposed", "card_reported", b"card_reported", "cards_dealt", b"cards_dealt", "chips_bought", b"chips_bought", "clock_stepped", b"clock_stepped", "clocks_restarted", b"clocks_restarted", "croupier_changed", b"croupier_changed", "deal_confirmed", b"deal_confirmed", "deal_overdue", b"deal_overdue", "decision", b"decision", "fact", b"fact", "freeze_changed", b"freeze_changed", "hand", b"hand", "hand_shown", b"hand_shown", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "hands_shown", b"hands_shown", "leave_requested", b"leave_requested", "player_acted", b"player_acted", "player_left", b"player_left", "player_queued", b"player_queued", "player_sat", b"player_sat", "rescan_ordered", b"rescan_ordered", "result_confirmed", b"result_confirmed", "round_passed", b"round_passed", "sat_in", b"sat_in", "sat_out", b"sat_out", "settings_changed", b"settings_changed", "settings_scheduled", b"settings_scheduled", "show_chosen", b"show_chosen", "showdown", b"showdown", "sitting", b"sitting", "status_changed", b"status_changed", "table_id", b"table_id", "table_opened", b"table_opened", "time_ms", b"time_ms", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["hand_started", "bets_closed", "cards_dealt", "hands_shown", "hand_shown", "blind_posted", "player_acted", "bets_placed", "bet_let_ride", "bet_withdrawn", "showdown", "hand_voided", "player_queued", "player_sat", "sat_out", "sat_in", "round_passed", "leave_requested", "buy_in_requested", "chips_bought", "buy_in_refused", "player_left", "table_opened", "settings_scheduled", "settings_changed", "status_changed", "freeze_changed", "clocks_restarted", "clock_stepped"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["hand_started", "bets_closed", "cards_dealt", "hands_shown", "hand_shown", "card_reported", "deal_confirmed", "result_confirmed", "blind_posted", "player_acted", "bets_placed", "bet_let_ride", "show_chosen", "bet_withdrawn", "showdown", "hand_voided", "player_queued", "player_sat", "sat_out", "sat_in", "round_passed", "leave_requested", "buy_in_requested", "chips_bought", "buy_in_refused", "player_left", "table_opened", "settings_scheduled", "settings_changed", "status_changed", "freeze_changed", "clocks_restarted", "clock_stepped", "croupier_changed", "rescan_ordered", "card_corrected", "card_exposed", "board_returned", "deal_overdue"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 
@@ -255,11 +310,16 @@ class TablePrivate(_message.Message):
     TICKET_FIELD_NUMBER: _builtins.int
     FIXED_SEAT_FIELD_NUMBER: _builtins.int
     ORDER_FIELD_NUMBER: _builtins.int
+    CROUPIER_ID_FIELD_NUMBER: _builtins.int
+    SEALED_CARD_FIELD_NUMBER: _builtins.int
+    SEALED_OLD_CARD_FIELD_NUMBER: _builtins.int
     player_id: _builtins.str
     """On the events that begin a sitting, ask for chips and end it."""
     terminal_id: _builtins.str
     digest: _builtins.bytes
-    """SHA-256 of the request's fields, to tell a retry from a conflict."""
+    """SHA-256 of the request's fields, to tell a retry from a conflict. It is keyed if the request
+    holds a card.
+    """
     sealed_secret: _builtins.bytes
     """The deck's secret: sealed for the dealer when a hand starts, and for the auditor when it ends.
     The seal's context is "<table id>/<hand>".
@@ -277,6 +337,13 @@ class TablePrivate(_message.Message):
     """The place on a waiting list that a called player has, on their sitting's events until it has chips."""
     fixed_seat: _builtins.bool
     """On the event that begins a sitting: the player's terminal is fixed to this seat."""
+    croupier_id: _builtins.str
+    """With physical cards: who deals, on a hand's first and last events, on `croupier_changed`, and on
+    each report and ruling. `terminal_id` is the shoe, if one made the report.
+    """
+    sealed_card: _builtins.bytes
+    """A card that a shoe read, and the one that it corrects. Only the hand's secret opens them."""
+    sealed_old_card: _builtins.bytes
     @_builtins.property
     def cause(self) -> _journal_pb2.Citation:
         """The wallet's answer to a buy-in."""
@@ -304,10 +371,13 @@ class TablePrivate(_message.Message):
         ticket: _builtins.int = ...,
         fixed_seat: _builtins.bool = ...,
         order: _table_order_pb2.TableOrder | None = ...,
+        croupier_id: _builtins.str = ...,
+        sealed_card: _builtins.bytes = ...,
+        sealed_old_card: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "order", b"order", "refusal", b"refusal"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["approver_id", b"approver_id", "cause", b"cause", "control_position", b"control_position", "digest", b"digest", "fixed_seat", b"fixed_seat", "order", b"order", "player_id", b"player_id", "reason", b"reason", "refusal", b"refusal", "sealed_secret", b"sealed_secret", "staff_id", b"staff_id", "terminal_id", b"terminal_id", "ticket", b"ticket", "timed_out", b"timed_out"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approver_id", b"approver_id", "cause", b"cause", "control_position", b"control_position", "croupier_id", b"croupier_id", "digest", b"digest", "fixed_seat", b"fixed_seat", "order", b"order", "player_id", b"player_id", "reason", b"reason", "refusal", b"refusal", "sealed_card", b"sealed_card", "sealed_old_card", b"sealed_old_card", "sealed_secret", b"sealed_secret", "staff_id", b"staff_id", "terminal_id", b"terminal_id", "ticket", b"ticket", "timed_out", b"timed_out"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -326,8 +396,9 @@ class HandStarted(_message.Message):
     HOLDEM_FIELD_NUMBER: _builtins.int
     rules_version: _builtins.int
     shuffle_version: _builtins.int
+    """0 with physical cards."""
     commitment: _builtins.bytes
-    """To the secret that the deck derives from."""
+    """To the secret that the deck derives from. Empty with physical cards."""
     control_position: _builtins.int
     """How much of the control log the dealer had seen."""
     @_builtins.property
@@ -465,6 +536,7 @@ class Showdown(_message.Message):
     HOUSE_CENTS_FIELD_NUMBER: _builtins.int
     SECRET_FIELD_NUMBER: _builtins.int
     TIMED_OUT_FIELD_NUMBER: _builtins.int
+    CARD_SOURCE_FIELD_NUMBER: _builtins.int
     JACKPOT_FIELD_NUMBER: _builtins.int
     GRAND_PRIX_FIELD_NUMBER: _builtins.int
     HOLDEM_FIELD_NUMBER: _builtins.int
@@ -472,7 +544,8 @@ class Showdown(_message.Message):
     house_cents: _builtins.int
     """Hold'em's rake, or what the house won or lost at Grand Prix."""
     secret: _builtins.bytes
-    """Grand Prix only."""
+    """Only for a shuffled Grand Prix round."""
+    card_source: _physical_pb2.CardSource.ValueType
     @_builtins.property
     def results(self) -> _containers.RepeatedCompositeFieldContainer[Global___Showdown.Result]:
         """Everyone who was dealt in. Shown hands come in the order of showing."""
@@ -497,13 +570,14 @@ class Showdown(_message.Message):
         house_cents: _builtins.int = ...,
         secret: _builtins.bytes = ...,
         timed_out: _abc.Iterable[_builtins.int] | None = ...,
+        card_source: _physical_pb2.CardSource.ValueType = ...,
         jackpot: _jackpot_pb2.JackpotClaim | None = ...,
         grand_prix: _grand_prix_pb2.GrandPrixResult | None = ...,
         holdem: _holdem_pb2.HoldemResult | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["game", b"game", "grand_prix", b"grand_prix", "holdem", b"holdem", "jackpot", b"jackpot"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["board", b"board", "game", b"game", "grand_prix", b"grand_prix", "holdem", b"holdem", "house_cents", b"house_cents", "jackpot", b"jackpot", "results", b"results", "secret", b"secret", "timed_out", b"timed_out"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["board", b"board", "card_source", b"card_source", "game", b"game", "grand_prix", b"grand_prix", "holdem", b"holdem", "house_cents", b"house_cents", "jackpot", b"jackpot", "results", b"results", "secret", b"secret", "timed_out", b"timed_out"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["grand_prix", "holdem"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015
@@ -521,7 +595,7 @@ class HandVoided(_message.Message):
     SECRET_FIELD_NUMBER: _builtins.int
     cause: Global___VoidCause.ValueType
     secret: _builtins.bytes
-    """Grand Prix only."""
+    """Only for a shuffled Grand Prix round."""
     def __init__(
         self,
         *,

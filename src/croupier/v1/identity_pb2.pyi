@@ -424,7 +424,7 @@ class AddStaffRequest(_message.Message):
     """1 to 40 letters, digits, dots, hyphens and underscores. Letter case does not count."""
     name: _builtins.str
     role: _access_pb2.Role.ValueType
-    """Cashier, supervisor, auditor or administrator."""
+    """Cashier, croupier, supervisor, auditor or administrator."""
     password: _builtins.str
     approver_token: _builtins.str
     """A supervisor's token, not the caller's."""
@@ -554,12 +554,14 @@ class TerminalDetails(_message.Message):
     REVOKED_FIELD_NUMBER: _builtins.int
     FIXED_TABLE_FIELD_NUMBER: _builtins.int
     FIXED_SEAT_FIELD_NUMBER: _builtins.int
+    IS_SHOE_FIELD_NUMBER: _builtins.int
     terminal_id: _builtins.str
     name: _builtins.str
     enrolled: _builtins.bool
     revoked: _builtins.bool
     fixed_table: _builtins.str
     fixed_seat: _builtins.int
+    is_shoe: _builtins.bool
     def __init__(
         self,
         *,
@@ -569,10 +571,11 @@ class TerminalDetails(_message.Message):
         revoked: _builtins.bool = ...,
         fixed_table: _builtins.str = ...,
         fixed_seat: _builtins.int = ...,
+        is_shoe: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["enrolled", b"enrolled", "fixed_seat", b"fixed_seat", "fixed_table", b"fixed_table", "name", b"name", "revoked", b"revoked", "terminal_id", b"terminal_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["enrolled", b"enrolled", "fixed_seat", b"fixed_seat", "fixed_table", b"fixed_table", "is_shoe", b"is_shoe", "name", b"name", "revoked", b"revoked", "terminal_id", b"terminal_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -584,17 +587,21 @@ class AddTerminalRequest(_message.Message):
 
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
+    SHOE_TABLE_ID_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     name: _builtins.str
+    shoe_table_id: _builtins.str
+    """Adds a shoe for this table instead. Enrol gives it a shoe's token, and it cannot be moved."""
     def __init__(
         self,
         *,
         request_id: _builtins.str = ...,
         name: _builtins.str = ...,
+        shoe_table_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "request_id", b"request_id", "shoe_table_id", b"shoe_table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -6,6 +6,7 @@ isort:skip_file
 from collections import abc as _abc
 from croupier.v1 import grand_prix_pb2 as _grand_prix_pb2
 from croupier.v1 import holdem_pb2 as _holdem_pb2
+from croupier.v1 import physical_pb2 as _physical_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
@@ -63,6 +64,7 @@ class TableSettings(_message.Message):
     TIME_BANK_MS_FIELD_NUMBER: _builtins.int
     BETWEEN_HANDS_MS_FIELD_NUMBER: _builtins.int
     ABSENCE_MS_FIELD_NUMBER: _builtins.int
+    CARDS_FIELD_NUMBER: _builtins.int
     GRAND_PRIX_FIELD_NUMBER: _builtins.int
     HOLDEM_FIELD_NUMBER: _builtins.int
     TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
@@ -81,6 +83,7 @@ class TableSettings(_message.Message):
     between_hands_ms: _builtins.int
     absence_ms: _builtins.int
     """A player who sits out, or lacks the chips to play, for this long is cashed out."""
+    cards: _physical_pb2.CardSource.ValueType
     tournament_id: _builtins.str
     """Set only at a tournament's table, whose amounts are hundredths of a chip and not money."""
     jackpot_id: _builtins.str
@@ -101,6 +104,7 @@ class TableSettings(_message.Message):
         time_bank_ms: _builtins.int = ...,
         between_hands_ms: _builtins.int = ...,
         absence_ms: _builtins.int = ...,
+        cards: _physical_pb2.CardSource.ValueType = ...,
         grand_prix: _grand_prix_pb2.GrandPrixSettings | None = ...,
         holdem: _holdem_pb2.HoldemSettings | None = ...,
         tournament_id: _builtins.str = ...,
@@ -108,7 +112,7 @@ class TableSettings(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["game", b"game", "grand_prix", b"grand_prix", "holdem", b"holdem"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["absence_ms", b"absence_ms", "action_ms", b"action_ms", "between_hands_ms", b"between_hands_ms", "chip_cents", b"chip_cents", "game", b"game", "grand_prix", b"grand_prix", "holdem", b"holdem", "jackpot_id", b"jackpot_id", "max_buy_in_cents", b"max_buy_in_cents", "min_buy_in_cents", b"min_buy_in_cents", "name", b"name", "seats", b"seats", "time_bank_ms", b"time_bank_ms", "tournament_id", b"tournament_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absence_ms", b"absence_ms", "action_ms", b"action_ms", "between_hands_ms", b"between_hands_ms", "cards", b"cards", "chip_cents", b"chip_cents", "game", b"game", "grand_prix", b"grand_prix", "holdem", b"holdem", "jackpot_id", b"jackpot_id", "max_buy_in_cents", b"max_buy_in_cents", "min_buy_in_cents", b"min_buy_in_cents", "name", b"name", "seats", b"seats", "time_bank_ms", b"time_bank_ms", "tournament_id", b"tournament_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["grand_prix", "holdem"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015
@@ -203,6 +207,7 @@ class TableView(_message.Message):
     HOLDEM_FIELD_NUMBER: _builtins.int
     NEXT_SETTINGS_FIELD_NUMBER: _builtins.int
     STATUS_AFTER_PAUSE_FIELD_NUMBER: _builtins.int
+    DEAL_FIELD_NUMBER: _builtins.int
     status: Global___TableStatus.ValueType
     frozen: _builtins.bool
     """The wallet found a fault, and no hand starts until a supervisor releases the table."""
@@ -226,6 +231,10 @@ class TableView(_message.Message):
     def next_settings(self) -> Global___TableSettings:
         """Settings that begin with the next hand."""
 
+    @_builtins.property
+    def deal(self) -> _physical_pb2.DealView:
+        """Set at a table with physical cards, where every update is a snapshot."""
+
     def __init__(
         self,
         *,
@@ -240,10 +249,11 @@ class TableView(_message.Message):
         holdem: _holdem_pb2.HoldemView | None = ...,
         next_settings: Global___TableSettings | None = ...,
         status_after_pause: Global___TableStatus.ValueType = ...,
+        deal: _physical_pb2.DealView | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["game", b"game", "grand_prix", b"grand_prix", "holdem", b"holdem", "next_settings", b"next_settings", "settings", b"settings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["deal", b"deal", "game", b"game", "grand_prix", b"grand_prix", "holdem", b"holdem", "next_settings", b"next_settings", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["board", b"board", "commitment", b"commitment", "frozen", b"frozen", "game", b"game", "grand_prix", b"grand_prix", "hand", b"hand", "holdem", b"holdem", "next_settings", b"next_settings", "settings", b"settings", "sittings", b"sittings", "status", b"status", "status_after_pause", b"status_after_pause"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["board", b"board", "commitment", b"commitment", "deal", b"deal", "frozen", b"frozen", "game", b"game", "grand_prix", b"grand_prix", "hand", b"hand", "holdem", b"holdem", "next_settings", b"next_settings", "settings", b"settings", "sittings", b"sittings", "status", b"status", "status_after_pause", b"status_after_pause"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["grand_prix", "holdem"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015
