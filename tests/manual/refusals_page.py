@@ -4,6 +4,7 @@ from croupier.cards.card import CardReason
 from croupier.games.grand_prix.reasons import GrandPrixReason
 from croupier.games.holdem.reasons import HoldemReason
 from croupier.games.reasons import TableReason
+from croupier.jackpots.reasons import JackpotReason
 from croupier.posted_rules.languages import LanguageReason
 from croupier.refusals import CallReason
 from croupier.seeds import SeedReason
@@ -21,6 +22,7 @@ SECTIONS = {
     "Grand Prix": [GrandPrixReason],
     "Hold'em": [HoldemReason],
     "Tournaments": [TournamentReason],
+    "Jackpots": [JackpotReason],
     "The wallet": [WalletReason],
     "The auditor": [HistoryReason, FindingReason],
     "The console": [ConsoleReason],

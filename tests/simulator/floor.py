@@ -18,6 +18,7 @@ from croupier.runtime.security.identity import Caller
 from croupier.runtime.security.seals import AuditorSeal, DealerSeal
 from croupier.v1.access_pb2 import ROLE_PLAYER, ROLE_SERVICE, ROLE_SUPERVISOR
 from croupier.v1.buy_ins_pb2 import AnswerBuyInsRequest
+from croupier.v1.jackpot_service_pb2 import ListMetersRequest
 from croupier_dealer.dependencies import Dependencies
 from croupier_dealer.engine.log_ownership import LogOwner
 from croupier_dealer.publishing.relay import Relay
@@ -141,6 +142,7 @@ class Floor:
             auditor_seal=self._failing(AUDITOR_SEAL),
             rank_packed=self._rank_packed,
             answer_buy_ins=self._answer_buy_ins,
+            list_meters=self._list_meters,
             seeds=self._seeds,
             now_ms=process.now_ms,
             new_secret=lambda: self._world.history.know_secret(self._rng.randbytes(32)),
@@ -193,6 +195,13 @@ class Floor:
         except Refused as refused:
             is_passing = refused.code == Status.UNAVAILABLE
             require(is_passing, Guarantee.STORED, "the wallet cannot find a buy-in", refused)
+            raise Unavailable from None
+
+    async def _list_meters(self):
+        request, call = ListMetersRequest(), self._world.network.call
+        try:
+            return (await call(self.wallet_address(), "ListMeters", request, _DEALER)).meters
+        except Refused:
             raise Unavailable from None
 
     def _outage_ms(self):

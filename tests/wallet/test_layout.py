@@ -7,7 +7,7 @@ from typing import get_args, get_type_hints
 from croupier_wallet.books.records import LedgerState, Person, PlayerAccount, SavedTable
 from croupier_wallet.books.state import LAYOUT, LAYOUT_KEY, Books
 
-SHAPES = {"9": "fad65ec14513b38f"}
+SHAPES = {"10": "471553e3a22c9427"}
 
 
 def _shape(record):

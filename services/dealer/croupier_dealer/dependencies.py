@@ -11,6 +11,7 @@ from croupier.runtime.control import Control
 from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.seals import AuditorSeal, DealerSeal
 from croupier.v1.buy_ins_pb2 import AnswerBuyInsResponse
+from croupier.v1.jackpot_pb2 import JackpotMeter
 from croupier.v1.journal_pb2 import Citation
 from croupier.v1.table_pb2 import TableSettings
 from croupier.v1.tournament_pb2 import TournamentSettings
@@ -31,9 +32,10 @@ class Dependencies:
     control: Control
     dealer_seal: DealerSeal
     auditor_seal: AuditorSeal
-    # These two call other services, and raise `grpc.RpcError` when that fails.
+    # These three call other services, and raise `grpc.RpcError` when that fails.
     rank_packed: Callable[[bytes, int], Awaitable[Sequence[int]]]
     answer_buy_ins: Callable[[list[Citation]], Awaitable[Sequence[AnswerBuyInsResponse.Answer]]]
+    list_meters: Callable[[], Awaitable[Sequence[JackpotMeter]]]
     seeds: Mapping[str, TableSettings]
     # By series.
     tournament_seeds: Mapping[str, TournamentSettings] = field(default_factory=dict)

@@ -18,6 +18,9 @@ from croupier.v1.buy_ins_pb2 import AnswerBuyInsRequest, AnswerBuyInsResponse
 from croupier.v1.buy_ins_pb2_grpc import BuyInServiceStub
 from croupier.v1.evaluator_pb2 import RankPackedRequest
 from croupier.v1.evaluator_pb2_grpc import EvaluatorServiceStub
+from croupier.v1.jackpot_pb2 import JackpotMeter
+from croupier.v1.jackpot_service_pb2 import ListMetersRequest
+from croupier.v1.jackpot_service_pb2_grpc import JackpotServiceStub
 from croupier.v1.journal_pb2 import Citation
 from croupier.v1.tournament_pb2 import TournamentSettings
 from croupier_dealer.dependencies import Dependencies
@@ -68,6 +71,7 @@ def _build_dependencies(
     settings, stream = host.settings, StreamSettings()
     evaluator = EvaluatorServiceStub(host.channel("evaluator"))
     wallet = BuyInServiceStub(host.channel("wallet"))
+    jackpots = JackpotServiceStub(host.channel("wallet"))
 
     async def rank_packed(cards: bytes, cards_per_hand: int) -> Sequence[int]:
         request = RankPackedRequest(cards=cards, cards_per_hand=cards_per_hand)
@@ -76,6 +80,9 @@ def _build_dependencies(
 
     async def answer_buy_ins(requests: list[Citation]) -> Sequence[AnswerBuyInsResponse.Answer]:
         return (await wallet.AnswerBuyIns(AnswerBuyInsRequest(requests=requests))).answers
+
+    async def list_meters() -> Sequence[JackpotMeter]:
+        return (await jackpots.ListMeters(ListMetersRequest())).meters
 
     bus = NatsBus(settings.nats_url, stream.replicas, stream.retention_days)
     return Dependencies(
@@ -88,6 +95,7 @@ def _build_dependencies(
         auditor_seal=host.keys.auditor_seal(),
         rank_packed=rank_packed,
         answer_buy_ins=answer_buy_ins,
+        list_meters=list_meters,
         seeds=load_tables(settings.seeds) if settings.seeds else {},
         tournament_seeds=tournament_seeds,
     )

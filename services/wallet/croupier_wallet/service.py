@@ -17,6 +17,7 @@ from croupier.v1 import (
     cage_pb2,
     drawers_pb2,
     identity_pb2,
+    jackpot_service_pb2,
     players_pb2,
     reopening_pb2,
     reversals_pb2,
@@ -27,6 +28,7 @@ from croupier.v1 import (
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_wallet.day_settings import DaySettings
 from croupier_wallet.engine.command_loop import CommandLoop
+from croupier_wallet.engine.meter_publisher import MeterPublisher
 from croupier_wallet.engine.store import PostgresStore
 from croupier_wallet.engine.wakeups import poll_or_listen
 from croupier_wallet.engine.writer_session import StaleBooks, WalletWriter
@@ -37,6 +39,7 @@ from croupier_wallet.rpc.cage import CageServicer
 from croupier_wallet.rpc.credentials import Credentials
 from croupier_wallet.rpc.drawers import DrawerServicer
 from croupier_wallet.rpc.identity import IdentityServicer
+from croupier_wallet.rpc.jackpots import JackpotServicer
 from croupier_wallet.rpc.players import PlayerServicer
 from croupier_wallet.rpc.reopening import ReopeningServicer
 from croupier_wallet.rpc.reversals import ReversalServicer
@@ -57,6 +60,7 @@ async def serve(host: Host) -> None:
         buy_ins_pb2: BuyInServicer(command_loop),
         cage_pb2: CageServicer(host, command_loop, accounts),
         identity_pb2: IdentityServicer(host, command_loop, people, credentials),
+        jackpot_service_pb2: JackpotServicer(host.tokens, command_loop),
         players_pb2: PlayerServicer(host, command_loop, people, accounts),
         reopening_pb2: ReopeningServicer(host.journal, host.tokens, command_loop),
         drawers_pb2: DrawerServicer(host, command_loop),
@@ -73,6 +77,7 @@ async def serve(host: Host) -> None:
     async with host.grpc(servicers), asyncio.TaskGroup() as tasks:
         tasks.create_task(poll_or_listen(host.settings.nats_url, command_loop.wake))
         tasks.create_task(ForgeryAlarm().follow(host.journal, TABLE_LOGS))
+        tasks.create_task(MeterPublisher(command_loop).run(host.settings.nats_url, host.control))
         if tracing.tracer:
             tasks.create_task(command_loop.settlement_traces.listen(host.settings.nats_url))
         tasks.create_task(

@@ -9,7 +9,15 @@ from nats.aio.msg import Msg
 from croupier import tracing
 from croupier.bus.connection import RETRY_SECONDS, BusOutage, bus_errors, connect
 from croupier.bus.publisher import BusError
-from croupier.bus.subjects import ANY, ID_HEADER, stream_and_kind, table_filter, tournament_filter
+from croupier.bus.subjects import (
+    ANY,
+    ID_HEADER,
+    jackpot_subject,
+    stream_and_kind,
+    table_filter,
+    tournament_filter,
+)
+from croupier.v1.jackpot_pb2 import JackpotMeter
 
 _MAX_UNREAD = 10_000
 
@@ -59,6 +67,20 @@ async def watch_tournaments(
     """As `watch`, for tournaments' own events and those of their tables, where chips are played."""
     subjects = [tournament_filter(tournament_id, kind) for kind in kinds]
     await _deliver(url, subjects, on_event, on_connect)
+
+
+async def watch_meters(
+    url: str,
+    on_meter: Callable[[JackpotMeter], None],
+    jackpot_id: str = ANY,
+    on_connect: Callable[[], None] = lambda: None,
+) -> NoReturn:
+    """Calls `on_meter` whenever a jackpot changes, and every five seconds when it does not."""
+
+    async def deliver(message: Msg) -> None:
+        on_meter(JackpotMeter.FromString(message.data))
+
+    await _listen(url, [jackpot_subject(jackpot_id, "meter")], deliver, on_connect)
 
 
 async def _deliver(

@@ -11,6 +11,8 @@ TABLE_PREFIX = "croupier.table"
 # A prefix of its own, so that a listener to tables never takes a tournament's chips for money.
 TOURNAMENT_PREFIX = "croupier.tournament"
 EVENT_SUBJECTS = (f"{TABLE_PREFIX}.>", f"{TOURNAMENT_PREFIX}.>")
+# Not in the stream.
+JACKPOT_PREFIX = "croupier.jackpot"
 MARKER_PREFIX = "croupier.relay"
 PROBE = f"{MARKER_PREFIX}.probe"
 ID_HEADER = "Nats-Msg-Id"
@@ -45,6 +47,12 @@ def tournament_filter(tournament_id: str, kind: str) -> str:
     """The same for a tournament's own events and those of all its tables."""
     _check_words(tournament_id, kind)
     return f"{TOURNAMENT_PREFIX}.{tournament_id}.{ANY}.{kind}"
+
+
+def jackpot_subject(jackpot_id: str, kind: str) -> str:
+    """Where a jackpot's "meter" or its news that it is "won" is published. The id may be `ANY`."""
+    _check_words(jackpot_id)
+    return f"{JACKPOT_PREFIX}.{jackpot_id}.{kind}"
 
 
 def _check_words(*words: str) -> None:

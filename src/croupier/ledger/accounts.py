@@ -3,7 +3,7 @@
 from croupier.games.registry import GAMES
 
 PLAYER, CHIPS, HELD, DRAWER = "player:", "chips:", "held:", "drawer:"
-TOURNAMENT = "tournament:"
+TOURNAMENT, JACKPOT = "tournament:", "jackpot:"
 
 # Cash on hand shows below zero, as the other side of what players are owed. That goes for these
 # three accounts and for drawers. `CASH` has what went through no drawer, as in release 0.1.0.
@@ -18,13 +18,19 @@ VARIANCES = "house:variances"
 TOURNAMENT_FEES = "house:tournament-fees"
 # What the house adds to make up tournaments' guarantees.
 OVERLAYS = "house:overlays"
+# What the house puts into jackpots, to open them and to top them up to their seeds.
+JACKPOT_SEEDS = "house:jackpot-seeds"
+# A bad-beat drop, between its hand's entry and its jackpot's. The two are committed together.
+JACKPOT_DROP = "house:jackpot-drop"
 
 # Each is listed once, though games may share one, as raked games do.
 _GAME_ACCOUNTS = sorted({game.house_account for game in GAMES.values()})
 
 # The accounts that the books' totals always list.
 FLOOR_ACCOUNTS = (CASH, PLAY_MONEY, *_GAME_ACCOUNTS, ADJUSTMENTS, ERRORS)
-_NAMED_ACCOUNTS = frozenset((*FLOOR_ACCOUNTS, VAULT, BANK, VARIANCES, TOURNAMENT_FEES, OVERLAYS))
+_NAMED_ACCOUNTS = frozenset(
+    (*FLOOR_ACCOUNTS, VAULT, BANK, VARIANCES, TOURNAMENT_FEES, OVERLAYS, JACKPOT_SEEDS)
+)
 
 
 def player(player_id: str) -> str:
@@ -38,6 +44,16 @@ def chips(table_id: str, sitting: int) -> str:
 
 def held(table_id: str, hand: int, sitting: int) -> str:
     return f"{HELD}{table_id}:{hand}:{sitting}"
+
+
+def held_prize(table_id: str, hand: int, sitting: int) -> str:
+    """A prize from a jackpot's meter, which is decided apart from any other win of its hand."""
+    return f"{held(table_id, hand, sitting)}:jackpot"
+
+
+def jackpot(jackpot_id: str) -> str:
+    """Its meter, reserve and overflow."""
+    return f"{JACKPOT}{jackpot_id}"
 
 
 def tournament(tournament_id: str) -> str:

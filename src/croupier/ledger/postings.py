@@ -23,6 +23,8 @@ def showdown_postings(table_id: str, hand: int, showdown: Showdown) -> Postings:
             postings.append((accounts.held(table_id, hand, result.sitting), result.held_cents))
     if showdown.house_cents:
         postings.append((house_account(showdown), showdown.house_cents))
+    if showdown.HasField("jackpot") and (drop_cents := showdown.jackpot.drop_cents):
+        postings.append((accounts.JACKPOT_DROP, drop_cents))
     return postings
 
 
@@ -68,6 +70,8 @@ def postings_of(event: LedgerEvent) -> Postings:
         return []
     if event.tournament_id:
         return _tournament_postings(event, fact_name)
+    if event.jackpots:
+        return _jackpot_postings(event, fact_name)
     if fact_name == "cash_deposited":
         return _transfer(cash_account(event), player, fact.amount_cents)
     if source := _SOURCES.get(fact_name):
@@ -107,7 +111,8 @@ def posted(event: LedgerEvent) -> Postings:
 
 
 def held_account(win: HeldWin) -> str:
-    return accounts.held(win.table_id, win.hand, win.sitting)
+    name = accounts.held_prize if win.jackpot_id else accounts.held
+    return name(win.table_id, win.hand, win.sitting)
 
 
 def total(postings: Iterable[tuple[str, int]]) -> int:
@@ -168,6 +173,24 @@ def _tournament_postings(event: LedgerEvent, fact_name: str) -> Postings:
         ]
         return [each for each in [(account, -total(postings)), *postings] if each[1]]
     return []
+
+
+def _jackpot_postings(event: LedgerEvent, fact_name: str) -> Postings:
+    """The house pays a progressive bet's contribution out of the stake that it has kept."""
+    played = event.jackpot_won if fact_name == "jackpot_won" else event.jackpot_fed
+    source = accounts.JACKPOT_DROP if played.claim.drop_cents else GAMES["grand_prix"].house_account
+    postings = []
+    for moved in event.jackpots:
+        given_cents = moved.contributed_cents + moved.house_cents + moved.transferred_cents
+        postings += [
+            (source, -moved.contributed_cents),
+            (accounts.JACKPOT_SEEDS, -moved.house_cents),
+            (accounts.jackpot(moved.jackpot_id), given_cents - moved.prizes_cents),
+        ]
+    postings += [(held_account(win), win.amount_cents) for win in played.held_wins]
+    if fact_name == "win_rejected":
+        postings.append((held_account(event.win_rejected), -event.win_rejected.amount_cents))
+    return [(account, cents) for account, cents in postings if cents]
 
 
 def _lifting_postings(table_id: str, lifted: FreezeLifted) -> Postings:

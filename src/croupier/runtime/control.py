@@ -11,6 +11,7 @@ from croupier.outage import Outage
 from croupier.runtime import limits, metrics
 from croupier.runtime.security.revocations import Revocations
 from croupier.v1.control_pb2 import ControlEvent, TableFrozen
+from croupier.v1.jackpot_pb2 import JackpotTerms
 from croupier.v1.waiting_list_pb2 import ListJoined
 
 _POLL_S = 1.0
@@ -43,6 +44,8 @@ class Control:
         self.restored_ms = 0
         # Every waiting list's places, by ticket, oldest first.
         self.tickets: dict[int, Ticket] = {}
+        # Every jackpot's present terms, by id. Retired ones stay.
+        self.jackpots: dict[str, JackpotTerms] = {}
         self.revocations = Revocations()
         self._journal = journal
         self._cursor = START
@@ -133,3 +136,5 @@ class Control:
                 self.tickets[event.list_joined.ticket] = Ticket(event.list_joined, position)
             case "list_left":
                 self.tickets.pop(event.list_left.ticket, None)
+            case "jackpot_terms":
+                self.jackpots[event.jackpot_terms.jackpot_id] = event.jackpot_terms

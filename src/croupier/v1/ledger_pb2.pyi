@@ -587,18 +587,24 @@ class HandSettled(_message.Message):
 
     HAND_FIELD_NUMBER: _builtins.int
     HELD_WINS_FIELD_NUMBER: _builtins.int
+    JACKPOT_FIELD_NUMBER: _builtins.int
     hand: _builtins.int
     @_builtins.property
     def held_wins(self) -> _containers.RepeatedCompositeFieldContainer[Global___HeldWin]: ...
+    @_builtins.property
+    def jackpot(self) -> _jackpot_pb2.JackpotClaim:
+        """The showdown's, which the next entry books."""
+
     def __init__(
         self,
         *,
         hand: _builtins.int = ...,
         held_wins: _abc.Iterable[Global___HeldWin] | None = ...,
+        jackpot: _jackpot_pb2.JackpotClaim | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["jackpot", b"jackpot"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["hand", b"hand", "held_wins", b"held_wins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hand", b"hand", "held_wins", b"held_wins", "jackpot", b"jackpot"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -16,7 +16,8 @@ from croupier_ops.local.programs import environment_of, find_program
 _LOW_PRIORITY = ("nice", "-n", "10")
 
 # As in `croupier.bus`, which is too slow to import for every command.
-_EVENTS = ["croupier.table.>", "croupier.tournament.>"]
+_JACKPOTS = "croupier.jackpot.>"
+_EVENTS = ["croupier.table.>", "croupier.tournament.>", _JACKPOTS]
 # JetStream's calls that only read, and what the replay user calls them: `$JS.API` is its own
 # account's.
 _LOOK_UPS = {f"$JS.API.{call}": f"replay.{call}" for call in ("STREAM.INFO.*", "STREAM.MSG.GET.*")}
@@ -26,7 +27,7 @@ _LISTENER = {"publish": _NOTHING, "subscribe": _EVENTS}
 _FLOOR_USERS: dict[str, dict[str, Any]] = {
     "owner": {},
     "dealer": {},
-    "wallet": _LISTENER,
+    "wallet": {**_LISTENER, "publish": [_JACKPOTS]},
     "auditor": _LISTENER,
     "console": _LISTENER,
     "evaluator": {"publish": _NOTHING, "subscribe": _NOTHING},

@@ -12,6 +12,7 @@ from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks.drawers import drawer_objection
 from croupier_auditor.checks.findings import Check, Report, finding, finding_in_log
 from croupier_auditor.checks.freezes import due_at_release, freeze_finding
+from croupier_auditor.checks.jackpots import jackpot_finding
 from croupier_auditor.checks.ledger_state import LedgerProjection
 from croupier_auditor.checks.restores import restore_objection
 from croupier_auditor.checks.reversals import reversal_objection
@@ -25,6 +26,7 @@ _NEED_TWO_PEOPLE = (
     "balance_adjusted",
     "win_rejected",
     "freeze_lifted",
+    *("jackpot_corrected", "jackpot_retired"),
 )
 _STOPPED_BY_A_FREEZE = ("hand_settled", "buy_in_granted", "cashed_out")
 
@@ -62,6 +64,8 @@ class BooksCheck:
             elif name == "freeze_lifted":
                 self._check_release(entry, event, postings)
                 self.released_freezes.append(freeze_finding(event.table_id, freeze, event))
+        if found := jackpot_finding(self.projection, entry, event, name):
+            self._report(found)
         if name != "hand_settled":
             self._check_command(entry, event, name)
         elif off_cents := total(postings):

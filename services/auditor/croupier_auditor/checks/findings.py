@@ -38,6 +38,7 @@ class Check(StrEnum):
     CONTROL = auto()
     CITATION = auto()
     POSTINGS = auto()
+    JACKPOT = auto()
     CASH = auto()
     FREEZE = auto()
     BALANCE = auto()

@@ -10,6 +10,7 @@ from croupier.v1.audit_log_pb2 import Finding
 from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks.findings import Check, finding_in_log
+from croupier_auditor.checks.jackpots import fault_of_claim
 from croupier_auditor.checks.ledger_state import Freeze, LedgerProjection, SetAside
 
 
@@ -32,6 +33,8 @@ def due_aside(projection: LedgerProjection, event: TableEvent) -> SetAside:
     # A leaving, or a showdown of an unknown game, owes no house account anything.
     with suppress(UnknownGame):
         due.owe(house_account(event.showdown), event.showdown.house_cents)
+    if not fault_of_claim(projection, table_id, event.showdown.jackpot):
+        due.add_claim(table_id, event.hand, event.showdown.jackpot)
     return due
 
 
@@ -58,7 +61,7 @@ def aside_in_cents(aside: SetAside) -> str:
         for chips, cents in aside.counted_cents.items()
     )
     owed = (f"{account} {cents:+}" for account, cents in aside.owed_cents.items())
-    return f"set aside: {', '.join((*counts, *owed)) or 'nothing'}"
+    return f"set aside: {', '.join((*counts, *owed, *map(str, aside.jackpot_claims))) or 'nothing'}"
 
 
 def freeze_finding(table_id: str, freeze: Freeze, release: LedgerEvent | None = None) -> Finding:

@@ -4,12 +4,15 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 from typing import Self
 
+from croupier.jackpots import pools
 from croupier.journal.entry import Entry
 from croupier.ledger import accounts
 from croupier.ledger.postings import Postings, held_account
 from croupier.ledger.receipts import lost_receipt
+from croupier.v1.jackpot_pb2 import JackpotClaim
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks.cage_state import DrawerRegister, ReversalRegister
+from croupier_auditor.checks.jackpot_state import HandClaim, JackpotRegister
 from croupier_auditor.checks.player_bans import PlayerBans
 
 
@@ -22,6 +25,7 @@ class SetAside:
     left: set[str] = field(default_factory=set)
     # Held wins, and the house's share.
     owed_cents: dict[str, int] = field(default_factory=dict)
+    jackpot_claims: list[HandClaim] = field(default_factory=list)
 
     @classmethod
     def of(cls, event: LedgerEvent) -> Self:
@@ -34,7 +38,13 @@ class SetAside:
         for win in fact.held_wins:
             aside.owe(held_account(win), win.amount_cents)
         aside.owe(fact.house.account, fact.house.amount_cents)
+        if fact.HasField("jackpot"):
+            aside.add_claim(event.table_id, fact.hand, fact.jackpot)
         return aside
+
+    def add_claim(self, table_id: str, hand: int, claim: JackpotClaim) -> None:
+        self.jackpot_claims.append(HandClaim.of(table_id, hand, claim))
+        self.owe(accounts.JACKPOT_DROP, claim.drop_cents)
 
     def owe(self, account: str, cents: int) -> None:
         if cents:
@@ -43,6 +53,7 @@ class SetAside:
     def add(self, later: Self) -> None:
         self.counted_cents |= later.counted_cents
         self.left |= later.left
+        self.jackpot_claims += later.jackpot_claims
         for account, cents in later.owed_cents.items():
             self.owe(account, cents)
 
@@ -97,6 +108,8 @@ class LedgerProjection:
     last_receipt: int = 0
     drawers: DrawerRegister = field(default_factory=DrawerRegister)
     reversals: ReversalRegister = field(default_factory=ReversalRegister)
+    jackpots: dict[str, pools.Pool] = field(default_factory=dict)
+    jackpot_register: JackpotRegister = field(default_factory=JackpotRegister)
 
     @property
     def clock_offset_ms(self) -> int:
@@ -120,10 +133,13 @@ class LedgerProjection:
             self._follow_restore(event, name)
         self.last_receipt = event.receipt_number or self.last_receipt
         if name != "hand_settled":
+            if event.jackpots:
+                pools.follow(self.jackpots, name, event, entry.time_ms)
             self.drawers.follow(entry, event, name)
             self.reversals.follow(event, name, self.clock_offset_ms)
+        self.jackpot_register.follow(self.jackpots, event, name)
         match name:
-            case "hand_settled":
+            case "hand_settled" | "jackpot_won":
                 self._note_held_wins(event, name)
             case "event_set_aside":
                 self._note_held_wins(event, name)
@@ -140,7 +156,9 @@ class LedgerProjection:
             case "win_approved" | "win_rejected":
                 self.owners.pop(held_account(getattr(event, name)), None)
             case "freeze_lifted" if event.table_id in self.freezes:
-                self.released |= self.freezes.pop(event.table_id).aside.left
+                aside = self.freezes.pop(event.table_id).aside
+                self.released |= aside.left
+                self.jackpot_register.due = aside.jackpot_claims
             case "floor_opened" if self.demo is None:
                 self.demo = event.floor_opened.demo
                 self.cash_threshold_cents = event.floor_opened.policy.cash_threshold_cents
@@ -164,6 +182,8 @@ class LedgerProjection:
             return f"the reversal or lost payout that the house covered for {player_id}"
         if due := self.reversals.due:
             return f"the reversal of receipt {due.receipt_number}, which was replaced"
+        if claims := self.jackpot_register.due:
+            return f"an entry that books {claims[0]}"
         number = self.drawers.handed_from
         return f"the drawer that drawer {number} was handed to" if number else ""
 

@@ -200,9 +200,12 @@ def _mismatch(
 def _listing_mismatch(
     event: TableEvent, settled: HandSettled, postings: Postings
 ) -> tuple[str, str] | None:
-    """Checks the entry's list of held wins, which is how supervisors and reports learn of them."""
+    """Checks the entry's held wins and claim on a jackpot, which the later entries go by."""
     if settled.hand != event.hand:
         return f"hand {event.hand}", f"hand {settled.hand}"
+    if (claim := event.showdown.jackpot) != settled.jackpot:
+        expected, actual = differences(claim, settled.jackpot)
+        return f"jackpot {claim.jackpot_id or settled.jackpot.jackpot_id}: {expected}", actual
     held = [posting for posting in postings if posting[0].startswith(accounts.HELD)]
     listed = [(held_account(win), win.amount_cents) for win in settled.held_wins]
     return None if held == listed else (f"a list of {in_cents(held)}", in_cents(listed))

@@ -11,6 +11,7 @@ from itertools import chain
 
 from croupier.durations import DAY_MS
 from croupier.enum_words import enum_word
+from croupier.jackpots.pools import ORDERED_FACTS
 from croupier.journal.entry import LEDGER_LOG, START, Entry
 from croupier.roles import APPROVER_ROLES, OWNER
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_AUDITOR, ROLE_CASHIER, Role
@@ -37,6 +38,7 @@ _ROLES: dict[str, Collection[int]] = {
     **dict.fromkeys(("bank_transferred", "vault_counted"), _PIT),
     **dict.fromkeys(("details_corrected", "card_replaced", "nickname_set"), _CAGE),
     **dict.fromkeys(("player_banned", "ban_lifted", "payouts_frozen", "payouts_released"), _PIT),
+    **dict.fromkeys(ORDERED_FACTS, _PIT),
     "terminal_fixed": _PIT,
     "role_changed": _OFFICE,
     **dict.fromkeys(("win_approved", "win_rejected", "freeze_lifted"), _PIT),

@@ -15,6 +15,7 @@ from croupier.tournament_ids import is_own_stream
 from croupier_dealer.dependencies import Dependencies
 from croupier_dealer.engine.idempotency import IdempotentCommands
 from croupier_dealer.outbound.buy_ins import BuyIns
+from croupier_dealer.outbound.meters import keep_meters
 from croupier_dealer.outbound.showdowns import Showdowns
 from croupier_dealer.storage.closed_index import ClosedIndex
 from croupier_dealer.storage.group_commit import GroupCommit
@@ -40,6 +41,7 @@ class DealerWriter:
         self.buy_ins = BuyIns(deps, self.commits)
         self._showdowns = Showdowns(deps, self.commits)
         closed = ClosedTables(ClosedIndex(deps.journal, self.commits))
+        self._meters: dict[str, bytes] = {}
         context = TableContext(
             deps,
             self.commits,
@@ -47,6 +49,7 @@ class DealerWriter:
             closed,
             lambda live, end: self.tournaments.hand_ended(live, end),
             lambda table, error: self.tournaments.table_failed(table, error),
+            self._meters,
         )
         self.registry = TableRegistry(context, journal_writer.name, self.buy_ins.ask)
         self.tournaments: TournamentRegistry = TournamentRegistry(
@@ -63,6 +66,7 @@ class DealerWriter:
             for work in (self.commits, self.requests, self.attendance, self.seat_calls, *workers):
                 tasks.create_task(work.run())
             tasks.create_task(self.registry.keep_unloading())
+            tasks.create_task(keep_meters(self.deps, self._meters, self.registry.tables))
 
     def end(self) -> None:
         """Ends every table, waiting request and stream with NOT_READY, so that callers retry."""

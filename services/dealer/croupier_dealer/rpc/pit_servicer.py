@@ -9,6 +9,7 @@ from croupier.games.reasons import TableReason
 from croupier.games.table import pit, play, seating
 from croupier.games.table.settings import check_settings, check_table_id
 from croupier.games.table.view import public_view
+from croupier.jackpots.tables import check_can_join, with_jackpot
 from croupier.journal import table_log
 from croupier.refusals import Refused
 from croupier.runtime.limits import check_text
@@ -49,12 +50,13 @@ class PitServicer:
     async def OpenTable(self, request: pb.OpenTableRequest, caller: Caller) -> pb.OpenTableResponse:
         check_table_id(request.table_id)
         await _check(request.settings)
+        settings = await self._joining(request.settings)
         writer = self._dealer.writer
         await writer.registry.fetch(request.table_id)
         opening = Request(
             request_key(caller, request.request_id),
             request,
-            lambda: writer.registry.table_to_open(request.table_id, request.settings),
+            lambda: writer.registry.table_to_open(request.table_id, settings()),
             lambda live: [pit.open_table(live.table)],
             TablePrivate(staff_id=caller.subject),
         )
@@ -87,8 +89,9 @@ class PitServicer:
         self, request: pb.ChangeSettingsRequest, caller: Caller
     ) -> pb.ChangeSettingsResponse:
         await _check(request.settings)
+        settings = await self._joining(request.settings)
         done = await self._once(
-            request, caller, lambda live: [pit.change_settings(live.table, request.settings)]
+            request, caller, lambda live: [pit.change_settings(live.table, settings())]
         )
         return pb.ChangeSettingsResponse(receipt=done)
 
@@ -176,6 +179,22 @@ class PitServicer:
             return decide(live)
 
         return await self._once(request, caller, reinstate_and_decide, find)
+
+    async def _joining(self, settings: TableSettings) -> Callable[[], TableSettings]:
+        """Gives what adds the jackpot's terms to a table's settings, or refuses.
+
+        It is called as the order is decided, so that a retry gets its first answer.
+        """
+        control = self._dealer.writer.deps.control
+        if settings.jackpot_id:
+            # The jackpot may have been opened a moment ago.
+            await control.catch_up()
+
+        def joined() -> TableSettings:
+            check_can_join(settings, control.jackpots)
+            return with_jackpot(settings, control.jackpots)
+
+        return joined
 
     async def _once(
         self,

@@ -1,10 +1,12 @@
-"""What a table has yet to do about the control log: bars, sign-outs, freezes and a shut floor."""
+"""What a table has yet to do about the control log: bars, sign-outs, freezes, jackpots and more."""
 
 from croupier.games.events import Fact
 from croupier.games.game import Sitting
 from croupier.games.table import pit, seating
 from croupier.games.table.state import Table
+from croupier.jackpots.tables import with_jackpot
 from croupier.runtime.control import Control
+from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED
 
 
 def due_facts(table: Table, control: Control) -> list[Fact]:
@@ -19,7 +21,17 @@ def due_facts(table: Table, control: Control) -> list[Fact]:
     ]
     if (frozen := table.id in control.frozen) != table.frozen:
         facts.append(pit.set_frozen(frozen))
+    if table.settings.jackpot_id:
+        facts += _jackpot_facts(table, control)
     return facts
+
+
+def _jackpot_facts(table: Table, control: Control) -> list[Fact]:
+    """Schedules the jackpot's present terms. The pit's own change, if one waits, goes first."""
+    if table.next_settings is not None or table.status == TABLE_STATUS_CLOSED:
+        return []
+    settings = with_jackpot(table.settings, control.jackpots)
+    return [] if settings is table.settings else [pit.change_settings(table, settings)]
 
 
 def _must_leave(sitting: Sitting, control: Control) -> bool:

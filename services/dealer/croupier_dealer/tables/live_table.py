@@ -1,7 +1,7 @@
 """A table in play: the pure rules joined to a log, a deck, a clock and subscribers."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -40,12 +40,14 @@ class TableContext(NamedTuple):
     # These two are called only by a tournament's tables.
     hand_ended: Callable[["LiveTable", TableEvent], None]
     failed: Callable[[Table, Exception], None]
+    # By jackpot: its meter, as an encoded part of an update.
+    meters: Mapping[str, bytes]
 
 
 class LiveTable:
     def __init__(self, context: TableContext, chain: Chain, table: Table, deck: Deck) -> None:
         self.table, self.deck, self.chain = table, deck, chain
-        self.subscribers = Subscribers(table, context.commits)
+        self.subscribers = Subscribers(table, context.commits, context.meters)
         self._clock = Clock(context.deps.now_ms, asyncio.get_running_loop().time, table.time_ms)
         self.now_ms = self._clock.now_ms
         # Why this copy of the table takes no more commands, once it does not.
@@ -110,6 +112,10 @@ class LiveTable:
         """
         if self.ended is None and self.table.hand is asked.hand:
             self.wake_house(ranks)
+
+    def show_meter(self) -> None:
+        if self.ended is None and self.table.settings.jackpot_id:
+            self.subscribers.show_meter(self.deck, self.now_ms())
 
     async def history(self, after: int, limit: int) -> list[Entry]:
         """Up to `limit` entries after a version. If there are fewer, they end at the present."""

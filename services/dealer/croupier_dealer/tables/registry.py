@@ -16,6 +16,7 @@ from croupier.games.table import pit
 from croupier.games.table.settings import is_table_id
 from croupier.games.table.snapshot import dump_table
 from croupier.games.table.state import Table
+from croupier.jackpots.tables import with_jackpot
 from croupier.journal import TABLE_LOGS, Chain, Entry, Peer, table_log
 from croupier.refusals import CallReason, Refused
 from croupier.tournament_ids import is_tournament_table
@@ -144,7 +145,8 @@ class TableRegistry:
         self.chains[chain.log] = chain
         for table_id in (each for each in seeds if each not in taken):
             self._unknown.add(table_id)
-            live = self.table_to_open(table_id, self._deps.seeds[table_id])
+            settings = with_jackpot(self._deps.seeds[table_id], self._deps.control.jackpots)
+            live = self.table_to_open(table_id, settings)
             live.play(pit.open_table(live.table))
 
     def unload_log(self, log_name: str) -> None:
@@ -207,6 +209,8 @@ class TableRegistry:
             return [live for live in tables.values() if live.table.sitting_of(player_id)]
         if table_id := order.table_frozen.table_id or order.table_released.table_id:
             return [tables[table_id]] if table_id in tables else []
+        if order.HasField("jackpot_terms"):
+            return [live for live in tables.values() if live.table.settings.jackpot_id]
         return tables.values() if order.WhichOneof("fact") in _ABOUT_ANY_TABLE else []
 
     async def _load_tables(self, chain: Chain, table_ids: list[str]) -> None:

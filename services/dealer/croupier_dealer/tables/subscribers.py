@@ -1,6 +1,6 @@
 """Who watches a table, and what each of them is sent."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
 from croupier.games.deck import Deck
@@ -24,8 +24,9 @@ class Subscriber(Protocol):
 
 
 class Subscribers:
-    def __init__(self, table: Table, commits: GroupCommit) -> None:
-        self._table, self._commits = table, commits
+    def __init__(self, table: Table, commits: GroupCommit, meters: Mapping[str, bytes]) -> None:
+        self._table, self._commits, self._meters = table, commits, meters
+        self._shown_meter = b""
         # The value is True for a subscriber that wants every update to be a snapshot.
         self._subscribers: dict[Subscriber, bool] = {}
         self._bodies: list[bytes] = []
@@ -65,12 +66,26 @@ class Subscribers:
                 update += updates.dealt_to(self._table, subscriber.principals, dealt)
             self._commits.after_commit(subscriber.send, update)
 
+    def show_meter(self, deck: Deck, now_ms: int) -> None:
+        """Sends everyone the table's jackpot, if it has changed, in an update with no events."""
+        meter = self._meter()
+        if meter == self._shown_meter or not (meter and self._subscribers):
+            return
+        self._shown_meter = meter
+        self.flush(deck, now_ms)
+        plain = updates.public(self._table, (), now_ms) + meter
+        for subscriber, wants_snapshots in self._subscribers.items():
+            update = (
+                self.snapshot(deck, subscriber.principals, now_ms) if wants_snapshots else plain
+            )
+            self._commits.after_commit(subscriber.send, update)
+
     def snapshot(
         self, deck: Deck, principals: Principals, now_ms: int, missed: Sequence[bytes] = ()
     ) -> bytes:
         table = self._table
         own = updates.own_sittings(table, deck, principals, now_ms)
-        return updates.public(table, missed, now_ms) + updates.view(table) + own
+        return updates.public(table, missed, now_ms) + updates.view(table) + own + self._meter()
 
     def join(
         self,
@@ -104,6 +119,9 @@ class Subscribers:
         for subscriber in self._subscribers:
             self._commits.after_commit(subscriber.end_watch, (self._table.id, last))
         self._subscribers, self._bodies, self._dealt = {}, [], []
+
+    def _meter(self) -> bytes:
+        return self._meters.get(self._table.settings.jackpot_id, b"")
 
     def _is_in_play(self, hand_number: int) -> bool:
         return self._table.hand is not None and self._table.hand_number == hand_number

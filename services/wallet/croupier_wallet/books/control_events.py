@@ -1,5 +1,6 @@
 """The control log's events, which tell the other services of sessions, bars and freezes."""
 
+from croupier.jackpots.pools import TERMS_FACTS
 from croupier.v1.control_pb2 import (
     BarLifted,
     ClockMoved,
@@ -15,7 +16,7 @@ from croupier.v1.control_pb2 import (
 )
 from croupier.v1.ledger_pb2 import LedgerEvent
 
-# The facts for which `control_event` may give an event.
+# The facts for which `control_event` or `jackpots.announcement` may give an event.
 ANNOUNCED_FACTS = frozenset(
     {
         *("signed_in", "signed_out", "revoked", "secret_changed", "details_erased"),
@@ -24,6 +25,7 @@ ANNOUNCED_FACTS = frozenset(
         *("player_banned", "ban_lifted", "ban_ended", "ban_reinstated"),
         *("role_changed", "card_replaced"),
         *("bar_lifted", "bar_reinstated", "floor_restored", "floor_reopened"),
+        *TERMS_FACTS,
     }
 )
 

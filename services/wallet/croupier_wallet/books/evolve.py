@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import fields, replace
 
+from croupier.jackpots import pools
 from croupier.journal.entry import JournalError
 from croupier.ledger import accounts
 from croupier.ledger.postings import Postings, held_account
@@ -97,6 +98,11 @@ def evolve(
         roster.note_secret(books, event)
         return
     _post(books, postings, now_ms)
+    if event.jackpots:
+        pools.follow(floor.jackpots, fact, event, now_ms)
+    if fact in pools.FACTS:
+        _hold(floor, event.jackpot_won.held_wins)
+        return
     # An event that a restore carried over counts from the time when it first happened.
     now_ms = event.original_ms or now_ms
     if event.drawer:
@@ -354,9 +360,12 @@ def _set_aside(books: Books, table_id: str, aside: EventSetAside, now_ms: int) -
         if count.left:
             freeze.left.append(count.sitting)
     freeze.held_wins += map(_win, aside.held_wins)
-    if cents := aside.house.amount_cents:
-        account = aside.house.account
-        freeze.house_cents[account] = freeze.house_cents.get(account, 0) + cents
+    house = aside.house.account, aside.house.amount_cents
+    for account, cents in (house, (accounts.JACKPOT_DROP, aside.jackpot.drop_cents)):
+        if cents:
+            freeze.house_cents[account] = freeze.house_cents.get(account, 0) + cents
+    if aside.HasField("jackpot"):
+        freeze.jackpot_claims.append((aside.hand, aside.jackpot.SerializeToString()))
 
 
 def _hold(floor: LedgerState, wins: Iterable[HeldWin]) -> None:
@@ -374,7 +383,7 @@ def _policy(policy: CagePolicy) -> Policy:
 
 
 def _win(win: HeldWin) -> Win:
-    return Win(win.table_id, win.hand, win.sitting, win.player_id, win.amount_cents)
+    return Win(win.table_id, win.hand, win.sitting, win.player_id, win.amount_cents, win.jackpot_id)
 
 
 def _unknown(fact: str) -> JournalError:

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from croupier.jackpots.pools import TERMS_FACTS
 from croupier.journal.entry import Chain, Entry, Head
 from croupier.ledger import accounts
 from croupier.ledger.postings import Postings, posted, postings_of
 from croupier.refusal_message import refusal_of, refused_by
 from croupier.refusals import CallReason, Refused
 from croupier.v1.ledger_pb2 import ClockReading, LedgerEvent
-from croupier_wallet.books import drawer_state, waiting_lists
+from croupier_wallet.books import drawer_state, jackpots, waiting_lists
 from croupier_wallet.books.control_events import ANNOUNCED_FACTS, control_event, departing_player
 from croupier_wallet.books.evolve import evolve
 from croupier_wallet.books.personal_data import (
@@ -165,10 +166,16 @@ class LedgerWriter:
         return outcome
 
     def _announce(self, fact: str, event: LedgerEvent) -> None:
-        if announcement := control_event(fact, event):
+        floor = self.books.floor
+        is_terms = fact in TERMS_FACTS
+        if (
+            announcement := jackpots.announcement(floor, event)
+            if is_terms
+            else control_event(fact, event)
+        ):
             kind, body = announcement.WhichOneof("fact") or "", announcement.SerializeToString()
             self.batch.entries.append(self.control.add(kind, self.now_ms, body))
             self.batch.has_control = True
-            if self.books.floor.waiting and (player_id := departing_player(announcement)):
-                for left in waiting_lists.leave_all(self.books.floor, player_id):
+            if floor.waiting and (player_id := departing_player(announcement)):
+                for left in waiting_lists.leave_all(floor, player_id):
                     self.record(left)

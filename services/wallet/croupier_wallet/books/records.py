@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pydantic import ConfigDict, with_config
 
 from croupier.gaming_days import Calendar
+from croupier.jackpots.pools import Pool
 from croupier.journal.entry import START, TABLE_LOGS, Head
 from croupier.v1.calendar_pb2 import CalendarPeriod
 from croupier_wallet.books.rolling_window import Buckets
@@ -106,6 +107,7 @@ class Win:
     sitting: int
     player_id: str
     amount_cents: int
+    jackpot_id: str = ""
 
 
 @dataclass(slots=True)
@@ -120,6 +122,8 @@ class Freeze:
     left: list[int] = field(default_factory=list)
     held_wins: list[Win] = field(default_factory=list)
     house_cents: dict[str, int] = field(default_factory=dict)
+    # Hands and their encoded `JackpotClaim`s, in order.
+    jackpot_claims: list[tuple[int, bytes]] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -292,6 +296,8 @@ class LedgerState:
     stakes: dict[str, Stakes] = field(default_factory=dict)
     # Those that have not ended.
     tournaments: dict[str, TournamentAccount] = field(default_factory=dict)
+    # Retired ones too.
+    jackpots: dict[str, Pool] = field(default_factory=dict)
     frozen: dict[str, Freeze] = field(default_factory=dict)
     # By account.
     held_wins: dict[str, Win] = field(default_factory=dict)

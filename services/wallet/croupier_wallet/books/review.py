@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from dataclasses import asdict
 
 from croupier.games.reasons import TableReason
+from croupier.jackpots.play import return_prize
 from croupier.ledger import accounts
-from croupier.ledger.postings import postings_of
+from croupier.ledger.postings import held_account, postings_of
 from croupier.money import MAX_CENTS, format_money
 from croupier.refusals import CallReason, Refused
 from croupier.v1.ledger_pb2 import CashedOut, FreezeLifted, HeldWin, LedgerEvent
 from croupier.v1.review_pb2 import DecideHeldWinRequest, FrozenTable, ReleaseTableRequest
+from croupier_wallet.books import jackpots
 from croupier_wallet.books.reasons import WalletReason
 from croupier_wallet.books.records import Win
 from croupier_wallet.books.settlement import counted_cents
@@ -30,8 +32,14 @@ def players_at_stake(table_id: str, books: Books) -> list[str]:
 def decide_held_win(
     request: DecideHeldWinRequest, approver_id: str, books: Books, now_ms: int
 ) -> list[LedgerEvent]:
-    win = books.floor.held_wins.get(accounts.held(request.table_id, request.hand, request.sitting))
-    if win is None:
+    asked = HeldWin(
+        table_id=request.table_id,
+        hand=request.hand,
+        sitting=request.sitting,
+        jackpot_id=request.jackpot_id,
+    )
+    win = books.floor.held_wins.get(held_account(asked))
+    if win is None or win.jackpot_id != request.jackpot_id:
         raise Refused(WalletReason.NO_SUCH_HELD_WIN)
     event = LedgerEvent(table_id=win.table_id, player_id=win.player_id)
     if request.HasField("approve"):
@@ -39,6 +47,8 @@ def decide_held_win(
     else:
         event.win_rejected.CopyFrom(held_win(win))
         event.approver_id, event.reason = approver_id, request.reject.reason
+        if win.jackpot_id:
+            event.jackpots.append(return_prize(books.floor.jackpots, event.win_rejected))
     return [event]
 
 
@@ -73,7 +83,7 @@ def release_table(
         )
         for sitting in freeze.left
     ]
-    return [lifted, *cash_outs]
+    return [lifted, *jackpots.after_release(books, table_id), *cash_outs]
 
 
 def frozen_table(books: Books, table_id: str) -> FrozenTable:

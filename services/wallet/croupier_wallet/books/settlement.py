@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from croupier.games.reasons import TableReason
 from croupier.games.registry import UnknownGame, game_named, game_of
+from croupier.jackpots.play import claim_fault
 from croupier.ledger import accounts
 from croupier.ledger.postings import Postings, house_account, showdown_postings, total
 from croupier.money import MAX_CENTS, check_amount, format_money
@@ -52,11 +53,16 @@ def settle_hand(books: Books, table_id: str, event: TableEvent) -> tuple[LedgerE
         return _hand_set_aside(books, table_id, table, event, ""), []
     if fault := _hand_fault(table, hand, showdown):
         return _hand_set_aside(books, table_id, table, event, fault), []
+    has_claim = showdown.HasField("jackpot")
+    if has_claim and (fault := claim_fault(books.floor.jackpots, showdown.jackpot, table.players)):
+        return _hand_set_aside(books, table_id, table, event, fault), []
     postings = showdown_postings(table_id, hand, showdown)
     if fault := _posting_fault(books, postings):
         return _hand_set_aside(books, table_id, table, event, fault), []
     settled = LedgerEvent()
     settled.hand_settled.hand = hand
+    if has_claim:
+        settled.hand_settled.jackpot.CopyFrom(showdown.jackpot)
     if game_of(showdown).holds_wins:
         settled.hand_settled.held_wins.extend(_held_wins(table_id, table, event))
     return settled, postings
@@ -156,6 +162,8 @@ def _hand_set_aside(
     with suppress(UnknownGame):
         aside.house.account = house_account(showdown)
         aside.house.amount_cents = _bounded(showdown.house_cents)
+    if not claim_fault(books.floor.jackpots, showdown.jackpot, table.players):
+        aside.jackpot.CopyFrom(showdown.jackpot)
     counts: dict[int, int] = {}
     for result in showdown.results:
         if (sitting := result.sitting) in table.players:

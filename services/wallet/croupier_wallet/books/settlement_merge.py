@@ -18,7 +18,7 @@ from croupier.tournaments.events import PURSE
 from croupier.v1.events_pb2 import TableEvent, TablePrivate
 from croupier.v1.ledger_pb2 import LedgerEvent, TermsNoted
 from croupier.v1.tournament_pb2 import TournamentEvent
-from croupier_wallet.books import settlement, tournaments, waiting_lists
+from croupier_wallet.books import jackpots, settlement, tournaments, waiting_lists
 from croupier_wallet.books.ledger_writer import LedgerWriter
 from croupier_wallet.books.state import table_keys
 
@@ -110,6 +110,8 @@ class SettlementMerge:
             answer.table_id, cause = table_id, answer.cause
             cause.log, cause.position, cause.hash = entry.log, entry.position, entry.hash
             self._ledger_writer.record(answer, request, postings)
+            if answer.hand_settled.HasField("jackpot"):
+                self._ledger_writer.record(jackpots.after_hand(books, answer))
         if entry.kind == "chips":
             self._update_lists(entry, event, answer or LedgerEvent())
         books.floor.cursors[entry.log] = entry.head

@@ -6,11 +6,11 @@ from croupier.ledger import accounts
 from croupier.ledger.receipts import lost_receipt, receipt_number, replaced_receipt
 from croupier.v1.ledger_pb2 import LimitKind, LimitPeriod
 from croupier.v1.wallet_pb2 import Balance, GetBooksResponse, GetLimitsResponse, Movement
-from croupier_wallet.books import player_limits
+from croupier_wallet.books import jackpots, player_limits
 from croupier_wallet.books.ledger_writer import LedgerRecord
 from croupier_wallet.books.state import Books
 
-_SHOWN_ONCE_USED = (accounts.TOURNAMENT_FEES, accounts.OVERLAYS)
+_SHOWN_ONCE_USED = (accounts.TOURNAMENT_FEES, accounts.OVERLAYS, accounts.JACKPOT_SEEDS)
 
 
 def balance(books: Books, player_id: str) -> Balance:
@@ -99,6 +99,7 @@ def totals(books: Books) -> GetBooksResponse:
         available_cents=floor.available_cents,
         at_tables_cents=chips + in_tournaments,
         in_tournaments_cents=in_tournaments,
+        in_jackpots_cents=jackpots.owed_cents(floor),
         held_cents=sum(balances[account] for account in floor.held_wins),
         accounts=_floor_accounts(balances),
         sum_cents=floor.available_cents + sum(balances.values()),

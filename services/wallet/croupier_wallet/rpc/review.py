@@ -38,12 +38,9 @@ class ReviewServicer:
             decide = with_approval(self._tokens, request.reject.approver_token, caller, decide_with)
         else:
             decide = partial(decide_with, "")
-        command = make_command(
-            caller.subject,
-            request.request_id,
-            ("DecideHeldWin", table_id, request.hand, request.sitting, decision, reason),
-            decide,
-        )
+        fields = "DecideHeldWin", table_id, request.hand, request.sitting, decision, reason
+        prize = (request.jackpot_id,) if request.jackpot_id else ()
+        command = make_command(caller.subject, request.request_id, (*fields, *prize), decide)
         needs = partial(review.players_at_stake, table_id)
         entry, event = await run_command(self._command_loop, command, needs, catch_up=True)
         return pb.DecideHeldWinResponse(win=getattr(event, entry.kind))

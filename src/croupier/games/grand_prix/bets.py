@@ -10,7 +10,11 @@ BETS = 3
 
 
 def check_bets(
-    settings: TableSettings, bet_cents: int, five_card_cents: int, three_card_cents: int
+    settings: TableSettings,
+    bet_cents: int,
+    five_card_cents: int,
+    three_card_cents: int,
+    progressive_cents: int = 0,
 ) -> None:
     """Refuses stakes that the table does not take."""
     rules = settings.grand_prix
@@ -27,6 +31,11 @@ def check_bets(
         least, most = rules.three_card_bonus.min_bet_cents, rules.three_card_bonus.max_bet_cents
         _check_limits("the three-card bonus", three_card_cents, least, most)
         check_whole_chips(three_card_cents, settings.chip_cents)
+    if progressive_cents:
+        if not rules.HasField("progressive"):
+            raise Refused(GrandPrixReason.BONUS_NOT_OFFERED, "the progressive bet")
+        stake_cents = rules.progressive.stake_cents
+        _check_limits("the progressive bet", progressive_cents, stake_cents, stake_cents)
 
 
 def _check_limits(what: str, cents: int, least_cents: int, most_cents: int) -> None:

@@ -67,6 +67,7 @@ class GrandPrix:
             each.bet_cents * each.bets_in_play
             + each.five_card_bonus_cents
             + each.three_card_bonus_cents
+            + each.progressive_cents
             for each in showdown.grand_prix.players
         )
 

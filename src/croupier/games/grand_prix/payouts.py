@@ -6,6 +6,7 @@ from typing import NamedTuple
 from croupier.cards.ranking import rank
 from croupier.games.grand_prix.bets import BETS, check_bets
 from croupier.games.grand_prix.pay_table import Line, ThreeCardLine, line_of, three_card_line
+from croupier.games.grand_prix.progressive import progressive_claim, progressive_pay
 from croupier.money import format_money
 from croupier.refusals import Refused
 from croupier.v1.events_pb2 import Showdown
@@ -22,6 +23,7 @@ class FinalHand(NamedTuple):
     three_card_bonus_cents: int
     cards: bytes
     rank: int
+    progressive_cents: int = 0
 
 
 class Payout(NamedTuple):
@@ -33,6 +35,9 @@ class Payout(NamedTuple):
     five_card_bonus_net_cents: int
     three_card_bonus_net_cents: int
     over_cap_cents: int
+    progressive_net_cents: int = 0
+    # The part of that which is envy.
+    envy_cents: int = 0
 
 
 def pay_round(settings: TableSettings, hands: Sequence[FinalHand]) -> list[Payout]:
@@ -47,15 +52,20 @@ def pay_round(settings: TableSettings, hands: Sequence[FinalHand]) -> list[Payou
     nets = _capped(full_nets, rules.payout_cap, settings.chip_cents)
     payouts = []
     for hand, line, full_net, net in zip(hands, lines, full_nets, nets, strict=True):
-        five = three = 0
+        five = three = progressive = envy = 0
         if hand.five_card_bonus_cents:
             five = five_card_bonus_net(rules.five_card_bonus, line)
         if stake_cents := hand.three_card_bonus_cents:
             own_line = three_card_line(hand.cards)
             three = net_at_odds(rules.three_card_bonus.pays, own_line, stake_cents)
-        total = net + five + three
+        if hand.progressive_cents:
+            rivals = [its for each, its in zip(hands, lines, strict=True) if each.progressive_cents]
+            progressive, envy = progressive_pay(rules.progressive, line, rivals)
+        total = net + five + three + progressive
         held = total - threshold_cents if 0 < threshold_cents < total else 0
-        payouts.append(Payout(total - held, held, net, five, three, full_net - net))
+        payouts.append(
+            Payout(total - held, held, net, five, three, full_net - net, progressive, envy)
+        )
     return payouts
 
 
@@ -99,6 +109,7 @@ def due_payouts(settings: TableSettings, showdown: Showdown) -> list[Payout]:
             player.three_card_bonus_cents,
             result.cards,
             rank(result.cards + board),
+            player.progressive_cents,
         )
         for result, player in zip(showdown.results, showdown.grand_prix.players, strict=True)
     ]
@@ -108,7 +119,11 @@ def due_payouts(settings: TableSettings, showdown: Showdown) -> list[Payout]:
 def showdown_fault(settings: TableSettings, showdown: Showdown) -> str | None:
     """The first thing in a showdown that the table's limits and pay tables do not bear out."""
     try:
-        return _form_fault(settings, showdown) or _payout_fault(settings, showdown)
+        return (
+            _form_fault(settings, showdown)
+            or _payout_fault(settings, showdown)
+            or _claim_fault(settings, showdown)
+        )
     except Refused as refused:
         return refused.message
 
@@ -123,7 +138,7 @@ def _form_fault(settings: TableSettings, showdown: Showdown) -> str | None:
         if not 1 <= player.bets_in_play <= BETS:
             return f"Sitting {player.sitting} has {player.bets_in_play} bets in play"
         bonuses = player.five_card_bonus_cents, player.three_card_bonus_cents
-        check_bets(settings, player.bet_cents, *bonuses)
+        check_bets(settings, player.bet_cents, *bonuses, player.progressive_cents)
     return None
 
 
@@ -136,6 +151,14 @@ def _payout_fault(settings: TableSettings, showdown: Showdown) -> str | None:
     if showdown.house_cents != house_cents:
         stated = format_money(showdown.house_cents)
         return f"The house is due {format_money(house_cents)}, not {stated}"
+    return None
+
+
+def _claim_fault(settings: TableSettings, showdown: Showdown) -> str | None:
+    is_offered = settings.grand_prix.HasField("progressive")
+    due = progressive_claim(settings.jackpot_id, showdown) if is_offered else None
+    if due != (showdown.jackpot if showdown.HasField("jackpot") else None):
+        return "The bets and the hands do not bear out the claim on the jackpot"
     return None
 
 

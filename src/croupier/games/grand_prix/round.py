@@ -15,6 +15,7 @@ from croupier.games.grand_prix import deal
 from croupier.games.grand_prix.bets import BETS, check_bets
 from croupier.games.grand_prix.pay_table import already_wins
 from croupier.games.grand_prix.payouts import FinalHand, Payout, pay_round
+from croupier.games.grand_prix.progressive import progressive_claim
 from croupier.games.grand_prix.reasons import GrandPrixReason
 from croupier.games.reasons import TableReason
 from croupier.money import format_money
@@ -47,6 +48,7 @@ class Stakes:
     five_card_bonus_cents: int
     three_card_bonus_cents: int
     entropy: bytes
+    progressive_cents: int = 0
     withdrawn: tuple[int, ...] = ()
     place: int = 0  # in the deal, once bets are closed
 
@@ -57,7 +59,7 @@ class Stakes:
     @property
     def total_cents(self) -> int:
         bonuses_cents = self.five_card_bonus_cents + self.three_card_bonus_cents
-        return self.bet_cents * self.bets_in_play + bonuses_cents
+        return self.bet_cents * self.bets_in_play + bonuses_cents + self.progressive_cents
 
 
 @dataclass(slots=True)
@@ -113,8 +115,9 @@ class Round:
         if len(bets) != BETS or not bets[0] == bets[1] == bets[2]:
             raise Refused(GrandPrixReason.UNEQUAL_BETS)
         five, three = action.five_card_bonus_cents, action.three_card_bonus_cents
-        check_bets(self.settings, bets[0], five, three)
-        total_cents, stack_cents = BETS * bets[0] + five + three, self.stack_cents[sitting]
+        progressive, stack_cents = action.progressive_cents, self.stack_cents[sitting]
+        check_bets(self.settings, bets[0], five, three, progressive)
+        total_cents = BETS * bets[0] + five + three + progressive
         if total_cents > stack_cents:
             detail = f"{format_money(total_cents)} against {format_money(stack_cents)}"
             raise Refused(GrandPrixReason.BETS_OVER_STACK, detail)
@@ -126,6 +129,8 @@ class Round:
         placed = event.bets_placed
         event.sitting, placed.bet_cents, placed.entropy = sitting, bets[0], entropy
         placed.five_card_bonus_cents, placed.three_card_bonus_cents = five, three
+        if progressive:
+            placed.progressive_cents = progressive
         return event
 
     def _ride_or_withdraw(self, sitting: int, bet: int, rides: bool) -> TableEvent:
@@ -185,6 +190,7 @@ class Round:
                 stakes.three_card_bonus_cents,
                 deal.hand_at(deck, stakes.place),
                 rank,
+                stakes.progressive_cents,
             )
             for stakes, rank in zip(self.stakes.values(), ranks, strict=True)
         ]
@@ -195,6 +201,9 @@ class Round:
         showdown.house_cents = -sum([payout.net_cents + payout.held_cents for payout in payouts])
         for sitting, hand, payout in zip(self.stakes, hands, payouts, strict=True):
             _add_result(showdown, sitting, hand, payout)
+        jackpot_id = self.settings.jackpot_id
+        if jackpot_id and (claim := progressive_claim(jackpot_id, showdown)):
+            showdown.jackpot.CopyFrom(claim)
         return event
 
     def evolve(self, event: TableEvent) -> None:
@@ -205,7 +214,9 @@ class Round:
             case "bets_placed":
                 placed = event.bets_placed
                 bonuses = placed.five_card_bonus_cents, placed.three_card_bonus_cents
-                self.stakes[sitting] = Stakes(placed.bet_cents, *bonuses, placed.entropy)
+                self.stakes[sitting] = Stakes(
+                    placed.bet_cents, *bonuses, placed.entropy, placed.progressive_cents
+                )
             case "cards_dealt":
                 self._open_next_bet(event)
             case "bets_closed":
@@ -254,6 +265,7 @@ class Round:
                 ],
                 five_card_bonus_cents=stakes.five_card_bonus_cents,
                 three_card_bonus_cents=stakes.three_card_bonus_cents,
+                progressive_cents=stakes.progressive_cents,
             )
 
 
@@ -271,6 +283,7 @@ def action_behind(event: TableEvent, commitment: bytes) -> Action:
                 bets_cents=[placed.bet_cents] * BETS,
                 five_card_bonus_cents=placed.five_card_bonus_cents,
                 three_card_bonus_cents=placed.three_card_bonus_cents,
+                progressive_cents=placed.progressive_cents,
                 commitment=commitment,
                 entropy=placed.entropy,
             )
@@ -293,3 +306,6 @@ def _add_result(showdown: Showdown, sitting: int, hand: FinalHand, payout: Payou
     if hand.three_card_bonus_cents:
         player.three_card_bonus_cents = hand.three_card_bonus_cents
         player.three_card_bonus_net_cents = payout.three_card_bonus_net_cents
+    if hand.progressive_cents:
+        player.progressive_cents, player.envy_cents = hand.progressive_cents, payout.envy_cents
+        player.progressive_net_cents = payout.progressive_net_cents

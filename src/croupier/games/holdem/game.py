@@ -6,6 +6,7 @@ from typing import ClassVar, cast
 
 from croupier.durations import HOUR_MS
 from croupier.games.game import Hand, Sitting, Starter
+from croupier.games.holdem.bad_beat import bad_beat_fault
 from croupier.games.holdem.betting import FIXED_LIMIT
 from croupier.games.holdem.button import MAX_SEATS, Rotation
 from croupier.games.holdem.hand import HoldemHand, action_behind
@@ -105,4 +106,4 @@ class Holdem(Rotation):
             return "The rake is below zero"
         if any(result.held_cents for result in showdown.results):
             return "A Hold'em win is never held"
-        return None
+        return bad_beat_fault(settings, showdown)

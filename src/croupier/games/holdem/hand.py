@@ -43,6 +43,7 @@ class HoldemHand:
     cards_needed: int
     shuffle_version: int
     in_tournament: bool
+    jackpot_id: str
     decision: int = 0
     waiting_for: tuple[int, ...] = ()
     dealt: bool = False
@@ -75,6 +76,7 @@ class HoldemHand:
             cards_needed,
             started.shuffle_version,
             bool(settings.tournament_id),
+            settings.jackpot_id,
         )
 
     def options(self, sitting: int) -> tuple[Option, ...]:
@@ -141,7 +143,7 @@ class HoldemHand:
     def showdown(self, deck: bytes, ranks: Sequence[int]) -> TableEvent:
         cards = self._live_cards(deck) if self.betting.live > 1 else {}
         ranked = dict(zip(cards, ranks, strict=True))
-        return settle(self.betting, self.rules, self.board, cards, ranked)
+        return settle(self.betting, self.rules, self.board, cards, ranked, self.jackpot_id)
 
     def evolve(self, event: TableEvent) -> None:
         betting = self.betting

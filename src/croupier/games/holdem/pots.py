@@ -23,9 +23,10 @@ NO_RAKE = Rake()
 
 @dataclass(slots=True)
 class Pot:
-    amount_cents: int  # before rake
+    amount_cents: int  # before rake and drop
     rake_cents: int
     contenders: list[Player]  # clockwise from the button
+    drop_cents: int = 0  # for the bad-beat jackpot
 
 
 class Pots(NamedTuple):
@@ -79,7 +80,7 @@ def split(pot: Pot, ranks: Mapping[int, int], chip_cents: int) -> list[tuple[int
 
     Odd chips go one each to the winners, clockwise from the button.
     """
-    prize_cents = pot.amount_cents - pot.rake_cents
+    prize_cents = pot.amount_cents - pot.rake_cents - pot.drop_cents
     if len(pot.contenders) == 1:
         return [(pot.contenders[0].sitting, prize_cents)]
     best = max([ranks[player.sitting] for player in pot.contenders])

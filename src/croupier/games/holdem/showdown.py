@@ -1,13 +1,15 @@
 """The end of a hand: who shows, who mucks, and what each player wins or loses."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from croupier.cards.ranking import category
+from croupier.games.holdem.bad_beat import bad_beat_claim, bad_beat_hits, take_drop
 from croupier.games.holdem.betting import Betting
 from croupier.games.holdem.pots import NO_RAKE, Rake, make_pots, split
 from croupier.v1.cards_pb2 import HandCategory
 from croupier.v1.events_pb2 import Showdown, TableEvent
 from croupier.v1.holdem_pb2 import HoldemSettings
+from croupier.v1.jackpot_pb2 import JACKPOT_PRIZE_KIND_LOSER, BadBeatRules
 
 
 def settle(
@@ -16,6 +18,7 @@ def settle(
     board: bytes,
     cards: Mapping[int, bytes],
     ranks: Mapping[int, int],
+    jackpot_id: str = "",
 ) -> TableEvent:
     """`cards` and `ranks` are by sitting, and empty if all but one have folded."""
     event = TableEvent()
@@ -23,9 +26,11 @@ def settle(
     showdown.board = board
     # A hand that ends before the flop pays no rake.
     rake = Rake(rules.rake_basis_points, rules.rake_cap_cents) if board else NO_RAKE
-    nets = _pay_out(showdown, betting, rake, ranks)
+    bad_beat = rules.bad_beat if jackpot_id and rules.HasField("bad_beat") else None
+    nets = _pay_out(showdown, betting, rake, ranks, bad_beat)
+    must_show = _claim(showdown, jackpot_id, bad_beat, cards, list(nets)) if bad_beat else ()
     add_result = showdown.results.add
-    for sitting in _showing(betting, ranks, rules.everyone_shows) if ranks else ():
+    for sitting in _showing(betting, ranks, rules.everyone_shows, must_show) if ranks else ():
         result = add_result()
         result.sitting, result.net_cents = sitting, nets.pop(sitting)
         result.cards, result.rank = cards[sitting], ranks[sitting]
@@ -36,8 +41,27 @@ def settle(
     return event
 
 
+def _claim(
+    showdown: Showdown,
+    jackpot_id: str,
+    rules: BadBeatRules,
+    cards: Mapping[int, bytes],
+    dealt_in: Sequence[int],
+) -> list[int]:
+    """Records the claim on the jackpot. Gives the losers of a bad beat, whose hands are shown."""
+    hits = bad_beat_hits(rules, showdown.board, cards, dealt_in)
+    drop_cents = sum([pot.drop_cents for pot in showdown.holdem.pots])
+    if claim := bad_beat_claim(jackpot_id, drop_cents, hits):
+        showdown.jackpot.CopyFrom(claim)
+    return [hit.sitting for hit in hits if hit.kind == JACKPOT_PRIZE_KIND_LOSER]
+
+
 def _pay_out(
-    showdown: Showdown, betting: Betting, rake: Rake, ranks: Mapping[int, int]
+    showdown: Showdown,
+    betting: Betting,
+    rake: Rake,
+    ranks: Mapping[int, int],
+    bad_beat: BadBeatRules | None,
 ) -> dict[int, int]:
     """Records the pots, and gives each sitting's net."""
     chip_cents, result = betting.stakes.chip_cents, showdown.holdem
@@ -47,6 +71,8 @@ def _pay_out(
         returned = result.returned
         returned.sitting, returned.amount_cents = bettor.sitting, uncalled_cents
         nets[bettor.sitting] += uncalled_cents
+    if bad_beat:
+        take_drop(bad_beat, showdown.board, pots)
     for pot in pots:
         recorded = result.pots.add()
         recorded.amount_cents = pot.amount_cents
@@ -54,6 +80,8 @@ def _pay_out(
         if pot.rake_cents:
             recorded.rake_cents = pot.rake_cents
             showdown.house_cents += pot.rake_cents
+        if pot.drop_cents:
+            recorded.drop_cents = pot.drop_cents
         for sitting, share_cents in split(pot, ranks, chip_cents):
             share = recorded.winners.add()
             share.sitting, share.amount_cents = sitting, share_cents
@@ -61,7 +89,9 @@ def _pay_out(
     return nets
 
 
-def _showing(betting: Betting, ranks: Mapping[int, int], everyone_shows: bool) -> list[int]:
+def _showing(
+    betting: Betting, ranks: Mapping[int, int], everyone_shows: bool, must_show: Sequence[int]
+) -> list[int]:
     """The river's last aggressor shows first, or else the first player left of the button."""
     order = list(ranks)
     if betting.aggressor is not None:
@@ -70,8 +100,11 @@ def _showing(betting: Betting, ranks: Mapping[int, int], everyone_shows: bool) -
     if everyone_shows or betting.able < betting.live:
         return order
     # With nobody all-in there is one pot, and a hand that is already beaten is mucked.
-    shown = order[:1]
-    for sitting in order[1:]:
-        if ranks[sitting] >= ranks[shown[-1]]:
+    shown, best = [], 0
+    for sitting in order:
+        if ranks[sitting] >= best:
+            best = ranks[sitting]
+            shown.append(sitting)
+        elif sitting in must_show:
             shown.append(sitting)
     return shown

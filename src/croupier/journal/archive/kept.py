@@ -17,7 +17,7 @@ LEAVING_KINDS = {
             *("tournament_noted", "entry_bought", "rebuy_bought", "add_on_bought"),
             *("purchase_declined", "purchase_refunded", "prize_paid", "bounty_paid"),
             *("overlay_posted", "tournament_joined", "tournament_left", "tournament_closed"),
-            *("command_refused", LOG_TAKEN),
+            *("jackpot_fed", "command_refused", LOG_TAKEN),
         )
     ),
     AUDIT_LOG: frozenset(("checkpoints_kept", LOG_TAKEN)),

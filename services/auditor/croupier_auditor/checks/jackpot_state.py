@@ -1,0 +1,55 @@
+"""What the audit remembers about jackpots, besides the pools. It judges nothing."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+from croupier.jackpots.pools import PLAYED_FACTS, TERMS_FACTS, Pools
+from croupier.jackpots.tables import played_by
+from croupier.ledger.postings import held_account
+from croupier.v1.jackpot_pb2 import JackpotClaim
+from croupier.v1.ledger_pb2 import LedgerEvent
+
+
+class HandClaim(NamedTuple):
+    table_id: str
+    hand: int
+    claim_hex: str
+
+    @classmethod
+    def of(cls, table_id: str, hand: int, claim: JackpotClaim) -> Self:
+        return cls(table_id, hand, claim.SerializeToString().hex())
+
+    @property
+    def claim(self) -> JackpotClaim:
+        return JackpotClaim.FromString(bytes.fromhex(self.claim_hex))
+
+    def __str__(self) -> str:
+        return (
+            f"the claim of hand {self.hand} at {self.table_id} on jackpot {self.claim.jackpot_id}"
+        )
+
+
+@dataclass
+class JackpotRegister:
+    # The claims that the next entries must book, in this order.
+    due: list[HandClaim] = field(default_factory=list)
+    # By held account, the jackpot that each undecided prize is from.
+    prizes: dict[str, str] = field(default_factory=dict)
+    # By jackpot, in hex: each set of terms that its tables have had to play by.
+    offered: dict[str, list[str]] = field(default_factory=dict)
+
+    def follow(self, pools: Pools, event: LedgerEvent, name: str) -> None:
+        """`pools` have followed the event already."""
+        if self.due:
+            self.due = self.due[1:] if name in PLAYED_FACTS else []
+        if name == "hand_settled":
+            if (settled := event.hand_settled).HasField("jackpot"):
+                self.due = [HandClaim.of(event.table_id, settled.hand, settled.jackpot)]
+        elif name in ("win_approved", "win_rejected"):
+            self.prizes.pop(held_account(getattr(event, name)), None)
+        elif name in TERMS_FACTS and event.jackpots:
+            self.prizes |= {held_account(it): it.jackpot_id for it in event.jackpot_won.held_wins}
+            jackpot_id = event.jackpots[0].jackpot_id
+            terms = played_by(pools[jackpot_id].settings).SerializeToString().hex()
+            if terms not in (offered := self.offered.setdefault(jackpot_id, [])):
+                offered.append(terms)

@@ -1,0 +1,85 @@
+"""The ledger events that follow from play: a hand's claim, and a prize that is rejected."""
+
+from collections.abc import Collection, Mapping
+
+from croupier.games.grand_prix.settings import MAX_SEATS
+from croupier.games.holdem.pots import BASIS_POINTS
+from croupier.jackpots import prizes
+from croupier.jackpots.funds import Funds
+from croupier.jackpots.pools import Pools, present_id
+from croupier.money import MAX_CENTS
+from croupier.v1.jackpot_pb2 import JackpotClaim, JackpotMovement, JackpotPrize
+from croupier.v1.ledger_pb2 import HeldWin, LedgerEvent
+
+
+def claim_fault(pools: Pools, claim: JackpotClaim, sittings: Collection[int]) -> str | None:
+    """Why a claim cannot be booked, whatever the cards were. `sittings` have bought chips."""
+    if (pool := pools.get(claim.jackpot_id)) is None:
+        return f"The floor has no jackpot {claim.jackpot_id[:50]!r}"
+    most_staked_cents = MAX_SEATS * pool.settings.grand_prix.bet.stake_cents
+    most_drop_cents = MAX_CENTS if pool.game == "holdem" else 0
+    if not (
+        0 <= claim.staked_cents <= most_staked_cents
+        and 0 <= claim.drop_cents <= most_drop_cents
+        and all(hit.kind in prizes.KINDS_BY_GAME.get(pool.game, ()) for hit in claim.hits)
+    ):
+        return f"The claim does not fit the jackpot {claim.jackpot_id}"
+    winners = {hit.sitting for hit in claim.hits}
+    if len(winners) != len(claim.hits) or not winners.issubset(sittings):
+        return "The claim names a sitting twice, or one that had bought no chips"
+    return None
+
+
+def book_claim(
+    pools: Pools, table_id: str, hand: int, claim: JackpotClaim, players: Mapping[int, str]
+) -> LedgerEvent:
+    """The hand's own contribution goes in first, then straight flushes are paid, then the rest.
+
+    The claim must have no `claim_fault`. `players` is by sitting.
+    """
+    jackpot_id = present_id(pools, claim.jackpot_id)
+    pool, event = pools[jackpot_id], LedgerEvent(table_id=table_id)
+    funds, settings = Funds.of(pool.funds), pool.settings
+    played = event.jackpot_won if claim.hits else event.jackpot_fed
+    played.hand = hand
+    played.claim.CopyFrom(claim)
+    movement = event.jackpots.add(jackpot_id=jackpot_id)
+    share = settings.grand_prix.contribution_basis_points if claim.staked_cents else BASIS_POINTS
+    given_cents = claim.staked_cents + claim.drop_cents
+    movement.contributed_cents = funds.contribute(settings, given_cents, share)
+
+    def pay(due: list[JackpotPrize]) -> None:
+        for prize in due:
+            funds.meter_cents -= prize.amount_cents
+            movement.prizes_cents += prize.amount_cents
+            played.prizes.append(prize)
+            played.held_wins.add(
+                table_id=table_id,
+                hand=hand,
+                sitting=prize.sitting,
+                player_id=players[prize.sitting],
+                amount_cents=prize.amount_cents,
+                jackpot_id=jackpot_id,
+            )
+
+    if claim.hits:
+        pay(prizes.straight_flush_prizes(claim.hits, funds.meter_cents))
+        movement.house_cents += funds.top_up(settings)
+    if prizes.wins_jackpot(claim.hits):
+        pay(prizes.jackpot_prizes(claim.hits, funds.meter_cents, settings.holdem))
+        settings = pool.next_settings or settings
+        funds.restart(settings)
+        movement.house_cents += funds.top_up(settings)
+    movement.after.CopyFrom(funds.message())
+    return event
+
+
+def return_prize(pools: Pools, win: HeldWin) -> JackpotMovement:
+    """Puts a rejected prize back on the meter. What the house has topped up stays in the pool."""
+    jackpot_id = present_id(pools, win.jackpot_id)
+    pool = pools[jackpot_id]
+    funds = Funds.of(pool.funds)
+    funds.add_to_meter(pool.settings, win.amount_cents)
+    return JackpotMovement(
+        jackpot_id=jackpot_id, prizes_cents=-win.amount_cents, after=funds.message()
+    )
