@@ -108,8 +108,27 @@ async def test_table_events_are_published_unchanged_in_order_and_once(tables, na
 
 async def test_a_commit_larger_than_the_relays_memory_comes_from_the_journal(tables, nats):
     tables.relay(nats.url())
+    await tables.play(relay_module.BATCH_ENTRIES * 6)
+    await tables.all_reach(nats.url())
+
+
+async def test_a_few_batches_of_one_log_are_published_from_memory(tables, nats, monkeypatch):
+    relay = tables.relay(nats.url())
+    await tables.play(1)
+    await tables.all_reach(nats.url())
+    await eventually(lambda: relay.lag == 0)
+    pages, read = [], tables.journal.read
+
+    async def counted_read(log, after, limit):
+        pages.append(limit)
+        return await read(log, after, limit)
+
+    monkeypatch.setattr(tables.journal, "read", counted_read)
     await tables.play(relay_module.BATCH_ENTRIES * 3)
     await tables.all_reach(nats.url())
+
+    # A new connection may read one entry, to check its marker.
+    assert set(pages) <= {1}
 
 
 async def test_events_wait_in_the_journal_while_nats_is_down(tables, nats):

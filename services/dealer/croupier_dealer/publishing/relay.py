@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import dropwhile, groupby
+from itertools import groupby
 from operator import attrgetter
 from typing import NoReturn
 
@@ -34,8 +34,10 @@ from croupier.runtime.security.identity import now_ms
 from croupier_dealer.publishing.retention import Reader, last_expired
 from croupier_dealer.publishing.traces import UnpublishedTraces
 
-# Of one log: the most that is held in memory, read at once or published at once.
+# Of one log: the most that is read or published at once.
 BATCH_ENTRIES = 1_000
+# How many such batches wait in memory. A large tournament puts a whole floor's load on one log.
+_HELD_BATCHES = 4
 # How long events gather between batches, since each batch costs a few round trips.
 GATHER_SECONDS = 0.1
 MARK_SECONDS = 1.0
@@ -58,13 +60,19 @@ class _LogCursor:
     # The connection through which `published` was learnt. Any other must read the marker first.
     publisher: Publisher | None = None
     unmarked: Entry | None = None
-    offered: deque[Entry] = field(default_factory=lambda: deque(maxlen=BATCH_ENTRIES))
+    offered: deque[Entry] = field(
+        default_factory=lambda: deque(maxlen=_HELD_BATCHES * BATCH_ENTRIES)
+    )
 
-    def take_offered(self) -> list[Entry]:
+    def take_offered(self, limit: int) -> list[Entry]:
         """The next entries, unless some of them are missing from memory."""
-        entries = list(dropwhile(lambda entry: entry.position <= self.published, self.offered))
-        self.offered.clear()
-        return entries if entries and entries[-1].position == self.published + len(entries) else []
+        offered = self.offered
+        while offered and offered[0].position <= self.published:
+            offered.popleft()
+        count = min(limit, len(offered))
+        if not count or offered[count - 1].position != self.published + count:
+            return []
+        return [offered.popleft() for _ in range(count)]
 
 
 class Relay:
@@ -202,7 +210,7 @@ class Relay:
     async def _next(self, cursor: _LogCursor, limit: int) -> list[Entry]:
         if cursor.published >= cursor.committed or not limit:
             return []
-        offered = cursor.take_offered()[:limit]
+        offered = cursor.take_offered(limit)
         return offered or await self._journal.read(cursor.log, cursor.published, limit)
 
     async def _mark(self, publisher: Publisher) -> None:
