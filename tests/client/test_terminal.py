@@ -77,6 +77,19 @@ async def test_a_refused_action_leaves_the_turn_open(harness):
     assert not seat.turn
 
 
+async def test_snapshots_taken_in_the_midst_of_play_repeat_and_miss_no_event(harness):
+    terminal = await harness.terminal(snapshots=False)
+    seats = await harness.deal(terminal, await harness.open_table(between_hands_ms=HOUR_MS), 3)
+    versions = versions_received(seats[0].table)
+
+    playing = asyncio.create_task(play_hand(seats))
+    while not playing.done():
+        await seats[0].refresh()
+    await playing
+
+    assert len(versions) > 10 and has_no_gap_or_repeat(versions)
+
+
 async def test_a_turn_is_offered_again_after_a_pause(harness):
     seats = await harness.deal(await harness.terminal(), await harness.open_table())
     seat, offered = next(seat for seat in seats if seat.turn), []

@@ -167,7 +167,8 @@ class TableRoute:
         watch = command.watch
         watch.request_id, watch.table_id = self.new_id(), self.table.id
         watch.always_snapshot = self._terminal.snapshots
-        if not self._needs_fresh_start:
+        # A stream that is in step brings every event anyway, so the dealer need not read any back.
+        if not (self._needs_fresh_start or self._is_in_sync):
             watch.after_version = self.table.version
         self._send_subscription(watch.request_id, command, self._watch_answered)
 
