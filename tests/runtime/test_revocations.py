@@ -107,3 +107,22 @@ def test_memory_is_bounded_and_no_forgotten_session_comes_back(log, monkeypatch)
 
     assert sum(len(held) for held in vars(log.read).values() if isinstance(held, dict)) <= 20
     assert log.ending(log.sign_in("p0")) is None
+
+
+@pytest.mark.parametrize(
+    ("fact", "ending"),
+    [
+        ({"subject_revoked": {"subject": "p1"}}, "revoked"),
+        ({"subject_revoked": {"subject": "t1"}}, "revoked"),
+        ({"session_ended": {"session": "s0", "player_id": "p1"}}, "signed_out"),
+        ({"floor_shut": {}}, "restored"),
+        ({"clock_moved": {"step_ms": -2 * DAY_MS}}, "TOKEN_EXPIRED"),
+    ],
+)
+def test_a_token_that_was_found_good_is_judged_again_after_each_entry(log, fact, ending):
+    caller = log.sign_in()
+    assert [log.ending(caller), log.ending(caller)] == [None, None]
+
+    log.add(**fact)
+
+    assert log.ending(caller) == ending
