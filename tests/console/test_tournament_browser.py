@@ -7,6 +7,8 @@ import pytest
 from playwright.async_api import expect
 
 from croupier.client.tables import Tables
+from croupier.durations import HOUR_MS
+from croupier.runtime.security.identity import now_ms
 from croupier.v1.access_pb2 import ROLE_SUPERVISOR
 from croupier.v1.tournament_pb2 import DEAL_METHOD_ICM
 from croupier_console.web.cookies import Cookie, Cookies
@@ -20,10 +22,12 @@ from tests.console.pit_browser import unfold
 from tests.console.players import arrive
 from tests.console.tournament_event import Event
 from tests.support.waiting import eventually
+from tests.tournaments.room import level
 
 pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]
 
 FOLD = "document.querySelector('.turn [value=fold]')?.click()"
+REBUYS = {"rebuy_level": 1, "rebuy_cents": 50_00, "rebuy_chips": 1_000_000, "rebuy_ms": 600_000}
 
 
 async def confirm(page, name, price):
@@ -50,6 +54,19 @@ async def play_for(event, player, page):
     [token] = [each["value"] for each in await page.context.cookies() if each["name"] == name]
     tables = Tables(event.harness._dealers.as_bearer(token))
     event.rivals[standing.entry] = SimpleNamespace(tables=tables)
+
+
+async def lose_every_chip(event, player, rivals):
+    """The rivals rebuy far more chips than the player has, and everyone goes all-in."""
+
+    async def is_bust():
+        for rival in rivals:
+            if (await event.standing_of(rival.id)).chips <= 1_000:
+                await event.as_player(rival).rebuy(event.id)
+        await event.play()
+        return not (await event.standing_of(player.player_id)).chips
+
+    await eventually(is_bust)
 
 
 async def test_a_player_registers_is_seated_follows_a_move_and_is_told_their_prize(page, harness):
@@ -98,23 +115,14 @@ async def test_a_player_registers_is_seated_follows_a_move_and_is_told_their_pri
 
 @pytest.mark.parametrize("rebuys", [True, False])
 async def test_a_player_with_no_chips_rebuys_or_goes_out(page, harness, rebuys):
-    terms = {"rebuy_cents": 50_00, "rebuy_chips": 1_000_000, "rebuy_ms": 600_000}
-    event = await Event.announce(harness, max_entries=2, rebuy_level=1, **terms)
+    event = await Event.announce(harness, max_entries=2, **REBUYS)
     player = await arrive(page, harness)
     await register(page, event)
     [rival] = await event.enter("Ann")
     await page.wait_for_url(re.compile("/tables/"))
     await expect(button(page, "Rebuy")).to_have_text("Rebuy 50.00")
     await play_for(event, player, page)
-
-    # The rival has far more chips, so the player soon loses all of theirs.
-    async def is_bust():
-        if (await event.standing_of(rival.id)).chips <= 1_000:
-            await event.as_player(rival).rebuy(event.id)
-        await event.play()
-        return not (await event.standing_of(player.player_id)).chips
-
-    await eventually(is_bust)
+    await lose_every_chip(event, player, [rival])
     await expect(page.locator("#bust")).to_contain_text("Rebuy, or you are out")
     if rebuys:
         await confirm(page, "Rebuy", "50.00")
@@ -124,6 +132,61 @@ async def test_a_player_with_no_chips_rebuys_or_goes_out(page, harness, rebuys):
         await button(page, "No, thanks").click()
         await expect(page.locator("#result")).to_contain_text("You finished in place 2 of 2.")
     assert await available_cents(harness, player) == (1_840_00 if rebuys else 1_890_00)
+
+
+async def test_a_player_takes_the_add_on_in_its_break(page, harness):
+    first = level(5, 10)
+    first.length_ms, first.break_ms = 100, HOUR_MS
+    terms = {"add_on_cents": 30_00, "add_on_chips": 500, "between_hands_ms": 600_000}
+    event = await Event.announce(harness, max_entries=2, levels=[first], **REBUYS, **terms)
+    player = await arrive(page, harness)
+    await register(page, event)
+    await event.enter("Ann")
+    await page.wait_for_url(re.compile("/tables/"))
+
+    await confirm(page, "Add-on", "30.00")
+
+    await expect(page.locator(".seat.own .stack")).to_have_text("1,500")
+    await expect(button(page, "Add-on")).to_have_count(0)
+    assert await available_cents(harness, player) == 1_860_00
+
+
+@pytest.mark.long
+async def test_a_player_who_is_out_enters_again(page, harness):
+    player = await arrive(page, harness)
+    late = {"starts_ms": now_ms() + 20_000, "min_entries": 2, "late_level": 1, "re_entries": 1}
+    event = await Event.announce(harness, max_entries=9, **late, **REBUYS)
+    await register(page, event)
+    rivals = await event.enter("Ann", "Bob")
+    await page.wait_for_url(re.compile("/tables/"), timeout=60_000)
+    await play_for(event, player, page)
+    await lose_every_chip(event, player, rivals)
+    await button(page, "No, thanks").click()
+    await page.locator("#result a").click()
+
+    await confirm(page, "Enter again", "110.00")
+
+    await page.wait_for_url(re.compile("/tables/"))
+    await expect(page.locator("#rank")).to_have_text("Rank 3 of 3")
+    assert await available_cents(harness, player) == 1_780_00
+
+
+async def test_players_share_the_prizes_by_chips(page, harness):
+    event = await Event.announce(harness, max_entries=2, between_hands_ms=600_000)
+    player = await arrive(page, harness)
+    await register(page, event)
+    [rival] = await event.enter("Ann")
+    await page.wait_for_url(re.compile("/tables/"))
+
+    await page.locator("#propose summary").click()
+    await page.get_by_label("Share 200.00").select_option("chips")
+    await button(page, "Propose").click()
+    await expect(page.locator("#deal")).to_contain_text("By chips")
+    await event.as_player(rival).answer_deal(event.id, (await event.view()).deal.offer, agreed=True)
+    await button(page, "Agree to 100.00").click()
+
+    await expect(page.locator("#result")).to_contain_text("Your prize of 100.00")
+    assert await available_cents(harness, player) == 1_990_00
 
 
 async def test_players_turn_one_deal_down_and_agree_their_own_figures(page, harness):
@@ -157,7 +220,13 @@ async def test_players_turn_one_deal_down_and_agree_their_own_figures(page, harn
     assert await available_cents(harness, player) == 2_010_00
 
 
-async def test_the_pit_creates_pauses_and_cancels_while_the_clock_follows(page, harness):
+@pytest.mark.parametrize(
+    ("mode", "outcome"),
+    [("Roll back", "everything is refunded"), ("Roll forward", "share the money")],
+)
+async def test_the_pit_creates_pauses_and_cancels_while_the_clock_follows(
+    page, harness, mode, outcome
+):
     series = unique("night")
     await page.goto("/floor/new-tournament")
     typed = {"Name": "Night Owl", "Series": series, "Buy-in": "20", "Most entries": "1"}
@@ -185,11 +254,13 @@ async def test_the_pit_creates_pauses_and_cancels_while_the_clock_follows(page, 
     await expect(clock.locator("[data-countdown]")).to_have_count(0)
 
     fold = await unfold(page, "Cancel the tournament")
-    await fold.get_by_label("Roll back").check()
+    await fold.get_by_label(mode).check()
     await fold.get_by_label("Reason").fill("a power cut")
     await fold.get_by_label("Their username").fill(await harness.staff(ROLE_SUPERVISOR))
     await fold.get_by_label("Their password").fill(PASSWORD)
     await button(page, "Cancel the tournament").click()
-    await expect(clock.locator(".face")).to_contain_text("everything is refunded")
+    await expect(clock.locator(".face")).to_contain_text(outcome)
     await harness.wallet.books(catch_up=True)
-    assert (await harness.wallet.balance(players[0].id)).available_cents == 5_000_00
+    balances = [(await harness.wallet.balance(each.id)).available_cents for each in players]
+    # No hand has ended, so the stacks are equal.
+    assert balances == [5_000_00] * 3
