@@ -8,9 +8,10 @@ from croupier.v1.tournament_service_pb2 import TournamentView
 SERIES = "bots"
 
 # A level lasts for a few hands at each table. A floor shares its speed among the tables, so the
-# time grows with the field.
-_LEAST_LEVEL_MS = 1_000
+# time follows the number of players that the level's blinds are likely to leave.
+_LEAST_LEVEL_MS = 100
 _LEVEL_MS_A_PLAYER = 1
+_BIG_BLINDS_A_STACK = 20
 _ACTIONS_A_LEVEL = 30
 
 
@@ -20,9 +21,11 @@ def freezeout(players: int, think_s: float) -> TournamentSettings:
     settings = tournament_from(typed | {"max_entries": players, "once": "yes"}, "UTC", 0)
     think_ms = round(1_000 * think_s)
     settings.action_ms, settings.between_hands_ms = 30_000 + 2 * think_ms, max(think_ms, 1)
-    length_ms = max(_LEAST_LEVEL_MS, players * _LEVEL_MS_A_PLAYER, think_ms * _ACTIONS_A_LEVEL)
+    least_ms = max(_LEAST_LEVEL_MS, think_ms * _ACTIONS_A_LEVEL)
     for level in settings.levels:
-        level.length_ms, level.break_ms = length_ms, 0
+        stacks = players * settings.starting_chips // (_BIG_BLINDS_A_STACK * level.big_blind_chips)
+        level.length_ms = max(least_ms, min(players, stacks) * _LEVEL_MS_A_PLAYER)
+        level.break_ms = 0
     return settings
 
 
