@@ -102,3 +102,24 @@ async def test_two_people_acknowledge_a_finding(journal, open_audit):
 
     assert "No open finding" in page
     assert "visitor-1 and stand-in</td><td>a drill" in page
+
+
+async def test_players_totals_and_shared_hands(journal, open_audit):
+    table, other = journal.open(HOLDEM).play(2), journal.open(HOLDEM, "other").play(1)
+    journal.now_ms += 24 * 3_600_000
+    table.play(3)
+    person, first = await open_audit(), f"{table.id}-0"
+
+    everyone = await person.read("/audit/players?all=time")
+    assert re.search(rf"{first}</bdi></a></td>\s*<td[^>]*>[\d.]+</td>\s*<td[^>]*>5<", everyone)
+    alone = await person.read(f"/audit/players?all=time&player={first}")
+    assert re.findall(r"<tr><td>([\d-]+)</td>", alone) == ["2026-03-08", DAY]
+    assert f"{other.id}-0" in everyone and f"{other.id}-0" not in alone
+    period = f"first={DAY}&last=2026-03-08&total=on"
+    sheet = await person.read(f"/audit/report/tables.csv?{period}")
+    assert sheet.splitlines()[1].startswith(f"{DAY}/2026-03-08,{HOLDEM},holdem,5,")
+    assert f"{DAY}/2026-03-08" in await person.read(f"/audit/report?{period}")
+
+    assert f"{HOLDEM} #5" in await person.read(f"/audit?player={first}&with={table.id}-1")
+    assert f"{HOLDEM} #5" not in await person.read(f"/audit?player={first}&with={other.id}-1")
+    assert (await person.get(f"/audit?player={first}&player={other.id}-1")).status_code == 400

@@ -28,8 +28,9 @@ SOUND = {
     "table": "holdem-1-2",
 }
 FIELDS = {
-    "/audit": "table hand player size from until after",
-    "/audit/report": "first last kind about staff words after",
+    "/audit": "table hand player with size from until after",
+    "/audit/report": "first last kind about staff words after total all",
+    "/audit/players": "first last player page",
     "/cage": "find",
     "/cage/players": "birth_date pin",
     "/cage/players/{player}": "after receipt",

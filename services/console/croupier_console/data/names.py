@@ -6,6 +6,7 @@ from croupier.client.cage import Cage
 from croupier.client.connection import Connection
 from croupier.client.identity import Identity
 from croupier.client.players import Players
+from croupier.refusals import CallReason, Refused
 from croupier.v1.cage_pb2 import FindPlayersResponse
 from croupier_console.data.answers import if_answered, without_retries
 
@@ -25,6 +26,15 @@ async def names_of(wallet: Connection, ids: Iterable[str]) -> dict[str, str]:
     names = await if_answered(player_names(wallet, wanted - staff_ids)) or {}
     staff = await if_answered(Identity(wallet).staff()) if staff_ids else None
     return names | {each.staff_id: each.name for each in staff or ()}
+
+
+async def one_player_id(wallet: Connection, typed: str) -> str:
+    """The id of the one player who is meant. What fits nobody is taken as an id, as a bot's is."""
+    players = (await players_called(wallet, typed)).players
+    if len(players) > 1:
+        detail = "that fits several players, so give more of the name, or the card number"
+        raise Refused(CallReason.BAD_FIELD, detail, problem="several_players")
+    return players[0].player_id if players else typed
 
 
 async def players_called(wallet: Connection, typed: str) -> FindPlayersResponse:

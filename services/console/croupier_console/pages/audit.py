@@ -9,7 +9,7 @@ from croupier.gaming_days import Calendar
 from croupier.refusals import CallReason, Refused
 from croupier.v1.access_pb2 import ROLE_AUDITOR
 from croupier.v1.auditor_pb2 import FindHandsResponse, GetHandResponse, HeldWinOutcome, VoidOrder
-from croupier_console.data.names import names_of, players_called
+from croupier_console.data.names import names_of, one_player_id, players_called
 from croupier_console.fields import whole_number
 from croupier_console.table_view.replay import scenes_of
 from croupier_console.web.cookies import Cookie
@@ -99,9 +99,11 @@ async def replay(ctx: RequestContext, template: str, *, reveal: bool = False) ->
 
 async def _hands(ctx: RequestContext, calendar: Calendar, player_id: str) -> FindHandsResponse:
     fields = ctx.fields
+    other = await one_player_id(ctx.wallet, fields.text("with"))
     return await ctx.auditor.find_hands(
         table_id=fields.text("table").lower(),
         player_id=player_id,
+        with_player_ids=[other] if other else [],
         from_ms=fields.moment_ms("from", calendar),
         until_ms=fields.moment_ms("until", calendar),
         min_size_cents=fields.money("size") if fields.text("size") else 0,

@@ -63,6 +63,8 @@ class Pages:
         async def admit(ctx: RequestContext) -> Response:
             if roles and ctx.app.sessions.verify(ctx.token).role not in roles:
                 raise Refused(CallReason.ROLE_NOT_ALLOWED, call or "")
+            if len(ctx.request.query_params.multi_items()) > len(ctx.request.query_params):
+                raise Refused(CallReason.BAD_FIELD, "the address gives a field twice")
             if method == "POST":
                 await ctx.read_form()
             return await handler(ctx)
