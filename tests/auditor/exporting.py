@@ -14,14 +14,17 @@ async def fetched(auditor, path, since=None):
 
 
 async def assert_export_answers_alike(live, keys, folder):
-    """The floor must be at rest. Gives the answers, by question."""
-    # The auditor journals its findings as it goes, and the export must have them.
-    await live.caught_up()
-    await fetched(live, path := folder / "compared.zip")
-    await live.caught_up()
-    with ExportedFloor.open(path, keys.folder) as export:
-        last_day = (await export.auditor.report(all_time=True, sheets=["vault"])).last_day
-        expected, given = await answers(live, last_day), await answers(export.auditor, last_day)
+    """Gives the answers, by question. It asks again if the floor was not yet at rest."""
+    path, ends, later = folder / "compared.zip", {}, None
+    while ends != later:
+        # The auditor journals its findings as it goes, and the export must have them.
+        await live.caught_up()
+        ends = await fetched(live, path) | {"audit": 0}
+        await live.caught_up()
+        with ExportedFloor.open(path, keys.folder) as export:
+            last_day = (await export.auditor.report(all_time=True, sheets=["vault"])).last_day
+            expected, given = await answers(live, last_day), await answers(export.auditor, last_day)
+        later = await fetched(live, path, ends) | {"audit": 0}
     for question, answer in expected.items():
         assert given[question] == answer, f"{question}\n{given[question]}\n{answer}"
     return expected
@@ -65,7 +68,7 @@ async def answers(auditor, last_day):
             await ask("past_table", table, at_ms=moment)
             await ask("replay", table_id=table, from_ms=moment, until_ms=moment + 30_000)
     for player in [*players, "nobody"]:
-        await pages("find_hands", player_id=player, from_ms=moments[1], until_ms=moments[-2])
+        await pages("find_hands", player_id=player, from_ms=moments[1], until_ms=moments[-2] + 1)
         await ask("replay", player_id=player)
         for moment in moments:
             await ask("past_balance", player, moment)

@@ -14,6 +14,7 @@ from croupier_auditor.live import checkpoint_signer
 from croupier_auditor.offline.rebuild import drop_derived_data
 from croupier_auditor.queries import search
 from tests.auditor.archiving import StoredJournal
+from tests.auditor.exporting import assert_export_answers_alike
 from tests.auditor.journal_builder import GRAND_PRIX, HOLDEM
 from tests.auditor.test_acknowledgements import PAST, acknowledge
 from tests.auditor.test_clocks import folding, step
@@ -21,7 +22,7 @@ from tests.auditor.test_past_hands import show
 from tests.auditor.test_service import DAY, HOUR_MS, as_role, replayed
 from tests.support.waiting import eventually
 
-PLAYER = f"{HOLDEM}-0"
+PLAYER, SEATMATE = f"{HOLDEM}-0", f"{HOLDEM}-1"
 
 
 @pytest.fixture
@@ -79,6 +80,7 @@ async def answers(services, moments):
     spans = [{"from_ms": moments[2]}, {"from_ms": moments[1], "until_ms": moments[5]}]
     filters = [{}, {"table_id": "quiet"}, {"player_id": f"{GRAND_PRIX}-1"}, {"player_id": "nobody"}]
     filters += [{"min_size_cents": 1_000}, {"table_id": HOLDEM, "player_id": PLAYER}, *spans]
+    filters += [{"player_id": PLAYER, "with_player_ids": [each]} for each in (SEATMATE, "quiet-0")]
     calls = {f"search {each}": all_pages(staff, **each) for each in filters}
     calls["own hands"] = all_pages(player, page_size=8)
     calls["report"] = staff.report(DAY)
@@ -129,6 +131,15 @@ async def test_every_answer_is_the_same_after_each_cut_a_restart_and_a_rebuild(
     await services.start("auditor")
     assert await answers(services, moments) == before
     assert count(services, "audit_hands") == 0 and count(services, "audit_snapshots") == 1
+
+
+async def test_an_export_of_a_floor_with_an_archive_answers_as_the_floor(builder, stored, services):
+    cuts, _ = write_history(builder)
+    builder.close().store(services.database)
+    await services.start("auditor")
+    await (auditor := as_role(services)).caught_up()
+    await asyncio.to_thread(stored.archive, cuts[1])
+    await assert_export_answers_alike(auditor, services.keys, services.folder)
 
 
 async def test_the_service_goes_on_from_before_or_at_a_cut(builder, stored, services):

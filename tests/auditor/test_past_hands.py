@@ -12,6 +12,7 @@ from croupier.v1 import auditor_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_PLAYER, ROLE_SUPERVISOR
 from croupier.v1.events_pb2 import TablePrivate
 from croupier_auditor.offline.exports import HandHistories
+from tests.auditor.exporting import assert_export_answers_alike
 from tests.auditor.journal_builder import GRAND_PRIX, HOLDEM
 from tests.auditor.test_report_pages import run
 from tests.auditor.test_review import RealWallet
@@ -87,6 +88,7 @@ async def test_a_replay_says_what_became_of_a_held_win(builder, services):
     text = (await run(services, "audit", "hand", GRAND_PRIX, str(rejected.hand))).stdout
     assert "by staff:one and staff:two: marked cards" in text
     assert "waits for" not in text
+    await assert_export_answers_alike(as_role(services), services.keys, services.folder)
 
 
 async def test_cards_shown_by_choice_belong_to_their_own_hand(builder, services):

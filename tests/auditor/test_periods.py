@@ -74,12 +74,14 @@ async def test_all_time_is_a_pay_tables_whole_life(builder, services, monkeypatc
 
 async def test_players_figures_tie_to_their_chips_and_to_the_house(builder, services, monkeypatch):
     tables = [builder.open(HOLDEM), builder.open(GRAND_PRIX)]
-    for table in tables * 2:
-        table.play(12)
-        # A rebuy may have let another hand begin, which must not last until tomorrow.
-        while table.table.hand:
-            table.move()
-        builder.now_ms += DAY_MS
+    for _ in range(2):
+        for table in tables:
+            table.play(12)
+        # A rebuy may have let another hand begin, which must not last until the next day.
+        for table in tables:
+            while table.table.hand:
+                table.move()
+        builder.now_ms += 2 * DAY_MS
     events = {t.id: [TableEvent.FromString(each.body) for each in t.entries] for t in tables}
     auditor = await started(builder, services)
     report = await auditor.report(all_time=True, total=True)
@@ -88,14 +90,15 @@ async def test_players_figures_tie_to_their_chips_and_to_the_house(builder, serv
         for sitting in table.table.seated:
             own = [event for event in events[table.id] if event.sitting == sitting.id]
             bought_cents = sum(event.chips_bought.amount_cents for event in own)
-            results = (each for event in events[table.id] for each in event.showdown.results)
-            dealt_in = sum(each.sitting == sitting.id for each in results)
+            began = {e.hand: e.time_ms for e in events[table.id] if e.HasField("hand_started")}
+            lengths_ms = [
+                event.time_ms - began[event.hand] + table.table.settings.between_hands_ms
+                for event in events[table.id]
+                if any(each.sitting == sitting.id for each in event.showdown.results)
+            ]
             row = players[sitting.player_id]
-            assert (row.hands, row.result_cents) == (dealt_in, sitting.stack_cents - bought_cents)
-            # These players act at once, so only the pauses between hands take time.
-            assert row.hours == pytest.approx(
-                dealt_in * table.table.settings.between_hands_ms / HOUR_MS
-            )
+            assert row.result_cents == sitting.stack_cents - bought_cents
+            assert (row.hands, row.hours) == (len(lengths_ms), sum(lengths_ms) / HOUR_MS)
     at_holdem = [row for row in report.players if row.player_id.startswith(HOLDEM)]
     at_prix = [row for row in report.players if row.player_id.startswith(GRAND_PRIX)]
     pots = (await auditor.find_hands(table_id=HOLDEM)).hands

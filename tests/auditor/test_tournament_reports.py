@@ -21,6 +21,7 @@ from croupier_auditor.checkpoints.files import CheckpointFolder
 from croupier_cli.render import wallet_text
 from croupier_console.web.cookies import Cookie
 from tests.auditor.archiving import StoredJournal
+from tests.auditor.exporting import assert_export_answers_alike
 from tests.auditor.test_report_pages import rows, run
 from tests.auditor.test_service import refusal
 from tests.auditor.test_tournaments import event, tamper  # noqa: F401
@@ -90,6 +91,10 @@ async def test_a_tournament_from_its_entries_to_its_exports(event, tmp_path):
     assert (day.hands, day.drop_cents, day.in_tournaments_cents) == (len(hands), 0, 0)
     assert_ties(day)
     assert not report.tables
+    house_cents = row.fees_cents - row.overlay_cents
+    assert sum(each.tournament_result_cents for each in report.players) == -house_cents
+    assert max(each.tournament_hands for each in report.players) == row.hands
+    assert not any(each.hands or each.staked_cents or each.result_cents for each in report.players)
     [line] = rows(to_csv(report, "tournaments"))
     assert (line["entry_count"], line["entries"], line["prizes"]) == ("3", "39.00", "50.00")
 
@@ -97,6 +102,7 @@ async def test_a_tournament_from_its_entries_to_its_exports(event, tmp_path):
     printed = wallet_text.statement(statement, calendar_of(report))
     assert re.search(r"Entry +-13\.00 .*Tournament cup-1", printed) and "_" not in printed
 
+    await assert_export_answers_alike(auditor, services.keys, tmp_path)
     first = (await auditor.find_hands(table_id="cup-1_1", player_id=ann.player_id)).hands[-1]
     assert (first.tournament_id, first.size_chips) == ("cup-1", 3_000)
     assert (first.size_cents, first.net_cents) == (0, 0) and first.net_chips in (

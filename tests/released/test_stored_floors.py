@@ -91,6 +91,25 @@ def test_a_stored_export_verifies(release, known, tmp_path):
     assert verdict["owed_to_players_cents"] == sum(known["night"]["balances"].values())
 
 
+def test_a_stored_export_is_read_with_no_server(release, known, tmp_path):
+    key = unpack(release, tmp_path).keys.folder / "checkpoint.1.pub"
+    export, balances = ("--data", release / "export", "--keys", key), known["night"]["balances"]
+    [life] = croupier_json("report", "day", "--all-time", "--total", *export)["days"]
+    assert life["owed_to_players_cents"] == sum(balances.values())
+    hands = croupier_json("audit", "hands", "--limit=100", *export)["hands"]
+    assert len(hands) == life["hands"] + life["voids"] > 0
+    for hand in {each["table_id"]: each for each in hands}.values():
+        told = croupier_json("audit", "hand", hand["table_id"], hand["hand"], *export)
+        assert told["summary"] == hand
+    table_id, sitting, player_id = known["night"]["seats"][0]
+    assert (
+        croupier_json("audit", "table", table_id, *export)["player_ids"][str(sitting)] == player_id
+    )
+    assert (
+        sum(croupier_json("audit", "balance", player_id, *export).values()) == balances[player_id]
+    )
+
+
 def test_a_stored_backup_restores_with_every_balance(backup_file, known, tmp_path):
     said = croupier_json("restore", backup_file, data=tmp_path)
     assert sorted(said["voided_at"]) == ["holdem", "prix"]
