@@ -65,8 +65,9 @@ def deposit(player_id: str, cents: int, books: Books, now_ms: int) -> list[Ledge
     check_max_balance(player, check_amount(cents))
     bans.check_not_banned(books.floor, player_id, now_ms)
     player_limits.check_deposit(books.floor, player, cents, now_ms)
-    moved = _cash(cents, player.cash_in, books, now_ms)
-    return [LedgerEvent(player_id=player_id, cash_deposited=moved)]
+    event = LedgerEvent(player_id=player_id)
+    _fill_cash(event.cash_deposited, cents, player.cash_in, books, now_ms)
+    return [event]
 
 
 def pay_out(player_id: str, cents: int, books: Books, now_ms: int) -> list[LedgerEvent]:
@@ -74,8 +75,9 @@ def pay_out(player_id: str, cents: int, books: Books, now_ms: int) -> list[Ledge
     player = books.player(player_id)
     bans.check_not_frozen(books.floor, player_id)
     check_funds(player, check_amount(cents))
-    moved = _cash(cents, player.cash_out, books, now_ms)
-    return [LedgerEvent(player_id=player_id, cash_paid=moved)]
+    event = LedgerEvent(player_id=player_id)
+    _fill_cash(event.cash_paid, cents, player.cash_out, books, now_ms)
+    return [event]
 
 
 def adjust(
@@ -166,8 +168,8 @@ def check_max_balance(player: PlayerAccount, cents: int) -> None:
         raise Refused(WalletReason.BALANCE_TOO_LARGE, format_money(MAX_CENTS))
 
 
-def _cash(cents: int, earlier: Buckets, books: Books, now_ms: int) -> CashMoved:
-    """A cash movement, flagged if it brings the last 24 hours' total to the threshold."""
+def _fill_cash(moved: CashMoved, cents: int, earlier: Buckets, books: Books, now_ms: int) -> None:
+    """Sets the amount, and flags it if it brings the last 24 hours' total to the threshold."""
     day_cents = CASH_WINDOW.since(earlier, books.floor.timeline.steady(now_ms - DAY_MS)) + cents
-    flagged = day_cents >= books.floor.policy.cash_threshold_cents
-    return CashMoved(amount_cents=cents, flagged=flagged)
+    moved.amount_cents = cents
+    moved.flagged = day_cents >= books.floor.policy.cash_threshold_cents

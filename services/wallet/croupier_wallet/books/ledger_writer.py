@@ -118,7 +118,8 @@ class LedgerWriter:
         books.floor.time_ms = now_ms
         stream, version, moved_cents, post = "", 0, 0, event.postings.add
         for account, cents in postings:
-            post(account=account, amount_cents=cents)
+            posting = post()
+            posting.account, posting.amount_cents = account, cents
             if cents > 0:
                 moved_cents += cents
             if account.startswith(accounts.PLAYER):

@@ -30,29 +30,25 @@ def balance(books: Books, player_id: str) -> Balance:
 
 
 def movement(outcome: LedgerRecord, *, for_staff: bool = True) -> Movement:
+    return fill_movement(Movement(), outcome, for_staff=for_staff)
+
+
+def fill_movement(view: Movement, outcome: LedgerRecord, *, for_staff: bool = True) -> Movement:
+    """Writes into an empty message, which saves a batch from copying each of its receipts."""
     entry, event = outcome
     source, target = event.postings
     cents = target.amount_cents if target.account == entry.stream else source.amount_cents
     after_cents = event.available_cents
-    view = Movement(
-        number=receipt_number(entry, event),
-        time_ms=entry.time_ms,
-        player_id=event.player_id,
-        kind=entry.kind,
-        amount_cents=cents,
-        before_cents=after_cents - cents,
-        after_cents=after_cents,
-        table_id=event.table_id,
-        tournament_id=event.tournament_id,
-        hash=entry.hash,
-        lost_receipt=lost_receipt(event),
-    )
-    if event.approver_id:
+    view.number, view.time_ms, view.hash = receipt_number(entry, event), entry.time_ms, entry.hash
+    view.player_id, view.kind, view.amount_cents = event.player_id, entry.kind, cents
+    view.before_cents, view.after_cents = after_cents - cents, after_cents
+    view.table_id, view.tournament_id = event.table_id, event.tournament_id
+    view.lost_receipt = lost_receipt(event)
+    if approver_id := event.approver_id:
         view.reverses = event.receipt_reversed.receipt_number
         view.replaces = replaced_receipt(event)
     if for_staff:
-        view.actor_id, view.approver_id = event.actor_id, event.approver_id
-        view.reason = event.reason
+        view.actor_id, view.approver_id, view.reason = event.actor_id, approver_id, event.reason
         view.flagged = event.cash_deposited.flagged or event.cash_paid.flagged
     return view
 

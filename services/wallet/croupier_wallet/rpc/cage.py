@@ -67,10 +67,11 @@ class CageServicer:
         def move(ledger_writer: LedgerWriter) -> pb.MoveCashResponse:
             response = pb.MoveCashResponse()
             for command in commands:
+                outcome = response.outcomes.add()
                 try:
-                    response.outcomes.add(receipt=views.movement(ledger_writer.execute(command)))
+                    views.fill_movement(outcome.receipt, ledger_writer.execute(command))
                 except Refused as refused:
-                    response.outcomes.add(refusal=refusal_of(refused))
+                    outcome.refusal.CopyFrom(refusal_of(refused))
             return response
 
         return await self._command_loop.submit(
