@@ -271,25 +271,25 @@ class Round:
 
 def action_behind(event: TableEvent, commitment: bytes) -> Action:
     """The action that gives this event, in the round with this commitment."""
+    # The dealer asks this for every action, and setting fields is quicker than passing them.
+    action = Action()
     match event.WhichOneof("fact"):
         case "bet_withdrawn":
-            return Action(kind=ACTION_KIND_WITHDRAW, bet=event.bet_withdrawn.bet)
+            action.kind, action.bet = ACTION_KIND_WITHDRAW, event.bet_withdrawn.bet
         case "bet_let_ride":
-            return Action(kind=ACTION_KIND_LET_IT_RIDE, bet=event.bet_let_ride.bet)
+            action.kind, action.bet = ACTION_KIND_LET_IT_RIDE, event.bet_let_ride.bet
         case "bets_placed":
-            placed = event.bets_placed
-            return Action(
-                kind=ACTION_KIND_PLACE_BETS,
-                bets_cents=[placed.bet_cents] * BETS,
-                five_card_bonus_cents=placed.five_card_bonus_cents,
-                three_card_bonus_cents=placed.three_card_bonus_cents,
-                progressive_cents=placed.progressive_cents,
-                commitment=commitment,
-                entropy=placed.entropy,
-            )
+            placed, action.kind = event.bets_placed, ACTION_KIND_PLACE_BETS
+            action.bets_cents.extend([placed.bet_cents] * BETS)
+            action.five_card_bonus_cents = placed.five_card_bonus_cents
+            action.three_card_bonus_cents = placed.three_card_bonus_cents
+            action.progressive_cents = placed.progressive_cents
+            action.commitment, action.entropy = commitment, placed.entropy
         case "round_passed":
-            return Action(kind=ACTION_KIND_PASS)
-    raise Refused(TableReason.ACTION_NOT_ALLOWED)
+            action.kind = ACTION_KIND_PASS
+        case _:
+            raise Refused(TableReason.ACTION_NOT_ALLOWED)
+    return action
 
 
 def _add_result(showdown: Showdown, sitting: int, hand: FinalHand, payout: Payout) -> None:
