@@ -28,6 +28,7 @@ ROWS = {
     "rules": "rules:rules_alone",
     "verify": "audit:verify",
     "phh": "histories:replay",
+    "exports": "export_rates:exports",
 }
 FURTHER = {
     "timings": "timings:timings",
@@ -39,6 +40,7 @@ FURTHER = {
     "tables": "many_tables:many_tables",
     "storage": "storage:bytes_per_hand",
     "archive": "archive:ten_times_the_history",
+    "export": "exports:reading",
     "mirror": "mirror:disk_failure",
 }
 PICKS = ROWS | FURTHER

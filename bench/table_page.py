@@ -6,18 +6,15 @@ that holds the table's stream open. The cost is CPU time, so other work on the m
 
 import asyncio
 import random
-import subprocess
-from collections.abc import Iterator
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import AsyncExitStack
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import httpx
 
+from bench.release import RELEASE, both_floors
 from bench.results import Comparison, Results
 from bench.rounds import InvalidRun, RunLength, interleave, on_loop
-from bench.temp_floor import started
+from bench.temp_floor import TempFloor
 from bench.usage import cpu_seconds, growth
 from croupier.client.dealers import Dealers
 from croupier.client.pit import Pit
@@ -30,10 +27,7 @@ from croupier.v1.action_pb2 import Action, ActionKind, Turn
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSING
 from croupier_console.web.cookies import Cookie, Cookies
 from croupier_ops.local.data_folder import DataFolder
-from croupier_ops.local.services import CROUPIER
 
-RELEASE = "1461bc5"
-_ROOT = Path(__file__).parent.parent
 _SEATS = 6
 # Longer than a page waits between redraws, so that every action is drawn by itself.
 _THINK_S = 0.2
@@ -42,20 +36,15 @@ _WEIGHTS = {"fold": 2, "check": 6, "call": 6, "bet": 2, "raise": 1}
 
 
 def table_page(length: RunLength) -> Results:
-    with TemporaryDirectory(prefix="croupier-bench-") as name:
-        folder = Path(name)
-        with (
-            _floor(_ROOT, folder / "ours") as ours,
-            _floor(_check_out(folder / "release"), folder / "theirs") as theirs,
-        ):
-            costs: dict[Path, list[dict[str, float]]] = {ours.path: [], theirs.path: []}
+    with both_floors() as (ours, theirs):
+        costs: dict[TempFloor, list[dict[str, float]]] = {ours: [], theirs: []}
 
-            def measure(floor: DataFolder, number: int) -> float:
-                cost = on_loop(_play(floor, number, *length.size((4, 75), (1, 12))))
-                costs[floor.path].append(cost)
-                return cost["console"]
+        def measure(temp_floor: TempFloor, number: int) -> float:
+            cost = on_loop(_play(temp_floor.floor, number, *length.size((4, 75), (1, 12))))
+            costs[temp_floor].append(cost)
+            return cost["console"]
 
-            interleave(length, partial(measure, ours), partial(measure, theirs))
+        interleave(length, partial(measure, ours), partial(measure, theirs))
     for figure, what, goal in (
         ("console", "the console's CPU, ms", 0.2),
         ("dealer", "the dealer's CPU, ms", None),
@@ -64,24 +53,6 @@ def table_page(length: RunLength) -> Results:
         new, old = ([cost[figure] for cost in rounds[1:]] for rounds in costs.values())
         work = f"A Hold'em action seen by six browsers: {what}"
         yield Comparison(work, f"commit {RELEASE}", new, old, goal, is_latency=True)
-
-
-def _check_out(folder: Path) -> Path:
-    folder.mkdir()
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=_ROOT, capture_output=True)
-    if archive.returncode:
-        raise InvalidRun(f"This row needs a git clone that has commit {RELEASE}")
-    subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
-    return folder
-
-
-@contextmanager
-def _floor(source: Path, data: Path) -> Iterator[DataFolder]:
-    """A demo floor that runs the code in `source`, with this environment's libraries."""
-    path = ":".join(map(str, [source / "src", *source.glob("services/*")]))
-    command = ["env", f"PYTHONPATH={path}", *CROUPIER]
-    with started([*command, "up", "--demo", f"--data={data}"], "The floor is ready"):
-        yield DataFolder(data)
 
 
 async def _play(floor: DataFolder, number: int, tables: int, actions: int) -> dict[str, float]:

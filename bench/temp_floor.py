@@ -2,7 +2,7 @@
 
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -35,8 +35,14 @@ _BETWEEN = "SELECT count(*) FROM croupier.journal WHERE log = %s AND position BE
 
 
 class TempFloor:
-    def __init__(self, floor: DataFolder, up_pid: int, database: psycopg.Connection[Any]) -> None:
-        self.floor, self.database = floor, database
+    def __init__(
+        self,
+        floor: DataFolder,
+        up_pid: int,
+        database: psycopg.Connection[Any],
+        command: Sequence[str] = CROUPIER,
+    ) -> None:
+        self.floor, self.database, self.command = floor, database, command
         self.pids = floor.pids() | {"up": up_pid}
 
     def positions(self) -> Positions:
@@ -71,7 +77,7 @@ class TempFloor:
     @contextmanager
     def bots(self, game: Game, tables: int, *options: str) -> Iterator[int]:
         """Runs bots while the block does. Gives their process id once all are seated."""
-        command = [*CROUPIER, "bots", f"--data={self.floor.path}", f"--game={game}"]
+        command = [*self.command, "bots", f"--data={self.floor.path}", f"--game={game}"]
         with started([*command, f"--tables={tables}", *options], "bots are playing") as pid:
             yield pid
 
@@ -93,11 +99,11 @@ def new_floor() -> Iterator[TempFloor]:
 
 
 @contextmanager
-def up(folder: Path) -> Iterator[TempFloor]:
-    with started([*CROUPIER, "up", "--demo", f"--data={folder}"], "The floor is ready") as pid:
+def up(folder: Path, command: Sequence[str] = CROUPIER) -> Iterator[TempFloor]:
+    with started([*command, "up", "--demo", f"--data={folder}"], "The floor is ready") as pid:
         floor = DataFolder(folder)
         with psycopg.connect(floor.postgres.dsn(), autocommit=True) as database:
-            yield TempFloor(floor, pid, database)
+            yield TempFloor(floor, pid, database, command)
 
 
 @contextmanager

@@ -48,7 +48,7 @@ def test_the_run_had_every_kind_of_hidden_card_and_every_way_to_it(recording):
     assert len(recording.truth.hands) == 2 * HANDS + CUP_HANDS
     ways = {sent.way for sent in recording.sent}
     assert ways >= {"Watch", "Play", "GetTable", "ListTables", "NATS", "journal", "index"}
-    assert ways >= {"GetHand", "FindHands", "Replay", "GetPastTable", "GetReport"}
+    assert ways >= {"GetHand", "FindHands", "Replay", "GetPastTable", "GetReport", "ReadFeed"}
     assert ways >= {"GetTournament", "ListTournaments", "WatchTournament", "ListSitters"}
     at_the_cup = {sent.way for sent in recording.sent if sent.table_id == CUP_TABLE}
     assert at_the_cup >= {"Watch", "Play", "GetTable", "NATS", "journal", "GetHand", "Replay"}

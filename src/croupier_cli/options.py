@@ -18,6 +18,10 @@ _DATA = typer.Option(
 Data = Annotated[Path, _DATA]
 OptionalData = Annotated[Path | None, _DATA]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
+Rewind = Annotated[
+    bool,
+    typer.Option("--rewind", help="After a restore: move Parquet batches of lost history aside."),
+]
 AdminDsn = Annotated[
     str,
     typer.Option(

@@ -4,8 +4,9 @@ import asyncio
 import os
 import re
 import shutil
+import sqlite3
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import date
 from pathlib import Path
 from subprocess import PIPE, Popen
@@ -16,9 +17,10 @@ from croupier.client.cage import Cage
 from croupier.client.identity import Identity
 from croupier.client.wallet import Wallet
 from croupier.money import parse_money
-from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR
+from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_ANALYST
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.supervisor import running
+from tests.support.commands import croupier
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 TABLES = ["grand-prix-5", "holdem-1-2"]
@@ -39,6 +41,7 @@ class Workshop:
         self.variables = {
             "CROUPIER_WALLET": floor.address("wallet"),
             "CROUPIER_DEALER": floor.address("dealer"),
+            "CROUPIER_AUDITOR": floor.address("auditor"),
             "CROUPIER_NATS_URL": floor.nats.url("live"),
         }
 
@@ -122,6 +125,43 @@ def test_python_terminals_play_both_games_and_an_outsider_hears_of_it(workshop):
         assert any(line.startswith("grand-prix-5 hand ") for line in board.stdout)
         heard = next(line for line in board.stdout if line.startswith("holdem-1-2"))
         assert re.fullmatch(r"holdem-1-2 hand \d+: (\S+ ){4}\S+; nets \S+, \S+\n", heard)
+
+
+def test_a_loader_copies_each_entry_once_and_goes_back_after_a_restore(workshop, tmp_path):
+    file, token = tmp_path / "floor.db", workshop.floor.token(ROLE_ANALYST)
+
+    def load(query):
+        with workshop.run("python/warehouse.py", file, token=token) as loader:
+            output_of(loader)
+        with closing(sqlite3.connect(file)) as database:
+            return database.execute(query).fetchall()
+
+    load("SELECT 1")
+    with closing(sqlite3.connect(file)) as database, database:
+        database.execute(
+            "INSERT INTO entries SELECT log, max(position) + 1, 1, 'lost', '{}' FROM entries"
+            " WHERE log = 'ledger'"
+        )
+    player = workshop.new_player("Loaded Late")
+    deposits = f"""
+        SELECT json_extract(entry, '$.ledger.cash_deposited.amount_cents') FROM entries
+        WHERE fact = 'cash_deposited' AND entry LIKE '%{player.player_id}%'
+    """
+    assert load(deposits) == [(DEPOSIT_CENTS,)]
+    gaps = "SELECT log FROM entries GROUP BY log HAVING count(*) <> max(position)"
+    assert load(f"{gaps} UNION SELECT log FROM entries WHERE fact = 'lost'") == []
+
+
+def test_duckdb_finds_the_ledgers_figures_in_the_parquet_files(workshop, tmp_path):
+    player, token = workshop.new_player("Counted"), workshop.new_token()
+    with workshop.run("python/play.py", player.card_number, TABLES[0], token=token) as terminal:
+        output_of(terminal)
+    workshop.ask(lambda wallet: Wallet(wallet).books(catch_up=True))
+    croupier("feed", "parquet", tmp_path, data=workshop.floor.path)
+    with workshop.run("python/rake.py", tmp_path) as query:
+        rows = {line.split()[0]: line.split()[1:] for line in output_of(query).splitlines()[1:]}
+    assert int(rows[TABLES[0]][0]) >= 1
+    assert all(at_table == in_ledger for _, at_table, in_ledger in rows.values())
 
 
 @needs_node

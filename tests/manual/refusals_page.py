@@ -9,6 +9,7 @@ from croupier.posted_rules.languages import LanguageReason
 from croupier.refusals import CallReason
 from croupier.seeds import SeedReason
 from croupier.tournaments.reasons import TournamentReason
+from croupier_auditor.feed.cursors import FeedReason
 from croupier_auditor.live.open_findings import FindingReason
 from croupier_auditor.queries.history import HistoryReason
 from croupier_console.reasons import ConsoleReason
@@ -24,7 +25,7 @@ SECTIONS = {
     "Tournaments": [TournamentReason],
     "Jackpots": [JackpotReason],
     "The wallet": [WalletReason],
-    "The auditor": [HistoryReason, FindingReason],
+    "The auditor": [HistoryReason, FindingReason, FeedReason],
     "The console": [ConsoleReason],
     "Cards and settings files": [CardReason, SeedReason],
 }

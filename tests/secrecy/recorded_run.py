@@ -18,6 +18,7 @@ from croupier.client import actions
 from croupier.client.auditor import Auditor
 from croupier.client.cage import Cage
 from croupier.client.dealers import Dealers
+from croupier.client.feed import Feed
 from croupier.client.identity import Identity
 from croupier.client.tournaments import Tournaments
 from croupier.journal import Entry
@@ -25,7 +26,7 @@ from croupier.refusal_message import refusal_of
 from croupier.refusals import Refused
 from croupier.services import SERVICES
 from croupier.v1 import action_pb2, auditor_pb2, dealer_pb2
-from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_AUDITOR, ROLE_SUPERVISOR
+from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_ANALYST, ROLE_AUDITOR, ROLE_SUPERVISOR
 from croupier.v1.auditor_pb2_grpc import AuditorServiceStub
 from croupier.v1.dealer_pb2_grpc import DealerServiceStub
 from croupier.v1.events_pb2 import TableEvent, TablePrivate
@@ -112,6 +113,7 @@ class _Recorder:
                 stream.cancel()
         await self.query_tournament()
         await self.query_history()
+        await self.read_feed()
         await self.collect()
 
     async def sign_everyone_in(self):
@@ -300,6 +302,15 @@ class _Recorder:
                     await self.ask(who, "GetHand", table_id, auditor.hand(table_id, hand))
         revealed = await revealing.hand(HOLDEM, HANDS - 1, reveal=True, reason="Test")
         self.recording.reveals.append(Sent("staff:audit", "GetHand", HOLDEM, revealed))
+
+    async def read_feed(self):
+        """With a hand in play at each table."""
+        feed = Feed(self.auditor.as_bearer(self.floor.token(ROLE_ANALYST)))
+        pages = [page async for page in feed.read()]
+        self.recording.kept["feed"] = b"".join(page.SerializeToString() for page in pages)
+        for entry in (entry for page in pages for entry in page.entries):
+            if entry.stream in _LAST_HANDS:
+                self.note("staff:analyst", "ReadFeed", entry.stream, entry)
 
     async def ask(self, who, way, table_id, call):
         try:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import psycopg
 import structlog
+from google.protobuf.descriptor import ServiceDescriptor
 
 from croupier.journal import AUDIT_LOG, RENEW_SECONDS, Journal, Writer
 from croupier.runtime.calendars import read_calendar
@@ -15,9 +16,10 @@ from croupier.runtime.host import Host
 from croupier.runtime.lease import Lease, hold_logs
 from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.private_files import check_writable
-from croupier.v1 import auditor_pb2
+from croupier.v1 import auditor_pb2, feed_pb2, own_hands_pb2
 from croupier_auditor import metrics
 from croupier_auditor.checkpoints.files import CheckpointFolder
+from croupier_auditor.feed.rpc import FeedServicer
 from croupier_auditor.live.archive_metrics import update_archive_metrics
 from croupier_auditor.live.audit_log import AuditLog
 from croupier_auditor.live.checkpoint_signer import CheckpointSigner
@@ -25,6 +27,7 @@ from croupier_auditor.live.forgery_watch import ForgeryWatch
 from croupier_auditor.live.open_findings import OpenFindings
 from croupier_auditor.live.upkeep_recorder import UpkeepRecorder
 from croupier_auditor.live.worker_supervisor import AuditWorkerSupervisor
+from croupier_auditor.own_hands.rpc import OwnHandsServicer
 from croupier_auditor.queries.days import Days
 from croupier_auditor.queries.reports import Reporter
 from croupier_auditor.rpc import AuditorServicer, AuditorWriter
@@ -47,7 +50,12 @@ async def serve(host: Host) -> None:
     async with Journal.connect(dsn, archive=archive, keys=host.keys) as journal:
         watch = ForgeryWatch(host.journal)
         servicer = AuditorServicer(journal, host, host.settings.checkpoints, watch)
-        async with host.grpc({service: servicer}), asyncio.TaskGroup() as tasks:
+        servicers: dict[ServiceDescriptor, object] = {service: servicer}
+        feed = feed_pb2.DESCRIPTOR.services_by_name["FeedService"]
+        own_hands = own_hands_pb2.DESCRIPTOR.services_by_name["OwnHandsService"]
+        servicers[feed] = FeedServicer(journal)
+        servicers[own_hands] = OwnHandsServicer(journal, servicer, host.settings.currency)
+        async with host.grpc(servicers), asyncio.TaskGroup() as tasks:
             tasks.create_task(watch.run())
             await hold_logs(
                 partial(Writer.connect, dsn, host.keys, host.address),

@@ -14,8 +14,6 @@ from croupier.phh.posts import folds_at_once
 from croupier.v1.events_pb2 import Showdown, TableEvent
 from croupier.v1.holdem_pb2 import FORCED_BET_POST, PlayerActed
 
-_HAND_FACTS = ("blind_posted", "cards_dealt", "player_acted", "hands_shown")
-
 
 def write_hand(
     events: Sequence[TableEvent],
@@ -24,7 +22,7 @@ def write_hand(
 ) -> str:
     """The TOML of one hand, from its start to its showdown. Cards and names are by sitting."""
     started, showdown = events[0].hand_started, events[-1].showdown
-    hand, dealt_in = HoldemHand.begin(started), started.holdem.players
+    hand, dealt_in = HoldemHand.begin(started), started.holdem.players[:]
     nets = {result.sitting: result.net_cents for result in showdown.results}
     due, posts = hand.unposted[:], _posts(hand)
     actions = [*_actions(hand, events, hole_cards, posts), *_shows(hand, showdown)]
@@ -123,16 +121,19 @@ def _actions(
     # Those whose first turn is still to come, in the order of play.
     waiting = [(hand.last_blind + step) % len(names) for step in range(1, len(names) + 1)]
     for event in events:
-        if event.HasField("player_acted"):
+        fact = event.WhichOneof("fact")
+        if fact == "player_acted":
             yield f"{names[event.sitting]} {_verb(hand, event.player_acted)}"
-        elif event.cards_dealt.board_cards:
-            yield f"d db {format_cards(event.cards_dealt.board_cards)}"
-        for shown in event.hands_shown.hands:
-            yield f"{names[shown.sitting]} sm {format_cards(shown.cards)}"
-        if event.WhichOneof("fact") not in _HAND_FACTS:
+        elif fact == "cards_dealt":
+            if board_cards := event.cards_dealt.board_cards:
+                yield f"d db {format_cards(board_cards)}"
+        elif fact == "hands_shown":
+            for shown in event.hands_shown.hands:
+                yield f"{names[shown.sitting]} sm {format_cards(shown.cards)}"
+        elif fact != "blind_posted":
             continue
         hand.evolve(event)
-        if hand.dealt:
+        if posts and hand.dealt:
             # A poster with no decision to make is not asked, but an action must pay the post.
             yield from (f"p{p + 1} cc" for p in _passed_over(hand.betting, waiting) if p in posts)
 
@@ -147,14 +148,14 @@ def _passed_over(betting: Betting, waiting: list[int]) -> Iterator[int]:
 
 
 def _verb(hand: HoldemHand, acted: PlayerActed) -> str:
-    betting = hand.betting
-    if acted.kind == FOLD:
-        return "f"
+    betting, kind = hand.betting, acted.kind
+    if kind not in (BET, RAISE):
+        return "f" if kind == FOLD else "cc"
     # A raise that nobody can match comes to the same as a call, and other readers refuse it.
     others = [p for p in betting.players if not p.folded and p is not betting.turn]
     can_be_matched = any(p.bet_cents + p.stack_cents > betting.bet_cents for p in others)
     total = acted.total_cents // _unit(hand)
-    return f"cbr {total}" if acted.kind in (BET, RAISE) and can_be_matched else "cc"
+    return f"cbr {total}" if can_be_matched else "cc"
 
 
 def _shows(hand: HoldemHand, showdown: Showdown) -> Iterator[str]:

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 
 from croupier.client.connection import Connection, Unanswered
 from croupier.client.identity import Identity
@@ -11,10 +11,34 @@ from croupier.client.player import Player
 from croupier.client.wallet import Wallet
 from croupier.money import format_money
 from croupier.refusals import Refused
+from croupier.v1.access_pb2 import ROLE_TERMINAL
+from croupier_cli.connect.target import Target
+from croupier_cli.prompts import ask_secret
 from croupier_ops.errors import UsageError
 
 _PLAY_MONEY_CENTS = 10_000_00
 _BROKE_CENTS = 100_00
+
+
+@asynccontextmanager
+async def player_at(
+    target: Target, name: str, card: str, say: Callable[[str], None]
+) -> AsyncIterator[Player]:
+    """A player by card and PIN, or by a demo player's name. With neither, --token is theirs."""
+    if target.token and not (card or name):
+        yield Player(target.token)
+        return
+    async with target.connect("wallet", ROLE_TERMINAL) as terminal:
+        if card:
+            player = await card_player(terminal, card, ask_secret("PIN"))
+            try:
+                yield player
+            finally:
+                await sign_out(terminal, player)
+        elif demo := await demo_player(terminal, name or "guest", say):
+            yield demo
+        else:
+            raise UsageError("This floor is no demo: give --card, or a player's --token")
 
 
 async def demo_player(terminal: Connection, name: str, say: Callable[[str], None]) -> Player | None:

@@ -14,7 +14,13 @@ from croupier.enum_words import enum_word
 from croupier.jackpots.pools import ORDERED_FACTS
 from croupier.journal.entry import LEDGER_LOG, START, Entry
 from croupier.roles import APPROVER_ROLES, OWNER
-from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_AUDITOR, ROLE_CASHIER, Role
+from croupier.v1.access_pb2 import (
+    ROLE_ADMINISTRATOR,
+    ROLE_ANALYST,
+    ROLE_AUDITOR,
+    ROLE_CASHIER,
+    Role,
+)
 from croupier.v1.audit_log_pb2 import Checkpoint
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checkpoints.format import heads_of
@@ -26,7 +32,7 @@ from croupier_auditor.checks.settlement_lag import WORKING_MINUTES, Moment
 _STAFF = "staff:"
 _OFFICE, _PIT = (ROLE_ADMINISTRATOR,), APPROVER_ROLES
 _CAGE = (ROLE_CASHIER, *_PIT)
-_ANY = (ROLE_AUDITOR, *_CAGE)
+_ANY = (ROLE_ANALYST, ROLE_AUDITOR, *_CAGE)
 
 # Who may cause each kind of ledger entry. A kind that only follows from another is not listed.
 _ROLES: dict[str, Collection[int]] = {

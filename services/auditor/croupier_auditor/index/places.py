@@ -29,6 +29,10 @@ def log_of(place: int) -> str:
     return LOGS[place % _LOG_NUMBERS]
 
 
+def position_of(place: int) -> int:
+    return place // _LOG_NUMBERS
+
+
 def is_after(place: int, cut: Mapping[str, int]) -> bool:
     """`cut` is the last archived position of each log that has one."""
-    return place // _LOG_NUMBERS > cut.get(log_of(place), 0)
+    return position_of(place) > cut.get(log_of(place), 0)

@@ -1,33 +1,33 @@
 """The journal for other programs: events as JSON Lines, and Hold'em hands as PHH."""
 
-import json
+import re
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import cache, lru_cache
+from itertools import count
+from multiprocessing.reduction import DupFd
+from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO, Any
 
+import orjson
 from google.protobuf.message import DecodeError, Message
 
 from croupier.games.deck import Deck
 from croupier.games.table.state import Table
-from croupier.journal import AUDIT_LOG, CONTROL_LOG, LEDGER_LOG, LOG_TAKEN, LOGS, REFUSAL, Entry
-from croupier.plain_json import as_json
-from croupier.tournament_ids import is_own_stream
-from croupier.v1.audit_log_pb2 import AuditEvent
-from croupier.v1.control_pb2 import ControlEvent
-from croupier.v1.events_pb2 import TableEvent, TablePrivate
+from croupier.journal import LOG_TAKEN, LOGS, REFUSAL, Entry
+from croupier.plain_json import writer_of
+from croupier.v1.events_pb2 import TablePrivate
 from croupier.v1.journal_pb2 import LogTaken, RequestRefused
-from croupier.v1.ledger_pb2 import LedgerEvent
-from croupier.v1.tournament_pb2 import TournamentEvent
 from croupier_auditor.checks.observer import AuditObserver, TableEntry
 from croupier_auditor.checks.table import RULE_ERRORS
+from croupier_auditor.feed.entries import EVENT_TYPES, event_field
 from croupier_auditor.games.registry import reporting_for
 from croupier_auditor.offline.source import JournalSource
 
-_BODIES: dict[str, type[Message]] = {
-    LOG_TAKEN: LogTaken,
-    LEDGER_LOG: LedgerEvent,
-    CONTROL_LOG: ControlEvent,
-    AUDIT_LOG: AuditEvent,
-}
+_HEADING = re.compile(rb"^\[\d+\]$", re.MULTILINE)
+
+_Reader = Callable[[bytes], dict[str, Any] | str]
 
 
 def write_json_lines(
@@ -36,27 +36,49 @@ def write_json_lines(
     written = 0
     with source.open() as pages:
         for page in (page for log in LOGS for page in pages(log, 0)):
-            out.writelines(json.dumps(_fields(entry)).encode() + b"\n" for entry in page)
+            out.write(b"".join(map(_line, page)))
             progress(written := written + len(page))
 
 
-def _fields(entry: Entry) -> dict[str, Any]:
-    fields = entry._asdict() | {"hash": entry.hash.hex()}
-    in_table_log = TournamentEvent if is_own_stream(entry.stream) else TableEvent
-    body = _BODIES.get(entry.kind) or _BODIES.get(entry.log, in_table_log)
-    private = RequestRefused if entry.kind == REFUSAL else TablePrivate
-    return fields | {
-        "body": _decoded(body, entry.body),
-        "private": _decoded(private, entry.private),
-    }
+def _line(entry: Entry) -> bytes:
+    log, position, stream, version, kind, time_ms, request, body, private, hash_ = entry
+    read_body, read_private = _readers(log, stream, kind)
+    return orjson.dumps(
+        {
+            "log": log,
+            "position": position,
+            "stream": stream,
+            "version": version,
+            "kind": kind,
+            "time_ms": time_ms,
+            "request": request,
+            "body": read_body(body) if body else None,
+            "private": read_private(private) if private else None,
+            "hash": hash_.hex(),
+        },
+        option=orjson.OPT_APPEND_NEWLINE,
+    )
 
 
-def _decoded(message: type[Message], encoded: bytes) -> dict[str, Any] | str | None:
+@lru_cache(4_096)
+def _readers(log: str, stream: str, kind: str) -> tuple[_Reader, _Reader]:
+    """For an entry's body and its private part."""
+    body = LogTaken if kind == LOG_TAKEN else EVENT_TYPES[event_field(log, stream)]
+    return _reader(body), _reader(RequestRefused if kind == REFUSAL else TablePrivate)
+
+
+@cache
+def _reader(message: type[Message]) -> _Reader:
     """Decodes a message for JSON. Bytes that are no such message are given in hex."""
-    try:
-        return as_json(message.FromString(encoded)) if encoded else None
-    except DecodeError:
-        return encoded.hex()
+    parse, write = message.FromString, writer_of(message.DESCRIPTOR)
+
+    def read(encoded: bytes) -> dict[str, Any] | str:
+        try:
+            return write(parse(encoded))
+        except DecodeError:
+            return encoded.hex()
+
+    return read
 
 
 class HandHistories(AuditObserver):
@@ -100,3 +122,36 @@ class HandHistories(AuditObserver):
             shown = f"_shown_seats = {seats}\n" if seats else ""
             self._written += 1
             self._out.write(f"[{self._written}]\n{text}{shown}\n".encode())
+            self._out.flush()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker process gets its own handle on the same file."""
+        return _hand_histories_in, (DupFd(self._out.fileno()),)
+
+
+def _hand_histories_in(handle: Any) -> HandHistories:
+    return HandHistories(open(handle.detach(), "wb"))
+
+
+class HandFiles(ExitStack):
+    """The hands of an audit in several processes. Each has a file, and these are joined at the end.
+
+    The files have no names, so that not even a kill leaves hidden cards behind.
+    """
+
+    def __init__(self, folder: Path | None) -> None:
+        super().__init__()
+        self._folder, self._files = folder, list[IO[bytes]]()
+
+    def new_observer(self) -> HandHistories:
+        self._files.append(self.enter_context(TemporaryFile(dir=self._folder)))  # noqa: SIM115
+        return HandHistories(self._files[-1])
+
+    def join(self, out: IO[bytes]) -> int:
+        """Numbers the hands afresh, and gives how many there are."""
+        numbers = count(1)
+        for file in self._files:
+            file.seek(0)
+            while lines := file.read(1 << 20) + file.readline():
+                out.write(_HEADING.sub(lambda _: b"[%d]" % next(numbers), lines))
+        return next(numbers) - 1

@@ -98,13 +98,15 @@ def verify(
     progress: Progress = lambda events: None,
     *,
     observer: AuditObserver | None = None,
+    new_observer: Callable[[], AuditObserver] = AuditObserver,
     processes: int = 0,
     archived: Archived = NOTHING_ARCHIVED,
     known: Iterable[Finding] = (),
 ) -> Verdict:
     """Checks all that follows the archived files. `known` are findings that the caller has made.
 
-    A large journal is split among processes, unless it has an observer.
+    A large journal is split among processes, unless it has an `observer`. `new_observer` makes one
+    for each process instead, which must be picklable, and is told only of that process's tables.
     """
     on_record, events, saved = FindingsOnRecord(), count_events(source), archived.saved_audit()
     findings = Findings(closed_ids := on_record.acknowledged_ids)
@@ -124,13 +126,13 @@ def verify(
     processes = processes or min(os.cpu_count() or 1, sum(sizes.values()) // _EVENTS_PER_PROCESS)
     if observer or processes < 2:
         partition = Partition(source, TABLE_LOGS, restores, keys, closed_ids, archived)
-        outcomes = [_check_partition(partition, progress, observer or AuditObserver())]
+        outcomes = [_check_partition(partition, progress, observer or new_observer())]
     else:
         partitions = [
             Partition(source, logs, restores, keys, closed_ids, archived)
             for logs in _partition_logs(sizes, processes)
         ]
-        outcomes = _check_in_processes(partitions, progress)
+        outcomes = _check_in_processes(partitions, progress, new_observer)
 
     verdict, signed_positions = outcomes[0].verdict, outcomes[0].signed_positions
     for other in outcomes[1:]:
@@ -238,7 +240,9 @@ def _add_up(balances: Mapping[str, int], verdict: Verdict) -> None:
             verdict.owed_to_players_cents += cents
 
 
-def _check_in_processes(partitions: Sequence[Partition], progress: Progress) -> list[_Outcome]:
+def _check_in_processes(
+    partitions: Sequence[Partition], progress: Progress, new_observer: Callable[[], AuditObserver]
+) -> list[_Outcome]:
     # Forks if this is the only thread, which saves each worker its imports. Other threads, such as
     # gRPC's, do not survive a fork.
     alone = len(list(Path("/proc/self/task").glob("*"))) == 1
@@ -246,7 +250,8 @@ def _check_in_processes(partitions: Sequence[Partition], progress: Progress) -> 
     counts = start_method.RawArray("q", len(partitions))
     with ProcessPoolExecutor(len(partitions), start_method, _start_worker, (counts,)) as pool:
         jobs = [
-            pool.submit(_work, number, partition) for number, partition in enumerate(partitions)
+            pool.submit(_work, number, partition, new_observer())
+            for number, partition in enumerate(partitions)
         ]
         while wait(jobs, timeout=0.2).not_done:
             progress(sum(counts))
@@ -273,7 +278,5 @@ def _end_with_the_parent() -> None:
         os._exit(1)
 
 
-def _work(number: int, partition: Partition) -> _Outcome:
-    return _check_partition(
-        partition, lambda events: _counts.__setitem__(number, events), AuditObserver()
-    )
+def _work(number: int, partition: Partition, observer: AuditObserver) -> _Outcome:
+    return _check_partition(partition, lambda events: _counts.__setitem__(number, events), observer)

@@ -1,14 +1,17 @@
 """A terminal away from the table: the choice of a table, a nickname, and past hands."""
 
 import asyncio
+from collections.abc import AsyncIterator
+from contextlib import aclosing
 
-from starlette.responses import Response
+from starlette.responses import Response, StreamingResponse
 
+from croupier.client.own_hands import OwnHands
 from croupier.client.players import Players
 from croupier.client.tables import Tables
 from croupier.client.waiting_lists import WaitingLists
 from croupier.client.wallet import Wallet
-from croupier.durations import MINUTE_MS
+from croupier.durations import DAY_MS, MINUTE_MS
 from croupier.runtime.security.identity import now_ms
 from croupier.v1.dealer_pb2 import TableSummary
 from croupier_console.data.answers import if_answered
@@ -74,6 +77,28 @@ async def own_hands(ctx: RequestContext) -> Response:
         page_token=ctx.fields.text("after"),
     )
     return ctx.page("terminal/hands.html", found=found, calendar=await ctx.auditor.calendar())
+
+
+@pages.get("/terminal/hands.ohh", "Sit")
+async def download_hands(ctx: RequestContext) -> Response:
+    await note_activity(ctx)
+    days, calendar = ctx.fields.number("days"), await ctx.auditor.calendar()
+    from_ms = max(now_ms() - days * DAY_MS, 0) if days else 0
+    token = ctx.new_cookies.get(Cookie.PLAYER) or ctx.token
+    hands = OwnHands(ctx.app.clients.auditor(token)).download(from_ms=from_ms)
+    # The first hand is read before the answer begins, so that a refusal can still be a page.
+    if not (first := await anext(hands, "")):
+        return ctx.page("refusal.html", 404, message=ctx.translator("hands.none_to_download"))
+
+    async def file() -> AsyncIterator[str]:
+        async with aclosing(hands):
+            yield first
+            async for text in hands:
+                yield text
+
+    name = f"croupier-hands-{calendar.day_of(now_ms())}.ohh"
+    headers = {"content-disposition": f'attachment; filename="{name}"'}
+    return StreamingResponse(file(), media_type="application/octet-stream", headers=headers)
 
 
 @pages.get("/terminal/hands/{table}/{hand}", "Sit")

@@ -8,6 +8,7 @@ from croupier.refusals import CallReason, Refused
 from croupier.roles import APPROVER_ROLES, OWNER
 from croupier.v1.access_pb2 import (
     ROLE_ADMINISTRATOR,
+    ROLE_ANALYST,
     ROLE_AUDITOR,
     ROLE_CASHIER,
     ROLE_SUPERVISOR,
@@ -20,7 +21,7 @@ from croupier_wallet.books.records import LedgerState, Staff
 from croupier_wallet.books.state import Books
 
 STAFF, TERMINAL = "staff:", "t-"
-STAFF_ROLES = (ROLE_CASHIER, ROLE_SUPERVISOR, ROLE_AUDITOR, ROLE_ADMINISTRATOR)
+STAFF_ROLES = (ROLE_CASHIER, ROLE_SUPERVISOR, ROLE_AUDITOR, ROLE_ADMINISTRATOR, ROLE_ANALYST)
 
 ENROLMENT_CODE_MS = HOUR_MS
 STAFF_SESSION_MS = 8 * HOUR_MS

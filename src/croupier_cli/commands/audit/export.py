@@ -10,6 +10,7 @@ from typing import IO, TYPE_CHECKING, Annotated
 import typer
 
 from croupier.garbage_collection import collect_seldom
+from croupier_cli.commands import feed
 from croupier_cli.commands.audit.offline import (
     Archive,
     Checkpoints,
@@ -20,7 +21,7 @@ from croupier_cli.commands.audit.offline import (
 from croupier_cli.connect.auditor import auditor_at
 from croupier_cli.connect.target import AuditorAddress, Authority, Target
 from croupier_cli.interruption import interruptible
-from croupier_cli.options import OptionalData
+from croupier_cli.options import OptionalData, Rewind
 from croupier_ops.errors import UsageError
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ class Format(StrEnum):
     JOURNAL = "journal"
     JSONL = "jsonl"
     PHH = "phh"
+    PARQUET = "parquet"
 
 
 @app.command()
@@ -48,7 +50,8 @@ def export(
         Format,
         typer.Option(
             case_sensitive=False,
-            help="journal: to verify and read. jsonl: every event. phh: Hold'em with all cards.",
+            help="journal: to verify and read. jsonl: every event. phh: Hold'em with all cards."
+            " parquet: the warehouse feed, added to the folder --out.",
         ),
     ] = Format.JOURNAL,
     since: Annotated[
@@ -61,6 +64,7 @@ def export(
     reason: Annotated[
         str, typer.Option(metavar="TEXT", help="For phh: why. The look at the cards is journalled.")
     ] = "",
+    rewind: Rewind = False,
     token: Annotated[
         str,
         typer.Option(
@@ -88,7 +92,14 @@ def export(
         raise UsageError("A PHH export is whole, and is made where the auditor's key is")
     if format == Format.PHH and not reason.strip():
         raise UsageError("A PHH export reveals every hidden card. Say why, with --reason TEXT")
+    if since and format == Format.PARQUET:
+        raise UsageError("A Parquet folder keeps its own position, so it takes no --since")
+    if rewind and format != Format.PARQUET:
+        raise UsageError("--rewind is for --format parquet")
     collect_seldom()
+    if format == Format.PARQUET and is_remote:
+        feed.fetch_parquet(Target(token=token, auditor=auditor, ca=ca), out, rewind)
+        return
     after = _positions(since, out)
     if is_remote:
         ends = _fetch(Target(token=token, auditor=auditor, ca=ca), format, out, after)
@@ -96,6 +107,9 @@ def export(
         with open_records(data, postgres, keys, checkpoints, archive) as records:
             if format == Format.PHH:
                 raise typer.Exit(_export_hands(records, out, reason, token))
+            if format == Format.PARQUET:
+                _export_parquet(records, out, rewind)
+                return
             ends = _export_here(records, format, out, after)
     print(f"Wrote {sum(ends.values()) - sum(after.values()):,} events to {out}.", file=sys.stderr)
     print(f"For what follows: --since {positions_text(ends)}", file=sys.stderr)
@@ -200,13 +214,25 @@ def _convert(whole: "DatabaseSource | ExportFile", out: Path, after: Mapping[str
         write_json_lines(file, Since.of(whole, after), progress)
 
 
+def _export_parquet(records: "Records", out: Path, rewind: bool) -> None:
+    from croupier_auditor.offline.verify import count_events
+    from croupier_cli.render.progress import progress_bar
+    from croupier_ops.warehouse.export import add_from_journal
+    from croupier_ops.warehouse.folder import adding_to
+
+    source = records.source
+    with adding_to(out) as folder, progress_bar("Exporting", count_events(source)) as progress:
+        add_from_journal(folder, source, progress, rewind=rewind)
+    print(folder.summary(), file=sys.stderr)
+
+
 def _export_hands(records: "Records", out: Path, reason: str, token: str) -> int:
     """Writes a PHH export. That replays and so verifies every hand, which gives the exit status."""
     import asyncio
 
     from croupier.runtime.limits import check_text
     from croupier.v1.audit_log_pb2 import CardsRevealed
-    from croupier_auditor.offline.exports import HandHistories
+    from croupier_auditor.offline.exports import HandFiles
     from croupier_auditor.offline.reveal_notes import record_reveal, revealer_id
     from croupier_auditor.offline.verify import count_events, verify
     from croupier_cli.connect import journal
@@ -221,13 +247,21 @@ def _export_hands(records: "Records", out: Path, reason: str, token: str) -> int
         reason=check_text("--reason", reason),
         staff_id=asyncio.run(revealer_id(source.dsn, keys, token)),
     )
-    with written_whole(out) as file, progress_bar("Exporting", count_events(source)) as progress:
+    with (
+        written_whole(out) as file,
+        HandFiles(None if str(out) == "-" else out.parent) as hands,
+        progress_bar("Exporting", count_events(source)) as progress,
+    ):
         asyncio.run(record_reveal(source.dsn, keys, source.checkpoints, reveal))
-        hands = HandHistories(file)
         verdict = verify(
-            source, keys.checkpoint_public_keys(), keys.folder, progress, observer=hands
+            source,
+            keys.checkpoint_public_keys(),
+            keys.folder,
+            progress,
+            new_observer=hands.new_observer,
         )
-    print(f"Wrote {hands.count:,} hands to {out}.", file=sys.stderr)
+        count = hands.join(file)
+    print(f"Wrote {count:,} hands to {out}.", file=sys.stderr)
     if verdict.clean:
         return 0
     first = [*verdict.findings, *verdict.logged_findings][0]

@@ -15,6 +15,7 @@ _ROLES = {
     "supervisor": access_pb2.ROLE_SUPERVISOR,
     "auditor": access_pb2.ROLE_AUDITOR,
     "administrator": access_pb2.ROLE_ADMINISTRATOR,
+    "analyst": access_pb2.ROLE_ANALYST,
 }
 
 

@@ -1,0 +1,1 @@
+"""The feed for a data warehouse: the whole journal, without its secrets."""
