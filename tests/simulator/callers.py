@@ -61,7 +61,7 @@ class Person:
     async def _call(self, method, request):
         world = self._world
         named = (getattr(request, name, "") for name in ("table_id", "tournament_id", "series"))
-        table_id = None if method == "JoinList" else max(named)
+        table_id = None if method in ("JoinList", "DecideHeldWin") else max(named)
         address = world.directory.dealer_of(table_id) if table_id else world.floor.wallet_address()
         try:
             return await world.network.call(address, method, request, self.caller)

@@ -18,6 +18,7 @@ from croupier.runtime.security.identity import Caller
 from croupier.runtime.security.seals import AuditorSeal, DealerSeal
 from croupier.v1.access_pb2 import ROLE_PLAYER, ROLE_SERVICE, ROLE_SUPERVISOR
 from croupier.v1.buy_ins_pb2 import AnswerBuyInsRequest
+from croupier.v1.jackpot_pb2 import JackpotMeter
 from croupier.v1.jackpot_service_pb2 import ListMetersRequest
 from croupier_dealer.dependencies import Dependencies
 from croupier_dealer.engine.log_ownership import LogOwner
@@ -70,6 +71,7 @@ class Floor:
             "croupier_wallet.service.Writer": writer,
             "croupier_wallet.service.now_ms": lambda: current_process().now_ms(),
             "croupier_wallet.engine.wakeups.wake_on": self._world.bus.wake_on,
+            "croupier_wallet.engine.meter_publisher.keep_publishing": self._check_meters,
         }
 
     def start(self):
@@ -196,6 +198,12 @@ class Floor:
             is_passing = refused.code == Status.UNAVAILABLE
             require(is_passing, Guarantee.STORED, "the wallet cannot find a buy-in", refused)
             raise Unavailable from None
+
+    async def _check_meters(self, url, next_messages, on_connect):
+        while True:
+            for subject, body in await next_messages():
+                if subject.endswith(".meter"):
+                    self._world.history.money.jackpots.shown(JackpotMeter.FromString(body))
 
     async def _list_meters(self):
         request, call = ListMetersRequest(), self._world.network.call

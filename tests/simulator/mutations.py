@@ -5,6 +5,7 @@ from unittest.mock import patch
 
 from croupier.games.deck import Deck
 from croupier.games.table import play
+from croupier.jackpots.funds import Funds
 from croupier.journal import START, TABLE_LOGS
 from croupier.tournaments import table_orders
 from croupier_dealer.engine.idempotency import IdempotentCommands
@@ -25,7 +26,7 @@ from croupier_wallet.engine.command_loop import CommandLoop
 from croupier_wallet.engine.store import PostgresStore
 from croupier_wallet.engine.writer_session import WalletWriter
 from tests.simulator.model.guarantees import Guarantee
-from tests.simulator.world import TOURNAMENT_SEEDS
+from tests.simulator.world import JACKPOT_SEEDS, TOURNAMENT_SEEDS
 
 
 class Mutation(NamedTuple):
@@ -175,6 +176,14 @@ def wallet_keeps_a_cent_of_each_prize(answer, *arguments):
     if answered.HasField("prize_paid"):
         answered.prize_paid.amount_cents -= 1
     return answered
+
+
+@_replaces(Funds, "contribute", Guarantee.MONEY, JACKPOT_SEEDS[:30])
+def wallet_drops_fractions_of_a_cent(contribute, funds, *arguments):
+    """The auditor shares the fault, so only the model's own count shows it."""
+    cents = contribute(funds, *arguments)
+    funds.fraction = 0
+    return cents
 
 
 async def _nothing():

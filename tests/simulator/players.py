@@ -79,6 +79,7 @@ class Player(Person):
             await self._do_something_else(watch, seat)
         elif turn := watch.turns.pop(seat["sitting"], None):
             action = self._choose(turn, watch.commitment)
+            self._add_progressive(action, turn, watch.table_id)
             await self.pause(1.5 if self._rng.random() < 0.04 else 0.25)
             request = pb.ActRequest(**seat, decision=turn.decision, action=action)
             await self.order("Act", request, watch)
@@ -131,6 +132,12 @@ class Player(Person):
         cents = self._rng.randint(MIN_BUY_IN_CENTS, 2 * MAX_BUY_IN_CENTS)
         request = request_type(player_id=self.caller.subject, amount_cents=cents)
         await self._cashier.order(method, request)
+
+    def _add_progressive(self, action, turn, table_id):
+        rules = self._world.history.tables[table_id].state.settings.grand_prix
+        if (stake_cents := rules.progressive.stake_cents) and action.bets_cents:
+            has_chips = 3 * (turn.legal_actions[0].max_cents - action.bets_cents[0]) >= stake_cents
+            action.progressive_cents = stake_cents if has_chips else 0
 
     def _choose(self, turn, commitment):
         rng, legal = self._rng, turn.legal_actions

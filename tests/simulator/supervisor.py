@@ -77,6 +77,7 @@ class Supervisor(Person):
 
     async def _change(self, table_id, view):
         settings = any_settings(self._rng, view.settings.WhichOneof("game"))
+        settings.jackpot_id = self._world.jackpot_ids.get(settings.WhichOneof("game"), "")
         request = pb.ChangeSettingsRequest(table_id=table_id, settings=settings)
         await self.order("ChangeSettings", request)
 

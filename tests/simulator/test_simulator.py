@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.simulator.mutations import MUTATIONS
-from tests.simulator.world import TOURNAMENT_SEEDS, Failure, simulate
+from tests.simulator.world import JACKPOT_SEEDS, TOURNAMENT_SEEDS, Failure, simulate
 
 _ROOT = Path(__file__).parents[2]
 
@@ -26,6 +26,19 @@ def test_tournaments_meet_moves_hand_for_hand_failovers_and_payouts():
     met = Counter()
     for seed in TOURNAMENT_SEEDS[2:20]:
         met += simulate(seed).tournaments
+        if wanted <= met.keys():
+            return
+    pytest.fail(f"no seed had {sorted(wanted - met.keys())}")
+
+
+def test_jackpots_are_fed_won_rejected_changed_and_retired():
+    wanted = {
+        *("jackpot_fed", "jackpot_won", "jackpot_changed", "jackpot_retired"),
+        *("win_approved", "win_rejected"),
+    }
+    met = Counter()
+    for seed in JACKPOT_SEEDS[1:20]:
+        met += simulate(seed).entries
         if wanted <= met.keys():
             return
     pytest.fail(f"no seed had {sorted(wanted - met.keys())}")

@@ -21,6 +21,7 @@ from tests.simulator.callers import Directory
 from tests.simulator.entrants import Entrant
 from tests.simulator.faults import Faults, TableError
 from tests.simulator.floor import AUDITOR_SEAL, Floor
+from tests.simulator.jackpot_manager import COMMON_WINS, FIRST_JACKPOTS, JackpotManager
 from tests.simulator.loop import VirtualLoop
 from tests.simulator.model.guarantees import Guarantee, require
 from tests.simulator.model.history import History
@@ -37,6 +38,8 @@ _FAULTY_TENTHS = 300
 _MAX_WAIT_S = 60
 # Every third seed holds tournaments too.
 TOURNAMENT_SEEDS = range(3, sys.maxsize, 3)
+# And every sixth has jackpots.
+JACKPOT_SEEDS = range(4, sys.maxsize, 6)
 
 # Each seed shrinks some sizes, so that a short run reaches the code that a long one would.
 _SIZES = {
@@ -76,7 +79,7 @@ def simulate(seed, trace=None):
     world = World(seed, trace)
     with ExitStack() as patches:
         sizes = {name: world.rng.choice(choices) for name, choices in _SIZES.items()}
-        for name, value in (sizes | world.floor.wallet_seams()).items():
+        for name, value in (sizes | COMMON_WINS | world.floor.wallet_seams()).items():
             patches.enter_context(patch(name, value))
         try:
             return world.loop.run(world.run(patches.enter_context(capture_logs())))
@@ -100,6 +103,10 @@ class World:
             f"{game[0]}-{self.rng.randrange(100)}": any_settings(self.rng, game)
             for game in ("holdem", "grand_prix")
         }
+        # By game, once it is opened. The first tables name theirs before then.
+        self._has_jackpots, self.jackpot_ids = seed in JACKPOT_SEEDS, {}
+        for settings in seeds.values() if self._has_jackpots else ():
+            settings.jackpot_id = FIRST_JACKPOTS[settings.WhichOneof("game")]
         self.table_ids = list(seeds)
         self.floor, self.directory = Floor(self, seeds), Directory(self)
 
@@ -118,6 +125,8 @@ class World:
         ]
         onlooker = Watch(self, self.rng.choice(self.table_ids))
         people = [self.loop.spawn(person.run()) for person in (*kiosks, Supervisor(self))]
+        if self._has_jackpots:
+            people.append(self.loop.spawn(JackpotManager(self).run()))
         entrants = self._entrants() if self._has_tournaments else []
         if entrants:
             people += [self.loop.spawn(entrant.run()) for entrant in entrants]
@@ -183,6 +192,7 @@ class World:
             "a table is stuck", lambda: [t.id for t in tables.values() if not t.is_at_rest]
         )
         await _await_none("the wallet leaves events unsettled", self.history.money.unsettled)
+        await _await_none("a claim is not booked", lambda: self.history.money.jackpots.unbooked)
         await _await_none("the bus lacks events", self.bus.delivery.missing)
         await _await_none(
             "a watcher is left behind",

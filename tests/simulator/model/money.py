@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from croupier.v1.ledger_pb2 import LedgerEvent
 from tests.simulator.model.guarantees import Guarantee, require
+from tests.simulator.model.jackpots import Jackpots
 
 _SETTLED_AS = {
     "showdown": ["hand_settled"],
@@ -31,7 +32,7 @@ class _Due(NamedTuple):
 class Money:
     def __init__(self):
         self.balances = Counter()
-        self.ledger = {}
+        self.ledger, self.jackpots = {}, Jackpots()
         # Each player's account after each of its changes, with the ledger position.
         self.statements = defaultdict(lambda: [(0, 0)])
         self.position = 0
@@ -100,6 +101,12 @@ class Money:
         postings = {posting.account: posting.amount_cents for posting in event.postings}
         if event.cause.position and entry.kind != "terms_noted":
             self._settle(entry.kind, event, postings)
+        elif event.jackpots:
+            for player_id, cents in self.jackpots.ledger_entry(entry.kind, event, postings):
+                self._worth[player_id] += cents
+        elif entry.kind == "win_approved":
+            is_paid = postings[f"player:{event.player_id}"] == event.win_approved.amount_cents
+            require(is_paid and not sum(postings.values()), Guarantee.MONEY, "it pays amiss", event)
         else:
             cents = event.cash_deposited.amount_cents - event.cash_paid.amount_cents
             drawer = f"drawer:{event.drawer}"
@@ -129,7 +136,8 @@ class Money:
     def _showdown(self, table_id, event, players):
         showdown = event.showdown
         house = "house:rake" if showdown.HasField("holdem") else "house:grand-prix"
-        postings = {house: showdown.house_cents}
+        postings = {house: showdown.house_cents, "house:jackpot-drop": showdown.jackpot.drop_cents}
+        self.jackpots.showdown(table_id, event, players)
         for result in showdown.results:
             chips = f"chips:{table_id}:{result.sitting}"
             postings[chips] = result.net_cents

@@ -11,7 +11,10 @@ from tests.simulator.model.guarantees import Guarantee, require
 # An action's refusal is not stored. After these it can never succeed, which does as well.
 _TOO_LATE = ("DECISION_CLOSED", "NOT_YOUR_TURN", "NO_SUCH_SITTING")
 _NOT_NOW = ("WRONG_DEALER", "TABLE_PAUSED", "TABLE_QUARANTINED", "TOURNAMENT_QUARANTINED")
-_AT_THE_WALLET = ("Deposit", "PayOut", "SelfExclude", "JoinList")
+_AT_THE_WALLET = (
+    *("Deposit", "PayOut", "SelfExclude", "JoinList", "DecideHeldWin"),
+    *("OpenJackpot", "ChangeJackpot", "RetireJackpot"),
+)
 # The refusal of any other command is not stored, and is judged afresh when it comes again.
 _REFUSED_FOR_GOOD = ("Act", "BuyChips", "Register", "Rebuy", "AddOn", *_AT_THE_WALLET)
 
@@ -89,6 +92,8 @@ class ResponseChecker:
         if update.HasField("view") and update.version == table.version:
             is_true = update.view == public_view(table.state)
             require(is_true, Guarantee.HISTORY, "a view differs from the journal's", update)
+        if update.HasField("jackpot"):
+            self._history.money.jackpots.shown(update.jackpot)
         for own in update.own:
             is_own = table.players[own.sitting] == own.player_id and own.player_id in players
             require(is_own, Guarantee.CARDS, "another's cards are sent", own, players)
