@@ -22,6 +22,7 @@ from croupier.v1.table_pb2 import TABLE_STATUS_DRAINING, TABLE_STATUS_PAUSED
 from croupier.v1.tournament_service_pb2 import GetTournamentRequest
 from croupier.v1.tournament_service_pb2_grpc import TournamentServiceStub
 from tests.dealer.harness import BUY_IN, DealerHarness, grand_prix, holdem
+from tests.jackpots.terms import bad_beat, progressive
 from tests.support.waiting import eventually
 from tests.test_access import METHODS
 from tests.tournaments.room import level, payouts, settings_of
@@ -285,6 +286,21 @@ class Examples:
     async def DecideHeldWinRequest(self):
         win = {"table_id": "t", "hand": 1, "sitting": 2}
         return [Example(self.owner, win | {"reject": {"reason": "Wrong"}})]
+
+    async def OpenJackpotRequest(self):
+        others = {"settings.holdem.rules.least_losing_hand": bytes(range(5))}
+        of_each_game = progressive(ceiling_cents=10**9), bad_beat(ceiling_cents=10**9)
+        return [
+            Example(self.owner, {"jackpot_id": self.name(), "settings": settings}, others)
+            for settings in of_each_game
+        ]
+
+    ChangeJackpotRequest = OpenJackpotRequest
+
+    async def CorrectJackpotRequest(self):
+        return [Example(self.owner, {"jackpot_id": "j", "reason": "Mistyped"})]
+
+    RetireJackpotRequest = CorrectJackpotRequest
 
     async def ReleaseTableRequest(self):
         return [Example(self.owner, {"table_id": "t", "reason": "Looked into"})]

@@ -161,6 +161,7 @@ class WalletHarness(Clients):
             return verify(source, services.keys.checkpoint_public_keys(), None).findings
 
         own = (Check.POSTINGS, Check.CASH, Check.CONTROL, Check.BALANCE, Check.COLUMNS, Check.CHAIN)
+        own += (Check.JACKPOT,)
         found = await asyncio.to_thread(audit)
         return [
             each
@@ -188,7 +189,10 @@ class WalletHarness(Clients):
         assert books.available_cents == sum_of(accounts.PLAYER)
         assert books.at_tables_cents == sum_of(accounts.CHIPS)
         assert books.held_cents == sum_of(accounts.HELD)
+        assert books.in_jackpots_cents == sum_of(accounts.JACKPOT)
         due = {name: balances[name] for name in accounts.FLOOR_ACCOUNTS}
+        if accounts.JACKPOT_SEEDS in balances:
+            due[accounts.JACKPOT_SEEDS] = balances[accounts.JACKPOT_SEEDS]
         variance_cents = balances[accounts.VARIANCES]
         due[accounts.CASH] += sum_of((accounts.DRAWER, accounts.VAULT, accounts.BANK))
         due[accounts.CASH] += variance_cents

@@ -93,6 +93,19 @@ def retire_jackpot(pools: Pools, jackpot_id: str, successor_id: str) -> LedgerEv
     return event
 
 
+def decide_again(pools: Pools, fact: str, event: LedgerEvent) -> LedgerEvent:
+    """What the order behind a recorded event gives with these pools. Raises if they refuse it."""
+    order = getattr(event, fact)
+    match fact:
+        case "jackpot_opened":
+            return open_jackpot(pools, order.jackpot_id, order.settings, order.meter_cents)
+        case "jackpot_changed":
+            return change_jackpot(pools, order.jackpot_id, order.settings)
+        case "jackpot_corrected":
+            return correct_jackpot(pools, order.jackpot_id, order.seed_cents, order.take_back_cents)
+    return retire_jackpot(pools, order.jackpot_id, order.successor_id)
+
+
 def _open_pool(pools: Pools, jackpot_id: str) -> Pool:
     if (pool := pools.get(jackpot_id)) is None:
         raise Refused(JackpotReason.NO_SUCH_JACKPOT, repr(jackpot_id[:50]))

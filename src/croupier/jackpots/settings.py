@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from croupier.cards.card import parse_cards
 from croupier.cards.ranking import BEST_RANK, rank
@@ -64,7 +65,7 @@ def check_jackpot(settings: JackpotSettings) -> None:
 
 def lowers_return(old: JackpotSettings, new: JackpotSettings) -> bool:
     """Whether any one part of a change is worse for players, whatever the other parts give."""
-    return any(now < was for was, now in zip(_benefits(old), _benefits(new), strict=True))
+    return any(now < was for was, now in zip_longest(_benefits(old), _benefits(new), fillvalue=0))
 
 
 def _benefits(settings: JackpotSettings) -> Sequence[float]:

@@ -145,6 +145,11 @@ def carried_lines(carried: Carried) -> list[str]:
         " bounties, which are lost. Resuming it plays for them again."
         for name, cents in carried.lost_prizes.items()
     )
+    lines += (
+        f"A prize of {format_money(prize.amount_cents)} for {prize.player_id} is lost with hand"
+        f" {prize.hand} at {prize.table_id}. Its money is back in {prize.jackpot_id}."
+        for prize in carried.lost_jackpot_prizes
+    )
     lines.append(
         "The cage and the tables are shut. Once the floor is up, see `croupier reopen status`,"
         " and open them with `croupier reopen floor`."

@@ -1,8 +1,8 @@
 """What a restore does to the ledger: it shuts the floor, and keeps all that it can know.
 
 Events that protect players or withdraw access are recorded again, with the accounts, staff and
-terminals that they may be about, and so are decisions on held wins, drawers and reversals. Cash and
-adjustments are only listed, for a supervisor to enter again.
+terminals that they may be about, and so are decisions on held wins, drawers, reversals and
+jackpots. Cash and adjustments are only listed, for a supervisor to enter again.
 """
 
 import secrets
@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from croupier.jackpots.pools import ORDERED_FACTS
 from croupier.journal import (
     CONTROL_LOG,
     LEDGER_LOG,
@@ -36,6 +37,7 @@ from croupier_ops.backup.lost_history import (
     LostEvent,
     of_kinds,
 )
+from croupier_ops.backup.lost_jackpots import WON, LostPrize, lost_jackpot_prizes, move_again
 from croupier_ops.backup.lost_prizes import PRIZES, lost_prizes
 from croupier_ops.backup.survivors import Replaced, Survivor, read_survivors, subject_of
 from croupier_wallet.books.evolve import records_for
@@ -80,6 +82,7 @@ _CARRIED = {
     "calendar_set": "settings",
     "win_approved": "decisions on held wins",
     "win_rejected": "decisions on held wins",
+    **dict.fromkeys(ORDERED_FACTS, "orders about jackpots"),
 }
 _BARS = ("self_excluded", "time_limit_reached")
 _CASH = ("cash_deposited", "cash_paid", "balance_adjusted", "cash_lost")
@@ -121,6 +124,8 @@ class Carried:
     damaged_entries: int = 0
     # By tournament and then by player: the cents of prizes and bounties that are to be won again.
     lost_prizes: dict[str, dict[str, int]] = field(default_factory=dict)
+    # The prizes of hands that are lost. Their money is back in the pools.
+    lost_jackpot_prizes: list[LostPrize] = field(default_factory=list)
 
 
 async def carry_over(
@@ -141,7 +146,7 @@ async def carry_over(
     heads = await journal.heads()
     end = heads[LEDGER_LOG]
     survivors, is_whole = await read_survivors(
-        journal, keys, end, old, replaced, (*_CARRIED, *_CASH, *lost_cage.KINDS, *PRIZES)
+        journal, keys, end, old, replaced, (*_CARRIED, *_CASH, *lost_cage.KINDS, *PRIZES, WON)
     )
     is_whole &= complete
     store = PostgresStore(journal, Writer.in_transaction(connection, keys), keys)
@@ -181,7 +186,9 @@ async def _record(
         await _carry(writer, journal, end, survivor, carried)
     await writer.commit()
     if survivors:
-        carried.lost_prizes = await lost_prizes(journal, survivors[-1].lost.events)
+        lost = survivors[-1].lost.events
+        carried.lost_prizes = await lost_prizes(journal, lost)
+        carried.lost_jackpot_prizes = await lost_jackpot_prizes(journal, floor, lost)
     for number, cash in floor.restore.lost.items() if floor.restore else ():
         if number in floor.receipts.entered:
             continue
@@ -263,6 +270,8 @@ class _Carrier:
             return
         if self._latest_ms.get(_about(kind, event), 0) > time_ms:
             return
+        if event.jackpots and not move_again(self._books.floor.jackpots, kind, event):
+            return
         # If the clock has been set since, the dates move with it.
         moved_ms = time_ms - (event.original_ms or entry.time_ms)
         if kind in _BARS or event.player_banned.until_ms:
@@ -308,7 +317,7 @@ class _Carrier:
                 return not floor.opened
             case "calendar_set":
                 return bool(event.calendar_set.first_day or not floor.periods)
-        return is_known or kind == "policy_set"
+        return is_known or kind in ("policy_set", *ORDERED_FACTS)
 
     def _copy_personal_data(self, kind: str, subject: str) -> None:
         """Copies the details that go with an event. There are none for a person erased since."""

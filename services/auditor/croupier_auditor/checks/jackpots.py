@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from croupier.jackpots import orders
 from croupier.jackpots.play import book_claim, claim_fault, return_prize
-from croupier.jackpots.pools import FACTS, PLAYED_FACTS, present_id
+from croupier.jackpots.pools import FACTS, ORDERED_FACTS, PLAYED_FACTS, present_id
 from croupier.jackpots.tables import copy_at
 from croupier.journal.entry import Entry
 from croupier.ledger import accounts
@@ -66,27 +66,19 @@ def _movement_mismatch(
 
 def _due_event(projection: LedgerProjection, stated: LedgerEvent, name: str) -> LedgerEvent | str:
     """The event that the rules give in this one's place, or why they give none."""
-    pools, fact = projection.jackpots, getattr(stated, name)
-    match name:
-        case "jackpot_fed" | "jackpot_won":
-            return _due_booking(projection)
-        case "jackpot_opened":
-            return orders.open_jackpot(pools, fact.jackpot_id, fact.settings, fact.meter_cents)
-        case "jackpot_changed":
-            return _due_change(projection, stated)
-        case "jackpot_corrected":
-            cents = fact.seed_cents, fact.take_back_cents
-            return orders.correct_jackpot(pools, fact.jackpot_id, *cents)
-        case "jackpot_retired":
-            return orders.retire_jackpot(pools, fact.jackpot_id, fact.successor_id)
-        case "win_rejected":
-            due = LedgerEvent(table_id=stated.table_id, win_rejected=fact)
-            won_from = projection.jackpot_register.prizes.get(held_account(fact), "")
-            due.win_rejected.jackpot_id = won_from
-            if present_id(pools, won_from) in pools:
-                due.jackpots.append(return_prize(pools, due.win_rejected))
-            return due
-    return "one that moves a jackpot's money"
+    pools = projection.jackpots
+    if name in PLAYED_FACTS:
+        return _due_booking(projection)
+    if name in ORDERED_FACTS:
+        return orders.decide_again(pools, name, stated)
+    if name != "win_rejected":
+        return "one that moves a jackpot's money"
+    due = LedgerEvent(table_id=stated.table_id, win_rejected=stated.win_rejected)
+    win = due.win_rejected
+    win.jackpot_id = projection.jackpot_register.prizes.get(held_account(win), "")
+    if present_id(pools, win.jackpot_id) in pools:
+        due.jackpots.append(return_prize(pools, win))
+    return due
 
 
 def _due_booking(projection: LedgerProjection) -> LedgerEvent | str:
@@ -96,14 +88,6 @@ def _due_booking(projection: LedgerProjection) -> LedgerEvent | str:
     players = _players(projection, table_id, claim)
     pools = projection.jackpots
     return claim_fault(pools, claim, players) or book_claim(pools, table_id, hand, claim, players)
-
-
-def _due_change(projection: LedgerProjection, stated: LedgerEvent) -> LedgerEvent | str:
-    changed = stated.jackpot_changed
-    try:
-        return orders.change_jackpot(projection.jackpots, changed.jackpot_id, changed.settings)
-    except ValueError:
-        return "one with another number of fixed prizes"
 
 
 def _terms_mismatch(projection: LedgerProjection, event: LedgerEvent) -> _Mismatch | None:
