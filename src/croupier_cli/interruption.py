@@ -29,7 +29,7 @@ def stop_signals() -> list[signal.Signals]:
     ]
 
 
-def on_stop_signals(stop: Callable[[], None]) -> None:
+def on_stop_signals(stop: Callable[[], object]) -> None:
     """Has the running event loop call `stop` at each of those signals."""
     import asyncio
 

@@ -27,6 +27,8 @@ from croupier_console.pages import (
     terminals,
     waiting_lists,
 )
+from croupier_console.pages.dealing import report as dealing_report
+from croupier_console.pages.dealing import rulings, screen
 from croupier_console.pages.tournaments import clock, create, player
 from croupier_console.pages.tournaments import pit as tournament_pit
 from croupier_console.reasons import ConsoleReason
@@ -42,6 +44,9 @@ _AREAS = (
     floor,
     pit,
     pit_table,
+    screen,
+    rulings,
+    dealing_report,
     terminals,
     report,
     approvals,

@@ -14,7 +14,7 @@ from croupier.refusals import Refused
 from croupier.runtime.security.demo_link import demo_pass
 from croupier.runtime.security.identity import Caller
 from croupier.runtime.security.keys import Keys
-from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_SUPERVISOR
+from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_CROUPIER, ROLE_SUPERVISOR
 from croupier_console.data.clients import ServiceClients
 from croupier_console.reasons import ConsoleReason
 
@@ -46,6 +46,10 @@ class DemoSignIn:
         token = self._issuer.issue(visitor, ROLE_ADMINISTRATOR, _ONE_CALL_MS)
         funded = await Wallet(self._clients.wallet(token)).fund_demo_players([visitor], GUEST_CENTS)
         return funded.players[0].token
+
+    def croupier_token(self, visitor: str) -> str:
+        """Lets a visitor deal at a table with physical cards."""
+        return self._issuer.issue(visitor, ROLE_CROUPIER, _ONE_CALL_MS, name="Visitor")
 
     def stand_in_token(self) -> str:
         """A second supervisor's token, for a visitor, who has no colleague to approve an act."""

@@ -21,6 +21,7 @@ class CardReason(Reason):
     REPEATED_CARD = auto(), Status.INVALID_ARGUMENT, "A card appears twice"
     WRONG_CARD_COUNT = auto(), Status.INVALID_ARGUMENT, "The number of cards is wrong"
     TOO_MANY_HANDS = auto(), Status.INVALID_ARGUMENT, "There are too many hands for one call"
+    BAD_CARD_MAP = auto(), Status.INVALID_ARGUMENT, "The map of a reader's codes has a mistake"
     BAD_SECRET = auto(), Status.INVALID_ARGUMENT, "A deck's secret is 32 bytes"
 
 

@@ -11,6 +11,8 @@ FOLD = Action(kind=pb.ACTION_KIND_FOLD)
 CHECK = Action(kind=pb.ACTION_KIND_CHECK)
 CALL = Action(kind=pb.ACTION_KIND_CALL)
 PASS = Action(kind=pb.ACTION_KIND_PASS)
+SHOW = Action(kind=pb.ACTION_KIND_SHOW)
+MUCK = Action(kind=pb.ACTION_KIND_MUCK)
 
 
 def bet(amount_cents: int) -> Action:

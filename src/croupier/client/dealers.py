@@ -15,6 +15,7 @@ from croupier.client.player import Player
 from croupier.client.retries import WRONG_DEALER, Backoff, is_retryable, pause_s
 from croupier.client.wallet import or_new
 from croupier.refusals import CallReason, Refused
+from croupier.v1.croupier_pb2_grpc import CroupierServiceStub
 from croupier.v1.dealer_pb2 import Receipt
 from croupier.v1.dealer_pb2_grpc import DealerServiceStub
 from croupier.v1.pit_pb2_grpc import PitServiceStub
@@ -36,6 +37,7 @@ class DealerChannel:
         self.connection = Connection(address, ca=ca)
         self.dealer = DealerServiceStub(self.connection.channel)
         self.pit = PitServiceStub(self.connection.channel)
+        self.croupier = CroupierServiceStub(self.connection.channel)
         self.tournaments = TournamentServiceStub(self.connection.channel)
         self.failures = 0
         self.avoided_until = 0.0
@@ -77,14 +79,18 @@ class Dealers:
         ca: Path | None = None,
         patience_s: float = 30.0,
         public_host: str = "",
+        physical_cards: bool = False,
     ) -> None:
         """`patience_s` is how long a call is tried before it raises `Unanswered`.
 
         `public_host` is the name by which the given dealers send terminals to each other. Pass it
         where that name cannot be reached, as on the floor's own machine.
+
+        `physical_cards` says that the program can play with them: with no commitment, perhaps no
+        sight of its own cards, and a choice to show or muck. Only then are players offered them.
         """
         self.bearer = Player(bearer) if isinstance(bearer, str) else bearer
-        self.patience_s = patience_s
+        self.patience_s, self.physical_cards = patience_s, physical_cards
         self._ca = ca
         # By address, in order of preference: the dealer that failed most recently is last.
         self._channels: OrderedDict[str, DealerChannel] = OrderedDict()

@@ -126,8 +126,13 @@ class Identity:
     async def staff(self) -> list[pb.StaffDetails]:
         return list((await self._call(self._stub.ListStaff, pb.ListStaffRequest())).staff)
 
-    async def add_terminal(self, name: str, *, request_id: str = "") -> pb.AddTerminalResponse:
-        request = pb.AddTerminalRequest(request_id=or_new(request_id), name=name)
+    async def add_terminal(
+        self, name: str, *, shoe_table_id: str = "", request_id: str = ""
+    ) -> pb.AddTerminalResponse:
+        """With `shoe_table_id` it adds that table's reading shoe, which enrols in the same way."""
+        request = pb.AddTerminalRequest(
+            request_id=or_new(request_id), name=name, shoe_table_id=shoe_table_id
+        )
         return await self._call(self._stub.AddTerminal, request)
 
     async def fix_terminal(

@@ -38,6 +38,9 @@ class ReceiptRecorder:
     def _note(self, event: TableEvent, own_cards: bytes) -> None:
         if event.HasField("hand_started"):
             self._events, self._entropy, self._cards = [], b"", b""
+            if event.hand_started.settings.cards:
+                # Physical cards have no shuffle to check.
+                return
         elif not self._events or self._events[0].hand != event.hand:
             # No receipt is made for a round whose start the player missed.
             return

@@ -19,6 +19,8 @@ SHEETS = (
     "tournaments",
     "returns",
     "frequencies",
+    "dealing",
+    "suspect_cards",
     "cash",
     "vault",
     "drawers",

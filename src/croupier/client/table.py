@@ -24,7 +24,8 @@ class Table:
         self.status: TableStatus.ValueType = self.view.status
         self.hand = 0  # the one in play, or else the last
         self.board = b""  # of that hand
-        self.commitment = b""  # empty between hands
+        self.is_playing = False  # false between hands
+        self.commitment = b""  # empty between hands, and with physical cards
         self.showdowns_seen = 0
         self.seats: dict[int, SeatState] = {}  # this terminal's own, by sitting
         self.connected = False  # false while the stream is lost or the dealer is silent
@@ -102,7 +103,8 @@ class Table:
         # The view is copied, because a reference to it would keep its whole frame in memory.
         self.view = view = TableView()
         view.CopyFrom(update.view)
-        if view.commitment or view.hand != self.hand:
+        self.is_playing = view.WhichOneof("game") is not None
+        if self.is_playing or view.hand != self.hand:
             self.board = view.board
         self.settings, self.hand, self.commitment = view.settings, view.hand, view.commitment
         self._set_status(view.status)
@@ -125,12 +127,16 @@ class Table:
 
     def _hand_started(self, event: TableEvent) -> None:
         self.hand, self.commitment, self.board = event.hand, event.hand_started.commitment, b""
+        self.is_playing = True
 
     def _cards_dealt(self, event: TableEvent) -> None:
         self.board += event.cards_dealt.board_cards
 
     def _showdown(self, event: TableEvent) -> None:
-        self.commitment = b""
+        self.is_playing, self.commitment = False, b""
+        if event.showdown.card_source:
+            # A card may have been corrected since it was dealt.
+            self.board = event.showdown.board
         self.showdowns_seen += 1
         seats = self.seats
         for result in event.showdown.results[:]:
@@ -138,7 +144,7 @@ class Table:
                 seat.add_chips(net_cents)
 
     def _hand_voided(self, _: TableEvent) -> None:
-        self.commitment = b""
+        self.is_playing, self.commitment = False, b""
 
     def _settings_changed(self, event: TableEvent) -> None:
         self.settings = TableSettings()

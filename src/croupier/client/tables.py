@@ -94,6 +94,7 @@ class Tables:
             wait=wait,
             post_blind=post_blind,
             buy_in_cents=buy_in_cents,
+            plays_physical_cards=self._dealers.physical_cards,
         )
         return await self._dealers.command(lambda channel: channel.dealer.Sit, request)
 
@@ -149,6 +150,8 @@ class Tables:
     async def _list(
         self, request: pb.ListTablesRequest, limit: int | None
     ) -> list[pb.TableSummary]:
+        request.plays_physical_cards = self._dealers.physical_cards
+
         async def ask_everyone(first: DealerChannel) -> list[pb.TableSummary]:
             tables, others = await self._list_at(first, copy(request), limit)
             for channel in map(self._dealers.channel_to, others):

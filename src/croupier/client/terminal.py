@@ -88,6 +88,7 @@ class Terminal:
         player = player or self.dealers.bearer
         route = self._route_to(table_id)
         request = SitRequest(table_id=table_id, seat=seat, wait=wait, post_blind=post_blind)
+        request.plays_physical_cards = self.dealers.physical_cards
         taken = await Seat.take(route, player, Command(token=player.token, sit=request))
         if self.snapshots:
             record_receipts(taken)

@@ -96,3 +96,8 @@ class Wallet:
             response = await self._call(self._stub.FundDemoPlayers, request)
             players += response.players
         return DemoPlayers(players, response.terminal_token)
+
+    async def stand_in_token(self, table_id: str) -> str:
+        """As a demo floor's administrator: a croupier's token, to deal for bots at that table."""
+        request = pb.FundDemoPlayersRequest(stand_in_table_id=table_id)
+        return (await self._call(self._stub.FundDemoPlayers, request)).stand_in_token

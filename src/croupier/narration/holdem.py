@@ -30,6 +30,8 @@ def deed(event: TableEvent, amounts: Amounts, *, brief: bool) -> Deed | None:
         case "player_acted":
             verb, amount = _wager(event.player_acted, amounts)
             return Deed(verb, amount + _all_in(event.player_acted.all_in))
+        case "show_chosen":
+            return Deed("choose", "to show") if event.show_chosen.shows else Deed("muck")
     return None
 
 

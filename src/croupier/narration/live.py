@@ -7,6 +7,7 @@ from typing import NamedTuple
 from croupier.cards.ranking import describe
 from croupier.enum_words import enum_word
 from croupier.money import format_money as money
+from croupier.narration import physical
 from croupier.narration.deeds import deed_of
 from croupier.narration.games import narrator_of
 from croupier.narration.holdem import blinds
@@ -22,6 +23,8 @@ _VOIDS = {
     events_pb2.VOID_CAUSE_SUPERVISOR: "A supervisor voided the hand. All stakes are returned.",
     events_pb2.VOID_CAUSE_RESTORE: "The floor was restored from a backup. All stakes are returned.",
     events_pb2.VOID_CAUSE_CANCELLED: "The tournament was cancelled. All stakes are returned.",
+    events_pb2.VOID_CAUSE_MISDEAL: "Misdeal. All stakes are returned.",
+    events_pb2.VOID_CAUSE_FOULED_DECK: "The deck was fouled. All stakes are returned.",
 }
 
 
@@ -73,6 +76,8 @@ class LiveNarration:
                 yield Line("Board: ", pieces=(self._board,))
             case "cards_dealt" if own_cards:
                 yield Line("Your cards: ", pieces=(own_cards,))
+            case _ if line := physical.dealing(event):
+                yield from self._dealing(event, line, own_cards)
             case "hands_shown":
                 for hand in event.hands_shown.hands:
                     yield Line(self._says(hand.sitting, Deed("show")), pieces=(" ", hand.cards))
@@ -101,6 +106,16 @@ class LiveNarration:
             case _ if deed := deed_of(event, self._narrator, self._amounts, brief=True):
                 tone = Tone.PLAIN if event.sitting == self._own else Tone.MINOR
                 yield Line(f"{self._says(event.sitting, deed)}.", tone)
+
+    def _dealing(self, event: TableEvent, line: str, own_cards: bytes) -> Iterator[Line]:
+        if physical.is_routine(event):
+            return
+        yield Line(f"{line}.", Tone.WARNING)
+        fix = event.card_corrected
+        if event.HasField("card_corrected") and not fix.repeated:
+            self._board = fix.board
+            if fix.at.sitting == self._own and own_cards:
+                yield Line("Your cards: ", pieces=(own_cards,))
 
     def _results(self, showdown: Showdown) -> Iterator[Line]:
         for result in showdown.results:

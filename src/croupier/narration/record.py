@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from croupier.cards.card import pretty_cards
 from croupier.enum_words import enum_word
+from croupier.narration import physical
 from croupier.narration.deeds import deed_of
 from croupier.narration.games import Narrator, narrator_of
 from croupier.narration.phrases import Seats, list_seats
@@ -22,6 +23,8 @@ _REQUESTS = {
 
 def narrate(event: TableEvent, narrator: Narrator, seats: Seats, amounts: Amounts) -> str:
     name = event.WhichOneof("fact") or ""
+    if line := physical.dealing(event):
+        return line
     if not event.sitting:
         return narrator.announcement(event) or _by_the_house(event, name, narrator, seats)
     seat = seats.get(event.sitting)
@@ -46,7 +49,8 @@ def arithmetic(steps: Sequence[HandStep], seats: Seats, amounts: Amounts) -> Ite
 def _by_the_house(event: TableEvent, name: str, narrator: Narrator, seats: Seats) -> str:
     match name:
         case "hand_started":
-            return narrator.hand_begins(event)
+            source = physical.SOURCES.get(event.hand_started.settings.cards)
+            return narrator.hand_begins(event) + (f" ({source})" if source else "")
         case "cards_dealt" if event.cards_dealt.board_cards:
             aside = "sets one card aside unseen and " if event.cards_dealt.set_aside else ""
             return f"The dealer {aside}turns up {pretty_cards(event.cards_dealt.board_cards)}"

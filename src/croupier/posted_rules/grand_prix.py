@@ -11,7 +11,9 @@ def post_grand_prix(page: Page, settings: TableSettings) -> None:
     rules = settings.grand_prix
     page.begin("grand_prix")
     page.say("bets", min_cents=rules.min_bet_cents, max_cents=rules.max_bet_cents)
-    page.say("close", "deal", "first_bet", "second_bet", "third_bet", "fair_deal")
+    page.say("close", "deal", "first_bet", "second_bet", "third_bet")
+    if not settings.cards:
+        page.say("fair_deal")
     _post_payouts(page, rules)
     if rules.HasField("five_card_bonus"):
         _post_five_card_bonus(page, rules.five_card_bonus)

@@ -10,6 +10,7 @@ from croupier.v1.holdem_pb2 import (
     BETTING_LIMIT_POT_LIMIT,
     HoldemSettings,
 )
+from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED
 from croupier.v1.table_pb2 import TableSettings
 
 
@@ -23,7 +24,8 @@ def post_holdem(page: Page, settings: TableSettings) -> None:
     if is_cash:
         page.say("table_stakes", "return_rule", time_ms=Holdem.return_rule_ms)
     page.begin("showdown")
-    page.say("best_hand", "order", "everyone_shows" if rules.everyone_shows else "muck")
+    muck = "show_or_muck" if settings.cards == CARD_SOURCE_KEYED else "muck"
+    page.say("best_hand", "order", "everyone_shows" if rules.everyone_shows else muck)
     page.say("may_show")
     page.say("all_in", "side_pots", "split")
     _post_rake(page, rules)

@@ -7,6 +7,7 @@ from pathlib import Path
 from croupier.games.registry import UnknownGame
 from croupier.games.table.settings import check_settings, check_table_id
 from croupier.refusals import Refused
+from croupier.seeds.demo_only import DEMO_ONLY, is_demo_only
 from croupier.seeds.files import CHANGES, Section, mistake, parse_change, read_toml, seed_files
 from croupier.seeds.games import SEED_GAMES, SeedGame
 from croupier.seeds.keys import Key, key_name, keys_of
@@ -19,13 +20,21 @@ TABLES_FOLDER = "tables"
 _CLOCKS = TableSettings(action_ms=30_000, between_hands_ms=4_000, absence_ms=600_000)
 
 
-def load_tables(folder: Path) -> dict[str, TableSettings]:
-    """Reads each `tables/ID.toml` in a seeds folder, and gives the settings by table id."""
+def load_tables(folder: Path, *, demo: bool = False) -> dict[str, TableSettings]:
+    """Reads each `tables/ID.toml` in a seeds folder, and gives the settings by table id.
+
+    A table whose file says `demo_only` is checked, and then left out unless this is a demo floor.
+    """
     paths = seed_files(folder / TABLES_FOLDER, check_table_id, "table id")
     if not paths:
         raise mistake(folder / TABLES_FOLDER, "is not a folder with .toml files in it")
     pay_tables = PayTables(folder)
-    return {table_id: _from_file(path, (), pay_tables) for table_id, path in paths.items()}
+    tables = {table_id: _from_file(path, (), pay_tables) for table_id, path in paths.items()}
+    return {
+        table_id: settings
+        for table_id, settings in tables.items()
+        if not is_demo_only(read_toml(paths[table_id])) or demo
+    }
 
 
 def read_table(path: Path, overrides: Sequence[str] = ()) -> TableSettings:
@@ -70,7 +79,7 @@ def _filled(
 ) -> TableSettings:
     keys = _table_keys(settings)
     for section in sections:
-        section.allow_only(["game", *keys])
+        section.allow_only(["game", *keys, DEMO_ONLY])
         if "game" in section.values:
             section.read("game", partial(read_choice, choices=[_game(settings)]))
         _fill(SEED_GAMES[_game(settings)], keys, section, pay_tables)

@@ -8,6 +8,7 @@ from typing import Any
 from croupier.durations import MINUTE_MS
 from croupier.refusals import Refused
 from croupier.seeds import structures, values
+from croupier.seeds.demo_only import DEMO_ONLY, is_demo_only
 from croupier.seeds.files import CHANGES, Section, mistake, parse_change, read_toml, seed_files
 from croupier.seeds.keys import key_name, keys_of
 from croupier.seeds.start_times import read_repeat, read_start, read_zone
@@ -69,7 +70,7 @@ def load_tournaments(
     for series, path in seed_files(folder / TOURNAMENTS_FOLDER, check_series, "series").items():
         file = read_toml(path)
         settings = _settings([file], named, time_zone, now_ms, str(path))
-        if demo or not ("demo_only" in file.values and file.read("demo_only", values.read_switch)):
+        if demo or not is_demo_only(file):
             events[series] = settings
     return events
 
@@ -106,7 +107,7 @@ def _settings(
     sections: list[Section], named: dict[str, Section], time_zone: str, now_ms: int, source: str
 ) -> TournamentSettings:
     for section in sections:
-        section.allow_only([*KEYS, "demo_only"])
+        section.allow_only([*KEYS, DEMO_ONLY])
     # The section that has the last word on each key, so that a mistake names its real place.
     given = {key: section for section in sections for key in section.values}
     has_own_levels, structure = "levels" in given, DEFAULT_STRUCTURE

@@ -485,10 +485,14 @@ class GetHandResponse(_message.Message):
     RECEIPT_FIELD_NUMBER: _builtins.int
     VOID_ORDER_FIELD_NUMBER: _builtins.int
     HELD_WINS_FIELD_NUMBER: _builtins.int
+    CROUPIER_ID_FIELD_NUMBER: _builtins.int
+    CORRECTIONS_FIELD_NUMBER: _builtins.int
     receipt: _builtins.str
     """The round's fair-deal receipt as JSON, with the cards that were shown and the caller's own.
     Empty for a game that keeps its secret, as Hold'em does.
     """
+    croupier_id: _builtins.str
+    """For staff, with physical cards: who began the hand, and who corrected its cards."""
     @_builtins.property
     def summary(self) -> Global___HandSummary: ...
     @_builtins.property
@@ -509,6 +513,8 @@ class GetHandResponse(_message.Message):
     def held_wins(self) -> _containers.RepeatedCompositeFieldContainer[Global___HeldWinOutcome]:
         """A player is told only of their own."""
 
+    @_builtins.property
+    def corrections(self) -> _containers.RepeatedCompositeFieldContainer[Global___CardCorrection]: ...
     def __init__(
         self,
         *,
@@ -519,14 +525,42 @@ class GetHandResponse(_message.Message):
         receipt: _builtins.str = ...,
         void_order: Global___VoidOrder | None = ...,
         held_wins: _abc.Iterable[Global___HeldWinOutcome] | None = ...,
+        croupier_id: _builtins.str = ...,
+        corrections: _abc.Iterable[Global___CardCorrection] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["summary", b"summary", "void_order", b"void_order"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arithmetic", b"arithmetic", "held_wins", b"held_wins", "players", b"players", "receipt", b"receipt", "steps", b"steps", "summary", b"summary", "void_order", b"void_order"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arithmetic", b"arithmetic", "corrections", b"corrections", "croupier_id", b"croupier_id", "held_wins", b"held_wins", "players", b"players", "receipt", b"receipt", "steps", b"steps", "summary", b"summary", "void_order", b"void_order"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetHandResponse: _TypeAlias = GetHandResponse  # noqa: Y015
+
+@_typing.final
+class CardCorrection(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STEP_FIELD_NUMBER: _builtins.int
+    STAFF_ID_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    step: _builtins.int
+    """The place in `steps` of its `card_corrected`, from 0."""
+    staff_id: _builtins.str
+    reason: _builtins.str
+    def __init__(
+        self,
+        *,
+        step: _builtins.int = ...,
+        staff_id: _builtins.str = ...,
+        reason: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["reason", b"reason", "staff_id", b"staff_id", "step", b"step"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CardCorrection: _TypeAlias = CardCorrection  # noqa: Y015
 
 @_typing.final
 class VoidOrder(_message.Message):

@@ -48,6 +48,8 @@ class Report(_message.Message):
     CASH_FIELD_NUMBER: _builtins.int
     TOURNAMENTS_FIELD_NUMBER: _builtins.int
     PLAYERS_FIELD_NUMBER: _builtins.int
+    DEALING_FIELD_NUMBER: _builtins.int
+    SUSPECT_CARDS_FIELD_NUMBER: _builtins.int
     first_day: _builtins.str
     last_day: _builtins.str
     time_zone: _builtins.str
@@ -90,6 +92,10 @@ class Report(_message.Message):
     def tournaments(self) -> _containers.RepeatedCompositeFieldContainer[Global___TournamentFigures]: ...
     @_builtins.property
     def players(self) -> _containers.RepeatedCompositeFieldContainer[Global___PlayerFigures]: ...
+    @_builtins.property
+    def dealing(self) -> _containers.RepeatedCompositeFieldContainer[Global___DealingFigures]: ...
+    @_builtins.property
+    def suspect_cards(self) -> _containers.RepeatedCompositeFieldContainer[Global___SuspectCard]: ...
     def __init__(
         self,
         *,
@@ -113,10 +119,12 @@ class Report(_message.Message):
         cash: _abc.Iterable[Global___CashFigures] | None = ...,
         tournaments: _abc.Iterable[Global___TournamentFigures] | None = ...,
         players: _abc.Iterable[Global___PlayerFigures] | None = ...,
+        dealing: _abc.Iterable[Global___DealingFigures] | None = ...,
+        suspect_cards: _abc.Iterable[Global___SuspectCard] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behind", b"behind", "calendar", b"calendar", "cash", b"cash", "cut_off", b"cut_off", "cut_short", b"cut_short", "days", b"days", "drawers", b"drawers", "first_day", b"first_day", "frequencies", b"frequencies", "large_cash", b"large_cash", "large_transactions", b"large_transactions", "last_day", b"last_day", "next_page_token", b"next_page_token", "players", b"players", "returns", b"returns", "significant_events", b"significant_events", "tables", b"tables", "time_zone", b"time_zone", "tournaments", b"tournaments", "vault", b"vault"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behind", b"behind", "calendar", b"calendar", "cash", b"cash", "cut_off", b"cut_off", "cut_short", b"cut_short", "days", b"days", "dealing", b"dealing", "drawers", b"drawers", "first_day", b"first_day", "frequencies", b"frequencies", "large_cash", b"large_cash", "large_transactions", b"large_transactions", "last_day", b"last_day", "next_page_token", b"next_page_token", "players", b"players", "returns", b"returns", "significant_events", b"significant_events", "suspect_cards", b"suspect_cards", "tables", b"tables", "time_zone", b"time_zone", "tournaments", b"tournaments", "vault", b"vault"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -457,6 +465,156 @@ class HandFrequency(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___HandFrequency: _TypeAlias = HandFrequency  # noqa: Y015
+
+@_typing.final
+class DealingFigures(_message.Message):
+    """The hands with physical cards of one table, or of one croupier, over all the report's days."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    CROUPIER_ID_FIELD_NUMBER: _builtins.int
+    HANDS_FIELD_NUMBER: _builtins.int
+    VOIDS_FIELD_NUMBER: _builtins.int
+    MISDEALS_FIELD_NUMBER: _builtins.int
+    FOULED_DECKS_FIELD_NUMBER: _builtins.int
+    CORRECTIONS_FIELD_NUMBER: _builtins.int
+    MISHAPS_FIELD_NUMBER: _builtins.int
+    ACTUAL_RETURN_FIELD_NUMBER: _builtins.int
+    THEORETICAL_RETURN_FIELD_NUMBER: _builtins.int
+    BAND_LOW_FIELD_NUMBER: _builtins.int
+    BAND_HIGH_FIELD_NUMBER: _builtins.int
+    OUTSIDE_BAND_FIELD_NUMBER: _builtins.int
+    CARDS_SEEN_FIELD_NUMBER: _builtins.int
+    ENOUGH_CARDS_FIELD_NUMBER: _builtins.int
+    TOO_SELDOM_FIELD_NUMBER: _builtins.int
+    TOO_OFTEN_FIELD_NUMBER: _builtins.int
+    table_id: _builtins.str
+    """One of these two is set. A hand counts for the croupier who began it."""
+    croupier_id: _builtins.str
+    hands: _builtins.int
+    voids: _builtins.int
+    """With the misdeals and the fouled decks."""
+    misdeals: _builtins.int
+    fouled_decks: _builtins.int
+    corrections: _builtins.int
+    mishaps: _builtins.int
+    """Exposed cards and early boards after which the hand went on."""
+    actual_return: _builtins.float
+    """As in PayTableReturn, over all bets. They are unset without a Grand Prix round."""
+    theoretical_return: _builtins.float
+    band_low: _builtins.float
+    band_high: _builtins.float
+    outside_band: _builtins.bool
+    cards_seen: _builtins.int
+    """Those that chance alone turned up: Hold'em's board, and all that were shown at Grand Prix."""
+    enough_cards: _builtins.bool
+    """That is enough for a card which never came to be named."""
+    too_seldom: _builtins.str
+    """Such as "As Td". Each is a SuspectCard too."""
+    too_often: _builtins.str
+    def __init__(
+        self,
+        *,
+        table_id: _builtins.str = ...,
+        croupier_id: _builtins.str = ...,
+        hands: _builtins.int = ...,
+        voids: _builtins.int = ...,
+        misdeals: _builtins.int = ...,
+        fouled_decks: _builtins.int = ...,
+        corrections: _builtins.int = ...,
+        mishaps: _builtins.int = ...,
+        actual_return: _builtins.float | None = ...,
+        theoretical_return: _builtins.float | None = ...,
+        band_low: _builtins.float | None = ...,
+        band_high: _builtins.float | None = ...,
+        outside_band: _builtins.bool = ...,
+        cards_seen: _builtins.int = ...,
+        enough_cards: _builtins.bool = ...,
+        too_seldom: _builtins.str = ...,
+        too_often: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_actual_return", b"_actual_return", "_band_high", b"_band_high", "_band_low", b"_band_low", "_theoretical_return", b"_theoretical_return", "actual_return", b"actual_return", "band_high", b"band_high", "band_low", b"band_low", "theoretical_return", b"theoretical_return"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_actual_return", b"_actual_return", "_band_high", b"_band_high", "_band_low", b"_band_low", "_theoretical_return", b"_theoretical_return", "actual_return", b"actual_return", "band_high", b"band_high", "band_low", b"band_low", "cards_seen", b"cards_seen", "corrections", b"corrections", "croupier_id", b"croupier_id", "enough_cards", b"enough_cards", "fouled_decks", b"fouled_decks", "hands", b"hands", "misdeals", b"misdeals", "mishaps", b"mishaps", "outside_band", b"outside_band", "table_id", b"table_id", "theoretical_return", b"theoretical_return", "too_often", b"too_often", "too_seldom", b"too_seldom", "voids", b"voids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__actual_return: _TypeAlias = _typing.Literal["actual_return"]  # noqa: Y015
+    _WhichOneofArgType__actual_return: _TypeAlias = _typing.Literal["_actual_return", b"_actual_return"]  # noqa: Y015
+    _WhichOneofReturnType__band_high: _TypeAlias = _typing.Literal["band_high"]  # noqa: Y015
+    _WhichOneofArgType__band_high: _TypeAlias = _typing.Literal["_band_high", b"_band_high"]  # noqa: Y015
+    _WhichOneofReturnType__band_low: _TypeAlias = _typing.Literal["band_low"]  # noqa: Y015
+    _WhichOneofArgType__band_low: _TypeAlias = _typing.Literal["_band_low", b"_band_low"]  # noqa: Y015
+    _WhichOneofReturnType__theoretical_return: _TypeAlias = _typing.Literal["theoretical_return"]  # noqa: Y015
+    _WhichOneofArgType__theoretical_return: _TypeAlias = _typing.Literal["_theoretical_return", b"_theoretical_return"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__actual_return) -> _WhichOneofReturnType__actual_return | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__band_high) -> _WhichOneofReturnType__band_high | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__band_low) -> _WhichOneofReturnType__band_low | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__theoretical_return) -> _WhichOneofReturnType__theoretical_return | None: ...
+
+Global___DealingFigures: _TypeAlias = DealingFigures  # noqa: Y015
+
+@_typing.final
+class SuspectCard(_message.Message):
+    """A card that a table or a croupier showed too seldom or too often. With an honest deck, fewer than
+    one row of DealingFigures in a thousand has any.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    CROUPIER_ID_FIELD_NUMBER: _builtins.int
+    CARD_FIELD_NUMBER: _builtins.int
+    SEEN_FIELD_NUMBER: _builtins.int
+    EXPECTED_FIELD_NUMBER: _builtins.int
+    TOO_OFTEN_FIELD_NUMBER: _builtins.int
+    ABSENT_FOR_CARDS_FIELD_NUMBER: _builtins.int
+    ABSENT_FROM_MS_FIELD_NUMBER: _builtins.int
+    ABSENT_UNTIL_MS_FIELD_NUMBER: _builtins.int
+    table_id: _builtins.str
+    croupier_id: _builtins.str
+    card: _builtins.str
+    seen: _builtins.int
+    expected: _builtins.float
+    too_often: _builtins.bool
+    absent_for_cards: _builtins.int
+    """Set if it stayed away for longer than chance allows: how many other cards came, and when."""
+    absent_from_ms: _builtins.int
+    absent_until_ms: _builtins.int
+    def __init__(
+        self,
+        *,
+        table_id: _builtins.str = ...,
+        croupier_id: _builtins.str = ...,
+        card: _builtins.str = ...,
+        seen: _builtins.int = ...,
+        expected: _builtins.float = ...,
+        too_often: _builtins.bool = ...,
+        absent_for_cards: _builtins.int | None = ...,
+        absent_from_ms: _builtins.int | None = ...,
+        absent_until_ms: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_absent_for_cards", b"_absent_for_cards", "_absent_from_ms", b"_absent_from_ms", "_absent_until_ms", b"_absent_until_ms", "absent_for_cards", b"absent_for_cards", "absent_from_ms", b"absent_from_ms", "absent_until_ms", b"absent_until_ms"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_absent_for_cards", b"_absent_for_cards", "_absent_from_ms", b"_absent_from_ms", "_absent_until_ms", b"_absent_until_ms", "absent_for_cards", b"absent_for_cards", "absent_from_ms", b"absent_from_ms", "absent_until_ms", b"absent_until_ms", "card", b"card", "croupier_id", b"croupier_id", "expected", b"expected", "seen", b"seen", "table_id", b"table_id", "too_often", b"too_often"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__absent_for_cards: _TypeAlias = _typing.Literal["absent_for_cards"]  # noqa: Y015
+    _WhichOneofArgType__absent_for_cards: _TypeAlias = _typing.Literal["_absent_for_cards", b"_absent_for_cards"]  # noqa: Y015
+    _WhichOneofReturnType__absent_from_ms: _TypeAlias = _typing.Literal["absent_from_ms"]  # noqa: Y015
+    _WhichOneofArgType__absent_from_ms: _TypeAlias = _typing.Literal["_absent_from_ms", b"_absent_from_ms"]  # noqa: Y015
+    _WhichOneofReturnType__absent_until_ms: _TypeAlias = _typing.Literal["absent_until_ms"]  # noqa: Y015
+    _WhichOneofArgType__absent_until_ms: _TypeAlias = _typing.Literal["_absent_until_ms", b"_absent_until_ms"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__absent_for_cards) -> _WhichOneofReturnType__absent_for_cards | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__absent_from_ms) -> _WhichOneofReturnType__absent_from_ms | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__absent_until_ms) -> _WhichOneofReturnType__absent_until_ms | None: ...
+
+Global___SuspectCard: _TypeAlias = SuspectCard  # noqa: Y015
 
 @_typing.final
 class LargeTransaction(_message.Message):

@@ -620,8 +620,11 @@ class FundDemoPlayersRequest(_message.Message):
 
     KEYS_FIELD_NUMBER: _builtins.int
     AVAILABLE_CENTS_FIELD_NUMBER: _builtins.int
+    STAND_IN_TABLE_ID_FIELD_NUMBER: _builtins.int
     available_cents: _builtins.int
     """A player with less available is topped up to this."""
+    stand_in_table_id: _builtins.str
+    """Only for an administrator: asks for a croupier's token too, to deal for bots at this table."""
     @_builtins.property
     def keys(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """At most 1,000, each of 1 to 40 lower-case letters, digits and hyphens. A key always names the
@@ -633,10 +636,11 @@ class FundDemoPlayersRequest(_message.Message):
         *,
         keys: _abc.Iterable[_builtins.str] | None = ...,
         available_cents: _builtins.int = ...,
+        stand_in_table_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["available_cents", b"available_cents", "keys", b"keys"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["available_cents", b"available_cents", "keys", b"keys", "stand_in_table_id", b"stand_in_table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -672,8 +676,10 @@ class FundDemoPlayersResponse(_message.Message):
 
     PLAYERS_FIELD_NUMBER: _builtins.int
     TERMINAL_TOKEN_FIELD_NUMBER: _builtins.int
+    STAND_IN_TOKEN_FIELD_NUMBER: _builtins.int
     terminal_token: _builtins.str
     """Of the terminal that they are signed in at."""
+    stand_in_token: _builtins.str
     @_builtins.property
     def players(self) -> _containers.RepeatedCompositeFieldContainer[Global___FundDemoPlayersResponse.Player]:
         """In the order asked."""
@@ -683,10 +689,11 @@ class FundDemoPlayersResponse(_message.Message):
         *,
         players: _abc.Iterable[Global___FundDemoPlayersResponse.Player] | None = ...,
         terminal_token: _builtins.str = ...,
+        stand_in_token: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["players", b"players", "terminal_token", b"terminal_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["players", b"players", "stand_in_token", b"stand_in_token", "terminal_token", b"terminal_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -49,6 +49,9 @@ async def bots(
         bool,
         typer.Option("--house", help="Join the floor's tables and sit-and-gos, and leave seats."),
     ] = False,
+    shoe: Annotated[
+        bool, typer.Option("--shoe", help="Fill tables with physical cards, from a stand-in shoe.")
+    ] = False,
     unary: Annotated[
         bool, typer.Option("--unary", help="Act through unary calls, not the stream.")
     ] = False,
@@ -71,6 +74,8 @@ async def bots(
         raise UsageError("--players and --tournament go with --game tournament, and no --house")
     if is_one_event and tables != 1:
         raise UsageError("A tournament has as many tables as it needs. Give --players instead")
+    if shoe and (house or game == GameChoice.TOURNAMENT):
+        raise UsageError("--shoe is for cash tables of the bots' own: no --house or tournament")
     if players == 1 and not tournament:
         raise UsageError("A tournament needs at least 2 players")
     if not (target.is_remote or target.floor.is_demo):
@@ -84,7 +89,7 @@ async def bots(
         if is_one_event:
             figures = await _play_tournament(pool, tournament.lower(), players or _PLAYERS, seconds)
         else:
-            await _seat(pool, game, tables, house=house)
+            await _seat(pool, game, tables, house=house, shoe=shoe)
             figures = {"seating_seconds": round(time.monotonic() - began, 3)}
             figures |= await _play_tables(pool, seconds)
     if pool.still_seated:
@@ -107,9 +112,11 @@ async def bots(
         print(f"Refused as {reason}: {times:,}")
 
 
-async def _seat(pool: "BotPool", game: GameChoice | None, tables: int, *, house: bool) -> None:
+async def _seat(
+    pool: "BotPool", game: GameChoice | None, tables: int, *, house: bool, shoe: bool
+) -> None:
     if not house:
-        await pool.open_tables(Game(game or Game.HOLDEM), tables)
+        await pool.open_tables(Game(game or Game.HOLDEM), tables, shoe=shoe)
         return
     if game != GameChoice.TOURNAMENT:
         await pool.join(await pool.house_tables(Game(game) if game else None))

@@ -29,6 +29,7 @@ KeyFolder = Annotated[
 
 class StaffRole(StrEnum):
     CASHIER = "cashier"
+    CROUPIER = "croupier"
     SUPERVISOR = "supervisor"
     AUDITOR = "auditor"
     ADMINISTRATOR = "administrator"

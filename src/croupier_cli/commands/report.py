@@ -26,6 +26,8 @@ _REPORTS = (
     ("tournaments", ("tournaments",), "Each tournament's entries, prizes, refunds and fees."),
     ("returns", ("returns",), "Each pay table's actual return, against the theoretical."),
     ("frequencies", ("frequencies",), "The Grand Prix hands dealt, against the exact odds."),
+    ("dealing", ("dealing", "suspect_cards"), "Physical cards, by table and by croupier."),
+    ("suspect-cards", ("suspect_cards",), "The physical cards seen too seldom or too often."),
     ("drawers", ("drawers", "vault", "cash"), "Each drawer's expected cash, count and variance."),
     ("vault", ("vault",), "What went in and out of the vault."),
     ("cash", ("cash",), "The day's cash, tied to the drawers and the vault in the ledger."),
@@ -36,6 +38,7 @@ _EVENTS = ("significant_events",)
 _BY_DAY_ONLY = ("large_transactions", "large_cash")
 _TITLES = {
     "cash": "Cash, tied to the ledger",
+    "suspect_cards": "Cards seen too seldom or too often",
     "vault": "The vault",
     "large_cash": "Large cash by gaming day",
 }

@@ -23,9 +23,12 @@ TerminalId = Annotated[str, typer.Argument(help="Its id.")]
 async def add(
     target: Target,
     name: Annotated[str, typer.Argument(help="Such as where it stands.")],
+    shoe: Annotated[
+        str, typer.Option(metavar="TABLE", help="Add this table's reading shoe instead.")
+    ] = "",
     as_json: Json = False,
 ) -> None:
-    """Add a terminal, and print the one-time code that enrols it."""
+    """Add a terminal or a shoe, and print the one-time code that enrols it."""
     from croupier.client.identity import Identity
     from croupier.client.wallet import Wallet
     from croupier_cli.render.text import show
@@ -33,7 +36,7 @@ async def add(
 
     async with wallet_at(target, "administrator") as connection:
         calendar = await Wallet(connection).calendar()
-        added = await Identity(connection).add_terminal(name)
+        added = await Identity(connection).add_terminal(name, shoe_table_id=shoe.strip().lower())
     until = when(added.code_expires_ms, calendar)
     text = (
         f"Added {added.terminal_id}. Before {until}, run on it:\n"
@@ -68,7 +71,7 @@ async def list_terminals(target: Target, as_json: Json = False) -> None:
             each.terminal_id,
             each.name,
             "revoked" if each.revoked else "enrolled" if each.enrolled else "not enrolled",
-            _place(each.fixed_table, each.fixed_seat),
+            _place(each.fixed_table, each.fixed_seat) + ", as its shoe" * each.is_shoe,
         ]
         for each in terminals
     )

@@ -20,6 +20,7 @@ async def dealers_at(target: Target, role: Role.ValueType) -> AsyncIterator[Deal
             ca=given.ca,
             patience_s=given.patience_s,
             public_host="" if target.is_remote else target.floor.public_host,
+            physical_cards=True,
         ) as dealers,
     ):
         yield dealers

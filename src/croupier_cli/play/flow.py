@@ -26,6 +26,7 @@ from croupier.tournament_ids import is_tournament_id
 from croupier.tournaments.reasons import TournamentReason
 from croupier.v1.access_pb2 import ROLE_TERMINAL
 from croupier.v1.dealer_pb2 import TableSummary
+from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED
 from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
 from croupier.v1.tournament_service_pb2 import TournamentSummary
 from croupier.v1.wallet_pb2 import Balance
@@ -185,7 +186,9 @@ class PlayFlow:
         if not seat.stack_cents:
             await seat.buy_chips(self._options.buy_in_cents or await self._choose_buy_in(seat))
         others = [s for s in seat.table.view.sittings if s.sitting != seat.sitting]
-        if self._may_bring_bots and all(s.sitting_out for s in others):
+        # At a keyed table, a person would have to deal every bot's cards.
+        is_keyed = seat.table.settings.cards == CARD_SOURCE_KEYED
+        if self._may_bring_bots and not is_keyed and all(s.sitting_out for s in others):
             bots = await self._start_bots()
             await bots.join([at])
             bots.play()

@@ -21,6 +21,7 @@ from croupier.client.stakes import usual_buy_in_cents
 from croupier.client.tables import Tables
 from croupier.games.registry import game_of
 from croupier.money import format_money, parse_money
+from croupier.narration.physical import SOURCES, waited_for
 from croupier.refusals import Refused
 from croupier.v1.action_pb2 import Turn
 from croupier.v1.dealer_pb2 import TableUpdate
@@ -99,6 +100,8 @@ class SeatUi:
 
     async def play(self) -> None:
         self._screen.picture = self.picture
+        if source := SOURCES.get(self._table.settings.cards):
+            self._screen.say(f"This table has {source}. There is no fair-deal receipt.", "bold")
         naming = asyncio.create_task(self.follow_nicknames())
         try:
             await take_lines(self._screen, self.run_line)
@@ -110,6 +113,9 @@ class SeatUi:
 
     async def run_line(self, line: str) -> None:
         move = move_in(line)
+        # With physical cards, a hand is shown in turn and never afterwards.
+        if move and move[0] == "show" and not self._table.settings.cards:
+            move = None
         if move and not self._screen.is_live:
             # Piped lines are all there at once, so each move waits for its turn.
             await self.seat.until(lambda: self.seat.turn or not self._can_be_dealt_in())
@@ -199,10 +205,9 @@ class SeatUi:
         if turn := seat.turn:
             offer = offer_text(turn, table.settings)
             return [picture, Text.assemble(("Your turn: ", "bold green"), offer)]
-        return [
-            picture,
-            Text(self._why_not_dealt_in() or "Type `help` for what you can do.", "dim"),
-        ]
+        wait = waited_for(table.view.deal)
+        hint = f"The table waits for {wait}." if wait else "Type `help` for what you can do."
+        return [picture, Text(self._why_not_dealt_in() or hint, "dim")]
 
     def _seconds_left(self, turn: Turn) -> int:
         return max(0, math.ceil(turn.time_left_ms / 1000 - (time.monotonic() - self._updated_at)))
@@ -230,6 +235,6 @@ class SeatUi:
             return "You have no chips."
         if self._is_short():
             return f"You have {format_money(self.seat.stack_cents)} left. Type `buy`, or `leave`."
-        if self._table.commitment and not (self._is_in_hand() or self.seat.turn):
+        if self._table.is_playing and not (self._is_in_hand() or self.seat.turn):
             return "You play from the next hand."
         return ""

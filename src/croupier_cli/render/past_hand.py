@@ -39,6 +39,10 @@ def print_hand(hand: pb.GetHandResponse, calendar: Calendar, names: Mapping[str,
 
 
 def _decisions(hand: pb.GetHandResponse, calendar: Calendar) -> Iterator[str]:
+    if hand.croupier_id:
+        yield f"Dealt by {hand.croupier_id}"
+    for each in hand.corrections:
+        yield f"{hand.steps[each.step].text} ({each.staff_id}: {each.reason})"
     if hand.HasField("void_order"):
         yield f"Voided{_by_whom(hand.void_order)}"
     for win in hand.held_wins:

@@ -6,7 +6,7 @@ from typing import Any
 from croupier.client.report_csv import calendar_of, heading, rows_of
 from croupier.gaming_days import Calendar
 from croupier.money import format_money
-from croupier.v1.reports_pb2 import LargeCash, Report
+from croupier.v1.reports_pb2 import DealingFigures, LargeCash, Report
 from croupier_cli.printable import printable
 
 # Longer texts are cut here. CSV and JSON have them whole.
@@ -23,6 +23,8 @@ def sheet_text(report: Report, sheet: str) -> str:
         return "Nothing to report."
     if sheet == "large_cash":
         return "\n\n".join("\n".join(_large_cash(row, calendar)) for row in report.large_cash)
+    if sheet == "dealing":
+        return "\n\n".join("\n".join(_dealing(row)) for row in report.dealing)
     rows = [_in_reading_order(row, sheet) for row in rows_of(report, sheet)]
     names = [_title(name) for name in rows[0]]
     cells = [[_cell(calendar, name, value) for name, value in row.items()] for row in rows]
@@ -65,6 +67,29 @@ def _large_cash(row: LargeCash, calendar: Calendar) -> Iterator[str]:
         for part in row.parts
     ]
     yield _aligned(parts, [True, True, False, True, True, True])
+
+
+def _dealing(row: DealingFigures) -> Iterator[str]:
+    yield printable(f"Table {row.table_id}" if row.table_id else f"Croupier {row.croupier_id}")
+    voids = f"{row.voids:,} (misdeals: {row.misdeals:,}, fouled decks: {row.fouled_decks:,})"
+    lines = [
+        ["Hands", f"{row.hands:,}"],
+        ["Voids", voids],
+        ["Corrections", f"{row.corrections:,}"],
+        ["Exposed or early", f"{row.mishaps:,}"],
+    ]
+    if row.HasField("actual_return"):
+        side = "OUTSIDE" if row.outside_band else "within"
+        band = f"{side} {row.band_low:.2%} to {row.band_high:.2%}"
+        lines.append(["Return", f"{row.actual_return:.2%}, {band}"])
+    faults = [
+        f"{fault}: {cards}"
+        for fault, cards in (("TOO SELDOM", row.too_seldom), ("TOO OFTEN", row.too_often))
+        if cards
+    ]
+    verdict = ", ".join(faults) or ("nothing unusual" if row.enough_cards else "too few to tell")
+    lines.append(["Cards seen", f"{row.cards_seen:,}, {verdict}"])
+    yield _aligned([[f"  {name}", value] for name, value in lines], [True, True])
 
 
 def _cell(calendar: Calendar, name: str, value: Any) -> str:

@@ -9,6 +9,7 @@ from rich.panel import Panel
 from rich.table import Table as Grid
 from rich.text import Text
 
+from croupier.client.deal_view import cards_before
 from croupier.games.table.view import status_text
 from croupier.money import format_money
 from croupier.stakes import posted_stakes
@@ -33,9 +34,9 @@ _NICKNAME_WIDTH = 12
 
 def stakes_text(settings: TableSettings) -> str:
     stakes = posted_stakes(settings)
-    if stakes.is_range:
-        return f"{stakes.title} {span(stakes.low_cents, stakes.high_cents)}"
-    return f"{stakes.title} {format_money(stakes.low_cents)}/{format_money(stakes.high_cents)}"
+    low, high = stakes.low_cents, stakes.high_cents
+    amounts = span(low, high) if stakes.is_range else f"{format_money(low)}/{format_money(high)}"
+    return f"{stakes.title} {amounts}" + ", physical cards" * bool(settings.cards)
 
 
 def seats_text(view: TableView) -> str:
@@ -62,7 +63,9 @@ def table_picture(
         is_own = sitting.sitting == own_sitting
         row = presenter.player_row(view, sitting) if is_playing else PlayerRow()
         cards = (own_cards if is_own else b"") or row.shown_cards
-        notes = list(row.notes)
+        face_down, notes = 0 if cards else row.face_down, list(row.notes)
+        if view.settings.cards and row.face_down:
+            cards, face_down = cards_before(view.deal, sitting.sitting, cards)
         place = f"Seat {sitting.seat}" if sitting.seat else "Waiting"
         nickname = "(you)" if is_own else printable(nicknames.get(sitting.sitting, ""))
         if sitting.sitting in seconds_left:
@@ -71,7 +74,7 @@ def table_picture(
             Text(f"{place} {nickname[:_NICKNAME_WIDTH]}".rstrip()),
             amounts_at(view.settings).format(sitting.stack_cents),
             row.bets,
-            _faces(cards, row.face_down) if row.in_hand else Text(),
+            _faces(cards, face_down) if row.in_hand else Text(),
             ", ".join(notes + _seat_notes(sitting, view.settings)),
             style="cyan" if is_own else "dim" if row.dimmed else "",
         )
@@ -92,7 +95,8 @@ def _hand_line(view: TableView, presenter: Presenter) -> Text:
 
 
 def _faces(cards: bytes, face_down: int) -> Text:
-    return cards_text(cards) if cards else Text(" ".join(["░░"] * face_down), "dim")
+    backs = [Text("░░", "dim")] * face_down
+    return Text(" ").join([cards_text(cards), *backs] if cards else backs)
 
 
 def _seat_notes(sitting: SittingView, settings: TableSettings) -> list[str]:

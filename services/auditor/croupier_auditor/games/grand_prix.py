@@ -46,11 +46,17 @@ def category_dealt(showdown: Showdown) -> str | None:
     return line_of(showdown.results[0].rank).name
 
 
+def cards_by_chance(showdown: Showdown) -> bytes:
+    return showdown.board + b"".join(result.cards for result in showdown.results)
+
+
 def hand_history(table: Table, events: Sequence[TableEvent], deck: Deck) -> str | None:
     return None
 
 
 def receipt(events: Sequence[TableEvent], cards: Mapping[int, bytes]) -> str:
+    if events[0].hand_started.settings.cards:
+        return ""
     try:
         return replace(DealReceipt.from_events(events), cards=cards).to_json()
     except Refused:

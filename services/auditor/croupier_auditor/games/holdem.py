@@ -47,6 +47,11 @@ def category_dealt(showdown: Showdown) -> str | None:
     return None
 
 
+def cards_by_chance(showdown: Showdown) -> bytes:
+    """Players show their good hands more often than their bad ones, so only the board counts."""
+    return showdown.board
+
+
 def hand_history(table: Table, events: Sequence[TableEvent], deck: Deck) -> str | None:
     cards = _hole_cards(table, events, deck)
     return write_hand(events, cards, {s: table.sittings[s].player_id for s in cards})

@@ -25,6 +25,9 @@ class GameReporting(Protocol):
     def category_dealt(self, showdown: Showdown) -> str | None:
         """The key of the category that a showdown counts towards, if the game has any."""
 
+    def cards_by_chance(self, showdown: Showdown) -> bytes:
+        """The face-up cards that no player's choice selected, by which a real deck is judged."""
+
     def hand_history(self, table: Table, events: Sequence[TableEvent], deck: Deck) -> str | None:
         """A hand that reached its showdown as PHH, or None if that format lacks the game."""
 

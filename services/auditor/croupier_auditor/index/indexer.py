@@ -12,6 +12,7 @@ from croupier.games.table.state import Table
 from croupier.journal import LEDGER_LOG, LOG_TAKEN, Entry
 from croupier.ledger import accounts
 from croupier.ledger.postings import posted
+from croupier.narration.physical import dealing
 from croupier.roles import OWNER
 from croupier.tournament_ids import tournament_of
 from croupier.tournaments.state import Tournament
@@ -39,6 +40,13 @@ from croupier_auditor.index.batch import (
 )
 from croupier_auditor.index.cage import add_cage_entry, cash_row
 from croupier_auditor.index.columns import storable
+from croupier_auditor.index.dealing import (
+    CARDS_SEEN,
+    DEALING,
+    dealing_figures,
+    packed_counts,
+    return_figures,
+)
 from croupier_auditor.index.event_text import detail_of
 from croupier_auditor.index.hands import hand_row
 from croupier_auditor.index.levels import Levels
@@ -80,6 +88,8 @@ class Indexer(AuditObserver):
         tournament = tournament_of(table.id)
         sheet, subject = (TOURNAMENTS, tournament) if tournament else (TABLES, _subject(table))
         batch.tally(end.time_ms, sheet, subject, voids=row.voided, hands=not row.voided)
+        if hand[0].fact.event.hand_started.settings.cards:
+            self._tally_dealing(table, hand)
         if row.voided:
             return
         # A showdown that makes no sense, or is of an unknown game, has a finding already.
@@ -103,10 +113,14 @@ class Indexer(AuditObserver):
         elif name in AT_A_TABLE or private.staff_id:
             about = f"hand: {event.hand}" if name == "hand_voided" else ""
             about += f"sitting: {event.sitting}" if event.sitting else ""
-            detail = detail_of(getattr(event, name), private.reason, private.approver_id, about)
+            fact = getattr(event, name)
+            if line := dealing(event):
+                fact, about = None, f"hand: {event.hand}, {line}" if event.hand else line
+            detail = detail_of(fact, private.reason, private.approver_id, about)
             sitting = table.sittings.get(event.sitting)
             player_id = sitting.player_id if sitting else private.player_id
-            self._note(entry, name, entry.stream, private.staff_id, detail, player_id=player_id)
+            staff_id = private.staff_id or private.croupier_id
+            self._note(entry, name, entry.stream, staff_id, detail, player_id=player_id)
 
     def tournament_event(self, tournament: Tournament, recorded: TournamentEntry) -> None:
         event, order = recorded.fact.event, recorded.fact.private or TablePrivate()
@@ -136,6 +150,16 @@ class Indexer(AuditObserver):
             tally(end.time_ms, RETURNS, pay_table, **figures)
         if category := reporting.category_dealt(showdown):
             tally(end.time_ms, LINES, f"{game}/{category}", dealt=1)
+
+    def _tally_dealing(self, table: Table, hand: Sequence[TableEntry]) -> None:
+        end, began = hand[-1].fact.event, hand[0].fact.private or TablePrivate()
+        subject = f"{table.id}/{storable(began.croupier_id)[:_MOST_ID_CHARS]}"
+        tally = partial(self.batch.tally, end.time_ms)
+        tally(DEALING, subject, **dealing_figures(hand))
+        # This passes over a void too, whose empty showdown is of no game.
+        with suppress(*RULE_ERRORS):
+            tally(CARDS_SEEN, subject, counts=packed_counts(end.showdown))
+            tally(DEALING, subject, **return_figures(table.settings, end.showdown))
 
     def _tally_player(self, time_ms: int, player_id: str, sums: PlayerSums) -> None:
         self.batch.tally_player(time_ms, storable(player_id)[:_MOST_ID_CHARS], sums)

@@ -18,9 +18,10 @@ from croupier.v1.ledger_pb2 import (
 from croupier_auditor.checks.cash import CASH_KINDS
 from croupier_auditor.index.event_text import detail_of
 
-AT_A_TABLE = frozenset(
-    ("table_opened", "settings_scheduled", "status_changed", "freeze_changed", "hand_voided")
-)
+AT_A_TABLE = frozenset((
+    "table_opened", "settings_scheduled", "status_changed", "freeze_changed", "hand_voided",
+    "croupier_changed", "card_corrected", "card_exposed", "board_returned", "deal_overdue",
+))  # fmt: skip
 _IN_THE_LEDGER = frozenset((
     "balance_adjusted", "event_set_aside", "freeze_lifted", "win_approved", "win_rejected",
     "self_excluded", "time_limit_reached", "limit_set", "details_erased", "locked_out", "revoked",
@@ -35,7 +36,7 @@ _IN_THE_LEDGER = frozenset((
 ROUTINE = frozenset((
     "log_taken", "floor_opened", "table_opened", "status_changed", "terminal_added",
     "terminal_enrolled", "terminal_fixed", "limit_set", "time_limit_reached", "nickname_set",
-    "tournament_opened",
+    "tournament_opened", "croupier_changed",
 ))  # fmt: skip
 _COUNTS = ("drawer_closed", "vault_counted")
 

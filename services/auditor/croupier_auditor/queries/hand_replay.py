@@ -9,8 +9,8 @@ from croupier.games.table.view import public_view
 from croupier.narration.games import narrator_of
 from croupier.narration.record import arithmetic, narrate
 from croupier.tournaments.chips import amounts_at
-from croupier.v1.auditor_pb2 import GetHandResponse, HandPlayer, HandStep, VoidOrder
-from croupier.v1.events_pb2 import TableEvent
+from croupier.v1.auditor_pb2 import CardCorrection, GetHandResponse, HandPlayer, HandStep, VoidOrder
+from croupier.v1.events_pb2 import VOID_CAUSE_MISDEAL, TableEvent, TablePrivate
 from croupier_auditor.checks.observer import TableEntry
 from croupier_auditor.games.registry import game_name, reporting_for
 from croupier_auditor.index.hands import hand_row, summary_of
@@ -33,6 +33,7 @@ def recall(
     seats: dict[int, int] = {}
     steps: list[HandStep] = []
     seen: dict[int, bytes] = {}
+    dealt: list[int] = []
     deck, narrator, amounts = Deck(secret), narrator_of(table.settings), amounts_at(table.settings)
     for recorded in hand:
         event = recorded.fact.event
@@ -41,9 +42,13 @@ def recall(
         if recorded.name == "hand_shown":
             # These cards are of the hand before.
             continue
-        for sitting in event.cards_dealt.sittings:
-            if table.hand and (reveal or table.sittings[sitting].player_id == player_id != ""):
-                seen[sitting] = table.hand.cards(sitting, deck.cards(table.hand))
+        dealt += event.cards_dealt.sittings
+        # A physical card may be corrected or replaced after the deal.
+        for sitting in dealt if table.settings.cards else event.cards_dealt.sittings:
+            may_see = reveal or table.sittings[sitting].player_id == player_id != ""
+            playing = table.hand if may_see else None
+            if playing and (own := playing.cards(sitting, deck.cards(playing))):
+                seen[sitting] = own
         seen |= _shown_by(event)
         steps.append(_step(table, event, seen, narrate(event, narrator, seats, amounts)))
     # The table has cleared the board by the last step.
@@ -62,18 +67,33 @@ def recall(
         arithmetic=arithmetic(steps, seats, amounts),
         receipt=reporting_for(game_name(table)).receipt(events, cards_by_seat),
         void_order=None if player_id else _void_order(hand[-1]),
+        croupier_id="" if player_id else (hand[0].fact.private or TablePrivate()).croupier_id,
+        corrections=() if player_id else _corrections(hand),
     )
+
+
+def _corrections(hand: Sequence[TableEntry]) -> Iterator[CardCorrection]:
+    """No hand is shown by choice at a table with physical cards, so each entry is a step."""
+    for step, recorded in enumerate(hand):
+        if recorded.name == "card_corrected" and (order := recorded.fact.private):
+            yield CardCorrection(step=step, staff_id=order.staff_id, reason=order.reason)
 
 
 def _void_order(end: TableEntry) -> VoidOrder | None:
     order = end.fact.private
-    if not (end.name == "hand_voided" and order and order.staff_id):
+    if not (end.name == "hand_voided" and order and (order.staff_id or _is_misdeal(end))):
         return None
-    return VoidOrder(staff_id=order.staff_id, approver_id=order.approver_id, reason=order.reason)
+    staff_id = order.staff_id or order.croupier_id
+    return VoidOrder(staff_id=staff_id, approver_id=order.approver_id, reason=order.reason)
+
+
+def _is_misdeal(end: TableEntry) -> bool:
+    return end.fact.event.hand_voided.cause == VOID_CAUSE_MISDEAL
 
 
 def _shown_by(event: TableEvent) -> dict[int, bytes]:
     shown = {each.sitting: each.cards for each in event.hands_shown.hands}
+    shown |= {each.sitting: each.cards for each in event.card_corrected.shown}
     return shown | {each.sitting: each.cards for each in event.showdown.results if each.cards}
 
 

@@ -4,8 +4,6 @@ import asyncio
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
-from math import sqrt
-from statistics import NormalDist
 
 from google.protobuf.message import Message
 
@@ -14,12 +12,13 @@ from croupier.journal import Journal
 from croupier.refusals import CallReason, Refused
 from croupier.v1 import reports_pb2 as pb
 from croupier.v1.auditor_pb2 import GetReportRequest
-from croupier_auditor.games.figures import MICRO, Category
+from croupier_auditor.games.figures import Category
 from croupier_auditor.games.registry import reporting_for
 from croupier_auditor.index.batch import LINES, RETURNS, TABLES, TOURNAMENTS
 from croupier_auditor.queries.cage_sheets import cash_figures, read_drawers, vault_figures
 from croupier_auditor.queries.day_books import DayBooks, read_day_books
 from croupier_auditor.queries.days import Days, Tallies, read_tallies
+from croupier_auditor.queries.dealing import read_dealing
 from croupier_auditor.queries.large_cash import LargeCashPage, large_transactions, read_large_cash
 from croupier_auditor.queries.notes import (
     EVENTS,
@@ -32,14 +31,11 @@ from croupier_auditor.queries.notes import (
     significant_event,
 )
 from croupier_auditor.queries.players import PlayerPage, PlayerPlace, read_players
+from croupier_auditor.queries.returns import TAIL, pay_table_return
 
 PAGE_NOTES = 10_000
 
 _SHEETS = {field.name for field in pb.Report.DESCRIPTOR.fields if field.message_type} - {"calendar"}
-
-# The chance outside a 99.9% band, on each side.
-_TAIL = 0.0005
-_DEVIATIONS = NormalDist().inv_cdf(1 - _TAIL)
 
 
 class Reporter:
@@ -88,6 +84,10 @@ class Reporter:
             yield "drawers", await read_drawers(self._journal, self._days)
         if "returns" in sheets:
             yield "returns", await self.returns()
+        if sheets & {"dealing", "suspect_cards"}:
+            dealing, suspect_cards = await read_dealing(self._journal, self._days)
+            yield "dealing", dealing
+            yield "suspect_cards", suspect_cards
         if "frequencies" in sheets:
             yield "frequencies", await asyncio.to_thread(_frequencies, await self._tallies(LINES))
 
@@ -180,30 +180,6 @@ def table_figures(tallies: Tallies) -> Iterator[pb.TableFigures]:
         )
 
 
-def pay_table_return(day: str, pay_table: str, figures: Counter[str]) -> pb.PayTableReturn:
-    base_cents = figures["base"]
-    actual, theory = 1 + figures["net"] / base_cents, 1 + figures["theory"] / MICRO / base_cents
-    margin = _DEVIATIONS * sqrt(figures["variance"]) / base_cents
-    # The band's top is raised by one top prize. That outweighs the normal band of many thousand
-    # bets, and is no cause for alarm.
-    low, high = (
-        theory - margin,
-        theory + margin + figures["top_prizes"] / figures["bets"] / base_cents,
-    )
-    return pb.PayTableReturn(
-        day=day,
-        pay_table=pay_table,
-        bets=figures["bets"],
-        base_bets_cents=base_cents,
-        players_net_cents=figures["net"],
-        actual_return=actual,
-        theoretical_return=theory,
-        band_low=low,
-        band_high=high,
-        outside_band=not low <= actual <= high,
-    )
-
-
 def _frequencies(tallies: Tallies) -> list[pb.HandFrequency]:
     dealt_by_game: dict[str, Counter[str]] = defaultdict(Counter)
     for (_, subject), figures in tallies.items():
@@ -223,7 +199,7 @@ def _frequency(category: Category, dealt: int, rounds: int) -> pb.HandFrequency:
     chance = category.chance
     low, high = (
         bisect_left(range(rounds), share, key=lambda count: bdtr(count, rounds, chance))
-        for share in (_TAIL, 1 - _TAIL)
+        for share in (TAIL, 1 - TAIL)
     )
     return pb.HandFrequency(
         category=category.label,

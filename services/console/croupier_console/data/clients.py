@@ -20,6 +20,7 @@ class ServiceClients:
             ca=settings.tls_ca,
             patience_s=_PATIENCE_S,
             public_host=settings.dealers_host,
+            physical_cards=True,
         )
         self.connections = {
             name: Connection(settings.address_of(name), ca=settings.tls_ca, patience_s=_PATIENCE_S)

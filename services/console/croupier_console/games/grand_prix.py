@@ -17,11 +17,12 @@ from croupier.v1.action_pb2 import (
     ActionKind,
 )
 from croupier.v1.events_pb2 import Showdown, TableEvent
+from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED, CARD_USE_BOARD, DEAL_WAIT_FACE_DOWN
 from croupier.v1.table_pb2 import TableView
 from croupier_console.drawing.layout import Place
 from croupier_console.drawing.scene import Scene
 from croupier_console.fields import Fields
-from croupier_console.games.presenter import ActionReader, Presenter
+from croupier_console.games.presenter import ActionReader, Presenter, seat_numbers
 from croupier_console.i18n import Translator
 
 # In degrees: the most between the first seat and the last, and the most between neighbours.
@@ -84,6 +85,22 @@ class GrandPrixPresenter(Presenter):
             return ""
         return "table.bets_closed" if view.grand_prix.bets_closed else "phases.betting"
 
+    def dealing_hint(self, view: TableView, t: Translator) -> str:
+        if view.deal.wait == DEAL_WAIT_FACE_DOWN:
+            sittings = (player.sitting for player in view.grand_prix.players)
+            return t("dealing.three_each", seats=seat_numbers(view, sittings))
+        due, is_keyed = view.deal.due, view.settings.cards == CARD_SOURCE_KEYED
+        is_first = due.use == CARD_USE_BOARD and due.number == 1
+        return t("dealing.set_aside_first") if is_keyed and is_first else ""
+
+    def bets_taken_back(self, view: TableView) -> list[tuple[int, int]]:
+        return [
+            (player.sitting, bet)
+            for player in view.grand_prix.players
+            for bet, cents in enumerate(player.bets_cents, 1)
+            if not cents
+        ]
+
     def show_play(self, scene: Scene, t: Translator) -> None:
         for player in scene.view.grand_prix.players:
             if seat := scene.seat_of(player.sitting):
@@ -123,6 +140,8 @@ class GrandPrixPresenter(Presenter):
         return t("table.high_pair" if line_of(hand_rank) is Line.HIGH_PAIR else "table.low_pair")
 
     def receipt(self, events: Sequence[TableEvent]) -> str:
+        if events[0].hand_started.settings.cards:
+            return ""
         return DealReceipt.from_events(events).to_json()
 
     def own_line(self, scene: Scene) -> int | None:

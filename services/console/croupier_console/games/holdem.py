@@ -17,11 +17,17 @@ from croupier.v1.action_pb2 import (
 )
 from croupier.v1.events_pb2 import Showdown, TableEvent
 from croupier.v1.holdem_pb2 import ForcedBet
+from croupier.v1.physical_pb2 import (
+    CARD_SOURCE_KEYED,
+    CARD_USE_BOARD,
+    CARD_USE_EXPOSED,
+    DEAL_WAIT_FACE_DOWN,
+)
 from croupier.v1.table_pb2 import TableView
 from croupier_console.drawing.layout import Place
 from croupier_console.drawing.scene import Pot, Scene
 from croupier_console.fields import Fields
-from croupier_console.games.presenter import ActionReader, BetFaced, Presenter
+from croupier_console.games.presenter import ActionReader, BetFaced, Presenter, seat_numbers
 from croupier_console.i18n import Translator
 
 # By the number of common cards.
@@ -51,12 +57,13 @@ class HoldemPresenter(Presenter):
 
     name = "holdem"
     title = "Hold'em"
-    move_facts = frozenset({"blind_posted", "player_acted"})
+    move_facts = frozenset({"blind_posted", "player_acted", "show_chosen"})
     action_readers: ClassVar[Mapping[ActionKind.ValueType, ActionReader]] = {
         ACTION_KIND_BET: _read_wager,
         ACTION_KIND_RAISE: _read_wager,
     }
     shape = "oval"
+    early_board_ruling = "dealing.shuffle_back"
 
     def places(self, seats: int) -> Mapping[int, Place]:
         return _places(seats)
@@ -70,6 +77,19 @@ class HoldemPresenter(Presenter):
 
     def button_seat(self, view: TableView) -> int:
         return view.holdem.button_seat
+
+    def dealing_hint(self, view: TableView, t: Translator) -> str:
+        deal = view.deal
+        if deal.wait == DEAL_WAIT_FACE_DOWN:
+            sittings = (player.sitting for player in view.holdem.players)
+            return t("dealing.two_each", seats=seat_numbers(view, sittings))
+        if deal.due.use != CARD_USE_BOARD or deal.due.number != len(view.board) + 1:
+            return ""
+        has_exposed = any(each.at.use == CARD_USE_EXPOSED for each in deal.cards)
+        if deal.burn_stays or (has_exposed and not view.board):
+            return t("dealing.no_burn")
+        # A shoe's table asks for the burn card itself.
+        return t("dealing.burn_first") if view.settings.cards == CARD_SOURCE_KEYED else ""
 
     def show_play(self, scene: Scene, t: Translator) -> None:
         scene.pot_cents = scene.view.holdem.pot_cents
@@ -109,7 +129,10 @@ class HoldemPresenter(Presenter):
 
     def bet_faced(self, scene: Scene) -> BetFaced | None:
         seat, view = scene.own, scene.view
-        if not (seat and seat.sitting and seat.cards and view.HasField("holdem")):
+        # Keyed cards are face down to their own player too.
+        is_keyed = view.settings.cards == CARD_SOURCE_KEYED
+        is_dealt = seat and (seat.cards or (is_keyed and seat.face_down))
+        if not (seat and seat.sitting and is_dealt and view.HasField("holdem")):
             return None
         if seat.folded or not seat.sitting.stack_cents:
             return None
@@ -121,6 +144,8 @@ class HoldemPresenter(Presenter):
         return BetFaced(f"{view.hand}/{len(scene.board)}/{bet_cents}", call_cents)
 
     def move_name(self, event: TableEvent) -> str:
+        if event.HasField("show_chosen"):
+            return "shows" if event.show_chosen.shows else "mucks"
         if event.HasField("blind_posted"):
             return enum_word(ForcedBet, event.blind_posted.kind)
         return enum_word(ActionKind, event.player_acted.kind)

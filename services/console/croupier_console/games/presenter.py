@@ -13,7 +13,7 @@ A presenter also has two templates in `templates/games/NAME`, which define these
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 from croupier.cards.ranking import category
@@ -34,6 +34,11 @@ class BetFaced(NamedTuple):
     call_cents: int
 
 
+def seat_numbers(view: TableView, sittings: Iterable[int]) -> str:
+    seats = {each.sitting: each.seat for each in view.sittings}
+    return ", ".join(str(seats[sitting]) for sitting in sittings if sitting in seats)
+
+
 class Presenter(ABC):
     # As in `croupier.games.registry`. It also names the folder of templates.
     name: ClassVar[str]
@@ -51,6 +56,8 @@ class Presenter(ABC):
     raises_tile_cards: ClassVar[bool] = False
     # Whether the day's report counts how often each hand of this game is dealt.
     has_frequencies: ClassVar[bool] = False
+    # With physical cards: the key of the text that says what follows a common card turned up early.
+    early_board_ruling: ClassVar[str] = "dealing.misdeal_hint"
 
     @abstractmethod
     def places(self, seats: int) -> Mapping[int, Place]:
@@ -97,6 +104,14 @@ class Presenter(ABC):
     def announcement(self, view: TableView) -> str:
         """The key of the text that the dealer is announcing for the hand in play, if any."""
         return ""
+
+    def dealing_hint(self, view: TableView, t: Translator) -> str:
+        """What the croupier must do for the physical cards that are due, beyond dealing them."""
+        return ""
+
+    def bets_taken_back(self, view: TableView) -> list[tuple[int, int]]:
+        """The sitting and the number of each bet that was withdrawn in the hand in play."""
+        return []
 
     def hand_name(self, hand_rank: int, t: Translator) -> str:
         return t.posted.hand_name(category(hand_rank))

@@ -22,7 +22,8 @@ from croupier_console.web.routing import Pages
 pages = Pages(Cookie.STAFF)
 
 _ROWS_A_PAGE = 50
-_SHOWN = [sheet for sheet in SHEETS if sheet not in ("significant_events", "players")]
+_ELSEWHERE = ("significant_events", "players", "dealing", "suspect_cards")
+_SHOWN = [sheet for sheet in SHEETS if sheet not in _ELSEWHERE]
 
 
 @pages.get("/audit/report", "GetReport")

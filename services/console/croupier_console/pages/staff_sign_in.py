@@ -7,7 +7,7 @@ from starlette.responses import JSONResponse, Response
 from croupier.client.identity import Identity
 from croupier.posted_rules import LANGUAGES
 from croupier.refusals import Refused
-from croupier.v1.access_pb2 import ROLE_AUDITOR, ROLE_CASHIER
+from croupier.v1.access_pb2 import ROLE_AUDITOR, ROLE_CASHIER, ROLE_CROUPIER
 from croupier_console.reasons import ConsoleReason
 from croupier_console.web.cookies import Cookie
 from croupier_console.web.request import RequestContext
@@ -15,7 +15,7 @@ from croupier_console.web.routing import SIGN_IN, Pages
 
 pages = Pages(Cookie.STAFF)
 
-_HOMES = {ROLE_CASHIER: "/cage", ROLE_AUDITOR: "/audit"}
+_HOMES = {ROLE_CASHIER: "/cage", ROLE_AUDITOR: "/audit", ROLE_CROUPIER: "/deal"}
 # A path and its query. Browsers take "//host" and "/\host" for other sites.
 _OWN_ADDRESS = re.compile(r"/[a-z][\w%/?&=+.~-]*", re.ASCII)
 
@@ -55,7 +55,7 @@ async def set_language(ctx: RequestContext) -> Response:
     return _go_back(ctx)
 
 
-@pages.get("/session", "GetBooks")
+@pages.get("/session", "SetPassword")
 async def session_state(ctx: RequestContext) -> Response:
     """Every open page asks, to learn when its session ends or the floor reopens.
 

@@ -164,6 +164,8 @@ class TablePage:
             return fragment(_CONTROLS, "outcome", self._t, seat.net_cents)
         if sitting.leaving:
             return self._status("play.moving" if sitting.moving_to else "play.leaving")
+        if sitting.in_hand and scene.view.deal.wait:
+            return self._status("play.croupier")
         return self._status("play.others" if sitting.in_hand else "play.next_hand")
 
     def _status(self, key: str) -> Markup:

@@ -13,6 +13,7 @@ from croupier.v1.table_pb2 import TableStatus
 from croupier_console.i18n import Translator
 from croupier_console.replay_text.games.registry import GAME_TEXTS
 from croupier_console.replay_text.phrases import Phrases, ending_of
+from croupier_console.replay_text.physical import dealing_step
 
 
 class HandText(NamedTuple):
@@ -45,6 +46,8 @@ def _held_win(win: HeldWinOutcome, t: Translator) -> str:
 
 
 def _step(event: TableEvent, say: Phrases) -> str:
+    if line := dealing_step(event, say.t):
+        return line
     player = say.player(event.sitting)
     match name := event.WhichOneof("fact") or "":
         case "cards_dealt":

@@ -26,8 +26,13 @@ async def follow_table(
     table_id: str,
     draw: Callable[[TableViewState], Awaitable[str]],
     page: LivePage,
+    *,
+    at_least_s: float | None = None,
 ) -> None:
-    """Redraws the page on each change, until the dealer ends the watch or goes silent."""
+    """Redraws the page on each change, until the dealer ends the watch or goes silent.
+
+    With `at_least_s`, it is also redrawn after that long without a change.
+    """
     # This call also finds the table's dealer, which `channel_for` then knows.
     version = (await Tables(dealers).get(table_id)).version
     request = WatchRequest(
@@ -54,10 +59,14 @@ async def follow_table(
                     await page.heartbeat()
 
     async def redraw() -> None:
-        while await changed.wait():
+        await changed.wait()
+        while True:
             changed.clear()
             await page.show(await draw(state))
             await asyncio.sleep(REDRAW_S)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(at_least_s):
+                    await changed.wait()
 
     def on_renaming() -> None:
         if state.update.version:

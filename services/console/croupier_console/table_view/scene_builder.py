@@ -3,12 +3,16 @@
 from collections.abc import Mapping
 
 from croupier.cards.ranking import rank
-from croupier.v1.events_pb2 import Showdown
+from croupier.client.deal_view import cards_before
+from croupier.v1.events_pb2 import VOID_CAUSE_MISDEAL, Showdown
+from croupier.v1.physical_pb2 import DEAL_WAIT_CARD, DEAL_WAIT_CROUPIER, DEAL_WAIT_SUPERVISOR
 from croupier_console.drawing.scene import Scene, Seat
 from croupier_console.games.presenter import Presenter
 from croupier_console.games.registry import halt_of, presenter_of
 from croupier_console.i18n import Translator
 from croupier_console.table_view.state import TableViewState, won_cents
+
+_STANDSTILLS = {DEAL_WAIT_CROUPIER: "table.no_croupier", DEAL_WAIT_SUPERVISOR: "table.stopped"}
 
 
 def build_scene(
@@ -34,6 +38,8 @@ def build_scene(
         game.show_ending(scene, state.ending.showdown, state.moves, t)
     else:
         game.show_play(scene, t)
+        if view.settings.cards:
+            _show_physical_deal(scene, state, t)
     _show_by_choice(scene, state, t)
     game.lay_out(scene)
     return scene
@@ -61,7 +67,10 @@ def _announcement(state: TableViewState, game: Presenter) -> str:
     if halt := halt_of(state.update.view):
         return f"phases.{halt}"
     if state.ending and state.ending.HasField("hand_voided"):
-        return "table.void"
+        is_misdeal = state.ending.hand_voided.cause == VOID_CAUSE_MISDEAL
+        return "table.misdeal" if is_misdeal else "table.void"
+    if key := _STANDSTILLS.get(state.update.view.deal.wait):
+        return key
     return game.announcement(state.update.view)
 
 
@@ -79,6 +88,18 @@ def _show_players(scene: Scene, state: TableViewState, game: Presenter, t: Trans
                 seat.note = t("moves.called")
             elif sitting.leaving or sitting.sitting_out:
                 seat.note = t(f"moves.{'leaving' if sitting.leaving else 'away'}")
+
+
+def _show_physical_deal(scene: Scene, state: TableViewState, t: Translator) -> None:
+    """Physical cards come one at a time, so each seat shows only those that it has so far."""
+    deal = scene.view.deal
+    for seat in scene.seats:
+        if seat.sitting and not seat.folded:
+            sitting = seat.sitting.sitting
+            known = state.cards.get(sitting) or seat.cards
+            seat.cards, seat.face_down = cards_before(deal, sitting, known)
+            if deal.wait == DEAL_WAIT_CARD and deal.due.sitting == sitting:
+                seat.note = t("moves.next_card")
 
 
 def _show_by_choice(scene: Scene, state: TableViewState, t: Translator) -> None:

@@ -5,14 +5,18 @@ import hashlib
 from contextlib import suppress
 
 from croupier.client.connection import Unanswered
+from croupier.client.croupier import Croupier
 from croupier.client.identity import Identity
 from croupier.client.retries import TRANSIENT
+from croupier.client.tables import Tables
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.security.identity import Caller, Tokens
 from croupier.runtime.security.revocations import Cause
+from croupier.v1.access_pb2 import ROLE_CROUPIER
 from croupier_console.data.clients import ServiceClients
 
 _TRY_AGAIN_S = 1.0
+_LEAVING_S = 3.0
 # How long a session is still refused here after the wallet ends it, while the revocation arrives.
 _REMEMBER_S = 60.0
 
@@ -49,9 +53,20 @@ class Sessions:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _end(self, token: str) -> None:
+        with suppress(Refused, Unanswered, TimeoutError):
+            await asyncio.wait_for(self._leave_table(token), _LEAVING_S)
         while not await self._sign_out_at_wallet(token):
             await asyncio.sleep(_TRY_AGAIN_S)
         await asyncio.sleep(_REMEMBER_S)
+
+    async def _leave_table(self, token: str) -> None:
+        """A croupier who signs out deals no more, so no further hand may start in their name."""
+        caller, dealers = self._tokens.verify(token), self._clients.dealers.as_bearer(token)
+        for table in await Tables(dealers).list_all() if caller.role == ROLE_CROUPIER else ():
+            croupier = Croupier(dealers, table.table_id)
+            dealing_id = table.view.deal.has_croupier and (await croupier.deal()).croupier_id
+            if dealing_id == caller.subject:
+                await croupier.leave_table()
 
     async def _sign_out_at_wallet(self, token: str) -> bool:
         """Tries once. Gives whether the session is now over, as it is if the token expired."""

@@ -27,6 +27,7 @@ from croupier_console.games.presenter import Presenter
 from croupier_console.games.registry import PRESENTERS, phase_of, presenter_of, titles
 from croupier_console.i18n import translator_for
 from croupier_console.replay_text.hand import narrate
+from croupier_console.replay_text.physical import place_name, source_name
 
 _TIME_FORMS = {
     "moment": "%Y-%m-%d %H:%M:%S %Z",
@@ -102,7 +103,9 @@ TEMPLATES.globals.update(
     narrate=narrate,
     new_request_id=lambda: secrets.token_urlsafe(12),
     phase_of=phase_of,
+    place_name=place_name,
     presenter_of=presenter_of,
+    source_name=source_name,
     status_word=lambda status: enum_word(TableStatus, status),
     table_number=table_number,
     table_settings=table_settings,

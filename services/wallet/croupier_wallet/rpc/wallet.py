@@ -4,13 +4,16 @@ import asyncio
 from functools import partial
 
 from croupier.durations import DAY_MS
+from croupier.games.table.settings import check_table_id
 from croupier.journal import TABLE_LOGS
 from croupier.ledger import accounts
 from croupier.money import check_amount
+from croupier.refusals import CallReason, Refused
+from croupier.roles import STAND_IN
 from croupier.runtime.host import Host
 from croupier.runtime.security.identity import Caller
 from croupier.v1 import wallet_pb2 as pb
-from croupier.v1.access_pb2 import ROLE_PLAYER, ROLE_TERMINAL
+from croupier.v1.access_pb2 import ROLE_CROUPIER, ROLE_PLAYER, ROLE_TERMINAL
 from croupier_wallet import demo
 from croupier_wallet.books import player_limits, views
 from croupier_wallet.books.ledger_writer import LedgerRecord, LedgerWriter
@@ -124,6 +127,10 @@ class WalletServicer:
     ) -> pb.FundDemoPlayersResponse:
         check_batch("keys", len(request.keys))
         cents = request.available_cents and check_amount(request.available_cents)
+        if table_id := request.stand_in_table_id:
+            check_table_id(table_id)
+            if caller.role == ROLE_TERMINAL:
+                raise Refused(CallReason.ROLE_NOT_ALLOWED, "only an administrator gets a stand-in")
         bots = list(map(demo.bot, request.keys))
         ids = [bot.id for bot in bots]
         balances = await self._command_loop.submit(
@@ -140,6 +147,8 @@ class WalletServicer:
             fixed_seat=caller.fixed_seat,
         )
         response = pb.FundDemoPlayersResponse(terminal_token=issue(terminal, ROLE_TERMINAL))
+        if table_id:
+            response.stand_in_token = issue(STAND_IN + table_id, ROLE_CROUPIER, name="Stand-in")
         for key, player_id, available_cents in zip(request.keys, ids, balances, strict=True):
             origin = control.revocations.origin(player_id, position)
             token = issue(player_id, ROLE_PLAYER, name=key, terminal=terminal, origin=origin)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Coroutine, Iterable, Mapping
+from collections.abc import Coroutine, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 from itertools import chain, count, islice
@@ -14,9 +14,11 @@ from croupier.client.bots.context import TRY_AGAIN_S, BotContext, run_all
 from croupier.client.bots.counts import Counts
 from croupier.client.bots.own_tables import PREFIX, settings_for, table_id_of
 from croupier.client.bots.own_tournaments import SERIES, freezeout, is_house_sit_and_go
+from croupier.client.bots.stand_in_shoe import StandInShoe
 from croupier.client.bots.tournament_bot import MOST_REBUYS, TournamentBot
 from croupier.client.bots.tournament_field import TournamentField
 from croupier.client.connection import Unanswered
+from croupier.client.croupier import Croupier
 from croupier.client.dealers import Dealers
 from croupier.client.pit import Pit
 from croupier.client.player import Player
@@ -30,6 +32,7 @@ from croupier.refusals import Refused
 from croupier.tournament_ids import series_of
 from croupier.tournaments.settings import entry_cents
 from croupier.v1.dealer_pb2 import TableSummary
+from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED, CARD_SOURCE_SHOE
 from croupier.v1.table_pb2 import (
     TABLE_STATUS_CLOSED,
     TABLE_STATUS_DRAINING,
@@ -95,6 +98,8 @@ class BotPool:
                 await asyncio.wait_for(self._leave(), _LEAVING_S + self._bot_count / 500)
             for task in self._tasks:
                 task.cancel()
+            # A stand-in shoe leaves its table as it ends.
+            await asyncio.gather(*self._tasks, return_exceptions=True)
         if self._fault:
             raise self._fault
 
@@ -118,12 +123,12 @@ class BotPool:
     def _bot_count(self) -> int:
         return len(self.bots) + sum(map(len, self._fields.values()))
 
-    async def open_tables(self, game: Game, tables: int) -> list[str]:
+    async def open_tables(self, game: Game, tables: int, *, shoe: bool = False) -> list[str]:
         """Fills tables of the bots' own, which close when they leave, and gives their ids."""
-        settings = settings_for(game, self._context.think_s)
+        settings = settings_for(game, self._context.think_s, shoe=shoe)
         listed = await Tables(self._dealers).list_all(include_closed=True)
         known = {table.table_id: table for table in listed}
-        ids = map(partial(table_id_of, game), count(1))
+        ids = map(partial(table_id_of, game, shoe=shoe), count(1))
         free = (table_id for table_id in ids if table_id not in known or _is_free(known[table_id]))
         claimed: list[str] = []
         while len(claimed) < tables and not self.stopped.is_set():
@@ -132,9 +137,10 @@ class BotPool:
             await run_all(
                 self._fill(c, known.get(c[0].table_id), settings, claimed) for c in by_table
             )
+        await self._bring_shoes(claimed if shoe else [])
         return claimed
 
-    async def join(self, tables: Iterable[TableSummary]) -> None:
+    async def join(self, tables: Sequence[TableSummary]) -> None:
         """Sits at tables that are there already, and leaves seats free for people."""
         bots_by_table = {
             table.table_id: min(
@@ -145,12 +151,17 @@ class BotPool:
         self.bots += [
             bot for table_bots in await self._create_bots(bots_by_table) for bot in table_bots
         ]
+        await self._bring_shoes(
+            [each.table_id for each in tables if each.view.settings.cards == CARD_SOURCE_SHOE]
+        )
 
     async def house_tables(self, game: Game | None = None) -> list[TableSummary]:
+        """Leaves out keyed tables, where a person would have to deal every bot's cards."""
         return [
             table
             for table in await Tables(self._dealers).list_all()
             if not (table.quarantined or table.table_id.startswith(PREFIX))
+            and table.view.settings.cards != CARD_SOURCE_KEYED
             and game in (None, Game.of(table.view.settings))
         ]
 
@@ -196,7 +207,7 @@ class BotPool:
         self._set_playing(table_bots)
 
         def is_last_hand_dealt() -> bool:
-            is_dealt = bool(table.commitment) and any(seat.cards for seat in seats)
+            is_dealt = table.is_playing and any(seat.cards for seat in seats)
             return table.showdowns_seen + is_dealt >= hands
 
         await table.until(is_last_hand_dealt)
@@ -215,6 +226,13 @@ class BotPool:
         self._tasks.add(task)
         task.add_done_callback(self._task_ended)
         return task
+
+    async def _bring_shoes(self, table_ids: list[str]) -> None:
+        for table_id in table_ids:
+            dealers = self._dealers.as_bearer(await self._wallet.stand_in_token(table_id))
+            table = await (await self._terminal_with_room(0)).watch(table_id)
+            calls = Croupier(dealers, table_id), Croupier(self._dealers, table_id)
+            self._start(StandInShoe(table, *calls, self.random).deal())
 
     async def _fund(self, key: str, needed_cents: int = 0) -> str:
         """Tops a bot's play money up, and gives its new token."""

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from croupier.client import actions
 from croupier.client.bots.context import BotContext
 from croupier.client.bots.games import strategy_for
 from croupier.client.connection import Unanswered
@@ -11,6 +12,7 @@ from croupier.client.transport.table_route import OnAnswer
 from croupier.refusals import Refused
 from croupier.v1.action_pb2 import Action, Turn
 from croupier.v1.dealer_pb2 import Answer
+from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED
 
 _ACCEPTED = Answer()
 
@@ -25,7 +27,9 @@ class TurnTaker:
         seat.on_turn(self._think if context.think_s else self.answer)
 
     def answer(self, turn: Turn) -> None:
-        self._send(turn, self._choose(turn), self._context.counts.count_answer)
+        is_blind = self.seat.table.settings.cards == CARD_SOURCE_KEYED
+        action = (is_blind and _without_cards(turn)) or self._choose(turn)
+        self._send(turn, action, self._context.counts.count_answer)
 
     def stop_thinking(self) -> None:
         """Answers now, if the bot is pausing over a turn."""
@@ -53,3 +57,10 @@ class TurnTaker:
                 on_answer(_ACCEPTED)
 
         self._context.start(call())
+
+
+def _without_cards(turn: Turn) -> Action | None:
+    """A bot cannot look at keyed cards, so it stays in for the least. None for a round's bets."""
+    withdraw = actions.withdraw(turn.legal_actions[0].bet)
+    choices = (actions.CHECK, actions.CALL, actions.SHOW, withdraw)
+    return next((each for each in choices if actions.legal(turn, each.kind)), None)

@@ -10,6 +10,7 @@ from croupier.client.stakes import Game
 from croupier.money import format_money, parse_money
 from croupier.v1 import action_pb2 as pb
 from croupier.v1.action_pb2 import Action, LegalAction, Turn
+from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED
 from croupier.v1.table_pb2 import SittingView, TableSettings, TableView
 from croupier_cli.games.amounts import amount_within, span
 from croupier_cli.games.presenter import PlayerRow
@@ -80,6 +81,10 @@ class GrandPrixPresenter:
         """Plays the round out at once with best play. The table would wait for each clock."""
         from croupier.client.bots.grand_prix import GrandPrixPlay
 
+        if seat.table.settings.cards == CARD_SOURCE_KEYED:
+            # Nobody here knows the cards, so the table withdraws what it can.
+            await seat.ask_to_leave(finish_hand=False)
+            return
         await seat.ask_to_leave(finish_hand=True)
         best = GrandPrixPlay(seat, Random())
         seat.on_turn(lambda turn: seat.send(turn, best.choose(turn), lambda _: None))

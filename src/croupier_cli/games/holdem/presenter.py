@@ -24,12 +24,19 @@ class HoldemPresenter:
     title = "Texas Hold'em"
     bets_heading = "Bet"
     spellings = MappingProxyType(
-        {"check": "k|x|check", "call": "c|call", "all_in": "a|all[ -]?in|shove"}
+        {
+            "check": "k|x|check",
+            "call": "c|call",
+            "all_in": "a|all[ -]?in|shove",
+            "show": "show",
+            "muck": "muck",
+        }
     )
     help = (
         ("fold, check, call", "or f, k, c"),
         ("bet 5, raise 12", "a raise names your total; also min, max and all-in"),
         ("show", "show your cards of the last hand"),
+        ("show, muck", "at a showdown where the croupier keys in the cards"),
     )
 
     def lobby_order(self, settings: TableSettings) -> tuple[int, int]:
@@ -70,6 +77,8 @@ class HoldemPresenter:
     ) -> Action | None:
         call, wager = actions.legal(turn, pb.ACTION_KIND_CALL), actions.legal(turn, *_WAGERS)
         amounts = amounts_at(settings)
+        if actions.legal(turn, pb.ACTION_KIND_SHOW):
+            return {"show": actions.SHOW, "muck": actions.MUCK, "fold": actions.MUCK}.get(move)
         match move:
             case "fold":
                 return actions.FOLD

@@ -20,6 +20,8 @@ def step(event: TableEvent, say: Phrases) -> str | None:
             purpose = say(enum_word(ForcedBet, blind.kind))
             line = say("posts", player=player, cents=blind.amount_cents, purpose=purpose)
             return say("all_in", line=line) if blind.all_in else line
+        case "show_chosen":
+            return say("chooses_to_show" if event.show_chosen.shows else "mucks", player=player)
         case "player_acted":
             acted = event.player_acted
             amounts = {"cents": acted.amount_cents, "total_cents": acted.total_cents}

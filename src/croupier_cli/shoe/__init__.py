@@ -1,0 +1,1 @@
+"""`croupier shoe`: reading a device's lines, and reporting them as cards."""
