@@ -15,6 +15,7 @@ from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, TableEvent, TablePrivate
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier.v1.tournament_pb2 import TournamentEvent
 from tests.bus.servers import stored
+from tests.faults.jackpot_load import check_jackpots
 from tests.simulator.model.tournaments import TournamentHistory
 from tests.support.commands import croupier_json
 from tests.support.waiting import eventually
@@ -27,8 +28,9 @@ async def check_invariants(target, load):
     """
     await load.plays_on()
     await load.leave()
-    await check_balances(target, load.acknowledged)
+    books = await check_balances(target, load.acknowledged)
     entries = await journal_of(target)
+    check_jackpots(entries, books)
     check_history(entries, load.acknowledged)
     tournaments = check_tournaments(entries, load.acknowledged)
     await check_bus(target, entries)
@@ -51,8 +53,9 @@ async def check_balances(target, acknowledged):
         }
     available = {player_id: balance.available_cents for player_id, balance in balances.items()}
     _same("balances", acknowledged.balances.items(), available.items())
-    left_over = books.sum_cents, books.at_tables_cents, books.held_cents, books.frozen_tables
+    left_over = books.sum_cents, books.at_tables_cents, books.frozen_tables
     assert not any(left_over), f"the books do not balance: {books}"
+    return books
 
 
 def check_history(entries, acknowledged):

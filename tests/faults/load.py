@@ -20,6 +20,7 @@ from croupier.refusals import Refused
 from croupier.runtime.security.identity import now_ms
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_CASHIER
 from tests.faults.acknowledged import TOO_LATE, Acknowledged
+from tests.faults.jackpot_load import add_progressive, open_jackpots
 from tests.faults.tournament_load import FIELD, TournamentLoad
 from tests.support.waiting import eventually
 
@@ -87,8 +88,12 @@ class Load:
         dealers = await enter(
             Dealers(first_dealer, wallet.token, ca=target.ca, patience_s=float("inf"))
         )
+        jackpot_ids = await open_jackpots(wallet)
         for table_id, game in zip(TABLE_IDS, [*Game] * len(TABLE_IDS), strict=False):
-            await Pit(dealers).open_table(table_id, settings_for(game, self._think_s))
+            settings = settings_for(game, self._think_s)
+            if table_id not in TABLE_IDS[-len(Game) :]:
+                settings.jackpot_id = jackpot_ids[game]
+            await Pit(dealers).open_table(table_id, settings)
             keys = [f"{table_id}-{number}" for number in range(_PLAYERS[game])]
             players, token = await Wallet(wallet).fund_demo_players(keys, _BALANCE_CENTS)
             terminal = Terminal(dealers.as_bearer(token), patience_s=None)
@@ -193,7 +198,7 @@ class SimulatedPlayer:
         if not (seat.turn and seat.turn.decision == turn.decision):
             return
         try:
-            request_id, version = await self._send(seat, turn, choose(turn))
+            request_id, version = await self._send(seat, turn, add_progressive(seat, choose(turn)))
         except Refused as refused:
             if refused.reason not in TOO_LATE:
                 raise

@@ -49,7 +49,7 @@ def with_jackpot(table: TableSettings, known: Known) -> TableSettings:
         settings.holdem.bad_beat.CopyFrom(due)
     elif settings.HasField("grand_prix"):
         settings.grand_prix.ClearField("progressive")
-    else:
+    elif settings.HasField("holdem"):
         settings.holdem.ClearField("bad_beat")
     return settings
 

@@ -19,7 +19,7 @@ class Jackpots:
 
     def showdown(self, table_id, event, players):
         if event.showdown.HasField("jackpot"):
-            self.unbooked[table_id, event.hand] = event.showdown, dict(players)
+            self.unbooked[table_id, event.hand] = event.showdown, players
 
     def ledger_entry(self, kind, event, postings):
         """Gives what each player's worth changes by."""
