@@ -24,15 +24,20 @@ def posted_stakes(settings: TableSettings) -> PostedStakes:
 
 
 def list_id(settings: TableSettings) -> str:
-    """The name of the waiting list that tables of this game and these stakes share."""
-    stakes = posted_stakes(settings)
-    return f"{stakes.variant}-{stakes.low_cents}-{stakes.high_cents}"
+    """The name of the waiting list that tables of this game and these stakes share.
+
+    Tables with physical cards have their own, since not every player or terminal would take one.
+    """
+    stakes, cards = posted_stakes(settings), "-physical" if settings.cards else ""
+    return f"{stakes.variant}-{stakes.low_cents}-{stakes.high_cents}{cards}"
 
 
 def check_move(settings: TableSettings, to: TableView) -> None:
     """Refuses to move a player from a table of these settings to one that would not take them."""
     if list_id(settings) != list_id(to.settings) or settings.chip_cents % to.settings.chip_cents:
-        raise Refused(TableReason.BAD_MOVE, "that table has another game, stakes or chip")
+        raise Refused(
+            TableReason.BAD_MOVE, "that table has another game, stakes, chip or kind of cards"
+        )
     if to.frozen or (to.status_after_pause or to.status) != TABLE_STATUS_OPEN:
         raise Refused(TableReason.BAD_MOVE, "that table takes no players")
 

@@ -23,6 +23,7 @@ from croupier.v1.events_pb2 import VOID_CAUSE_SUPERVISOR, TablePrivate
 from croupier.v1.journal_pb2 import Citation
 from croupier_auditor.checkpoints.files import CheckpointFolder
 from croupier_auditor.checkpoints.format import new_checkpoint
+from croupier_auditor.checks.observer import HAND_ENDS
 from croupier_auditor.offline.verify import verify
 from tests.games.driver import TableDriver
 
@@ -234,6 +235,9 @@ class DealtTable(TableDriver):
             context = seal_context(self.id, event.hand)
             private = private or TablePrivate()
             private.sealed_secret = builder.seal.seal(self.deck.secret, context)
+        if event.WhichOneof("fact") in ("hand_started", *HAND_ENDS) and self.table.croupier_id:
+            private = private or TablePrivate()
+            private.croupier_id = self.table.croupier_id
         fact = Fact(event, private)
         builder.dealer_cheat(self, fact)
         kind = KINDS[self.table.evolve(fact)]

@@ -14,8 +14,8 @@ from croupier.games.events import Fact, seal_context
 from croupier.games.table.replay import expected_event
 from croupier.games.table.state import Table
 from croupier.refusals import Refused
+from croupier.v1 import croupier_pb2, pit_pb2
 from croupier.v1 import dealer_pb2 as pb
-from croupier.v1 import pit_pb2
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_SUPERVISOR, ROLE_TERMINAL
 from croupier.v1.action_pb2 import (
     ACTION_KIND_CALL,
@@ -24,6 +24,7 @@ from croupier.v1.action_pb2 import (
     ACTION_KIND_PLACE_BETS,
     Action,
 )
+from croupier.v1.croupier_pb2_grpc import CroupierServiceStub
 from croupier.v1.dealer_pb2_grpc import DealerServiceStub
 from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.grand_prix_pb2 import GrandPrixSettings
@@ -34,6 +35,7 @@ from tests.support.waiting import eventually
 
 BALANCE, BUY_IN = 100_000, 10_000
 _STAYING_IN = (ACTION_KIND_CHECK, ACTION_KIND_CALL, ACTION_KIND_LET_IT_RIDE, ACTION_KIND_PLACE_BETS)
+_STUBS = {pit_pb2: PitServiceStub, croupier_pb2: CroupierServiceStub, pb: DealerServiceStub}
 
 
 def _table(**fields):
@@ -100,12 +102,12 @@ class DealerHarness:
         await self.services.stop(self.hosts.pop(name))
 
     async def call(self, token, method, **fields):
-        """A unary call of either service, with the ids filled in."""
-        in_pit = hasattr(pit_pb2, f"{method}Request")
-        request_type = getattr(pit_pb2 if in_pit else pb, f"{method}Request")
+        """A unary call of any of the tables' services, with the ids filled in."""
+        module = next(each for each in _STUBS if hasattr(each, f"{method}Request"))
+        request_type = getattr(module, f"{method}Request")
         usual = {"request_id": secrets.token_hex(8), "table_id": "t"}
         usual = {k: v for k, v in usual.items() if k in request_type.DESCRIPTOR.fields_by_name}
-        stub = (PitServiceStub if in_pit else DealerServiceStub)(self.connection.channel)
+        stub = _STUBS[module](self.connection.channel)
         request = request_type(**usual | fields)
         return await self.connection.as_bearer(token).call(getattr(stub, method), request)
 
@@ -121,7 +123,8 @@ class DealerHarness:
 
     async def join(self, key, cents=BUY_IN, table_id="t"):
         player = await self.player(key)
-        sitting = (await self.call(player.token, "Sit", table_id=table_id)).receipt.sitting
+        sat = await self.call(player.token, "Sit", table_id=table_id, plays_physical_cards=True)
+        sitting = sat.receipt.sitting
         if cents:
             await self.call(
                 player.token, "BuyChips", table_id=table_id, sitting=sitting, amount_cents=cents

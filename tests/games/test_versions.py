@@ -101,14 +101,16 @@ def test_the_snapshot_layout_is_raised_when_the_state_changes_shape():
     shapes = {shape.__name__: " ".join(shape.__slots__) for shape in (Table, Sitting)}
     shapes["Holdem"] = " ".join(field.name for field in fields(Holdem))
     assert (snapshot.LAYOUT, shapes) == (
-        "4",
+        "5",
         {
-            "Table": "id settings game version time_ms status orders frozen next_settings sittings "
+            "Table": "id settings game version time_ms status orders frozen next_settings "
+            "croupier_id croupier_position sittings "
             "waiting_list leavers away_since_ms left_with hand hand_number start_version finished "
             "rules_version control_position commitment timed_out clock_ends_ms next_hand_ms",
             "Sitting": "id player_id seat stack_cents waiting_cents has_bought buy_in_request "
             "buy_in_cents time_bank_ms post_blind owes_blind control_position ticket "
             "brought_cents entry moving_to fixed_seat sitting_out leaving absent ready",
-            "Holdem": "small_blind_seat big_blind_seat was_new_game paid_big_blind owe_dead_blind",
+            "Holdem": "small_blind_seat big_blind_seat was_new_game paid_big_blind owe_dead_blind "
+            "misdealt_start",
         },
     )

@@ -3,6 +3,7 @@
 from croupier.cards.card import CardReason
 from croupier.games.grand_prix.reasons import GrandPrixReason
 from croupier.games.holdem.reasons import HoldemReason
+from croupier.games.physical.reasons import PhysicalReason
 from croupier.games.reasons import TableReason
 from croupier.jackpots.reasons import JackpotReason
 from croupier.posted_rules.languages import LanguageReason
@@ -22,6 +23,7 @@ SECTIONS = {
     "Any table": [TableReason],
     "Grand Prix": [GrandPrixReason],
     "Hold'em": [HoldemReason],
+    "Physical cards": [PhysicalReason],
     "Tournaments": [TournamentReason],
     "Jackpots": [JackpotReason],
     "The wallet": [WalletReason],

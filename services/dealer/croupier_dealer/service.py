@@ -13,7 +13,7 @@ from croupier.runtime.calendars import wait_for_zone
 from croupier.runtime.host import Host
 from croupier.runtime.security.identity import now_ms
 from croupier.seeds import load_tables, load_tournaments
-from croupier.v1 import dealer_pb2, pit_pb2, tournament_service_pb2
+from croupier.v1 import croupier_pb2, dealer_pb2, pit_pb2, tournament_service_pb2
 from croupier.v1.buy_ins_pb2 import AnswerBuyInsRequest, AnswerBuyInsResponse
 from croupier.v1.buy_ins_pb2_grpc import BuyInServiceStub
 from croupier.v1.evaluator_pb2 import RankPackedRequest
@@ -26,6 +26,7 @@ from croupier.v1.tournament_pb2 import TournamentSettings
 from croupier_dealer.dependencies import Dependencies
 from croupier_dealer.engine.log_ownership import LogOwner
 from croupier_dealer.publishing.relay import Relay
+from croupier_dealer.rpc.croupier_servicer import CroupierServicer
 from croupier_dealer.rpc.dealer_servicer import DealerServicer
 from croupier_dealer.rpc.pit_servicer import PitServicer
 from croupier_dealer.rpc.tournament_servicer import TournamentServicer
@@ -46,6 +47,9 @@ async def serve(host: Host) -> None:
             dealer, host.tokens, host.rates
         ),
         pit_pb2.DESCRIPTOR.services_by_name["PitService"]: PitServicer(dealer, host.tokens),
+        croupier_pb2.DESCRIPTOR.services_by_name["CroupierService"]: CroupierServicer(
+            dealer, host.tokens
+        ),
         tournament_service_pb2.DESCRIPTOR.services_by_name["TournamentService"]: (
             TournamentServicer(dealer, host.tokens)
         ),

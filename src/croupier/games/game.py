@@ -163,7 +163,10 @@ class Game(Protocol):
         """The hand that a `hand_started` event begins."""
 
     def finish(self, hand: Hand) -> None:
-        """Remembers a hand that reached its showdown. A void leaves no trace."""
+        """Remembers a hand that reached its showdown. A void leaves no trace here."""
+
+    def misdealt(self, hand: Hand) -> None:
+        """Remembers a hand of physical cards that was void for a misdeal, to deal it again."""
 
     def owes_blind(self, sitting: int, hand: Hand | None, rules_version: int) -> bool:
         """Whether a player has missed a blind that leaving the table must not cancel."""

@@ -7,6 +7,9 @@ from croupier.games.events import UnknownVersion
 from croupier.games.game import Game
 from croupier.v1.events_pb2 import TableEvent
 
+# The shuffle version of a hand with physical cards.
+NO_SHUFFLE = 0
+
 
 class Versions(NamedTuple):
     rules: int
@@ -22,6 +25,6 @@ class Versions(NamedTuple):
         rules, shuffle = start.hand_started.rules_version, start.hand_started.shuffle_version
         if not 1 <= rules <= game.rules_version:
             raise UnknownVersion(start, f"a hand of the unknown rules version {rules}")
-        if shuffle not in SHUFFLES:
+        if shuffle not in SHUFFLES and (shuffle or not start.hand_started.settings.cards):
             raise UnknownVersion(start, f"a hand of the unknown shuffle version {shuffle}")
         return cls(rules, shuffle)

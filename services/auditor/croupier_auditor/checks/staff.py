@@ -19,6 +19,7 @@ from croupier.v1.access_pb2 import (
     ROLE_ANALYST,
     ROLE_AUDITOR,
     ROLE_CASHIER,
+    ROLE_CROUPIER,
     Role,
 )
 from croupier.v1.audit_log_pb2 import Checkpoint
@@ -26,13 +27,13 @@ from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checkpoints.format import heads_of
 from croupier_auditor.checks.findings import Check, Report, finding
 from croupier_auditor.checks.ledger_state import LedgerProjection
-from croupier_auditor.checks.observer import Recorded
+from croupier_auditor.checks.observer import Recorded, TableEntry
 from croupier_auditor.checks.settlement_lag import WORKING_MINUTES, Moment
 
 _STAFF = "staff:"
 _OFFICE, _PIT = (ROLE_ADMINISTRATOR,), APPROVER_ROLES
 _CAGE = (ROLE_CASHIER, *_PIT)
-_ANY = (ROLE_ANALYST, ROLE_AUDITOR, *_CAGE)
+_ANY = (ROLE_CROUPIER, ROLE_ANALYST, ROLE_AUDITOR, *_CAGE)
 
 # Who may cause each kind of ledger entry. A kind that only follows from another is not listed.
 _ROLES: dict[str, Collection[int]] = {
@@ -140,6 +141,9 @@ class StaffCheck:
         entry, private = recorded.entry, recorded.fact.private
         for staff_id in (private.staff_id, private.approver_id) if private else ():
             self._check_name(entry, staff_id, _PIT, recorded.hand)
+        is_taken = isinstance(recorded, TableEntry) and recorded.fact.event.croupier_changed.present
+        if private and is_taken:
+            self._check_name(entry, private.croupier_id, (ROLE_CROUPIER,), recorded.hand)
 
     def _check_name(
         self, entry: Entry, staff_id: str, roles: Collection[int], hand: int = 0

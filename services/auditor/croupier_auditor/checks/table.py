@@ -12,7 +12,7 @@ from google.protobuf.message import DecodeError
 from croupier.cards.shuffle import SECRET_BYTES
 from croupier.games.deck import Deck
 from croupier.games.events import UnknownEvent, UnknownVersion, seal_context
-from croupier.games.table import showing
+from croupier.games.table import play, showing
 from croupier.games.table.replay import expected_event
 from croupier.games.table.snapshot import dump_table, load_table
 from croupier.games.table.state import Table
@@ -22,6 +22,7 @@ from croupier.refusals import Refused
 from croupier.runtime.errors import MissingKey
 from croupier.runtime.security.seals import BrokenSeal
 from croupier.v1.events_pb2 import TableEvent
+from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED
 from croupier_auditor.checks.commitments import Commitments
 from croupier_auditor.checks.control import ControlHistory
@@ -106,8 +107,9 @@ class TableCheck:
         name = recorded.name
         if name == "hand_started":
             self.finish()
-            if commitments := self._context.commitments:
-                commitments.add(recorded.fact.event.hand_started.commitment)
+            commitment = recorded.fact.event.hand_started.commitment
+            if commitment and (commitments := self._context.commitments):
+                commitments.add(commitment)
         elif not self._held:
             self._replay([recorded], PLACES)
             return
@@ -149,7 +151,8 @@ class TableCheck:
         secret = self._secret(held[-1])
         self._replay(held, Deck(secret) if secret else None)
         self._context.hands += 1
-        self._context.blind_hands += not secret
+        # A keyed hand has no hidden card, so it is checked in full without its secret.
+        self._context.blind_hands += not secret and self.table.settings.cards != CARD_SOURCE_KEYED
         # The observer is not told of a hand whose numbers overflow the index's columns. Storing it
         # would fail, and its finding would be lost in the same transaction.
         fits = max(self.table.hand_number, self.table.version) < 2**63
@@ -160,7 +163,7 @@ class TableCheck:
         event, private = end.fact
         if self._context.open_seal is None:
             secret = event.showdown.secret or event.hand_voided.secret
-            if not self.table.game.reveals_secret or len(secret) == SECRET_BYTES:
+            if not play.reveals_secret(self.table) or len(secret) == SECRET_BYTES:
                 return secret
             fault = f"one of {len(secret)} bytes"
         else:
@@ -244,6 +247,9 @@ class TableCheck:
     def _check_people(self, recorded: TableEntry, last: TableEntry) -> None:
         event, private = recorded.fact
         if recorded.name == "hand_started":
+            if (dealt_by := private.croupier_id if private else "") != self.table.croupier_id:
+                expected = f"a hand dealt by {self.table.croupier_id or 'no croupier'}"
+                self._fault(Check.RULES, recorded, expected, f"one by {dealt_by or 'none'}")
             bans = self._context.control.bans_on(self.table, event)
             if objection := self._context.control.objection(event, bans):
                 self._fault(Check.CONTROL, recorded, "no such hand", objection)

@@ -101,7 +101,8 @@ class TableLogCheck:
         self.tournaments.finish()
 
     def _note_staff(self, recorded: Recorded) -> None:
-        if (order := recorded.fact.private) and (order.staff_id or order.approver_id):
+        order = recorded.fact.private
+        if order and (order.staff_id or order.approver_id or recorded.name == "croupier_changed"):
             self._context.staff_acts.append(recorded)
 
     def _start_table_check(self, recorded: TableEntry) -> TableCheck | None:

@@ -10,6 +10,8 @@ from croupier.roles import OWNER
 from croupier.v1.audit_log_pb2 import Checkpoint
 from croupier.v1.events_pb2 import (
     VOID_CAUSE_CANCELLED,
+    VOID_CAUSE_FOULED_DECK,
+    VOID_CAUSE_MISDEAL,
     VOID_CAUSE_NO_BETS,
     VOID_CAUSE_RESTORE,
     VOID_CAUSE_SUPERVISOR,
@@ -29,10 +31,10 @@ class Voids:
     def objection(self, void: TableEntry) -> tuple[str, str] | None:
         """What was expected and what was found, or None if the void is in order."""
         cause, order = void.fact.event.hand_voided.cause, void.fact.private or TablePrivate()
-        if cause in (VOID_CAUSE_NO_BETS, VOID_CAUSE_CANCELLED):
+        if cause in (VOID_CAUSE_NO_BETS, VOID_CAUSE_CANCELLED, VOID_CAUSE_MISDEAL):
             # The replay of the hand, or of its tournament, checks these causes.
             return None
-        if cause == VOID_CAUSE_SUPERVISOR:
+        if cause in (VOID_CAUSE_SUPERVISOR, VOID_CAUSE_FOULED_DECK):
             by_two = order.staff_id and order.approver_id not in ("", order.staff_id)
             return None if by_two else ("a void that two people ordered", "one without")
         if cause != VOID_CAUSE_RESTORE:

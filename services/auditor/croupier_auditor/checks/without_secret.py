@@ -2,8 +2,10 @@
 
 The rules run on a stand-in deck, in which card 0 is first, card 1 second and so on. Each card that
 the table turned up is then accepted in its place. So all is checked but the shuffle and the mucked
-hands.
+hands. Of a card that a shoe read, only its place is checked. A keyed hand needs no stand-in.
 """
+
+from typing import Any
 
 from croupier.cards.card import DECK, check_cards
 from croupier.cards.ranking import rank
@@ -11,10 +13,13 @@ from croupier.cards.shuffle import SECRET_BYTES
 from croupier.games.deck import Deck
 from croupier.games.events import Fact
 from croupier.games.game import Hand
+from croupier.games.physical.hand import PhysicalHand
 from croupier.games.table import house, play
 from croupier.games.table.replay import expected_event
 from croupier.games.table.state import Table
+from croupier.refusals import Refused
 from croupier.v1.events_pb2 import TableEvent
+from croupier.v1.physical_pb2 import CardCorrected
 
 PLACES = Deck(bytes(SECRET_BYTES), bytes(DECK))
 
@@ -27,6 +32,11 @@ class SecretlessReplay:
 
     def expected_event(self, table: Table, recorded: Fact) -> TableEvent | None:
         event = recorded.event
+        if isinstance(hand := table.hand, PhysicalHand):
+            if hand.keyed:
+                return expected_event(table, recorded, Deck(b""))
+            if event.HasField("card_reported") or event.HasField("card_corrected"):
+                return self._reading(table, hand, event)
         if table.hand is not None and event.HasField("showdown"):
             return self._showdown(table, table.hand, event)
         # A decision is replayed as the player's own, even if the table made it for them. What the
@@ -48,6 +58,34 @@ class SecretlessReplay:
                 ):
                     due.cards = self._accept(due.cards, shown.cards)
         return expected
+
+    def _reading(
+        self, table: Table, hand: PhysicalHand[Any], event: TableEvent
+    ) -> TableEvent | None:
+        expected = TableEvent()
+        if event.HasField("card_reported"):
+            if not hand.due or hand.rescan:
+                return None
+            expected.card_reported.at.CopyFrom(hand.at(hand.due))
+            expected.card_reported.repeated = event.card_reported.repeated
+        else:
+            corrected = event.card_corrected
+            if bar := hand.bar_to_correcting(corrected.at.place):
+                raise Refused(bar)
+            expected.card_corrected.CopyFrom(corrected)
+            if not corrected.repeated:
+                self._accept_again(hand, corrected)
+        table.stamp(expected, event.time_ms)
+        return expected
+
+    def _accept_again(self, hand: PhysicalHand[Any], corrected: CardCorrected) -> None:
+        """Takes the face-up cards as a correction leaves them."""
+        places = CardCorrected()
+        hand.describe_face_up(places, bytes(DECK))
+        self._shown = {}
+        self._accept(places.board, corrected.board)
+        for due, shown in zip(places.shown, corrected.shown, strict=True):
+            self._accept(due.cards, shown.cards)
 
     def _accept(self, places: bytes, cards: bytes) -> bytes:
         for place, card in zip(places, cards, strict=False):

@@ -22,6 +22,7 @@ from croupier.games.reasons import TableReason
 from croupier.journal import REFUSAL, TABLE_LOGS, ArchiveError, Chain, Entry
 from croupier.refusal_message import refusal_of, refused_by
 from croupier.refusals import CallReason, Refused
+from croupier.runtime.errors import MissingKey
 from croupier.runtime.limits import MAX_ID_CHARS
 from croupier.runtime.security.identity import Caller
 from croupier.tournaments.events import TournamentFact
@@ -53,6 +54,8 @@ class Request(NamedTuple, Generic[_Live]):
     # Called with the new entry at once, before anything else can happen at the table.
     then: Callable[[_Live, Entry], None] | None = None
     involves_money: bool = False
+    # The fields may hold a hidden card, which 52 guesses would find from a plain digest.
+    holds_card: bool = False
     # The trace of the call that waits for it. `once` fills it in.
     trace: str = ""
 
@@ -162,6 +165,8 @@ class IdempotentCommands:
 
     def _outcome(self, request: Request[Any], known: dict[str, Entry]) -> Entry:
         digest = digest_of(request.fields)
+        if request.holds_card:
+            digest = self._keyed(digest, known.get(request.key))
         if request.key not in known:
             known[request.key] = self._decide(request, digest)
         entry = known[request.key]
@@ -169,6 +174,14 @@ class IdempotentCommands:
         if entry.kind == REFUSAL:
             raise refused_by(RequestRefused.FromString(entry.private).refusal)
         return entry
+
+    def _keyed(self, digest: bytes, first: Entry | None) -> bytes:
+        """Under the key of the first answer's digest, since the keys may have been rotated."""
+        try:
+            return self._deps.dealer_seal.digest(digest, _stored_digest(first) if first else b"")
+        except MissingKey:
+            # The id was first used for a request with a plain digest.
+            raise Refused(CallReason.REQUEST_CONFLICT) from None
 
     def _decide(self, request: Request[Any], digest: bytes) -> Entry:
         live = request.find_table()

@@ -7,7 +7,7 @@ from croupier.runtime.limits import check_text
 from croupier.runtime.security.identity import Caller
 from croupier.tournament_ids import tournament_of
 from croupier.v1 import dealer_pb2 as pb
-from croupier.v1.access_pb2 import ROLE_PLAYER
+from croupier.v1.access_pb2 import ROLE_PLAYER, ROLE_TERMINAL
 from croupier_dealer.engine.writer_session import DealerWriter
 from croupier_dealer.storage.closed_index import search_text
 from croupier_dealer.tables.live_table import LiveTable
@@ -35,6 +35,8 @@ async def list_tables(
             raise Refused(CallReason.NOT_READY, "some tables are changing dealers")
     response = pb.ListTablesResponse(other_dealers=registry.other_dealers())
     table_ids = sorted({*stored, *_in_memory(writer, request, words)})
+    # A terminal of release 0.1.0 is offered no table that it cannot play.
+    shuffled_only = caller.role in (ROLE_PLAYER, ROLE_TERMINAL) and not request.plays_physical_cards
     for table_id in table_ids[:size]:
         if table_id in registry.tables or table_id in registry.damaged:
             summary = _summary(table_id, registry.tables.get(table_id), caller)
@@ -43,7 +45,8 @@ async def list_tables(
             summary = pb.TableSummary.FromString(stored[table_id])
             # A table that is out of memory hears of a freeze or a release only when it is loaded.
             summary.view.frozen = table_id in writer.deps.control.frozen
-        response.tables.append(summary)
+        if not (shuffled_only and summary.view.settings.cards):
+            response.tables.append(summary)
     if len(table_ids) > size:
         response.next_page_token = table_ids[size - 1]
     await writer.commits.committed()

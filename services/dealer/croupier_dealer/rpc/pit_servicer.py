@@ -6,7 +6,7 @@ from functools import partial
 
 from croupier.games.events import Fact
 from croupier.games.reasons import TableReason
-from croupier.games.table import pit, play, seating
+from croupier.games.table import pit, play, rulings, seating
 from croupier.games.table.settings import check_settings, check_table_id
 from croupier.games.table.view import public_view
 from croupier.jackpots.tables import check_can_join, with_jackpot
@@ -18,7 +18,7 @@ from croupier.stakes import check_move
 from croupier.tournament_ids import tournament_of
 from croupier.v1 import pit_pb2 as pb
 from croupier.v1.dealer_pb2 import Receipt
-from croupier.v1.events_pb2 import VOID_CAUSE_SUPERVISOR, TablePrivate
+from croupier.v1.events_pb2 import TablePrivate
 from croupier.v1.table_pb2 import (
     TABLE_STATUS_CLOSED,
     TABLE_STATUS_CLOSING,
@@ -129,7 +129,9 @@ class PitServicer:
 
         def decide(live: LiveTable) -> list[Fact]:
             approver = self._tokens.approver(approver_token, caller)
-            void = play.void_hand(live.table, request.hand, live.deck, VOID_CAUSE_SUPERVISOR)
+            void = play.void_hand(
+                live.table, request.hand, live.deck, rulings.void_cause(live.table)
+            )
             void = Fact(void.event, TablePrivate(approver_id=approver.subject))
             # A closing table deals no more hands, so a pause would only keep its players waiting.
             # A tournament is paused as a whole or not at all.

@@ -5,6 +5,7 @@ from functools import partial
 
 from croupier.games.events import Fact
 from croupier.games.game import Sitting
+from croupier.games.physical.reasons import PhysicalReason
 from croupier.games.reasons import TableReason
 from croupier.games.table import chips, seating
 from croupier.games.table.state import Table
@@ -47,6 +48,8 @@ async def sit(writer: DealerWriter, player: Caller, request: pb.SitRequest) -> p
 def _decide_sit(writer: DealerWriter, player: Caller, request: pb.SitRequest, table: Table) -> Fact:
     control, live = writer.deps.control, writer.registry.tables[table.id]
     check_may_play(control, player.subject)
+    if table.settings.cards and not request.plays_physical_cards:
+        raise Refused(PhysicalReason.CARDS_ARE_PHYSICAL)
     seat = _fixed_seat(player, request) or request.seat
     # Those on the waiting list come before a player who walks up.
     writer.seat_calls.fill(live)

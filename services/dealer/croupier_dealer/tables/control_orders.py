@@ -2,7 +2,7 @@
 
 from croupier.games.events import Fact
 from croupier.games.game import Sitting
-from croupier.games.table import pit, seating
+from croupier.games.table import dealing, pit, seating
 from croupier.games.table.state import Table
 from croupier.jackpots.tables import with_jackpot
 from croupier.runtime.control import Control
@@ -19,6 +19,10 @@ def due_facts(table: Table, control: Control) -> list[Fact]:
         for sitting in table.sittings.values()
         if not sitting.leaving and _must_leave(sitting, control)
     ]
+    if table.croupier_id and (
+        control.shut or control.revocations.left_since(table.croupier_id, table.croupier_position)
+    ):
+        facts.append(dealing.leave_table(table))
     if (frozen := table.id in control.frozen) != table.frozen:
         facts.append(pit.set_frozen(frozen))
     if table.settings.jackpot_id:

@@ -27,6 +27,8 @@ class EntryBuilder:
         if name in ("hand_started", "showdown", "hand_voided"):
             seal = self._auditor_seal if table.hand is None else self._dealer_seal
             private = private or TablePrivate()
+            if table.croupier_id:
+                private.croupier_id = table.croupier_id
             private.sealed_secret = seal.seal(
                 deck.secret, seal_context(table.id, table.hand_number)
             )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import structlog
 
+from croupier.cards.ranking import rank
 from croupier.games.deck import Deck
 from croupier.games.events import Fact
 from croupier.games.table import house, pit, play
@@ -166,7 +167,10 @@ class LiveTable:
         try:
             while step := house.next_step(table, self.deck, now_ms):
                 if isinstance(step, house.NeedsRanks):
-                    if not ranks:
+                    if table.settings.cards:
+                        # Ranked here, since a card could be corrected during a call.
+                        ranks = [rank(cards) for cards in step.cards]
+                    elif not ranks:
                         return self._ask_ranks(self, step)
                     step, ranks = play.show_down(table, step.hand, self.deck, ranks), ()
                 elif isinstance(step, house.NeedsDeck):
@@ -231,7 +235,9 @@ class LiveTable:
         # it.
         table = self.table
         only_a_turn_is_timed = table.hand is not None and not table.away_since_ms
-        if only_a_turn_is_timed and self._timer and self._timer_ms <= table.clock_ends_ms:
+        in_time = only_a_turn_is_timed and self._timer and self._timer_ms <= table.clock_ends_ms
+        # The alert for a card that does not come may be due sooner than a turn would end.
+        if in_time and not table.settings.cards:
             return
         wake_ms = house.wake_ms(table, self._stepped_ms)
         if wake_ms is None or (self._timer is not None and self._timer_ms <= wake_ms):

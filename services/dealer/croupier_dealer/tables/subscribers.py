@@ -55,10 +55,12 @@ class Subscribers:
             return
         self._bodies, self._dealt = [], []
         public = updates.public(self._table, bodies, now_ms)
-        view = updates.view(self._table) if True in self._subscribers.values() else b""
+        # Real cards can be replaced or corrected, which a snapshot spares terminals from applying.
+        physical = self._table.settings.cards
+        view = updates.view(self._table) if physical or True in self._subscribers.values() else b""
         for subscriber, wants_snapshots in self._subscribers.items():
             update = public
-            if wants_snapshots:
+            if wants_snapshots or physical:
                 ended = [cards for cards in dealt if not self._is_in_play(cards[2])]
                 update += view + updates.dealt_to(self._table, subscriber.principals, ended)
                 update += updates.own_sittings(self._table, deck, subscriber.principals, now_ms)
@@ -75,9 +77,9 @@ class Subscribers:
         self.flush(deck, now_ms)
         plain = updates.public(self._table, (), now_ms) + meter
         for subscriber, wants_snapshots in self._subscribers.items():
-            update = (
-                self.snapshot(deck, subscriber.principals, now_ms) if wants_snapshots else plain
-            )
+            update = plain
+            if wants_snapshots or self._table.settings.cards:
+                update = self.snapshot(deck, subscriber.principals, now_ms)
             self._commits.after_commit(subscriber.send, update)
 
     def snapshot(

@@ -306,7 +306,9 @@ def _evolve_floor(books: Books, fact: str, event: LedgerEvent, now_ms: int) -> N
             terminal.fixed_table, terminal.fixed_seat = fixed.table_id, fixed.seat
         case "terminal_added":
             added = event.terminal_added
-            floor.terminals[added.id] = TerminalRecord(added.name, floor.timeline.steady(now_ms))
+            terminal = TerminalRecord(added.name, floor.timeline.steady(now_ms))
+            terminal.fixed_table, terminal.is_shoe = added.shoe_table_id, bool(added.shoe_table_id)
+            floor.terminals[added.id] = terminal
         case "terminal_enrolled":
             floor.terminals[event.terminal_enrolled.id].enrolled = True
         case "revoked":

@@ -209,6 +209,7 @@ class TerminalRecord:
     revoked: bool = False
     fixed_table: str = ""
     fixed_seat: int = 0
+    is_shoe: bool = False
 
 
 @dataclass(slots=True)

@@ -11,6 +11,7 @@ from croupier.v1.access_pb2 import (
     ROLE_ANALYST,
     ROLE_AUDITOR,
     ROLE_CASHIER,
+    ROLE_CROUPIER,
     ROLE_SUPERVISOR,
     Role,
 )
@@ -21,7 +22,14 @@ from croupier_wallet.books.records import LedgerState, Staff
 from croupier_wallet.books.state import Books
 
 STAFF, TERMINAL = "staff:", "t-"
-STAFF_ROLES = (ROLE_CASHIER, ROLE_SUPERVISOR, ROLE_AUDITOR, ROLE_ADMINISTRATOR, ROLE_ANALYST)
+STAFF_ROLES = (
+    ROLE_CASHIER,
+    ROLE_CROUPIER,
+    ROLE_SUPERVISOR,
+    ROLE_AUDITOR,
+    ROLE_ADMINISTRATOR,
+    ROLE_ANALYST,
+)
 
 ENROLMENT_CODE_MS = HOUR_MS
 STAFF_SESSION_MS = 8 * HOUR_MS
@@ -138,8 +146,20 @@ def active_staff(books: Books, staff_id: str) -> Staff:
     return staff
 
 
-def add_terminal(terminal_id: str, name: str, books: Books, now_ms: int) -> list[LedgerEvent]:
-    return [LedgerEvent(terminal_added=Subject(id=terminal_id, name=name))]
+def add_terminal(
+    terminal_id: str, name: str, books: Books, now_ms: int, *, shoe_table_id: str = ""
+) -> list[LedgerEvent]:
+    if shoe_table_id:
+        _opened_table(books, shoe_table_id)
+    added = Subject(id=terminal_id, name=name, shoe_table_id=shoe_table_id)
+    return [LedgerEvent(terminal_added=added)]
+
+
+def _opened_table(books: Books, table_id: str) -> TableSettings:
+    table = books.table(table_id) if table_id else None
+    if table is None:
+        raise Refused(CallReason.BAD_FIELD, f"no table {table_id!r} has been opened")
+    return TableSettings.FromString(table.settings)
 
 
 def enrol(terminal_id: str, books: Books, now_ms: int) -> list[LedgerEvent]:
@@ -157,12 +177,11 @@ def fix_terminal(
     working = {key: each for key, each in books.floor.terminals.items() if not each.revoked}
     if terminal_id not in working:
         raise Refused(WalletReason.NO_SUCH_TERMINAL)
-    if table_id or seat:
-        table = books.table(table_id) if table_id else None
-        if table is None:
-            raise Refused(CallReason.BAD_FIELD, f"no table {table_id!r} has been opened")
-        if seat > (seats := TableSettings.FromString(table.settings).seats):
-            raise Refused(CallReason.BAD_FIELD, f"{table_id} has {seats} seats")
+    if working[terminal_id].is_shoe:
+        # Its token names its table, and lasts until it is revoked.
+        raise Refused(CallReason.BAD_FIELD, "to move a shoe, revoke it and add it again")
+    if (table_id or seat) and seat > (seats := _opened_table(books, table_id).seats):
+        raise Refused(CallReason.BAD_FIELD, f"{table_id} has {seats} seats")
     for key, each in working.items():
         if seat and key != terminal_id and (each.fixed_table, each.fixed_seat) == (table_id, seat):
             raise Refused(WalletReason.SEAT_HAS_TERMINAL, key, terminal_id=key)

@@ -34,7 +34,7 @@ _DRAWER, _TABLE = TypeAdapter(Drawer), TypeAdapter(SavedTable)
 # records are incomplete or of another shape.
 LAYOUT_KEY = "layout"
 # Raise it when the records' shape or meaning changes. Each floor then rebuilds its books once.
-LAYOUT = "10"
+LAYOUT = "11"
 # The record under this key lists the keys of the tables in use.
 IN_USE_KEY = "tables-in-use"
 

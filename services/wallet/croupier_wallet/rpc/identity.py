@@ -13,7 +13,7 @@ from croupier.runtime.host import Host
 from croupier.runtime.limits import MAX_NAME_CHARS, check_text
 from croupier.runtime.security.identity import NOBODY, Caller
 from croupier.v1 import identity_pb2 as pb
-from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_PLAYER, ROLE_TERMINAL, Role
+from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_PLAYER, ROLE_SHOE, ROLE_TERMINAL, Role
 from croupier.v1.cage_pb2 import PlayerDetails
 from croupier.v1.ledger_pb2 import LedgerEvent, SessionMark
 from croupier_wallet.books import roster
@@ -161,13 +161,17 @@ class IdentityServicer:
         self, request: pb.AddTerminalRequest, caller: Caller
     ) -> pb.AddTerminalResponse:
         name = check_text("name", request.name, MAX_NAME_CHARS).strip()
+        table_id = request.shoe_table_id and check_id("shoe_table_id", request.shoe_table_id)
+        terminal_id = roster.TERMINAL + secrets.token_hex(6)
         command = make_command(
             caller.subject,
             request.request_id,
-            ("AddTerminal", name),
-            partial(roster.add_terminal, roster.TERMINAL + secrets.token_hex(6), name),
+            ("AddShoe", name, table_id) if table_id else ("AddTerminal", name),
+            partial(roster.add_terminal, terminal_id, name, shoe_table_id=table_id),
         )
-        entry, event = await run_command(self._command_loop, command)
+        entry, event = await run_command(
+            self._command_loop, command, table_keys(table_id), catch_up=bool(table_id)
+        )
         return pb.AddTerminalResponse(
             terminal_id=event.terminal_added.id,
             code="-".join(re.findall("....", self._code(event.terminal_added.id))),
@@ -192,9 +196,10 @@ class IdentityServicer:
                 # caller with a spent code and no token could fill the ledger.
                 command.decide(ledger_writer.books, ledger_writer.now_ms)
             issued_ms = ledger_writer.execute(command).entry.time_ms
-            name = ledger_writer.books.floor.terminals[terminal_id].name
+            added = ledger_writer.books.floor.terminals[terminal_id]
+            role = ROLE_SHOE if added.is_shoe else ROLE_TERMINAL
             expires_ms = issued_ms + TERMINAL_TOKEN_MS
-            terminal = Caller(terminal_id, ROLE_TERMINAL, name, "", "", issued_ms, expires_ms)
+            terminal = Caller(terminal_id, role, added.name, "", "", issued_ms, expires_ms)
             return _fixed(terminal, ledger_writer.books)
 
         terminal = await self._command_loop.submit(enrol, requests=[command.request])
@@ -227,6 +232,7 @@ class IdentityServicer:
                     revoked=each.revoked,
                     fixed_table=each.fixed_table,
                     fixed_seat=each.fixed_seat,
+                    is_shoe=each.is_shoe,
                 )
             return response
 

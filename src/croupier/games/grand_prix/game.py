@@ -7,10 +7,12 @@ from typing import ClassVar
 from croupier.games.game import Hand, Sitting, Starter
 from croupier.games.grand_prix.bets import BETS
 from croupier.games.grand_prix.payouts import showdown_fault
+from croupier.games.grand_prix.physical import PhysicalRound
 from croupier.games.grand_prix.round import Round, action_behind
 from croupier.games.grand_prix.settings import check_grand_prix
 from croupier.v1.action_pb2 import Action
 from croupier.v1.events_pb2 import HandStarted, Showdown, TableEvent
+from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED
 from croupier.v1.table_pb2 import TableSettings
 
 
@@ -42,10 +44,17 @@ class GrandPrix:
         started = event.hand_started
         stacks = {player.sitting: player.stack_cents for player in started.grand_prix.players}
         terms = started.settings, started.commitment, started.shuffle_version, started.rules_version
-        return Round(*terms, stacks, event.version, list(stacks))
+        played = Round(*terms, stacks, event.version, list(stacks))
+        if not (source := started.settings.cards):
+            return played
+        seats = {player.sitting: player.seat for player in started.grand_prix.players}
+        return PhysicalRound(played, source == CARD_SOURCE_KEYED, seats, event.version)
 
     def finish(self, hand: Hand) -> None:
         """There is nothing to remember."""
+
+    def misdealt(self, hand: Hand) -> None:
+        """Every bet returns, and the next round is a new one."""
 
     def owes_blind(self, sitting: int, hand: Hand | None, rules_version: int) -> bool:
         return False

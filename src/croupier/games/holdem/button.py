@@ -24,10 +24,12 @@ class Rotation:
     # Sittings. Anyone not in the first list owes a big blind, as a newcomer does.
     paid_big_blind: list[int] = field(default_factory=list)
     owe_dead_blind: list[int] = field(default_factory=list)
+    # The `HoldemStart` of a misdeal that has yet to be played, in hexadecimal.
+    misdealt_start: str = ""
 
     def remember(self, start: HoldemStart, dealt_in: Iterable[int]) -> None:
         self.small_blind_seat, self.big_blind_seat = start.small_blind_seat, start.big_blind_seat
-        self.was_new_game = start.new_game
+        self.was_new_game, self.misdealt_start = start.new_game, ""
         self.paid_big_blind = list(dealt_in)
         self.owe_dead_blind = []
         for onlooker in start.onlookers[:]:
@@ -44,6 +46,8 @@ class Rotation:
         seated: Sequence[Sitting],
     ) -> None:
         """Fills in the next hand's start. At least two of those seated are ready."""
+        if self.misdealt_start and self._deal_again(start, ready):
+            return
         ready = _clockwise(ready, self.big_blind_seat)
         regulars = self._regulars(ready)
         if len(regulars) < 2:
@@ -61,6 +65,17 @@ class Rotation:
         paid = [sitting.id for sitting in players]
         rotation = Rotation(self.small_blind_seat, self.big_blind_seat, paid_big_blind=paid)
         rotation.line_up(start, HoldemSettings(), players, players)
+
+    def _deal_again(self, start: HoldemStart, ready: list[Sitting]) -> bool:
+        """Repeats a misdeal's players, button and blinds, unless one of those players is gone."""
+        misdealt = HoldemStart.FromString(bytes.fromhex(self.misdealt_start))
+        stack_cents = {sitting.id: sitting.stack_cents for sitting in ready}
+        if any(player.sitting not in stack_cents for player in misdealt.players):
+            return False
+        start.CopyFrom(misdealt)
+        for player in start.players:
+            player.stack_cents = stack_cents[player.sitting]
+        return True
 
     def _deal_everyone_in(
         self, start: HoldemStart, ready: list[Sitting], seated: Sequence[Sitting]

@@ -10,10 +10,13 @@ from croupier.games.holdem.bad_beat import bad_beat_fault
 from croupier.games.holdem.betting import FIXED_LIMIT
 from croupier.games.holdem.button import MAX_SEATS, Rotation
 from croupier.games.holdem.hand import HoldemHand, action_behind
+from croupier.games.holdem.keyed import KeyedHoldem
+from croupier.games.holdem.physical import PhysicalHoldem
 from croupier.games.setting_checks import bad_setting, check_range, check_stake
 from croupier.v1.action_pb2 import Action
 from croupier.v1.events_pb2 import HandStarted, Showdown, TableEvent
 from croupier.v1.holdem_pb2 import BettingLimit
+from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED
 from croupier.v1.table_pb2 import TableSettings
 
 MAX_RAKE_BASIS_POINTS = 1_000
@@ -72,18 +75,27 @@ class Holdem(Rotation):
         return event
 
     def begin(self, event: TableEvent) -> Hand:
-        return HoldemHand.begin(event.hand_started)
+        started = event.hand_started
+        played = HoldemHand.begin(started)
+        if not (source := started.settings.cards):
+            return played
+        seats = {player.sitting: player.seat for player in started.holdem.players}
+        keyed = source == CARD_SOURCE_KEYED
+        return (KeyedHoldem if keyed else PhysicalHoldem)(played, keyed, seats, event.version)
 
     def finish(self, hand: Hand) -> None:
-        played = cast(HoldemHand, hand)
+        played = _played(hand)
         self.remember(played.start, played.places)
+
+    def misdealt(self, hand: Hand) -> None:
+        self.misdealt_start = _played(hand).start.SerializeToString().hex()
 
     def owes_blind(self, sitting: int, hand: Hand | None, rules_version: int) -> bool:
         if rules_version < 2:
             return False
         if hand is None:
             return sitting in self.owe_dead_blind
-        onlookers = cast(HoldemHand, hand).start.onlookers
+        onlookers = _played(hand).start.onlookers
         return any(each.sitting == sitting and each.owes_dead_blind for each in onlookers)
 
     def action_behind(self, event: TableEvent, opening: TableEvent) -> Action:
@@ -107,3 +119,7 @@ class Holdem(Rotation):
         if any(result.held_cents for result in showdown.results):
             return "A Hold'em win is never held"
         return bad_beat_fault(settings, showdown)
+
+
+def _played(hand: Hand) -> HoldemHand:
+    return hand.inner if isinstance(hand, PhysicalHoldem) else cast(HoldemHand, hand)

@@ -20,13 +20,13 @@ from croupier.games.holdem.blinds import DEAD_BETS, Due, forced_bets
 from croupier.games.holdem.pots import collected_pots
 from croupier.games.holdem.showdown import settle
 from croupier.money import check_amount
-from croupier.v1.action_pb2 import Action
+from croupier.v1.action_pb2 import ACTION_KIND_MUCK, ACTION_KIND_SHOW, Action
 from croupier.v1.events_pb2 import HandStarted, TableEvent
 from croupier.v1.holdem_pb2 import HoldemSettings, HoldemStart
 from croupier.v1.table_pb2 import TableView
 
 # Where the flop, turn and river lie after the hole cards. One card is burnt before each.
-_STREET_CARDS = ((1, 4), (5, 6), (7, 8))
+STREET_CARDS = ((1, 4), (5, 6), (7, 8))
 # By the number of players: where each one's two cards lie.
 _HOLE_PLACES = [[(place, place + count) for place in range(count)] for count in range(27)]
 _SIZED = (BET, RAISE)
@@ -64,7 +64,7 @@ class HoldemHand:
         players = [Player(player.sitting, player.stack_cents) for player in dealt_in]
         places = {player.sitting: place for place, player in enumerate(players)}
         unposted, last_blind = forced_bets(start, dealt_in, rules)
-        cards_needed = 2 * len(players) + _STREET_CARDS[-1][1]
+        cards_needed = 2 * len(players) + STREET_CARDS[-1][1]
         betting = Betting.new(stakes, players)
         return cls(
             start,
@@ -130,7 +130,7 @@ class HoldemHand:
             for sitting, cards in self._live_cards(deck).items():
                 event.hands_shown.hands.add(sitting=sitting, cards=cards)
         else:
-            first, end = _STREET_CARDS[betting.street]
+            first, end = STREET_CARDS[betting.street]
             hole_cards = 2 * len(self.places)
             event.cards_dealt.board_cards = deck[hole_cards + first : hole_cards + end]
         return event
@@ -209,6 +209,8 @@ class HoldemHand:
 
 
 def action_behind(event: TableEvent) -> Action:
+    if event.HasField("show_chosen"):
+        return Action(kind=ACTION_KIND_SHOW if event.show_chosen.shows else ACTION_KIND_MUCK)
     acted = event.player_acted
     if acted.kind in _SIZED:
         return Action(kind=acted.kind, amount_cents=acted.total_cents)

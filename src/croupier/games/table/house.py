@@ -8,7 +8,8 @@ from typing import NamedTuple
 from croupier.games.deck import Deck
 from croupier.games.events import Fact
 from croupier.games.game import Hand, Sitting
-from croupier.games.table import play, seating
+from croupier.games.physical.hand import PhysicalHand
+from croupier.games.table import dealing, play, seating
 from croupier.games.table.state import Table
 from croupier.v1.events_pb2 import (
     PlayerLeft,
@@ -61,6 +62,8 @@ def wake_ms(table: Table, now_ms: int) -> int | None:
         times.append(table.next_hand_ms)
     else:
         times += [play.deadline_ms(table, sitting) for sitting in table.hand.waiting_for]
+        if isinstance(table.hand, PhysicalHand) and table.hand.wait:
+            times.append(dealing.alert_ms(table))
     return min((time for time in times if time > now_ms), default=None)
 
 
@@ -84,6 +87,8 @@ def _move_hand_on(table: Table, hand: Hand, deck: Deck, now_ms: int) -> Fact | N
             if fact := _choose_for(table, hand, sitting, deck, now_ms):
                 return fact
         return None
+    if isinstance(hand, PhysicalHand) and hand.wait:
+        return dealing.alert(table, hand, now_ms)
     cards = deck.cards(hand)
     event = hand.advance(cards)
     if event is None:
@@ -143,11 +148,16 @@ def _cash_out(table: Table, sitting: Sitting) -> Fact | None:
 def _between_hands(table: Table, now_ms: int) -> Fact | NeedsDeck | None:
     if table.next_settings is not None:
         return Fact(TableEvent(settings_changed=SettingsChanged(settings=table.next_settings)))
-    if table.status in (TABLE_STATUS_DRAINING, TABLE_STATUS_CLOSING) and not table.sittings:
+    closes = table.status in (TABLE_STATUS_DRAINING, TABLE_STATUS_CLOSING) and not table.sittings
+    if table.croupier_id and (closes or not table.settings.cards):
+        return dealing.leave_table(table)
+    if closes:
         return Fact(TableEvent(status_changed=StatusChanged(status=TABLE_STATUS_CLOSED)))
     if table.status == TABLE_STATUS_CLOSING:
         return next(filter(None, (_cash_out(table, s) for s in table.sittings.values())), None)
     if table.status == TABLE_STATUS_PAUSED or table.frozen or now_ms < table.next_hand_ms:
+        return None
+    if table.settings.cards and not table.croupier_id:
         return None
     plan = table.game.plan(table.settings, table.seated)
     return None if plan is None else NeedsDeck(plan)

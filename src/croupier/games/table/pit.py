@@ -58,6 +58,9 @@ def change_settings(table: Table, settings: TableSettings) -> Fact:
         raise bad_setting("game", "cannot change: open another table")
     if settings.chip_cents != table.settings.chip_cents and table.sittings:
         raise bad_setting("chip_cents", "can change only at an empty table")
+    if settings.cards and not table.settings.cards and table.sittings:
+        # The seated players' terminals may be unable to play with them.
+        raise bad_setting("cards", "can become physical only at an empty table")
     if (last_seat := max((s.seat for s in table.seated), default=0)) > settings.seats:
         raise bad_setting("seats", f"cannot be fewer while seat {last_seat} is taken")
     return Fact(TableEvent(settings_scheduled=SettingsScheduled(settings=settings)))

@@ -8,7 +8,7 @@ from croupier.games.events import Fact
 from croupier.games.game import Hand
 from croupier.games.reasons import TableReason
 from croupier.games.table.state import Table
-from croupier.games.versions import Versions
+from croupier.games.versions import NO_SHUFFLE, Versions
 from croupier.refusals import Refused
 from croupier.v1.action_pb2 import Action
 from croupier.v1.events_pb2 import HandVoided, TableEvent, VoidCause
@@ -29,7 +29,10 @@ def start_hand(
     rules_version, started.shuffle_version = versions or Versions.newest(table.game)
     # A table never goes back to older rules, so a dealer cannot pick the ones that suit it.
     started.rules_version = max(rules_version, table.rules_version)
-    started.commitment = commitment(deck.secret)
+    if table.settings.cards:
+        started.shuffle_version = NO_SHUFFLE
+    else:
+        started.commitment = commitment(deck.secret)
     started.control_position = control_position
     return Fact(plan)
 
@@ -51,7 +54,9 @@ def show_down(table: Table, hand: Hand, deck: Deck, ranks: Sequence[int]) -> Fac
     event = hand.showdown(deck.cards(hand), ranks)
     if table.timed_out:
         event.showdown.timed_out.extend(table.timed_out)
-    if table.game.reveals_secret:
+    if source := table.settings.cards:
+        event.showdown.card_source = source
+    elif table.game.reveals_secret:
         event.showdown.secret = deck.secret
     return Fact(event)
 
@@ -59,8 +64,13 @@ def show_down(table: Table, hand: Hand, deck: Deck, ranks: Sequence[int]) -> Fac
 def void_hand(table: Table, hand_number: int, deck: Deck, cause: VoidCause.ValueType) -> Fact:
     if table.hand is None or hand_number != table.hand_number:
         raise Refused(TableReason.NO_SUCH_HAND)
-    secret = deck.secret if table.game.reveals_secret else b""
+    secret = deck.secret if reveals_secret(table) else b""
     return Fact(TableEvent(hand_voided=HandVoided(cause=cause, secret=secret)))
+
+
+def reveals_secret(table: Table) -> bool:
+    """A physical hand's secret proves no shuffle. It only opens the cards that a shoe read."""
+    return table.game.reveals_secret and not table.settings.cards
 
 
 def deadline_ms(table: Table, sitting_id: int) -> int:

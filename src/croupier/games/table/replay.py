@@ -5,12 +5,15 @@ from croupier.games.deck import Deck
 from croupier.games.events import Fact
 from croupier.games.reasons import TableReason
 from croupier.games.table import chips, house, pit, play, seating, showing, tournament
+from croupier.games.table.dealing_replay import expected_command
 from croupier.games.table.state import Table
 from croupier.games.versions import Versions
 from croupier.refusals import Refused
 from croupier.tournament_ids import tournament_of
 from croupier.v1.events_pb2 import (
     VOID_CAUSE_CANCELLED,
+    VOID_CAUSE_FOULED_DECK,
+    VOID_CAUSE_MISDEAL,
     VOID_CAUSE_NO_BETS,
     StatusChanged,
     TableEvent,
@@ -18,7 +21,13 @@ from croupier.v1.events_pb2 import (
 from croupier.v1.table_order_pb2 import TableOrder
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED, TABLE_STATUS_OPEN, TableStatus
 
-_NOT_ASKED_FOR = (VOID_CAUSE_NO_BETS, VOID_CAUSE_CANCELLED)
+# The causes of a void that the house or the rules of physical cards decide.
+_NOT_ORDERED = (
+    VOID_CAUSE_NO_BETS,
+    VOID_CAUSE_CANCELLED,
+    VOID_CAUSE_MISDEAL,
+    VOID_CAUSE_FOULED_DECK,
+)
 
 
 def expected_event(table: Table, recorded: Fact, deck: Deck) -> TableEvent | None:
@@ -49,6 +58,10 @@ def _command(table: Table, recorded: Fact, deck: Deck) -> Fact | None:
         return _order(table, event, private.order, deck)
     if name in ("blind_posted", "cards_dealt", "hand_started", "showdown"):
         return None
+    if (table.settings.cards or table.croupier_id) and (
+        fact := expected_command(table, recorded, deck)
+    ):
+        return fact
     player_id = private.player_id if private else ""
     match name:
         case "hand_shown":
@@ -74,7 +87,7 @@ def _command(table: Table, recorded: Fact, deck: Deck) -> Fact | None:
             return chips.request_buy_in(table, sitting, amount_cents, event.time_ms)
         case "chips_bought" | "buy_in_refused":
             return chips.close_buy_in(table, sitting, granted=name == "chips_bought")
-        case "hand_voided" if event.hand_voided.cause not in _NOT_ASKED_FOR:
+        case "hand_voided" if event.hand_voided.cause not in _NOT_ORDERED:
             return play.void_hand(table, event.hand, deck, event.hand_voided.cause)
         case "table_opened":
             return pit.open_table(table)

@@ -15,6 +15,7 @@ from croupier.games.setting_checks import (
 )
 from croupier.money import format_money
 from croupier.refusals import Refused
+from croupier.v1.physical_pb2 import CardSource
 from croupier.v1.table_pb2 import TableSettings
 
 # An id goes into NATS subjects as it is, and must not be taken for a table log's name.
@@ -42,6 +43,8 @@ def check_settings(settings: TableSettings) -> None:
     check_name(settings.name)
     if settings.tournament_id:
         raise bad_setting("tournament_id", "is set only by a tournament")
+    if settings.cards not in CardSource.values():
+        raise bad_setting("cards", "must be shuffled, shoe or keyed")
     chip_cents, min_cents = settings.chip_cents, settings.min_buy_in_cents
     check_stake("chip_cents", chip_cents, 1, 1)
     check_stake("min_buy_in_cents", min_cents, chip_cents, chip_cents)

@@ -17,7 +17,7 @@ _GAME_MEMORY = {game: TypeAdapter(game) for game in GAMES.values()}
 
 # Raise it when the shape or the meaning of the state changes. A snapshot of another layout is
 # ignored, and made again.
-LAYOUT = "4"
+LAYOUT = "5"
 
 
 class _Snapshot(BaseModel):

@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 from croupier.games.events import Fact, UnknownEvent
 from croupier.games.game import SEAT, Game, Hand, Sitting
+from croupier.games.physical.hand import DEALING_FACTS, PhysicalHand
 from croupier.games.reasons import TableReason
 from croupier.games.table.orders import Orders
 from croupier.games.table.settings import new_game
 from croupier.games.versions import Versions
 from croupier.refusals import Refused
-from croupier.v1.events_pb2 import TableEvent, TablePrivate
+from croupier.v1.events_pb2 import VOID_CAUSE_MISDEAL, TableEvent, TablePrivate
 from croupier.v1.table_pb2 import (
     TABLE_STATUS_CLOSED,
     TABLE_STATUS_OPEN,
@@ -64,6 +65,9 @@ class Table:
     orders: Orders = _NO_ORDERS
     frozen: bool = False
     next_settings: TableSettings | None = None
+    # Who deals physical cards, and where the control log stood when they took the table.
+    croupier_id: str = ""
+    croupier_position: int = 0
 
     sittings: dict[int, Sitting] = field(default_factory=dict)
     waiting_list: list[int] = field(default_factory=list)
@@ -163,6 +167,20 @@ def _hand_moved(table: Table, fact: Fact) -> None:
         _start_clock(table)
 
 
+def _dealing_moved(table: Table, fact: Fact) -> None:
+    if not isinstance(table.hand, PhysicalHand):
+        raise Refused(TableReason.NO_SUCH_HAND)
+    table.hand.record(fact)
+    if table.hand.decision == table.version:
+        _start_clock(table)
+
+
+def _croupier_changed(table: Table, fact: Fact) -> None:
+    private = fact.private or TablePrivate()
+    table.croupier_id = private.croupier_id if fact.event.croupier_changed.present else ""
+    table.croupier_position = private.control_position
+
+
 def _start_clock(table: Table) -> None:
     table.clock_ends_ms = table.time_ms + table.settings.action_ms
 
@@ -200,6 +218,12 @@ def _showdown(table: Table, fact: Fact) -> None:
         if sitting.stack_cents < least_cents or not sitting.ready:
             _review(table, sitting)
     table.game.finish(table.hand)
+    _hand_ended(table, fact)
+
+
+def _hand_voided(table: Table, fact: Fact) -> None:
+    if table.hand is not None and fact.event.hand_voided.cause == VOID_CAUSE_MISDEAL:
+        table.game.misdealt(table.hand)
     _hand_ended(table, fact)
 
 
@@ -370,7 +394,7 @@ def _review(table: Table, sitting: Sitting) -> None:
 _EVOLVE: dict[str, Callable[[Table, Fact], None]] = {
     "hand_started": _hand_started,
     "showdown": _showdown,
-    "hand_voided": _hand_ended,
+    "hand_voided": _hand_voided,
     "hand_shown": _hand_shown,
     "player_queued": _player_queued,
     "player_sat": _player_sat,
@@ -388,4 +412,6 @@ _EVOLVE: dict[str, Callable[[Table, Fact], None]] = {
     "freeze_changed": _freeze_changed,
     "clocks_restarted": _clocks_restarted,
     "clock_stepped": _clock_stepped,
+    "croupier_changed": _croupier_changed,
+    **dict.fromkeys(DEALING_FACTS, _dealing_moved),
 }

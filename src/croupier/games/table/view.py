@@ -2,6 +2,7 @@
 
 from croupier.enum_words import enum_word
 from croupier.games.game import Sitting
+from croupier.games.table.deal_view import show_deal
 from croupier.games.table.state import Table
 from croupier.v1.table_pb2 import (
     TABLE_STATUS_OPEN,
@@ -27,6 +28,8 @@ def public_view(table: Table) -> TableView:
         view.status_after_pause = table.orders.unpaused_status
     if table.hand is not None:
         table.hand.show(view)
+    if table.settings.cards:
+        show_deal(table, view)
     return view
 
 

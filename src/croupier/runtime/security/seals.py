@@ -4,6 +4,7 @@ A seal starts with the id of its key, and opens only with the context that it wa
 cannot be moved to another hand.
 """
 
+import hmac
 import os
 from collections.abc import Callable
 from functools import lru_cache
@@ -29,7 +30,7 @@ class DealerSeal:
     """AES-256-GCM. A seal is: key id, random nonce, ciphertext and tag."""
 
     def __init__(self, key_id: bytes, find_key: Callable[[bytes], bytes]) -> None:
-        self._key_id = key_id
+        self._key_id, self._find_key = key_id, find_key
         self._cipher = lru_cache(64)(lambda key_id: AESGCM(find_key(key_id)))
 
     def seal(self, secret: bytes, context: bytes) -> bytes:
@@ -42,6 +43,15 @@ class DealerSeal:
             return cipher.decrypt(rest[:_NONCE_BYTES], rest[_NONCE_BYTES:], context)
         except (InvalidTag, ValueError):
             raise BrokenSeal("the dealer's seal does not open") from None
+
+    def digest(self, data: bytes, like: bytes = b"") -> bytes:
+        """A keyed hash, for data that few guesses would find. It starts with the id of its key.
+
+        `like` is an earlier digest to compare it with, whose key is then used.
+        """
+        key_id = like[:KEY_ID_BYTES] or self._key_id
+        key = HKDF(SHA256(), 32, None, b"croupier request digest 1").derive(self._find_key(key_id))
+        return key_id + hmac.digest(key, data, "sha256")
 
 
 class AuditorSeal:

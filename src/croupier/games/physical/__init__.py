@@ -1,0 +1,1 @@
+"""What both games share at a table whose cards are real ones."""
