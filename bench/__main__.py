@@ -40,7 +40,7 @@ FURTHER = {
     "tables": "many_tables:many_tables",
     "storage": "storage:bytes_per_hand",
     "archive": "archive:ten_times_the_history",
-    "export": "exports:reading",
+    "read-export": "export_reading:reading",
     "mirror": "mirror:disk_failure",
 }
 PICKS = ROWS | FURTHER

@@ -169,6 +169,8 @@ def test_commands_read_an_export_with_only_the_public_key(played, tmp_path):
     [day] = croupier_json("report", "day", *reading)["days"]
     assert (day["day"], day["hands"]) == (DAY, 24)
     assert "no names" in croupier("audit", "balance", "Ann Lee", *reading, status=2).stderr
+    lines = croupier("audit", "export", "--format=jsonl", "--out=-", *reading).stdout.splitlines()
+    assert len(lines) == sum(map(len, played.logs.values()))
     assert "is a file" in croupier("audit", "status", "--data", export, status=2).stderr
     key.write_bytes((played.keys.folder / "token.1.pub").read_bytes())
     assert "unknown key" in croupier("audit", "hands", *reading, status=2).stderr

@@ -9,9 +9,11 @@ from croupier.games.events import Fact
 from croupier.v1.access_pb2 import ROLE_PLAYER
 from croupier.v1.events_pb2 import Showdown, TableEvent
 from croupier.v1.ledger_pb2 import LedgerEvent
-from croupier_auditor.games import holdem
+from croupier_auditor.games import grand_prix, holdem
+from croupier_auditor.index.batch import PlayerSums
+from croupier_auditor.index.players import ledger_sums
 from croupier_auditor.queries import days, reports
-from tests.auditor.journal_builder import BUY_IN_CENTS, GRAND_PRIX, HOLDEM
+from tests.auditor.journal_builder import BUY_IN_CENTS, GRAND_PRIX, HOLDEM, seeds
 from tests.auditor.test_exported import three_days
 from tests.auditor.test_service import DAY, HOUR_MS, as_role, refusal
 
@@ -148,6 +150,17 @@ async def test_a_rejected_win_leaves_the_players_result(builder, services):
     report = await (await started(builder, services)).report(DAY)
     assert [(row.player_id, row.result_cents) for row in report.players] == [("ann", -700)]
     assert report.days[0].win_cents == 700
+
+
+def test_a_jackpots_bet_is_staked_and_its_prize_is_a_result():
+    player = {"sitting": 1, "bet_cents": 500, "bets_in_play": 2, "progressive_cents": 100}
+    rated = grand_prix.ratings(seeds()[GRAND_PRIX], Showdown(grand_prix={"players": [player]}))
+    assert rated[1].staked_cents == 1_100
+    win = {"player_id": "ann", "amount_cents": 900, "jackpot_id": "royal"}
+    won, rejected = LedgerEvent(jackpot_won={"held_wins": [win]}), LedgerEvent(win_rejected=win)
+    for event, cents in (won, 900), (rejected, -900):
+        sums = ledger_sums(event, event.WhichOneof("fact"), [])
+        assert list(sums) == [("ann", PlayerSums(result_cents=cents))]
 
 
 def test_rake_is_shared_by_what_each_put_in_to_the_cent():

@@ -87,6 +87,7 @@ def ratings(settings: TableSettings, showdown: Showdown) -> Mapping[int, Rating]
     for player in showdown.grand_prix.players:
         bonuses_cents = player.five_card_bonus_cents + player.three_card_bonus_cents
         staked_cents = player.bet_cents * player.bets_in_play + bonuses_cents
+        staked_cents += player.progressive_cents
         expected_cents = sum(terms.mean * cents for terms, cents, _ in _bets_of(encoded, player))
         rated[player.sitting] = Rating(staked_cents, 0, -round(expected_cents * MICRO))
     return rated

@@ -51,7 +51,7 @@ from croupier_auditor.index.event_text import detail_of
 from croupier_auditor.index.hands import hand_row
 from croupier_auditor.index.levels import Levels
 from croupier_auditor.index.places import place_of
-from croupier_auditor.index.players import player_sums
+from croupier_auditor.index.players import ledger_sums, player_sums
 from croupier_auditor.index.significant import AT_A_TABLE, is_significant, ledger_detail, subject_of
 from croupier_auditor.index.tournaments import tournament_figures, tournament_note
 
@@ -200,11 +200,8 @@ class Indexer(AuditObserver):
             elif name == "win_rejected" and (game := _GAME_BY_HOUSE_ACCOUNT.get(account)):
                 # The win goes back to the house, whose figure its showdown had lowered.
                 tally(TABLES, f"{event.table_id}/{game}", house=cents)
-                player_id = event.win_rejected.player_id
-                self._tally_player(entry.time_ms, player_id, PlayerSums(result_cents=-cents))
-            elif event.tournament_id and account == accounts.player(event.player_id):
-                sums = PlayerSums(tournament_result_cents=cents)
-                self._tally_player(entry.time_ms, event.player_id, sums)
+        for player_id, sums in ledger_sums(event, name, postings):
+            self._tally_player(entry.time_ms, player_id, sums)
 
     def _audit_event(self, entry: Entry, event: AuditEvent) -> None:
         if event.HasField("finding"):

@@ -1,10 +1,12 @@
-"""What a finished hand adds to the figures of each player in it."""
+"""What finished hands and the ledger add to the figures of each player."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from croupier.games.table.state import Table
+from croupier.ledger import accounts
 from croupier.tournament_ids import tournament_of
+from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks.observer import TableEntry
 from croupier_auditor.games.registry import reporting_for
 from croupier_auditor.index.batch import PlayerSums
@@ -27,6 +29,22 @@ def player_sums(table: Table, hand: Sequence[TableEntry]) -> Iterator[tuple[str,
         net_cents = result.net_cents + result.held_cents
         sums = PlayerSums(played_ms, 1, staked_cents, net_cents, rake_cents, theoretical_loss)
         yield table.sittings[result.sitting].player_id, sums
+
+
+def ledger_sums(
+    event: LedgerEvent, name: str, postings: Iterable[tuple[str, int]]
+) -> Iterator[tuple[str, PlayerSums]]:
+    """The results that no showdown has: jackpots' prizes, rejected wins and tournaments' money."""
+    if name == "jackpot_won":
+        for win in event.jackpot_won.held_wins:
+            yield win.player_id, PlayerSums(result_cents=win.amount_cents)
+    elif name == "win_rejected":
+        win = event.win_rejected
+        yield win.player_id, PlayerSums(result_cents=-win.amount_cents)
+    elif event.tournament_id:
+        for account, cents in postings:
+            if account == accounts.player(event.player_id):
+                yield event.player_id, PlayerSums(tournament_result_cents=cents)
 
 
 def _played_ms(table: Table, hand: Sequence[TableEntry]) -> int:

@@ -103,6 +103,8 @@ def export(
     after = _positions(since, out)
     if is_remote:
         ends = _fetch(Target(token=token, auditor=auditor, ca=ca), format, out, after)
+    elif data and data.expanduser().is_file():
+        ends = _convert_file(data.expanduser(), keys, format, out, after)
     else:
         with open_records(data, postgres, keys, checkpoints, archive) as records:
             if format == Format.PHH:
@@ -199,6 +201,22 @@ def _fetch(target: Target, format: Format, out: Path, after: Mapping[str, int]) 
         fetched.flush()
         _convert(_part_or_whole(Path(fetched.name)), out, after)
     return ends
+
+
+def _convert_file(
+    path: Path, keys: Path | None, format: Format, out: Path, after: Mapping[str, int]
+) -> dict[str, int]:
+    from croupier_auditor.offline.parts import positions_of
+    from croupier_cli.connect.exports import open_export
+
+    if format != Format.JSONL:
+        raise UsageError(f"{path} is an export, which can be written again only as --format jsonl")
+    if out.exists() and out.samefile(path):
+        raise UsageError(f"That would replace {path}. Give --out another file")
+    # Opening it audits it, so that an altered file is not passed on.
+    with open_export(path, keys) as floor:
+        _convert(floor.file, out, after)
+        return positions_of(floor.file)
 
 
 def _convert(whole: "DatabaseSource | ExportFile", out: Path, after: Mapping[str, int]) -> None:
