@@ -30,7 +30,7 @@ from tests.wallet.harness import PIN, seeded
 
 CONFLICT, PASSWORD = "REQUEST_CONFLICT", "a long enough phrase"
 SERVED_BY = dict.fromkeys(("DealerService", "PitService", "TournamentService"), "dealer")
-SERVED_BY["AuditorService"] = "auditor"
+SERVED_BY["AuditorService"] = SERVED_BY["CollusionService"] = "auditor"
 # These change nothing that lasts. Their id only labels the answer on a stream.
 NOT_COMMANDS = {"WatchRequest", "UnwatchRequest", "ShowTokenRequest"}
 # Who approves is no part of what is asked: a retry brings a fresh token, or none.
@@ -350,6 +350,9 @@ class Examples:
         fields = {"findings": [{"check": "rules", "expected": "x"}], "reason": "Looked into"}
         fields["approver_token"] = self.approver
         return [Example(self.owner, fields, {"finding_ids": ["0" * 32]})]
+
+    async def RecordVerdictRequest(self):
+        return [Example(self.owner, {"players": ["p-1", "p-2"], "ruling": 1, "reason": "Friends"})]
 
     async def SitRequest(self):
         one, other, _ = await self.twin_tables(["a"])

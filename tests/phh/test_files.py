@@ -56,3 +56,12 @@ def test_a_file_over_the_limit_is_refused(tmp_path):
         file.truncate(files.MAX_FILE_BYTES + 1)
     with pytest.raises(Unreadable, match="split it"):
         read_hands(tmp_path / "hands.phhs")
+
+
+def test_a_long_file_streams_the_same_hands_and_names_the_same_lines(tmp_path):
+    path, read = tmp_path / "hands.phhs", []
+    text = many(*[hand(_note="x" * 9_000)] * 300, hand(min_bet=7))
+    path.write_text(text.replace("min_bet = 7", "min_bet = 0,50"))
+    streamed = [(e.name, e.fields, e.damage) for e in files.stream_hands(path, read.append)]
+    assert streamed == [(e.name, e.fields, e.damage) for e in read_hands(path)]
+    assert (len(streamed), len(read), sum(read)) == (301, 3, path.stat().st_size)

@@ -14,6 +14,10 @@ CHECKPOINT_LAG = Gauge(
     "croupier_checkpoint_lag_seconds",
     "How long since all of the journal was last known to be signed",
 )
+COLLUSION_OPEN = Gauge("croupier_collusion_open_pairs", "Flagged pairs that wait for a verdict")
+COLLUSION_LAG = Gauge(
+    "croupier_collusion_lag_seconds", "How long since all hands were last known to be analysed"
+)
 OUTSIDE_BAND = Gauge(
     "croupier_pay_tables_outside_band",
     "Pay tables whose return for yesterday or today is outside its confidence band",

@@ -19,6 +19,7 @@ from croupier.v1.audit_log_pb2 import AuditEvent, ExportFetched
 from croupier_auditor.history_rpc import HistoryServicer
 from croupier_auditor.live.audit_log import AuditLog, to_the_end
 from croupier_auditor.live.checkpoint_signer import CheckpointSigner
+from croupier_auditor.live.collusion_watch import CollusionWatch
 from croupier_auditor.live.export_worker import export_bytes
 from croupier_auditor.live.forgery_watch import ForgeryWatch
 from croupier_auditor.live.open_findings import OpenFindings
@@ -42,6 +43,7 @@ class AuditorWriter(NamedTuple):
     findings: OpenFindings
     signer: CheckpointSigner
     worker_supervisor: AuditWorkerSupervisor
+    collusion: CollusionWatch
 
 
 class AuditorServicer(HistoryServicer):
@@ -63,7 +65,7 @@ class AuditorServicer(HistoryServicer):
     async def GetAuditStatus(
         self, request: pb.GetAuditStatusRequest, caller: Caller
     ) -> pb.GetAuditStatusResponse:
-        _, findings, signer, worker_supervisor = self._active_writer
+        _, findings, signer, worker_supervisor, _ = self._active_writer
         caught_up = request.catch_up and await worker_supervisor.catch_up(_PATIENCE_S)
         lag, forged = await worker_supervisor.lag(), await self._watch.look()
         return pb.GetAuditStatusResponse(

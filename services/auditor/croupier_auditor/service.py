@@ -16,13 +16,15 @@ from croupier.runtime.host import Host
 from croupier.runtime.lease import Lease, hold_logs
 from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.private_files import check_writable
-from croupier.v1 import auditor_pb2, feed_pb2, own_hands_pb2
+from croupier.v1 import auditor_pb2, collusion_pb2, feed_pb2, own_hands_pb2
 from croupier_auditor import metrics
 from croupier_auditor.checkpoints.files import CheckpointFolder
+from croupier_auditor.collusion_rpc import CollusionServicer
 from croupier_auditor.feed.rpc import FeedServicer
 from croupier_auditor.live.archive_metrics import update_archive_metrics
 from croupier_auditor.live.audit_log import AuditLog
 from croupier_auditor.live.checkpoint_signer import CheckpointSigner
+from croupier_auditor.live.collusion_watch import CollusionWatch
 from croupier_auditor.live.forgery_watch import ForgeryWatch
 from croupier_auditor.live.open_findings import OpenFindings
 from croupier_auditor.live.upkeep_recorder import UpkeepRecorder
@@ -55,6 +57,8 @@ async def serve(host: Host) -> None:
         own_hands = own_hands_pb2.DESCRIPTOR.services_by_name["OwnHandsService"]
         servicers[feed] = FeedServicer(journal)
         servicers[own_hands] = OwnHandsServicer(journal, servicer, host.settings.currency)
+        collusion = collusion_pb2.DESCRIPTOR.services_by_name["CollusionService"]
+        servicers[collusion] = CollusionServicer(servicer)
         async with host.grpc(servicers), asyncio.TaskGroup() as tasks:
             tasks.create_task(watch.run())
             await hold_logs(
@@ -96,9 +100,11 @@ async def _start_writer(
     worker_supervisor = AuditWorkerSupervisor(host, findings, restores)
     await worker_supervisor.load()
     signer = CheckpointSigner(host.journal, audit_log, findings, folder, host.keys)
+    collusion = CollusionWatch(host, audit_log)
+    await collusion.load()
     await upkeep.record_new()
     await signer.begin()
-    return AuditorWriter(audit_log, findings, signer, worker_supervisor)
+    return AuditorWriter(audit_log, findings, signer, worker_supervisor, collusion)
 
 
 async def _work(host: Host, lease: Lease, writer: AuditorWriter, upkeep: UpkeepRecorder) -> None:
@@ -108,6 +114,7 @@ async def _work(host: Host, lease: Lease, writer: AuditorWriter, upkeep: UpkeepR
             tasks.create_task(writer.signer.run())
             tasks.create_task(upkeep.run())
             tasks.create_task(writer.worker_supervisor.run())
+            tasks.create_task(writer.collusion.run())
             tasks.create_task(_keep_metrics(host, writer.worker_supervisor))
             await lease.keep_renewing()
     except asyncio.CancelledError:

@@ -22,52 +22,53 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from croupier.v1 import collusion_pb2 as croupier_dot_v1_dot_collusion__pb2
 from croupier.v1 import journal_pb2 as croupier_dot_v1_dot_journal__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x63roupier/v1/audit_log.proto\x12\x0b\x63roupier.v1\x1a\x19\x63roupier/v1/journal.proto\"\xfc\x03\n\nAuditEvent\x12\'\n\x07\x66inding\x18\x01 \x01(\x0b\x32\x14.croupier.v1.FindingH\x00\x12\x34\n\x0e\x63\x61rds_revealed\x18\x02 \x01(\x0b\x32\x1a.croupier.v1.CardsRevealedH\x00\x12\x38\n\x10\x63heckpoints_kept\x18\x03 \x01(\x0b\x32\x1c.croupier.v1.CheckpointsKeptH\x00\x12\x43\n\x15\x66indings_acknowledged\x18\x04 \x01(\x0b\x32\".croupier.v1.SignedAcknowledgementH\x00\x12\x39\n\x11\x65ntries_set_aside\x18\x14 \x01(\x0b\x32\x1c.croupier.v1.EntriesSetAsideH\x00\x12\x30\n\x0c\x62\x61\x63kup_taken\x18\x1e \x01(\x0b\x32\x18.croupier.v1.BackupTakenH\x00\x12\x33\n\x0e\x62\x61\x63kup_key_set\x18\x1f \x01(\x0b\x32\x19.croupier.v1.BackupKeySetH\x00\x12\x30\n\x0ckeys_rotated\x18  \x01(\x0b\x32\x18.croupier.v1.KeysRotatedH\x00\x12\x34\n\x0e\x65xport_fetched\x18! \x01(\x0b\x32\x1a.croupier.v1.ExportFetchedH\x00\x42\x06\n\x04\x66\x61\x63t\"\xa7\x01\n\x07\x46inding\x12\r\n\x05\x63heck\x18\x01 \x01(\t\x12\x0b\n\x03log\x18\x02 \x01(\t\x12\x10\n\x08position\x18\x03 \x01(\x04\x12\x0f\n\x07time_ms\x18\x04 \x01(\x03\x12\x10\n\x08table_id\x18\x05 \x01(\t\x12\x0f\n\x07version\x18\x06 \x01(\x04\x12\x0c\n\x04hand\x18\x07 \x01(\x04\x12\x10\n\x08\x65xpected\x18\x08 \x01(\t\x12\x0e\n\x06\x61\x63tual\x18\t \x01(\t\x12\n\n\x02id\x18\n \x01(\t\"\x81\x01\n\x0f\x41\x63knowledgement\x12&\n\x08\x66indings\x18\x01 \x03(\x0b\x32\x14.croupier.v1.Finding\x12\x10\n\x08staff_id\x18\x02 \x01(\t\x12\x13\n\x0b\x61pprover_id\x18\x03 \x01(\t\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\x0f\n\x07time_ms\x18\x05 \x01(\x03\"~\n\x15SignedAcknowledgement\x12\x35\n\x0f\x61\x63knowledgement\x18\x01 \x01(\x0b\x32\x1c.croupier.v1.Acknowledgement\x12\x0b\n\x03key\x18\x02 \x01(\t\x12\x11\n\tsignature\x18\x03 \x01(\x0c\x12\x0e\n\x06\x64igest\x18\x04 \x01(\x0c\"\xaf\x01\n\x0f\x45ntriesSetAside\x12\n\n\x02id\x18\x01 \x01(\t\x12\'\n\tforgeries\x18\x02 \x03(\x0b\x32\x14.croupier.v1.Finding\x12\x0f\n\x07\x65ntries\x18\x03 \x01(\x04\x12\x0e\n\x06\x64igest\x18\x04 \x01(\x0c\x12\x10\n\x08staff_id\x18\x05 \x01(\t\x12\x13\n\x0b\x61pprover_id\x18\x06 \x01(\t\x12\x0e\n\x06reason\x18\x07 \x01(\t\x12\x0f\n\x07time_ms\x18\x08 \x01(\x03\"Q\n\rCardsRevealed\x12\x10\n\x08staff_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x0c\n\x04hand\x18\x03 \x01(\x04\x12\x0e\n\x06reason\x18\x04 \x01(\t\"0\n\rExportFetched\x12\x10\n\x08staff_id\x18\x01 \x01(\t\x12\r\n\x05since\x18\x02 \x01(\t\"g\n\x0b\x42\x61\x63kupTaken\x12\x10\n\x08taken_ms\x18\x01 \x01(\x03\x12\x0c\n\x04\x66ile\x18\x02 \x01(\t\x12\x0e\n\x06\x65vents\x18\x03 \x01(\x04\x12\x14\n\x0c\x65ncrypted_to\x18\x04 \x01(\t\x12\x12\n\nincomplete\x18\x05 \x01(\x08\"2\n\x0c\x42\x61\x63kupKeySet\x12\x0e\n\x06set_ms\x18\x01 \x01(\x03\x12\x12\n\npublic_key\x18\x02 \x01(\t\"5\n\x0bKeysRotated\x12\x12\n\ngeneration\x18\x01 \x01(\r\x12\x12\n\nwritten_ms\x18\x02 \x01(\x03\";\n\nUpkeepNote\x12\r\n\x05\x65vent\x18\x01 \x01(\x0c\x12\x0b\n\x03key\x18\x02 \x01(\t\x12\x11\n\tsignature\x18\x03 \x01(\x0c\"G\n\x0f\x43heckpointsKept\x12\r\n\x05\x63ount\x18\x01 \x01(\x04\x12%\n\x07restore\x18\x02 \x01(\x0b\x32\x14.croupier.v1.Restore\"\xa3\x01\n\nCheckpoint\x12\x0e\n\x06number\x18\x01 \x01(\x04\x12\x0f\n\x07time_ms\x18\x02 \x01(\x03\x12$\n\x05heads\x18\x03 \x03(\x0b\x32\x15.croupier.v1.Citation\x12%\n\x07restore\x18\x04 \x01(\x0b\x32\x14.croupier.v1.Restore\x12\'\n\x08vouching\x18\x14 \x01(\x0b\x32\x15.croupier.v1.Vouching\"\xa1\x01\n\x08Vouching\x12/\n\x08vouchers\x18\x01 \x03(\x0b\x32\x1d.croupier.v1.Vouching.Voucher\x12\'\n\tforgeries\x18\x02 \x03(\x0b\x32\x14.croupier.v1.Finding\x1a;\n\x07Voucher\x12\x0b\n\x03log\x18\x01 \x01(\t\x12\x0f\n\x07voucher\x18\x02 \x01(\x0c\x12\x12\n\npublic_key\x18\x03 \x01(\x0c\"\xa0\x01\n\x07Restore\x12)\n\x06losses\x18\x01 \x03(\x0b\x32\x19.croupier.v1.Restore.Loss\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x16\n\x0e\x61\x62\x61ndoned_from\x18\x03 \x01(\x04\x1a\x42\n\x04Loss\x12\x0b\n\x03log\x18\x01 \x01(\t\x12\x16\n\x0e\x66irst_position\x18\x02 \x01(\x04\x12\x15\n\rlast_position\x18\x03 \x01(\x04\"\xd8\x01\n\x0bJournalPage\x12/\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x1e.croupier.v1.JournalPage.Entry\x1a\x97\x01\n\x05\x45ntry\x12\x10\n\x08position\x18\x01 \x01(\x03\x12\x0e\n\x06stream\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\x03\x12\x0c\n\x04kind\x18\x04 \x01(\t\x12\x0f\n\x07time_ms\x18\x05 \x01(\x03\x12\x0f\n\x07request\x18\x06 \x01(\t\x12\x0c\n\x04\x62ody\x18\x07 \x01(\x0c\x12\x0f\n\x07private\x18\x08 \x01(\x0c\x12\x0c\n\x04hash\x18\t \x01(\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x63roupier/v1/audit_log.proto\x12\x0b\x63roupier.v1\x1a\x1b\x63roupier/v1/collusion.proto\x1a\x19\x63roupier/v1/journal.proto\"\xb8\x04\n\nAuditEvent\x12\'\n\x07\x66inding\x18\x01 \x01(\x0b\x32\x14.croupier.v1.FindingH\x00\x12\x34\n\x0e\x63\x61rds_revealed\x18\x02 \x01(\x0b\x32\x1a.croupier.v1.CardsRevealedH\x00\x12\x38\n\x10\x63heckpoints_kept\x18\x03 \x01(\x0b\x32\x1c.croupier.v1.CheckpointsKeptH\x00\x12\x43\n\x15\x66indings_acknowledged\x18\x04 \x01(\x0b\x32\".croupier.v1.SignedAcknowledgementH\x00\x12\x39\n\x11\x65ntries_set_aside\x18\x14 \x01(\x0b\x32\x1c.croupier.v1.EntriesSetAsideH\x00\x12\x30\n\x0c\x62\x61\x63kup_taken\x18\x1e \x01(\x0b\x32\x18.croupier.v1.BackupTakenH\x00\x12\x33\n\x0e\x62\x61\x63kup_key_set\x18\x1f \x01(\x0b\x32\x19.croupier.v1.BackupKeySetH\x00\x12\x30\n\x0ckeys_rotated\x18  \x01(\x0b\x32\x18.croupier.v1.KeysRotatedH\x00\x12\x34\n\x0e\x65xport_fetched\x18! \x01(\x0b\x32\x1a.croupier.v1.ExportFetchedH\x00\x12:\n\x11\x63ollusion_verdict\x18( \x01(\x0b\x32\x1d.croupier.v1.CollusionVerdictH\x00\x42\x06\n\x04\x66\x61\x63t\"\xa7\x01\n\x07\x46inding\x12\r\n\x05\x63heck\x18\x01 \x01(\t\x12\x0b\n\x03log\x18\x02 \x01(\t\x12\x10\n\x08position\x18\x03 \x01(\x04\x12\x0f\n\x07time_ms\x18\x04 \x01(\x03\x12\x10\n\x08table_id\x18\x05 \x01(\t\x12\x0f\n\x07version\x18\x06 \x01(\x04\x12\x0c\n\x04hand\x18\x07 \x01(\x04\x12\x10\n\x08\x65xpected\x18\x08 \x01(\t\x12\x0e\n\x06\x61\x63tual\x18\t \x01(\t\x12\n\n\x02id\x18\n \x01(\t\"\x81\x01\n\x0f\x41\x63knowledgement\x12&\n\x08\x66indings\x18\x01 \x03(\x0b\x32\x14.croupier.v1.Finding\x12\x10\n\x08staff_id\x18\x02 \x01(\t\x12\x13\n\x0b\x61pprover_id\x18\x03 \x01(\t\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\x0f\n\x07time_ms\x18\x05 \x01(\x03\"~\n\x15SignedAcknowledgement\x12\x35\n\x0f\x61\x63knowledgement\x18\x01 \x01(\x0b\x32\x1c.croupier.v1.Acknowledgement\x12\x0b\n\x03key\x18\x02 \x01(\t\x12\x11\n\tsignature\x18\x03 \x01(\x0c\x12\x0e\n\x06\x64igest\x18\x04 \x01(\x0c\"\xaf\x01\n\x0f\x45ntriesSetAside\x12\n\n\x02id\x18\x01 \x01(\t\x12\'\n\tforgeries\x18\x02 \x03(\x0b\x32\x14.croupier.v1.Finding\x12\x0f\n\x07\x65ntries\x18\x03 \x01(\x04\x12\x0e\n\x06\x64igest\x18\x04 \x01(\x0c\x12\x10\n\x08staff_id\x18\x05 \x01(\t\x12\x13\n\x0b\x61pprover_id\x18\x06 \x01(\t\x12\x0e\n\x06reason\x18\x07 \x01(\t\x12\x0f\n\x07time_ms\x18\x08 \x01(\x03\"Q\n\rCardsRevealed\x12\x10\n\x08staff_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x0c\n\x04hand\x18\x03 \x01(\x04\x12\x0e\n\x06reason\x18\x04 \x01(\t\"0\n\rExportFetched\x12\x10\n\x08staff_id\x18\x01 \x01(\t\x12\r\n\x05since\x18\x02 \x01(\t\"g\n\x0b\x42\x61\x63kupTaken\x12\x10\n\x08taken_ms\x18\x01 \x01(\x03\x12\x0c\n\x04\x66ile\x18\x02 \x01(\t\x12\x0e\n\x06\x65vents\x18\x03 \x01(\x04\x12\x14\n\x0c\x65ncrypted_to\x18\x04 \x01(\t\x12\x12\n\nincomplete\x18\x05 \x01(\x08\"2\n\x0c\x42\x61\x63kupKeySet\x12\x0e\n\x06set_ms\x18\x01 \x01(\x03\x12\x12\n\npublic_key\x18\x02 \x01(\t\"5\n\x0bKeysRotated\x12\x12\n\ngeneration\x18\x01 \x01(\r\x12\x12\n\nwritten_ms\x18\x02 \x01(\x03\";\n\nUpkeepNote\x12\r\n\x05\x65vent\x18\x01 \x01(\x0c\x12\x0b\n\x03key\x18\x02 \x01(\t\x12\x11\n\tsignature\x18\x03 \x01(\x0c\"G\n\x0f\x43heckpointsKept\x12\r\n\x05\x63ount\x18\x01 \x01(\x04\x12%\n\x07restore\x18\x02 \x01(\x0b\x32\x14.croupier.v1.Restore\"\xa3\x01\n\nCheckpoint\x12\x0e\n\x06number\x18\x01 \x01(\x04\x12\x0f\n\x07time_ms\x18\x02 \x01(\x03\x12$\n\x05heads\x18\x03 \x03(\x0b\x32\x15.croupier.v1.Citation\x12%\n\x07restore\x18\x04 \x01(\x0b\x32\x14.croupier.v1.Restore\x12\'\n\x08vouching\x18\x14 \x01(\x0b\x32\x15.croupier.v1.Vouching\"\xa1\x01\n\x08Vouching\x12/\n\x08vouchers\x18\x01 \x03(\x0b\x32\x1d.croupier.v1.Vouching.Voucher\x12\'\n\tforgeries\x18\x02 \x03(\x0b\x32\x14.croupier.v1.Finding\x1a;\n\x07Voucher\x12\x0b\n\x03log\x18\x01 \x01(\t\x12\x0f\n\x07voucher\x18\x02 \x01(\x0c\x12\x12\n\npublic_key\x18\x03 \x01(\x0c\"\xa0\x01\n\x07Restore\x12)\n\x06losses\x18\x01 \x03(\x0b\x32\x19.croupier.v1.Restore.Loss\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x16\n\x0e\x61\x62\x61ndoned_from\x18\x03 \x01(\x04\x1a\x42\n\x04Loss\x12\x0b\n\x03log\x18\x01 \x01(\t\x12\x16\n\x0e\x66irst_position\x18\x02 \x01(\x04\x12\x15\n\rlast_position\x18\x03 \x01(\x04\"\xd8\x01\n\x0bJournalPage\x12/\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x1e.croupier.v1.JournalPage.Entry\x1a\x97\x01\n\x05\x45ntry\x12\x10\n\x08position\x18\x01 \x01(\x03\x12\x0e\n\x06stream\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\x03\x12\x0c\n\x04kind\x18\x04 \x01(\t\x12\x0f\n\x07time_ms\x18\x05 \x01(\x03\x12\x0f\n\x07request\x18\x06 \x01(\t\x12\x0c\n\x04\x62ody\x18\x07 \x01(\x0c\x12\x0f\n\x07private\x18\x08 \x01(\x0c\x12\x0c\n\x04hash\x18\t \x01(\x0c\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'croupier.v1.audit_log_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_AUDITEVENT']._serialized_start=72
-  _globals['_AUDITEVENT']._serialized_end=580
-  _globals['_FINDING']._serialized_start=583
-  _globals['_FINDING']._serialized_end=750
-  _globals['_ACKNOWLEDGEMENT']._serialized_start=753
-  _globals['_ACKNOWLEDGEMENT']._serialized_end=882
-  _globals['_SIGNEDACKNOWLEDGEMENT']._serialized_start=884
-  _globals['_SIGNEDACKNOWLEDGEMENT']._serialized_end=1010
-  _globals['_ENTRIESSETASIDE']._serialized_start=1013
-  _globals['_ENTRIESSETASIDE']._serialized_end=1188
-  _globals['_CARDSREVEALED']._serialized_start=1190
-  _globals['_CARDSREVEALED']._serialized_end=1271
-  _globals['_EXPORTFETCHED']._serialized_start=1273
-  _globals['_EXPORTFETCHED']._serialized_end=1321
-  _globals['_BACKUPTAKEN']._serialized_start=1323
-  _globals['_BACKUPTAKEN']._serialized_end=1426
-  _globals['_BACKUPKEYSET']._serialized_start=1428
-  _globals['_BACKUPKEYSET']._serialized_end=1478
-  _globals['_KEYSROTATED']._serialized_start=1480
-  _globals['_KEYSROTATED']._serialized_end=1533
-  _globals['_UPKEEPNOTE']._serialized_start=1535
-  _globals['_UPKEEPNOTE']._serialized_end=1594
-  _globals['_CHECKPOINTSKEPT']._serialized_start=1596
-  _globals['_CHECKPOINTSKEPT']._serialized_end=1667
-  _globals['_CHECKPOINT']._serialized_start=1670
-  _globals['_CHECKPOINT']._serialized_end=1833
-  _globals['_VOUCHING']._serialized_start=1836
-  _globals['_VOUCHING']._serialized_end=1997
-  _globals['_VOUCHING_VOUCHER']._serialized_start=1938
-  _globals['_VOUCHING_VOUCHER']._serialized_end=1997
-  _globals['_RESTORE']._serialized_start=2000
-  _globals['_RESTORE']._serialized_end=2160
-  _globals['_RESTORE_LOSS']._serialized_start=2094
-  _globals['_RESTORE_LOSS']._serialized_end=2160
-  _globals['_JOURNALPAGE']._serialized_start=2163
-  _globals['_JOURNALPAGE']._serialized_end=2379
-  _globals['_JOURNALPAGE_ENTRY']._serialized_start=2228
-  _globals['_JOURNALPAGE_ENTRY']._serialized_end=2379
+  _globals['_AUDITEVENT']._serialized_start=101
+  _globals['_AUDITEVENT']._serialized_end=669
+  _globals['_FINDING']._serialized_start=672
+  _globals['_FINDING']._serialized_end=839
+  _globals['_ACKNOWLEDGEMENT']._serialized_start=842
+  _globals['_ACKNOWLEDGEMENT']._serialized_end=971
+  _globals['_SIGNEDACKNOWLEDGEMENT']._serialized_start=973
+  _globals['_SIGNEDACKNOWLEDGEMENT']._serialized_end=1099
+  _globals['_ENTRIESSETASIDE']._serialized_start=1102
+  _globals['_ENTRIESSETASIDE']._serialized_end=1277
+  _globals['_CARDSREVEALED']._serialized_start=1279
+  _globals['_CARDSREVEALED']._serialized_end=1360
+  _globals['_EXPORTFETCHED']._serialized_start=1362
+  _globals['_EXPORTFETCHED']._serialized_end=1410
+  _globals['_BACKUPTAKEN']._serialized_start=1412
+  _globals['_BACKUPTAKEN']._serialized_end=1515
+  _globals['_BACKUPKEYSET']._serialized_start=1517
+  _globals['_BACKUPKEYSET']._serialized_end=1567
+  _globals['_KEYSROTATED']._serialized_start=1569
+  _globals['_KEYSROTATED']._serialized_end=1622
+  _globals['_UPKEEPNOTE']._serialized_start=1624
+  _globals['_UPKEEPNOTE']._serialized_end=1683
+  _globals['_CHECKPOINTSKEPT']._serialized_start=1685
+  _globals['_CHECKPOINTSKEPT']._serialized_end=1756
+  _globals['_CHECKPOINT']._serialized_start=1759
+  _globals['_CHECKPOINT']._serialized_end=1922
+  _globals['_VOUCHING']._serialized_start=1925
+  _globals['_VOUCHING']._serialized_end=2086
+  _globals['_VOUCHING_VOUCHER']._serialized_start=2027
+  _globals['_VOUCHING_VOUCHER']._serialized_end=2086
+  _globals['_RESTORE']._serialized_start=2089
+  _globals['_RESTORE']._serialized_end=2249
+  _globals['_RESTORE_LOSS']._serialized_start=2183
+  _globals['_RESTORE_LOSS']._serialized_end=2249
+  _globals['_JOURNALPAGE']._serialized_start=2252
+  _globals['_JOURNALPAGE']._serialized_end=2468
+  _globals['_JOURNALPAGE_ENTRY']._serialized_start=2317
+  _globals['_JOURNALPAGE_ENTRY']._serialized_end=2468
 # @@protoc_insertion_point(module_scope)

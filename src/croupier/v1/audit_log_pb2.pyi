@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 from collections import abc as _abc
+from croupier.v1 import collusion_pb2 as _collusion_pb2
 from croupier.v1 import journal_pb2 as _journal_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -34,6 +35,7 @@ class AuditEvent(_message.Message):
     BACKUP_KEY_SET_FIELD_NUMBER: _builtins.int
     KEYS_ROTATED_FIELD_NUMBER: _builtins.int
     EXPORT_FETCHED_FIELD_NUMBER: _builtins.int
+    COLLUSION_VERDICT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def finding(self) -> Global___Finding: ...
     @_builtins.property
@@ -52,6 +54,8 @@ class AuditEvent(_message.Message):
     def keys_rotated(self) -> Global___KeysRotated: ...
     @_builtins.property
     def export_fetched(self) -> Global___ExportFetched: ...
+    @_builtins.property
+    def collusion_verdict(self) -> _collusion_pb2.CollusionVerdict: ...
     def __init__(
         self,
         *,
@@ -64,12 +68,13 @@ class AuditEvent(_message.Message):
         backup_key_set: Global___BackupKeySet | None = ...,
         keys_rotated: Global___KeysRotated | None = ...,
         export_fetched: Global___ExportFetched | None = ...,
+        collusion_verdict: _collusion_pb2.CollusionVerdict | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["backup_key_set", b"backup_key_set", "backup_taken", b"backup_taken", "cards_revealed", b"cards_revealed", "checkpoints_kept", b"checkpoints_kept", "entries_set_aside", b"entries_set_aside", "export_fetched", b"export_fetched", "fact", b"fact", "finding", b"finding", "findings_acknowledged", b"findings_acknowledged", "keys_rotated", b"keys_rotated"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["backup_key_set", b"backup_key_set", "backup_taken", b"backup_taken", "cards_revealed", b"cards_revealed", "checkpoints_kept", b"checkpoints_kept", "collusion_verdict", b"collusion_verdict", "entries_set_aside", b"entries_set_aside", "export_fetched", b"export_fetched", "fact", b"fact", "finding", b"finding", "findings_acknowledged", b"findings_acknowledged", "keys_rotated", b"keys_rotated"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["backup_key_set", b"backup_key_set", "backup_taken", b"backup_taken", "cards_revealed", b"cards_revealed", "checkpoints_kept", b"checkpoints_kept", "entries_set_aside", b"entries_set_aside", "export_fetched", b"export_fetched", "fact", b"fact", "finding", b"finding", "findings_acknowledged", b"findings_acknowledged", "keys_rotated", b"keys_rotated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["backup_key_set", b"backup_key_set", "backup_taken", b"backup_taken", "cards_revealed", b"cards_revealed", "checkpoints_kept", b"checkpoints_kept", "collusion_verdict", b"collusion_verdict", "entries_set_aside", b"entries_set_aside", "export_fetched", b"export_fetched", "fact", b"fact", "finding", b"finding", "findings_acknowledged", b"findings_acknowledged", "keys_rotated", b"keys_rotated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["finding", "cards_revealed", "checkpoints_kept", "findings_acknowledged", "entries_set_aside", "backup_taken", "backup_key_set", "keys_rotated", "export_fetched"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["finding", "cards_revealed", "checkpoints_kept", "findings_acknowledged", "entries_set_aside", "backup_taken", "backup_key_set", "keys_rotated", "export_fetched", "collusion_verdict"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 

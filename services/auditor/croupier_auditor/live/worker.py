@@ -7,7 +7,6 @@ process cannot raise its priority again, so it lowers it only after its first re
 starts a new one when a caller waits.
 """
 
-import os
 import pickle
 import signal
 import sys
@@ -45,6 +44,7 @@ from croupier_auditor.index.batch import (
 )
 from croupier_auditor.index.indexer import Indexer
 from croupier_auditor.index.places import CUT
+from croupier_auditor.live.priority import lower_priority
 from croupier_auditor.offline.source import (
     connect,
     read_entries,
@@ -53,7 +53,6 @@ from croupier_auditor.offline.source import (
 
 LENGTH_BYTES = 4
 
-_LOWEST_PRIORITY = 19
 _EVENTS_PER_BATCH = 50_000
 
 _SNAPSHOT = """
@@ -167,20 +166,13 @@ def main() -> None:
     collect_seldom()
     while requests.peek():
         _reply(worker.check(pickle.load(requests)))
-        _lower_priority()
+        lower_priority()
 
 
 def _reply(outcome: IndexBatch | ArchiveError) -> None:
     reply = pickle.dumps(outcome)
     sys.stdout.buffer.write(len(reply).to_bytes(LENGTH_BYTES) + reply)
     sys.stdout.buffer.flush()
-
-
-def _lower_priority() -> None:
-    os.nice(_LOWEST_PRIORITY)
-    if sys.platform == "linux":
-        # A core that runs only this then counts as idle, so a waking service is put there.
-        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
 
 
 if __name__ == "__main__":

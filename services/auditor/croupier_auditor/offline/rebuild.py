@@ -18,3 +18,4 @@ def drop_derived_data(admin_dsn: str) -> None:
             "TRUNCATE croupier.table_snapshots, croupier.closed_tables, croupier.wallet_books"
         )
         connection.execute(DROP_INDEX)
+        connection.execute("TRUNCATE croupier.audit_collusion")

@@ -8,6 +8,7 @@ from croupier.v1 import (
     access_pb2,
     auditor_pb2,
     cage_pb2,
+    collusion_pb2,
     croupier_pb2,
     dealer_pb2,
     drawers_pb2,
@@ -24,6 +25,7 @@ from croupier.v1 import (
 _CONTRACTS = (
     auditor_pb2,
     cage_pb2,
+    collusion_pb2,
     croupier_pb2,
     dealer_pb2,
     drawers_pb2,

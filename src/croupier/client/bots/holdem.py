@@ -50,7 +50,7 @@ class HoldemPlay:
                 price_cents = legal.min_cents
             elif kind in (ACTION_KIND_BET, ACTION_KIND_RAISE):
                 wager = legal
-        strength = _made_strength(cards, board) if board else _starting_strengths()[cards]
+        strength = rough_strength(cards, board)
         strength += _STRENGTH_JITTER * (self._random() - 0.5)
         if board and not price_cents:
             bets = strength > _TO_BET or self._random() < _BLUFFS
@@ -73,6 +73,10 @@ class HoldemPlay:
         cents = int(legal.min_cents * times * (1 + self._random() / 2))
         cents -= cents % table.settings.chip_cents
         return Action(kind=legal.kind, amount_cents=min(max(cents, legal.min_cents), most_cents))
+
+
+def rough_strength(cards: bytes, board: bytes) -> float:
+    return _made_strength(cards, board) if board else _starting_strengths()[cards]
 
 
 @cache
