@@ -41,6 +41,8 @@ FURTHER = {
     "storage": "storage:bytes_per_hand",
     "archive": "archive:ten_times_the_history",
     "read-export": "export_reading:reading",
+    "collusion": "collusion:cheats_found",
+    "collusion-speed": "collusion:million_hands",
     "mirror": "mirror:disk_failure",
 }
 PICKS = ROWS | FURTHER

@@ -12,14 +12,19 @@ from croupier.v1 import action_pb2
 from croupier.v1.access_pb2 import ROLE_AUDITOR
 from croupier.v1.collusion_pb2 import RULING_CLEARED
 from croupier_auditor.collusion.analysis import Analysis
+from croupier_auditor.collusion.hands import FOLDS
 from croupier_auditor.collusion.phh_hands import hand_of
+from croupier_auditor.collusion.report import rank
+from croupier_auditor.collusion.tally import Tally
 from croupier_auditor.live import collusion_watch
 from croupier_auditor.live.collusion_worker import analyse
 from croupier_auditor.offline.exports import HandHistories
 from croupier_auditor.offline.source import connect
 from tests.auditor.conftest import builder  # noqa: F401
 from tests.auditor.journal_builder import GRAND_PRIX, HOLDEM, InMemory, JournalBuilder
+from tests.auditor.test_physical import PhysicalTable
 from tests.auditor.test_tournaments import event  # noqa: F401
+from tests.games.physical.driver import KEYED, SHOE
 from tests.support.waiting import eventually
 
 
@@ -93,6 +98,21 @@ def test_without_the_auditors_key_only_shown_cards_are_known(journal):
             cards in (b"", real) for cards, real in zip(hand.cards, known.cards, strict=True)
         )
     assert any(any(hand.cards) for hand in blind)
+
+
+@pytest.mark.parametrize("cards", [SHOE, KEYED])
+def test_a_shoes_cards_are_all_known_and_keyed_ones_only_if_shown(journal, cards):
+    table = PhysicalTable(journal, HOLDEM, cards)
+    table.mishaps = 0.1
+    table.play(30)
+    hands = hands_in(journal)
+    assert len(hands) == sum(entry.kind == "showdown" for entry in table.entries) > 5
+    assert {hand.is_open for hand in hands} == {cards == SHOE}
+    for hand in hands:
+        folded = [place for _, place, cost in hand.acts if cost == FOLDS]
+        assert all(bool(hand.cards[place]) == (cards == SHOE) for place in folded)
+    (tally := Tally()).add(hands)
+    assert rank(tally).pairs_tested == 3
 
 
 def test_it_goes_on_from_the_middle_of_a_hand_and_leaves_out_a_void(journal):
