@@ -359,6 +359,33 @@ tests:
               summary: "Pay tables with a return above its band: 1"
               runbook: docs/monitoring.md#returnoutsideband
 
+  - name: a flagged pair alerts until its verdict, and a stalled search after three hours
+    interval: 1m
+    input_series:
+      - {series: 'croupier_ready{service="auditor", instance="a"}', values: 1x240}
+      - series: 'croupier_collusion_open_pairs{service="auditor", instance="a"}'
+        values: 0x4 2x10 0x10
+      - series: 'croupier_collusion_lag_seconds{service="auditor", instance="a"}'
+        values: 0+60x240
+    alert_rule_test:
+      - {alertname: CollusionSuspected, eval_time: 3m, exp_alerts: []}
+      - alertname: CollusionSuspected
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: "Flagged pairs of players that wait for a verdict: 2"
+              runbook: docs/monitoring.md#collusionsuspected
+      - {alertname: CollusionSuspected, eval_time: 20m, exp_alerts: []}
+      - {alertname: CollusionLag, eval_time: 170m, exp_alerts: []}
+      - alertname: CollusionLag
+        eval_time: 200m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: "The search for collusion is 3h 20m 0s behind"
+              runbook: docs/monitoring.md#collusionlag
+
   - name: findings are open until they are acknowledged
     interval: 1m
     input_series:

@@ -239,6 +239,20 @@ groups:
           summary: "The audit is {{ $value | humanizeDuration }} behind"
           runbook: docs/monitoring.md#auditlag
 
+      - alert: CollusionSuspected
+        expr: max(croupier_collusion_open_pairs and on (instance) croupier_ready == 1) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Flagged pairs of players that wait for a verdict: {{ $value }}"
+          runbook: docs/monitoring.md#collusionsuspected
+
+      - alert: CollusionLag
+        expr: max(croupier_collusion_lag_seconds and on (instance) croupier_ready == 1) > 3 * 3600
+        labels: {severity: warning}
+        annotations:
+          summary: "The search for collusion is {{ $value | humanizeDuration }} behind"
+          runbook: docs/monitoring.md#collusionlag
+
       - alert: CheckpointLag
         expr: max(croupier_checkpoint_lag_seconds and on (instance) croupier_ready == 1) > 60
         for: 1m

@@ -61,9 +61,12 @@ async def report_for(floor, role):
 
 @pytest.fixture(scope="module")
 def trial(floor):
-    table_id, players = asyncio.run(play_trial(floor))
-    asyncio.run(report_for(floor, ROLE_AUDITOR))
-    return table_id, players
+    async def play_and_analyse():
+        played = await play_trial(floor)
+        await report_for(floor, ROLE_AUDITOR)
+        return played
+
+    return asyncio.run(play_and_analyse())
 
 
 async def test_the_pair_is_flagged_and_only_an_auditor_sees_what_hidden_cards_tell(floor, trial):
@@ -114,11 +117,13 @@ async def test_a_verdict_from_the_page_or_the_command_is_journalled(floor, trial
             f'"(/audit/hands/{table_id}/.*?)"', await auditor.read("/audit/collusion")
         )
         assert len(links) == 5 and "Show hidden cards" in await auditor.read(links[0])
+        assert 'href="/audit/collusion"' in await supervisor.read("/audit")
         page = await supervisor.read("/audit/collusion")
         assert "Chip dumping" in page and ">Open<" in page and "/audit/hands/" not in page
 
         form = "/audit/collusion", "/audit/collusion"
         await supervisor.submit(*form, status=400, ruling="cleared", reason="")
+        await supervisor.submit(*form, status=400, ruling="", reason="Undecided")
         page = await supervisor.submit(*form, ruling="cleared", reason=MARKUP)
         assert MARKUP in page and ">Open<" not in page
         assert "<img src=x" not in (await supervisor.get("/audit/collusion")).text
