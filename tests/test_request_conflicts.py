@@ -18,10 +18,12 @@ from croupier.runtime.security.identity import now_ms
 from croupier.v1 import tournament_pb2
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_CASHIER, ROLE_SUPERVISOR
 from croupier.v1.action_pb2 import ACTION_KIND_FOLD
+from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED, CARD_SOURCE_SHOE, DEAL_WAIT_RESULT
 from croupier.v1.table_pb2 import TABLE_STATUS_DRAINING, TABLE_STATUS_PAUSED
 from croupier.v1.tournament_service_pb2 import GetTournamentRequest
 from croupier.v1.tournament_service_pb2_grpc import TournamentServiceStub
 from tests.dealer.harness import BUY_IN, DealerHarness, grand_prix, holdem
+from tests.dealer.physical import Crew
 from tests.jackpots.terms import bad_beat, progressive
 from tests.support.waiting import eventually
 from tests.test_access import METHODS
@@ -30,6 +32,7 @@ from tests.wallet.harness import PIN, seeded
 
 CONFLICT, PASSWORD = "REQUEST_CONFLICT", "a long enough phrase"
 SERVED_BY = dict.fromkeys(("DealerService", "PitService", "TournamentService"), "dealer")
+SERVED_BY["CroupierService"] = "dealer"
 SERVED_BY["AuditorService"] = SERVED_BY["CollusionService"] = "auditor"
 # These change nothing that lasts. Their id only labels the answer on a stream.
 NOT_COMMANDS = {"WatchRequest", "UnwatchRequest", "ShowTokenRequest"}
@@ -492,6 +495,50 @@ class Examples:
         await self.ask("ProposeDeal", player.token, method=tournament_pb2.DEAL_METHOD_ICM, **named)
         offer = (await self.tournament(player.token, named)).view.deal.offer
         return [Example(player.token, named | {"offer": offer, "agreed": True}, others)]
+
+    async def crew(self, cards=CARD_SOURCE_SHOE, moves=0):
+        crew = await Crew.at(self.harness, holdem(cards=cards), table_id=self.name())
+        for _ in range(moves):
+            await crew.move(range(52))
+        return crew
+
+    async def at_a_deal(self, crew, token="", **fields):
+        if "step" in fields:
+            fields["step"] = (await crew.look()).view.deal.step
+        others = {"table_id": (await self.crew()).table_id}
+        return [Example(token or crew.croupier, {"table_id": crew.table_id, **fields}, others)]
+
+    async def TakeTableRequest(self):
+        await (crew := await self.crew()).call("LeaveTable")
+        return await self.at_a_deal(crew)
+
+    async def LeaveTableRequest(self):
+        return await self.at_a_deal(await self.crew())
+
+    async def ReportCardRequest(self):
+        return await self.at_a_deal(await self.crew(), card="As", step=0)
+
+    async def ConfirmDealRequest(self):
+        return await self.at_a_deal(await self.crew(CARD_SOURCE_KEYED), step=0)
+
+    async def ConfirmResultRequest(self):
+        crew = await self.crew(CARD_SOURCE_KEYED)
+        while (await crew.look()).view.deal.wait != DEAL_WAIT_RESULT:
+            await crew.move(range(52))
+        return await self.at_a_deal(crew, step=0)
+
+    async def DeclareMisdealRequest(self):
+        return await self.at_a_deal(await self.crew(), hand=1, reason="Wrong seat")
+
+    async def DeclareExposedCardRequest(self):
+        return await self.at_a_deal(await self.crew(moves=3), hand=1, place=3)
+
+    async def DeclareEarlyBoardRequest(self):
+        return await self.at_a_deal(await self.crew(moves=4), hand=1)
+
+    async def CorrectCardRequest(self):
+        crew = await self.crew(moves=1)
+        return await self.at_a_deal(crew, self.owner, hand=1, place=1, reason="Misread")
 
     async def CreateTournamentRequest(self):
         scheduled = {"starts_ms": now_ms() + HOUR_MS, "min_entries": 2, "late_level": 1}

@@ -14,10 +14,21 @@ from croupier.cards.card import format_cards, pretty_cards
 from croupier.cards.ranking import rank
 from croupier.services import SERVICES
 from croupier.v1.events_pb2 import TableEvent
+from croupier.v1.refusal_pb2 import Refusal
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.supervisor import running
 from tests.secrecy.leaks import Needles, cards_in_text, leaks_in_message
-from tests.secrecy.recorded_run import CUP_HANDS, CUP_TABLE, HANDS, HOLDEM, PRIX, Sent, record_run
+from tests.secrecy.recorded_run import (
+    CUP_HANDS,
+    CUP_TABLE,
+    HANDS,
+    HOLDEM,
+    PRIX,
+    SHOE_HANDS,
+    SHOE_TABLES,
+    Sent,
+    record_run,
+)
 from tests.secrecy.truth import Truth
 from tests.tracing.collector import HttpCollector
 
@@ -32,7 +43,7 @@ def recording(tmp_path_factory):
             recording = asyncio.run(record_run(floor))
     recording.kept["spans"] = b"".join(collector.bodies)
     recording.kept["log of spans"] = repr([span.shown for span in collector.spans]).encode()
-    recording.truth = Truth(recording.journal, floor.keys)
+    recording.truth = Truth(recording.journal, floor.keys, recording.decks)
     recording.needles = Needles(recording.truth, recording.credentials)
     shutil.rmtree(floor.path)
     return recording
@@ -45,7 +56,7 @@ def leaks(recording, *sent):
 def test_the_run_had_every_kind_of_hidden_card_and_every_way_to_it(recording):
     fates = Counter(fate for hand in recording.truth.hands.values() for fate in hand.fates.values())
     assert fates.keys() == {"live", "folded", "mucked", "uncontested", "voided", "shown", "all-in"}
-    assert len(recording.truth.hands) == 2 * HANDS + CUP_HANDS
+    assert len(recording.truth.hands) == 2 * HANDS + CUP_HANDS + 2 * SHOE_HANDS
     ways = {sent.way for sent in recording.sent}
     assert ways >= {"Watch", "Play", "GetTable", "ListTables", "NATS", "journal", "index"}
     assert ways >= {"GetHand", "FindHands", "Replay", "GetPastTable", "GetReport", "ReadFeed"}
@@ -61,6 +72,30 @@ def test_the_run_had_every_kind_of_hidden_card_and_every_way_to_it(recording):
     [drawn] = recording.truth.drawn
     for secret in recording.truth.hands[PRIX, 1].secret, drawn:
         assert all(secret in recording.kept[p] for p in ("database", "NATS traffic", "NATS store"))
+
+
+def test_the_run_had_a_shoes_cards_in_reports_corrections_and_refusals(recording):
+    for table_id in SHOE_TABLES:
+        sent = [each for each in recording.sent if each.table_id == table_id]
+        assert {each.way for each in sent} >= {"ReportCard", "GetDeal", "NATS", "GetHand", "Replay"}
+        assert {each.to for each in sent if each.way in ("Watch", "Play")} >= {"croupier", "shoe"}
+        refused = {each.message.reason for each in sent if each.way.endswith("Card refused")}
+        assert refused == {"UNKNOWN_CARD", "DEAL_MOVED_ON", "CARD_IS_HIDDEN"}
+        events = [each.message for each in sent if each.way == "NATS"]
+        assert sum(each.card_reported.repeated for each in events) >= SHOE_HANDS
+        assert sum(each.HasField("card_corrected") for each in events) >= 2 * SHOE_HANDS
+
+
+def test_the_checks_catch_a_shoes_card_in_a_report_a_correction_or_a_refusal(recording):
+    for table_id in SHOE_TABLES:
+        hand = recording.truth.hands[table_id, 1]
+        at, card = {"table_id": table_id, "version": hand.first_version + 1}, hand.deck[:1]
+        for message in (
+            TableEvent(**at, card_reported={"card": card}),
+            TableEvent(**at, card_corrected={"old_card": card}),
+            Refusal(message=pretty_cards(card)),
+        ):
+            assert leaks(recording, Sent("croupier", "any", table_id, message))
 
 
 def test_no_message_or_row_holds_a_card_or_secret_that_its_reader_may_not_see(recording):
@@ -111,7 +146,8 @@ def event_at(recording, table_id, version):
 
 
 def test_the_checks_catch_a_mucked_hand_its_rank_and_the_card_set_aside(recording):
-    hand = next(hand for hand in recording.truth.hands.values() if "mucked" in hand.fates.values())
+    hands = (recording.truth.hands[HOLDEM, number] for number in range(1, HANDS))
+    hand = next(hand for hand in hands if "mucked" in hand.fates.values())
     cards = next(hand.cards[who] for who, fate in hand.fates.items() if fate == "mucked")
     for leak in ({"cards": cards}, {"rank": rank(hand.deck[:5])}):
         event = event_at(recording, HOLDEM, hand.last_version)

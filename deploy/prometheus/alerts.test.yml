@@ -189,6 +189,21 @@ tests:
               summary: "Tables whose hand has stood still past every clock: 2"
               runbook: docs/monitoring.md#tablestuck
 
+  - name: a table waits for a real card
+    interval: 1m
+    input_series:
+      - {series: 'croupier_ready{service="dealer", instance="d"}', values: 1x60}
+      - {series: 'croupier_tables_overdue{service="dealer", instance="d"}', values: 0x2 1x9}
+    alert_rule_test:
+      - {alertname: DealOverdue, eval_time: 2m, exp_alerts: []}
+      - alertname: DealOverdue
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: "Tables that have waited two minutes for a real card: 1"
+              runbook: docs/monitoring.md#dealoverdue
+
   - name: a table is quarantined
     interval: 1m
     input_series:

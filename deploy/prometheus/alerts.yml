@@ -102,6 +102,13 @@ groups:
           summary: "Tables whose hand has stood still past every clock: {{ $value }}"
           runbook: docs/monitoring.md#tablestuck
 
+      - alert: DealOverdue
+        expr: sum(croupier_tables_overdue and on (instance) croupier_ready == 1) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Tables that have waited two minutes for a real card: {{ $value }}"
+          runbook: docs/monitoring.md#dealoverdue
+
       - alert: TableQuarantined
         expr: sum(croupier_tables_quarantined and on (instance) croupier_ready == 1) > 0
         labels: {severity: critical}

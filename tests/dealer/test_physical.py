@@ -1,6 +1,7 @@
 """Tables with real cards, on a dealer with its real peers."""
 
 import pytest
+from prometheus_client import REGISTRY
 
 from croupier.cards.card import DECK, format_cards, parse_cards
 from croupier.client.identity import Identity
@@ -208,6 +209,7 @@ async def test_the_pit_is_alerted_although_a_turn_would_last_longer(harness, mon
     await harness.act()
     await eventually(lambda: harness.facts("deal_overdue"))
     assert (await crew.look()).view.deal.overdue
+    await eventually(lambda: REGISTRY.get_sample_value("croupier_tables_overdue") == 1)
 
 
 async def test_a_terminal_that_does_not_know_physical_cards_is_offered_no_such_table(harness):

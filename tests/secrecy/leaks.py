@@ -11,8 +11,9 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from croupier.cards.card import format_cards, parse_cards, pretty_cards
 
 # Every bytes field must be in one of these, so that a new one cannot go unjudged.
-_CARDS = {"cards", "board", "board_cards", "shown_cards"}
+_CARDS = {"cards", "board", "board_cards", "shown_cards", "card", "old_card"}
 _NOT_CARDS = {"commitment", "entropy", "secret", "sealed_secret", "digest", "hash"}
+_NOT_CARDS |= {"sealed_card", "sealed_old_card"}
 # These tell of a hand as much as its cards do.
 _OF_CARDS = {"rank", "category", "description"}
 

@@ -30,21 +30,28 @@ from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_ANALYST, ROLE_AUDITO
 from croupier.v1.auditor_pb2_grpc import AuditorServiceStub
 from croupier.v1.dealer_pb2_grpc import DealerServiceStub
 from croupier.v1.events_pb2 import TableEvent, TablePrivate
+from croupier.v1.physical_pb2 import CARD_SOURCE_SHOE
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED
 from croupier.v1.tournament_pb2 import TournamentEvent
 from croupier_ops.local.programs import environment_of, find_program
 from tests.dealer.harness import grand_prix, holdem
+from tests.secrecy.shoe_table import ShoeTable
 from tests.support.floor_harness import harness_on
 from tests.support.waiting import eventually
 from tests.tournaments.room import settings_of
 
-HANDS, CUP_HANDS = 20, 3
+HANDS, CUP_HANDS, SHOE_HANDS = 20, 3, 5
 HOLDEM, PRIX = "holdem", "prix"
+SHOE_TABLES = {"shoe-holdem": holdem, "shoe-prix": grand_prix}
 CUP, CUP_TABLE, CUP_STREAM = "cup-1", "cup-1_1", "cup-1_event"
 _LAST_HANDS = {HOLDEM: HANDS, PRIX: HANDS, CUP_TABLE: CUP_HANDS}
+_LAST_HANDS |= dict.fromkeys(SHOE_TABLES, SHOE_HANDS)
 _TABLES = {
     HOLDEM: holdem(between_hands_ms=0, max_buy_in_cents=100_000),
     PRIX: grand_prix(between_hands_ms=0, max_buy_in_cents=100_000),
+} | {
+    table_id: game(between_hands_ms=0, max_buy_in_cents=100_000, cards=CARD_SOURCE_SHOE)
+    for table_id, game in SHOE_TABLES.items()
 }
 _VOIDED_HAND = 3
 _UPDATES_IN = {
@@ -71,6 +78,8 @@ class Recording:
     credentials: list[bytes] = field(default_factory=list)
     player_ids: list[str] = field(default_factory=list)
     journal: list[Entry] = field(default_factory=list)
+    # What each shoe dealt from, by table and hand.
+    decks: dict[tuple[str, int], bytes] = field(default_factory=dict)
     # The one way to a mucked card, which the checks must see as one.
     reveals: list[Sent] = field(default_factory=list)
 
@@ -94,6 +103,7 @@ class _Recorder:
         # Tokens by subject.
         self.players, self.staff, self.terminals = {}, {}, {}
         self.seated = {}
+        self.shoes = {table_id: ShoeTable(self, table_id) for table_id in SHOE_TABLES}
         self.bus_traffic = []
         # The last version that each stream has had.
         self.followed = {}
@@ -132,7 +142,7 @@ class _Recorder:
         for letter in "ABCD":
             typed.append(pin := f"{secrets.randbelow(10**12):012}")
             player = await cage.open_account(f"Player {letter}", date(1990, 1, 1), pin)
-            await cage.deposit(player.player_id, 300_000)
+            await cage.deposit(player.player_id, 500_000)
             session = await at_terminal.sign_in_player(player.card_number, pin)
             self.players[player.player_id] = session.token
             self.recording.player_ids.append(player.player_id)
@@ -149,9 +159,12 @@ class _Recorder:
         await self.harness.pit("OpenTable", table_id=table_id, settings=_TABLES[table_id])
         await self.harness.pit("SetTableStatus", table_id=table_id, status=TABLE_STATUS_PAUSED)
         for token in self.players.values():
-            sitting = (await call(token, "Sit", table_id=table_id)).receipt.sitting
+            sat = await call(token, "Sit", table_id=table_id, plays_physical_cards=True)
+            sitting = sat.receipt.sitting
             await call(token, "BuyChips", table_id=table_id, sitting=sitting, amount_cents=100_000)
             self.seated[table_id, sitting] = token
+        if table_id in self.shoes:
+            await self.shoes[table_id].take()
 
     def dealers(self):
         return Dealers(self.harness.connection.address, self.harness.supervisor, ca=self.floor.ca)
@@ -184,7 +197,8 @@ class _Recorder:
         replay = AuditorServiceStub(self.auditor.channel).Replay
         for table_id in _LAST_HANDS:
             self.followed[table_id, "NATS"] = -1
-            for number, (who, token) in enumerate(self.everyone.items()):
+            crew = self.shoes[table_id].tokens if table_id in self.shoes else {}
+            for number, (who, token) in enumerate((self.everyone | crew).items()):
                 bearer = self.auditor.as_bearer(token).metadata
                 watch = dealer_pb2.WatchRequest(
                     request_id="w", table_id=table_id, always_snapshot=number % 2
@@ -226,7 +240,9 @@ class _Recorder:
             await self.harness.pit("SetTableStatus", table_id=table_id, status=TABLE_STATUS_OPEN)
         while True:
             update = await self.harness.look(table_id=table_id)
-            view, dealt = update.view, table_id != PRIX or update.view.grand_prix.bets_closed
+            view, dealt = update.view, _is_dealt(update.view)
+            if view.deal.wait:
+                await self.shoes[table_id].deal(view)
             if not update.turns:
                 continue
             if view.hand == _LAST_HANDS[table_id] and dealt:
@@ -352,6 +368,10 @@ class _Recorder:
         self.recording.credentials += [password.encode() for password in passwords]
         for name in ("dealer-seal.1.key", "identity.1.key"):
             self.recording.credentials.append(bytes.fromhex((floor.keys.folder / name).read_text()))
+
+
+def _is_dealt(view):
+    return view.HasField("holdem") or view.grand_prix.bets_closed
 
 
 def _dump(floor):

@@ -21,6 +21,7 @@ class Hand:
     last_version: float
     secret: bytes
     deck: bytes = b""
+    is_physical: bool = False
     # By player.
     cards: dict[str, bytes] = field(default_factory=dict)
     fates: dict[str, str] = field(default_factory=dict)
@@ -32,11 +33,12 @@ class Hand:
 
     @property
     def secret_from(self):
-        return inf if self.is_holdem else self.last_version
+        return inf if self.is_holdem or self.is_physical else self.last_version
 
 
 class Truth:
-    def __init__(self, journal, keys):
+    def __init__(self, journal, keys, decks):
+        """`decks` are those that a shoe dealt, by table and hand."""
         seal, players, events = keys.dealer_seal(), {}, defaultdict(list)
         secrets = {}
         # Of the tournaments' draws: the secrets that were used, and the others with their seeds.
@@ -52,7 +54,10 @@ class Truth:
                 if event.HasField("hand_started"):
                     secrets[hand] = seal.open(private.sealed_secret, seal_context(*hand))
                 events[hand].append(event)
-        self.hands = {hand: _deal(secrets[hand], events[hand], players) for hand in secrets}
+        self.hands = {
+            hand: _deal(secret, events[hand], players, decks.get(hand))
+            for hand, secret in secrets.items()
+        }
         self._by_table = defaultdict(list)
         for (table_id, _), hand in self.hands.items():
             self._by_table[table_id].append(hand)
@@ -74,12 +79,14 @@ class Truth:
         return hands[started - 1] if started else None
 
 
-def _deal(secret, events, players):
+def _deal(secret, events, players, deck):
     start, end = events[0].hand_started, events[-1]
     ended = end.WhichOneof("fact") in ("showdown", "hand_voided")
     hand = Hand(start.HasField("holdem"), events[0].version, end.version if ended else inf, secret)
+    hand.is_physical = bool(start.settings.cards)
     if hand.is_holdem:
-        order, hand.deck = [player.sitting for player in start.holdem.players], shuffle(secret)
+        order = [player.sitting for player in start.holdem.players]
+        hand.deck = deck or shuffle(secret)
         count = len(order)
         held = {each: hand.deck[place : 2 * count : count] for place, each in enumerate(order)}
         board = bytes(hand.deck[2 * count + place] for place in (1, 2, 3, 5, 7))
@@ -87,7 +94,7 @@ def _deal(secret, events, players):
     else:
         bets = {e.sitting: e.bets_placed.entropy for e in events if e.HasField("bets_placed")}
         order = [player.sitting for player in start.grand_prix.players if player.sitting in bets]
-        hand.deck = shuffle(secret, [bets[each] for each in order])
+        hand.deck = deck or shuffle(secret, [bets[each] for each in order])
         held = {each: hand.deck[3 * place : 3 * place + 3] for place, each in enumerate(order)}
         board = hand.deck[3 * len(order) + 1 :][:2]
         streets = [board[:1], board[1:]]

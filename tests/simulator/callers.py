@@ -37,6 +37,8 @@ class Person:
     async def order(self, method, request, watch=None):
         """Gives the receipt or the refusal. Now and then the request comes again much later."""
         request.request_id = f"r{next(self._world.request_numbers)}"
+        if card := getattr(request, "card", ""):
+            self._world.history.reports[f"{self.caller.subject}/{request.request_id}"] = card
         outcome = await self.ask(method, request, watch)
         if self._rng.random() < 0.1:
             self._world.loop.spawn(self._repeat(method, request))

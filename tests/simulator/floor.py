@@ -15,7 +15,7 @@ from croupier.journal import LOGS
 from croupier.refusals import Refused, Status
 from croupier.runtime.control import Control
 from croupier.runtime.security.identity import Caller
-from croupier.runtime.security.seals import AuditorSeal, DealerSeal
+from croupier.runtime.security.seals import AuditorSeal
 from croupier.v1.access_pb2 import ROLE_PLAYER, ROLE_SERVICE, ROLE_SUPERVISOR
 from croupier.v1.buy_ins_pb2 import AnswerBuyInsRequest
 from croupier.v1.jackpot_pb2 import JackpotMeter
@@ -23,6 +23,7 @@ from croupier.v1.jackpot_service_pb2 import ListMetersRequest
 from croupier_dealer.dependencies import Dependencies
 from croupier_dealer.engine.log_ownership import LogOwner
 from croupier_dealer.publishing.relay import Relay
+from croupier_dealer.rpc.croupier_servicer import CroupierServicer
 from croupier_dealer.rpc.dealer_servicer import DealerServicer
 from croupier_dealer.rpc.pit_servicer import PitServicer
 from croupier_dealer.rpc.tournament_servicer import TournamentServicer
@@ -31,6 +32,7 @@ from croupier_wallet import service as wallet_service
 from tests.simulator.faults import TIMED_CHANCES, TableError
 from tests.simulator.loop import Process, check_alive, current_process
 from tests.simulator.model.guarantees import Guarantee, require
+from tests.simulator.model.history import DEALER_SEAL
 from tests.simulator.network import Unavailable
 from tests.simulator.store import Reader
 
@@ -140,7 +142,7 @@ class Floor:
             snapshots=Snapshots(journal, _KEYS),
             relay=Relay(journal, self._world.bus, process.now_ms),
             control=control,
-            dealer_seal=self._failing(DealerSeal(b"deal", lambda key_id: bytes(32))),
+            dealer_seal=self._failing(DEALER_SEAL),
             auditor_seal=self._failing(AUDITOR_SEAL),
             rank_packed=self._rank_packed,
             answer_buy_ins=self._answer_buy_ins,
@@ -151,7 +153,7 @@ class Floor:
         )
         dealer = LogOwner(deps, process.set_ready)
         process.serve([DealerServicer(dealer, _TOKENS, _RATES), PitServicer(dealer, _TOKENS)])
-        process.serve([TournamentServicer(dealer, _TOKENS)])
+        process.serve([TournamentServicer(dealer, _TOKENS), CroupierServicer(dealer, _TOKENS)])
         await dealer.run()
 
     async def _serve_wallet(self, process, journal, control):
@@ -163,7 +165,7 @@ class Floor:
                 raise TableError
             return real.seal(secret, context)
 
-        return SimpleNamespace(seal=seal, open=real.open)
+        return SimpleNamespace(seal=seal, open=real.open, digest=getattr(real, "digest", None))
 
     async def _rank_packed(self, cards, cards_per_hand):
         check_alive()

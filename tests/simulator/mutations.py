@@ -4,7 +4,7 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 from croupier.games.deck import Deck
-from croupier.games.table import play
+from croupier.games.table import dealing, play
 from croupier.jackpots.funds import Funds
 from croupier.journal import START, TABLE_LOGS
 from croupier.tournaments import table_orders
@@ -26,7 +26,7 @@ from croupier_wallet.engine.command_loop import CommandLoop
 from croupier_wallet.engine.store import PostgresStore
 from croupier_wallet.engine.writer_session import WalletWriter
 from tests.simulator.model.guarantees import Guarantee
-from tests.simulator.world import JACKPOT_SEEDS, TOURNAMENT_SEEDS
+from tests.simulator.world import JACKPOT_SEEDS, PHYSICAL_SEEDS, TOURNAMENT_SEEDS
 
 
 class Mutation(NamedTuple):
@@ -184,6 +184,11 @@ def wallet_drops_fractions_of_a_cent(contribute, funds, *arguments):
     cents = contribute(funds, *arguments)
     funds.fraction = 0
     return cents
+
+
+@_replaces(dealing, "read_card", Guarantee.CARDS, PHYSICAL_SEEDS[:30])
+def dealer_changes_a_reported_card(read_card, code):
+    return read_card(code) ^ 1
 
 
 async def _nothing():

@@ -54,6 +54,7 @@ class Player(Person):
         request = pb.SitRequest(
             table_id=watch.table_id, wait=chance() < 0.5, post_blind=chance() < 0.8
         )
+        request.plays_physical_cards = True
         sat = await self.order("Sit", request, watch)
         sitting = await self._despite(sat, watch) if isinstance(sat, Refused) else sat.sitting
         if not sitting:

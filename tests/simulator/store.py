@@ -233,8 +233,10 @@ class Reader:
             lambda: {log: self._page(log, cursor, skip, span) for log, cursor in cursors.items()}
         )
 
-    async def entries(self, query, params, anchors):
-        """Only `Control` asks, for the entry at its cursor and all that follow."""
+    async def entries(self, query, params, anchors=()):
+        """`Control` asks for the entries from its cursor on, and a dealer for croupiers."""
+        if "'croupier'" in query:
+            return await self.query(lambda: self._latest_croupiers(*params))
         return await self.query(
             lambda: self._store.logs[CONTROL_LOG][max(params["after"] - 1, 0) :]
         )
@@ -255,6 +257,10 @@ class Reader:
             rows = {row[0]: row for row in zip(*params[1:], strict=True)}
             return await self.query(lambda: snapshots.update(rows))
         return await self.query(lambda: [self._snapshot(t) for t in params[0] if t in snapshots])
+
+    def _latest_croupiers(self, logs):
+        entries = (entry for log in logs for entry in self._store.logs[log])
+        return list({entry.stream: entry for entry in entries if entry.kind == "croupier"}.values())
 
     def _snapshot(self, table_id):
         """With the hash that the journal has at its version."""

@@ -15,7 +15,7 @@ from croupier.v1.table_pb2 import (
 )
 from tests.simulator.callers import Person
 from tests.simulator.model.guarantees import Guarantee, require
-from tests.simulator.tables import any_settings
+from tests.simulator.tables import PHYSICAL, any_settings
 
 _MOST_TABLES = 4
 # Longer than a repeat's wait and the network's longest delay together.
@@ -29,7 +29,7 @@ class Supervisor(Person):
     async def run(self):
         acts = (
             self._interrupt,
-            self._void,
+            self.void,
             self._remove,
             self._move,
             self._change,
@@ -53,7 +53,7 @@ class Supervisor(Person):
             await self.set_status(table_id, order)
             await self.pause(0.75)
 
-    async def _void(self, table_id, view):
+    async def void(self, table_id, view):
         request = pb.VoidHandRequest(
             table_id=table_id, hand=view.hand, reason="A misdeal", approver_token="staff:second"
         )
@@ -78,6 +78,7 @@ class Supervisor(Person):
     async def _change(self, table_id, view):
         settings = any_settings(self._rng, view.settings.WhichOneof("game"))
         settings.jackpot_id = self._world.jackpot_ids.get(settings.WhichOneof("game"), "")
+        settings.cards = view.settings.cards and self._rng.choice(PHYSICAL)
         request = pb.ChangeSettingsRequest(table_id=table_id, settings=settings)
         await self.order("ChangeSettings", request)
 

@@ -2,9 +2,11 @@
 
 from croupier.v1.grand_prix_pb2 import GrandPrixSettings
 from croupier.v1.holdem_pb2 import BettingLimit, HoldemSettings
+from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED, CARD_SOURCE_SHOE
 from croupier.v1.table_pb2 import TableSettings
 
 MIN_BUY_IN_CENTS, MAX_BUY_IN_CENTS = 2_000, 10_000
+PHYSICAL = (CARD_SOURCE_SHOE, CARD_SOURCE_KEYED)
 
 
 def any_settings(rng, game):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.simulator.mutations import MUTATIONS
-from tests.simulator.world import JACKPOT_SEEDS, TOURNAMENT_SEEDS, Failure, simulate
+from tests.simulator.world import JACKPOT_SEEDS, PHYSICAL_SEEDS, TOURNAMENT_SEEDS, Failure, simulate
 
 _ROOT = Path(__file__).parents[2]
 
@@ -38,6 +38,15 @@ def test_jackpots_are_fed_won_rejected_changed_and_retired():
     }
     met = Counter()
     for seed in JACKPOT_SEEDS[1:20]:
+        met += simulate(seed).entries
+        if wanted <= met.keys():
+            return
+    pytest.fail(f"no seed had {sorted(wanted - met.keys())}")
+
+
+def test_physical_hands_are_settled_corrected_voided_and_kept_waiting():
+    wanted, met = {"showdown", "ruling", "void", "alert", "croupier"}, Counter()
+    for seed in PHYSICAL_SEEDS[1:20]:
         met += simulate(seed).entries
         if wanted <= met.keys():
             return

@@ -8,6 +8,7 @@ from croupier.refusals import Refused
 from croupier.runtime.security.identity import Caller
 from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_TERMINAL
+from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED
 from tests.simulator.loop import resolve
 from tests.simulator.model.guarantees import Guarantee, require
 from tests.simulator.model.response_checker import is_final
@@ -130,7 +131,7 @@ class Watch:
         table = self._world.history.tables[self.table_id]
         self._cards.update((own.hand, own.sitting) for own in update.own if own.cards)
         newest = table.events[update.version - 1]
-        for sitting in self.turns:
+        for sitting in () if update.view.settings.cards == CARD_SOURCE_KEYED else self.turns:
             if table.players[sitting] in self._players and newest.HasField("cards_dealt"):
                 is_told = (newest.hand, sitting) in self._cards
                 require(is_told, Guarantee.STREAMS, "a player must act unseen", update)

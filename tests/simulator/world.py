@@ -18,6 +18,7 @@ from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
 from tests.simulator.audit import check_audit
 from tests.simulator.bus import Bus
 from tests.simulator.callers import Directory
+from tests.simulator.croupiers import SHORT_ALERT, Croupier
 from tests.simulator.entrants import Entrant
 from tests.simulator.faults import Faults, TableError
 from tests.simulator.floor import AUDITOR_SEAL, Floor
@@ -30,7 +31,7 @@ from tests.simulator.network import Network
 from tests.simulator.players import Kiosk
 from tests.simulator.store import Store
 from tests.simulator.supervisor import Supervisor
-from tests.simulator.tables import any_settings
+from tests.simulator.tables import PHYSICAL, any_settings
 from tests.simulator.tournament_director import TournamentDirector
 from tests.simulator.watch import Watch
 
@@ -40,6 +41,8 @@ _MAX_WAIT_S = 60
 TOURNAMENT_SEEDS = range(3, sys.maxsize, 3)
 # And every sixth has jackpots.
 JACKPOT_SEEDS = range(4, sys.maxsize, 6)
+# In every fifth, the first two tables have physical cards.
+PHYSICAL_SEEDS = range(5, sys.maxsize, 5)
 
 # Each seed shrinks some sizes, so that a short run reaches the code that a long one would.
 _SIZES = {
@@ -79,7 +82,7 @@ def simulate(seed, trace=None):
     world = World(seed, trace)
     with ExitStack() as patches:
         sizes = {name: world.rng.choice(choices) for name, choices in _SIZES.items()}
-        for name, value in (sizes | COMMON_WINS | world.floor.wallet_seams()).items():
+        for name, value in (sizes | COMMON_WINS | SHORT_ALERT | world.floor.wallet_seams()).items():
             patches.enter_context(patch(name, value))
         try:
             return world.loop.run(world.run(patches.enter_context(capture_logs())))
@@ -107,6 +110,9 @@ class World:
         self._has_jackpots, self.jackpot_ids = seed in JACKPOT_SEEDS, {}
         for settings in seeds.values() if self._has_jackpots else ():
             settings.jackpot_id = FIRST_JACKPOTS[settings.WhichOneof("game")]
+        self._physical_ids = list(seeds) if seed in PHYSICAL_SEEDS else []
+        for table_id in self._physical_ids:
+            seeds[table_id].cards = self.rng.choice(PHYSICAL)
         self.table_ids = list(seeds)
         self.floor, self.directory = Floor(self, seeds), Directory(self)
 
@@ -125,6 +131,8 @@ class World:
         ]
         onlooker = Watch(self, self.rng.choice(self.table_ids))
         people = [self.loop.spawn(person.run()) for person in (*kiosks, Supervisor(self))]
+        for table_id in self._physical_ids:
+            self.loop.spawn(Croupier(self, table_id).run())
         if self._has_jackpots:
             people.append(self.loop.spawn(JackpotManager(self).run()))
         entrants = self._entrants() if self._has_tournaments else []

@@ -14,8 +14,8 @@ class _FloorServices:
             "croupier", floor.postgres.dsn(), floor.postgres.passwords, floor.keys
         )
 
-    def token(self, role, subject="tester"):
-        return self._floor.issuer.issue(subject, role, DAY_MS)
+    def token(self, role, subject="tester", **claims):
+        return self._floor.issuer.issue(subject, role, DAY_MS, **claims)
 
     def connect(self, service, token=""):
         connection = self._floor.connect(service, token)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from prometheus_client import Counter, Gauge, Histogram
 
 from croupier.enum_words import enum_word
+from croupier.games.physical.hand import PhysicalHand
 from croupier.games.table.state import Table
 from croupier.runtime.metrics import LATENCY_BUCKETS_S
 from croupier.tournaments.state import Tournament
@@ -36,6 +37,7 @@ TABLES = Gauge("croupier_tables", "Tables that are not closed", ["status"])
 CLOSED_LOADED = Gauge("croupier_dealer_closed_tables_loaded", "Closed tables that are in memory")
 PLAYERS = Gauge("croupier_players_seated", "Sittings with a seat")
 STUCK = Gauge("croupier_tables_stuck", "Tables whose hand has stood still past every clock")
+OVERDUE = Gauge("croupier_tables_overdue", "Tables that have waited two minutes for a real card")
 QUARANTINED = Gauge("croupier_tables_quarantined", "Tables stopped by an error in the dealer")
 TOURNAMENTS = Gauge("croupier_tournaments", "Tournaments that have not ended", ["status"])
 TOURNAMENT_PLAYERS = Gauge("croupier_tournament_players", "Players who are in those", ["status"])
@@ -47,11 +49,15 @@ _STUCK_AFTER_MS = 10_000
 
 
 def set_table_gauges(tables: Iterable[Table], now_ms: int) -> None:
-    statuses, players, stuck = collections.Counter[int](), 0, 0
+    statuses, players, stuck, overdue = collections.Counter[int](), 0, 0, 0
     for table in tables:
         statuses[table.status] += 1
         players += len(table.sittings) - len(table.waiting_list)
-        if table.hand is not None and table.status != TABLE_STATUS_PAUSED:
+        if table.hand is None or table.status == TABLE_STATUS_PAUSED:
+            continue
+        if isinstance(table.hand, PhysicalHand) and table.hand.wait:
+            overdue += table.hand.overdue
+        else:
             stuck += now_ms > table.clock_ends_ms + table.settings.time_bank_ms + _STUCK_AFTER_MS
     for status in TableStatus.values()[1:]:
         is_closed = status == TABLE_STATUS_CLOSED
@@ -59,6 +65,7 @@ def set_table_gauges(tables: Iterable[Table], now_ms: int) -> None:
         gauge.set(statuses[status])
     PLAYERS.set(players)
     STUCK.set(stuck)
+    OVERDUE.set(overdue)
 
 
 def set_tournament_gauges(tournaments: Iterable[Tournament], quarantined: int) -> None:

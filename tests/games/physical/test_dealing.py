@@ -1,6 +1,7 @@
 """Hands of both games in which nothing goes wrong, from a shoe and keyed in."""
 
 import pytest
+from prometheus_client import REGISTRY
 
 from croupier.cards.card import format_cards, parse_cards
 from croupier.games.physical.reasons import PhysicalReason as Reason
@@ -11,6 +12,7 @@ from croupier.games.table.snapshot import dump_table, load_table
 from croupier.games.table.view import public_view
 from croupier.v1.physical_pb2 import DEAL_WAIT_CARD
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSING, TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED
+from croupier_dealer import metrics
 from tests.games.grand_prix import driver as grand_prix
 from tests.games.holdem.driver import ACTION_MS, BETWEEN_HANDS_MS, TIME_BANK_MS, holdem_settings
 from tests.games.physical.driver import CROUPIER, KEYED, SHOE, GrandPrix, Holdem
@@ -223,6 +225,13 @@ def test_no_clock_runs_while_a_card_is_due_and_the_pit_is_alerted_once_after_two
     assert not table.deal_view.overdue
     assert [each.time_bank_ms for each in table.table.seated] == [TIME_BANK_MS] * 3
     assert table.replayed() == table.table
+
+
+def test_a_table_that_waits_for_a_card_is_not_counted_as_stuck():
+    table = Holdem(SHOE)
+    table.wait(100_000)
+    metrics.set_table_gauges([table.table], table.now_ms)
+    assert REGISTRY.get_sample_value("croupier_tables_stuck") == 0
 
 
 def test_a_paused_table_takes_no_card_and_raises_no_alert():

@@ -2,14 +2,16 @@
 
 from collections import Counter, defaultdict
 
+from croupier.cards.card import parse_cards
 from croupier.cards.shuffle import commitment, shuffle
 from croupier.games.deck import Deck
-from croupier.games.events import Fact
+from croupier.games.events import Fact, seal_context
 from croupier.games.registry import game_of
 from croupier.games.table.replay import expected_event
 from croupier.games.table.state import Table
 from croupier.journal import CONTROL_LOG, LEDGER_LOG, LOG_TAKEN, START
 from croupier.refusals import Refused
+from croupier.runtime.security.seals import DealerSeal
 from croupier.tournament_ids import is_own_stream, tournament_of
 from croupier.v1.control_pb2 import ControlEvent
 from croupier.v1.events_pb2 import TablePrivate
@@ -19,6 +21,7 @@ from tests.simulator.model.money import Money
 from tests.simulator.model.tournaments import TournamentHistory
 
 _LONGER_THAN_A_RUN_MS = 1_800_000
+DEALER_SEAL = DealerSeal(b"deal", lambda key_id: bytes(32))
 
 
 class History:
@@ -30,6 +33,8 @@ class History:
         self.table_entries, self.by_request = defaultdict(list), {}
         # Requests whose callers were told that nothing happened.
         self.refused = set()
+        # The card that each request reported, as its sender wrote it.
+        self.reports = {}
         # Set once every clock is right, and gives the time that entries must then carry.
         self.true_time_ms = None
         self._note = note
@@ -96,6 +101,8 @@ class History:
         if entry.stream not in self.tables:
             self.tables[entry.stream] = TableHistory(entry.stream, fact.event, self._secrets)
         table = self.tables[entry.stream]
+        if entry.request in self.reports:
+            table.add_report(fact, *parse_cards(self.reports[entry.request]))
         table.add(entry, fact)
         self.table_entries[entry.log].append(entry)
         if own_id := tournament_of(entry.stream):
@@ -118,6 +125,8 @@ class TableHistory:
         self.entries, self.events = [], []
         # Every sitting's player, and every hand's cards by sitting.
         self.players, self.cards = {}, {}
+        # By hand and sitting: every card that was reported as theirs.
+        self.reported = defaultdict(set)
         self.state = Table.new(table_id, opening.table_opened.settings)
         self._secrets = secrets
         self._deck, self._started, self._entropy = Deck(b""), None, {}
@@ -140,7 +149,7 @@ class TableHistory:
         require(in_order, Guarantee.HISTORY, "a table skips or repeats a version", event)
         name = event.WhichOneof("fact")
         if name == "hand_started":
-            self._start_hand(event.hand_started)
+            self._start_hand(event.hand_started, event.hand, fact.private)
         self._check_secret(entry, name)
         if self.state.hand is not None and name not in ("clock_stepped", "clocks_restarted"):
             is_steady = event.time_ms - self.state.time_ms < _LONGER_THAN_A_RUN_MS
@@ -155,17 +164,35 @@ class TableHistory:
             require(event.hand_shown.cards == dealt, Guarantee.CARDS, "other cards show", event)
         elif name == "bets_placed":
             self._entropy[event.sitting] = event.bets_placed.entropy
-        elif name == "cards_dealt" and event.cards_dealt.sittings:
+        elif name == "cards_dealt" and event.cards_dealt.sittings and self._started.commitment:
             self._deal(event.hand)
 
-    def _start_hand(self, started):
-        secret = self._secrets.pop(started.commitment, None)
+    def add_report(self, fact, card):
+        event, private = fact
+        report = getattr(event, event.WhichOneof("fact"))
+        stored = (
+            self._deck.open_card(private.sealed_card) if private.sealed_card else report.card[0]
+        )
+        require(stored == card, Guarantee.CARDS, "another card is stored than was reported", event)
+        is_hidden = private.sealed_card and report.at.place not in self.state.hand.face_up()
+        require(not (is_hidden and report.card), Guarantee.CARDS, "a card is stored bare", event)
+        self.reported[event.hand, report.at.sitting].add(card)
+
+    def was_dealt(self, own):
+        if reported := self.reported.get((own.hand, own.sitting)):
+            return reported >= set(own.cards)
+        return own.cards == self.cards.get(own.hand, {}).get(own.sitting)
+
+    def _start_hand(self, started, hand, private):
+        opened = DEALER_SEAL.open(private.sealed_secret, seal_context(self.id, hand))
+        secret = self._secrets.pop(started.commitment or commitment(opened), None)
         require(secret, Guarantee.CARDS, "a deck is used twice", self.id)
         self._deck, self._started, self._entropy = Deck(secret), started, {}
 
     def _check_secret(self, entry, name):
         if secret := self._deck.secret:
             reveals = name in ("showdown", "hand_voided") and self._started.HasField("grand_prix")
+            reveals = reveals and not self._started.settings.cards
             shown = secret in entry.private or (secret in entry.body and not reveals)
             require(not shown, Guarantee.CARDS, "a deck's secret is stored bare", self.id, name)
 

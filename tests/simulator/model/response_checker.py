@@ -46,6 +46,8 @@ class ResponseChecker:
                 self.answered(method, request, caller.subject, was_stored, outcome)
         elif method == "GetTable":
             self.shown(GetTableResponse.FromString(outcome).update, [caller.subject])
+        elif method == "GetDeal":
+            self.shown(outcome.update, ())
         elif method == "GetTournament":
             self.shown_tournament(outcome.tournament, caller.subject)
         elif method == "GetBalance":
@@ -97,7 +99,7 @@ class ResponseChecker:
         for own in update.own:
             is_own = table.players[own.sitting] == own.player_id and own.player_id in players
             require(is_own, Guarantee.CARDS, "another's cards are sent", own, players)
-            is_dealt = not own.cards or own.cards == table.cards.get(own.hand, {}).get(own.sitting)
+            is_dealt = not own.cards or table.was_dealt(own)
             require(is_dealt, Guarantee.CARDS, "a hand's cards have changed", table.id, own)
 
     def shown_tournament(self, summary, player_id):

@@ -7,6 +7,7 @@ moves no money and freezes its table.
 from contextlib import suppress
 from functools import lru_cache
 
+from croupier.games.physical.showdown_check import physical_fault
 from croupier.games.reasons import TableReason
 from croupier.games.registry import UnknownGame, game_named, game_of
 from croupier.jackpots.play import claim_fault
@@ -127,7 +128,7 @@ def _hand_fault(table: TableAccount, hand: int, showdown: Showdown) -> str | Non
         strangers := {result.sitting for result in showdown.results} - table.players.keys()
     ):
         return f"Sitting {min(strangers)} played, and had bought no chips"
-    return game.showdown_fault(settings, showdown)
+    return physical_fault(settings, showdown) or game.showdown_fault(settings, showdown)
 
 
 def _posting_fault(books: Books, postings: Postings) -> str | None:

@@ -4,8 +4,9 @@ from croupier.games.events import Fact
 from croupier.games.game import Sitting
 from croupier.games.reasons import TableReason
 from croupier.games.setting_checks import check_whole_chips
+from croupier.games.table.remembered import NEVER_LEFT
 from croupier.games.table.seating import staying
-from croupier.games.table.state import NEVER_LEFT, Table
+from croupier.games.table.state import Table
 from croupier.money import check_amount, format_money
 from croupier.refusals import Refused
 from croupier.v1.events_pb2 import (

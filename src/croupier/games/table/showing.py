@@ -3,7 +3,8 @@
 from croupier.cards.shuffle import SHUFFLES, commitment
 from croupier.games.events import Fact
 from croupier.games.reasons import TableReason
-from croupier.games.table.state import FinishedHand, Table
+from croupier.games.table.remembered import FinishedHand
+from croupier.games.table.state import Table
 from croupier.refusals import Refused
 from croupier.v1.events_pb2 import HandShown, TableEvent
 

@@ -7,13 +7,13 @@ it. The live dealer, recovery and the auditor all run this same code.
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from croupier.games.events import Fact, UnknownEvent
 from croupier.games.game import SEAT, Game, Hand, Sitting
 from croupier.games.physical.hand import DEALING_FACTS, PhysicalHand
 from croupier.games.reasons import TableReason
 from croupier.games.table.orders import Orders
+from croupier.games.table.remembered import NEVER_LEFT, Departure, FinishedHand
 from croupier.games.table.settings import new_game
 from croupier.games.versions import Versions
 from croupier.refusals import Refused
@@ -29,28 +29,6 @@ from croupier.v1.table_pb2 import (
 TIME_BANK_REFILL_MS = 1_000
 # How long a seat is held for a player who was called from a waiting list.
 CALL_MS = 90_000
-
-
-class Departure(NamedTuple):
-    """What a player must bring back if they return before `until_ms`."""
-
-    stack_cents: int
-    until_ms: int
-    owes_blind: bool
-
-
-class FinishedHand(NamedTuple):
-    """What it takes to show cards of the last hand that reached its showdown."""
-
-    number: int
-    start_version: int
-    commitment: str  # in hexadecimal
-    shuffle_version: int
-    # By sitting: where in the deck the cards lie that have not been shown.
-    unshown: dict[int, tuple[int, ...]]
-
-
-NEVER_LEFT = Departure(0, 0, False)
 _NO_ORDERS = Orders()
 
 
