@@ -31,10 +31,11 @@ def exports(length: RunLength) -> Results:
         def measure(floor: TempFloor, format: str, number: int) -> float:
             hands = floor.count(HANDS, {}, floor.positions())
             took_s, cpu_s = _export(floor, format, *(["--reason=Bench"] if floor is ours else []))
-            by_cpu[floor, format] += [hands / cpu_s] if number else []
+            by_cpu[floor, format] += [hands / cpu_s]
             return hands / took_s
 
-        rates = interleave(length, *(partial(measure, *side) for side in sides))
+        # The auditor has just read the whole journal, so it is in the cache.
+        rates = interleave(length, *(partial(measure, *side) for side in sides), warm=False)
     by_clock = dict(zip(sides, rates, strict=True))
     for new, old, goal in _FORMATS:
         peer = f"commit {RELEASE}" + ("" if new == old else f", as {old}")

@@ -14,7 +14,7 @@ QUERY = """
         FROM read_parquet($folder || '/*/ledger.hand_settled.parquet')
     ), posted AS (
         SELECT table_id, sum(amount_cents) AS cents FROM postings
-        WHERE account LIKE 'house:%' GROUP BY table_id
+        WHERE account LIKE 'house:%' AND account NOT LIKE 'house:jackpot%' GROUP BY table_id
     )
     SELECT table_id, hands, played.cents, coalesce(posted.cents, 0)
     FROM played LEFT JOIN posted USING (table_id) ORDER BY table_id

@@ -4,6 +4,7 @@
 import duckdb
 import pytest
 
+from croupier_auditor.offline import spans
 from croupier_ops.errors import UsageError
 from croupier_ops.warehouse import folder as folders
 from croupier_ops.warehouse.export import add_from_journal
@@ -30,7 +31,7 @@ def journal(builder):
 
 def test_an_interrupted_export_keeps_its_whole_batches(played, tmp_path, monkeypatch):
     monkeypatch.setattr(folders, "BATCH_ENTRIES", 100)
-    monkeypatch.setattr(folders, "_ROW_GROUP_ENTRIES", 30)
+    monkeypatch.setattr(spans, "SPAN_ENTRIES", 7)
     path = tmp_path / "out"
 
     def interrupt(done):

@@ -33,6 +33,7 @@ class StaffRole(StrEnum):
     SUPERVISOR = "supervisor"
     AUDITOR = "auditor"
     ADMINISTRATOR = "administrator"
+    ANALYST = "analyst"
 
 
 @app.command()

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from croupier.client.feed import Feed
-from croupier.journal import LOGS
 from croupier.refusals import Refused
 from croupier_auditor.feed.cursors import FeedReason, check_cursor, places_in
 from croupier_auditor.feed.entries import entry_of
 from croupier_auditor.offline.source import JournalSource
+from croupier_auditor.offline.spans import converted
 from croupier_ops.errors import UsageError
-from croupier_ops.warehouse.folder import LOST, ParquetFolder
+from croupier_ops.warehouse.folder import LOST, ParquetFolder, part_of
 
 
 async def add_from_feed(folder: ParquetFolder, feed: Feed, *, rewind: bool) -> None:
@@ -31,9 +31,9 @@ def add_from_journal(
                 found = (next(filter(None, pages(log, at - 1)), []) for log, at in places.items())
                 check_cursor(folder.cursor, (entry for page in found for entry in page[:1]))
                 break
-        for page in (page for log in LOGS for page in pages(log, places.get(log, 0))):
-            folder.add(page)
-            progress(sum(mark.position for mark in folder.cursor.values()))
+    for entries, part in converted(source, places, part_of):
+        folder.add_part(entries, part)
+        progress(sum(mark.position for mark in folder.cursor.values()))
 
 
 @contextmanager

@@ -8,12 +8,15 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from croupier.client.feed import Mark
 from croupier.journal import Entry
 from croupier.runtime.security.private_files import sync_file, sync_folder
+from croupier_auditor.offline.spans import SPAN_ENTRIES
 from croupier_ops.errors import UsageError
 from croupier_ops.local.locks import holding
 from croupier_ops.warehouse.columns import tables_of
@@ -22,10 +25,21 @@ from croupier_ops.warehouse.cursor_file import read_cursor, write_cursor
 LOST = "lost"
 # A long export is cut into batches, so that an interruption loses only the last.
 BATCH_ENTRIES = 2_000_000
-# How many entries are held in memory.
-_ROW_GROUP_ENTRIES = 100_000
 _CURSOR, _DRAFT, _LOCK = "cursor.json", ".draft", ".lock"
 _BATCH = "[0-9]" * 8
+
+
+class Part(NamedTuple):
+    """Some entries as a table for each file, and what they change in the cursor."""
+
+    tables: dict[str, pa.Table]
+    marks: dict[str, Mark]
+
+
+def part_of(entries: list[Entry]) -> Part:
+    lasts = {entry.log: entry for entry in entries}
+    marks = {log: Mark(last.position, last.time_ms) for log, last in lasts.items()}
+    return Part(dict(tables_of(entries)), marks)
 
 
 class ParquetFolder:
@@ -39,21 +53,28 @@ class ParquetFolder:
         self.cursor = self._stored_cursor()
 
     def add(self, page: Sequence[Entry]) -> None:
-        """Takes entries of one log that follow the cursor."""
-        if not page:
-            return
-        self.cursor[page[-1].log] = Mark(page[-1].position, page[-1].time_ms)
+        """Takes entries that follow the cursor."""
         self._waiting += page
-        self._in_batch += len(page)
+        if len(self._waiting) >= SPAN_ENTRIES:
+            self._add_waiting()
+
+    def add_part(self, entries: int, part: Part) -> None:
+        """As `add`, for entries that are already converted."""
+        self._draft.mkdir(parents=True, exist_ok=True)
+        for name, table in part.tables.items():
+            if name not in self._writers:
+                file = self._draft / f"{name}.parquet"
+                self._writers[name] = pq.ParquetWriter(file, table.schema, compression="zstd")
+            self._writers[name].write_table(table)
+        self.cursor |= part.marks
+        self._in_batch += entries
         if self._in_batch >= BATCH_ENTRIES:
             self.finish_batch()
-        elif len(self._waiting) >= _ROW_GROUP_ENTRIES:
-            self._write_waiting()
 
     def finish_batch(self) -> None:
+        self._add_waiting()
         if not self._in_batch:
             return
-        self._write_waiting()
         self._close_files()
         for file in self._draft.iterdir():
             with file.open("rb") as written:
@@ -88,14 +109,10 @@ class ParquetFolder:
         last = max(self.path.glob(_BATCH), default=None)
         return read_cursor(last / _CURSOR) if last else {}
 
-    def _write_waiting(self) -> None:
-        self._draft.mkdir(parents=True, exist_ok=True)
-        for name, table in tables_of(self._waiting):
-            if name not in self._writers:
-                file = self._draft / f"{name}.parquet"
-                self._writers[name] = pq.ParquetWriter(file, table.schema, compression="zstd")
-            self._writers[name].write_table(table)
-        self._waiting = []
+    def _add_waiting(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        if waiting:
+            self.add_part(len(waiting), part_of(waiting))
 
     def _close_files(self) -> None:
         while self._writers:

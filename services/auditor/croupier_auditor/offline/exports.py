@@ -15,7 +15,7 @@ from google.protobuf.message import DecodeError, Message
 
 from croupier.games.deck import Deck
 from croupier.games.table.state import Table
-from croupier.journal import LOG_TAKEN, LOGS, REFUSAL, Entry
+from croupier.journal import LOG_TAKEN, REFUSAL, Entry
 from croupier.plain_json import writer_of
 from croupier.v1.events_pb2 import TablePrivate
 from croupier.v1.journal_pb2 import LogTaken, RequestRefused
@@ -23,21 +23,27 @@ from croupier_auditor.checks.observer import AuditObserver, TableEntry
 from croupier_auditor.checks.table import RULE_ERRORS
 from croupier_auditor.feed.entries import EVENT_TYPES, event_field
 from croupier_auditor.games.registry import reporting_for
-from croupier_auditor.offline.source import JournalSource
+from croupier_auditor.offline.parts import Since
+from croupier_auditor.offline.spans import converted
 
 _HEADING = re.compile(rb"^\[\d+\]$", re.MULTILINE)
 
 _Reader = Callable[[bytes], dict[str, Any] | str]
 
 
-def write_json_lines(
-    out: IO[bytes], source: JournalSource, progress: Callable[[int], None]
-) -> None:
+def write_json_lines(out: IO[bytes], source: Since, progress: Callable[[int], None]) -> None:
     written = 0
-    with source.open() as pages:
-        for page in (page for log in LOGS for page in pages(log, 0)):
-            out.write(b"".join(map(_line, page)))
-            progress(written := written + len(page))
+    for entries, lines in converted(source.whole, source.positions, _lines):
+        out.write(lines)
+        progress(written := written + entries)
+
+
+def _lines(entries: list[Entry]) -> bytearray:
+    # Each line is added as it is made, since orjson gives it a buffer many times its length.
+    lines = bytearray()
+    for entry in entries:
+        lines += _line(entry)
+    return lines
 
 
 def _line(entry: Entry) -> bytes:

@@ -2,18 +2,15 @@
 
 import multiprocessing
 import os
-import signal
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor, wait
+from concurrent.futures import wait
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from threading import Thread
 from typing import Any
 
 from croupier.gaming_days import Calendar
-from croupier.garbage_collection import collect_seldom
 from croupier.journal import AUDIT_LOG, LEDGER_LOG, LOGS, TABLE_LOGS
 from croupier.journal.archive import ArchiveError
 from croupier.ledger import accounts
@@ -31,6 +28,7 @@ from croupier_auditor.checks.signatures import (
 from croupier_auditor.offline.archived import NOTHING_ARCHIVED, Archived, damage_finding
 from croupier_auditor.offline.journal_file import DamagedFile
 from croupier_auditor.offline.partition import Partition, report_reuses
+from croupier_auditor.offline.processes import process_pool
 from croupier_auditor.offline.source import JournalSource
 
 # The fewest events worth a process. Starting one costs about two thirds of checking them.
@@ -243,12 +241,8 @@ def _add_up(balances: Mapping[str, int], verdict: Verdict) -> None:
 def _check_in_processes(
     partitions: Sequence[Partition], progress: Progress, new_observer: Callable[[], AuditObserver]
 ) -> list[_Outcome]:
-    # Forks if this is the only thread, which saves each worker its imports. Other threads, such as
-    # gRPC's, do not survive a fork.
-    alone = len(list(Path("/proc/self/task").glob("*"))) == 1
-    start_method = multiprocessing.get_context("fork" if alone else "spawn")
-    counts = start_method.RawArray("q", len(partitions))
-    with ProcessPoolExecutor(len(partitions), start_method, _start_worker, (counts,)) as pool:
+    counts = multiprocessing.RawArray("q", len(partitions))
+    with process_pool(len(partitions), _share_counts, counts) as pool:
         jobs = [
             pool.submit(_work, number, partition, new_observer())
             for number, partition in enumerate(partitions)
@@ -262,20 +256,9 @@ def _check_in_processes(
 _counts: Any = None
 
 
-def _start_worker(counts: Any) -> None:
+def _share_counts(counts: Any) -> None:
     global _counts
     _counts = counts
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    Thread(target=_end_with_the_parent, daemon=True).start()
-    # With its default settings the collector walks every page that the checks hold, many times.
-    collect_seldom()
-
-
-def _end_with_the_parent() -> None:
-    """Exits this worker when its parent is killed. It would otherwise wait for ever."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
 
 
 def _work(number: int, partition: Partition, observer: AuditObserver) -> _Outcome:
