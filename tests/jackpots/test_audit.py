@@ -61,6 +61,16 @@ def test_what_the_pools_hold_is_owed_to_players_and_is_no_part_of_rake_or_win(ca
     assert books.accounts["house:grand-prix"] == won_cents - 105
 
 
+def test_a_prize_counts_against_a_players_losses_only_once_it_is_approved(casino, table):
+    table.play_secret(ROYALS[0]), table.play_secret(ROYALS[2])
+    casino.settle()
+    (rejected, approved), player = casino.prizes, casino.books.player("one-0")
+    casino.decide(rejected, approve=False)
+    assert sum(player.losses.values()) == 0
+    casino.decide(approved, approve=True)
+    assert sum(player.losses.values()) == -approved.amount_cents
+
+
 def test_a_void_round_contributes_nothing(casino, table):
     table.begin()
     table.move(), table.move()
