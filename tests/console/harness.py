@@ -139,7 +139,9 @@ async def console_harness(floor):
     token = floor.token(ROLE_ADMINISTRATOR)
     async with (
         floor.connect("wallet", token) as connection,
-        Dealers(floor.address("dealer"), token, patience_s=PATIENCE_S) as dealers,
+        Dealers(
+            floor.address("dealer"), token, patience_s=PATIENCE_S, physical_cards=True
+        ) as dealers,
         AsyncExitStack() as cleanup,
     ):
         yield ConsoleHarness(floor, connection, dealers, cleanup)

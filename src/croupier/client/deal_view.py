@@ -1,6 +1,6 @@
 """Reading the view of a table with physical cards."""
 
-from croupier.v1.physical_pb2 import CARD_USE_PLAYER, DealView
+from croupier.v1.physical_pb2 import CARD_USE_PLAYER, DEAL_WAIT_SUPERVISOR, DealView
 
 
 def cards_before(deal: DealView, sitting: int, known: bytes = b"") -> tuple[bytes, int]:
@@ -11,3 +11,7 @@ def cards_before(deal: DealView, sitting: int, known: bytes = b"") -> tuple[byte
     own = [c for c in deal.cards if c.at.use == CARD_USE_PLAYER and c.at.sitting == sitting]
     faces = known or b"".join(each.card for each in own)
     return faces, max(0, len(own) - len(faces))
+
+
+def needs_the_pit(deal: DealView) -> bool:
+    return deal.overdue or deal.wait == DEAL_WAIT_SUPERVISOR

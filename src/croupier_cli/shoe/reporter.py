@@ -45,7 +45,8 @@ class CardReporter:
                 if refused.code not in (Status.INVALID_ARGUMENT, Status.FAILED_PRECONDITION):
                     raise
                 self.refusals += 1
-                _warn(f"Code {number} was refused. {refused} [{refused.reason}]")
+                cause = "It stands for no card" if card is None else refused
+                _warn(f"Code {number} was refused. {cause} [{refused.reason}]")
 
     async def _report(self, card: str) -> None:
         while True:

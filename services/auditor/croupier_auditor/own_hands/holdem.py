@@ -12,6 +12,7 @@ from typing import Any
 
 from croupier.cards.card import format_cards
 from croupier.enum_words import enum_word
+from croupier.games.physical.corrected import as_corrected
 from croupier.v1 import holdem_pb2 as pb
 from croupier.v1.action_pb2 import ActionKind
 from croupier.v1.auditor_pb2 import GetHandResponse, HandPlayer
@@ -53,6 +54,8 @@ def write_hand(hand: GetHandResponse, context: HandContext) -> str:
     events = [step.event for step in hand.steps]
     started, players = events[0].hand_started, {each.sitting: each for each in hand.players}
     showdown = next(event.showdown for event in events if event.HasField("showdown"))
+    if showdown.card_source:
+        events = list(as_corrected(events, showdown))
     rules, hero = started.settings.holdem, next(each for each in hand.players if each.player_id)
     fields: Fields = {
         "spec_version": SPEC_VERSION,

@@ -114,12 +114,14 @@ def _players(
             continue
         player_id, own = table.sittings[player.sitting].player_id, seen.get(player.sitting, b"")
         cards = own + last.view.board
+        # A fouled deck may have dealt one card twice.
+        can_rank = own and len(set(cards)) == len(cards) >= 5
         yield HandPlayer(
             sitting=player.sitting,
             seat=player.seat,
             player_id=player_id if asker_id in ("", player_id) else "",
             cards=own,
-            description=describe(rank(cards)) if own and len(cards) >= 5 else "",
+            description=describe(rank(cards)) if can_rank else "",
             starting_stack_cents=player.stack_cents,
             net_cents=nets.get(player.sitting, 0),
         )

@@ -13,6 +13,7 @@ from grpc_health.v1.health_pb2_grpc import HealthStub
 from croupier.bus.connection import connect
 from croupier.client.auditor import Auditor
 from croupier.client.connection import Connection
+from croupier.client.deal_view import needs_the_pit
 from croupier.client.tables import Tables
 from croupier.client.tournaments import Tournaments
 from croupier.client.waiting_lists import WaitingLists
@@ -20,7 +21,6 @@ from croupier.client.wallet import Wallet
 from croupier.stakes import list_id
 from croupier.v1.auditor_pb2 import GetAuditStatusResponse
 from croupier.v1.dealer_pb2 import TableSummary
-from croupier.v1.physical_pb2 import DEAL_WAIT_SUPERVISOR, DealView
 from croupier.v1.tournament_service_pb2 import TOURNAMENT_STATUS_QUARANTINED, TournamentSummary
 from croupier.v1.waiting_list_pb2 import WaitingList
 from croupier.v1.wallet_pb2 import GetBooksResponse
@@ -97,7 +97,7 @@ class Overview:
             each.view.status == TOURNAMENT_STATUS_QUARANTINED for each in self.tournaments
         ):
             alerts.append(Alert("tournament_quarantine", "/floor/tournaments", number=stopped))
-        if waiting := sum(_needs_the_pit(table.view.deal) for table in self.tables or ()):
+        if waiting := sum(needs_the_pit(table.view.deal) for table in self.tables or ()):
             alerts.append(Alert("deals", "/deal", number=waiting))
         if full := sum(each.fills_a_table for each in self.waiting_lists):
             alerts.append(Alert("fills", "#lists", grave=False, number=full))
@@ -169,10 +169,6 @@ class OverviewCache:
             async with connect(self._nats_url):
                 self._nats_up_until = time.monotonic() + _NATS_FRESH_S
         return True
-
-
-def _needs_the_pit(deal: DealView) -> bool:
-    return deal.overdue or deal.wait == DEAL_WAIT_SUPERVISOR
 
 
 async def _is_serving(connection: Connection) -> bool:

@@ -66,6 +66,16 @@ class Scene:
     def is_dealt(self) -> bool:
         return bool(self.board) or any(seat.cards or seat.face_down for seat in self.seats)
 
+    @property
+    def own_hand(self) -> bytes:
+        """The viewer's cards with the board, or nothing if they cannot be ranked yet.
+
+        Physical cards come one at a time, and a hand that has stopped may have one twice.
+        """
+        seat = self.own
+        cards = seat.cards + self.board if seat and seat.cards and not seat.face_down else b""
+        return cards if len(set(cards)) == len(cards) >= 5 else b""
+
     def seat_of(self, sitting: int) -> Seat | None:
         """None for a player who has left, or is on the waiting list."""
         return self._taken.get(sitting)

@@ -83,10 +83,11 @@ class HoldemPresenter(Presenter):
         if deal.wait == DEAL_WAIT_FACE_DOWN:
             sittings = (player.sitting for player in view.holdem.players)
             return t("dealing.two_each", seats=seat_numbers(view, sittings))
+        if deal.due.use == CARD_USE_EXPOSED:
+            return t("dealing.replace_it")
         if deal.due.use != CARD_USE_BOARD or deal.due.number != len(view.board) + 1:
             return ""
-        has_exposed = any(each.at.use == CARD_USE_EXPOSED for each in deal.cards)
-        if deal.burn_stays or (has_exposed and not view.board):
+        if deal.burn_stays:
             return t("dealing.no_burn")
         # A shoe's table asks for the burn card itself.
         return t("dealing.burn_first") if view.settings.cards == CARD_SOURCE_KEYED else ""

@@ -47,8 +47,8 @@ def build_scene(
 
 def own_hand_name(scene: Scene, t: Translator) -> str:
     """What the viewer's cards make with the board. Empty with fewer than five in all."""
-    cards = scene.own.cards + scene.board if scene.own and scene.own.cards else b""
-    return presenter_of(scene.settings).hand_name(rank(cards), t) if len(cards) >= 5 else ""
+    cards = scene.own_hand
+    return presenter_of(scene.settings).hand_name(rank(cards), t) if cards else ""
 
 
 def _seats(state: TableViewState, names: Mapping[int, str]) -> list[Seat]:

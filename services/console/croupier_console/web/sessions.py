@@ -16,7 +16,7 @@ from croupier.v1.access_pb2 import ROLE_CROUPIER
 from croupier_console.data.clients import ServiceClients
 
 _TRY_AGAIN_S = 1.0
-_LEAVING_S = 3.0
+_LEAVING_S = 10.0
 # How long a session is still refused here after the wallet ends it, while the revocation arrives.
 _REMEMBER_S = 60.0
 

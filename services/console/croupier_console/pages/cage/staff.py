@@ -12,6 +12,7 @@ pages = Pages(Cookie.STAFF)
 
 _ROLES = {
     "cashier": access_pb2.ROLE_CASHIER,
+    "croupier": access_pb2.ROLE_CROUPIER,
     "supervisor": access_pb2.ROLE_SUPERVISOR,
     "auditor": access_pb2.ROLE_AUDITOR,
     "administrator": access_pb2.ROLE_ADMINISTRATOR,

@@ -13,6 +13,7 @@ from croupier.refusals import CallReason, Refused
 from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED
 from croupier_console.fields import whole_number
 from croupier_console.pages.dealing.forms import croupier_at, keyed_card, screen_path
+from croupier_console.web.access import may
 from croupier_console.web.cookies import Cookie
 from croupier_console.web.request import RequestContext
 from croupier_console.web.routing import Pages
@@ -76,7 +77,7 @@ async def _supervisor(ctx: RequestContext) -> AsyncIterator[Croupier]:
     if ctx.may("CorrectCard"):
         yield Croupier(ctx.dealers, ctx.path("table"))
         return
-    if not ctx.fields.text("approver"):
-        raise Refused(CallReason.SECOND_PERSON_NEEDED)
     async with ctx.second_person() as token:
+        if not (token and may(ctx.app.sessions.verify(token), "CorrectCard")):
+            raise Refused(CallReason.SECOND_PERSON_NEEDED, "only a supervisor can correct a card")
         yield Croupier(ctx.dealers.as_bearer(token), ctx.path("table"))

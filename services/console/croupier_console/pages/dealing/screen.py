@@ -6,6 +6,7 @@ from typing import Any
 from starlette.responses import Response
 
 from croupier.client.croupier import Croupier
+from croupier.client.deal_view import needs_the_pit
 from croupier.client.tables import Tables
 from croupier.enum_words import enum_word
 from croupier.refusal_message import refused_by
@@ -29,7 +30,7 @@ _ASK_EVERY_S = 1.0
 @pages.get("/deal", "GetDeal")
 async def tables(ctx: RequestContext) -> Response:
     physical = [each for each in await Tables(ctx.dealers).list_all() if each.view.settings.cards]
-    return ctx.page("dealing/tables.html", tables=physical)
+    return ctx.page("dealing/tables.html", tables=physical, needs_the_pit=needs_the_pit)
 
 
 @pages.get("/deal/{table}", "GetDeal")
@@ -95,7 +96,8 @@ async def _values(ctx: RequestContext, state: TableViewState) -> dict[str, Any]:
     return {
         "path": screen_path(ctx),
         "table_id": ctx.path("table"),
-        "scene": build_scene(state, ctx.translator),
+        # Seats go by their numbers here, as they do in the prompts.
+        "scene": build_scene(state, ctx.translator, names=dict.fromkeys(state.nicknames, "")),
         "view": view,
         "turns": asked.update.turns,
         "wait": enum_word(DealWait, view.deal.wait) if view.deal.wait else "",
