@@ -53,7 +53,8 @@ def test_the_sheet_follows_every_setting(tables, table_id, changes, language):
     settings = change_settings(tables[table_id], changes)
     sheet, paths = rules_sheet(settings, language), list(setting_paths(settings))
     assert len(paths) > 15
-    for path in paths:
+    # A jackpot's rules come from its own settings, and are tested with it.
+    for path in set(paths) - {("jackpot_id",)}:
         assert rules_sheet(with_one_changed(settings, path), language) != sheet, path
 
 

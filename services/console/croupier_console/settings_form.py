@@ -1,8 +1,10 @@
-"""A table's settings as a form. Its fields follow from `TableSettings`, as a file's keys do."""
+"""A table's or a jackpot's settings as a form. Its fields are the keys of the settings' file."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import deepcopy
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
@@ -10,15 +12,21 @@ from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
 from croupier.enum_words import enum_choices, enum_word
 from croupier.games.reasons import TableReason
 from croupier.games.table.settings import check_settings
+from croupier.jackpots.settings import check_jackpot
 from croupier.refusals import Refused
 from croupier.seeds.games import SEED_GAMES
+from croupier.seeds.jackpots import jackpot_keys, key_at_fault
 from croupier.seeds.keys import Key, key_name, keys_of
 from croupier.seeds.values import is_off, write_duration, write_percentage
+from croupier.v1.jackpot_pb2 import JackpotSettings, JackpotTerms
 from croupier.v1.table_pb2 import TableSettings
 from croupier_console.fields import Fields
 from croupier_console.i18n import Translator
 
 _KIND_BY_UNIT = {"_cents": "money", "_ms": "duration", "_basis_points": "percentage"}
+_KIND_BY_TYPE = {FieldDescriptor.TYPE_UINT32: "number", FieldDescriptor.TYPE_BYTES: "hand"}
+
+_Settings = TypeVar("_Settings", TableSettings, JackpotSettings)
 
 
 class Setting(NamedTuple):
@@ -31,24 +39,31 @@ class Setting(NamedTuple):
     inner: Sequence["Setting"] = ()
 
 
-class SettingsForm:
-    def __init__(self, settings: TableSettings, t: Translator) -> None:
-        self._settings, self._t = TableSettings(), t
-        self._settings.CopyFrom(settings)
-        self._game = settings.WhichOneof("game") or ""
-        keys = keys_of(self._settings, getattr(self._settings, self._game))
-        # Only a tournament marks a table as its own.
-        self._keys = {name: key for name, key in keys.items() if name != "tournament_id"}
+class _Form(ABC, Generic[_Settings]):
+    def __init__(self, settings: _Settings, t: Translator) -> None:
+        self._settings: _Settings = deepcopy(settings)
+        self._t, self._game = t, settings.WhichOneof("game") or ""
+        self._keys = self._list_keys()
+
+    @abstractmethod
+    def _list_keys(self) -> dict[str, Key]: ...
+
+    @abstractmethod
+    def _check(self) -> None: ...
+
+    @abstractmethod
+    def _path_of(self, field_path: str) -> str:
+        """The form's name for a field that a refusal names."""
 
     def __iter__(self) -> Iterator[Setting]:
         return (self._setting(name, key) for name, key in self._keys.items())
 
-    def filled(self, fields: Fields) -> TableSettings:
+    def filled(self, fields: Fields) -> _Settings:
         """The settings with what was typed. A field that was not sent stays as it is."""
         for name, key in self._keys.items():
             self._fill(name, key, fields)
         try:
-            check_settings(self._settings)
+            self._check()
         except Refused as refused:
             raise self._broken_rule(refused) from None
         return self._settings
@@ -106,7 +121,7 @@ class SettingsForm:
 
     def _broken_rule(self, refused: Refused) -> Refused:
         t, facts = self._t, refused.metadata
-        path = ".".join(key_name(part) for part in facts["key"].split(".") if part != self._game)
+        path = self._path_of(facts["key"])
         if "chip_cents" in facts:
             return self._mistake("chips", path, chip=t.money(int(facts["chip_cents"])))
         if "least" not in facts:
@@ -125,6 +140,58 @@ class SettingsForm:
         return Refused(TableReason.BAD_SETTINGS, text)
 
 
+class SettingsForm(_Form[TableSettings]):
+    def __init__(
+        self,
+        settings: TableSettings,
+        t: Translator,
+        jackpots: Mapping[str, JackpotTerms] | None = None,
+    ) -> None:
+        """`jackpots` are the floor's, of which the table may join one."""
+        super().__init__(settings, t)
+        self._jackpots = {settings.jackpot_id: settings.jackpot_id, "": t("jackpot.no_jackpot")}
+        for jackpot_id, terms in (jackpots or {}).items():
+            if not terms.successor_id and terms.settings.WhichOneof("game") == self._game:
+                self._jackpots[jackpot_id] = f"{terms.settings.name} ({jackpot_id})"
+
+    def _list_keys(self) -> dict[str, Key]:
+        keys = keys_of(self._settings, getattr(self._settings, self._game))
+        # Only a tournament marks a table as its own.
+        return {name: key for name, key in keys.items() if name != "tournament_id"}
+
+    def _check(self) -> None:
+        check_settings(self._settings)
+
+    def _path_of(self, field_path: str) -> str:
+        return ".".join(key_name(part) for part in field_path.split(".") if part != self._game)
+
+    def _setting(self, path: str, key: Key) -> Setting:
+        setting = super()._setting(path, key)
+        return setting._replace(options=self._jackpots) if path == "jackpot" else setting
+
+
+class JackpotForm(_Form[JackpotSettings]):
+    def _list_keys(self) -> dict[str, Key]:
+        return jackpot_keys(self._settings)
+
+    def _check(self) -> None:
+        check_jackpot(self._settings)
+
+    def _path_of(self, field_path: str) -> str:
+        return key_at_fault(field_path)
+
+    def _setting(self, path: str, key: Key) -> Setting:
+        """No ceiling is shown as a blank, and not as 0.00."""
+        setting = super()._setting(path, key)
+        return setting._replace(text="") if path == "ceiling" and not key.value else setting
+
+    def _fill(self, path: str, key: Key, fields: Fields) -> None:
+        if path == "ceiling" and path in fields.names() and not fields.text(path):
+            key.set(0)
+        else:
+            super()._fill(path, key, fields)
+
+
 def _inner_keys(section: Key) -> list[tuple[str, Key]]:
     return list(keys_of(section.value).items())
 
@@ -132,4 +199,4 @@ def _inner_keys(section: Key) -> list[tuple[str, Key]]:
 def _kind(key: Key) -> str:
     """What is typed for a key, as a name in the texts' `setting_mistakes`."""
     kinds = (kind for unit, kind in _KIND_BY_UNIT.items() if key.field.name.endswith(unit))
-    return next(kinds, "number" if key.field.type == FieldDescriptor.TYPE_UINT32 else "choice")
+    return next(kinds, _KIND_BY_TYPE.get(key.field.type, "choice"))

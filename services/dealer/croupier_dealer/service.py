@@ -100,6 +100,6 @@ def _build_dependencies(
         rank_packed=rank_packed,
         answer_buy_ins=answer_buy_ins,
         list_meters=list_meters,
-        seeds=load_tables(settings.seeds) if settings.seeds else {},
+        seeds=load_tables(settings.seeds, demo=settings.demo) if settings.seeds else {},
         tournament_seeds=tournament_seeds,
     )

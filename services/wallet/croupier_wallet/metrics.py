@@ -29,6 +29,9 @@ FROZEN_CENTS = Gauge("croupier_frozen_cents", "Chips at frozen tables")
 HELD_WINS = Gauge("croupier_held_wins", "Wins that wait for a supervisor")
 HELD_CENTS = Gauge("croupier_held_cents", "Money in wins that wait for a supervisor")
 TOURNAMENT_CENTS = Gauge("croupier_tournament_cents", "Money in tournaments' accounts")
+JACKPOT_CENTS = Gauge("croupier_jackpot_cents", "Money in jackpots, with their hidden reserves")
+JACKPOT_METER_CENTS = Gauge("croupier_jackpot_meter_cents", "A jackpot's meter", ["jackpot"])
+JACKPOT_WINS = Gauge("croupier_jackpot_wins", "Hands that have won from a meter", ["jackpot"])
 PAYOUTS_REFUSED = Counter("croupier_payouts_refused", "Tournaments' payments that failed a check")
 
 # Start each series at zero, or Prometheus would miss its first rise.
@@ -57,3 +60,8 @@ def update_gauges(books: Books) -> None:
     HELD_WINS.set(len(books.floor.held_wins))
     HELD_CENTS.set(sum(win.amount_cents for win in books.floor.held_wins.values()))
     TOURNAMENT_CENTS.set(views.tournaments_cents(books))
+    pools = books.floor.jackpots
+    JACKPOT_CENTS.set(sum(pool.funds.total_cents for pool in pools.values()))
+    for jackpot_id, pool in pools.items():
+        JACKPOT_METER_CENTS.labels(jackpot_id).set(pool.funds.meter_cents)
+        JACKPOT_WINS.labels(jackpot_id).set(pool.times_won)

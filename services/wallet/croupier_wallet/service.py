@@ -2,16 +2,19 @@
 
 import asyncio
 from functools import partial
+from pathlib import Path
 
 import structlog
 
 from croupier import tracing
+from croupier.jackpots.orders import open_jackpot
 from croupier.journal import CONTROL_LOG, LEDGER_LOG, TABLE_LOGS, Writer
+from croupier.refusals import Refused
 from croupier.runtime.forgeries import ForgeryAlarm
 from croupier.runtime.host import Host
 from croupier.runtime.lease import Lease, hold_logs
 from croupier.runtime.security.identity import now_ms
-from croupier.seeds import load_demo_players
+from croupier.seeds import load_demo_players, load_jackpots
 from croupier.v1 import (
     buy_ins_pb2,
     cage_pb2,
@@ -26,6 +29,7 @@ from croupier.v1 import (
     wallet_pb2,
 )
 from croupier.v1.ledger_pb2 import LedgerEvent
+from croupier_wallet.books.ledger_writer import LedgerWriter
 from croupier_wallet.day_settings import DaySettings
 from croupier_wallet.engine.command_loop import CommandLoop
 from croupier_wallet.engine.meter_publisher import MeterPublisher
@@ -112,7 +116,7 @@ async def _write_ledger(
 
 
 async def _record_start(host: Host, writer: WalletWriter, days: DaySettings) -> None:
-    """Commits what a start adds: a clock reading, a new floor's opening, a changed calendar."""
+    """Commits what a start adds: a clock reading, a floor's opening, a calendar, jackpots."""
     await writer.begin_batch(now_ms)
     settings, ledger_writer = host.settings, writer.ledger_writer
     floor = ledger_writer.books.floor
@@ -125,4 +129,18 @@ async def _record_start(host: Host, writer: WalletWriter, days: DaySettings) -> 
         log.warning("CROUPIER_DEMO is ignored: the ledger says what this floor is")
     if period:
         ledger_writer.record(LedgerEvent(calendar_set=period))
+    if settings.seeds and floor.restore is None:
+        _open_jackpots(ledger_writer, settings.seeds)
     await writer.commit()
+
+
+def _open_jackpots(ledger_writer: LedgerWriter, seeds: Path) -> None:
+    """Opens those that never were. A mistake in a file must not keep the ledger from starting."""
+    floor = ledger_writer.books.floor
+    try:
+        for own_id, seed in load_jackpots(seeds, demo=floor.demo).items():
+            if own_id not in floor.jackpots:
+                opened = open_jackpot(floor.jackpots, own_id, seed.settings, seed.meter_cents)
+                ledger_writer.record(opened)
+    except Refused as refused:
+        log.error("a jackpot in the seeds was not opened", cause=refused.message)

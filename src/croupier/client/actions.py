@@ -29,6 +29,7 @@ def place_bets(
     *,
     five_card_bonus_cents: int = 0,
     three_card_bonus_cents: int = 0,
+    progressive_cents: int = 0,
 ) -> Action:
     """Three equal bets on the round with this commitment, and fresh entropy for its shuffle."""
     action = Action()
@@ -36,6 +37,7 @@ def place_bets(
     action.bets_cents.extend([each_cents] * 3)
     action.five_card_bonus_cents = five_card_bonus_cents
     action.three_card_bonus_cents = three_card_bonus_cents
+    action.progressive_cents = progressive_cents
     action.entropy = secrets.token_bytes(_ENTROPY_BYTES)
     return action
 

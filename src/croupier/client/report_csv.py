@@ -17,6 +17,7 @@ SHEETS = (
     "days",
     "tables",
     "tournaments",
+    "jackpots",
     "returns",
     "frequencies",
     "dealing",

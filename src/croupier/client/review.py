@@ -18,7 +18,10 @@ class Review:
         return list((await self._call(self._stub.ListHeldWins, pb.ListHeldWinsRequest())).wins)
 
     async def approve_win(self, win: HeldWin, *, request_id: str = "") -> HeldWin:
-        """Releases a held win to its player. `win` needs only its table, hand and sitting."""
+        """Releases a held win to its player. `win` needs only what names it.
+
+        That is its table, hand and sitting, and for a prize from a meter its jackpot.
+        """
         request = _about(win, request_id)
         request.approve.SetInParent()
         return (await self._call(self._stub.DecideHeldWin, request)).win
@@ -56,5 +59,9 @@ class Review:
 
 def _about(win: HeldWin, request_id: str) -> pb.DecideHeldWinRequest:
     return pb.DecideHeldWinRequest(
-        request_id=or_new(request_id), table_id=win.table_id, hand=win.hand, sitting=win.sitting
+        request_id=or_new(request_id),
+        table_id=win.table_id,
+        hand=win.hand,
+        sitting=win.sitting,
+        jackpot_id=win.jackpot_id,
     )

@@ -8,6 +8,7 @@ from croupier.client.seat_state import SeatState
 from croupier.v1.action_pb2 import Turn
 from croupier.v1.dealer_pb2 import TableUpdate
 from croupier.v1.events_pb2 import TableEvent
+from croupier.v1.jackpot_pb2 import JackpotMeter
 from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED, TableSettings, TableStatus, TableView
 
 MAX_UNREAD_UPDATES = 1_000
@@ -27,6 +28,7 @@ class Table:
         self.is_playing = False  # false between hands
         self.commitment = b""  # empty between hands, and with physical cards
         self.showdowns_seen = 0
+        self.jackpot = JackpotMeter()  # empty unless the table feeds one
         self.seats: dict[int, SeatState] = {}  # this terminal's own, by sitting
         self.connected = False  # false while the stream is lost or the dealer is silent
         self.listeners: list[Callable[[TableUpdate], None]] = []
@@ -72,6 +74,9 @@ class Table:
         seats = self.seats
         if update.HasField("view"):
             self._take_snapshot(update)
+        if update.HasField("jackpot"):
+            self.jackpot = JackpotMeter()
+            self.jackpot.CopyFrom(update.jackpot)
         for own in update.own[:]:
             if seat := seats.get(own.sitting):
                 seat.take_own(own)
@@ -149,6 +154,8 @@ class Table:
     def _settings_changed(self, event: TableEvent) -> None:
         self.settings = TableSettings()
         self.settings.CopyFrom(event.settings_changed.settings)
+        if not self.settings.jackpot_id:
+            self.jackpot = JackpotMeter()
 
     def _status_changed(self, event: TableEvent) -> None:
         self._set_status(event.status_changed.status)

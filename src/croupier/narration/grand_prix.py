@@ -47,13 +47,19 @@ def arithmetic(steps: Sequence[HandStep], seats: Seats, amounts: Amounts) -> Ite
 def _total_bets(placed: BetsPlaced) -> Deed:
     bonus_cents = placed.five_card_bonus_cents + placed.three_card_bonus_cents
     bonuses = f", and {money(bonus_cents)} on bonuses" if bonus_cents else ""
-    return Deed("bet", f"3 × {money(placed.bet_cents)}{bonuses}")
+    return Deed("bet", f"3 × {money(placed.bet_cents)}{bonuses}{_on_progressive(placed)}")
 
 
 def _each_bet(placed: BetsPlaced) -> Deed:
     bonuses = {"five": placed.five_card_bonus_cents, "three": placed.three_card_bonus_cents}
     extras = (f", {money(cents)} on the {n}-card bonus" for n, cents in bonuses.items() if cents)
-    return Deed("place", f"three bets of {money(placed.bet_cents)}{''.join(extras)}")
+    side_bets = "".join(extras) + _on_progressive(placed)
+    return Deed("place", f"three bets of {money(placed.bet_cents)}{side_bets}")
+
+
+def _on_progressive(placed: BetsPlaced) -> str:
+    cents = placed.progressive_cents
+    return f", {money(cents)} on the progressive" if cents else ""
 
 
 def _payout(
@@ -69,5 +75,15 @@ def _payout(
         yield f"the five-card bonus {wins_or_loses(player.five_card_bonus_net_cents)}"
     if player.three_card_bonus_cents:
         yield f"the three-card bonus {wins_or_loses(player.three_card_bonus_net_cents)}"
+    if player.progressive_cents:
+        yield f"the progressive bet costs {money(player.progressive_cents)}"
+        if prize_cents := fixed_prize_cents(player):
+            yield f"its fixed prize is {money(prize_cents)}"
+        if player.envy_cents:
+            yield f"its envy prize is {money(player.envy_cents)}"
     if result.held_cents:
         yield f"{money(result.held_cents)} was held for a supervisor"
+
+
+def fixed_prize_cents(player: GrandPrixResult.Player) -> int:
+    return player.progressive_net_cents + player.progressive_cents - player.envy_cents

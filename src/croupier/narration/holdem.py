@@ -46,7 +46,9 @@ def hand_begins(event: TableEvent) -> str:
 
 
 def house_share(showdown: Showdown) -> str | None:
-    return f"The rake is {money(showdown.house_cents)}" if showdown.house_cents else None
+    taken = {"rake": showdown.house_cents, "jackpot drop": showdown.jackpot.drop_cents}
+    parts = [f"the {name} is {money(cents)}" for name, cents in taken.items() if cents]
+    return ", and ".join(parts).capitalize() or None
 
 
 def arithmetic(steps: Sequence[HandStep], seats: Seats, amounts: Amounts) -> Iterator[str]:
@@ -80,10 +82,12 @@ def _pots(result: HoldemResult, seats: Seats, write: Callable[[int], str]) -> It
         yield f"Uncalled: {uncalled} goes back to seat {seat}"
     for number, pot in enumerate(result.pots):
         name = f"Side pot {number}" if number else "Main pot" if len(result.pots) > 1 else "Pot"
-        net_cents = pot.amount_cents - pot.rake_cents
-        rake = f" - {write(pot.rake_cents)} rake = {write(net_cents)}" if pot.rake_cents else ""
+        taken = {"rake": pot.rake_cents, "jackpot drop": pot.drop_cents}
+        less = "".join(f" - {write(cents)} {what}" for what, cents in taken.items() if cents)
+        if less:
+            less += f" = {write(pot.amount_cents - sum(taken.values()))}"
         shares = ", ".join(
             f"seat {seats[w.sitting]} takes {write(w.amount_cents)}" for w in pot.winners
         )
         contenders = list_seats(pot.contenders, seats)
-        yield f"{name}, for {contenders}: {write(pot.amount_cents)}{rake}; {shares}"
+        yield f"{name}, for {contenders}: {write(pot.amount_cents)}{less}; {shares}"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from croupier.cards.ranking import describe
 from croupier.enum_words import enum_word
 from croupier.money import format_money as money
-from croupier.narration import physical
+from croupier.narration import jackpots, physical
 from croupier.narration.deeds import deed_of
 from croupier.narration.games import narrator_of
 from croupier.narration.holdem import blinds
@@ -16,6 +16,7 @@ from croupier.tournaments.chips import Amounts, amounts_at
 from croupier.v1 import events_pb2
 from croupier.v1.dealer_pb2 import TableUpdate
 from croupier.v1.events_pb2 import Showdown, TableEvent
+from croupier.v1.jackpot_pb2 import JackpotMeter
 from croupier.v1.table_pb2 import TableStatus, TableView
 
 _VOIDS = {
@@ -47,13 +48,20 @@ class Line(NamedTuple):
 
 
 class LiveNarration:
-    def __init__(self, own_sitting: int, view: TableView, hints: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        own_sitting: int,
+        view: TableView,
+        hints: Mapping[str, str],
+        jackpot: JackpotMeter | None = None,
+    ) -> None:
         """`hints` says how to answer `settings_changed` and `sat_out` in this front end."""
         self._own, self._hints = own_sitting, hints
         self._narrator = narrator_of(view.settings)
         self._amounts = amounts_at(view.settings)
         self._seats = _seats_in(view)
         self._board = view.board
+        self._jackpot = jackpot or JackpotMeter()
 
     def on(self, update: TableUpdate) -> Iterator[Line]:
         # Someone who left during this update is in its events, but no longer in its view.
@@ -63,6 +71,18 @@ class LiveNarration:
         for event in update.events:
             yield from self._lines(event, dealt.get(event.hand, b""))
         self._seats = present
+        if update.HasField("jackpot"):
+            yield from self._jackpot_wins(update.jackpot, update.table_id)
+
+    def _jackpot_wins(self, jackpot: JackpotMeter, table_id: str) -> Iterator[Line]:
+        before, self._jackpot = self._jackpot, jackpot
+        for win in jackpots.new_wins(before, jackpot):
+            said = jackpots.announcement(jackpot.settings.name, win, table_id)
+            yield Line(f"{said}.", Tone.HEADING)
+            for prize in win.prizes:
+                if (win.table_id, prize.sitting) == (table_id, self._own):
+                    paid = "It goes to your account once a supervisor approves it"
+                    yield Line(f"Your prize is {money(prize.amount_cents)}. {paid}.", Tone.OWN_WIN)
 
     def _lines(self, event: TableEvent, own_cards: bytes) -> Iterator[Line]:
         match name := event.WhichOneof("fact"):
@@ -133,6 +153,10 @@ class LiveNarration:
             yield Line(self._says(result.sitting, outcome), tone, (*pieces, "."))
         if share := self._narrator.house_share(showdown):
             yield Line(f"{share}.", Tone.MINOR)
+        for hit in showdown.jackpot.hits:
+            deed = Deed("win", f"from the jackpot, for {jackpots.cause_of(hit.kind)}")
+            tone = Tone.OWN_WIN if hit.sitting == self._own else Tone.PLAIN
+            yield Line(f"{self._says(hit.sitting, deed)}.", tone)
 
     def _says(self, sitting: int, deed: Deed) -> str:
         if sitting == self._own:

@@ -7,6 +7,7 @@ from croupier.enum_words import enum_word
 from croupier.narration import physical
 from croupier.narration.deeds import deed_of
 from croupier.narration.games import Narrator, narrator_of
+from croupier.narration.jackpots import hits
 from croupier.narration.phrases import Seats, list_seats
 from croupier.tournaments.chips import Amounts
 from croupier.v1.auditor_pb2 import HandStep
@@ -44,6 +45,7 @@ def arithmetic(steps: Sequence[HandStep], seats: Seats, amounts: Amounts) -> Ite
         yield f"Every stake is returned: {amounts.format(steps[-2].pot_cents)} in all"
     else:
         yield from narrator_of(end.showdown).arithmetic(steps, seats, amounts)
+        yield from hits(end.showdown.jackpot, seats)
 
 
 def _by_the_house(event: TableEvent, name: str, narrator: Narrator, seats: Seats) -> str:

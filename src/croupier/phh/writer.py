@@ -6,6 +6,7 @@ from typing import Any
 import rtoml
 
 from croupier.cards.card import format_cards
+from croupier.enum_words import enum_word
 from croupier.games.holdem.betting import BET, FIXED_LIMIT, FOLD, POT_LIMIT, RAISE, Betting, Stakes
 from croupier.games.holdem.blinds import DEAD_BETS, Due
 from croupier.games.holdem.hand import HoldemHand
@@ -13,6 +14,7 @@ from croupier.games.table.tournament import CENTS_A_CHIP
 from croupier.phh.posts import folds_at_once
 from croupier.v1.events_pb2 import Showdown, TableEvent
 from croupier.v1.holdem_pb2 import FORCED_BET_POST, PlayerActed
+from croupier.v1.jackpot_pb2 import JackpotPrizeKind
 
 
 def write_hand(
@@ -45,6 +47,13 @@ def write_hand(
     fields["_unit"] = "chips" if hand.in_tournament else "cents"
     fields["_chip"] = started.settings.chip_cents // unit
     fields["_rake"] = showdown.house_cents
+    if showdown.HasField("jackpot"):
+        fields["_jackpot"] = showdown.jackpot.jackpot_id
+        fields["_jackpot_drop"] = showdown.jackpot.drop_cents
+    if hits := {
+        hit.sitting: enum_word(JackpotPrizeKind, hit.kind) for hit in showdown.jackpot.hits
+    }:
+        fields["_jackpot_prizes"] = [hits.get(player.sitting, "") for player in dealt_in]
     return rtoml.dumps(fields)
 
 

@@ -5,10 +5,12 @@ from croupier.enum_words import enum_word
 from croupier.games.registry import part_for
 from croupier.posted_rules.grand_prix import post_grand_prix
 from croupier.posted_rules.holdem import post_holdem
+from croupier.posted_rules.jackpots import post_jackpot
 from croupier.posted_rules.languages import catalogue
 from croupier.posted_rules.page import Page
 from croupier.posted_rules.tournament import post_tournament
 from croupier.v1.dealer_pb2 import GetRulesResponse
+from croupier.v1.jackpot_pb2 import JackpotSettings
 from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED, CardSource
 from croupier.v1.table_pb2 import TableSettings
 from croupier.v1.tournament_pb2 import TournamentSettings
@@ -21,7 +23,10 @@ _RULINGS = {
 
 
 def rules_sheet(
-    settings: TableSettings, language: str = "", tournament: TournamentSettings | None = None
+    settings: TableSettings,
+    language: str = "",
+    tournament: TournamentSettings | None = None,
+    jackpot: JackpotSettings | None = None,
 ) -> GetRulesResponse:
     """The rules to post at a table, which for a tournament's table need the tournament's settings.
 
@@ -36,6 +41,8 @@ def rules_sheet(
     else:
         post_tournament(page, tournament)
     post_game(page, settings)
+    if jackpot is not None:
+        post_jackpot(page, settings, jackpot)
     if settings.cards:
         _post_physical_cards(page, settings, game)
     _post_ranking(page)

@@ -14,7 +14,7 @@ from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.key_ids import check_keys, recorded_ids
 from croupier.runtime.security.keys import Keys
 from croupier.runtime.settings import read_settings
-from croupier.seeds import load_demo_players, load_tables, load_tournaments
+from croupier.seeds import load_demo_players, load_jackpots, load_tables, load_tournaments
 
 
 def check_setup(service: str) -> None:
@@ -27,8 +27,10 @@ def check_setup(service: str) -> None:
     keys.token_public_keys()
     keys.service_token(service)
     if settings.seeds and service == "dealer":
-        load_tables(settings.seeds)
+        load_tables(settings.seeds, demo=settings.demo)
         load_tournaments(settings.seeds, "UTC", now_ms(), demo=settings.demo)
+    if settings.seeds and service == "wallet":
+        load_jackpots(settings.seeds)
     if settings.seeds and service == "wallet" and settings.demo:
         load_demo_players(settings.seeds)
     try:

@@ -1,6 +1,7 @@
 """The opening floor, read from TOML files that people edit. seeds/README.md gives their form."""
 
 from croupier.seeds.files import SeedReason, packaged_seeds
+from croupier.seeds.jackpots import load_jackpots
 from croupier.seeds.players import DemoPlayer, load_demo_players
 from croupier.seeds.tables import change_settings, load_tables, read_table, settings_as_toml
 from croupier.seeds.tournaments import load_tournaments, read_tournament, tournament_from
@@ -10,6 +11,7 @@ __all__ = [
     "SeedReason",
     "change_settings",
     "load_demo_players",
+    "load_jackpots",
     "load_tables",
     "load_tournaments",
     "packaged_seeds",

@@ -12,11 +12,14 @@ from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
 from google.protobuf.message import Message
 
+from croupier.cards.card import format_cards
 from croupier.enum_words import enum_choices
 from croupier.money import format_money
 from croupier.seeds import values
 
-_CLEARER_KEYS = {"action": "time_to_act", "absence": "longest_absence"}
+_CLEARER_KEYS = {"action": "time_to_act", "absence": "longest_absence", "jackpot_id": "jackpot"}
+# The dealer copies these from the table's jackpot, so nobody types them.
+_FROM_THE_JACKPOT = {"progressive", "bad_beat"}
 
 
 class ValueFormat(NamedTuple):
@@ -35,6 +38,7 @@ _FORMAT_BY_TYPE = {
     FieldDescriptor.TYPE_STRING: ValueFormat(values.read_text),
     FieldDescriptor.TYPE_BOOL: ValueFormat(values.read_switch),
     FieldDescriptor.TYPE_UINT32: ValueFormat(values.read_number),
+    FieldDescriptor.TYPE_BYTES: ValueFormat(values.read_hand, format_cards),
 }
 
 
@@ -78,7 +82,9 @@ def keys_of(*messages: Message) -> dict[str, Key]:
         key_name(field.name): Key(message, field)
         for message in messages
         for field in message.DESCRIPTOR.fields
-        if isinstance(field, FieldDescriptor) and field.containing_oneof is None
+        if isinstance(field, FieldDescriptor)
+        and field.containing_oneof is None
+        and field.name not in _FROM_THE_JACKPOT
     }
 
 

@@ -1,18 +1,22 @@
 """A table's settings, from its file or from `key=value` changes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from croupier.games.registry import UnknownGame
 from croupier.games.table.settings import check_settings, check_table_id
+from croupier.jackpots.tables import check_can_join
 from croupier.refusals import Refused
 from croupier.seeds.demo_only import DEMO_ONLY, is_demo_only
 from croupier.seeds.files import CHANGES, Section, mistake, parse_change, read_toml, seed_files
 from croupier.seeds.games import SEED_GAMES, SeedGame
+from croupier.seeds.jackpots import JACKPOTS_FOLDER, load_jackpots
 from croupier.seeds.keys import Key, key_name, keys_of
 from croupier.seeds.pay_tables import PayTables
 from croupier.seeds.values import is_off, read_choice
+from croupier.v1.jackpot_pb2 import JackpotTerms
+from croupier.v1.jackpot_service_pb2 import OpenJackpotRequest
 from croupier.v1.table_pb2 import TableSettings
 
 TABLES_FOLDER = "tables"
@@ -28,20 +32,35 @@ def load_tables(folder: Path, *, demo: bool = False) -> dict[str, TableSettings]
     paths = seed_files(folder / TABLES_FOLDER, check_table_id, "table id")
     if not paths:
         raise mistake(folder / TABLES_FOLDER, "is not a folder with .toml files in it")
-    pay_tables = PayTables(folder)
-    tables = {table_id: _from_file(path, (), pay_tables) for table_id, path in paths.items()}
-    return {
-        table_id: settings
-        for table_id, settings in tables.items()
-        if not is_demo_only(read_toml(paths[table_id])) or demo
-    }
+    pay_tables, jackpots, tables = PayTables(folder), load_jackpots(folder, demo=demo), {}
+    for table_id, path in paths.items():
+        file = read_toml(path)
+        settings = _from_file(file, (), pay_tables)
+        if not is_demo_only(file) or demo:
+            if settings.jackpot_id:
+                _check_jackpot(file, settings, jackpots)
+            tables[table_id] = settings
+    return tables
+
+
+def _check_jackpot(
+    file: Section, settings: TableSettings, jackpots: Mapping[str, OpenJackpotRequest]
+) -> None:
+    """A table whose jackpot never opens would quietly play without one."""
+    if not (jackpot := jackpots.get(settings.jackpot_id)):
+        needed = f"the file {JACKPOTS_FOLDER}/{settings.jackpot_id}.toml"
+        raise file.mistake("jackpot", f"needs {needed}, and on a real floor no demo_only in it")
+    try:
+        check_can_join(settings, {settings.jackpot_id: JackpotTerms(settings=jackpot.settings)})
+    except Refused as refused:
+        raise file.mistake("jackpot", refused.metadata["cause"]) from None
 
 
 def read_table(path: Path, overrides: Sequence[str] = ()) -> TableSettings:
     """Reads one table's file. If it is in a seeds folder, it may name that folder's pay tables."""
     parent = path.absolute().parent
     pay_tables = PayTables(parent.parent if parent.name == TABLES_FOLDER else None)
-    return _from_file(path, overrides, pay_tables)
+    return _from_file(read_toml(path), overrides, pay_tables)
 
 
 def change_settings(settings: TableSettings, overrides: Sequence[str]) -> TableSettings:
@@ -64,13 +83,12 @@ def _toml_lines(keys: dict[str, Key]) -> list[str]:
     return [f"{name} = {key.as_toml()}" for name, key in keys.items() if not key.is_section]
 
 
-def _from_file(path: Path, overrides: Sequence[str], pay_tables: PayTables) -> TableSettings:
-    file = read_toml(path)
+def _from_file(file: Section, overrides: Sequence[str], pay_tables: PayTables) -> TableSettings:
     settings = TableSettings()
     settings.MergeFrom(_CLOCKS)
     game = file.read("game", partial(read_choice, choices=SEED_GAMES))
     settings.MergeFrom(SEED_GAMES[game].defaults)
-    source = f"{path} with {CHANGES}" if overrides else str(path)
+    source = f"{file.source} with {CHANGES}" if overrides else file.source
     return _filled(settings, [file, *map(parse_change, overrides)], pay_tables, source)
 
 
@@ -96,6 +114,8 @@ def _fill(game: SeedGame, keys: dict[str, Key], section: Section, pay_tables: Pa
             continue
         if lines := game.pay_table_keys.get(section.path + name):
             key.set(section.read(name, partial(pay_tables.read, lines=lines)))
+        elif name == "jackpot" and is_off(section.values[name]):
+            key.set("")
         elif not key.is_section:
             key.set(section.read(name, key.read))
         elif is_off(section.values[name]):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from decimal import Decimal
 
+from croupier.cards.card import parse_cards
 from croupier.durations import HOUR_MS, MINUTE_MS
 from croupier.money import parse_money
 from croupier.refusals import Refused
@@ -83,6 +84,22 @@ def read_switch(value: object) -> bool:
 
 def is_off(value: object) -> bool:
     return isinstance(value, str | bool) and read_text(value).lower() in _NO
+
+
+def read_hand(value: object) -> bytes:
+    """Five cards, or just their ranks, as in "AAAJJ", for a hand that is no flush."""
+    text = read_text(value)
+    if len(ranks := re.sub("[ -]", "", text).replace("10", "T")) == 5:
+        text = " ".join(
+            map("".join, zip(sorted(ranks.upper(), key=ranks.upper().index), "cdhsc", strict=True))
+        )
+    try:
+        return parse_cards(text)
+    except Refused:
+        example = '"88882" or "5h 4h 3h 2h Ah"'
+        raise ValueError(
+            f"must be a hand such as {example}, not {read_text(value)[:40]!r}"
+        ) from None
 
 
 def read_choice(value: object, choices: Collection[str]) -> str:

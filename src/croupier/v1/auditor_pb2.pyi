@@ -601,6 +601,7 @@ class HeldWinOutcome(_message.Message):
     STAFF_ID_FIELD_NUMBER: _builtins.int
     APPROVER_ID_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    JACKPOT_ID_FIELD_NUMBER: _builtins.int
     sitting: _builtins.int
     seat: _builtins.int
     amount_cents: _builtins.int
@@ -611,6 +612,8 @@ class HeldWinOutcome(_message.Message):
     """These three are for staff only. A payment has no approver or reason."""
     approver_id: _builtins.str
     reason: _builtins.str
+    jackpot_id: _builtins.str
+    """Set on a prize from this jackpot's meter."""
     def __init__(
         self,
         *,
@@ -622,10 +625,11 @@ class HeldWinOutcome(_message.Message):
         staff_id: _builtins.str = ...,
         approver_id: _builtins.str = ...,
         reason: _builtins.str = ...,
+        jackpot_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "approver_id", b"approver_id", "decided_ms", b"decided_ms", "reason", b"reason", "seat", b"seat", "sitting", b"sitting", "staff_id", b"staff_id", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "approver_id", b"approver_id", "decided_ms", b"decided_ms", "jackpot_id", b"jackpot_id", "reason", b"reason", "seat", b"seat", "sitting", b"sitting", "staff_id", b"staff_id", "state", b"state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -48,6 +48,7 @@ class Report(_message.Message):
     CASH_FIELD_NUMBER: _builtins.int
     TOURNAMENTS_FIELD_NUMBER: _builtins.int
     PLAYERS_FIELD_NUMBER: _builtins.int
+    JACKPOTS_FIELD_NUMBER: _builtins.int
     DEALING_FIELD_NUMBER: _builtins.int
     SUSPECT_CARDS_FIELD_NUMBER: _builtins.int
     first_day: _builtins.str
@@ -93,6 +94,8 @@ class Report(_message.Message):
     @_builtins.property
     def players(self) -> _containers.RepeatedCompositeFieldContainer[Global___PlayerFigures]: ...
     @_builtins.property
+    def jackpots(self) -> _containers.RepeatedCompositeFieldContainer[Global___JackpotFigures]: ...
+    @_builtins.property
     def dealing(self) -> _containers.RepeatedCompositeFieldContainer[Global___DealingFigures]: ...
     @_builtins.property
     def suspect_cards(self) -> _containers.RepeatedCompositeFieldContainer[Global___SuspectCard]: ...
@@ -119,16 +122,80 @@ class Report(_message.Message):
         cash: _abc.Iterable[Global___CashFigures] | None = ...,
         tournaments: _abc.Iterable[Global___TournamentFigures] | None = ...,
         players: _abc.Iterable[Global___PlayerFigures] | None = ...,
+        jackpots: _abc.Iterable[Global___JackpotFigures] | None = ...,
         dealing: _abc.Iterable[Global___DealingFigures] | None = ...,
         suspect_cards: _abc.Iterable[Global___SuspectCard] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behind", b"behind", "calendar", b"calendar", "cash", b"cash", "cut_off", b"cut_off", "cut_short", b"cut_short", "days", b"days", "dealing", b"dealing", "drawers", b"drawers", "first_day", b"first_day", "frequencies", b"frequencies", "large_cash", b"large_cash", "large_transactions", b"large_transactions", "last_day", b"last_day", "next_page_token", b"next_page_token", "players", b"players", "returns", b"returns", "significant_events", b"significant_events", "suspect_cards", b"suspect_cards", "tables", b"tables", "time_zone", b"time_zone", "tournaments", b"tournaments", "vault", b"vault"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behind", b"behind", "calendar", b"calendar", "cash", b"cash", "cut_off", b"cut_off", "cut_short", b"cut_short", "days", b"days", "dealing", b"dealing", "drawers", b"drawers", "first_day", b"first_day", "frequencies", b"frequencies", "jackpots", b"jackpots", "large_cash", b"large_cash", "large_transactions", b"large_transactions", "last_day", b"last_day", "next_page_token", b"next_page_token", "players", b"players", "returns", b"returns", "significant_events", b"significant_events", "suspect_cards", b"suspect_cards", "tables", b"tables", "time_zone", b"time_zone", "tournaments", b"tournaments", "vault", b"vault"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Report: _TypeAlias = Report  # noqa: Y015
+
+@_typing.final
+class JackpotFigures(_message.Message):
+    """One jackpot's pool on one gaming day. The opening, contributed, seeded and transferred cents, less
+    the prizes, come to the closing. So do the meter, the reserve and the overflow.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DAY_FIELD_NUMBER: _builtins.int
+    JACKPOT_ID_FIELD_NUMBER: _builtins.int
+    OPENING_CENTS_FIELD_NUMBER: _builtins.int
+    CONTRIBUTED_CENTS_FIELD_NUMBER: _builtins.int
+    SEEDED_CENTS_FIELD_NUMBER: _builtins.int
+    TRANSFERRED_CENTS_FIELD_NUMBER: _builtins.int
+    PRIZES_CENTS_FIELD_NUMBER: _builtins.int
+    CLOSING_CENTS_FIELD_NUMBER: _builtins.int
+    METER_CENTS_FIELD_NUMBER: _builtins.int
+    RESERVE_CENTS_FIELD_NUMBER: _builtins.int
+    OVERFLOW_CENTS_FIELD_NUMBER: _builtins.int
+    DIFFERENCE_CENTS_FIELD_NUMBER: _builtins.int
+    day: _builtins.str
+    jackpot_id: _builtins.str
+    opening_cents: _builtins.int
+    """The opening and the closing are its account in the ledger."""
+    contributed_cents: _builtins.int
+    seeded_cents: _builtins.int
+    """The house's first meter and top-ups, less what a correction took back."""
+    transferred_cents: _builtins.int
+    """From a retired jackpot, for which it is below zero."""
+    prizes_cents: _builtins.int
+    """Those won that day, less those that were rejected that day."""
+    closing_cents: _builtins.int
+    meter_cents: _builtins.int
+    reserve_cents: _builtins.int
+    overflow_cents: _builtins.int
+    difference_cents: _builtins.int
+    """0 if the pool reconciles. Otherwise the closing, or else the sum of its three parts, less what
+    the day's movements give.
+    """
+    def __init__(
+        self,
+        *,
+        day: _builtins.str = ...,
+        jackpot_id: _builtins.str = ...,
+        opening_cents: _builtins.int = ...,
+        contributed_cents: _builtins.int = ...,
+        seeded_cents: _builtins.int = ...,
+        transferred_cents: _builtins.int = ...,
+        prizes_cents: _builtins.int = ...,
+        closing_cents: _builtins.int = ...,
+        meter_cents: _builtins.int = ...,
+        reserve_cents: _builtins.int = ...,
+        overflow_cents: _builtins.int = ...,
+        difference_cents: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["closing_cents", b"closing_cents", "contributed_cents", b"contributed_cents", "day", b"day", "difference_cents", b"difference_cents", "jackpot_id", b"jackpot_id", "meter_cents", b"meter_cents", "opening_cents", b"opening_cents", "overflow_cents", b"overflow_cents", "prizes_cents", b"prizes_cents", "reserve_cents", b"reserve_cents", "seeded_cents", b"seeded_cents", "transferred_cents", b"transferred_cents"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___JackpotFigures: _TypeAlias = JackpotFigures  # noqa: Y015
 
 @_typing.final
 class PlayerFigures(_message.Message):
@@ -210,6 +277,8 @@ class DayFigures(_message.Message):
     TOURNAMENT_FEES_CENTS_FIELD_NUMBER: _builtins.int
     OVERLAYS_CENTS_FIELD_NUMBER: _builtins.int
     IN_TOURNAMENTS_CENTS_FIELD_NUMBER: _builtins.int
+    IN_JACKPOTS_CENTS_FIELD_NUMBER: _builtins.int
+    JACKPOT_SEEDS_CENTS_FIELD_NUMBER: _builtins.int
     day: _builtins.str
     hands: _builtins.int
     """With those of tournaments."""
@@ -218,7 +287,9 @@ class DayFigures(_message.Message):
     drop_cents: _builtins.int
     """Chips bought at all cash tables."""
     win_cents: _builtins.int
-    """What the house won at Grand Prix, with the held wins that it rejected that day."""
+    """What the house won at Grand Prix, with the held wins that it rejected that day, and less what
+    progressive bets contributed to jackpots.
+    """
     hold: _builtins.float
     """The win over the drop at Grand Prix tables."""
     rake_cents: _builtins.int
@@ -228,13 +299,17 @@ class DayFigures(_message.Message):
     adjustments_cents: _builtins.int
     """With what the house made good, or kept, at the release of a frozen table."""
     owed_to_players_cents: _builtins.int
-    """At the day's end: balances, chips at cash tables, held winnings and tournaments' accounts."""
+    """At the day's end: balances, chips at cash tables, held winnings, tournaments and jackpots."""
     tournament_fees_cents: _builtins.int
     """What the house took as tournaments ended."""
     overlays_cents: _builtins.int
     """What it added to make up guarantees."""
     in_tournaments_cents: _builtins.int
     """The part of what is owed that is in the accounts of tournaments that have not ended."""
+    in_jackpots_cents: _builtins.int
+    """The part of what is owed that is in jackpots' pools."""
+    jackpot_seeds_cents: _builtins.int
+    """What the house put into them. It is not taken off the win."""
     def __init__(
         self,
         *,
@@ -252,10 +327,12 @@ class DayFigures(_message.Message):
         tournament_fees_cents: _builtins.int = ...,
         overlays_cents: _builtins.int = ...,
         in_tournaments_cents: _builtins.int = ...,
+        in_jackpots_cents: _builtins.int = ...,
+        jackpot_seeds_cents: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["adjustments_cents", b"adjustments_cents", "day", b"day", "deposits_cents", b"deposits_cents", "drop_cents", b"drop_cents", "hands", b"hands", "hold", b"hold", "in_tournaments_cents", b"in_tournaments_cents", "overlays_cents", b"overlays_cents", "owed_to_players_cents", b"owed_to_players_cents", "payouts_cents", b"payouts_cents", "rake_cents", b"rake_cents", "tournament_fees_cents", b"tournament_fees_cents", "voids", b"voids", "win_cents", b"win_cents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["adjustments_cents", b"adjustments_cents", "day", b"day", "deposits_cents", b"deposits_cents", "drop_cents", b"drop_cents", "hands", b"hands", "hold", b"hold", "in_jackpots_cents", b"in_jackpots_cents", "in_tournaments_cents", b"in_tournaments_cents", "jackpot_seeds_cents", b"jackpot_seeds_cents", "overlays_cents", b"overlays_cents", "owed_to_players_cents", b"owed_to_players_cents", "payouts_cents", b"payouts_cents", "rake_cents", b"rake_cents", "tournament_fees_cents", b"tournament_fees_cents", "voids", b"voids", "win_cents", b"win_cents"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

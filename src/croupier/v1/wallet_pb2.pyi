@@ -105,6 +105,7 @@ class Movement(_message.Message):
     REVERSED_BY_FIELD_NUMBER: _builtins.int
     REPLACES_FIELD_NUMBER: _builtins.int
     TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
+    JACKPOT_ID_FIELD_NUMBER: _builtins.int
     ACTOR_ID_FIELD_NUMBER: _builtins.int
     APPROVER_ID_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
@@ -131,6 +132,8 @@ class Movement(_message.Message):
     """On what a reversed receipt should have said: that receipt's number."""
     tournament_id: _builtins.str
     """Set in place of `table_id` for an entry, a rebuy, an add-on, a prize, a bounty or a refund."""
+    jackpot_id: _builtins.str
+    """Set on an approved win that is a prize from this jackpot's meter."""
     actor_id: _builtins.str
     """The last four are for staff alone."""
     approver_id: _builtins.str
@@ -154,6 +157,7 @@ class Movement(_message.Message):
         reversed_by: _builtins.int = ...,
         replaces: _builtins.int = ...,
         tournament_id: _builtins.str = ...,
+        jackpot_id: _builtins.str = ...,
         actor_id: _builtins.str = ...,
         approver_id: _builtins.str = ...,
         reason: _builtins.str = ...,
@@ -161,7 +165,7 @@ class Movement(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor_id", b"actor_id", "after_cents", b"after_cents", "amount_cents", b"amount_cents", "approver_id", b"approver_id", "before_cents", b"before_cents", "flagged", b"flagged", "hash", b"hash", "kind", b"kind", "lost_receipt", b"lost_receipt", "number", b"number", "player_id", b"player_id", "reason", b"reason", "replaces", b"replaces", "reversed_by", b"reversed_by", "reverses", b"reverses", "table_id", b"table_id", "time_ms", b"time_ms", "tournament_id", b"tournament_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor_id", b"actor_id", "after_cents", b"after_cents", "amount_cents", b"amount_cents", "approver_id", b"approver_id", "before_cents", b"before_cents", "flagged", b"flagged", "hash", b"hash", "jackpot_id", b"jackpot_id", "kind", b"kind", "lost_receipt", b"lost_receipt", "number", b"number", "player_id", b"player_id", "reason", b"reason", "replaces", b"replaces", "reversed_by", b"reversed_by", "reverses", b"reverses", "table_id", b"table_id", "time_ms", b"time_ms", "tournament_id", b"tournament_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from croupier.cards.card import format_cards, pretty_cards
+from croupier.money import format_money
 from croupier_cli.options import Json, print_json
+from croupier_cli.printable import printable
 from croupier_ops.errors import UsageError
 
 if TYPE_CHECKING:
     from croupier.client.receipts import CheckedReceipt
+    from croupier.games.grand_prix.receipt import ProgressiveOutcome
 
 app = typer.Typer(name="receipt", help="Fair-deal receipts of Grand Prix.", no_args_is_help=True)
 
@@ -33,7 +36,21 @@ def check(
                 print(f"  Seat {seat}     {pretty_cards(cards)}")
             print(f"  Set aside  {pretty_cards(deal.set_aside)}")
             print(f"  Board      {pretty_cards(deal.board)}")
+            for seat, bet in receipt.progressive.items():
+                print(f"  Seat {seat}     {_progressive_text(bet)}")
     raise typer.Exit(0 if all(receipt.check.fair for receipt in receipts) else 1)
+
+
+def _progressive_text(bet: "ProgressiveOutcome") -> str:
+    text = (
+        f"{format_money(bet.stake_cents)} on the progressive, paid {format_money(bet.paid_cents)}"
+    )
+    if bet.meter_won_with:
+        prize = format_money(bet.meter_prize_cents) if bet.meter_prize_cents else "a prize"
+        text += (
+            f", and {prize} from the meter for a {printable(bet.meter_won_with).replace('_', ' ')}"
+        )
+    return text
 
 
 def _read(file: Path) -> "CheckedReceipt":
@@ -61,4 +78,5 @@ def _fields(file: Path, checked: "CheckedReceipt") -> dict[str, object]:
         "cards": {seat: format_cards(cards) for seat, cards in deal.hands.items()},
         "set_aside": format_cards(deal.set_aside),
         "board": format_cards(deal.board),
+        "progressive": {seat: bet._asdict() for seat, bet in receipt.progressive.items()},
     }

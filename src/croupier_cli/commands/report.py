@@ -24,6 +24,11 @@ _REPORTS = (
     ("day", ("days", "cash"), "Drop, win, hold, rake, voids, cash, and the money owed to players."),
     ("tables", ("tables",), "Drop, win, hold, rake and voids at each cash table."),
     ("tournaments", ("tournaments",), "Each tournament's entries, prizes, refunds and fees."),
+    (
+        "jackpots",
+        ("jackpots",),
+        "Each jackpot's contributions, house money and prizes, reconciled.",
+    ),
     ("returns", ("returns",), "Each pay table's actual return, against the theoretical."),
     ("frequencies", ("frequencies",), "The Grand Prix hands dealt, against the exact odds."),
     ("dealing", ("dealing", "suspect_cards"), "Physical cards, by table and by croupier."),

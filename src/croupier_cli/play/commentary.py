@@ -6,6 +6,7 @@ from rich.text import Text
 
 from croupier.narration.live import LiveNarration, Tone
 from croupier.v1.dealer_pb2 import TableUpdate
+from croupier.v1.jackpot_pb2 import JackpotMeter
 from croupier.v1.table_pb2 import TableView
 from croupier_cli.render.text import cards_text
 
@@ -24,8 +25,8 @@ _STYLES = {
 
 
 class Commentary:
-    def __init__(self, own_sitting: int, view: TableView) -> None:
-        self._narration = LiveNarration(own_sitting, view, _HINTS)
+    def __init__(self, own_sitting: int, view: TableView, jackpot: JackpotMeter) -> None:
+        self._narration = LiveNarration(own_sitting, view, _HINTS, jackpot)
 
     def on(self, update: TableUpdate) -> Iterator[Text]:
         for words, tone, pieces in self._narration.on(update):

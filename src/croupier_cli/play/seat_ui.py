@@ -29,6 +29,7 @@ from croupier_cli.games.registry import presenter_for
 from croupier_cli.play.commentary import Commentary
 from croupier_cli.play.moves import action_for, move_in, offer_text
 from croupier_cli.play.screen import Screen
+from croupier_cli.printable import printable
 from croupier_cli.render.table import rules_text, table_picture
 from croupier_cli.render.text import cards_text, listing
 from croupier_ops.errors import UsageError
@@ -82,7 +83,7 @@ class SeatUi:
         self._screen, self.seat, self._table, self._tables = screen, seat, seat.table, tables
         self._receipts = receipts
         self._presenter = presenter_for(seat.table.settings)
-        self._commentary = Commentary(seat.sitting, seat.table.view)
+        self._commentary = Commentary(seat.sitting, seat.table.view, seat.table.jackpot)
         self._updated_at = time.monotonic()
         self._nicknames: dict[int, str] = {}
         self._commands: Commands = {
@@ -200,6 +201,9 @@ class SeatUi:
         seat, table = self.seat, self._table
         clocks = {turn.sitting: self._seconds_left(turn) for turn in table.turns}
         picture = table_picture(table.view, clocks, self._nicknames, seat.sitting, seat.cards)
+        if (jackpot := table.jackpot).jackpot_id:
+            meter = f"{printable(jackpot.settings.name)}: {format_money(jackpot.meter_cents)}"
+            picture.subtitle, picture.subtitle_align = Text(meter, "bold yellow"), "right"
         if not table.connected:
             return [picture, Text("The dealer is out of reach. Reconnecting…", "yellow")]
         if turn := seat.turn:

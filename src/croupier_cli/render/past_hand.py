@@ -46,7 +46,8 @@ def _decisions(hand: pb.GetHandResponse, calendar: Calendar) -> Iterator[str]:
     if hand.HasField("void_order"):
         yield f"Voided{_by_whom(hand.void_order)}"
     for win in hand.held_wins:
-        held = f"Seat {win.seat}'s held win of {format_money(win.amount_cents)}"
+        what = "jackpot prize" if win.jackpot_id else "held win"
+        held = f"Seat {win.seat}'s {what} of {format_money(win.amount_cents)}"
         if win.state == pb.HELD_WIN_STATE_WAITING:
             yield f"{held} has yet to be decided"
         else:

@@ -16,6 +16,7 @@ _RED_SUITS = (1, 2)
 # The headings of the columns that are aligned to the right.
 _FIGURES = {"Amount", "Balance", "Limit", "Used", "In the ledger", "By the table"}
 _FIGURES |= {"Chips", "Entry", "Prize", "Prizes", "Bounties", "By ICM", "By chips"}
+_FIGURES |= {"Meter", "Reserve", "Overflow"}
 
 
 def show(answer: Message | Sequence[Message], text: str, *, json: bool) -> None:

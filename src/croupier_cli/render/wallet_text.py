@@ -106,6 +106,7 @@ def books(totals: GetBooksResponse) -> str:
         "Players, at tables": totals.at_tables_cents - in_tournaments,
         **({"Players, in tournaments": in_tournaments} if in_tournaments else {}),
         "Players, held wins": totals.held_cents,
+        **({"Players, in jackpots": totals.in_jackpots_cents} if totals.in_jackpots_cents else {}),
         **dict(sorted(totals.accounts.items())),
         "Sum": totals.sum_cents,
     }
@@ -175,7 +176,7 @@ def _receipt_line(label: str, value: str) -> str:
 
 
 def _kind(movement: Movement) -> str:
-    return _MOVEMENTS.get(movement.kind, movement.kind)
+    return "Jackpot prize" if movement.jackpot_id else _MOVEMENTS.get(movement.kind, movement.kind)
 
 
 def _card(number: str) -> str:

@@ -19,14 +19,14 @@ from croupier_auditor.index.places import is_after
 
 # Raise it when what the index holds changes, the fields of `AuditCursor` included. An index of
 # another layout is dropped and made again.
-LAYOUT = f"11/{snapshot.LAYOUT}"
+LAYOUT = f"12/{snapshot.LAYOUT}"
 RELEASE = metadata.version("croupier")
 CURSOR_JSON, PROJECTION_JSON = TypeAdapter(AuditCursor), TypeAdapter(LedgerProjection)
 BOOKS = ""
 # The sheets of tallies. Those of `LEVELS` are balances, and are replaced and not added to. Those of
 # `DRAWERS` are a drawer's sums over its whole life, and are all dated 0.
 TABLES, FLOOR, RETURNS, LINES = "tables", "floor", "returns", "lines"
-LEVELS, DRAWERS, TOURNAMENTS = "levels", "drawers", "tournaments"
+LEVELS, DRAWERS, TOURNAMENTS, JACKPOTS = "levels", "drawers", "tournaments", "jackpots"
 QUARTER_MS = 15 * MINUTE_MS
 
 READ_CURSOR = "SELECT layout, place FROM croupier.audit_place"

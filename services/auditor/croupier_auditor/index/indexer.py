@@ -9,6 +9,7 @@ from google.protobuf.message import Message
 from croupier.games.registry import GAMES
 from croupier.games.table.snapshot import dump_table
 from croupier.games.table.state import Table
+from croupier.jackpots.pools import PLAYED_FACTS
 from croupier.journal import LEDGER_LOG, LOG_TAKEN, Entry
 from croupier.ledger import accounts
 from croupier.ledger.postings import posted
@@ -49,6 +50,7 @@ from croupier_auditor.index.dealing import (
 )
 from croupier_auditor.index.event_text import detail_of
 from croupier_auditor.index.hands import hand_row
+from croupier_auditor.index.jackpots import JackpotIndexer
 from croupier_auditor.index.levels import Levels
 from croupier_auditor.index.places import place_of
 from croupier_auditor.index.players import ledger_sums, player_sums
@@ -61,6 +63,9 @@ _HANDS_PER_SNAPSHOT = 20
 _LEDGER_ENTRIES_PER_SNAPSHOT = 5_000
 
 _UPKEEP = ("backup_taken", "backup_key_set", "keys_rotated")
+# These change what a showdown gave the house: a rejected win comes back to it, and a progressive
+# bet's contribution leaves it.
+_AFTER_A_SHOWDOWN = ("win_rejected", *PLAYED_FACTS)
 _GAME_BY_HOUSE_ACCOUNT = {game.house_account: name for name, game in GAMES.items()}
 
 
@@ -72,6 +77,7 @@ class Indexer(AuditObserver):
     def audit_began(self, projection: LedgerProjection) -> None:
         self._projection = projection
         self._levels = Levels(projection.balances.items())
+        self._jackpots = JackpotIndexer(projection)
 
     def hand_ended(self, table: Table, hand: Sequence[TableEntry], secret: bytes) -> None:
         batch, end = self.batch, hand[-1].fact.event
@@ -168,6 +174,7 @@ class Indexer(AuditObserver):
         name = event.WhichOneof("fact") or ""
         fact = getattr(event, name)
         self._tally_postings(entry, event, name)
+        self._jackpots.add(self.batch, entry, event)
         # The cage's entries are those that no table caused.
         if not event.HasField("cause"):
             add_cage_entry(self.batch, entry, event, name)
@@ -176,7 +183,7 @@ class Indexer(AuditObserver):
             self.batch.tally(entry.time_ms, TOURNAMENTS, tournament[:_MOST_ID_CHARS], **figures)
         if name in CASH_KINDS:
             self._cash(entry, event, name)
-        elif name in ("hand_settled", "freeze_lifted"):
+        elif name in ("hand_settled", "freeze_lifted", "jackpot_won"):
             for win in fact.held_wins:
                 self._note(entry, "win_held", win.player_id, "", "", win.amount_cents)
         if is_significant(event, name):
@@ -197,8 +204,7 @@ class Indexer(AuditObserver):
             # What the house made good, or kept, at a table's release, a restore or a reversal.
             if account == accounts.ERRORS:
                 tally(FLOOR, "", adjustments=-cents)
-            elif name == "win_rejected" and (game := _GAME_BY_HOUSE_ACCOUNT.get(account)):
-                # The win goes back to the house, whose figure its showdown had lowered.
+            elif name in _AFTER_A_SHOWDOWN and (game := _GAME_BY_HOUSE_ACCOUNT.get(account)):
                 tally(TABLES, f"{event.table_id}/{game}", house=cents)
         for player_id, sums in ledger_sums(event, name, postings):
             self._tally_player(entry.time_ms, player_id, sums)

@@ -30,7 +30,8 @@ _IN_THE_LEDGER = frozenset((
     "shortfall_covered", "receipt_reversed", "count_corrected", "count_differed",
     "bank_transferred", "player_banned", "ban_lifted", "ban_ended", "ban_reinstated",
     "payouts_frozen", "payouts_released", "details_corrected", "card_replaced", "role_changed",
-    "terminal_fixed", "nickname_set", "payout_refused",
+    "terminal_fixed", "nickname_set", "payout_refused", "jackpot_opened", "jackpot_changed",
+    "jackpot_corrected", "jackpot_retired", "jackpot_won",
 ))  # fmt: skip
 # Part of an ordinary day, so a reader may hide them.
 ROUTINE = frozenset((
@@ -54,6 +55,8 @@ def is_significant(event: LedgerEvent, name: str) -> bool:
 
 
 def subject_of(event: LedgerEvent, name: str) -> str:
+    if name.startswith("jackpot_") and event.jackpots:
+        return event.jackpots[0].jackpot_id
     if subject := event.player_id or event.table_id or event.tournament_id:
         return subject
     if event.drawer:

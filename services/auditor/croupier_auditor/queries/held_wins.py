@@ -1,9 +1,11 @@
-"""What became of a hand's held wins, from the ledger itself."""
+"""A hand's held wins and jackpot prizes, and what became of them, from the ledger itself."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from google.protobuf.message import DecodeError
 
+from croupier.games.grand_prix.receipt import DealReceipt
 from croupier.journal import Journal
 from croupier.v1 import auditor_pb2 as pb
 from croupier.v1.ledger_pb2 import HeldWin, LedgerEvent
@@ -13,39 +15,79 @@ _DECISIONS = """
     SELECT * FROM croupier.journal
     WHERE kind IN ('win_approved', 'win_rejected') AND log = 'ledger' AND position(%s IN body) > 0
 """
+_PRIZES = """
+    SELECT * FROM croupier.journal
+    WHERE kind = 'jackpot_won' AND log = 'ledger' AND position(%s IN body) > 0
+"""
 _STATES = {"win_approved": pb.HELD_WIN_STATE_PAID, "win_rejected": pb.HELD_WIN_STATE_REJECTED}
 
 
 async def add_held_wins(journal: Journal, hand: pb.GetHandResponse, player_id: str) -> None:
     """Adds each held win for staff. A player gets their own, without the staff or the reason."""
     seats = {each.sitting: each.seat for each in hand.players if player_id in ("", each.player_id)}
+    this_hand = HeldWin(table_id=hand.summary.table_id, hand=hand.summary.hand)
+    showdowns = [step.event.showdown for step in hand.steps]
     held = [
-        result
-        for step in hand.steps
-        for result in step.event.showdown.results
-        if result.held_cents and result.sitting in seats
+        HeldWin(sitting=result.sitting, amount_cents=result.held_cents)
+        for showdown in showdowns
+        for result in showdown.results
+        if result.held_cents
     ]
-    decisions = await _decisions(journal, hand.summary.table_id, hand.summary.hand) if held else {}
-    for result in held:
-        outcome = decisions.get(result.sitting, pb.HeldWinOutcome(state=pb.HELD_WIN_STATE_WAITING))
-        outcome.sitting, outcome.seat = result.sitting, seats[result.sitting]
-        outcome.amount_cents = result.held_cents
+    if any(showdown.jackpot.hits for showdown in showdowns):
+        held += await _prizes(journal, this_hand)
+        _add_prizes_to_receipt(hand, held)
+    held = [win for win in held if win.sitting in seats]
+    decisions = await _decisions(journal, this_hand) if held else {}
+    for win in held:
+        waiting = pb.HeldWinOutcome(state=pb.HELD_WIN_STATE_WAITING)
+        outcome = decisions.get((win.sitting, bool(win.jackpot_id)), waiting)
+        outcome.sitting, outcome.seat = win.sitting, seats[win.sitting]
+        outcome.amount_cents, outcome.jackpot_id = win.amount_cents, win.jackpot_id
         if player_id:
             outcome.staff_id = outcome.approver_id = outcome.reason = ""
         hand.held_wins.append(outcome)
 
 
-async def _decisions(journal: Journal, table_id: str, hand: int) -> dict[int, pb.HeldWinOutcome]:
-    """By sitting."""
+async def _prizes(journal: Journal, this_hand: HeldWin) -> list[HeldWin]:
+    """None, until the wallet has booked the hand."""
+    prizes: list[HeldWin] = []
+    for entry in await journal.entries(_PRIZES, (this_hand.SerializeToString(),)):
+        with suppress(DecodeError):
+            prizes += LedgerEvent.FromString(entry.body).jackpot_won.held_wins
+    return [win for win in prizes if _is_of(win, this_hand)]
+
+
+def _add_prizes_to_receipt(hand: pb.GetHandResponse, held: list[HeldWin]) -> None:
+    if hand.receipt:
+        receipt, seats = (
+            DealReceipt.from_json(hand.receipt),
+            {p.sitting: p.seat for p in hand.players},
+        )
+        prizes = {seats.get(win.sitting): win.amount_cents for win in held if win.jackpot_id}
+        bets = {
+            seat: bet._replace(meter_prize_cents=prizes.get(seat, 0))
+            for seat, bet in receipt.progressive.items()
+        }
+        hand.receipt = replace(receipt, progressive=bets).to_json()
+
+
+def _is_of(win: HeldWin, this_hand: HeldWin) -> bool:
+    return (win.table_id, win.hand) == (this_hand.table_id, this_hand.hand)
+
+
+async def _decisions(
+    journal: Journal, this_hand: HeldWin
+) -> dict[tuple[int, bool], pb.HeldWinOutcome]:
+    """By sitting, and by whether the win is a jackpot's prize."""
     decisions = {}
-    start = HeldWin(table_id=table_id, hand=hand).SerializeToString()
+    start = this_hand.SerializeToString()
     for entry in await journal.entries(_DECISIONS, (start,)):
         # Skips an entry that makes no sense. The audit reports it.
         with suppress(DecodeError, KeyError):
             event = LedgerEvent.FromString(entry.body)
             state = _STATES[name := event.WhichOneof("fact") or ""]
-            if (win := getattr(event, name)).table_id == table_id and win.hand == hand:
-                decisions[win.sitting] = pb.HeldWinOutcome(
+            if _is_of(win := getattr(event, name), this_hand):
+                decisions[win.sitting, bool(win.jackpot_id)] = pb.HeldWinOutcome(
                     state=state,
                     decided_ms=entry.time_ms,
                     staff_id=event.actor_id,

@@ -14,11 +14,12 @@ from croupier.v1 import reports_pb2 as pb
 from croupier.v1.auditor_pb2 import GetReportRequest
 from croupier_auditor.games.figures import Category
 from croupier_auditor.games.registry import reporting_for
-from croupier_auditor.index.batch import LINES, RETURNS, TABLES, TOURNAMENTS
+from croupier_auditor.index.batch import JACKPOTS, LINES, RETURNS, TABLES, TOURNAMENTS
 from croupier_auditor.queries.cage_sheets import cash_figures, read_drawers, vault_figures
 from croupier_auditor.queries.day_books import DayBooks, read_day_books
 from croupier_auditor.queries.days import Days, Tallies, read_tallies
 from croupier_auditor.queries.dealing import read_dealing
+from croupier_auditor.queries.jackpots import jackpot_figures
 from croupier_auditor.queries.large_cash import LargeCashPage, large_transactions, read_large_cash
 from croupier_auditor.queries.notes import (
     EVENTS,
@@ -68,7 +69,7 @@ class Reporter:
 
     async def _figures(self, sheets: set[str]) -> AsyncIterator[tuple[str, Iterable[Message]]]:
         """The rows of those sheets that have no pages, and of any that are read along with them."""
-        if sheets & {"days", "tables", "tournaments", "cash", "vault"}:
+        if sheets & {"days", "tables", "tournaments", "jackpots", "cash", "vault"}:
             tables = list(table_figures(await self._tallies(TABLES)))
             tournaments = [
                 pb.TournamentFigures(day=day, tournament_id=tournament_id, **figures)
@@ -77,6 +78,7 @@ class Reporter:
             books = await read_day_books(self._journal, self._days)
             yield "tables", tables
             yield "tournaments", tournaments
+            yield "jackpots", jackpot_figures(books, await self._tallies(JACKPOTS))
             yield "days", _day_figures(books, tables, tournaments)
             yield "cash", map(cash_figures, books)
             yield "vault", map(vault_figures, books)
@@ -143,6 +145,8 @@ def _day_figures(
             adjustments_cents=moved["adjustments"],
             owed_to_players_cents=closing["owed"],
             in_tournaments_cents=closing["in_tournaments"],
+            in_jackpots_cents=closing["in_jackpots"],
+            jackpot_seeds_cents=moved["jackpot_seeds"],
         )
         for day, moved, _, closing in books
     }

@@ -9,6 +9,7 @@ from croupier.cards.ranking import Category, category, rank
 from croupier.games.grand_prix.bets import BETS
 from croupier.games.grand_prix.pay_table import Line, ThreeCardLine, line_of
 from croupier.games.grand_prix.receipt import DealReceipt
+from croupier.jackpots.settings import standard_progressive
 from croupier.v1.action_pb2 import (
     ACTION_KIND_LET_IT_RIDE,
     ACTION_KIND_PLACE_BETS,
@@ -17,6 +18,7 @@ from croupier.v1.action_pb2 import (
     ActionKind,
 )
 from croupier.v1.events_pb2 import Showdown, TableEvent
+from croupier.v1.grand_prix_pb2 import GrandPrixResult, GrandPrixView
 from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED, CARD_USE_BOARD, DEAL_WAIT_FACE_DOWN
 from croupier.v1.table_pb2 import TableView
 from croupier_console.drawing.layout import Place
@@ -36,6 +38,7 @@ def _read_bets(kind: ActionKind.ValueType, fields: Fields) -> Action:
         bets_cents=[fields.number("cents")] * BETS,
         five_card_bonus_cents=fields.number("five_card_cents"),
         three_card_bonus_cents=fields.number("three_card_cents"),
+        progressive_cents=fields.number("progressive_cents"),
         commitment=fields.hex("commitment"),
         entropy=fields.hex("entropy"),
     )
@@ -45,8 +48,12 @@ def _read_decision(kind: ActionKind.ValueType, fields: Fields) -> Action:
     return Action(kind=kind, bet=fields.number("bet", BETS))
 
 
+def _side_bets(player: GrandPrixView.Player | GrandPrixResult.Player) -> tuple[int, ...]:
+    return player.three_card_bonus_cents, player.five_card_bonus_cents, player.progressive_cents
+
+
 class GrandPrixPresenter(Presenter):
-    """A seat's betting spots are the circles 1, 2 and 3, and the three- and five-card bonuses."""
+    """A seat's betting spots are the circles 1, 2 and 3, and then its side bets."""
 
     name = "grand_prix"
     title = "Grand Prix"
@@ -60,6 +67,7 @@ class GrandPrixPresenter(Presenter):
     shape = "half-round"
     raises_tile_cards = True
     has_frequencies = True
+    example_jackpot = standard_progressive(1_00)
 
     # The lines of the two pay tables, as keys of the posted rules' names for hands.
     lines = tuple(line.name.lower() for line in Line)
@@ -104,8 +112,7 @@ class GrandPrixPresenter(Presenter):
     def show_play(self, scene: Scene, t: Translator) -> None:
         for player in scene.view.grand_prix.players:
             if seat := scene.seat_of(player.sitting):
-                bonuses = player.three_card_bonus_cents, player.five_card_bonus_cents
-                seat.bets_cents = (*player.bets_cents, *bonuses)
+                seat.bets_cents = (*player.bets_cents, *_side_bets(player))
                 if scene.view.grand_prix.bets_closed:
                     scene.deal(seat, 3)
 
@@ -119,8 +126,7 @@ class GrandPrixPresenter(Presenter):
                     0 if (player.sitting, bet) in withdrawn else player.bet_cents
                     for bet in range(1, BETS + 1)
                 ]
-                bonuses = player.three_card_bonus_cents, player.five_card_bonus_cents
-                seat.bets_cents = (*circles, *bonuses)
+                seat.bets_cents = (*circles, *_side_bets(player))
                 if player.bets_net_cents > 0:
                     scene.winning_cards += seat.cards + scene.board
 

@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from croupier.cards.ranking import best_five
 from croupier.enum_words import enum_word
+from croupier.jackpots.settings import standard_bad_beat
 from croupier.v1.action_pb2 import (
     ACTION_KIND_BET,
     ACTION_KIND_FOLD,
@@ -63,6 +64,7 @@ class HoldemPresenter(Presenter):
         ACTION_KIND_RAISE: _read_wager,
     }
     shape = "oval"
+    example_jackpot = standard_bad_beat(1_00, 20_00)
     early_board_ruling = "dealing.shuffle_back"
 
     def places(self, seats: int) -> Mapping[int, Place]:

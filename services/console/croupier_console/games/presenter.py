@@ -19,6 +19,7 @@ from typing import ClassVar, NamedTuple
 from croupier.cards.ranking import category
 from croupier.v1.action_pb2 import Action, ActionKind
 from croupier.v1.events_pb2 import Showdown, TableEvent
+from croupier.v1.jackpot_pb2 import JackpotSettings
 from croupier.v1.table_pb2 import TableView
 from croupier_console.drawing.layout import Place
 from croupier_console.drawing.scene import Scene
@@ -56,6 +57,8 @@ class Presenter(ABC):
     raises_tile_cards: ClassVar[bool] = False
     # Whether the day's report counts how often each hand of this game is dealt.
     has_frequencies: ClassVar[bool] = False
+    # What the form for a new jackpot starts with, if the game has a kind of jackpot.
+    example_jackpot: ClassVar[JackpotSettings | None] = None
     # With physical cards: the key of the text that says what follows a common card turned up early.
     early_board_ruling: ClassVar[str] = "dealing.misdeal_hint"
 

@@ -53,7 +53,7 @@ async def reject(ctx: RequestContext) -> Response:
     win, reason = _win(ctx), ctx.fields.text("reason")
     async with ctx.second_person() as approver:
         await Review(ctx.wallet).reject_win(win, reason, approver, request_id=ctx.request_id)
-    return _back(ctx, "rejected")
+    return _back(ctx, "prize_rejected" if win.jackpot_id else "rejected")
 
 
 @pages.post("/floor/approvals/release", "ReleaseTable")
@@ -82,7 +82,10 @@ async def _won_ms(ctx: RequestContext, win: HeldWin) -> int:
 def _win(ctx: RequestContext) -> HeldWin:
     fields = ctx.fields
     return HeldWin(
-        table_id=fields.text("table"), hand=fields.number("hand"), sitting=fields.number("sitting")
+        table_id=fields.text("table"),
+        hand=fields.number("hand"),
+        sitting=fields.number("sitting"),
+        jackpot_id=fields.text("jackpot"),
     )
 
 

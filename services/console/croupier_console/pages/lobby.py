@@ -48,6 +48,7 @@ async def lobby(ctx: RequestContext) -> Response:
         "terminal/lobby.html",
         tables=Page(sorted(tables, key=_lobby_order), ctx.fields.number("page"), TABLES_A_PAGE),
         takes_players=takes_players,
+        meters=await if_answered(ctx.app.meters.get()),
         tournaments=tournaments[:_TOURNAMENTS_SHOWN],
         games=[game for game in games.values() if game.has_list],
         nickname=await Players(ctx.wallet).nickname(),

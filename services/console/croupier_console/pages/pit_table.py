@@ -86,7 +86,8 @@ class _TablePage:
         ):
             return {}
         self._drawn_settings = view.settings, view.next_settings
-        settings = list(SettingsForm(coming_settings(view), self._ctx.translator))
+        t, jackpots = self._ctx.translator, self._ctx.app.control.jackpots
+        settings = list(SettingsForm(coming_settings(view), t, jackpots))
         return {"settings": settings, "move_to": await self._tables_to_move_to(view)}
 
     async def _ask_who_sits(self, view: TableView) -> None:

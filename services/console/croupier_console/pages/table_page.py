@@ -12,6 +12,7 @@ from croupier_console.data.buy_in_offer import Offer
 from croupier_console.drawing.parts import NOTHING, Parts, clock, hand_and_name
 from croupier_console.drawing.scene import Scene
 from croupier_console.games.registry import presenter_of
+from croupier_console.jackpot_text import announcement, fresh_wins
 from croupier_console.table_view.public_drawing import PublicDrawing
 from croupier_console.table_view.scene_builder import own_hand_name
 from croupier_console.table_view.state import won_cents
@@ -85,6 +86,7 @@ class TablePage:
         parts = {**drawing.parts, **_EMPTY_PARTS, **self._card_parts(scene)}
         self._draw_turn(parts, scene, sitting)
         self._draw_menu(parts, scene, sitting)
+        parts["jackpot"] = self._jackpot(drawing)
         parts["notices"] = fragment(_CONTROLS, "notices", self._notices(drawing, scene))
         return parts
 
@@ -196,6 +198,34 @@ class TablePage:
             if _has_chips(sitting):
                 parts["top-up"] = self._buy_in("top-up", scene, "top_up")
 
+    def _jackpot(self, drawing: PublicDrawing) -> Markup:
+        t, jackpot = self._t, drawing.state.jackpot
+        if not jackpot.jackpot_id:
+            return NOTHING
+        news = tuple(announcement(t, win, self._table_id) for win in fresh_wins(jackpot))
+        meter = t.money(jackpot.meter_cents)
+        return fragment("jackpots/meters.html", "strip", jackpot.settings.name, meter, news)
+
+    def _own_prizes(self, drawing: PublicDrawing) -> list[str]:
+        """The table says at once who has won. The amount comes later, from the wallet."""
+        t, state, sitting = self._t, drawing.state, self._viewer.sitting
+        if not state.jackpot.wins and not (state.ending and state.ending.showdown.jackpot.hits):
+            return []
+        last_hand = state.ending.hand if state.ending else 0
+        fresh = fresh_wins(state.jackpot)
+        texts = {
+            win.hand: t("jackpot.your_prize", amount=t.money(prize.amount_cents))
+            for win in state.jackpot.wins
+            if win.table_id == self._table_id and (win in fresh or win.hand == last_hand)
+            for prize in win.prizes
+            if prize.sitting == sitting
+        }
+        if state.ending and any(
+            hit.sitting == sitting for hit in state.ending.showdown.jackpot.hits
+        ):
+            texts.setdefault(last_hand, t("jackpot.you_hit"))
+        return list(texts.values())
+
     def _notices(self, drawing: PublicDrawing, scene: Scene) -> tuple[str, ...]:
         """Tells a player of a win that is held, and one who has left how their stay ended."""
         t, texts = self._t, []
@@ -210,7 +240,7 @@ class TablePage:
                 texts.append(t("play.cashed_out", amount=t.money(left.cash_out_cents)))
         if held_cents:
             texts.append(t("play.win_held", amount=t.money(held_cents)))
-        return tuple(texts)
+        return (*texts, *self._own_prizes(drawing))
 
 
 def _frame_of(scene: Scene) -> tuple[TableSettings, int]:

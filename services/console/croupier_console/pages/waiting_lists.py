@@ -40,7 +40,8 @@ async def board(ctx: RequestContext) -> Response:
     shown = [game for game in games if game.open_tables or game.waiters]
     listed = await if_answered(ctx.app.tournaments.all()) or ()
     tournaments = [each for each in listed if not each.is_over][:_TOURNAMENTS_ON_BOARD]
-    return ctx.page("terminal/board.html", games=shown, tournaments=tournaments)
+    meters = await if_answered(ctx.app.meters.get())
+    return ctx.page("terminal/board.html", games=shown, tournaments=tournaments, meters=meters)
 
 
 @pages.post("/terminal/lists/join", "Sit")

@@ -9,6 +9,7 @@ from croupier.enum_words import enum_word
 from croupier.games.registry import part_for
 from croupier.v1.auditor_pb2 import GetHandResponse, HeldWinOutcome, HeldWinState
 from croupier.v1.events_pb2 import CardsDealt, TableEvent, VoidCause
+from croupier.v1.jackpot_pb2 import JackpotPrizeKind
 from croupier.v1.table_pb2 import TableStatus
 from croupier_console.i18n import Translator
 from croupier_console.replay_text.games.registry import GAME_TEXTS
@@ -32,6 +33,9 @@ def narrate(hand: GetHandResponse, t: Translator) -> HandText:
         arithmetic = [say("returned", cents=before.pot_cents)]
     else:
         arithmetic = list(game.arithmetic(hand, say))
+        for hit in ending_of(hand)[1].event.showdown.jackpot.hits:
+            kind = enum_word(JackpotPrizeKind, hit.kind)
+            arithmetic.append(say(f"hit_{kind}", player=say.player(hit.sitting)))
     hands = {
         player.sitting: say.hand(rank(player.cards + hand.summary.board))
         for player in hand.players
@@ -41,7 +45,7 @@ def narrate(hand: GetHandResponse, t: Translator) -> HandText:
 
 
 def _held_win(win: HeldWinOutcome, t: Translator) -> str:
-    key = f"replay.held_{enum_word(HeldWinState, win.state)}"
+    key = f"replay.{'prize' if win.jackpot_id else 'held'}_{enum_word(HeldWinState, win.state)}"
     return t(key, player=t("table.seat", number=win.seat), amount=t.money(win.amount_cents))
 
 

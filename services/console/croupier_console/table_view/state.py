@@ -9,6 +9,7 @@ from typing import NamedTuple
 from croupier.games.registry import game_of
 from croupier.v1.dealer_pb2 import TableUpdate
 from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, HandShown, PlayerLeft, Showdown, TableEvent
+from croupier.v1.jackpot_pb2 import JackpotMeter
 from croupier.v1.table_pb2 import SittingView
 from croupier_console.games.presenter import Presenter
 from croupier_console.games.registry import presenter_of
@@ -61,6 +62,8 @@ class Departure(NamedTuple):
 class TableViewState:
     def __init__(self) -> None:
         self.update = TableUpdate()
+        # Empty unless the table feeds one.
+        self.jackpot = JackpotMeter()
         # Those of the update's view, by number.
         self.sittings: dict[int, SittingView] = {}
         # The cards that the viewer has been shown in this hand, by sitting.
@@ -92,6 +95,8 @@ class TableViewState:
 
     def apply_public(self, update: TableUpdate) -> None:
         """The same for a state that several players share: it takes nobody's own cards."""
+        if update.HasField("jackpot") or not update.view.settings.jackpot_id:
+            self.jackpot = update.jackpot
         game = presenter_of(update.view.settings)
         for event in update.events:
             self._apply_event(event, game)

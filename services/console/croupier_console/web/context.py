@@ -1,5 +1,6 @@
 """What all of the console's pages share."""
 
+from croupier.client.jackpots import Jackpots
 from croupier.runtime.host import Host
 from croupier.runtime.security.identity import now_ms
 from croupier_console.data.card_room import CardRoom
@@ -7,6 +8,7 @@ from croupier_console.data.clients import ServiceClients
 from croupier_console.data.entries import entries_by_player
 from croupier_console.data.overview import OverviewCache
 from croupier_console.data.places import Places
+from croupier_console.data.shared_read import SharedRead
 from croupier_console.data.throughput import Throughput
 from croupier_console.data.tournaments import FollowedTournaments
 from croupier_console.demo import DemoSignIn
@@ -24,6 +26,7 @@ class AppContext:
         self.overview_cache = OverviewCache(clients, host.settings.nats_url)
         service_token = host.keys.service_token("console")
         self.card_room = CardRoom(clients, service_token)
+        self.meters = SharedRead(Jackpots(clients.wallet(service_token)).meters)
         self.tournaments = FollowedTournaments(clients, service_token)
         self.entries = entries_by_player()
         self.places = Places(host.control)

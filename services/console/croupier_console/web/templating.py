@@ -26,6 +26,7 @@ from croupier_console.drawing.parts import felt_parts
 from croupier_console.games.presenter import Presenter
 from croupier_console.games.registry import PRESENTERS, phase_of, presenter_of, titles
 from croupier_console.i18n import translator_for
+from croupier_console.jackpot_text import fresh_wins, win_text
 from croupier_console.replay_text.hand import narrate
 from croupier_console.replay_text.physical import place_name, source_name
 
@@ -98,6 +99,7 @@ TEMPLATES.globals.update(
     equal_prizes=equal_prizes,
     felt_parts=partial(felt_parts, fragment),
     fragment=fragment,
+    fresh_wins=fresh_wins,
     game_titles=titles,
     macros_of=macros_of,
     narrate=narrate,
@@ -112,4 +114,5 @@ TEMPLATES.globals.update(
     tournament_of=tournament_of,
     translator_for=translator_for,
     usual_buy_in=usual_buy_in_cents,
+    win_text=win_text,
 )

@@ -1,5 +1,6 @@
 """The gRPC DealerService: what players and terminals ask of tables."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -75,6 +76,11 @@ class DealerServicer:
             if own_id:
                 tournament = (await writer.tournaments.find(own_id)).tournament.settings
         await writer.commits.committed()
+        if terms := writer.deps.control.jackpots.get(settings.jackpot_id):
+            # A jackpot's long-run return takes a moment to work out, which play must not wait for.
+            return await asyncio.to_thread(
+                rules_sheet, settings, request.language, jackpot=terms.settings
+            )
         return rules_sheet(settings, request.language, tournament)
 
     async def Sit(self, request: pb.SitRequest, caller: Caller) -> pb.SitResponse:

@@ -43,6 +43,8 @@ def fill_movement(view: Movement, outcome: LedgerRecord, *, for_staff: bool = Tr
     view.player_id, view.kind, view.amount_cents = event.player_id, entry.kind, cents
     view.before_cents, view.after_cents = after_cents - cents, after_cents
     view.table_id, view.tournament_id = event.table_id, event.tournament_id
+    if entry.kind == "win_approved":
+        view.jackpot_id = event.win_approved.jackpot_id
     view.lost_receipt = lost_receipt(event)
     if approver_id := event.approver_id:
         view.reverses = event.receipt_reversed.receipt_number

@@ -1,9 +1,13 @@
-"""The exact best strategy for a Grand Prix table's own pay table. It never takes a side bet."""
+"""The exact best strategy for a Grand Prix table's own pay table.
+
+It takes no bonus bet. Its one side bet is the progressive, so that a floor of bots moves the meter.
+"""
 
 from random import Random
 
 from croupier.client import actions
 from croupier.client.seat import Seat
+from croupier.games.grand_prix.bets import BETS
 from croupier.games.grand_prix.odds import odds_at
 from croupier.games.grand_prix.pay_table import STANDARD_PAYS
 from croupier.v1.action_pb2 import Action, Turn
@@ -37,4 +41,7 @@ class GrandPrixPlay:
             return (_RIDE if self._rode else _WITHDRAW)[bet]
         bet_cents = min(self._minimums * legal.min_cents, legal.max_cents)
         self._odds, self._rode = odds_at(table.settings, bet_cents), False
-        return actions.place_bets(bet_cents, table.commitment)
+        stake_cents = table.settings.grand_prix.progressive.stake_cents
+        if seat.stack_cents < BETS * bet_cents + stake_cents:
+            stake_cents = 0
+        return actions.place_bets(bet_cents, table.commitment, progressive_cents=stake_cents)

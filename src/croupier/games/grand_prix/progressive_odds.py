@@ -91,7 +91,7 @@ def top_ups(stake_cents: int, funding: Funding) -> Fraction:
 
     This has no closed form, since a top-up depends on the reserve, the overflow and every prize
     since the last royal. So the pool is followed through a fixed sample of cycles, each of which
-    ends in a royal. The result is the same every time, and within about 0.1% of the stake.
+    ends in a royal. The result is the same every time, and good to about 0.02% of the stake.
     """
     seed, ceiling = funding.seed_cents, funding.ceiling_cents or float("inf")
     each_bet = float(funding.contribution * stake_cents)

@@ -2,20 +2,36 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self, TypeVar
 
 from croupier.cards.card import format_cards, parse_cards
+from croupier.cards.ranking import rank
 from croupier.cards.shuffle import SECRET_BYTES, SHUFFLE_VERSION, SHUFFLES, commitment
+from croupier.enum_words import enum_word
 from croupier.games.grand_prix import deal
+from croupier.games.grand_prix.pay_table import Line, line_of
 from croupier.games.grand_prix.reasons import GrandPrixReason
 from croupier.games.grand_prix.settings import MAX_SEATS
 from croupier.refusals import Refused
-from croupier.v1.events_pb2 import TableEvent
+from croupier.v1.events_pb2 import Showdown, TableEvent
+from croupier.v1.jackpot_pb2 import JackpotPrizeKind
 
 MAX_RECEIPT_CHARACTERS = 8_192
 
 _Value = TypeVar("_Value")
+
+
+class ProgressiveOutcome(NamedTuple):
+    """One seat's progressive bet."""
+
+    stake_cents: int
+    # The fixed prize and any envy, which the table pays at once.
+    paid_cents: int = 0
+    # "royal_flush" or "straight_flush", if the hand won from the meter.
+    meter_won_with: str = ""
+    # The prize from the meter. The ledger works it out after the round, so until then it is 0.
+    meter_prize_cents: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +47,8 @@ class DealReceipt:
     cards: Mapping[int, bytes]
     board: bytes
     shuffle_version: int = SHUFFLE_VERSION
+    # By seat.
+    progressive: Mapping[int, ProgressiveOutcome] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.shuffle_version not in SHUFFLES:
@@ -66,6 +84,7 @@ class DealReceipt:
             cards={seats.get(result.sitting, 0): result.cards for result in last.showdown.results},
             board=board,
             shuffle_version=started.shuffle_version,
+            progressive=_progressive_bets(last.showdown, seats),
         )
 
     def to_json(self) -> str:
@@ -80,11 +99,14 @@ class DealReceipt:
             "cards": {seat: format_cards(cards) for seat, cards in self.cards.items()},
             "board": format_cards(self.board),
         }
+        if self.progressive:
+            fields["progressive"] = {seat: bet._asdict() for seat, bet in self.progressive.items()}
         return json.dumps(fields, indent=2)
 
     @classmethod
     def from_json(cls, text: str) -> Self:
-        fields = {"table_id": "", "hand": 0, "shuffle_version": 1} | _object(text)
+        fields = {"table_id": "", "hand": 0, "shuffle_version": 1, "progressive": {}}
+        fields |= _object(text)
 
         def read(key: str, form: str, reader: Callable[[Any], _Value]) -> _Value:
             try:
@@ -102,6 +124,7 @@ class DealReceipt:
             cards=read("cards", 'by seat, such as {"1": "As Kd 2c"}', _cards_by_seat),
             board=read("board", 'cards such as "As Kd"', parse_cards),
             shuffle_version=read("shuffle_version", "a number", int),
+            progressive=read("progressive", "the bets by seat", _progressive_by_seat),
         )
 
 
@@ -133,9 +156,42 @@ def check_deal(receipt: DealReceipt, own_entropy: bytes = b"") -> DealCheck:
     for seat, seen in receipt.cards.items():
         if sorted(seen) != sorted(due := hands.get(seat, b"")):
             faults.append(_wrong_cards(f"Seat {seat}", seen, due))
+    for seat, bet in receipt.progressive.items():
+        line = line_of(rank(hands[seat] + board)) if seat in hands else Line.NOTHING
+        due_with = line.name.lower() if line <= Line.STRAIGHT_FLUSH else ""
+        if bet.meter_won_with != due_with:
+            prize = f"the prize for a {due_with.replace('_', ' ')}" if due_with else "nothing"
+            faults.append(f"Seat {seat}'s progressive bet is due {prize} from the meter")
     if not board.startswith(receipt.board):
         faults.append(_wrong_cards("The board", receipt.board, board))
     return DealCheck(faults, hands, deal.set_aside(deck, players), board)
+
+
+def _progressive_bets(
+    showdown: Showdown, seats: Mapping[int, int]
+) -> dict[int, ProgressiveOutcome]:
+    hits = {hit.sitting: enum_word(JackpotPrizeKind, hit.kind) for hit in showdown.jackpot.hits}
+    return {
+        seats.get(player.sitting, 0): ProgressiveOutcome(
+            player.progressive_cents,
+            player.progressive_cents + player.progressive_net_cents,
+            hits.get(player.sitting, ""),
+        )
+        for player in showdown.grand_prix.players
+        if player.progressive_cents
+    }
+
+
+def _progressive_by_seat(bets: dict[str, dict[str, Any]]) -> dict[int, ProgressiveOutcome]:
+    return {
+        int(seat): ProgressiveOutcome(
+            int(bet["stake_cents"]),
+            int(bet["paid_cents"]),
+            bet["meter_won_with"].strip(),
+            int(bet["meter_prize_cents"]),
+        )
+        for seat, bet in bets.items()
+    }
 
 
 def _wrong_cards(who: str, seen: bytes, due: bytes) -> str:

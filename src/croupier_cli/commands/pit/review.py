@@ -1,6 +1,6 @@
 """The pit's commands for money that waits: held wins and frozen tables."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,16 +9,27 @@ from croupier_cli.connect.wallet import Approver, ApproverToken, Reason, approva
 from croupier_cli.options import Json
 from croupier_ops.errors import UsageError
 
+if TYPE_CHECKING:
+    from croupier.client.review import Review
+    from croupier.v1.ledger_pb2 import HeldWin
+
 app = typer.Typer()
 
 TableId = Annotated[str, typer.Argument(metavar="TABLE", help="The table's id.")]
 Number = Annotated[int, typer.Argument(min=1, max=2**63, help="As `held` lists it.")]
+IsPrize = Annotated[
+    bool | None,
+    typer.Option(
+        "--jackpot/--no-jackpot",
+        help="Which one, if the sitting has both a jackpot's prize and another win in the hand.",
+    ),
+]
 
 
 @app.command()
 @with_target
 async def held(target: Target, as_json: Json = False) -> None:
-    """List the Grand Prix wins that wait for approval."""
+    """List the Grand Prix wins and jackpot prizes that wait for approval."""
     from croupier.client.review import Review
     from croupier.money import format_money
     from croupier_cli.render.text import columns, show
@@ -32,25 +43,28 @@ async def held(target: Target, as_json: Json = False) -> None:
             f"{win.sitting}",
             win.player_id,
             format_money(win.amount_cents),
+            win.jackpot_id,
         ]
         for win in wins
     )
-    text = columns(["Table", "Hand", "Sitting", "Player", "Amount"], rows, "No win is held.")
+    text = columns(
+        ["Table", "Hand", "Sitting", "Player", "Amount", "Jackpot"], rows, "No win is held."
+    )
     show(wins, text, json=as_json)
 
 
 @app.command()
 @with_target
-async def approve(target: Target, table: TableId, hand: Number, sitting: Number) -> None:
+async def approve(
+    target: Target, table: TableId, hand: Number, sitting: Number, jackpot: IsPrize = None
+) -> None:
     """Pay a held win into its player's balance."""
     from croupier.client.review import Review
     from croupier.money import format_money
-    from croupier.v1.ledger_pb2 import HeldWin
 
     async with wallet_at(target, "supervisor") as connection:
-        win = await Review(connection).approve_win(
-            HeldWin(table_id=table, hand=hand, sitting=sitting)
-        )
+        review = Review(connection)
+        win = await review.approve_win(await _named(review, table, hand, sitting, jackpot))
     print(f"Paid {format_money(win.amount_cents)} to {win.player_id}.")
 
 
@@ -62,21 +76,42 @@ async def reject(
     hand: Number,
     sitting: Number,
     reason: Reason,
+    jackpot: IsPrize = None,
     approver: Approver = "",
     approver_token: ApproverToken = "",
 ) -> None:
-    """Return a held win to the house, with a second person's approval."""
+    """Return a held win to the house or to its jackpot, with a second person's approval."""
     from croupier.client.review import Review
     from croupier.money import format_money
-    from croupier.v1.ledger_pb2 import HeldWin
 
     async with (
         wallet_at(target, "supervisor") as connection,
         approval(target, approver, approver_token) as token,
     ):
-        named = HeldWin(table_id=table, hand=hand, sitting=sitting)
-        win = await Review(connection).reject_win(named, reason, token)
-        print(f"Returned {format_money(win.amount_cents)} to the house.")
+        review = Review(connection)
+        named = await _named(review, table, hand, sitting, jackpot)
+        win = await review.reject_win(named, reason, token)
+        owner = f"the jackpot {win.jackpot_id}" if win.jackpot_id else "the house"
+        print(f"Returned {format_money(win.amount_cents)} to {owner}.")
+
+
+async def _named(
+    review: "Review", table_id: str, hand: int, sitting: int, is_prize: bool | None
+) -> "HeldWin":
+    from croupier.v1.ledger_pb2 import HeldWin
+
+    wins = [
+        win
+        for win in await review.held_wins()
+        if (win.table_id, win.hand, win.sitting) == (table_id, hand, sitting)
+        and is_prize in (None, bool(win.jackpot_id))
+    ]
+    if len(wins) > 1:
+        raise UsageError("That sitting has two wins in the hand: give --jackpot or --no-jackpot")
+    if is_prize and not wins:
+        raise UsageError("No jackpot's prize is held for that sitting and hand")
+    # With no match, the wallet says why.
+    return wins[0] if wins else HeldWin(table_id=table_id, hand=hand, sitting=sitting)
 
 
 @app.command()

@@ -19,7 +19,8 @@ from croupier_ops.errors import UsageError
 if TYPE_CHECKING:
     from croupier.client.seat import Seat
 
-_BONUS = re.compile(r"\b(five|three)\b(?:[ -]card)?(?: bonus)?")
+_BONUS = re.compile(r"\b(five|three|prog(?:ressive)?|jackpot)\b(?:[ -]card)?(?: bonus)?")
+_SIDE_BETS = {"five": "five-card bonus", "three": "three-card bonus", "prog": "progressive bet"}
 
 
 class GrandPrixPresenter:
@@ -35,6 +36,7 @@ class GrandPrixPresenter:
     )
     help = (
         ("bet 5", "three bets of 5 each; add `five` or `three 2` for a bonus bet"),
+        ("bet 5 progressive", "or `bet 5 prog`: the same, with the jackpot's side bet"),
         ("pass", "skip this round"),
         ("ride, withdraw", "or r, w: leave the bet in play, or take it back"),
     )
@@ -50,10 +52,11 @@ class GrandPrixPresenter:
             if player.sitting == sitting.sitting:
                 bets = (format_money(cents) if cents else "-" for cents in player.bets_cents)
                 bonus_cents = player.five_card_bonus_cents + player.three_card_bonus_cents
+                side_bets = {"bonus": bonus_cents, "prog": player.progressive_cents}
                 return PlayerRow(
                     bets=" ".join(bets),
                     face_down=3 * view.grand_prix.bets_closed,
-                    notes=[f"bonus {format_money(bonus_cents)}"] if bonus_cents else [],
+                    notes=[f"{name} {format_money(n)}" for name, n in side_bets.items() if n],
                     in_hand=True,
                 )
         return PlayerRow()
@@ -95,7 +98,7 @@ def _bonus_offer(settings: TableSettings) -> str:
     offer = " [five]" * rules.HasField("five_card_bonus")
     if rules.HasField("three_card_bonus"):
         offer += f" [three {span(three.min_bet_cents, three.max_bet_cents)}]"
-    return offer
+    return offer + " [progressive]" * rules.HasField("progressive")
 
 
 def _opening_move(
@@ -110,17 +113,20 @@ def _opening_move(
     usual_cents = {
         "five": rules.five_card_bonus.stake_cents,
         "three": rules.three_card_bonus.min_bet_cents,
+        "prog": rules.progressive.stake_cents,
     }
     cents = dict.fromkeys(usual_cents, 0)
-    for bonus, typed in zip(bonuses[::2], bonuses[1::2], strict=True):
+    for word, typed in zip(bonuses[::2], bonuses[1::2], strict=True):
+        bonus = word if word in _SIDE_BETS else "prog"
         if not usual_cents[bonus]:
-            raise UsageError(f"This table has no {bonus}-card bonus")
+            raise UsageError(f"This table has no {_SIDE_BETS[bonus]}")
         cents[bonus] = parse_money(typed) if typed else usual_cents[bonus]
     return actions.place_bets(
         amount_within(amount, bets),
         commitment,
         five_card_bonus_cents=cents["five"],
         three_card_bonus_cents=cents["three"],
+        progressive_cents=cents["prog"],
     )
 
 

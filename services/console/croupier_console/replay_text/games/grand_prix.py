@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from croupier.games.grand_prix.pay_table import Line, line_of
+from croupier.narration.grand_prix import fixed_prize_cents
 from croupier.v1.auditor_pb2 import GetHandResponse
 from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.grand_prix_pb2 import BetsPlaced, GrandPrixResult, GrandPrixSettings
@@ -37,6 +38,8 @@ def _bets(player: str, placed: BetsPlaced, say: Phrases) -> Iterator[str]:
         yield say("on_five_cards", cents=placed.five_card_bonus_cents)
     if placed.three_card_bonus_cents:
         yield say("on_three_cards", cents=placed.three_card_bonus_cents)
+    if placed.progressive_cents:
+        yield say("on_progressive", cents=placed.progressive_cents)
 
 
 def _payout(
@@ -52,3 +55,9 @@ def _payout(
         yield say("five_card_bonus", outcome=say.wins_or_loses(player.five_card_bonus_net_cents))
     if player.three_card_bonus_cents:
         yield say("three_card_bonus", outcome=say.wins_or_loses(player.three_card_bonus_net_cents))
+    if player.progressive_cents:
+        yield say("progressive_costs", cents=player.progressive_cents)
+        if prize_cents := fixed_prize_cents(player):
+            yield say("fixed_prize", cents=prize_cents)
+        if player.envy_cents:
+            yield say("envy_prize", cents=player.envy_cents)

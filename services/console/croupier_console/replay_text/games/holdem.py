@@ -48,9 +48,13 @@ def arithmetic(hand: GetHandResponse, say: Phrases) -> Iterator[str]:
 
 def _pot(name: str, pot: HoldemResult.Pot, say: Phrases) -> str:
     amount = say.t.money(pot.amount_cents)
+    net_cents = pot.amount_cents - pot.rake_cents - pot.drop_cents
+    if pot.drop_cents:
+        amount = say("dropped", amount=amount, cents=pot.drop_cents)
     if pot.rake_cents:
-        net_cents = pot.amount_cents - pot.rake_cents
         amount = say("raked", amount=amount, rake_cents=pot.rake_cents, cents=net_cents)
+    elif pot.drop_cents:
+        amount += f" = {say.t.money(net_cents)}"
     shares = ", ".join(
         say("takes", seat=say.seats([winner.sitting]), cents=winner.amount_cents)
         for winner in pot.winners
