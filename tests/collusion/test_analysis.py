@@ -109,7 +109,9 @@ def test_a_shared_terminal_adds_weight_and_flags_nobody_by_itself():
     [apart] = rank(tally_of(honest + trial)).flagged
     for hand in trial + honest[:200]:
         hand.terminals = ["t-1"] * len(hand.players)
-    [together] = rank(tally_of(honest + trial)).flagged
+    report = rank(tally_of(honest + trial))
+    [together] = report.flagged
+    assert any(pair.shared_terminal_hands and not pair.kind for pair in report.unflagged)
     assert (apart.shared_terminal_hands, together.shared_terminal_hands) == (0, 14)
     assert together.score > apart.score
 

@@ -178,7 +178,7 @@ class CollusionReport(_message.Message):
 
     @_builtins.property
     def unflagged(self) -> _containers.RepeatedCompositeFieldContainer[Global___SuspectPair]:
-        """The next 20, whose evidence is not enough."""
+        """The next 20 that have some evidence or have shared a terminal."""
 
     def __init__(
         self,
@@ -277,7 +277,7 @@ class SuspectPair(_message.Message):
     VERDICT_FIELD_NUMBER: _builtins.int
     OPEN_FIELD_NUMBER: _builtins.int
     kind: Global___CheatingKind.ValueType
-    """The kind with the strongest evidence."""
+    """Unspecified for a pair that is listed only for sharing a terminal."""
     score: _builtins.float
     """The evidence as a power of ten, after allowing for the number of pairs."""
     shared_hands: _builtins.int

@@ -81,8 +81,9 @@ class LogReader:
         event, private = Fact.decode(entry.body, entry.private)
         table, name = self.tables.setdefault(entry.stream, SeenTable()), event.WhichOneof("fact")
         if private and private.player_id:
-            table.players.setdefault(event.sitting, private.player_id)
             self._note_terminal(private)
+            if name in ("player_queued", "player_sat"):
+                table.players.setdefault(event.sitting, private.player_id)
         if name == "sat_out" and (event.sat_out.timed_out or is_tournament_table(entry.stream)):
             table.absent.add(event.sitting)
         elif name in ("sat_in", "player_left"):

@@ -31,15 +31,8 @@ _LEAST_SIGN = log(3)
 
 def rank(tally: Tally) -> CollusionReport:
     ranking = _Ranking(tally)
-    scores, report = ranking.scores, ranking.totals()
-    listed = np.count_nonzero(scores >= FLAG_SCORE) + _UNFLAGGED
-    # Takes all that tie with the last, since names and not numbers decide among them.
-    least = np.sort(scores)[-listed:].min(initial=np.inf)
-    rows = np.flatnonzero((scores >= least) & (ranking.factors.max(axis=0) >= _LEAST_SIGN))
-    pairs = sorted(
-        map(ranking.describe, rows.tolist()), key=lambda p: (-p.score, sorted(p.players))
-    )
-    for pair in pairs[:listed]:
+    report = ranking.totals()
+    for pair in map(ranking.describe, ranking.listed()):
         (report.flagged if pair.score >= FLAG_SCORE else report.unflagged).append(pair)
     return report
 
@@ -56,12 +49,13 @@ class _Ranking:
         self._outcomes = {
             test: run(test, counts[test.family]) for kind in KINDS for test in kind.tests
         }
-        # By kind and pair.
-        self.factors = np.array([self._factors(kind) for kind in KINDS])
+        self._factors_by_kind = np.array([self._factors(kind) for kind in KINDS])
+        self._has_signs = self._factors_by_kind.max(axis=0) >= _LEAST_SIGN
+        self._share_terminal = np.isin(self._pairs, counts[Family.SHARED_TERMINAL].pairs)
         self._log_weights = np.log(self._weights())
         # Each kind may or may not be going on, so the evidence of several adds up.
-        together = (np.logaddexp(self.factors, 0) - log(2)).sum(axis=0)
-        self.scores = ((together + self._log_weights) / log(10)).round(2)
+        together = (np.logaddexp(self._factors_by_kind, 0) - log(2)).sum(axis=0)
+        self._scores = ((together + self._log_weights) / log(10)).round(2)
 
     def totals(self) -> CollusionReport:
         return CollusionReport(
@@ -72,6 +66,14 @@ class _Ranking:
             pairs_sharing_terminal=len(self._counts[Family.SHARED_TERMINAL].pairs),
             flag_score=FLAG_SCORE,
         )
+
+    def listed(self) -> list[int]:
+        """The rows of the flagged pairs and the next few, by score and then by name."""
+        rows = np.flatnonzero(self._has_signs | self._share_terminal)
+        by_name = np.argsort(sorted(range(len(self._names)), key=self._names.__getitem__))
+        first, second = np.sort([by_name[each] for each in players_of(self._pairs[rows])], axis=0)
+        order = np.lexsort((second, first, -self._scores[rows]))
+        return [*map(int, rows[order[: np.count_nonzero(self._scores >= FLAG_SCORE) + _UNFLAGGED]])]
 
     def describe(self, row: int) -> SuspectPair:
         pair, kind = int(self._pairs[row]), self._kind(row)
@@ -87,8 +89,8 @@ class _Ranking:
         once = {hand[1:3]: (hand, player) for hand, player in sorted(worst)}
         return SuspectPair(
             players=[self._names[one], self._names[other]],
-            kind=kind.kind,
-            score=self.scores[row] + 0.0,
+            kind=kind.kind if self._has_signs[row] else None,
+            score=self._scores[row] + 0.0,
             shared_hands=_sum(self._counts[Family.SHARED_HANDS], pair, pair + 1),
             shared_terminal_hands=_sum(self._counts[Family.SHARED_TERMINAL], pair, pair + 1),
             given_big_blinds=given,
@@ -104,7 +106,7 @@ class _Ranking:
 
     def _kind(self, row: int) -> Kind:
         enough = FLAG_SCORE * log(10) - self._log_weights[row]
-        return KINDS[np.minimum(self.factors[:, row], enough).argmax()]
+        return KINDS[np.minimum(self._factors_by_kind[:, row], enough).argmax()]
 
     def _factors(self, kind: Kind) -> Floats:
         """The mean over a kind's tests, and over who does it: one, the other, or both."""
@@ -117,7 +119,7 @@ class _Ranking:
 
     def _weights(self) -> Floats:
         """Each pair's share of the suspicion. Half of it goes to those who shared a terminal."""
-        shared = np.isin(self._pairs, self._counts[Family.SHARED_TERMINAL].pairs)
+        shared = self._share_terminal
         even = np.full(len(shared), 1 / max(len(shared), _LEAST_PAIRS))
         return (even + shared / max(int(shared.sum()), _LEAST_PAIRS)) / 2 if shared.any() else even
 
@@ -154,9 +156,10 @@ class _Ranking:
 
 def _at(outcome: Outcome, pairs: Ints) -> Floats:
     """The logarithms of those pairs' factors. One who does not stand out has a factor of 1."""
-    rows = outcome.pairs.searchsorted(pairs)
-    is_there = np.append(outcome.pairs, -1)[rows] == pairs
-    return np.where(is_there, np.append(outcome.log_factors, 0)[rows], 0)
+    rows, ends = (outcome.pairs.searchsorted(each) for each in (pairs, pairs + 1))
+    factors = np.zeros(len(pairs))
+    factors[rows < ends] = outcome.log_factors[rows[rows < ends]]
+    return factors
 
 
 def _sum(counts: Counts, first_pair: int, end_pair: int) -> int:
