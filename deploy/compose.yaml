@@ -156,6 +156,7 @@ services:
       <<: *settings
       CROUPIER_POSTGRES_DSN: postgresql://croupier_wallet@postgres:5432/croupier
       CROUPIER_GRPC: 0.0.0.0:7462
+      CROUPIER_SEEDS: /seeds
       # Left empty, they keep the gaming day that the floor has.
       CROUPIER_TIME_ZONE: "${TIME_ZONE:-}"
       CROUPIER_DAY_CUT_OFF: "${DAY_CUT_OFF:-}"

@@ -41,6 +41,7 @@ spec:
               value: postgresql://croupier_wallet@postgres-rw:5432/croupier
             - {name: CROUPIER_ARCHIVE, value: /archive}
             - {name: CROUPIER_GRPC, value: "0.0.0.0:7462"}
+            - {name: CROUPIER_SEEDS, value: /seeds}
           ports:
             - {name: grpc, containerPort: 7462}
             - {name: metrics, containerPort: 9464}

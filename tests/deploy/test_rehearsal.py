@@ -23,6 +23,7 @@ from croupier.client.tables import Tables
 from croupier.client.terminal import Terminal
 from croupier.client.wallet import Wallet
 from croupier.runtime.security.keys import Keys
+from croupier.seeds import load_tables, packaged_seeds
 from croupier.services import SERVICES
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_AUDITOR, ROLE_CASHIER
 from croupier_ops.local.data_folder import owner_token, read_passwords
@@ -140,7 +141,7 @@ async def test_a_terminal_that_knows_one_dealer_finds_the_tables_of_both(floor):
         return len(await Tables(dealers).list_all()) == len(seeds)
 
     await eventually(logs_are_shared)
-    seeds = floor.deployment.of("dealer")[0].mounts["/seeds"]["tables"]
+    seeds = load_tables(packaged_seeds())
     async with (
         connect(floor, "dealer", ROLE_ADMINISTRATOR) as first,
         Dealers(first.address, first.token, ca=first.ca) as dealers,

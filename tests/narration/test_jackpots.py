@@ -19,6 +19,7 @@ from croupier.seeds.jackpots import change_jackpot
 from croupier.v1.action_pb2 import ACTION_KIND_PLACE_BETS, LegalAction, Turn
 from croupier.v1.dealer_pb2 import TableUpdate
 from croupier.v1.jackpot_pb2 import JACKPOT_PRIZE_KIND_ROYAL_FLUSH, JackpotMeter, JackpotTerms
+from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED
 from croupier.v1.table_pb2 import TableView
 from croupier_cli.play.moves import action_for, move_in
 from croupier_ops.errors import UsageError
@@ -98,6 +99,13 @@ def test_the_posted_rules_follow_every_setting(table_id, changes, language):
     usual = posted(table_id, language=language)
     for change in changes.split():
         assert posted(table_id, change, language=language) != usual, change
+
+
+def test_where_cards_are_keyed_in_the_loser_is_told_to_show():
+    table, jackpot = playing("holdem-bad-beat")
+    assert "must show to win" not in str(rules_sheet(table, jackpot=jackpot))
+    table.cards = CARD_SOURCE_KEYED
+    assert "must show to win" in str(rules_sheet(table, jackpot=jackpot))
 
 
 @pytest.mark.parametrize("line", ["bet 5 progressive", "bet 5 prog", "5 jackpot"])

@@ -8,6 +8,7 @@ from croupier.games.grand_prix.progressive_odds import FIXED_LINES, long_run_ret
 from croupier.jackpots.odds import odds_of
 from croupier.posted_rules.page import Page
 from croupier.v1.jackpot_pb2 import JackpotSettings
+from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED
 from croupier.v1.table_pb2 import TableSettings
 
 
@@ -16,6 +17,7 @@ def post_jackpot(page: Page, table: TableSettings, jackpot: JackpotSettings) -> 
         _post_progressive(page, jackpot)
     elif table.holdem.HasField("bad_beat"):
         _post_bad_beat(page, jackpot)
+        page.say("must_show" if table.cards == CARD_SOURCE_KEYED else "is_shown")
     else:
         return
     page.begin("jackpot")
