@@ -5,6 +5,7 @@ import io
 import pytest
 from prometheus_client import REGISTRY
 
+from croupier.client.auditor import Auditor
 from croupier.client.collusion import Collusion
 from croupier.journal import BlockingJournal
 from croupier.phh.files import parse_hands
@@ -153,8 +154,17 @@ async def test_the_service_flags_unasked_and_keeps_its_verdicts(journal, service
 
     [pair] = (await report_of(services)).flagged
     client = Collusion(services.connect("auditor", services.token(ROLE_AUDITOR)))
-    await client.record_verdict(*pair.players, RULING_CLEARED, "A lesson")
+    verdict = await client.record_verdict(*pair.players, RULING_CLEARED, "A lesson")
     assert open_pairs() == 0
+    reports = Auditor(services.connect("auditor", services.token(ROLE_AUDITOR)))
+    await reports.caught_up()
+    day = (await reports.calendar()).day_of(verdict.time_ms)
+    notes = [
+        each
+        for each in (await reports.report(str(day))).significant_events
+        if "lesson" in each.detail
+    ]
+    assert sorted(each.subject for each in notes) == verdict.players
     await services.stop(auditor)
     await services.start("auditor")
     [pair] = (await report_of(services)).flagged

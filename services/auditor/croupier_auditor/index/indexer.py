@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import permutations
 
 from google.protobuf.message import Message
 
@@ -18,6 +19,7 @@ from croupier.roles import OWNER
 from croupier.tournament_ids import tournament_of
 from croupier.tournaments.state import Tournament
 from croupier.v1.audit_log_pb2 import AuditEvent
+from croupier.v1.collusion_pb2 import RULING_CONFIRMED
 from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, TableEvent, TablePrivate
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks.cash import CASH_KINDS
@@ -224,6 +226,12 @@ class Indexer(AuditObserver):
                 detail = detail_of(None, done.reason, done.approver_id, f"id: {finding_id(found)}")
                 subject = found.table_id or found.log
                 self._note(entry, "finding_acknowledged", subject, done.staff_id, detail)
+        elif event.HasField("collusion_verdict"):
+            verdict = event.collusion_verdict
+            ruling = "confirmed" if verdict.ruling == RULING_CONFIRMED else "cleared"
+            for one, other in permutations(verdict.players[:2], 2):
+                detail = detail_of(None, verdict.reason, about=f"{ruling}, with: {other}")
+                self._note(entry, "collusion_verdict", one, verdict.staff_id, detail, player_id=one)
         elif event.HasField("entries_set_aside"):
             act = event.entries_set_aside
             for found in act.forgeries:
