@@ -13,6 +13,7 @@ from croupier.games.table import play, rulings, seating
 from croupier.refusals import Refused
 from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_CROUPIER, ROLE_SUPERVISOR
 from croupier.v1.events_pb2 import VOID_CAUSE_FOULED_DECK, VOID_CAUSE_MISDEAL, TablePrivate
+from tests.auditor.archiving import StoredJournal
 from tests.auditor.journal_builder import BUY_IN_CENTS, GRAND_PRIX, HOLDEM, DealtTable, seeds
 from tests.auditor.test_dishonest_services import assert_named, cheat_once
 from tests.games.physical.driver import CROUPIER, KEYED, SHOE, SUPERVISOR, Dealing
@@ -166,3 +167,16 @@ def test_a_hand_that_names_another_croupier_and_a_cashier_who_deals_are_named(bu
         ("rules", "one by staff:one"),
         ("staff", f"{CROUPIER}, who has the role cashier"),
     }
+
+
+def test_an_archive_may_end_between_two_cards_or_before_a_misdeal_is_dealt_again(builder, database):
+    table, stored = PhysicalTable(builder, HOLDEM, SHOE).play(1), StoredJournal(builder, database)
+    table.begin()
+    for step in (table.move, table.misdeal):
+        step()
+        builder.settle()
+        stored.archive()
+    table.play(2)
+    builder.settle()
+    stored.store()
+    assert stored.findings() == []

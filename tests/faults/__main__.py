@@ -52,7 +52,7 @@ async def run(folder, wanted, seed):
     random, kills, others, began = Random(seed), Counter(), Counter(), time.monotonic()
     async with (
         running_cluster(folder) as cluster,
-        load_on(cluster, seed, think_s=0.25, tournaments=True) as load,
+        load_on(cluster, seed, think_s=0.25, tournaments=True, shoe=True) as load,
     ):
         while kills.total() < wanted:
             if random.random() < _OTHER_FAULTS_SHARE:

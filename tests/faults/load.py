@@ -19,8 +19,10 @@ from croupier.journal import table_log
 from croupier.refusals import Refused
 from croupier.runtime.security.identity import now_ms
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_CASHIER
+from croupier.v1.physical_pb2 import CARD_SOURCE_SHOE
 from tests.faults.acknowledged import TOO_LATE, Acknowledged
 from tests.faults.jackpot_load import add_progressive, open_jackpots
+from tests.faults.shoe_load import deal_from_a_shoe
 from tests.faults.tournament_load import FIELD, TournamentLoad
 from tests.support.waiting import eventually
 
@@ -80,24 +82,37 @@ class Load:
             table.wake_waiters()
         await self.until(lambda: not self._tasks)
 
-    async def set_up(self, target, cleanup, *, tournaments):
+    async def set_up(self, target, cleanup, *, tournaments, shoe):
         enter = cleanup.enter_async_context
         wallet = await enter(target.connect("wallet", ROLE_ADMINISTRATOR))
         # Give only the first dealer, so that the SDK must learn the others.
         first_dealer = target.address("dealer").split(",")[0]
         dealers = await enter(
-            Dealers(first_dealer, wallet.token, ca=target.ca, patience_s=float("inf"))
+            Dealers(
+                first_dealer,
+                wallet.token,
+                ca=target.ca,
+                patience_s=float("inf"),
+                physical_cards=True,
+            )
         )
         jackpot_ids = await open_jackpots(wallet)
         for table_id, game in zip(TABLE_IDS, [*Game] * len(TABLE_IDS), strict=False):
             settings = settings_for(game, self._think_s)
             if table_id not in TABLE_IDS[-len(Game) :]:
                 settings.jackpot_id = jackpot_ids[game]
+            if shoe and table_id == TABLE_IDS[2]:
+                settings.cards = CARD_SOURCE_SHOE
             await Pit(dealers).open_table(table_id, settings)
             keys = [f"{table_id}-{number}" for number in range(_PLAYERS[game])]
             players, token = await Wallet(wallet).fund_demo_players(keys, _BALANCE_CENTS)
             terminal = Terminal(dealers.as_bearer(token), patience_s=None)
             await self._watch(await enter(terminal), table_id)
+            if settings.cards:
+                # Not among the tasks that `leave` waits for, since it deals for as long as needed.
+                work = deal_from_a_shoe(target.floor, dealers, self.tables[table_id])
+                (dealing := asyncio.create_task(work)).add_done_callback(self._ended)
+                cleanup.callback(dealing.cancel)
             for number, player in enumerate(players):
                 self.acknowledged.balances[player.player_id] = player.available_cents
                 self.start(
@@ -221,9 +236,9 @@ class SimulatedPlayer:
 
 
 @asynccontextmanager
-async def load_on(target, seed=0, think_s=0.1, *, tournaments=False):
+async def load_on(target, seed=0, think_s=0.1, *, tournaments=False, shoe=False):
     async with AsyncExitStack() as cleanup:
         load = Load(seed, think_s)
-        await load.set_up(target, cleanup, tournaments=tournaments)
+        await load.set_up(target, cleanup, tournaments=tournaments, shoe=shoe)
         await load.plays_on()
         yield load

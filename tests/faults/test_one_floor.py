@@ -32,7 +32,7 @@ async def cluster(tmp_path_factory):
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def load(cluster):
-    async with load_on(cluster, think_s=0.05, tournaments=True) as load:
+    async with load_on(cluster, think_s=0.05, tournaments=True, shoe=True) as load:
         yield load
 
 
