@@ -5,7 +5,7 @@ from math import log
 
 import numpy as np
 
-from croupier.v1.collusion_pb2 import CollusionReport, SuspectPair
+from croupier.v1.collusion_pb2 import CHEATING_KIND_UNSPECIFIED, CollusionReport, SuspectPair
 from croupier_auditor.collusion.cells import Family
 from croupier_auditor.collusion.evidence import Floats, Outcome, run
 from croupier_auditor.collusion.kinds import KINDS, Kind
@@ -89,7 +89,7 @@ class _Ranking:
         once = {hand[1:3]: (hand, player) for hand, player in sorted(worst)}
         return SuspectPair(
             players=[self._names[one], self._names[other]],
-            kind=kind.kind if self._has_signs[row] else None,
+            kind=kind.kind if self._has_signs[row] else CHEATING_KIND_UNSPECIFIED,
             score=self._scores[row] + 0.0,
             shared_hands=_sum(self._counts[Family.SHARED_HANDS], pair, pair + 1),
             shared_terminal_hands=_sum(self._counts[Family.SHARED_TERMINAL], pair, pair + 1),
