@@ -13,6 +13,7 @@ ROOT = Path(__file__).parents[1]
 PARTS = {
     "croupier.stakes": "_BY_GAME",
     "croupier.seeds.games": "SEED_GAMES",
+    "croupier.jackpots.games.registry": "JACKPOT_GAMES",
     "croupier.posted_rules.sheet": "_GAMES",
     "croupier.narration.games": "NARRATORS",
     "croupier.client.bots.games": "BOT_GAMES",
@@ -39,8 +40,7 @@ def test_only_a_games_own_files_test_for_it_or_read_its_fields():
         rf"""(HasField\(|[=!]= )["']({names})["']|(settings|started|showdown|view)\.({names})\b"""
     )
     # Hand histories and tournaments are Hold'em's, and the stakes have a function for each game.
-    # Each kind of jackpot belongs to one game, and a game need have none.
-    own = re.compile(rf"{names}|/phh/|croupier/(tournaments|jackpots)/|/v1/|croupier/stakes\.py")
+    own = re.compile(rf"{names}|/phh/|croupier/tournaments/|/v1/|croupier/stakes\.py")
     files = [
         file
         for folder in ("src", "services")

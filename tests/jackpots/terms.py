@@ -3,7 +3,8 @@
 from functools import reduce
 
 from croupier.cards.card import parse_cards
-from croupier.jackpots.settings import standard_bad_beat, standard_progressive
+from croupier.jackpots.games.grand_prix import standard_progressive
+from croupier.jackpots.games.holdem import standard_bad_beat
 
 
 def changed(settings, **changes):

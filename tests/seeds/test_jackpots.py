@@ -3,7 +3,8 @@ import shutil
 import pytest
 
 from croupier.cards.ranking import describe, rank
-from croupier.jackpots.settings import standard_bad_beat, standard_progressive
+from croupier.jackpots.games.grand_prix import standard_progressive
+from croupier.jackpots.games.holdem import standard_bad_beat
 from croupier.refusals import Refused
 from croupier.seeds import change_settings, load_jackpots, load_tables, packaged_seeds
 from croupier.seeds.jackpots import change_jackpot, jackpot_as_toml, read_jackpot

@@ -1,6 +1,7 @@
 """The ledger events for the pit's orders about jackpots. Check settings before passing them."""
 
 from croupier.jackpots.funds import Funds
+from croupier.jackpots.games.registry import jackpot_game
 from croupier.jackpots.pools import Pool, Pools
 from croupier.jackpots.reasons import JackpotReason
 from croupier.jackpots.settings import bad_jackpot_setting, check_jackpot_id, lowers_return
@@ -45,9 +46,11 @@ def change_jackpot(pools: Pools, jackpot_id: str, settings: JackpotSettings) -> 
     pool = _open_pool(pools, jackpot_id)
     if settings.WhichOneof("game") != pool.game:
         raise bad_jackpot_setting("game", "cannot change")
-    if settings.grand_prix.bet.stake_cents != pool.settings.grand_prix.bet.stake_cents:
-        cause = "cannot change: open another jackpot, and retire this one into it"
-        raise bad_jackpot_setting("grand_prix.bet.stake_cents", cause)
+    game = jackpot_game(settings)
+    for key, value in game.fixed(pool.settings).items():
+        if game.fixed(settings)[key] != value:
+            cause = "cannot change: open another jackpot, and retire this one into it"
+            raise bad_jackpot_setting(key, cause)
     _check_ceiling(settings, pool.funds.meter_cents)
     waits, funds = lowers_return(pool.settings, settings), Funds.of(pool.funds)
     house_cents = 0 if waits else funds.top_up(settings)

@@ -2,27 +2,20 @@
 
 from collections.abc import Collection, Mapping
 
-from croupier.games.grand_prix.settings import MAX_SEATS
-from croupier.games.holdem.pots import BASIS_POINTS
-from croupier.jackpots import prizes
 from croupier.jackpots.funds import Funds
+from croupier.jackpots.games.registry import jackpot_game, wins_jackpot
 from croupier.jackpots.pools import Pools, present_id
-from croupier.money import MAX_CENTS
 from croupier.v1.jackpot_pb2 import JackpotClaim, JackpotMovement, JackpotPrize
 from croupier.v1.ledger_pb2 import HeldWin, LedgerEvent
 
 
 def claim_fault(pools: Pools, claim: JackpotClaim, sittings: Collection[int]) -> str | None:
     """Why a claim cannot be booked, whatever the cards were. `sittings` have bought chips."""
-    if (pool := pools.get(claim.jackpot_id)) is None:
+    if (pool := pools.get(claim.jackpot_id)) is None or not pool.game:
         return f"The floor has no jackpot {claim.jackpot_id[:50]!r}"
-    most_staked_cents = MAX_SEATS * pool.settings.grand_prix.bet.stake_cents
-    most_drop_cents = MAX_CENTS if pool.game == "holdem" else 0
-    if not (
-        0 <= claim.staked_cents <= most_staked_cents
-        and 0 <= claim.drop_cents <= most_drop_cents
-        and all(hit.kind in prizes.KINDS_BY_GAME.get(pool.game, ()) for hit in claim.hits)
-    ):
+    game = jackpot_game(pool.settings)
+    kinds_fit = all(hit.kind in game.kinds for hit in claim.hits)
+    if not (kinds_fit and game.amounts_fit(pool.settings, claim)):
         return f"The claim does not fit the jackpot {claim.jackpot_id}"
     winners = {hit.sitting for hit in claim.hits}
     if len(winners) != len(claim.hits) or not winners.issubset(sittings):
@@ -33,7 +26,7 @@ def claim_fault(pools: Pools, claim: JackpotClaim, sittings: Collection[int]) ->
 def book_claim(
     pools: Pools, table_id: str, hand: int, claim: JackpotClaim, players: Mapping[int, str]
 ) -> LedgerEvent:
-    """The hand's own contribution goes in first, then straight flushes are paid, then the rest.
+    """The hand's own contribution goes in first, then lesser prizes are paid, then the rest.
 
     The claim must have no `claim_fault`. `players` is by sitting.
     """
@@ -44,9 +37,8 @@ def book_claim(
     played.hand = hand
     played.claim.CopyFrom(claim)
     movement = event.jackpots.add(jackpot_id=jackpot_id)
-    share = settings.grand_prix.contribution_basis_points if claim.staked_cents else BASIS_POINTS
-    given_cents = claim.staked_cents + claim.drop_cents
-    movement.contributed_cents = funds.contribute(settings, given_cents, share)
+    game = jackpot_game(settings)
+    movement.contributed_cents = funds.contribute(settings, *game.contribution(settings, claim))
 
     def pay(due: list[JackpotPrize]) -> None:
         for prize in due:
@@ -63,10 +55,10 @@ def book_claim(
             )
 
     if claim.hits:
-        pay(prizes.straight_flush_prizes(claim.hits, funds.meter_cents))
+        pay(game.lesser_prizes(claim.hits, funds.meter_cents))
         movement.house_cents += funds.top_up(settings)
-    if prizes.wins_jackpot(claim.hits):
-        pay(prizes.jackpot_prizes(claim.hits, funds.meter_cents, settings.holdem))
+    if wins_jackpot(claim.hits):
+        pay(game.winning_prizes(settings, claim.hits, funds.meter_cents))
         settings = pool.next_settings or settings
         funds.restart(settings)
         movement.house_cents += funds.top_up(settings)

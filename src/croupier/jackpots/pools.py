@@ -7,7 +7,7 @@ from functools import lru_cache
 from pydantic import ConfigDict, with_config
 
 from croupier.jackpots.funds import Funds
-from croupier.jackpots.prizes import wins_jackpot
+from croupier.jackpots.games.registry import wins_jackpot
 from croupier.v1.jackpot_pb2 import JackpotMeter, JackpotSettings, JackpotTerms, JackpotWin
 from croupier.v1.jackpot_service_pb2 import Jackpot
 from croupier.v1.ledger_pb2 import LedgerEvent

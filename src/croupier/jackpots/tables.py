@@ -5,24 +5,25 @@ With the copy in its own events, a table never waits for the pool, and its hands
 
 from collections.abc import Mapping
 
+from google.protobuf.message import Message
+
 from croupier.games.setting_checks import bad_setting
+from croupier.jackpots.games.registry import jackpot_game
 from croupier.jackpots.pools import present_id
 from croupier.money import format_money
-from croupier.v1.jackpot_pb2 import BadBeatRules, JackpotSettings, JackpotTerms, ProgressiveBet
+from croupier.v1.jackpot_pb2 import JackpotSettings, JackpotTerms
 from croupier.v1.table_pb2 import TableSettings
 
 Known = Mapping[str, JackpotTerms]
-PlayedBy = ProgressiveBet | BadBeatRules
 
 
-def played_by(jackpot: JackpotSettings) -> PlayedBy:
-    return jackpot.grand_prix.bet if jackpot.HasField("grand_prix") else jackpot.holdem.rules
+def played_by(jackpot: JackpotSettings) -> Message:
+    return jackpot_game(jackpot).played_by(jackpot)
 
 
-def copy_at(table: TableSettings) -> PlayedBy | None:
-    if table.grand_prix.HasField("progressive"):
-        return table.grand_prix.progressive
-    return table.holdem.bad_beat if table.holdem.HasField("bad_beat") else None
+def copy_at(table: TableSettings) -> Message | None:
+    """Settings that name no game have no copy. The check of a table's settings refuses them."""
+    return jackpot_game(table).copy_at(table) if table.WhichOneof("game") else None
 
 
 def check_can_join(table: TableSettings, known: Known) -> None:
@@ -37,20 +38,14 @@ def with_jackpot(table: TableSettings, known: Known) -> TableSettings:
     A table whose jackpot is not yet opened, or does not fit it, gets none and offers nothing.
     """
     jackpot_id = present_id(known, table.jackpot_id)
-    due = None if _misfit(table, jackpot_id, known) else played_by(known[jackpot_id].settings)
+    jackpot = None if _misfit(table, jackpot_id, known) else known[jackpot_id].settings
+    due = None if jackpot is None else played_by(jackpot)
     if jackpot_id == table.jackpot_id and due == copy_at(table):
         return table
     settings = TableSettings()
     settings.CopyFrom(table)
     settings.jackpot_id = jackpot_id
-    if isinstance(due, ProgressiveBet):
-        settings.grand_prix.progressive.CopyFrom(due)
-    elif due is not None:
-        settings.holdem.bad_beat.CopyFrom(due)
-    elif settings.HasField("grand_prix"):
-        settings.grand_prix.ClearField("progressive")
-    elif settings.HasField("holdem"):
-        settings.holdem.ClearField("bad_beat")
+    jackpot_game(table).set_copy(settings, jackpot)
     return settings
 
 
@@ -61,9 +56,7 @@ def _misfit(table: TableSettings, jackpot_id: str, known: Known) -> str | None:
         return f"is retired: its money went to {terms.successor_id}"
     if terms.settings.WhichOneof("game") != table.WhichOneof("game"):
         return "is a jackpot of another game"
-    bet, drop_cents = terms.settings.grand_prix.bet, terms.settings.holdem.rules.drop_cents
-    envy = bet.royal_envy_cents, bet.straight_flush_envy_cents
-    for cents in (drop_cents, bet.stake_cents, *bet.prizes_cents, *envy):
+    for cents in jackpot_game(table).chip_amounts(terms.settings):
         if cents % table.chip_cents:
             chips = f"a whole number of {format_money(table.chip_cents)} chips"
             return f"has the amount {format_money(cents)}, which is not {chips}"

@@ -5,7 +5,7 @@ from fractions import Fraction
 from croupier.cards.card import RANKS
 from croupier.cards.ranking import category, rank
 from croupier.games.grand_prix.progressive_odds import FIXED_LINES, long_run_return
-from croupier.jackpots.odds import odds_of
+from croupier.jackpots.games.grand_prix import odds_of
 from croupier.posted_rules.page import Page
 from croupier.v1.jackpot_pb2 import JackpotSettings
 from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED

@@ -4,12 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from croupier.jackpots.settings import (
-    check_jackpot,
-    check_jackpot_id,
-    standard_bad_beat,
-    standard_progressive,
-)
+from croupier.jackpots.games.grand_prix import standard_progressive
+from croupier.jackpots.games.holdem import standard_bad_beat
+from croupier.jackpots.settings import check_jackpot, check_jackpot_id
 from croupier.money import format_money
 from croupier.refusals import Refused
 from croupier.seeds import values

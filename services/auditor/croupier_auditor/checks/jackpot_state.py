@@ -50,6 +50,9 @@ class JackpotRegister:
         elif name in TERMS_FACTS and event.jackpots:
             self.prizes |= {held_account(it): it.jackpot_id for it in event.jackpot_won.held_wins}
             jackpot_id = event.jackpots[0].jackpot_id
+            if not pools[jackpot_id].game:
+                # Only a false entry opens a pool with no game, and no table can play for it.
+                return
             terms = played_by(pools[jackpot_id].settings).SerializeToString().hex()
             if terms not in (offered := self.offered.setdefault(jackpot_id, [])):
                 offered.append(terms)

@@ -6,6 +6,7 @@ postings.
 
 from collections.abc import Iterable
 
+from croupier.games.registry import UnknownGame
 from croupier.jackpots import orders
 from croupier.jackpots.play import book_claim, claim_fault, return_prize
 from croupier.jackpots.pools import FACTS, ORDERED_FACTS, PLAYED_FACTS, present_id
@@ -56,6 +57,8 @@ def _movement_mismatch(
         due = _due_event(projection, stated, name)
     except Refused as refused:
         due = refused.message
+    except UnknownGame as unknown:
+        due = str(unknown)
     if isinstance(due, str):
         return f"no {name} of {_named([stated])}", due
     if due == stated:

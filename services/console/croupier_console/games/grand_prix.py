@@ -9,7 +9,7 @@ from croupier.cards.ranking import Category, category, rank
 from croupier.games.grand_prix.bets import BETS
 from croupier.games.grand_prix.pay_table import Line, ThreeCardLine, line_of
 from croupier.games.grand_prix.receipt import DealReceipt
-from croupier.jackpots.settings import standard_progressive
+from croupier.jackpots.games.grand_prix import standard_progressive
 from croupier.v1.action_pb2 import (
     ACTION_KIND_LET_IT_RIDE,
     ACTION_KIND_PLACE_BETS,

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from croupier.cards.ranking import best_five
 from croupier.enum_words import enum_word
-from croupier.jackpots.settings import standard_bad_beat
+from croupier.jackpots.games.holdem import standard_bad_beat
 from croupier.v1.action_pb2 import (
     ACTION_KIND_BET,
     ACTION_KIND_FOLD,
