@@ -7,6 +7,8 @@ import re
 from collections import Counter
 from decimal import Decimal
 
+import pytest
+
 from croupier.cards.card import format_cards
 from croupier.client.own_hands import OwnHands
 from croupier.client.players import Players
@@ -24,6 +26,8 @@ from tests.auditor.journal_builder import GRAND_PRIX, HOLDEM
 from tests.auditor.test_past_hands import show
 from tests.auditor.test_tournaments import event  # noqa: F401
 from tests.console.harness import Person
+from tests.games.physical.driver import KEYED, SHOE
+from tests.games.physical.test_rulings import FLOP, before_the_flop
 from tests.games.random_play import RandomPlay, any_holdem
 from tests.support.commands import croupier
 from tests.support.waiting import eventually
@@ -110,6 +114,21 @@ def test_random_hands_add_up_and_have_only_the_cards_that_were_seen():
         *("Dealt Cards", "Fold", "Check", "Call", "Bet", "Raise", "Shows Cards", "Mucks Cards"),
         *("NL", "PL", "FL", "Preflop", "Flop", "Turn", "River", "Showdown", "side pot"),
     }
+
+
+@pytest.mark.parametrize(("cards", "own"), [(SHOE, ["Qs", "Qh"]), (KEYED, None)])
+def test_a_physical_hand_has_its_board_as_corrected(cards, own):
+    driver = before_the_flop(cards)
+    driver.report("4c 2c 7d 9h" if cards == SHOE else "2c 7d 9h")
+    driver.correct(FLOP + 1, "7s")
+    driver.play("2 bet 2, 3 fold, 1 fold")
+    driver.deal_from(())
+    [(table, entries, secret)] = hands_of(driver)
+    recalled = recall(table, entries, secret, table.sittings[driver.ids[1]].player_id)
+    [hand] = parse(write_hand(recalled, HandContext(1, "EUR", dict.fromkeys(table.sittings, ""))))
+    assert [street["cards"] for street in hand["rounds"]] == [[], ["2c", "7s", "9h"]]
+    assert [each.get("cards") for each in actions_of(hand) if "Cards" in each["action"]] == [own]
+    assert nets_of(hand) == {1: -2, 2: 4, 3: -2}
 
 
 async def downloaded(services, token, **span):

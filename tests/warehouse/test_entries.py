@@ -93,7 +93,7 @@ def test_public_events_are_whole_and_only_people_are_told_of_their_private_part(
         entries = list(every_fact(event))
         for entry, given in zip(entries, page_of(entries).entries, strict=True):
             assert getattr(given, event.name).SerializeToString() == entry.body
-            names = ("player_id", "terminal_id", "staff_id", "approver_id")
+            names = ("player_id", "terminal_id", "staff_id", "approver_id", "croupier_id")
             people = FeedPeople(**{name: f"croupier.v1.TablePrivate.{name}" for name in names})
             assert given.people.SerializeToString() == people.SerializeToString()
 

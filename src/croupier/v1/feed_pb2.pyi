@@ -201,11 +201,14 @@ class FeedPeople(_message.Message):
     TERMINAL_ID_FIELD_NUMBER: _builtins.int
     STAFF_ID_FIELD_NUMBER: _builtins.int
     APPROVER_ID_FIELD_NUMBER: _builtins.int
+    CROUPIER_ID_FIELD_NUMBER: _builtins.int
     player_id: _builtins.str
     """On the events that begin a sitting or an entry, ask for chips and end it."""
     terminal_id: _builtins.str
     staff_id: _builtins.str
     approver_id: _builtins.str
+    croupier_id: _builtins.str
+    """With physical cards: who deals."""
     def __init__(
         self,
         *,
@@ -213,10 +216,11 @@ class FeedPeople(_message.Message):
         terminal_id: _builtins.str = ...,
         staff_id: _builtins.str = ...,
         approver_id: _builtins.str = ...,
+        croupier_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["approver_id", b"approver_id", "player_id", b"player_id", "staff_id", b"staff_id", "terminal_id", b"terminal_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approver_id", b"approver_id", "croupier_id", b"croupier_id", "player_id", b"player_id", "staff_id", b"staff_id", "terminal_id", b"terminal_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -151,12 +151,11 @@ def _shows_and_mucks(events: Sequence[TableEvent], showdown: Showdown) -> Iterat
 
 def _pot(number: int, pot: pb.HoldemResult.Pot, players: Mapping[int, HandPlayer]) -> Fields:
     """A bet that nobody called is in no pot. Trackers work it out from the actions."""
-    won_cents = sum(share.amount_cents for share in pot.winners)
     return {
         "number": number,
         "amount": _amount(pot.amount_cents),
         "rake": _amount(pot.rake_cents),
-        "jackpot": _amount(pot.amount_cents - pot.rake_cents - won_cents),
+        "jackpot": _amount(pot.drop_cents),
         "player_wins": [
             {"player_id": players[share.sitting].seat, "win_amount": _amount(share.amount_cents)}
             for share in pot.winners
