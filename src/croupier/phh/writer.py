@@ -10,11 +10,13 @@ from croupier.enum_words import enum_word
 from croupier.games.holdem.betting import BET, FIXED_LIMIT, FOLD, POT_LIMIT, RAISE, Betting, Stakes
 from croupier.games.holdem.blinds import DEAD_BETS, Due
 from croupier.games.holdem.hand import HoldemHand
+from croupier.games.physical.corrected import as_corrected
 from croupier.games.table.tournament import CENTS_A_CHIP
 from croupier.phh.posts import folds_at_once
-from croupier.v1.events_pb2 import Showdown, TableEvent
+from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.holdem_pb2 import FORCED_BET_POST, PlayerActed
 from croupier.v1.jackpot_pb2 import JackpotPrizeKind
+from croupier.v1.physical_pb2 import CardSource
 
 
 def write_hand(
@@ -24,10 +26,12 @@ def write_hand(
 ) -> str:
     """The TOML of one hand, from its start to its showdown. Cards and names are by sitting."""
     started, showdown = events[0].hand_started, events[-1].showdown
+    if source := started.settings.cards:
+        events = list(as_corrected(events, showdown))
     hand, dealt_in = HoldemHand.begin(started), started.holdem.players[:]
     nets = {result.sitting: result.net_cents for result in showdown.results}
     due, posts = hand.unposted[:], _posts(hand)
-    actions = [*_actions(hand, events, hole_cards, posts), *_shows(hand, showdown)]
+    actions = [*_actions(hand, events, hole_cards, posts), *_shows(hand, events)]
     unit = _unit(hand)
     fields = _stakes(hand.betting.stakes, unit) | _forced_bets(hand, due, posts, actions)
     fields["starting_stacks"] = [player.stack_cents // unit for player in dealt_in]
@@ -44,6 +48,8 @@ def write_hand(
     fields["_time_ms"] = events[0].time_ms
     if hand.in_tournament:
         fields["_tournament"] = started.settings.tournament_id
+    if source:
+        fields["_cards"] = enum_word(CardSource, source)
     fields["_unit"] = "chips" if hand.in_tournament else "cents"
     fields["_chip"] = started.settings.chip_cents // unit
     fields["_rake"] = showdown.house_cents
@@ -126,7 +132,9 @@ def _actions(
     posts: dict[int, int],
 ) -> Iterator[str]:
     names = {sitting: f"p{place + 1}" for sitting, place in hand.places.items()}
-    yield from (f"d dh {name} {format_cards(hole_cards[s])}" for s, name in names.items())
+    for sitting, name in names.items():
+        # A keyed hand that was never turned up is not known.
+        yield f"d dh {name} {format_cards(hole_cards[sitting]) or '????'}"
     # Those whose first turn is still to come, in the order of play.
     waiting = [(hand.last_blind + step) % len(names) for step in range(1, len(names) + 1)]
     for event in events:
@@ -167,10 +175,16 @@ def _verb(hand: HoldemHand, acted: PlayerActed) -> str:
     return f"cbr {total}" if can_be_matched else "cc"
 
 
-def _shows(hand: HoldemHand, showdown: Showdown) -> Iterator[str]:
+def _shows(hand: HoldemHand, events: Sequence[TableEvent]) -> Iterator[str]:
     if hand.shown or hand.betting.live == 1:
         return
-    for result in showdown.results:
+    showdown = events[-1].showdown
+    results = showdown.results[:]
+    if showdown.card_source:
+        # At a keyed table players choose in turn, and one whom all others muck to is not asked.
+        by_sitting = {result.sitting: result for result in results}
+        results = [by_sitting[e.sitting] for e in events if e.HasField("show_chosen")] or results
+    for result in results:
         place = hand.places[result.sitting]
         if not hand.betting.players[place].folded:
             yield f"p{place + 1} sm {format_cards(result.cards)}".rstrip()

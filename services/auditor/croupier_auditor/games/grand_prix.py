@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from croupier.games.deck import Deck
+from croupier.games.events import Fact
 from croupier.games.grand_prix.bets import BETS
 from croupier.games.grand_prix.odds import Spread, five_card_bonus_odds, odds, three_card_bonus_odds
 from croupier.games.grand_prix.pay_table import HANDS_BY_LINE, Line, line_of
@@ -50,7 +50,7 @@ def cards_by_chance(showdown: Showdown) -> bytes:
     return showdown.board + b"".join(result.cards for result in showdown.results)
 
 
-def hand_history(table: Table, events: Sequence[TableEvent], deck: Deck) -> str | None:
+def hand_history(table: Table, facts: Sequence[Fact], secret: bytes) -> str | None:
     return None
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from croupier.games.deck import Deck
+from croupier.games.events import Fact
+from croupier.games.physical.record import cards_of
 from croupier.games.table.state import Table
 from croupier.phh.writer import write_hand
 from croupier.v1.events_pb2 import Showdown, TableEvent
@@ -52,8 +54,13 @@ def cards_by_chance(showdown: Showdown) -> bytes:
     return showdown.board
 
 
-def hand_history(table: Table, events: Sequence[TableEvent], deck: Deck) -> str | None:
-    cards = _hole_cards(table, events, deck)
+def hand_history(table: Table, facts: Sequence[Fact], secret: bytes) -> str | None:
+    events = [fact.event for fact in facts]
+    if (showdown := events[-1].showdown).card_source:
+        known = cards_of(facts, secret).players
+        cards = {result.sitting: known.get(result.sitting, b"") for result in showdown.results}
+    else:
+        cards = _hole_cards(table, events, Deck(secret))
     return write_hand(events, cards, {s: table.sittings[s].player_id for s in cards})
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
-from croupier.games.deck import Deck
+from croupier.games.events import Fact
 from croupier.games.registry import GAMES, part_for
 from croupier.games.table.state import Table
 from croupier.v1.events_pb2 import Showdown, TableEvent
@@ -28,7 +28,7 @@ class GameReporting(Protocol):
     def cards_by_chance(self, showdown: Showdown) -> bytes:
         """The face-up cards that no player's choice selected, by which a real deck is judged."""
 
-    def hand_history(self, table: Table, events: Sequence[TableEvent], deck: Deck) -> str | None:
+    def hand_history(self, table: Table, facts: Sequence[Fact], secret: bytes) -> str | None:
         """A hand that reached its showdown as PHH, or None if that format lacks the game."""
 
     def receipt(self, events: Sequence[TableEvent], cards: Mapping[int, bytes]) -> str:

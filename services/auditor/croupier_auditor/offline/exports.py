@@ -13,7 +13,6 @@ from typing import IO, Any
 import orjson
 from google.protobuf.message import DecodeError, Message
 
-from croupier.games.deck import Deck
 from croupier.games.table.state import Table
 from croupier.journal import LOG_TAKEN, REFUSAL, Entry
 from croupier.plain_json import writer_of
@@ -97,15 +96,15 @@ class HandHistories(AuditObserver):
         self._last: dict[str, tuple[str, list[int]]] = {}
 
     def hand_ended(self, table: Table, hand: Sequence[TableEntry], secret: bytes) -> None:
-        events = [recorded.fact.event for recorded in hand]
-        if not events[-1].HasField("showdown"):
+        facts = [recorded.fact for recorded in hand]
+        if not facts[-1].event.HasField("showdown"):
             return
         self._write_last(table)
         if not secret:
             return
         try:
-            reporting = reporting_for(events[-1].showdown.WhichOneof("game"))
-            text = reporting.hand_history(table, events, Deck(secret))
+            reporting = reporting_for(facts[-1].event.showdown.WhichOneof("game"))
+            text = reporting.hand_history(table, facts, secret)
         except RULE_ERRORS:
             # The hand breaks the rules or is of an unknown game, which the audit reports.
             return

@@ -151,8 +151,7 @@ class GrandPrixPresenter(Presenter):
         return DealReceipt.from_events(events).to_json()
 
     def own_line(self, scene: Scene) -> int | None:
-        cards = scene.own.cards + scene.board if scene.own else b""
-        return line_of(rank(cards)) if len(cards) == 5 else None
+        return line_of(rank(scene.own_hand)) if scene.own_hand else None
 
 
 @cache

@@ -36,8 +36,10 @@ def narrate(hand: GetHandResponse, t: Translator) -> HandText:
         for hit in ending_of(hand)[1].event.showdown.jackpot.hits:
             kind = enum_word(JackpotPrizeKind, hit.kind)
             arithmetic.append(say(f"hit_{kind}", player=say.player(hit.sitting)))
+    # A void's summary has no board.
+    board = hand.steps[-1].view.board
     hands = {
-        player.sitting: say.hand(rank(player.cards + hand.summary.board))
+        player.sitting: say.hand(rank(player.cards + board))
         for player in hand.players
         if player.description
     }
