@@ -14,6 +14,7 @@ PARTS = {
     "croupier.stakes": "_BY_GAME",
     "croupier.seeds.games": "SEED_GAMES",
     "croupier.jackpots.games.registry": "JACKPOT_GAMES",
+    "croupier.posted_rules.jackpots": "_GAMES",
     "croupier.posted_rules.sheet": "_GAMES",
     "croupier.narration.games": "NARRATORS",
     "croupier.client.bots.games": "BOT_GAMES",
@@ -37,7 +38,8 @@ def test_every_game_has_a_name_in_commands():
 def test_only_a_games_own_files_test_for_it_or_read_its_fields():
     names = "|".join(GAMES)
     asks = re.compile(
-        rf"""(HasField\(|[=!]= )["']({names})["']|(settings|started|showdown|view)\.({names})\b"""
+        rf"""(HasField\(|[=!]= )["']({names})["']"""
+        rf"|(settings|started|showdown|view|table|jackpot)\.({names})\b"
     )
     # Hand histories and tournaments are Hold'em's, and the stakes have a function for each game.
     own = re.compile(rf"{names}|/phh/|croupier/tournaments/|/v1/|croupier/stakes\.py")

@@ -3,9 +3,13 @@
 import pytest
 
 from croupier.games.holdem.game import Holdem
+from croupier.games.registry import UnknownGame
 from croupier.games.table import pit
+from croupier.jackpots import orders
 from croupier.jackpots.funds import Funds
+from croupier.jackpots.games.registry import jackpot_game
 from croupier.ledger import accounts
+from croupier.v1.jackpot_pb2 import JackpotSettings
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_wallet.books import views
 from croupier_wallet.books.state import LAYOUT, LAYOUT_KEY, Books
@@ -207,6 +211,18 @@ def test_a_win_that_no_hand_calls_for_is_found(casino, table):
         "no jackpot_won of jackpot gold",
         "one that no settled hand calls for",
     )
+
+
+def test_a_change_to_a_pool_of_no_known_game_is_found(casino):
+    nameless = JackpotSettings(name="Odd", seed_cents=100)
+    with pytest.raises(UnknownGame):
+        jackpot_game(nameless)
+    casino.record(orders.open_jackpot(casino.pools, "odd", nameless))
+    changed = LedgerEvent(jackpot_changed={"jackpot_id": "odd", "settings": nameless})
+    changed.jackpots.add(jackpot_id="odd", after=casino.pools["odd"].funds.message())
+    casino.record(changed)
+    [found] = casino.findings()
+    assert (found.check, found.expected) == ("jackpot", "no jackpot_changed of jackpot odd")
 
 
 def test_a_retirement_needs_a_second_person(casino, table):

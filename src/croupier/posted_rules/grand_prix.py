@@ -2,8 +2,11 @@
 
 from croupier.games.grand_prix.odds import five_card_bonus_odds, odds, three_card_bonus_odds
 from croupier.games.grand_prix.pay_table import Line, ThreeCardLine
+from croupier.games.grand_prix.progressive_odds import FIXED_LINES, long_run_return
+from croupier.jackpots.games.grand_prix import odds_of
 from croupier.posted_rules.page import Page
 from croupier.v1.grand_prix_pb2 import FiveCardBonus, GrandPrixSettings, ThreeCardBonus
+from croupier.v1.jackpot_pb2 import JackpotSettings
 from croupier.v1.table_pb2 import TableSettings
 
 
@@ -56,3 +59,23 @@ def _post_three_card_bonus(page: Page, bonus: ThreeCardBonus) -> None:
 
 def _name(page: Page, line: Line | ThreeCardLine) -> str:
     return page.catalogue.texts["hands"][line.name.lower()]
+
+
+def post_progressive(page: Page, table: TableSettings, jackpot: JackpotSettings) -> None:
+    # The posted returns leave out envy, which a player alone at the table never gets.
+    bet, funding = odds_of(jackpot, seats=1)
+    page.begin("progressive")
+    page.say("stake", "royal_flush", "straight_flush", stake_cents=bet.stake_cents)
+    for line, prize_cents in zip(FIXED_LINES, bet.prizes_cents, strict=False):
+        if prize_cents:
+            hand = page.catalogue.texts["hands"][line.name.lower()]
+            page.say("line", hand=hand, prize_cents=prize_cents)
+    page.say("best_only")
+    if any(bet.envy_cents):
+        page.say("envy", royal_cents=bet.envy_cents[0], straight_cents=bet.envy_cents[1])
+    page.say("same_round", "contribution", share=funding.contribution)
+    page.say(
+        "return",
+        at_seed=bet.return_at(funding.seed_cents),
+        long_run=long_run_return(bet, funding),
+    )

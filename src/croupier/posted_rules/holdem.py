@@ -2,6 +2,8 @@
 
 from fractions import Fraction
 
+from croupier.cards.card import RANKS
+from croupier.cards.ranking import category, rank
 from croupier.games.holdem.betting import USUAL_MAX_RAISES
 from croupier.games.holdem.game import Holdem
 from croupier.posted_rules.page import Page
@@ -10,6 +12,7 @@ from croupier.v1.holdem_pb2 import (
     BETTING_LIMIT_POT_LIMIT,
     HoldemSettings,
 )
+from croupier.v1.jackpot_pb2 import JackpotSettings
 from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED
 from croupier.v1.table_pb2 import TableSettings
 
@@ -59,3 +62,25 @@ def _post_rake(page: Page, rules: HoldemSettings) -> None:
         return
     rate = Fraction(rules.rake_basis_points, 10_000)
     page.say("rate", "cap", "no_flop", rate=rate, cap_cents=rules.rake_cap_cents)
+
+
+def post_bad_beat(page: Page, table: TableSettings, jackpot: JackpotSettings) -> None:
+    terms, rules = jackpot.holdem, jackpot.holdem.rules
+    cards = rules.least_losing_hand
+    page.begin("bad_beat")
+    page.say("drop", drop_cents=rules.drop_cents, pot_cents=rules.least_pot_cents)
+    page.say(
+        "won",
+        hand=page.catalogue.hand_name(category(rank(cards))),
+        ranks="-".join(RANKS[card >> 2] for card in cards),
+        players=rules.least_players,
+    )
+    page.say("any_hole_cards" if rules.any_hole_cards else "both_hole_cards", "three_hands")
+    page.say(
+        "shares",
+        paid=Fraction(terms.paid_basis_points, 10_000),
+        loser=Fraction(terms.loser_basis_points, 10_000),
+        winner=Fraction(terms.winner_basis_points, 10_000),
+    )
+    page.say("return")
+    page.say("must_show" if table.cards == CARD_SOURCE_KEYED else "is_shown")
