@@ -187,6 +187,31 @@ async def test_tables_follow_a_change_and_a_retirement(harness):
     assert await harness.findings() == []
 
 
+async def test_a_table_shows_the_meter_only_while_it_offers_the_jackpot(harness):
+    joined = grand_prix(jackpot_id="gold", chip_cents=10)
+    await harness.pit("OpenTable", settings=joined)
+    watcher = harness.stream()
+    await watcher.ask(watch=WatchRequest(table_id="t"))
+
+    async def shows(jackpot_id):
+        def last_shown():
+            return [it.jackpot.jackpot_id for it in watcher.updates if it.HasField("jackpot")][-1:]
+
+        await watcher.read_until(lambda: last_shown() == [jackpot_id])
+
+    await shows("gold")
+    part_of_a_chip = progressive(royal_envy_cents=joined.chip_cents + 1)
+    await harness.ask("ChangeJackpot", jackpot_id="gold", settings=part_of_a_chip)
+    await shows("")
+    seen = await harness.look()
+    assert not seen.view.settings.grand_prix.HasField("progressive")
+    assert not seen.jackpot.jackpot_id
+
+    whole_chips = progressive(royal_envy_cents=2 * joined.chip_cents)
+    await harness.ask("ChangeJackpot", jackpot_id="gold", settings=whole_chips)
+    await shows("gold")
+
+
 async def test_a_table_cannot_join_a_jackpot_that_does_not_fit(harness):
     for settings in holdem(jackpot_id="gold"), holdem(jackpot_id="none"):
         assert await reason(harness.pit("OpenTable", settings=settings)) == "BAD_SETTINGS"

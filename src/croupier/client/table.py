@@ -112,6 +112,8 @@ class Table:
         if self.is_playing or view.hand != self.hand:
             self.board = view.board
         self.settings, self.hand, self.commitment = view.settings, view.hand, view.commitment
+        if not view.settings.jackpot_id:
+            self.jackpot = JackpotMeter()
         self._set_status(view.status)
         present = {sitting.sitting: sitting for sitting in view.sittings}
         owned = {own.sitting: own for own in update.own}

@@ -115,7 +115,7 @@ class LiveTable:
             self.wake_house(ranks)
 
     def show_meter(self) -> None:
-        if self.ended is None and self.table.settings.jackpot_id:
+        if self.ended is None:
             self.subscribers.show_meter(self.deck, self.now_ms())
 
     async def history(self, after: int, limit: int) -> list[Entry]:

@@ -6,12 +6,17 @@ from typing import Protocol
 from croupier.games.deck import Deck
 from croupier.games.game import Hand
 from croupier.games.table.state import Table
+from croupier.jackpots.tables import copy_at
 from croupier.refusal_message import refusal_of
 from croupier.refusals import Refused
 from croupier.v1.dealer_pb2 import TableUpdate
+from croupier.v1.jackpot_pb2 import JackpotMeter
 from croupier_dealer.storage.group_commit import GroupCommit
 from croupier_dealer.tables import updates
 from croupier_dealer.tables.principals import Principals
+
+# Takes the meter off the terminals of a table that names a jackpot and cannot offer it.
+_NO_METER = TableUpdate(jackpot=JackpotMeter()).SerializeToString()
 
 
 class Subscriber(Protocol):
@@ -71,6 +76,9 @@ class Subscribers:
     def show_meter(self, deck: Deck, now_ms: int) -> None:
         """Sends everyone the table's jackpot, if it has changed, in an update with no events."""
         meter = self._meter()
+        if not meter:
+            # Terminals drop the meter when the table leaves its jackpot, and need it if it returns.
+            self._shown_meter = b""
         if meter == self._shown_meter or not (meter and self._subscribers):
             return
         self._shown_meter = meter
@@ -123,7 +131,12 @@ class Subscribers:
         self._subscribers, self._bodies, self._dealt = {}, [], []
 
     def _meter(self) -> bytes:
-        return self._meters.get(self._table.settings.jackpot_id, b"")
+        settings = self._table.settings
+        if not settings.jackpot_id:
+            return b""
+        if copy_at(settings) is None:
+            return _NO_METER
+        return self._meters.get(settings.jackpot_id, b"")
 
     def _is_in_play(self, hand_number: int) -> bool:
         return self._table.hand is not None and self._table.hand_number == hand_number
