@@ -12,6 +12,7 @@ from croupier.enum_words import enum_word
 from croupier.refusal_message import refused_by
 from croupier.refusals import Refused
 from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED, DealWait
+from croupier.v1.table_pb2 import TableView
 from croupier_console.games.registry import halt_of
 from croupier_console.pages.dealing.forms import croupier_at, keyed_card, may_deal, screen_path
 from croupier_console.table_view.live import fetch_table_state, follow_table
@@ -59,7 +60,8 @@ async def take(ctx: RequestContext) -> Response:
         if refused.reason != "AT_ANOTHER_TABLE":
             raise
         await croupier_at(ctx, refused.metadata["table_id"]).leave_table()
-        await croupier_at(ctx).take_table(request_id=f"{ctx.request_id}-2")
+        # The refusal did not use the id up, and a form sent again must find this answer under it.
+        await croupier_at(ctx).take_table(request_id=ctx.request_id)
     return ctx.stay(screen_path(ctx))
 
 
@@ -88,6 +90,11 @@ async def result(ctx: RequestContext) -> Response:
     return ctx.stay(screen_path(ctx))
 
 
+def halt_of_dealing(view: TableView) -> str | None:
+    """A freeze only keeps the next hand from starting, so the one in play is dealt to its end."""
+    return halt_of(TableView(status=view.status) if view.WhichOneof("game") else view)
+
+
 async def _values(ctx: RequestContext, state: TableViewState) -> dict[str, Any]:
     """The drawn table comes from `state`. All that the croupier acts on comes from one answer."""
     asked = await Croupier(ctx.dealers, ctx.path("table")).deal()
@@ -101,7 +108,7 @@ async def _values(ctx: RequestContext, state: TableViewState) -> dict[str, Any]:
         "view": view,
         "turns": asked.update.turns,
         "wait": enum_word(DealWait, view.deal.wait) if view.deal.wait else "",
-        "halt": halt_of(view),
+        "halt": halt_of_dealing(view),
         "is_keyed": view.settings.cards == CARD_SOURCE_KEYED,
         "is_own": asked.croupier_id == ctx.caller.subject,
         "may_deal": may_deal(ctx),
