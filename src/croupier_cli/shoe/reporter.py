@@ -55,7 +55,9 @@ class CardReporter:
             update = (await _until_answered(self._shoe.deal)).update
             due = update.view.deal
             if not self._waits or due.wait == DEAL_WAIT_CARD:
-                send = partial(self._shoe.report_card, card, due.step, request_id=or_new(""))
+                # Between hands there is no step, and 0 would let the card count in the next hand.
+                step = due.step or update.version
+                send = partial(self._shoe.report_card, card, step, request_id=or_new(""))
                 try:
                     after = (await _until_answered(send)).deal
                     break
