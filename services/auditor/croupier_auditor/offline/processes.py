@@ -20,10 +20,10 @@ def process_pool(
     # gRPC's, do not survive a fork.
     alone = len(list(Path("/proc/self/task").glob("*"))) == 1
     start_method = multiprocessing.get_context("fork" if alone else "spawn")
-    return ProcessPoolExecutor(size, start_method, _start_worker, (prepare, *arguments))
+    return ProcessPoolExecutor(size, start_method, _start_worker, (prepare, arguments))
 
 
-def _start_worker(prepare: Callable[..., None] | None, *arguments: Any) -> None:
+def _start_worker(prepare: Callable[..., None] | None, arguments: tuple[Any, ...]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     Thread(target=_end_with_the_parent, daemon=True).start()
     # With its default settings the collector walks every page that the worker holds, many times.
