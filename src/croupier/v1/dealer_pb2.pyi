@@ -884,7 +884,7 @@ class TableUpdate(_message.Message):
     @_builtins.property
     def jackpot(self) -> _jackpot_pb2.JackpotMeter:
         """The table's jackpot: on a first snapshot, and whenever the wallet has changed it, in an update
-        that may have no events.
+        that may have no events. An empty meter says that the table cannot offer its jackpot now.
         """
 
     def __init__(

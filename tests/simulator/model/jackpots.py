@@ -47,6 +47,8 @@ class Jackpots:
         return [*won, (event.player_id, -event.win_rejected.amount_cents)]
 
     def shown(self, meter):
+        if not meter.ByteSize():
+            return  # An empty meter says that the table offers none.
         is_stored = meter.meter_cents in self._meters[meter.jackpot_id] and all(
             win.number <= self._wins[meter.jackpot_id] for win in meter.wins
         )
