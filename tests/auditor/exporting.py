@@ -30,6 +30,12 @@ async def assert_export_answers_alike(live, keys, folder):
     return expected
 
 
+def filled_sheets(given):
+    """The sheets that had rows to compare."""
+    whole = next(answer for question, answer in given.items() if "all_time" in question)
+    return {sheet for sheet in SHEETS if getattr(whole, sheet)}
+
+
 async def answers(auditor, last_day):
     given = {}
 

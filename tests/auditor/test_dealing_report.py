@@ -18,7 +18,7 @@ from croupier_cli.render.report import sheet_text
 from croupier_console.i18n import translator_for
 from croupier_console.replay_text.hand import narrate
 from croupier_console.table_view.replay import scenes_of
-from tests.auditor.exporting import assert_export_answers_alike
+from tests.auditor.exporting import assert_export_answers_alike, filled_sheets
 from tests.auditor.journal_builder import GRAND_PRIX, HOLDEM
 from tests.auditor.test_physical import EVERY_TABLE, PhysicalTable
 from tests.auditor.test_service import as_role
@@ -77,7 +77,8 @@ async def test_the_report_finds_a_short_deck_and_leaves_an_honest_one_alone(
     assert row.mishaps == facts["card_exposed"] + facts["board_returned"]
     assert row.misdeals == sum(event.hand_voided.cause == VOID_CAUSE_MISDEAL for event in events)
     assert row.cards_seen == sum(len(event.showdown.board) for event in events)
-    await assert_export_answers_alike(auditor, builder.keys, tmp_path)
+    given = await assert_export_answers_alike(auditor, builder.keys, tmp_path)
+    assert filled_sheets(given) >= {"dealing", "suspect_cards"}
 
 
 @pytest.mark.parametrize(("game", "cards"), EVERY_TABLE)

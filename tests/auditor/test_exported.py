@@ -8,7 +8,6 @@ import zipfile
 import psycopg
 import pytest
 
-from croupier.client.report_csv import SHEETS
 from croupier.journal import Chain
 from croupier.refusals import Refused
 from croupier.v1.access_pb2 import ROLE_SUPERVISOR
@@ -20,7 +19,7 @@ from croupier_auditor.exported.sqlite import SqliteDatabase, SqliteJournal
 from croupier_auditor.index.batch import DROP_INDEX
 from croupier_auditor.offline.journal_file import ExportFile, write_export, write_sealed
 from croupier_auditor.queries import reports
-from tests.auditor.exporting import assert_export_answers_alike, fetched
+from tests.auditor.exporting import assert_export_answers_alike, fetched, filled_sheets
 from tests.auditor.journal_builder import GRAND_PRIX, HOLDEM, InMemory
 from tests.auditor.test_cage_reports import Cage
 from tests.auditor.test_service import DAY, HOUR_MS, as_role, refusal
@@ -64,8 +63,7 @@ async def test_every_answer_from_an_export_is_the_live_floors(builder, services,
     await services.start("auditor")
     monkeypatch.setattr(reports, "PAGE_NOTES", 5)
     given = await assert_export_answers_alike(as_role(services), services.keys, services.folder)
-    whole = next(answer for question, answer in given.items() if "all_time" in question)
-    filled = {sheet for sheet in SHEETS if getattr(whole, sheet)}
+    filled = filled_sheets(given)
     assert filled >= {"days", "tables", "returns", "frequencies", "cash", "vault", "drawers"}
     assert filled >= {"players", "large_cash", "large_transactions", "significant_events"}
     assert sum(question.startswith("hand ") for question in given) > 70

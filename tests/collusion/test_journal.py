@@ -14,9 +14,11 @@ from croupier.v1.access_pb2 import ROLE_AUDITOR
 from croupier.v1.collusion_pb2 import RULING_CLEARED
 from croupier_auditor.collusion.analysis import Analysis
 from croupier_auditor.collusion.hands import FOLDS
+from croupier_auditor.collusion.holdem_events import LogReader
 from croupier_auditor.collusion.phh_hands import hand_of
 from croupier_auditor.collusion.report import rank
 from croupier_auditor.collusion.tally import Tally
+from croupier_auditor.collusion.verdicts import Verdicts
 from croupier_auditor.live import collusion_watch
 from croupier_auditor.live.collusion_worker import analyse
 from croupier_auditor.offline.exports import HandHistories
@@ -174,6 +176,39 @@ async def test_the_service_flags_unasked_and_keeps_its_verdicts(journal, service
     journal.settle()
     journal.store(services.database)
     await eventually(lambda: open_pairs() == 1)
+
+
+async def test_a_restarted_auditor_goes_on_from_its_counts_and_counts_no_hand_twice(
+    journal, services
+):
+    table, tally, reader = journal.open(HOLDEM, players=2), Tally(), LogReader()
+
+    def store():
+        journal.settle()
+        tally.add(reader.hands(journal.logs[table.log], journal.seal.open))
+        journal.store(services.database)
+
+    dump(table, 14)
+    table.begin()
+    table.move()
+    store()
+    auditor = await services.start("auditor")
+    before = await report_of(services)
+    await services.stop(auditor)
+
+    # The hand that was open ends, and more are played, while no auditor runs.
+    while table.table.hand:
+        table.move()
+    dump(table, 6)
+    store()
+    await services.start("auditor")
+    stored = await Collusion(services.connect("auditor", services.token(ROLE_AUDITOR))).report(
+        catch_up=False
+    )
+    assert (stored.report, stored.behind, before.hands) == (before, True, 14)
+
+    assert await report_of(services) == Verdicts().applied_to(rank(tally))
+    assert (tally.hands, open_pairs()) == (21, 1)
 
 
 async def test_an_analysis_of_another_history_is_made_again(journal, services, postgres, tmp_path):

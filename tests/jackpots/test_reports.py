@@ -14,7 +14,7 @@ from croupier.v1.auditor_pb2 import HELD_WIN_STATE_PAID
 from croupier.v1.reports_pb2 import JackpotFigures
 from croupier_auditor.queries.day_books import DayBooks
 from croupier_auditor.queries.jackpots import jackpot_figures
-from tests.auditor.exporting import assert_export_answers_alike
+from tests.auditor.exporting import assert_export_answers_alike, filled_sheets
 from tests.dealer.harness import grand_prix
 from tests.jackpots.decks import ROYALS
 from tests.jackpots.terms import progressive
@@ -82,7 +82,8 @@ async def test_a_royal_from_its_hand_to_the_next_days_report(harness, next_secre
         lambda: REGISTRY.get_sample_value("croupier_jackpot_cents") == books.in_jackpots_cents
     )
     assert REGISTRY.get_sample_value("croupier_jackpot_meter_cents", {"jackpot": "idle"}) == 500_00
-    await assert_export_answers_alike(auditor, services.keys, tmp_path)
+    given = await assert_export_answers_alike(auditor, services.keys, tmp_path)
+    assert "jackpots" in filled_sheets(given)
 
 
 def test_a_pool_that_is_short_shows_a_difference_and_an_empty_one_has_no_row():
