@@ -23,10 +23,10 @@ from croupier_ops.local.data_folder import DataFolder
 if TYPE_CHECKING:
     from croupier.v1.dealer_pb2_grpc import DealerServiceAsyncStub
 
-_SETTINGS = settings_for(Game.HOLDEM, think_s=0)
+SETTINGS = settings_for(Game.HOLDEM, think_s=0)
 # A long clock, since the first tables to be filled wait for the last.
-_SETTINGS.action_ms = 600_000
-SEATS = _SETTINGS.seats
+SETTINGS.action_ms = 600_000
+SEATS = SETTINGS.seats
 
 _TABLES_FILLED_AT_ONCE = 25
 # Weights for folding, staying in and making the least bet or raise.
@@ -72,7 +72,7 @@ class PlayedTable:
         watch = pb.WatchRequest(request_id="watch", table_id=self.id)
         await terminal.ask(pb.Command(watch=watch))
         buy = pb.BuyChipsRequest(request_id="buy", table_id=self.id, sitting=sitting)
-        buy.amount_cents = _SETTINGS.max_buy_in_cents
+        buy.amount_cents = SETTINGS.max_buy_in_cents
         await terminal.ask(pb.Command(buy_chips=buy))
 
     def offer(self, terminal: BareTerminal, turn: Turn) -> None:
@@ -111,9 +111,9 @@ async def full_tables(
 
     async def fill(table: PlayedTable) -> None:
         async with slots:
-            await pit.open_table(table.id, _SETTINGS)
+            await pit.open_table(table.id, SETTINGS)
             keys = [f"{table.id}-{seat}" for seat in range(SEATS)]
-            funded = await wallet.fund_demo_players(keys, _SETTINGS.max_buy_in_cents)
+            funded = await wallet.fund_demo_players(keys, SETTINGS.max_buy_in_cents)
             terminal = None
             for player in funded.players:
                 if own_streams or not terminal:

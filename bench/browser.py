@@ -1,0 +1,134 @@
+"""A browser terminal as the console sees it: the table page's requests, with nothing drawn.
+
+It speaks just enough HTTP for the console. A full client would cost more CPU than the console does,
+and the load shares the machine with the floor.
+"""
+
+import asyncio
+import json
+import re
+import secrets
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from typing import NamedTuple
+from urllib.parse import urlencode, urlsplit
+
+from bench.rounds import InvalidRun
+from croupier_console.web.cookies import Cookie, Cookies
+from croupier_ops.local.data_folder import DataFolder
+
+# As in session.js.
+SESSION_CHECK_S = 5.0
+
+_LENGTH = re.compile(rb"content-length: (\d+)")
+_FIELD = re.compile(r'<input type="(?:hidden|range)" name="(\w+)"[^>]* value="([^"]*)"')
+_KIND = re.compile(r'name="kind" value="(\w+)"')
+# These two are matched against a message's JSON.
+_RUNNING_CLOCK = re.compile(rb'data-key=\\"(\d+)\\" data-clock')
+_STOPPED_CLOCK = re.compile(rb'"clock\d+":""')
+
+
+class TurnForm(NamedTuple):
+    fields: dict[str, str]
+    kinds: list[str]
+
+
+class Console:
+    """A console's address, and the names of its cookies."""
+
+    def __init__(self, floor: DataFolder) -> None:
+        self.url = urlsplit(floor.console_url)
+        self.cookies = Cookies(floor.keys, secure=False)
+
+    async def connect(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        return await asyncio.open_connection(self.url.hostname, self.url.port)
+
+
+class Browser:
+    def __init__(self, console: Console, token: str) -> None:
+        browser_id, cookies = secrets.token_urlsafe(16), console.cookies
+        self._console, self._form_token = console, cookies.form_token(browser_id)
+        self._headers = (
+            f"host: {console.url.netloc}\r\naccept-language: en\r\ncookie: "
+            f"{cookies.name(Cookie.PLAYER)}={token}; {cookies.name(Cookie.BROWSER)}={browser_id}"
+        )
+        self._idle: list[tuple[asyncio.StreamReader, asyncio.StreamWriter]] = []
+        # The last decision whose clock the page has shown, and the last that it has shown as made.
+        self._open_decision = self.last_decided = 0
+
+    async def get(self, path: str, accept: str = "text/html") -> bytes:
+        return await self._fetch(f"GET {path} HTTP/1.1\r\n{self._headers}\r\naccept: {accept}", "")
+
+    async def post(self, path: str, fields: Mapping[str, object]) -> None:
+        body = urlencode({"csrf": self._form_token, "request_id": secrets.token_hex(12), **fields})
+        head = (
+            f"POST {path} HTTP/1.1\r\n{self._headers}\r\naccept: application/json\r\n"
+            f"content-type: application/x-www-form-urlencoded\r\ncontent-length: {len(body)}"
+        )
+        if (answer := await self._fetch(head, body)) != b"{}":
+            raise InvalidRun(f"{path} was answered with {answer!r}")
+
+    async def check_session(self) -> None:
+        """Asks what an open page asks every few seconds, for as long as it runs."""
+        while True:
+            if json.loads(await self.get("/terminal/session", "application/json"))["waiting"]:
+                await self.get("/terminal/calls")
+            await asyncio.sleep(SESSION_CHECK_S)
+
+    async def follow(self, table_id: str, on_redraw: Callable[[TurnForm | None], None]) -> None:
+        """Reads the table's stream. Reports each message, with the player's turn if it has one."""
+        reader, writer = await self._console.connect()
+        with closing(writer):
+            path = f"/terminal/tables/{table_id}/live"
+            writer.write(f"GET {path} HTTP/1.1\r\n{self._headers}\r\n\r\n".encode())
+            _check_status(await reader.readuntil(b"\r\n\r\n"), path)
+            # The console sends each message as one chunk.
+            while size := int(await reader.readline(), 16):
+                message = await reader.readexactly(size + 2)
+                if message.startswith(b"data: "):
+                    self._note_clocks(message)
+                    on_redraw(_turn_in(message))
+        raise InvalidRun("A table's stream ended early")
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop()[1].close()
+
+    def _note_clocks(self, message: bytes) -> None:
+        if running := _RUNNING_CLOCK.search(message):
+            self._open_decision = int(running[1])
+            self.last_decided = self._open_decision - 1
+        elif _STOPPED_CLOCK.search(message):
+            self.last_decided = self._open_decision
+
+    async def _fetch(self, head: str, body: str) -> bytes:
+        was_idle = bool(self._idle)
+        reader, writer = self._idle.pop() if was_idle else await self._console.connect()
+        try:
+            writer.write(f"{head}\r\n\r\n{body}".encode())
+            answer_head = await reader.readuntil(b"\r\n\r\n")
+            length = _LENGTH.search(answer_head)
+            answer = await reader.readexactly(int(length[1]) if length else 0)
+        except BaseException as error:
+            writer.close()
+            # Browsers send again when a connection turns out to have been closed while idle.
+            if was_idle and isinstance(error, asyncio.IncompleteReadError | OSError | RuntimeError):
+                return await self._fetch(head, body)
+            raise
+        self._idle.append((reader, writer))
+        _check_status(answer_head, f"{head.partition(' HTTP')[0]}, with {answer[:200]!r},")
+        return answer
+
+
+def _check_status(head: bytes, what: str) -> None:
+    if not head.startswith(b"HTTP/1.1 200"):
+        raise InvalidRun(f"{what} got {head.splitlines()[0].decode()}")
+
+
+def _turn_in(message: bytes) -> TurnForm | None:
+    if b'name=\\"decision\\"' not in message:
+        return None
+    drawn = json.loads(message.removeprefix(b"data: "))
+    html = drawn if isinstance(drawn, str) else drawn["choices"]
+    form = html.partition('/act"')[2].partition("</form>")[0]
+    return TurnForm(dict(_FIELD.findall(form)), _KIND.findall(form))
