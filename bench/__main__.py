@@ -22,6 +22,8 @@ ROWS = {
     "wallet": "cash:deposits",
     "latency": "latency:quiet_floor",
     "terminals": "latency:crowded_floor",
+    "streams": "seat_streams:seat_streams",
+    "browsers": "latency:crowded_console",
     "table-page": "table_page:table_page",
     "packed": "ranking:packed",
     "rank": "ranking:one_hand",

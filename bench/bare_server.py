@@ -1,7 +1,9 @@
-"""The least that a service could do: answer an empty call, with or without a one-row commit."""
+"""The least that a service could do: answer an empty call, commit one row, or pass a message on."""
 
+import asyncio
 import socket
 import sys
+from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from functools import partial
@@ -17,15 +19,22 @@ from croupier.runtime.process import tune_process
 from croupier.wire import open_channel
 from croupier_ops.local.data_folder import DataFolder
 
-EMPTY, COMMIT = "/bare/Empty", "/bare/Commit"
+EMPTY, COMMIT, PASS_ON = "/bare/Empty", "/bare/Commit", "/bare/PassOn"
 
 
 @contextmanager
 def bare_server(floor: DataFolder) -> Iterator[str]:
     """A process that uses the floor's Postgres. Gives its address."""
-    address = f"127.0.0.1:{_free_port()}"
-    with started([sys.executable, "-m", __name__, str(floor.path), address], "Serving"):
+    with bare_process(floor) as (address, _):
         yield address
+
+
+@contextmanager
+def bare_process(floor: DataFolder) -> Iterator[tuple[str, int]]:
+    """The same, with its process id."""
+    address = f"127.0.0.1:{_free_port()}"
+    with started([sys.executable, "-m", __name__, str(floor.path), address], "Serving") as pid:
+        yield address, pid
 
 
 @asynccontextmanager
@@ -51,8 +60,29 @@ async def _serve(floor: DataFolder, address: str) -> None:
         await database.execute("INSERT INTO public.bare (body) VALUES (%s)", (request,))
         return b""
 
+    tables = defaultdict[bytes, list[asyncio.Queue[bytes]]](list)
+
+    async def pass_on(requests: AsyncIterator[bytes], context: Any) -> None:
+        """The first message names a table. Each later one goes to all the streams at that table."""
+        outbox, table = asyncio.Queue[bytes](), tables[await anext(requests)]
+        table.append(outbox)
+
+        async def read() -> None:
+            async for request in requests:
+                for each in table:
+                    each.put_nowait(request)
+
+        reading = asyncio.create_task(read())
+        try:
+            await context.write(b"")
+            while True:
+                await context.write(await outbox.get())
+        finally:
+            reading.cancel()
+
     handler = grpc.unary_unary_rpc_method_handler
     methods: Any = {"Empty": handler(empty), "Commit": handler(commit)}
+    methods["PassOn"] = grpc.stream_stream_rpc_method_handler(pass_on)
     server = grpc.aio.server(handlers=[grpc.method_handlers_generic_handler("bare", methods)])
     server.add_insecure_port(address)
     await server.start()

@@ -54,10 +54,13 @@ class BrowserTable:
         await self._tap(browser, form, kind)
 
     async def replace_player(self) -> None:
-        """The player whose turn it is gives up and leaves, and a new one sits down."""
+        """The next player who can fold does so and leaves, and a new one sits down."""
         browser, form = await self._turns.get()
-        await self._tap(browser, form, form.kinds[0])
+        while "fold" not in form.kinds:
+            await self._tap(browser, form, form.kinds[0])
+            browser, form = await self._turns.get()
         await browser.post(f"{self._path}/leave", {"sitting": form.fields["sitting"]})
+        await self._tap(browser, form, "fold")
         await browser.get("/terminal/hands")
         self._close(browser)
         await self.seat_newcomer(by_the_lobby=True)

@@ -7,6 +7,8 @@ from itertools import cycle
 from random import Random
 from typing import TYPE_CHECKING
 
+import grpc
+
 from bench.rounds import InvalidRun
 from croupier.client.bots.own_tables import settings_for
 from croupier.client.dealers import Dealers
@@ -29,6 +31,7 @@ SETTINGS.action_ms = 600_000
 SEATS = SETTINGS.seats
 
 _TABLES_FILLED_AT_ONCE = 25
+_TERMINALS_TO_A_CONNECTION = 10
 # Weights for folding, staying in and making the least bet or raise.
 _UNOPPOSED, _FACING_A_BET = (0, 7, 3), (6, 3, 1)
 
@@ -96,11 +99,17 @@ class PlayedTable:
         await terminal.ask(pb.Command(act=request))
 
 
+async def open_channels(exits: AsyncExitStack, address: str, tables: int) -> list[grpc.aio.Channel]:
+    """The connections that the terminals of so many tables share."""
+    count = max(SEATS, tables * SEATS // _TERMINALS_TO_A_CONNECTION)
+    return [await exits.enter_async_context(open_channel(address)) for _ in range(count)]
+
+
 @asynccontextmanager
 async def full_tables(
-    floor: DataFolder, name: str, count: int, *, connections: int, own_streams: bool = True
+    floor: DataFolder, name: str, count: int, *, own_streams: bool = True
 ) -> AsyncIterator[list[PlayedTable]]:
-    """Opens tables and seats a player in every seat, on streams spread over the connections.
+    """Opens tables and seats a player in every seat, each on a stream.
 
     Without `own_streams`, a table's players share one stream.
     """
@@ -125,9 +134,7 @@ async def full_tables(
         enter = exits.enter_async_context
         wallet = Wallet(await enter(floor.connect("wallet", token)))
         pit = Pit(await enter(Dealers(address, token)))
-        stubs = cycle(
-            [DealerServiceStub(await enter(open_channel(address))) for _ in range(connections)]
-        )
+        stubs = cycle(map(DealerServiceStub, await open_channels(exits, address, count)))
         tasks = await enter(asyncio.TaskGroup())
         await asyncio.gather(*map(fill, tables))
         yield tables
