@@ -16,7 +16,8 @@ from croupier_cli.repeated_options import RefusingRepeats
 from croupier_ops.errors import UsageError
 
 
-def build_app() -> typer.Typer:
+def build_app(command: str = "") -> typer.Typer:
+    """Given a command that has a module of its name, it loads no other, and so starts sooner."""
     app = typer.Typer(
         help="Runs a floor of Poker Grand Prix and Texas Hold'em, and audits it to the cent.",
         cls=RefusingRepeats,
@@ -26,8 +27,9 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for module in pkgutil.iter_modules(commands.__path__):
-        app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [command] if command in names else names:
+        app.add_typer(import_module(f"{commands.__name__}.{name}").app)
     return app
 
 
@@ -54,7 +56,7 @@ def main() -> None:
     # Turns off gRPC's fork handling, which stops its threads at each fork. Children always exec.
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
     try:
-        build_app()(prog_name="croupier")
+        build_app("".join(sys.argv[1:2]))(prog_name="croupier")
     except* (Refused, UsageError, SetupError, OSError, UnicodeEncodeError) as errors:
         print(f"croupier: {_describe(first_error(errors))}", file=sys.stderr)
         sys.exit(2)

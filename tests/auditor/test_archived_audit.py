@@ -11,7 +11,7 @@ from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checkpoints import files as checkpoint_files
 from croupier_auditor.checkpoints.files import CheckpointFolder
 from croupier_auditor.checks.audit import WalletBooks
-from croupier_auditor.offline import archive_step, archived
+from croupier_auditor.offline import archive_step, state_part
 from croupier_auditor.offline.archive_step import NotAudited
 from tests.auditor.archiving import StoredJournal
 from tests.auditor.journal_builder import GRAND_PRIX, HOLDEM
@@ -318,7 +318,7 @@ def test_balances_that_were_saved_by_the_cut_are_compared(
 def test_a_state_of_another_layout_is_made_again_from_the_files(
     builder, stored, files, monkeypatch
 ):
-    for module in archived, archive_step:
+    for module in state_part, archive_step:
         monkeypatch.setattr(module, "STATE_PART", "audit/next")
     verdict = stored.verify()
     assert (verdict.clean, verdict.relied_on, len(verdict.reread)) == (True, [], 3)

@@ -1,14 +1,20 @@
+import pkgutil
 import subprocess
 import sys
 
 import pytest
 import typer
+from typer.main import get_command
 from typer.testing import CliRunner
 
 from croupier.runtime.security.identity import Tokens
 from croupier.v1.access_pb2 import ROLE_CASHIER
+from croupier_cli import commands
 from croupier_cli.connect.target import Target, with_target
+from croupier_cli.main import build_app
 from croupier_ops.errors import UsageError
+
+EVERY_COMMAND = get_command(build_app()).commands
 
 app = typer.Typer()
 
@@ -55,3 +61,19 @@ def test_finding_the_commands_imports_nothing_heavy():
     script = "import sys, croupier_cli.main as main; main.build_app(); print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert not loaded & {"grpc", "numpy", "psycopg", "pydantic", "google.protobuf", "cryptography"}
+
+
+def test_an_audit_of_the_database_imports_nothing_that_it_may_not_need():
+    script = "import sys, croupier_cli.connect.journal; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert not loaded & {"grpc", "jwt", "numpy", "prometheus_client", "pydantic", "rich"}
+
+
+@pytest.mark.parametrize("name", [each.name for each in pkgutil.iter_modules(commands.__path__)])
+def test_a_command_that_is_loaded_alone_is_the_same(name):
+    assert outline(get_command(build_app(name)).commands[name]) == outline(EVERY_COMMAND[name])
+
+
+def outline(command):
+    inner = {name: outline(each) for name, each in getattr(command, "commands", {}).items()}
+    return command.help, [param.name for param in command.params], inner

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from pydantic import ConfigDict, with_config
-
 from croupier.jackpots.funds import Funds
 from croupier.jackpots.games.registry import wins_jackpot
+from croupier.typed_json import BYTES_AS_HEX
 from croupier.v1.jackpot_pb2 import JackpotMeter, JackpotSettings, JackpotTerms, JackpotWin
 from croupier.v1.jackpot_service_pb2 import Jackpot
 from croupier.v1.ledger_pb2 import LedgerEvent
@@ -23,10 +22,11 @@ _WINS_KEPT = 10
 _settings = lru_cache(maxsize=1_024)(JackpotSettings.FromString)
 
 
-@with_config(ConfigDict(ser_json_bytes="hex", val_json_bytes="hex"))
 @dataclass(slots=True)
 class Pool:
     """As the `Jackpot` message. Its messages are kept encoded, so that it can be saved as JSON."""
+
+    __pydantic_config__ = BYTES_AS_HEX
 
     encoded_settings: bytes = b""
     encoded_next_settings: bytes = b""

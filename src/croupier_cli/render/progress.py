@@ -5,20 +5,21 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from rich.console import Console
-from rich.progress import Progress
-
 _REDRAW_S = 0.1
 
 
 @contextmanager
 def progress_bar(doing: str, total: int) -> Iterator[Callable[[int], None]]:
     """Gives a function to call with the number done so far. It draws only on a terminal."""
-    quiet = not sys.stderr.isatty()
+    if not sys.stderr.isatty():
+        yield lambda done: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
     with Progress(
         console=Console(stderr=True),
         transient=True,
-        disable=quiet,
         redirect_stdout=False,
         # Redrawn below and not by Rich's thread, which would keep the audit from forking workers.
         auto_refresh=False,

@@ -16,13 +16,9 @@ from croupier.runtime.security.private_files import make_private_folder, write_p
 from croupier.services import SERVICES
 from croupier_ops.errors import UsageError
 from croupier_ops.local import locks, ports
-from croupier_ops.local.certificates import check_certified
 from croupier_ops.local.data_folder import DataFolder
-from croupier_ops.local.database import check_for_forgeries, create_database, prepare_database
-from croupier_ops.local.mirror import mirror_specs
 from croupier_ops.local.postgres import DATABASE
 from croupier_ops.local.processes import ProcessGroup, start_group
-from croupier_ops.local.services import archiver_spec, bots_spec, service_spec
 
 _PATIENCE_S = 60.0
 
@@ -40,6 +36,11 @@ def running(
     notify: Notify = lambda message: None,
 ) -> Iterator[DataFolder]:
     """Runs the whole floor, ready for calls, while the block runs. `notify` hears of restarts."""
+    # Imported late, since they are slow to load and `database` needs none of them.
+    from croupier_ops.local.database import check_for_forgeries, create_database, prepare_database
+    from croupier_ops.local.mirror import mirror_specs
+    from croupier_ops.local.services import archiver_spec, bots_spec, service_spec
+
     # Waits a moment for the lock, since `status` takes it to see whether it is free.
     with locks.holding(floor.up_lock, 0.3, f"The floor in {floor.path} is already running"):
         floor.pids_file.unlink(missing_ok=True)
@@ -102,6 +103,8 @@ def _process_group(floor: DataFolder, notify: Notify) -> Iterator[tuple[ProcessG
 
 
 def _listen_at(floor: DataFolder, listen: str) -> None:
+    from croupier_ops.local.certificates import check_certified
+
     try:
         address = ip_address(listen)
     except ValueError:

@@ -12,13 +12,12 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
-from pydantic import ConfigDict, TypeAdapter
+from pydantic import TypeAdapter
 
 from croupier.games.table import snapshot
 from croupier.journal.archive import ArchiveError, ArchiveFile, Listed
+from croupier.typed_json import BYTES_AS_BASE64
 from croupier_auditor.index.batch import BOOKS, LAYOUT, HandRow, SnapshotRow
-
-BYTES_AS_BASE64 = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
 _HANDS_PER_PART = 2_000
 

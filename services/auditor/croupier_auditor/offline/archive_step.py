@@ -48,9 +48,10 @@ from croupier_auditor.index.archive_parts import index_parts
 from croupier_auditor.index.batch import HandRow, IndexBatch, SnapshotRow
 from croupier_auditor.index.indexer import Indexer
 from croupier_auditor.index.places import DROP_ARCHIVED, is_after
-from croupier_auditor.offline.archived import COMMITMENTS_PART, STATE_JSON, STATE_PART, Archived
+from croupier_auditor.offline.archived import COMMITMENTS_PART, Archived
 from croupier_auditor.offline.partition import Partition, report_reuses
 from croupier_auditor.offline.source import DatabaseSource, connect, read_entries
+from croupier_auditor.offline.state_part import STATE_JSON, STATE_PART
 
 _RECORDS = {CONTROL_LOG: KINDS_THAT_BIND, AUDIT_LOG: ("finding", "findings_acknowledged")}
 _ACKNOWLEDGEMENTS = """

@@ -4,22 +4,14 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from pydantic import TypeAdapter
-
 from croupier.journal import LOGS, START, Entry, Head
 from croupier.journal.archive import ArchiveError, ArchiveFile, ArchiveFolder, Listed
 from croupier.v1.audit_log_pb2 import Finding
 from croupier_auditor.checks.commitments import Commitments, shared_prefixes
 from croupier_auditor.checks.findings import Check, Report, finding_in_log
 from croupier_auditor.checks.saved_audit import Place, SavedAudit
-from croupier_auditor.index.archive_parts import BYTES_AS_BASE64
-from croupier_auditor.index.batch import LAYOUT
 
 COMMITMENTS_PART = "commitments"
-# A state of another layout has another name. The audit then starts from the first entry.
-STATE_PART = f"audit/{LAYOUT}"
-# In a tuple, since pydantic takes no settings for a dataclass itself.
-STATE_JSON = TypeAdapter(tuple[SavedAudit], config=BYTES_AS_BASE64)
 
 # How many archived commitments are compared at a time. Each takes eight bytes.
 _COMMITMENTS_AT_ONCE = 4_000_000
@@ -35,8 +27,13 @@ class Archived:
     @classmethod
     def if_resumable(cls, folder: ArchiveFolder, files: Sequence[Listed]) -> "Archived":
         """Raises `ArchiveError` if the last file's state cannot be read."""
-        last = folder.open(files[-1]) if files else None
-        has_state = last and STATE_PART in last.part_names and last.part(STATE_PART)
+        if not files:
+            return cls(folder, ())
+        # Imported late, since it is slow and an audit with no archive needs none of it.
+        from croupier_auditor.offline.state_part import STATE_PART
+
+        last = folder.open(files[-1])
+        has_state = STATE_PART in last.part_names and last.part(STATE_PART)
         return cls(folder, files if has_state else ())
 
     @property
@@ -51,6 +48,8 @@ class Archived:
     def saved_audit(self) -> SavedAudit:
         if not self.files:
             return SavedAudit()
+        from croupier_auditor.offline.state_part import STATE_JSON, STATE_PART
+
         return STATE_JSON.validate_json(self.folder.open(self.files[-1]).part(STATE_PART))[0]
 
     def entries_at(self, places: Sequence[Place]) -> list[Entry]:

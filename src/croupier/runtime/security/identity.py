@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-import jwt
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from croupier.durations import DAY_MS
@@ -108,6 +107,9 @@ class TokenIssuer:
             "table": caller.fixed_table,
             "seat": caller.fixed_seat or None,
         }
+        # Imported late, as below: commands that read the keys seldom need a token.
+        import jwt
+
         given = {claim: value for claim, value in claims.items() if value not in ("", None)}
         return jwt.encode(given, self._key, "EdDSA", self._headers)
 
@@ -190,6 +192,8 @@ class Tokens:
         return caller
 
     def _decode(self, token: str) -> Caller:
+        import jwt
+
         if not token:
             raise Refused(CallReason.NO_TOKEN)
         if len(token) > limits.MAX_TOKEN_CHARS or not token.isascii():
