@@ -128,7 +128,7 @@ async def test_the_commands_give_only_what_is_new(builder, services, tmp_path):
         if not turn:
             await services.start("auditor")
         printed, _ = await asyncio.gather(
-            run(services, "stream", "--cursor", cursor), run(services, "parquet", folder)
+            run(services, "stream", "--cursor", cursor, "cat"), run(services, "parquet", folder)
         )
         lines += map(json.loads, printed.stdout.splitlines())
     columns = "log", "position", "kind", "time_ms"
@@ -137,9 +137,23 @@ async def test_the_commands_give_only_what_is_new(builder, services, tmp_path):
     assert sorted(streamed) == sorted(duckdb.execute(query).fetchall()) == sorted(places(entries))
 
     cursor.write_text('{"ledger": 7}')
-    assert "is not a cursor" in (await run(services, "stream", "--cursor", cursor, status=2)).stderr
+    refused = await run(services, "stream", "--cursor", cursor, "cat", status=2)
+    assert "is not a cursor" in refused.stderr
     kept = max(folder.glob("*/cursor.json"))
     kept.write_text('{"ledger": {"position": 99999, "time_ms": 1}}')
     assert "--rewind" in (await run(services, "parquet", folder, status=2)).stderr
     assert "lost: 1." in (await run(services, "parquet", folder, "--rewind")).stderr
     assert sorted(duckdb.execute(query).fetchall()) == sorted(places(entries))
+
+
+async def test_a_page_that_the_loader_failed_to_store_is_given_again(played, services, tmp_path):
+    expected = sorted(place[:2] for place in places(written(played)))
+    played.store(services.database)
+    await services.start("auditor")
+    stream = "stream", "--cursor", tmp_path / "cursor.json"
+    assert "needs a loader" in (await run(services, *stream, status=2)).stderr
+    failed = await run(services, *stream, "--", "sh", "-c", "cat >/dev/null; exit 3", status=2)
+    assert "sh ended with status 3" in failed.stderr
+    lines = map(json.loads, (await run(services, *stream, "--", "cat")).stdout.splitlines())
+    given = [(line["log"], line["position"]) for line in lines if line["log"] != AUDIT_LOG]
+    assert sorted(given) == expected

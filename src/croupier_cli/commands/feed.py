@@ -10,6 +10,7 @@ from croupier.garbage_collection import collect_seldom
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.interruption import interruptible
 from croupier_cli.options import Rewind
+from croupier_ops.errors import UsageError
 
 if TYPE_CHECKING:
     from croupier.client.connection import Connection
@@ -22,31 +23,59 @@ app = typer.Typer(name="feed", help="Feed a data warehouse.", no_args_is_help=Tr
 @with_target
 async def stream(
     target: Target,
+    loader: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[-- LOADER...]",
+            help="A command to run for each page of events, which it gets on its standard input.",
+        ),
+    ] = None,
     cursor: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Go on from the place in this file, and keep it there."),
+        typer.Option(metavar="FILE", help="Keep in this file how far the loader has got."),
     ] = None,
     follow: Annotated[bool, typer.Option("--follow", help="Go on with new events.")] = False,
 ) -> None:
-    """Print every event of the floor as a line of JSON, with no hidden card or secret."""
+    """Give every event of the floor as a line of JSON, with no hidden card or secret."""
     import orjson
 
     from croupier.client.feed import Feed, cursor_after
     from croupier.plain_json import as_json
     from croupier_ops.warehouse.cursor_file import read_cursor, write_cursor
 
+    if cursor and not loader:
+        raise UsageError(
+            "--cursor needs a loader, since a pipe cannot tell which lines were stored. "
+            "Name it after --, as in: -- tee -a events.jsonl"
+        )
     marks = read_cursor(cursor) if cursor and cursor.exists() else {}
     if cursor:
-        # A file that cannot be written fails now, before anything is printed.
+        # A file that cannot be written fails now, before anything is loaded.
         write_cursor(cursor, marks)
     async with _connect(target) as connection:
         async for page in Feed(connection).read(marks, follow=follow):
-            sys.stdout.buffer.writelines(
-                orjson.dumps(as_json(each)) + b"\n" for each in page.entries
-            )
-            sys.stdout.buffer.flush()
-            if cursor and page.entries:
+            if not page.entries:
+                continue
+            lines = b"".join(orjson.dumps(as_json(each)) + b"\n" for each in page.entries)
+            if loader:
+                await _load(loader, lines)
+            else:
+                sys.stdout.buffer.write(lines)
+                sys.stdout.buffer.flush()
+            if cursor:
                 write_cursor(cursor, marks := marks | cursor_after(page))
+
+
+async def _load(loader: list[str], lines: bytes) -> None:
+    """Raises unless the loader says, by exiting with 0, that it has stored the lines."""
+    import asyncio
+    import subprocess
+
+    done = await asyncio.to_thread(subprocess.run, loader, input=lines)
+    if done.returncode:
+        raise UsageError(
+            f"{loader[0]} ended with status {done.returncode}. Its last page counts as not loaded"
+        )
 
 
 @app.command()
