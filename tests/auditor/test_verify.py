@@ -159,10 +159,10 @@ def test_a_file_that_is_no_export_is_bad_usage(tmp_path):
 
 
 def test_the_manuals_own_verifier_agrees_with_the_format(export, played):
-    manual = (Path(__file__).parents[2] / "docs/audit.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/formats.md").read_text(encoding="utf-8")
     program = manual.split("```python\n")[1].split("```")[0]
-    [key] = played.keys.checkpoint_public_keys().values()
-    printed = subprocess.check_output([sys.executable, "-c", program, export, key.hex()], text=True)
+    key = played.keys.folder / "checkpoint.1.pub"
+    printed = subprocess.check_output([sys.executable, "-c", program, export, key], text=True)
     assert printed.splitlines() == [
         f"{log} is sound" for log in sorted(played.logs) if played.logs[log]
     ]

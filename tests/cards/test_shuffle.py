@@ -11,12 +11,13 @@ from croupier.cards.card import DECK, CardReason, format_cards, parse_cards
 from croupier.cards.shuffle import commitment, shuffle
 from croupier.refusals import Refused
 
-PAGE = (Path(__file__).parents[2] / "docs" / "fair-deal.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+PAGES = "".join((DOCS / page).read_text("utf-8") for page in ("fair-deal.md", "shuffle.md"))
 SECRET = bytes(range(32))
 
 
 def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGE, re.DOTALL)
+    return re.findall(rf"```{language}\n(.*?)```", PAGES, re.DOTALL)
 
 
 def read_vector(block):

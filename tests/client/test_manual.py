@@ -7,7 +7,7 @@ from croupier.client.bots.pool import BotPool
 from croupier.client.stakes import Game
 from tests.client.harness import BALANCE
 
-MANUAL = Path(__file__).parents[2] / "docs" / "terminal-api.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "sdk.md"
 
 
 @pytest.fixture

@@ -77,7 +77,7 @@ def test_the_commands_that_need_no_floor_run(page, command, monkeypatch):
 
 
 def test_a_replayed_hand_is_printed_as_its_page_shows(tmp_path):
-    text = (ROOT / "docs/hand-histories.md").read_text("utf-8")
+    text = (ROOT / "docs/phh.md").read_text("utf-8")
     shown = json.loads(re.search(r"```json\n(.*?)```", text, re.DOTALL)[1])
     (tmp_path / "hands.phhs").write_text(many(hand(), hand()))
     done = CliRunner().invoke(APP, ["phh", "replay", str(tmp_path / "hands.phhs"), "--json"])

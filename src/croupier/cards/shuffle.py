@@ -1,4 +1,4 @@
-"""From a secret to a deck, in a way that a player can redo. docs/fair-deal.md specifies it."""
+"""From a secret to a deck, in a way that a player can redo. docs/shuffle.md specifies it."""
 
 from collections.abc import Sequence
 from hashlib import sha256

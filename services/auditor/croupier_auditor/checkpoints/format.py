@@ -1,4 +1,4 @@
-"""Checkpoints as signed lines of text, with no I/O. docs/audit.md specifies the format."""
+"""Checkpoints as signed lines of text, with no I/O. docs/formats.md specifies the format."""
 
 import json
 from base64 import b64decode, b64encode

@@ -1,4 +1,4 @@
-"""The journal as one file, to verify elsewhere. docs/audit.md specifies the format."""
+"""The journal as one file, to verify elsewhere. docs/formats.md specifies the format."""
 
 import json
 import zlib
