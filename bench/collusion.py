@@ -23,16 +23,19 @@ from bench.rounds import InvalidRun, RunLength
 from bench.usage import peak_resident_megabytes
 from croupier.phh.files import read_hands
 from croupier_auditor.collusion.phh_hands import hand_of
-from croupier_auditor.collusion.report import rank
+from croupier_auditor.collusion.report import FIRST_FLAG_SCORE, rank
 from croupier_auditor.collusion.tally import Tally
 from croupier_ops.local.services import CROUPIER
 
 _REAL = Path(__file__).parents[2] / "shared/hands"
 # The method was tuned on other seeds. After tuning it again, change this before you measure.
-_SEED = "held out 1"
+_SEED = "held out 2"
 
-# The big blinds that a dumped hand loses, and the share of hands in which the pair tries.
-_DUMPING = {"blatant": (40, 1.0), "careful": (20, 0.3), "subtle": (8, 0.15)}
+# The big blinds that a dumped hand loses, the share of hands in which the pair tries, and whether
+# they play any cards to get into a pot together.
+_DUMPING = {"blatant": (40, 1.0, True), "careful": (20, 0.3, True), "subtle": (8, 0.15, True)}
+# These play honestly before the flop. The method was not tuned on them, on any seed.
+_PATIENT = 20, 1.0, False
 _TEAMS = {
     "soft play, in every hand": partial(SoftPlay, 1),
     "soft play, with strong hands only": partial(SoftPlay, 1, only_strong=True),
@@ -43,7 +46,7 @@ _TEAMS = {
     "squeezing, in 1 hand of 2": partial(Squeezing, 0.5),
     "squeezing, in 1 hand of 4": partial(Squeezing, 0.25),
 }
-_COLUMNS = ["hands", "cheating pairs", "flagged", "honest pairs", "flagged wrongly"]
+_COLUMNS = ["hands", "cheating pairs", "flagged", "if alone", "honest pairs", "flagged wrongly"]
 # A floor is judged this often, as a live one is. An honest pair counts if it was ever flagged.
 _LOOK_HANDS = 10_000
 _POLL_S = 0.2
@@ -52,7 +55,8 @@ _POLL_S = 0.2
 def cheats_found(length: RunLength) -> Results:
     pairs = length.size(20, 2)
     real = list(_pluribus()) if _REAL.exists() else []
-    rows = [_dumping_row(way, degree, pairs, real) for degree in _DUMPING for way in Way]
+    degrees = _DUMPING | {"patient": _PATIENT}
+    rows = [_dumping_row(way, *each, pairs, real) for each in degrees.items() for way in Way]
     columns = ["", *_COLUMNS, "flagged among real players"]
     yield Sheet("Dumping, after 20 dumped hands", columns, rows)
     teams = {
@@ -87,8 +91,10 @@ def million_hands(length: RunLength) -> Results:
     yield Sheet("`audit collusion` on a PHH file", columns, rows)
 
 
-def _dumping_row(way: Way, degree: str, pairs: int, real: list[Fields]) -> list[str | float]:
-    hands, cheats = floors.dumping_floor(f"{_SEED} {way} {degree}", pairs, way, *_DUMPING[degree])
+def _dumping_row(
+    way: Way, degree: str, habits: tuple[int, float, bool], pairs: int, real: list[Fields]
+) -> list[str | float]:
+    hands, cheats = floors.dumping_floor(f"{_SEED} {way} {degree}", pairs, way, *habits)
     dumps: dict[str, list[Fields]] = defaultdict(list)
 
     def noting_dumps() -> Iterator[Fields]:
@@ -128,7 +134,10 @@ def _judge(floor: Floor) -> list[float]:
         ever |= (flagged := {frozenset(pair.players) for pair in report.flagged})
     cheats = floor.cheats
     honest = report.pairs_tested - len(cheats)
-    return [tally.hands, len(cheats), len(flagged & cheats), honest, len(ever - cheats)]
+    # A floor's only cheats would need the score that the first flag does.
+    alone = {frozenset(pair.players) for pair in report.flagged if pair.score >= FIRST_FLAG_SCORE}
+    caught = len(flagged & cheats), len(alone & cheats)
+    return [tally.hands, len(cheats), *caught, honest, len(ever - cheats)]
 
 
 def _pluribus() -> Iterator[Fields]:

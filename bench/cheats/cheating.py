@@ -50,6 +50,7 @@ class Dumping:
     way: Way
     big_blinds: float
     share: float  # of their hands, in which they look for a chance
+    sets_up: bool = True  # or else they wait for a pot that both would have played anyway
 
     def choose(self, deal: Deal, place: int, partner: int, honestly: int) -> int:
         gives = deal.bots[place].name == self.giver
@@ -57,6 +58,8 @@ class Dumping:
         if self not in deal.plans:
             deal.plans[self] = self._plan(deal, giver, taker)
         if not (plan := deal.plans[self]):
+            return honestly
+        if not (deal.board or self.sets_up):
             return honestly
         if not deal.board:
             # They get to the flop cheaply, and give up if a third player makes that dear.

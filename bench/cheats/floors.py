@@ -13,8 +13,8 @@ Fields = dict[str, Any]
 _SEATS = 6
 # Players keep their seats for this many hands.
 _SESSION_HANDS = 200
-# A dumping pair is stopped after this many hands, whatever it has dumped.
-_MOST_HANDS = 20_000
+# A dumping pair is stopped when it has dumped in so many hands, or has played so many.
+_DUMPED_HANDS, _MOST_HANDS = 20, 20_000
 
 
 class Floor(NamedTuple):
@@ -37,7 +37,7 @@ def honest_floor(seed: str, players: int, hands: int) -> Floor:
 
 
 def dumping_floor(
-    seed: str, pairs: int, way: Way, big_blinds: float, share: float, dumped_hands: int = 20
+    seed: str, pairs: int, way: Way, big_blinds: float, share: float, sets_up: bool = True
 ) -> Floor:
     """Each pair has a table with four others. They play one session honestly, and then dump.
 
@@ -48,14 +48,14 @@ def dumping_floor(
 
     def deal(bots: list[Any]) -> Iterator[Fields]:
         yield from (fields for fields, _ in _session(bots, random))
-        scheme, dumped = Dumping(bots[0].name, way, big_blinds, share), 0
+        scheme, dumped = Dumping(bots[0].name, way, big_blinds, share, sets_up), 0
         bots = [*_cheats(bots[0], bots[1], scheme), *bots[2:]]
         for _ in range(_MOST_HANDS // _SESSION_HANDS):
             for fields, plans in _session(bots, random):
                 if ("dumped", scheme) in plans:
                     fields["_dumped"], dumped = [bot.name for bot in bots[:2]], dumped + 1
                 yield fields
-                if dumped == dumped_hands:
+                if dumped == _DUMPED_HANDS:
                     return
 
     hands = (fields for bots in tables for fields in deal(bots))

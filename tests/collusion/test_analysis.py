@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
+import numpy as np
 import pytest
 
 from bench.cheats import floors
@@ -14,7 +15,7 @@ from croupier.v1 import collusion_pb2 as pb
 from croupier_auditor.collusion import cells, equity
 from croupier_auditor.collusion.analysis import Analysis
 from croupier_auditor.collusion.phh_hands import hand_of
-from croupier_auditor.collusion.report import rank
+from croupier_auditor.collusion.report import flag_score, rank
 from croupier_auditor.collusion.signs import judge
 from croupier_auditor.collusion.tally import Tally
 from croupier_auditor.collusion.verdicts import Verdicts
@@ -27,9 +28,8 @@ def hands_of(histories):
 
 
 def tally_of(hands):
-    tally = Tally()
-    tally.add(hands)
-    return tally
+    (counted := Tally()).add(hands)
+    return counted
 
 
 def flagged(hands):
@@ -83,6 +83,47 @@ def test_a_gift_is_marked_for_what_it_is(cards, river, marks):
         1: 0,
     }
     assert judged.given[0, 1] == -judged.given[1, 0] > 14
+
+
+def cells_of(hand, family):
+    [judged] = judge([hand])
+    return [
+        (s.place, s.cell >> 9 & 511, s.cell & 511) for s in judged.signs if s.cell >> 18 == family
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cards", "answer", "marks"),
+    [
+        ("6c3h AsAh", "p1 cc", [cells.PLAYED]),
+        ("AsAh 6c3h", "p1 f", [cells.FOLDED]),
+        # A good hand that is beaten, and a poor one that is best, say nothing.
+        ("AsKh 9s9h", "p1 cc", []),
+        ("Jc3h 6c3d", "p1 f", []),
+        ("???? ????", "p1 f", []),
+    ],
+)
+def test_an_answer_counts_with_a_poor_hand_behind_or_a_good_one_ahead(cards, answer, marks):
+    hand = heads_up(cards, *RIVER, "p1 cc", "p2 cbr 2", answer)
+    assert [each for _, _, each in cells_of(hand, cells.Family.ANSWER)] == marks
+
+
+def test_only_a_weak_hand_joins_and_only_an_unbet_pot_is_checked_down():
+    raised = "p2 cbr 6", "p1 cc", "d db Ad7h2s", "p1 cc", "p2 cc", "d db 9c", "p1 cbr 4", "p2 cc"
+    actions = *raised, "d db 4d", "p1 cc", "p2 cc"
+    [(place, spot, marks)] = cells_of(hand := heads_up("6c3h AsAh", *actions), cells.Family.JOINING)
+    assert (place, spot & cells.IN_BIG_BLIND, marks) == (0, cells.IN_BIG_BLIND, cells.PLAYED)
+    assert not cells_of(heads_up("KsKh AsAh", *actions), cells.Family.JOINING)
+    unbet = [each for each in cells_of(hand, cells.Family.ALONE) if each[2] & cells.UNBET]
+    assert [(place, spot >> cells.STREET_SHIFT) for place, spot, _ in unbet] == [(0, 2)]
+
+
+@pytest.mark.parametrize(
+    ("scores", "needed"),
+    [([], 1), ([0.9, 0.6, -3], 1), ([5, 0.6], 1), ([5, 0.7], 0.7), ([9] * 50 + [-0.01], 0)],
+)
+def test_the_more_pairs_are_flagged_the_less_the_next_needs(scores, needed):
+    assert flag_score(np.array(scores, float)) == needed
 
 
 def test_bad_luck_is_no_gift():
@@ -143,8 +184,16 @@ def test_the_answer_is_the_same_in_any_order_and_across_a_save():
 def test_what_is_kept_does_not_grow_with_the_hands():
     hands = hands_of(floors.honest_floor("test", 6, 400).hands)
     once, often = tally_of(hands), tally_of(hands * 6)
-    assert len(often.merged()[0]) == len(once.merged()[0])
+    assert len(often.keys) == len(once.keys)
     assert often.worst == once.worst
+
+
+def test_the_answer_is_the_same_however_few_players_are_ranked_at_a_time(monkeypatch):
+    counted = tally_of(hands_of(floors.dumping_floor("test", 2, Way.PAY_OFF, 40, 1).hands))
+    whole = rank(counted)
+    monkeypatch.setattr("croupier_auditor.collusion.tally._PART_CELLS", 400)
+    assert len(list(counted.counts(cells.Family.ALONE))) > 2
+    assert whole.flagged and rank(counted) == whole
 
 
 def test_no_hands_make_an_empty_report():

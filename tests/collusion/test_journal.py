@@ -129,9 +129,8 @@ def test_it_goes_on_from_the_middle_of_a_hand_and_leaves_out_a_void(journal):
             table.void()
     whole.read(pages_of(journal), journal.seal.open)
     assert (resumed.readers, resumed.tally.hands) == (whole.readers, 9)
-    assert [each.tolist() for each in resumed.tally.merged()] == [
-        each.tolist() for each in whole.tally.merged()
-    ]
+    assert resumed.tally.keys.tolist() == whole.tally.keys.tolist()
+    assert resumed.tally.amounts.tolist() == whole.tally.amounts.tolist()
 
 
 def test_an_impossible_hand_is_left_out_and_stops_nothing(journal):

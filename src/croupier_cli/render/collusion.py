@@ -18,8 +18,12 @@ _SIGNS = {
     "big_gifts": "gave away 12 big blinds or more",
     "huge_gifts": "gave away 35 big blinds or more",
     "big_losses": "lost 24 big blinds or more of equity",
+    "losing_calls": "called the other's bet with a poor hand that was behind",
+    "winning_folds": "folded to the other's bet with a good hand that was ahead",
+    "joins_weak": "played a weak starting hand once the other was in",
     "held_back": "did not bet or raise with only the other in the pot",
     "held_back_strong": "did not bet or raise a strong hand against the other",
+    "checked_down": "checked the turn or river in a pot that neither had bet",
     "raises_together": "raised with no strong hand, with the other and a third player in",
     "raises_for_partner": "raised with no strong hand while the other had one",
 }

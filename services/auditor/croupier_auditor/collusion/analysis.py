@@ -45,12 +45,11 @@ class Analysis:
 
     def dump(self) -> bytes:
         tally, file = self.tally, io.BytesIO()
-        keys, amounts = tally.merged()
         rest = _SAVED.dump_json(
             (self.readers, tally.hands, tally.blind_hands, tally.numbers, tally.worst)
         )
         # The steps between keys repeat, and so compress far better than the keys.
-        steps = np.diff(keys, prepend=0)
+        steps, amounts = np.diff(tally.keys, prepend=0), tally.amounts
         np.savez_compressed(file, steps=steps, amounts=amounts, rest=np.frombuffer(rest, np.uint8))
         return file.getvalue()
 
@@ -58,8 +57,8 @@ class Analysis:
     def load(cls, saved: bytes) -> Self:
         arrays = np.load(io.BytesIO(saved))
         readers, hands, blind, numbers, worst = _SAVED.validate_json(arrays["rest"].tobytes())
-        parts = [(arrays["steps"].cumsum(), arrays["amounts"])]
-        return cls(Tally(hands, blind, numbers, worst, parts), readers)
+        keys, amounts = arrays["steps"].cumsum(), arrays["amounts"]
+        return cls(Tally(hands, blind, numbers, worst, keys, amounts), readers)
 
 
 def analyse_export(

@@ -8,7 +8,6 @@ blinds, or with a short stack, does not look special.
 from enum import IntEnum
 
 SPOT_BITS, MARK_BITS = 9, 9
-CELL_BITS = 3 + SPOT_BITS + MARK_BITS
 
 
 class Family(IntEnum):
@@ -22,14 +21,22 @@ class Family(IntEnum):
     ALONE = 4
     # The same, with a third player in the pot.
     WITH_THIRD = 5
+    # Before the flop, a chance to play a weak hand when only the other has come in.
+    JOINING = 6
+    # After the flop, an answer to the other's bet, with nobody else in the pot.
+    ANSWER = 7
 
 
 # The marks of a POT.
 STRONG_FOLD, CHEAP_FOLD, BIG_CHEAP_FOLD, WEAK_CALLS = 1, 2, 4, 8
 GIFT, BIG_GIFT, HUGE_GIFT, BIG_LOSS = 16, 32, 64, 128
 BET_FOLD = 256
-# The marks of the other two.
+# The marks of ALONE and WITH_THIRD.
 HELD_BACK, RAISED = 1, 2
+# ALONE on the turn or the river, when nobody has bet since the flop came.
+UNBET = 8
+# The marks of JOINING and ANSWER. An ANSWER may also be RAISED.
+FOLDED, PLAYED = 1, 4
 
 # A spot's lowest two bits say how good the player's cards are.
 WEAK, FAIR, STRONG, UNKNOWN = range(4)
@@ -42,6 +49,13 @@ AFTER_CALLING, FIRST, CHECKED_TO, FACING_BET, FACING_RAISE, FACING_THIRD = (
 # The last two are the street when ALONE. WITH_THIRD they are these.
 STREET_SHIFT = 7
 AFTER_FLOP, PARTNER_STRONG = 1 << 7, 1 << 8
+
+# JOINING and ANSWER grade cards more finely, and have the price in place of the turn.
+PRICE_SHIFT = 4
+# JOINING then has the player's blind, and whether the other came in from the last three seats.
+IN_SMALL_BLIND, IN_BIG_BLIND, OPENED_LATE = 1 << 6, 1 << 7, 1 << 8
+# ANSWER has whether the player was ahead, and then the street.
+AHEAD = 1 << 6
 
 CARDS_MASK, GAME_MASK, TURN_MASK = 3, 3 << 2, 7 << 4
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from croupier.v1 import collusion_pb2 as pb
 from croupier_auditor.collusion import cells
+from croupier_auditor.collusion.baseline import Test
 from croupier_auditor.collusion.cells import Family
-from croupier_auditor.collusion.evidence import Test
 
 # How often a player bets or raises, by their cards: weak, fair, strong, unknown.
 _BETS = {
@@ -27,6 +27,8 @@ class Kind(NamedTuple):
     # Whether both players do it, so that the evidence against each adds up.
     is_mutual: bool
     tests: tuple[Test, ...]
+    # What either player does to set it up. That is no cheating, so it only adds to other evidence.
+    support: Test | None = None
 
 
 def _in_pots(name: str, mark: int, rate: float, *, needs_cards: bool = False) -> Test:
@@ -39,26 +41,39 @@ def _in_pots(name: str, mark: int, rate: float, *, needs_cards: bool = False) ->
 
     # Failed bluffs count in these, and how often bluffs fail depends much on who meets whom.
     has_bluffs = not mark & (_BLUNDERS | cells.CHEAP_FOLD)
-    return Test(name, Family.POT, mark, usual, 0.75, 0.45 if has_bluffs else 0.2)
+    return Test(name, Family.POT, mark, usual, 0.75, 0.3, 0.45 if has_bluffs else 0.2)
 
 
 def _raise_rate(spot: int) -> float:
     return _BETS.get(spot & cells.TURN_MASK, _RAISES)[spot & cells.CARDS_MASK]
 
 
-def _holding_back(name: str, applies: Callable[[int], bool]) -> Test:
+def _holding_back(name: str, applies: Callable[[int], bool], among: int = 0) -> Test:
     def usual(spot: int) -> float:
         return 1 - _raise_rate(spot) if applies(spot) else 0
 
-    return Test(name, Family.ALONE, cells.HELD_BACK, usual, 0.9, 0.18)
+    return Test(name, Family.ALONE, cells.HELD_BACK, usual, 0.9, 0.2, 0.15, among)
 
 
 def _raising(name: str, applies: Callable[[int], bool]) -> Test:
     def usual(spot: int) -> float:
-        is_counted = spot & cells.CARDS_MASK != cells.STRONG and applies(spot)
-        return 0.7 * _raise_rate(spot) if is_counted else 0
+        return 0.7 * _raise_rate(spot) if applies(spot) else 0
 
-    return Test(name, Family.WITH_THIRD, cells.RAISED, usual, 0.9, 0.25)
+    return Test(name, Family.WITH_THIRD, cells.RAISED, usual, 0.9, 0.3, 0.25)
+
+
+def _answering(name: str, mark: int, rates: tuple[float, ...], *, is_ahead: bool) -> Test:
+    """`rates` are by the grade of the cards."""
+
+    def usual(spot: int) -> float:
+        grade = spot & cells.CARDS_MASK
+        return rates[grade] if bool(spot & cells.AHEAD) == is_ahead and grade < len(rates) else 0
+
+    return Test(name, Family.ANSWER, mark, usual, 1.0, 0.3, 0.35)
+
+
+def _joining_rate(spot: int) -> float:
+    return (0.4 if spot & cells.IN_BIG_BLIND else 0.08) * (1.5 if spot & cells.CARDS_MASK else 0.7)
 
 
 # A pair is named for the first kind that is enough to flag it. Those who squeeze also lose chips to
@@ -86,7 +101,10 @@ KINDS = (
             _in_pots("big_gifts", cells.BIG_GIFT, 0.02),
             _in_pots("huge_gifts", cells.HUGE_GIFT, 0.006),
             _in_pots("big_losses", cells.BIG_LOSS, 0.03),
+            _answering("losing_calls", cells.PLAYED, (0.1, 0.3, 0.55), is_ahead=False),
+            _answering("winning_folds", cells.FOLDED, (0.15, 0.04), is_ahead=True),
         ),
+        Test("joins_weak", Family.JOINING, cells.PLAYED, _joining_rate, 1.0, 0.3, 0.3),
     ),
     Kind(
         pb.CHEATING_KIND_SOFT_PLAY,
@@ -94,6 +112,7 @@ KINDS = (
         (
             _holding_back("held_back", lambda spot: True),
             _holding_back("held_back_strong", lambda spot: spot & cells.CARDS_MASK == cells.STRONG),
+            _holding_back("checked_down", lambda spot: True, cells.UNBET),
         ),
     ),
 )

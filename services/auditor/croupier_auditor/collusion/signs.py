@@ -1,5 +1,6 @@
 """What each player of a hand did towards each other, as cells to count."""
 
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 from croupier.games.holdem.betting import RIVER
 from croupier_auditor.collusion import cells, equity
 from croupier_auditor.collusion.cells import Family, cell
-from croupier_auditor.collusion.hands import BOARD_SIZES, Course, Decision, Hand, course_of
+from croupier_auditor.collusion.hands import BOARD_SIZES, FOLDS, Course, Decision, Hand, course_of
 
 # A hand's strength is its share of the pot against a random hand. These are before and after the
 # flop. Strong is about 99 or AK, and then top pair. Weak is below K8, and then below any pair.
@@ -21,7 +22,13 @@ _AHEAD, _BEHIND = 0.55, 0.40
 _LEAST_RAISE, _SMALL_BET = 1.15, 0.4
 # In big blinds.
 _SHORT_STACK = 20
+# Before the flop: a limp, a raise, or more than that.
+_JOINING_PRICES = 1.2, 3.5
 _SMALL, _MEDIUM, _BIG, _HUGE = 2, 5, 12, 35
+# Finer grades of strength, among weak hands before the flop, and among poor ones after it.
+_JUNK, _GRADES = 0.48, (0.4, _WEAK[1])
+# A bet's size beside what the player has staked, which is about half of the pot.
+_ANSWER_PRICES = 0.7, 1.4
 
 
 class Sign(NamedTuple):
@@ -69,7 +76,10 @@ def judge(hands: Sequence[Hand]) -> Iterator[Signs]:
     _add_shares(contested)
     for each in judged:
         given = _given(each) if len(each.course.entered) > 1 else {}
-        yield Signs([*_pots(each, given), *_chances_to_raise(each)], given)
+        answers = [*_answers(each)]
+        odd = {(sign.place, sign.other) for sign, is_odd in answers if is_odd}
+        signs = [*_pots(each, given, odd), *_chances_to_raise(each), *_joining(each)]
+        yield Signs([*signs, *(sign for sign, _ in answers)], given)
 
 
 def _add_strengths(judged: list[_Judged]) -> None:
@@ -126,14 +136,18 @@ def _given(judged: _Judged) -> dict[tuple[int, int], float]:
     return given | {(other, one): -amount for (one, other), amount in given.items()}
 
 
-def _pots(judged: _Judged, given: dict[tuple[int, int], float]) -> Iterator[Sign]:
+def _pots(
+    judged: _Judged, given: dict[tuple[int, int], float], odd: set[tuple[int, int]]
+) -> Iterator[Sign]:
+    """`odd` has those who called the other's bet from behind, or folded to it when ahead."""
     hand, course = judged.hand, judged.course
     cards = cells.FAIR if hand.is_open else cells.UNKNOWN
     folds = {each.place: each for each in course.decisions if each.folds}
     for (place, other), amount in given.items():
         marks = _marks(judged, place, other, folds.get(place), amount) if amount > 0 else 0
         spot = cards | _game(hand, place, other)
-        yield Sign(place, other, cell(Family.POT, spot, marks), amount if marks else 0)
+        size = max(amount, 0) if marks or (place, other) in odd else 0
+        yield Sign(place, other, cell(Family.POT, spot, marks), size)
     for place, fold in folds.items():
         # One who folds a strong hand to a first raise has put in nothing, and gives up the chance.
         if place in course.entered or place in hand.absent or fold.bets != 1:
@@ -184,9 +198,10 @@ def _ends_with_call(course: Course, street: int, place: int, other: int) -> bool
 
 
 def _chances_to_raise(judged: _Judged) -> Iterator[Sign]:
-    hand = judged.hand
+    hand, was_bet = judged.hand, False
     for each in judged.course.decisions:
         street, place, rivals = each.street, each.place, each.rivals
+        was_bet = was_bet or bool(street and each.bets)
         if not each.can_raise or place in hand.absent:
             continue
         cards, pot = judged.unbiased_quality(street, place), each.staked * (len(rivals) + 1)
@@ -196,20 +211,61 @@ def _chances_to_raise(judged: _Judged) -> Iterator[Sign]:
                 continue
             spot = cards | _game(hand, place, rivals[0]) | _turn(each, rivals[0])
             marks = cells.RAISED if each.raises else cells.HELD_BACK
+            marks |= cells.UNBET if street > 1 and not was_bet else 0
             size = pot + each.owed if cards >= cells.STRONG and not each.raises else 0
             spot |= street << cells.STREET_SHIFT
             yield Sign(place, rivals[0], cell(Family.ALONE, spot, marks), size)
             continue
-        for other in rivals:
+        # Nobody needs a partner to raise with a strong hand.
+        for other in rivals if cards != cells.STRONG else ():
             spot = cards | _game(hand, place, other) | _turn(each, other)
             spot |= cells.AFTER_FLOP if street else 0
             if judged.unbiased_quality(street, other) == cells.STRONG:
                 spot |= cells.PARTNER_STRONG
             marks = cells.RAISED if each.raises else cells.HELD_BACK
-            size = (
-                _from_thirds(judged, place, other) if each.raises and cards != cells.STRONG else 0
-            )
+            size = _from_thirds(judged, place, other) if each.raises else 0
             yield Sign(place, other, cell(Family.WITH_THIRD, spot, marks), size)
+
+
+def _joining(judged: _Judged) -> Iterator[Sign]:
+    hand, seats = judged.hand, len(judged.hand.players)
+    folded_first = next((n for n, (_, _, cost) in enumerate(hand.acts) if cost != FOLDS), 0)
+    for each in judged.course.decisions:
+        place, blind = each.place, hand.blinds[each.place]
+        if each.street or len(each.rivals) > 1:
+            return
+        cards = judged.unbiased_quality(0, place)
+        is_weak = cards in (cells.WEAK, cells.UNKNOWN)
+        if not (is_weak and each.owed and each.staked == blind) or place in hand.absent:
+            continue
+        if hand.is_open and equity.starting_strength(hand.cards[place]) >= _JUNK:
+            cards = cells.FAIR
+        spot = cards | _game(hand, place, each.rivals[0])
+        spot |= bisect(_JOINING_PRICES, each.owed) << cells.PRICE_SHIFT
+        spot |= cells.IN_BIG_BLIND if blind >= 1 else cells.IN_SMALL_BLIND if blind else 0
+        spot |= cells.OPENED_LATE if seats - folded_first <= 3 else 0
+        marks = cells.FOLDED if each.folds else cells.PLAYED
+        yield Sign(place, each.rivals[0], cell(Family.JOINING, spot, marks), 0)
+
+
+def _answers(judged: _Judged) -> Iterator[tuple[Sign, bool]]:
+    """Answers with a poor hand that was behind or a good one ahead, and whether each was odd."""
+    hand = judged.hand
+    for each in judged.course.decisions if hand.is_open else ():
+        street, place = each.street, each.place
+        if not street or each.rivals != (each.aggressor,) or not each.bets or place in hand.absent:
+            continue
+        strength, is_ahead = judged.strengths[street, place], judged.before[street][place] > 0.5
+        if is_ahead != (strength >= _GOOD):
+            continue
+        spot = cells.AHEAD | (strength >= _STRONG[1]) if is_ahead else bisect(_GRADES, strength)
+        # A raise is the highest price.
+        price = 3 if each.bets > 1 else bisect(_ANSWER_PRICES, each.owed / max(each.staked, 1))
+        spot |= _game(hand, place, each.aggressor) | price << cells.PRICE_SHIFT
+        marks = cells.FOLDED if each.folds else cells.RAISED if each.raises else cells.PLAYED
+        counted = cell(Family.ANSWER, spot | street << cells.STREET_SHIFT, marks)
+        is_odd = marks == (cells.FOLDED if is_ahead else cells.PLAYED)
+        yield Sign(place, each.aggressor, counted, 0), is_odd
 
 
 def _from_thirds(judged: _Judged, place: int, other: int) -> float:

@@ -8,7 +8,7 @@ from croupier.runtime.errors import MissingKey
 from croupier.runtime.security.seals import AuditorSeal, BrokenSeal
 
 # Raise it when what is counted changes. A row of another layout is ignored, and all is read again.
-LAYOUT = 1
+LAYOUT = 2
 REPORT, ANALYSIS = b"collusion report", b"collusion analysis"
 
 READ_REPORT = "SELECT report, heads FROM croupier.audit_collusion WHERE layout = %s"
