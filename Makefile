@@ -6,7 +6,7 @@ LOWEST := .venv/lowest
 PARALLEL := --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
 .PHONY: demo run play test test-long test-lowest simulate faults lint protos refusals bench install lock
-.PHONY: partitions released-protos stored-floor
+.PHONY: partitions test-upgrade released-protos stored-floor
 
 demo: install ## Play both games on a temporary floor, and audit it
 	@$(BIN)/croupier demo
@@ -29,6 +29,10 @@ test-lowest: install ## Run the tests on the lowest versions allowed, in the ven
 
 test-long: install ## Run the soaks, fault runs and exhaustive checks
 	$(BIN)/pytest -m long --timeout=0 $(ARGS)
+
+test-upgrade: install ## Install the last release from git, and upgrade a floor that it ran
+	@scripts/install-node-example
+	$(BIN)/pytest -m long --timeout=0 tests/released/test_upgrade.py $(ARGS)
 
 faults: install ## Kill real processes under load; ARGS such as --kills 200 --seed 1
 	$(BIN)/python -m tests.faults $(ARGS)

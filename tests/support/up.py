@@ -10,9 +10,9 @@ from tests.support.waiting import wait_until
 
 
 @contextmanager
-def up(data, *arguments):
+def up(data, *arguments, command=CROUPIER):
     """Gives the process once it has said that the floor is ready. `said` has its words."""
-    command = [*CROUPIER, "up", "--data", data, *arguments]
+    command = [*command, "up", "--data", data, *arguments]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     ) as process:
