@@ -19,6 +19,9 @@ _METHODS: dict[str | None, str] = {None: "DealerService/Play/Unknown"} | {
 }
 _ACTION_SECONDS = CALL_SECONDS.labels(_METHODS["act"])
 
+# A request, and the version of its event.
+PlayedAction = tuple[pb.ActRequest, int]
+
 
 class CommandCalls:
     def __init__(self, registry: TableRegistry) -> None:
@@ -46,15 +49,14 @@ class CommandCalls:
         for call in list(self._open):
             self.end(call, error or asyncio.CancelledError())
 
-    def time_actions(self, answered: tuple[Sequence[pb.Command], float]) -> None:
+    def time_actions(self, played: Sequence[PlayedAction], received: float) -> None:
         """Times actions that came and were answered together, and have no call of their own."""
-        commands, received = answered
         seconds = time.perf_counter() - received
         if seconds < Call.slow_s:
-            observe_many(_ACTION_SECONDS, seconds, len(commands))
+            observe_many(_ACTION_SECONDS, seconds, len(played))
         else:
-            for command in commands:
-                self.end(self.begin(command, received))
+            for request, _ in played:
+                self.end(self.begin(pb.Command(act=request), received))
 
 
 def describe(registry: TableRegistry, request: Any) -> Details:

@@ -29,18 +29,18 @@ _MAY_BE_A_RETRY = (
 def act(writer: DealerWriter, principals: Principals, request: pb.ActRequest) -> Entry:
     """Plays an action, and gives its uncommitted entry. If it refuses, try `first_answer`."""
     live = writer.registry.table(request.table_id)
-    sitting = live.table.sitting(request.sitting)
-    key = request_key(principals.player_in_hand(sitting.player_id, live.table), request.request_id)
-    action = request.action
+    table, action = live.table, request.action
+    sitting = table.sitting(request.sitting)
+    key = request_key(principals.player_in_hand(sitting.player_id, table), request.request_id)
     try:
-        fact = play.act(live.table, sitting.id, request.decision, action)
+        fact = play.act(table, sitting.id, request.decision, action)
         if action.ByteSize() > _KIND_ALONE_BYTES and _has_unread_fields(live, action, fact):
             fact = Fact(fact.event, TablePrivate(digest=digest_of(action)))
     except Refused:
         raise
     except Exception as error:
         raise live.quarantine(error) from error
-    return live.play(fact, request=key)
+    return live.play_action(fact, key)
 
 
 async def first_answer(

@@ -21,7 +21,7 @@ from croupier_dealer import metrics
 from croupier_dealer.engine.writer_session import DealerWriter
 from croupier_dealer.reasons import DealerReason
 from croupier_dealer.rpc import hand_commands, seat_commands, watching
-from croupier_dealer.rpc.command_calls import CommandCalls
+from croupier_dealer.rpc.command_calls import CommandCalls, PlayedAction
 from croupier_dealer.rpc.heartbeat import Heartbeat
 from croupier_dealer.tables.live_table import LiveTable
 from croupier_dealer.tables.principals import Principals
@@ -171,12 +171,12 @@ class TerminalStream:
 
     def _take_turn(self, commands: Sequence[pb.Command], received: float) -> None:
         """Plays ordinary actions with no `Call`, which would cost a noticeable part of each."""
-        played = []
+        writer, principals, played = self._writer, self.principals, []
         for command in commands:
             if not (tracing.tracer or command.token) and command.HasField("act"):
+                request = command.act
                 try:
-                    self._act(command.act)
-                    played.append(command)
+                    played.append((request, hand_commands.act(writer, principals, request).version))
                     continue
                 except Refused:
                     pass  # That changed nothing, so it is refused again below.
@@ -187,20 +187,22 @@ class TerminalStream:
             except Refused as refused:
                 self._conclude_later(call, _request_id(command), refused)
         if played:
-            self._writer.commits.after_commit(self._calls.time_actions, (played, received))
+            writer.commits.after_commit(self._answer_actions, (played, received))
 
     def _dispatch(self, command: pb.Command, call: Call) -> None:
         writer, principals = self._writer, self.principals
         player = principals.admit(command.token) if command.token else principals.caller
         name = command.WhichOneof("command")
         if name == "act":
+            # Actions are by far the commonest command, so they run here and not in a task.
             try:
-                self._act(command.act)
+                entry = hand_commands.act(writer, principals, command.act)
             except Refused as refused:
                 self._check_room()
                 work = hand_commands.first_answer(writer, principals, command.act, refused)
                 return self._start(call, command.act.request_id, work)
-            return writer.commits.after_commit(self._calls.end, call)
+            receipt = pb.Receipt(version=entry.version, sitting=command.act.sitting)
+            return self._conclude_later(call, command.act.request_id, receipt)
         self._check_room()
         match name:
             case "sit":
@@ -224,12 +226,6 @@ class TerminalStream:
             case _:
                 raise Refused(CallReason.BAD_FIELD, "the command is empty or unknown")
         return self._start(call, _request_id(command), work)
-
-    def _act(self, request: pb.ActRequest) -> None:
-        # Actions are by far the commonest command, so they run here and not in a task.
-        entry = hand_commands.act(self._writer, self.principals, request)
-        answer = (request.request_id, entry.version, request.sitting)
-        self._writer.commits.after_commit(self._answer, answer)
 
     async def _watch(self, request: pb.WatchRequest) -> pb.Receipt:
         live = await watching.watch(self._writer, self, request)
@@ -279,13 +275,19 @@ class TerminalStream:
             self._refuse(request_id, outcome)
         else:
             self._calls.end(call)
-            self._answer((request_id, outcome.version, outcome.sitting))
+            self._answer(request_id[:MAX_ID_CHARS], outcome.version, outcome.sitting)
+            self._count_unsent(_ANSWER_BYTES)
 
-    def _answer(self, answer: tuple[str, int, int]) -> None:
+    def _answer_actions(self, turn: tuple[list[PlayedAction], float]) -> None:
+        played, received = turn
+        for request, version in played:
+            self._answer(request.request_id, version, request.sitting)
+        self._count_unsent(_ANSWER_BYTES * len(played))
+        self._calls.time_actions(played, received)
+
+    def _answer(self, request_id: str, version: int, sitting: int) -> None:
         added = self._answers.answers.add()
-        request_id, added.version, added.sitting = answer
-        added.request_id = request_id[:MAX_ID_CHARS]
-        self._count_unsent(_ANSWER_BYTES)
+        added.request_id, added.version, added.sitting = request_id, version, sitting
 
     def _refuse(self, request_id: str, refused: Refused) -> None:
         REFUSALS.labels("DealerService/Play", refused.reason).inc()

@@ -11,14 +11,15 @@ _LEAST_STEP_MS = 500
 
 
 class Clock:
-    __slots__ = ("_monotonic_s", "_offset_ms", "_wall_ms")
+    __slots__ = ("_monotonic_s", "_offset_ms", "_wall_ms", "adopted_ms")
 
     def __init__(
         self, wall_ms: Callable[[], int], monotonic_s: Callable[[], float], last_event_ms: int
     ) -> None:
         self._wall_ms, self._monotonic_s = wall_ms, monotonic_s
         # Start no earlier than the last event, in case the wall clock was set back since then.
-        self._offset_ms = max(wall_ms(), last_event_ms) - round(monotonic_s() * 1000)
+        self.adopted_ms = max(wall_ms(), last_event_ms)
+        self._offset_ms = self.adopted_ms - round(monotonic_s() * 1000)
 
     def now_ms(self) -> int:
         wall_ms, own_ms = self._wall_ms(), round(self._monotonic_s() * 1000) + self._offset_ms
@@ -26,8 +27,9 @@ class Clock:
 
     def take_step(self) -> int:
         """Adopts the wall clock's time. Gives how far that was set, or 0 if it was not."""
-        step_ms = self._wall_ms() - round(self._monotonic_s() * 1000) - self._offset_ms
-        if abs(step_ms) < _LEAST_STEP_MS:
+        self.adopted_ms = wall_ms = self._wall_ms()
+        step_ms = wall_ms - round(self._monotonic_s() * 1000) - self._offset_ms
+        if -_LEAST_STEP_MS < step_ms < _LEAST_STEP_MS:
             return 0
         self._offset_ms += step_ms
         return step_ms

@@ -89,6 +89,15 @@ class LiveTable:
         self._run_house(self.table.time_ms)
         return entry
 
+    def play_action(self, fact: Fact, request: str) -> Entry:
+        """A quicker `play`, for an event that was decided with no wait since `follow_clock`."""
+        try:
+            entry = self._record(fact, self._clock.adopted_ms, request)
+        except Exception as error:
+            raise self.quarantine(error) from error
+        self._run_house(self.table.time_ms)
+        return entry
+
     def play_unrequested(self, facts: Sequence[Fact]) -> None:
         """Plays events that nobody waits for. An error only quarantines the table."""
         if facts:
@@ -163,7 +172,7 @@ class LiveTable:
     def _run_house(self, now_ms: int, ranks: Sequence[int] = ()) -> None:
         """Records the house's automatic steps until the table waits for a player, time or ranks."""
         self._stepped_ms = now_ms
-        table, control = self.table, self._deps.control
+        table = self.table
         try:
             while step := house.next_step(table, self.deck, now_ms):
                 if isinstance(step, house.NeedsRanks):
@@ -176,6 +185,7 @@ class LiveTable:
                 elif isinstance(step, house.NeedsDeck):
                     # Carry out the control log's orders first, so that no hand starts with a barred
                     # player or at a frozen table.
+                    control = self._deps.control
                     if due := control_orders.due_facts(table, control):
                         step = due[0]
                     else:

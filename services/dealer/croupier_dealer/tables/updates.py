@@ -5,13 +5,16 @@ the very bytes that the journal holds, and a subscriber's own cards are joined o
 """
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from croupier.games.deck import Deck
+from croupier.games.game import Option
 from croupier.games.table import chips, play
 from croupier.games.table.state import Table
 from croupier.games.table.view import public_view
 from croupier.refusal_message import refusal_of
 from croupier.refusals import CallReason, Refused
+from croupier.v1.action_pb2 import Turn
 from croupier.v1.dealer_pb2 import TableUpdate
 from croupier.v1.embedded_pb2 import Embedded, PublicUpdate
 from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
@@ -32,20 +35,37 @@ def public(table: Table, bodies: Sequence[bytes], now_ms: int) -> bytes:
     update.events.extend(bodies)
     update.table_id, update.version = table.id, table.version
     if hand is not None and table.status != TABLE_STATUS_PAUSED:
+        # Players who decide together mostly have the same options, which are then encoded once.
+        fill = _add_shared_options if len(hand.waiting_for) > 1 else _add_options
+        add_turn = update.turns.add
         for sitting in hand.waiting_for:
-            turn = update.turns.add()
+            turn = add_turn()
             turn.sitting, turn.decision = sitting, hand.decision
             if (left_ms := play.deadline_ms(table, sitting) - now_ms) > 0:
                 turn.time_left_ms = left_ms
-            add_legal_action = turn.legal_actions.add
-            for kind, min_cents, max_cents, all_in, bet in hand.options(sitting):
-                legal = add_legal_action()
-                legal.kind = kind
-                if max_cents:
-                    legal.min_cents, legal.max_cents, legal.all_in = min_cents, max_cents, all_in
-                if bet:
-                    legal.bet = bet
+            fill(turn, hand.options(sitting))
     return update.SerializeToString()
+
+
+def _add_options(turn: Turn, options: tuple[Option, ...]) -> None:
+    add_legal_action = turn.legal_actions.add
+    for kind, min_cents, max_cents, all_in, bet in options:
+        legal = add_legal_action()
+        legal.kind = kind
+        if max_cents:
+            legal.min_cents, legal.max_cents, legal.all_in = min_cents, max_cents, all_in
+        if bet:
+            legal.bet = bet
+
+
+def _add_shared_options(turn: Turn, options: tuple[Option, ...]) -> None:
+    turn.MergeFromString(_encoded(options))
+
+
+@lru_cache(maxsize=4096)
+def _encoded(options: tuple[Option, ...]) -> bytes:
+    _add_options(turn := Turn(), options)
+    return turn.SerializeToString()
 
 
 def view(table: Table) -> bytes:
