@@ -99,7 +99,7 @@ class Hand(Protocol):
         """The event for such a player's action, with its sitting set, or else `Refused`."""
 
     def action_behind(self, event: TableEvent) -> Action:
-        """The action that `act` would turn into this event."""
+        """The action that `act` would turn into this event. It may be shared: never change it."""
 
     def default_action(self, sitting: int, deck: bytes, *, timed_out: bool = True) -> Action:
         """What the table chooses for a player who runs out of time, or else is absent."""

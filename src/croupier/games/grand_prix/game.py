@@ -37,12 +37,14 @@ class GrandPrix:
         players = event.hand_started.grand_prix.players
         for sitting in seated:
             if sitting.ready:
-                players.add(sitting=sitting.id, seat=sitting.seat, stack_cents=sitting.stack_cents)
+                player = players.add()
+                player.sitting, player.seat = sitting.id, sitting.seat
+                player.stack_cents = sitting.stack_cents
         return event if players else None
 
     def begin(self, event: TableEvent) -> Hand:
         started = event.hand_started
-        stacks = {player.sitting: player.stack_cents for player in started.grand_prix.players}
+        stacks = {player.sitting: player.stack_cents for player in started.grand_prix.players[:]}
         terms = started.settings, started.commitment, started.shuffle_version, started.rules_version
         played = Round(*terms, stacks, event.version, list(stacks))
         if not (source := started.settings.cards):

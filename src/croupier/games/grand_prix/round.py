@@ -8,6 +8,7 @@ Players answer each of the three decisions in any order.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from croupier.cards.ranking import category
 from croupier.games.game import Option
@@ -26,6 +27,7 @@ from croupier.v1.action_pb2 import (
     ACTION_KIND_PLACE_BETS,
     ACTION_KIND_WITHDRAW,
     Action,
+    ActionKind,
 )
 from croupier.v1.cards_pb2 import HandCategory
 from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, HandVoided, Showdown, TableEvent
@@ -38,6 +40,16 @@ _RIDE_OR_WITHDRAW = {
     bet: (Option(ACTION_KIND_LET_IT_RIDE, bet=bet), Option(ACTION_KIND_WITHDRAW, bet=bet))
     for bet in (1, 2)
 }
+
+
+@lru_cache(maxsize=1024)
+def _bet_or_pass(least_cents: int, most_cents: int, all_in: bool) -> tuple[Option, ...]:
+    return Option(ACTION_KIND_PLACE_BETS, least_cents, most_cents, all_in), Option(ACTION_KIND_PASS)
+
+
+@lru_cache(maxsize=16)
+def _decision_on(kind: ActionKind.ValueType, bet: int) -> Action:
+    return Action(kind=kind, bet=bet)
 
 
 @dataclass(slots=True)
@@ -94,9 +106,7 @@ class Round:
         rules, chip_cents = self.settings.grand_prix, self.settings.chip_cents
         stack_cents = self.stack_cents[sitting]
         most_cents = min(rules.max_bet_cents, stack_cents // (BETS * chip_cents) * chip_cents)
-        all_in = most_cents * BETS == stack_cents
-        bets = Option(ACTION_KIND_PLACE_BETS, rules.min_bet_cents, most_cents, all_in)
-        return bets, Option(ACTION_KIND_PASS)
+        return _bet_or_pass(rules.min_bet_cents, most_cents, most_cents * BETS == stack_cents)
 
     def act(self, sitting: int, action: Action) -> TableEvent:
         kind = action.kind
@@ -271,25 +281,24 @@ class Round:
 
 def action_behind(event: TableEvent, commitment: bytes) -> Action:
     """The action that gives this event, in the round with this commitment."""
-    # The dealer asks this for every action, and setting fields is quicker than passing them.
-    action = Action()
     match event.WhichOneof("fact"):
         case "bet_withdrawn":
-            action.kind, action.bet = ACTION_KIND_WITHDRAW, event.bet_withdrawn.bet
+            return _decision_on(ACTION_KIND_WITHDRAW, event.bet_withdrawn.bet)
         case "bet_let_ride":
-            action.kind, action.bet = ACTION_KIND_LET_IT_RIDE, event.bet_let_ride.bet
+            return _decision_on(ACTION_KIND_LET_IT_RIDE, event.bet_let_ride.bet)
         case "bets_placed":
-            placed, action.kind = event.bets_placed, ACTION_KIND_PLACE_BETS
+            # Setting fields is quicker than passing them to a constructor.
+            action, placed = Action(), event.bets_placed
+            action.kind = ACTION_KIND_PLACE_BETS
             action.bets_cents.extend([placed.bet_cents] * BETS)
             action.five_card_bonus_cents = placed.five_card_bonus_cents
             action.three_card_bonus_cents = placed.three_card_bonus_cents
             action.progressive_cents = placed.progressive_cents
             action.commitment, action.entropy = commitment, placed.entropy
+            return action
         case "round_passed":
-            action.kind = ACTION_KIND_PASS
-        case _:
-            raise Refused(TableReason.ACTION_NOT_ALLOWED)
-    return action
+            return Action(kind=ACTION_KIND_PASS)
+    raise Refused(TableReason.ACTION_NOT_ALLOWED)
 
 
 def _add_result(showdown: Showdown, sitting: int, hand: FinalHand, payout: Payout) -> None:

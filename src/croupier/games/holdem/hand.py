@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from croupier.games.game import Option
 from croupier.games.holdem.betting import (
@@ -20,7 +21,7 @@ from croupier.games.holdem.blinds import DEAD_BETS, Due, forced_bets
 from croupier.games.holdem.pots import collected_pots
 from croupier.games.holdem.showdown import settle
 from croupier.money import check_amount
-from croupier.v1.action_pb2 import ACTION_KIND_MUCK, ACTION_KIND_SHOW, Action
+from croupier.v1.action_pb2 import ACTION_KIND_MUCK, ACTION_KIND_SHOW, Action, ActionKind
 from croupier.v1.events_pb2 import HandStarted, TableEvent
 from croupier.v1.holdem_pb2 import HoldemSettings, HoldemStart
 from croupier.v1.table_pb2 import TableView
@@ -209,9 +210,14 @@ class HoldemHand:
 
 
 def action_behind(event: TableEvent) -> Action:
-    if event.HasField("show_chosen"):
-        return Action(kind=ACTION_KIND_SHOW if event.show_chosen.shows else ACTION_KIND_MUCK)
     acted = event.player_acted
-    if acted.kind in _SIZED:
-        return Action(kind=acted.kind, amount_cents=acted.total_cents)
-    return Action(kind=acted.kind)
+    if kind := acted.kind:
+        return _action(kind, acted.total_cents if kind in _SIZED else 0)
+    if event.HasField("show_chosen"):
+        return _action(ACTION_KIND_SHOW if event.show_chosen.shows else ACTION_KIND_MUCK, 0)
+    return Action()
+
+
+@lru_cache(maxsize=4096)
+def _action(kind: ActionKind.ValueType, amount_cents: int) -> Action:
+    return Action(kind=kind, amount_cents=amount_cents)
