@@ -16,7 +16,7 @@ Postings = list[tuple[str, int]]
 def showdown_postings(table_id: str, hand: int, showdown: Showdown) -> Postings:
     """The postings that settle a hand. They add up to zero only if the showdown does."""
     postings = []
-    for result in showdown.results:
+    for result in showdown.results[:]:
         if net_cents := result.net_cents:
             postings.append((accounts.chips(table_id, result.sitting), net_cents))
         if result.held_cents:

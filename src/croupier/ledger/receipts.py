@@ -3,8 +3,9 @@
 from croupier.journal.entry import Entry
 from croupier.v1.ledger_pb2 import LedgerEvent
 
+CASH_KINDS = ("cash_deposited", "cash_paid")
 # The kinds of receipt that staff type the amount of, and so can get wrong.
-REVERSIBLE = ("cash_deposited", "cash_paid", "balance_adjusted")
+REVERSIBLE = (*CASH_KINDS, "balance_adjusted")
 
 
 def receipt_number(entry: Entry, event: LedgerEvent) -> int:

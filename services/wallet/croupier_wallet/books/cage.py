@@ -65,7 +65,8 @@ def deposit(player_id: str, cents: int, books: Books, now_ms: int) -> list[Ledge
     check_max_balance(player, check_amount(cents))
     bans.check_not_banned(books.floor, player_id, now_ms)
     player_limits.check_deposit(books.floor, player, cents, now_ms)
-    event = LedgerEvent(player_id=player_id)
+    event = LedgerEvent()
+    event.player_id = player_id
     _fill_cash(event.cash_deposited, cents, player.cash_in, books, now_ms)
     return [event]
 

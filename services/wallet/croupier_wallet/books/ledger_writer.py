@@ -157,8 +157,8 @@ class LedgerWriter:
         else:
             if change := command.personal_change:
                 self.batch.personal_changes.append(change)
-            if isinstance(change, NewPerson | NewSecret):
-                first.secret_digest = secret_digest(change.id, change.secret_hash)
+                if isinstance(change, NewPerson | NewSecret):
+                    first.secret_digest = secret_digest(change.id, change.secret_hash)
         first.actor_id, first.digest = command.actor_id, command.digest
         outcome = self.record(first, command.request)
         for event in rest:

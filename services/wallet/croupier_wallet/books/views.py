@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from croupier.ledger import accounts
-from croupier.ledger.receipts import lost_receipt, receipt_number, replaced_receipt
+from croupier.ledger.receipts import CASH_KINDS, lost_receipt, receipt_number, replaced_receipt
 from croupier.v1.ledger_pb2 import LimitKind, LimitPeriod
 from croupier.v1.wallet_pb2 import Balance, GetBooksResponse, GetLimitsResponse, Movement
 from croupier_wallet.books import jackpots, player_limits
@@ -36,22 +36,23 @@ def movement(outcome: LedgerRecord, *, for_staff: bool = True) -> Movement:
 def fill_movement(view: Movement, outcome: LedgerRecord, *, for_staff: bool = True) -> Movement:
     """Writes into an empty message, which saves a batch from copying each of its receipts."""
     entry, event = outcome
-    source, target = event.postings
+    source, target = event.postings[:]
     cents = target.amount_cents if target.account == entry.stream else source.amount_cents
     after_cents = event.available_cents
     view.number, view.time_ms, view.hash = receipt_number(entry, event), entry.time_ms, entry.hash
     view.player_id, view.kind, view.amount_cents = event.player_id, entry.kind, cents
     view.before_cents, view.after_cents = after_cents - cents, after_cents
-    view.table_id, view.tournament_id = event.table_id, event.tournament_id
-    if entry.kind == "win_approved":
-        view.jackpot_id = event.win_approved.jackpot_id
-    view.lost_receipt = lost_receipt(event)
+    if entry.kind in CASH_KINDS:
+        moved = getattr(event, entry.kind)
+        view.lost_receipt, view.flagged = moved.lost_receipt, for_staff and moved.flagged
+    else:
+        view.table_id, view.tournament_id = event.table_id, event.tournament_id
+        view.jackpot_id, view.lost_receipt = event.win_approved.jackpot_id, lost_receipt(event)
     if approver_id := event.approver_id:
         view.reverses = event.receipt_reversed.receipt_number
         view.replaces = replaced_receipt(event)
     if for_staff:
         view.actor_id, view.approver_id, view.reason = event.actor_id, approver_id, event.reason
-        view.flagged = event.cash_deposited.flagged or event.cash_paid.flagged
     return view
 
 

@@ -66,8 +66,9 @@ class CageServicer:
 
         def move(ledger_writer: LedgerWriter) -> pb.MoveCashResponse:
             response = pb.MoveCashResponse()
+            add_outcome = response.outcomes.add
             for command in commands:
-                outcome = response.outcomes.add()
+                outcome = add_outcome()
                 try:
                     views.fill_movement(outcome.receipt, ledger_writer.execute(command))
                 except Refused as refused:

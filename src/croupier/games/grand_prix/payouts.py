@@ -111,7 +111,7 @@ def due_payouts(settings: TableSettings, showdown: Showdown) -> list[Payout]:
             rank(result.cards + board),
             player.progressive_cents,
         )
-        for result, player in zip(showdown.results, showdown.grand_prix.players, strict=True)
+        for result, player in zip(showdown.results[:], showdown.grand_prix.players[:], strict=True)
     ]
     return pay_round(settings, hands)
 
@@ -129,7 +129,7 @@ def showdown_fault(settings: TableSettings, showdown: Showdown) -> str | None:
 
 
 def _form_fault(settings: TableSettings, showdown: Showdown) -> str | None:
-    results, players = showdown.results, showdown.grand_prix.players
+    results, players = showdown.results[:], showdown.grand_prix.players[:]
     if [result.sitting for result in results] != [player.sitting for player in players]:
         return "The results and the bets name different sittings"
     if len(showdown.board) != 2 or any(len(result.cards) != 3 for result in results):
@@ -144,7 +144,7 @@ def _form_fault(settings: TableSettings, showdown: Showdown) -> str | None:
 
 def _payout_fault(settings: TableSettings, showdown: Showdown) -> str | None:
     house_cents = 0
-    for result, due in zip(showdown.results, due_payouts(settings, showdown), strict=True):
+    for result, due in zip(showdown.results[:], due_payouts(settings, showdown), strict=True):
         if (result.net_cents, result.held_cents) != (due.net_cents, due.held_cents):
             return f"Sitting {result.sitting} is due {_amounts(due)}, not {_amounts(result)}"
         house_cents -= due.net_cents + due.held_cents
