@@ -1,5 +1,8 @@
 """`croupier audit collusion` on hand histories."""
 
+import gzip
+from zipfile import ZipFile
+
 import pytest
 
 from bench.cheats.floors import least_raise_trial
@@ -18,6 +21,36 @@ def test_files_are_read_as_one_and_a_file_named_twice_counts_once(tmp_path):
         [["giver", "taker"]],
         14,
     )
+
+
+def test_a_folder_is_read_and_a_hand_in_two_files_counts_once(tmp_path):
+    def unseen(hand, place):
+        actions = [*hand["actions"]]
+        actions[place] = f"d dh p{place + 1} ????"
+        return hand | {"actions": actions}
+
+    numbered = [hand | {"hand": number} for number, hand in enumerate(TRIAL[:4])]
+    alike = unseen(unseen(TRIAL[0], 0), 1)
+    (tmp_path / "march").mkdir()
+    for name, hands in {
+        "ann.phhs": [unseen(hand, 0) for hand in numbered],
+        "bob.phhs": [unseen(hand, 1) for hand in numbered],
+        "march/all.phhs": [*TRIAL[4:], alike],
+        "march/copy.PHHS": [*TRIAL[10:], alike],
+    }.items():
+        (tmp_path / name).write_text(many(*hands))
+    (tmp_path / "notes.txt").write_text("Nothing to analyse")
+    done = croupier("audit", "collusion", tmp_path)
+    assert done.stdout.startswith("Hands: 16 (6 with unknown cards)")
+    assert "counted once: 8." in done.stderr
+
+
+def test_packed_histories_and_a_folder_of_none_are_refused_for_what_they_are(tmp_path):
+    (tmp_path / "a.gz").write_bytes(gzip.compress(many(*TRIAL).encode()))
+    with ZipFile(tmp_path / "a.zip", "w") as packed:
+        packed.writestr("a.phhs", many(*TRIAL))
+    for name, cause in ("a.gz", "Unpack it"), ("a.zip", "Unpack it"), ("", "no .phh or .phhs"):
+        assert cause in croupier("audit", "collusion", tmp_path / name, status=2).stderr
 
 
 def test_a_hand_that_cannot_be_used_is_named_and_spoils_no_other(tmp_path):

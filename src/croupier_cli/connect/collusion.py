@@ -2,8 +2,9 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 from croupier.garbage_collection import collect_seldom
 from croupier.phh.faults import Unreadable
@@ -16,11 +17,13 @@ from croupier_cli.printable import printable
 from croupier_cli.render.progress import progress_bar
 from croupier_ops.errors import UsageError
 
+_PHH_SUFFIXES = ".phh", ".phhs"
+
 
 def analyse_files(paths: list[Path], keys: Path | None) -> CollusionReport:
     collect_seldom()
     # A file that was named twice would count as twice the evidence.
-    paths = list({path.resolve(): path for path in paths}.values())
+    paths = list({path.resolve(): path for each in paths for path in _files(each)}.values())
     if not any(map(_is_export, paths)):
         return _analyse_histories(paths)
     if len(paths) > 1:
@@ -28,26 +31,44 @@ def analyse_files(paths: list[Path], keys: Path | None) -> CollusionReport:
     return _analyse_export(paths[0], keys)
 
 
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    found = [each for each in path.rglob("*") if each.suffix.lower() in _PHH_SUFFIXES]
+    # A Mac leaves a hidden `._NAME` beside each file that it copies.
+    if files := sorted(each for each in found if each.is_file() and each.name[0] != "."):
+        return files
+    raise UsageError(printable(f"{path} has no .phh or .phhs file. For a floor, use --data"))
+
+
 def _is_export(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return file.read(4) == b"PK\3\4"
+        start = file.read(4)
+    is_zip, is_packed = start == b"PK\3\4", start.startswith(b"\x1f\x8b")
+    if is_zip:
+        with suppress(BadZipFile), ZipFile(path) as packed:
+            is_packed = any(name.lower().endswith(_PHH_SUFFIXES) for name in packed.namelist())
+    if is_packed:
+        raise UsageError(printable(f"{path} is compressed. Unpack it first"))
+    return is_zip
 
 
 def _analyse_histories(paths: list[Path]) -> CollusionReport:
     reader, tally = PhhReader(), Tally()
     with _progress(sum(path.stat().st_size for path in paths)) as advance:
-        for path in paths:
-            try:
-                tally.add(reader.hands(path, advance))
-            except (Unreadable, TooManyPlayers) as error:
-                raise UsageError(printable(f"{path}: {error}")) from None
+        try:
+            tally.add(reader.hands(paths, advance))
+        except (Unreadable, TooManyPlayers) as error:
+            raise UsageError(printable(str(error))) from None
     if reader.left_out and not tally.hands:
         raise UsageError(printable(f"No hand can be analysed. {reader.first_cause}"))
     if reader.left_out:
         note = f"Hands left out: {reader.left_out:,}. The first is {reader.first_cause}"
         print(printable(note), file=sys.stderr)
+    if reader.repeated:
+        print(f"Hands also in an earlier file, counted once: {reader.repeated:,}.", file=sys.stderr)
     if not reader.has_names:
         print(
             "Every hand calls its players p1, p2 and so on, so the pairs are of seats, not people.",

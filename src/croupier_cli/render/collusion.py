@@ -30,7 +30,7 @@ _SIGNS = {
 
 
 def report_text(report: CollusionReport, names: Mapping[str, str]) -> str:
-    blind = f", {report.blind_hands:,} with unknown cards" if report.blind_hands else ""
+    blind = f" ({report.blind_hands:,} with unknown cards)" if report.blind_hands else ""
     lines = [
         f"Hands: {report.hands:,}{blind}. Players: {report.players:,}."
         f" Pairs tested: {report.pairs_tested:,}. Flagged: {len(report.flagged):,}."
@@ -46,7 +46,7 @@ def report_text(report: CollusionReport, names: Mapping[str, str]) -> str:
 def _heading(pair: SuspectPair, names: Mapping[str, str]) -> str:
     who = " and ".join(f"{names[id_]} ({id_})" if names.get(id_) else id_ for id_ in pair.players)
     kind = enum_word(CheatingKind, pair.kind).replace("_", " ")
-    return f"{who}: {kind if pair.kind else 'one terminal'}, score {pair.score:.1f}"
+    return f"{who}: {kind if pair.kind else 'one terminal'}, score {pair.score:z.1f}"
 
 
 def _evidence(pair: SuspectPair, names: Mapping[str, str]) -> Iterator[str]:

@@ -1,19 +1,20 @@
 """Hands for the analysis, from PHH files."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from croupier.games.holdem.betting import FIXED_LIMIT
 from croupier.phh.amounts import ONE
-from croupier.phh.faults import Illegal, Unsupported
+from croupier.phh.faults import Illegal, Unreadable, Unsupported
 from croupier.phh.files import stream_hands
 from croupier.phh.notation import STEP_BY_ACTION, UNKNOWN
 from croupier.phh.record import Fields, Record, read_record
 from croupier.phh.replay import replay_hand
 from croupier.phh.replayer import Replayer
 from croupier_auditor.collusion.hands import FOLDS, Act, Hand
+from croupier_auditor.collusion.repeats import Repeats
 
 _BETTING_VERBS = ("f", "cc", "cbr")
 _MOST_NAME_CHARS = 200
@@ -25,10 +26,25 @@ class PhhReader:
 
     left_out: int = 0
     first_cause: str = ""
+    repeated: int = 0
     # Whether any hand calls its players something other than p1, p2 and so on.
     has_names: bool = False
 
-    def hands(self, path: Path, advance: Callable[[int], None]) -> Iterator[Hand]:
+    def hands(self, paths: Sequence[Path], advance: Callable[[int], None]) -> Iterator[Hand]:
+        with closing(Repeats()) as repeats:
+            for file, path in enumerate(paths):
+                try:
+                    for hand, number in self._numbered(path, advance):
+                        if len(paths) > 1 and repeats.is_repeat(hand, number, file):
+                            self.repeated += 1
+                        else:
+                            yield hand
+                except Unreadable as error:
+                    raise Unreadable(f"{path}: {error}") from None
+
+    def _numbered(
+        self, path: Path, advance: Callable[[int], None]
+    ) -> Iterator[tuple[Hand, object]]:
         source = str(path)
         for entry in stream_hands(path, advance):
             try:
@@ -43,7 +59,7 @@ class PhhReader:
             self.has_names = self.has_names or any(
                 name != f"p{number}" for number, name in enumerate(hand.players, 1)
             )
-            yield hand
+            yield hand, entry.fields.get("hand")
 
 
 def hand_of(fields: Fields, source: str, name: str) -> Hand:

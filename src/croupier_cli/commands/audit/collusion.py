@@ -40,7 +40,8 @@ def collusion(
         list[Path] | None,
         typer.Argument(
             metavar="[FILE]...",
-            help="PHH files with `players`, or one export. With none, the running floor is asked.",
+            help="PHH files with `players`, folders of them, or one export. With none, the running"
+            " floor is asked.",
             show_default=False,
         ),
     ] = None,
