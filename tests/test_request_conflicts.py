@@ -355,7 +355,8 @@ class Examples:
         return [Example(self.owner, fields, {"finding_ids": ["0" * 32]})]
 
     async def RecordVerdictRequest(self):
-        return [Example(self.owner, {"players": ["p-1", "p-2"], "ruling": 1, "reason": "Friends"})]
+        players = [(await self.harness.player(self.name())).player_id for _ in range(2)]
+        return [Example(self.owner, {"players": players, "ruling": 1, "reason": "Friends"})]
 
     async def SitRequest(self):
         one, other, _ = await self.twin_tables(["a"])

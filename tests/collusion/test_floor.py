@@ -128,6 +128,10 @@ async def test_a_verdict_from_the_page_or_the_command_is_journalled(floor, trial
         assert MARKUP in page and ">Open<" not in page
         assert "<img src=x" not in (await supervisor.get("/audit/collusion")).text
 
+    mistyped = "audit", "verdict", players[0], "p-0000000000000000", "cleared", "--reason", "A typo"
+    refused = await asyncio.to_thread(croupier, *mistyped, data=floor.path, status=2)
+    assert "p-0000000000000000 [NO_SUCH_PLAYER]" in refused.stderr
+
     command = "audit", "verdict", *players, "confirmed", "--reason", "They admitted it"
     await asyncio.to_thread(croupier, *command, data=floor.path)
     [pair] = (await report_for(floor, ROLE_AUDITOR)).flagged

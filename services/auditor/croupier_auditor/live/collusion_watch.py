@@ -12,6 +12,7 @@ from typing import Any
 import structlog
 
 from croupier.journal import AUDIT_LOG, START, TABLE_LOGS, Head
+from croupier.ledger import accounts
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.host import Host
 from croupier.runtime.limits import MAX_ID_CHARS, check_text
@@ -23,6 +24,7 @@ from croupier_auditor.collusion.verdicts import VERDICT_KIND, Verdicts
 from croupier_auditor.live import collusion_row as row
 from croupier_auditor.live.audit_log import AuditLog
 from croupier_auditor.live.priority import lower_priority
+from croupier_auditor.queries.history import HistoryReason
 
 log = structlog.get_logger()
 
@@ -102,6 +104,8 @@ class CollusionWatch:
                     raise Refused(CallReason.REQUEST_CONFLICT)
                 return first
             scores = [p.score for p in self._report.flagged if sorted(p.players) == players]
+            if not scores:
+                await self._check_known(players)
             verdict = pb.CollusionVerdict(
                 players=players,
                 ruling=request.ruling,
@@ -114,6 +118,12 @@ class CollusionWatch:
             self._verdicts.add(verdict)
             self._count_open()
         return verdict
+
+    async def _check_known(self, players: list[str]) -> None:
+        """A verdict cannot be taken back, so a mistyped id must not get one."""
+        for player in players:
+            if not await self._journal.stream(accounts.player(player), 0, limit=1):
+                raise Refused(HistoryReason.NO_SUCH_PLAYER, player)
 
     def _hurry(self) -> None:
         """On a full machine the lowest priority gets no CPU, so such a pass starts again."""
