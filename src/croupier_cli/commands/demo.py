@@ -14,9 +14,12 @@ from croupier_cli.options import OptionalData
 
 if TYPE_CHECKING:
     from croupier.client.auditor import Auditor
+    from croupier.client.bots.pool import BotPool
     from croupier.v1.auditor_pb2 import GetHandResponse
 
 app = typer.Typer()
+
+_ENTRIES = 6
 
 
 @app.command()
@@ -24,7 +27,10 @@ def demo(
     hands: Annotated[int, typer.Option(min=1, max=1_000_000, help="Of each game.")] = 25,
     data: OptionalData = None,
 ) -> None:
-    """Start a floor, have bots play both games, audit it, and stop. Only --data keeps it."""
+    """Have bots play both games and a tournament on a new floor, and audit it.
+
+    The floor is removed afterwards, unless you give --data.
+    """
     import uvloop
 
     from croupier_cli.connect.journal import verify_floor
@@ -36,10 +42,12 @@ def demo(
     with ExitStack() as cleanup:
         folder = data or Path(cleanup.enter_context(TemporaryDirectory(prefix="croupier-demo-")))
         floor = DataFolder.create(folder, demo=True)
-        if not floor.is_running:
-            print("Starting Postgres, NATS and the floor's services…", file=sys.stderr)
-            cleanup.enter_context(running(floor))
-        uvloop.run(_play_and_show(Target(folder), hands))
+        with ExitStack() as services:
+            if not floor.is_running:
+                print("Starting Postgres, NATS and the floor's services…", file=sys.stderr)
+                services.enter_context(running(floor))
+            uvloop.run(_play_and_show(Target(folder), hands))
+        # The audit comes after the stop, because the auditor signs the last events as it stops.
         _heading("The audit, which deals every hand again from the journal")
         verdict = verify_floor(floor)
         print_verdict(verdict)
@@ -57,9 +65,12 @@ async def _play_and_show(target: Target, hands: int) -> None:
     from croupier_cli.render.past_hand import print_hand
 
     games = PRESENTERS.values()
-    print(f"Bots are playing {hands:,} hand{'s' * (hands > 1)} of each game…", file=sys.stderr)
-    async with bot_pool_at(target) as pool:
-        table_ids = await asyncio.gather(*(pool.play_hands(each.game, hands) for each in games))
+    count = f"{hands:,} hand{'s' * (hands > 1)}"
+    print(f"Bots are playing {count} of each game, and a tournament…", file=sys.stderr)
+    async with bot_pool_at(target, short_names=True) as pool:
+        *table_ids, tournament_id = await asyncio.gather(
+            *(pool.play_hands(each.game, hands) for each in games), _play_tournament(pool)
+        )
     async with (
         target.connect("wallet", ROLE_AUDITOR) as wallet,
         target.connect("auditor", ROLE_AUDITOR) as auditor,
@@ -70,7 +81,24 @@ async def _play_and_show(target: Target, hands: int) -> None:
         for game, table_id in zip(games, table_ids, strict=True):
             _heading(f"A hand of {game.title}")
             print_hand(await _hand_to_show(Auditor(auditor), table_id), calendar, names={})
+    _heading("A tournament")
+    await _print_results(target, tournament_id)
     print(f"\nIn all, the bots took {pool.actions:,} actions in {pool.hands:,} hands.")
+
+
+async def _play_tournament(pool: "BotPool") -> str:
+    tournament_id = await pool.open_tournament(_ENTRIES)
+    await pool.play_in(await pool.enter(tournament_id, _ENTRIES))
+    return tournament_id
+
+
+async def _print_results(target: Target, tournament_id: str) -> None:
+    from croupier_cli.connect.tournaments import tournaments_at
+    from croupier_cli.render.tournament import results_text
+
+    async with tournaments_at(target) as tournaments:
+        found = await tournaments.get(tournament_id, standings=_ENTRIES)
+    print(results_text(found.tournament.view, sorted(found.standings, key=lambda each: each.place)))
 
 
 async def _hand_to_show(auditor: "Auditor", table_id: str) -> "GetHandResponse":

@@ -28,11 +28,13 @@ async def dealers_at(target: Target, role: Role.ValueType) -> AsyncIterator[Deal
 
 @asynccontextmanager
 async def bot_pool_at(
-    target: Target, *, think_s: float = 0.0, unary: bool = False
+    target: Target, *, think_s: float = 0.0, unary: bool = False, short_names: bool = False
 ) -> AsyncIterator[BotPool]:
     async with (
         target.connect("wallet", ROLE_ADMINISTRATOR) as wallet,
         dealers_at(target, ROLE_ADMINISTRATOR) as dealers,
-        BotPool(Wallet(wallet), dealers, think_s=think_s, unary=unary) as pool,
+        BotPool(
+            Wallet(wallet), dealers, think_s=think_s, unary=unary, short_names=short_names
+        ) as pool,
     ):
         yield pool

@@ -63,11 +63,21 @@ class BotPool:
     For a tournament, call `enter` and then `play_in`.
 
     `wallet` and `dealers` carry an administrator's token. A floor that is no demo refuses.
+
+    A bot is named after its table or series, as in `bot-3-holdem-1-2`, so that runs side by side
+    share no account. With `short_names` the bots are just numbered, as in `bot-3`.
     """
 
     def __init__(
-        self, wallet: Wallet, dealers: Dealers, *, think_s: float = 0.0, unary: bool = False
+        self,
+        wallet: Wallet,
+        dealers: Dealers,
+        *,
+        think_s: float = 0.0,
+        unary: bool = False,
+        short_names: bool = False,
     ) -> None:
+        self._short_names, self._numbers = short_names, count(1)
         self.random = Random()
         self.bots: list[Bot] = []
         self._counts = Counts()
@@ -176,7 +186,7 @@ class BotPool:
         """
         view = (await self._tournaments.get(tournament_id)).tournament.view
         settings, series = view.settings, series_of(tournament_id)
-        keys = [f"bot-{n + 1}-{series}" for n in range(bots or settings.max_entries - 1)]
+        keys = self._keys(series, bots or settings.max_entries - 1)
         extras_cents = MOST_REBUYS * settings.rebuy_cents + settings.add_on_cents
         players = await self._players(keys, entry_cents(settings) + extras_cents)
         terminal = await self._terminal_with_room(len(keys))
@@ -246,10 +256,7 @@ class BotPool:
 
     async def _create_bots(self, wanted: Mapping[str, int]) -> list[list[Bot]]:
         """Funds that many bots for each table. A table keeps its bots' accounts from run to run."""
-        keys = {
-            table_id: [f"bot-{n + 1}-{table_id}"[:_KEY_CHARS] for n in range(bots)]
-            for table_id, bots in wanted.items()
-        }
+        keys = {table_id: self._keys(table_id, bots) for table_id, bots in wanted.items()}
         every_key = list(dict.fromkeys(key for table in keys.values() for key in table))
         players = await self._players(every_key)
         terminal = await self._terminal_with_room(len(every_key))
@@ -257,6 +264,11 @@ class BotPool:
             [Bot(self._context, terminal, table_id, key, players[key]) for key in table_keys]
             for table_id, table_keys in keys.items()
         ]
+
+    def _keys(self, place: str, bots: int) -> list[str]:
+        if self._short_names:
+            return [f"bot-{number}" for number in islice(self._numbers, bots)]
+        return [f"bot-{n + 1}-{place}"[:_KEY_CHARS] for n in range(bots)]
 
     async def _players(self, keys: list[str], needed_cents: int = 0) -> dict[str, Player]:
         funded = await self._wallet.fund_demo_players(keys, _BANKROLL_CENTS + needed_cents)
