@@ -65,6 +65,12 @@ def test_every_link_leads_somewhere(page):
         assert not anchor or anchor in anchors_in(target), f"{path}#{anchor}"
 
 
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    listed = set(re.findall(r"\]\(([\w-]+\.md)\)", index.read_text("utf-8")))
+    assert listed == {page.name for page in ROOT.glob("docs/*.md") if page != index}
+
+
 @pytest.mark.parametrize(("page", "command"), [("ranking", "rank"), ("grand-prix", "odds")])
 def test_the_commands_that_need_no_floor_run(page, command, monkeypatch):
     monkeypatch.chdir(ROOT)
