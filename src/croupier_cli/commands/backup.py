@@ -121,10 +121,11 @@ def backup(
     from croupier_ops.backup.backup_key import key_for_backup
     from croupier_ops.backup.recording import record_backup
     from croupier_ops.backup.take import take_backup
-    from croupier_ops.local.data_folder import DataFolder
+    from croupier_ops.local.data_folder import DataFolder, check_owner
     from croupier_ops.local.supervisor import database
 
     home = _floor_folder(data, postgres, folder)
+    check_owner(home)
     source = nullcontext(postgres) if folder else database(DataFolder(home))
     if str(file) == "-" and sys.stdout.isatty():
         raise UsageError("A backup is not text. Pipe it on, or name a file")

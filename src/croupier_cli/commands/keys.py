@@ -39,7 +39,10 @@ class StaffRole(StrEnum):
 @app.command()
 def rotate(data: Data = DEFAULT_DATA, folder: KeyFolder = None) -> None:
     """Add a new generation of keys. What the old ones signed and sealed stays good."""
+    from croupier_ops.local.data_folder import check_owner
+
     keys = _keys(data, folder)
+    check_owner(keys.folder.parent)
     print(f"Added generation {keys.rotate()} to {keys.folder}.")
     print("Back the folder up. Each service uses the new keys from its next start.")
     if folder is None:
@@ -87,9 +90,10 @@ def backup(
     from croupier_ops.backup import backup_key
     from croupier_ops.backup.backup_key import BACKUP_KEY, BackupKey
     from croupier_ops.backup.recording import record_backup_key
-    from croupier_ops.local.data_folder import DataFolder
+    from croupier_ops.local.data_folder import DataFolder, check_owner
 
     home = folder or DataFolder(data).path
+    check_owner(home)
     keys = Keys(home / "keys")
     floor, had_one = backup_key.fingerprint(keys), (home / BACKUP_KEY).exists()
     if out and public_key is not None:

@@ -60,10 +60,12 @@ def certificates(
     """Make or renew a floor's TLS certificate, and the authority that terminals trust."""
     from croupier.runtime.security.private_files import make_private_folder
     from croupier_ops.local.certificates import make_certificates
+    from croupier_ops.local.data_folder import check_owner
 
     if out is None and not data.expanduser().exists():
         make_private_folder(data.expanduser())
     folder = out or data.expanduser() / "tls"
+    check_owner(folder.parent)
     ends = make_certificates(folder, hosts)
     print(f"{folder / 'server.pem'} is good for {', '.join(hosts)} until {ends:%Y-%m-%d}.")
     print(f"Give terminals {folder / 'ca.pem'}, and keep ca.key secret.")

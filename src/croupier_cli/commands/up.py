@@ -158,9 +158,10 @@ def _interrupt_on_signals() -> None:
 
 
 def _open_floor(data: Path, demo: bool, mirror: Path | None, no_mirror: bool) -> "DataFolder":
-    from croupier_ops.local.data_folder import DataFolder
+    from croupier_ops.local.data_folder import DataFolder, check_owner
     from croupier_ops.mirror import choosing
 
+    check_owner(data)
     if mirror and no_mirror:
         raise UsageError("Give --mirror or --no-mirror, not both")
     if mirror:

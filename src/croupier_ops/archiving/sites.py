@@ -17,7 +17,7 @@ from croupier.services import ARCHIVER
 from croupier_ops.archiving.archiver import Site
 from croupier_ops.errors import UsageError
 from croupier_ops.local import ports
-from croupier_ops.local.data_folder import DataFolder
+from croupier_ops.local.data_folder import DataFolder, check_owner
 from croupier_ops.local.processes import start_group
 from croupier_ops.local.supervisor import database
 from croupier_ops.mirror.copier import catch_up
@@ -39,7 +39,7 @@ def site_from_variables() -> Site:
 @contextmanager
 def local_site(floor: DataFolder) -> Iterator[Site]:
     """A stopped floor runs its Postgres and its NATS meanwhile."""
-    floor.check_owner()
+    check_owner(floor.path)
     floor.check_keys()
     with database(floor) as dsn, ExitStack() as cleanup:
         nats, is_running = floor.nats, floor.is_running

@@ -12,7 +12,7 @@ from tempfile import mkdtemp
 
 from croupier.runtime.security.private_files import sync_folder, write_private
 from croupier_ops.errors import UsageError
-from croupier_ops.local.data_folder import CONFIG_FILE, DRAFTS
+from croupier_ops.local.data_folder import CONFIG_FILE, DRAFTS, REPLACED
 
 # While a draft has this file, part of it may be in place, so it is finished and never removed.
 _SWAP = "swap.json"
@@ -50,7 +50,7 @@ def new_draft(folder: Path) -> Iterator[Path]:
 def swap_in(draft: Path, parts: Sequence[str]) -> Path | None:
     """Moves the draft's files into place. Gives the folder that keeps those replaced, if any."""
     moment = f"{datetime.now(UTC):%Y%m%d-%H%M%S}"
-    kept = Path(mkdtemp(prefix=f"before-restore-{moment}-", dir=draft.parent))
+    kept = Path(mkdtemp(prefix=f"{REPLACED}{moment}-", dir=draft.parent))
     new = [name for name in parts if (draft / name).exists()]
     gone = [name for name in parts if name not in new]
     try:

@@ -1,6 +1,5 @@
 """Restoring a backup. All is built beside what is there, which is then set aside and kept."""
 
-import os
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass, replace
@@ -46,7 +45,7 @@ from croupier_ops.backup.vouching import keeping_mark, leave_only_vouched
 from croupier_ops.errors import UsageError
 from croupier_ops.interruption import point_of_no_return
 from croupier_ops.local import locks, ports
-from croupier_ops.local.data_folder import CONFIG_FILE, DRAFTS, DataFolder
+from croupier_ops.local.data_folder import CONFIG_FILE, DRAFTS, REPLACED, DataFolder, check_owner
 from croupier_ops.local.database import create_database, prepare_database
 from croupier_ops.local.first_vouchers import end_vouching
 from croupier_ops.local.postgres import DATABASE
@@ -98,9 +97,7 @@ class RestoreRequest:
 
     def earlier_copies(self) -> list[Path]:
         """The folders in which earlier restores kept the databases that they replaced."""
-        return sorted(
-            filter(has_database, (self.old_folder or self.folder).glob("before-restore-*"))
-        )
+        return sorted(filter(has_database, (self.old_folder or self.folder).glob(f"{REPLACED}*")))
 
 
 async def restore_floor(request: RestoreRequest) -> Restored:
@@ -156,8 +153,7 @@ def _claim(folder: Path, parts: Sequence[str]) -> None:
                 f"{part} is a link or a mount, which cannot be set aside. Restore into a new"
                 f" folder, with --old-data {folder}"
             )
-    if CONFIG_FILE in found and (folder / CONFIG_FILE).stat().st_uid != os.geteuid():
-        raise UsageError(f"The floor in {folder} is another user's. Restore it as that user")
+    check_owner(folder)
     make_private_folder(folder)
 
 

@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 CONFIG_FILE = "floor.json"
 # The hidden folders in which a restore builds a floor.
 DRAFTS = ".croupier-restore*"
+# The start of the name of a folder in which a restore keeps the floor that it replaced.
+REPLACED = "before-restore-"
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,13 @@ class FloorConfig:
     def __post_init__(self) -> None:
         if type(self.dealers) is not int or not 1 <= self.dealers <= len(DEALERS):
             raise ValueError(f"dealers is a number from 1 to {len(DEALERS)}")
+
+
+def check_owner(folder: Path) -> None:
+    """Refuses to change another user's floor, which could not read the private files written."""
+    config = folder.expanduser() / CONFIG_FILE
+    if config.exists() and config.stat().st_uid != os.geteuid():
+        raise UsageError(f"The floor in {folder} is another user's. Run this as that user")
 
 
 class DataFolder:
@@ -98,9 +107,13 @@ class DataFolder:
         if not self.is_running:
             raise UsageError(f"The floor in {self.path} is not running. Start it: croupier up")
 
-    def check_owner(self) -> None:
-        if (self.path / CONFIG_FILE).stat().st_uid != os.geteuid():
-            raise UsageError(f"The floor in {self.path} is another user's. Start it as that user")
+    def check_not_replaced(self) -> None:
+        """Refuses to run a copy that would sign a second history with the restored floor's keys."""
+        if self.path.resolve().name.startswith(REPLACED):
+            raise UsageError(
+                f"{self.path} is a floor that a restore replaced, and both have the same keys."
+                " To go back to it, back it up and restore that backup into a new folder"
+            )
 
     def check_keys(self) -> None:
         if _key_check(self.keys) != self.config.key_check:

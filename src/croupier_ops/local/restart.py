@@ -14,7 +14,7 @@ from contextlib import suppress
 from croupier_ops.errors import UsageError
 from croupier_ops.local import locks
 from croupier_ops.local.certificates import check_certified
-from croupier_ops.local.data_folder import DataFolder
+from croupier_ops.local.data_folder import DataFolder, check_owner
 from croupier_ops.local.processes import STOP_S, failure_with_log
 from croupier_ops.local.services import CROUPIER, is_serving, plain_environment, service_variables
 
@@ -26,7 +26,7 @@ def restart_services(
 ) -> None:
     """Restarts the named services or processes, or else all. Stops at one that does not return."""
     floor.check_running()
-    floor.check_owner()
+    check_owner(floor.path)
     waiting = _chosen(floor, names)
     if not floor.pids().keys() >= set(waiting):
         raise UsageError("The floor is still starting. Wait until `croupier status` exits with 0")

@@ -16,7 +16,7 @@ from croupier.runtime.security.private_files import make_private_folder, write_p
 from croupier.services import SERVICES
 from croupier_ops.errors import UsageError
 from croupier_ops.local import locks, ports
-from croupier_ops.local.data_folder import DataFolder
+from croupier_ops.local.data_folder import DataFolder, check_owner
 from croupier_ops.local.postgres import DATABASE
 from croupier_ops.local.processes import ProcessGroup, start_group
 
@@ -41,6 +41,7 @@ def running(
     from croupier_ops.local.mirror import mirror_specs
     from croupier_ops.local.services import archiver_spec, bots_spec, service_spec
 
+    floor.check_not_replaced()
     # Waits a moment for the lock, since `status` takes it to see whether it is free.
     with locks.holding(floor.up_lock, 0.3, f"The floor in {floor.path} is already running"):
         floor.pids_file.unlink(missing_ok=True)
@@ -87,7 +88,7 @@ def database(floor: DataFolder, service: str = "") -> Iterator[str]:
 @contextmanager
 def _process_group(floor: DataFolder, notify: Notify) -> Iterator[tuple[ProcessGroup, ExitStack]]:
     """Gives the floor's process group, and a stack that is closed after its last process stops."""
-    floor.check_owner()
+    check_owner(floor.path)
     busy = f"Another command is using the database in {floor.path}. Try again when it has ended"
     with (
         locks.holding(floor.path / "parts.lock", _PATIENCE_S, busy) as parts_lock,

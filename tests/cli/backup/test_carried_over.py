@@ -88,6 +88,7 @@ def test_a_second_restore_warns_until_it_can_read_what_the_first_could_not(backe
     control = (stopped / control_file).rename(stopped.parent / "pg_control")
     croupier("restore", backed_up.file, data=stopped, **UNLOCKED)
     [kept] = stopped.glob("before-restore-*")
+    assert "a restore replaced" in croupier("up", data=kept, status=2).stderr
 
     said = croupier("restore", backed_up.file, data=stopped, **UNLOCKED).stdout
     assert "your own records" in said and str(kept) in said and "nothing was newer" not in said

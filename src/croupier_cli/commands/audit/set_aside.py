@@ -52,7 +52,7 @@ def set_aside(
     from croupier.v1.audit_log_pb2 import EntriesSetAside
     from croupier_cli.printable import printable
     from croupier_cli.prompts import ask_secret
-    from croupier_ops.local.data_folder import DataFolder
+    from croupier_ops.local.data_folder import DataFolder, check_owner
     from croupier_ops.local.supervisor import database
     from croupier_ops.set_aside import SetAside, Signer
 
@@ -73,6 +73,7 @@ def set_aside(
     with ExitStack() as cleanup:
         if data or not postgres:
             floor = DataFolder(data or DEFAULT_DATA)
+            check_owner(floor.path)
             postgres = cleanup.enter_context(database(floor))
             keys, checkpoints = keys or floor.keys.folder, checkpoints or floor.checkpoints
             archive = archive or floor.archive
