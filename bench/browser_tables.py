@@ -17,6 +17,7 @@ from croupier.v1.table_pb2 import TableSettings
 from croupier_ops.local.data_folder import DataFolder
 
 _TABLES_FILLED_AT_ONCE = 10
+_FROZEN_S = 60
 # How likely each kind of action is, where it is offered.
 _WEIGHTS = {"fold": 4, "check": 12, "call": 4, "bet": 4, "raise": 1, "show": 1, "muck": 1}
 
@@ -33,7 +34,7 @@ class BrowserTable:
         self._offered = 0
         self._redrawn = asyncio.Event()
 
-    async def seat_newcomer(self, *, by_the_lobby: bool = False) -> None:
+    async def seat_newcomer(self, *, by_the_lobby: bool = False) -> Browser:
         cents = SETTINGS.max_buy_in_cents
         funded = await self._wallet.fund_demo_players([f"{self.id}-{next(self._visitors)}"], cents)
         browser = Browser(self._console, funded.players[0].token)
@@ -41,6 +42,9 @@ class BrowserTable:
             await browser.get("/terminal")
             await browser.get(self._path)
         await browser.post(f"{self._path}/sit", {"cents": cents, "post_blind": "on"})
+        return browser
+
+    def open_page(self, browser: Browser) -> None:
         page = (
             browser.follow(self.id, partial(self._on_redraw, browser)),
             self._check_session(browser),
@@ -63,7 +67,7 @@ class BrowserTable:
         await self._tap(browser, form, "fold")
         await browser.get("/terminal/hands")
         self._close(browser)
-        await self.seat_newcomer(by_the_lobby=True)
+        self.open_page(await self.seat_newcomer(by_the_lobby=True))
 
     def close(self) -> None:
         for browser in list(self._pages):
@@ -77,9 +81,10 @@ class BrowserTable:
     async def _tap(self, browser: Browser, form: TurnForm, kind: str) -> None:
         await browser.post(f"{self._path}/act", form.fields | {"kind": kind})
         decision = int(form.fields["decision"])
-        while any(each.last_decided < decision for each in self._pages):
-            self._redrawn.clear()
-            await self._redrawn.wait()
+        async with asyncio.timeout(_FROZEN_S):
+            while any(each.last_decided < decision for each in self._pages):
+                self._redrawn.clear()
+                await self._redrawn.wait()
 
     async def _check_session(self, browser: Browser) -> None:
         await asyncio.sleep(self._random.random() * SESSION_CHECK_S)
@@ -105,8 +110,9 @@ async def browser_tables(
     async def fill(table: BrowserTable) -> None:
         async with slots:
             await pit.open_table(table.id, settings)
-            for _ in range(SEATS):
-                await table.seat_newcomer()
+            for browser in await asyncio.gather(*(table.seat_newcomer() for _ in range(SEATS))):
+                table.open_page(browser)
+            await table.act()
 
     async with AsyncExitStack() as exits:
         enter = exits.enter_async_context

@@ -1,5 +1,6 @@
 """The stream of a player's table page: what it shares, what it keeps apart, and when it ends."""
 
+import asyncio
 import json
 import re
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -8,6 +9,8 @@ from croupier.client import actions
 from croupier.client.identity import Identity
 from croupier.client.tables import Tables
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED
+from croupier_console.table_view.nicknames import follow_nicknames
+from croupier_console.table_view.state import TableViewState
 from croupier_console.web.cookies import Cookie
 from tests.console.harness import PIN
 from tests.support.waiting import eventually
@@ -169,3 +172,18 @@ async def test_a_waiting_player_is_present_for_just_as_long_as_their_page_is_ope
 
     async with screen(harness, table_id, token, f"?sitting={sitting}") as back:
         assert "You left with 200.00" in back.sent[0]
+
+
+async def test_a_feed_can_stop_following_nicknames_just_as_a_player_sits_down(harness):
+    # A feed does so whenever a page comes, and no page is drawn until it has.
+    table_id, state, fetched = await paused_table(harness), TableViewState(), asyncio.Event()
+    await harness.seat_player(table_id)
+    following = asyncio.create_task(
+        follow_nicknames(harness._dealers, table_id, state, fetched.set)
+    )
+    await fetched.wait()
+    state.newcomer.set()
+    await asyncio.sleep(0)
+    following.cancel()
+    await asyncio.wait([following], timeout=20)
+    assert following.cancelled()

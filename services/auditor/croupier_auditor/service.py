@@ -11,6 +11,7 @@ from google.protobuf.descriptor import ServiceDescriptor
 
 from croupier.journal import AUDIT_LOG, RENEW_SECONDS, Journal, Writer
 from croupier.runtime.calendars import read_calendar
+from croupier.runtime.cancellation import within
 from croupier.runtime.errors import SetupError
 from croupier.runtime.host import Host
 from croupier.runtime.lease import Lease, hold_logs
@@ -119,7 +120,7 @@ async def _work(host: Host, lease: Lease, writer: AuditorWriter, upkeep: UpkeepR
             await lease.keep_renewing()
     except asyncio.CancelledError:
         try:
-            await asyncio.wait_for(writer.signer.sign(), _LAST_CHECKPOINT_S)
+            await within(writer.signer.sign(), _LAST_CHECKPOINT_S)
         except (psycopg.Error, TimeoutError) as error:
             log.warning("no checkpoint at the stop", cause=repr(error))
         await writer.worker_supervisor.workers_ended()

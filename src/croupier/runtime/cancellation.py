@@ -1,7 +1,10 @@
-"""Keeping a stop from being lost in a failure that comes at the same moment."""
+"""Keeping a stop from being lost in a failure or a result that comes at the same moment."""
 
 import asyncio
 from collections.abc import Awaitable
+from typing import TypeVar
+
+_Result = TypeVar("_Result")
 
 
 async def preserve_cancellation(work: Awaitable[None]) -> None:
@@ -13,3 +16,12 @@ async def preserve_cancellation(work: Awaitable[None]) -> None:
     (failure,) = await asyncio.gather(work, return_exceptions=True)
     if failure is not None:
         raise failure
+
+
+async def within(work: Awaitable[_Result], seconds: float | None) -> _Result:
+    """Awaits the work, or raises `TimeoutError` after that long.
+
+    Python 3.11's `asyncio.wait_for` drops a cancellation that comes just as the work ends.
+    """
+    async with asyncio.timeout(seconds):
+        return await work

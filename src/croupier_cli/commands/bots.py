@@ -156,12 +156,12 @@ async def _play_tournament(
 
 
 async def _play(pool: "BotPool", seconds: float | None) -> dict[str, Any]:
-    import asyncio
+    from croupier.runtime.cancellation import within
 
     began, cpu_s = time.monotonic(), time.process_time()
     pool.play()
     with suppress(TimeoutError):
-        await asyncio.wait_for(pool.stopped.wait(), seconds)
+        await within(pool.stopped.wait(), seconds)
     played_s = time.monotonic() - began
     return {
         "seconds": round(played_s, 3),

@@ -18,6 +18,7 @@ import psycopg
 import structlog
 
 from croupier.journal import Connection, SchemaError
+from croupier.runtime.cancellation import within
 from croupier.runtime.errors import SetupError
 from croupier.runtime.mirror_status import MirrorStatus
 from croupier.runtime.security.identity import now_ms
@@ -67,7 +68,7 @@ class Copier:
             due = time.monotonic() + INTERVAL_S
             await self.step()
             with suppress(TimeoutError):
-                await asyncio.wait_for(stopping.wait(), due - time.monotonic())
+                await within(stopping.wait(), due - time.monotonic())
         await self.step()
         if self._job and self.wait_for_job(_STOP_S):
             await self.step()

@@ -1,12 +1,12 @@
 """Calls whose answer a page can do without."""
 
-import asyncio
 from collections.abc import Awaitable
 from typing import TypeVar
 
 from croupier.bus import BusError
 from croupier.client.connection import Connection, Unanswered
 from croupier.refusals import Refused
+from croupier.runtime.cancellation import within
 
 Answer = TypeVar("Answer")
 
@@ -15,7 +15,7 @@ _TIMEOUT_S = 3.0
 
 async def if_answered(call: Awaitable[Answer]) -> Answer | None:
     try:
-        return await asyncio.wait_for(call, _TIMEOUT_S)
+        return await within(call, _TIMEOUT_S)
     except (TimeoutError, Unanswered, Refused, BusError):
         return None
 

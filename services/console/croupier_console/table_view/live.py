@@ -7,6 +7,7 @@ from contextlib import aclosing, suppress
 from croupier.client.dealers import Dealers
 from croupier.client.tables import Tables
 from croupier.client.transport.play_stream import SILENT_AFTER_S
+from croupier.runtime.cancellation import within
 from croupier.v1.dealer_pb2 import WatchRequest
 from croupier_console.table_view.nicknames import fetch_nicknames, follow_nicknames
 from croupier_console.table_view.state import EVENTS_BACK, REDRAW_S, TableViewState
@@ -49,7 +50,7 @@ async def follow_table(
             channel.dealer.Watch, request
         )
         async with aclosing(watch) as responses:
-            while response := await asyncio.wait_for(anext(responses, None), SILENT_AFTER_S):
+            while response := await within(anext(responses, None), SILENT_AFTER_S):
                 if response.update.HasField("ended"):
                     return
                 if response.HasField("update"):

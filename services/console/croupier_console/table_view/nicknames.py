@@ -8,6 +8,7 @@ from croupier.client.connection import Unanswered
 from croupier.client.dealers import Dealers
 from croupier.client.tables import Tables
 from croupier.refusals import Refused
+from croupier.runtime.cancellation import within
 from croupier_console.table_view.state import TableViewState
 
 # A table must be drawn in time for the player's turn, even if its nicknames cannot be had.
@@ -39,6 +40,4 @@ async def follow_nicknames(
         if state.nicknames != before:
             on_change()
         with suppress(TimeoutError):
-            await asyncio.wait_for(
-                state.newcomer.wait(), _REFRESH_S if is_fetched else _ASK_AGAIN_S
-            )
+            await within(state.newcomer.wait(), _REFRESH_S if is_fetched else _ASK_AGAIN_S)

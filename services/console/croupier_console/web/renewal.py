@@ -1,11 +1,11 @@
 """Renewing a player's and a terminal's tokens, in passing."""
 
-import asyncio
 from collections.abc import Awaitable
 
 from croupier.client.connection import Unanswered
 from croupier.client.identity import Identity
 from croupier.refusals import Refused
+from croupier.runtime.cancellation import within
 from croupier.v1.identity_pb2 import Session
 from croupier_console.web.cookies import Cookie
 from croupier_console.web.request import RequestContext
@@ -30,6 +30,6 @@ async def renew_terminal(ctx: RequestContext) -> None:
 async def _try(renewal: Awaitable[Session]) -> str:
     """Gives no token if the renewal fails, and play goes on for as long as the old one lasts."""
     try:
-        return (await asyncio.wait_for(renewal, _PATIENCE_S)).token
+        return (await within(renewal, _PATIENCE_S)).token
     except (Refused, Unanswered, TimeoutError):
         return ""

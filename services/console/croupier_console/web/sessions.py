@@ -10,6 +10,7 @@ from croupier.client.identity import Identity
 from croupier.client.retries import TRANSIENT
 from croupier.client.tables import Tables
 from croupier.refusals import CallReason, Refused
+from croupier.runtime.cancellation import within
 from croupier.runtime.security.identity import Caller, Tokens
 from croupier.runtime.security.revocations import Cause
 from croupier.v1.access_pb2 import ROLE_CROUPIER
@@ -54,7 +55,7 @@ class Sessions:
 
     async def _end(self, token: str) -> None:
         with suppress(Refused, Unanswered, TimeoutError):
-            await asyncio.wait_for(self._leave_table(token), _LEAVING_S)
+            await within(self._leave_table(token), _LEAVING_S)
         while not await self._sign_out_at_wallet(token):
             await asyncio.sleep(_TRY_AGAIN_S)
         await asyncio.sleep(_REMEMBER_S)

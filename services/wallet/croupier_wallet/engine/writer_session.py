@@ -11,6 +11,7 @@ import structlog
 
 from croupier.journal import LEDGER_LOG, LOG_TAKEN, Chain, Head, JournalError
 from croupier.ledger import accounts
+from croupier.runtime.cancellation import within
 from croupier.seeds import DemoPlayer
 from croupier.v1.control_pb2 import ControlEvent
 from croupier.v1.ledger_pb2 import ClockReading
@@ -128,7 +129,7 @@ class WalletWriter:
     async def save_at_stop(self) -> None:
         """Saves the books if it can do so quickly. A save only speeds up the next start."""
         with suppress(TimeoutError, psycopg.Error):
-            await asyncio.wait_for(self._save(self._head), _SAVE_AT_STOP_S)
+            await within(self._save(self._head), _SAVE_AT_STOP_S)
 
     @property
     def _head(self) -> Head:

@@ -13,6 +13,7 @@ from croupier.client.tables import Tables
 from croupier.client.terminal import Terminal
 from croupier.games.registry import game_of
 from croupier.refusals import Refused
+from croupier.runtime.cancellation import within
 from croupier.v1.dealer_pb2 import TableUpdate
 from croupier.v1.table_pb2 import TABLE_STATUS_DRAINING, TABLE_STATUS_OPEN
 
@@ -104,7 +105,7 @@ class Bot:
         """Polls until the table has room. Retrying `sit` would fill the journal with refusals."""
         while not self._stopping.is_set():
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._stopping.wait(), TRY_AGAIN_S)
+                await within(self._stopping.wait(), TRY_AGAIN_S)
                 return
             with suppress(Refused, Unanswered):
                 if _has_room(await self._tables.get(self.table_id)):

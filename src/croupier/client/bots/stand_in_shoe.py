@@ -11,6 +11,7 @@ from croupier.client.croupier import Croupier
 from croupier.client.table import Table
 from croupier.refusals import Refused
 from croupier.roles import STAND_IN
+from croupier.runtime.cancellation import within
 from croupier.v1.physical_pb2 import CARD_SOURCE_SHOE, DEAL_WAIT_CARD, DEAL_WAIT_SUPERVISOR
 
 
@@ -34,7 +35,7 @@ class StandInShoe:
                     await asyncio.sleep(TRY_AGAIN_S)
         finally:
             with suppress(Refused, Unanswered, TimeoutError):
-                await asyncio.wait_for(self._croupier.leave_table(), TRY_AGAIN_S)
+                await within(self._croupier.leave_table(), TRY_AGAIN_S)
 
     def _is_wanted(self) -> bool:
         view = self._table.view
