@@ -10,6 +10,7 @@ from typing import NoReturn
 
 import grpc
 
+from croupier.runtime.sweeps import in_slices
 from croupier.v1.dealer_pb2 import TableUpdate
 from croupier_dealer.dependencies import Dependencies
 from croupier_dealer.tables.live_table import LiveTable
@@ -26,6 +27,7 @@ async def keep_meters(
             with suppress(grpc.RpcError):
                 for meter in await deps.list_meters():
                     meters[meter.jackpot_id] = TableUpdate(jackpot=meter).SerializeToString()
-            for live in tables.values():
-                live.show_meter()
+            async for some in in_slices(tables.values()):
+                for live in some:
+                    live.show_meter()
         await asyncio.sleep(_READ_EVERY_S)

@@ -8,6 +8,7 @@ import asyncio
 from collections.abc import Mapping
 
 from croupier.games.table import house, seating
+from croupier.runtime.sweeps import in_slices
 from croupier_dealer.tables.live_table import LiveTable
 
 _CHECK_EVERY_S = 1.0
@@ -26,20 +27,22 @@ class Attendance:
     async def run(self) -> None:
         while True:
             await asyncio.sleep(_CHECK_EVERY_S)
-            self._check(asyncio.get_running_loop().time())
+            missing: set[tuple[str, int]] = set()
+            async for tables in in_slices(self._tables.values()):
+                now_s = asyncio.get_running_loop().time()
+                for live in tables:
+                    if live.table.sittings and live.ended is None:
+                        self._check(live, now_s, missing)
+            for key in self._missing_since_s.keys() - missing:
+                del self._missing_since_s[key]
 
-    def _check(self, now_s: float) -> None:
-        earlier, missing = self._missing_since_s, {}
-        for table_id, live in self._tables.items():
-            table = live.table
-            if not table.sittings or live.ended is not None:
-                continue
-            gone = []
-            for sitting in house.untimed(table, live.now_ms()):
-                if not live.subscribers.is_watched_by(sitting.player_id):
-                    key = table_id, sitting.id
-                    since_s = missing[key] = earlier.get(key, now_s)
-                    if (now_s - since_s) * 1000 >= table.settings.absence_ms:
-                        gone.append(seating.leave(table, sitting.id))
-            live.play_unrequested(gone)
-        self._missing_since_s = missing
+    def _check(self, live: LiveTable, now_s: float, missing: set[tuple[str, int]]) -> None:
+        """Adds the table's missing players to `missing`, and cashes out those long gone."""
+        table, gone = live.table, []
+        for sitting in house.untimed(table, live.now_ms()):
+            if not live.subscribers.is_watched_by(sitting.player_id):
+                missing.add(key := (table.id, sitting.id))
+                since_s = self._missing_since_s.setdefault(key, now_s)
+                if (now_s - since_s) * 1000 >= table.settings.absence_ms:
+                    gone.append(seating.leave(table, sitting.id))
+        live.play_unrequested(gone)

@@ -9,6 +9,7 @@ from croupier.refusals import CallReason, Refused
 from croupier.runtime import limits
 from croupier.runtime.metrics import OPEN_STREAMS
 from croupier.runtime.security.identity import NOBODY, Caller, Tokens
+from croupier.runtime.sweeps import in_slices
 from croupier.v1.access_pb2 import ROLE_PLAYER, ROLE_SERVICE
 
 _SWEEP_S = 1.0
@@ -49,12 +50,16 @@ class OpenStreams:
     async def watch_tokens(self) -> None:
         while True:
             await asyncio.sleep(_SWEEP_S)
-            for stream, caller in self._callers.items():
-                try:
-                    if caller is not NOBODY:
-                        self._tokens.check(caller)
-                except Refused as refused:
-                    self._end(stream, refused)
+            async for streams in in_slices(self._callers):
+                self._check_tokens(streams)
+
+    def _check_tokens(self, streams: list[asyncio.Timeout]) -> None:
+        for stream in streams:
+            try:
+                if (caller := self._callers.get(stream, NOBODY)) is not NOBODY:
+                    self._tokens.check(caller)
+            except Refused as refused:
+                self._end(stream, refused)
 
     def end_all(self) -> None:
         for stream in self._callers:
