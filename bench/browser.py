@@ -9,7 +9,7 @@ import json
 import re
 import secrets
 from collections.abc import Callable, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
 
@@ -18,7 +18,7 @@ from croupier_console.web.cookies import Cookie, Cookies
 from croupier_ops.local.data_folder import DataFolder
 
 # As in session.js.
-SESSION_CHECK_S = 5.0
+_ASK_EVERY_S, _ASK_SELDOM_S = 5.0, 30.0
 
 _LENGTH = re.compile(rb"content-length: (\d+)")
 _FIELD = re.compile(r'<input type="(?:hidden|range)" name="(\w+)"[^>]* value="([^"]*)"')
@@ -53,6 +53,7 @@ class Browser:
             f"{cookies.name(Cookie.PLAYER)}={token}; {cookies.name(Cookie.BROWSER)}={browser_id}"
         )
         self._idle: list[tuple[asyncio.StreamReader, asyncio.StreamWriter]] = []
+        self._prompted = asyncio.Event()
         # The last decision whose clock the page has shown, and the last that it has shown as made.
         self._open_decision = self.last_decided = 0
 
@@ -69,11 +70,16 @@ class Browser:
             raise InvalidRun(f"{path} was answered with {answer!r}")
 
     async def check_session(self) -> None:
-        """Asks what an open page asks every few seconds, for as long as it runs."""
+        """Asks what an open page asks from time to time, and when its stream prompts it."""
+        await self._prompted.wait()
         while True:
-            if json.loads(await self.get("/terminal/session", "application/json"))["waiting"]:
+            self._prompted.clear()
+            state = json.loads(await self.get("/terminal/session", "application/json"))
+            if state["waiting"]:
                 await self.get("/terminal/calls")
-            await asyncio.sleep(SESSION_CHECK_S)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_ASK_EVERY_S if state["waiting"] else _ASK_SELDOM_S):
+                    await self._prompted.wait()
 
     async def follow(self, table_id: str, on_redraw: Callable[[TurnForm | None], None]) -> None:
         """Reads the table's stream. Reports each message, with the player's turn if it has one."""
@@ -88,6 +94,8 @@ class Browser:
                 if message.startswith(b"data: "):
                     self._note_clocks(message)
                     on_redraw(_turn_in(message))
+                elif message.startswith(b"event: session"):
+                    self._prompted.set()
         raise InvalidRun("A table's stream ended early")
 
     def close(self) -> None:

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import count
 from random import Random
 
-from bench.browser import SESSION_CHECK_S, Browser, Console, TurnForm
+from bench.browser import Browser, Console, TurnForm
 from bench.terminals import SEATS, SETTINGS
 from croupier.client.dealers import Dealers
 from croupier.client.pit import Pit
@@ -47,7 +47,7 @@ class BrowserTable:
     def open_page(self, browser: Browser) -> None:
         page = (
             browser.follow(self.id, partial(self._on_redraw, browser)),
-            self._check_session(browser),
+            browser.check_session(),
         )
         self._pages[browser] = [self._tasks.create_task(each) for each in page]
 
@@ -85,10 +85,6 @@ class BrowserTable:
             while any(each.last_decided < decision for each in self._pages):
                 self._redrawn.clear()
                 await self._redrawn.wait()
-
-    async def _check_session(self, browser: Browser) -> None:
-        await asyncio.sleep(self._random.random() * SESSION_CHECK_S)
-        await browser.check_session()
 
     def _on_redraw(self, browser: Browser, form: TurnForm | None) -> None:
         self._redrawn.set()

@@ -8,11 +8,13 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from croupier.client import actions
 from croupier.client.identity import Identity
 from croupier.client.tables import Tables
+from croupier.client.waiting_lists import WaitingLists
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED
 from croupier_console.table_view.nicknames import follow_nicknames
 from croupier_console.table_view.state import TableViewState
 from croupier_console.web.cookies import Cookie
 from tests.console.harness import PIN
+from tests.console.players import full_table
 from tests.support.waiting import eventually
 
 
@@ -187,3 +189,20 @@ async def test_a_feed_can_stop_following_nicknames_just_as_a_player_sits_down(ha
     following.cancel()
     await asyncio.wait([following], timeout=20)
     assert following.cancelled()
+
+
+async def test_a_tables_stream_prompts_a_session_check_when_the_player_joins_a_list(harness):
+    table_id, (full_id, _) = await paused_table(harness), await full_table(harness)
+    *_, token = await harness.seat_player(table_id)
+    person = await harness.person()
+    person.carry(harness.floor.keys, token, Cookie.PLAYER)
+    await person.get("/terminal/calls")
+    async with person.stream("GET", f"/terminal/tables/{table_id}/live") as response:
+        prompts = (line async for line in response.aiter_lines() if line == "event: session")
+        await anext(prompts)
+        assert not (await person.get("/terminal/session")).json()["waiting"]
+        async with harness.floor.connect("wallet", token) as connection:
+            ticket = (await WaitingLists(connection).join(full_id)).ticket
+            await anext(prompts)
+            assert (await person.get("/terminal/session")).json()["waiting"]
+            await WaitingLists(connection).leave(ticket)

@@ -41,7 +41,12 @@ from croupier_console.web.middleware import MAX_BODY_BYTES, SafeHeaders, allowed
 from croupier_console.web.request import RequestContext
 from croupier_console.web.routing import answer
 
+# Routes are tried in order, so those that every seated player keeps asking for come first.
 _AREAS = (
+    seat,
+    terminal_sign_in,
+    waiting_lists,
+    buy_in,
     staff_sign_in,
     floor,
     pit,
@@ -57,11 +62,7 @@ _AREAS = (
     cage,
     audit,
     collusion,
-    terminal_sign_in,
     lobby,
-    buy_in,
-    waiting_lists,
-    seat,
     player,
     clock,
     tournament_pit,

@@ -13,6 +13,7 @@ from croupier_console.games.registry import ACTION_READERS
 from croupier_console.pages.buy_in import offer_for
 from croupier_console.pages.lobby import note_activity
 from croupier_console.pages.table_page import KIND_NAMES, TablePage
+from croupier_console.pages.terminal_sign_in import session_news
 from croupier_console.pages.tournaments.table_page import TournamentTablePage
 from croupier_console.table_view.feed import TableFeeds
 from croupier_console.table_view.nicknames import fetch_nicknames
@@ -65,10 +66,14 @@ async def table_live(ctx: RequestContext) -> Response:
     table_page = (TournamentTablePage if tournament_of(table_id) else TablePage)(ctx, viewer)
 
     async def follow(page: LivePage) -> None:
+        told = None
         with feeds.subscribe(table_id, ctx.caller.subject, ctx.token, viewer) as subscription:
             while await subscription.hear():
                 ctx.app.sessions.verify(ctx.token)
                 await table_page.send(subscription.feed.drawing(ctx.translator), page)
+                if told != (news := session_news(ctx)):
+                    told = news
+                    await page.prompt_session_check()
 
     return ctx.live(follow)
 

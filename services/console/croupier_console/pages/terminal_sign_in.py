@@ -35,9 +35,13 @@ async def session_state(ctx: RequestContext) -> Response:
     Asking renews nothing, unless a tournament is making the player wait.
     """
     await keep_signed_in(ctx)
-    has_news = ctx.app.places.concern(ctx.caller.subject) or ctx.entries.may_have_any
-    state = {"mark": ctx.mark, "seconds_left": ctx.seconds_left, "shut": ctx.app.control.shut}
-    return JSONResponse(state | {"waiting": has_news})
+    return JSONResponse({"mark": ctx.mark, "seconds_left": ctx.seconds_left, **session_news(ctx)})
+
+
+def session_news(ctx: RequestContext) -> dict[str, bool]:
+    """What a player's page must learn within seconds."""
+    is_waiting = ctx.app.places.concern(ctx.caller.subject) or ctx.entries.may_have_any
+    return {"shut": ctx.app.control.shut, "waiting": is_waiting}
 
 
 @pages.get("/terminal/sign-in", None)

@@ -1,6 +1,6 @@
 // Keeps a page as the server last drew it. Only what differs is touched, so focus and motion stay.
 
-import { checkSession, sessionEnded } from "./session.js";
+import { checkSession, noLongerPrompted, promptedToCheck, sessionEnded } from "./session.js";
 
 const ASK_AGAIN_MS = 1000;
 const NOTICE_AFTER_MS = 1500;
@@ -21,6 +21,7 @@ export function followLive(url) {
   };
   const close = () => {
     source?.close();
+    noLongerPrompted();
     clearTimeout(timer);
   };
   const awaitNext = () =>
@@ -36,6 +37,7 @@ export function followLive(url) {
     notice ??= setTimeout(() => (offline.hidden = false), NOTICE_AFTER_MS);
     source = new EventSource(url + (document.querySelector("[data-resume]")?.dataset.resume ?? ""));
     source.addEventListener("heartbeat", awaitNext);
+    source.addEventListener("session", promptedToCheck);
     source.onmessage = (message) => {
       notice = clearTimeout(notice);
       offline.hidden = true;

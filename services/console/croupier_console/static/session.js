@@ -1,6 +1,8 @@
 // Takes a person's page off the screen when their session ends, in every tab.
 
 const ASK_EVERY_MS = 5000;
+// While the page's stream says when to ask, and ends with the session.
+const ASK_SELDOM_MS = 30000;
 const ASK_AGAIN_MS = 1000;
 const PATIENCE_MS = 3000;
 
@@ -11,6 +13,8 @@ const tabs = new BroadcastChannel("session");
 const ended = new AbortController();
 let endsAt = performance.now() + 1000 * secondsLeft;
 let timer;
+let isPrompted = false;
+let isQuiet = false;
 
 export const sessionEnded = ended.signal;
 
@@ -37,6 +41,7 @@ export async function checkSession() {
   const answer = await ask();
   if (isOver(answer)) return leave();
   if (sessionEnded.aborted) return;
+  isQuiet = answer?.waiting === false;
   if (answer) {
     endsAt = performance.now() + 1000 * answer.seconds_left;
     document.getElementById("shut").hidden = !answer.shut;
@@ -47,10 +52,22 @@ export async function checkSession() {
   checkLater();
 }
 
+export function promptedToCheck() {
+  isPrompted = true;
+  checkSession();
+}
+
+export function noLongerPrompted() {
+  if (!isPrompted) return;
+  isPrompted = false;
+  if (notice && !sessionEnded.aborted) checkLater();
+}
+
 function checkLater() {
+  const everyMs = isPrompted && isQuiet ? ASK_SELDOM_MS : ASK_EVERY_MS;
   const leftMs = Math.max(ASK_AGAIN_MS, endsAt - performance.now());
   clearTimeout(timer);
-  timer = setTimeout(checkSession, Math.min(ASK_EVERY_MS, leftMs));
+  timer = setTimeout(checkSession, Math.min(everyMs, leftMs));
 }
 
 // Sets a cookie that tells the console, with any later request, to end the session. So a sign-out

@@ -160,7 +160,11 @@ class TableFeed:
             if update.HasField("ended"):
                 raise _WatchEnded
             self._apply(update)
-        self._tell()
+        if frame.updates:
+            self._tell()
+        elif not self._pause:
+            # A heartbeat starts no pause, which would delay the next action.
+            self._wake_pages()
 
     def _rename(self) -> None:
         self._drawings.clear()
@@ -187,6 +191,10 @@ class TableFeed:
         if self._has_news and self._has_snapshot.is_set():
             self._has_news = False
             self._pause = asyncio.get_running_loop().call_later(REDRAW_S, self._wake)
+            self._wake_pages()
+
+    def _wake_pages(self) -> None:
+        if self._has_snapshot.is_set():
             for each in self._served:
                 each.woken.set()
 

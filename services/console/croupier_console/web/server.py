@@ -13,6 +13,8 @@ from croupier.runtime.settings import Settings, split_address
 from croupier_console.web.sse import MAX_STREAMS
 
 _GRACE_S = 2
+# Longer than a page waits between checks of its session, so that a tap needs no new connection.
+_KEEP_ALIVE_S = 40
 
 
 class _Server(uvicorn.Server):
@@ -33,6 +35,7 @@ async def web_server(app: ASGIApp, settings: Settings) -> AsyncIterator[None]:
         server_header=False,
         proxy_headers=False,
         limit_concurrency=4 * MAX_STREAMS,
+        timeout_keep_alive=_KEEP_ALIVE_S,
         timeout_graceful_shutdown=_GRACE_S,
         ssl_certfile=settings.tls_cert,
         ssl_keyfile=settings.tls_key,

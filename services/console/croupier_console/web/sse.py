@@ -8,11 +8,11 @@ source answers. The browser takes a longer silence for a lost connection.
 """
 
 import asyncio
-import json
 from collections import Counter
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
+import orjson
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
@@ -21,10 +21,8 @@ from croupier.refusals import CallReason, Refused
 from croupier_console.metrics import LIVE_PAGES
 from croupier_console.tasks import first_of
 
-MAX_STREAMS = 2_000
+MAX_STREAMS = 5_000
 MAX_STREAMS_EACH = 8
-
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 class LivePage:
@@ -36,22 +34,30 @@ class LivePage:
             await self.heartbeat()
         else:
             self._shown = html
-            await self._write(f"data: {_encode(html)}\n\n")
+            await self._write(_message(html))
 
-    async def change(self, parts: Mapping[str, str]) -> None:
+    async def change(self, parts: dict[str, str]) -> None:
         """Replaces what is inside some elements of the page, by their ids."""
         if parts:
             self._shown = ""
-            await self._write(f"data: {_encode(parts)}\n\n")
+            await self._write(_message(parts))
         else:
             await self.heartbeat()
 
     async def heartbeat(self) -> None:
         """Says that what was last shown still stands."""
-        await self._write("event: heartbeat\ndata\n\n")
+        await self._write(b"event: heartbeat\ndata\n\n")
 
-    async def _write(self, text: str) -> None:
-        await self._send({"type": "http.response.body", "body": text.encode(), "more_body": True})
+    async def prompt_session_check(self) -> None:
+        """Has the page ask about its session now, and seldom after that unless prompted again."""
+        await self._write(b"event: session\ndata\n\n")
+
+    async def _write(self, body: bytes) -> None:
+        await self._send({"type": "http.response.body", "body": body, "more_body": True})
+
+
+def _message(content: object) -> bytes:
+    return b"data: %b\n\n" % orjson.dumps(content)
 
 
 Follow = Callable[[LivePage], Awaitable[None]]
@@ -86,7 +92,9 @@ class _EventStream(Response):
                 )
             await send({"type": "http.response.body"})
         finally:
-            held -= Counter([self._subject])
+            held[self._subject] -= 1
+            if not held[self._subject]:
+                del held[self._subject]
 
     async def _run(self, send: Send) -> None:
         with suppress(Refused, Unanswered):
