@@ -147,9 +147,15 @@ def carried_lines(carried: Carried) -> list[str]:
     )
     lines += (
         f"A prize of {format_money(prize.amount_cents)} for {prize.player_id} is lost with hand"
-        f" {prize.hand} at {prize.table_id}. Its money is back in {prize.jackpot_id}."
+        f" {prize.hand} at {prize.table_id}. It was {prize.state}."
+        f" Its money is back in {prize.jackpot_id}."
         for prize in carried.lost_jackpot_prizes
     )
+    if any(prize.state != "rejected" for prize in carried.lost_jackpot_prizes):
+        lines.append(
+            "To honour a prize, use `croupier cage adjust` before you enter the lost cash."
+            " Otherwise the house covers a payout of the prize, and then pays it again."
+        )
     lines.append(
         "The cage and the tables are shut. Once the floor is up, see `croupier reopen status`,"
         " and open them with `croupier reopen floor`."

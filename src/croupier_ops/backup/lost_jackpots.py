@@ -1,12 +1,13 @@
 """What a restore does about jackpots: the pit's orders are given again, and lost wins are named."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from croupier.jackpots import orders
 from croupier.jackpots.play import return_prize
 from croupier.jackpots.pools import Pools
 from croupier.journal import Journal, table_log
+from croupier.ledger.postings import held_account
 from croupier.refusals import Refused
 from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.jackpot_pb2 import JackpotClaim
@@ -16,6 +17,7 @@ from croupier_wallet.books.records import LedgerState
 
 WON = "jackpot_won"
 
+_STATES = {"win_approved": "approved", "win_rejected": "rejected"}
 _SHOWDOWNS_AFTER = """
     SELECT * FROM croupier.journal
     WHERE log = %s AND position > %s AND stream = %s AND kind = 'showdown' ORDER BY position
@@ -29,6 +31,8 @@ class LostPrize:
     hand: int
     player_id: str
     amount_cents: int
+    # What had become of it: "waiting", "approved" or "rejected".
+    state: str
 
 
 def move_again(pools: Pools, kind: str, event: LedgerEvent) -> bool:
@@ -50,10 +54,18 @@ def move_again(pools: Pools, kind: str, event: LedgerEvent) -> bool:
 
 
 async def lost_jackpot_prizes(
-    restored: Journal, floor: LedgerState, lost: Iterable[LostEvent]
+    restored: Journal, floor: LedgerState, lost: Sequence[LostEvent]
 ) -> list[LostPrize]:
+    states = {
+        held_account(getattr(event, entry.kind)): _STATES[entry.kind]
+        for entry, event, _ in lost
+        if entry.kind in _STATES
+    }
     return [
-        LostPrize(win.jackpot_id, win.table_id, win.hand, win.player_id, win.amount_cents)
+        LostPrize(
+            *(win.jackpot_id, win.table_id, win.hand, win.player_id, win.amount_cents),
+            state=states.get(held_account(win), "waiting"),
+        )
         for entry, event, _ in lost
         if entry.kind == WON and not await _is_still_due(restored, floor, event)
         for win in event.jackpot_won.held_wins
