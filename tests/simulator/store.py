@@ -233,6 +233,10 @@ class Reader:
             lambda: {log: self._page(log, cursor, skip, span) for log, cursor in cursors.items()}
         )
 
+    def exclusively(self, name):
+        """Each simulated croupier asks for one table at a time."""
+        return nullcontext()
+
     async def entries(self, query, params, anchors=()):
         """`Control` asks for the entries from its cursor on, and a dealer for croupiers."""
         if "'croupier'" in query:

@@ -181,6 +181,14 @@ class Journal:
             cursor = await connection.execute(query, params, binary=True)
             return await cursor.fetchall() if cursor.description is not None else []
 
+    @asynccontextmanager
+    async def exclusively(self, name: str) -> AsyncIterator[None]:
+        """Holds a lock that all processes share. It gives up on a holder that has stalled."""
+        async with self.pool.connection() as connection, connection.transaction():
+            await connection.execute("SET LOCAL lock_timeout = '3s'")
+            await connection.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", (name,))
+            yield
+
     async def entries(
         self, query: LiteralString, params: Params = (), anchors: Collection[lookups.Place] = ()
     ) -> list[Entry]:

@@ -1,5 +1,6 @@
 """The gRPC CroupierService: croupiers, shoes and the rulings on real cards."""
 
+import asyncio
 from collections.abc import Callable
 from functools import partial
 
@@ -40,12 +41,13 @@ class CroupierServicer:
     def __init__(self, dealer: LogOwner, tokens: Tokens) -> None:
         self._dealer, self._tokens = dealer, tokens
         self._refused_cards = RefusedCards()
+        # Taking a table holds two of the journal's few connections, so croupiers do it in turn.
+        self._taking = asyncio.Lock()
 
     async def TakeTable(self, request: pb.TakeTableRequest, caller: Caller) -> pb.TakeTableResponse:
         writer = self._dealer.writer
         registry, control = writer.registry, writer.deps.control
         other_logs = [log for log in TABLE_LOGS if log not in registry.chains]
-        elsewhere = await tables_taken_by(writer.deps.journal, caller.subject, other_logs)
         if control.shut:
             await control.catch_up()
 
@@ -63,7 +65,10 @@ class CroupierServicer:
                 raise Refused(PhysicalReason.AT_ANOTHER_TABLE, taken[0], table_id=taken[0])
             return fact
 
-        return pb.TakeTableResponse(receipt=receipt(await self._once(request, caller, decide)))
+        journal = writer.deps.journal
+        async with self._taking, tables_taken_by(journal, caller.subject, other_logs) as elsewhere:
+            entry = await self._once(request, caller, decide)
+        return pb.TakeTableResponse(receipt=receipt(entry))
 
     async def LeaveTable(
         self, request: pb.LeaveTableRequest, caller: Caller
