@@ -80,7 +80,7 @@ def test_the_run_had_a_shoes_cards_in_reports_corrections_and_refusals(recording
         assert {each.way for each in sent} >= {"ReportCard", "GetDeal", "NATS", "GetHand", "Replay"}
         assert {each.to for each in sent if each.way in ("Watch", "Play")} >= {"croupier", "shoe"}
         refused = {each.message.reason for each in sent if each.way.endswith("Card refused")}
-        assert refused == {"UNKNOWN_CARD", "DEAL_MOVED_ON", "CARD_IS_HIDDEN"}
+        assert refused == {"UNKNOWN_CARD", "DEAL_MOVED_ON", "CARD_IS_SCANNED"}
         events = [each.message for each in sent if each.way == "NATS"]
         assert sum(each.card_reported.repeated for each in events) >= SHOE_HANDS
         assert sum(each.HasField("card_corrected") for each in events) >= 2 * SHOE_HANDS

@@ -7,12 +7,13 @@ from contextlib import suppress
 import pytest
 
 from croupier.cards.card import DECK, format_cards
-from croupier.durations import DAY_MS
+from croupier.durations import DAY_MS, MINUTE_MS
 from croupier.games.physical.card_seal import seal_card
 from croupier.games.table import play, rulings, seating
 from croupier.refusals import Refused
 from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_CROUPIER, ROLE_SUPERVISOR
 from croupier.v1.events_pb2 import VOID_CAUSE_FOULED_DECK, VOID_CAUSE_MISDEAL, TablePrivate
+from croupier.v1.ledger_pb2 import LedgerEvent
 from tests.auditor.archiving import StoredJournal
 from tests.auditor.journal_builder import BUY_IN_CENTS, GRAND_PRIX, HOLDEM, DealtTable, seeds
 from tests.auditor.test_dishonest_services import assert_named, cheat_once
@@ -141,6 +142,42 @@ def test_a_correction_that_no_supervisor_made_is_named(builder, staff_id):
     event = table.correct(*table.table.hand.reported, format_cards([table.unseen()]))
     builder.close()
     assert_named(builder, event, "staff" if staff_id else "rules")
+
+
+def test_a_card_may_be_scanned_again_long_after_its_supervisor_was_revoked(builder):
+    table = PhysicalTable(builder, HOLDEM, SHOE)
+    table.move()
+    table.rescan(1)
+    builder.post(LedgerEvent(actor_id="owner", revoked={"id": SUPERVISOR}))
+    for _ in range(12):
+        builder.now_ms += MINUTE_MS
+        table.restart()
+        builder.sign()
+        builder.deposit("p-0", 1)
+    table.move()
+    table.rescan(1)
+    table.play(1)
+    # Only the second order is named, and neither scan.
+    [found] = builder.close().verify().findings
+    assert found.actual == f"{SUPERVISOR}, who had been revoked"
+
+
+@pytest.mark.parametrize("cards", [SHOE, KEYED])
+def test_a_correction_cannot_pass_off_another_supervisor_as_having_ordered_a_scan(builder, cards):
+    def rename(event, private):
+        if strikes := event.HasField("card_corrected"):
+            private.staff_id, private.sealed_card = "staff:ghost", private.sealed_card or b"x"
+        return strikes
+
+    table = PhysicalTable(builder, GRAND_PRIX, cards)
+    while not table.table.hand.reported:
+        table.move()
+    builder.dealer_cheat = lambda _, fact: rename(fact.event, fact.private) and None
+    event = table.put_right(*table.table.hand.reported, format_cards([table.unseen()]))
+    table.misdeal()
+    builder.close()
+    for hidden_cards in (True, False):
+        assert_named(builder, event, hidden_cards=hidden_cards)
 
 
 @pytest.mark.parametrize("cause", [VOID_CAUSE_MISDEAL, VOID_CAUSE_FOULED_DECK])

@@ -113,7 +113,7 @@ async def test_a_device_sends_a_makers_codes_and_its_early_card_is_refused(
         listed = croupier("pit", "cards", table.id, data=data).stdout
         assert re.search(r"3 +seat 1's card 3 +read +can be corrected", listed)
         typed = croupier("pit", "correct", table.id, 1, 3, "Ks", "--reason=x", data=data, status=2)
-        assert "CARD_IS_HIDDEN" in typed.stderr
+        assert "CARD_IS_SCANNED" in typed.stderr
         croupier("pit", "correct", table.id, 1, 3, "--reason", "Misread", data=data)
         scan("Ks 2c 3c 4c")
         await table.until(lambda deal: deal.update.turns)

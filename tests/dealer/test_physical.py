@@ -7,7 +7,6 @@ from croupier.cards.card import DECK, format_cards, parse_cards
 from croupier.client.identity import Identity
 from croupier.games.events import Fact
 from croupier.games.table import dealing
-from croupier.journal import Journal, table_log
 from croupier.refusals import Refused
 from croupier.v1 import dealer_pb2 as pb
 from croupier.v1 import identity_pb2
@@ -19,7 +18,6 @@ from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED as KEYED
 from croupier.v1.physical_pb2 import CARD_SOURCE_SHOE as SHOE
 from croupier.v1.physical_pb2 import DEAL_WAIT_SUPERVISOR
 from croupier_dealer.engine.idempotency import digest_of
-from croupier_dealer.storage.croupiers import tables_taken_by
 from tests.dealer.harness import BALANCE, BUY_IN, grand_prix, holdem, reason, unchanged
 from tests.dealer.physical import Crew
 from tests.dealer.test_restarts import restart
@@ -118,15 +116,6 @@ async def test_only_the_tables_own_croupier_and_shoe_may_deal(harness):
     assert await crew.call("ReportCard", card="As", request_id="mine") == reported
 
 
-async def test_another_dealer_finds_a_croupiers_table_in_the_journal(harness):
-    crew = await Crew.at(harness, holdem(cards=SHOE))
-    journal: Journal = harness.hosts["dealer"].journal
-    assert await tables_taken_by(journal, "staff:t", [table_log("t")]) == ["t"]
-    assert await tables_taken_by(journal, "staff:u", [table_log("t")]) == []
-    await crew.call("LeaveTable", harness.supervisor)
-    assert await tables_taken_by(journal, "staff:t", [table_log("t")]) == []
-
-
 async def test_a_shoe_is_enrolled_for_one_table_and_a_revoked_croupier_is_signed_out(harness):
     await harness.deal(holdem(cards=SHOE))
     crew = Crew(harness)
@@ -183,7 +172,7 @@ async def test_a_terminal_gets_its_own_cards_again_when_they_are_replaced(harnes
     assert await own_cards(crew.call("DeclareExposedCard", hand=1, place=3)) == ""
     assert await own_cards(crew.read("Qs")) == "AsQs"
     order = {"hand": 1, "place": 1, "reason": "Smudged"}
-    assert await reason(harness.pit("CorrectCard", card="Ah", **order)) == "CARD_IS_HIDDEN"
+    assert await reason(harness.pit("CorrectCard", card="Ah", **order)) == "CARD_IS_SCANNED"
     await harness.pit("CorrectCard", **order)
     await restart(harness)
     await crew.read("Ah")

@@ -80,7 +80,8 @@ class Croupier(Person):
             request = pb.CorrectCardRequest(
                 **self._at, hand=view.hand, place=wrong.at.place, reason="Misread"
             )
-            request.card = self._draw(view.hand) if wrong.card else ""
+            is_keyed = view.settings.cards == physical.CARD_SOURCE_KEYED
+            request.card = self._draw(view.hand) if is_keyed else ""
             await self._supervisor.order("CorrectCard", request)
 
     def _draw(self, hand):

@@ -70,6 +70,13 @@ class Dealing:
         hand, (card,) = self.table.hand_number, parse_cards(card)
         return self.do(rulings.correct_card(self.table, self.deck, hand, place, card, ORDER))
 
+    def put_right(self, place, card):
+        """Corrects a card in the way that the table allows."""
+        if self.table.hand.keyed:
+            return self.correct(place, card)
+        self.rescan(place)
+        return self.do(dealing.report_card(self.table, self.deck, parse_cards(card)[0]))
+
     def rescan(self, place):
         self.do(rulings.order_rescan(self.table, self.table.hand_number, place, ORDER))
 

@@ -109,7 +109,7 @@ def test_a_board_card_that_repeats_a_hidden_one_is_not_shown_and_may_be_a_fouled
 
 def test_a_hidden_card_is_scanned_again_and_never_typed_or_shown():
     table = dealt(SHOE)
-    with table.refusal(Reason.CARD_IS_HIDDEN):
+    with table.refusal(Reason.CARD_IS_SCANNED):
         table.correct(3, "Qd")
     table.rescan(3)
     table.wait(10 * ACTION_MS)
@@ -135,7 +135,7 @@ def test_a_board_card_is_corrected_until_a_player_acts_on_it(cards):
     table.report("4c 2c 7d 9h" if cards == SHOE else "2c 7d 9h")
     seen = table.table.hand.decision
     table.set_status(TABLE_STATUS_PAUSED)
-    corrected = table.correct(FLOP + 1, "7s").card_corrected
+    corrected = table.put_right(FLOP + 1, "7s").card_corrected
     table.set_status(TABLE_STATUS_OPEN)
     assert (format_cards(corrected.old_card + corrected.card), board(table)) == ("7d7s", "2c7s9h")
     assert format_cards(known(table).board) == "2c7s9h"
@@ -148,11 +148,19 @@ def test_a_board_card_is_corrected_until_a_player_acts_on_it(cards):
         table.correct(FLOP + 4, "7d")
 
 
+@pytest.mark.parametrize("card", ["Kh", "7s"])
+def test_a_supervisor_cannot_learn_who_holds_a_card_by_typing_it_over_the_board(card):
+    table = before_the_flop(SHOE)
+    table.report("4c 2c 7d 9h")
+    with table.refusal(Reason.CARD_IS_SCANNED):
+        table.correct(FLOP + 1, card)
+
+
 def test_a_correction_to_a_card_that_somebody_holds_gives_nothing_away():
     table = before_the_flop(SHOE)
     table.report("4c 2c 7d 9h")
     for card, due in (("Kh", "supervisor"), ("7s", "")):
-        corrected = table.correct(FLOP + 1, card).card_corrected
+        corrected = table.put_right(FLOP + 1, card).card_corrected
         assert (corrected.old_card, corrected.card, table.due) == (b"", b"", due)
         assert "Kh" not in board(table)
     assert board(table) == "2c7s9h"

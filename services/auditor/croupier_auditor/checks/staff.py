@@ -139,7 +139,12 @@ class StaffCheck:
         Call it once the ledger has been read to its end, or the roster may still lack them.
         """
         entry, private = recorded.entry, recorded.fact.private
-        for staff_id in (private.staff_id, private.approver_id) if private else ():
+        # A card that is scanned again names whoever ordered that, and who may have left since. The
+        # rules check that it is the order's supervisor, and the order itself was checked here.
+        is_rescan = recorded.name == "card_corrected" and private and private.sealed_card
+        for staff_id in (
+            (private.staff_id, private.approver_id) if private and not is_rescan else ()
+        ):
             self._check_name(entry, staff_id, _PIT, recorded.hand)
         is_taken = isinstance(recorded, TableEntry) and recorded.fact.event.croupier_changed.present
         if private and is_taken:

@@ -15,9 +15,9 @@ from croupier.games.events import Fact
 from croupier.games.game import Hand
 from croupier.games.physical.hand import PhysicalHand
 from croupier.games.table import house, play
+from croupier.games.table.dealing_replay import check_ordered
 from croupier.games.table.replay import expected_event
 from croupier.games.table.state import Table
-from croupier.refusals import Refused
 from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.physical_pb2 import CardCorrected
 
@@ -36,7 +36,7 @@ class SecretlessReplay:
             if hand.keyed:
                 return expected_event(table, recorded, Deck(b""))
             if event.HasField("card_reported") or event.HasField("card_corrected"):
-                return self._reading(table, hand, event)
+                return self._reading(table, hand, recorded)
         if table.hand is not None and event.HasField("showdown"):
             return self._showdown(table, table.hand, event)
         # A decision is replayed as the player's own, even if the table made it for them. What the
@@ -59,10 +59,8 @@ class SecretlessReplay:
                     due.cards = self._accept(due.cards, shown.cards)
         return expected
 
-    def _reading(
-        self, table: Table, hand: PhysicalHand[Any], event: TableEvent
-    ) -> TableEvent | None:
-        expected = TableEvent()
+    def _reading(self, table: Table, hand: PhysicalHand[Any], recorded: Fact) -> TableEvent | None:
+        (event, private), expected = recorded, TableEvent()
         if event.HasField("card_reported"):
             if not hand.due or hand.rescan:
                 return None
@@ -70,8 +68,7 @@ class SecretlessReplay:
             expected.card_reported.repeated = event.card_reported.repeated
         else:
             corrected = event.card_corrected
-            if bar := hand.bar_to_correcting(corrected.at.place):
-                raise Refused(bar)
+            check_ordered(hand, corrected.at.place, private.staff_id if private else "")
             expected.card_corrected.CopyFrom(corrected)
             if not corrected.repeated:
                 self._accept_again(hand, corrected)

@@ -21,7 +21,7 @@ class PhysicalReason(Reason):
     HAND_STOPPED = auto(), _NOT_NOW, "The hand waits until a card is corrected or it is voided"
 
     CARD_NOT_DEALT = auto(), _BAD, "The hand has no such card on the table"
-    CARD_IS_HIDDEN = auto(), _BAD, "A hidden card is scanned again, and never typed in"
+    CARD_IS_SCANNED = auto(), _BAD, "A shoe's card is scanned again, and never typed in"
     CARD_ACTED_ON = auto(), _NOT_NOW, "A player has acted on the card, so only a void is left"
     TOO_LATE_TO_DECLARE = auto(), _NOT_NOW, "The hand has gone too far for that, and must go on"
     NOTHING_TO_DECLARE = auto(), _NOT_NOW, "That cannot have happened at this point of the hand"

@@ -1,5 +1,7 @@
 """Deciding again what a croupier, a shoe or a supervisor did with real cards."""
 
+from typing import Any
+
 from croupier.games.deck import Deck
 from croupier.games.events import Fact
 from croupier.games.physical.hand import PhysicalHand
@@ -48,6 +50,12 @@ def expected_command(table: Table, recorded: Fact, deck: Deck) -> Fact | None:
     return None
 
 
+def check_ordered(hand: PhysicalHand[Any], place: int, staff_id: str) -> None:
+    """A shoe's card is corrected only by a scan, in the name of the supervisor who ordered it."""
+    if not hand.rescan or (hand.rescan.place, hand.rescan.staff_id) != (place, staff_id):
+        raise ValueError("no such scan was ordered")
+
+
 def _report(table: Table, deck: Deck, public: bytes, private: TablePrivate) -> Fact:
     if private.terminal_id:
         dealing.check_shoe(table)
@@ -60,9 +68,10 @@ def _correction(table: Table, deck: Deck, event: TableEvent, private: TablePriva
     hand, corrected = table.hand, event.card_corrected
     if not private.staff_id:
         raise ValueError("a correction names its supervisor")
-    if isinstance(hand, PhysicalHand) and hand.rescan and hand.rescan.place == corrected.at.place:
-        return dealing.report_card(table, deck, _card(table, deck, corrected.card, private))
     card = _card(table, deck, corrected.card, private)
+    if isinstance(hand, PhysicalHand) and private.sealed_card:
+        check_ordered(hand, corrected.at.place, private.staff_id)
+        return dealing.report_card(table, deck, card)
     return rulings.correct_card(table, deck, event.hand, corrected.at.place, card, private)
 
 

@@ -42,11 +42,15 @@ def declare_early_board(table: Table, hand_number: int) -> Fact:
 def correct_card(
     table: Table, deck: Deck, hand_number: int, place: int, card: int, order: TablePrivate
 ) -> Fact:
-    """Replaces a face-up card. `order` names the supervisor and the reason."""
+    """Replaces a keyed card. `order` names the supervisor and the reason.
+
+    Even a face-up card of a shoe's is never typed: whether the hand then stopped would tell the
+    supervisor if a player holds the card that they chose.
+    """
     hand = _in_play(table, hand_number)
     _check(hand.bar_to_correcting(place))
-    if not (hand.keyed or place in hand.face_up()):
-        raise Refused(PhysicalReason.CARD_IS_HIDDEN)
+    if not hand.keyed:
+        raise Refused(PhysicalReason.CARD_IS_SCANNED)
     return dealing.correction(table, hand, deck, place, card, order.staff_id, order.reason)
 
 

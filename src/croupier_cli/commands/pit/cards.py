@@ -66,7 +66,8 @@ async def correct(
     place: Annotated[int, typer.Argument(min=1, max=99, help="As `cards` lists it.")],
     reason: Reason,
     card: Annotated[
-        str, typer.Argument(help="The right card, such as 10h. Without it, the shoe scans again.")
+        str,
+        typer.Argument(help="The right card at a keyed table, such as 10h. A shoe scans again."),
     ] = "",
 ) -> None:
     """Correct a card that was keyed or read wrongly, before a player acts on it."""
