@@ -212,6 +212,25 @@ async def test_a_table_shows_the_meter_only_while_it_offers_the_jackpot(harness)
     await shows("gold")
 
 
+async def test_a_table_that_leaves_and_comes_back_shows_a_meter_that_has_not_moved(harness):
+    await harness.pit("OpenTable", settings=grand_prix(jackpot_id="gold"))
+    watcher = harness.stream()
+    await watcher.ask(watch=WatchRequest(table_id="t"))
+
+    def changes():
+        return sum(event.HasField("settings_changed") for event in watcher.events)
+
+    for number, jackpot_id in enumerate(("", "gold", "", "gold"), start=1):
+        seen = len(watcher.updates)
+        await harness.pit("ChangeSettings", settings=grand_prix(jackpot_id=jackpot_id))
+        await watcher.read_until(lambda number=number: changes() == number)
+        if jackpot_id:
+            await watcher.read_until(
+                lambda seen=seen: any(it.jackpot.meter_cents for it in watcher.updates[seen:])
+            )
+    assert watcher.updates[-1].jackpot.meter_cents == 10_000_00
+
+
 async def test_a_table_cannot_join_a_jackpot_that_does_not_fit(harness):
     for settings in holdem(jackpot_id="gold"), holdem(jackpot_id="none"):
         assert await reason(harness.pit("OpenTable", settings=settings)) == "BAD_SETTINGS"

@@ -31,7 +31,7 @@ class Subscriber(Protocol):
 class Subscribers:
     def __init__(self, table: Table, commits: GroupCommit, meters: Mapping[str, bytes]) -> None:
         self._table, self._commits, self._meters = table, commits, meters
-        self._shown_meter = b""
+        self._shown_meter, self._metered_settings = b"", table.settings
         # The value is True for a subscriber that wants every update to be a snapshot.
         self._subscribers: dict[Subscriber, bool] = {}
         self._bodies: list[bytes] = []
@@ -76,9 +76,9 @@ class Subscribers:
     def show_meter(self, deck: Deck, now_ms: int) -> None:
         """Sends everyone the table's jackpot, if it has changed, in an update with no events."""
         meter = self._meter()
-        if not meter:
+        if self._table.settings is not self._metered_settings:
             # Terminals drop the meter when the table leaves its jackpot, and need it if it returns.
-            self._shown_meter = b""
+            self._metered_settings, self._shown_meter = self._table.settings, b""
         if meter == self._shown_meter or not (meter and self._subscribers):
             return
         self._shown_meter = meter
