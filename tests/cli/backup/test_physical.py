@@ -11,6 +11,7 @@ from croupier.v1.events_pb2 import VOID_CAUSE_RESTORE
 from croupier.v1.physical_pb2 import CARD_SOURCE_SHOE, DEAL_WAIT_CROUPIER
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.supervisor import running
+from croupier_ops.mirror.choosing import start_mirroring
 from tests.dealer.harness import holdem, reason
 from tests.dealer.physical import Crew
 from tests.support.commands import croupier, croupier_json
@@ -27,7 +28,8 @@ def on(floor, work):
 
 
 @pytest.mark.timeout(600)
-def test_the_hand_is_void_the_croupier_is_signed_out_and_the_audit_is_clean(tmp_path):
+@pytest.mark.parametrize("copy", ["backup", "mirror"])
+def test_the_hand_is_void_the_croupier_is_signed_out_and_the_audit_is_clean(tmp_path, copy):
     floor, key = DataFolder.create(tmp_path / "floor", demo=True), tmp_path / "key"
 
     async def begin(harness):
@@ -51,13 +53,16 @@ def test_the_hand_is_void_the_croupier_is_signed_out_and_the_audit_is_clean(tmp_
         await crew.call("TakeTable")
 
     croupier("keys", "backup", "--out", key, data=floor.path)
+    if copy == "mirror":
+        start_mirroring(floor, tmp_path / copy)
     with running(floor):
         on(floor, begin)
         assert croupier_json("archive", "--keep=0s", data=floor.path)["files"]
-        croupier("backup", tmp_path / "backup", data=floor.path)
+        if copy == "backup":
+            croupier("backup", tmp_path / copy, data=floor.path)
     shutil.rmtree(floor.path)
 
-    said = croupier_json("restore", tmp_path / "backup", "--key", key, data=tmp_path / "new")
+    said = croupier_json("restore", tmp_path / copy, "--key", key, data=tmp_path / "new")
     assert (said["voided_at"], said["damaged_tables"]) == (["t"], [])
     restored = DataFolder(tmp_path / "new")
     with running(restored):
