@@ -120,7 +120,7 @@ def test_random_hands_add_up_and_have_only_the_cards_that_were_seen():
 def test_a_physical_hand_has_its_board_as_corrected(cards, own):
     driver = before_the_flop(cards)
     driver.report("4c 2c 7d 9h" if cards == SHOE else "2c 7d 9h")
-    driver.correct(FLOP + 1, "7s")
+    driver.put_right(FLOP + 1, "7s")
     driver.play("2 bet 2, 3 fold, 1 fold")
     driver.deal_from(())
     [(table, entries, secret)] = hands_of(driver)
@@ -129,6 +129,7 @@ def test_a_physical_hand_has_its_board_as_corrected(cards, own):
     assert [street["cards"] for street in hand["rounds"]] == [[], ["2c", "7s", "9h"]]
     assert [each.get("cards") for each in actions_of(hand) if "Cards" in each["action"]] == [own]
     assert nets_of(hand) == {1: -2, 2: 4, 3: -2}
+    assert hand["_cards"] == ("shoe" if cards == SHOE else "keyed")
 
 
 async def downloaded(services, token, **span):

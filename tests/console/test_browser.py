@@ -11,9 +11,9 @@ import pytest
 from playwright.async_api import expect
 
 from croupier.cards.card import format_cards
-from croupier.cards.shuffle import shuffle
+from croupier.cards.shuffle import commitment, shuffle
 from croupier.client import actions
-from croupier.games.grand_prix.receipt import DealReceipt, check_deal
+from croupier.games.grand_prix.receipt import DealReceipt, ProgressiveOutcome, check_deal
 from croupier.v1.access_pb2 import ROLE_CASHIER
 from croupier.v1.action_pb2 import ACTION_KIND_CHECK
 from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
@@ -24,6 +24,7 @@ from tests.console.chromium import (
     sit_down,
 )
 from tests.console.harness import MARKUP, PASSWORD, PIN, unique
+from tests.jackpots.decks import ENTROPY, ROYALS, STRAIGHT_FLUSHES
 from tests.support.up import await_ready
 from tests.support.waiting import eventually
 
@@ -103,6 +104,31 @@ async def test_the_browser_shuffles_as_the_dealer_does(page):
         deals,
     )
     assert decks == [format_cards(shuffle(bytes(s), list(map(bytes, e)))) for s, e in deals]
+
+
+async def test_the_browsers_proof_fails_a_progressive_bet_that_was_passed_over(page):
+    await page.goto("/sign-in")
+    won_with = {ROYALS[0]: "royal_flush", bytes(32): ""}
+    won_with |= dict.fromkeys(STRAIGHT_FLUSHES, "straight_flush")
+    receipts = [
+        DealReceipt(
+            *("t", 1, commitment(secret), secret, (1, 2), (ENTROPY, ENTROPY), {}, b""),
+            progressive={seat: ProgressiveOutcome(1_00, 0, claim)},
+        )
+        for secret, hand in won_with.items()
+        for claim in {hand, "", "straight_flush"}
+        for seat in (1, 2, 3)
+    ]
+    proofs = await page.evaluate(
+        """async (texts) => {
+            const { checkDeal } = await import("/static/fair_deal.js");
+            return Promise.all(texts.map((text) => checkDeal(text, () => null)));
+        }""",
+        [receipt.to_json() for receipt in receipts],
+    )
+    verdicts = [proof["progressive"] for proof in proofs]
+    assert verdicts == [check_deal(receipt).fair for receipt in receipts]
+    assert set(verdicts) == {True, False}
 
 
 async def test_a_hand_of_holdem_by_keyboard_outlives_restarts_and_is_replayed(page, harness, floor):

@@ -20,6 +20,7 @@ from tests.console.chromium import (  # noqa: F401
 )
 from tests.console.harness import PASSWORD
 from tests.console.pit_browser import audited
+from tests.support.commands import croupier
 from tests.support.waiting import eventually
 
 pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]
@@ -120,6 +121,13 @@ async def test_a_grand_prix_round_with_a_card_that_was_keyed_wrongly(browser, pa
         await expect(page.locator("#call")).to_have_text("Waiting for a croupier")
 
     await audited(harness)
+    for path in ("/terminal/hands", f"/audit?table={table_id}"):
+        await page.goto(path)
+        listed = page.locator("#hands tr", has_text=table_id)
+        await expect(listed).to_contain_text("Physical cards")
+        await expect(listed.get_by_role("link", name="Proof")).to_have_count(0)
+    found = croupier("audit", "hands", "--table", table_id, data=harness.floor.path).stdout
+    assert f"{table_id} (physical cards)" in found
     await page.goto(f"/audit/hands/{table_id}/1")
     await expect(page.locator(".heading .badge")).to_contain_text("keyed in by the croupier")
     await expect(page.locator("#dealt-by")).to_contain_text("corrects K♦ to K♠")

@@ -189,6 +189,7 @@ async def test_a_bad_beat_is_announced_decided_and_reconciled(harness, wallet, f
     said = await pit.submit("/floor/approvals", "reject", **which, **second)
     assert "gone back to the jackpot" in said
     assert "Jackpot prize" in croupier("cage", "statement", loser.player_id, data=floor.path).stdout
+    assert "Jackpot drop" in await pit.read(f"/cage/players/{winner.player_id}")
 
     await audited(harness)
     replay = await pit.read(f"/audit/hands/{table_id}/{loser.hand}")

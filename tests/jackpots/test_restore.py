@@ -45,6 +45,8 @@ def deal_bad_beat(table):
     """It drops 1.00, and pays 35% and 17.5% of the meter."""
     loser, winner = table.players
     hits = [{"sitting": loser, "kind": LOSER}, {"sitting": winner, "kind": WINNER}]
+    won = {"sitting": winner, "amount_cents": 19_00}
+    parts = [{"sitting": winner, "play": {"drop_cents": 1_00}}]
     table.end_hand(
         {
             "board": parse_cards("8h 8s 9h 9s Kd"),
@@ -52,8 +54,8 @@ def deal_bad_beat(table):
                 {"sitting": loser, "net_cents": -10_00, "cards": parse_cards("8c 8d")},
                 {"sitting": winner, "net_cents": 9_00, "cards": parse_cards("9c 9d")},
             ],
-            "holdem": {"pots": [{"amount_cents": 20_00, "drop_cents": 1_00}]},
-            "jackpot": {"jackpot_id": "beat", "drop_cents": 1_00, "hits": hits},
+            "holdem": {"pots": [{"amount_cents": 20_00, "drop_cents": 1_00, "winners": [won]}]},
+            "jackpot": {"jackpot_id": "beat", "drop_cents": 1_00, "hits": hits, "parts": parts},
         }
     )
 
@@ -95,6 +97,30 @@ async def test_orders_and_rejections_are_carried_over_and_lost_prizes_are_named(
         assert len(each.ledger("jackpot_retired")) == 1
     assert await meters(each) == {"new": 1_000_00 + prize.amount_cents}
     assert await each.ledger_findings() == []
+
+
+async def test_an_adjustment_honours_a_lost_prize_that_had_left_as_cash(harness, restore):
+    table = await table_of_two(harness)
+    saved = await backup(harness)
+    deal_bad_beat(table)
+    await harness.flush()
+    prize, _ = await harness.review.held_wins()
+    await harness.review.approve_win(prize)
+    payout = await harness.cage.pay_out(prize.player_id, prize.amount_cents)
+
+    new = await restore(saved, harness)
+
+    lost, waiting = new.carried.lost_jackpot_prizes
+    assert (lost.amount_cents, lost.state, waiting.state) == (350_35, "approved", "waiting")
+    assert "before you enter the lost cash" in " ".join(carried_lines(new.carried))
+    await new.cage.adjust(lost.player_id, lost.amount_cents, "Lost prize", new.approver)
+    assert (await new.reopening.enter_listed(payout.number)).shortfall_cents == 0
+    await new.reopening.reopen()
+    books = await new.wallet.books()
+    assert (books.accounts["house:adjustments"], books.accounts["house:errors"]) == (-350_35, 0)
+    assert await new.money(lost.player_id) == (0, 100_00, 0)
+    assert await meters(new) == {"beat": 1_000_00}
+    assert await new.ledger_findings() == []
 
 
 async def test_a_win_that_the_backups_wallet_had_yet_to_read_is_paid_once(harness, restore):

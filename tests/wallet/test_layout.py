@@ -7,7 +7,7 @@ from typing import get_args, get_type_hints
 from croupier_wallet.books.records import LedgerState, Person, PlayerAccount, SavedTable
 from croupier_wallet.books.state import LAYOUT, LAYOUT_KEY, Books
 
-SHAPES = {"11": "e00b3f305d702c79"}
+SHAPES = {"12": "7197fc040e7889e3"}
 
 
 def _shape(record):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from croupier.client.receipts import CheckedReceipt
 from croupier.client.seat import Seat
-from croupier.games.grand_prix.receipt import DealReceipt, check_deal
+from croupier.games.grand_prix.receipt import DealReceipt, announced_prizes, check_deal
 from croupier.games.registry import part_for
 from croupier.v1.dealer_pb2 import TableUpdate
 from croupier.v1.events_pb2 import TableEvent
@@ -19,12 +19,18 @@ def record_receipts(seat: Seat) -> None:
 
 
 class ReceiptRecorder:
-    """Listens to a Grand Prix table, and adds a receipt after each round that the seat bets in."""
+    """Listens to a Grand Prix table, and adds a receipt after each round that the seat bets in.
+
+    A prize from a jackpot's meter is announced after its round. The receipt is then added again
+    with the prize, or replaced if the seat still has it.
+    """
 
     def __init__(self, seat: Seat) -> None:
         self._seat = seat
         self._events: list[TableEvent] = []
         self._entropy = self._cards = b""
+        # The receipts that lack a prize from the meter, each with its round's first event.
+        self._unpriced: list[tuple[CheckedReceipt, TableEvent]] = []
 
     def __call__(self, update: TableUpdate) -> None:
         seat = self._seat
@@ -32,6 +38,8 @@ class ReceiptRecorder:
         for event in update.events:
             if event.WhichOneof("fact") in _OF_THE_DEAL:
                 self._note(event, dealt.get(event.hand, b""))
+        if self._unpriced:
+            self._unpriced = [each for each in self._unpriced if not self._add_prizes(*each)]
         if seat.has_left or seat.failure:
             seat.table.listeners.remove(self)
 
@@ -49,7 +57,20 @@ class ReceiptRecorder:
         if event.HasField("bets_placed") and event.sitting == self._seat.sitting:
             self._entropy = self._seat.entropy
         if self._entropy and (event.HasField("showdown") or event.HasField("hand_voided")):
-            self._seat.receipts.append(self._checked())
+            self._seat.receipts.append(checked := self._checked())
+            if event.showdown.jackpot.hits:
+                self._unpriced.append((checked, self._events[0]))
+
+    def _add_prizes(self, checked: CheckedReceipt, first: TableEvent) -> bool:
+        """Gives False if they have not been announced yet."""
+        if not (prizes_cents := announced_prizes(self._seat.table.jackpot, first)):
+            return False
+        priced = checked._replace(receipt=checked.receipt.with_meter_prizes(prizes_cents))
+        if checked in (receipts := self._seat.receipts):
+            receipts[receipts.index(checked)] = priced
+        else:
+            receipts.append(priced)
+        return True
 
     def _checked(self) -> CheckedReceipt:
         shown = DealReceipt.from_events(self._events)

@@ -7,6 +7,7 @@ from collections import abc as _abc
 from croupier.v1 import audit_log_pb2 as _audit_log_pb2
 from croupier.v1 import calendar_pb2 as _calendar_pb2
 from croupier.v1 import events_pb2 as _events_pb2
+from croupier.v1 import physical_pb2 as _physical_pb2
 from croupier.v1 import reports_pb2 as _reports_pb2
 from croupier.v1 import table_pb2 as _table_pb2
 from google.protobuf import descriptor as _descriptor
@@ -396,6 +397,7 @@ class HandSummary(_message.Message):
     TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
     SIZE_CHIPS_FIELD_NUMBER: _builtins.int
     NET_CHIPS_FIELD_NUMBER: _builtins.int
+    CARD_SOURCE_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     hand: _builtins.int
     game: _builtins.str
@@ -414,6 +416,8 @@ class HandSummary(_message.Message):
     """
     size_chips: _builtins.int
     net_chips: _builtins.int
+    card_source: _physical_pb2.CardSource.ValueType
+    """Unset if the table shuffled for itself."""
     @_builtins.property
     def player_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Everyone dealt in. A player is told only their own id."""
@@ -434,10 +438,11 @@ class HandSummary(_message.Message):
         tournament_id: _builtins.str = ...,
         size_chips: _builtins.int = ...,
         net_chips: _builtins.int = ...,
+        card_source: _physical_pb2.CardSource.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["board", b"board", "ended_ms", b"ended_ms", "game", b"game", "hand", b"hand", "house_cents", b"house_cents", "net_cents", b"net_cents", "net_chips", b"net_chips", "player_ids", b"player_ids", "size_cents", b"size_cents", "size_chips", b"size_chips", "table_id", b"table_id", "tournament_id", b"tournament_id", "voided", b"voided"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["board", b"board", "card_source", b"card_source", "ended_ms", b"ended_ms", "game", b"game", "hand", b"hand", "house_cents", b"house_cents", "net_cents", b"net_cents", "net_chips", b"net_chips", "player_ids", b"player_ids", "size_cents", b"size_cents", "size_chips", b"size_chips", "table_id", b"table_id", "tournament_id", b"tournament_id", "voided", b"voided"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

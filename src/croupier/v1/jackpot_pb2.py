@@ -24,15 +24,15 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x63roupier/v1/jackpot.proto\x12\x0b\x63roupier.v1\"\xd8\x01\n\x0fJackpotSettings\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nseed_cents\x18\x02 \x01(\x03\x12\x1c\n\x14reserve_basis_points\x18\x03 \x01(\r\x12\x15\n\rceiling_cents\x18\x04 \x01(\x03\x12\x36\n\ngrand_prix\x18\x05 \x01(\x0b\x32 .croupier.v1.ProgressiveSettingsH\x00\x12.\n\x06holdem\x18\x06 \x01(\x0b\x32\x1c.croupier.v1.BadBeatSettingsH\x00\x42\x06\n\x04game\"b\n\x13ProgressiveSettings\x12(\n\x03\x62\x65t\x18\x01 \x01(\x0b\x32\x1b.croupier.v1.ProgressiveBet\x12!\n\x19\x63ontribution_basis_points\x18\x02 \x01(\r\"x\n\x0eProgressiveBet\x12\x13\n\x0bstake_cents\x18\x01 \x01(\x03\x12\x14\n\x0cprizes_cents\x18\x02 \x03(\x03\x12\x18\n\x10royal_envy_cents\x18\x03 \x01(\x03\x12!\n\x19straight_flush_envy_cents\x18\x04 \x01(\x03\"\x8f\x01\n\x0f\x42\x61\x64\x42\x65\x61tSettings\x12(\n\x05rules\x18\x01 \x01(\x0b\x32\x19.croupier.v1.BadBeatRules\x12\x19\n\x11paid_basis_points\x18\x02 \x01(\r\x12\x1a\n\x12loser_basis_points\x18\x03 \x01(\r\x12\x1b\n\x13winner_basis_points\x18\x04 \x01(\r\"\x85\x01\n\x0c\x42\x61\x64\x42\x65\x61tRules\x12\x12\n\ndrop_cents\x18\x01 \x01(\x03\x12\x17\n\x0fleast_pot_cents\x18\x02 \x01(\x03\x12\x19\n\x11least_losing_hand\x18\x03 \x01(\x0c\x12\x15\n\rleast_players\x18\x04 \x01(\r\x12\x16\n\x0e\x61ny_hole_cards\x18\x05 \x01(\x08\"\xbe\x01\n\x0cJackpotClaim\x12\x12\n\njackpot_id\x18\x01 \x01(\t\x12\x14\n\x0cstaked_cents\x18\x02 \x01(\x03\x12\x12\n\ndrop_cents\x18\x03 \x01(\x03\x12+\n\x04hits\x18\x04 \x03(\x0b\x32\x1d.croupier.v1.JackpotClaim.Hit\x1a\x43\n\x03Hit\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12+\n\x04kind\x18\x02 \x01(\x0e\x32\x1d.croupier.v1.JackpotPrizeKind\"b\n\x0cJackpotPrize\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12+\n\x04kind\x18\x02 \x01(\x0e\x32\x1d.croupier.v1.JackpotPrizeKind\x12\x14\n\x0c\x61mount_cents\x18\x03 \x01(\x03\"\x8c\x01\n\nJackpotWin\x12\x12\n\njackpot_id\x18\x01 \x01(\t\x12\x0e\n\x06number\x18\x02 \x01(\x04\x12\x10\n\x08table_id\x18\x03 \x01(\t\x12\x0c\n\x04hand\x18\x04 \x01(\x04\x12\x0f\n\x07time_ms\x18\x05 \x01(\x03\x12)\n\x06prizes\x18\x06 \x03(\x0b\x32\x19.croupier.v1.JackpotPrize\"\x8e\x01\n\x0cJackpotMeter\x12\x12\n\njackpot_id\x18\x01 \x01(\t\x12.\n\x08settings\x18\x02 \x01(\x0b\x32\x1c.croupier.v1.JackpotSettings\x12\x13\n\x0bmeter_cents\x18\x03 \x01(\x03\x12%\n\x04wins\x18\x04 \x03(\x0b\x32\x17.croupier.v1.JackpotWin\"~\n\x0cJackpotFunds\x12\x13\n\x0bmeter_cents\x18\x01 \x01(\x03\x12\x15\n\rreserve_cents\x18\x02 \x01(\x03\x12\x16\n\x0eoverflow_cents\x18\x03 \x01(\x03\x12\x10\n\x08\x66raction\x18\x04 \x01(\r\x12\x18\n\x10reserve_fraction\x18\x05 \x01(\r\"\xb0\x01\n\x0fJackpotMovement\x12\x12\n\njackpot_id\x18\x01 \x01(\t\x12\x19\n\x11\x63ontributed_cents\x18\x02 \x01(\x03\x12\x13\n\x0bhouse_cents\x18\x03 \x01(\x12\x12\x14\n\x0cprizes_cents\x18\x04 \x01(\x12\x12\x19\n\x11transferred_cents\x18\x05 \x01(\x12\x12(\n\x05\x61\x66ter\x18\x06 \x01(\x0b\x32\x19.croupier.v1.JackpotFunds\"h\n\x0cJackpotTerms\x12\x12\n\njackpot_id\x18\x01 \x01(\t\x12.\n\x08settings\x18\x02 \x01(\x0b\x32\x1c.croupier.v1.JackpotSettings\x12\x14\n\x0csuccessor_id\x18\x03 \x01(\t*\xe2\x01\n\x10JackpotPrizeKind\x12\"\n\x1eJACKPOT_PRIZE_KIND_UNSPECIFIED\x10\x00\x12\"\n\x1eJACKPOT_PRIZE_KIND_ROYAL_FLUSH\x10\x01\x12%\n!JACKPOT_PRIZE_KIND_STRAIGHT_FLUSH\x10\x02\x12\x1c\n\x18JACKPOT_PRIZE_KIND_LOSER\x10\x03\x12\x1d\n\x19JACKPOT_PRIZE_KIND_WINNER\x10\x04\x12\"\n\x1eJACKPOT_PRIZE_KIND_TABLE_SHARE\x10\x05\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x63roupier/v1/jackpot.proto\x12\x0b\x63roupier.v1\"\xd8\x01\n\x0fJackpotSettings\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nseed_cents\x18\x02 \x01(\x03\x12\x1c\n\x14reserve_basis_points\x18\x03 \x01(\r\x12\x15\n\rceiling_cents\x18\x04 \x01(\x03\x12\x36\n\ngrand_prix\x18\x05 \x01(\x0b\x32 .croupier.v1.ProgressiveSettingsH\x00\x12.\n\x06holdem\x18\x06 \x01(\x0b\x32\x1c.croupier.v1.BadBeatSettingsH\x00\x42\x06\n\x04game\"b\n\x13ProgressiveSettings\x12(\n\x03\x62\x65t\x18\x01 \x01(\x0b\x32\x1b.croupier.v1.ProgressiveBet\x12!\n\x19\x63ontribution_basis_points\x18\x02 \x01(\r\"x\n\x0eProgressiveBet\x12\x13\n\x0bstake_cents\x18\x01 \x01(\x03\x12\x14\n\x0cprizes_cents\x18\x02 \x03(\x03\x12\x18\n\x10royal_envy_cents\x18\x03 \x01(\x03\x12!\n\x19straight_flush_envy_cents\x18\x04 \x01(\x03\"\x8f\x01\n\x0f\x42\x61\x64\x42\x65\x61tSettings\x12(\n\x05rules\x18\x01 \x01(\x0b\x32\x19.croupier.v1.BadBeatRules\x12\x19\n\x11paid_basis_points\x18\x02 \x01(\r\x12\x1a\n\x12loser_basis_points\x18\x03 \x01(\r\x12\x1b\n\x13winner_basis_points\x18\x04 \x01(\r\"\x85\x01\n\x0c\x42\x61\x64\x42\x65\x61tRules\x12\x12\n\ndrop_cents\x18\x01 \x01(\x03\x12\x17\n\x0fleast_pot_cents\x18\x02 \x01(\x03\x12\x19\n\x11least_losing_hand\x18\x03 \x01(\x0c\x12\x15\n\rleast_players\x18\x04 \x01(\r\x12\x16\n\x0e\x61ny_hole_cards\x18\x05 \x01(\x08\"\xae\x02\n\x0cJackpotClaim\x12\x12\n\njackpot_id\x18\x01 \x01(\t\x12\x14\n\x0cstaked_cents\x18\x02 \x01(\x03\x12\x12\n\ndrop_cents\x18\x03 \x01(\x03\x12+\n\x04hits\x18\x04 \x03(\x0b\x32\x1d.croupier.v1.JackpotClaim.Hit\x12-\n\x05parts\x18\x05 \x03(\x0b\x32\x1e.croupier.v1.JackpotClaim.Part\x1a\x43\n\x03Hit\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12+\n\x04kind\x18\x02 \x01(\x0e\x32\x1d.croupier.v1.JackpotPrizeKind\x1a?\n\x04Part\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12&\n\x04play\x18\x02 \x01(\x0b\x32\x18.croupier.v1.JackpotPlay\"K\n\x0bJackpotPlay\x12\x14\n\x0cstaked_cents\x18\x01 \x01(\x03\x12\x12\n\npaid_cents\x18\x02 \x01(\x03\x12\x12\n\ndrop_cents\x18\x03 \x01(\x03\"b\n\x0cJackpotPrize\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12+\n\x04kind\x18\x02 \x01(\x0e\x32\x1d.croupier.v1.JackpotPrizeKind\x12\x14\n\x0c\x61mount_cents\x18\x03 \x01(\x03\"\x8c\x01\n\nJackpotWin\x12\x12\n\njackpot_id\x18\x01 \x01(\t\x12\x0e\n\x06number\x18\x02 \x01(\x04\x12\x10\n\x08table_id\x18\x03 \x01(\t\x12\x0c\n\x04hand\x18\x04 \x01(\x04\x12\x0f\n\x07time_ms\x18\x05 \x01(\x03\x12)\n\x06prizes\x18\x06 \x03(\x0b\x32\x19.croupier.v1.JackpotPrize\"\x8e\x01\n\x0cJackpotMeter\x12\x12\n\njackpot_id\x18\x01 \x01(\t\x12.\n\x08settings\x18\x02 \x01(\x0b\x32\x1c.croupier.v1.JackpotSettings\x12\x13\n\x0bmeter_cents\x18\x03 \x01(\x03\x12%\n\x04wins\x18\x04 \x03(\x0b\x32\x17.croupier.v1.JackpotWin\"~\n\x0cJackpotFunds\x12\x13\n\x0bmeter_cents\x18\x01 \x01(\x03\x12\x15\n\rreserve_cents\x18\x02 \x01(\x03\x12\x16\n\x0eoverflow_cents\x18\x03 \x01(\x03\x12\x10\n\x08\x66raction\x18\x04 \x01(\r\x12\x18\n\x10reserve_fraction\x18\x05 \x01(\r\"\xb0\x01\n\x0fJackpotMovement\x12\x12\n\njackpot_id\x18\x01 \x01(\t\x12\x19\n\x11\x63ontributed_cents\x18\x02 \x01(\x03\x12\x13\n\x0bhouse_cents\x18\x03 \x01(\x12\x12\x14\n\x0cprizes_cents\x18\x04 \x01(\x12\x12\x19\n\x11transferred_cents\x18\x05 \x01(\x12\x12(\n\x05\x61\x66ter\x18\x06 \x01(\x0b\x32\x19.croupier.v1.JackpotFunds\"h\n\x0cJackpotTerms\x12\x12\n\njackpot_id\x18\x01 \x01(\t\x12.\n\x08settings\x18\x02 \x01(\x0b\x32\x1c.croupier.v1.JackpotSettings\x12\x14\n\x0csuccessor_id\x18\x03 \x01(\t*\xe2\x01\n\x10JackpotPrizeKind\x12\"\n\x1eJACKPOT_PRIZE_KIND_UNSPECIFIED\x10\x00\x12\"\n\x1eJACKPOT_PRIZE_KIND_ROYAL_FLUSH\x10\x01\x12%\n!JACKPOT_PRIZE_KIND_STRAIGHT_FLUSH\x10\x02\x12\x1c\n\x18JACKPOT_PRIZE_KIND_LOSER\x10\x03\x12\x1d\n\x19JACKPOT_PRIZE_KIND_WINNER\x10\x04\x12\"\n\x1eJACKPOT_PRIZE_KIND_TABLE_SHARE\x10\x05\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'croupier.v1.jackpot_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_JACKPOTPRIZEKIND']._serialized_start=1760
-  _globals['_JACKPOTPRIZEKIND']._serialized_end=1986
+  _globals['_JACKPOTPRIZEKIND']._serialized_start=1949
+  _globals['_JACKPOTPRIZEKIND']._serialized_end=2175
   _globals['_JACKPOTSETTINGS']._serialized_start=43
   _globals['_JACKPOTSETTINGS']._serialized_end=259
   _globals['_PROGRESSIVESETTINGS']._serialized_start=261
@@ -44,19 +44,23 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_BADBEATRULES']._serialized_start=630
   _globals['_BADBEATRULES']._serialized_end=763
   _globals['_JACKPOTCLAIM']._serialized_start=766
-  _globals['_JACKPOTCLAIM']._serialized_end=956
-  _globals['_JACKPOTCLAIM_HIT']._serialized_start=889
-  _globals['_JACKPOTCLAIM_HIT']._serialized_end=956
-  _globals['_JACKPOTPRIZE']._serialized_start=958
-  _globals['_JACKPOTPRIZE']._serialized_end=1056
-  _globals['_JACKPOTWIN']._serialized_start=1059
-  _globals['_JACKPOTWIN']._serialized_end=1199
-  _globals['_JACKPOTMETER']._serialized_start=1202
-  _globals['_JACKPOTMETER']._serialized_end=1344
-  _globals['_JACKPOTFUNDS']._serialized_start=1346
-  _globals['_JACKPOTFUNDS']._serialized_end=1472
-  _globals['_JACKPOTMOVEMENT']._serialized_start=1475
-  _globals['_JACKPOTMOVEMENT']._serialized_end=1651
-  _globals['_JACKPOTTERMS']._serialized_start=1653
-  _globals['_JACKPOTTERMS']._serialized_end=1757
+  _globals['_JACKPOTCLAIM']._serialized_end=1068
+  _globals['_JACKPOTCLAIM_HIT']._serialized_start=936
+  _globals['_JACKPOTCLAIM_HIT']._serialized_end=1003
+  _globals['_JACKPOTCLAIM_PART']._serialized_start=1005
+  _globals['_JACKPOTCLAIM_PART']._serialized_end=1068
+  _globals['_JACKPOTPLAY']._serialized_start=1070
+  _globals['_JACKPOTPLAY']._serialized_end=1145
+  _globals['_JACKPOTPRIZE']._serialized_start=1147
+  _globals['_JACKPOTPRIZE']._serialized_end=1245
+  _globals['_JACKPOTWIN']._serialized_start=1248
+  _globals['_JACKPOTWIN']._serialized_end=1388
+  _globals['_JACKPOTMETER']._serialized_start=1391
+  _globals['_JACKPOTMETER']._serialized_end=1533
+  _globals['_JACKPOTFUNDS']._serialized_start=1535
+  _globals['_JACKPOTFUNDS']._serialized_end=1661
+  _globals['_JACKPOTMOVEMENT']._serialized_start=1664
+  _globals['_JACKPOTMOVEMENT']._serialized_end=1840
+  _globals['_JACKPOTTERMS']._serialized_start=1842
+  _globals['_JACKPOTTERMS']._serialized_end=1946
 # @@protoc_insertion_point(module_scope)

@@ -240,10 +240,32 @@ class JackpotClaim(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class Part(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        SITTING_FIELD_NUMBER: _builtins.int
+        PLAY_FIELD_NUMBER: _builtins.int
+        sitting: _builtins.int
+        @_builtins.property
+        def play(self) -> Global___JackpotPlay: ...
+        def __init__(
+            self,
+            *,
+            sitting: _builtins.int = ...,
+            play: Global___JackpotPlay | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["play", b"play"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["play", b"play", "sitting", b"sitting"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     JACKPOT_ID_FIELD_NUMBER: _builtins.int
     STAKED_CENTS_FIELD_NUMBER: _builtins.int
     DROP_CENTS_FIELD_NUMBER: _builtins.int
     HITS_FIELD_NUMBER: _builtins.int
+    PARTS_FIELD_NUMBER: _builtins.int
     jackpot_id: _builtins.str
     staked_cents: _builtins.int
     """Grand Prix: all the progressive bets. They are in the showdown's nets and the house's part."""
@@ -251,6 +273,10 @@ class JackpotClaim(_message.Message):
     """Hold'em: taken from the pots, apart from the rake."""
     @_builtins.property
     def hits(self) -> _containers.RepeatedCompositeFieldContainer[Global___JackpotClaim.Hit]: ...
+    @_builtins.property
+    def parts(self) -> _containers.RepeatedCompositeFieldContainer[Global___JackpotClaim.Part]:
+        """Whose the stakes or the drop were, for statements and reports."""
+
     def __init__(
         self,
         *,
@@ -258,14 +284,45 @@ class JackpotClaim(_message.Message):
         staked_cents: _builtins.int = ...,
         drop_cents: _builtins.int = ...,
         hits: _abc.Iterable[Global___JackpotClaim.Hit] | None = ...,
+        parts: _abc.Iterable[Global___JackpotClaim.Part] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["drop_cents", b"drop_cents", "hits", b"hits", "jackpot_id", b"jackpot_id", "staked_cents", b"staked_cents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["drop_cents", b"drop_cents", "hits", b"hits", "jackpot_id", b"jackpot_id", "parts", b"parts", "staked_cents", b"staked_cents"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___JackpotClaim: _TypeAlias = JackpotClaim  # noqa: Y015
+
+@_typing.final
+class JackpotPlay(_message.Message):
+    """What one sitting's chips gave to a jackpot, and won at the table, in one hand or in many."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STAKED_CENTS_FIELD_NUMBER: _builtins.int
+    PAID_CENTS_FIELD_NUMBER: _builtins.int
+    DROP_CENTS_FIELD_NUMBER: _builtins.int
+    staked_cents: _builtins.int
+    """Progressive bets."""
+    paid_cents: _builtins.int
+    """Their fixed prizes and envy. A prize from the meter is not in it."""
+    drop_cents: _builtins.int
+    """Taken for a bad beat from the pots that it won. The winners of a split pot share that."""
+    def __init__(
+        self,
+        *,
+        staked_cents: _builtins.int = ...,
+        paid_cents: _builtins.int = ...,
+        drop_cents: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["drop_cents", b"drop_cents", "paid_cents", b"paid_cents", "staked_cents", b"staked_cents"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___JackpotPlay: _TypeAlias = JackpotPlay  # noqa: Y015
 
 @_typing.final
 class JackpotPrize(_message.Message):

@@ -230,7 +230,9 @@ class PlayerFigures(_message.Message):
     rake_cents: _builtins.int
     """Each hand's rake is shared by what each player put in its pots."""
     theoretical_loss_cents: _builtins.int
-    """What the house expects to keep: the rake, and its edge against best play at Grand Prix."""
+    """What the house expects to keep: the rake, its edge against best play at Grand Prix, and its
+    edge on the progressive bet in the long run.
+    """
     tournament_hours: _builtins.float
     tournament_hands: _builtins.int
     tournament_result_cents: _builtins.int
@@ -453,7 +455,7 @@ Global___TableFigures: _TypeAlias = TableFigures  # noqa: Y015
 @_typing.final
 class PayTableReturn(_message.Message):
     """A return is 1 plus the players' net over the base bets, one of the three for each hand played.
-    For a bonus, the base bet is its stake.
+    For a bonus or a progressive bet, the base bet is its stake.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -470,14 +472,14 @@ class PayTableReturn(_message.Message):
     OUTSIDE_BAND_FIELD_NUMBER: _builtins.int
     day: _builtins.str
     pay_table: _builtins.str
-    """Such as "1000/200/50/11/8/5/3/2/1"."""
+    """Such as "1000/200/50/11/8/5/3/2/1", or "progressive main" for the bets on the jackpot "main"."""
     bets: _builtins.int
     """The hands played, one for each player in each round."""
     base_bets_cents: _builtins.int
     players_net_cents: _builtins.int
     actual_return: _builtins.float
     theoretical_return: _builtins.float
-    """With best play. Players who play worse get less."""
+    """With best play. Players who play worse get less. A progressive bet's is at the meter of its round."""
     band_low: _builtins.float
     """The 99.9% confidence band around the theoretical return. Its top allows for one top prize more."""
     band_high: _builtins.float

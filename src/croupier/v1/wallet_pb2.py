@@ -24,10 +24,11 @@ _sym_db = _symbol_database.Default()
 
 from croupier.v1 import access_pb2 as croupier_dot_v1_dot_access__pb2
 from croupier.v1 import calendar_pb2 as croupier_dot_v1_dot_calendar__pb2
+from croupier.v1 import jackpot_pb2 as croupier_dot_v1_dot_jackpot__pb2
 from croupier.v1 import ledger_pb2 as croupier_dot_v1_dot_ledger__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63roupier/v1/wallet.proto\x12\x0b\x63roupier.v1\x1a\x18\x63roupier/v1/access.proto\x1a\x1a\x63roupier/v1/calendar.proto\x1a\x18\x63roupier/v1/ledger.proto\"\xf4\x01\n\x07\x42\x61lance\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x17\n\x0f\x61vailable_cents\x18\x02 \x01(\x03\x12\x17\n\x0f\x61t_tables_cents\x18\x03 \x01(\x03\x12\x12\n\nheld_cents\x18\x04 \x01(\x03\x12\x13\n\x0btotal_cents\x18\x05 \x01(\x03\x12)\n\x05\x63hips\x18\x06 \x03(\x0b\x32\x1a.croupier.v1.Balance.Chips\x1aP\n\x05\x43hips\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0f\n\x07sitting\x18\x02 \x01(\x04\x12\x14\n\x0c\x61mount_cents\x18\x03 \x01(\x03\x12\x0e\n\x06\x66rozen\x18\x04 \x01(\x08\"\xef\x02\n\x08Movement\x12\x0e\n\x06number\x18\x01 \x01(\x04\x12\x0f\n\x07time_ms\x18\x02 \x01(\x03\x12\x11\n\tplayer_id\x18\x03 \x01(\t\x12\x0c\n\x04kind\x18\x04 \x01(\t\x12\x14\n\x0c\x61mount_cents\x18\x05 \x01(\x12\x12\x14\n\x0c\x62\x65\x66ore_cents\x18\x06 \x01(\x03\x12\x13\n\x0b\x61\x66ter_cents\x18\x07 \x01(\x03\x12\x10\n\x08table_id\x18\x08 \x01(\t\x12\x0c\n\x04hash\x18\t \x01(\x0c\x12\x14\n\x0clost_receipt\x18\x0e \x01(\x04\x12\x10\n\x08reverses\x18\x14 \x01(\x04\x12\x13\n\x0breversed_by\x18\x15 \x01(\x04\x12\x10\n\x08replaces\x18\x16 \x01(\x04\x12\x15\n\rtournament_id\x18\x17 \x01(\t\x12\x12\n\njackpot_id\x18\x1e \x01(\t\x12\x10\n\x08\x61\x63tor_id\x18\n \x01(\t\x12\x13\n\x0b\x61pprover_id\x18\x0b \x01(\t\x12\x0e\n\x06reason\x18\x0c \x01(\t\x12\x0f\n\x07\x66lagged\x18\r \x01(\x08\"\xe7\x01\n\x0bPlayerLimit\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.croupier.v1.LimitKind\x12(\n\x06period\x18\x02 \x01(\x0e\x32\x18.croupier.v1.LimitPeriod\x12\x0c\n\x04most\x18\x03 \x01(\x03\x12\x0c\n\x04used\x18\x04 \x01(\x12\x12\x30\n\x07pending\x18\x05 \x01(\x0b\x32\x1f.croupier.v1.PlayerLimit.Change\x1a:\n\x06\x43hange\x12\x11\n\x04most\x18\x01 \x01(\x03H\x00\x88\x01\x01\x12\x14\n\x0c\x65\x66\x66\x65\x63tive_ms\x18\x02 \x01(\x03\x42\x07\n\x05_most\"&\n\x11GetBalanceRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\";\n\x12GetBalanceResponse\x12%\n\x07\x62\x61lance\x18\x01 \x01(\x0b\x32\x14.croupier.v1.Balance\"O\n\x13GetStatementRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"Y\n\x14GetStatementResponse\x12(\n\tmovements\x18\x01 \x03(\x0b\x32\x15.croupier.v1.Movement\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"%\n\x10GetLimitsRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\"X\n\x11GetLimitsResponse\x12(\n\x06limits\x18\x01 \x03(\x0b\x32\x18.croupier.v1.PlayerLimit\x12\x19\n\x11\x65xcluded_until_ms\x18\x02 \x01(\x03\"\xa4\x01\n\x0fSetLimitRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12$\n\x04kind\x18\x03 \x01(\x0e\x32\x16.croupier.v1.LimitKind\x12(\n\x06period\x18\x04 \x01(\x0e\x32\x18.croupier.v1.LimitPeriod\x12\x11\n\x04most\x18\x05 \x01(\x03H\x00\x88\x01\x01\x42\x07\n\x05_most\"8\n\x10SetLimitResponse\x12$\n\x05limit\x18\x01 \x01(\x0b\x32\x15.croupier.v1.LimitSet\"I\n\x12SelfExcludeRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0c\n\x04\x64\x61ys\x18\x03 \x01(\r\"\'\n\x13SelfExcludeResponse\x12\x10\n\x08until_ms\x18\x01 \x01(\x03\"#\n\x0fGetBooksRequest\x12\x10\n\x08\x63\x61tch_up\x18\x01 \x01(\x08\"\xd6\x03\n\x10GetBooksResponse\x12\x0c\n\x04\x64\x65mo\x18\x01 \x01(\x08\x12\x17\n\x0fledger_position\x18\x02 \x01(\x04\x12\x17\n\x0f\x61vailable_cents\x18\x03 \x01(\x03\x12\x17\n\x0f\x61t_tables_cents\x18\x04 \x01(\x03\x12\x12\n\nheld_cents\x18\x05 \x01(\x03\x12=\n\x08\x61\x63\x63ounts\x18\x06 \x03(\x0b\x32+.croupier.v1.GetBooksResponse.AccountsEntry\x12\x11\n\tsum_cents\x18\x07 \x01(\x12\x12\x0f\n\x07players\x18\x08 \x01(\x04\x12\x15\n\rhands_settled\x18\t \x01(\x04\x12\x15\n\rfrozen_tables\x18\n \x01(\r\x12\x14\n\x0c\x66rozen_cents\x18\x0b \x01(\x03\x12\x11\n\theld_wins\x18\x0c \x01(\r\x12\x13\n\x0blag_entries\x18\r \x01(\x04\x12\x0e\n\x06lag_ms\x18\x0e \x01(\x03\x12\x0c\n\x04shut\x18\x0f \x01(\x08\x12\x1c\n\x14in_tournaments_cents\x18\x10 \x01(\x03\x12\x19\n\x11in_jackpots_cents\x18\x1e \x01(\x03\x1a/\n\rAccountsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x12:\x02\x38\x01\"\x14\n\x12GetCalendarRequest\"C\n\x13GetCalendarResponse\x12,\n\x07periods\x18\x01 \x03(\x0b\x32\x1b.croupier.v1.CalendarPeriod\"Z\n\x16\x46undDemoPlayersRequest\x12\x0c\n\x04keys\x18\x01 \x03(\t\x12\x17\n\x0f\x61vailable_cents\x18\x02 \x01(\x03\x12\x19\n\x11stand_in_table_id\x18\x03 \x01(\t\"\xcc\x01\n\x17\x46undDemoPlayersResponse\x12<\n\x07players\x18\x01 \x03(\x0b\x32+.croupier.v1.FundDemoPlayersResponse.Player\x12\x16\n\x0eterminal_token\x18\x02 \x01(\t\x12\x16\n\x0estand_in_token\x18\x03 \x01(\t\x1a\x43\n\x06Player\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\r\n\x05token\x18\x02 \x01(\t\x12\x17\n\x0f\x61vailable_cents\x18\x03 \x01(\x03\x32\xf6\x05\n\rWalletService\x12Z\n\nGetBalance\x12\x1e.croupier.v1.GetBalanceRequest\x1a\x1f.croupier.v1.GetBalanceResponse\"\x0b\x8a\xb5\x18\x07\n\x05\x01\x03\x04\x05\x06\x12`\n\x0cGetStatement\x12 .croupier.v1.GetStatementRequest\x1a!.croupier.v1.GetStatementResponse\"\x0b\x8a\xb5\x18\x07\n\x05\x01\x03\x04\x05\x06\x12W\n\tGetLimits\x12\x1d.croupier.v1.GetLimitsRequest\x1a\x1e.croupier.v1.GetLimitsResponse\"\x0b\x8a\xb5\x18\x07\n\x05\x01\x03\x04\x05\x06\x12S\n\x08SetLimit\x12\x1c.croupier.v1.SetLimitRequest\x1a\x1d.croupier.v1.SetLimitResponse\"\n\x8a\xb5\x18\x06\n\x04\x01\x03\x04\x06\x12\\\n\x0bSelfExclude\x12\x1f.croupier.v1.SelfExcludeRequest\x1a .croupier.v1.SelfExcludeResponse\"\n\x8a\xb5\x18\x06\n\x04\x01\x03\x04\x06\x12S\n\x08GetBooks\x12\x1c.croupier.v1.GetBooksRequest\x1a\x1d.croupier.v1.GetBooksResponse\"\n\x8a\xb5\x18\x06\n\x04\x03\x04\x05\x06\x12^\n\x0bGetCalendar\x12\x1f.croupier.v1.GetCalendarRequest\x1a .croupier.v1.GetCalendarResponse\"\x0c\x8a\xb5\x18\x08\n\x06\x01\x02\x03\x04\x05\x06\x12\x66\n\x0f\x46undDemoPlayers\x12#.croupier.v1.FundDemoPlayersRequest\x1a$.croupier.v1.FundDemoPlayersResponse\"\x08\x8a\xb5\x18\x04\n\x02\x02\x06\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63roupier/v1/wallet.proto\x12\x0b\x63roupier.v1\x1a\x18\x63roupier/v1/access.proto\x1a\x1a\x63roupier/v1/calendar.proto\x1a\x19\x63roupier/v1/jackpot.proto\x1a\x18\x63roupier/v1/ledger.proto\"\xf4\x01\n\x07\x42\x61lance\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x17\n\x0f\x61vailable_cents\x18\x02 \x01(\x03\x12\x17\n\x0f\x61t_tables_cents\x18\x03 \x01(\x03\x12\x12\n\nheld_cents\x18\x04 \x01(\x03\x12\x13\n\x0btotal_cents\x18\x05 \x01(\x03\x12)\n\x05\x63hips\x18\x06 \x03(\x0b\x32\x1a.croupier.v1.Balance.Chips\x1aP\n\x05\x43hips\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0f\n\x07sitting\x18\x02 \x01(\x04\x12\x14\n\x0c\x61mount_cents\x18\x03 \x01(\x03\x12\x0e\n\x06\x66rozen\x18\x04 \x01(\x08\"\x9f\x03\n\x08Movement\x12\x0e\n\x06number\x18\x01 \x01(\x04\x12\x0f\n\x07time_ms\x18\x02 \x01(\x03\x12\x11\n\tplayer_id\x18\x03 \x01(\t\x12\x0c\n\x04kind\x18\x04 \x01(\t\x12\x14\n\x0c\x61mount_cents\x18\x05 \x01(\x12\x12\x14\n\x0c\x62\x65\x66ore_cents\x18\x06 \x01(\x03\x12\x13\n\x0b\x61\x66ter_cents\x18\x07 \x01(\x03\x12\x10\n\x08table_id\x18\x08 \x01(\t\x12\x0c\n\x04hash\x18\t \x01(\x0c\x12\x14\n\x0clost_receipt\x18\x0e \x01(\x04\x12\x10\n\x08reverses\x18\x14 \x01(\x04\x12\x13\n\x0breversed_by\x18\x15 \x01(\x04\x12\x10\n\x08replaces\x18\x16 \x01(\x04\x12\x15\n\rtournament_id\x18\x17 \x01(\t\x12\x12\n\njackpot_id\x18\x1e \x01(\t\x12.\n\x0cjackpot_play\x18\x1f \x01(\x0b\x32\x18.croupier.v1.JackpotPlay\x12\x10\n\x08\x61\x63tor_id\x18\n \x01(\t\x12\x13\n\x0b\x61pprover_id\x18\x0b \x01(\t\x12\x0e\n\x06reason\x18\x0c \x01(\t\x12\x0f\n\x07\x66lagged\x18\r \x01(\x08\"\xe7\x01\n\x0bPlayerLimit\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.croupier.v1.LimitKind\x12(\n\x06period\x18\x02 \x01(\x0e\x32\x18.croupier.v1.LimitPeriod\x12\x0c\n\x04most\x18\x03 \x01(\x03\x12\x0c\n\x04used\x18\x04 \x01(\x12\x12\x30\n\x07pending\x18\x05 \x01(\x0b\x32\x1f.croupier.v1.PlayerLimit.Change\x1a:\n\x06\x43hange\x12\x11\n\x04most\x18\x01 \x01(\x03H\x00\x88\x01\x01\x12\x14\n\x0c\x65\x66\x66\x65\x63tive_ms\x18\x02 \x01(\x03\x42\x07\n\x05_most\"&\n\x11GetBalanceRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\";\n\x12GetBalanceResponse\x12%\n\x07\x62\x61lance\x18\x01 \x01(\x0b\x32\x14.croupier.v1.Balance\"O\n\x13GetStatementRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"Y\n\x14GetStatementResponse\x12(\n\tmovements\x18\x01 \x03(\x0b\x32\x15.croupier.v1.Movement\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"%\n\x10GetLimitsRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\"X\n\x11GetLimitsResponse\x12(\n\x06limits\x18\x01 \x03(\x0b\x32\x18.croupier.v1.PlayerLimit\x12\x19\n\x11\x65xcluded_until_ms\x18\x02 \x01(\x03\"\xa4\x01\n\x0fSetLimitRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12$\n\x04kind\x18\x03 \x01(\x0e\x32\x16.croupier.v1.LimitKind\x12(\n\x06period\x18\x04 \x01(\x0e\x32\x18.croupier.v1.LimitPeriod\x12\x11\n\x04most\x18\x05 \x01(\x03H\x00\x88\x01\x01\x42\x07\n\x05_most\"8\n\x10SetLimitResponse\x12$\n\x05limit\x18\x01 \x01(\x0b\x32\x15.croupier.v1.LimitSet\"I\n\x12SelfExcludeRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0c\n\x04\x64\x61ys\x18\x03 \x01(\r\"\'\n\x13SelfExcludeResponse\x12\x10\n\x08until_ms\x18\x01 \x01(\x03\"#\n\x0fGetBooksRequest\x12\x10\n\x08\x63\x61tch_up\x18\x01 \x01(\x08\"\xd6\x03\n\x10GetBooksResponse\x12\x0c\n\x04\x64\x65mo\x18\x01 \x01(\x08\x12\x17\n\x0fledger_position\x18\x02 \x01(\x04\x12\x17\n\x0f\x61vailable_cents\x18\x03 \x01(\x03\x12\x17\n\x0f\x61t_tables_cents\x18\x04 \x01(\x03\x12\x12\n\nheld_cents\x18\x05 \x01(\x03\x12=\n\x08\x61\x63\x63ounts\x18\x06 \x03(\x0b\x32+.croupier.v1.GetBooksResponse.AccountsEntry\x12\x11\n\tsum_cents\x18\x07 \x01(\x12\x12\x0f\n\x07players\x18\x08 \x01(\x04\x12\x15\n\rhands_settled\x18\t \x01(\x04\x12\x15\n\rfrozen_tables\x18\n \x01(\r\x12\x14\n\x0c\x66rozen_cents\x18\x0b \x01(\x03\x12\x11\n\theld_wins\x18\x0c \x01(\r\x12\x13\n\x0blag_entries\x18\r \x01(\x04\x12\x0e\n\x06lag_ms\x18\x0e \x01(\x03\x12\x0c\n\x04shut\x18\x0f \x01(\x08\x12\x1c\n\x14in_tournaments_cents\x18\x10 \x01(\x03\x12\x19\n\x11in_jackpots_cents\x18\x1e \x01(\x03\x1a/\n\rAccountsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x12:\x02\x38\x01\"\x14\n\x12GetCalendarRequest\"C\n\x13GetCalendarResponse\x12,\n\x07periods\x18\x01 \x03(\x0b\x32\x1b.croupier.v1.CalendarPeriod\"Z\n\x16\x46undDemoPlayersRequest\x12\x0c\n\x04keys\x18\x01 \x03(\t\x12\x17\n\x0f\x61vailable_cents\x18\x02 \x01(\x03\x12\x19\n\x11stand_in_table_id\x18\x03 \x01(\t\"\xcc\x01\n\x17\x46undDemoPlayersResponse\x12<\n\x07players\x18\x01 \x03(\x0b\x32+.croupier.v1.FundDemoPlayersResponse.Player\x12\x16\n\x0eterminal_token\x18\x02 \x01(\t\x12\x16\n\x0estand_in_token\x18\x03 \x01(\t\x1a\x43\n\x06Player\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\r\n\x05token\x18\x02 \x01(\t\x12\x17\n\x0f\x61vailable_cents\x18\x03 \x01(\x03\x32\xf6\x05\n\rWalletService\x12Z\n\nGetBalance\x12\x1e.croupier.v1.GetBalanceRequest\x1a\x1f.croupier.v1.GetBalanceResponse\"\x0b\x8a\xb5\x18\x07\n\x05\x01\x03\x04\x05\x06\x12`\n\x0cGetStatement\x12 .croupier.v1.GetStatementRequest\x1a!.croupier.v1.GetStatementResponse\"\x0b\x8a\xb5\x18\x07\n\x05\x01\x03\x04\x05\x06\x12W\n\tGetLimits\x12\x1d.croupier.v1.GetLimitsRequest\x1a\x1e.croupier.v1.GetLimitsResponse\"\x0b\x8a\xb5\x18\x07\n\x05\x01\x03\x04\x05\x06\x12S\n\x08SetLimit\x12\x1c.croupier.v1.SetLimitRequest\x1a\x1d.croupier.v1.SetLimitResponse\"\n\x8a\xb5\x18\x06\n\x04\x01\x03\x04\x06\x12\\\n\x0bSelfExclude\x12\x1f.croupier.v1.SelfExcludeRequest\x1a .croupier.v1.SelfExcludeResponse\"\n\x8a\xb5\x18\x06\n\x04\x01\x03\x04\x06\x12S\n\x08GetBooks\x12\x1c.croupier.v1.GetBooksRequest\x1a\x1d.croupier.v1.GetBooksResponse\"\n\x8a\xb5\x18\x06\n\x04\x03\x04\x05\x06\x12^\n\x0bGetCalendar\x12\x1f.croupier.v1.GetCalendarRequest\x1a .croupier.v1.GetCalendarResponse\"\x0c\x8a\xb5\x18\x08\n\x06\x01\x02\x03\x04\x05\x06\x12\x66\n\x0f\x46undDemoPlayers\x12#.croupier.v1.FundDemoPlayersRequest\x1a$.croupier.v1.FundDemoPlayersResponse\"\x08\x8a\xb5\x18\x04\n\x02\x02\x06\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -52,52 +53,52 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_WALLETSERVICE'].methods_by_name['GetCalendar']._serialized_options = b'\212\265\030\010\n\006\001\002\003\004\005\006'
   _globals['_WALLETSERVICE'].methods_by_name['FundDemoPlayers']._loaded_options = None
   _globals['_WALLETSERVICE'].methods_by_name['FundDemoPlayers']._serialized_options = b'\212\265\030\004\n\002\002\006'
-  _globals['_BALANCE']._serialized_start=122
-  _globals['_BALANCE']._serialized_end=366
-  _globals['_BALANCE_CHIPS']._serialized_start=286
-  _globals['_BALANCE_CHIPS']._serialized_end=366
-  _globals['_MOVEMENT']._serialized_start=369
-  _globals['_MOVEMENT']._serialized_end=736
-  _globals['_PLAYERLIMIT']._serialized_start=739
-  _globals['_PLAYERLIMIT']._serialized_end=970
-  _globals['_PLAYERLIMIT_CHANGE']._serialized_start=912
-  _globals['_PLAYERLIMIT_CHANGE']._serialized_end=970
-  _globals['_GETBALANCEREQUEST']._serialized_start=972
-  _globals['_GETBALANCEREQUEST']._serialized_end=1010
-  _globals['_GETBALANCERESPONSE']._serialized_start=1012
-  _globals['_GETBALANCERESPONSE']._serialized_end=1071
-  _globals['_GETSTATEMENTREQUEST']._serialized_start=1073
-  _globals['_GETSTATEMENTREQUEST']._serialized_end=1152
-  _globals['_GETSTATEMENTRESPONSE']._serialized_start=1154
-  _globals['_GETSTATEMENTRESPONSE']._serialized_end=1243
-  _globals['_GETLIMITSREQUEST']._serialized_start=1245
-  _globals['_GETLIMITSREQUEST']._serialized_end=1282
-  _globals['_GETLIMITSRESPONSE']._serialized_start=1284
-  _globals['_GETLIMITSRESPONSE']._serialized_end=1372
-  _globals['_SETLIMITREQUEST']._serialized_start=1375
-  _globals['_SETLIMITREQUEST']._serialized_end=1539
-  _globals['_SETLIMITRESPONSE']._serialized_start=1541
-  _globals['_SETLIMITRESPONSE']._serialized_end=1597
-  _globals['_SELFEXCLUDEREQUEST']._serialized_start=1599
-  _globals['_SELFEXCLUDEREQUEST']._serialized_end=1672
-  _globals['_SELFEXCLUDERESPONSE']._serialized_start=1674
-  _globals['_SELFEXCLUDERESPONSE']._serialized_end=1713
-  _globals['_GETBOOKSREQUEST']._serialized_start=1715
-  _globals['_GETBOOKSREQUEST']._serialized_end=1750
-  _globals['_GETBOOKSRESPONSE']._serialized_start=1753
-  _globals['_GETBOOKSRESPONSE']._serialized_end=2223
-  _globals['_GETBOOKSRESPONSE_ACCOUNTSENTRY']._serialized_start=2176
-  _globals['_GETBOOKSRESPONSE_ACCOUNTSENTRY']._serialized_end=2223
-  _globals['_GETCALENDARREQUEST']._serialized_start=2225
-  _globals['_GETCALENDARREQUEST']._serialized_end=2245
-  _globals['_GETCALENDARRESPONSE']._serialized_start=2247
-  _globals['_GETCALENDARRESPONSE']._serialized_end=2314
-  _globals['_FUNDDEMOPLAYERSREQUEST']._serialized_start=2316
-  _globals['_FUNDDEMOPLAYERSREQUEST']._serialized_end=2406
-  _globals['_FUNDDEMOPLAYERSRESPONSE']._serialized_start=2409
-  _globals['_FUNDDEMOPLAYERSRESPONSE']._serialized_end=2613
-  _globals['_FUNDDEMOPLAYERSRESPONSE_PLAYER']._serialized_start=2546
-  _globals['_FUNDDEMOPLAYERSRESPONSE_PLAYER']._serialized_end=2613
-  _globals['_WALLETSERVICE']._serialized_start=2616
-  _globals['_WALLETSERVICE']._serialized_end=3374
+  _globals['_BALANCE']._serialized_start=149
+  _globals['_BALANCE']._serialized_end=393
+  _globals['_BALANCE_CHIPS']._serialized_start=313
+  _globals['_BALANCE_CHIPS']._serialized_end=393
+  _globals['_MOVEMENT']._serialized_start=396
+  _globals['_MOVEMENT']._serialized_end=811
+  _globals['_PLAYERLIMIT']._serialized_start=814
+  _globals['_PLAYERLIMIT']._serialized_end=1045
+  _globals['_PLAYERLIMIT_CHANGE']._serialized_start=987
+  _globals['_PLAYERLIMIT_CHANGE']._serialized_end=1045
+  _globals['_GETBALANCEREQUEST']._serialized_start=1047
+  _globals['_GETBALANCEREQUEST']._serialized_end=1085
+  _globals['_GETBALANCERESPONSE']._serialized_start=1087
+  _globals['_GETBALANCERESPONSE']._serialized_end=1146
+  _globals['_GETSTATEMENTREQUEST']._serialized_start=1148
+  _globals['_GETSTATEMENTREQUEST']._serialized_end=1227
+  _globals['_GETSTATEMENTRESPONSE']._serialized_start=1229
+  _globals['_GETSTATEMENTRESPONSE']._serialized_end=1318
+  _globals['_GETLIMITSREQUEST']._serialized_start=1320
+  _globals['_GETLIMITSREQUEST']._serialized_end=1357
+  _globals['_GETLIMITSRESPONSE']._serialized_start=1359
+  _globals['_GETLIMITSRESPONSE']._serialized_end=1447
+  _globals['_SETLIMITREQUEST']._serialized_start=1450
+  _globals['_SETLIMITREQUEST']._serialized_end=1614
+  _globals['_SETLIMITRESPONSE']._serialized_start=1616
+  _globals['_SETLIMITRESPONSE']._serialized_end=1672
+  _globals['_SELFEXCLUDEREQUEST']._serialized_start=1674
+  _globals['_SELFEXCLUDEREQUEST']._serialized_end=1747
+  _globals['_SELFEXCLUDERESPONSE']._serialized_start=1749
+  _globals['_SELFEXCLUDERESPONSE']._serialized_end=1788
+  _globals['_GETBOOKSREQUEST']._serialized_start=1790
+  _globals['_GETBOOKSREQUEST']._serialized_end=1825
+  _globals['_GETBOOKSRESPONSE']._serialized_start=1828
+  _globals['_GETBOOKSRESPONSE']._serialized_end=2298
+  _globals['_GETBOOKSRESPONSE_ACCOUNTSENTRY']._serialized_start=2251
+  _globals['_GETBOOKSRESPONSE_ACCOUNTSENTRY']._serialized_end=2298
+  _globals['_GETCALENDARREQUEST']._serialized_start=2300
+  _globals['_GETCALENDARREQUEST']._serialized_end=2320
+  _globals['_GETCALENDARRESPONSE']._serialized_start=2322
+  _globals['_GETCALENDARRESPONSE']._serialized_end=2389
+  _globals['_FUNDDEMOPLAYERSREQUEST']._serialized_start=2391
+  _globals['_FUNDDEMOPLAYERSREQUEST']._serialized_end=2481
+  _globals['_FUNDDEMOPLAYERSRESPONSE']._serialized_start=2484
+  _globals['_FUNDDEMOPLAYERSRESPONSE']._serialized_end=2688
+  _globals['_FUNDDEMOPLAYERSRESPONSE_PLAYER']._serialized_start=2621
+  _globals['_FUNDDEMOPLAYERSRESPONSE_PLAYER']._serialized_end=2688
+  _globals['_WALLETSERVICE']._serialized_start=2691
+  _globals['_WALLETSERVICE']._serialized_end=3449
 # @@protoc_insertion_point(module_scope)

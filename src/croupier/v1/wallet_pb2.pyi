@@ -5,6 +5,7 @@ isort:skip_file
 
 from collections import abc as _abc
 from croupier.v1 import calendar_pb2 as _calendar_pb2
+from croupier.v1 import jackpot_pb2 as _jackpot_pb2
 from croupier.v1 import ledger_pb2 as _ledger_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -106,6 +107,7 @@ class Movement(_message.Message):
     REPLACES_FIELD_NUMBER: _builtins.int
     TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
     JACKPOT_ID_FIELD_NUMBER: _builtins.int
+    JACKPOT_PLAY_FIELD_NUMBER: _builtins.int
     ACTOR_ID_FIELD_NUMBER: _builtins.int
     APPROVER_ID_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
@@ -140,6 +142,12 @@ class Movement(_message.Message):
     reason: _builtins.str
     flagged: _builtins.bool
     """The cash threshold was reached."""
+    @_builtins.property
+    def jackpot_play(self) -> _jackpot_pb2.JackpotPlay:
+        """In a statement, on the last line of a stay at a table: all that the stay's chips gave to jackpots.
+        That line is the cash-out, or the last buy-in of a player who is still there or left with nothing.
+        """
+
     def __init__(
         self,
         *,
@@ -158,14 +166,15 @@ class Movement(_message.Message):
         replaces: _builtins.int = ...,
         tournament_id: _builtins.str = ...,
         jackpot_id: _builtins.str = ...,
+        jackpot_play: _jackpot_pb2.JackpotPlay | None = ...,
         actor_id: _builtins.str = ...,
         approver_id: _builtins.str = ...,
         reason: _builtins.str = ...,
         flagged: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["jackpot_play", b"jackpot_play"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor_id", b"actor_id", "after_cents", b"after_cents", "amount_cents", b"amount_cents", "approver_id", b"approver_id", "before_cents", b"before_cents", "flagged", b"flagged", "hash", b"hash", "jackpot_id", b"jackpot_id", "kind", b"kind", "lost_receipt", b"lost_receipt", "number", b"number", "player_id", b"player_id", "reason", b"reason", "replaces", b"replaces", "reversed_by", b"reversed_by", "reverses", b"reverses", "table_id", b"table_id", "time_ms", b"time_ms", "tournament_id", b"tournament_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor_id", b"actor_id", "after_cents", b"after_cents", "amount_cents", b"amount_cents", "approver_id", b"approver_id", "before_cents", b"before_cents", "flagged", b"flagged", "hash", b"hash", "jackpot_id", b"jackpot_id", "jackpot_play", b"jackpot_play", "kind", b"kind", "lost_receipt", b"lost_receipt", "number", b"number", "player_id", b"player_id", "reason", b"reason", "replaces", b"replaces", "reversed_by", b"reversed_by", "reverses", b"reverses", "table_id", b"table_id", "time_ms", b"time_ms", "tournament_id", b"tournament_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -188,6 +188,8 @@ class SeatUi:
         for fault in check.faults:
             self._screen.say(f"The deal was NOT fair. {fault}.", "bold red")
         message = "The deal checks out." if check.fair else "Keep the receipt."
+        if check.fair and any(bet.meter_prize_cents for bet in receipt.progressive.values()):
+            message = f"The receipt of hand {receipt.hand} now has the jackpot's prize."
         if folder := self._receipts or (None if check.fair else Path()):
             file = folder / f"{self._table.id}-{receipt.hand}.json"
             try:

@@ -8,6 +8,7 @@ from croupier.enum_words import enum_word
 from croupier.gaming_days import Calendar
 from croupier.money import format_money
 from croupier.v1.cage_pb2 import PlayerDetails
+from croupier.v1.jackpot_pb2 import JackpotPlay
 from croupier.v1.ledger_pb2 import LIMIT_KIND_TIME, LimitKind, LimitPeriod
 from croupier.v1.review_pb2 import FrozenTable
 from croupier.v1.wallet_pb2 import Balance, GetBooksResponse, GetLimitsResponse, Movement
@@ -166,7 +167,15 @@ def _links(movement: Movement) -> dict[str, str]:
 def _note(movement: Movement) -> str:
     links = (f"{label} {receipt}" for label, receipt in _links(movement).items())
     tournament = movement.tournament_id and f"Tournament {movement.tournament_id}"
-    return ". ".join(filter(None, [*links, tournament or movement.table_id or movement.reason]))
+    place = tournament or movement.table_id or movement.reason
+    return ". ".join(filter(None, [*links, place, _jackpot_play(movement.jackpot_play)]))
+
+
+def _jackpot_play(play: JackpotPlay) -> str:
+    if play.staked_cents:
+        staked, paid = format_money(play.staked_cents), format_money(play.paid_cents)
+        return f"Progressive bets {staked}, fixed prizes {paid}"
+    return f"Jackpot drop {format_money(play.drop_cents)}" if play.drop_cents else ""
 
 
 def _receipt_line(label: str, value: str) -> str:

@@ -31,6 +31,12 @@ def test_the_return_at_a_meter(meter, returned):
     assert percent(BET.return_at(100 * meter)) == returned
 
 
+def test_the_variance_is_that_of_every_hand_at_the_meter():
+    hands = {10_000: 4, 1_000: 36, 300: 624, 50: 3_744, 40: 5_108, 30: 10_200, 9: 54_912}
+    mean, squares = (Fraction(sum(n * won**k for won, n in hands.items()), HANDS) for k in (1, 2))
+    assert BET.variance_at(10_000_00) == squares - mean**2
+
+
 def test_the_break_even_meter():
     assert round(BET.break_even_meter_cents) == 160_530_53
     assert BET.return_at(BET.break_even_meter_cents) == 1

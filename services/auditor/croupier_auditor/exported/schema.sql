@@ -19,7 +19,7 @@ CREATE TABLE audit_place (layout TEXT, place BLOB);
 CREATE TABLE audit_hands (
     number INTEGER PRIMARY KEY, table_id TEXT, hand INT, game TEXT, ended_ms INT, size_cents INT,
     house_cents INT, voided BOOLEAN, board BLOB, player_ids LIST, nets_cents LIST,
-    first_version INT, last_version INT, place INT
+    first_version INT, last_version INT, place INT, card_source INT
 );
 CREATE INDEX audit_hands_by_time ON audit_hands (ended_ms, place);
 CREATE INDEX audit_hands_by_table ON audit_hands (table_id, ended_ms, place);

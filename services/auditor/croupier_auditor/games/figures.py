@@ -18,6 +18,14 @@ class Rating(NamedTuple):
     theoretical_loss: int
 
 
+class JackpotFigures(NamedTuple):
+    """What one hand's bets on a jackpot add to the returns, and to each sitting's rating."""
+
+    returns: list[ReturnFigures]
+    # In millionths of a cent.
+    theoretical_losses: dict[int, int]
+
+
 class Category(NamedTuple):
     """A kind of hand whose frequency is reported, and the chance that a round deals it."""
 

@@ -10,14 +10,18 @@ from croupier.games.events import Fact
 from croupier.games.grand_prix.bets import BETS
 from croupier.games.grand_prix.odds import Spread, five_card_bonus_odds, odds, three_card_bonus_odds
 from croupier.games.grand_prix.pay_table import HANDS_BY_LINE, Line, line_of
+from croupier.games.grand_prix.progressive_odds import Progressive, house_cost
 from croupier.games.grand_prix.receipt import DealReceipt
 from croupier.games.table.state import Table
+from croupier.jackpots.games.grand_prix import odds_of
 from croupier.money import format_money
 from croupier.refusals import Refused
 from croupier.v1.events_pb2 import Showdown, TableEvent
 from croupier.v1.grand_prix_pb2 import GrandPrixResult, GrandPrixSettings
+from croupier.v1.jackpot_pb2 import JackpotSettings
+from croupier.v1.ledger_pb2 import JackpotPlayed
 from croupier.v1.table_pb2 import TableSettings
-from croupier_auditor.games.figures import MICRO, Category, Rating, ReturnFigures
+from croupier_auditor.games.figures import MICRO, Category, JackpotFigures, Rating, ReturnFigures
 
 _LABELS = {Line.HIGH_PAIR: "pair of tens or better", Line.NOTHING: "anything lower"}
 
@@ -71,15 +75,27 @@ def returns(settings: TableSettings, showdown: Showdown) -> Iterator[ReturnFigur
         for terms, cents, net_cents in _bets_of(encoded, player):
             bets[terms.name].append((terms, cents, net_cents))
     for name, placed in bets.items():
-        yield name, {
-            "bets": len(placed),
-            "base": sum(cents for _, cents, _ in placed),
-            "net": sum(net_cents for _, _, net_cents in placed),
-            "theory": round(sum(terms.mean * cents for terms, cents, _ in placed) * MICRO),
-            # Seats share the common cards, so deviations add within a round, and variances across.
-            "variance": round(sum(terms.deviation * cents for terms, cents, _ in placed) ** 2),
-            "top_prizes": round(sum(terms.top_prize * cents for terms, cents, _ in placed)),
-        }  # fmt: skip
+        yield name, _tallies(placed)
+
+
+def jackpot_figures(
+    settings: JackpotSettings, meter_cents: int, played: JackpotPlayed
+) -> JackpotFigures:
+    """The return is expected at this meter. The loss is what the house keeps in the long run."""
+    plays = {part.sitting: part.play for part in played.claim.parts if part.play.staked_cents > 0}
+    if not plays:
+        return JackpotFigures([], {})
+    bet, edge = _progressive(settings.SerializeToString(), len(plays))
+    name = f"progressive {played.claim.jackpot_id}"
+    spread = Spread(bet.return_at(meter_cents) - 1, bet.variance_at(meter_cents))
+    terms = _terms(name, spread, max(meter_cents, *bet.prizes_cents) / bet.stake_cents)
+    won = {prize.sitting: prize.amount_cents for prize in played.prizes}
+    placed = [
+        (terms, play.staked_cents, play.paid_cents + won.get(sitting, 0) - play.staked_cents)
+        for sitting, play in plays.items()
+    ]
+    losses = {sitting: round(edge * play.staked_cents * MICRO) for sitting, play in plays.items()}
+    return JackpotFigures([(name, _tallies(placed))], losses)
 
 
 def ratings(settings: TableSettings, showdown: Showdown) -> Mapping[int, Rating]:
@@ -91,6 +107,26 @@ def ratings(settings: TableSettings, showdown: Showdown) -> Mapping[int, Rating]
         expected_cents = sum(terms.mean * cents for terms, cents, _ in _bets_of(encoded, player))
         rated[player.sitting] = Rating(staked_cents, 0, -round(expected_cents * MICRO))
     return rated
+
+
+def _tallies(placed: Sequence[tuple[Terms, int, int]]) -> dict[str, int]:
+    """Of one round's bets on one pay table, each with its terms, its base bet and its net."""
+    return {
+        "bets": len(placed),
+        "base": sum(cents for _, cents, _ in placed),
+        "net": sum(net_cents for _, _, net_cents in placed),
+        "theory": round(sum(terms.mean * cents for terms, cents, _ in placed) * MICRO),
+        # Seats share the common cards, so deviations add within a round, and variances across.
+        "variance": round(sum(terms.deviation * cents for terms, cents, _ in placed) ** 2),
+        "top_prizes": round(sum(terms.top_prize * cents for terms, cents, _ in placed)),
+    }
+
+
+@lru_cache(1024)
+def _progressive(encoded: bytes, seats: int) -> tuple[Progressive, float]:
+    """The bet when that many make it, and the house's edge on it in the long run."""
+    bet, funding = odds_of(JackpotSettings.FromString(encoded), seats)
+    return bet, float(1 - house_cost(bet, funding))
 
 
 def _bets_of(encoded: bytes, player: GrandPrixResult.Player) -> Iterator[tuple[Terms, int, int]]:

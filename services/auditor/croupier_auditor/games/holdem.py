@@ -8,8 +8,10 @@ from croupier.games.physical.record import cards_of
 from croupier.games.table.state import Table
 from croupier.phh.writer import write_hand
 from croupier.v1.events_pb2 import Showdown, TableEvent
+from croupier.v1.jackpot_pb2 import JackpotSettings
+from croupier.v1.ledger_pb2 import JackpotPlayed
 from croupier.v1.table_pb2 import TableSettings
-from croupier_auditor.games.figures import MICRO, Category, Rating, ReturnFigures
+from croupier_auditor.games.figures import MICRO, Category, JackpotFigures, Rating, ReturnFigures
 
 
 def returns(settings: TableSettings, showdown: Showdown) -> Iterable[ReturnFigures]:
@@ -27,6 +29,13 @@ def ratings(settings: TableSettings, showdown: Showdown) -> Mapping[int, Rating]
         sitting: Rating(cents, rakes[sitting], rakes[sitting] * MICRO)
         for sitting, cents in staked.items()
     }
+
+
+def jackpot_figures(
+    settings: JackpotSettings, meter_cents: int, played: JackpotPlayed
+) -> JackpotFigures:
+    """The drop is no bet, and all of it goes back to players."""
+    return JackpotFigures([], {})
 
 
 def _shared_out(cents: int, weights: Mapping[int, int]) -> dict[int, int]:

@@ -7,9 +7,11 @@ from croupier.games.events import Fact
 from croupier.games.registry import GAMES, part_for
 from croupier.games.table.state import Table
 from croupier.v1.events_pb2 import Showdown, TableEvent
+from croupier.v1.jackpot_pb2 import JackpotSettings
+from croupier.v1.ledger_pb2 import JackpotPlayed
 from croupier.v1.table_pb2 import TableSettings
 from croupier_auditor.games import grand_prix, holdem
-from croupier_auditor.games.figures import Category, Rating, ReturnFigures
+from croupier_auditor.games.figures import Category, JackpotFigures, Rating, ReturnFigures
 
 
 class GameReporting(Protocol):
@@ -18,6 +20,11 @@ class GameReporting(Protocol):
 
     def ratings(self, settings: TableSettings, showdown: Showdown) -> Mapping[int, Rating]:
         """The rating of each sitting that has a result in the showdown."""
+
+    def jackpot_figures(
+        self, settings: JackpotSettings, meter_cents: int, played: JackpotPlayed
+    ) -> JackpotFigures:
+        """What a hand's claim adds to both. The settings and the meter are those before it."""
 
     def categories(self) -> Mapping[str, Category]:
         """The kinds of hand whose frequencies are reported, by key, in the report's order."""

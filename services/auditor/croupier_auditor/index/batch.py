@@ -19,7 +19,7 @@ from croupier_auditor.index.places import is_after
 
 # Raise it when what the index holds changes, the fields of `AuditCursor` included. An index of
 # another layout is dropped and made again.
-LAYOUT = f"12/{snapshot.LAYOUT}"
+LAYOUT = f"13/{snapshot.LAYOUT}"
 RELEASE = metadata.version("croupier")
 CURSOR_JSON, PROJECTION_JSON = TypeAdapter(AuditCursor), TypeAdapter(LedgerProjection)
 BOOKS = ""
@@ -37,7 +37,7 @@ DROP_INDEX = """
 """
 HAND_COLUMNS = """
     table_id, hand, game, ended_ms, size_cents, house_cents, voided, board, player_ids, nets_cents,
-    first_version, last_version, place
+    first_version, last_version, place, card_source
 """
 _COPY_HANDS = f"COPY croupier.audit_hands ({HAND_COLUMNS}) FROM STDIN"
 _ADD_TALLIES = """
@@ -98,6 +98,8 @@ class HandRow(NamedTuple):
     last_version: int
     # Of its last entry.
     place: int
+    # A `CardSource`, which is 0 if the table shuffled.
+    card_source: int = 0
 
     @property
     def order(self) -> tuple[int, int]:

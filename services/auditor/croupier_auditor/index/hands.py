@@ -8,6 +8,7 @@ from croupier.games.table.tournament import CENTS_A_CHIP
 from croupier.tournament_ids import tournament_of
 from croupier.v1.auditor_pb2 import HandSummary
 from croupier.v1.events_pb2 import Showdown
+from croupier.v1.physical_pb2 import CardSource
 from croupier_auditor.checks.observer import TableEntry
 from croupier_auditor.games.registry import game_name
 from croupier_auditor.index.batch import HandRow
@@ -36,6 +37,7 @@ def hand_row(table: Table, hand: Sequence[TableEntry]) -> HandRow:
         first_version=hand[0].entry.version,
         last_version=hand[-1].entry.version,
         place=place_of(hand[-1].entry),
+        card_source=hand[0].fact.event.hand_started.settings.cards,
     )
 
 
@@ -49,6 +51,7 @@ def summary_of(row: HandRow, player_id: str, *, only_own_id: bool) -> HandSummar
         voided=row.voided,
         player_ids=[player_id] if only_own_id else row.player_ids,
         board=row.board,
+        card_source=CardSource.ValueType(row.card_source),
         tournament_id=tournament_of(row.table_id),
     )
     size, net = (

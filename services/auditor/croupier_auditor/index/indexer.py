@@ -176,7 +176,7 @@ class Indexer(AuditObserver):
         name = event.WhichOneof("fact") or ""
         fact = getattr(event, name)
         self._tally_postings(entry, event, name)
-        self._jackpots.add(self.batch, entry, event)
+        self._jackpots.add(self.batch, entry, event, name)
         # The cage's entries are those that no table caused.
         if not event.HasField("cause"):
             add_cage_entry(self.batch, entry, event, name)

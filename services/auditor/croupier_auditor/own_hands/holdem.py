@@ -17,6 +17,7 @@ from croupier.v1 import holdem_pb2 as pb
 from croupier.v1.action_pb2 import ActionKind
 from croupier.v1.auditor_pb2 import GetHandResponse, HandPlayer
 from croupier.v1.events_pb2 import Showdown, TableEvent
+from croupier.v1.physical_pb2 import CardSource
 from croupier_auditor.own_hands.tournaments import Bounty, TournamentRecord
 
 SPEC_VERSION = "1.4.6"
@@ -88,6 +89,9 @@ def write_hand(hand: GetHandResponse, context: HandContext) -> str:
         "rounds": _rounds(events, showdown, players, hero),
         "pots": [_pot(n, pot, players) for n, pot in enumerate(showdown.holdem.pots)],
     }
+    if showdown.card_source:
+        # The format's flags are a fixed list, so this is a field of our own, as in PHH.
+        fields["_cards"] = enum_word(CardSource, showdown.card_source)
     if record := context.tournament:
         fields["tournament_info"] = _tournament(
             hand.summary.tournament_id, record, context.currency

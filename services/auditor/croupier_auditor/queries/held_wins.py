@@ -1,7 +1,6 @@
 """A hand's held wins and jackpot prizes, and what became of them, from the ledger itself."""
 
 from contextlib import suppress
-from dataclasses import replace
 
 from google.protobuf.message import DecodeError
 
@@ -59,16 +58,9 @@ async def _prizes(journal: Journal, this_hand: HeldWin) -> list[HeldWin]:
 
 def _add_prizes_to_receipt(hand: pb.GetHandResponse, held: list[HeldWin]) -> None:
     if hand.receipt:
-        receipt, seats = (
-            DealReceipt.from_json(hand.receipt),
-            {p.sitting: p.seat for p in hand.players},
-        )
-        prizes = {seats.get(win.sitting): win.amount_cents for win in held if win.jackpot_id}
-        bets = {
-            seat: bet._replace(meter_prize_cents=prizes.get(seat, 0))
-            for seat, bet in receipt.progressive.items()
-        }
-        hand.receipt = replace(receipt, progressive=bets).to_json()
+        seats = {player.sitting: player.seat for player in hand.players}
+        prizes = {seats.get(win.sitting, 0): win.amount_cents for win in held if win.jackpot_id}
+        hand.receipt = DealReceipt.from_json(hand.receipt).with_meter_prizes(prizes).to_json()
 
 
 def _is_of(win: HeldWin, this_hand: HeldWin) -> bool:

@@ -8,7 +8,7 @@ from typing import ClassVar
 from croupier.cards.ranking import Category, category, rank
 from croupier.games.grand_prix.bets import BETS
 from croupier.games.grand_prix.pay_table import Line, ThreeCardLine, line_of
-from croupier.games.grand_prix.receipt import DealReceipt
+from croupier.games.grand_prix.receipt import DealReceipt, announced_prizes
 from croupier.jackpots.games.grand_prix import standard_progressive
 from croupier.v1.action_pb2 import (
     ACTION_KIND_LET_IT_RIDE,
@@ -19,6 +19,7 @@ from croupier.v1.action_pb2 import (
 )
 from croupier.v1.events_pb2 import Showdown, TableEvent
 from croupier.v1.grand_prix_pb2 import GrandPrixResult, GrandPrixView
+from croupier.v1.jackpot_pb2 import JackpotMeter
 from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED, CARD_USE_BOARD, DEAL_WAIT_FACE_DOWN
 from croupier.v1.table_pb2 import TableView
 from croupier_console.drawing.layout import Place
@@ -145,10 +146,11 @@ class GrandPrixPresenter(Presenter):
             return super().hand_name(hand_rank, t)
         return t("table.high_pair" if line_of(hand_rank) is Line.HIGH_PAIR else "table.low_pair")
 
-    def receipt(self, events: Sequence[TableEvent]) -> str:
+    def receipt(self, events: Sequence[TableEvent], meter: JackpotMeter | None) -> str:
         if events[0].hand_started.settings.cards:
             return ""
-        return DealReceipt.from_events(events).to_json()
+        prizes_cents = announced_prizes(meter, events[0]) if meter else {}
+        return DealReceipt.from_events(events).with_meter_prizes(prizes_cents).to_json()
 
     def own_line(self, scene: Scene) -> int | None:
         return line_of(rank(scene.own_hand)) if scene.own_hand else None

@@ -19,7 +19,7 @@ from typing import ClassVar, NamedTuple
 from croupier.cards.ranking import category
 from croupier.v1.action_pb2 import Action, ActionKind
 from croupier.v1.events_pb2 import Showdown, TableEvent
-from croupier.v1.jackpot_pb2 import JackpotSettings
+from croupier.v1.jackpot_pb2 import JackpotMeter, JackpotSettings
 from croupier.v1.table_pb2 import TableView
 from croupier_console.drawing.layout import Place
 from croupier_console.drawing.scene import Scene
@@ -119,6 +119,6 @@ class Presenter(ABC):
     def hand_name(self, hand_rank: int, t: Translator) -> str:
         return t.posted.hand_name(category(hand_rank))
 
-    def receipt(self, events: Sequence[TableEvent]) -> str:
+    def receipt(self, events: Sequence[TableEvent], meter: JackpotMeter | None) -> str:
         """A finished hand's fair-deal receipt as JSON. Empty if the game's secret stays secret."""
         return ""

@@ -33,7 +33,7 @@ class TablePage:
         self._ctx, self._t, self._viewer, self._offer = ctx, ctx.translator, viewer, offer
         self._table_id = ctx.path("table")
         # The settings and the player's seat, which decide the frame around the parts.
-        self._frame: tuple[TableSettings, int] | None = None
+        self._frame: tuple[TableSettings, int, int] | None = None
         self._shown: Parts = {}
         self._last_listed = 0
         # For each part that is dear to draw: what it was last drawn from, and the result.
@@ -44,7 +44,7 @@ class TablePage:
     def values(self, drawing: PublicDrawing) -> dict[str, Any]:
         """What the templates need to draw the whole page."""
         scene, state = self._scene(drawing), drawing.state
-        self._frame, self._kept, self._cards_source = _frame_of(scene), {}, None
+        self._frame, self._kept, self._cards_source = _frame_of(scene, drawing), {}, None
         self._shown = self._parts(drawing, scene)
         self._last_listed = state.past[0].ending.hand if state.past else 0
         return {
@@ -58,7 +58,7 @@ class TablePage:
 
     async def send(self, drawing: PublicDrawing, page: LivePage) -> None:
         scene = self._scene(drawing)
-        if _frame_of(scene) != self._frame:
+        if _frame_of(scene, drawing) != self._frame:
             return await page.show(self._ctx.render("terminal/live.html", **self.values(drawing)))
         shown, parts = self._shown, self._parts(drawing, scene)
         changes = {name: html for name, html in parts.items() if html != shown[name]}
@@ -243,8 +243,9 @@ class TablePage:
         return (*texts, *self._own_prizes(drawing))
 
 
-def _frame_of(scene: Scene) -> tuple[TableSettings, int]:
-    return scene.settings, scene.own.number if scene.own else 0
+def _frame_of(scene: Scene, drawing: PublicDrawing) -> tuple[TableSettings, int, int]:
+    """When this changes the whole page is drawn again, such as for a prize in a listed receipt."""
+    return scene.settings, scene.own.number if scene.own else 0, drawing.state.announced_hands
 
 
 def _has_chips(sitting: SittingView) -> bool:

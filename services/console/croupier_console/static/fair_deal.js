@@ -43,6 +43,15 @@ export async function checkDeal(text, recall) {
   }
 }
 
+// What five cards win from a jackpot's meter, in a receipt's words.
+function meterHand(cards) {
+  const numbers = cards.match(/../g).map((card) => DECK.indexOf(card));
+  if (numbers.length !== 5 || new Set(numbers.map((number) => number % 4)).size > 1) return "";
+  const ranks = numbers.sort((a, b) => a - b).map((number) => DECK[number][0]).join("");
+  if (ranks === "TJQKA") return "royal_flush";
+  return ranks === "2345A" || "23456789TJQK".includes(ranks) ? "straight_flush" : "";
+}
+
 async function prove(receipt, own) {
   const secret = fromHex(receipt.secret);
   const deck = await shuffle(secret, receipt.entropy.map(fromHex));
@@ -56,6 +65,11 @@ async function prove(receipt, own) {
       board.startsWith(receipt.board) &&
       Object.entries(receipt.cards).every(([seat, cards]) => dealtTo(seat) === cards),
   };
+  if (receipt.progressive) {
+    proofs.progressive = Object.entries(receipt.progressive).every(
+      ([seat, bet]) => bet.meter_won_with === meterHand((dealtTo(seat) ?? "") + board),
+    );
+  }
   // A bet that was refused, or came too late, left the player out of the round.
   if (own && (own.cards || receipt.seats.includes(own.seat))) {
     proofs.commitment = own.commitment === receipt.commitment;

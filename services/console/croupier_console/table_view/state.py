@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -32,6 +32,8 @@ class PastHand:
     game: Presenter
     # The hand's first and last events, with those between that its receipt needs.
     events: list[TableEvent]
+    # Set once the meter has announced what the hand won from it.
+    announcement: JackpotMeter | None = None
 
     @property
     def ending(self) -> TableEvent:
@@ -39,7 +41,7 @@ class PastHand:
 
     @cached_property
     def receipt(self) -> str:
-        return self.game.receipt(self.events)
+        return self.game.receipt(self.events, self.announcement)
 
     @cached_property
     def staked_cents(self) -> int:
@@ -75,6 +77,8 @@ class TableViewState:
         # The last hand's showdown or void, until the next hand starts.
         self.ending: TableEvent | None = None
         self.past = deque[PastHand](maxlen=KEPT_HANDS)
+        # How many of them have been given their prizes from the meter.
+        self.announced_hands = 0
         # The hands shown by choice since the last showdown, by sitting.
         self.shown: dict[int, HandShown] = {}
         # By sitting. `newcomer` is set when one more is needed.
@@ -100,6 +104,8 @@ class TableViewState:
         game = presenter_of(update.view.settings)
         for event in update.events:
             self._apply_event(event, game)
+        if self.jackpot.wins:
+            self._note_prizes()
         self.update = update
         self.sittings = {each.sitting: each for each in update.view.sittings}
 
@@ -126,6 +132,13 @@ class TableViewState:
             self.shown[event.sitting] = event.hand_shown
         elif fact in ("player_sat", "player_queued"):
             self.newcomer.set()
+
+    def _note_prizes(self) -> None:
+        won = {(win.table_id, win.hand) for win in self.jackpot.wins}
+        for place, past in enumerate(list(self.past)):
+            if not past.announcement and (past.events[0].table_id, past.ending.hand) in won:
+                self.past[place] = replace(past, announcement=self.jackpot)
+                self.announced_hands += 1
 
     def _note_departure(self, sitting: int, left: PlayerLeft) -> None:
         results = self.ending.showdown.results if self.ending else ()

@@ -22,6 +22,7 @@ from croupier.v1.ledger_pb2 import (
 from croupier_wallet.books import (
     bans,
     drawer_state,
+    jackpot_totals,
     player_limits,
     roster,
     tournaments,
@@ -102,6 +103,8 @@ def evolve(
         pools.follow(floor.jackpots, fact, event, now_ms)
     if fact in pools.FACTS:
         _hold(floor, event.jackpot_won.held_wins)
+        if fact in pools.PLAYED_FACTS:
+            jackpot_totals.add_claim(books, event.table_id, getattr(event, fact).claim)
         return
     # An event that a restore carried over counts from the time when it first happened.
     now_ms = event.original_ms or now_ms
@@ -257,7 +260,8 @@ def _lift_bar(floor: LedgerState, player_id: str, steady_ms: int) -> None:
 
 def _sit(books: Books, player: PlayerAccount, event: LedgerEvent, steady_ms: int) -> None:
     table_id, sitting = event.table_id, event.buy_in_granted.sitting
-    books.change_table(table_id).players[sitting] = event.player_id
+    table = books.change_table(table_id)
+    table.players[sitting], table.last_lines[sitting] = event.player_id, player.statement_lines
     player.begin_playing(steady_ms)
     bought = player.sittings.setdefault(table_id, {})
     bought[sitting] = bought.get(sitting, 0) + event.buy_in_granted.amount_cents
@@ -265,7 +269,12 @@ def _sit(books: Books, player: PlayerAccount, event: LedgerEvent, steady_ms: int
 
 def _leave(books: Books, player: PlayerAccount, event: LedgerEvent, steady_ms: int) -> None:
     floor, table_id, sitting = books.floor, event.table_id, event.cashed_out.sitting
-    del books.change_table(table_id).players[sitting]
+    table = books.change_table(table_id)
+    del table.players[sitting]
+    # A player who leaves with nothing gets no line.
+    if event.cashed_out.amount_cents:
+        table.last_lines[sitting] = player.statement_lines
+    jackpot_totals.end_sitting(books, table_id, sitting, event.player_id)
     del floor.balances[accounts.chips(table_id, sitting)]
     bought_cents = player.sittings[table_id].pop(sitting)
     lost_cents = bought_cents - event.cashed_out.amount_cents

@@ -15,7 +15,7 @@ from croupier_wallet.books.rolling_window import Buckets
 from croupier_wallet.books.timeline import Term, Timeline
 
 FLOOR_KEY = "floor"
-PERSON, TABLE = "person:", "table:"
+PERSON, TABLE, JACKPOT_PLAY = "person:", "table:", "jackpot-play:"
 
 _BYTES_AS_HEX = ConfigDict(ser_json_bytes="hex", val_json_bytes="hex")
 
@@ -127,11 +127,23 @@ class Freeze:
 
 
 @dataclass(slots=True)
+class JackpotTotals:
+    """A sitting's sums, as the `JackpotPlay` message has them."""
+
+    staked_cents: int = 0
+    paid_cents: int = 0
+    drop_cents: int = 0
+
+
+@dataclass(slots=True)
 class TableAccount:
     settings: bytes = b""
     last_hand: int = 0
     # By sitting, those who have bought chips.
     players: dict[int, str] = field(default_factory=dict)
+    # By sitting: the number of its last line in its player's statement, and its play for jackpots.
+    last_lines: dict[int, int] = field(default_factory=dict)
+    jackpot_totals: dict[int, JackpotTotals] = field(default_factory=dict)
 
 
 @with_config(_BYTES_AS_HEX)
@@ -332,4 +344,4 @@ class LedgerState:
         )
 
 
-Record = PlayerAccount | Person | Drawer
+Record = PlayerAccount | Person | Drawer | JackpotTotals

@@ -16,9 +16,11 @@ from croupier.refusals import Refused
 from croupier_wallet.books.reasons import WalletReason
 from croupier_wallet.books.records import (
     FLOOR_KEY,
+    JACKPOT_PLAY,
     PERSON,
     TABLE,
     Drawer,
+    JackpotTotals,
     LedgerState,
     Person,
     PlayerAccount,
@@ -28,13 +30,13 @@ from croupier_wallet.books.records import (
 )
 
 _FLOOR, _PLAYER, _PERSON = TypeAdapter(LedgerState), TypeAdapter(PlayerAccount), TypeAdapter(Person)
-_DRAWER, _TABLE = TypeAdapter(Drawer), TypeAdapter(SavedTable)
+_DRAWER, _TABLE, _TOTALS = TypeAdapter(Drawer), TypeAdapter(SavedTable), TypeAdapter(JackpotTotals)
 
 # The record under this key is saved as a rebuild begins. If it is missing or differs, the saved
 # records are incomplete or of another shape.
 LAYOUT_KEY = "layout"
 # Raise it when the records' shape or meaning changes. Each floor then rebuilds its books once.
-LAYOUT = "11"
+LAYOUT = "12"
 # The record under this key lists the keys of the tables in use.
 IN_USE_KEY = "tables-in-use"
 
@@ -122,6 +124,10 @@ class Books:
             raise Refused(WalletReason.NO_SUCH_DRAWER)
         return record
 
+    def jackpot_totals(self, key: str) -> JackpotTotals | None:
+        record = self._records[key]
+        return record if isinstance(record, JackpotTotals) else None
+
     def keep(self, key: str, record: Record) -> None:
         """Stores a record in memory, and marks it for the next save."""
         self._records[key] = self._changed[key] = record
@@ -179,4 +185,6 @@ def table_keys(*table_ids: str) -> list[str]:
 def _adapter(key: str) -> TypeAdapter[Any]:
     if key.startswith(accounts.DRAWER):
         return _DRAWER
+    if key.startswith(JACKPOT_PLAY):
+        return _TOTALS
     return _PERSON if key.startswith(PERSON) else _PLAYER

@@ -15,7 +15,7 @@ from croupier.runtime.security.identity import Caller
 from croupier.v1 import wallet_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_CROUPIER, ROLE_PLAYER, ROLE_TERMINAL
 from croupier_wallet import demo
-from croupier_wallet.books import player_limits, views
+from croupier_wallet.books import jackpot_totals, player_limits, views
 from croupier_wallet.books.ledger_writer import LedgerRecord, LedgerWriter
 from croupier_wallet.engine.command_loop import CommandLoop
 from croupier_wallet.rpc.commands import make_command, player_keys, run_command
@@ -56,10 +56,18 @@ class WalletServicer:
         entries = await self._journal.stream(accounts.player(player_id), before, newest - before)
         for_staff = caller.role != ROLE_PLAYER
         movements = [views.movement(LedgerRecord.of(each), for_staff=for_staff) for each in entries]
-        await self._command_loop.submit(
-            lambda ledger_writer: views.mark_reversals(ledger_writer.books, player_id, movements),
-            player_keys(player_id),
-        )
+        at_tables = {
+            entry.version: movement
+            for entry, movement in zip(entries, movements, strict=True)
+            if entry.kind in jackpot_totals.SITTING_KINDS
+        }
+
+        def annotate(ledger_writer: LedgerWriter) -> None:
+            views.mark_reversals(ledger_writer.books, player_id, movements)
+            jackpot_totals.fill_lines(ledger_writer.books, player_id, at_tables)
+
+        needs = [*player_keys(player_id), *jackpot_totals.keys_for(player_id, at_tables)]
+        await self._command_loop.submit(annotate, needs)
         return pb.GetStatementResponse(movements=movements[::-1], next_page_token=str(before or ""))
 
     async def GetLimits(self, request: pb.GetLimitsRequest, caller: Caller) -> pb.GetLimitsResponse:

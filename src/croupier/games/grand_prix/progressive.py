@@ -42,6 +42,9 @@ def progressive_claim(jackpot_id: str, showdown: Showdown) -> JackpotClaim | Non
     for result, player in zip(showdown.results, showdown.grand_prix.players, strict=True):
         if player.progressive_cents:
             claim.staked_cents += player.progressive_cents
+            play = claim.parts.add(sitting=result.sitting).play
+            play.staked_cents = player.progressive_cents
+            play.paid_cents = player.progressive_cents + player.progressive_net_cents
             if kind := _FROM_THE_METER.get(line_of(rank(result.cards + showdown.board))):
                 claim.hits.add(sitting=result.sitting, kind=kind)
     return claim if claim.staked_cents else None

@@ -45,6 +45,19 @@ class Progressive(NamedTuple):
     def return_at(self, meter_cents: int) -> Fraction:
         return self.fixed_return + self.envy_return + _METER_WON * meter_cents / self.stake_cents
 
+    def variance_at(self, meter_cents: int) -> Fraction:
+        """Of the return at one meter. It counts each prize as if no other came with it."""
+        others, (for_royal, for_straight_flush) = self.seats - 1, self.envy_cents
+        prizes: tuple[tuple[Fraction, Fraction | int], ...] = (
+            (_ROYAL, meter_cents),
+            (_STRAIGHT_FLUSH, meter_cents * STRAIGHT_FLUSH_SHARE),
+            (others * _ROYAL, for_royal),
+            (others * _STRAIGHT_FLUSH, for_straight_flush),
+            *zip((_CHANCE[line] for line in FIXED_LINES), self.prizes_cents, strict=False),
+        )
+        squares = Fraction(sum(chance * cents**2 for chance, cents in prizes), self.stake_cents**2)
+        return squares - self.return_at(meter_cents) ** 2
+
     @property
     def break_even_meter_cents(self) -> Fraction:
         return max(Fraction(0), (1 - self.return_at(0)) * self.stake_cents / _METER_WON)

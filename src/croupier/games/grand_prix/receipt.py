@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self, TypeVar
 
 from croupier.cards.card import format_cards, parse_cards
@@ -15,7 +15,7 @@ from croupier.games.grand_prix.reasons import GrandPrixReason
 from croupier.games.grand_prix.settings import MAX_SEATS
 from croupier.refusals import Refused
 from croupier.v1.events_pb2 import Showdown, TableEvent
-from croupier.v1.jackpot_pb2 import JackpotPrizeKind
+from croupier.v1.jackpot_pb2 import JackpotMeter, JackpotPrizeKind
 
 MAX_RECEIPT_CHARACTERS = 8_192
 
@@ -86,6 +86,14 @@ class DealReceipt:
             shuffle_version=started.shuffle_version,
             progressive=_progressive_bets(last.showdown, seats),
         )
+
+    def with_meter_prizes(self, prizes_cents: Mapping[int, int]) -> Self:
+        """`prizes_cents` is by seat."""
+        bets = {
+            seat: bet._replace(meter_prize_cents=prizes_cents.get(seat, bet.meter_prize_cents))
+            for seat, bet in self.progressive.items()
+        }
+        return replace(self, progressive=bets)
 
     def to_json(self) -> str:
         fields = {
@@ -165,6 +173,17 @@ def check_deal(receipt: DealReceipt, own_entropy: bytes = b"") -> DealCheck:
     if not board.startswith(receipt.board):
         faults.append(_wrong_cards("The board", receipt.board, board))
     return DealCheck(faults, hands, deal.set_aside(deck, players), board)
+
+
+def announced_prizes(meter: JackpotMeter, first: TableEvent) -> dict[int, int]:
+    """By seat, the prizes that a meter announces for the round which `first` starts."""
+    seats = {player.sitting: player.seat for player in first.hand_started.grand_prix.players}
+    return {
+        seats.get(prize.sitting, 0): prize.amount_cents
+        for win in meter.wins
+        if (win.table_id, win.hand) == (first.table_id, first.hand)
+        for prize in win.prizes
+    }
 
 
 def _progressive_bets(

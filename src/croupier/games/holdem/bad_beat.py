@@ -1,5 +1,6 @@
 """The bad-beat jackpot at the table: the drop, and which showdowns win."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
 from croupier.cards.ranking import rank
@@ -7,6 +8,7 @@ from croupier.games.holdem.pots import Pot
 from croupier.money import format_money
 from croupier.refusals import Refused
 from croupier.v1.events_pb2 import Showdown
+from croupier.v1.holdem_pb2 import HoldemResult
 from croupier.v1.jackpot_pb2 import (
     JACKPOT_PRIZE_KIND_LOSER,
     JACKPOT_PRIZE_KIND_TABLE_SHARE,
@@ -62,11 +64,20 @@ def bad_beat_hits(
 
 
 def bad_beat_claim(
-    jackpot_id: str, drop_cents: int, hits: Sequence[JackpotClaim.Hit]
+    jackpot_id: str, pots: Sequence[HoldemResult.Pot], hits: Sequence[JackpotClaim.Hit]
 ) -> JackpotClaim | None:
-    if not (drop_cents or hits):
+    """Each pot's drop counts as its winners'. Odd cents go to the first of them."""
+    drops = Counter[int]()
+    for pot in pots:
+        for place, share in enumerate(pot.winners if pot.drop_cents else ()):
+            cents, odd_cents = divmod(pot.drop_cents, len(pot.winners))
+            drops[share.sitting] += cents + (place < odd_cents)
+    if not (drops or hits):
         return None
-    return JackpotClaim(jackpot_id=jackpot_id, drop_cents=drop_cents, hits=hits)
+    claim = JackpotClaim(jackpot_id=jackpot_id, drop_cents=drops.total(), hits=hits)
+    for sitting, cents in drops.items():
+        claim.parts.add(sitting=sitting).play.drop_cents = cents
+    return claim
 
 
 def bad_beat_fault(settings: TableSettings, showdown: Showdown) -> str | None:
@@ -83,7 +94,7 @@ def bad_beat_fault(settings: TableSettings, showdown: Showdown) -> str | None:
     except Refused as refused:
         return refused.message
     stated = showdown.jackpot if showdown.HasField("jackpot") else None
-    if stated != bad_beat_claim(settings.jackpot_id, drop_cents, hits):
+    if stated != bad_beat_claim(settings.jackpot_id, showdown.holdem.pots, hits):
         return "The shown hands do not bear out the claim on the jackpot"
     return None
 

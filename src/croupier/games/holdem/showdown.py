@@ -50,8 +50,7 @@ def _claim(
 ) -> list[int]:
     """Records the claim on the jackpot. Gives the losers of a bad beat, whose hands are shown."""
     hits = bad_beat_hits(rules, showdown.board, cards, dealt_in)
-    drop_cents = sum([pot.drop_cents for pot in showdown.holdem.pots])
-    if claim := bad_beat_claim(jackpot_id, drop_cents, hits):
+    if claim := bad_beat_claim(jackpot_id, showdown.holdem.pots, hits):
         showdown.jackpot.CopyFrom(claim)
     return [hit.sitting for hit in hits if hit.kind == JACKPOT_PRIZE_KIND_LOSER]
 

@@ -102,7 +102,7 @@ async def hands(
     rows = (
         [
             when(hand.ended_ms, calendar),
-            hand.table_id,
+            f"{hand.table_id} (physical cards)" if hand.card_source else hand.table_id,
             str(hand.hand),
             str(len(hand.player_ids)),
             "void" if hand.voided else amount(hand.tournament_id, hand.size_chips, hand.size_cents),
