@@ -30,6 +30,7 @@ TAKE_DEPTH = 2_000
 _GAP = 48
 _SPANS_AT_ONCE = 200
 _VOUCHERS_AT_ONCE = 500
+_LOG, _POSITION = itemgetter(0), itemgetter(1)
 
 # Each span with the row before it, and on to the end of its commit.
 _RUNS = """
@@ -114,8 +115,9 @@ class Proofs:
         left: list[Row] = []
         if self._remembered is not None:
             rows = [row for row in rows if not self._remembered.prove(row)]
-        for log, in_log in groupby(sorted(rows, key=itemgetter(0, 1)), itemgetter(0)):
-            in_doubt = [row for row in unproved(self._keys, [*in_log]) if row[:2] not in anchors]
+        for log, in_log in groupby(sorted(rows, key=_LOG), _LOG):
+            run = sorted(in_log, key=_POSITION)
+            in_doubt = [row for row in unproved(self._keys, run) if row[:2] not in anchors]
             if in_doubt:
                 proved = await self._proved_around(log, [row[1] for row in in_doubt])
                 left += (row for row in in_doubt if row[:10] not in proved)
@@ -151,7 +153,7 @@ class Proofs:
         for start in range(0, len(spans), _SPANS_AT_ONCE):
             firsts, lasts = map(list, zip(*spans[start : start + _SPANS_AT_ONCE], strict=True))
             found = await self._rows(log, _RUNS, {"log": log, "firsts": firsts, "lasts": lasts})
-            run = sorted({row[1]: row for row in found}.values(), key=itemgetter(1))
+            run = sorted({row[1]: row for row in found}.values(), key=_POSITION)
             failed = {row[1] for row in unproved(self._keys, run)}
             if self._remembered is not None:
                 self._remembered.add(row for row in run if row[1] not in failed)

@@ -10,6 +10,8 @@ from contextlib import (
     nullcontext,
 )
 from copy import copy
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, LiteralString, Protocol, Self
 
@@ -250,18 +252,18 @@ class Journal:
 
         Raises `JournalError` if the entry at a cursor is not the one that was read before.
         """
-        found: dict[str, list[Entry]] = {log: [] for log in cursors}
+        found: dict[str, list[Row]] = {log: [] for log in cursors}
         after = [cursor.position for cursor in cursors.values()]
         rows = await self.rows(_TAIL, {"logs": list(cursors), "after": after, "span": span})
-        for entry in as_entries(rows):
-            found[entry.log].append(entry)
+        for log, in_log in groupby(rows, itemgetter(0)):
+            found[log] += in_log
         if self._proofs:
             anchors = {(log, cursor.position) for log, cursor in cursors.items()}
             unproved = await self._proofs.unproved(rows, anchors)
             self._cut_short(found, await self._not_archived(unproved))
         for log, (position, _) in cursors.items():
             if not found[log] and log not in self.held_up:
-                found[log] = await self.read(log, max(position - 1, 0), span + bool(position))
+                found[log] += await self.read(log, max(position - 1, 0), span + bool(position))
         return {log: _page(log, cursors[log], found[log], skip, span) for log in cursors}
 
     async def stream(self, stream: str, after: int, limit: int = 2_000) -> list[Entry]:
@@ -335,13 +337,13 @@ class Journal:
         self._vouched_heads[log] = head
         return head
 
-    def _cut_short(self, pages: dict[str, list[Entry]], unproved: list[Entry]) -> None:
+    def _cut_short(self, pages: dict[str, list[Row]], unproved: list[Entry]) -> None:
         """Ends each log's page before its first unproved entry."""
         for log, page in pages.items():
             self.held_up.pop(log, None)
             if in_log := [entry for entry in unproved if entry.log == log]:
                 self.held_up[log] = Forgery(in_log[0], len(in_log))
-                pages[log] = [entry for entry in page if entry.position < in_log[0].position]
+                pages[log] = [row for row in page if row[1] < in_log[0].position]
 
     async def _vouched(
         self, rows: list[Row], anchors: Collection[lookups.Place] = ()
@@ -378,9 +380,13 @@ def _cancellations() -> int:
     return task.cancelling() if task else 0
 
 
-def _page(log: str, cursor: Head, entries: list[Entry], skip: Collection[str], span: int) -> Page:
-    if cursor.position and (not entries or entries.pop(0).head != cursor):
+def _page(log: str, cursor: Head, rows: list[Row], skip: Collection[str], span: int) -> Page:
+    if cursor.position and (not rows or _head_of(rows.pop(0)) != cursor):
         raise JournalError(f"{log} no longer holds what was read at position {cursor.position}")
-    end = entries[-1].head if entries else cursor
-    kept = [entry for entry in entries if entry.kind not in skip]
+    end, skipped = _head_of(rows[-1]) if rows else cursor, frozenset(skip)
+    kept = as_entries([row for row in rows if row[4] not in skipped])
     return Page(kept, end, caught_up=end.position < cursor.position + span)
+
+
+def _head_of(row: Row) -> Head:
+    return Head(row[1], row[9])
