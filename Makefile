@@ -4,6 +4,8 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 LOWEST := .venv/lowest
 PARALLEL := --numprocesses=auto --maxprocesses=4 --dist=loadfile
+# Tests start hundreds of processes, each of which would otherwise compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo run play test test-long test-lowest simulate faults lint protos refusals bench install lock
 .PHONY: partitions test-upgrade released-protos stored-floor
