@@ -1,6 +1,7 @@
 """One value makes an alert reach a person: real Prometheus and Alertmanager, and a mock person."""
 
 import json
+import re
 import shutil
 import subprocess
 from contextlib import contextmanager
@@ -36,7 +37,9 @@ def alertmanager(folder, settings, arguments):
     server, address = program("prometheus-alertmanager"), free_address()
     if not Path("/usr/share/prometheus/alertmanager/default.tmpl").exists():
         pytest.skip("Debian's Alertmanager lacks its templates, which only root can install")
-    settings.write_text(settings.read_text().replace('"group_wait": "10s"', '"group_wait": "1s"'))
+    settings.write_text(
+        re.sub(r'("group_(wait|interval)"): "\w+"', r'\1: "1s"', settings.read_text())
+    )
     arguments = [each.replace("=/", f"={folder}/") for each in arguments]
     arguments = [each.replace("0.0.0.0:9093", address) for each in arguments]
     assert {f"--web.listen-address={address}", "--cluster.listen-address="} < set(arguments)
@@ -53,6 +56,11 @@ def alertmanager(folder, settings, arguments):
         yield processes, address
 
 
+def _names_every_service(email):
+    _, message = email
+    return message.get_body().get_content().count(" is ready ") == len(SERVICES)
+
+
 def test_prometheus_fires_and_an_email_arrives_for_a_floor_of_up(tmp_path):
     shutil.copy(DEPLOY / "prometheus/local.yml", tmp_path)
     # No service is scraped, so all are down. The alert need not wait a minute.
@@ -67,9 +75,8 @@ def test_prometheus_fires_and_an_email_arrives_for_a_floor_of_up(tmp_path):
         assert settings.stat().st_mode & 0o777 == 0o600 and "word" not in said
         with alertmanager(tmp_path, settings, arguments) as (processes, address):
             Prometheus(processes, tmp_path / "local.yml", address)
-            login, message = wait_until(
-                lambda: next((each for each in received if "ServiceDown" in each[1]["subject"]), 0)
-            )
+            # The first email may leave before Alertmanager has taken in all five alerts.
+            login, message = wait_until(lambda: next(filter(_names_every_service, received), None))
     assert login == ["floor@mail.example", "p@ss/word"]
     assert (message["from"], message["to"]) == ("floor@mail.example", "on+call@floor.example")
     assert message["subject"] == "Croupier critical: ServiceDown"
