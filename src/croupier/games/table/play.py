@@ -47,7 +47,8 @@ def act(table: Table, sitting_id: int, decision: int, action: Action) -> Fact:
         raise Refused(TableReason.TABLE_PAUSED)
     event = hand.act(sitting_id, action)
     event.decision = decision
-    return Fact(event)
+    # As `Fact(event)`, in half the time. Every action comes here.
+    return tuple.__new__(Fact, (event, None))
 
 
 def show_down(table: Table, hand: Hand, deck: Deck, ranks: Sequence[int]) -> Fact:
