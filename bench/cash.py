@@ -40,7 +40,8 @@ def _compare(
     work, peer = f"Durable wallet commands a second, {spread}", "`eventsourcing`, no network"
     yield Comparison(f"{work}, unary", peer, unary, single, goal=2)
     yield Comparison(f"{work}, batched", peer, batched, single, goal=5)
-    yield Comparison(f"{work}, batched", f"{peer}, {batch} to a commit", batched, their_batched)
+    batching_peer = f"{peer}, {batch} to a commit"
+    yield Comparison(f"{work}, batched", batching_peer, batched, their_batched, goal=2)
 
 
 def _deposits_a_second(

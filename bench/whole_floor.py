@@ -20,11 +20,11 @@ _CALLS_AT_ONCE = (16, 64, 400)
 
 
 def holdem(length: RunLength) -> Results:
-    yield from _against_pokerkit(length, "Hold'em", Game.HOLDEM)
+    yield from _against_pokerkit(length, "Hold'em", Game.HOLDEM, goal=2)
 
 
 def grand_prix(length: RunLength) -> Results:
-    yield from _against_pokerkit(length, "Grand Prix", Game.GRAND_PRIX)
+    yield from _against_pokerkit(length, "Grand Prix", Game.GRAND_PRIX, goal=3)
 
 
 def unary(length: RunLength) -> Results:
@@ -40,7 +40,7 @@ def unary(length: RunLength) -> Results:
         )
 
 
-def _against_pokerkit(length: RunLength, name: str, game: Game) -> Results:
+def _against_pokerkit(length: RunLength, name: str, game: Game, goal: float) -> Results:
     pokerkit = pokerkit_alone(write_scripts(length.size(600, 10)))
     with new_floor() as temp_floor:
         yield from _compare(
@@ -49,7 +49,7 @@ def _against_pokerkit(length: RunLength, name: str, game: Game) -> Results:
             lambda: play_round(length, temp_floor, game),
             "PokerKit alone, in memory",
             pokerkit,
-            goal=2,
+            goal,
         )
 
 
