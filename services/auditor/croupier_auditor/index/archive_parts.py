@@ -1,4 +1,4 @@
-"""The index's hands and snapshots as parts of an archive file. docs/audit.md gives the format.
+"""The index's hands and snapshots as parts of an archive file. docs/formats.md gives the format.
 
 The file's signed record, which is in the catalogue too, has a summary of them. So a query opens
 only the files that may hold its answer.

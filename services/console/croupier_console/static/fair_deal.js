@@ -1,4 +1,4 @@
-// The check of a Grand Prix deal, as docs/fair-deal.md specifies it. It makes no request.
+// The check of a Grand Prix deal, as docs/fair-deal.md and docs/shuffle.md specify it. It makes no request.
 
 import { toHex } from "./forms.js";
 
