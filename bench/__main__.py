@@ -30,7 +30,8 @@ ROWS = {
     "rules": "rules:rules_alone",
     "verify": "audit:verify",
     "phh": "histories:replay",
-    "exports": "export_rates:exports",
+    "exports": "export_rates:events",
+    "phh-export": "export_rates:hands",
 }
 FURTHER = {
     "timings": "timings:timings",

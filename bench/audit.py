@@ -1,4 +1,4 @@
-"""The whole `audit verify` command on a journal of both games, against a replay with no checks."""
+"""The whole `audit verify --full` command on both games, against a replay with no checks."""
 
 import json
 import time
@@ -22,7 +22,7 @@ def verify(length: RunLength) -> Results:
         def ours(_: int) -> float:
             began = time.perf_counter()
             verdict = json.loads(
-                croupier("audit", "verify", "--json", "--data", temp_floor.floor.path)
+                croupier("audit", "verify", "--full", "--json", "--data", temp_floor.floor.path)
             )
             took_s = time.perf_counter() - began
             if verdict["blind_hands"]:
@@ -35,6 +35,6 @@ def verify(length: RunLength) -> Results:
         verified, replayed = interleave(
             length, ours, lambda _: bank.events_replayed_a_second(theirs_to_replay)
         )
-    work = "`audit verify`, events a second, fully checked"
-    yield Comparison(work, "`eventsourcing` replaying with no checks", verified, replayed, goal=2)
+    work = "`audit verify --full`, events a second, fully checked"
+    yield Comparison(work, "`eventsourcing` replaying with no checks", verified, replayed, goal=3)
     yield Sheet.of_rounds(work, rounds[1:])

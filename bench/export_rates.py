@@ -17,15 +17,21 @@ from bench.temp_floor import HANDS, TempFloor
 from bench.usage import cpu_seconds
 from croupier.client.stakes import Game
 
-# Our format, the release's, and the goal.
-_FORMATS = ("jsonl", "jsonl", 3), ("phh", "phh", 3), ("parquet", "jsonl", 5)
+
+def events(length: RunLength) -> Results:
+    return _compare(length, "jsonl", {"jsonl": 3, "parquet": 5})
 
 
-def exports(length: RunLength) -> Results:
+def hands(length: RunLength) -> Results:
+    return _compare(length, "phh", {"phh": 3})
+
+
+def _compare(length: RunLength, old: str, goals: dict[str, int]) -> Results:
+    """Each of our formats that has a goal, beside one of the release's."""
     with both_floors() as (ours, theirs):
         for floor in ours, theirs:
-            floor.play_hands(Game.HOLDEM, *length.size((100, 50_000), (1, 5)))
-        sides = [(ours, new) for new, _, _ in _FORMATS] + [(theirs, "jsonl"), (theirs, "phh")]
+            floor.play_hands(Game.HOLDEM, *length.size((100, 40_000), (1, 5)))
+        sides = [*((ours, new) for new in goals), (theirs, old)]
         by_cpu: dict[tuple[TempFloor, str], list[float]] = {side: [] for side in sides}
 
         def measure(floor: TempFloor, format: str, number: int) -> float:
@@ -37,7 +43,7 @@ def exports(length: RunLength) -> Results:
         # The auditor has just read the whole journal, so it is in the cache.
         rates = interleave(length, *(partial(measure, *side) for side in sides), warm=False)
     by_clock = dict(zip(sides, rates, strict=True))
-    for new, old, goal in _FORMATS:
+    for new, goal in goals.items():
         peer = f"commit {RELEASE}" + ("" if new == old else f", as {old}")
         for figures, unit, due in (by_clock, "second", goal), (by_cpu, "CPU second", None):
             work = f"Export as {new}, hands a {unit}"

@@ -1,5 +1,6 @@
 """Release 0.1.0 beside today's code, for the rows that compare the two."""
 
+import compileall
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,6 +33,9 @@ def _check_out(folder: Path) -> Path:
     if archive.returncode:
         raise InvalidRun(f"This row needs a git clone that has commit {RELEASE}")
     subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
+    # As `make bench` does for today's code, and an installation would.
+    compileall.compile_dir(folder / "src", quiet=1)
+    compileall.compile_dir(folder / "services", quiet=1)
     return folder
 
 
