@@ -21,6 +21,8 @@ from croupier_auditor.offline.source import ENTRIES_AT
 
 # With a lease of five seconds, even a failover leaves less than ten between two checkpoints.
 INTERVAL_S = 3.0
+# In each interval. An export of hidden cards cannot begin until its note is recorded.
+_LOOKS_FOR_NOTES = 10
 
 _LAST_KEPT = """
     SELECT * FROM croupier.journal WHERE log = 'audit' AND kind = 'checkpoints_kept'
@@ -59,9 +61,10 @@ class CheckpointSigner:
 
     async def run(self) -> None:
         while True:
-            await asyncio.sleep(INTERVAL_S)
-            for reveal in take_notes(self._folder.path):
-                await self._audit_log.record(AuditEvent(cards_revealed=reveal))
+            for _ in range(_LOOKS_FOR_NOTES):
+                await asyncio.sleep(INTERVAL_S / _LOOKS_FOR_NOTES)
+                for reveal in take_notes(self._folder.path):
+                    await self._audit_log.record(AuditEvent(cards_revealed=reveal))
             if acts := await unrecorded_acts(self._journal, self._keys):
                 await self._audit_log.append(acts)
             heads = await self._journal.heads()

@@ -21,7 +21,7 @@ from croupier_auditor.queries.history import HistoryReason
 
 PATIENCE_S = 30.0
 
-_POLL_S = 0.2
+_POLL_S = 0.05
 _RECORDED = """
     SELECT * FROM croupier.journal WHERE log = 'audit' AND position > %s AND body = %s LIMIT 1
 """
