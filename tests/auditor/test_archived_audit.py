@@ -10,7 +10,7 @@ from croupier.runtime.security.keys import Keys
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checkpoints import files as checkpoint_files
 from croupier_auditor.checkpoints.files import CheckpointFolder
-from croupier_auditor.checks.audit import WalletBooks
+from croupier_auditor.checks.inputs import WalletBooks
 from croupier_auditor.offline import archive_step, state_part
 from croupier_auditor.offline.archive_step import NotAudited
 from tests.auditor.archiving import StoredJournal

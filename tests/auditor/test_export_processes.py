@@ -6,10 +6,12 @@ import tomllib
 
 import duckdb
 
-from croupier_auditor.offline import spans
-from croupier_auditor.offline.exports import HandFiles, write_json_lines
+from croupier_auditor.offline import json_lines, spans
+from croupier_auditor.offline.exports import HandFiles
+from croupier_auditor.offline.json_lines import write_json_lines
 from croupier_auditor.offline.parts import Since
 from croupier_cli.connect.journal import records_at
+from croupier_ops.warehouse import export
 from croupier_ops.warehouse.export import add_from_journal
 from croupier_ops.warehouse.folder import adding_to
 from tests.auditor.archiving import StoredJournal
@@ -38,7 +40,9 @@ def test_several_processes_write_the_hands_that_one_does(builder, tmp_path):
 def test_several_processes_write_the_lines_and_rows_that_one_does(
     builder, database, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(spans, "SPAN_ENTRIES", 11)
+    monkeypatch.setattr(spans, "ENTRIES_PER_PROCESS", 40)
+    monkeypatch.setattr(json_lines, "SPAN_ENTRIES", 7)
+    monkeypatch.setattr(export, "PART_ENTRIES", 11)
     stored, table = StoredJournal(builder, database), builder.open(HOLDEM).play(4)
     builder.settle()
     stored.archive()

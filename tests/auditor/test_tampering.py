@@ -10,7 +10,7 @@ from croupier.runtime.security.keys import Keys
 from croupier.v1.audit_log_pb2 import AuditEvent, CheckpointsKept
 from croupier_auditor.checkpoints.files import CheckpointFolder, record_restore
 from croupier_auditor.checkpoints.format import new_checkpoint
-from croupier_auditor.checks.audit import WalletBooks
+from croupier_auditor.checks.inputs import WalletBooks
 from tests.auditor.journal_builder import GRAND_PRIX, HOLDEM, JournalBuilder
 
 LOG = table_log(HOLDEM)

@@ -64,7 +64,10 @@ def test_finding_the_commands_imports_nothing_heavy():
 
 
 def test_an_audit_of_the_database_imports_nothing_that_it_may_not_need():
-    script = "import sys, croupier_cli.connect.journal; print(*sys.modules)"
+    script = (
+        "import sys, croupier_cli.connect.journal, croupier_auditor.offline.verify_database;"
+        " print(*sys.modules)"
+    )
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert not loaded & {"grpc", "jwt", "numpy", "prometheus_client", "pydantic", "rich"}
 

@@ -4,7 +4,6 @@
 import duckdb
 import pytest
 
-from croupier_auditor.offline import spans
 from croupier_ops.errors import UsageError
 from croupier_ops.warehouse import folder as folders
 from croupier_ops.warehouse.export import add_from_journal
@@ -31,7 +30,7 @@ def journal(builder):
 
 def test_an_interrupted_export_keeps_its_whole_batches(played, tmp_path, monkeypatch):
     monkeypatch.setattr(folders, "BATCH_ENTRIES", 100)
-    monkeypatch.setattr(spans, "SPAN_ENTRIES", 7)
+    monkeypatch.setattr("croupier_ops.warehouse.export.PART_ENTRIES", 7)
     path = tmp_path / "out"
 
     def interrupt(done):

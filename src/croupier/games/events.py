@@ -35,6 +35,8 @@ _FACTS_BY_KIND = {
 }
 KINDS = {fact: kind for kind, facts in _FACTS_BY_KIND.items() for fact in facts}
 
+_decode_event, _decode_private = TableEvent.FromString, TablePrivate.FromString
+
 
 class Fact(NamedTuple):
     """A public event, and what only the journal keeps beside it."""
@@ -44,9 +46,9 @@ class Fact(NamedTuple):
 
     @classmethod
     def decode(cls, body: bytes, private: bytes) -> "Fact":
-        return cls(
-            TableEvent.FromString(body), TablePrivate.FromString(private) if private else None
-        )
+        parts = _decode_event(body), _decode_private(private) if private else None
+        # The named tuple's own constructor is written in Python, and takes three times as long.
+        return tuple.__new__(cls, parts)
 
 
 class UnknownEvent(Exception):

@@ -7,6 +7,7 @@ import rtoml
 
 from croupier.cards.card import format_cards
 from croupier.enum_words import enum_word
+from croupier.games.deck import Deck
 from croupier.games.holdem.betting import BET, FIXED_LIMIT, FOLD, POT_LIMIT, RAISE, Betting, Stakes
 from croupier.games.holdem.blinds import DEAD_BETS, Due
 from croupier.games.holdem.hand import HoldemHand
@@ -21,17 +22,21 @@ from croupier.v1.physical_pb2 import CardSource
 
 def write_hand(
     events: Sequence[TableEvent],
-    hole_cards: Mapping[int, bytes],
+    hole_cards: Mapping[int, bytes] | Deck,
     players: Mapping[int, str] | None = None,
 ) -> str:
-    """The TOML of one hand, from its start to its showdown. Cards and names are by sitting."""
+    """The TOML of one hand, from its start to its showdown.
+
+    Cards and names are by sitting. The deck of a shuffled hand will do for its cards.
+    """
     started, showdown = events[0].hand_started, events[-1].showdown
     if source := started.settings.cards:
         events = list(as_corrected(events, showdown))
     hand, dealt_in = HoldemHand.begin(started), started.holdem.players[:]
     nets = {result.sitting: result.net_cents for result in showdown.results}
     due, posts = hand.unposted[:], _posts(hand)
-    actions = [*_actions(hand, events, hole_cards, posts), *_shows(hand, events)]
+    played = list(_actions(hand, events, posts))
+    actions = [*_deals(hand, hole_cards), *played, *_shows(hand, events)]
     unit = _unit(hand)
     fields = _stakes(hand.betting.stakes, unit) | _forced_bets(hand, due, posts, actions)
     fields["starting_stacks"] = [player.stack_cents // unit for player in dealt_in]
@@ -125,16 +130,24 @@ def _live_part(hand: HoldemHand, post_cents: int, blinds: list[int]) -> int:
     return min(post_cents, min(blinds[last], betting.players[last].staked_cents) - _unit(hand))
 
 
+def _deals(hand: HoldemHand, cards: Mapping[int, bytes] | Deck) -> list[str]:
+    """`hand` has been played out."""
+    if isinstance(cards, Deck):
+        if not hand.dealt:
+            raise ValueError("the hand has no deal")
+        deck = cards.cards(hand)
+        cards = {sitting: hand.cards(sitting, deck) for sitting in hand.places}
+    # A keyed hand that was never turned up is not known.
+    return [
+        f"d dh p{place + 1} {format_cards(cards[sitting]) or '????'}"
+        for sitting, place in hand.places.items()
+    ]
+
+
 def _actions(
-    hand: HoldemHand,
-    events: Sequence[TableEvent],
-    hole_cards: Mapping[int, bytes],
-    posts: dict[int, int],
+    hand: HoldemHand, events: Sequence[TableEvent], posts: dict[int, int]
 ) -> Iterator[str]:
     names = {sitting: f"p{place + 1}" for sitting, place in hand.places.items()}
-    for sitting, name in names.items():
-        # A keyed hand that was never turned up is not known.
-        yield f"d dh {name} {format_cards(hole_cards[sitting]) or '????'}"
     # Those whose first turn is still to come, in the order of play.
     waiting = [(hand.last_blind + step) % len(names) for step in range(1, len(names) + 1)]
     for event in events:

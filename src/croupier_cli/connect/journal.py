@@ -3,20 +3,22 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import psycopg
 
 from croupier.journal.archive import ArchiveError
 from croupier.runtime.security.keys import Keys
 from croupier_auditor.offline.journal_file import DamagedFile, ExportFile, NotAnExport
-from croupier_auditor.offline.source import DatabaseSource
-from croupier_auditor.offline.verify import Verdict, count_events, verify
-from croupier_auditor.offline.verify_database import verify_database
+from croupier_auditor.offline.source import DatabaseSource, count_events
 from croupier_cli.render.progress import progress_bar
 from croupier_ops.errors import UsageError
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.supervisor import database
+
+# The checks are imported only for an audit, so that an export starts sooner.
+if TYPE_CHECKING:
+    from croupier_auditor.offline.verify import Verdict
 
 
 class Records(NamedTuple):
@@ -58,20 +60,24 @@ def records_at(
         raise UsageError(str(error)) from None
 
 
-def verify_floor(floor: DataFolder, *, full: bool = False) -> Verdict:
+def verify_floor(floor: DataFolder, *, full: bool = False) -> "Verdict":
     with records_of(floor) as records:
         return verify_records(records, full=full)
 
 
-def verify_records(records: Records, *, full: bool = False) -> Verdict:
+def verify_records(records: Records, *, full: bool = False) -> "Verdict":
+    from croupier_auditor.offline.verify_database import verify_database
+
     source, keys = records
     with progress_bar("Verifying", count_events(source)) as progress:
         public_keys = keys.checkpoint_public_keys()
         return verify_database(source, public_keys, with_auditors_key(keys), progress, full=full)
 
 
-def verify_file(path: Path, keys: Keys | None) -> tuple[Verdict, list[bytes]]:
+def verify_file(path: Path, keys: Keys | None) -> tuple["Verdict", list[bytes]]:
     """Verifies an export. Gives the verdict, and the public keys that it was checked with."""
+    from croupier_auditor.offline.verify import Verdict, verify
+
     try:
         file = ExportFile.signed_by(path, keys.folder if keys else None)
         with progress_bar("Verifying", count_events(file)) as progress:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -58,30 +59,31 @@ def _parser(log: str, stream: str) -> tuple[str, Any]:
 
 
 def _columns(field: str, fact: str, entries: Sequence[Entry]) -> dict[str, Any]:
-    logs, positions, streams, _, kinds, times_ms, _, bodies, privates, _ = zip(
-        *entries, strict=True
-    )
+    def column(name: str) -> list[Any]:
+        return list(map(itemgetter(Entry._fields.index(name)), entries))
+
+    # Every type is given, since pyarrow looks for optional packages each time that it infers one.
     columns = {
-        "log": pa.array(logs, pa.string()),
-        "position": pa.array(positions, pa.int64()),
-        "time_ms": pa.array(times_ms, pa.int64()),
-        "kind": pa.array(kinds, pa.string()),
-        "fact": pa.repeat(fact, len(entries)),
+        "log": pa.array(column("log"), pa.string()),
+        "position": pa.array(column("position"), pa.int64()),
+        "time_ms": pa.array(column("time_ms"), pa.int64()),
+        "kind": pa.array(column("kind"), pa.string()),
+        "fact": pa.repeat(pa.scalar(fact, pa.string()), len(entries)),
     }
     if not fact:
         return columns
     if field not in STAFF_LOGS:
         # Queries need this to tell a tournament's chips from money.
-        tables = pa.array(streams, pa.string()).dictionary_encode()
+        tables = pa.array(column("stream"), pa.string()).dictionary_encode()
         ids = pa.array(map(tournament_of, tables.dictionary.to_pylist()), pa.string())
         columns["tournament_id"] = ids.take(tables.indices)
-        columns |= _decoded(FeedPeople.DESCRIPTOR, privates, withhold=False)
-    event = _decoded(_with_one_fact(field, fact), bodies, withhold=field in STAFF_LOGS)
+        columns |= _decoded(FeedPeople.DESCRIPTOR, column("private"), withhold=False)
+    event = _decoded(_with_one_fact(field, fact), column("body"), withhold=field in STAFF_LOGS)
     return columns | {name: values for name, values in event.items() if name not in columns}
 
 
-def _decoded(kind: Any, encoded: Sequence[bytes], *, withhold: bool) -> dict[str, Any]:
-    batch = _decoder(kind).list_to_record_batch(list(encoded))
+def _decoded(kind: Any, encoded: list[bytes], *, withhold: bool) -> dict[str, Any]:
+    batch = _decoder(kind).list_to_record_batch(encoded)
     return _plain_fields(kind, batch.column, withhold)
 
 

@@ -10,7 +10,7 @@ from croupier_auditor.feed.entries import entry_of
 from croupier_auditor.offline.source import JournalSource
 from croupier_auditor.offline.spans import converted
 from croupier_ops.errors import UsageError
-from croupier_ops.warehouse.folder import LOST, ParquetFolder, part_of
+from croupier_ops.warehouse.folder import LOST, PART_ENTRIES, ParquetFolder, part_of
 
 
 async def add_from_feed(folder: ParquetFolder, feed: Feed, *, rewind: bool) -> None:
@@ -31,7 +31,7 @@ def add_from_journal(
                 found = (next(filter(None, pages(log, at - 1)), []) for log, at in places.items())
                 check_cursor(folder.cursor, (entry for page in found for entry in page[:1]))
                 break
-    for entries, part in converted(source, places, part_of):
+    for entries, part in converted(source, places, part_of, PART_ENTRIES):
         folder.add_part(entries, part)
         progress(sum(mark.position for mark in folder.cursor.values()))
 

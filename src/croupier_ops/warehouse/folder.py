@@ -16,7 +16,6 @@ import pyarrow.parquet as pq
 from croupier.client.feed import Mark
 from croupier.journal import Entry
 from croupier.runtime.security.private_files import sync_file, sync_folder
-from croupier_auditor.offline.spans import SPAN_ENTRIES
 from croupier_ops.errors import UsageError
 from croupier_ops.local.locks import holding
 from croupier_ops.warehouse.columns import tables_of
@@ -25,21 +24,34 @@ from croupier_ops.warehouse.cursor_file import read_cursor, write_cursor
 LOST = "lost"
 # A long export is cut into batches, so that an interruption loses only the last.
 BATCH_ENTRIES = 2_000_000
+# How many are converted at a time. Each such part is one row group in each of its files.
+PART_ENTRIES = 20_000
 _CURSOR, _DRAFT, _LOCK = "cursor.json", ".draft", ".lock"
 _BATCH = "[0-9]" * 8
+# For the way from a worker. Every core is busy, so threads would only add work.
+_PACKING = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+_UNPACKING = pa.ipc.IpcReadOptions(use_threads=False)
 
 
 class Part(NamedTuple):
     """Some entries as a table for each file, and what they change in the cursor."""
 
-    tables: dict[str, pa.Table]
+    # In Arrow's stream format, which passes between processes sooner than a pickled table.
+    tables: dict[str, pa.Buffer]
     marks: dict[str, Mark]
 
 
 def part_of(entries: list[Entry]) -> Part:
     lasts = {entry.log: entry for entry in entries}
     marks = {log: Mark(last.position, last.time_ms) for log, last in lasts.items()}
-    return Part(dict(tables_of(entries)), marks)
+    return Part({name: _as_stream(table) for name, table in tables_of(entries)}, marks)
+
+
+def _as_stream(table: pa.Table) -> pa.Buffer:
+    stream = pa.BufferOutputStream()
+    with pa.ipc.new_stream(stream, table.schema, options=_PACKING) as writer:
+        writer.write_table(table)
+    return stream.getvalue()
 
 
 class ParquetFolder:
@@ -55,13 +67,14 @@ class ParquetFolder:
     def add(self, page: Sequence[Entry]) -> None:
         """Takes entries that follow the cursor."""
         self._waiting += page
-        if len(self._waiting) >= SPAN_ENTRIES:
+        if len(self._waiting) >= PART_ENTRIES:
             self._add_waiting()
 
     def add_part(self, entries: int, part: Part) -> None:
         """As `add`, for entries that are already converted."""
         self._draft.mkdir(parents=True, exist_ok=True)
-        for name, table in part.tables.items():
+        for name, stream in part.tables.items():
+            table = pa.ipc.open_stream(stream, options=_UNPACKING).read_all()
             if name not in self._writers:
                 file = self._draft / f"{name}.parquet"
                 self._writers[name] = pq.ParquetWriter(file, table.schema, compression="zstd")

@@ -5,9 +5,9 @@ once the ledger ends. So however long the history, only about a page of each log
 its matching entry.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from google.protobuf.message import DecodeError
 
@@ -34,6 +34,7 @@ from croupier_auditor.checks.cash import CASH_KINDS, CashCheck
 from croupier_auditor.checks.chain import ChainCheck, SignedHead
 from croupier_auditor.checks.findings import Check, finding
 from croupier_auditor.checks.ignored_bans import Delay
+from croupier_auditor.checks.inputs import Pages, WalletBooks
 from croupier_auditor.checks.ledger_state import LedgerProjection
 from croupier_auditor.checks.observer import decoded
 from croupier_auditor.checks.reversals import ReversalCheck
@@ -48,8 +49,6 @@ from croupier_auditor.checks.tournament import Awaited, TournamentsCheck
 _MAX_CLAIMS = 10_000
 
 Event = TypeVar("Event", LedgerEvent, ControlEvent, AuditEvent)
-# A log's entries after a position, in pages. All logs end where they did at one moment.
-Pages = Callable[[str, int], Iterator[list[Entry]]]
 
 
 @dataclass
@@ -96,13 +95,6 @@ class PriorState:
 
     def binding_control(self, last_position: int) -> list[Entry]:
         return []
-
-
-class WalletBooks(NamedTuple):
-    """The wallet's derived balances, as of a ledger position."""
-
-    position: int
-    balances: Mapping[str, int]
 
 
 class Audit:

@@ -76,6 +76,9 @@ class AuditObserver:
     def table_read(self, table: Table) -> None:
         """Called for each table when a whole audit has read its last entry."""
 
+    def audit_ended(self) -> None:
+        """Called after a whole audit, also one that a damaged file cut short."""
+
     def tournament_event(self, tournament: Tournament, recorded: TournamentEntry) -> None:
         """Called with the tournament as it is after each of its own events."""
 

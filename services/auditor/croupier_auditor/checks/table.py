@@ -21,6 +21,7 @@ from croupier.journal.entry import Entry
 from croupier.refusals import Refused
 from croupier.runtime.errors import MissingKey
 from croupier.runtime.security.seals import BrokenSeal
+from croupier.tournament_ids import tournament_of
 from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED
@@ -72,10 +73,9 @@ class SavedTable:
 
 
 class TableCheck:
-    __slots__ = ("_context", "_held", "_in_doubt", "_is_too_new", "_lost", "_unchecked", "table")
-
     def __init__(self, table: Table, context: CheckContext) -> None:
         self.table, self._context = table, context
+        self.in_tournament = bool(tournament_of(table.id))
         self._held: list[TableEntry] = []
         # After a finding the rest of its hand is bound to differ too, and goes unreported.
         self._in_doubt = False

@@ -57,14 +57,15 @@ class TableLogCheck:
         }
 
     def check(self, entries: Iterable[Entry]) -> None:
-        tables = self._tables
+        tables, of_table = self._tables, TableEntry.of
         for entry in entries:
             log, _, stream, version, kind, time_ms = entry[:6]
             if stream == log:
                 self._check_own_entry(entry)
                 continue
+            table = tables.get(stream)
             try:
-                recorded = decoded(entry)
+                recorded = of_table(entry) if table else decoded(entry)
             except DecodeError:
                 self._fault(entry, "a table event", "bytes that are no such message")
                 continue
@@ -79,15 +80,15 @@ class TableLogCheck:
                 self._report_columns(entry, stated)
                 if not name:
                     continue
-            table = tables.get(stream) or self._start_table_check(recorded)
+            table = table or self._start_table_check(recorded)
             if table is None:
                 continue
             table.add(recorded)
-            if in_tournament := tournament_of(stream):
+            if table.in_tournament:
                 self.tournaments.add_table_event(table.table, recorded)
             if kind not in _KINDS_OF_PLAY:
                 self._note_staff(recorded)
-                if not in_tournament:
+                if not table.in_tournament:
                     self.settlement.add_table_event(recorded)
                 self._context.observer.table_event(table.table, recorded)
             elif name == "hand_shown":

@@ -11,7 +11,7 @@ from pydantic import ConfigDict, TypeAdapter
 
 from croupier.journal import AUDIT_LOG, TABLE_LOGS, Entry, Head
 from croupier.v1.collusion_pb2 import CollusionReport
-from croupier_auditor.checks.audit import Pages
+from croupier_auditor.checks.inputs import Pages
 from croupier_auditor.checks.table import OpenSeal
 from croupier_auditor.collusion.holdem_events import LogReader
 from croupier_auditor.collusion.report import rank

@@ -21,7 +21,8 @@ from croupier_auditor.exported.indexing import SCHEMA, index_export
 from croupier_auditor.exported.sqlite import SqliteDatabase
 from croupier_auditor.index.batch import LAYOUT, RELEASE
 from croupier_auditor.offline.journal_file import ExportFile
-from croupier_auditor.offline.verify import Progress, count_events
+from croupier_auditor.offline.source import count_events
+from croupier_auditor.offline.verify import Progress
 
 KEPT_INDEXES = 3
 # A draft that has not grown for this long was left by a process that was killed.

@@ -11,8 +11,8 @@ from importlib.resources import files
 
 from croupier.journal import LOGS, START, Entry, Head
 from croupier.v1.audit_log_pb2 import Finding
-from croupier_auditor.checks.audit import Pages
 from croupier_auditor.checks.findings import Check, finding_in_log
+from croupier_auditor.checks.inputs import Pages
 from croupier_auditor.checks.ledger_state import LedgerProjection
 from croupier_auditor.exported.sqlite import SqliteDatabase
 from croupier_auditor.index.batch import HAND_COLUMNS, LAYOUT, LEVELS, IndexBatch

@@ -65,22 +65,12 @@ def cards_by_chance(showdown: Showdown) -> bytes:
 
 def hand_history(table: Table, facts: Sequence[Fact], secret: bytes) -> str | None:
     events = [fact.event for fact in facts]
-    if (showdown := events[-1].showdown).card_source:
-        known = cards_of(facts, secret).players
-        cards = {result.sitting: known.get(result.sitting, b"") for result in showdown.results}
-    else:
-        cards = _hole_cards(table, events, Deck(secret))
-    return write_hand(events, cards, {s: table.sittings[s].player_id for s in cards})
-
-
-def _hole_cards(table: Table, events: Sequence[TableEvent], deck: Deck) -> dict[int, bytes]:
-    hand = table.game.begin(events[0])
-    for event in events:
-        if event.HasField("blind_posted") or event.HasField("cards_dealt"):
-            hand.evolve(event)
-        if sittings := event.cards_dealt.sittings:
-            return {sitting: hand.cards(sitting, deck.cards(hand)) for sitting in sittings}
-    return {}
+    players = {sitting.id: sitting.player_id for sitting in table.sittings.values()}
+    if not (showdown := events[-1].showdown).card_source:
+        return write_hand(events, Deck(secret), players)
+    known = cards_of(facts, secret).players
+    cards = {result.sitting: known.get(result.sitting, b"") for result in showdown.results}
+    return write_hand(events, cards, players)
 
 
 def receipt(events: Sequence[TableEvent], cards: Mapping[int, bytes]) -> str:

@@ -1,89 +1,20 @@
-"""The journal for other programs: events as JSON Lines, and Hold'em hands as PHH."""
+"""Hold'em hands for other programs, as PHH."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
-from functools import cache, lru_cache
 from itertools import count
 from multiprocessing.reduction import DupFd
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
 
-import orjson
-from google.protobuf.message import DecodeError, Message
-
 from croupier.games.table.state import Table
-from croupier.journal import LOG_TAKEN, REFUSAL, Entry
-from croupier.plain_json import writer_of
-from croupier.v1.events_pb2 import TablePrivate
-from croupier.v1.journal_pb2 import LogTaken, RequestRefused
 from croupier_auditor.checks.observer import AuditObserver, TableEntry
 from croupier_auditor.checks.table import RULE_ERRORS
-from croupier_auditor.feed.entries import EVENT_TYPES, event_field
 from croupier_auditor.games.registry import reporting_for
-from croupier_auditor.offline.parts import Since
-from croupier_auditor.offline.spans import converted
 
 _HEADING = re.compile(rb"^\[\d+\]$", re.MULTILINE)
-
-_Reader = Callable[[bytes], dict[str, Any] | str]
-
-
-def write_json_lines(out: IO[bytes], source: Since, progress: Callable[[int], None]) -> None:
-    written = 0
-    for entries, lines in converted(source.whole, source.positions, _lines):
-        out.write(lines)
-        progress(written := written + entries)
-
-
-def _lines(entries: list[Entry]) -> bytearray:
-    # Each line is added as it is made, since orjson gives it a buffer many times its length.
-    lines = bytearray()
-    for entry in entries:
-        lines += _line(entry)
-    return lines
-
-
-def _line(entry: Entry) -> bytes:
-    log, position, stream, version, kind, time_ms, request, body, private, hash_ = entry
-    read_body, read_private = _readers(log, stream, kind)
-    return orjson.dumps(
-        {
-            "log": log,
-            "position": position,
-            "stream": stream,
-            "version": version,
-            "kind": kind,
-            "time_ms": time_ms,
-            "request": request,
-            "body": read_body(body) if body else None,
-            "private": read_private(private) if private else None,
-            "hash": hash_.hex(),
-        },
-        option=orjson.OPT_APPEND_NEWLINE,
-    )
-
-
-@lru_cache(4_096)
-def _readers(log: str, stream: str, kind: str) -> tuple[_Reader, _Reader]:
-    """For an entry's body and its private part."""
-    body = LogTaken if kind == LOG_TAKEN else EVENT_TYPES[event_field(log, stream)]
-    return _reader(body), _reader(RequestRefused if kind == REFUSAL else TablePrivate)
-
-
-@cache
-def _reader(message: type[Message]) -> _Reader:
-    """Decodes a message for JSON. Bytes that are no such message are given in hex."""
-    parse, write = message.FromString, writer_of(message.DESCRIPTOR)
-
-    def read(encoded: bytes) -> dict[str, Any] | str:
-        try:
-            return write(parse(encoded))
-        except DecodeError:
-            return encoded.hex()
-
-    return read
 
 
 class HandHistories(AuditObserver):
@@ -120,6 +51,9 @@ class HandHistories(AuditObserver):
     def table_read(self, table: Table) -> None:
         self._write_last(table)
 
+    def audit_ended(self) -> None:
+        self._out.flush()
+
     def _write_last(self, table: Table) -> None:
         if table.id in self._last:
             text, seats = self._last.pop(table.id)
@@ -127,7 +61,6 @@ class HandHistories(AuditObserver):
             shown = f"_shown_seats = {seats}\n" if seats else ""
             self._written += 1
             self._out.write(f"[{self._written}]\n{text}{shown}\n".encode())
-            self._out.flush()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker process gets its own handle on the same file."""

@@ -25,8 +25,8 @@ from croupier_auditor.checkpoints.format import (
     read_line,
     signed_line,
 )
-from croupier_auditor.checks.audit import Pages
 from croupier_auditor.checks.findings import Check, finding_in_log
+from croupier_auditor.checks.inputs import Pages
 from croupier_auditor.checks.vouchers import check_seal
 from croupier_auditor.offline.source import JournalSource
 

@@ -10,7 +10,7 @@ from croupier.journal import AUDIT_LOG, LOGS, START, Entry
 from croupier.refusals import CallReason, Refused
 from croupier.v1.audit_log_pb2 import AuditEvent
 from croupier_auditor.checkpoints.format import readable
-from croupier_auditor.checks.audit import Pages
+from croupier_auditor.checks.inputs import Pages
 from croupier_auditor.offline.journal_file import ExportFile, write_sealed
 from croupier_auditor.offline.source import DatabaseSource
 

@@ -27,7 +27,7 @@ from croupier.runtime.security.keys import Keys
 from croupier.v1.audit_log_pb2 import Checkpoint, Vouching
 from croupier_auditor.checkpoints.files import CheckpointFolder
 from croupier_auditor.checkpoints.format import heads_of
-from croupier_auditor.checks.audit import Pages, WalletBooks
+from croupier_auditor.checks.inputs import Pages, WalletBooks
 from croupier_auditor.offline.vouched_ends import heads_to_audit
 
 # Pages of a table log are long, which keeps its tables in the processor's cache. Those of the
@@ -115,6 +115,10 @@ class DatabaseSource:
     def open(self) -> Iterator[Pages]:
         with connect(self.dsn) as connection:
             yield partial(read_pages, BlockingJournal(connection, self.archive), self.heads)
+
+
+def count_events(source: JournalSource) -> int:
+    return sum(max(head.position, 0) for head in source.heads.values())
 
 
 def connect(dsn: str) -> Connection:

@@ -29,7 +29,7 @@ from croupier_auditor.offline.archived import NOTHING_ARCHIVED, Archived, damage
 from croupier_auditor.offline.journal_file import DamagedFile
 from croupier_auditor.offline.partition import Partition, report_reuses
 from croupier_auditor.offline.processes import process_pool
-from croupier_auditor.offline.source import JournalSource
+from croupier_auditor.offline.source import JournalSource, count_events
 
 # The fewest events worth a process. Starting one costs about two thirds of checking them.
 _EVENTS_PER_PROCESS = 25_000
@@ -161,10 +161,6 @@ def verify(
     return verdict
 
 
-def count_events(source: JournalSource) -> int:
-    return sum(max(head.position, 0) for head in source.heads.values())
-
-
 def _read_audit_log(
     source: JournalSource,
     public_keys: Mapping[str, bytes],
@@ -214,6 +210,7 @@ def _check_partition(partition: Partition, progress: Progress, observer: AuditOb
         findings.report(damage.finding)
     except ArchiveError as error:
         findings.report(damage_finding(error))
+    observer.audit_ended()
     verdict = Verdict(
         findings.take(),
         hands=context.hands,

@@ -15,7 +15,7 @@ from croupier.journal.archive.checks import check_file, check_kept, check_record
 from croupier.ledger.postings import posted
 from croupier.v1.audit_log_pb2 import Finding
 from croupier.v1.ledger_pb2 import LedgerEvent
-from croupier_auditor.checks.audit import WalletBooks
+from croupier_auditor.checks.inputs import WalletBooks
 from croupier_auditor.offline.archived import NOTHING_ARCHIVED, Archived, damage_finding
 from croupier_auditor.offline.source import DatabaseSource, connect
 from croupier_auditor.offline.verify import ArchivedSpan, Progress, Verdict, verify

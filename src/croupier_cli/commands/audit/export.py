@@ -127,7 +127,7 @@ def join(
 ) -> None:
     """Add parts that were exported with --since to a whole export. --out may name the first."""
     from croupier_auditor.offline import parts
-    from croupier_auditor.offline.verify import count_events
+    from croupier_auditor.offline.source import count_events
     from croupier_cli.connect.exports import refusing_bad_exports
     from croupier_cli.output_files import written_whole
     from croupier_cli.render.progress import progress_bar
@@ -221,9 +221,9 @@ def _convert_file(
 
 def _convert(whole: "DatabaseSource | ExportFile", out: Path, after: Mapping[str, int]) -> None:
     """Writes the entries after a position for other programs."""
-    from croupier_auditor.offline.exports import write_json_lines
+    from croupier_auditor.offline.json_lines import write_json_lines
     from croupier_auditor.offline.parts import Since
-    from croupier_auditor.offline.verify import count_events
+    from croupier_auditor.offline.source import count_events
     from croupier_cli.output_files import written_whole
     from croupier_cli.render.progress import progress_bar
 
@@ -233,7 +233,7 @@ def _convert(whole: "DatabaseSource | ExportFile", out: Path, after: Mapping[str
 
 
 def _export_parquet(records: "Records", out: Path, rewind: bool) -> None:
-    from croupier_auditor.offline.verify import count_events
+    from croupier_auditor.offline.source import count_events
     from croupier_cli.render.progress import progress_bar
     from croupier_ops.warehouse.export import add_from_journal
     from croupier_ops.warehouse.folder import adding_to
@@ -252,7 +252,8 @@ def _export_hands(records: "Records", out: Path, reason: str, token: str) -> int
     from croupier.v1.audit_log_pb2 import CardsRevealed
     from croupier_auditor.offline.exports import HandFiles
     from croupier_auditor.offline.reveal_notes import record_reveal, revealer_id
-    from croupier_auditor.offline.verify import count_events, verify
+    from croupier_auditor.offline.source import count_events
+    from croupier_auditor.offline.verify import verify
     from croupier_cli.connect import journal
     from croupier_cli.output_files import written_whole
     from croupier_cli.render import audit
