@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from croupier.durations import MINUTE_MS
-from croupier_console.data.kept import Kept
+from croupier_console.data.idle_cache import IdleCache
 from croupier_console.data.tournaments import Seen
 
 # The longest that a tournament keeps a player signed in after they last did anything.
@@ -50,5 +50,5 @@ def _makes_players_wait(seen: Seen) -> bool:
     return not seen.is_over and seen.left_ms <= _BEFORE_START_MS
 
 
-def entries_by_player() -> Kept[Entries]:
-    return Kept(lambda _: Entries(), _UNUSED_S)
+def entries_by_player() -> IdleCache[Entries]:
+    return IdleCache(lambda _: Entries(), _UNUSED_S)

@@ -17,7 +17,7 @@ from croupier.tournament_ids import table_number
 from croupier.tournaments.settings import entry_cents
 from croupier.v1 import tournament_service_pb2 as pb
 from croupier_console.data.clients import ServiceClients
-from croupier_console.data.kept import Kept
+from croupier_console.data.idle_cache import IdleCache
 from croupier_console.data.shared_read import SharedRead
 
 STANDINGS_A_PAGE = 50
@@ -153,12 +153,12 @@ class FollowedTournaments:
             partial(own.list_all, ended=_ENDED_LISTED),
             lambda found: _FRESH_S_PER_TOURNAMENT * len(found),
         )
-        self._reads = Kept(
+        self._reads = IdleCache(
             lambda own_id: SharedRead(partial(own.get, own_id, standings=STANDINGS_A_PAGE)),
             _UNUSED_S,
         )
         # By player, and then by tournament.
-        self._own_parts = Kept[dict[str, _OwnPart]](lambda _: {}, _UNUSED_S)
+        self._own_parts = IdleCache[dict[str, _OwnPart]](lambda _: {}, _UNUSED_S)
 
     async def all(self) -> list[Seen]:
         """Those that have not ended, and the latest that have."""

@@ -67,11 +67,11 @@ class PhysicalRound(PhysicalHand[Round]):
     def replace_face_up(self, corrected: pb.CardCorrected) -> None:
         self.inner.board = corrected.board
 
-    def bar_to_misdeal(self) -> PhysicalReason | None:
+    def reason_against_misdeal(self) -> PhysicalReason | None:
         return None if self.inner.bets_closed else PhysicalReason.NOTHING_TO_DECLARE
 
-    def bar_to_early_board(self) -> PhysicalReason | None:
-        return self.bar_to_misdeal()
+    def reason_against_early_board(self) -> PhysicalReason | None:
+        return self.reason_against_misdeal()
 
     def act(self, sitting: int, action: Action) -> TableEvent:
         if action.kind != ACTION_KIND_PLACE_BETS:

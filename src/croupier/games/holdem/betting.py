@@ -123,7 +123,7 @@ class Betting:
         if owed_cents >= stack_cents:
             return _FOLD, Option(CALL, stack_cents, stack_cents, True)
         stay = _call(owed_cents) if owed_cents else _CHECK
-        if self._bar_to_raising(player):
+        if self._reason_against_raising(player):
             return _FOLD, stay
         least, most = self._raise_range(player)
         all_in = most == player.bet_cents + stack_cents
@@ -188,7 +188,7 @@ class Betting:
             self.full_bets += 1
         self.bet_cents, self.aggressor = total_cents, player
 
-    def _bar_to_raising(self, player: Player) -> HoldemReason | None:
+    def _reason_against_raising(self, player: Player) -> HoldemReason | None:
         if self.stakes.limit == FIXED_LIMIT:
             if self.full_bets > self.stakes.max_raises:
                 return HoldemReason.RAISES_CAPPED
@@ -213,8 +213,8 @@ class Betting:
         return least if least < most else most, most
 
     def _check_raise(self, player: Player, total_cents: int) -> None:
-        if bar := self._bar_to_raising(player):
-            raise Refused(bar)
+        if reason := self._reason_against_raising(player):
+            raise Refused(reason)
         least, most = self._raise_range(player)
         if least <= total_cents <= most:
             check_whole_chips(total_cents, self.stakes.chip_cents)

@@ -95,7 +95,7 @@ class PhysicalHoldem(PhysicalHand[HoldemHand]):
         self.inner.board = corrected.board
         self.inner.shown = {hand.sitting: hand.cards for hand in corrected.shown}
 
-    def bar_to_misdeal(self) -> PhysicalReason | None:
+    def reason_against_misdeal(self) -> PhysicalReason | None:
         """Too late after two actions of which one put in chips, or any three.
 
         All-in blinds can take a hand to its board with fewer, and it is too late then as well.
@@ -105,7 +105,7 @@ class PhysicalHoldem(PhysicalHand[HoldemHand]):
             return PhysicalReason.TOO_LATE_TO_DECLARE
         return None
 
-    def bar_to_exposing(self, place: int) -> PhysicalReason | None:
+    def reason_against_exposing(self, place: int) -> PhysicalReason | None:
         if not 1 <= place <= self.hole_cards or not (self.keyed or place in self.reported):
             return PhysicalReason.CARD_NOT_DEALT
         if self.repeated or self.rescan:
@@ -114,7 +114,7 @@ class PhysicalHoldem(PhysicalHand[HoldemHand]):
         is_burnt = self.early_burn or (self.hole_cards + 1 in self.reported and not self.exposed)
         if has_acted or is_burnt or self.inner.shown:
             return PhysicalReason.TOO_LATE_TO_DECLARE
-        return self.bar_to_misdeal()
+        return self.reason_against_misdeal()
 
     def expose(self, place: int) -> TableEvent | None:
         if place <= 2 or self.exposed:
@@ -122,7 +122,7 @@ class PhysicalHoldem(PhysicalHand[HoldemHand]):
         burn = pb.CardPlace(place=self.hole_cards + 1, use=pb.CARD_USE_EXPOSED, number=1)
         return TableEvent(card_exposed=pb.CardExposed(at=self.at(place), burn=burn))
 
-    def bar_to_early_board(self) -> PhysicalReason | None:
+    def reason_against_early_board(self) -> PhysicalReason | None:
         """It may be declared during a street's betting, and until the next street is complete."""
         hand, betting = self.inner, self.inner.betting
         if self.repeated or self.rescan:

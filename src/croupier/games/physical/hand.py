@@ -87,17 +87,17 @@ class PhysicalHand(Generic[_Inner]):
     def replace_face_up(self, corrected: pb.CardCorrected) -> None:
         raise NotImplementedError
 
-    def bar_to_misdeal(self) -> PhysicalReason | None:
+    def reason_against_misdeal(self) -> PhysicalReason | None:
         raise NotImplementedError
 
-    def bar_to_early_board(self) -> PhysicalReason | None:
+    def reason_against_early_board(self) -> PhysicalReason | None:
         raise NotImplementedError
 
     def early_board(self) -> TableEvent | None:
         """The ruling on board cards that came too soon, or None for a misdeal."""
         return None
 
-    def bar_to_exposing(self, place: int) -> PhysicalReason | None:
+    def reason_against_exposing(self, place: int) -> PhysicalReason | None:
         return PhysicalReason.NOTHING_TO_DECLARE
 
     def expose(self, place: int) -> TableEvent | None:
@@ -135,7 +135,7 @@ class PhysicalHand(Generic[_Inner]):
             return pb.DEAL_WAIT_RESULT
         return pb.DEAL_WAIT_UNSPECIFIED
 
-    def bar_to_correcting(self, place: int) -> PhysicalReason | None:
+    def reason_against_correcting(self, place: int) -> PhysicalReason | None:
         if place not in self.reported:
             return PhysicalReason.CARD_NOT_DEALT
         return PhysicalReason.CARD_ACTED_ON if place in self.acted_on else None

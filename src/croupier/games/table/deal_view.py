@@ -20,8 +20,8 @@ def show_deal(table: Table, view: TableView) -> None:
     if place := hand.due:
         deal.due.CopyFrom(hand.at(place))
     deal.rescan, deal.burn_stays = hand.rescan is not None, hand.burn_stays
-    deal.may_declare_misdeal = not hand.bar_to_misdeal()
-    deal.may_declare_early_board = not hand.bar_to_early_board()
+    deal.may_declare_misdeal = not hand.reason_against_misdeal()
+    deal.may_declare_early_board = not hand.reason_against_early_board()
     for place in sorted({*hand.reported, *hand.out_of_deck()}):
         deal.cards.append(_card(hand, place, view))
 
@@ -30,8 +30,8 @@ def _card(hand: PhysicalHand[Any], place: int, view: TableView) -> DealView.Card
     card = DealView.Card(
         at=(at := hand.at(place)),
         reported=place in hand.reported,
-        may_correct=not hand.bar_to_correcting(place),
-        may_expose=not hand.bar_to_exposing(place),
+        may_correct=not hand.reason_against_correcting(place),
+        may_expose=not hand.reason_against_exposing(place),
     )
     if hand.keyed:
         card.card = hand.reported.get(place, b"")

@@ -23,19 +23,19 @@ from croupier.v1.physical_pb2 import RescanOrdered
 
 
 def declare_misdeal(table: Table, hand_number: int) -> Fact:
-    _check(_in_play(table, hand_number).bar_to_misdeal())
+    _check(_in_play(table, hand_number).reason_against_misdeal())
     return _ruling(table, None)
 
 
 def declare_exposed(table: Table, hand_number: int, place: int) -> Fact:
     hand = _in_play(table, hand_number)
-    _check(hand.bar_to_exposing(place))
+    _check(hand.reason_against_exposing(place))
     return _ruling(table, hand.expose(place))
 
 
 def declare_early_board(table: Table, hand_number: int) -> Fact:
     hand = _in_play(table, hand_number)
-    _check(hand.bar_to_early_board())
+    _check(hand.reason_against_early_board())
     return _ruling(table, hand.early_board())
 
 
@@ -48,7 +48,7 @@ def correct_card(
     supervisor if a player holds the card that they chose.
     """
     hand = _in_play(table, hand_number)
-    _check(hand.bar_to_correcting(place))
+    _check(hand.reason_against_correcting(place))
     if not hand.keyed:
         raise Refused(PhysicalReason.CARD_IS_SCANNED)
     return dealing.correction(table, hand, deck, place, card, order.staff_id, order.reason)
@@ -57,7 +57,7 @@ def correct_card(
 def order_rescan(table: Table, hand_number: int, place: int, order: TablePrivate) -> Fact:
     """Makes the next report the correction of a card. It takes the place of any earlier order."""
     hand = _in_play(table, hand_number)
-    _check(hand.bar_to_correcting(place))
+    _check(hand.reason_against_correcting(place))
     if hand.keyed:
         raise Refused(PhysicalReason.UNKNOWN_CARD, "with no shoe to scan it, give the right card")
     private = TablePrivate(croupier_id=table.croupier_id)

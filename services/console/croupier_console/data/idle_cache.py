@@ -1,4 +1,4 @@
-"""Values that are kept for as long as somebody goes on asking for them."""
+"""A cache that makes each value on first use, and drops it once it has gone unused."""
 
 import time
 from collections import OrderedDict
@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 Value = TypeVar("Value")
 
 
-class Kept(Generic[Value]):
+class IdleCache(Generic[Value]):
     def __init__(self, make: Callable[[str], Value], unused_s: float) -> None:
         self._make, self._unused_s = make, unused_s
         # With when each was last asked for, the longest unused first.
