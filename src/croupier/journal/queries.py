@@ -1,4 +1,4 @@
-"""The plain reads of the journal, which both of its readers make."""
+"""The plain reads of the journal, which several modules make."""
 
 COLUMNS = "log, position, stream, version, kind, time_ms, request, body, private, hash"
 
@@ -9,6 +9,11 @@ OF_LOG = f"""
 OF_STREAM = f"""
     SELECT {COLUMNS} FROM croupier.journal WHERE stream = %s AND stream <> log AND version > %s
     ORDER BY version LIMIT %s
+"""
+LAST_POSITION = "SELECT coalesce(max(position), 0) FROM croupier.journal WHERE log = %s"
+ACKNOWLEDGEMENTS = """
+    SELECT * FROM croupier.journal WHERE log = 'audit' AND kind = 'findings_acknowledged'
+    ORDER BY position
 """
 AT = f"""
     SELECT {COLUMNS} FROM unnest(%s::text[], %s::bigint[]) AS place (log, position)

@@ -17,6 +17,7 @@ from psycopg.adapt import PyFormat
 from croupier.journal.entry import LOG_TAKEN, Chain, Entry
 from croupier.journal.leases import LEASE_SECONDS, LeaseWatch
 from croupier.journal.proofs import Proofs
+from croupier.journal.queries import LAST_POSITION
 from croupier.journal.timeouts import (
     TIMEOUTS,
     check_standby,
@@ -59,7 +60,6 @@ _TAKE = """
     RETURNING log
 """
 
-_END = "SELECT coalesce(max(position), 0) FROM croupier.journal WHERE log = %s"
 
 Connection = AsyncConnection[tuple[Any, ...]]
 
@@ -187,7 +187,7 @@ class Writer:
 
     async def _vouched_chain(self, log: str) -> Chain | None:
         proofs = Proofs(self._rows, self._keys)
-        [(end,)] = await self._rows(_END, (log,))
+        [(end,)] = await self._rows(LAST_POSITION, (log,))
         head = await proofs.vouched_head(log, end)
         if end > head.position and (forgery := await proofs.forgery(log, head, end)):
             self.forgeries[log] = forgery

@@ -16,7 +16,7 @@ from croupier.journal import LEDGER_LOG, TABLE_LOGS, BlockingJournal, Entry, Jou
 from croupier.journal.archive import Listed
 from croupier.journal.archive.moving import Written, add_file, write_file
 from croupier.journal.archive.records import heads_of
-from croupier.journal.queries import COLUMNS
+from croupier.journal.queries import COLUMNS, LAST_POSITION
 from croupier.journal.schema import migrations
 from croupier.runtime.errors import SetupError
 from croupier.runtime.security.identity import now_ms
@@ -39,7 +39,6 @@ _LOCK = 0x41524348
 # How long to wait on a running floor for a checkpoint, and then for the relay.
 _CATCH_UP_S = 15.0
 
-_END = "SELECT coalesce(max(position), 0) FROM croupier.journal WHERE log = %s"
 _ACKNOWLEDGEMENTS = f"""
     SELECT {COLUMNS} FROM croupier.journal WHERE log = 'audit' AND kind = 'findings_acknowledged'
 """
@@ -139,7 +138,7 @@ class _Run:
         ends = {
             log: position
             for log in (*TABLE_LOGS, LEDGER_LOG)
-            for (position,) in self._connection.execute(_END, (log,))
+            for (position,) in self._connection.execute(LAST_POSITION, (log,))
         }
         for _ in self._tries():
             last = self._checkpoints.last() or Checkpoint()

@@ -6,6 +6,7 @@ Whether that is still to do is written in the key folder, and never asked of the
 from psycopg import AsyncConnection
 
 from croupier.journal import LOGS, Connection, Head, check_direct, migrate
+from croupier.journal.queries import LAST_POSITION
 from croupier.journal.schema import migrate_in_transaction
 from croupier.journal.vouchers import vouch
 from croupier.runtime.security.key_ids import check_keys, recorded_ids
@@ -21,7 +22,6 @@ _ROWS_AT_ONCE = 5_000
 _HEADS = """
     SELECT position, hash FROM croupier.journal WHERE log = %(log)s AND position = ANY(%(places)s)
 """
-_END = "SELECT coalesce(max(position), 0) FROM croupier.journal WHERE log = %s"
 _NEXT = "SELECT min(position) FROM croupier.journal WHERE log = %s AND position > %s"
 _SET_VOUCHERS = """
     UPDATE croupier.journal SET voucher = new.voucher
@@ -91,7 +91,7 @@ async def _refuse_unvouched(admin_dsn: str, keys: Keys | None) -> None:
 
 
 async def _vouch_for_log(connection: Connection, keys: Keys, log: str) -> None:
-    [(end,)] = await (await connection.execute(_END, (log,))).fetchall()
+    [(end,)] = await (await connection.execute(LAST_POSITION, (log,))).fetchall()
     after = 0
     while after < end:
         # Goes on from the next entry that is there, so that a gap of any size costs nothing.

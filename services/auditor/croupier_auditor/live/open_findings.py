@@ -8,6 +8,7 @@ from hashlib import sha256
 import structlog
 
 from croupier.journal import AUDIT_LOG, Journal
+from croupier.journal.queries import ACKNOWLEDGEMENTS
 from croupier.refusals import CallReason, Reason, Refused, Status
 from croupier.runtime.limits import MAX_ID_CHARS, check_text
 from croupier.runtime.security.identity import Caller, Tokens, now_ms
@@ -33,10 +34,6 @@ _FINDINGS = """
         AND request <> ALL(%s::text[])
     ORDER BY position + 0 DESC LIMIT %s
 """
-_ACKNOWLEDGEMENTS = """
-    SELECT * FROM croupier.journal WHERE log = 'audit' AND kind = 'findings_acknowledged'
-    ORDER BY position
-"""
 
 
 class FindingReason(Reason):
@@ -59,7 +56,7 @@ class OpenFindings:
         self._lock = asyncio.Lock()
 
     async def load(self) -> None:
-        forged, entries = Findings(), await self._journal.entries(_ACKNOWLEDGEMENTS)
+        forged, entries = Findings(), await self._journal.entries(ACKNOWLEDGEMENTS)
         self.on_record.read(entries, self._keys.checkpoint_public_keys(), forged.report)
         rows = await self._journal.rows(_FINDINGS, (Check.FREEZE.encode(), [], None))
         self._note_freezes([AuditEvent.FromString(body).finding for body, _ in rows])

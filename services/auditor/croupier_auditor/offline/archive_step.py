@@ -24,6 +24,7 @@ from croupier.journal import (
     Head,
 )
 from croupier.journal.archive.checks import check_records
+from croupier.journal.queries import ACKNOWLEDGEMENTS
 from croupier.runtime.security.keys import Keys
 from croupier.v1.audit_log_pb2 import Checkpoint, Finding
 from croupier_auditor.checkpoints.files import CheckpointFolder
@@ -54,10 +55,6 @@ from croupier_auditor.offline.source import DatabaseSource, connect, read_entrie
 from croupier_auditor.offline.state_part import STATE_JSON, STATE_PART
 
 _RECORDS = {CONTROL_LOG: KINDS_THAT_BIND, AUDIT_LOG: ("finding", "findings_acknowledged")}
-_ACKNOWLEDGEMENTS = """
-    SELECT * FROM croupier.journal WHERE log = 'audit' AND kind = 'findings_acknowledged'
-    ORDER BY position
-"""
 
 
 class NotAudited(Exception):
@@ -124,7 +121,7 @@ def audit_cut(
         journal = BlockingJournal(connection, archive)
         check_records(files := journal.files(), public_keys)
         # A later acknowledgement counts too. It is signed, and the audit reports any that is not.
-        on_record.read(read_entries(connection, _ACKNOWLEDGEMENTS, ()), public_keys, lambda _: None)
+        on_record.read(read_entries(connection, ACKNOWLEDGEMENTS, ()), public_keys, lambda _: None)
     findings = Findings(on_record.acknowledged_ids)
     archived = Archived.if_resumable(journal.archive, files)
     previous = Archived(journal.archive, files)
