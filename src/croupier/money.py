@@ -6,6 +6,8 @@ from croupier.refusals import CallReason, Refused
 
 # Ten billion in any one amount keeps every sum and payout far inside 64 bits.
 MAX_CENTS = 10**12
+# A share of an amount is given in basis points, of which this many are the whole.
+BASIS_POINTS = 10_000
 
 _TYPED_AMOUNT = re.compile(
     r"(?=[.,]?\d)"

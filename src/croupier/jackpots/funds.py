@@ -7,7 +7,7 @@ is carried to the next one, so 1,000 bets of 1.00 at 17.5% add exactly 175.00.
 from dataclasses import dataclass
 from typing import Self
 
-from croupier.games.holdem.pots import BASIS_POINTS
+from croupier.money import BASIS_POINTS
 from croupier.v1.jackpot_pb2 import JackpotFunds, JackpotSettings
 
 

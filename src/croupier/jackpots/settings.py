@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from croupier.games.holdem.pots import BASIS_POINTS
 from croupier.games.setting_checks import bad_setting, check_name, check_range, check_stake
 from croupier.jackpots.games.registry import JACKPOT_GAMES, jackpot_game
 from croupier.jackpots.reasons import JackpotReason
+from croupier.money import BASIS_POINTS
 from croupier.refusals import Refused
 from croupier.v1.jackpot_pb2 import JackpotSettings
 

@@ -6,6 +6,7 @@ from croupier.cards.card import RANKS
 from croupier.cards.ranking import category, rank
 from croupier.games.holdem.betting import USUAL_MAX_RAISES
 from croupier.games.holdem.game import Holdem
+from croupier.money import BASIS_POINTS
 from croupier.posted_rules.page import Page
 from croupier.v1.holdem_pb2 import (
     BETTING_LIMIT_FIXED_LIMIT,
@@ -60,7 +61,7 @@ def _post_rake(page: Page, rules: HoldemSettings) -> None:
     if not rules.rake_basis_points:
         page.say("none")
         return
-    rate = Fraction(rules.rake_basis_points, 10_000)
+    rate = Fraction(rules.rake_basis_points, BASIS_POINTS)
     page.say("rate", "cap", "no_flop", rate=rate, cap_cents=rules.rake_cap_cents)
 
 
@@ -78,9 +79,9 @@ def post_bad_beat(page: Page, table: TableSettings, jackpot: JackpotSettings) ->
     page.say("any_hole_cards" if rules.any_hole_cards else "both_hole_cards", "three_hands")
     page.say(
         "shares",
-        paid=Fraction(terms.paid_basis_points, 10_000),
-        loser=Fraction(terms.loser_basis_points, 10_000),
-        winner=Fraction(terms.winner_basis_points, 10_000),
+        paid=Fraction(terms.paid_basis_points, BASIS_POINTS),
+        loser=Fraction(terms.loser_basis_points, BASIS_POINTS),
+        winner=Fraction(terms.winner_basis_points, BASIS_POINTS),
     )
     page.say("return")
     page.say("must_show" if table.cards == CARD_SOURCE_KEYED else "is_shown")

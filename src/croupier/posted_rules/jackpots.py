@@ -4,6 +4,7 @@ from fractions import Fraction
 
 from croupier.games.registry import part_for
 from croupier.jackpots.tables import copy_at
+from croupier.money import BASIS_POINTS
 from croupier.posted_rules.grand_prix import post_progressive
 from croupier.posted_rules.holdem import post_bad_beat
 from croupier.posted_rules.page import Page
@@ -21,7 +22,7 @@ def post_jackpot(page: Page, table: TableSettings, jackpot: JackpotSettings) -> 
     page.say("shared", name=jackpot.name)
     page.say("seed", seed_cents=jackpot.seed_cents)
     if jackpot.reserve_basis_points:
-        page.say("reserve", share=Fraction(jackpot.reserve_basis_points, 10_000))
+        page.say("reserve", share=Fraction(jackpot.reserve_basis_points, BASIS_POINTS))
     page.say(
         "ceiling" if jackpot.ceiling_cents else "no_ceiling", ceiling_cents=jackpot.ceiling_cents
     )

@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 
+from croupier.money import BASIS_POINTS
 from croupier.posted_rules.page import Page
 from croupier.tournaments.settings import entry_cents
 from croupier.v1.tournament_pb2 import TournamentSettings
@@ -60,7 +61,7 @@ def _post_prizes(page: Page, settings: TournamentSettings) -> None:
     if settings.guarantee_cents:
         page.say("guarantee", guarantee=page.catalogue.money(settings.guarantee_cents))
     for payouts in settings.payouts:
-        parts = (page.catalogue.percentage(Fraction(n, 10_000)) for n in payouts.basis_points)
+        parts = (page.catalogue.percentage(Fraction(n, BASIS_POINTS)) for n in payouts.basis_points)
         page.say("payouts", entries=payouts.from_entries, parts=" / ".join(parts))
     if not settings.payouts:
         page.say("usual_small", "usual_large")

@@ -5,7 +5,6 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from croupier.durations import DAY_MS, HOUR_MS
 from croupier.games.holdem.button import MAX_SEATS
-from croupier.games.holdem.pots import BASIS_POINTS
 from croupier.games.setting_checks import (
     bad_setting,
     check_clocks,
@@ -14,7 +13,7 @@ from croupier.games.setting_checks import (
     check_stake,
 )
 from croupier.games.table.tournament import CENTS_A_CHIP
-from croupier.money import format_money
+from croupier.money import BASIS_POINTS, format_money
 from croupier.refusals import Refused
 from croupier.tournament_ids import is_series
 from croupier.tournaments.reasons import TournamentReason

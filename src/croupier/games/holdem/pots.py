@@ -6,8 +6,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from croupier.games.holdem.betting import Player
-
-BASIS_POINTS = 10_000
+from croupier.money import BASIS_POINTS
 
 _staked = attrgetter("staked_cents")
 

@@ -11,10 +11,10 @@ from croupier.games.grand_prix.progressive_odds import (
     losing_fault,
 )
 from croupier.games.grand_prix.settings import MAX_SEATS, check_best_first
-from croupier.games.holdem.pots import BASIS_POINTS
 from croupier.games.setting_checks import bad_setting, check_range, check_stake
 from croupier.jackpots.games.game import JackpotGame
 from croupier.jackpots.prizes import ROYAL_FLUSH, STRAIGHT_FLUSH, Hits, shared
+from croupier.money import BASIS_POINTS
 from croupier.v1.jackpot_pb2 import JackpotClaim, JackpotPrize, JackpotSettings, ProgressiveBet
 from croupier.v1.table_pb2 import TableSettings
 

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from croupier.cards.card import parse_cards
 from croupier.cards.ranking import BEST_RANK, rank
 from croupier.games.holdem.button import MAX_SEATS
-from croupier.games.holdem.pots import BASIS_POINTS
 from croupier.games.setting_checks import bad_setting, check_range, check_stake
 from croupier.jackpots.games.game import JackpotGame
 from croupier.jackpots.prizes import LOSER, TABLE_SHARE, WINNER, Hits, shared
-from croupier.money import MAX_CENTS
+from croupier.money import BASIS_POINTS, MAX_CENTS
 from croupier.v1.jackpot_pb2 import (
     BadBeatRules,
     BadBeatSettings,
