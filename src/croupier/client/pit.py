@@ -6,7 +6,7 @@ from croupier.client.wallet import or_new
 from croupier.stakes import check_move
 from croupier.v1 import pit_pb2 as pb
 from croupier.v1.dealer_pb2 import Receipt
-from croupier.v1.table_pb2 import TableSettings, TableStatus
+from croupier.v1.table_pb2 import TableSettings, TableStatus, TableView
 
 
 class Pit:
@@ -115,3 +115,8 @@ class Pit:
             approver_token=approver_token,
         )
         return await self._dealers.command(lambda channel: channel.pit.VoidHand, request)
+
+
+def coming_settings(view: TableView) -> TableSettings:
+    """The settings of the table's next hand, which a further change should start from."""
+    return view.next_settings if view.HasField("next_settings") else view.settings

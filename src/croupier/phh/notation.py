@@ -10,6 +10,8 @@ from croupier.phh.faults import Illegal, quote
 
 # A card that nobody saw.
 UNKNOWN = len(DECK)
+# Fold, check or call, and bet or raise.
+BETTING_VERBS = ("f", "cc", "cbr")
 
 _PLAYER = re.compile(r"p([1-9][0-9]?)")
 _UNKNOWN_CARD = re.compile(r"\?[?cdhs]|(?:10|[2-9tjqka])\?")

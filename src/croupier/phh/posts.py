@@ -9,10 +9,8 @@ from which replay puts them back.
 from collections.abc import Sequence
 
 from croupier.phh.faults import Illegal
-from croupier.phh.notation import STEP_BY_ACTION
+from croupier.phh.notation import BETTING_VERBS, STEP_BY_ACTION
 from croupier.refusals import Refused
-
-_BETTING_VERBS = ("f", "cc", "cbr")
 
 
 def folds_at_once(actions: Sequence[str], place: int) -> bool:
@@ -23,7 +21,7 @@ def folds_at_once(actions: Sequence[str], place: int) -> bool:
         except (Illegal, Refused):
             # Playing the hand reports it, with the action's number.
             continue
-        if step.place == place and step.verb in _BETTING_VERBS:
+        if step.place == place and step.verb in BETTING_VERBS:
             return step.verb == "f"
     return False
 

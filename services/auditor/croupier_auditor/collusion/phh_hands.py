@@ -9,14 +9,13 @@ from croupier.games.holdem.betting import FIXED_LIMIT
 from croupier.phh.amounts import ONE
 from croupier.phh.faults import Illegal, Unreadable, Unsupported
 from croupier.phh.files import stream_hands
-from croupier.phh.notation import STEP_BY_ACTION, UNKNOWN
+from croupier.phh.notation import BETTING_VERBS, STEP_BY_ACTION, UNKNOWN
 from croupier.phh.record import Fields, Record, read_record
 from croupier.phh.replay import replay_hand
 from croupier.phh.replayer import Replayer
 from croupier_auditor.collusion.hands import FOLDS, Act, Hand
 from croupier_auditor.collusion.repeats import Repeats
 
-_BETTING_VERBS = ("f", "cc", "cbr")
 _MOST_NAME_CHARS = 200
 
 
@@ -108,7 +107,7 @@ def _play(replayer: Replayer, actions: Iterable[str], big_blind: int) -> tuple[l
         turn, pot = betting.turn, betting.pot_cents
         replayer.play([action])
         step = STEP_BY_ACTION[action]
-        if step.verb in _BETTING_VERBS:
+        if step.verb in BETTING_VERBS:
             # Some sites record a check for a player who has no decision.
             if turn and turn.sitting == step.place:
                 cost = FOLDS if turn.folded else (betting.pot_cents - pot) / big_blind

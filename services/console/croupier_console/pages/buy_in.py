@@ -1,7 +1,6 @@
 """Sitting down and buying chips. The forms offer only what will be accepted."""
 
 import asyncio
-from urllib.parse import quote
 
 from starlette.responses import Response
 
@@ -14,7 +13,7 @@ from croupier.v1.dealer_pb2 import OwnSitting, TableUpdate
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED, TABLE_STATUS_CLOSING
 from croupier_console.data.buy_in_offer import Offer, narrow
 from croupier_console.data.card_room import free_seats, takes_players
-from croupier_console.pages.lobby import note_activity
+from croupier_console.pages.lobby import back_to_table
 from croupier_console.pages.waiting_lists import join_list
 from croupier_console.web.cookies import Cookie
 from croupier_console.web.request import RequestContext
@@ -49,7 +48,7 @@ async def sit(ctx: RequestContext) -> Response:
         )
     else:
         await join_list(ctx, ctx.path("table"))
-    return await _done(ctx)
+    return await back_to_table(ctx)
 
 
 @pages.post("/terminal/tables/{table}/buy", "BuyChips")
@@ -57,7 +56,7 @@ async def buy_chips(ctx: RequestContext) -> Response:
     sitting, cents = ctx.fields.number("sitting"), ctx.fields.number("cents")
     tables = Tables(ctx.dealers)
     await tables.buy_chips(ctx.path("table"), sitting, cents, request_id=ctx.request_id)
-    return await _done(ctx)
+    return await back_to_table(ctx)
 
 
 async def offer_for(ctx: RequestContext, update: TableUpdate) -> Offer:
@@ -119,8 +118,3 @@ async def _dealers_offer(ctx: RequestContext, update: TableUpdate) -> Offer:
 def _own(update: TableUpdate) -> OwnSitting | None:
     present = {sitting.sitting for sitting in update.view.sittings}
     return next((own for own in update.own if own.sitting in present), None)
-
-
-async def _done(ctx: RequestContext) -> Response:
-    await note_activity(ctx)
-    return ctx.stay(f"/terminal/tables/{quote(ctx.path('table'))}")

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import aclosing
+from urllib.parse import quote
 
 from starlette.responses import Response, StreamingResponse
 
@@ -120,6 +121,12 @@ async def note_activity(ctx: RequestContext) -> None:
     ctx.entries.note_activity()
     if ctx.caller.session and ctx.caller.expires_ms - now_ms() not in _FRESH_WITH_MS_LEFT:
         await asyncio.gather(renew_player(ctx), renew_terminal(ctx))
+
+
+async def back_to_table(ctx: RequestContext) -> Response:
+    """The answer to a player's act at the table that the address names."""
+    await note_activity(ctx)
+    return ctx.stay(f"/terminal/tables/{quote(ctx.path('table'))}")
 
 
 def _lobby_order(table: TableSummary) -> tuple[bool, bool]:

@@ -4,11 +4,10 @@ from urllib.parse import quote
 
 from starlette.responses import Response
 
-from croupier.client.pit import Pit
+from croupier.client.pit import Pit, coming_settings
 from croupier.client.tables import Tables
 from croupier.tournament_ids import tournament_of
 from croupier.v1 import table_pb2 as pb
-from croupier_console.pages.pit_table import coming_settings
 from croupier_console.settings_form import SettingsForm
 from croupier_console.web.cookies import Cookie
 from croupier_console.web.request import RequestContext

@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from starlette.responses import Response
 
+from croupier.client.pit import coming_settings
 from croupier.client.tables import Tables
 from croupier.refusals import Refused
 from croupier.stakes import check_move
@@ -43,10 +44,6 @@ async def table(ctx: RequestContext) -> Response:
 async def table_live(ctx: RequestContext) -> Response:
     page = _TablePage(ctx, ctx.path("table"))
     return ctx.live(partial(follow_table, ctx.dealers, ctx.path("table"), page.redraw))
-
-
-def coming_settings(view: TableView) -> TableSettings:
-    return view.next_settings if view.HasField("next_settings") else view.settings
 
 
 class _TablePage:

@@ -1,7 +1,6 @@
 """A terminal at the table."""
 
 import asyncio
-from urllib.parse import quote
 
 from starlette.responses import Response
 
@@ -11,7 +10,7 @@ from croupier.v1.action_pb2 import Action
 from croupier_console.fields import Fields
 from croupier_console.games.registry import ACTION_READERS
 from croupier_console.pages.buy_in import offer_for
-from croupier_console.pages.lobby import note_activity
+from croupier_console.pages.lobby import back_to_table
 from croupier_console.pages.table_page import KIND_NAMES, TablePage
 from croupier_console.pages.terminal_sign_in import session_news
 from croupier_console.pages.tournaments.table_page import TournamentTablePage
@@ -82,34 +81,34 @@ async def table_live(ctx: RequestContext) -> Response:
 async def show(ctx: RequestContext) -> Response:
     hand = ctx.fields.number("hand")
     await Tables(ctx.dealers).show_hand(*_sitting(ctx), hand, request_id=ctx.request_id)
-    return await _done(ctx)
+    return await back_to_table(ctx)
 
 
 @pages.post("/terminal/tables/{table}/act", "Act")
 async def act(ctx: RequestContext) -> Response:
     decision, action = ctx.fields.number("decision"), _action(ctx.fields)
     await Tables(ctx.dealers).act(*_sitting(ctx), decision, action, request_id=ctx.request_id)
-    return await _done(ctx)
+    return await back_to_table(ctx)
 
 
 @pages.post("/terminal/tables/{table}/sit-out", "SitOut")
 async def sit_out(ctx: RequestContext) -> Response:
     await Tables(ctx.dealers).sit_out(*_sitting(ctx), request_id=ctx.request_id)
-    return await _done(ctx)
+    return await back_to_table(ctx)
 
 
 @pages.post("/terminal/tables/{table}/sit-in", "SitIn")
 async def sit_in(ctx: RequestContext) -> Response:
     post_blind, tables = bool(ctx.fields.text("post_blind")), Tables(ctx.dealers)
     await tables.sit_in(*_sitting(ctx), post_blind=post_blind, request_id=ctx.request_id)
-    return await _done(ctx)
+    return await back_to_table(ctx)
 
 
 @pages.post("/terminal/tables/{table}/leave", "Leave")
 async def leave(ctx: RequestContext) -> Response:
     tables = Tables(ctx.dealers)
     await tables.leave(*_sitting(ctx), finish_hand=True, request_id=ctx.request_id)
-    return await _done(ctx)
+    return await back_to_table(ctx)
 
 
 def _action(fields: Fields) -> Action:
@@ -120,11 +119,6 @@ def _action(fields: Fields) -> Action:
 
 def _sitting(ctx: RequestContext) -> tuple[str, int]:
     return ctx.path("table"), ctx.fields.number("sitting")
-
-
-async def _done(ctx: RequestContext) -> Response:
-    await note_activity(ctx)
-    return ctx.stay(f"/terminal/tables/{quote(ctx.path('table'))}")
 
 
 @pages.get("/terminal/tables/{table}/rules", "Sit")

@@ -30,14 +30,7 @@ class PhysicalRound(PhysicalHand[Round]):
         if place > self._set_aside:
             return pb.CardPlace(place=place, use=pb.CARD_USE_BOARD, number=place - self._set_aside)
         player, before = divmod(place - 1, CARDS_EACH)
-        sitting = list(self.inner.stakes)[player]
-        return pb.CardPlace(
-            place=place,
-            use=pb.CARD_USE_PLAYER,
-            sitting=sitting,
-            seat=self.seats[sitting],
-            number=before + 1,
-        )
+        return self.player_place(place, list(self.inner.stakes)[player], before + 1)
 
     def needed(self) -> Sequence[int]:
         played = self.inner

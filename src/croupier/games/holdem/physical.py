@@ -54,14 +54,7 @@ class PhysicalHoldem(PhysicalHand[HoldemHand]):
             use = pb.CARD_USE_EXPOSED if self.exposed and after == 1 else pb.CARD_USE_BURN
             return pb.CardPlace(place=place, use=use, number=_BURNS.index(after) + 1)
         before, player = divmod(place - 1, len(self.inner.places))
-        sitting = list(self.inner.places)[player]
-        return pb.CardPlace(
-            place=place,
-            use=pb.CARD_USE_PLAYER,
-            sitting=sitting,
-            seat=self.seats[sitting],
-            number=before + 1,
-        )
+        return self.player_place(place, list(self.inner.places)[player], before + 1)
 
     def needed(self) -> Sequence[int]:
         if self.inner.unposted:

@@ -114,6 +114,12 @@ class PhysicalHand(Generic[_Inner]):
 
     # The dealing.
 
+    def player_place(self, place: int, sitting: int, number: int) -> pb.CardPlace:
+        seat = self.seats[sitting]
+        return pb.CardPlace(
+            place=place, use=pb.CARD_USE_PLAYER, sitting=sitting, seat=seat, number=number
+        )
+
     @property
     def due(self) -> int:
         """The place of the card that is to be reported next, or 0."""

@@ -106,11 +106,12 @@ async def settings(
     reason: Reason = "",
 ) -> None:
     """Change a table's settings from the next hand. With no change, print them as a file."""
+    from croupier.client.pit import coming_settings
     from croupier.seeds import change_settings, read_table, settings_as_toml
 
     async with pit_at(target) as (pit, tables):
         view = (await tables.get(table)).view
-        latest = view.next_settings if view.HasField("next_settings") else view.settings
+        latest = coming_settings(view)
         if not (changes or file):
             print(settings_as_toml(latest), end="")
             return
