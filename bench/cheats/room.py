@@ -38,7 +38,6 @@ class Deal:
     board: bytes = b""
     entered: set[int] = field(default_factory=set)
     raises: int = 0  # on this street
-    last_raiser: int = -1
     # What cheats have agreed for this hand.
     plans: dict[object, Any] = field(default_factory=dict)
 
@@ -109,7 +108,7 @@ def _act(deal: Deal, player: Player) -> str:
     if choice > CALLS and wager.kind in (BET, RAISE) and betting.able > 1:
         total = min(max(choice, wager.min_cents), wager.max_cents)
         betting.play(player, wager.kind, total - player.bet_cents)
-        deal.raises, deal.last_raiser = deal.raises + 1, place
+        deal.raises += 1
         return f"p{place + 1} cbr {total}"
     betting.play(player, CALL if owed else CHECK, min(owed, player.stack_cents))
     return f"p{place + 1} cc"
