@@ -17,7 +17,7 @@ from croupier_ops.alerts import NOBODY, alertmanager_settings
 from croupier_ops.errors import UsageError
 from croupier_ops.local import nats
 from croupier_ops.local.certificates import make_certificates
-from croupier_ops.local.data_folder import kept_passwords, role_passwords
+from croupier_ops.local.passwords import kept_passwords, role_passwords
 
 _ALERTS_TO = "alerts-to"
 _PRIVATE_KEYS = {

@@ -4,7 +4,7 @@ import psycopg
 import pytest
 import yaml
 
-from croupier_ops.local.data_folder import new_passwords
+from croupier_ops.local.passwords import new_passwords
 from croupier_ops.local.postgres import SUPERUSER, Postgres
 from croupier_ops.local.processes import start_group
 from tests.deploy.deployment import DEPLOY

@@ -26,7 +26,8 @@ from croupier.runtime.security.keys import Keys
 from croupier.seeds import load_tables, packaged_seeds
 from croupier.services import SERVICES
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_AUDITOR, ROLE_CASHIER
-from croupier_ops.local.data_folder import owner_token, read_passwords
+from croupier_ops.local.data_folder import owner_token
+from croupier_ops.local.passwords import read_passwords
 from tests.deploy.prometheus import Prometheus
 from tests.deploy.rehearsal import rehearse
 from tests.support.waiting import eventually, wait_until

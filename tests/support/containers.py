@@ -10,7 +10,7 @@ from testcontainers.community.nats import NatsContainer
 from testcontainers.community.postgres import PostgresContainer
 
 from croupier_ops.local import nats
-from croupier_ops.local.data_folder import new_passwords
+from croupier_ops.local.passwords import new_passwords
 from tests.support.servers import free_port
 
 _COMPOSE_FILE = Path(__file__).parents[2] / "deploy/compose.yaml"

@@ -14,8 +14,8 @@ from croupier.journal import Writer
 from croupier.runtime.security.keys import Keys
 from croupier.services import SERVICES
 from croupier_ops.local import nats, ports
-from croupier_ops.local.data_folder import new_passwords
 from croupier_ops.local.database import create_database, prepare_database
+from croupier_ops.local.passwords import new_passwords
 from croupier_ops.local.postgres import SUPERUSER, Postgres
 from croupier_ops.local.processes import start_group
 

@@ -69,8 +69,8 @@ def migrate(
 ) -> None:
     """Bring the schema up to date and let the services in."""
     from croupier.runtime.security.keys import Keys
-    from croupier_ops.local.data_folder import read_passwords
     from croupier_ops.local.database import prepare_database
+    from croupier_ops.local.passwords import read_passwords
 
     prepare_database(
         postgres, read_passwords(passwords, *SERVICES, ARCHIVER), Keys(keys) if keys else None

@@ -22,8 +22,9 @@ def prepare(
     from croupier.runtime.security.keys import Keys
     from croupier.runtime.security.private_files import make_private_folder, write_private
     from croupier_ops.local import nats
-    from croupier_ops.local.data_folder import copy_seeds, kept_passwords, role_passwords
+    from croupier_ops.local.data_folder import copy_seeds
     from croupier_ops.local.database import prepare_database
+    from croupier_ops.local.passwords import kept_passwords, role_passwords
 
     out = out.absolute()
     keys = Keys.create(out / "keys")

@@ -2,10 +2,8 @@
 
 import json
 import os
-import secrets
 import shutil
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from ipaddress import ip_address
@@ -18,11 +16,14 @@ from croupier.runtime.security.demo_link import demo_link
 from croupier.runtime.security.identity import TokenIssuer
 from croupier.runtime.security.keys import Keys
 from croupier.runtime.security.private_files import make_private_folder, write_private
-from croupier.services import ARCHIVER, SERVICES
+from croupier.services import SERVICES
 from croupier.v1.access_pb2 import Role
 from croupier_ops.errors import UsageError
 from croupier_ops.local import locks, nats, postgres
 from croupier_ops.local.nats import Nats
+from croupier_ops.local.passwords import (
+    new_passwords,
+)
 from croupier_ops.local.ports import DEALERS, LOOPBACK, OFFSETS, free_block
 from croupier_ops.local.postgres import Postgres
 
@@ -215,35 +216,6 @@ def owner_token(issuer: TokenIssuer, role: Role.ValueType, life_ms: int) -> str:
 
 def join_address(host: str, port: int) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-
-
-def new_passwords(*users: str) -> dict[str, str]:
-    # Hex, since NATS clients do not percent-decode a URL.
-    return {user: secrets.token_hex(24) for user in users}
-
-
-def kept_passwords(file: Path, *users: str) -> dict[str, str]:
-    if not file.exists():
-        write_private(file, json.dumps(new_passwords(*users), indent=2))
-    return read_passwords(file, *users)
-
-
-def role_passwords(file: Path) -> dict[str, str]:
-    """The passwords of a deployment's database roles. Release 0.1.0's file has no archiver."""
-    passwords = kept_passwords(file, *SERVICES)
-    with suppress(UsageError):
-        return read_passwords(file, *SERVICES, ARCHIVER)
-    passwords |= new_passwords(ARCHIVER)
-    write_private(file, json.dumps(passwords, indent=2))
-    return passwords
-
-
-def read_passwords(file: Path, *users: str) -> dict[str, str]:
-    try:
-        passwords = json.loads(file.read_text(encoding="utf-8-sig"))
-        return {user: passwords[user].strip() for user in users}
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise UsageError(f"{file} is not JSON with a password for {', '.join(users)}") from None
 
 
 def copy_seeds(folder: Path) -> None:
