@@ -8,7 +8,8 @@ from pathlib import Path
 
 from croupier.journal import START, ArchiveError, Head, Journal
 from croupier.journal.archive.records import SUFFIX
-from croupier.runtime.security.keys import KeyName, Keys
+from croupier.runtime.security.key_files import KeyName
+from croupier.runtime.security.keys import Keys
 from croupier.runtime.security.private_files import (
     make_private_folder,
     private_draft,

@@ -2,7 +2,8 @@
 
 from croupier.journal import Connection
 from croupier.runtime.errors import MissingKey
-from croupier.runtime.security.keys import KeyName, Keys
+from croupier.runtime.security.key_files import KeyName
+from croupier.runtime.security.keys import Keys
 
 _MAY_RECORD = "SELECT WHERE has_table_privilege('croupier.key_ids', 'INSERT')"
 _RECORD = "INSERT INTO croupier.key_ids VALUES (%s, %s, %s) ON CONFLICT DO NOTHING"

@@ -1,18 +1,14 @@
-"""A floor's key folder.
+"""A floor's key folder, and what each of its keys is used for.
 
-It is flat, so that a deployment can mount just the files that a service needs. A key's file is
-`PURPOSE.GENERATION.key`, and its public half's `.pub`. The newest generation signs and seals, and
-all of them verify and open. A key's id is a digest of the key, so a wrong key cannot pass for it.
+It is flat, so that a deployment can mount just the files that a service needs. The newest
+generation of a key signs and seals, and all of them verify and open.
 """
 
-import hashlib
 import hmac
-import os
 import secrets
-from collections.abc import Callable
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar, cast
+from typing import Any, Protocol, Self
 
 from cryptography.hazmat.primitives import serialization as pem
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
@@ -20,25 +16,21 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X
 
 from croupier.runtime.errors import MissingKey
 from croupier.runtime.security.identity import TokenIssuer
+from croupier.runtime.security.key_files import (
+    Generations,
+    KeyName,
+    generation_of,
+    id_of,
+    read_key_file,
+    write_pair,
+)
 from croupier.runtime.security.private_files import make_private_folder, write_private
 from croupier.runtime.security.seals import KEY_ID_BYTES, AuditorSeal, DealerSeal
 from croupier.runtime.security.signatures import is_signed
 from croupier.services import SERVICES
 
-PrivateKey = Ed25519PrivateKey | X25519PrivateKey
-PublicKey = Ed25519PublicKey | X25519PublicKey
-Key = TypeVar("Key", bound=PrivateKey | PublicKey | bytes)
-
 # The services that write logs. Each vouches for its own with a key of its own.
 WRITERS = ("dealer", "wallet", "auditor")
-
-
-class KeyName(NamedTuple):
-    purpose: str
-    generation: int
-
-    def __str__(self) -> str:
-        return f"{self.purpose}.{self.generation}"
 
 
 class Tagger(Protocol):
@@ -52,20 +44,20 @@ class Keys:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._token = _Generations(folder, "token", "key", Ed25519PrivateKey)
-        self._token_public = _Generations(folder, "token", "pub", Ed25519PublicKey)
-        self._dealer = _Generations(folder, "dealer-seal", "key", bytes)
-        self._auditor = _Generations(folder, "auditor-seal", "key", X25519PrivateKey)
-        self._auditor_public = _Generations(folder, "auditor-seal", "pub", X25519PublicKey)
-        self._checkpoint = _Generations(folder, "checkpoint", "key", Ed25519PrivateKey)
-        self._checkpoint_public = _Generations(folder, "checkpoint", "pub", Ed25519PublicKey)
-        self._identity = _Generations(folder, "identity", "key", bytes)
+        self._token = Generations(folder, "token", "key", Ed25519PrivateKey)
+        self._token_public = Generations(folder, "token", "pub", Ed25519PublicKey)
+        self._dealer = Generations(folder, "dealer-seal", "key", bytes)
+        self._auditor = Generations(folder, "auditor-seal", "key", X25519PrivateKey)
+        self._auditor_public = Generations(folder, "auditor-seal", "pub", X25519PublicKey)
+        self._checkpoint = Generations(folder, "checkpoint", "key", Ed25519PrivateKey)
+        self._checkpoint_public = Generations(folder, "checkpoint", "pub", Ed25519PublicKey)
+        self._identity = Generations(folder, "identity", "key", bytes)
         self._voucher = {
-            name: _Generations(folder, f"{name}-voucher", "key", Ed25519PrivateKey)
+            name: Generations(folder, f"{name}-voucher", "key", Ed25519PrivateKey)
             for name in WRITERS
         }
         self._voucher_public = {
-            name: _Generations(folder, f"{name}-voucher", "pub", Ed25519PublicKey)
+            name: Generations(folder, f"{name}-voucher", "pub", Ed25519PublicKey)
             for name in WRITERS
         }
         # While this file is there, the history of release 0.1.0 waits to be vouched for. It is
@@ -102,17 +94,17 @@ class Keys:
         write_private(self.unvouched_mark, "")
         for service in WRITERS:
             if not any(self.folder.glob(f"{service}-voucher.*.key")):
-                _write_pair(self.folder, f"{service}-voucher.1", Ed25519PrivateKey.generate())
+                write_pair(self.folder, f"{service}-voucher.1", Ed25519PrivateKey.generate())
 
     def ids(self) -> list[tuple[KeyName, bytes]]:
         """The name and id of each key that this user may read. A pair's halves share an id."""
         private = self._token, self._dealer, self._auditor, self._checkpoint, self._identity
         public = self._token_public, self._auditor_public, self._checkpoint_public
-        vouchers: list[_Generations[Any]] = [
+        vouchers: list[Generations[Any]] = [
             *self._voucher_public.values(),
             *self._voucher.values(),
         ]
-        every: list[_Generations[Any]] = [*public, *private, *vouchers]
+        every: list[Generations[Any]] = [*public, *private, *vouchers]
         return [named for files in every for named in files.ids()]
 
     def dealer_seal(self) -> DealerSeal:
@@ -129,7 +121,7 @@ class Keys:
         return {key_id.hex(): key for key_id, key in self._token_public.read().items()}
 
     def service_token(self, service: str) -> str:
-        return _read_key_file(self.folder / f"{service}.token", lambda text: text.decode().strip())
+        return read_key_file(self.folder / f"{service}.token", lambda text: text.decode().strip())
 
     def sign_checkpoint(self, data: bytes) -> tuple[str, bytes]:
         key_id, key = self._checkpoint.newest()
@@ -168,118 +160,26 @@ class Keys:
         return self._identity.newest()[1]
 
     def _add_generation(self) -> int:
-        generation = 1 + max(map(_generation, self.folder.glob("*.*.key")), default=0)
+        generation = 1 + max(map(generation_of, self.folder.glob("*.*.key")), default=0)
         write_private(self.folder / f"dealer-seal.{generation}.key", secrets.token_hex(32))
-        _write_pair(self.folder, f"auditor-seal.{generation}", X25519PrivateKey.generate())
-        _write_pair(self.folder, f"checkpoint.{generation}", Ed25519PrivateKey.generate())
-        _write_pair(self.folder, f"token.{generation}", Ed25519PrivateKey.generate())
+        write_pair(self.folder, f"auditor-seal.{generation}", X25519PrivateKey.generate())
+        write_pair(self.folder, f"checkpoint.{generation}", Ed25519PrivateKey.generate())
+        write_pair(self.folder, f"token.{generation}", Ed25519PrivateKey.generate())
         for service in WRITERS:
             name = f"{service}-voucher.{generation}"
-            _write_pair(self.folder, name, Ed25519PrivateKey.generate())
+            write_pair(self.folder, name, Ed25519PrivateKey.generate())
         issuer = self.token_issuer()
         for service in SERVICES:
             write_private(self.folder / f"{service}.token", issuer.issue_to_service(service))
         return generation
 
 
-class _Generations(Generic[Key]):
-    """The files of one purpose, private or public."""
-
-    def __init__(self, folder: Path, purpose: str, suffix: str, kind: Callable[..., Key]) -> None:
-        self._folder, self._purpose, self._pattern = folder, purpose, f"{purpose}.*.{suffix}"
-        # `kind` is a class, but an abstract one, which `type[Key]` would not admit.
-        self._kind = cast(type[Key], kind)
-        self._parse = _PARSERS["secret" if kind is bytes else suffix]
-        self._known: dict[bytes, Key] = {}
-
-    def read(self) -> dict[bytes, Key]:
-        """The keys by id, oldest first."""
-        files = sorted(self._folder.glob(self._pattern), key=_generation)
-        if not files:
-            raise MissingKey(f"The key folder {self._folder} has no {self._pattern}")
-        keys = [_read_key_file(file, self._load) for file in files]
-        self._known = {_key_id(key): key for key in keys}
-        return self._known
-
-    def ids(self) -> list[tuple[KeyName, bytes]]:
-        return [
-            (KeyName(self._purpose, _generation(file)), _key_id(_read_key_file(file, self._load)))
-            for file in self._folder.glob(self._pattern)
-            if os.access(file, os.R_OK)
-        ]
-
-    def newest(self) -> tuple[bytes, Key]:
-        return list(self.read().items())[-1]
-
-    @cached_property
-    def current(self) -> tuple[bytes, Key]:
-        """The newest key when first asked, so that its use reads no file."""
-        return self.newest()
-
-    def get(self, key_id: bytes) -> Key | None:
-        # Another process may have started on a generation made since the last look.
-        return self._known.get(key_id) or self.read().get(key_id)
-
-    def find(self, key_id: bytes) -> Key:
-        if self.get(key_id) is None:
-            raise MissingKey(
-                f"No {self._pattern} in {self._folder} is the key {key_id.hex()}."
-                " Is this the key folder of another floor, or an older copy?"
-            )
-        return self._known[key_id]
-
-    def _load(self, content: bytes) -> Key:
-        key = self._parse(content)
-        if not isinstance(key, self._kind):
-            raise ValueError("it holds another kind of key")
-        return key
-
-
 def read_checkpoint_key(path: Path) -> dict[str, bytes]:
     """As `Keys.checkpoint_public_keys`, for one public key in a file of any name."""
-    key = _read_key_file(path, pem.load_pem_public_key)
+    key = read_key_file(path, pem.load_pem_public_key)
     if not isinstance(key, Ed25519PublicKey):
         raise MissingKey(f"{path} is not a floor's checkpoint.NUMBER.pub")
-    return {_key_id(key).hex(): key.public_bytes_raw()}
-
-
-def _parse_secret(content: bytes) -> bytes:
-    secret = bytes.fromhex(content.decode())
-    if len(secret) != 32:
-        raise ValueError("it does not hold 64 hex digits")
-    return secret
-
-
-_PARSERS: dict[str, Callable[[bytes], object]] = {
-    "secret": _parse_secret,
-    "key": lambda content: pem.load_pem_private_key(content, None),
-    "pub": pem.load_pem_public_key,
-}
-
-Content = TypeVar("Content")
-
-
-def _read_key_file(path: Path, parse: Callable[[bytes], Content]) -> Content:
-    try:
-        return parse(path.read_bytes())
-    except OSError as error:
-        raise MissingKey(f"Cannot read the key {path}: {error.strerror}") from None
-    except (ValueError, TypeError):
-        raise MissingKey(f"The key {path} is damaged, or is not the key its name says") from None
-
-
-def _generation(file: Path) -> int:
-    number = file.name.split(".")[1]
-    if not number.isdecimal():
-        raise MissingKey(f"{file} is not named PURPOSE.NUMBER{file.suffix}, as a key must be")
-    return int(number)
-
-
-def _key_id(key: PrivateKey | PublicKey | bytes) -> bytes:
-    if isinstance(key, PrivateKey):
-        key = key.public_key()
-    material = key if isinstance(key, bytes) else key.public_bytes_raw()
-    return hashlib.sha256(b"croupier key id" + material).digest()[:KEY_ID_BYTES]
+    return {id_of(key).hex(): key.public_bytes_raw()}
 
 
 @lru_cache(maxsize=256)
@@ -290,17 +190,3 @@ def _is_signed(public_key: bytes, data: bytes, signature: bytes) -> bool:
 
 def _tag(key_id: bytes, key: Ed25519PrivateKey, data: bytes) -> bytes:
     return key_id + hmac.digest(key.private_bytes_raw(), b"croupier/tag/1" + data, "sha256")
-
-
-def _write_pair(folder: Path, name: str, key: PrivateKey) -> None:
-    # The auditor's private half must exist before anything is sealed to its public half, and a
-    # signing key's public half before anything is signed.
-    halves = [
-        ("key", key.private_bytes(pem.Encoding.PEM, pem.PrivateFormat.PKCS8, pem.NoEncryption())),
-        (
-            "pub",
-            key.public_key().public_bytes(pem.Encoding.PEM, pem.PublicFormat.SubjectPublicKeyInfo),
-        ),
-    ]
-    for suffix, content in halves if isinstance(key, X25519PrivateKey) else reversed(halves):
-        write_private(folder / f"{name}.{suffix}", content)
