@@ -105,3 +105,9 @@ def test_each_language_writes_money_in_its_own_way():
 )
 def test_a_players_choice_comes_before_the_browsers(chosen, accepted, language):
     assert choose_language(chosen, accepted) == language
+
+
+def test_a_pay_table_is_reworded_but_not_the_id_in_it():
+    reword = translator_for("fr").reword
+    assert reword("pay_tables", "progressive bet on fortune") == "Mise progressive sur fortune"
+    assert reword("pay_tables", "five-card bonus 5/1 for 1.00") == "Bonus cinq cartes 5/1 pour 1.00"

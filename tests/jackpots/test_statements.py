@@ -99,7 +99,7 @@ async def test_a_royal_in_the_statement_the_returns_and_the_theoretical_loss(har
     auditor = Auditor(harness.services.connect("auditor", harness.services.token(ROLE_AUDITOR)))
     assert not (await auditor.caught_up()).findings
     report = await auditor.report(all_time=True, total=True)
-    [row] = [each for each in report.returns if each.pay_table == "progressive gold"]
+    [row] = [each for each in report.returns if each.pay_table == "progressive bet on gold"]
     paid_cents = sum(it.progressive_net_cents for it in showdown.grand_prix.players) + 10_000_40
     assert (row.bets, row.base_bets_cents, row.players_net_cents) == (2, 2_00, paid_cents)
     # At the meter of 10,000.00 that the round began with.

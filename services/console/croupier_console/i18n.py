@@ -4,6 +4,7 @@ Each area of the console has a folder under texts/, with one file for each langu
 depends on a count is a table of the language's plural forms: `{ one = "...", other = "..." }`.
 """
 
+import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -96,7 +97,9 @@ class Translator:
         """Translates the section's phrases wherever they occur in a service's English words."""
         for key, phrase in translator_for("en").texts.items():
             if key.startswith(f"{section}."):
-                english = english.replace(str(phrase), self(key))
+                # Whole words only, since "for" is also in an id such as "fortune".
+                words = rf"(?<![\w-]){re.escape(str(phrase))}(?![\w-])"
+                english = re.sub(words, self(key), english)
         return english[:1].upper() + english[1:]
 
     def role(self, role: Role) -> str:

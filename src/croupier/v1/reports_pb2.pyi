@@ -472,7 +472,7 @@ class PayTableReturn(_message.Message):
     OUTSIDE_BAND_FIELD_NUMBER: _builtins.int
     day: _builtins.str
     pay_table: _builtins.str
-    """Such as "1000/200/50/11/8/5/3/2/1", or "progressive main" for the bets on the jackpot "main"."""
+    """Such as "1000/200/50/11/8/5/3/2/1", or "progressive bet on main" for the jackpot "main"."""
     bets: _builtins.int
     """The hands played, one for each player in each round."""
     base_bets_cents: _builtins.int

@@ -86,7 +86,7 @@ def jackpot_figures(
     if not plays:
         return JackpotFigures([], {})
     bet, edge = _progressive(settings.SerializeToString(), len(plays))
-    name = f"progressive {played.claim.jackpot_id}"
+    name = f"progressive bet on {played.claim.jackpot_id}"
     spread = Spread(bet.return_at(meter_cents) - 1, bet.variance_at(meter_cents))
     terms = _terms(name, spread, max(meter_cents, *bet.prizes_cents) / bet.stake_cents)
     won = {prize.sitting: prize.amount_cents for prize in played.prizes}
