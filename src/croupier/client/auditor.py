@@ -6,7 +6,7 @@ from typing import IO
 
 from croupier.client.connection import Connection
 from croupier.client.report_csv import LISTS, SHEETS
-from croupier.client.wallet import or_new
+from croupier.client.request_ids import or_new
 from croupier.gaming_days import Calendar
 from croupier.v1 import auditor_pb2 as pb
 from croupier.v1.audit_log_pb2 import Acknowledgement, Finding

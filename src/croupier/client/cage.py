@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from croupier.client.connection import Connection
-from croupier.client.wallet import or_new
+from croupier.client.request_ids import or_new
 from croupier.refusal_message import refused_by
 from croupier.refusals import Refused
 from croupier.v1 import cage_pb2 as pb

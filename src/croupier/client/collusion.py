@@ -1,7 +1,7 @@
 """The auditor's calls about pairs of players who may be cheating together."""
 
 from croupier.client.connection import Connection
-from croupier.client.wallet import or_new
+from croupier.client.request_ids import or_new
 from croupier.v1 import collusion_pb2 as pb
 from croupier.v1.collusion_pb2_grpc import CollusionServiceStub
 

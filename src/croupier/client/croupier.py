@@ -1,7 +1,7 @@
 """Dealing physical cards. A call sent again with its `request_id` acts once."""
 
 from croupier.client.dealers import Dealers
-from croupier.client.wallet import or_new
+from croupier.client.request_ids import or_new
 from croupier.v1 import croupier_pb2 as pb
 from croupier.v1.dealer_pb2 import Receipt
 

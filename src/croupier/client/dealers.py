@@ -12,8 +12,8 @@ import grpc
 from croupier import tracing, wire
 from croupier.client.connection import Connection, Unanswered, span_for
 from croupier.client.player import Player
+from croupier.client.request_ids import or_new
 from croupier.client.retries import WRONG_DEALER, Backoff, is_retryable, pause_s
-from croupier.client.wallet import or_new
 from croupier.refusals import CallReason, Refused
 from croupier.v1.croupier_pb2_grpc import CroupierServiceStub
 from croupier.v1.dealer_pb2 import Receipt

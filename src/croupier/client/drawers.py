@@ -1,7 +1,7 @@
 """Cashiers' drawers and the vault. A `drawer` of 0 means the caller's open drawer."""
 
 from croupier.client.connection import Connection
-from croupier.client.wallet import or_new
+from croupier.client.request_ids import or_new
 from croupier.v1 import drawers_pb2 as pb
 from croupier.v1.drawers_pb2_grpc import DrawerServiceStub
 

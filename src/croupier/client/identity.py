@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
 from croupier.client.connection import Connection, Unanswered
-from croupier.client.wallet import or_new
+from croupier.client.request_ids import or_new
 from croupier.refusals import Refused
 from croupier.v1 import identity_pb2 as pb
 from croupier.v1.access_pb2 import Role

@@ -1,7 +1,7 @@
 """Jackpots: their meters, and the pit's orders. A command sent again with its id acts once."""
 
 from croupier.client.connection import Connection
-from croupier.client.wallet import or_new
+from croupier.client.request_ids import or_new
 from croupier.jackpots.reasons import JackpotReason
 from croupier.refusals import Refused
 from croupier.v1 import jackpot_service_pb2 as pb

@@ -1,8 +1,8 @@
 """A supervisor's control of the tables. An order sent again with its `request_id` acts once."""
 
 from croupier.client.dealers import DealerChannel, Dealers
+from croupier.client.request_ids import or_new
 from croupier.client.tables import Tables
-from croupier.client.wallet import or_new
 from croupier.stakes import check_move
 from croupier.v1 import pit_pb2 as pb
 from croupier.v1.dealer_pb2 import Receipt

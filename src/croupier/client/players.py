@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from croupier.client.connection import Connection
-from croupier.client.wallet import or_new
+from croupier.client.request_ids import or_new
 from croupier.v1 import players_pb2 as pb
 from croupier.v1.cage_pb2 import NearMatch, PlayerDetails
 from croupier.v1.players_pb2_grpc import PlayerServiceStub

@@ -1,7 +1,7 @@
 """After a restore: entering the lost cash again, and opening the cage and the tables."""
 
 from croupier.client.connection import Connection
-from croupier.client.wallet import or_new
+from croupier.client.request_ids import or_new
 from croupier.v1 import reopening_pb2 as pb
 from croupier.v1.reopening_pb2_grpc import ReopeningServiceStub
 

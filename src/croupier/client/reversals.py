@@ -1,7 +1,7 @@
 """Undoing a receipt that was made in error."""
 
 from croupier.client.connection import Connection
-from croupier.client.wallet import or_new
+from croupier.client.request_ids import or_new
 from croupier.v1 import reversals_pb2 as pb
 from croupier.v1.reversals_pb2_grpc import ReversalServiceStub
 from croupier.v1.wallet_pb2 import Movement

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from croupier.client.connection import Connection
-from croupier.client.wallet import or_new
+from croupier.client.request_ids import or_new
 from croupier.v1 import review_pb2 as pb
 from croupier.v1.ledger_pb2 import FreezeLifted, HeldWin
 from croupier.v1.review_pb2_grpc import ReviewServiceStub

@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 
 from croupier.client.connection import Unanswered
 from croupier.client.dealers import FROZEN_AFTER_S, DealerChannel, Dealers, Method
-from croupier.client.wallet import or_new
+from croupier.client.request_ids import or_new
 from croupier.refusals import Refused
 from croupier.v1 import tournament_service_pb2 as pb
 from croupier.v1.tournament_pb2 import CancelMode, DealMethod, TournamentSettings

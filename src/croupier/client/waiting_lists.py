@@ -1,7 +1,7 @@
 """Waiting lists by game and stakes, across tables. They are served by the wallet."""
 
 from croupier.client.connection import Connection
-from croupier.client.wallet import or_new
+from croupier.client.request_ids import or_new
 from croupier.v1 import waiting_list_pb2 as pb
 from croupier.v1.waiting_list_pb2_grpc import WaitingListServiceStub
 

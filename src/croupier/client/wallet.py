@@ -4,21 +4,17 @@ Here and in the wallet's other classes, a command makes its own request id and i
 Pass `request_id` to repeat one safely after `Unanswered`, or after your own program has restarted.
 """
 
-import secrets
 from collections.abc import AsyncIterator, Sequence
 from typing import NamedTuple
 
 from croupier.client.connection import Connection
+from croupier.client.request_ids import or_new
 from croupier.gaming_days import Calendar
 from croupier.v1 import wallet_pb2 as pb
 from croupier.v1.ledger_pb2 import LimitKind, LimitPeriod, LimitSet
 from croupier.v1.wallet_pb2_grpc import WalletServiceStub
 
 _DEMO_PLAYERS_A_CALL = 1_000
-
-
-def or_new(request_id: str) -> str:
-    return request_id or secrets.token_urlsafe(12)
 
 
 class DemoPlayers(NamedTuple):

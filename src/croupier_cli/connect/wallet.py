@@ -111,8 +111,8 @@ def repeatable(request_id: str) -> Iterator[str]:
     from asyncio import CancelledError
 
     from croupier.client.connection import Unanswered
+    from croupier.client.request_ids import or_new
     from croupier.client.retries import TRANSIENT
-    from croupier.client.wallet import or_new
     from croupier.refusals import Refused
 
     request_id = or_new(request_id)

@@ -10,8 +10,8 @@ from croupier.cards.card import format_cards
 from croupier.cards.codes import plain_code
 from croupier.client.connection import Unanswered
 from croupier.client.croupier import Croupier
+from croupier.client.request_ids import or_new
 from croupier.client.table import Table
-from croupier.client.wallet import or_new
 from croupier.narration.physical import place_name
 from croupier.refusals import Refused, Status
 from croupier.v1.physical_pb2 import DEAL_WAIT_CARD, DEAL_WAIT_SUPERVISOR
