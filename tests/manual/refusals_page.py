@@ -12,7 +12,7 @@ from croupier.seeds import SeedReason
 from croupier.tournaments.reasons import TournamentReason
 from croupier_auditor.feed.cursors import FeedReason
 from croupier_auditor.live.open_findings import FindingReason
-from croupier_auditor.queries.history import HistoryReason
+from croupier_auditor.reasons import HistoryReason
 from croupier_console.reasons import ConsoleReason
 from croupier_dealer.reasons import DealerReason
 from croupier_wallet.books.reasons import WalletReason

@@ -25,10 +25,11 @@ from croupier_auditor.queries.archived_index import ArchivedIndex
 from croupier_auditor.queries.days import Days, read_life
 from croupier_auditor.queries.hand_replay import recall
 from croupier_auditor.queries.held_wins import add_held_wins
-from croupier_auditor.queries.history import LATEST, History, HistoryReason, known_versions
+from croupier_auditor.queries.history import LATEST, History, known_versions
 from croupier_auditor.queries.notes import find_events
 from croupier_auditor.queries.reports import Reporter
 from croupier_auditor.queries.search import find_hands, hands_of
+from croupier_auditor.reasons import HistoryReason
 
 _MOST_PLAYERS = 100
 

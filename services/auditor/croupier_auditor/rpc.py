@@ -27,7 +27,7 @@ from croupier_auditor.live.worker_supervisor import AuditWorkerSupervisor
 from croupier_auditor.offline.parts import Since, positions_of
 from croupier_auditor.offline.source import DatabaseSource
 from croupier_auditor.queries.days import Days
-from croupier_auditor.queries.history import HistoryReason
+from croupier_auditor.reasons import HistoryReason
 
 _PATIENCE_S = 5.0
 # How long a search waits for the index: enough on a quiet floor, and no hindrance on a busy one.

@@ -19,7 +19,7 @@ from croupier_auditor.exported.sqlite import SqliteJournal
 from croupier_auditor.history_rpc import HistoryServicer
 from croupier_auditor.offline.journal_file import ExportFile
 from croupier_auditor.queries.days import Days
-from croupier_auditor.queries.history import HistoryReason
+from croupier_auditor.reasons import HistoryReason
 
 _READER = Caller(OWNER, ROLE_AUDITOR)
 

@@ -24,7 +24,7 @@ from croupier_auditor.collusion.verdicts import VERDICT_KIND, Verdicts
 from croupier_auditor.live import collusion_row as row
 from croupier_auditor.live.audit_log import AuditLog
 from croupier_auditor.live.priority import lower_priority
-from croupier_auditor.queries.history import HistoryReason
+from croupier_auditor.reasons import HistoryReason
 
 log = structlog.get_logger()
 

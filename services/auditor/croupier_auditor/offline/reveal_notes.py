@@ -17,7 +17,7 @@ from croupier.runtime.security.keys import Keys
 from croupier.runtime.security.private_files import write_private
 from croupier.v1.access_pb2 import ROLE_AUDITOR
 from croupier.v1.audit_log_pb2 import AuditEvent, CardsRevealed
-from croupier_auditor.queries.history import HistoryReason
+from croupier_auditor.reasons import HistoryReason
 
 PATIENCE_S = 30.0
 

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import contextmanager
-from enum import auto
 from typing import Any, LiteralString
 
 from croupier.games.events import UnknownEvent
@@ -13,7 +12,7 @@ from croupier.games.table.state import Table
 from croupier.journal import LEDGER_LOG, LOG_TAKEN, Entry, Journal
 from croupier.ledger import accounts
 from croupier.ledger.postings import posted
-from croupier.refusals import Reason, Refused, Status
+from croupier.refusals import Refused
 from croupier.v1.auditor_pb2 import GetPastBalanceResponse
 from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.ledger_pb2 import LedgerEvent
@@ -23,6 +22,7 @@ from croupier_auditor.checks.table_log import opened_by
 from croupier_auditor.index.archive_parts import Mark
 from croupier_auditor.index.batch import BOOKS, LAYOUT, PROJECTION_JSON
 from croupier_auditor.queries.archived_index import ArchivedIndex
+from croupier_auditor.reasons import HistoryReason
 
 LATEST = 2**63 - 1
 POLL_S = 0.25
@@ -89,18 +89,6 @@ _LAST_OF_STATEMENT = """
     SELECT * FROM croupier.journal WHERE stream = %s AND stream <> log AND position + 0 <= %s
     ORDER BY version DESC LIMIT 1
 """
-
-
-class HistoryReason(Reason):
-    NO_SUCH_TABLE = auto(), Status.NOT_FOUND, "The journal has no such table"
-    NO_SUCH_PLAYER = auto(), Status.NOT_FOUND, "The ledger has no money of such a player"
-    HAND_NOT_FOUND = auto(), Status.NOT_FOUND, "The journal has no such hand"
-    HAND_IN_PLAY = auto(), Status.FAILED_PRECONDITION, "The hand has not ended"
-    SECRET_LOST = auto(), Status.FAILED_PRECONDITION, "The auditor cannot open the hand's secret"
-    NOT_YOUR_HISTORY = auto(), Status.PERMISSION_DENIED, "A player may see only their own history"
-    ONLY_AUDITORS = auto(), Status.PERMISSION_DENIED, "Only an auditor may see cards never shown"
-    NEWER_HISTORY = auto(), Status.FAILED_PRECONDITION, "This release cannot replay the table"
-    NEEDS_THE_FLOOR = auto(), Status.FAILED_PRECONDITION, "Only a running floor can answer that"
 
 
 @contextmanager
