@@ -5,7 +5,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
 
 from croupier.journal import AUDIT_LOG, Chain, Connection, Head, Writer
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.limits import MAX_ID_CHARS, check_text
+from croupier.runtime.security.identity import Caller, now_ms
 from croupier.v1.audit_log_pb2 import AuditEvent
 from croupier_auditor.live.security_events import log_if_security_event
 
@@ -56,3 +57,8 @@ async def to_the_end(work: Awaitable[Result]) -> Result:
     if isinstance(outcome, BaseException):
         raise outcome
     return outcome
+
+
+def request_key(caller: Caller, request_id: str) -> str:
+    """What an entry's `request` column holds, by which a retry finds its first answer."""
+    return f"{caller.subject}/{check_text('request_id', request_id, MAX_ID_CHARS)}"

@@ -22,7 +22,7 @@ from croupier.v1.audit_log_pb2 import AuditEvent
 from croupier_auditor import metrics
 from croupier_auditor.collusion.verdicts import VERDICT_KIND, Verdicts
 from croupier_auditor.live import collusion_row as row
-from croupier_auditor.live.audit_log import AuditLog
+from croupier_auditor.live.audit_log import AuditLog, request_key
 from croupier_auditor.live.priority import lower_priority
 from croupier_auditor.reasons import HistoryReason
 
@@ -90,7 +90,7 @@ class CollusionWatch:
         return not self._backlog(heads)
 
     async def record(self, request: pb.RecordVerdictRequest, caller: Caller) -> pb.CollusionVerdict:
-        key = f"{caller.subject}/{check_text('request_id', request.request_id, MAX_ID_CHARS)}"
+        key = request_key(caller, request.request_id)
         players = sorted(check_text("players", each, MAX_ID_CHARS) for each in request.players)
         if len(players) != 2 or players[0] == players[1]:
             raise Refused(CallReason.BAD_FIELD, "give two different players")

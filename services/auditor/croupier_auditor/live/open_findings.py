@@ -18,7 +18,7 @@ from croupier.v1.auditor_pb2 import AcknowledgeFindingsRequest
 from croupier_auditor import metrics
 from croupier_auditor.checks.acknowledgements import FindingsOnRecord, signed
 from croupier_auditor.checks.findings import Check, Findings, finding_id, with_id
-from croupier_auditor.live.audit_log import AuditLog, Derive
+from croupier_auditor.live.audit_log import AuditLog, Derive, request_key
 
 log = structlog.get_logger()
 
@@ -87,7 +87,7 @@ class OpenFindings:
     async def acknowledge(
         self, request: AcknowledgeFindingsRequest, caller: Caller, tokens: Tokens
     ) -> Acknowledgement:
-        key = f"{caller.subject}/{check_text('request_id', request.request_id, MAX_ID_CHARS)}"
+        key = request_key(caller, request.request_id)
         check_text("reason", request.reason)
         if not 0 < len(request.finding_ids) + len(request.findings) <= MAX_ACKNOWLEDGED_AT_ONCE:
             raise Refused(CallReason.BAD_FIELD, f"give 1 to {MAX_ACKNOWLEDGED_AT_ONCE} findings")
