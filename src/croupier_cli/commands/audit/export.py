@@ -113,7 +113,7 @@ def export(
                 _export_parquet(records, out, rewind)
                 return
             ends = _export_here(records, format, out, after)
-    print(f"Wrote {sum(ends.values()) - sum(after.values()):,} events to {out}.", file=sys.stderr)
+    _say_written(sum(ends.values()) - sum(after.values()), "event", out)
     print(f"For what follows: --since {positions_text(ends)}", file=sys.stderr)
 
 
@@ -140,7 +140,11 @@ def join(
         progress_bar("Joining", events) as progress,
     ):
         parts.join(file, opened, progress)
-    print(f"Wrote {events:,} events to {out}.", file=sys.stderr)
+    _say_written(events, "event", out)
+
+
+def _say_written(count: int, noun: str, out: Path) -> None:
+    print(f"Wrote {count:,} {noun}{'s' * (count != 1)} to {out}.", file=sys.stderr)
 
 
 def _part_or_whole(path: Path) -> "ExportFile":
@@ -280,7 +284,7 @@ def _export_hands(records: "Records", out: Path, reason: str, token: str) -> int
             new_observer=hands.new_observer,
         )
         count = hands.join(file)
-    print(f"Wrote {count:,} hands to {out}.", file=sys.stderr)
+    _say_written(count, "hand", out)
     if verdict.clean:
         return 0
     first = [*verdict.findings, *verdict.logged_findings][0]
