@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from croupier.garbage_collection import collect_seldom
 from croupier_cli.interruption import interruptible
 from croupier_cli.options import DEFAULT_DATA, Json, OptionalData, print_json
 from croupier_cli.parse_time import parse_duration
@@ -42,6 +43,7 @@ def archive(
     On your own Postgres, give it the variables in the archiver.env of `croupier prepare`.
     """
     keep_ms = parse_duration(keep)
+    collect_seldom()
     if watch:
         _watch(data, keep_ms)
     from croupier.runtime.logs import log_as_json

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import accumulate
+from operator import sub
 
 from croupier.journal.entry import Entry, chain_hash
 from croupier.v1.archive_pb2 import ArchiveBlock
@@ -11,22 +12,27 @@ def encode_block(previous_hash: bytes, entries: Sequence[Entry]) -> ArchiveBlock
     block = ArchiveBlock(
         previous_hash=previous_hash,
         streams=["" if entry.stream == entry.log else entry.stream for entry in entries],
+        position_steps=_steps([entry.position for entry in entries]),
+        time_steps=_steps([entry.time_ms for entry in entries]),
         kinds=[entry.kind for entry in entries],
         requests=[entry.request for entry in entries],
         bodies=[entry.body for entry in entries],
         privates=[entry.private for entry in entries],
     )
-    position = time_ms = 0
     versions: dict[str, int] = {}
+    version_steps = []
     for entry in entries:
-        block.position_steps.append(entry.position - position)
-        block.time_steps.append(entry.time_ms - time_ms)
-        block.version_steps.append(entry.version - versions.get(entry.stream, 0))
+        version_steps.append(entry.version - versions.get(entry.stream, 0))
         if not entry.follows(previous_hash):
             block.odd_hashes[entry.position] = entry.hash
-        position, time_ms, previous_hash = entry.position, entry.time_ms, entry.hash
-        versions[entry.stream] = entry.version
+        previous_hash, versions[entry.stream] = entry.hash, entry.version
+    block.version_steps.extend(version_steps)
     return block
+
+
+def _steps(numbers: list[int]) -> list[int]:
+    """Each number less the one before it. The first stays as it is."""
+    return list(map(sub, numbers, [0, *numbers]))
 
 
 def decode_block(log: str, encoded: bytes) -> list[Entry]:

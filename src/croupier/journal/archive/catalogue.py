@@ -30,10 +30,13 @@ class CatalogueRows:
         file.check()
         for log in file.logs:
             for page in file.pages(log):
-                for entry in page:
-                    rows._add(entry)
-                rows.ranges[log] = page[-1].position
+                rows.add_page(page)
         return rows
+
+    def add_page(self, page: list[Entry]) -> None:
+        for entry in page:
+            self._add(entry)
+        self.ranges[page[-1].log] = page[-1].position
 
     def insert(self, connection: Connection[Any]) -> None:
         number, cursor = self.listed.record.number, connection.cursor()

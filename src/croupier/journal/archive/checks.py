@@ -11,7 +11,7 @@ from croupier.journal.archive.catalogue import CatalogueRows
 from croupier.journal.archive.folder import ArchiveFolder
 from croupier.journal.archive.kept import kept_digest
 from croupier.journal.archive.records import LABEL, ArchiveError, Listed
-from croupier.journal.entry import Entry, Head
+from croupier.journal.entry import Entry, Head, as_entries
 from croupier.journal.queries import COLUMNS
 from croupier.v1.archive_pb2 import SignedArchiveRecord
 
@@ -64,5 +64,5 @@ def rows_up_to(connection: Connection[Any], heads: Mapping[str, Head]) -> Iterat
 def rows_between(connection: Connection[Any], log: str, after: int, last: int) -> Iterator[Entry]:
     """The database's own rows, with none from files."""
     while page := connection.execute(_PAGE, (log, after, last), binary=True).fetchall():
-        yield from map(Entry._make, page)
+        yield from as_entries(page)
         after = page[-1][1]

@@ -1,7 +1,7 @@
 """Moving entries out of the database: write their file, read it back, list it and delete them."""
 
 from collections.abc import Callable, Iterator, Mapping
-from itertools import chain, zip_longest
+from itertools import islice
 from typing import IO, Any, NamedTuple, Protocol
 
 from psycopg import Connection
@@ -50,12 +50,18 @@ class Written(NamedTuple):
 
     def read_back(self, journal: Source) -> CatalogueRows:
         """Checks that the file on the disk holds exactly the database's entries."""
-        file = journal.archive.open(self.listed)
+        file, catalogue = journal.archive.open(self.listed), CatalogueRows(self.listed)
+        file.check()
         for log, head in self.listed.heads.items():
             rows = rows_between(journal.connection, log, self.starts[log].position, head.position)
-            if any(a != b for a, b in zip_longest(rows, chain.from_iterable(file.pages(log)))):
-                raise ArchiveError(f"{file.path} does not read back as the entries of {log}")
-        return CatalogueRows.of(file)
+            differs = ArchiveError(f"{file.path} does not read back as the entries of {log}")
+            for page in file.pages(log):
+                if page != list(islice(rows, len(page))):
+                    raise differs
+                catalogue.add_page(page)
+            if next(rows, None):
+                raise differs
+        return catalogue
 
 
 def write_file(
@@ -90,7 +96,7 @@ def write_file(
     def kept_entries() -> Iterator[Entry]:
         for entry in rows_up_to(connection, heads):
             # The row at a head stays, since it may be its log's last.
-            if entry.head == heads[entry.log] or stays(entry) or is_held(entry):
+            if (entry.position, entry.hash) == heads[entry.log] or stays(entry) or is_held(entry):
                 kept[entry.log].append(entry.position)
                 if entry.log != CONTROL_LOG and entry.position > starts[entry.log].position:
                     vouchers.append((entry.log, entry.position, vouch_for_kept(keys, entry)))
@@ -119,9 +125,8 @@ def add_file(connection: Connection[Any], rows: CatalogueRows, written: Written)
 
 def _chained(log: str, start: Head, entries: Iterator[Entry], end: Head) -> Iterator[Entry]:
     """Passes the entries on, and raises unless they lead to the head that was signed."""
-    last = start
-    for entry in entries:
-        last = entry.head
-        yield entry
-    if last != end:
+    last = None
+    for last in entries:
+        yield last
+    if (last.head if last else start) != end:
         raise ArchiveError(f"{log} does not hold what was signed at position {end.position}")
