@@ -162,6 +162,8 @@ def _positions(since: str, out: Path) -> dict[str, int]:
     # A position can be longer than any file's name, which only this test takes calmly.
     if not since or (":" in since and not os.path.exists(since)):
         return parse_positions(since)
+    if not os.path.exists(since):
+        raise UsageError(f"--since {since[:200]} is no file, and no position such as ledger:120")
     if out.exists() and out.samefile(since):
         raise UsageError(f"The new part would replace {since}. Give --out another file")
     return positions_of(_part_or_whole(Path(since)))
