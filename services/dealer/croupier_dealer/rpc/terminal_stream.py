@@ -46,7 +46,8 @@ class TerminalStream:
         self._watching: dict[str, LiveTable] = {}
         self._unanswered: set[asyncio.Task[None]] = set()
         self._updates = deque[bytes]()
-        self._answers = pb.PlayResponse()
+        # None while there are none, as in most frames of a stream with one seat.
+        self._answers: pb.PlayResponse | None = None
         self._unsent_bytes = 0
         self._output_ready = asyncio.Event()
         self._failure: Exception | None = None
@@ -93,7 +94,7 @@ class TerminalStream:
             del self._watching[table_id]
 
     async def _wait_for_output(self) -> bool:
-        while not (self._failure or self._updates or self._answers.answers or self._owes_heartbeat):
+        while not (self._failure or self._updates or self._answers or self._owes_heartbeat):
             if self._input_ended and not self._watching:
                 return False
             self._output_ready.clear()
@@ -119,7 +120,7 @@ class TerminalStream:
         # token.
         if self.principals.caller.role != ROLE_PLAYER:
             for player_id, refused in self.principals.newly_revoked().items():
-                self._answers.ended_sessions[player_id].CopyFrom(refusal_of(refused))
+                self._unsent_answers().ended_sessions[player_id].CopyFrom(refusal_of(refused))
                 self._send_heartbeat(None)
 
     def _frame(self) -> bytes:
@@ -130,8 +131,13 @@ class TerminalStream:
         if self._updates:
             self._unsent_bytes -= size
             return embed(updates)
-        answers, self._answers, self._unsent_bytes = self._answers, pb.PlayResponse(), 0
-        return embed(updates) + answers.SerializeToString()
+        answers, self._answers, self._unsent_bytes = self._answers, None, 0
+        return embed(updates) + answers.SerializeToString() if answers else embed(updates)
+
+    def _unsent_answers(self) -> pb.PlayResponse:
+        if self._answers is None:
+            self._answers = pb.PlayResponse()
+        return self._answers
 
     async def _read(self, requests: AsyncIterator[pb.PlayRequest]) -> None:
         try:
@@ -286,12 +292,12 @@ class TerminalStream:
         self._calls.time_actions(played, received)
 
     def _answer(self, request_id: str, version: int, sitting: int) -> None:
-        added = self._answers.answers.add()
+        added = self._unsent_answers().answers.add()
         added.request_id, added.version, added.sitting = request_id, version, sitting
 
     def _refuse(self, request_id: str, refused: Refused) -> None:
         REFUSALS.labels("DealerService/Play", refused.reason).inc()
-        self._answers.answers.add(request_id=request_id, refusal=refusal_of(refused))
+        self._unsent_answers().answers.add(request_id=request_id, refusal=refusal_of(refused))
         self._count_unsent(_ANSWER_BYTES + len(request_id))
 
     def _count_unsent(self, size: int) -> None:
@@ -320,7 +326,7 @@ class TerminalStream:
             live.subscribers.leave(self)
         self._watching.clear()
         self._updates.clear()
-        self._answers, self._unsent_bytes = pb.PlayResponse(), 0
+        self._answers, self._unsent_bytes = None, 0
 
 
 def _request_id(command: pb.Command) -> str:
