@@ -15,6 +15,7 @@ import psycopg
 import uvloop
 
 from bench.temp_floor import started
+from croupier.runtime.host import SERVER_OPTIONS
 from croupier.runtime.process import tune_process
 from croupier.wire import open_channel
 from croupier_ops.local.data_folder import DataFolder
@@ -83,7 +84,8 @@ async def _serve(floor: DataFolder, address: str) -> None:
     handler = grpc.unary_unary_rpc_method_handler
     methods: Any = {"Empty": handler(empty), "Commit": handler(commit)}
     methods["PassOn"] = grpc.stream_stream_rpc_method_handler(pass_on)
-    server = grpc.aio.server(handlers=[grpc.method_handlers_generic_handler("bare", methods)])
+    handlers = [grpc.method_handlers_generic_handler("bare", methods)]
+    server = grpc.aio.server(handlers=handlers, options=SERVER_OPTIONS)
     server.add_insecure_port(address)
     await server.start()
     print("Serving", flush=True)

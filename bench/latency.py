@@ -28,7 +28,7 @@ Crowd = AbstractAsyncContextManager[Sequence[PlayedTable | BrowserTable]]
 
 _BASELINE = "an empty call plus a one-row commit"
 _QUIET_PERIOD_S = 0.01
-_WARMING_ACTIONS = 30
+_WARMING_ACTIONS, _CROWD_WARMING_S = 30, 10
 _MOST_DEALER_MB = 1_000
 _P99, _MEMORY = "p99, ms", "the dealer's peak resident memory, MB"
 
@@ -126,6 +126,8 @@ async def _measure_crowd(temp_floor: TempFloor, crowd: Crowd, seconds: int) -> d
         # Freeze the streams' objects, so that garbage collection here does not add to the latency.
         tune_process()
         acts = [table.act for table in tables]
+        # Not timed: the floor is still catching up with seating everyone at once.
+        await play_crowd(acts, min(seconds, _CROWD_WARMING_S))
         first, cpu_before, began = temp_floor.positions(), cpu_seconds(pids), time.perf_counter()
         latencies_ms = await play_crowd(acts, seconds)
         cpu_s, took_s = growth(cpu_before, cpu_seconds(pids)), time.perf_counter() - began

@@ -31,7 +31,7 @@ log = structlog.get_logger()
 Serve = Callable[["Host"], Coroutine[Any, Any, None]]
 
 _GRACE_S = 2.0
-_SERVER_OPTIONS: wire.Options = (
+SERVER_OPTIONS: wire.Options = (
     *wire.KEEPALIVE,
     ("grpc.keepalive_permit_without_calls", 1),
     ("grpc.http2.min_ping_interval_without_data_ms", 1_000),
@@ -104,7 +104,7 @@ class Host:
     def _build_server(
         self, factory: HandlerFactory, servicers: Mapping[ServiceDescriptor, object]
     ) -> aio.Server:
-        server = aio.server(options=_SERVER_OPTIONS)
+        server = aio.server(options=SERVER_OPTIONS)
         server.add_generic_rpc_handlers(
             [
                 method_handlers_generic_handler(
