@@ -158,6 +158,25 @@ async def test_a_reversal_days_later_leaves_every_day_as_if_there_was_no_slip(
     assert sum(each.kind == "receipt_reversed" for each in report.significant_events) == 4
 
 
+async def test_a_repayment_is_an_event_and_takes_back_the_houses_adjustment(cage, services):
+    cage.open(1, "amy", 1_000)
+    deposit, payout = cage.cash("cash_deposited", 50_000), cage.cash("cash_paid", 50_000)
+    cage.post(player_id="ann", shortfall_covered={"amount_cents": 50_000})
+    cage.reverse(deposit)
+    cage.wait(24)
+    cage.reverse(payout)
+    cage.post(
+        player_id="ann", shortfall_repaid={"amount_cents": 50_000, "since_ms": payout.time_ms}
+    )
+
+    report = await (await cage.auditor(services)).report(DAY, LAST_DAY)
+
+    assert units(report.days, "adjustments")[:2] == [(500,), (-500,)]
+    assert units(report.days, "owed_to_players")[1] == (0,)
+    [event] = [each for each in report.significant_events if each.kind == "shortfall_repaid"]
+    assert event.detail == "amount: 500.00"
+
+
 async def test_a_corrected_count_is_of_the_day_of_the_close(cage, services):
     cage.open(1, "amy", 1_000)
     cage.close(1, 100)

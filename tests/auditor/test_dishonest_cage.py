@@ -59,6 +59,7 @@ class Shift:
         corrected = {"counted_cents": 7_300, "change_cents": 20, "handed_to": 2}
         step("recount", 1, corrects_drawer=True, count_corrected=corrected, reason="Found")
         self.undo("late", paid, -700, drawer=1, corrects_drawer=True)
+        step("repay", player_id="p", shortfall_repaid={"amount_cents": 200, "since_ms": now_ms})
         self.undo("last", again, 5_000, drawer=1, corrects_drawer=True)
         step("drop", 2, drawer_dropped={"amount_cents": 100})
         step("vault", vault_counted={"counted_cents": 6_600, "expected_cents": 6_600})
@@ -69,8 +70,8 @@ def test_an_honest_shift_audits_clean_and_no_drawer_is_owed_to_players(builder):
     verdict = Shift(builder).run()
 
     assert verdict.findings == []
-    assert verdict.owed_to_players_cents == 700
-    assert verdict.cage_cents + verdict.house_cents == -700
+    assert verdict.owed_to_players_cents == 500
+    assert verdict.cage_cents + verdict.house_cents == -500
 
 
 @pytest.mark.parametrize(
@@ -101,6 +102,21 @@ def test_an_honest_shift_audits_clean_and_no_drawer_is_owed_to_players(builder):
         ("late", {"drawer": 0, "corrects_drawer": False}, "in drawer 0"),
         ("late", {"receipt_reversed.position": 2}, "as cash_paid of -700"),
         ("late", {"receipt_reversed.steady_ms": 1}, "as cash_paid of -700"),
+        ("repay", {"shortfall_repaid.amount_cents": 201}, "p has 200 to repay"),
+        ("repay", {"shortfall_repaid.amount_cents": 199}, "p has 200 to repay"),
+        ("repay", {"shortfall_repaid.since_ms": 1}, "from another time"),
+        ("repay", {"player_id": "q"}, "q has 0 to repay"),
+        ("repay", {"balance_adjusted.amount_cents": 1}, "in place of the repayment of 200"),
+        (
+            "last",
+            {
+                "shortfall_repaid.amount_cents": 1,
+                "drawer": 0,
+                "corrects_drawer": False,
+                "drawer_previous": 0,
+            },
+            "p has 0 to repay",
+        ),
         ("last", {"receipt_reversed.receipt_number": 8, "receipt_reversed.position": 8}, "second"),
         ("deposit", {"cash_deposited.amount_cents": 5_500}, "none"),
     ],

@@ -14,14 +14,15 @@ def names(stored):
 
 def test_the_stored_fields_change_only_with_the_layout():
     """A renamed field would load as its default, so raise `LAYOUT` when these change."""
-    assert LAYOUT.startswith("13/")
+    assert LAYOUT.startswith("14/")
     assert names(AuditCursor) == (
         "heads projection activity delays roster restored_until ledger_taken_at open_entries"
         " staff_acts tournaments outdated_release"
     )
     assert names(LedgerProjection) == (
         "balances owners freezes released demo cash_threshold_cents clock_offsets barred_until_ms"
-        " bans shut entered_receipts last_receipt drawers reversals jackpots jackpot_register"
+        " bans shut entered_receipts last_receipt drawers reversals shortfalls jackpots"
+        " jackpot_register"
     )
 
 

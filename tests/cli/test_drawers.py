@@ -59,3 +59,11 @@ def test_a_shift_with_a_slip_and_a_handover(floor):
     assert drawers["staff:early"]["variance_cents"] == -20_00
     vault = run("cage", "vault", "show")
     assert "Opening cash" in vault
+
+    opened = run("cage", "open", "Odo Whimbrel", "--born", "1971-02-03", "--json", typed="2468")
+    card = opened["card_number"]
+    for slip in [run("cage", act, card, "50", "--json")["number"] for act in ("deposit", "pay")]:
+        printed = run("cage", "reverse", str(slip), "--reason", "Wrong card", *SECOND)
+    assert re.findall(r"Balance after +(\S+)", printed) == ["50.00", "0.00"]
+    assert "50.00 went back to house:errors" in printed
+    assert re.search(r"Repaid to house +-50.00", run("cage", "statement", card))

@@ -129,6 +129,22 @@ async def test_cash_booked_to_the_wrong_player_goes_to_the_right_one(page, harne
     await expect(page.locator(".alerts")).to_contain_text("already spent 120.00")
 
 
+async def test_a_reversal_shows_what_it_repaid_to_the_house(page, harness):
+    player = await new_player(harness)
+    deposit = await harness.cage.deposit(player.player_id, 300_00)
+    payout = await harness.cage.pay_out(player.player_id, 120_00)
+    for slip in deposit, payout:
+        await page.goto(f"/cage/receipts?number={slip.number}")
+        await send(page, "/reverse", "Reverse", reason="Wrong card")
+        await confirm(page, player.name)
+        await expect(page.locator(".alerts")).to_contain_text("120.00")
+
+    await expect(page.locator(".alerts")).to_contain_text("120.00 went back to house:errors")
+    await expect(page.locator("#available")).to_have_text("0.00")
+    for part in "#receipt", "#statement":
+        await expect(page.locator(part)).to_contain_text("Repaid to the house")
+
+
 async def test_a_supervisor_is_alerted_to_large_cash_and_sees_every_part(page, harness):
     player = await new_player(harness)
     for cents in (6_000_00, 3_999_99, 1):

@@ -7,7 +7,7 @@ from typing import get_args, get_type_hints
 from croupier_wallet.books.records import LedgerState, Person, PlayerAccount, SavedTable
 from croupier_wallet.books.state import LAYOUT, LAYOUT_KEY, Books
 
-SHAPES = {"12": "7197fc040e7889e3"}
+SHAPES = {"13": "90fceb6e419ebd71"}
 
 
 def _shape(record):

@@ -1,5 +1,7 @@
 """A restore carries over drawers, the vault and reversals."""
 
+import pytest
+
 from tests.wallet.test_restore import (
     backup,
     enter_all_and_reopen,
@@ -70,3 +72,23 @@ async def test_a_reversal_that_needs_lost_cash_is_left_to_two_people(harness, re
     await enter_all_and_reopen(new)
     await office(new).reversals.reverse(slip.number, "The wrong player", new.approver)
     assert await cage(new) == before
+
+
+@pytest.mark.parametrize("right_cents", [0, -30_00])
+async def test_a_carried_reversal_repays_the_house_again(harness, restore, right_cents):  # noqa: F811
+    ann, player, second = await hire(harness, "ann"), await harness.player(), harness.approver
+    deposit = await ann.cage.deposit(player, 100_00)
+    payout = await ann.cage.pay_out(player, 100_00)
+    await ann.reversals.reverse(deposit.number, "The wrong player", second)
+    await ann.cage.deposit(player, 50_00)
+    saved = await backup(harness)
+    await ann.reversals.reverse(payout.number, "A slip", second, right_cents=right_cents)
+    before = await cage(harness)
+
+    new = await restore(saved, harness)
+
+    assert (new.carried.counts["reversals"], new.carried.lost_reversals) == (1, [])
+    again = await restore(saved, new)
+    await enter_all_and_reopen(again)
+    assert (await again.money(player), await cage(again)) == ((50_00, 0, 0), before)
+    assert await again.ledger_findings() == []

@@ -83,6 +83,8 @@ def postings_of(event: LedgerEvent) -> Postings:
             return _transfer(
                 player, _SOURCES.get(fact.kind) or cash_account(event), fact.amount_cents
             )
+        case "shortfall_repaid":
+            return _transfer(player, accounts.ERRORS, fact.amount_cents)
         case "buy_in_granted":
             return buy_in_postings(event.table_id, fact.sitting, event.player_id, fact.amount_cents)
         case "cashed_out":

@@ -26,7 +26,7 @@ from croupier.v1 import access_pb2 as croupier_dot_v1_dot_access__pb2
 from croupier.v1 import wallet_pb2 as croupier_dot_v1_dot_wallet__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x63roupier/v1/reversals.proto\x12\x0b\x63roupier.v1\x1a\x18\x63roupier/v1/access.proto\x1a\x18\x63roupier/v1/wallet.proto\"+\n\x11GetReceiptRequest\x12\x16\n\x0ereceipt_number\x18\x01 \x01(\x04\"<\n\x12GetReceiptResponse\x12&\n\x07receipt\x18\x01 \x01(\x0b\x32\x15.croupier.v1.Movement\"\xda\x01\n\x0eReverseRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x16\n\x0ereceipt_number\x18\x02 \x01(\x04\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x16\n\x0e\x61pprover_token\x18\x04 \x01(\t\x12<\n\x0breplacement\x18\x05 \x01(\x0b\x32\'.croupier.v1.ReverseRequest.Replacement\x1a\x36\n\x0bReplacement\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x14\n\x0c\x61mount_cents\x18\x02 \x01(\x12\"\x98\x01\n\x0fReverseResponse\x12&\n\x07receipt\x18\x01 \x01(\x0b\x32\x15.croupier.v1.Movement\x12\x17\n\x0fshortfall_cents\x18\x02 \x01(\x03\x12*\n\x0breplacement\x18\x03 \x01(\x0b\x32\x15.croupier.v1.Movement\x12\x18\n\x10\x63orrected_drawer\x18\x04 \x01(\x04\x32\xbd\x01\n\x0fReversalService\x12Y\n\nGetReceipt\x12\x1e.croupier.v1.GetReceiptRequest\x1a\x1f.croupier.v1.GetReceiptResponse\"\n\x8a\xb5\x18\x06\n\x04\x03\x04\x05\x06\x12O\n\x07Reverse\x12\x1b.croupier.v1.ReverseRequest\x1a\x1c.croupier.v1.ReverseResponse\"\t\x8a\xb5\x18\x05\n\x03\x03\x04\x06\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x63roupier/v1/reversals.proto\x12\x0b\x63roupier.v1\x1a\x18\x63roupier/v1/access.proto\x1a\x18\x63roupier/v1/wallet.proto\"+\n\x11GetReceiptRequest\x12\x16\n\x0ereceipt_number\x18\x01 \x01(\x04\"<\n\x12GetReceiptResponse\x12&\n\x07receipt\x18\x01 \x01(\x0b\x32\x15.croupier.v1.Movement\"\xda\x01\n\x0eReverseRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x16\n\x0ereceipt_number\x18\x02 \x01(\x04\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x16\n\x0e\x61pprover_token\x18\x04 \x01(\t\x12<\n\x0breplacement\x18\x05 \x01(\x0b\x32\'.croupier.v1.ReverseRequest.Replacement\x1a\x36\n\x0bReplacement\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x14\n\x0c\x61mount_cents\x18\x02 \x01(\x12\"\xc3\x01\n\x0fReverseResponse\x12&\n\x07receipt\x18\x01 \x01(\x0b\x32\x15.croupier.v1.Movement\x12\x17\n\x0fshortfall_cents\x18\x02 \x01(\x03\x12*\n\x0breplacement\x18\x03 \x01(\x0b\x32\x15.croupier.v1.Movement\x12\x18\n\x10\x63orrected_drawer\x18\x04 \x01(\x04\x12)\n\nrepayments\x18\x05 \x03(\x0b\x32\x15.croupier.v1.Movement2\xbd\x01\n\x0fReversalService\x12Y\n\nGetReceipt\x12\x1e.croupier.v1.GetReceiptRequest\x1a\x1f.croupier.v1.GetReceiptResponse\"\n\x8a\xb5\x18\x06\n\x04\x03\x04\x05\x06\x12O\n\x07Reverse\x12\x1b.croupier.v1.ReverseRequest\x1a\x1c.croupier.v1.ReverseResponse\"\t\x8a\xb5\x18\x05\n\x03\x03\x04\x06\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -46,7 +46,7 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_REVERSEREQUEST_REPLACEMENT']._serialized_start=368
   _globals['_REVERSEREQUEST_REPLACEMENT']._serialized_end=422
   _globals['_REVERSERESPONSE']._serialized_start=425
-  _globals['_REVERSERESPONSE']._serialized_end=577
-  _globals['_REVERSALSERVICE']._serialized_start=580
-  _globals['_REVERSALSERVICE']._serialized_end=769
+  _globals['_REVERSERESPONSE']._serialized_end=620
+  _globals['_REVERSALSERVICE']._serialized_start=623
+  _globals['_REVERSALSERVICE']._serialized_end=812
 # @@protoc_insertion_point(module_scope)

@@ -3,9 +3,11 @@
 isort:skip_file
 """
 
+from collections import abc as _abc
 from croupier.v1 import wallet_pb2 as _wallet_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -121,6 +123,7 @@ class ReverseResponse(_message.Message):
     SHORTFALL_CENTS_FIELD_NUMBER: _builtins.int
     REPLACEMENT_FIELD_NUMBER: _builtins.int
     CORRECTED_DRAWER_FIELD_NUMBER: _builtins.int
+    REPAYMENTS_FIELD_NUMBER: _builtins.int
     shortfall_cents: _builtins.int
     """What the player no longer had, and "house:errors" paid."""
     corrected_drawer: _builtins.int
@@ -129,6 +132,10 @@ class ReverseResponse(_message.Message):
     def receipt(self) -> _wallet_pb2.Movement: ...
     @_builtins.property
     def replacement(self) -> _wallet_pb2.Movement: ...
+    @_builtins.property
+    def repayments(self) -> _containers.RepeatedCompositeFieldContainer[_wallet_pb2.Movement]:
+        """What went back to "house:errors": at most one for each player, after all the other receipts."""
+
     def __init__(
         self,
         *,
@@ -136,10 +143,11 @@ class ReverseResponse(_message.Message):
         shortfall_cents: _builtins.int = ...,
         replacement: _wallet_pb2.Movement | None = ...,
         corrected_drawer: _builtins.int = ...,
+        repayments: _abc.Iterable[_wallet_pb2.Movement] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["receipt", b"receipt", "replacement", b"replacement"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["corrected_drawer", b"corrected_drawer", "receipt", b"receipt", "replacement", b"replacement", "shortfall_cents", b"shortfall_cents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["corrected_drawer", b"corrected_drawer", "receipt", b"receipt", "repayments", b"repayments", "replacement", b"replacement", "shortfall_cents", b"shortfall_cents"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -61,6 +61,7 @@ class ReversalServiceServicer:
 
     def Reverse(self, request, context):
         """Undoes a deposit, a payout or an adjustment, once. "house:errors" pays what the player has spent.
+        Money that comes back first repays what it has paid for that player since the receipt was made.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -37,7 +37,9 @@ class ReversalServiceStub:
     def __new__(cls, channel: _aio.Channel) -> ReversalServiceAsyncStub: ...
     GetReceipt: _grpc.UnaryUnaryMultiCallable[_reversals_pb2.GetReceiptRequest, _reversals_pb2.GetReceiptResponse]
     Reverse: _grpc.UnaryUnaryMultiCallable[_reversals_pb2.ReverseRequest, _reversals_pb2.ReverseResponse]
-    """Undoes a deposit, a payout or an adjustment, once. "house:errors" pays what the player has spent."""
+    """Undoes a deposit, a payout or an adjustment, once. "house:errors" pays what the player has spent.
+    Money that comes back first repays what it has paid for that player since the receipt was made.
+    """
 
 @_typing.type_check_only
 class ReversalServiceAsyncStub(ReversalServiceStub):
@@ -48,7 +50,9 @@ class ReversalServiceAsyncStub(ReversalServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetReceipt: _aio.UnaryUnaryMultiCallable[_reversals_pb2.GetReceiptRequest, _reversals_pb2.GetReceiptResponse]  # type: ignore[assignment]
     Reverse: _aio.UnaryUnaryMultiCallable[_reversals_pb2.ReverseRequest, _reversals_pb2.ReverseResponse]  # type: ignore[assignment]
-    """Undoes a deposit, a payout or an adjustment, once. "house:errors" pays what the player has spent."""
+    """Undoes a deposit, a payout or an adjustment, once. "house:errors" pays what the player has spent.
+    Money that comes back first repays what it has paid for that player since the receipt was made.
+    """
 
 class ReversalServiceServicer(metaclass=_abc_1.ABCMeta):
     """Undoing a receipt that was made in error, served by the wallet. Request ids are as in
@@ -68,6 +72,8 @@ class ReversalServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _reversals_pb2.ReverseRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_reversals_pb2.ReverseResponse, _abc.Awaitable[_reversals_pb2.ReverseResponse]]:
-        """Undoes a deposit, a payout or an adjustment, once. "house:errors" pays what the player has spent."""
+        """Undoes a deposit, a payout or an adjustment, once. "house:errors" pays what the player has spent.
+        Money that comes back first repays what it has paid for that player since the receipt was made.
+        """
 
 def add_ReversalServiceServicer_to_server(servicer: ReversalServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

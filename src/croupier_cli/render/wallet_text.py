@@ -29,6 +29,7 @@ _MOVEMENTS = {
     "cashed_out": "Cash-out",
     "win_approved": "Approved win",
     "shortfall_covered": "Made good",
+    "shortfall_repaid": "Repaid to house",
     "receipt_reversed": "Reversal",
     "entry_bought": "Entry",
     "rebuy_bought": "Rebuy",

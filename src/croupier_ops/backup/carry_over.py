@@ -223,7 +223,7 @@ async def _carry(
         if each.entry.kind in _CASH:
             carrier.list_cash(each, drawers.renumbered)
         elif number := each.event.receipt_reversed.receipt_number:
-            if await lost_cage.reverse_again(writer, CageHistory(journal), each):
+            if await lost_cage.reverse_again(writer, CageHistory(journal), each, lost.events):
                 carrier.counts["reversals"] += 1
             else:
                 carried.lost_reversals.append(number)

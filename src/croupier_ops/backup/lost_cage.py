@@ -22,7 +22,7 @@ from croupier_wallet.books.reasons import WalletReason
 from croupier_wallet.engine.cage_history import CageHistory
 from croupier_wallet.engine.writer_session import WalletWriter
 
-KINDS = (*sorted(drawer_state.FACTS), "receipt_reversed")
+KINDS = (*sorted(drawer_state.FACTS), "receipt_reversed", "shortfall_repaid")
 
 
 class DrawerCarrier:
@@ -124,27 +124,43 @@ def as_if_no_slips(events: Sequence[LostEvent]) -> list[LostEvent]:
     return [lost for _, lost in sorted(kept, key=lambda pair: pair[0])]
 
 
-async def reverse_again(writer: WalletWriter, history: CageHistory, lost: LostEvent) -> bool:
+async def reverse_again(
+    writer: WalletWriter, history: CageHistory, lost: LostEvent, events: Sequence[LostEvent]
+) -> bool:
     """Reverses a receipt that the backup holds, and gives whether it now stands reversed.
 
     If the player cannot cover it, it is left to two people. Cash that is yet to be entered again,
-    or chips that are back at a table, may cover it.
+    or chips that are back at a table, may cover it. `events` has all that was lost.
     """
     old, ledger_writer = lost.event.receipt_reversed, writer.ledger_writer
     request = ReverseRequest(receipt_number=old.receipt_number, reason=lost.event.reason)
     slip = await history.slip(old.receipt_number, "")
     await writer.look_up(reversals.records_for(request, slip), ())
     try:
-        event, *rest = reversals.reverse(request, slip, "", ledger_writer.books, 0)
+        event, *repayments = reversals.reverse(request, slip, "", ledger_writer.books, 0)
     except Refused as refused:
         return refused.reason == WalletReason.ALREADY_REVERSED
     new = event.receipt_reversed
     # After earlier restores, the backup may have another receipt under that number.
     is_same = (new.made_ms, new.amount_cents) == (old.made_ms, old.amount_cents)
-    if rest or not is_same:
+    if event.HasField("shortfall_covered") or not is_same:
         return False
     _record_as_carried(ledger_writer, lost, event)
+    # No more than the first time, since a payout that replaced it is yet to be entered again.
+    if repayments and (most_cents := _repaid_cents(lost, events)):
+        repaid = repayments[0].shortfall_repaid
+        repaid.amount_cents = min(repaid.amount_cents, most_cents)
+        _record_as_carried(ledger_writer, lost, repayments[0])
     return True
+
+
+def _repaid_cents(reversal: LostEvent, events: Sequence[LostEvent]) -> int:
+    undone = reversal.event.player_id, reversal.event.receipt_reversed.steady_ms
+    return sum(
+        event.shortfall_repaid.amount_cents
+        for _, event, _ in events
+        if (event.player_id, event.shortfall_repaid.since_ms) == undone
+    )
 
 
 def _origin(lost: LostEvent) -> Citation:

@@ -1,8 +1,10 @@
-"""Where the drawers and reversals stand after a ledger entry. It judges nothing."""
+"""Where the drawers, reversals and shortfalls stand after a ledger entry. It judges nothing."""
 
 from dataclasses import dataclass, field
 
 from croupier.journal.entry import Entry
+from croupier.ledger import shortfalls
+from croupier.ledger.receipts import added_cents, replaced_receipt
 from croupier.v1.ledger_pb2 import LedgerEvent
 
 
@@ -82,3 +84,50 @@ class ReversalRegister:
             self.due = Replaced(number, event.drawer, event.original_ms - clock_offset_ms)
         elif not self.covered:
             self.due = None
+
+
+@dataclass
+class ShortfallRegister:
+    """What the house has covered for each player, and what the latest reversal has to repay."""
+
+    unpaid: dict[str, shortfalls.Shortfalls] = field(default_factory=dict)
+    # By player: what that reversal and its replacement have given them, until they repay.
+    given_cents: dict[str, int] = field(default_factory=dict)
+    # When its receipt was made, in steady time.
+    since_ms: int = 0
+    # A restore carried it over without its replacement, so it may repay less.
+    carried: bool = False
+
+    def due_cents(self, player_id: str) -> int:
+        unpaid, given_cents = self.unpaid.get(player_id, {}), self.given_cents.get(player_id, 0)
+        return shortfalls.due_cents(unpaid, self.since_ms, given_cents)
+
+    def awaited(self) -> str:
+        """The repayment that must come next, if any."""
+        for player_id in () if self.carried else self.given_cents:
+            if cents := self.due_cents(player_id):
+                return f"the repayment of {cents} that the house had covered for {player_id}"
+        return ""
+
+    def follow(self, event: LedgerEvent, name: str, steady_ms: int, *, is_due: bool) -> None:
+        """`is_due` is true if a deposit has replaced a receipt that is yet to be reversed."""
+        player_id = event.player_id
+        if not (is_due or name == "shortfall_repaid" or event.cash_paid.replaces):
+            self.given_cents = {}
+        match name:
+            case "shortfall_covered":
+                unpaid = self.unpaid.setdefault(player_id, {})
+                shortfalls.cover(unpaid, steady_ms, event.shortfall_covered.amount_cents)
+            case "shortfall_repaid":
+                unpaid, repaid = self.unpaid.get(player_id, {}), event.shortfall_repaid
+                shortfalls.repay(unpaid, repaid.since_ms, repaid.amount_cents)
+                self.given_cents.pop(player_id, None)
+            case "receipt_reversed":
+                fact = event.receipt_reversed
+                self.since_ms, self.carried = fact.steady_ms, event.HasField("carried_from")
+                self._give(player_id, -fact.amount_cents)
+            case "cash_deposited" | "cash_paid" if replaced_receipt(event):
+                self._give(player_id, added_cents(event, name))
+
+    def _give(self, player_id: str, cents: int) -> None:
+        self.given_cents[player_id] = self.given_cents.get(player_id, 0) + cents

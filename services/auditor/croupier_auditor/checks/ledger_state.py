@@ -11,7 +11,7 @@ from croupier.ledger.postings import Postings, held_account
 from croupier.ledger.receipts import lost_receipt
 from croupier.v1.jackpot_pb2 import JackpotClaim
 from croupier.v1.ledger_pb2 import LedgerEvent
-from croupier_auditor.checks.cage_state import DrawerRegister, ReversalRegister
+from croupier_auditor.checks.cage_state import DrawerRegister, ReversalRegister, ShortfallRegister
 from croupier_auditor.checks.jackpot_state import HandClaim, JackpotRegister
 from croupier_auditor.checks.player_bans import PlayerBans
 
@@ -108,6 +108,7 @@ class LedgerProjection:
     last_receipt: int = 0
     drawers: DrawerRegister = field(default_factory=DrawerRegister)
     reversals: ReversalRegister = field(default_factory=ReversalRegister)
+    shortfalls: ShortfallRegister = field(default_factory=ShortfallRegister)
     jackpots: dict[str, pools.Pool] = field(default_factory=dict)
     jackpot_register: JackpotRegister = field(default_factory=JackpotRegister)
 
@@ -136,6 +137,8 @@ class LedgerProjection:
             if event.jackpots:
                 pools.follow(self.jackpots, name, event, entry.time_ms)
             self.drawers.follow(entry, event, name)
+            steady_ms = entry.time_ms - self.clock_offset_ms
+            self.shortfalls.follow(event, name, steady_ms, is_due=bool(self.reversals.due))
             self.reversals.follow(event, name, self.clock_offset_ms)
         self.jackpot_register.follow(self.jackpots, event, name)
         match name:
@@ -182,6 +185,8 @@ class LedgerProjection:
             return f"the reversal or lost payout that the house covered for {player_id}"
         if due := self.reversals.due:
             return f"the reversal of receipt {due.receipt_number}, which was replaced"
+        if repayment := self.shortfalls.awaited():
+            return repayment
         if claims := self.jackpot_register.due:
             return f"an entry that books {claims[0]}"
         number = self.drawers.handed_from

@@ -10,6 +10,7 @@ from google.protobuf.message import DecodeError
 from croupier.journal.entry import LEDGER_LOG, Entry
 from croupier.ledger.receipts import REVERSIBLE, added_cents, receipt_number
 from croupier.v1.ledger_pb2 import LedgerEvent
+from croupier_auditor.checks.cage_state import ShortfallRegister
 from croupier_auditor.checks.findings import Check, Report, finding
 from croupier_auditor.checks.ledger_state import LedgerProjection
 
@@ -40,6 +41,20 @@ def reversal_objection(projection: LedgerProjection, event: LedgerEvent, name: s
             and event.original_ms - projection.clock_offset_ms >= last.steady_ms
         ):
             return f"one that replaces receipt {number}, which was not just reversed"
+        return None
+    return None if register.due else _repayment_objection(projection.shortfalls, event, name)
+
+
+def _repayment_objection(register: ShortfallRegister, event: LedgerEvent, name: str) -> str | None:
+    if name != "shortfall_repaid":
+        awaited = register.awaited()
+        return f"one in place of {awaited}" if awaited else None
+    fact, due_cents = event.shortfall_repaid, register.due_cents(event.player_id)
+    least_cents = 1 if register.carried or not due_cents else due_cents
+    if not least_cents <= fact.amount_cents <= due_cents:
+        return f"one of {fact.amount_cents} cents, and {event.player_id} has {due_cents} to repay"
+    if fact.since_ms != register.since_ms:
+        return "one that counts from another time than the reversed receipt's"
     return None
 
 

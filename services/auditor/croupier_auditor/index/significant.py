@@ -14,6 +14,7 @@ from croupier.v1.ledger_pb2 import (
     DetailsCorrected,
     LedgerEvent,
     ReceiptReversed,
+    ShortfallRepaid,
 )
 from croupier_auditor.checks.cash import CASH_KINDS
 from croupier_auditor.index.event_text import detail_of
@@ -31,7 +32,7 @@ _IN_THE_LEDGER = frozenset((
     "bank_transferred", "player_banned", "ban_lifted", "ban_ended", "ban_reinstated",
     "payouts_frozen", "payouts_released", "details_corrected", "card_replaced", "role_changed",
     "terminal_fixed", "nickname_set", "payout_refused", "jackpot_opened", "jackpot_changed",
-    "jackpot_corrected", "jackpot_retired", "jackpot_won",
+    "jackpot_corrected", "jackpot_retired", "jackpot_won", "shortfall_repaid",
 ))  # fmt: skip
 # Part of an ordinary day, so a reader may hide them.
 ROUTINE = frozenset((
@@ -86,6 +87,8 @@ def _shown(event: LedgerEvent, name: str) -> Message | None:
                 made_ms=fact.made_ms,
                 cleared_flags=fact.cleared_flags,
             )
+        case "shortfall_repaid":
+            return ShortfallRepaid(amount_cents=fact.amount_cents)
         # The cash is to be counted again, blind.
         case "count_differed":
             return CashCounted(counted_cents=fact.counted_cents)

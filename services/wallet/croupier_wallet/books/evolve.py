@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 
 from croupier.jackpots import pools
 from croupier.journal.entry import JournalError
-from croupier.ledger import accounts
+from croupier.ledger import accounts, shortfalls
 from croupier.ledger.postings import Postings, held_account
 from croupier.v1.ledger_pb2 import (
     LIMIT_KIND_TIME,
@@ -227,7 +227,14 @@ def _evolve_player(
             if number := event.balance_adjusted.lost_receipt:
                 floor.receipts.entered.add(number)
             return
-        case "shortfall_covered" | "play_money_given" | "revoked":
+        case "shortfall_covered":
+            shortfalls.cover(player.shortfalls, steady_ms, event.shortfall_covered.amount_cents)
+            return
+        case "shortfall_repaid":
+            repaid = event.shortfall_repaid
+            shortfalls.repay(player.shortfalls, repaid.since_ms, repaid.amount_cents)
+            return
+        case "play_money_given" | "revoked":
             return
         case _:
             raise _unknown(fact)

@@ -10,6 +10,7 @@ from pydantic import ConfigDict, with_config
 from croupier.gaming_days import Calendar
 from croupier.jackpots.pools import Pool
 from croupier.journal.entry import START, TABLE_LOGS, Head
+from croupier.ledger.shortfalls import Shortfalls
 from croupier.v1.calendar_pb2 import CalendarPeriod
 from croupier_wallet.books.rolling_window import Buckets
 from croupier_wallet.books.timeline import Term, Timeline
@@ -58,6 +59,7 @@ class PlayerAccount:
     reversed: dict[int, int] = field(default_factory=dict)
     # The receipts that were flagged only because of one that has been reversed.
     cleared_flags: list[int] = field(default_factory=list)
+    shortfalls: Shortfalls = field(default_factory=dict)
 
     @property
     def is_playing(self) -> bool:

@@ -1,12 +1,13 @@
 """Undoing a receipt, so that cash, limits and flags are as if it had not been made."""
 
+from collections import Counter
 from copy import deepcopy
 
-from croupier.ledger import accounts
+from croupier.ledger import accounts, shortfalls
 from croupier.ledger.receipts import REVERSIBLE, added_cents
 from croupier.money import check_amount
 from croupier.refusals import CallReason, Refused
-from croupier.v1.ledger_pb2 import BalanceAdjusted, LedgerEvent, ReceiptReversed
+from croupier.v1.ledger_pb2 import BalanceAdjusted, LedgerEvent, ReceiptReversed, ShortfallRepaid
 from croupier.v1.reversals_pb2 import ReverseRequest
 from croupier_wallet.books import cage, drawers
 from croupier_wallet.books.evolve import forget_cash
@@ -28,7 +29,7 @@ def records_for(request: ReverseRequest, slip: Slip | None) -> list[str]:
 def reverse(
     request: ReverseRequest, slip: Slip | None, approver_id: str, books: Books, now_ms: int
 ) -> list[LedgerEvent]:
-    """The reversal, with any replacement and any shortfall that the house covers.
+    """The reversal, with any replacement and any shortfall that the house covers or is repaid.
 
     Money is added before any is taken, so that the house covers no more than it must.
     """
@@ -40,9 +41,11 @@ def reverse(
     after: list[LedgerEvent] = []
     # The balance that is left, and the part of the replacement that counts where the slip did.
     left_cents, kept_cents = player.available_cents - fact.amount_cents, 0
+    given_cents = Counter({player_id: -fact.amount_cents})
     if request.HasField("replacement"):
         right = _replacement(request.replacement, slip, fact, books, now_ms)
         (before if right.HasField("cash_deposited") else after).append(right)
+        given_cents[right.player_id] += request.replacement.amount_cents
         if right.player_id == player_id:
             left_cents += right.cash_deposited.amount_cents
             kept_cents = getattr(right, fact.kind).amount_cents
@@ -57,10 +60,21 @@ def reverse(
     fact.cleared_flags.extend(number for number in cleared if number not in player.cleared_flags)
     reversal.receipt_reversed.CopyFrom(fact)
     drawers.put_in_drawer(books.floor, slip.record.event.drawer, reversal)
-    events = [*before, reversal, *after]
+    events = [*before, reversal, *after, *_repayments(given_cents, slip.steady_ms, books)]
     for event in events:
         event.approver_id, event.reason = approver_id, request.reason
     return events
+
+
+def _repayments(given_cents: Counter[str], since_ms: int, books: Books) -> list[LedgerEvent]:
+    return [
+        LedgerEvent(
+            player_id=player_id,
+            shortfall_repaid=ShortfallRepaid(amount_cents=due_cents, since_ms=since_ms),
+        )
+        for player_id, cents in given_cents.items()
+        if (due_cents := shortfalls.due_cents(books.player(player_id).shortfalls, since_ms, cents))
+    ]
 
 
 def _undoing(slip: Slip, books: Books) -> ReceiptReversed:

@@ -52,18 +52,20 @@ class ReversalServicer:
         return await self._answer(first, is_replaced=replacement is not None)
 
     async def _answer(self, first: LedgerRecord, *, is_replaced: bool) -> pb.ReverseResponse:
-        """Reads the command's entries, of which there are up to three, for a retry as well."""
+        """Reads the command's entries, of which there are up to four, for a retry as well."""
         answer = pb.ReverseResponse()
-        later = await self._journal.read(LEDGER_LOG, first.entry.position, 2)
+        later = await self._journal.read(LEDGER_LOG, first.entry.position, 3)
         for record in map(LedgerRecord.of, (first.entry, *later)):
             entry, event = record
-            if entry.kind == "shortfall_covered":
+            if entry.kind == "shortfall_repaid":
+                answer.repayments.append(views.movement(record))
+            elif answer.HasField("receipt") and answer.HasField("replacement") == is_replaced:
+                break
+            elif entry.kind == "shortfall_covered":
                 answer.shortfall_cents = event.shortfall_covered.amount_cents
             elif entry.kind == "receipt_reversed":
                 answer.receipt.CopyFrom(views.movement(record))
                 answer.corrected_drawer = event.drawer if event.corrects_drawer else 0
             else:
                 answer.replacement.CopyFrom(views.movement(record))
-            if answer.HasField("receipt") and answer.HasField("replacement") == is_replaced:
-                break
         return answer

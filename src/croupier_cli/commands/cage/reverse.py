@@ -93,11 +93,17 @@ async def reverse(
                 # In the ledger's order, so that the last balance shown is the true one.
                 replacement = wallet_text.receipt(done.replacement, calendar, right_name)
                 receipts.insert(done.replacement.number > done.receipt.number, replacement)
+            for each in done.repayments:
+                repaid_by = name if each.player_id == slip.player_id else right_name
+                receipts.append(wallet_text.receipt(each, calendar, repaid_by))
             show(done, "\n\n".join(receipts), json=as_json)
     # These are for the cashier, so they stay off the receipts.
     if done.shortfall_cents:
         spent = format_money(done.shortfall_cents)
         typer.echo(f"The player had spent {spent} of it, which house:errors paid.", err=True)
+    if repaid_cents := -sum(each.amount_cents for each in done.repayments):
+        repaid = format_money(repaid_cents)
+        typer.echo(f"{repaid} went back to house:errors, which had covered it earlier.", err=True)
     if done.corrected_drawer:
         typer.echo(f"Drawer {done.corrected_drawer} is closed, and has a correction.", err=True)
     if done.replacement.flagged:

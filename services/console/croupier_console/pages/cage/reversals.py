@@ -46,13 +46,15 @@ async def reverse(ctx: RequestContext) -> Response:
             right_player_id=other.player_id if other else "",
             request_id=ctx.request_id,
         )
-    shown = done.replacement if right_cents else done.receipt
+    # A repayment comes last, so its receipt has the balance that is left.
+    shown = done.replacement if right_cents else (done.receipt, *done.repayments)[-1]
     return to_account(
         ctx,
         shown.player_id,
         receipt=shown.number,
         done="receipt_replaced" if right_cents else "receipt_reversed",
         spent=done.shortfall_cents,
+        repaid=-sum(each.amount_cents for each in done.repayments),
         corrected=done.corrected_drawer,
     )
 

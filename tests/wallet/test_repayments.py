@@ -1,0 +1,126 @@
+"""What a reversal gives back first repays what the house has covered since the receipt was made."""
+
+import random
+
+import pytest
+
+from croupier.durations import DAY_MS
+from tests.wallet.test_reversals import audited, house, reverse  # noqa: F401
+
+
+async def wrong_deposit_and_payout(harness, player, cents=5_000_00):
+    return await harness.cage.deposit(player, cents), await harness.cage.pay_out(player, cents)
+
+
+async def errors_cents(harness):
+    return (await house(harness)).get("house:errors", 0)
+
+
+def repaid(done):
+    return [(each.player_id, -each.amount_cents) for each in done.repayments]
+
+
+async def test_a_payout_reversed_after_its_deposit_leaves_nothing(harness):
+    deposit, payout = await wrong_deposit_and_payout(harness, player := await harness.player())
+    assert (await reverse(harness, deposit)).shortfall_cents == 5_000_00
+    await harness.restart()
+
+    done = await reverse(harness, payout, request_id="once")
+
+    assert await harness.money(player) == (0, 0, 0)
+    assert await house(harness) == {}
+    assert repaid(done) == [(player, 5_000_00)]
+    lines = (await harness.wallet.statement_page(player)).movements
+    assert [each for each in lines if each.kind == "shortfall_repaid"] == list(done.repayments)
+    await harness.cage.deposit(player, 1_00)
+    await harness.restart()
+    assert await reverse(harness, payout, request_id="once") == done
+
+
+@pytest.mark.parametrize("step_ms", [-DAY_MS, DAY_MS])
+async def test_a_receipt_repays_nothing_that_was_covered_before_it(harness, step_ms):
+    deposit, payout = await wrong_deposit_and_payout(harness, player := await harness.player())
+    harness.wrong_ms = step_ms
+    await reverse(harness, deposit)
+    harness.ahead_ms, harness.wrong_ms = 1_000, 0
+    await harness.cage.deposit(player, 300_00)
+
+    assert repaid(await reverse(harness, await harness.cage.pay_out(player, 300_00))) == []
+    assert repaid(await reverse(harness, payout)) == [(player, 5_000_00)]
+    assert await harness.money(player) == (300_00, 0, 0)
+
+
+async def test_the_oldest_cover_is_repaid_first_since_a_later_receipt_cannot_repay_it(harness):
+    player, payouts = await harness.player(), []
+    for _ in range(2):
+        harness.ahead_ms += 1_000
+        deposit, payout = await wrong_deposit_and_payout(harness, player)
+        await reverse(harness, deposit)
+        payouts.append(payout)
+
+    for payout in payouts:
+        await reverse(harness, payout)
+
+    assert await house(harness) == {}
+
+
+async def test_a_replacement_counts_from_the_time_of_the_receipt_that_it_replaces(harness):
+    deposit, payout = await wrong_deposit_and_payout(harness, player := await harness.player())
+    await reverse(harness, deposit)
+    harness.ahead_ms += 1_000
+
+    done = await reverse(harness, payout, right_cents=-500_00)
+
+    assert repaid(done) == [(player, 4_500_00)]
+    assert repaid(await reverse(harness, done.replacement)) == [(player, 500_00)]
+    assert await house(harness) == {}
+
+
+async def test_both_players_repay_when_a_payout_was_another_players_deposit(harness):
+    one, other = await harness.player(), await harness.player()
+    deposit, payout = await wrong_deposit_and_payout(harness, one, 90_00)
+    await reverse(harness, deposit)
+    await reverse(harness, (await wrong_deposit_and_payout(harness, other, 20_00))[0])
+    right = {"right_cents": 90_00, "right_player_id": other, "request_id": "once"}
+
+    done = await reverse(harness, payout, **right)
+
+    assert repaid(done) == [(one, 90_00), (other, 20_00)]
+    assert [(await harness.money(each))[0] for each in (one, other)] == [0, 70_00]
+    assert await reverse(harness, payout, **right) == done
+
+
+def some_receipts(rng):
+    """Each receipt's cents, whether it is cash, and what it should have said."""
+    balance_cents = 0
+    for _ in range(6):
+        is_taken = balance_cents and rng.random() < 0.6
+        cents = -rng.randint(balance_cents // 2 + 1, balance_cents) if is_taken else 100_00
+        balance_cents += cents
+        is_cash = rng.random() < 0.7
+        others = (int(cents / 3), rng.randint(1, 200_00)) if is_cash else ()
+        yield cents, is_cash, rng.choice((0, 0, cents, *others))
+
+
+@pytest.mark.parametrize("seed", range(4))
+async def test_any_order_of_reversals_is_as_if_the_receipts_had_been_right(harness, seed):
+    rng = random.Random(seed)
+    for _ in range(2):
+        receipts = list(some_receipts(rng))
+        due_cents = sum(right_cents for _, _, right_cents in receipts)
+        for _ in range(3):
+            player, slips, before_cents = await harness.player(), [], await errors_cents(harness)
+            for cents, is_cash, right_cents in receipts:
+                if is_cash:
+                    move = harness.cage.deposit if cents > 0 else harness.cage.pay_out
+                    receipt = await move(player, abs(cents))
+                else:
+                    receipt = await harness.cage.adjust(player, cents, "Wrong", harness.approver)
+                if right_cents != cents:
+                    slips.append((receipt, right_cents))
+
+            for slip, right_cents in rng.sample(slips, len(slips)):
+                await reverse(harness, slip, right_cents=right_cents)
+
+            assert await harness.money(player) == (max(due_cents, 0), 0, 0)
+            assert await errors_cents(harness) - before_cents == min(due_cents, 0)
