@@ -30,6 +30,13 @@ def cash(kind, cents, lost_receipt=0, **fields):
     return {"player_id": "ann", f"cash_{kind}": moved, **fields}
 
 
+def repaid(cents, since_ms=NOW_MS):
+    return {"player_id": "ann", "shortfall_repaid": {"amount_cents": cents, "since_ms": since_ms}}
+
+
+PAID_BY_THE_HOUSE = RESTORED, COVERED, cash("paid", 500, 9, actor_id="one", approver_id="two")
+
+
 def step(by_ms):
     return {"clock_stepped": {"boot_id": "one", "step_ms": by_ms}}
 
@@ -83,6 +90,9 @@ def test_an_honest_reopening_is_clean():
         ([RESTORED, LOST, ADJUSTED], "another kind"),
         ([RESTORED, LOST_ADJUSTMENT, cash("deposited", 500, 9)], "another kind"),
         ([RESTORED, LOST_ADJUSTMENT, ADJUSTED, ADJUSTED], "a second one"),
+        ([*PAID_BY_THE_HOUSE, cash("deposited", 900, 8), repaid(501)], "ann has 500 to repay"),
+        ([*PAID_BY_THE_HOUSE, cash("deposited", 900, 8), repaid(1, NOW_MS + 1)], "has 0 to repay"),
+        ([*PAID_BY_THE_HOUSE, cash("deposited", 9, 8), REOPENED, repaid(9)], "ann has 0 to repay"),
         ([EXCLUDED, LIFTED], "before the bar ends"),
         ([EXCLUDED, step(2 * DAY_MS), LIFTED], "before the bar ends"),
         ([cash("deposited", 600), step(2 * DAY_MS), cash("deposited", 400)], "a flag"),

@@ -74,11 +74,12 @@ async def test_a_reversal_that_needs_lost_cash_is_left_to_two_people(harness, re
     assert await cage(new) == before
 
 
-@pytest.mark.parametrize("right_cents", [0, -30_00])
+@pytest.mark.parametrize("right_cents", [0, -30_00, 20_00])
 async def test_a_carried_reversal_repays_the_house_again(harness, restore, right_cents):  # noqa: F811
     ann, player, second = await hire(harness, "ann"), await harness.player(), harness.approver
-    deposit = await ann.cage.deposit(player, 100_00)
+    deposit = await ann.cage.deposit(player, 130_00)
     payout = await ann.cage.pay_out(player, 100_00)
+    await ann.cage.pay_out(player, 30_00)
     await ann.reversals.reverse(deposit.number, "The wrong player", second)
     await ann.cage.deposit(player, 50_00)
     saved = await backup(harness)
@@ -91,4 +92,27 @@ async def test_a_carried_reversal_repays_the_house_again(harness, restore, right
     again = await restore(saved, new)
     await enter_all_and_reopen(again)
     assert (await again.money(player), await cage(again)) == ((50_00, 0, 0), before)
+    assert await again.ledger_findings() == []
+
+
+async def test_a_lost_replacement_repays_the_house_when_it_is_entered(harness, restore):  # noqa: F811
+    ann, second = await hire(harness, "ann"), harness.approver
+    wrong, right = await harness.player(), await harness.player()
+    slip = await ann.cage.deposit(wrong, 100_00)
+    twice = await ann.cage.deposit(right, 70_00)
+    await ann.cage.pay_out(right, 70_00)
+    await ann.reversals.reverse(twice.number, "Entered twice", second)
+    saved = await backup(harness)
+    replacement = {"right_cents": 100_00, "right_player_id": right}
+    done = await ann.reversals.reverse(slip.number, "The wrong player", second, **replacement)
+    before = await cage(harness)
+
+    new = await restore(saved, harness)
+    entered = await new.reopening.enter_listed(done.replacement.number, request_id="once")
+
+    assert entered.repaid_cents == 70_00
+    assert await new.reopening.enter_listed(done.replacement.number, request_id="once") == entered
+    again = await restore(saved, new)
+    await enter_all_and_reopen(again)
+    assert (await again.money(right), await cage(again)) == ((30_00, 0, 0), before)
     assert await again.ledger_findings() == []

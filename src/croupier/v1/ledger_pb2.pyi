@@ -1204,7 +1204,8 @@ Global___ReceiptReversed: _TypeAlias = ReceiptReversed  # noqa: Y015
 @_typing.final
 class ShortfallRepaid(_message.Message):
     """To "house:errors", just after a reversal and its replacement: what they gave the player, up to what
-    the house has covered for that player since the reversed receipt was made.
+    the house has covered for that player since the reversed receipt was made. If a restore lost the
+    replacement, its part comes just after it is entered again.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -1730,6 +1731,7 @@ class LostCash(_message.Message):
     APPROVER_ID_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
     DRAWER_FIELD_NUMBER: _builtins.int
+    REPAYS_CENTS_FIELD_NUMBER: _builtins.int
     receipt_number: _builtins.int
     time_ms: _builtins.int
     player_id: _builtins.str
@@ -1743,6 +1745,8 @@ class LostCash(_message.Message):
     reason: _builtins.str
     drawer: _builtins.int
     """The drawer that took or paid it, if that is known."""
+    repays_cents: _builtins.int
+    """If it is a deposit that replaced a reversed receipt: the most that it repays to "house:errors"."""
     def __init__(
         self,
         *,
@@ -1756,10 +1760,11 @@ class LostCash(_message.Message):
         approver_id: _builtins.str = ...,
         reason: _builtins.str = ...,
         drawer: _builtins.int = ...,
+        repays_cents: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["adjustment", b"adjustment", "amount_cents", b"amount_cents", "approver_id", b"approver_id", "cashier_id", b"cashier_id", "drawer", b"drawer", "flagged", b"flagged", "player_id", b"player_id", "reason", b"reason", "receipt_number", b"receipt_number", "time_ms", b"time_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["adjustment", b"adjustment", "amount_cents", b"amount_cents", "approver_id", b"approver_id", "cashier_id", b"cashier_id", "drawer", b"drawer", "flagged", b"flagged", "player_id", b"player_id", "reason", b"reason", "receipt_number", b"receipt_number", "repays_cents", b"repays_cents", "time_ms", b"time_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -167,8 +167,11 @@ class EnterLostCashResponse(_message.Message):
 
     RECEIPT_FIELD_NUMBER: _builtins.int
     SHORTFALL_CENTS_FIELD_NUMBER: _builtins.int
+    REPAID_CENTS_FIELD_NUMBER: _builtins.int
     shortfall_cents: _builtins.int
     """The part of a payout that "house:errors" paid."""
+    repaid_cents: _builtins.int
+    """The part of a deposit that then went back to "house:errors", as it had after a reversal."""
     @_builtins.property
     def receipt(self) -> _wallet_pb2.Movement: ...
     def __init__(
@@ -176,10 +179,11 @@ class EnterLostCashResponse(_message.Message):
         *,
         receipt: _wallet_pb2.Movement | None = ...,
         shortfall_cents: _builtins.int = ...,
+        repaid_cents: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["receipt", b"receipt"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["receipt", b"receipt", "shortfall_cents", b"shortfall_cents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["receipt", b"receipt", "repaid_cents", b"repaid_cents", "shortfall_cents", b"shortfall_cents"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

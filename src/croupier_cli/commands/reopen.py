@@ -204,8 +204,10 @@ def _entered_text(answer: "EnterLostCashResponse") -> str:
     text = (
         f"Receipt {cash.lost_receipt} is entered again as {cash.number}: {what} of"
         f" {amount}, which leaves {cash.player_id} with"
-        f" {format_money(cash.after_cents)}."
+        f" {format_money(cash.after_cents - answer.repaid_cents)}."
     )
     if answer.shortfall_cents:
         text += f" house:errors covered {format_money(answer.shortfall_cents)}."
+    if answer.repaid_cents:
+        text += f" {format_money(answer.repaid_cents)} went back to house:errors."
     return text + (" FLAGGED." if cash.flagged else "")

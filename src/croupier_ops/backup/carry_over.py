@@ -221,7 +221,7 @@ async def _carry(
     drawers.carry(lost.events)
     for each in lost_cage.as_if_no_slips(lost.events):
         if each.entry.kind in _CASH:
-            carrier.list_cash(each, drawers.renumbered)
+            carrier.list_cash(each, drawers.renumbered, lost_cage.repays_cents(each, lost.events))
         elif number := each.event.receipt_reversed.receipt_number:
             if await lost_cage.reverse_again(writer, CageHistory(journal), each, lost.events):
                 carrier.counts["reversals"] += 1
@@ -284,9 +284,11 @@ class _Carrier:
         self._copy_personal_data(kind, subject_of(event))
         self.counts[_CARRIED[kind]] += 1
 
-    def list_cash(self, lost: LostEvent, renumbered: Callable[[int], int]) -> None:
+    def list_cash(
+        self, lost: LostEvent, renumbered: Callable[[int], int], repays_cents: int
+    ) -> None:
         cash, floor = _cash_of(lost), self._books.floor
-        cash.drawer = renumbered(cash.drawer)
+        cash.drawer, cash.repays_cents = renumbered(cash.drawer), repays_cents
         cash.player_id = self._same_player.get(cash.player_id, cash.player_id)
         number = cash.receipt_number
         # A receipt that was lost before may be one that this backup holds.

@@ -147,19 +147,32 @@ async def reverse_again(
         return False
     _record_as_carried(ledger_writer, lost, event)
     # No more than the first time, since a payout that replaced it is yet to be entered again.
-    if repayments and (most_cents := _repaid_cents(lost, events)):
+    if repayments and (most_cents := _repaid_cents(event.player_id, old.steady_ms, events)):
         repaid = repayments[0].shortfall_repaid
         repaid.amount_cents = min(repaid.amount_cents, most_cents)
         _record_as_carried(ledger_writer, lost, repayments[0])
     return True
 
 
-def _repaid_cents(reversal: LostEvent, events: Sequence[LostEvent]) -> int:
-    undone = reversal.event.player_id, reversal.event.receipt_reversed.steady_ms
+def repays_cents(lost: LostEvent, events: Sequence[LostEvent]) -> int:
+    """What lost cash is to repay to the house when it is entered again.
+
+    For a deposit that replaced a receipt, that is the repayment less the reversal's own part.
+    """
+    player_id, deposit = lost.event.player_id, lost.event.cash_deposited
+    for _, event, _ in events if deposit.replaces else ():
+        if (undone := event.receipt_reversed).receipt_number == deposit.replaces:
+            own_cents = max(0, -undone.amount_cents) if event.player_id == player_id else 0
+            rest_cents = _repaid_cents(player_id, undone.steady_ms, events) - own_cents
+            return max(0, min(rest_cents, deposit.amount_cents))
+    return lost.event.cash_lost.repays_cents
+
+
+def _repaid_cents(player_id: str, since_ms: int, events: Sequence[LostEvent]) -> int:
     return sum(
         event.shortfall_repaid.amount_cents
         for _, event, _ in events
-        if (event.player_id, event.shortfall_repaid.since_ms) == undone
+        if (event.player_id, event.shortfall_repaid.since_ms) == (player_id, since_ms)
     )
 
 

@@ -95,17 +95,17 @@ class ShortfallRegister:
     given_cents: dict[str, int] = field(default_factory=dict)
     # When its receipt was made, in steady time.
     since_ms: int = 0
-    # A restore carried it over without its replacement, so it may repay less.
-    carried: bool = False
+    # A restore has parted it from its replacement, so only the most that each repays is known.
+    parted: bool = False
 
-    def due_cents(self, player_id: str) -> int:
+    def due_cents(self, player_id: str, since_ms: int) -> int:
         unpaid, given_cents = self.unpaid.get(player_id, {}), self.given_cents.get(player_id, 0)
-        return shortfalls.due_cents(unpaid, self.since_ms, given_cents)
+        return shortfalls.due_cents(unpaid, since_ms, given_cents)
 
     def awaited(self) -> str:
         """The repayment that must come next, if any."""
-        for player_id in () if self.carried else self.given_cents:
-            if cents := self.due_cents(player_id):
+        for player_id in () if self.parted else self.given_cents:
+            if cents := self.due_cents(player_id, self.since_ms):
                 return f"the repayment of {cents} that the house had covered for {player_id}"
         return ""
 
@@ -124,10 +124,13 @@ class ShortfallRegister:
                 self.given_cents.pop(player_id, None)
             case "receipt_reversed":
                 fact = event.receipt_reversed
-                self.since_ms, self.carried = fact.steady_ms, event.HasField("carried_from")
+                self.since_ms, self.parted = fact.steady_ms, event.HasField("carried_from")
                 self._give(player_id, -fact.amount_cents)
             case "cash_deposited" | "cash_paid" if replaced_receipt(event):
                 self._give(player_id, added_cents(event, name))
+            case "cash_deposited" if event.cash_deposited.lost_receipt:
+                self.parted = True
+                self._give(player_id, event.cash_deposited.amount_cents)
 
     def _give(self, player_id: str, cents: int) -> None:
         self.given_cents[player_id] = self.given_cents.get(player_id, 0) + cents

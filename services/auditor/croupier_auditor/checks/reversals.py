@@ -49,11 +49,12 @@ def _repayment_objection(register: ShortfallRegister, event: LedgerEvent, name: 
     if name != "shortfall_repaid":
         awaited = register.awaited()
         return f"one in place of {awaited}" if awaited else None
-    fact, due_cents = event.shortfall_repaid, register.due_cents(event.player_id)
-    least_cents = 1 if register.carried or not due_cents else due_cents
+    fact = event.shortfall_repaid
+    due_cents = register.due_cents(event.player_id, fact.since_ms)
+    least_cents = 1 if register.parted or not due_cents else due_cents
     if not least_cents <= fact.amount_cents <= due_cents:
         return f"one of {fact.amount_cents} cents, and {event.player_id} has {due_cents} to repay"
-    if fact.since_ms != register.since_ms:
+    if fact.since_ms != register.since_ms and not register.parted:
         return "one that counts from another time than the reversed receipt's"
     return None
 

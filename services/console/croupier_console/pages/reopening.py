@@ -41,6 +41,8 @@ async def enter_listed(ctx: RequestContext) -> Response:
     outcome = t("notices.entered")
     if entered.shortfall_cents:
         outcome += " " + t("reopening.covers", amount=t.money(entered.shortfall_cents))
+    if entered.repaid_cents:
+        outcome += " " + t("reversal.repaid", amount=t.money(entered.repaid_cents))
     return ctx.replace_item(outcome, _PATH, done="entered")
 
 

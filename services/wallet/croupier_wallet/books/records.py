@@ -246,6 +246,7 @@ class Lost:
     approver_id: str = ""
     reason: str = ""
     drawer: int = 0
+    repays_cents: int = 0
 
 
 @dataclass(slots=True)

@@ -8,7 +8,7 @@ from croupier.refusals import CallReason, Refused
 from croupier.roles import OWNER
 from croupier.v1.ledger_pb2 import BalanceAdjusted, CashMoved, LedgerEvent, LostCash, RestoreEnded
 from croupier.v1.reopening_pb2 import EnterLostCashRequest, GetRestoreResponse
-from croupier_wallet.books import cage, drawers
+from croupier_wallet.books import cage, drawers, reversals
 from croupier_wallet.books.reasons import WalletReason
 from croupier_wallet.books.records import Lost, Restore
 from croupier_wallet.books.rolling_window import CASH_WINDOW
@@ -40,9 +40,10 @@ def players_named(request: EnterLostCashRequest, books: Books) -> list[str]:
 def enter(
     request: EnterLostCashRequest, actor_id: str, approver_id: str, books: Books, now_ms: int
 ) -> list[LedgerEvent]:
-    """Enters a lost deposit, payout or adjustment again, as the last event returned.
+    """Enters a lost deposit, payout or adjustment again.
 
     If the player cannot cover it, an event in which the house adds the rest comes first.
+    If it had replaced a reversed receipt and repaid the house, that repayment follows.
     """
     number, lost = request.receipt_number, _lost(request, books, now_ms)
     player, cents = books.player(lost.player_id), check_amount(abs(lost.amount_cents))
@@ -56,6 +57,8 @@ def enter(
     is_covered = player.available_cents + lost.amount_cents < 0
     if lost.amount_cents > 0:
         cage.check_max_balance(player, cents)
+        since_ms = books.floor.timeline.steady(events[0].original_ms)
+        events += reversals.repayments({lost.player_id: lost.repays_cents}, since_ms, books)
     elif is_covered:
         cage.check_nothing_out(books, lost.player_id)
         shortfall = BalanceAdjusted(amount_cents=cents - player.available_cents)

@@ -1,6 +1,7 @@
 """Undoing a receipt, so that cash, limits and flags are as if it had not been made."""
 
 from collections import Counter
+from collections.abc import Mapping
 from copy import deepcopy
 
 from croupier.ledger import accounts, shortfalls
@@ -60,13 +61,14 @@ def reverse(
     fact.cleared_flags.extend(number for number in cleared if number not in player.cleared_flags)
     reversal.receipt_reversed.CopyFrom(fact)
     drawers.put_in_drawer(books.floor, slip.record.event.drawer, reversal)
-    events = [*before, reversal, *after, *_repayments(given_cents, slip.steady_ms, books)]
+    events = [*before, reversal, *after, *repayments(given_cents, slip.steady_ms, books)]
     for event in events:
         event.approver_id, event.reason = approver_id, request.reason
     return events
 
 
-def _repayments(given_cents: Counter[str], since_ms: int, books: Books) -> list[LedgerEvent]:
+def repayments(given_cents: Mapping[str, int], since_ms: int, books: Books) -> list[LedgerEvent]:
+    """What each player repays, of the money that a corrected receipt gives them."""
     return [
         LedgerEvent(
             player_id=player_id,

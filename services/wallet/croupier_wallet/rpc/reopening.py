@@ -44,11 +44,13 @@ class ReopeningServicer:
         )
         needs = partial(reopening.players_named, request)
         outcome = await run_command(self._command_loop, command, needs, catch_up=True)
-        if shortfall_cents := outcome.event.shortfall_covered.amount_cents:
-            [payout] = await self._journal.read(LEDGER_LOG, outcome.entry.position, 1)
-            outcome = LedgerRecord.of(payout)
+        entries = await self._journal.read(LEDGER_LOG, outcome.entry.position, 1)
+        after = list(map(LedgerRecord.of, entries))
+        shortfall_cents = outcome.event.shortfall_covered.amount_cents
         return pb.EnterLostCashResponse(
-            receipt=views.movement(outcome), shortfall_cents=shortfall_cents
+            receipt=views.movement(after[0] if shortfall_cents else outcome),
+            shortfall_cents=shortfall_cents,
+            repaid_cents=sum(event.shortfall_repaid.amount_cents for _, event in after),
         )
 
     async def ReopenFloor(
