@@ -54,7 +54,7 @@ def receipt(movement: Movement, calendar: Calendar, name: str = "") -> str:
         _kind(movement): movement.amount_cents,
         "Balance after": movement.after_cents,
     }
-    # A deposit in place of a slip is booked before the reversal, so its balances include the slip.
+    # A replacement deposit is booked before the reversal, so its balances include the wrong one.
     if movement.replaces and movement.amount_cents > 0:
         del amounts["Balance before"], amounts["Balance after"]
     facts = {

@@ -219,7 +219,7 @@ async def _carry(
             carrier.carry(each)
     drawers = lost_cage.DrawerCarrier(writer.ledger_writer, own)
     drawers.carry(lost.events)
-    for each in lost_cage.as_if_no_slips(lost.events):
+    for each in lost_cage.as_if_corrected(lost.events):
         if each.entry.kind in _CASH:
             carrier.list_cash(each, drawers.renumbered, lost_cage.repays_cents(each, lost.events))
         elif number := each.event.receipt_reversed.receipt_number:

@@ -95,15 +95,15 @@ class DrawerCarrier:
             self.counts["entries of drawers and the vault"] += 1
 
 
-def as_if_no_slips(events: Sequence[LostEvent]) -> list[LostEvent]:
+def as_if_corrected(events: Sequence[LostEvent]) -> list[LostEvent]:
     """Leaves out each receipt that was also reversed, with its reversal.
 
-    A replacement goes where its slip was, or first if the backup holds the slip. Otherwise the
+    A replacement goes where the wrong receipt was, or first if the backup holds that. Otherwise the
     house might cover a payout that the replacement had paid for.
     """
     undone = {each.event.receipt_reversed.receipt_number for each in events} - {0}
     places: dict[int, int] = {}
-    # The first numbers of slips that an earlier restore listed, and that were entered again.
+    # The first numbers of wrong receipts that an earlier restore listed, and that were entered again.
     listed = set()
     for index, (entry, event, _) in enumerate(events):
         if entry.kind in REVERSIBLE and (number := receipt_number(entry, event)) in undone:
@@ -134,10 +134,10 @@ async def reverse_again(
     """
     old, ledger_writer = lost.event.receipt_reversed, writer.ledger_writer
     request = ReverseRequest(receipt_number=old.receipt_number, reason=lost.event.reason)
-    slip = await history.slip(old.receipt_number, "")
-    await writer.look_up(reversals.records_for(request, slip), ())
+    wrong = await history.wrong_receipt(old.receipt_number, "")
+    await writer.look_up(reversals.records_for(request, wrong), ())
     try:
-        event, *repayments = reversals.reverse(request, slip, "", ledger_writer.books, 0)
+        event, *repayments = reversals.reverse(request, wrong, "", ledger_writer.books, 0)
     except Refused as refused:
         return refused.reason == WalletReason.ALREADY_REVERSED
     new = event.receipt_reversed

@@ -149,6 +149,7 @@ class CorrectionRow(NamedTuple):
     cents: int
     drawer: int
     receipt_number: int = 0
+    # For a reversal: the position of the receipt that it undoes.
     slip_position: int | None = None
 
 
@@ -253,12 +254,14 @@ class IndexBatch:
 
     def plain_writes(self) -> Sequence[tuple[LiteralString, Sequence[tuple[Any, ...]]]]:
         """The statements that an export's index runs too, in order, each with its rows."""
-        slips = [(row.position, row.slip_position) for row in self.corrections if row.slip_position]
+        undone = [
+            (row.position, row.slip_position) for row in self.corrections if row.slip_position
+        ]
         return (
             (_ADD_SNAPSHOT, self.snapshots),
             (_ADD_NOTE, self.notes),
             (_ADD_CORRECTION, self.corrections),
-            (_MARK_REVERSED, slips),
+            (_MARK_REVERSED, undone),
             (_OPEN_DRAWER, self.openings),
             (_CLOSE_DRAWER, self.closes),
         )

@@ -60,9 +60,11 @@ def cash_row(entry: Entry, event: LedgerEvent, name: str, projection: LedgerProj
 
 
 def _correction(entry: Entry, event: LedgerEvent, name: str) -> CorrectionRow | None:
-    def row(figure: str, cents: int, *slip: int) -> CorrectionRow:
+    def row(figure: str, cents: int, *undone_at: int) -> CorrectionRow:
         drawer = bigint(event.drawer)
-        return CorrectionRow(entry.position, figure, fit_cents(cents), drawer, *map(bigint, slip))
+        return CorrectionRow(
+            entry.position, figure, fit_cents(cents), drawer, *map(bigint, undone_at)
+        )
 
     fact = getattr(event, name)
     match name:

@@ -1,7 +1,7 @@
-"""Each gaming day's movements of money and its closing balances, as if no slip had been made.
+"""Each gaming day's movements of money and its closing balances, without reversed receipts.
 
 A reversal, its replacement and a corrected count are entries of the day that they were made on.
-Here they are moved to the day of the slip, and the balances between the two are restated.
+Here they are moved to the day of the mistake, and the balances between the two are restated.
 """
 
 from collections import Counter
@@ -30,15 +30,15 @@ _LEVELS = """
     ) AS quarter JOIN croupier.audit_tallies USING (quarter_ms)
     WHERE from_last = 1 AND sheet = %(sheet)s
 """
-# A replacement finds its slip through the reversal of the same receipt.
+# A replacement finds the wrong receipt through the reversal of the same receipt.
 _CORRECTIONS = """
-    SELECT fix.position, figure, cents, drawer, slip.position, slip.time_ms,
+    SELECT fix.position, figure, cents, drawer, wrong.position, wrong.time_ms,
         closed_at, closed_ms, handed_to
     FROM (
-        SELECT *, max(slip_position) OVER (PARTITION BY receipt_number) AS of_slip
+        SELECT *, max(slip_position) OVER (PARTITION BY receipt_number) AS of_wrong
         FROM croupier.audit_corrections
     ) AS fix
-    LEFT JOIN croupier.journal AS slip ON slip.log = 'ledger' AND slip.position = of_slip
+    LEFT JOIN croupier.journal AS wrong ON wrong.log = 'ledger' AND wrong.position = of_wrong
     LEFT JOIN croupier.audit_drawers ON number = drawer AND closed_at < fix.position
     ORDER BY 1
 """
@@ -62,7 +62,7 @@ class _Correction(NamedTuple):
     figure: str
     cents: int
     drawer: int
-    slip: _Moment | None
+    wrong: _Moment | None
     # The drawer's close, if that came before the correction.
     close: _Moment | None
     is_handover: bool
@@ -72,17 +72,17 @@ class _Restatement:
     def __init__(self, days: Days, moved: dict[str, Counter[str]], levels: list[Counter[str]]):
         self._days, self._moved, self._levels = days, moved, levels
 
-    def correct_receipt(self, fix: _Correction, slip: _Moment) -> None:
+    def correct_receipt(self, fix: _Correction, wrong: _Moment) -> None:
         added_cents = -fix.cents if fix.figure == "payouts" else fix.cents
-        self._move(slip, fix.figure, fix.cents)
-        self._shift("owed", slip, fix.position, added_cents)
+        self._move(wrong, fix.figure, fix.cents)
+        self._shift("owed", wrong, fix.position, added_cents)
         if fix.figure == "adjustments":
             return
         # The count at a drawer's close found the cash that was really there, and booked a variance.
         until = fix.close.position if fix.close else fix.position
-        self._shift("drawers" if fix.drawer else "no_drawer", slip, until, added_cents)
+        self._shift("drawers" if fix.drawer else "no_drawer", wrong, until, added_cents)
         if fix.close:
-            self._move(max(fix.close, slip), "variance", -added_cents)
+            self._move(max(fix.close, wrong), "variance", -added_cents)
 
     def correct_count(self, fix: _Correction, close: _Moment) -> None:
         self._move(close, "variance", fix.cents)
@@ -105,8 +105,8 @@ async def read_day_books(journal: Journal, days: Days) -> list[DayBooks]:
     levels = await _read_levels(journal, days)
     restatement = _Restatement(days, moved, levels)
     for fix in await _read_corrections(journal):
-        if fix.slip:
-            restatement.correct_receipt(fix, fix.slip)
+        if fix.wrong:
+            restatement.correct_receipt(fix, fix.wrong)
         elif fix.close and fix.figure == "counted":
             restatement.correct_count(fix, fix.close)
     return [DayBooks(day, moved[day], *levels[n : n + 2]) for n, day in enumerate(days.names)]
@@ -126,11 +126,13 @@ async def _read_levels(journal: Journal, days: Days) -> list[Counter[str]]:
 
 async def _read_corrections(journal: Journal) -> list[_Correction]:
     corrections: dict[int, _Correction] = {}
-    for *own, slip_at, slip_ms, closed_at, closed_ms, handed_to in await journal.rows(_CORRECTIONS):
-        slip = _Moment(slip_at, slip_ms) if slip_at else None
-        # A replacement that is itself reversed goes back to the first slip.
-        if replacement := corrections.get(slip_at):
-            slip = replacement.slip
+    for *own, wrong_at, wrong_ms, closed_at, closed_ms, handed_to in await journal.rows(
+        _CORRECTIONS
+    ):
+        wrong = _Moment(wrong_at, wrong_ms) if wrong_at else None
+        # A replacement that is itself reversed goes back to the first wrong receipt.
+        if replacement := corrections.get(wrong_at):
+            wrong = replacement.wrong
         close = _Moment(closed_at, closed_ms) if closed_at else None
-        corrections[own[0]] = _Correction._make((*own, slip, close, bool(handed_to)))
+        corrections[own[0]] = _Correction._make((*own, wrong, close, bool(handed_to)))
     return list(corrections.values())

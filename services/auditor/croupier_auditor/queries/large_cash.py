@@ -1,4 +1,4 @@
-"""Large cash by person and gaming day, and the rolling flags, as if no reversed slip was made."""
+"""Large cash by person and gaming day, and the rolling flags, without reversed receipts."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -48,7 +48,7 @@ class CashRun:
 
     def __init__(self, rows: Sequence[CashRow], days: Days) -> None:
         self._days = days
-        self._slips = [row for row in rows if row.reversed_at]
+        self._reversed = [row for row in rows if row.reversed_at]
         self._rows = [row for row in rows if not row.reversed_at]
         self._sums = [0, *accumulate(row.amount_cents for row in self._rows)]
         self._index = {row.position: index for index, row in enumerate(self._rows)}
@@ -63,12 +63,12 @@ class CashRun:
         if index is None or not (row := self._rows[index]).flagged:
             return None
         cents = self._total(self._window(index))
-        is_a_slips = cents < row.threshold_cents and any(
-            slip.position < position < (slip.reversed_at or 0)
-            and slip.steady_ms > row.steady_ms - _WALLET_DAY_MS
-            for slip in self._slips
+        is_needless = cents < row.threshold_cents and any(
+            wrong.position < position < (wrong.reversed_at or 0)
+            and wrong.steady_ms > row.steady_ms - _WALLET_DAY_MS
+            for wrong in self._reversed
         )
-        return None if is_a_slips else cents
+        return None if is_needless else cents
 
     def large_cash(self, day: str) -> LargeCash | None:
         if not (indexes := self._by_day.get(day)):
@@ -137,7 +137,7 @@ async def read_large_cash(journal: Journal, days: Days, after: int, parts: int) 
 async def large_transactions(
     journal: Journal, days: Days, notes: Sequence[NoteRow]
 ) -> Iterator[LargeTransaction]:
-    """The notes' rows, without reversed slips and the flags that only they caused."""
+    """The notes' rows, without reversed receipts and the flags that only they caused."""
     runs = await _read_runs(journal, days, (n.subject for n in notes if n.kind in CASH_KINDS))
 
     def total_cents(note: NoteRow) -> int | None:

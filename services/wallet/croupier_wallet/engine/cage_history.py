@@ -10,7 +10,7 @@ from psycopg.abc import Params
 from croupier.journal import LEDGER_LOG, LOG_TAKEN, Journal
 from croupier.ledger import accounts
 from croupier_wallet.books.ledger_writer import LedgerRecord
-from croupier_wallet.books.slips import Slip
+from croupier_wallet.books.wrong_receipts import WrongReceipt
 
 MAX_POSITION = 2**63 - 1
 _PAGE = 200
@@ -76,12 +76,14 @@ class CageHistory:
                         return each
         return None
 
-    async def slip(self, number: int, other_player_id: str) -> Slip | None:
+    async def wrong_receipt(self, number: int, other_player_id: str) -> WrongReceipt | None:
         """A receipt, with the cash of its player and of one other."""
         if (record := await self.receipt(number)) is None:
             return None
         streams = [record.entry.stream, accounts.player(other_player_id)]
-        return Slip.of(record, await self._read(_SETTINGS) + await self._read(_CASH_OF, (streams,)))
+        return WrongReceipt.of(
+            record, await self._read(_SETTINGS) + await self._read(_CASH_OF, (streams,))
+        )
 
     async def _search(self, number: int, first: int, last: int) -> LedgerRecord | None:
         """Bisects positions with no restore among them, where receipts' numbers only rise."""

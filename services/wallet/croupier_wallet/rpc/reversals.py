@@ -39,15 +39,15 @@ class ReversalServicer:
         if request.HasField("replacement"):
             player_id = right.player_id and check_id("player_id", right.player_id)
             replacement = player_id, right.amount_cents
-        slip = await self._history.slip(request.receipt_number, right.player_id)
-        decide = partial(reversals.reverse, request, slip)
+        wrong = await self._history.wrong_receipt(request.receipt_number, right.player_id)
+        decide = partial(reversals.reverse, request, wrong)
         command = make_command(
             caller.subject,
             request.request_id,
             ("Reverse", request.receipt_number, reason, replacement),
             with_approval(self._tokens, request.approver_token, caller, decide),
         )
-        needs = reversals.records_for(request, slip)
+        needs = reversals.records_for(request, wrong)
         first = await run_command(self._command_loop, command, needs, catch_up=True)
         return await self._answer(first, is_replaced=replacement is not None)
 

@@ -88,7 +88,7 @@ async def adjust(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Change a balance with no cash, with a second person's approval. For a slip, see reverse."""
+    """Change a balance with no cash, with a second person's approval. To undo, see reverse."""
     from croupier.client.cage import Cage
     from croupier.client.wallet import Wallet
     from croupier.money import format_money, parse_money

@@ -67,13 +67,13 @@ async def reverse(
     cents = check_amount(parse_money(typed)) * (1 if deposit else -1) if typed else 0
     async with wallet_at(target, "cashier") as connection:
         reversals, calendar = Reversals(connection), await Wallet(connection).calendar()
-        slip = await reversals.receipt(number)
-        name = await player_name(connection, slip.player_id)
+        wrong = await reversals.receipt(number)
+        name = await player_name(connection, wrong.player_id)
         whose = await player_id(connection, player) if player else ""
         right_name = await player_name(connection, whose) if whose else name
         # Nothing is asked about a receipt that cannot be reversed. The wallet says why it cannot.
-        if slip.kind in _RECEIPTS and not slip.reversed_by:
-            question = f"Reverse {describe(slip.kind, slip.amount_cents, name)}"
+        if wrong.kind in _RECEIPTS and not wrong.reversed_by:
+            question = f"Reverse {describe(wrong.kind, wrong.amount_cents, name)}"
             if cents:
                 kind = "cash_deposited" if deposit else "cash_paid"
                 question += f", and record {describe(kind, cents, right_name)}"
@@ -94,7 +94,7 @@ async def reverse(
                 replacement = wallet_text.receipt(done.replacement, calendar, right_name)
                 receipts.insert(done.replacement.number > done.receipt.number, replacement)
             for each in done.repayments:
-                repaid_by = name if each.player_id == slip.player_id else right_name
+                repaid_by = name if each.player_id == wrong.player_id else right_name
                 receipts.append(wallet_text.receipt(each, calendar, repaid_by))
             show(done, "\n\n".join(receipts), json=as_json)
     # These are for the cashier, so they stay off the receipts.

@@ -33,9 +33,9 @@ async def reverse(ctx: RequestContext) -> Response:
     if other or ctx.fields.text("amount"):
         right_cents = ctx.fields.choice("kind", _SIGNS) * check_amount(ctx.fields.money("amount"))
     if must_ask(ctx):
-        slip = await reversals.receipt(number)
-        player = await details_of(ctx, slip.player_id)
-        values = {"slip": slip, "player": player, "right_player": other or player}
+        wrong = await reversals.receipt(number)
+        player = await details_of(ctx, wrong.player_id)
+        values = {"wrong": wrong, "player": player, "right_player": other or player}
         return ask_with(ctx, "cage/reversal_question.html", right_cents=right_cents, **values)
     async with ctx.second_person() as approver:
         done = await reversals.reverse(
