@@ -20,13 +20,13 @@ from croupier.v1.ledger_pb2 import (
     ReceiptReversed,
 )
 from croupier_wallet.books import (
+    account_details,
     bans,
     drawer_state,
     jackpot_totals,
     player_limits,
     roster,
     tournaments,
-    upkeep,
     waiting_lists,
 )
 from croupier_wallet.books.records import (
@@ -174,7 +174,7 @@ def _post(books: Books, postings: Postings, now_ms: int) -> None:
 
 def _open_account(books: Books, player_id: str, marks: list[str], now_ms: int) -> None:
     player = PlayerAccount(books.floor.timeline.steady(now_ms), [])
-    upkeep.take_marks(books, player_id, player, marks)
+    account_details.take_marks(books, player_id, player, marks)
     books.keep(accounts.player(player_id), player)
     books.floor.players += 1
 
@@ -220,9 +220,11 @@ def _evolve_player(
         case "bar_reinstated":
             _bar(floor, event.player_id)
         case "details_erased":
-            upkeep.erase(books, event.player_id, player, event.details_erased.near_marks)
+            account_details.erase(books, event.player_id, player, event.details_erased.near_marks)
         case "details_corrected":
-            upkeep.take_marks(books, event.player_id, player, list(event.details_corrected.marks))
+            account_details.take_marks(
+                books, event.player_id, player, list(event.details_corrected.marks)
+            )
         case "balance_adjusted":
             if number := event.balance_adjusted.lost_receipt:
                 floor.receipts.entered.add(number)

@@ -10,7 +10,7 @@ from croupier.runtime.security.identity import Caller
 from croupier.v1 import players_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_PLAYER
 from croupier.v1.ledger_pb2 import LedgerEvent
-from croupier_wallet.books import bans, upkeep
+from croupier_wallet.books import account_details, bans
 from croupier_wallet.books.personal_data import NewCard, NewNickname
 from croupier_wallet.books.state import Books
 from croupier_wallet.engine.command_loop import CommandLoop
@@ -68,7 +68,7 @@ class PlayerServicer:
                 caller.subject,
                 request.request_id,
                 ("SetNickname", player_id, self._keys.identity_digest(f"nickname/{nickname}")),
-                partial(upkeep.set_nickname, player_id, holder_id not in ("", player_id)),
+                partial(account_details.set_nickname, player_id, holder_id not in ("", player_id)),
                 NewNickname(player_id, nickname),
             )
             await run_command(self._command_loop, command, player_keys(player_id))
@@ -88,7 +88,7 @@ class PlayerServicer:
             caller.subject,
             request.request_id,
             ("ReplaceCard", player_id),
-            partial(upkeep.replace_card, player_id),
+            partial(account_details.replace_card, player_id),
             NewCard(player_id, await self._people.unused_card_number()),
         )
         await run_command(self._command_loop, command, player_keys(player_id))
