@@ -12,3 +12,8 @@ def plain_card_number(text: str) -> str:
         return track[1]
     digits = re.sub(r"[\s-]", "", text)
     return digits if digits.isascii() and digits.isdigit() else ""
+
+
+def spaced_card_number(number: str) -> str:
+    """The digits in fours, as in "3618 1291 4980"."""
+    return " ".join(number[start : start + 4] for start in range(0, len(number), 4))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from croupier.card_numbers import spaced_card_number
 from croupier.gaming_days import Calendar
 from croupier.v1.cage_pb2 import NearMatch, PlayerDetails, Standing
 from croupier_cli.render.text import columns
@@ -24,7 +25,7 @@ def ban_end(until_ms: int, calendar: Calendar) -> str:
 
 
 def _row(player: PlayerDetails, calendar: Calendar) -> list[str]:
-    card = " ".join(player.card_number[at : at + 4] for at in range(0, len(player.card_number), 4))
+    card = spaced_card_number(player.card_number)
     details = [player.name, player.birth_date, player.document, player.nickname]
     return [player.player_id, card, *details, _standing(player.standing, calendar)]
 

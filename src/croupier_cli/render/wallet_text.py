@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterable
 
+from croupier.card_numbers import spaced_card_number
 from croupier.durations import MINUTE_MS
 from croupier.enum_words import enum_word
 from croupier.gaming_days import Calendar
@@ -42,7 +43,13 @@ _MOVEMENTS = {
 
 def players(found: Iterable[PlayerDetails]) -> str:
     rows = (
-        [each.player_id, _card(each.card_number), each.name, each.birth_date, each.document]
+        [
+            each.player_id,
+            spaced_card_number(each.card_number),
+            each.name,
+            each.birth_date,
+            each.document,
+        ]
         for each in found
     )
     return columns(["Player", "Card", "Name", "Born", "Document"], rows, "No player matches.")
@@ -187,10 +194,6 @@ def _receipt_line(label: str, value: str) -> str:
 
 def _kind(movement: Movement) -> str:
     return "Jackpot prize" if movement.jackpot_id else _MOVEMENTS.get(movement.kind, movement.kind)
-
-
-def _card(number: str) -> str:
-    return " ".join(number[start : start + 4] for start in range(0, len(number), 4))
 
 
 def _measure(kind: int, figure: int) -> str:

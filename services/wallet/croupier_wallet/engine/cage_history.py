@@ -8,11 +8,11 @@ from typing import LiteralString
 from psycopg.abc import Params
 
 from croupier.journal import LEDGER_LOG, LOG_TAKEN, Journal
+from croupier.journal.proofs import MAX_POSITION
 from croupier.ledger import accounts
 from croupier_wallet.books.ledger_writer import LedgerRecord
 from croupier_wallet.books.wrong_receipts import WrongReceipt
 
-MAX_POSITION = 2**63 - 1
 _PAGE = 200
 
 _LEDGER = "SELECT * FROM croupier.journal WHERE log = 'ledger'"

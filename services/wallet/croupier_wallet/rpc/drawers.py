@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from croupier.journal.proofs import MAX_POSITION
 from croupier.ledger import accounts
 from croupier.refusals import Refused
 from croupier.runtime.host import Host
@@ -14,7 +15,7 @@ from croupier_wallet.books import drawer_views, drawers
 from croupier_wallet.books.ledger_writer import LedgerRecord, LedgerWriter
 from croupier_wallet.books.reasons import WalletReason
 from croupier_wallet.books.state import Books
-from croupier_wallet.engine.cage_history import MAX_POSITION, CageHistory
+from croupier_wallet.engine.cage_history import CageHistory
 from croupier_wallet.engine.command_loop import CommandLoop
 from croupier_wallet.rpc.commands import make_command, run_command, with_approval
 from croupier_wallet.rpc.validation import check_page_token
