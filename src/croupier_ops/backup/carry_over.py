@@ -7,100 +7,42 @@ jackpots. Cash and adjustments are only listed, for a supervisor to enter again.
 
 import secrets
 from collections import Counter
-from collections.abc import Callable
 from contextlib import nullcontext
-from copy import copy
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from croupier.jackpots.pools import ORDERED_FACTS
 from croupier.journal import (
     CONTROL_LOG,
     LEDGER_LOG,
     Chain,
     Connection,
-    Entry,
     Head,
     Journal,
     Writer,
 )
 from croupier.ledger import accounts
-from croupier.ledger.postings import held_account
-from croupier.ledger.receipts import receipt_number
 from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.keys import Keys
-from croupier.v1.journal_pb2 import Citation
-from croupier.v1.ledger_pb2 import FloorRestored, LedgerEvent, LostCash
+from croupier.v1.ledger_pb2 import FloorRestored, LedgerEvent
 from croupier_ops.backup import lost_cage
+from croupier_ops.backup.lost_events import (
+    CARRIED_KINDS,
+    EventCarrier,
+)
 from croupier_ops.backup.lost_history import (
-    LostEvent,
     of_kinds,
 )
-from croupier_ops.backup.lost_jackpots import WON, LostPrize, lost_jackpot_prizes, move_again
+from croupier_ops.backup.lost_jackpots import WON, LostPrize, lost_jackpot_prizes
 from croupier_ops.backup.lost_prizes import PRIZES, lost_prizes
-from croupier_ops.backup.survivors import Replaced, Survivor, read_survivors, subject_of
+from croupier_ops.backup.survivors import Replaced, Survivor, read_survivors
 from croupier_wallet.books.evolve import records_for
-from croupier_wallet.books.ledger_writer import LedgerWriter
-from croupier_wallet.books.personal_data import (
-    Erasure,
-    NewCard,
-    NewDetails,
-    NewNickname,
-    NewPerson,
-    NewSecret,
-)
 from croupier_wallet.books.records import LedgerState
-from croupier_wallet.books.review import held_win
 from croupier_wallet.engine.cage_history import CageHistory
 from croupier_wallet.engine.store import PostgresStore
 from croupier_wallet.engine.writer_session import StaleBooks, WalletWriter
 
-# The facts that are carried over, and what each is counted as.
-_CARRIED = {
-    "self_excluded": "exclusions",
-    "player_banned": "bans",
-    "ban_lifted": "lifted bans",
-    "payouts_frozen": "freezes of payouts",
-    "payouts_released": "releases of payouts",
-    "details_corrected": "corrected details",
-    "card_replaced": "replaced cards",
-    "nickname_set": "nicknames",
-    "role_changed": "changed roles",
-    "terminal_fixed": "fixed terminals",
-    "limit_set": "limits",
-    "time_limit_reached": "breaks",
-    "details_erased": "erasures",
-    "revoked": "revocations",
-    "secret_changed": "changed PINs and passwords",
-    "account_opened": "new accounts",
-    "staff_added": "new staff",
-    "terminal_added": "new terminals",
-    "terminal_enrolled": "enrolments",
-    "floor_opened": "settings",
-    "policy_set": "settings",
-    "calendar_set": "settings",
-    "win_approved": "decisions on held wins",
-    "win_rejected": "decisions on held wins",
-    **dict.fromkeys(ORDERED_FACTS, "orders about jackpots"),
-}
-_BARS = ("self_excluded", "time_limit_reached")
 _CASH = ("cash_deposited", "cash_paid", "balance_adjusted", "cash_lost")
-_UNDOES = {"ban_lifted": "player_banned", "payouts_released": "payouts_frozen"}
-_MEASURES = (*_UNDOES, *_UNDOES.values())
-# Of two such events about one thing, only the later matters.
-_REPLACING = (
-    *_MEASURES,
-    "details_corrected",
-    "card_replaced",
-    "nickname_set",
-    "role_changed",
-    "terminal_fixed",
-    "limit_set",
-    "secret_changed",
-    "policy_set",
-    "calendar_set",
-)
 
 # After a restore, a receipt's number is a series of seven digits and then a count of eight. The
 # series is random, since nothing may have survived to say which others have been used.
@@ -146,7 +88,7 @@ async def carry_over(
     heads = await journal.heads()
     end = heads[LEDGER_LOG]
     survivors, is_whole = await read_survivors(
-        journal, keys, end, old, replaced, (*_CARRIED, *_CASH, *lost_cage.KINDS, *PRIZES, WON)
+        journal, keys, end, old, replaced, (*CARRIED_KINDS, *_CASH, *lost_cage.KINDS, *PRIZES, WON)
     )
     is_whole &= complete
     store = PostgresStore(journal, Writer.in_transaction(connection, keys), keys)
@@ -205,7 +147,7 @@ async def _carry(
     writer: WalletWriter, journal: Journal, end: Head, survivor: Survivor, carried: Carried
 ) -> None:
     shared, lost, people = survivor
-    kinds = (*_CARRIED, *lost_cage.KINDS)
+    kinds = (*CARRIED_KINDS, *lost_cage.KINDS)
     own = await of_kinds(journal, kinds, shared.position, end.position)
     # Adds what has just been carried over from an older survivor.
     batch = writer.ledger_writer.batch.entries
@@ -213,9 +155,9 @@ async def _carry(
     keys = [key for each in lost.events for key in records_for(each.event)]
     keys += (accounts.player(LedgerEvent.FromString(entry.body).player_id) for entry in own)
     await writer.look_up(keys, ())
-    carrier = _Carrier(writer.ledger_writer, own, people)
+    carrier = EventCarrier(writer.ledger_writer, own, people)
     for each in lost.events:
-        if each.entry.kind in _CARRIED:
+        if each.entry.kind in CARRIED_KINDS:
             carrier.carry(each)
     drawers = lost_cage.DrawerCarrier(writer.ledger_writer, own)
     drawers.carry(lost.events)
@@ -230,139 +172,6 @@ async def _carry(
     carried.counts = dict(Counter(carried.counts) + carrier.counts + drawers.counts)
     carried.lost_rejections += carrier.lost_rejections
     carried.damaged_entries += lost.damaged
-
-
-class _Carrier:
-    def __init__(
-        self, ledger_writer: LedgerWriter, own: list[Entry], people: dict[str, NewPerson]
-    ) -> None:
-        """`own` has the entries that only the backup holds, as after an earlier restore."""
-        self.counts: Counter[str] = Counter()
-        self.lost_rejections: list[tuple[str, int]] = []
-        self._ledger_writer, self._books, self._people = ledger_writer, ledger_writer.books, people
-        self._known: set[bytes] = set()
-        self._latest_ms: dict[tuple[object, ...], int] = {}
-        self._own_accounts: set[str] = set()
-        # For a person who opened an account in each history: the old one's id, and the backup's.
-        self._same_player: dict[str, str] = {}
-        for entry in own:
-            event = LedgerEvent.FromString(entry.body)
-            self._known.add(event.carried_from.hash or entry.hash)
-            if entry.kind in _REPLACING:
-                self._latest_ms[_about(entry.kind, event)] = event.original_ms or entry.time_ms
-            elif entry.kind == "account_opened":
-                self._own_accounts.add(event.player_id)
-
-    def carry(self, lost: LostEvent) -> None:
-        entry, event, time_ms = lost.entry, copy(lost.event), lost.time_ms
-        kind, time_ms = entry.kind, min(time_ms, self._ledger_writer.now_ms)
-        if not event.HasField("carried_from"):
-            event.carried_from.CopyFrom(
-                Citation(log=entry.log, position=entry.position, hash=entry.hash)
-            )
-        if kind in (*_BARS, *_MEASURES, "limit_set"):
-            event.player_id = self._same_player.get(event.player_id, event.player_id)
-        if event.carried_from.hash in self._known:
-            return
-        if not self._applies(kind, event):
-            if kind == "win_rejected":
-                self.lost_rejections.append((event.player_id, event.win_rejected.amount_cents))
-            return
-        if self._latest_ms.get(_about(kind, event), 0) > time_ms:
-            return
-        if event.jackpots and not move_again(self._books.floor.jackpots, kind, event):
-            return
-        # If the clock has been set since, the dates move with it.
-        moved_ms = time_ms - (event.original_ms or entry.time_ms)
-        if kind in _BARS or event.player_banned.until_ms:
-            getattr(event, kind).until_ms += moved_ms
-        elif kind == "limit_set":
-            event.limit_set.effective_ms += moved_ms
-        event.original_ms, event.digest = time_ms, b""
-        del event.postings[:]
-        self._ledger_writer.record(event)
-        self._copy_personal_data(kind, subject_of(event))
-        self.counts[_CARRIED[kind]] += 1
-
-    def list_cash(
-        self, lost: LostEvent, renumbered: Callable[[int], int], repays_cents: int
-    ) -> None:
-        cash, floor = _cash_of(lost), self._books.floor
-        cash.drawer, cash.repays_cents = renumbered(cash.drawer), repays_cents
-        cash.player_id = self._same_player.get(cash.player_id, cash.player_id)
-        number = cash.receipt_number
-        # A receipt that was lost before may be one that this backup holds.
-        was_lost = number != receipt_number(lost.entry, lost.event)
-        on_record = floor.receipts.has(number) if was_lost else number in floor.receipts.entered
-        if floor.restore and number not in floor.restore.lost and not on_record:
-            self._ledger_writer.record(LedgerEvent(cash_lost=cash))
-
-    def _applies(self, kind: str, event: LedgerEvent) -> bool:
-        books, floor, subject = self._books, self._books.floor, subject_of(event)
-        if kind == "account_opened":
-            holders = {books.person(mark).player_id for mark in event.account_opened.marks}
-            for holder in holders & self._own_accounts:
-                self._same_player[subject] = holder
-            return not books.has_player(subject) and subject not in self._same_player
-        if kind in ("win_approved", "win_rejected"):
-            held = floor.held_wins.get(held_account(getattr(event, kind)))
-            return held is not None and held_win(held) == getattr(event, kind)
-        if kind in _MEASURES:
-            return books.has_player(subject)
-        if event.player_id:
-            return books.has_player(subject) and not books.player(subject).erased
-        is_known = subject in floor.staff or subject in floor.terminals
-        match kind:
-            case "staff_added" | "terminal_added":
-                return not is_known
-            case "floor_opened":
-                return not floor.opened
-            case "calendar_set":
-                return bool(event.calendar_set.first_day or not floor.periods)
-        return is_known or kind in ("policy_set", *ORDERED_FACTS)
-
-    def _copy_personal_data(self, kind: str, subject: str) -> None:
-        """Copies the details that go with an event. There are none for a person erased since."""
-        personal_changes, person = (
-            self._ledger_writer.batch.personal_changes,
-            self._people.get(subject),
-        )
-        if kind == "details_erased":
-            personal_changes.append(Erasure(subject))
-        elif person and kind == "secret_changed":
-            personal_changes.append(NewSecret(subject, person.secret_hash))
-        elif person and kind == "details_corrected":
-            details = person.name, person.birth_date, person.document
-            personal_changes.append(NewDetails(subject, *details))
-        elif person and person.card_number and kind == "card_replaced":
-            personal_changes.append(NewCard(subject, person.card_number))
-        elif person and kind == "nickname_set":
-            personal_changes.append(NewNickname(subject, person.nickname))
-        elif person and kind in ("account_opened", "staff_added"):
-            personal_changes.append(person)
-
-
-def _cash_of(lost: LostEvent) -> LostCash:
-    entry, event, time_ms = lost
-    if entry.kind == "cash_lost":
-        return event.cash_lost
-    moved, is_adjustment = getattr(event, entry.kind), entry.kind == "balance_adjusted"
-    return LostCash(
-        receipt_number=moved.lost_receipt or receipt_number(entry, event),
-        time_ms=time_ms,
-        player_id=event.player_id,
-        amount_cents=-moved.amount_cents if entry.kind == "cash_paid" else moved.amount_cents,
-        cashier_id=event.actor_id,
-        drawer=event.drawer,
-        flagged=not is_adjustment and moved.flagged,
-        adjustment=is_adjustment,
-        approver_id=event.approver_id,
-        reason=event.reason,
-    )
-
-
-def _about(kind: str, event: LedgerEvent) -> tuple[object, ...]:
-    return _UNDOES.get(kind, kind), subject_of(event), event.limit_set.kind, event.limit_set.period
 
 
 def _new_series(floor: LedgerState) -> int:
