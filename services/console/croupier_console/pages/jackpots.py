@@ -7,7 +7,7 @@ from starlette.responses import Response
 from croupier.client.jackpots import Jackpots, coming_settings
 from croupier.client.wallet import Wallet
 from croupier_console.games.registry import PRESENTERS
-from croupier_console.pages.cage.questions import ask, must_ask
+from croupier_console.pages.questions import ask, must_ask
 from croupier_console.settings_form import JackpotForm
 from croupier_console.web.cookies import Cookie
 from croupier_console.web.request import RequestContext

@@ -4,7 +4,7 @@ from starlette.responses import Response
 
 from croupier.client.cage import Cage
 from croupier_console.pages.cage.players import details_of, to_account
-from croupier_console.pages.cage.questions import ask, must_ask
+from croupier_console.pages.questions import ask, must_ask
 from croupier_console.web.cookies import Cookie
 from croupier_console.web.request import RequestContext
 from croupier_console.web.routing import Pages

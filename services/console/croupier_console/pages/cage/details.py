@@ -10,7 +10,7 @@ from croupier.client.players import Players
 from croupier.client.wallet import Wallet
 from croupier.refusals import Refused
 from croupier_console.pages.cage.players import details_of, to_account
-from croupier_console.pages.cage.questions import ask, ask_with, must_ask
+from croupier_console.pages.questions import ask, ask_with, must_ask
 from croupier_console.reasons import ConsoleReason
 from croupier_console.web.cookies import Cookie
 from croupier_console.web.request import RequestContext

@@ -8,7 +8,7 @@ from croupier.client.drawers import Drawers
 from croupier.client.wallet import Wallet
 from croupier_console.data.names import names_of
 from croupier_console.fields import whole_number
-from croupier_console.pages.cage.questions import ask, must_ask
+from croupier_console.pages.questions import ask, must_ask
 from croupier_console.web.cookies import Cookie
 from croupier_console.web.request import RequestContext
 from croupier_console.web.routing import Pages

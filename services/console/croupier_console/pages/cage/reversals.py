@@ -8,7 +8,7 @@ from croupier.refusals import Refused
 from croupier.v1.cage_pb2 import PlayerDetails
 from croupier_console.fields import whole_number
 from croupier_console.pages.cage.players import details_of, search, to_account
-from croupier_console.pages.cage.questions import ask_with, must_ask
+from croupier_console.pages.questions import ask_with, must_ask
 from croupier_console.reasons import ConsoleReason
 from croupier_console.web.cookies import Cookie
 from croupier_console.web.request import RequestContext

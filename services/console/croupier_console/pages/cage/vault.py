@@ -6,7 +6,7 @@ from starlette.responses import Response
 
 from croupier.client.drawers import Drawers
 from croupier.client.wallet import Wallet
-from croupier_console.pages.cage.questions import ask, must_ask
+from croupier_console.pages.questions import ask, must_ask
 from croupier_console.web.cookies import Cookie
 from croupier_console.web.request import RequestContext
 from croupier_console.web.routing import Pages

@@ -10,8 +10,8 @@ from croupier.client.wallet import Wallet
 from croupier.v1 import tournament_pb2 as pb
 from croupier_console.data.tournaments import STANDINGS_A_PAGE, Seen
 from croupier_console.fields import whole_number
-from croupier_console.pages.cage.questions import ask_with, must_ask
 from croupier_console.pages.lobby import note_activity
+from croupier_console.pages.questions import ask_with, must_ask
 from croupier_console.web.cookies import Cookie
 from croupier_console.web.own_entries import list_for, look_at
 from croupier_console.web.paging import Page
