@@ -18,6 +18,8 @@ _DATA = typer.Option(
 Data = Annotated[Path, _DATA]
 OptionalData = Annotated[Path | None, _DATA]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
+TableId = Annotated[str, typer.Argument(metavar="TABLE", help="The table's id.")]
 Rewind = Annotated[
     bool,
     typer.Option("--rewind", help="After a restore: move Parquet batches of lost history aside."),

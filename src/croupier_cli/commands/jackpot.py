@@ -18,7 +18,7 @@ from croupier_cli.connect.wallet import (
     repeatable,
     wallet_at,
 )
-from croupier_cli.options import Json
+from croupier_cli.options import Json, Yes
 from croupier_cli.prompts import confirm_at_keyboard
 
 if TYPE_CHECKING:
@@ -31,7 +31,6 @@ Changes = Annotated[
     list[str] | None,
     typer.Argument(metavar="[KEY=VALUE]...", help="Settings as in a jackpot's file: seed=5000."),
 ]
-Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 
 
 @asynccontextmanager

@@ -9,9 +9,9 @@ from typing import Annotated
 
 import typer
 
-from croupier_cli.commands.pit.review import TableId
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.interruption import on_stop_signals
+from croupier_cli.options import TableId
 from croupier_ops.errors import UsageError
 
 app = typer.Typer()

@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from croupier_cli.commands.cage.limits import Yes
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.connect.wallet import (
     Player,
@@ -12,7 +11,7 @@ from croupier_cli.connect.wallet import (
     player_id,
     wallet_at,
 )
-from croupier_cli.options import Json
+from croupier_cli.options import Json, Yes
 from croupier_cli.prompts import ask_secret, confirm
 
 app = typer.Typer()

@@ -7,13 +7,12 @@ import typer
 
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.connect.wallet import TAKES_AN_AMOUNT, Player, player_id, player_name, wallet_at
-from croupier_cli.options import Json
+from croupier_cli.options import Json, Yes
 from croupier_cli.prompts import confirm
 from croupier_ops.errors import UsageError
 
 app = typer.Typer()
 
-Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 
 _CHANGES = {
     "binds_now": "The limit binds from now.",

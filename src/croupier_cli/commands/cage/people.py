@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from croupier_cli.commands.cage.limits import Yes
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.connect.wallet import (
     Approver,
@@ -19,7 +18,7 @@ from croupier_cli.connect.wallet import (
     player_name,
     wallet_at,
 )
-from croupier_cli.options import Json
+from croupier_cli.options import Json, Yes
 from croupier_cli.printable import printable
 from croupier_cli.prompts import ask_secret, confirm_at_keyboard
 from croupier_ops.errors import UsageError

@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 
 from croupier_cli.commands.cage.drawers import MOST_NUMBER
-from croupier_cli.commands.cage.limits import Yes
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.connect.wallet import (
     Approver,
@@ -18,7 +17,7 @@ from croupier_cli.connect.wallet import (
     repeatable,
     wallet_at,
 )
-from croupier_cli.options import Json
+from croupier_cli.options import Json, Yes
 from croupier_cli.prompts import confirm_at_keyboard
 from croupier_ops.errors import UsageError
 

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from croupier_cli.commands.pit.review import TableId
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.connect.wallet import Reason
-from croupier_cli.options import Json
+from croupier_cli.options import Json, TableId
 from croupier_ops.errors import UsageError
 
 if TYPE_CHECKING:

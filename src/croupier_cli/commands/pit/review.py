@@ -6,7 +6,7 @@ import typer
 
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.connect.wallet import Approver, ApproverToken, Reason, approval, wallet_at
-from croupier_cli.options import Json
+from croupier_cli.options import Json, TableId
 from croupier_ops.errors import UsageError
 
 if TYPE_CHECKING:
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-TableId = Annotated[str, typer.Argument(metavar="TABLE", help="The table's id.")]
 Number = Annotated[int, typer.Argument(min=1, max=2**63, help="As `held` lists it.")]
 IsPrize = Annotated[
     bool | None,

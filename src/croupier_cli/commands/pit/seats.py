@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from croupier_cli.commands.pit.review import TableId
 from croupier_cli.commands.pit.tables import pit_at
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.connect.wallet import Reason, wallet_at
-from croupier_cli.options import Json, print_json
+from croupier_cli.options import Json, TableId, print_json
 from croupier_ops.errors import UsageError
 
 if TYPE_CHECKING:

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from croupier_cli.commands.pit.review import TableId
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.connect.wallet import Approver, ApproverToken, Reason, approval
-from croupier_cli.options import Json, print_json
+from croupier_cli.options import Json, TableId, print_json
 from croupier_ops.errors import UsageError
 
 if TYPE_CHECKING:

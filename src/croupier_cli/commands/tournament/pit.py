@@ -17,14 +17,13 @@ from croupier_cli.connect.wallet import (
     approval,
     repeatable,
 )
-from croupier_cli.options import Json, print_json
+from croupier_cli.options import Json, Yes, print_json
 from croupier_cli.prompts import confirm_at_keyboard
 from croupier_ops.errors import UsageError
 
 app = typer.Typer()
 
 _PANEL = "For a supervisor"
-Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 
 
 @app.command(rich_help_panel=_PANEL)
