@@ -16,7 +16,7 @@ from bench.rounds import InvalidRun, RunLength
 from bench.temp_floor import HANDS, TempFloor, croupier
 from bench.usage import cpu_seconds, growth
 from croupier.client.stakes import Game
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.mirror import mirror_state
 from croupier_ops.local.services import CROUPIER

@@ -14,7 +14,7 @@ from google.protobuf.message_factory import GetMessageClass
 from croupier.durations import HOUR_MS
 from croupier.refusal_message import refused_by
 from croupier.refusals import Refused
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1 import tournament_pb2
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_CASHIER, ROLE_SUPERVISOR
 from croupier.v1.action_pb2 import ACTION_KIND_FOLD

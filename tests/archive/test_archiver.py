@@ -17,7 +17,7 @@ from croupier.bus.markers import encode_marker
 from croupier.durations import DAY_MS
 from croupier.journal import LOGS, BlockingJournal, Journal
 from croupier.journal.archive import catalogue, checks, moving
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.events_pb2 import TableEvent
 from croupier_ops.archiving import archiver, cuts, drafts, schedule
 from croupier_ops.archiving.archiver import Site, archive_until

@@ -6,7 +6,8 @@ import pytest
 from playwright.async_api import expect
 
 from croupier.posted_rules import LANGUAGES
-from croupier.runtime.security.identity import Tokens, now_ms
+from croupier.runtime.security.identity import Tokens
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.events_pb2 import TableEvent
 from croupier_console.i18n import translator_for
 from croupier_console.web.cookies import Cookie, Cookies

@@ -8,7 +8,8 @@ from playwright.async_api import expect
 from croupier.client.identity import Identity
 from croupier.client.wallet import Wallet
 from croupier.refusals import Refused
-from croupier.runtime.security.identity import Tokens, now_ms
+from croupier.runtime.security.identity import Tokens
+from croupier.runtime.wall_clock import now_ms
 from croupier_console.web.cookies import Cookie, Cookies
 from tests.console.chromium import (
     button,

@@ -8,7 +8,7 @@ from playwright.async_api import expect
 
 from croupier.client.tables import Tables
 from croupier.durations import HOUR_MS
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.access_pb2 import ROLE_SUPERVISOR
 from croupier.v1.tournament_pb2 import DEAL_METHOD_ICM
 from croupier_console.web.cookies import Cookie, Cookies

@@ -8,7 +8,8 @@ import pytest
 from croupier.client.tournaments import Tournaments
 from croupier.durations import MINUTE_MS
 from croupier.posted_rules import LANGUAGES
-from croupier.runtime.security.identity import Tokens, now_ms
+from croupier.runtime.security.identity import Tokens
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1 import tournament_service_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_SUPERVISOR
 from croupier_console.data import shared_read

@@ -12,7 +12,7 @@ from croupier.bus import NatsBus, watch
 from croupier.bus.connection import connect
 from croupier.durations import DAY_MS
 from croupier.journal import REFUSAL, TABLE_LOGS, Journal
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier_dealer.publishing import relay as relay_module
 from croupier_dealer.publishing.relay import Relay
 from tests.bus.servers import Node, cluster, opens, stored, stream_info

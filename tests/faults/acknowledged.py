@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 
 # The table chose for a player who was leaving, or whom a long outage kept away.
 TOO_LATE = ("DECISION_CLOSED", "NOT_YOUR_TURN", "NO_SUCH_SITTING")

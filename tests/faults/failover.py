@@ -17,7 +17,7 @@ import uvloop
 from croupier.client.auditor import Auditor
 from croupier.client.wallet import Wallet
 from croupier.journal import AUDIT_LOG, LEDGER_LOG, TABLE_LOGS, table_log
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_AUDITOR
 from tests.faults import inject
 from tests.faults.cluster import running_cluster

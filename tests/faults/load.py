@@ -17,7 +17,7 @@ from croupier.client.terminal import Terminal
 from croupier.client.wallet import Wallet
 from croupier.journal import table_log
 from croupier.refusals import Refused
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_CASHIER
 from croupier.v1.physical_pb2 import CARD_SOURCE_SHOE
 from tests.faults.acknowledged import TOO_LATE, Acknowledged

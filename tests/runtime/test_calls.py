@@ -12,8 +12,8 @@ from croupier.client.connection import Connection, Unanswered
 from croupier.refusals import CallReason, Refused, Status
 from croupier.runtime import limits
 from croupier.runtime.errors import SetupError
-from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.keys import Keys
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_PLAYER, ROLE_SERVICE
 from croupier.wire import refused_in
 from croupier_ops.local.certificates import make_certificates

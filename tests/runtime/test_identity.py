@@ -5,7 +5,8 @@ from croupier.durations import DAY_MS
 from croupier.refusals import CallReason, Refused
 from croupier.runtime import limits
 from croupier.runtime.security import identity
-from croupier.runtime.security.identity import Caller, Origin, Tokens, now_ms
+from croupier.runtime.security.identity import Caller, Origin, Tokens
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_CASHIER, ROLE_PLAYER, ROLE_SUPERVISOR
 
 

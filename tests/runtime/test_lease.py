@@ -8,7 +8,7 @@ from structlog.testing import capture_logs
 from croupier.journal import LEDGER_LOG
 from croupier.runtime import lease as lease_module
 from croupier.runtime.lease import hold_logs
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 
 
 class Finished(Exception):

@@ -4,8 +4,9 @@ import pytest
 
 from croupier.durations import DAY_MS
 from croupier.runtime import limits
-from croupier.runtime.security.identity import Caller, now_ms
+from croupier.runtime.security.identity import Caller
 from croupier.runtime.security.revocations import Revocations
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.access_pb2 import ROLE_PLAYER
 from croupier.v1.control_pb2 import ControlEvent
 

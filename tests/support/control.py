@@ -1,7 +1,7 @@
 """Writes to the control log as the wallet does, for tests that run no wallet."""
 
 from croupier.journal import CONTROL_LOG
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.control_pb2 import ControlEvent
 
 

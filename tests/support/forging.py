@@ -3,7 +3,7 @@
 from croupier.journal import LEDGER_LOG, START, Chain, Head
 from croupier.ledger import accounts
 from croupier.ledger.postings import postings_of
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.ledger_pb2 import LedgerEvent
 
 

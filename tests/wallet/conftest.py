@@ -1,7 +1,7 @@
 import pytest
 
 from croupier.journal import TABLE_LOGS
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from tests.wallet.harness import WalletHarness
 
 

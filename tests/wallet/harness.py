@@ -19,7 +19,7 @@ from croupier.journal import LEDGER_LOG, LOG_TAKEN, table_log
 from croupier.ledger import accounts
 from croupier.ledger.postings import posted
 from croupier.refusals import Refused
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier.seeds import packaged_seeds, read_table
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_PLAYER, ROLE_SUPERVISOR
 from croupier.v1.buy_ins_pb2 import AnswerBuyInsRequest

@@ -10,7 +10,7 @@ from croupier.client.reopening import Reopening
 from croupier.durations import DAY_MS, HOUR_MS, MINUTE_MS
 from croupier.journal import TABLE_LOGS, Journal
 from croupier.ledger import accounts
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.access_pb2 import ROLE_CASHIER
 from croupier.v1.ledger_pb2 import LIMIT_KIND_DEPOSIT, LIMIT_KIND_TIME, LIMIT_PERIOD_DAY
 from croupier_ops.backup.carry_over import carry_over

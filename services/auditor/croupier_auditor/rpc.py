@@ -12,8 +12,9 @@ from croupier.journal.positions import parse_positions, positions_text
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.errors import MissingKey
 from croupier.runtime.host import Host
-from croupier.runtime.security.identity import Caller, now_ms
+from croupier.runtime.security.identity import Caller
 from croupier.runtime.security.seals import BrokenSeal
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1 import auditor_pb2 as pb
 from croupier.v1.audit_log_pb2 import AuditEvent, ExportFetched
 from croupier_auditor.history_rpc import HistoryServicer

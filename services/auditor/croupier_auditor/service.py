@@ -15,8 +15,8 @@ from croupier.runtime.cancellation import within
 from croupier.runtime.errors import SetupError
 from croupier.runtime.host import Host
 from croupier.runtime.lease import Lease, hold_logs
-from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.private_files import check_writable
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1 import auditor_pb2, collusion_pb2, feed_pb2, own_hands_pb2
 from croupier_auditor import metrics
 from croupier_auditor.checkpoints.files import CheckpointFolder

@@ -2,7 +2,7 @@
 
 from croupier.durations import MINUTE_MS
 from croupier.narration.jackpots import hit_with, won_cents
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.jackpot_pb2 import JackpotMeter, JackpotWin
 from croupier_console.i18n import Translator
 

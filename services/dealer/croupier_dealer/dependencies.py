@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from croupier.cards.shuffle import SECRET_BYTES
 from croupier.journal import Journal, Writer
 from croupier.runtime.control import Control
-from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.seals import AuditorSeal, DealerSeal
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.buy_ins_pb2 import AnswerBuyInsResponse
 from croupier.v1.jackpot_pb2 import JackpotMeter
 from croupier.v1.journal_pb2 import Citation

@@ -11,7 +11,7 @@ from croupier.bus import NatsBus
 from croupier.journal import Writer
 from croupier.runtime.calendars import wait_for_zone
 from croupier.runtime.host import Host
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier.seeds import load_tables, load_tournaments
 from croupier.v1 import croupier_pb2, dealer_pb2, pit_pb2, tournament_service_pb2
 from croupier.v1.buy_ins_pb2 import AnswerBuyInsRequest, AnswerBuyInsResponse

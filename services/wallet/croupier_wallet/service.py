@@ -13,7 +13,7 @@ from croupier.refusals import Refused
 from croupier.runtime.forgeries import ForgeryAlarm
 from croupier.runtime.host import Host
 from croupier.runtime.lease import Lease, hold_logs
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier.seeds import load_demo_players, load_jackpots
 from croupier.v1 import (
     buy_ins_pb2,

@@ -10,10 +10,10 @@ from cryptography import x509
 from croupier import tracing
 from croupier.journal import SchemaError, check_schema
 from croupier.runtime.errors import SetupError
-from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.key_ids import check_keys, recorded_ids
 from croupier.runtime.security.keys import Keys
 from croupier.runtime.settings import read_settings
+from croupier.runtime.wall_clock import now_ms
 from croupier.seeds import load_demo_players, load_jackpots, load_tables, load_tournaments
 
 

@@ -19,9 +19,9 @@ from croupier.journal.archive.records import heads_of
 from croupier.journal.queries import COLUMNS, LAST_POSITION
 from croupier.journal.schema import migrations
 from croupier.runtime.errors import SetupError
-from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.keys import Keys
 from croupier.runtime.security.private_files import make_private_folder, private_draft
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.archive_pb2 import ArchiveRecord
 from croupier.v1.audit_log_pb2 import Checkpoint
 from croupier_auditor.checkpoints.files import CheckpointFolder

@@ -8,7 +8,7 @@ from typing import Self
 from croupier.bus.markers import read_markers
 from croupier.durations import DAY_MS
 from croupier.journal import TABLE_LOGS, BlockingJournal, Head
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.audit_log_pb2 import Checkpoint
 from croupier_auditor.checkpoints.format import heads_of
 

@@ -22,8 +22,8 @@ from croupier.journal import (
     Writer,
 )
 from croupier.ledger import accounts
-from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.keys import Keys
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.ledger_pb2 import FloorRestored, LedgerEvent
 from croupier_ops.backup import lost_cage
 from croupier_ops.backup.lost_events import (

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from croupier.journal import LEDGER_LOG, LOG_TAKEN, START, Entry, Head, Journal
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_wallet.books.evolve import CLOCK_FACTS, follow_clocks
 from croupier_wallet.books.timeline import Timeline

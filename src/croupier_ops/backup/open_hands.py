@@ -11,8 +11,8 @@ from croupier.games.events import Fact
 from croupier.games.table import play
 from croupier.journal import TABLE_LOGS, Chain, Entry, Journal
 from croupier.roles import OWNER
-from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.keys import Keys
+from croupier.runtime.wall_clock import now_ms
 from croupier.tournament_ids import is_own_stream
 from croupier.v1.events_pb2 import VOID_CAUSE_RESTORE, TablePrivate
 from croupier_dealer.storage.recovery import DamagedTable, Recovered, recover

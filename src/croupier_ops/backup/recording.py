@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.keys import Keys
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.audit_log_pb2 import AuditEvent, BackupKeySet, BackupTaken
 from croupier_auditor.offline.upkeep_notes import leave_in_database, leave_in_folder
 

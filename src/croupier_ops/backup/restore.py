@@ -12,10 +12,10 @@ from croupier.bus import NatsBus
 from croupier.journal import Connection, Journal, Writer, migrate
 from croupier.journal.schema import migrate_in_transaction
 from croupier.runtime.calendars import read_calendar
-from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.key_ids import check_keys, recorded_ids
 from croupier.runtime.security.keys import Keys
 from croupier.runtime.security.private_files import make_private_folder
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.audit_log_pb2 import Checkpoint, Restore
 from croupier_auditor.checkpoints.files import CheckpointFolder, record_restore
 from croupier_ops.backup.archive import ARCHIVE, FOLDERS, SETTINGS, Backup

@@ -8,9 +8,9 @@ from psycopg import AsyncConnection, IsolationLevel
 
 from croupier.journal import AUDIT_LOG, Connection, Journal, check_schema
 from croupier.journal.schema import migrations
-from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.key_ids import check_keys, recorded_ids
 from croupier.runtime.security.keys import Keys
+from croupier.runtime.wall_clock import now_ms
 from croupier_ops.backup.archive import ARCHIVE, FOLDERS, SETTINGS, Backup, check_size, new_backup
 from croupier_ops.backup.archive_files import add_archive
 from croupier_ops.backup.tables import dump_tables

@@ -12,8 +12,8 @@ from typing import Any, Self
 from pydantic import BaseModel, ValidationError
 
 from croupier.runtime.mirror_status import MirrorStatus
-from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.private_files import write_private
+from croupier.runtime.wall_clock import now_ms
 from croupier_ops.errors import UsageError
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.processes import ProcessSpec

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pyrage.x25519 import Identity
 
-from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.private_files import private_draft, sync_folder
+from croupier.runtime.wall_clock import now_ms
 from croupier_ops.backup.archive import ARCHIVE
 from croupier_ops.mirror.frames import FRAME_BYTES, FrameWriter, first_tag, parts_of, sound_frames
 from croupier_ops.mirror.layout import archive_folder

@@ -21,7 +21,7 @@ from croupier.journal import Connection, SchemaError
 from croupier.runtime.cancellation import within
 from croupier.runtime.errors import SetupError
 from croupier.runtime.mirror_status import MirrorStatus
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier_ops.backup.backup_key import fingerprint
 from croupier_ops.errors import UsageError
 from croupier_ops.local import locks

@@ -13,9 +13,9 @@ from psycopg import AsyncConnection, IsolationLevel
 from croupier.journal import Connection, Journal
 from croupier.journal.timeouts import TIMEOUTS
 from croupier.runtime.calendars import read_calendar
-from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.keys import Keys
 from croupier.runtime.security.private_files import private_draft, sync_file, sync_folder
+from croupier.runtime.wall_clock import now_ms
 from croupier_ops.backup.age import encrypting
 from croupier_ops.backup.archive import new_backup
 from croupier_ops.backup.backup_key import BackupKey

@@ -10,7 +10,7 @@ from croupier.client.cage import Cage
 from croupier.client.dealers import Dealers
 from croupier.client.reopening import Reopening
 from croupier.refusals import Refused
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_PLAYER, ROLE_SUPERVISOR
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN
 from croupier.v1.tournament_pb2 import CANCEL_MODE_ROLL_BACK

@@ -11,7 +11,7 @@ import psycopg
 import pytest
 
 from croupier.durations import DAY_MS
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier_ops.backup.backup_key import BackupKey
 from croupier_ops.errors import UsageError
 from croupier_ops.mirror import changes, copier, frames, generation

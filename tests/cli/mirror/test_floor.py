@@ -14,7 +14,7 @@ import psycopg
 import pytest
 
 from bench.mirror import LOST, lose_the_disk
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier_cli.connect.journal import verify_floor
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.mirror import mirror_state

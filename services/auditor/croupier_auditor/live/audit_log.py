@@ -6,7 +6,8 @@ from typing import TypeVar
 
 from croupier.journal import AUDIT_LOG, Chain, Connection, Head, Writer
 from croupier.runtime.limits import MAX_ID_CHARS, check_text
-from croupier.runtime.security.identity import Caller, now_ms
+from croupier.runtime.security.identity import Caller
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.audit_log_pb2 import AuditEvent
 from croupier_auditor.live.security_events import log_if_security_event
 

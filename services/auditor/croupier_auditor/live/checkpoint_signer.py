@@ -4,8 +4,8 @@ import asyncio
 import time
 
 from croupier.journal import Head, Journal
-from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.keys import Keys
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.audit_log_pb2 import AuditEvent, Checkpoint, CheckpointsKept
 from croupier_auditor import metrics
 from croupier_auditor.checkpoints.files import CheckpointFolder

@@ -16,7 +16,8 @@ from croupier.ledger import accounts
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.host import Host
 from croupier.runtime.limits import MAX_ID_CHARS, check_text
-from croupier.runtime.security.identity import Caller, now_ms
+from croupier.runtime.security.identity import Caller
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1 import collusion_pb2 as pb
 from croupier.v1.audit_log_pb2 import AuditEvent
 from croupier_auditor import metrics

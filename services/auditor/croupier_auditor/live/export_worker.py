@@ -14,8 +14,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from croupier.refusals import CallReason, Refused
-from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.keys import Keys
+from croupier.runtime.wall_clock import now_ms
 from croupier_auditor.offline.journal_file import write_export
 from croupier_auditor.offline.parts import Since
 

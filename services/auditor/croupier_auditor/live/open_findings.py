@@ -11,8 +11,9 @@ from croupier.journal import AUDIT_LOG, Journal
 from croupier.journal.queries import ACKNOWLEDGEMENTS
 from croupier.refusals import CallReason, Reason, Refused, Status
 from croupier.runtime.limits import MAX_ID_CHARS, check_text
-from croupier.runtime.security.identity import Caller, Tokens, now_ms
+from croupier.runtime.security.identity import Caller, Tokens
 from croupier.runtime.security.keys import Keys
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.audit_log_pb2 import Acknowledgement, AuditEvent, Finding
 from croupier.v1.auditor_pb2 import AcknowledgeFindingsRequest
 from croupier_auditor import metrics

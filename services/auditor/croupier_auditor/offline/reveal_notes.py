@@ -12,9 +12,10 @@ from croupier.refusals import Refused
 from croupier.roles import OWNER
 from croupier.runtime.control import Control
 from croupier.runtime.errors import SetupError
-from croupier.runtime.security.identity import Tokens, now_ms
+from croupier.runtime.security.identity import Tokens
 from croupier.runtime.security.keys import Keys
 from croupier.runtime.security.private_files import write_private
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.access_pb2 import ROLE_AUDITOR
 from croupier.v1.audit_log_pb2 import AuditEvent, CardsRevealed
 from croupier_auditor.reasons import HistoryReason

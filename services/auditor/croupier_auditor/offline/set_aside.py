@@ -12,8 +12,8 @@ from hashlib import sha256
 from croupier.journal import AUDIT_LOG, START, Connection, Head, Journal, Writer
 from croupier.journal.proofs import TAKE_DEPTH
 from croupier.runtime.errors import SetupError
-from croupier.runtime.security.identity import now_ms
 from croupier.runtime.security.keys import Keys
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.audit_log_pb2 import AuditEvent, EntriesSetAside
 from croupier_auditor.checks.vouchers import forgery_finding
 from croupier_auditor.offline.vouched_ends import VouchedEnds, find_ends

@@ -13,7 +13,7 @@ from croupier.client.tables import Tables
 from croupier.client.waiting_lists import WaitingLists
 from croupier.client.wallet import Wallet
 from croupier.durations import DAY_MS, MINUTE_MS
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.dealer_pb2 import TableSummary
 from croupier_console.data.answers import if_answered
 from croupier_console.data.card_room import free_seats, games_of, takes_players

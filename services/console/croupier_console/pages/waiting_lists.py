@@ -10,7 +10,7 @@ from croupier.client.tables import Tables
 from croupier.client.waiting_lists import WaitingLists
 from croupier.games.reasons import TableReason
 from croupier.refusals import Refused
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.table_pb2 import TableSettings
 from croupier_console.data.answers import if_answered
 from croupier_console.data.card_room import Game

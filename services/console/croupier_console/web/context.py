@@ -2,7 +2,7 @@
 
 from croupier.client.jackpots import Jackpots
 from croupier.runtime.host import Host
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier_console.data.card_room import CardRoom
 from croupier_console.data.clients import ServiceClients
 from croupier_console.data.entries import entries_by_player

@@ -2,7 +2,7 @@
 
 from croupier.client.tournaments import Tournaments
 from croupier.durations import MINUTE_MS
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier.tournament_ids import tournament_of
 from croupier_console.data.answers import if_answered
 from croupier_console.data.tournaments import Seen, listed

@@ -16,7 +16,8 @@ from croupier.client.dealers import Dealers
 from croupier.client.identity import Identity
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.limits import MAX_ID_CHARS, check_text
-from croupier.runtime.security.identity import NOBODY, Caller, now_ms
+from croupier.runtime.security.identity import NOBODY, Caller
+from croupier.runtime.wall_clock import now_ms
 from croupier_console.data.entries import Entries
 from croupier_console.demo import is_visitor
 from croupier_console.fields import Fields

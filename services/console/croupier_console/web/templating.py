@@ -14,7 +14,7 @@ from croupier.durations import DAY_MS, HOUR_MS
 from croupier.enum_words import enum_word
 from croupier.posted_rules import LANGUAGES
 from croupier.runtime.limits import STEERING
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier.tournament_ids import table_number, tournament_of
 from croupier.tournaments.settings import table_settings
 from croupier.v1.table_pb2 import TableStatus

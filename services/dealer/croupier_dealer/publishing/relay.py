@@ -30,7 +30,7 @@ from croupier.bus import (
 )
 from croupier.bus.markers import decode_marker, encode_marker
 from croupier.journal import TABLE_LOGS, ArchiveError, Entry
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier_dealer.publishing.retention import Reader, last_expired
 from croupier_dealer.publishing.traces import UnpublishedTraces
 

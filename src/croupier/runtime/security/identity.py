@@ -12,6 +12,7 @@ from croupier.enum_words import enum_word
 from croupier.refusals import CallReason, Refused
 from croupier.roles import APPROVER_ROLES
 from croupier.runtime import limits
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.access_pb2 import (
     ROLE_SERVICE,
     ROLE_UNSPECIFIED,
@@ -23,10 +24,6 @@ _SERVICE_TOKEN_MS = 100 * 365 * DAY_MS
 # Checked tokens are cached for two periods, which end by time or by count. Players renew their
 # tokens every few minutes, so most are never seen again.
 _CACHE_PERIOD_S, _TOKENS_PER_PERIOD = 300, 50_000
-
-
-def now_ms() -> int:
-    return time.time_ns() // 1_000_000
 
 
 class Origin(NamedTuple):

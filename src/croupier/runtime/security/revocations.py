@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from croupier.refusals import CallReason, Refused
 from croupier.runtime import limits
-from croupier.runtime.security.identity import Caller, Origin, now_ms
+from croupier.runtime.security.identity import Caller, Origin
+from croupier.runtime.wall_clock import now_ms
 from croupier.v1.control_pb2 import ControlEvent, SessionEnded, SubjectRevoked
 
 

@@ -172,7 +172,7 @@ def _positions(since: str, out: Path) -> dict[str, int]:
 def _export_here(
     records: "Records", format: Format, out: Path, after: Mapping[str, int]
 ) -> dict[str, int]:
-    from croupier.runtime.security.identity import now_ms
+    from croupier.runtime.wall_clock import now_ms
     from croupier_auditor.offline.journal_file import write_export
     from croupier_auditor.offline.parts import Since, positions_of
     from croupier_cli.output_files import written_whole

@@ -6,7 +6,7 @@ from croupier.client.tournaments import Tournaments
 from croupier.client.wallet import Wallet
 from croupier.games.reasons import TableReason
 from croupier.refusals import Refused
-from croupier.runtime.security.identity import now_ms
+from croupier.runtime.wall_clock import now_ms
 from croupier.seeds import tournament_from
 from croupier.seeds.structures import load_structures
 from croupier.seeds.tournaments import DEFAULT_STRUCTURE, KEYS
