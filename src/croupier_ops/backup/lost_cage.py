@@ -103,7 +103,7 @@ def as_if_corrected(events: Sequence[LostEvent]) -> list[LostEvent]:
     """
     undone = {each.event.receipt_reversed.receipt_number for each in events} - {0}
     places: dict[int, int] = {}
-    # The first numbers of wrong receipts that an earlier restore listed, and that were entered again.
+    # The first numbers of wrong receipts that an earlier restore listed, since entered again.
     listed = set()
     for index, (entry, event, _) in enumerate(events):
         if entry.kind in REVERSIBLE and (number := receipt_number(entry, event)) in undone:
