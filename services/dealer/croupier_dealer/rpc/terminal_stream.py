@@ -319,6 +319,8 @@ class TerminalStream:
         self._writer.on_end.pop(self._fail, None)
         if self._heartbeat:
             self._heartbeat.stop()
+            # It refers back to the stream, and an old cycle waits very long to be collected.
+            self._heartbeat = None
         for task in self._unanswered:
             task.cancel()
         self._calls.end_all(self._failure)
