@@ -29,6 +29,7 @@ from croupier.client.tournaments import Tournaments
 from croupier.client.wallet import Wallet
 from croupier.games.reasons import TableReason
 from croupier.refusals import Refused
+from croupier.runtime.cancellation import within
 from croupier.tournament_ids import series_of
 from croupier.tournaments.settings import entry_cents
 from croupier.v1.dealer_pb2 import TableSummary
@@ -105,7 +106,7 @@ class BotPool:
             # Wait a limited time, since a person may hold up a hand. The table then cashes the bots
             # out by itself.
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._leave(), _LEAVING_S + self._bot_count / 500)
+                await within(self._leave(), _LEAVING_S + self._bot_count / 500)
             for task in self._tasks:
                 task.cancel()
             # A stand-in shoe leaves its table as it ends.
