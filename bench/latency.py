@@ -63,7 +63,7 @@ def crowded_floor(length: RunLength) -> Results:
 
 
 def crowded_console(length: RunLength) -> Results:
-    tables, seconds = length.size((500, 60), (4, 4))
+    tables, seconds = length.size((500, 40), (4, 4))
     work = f"{SEATS * tables:,} browsers for {seconds} s, p99 from a tap to all six screens, ms"
     yield from _crowded(length, lambda floor: browser_tables(floor, tables), seconds, work, 100)
 
