@@ -21,7 +21,7 @@ _MESSAGE = bytes(100)
 
 
 def seat_streams(length: RunLength) -> Results:
-    count, seconds = length.size((1_000, 12), (4, 2))
+    count, seconds = length.size((1_000, 12), (40, 4))
     exits = AsyncExitStack()
     with new_floor() as temp_floor, bare_process(temp_floor.floor) as (address, bare_pid):
 
