@@ -56,6 +56,14 @@ class TableLogCheck:
             if not (check and tournament_of(table_id) and check.is_closed_and_sound)
         }
 
+    def forget_closed_tables(self) -> None:
+        """Frees their memory. `table_before` must find any that has another event."""
+        self._tables = {
+            table_id: check
+            for table_id, check in self._tables.items()
+            if not (check and check.is_closed_and_sound)
+        }
+
     def check(self, entries: Iterable[Entry]) -> None:
         tables, of_table = self._tables, TableEntry.of
         for entry in entries:

@@ -77,8 +77,8 @@ _CONTROL = (
 )
 
 
-class StoredPriorState(PriorState):
-    """Reads earlier state from Postgres as it is needed, so that a start is always quick."""
+class StoredTables(PriorState):
+    """For a start from nothing, which looks up only the tables that it has since forgotten."""
 
     def __init__(self, journal: BlockingJournal) -> None:
         self._journal, self._connection = journal, journal.connection
@@ -87,6 +87,14 @@ class StoredPriorState(PriorState):
         row = self._connection.execute(_SNAPSHOT, (entry.stream, entry.version)).fetchone()
         table = load_table(row[0]) if row else None
         return table, self._before(entry, table.version if table else 0)
+
+    def _before(self, entry: Entry, after: int) -> list[Entry]:
+        earlier = self._journal.stream(entry.stream, after, max(entry.version - 1 - after, 0))
+        return [each for each in earlier if each.version < entry.version]
+
+
+class StoredPriorState(StoredTables):
+    """Reads earlier state from Postgres as it is needed, so that a start is always quick."""
 
     def stream_before(self, entry: Entry) -> list[Entry]:
         return self._before(entry, 0)
@@ -109,10 +117,6 @@ class StoredPriorState(PriorState):
     def binding_control(self, last_position: int) -> list[Entry]:
         return read_entries(self._connection, _CONTROL, (last_position, list(KINDS_THAT_BIND)))
 
-    def _before(self, entry: Entry, after: int) -> list[Entry]:
-        earlier = self._journal.stream(entry.stream, after, max(entry.version - 1 - after, 0))
-        return [each for each in earlier if each.version < entry.version]
-
 
 class AuditWorker:
     def __init__(
@@ -130,9 +134,8 @@ class AuditWorker:
             voids=Voids(in_force(restores)),
             met_unknown_version=bool(cursor.outdated_release),
         )
-        self._audit = Audit(
-            self._context, cursor, StoredPriorState(journal) if stored else PriorState()
-        )
+        prior = StoredPriorState(journal) if stored else StoredTables(journal)
+        self._audit = Audit(self._context, cursor, prior)
 
     def check(self, heads: Mapping[str, Head]) -> IndexBatch:
         """Checks one batch of entries towards the heads, and gives its rows and findings."""
@@ -141,6 +144,8 @@ class AuditWorker:
         for _ in self._audit.run(partial(read_pages, self._journal, heads), [moment]):
             if self._checked() >= enough:
                 break
+        for log in self._audit.logs.values():
+            log.forget_closed_tables()
         batch, self._indexer.batch = self._indexer.batch, IndexBatch()
         batch.leave_out_archived(dict(self._journal.connection.execute(CUT).fetchall()))
         batch.findings = self._findings.take()
