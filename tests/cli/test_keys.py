@@ -35,3 +35,14 @@ def test_root_writes_no_file_that_another_users_floor_could_not_read(new_floor, 
         said = croupier(*command, data=floor.path, status=2, CROUPIER_BACKUP_PASSPHRASE="x" * 20)
         assert "another user's" in said.stderr, command
     assert set(floor.path.rglob("*")) == files
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="Only root can enter another user's floor")
+def test_root_leaves_no_note_of_a_look_that_another_users_auditor_could_not_read(
+    new_floor, tmp_path
+):
+    floor, out = new_floor(), tmp_path / "hands.phhs"
+    os.chown(floor.path / "floor.json", 65534, -1)
+    command = "audit", "export", "--format=phh", "--reason=A dispute", "--out", out
+    assert "another user's" in croupier(*command, data=floor.path, status=2).stderr
+    assert not out.exists() and not list(floor.checkpoints.glob("look-*"))

@@ -264,8 +264,11 @@ def _export_hands(records: "Records", out: Path, reason: str, token: str) -> int
     from croupier_cli.output_files import written_whole
     from croupier_cli.render import audit
     from croupier_cli.render.progress import progress_bar
+    from croupier_ops.local.data_folder import check_owner
 
     source, keys = records
+    # The look is recorded by a private note, which the floor's auditor must be able to read.
+    check_owner(source.checkpoints.parent)
     if not journal.with_auditors_key(keys):
         raise UsageError(f"Hidden cards need the auditor's key, which {keys.folder} lacks")
     reveal = CardsRevealed(
