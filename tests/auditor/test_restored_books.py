@@ -4,9 +4,10 @@ import pytest
 
 from croupier.journal import Chain
 from croupier.ledger.postings import posted
+from croupier.ledger.receipts import CASH_KINDS
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks.books import BooksCheck, Statement
-from croupier_auditor.checks.cash import CASH_KINDS, CashCheck
+from croupier_auditor.checks.cash import CashCheck
 from croupier_auditor.checks.ledger_state import LedgerProjection
 from croupier_wallet.books.ledger_writer import LedgerWriter
 from croupier_wallet.books.state import Books

@@ -24,13 +24,14 @@ from croupier.journal.entry import (
 )
 from croupier.ledger import accounts
 from croupier.ledger.postings import posted
+from croupier.ledger.receipts import CASH_KINDS
 from croupier.v1.audit_log_pb2 import AuditEvent
 from croupier.v1.calendar_pb2 import CalendarPeriod
 from croupier.v1.control_pb2 import ControlEvent
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checkpoints.format import heads_of
 from croupier_auditor.checks.books import BooksCheck, Statement
-from croupier_auditor.checks.cash import CASH_KINDS, CashCheck
+from croupier_auditor.checks.cash import CashCheck
 from croupier_auditor.checks.chain import ChainCheck, SignedHead
 from croupier_auditor.checks.findings import Check, finding
 from croupier_auditor.checks.ignored_bans import Delay

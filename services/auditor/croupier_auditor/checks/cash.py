@@ -12,8 +12,6 @@ from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks.findings import Check, Report, finding
 from croupier_auditor.checks.ledger_state import LedgerProjection
 
-CASH_KINDS = ("cash_deposited", "cash_paid")
-
 # The same player's earlier entries of this kind, after a moment.
 CashBefore = Callable[[Entry, int], Iterable[tuple[Entry, LedgerEvent]]]
 

@@ -1,11 +1,11 @@
 """The rules for drawers and the vault, judged by the auditor's own balances."""
 
 from croupier.ledger import accounts
+from croupier.ledger.receipts import CASH_KINDS
 from croupier.v1.ledger_pb2 import CashCounted, LedgerEvent
 from croupier_auditor.checks.cage_state import DrawerRegister
 from croupier_auditor.checks.ledger_state import LedgerProjection
 
-_CASH = ("cash_deposited", "cash_paid")
 _NEED_A_DRAWER = (
     "drawer_opened",
     "drawer_filled",
@@ -13,7 +13,7 @@ _NEED_A_DRAWER = (
     "drawer_closed",
     "count_corrected",
 )
-_MAY_HAVE_A_DRAWER = (*_CASH, *_NEED_A_DRAWER, "receipt_reversed", "count_differed")
+_MAY_HAVE_A_DRAWER = (*CASH_KINDS, *_NEED_A_DRAWER, "receipt_reversed", "count_differed")
 
 
 def drawer_objection(projection: LedgerProjection, event: LedgerEvent, name: str) -> str | None:
@@ -30,7 +30,7 @@ def drawer_objection(projection: LedgerProjection, event: LedgerEvent, name: str
 
 def _is_at_the_window(event: LedgerEvent, name: str) -> bool:
     """Whether cash changes hands now. Otherwise the entry puts an earlier one right."""
-    return name in _CASH and not event.original_ms
+    return name in CASH_KINDS and not event.original_ms
 
 
 def _missing_drawer(register: DrawerRegister, event: LedgerEvent, name: str) -> str | None:
@@ -52,7 +52,7 @@ def _wrong_drawer(register: DrawerRegister, event: LedgerEvent, name: str) -> st
         return f"one for drawer {number}, which was not opened for anyone"
     elif drawer is None:
         may_correct = name in ("receipt_reversed", "count_corrected") or (
-            name in _CASH and event.original_ms
+            name in CASH_KINDS and event.original_ms
         )
         is_correction = may_correct and event.corrects_drawer
         return None if is_correction else f"one for drawer {number}, which is closed"

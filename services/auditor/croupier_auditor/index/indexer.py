@@ -14,6 +14,7 @@ from croupier.jackpots.pools import PLAYED_FACTS
 from croupier.journal import LEDGER_LOG, LOG_TAKEN, Entry
 from croupier.ledger import accounts
 from croupier.ledger.postings import posted
+from croupier.ledger.receipts import CASH_KINDS
 from croupier.narration.physical import dealing
 from croupier.roles import OWNER
 from croupier.tournament_ids import tournament_of
@@ -22,7 +23,6 @@ from croupier.v1.audit_log_pb2 import AuditEvent
 from croupier.v1.collusion_pb2 import RULING_CONFIRMED
 from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, TableEvent, TablePrivate
 from croupier.v1.ledger_pb2 import LedgerEvent
-from croupier_auditor.checks.cash import CASH_KINDS
 from croupier_auditor.checks.findings import finding_id
 from croupier_auditor.checks.ledger_state import LedgerProjection
 from croupier_auditor.checks.observer import AuditObserver, TableEntry, TournamentEntry

@@ -5,6 +5,7 @@ from typing import cast
 from google.protobuf.message import Message
 
 from croupier.ledger import accounts
+from croupier.ledger.receipts import CASH_KINDS
 from croupier.money import format_money
 from croupier.roles import OWNER
 from croupier.v1.ledger_pb2 import (
@@ -16,7 +17,6 @@ from croupier.v1.ledger_pb2 import (
     ReceiptReversed,
     ShortfallRepaid,
 )
-from croupier_auditor.checks.cash import CASH_KINDS
 from croupier_auditor.index.event_text import detail_of
 
 AT_A_TABLE = frozenset((

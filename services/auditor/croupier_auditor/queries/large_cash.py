@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from croupier.durations import DAY_MS, MINUTE_MS
 from croupier.journal import Journal
+from croupier.ledger.receipts import CASH_KINDS
 from croupier.v1.reports_pb2 import CashPart, LargeCash, LargeTransaction
-from croupier_auditor.checks.cash import CASH_KINDS
 from croupier_auditor.index.batch import CashRow, NoteRow
 from croupier_auditor.queries.days import Days
 

@@ -35,7 +35,7 @@ async def list_tables(
             raise Refused(CallReason.NOT_READY, "some tables are changing dealers")
     response = pb.ListTablesResponse(other_dealers=registry.other_dealers())
     table_ids = sorted({*stored, *_in_memory(writer, request, words)})
-    # A terminal of release 0.1.0 is offered no table that it cannot play.
+    # A terminal is offered physical cards only if it says that it can play with them.
     shuffled_only = caller.role in (ROLE_PLAYER, ROLE_TERMINAL) and not request.plays_physical_cards
     for table_id in table_ids[:size]:
         if table_id in registry.tables or table_id in registry.damaged:
