@@ -6,8 +6,10 @@ from contextlib import contextmanager, suppress
 
 from tests.support.servers import free_port
 
-# "COPY is complete", and then "ready, with no transaction open".
-_COMMITTED = re.compile(rb"C\0\0\0.COPY \d+\0Z\0\0\0\x05I", re.DOTALL)
+# "The statement is complete", and then "ready, with no transaction open".
+_COMMITTED = re.compile(rb"C\0\0\0.(COPY|INSERT 0) \d+\0Z\0\0\0\x05I", re.DOTALL)
+# A log's name as a value, which tells rows of the journal from a lease's renewal.
+_JOURNAL_ROW = re.compile(rb"\0\0\0[\x05-\x08](tables-\d|ledger|control|audit)\0")
 _ROLE = re.compile(rb"user\0croupier_(\w+)\0")
 _CHUNK_BYTES = 1 << 16
 
@@ -57,14 +59,15 @@ class PostgresProxy:
             self._relays.discard(relay)
 
     async def _join(self, from_client, to_client, from_server, to_server):
-        service, is_cut = None, False
+        service, is_cut, has_sent_rows = None, False, False
 
         async def relay_requests():
-            nonlocal service
+            nonlocal service, has_sent_rows
             with suppress(OSError):
                 while request := await from_client.read(_CHUNK_BYTES):
                     if service is None and (role := _ROLE.search(request)):
                         service = role[1].decode()
+                    has_sent_rows = has_sent_rows or bool(_JOURNAL_ROW.search(request))
                     if not (is_cut or to_server.is_closing()):
                         to_server.write(request)
             to_server.close()
@@ -73,7 +76,9 @@ class PostgresProxy:
         try:
             while reply := await from_server.read(_CHUNK_BYTES):
                 await self._flowing.wait()
-                if service in self._replies_to_lose and _COMMITTED.search(reply):
+                is_commit = has_sent_rows and _COMMITTED.search(reply)
+                has_sent_rows = has_sent_rows and not reply.endswith(b"Z\0\0\0\x05I")
+                if is_commit and service in self._replies_to_lose:
                     lost, silently = self._replies_to_lose.pop(service)
                     is_cut = True
                     # Let Postgres end the connection first, so that whoever waits finds it gone.

@@ -30,6 +30,12 @@ from croupier.v1.journal_pb2 import LogTaken
 _COLUMN_TYPES = ["text", "int8", "text", "int8", "text", "int8", "text", *["bytea"] * 4]
 _NO_VOUCHER = (b"",)
 
+# By the number of rows. COPY takes two round trips, so a commit of a few rows is cheaper this way.
+_ROW = f"({', '.join(['%b'] * len(_COLUMN_TYPES))})"
+_INSERTS = {
+    rows: f"INSERT INTO croupier.journal VALUES {', '.join([_ROW] * rows)}" for rows in (1, 2, 3, 4)
+}
+
 # Nothing compares `expires` with a clock. It is the stamp that `leases.py` watches.
 _RENEW = """
     INSERT INTO croupier.leases (writer, address, expires)
@@ -79,6 +85,8 @@ class Writer:
         self.forgeries: dict[str, Forgery] = {}
         self._connection, self._keys = connection, keys
         self._address = address
+        # Kept, since a cursor reuses what it worked out for its last statement.
+        self._inserts = connection.cursor()
         self._lock = asyncio.Lock()
         self._watch = LeaseWatch()
 
@@ -162,10 +170,10 @@ class Writer:
         """Vouches for the entries and commits them, together with whatever `derive` writes."""
         async with self._exclusive():
             if derive is None:
-                await self._copy(entries)
+                await self._store(entries)
                 return
             async with self._connection.transaction():
-                await self._copy(entries)
+                await self._store(entries)
                 await derive(self._connection)
 
     @asynccontextmanager
@@ -175,15 +183,23 @@ class Writer:
             with hanging_up_on_silence(self._connection):
                 yield
 
-    async def _copy(self, entries: Sequence[Entry]) -> None:
+    async def _store(self, entries: Sequence[Entry]) -> None:
         last_of = {entry[0]: entry for entry in entries}
         vouchers = vouch_together(self._keys, {log: last.head for log, last in last_of.items()})
+        rows = (
+            entry + ((vouchers[entry[0]],) if last_of[entry[0]] is entry else _NO_VOUCHER)
+            for entry in entries
+        )
+        if insert := _INSERTS.get(len(entries)):
+            await self._inserts.execute(
+                insert, [each for row in rows for each in row], prepare=True
+            )
+            return
         cursor = self._connection.cursor()
         async with cursor.copy("COPY croupier.journal FROM STDIN (FORMAT BINARY)") as copy:
             copy.set_types(_COLUMN_TYPES)
-            for entry in entries:
-                is_last = last_of[entry[0]] is entry
-                await copy.write_row(entry + ((vouchers[entry[0]],) if is_last else _NO_VOUCHER))
+            for row in rows:
+                await copy.write_row(row)
 
     async def _vouched_chain(self, log: str) -> Chain | None:
         proofs = Proofs(self._rows, self._keys)
