@@ -127,7 +127,8 @@ async def test_every_page_fits_a_phone_both_ways_up_in_each_language(page, harne
 
 async def test_every_kind_of_event_can_be_told():
     worded_by_what_they_hold = {
-        *("blind_posted", "player_acted", "hands_shown"),
+        *("blind_posted", "player_acted", "hands_shown", "show_chosen"),
+        *("card_reported", "croupier_changed"),
         *("showdown", "hand_voided", "clock_stepped", "freeze_changed"),
     }
     kinds = {field.name for field in TableEvent.DESCRIPTOR.oneofs_by_name["fact"].fields}

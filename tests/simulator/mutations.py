@@ -56,7 +56,7 @@ def _replaces(owner, name, breaks, seeds=range(1, 31)):
 
 @_replaces(GroupCommit, "after_commit", Guarantee.STORED)
 def dealer_answers_before_the_commit(after_commit, commits, deliver, value):
-    if deliver.__name__ == "_answer_actions":
+    if deliver.__name__ in ("_answer_actions", "_conclude"):
         return deliver(value)
     return after_commit(commits, deliver, value)
 
