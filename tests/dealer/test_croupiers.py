@@ -3,31 +3,18 @@
 import asyncio
 
 from croupier.client.connection import Connection
-from croupier.journal import table_log
 from croupier.v1.access_pb2 import ROLE_CROUPIER
 from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED
 from tests.dealer.harness import DealerHarness, holdem
+from tests.dealer.two_dealers import a_table_id_for_each
 from tests.support.servers import free_address
-from tests.support.waiting import eventually
-
-_HOLDERS = "SELECT log, address FROM croupier.logs JOIN croupier.leases USING (writer)"
 
 
 async def test_of_two_dealers_that_are_asked_at_once_only_one_gives_a_table(services):
     first, second, address = DealerHarness(services), DealerHarness(services), free_address()
     await first.start("wallet", "dealer")
     await services.start("dealer", grpc=address)
-
-    def tables_of_each():
-        holders = dict(services.database.run(_HOLDERS))
-        by_dealer = [
-            [f"t{n}" for n in range(40) if holders.get(table_log(f"t{n}")) == each]
-            for each in (services.addresses["dealer"], address)
-        ]
-        is_even = all(len(set(map(table_log, each))) == 4 for each in by_dealer)
-        return is_even and [each[0] for each in by_dealer]
-
-    tables = dict(zip(await eventually(tables_of_each), (first, second), strict=True))
+    tables = dict(zip(await a_table_id_for_each(services, address), (first, second), strict=True))
     carl = services.token(ROLE_CROUPIER, "staff:carl")
     async with Connection(address, "") as second.connection:
         for table_id, dealer in tables.items():

@@ -9,7 +9,6 @@ import pytest
 from croupier.bus import watch_meters
 from croupier.bus.connection import connect
 from croupier.client.connection import Connection
-from croupier.journal import table_log
 from croupier.v1 import jackpot_service_pb2, review_pb2
 from croupier.v1.access_pb2 import ROLE_SUPERVISOR
 from croupier.v1.dealer_pb2 import WatchRequest
@@ -21,12 +20,11 @@ from croupier_auditor.offline.verify import verify
 from croupier_dealer import service
 from croupier_dealer.dependencies import Dependencies
 from tests.dealer.harness import BALANCE, BUY_IN, DealerHarness, grand_prix, holdem, reason
+from tests.dealer.two_dealers import a_table_id_for_each
 from tests.jackpots.decks import ENTROPY, ROYALS
 from tests.jackpots.terms import bad_beat, progressive
 from tests.support.servers import free_address
 from tests.support.waiting import eventually
-
-_HOLDERS = "SELECT log, address FROM croupier.logs JOIN croupier.leases USING (writer)"
 
 
 class JackpotHarness(DealerHarness):
@@ -116,17 +114,7 @@ async def test_two_royals_on_two_dealers_with_the_wallet_killed_between_are_each
     wallet = await services.spawn("wallet")
     await first.start("evaluator", "dealer")
     await services.start("dealer", grpc=address)
-
-    def tables_of_each():
-        holders = dict(services.database.run(_HOLDERS))
-        by_dealer = [
-            [f"t{n}" for n in range(40) if holders.get(table_log(f"t{n}")) == each]
-            for each in (services.addresses["dealer"], address)
-        ]
-        is_even = all(len(set(map(table_log, each))) == 4 for each in by_dealer)
-        return is_even and [each[0] for each in by_dealer]
-
-    one, two = await eventually(tables_of_each)
+    one, two = await a_table_id_for_each(services, address)
     async with Connection(address, "") as second.connection:
         await first.ask(
             "OpenJackpot", jackpot_id="gold", settings=progressive(), meter_cents=100_000_00
