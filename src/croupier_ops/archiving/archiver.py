@@ -12,11 +12,12 @@ from pathlib import Path
 import psycopg
 
 from croupier.bus import BusError
-from croupier.journal import LEDGER_LOG, TABLE_LOGS, BlockingJournal, Entry, JournalError
+from croupier.journal import LEDGER_LOG, TABLE_LOGS, BlockingJournal, JournalError
 from croupier.journal.archive import Listed
 from croupier.journal.archive.moving import Written, add_file, write_file
 from croupier.journal.archive.records import heads_of
-from croupier.journal.queries import COLUMNS, LAST_POSITION
+from croupier.journal.entry import as_entries
+from croupier.journal.queries import ACKNOWLEDGEMENTS, LAST_POSITION
 from croupier.journal.schema import migrations
 from croupier.runtime.errors import SetupError
 from croupier.runtime.security.keys import Keys
@@ -39,9 +40,6 @@ _LOCK = 0x41524348
 # How long to wait on a running floor for a checkpoint, and then for the relay.
 _CATCH_UP_S = 15.0
 
-_ACKNOWLEDGEMENTS = f"""
-    SELECT {COLUMNS} FROM croupier.journal WHERE log = 'audit' AND kind = 'findings_acknowledged'
-"""
 _SET_STATUS = """
     WITH last AS (DELETE FROM croupier.archive_status RETURNING caught_up_ms)
     INSERT INTO croupier.archive_status
@@ -197,7 +195,7 @@ class _Run:
         before it.
         """
         on_record = FindingsOnRecord()
-        entries = map(Entry._make, self._connection.execute(_ACKNOWLEDGEMENTS))
+        entries = as_entries(self._connection.execute(ACKNOWLEDGEMENTS))
         on_record.read(entries, self._site.keys.checkpoint_public_keys(), lambda found: None)
         known = {
             (entry.log, entry.position)
