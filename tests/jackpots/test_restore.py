@@ -11,7 +11,7 @@ from croupier.v1.review_pb2_grpc import ReviewServiceStub
 from croupier_cli.render.restore_report import carried_lines
 from tests.jackpots.terms import bad_beat
 from tests.wallet.conftest import harness, new_harness  # noqa: F401
-from tests.wallet.harness import seeded
+from tests.wallet.harness import refused, seeded
 from tests.wallet.test_restore import backup, restore  # noqa: F401
 
 # ruff: noqa: F811
@@ -99,26 +99,45 @@ async def test_orders_and_rejections_are_carried_over_and_lost_prizes_are_named(
     assert await each.ledger_findings() == []
 
 
-async def test_an_adjustment_honours_a_lost_prize_that_had_left_as_cash(harness, restore):
+async def test_an_approved_prize_is_paid_once_with_the_lost_cash_in_whatever_order(
+    harness, restore
+):
     table = await table_of_two(harness)
     saved = await backup(harness)
     deal_bad_beat(table)
     await harness.flush()
     prize, _ = await harness.review.held_wins()
     await harness.review.approve_win(prize)
-    payout = await harness.cage.pay_out(prize.player_id, prize.amount_cents)
+    payout = await harness.cage.pay_out(prize.player_id, 300_00)
 
     new = await restore(saved, harness)
 
     lost, waiting = new.carried.lost_jackpot_prizes
     assert (lost.amount_cents, lost.state, waiting.state) == (350_35, "approved", "waiting")
-    assert "before you enter the lost cash" in " ".join(carried_lines(new.carried))
-    await new.cage.adjust(lost.player_id, lost.amount_cents, "Lost prize", new.approver)
-    assert (await new.reopening.enter_listed(payout.number)).shortfall_cents == 0
+    assert "are paid with the lost cash" in " ".join(carried_lines(new.carried))
+    listed, _ = (item.cash for item in (await new.reopening.status()).items)
+    assert (listed.amount_cents, listed.player_id) == (350_35, prize.player_id)
+    assert listed.reason == f"Prize from the jackpot beat, {prize.table_id} hand 1"
+    with refused("LOST_CASH_WAITING"):
+        await new.reopening.enter_listed(payout.number)
+    with refused("LOST_CASH_WAITING"):
+        await new.cage.adjust(lost.player_id, lost.amount_cents, "Lost prize", new.approver)
+    await new.reopening.enter_listed(listed.receipt_number)
+    with refused("RECEIPT_ON_RECORD"):
+        await new.reopening.enter_listed(listed.receipt_number)
+
+    # A second restore loses that entry, and lists the prize once more.
+    new = await restore(saved, new)
+    numbers = [item.cash.receipt_number for item in (await new.reopening.status()).items]
+    assert sorted(numbers) == [listed.receipt_number, payout.number]
+    for number in numbers:
+        assert (await new.reopening.enter_listed(number)).shortfall_cents == 0
+    await new.cage.adjust(waiting.player_id, waiting.amount_cents, "Lost prize", new.approver)
     await new.reopening.reopen()
     books = await new.wallet.books()
-    assert (books.accounts["house:adjustments"], books.accounts["house:errors"]) == (-350_35, 0)
-    assert await new.money(lost.player_id) == (0, 100_00, 0)
+    assert (books.accounts["house:adjustments"], books.accounts["house:errors"]) == (-525_52, 0)
+    assert await new.money(lost.player_id) == (50_35, 100_00, 0)
+    assert await new.money(waiting.player_id) == (175_17, 100_00, 0)
     assert await meters(new) == {"beat": 1_000_00}
     assert await new.ledger_findings() == []
 

@@ -151,11 +151,11 @@ def carried_lines(carried: Carried) -> list[str]:
         f" Its money is back in {prize.jackpot_id}."
         for prize in carried.lost_jackpot_prizes
     )
-    if any(prize.state != "rejected" for prize in carried.lost_jackpot_prizes):
-        lines.append(
-            "To honour a prize, use `croupier cage adjust` before you enter the lost cash."
-            " Otherwise the house covers a payout of the prize, and then pays it again."
-        )
+    states = {prize.state for prize in carried.lost_jackpot_prizes}
+    if "approved" in states:
+        lines.append("Approved prizes are listed as adjustments, and are paid with the lost cash.")
+    if "waiting" in states:
+        lines.append("To honour a prize that was waiting, use `croupier cage adjust`.")
     lines.append(
         "The cage and the tables are shut. Once the floor is up, see `croupier reopen status`,"
         " and open them with `croupier reopen floor`."

@@ -2,7 +2,7 @@
 
 Events that protect players or withdraw access are recorded again, with the accounts, staff and
 terminals that they may be about, and so are decisions on held wins, drawers, reversals and
-jackpots. Cash and adjustments are only listed, for a supervisor to enter again.
+jackpots. Cash, adjustments and approved prizes are only listed, for a supervisor to enter again.
 """
 
 import secrets
@@ -33,7 +33,7 @@ from croupier_ops.backup.lost_events import (
 from croupier_ops.backup.lost_history import (
     of_kinds,
 )
-from croupier_ops.backup.lost_jackpots import WON, LostPrize, lost_jackpot_prizes
+from croupier_ops.backup.lost_jackpots import WON, LostPrize, lost_jackpot_prizes, lost_wins
 from croupier_ops.backup.lost_prizes import PRIZES, lost_prizes
 from croupier_ops.backup.survivors import Replaced, Survivor, read_survivors
 from croupier_wallet.books.evolve import records_for
@@ -161,8 +161,9 @@ async def _carry(
             carrier.carry(each)
     drawers = lost_cage.DrawerCarrier(writer.ledger_writer, own)
     drawers.carry(lost.events)
+    prizes = await lost_wins(journal, writer.ledger_writer.books.floor, lost.events)
     for each in lost_cage.as_if_corrected(lost.events):
-        if each.entry.kind in _CASH:
+        if each.entry.kind in _CASH or each.event.win_approved in prizes:
             carrier.list_cash(each, drawers.renumbered, lost_cage.repays_cents(each, lost.events))
         elif number := each.event.receipt_reversed.receipt_number:
             if await lost_cage.reverse_again(writer, CageHistory(journal), each, lost.events):

@@ -188,6 +188,17 @@ def _cash_of(lost: LostEvent) -> LostCash:
     entry, event, time_ms = lost
     if entry.kind == "cash_lost":
         return event.cash_lost
+    if entry.kind == "win_approved":
+        prize = event.win_approved
+        return LostCash(
+            receipt_number=receipt_number(entry, event),
+            time_ms=time_ms,
+            player_id=event.player_id,
+            amount_cents=prize.amount_cents,
+            adjustment=True,
+            approver_id=event.actor_id,
+            reason=f"Prize from the jackpot {prize.jackpot_id}, {prize.table_id} hand {prize.hand}",
+        )
     moved, is_adjustment = getattr(event, entry.kind), entry.kind == "balance_adjusted"
     return LostCash(
         receipt_number=moved.lost_receipt or receipt_number(entry, event),

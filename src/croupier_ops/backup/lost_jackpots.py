@@ -1,4 +1,8 @@
-"""What a restore does about jackpots: the pit's orders are given again, and lost wins are named."""
+"""What a restore does about jackpots: the pit's orders are given again, and lost wins are named.
+
+A lost prize that had been approved is also listed with the lost cash, as an adjustment. So it is
+entered once, and before any payout that it had paid for.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +15,7 @@ from croupier.ledger.postings import held_account
 from croupier.refusals import Refused
 from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.jackpot_pb2 import JackpotClaim
-from croupier.v1.ledger_pb2 import LedgerEvent
+from croupier.v1.ledger_pb2 import HeldWin, LedgerEvent
 from croupier_ops.backup.lost_history import LostEvent
 from croupier_wallet.books.records import LedgerState
 
@@ -66,6 +70,16 @@ async def lost_jackpot_prizes(
             *(win.jackpot_id, win.table_id, win.hand, win.player_id, win.amount_cents),
             state=states.get(held_account(win), "waiting"),
         )
+        for win in await lost_wins(restored, floor, lost)
+    ]
+
+
+async def lost_wins(
+    restored: Journal, floor: LedgerState, lost: Sequence[LostEvent]
+) -> list[HeldWin]:
+    """The prizes of hands that the backup lacks."""
+    return [
+        win
         for entry, event, _ in lost
         if entry.kind == WON and not await _is_still_due(restored, floor, event)
         for win in event.jackpot_won.held_wins

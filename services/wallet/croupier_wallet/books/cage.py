@@ -86,6 +86,7 @@ def adjust(
 ) -> list[LedgerEvent]:
     player, cents = books.open_player(request.player_id), request.amount_cents
     check_amount(abs(cents))
+    _check_no_lost_cash(books, request.player_id)
     if cents > 0:
         check_max_balance(player, cents)
     else:
@@ -119,6 +120,18 @@ def erase(player_id: str, near_marks: list[str], books: Books, now_ms: int) -> l
 def check_not_shut(books: Books) -> None:
     if books.floor.restore:
         raise Refused(CallReason.FLOOR_SHUT)
+
+
+def _check_no_lost_cash(books: Books, player_id: str) -> None:
+    """Refuses an adjustment while a restore has listed cash of this player's still to enter.
+
+    It might repeat that cash, or be used up by a lost payout that the house should cover.
+    """
+    floor = books.floor
+    for number, lost in floor.restore.lost.items() if floor.restore else ():
+        if lost.player_id == player_id and number not in floor.receipts.entered:
+            detail = f"this player's receipt {number} comes first"
+            raise Refused(WalletReason.LOST_CASH_WAITING, detail)
 
 
 def check_demo(books: Books) -> None:
