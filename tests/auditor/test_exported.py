@@ -159,10 +159,12 @@ def test_commands_read_an_export_with_only_the_public_key(played, tmp_path):
     assert "No hand matches" in croupier("audit", "hands", *apart, *reading).stdout
     told = croupier("audit", "hand", HOLDEM, 3, *reading)
     assert "Staked: " in told.stdout
-    assert "own word" not in told.stderr
-    unsure = croupier("audit", "table", HOLDEM, "--version", 20, "--data", export)
-    assert "own word" in unsure.stderr
-    assert f"{HOLDEM}-2" in unsure.stdout
+    assert f"{HOLDEM}-2" in croupier("audit", "table", HOLDEM, "--version", 20, *reading).stdout
+    for command in ("verify",), ("hand", HOLDEM, 3), ("collusion", export):
+        keyless = croupier(
+            "audit", *command, data=export, status=2, HOME=tmp_path, XDG_DATA_HOME=""
+        )
+        assert ("Give --keys" in keyless.stderr, keyless.stdout) == (True, "")
     # With no day given, it is the export's last.
     [day] = croupier_json("report", "day", *reading)["days"]
     assert (day["day"], day["hands"]) == (DAY, 24)

@@ -73,7 +73,8 @@ def test_a_floor_is_verified_exported_and_rebuilt_and_a_change_to_it_shows(new_f
         histories = list(HandHistory.load_all(file))
     assert len(histories) == len(holdem)
     assert not any(list(history)[-1].status for history in histories)
-    exported = croupier_json("audit", "verify", tmp_path / "journal")
+    key = floor.keys.folder / "checkpoint.1.pub"
+    exported = croupier_json("audit", "verify", tmp_path / "journal", "--keys", key)
     assert (exported["clean"], exported["blind_hands"]) == (True, len(holdem))
     events = [json.loads(line) for line in (tmp_path / "jsonl").read_text().splitlines()]
     showdowns = [event["body"]["showdown"] for event in events if event["kind"] == "showdown"]

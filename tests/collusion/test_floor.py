@@ -95,7 +95,7 @@ def test_an_export_and_its_hand_histories_give_the_floors_answer(floor, trial, t
     export = "audit", "collusion", tmp_path / "journal"
     assert croupier_json(*export, "--keys", floor.keys.folder) == live
 
-    blind = croupier_json(*export)
+    blind = croupier_json(*export, "--keys", floor.keys.folder / "checkpoint.1.pub")
     assert (blind["blind_hands"], blind["flagged"][0]["players"]) == (HANDS, trial[1])
     [pair] = croupier_json("audit", "collusion", tmp_path / "phh")["flagged"]
     for name in "players", "signs", "worst_hands", "given_big_blinds":

@@ -63,7 +63,7 @@ async def auditor_at(target: Target) -> AsyncIterator["Auditor"]:
 
         with target.export as floor:
             calendar = await floor.auditor.calendar()
-            print(provenance(floor, calendar, has_keys=bool(target.keys)), file=sys.stderr)
+            print(provenance(floor, calendar), file=sys.stderr)
             yield floor.auditor
     else:
         async with target.connect("auditor", ROLE_AUDITOR) as connection:

@@ -82,11 +82,12 @@ def _analyse_export(path: Path, keys: Path | None) -> CollusionReport:
     from croupier.runtime.security.keys import Keys
     from croupier_auditor.collusion.analysis import analyse_export
     from croupier_auditor.offline.journal_file import DamagedFile, ExportFile, NotAnExport
+    from croupier_cli.connect.exports import floors_keys
     from croupier_cli.connect.journal import with_auditors_key
 
     folder = with_auditors_key(Keys(keys)) if keys and keys.is_dir() else None
     try:
-        export = ExportFile.signed_by(path, keys)
+        export = ExportFile.signed_by(path, floors_keys(keys))
         with _progress(sum(export.heads[log].position for log in (*TABLE_LOGS, AUDIT_LOG))) as step:
             report = analyse_export(
                 export, Keys(folder).auditor_seal().open if folder else None, step

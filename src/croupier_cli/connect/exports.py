@@ -30,17 +30,25 @@ def refusing_bad_exports(name: object) -> Iterator[None]:
         raise UsageError(f"{name} is not the history that its floor sealed: {change}") from None
 
 
+def floors_keys(keys: Path | None) -> Path:
+    """An export holds its own public key, but a forger would have replaced that too."""
+    if keys is None:
+        raise UsageError(
+            "An export can be believed only by its floor's public key. Give --keys with"
+            " keys/checkpoint.1.pub from the floor's data folder. Get it apart from the export"
+        )
+    return keys
+
+
 def open_export(path: Path, keys: Path | None) -> ExportedFloor:
     collect_seldom()
     with refusing_bad_exports(path):
-        file = ExportFile.signed_by(path, keys)
+        file = ExportFile.signed_by(path, floors_keys(keys))
         return ExportedFloor(file, partial(progress_bar, "Checking the export, once"))
 
 
-def provenance(floor: ExportedFloor, calendar: Calendar, *, has_keys: bool) -> str:
+def provenance(floor: ExportedFloor, calendar: Calendar) -> str:
     lines = [f"From an export that ends at {when(floor.file.seal.time_ms, calendar)}."]
-    if not has_keys:
-        lines.append("Its key is the file's own word. Give --keys with the floor's public key.")
     if floor.open_findings:
         lines.append("Its audit has open findings, which `croupier audit verify` lists.")
     return "\n".join(lines)

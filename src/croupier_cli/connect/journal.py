@@ -74,19 +74,17 @@ def verify_records(records: Records, *, full: bool = False) -> "Verdict":
         return verify_database(source, public_keys, with_auditors_key(keys), progress, full=full)
 
 
-def verify_file(path: Path, keys: Keys | None) -> tuple["Verdict", list[bytes]]:
-    """Verifies an export. Gives the verdict, and the public keys that it was checked with."""
+def verify_file(path: Path, keys: Keys) -> "Verdict":
     from croupier_auditor.offline.verify import Verdict, verify
 
     try:
-        file = ExportFile.signed_by(path, keys.folder if keys else None)
+        file = ExportFile.signed_by(path, keys.folder)
         with progress_bar("Verifying", count_events(file)) as progress:
-            verdict = verify(file, file.public_keys, with_auditors_key(keys), progress)
+            return verify(file, file.public_keys, with_auditors_key(keys), progress)
     except NotAnExport as error:
         raise UsageError(str(error)) from None
     except DamagedFile as damage:
-        return Verdict([damage.finding]), []
-    return verdict, list(file.public_keys.values())
+        return Verdict([damage.finding])
 
 
 def with_auditors_key(keys: Keys | None) -> Path | None:

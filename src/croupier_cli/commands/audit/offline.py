@@ -84,24 +84,19 @@ def verify(
     collect_seldom()
     if file is None and data and data.expanduser().is_file():
         file = data.expanduser()
-    if keys is None and file and data and (data.expanduser() / "keys").is_dir():
-        keys = data.expanduser() / "keys"
-    taken_on_trust: list[bytes] = []
     if file:
-        verdict, public_keys = journal.verify_file(file, Keys(keys) if keys else None)
-        taken_on_trust = [] if keys else public_keys
+        from croupier_cli.connect.exports import floors_keys
+
+        own_keys = (data or DEFAULT_DATA).expanduser() / "keys"
+        keys = floors_keys(keys or (own_keys if own_keys.is_dir() else None))
+        verdict = journal.verify_file(file, Keys(keys))
     else:
         with open_records(data, postgres, keys, checkpoints, archive) as records:
             verdict = journal.verify_records(records, full=full)
     if as_json:
-        trusted = [key.hex() for key in taken_on_trust]
-        print_json(audit.verdict_as_json(verdict) | {"keys_taken_on_trust": trusted})
+        print_json(audit.verdict_as_json(verdict))
     else:
         audit.print_verdict(verdict)
-        for key in taken_on_trust:
-            print(
-                f"But the floor's key is the file's own word. Give --keys, or compare {key.hex()}"
-            )
     raise typer.Exit(0 if verdict.clean else 1)
 
 
