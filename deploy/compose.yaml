@@ -128,6 +128,7 @@ services:
       <<: *settings
       CROUPIER_POSTGRES_DSN: postgresql://croupier_auditor@postgres:5432/croupier
       CROUPIER_GRPC: 0.0.0.0:7464
+      CROUPIER_CURRENCY: "${CURRENCY:-}"
       CROUPIER_CHECKPOINTS: /checkpoints
       CROUPIER_ARCHIVE: /archive
     volumes: ["./secrets/auditor:/secrets:ro", "checkpoints:/checkpoints", "archive:/archive:ro"]

@@ -84,8 +84,8 @@ class Settings(BaseSettings):
     # Set by `croupier up` on a floor with a mirror.
     mirror_status: Path | None = None
     demo: bool = False
-    # The ISO 4217 code that players' hand histories name.
-    currency: str = Field("USD", pattern="^[A-Z]{3}$")
+    # The ISO 4217 code that players' hand histories name. XXX is its code for no currency.
+    currency: str = Field("XXX", pattern="^[A-Z]{3}$")
     log_level: LogLevel = "info"
     slow_ms: int = Field(500, ge=1)
 
