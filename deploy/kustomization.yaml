@@ -33,8 +33,12 @@ configMapGenerator:
       # Such as America/Montreal and 06:00. Left empty, they keep the gaming day that the floor has.
       - CROUPIER_TIME_ZONE=
       - CROUPIER_DAY_CUT_OFF=
+      # Such as EUR, for players' hand histories.
+      - CROUPIER_CURRENCY=
       # How much history stays in the database.
       - CROUPIER_ARCHIVE_KEEP=30d
+      # Name your bucket. Nothing leaves the database until its file has been copied there.
+      - CROUPIER_ARCHIVE_COPY=s3://YOUR_BUCKET/archive
       - CROUPIER_KEYS=/secrets
       - CROUPIER_TLS_CERT=/secrets/server.pem
       - CROUPIER_TLS_KEY=/secrets/server.key

@@ -44,6 +44,14 @@ spec:
             - {name: CROUPIER_METRICS, value: ""}
             - {name: CROUPIER_CHECKPOINTS, value: /checkpoints}
             - {name: CROUPIER_ARCHIVE, value: /archive}
+            # For CROUPIER_ARCHIVE_COPY. The node's own credentials are never asked for.
+            - name: AWS_ACCESS_KEY_ID
+              valueFrom:
+                secretKeyRef: {name: object-store, key: ACCESS_KEY_ID}
+            - name: AWS_SECRET_ACCESS_KEY
+              valueFrom:
+                secretKeyRef: {name: object-store, key: ACCESS_SECRET_KEY}
+            - {name: AWS_EC2_METADATA_DISABLED, value: "true"}
           resources:
             requests: {cpu: 100m, memory: 256Mi}
             limits: {memory: 2Gi}

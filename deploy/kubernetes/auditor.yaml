@@ -110,6 +110,7 @@ metadata:
   name: auditor
 spec:
   type: LoadBalancer
+  loadBalancerSourceRanges: [10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16]
   selector: {app: auditor}
   ports:
     - {name: grpc, port: 7464, targetPort: grpc}

@@ -78,6 +78,7 @@ metadata:
   name: console
 spec:
   type: LoadBalancer
+  loadBalancerSourceRanges: [10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16]
   # Keeps the caller's address, by which calls without a token are limited.
   externalTrafficPolicy: Local
   selector: {app: console}

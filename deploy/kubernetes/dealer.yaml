@@ -99,6 +99,7 @@ metadata:
   name: dealer-0
 spec:
   type: LoadBalancer
+  loadBalancerSourceRanges: [10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16]
   publishNotReadyAddresses: true
   selector: {statefulset.kubernetes.io/pod-name: dealer-0}
   ports:
@@ -110,6 +111,7 @@ metadata:
   name: dealer-1
 spec:
   type: LoadBalancer
+  loadBalancerSourceRanges: [10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16]
   publishNotReadyAddresses: true
   selector: {statefulset.kubernetes.io/pod-name: dealer-1}
   ports:

@@ -12,7 +12,7 @@ spec:
     # At any address, since a resolver on the node itself is not a pod that a selector can name.
     - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
 ---
-# Add a `from` with your floor's networks to narrow this.
+# Private networks only. Each load balancer has the same ranges, since it may hide a caller's address.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -23,7 +23,24 @@ spec:
       - {key: app, operator: In, values: [console, dealer, wallet, auditor]}
   policyTypes: [Ingress]
   ingress:
-    - ports: [{port: 7460}, {port: 7461}, {port: 7462}, {port: 7464}]
+    - from:
+        - podSelector: {}
+        - ipBlock: {cidr: 10.0.0.0/8}
+        - ipBlock: {cidr: 172.16.0.0/12}
+        - ipBlock: {cidr: 192.168.0.0/16}
+      ports: [{port: 7460}, {port: 7461}, {port: 7462}, {port: 7464}]
+---
+# The archiver copies its files to the bucket.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: archiver
+spec:
+  podSelector:
+    matchLabels: {app: archiver}
+  policyTypes: [Egress]
+  egress:
+    - ports: [{port: 443}]
 ---
 # The console follows the dealers' advertised addresses, which are outside the cluster.
 apiVersion: networking.k8s.io/v1

@@ -7,7 +7,7 @@ spec:
   retentionPolicy: 7d
   configuration:
     # Name your bucket. For a store other than Amazon's, add its endpointURL.
-    destinationPath: s3://floor-example-backups/
+    destinationPath: s3://YOUR_BUCKET/
     s3Credentials:
       accessKeyId: {name: object-store, key: ACCESS_KEY_ID}
       secretAccessKey: {name: object-store, key: ACCESS_SECRET_KEY}

@@ -90,6 +90,7 @@ metadata:
   name: wallet
 spec:
   type: LoadBalancer
+  loadBalancerSourceRanges: [10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16]
   # Keeps the caller's address, by which calls without a token are limited.
   externalTrafficPolicy: Local
   selector: {app: wallet}

@@ -3,6 +3,7 @@
 import re
 import secrets
 from base64 import b64decode
+from ipaddress import ip_address, ip_network
 from pathlib import Path
 
 import yaml
@@ -43,6 +44,7 @@ def read_kubernetes(folder, postgres_authority):
     resources, password = read_resources(folder), secrets.token_hex()
     stores = _stores(resources) | {
         "postgres-app": {"password": password},
+        "object-store": {"ACCESS_KEY_ID": "the-floors-id", "ACCESS_SECRET_KEY": "its-key"},
         "postgres-ca": {"ca.crt": postgres_authority.read_text(), "ca.key": "the operator's"},
     }
     containers = {"postgres": Container("postgres", "", [], {}, {})}
@@ -138,7 +140,10 @@ def _routes_of(name, spec, containers, named_ports):
 
 
 def admits(policies, way, pod, peer, port):
-    """Whether `pod` lets a connection in from `peer`, or out to it. None is outside the cluster."""
+    """Whether `pod` lets a connection in from `peer`, or out to it.
+
+    A peer outside the cluster is an address, or None for one that no rule names.
+    """
     side = {"ingress": "from", "egress": "to"}[way]
     return any(
         port in [each["port"] for each in rule.get("ports", [{"port": port}])]
@@ -150,6 +155,8 @@ def admits(policies, way, pod, peer, port):
 
 
 def _names(entry, peer):
+    if isinstance(peer, str):
+        return "ipBlock" in entry and ip_address(peer) in ip_network(entry["ipBlock"]["cidr"])
     return peer and entry.keys() == {"podSelector"} and _selects(entry["podSelector"], peer.labels)
 
 

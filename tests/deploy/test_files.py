@@ -17,6 +17,7 @@ from tests.deploy.kubernetes import admits, read_resources, specs_of
 from tests.support import containers
 
 OLDEST_KUBERNETES = "1.32"
+TERMINAL, STRANGER = "192.168.4.7", "203.0.113.9"
 PRIVATE_KEYS = {
     "dealer": {"dealer-seal.1.key", "dealer-voucher.1.key"},
     "wallet": {"token.1.key", "identity.1.key", "wallet-voucher.1.key"},
@@ -148,19 +149,21 @@ def test_each_dealer_advertises_an_address_that_leads_to_it_from_outside(deploym
         *[("console-0", s, p, True) for s, p in (("dealer", 7461), ("auditor", 7464))],
         ("archiver-0", "postgres-rw", 5432, True),
         ("archiver-0", "nats", 4222, True),
-        *[(c, "wallet", 7462, True) for c in ("dealer-0", "console-0", None)],
+        *[(c, "wallet", 7462, True) for c in ("dealer-0", "console-0", TERMINAL)],
         *[(c, "evaluator", 7463, True) for c in ("dealer-0", "console-0")],
         ("migrate", "postgres-rw", 5432, True),
         ("nats-0", "nats-1.nats-peers", 6222, True),
         ("grafana-0", "prometheus", 9090, True),
         ("prometheus-0", "alertmanager", 9093, True),
         ("console-0", "alertmanager", 9093, False),
-        (None, f"dealer-1.dealers.{HOST}", 7461, True),
-        (None, f"console.{HOST}", 443, True),
-        (None, "postgres-rw", 5432, False),
-        (None, "evaluator", 7463, False),
-        (None, "nats", 4222, False),
-        (None, "wallet-metrics", 9464, False),
+        (TERMINAL, f"dealer-1.dealers.{HOST}", 7461, True),
+        (TERMINAL, f"console.{HOST}", 443, True),
+        (STRANGER, f"console.{HOST}", 443, False),
+        (STRANGER, f"wallet.{HOST}", 7462, False),
+        (TERMINAL, "postgres-rw", 5432, False),
+        (TERMINAL, "evaluator", 7463, False),
+        (TERMINAL, "nats", 4222, False),
+        (TERMINAL, "wallet-metrics", 9464, False),
         ("grafana-0", "postgres-rw", 5432, False),
         ("dealer-0", "nats-peers", 6222, False),
         ("console-0", "prometheus", 9090, False),
@@ -168,6 +171,20 @@ def test_each_dealer_advertises_an_address_that_leads_to_it_from_outside(deploym
 )
 def test_network_policies(resources, kubernetes, caller, host, port, allowed):
     assert connects(resources, kubernetes, caller, host, port) == allowed
+
+
+def test_each_load_balancer_admits_the_networks_that_the_policy_does(resources):
+    [rule] = specs_of(resources, "NetworkPolicy")["terminals"]["ingress"]
+    networks = [each["ipBlock"]["cidr"] for each in rule["from"] if "ipBlock" in each]
+    services = specs_of(resources, "Service").values()
+    balancers = [each for each in services if each.get("type") == "LoadBalancer"]
+    assert [each["loadBalancerSourceRanges"] for each in balancers] == [networks] * 5
+
+
+def test_the_archiver_may_reach_the_bucket_that_it_must_copy_to(resources, kubernetes):
+    archiver = kubernetes.containers["archiver-0"]
+    assert archiver.variables["CROUPIER_ARCHIVE_COPY"].startswith("s3://")
+    assert admits(specs_of(resources, "NetworkPolicy"), "egress", archiver, STRANGER, 443)
 
 
 def test_only_the_console_may_call_a_dealer_from_the_outside(resources, kubernetes):
@@ -194,9 +211,9 @@ def test_prometheus_may_reach_all_that_it_looks_up(resources, kubernetes):
 
 
 def connects(resources, kubernetes, caller, host, port):
-    """A caller of None is outside the cluster."""
+    """A caller outside the cluster is given by its address."""
     policies = specs_of(resources, "NetworkPolicy")
     target, port = kubernetes.routes[host, port]
-    source, target = caller and kubernetes.containers[caller], kubernetes.containers[target]
-    leaves = source is None or admits(policies, "egress", source, target, port)
+    source, target = kubernetes.containers.get(caller, caller), kubernetes.containers[target]
+    leaves = source is caller or admits(policies, "egress", source, target, port)
     return leaves and admits(policies, "ingress", target, source, port)

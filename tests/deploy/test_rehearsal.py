@@ -30,6 +30,7 @@ from croupier_ops.local.data_folder import owner_token
 from croupier_ops.local.passwords import read_passwords
 from tests.deploy.prometheus import Prometheus
 from tests.deploy.rehearsal import rehearse
+from tests.support.bucket import bucket
 from tests.support.waiting import eventually, wait_until
 from tests.tracing.collector import HttpCollector
 
@@ -193,9 +194,20 @@ def test_the_archiver_moves_the_hand_into_a_folder_that_the_services_read(floor)
     (floor.folder / archiver.name / "checkpoints").symlink_to(
         floor.folder / auditor.name / "checkpoints"
     )
-    done = floor.run_in(archiver, "croupier", "archive", "--keep=0s", "--json")
+    command, copies = ["croupier", "archive", "--keep=0s", "--json"], None
+    with bucket("another-id") as store:
+        if "CROUPIER_ARCHIVE_COPY" in archiver.variables:
+            command.append(f"--copy-to={store.url}")
+            refused = json.loads(floor.run_in(archiver, *command).stdout)
+            assert "could not be copied to the bucket" in refused["failure"]
+            assert refused["deleted_rows"] == 0
+            store.key_id, copies = archiver.variables["AWS_ACCESS_KEY_ID"], store.files
+        done = floor.run_in(archiver, *command)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert json.loads(done.stdout)["files"]
+    names = [file["name"] for file in json.loads(done.stdout)["files"]]
+    assert names
+    files = {f"/floor/archive/{n}": (floor.folder / "archive" / n).read_bytes() for n in names}
+    assert copies in (None, files)
     for service in ("dealer", "wallet", "auditor"):
         for container in floor.deployment.of(service):
             assert container.variables["CROUPIER_ARCHIVE"] in container.mounts

@@ -3,6 +3,7 @@
 import os
 import time
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -29,6 +30,14 @@ Keep = Annotated[
         help="How much history stays in the database, such as 90d or 12h. 0s keeps none.",
     ),
 ]
+CopyTo = Annotated[
+    str,
+    typer.Option(
+        envvar="CROUPIER_ARCHIVE_COPY",
+        metavar="URL",
+        help="Copy each file to s3://BUCKET/FOLDER before its history leaves the database.",
+    ),
+]
 Watch = Annotated[
     bool, typer.Option("--watch", help="Go on archiving as history ages. `up` runs this itself.")
 ]
@@ -36,16 +45,22 @@ Watch = Annotated[
 
 @app.command()
 def archive(
-    keep: Keep = "30d", data: OptionalData = None, watch: Watch = False, as_json: Json = False
+    keep: Keep = "30d",
+    copy_to: CopyTo = "",
+    data: OptionalData = None,
+    watch: Watch = False,
+    as_json: Json = False,
 ) -> None:
     """Move old history out of Postgres into signed files, on a running or a stopped floor.
 
     On your own Postgres, give it the variables in the archiver.env of `croupier prepare`.
     """
     keep_ms = parse_duration(keep)
+    if copy_to and not copy_to.startswith("s3://"):
+        raise UsageError("--copy-to, or CROUPIER_ARCHIVE_COPY, is a URL like s3://BUCKET/FOLDER")
     collect_seldom()
     if watch:
-        _watch(data, keep_ms)
+        _watch(data, keep_ms, copy_to)
     from croupier.runtime.logs import log_as_json
     from croupier.services import ARCHIVER
     from croupier_ops.archiving.archiver import archive_until
@@ -53,7 +68,8 @@ def archive(
     # A stopped floor's mirror is copied by this process, whose log must stay out of the output.
     log_as_json(ARCHIVER, "critical")
     with interruptible("Nothing is lost, and the next run goes on from there"), _site(data) as site:
-        outcome = archive_until(site, time.time_ns() // 1_000_000 - keep_ms if keep_ms else None)
+        until_ms = time.time_ns() // 1_000_000 - keep_ms if keep_ms else None
+        outcome = archive_until(replace(site, copy_to=copy_to), until_ms)
     if as_json:
         print_json(_figures(outcome, site))
     elif outcome.files or not outcome.failure:
@@ -72,16 +88,16 @@ def check_keep_variable() -> None:
         raise UsageError(f"{_KEEP_VARIABLE}: {error}") from None
 
 
-def _watch(data: Path | None, keep_ms: int) -> None:
+def _watch(data: Path | None, keep_ms: int, copy_to: str) -> None:
     from croupier_ops.archiving.schedule import runs
 
     # Nothing in play waits for the archiver.
     os.nice(10)
     for until_ms in runs(keep_ms):
-        _run_and_log(data, until_ms)
+        _run_and_log(data, until_ms, copy_to)
 
 
-def _run_and_log(data: Path | None, until_ms: int) -> None:
+def _run_and_log(data: Path | None, until_ms: int, copy_to: str) -> None:
     import structlog
 
     from croupier.runtime.logs import log_as_json
@@ -90,7 +106,7 @@ def _run_and_log(data: Path | None, until_ms: int) -> None:
 
     log_as_json(ARCHIVER, "info")
     with _site(data) as site:
-        outcome = archive_until(site, until_ms)
+        outcome = archive_until(replace(site, copy_to=copy_to), until_ms)
     for file in _figures(outcome, site)["files"]:
         structlog.get_logger().info("archived", **file)
     if outcome.failure:

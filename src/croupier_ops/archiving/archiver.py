@@ -1,7 +1,8 @@
 """One run of the archiver.
 
-For each file it audits the history, writes the file, reads it back and waits for the mirror. Then
-one transaction lists the file and deletes its rows. A kill before that commit changes nothing.
+For each file it audits the history, writes the file, reads it back and waits for its copies in the
+mirror and the bucket. Then one transaction lists the file and deletes its rows. A kill before that
+commit changes nothing.
 """
 
 import time
@@ -31,6 +32,7 @@ from croupier_auditor.checks.acknowledgements import FindingsOnRecord
 from croupier_auditor.checks.findings import Check
 from croupier_auditor.offline.archive_step import NotAudited, audit_cut, drop_archived_rows
 from croupier_ops.archiving import drafts
+from croupier_ops.archiving.copies import copy_to_bucket
 from croupier_ops.archiving.cuts import Published, due, is_history, next_cut
 from croupier_ops.archiving.holds import Holds
 from croupier_ops.archiving.space import reclaim_space
@@ -63,6 +65,8 @@ class Site:
     owner_dsn: str = field(default="", repr=False)
     # Returns once the floor's mirror holds the file, or raises.
     await_mirror: Callable[[Path], None] = lambda file: None
+    # The URL of a bucket that must hold the file too, if any.
+    copy_to: str = field(default="", repr=False)
 
 
 @dataclass
@@ -179,6 +183,8 @@ class _Run:
         drafts.put_in_place(draft, written.listed.name)
         rows = written.read_back(journal)
         site.await_mirror(site.archive / written.listed.name)
+        if site.copy_to:
+            copy_to_bucket(site.copy_to, site.archive / written.listed.name)
         with self._connection.transaction():
             deleted = add_file(self._connection, rows, written)
             drop_archived_rows(self._connection, written.listed.heads)
