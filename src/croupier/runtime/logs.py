@@ -1,10 +1,14 @@
 """A service's log: JSON lines on standard error. Failing to write one never stops the service."""
 
+import fcntl
 import logging
 import os
 import select
+import stat
 import sys
-from contextlib import suppress
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import TextIO, cast
 
 import structlog
@@ -24,11 +28,14 @@ class LogOutput:
         self._descriptor = descriptor
         self._losing = False
         self._in_mid_line = False
+        self._is_file = stat.S_ISREG(os.fstat(descriptor).st_mode)
+        # The file's lock is the whole process's, so its threads take turns.
+        self._turn = threading.RLock()
 
     def write(self, line: str) -> None:
         # If the last line was cut short, start a new one.
         rest = b"\n" * self._in_mid_line + line.encode(errors="backslashreplace")
-        with suppress(OSError):
+        with suppress(OSError), self._turn, self._locked():
             while rest and self._has_room():
                 # A pipe that has room takes this much without blocking.
                 written = os.write(self._descriptor, rest[: select.PIPE_BUF])
@@ -40,6 +47,21 @@ class LogOutput:
 
     def flush(self) -> None:
         """Does nothing. The loggers call it after each line, which has gone out by then."""
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """`croupier up` holds a log file's lock while it empties it, so no line is cut off."""
+        self._set_lock(fcntl.LOCK_EX)
+        try:
+            yield
+        finally:
+            self._set_lock(fcntl.LOCK_UN)
+
+    def _set_lock(self, operation: int) -> None:
+        # A file system that has no locks still gets the line.
+        with suppress(OSError):
+            if self._is_file:
+                fcntl.lockf(self._descriptor, operation)
 
     def _has_room(self) -> bool:
         wait_s = 0 if self._losing else _MAX_WAIT_S

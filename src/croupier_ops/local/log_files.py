@@ -1,5 +1,6 @@
 """Keeping the processes' logs to a bounded size while they run."""
 
+import fcntl
 import shutil
 import threading
 from collections.abc import Iterator
@@ -47,11 +48,12 @@ def _rotate(log: Path) -> None:
         try:
             shutil.copyfileobj(current, copy)
             copy.flush()
+            # Services lock the file for each line. This lock ends when the file is closed.
+            fcntl.lockf(current, fcntl.LOCK_EX)
+            copy.write(current.read())
+            copy.flush()
         except OSError:
             # Removes the partial copy, which would take the disk's last space from the journal.
             old.unlink()
             raise
-        # Reads the lines that came during the copy just before truncating, to lose the fewest.
-        late = current.read()
         current.truncate(0)
-        copy.write(late)

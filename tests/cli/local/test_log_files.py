@@ -1,6 +1,7 @@
 import errno
 import os
 import shutil
+import subprocess
 import sys
 
 from croupier_ops.local import log_files
@@ -35,3 +36,21 @@ def test_a_full_disk_leaves_the_log_whole_and_no_half_of_a_copy(tmp_path, monkey
     with log_files.rotating(tmp_path):
         pass
     assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"dealer.log": "a" * 101}
+
+
+def test_no_line_of_a_service_is_lost_as_its_log_is_rotated(tmp_path):
+    log, count, kept = tmp_path / "dealer.log", 20_000, ""
+    script = (
+        "from croupier.runtime.logs import LogOutput\n"
+        "output = LogOutput(2)\n"
+        f"for number in range({count}): output.write(f'{{number}}\\n')"
+    )
+    with (
+        log.open("ab") as out,
+        subprocess.Popen([sys.executable, "-c", script], stderr=out) as part,
+    ):
+        wait_until(lambda: log.stat().st_size)
+        while part.poll() is None:
+            log_files._rotate(log)
+            kept += log.with_suffix(".old").read_text()
+    assert (kept + log.read_text()).split() == list(map(str, range(count)))
