@@ -1,7 +1,8 @@
+import asyncio
 import select
 import socket
 import ssl
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import httpx
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from croupier.runtime import metrics_server
 from croupier_ops.local.certificates import make_certificates
 from tests.support.servers import free_port
-from tests.support.waiting import wait_until
+from tests.support.waiting import eventually, wait_until
 
 
 def closed_among(connections):
@@ -51,3 +52,22 @@ def test_a_caller_that_falls_silent_is_hung_up_on(monkeypatch, capsys, sent):
             assert caller.recv(1) == b""
         server.shutdown()
     assert capsys.readouterr().err == ""
+
+
+async def test_a_wallet_reports_the_floors_money_only_while_it_is_active(services):
+    def gauges(port):
+        return httpx.get(f"http://127.0.0.1:{port}/metrics", trust_env=False, timeout=60).text
+
+    active, port = await services.start("wallet"), free_port()
+    await services.spawn(
+        "wallet", wait=False, grpc=f"127.0.0.1:{free_port()}", metrics=f"127.0.0.1:{port}"
+    )
+
+    async def says(line):
+        with suppress(httpx.ConnectError):
+            return line in (text := await asyncio.to_thread(gauges, port)) and text
+
+    standing_by = await eventually(lambda: says('croupier_ready{service="wallet"} 0.0'))
+    assert "croupier_held_cents" not in standing_by
+    await services.stop(active)
+    await eventually(lambda: says("croupier_held_cents 0.0"))

@@ -8,7 +8,7 @@ from prometheus_client import Counter, Gauge, Histogram
 from croupier.enum_words import enum_word
 from croupier.games.physical.hand import PhysicalHand
 from croupier.games.table.state import Table
-from croupier.runtime.metrics import LATENCY_BUCKETS_S
+from croupier.runtime.metrics import LATENCY_BUCKETS_S, ActiveGauge
 from croupier.tournaments.state import Tournament
 from croupier.v1.events_pb2 import VOID_CAUSE_RESTORE, VoidCause
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED, TABLE_STATUS_PAUSED, TableStatus
@@ -33,15 +33,21 @@ COMMIT_SECONDS = Histogram(
     "croupier_dealer_commit_seconds", "Time to commit a batch", buckets=LATENCY_BUCKETS_S
 )
 LOGS = Gauge("croupier_dealer_logs", "Table logs that this dealer holds")
-TABLES = Gauge("croupier_tables", "Tables that are not closed", ["status"])
-CLOSED_LOADED = Gauge("croupier_dealer_closed_tables_loaded", "Closed tables that are in memory")
-PLAYERS = Gauge("croupier_players_seated", "Sittings with a seat")
-STUCK = Gauge("croupier_tables_stuck", "Tables whose hand has stood still past every clock")
-OVERDUE = Gauge("croupier_tables_overdue", "Tables that have waited two minutes for a real card")
-QUARANTINED = Gauge("croupier_tables_quarantined", "Tables stopped by an error in the dealer")
-TOURNAMENTS = Gauge("croupier_tournaments", "Tournaments that have not ended", ["status"])
-TOURNAMENT_PLAYERS = Gauge("croupier_tournament_players", "Players who are in those", ["status"])
-TOURNAMENTS_QUARANTINED = Gauge(
+TABLES = ActiveGauge("croupier_tables", "Tables that are not closed", ["status"])
+CLOSED_LOADED = ActiveGauge(
+    "croupier_dealer_closed_tables_loaded", "Closed tables that are in memory"
+)
+PLAYERS = ActiveGauge("croupier_players_seated", "Sittings with a seat")
+STUCK = ActiveGauge("croupier_tables_stuck", "Tables whose hand has stood still past every clock")
+OVERDUE = ActiveGauge(
+    "croupier_tables_overdue", "Tables that have waited two minutes for a real card"
+)
+QUARANTINED = ActiveGauge("croupier_tables_quarantined", "Tables stopped by an error in the dealer")
+TOURNAMENTS = ActiveGauge("croupier_tournaments", "Tournaments that have not ended", ["status"])
+TOURNAMENT_PLAYERS = ActiveGauge(
+    "croupier_tournament_players", "Players who are in those", ["status"]
+)
+TOURNAMENTS_QUARANTINED = ActiveGauge(
     "croupier_tournaments_quarantined", "Tournaments stopped by an error in the dealer"
 )
 

@@ -1,9 +1,9 @@
 """The wallet's metrics. Money is counted once it is committed."""
 
-from prometheus_client import Counter, Gauge, Histogram
+from prometheus_client import Counter, Histogram
 
 from croupier.ledger.tournaments import PAYOUT_FACTS, PURCHASE_FACTS
-from croupier.runtime.metrics import LATENCY_BUCKETS_S
+from croupier.runtime.metrics import LATENCY_BUCKETS_S, ActiveGauge
 from croupier_wallet.books import views
 from croupier_wallet.books.ledger_writer import PendingCommit
 from croupier_wallet.books.state import Books
@@ -18,20 +18,22 @@ COMMIT_ENTRIES = Histogram(
 COMMIT_SECONDS = Histogram(
     "croupier_ledger_commit_seconds", "Time for one commit of the ledger", buckets=LATENCY_BUCKETS_S
 )
-SETTLEMENT_LAG = Gauge(
+SETTLEMENT_LAG = ActiveGauge(
     "croupier_settlement_lag_seconds", "Age of the oldest table event in the wallet's last reading"
 )
-SETTLEMENT_READ_AT = Gauge(
+SETTLEMENT_READ_AT = ActiveGauge(
     "croupier_settlement_read_timestamp_seconds", "When the tables' logs were last read to the end"
 )
-FROZEN_TABLES = Gauge("croupier_frozen_tables", "Tables frozen by a failed check")
-FROZEN_CENTS = Gauge("croupier_frozen_cents", "Chips at frozen tables")
-HELD_WINS = Gauge("croupier_held_wins", "Wins that wait for a supervisor")
-HELD_CENTS = Gauge("croupier_held_cents", "Money in wins that wait for a supervisor")
-TOURNAMENT_CENTS = Gauge("croupier_tournament_cents", "Money in tournaments' accounts")
-JACKPOT_CENTS = Gauge("croupier_jackpot_cents", "Money in jackpots, with their hidden reserves")
-JACKPOT_METER_CENTS = Gauge("croupier_jackpot_meter_cents", "A jackpot's meter", ["jackpot"])
-JACKPOT_WINS = Gauge("croupier_jackpot_wins", "Hands that have won from a meter", ["jackpot"])
+FROZEN_TABLES = ActiveGauge("croupier_frozen_tables", "Tables frozen by a failed check")
+FROZEN_CENTS = ActiveGauge("croupier_frozen_cents", "Chips at frozen tables")
+HELD_WINS = ActiveGauge("croupier_held_wins", "Wins that wait for a supervisor")
+HELD_CENTS = ActiveGauge("croupier_held_cents", "Money in wins that wait for a supervisor")
+TOURNAMENT_CENTS = ActiveGauge("croupier_tournament_cents", "Money in tournaments' accounts")
+JACKPOT_CENTS = ActiveGauge(
+    "croupier_jackpot_cents", "Money in jackpots, with their hidden reserves"
+)
+JACKPOT_METER_CENTS = ActiveGauge("croupier_jackpot_meter_cents", "A jackpot's meter", ["jackpot"])
+JACKPOT_WINS = ActiveGauge("croupier_jackpot_wins", "Hands that have won from a meter", ["jackpot"])
 PAYOUTS_REFUSED = Counter("croupier_payouts_refused", "Tournaments' payments that failed a check")
 
 # Start each series at zero, or Prometheus would miss its first rise.

@@ -2,11 +2,12 @@
 
 import platform
 import shutil
+from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 
 from cryptography import x509
-from prometheus_client import Counter, Gauge, Histogram
+from prometheus_client import Counter, Gauge, Histogram, Metric
 
 # The library's own buckets start at 5 ms, above most of what a floor does.
 LATENCY_BUCKETS_S = (0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
@@ -30,6 +31,17 @@ CONTROL_POSITION = Gauge("croupier_control_position", "How far the control log h
 CONTROL_READ_AT = Gauge(
     "croupier_control_read_timestamp_seconds", "When the control log was last read to its end"
 )
+
+
+class ActiveGauge(Gauge):
+    """A reading that only the active service keeps up to date, so a standby does not report it."""
+
+    # Set in a process that runs one service, whose readiness then decides.
+    follows_readiness = False
+
+    def collect(self) -> Iterable[Metric]:
+        is_ready = any(each.value for metric in READY.collect() for each in metric.samples)
+        return super().collect() if is_ready or not self.follows_readiness else []
 
 
 def report_build(service: str) -> None:

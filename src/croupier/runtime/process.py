@@ -70,6 +70,7 @@ async def _serve_until_signal(name: str, serve: Serve, settings: Settings) -> No
 def _serve_metrics(settings: Settings) -> None:
     if settings.metrics is None:
         return
+    metrics.ActiveGauge.follows_readiness = True
     if settings.tls_cert and settings.tls_ca:
         metrics.report_certificates(settings.tls_cert, settings.tls_ca)
     if settings.checkpoints:

@@ -1,13 +1,12 @@
 """The archive's metrics. The auditor reports them, so they show an archiver that never runs."""
 
-from prometheus_client import Gauge
-
 from croupier.journal import Journal
+from croupier.runtime.metrics import ActiveGauge
 
-FILES = Gauge("croupier_archive_files", "Files in the archive")
-BYTES = Gauge("croupier_archive_bytes", "The size of all the archive's files")
-FAILING = Gauge("croupier_archive_failing", "1 if the archiver's last run failed")
-CAUGHT_UP_AT = Gauge(
+FILES = ActiveGauge("croupier_archive_files", "Files in the archive")
+BYTES = ActiveGauge("croupier_archive_bytes", "The size of all the archive's files")
+FAILING = ActiveGauge("croupier_archive_failing", "1 if the archiver's last run failed")
+CAUGHT_UP_AT = ActiveGauge(
     "croupier_archive_caught_up_timestamp_seconds",
     "When all history that was old enough had last been archived",
 )
