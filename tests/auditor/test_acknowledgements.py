@@ -126,6 +126,9 @@ async def test_two_people_acknowledge_a_finding_once_and_on_the_record(builder, 
     assert await refusal(auditor.acknowledge([found.id], " ", second)) == "BAD_FIELD"
     assert await refusal(auditor.acknowledge([], "x", second)) == "BAD_FIELD"
     assert await refusal(auditor.acknowledge([found.id, "f"], "x", second)) == "NO_SUCH_FINDING"
+    assert (
+        await refusal(auditor.acknowledge([found.id], "x", second, request_id="é")) == "BAD_FIELD"
+    )
     freeze = Finding(check="freeze")
     assert await refusal(auditor.acknowledge([freeze], "x", second)) == "RELEASE_NEEDED"
 

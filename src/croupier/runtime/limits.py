@@ -33,6 +33,13 @@ HEALTH_WATCHERS = 20_000
 STEERING = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u206f\ufff9-\ufffb]")
 
 
+def check_id(field: str, text: str) -> str:
+    if 0 < len(text) <= MAX_ID_CHARS and text.isascii() and text.isprintable():
+        return text
+    detail = f"{field} is 1 to {MAX_ID_CHARS} printable ASCII characters"
+    raise Refused(CallReason.BAD_FIELD, detail)
+
+
 def check_text(
     field: str, text: str, max_chars: int = MAX_TEXT_CHARS, *, empty: bool = False
 ) -> str:

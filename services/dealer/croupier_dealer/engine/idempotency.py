@@ -23,7 +23,7 @@ from croupier.journal import REFUSAL, TABLE_LOGS, ArchiveError, Chain, Entry
 from croupier.refusal_message import refusal_of, refused_by
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.errors import MissingKey
-from croupier.runtime.limits import MAX_ID_CHARS
+from croupier.runtime.limits import check_id
 from croupier.runtime.security.identity import Caller
 from croupier.tournaments.events import TournamentFact
 from croupier.v1.events_pb2 import TablePrivate
@@ -61,11 +61,7 @@ class Request(NamedTuple, Generic[_Live]):
 
 
 def request_key(caller: Caller, request_id: str) -> str:
-    if 0 < len(request_id) <= MAX_ID_CHARS and request_id.isascii() and request_id.isprintable():
-        return f"{caller.subject}/{request_id}"
-    raise Refused(
-        CallReason.BAD_FIELD, f"request_id is 1 to {MAX_ID_CHARS} printable ASCII characters"
-    )
+    return f"{caller.subject}/{check_id('request_id', request_id)}"
 
 
 class IdempotentCommands:

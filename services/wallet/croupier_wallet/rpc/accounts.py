@@ -10,7 +10,7 @@ from croupier.ledger import accounts
 from croupier.refusals import Refused
 from croupier.roles import APPROVER_ROLES
 from croupier.runtime.host import Host
-from croupier.runtime.limits import check_text
+from croupier.runtime.limits import check_id, check_text
 from croupier.runtime.security.identity import Caller
 from croupier.v1.cage_pb2 import ErasePlayerRequest, NearMatch, OpenAccountRequest, PlayerDetails
 from croupier.v1.ledger_pb2 import LedgerEvent
@@ -35,7 +35,6 @@ from croupier_wallet.rpc.commands import (
 from croupier_wallet.rpc.credentials import Credentials, check_pin
 from croupier_wallet.rpc.directory import Directory, details_of
 from croupier_wallet.rpc.secret_commands import SecretCommands
-from croupier_wallet.rpc.validation import check_id
 
 
 class Accounts:

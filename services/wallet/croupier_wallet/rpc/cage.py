@@ -7,7 +7,7 @@ from croupier.ledger import accounts
 from croupier.refusal_message import refusal_of
 from croupier.refusals import Refused
 from croupier.runtime.host import Host
-from croupier.runtime.limits import check_text
+from croupier.runtime.limits import check_id, check_text
 from croupier.runtime.security.identity import Caller
 from croupier.v1 import cage_pb2 as pb
 from croupier.v1.ledger_pb2 import CagePolicy
@@ -21,7 +21,7 @@ from croupier_wallet.rpc.commands import (
     run_command,
     with_approval,
 )
-from croupier_wallet.rpc.validation import check_batch, check_id
+from croupier_wallet.rpc.validation import check_batch
 
 _MAX_QUERY_CHARS = 250
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from hashlib import sha256
 
 from croupier.ledger import accounts
+from croupier.runtime.limits import check_id
 from croupier.runtime.security.identity import Caller, Tokens
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_wallet.books import roster
@@ -12,7 +13,6 @@ from croupier_wallet.books.ledger_writer import Command, Decision, LedgerRecord
 from croupier_wallet.books.personal_data import PersonalDataChange
 from croupier_wallet.books.state import Books
 from croupier_wallet.engine.command_loop import CommandLoop, Needs
-from croupier_wallet.rpc.validation import check_id
 
 
 def player_keys(player_id: str) -> tuple[str]:

@@ -10,7 +10,7 @@ from functools import partial
 from croupier.durations import DAY_MS, MINUTE_MS
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.host import Host
-from croupier.runtime.limits import MAX_NAME_CHARS, check_text
+from croupier.runtime.limits import MAX_NAME_CHARS, check_id, check_text
 from croupier.runtime.security.identity import NOBODY, Caller
 from croupier.v1 import identity_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_PLAYER, ROLE_SHOE, ROLE_TERMINAL, Role
@@ -32,7 +32,7 @@ from croupier_wallet.rpc.commands import (
 )
 from croupier_wallet.rpc.credentials import Credentials, check_password, check_pin
 from croupier_wallet.rpc.secret_commands import SecretCommands
-from croupier_wallet.rpc.validation import check_id, target_player
+from croupier_wallet.rpc.validation import target_player
 
 IDLE_MS = 15 * MINUTE_MS
 # A terminal's token lasts until it is revoked. A century covers even one that was enrolled while

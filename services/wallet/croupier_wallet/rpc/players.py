@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from croupier.runtime.host import Host
-from croupier.runtime.limits import check_text
+from croupier.runtime.limits import check_id, check_text
 from croupier.runtime.security.identity import Caller
 from croupier.v1 import players_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_PLAYER
@@ -18,7 +18,7 @@ from croupier_wallet.identity.details import check_details, check_nickname
 from croupier_wallet.identity.people import People
 from croupier_wallet.rpc.accounts import Accounts
 from croupier_wallet.rpc.commands import make_command, player_keys, run_command, with_approval
-from croupier_wallet.rpc.validation import check_batch, check_id, target_player
+from croupier_wallet.rpc.validation import check_batch, target_player
 
 
 class PlayerServicer:

@@ -3,13 +3,14 @@
 from functools import partial
 
 from croupier.journal import LEDGER_LOG, Journal
+from croupier.runtime.limits import check_id
 from croupier.runtime.security.identity import Caller, Tokens
 from croupier.v1 import reopening_pb2 as pb
 from croupier_wallet.books import reopening, views
 from croupier_wallet.books.ledger_writer import LedgerRecord
 from croupier_wallet.engine.command_loop import CommandLoop
 from croupier_wallet.rpc.commands import make_command, run_command, with_approval
-from croupier_wallet.rpc.validation import MAX_BATCH, check_id, check_page_token
+from croupier_wallet.rpc.validation import MAX_BATCH, check_page_token
 
 
 class ReopeningServicer:

@@ -5,7 +5,7 @@ from functools import partial
 from croupier.journal import LEDGER_LOG
 from croupier.refusals import Refused
 from croupier.runtime.host import Host
-from croupier.runtime.limits import check_text
+from croupier.runtime.limits import check_id, check_text
 from croupier.runtime.security.identity import Caller
 from croupier.v1 import reversals_pb2 as pb
 from croupier_wallet.books import reversals, views
@@ -14,7 +14,6 @@ from croupier_wallet.books.reasons import WalletReason
 from croupier_wallet.engine.cage_history import CageHistory
 from croupier_wallet.engine.command_loop import CommandLoop
 from croupier_wallet.rpc.commands import make_command, player_keys, run_command, with_approval
-from croupier_wallet.rpc.validation import check_id
 
 
 class ReversalServicer:

@@ -3,14 +3,13 @@
 from functools import partial
 
 from croupier.refusals import CallReason, Refused
-from croupier.runtime.limits import check_text
+from croupier.runtime.limits import check_id, check_text
 from croupier.runtime.security.identity import Caller, Tokens
 from croupier.v1 import review_pb2 as pb
 from croupier_wallet.books import review
 from croupier_wallet.books.ledger_writer import LedgerWriter
 from croupier_wallet.engine.command_loop import CommandLoop
 from croupier_wallet.rpc.commands import make_command, run_command, with_approval
-from croupier_wallet.rpc.validation import check_id
 
 
 class ReviewServicer:

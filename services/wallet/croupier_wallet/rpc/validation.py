@@ -1,23 +1,12 @@
 """Checks of the request fields that several handlers share."""
 
-import re
-
 from croupier.refusals import CallReason, Refused
-from croupier.runtime.limits import MAX_ID_CHARS
+from croupier.runtime.limits import check_id
 from croupier.runtime.security.identity import Caller
 from croupier.v1.access_pb2 import ROLE_PLAYER
 from croupier_wallet.books.reasons import WalletReason
 
 MAX_BATCH = 1_000
-
-_ID = re.compile(f"[ -~]{{1,{MAX_ID_CHARS}}}")
-
-
-def check_id(field: str, text: str) -> str:
-    if not _ID.fullmatch(text):
-        detail = f"{field} is 1 to {MAX_ID_CHARS} printable ASCII characters"
-        raise Refused(CallReason.BAD_FIELD, detail)
-    return text
 
 
 def check_batch(field: str, size: int) -> None:

@@ -5,6 +5,7 @@ from functools import partial
 from croupier.games.reasons import TableReason
 from croupier.journal import Journal
 from croupier.refusals import Refused
+from croupier.runtime.limits import check_id
 from croupier.runtime.nicknames import may_identify, nicknames_of
 from croupier.runtime.security.identity import Caller
 from croupier.v1 import waiting_list_pb2 as pb
@@ -13,7 +14,6 @@ from croupier_wallet.books import waiting_lists
 from croupier_wallet.books.state import table_keys
 from croupier_wallet.engine.command_loop import CommandLoop
 from croupier_wallet.rpc.commands import make_command, player_keys, run_command
-from croupier_wallet.rpc.validation import check_id
 
 
 class WaitingListServicer:
