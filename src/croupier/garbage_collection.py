@@ -6,7 +6,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def collect_seldom() -> None:
-    """Makes collections rare. Call it after the imports: what exists by then is never scanned.
+    """Makes collections rare. What exists by then, such as the imports, is never scanned again.
 
     With the default settings, 6,000 open streams put an action's 99th percentile at 195 ms.
     """

@@ -1,5 +1,7 @@
 """The `croupier` command. Each module in `commands` adds its own `app`."""
 
+import atexit
+import gc
 import os
 import pkgutil
 import sys
@@ -8,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from croupier.garbage_collection import collect_seldom
 from croupier.refusals import Refused
 from croupier.runtime.errors import SetupError, first_error
 from croupier_cli import commands
@@ -15,9 +18,18 @@ from croupier_cli.printable import printable
 from croupier_cli.repeated_options import RefusingRepeats
 from croupier_ops.errors import UsageError
 
+# The module of each command that has none of its own name.
+MODULE_OF = {
+    "certificates": "prepare",
+    "restart": "up",
+    "restore": "backup",
+    "serve": "up",
+    "status": "up",
+}
+
 
 def build_app(command: str = "") -> typer.Typer:
-    """Given a command that has a module of its name, it loads no other, and so starts sooner."""
+    """Given a command, it loads only that one's module, and so starts sooner."""
     app = typer.Typer(
         help="Runs a floor of Poker Grand Prix and Texas Hold'em, and audits it to the cent.",
         cls=RefusingRepeats,
@@ -28,7 +40,8 @@ def build_app(command: str = "") -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
-    for name in [command] if command in names else names:
+    wanted = MODULE_OF.get(command, command)
+    for name in [wanted] if wanted in names else names:
         app.add_typer(import_module(f"{commands.__name__}.{name}").app)
     return app
 
@@ -55,6 +68,11 @@ def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     # Turns off gRPC's fork handling, which stops its threads at each fork. Children always exec.
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+    # NumPy would otherwise start a thread for each core, which spins for a while with no work.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Saves scanning every module many times while it is imported, and again at the exit.
+    collect_seldom()
+    atexit.register(gc.freeze)
     try:
         build_app("".join(sys.argv[1:2]))(prog_name="croupier")
     except* (Refused, UsageError, SetupError, OSError, UnicodeEncodeError) as errors:

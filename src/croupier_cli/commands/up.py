@@ -3,6 +3,7 @@
 import os
 import shlex
 import signal
+import sys
 import time
 from contextlib import suppress
 from enum import StrEnum
@@ -214,4 +215,8 @@ def _announce(floor: "DataFolder") -> None:
 def _print_status(message: str) -> None:
     # Ignores a closed stdout, which must not stop the floor.
     with suppress(OSError):
-        print(message, flush=True)
+        try:
+            print(message, flush=True)
+        except BrokenPipeError:
+            # Python would flush the line again at its exit, and fail with status 120.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
