@@ -12,6 +12,8 @@ from croupier_ops.local.supervisor import running
 from tests.support.servers import PostgresServer, SystemNats, system_postgres
 from tests.support.services import Services
 
+pytest_plugins = ["tests.support.forks.plugin"]
+
 
 def pytest_addoption(parser):
     parser.addoption(
@@ -27,6 +29,8 @@ def pytest_configure(config):
         del os.environ[name]
     # gRPC would otherwise wait for its own threads each time a test starts a process.
     os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
+    # NumPy would otherwise start threads as it is imported, which a fork server must not have.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
 @pytest.fixture(scope="session", autouse=True)

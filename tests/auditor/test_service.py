@@ -288,6 +288,7 @@ async def test_a_restart_goes_on_mid_hand_and_journals_a_finding_once(builder, s
     assert list((await auditor.caught_up()).findings) == [found]
 
 
+@pytest.mark.plain_starts
 async def test_checkpoints_go_on_while_replay_gets_no_cpu_at_all(builder, services, monkeypatch):
     monkeypatch.setattr(worker_supervisor, "STARVED_S", 1_000)
     table = builder.open(HOLDEM).play(1)
@@ -311,6 +312,7 @@ async def test_checkpoints_go_on_while_replay_gets_no_cpu_at_all(builder, servic
     assert len((await auditor.find_hands()).hands) == 3
 
 
+@pytest.mark.plain_starts
 async def test_someone_who_waits_is_served_though_replay_gets_no_cpu(
     builder, services, monkeypatch
 ):

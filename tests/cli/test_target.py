@@ -1,4 +1,3 @@
-import pkgutil
 import subprocess
 import sys
 
@@ -9,7 +8,6 @@ from typer.testing import CliRunner
 
 from croupier.runtime.security.identity import Tokens
 from croupier.v1.access_pb2 import ROLE_CASHIER
-from croupier_cli import commands
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.main import build_app
 from croupier_ops.errors import UsageError
@@ -72,8 +70,9 @@ def test_an_audit_of_the_database_imports_nothing_that_it_may_not_need():
     assert not loaded & {"grpc", "jwt", "numpy", "prometheus_client", "pydantic", "rich"}
 
 
-@pytest.mark.parametrize("name", [each.name for each in pkgutil.iter_modules(commands.__path__)])
+@pytest.mark.parametrize("name", EVERY_COMMAND)
 def test_a_command_that_is_loaded_alone_is_the_same(name):
+    assert len(build_app(name).registered_groups) == 1
     assert outline(get_command(build_app(name)).commands[name]) == outline(EVERY_COMMAND[name])
 
 

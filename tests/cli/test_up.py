@@ -79,7 +79,10 @@ def test_another_floors_keys_are_refused(new_floor, keys):
         pass
 
 
-def test_a_floor_outlives_each_of_its_parts_and_its_own_supervisor(tmp_path):
+@pytest.mark.plain_starts
+def test_a_floor_outlives_each_of_its_parts_and_its_own_supervisor(tmp_path, monkeypatch):
+    # Its output is buffered, as a user's is, and is closed before the floor has stopped.
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     with up(tmp_path, "--demo") as first:
         before = await_ready(tmp_path)
         killed = [before[name]["pid"] for name in ("postgres", "nats", "evaluator")]

@@ -51,6 +51,7 @@ async def test_times_are_shown_and_typed_in_the_floors_zone(journal, open_audit)
     assert "No finished hand" in await person.read(f"/audit?from={DAY}T12:00")
 
 
+@pytest.mark.plain_starts
 async def test_the_report_and_its_csv_say_when_the_auditor_is_behind(
     services, journal, open_audit, monkeypatch
 ):

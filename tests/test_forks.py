@@ -1,0 +1,42 @@
+"""A forked process is, to a test, what a new interpreter would be."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+pytestmark = pytest.mark.parametrize(
+    "start", ["forked", pytest.param("plain", marks=pytest.mark.plain_starts)]
+)
+
+PYTHON = (sys.executable, "-P", "-m")
+
+
+def test_it_has_its_own_folder_variables_streams_and_status(start, tmp_path):
+    (tmp_path / "show.py").write_text(
+        "import os, sys\n"
+        "print(input(), os.environ['CROUPIER_WORD'], sys.argv[1:])\n"
+        "print(sorted(os.listdir('/dev/fd')), file=sys.stderr)\n"
+    )
+    done = subprocess.run(
+        [*PYTHON, "cProfile", "-o", os.devnull, "show.py", "last"],
+        cwd=tmp_path,
+        env=os.environ | {"CROUPIER_WORD": "second"},
+        input="first\n",
+        capture_output=True,
+        text=True,
+    )
+    assert (done.stdout, done.stderr) == ("first second ['last']\n", "['0', '1', '2', '3']\n")
+    refused = subprocess.run([*PYTHON, "json.tool", "--wrong"], capture_output=True)
+    assert refused.returncode == 2
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+async def test_a_signal_ends_it(start, number):
+    process = await asyncio.create_subprocess_exec(*PYTHON, "json.tool", stdin=subprocess.PIPE)
+    assert process.returncode is None and os.getpgid(process.pid) == os.getpgrp()
+    process.send_signal(number)
+    assert await process.wait() == -number
