@@ -98,49 +98,49 @@ def test_an_export_verifies_with_the_public_key_alone(export, played, tmp_path):
     (tmp_path / "public").mkdir()
     name = "checkpoint.1.pub"
     (tmp_path / "public" / name).write_bytes((played.keys.folder / name).read_bytes())
-    verdict, _ = verify_file(export, Keys(tmp_path / "public"))
+    verdict = verify_file(export, Keys(tmp_path / "public"))
     assert (verdict.findings, verdict.hands, verdict.blind_hands) == ([], 24, 12)
     assert verdict.owed_to_players_cents == played.verify().owed_to_players_cents
 
 
 def test_an_export_shows_its_hidden_cards_to_the_auditors_key(export, played):
-    assert verify_file(export, played.keys)[0] == played.verify()
+    assert verify_file(export, played.keys) == played.verify()
 
 
 def test_another_floors_export_fails(export, tmp_path):
-    [found] = verify_file(export, Keys.create(tmp_path / "other"))[0].findings
+    [found] = verify_file(export, Keys.create(tmp_path / "other")).findings
     assert "unknown key" in found.actual
 
 
-def test_a_flipped_byte_in_any_part_of_an_export_fails(export):
+def test_a_flipped_byte_in_any_part_of_an_export_fails(export, played):
     sound = export.read_bytes()
     with ZipFile(export) as archive:
         parts = [part for part in archive.infolist() if part.file_size]
     for part in parts:
         at = part.header_offset + 50 + len(part.filename) + part.compress_size // 3
         export.write_bytes(sound[:at] + bytes([sound[at] ^ 0x10]) + sound[at + 1 :])
-        assert not verify_file(export, None)[0].clean, part.filename
+        assert not verify_file(export, played.keys).clean, part.filename
 
 
-def test_an_export_that_was_cut_short_fails(export):
+def test_an_export_that_was_cut_short_fails(export, played):
     export.write_bytes(export.read_bytes()[:-100])
-    assert verify_file(export, None)[0].findings[0].check == "file"
+    assert verify_file(export, played.keys).findings[0].check == "file"
 
 
 @pytest.mark.parametrize("part", ["logs/ledger", "checkpoints.jsonl", "seal.json"])
-def test_an_export_with_a_part_emptied_or_left_out_fails(export, part):
+def test_an_export_with_a_part_emptied_or_left_out_fails(export, played, part):
     repack(export, lambda parts: parts.update({part: b""}))
-    assert not verify_file(export, None)[0].clean
+    assert not verify_file(export, played.keys).clean
     repack(export, lambda parts: parts.pop(part))
-    assert not verify_file(export, None)[0].clean
+    assert not verify_file(export, played.keys).clean
 
 
 @pytest.mark.parametrize(
     "page", [b"\xff" * 8, (2_002).to_bytes(4) + b"\x0a\x00" * 1_001], ids=["bytes", "entries"]
 )
-def test_a_huge_page_is_refused(export, page):
+def test_a_huge_page_is_refused(export, played, page):
     repack(export, lambda parts: parts.update({"logs/ledger": page}))
-    assert "a page of" in verify_file(export, None)[0].findings[0].actual
+    assert "a page of" in verify_file(export, played.keys).findings[0].actual
 
 
 def test_large_entries_are_exported_in_pages_that_can_be_read(played, tmp_path):
@@ -149,13 +149,13 @@ def test_large_entries_are_exported_in_pages_that_can_be_read(played, tmp_path):
     source = InMemory(played.logs, played.heads, played.checkpoints, 4)
     with (tmp_path / "journal.zip").open("wb") as out:
         write_export(out, source, played.keys, played.now_ms, lambda events: None)
-    assert verify_file(tmp_path / "journal.zip", None)[0].findings == []
+    assert verify_file(tmp_path / "journal.zip", played.keys).findings == []
 
 
-def test_a_file_that_is_no_export_is_bad_usage(tmp_path):
+def test_a_file_that_is_no_export_is_bad_usage(played, tmp_path):
     (tmp_path / "hands.phhs").write_text("[1]\n")
     with pytest.raises(UsageError, match="--format journal"):
-        verify_file(tmp_path / "hands.phhs", None)
+        verify_file(tmp_path / "hands.phhs", played.keys)
 
 
 def test_the_manuals_own_verifier_agrees_with_the_format(export, played):

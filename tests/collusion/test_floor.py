@@ -104,7 +104,8 @@ def test_an_export_and_its_hand_histories_give_the_floors_answer(floor, trial, t
     with ZipFile(tmp_path / "journal") as real, ZipFile(tmp_path / "forged", "w") as forged:
         for name in real.namelist():
             forged.writestr(name, real.read(name).replace(b"\x12\x03t-1", b"\x12\x03t-2"))
-    assert "was changed" in croupier("audit", "collusion", tmp_path / "forged", status=2).stderr
+    forged = "audit", "collusion", tmp_path / "forged", "--keys", floor.keys.folder
+    assert "was changed" in croupier(*forged, status=2).stderr
 
 
 async def test_a_verdict_from_the_page_or_the_command_is_journalled(floor, trial):

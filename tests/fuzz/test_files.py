@@ -90,7 +90,7 @@ def export(keys, tmp_path_factory):
     with (folder / "export.zip").open("wb") as out:
         source = InMemory(builder.logs, builder.heads, builder.checkpoints, 1)
         write_export(out, source, keys, builder.now_ms, lambda events: None)
-    assert verify_file(folder / "export.zip", keys)[0].clean
+    assert verify_file(folder / "export.zip", keys).clean
     return folder / "export.zip"
 
 
@@ -113,5 +113,5 @@ def test_an_export_that_passes_holds_what_was_exported(export, keys, tmp_path, d
         for name, part in parts.items():
             archive.writestr(name, part)
     with read_or_refused(UsageError):
-        verdict, _ = verify_file(path, keys)
+        verdict = verify_file(path, keys)
         assert verdict.findings or entries_in(path, keys) == entries_in(export, keys)
