@@ -6,13 +6,14 @@ from contextlib import ExitStack
 
 import pytest
 
+from croupier.garbage_collection import collect_seldom
 from croupier.runtime.security.keys import Keys
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.supervisor import running
 from tests.support.servers import PostgresServer, SystemNats, system_postgres
 from tests.support.services import Services
 
-pytest_plugins = ["tests.support.forks.plugin"]
+pytest_plugins = ["tests.support.quick_starts"]
 
 
 def pytest_addoption(parser):
@@ -31,6 +32,12 @@ def pytest_configure(config):
     os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
     # NumPy would otherwise start threads as it is imported, which a fork server must not have.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    collect_seldom()
+
+
+def pytest_collection_finish():
+    # Keeps the collector from scanning thousands of tests and their imports again.
+    collect_seldom()
 
 
 @pytest.fixture(scope="session", autouse=True)

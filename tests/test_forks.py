@@ -40,3 +40,12 @@ async def test_a_signal_ends_it(start, number):
     assert process.returncode is None and os.getpgid(process.pid) == os.getpgrp()
     process.send_signal(number)
     assert await process.wait() == -number
+
+
+def test_it_starts_its_own_children_as_it_was_started(start):
+    child = [*PYTHON, "platform"]
+    script = f"import subprocess as s; print(type(s.Popen({child}, stdout=s.DEVNULL)).__name__)"
+    said = subprocess.check_output([*PYTHON, "timeit", "-n1", "-r1", script], text=True)
+    assert said.split()[0] == (
+        "_Forked" if start == "forked" and sys.platform == "linux" else "Popen"
+    )

@@ -19,6 +19,8 @@ from tests.support.commands import croupier, croupier_json
 from tests.support.up import await_ready, up
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.plain_starts
+
 
 def is_alive(pid):
     state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True).stdout
@@ -79,7 +81,6 @@ def test_another_floors_keys_are_refused(new_floor, keys):
         pass
 
 
-@pytest.mark.plain_starts
 def test_a_floor_outlives_each_of_its_parts_and_its_own_supervisor(tmp_path, monkeypatch):
     # Its output is buffered, as a user's is, and is closed before the floor has stopped.
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)

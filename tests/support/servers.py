@@ -18,6 +18,7 @@ from croupier_ops.local.database import create_database, prepare_database
 from croupier_ops.local.passwords import new_passwords
 from croupier_ops.local.postgres import SUPERUSER, Postgres
 from croupier_ops.local.processes import start_group
+from tests.support.scram import set_password
 
 _TEMPLATE = "migrated"
 
@@ -82,6 +83,9 @@ class PostgresServer:
         self._numbers = itertools.count(1)
         create_database(dsn, _TEMPLATE)
         prepare_database(make_conninfo(dsn, dbname=_TEMPLATE), self._passwords)
+        with psycopg.connect(dsn) as connection:
+            for service, password in self._passwords.items():
+                connection.execute(set_password(f"croupier_{service}", password))
 
     @contextmanager
     def database(self, template=_TEMPLATE):

@@ -76,11 +76,12 @@ def evening(tmp_path_factory):
         status = croupier("status", data=data, status=1).stdout
         with urlopen(f"http://{floor.metrics_address('auditor')}/metrics") as page:
             metrics = page.read().decode()
+        said = next(line for line in process.stdout if "BEHIND" in line)
         away.rename(mirror)
         croupier("cage", "exclude", winner, "--days", "180", "--yes", data=data)
         croupier("cage", "erase", erased, "--yes", data=data)
         process.terminate()
-        said = process.stdout.read()
+        said += process.stdout.read()
     last = heads(floor)
     shutil.rmtree(data)
     yield SimpleNamespace(**locals())

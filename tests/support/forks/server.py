@@ -30,15 +30,19 @@ _MOST_DESCRIPTORS = 16
 def import_modules(name):
     # As `croupier` sets it, before gRPC is imported.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    gc.disable()
     if name == COMMANDS:
         for package in _FOR_COMMANDS:
             _import_all(package)
+        # A backup's passphrase would take a second at each use. Plain starts keep its true cost.
+        import_module("croupier_ops.backup.age")._WORK_FACTOR = 10
     else:
         import_module("croupier_cli.main").build_app("serve")
         import_module("croupier.runtime.process")
         import_module(f"croupier_{name}.service")
     assert len(os.listdir("/proc/self/task")) == 1, "An import has started a thread"
     gc.freeze()
+    gc.enable()
 
 
 def _import_all(name):
