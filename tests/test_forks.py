@@ -16,27 +16,29 @@ PYTHON = (sys.executable, "-P", "-m")
 
 
 def test_it_has_its_own_folder_variables_streams_and_status(start, tmp_path):
-    (tmp_path / "show.py").write_text(
+    script = (
         "import os, sys\n"
-        "print(input(), os.environ['CROUPIER_WORD'], sys.argv[1:])\n"
-        "print(sorted(os.listdir('/dev/fd')), file=sys.stderr)\n"
+        "print(input(), os.environ['CROUPIER_WORD'], sys.argv[1:], os.getcwd())\n"
+        "print(*sorted(os.listdir('/dev/fd')), file=sys.stderr)\n"
+        "sys.exit(3)"
     )
     done = subprocess.run(
-        [*PYTHON, "cProfile", "-o", os.devnull, "show.py", "last"],
+        [sys.executable, "-P", "-c", script, "last"],
         cwd=tmp_path,
         env=os.environ | {"CROUPIER_WORD": "second"},
         input="first\n",
         capture_output=True,
         text=True,
     )
-    assert (done.stdout, done.stderr) == ("first second ['last']\n", "['0', '1', '2', '3']\n")
-    refused = subprocess.run([*PYTHON, "json.tool", "--wrong"], capture_output=True)
-    assert refused.returncode == 2
+    assert done.stdout == f"first second ['last'] {tmp_path}\n"
+    assert (done.stderr, done.returncode) == ("0 1 2 3\n", 3)
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 async def test_a_signal_ends_it(start, number):
-    process = await asyncio.create_subprocess_exec(*PYTHON, "json.tool", stdin=subprocess.PIPE)
+    process = await asyncio.create_subprocess_exec(
+        *PYTHON, "json.tool", stdin=subprocess.PIPE, limit=100
+    )
     assert process.returncode is None and os.getpgid(process.pid) == os.getpgrp()
     process.send_signal(number)
     assert await process.wait() == -number
@@ -45,7 +47,5 @@ async def test_a_signal_ends_it(start, number):
 def test_it_starts_its_own_children_as_it_was_started(start):
     child = [*PYTHON, "platform"]
     script = f"import subprocess as s; print(type(s.Popen({child}, stdout=s.DEVNULL)).__name__)"
-    said = subprocess.check_output([*PYTHON, "timeit", "-n1", "-r1", script], text=True)
-    assert said.split()[0] == (
-        "_Forked" if start == "forked" and sys.platform == "linux" else "Popen"
-    )
+    said = subprocess.check_output([sys.executable, "-P", "-c", script], text=True)
+    assert said.strip() == ("_Forked" if start == "forked" and sys.platform == "linux" else "Popen")

@@ -43,7 +43,7 @@ def with_fault(fault, place, *arguments, when="True"):
     module, function = place.split(".")
     script = COMMAND.format(module=module, function=function, when=when, fault=fault)
     done = subprocess.run(
-        [sys.executable, "-c", script, *arguments],
+        [sys.executable, "-P", "-c", script, *arguments],
         env=os.environ | UNLOCKED,
         capture_output=True,
         text=True,

@@ -22,11 +22,12 @@ COMMANDS = "commands"
 SERVERS = (*SERVICES, COMMANDS)
 NUMBER_BYTES = 4
 
-_PYTHON = [sys.executable, "-P", "-m"]
+_PYTHON = [[sys.executable, "-P", option] for option in ("-m", "-c")]
 _OPTIONS = {"stdin", "stdout", "stderr", "env", "cwd", "pass_fds", "process_group"}
 _OPTIONS |= {"shell", "bufsize", "text", "universal_newlines"}
 # No import reads these, so they may differ from the server's.
 _READ_LATE = ("CROUPIER_", "PYTEST_", "GRPC_VERBOSITY", "XDG_CACHE_HOME")
+_READ_LATE += ("OTEL_BSP_", "OTEL_EXPORTER_", "no_proxy")
 
 _plain_exec = asyncio.create_subprocess_exec
 
@@ -52,7 +53,7 @@ class ForkServers:
         words = list(map(str, command)) if isinstance(command, list | tuple) else []
         variables = os.environ if options.get("env") is None else options["env"]
         if (
-            words[:3] != _PYTHON
+            words[:3] not in _PYTHON
             or not options.keys() <= _OPTIONS
             or _read_early(variables) != self._variables
         ):
@@ -100,7 +101,7 @@ class _Forked(_Popen):
         descriptors = {at: at if given == -1 else given for at, given in enumerate(streams)}
         descriptors |= {kept: kept for kept in options.get("pass_fds", ())}
         request = {
-            "arguments": list(map(os.fsdecode, args[3:])),
+            "arguments": list(map(os.fsdecode, args[2:])),
             "variables": dict(options.get("env") or os.environ),
             "folder": os.path.abspath(options.get("cwd") or "."),
             "group": options.get("process_group", os.getpgrp()),
@@ -130,13 +131,13 @@ class _Forked(_Popen):
         return self.returncode
 
 
-async def _create_subprocess_exec(*command, **options):
+async def _create_subprocess_exec(*command, limit=2**16, **options):
     if not (server := _server_for(command, options)):
-        return await _plain_exec(*command, **options)
+        return await _plain_exec(*command, limit=limit, **options)
     # The loop goes on while the server does its imports.
     await asyncio.to_thread(lambda: _connect(server).close())
     loop = asyncio.get_running_loop()
-    protocol = asyncio.subprocess.SubprocessStreamProtocol(2**16, loop)
+    protocol = asyncio.subprocess.SubprocessStreamProtocol(limit, loop)
     streams = [options.pop(name, None) for name in ("stdin", "stdout", "stderr")]
     connected = loop.create_future()
     transport = _UnixSubprocessTransport(

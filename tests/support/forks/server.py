@@ -123,6 +123,16 @@ def _place(received, numbers):
         os.close(each)
 
 
+def _run(option, program, *arguments):
+    sys.argv = [option, *arguments]
+    if option == "-c":
+        exec(program, {"__name__": "__main__"})
+        return
+    if not hasattr(sys.modules.get(program), "__path__"):
+        sys.modules.pop(program, None)
+    runpy.run_module(program, run_name="__main__", alter_sys=True)
+
+
 def _exit(status):
     """Ends as Python does, but frees no modules, which would copy every page that is shared."""
     threading._shutdown()
@@ -142,12 +152,10 @@ def main():
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Drops the project's folder, as `python -P` does.
     del sys.path[0]
-    sys.argv = become(serve(name, socket.socket(fileno=int(listener))))
-    if not hasattr(sys.modules.get(sys.argv[0]), "__path__"):
-        sys.modules.pop(sys.argv[0], None)
+    arguments = become(serve(name, socket.socket(fileno=int(listener))))
     with servers.used():
         try:
-            runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
+            _run(*arguments)
         except SystemExit as stop:
             if not isinstance(stop.code, int | None):
                 raise
