@@ -1,6 +1,7 @@
 """Reading the journal, through a pool of connections. Archived entries come from their files."""
 
 import asyncio
+import json
 from collections import Counter
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import (
@@ -52,13 +53,16 @@ _TAIL = """
 """
 
 # One statement, so that a request is found once if it is archived meanwhile, and a new one costs a
-# single round trip. A row with no stream is only a place in the archive.
+# single round trip. A row with no stream is only a place in the archive. The lists are sent as
+# JSON, since psycopg encodes an array in Python.
 _REQUESTS = f"""
     SELECT {queries.COLUMNS} FROM croupier.journal
-    WHERE request = ANY(%b) AND request <> '' AND kind NOT IN ('bet', 'withdraw')
+    WHERE request = ANY(array(SELECT json_array_elements_text(%s::json)))
+        AND request <> '' AND kind NOT IN ('bet', 'withdraw')
     UNION ALL
     SELECT log, position, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL
-    FROM croupier.archive_requests WHERE digest = ANY(%b::bigint[])
+    FROM croupier.archive_requests
+    WHERE digest = ANY(array(SELECT json_array_elements_text(%s::json)::bigint))
 """
 
 # Finds each log's last entry by hopping along the index, so it also finds a log nobody expects.
@@ -181,7 +185,7 @@ class Journal:
             if _cancellations() > cancellations:
                 raise asyncio.CancelledError
             cursor = await connection.execute(query, params, binary=True)
-            return await cursor.fetchall() if cursor.description is not None else []
+            return await cursor.fetchall() if cursor.rownumber is not None else []
 
     @asynccontextmanager
     async def exclusively(self, name: str) -> AsyncIterator[None]:
@@ -298,7 +302,9 @@ class Journal:
     async def requests(self, requests: Collection[str], logs: Collection[str]) -> dict[str, Entry]:
         """The entries that these requests caused, actions at a table aside."""
         digests = list(map(lookups.request_digest, requests))
-        rows = await self.rows(_REQUESTS, (list(requests), digests))
+        rows = await self.rows(_REQUESTS, (json.dumps(list(requests)), json.dumps(digests)))
+        if not rows:
+            return {}
         stored = await self._vouched([row for row in rows if row[0] in logs and row[2]])
         found = {entry.request: entry for entry in stored}
         if places := [(log, at) for log, at, stream, *_ in rows if log in logs and not stream]:

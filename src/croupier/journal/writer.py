@@ -8,11 +8,14 @@ import asyncio
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from contextlib import asynccontextmanager
+from functools import cache
+from itertools import count
 from typing import Any, LiteralString, NamedTuple, Self
 
-from psycopg import AsyncConnection
+from psycopg import AsyncConnection, AsyncRawCursor
 from psycopg.abc import Params
 from psycopg.adapt import PyFormat
+from psycopg.types.numeric import Int8BinaryDumper
 
 from croupier.journal.entry import LOG_TAKEN, Chain, Entry
 from croupier.journal.leases import LEASE_SECONDS, LeaseWatch
@@ -30,11 +33,8 @@ from croupier.v1.journal_pb2 import LogTaken
 _COLUMN_TYPES = ["text", "int8", "text", "int8", "text", "int8", "text", *["bytea"] * 4]
 _NO_VOUCHER = (b"",)
 
-# By the number of rows. COPY takes two round trips, so a commit of a few rows is cheaper this way.
-_ROW = f"({', '.join(['%b'] * len(_COLUMN_TYPES))})"
-_INSERTS = {
-    rows: f"INSERT INTO croupier.journal VALUES {', '.join([_ROW] * rows)}" for rows in (1, 2, 3, 4)
-}
+# COPY takes two round trips, so up to this many rows an INSERT is cheaper.
+_MOST_INSERTED = 16
 
 # Nothing compares `expires` with a clock. It is the stamp that `leases.py` watches.
 _RENEW = """
@@ -86,7 +86,9 @@ class Writer:
         self._connection, self._keys = connection, keys
         self._address = address
         # Kept, since a cursor reuses what it worked out for its last statement.
-        self._inserts = connection.cursor()
+        self._inserts = AsyncRawCursor(connection)
+        # By default a number's size picks its type, and each mix of types is prepared anew.
+        self._inserts.adapters.register_dumper(int, Int8BinaryDumper)
         self._lock = asyncio.Lock()
         self._watch = LeaseWatch()
 
@@ -190,10 +192,9 @@ class Writer:
             entry + ((vouchers[entry[0]],) if last_of[entry[0]] is entry else _NO_VOUCHER)
             for entry in entries
         )
-        if insert := _INSERTS.get(len(entries)):
-            await self._inserts.execute(
-                insert, [each for row in rows for each in row], prepare=True
-            )
+        if 0 < len(entries) <= _MOST_INSERTED:
+            values = [each for row in rows for each in row]
+            await self._inserts.execute(_insert(len(entries)), values, prepare=True)
             return
         cursor = self._connection.cursor()
         async with cursor.copy("COPY croupier.journal FROM STDIN (FORMAT BINARY)") as copy:
@@ -215,3 +216,10 @@ class Writer:
         # Not prepared: a plan that was made while the journal was small would scan it whole.
         found = await self._connection.execute(query, params, prepare=False, binary=True)
         return await found.fetchall()
+
+
+@cache
+def _insert(rows: int) -> bytes:
+    columns, numbers = len(_COLUMN_TYPES), count(1)
+    values = (f"({', '.join(f'${next(numbers)}' for _ in range(columns))})" for _ in range(rows))
+    return f"INSERT INTO croupier.journal VALUES {', '.join(values)}".encode()

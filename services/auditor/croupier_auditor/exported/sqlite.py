@@ -57,8 +57,8 @@ sqlite3.register_converter("LIST", json.loads)
 class _Found(NamedTuple):
     """The part of a psycopg cursor that readers use."""
 
-    description: object
     rows: list[Row]
+    rownumber: int = 0
 
     async def fetchall(self) -> list[Row]:
         return self.rows
@@ -106,8 +106,7 @@ class SqliteDatabase:
             if isinstance(params, Mapping)
             else list(map(_stored, params))
         )
-        cursor = self.raw.execute(_in_sqlite(query), given)
-        return _Found(cursor.description, cursor.fetchall())
+        return _Found(self.raw.execute(_in_sqlite(query), given).fetchall())
 
 
 class SqliteJournal(Journal):
