@@ -23,14 +23,16 @@ _REASON = "croupier-reason"
 _MAX_MESSAGE_CHARS = 400
 _CODES = {code.value[0]: code for code in grpc.StatusCode}
 
-KEEPALIVE: Options = (
+BOTH_ENDS: Options = (
+    # Statistics that nothing reads, and that cost a few percent of a call.
+    ("grpc.enable_channelz", 0),
     ("grpc.keepalive_time_ms", 10_000),
     ("grpc.keepalive_timeout_ms", 10_000),
     ("grpc.http2.ping_timeout_ms", 10_000),
     ("grpc.http2.max_pings_without_data", 0),
 )
 _CHANNEL: Options = (
-    *KEEPALIVE,
+    *BOTH_ENDS,
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1_000),
     ("grpc.enable_http_proxy", 0),

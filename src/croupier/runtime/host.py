@@ -32,7 +32,7 @@ Serve = Callable[["Host"], Coroutine[Any, Any, None]]
 
 _GRACE_S = 2.0
 SERVER_OPTIONS: wire.Options = (
-    *wire.KEEPALIVE,
+    *wire.BOTH_ENDS,
     ("grpc.keepalive_permit_without_calls", 1),
     ("grpc.http2.min_ping_interval_without_data_ms", 1_000),
     # Two floors must not share a port without noticing.
