@@ -1,7 +1,9 @@
 """CageService: accounts, cash and adjustments."""
 
+from collections.abc import Awaitable
 from dataclasses import asdict
 from functools import partial
+from typing import TypeVar
 
 from croupier.ledger import accounts
 from croupier.refusal_message import refusal_of
@@ -24,6 +26,7 @@ from croupier_wallet.rpc.commands import (
 from croupier_wallet.rpc.validation import check_batch
 
 _MAX_QUERY_CHARS = 250
+_Response = TypeVar("_Response", pb.DepositResponse, pb.PayOutResponse)
 
 
 class CageServicer:
@@ -45,16 +48,10 @@ class CageServicer:
         return await self._accounts.directory.find(query, request.page_size, request.page_token)
 
     async def Deposit(self, request: pb.DepositRequest, caller: Caller) -> pb.DepositResponse:
-        command = _cash_command(request, caller)
-        outcome = await run_command(self._command_loop, command, player_keys(request.player_id))
-        return pb.DepositResponse(receipt=views.movement(outcome))
+        return await self._move_once(request, caller, pb.DepositResponse)
 
     async def PayOut(self, request: pb.PayOutRequest, caller: Caller) -> pb.PayOutResponse:
-        command = _cash_command(request, caller)
-        outcome = await run_command(
-            self._command_loop, command, player_keys(request.player_id), catch_up=True
-        )
-        return pb.PayOutResponse(receipt=views.movement(outcome))
+        return await self._move_once(request, caller, pb.PayOutResponse, catch_up=True)
 
     async def MoveCash(self, request: pb.MoveCashRequest, caller: Caller) -> pb.MoveCashResponse:
         check_batch("orders", len(request.orders))
@@ -121,6 +118,24 @@ class CageServicer:
         return pb.SetPolicyResponse(
             policy=(await run_command(self._command_loop, command)).event.policy_set
         )
+
+    def _move_once(
+        self,
+        request: pb.DepositRequest | pb.PayOutRequest,
+        caller: Caller,
+        response_type: type[_Response],
+        *,
+        catch_up: bool = False,
+    ) -> Awaitable[_Response]:
+        command = _cash_command(request, caller)
+
+        def move(ledger_writer: LedgerWriter) -> _Response:
+            response = response_type()
+            views.fill_movement(response.receipt, ledger_writer.execute(command))
+            return response
+
+        needs = player_keys(request.player_id)
+        return self._command_loop.submit(move, needs, (command.request,), catch_up=catch_up)
 
 
 def _cash_command(request: pb.DepositRequest | pb.PayOutRequest, caller: Caller) -> Command:
