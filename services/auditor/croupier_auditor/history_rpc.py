@@ -24,6 +24,7 @@ from croupier_auditor.index.hands import summary_of
 from croupier_auditor.queries.archived_index import ArchivedIndex
 from croupier_auditor.queries.days import Days, read_life
 from croupier_auditor.queries.hand_replay import recall
+from croupier_auditor.queries.hands_in_order import HandsInOrder
 from croupier_auditor.queries.held_wins import add_held_wins
 from croupier_auditor.queries.history import LATEST, History, known_versions
 from croupier_auditor.queries.notes import find_events
@@ -58,14 +59,19 @@ class HistoryServicer(ABC):
         return pb.FindHandsResponse(hands=hands, next_page_token=next_page_token, behind=behind)
 
     async def GetHand(self, request: pb.GetHandRequest, caller: Caller) -> pb.GetHandResponse:
+        return await self.recall_hand(self._history, request, caller)
+
+    async def recall_hand(
+        self, history: History, request: pb.GetHandRequest, caller: Caller
+    ) -> pb.GetHandResponse:
         _check_any_table(request.table_id)
         if request.reveal and caller.role != ROLE_AUDITOR:
             raise Refused(HistoryReason.ONLY_AUDITORS)
         reason = check_text("reason", request.reason, empty=not request.reveal)
-        table, hand = await self._history.hand(request.table_id, min(request.hand, LATEST))
+        table, hand = await history.hand(request.table_id, min(request.hand, LATEST))
         player_id = _player_for(caller, "")
         secret = self._secret(hand[-1].fact) if request.reveal or player_id else b""
-        shows = await self._history.shows_after(hand[-1].fact.event)
+        shows = await history.shows_after(hand[-1].fact.event)
         with known_versions():
             response = recall(table, hand, secret, player_id, reveal=request.reveal, shows=shows)
         if player_id and all(player.player_id != player_id for player in response.players):
@@ -174,9 +180,10 @@ class HistoryServicer(ABC):
         await self._is_behind()
         span = request.from_ms, request.until_ms or LATEST
         hands = hands_of(self._journal, self._archived, player_id, span, follow=request.follow)
+        history = HandsInOrder(self._journal, self._archived)
         async for hand in hands:
             versions = hand.first_version, hand.last_version
-            yield await self._history.hand_events(hand.table_id, *versions)
+            yield await history.hand_events(hand.table_id, *versions)
 
     async def _of_table(self, request: pb.ReplayRequest) -> AsyncIterator[list[TableEvent]]:
         _check_any_table(request.table_id)

@@ -61,7 +61,7 @@ from croupier_auditor.index.tournaments import tournament_figures, tournament_no
 
 # A dishonest id is cut to this, since Postgres refuses a long key.
 _MOST_ID_CHARS = 100
-_HANDS_PER_SNAPSHOT = 20
+HANDS_PER_SNAPSHOT = 20
 _LEDGER_ENTRIES_PER_SNAPSHOT = 5_000
 
 _UPKEEP = ("backup_taken", "backup_key_set", "keys_rotated")
@@ -83,7 +83,7 @@ class Indexer(AuditObserver):
 
     def hand_ended(self, table: Table, hand: Sequence[TableEntry], secret: bytes) -> None:
         batch, end = self.batch, hand[-1].fact.event
-        if table.hand_number % _HANDS_PER_SNAPSHOT == 0:
+        if table.hand_number % HANDS_PER_SNAPSHOT == 0:
             mark, place = (
                 (table.version, table.hand_number, table.time_ms),
                 place_of(hand[-1].entry),

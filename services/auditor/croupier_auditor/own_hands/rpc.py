@@ -13,6 +13,7 @@ from croupier_auditor.own_hands import holdem
 from croupier_auditor.own_hands.names import NamesSeen
 from croupier_auditor.own_hands.tournaments import TournamentRecord
 from croupier_auditor.queries.archived_index import ArchivedIndex
+from croupier_auditor.queries.hands_in_order import HandsInOrder
 from croupier_auditor.queries.history import LATEST
 from croupier_auditor.queries.search import hands_of
 from croupier_auditor.rpc import AuditorServicer
@@ -36,12 +37,13 @@ class OwnHandsServicer:
         # Gives the index a moment to take in the hand that has just ended.
         await self._auditor.GetAuditStatus(GetAuditStatusRequest(catch_up=True), caller)
         rows = hands_of(self._journal, self._archived, caller.subject, span_ms, follow=False)
+        history = HandsInOrder(self._journal, self._archived)
         async for row in rows:
             if row.voided or row.game not in _WRITERS:
                 continue
             # This is the call behind the player's replays, so both show the same cards.
             asked = GetHandRequest(table_id=row.table_id, hand=row.hand)
-            hand = await self._auditor.GetHand(asked, caller)
+            hand = await self._auditor.recall_hand(history, asked, caller)
             names = names or await NamesSeen.since(self._journal, caller.subject, row.ended_ms)
             record, bounties = None, []
             if tournament_id := tournament_of(row.table_id):

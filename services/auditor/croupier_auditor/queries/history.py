@@ -108,7 +108,7 @@ class History:
         self, table_id: str, after: int, *, follow: bool = False, size: int = _PAGE_ENTRIES
     ) -> AsyncIterator[list[Entry]]:
         while True:
-            if page := await self._journal.stream(table_id, after, size):
+            if page := await self._entries(table_id, after, size):
                 yield page
                 after = page[-1].version
             if len(page) < size:
@@ -172,7 +172,7 @@ class History:
     ) -> list[TableEvent]:
         """The events of the finished hand between two versions, and its later shows."""
         count = last_version - first_version + 1
-        entries = await self._journal.stream(table_id, first_version - 1, count)
+        entries = await self._entries(table_id, first_version - 1, count)
         events = [TableEvent.FromString(entry.body) for entry in entries]
         own = [event for event in events if not event.HasField("hand_shown")]
         return own + await self.shows_after(events[-1])
@@ -204,6 +204,9 @@ class History:
             at_tables_cents=projection.owned_cents(player_id, accounts.CHIPS),
             held_cents=projection.owned_cents(player_id, accounts.HELD),
         )
+
+    async def _entries(self, table_id: str, after: int, limit: int) -> list[Entry]:
+        return await self._journal.stream(table_id, after, limit)
 
     async def _after(self, table: Table) -> AsyncIterator[TableEntry]:
         async for page in self.pages(table.id, table.version, size=_SHORT_PAGE_ENTRIES):
