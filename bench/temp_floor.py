@@ -1,5 +1,6 @@
 """A temporary demo floor, run by `croupier up` with its defaults, and its journal's counts."""
 
+import json
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
@@ -90,6 +91,11 @@ class TempFloor:
                     raise InvalidRun("The bots have stopped")
                 time.sleep(0.2)
         self.wait_until_idle()
+
+    def play_tournament(self, players: int, *options: str) -> dict[str, Any]:
+        """Has bots play one, and gives their report."""
+        command = ["bots", "--game=tournament", f"--players={players}", *options, "--json"]
+        return dict(json.loads(croupier(*command, "--data", self.floor.path)))
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """How long everything else takes, on a floor of a usual size and on one of ten times that."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -14,55 +15,19 @@ from bench.cash import deposit_cents
 from bench.results import Results, Sheet
 from bench.rounds import InvalidRun, RunLength, on_loop, seconds_for
 from bench.temp_floor import HANDS, croupier, up
-from croupier.client.bots.own_tables import table_id_of
+from bench.timed_features import ON_A_FLOOR, PAGES, PLAYER, WITH_NO_FLOOR
 from croupier.client.cage import Cage
 from croupier.client.stakes import Game
 from croupier.v1.access_pb2 import ROLE_CASHIER
+from croupier_ops.backup.backup_key import PASSPHRASE_VARIABLE
 from croupier_ops.local.data_folder import DataFolder
 
-_TABLE = table_id_of(Game.HOLDEM, 1)
-_PLAYER = f"demo-bot-1-{_TABLE}"
-_HOUSE_TABLE = "holdem-1-2"
-_WITH_NO_FLOOR = ("--help", "rank As Ks Qs Js Ts", "odds")
-_ON_A_FLOOR = (
-    "status",
-    "pit tables",
-    f"cage balance {_PLAYER}",
-    f"cage statement {_PLAYER}",
-    f"cage statement {_PLAYER} --lines 1000",
-    "audit status",
-    "audit hands",
-    f"audit hands --player {_PLAYER}",
-    f"audit hands --table {_TABLE}",
-    f"audit hand {_TABLE} 1",
-    f"audit table {_TABLE}",
-    f"audit balance {_PLAYER}",
-    "report day",
-    "report day --format csv",
-    "audit verify",
-    "audit export --format journal --out FILE",
-    "audit export --format jsonl --out FILE",
-    "audit export --format phh --reason timing --out FILE",
-)
-_PAGES = (
-    "sign-in",
-    "floor",
-    f"floor/tables/{_HOUSE_TABLE}",
-    "floor/approvals",
-    "cage",
-    f"cage/players/{_PLAYER}",
-    "audit",
-    f"audit/hands/{_TABLE}/1",
-    "audit/report",
-    "terminal",
-    f"terminal/tables/{_HOUSE_TABLE}",
-    f"terminal/tables/{_HOUSE_TABLE}/rules",
-    "terminal/hands",
-)
+_PASSPHRASE = "that of a floor which is thrown away"
 
 
 def timings(length: RunLength) -> Results:
-    commands = [*_WITH_NO_FLOOR, *(f"{name} --help" for name in _command_names(length))]
+    os.environ[PASSPHRASE_VARIABLE] = _PASSPHRASE
+    commands = [*WITH_NO_FLOOR, *(f"{name} --help" for name in _command_names(length))]
     starts: list[list[str | float]] = [
         [f"`{command}`", _median_ms(length, partial(croupier, *command.split()))]
         for command in commands
@@ -77,32 +42,43 @@ def timings(length: RunLength) -> Results:
 
 
 def _at_size(length: RunLength, times: int) -> Iterator[tuple[str, float]]:
-    tables, hands, deposits, demo_hands = length.size((10, 1_000, 1_000, 25), (1, 5, 10, 1))
+    sizes = length.size((10, 1_000, 30, 1_000, 25), (1, 5, 3, 10, 1))
+    tables, hands, entrants, deposits, demo_hands = sizes
     demo = partial(croupier, "demo", f"--hands={demo_hands * times}")
     yield "`demo`", 1_000 * seconds_for(demo)
     with TemporaryDirectory(prefix="croupier-bench-") as name:
-        folder, began = Path(name, "floor"), perf_counter()
+        folder, backup, began = Path(name, "floor"), Path(name, "backup"), perf_counter()
         with up(folder) as temp_floor:
             yield "`up` until ready, on a new floor", 1_000 * (perf_counter() - began)
             for game in Game:
                 temp_floor.play_hands(game, tables * times, hands * times)
+            event = temp_floor.play_tournament(entrants * times, "--think=0")["tournament"]
             on_loop(_fill_statement(temp_floor.floor, deposits, times))
             temp_floor.wait_until_idle()
             yield "(hands in the journal)", temp_floor.count(HANDS, {}, temp_floor.positions())
-            yield from _commands(length, temp_floor.floor, Path(name, "export"))
-            yield from _pages(length, temp_floor.floor)
+            for command in ON_A_FLOOR:
+                run = partial(_run, command.replace("EVENT", event), folder)
+                yield f"`{command}`", _median_ms(length, run)
+            yield from _pages(length, temp_floor.floor, event)
+            yield "`backup`", _once_ms("backup", backup, "--data", folder)
         began = perf_counter()
         with up(folder):
             yield "`up` until ready, again", 1_000 * (perf_counter() - began)
+        yield "`restore`", _once_ms("restore", backup, "--data", Path(name, "restored"))
+        yield "`archive`, of everything", _once_ms("archive", "--keep=0s", "--data", folder)
 
 
-def _commands(length: RunLength, floor: DataFolder, file: Path) -> Iterator[tuple[str, float]]:
-    for command in _ON_A_FLOOR:
-        words = [file if word == "FILE" else word for word in command.split()]
-        yield f"`{command}`", _median_ms(length, partial(croupier, *words, "--data", floor.path))
+def _run(command: str, folder: Path) -> None:
+    with TemporaryDirectory(prefix="croupier-bench-") as name:
+        words = [Path(name, "out") if word == "FILE" else word for word in command.split()]
+        croupier(*words, "--data", folder)
 
 
-def _pages(length: RunLength, floor: DataFolder) -> Iterator[tuple[str, float]]:
+def _once_ms(*words: str | Path) -> float:
+    return 1_000 * seconds_for(partial(croupier, *words))
+
+
+def _pages(length: RunLength, floor: DataFolder, event: str) -> Iterator[tuple[str, float]]:
     browser = build_opener(ProxyHandler({}), HTTPCookieProcessor())
     browser.open(floor.console_link).close()
 
@@ -112,14 +88,15 @@ def _pages(length: RunLength, floor: DataFolder) -> Iterator[tuple[str, float]]:
             if response.url != url:
                 raise InvalidRun(f"{url} led to {response.url}")
 
-    for page in _PAGES:
-        yield f"console `/{page}`", _median_ms(length, partial(fetch, floor.console_url + page))
+    for page in PAGES:
+        url = floor.console_url + page.replace("EVENT", event)
+        yield f"console `/{page}`", _median_ms(length, partial(fetch, url))
 
 
 async def _fill_statement(floor: DataFolder, deposits: int, times: int) -> None:
     async with floor.connect("wallet", floor.token(ROLE_CASHIER)) as connection:
         for _ in range(times):
-            await deposit_cents(Cage(connection), repeat(_PLAYER, deposits))
+            await deposit_cents(Cage(connection), repeat(PLAYER, deposits))
 
 
 def _command_names(length: RunLength) -> list[str]:

@@ -1,7 +1,6 @@
 """Bots play a large tournament to its end beside the cash floor, and start the largest."""
 
 import json
-from typing import Any
 
 from bench.results import Comparison, Results, Sheet
 from bench.rounds import InvalidRun, RunLength, interleave
@@ -23,7 +22,7 @@ def start(length: RunLength) -> Results:
     took_s = []
     for _ in range(length.repeats):
         with new_floor() as temp_floor:
-            run = _bots(temp_floor, players, "--think=1", f"--seconds={wait_s}")
+            run = temp_floor.play_tournament(players, "--think=1", f"--seconds={wait_s}")
         if run["seating_seconds"] is None:
             raise InvalidRun(f"The players did not all have their seats after {wait_s:g} s")
         took_s.append(run["seating_seconds"])
@@ -53,7 +52,7 @@ def _to_the_end(length: RunLength) -> Results:
 
 def _play_event(temp_floor: TempFloor, players: int) -> dict[str, float]:
     first, cpu_before = temp_floor.positions(), cpu_seconds(temp_floor.pids)
-    run = _bots(temp_floor, players, "--think=0")
+    run = temp_floor.play_tournament(players, "--think=0")
     last, cpu_s = temp_floor.positions(), growth(cpu_before, cpu_seconds(temp_floor.pids))
     temp_floor.wait_until_idle()
     data = f"--data={temp_floor.floor.path}"
@@ -71,8 +70,3 @@ def _play_event(temp_floor: TempFloor, players: int) -> dict[str, float]:
         "hands": temp_floor.count(HANDS, first, last),
         **{f"CPU per action, µs: {name}": each / actions * 1e6 for name, each in cpu_s.items()},
     }
-
-
-def _bots(temp_floor: TempFloor, players: int, *options: str) -> dict[str, Any]:
-    command = ["bots", "--game=tournament", f"--players={players}", *options, "--json"]
-    return dict(json.loads(croupier(*command, "--data", temp_floor.floor.path)))
