@@ -90,10 +90,24 @@ def test_every_rule_evaluates_on_a_running_floor(prometheus):
     wait_until(lambda: not prometheus.query('ALERTS{alertname=~".*(Down|Lag|Unreachable)"}'))
 
 
-def test_every_alert_fires_when_it_should_and_not_before():
-    promtool("test", "rules", SETTINGS / "alerts.test.yml")
-    cases = yaml.safe_load((SETTINGS / "alerts.test.yml").read_text())["tests"]
-    checks = [check for case in cases for check in case["alert_rule_test"]]
+def test_every_alert_fires_when_it_should_and_not_before(tmp_path):
+    # Read as text, or the series 0x70 would become a number.
+    suite = yaml.load((SETTINGS / "alerts.test.yml").read_text(), yaml.BaseLoader)
+    files = [yaml.safe_load((SETTINGS / name).read_text()) for name in suite["rule_files"]]
+    # Each case gets only the alerts that it checks, since some evaluate every rule for a day.
+    for number, case in enumerate(suite["tests"]):
+        names = {None, *(check["alertname"] for check in case["alert_rule_test"])}
+        alone = suite | {"tests": [case], "rule_files": []}
+        for index, file in enumerate(files):
+            groups = [
+                group | {"rules": [rule for rule in group["rules"] if rule.get("alert") in names]}
+                for group in file["groups"]
+            ]
+            (rules := tmp_path / f"{number}-{index}.yml").write_text(json.dumps({"groups": groups}))
+            alone["rule_files"].append(rules.name)
+        (tmp_path / f"{number}.test.yml").write_text(json.dumps(alone))
+    promtool("test", "rules", *tmp_path.glob("*.test.yml"))
+    checks = [check for case in suite["tests"] for check in case["alert_rule_test"]]
     assert {check["alertname"] for check in checks if check["exp_alerts"]} == ALERTS.keys()
 
 
