@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from hashlib import sha256
 
 from croupier.ledger import accounts
@@ -59,6 +60,22 @@ def with_approval(
         return decide(approver.subject, books, now_ms)
 
     return approved
+
+
+def with_signers(
+    tokens: Tokens,
+    caller: Caller,
+    approver_token: str,
+    decide: Callable[[roster.Signers, Books, int], Sequence[LedgerEvent]],
+) -> Decision:
+    """Passes a decision its signers. The approver is optional: the roster may need none."""
+
+    def with_approver(approver_id: str, books: Books, now_ms: int) -> Sequence[LedgerEvent]:
+        return decide(roster.Signers(caller.subject, approver_id), books, now_ms)
+
+    if approver_token:
+        return with_approval(tokens, approver_token, caller, with_approver)
+    return partial(with_approver, "")
 
 
 def run_command(
