@@ -9,10 +9,11 @@ from itertools import chain, count, islice
 from random import Random
 from typing import Any, Self
 
+from croupier.client.bots.accounts import BotAccounts
 from croupier.client.bots.bot import Bot
 from croupier.client.bots.context import TRY_AGAIN_S, BotContext, run_all
 from croupier.client.bots.counts import Counts
-from croupier.client.bots.own_tables import PREFIX, settings_for, table_id_of
+from croupier.client.bots.own_tables import PREFIX, OwnTables, is_free, settings_for, table_id_of
 from croupier.client.bots.own_tournaments import SERIES, freezeout, is_house_sit_and_go
 from croupier.client.bots.stand_in_shoe import StandInShoe
 from croupier.client.bots.tournament_bot import MOST_REBUYS, TournamentBot
@@ -35,27 +36,14 @@ from croupier.tournaments.settings import entry_cents
 from croupier.v1.dealer_pb2 import TableSummary
 from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED, CARD_SOURCE_SHOE
 from croupier.v1.table_pb2 import (
-    TABLE_STATUS_CLOSED,
-    TABLE_STATUS_DRAINING,
-    TABLE_STATUS_OPEN,
     TableSettings,
 )
 
-_BANKROLL_CENTS = 100_000_00
 _BOTS_PER_TERMINAL = 7_000
 _TABLES_AT_ONCE = 500
 _SEATS_LEFT_FREE, _MOST_BOTS_JOINING = 2, 5
-_KEY_CHARS = 40
 _LEAVING_S = 10.0
 _KEEP_SIGNED_IN_S = 60.0
-_LOST_THE_RACE = (
-    TableReason.TABLE_EXISTS,
-    TableReason.STATUS_UNCHANGED,
-    TableReason.TABLE_NOT_OPEN,
-    TableReason.SEAT_TAKEN,
-    TableReason.ALREADY_SEATED,
-    TableReason.TABLE_FULL,
-)
 
 
 class BotPool:
@@ -78,26 +66,27 @@ class BotPool:
         unary: bool = False,
         short_names: bool = False,
     ) -> None:
-        self._short_names, self._numbers = short_names, count(1)
+        self._accounts = BotAccounts(wallet, short_names=short_names)
         self.random = Random()
         self.bots: list[Bot] = []
         self._counts = Counts()
         self._context = BotContext(
-            think_s, unary, self.random, self._counts, self._fund, self._start
+            think_s, unary, self.random, self._counts, self._accounts.fund, self._start
         )
         self.stopped = asyncio.Event()
         self._wallet, self._dealers, self._pit = wallet, dealers, Pit(dealers)
         self._terminals: list[Terminal] = []
         self._tournaments = Tournaments(dealers)
         self._fields: dict[TournamentField, list[Player]] = {}
-        self._own_table_ids: list[str] = []
+        self._own_tables = OwnTables(dealers)
         self._playing: dict[Bot, asyncio.Task[None]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._fault: BaseException | None = None
         self._exits = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
-        self._terminal_bearer = Player(await self._terminal_token(), self._terminal_token)
+        new_token = self._accounts.terminal_token
+        self._terminal_bearer = Player(await new_token(), new_token)
         self._start(self._keep_signed_in())
         return self
 
@@ -140,7 +129,7 @@ class BotPool:
         listed = await Tables(self._dealers).list_all(include_closed=True)
         known = {table.table_id: table for table in listed}
         ids = map(partial(table_id_of, game, shoe=shoe), count(1))
-        free = (table_id for table_id in ids if table_id not in known or _is_free(known[table_id]))
+        free = (table_id for table_id in ids if table_id not in known or is_free(known[table_id]))
         claimed: list[str] = []
         while len(claimed) < tables and not self.stopped.is_set():
             wanted = min(tables - len(claimed), _TABLES_AT_ONCE)
@@ -187,9 +176,9 @@ class BotPool:
         """
         view = (await self._tournaments.get(tournament_id)).tournament.view
         settings, series = view.settings, series_of(tournament_id)
-        keys = self._keys(series, bots or settings.max_entries - 1)
+        keys = self._accounts.keys(series, bots or settings.max_entries - 1)
         extras_cents = MOST_REBUYS * settings.rebuy_cents + settings.add_on_cents
-        players = await self._players(keys, entry_cents(settings) + extras_cents)
+        players = await self._accounts.players(keys, entry_cents(settings) + extras_cents)
         terminal = await self._terminal_with_room(len(keys))
         entrants = [TournamentBot(self._context, terminal, view, each) for each in players.values()]
         field = TournamentField(self._context, self._tournaments, view, entrants)
@@ -245,11 +234,6 @@ class BotPool:
             calls = Croupier(dealers, table_id), Croupier(self._dealers, table_id)
             self._start(StandInShoe(table, *calls, self.random).deal())
 
-    async def _fund(self, key: str, needed_cents: int = 0) -> str:
-        """Tops a bot's play money up, and gives its new token."""
-        funded = await self._wallet.fund_demo_players([key], _BANKROLL_CENTS + needed_cents)
-        return funded.players[0].token
-
     def _set_playing(self, bots: list[Bot]) -> None:
         for bot in bots:
             if bot not in self._playing:
@@ -257,26 +241,14 @@ class BotPool:
 
     async def _create_bots(self, wanted: Mapping[str, int]) -> list[list[Bot]]:
         """Funds that many bots for each table. A table keeps its bots' accounts from run to run."""
-        keys = {table_id: self._keys(table_id, bots) for table_id, bots in wanted.items()}
+        keys = {table_id: self._accounts.keys(table_id, bots) for table_id, bots in wanted.items()}
         every_key = list(dict.fromkeys(key for table in keys.values() for key in table))
-        players = await self._players(every_key)
+        players = await self._accounts.players(every_key)
         terminal = await self._terminal_with_room(len(every_key))
         return [
             [Bot(self._context, terminal, table_id, key, players[key]) for key in table_keys]
             for table_id, table_keys in keys.items()
         ]
-
-    def _keys(self, place: str, bots: int) -> list[str]:
-        if self._short_names:
-            return [f"bot-{number}" for number in islice(self._numbers, bots)]
-        return [f"bot-{n + 1}-{place}"[:_KEY_CHARS] for n in range(bots)]
-
-    async def _players(self, keys: list[str], needed_cents: int = 0) -> dict[str, Player]:
-        funded = await self._wallet.fund_demo_players(keys, _BANKROLL_CENTS + needed_cents)
-        return {
-            key: Player(player.token, partial(self._new_token, key))
-            for key, player in zip(keys, funded.players, strict=True)
-        }
 
     async def _keep_joining(self) -> None:
         joined: set[str] = set()
@@ -305,49 +277,21 @@ class BotPool:
         claimed: list[str],
     ) -> None:
         table_id = table_bots[0].table_id
-        if not await self._claim(table_bots[0], known, settings):
+        if not await self._own_tables.claim(table_bots[0], known, settings):
             return
         claimed.append(table_id)
-        self._own_table_ids.append(table_id)
         self.bots += table_bots
         if known and known.view.settings != settings:
             await self._pit.change_settings(table_id, settings, "For a run of bots")
         await run_all(map(_sit_with_chips, table_bots))
 
-    async def _claim(self, first: Bot, known: TableSummary | None, settings: TableSettings) -> bool:
-        """Opens a table and takes seat 1. Gives False if another run of bots was first."""
-        try:
-            if known is None:
-                await self._pit.open_table(first.table_id, settings)
-            elif known.view.status == TABLE_STATUS_CLOSED:
-                await self._pit.set_status(first.table_id, TABLE_STATUS_OPEN, "For a run of bots")
-            await Tables(self._dealers.as_bearer(first.player)).sit(
-                first.table_id, seat=1, post_blind=True
-            )
-        except Refused as refused:
-            if refused.reason not in _LOST_THE_RACE:
-                raise
-            return False
-        return True
-
     async def _leave(self) -> None:
         self.stop()
         self.play()
         # Drain the tables before they are empty, or another run might take them as they close.
-        await run_all(map(self._drain, self._own_table_ids))
+        await self._own_tables.drain_all()
         leaving = [field.leave() for field in self._fields]
         await asyncio.gather(*self._playing.values(), *leaving, return_exceptions=True)
-
-    async def _drain(self, table_id: str) -> None:
-        # A supervisor may have closed it already.
-        with suppress(Refused, Unanswered):
-            await self._pit.set_status(table_id, TABLE_STATUS_DRAINING, "The bots have finished")
-
-    async def _new_token(self, key: str, _old_token: str) -> str:
-        return await self._fund(key)
-
-    async def _terminal_token(self, _old_token: str = "") -> str:
-        return (await self._wallet.fund_demo_players([], 0)).terminal_token
 
     async def _keep_signed_in(self) -> None:
         while True:
@@ -362,12 +306,6 @@ class BotPool:
         if fault and not isinstance(fault, Refused | Unanswered):
             self._fault = self._fault or fault
             self.stopped.set()
-
-
-def _is_free(table: TableSummary) -> bool:
-    view = table.view
-    is_usable = view.status in (TABLE_STATUS_OPEN, TABLE_STATUS_CLOSED) and not view.frozen
-    return is_usable and not view.sittings
 
 
 async def _sit_with_chips(bot: Bot) -> None:
