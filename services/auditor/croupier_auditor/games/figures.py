@@ -18,7 +18,7 @@ class Rating(NamedTuple):
     theoretical_loss: int
 
 
-class JackpotFigures(NamedTuple):
+class JackpotBetFigures(NamedTuple):
     """What one hand's bets on a jackpot add to the returns, and to each sitting's rating."""
 
     returns: list[ReturnFigures]

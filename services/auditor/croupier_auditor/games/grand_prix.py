@@ -21,7 +21,7 @@ from croupier.v1.grand_prix_pb2 import GrandPrixResult, GrandPrixSettings
 from croupier.v1.jackpot_pb2 import JackpotSettings
 from croupier.v1.ledger_pb2 import JackpotPlayed
 from croupier.v1.table_pb2 import TableSettings
-from croupier_auditor.games.figures import MICRO, Category, JackpotFigures, Rating, ReturnFigures
+from croupier_auditor.games.figures import MICRO, Category, JackpotBetFigures, Rating, ReturnFigures
 
 _LABELS = {Line.HIGH_PAIR: "pair of tens or better", Line.NOTHING: "anything lower"}
 
@@ -80,11 +80,11 @@ def returns(settings: TableSettings, showdown: Showdown) -> Iterator[ReturnFigur
 
 def jackpot_figures(
     settings: JackpotSettings, meter_cents: int, played: JackpotPlayed
-) -> JackpotFigures:
+) -> JackpotBetFigures:
     """The return is expected at this meter. The loss is what the house keeps in the long run."""
     plays = {part.sitting: part.play for part in played.claim.parts if part.play.staked_cents > 0}
     if not plays:
-        return JackpotFigures([], {})
+        return JackpotBetFigures([], {})
     bet, edge = _progressive(settings.SerializeToString(), len(plays))
     name = f"progressive bet on {played.claim.jackpot_id}"
     spread = Spread(bet.return_at(meter_cents) - 1, bet.variance_at(meter_cents))
@@ -95,7 +95,7 @@ def jackpot_figures(
         for sitting, play in plays.items()
     ]
     losses = {sitting: round(edge * play.staked_cents * MICRO) for sitting, play in plays.items()}
-    return JackpotFigures([(name, _tallies(placed))], losses)
+    return JackpotBetFigures([(name, _tallies(placed))], losses)
 
 
 def ratings(settings: TableSettings, showdown: Showdown) -> Mapping[int, Rating]:

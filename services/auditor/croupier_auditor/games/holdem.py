@@ -11,7 +11,7 @@ from croupier.v1.events_pb2 import Showdown, TableEvent
 from croupier.v1.jackpot_pb2 import JackpotSettings
 from croupier.v1.ledger_pb2 import JackpotPlayed
 from croupier.v1.table_pb2 import TableSettings
-from croupier_auditor.games.figures import MICRO, Category, JackpotFigures, Rating, ReturnFigures
+from croupier_auditor.games.figures import MICRO, Category, JackpotBetFigures, Rating, ReturnFigures
 
 
 def returns(settings: TableSettings, showdown: Showdown) -> Iterable[ReturnFigures]:
@@ -33,9 +33,9 @@ def ratings(settings: TableSettings, showdown: Showdown) -> Mapping[int, Rating]
 
 def jackpot_figures(
     settings: JackpotSettings, meter_cents: int, played: JackpotPlayed
-) -> JackpotFigures:
+) -> JackpotBetFigures:
     """The drop is no bet, and all of it goes back to players."""
-    return JackpotFigures([], {})
+    return JackpotBetFigures([], {})
 
 
 def _shared_out(cents: int, weights: Mapping[int, int]) -> dict[int, int]:

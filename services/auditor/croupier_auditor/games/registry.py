@@ -11,7 +11,7 @@ from croupier.v1.jackpot_pb2 import JackpotSettings
 from croupier.v1.ledger_pb2 import JackpotPlayed
 from croupier.v1.table_pb2 import TableSettings
 from croupier_auditor.games import grand_prix, holdem
-from croupier_auditor.games.figures import Category, JackpotFigures, Rating, ReturnFigures
+from croupier_auditor.games.figures import Category, JackpotBetFigures, Rating, ReturnFigures
 
 
 class GameReporting(Protocol):
@@ -23,7 +23,7 @@ class GameReporting(Protocol):
 
     def jackpot_figures(
         self, settings: JackpotSettings, meter_cents: int, played: JackpotPlayed
-    ) -> JackpotFigures:
+    ) -> JackpotBetFigures:
         """What a hand's claim adds to both. The settings and the meter are those before it."""
 
     def categories(self) -> Mapping[str, Category]:
