@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import AsyncExitStack
+from itertools import count, permutations
 
 import pytest
 from psycopg import AsyncConnection
@@ -284,6 +285,24 @@ async def test_with_nothing_left_but_paper(harness, restore):
     assert await new.money(player) == (12_100_00, 0, 0)
 
 
+async def test_paper_receipts_give_the_same_balances_in_any_order(harness, restore):
+    # From a balance of 10, the house covers 40 of the first payout and 20 of the second.
+    receipts = [(4, -50_00), (3, 100_00), (2, -120_00), (1, 7_00)]
+    orders = {await harness.player(10_00): order for order in permutations(receipts)}
+    new = await restore(await backup(harness))
+    numbers, now = count(1_000_000), new.now_ms()
+
+    for player, order in orders.items():
+        for hours_ago, cents in order:
+            await new.reopening.enter_paper(
+                next(numbers), player, cents, now - hours_ago * HOUR_MS, approver_token=new.approver
+            )
+        assert await new.money(player) == (7_00, 0, 0), order
+
+    assert (await new.wallet.books()).accounts[accounts.ERRORS] == -60_00 * len(orders)
+    assert await new.ledger_findings() == []
+
+
 async def test_no_receipt_number_is_used_again_though_nothing_survives(harness, restore):
     player = await harness.player()
     kept, saved = await harness.cage.deposit(player, 1), await backup(harness)
@@ -445,7 +464,8 @@ async def test_the_commands_lead_a_supervisor_from_the_list_to_an_open_floor(har
     await new.flush()
     assert f"leaves {seated} with 0.00" in await reopen("enter", payout.number)
     paper = "paper", 900, account.card_number, "--payout", "1300", "--at", "5m"
-    assert "house:errors covered 49.50" in await reopen(*paper)
+    # That was before the deposit, which so pays for none of it.
+    assert "with 1,250.50. house:errors covered 1,300.00" in await reopen(*paper)
     assert "RECEIPT_ON_RECORD" in await reopen(*paper, status=2)
     assert await reopen("floor") == "The cage and the tables are open."
     assert await reopen("status") == "The floor is open."

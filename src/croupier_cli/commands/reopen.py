@@ -98,7 +98,7 @@ async def paper(
     request_id: RequestId = "",
     as_json: Json = False,
 ) -> None:
-    """Enter cash that is known only from a paper receipt. Take each player's oldest first.
+    """Enter cash that is known only from a paper receipt. With --at, any order will do.
 
     It needs --approver if the house must cover it, or if the old database was read and lacks it.
     """

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from croupier.journal.entry import Entry
 from croupier.ledger import shortfalls
-from croupier.ledger.receipts import added_cents, replaced_receipt
+from croupier.ledger.receipts import added_cents, lost_receipt, replaced_receipt
 from croupier.v1.ledger_pb2 import LedgerEvent
 
 
@@ -97,6 +97,12 @@ class ShortfallRegister:
     since_ms: int = 0
     # A restore has parted it from its replacement, so only the most that each repays is known.
     parted: bool = False
+    # By player, until the floor reopens: the first time and the cents of each lost receipt that has
+    # been entered again and gave them money.
+    lost_credits: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
+
+    def credited_cents(self, player_id: str, after_ms: int) -> int:
+        return sum(cents for ms, cents in self.lost_credits.get(player_id, ()) if ms > after_ms)
 
     def due_cents(self, player_id: str, since_ms: int) -> int:
         unpaid, given_cents = self.unpaid.get(player_id, {}), self.given_cents.get(player_id, 0)
@@ -114,7 +120,11 @@ class ShortfallRegister:
         player_id = event.player_id
         if not (is_due or name == "shortfall_repaid" or event.cash_paid.replaces):
             self.given_cents = {}
+        if lost_receipt(event) and (cents := added_cents(event, name)) > 0:
+            self.lost_credits.setdefault(player_id, []).append((event.original_ms, cents))
         match name:
+            case "floor_reopened":
+                self.lost_credits = {}
             case "shortfall_covered":
                 unpaid = self.unpaid.setdefault(player_id, {})
                 shortfalls.cover(unpaid, steady_ms, event.shortfall_covered.amount_cents)

@@ -24,7 +24,7 @@ def restore_objection(projection: LedgerProjection, event: LedgerEvent, name: st
         is_out_of_place = is_entered_again or name == "floor_reopened"
         return "one on a floor that is not shut after a restore" if is_out_of_place else None
     may_be_covered = is_entered_again or name == "receipt_reversed"
-    if shut.covered and not (may_be_covered and _uses_up(shut.covered, event)):
+    if shut.covered and not (may_be_covered and _uses_up(projection, shut, event)):
         return "one in place of the lost payout that the house had just covered"
     if is_entered_again:
         return _lost_cash_objection(projection, shut, event)
@@ -33,8 +33,12 @@ def restore_objection(projection: LedgerProjection, event: LedgerEvent, name: st
     return None
 
 
-def _uses_up(covered_player_id: str, event: LedgerEvent) -> bool:
-    return event.player_id == covered_player_id and not event.available_cents
+def _uses_up(projection: LedgerProjection, shut: Shut, event: LedgerEvent) -> bool:
+    """Whether a covered event leaves nothing, but for what came in after a payout on paper."""
+    is_paper = (receipt := event.cash_paid.lost_receipt) and receipt not in shut.lost
+    later_cents = projection.shortfalls.credited_cents(event.player_id, event.original_ms)
+    most_cents = later_cents if is_paper else 0
+    return event.player_id == shut.covered and event.available_cents <= most_cents
 
 
 def _lost_cash_objection(

@@ -32,6 +32,7 @@ from croupier_wallet.books import (
 from croupier_wallet.books.records import (
     PERSON,
     Bar,
+    EnteredAgain,
     Freeze,
     LedgerState,
     Limit,
@@ -227,14 +228,16 @@ def _evolve_player(
             )
         case "balance_adjusted":
             if number := event.balance_adjusted.lost_receipt:
-                floor.receipts.entered.add(number)
+                _note_entered(floor, event, number, event.balance_adjusted.amount_cents)
             return
         case "shortfall_covered":
             shortfalls.cover(player.shortfalls, steady_ms, event.shortfall_covered.amount_cents)
+            _note_covered(floor, event.player_id, event.shortfall_covered.amount_cents)
             return
         case "shortfall_repaid":
             repaid = event.shortfall_repaid
             shortfalls.repay(player.shortfalls, repaid.since_ms, repaid.amount_cents)
+            _note_covered(floor, event.player_id, -repaid.amount_cents)
             return
         case "play_money_given" | "revoked":
             return
@@ -248,9 +251,21 @@ def _evolve_player(
 
 def _note_if_lost(floor: LedgerState, event: LedgerEvent, moved: CashMoved, cents: int) -> None:
     if moved.lost_receipt and floor.restore:
-        floor.receipts.entered.add(moved.lost_receipt)
+        _note_entered(floor, event, moved.lost_receipt, cents)
         paper = Lost(event.original_ms, event.player_id, cents, flagged=moved.flagged)
         floor.restore.lost.setdefault(moved.lost_receipt, paper)
+
+
+def _note_entered(floor: LedgerState, event: LedgerEvent, lost_receipt: int, cents: int) -> None:
+    floor.receipts.entered.add(lost_receipt)
+    if floor.restore:
+        again = EnteredAgain(event.original_ms, cents, floor.receipts.last)
+        floor.restore.entered.setdefault(event.player_id, []).append(again)
+
+
+def _note_covered(floor: LedgerState, player_id: str, cents: int) -> None:
+    if restore := floor.restore:
+        restore.covered_cents[player_id] = restore.covered_cents.get(player_id, 0) + cents
 
 
 def _bar(floor: LedgerState, player_id: str, *terms: Term) -> None:
@@ -360,7 +375,8 @@ def _evolve_floor(books: Books, fact: str, event: LedgerEvent, now_ms: int) -> N
 
 def _shut(floor: LedgerState, restored: FloorRestored, now_ms: int) -> None:
     # Keep the list of lost cash if the backup was of a floor that was still shut.
-    floor.restore = Restore(now_ms, restored.survived, floor.restore.lost if floor.restore else {})
+    earlier = floor.restore or Restore(now_ms, restored.survived)
+    floor.restore = replace(earlier, time_ms=now_ms, survived=restored.survived)
     old, after = floor.receipts, restored.receipts_after
     runs = [*old.earlier_runs, (old.after, restored.last_receipt)]
     floor.receipts = Receipts(after, after, runs, old.entered)

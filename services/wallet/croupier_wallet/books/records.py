@@ -250,11 +250,23 @@ class Lost:
 
 
 @dataclass(slots=True)
+class EnteredAgain:
+    """A lost receipt that has been entered, at its first time and under its new number."""
+
+    time_ms: int
+    amount_cents: int
+    number: int
+
+
+@dataclass(slots=True)
 class Restore:
     time_ms: int
     survived: bool
     # By receipt number.
     lost: dict[int, Lost] = field(default_factory=dict)
+    # Both by player. The second is what the house has covered since the restore, less repayments.
+    entered: dict[str, list[EnteredAgain]] = field(default_factory=dict)
+    covered_cents: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(slots=True)

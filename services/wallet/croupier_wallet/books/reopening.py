@@ -1,6 +1,7 @@
 """After a restore: the lost cash is entered again, and then the floor reopens."""
 
 from dataclasses import asdict
+from itertools import accumulate
 
 from croupier.ledger import accounts
 from croupier.money import check_amount
@@ -43,7 +44,8 @@ def enter(
     """Enters a lost deposit, payout or adjustment again.
 
     If the player cannot cover it, an event in which the house adds the rest comes first.
-    If it had replaced a reversed receipt and repaid the house, that repayment follows.
+    A deposit may be followed by a repayment to the house: if it had made one as the replacement of
+    a reversed receipt, or if it is on paper and the house has covered a payout that came after it.
     """
     number, lost = request.receipt_number, _lost(request, books, now_ms)
     player, cents = books.player(lost.player_id), check_amount(abs(lost.amount_cents))
@@ -54,20 +56,49 @@ def enter(
         drawers.put_in_own_drawer(books.floor, cashier_id, events[0])
     else:
         drawers.put_in_drawer(books.floor, lost.drawer, events[0])
-    is_covered = player.available_cents + lost.amount_cents < 0
+    lacking_cents = -(player.available_cents + lost.amount_cents)
+    repays_cents = lost.repays_cents
+    if request.HasField("paper"):
+        change_cents = _change_in_shortfall(books, lost)
+        lacking_cents, repays_cents = max(lacking_cents, change_cents), -change_cents
+    is_covered = lacking_cents > 0
     if lost.amount_cents > 0:
         cage.check_max_balance(player, cents)
         since_ms = books.floor.timeline.steady(events[0].original_ms)
-        events += reversals.repayments({lost.player_id: lost.repays_cents}, since_ms, books)
+        events += reversals.repayments({lost.player_id: repays_cents}, since_ms, books)
     elif is_covered:
         cage.check_nothing_out(books, lost.player_id)
-        shortfall = BalanceAdjusted(amount_cents=cents - player.available_cents)
+        shortfall = BalanceAdjusted(amount_cents=lacking_cents)
         events.insert(0, LedgerEvent(player_id=lost.player_id, shortfall_covered=shortfall))
     if request.HasField("paper") and not approver_id and actor_id != OWNER:
         _check_one_may_enter(_restore(books), is_covered)
     for event in events:
         event.approver_id = approver_id
     return events
+
+
+def _change_in_shortfall(books: Books, paper: Lost) -> int:
+    """How much more the house would have covered, had this receipt been entered in its place.
+
+    So paper receipts give the same balances in any order. It is below zero for a deposit that pays
+    for a later payout, which the house has covered.
+    """
+    restore, player = _restore(books), books.player(paper.player_id)
+    moves = [
+        (each.time_ms, each.amount_cents)
+        for each in restore.entered.get(paper.player_id, ())
+        if each.number not in player.reversed
+    ]
+    covered_cents = restore.covered_cents.get(paper.player_id, 0)
+    opening_cents = player.available_cents - covered_cents - sum(cents for _, cents in moves)
+    with_paper = [*moves, (paper.time_ms, paper.amount_cents)]
+    return _shortfall(opening_cents, with_paper) - _shortfall(opening_cents, moves)
+
+
+def _shortfall(opening_cents: int, moves: list[tuple[int, int]]) -> int:
+    """How far below zero a balance would go. A deposit comes before a payout of the same time."""
+    in_order = sorted(moves, key=lambda move: (move[0], move[1] < 0))
+    return max(0, -min(accumulate((cents for _, cents in in_order), initial=opening_cents)))
 
 
 def _entered_again(number: int, lost: Lost, books: Books, now_ms: int) -> LedgerEvent:
