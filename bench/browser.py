@@ -5,13 +5,14 @@ and the load shares the machine with the floor.
 """
 
 import asyncio
-import json
 import re
 import secrets
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
+
+import orjson
 
 from bench.rounds import InvalidRun
 from croupier_console.web.cookies import Cookie, Cookies
@@ -20,6 +21,7 @@ from croupier_ops.local.data_folder import DataFolder
 # As in session.js.
 _ASK_EVERY_S, _ASK_SELDOM_S = 5.0, 30.0
 
+_LAST_CHUNK = b"0\r\n\r\n"
 _LENGTH = re.compile(rb"content-length: (\d+)")
 _FIELD = re.compile(r'<input type="(?:hidden|range)" name="(\w+)"[^>]* value="([^"]*)"')
 _KIND = re.compile(r'name="kind" value="(\w+)"')
@@ -42,6 +44,34 @@ class Console:
 
     async def connect(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
         return await asyncio.open_connection(self.url.hostname, self.url.port)
+
+
+class _EventStream(asyncio.Protocol):
+    """Passes each message on as it arrives. Waking a task for it would cost as much again."""
+
+    def __init__(self, path: str, take: Callable[[bytes], None]) -> None:
+        self.failure = asyncio.Future[Exception]()
+        self._path, self._take = path, take
+        self._unread, self._has_head = b"", False
+
+    def data_received(self, data: bytes) -> None:
+        self._unread += data
+        if not self._has_head:
+            head, found, body = self._unread.partition(b"\r\n\r\n")
+            if not found:
+                return
+            _check_status(head, self._path)
+            self._unread, self._has_head = body, True
+        if self._unread.endswith(_LAST_CHUNK):
+            raise InvalidRun("A table's stream ended early")
+        # The console sends each message as one chunk, which starts with a line for its size.
+        *chunks, self._unread = self._unread.split(b"\n\n\r\n")
+        for chunk in chunks:
+            self._take(chunk.partition(b"\r\n")[2])
+
+    def connection_lost(self, error: Exception | None) -> None:
+        if not self.failure.done():
+            self.failure.set_result(error or InvalidRun("A table's stream was closed"))
 
 
 class Browser:
@@ -74,7 +104,7 @@ class Browser:
         await self._prompted.wait()
         while True:
             self._prompted.clear()
-            state = json.loads(await self.get("/terminal/session", "application/json"))
+            state = orjson.loads(await self.get("/terminal/session", "application/json"))
             if state["waiting"]:
                 await self.get("/terminal/calls")
             with suppress(TimeoutError):
@@ -83,20 +113,21 @@ class Browser:
 
     async def follow(self, table_id: str, on_redraw: Callable[[TurnForm | None], None]) -> None:
         """Reads the table's stream. Reports each message, with the player's turn if it has one."""
-        reader, writer = await self._console.connect()
-        with closing(writer):
-            path = f"/terminal/tables/{table_id}/live"
-            writer.write(f"GET {path} HTTP/1.1\r\n{self._headers}\r\n\r\n".encode())
-            _check_status(await reader.readuntil(b"\r\n\r\n"), path)
-            # The console sends each message as one chunk.
-            while size := int(await reader.readline(), 16):
-                message = await reader.readexactly(size + 2)
-                if message.startswith(b"data: "):
-                    self._note_clocks(message)
-                    on_redraw(_turn_in(message))
-                elif message.startswith(b"event: session"):
-                    self._prompted.set()
-        raise InvalidRun("A table's stream ended early")
+
+        def take(message: bytes) -> None:
+            if message.startswith(b"data: "):
+                self._note_clocks(message)
+                on_redraw(_turn_in(message))
+            elif message.startswith(b"event: session"):
+                self._prompted.set()
+
+        path, url = f"/terminal/tables/{table_id}/live", self._console.url
+        transport, stream = await asyncio.get_running_loop().create_connection(
+            lambda: _EventStream(path, take), str(url.hostname), url.port or 80
+        )
+        with closing(transport):
+            transport.write(f"GET {path} HTTP/1.1\r\n{self._headers}\r\n\r\n".encode())
+            raise await stream.failure
 
     def close(self) -> None:
         while self._idle:
@@ -136,7 +167,7 @@ def _check_status(head: bytes, what: str) -> None:
 def _turn_in(message: bytes) -> TurnForm | None:
     if b'name=\\"decision\\"' not in message:
         return None
-    drawn = json.loads(message.removeprefix(b"data: "))
+    drawn = orjson.loads(message.removeprefix(b"data: "))
     html = drawn if isinstance(drawn, str) else drawn["choices"]
     form = html.partition('/act"')[2].partition("</form>")[0]
     return TurnForm(dict(_FIELD.findall(form)), _KIND.findall(form))
