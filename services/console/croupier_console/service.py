@@ -5,6 +5,8 @@ import structlog
 from croupier.runtime.host import Host
 from croupier_console.app import build_app
 from croupier_console.data.clients import ServiceClients
+from croupier_console.garbage import collect_steadily
+from croupier_console.tasks import first_of
 from croupier_console.web.context import AppContext
 from croupier_console.web.server import web_server
 
@@ -18,7 +20,9 @@ async def serve(host: Host) -> None:
             log.info("listening", http=host.settings.http)
             host.set_ready(True)
             try:
-                await context.throughput.listen(host.settings.nats_url)
+                await first_of(
+                    context.throughput.listen(host.settings.nats_url), collect_steadily()
+                )
             finally:
                 context.streams.closing.set()
                 await context.sessions.close()
