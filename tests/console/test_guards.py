@@ -1,8 +1,10 @@
 """Who gets in, and what every request must pass, over plain HTTP."""
 
+import asyncio
 import re
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, closing
 from dataclasses import replace
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -11,6 +13,7 @@ from croupier.v1 import access_pb2 as roles
 from croupier_console.app import ROUTES
 from croupier_console.web.cookies import Cookie, Cookies
 from croupier_console.web.middleware import MAX_BODY_BYTES
+from croupier_console.web.server import MAX_HEADER_BYTES
 from croupier_console.web.sse import MAX_STREAMS_EACH
 from tests.console.harness import PASSWORD, PIN
 from tests.support.waiting import eventually
@@ -148,6 +151,22 @@ async def test_another_host_name_and_a_large_body_are_refused(harness):
     assert (await person.get("/sign-in", headers={"host": "localhost:1"})).status_code == 200
     response = await person.post("/sign-in", data={"username": "x" * MAX_BODY_BYTES})
     assert response.status_code == 413
+
+
+async def test_headers_that_never_end_are_refused(harness):
+    url = urlsplit(harness.floor.console_url)
+    reader, writer = await asyncio.open_connection(url.hostname, url.port)
+    with closing(writer):
+        writer.write(b"GET /sign-in HTTP/1.1\r\ncookie: ".ljust(MAX_HEADER_BYTES + 1, b"x"))
+        answer = await reader.read()
+    assert answer.startswith(b"HTTP/1.1 400")
+    assert answer.endswith(b"The headers are longer than 65,536 bytes.")
+
+
+async def test_the_limit_on_headers_is_for_each_request(harness):
+    person, headers = await harness.person(), {"x-long": "x" * (MAX_HEADER_BYTES // 2)}
+    for _ in range(3):
+        assert (await person.get("/sign-in", headers=headers)).status_code == 200
 
 
 async def test_a_person_has_a_limited_number_of_live_pages_and_gets_them_back(harness):

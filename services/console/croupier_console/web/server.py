@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, contextmanager
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from croupier.runtime.errors import SetupError
 from croupier.runtime.settings import Settings, split_address
@@ -15,6 +16,27 @@ from croupier_console.web.sse import MAX_STREAMS
 _GRACE_S = 2
 # Longer than a page waits between checks of its session, so that a tap needs no new connection.
 _KEEP_ALIVE_S = 40
+MAX_HEADER_BYTES = 64 << 10
+
+
+class _Protocol(HttpToolsProtocol):
+    """Limits all of a request but its body. httptools would keep headers of any length."""
+
+    _header_bytes = 0
+
+    def data_received(self, data: bytes) -> None:
+        self._header_bytes += len(data)
+        super().data_received(data)
+        if self._header_bytes > MAX_HEADER_BYTES and not self.transport.is_closing():
+            self.send_400_response(f"The headers are longer than {MAX_HEADER_BYTES:,} bytes.")
+
+    def on_body(self, body: bytes) -> None:
+        self._header_bytes -= len(body)
+        super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        self._header_bytes = 0
+        super().on_message_complete()
 
 
 class _Server(uvicorn.Server):
@@ -27,6 +49,7 @@ class _Server(uvicorn.Server):
 async def web_server(app: ASGIApp, settings: Settings) -> AsyncIterator[None]:
     config = uvicorn.Config(
         app,
+        http=_Protocol,
         lifespan="off",
         ws="none",
         log_config=None,
