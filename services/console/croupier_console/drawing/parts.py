@@ -5,6 +5,7 @@ parts that differ from those that it shows.
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 
 from markupsafe import Markup, escape
 
@@ -18,6 +19,8 @@ Fragment = Callable[..., Markup]
 
 NOTHING = Markup()
 _PIECES = "parts/felt_pieces.html"
+# Most of a table's texts are the same after an action, and finding one is quicker than escaping it.
+text_part = lru_cache(maxsize=4096, typed=True)(escape)
 
 
 def felt_parts(fragment: Fragment, t: Translator, scene: Scene) -> Parts:
@@ -35,7 +38,7 @@ def felt_parts(fragment: Fragment, t: Translator, scene: Scene) -> Parts:
     for seat in scene.seats:
         n, sitting = seat.number, seat.sitting
         parts[f"hand{n}"], parts[f"who{n}"] = hand_and_name(fragment, t, scene, seat)
-        parts[f"stack{n}"] = escape(t.money(sitting.stack_cents)) if sitting else NOTHING
+        parts[f"stack{n}"] = text_part(t.money(sitting.stack_cents)) if sitting else NOTHING
         parts[f"bets{n}"] = fragment(bets, "bets", t, seat.bets_cents)
         parts[f"note{n}"] = fragment(_PIECES, "note", seat.note, seat.folded)
         waiting_cents = sitting.waiting_cents if sitting else 0

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from croupier.enum_words import enum_word
 from croupier.v1.action_pb2 import ActionKind
 from croupier.v1.table_pb2 import SittingView, TableSettings
 from croupier_console.data.buy_in_offer import Offer
-from croupier_console.drawing.parts import NOTHING, Parts, clock, hand_and_name
+from croupier_console.drawing.parts import NOTHING, Parts, clock, hand_and_name, text_part
 from croupier_console.drawing.scene import Scene
 from croupier_console.games.registry import presenter_of
 from croupier_console.jackpot_text import announcement, fresh_wins
@@ -113,7 +113,7 @@ class TablePage:
             self._cards_source = source
             self._cards = {
                 "own-cards": fragment("parts/cards.html", "faces", t, seat.cards if seat else b""),
-                "own-hand": escape(own_hand_name(scene, t).capitalize()),
+                "own-hand": text_part(own_hand_name(scene, t).capitalize()),
                 "side-panel": self._keep(
                     "side-panel",
                     game.own_line(scene),
@@ -136,7 +136,7 @@ class TablePage:
         has_turn = bool(seat and seat.turn)
         parts["clock"] = clock(scene, seat, 'role="timer"') if seat else NOTHING
         if said := self._t("play.your_turn") if has_turn else scene.announcement:
-            parts["said"] = escape(said)
+            parts["said"] = text_part(said)
         bet = presenter_of(scene.settings).bet_faced(scene) if seat else None
         if bet:
             parts["advance@data-bet"] = f"{bet.key} {bet.call_cents}"

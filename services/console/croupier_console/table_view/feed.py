@@ -9,6 +9,7 @@ and resumes from the version that it has.
 """
 
 import asyncio
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -69,8 +70,9 @@ class TableFeed:
         # Those whose tokens the open stream has shown.
         self._served: list[Subscription] = []
         self._outdated, self._has_snapshot = asyncio.Event(), asyncio.Event()
-        self._pause: asyncio.TimerHandle | None = None
-        self._has_news = False
+        # News that comes too soon after the last is held back until `_redraw_at`.
+        self._redraw_at = 0.0
+        self._held: asyncio.TimerHandle | None = None
         self._drawings: dict[Translator, PublicDrawing] = {}
         self.task = asyncio.create_task(self._run())
 
@@ -162,7 +164,7 @@ class TableFeed:
             self._apply(update)
         if frame.updates:
             self._tell()
-        elif not self._pause:
+        elif not self._held:
             # A heartbeat starts no pause, which would delay the next action.
             self._wake_pages()
 
@@ -181,16 +183,18 @@ class TableFeed:
         self._has_snapshot.set()
 
     def _tell(self) -> None:
-        self._has_news = True
-        if not self._pause:
-            self._wake()
+        if self._held:
+            return
+        if (wait_s := self._redraw_at - time.monotonic()) > 0:
+            self._held = asyncio.get_running_loop().call_later(wait_s, self._redraw)
+        else:
+            self._redraw()
 
-    def _wake(self) -> None:
-        """Wakes the pages if there is news, and then holds further news back for a moment."""
-        self._pause = None
-        if self._has_news and self._has_snapshot.is_set():
-            self._has_news = False
-            self._pause = asyncio.get_running_loop().call_later(REDRAW_S, self._wake)
+    def _redraw(self) -> None:
+        self._held = None
+        # Otherwise the snapshot that is on its way will be the news.
+        if self._has_snapshot.is_set():
+            self._redraw_at = time.monotonic() + REDRAW_S
             self._wake_pages()
 
     def _wake_pages(self) -> None:

@@ -1,8 +1,6 @@
 """All of a player's table page that is the same for everyone, in one language."""
 
-from markupsafe import escape
-
-from croupier_console.drawing.parts import felt_parts
+from croupier_console.drawing.parts import felt_parts, text_part
 from croupier_console.games.registry import phase_of
 from croupier_console.i18n import Translator
 from croupier_console.table_view.scene_builder import build_scene
@@ -21,6 +19,6 @@ class PublicDrawing:
             if not each.seat
         )
         self.parts = felt_parts(fragment, t, self.scene)
-        self.parts["number"] = self.parts["stage@data-hand"] = escape(view.hand)
-        self.parts["phase"] = escape(t(f"phases.{phase_of(view)}"))
+        self.parts["number"] = self.parts["stage@data-hand"] = text_part(view.hand)
+        self.parts["phase"] = text_part(t(f"phases.{phase_of(view)}"))
         self.parts["waiting"] = fragment("terminal/controls.html", "waiting_list", t, waiting)

@@ -30,14 +30,18 @@ _LIVES_S = {Cookie.TERMINAL: 400 * 86_400, Cookie.STAFF_LANGUAGE: 400 * 86_400, 
 class Cookies:
     def __init__(self, keys: Keys, *, secure: bool) -> None:
         self._keys, self._secure = keys, secure
-        self._first_key_id = next(iter(keys.token_public_keys()))
+        first_key_id = next(iter(keys.token_public_keys()))
+        self._first_names = {cookie: [self._name(first_key_id, cookie)] for cookie in Cookie}
 
     def name(self, cookie: Cookie) -> str:
         return self._names(cookie)[0]
 
     def read(self, request: Request, cookie: Cookie) -> str:
         cookies = request.cookies
-        return next((cookies[name] for name in self._names(cookie) if name in cookies), "")
+        for name in self._names(cookie):
+            if name in cookies:
+                return cookies[name]
+        return ""
 
     def write(self, response: Response, cookie: Cookie, value: str) -> None:
         """An empty value removes the cookie."""
@@ -63,7 +67,10 @@ class Cookies:
         A name has the id of one of the floor's keys, since a host's cookies go to all its ports.
         A terminal's follows the newest key, so that it is still found when older keys are retired.
         """
-        is_terminal = cookie is Cookie.TERMINAL
-        key_ids = reversed(self._keys.token_public_keys()) if is_terminal else [self._first_key_id]
+        if cookie is Cookie.TERMINAL:
+            return [self._name(each, cookie) for each in reversed(self._keys.token_public_keys())]
+        return self._first_names[cookie]
+
+    def _name(self, key_id: str, cookie: Cookie) -> str:
         prefix = "__Host-" if self._secure else ""
-        return [f"{prefix}croupier-{key_id[:8]}-{cookie}" for key_id in key_ids]
+        return f"{prefix}croupier-{key_id[:8]}-{cookie}"

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from cryptography import x509
-from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from croupier.runtime.settings import Settings, split_address
@@ -22,6 +21,7 @@ _HEADERS = {
     "cross-origin-opener-policy": "same-origin",
     "cross-origin-resource-policy": "same-origin",
 }
+_ENCODED_HEADERS = [(name.encode(), value.encode()) for name, value in _HEADERS.items()]
 
 
 class SafeHeaders:
@@ -31,10 +31,10 @@ class SafeHeaders:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                headers.update(_HEADERS)
+                own = message["headers"]
                 # A static file is revalidated by its ETag, so that an upgrade shows at once.
-                headers["cache-control"] = "no-cache" if "etag" in headers else "no-store"
+                caching = b"no-cache" if b"etag" in dict(own) else b"no-store"
+                message["headers"] = [*own, *_ENCODED_HEADERS, (b"cache-control", caching)]
             await send(message)
 
         await self._app(scope, receive, send_with_headers)

@@ -42,7 +42,7 @@ class RequestContext:
         """`token_cookie` holds the token that the page goes by: staff's, or a player's."""
         self.request, self.token_cookie = request, token_cookie
         self.app: AppContext = request.app.state.context
-        self.fields = Fields(request.query_params)
+        self.fields = Fields(request.query_params if self.has_query else {})
         self.new_cookies: dict[Cookie, str] = {}
         self.token, self.caller = self.cookie(token_cookie), NOBODY
         if self.token:
@@ -55,6 +55,10 @@ class RequestContext:
         # All that is said about a tournament's table is in chips: its hands, replays and refusals.
         table_id = request.path_params.get("table", "")
         self.translator = translator_for(choose_language(chosen, accepted)).at(table_id)
+
+    @property
+    def has_query(self) -> bool:
+        return bool(self.request.scope["query_string"])
 
     def explain(self, refused: Refused) -> str:
         """A refusal in this person's language."""
@@ -90,7 +94,8 @@ class RequestContext:
         except Refused as refused:
             self.lose_session(refused)
         else:
-            if self.cookie(_SIGN_OUTS[self.token_cookie]) == self.mark:
+            signed_out = self.cookie(_SIGN_OUTS[self.token_cookie])
+            if signed_out and signed_out == self.mark:
                 self.sign_out()
 
     @property
@@ -152,7 +157,7 @@ class RequestContext:
         host gets the same cookies.
         """
         headers = self.request.headers
-        own_origin = f"{self.request.url.scheme}://{headers['host']}"
+        own_origin = f"{self.request.scope['scheme']}://{headers['host']}"
         if headers.get("origin", own_origin) != own_origin:
             raise Refused(ConsoleReason.FOREIGN_FORM)
         try:
@@ -198,7 +203,9 @@ class RequestContext:
 
     def stay(self, path: str) -> Response:
         """Answers a form on a live page without a reload. The page shows the change itself."""
-        return JSONResponse({}) if self.is_scripted else self.redirect(path)
+        if self.is_scripted:
+            return Response(b"{}", media_type=JSONResponse.media_type)
+        return self.redirect(path)
 
     def replace_item(self, outcome: str, path: str, **query: object) -> Response:
         """Answers a form on one item of a list. The page shows the outcome in its place."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
+from starlette.datastructures import QueryParams
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
@@ -63,7 +64,7 @@ class Pages:
         async def admit(ctx: RequestContext) -> Response:
             if roles and ctx.app.sessions.verify(ctx.token).role not in roles:
                 raise Refused(CallReason.ROLE_NOT_ALLOWED, call or "")
-            if len(ctx.request.query_params.multi_items()) > len(ctx.request.query_params):
+            if ctx.has_query and _repeats_a_field(ctx.request.query_params):
                 raise Refused(CallReason.BAD_FIELD, "the address gives a field twice")
             if method == "POST":
                 await ctx.read_form()
@@ -106,6 +107,10 @@ async def answer(ctx: RequestContext, handler: Handler) -> Response:
     for cookie, value in ctx.new_cookies.items():
         ctx.app.cookies.write(response, cookie, value)
     return response
+
+
+def _repeats_a_field(query: QueryParams) -> bool:
+    return len(query.multi_items()) > len(query)
 
 
 def _refuse(ctx: RequestContext, refused: Refused) -> Response:
