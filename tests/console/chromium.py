@@ -15,7 +15,9 @@ from playwright.async_api import async_playwright, expect
 from tests.console.harness import console_harness
 from tests.support.waiting import PATIENCE_S
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+# The headless shell is the same engine without a browser around it, and takes half the CPU time.
+_PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser")
+CHROMIUM = next(filter(None, map(shutil.which, _PROGRAMS)), None)
 # These stop Chromium from making requests of its own.
 FLAGS = [
     "--disable-gpu",
