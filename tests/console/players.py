@@ -6,7 +6,7 @@ from playwright.async_api import expect
 
 from croupier.client.tables import Tables
 from tests.console.chromium import button
-from tests.console.harness import PIN, unique
+from tests.console.harness import PIN, Forms, unique
 
 _big_blinds = count(701)
 
@@ -27,9 +27,14 @@ async def enrol(page, harness):
     return terminal
 
 
-async def sign_in(page, harness, cents=2_000_00):
+async def _player_with(harness, cents):
     player = await harness.account()
     await harness.cage.deposit(player.player_id, cents)
+    return player
+
+
+async def sign_in(page, harness, cents=2_000_00):
+    player = await _player_with(harness, cents)
     await page.get_by_label("Card number").click()
     await page.keyboard.type(player.card_number)
     await page.get_by_label("PIN").fill(PIN)
@@ -39,9 +44,19 @@ async def sign_in(page, harness, cents=2_000_00):
 
 
 async def arrive(page, harness, cents=2_000_00):
-    """Enrols the browser as a terminal, and signs in a new player with that much money."""
-    await enrol(page, harness)
-    return await sign_in(page, harness, cents)
+    """As `enrol` and `sign_in`, but it posts their forms without drawing them."""
+    await page.context.clear_cookies()
+    terminal, player = await harness.identity.add_terminal("T"), await _player_with(harness, cents)
+    await _post(page, "/terminal/enrol", code=terminal.code)
+    await _post(page, "/terminal/sign-in", card=player.card_number, pin=PIN)
+    await page.goto("/terminal")
+    return player
+
+
+async def _post(page, action, **typed):
+    forms = dict(Forms(await (await page.request.get("/terminal/sign-in")).text()).found)
+    response = await page.request.post(action, form=forms[action] | typed, max_redirects=0)
+    assert response.status == 303, await response.text()
 
 
 async def full_table(harness, *changes):
