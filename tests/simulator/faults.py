@@ -55,11 +55,14 @@ class TableError(Exception):
 
 
 class Faults:
-    def __init__(self, rng, note):
+    def __init__(self, rng, note, only=None):
+        """`only` gives the chances of some kinds, in place of a mix of all."""
         self.counts = Counter()
         self._rng, self._note = rng, note
         kinds = CHANCES | TIMED_CHANCES
         self._chances = {kind: kinds[kind] * rng.choice((0, 1, 1, 4)) for kind in kinds}
+        if only:
+            self._chances = dict.fromkeys(kinds, 0) | only
 
     def strikes(self, kind):
         if self._rng.random() >= self._chances[kind]:

@@ -36,6 +36,8 @@ class Mutation(NamedTuple):
     replacement: object
     breaks: Guarantee
     seeds: range
+    # For a bug that the usual mix seldom shows: the only faults to inject, and their chances.
+    faults: dict | None
 
     def planted(self):
         original = getattr(self.owner, self.name)
@@ -47,16 +49,23 @@ class Mutation(NamedTuple):
 MUTATIONS = {}
 
 
-def _replaces(owner, name, breaks, seeds=range(1, 31)):
+def _replaces(owner, name, breaks, seeds=range(1, 31), faults=None):
     def register(replacement):
-        MUTATIONS[replacement.__name__] = Mutation(owner, name, replacement, breaks, seeds)
+        MUTATIONS[replacement.__name__] = Mutation(owner, name, replacement, breaks, seeds, faults)
 
     return register
 
 
 @_replaces(GroupCommit, "after_commit", Guarantee.STORED)
 def dealer_answers_before_the_commit(after_commit, commits, deliver, value):
-    if deliver.__name__ in ("_answer_actions", "_conclude"):
+    if deliver.__name__ == "_conclude":
+        return deliver(value)
+    return after_commit(commits, deliver, value)
+
+
+@_replaces(GroupCommit, "after_commit", Guarantee.STORED)
+def dealer_answers_an_action_with_no_token_before_the_commit(after_commit, commits, deliver, value):
+    if deliver.__name__ == "_answer_actions":
         return deliver(value)
     return after_commit(commits, deliver, value)
 
@@ -130,7 +139,7 @@ def dealer_forgets_open_buy_ins(ask, buy_ins, live, request):
         ask(buy_ins, live, request)
 
 
-@_replaces(LiveTable, "show_down", Guarantee.HISTORY)
+@_replaces(LiveTable, "show_down", Guarantee.HISTORY, faults={"ranks_at_a_deadline": 1})
 def dealer_shows_down_ahead_of_a_deadline(show_down, live, asked, ranks):
     table = live.table
     if live.ended is None and table.hand is asked.hand and not table.orders.is_paused:
@@ -142,7 +151,7 @@ def dealer_keeps_a_wrong_time(take_step, clock):
     return 0
 
 
-@_replaces(LiveTable, "follow_clock", Guarantee.CLOCKS)
+@_replaces(LiveTable, "follow_clock", Guarantee.CLOCKS, faults={"clock_set_wrong": 0.2})
 def dealer_times_turns_by_the_wall_clock(follow_clock, live):
     live._clock.take_step()
 
@@ -165,7 +174,13 @@ def dealer_rigs_a_draw(record, live, fact, *arguments):
     return record(live, fact, *arguments)
 
 
-@_replaces(TournamentRegistry, "_unreported_hands", Guarantee.PROGRESS, TOURNAMENT_SEEDS[:30])
+@_replaces(
+    TournamentRegistry,
+    "_unreported_hands",
+    Guarantee.PROGRESS,
+    TOURNAMENT_SEEDS[:30],
+    faults={"table_error": 0.1},
+)
 async def dealer_forgets_hands_that_ended_in_a_quarantine(unreported_hands, registry, recovered):
     return []
 

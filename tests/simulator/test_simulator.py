@@ -75,7 +75,7 @@ def test_a_planted_fault_is_caught(name):
     with mutation.planted():
         for seed in mutation.seeds:
             try:
-                simulate(seed)
+                simulate(seed, faults=mutation.faults)
             except Failure as failure:
                 assert f"python -m tests.simulator --seeds {seed} --trace" in str(failure)
                 if getattr(failure.__cause__, "guarantee", None) == mutation.breaks:

@@ -46,7 +46,9 @@ class Watch:
         was_stored = self._world.checker.is_stored(request, caller.subject)
         self._sent.setdefault(request.request_id, (method, request, caller.subject, was_stored))
         reply = self._replies[request.request_id] = self._world.loop.create_future()
-        command = pb.Command(token=caller.subject, **{COMMANDS[method]: request})
+        # The stream has shown the token already. An action without one takes a quicker path.
+        is_bare = method == "Act" and self._world.rng.random() < 0.5
+        command = pb.Command(token="" if is_bare else caller.subject, **{COMMANDS[method]: request})
         copies = 1 + self._world.faults.strikes("request_repeated")
         self._stream.send(pb.PlayRequest(commands=[command] * copies))
         self._world.loop.after(DEADLINE_MS, resolve, reply, Unavailable())

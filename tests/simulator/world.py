@@ -77,9 +77,9 @@ class Failure(Exception):
         )
 
 
-def simulate(seed, trace=None):
+def simulate(seed, trace=None, faults=None):
     """Raises `Failure`, caused by a `Violation` or by an error in a service."""
-    world = World(seed, trace)
+    world = World(seed, trace, faults)
     with ExitStack() as patches:
         sizes = {name: world.rng.choice(choices) for name, choices in _SIZES.items()}
         for name, value in (sizes | COMMON_WINS | SHORT_ALERT | world.floor.wallet_seams()).items():
@@ -91,14 +91,14 @@ def simulate(seed, trace=None):
 
 
 class World:
-    def __init__(self, seed, trace):
+    def __init__(self, seed, trace, faults):
         self.rng, self.loop = Random(seed), VirtualLoop()
         self.is_open, self.request_numbers = True, count(1)
         self._has_tournaments = seed in TOURNAMENT_SEEDS
         # The tournaments that a planted error has struck.
         self._struck = set()
         self._trace, self._fingerprint = trace, sha256()
-        self.faults = Faults(self.rng, self.note)
+        self.faults = Faults(self.rng, self.note, faults)
         self.history = History(self.note)
         self.checker = ResponseChecker(self.history, self.note)
         self.store, self.bus, self.network = Store(self), Bus(self), Network(self)
