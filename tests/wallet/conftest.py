@@ -1,8 +1,19 @@
 import pytest
+from argon2 import PasswordHasher
 
 from croupier.journal import TABLE_LOGS
 from croupier.runtime.wall_clock import now_ms
+from croupier_wallet.identity import secret_proofs
+from croupier_wallet.rpc import credentials
 from tests.wallet.harness import WalletHarness
+
+
+@pytest.fixture(autouse=True)
+def hashing(monkeypatch):
+    """Argon2 at its least cost. A file that needs the real cost overrides this fixture."""
+    cheap = PasswordHasher(time_cost=1, memory_cost=8, parallelism=1)
+    for module in (secret_proofs, credentials):
+        monkeypatch.setattr(module, "ARGON2", cheap)
 
 
 @pytest.fixture

@@ -11,6 +11,11 @@ from croupier.v1.ledger_pb2 import LIMIT_KIND_LOSS, LIMIT_PERIOD_WEEK
 from tests.wallet.harness import PIN, refused
 
 
+@pytest.fixture
+def hashing():
+    """At its real cost, which is part of a digest."""
+
+
 @pytest.mark.parametrize(
     ("name", "words"),
     [
