@@ -5,6 +5,7 @@ import shutil
 from contextlib import ExitStack
 
 import pytest
+import structlog
 
 from croupier.garbage_collection import collect_seldom
 from croupier.runtime.security.keys import Keys
@@ -28,6 +29,9 @@ def pytest_configure(config):
     # No test may find its way to the floor or the collector of whoever runs it.
     for name in [name for name in os.environ if name.startswith(("CROUPIER_", "OTEL_"))]:
         del os.environ[name]
+    # By default structlog draws a traceback with its code and variables, which takes seconds.
+    plain = structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
+    structlog.configure(processors=[*structlog.get_config()["processors"][:-1], plain])
     # gRPC would otherwise wait for its own threads each time a test starts a process.
     os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
     # NumPy would otherwise start threads as it is imported, which a fork server must not have.
