@@ -4,8 +4,13 @@ import argparse
 import sys
 import traceback
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
+from croupier.garbage_collection import collect_seldom
 from tests.simulator.world import Failure, simulate
+
+_SEEDS_A_LINE = 25
 
 
 def seed_range(text):
@@ -20,17 +25,29 @@ def main():
     parser.add_argument("--seeds", type=seed_range, default="1..20", help="N, or FIRST..LAST")
     parser.add_argument("--trace", action="store_true", help="print all that happens")
     options = parser.parse_args()
-    reports, failures = [], 0
-    for seed in options.seeds:
-        try:
-            reports.append(simulate(seed, print if options.trace else None))
-        except Failure as failure:
-            failures += 1
-            if options.trace:
-                traceback.print_exception(failure.__cause__)
-            print(failure, file=sys.stderr)
+    collect_seldom()
+    reports, seeds = [], options.seeds
+    with ProcessPoolExecutor() as pool:
+        # A trace is printed as it happens, so its seeds take turns in this process.
+        each = map if options.trace else pool.map
+        for done, report in enumerate(each(partial(_run, trace=options.trace), seeds), 1):
+            reports += [report] if report else []
+            if done % _SEEDS_A_LINE == 0:
+                print(f"{done:,} of {len(seeds):,} seeds", file=sys.stderr)
+    failures = len(seeds) - len(reports)
     _print_totals(reports, failures)
     return 1 if failures else 0
+
+
+def _run(seed, trace):
+    """Gives the report, or prints the failure."""
+    try:
+        return simulate(seed, print if trace else None)
+    except Failure as failure:
+        if trace:
+            traceback.print_exception(failure.__cause__)
+        print(failure, file=sys.stderr)
+        return None
 
 
 def _print_totals(reports, failures):
