@@ -116,6 +116,8 @@ class TableFeed:
         finally:
             for subscription in self.subscriptions:
                 subscription.end()
+            # They refer back to the feed, and an old cycle waits long to be collected.
+            self.subscriptions, self._served = [], []
 
     async def _serve(self, dealers: Dealers) -> None:
         """Runs one stream, until the pages change."""
