@@ -14,7 +14,7 @@ from grpc_health.v1.health_pb2_grpc import HealthStub
 import croupier.v1
 from croupier.refusals import CallReason, Refused
 from croupier.services import SERVICES
-from croupier.v1.access_pb2 import ROLE_SERVICE, ROLE_UNSPECIFIED, Role, access
+from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_SERVICE, ROLE_UNSPECIFIED, Role, access
 
 UNPARSABLE = b"\xff\xff"
 ADMITTED = CallReason.BAD_FIELD
@@ -79,3 +79,11 @@ async def test_a_call_admits_exactly_those_whom_its_proto_names(floor, service):
             for name, token, expected in expected_answers(floor, method):
                 given = await reason_given(connection, method, token)
                 assert given == expected, f"{name} calling {method.name}"
+
+
+async def test_a_refusal_names_the_roles_that_may_make_the_call(floor):
+    async with floor.connect("wallet") as connection:
+        call = connection.channel.unary_stream("/croupier.v1.DrawerService/TransferWithBank")
+        with pytest.raises(Refused, match=r"needs the role supervisor or administrator$"):
+            async for _ in connection.as_bearer(floor.token(ROLE_CASHIER)).stream(call, b""):
+                pass

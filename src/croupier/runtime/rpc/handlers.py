@@ -140,9 +140,14 @@ class _Method:
             or self._open
             or (caller.role == access_pb2.ROLE_SERVICE and caller.subject in self._services)
         ):
-            raise Refused(CallReason.ROLE_NOT_ALLOWED, self._name)
+            raise Refused(CallReason.ROLE_NOT_ALLOWED, self._who_may())
         self._factory.rates.charge(caller)
         return caller
+
+    def _who_may(self) -> str:
+        roles = (access_pb2.Role.Name(role) for role in sorted(self._roles))
+        names = " or ".join(role.removeprefix("ROLE_").lower() for role in roles)
+        return f"{self._name} needs the role {names}" if names else self._name
 
     def _identify(self, token: str, peer: str) -> Caller:
         tokens, rates = self._factory.tokens, self._factory.rates
