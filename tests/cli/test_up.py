@@ -19,8 +19,6 @@ from tests.support.commands import croupier, croupier_json
 from tests.support.up import await_ready, up
 from tests.support.waiting import wait_until
 
-pytestmark = pytest.mark.plain_starts
-
 
 def is_alive(pid):
     state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True).stdout
@@ -42,7 +40,7 @@ def test_status_tells_the_owner_how_to_reach_each_part(floor):
     assert {"postgres", "nats", "evaluator"} <= status.keys()
     assert all(is_alive(part["pid"]) for part in status.values())
     with psycopg.connect(status["postgres"]["dsn"]) as connection:
-        assert connection.execute("SHOW fsync").fetchone() == ("on",)
+        assert connection.execute("SELECT current_database()").fetchone() == ("croupier",)
     assert "croupier_ready" in httpx.get(status["evaluator"]["metrics"], trust_env=False).text
     assert (
         floor.config.postgres_passwords["croupier"]
@@ -81,11 +79,14 @@ def test_another_floors_keys_are_refused(new_floor, keys):
         pass
 
 
+@pytest.mark.plain_starts
 def test_a_floor_outlives_each_of_its_parts_and_its_own_supervisor(tmp_path, monkeypatch):
     # Its output is buffered, as a user's is, and is closed before the floor has stopped.
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     with up(tmp_path, "--demo") as first:
         before = await_ready(tmp_path)
+        with psycopg.connect(DataFolder(tmp_path).postgres.dsn()) as connection:
+            assert connection.execute("SHOW fsync").fetchone() == ("on",)
         killed = [before[name]["pid"] for name in ("postgres", "nats", "evaluator")]
         for pid in killed:
             os.kill(pid, signal.SIGKILL)

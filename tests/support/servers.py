@@ -20,7 +20,7 @@ from croupier_ops.local.postgres import SUPERUSER, Postgres
 from croupier_ops.local.processes import start_group
 from tests.support.scram import set_password
 
-_TEMPLATE = "migrated"
+TEMPLATE = "migrated"
 
 
 def free_address():
@@ -81,14 +81,14 @@ class PostgresServer:
         self.dsn, self._keys = dsn, keys
         self._passwords = new_passwords(*SERVICES)
         self._numbers = itertools.count(1)
-        create_database(dsn, _TEMPLATE)
-        prepare_database(make_conninfo(dsn, dbname=_TEMPLATE), self._passwords)
+        create_database(dsn, TEMPLATE)
+        prepare_database(make_conninfo(dsn, dbname=TEMPLATE), self._passwords)
         with psycopg.connect(dsn) as connection:
             for service, password in self._passwords.items():
                 connection.execute(set_password(f"croupier_{service}", password))
 
     @contextmanager
-    def database(self, template=_TEMPLATE):
+    def database(self, template=TEMPLATE):
         """A database of its own: migrated, a copy of another, or empty with "template0"."""
         name = f"test_{next(self._numbers)}"
         with psycopg.connect(self.dsn, autocommit=True) as connection:

@@ -5,7 +5,7 @@ import inspect
 import time
 
 PATIENCE_S = 60
-_PAUSE_S = 0.02
+_PAUSE_S, _LONGEST_PAUSE_S = 0.02, 0.2
 
 
 async def eventually(condition, patience_s=PATIENCE_S):
@@ -20,11 +20,12 @@ async def eventually(condition, patience_s=PATIENCE_S):
 
 
 def wait_until(condition, patience_s=PATIENCE_S):
-    """As `eventually`, for a test with no event loop."""
-    give_up_at = time.monotonic() + patience_s
+    """As `eventually`, for a test with no event loop. The longer it waits, the less it asks."""
+    started = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < give_up_at, f"{_source(condition)} never came true"
-        time.sleep(_PAUSE_S)
+        waited_s = time.monotonic() - started
+        assert waited_s < patience_s, f"{_source(condition)} never came true"
+        time.sleep(min(_PAUSE_S + waited_s / 10, _LONGEST_PAUSE_S))
     return value
 
 

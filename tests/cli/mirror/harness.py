@@ -11,16 +11,16 @@ from tempfile import TemporaryDirectory
 import psycopg
 from psycopg.conninfo import make_conninfo
 
-from croupier.journal import Head, migrate
+from croupier.journal import Head
 from croupier.journal.vouchers import vouch
 from croupier_ops.backup.tables import load_tables
 from croupier_ops.backup.take import floor_files
-from croupier_ops.local.database import create_database
 from croupier_ops.mirror import generation
 from croupier_ops.mirror.copier import Copier
 from croupier_ops.mirror.generation import Origin
 from croupier_ops.mirror.layout import generations
 from croupier_ops.mirror.source import read_mirror
+from tests.support.servers import TEMPLATE
 
 _ADD_ENTRIES = """
     INSERT INTO croupier.journal
@@ -93,7 +93,6 @@ class MirrorHarness:
         with self.read(moment_ms) as (backup, _), TemporaryDirectory() as folder:
             backup.unpack_files(Path(folder))
             with new_database(self.dsn) as dsn:
-                await migrate(dsn)
                 async with await psycopg.AsyncConnection.connect(dsn) as connection:
                     await load_tables(connection, backup)
                 return _state(dsn, Path(folder))
@@ -102,7 +101,8 @@ class MirrorHarness:
 @contextmanager
 def new_database(admin_dsn):
     name = f"test_{secrets.token_hex(4)}"
-    create_database(admin_dsn, name)
+    with psycopg.connect(admin_dsn, autocommit=True) as server:
+        server.execute(f"CREATE DATABASE {name} TEMPLATE {TEMPLATE}")
     yield make_conninfo(admin_dsn, dbname=name)
     with psycopg.connect(admin_dsn, autocommit=True) as server:
         server.execute(f"DROP DATABASE {name} WITH (FORCE)")

@@ -27,7 +27,7 @@ _OPTIONS = {"stdin", "stdout", "stderr", "env", "cwd", "pass_fds", "process_grou
 _OPTIONS |= {"shell", "bufsize", "text", "universal_newlines"}
 # No import reads these, so they may differ from the server's.
 _READ_LATE = ("CROUPIER_", "PYTEST_", "GRPC_VERBOSITY", "XDG_CACHE_HOME")
-_READ_LATE += ("OTEL_BSP_", "OTEL_EXPORTER_", "no_proxy")
+_READ_LATE += ("OTEL_BSP_", "OTEL_EXPORTER_", "no_proxy", "TMPDIR", "TZ", "NOTIFY_SOCKET")
 
 _plain_exec = asyncio.create_subprocess_exec
 

@@ -15,7 +15,9 @@ import select
 import signal
 import socket
 import sys
+import tempfile
 import threading
+import time
 from contextlib import suppress
 from importlib import import_module
 
@@ -88,6 +90,7 @@ def become(channel):
             request = json.loads(lines.readline())
             os.setpgid(0, request["group"])
             signal.signal(signal.SIGINT, signal.default_int_handler)
+            signal.signal(signal.SIGHUP, signal.SIG_DFL)
             channel.sendall(os.getpid().to_bytes(NUMBER_BYTES))
         except (ConnectionError, ValueError):
             # The caller has gone, or only waited for the imports.
@@ -100,6 +103,8 @@ def become(channel):
     os.chdir(request["folder"])
     os.environ.clear()
     os.environ.update(request["variables"])
+    time.tzset()
+    tempfile.tempdir = None
     return request["arguments"]
 
 
