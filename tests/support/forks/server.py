@@ -9,7 +9,6 @@ import gc
 import io
 import json
 import os
-import pkgutil
 import runpy
 import select
 import signal
@@ -19,45 +18,22 @@ import tempfile
 import threading
 import time
 from contextlib import suppress
-from importlib import import_module
 
-from tests.support.forks.client import COMMANDS, NUMBER_BYTES, ForkServers
+from tests.support.forks.client import NUMBER_BYTES, ForkServers
+from tests.support.forks.preloading import preload
 
-_FOR_COMMANDS = ("croupier", "croupier_auditor", "croupier_cli", "croupier_ops")
-# These run a program, start a thread, or are large and seldom needed.
-_LEFT_OUT = ("__main__", "croupier_ops.warehouse", "croupier.cards.randomness")
 _MOST_DESCRIPTORS = 16
-
-
-def import_modules(name):
-    # As `croupier` sets it, before gRPC is imported.
-    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    gc.disable()
-    if name == COMMANDS:
-        for package in _FOR_COMMANDS:
-            _import_all(package)
-        # A backup's passphrase would take a second at each use. Plain starts keep its true cost.
-        import_module("croupier_ops.backup.age")._WORK_FACTOR = 10
-    else:
-        import_module("croupier_cli.main").build_app("serve")
-        import_module("croupier.runtime.process")
-        import_module(f"croupier_{name}.service")
-    assert len(os.listdir("/proc/self/task")) == 1, "An import has started a thread"
-    gc.freeze()
-    gc.enable()
-
-
-def _import_all(name):
-    for module in pkgutil.iter_modules(getattr(import_module(name), "__path__", []), f"{name}."):
-        if not module.name.endswith(_LEFT_OUT):
-            _import_all(module.name)
 
 
 def serve(name, listener):
     """Returns only in a forked process, with the channel to its caller."""
     if listener not in select.select([sys.stdin, listener], [], [])[0]:
         sys.exit()
-    import_modules(name)
+    gc.disable()
+    preload(name)
+    gc.freeze()
+    gc.enable()
+    assert len(os.listdir("/proc/self/task")) == 1, "An import has started a thread"
     channels = {}
     child_ended, waking = socket.socketpair()
     waking.setblocking(False)

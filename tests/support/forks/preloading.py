@@ -1,0 +1,43 @@
+"""What a fork server does once, so that its processes need not."""
+
+import os
+import pkgutil
+from importlib import import_module
+
+from tests.support.forks.client import COMMANDS
+
+_FOR_COMMANDS = ("croupier", "croupier_auditor", "croupier_cli", "croupier_ops")
+# These run a program, start a thread, or are large and seldom needed.
+_LEFT_OUT = ("__main__", "croupier_ops.warehouse", "croupier.cards.randomness")
+# Libraries that the product imports only once it needs them.
+_LATE = {COMMANDS: ("jwt", "rich.console", "rich.progress"), "auditor": ("scipy.special",)}
+
+
+def preload(name):
+    # As `croupier` sets it, before gRPC is imported.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    if name == COMMANDS:
+        for package in _FOR_COMMANDS:
+            _import_all(package)
+        # A backup's passphrase would take a second at each use. Plain starts keep its true cost.
+        import_module("croupier_ops.backup.age")._WORK_FACTOR = 10
+    else:
+        import_module("croupier_cli.main").build_app("serve")
+        import_module("croupier.runtime.process")
+        import_module(f"croupier_{name}.service")
+    for library in _LATE.get(name, ()):
+        import_module(library)
+    if name not in ("evaluator", "wallet"):
+        # This works out Grand Prix's odds, which are then remembered.
+        seeds = import_module("croupier.seeds")
+        seeds.load_tables(seeds.packaged_seeds(), demo=True)
+    if name == "console":
+        templates = import_module("croupier_console.web.templating").TEMPLATES
+        for template in templates.list_templates():
+            templates.get_template(template)
+
+
+def _import_all(name):
+    for module in pkgutil.iter_modules(getattr(import_module(name), "__path__", []), f"{name}."):
+        if not module.name.endswith(_LEFT_OUT):
+            _import_all(module.name)
