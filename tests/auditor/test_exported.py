@@ -113,7 +113,8 @@ async def test_an_auditor_fetches_an_export_in_parts_and_joins_them(builder, ser
     await fetch(third, "--since", position)
     with ExportFile.read(third, or_part=True).open() as pages:
         assert sum(entry.kind == "showdown" for page in pages(table.log, 0) for entry in page) == 2
-    assert "audit join" in (await run("hands", "--data", third, status=2)).stderr
+    told = await run("hands", "--data", third, "--keys", services.keys.folder, status=2)
+    assert "audit join" in told.stderr
     assert "it lacks" in (await run("join", first, third, "--out", joined, status=2)).stderr
     assert not joined.exists()
     await run("join", first, second, third, "--out", first)
@@ -221,9 +222,8 @@ def test_a_cheating_floors_export_is_read_with_a_warning(builder, tmp_path):
 
     builder.dealer_cheat = skim
     builder.open(HOLDEM).play(2)
-    told = croupier(
-        "audit", "hand", HOLDEM, 1, "--data", export_of(builder.close(), tmp_path / "x")
-    )
+    export = export_of(builder.close(), tmp_path / "x")
+    told = croupier("audit", "hand", HOLDEM, 1, "--data", export, "--keys", builder.keys.folder)
     assert "open findings" in told.stderr
     assert "Staked: " in told.stdout
 
