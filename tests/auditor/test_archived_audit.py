@@ -1,5 +1,6 @@
 """A routine audit starts from the archive's signed state, and finds what a full one does."""
 
+import multiprocessing
 import shutil
 
 import pytest
@@ -62,6 +63,15 @@ def flip_a_byte(file, offset=40):
     file.write_bytes(content)
 
 
+@pytest.fixture
+def preloaded_workers(monkeypatch):
+    """Forks an audit's workers from a server that holds their imports."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["croupier_auditor.offline.verify_database"])
+    monkeypatch.setattr(multiprocessing, "get_context", lambda method=None: context)
+
+
+@pytest.mark.usefixtures("preloaded_workers")
 @pytest.mark.parametrize("processes", [1, 2])
 def test_a_cut_may_fall_within_a_hand_and_before_its_settlement(builder, stored, processes):
     tables = [builder.open(HOLDEM), builder.open(GRAND_PRIX)]
