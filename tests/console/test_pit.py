@@ -1,10 +1,13 @@
 """Orders that would upset a shared floor, given beside a dealer of the test's own."""
 
+import asyncio
+
 import pytest
 
 from croupier.games.table import house
 from croupier.v1 import table_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_SUPERVISOR
+from croupier_console.table_view import live
 from tests.console.harness import Person
 from tests.dealer.conftest import harness  # noqa: F401
 from tests.dealer.harness import holdem
@@ -48,6 +51,8 @@ async def test_the_pit_is_told_which_orders_still_stand(pit, supervisor):
 async def test_a_dealer_whose_commits_are_stuck_is_not_shown_as_healthy(
     pit, supervisor, monkeypatch
 ):
+    # Nicknames that come after the first frame would draw a second.
+    monkeypatch.setattr(live, "follow_nicknames", lambda *_: asyncio.Event().wait())
     async with supervisor.watching("/floor/tables/t/live") as frames:
         await anext(frames)
         with stuck_commits(monkeypatch):
