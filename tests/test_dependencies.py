@@ -14,8 +14,9 @@ DECLARED = {each.name: each.specifier for each in map(Requirement, PROJECT["depe
 SOURCE = "\n".join(
     file.read_text() for folder in ("src", "services") for file in (ROOT / folder).rglob("*.py")
 )
-# Starlette reads forms with the first, and zoneinfo falls back on the second.
-USED_BY_OTHERS = {"python-multipart", "tzdata"}
+# Uvicorn parses with the first, Starlette reads forms with the second, and zoneinfo falls back on
+# the third.
+USED_BY_OTHERS = {"httptools", "python-multipart", "tzdata"}
 
 
 def lowest(name):
