@@ -14,7 +14,8 @@ from croupier_auditor.checks.observer import AuditObserver, TableEntry
 from croupier_auditor.checks.table import RULE_ERRORS
 from croupier_auditor.games.registry import reporting_for
 
-_HEADING = re.compile(rb"^\[\d+\]$", re.MULTILINE)
+# A pattern that starts with "^" is tried at every byte, and one that starts with text is not.
+_HEADING = re.compile(rb"\[(?<![^\n]\[)\d+\]$", re.MULTILINE)
 
 
 class HandHistories(AuditObserver):
