@@ -77,7 +77,10 @@ class ParquetFolder:
             table = pa.ipc.open_stream(stream, options=_UNPACKING).read_all()
             if name not in self._writers:
                 file = self._draft / f"{name}.parquet"
-                self._writers[name] = pq.ParquetWriter(file, table.schema, compression="zstd")
+                # Under zstd, dictionaries make the files larger and take a sixth of the time.
+                self._writers[name] = pq.ParquetWriter(
+                    file, table.schema, compression="zstd", use_dictionary=False
+                )
             self._writers[name].write_table(table)
         self.cursor |= part.marks
         self._in_batch += entries
