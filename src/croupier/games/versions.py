@@ -1,6 +1,7 @@
 """The versions of the rules and of the shuffle that a hand names, and that its replay must use."""
 
-from typing import NamedTuple, Self
+from dataclasses import dataclass
+from typing import Self
 
 from croupier.cards.shuffle import SHUFFLE_VERSION, SHUFFLES
 from croupier.games.events import UnknownVersion
@@ -11,7 +12,8 @@ from croupier.v1.events_pb2 import TableEvent
 NO_SHUFFLE = 0
 
 
-class Versions(NamedTuple):
+@dataclass(slots=True)
+class Versions:
     rules: int
     shuffle: int
 
@@ -22,9 +24,10 @@ class Versions(NamedTuple):
     @classmethod
     def named_by(cls, start: TableEvent, game: Game) -> Self:
         """Raises `UnknownVersion`, since other rules would judge the hand wrongly."""
-        rules, shuffle = start.hand_started.rules_version, start.hand_started.shuffle_version
+        started = start.hand_started
+        rules, shuffle = started.rules_version, started.shuffle_version
         if not 1 <= rules <= game.rules_version:
             raise UnknownVersion(start, f"a hand of the unknown rules version {rules}")
-        if shuffle not in SHUFFLES and (shuffle or not start.hand_started.settings.cards):
+        if shuffle not in SHUFFLES and (shuffle or not started.settings.cards):
             raise UnknownVersion(start, f"a hand of the unknown shuffle version {shuffle}")
         return cls(rules, shuffle)

@@ -109,7 +109,7 @@ def cash_account(event: LedgerEvent) -> str:
 
 def posted(event: LedgerEvent) -> Postings:
     """The postings that a ledger event holds."""
-    return [(posting.account, posting.amount_cents) for posting in event.postings]
+    return [(posting.account, posting.amount_cents) for posting in event.postings[:]]
 
 
 def held_account(win: HeldWin) -> str:

@@ -216,6 +216,6 @@ class LedgerProjection:
             self.entered_receipts.add(receipt)
 
     def _note_held_wins(self, event: LedgerEvent, name: str) -> None:
-        for win in getattr(event, name).held_wins:
+        for win in getattr(event, name).held_wins[:]:
             chips = accounts.chips(win.table_id, win.sitting)
             self.owners[held_account(win)] = self.owners.get(chips, "")

@@ -187,7 +187,7 @@ class TableCheck:
             self._lost = self._is_too_new = self._context.met_unknown_version = True
             return
         for recorded in events:
-            fact = recorded.fact
+            fact, name = recorded.fact, recorded.name
             try:
                 due = (
                     expected_event(table, fact, deck)
@@ -199,12 +199,12 @@ class TableCheck:
             else:
                 if due is None or due.SerializeToString() != recorded.entry.body:
                     self._compare(recorded, due)
-            if recorded.name in _ABOUT_PEOPLE:
+            if name in _ABOUT_PEOPLE:
                 self._check_people(recorded, events[-1])
-            elif recorded.name == "hand_shown":
+            elif name == "hand_shown":
                 self._check_shown(recorded)
             try:
-                table.evolve(fact)
+                table.evolve(fact, name)
             except RULE_ERRORS:
                 self._fault(Check.RULES, recorded, "a possible event", in_brief(fact.event))
                 self._lost = True

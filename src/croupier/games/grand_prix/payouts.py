@@ -1,7 +1,7 @@
 """What a round pays. The dealer settles by it, and the wallet checks the dealer by it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from croupier.cards.ranking import rank
 from croupier.games.grand_prix.bets import BETS, check_bets
@@ -14,7 +14,8 @@ from croupier.v1.grand_prix_pb2 import FiveCardBonus, PayoutCap
 from croupier.v1.table_pb2 import TableSettings
 
 
-class FinalHand(NamedTuple):
+@dataclass(slots=True)
+class FinalHand:
     """A player's stakes, own three cards, and five-card rank."""
 
     bet_cents: int
@@ -26,7 +27,8 @@ class FinalHand(NamedTuple):
     progressive_cents: int = 0
 
 
-class Payout(NamedTuple):
+@dataclass(slots=True)
+class Payout:
     """What one player gets. The net and the held win add up to the bets' and bonuses' nets."""
 
     net_cents: int
@@ -43,7 +45,7 @@ class Payout(NamedTuple):
 def pay_round(settings: TableSettings, hands: Sequence[FinalHand]) -> list[Payout]:
     """`hands` are in the order of the deal, which settles who gets a shared cap's odd chips."""
     rules = settings.grand_prix
-    pays, threshold_cents = rules.pays, rules.approval_threshold_cents
+    pays, threshold_cents = rules.pays[:], rules.approval_threshold_cents
     lines = [line_of(hand.rank) for hand in hands]
     full_nets = [
         net_at_odds(pays, line, hand.bet_cents * hand.bets_in_play)

@@ -31,7 +31,7 @@ from croupier.v1.action_pb2 import (
 )
 from croupier.v1.cards_pb2 import HandCategory
 from croupier.v1.events_pb2 import VOID_CAUSE_NO_BETS, HandVoided, Showdown, TableEvent
-from croupier.v1.grand_prix_pb2 import RoundPassed
+from croupier.v1.grand_prix_pb2 import GrandPrixResult, RoundPassed
 from croupier.v1.table_pb2 import TableSettings, TableView
 
 ENTROPY_BYTES = range(16, 33)
@@ -176,10 +176,11 @@ class Round:
         if not self.bets_closed:
             event.bets_closed.SetInParent()
         elif not self.open_bet:
-            event.cards_dealt.sittings.extend(list(self.stakes))
-            event.cards_dealt.cards_each = deal.CARDS_EACH
+            dealt = event.cards_dealt
+            dealt.sittings.extend(list(self.stakes))
+            dealt.cards_each = deal.CARDS_EACH
             if self.rules_version >= 2:
-                event.cards_dealt.dealer_cards = deal.CARDS_EACH
+                dealt.dealer_cards = deal.CARDS_EACH
         elif face_down := deal.common_cards(deck, len(self.stakes))[len(self.board) :]:
             event.cards_dealt.board_cards = face_down[:1]
             if self.rules_version >= 2 and not self.board:
@@ -209,8 +210,9 @@ class Round:
         showdown = event.showdown
         showdown.board = self.board
         showdown.house_cents = -sum([payout.net_cents + payout.held_cents for payout in payouts])
+        add_result, add_player = showdown.results.add, showdown.grand_prix.players.add
         for sitting, hand, payout in zip(self.stakes, hands, payouts, strict=True):
-            _add_result(showdown, sitting, hand, payout)
+            _fill_in(add_result(), add_player(), sitting, hand, payout)
         jackpot_id = self.settings.jackpot_id
         if jackpot_id and (claim := progressive_claim(jackpot_id, showdown)):
             showdown.jackpot.CopyFrom(claim)
@@ -301,14 +303,20 @@ def action_behind(event: TableEvent, commitment: bytes) -> Action:
     raise Refused(TableReason.ACTION_NOT_ALLOWED)
 
 
-def _add_result(showdown: Showdown, sitting: int, hand: FinalHand, payout: Payout) -> None:
-    result, player = showdown.results.add(), showdown.grand_prix.players.add()
+def _fill_in(
+    result: Showdown.Result,
+    player: GrandPrixResult.Player,
+    sitting: int,
+    hand: FinalHand,
+    payout: Payout,
+) -> None:
     result.sitting = player.sitting = sitting
-    result.net_cents, result.held_cents = payout.net_cents, payout.held_cents
-    result.cards, result.rank = hand.cards, hand.rank
+    result.net_cents, result.cards, result.rank = payout.net_cents, hand.cards, hand.rank
     result.category = HandCategory.ValueType(category(hand.rank))
     player.bet_cents, player.bets_in_play = hand.bet_cents, hand.bets_in_play
-    player.bets_net_cents, player.over_cap_cents = payout.bets_net_cents, payout.over_cap_cents
+    player.bets_net_cents = payout.bets_net_cents
+    if payout.held_cents or payout.over_cap_cents:
+        result.held_cents, player.over_cap_cents = payout.held_cents, payout.over_cap_cents
     if hand.five_card_bonus_cents:
         player.five_card_bonus_cents = hand.five_card_bonus_cents
         player.five_card_bonus_net_cents = payout.five_card_bonus_net_cents

@@ -62,8 +62,10 @@ class HoldemHand:
         max_raises = rules.max_raises or USUAL_MAX_RAISES
         stakes = Stakes(limit, small_bet_cents, big_bet_cents, max_raises, settings.chip_cents)
         dealt_in = start.players[:]
-        players = [Player(player.sitting, player.stack_cents) for player in dealt_in]
-        places = {player.sitting: place for place, player in enumerate(players)}
+        players, places = [], {}
+        for place, player in enumerate(dealt_in):
+            places[sitting := player.sitting] = place
+            players.append(Player(sitting, player.stack_cents))
         unposted, last_blind = forced_bets(start, dealt_in, rules)
         cards_needed = 2 * len(players) + STREET_CARDS[-1][1]
         betting = Betting.new(stakes, players)
@@ -183,7 +185,8 @@ class HoldemHand:
         return deck[self.places[sitting] : 2 * count : count] if self.dealt else b""
 
     def showable_places(self) -> dict[int, tuple[int, ...]]:
-        return dict(zip(self.places, _HOLE_PLACES[len(self.places)], strict=True))
+        hole_places = _HOLE_PLACES[len(self.places)]
+        return {sitting: hole_places[place] for sitting, place in self.places.items()}
 
     def show(self, view: TableView) -> None:
         view.board = self.board

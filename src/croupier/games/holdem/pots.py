@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import NamedTuple
 
 from croupier.games.holdem.betting import Player
 from croupier.money import BASIS_POINTS
@@ -28,18 +27,20 @@ class Pot:
     drop_cents: int = 0  # for the bad-beat jackpot
 
 
-class Pots(NamedTuple):
-    pots: list[Pot]  # the main pot first
-    # The live player who bet most, and the part of it that nobody called.
-    bettor: Player
-    uncalled_cents: int
+def make_pots(
+    players: Sequence[Player], chip_cents: int, rake: Rake = NO_RAKE
+) -> tuple[list[Pot], Player, int]:
+    """The pots, the live player who bet most, and the part of that bet which nobody called.
 
-
-def make_pots(players: Sequence[Player], chip_cents: int, rake: Rake = NO_RAKE) -> Pots:
-    """Builds the pots. Only a live all-in starts a side pot. Dead money is in the main pot."""
-    live = [player for player in players if not player.folded]
-    stakes = sorted([player.staked_cents for player in players])
-    dead_cents = sum([player.dead_cents for player in players])
+    The main pot is first, and has the dead money. Only a live all-in starts a side pot.
+    """
+    live, stakes, dead_cents = [], [], 0
+    for player in players:
+        stakes.append(player.staked_cents)
+        dead_cents += player.dead_cents
+        if not player.folded:
+            live.append(player)
+    stakes.sort()
     if len(live) == 1:
         bettor, levels = live[0], [live[0].staked_cents]
     else:
@@ -62,7 +63,7 @@ def make_pots(players: Sequence[Player], chip_cents: int, rake: Rake = NO_RAKE) 
         contenders = [player for player in live if player.staked_cents >= level]
         pots.append(Pot(reached_cents - potted_cents, due_cents - raked_cents, contenders))
         potted_cents, raked_cents = reached_cents, due_cents
-    return Pots(pots, bettor, uncalled_cents)
+    return pots, bettor, uncalled_cents
 
 
 def collected_pots(players: Sequence[Player]) -> list[Pot]:
@@ -71,7 +72,7 @@ def collected_pots(players: Sequence[Player]) -> list[Pot]:
         Player(p.sitting, 0, 0, p.staked_cents - p.bet_cents, p.dead_cents, p.folded)
         for p in players
     ]
-    return make_pots(collected, 1).pots
+    return make_pots(collected, 1)[0]
 
 
 def split(pot: Pot, ranks: Mapping[int, int], chip_cents: int) -> list[tuple[int, int]]:

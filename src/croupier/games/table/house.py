@@ -3,7 +3,7 @@
 After every event, and whenever `wake_ms` comes, call `next_step` until it gives None.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from croupier.games.deck import Deck
 from croupier.games.events import Fact
@@ -28,13 +28,15 @@ from croupier.v1.table_pb2 import (
 )
 
 
-class NeedsDeck(NamedTuple):
+@dataclass(slots=True)
+class NeedsDeck:
     """A hand can start. Answer with `play.start_hand` and a new deck."""
 
     plan: TableEvent
 
 
-class NeedsRanks(NamedTuple):
+@dataclass(slots=True)
+class NeedsRanks:
     """The showdown is due. Answer with `play.show_down` and these hands' ranks."""
 
     hand: Hand

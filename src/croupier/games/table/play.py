@@ -26,12 +26,13 @@ def start_hand(
     plan.hand = table.hand_number + 1
     started = plan.hand_started
     started.settings.CopyFrom(table.settings)
-    rules_version, started.shuffle_version = versions or Versions.newest(table.game)
+    versions = versions or Versions.newest(table.game)
     # A table never goes back to older rules, so a dealer cannot pick the ones that suit it.
-    started.rules_version = max(rules_version, table.rules_version)
+    started.rules_version = max(versions.rules, table.rules_version)
     if table.settings.cards:
         started.shuffle_version = NO_SHUFFLE
     else:
+        started.shuffle_version = versions.shuffle
         started.commitment = commitment(deck.secret)
     started.control_position = control_position
     return Fact(plan)

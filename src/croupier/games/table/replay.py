@@ -28,6 +28,7 @@ _NOT_ORDERED = (
     VOID_CAUSE_MISDEAL,
     VOID_CAUSE_FOULED_DECK,
 )
+_STEPS_OF_A_HAND = {"hand_started", "blind_posted", "cards_dealt", "showdown"}
 
 
 def expected_event(table: Table, recorded: Fact, deck: Deck) -> TableEvent | None:
@@ -36,33 +37,34 @@ def expected_event(table: Table, recorded: Fact, deck: Deck) -> TableEvent | Non
     `deck` is that of the hand which the event belongs to. Raises `Refused` if somebody's command
     was against the rules, and gives None if the house had nothing to do.
     """
-    fact = _command(table, recorded, deck) or _house_step(table, recorded.event, deck)
-    if fact is None:
+    event, private = recorded.event, recorded.private
+    now_ms, fact = event.time_ms, None
+    if not (decision := event.decision):
+        fact = _command(table, recorded, deck)
+    elif private is None or not private.timed_out:
+        if table.hand is None:
+            raise Refused(TableReason.NO_SUCH_HAND)
+        fact = play.act(table, event.sitting, decision, table.hand.action_behind(event))
+    if fact is None and (fact := _house_step(table, event, deck, now_ms)) is None:
         return None
-    table.stamp(fact.event, recorded.event.time_ms)
-    return fact.event
+    due = fact.event
+    table.stamp(due, now_ms)
+    return due
 
 
 def _command(table: Table, recorded: Fact, deck: Deck) -> Fact | None:
-    """None for an event that nobody asks for."""
-    event, private = recorded
-    sitting = event.sitting
-    if event.decision:
-        if private is not None and private.timed_out:
-            return None
-        if table.hand is None:
-            raise Refused(TableReason.NO_SUCH_HAND)
-        return play.act(table, sitting, event.decision, table.hand.action_behind(event))
+    """For an event that is no action. None if nobody asks for it."""
+    event, private = recorded.event, recorded.private
     name = event.WhichOneof("fact")
     if private is not None and private.HasField("order"):
         return _order(table, event, private.order, deck)
-    if name in ("blind_posted", "cards_dealt", "hand_started", "showdown"):
+    if name in _STEPS_OF_A_HAND:
         return None
     if (table.settings.cards or table.croupier_id) and (
         fact := expected_command(table, recorded, deck)
     ):
         return fact
-    player_id = private.player_id if private else ""
+    sitting, player_id = event.sitting, private.player_id if private else ""
     match name:
         case "hand_shown":
             return showing.show(table, sitting, event.hand_shown.hand, event.hand_shown.cards)
@@ -129,11 +131,11 @@ def _bare_status(table: Table, status: TableStatus.ValueType) -> Fact:
     return Fact(TableEvent(status_changed=StatusChanged(status=status)))
 
 
-def _house_step(table: Table, event: TableEvent, deck: Deck) -> Fact | None:
-    step = house.next_step(table, deck, event.time_ms)
+def _house_step(table: Table, event: TableEvent, deck: Deck, now_ms: int) -> Fact | None:
+    step = house.next_step(table, deck, now_ms)
     if isinstance(step, house.NeedsDeck):
         position = event.hand_started.control_position
         return play.start_hand(table, step.plan, deck, position, _versions(table, event))
     if isinstance(step, house.NeedsRanks):
-        return play.show_down(table, step.hand, deck, [rank(cards) for cards in step.cards])
+        return play.show_down(table, step.hand, deck, [*map(rank, step.cards)])
     return step

@@ -73,7 +73,7 @@ class Table:
 
     @property
     def seated(self) -> list[Sitting]:
-        return sorted([s for s in self.sittings.values() if s.seat], key=SEAT)
+        return sorted(filter(SEAT, self.sittings.values()), key=SEAT)
 
     @property
     def takes_players(self) -> bool:
@@ -119,10 +119,10 @@ class Table:
         self.stamp(fact.event, now_ms)
         return self.evolve(fact)
 
-    def evolve(self, fact: Fact) -> str:
-        """Applies the next event, and gives the name of its fact."""
+    def evolve(self, fact: Fact, name: str | None = None) -> str:
+        """Applies the next event, and gives the name of its fact, which the caller may know."""
         event = fact.event
-        name = event.WhichOneof("fact")
+        name = name or event.WhichOneof("fact")
         if name is None:
             raise UnknownEvent(event)
         self.version, self.time_ms = event.version, event.time_ms
@@ -131,7 +131,7 @@ class Table:
 
 
 def _hand_moved(table: Table, fact: Fact) -> None:
-    hand, (event, private) = table.hand, fact
+    hand, event, private = table.hand, fact.event, fact.private
     if hand is None:
         raise Refused(TableReason.NO_SUCH_HAND)
     overtime_ms = table.time_ms - table.clock_ends_ms
@@ -164,11 +164,13 @@ def _start_clock(table: Table) -> None:
 
 
 def _hand_started(table: Table, fact: Fact) -> None:
-    table.rules_version = Versions.named_by(fact.event, table.game).rules
-    table.control_position = fact.event.hand_started.control_position
-    table.hand = table.game.begin(fact.event)
-    table.hand_number, table.start_version = fact.event.hand, table.version
-    table.commitment = fact.event.hand_started.commitment
+    event = fact.event
+    started = event.hand_started
+    table.rules_version = Versions.named_by(event, table.game).rules
+    table.control_position = started.control_position
+    table.hand = table.game.begin(event)
+    table.hand_number, table.start_version = event.hand, table.version
+    table.commitment = started.commitment
     _start_clock(table)
 
 
