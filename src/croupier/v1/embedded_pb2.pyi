@@ -21,7 +21,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class Embedded(_message.Message):
-    """Used inside the dealer, never by terminals. It has the encoding of any message whose field 1
+    """Used inside the floor, never by terminals. It has the encoding of any message whose field 1
     holds messages, and so wraps those that are already encoded without parsing them.
     """
 

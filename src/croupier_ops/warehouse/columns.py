@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from operator import itemgetter
 from typing import Any
 
@@ -21,9 +21,9 @@ from croupier.v1.feed_pb2 import FeedPeople
 from croupier_auditor.feed.entries import (
     EVENT_TYPES,
     STAFF_LOGS,
-    event_field,
     has_event,
     is_withheld,
+    with_events,
 )
 
 _NO_EVENT = "", ""
@@ -39,10 +39,9 @@ def tables_of(entries: Iterable[Entry]) -> Iterator[tuple[str, pa.Table]]:
     Entries with no event that this release knows go into "other".
     """
     groups: dict[tuple[str, str], list[Entry]] = defaultdict(list)
-    for entry in entries:
-        field, parse = _parser(entry.log, entry.stream)
+    for field, entry, event in with_events(entries):
+        fact = event is not None and has_event(entry) and event.WhichOneof("fact")
         try:
-            fact = has_event(entry) and parse(entry.body).WhichOneof("fact")
             if entry.private:
                 FeedPeople.FromString(entry.private)
         except DecodeError:
@@ -50,12 +49,6 @@ def tables_of(entries: Iterable[Entry]) -> Iterator[tuple[str, pa.Table]]:
         groups[(field, fact) if fact else _NO_EVENT].append(entry)
     for (field, fact), group in groups.items():
         yield f"{field}.{fact}" if fact else "other", pa.table(_columns(field, fact, group))
-
-
-@lru_cache(4_096)
-def _parser(log: str, stream: str) -> tuple[str, Any]:
-    field = event_field(log, stream)
-    return field, EVENT_TYPES[field].FromString
 
 
 def _columns(field: str, fact: str, entries: Sequence[Entry]) -> dict[str, Any]:

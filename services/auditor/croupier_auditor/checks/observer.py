@@ -1,6 +1,6 @@
 """The hooks by which the index and the exports follow what the checks read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -12,7 +12,9 @@ from croupier.journal.entry import Entry
 from croupier.tournament_ids import is_own_stream
 from croupier.tournaments.events import TournamentFact
 from croupier.tournaments.state import Tournament
+from croupier.v1.events_pb2 import TableEvent
 from croupier_auditor.checks.ledger_state import LedgerProjection
+from croupier_auditor.decoding import decode_each
 
 HAND_ENDS = ("showdown", "hand_voided")
 
@@ -29,6 +31,19 @@ class TableEntry:
     def of(cls, entry: Entry) -> "TableEntry":
         fact = Fact.decode(entry.body, entry.private)
         return cls(entry, fact, fact.event.WhichOneof("fact") or "")
+
+    @classmethod
+    def of_each(cls, entries: Sequence[Entry]) -> Iterator["TableEntry | None"]:
+        """Quicker than `of`, for entries that are not kept for long.
+
+        It gives None for one that has a private part, or cannot be decoded.
+        """
+        events, new = decode_each(TableEvent, [entry.body for entry in entries]), tuple.__new__
+        for entry, event in zip(entries, events, strict=True):
+            if event is None or entry.private:
+                yield None
+            else:
+                yield cls(entry, new(Fact, (event, None)), event.WhichOneof("fact") or "")
 
     @property
     def hand(self) -> int:

@@ -1,6 +1,6 @@
 """Checks one table log: each entry's columns, and then the event by its table's rules."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from google.protobuf.message import DecodeError
 
@@ -64,16 +64,19 @@ class TableLogCheck:
             if not (check and check.is_closed_and_sound)
         }
 
-    def check(self, entries: Iterable[Entry]) -> None:
-        tables, of_table = self._tables, TableEntry.of
+    def check(self, entries: Sequence[Entry]) -> None:
+        tables = self._tables
+        # Steps of play are most of a log, and are dropped when their hand ends.
+        steps = TableEntry.of_each([entry for entry in entries if entry.kind in _KINDS_OF_PLAY])
         for entry in entries:
             log, _, stream, version, kind, time_ms = entry[:6]
+            step = next(steps) if (is_play := kind in _KINDS_OF_PLAY) else None
             if stream == log:
                 self._check_own_entry(entry)
                 continue
             table = tables.get(stream)
             try:
-                recorded = of_table(entry) if table else decoded(entry)
+                recorded = (step or TableEntry.of(entry)) if table else decoded(entry)
             except DecodeError:
                 self._fault(entry, "a table event", "bytes that are no such message")
                 continue
@@ -94,7 +97,7 @@ class TableLogCheck:
             table.add(recorded)
             if table.in_tournament:
                 self.tournaments.add_table_event(table.table, recorded)
-            if kind not in _KINDS_OF_PLAY:
+            if not is_play:
                 self._note_staff(recorded)
                 if not table.in_tournament:
                     self.settlement.add_table_event(recorded)

@@ -1,7 +1,8 @@
 """What the feed gives of a journal entry. It follows the protos, so a new fact needs no change."""
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, lru_cache
+from itertools import groupby, repeat
 from typing import Any
 
 from google.protobuf.message import DecodeError, Message
@@ -10,6 +11,7 @@ from google.protobuf.message_factory import GetMessageClass
 from croupier.journal import AUDIT_LOG, CONTROL_LOG, LEDGER_LOG, LOG_TAKEN, Entry
 from croupier.tournament_ids import is_own_stream
 from croupier.v1.feed_pb2 import FeedEntry, ReadFeedResponse
+from croupier_auditor.decoding import decode_each
 
 # The events of these logs are not public. Each is in the field of `FeedEntry` named after its log.
 STAFF_LOGS = (LEDGER_LOG, CONTROL_LOG, AUDIT_LOG)
@@ -26,11 +28,20 @@ _WITHHELD = frozenset(("marks", "near_marks", "session", "reason", "note", "expe
 _REFUSAL = "croupier.v1.Refusal"
 
 
+@lru_cache(4_096)
 def event_field(log: str, stream: str) -> str:
     """The field of `FeedEntry` that holds the events of a stream."""
     if log in STAFF_LOGS:
         return log
     return "tournament" if is_own_stream(stream) else "table"
+
+
+def with_events(entries: Iterable[Entry]) -> Iterator[tuple[str, Entry, Any]]:
+    """Each entry with its `event_field`, and its body as such an event or else None."""
+    for field, group in groupby(entries, lambda entry: event_field(entry.log, entry.stream)):
+        run = list(group)
+        events = decode_each(EVENT_TYPES[field], [entry.body for entry in run])
+        yield from zip(repeat(field), run, events, strict=False)
 
 
 def has_event(entry: Entry) -> bool:
