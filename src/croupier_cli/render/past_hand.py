@@ -35,7 +35,7 @@ def print_hand(hand: pb.GetHandResponse, calendar: Calendar, names: Mapping[str,
         ]
         for player in hand.players
     )
-    print(columns(["Seat", "Player", "Stack", "Amount", "Cards", ""], rows))
+    print(columns(["Seat", "Player", "Began with", "Amount", "Cards", ""], rows))
 
 
 def _decisions(hand: pb.GetHandResponse, calendar: Calendar) -> Iterator[str]:
