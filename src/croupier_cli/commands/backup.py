@@ -186,9 +186,12 @@ def restore(
     import asyncio
 
     from croupier.runtime.limits import check_text
+    from croupier.runtime.logs import log_as_json
     from croupier_cli.render import restore_report
     from croupier_ops.backup.restore import RestoreRequest, restore_deployment, restore_floor
 
+    # The wallet's code runs in this process, and its log must stay out of the output.
+    log_as_json("restore", "critical")
     home = _floor_folder(data, postgres, folder)
     check_text("--reason", reason, empty=True)
     if folder and not nats:
