@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from contextlib import ExitStack
 from pathlib import Path
 from zipfile import ZipFile
@@ -23,11 +24,12 @@ from croupier_ops.local.postgres import DATABASE
 from croupier_ops.local.processes import start_group
 from croupier_ops.local.supervisor import running
 from tests.released.next_morning import balances, next_morning
+from tests.released.records import records
 from tests.support.backups import PASSPHRASE, UNLOCKED
 from tests.support.commands import croupier, croupier_json
 from tests.support.floor_harness import harness_on
 
-pytestmark = pytest.mark.parametrize("release", ["0.1.0"], indirect=True)
+RELEASES = ["0.1.0", "0.2.0"]
 
 # Yesterday's rows no longer fit the table, and must be there for it to see.
 FURTHER_MIGRATION = """
@@ -37,7 +39,7 @@ FURTHER_MIGRATION = """
 """
 
 
-@pytest.fixture
+@pytest.fixture(params=RELEASES)
 def release(request):
     return Path(__file__).parent / request.param
 
@@ -54,12 +56,16 @@ def backup_file(release, monkeypatch):
     return next(release.glob("backup.*"))
 
 
-def unpack(release, folder):
-    with ZipFile(release / "floor.zip") as stored:
+def unzip(file, folder):
+    with ZipFile(file) as stored:
         for name in stored.namelist():
             make_private_folder((folder / name).parent)
             write_private(folder / name, stored.read(name))
-    return DataFolder(folder)
+    return folder
+
+
+def unpack(release, folder):
+    return DataFolder(unzip(release / "floor.zip", folder))
 
 
 def load_database(floor):
@@ -70,32 +76,55 @@ def load_database(floor):
         processes.start(cleanup.enter_context(server.process_spec(processes)))
         create_database(server.dsn(database="postgres"), DATABASE)
         with psycopg.connect(server.dsn()) as connection:
-            for service in schema.SERVICES:
-                connection.execute(f"CREATE ROLE croupier_{service}")
-            connection.execute((floor.path / "database.sql").read_bytes())
+            dump = (floor.path / "database.sql").read_text()
+            for role in {*schema.SERVICES, *re.findall(r" TO croupier_(\w+);", dump)}:
+                connection.execute(f"CREATE ROLE croupier_{role}")
+            connection.execute(dump.encode())
+
+
+def owed(balances, records):
+    """Players' balances, the jackpots, and what they paid into a tournament that has no winner."""
+    cents = sum(balances.values())
+    if records:
+        for pool in records["jackpots"].values():
+            cents += pool["meter_cents"] + pool["reserve_cents"] + pool["overflow_cents"]
+        for standings in records["tournaments"].values():
+            if not any(each["place"] for each in standings.values()):
+                cents += sum(each["spent_cents"] for each in standings.values())
+    return cents
+
+
+def owed_at_night(known):
+    return owed(known["night"]["balances"], known["night"].get("records"))
 
 
 def test_a_stored_floor_plays_on_with_the_same_cards_and_money(release, known, tmp_path):
     floor = unpack(release, tmp_path)
     load_database(floor)
+    night = known["night"]
     with running(floor):
-        assert asyncio.run(next_morning(floor, known["night"])) == known["morning"]
+        morning = asyncio.run(next_morning(floor, night))
+        assert morning == known["morning"]
+        assert morning.get("opening_records") == night.get("records")
+        assert morning.get("archived_hand") == night.get("archived_hand", {}).get("outcome")
         verdict = verify_floor(floor)
     assert verdict.findings == []
-    assert verdict.owed_to_players_cents == sum(known["morning"]["closing_balances"].values())
+    assert verdict.owed_to_players_cents == owed(
+        morning["closing_balances"], morning.get("closing_records")
+    )
 
 
 def test_a_stored_export_verifies(release, known, tmp_path):
     keys = unpack(release, tmp_path).keys.folder
     verdict = croupier_json("audit", "verify", release / "export", "--keys", keys)
-    assert verdict["owed_to_players_cents"] == sum(known["night"]["balances"].values())
+    assert verdict["owed_to_players_cents"] == owed_at_night(known)
 
 
 def test_a_stored_export_is_read_with_no_server(release, known, tmp_path):
     key = unpack(release, tmp_path).keys.folder / "checkpoint.1.pub"
     export, balances = ("--data", release / "export", "--keys", key), known["night"]["balances"]
     [life] = croupier_json("report", "day", "--all-time", "--total", *export)["days"]
-    assert life["owed_to_players_cents"] == sum(balances.values())
+    assert life["owed_to_players_cents"] == owed_at_night(known)
     hands = croupier_json("audit", "hands", "--limit=100", *export)["hands"]
     assert len(hands) == life["hands"] + life["voids"] > 0
     for hand in {each["table_id"]: each for each in hands}.values():
@@ -110,17 +139,40 @@ def test_a_stored_export_is_read_with_no_server(release, known, tmp_path):
     )
 
 
-def test_a_stored_backup_restores_with_every_balance(backup_file, known, tmp_path):
-    said = croupier_json("restore", backup_file, data=tmp_path)
-    assert sorted(said["voided_at"]) == ["holdem", "prix"]
+def check_restore(source, night, folder):
+    said = croupier_json("restore", source, data=folder, **UNLOCKED)
+    assert sorted(said["voided_at"]) == night.get("tables_in_play", ["holdem", "prix"])
 
-    async def restored_balances(floor):
+    async def check_books(floor):
         async with harness_on(floor) as harness:
-            return await balances(harness, known["night"]["cards"])
+            assert await balances(harness, night["cards"]) == night["balances"]
+            if "records" in night:
+                # A restore signs everyone out, which empties the lists.
+                assert await records(harness, night) == night["records"] | {"waiting_lists": {}}
 
-    with running(DataFolder(tmp_path)) as floor:
-        assert asyncio.run(restored_balances(floor)) == known["night"]["balances"]
-        croupier("audit", "verify", data=tmp_path)
+    with running(DataFolder(folder)) as floor:
+        asyncio.run(check_books(floor))
+        croupier("audit", "verify", "--full", data=folder)
+
+
+def test_a_stored_backup_restores_with_every_balance(backup_file, known, tmp_path):
+    check_restore(backup_file, known["night"], tmp_path)
+
+
+@pytest.mark.parametrize("release", RELEASES[1:], indirect=True)
+def test_a_stored_mirror_restores_with_every_balance(release, known, tmp_path):
+    mirror = unzip(release / "mirror.zip", tmp_path / "mirror")
+    check_restore(mirror, known["night"], tmp_path / "floor")
+
+
+@pytest.mark.parametrize("release", ["0.2.0"], indirect=True)
+def test_a_restore_after_the_clock_was_set_prints_only_its_json(backup_file, tmp_path):
+    """On the boot that stored the floor, the years since are a step of the clock."""
+    (tmp_path / "sitecustomize.py").write_text(
+        "from croupier_wallet.engine import clocks\nclocks.boot_id = lambda: 'years-ago'\n"
+    )
+    said = croupier_json("restore", backup_file, data=tmp_path / "floor", PYTHONPATH=tmp_path)
+    assert said["damaged_tables"] == []
 
 
 def test_a_stored_floor_is_read_by_a_restore_before_it_is_migrated(release, backup_file, tmp_path):
@@ -138,7 +190,7 @@ def test_a_stored_floor_is_backed_up_before_it_is_migrated(release, known, tmp_p
     croupier("restore", file, data=tmp_path / "new", **UNLOCKED)
     verdict = verify_floor(DataFolder(tmp_path / "new"))
     assert verdict.findings == []
-    assert verdict.owed_to_players_cents == sum(known["night"]["balances"].values())
+    assert verdict.owed_to_players_cents == owed_at_night(known)
 
 
 async def test_a_release_with_a_further_migration_migrates_a_stored_backup(
@@ -160,5 +212,6 @@ async def test_a_release_with_a_further_migration_migrates_a_stored_backup(
         await restore(database)
         initials = database.run("SELECT initial FROM croupier.people WHERE card_number <> ''")
         assert initials == [("P",)] * len(known["night"]["cards"])
-        records = "--keys", tmp_path / "keys", "--checkpoints", tmp_path / "checkpoints"
-        croupier("audit", "verify", "--postgres", database.dsn(), *records)
+        files = "--keys", tmp_path / "keys", "--checkpoints", tmp_path / "checkpoints"
+        archive = "--archive", tmp_path / "archive"
+        croupier("audit", "verify", "--postgres", database.dsn(), *files, *archive)

@@ -24,6 +24,6 @@ class _FloorServices:
 
 
 @asynccontextmanager
-async def harness_on(floor):
+async def harness_on(floor, kind=DealerHarness):
     async with AsyncExitStack() as cleanup:
-        yield DealerHarness(_FloorServices(floor, cleanup))
+        yield kind(_FloorServices(floor, cleanup))

@@ -6,11 +6,12 @@ A floor stored under it is past every token, clock and term, so its test means t
 import time
 from types import SimpleNamespace
 
-from croupier.runtime.security import identity
+from croupier.runtime import wall_clock
+from croupier_wallet.engine import clocks
 
 _BACK_S = 7 * 365 * 86_400
 
 # Only the floor's own clock, since gRPC compares `time.time` with the system's.
-identity.time = SimpleNamespace(
-    time=lambda: time.time() - _BACK_S, time_ns=lambda: time.time_ns() - _BACK_S * 10**9
-)
+wall_clock.time = SimpleNamespace(time_ns=lambda: time.time_ns() - _BACK_S * 10**9)
+# With this boot's id, the wallet would later see a clock that was set, and no time gone by.
+clocks.boot_id = lambda: "years-ago"
