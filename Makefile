@@ -33,7 +33,7 @@ test-lowest: install ## Run the tests on the lowest versions allowed, in the ven
 test-long: install ## Run the soaks, fault runs and exhaustive checks
 	$(BIN)/pytest -m long --timeout=0 $(ARGS)
 
-test-upgrade: install ## Install the last release from git, and upgrade a floor that it ran
+test-upgrade: install ## Install release 0.1.0 from git, and upgrade a floor that it ran
 	@scripts/install-node-example
 	$(BIN)/pytest -m long --timeout=0 tests/released/test_upgrade.py $(ARGS)
 

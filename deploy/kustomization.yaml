@@ -7,7 +7,7 @@ namespace: croupier
 images:
   - name: croupier
     newName: registry.example/croupier
-    newTag: 0.1.0
+    newTag: 0.2.0
 
 resources:
   - kubernetes/namespace.yaml

@@ -1,4 +1,4 @@
-"""An upgrade from the last release, which is installed from git with its own pinned libraries."""
+"""An upgrade from release 0.1.0, which is installed from git with its own pinned libraries."""
 
 import json
 import os
