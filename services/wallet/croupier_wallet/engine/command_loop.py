@@ -26,8 +26,11 @@ MAX_WAITING = 50_000
 
 # After a batch of at least `_BURST_JOBS` jobs, the loop waits briefly for more, up to
 # `_FULL_BATCH`. After a smaller batch it never waits, so a quiet floor is answered at once.
-_BURST_JOBS, _FULL_BATCH = 3, 128
+_BURST_JOBS, _FULL_BATCH = 3, 48
 _GATHER_STEPS, _GATHER_STEP_S = 20, 0.001
+# Callers who have just been answered take a moment to call again. So while fewer wait than last
+# time, the burst is over only after this many steps with no new job.
+_QUIET_STEPS = 3
 
 
 @dataclass(slots=True)
@@ -119,12 +122,14 @@ class CommandLoop:
         """
         if len(self._batch_jobs) < _BURST_JOBS:
             return
+        quiet_steps = 0
         for _ in range(_GATHER_STEPS):
             before = self._waiting
             if before >= _FULL_BATCH:
                 return
             await asyncio.sleep(_GATHER_STEP_S)
-            if self._waiting == before:
+            quiet_steps = quiet_steps + 1 if self._waiting == before else 0
+            if quiet_steps >= (_QUIET_STEPS if before < len(self._batch_jobs) else 1):
                 return
 
     async def _run_batch(self, writer: WalletWriter) -> None:
