@@ -25,7 +25,7 @@ _BUSY_TABLES = 3
 _ENOUGH_ENTRIES = 150
 # Gathering stops at these sizes, past which terminals and Postgres would stand idle for longer than
 # a commit costs.
-_FULL_TABLES, _FULL_ENTRIES = 160, 1_200
+_FULL_TABLES, _FULL_ENTRIES = 120, 600
 # Gathering stops after this many turns of the event loop with no new entry. gRPC takes a few turns
 # to hand a call over.
 _IDLE_TURNS = 32
