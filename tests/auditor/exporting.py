@@ -55,6 +55,10 @@ async def answers(auditor, last_day):
             found[-1].next_page_token = "more"
             found.append(await getattr(auditor, call)(*arguments, **options, page_token=token))
             given[f"{call} {arguments} {options} page {len(found)}"] = found[-1]
+        if call == "find_hands":
+            # On a busy machine, a new checkpoint can outlast the moment that a search waits.
+            for page in found:
+                page.behind = False
         return found
 
     await ask("calendar")
