@@ -18,6 +18,7 @@ from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
 
 from croupier import tracing, wire
+from croupier.enum_words import enum_word
 from croupier.journal.archive import ArchiveError
 from croupier.refusals import CallReason, Refused
 from croupier.runtime import limits, metrics
@@ -145,8 +146,7 @@ class _Method:
         return caller
 
     def _who_may(self) -> str:
-        roles = (access_pb2.Role.Name(role) for role in sorted(self._roles))
-        names = " or ".join(role.removeprefix("ROLE_").lower() for role in roles)
+        names = " or ".join(enum_word(access_pb2.Role, role) for role in sorted(self._roles))
         return f"{self._name} needs the role {names}" if names else self._name
 
     def _identify(self, token: str, peer: str) -> Caller:
