@@ -173,8 +173,11 @@ def test_the_old_examples_play_both_games_on_the_new_floor(old, upgrade, languag
             assert len(bought) == len(cashed_out) == len(TABLES)
             expected = DEPOSIT_CENTS - sum(bought) + sum(cashed_out)
             assert available_cents(upgrade.floor, card) == expected
-        for table_id in TABLES:
-            assert any(line.startswith(f"{table_id} hand ") for line in listener.stdout)
+        # The tables' showdowns may come in any order.
+        unheard = set(TABLES)
+        while unheard and (line := listener.stdout.readline()):
+            unheard = {each for each in unheard if not line.startswith(f"{each} hand ")}
+        assert not unheard
     croupier("audit", "verify", data=upgrade.floor.path)
 
 
