@@ -5,15 +5,17 @@ import pytest
 
 from croupier.client.bots.pool import BotPool
 from croupier.client.stakes import Game
+from croupier.v1.access_pb2 import ROLE_CASHIER
 from tests.client.harness import BALANCE
 
-MANUAL = Path(__file__).parents[2] / "docs" / "sdk.md"
+DOCS = Path(__file__).parents[2] / "docs"
+MANUAL = "".join((DOCS / page).read_text("utf-8") for page in ("sdk.md", "wallet-api.md"))
 
 
 @pytest.fixture
 def names():
     defined = {}
-    for code in re.findall(r"```python\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL):
+    for code in re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL):
         exec(code, defined)
     return defined
 
@@ -33,3 +35,9 @@ async def test_the_example_in_the_manual_plays_a_fair_round(harness, floor, name
     cents = await names["play_a_round"](floor.address("dealer"), player.token, table_id)
     assert capsys.readouterr().out == "Fair deal: True\n"
     assert (await harness.balance(player)).total_cents == BALANCE - 50_00 + cents
+
+
+async def test_the_example_in_the_manual_takes_a_deposit(harness, floor, names):
+    player_id = (await harness.balance(await harness.player())).player_id
+    wallet, token = floor.address("wallet"), floor.token(ROLE_CASHIER)
+    assert await names["take_deposit"](wallet, token, player_id, 25_00) == BALANCE + 25_00

@@ -21,7 +21,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class SignedArchiveRecord(_message.Message):
-    """The messages of an archive file, whose layout docs/archive.md gives."""
+    """The messages of an archive file, whose layout docs/formats.md gives."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
