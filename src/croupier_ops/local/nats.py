@@ -69,6 +69,7 @@ class Nats:
             [*_LOW_PRIORITY, program, "--config", configuration, *arguments],
             {"env": environment_of(program)},
             is_ready=self.is_ready,
+            logs_through_pipe=True,
         )
 
 

@@ -86,6 +86,7 @@ class Postgres:
             is_ready=self.is_ready,
             after_exit=lambda: _end_backends(name),
             stop_signal=signal.SIGINT,
+            logs_through_pipe=True,
         )
 
     def _make_cluster(self, processes: ProcessGroup, descriptor: int) -> None:

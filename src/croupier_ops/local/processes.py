@@ -3,20 +3,23 @@
 import os
 import signal
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from croupier.runtime.security.private_files import make_private_folder
 from croupier_ops.errors import UsageError
+from croupier_ops.local import locked_log
 from croupier_ops.local.log_files import rotating
 
 START_S, STOP_S = 180.0, 20.0
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S, _STEADY_S = 0.1, 5.0, 10.0
+_LAST_LINES_S = 2.0
 
 # Leads the children's process group, and ends it when the parent's end of the pipe closes. Only the
 # kernel has to close that, so it works after kill -9 too.
@@ -35,6 +38,8 @@ class ProcessSpec:
     stop_signal: int = signal.SIGTERM
     # Gives more `options`, each time that the process starts.
     options_at_start: Callable[[], dict[str, Any]] = dict
+    # True for a program that does not lock its log file as it writes. See `locked_log`.
+    logs_through_pipe: bool = False
 
 
 class ProcessGroup:
@@ -72,13 +77,15 @@ class ProcessGroup:
         if self.spawn(spec, save_pid=False).wait():
             raise self._failure(spec, "failed")
 
-    def spawn(self, spec: ProcessSpec, *, save_pid: bool = True) -> subprocess.Popen[bytes]:
-        with self._spawning, self.log_of(spec).open("ab") as output:
+    def spawn(
+        self, spec: ProcessSpec, *, save_pid: bool = True, pipe: IO[bytes] | None = None
+    ) -> subprocess.Popen[bytes]:
+        with self._spawning, self.log_of(spec).open("ab") as log:
             process = subprocess.Popen(
                 spec.command,
                 stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
+                stdout=pipe or log,
+                stderr=pipe or log,
                 process_group=self._group,
                 pass_fds=(*self._descriptors, *spec.descriptors),
                 **spec.options | spec.options_at_start(),
@@ -89,6 +96,23 @@ class ProcessGroup:
                 with suppress(OSError):
                     self._save_pids(self._pids)
         return process
+
+    @contextmanager
+    def pipe_to_log(self, spec: ProcessSpec) -> Iterator[IO[bytes] | None]:
+        """Gives a pipe to the log. When the block ends, all that was written to it is there."""
+        command = sys.executable, "-I", "-S", locked_log.__file__
+        with self.log_of(spec).open("ab") as log:
+            writer = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=log, stderr=log, process_group=self._group
+            )
+        with writer:
+            try:
+                yield writer.stdin
+            finally:
+                # A killed server's children may keep the pipe open.
+                with suppress(subprocess.TimeoutExpired):
+                    writer.communicate(timeout=_LAST_LINES_S)
+                writer.kill()
 
     def stop(self) -> None:
         for child in self._children:
@@ -142,7 +166,6 @@ class _Supervised:
                 status = self._run_once()
             except (OSError, ValueError, UsageError) as error:
                 status, self.trouble = 2, f" ({error})"
-            self.spec.after_exit()
             # No restart for a process that fails before it was ever ready: it is set up wrongly.
             if self._stopping.is_set() or (status > 0 and not self.ready.is_set()):
                 return
@@ -159,10 +182,18 @@ class _Supervised:
             pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)
 
     def _run_once(self) -> int:
+        spec = self.spec
+        with self._processes.pipe_to_log(spec) if spec.logs_through_pipe else nullcontext() as pipe:
+            try:
+                return self._run_to_its_end(pipe)
+            finally:
+                spec.after_exit()
+
+    def _run_to_its_end(self, pipe: IO[bytes] | None) -> int:
         with self._start_lock:
             if self._stopping.is_set():
                 return 0
-            process = self._process = self._processes.spawn(self.spec)
+            process = self._process = self._processes.spawn(self.spec, pipe=pipe)
         while process.poll() is None and not self._stopping.wait(0.05):
             if self.spec.is_ready():
                 self.ready.set()

@@ -4,6 +4,9 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
+from croupier_ops.errors import UsageError
 from croupier_ops.local import log_files
 from croupier_ops.local.processes import ProcessSpec, start_group
 from tests.support.waiting import wait_until
@@ -54,3 +57,21 @@ def test_no_line_of_a_service_is_lost_as_its_log_is_rotated(tmp_path):
             log_files._rotate(log)
             kept += log.with_suffix(".old").read_text()
     assert (kept + log.read_text()).split() == list(map(str, range(count)))
+
+
+def test_no_line_of_a_server_is_lost_as_its_log_is_rotated(tmp_path):
+    log, count, kept = tmp_path / "server.log", 20_000, ""
+    script = f"for n in $(seq {count}); do echo $n; done; echo end; exec sleep 600"
+    with start_group(tmp_path) as processes:
+        processes.start(ProcessSpec("server", ["sh", "-c", script], logs_through_pipe=True))
+        while not kept.endswith("end\n"):
+            log_files._rotate(log)
+            kept += log.with_suffix(".old").read_text()
+    assert kept.split() == [*map(str, range(1, count + 1)), "end"]
+
+
+def test_a_server_that_cannot_start_is_quoted_to_its_last_line(tmp_path):
+    command = ["sh", "-c", "echo the port is taken >&2; exit 1"]
+    spec = ProcessSpec("server", command, is_ready=lambda: False, logs_through_pipe=True)
+    with start_group(tmp_path) as processes, pytest.raises(UsageError, match="the port is taken"):
+        processes.start(spec)
