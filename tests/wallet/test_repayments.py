@@ -5,6 +5,7 @@ import random
 import pytest
 
 from croupier.durations import DAY_MS
+from tests.wallet.harness import refused
 from tests.wallet.test_reversals import audited, house, reverse  # noqa: F401
 
 
@@ -35,6 +36,18 @@ async def test_a_payout_reversed_after_its_deposit_leaves_nothing(harness):
     await harness.cage.deposit(player, 1_00)
     await harness.restart()
     assert await reverse(harness, payout, request_id="once") == done
+
+
+async def test_a_credit_must_be_on_top_of_what_the_house_covered_until_that_is_repaid(harness):
+    deposit, payout = await wrong_deposit_and_payout(harness, player := await harness.player())
+    await reverse(harness, deposit)
+    with refused("ALREADY_COVERED"):
+        await harness.cage.adjust(player, 5_000_00, "The deposit was right", harness.approver)
+    await harness.cage.adjust(player, 5_00, "Goodwill", harness.approver, on_top=True)
+    await harness.cage.adjust(player, -1_00, "Too much", harness.approver)
+    await reverse(harness, payout)
+    await harness.cage.adjust(player, 2_00, "Goodwill", harness.approver)
+    assert await harness.money(player) == (6_00, 0, 0)
 
 
 @pytest.mark.parametrize("step_ms", [-DAY_MS, DAY_MS])

@@ -11,6 +11,7 @@ from croupier.client.reopening import Reopening
 from croupier.durations import DAY_MS, HOUR_MS, MINUTE_MS
 from croupier.journal import TABLE_LOGS, Journal
 from croupier.ledger import accounts
+from croupier.refusals import Refused
 from croupier.runtime.wall_clock import now_ms
 from croupier.v1.access_pb2 import ROLE_CASHIER
 from croupier.v1.ledger_pb2 import LIMIT_KIND_DEPOSIT, LIMIT_KIND_TIME, LIMIT_PERIOD_DAY
@@ -251,6 +252,16 @@ async def test_the_house_covers_a_payout_only_after_all_of_the_players_own_money
     assert await new.money(player) == (0, 0, 0)
     books = await new.wallet.books()
     assert (books.accounts[accounts.ERRORS], books.accounts[accounts.CASH]) == (-500_00, 0)
+
+    # Had the lost win been 600, only 100 of it would still be owed.
+    with refused("FLOOR_SHUT"):
+        await new.cage.adjust(player, 100_00, "Lost win", new.approver, on_top=True)
+    await new.reopening.reopen()
+    with pytest.raises(Refused, match=r"they have had 500\.00") as twice:
+        await new.cage.adjust(player, 600_00, "Lost win", new.approver)
+    assert twice.value.reason == "ALREADY_COVERED"
+    await new.cage.adjust(player, 100_00, "Lost win", new.approver, on_top=True)
+    assert await new.money(player) == (100_00, 0, 0)
 
 
 async def test_with_nothing_left_but_paper(harness, restore):

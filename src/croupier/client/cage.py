@@ -82,14 +82,23 @@ class Cage:
         ]
 
     async def adjust(
-        self, player_id: str, cents: int, reason: str, approver_token: str, *, request_id: str = ""
+        self,
+        player_id: str,
+        cents: int,
+        reason: str,
+        approver_token: str,
+        *,
+        on_top: bool = False,
+        request_id: str = "",
     ) -> Movement:
+        """`on_top` says that a credit repeats nothing that the house has covered for the player."""
         request = pb.AdjustRequest(
             request_id=or_new(request_id),
             player_id=player_id,
             amount_cents=cents,
             reason=reason,
             approver_token=approver_token,
+            on_top=on_top,
         )
         return (await self._call(self._stub.Adjust, request)).receipt
 

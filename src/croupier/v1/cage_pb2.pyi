@@ -464,6 +464,7 @@ class AdjustRequest(_message.Message):
     AMOUNT_CENTS_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
     APPROVER_TOKEN_FIELD_NUMBER: _builtins.int
+    ON_TOP_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     player_id: _builtins.str
     amount_cents: _builtins.int
@@ -472,6 +473,10 @@ class AdjustRequest(_message.Message):
     """Required."""
     approver_token: _builtins.str
     """A supervisor's token, not the caller's."""
+    on_top: _builtins.bool
+    """The credit is owed on top of what "house:errors" has already paid for this player. If it has
+    paid anything, a credit without this is refused with ALREADY_COVERED, which names the sum.
+    """
     def __init__(
         self,
         *,
@@ -480,10 +485,11 @@ class AdjustRequest(_message.Message):
         amount_cents: _builtins.int = ...,
         reason: _builtins.str = ...,
         approver_token: _builtins.str = ...,
+        on_top: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "approver_token", b"approver_token", "player_id", b"player_id", "reason", b"reason", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "approver_token", b"approver_token", "on_top", b"on_top", "player_id", b"player_id", "reason", b"reason", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

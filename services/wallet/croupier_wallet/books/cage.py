@@ -89,6 +89,7 @@ def adjust(
     _check_no_lost_cash(books, request.player_id)
     if cents > 0:
         check_max_balance(player, cents)
+        _check_not_paid_twice(books, player, on_top=request.on_top)
     else:
         check_funds(player, -cents)
     return [
@@ -132,6 +133,25 @@ def _check_no_lost_cash(books: Books, player_id: str) -> None:
         if lost.player_id == player_id and number not in floor.receipts.entered:
             detail = f"this player's receipt {number} comes first"
             raise Refused(WalletReason.LOST_CASH_WAITING, detail)
+
+
+def _check_not_paid_twice(books: Books, player: PlayerAccount, *, on_top: bool) -> None:
+    """Refuses a credit that may repeat what the house has covered, unless it is on top of that.
+
+    Say that a restore lost a win of 500, and the house covered the 300 of it that was paid out.
+    Only 200 is still owed. The books cannot tell that credit from goodwill, so the cashier must.
+    """
+    if not (covered_cents := sum(player.shortfalls.values())):
+        return
+    # Until the floor reopens, another paper receipt can change what the house covers.
+    check_not_shut(books)
+    if not on_top:
+        raise Refused(
+            WalletReason.ALREADY_COVERED,
+            f"they have had {format_money(covered_cents)}. If this credit includes that money, take"
+            " it off. Then mark the credit as on top of it (--on-top)",
+            covered_cents=str(covered_cents),
+        )
 
 
 def check_demo(books: Books) -> None:

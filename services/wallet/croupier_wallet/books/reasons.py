@@ -50,6 +50,7 @@ class WalletReason(Reason):
     RECEIPT_ON_RECORD = auto(), Status.ALREADY_EXISTS, "The ledger already holds that receipt"
     LOST_CASH_WAITING = auto(), _NOT_NOW, "Lost cash is still to be entered"
     MONEY_STILL_OUT = auto(), _NOT_NOW, "The player has other money that may cover it"
+    ALREADY_COVERED = auto(), _NOT_NOW, "The house has already covered money for this player"
 
     NO_SUCH_LIST = auto(), Status.NOT_FOUND, "The floor has no such table to wait for"
     ALREADY_WAITING = auto(), Status.ALREADY_EXISTS, "The player is on that waiting list"

@@ -81,6 +81,9 @@ async def adjust(
     reason: Reason,
     add: Annotated[str, typer.Option(metavar="AMOUNT", help="Give the player this.")] = "",
     take: Annotated[str, typer.Option(metavar="AMOUNT", help="Or take this from them.")] = "",
+    on_top: Annotated[
+        bool, typer.Option("--on-top", help="Add it on top of what the house has covered for them.")
+    ] = False,
     approver: Approver = "",
     approver_token: ApproverToken = "",
     request_id: RequestId = "",
@@ -104,5 +107,7 @@ async def adjust(
         confirm_at_keyboard(f"{change} the balance of {name}", yes=yes)
         async with approval(target, approver, approver_token) as token:
             with repeatable(request_id) as request_id:
-                movement = await cage.adjust(whose, cents, reason, token, request_id=request_id)
+                movement = await cage.adjust(
+                    whose, cents, reason, token, on_top=on_top, request_id=request_id
+                )
             show(movement, wallet_text.receipt(movement, calendar, name), json=as_json)

@@ -36,8 +36,9 @@ async def adjust(ctx: RequestContext) -> Response:
     if must_ask(ctx):
         act = "take" if cents < 0 else "add"
         return ask(ctx, act, abs(cents), await details_of(ctx, player_id))
+    reason, on_top = ctx.fields.text("reason"), bool(ctx.fields.text("on_top"))
     async with ctx.second_person() as approver:
         receipt = await Cage(ctx.wallet).adjust(
-            player_id, cents, ctx.fields.text("reason"), approver, request_id=ctx.request_id
+            player_id, cents, reason, approver, on_top=on_top, request_id=ctx.request_id
         )
     return to_account(ctx, player_id, receipt=receipt.number)
