@@ -115,6 +115,16 @@ async def test_a_stand_in_signs_for_a_visitor(harness):
     assert "<dt>Approved by</dt><dd>stand-in</dd>" in page
 
 
+async def test_a_credit_on_top_of_what_the_house_covered_needs_its_box_ticked(harness):
+    player_id, visitor = (await harness.account()).player_id, await harness.visitor()
+    path, deposit = f"/cage/players/{player_id}", await harness.cage.deposit(player_id, 30_00)
+    await harness.cage.pay_out(player_id, 30_00)
+    await visitor.submit(f"{path}?receipt={deposit.number}", "/reverse", reason="Wrong card")
+    assert "have had 30.00" in await visitor.submit(path, "/adjust", 409, amount="50", reason="Win")
+    await visitor.submit(path, "/adjust", amount="20", reason="Win", on_top="on")
+    assert (await harness.wallet.balance(player_id)).total_cents == 20_00
+
+
 async def test_the_pit_changes_and_copies_a_table_and_removes_a_player(harness):
     table_id, supervisor = await harness.table("holdem-1-2"), await harness.person(SUPERVISOR)
     path, copy_id = f"/floor/tables/{table_id}", unique("copy")

@@ -60,6 +60,15 @@ def test_a_cashier_signs_in_and_serves_a_player_from_opening_to_payout(run):
     assert run("cage", "statement", card, "--lines", "2").endswith("--page 1")
     assert "Deposit" in run("cage", "statement", card, "--page", "1")
     assert run("cage", "books", "--json")["sum_cents"] == 0
+
+    signed = ("--reason", "why", "--approver", "pit-1")
+    deposit = run("cage", "deposit", card, "500", "--json", token=token)
+    run("cage", "pay", card, "12200", token=token)
+    run("cage", "reverse", str(deposit["number"]), *signed, typed=PASSWORD, token=token)
+    credit = ("cage", "adjust", card, "--add", "5", *signed, "--json")
+    with pytest.raises(Refused, match=r"have had 200\.00.*--on-top"):
+        run(*credit, typed=PASSWORD, token=token)
+    assert run(*credit, "--on-top", typed=PASSWORD, token=token)["after_cents"] == 5_00
     run("staff", "sign-out", token=token)
     with refused("TOKEN_REVOKED"):
         run("cage", "books", token=token)
