@@ -147,7 +147,7 @@ def test_a_floor_that_lost_all_that_is_derived_starts_from_its_archive(archived,
     shutil.rmtree(floor.nats.folder)
     with running(floor):
         on(floor, archived.seats, morning)
-    assert "Archived 1 hands" in croupier("archive", "--keep=0s", data=floor.path).stdout
+    assert "Archived 1 hand," in croupier("archive", "--keep=0s", data=floor.path).stdout
     croupier("audit", "verify", "--full", data=floor.path)
 
 

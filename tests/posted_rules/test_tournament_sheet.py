@@ -43,7 +43,7 @@ def test_stakes_are_whole_chips_and_prices_are_money():
         "An entry costs 115.00. Of that, 100.00 goes to the prizes and 10.00 to the house.",
         "Level 2: blinds 500 / 1,000, ante 1,000, 60 minutes",
         "The small blind is 500 and the big blind is 1,000.",
-        "From 2 entries: 70% / 30%",
+        "With 2 or more entries: 70% / 30%",
     } <= set(text_of(EVERYTHING).splitlines())
 
 

@@ -15,6 +15,7 @@ from nats.js.manager import JetStreamManager
 
 from croupier.bus.publisher import Message
 from croupier.bus.subjects import PROBE, STREAM
+from croupier.money import counted
 
 # The most time between a message that is no probe and the one before it, with room to spare.
 MAX_PAUSE_MS = 120_000
@@ -47,7 +48,7 @@ class Inspector:
         # Count before reading any message: NATS 2.9 can crash if one dealer reads while another
         # deletes the stream.
         if missing := before.state.last_seq - before.state.first_seq + 1 - before.state.messages:
-            return f"{missing:,} messages are missing from its middle"
+            return f"{counted(missing, 'message is', 'messages are')} missing from its middle"
         unreadable = await self._read_some(before.state)
         first = await self._read(before.state.first_seq)
         info = await self._streams.stream_info(STREAM)

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from croupier.cards.card import DECK, CardReason, refused_in_hand
 from croupier.cards.ranking import FACE_SUMS, FACE_WEIGHTS, HAND_SIZES, check_hand_size, rank
+from croupier.money import counted
 from croupier.refusals import Refused
 
 Ranks = NDArray[np.uint16]
@@ -35,9 +36,8 @@ def rank_packed(cards: bytes, cards_per_hand: int) -> Ranks:
     check_hand_size(cards_per_hand)
     count, rest = divmod(len(cards), cards_per_hand)
     if rest:
-        raise Refused(
-            CardReason.WRONG_CARD_COUNT, f"{len(cards)} cards do not make hands of {cards_per_hand}"
-        )
+        given = counted(len(cards), "card does", "cards do")
+        raise Refused(CardReason.WRONG_CARD_COUNT, f"{given} not make hands of {cards_per_hand}")
     if count < _FEW_HANDS:
         return np.array([_rank_at(cards, cards_per_hand, n) for n in range(count)], np.uint16)
     ranks = np.empty(count, np.uint16)

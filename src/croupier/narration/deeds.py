@@ -1,5 +1,7 @@
 """What a player does in an event, as both the record and the live commentary tell it."""
 
+from croupier.games.table.tournament import CENTS_A_CHIP
+from croupier.money import counted
 from croupier.money import format_money as money
 from croupier.narration.games import Narrator
 from croupier.narration.phrases import Deed
@@ -23,7 +25,7 @@ def deed_of(
         case "sat_in":
             return Deed("come", "back in")
         case "chips_bought" if amounts is CHIPS:
-            return Deed("get", f"{amounts.format(event.chips_bought.amount_cents)} chips")
+            return Deed("get", counted(event.chips_bought.amount_cents // CENTS_A_CHIP, "chip"))
         case "chips_bought":
             return Deed("buy", f"{money(event.chips_bought.amount_cents)} in chips")
         case "player_left" if event.player_left.moving_to:

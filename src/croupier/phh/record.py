@@ -7,6 +7,7 @@ from typing import Any
 
 from croupier.games.holdem.betting import FIXED_LIMIT, NO_LIMIT, POT_LIMIT, USUAL_MAX_RAISES, Stakes
 from croupier.games.holdem.button import MAX_SEATS
+from croupier.money import counted
 from croupier.phh.amounts import to_units
 from croupier.phh.faults import Illegal, Unsupported, quote
 from croupier.phh.posts import restore_posts
@@ -114,7 +115,7 @@ def _list(fields: Fields, key: str, players: int | None = None) -> list[Any]:
     if not isinstance(values, list):
         raise Illegal(f"{key}: must be a list, not {quote(_field(fields, key))}")
     if players and len(values) != players:
-        raise Illegal(f"{key}: has {len(values)} amounts for {players} players")
+        raise Illegal(f"{key}: has {counted(len(values), 'amount')} for {players} players")
     return values
 
 

@@ -17,6 +17,7 @@ from croupier.games.holdem.betting import (
     Player,
 )
 from croupier.games.holdem.pots import Pot, make_pots, split
+from croupier.money import counted
 from croupier.phh.amounts import are_same, format_units
 from croupier.phh.faults import Illegal, Unsupported, quote
 from croupier.phh.notation import STEP_BY_ACTION, UNKNOWN, Step
@@ -162,7 +163,7 @@ class Replayer:
         street, size = _NEXT_CARDS[len(self.board)]
         self.board += step.cards
         if len(self.board) > size:
-            raise Illegal(f"the {street} makes a board of {size} cards")
+            raise Illegal(f"the {street} makes a board of {counted(size, 'card')}")
         self._see(step.cards)
         if len(self.board) == size and betting.street < RIVER:
             betting.next_street()

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from croupier.garbage_collection import collect_seldom
+from croupier.money import counted
 from croupier_cli.interruption import interruptible
 from croupier_cli.options import DEFAULT_DATA, Json, OptionalData, print_json
 from croupier_cli.parse_time import parse_duration
@@ -142,7 +143,8 @@ def _lines(outcome: "Outcome", site: "Site", keep: str) -> list[str]:
     if not outcome.files:
         return [f"Nothing to archive: the database has no finished history older than {keep}."]
     figures = _figures(outcome, site)
-    lines = [f"Archived {figures['hands']:,} hands, in {figures['entries']:,} events:"]
+    hands, events = counted(figures["hands"], "hand"), counted(figures["entries"], "event")
+    lines = [f"Archived {hands}, in {events}:"]
     lines += (f"  {site.archive / file.name}  {file.size:,} bytes" for file in outcome.files)
     if outcome.held_hands:
         lines.append(

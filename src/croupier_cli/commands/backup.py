@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from croupier.money import counted
 from croupier_cli.interruption import interruptible
 from croupier_cli.options import DEFAULT_DATA, Json, OptionalData, print_json
 from croupier_cli.prompts import ask_passphrase
@@ -142,7 +143,8 @@ def backup(
             )
             events = asyncio.run(work)
     opener = "its passphrase" if key.locked_key else f"the private key of {key.public_key}"
-    print(f"Wrote {events:,} events to {'stdout' if str(file) == '-' else file}.", file=sys.stderr)
+    place = "stdout" if str(file) == "-" else file
+    print(f"Wrote {counted(events, 'event')} to {place}.", file=sys.stderr)
     print(f"It is encrypted, and opens only with {opener}.", file=sys.stderr)
     taken = BackupTaken(
         file=printable(file.name), events=events, encrypted_to=key.public_key, incomplete=incomplete

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from croupier.client.stakes import Game
+from croupier.money import counted
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.interruption import on_stop_signals
 from croupier_cli.options import GameChoice, Json, print_json
@@ -93,16 +94,14 @@ async def bots(
             figures = {"seating_seconds": round(time.monotonic() - began, 3)}
             figures |= await _play_tables(pool, seconds)
     if pool.still_seated:
-        _print_status(
-            f"{pool.still_seated:,} bots are still seated. Their tables will cash them out."
-        )
+        _print_status(f"{_bots_are(pool.still_seated)} still seated, and will be cashed out.")
     if as_json:
         print_json(figures | {"refusals": pool.refusals})
         return
     print(
-        "{actions:,} actions and {hands:,} hands in {seconds:.1f} s:"
+        "{} and {} in {seconds:.1f} s:"
         " {actions_per_second:,.1f} actions and {hands_per_second:,.1f} hands a second".format(
-            **figures
+            counted(figures["actions"], "action"), counted(figures["hands"], "hand"), **figures
         )
     )
     if own_id := figures.get("tournament"):
@@ -124,9 +123,13 @@ async def _seat(
         pool.join_sit_and_gos()
 
 
+def _bots_are(count: int) -> str:
+    return counted(count, "bot is", "bots are")
+
+
 async def _play_tables(pool: "BotPool", seconds: float | None) -> dict[str, Any]:
     tables = len({bot.table_id for bot in pool.bots})
-    _print_status(f"{len(pool.bots):,} bots are playing at {tables:,} table{'s' * (tables != 1)}.")
+    _print_status(f"{_bots_are(len(pool.bots))} playing at {counted(tables, 'table')}.")
     return {"tables": tables, "players": len(pool.bots)} | await _play(pool, seconds)
 
 
@@ -139,7 +142,7 @@ async def _play_tournament(
     if not field.bots:
         raise UsageError(f"{own_id} takes no more entries")
     registering_s = time.monotonic() - began
-    _print_status(f"{len(field.bots):,} bots are playing in {own_id}.")
+    _print_status(f"{_bots_are(len(field.bots))} playing in {own_id}.")
     playing = pool.play_in(field)
     playing.add_done_callback(lambda _: pool.stopped.set())
     figures = await _play(pool, seconds)

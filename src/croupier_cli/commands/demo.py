@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from croupier.money import counted
 from croupier_cli.connect.target import Target
 from croupier_cli.options import OptionalData
 
@@ -65,7 +66,7 @@ async def _play_and_show(target: Target, hands: int) -> None:
     from croupier_cli.render.past_hand import print_hand
 
     games = PRESENTERS.values()
-    count = f"{hands:,} hand{'s' * (hands > 1)}"
+    count = counted(hands, "hand")
     print(f"Bots are playing {count} of each game, and a tournament…", file=sys.stderr)
     async with bot_pool_at(target, short_names=True) as pool:
         *table_ids, tournament_id = await asyncio.gather(

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from croupier.money import counted
 from croupier_cli.commands.audit.history import Moment, Since
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.connect.tournaments import Card, DemoName
@@ -45,4 +46,4 @@ async def hands(
             async for text in OwnHands(connection).download(from_ms=from_ms, until_ms=until_ms):
                 file.write(text.encode())
                 saved += 1
-    print(f"Wrote {saved:,} {'hand' if saved == 1 else 'hands'} to {out}.", file=sys.stderr)
+    print(f"Wrote {counted(saved, 'hand')} to {out}.", file=sys.stderr)

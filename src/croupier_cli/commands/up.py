@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from croupier.money import counted
 from croupier.services import SERVICES
 from croupier_cli.commands.archive import check_keep_variable
 from croupier_cli.interruption import stop_signals
@@ -207,7 +208,7 @@ def _announce(floor: "DataFolder") -> None:
     dealers, cores = floor.config.dealers, os.cpu_count() or 1
     if dealers > 1 and dealers >= cores:
         _print_status(
-            f"With {cores} cores, {dealers} dealers leave none for the other services."
+            f"With {counted(cores, 'core')}, {dealers} dealers leave none for the other services."
             " Fewer would be faster: up --dealers N"
         )
 

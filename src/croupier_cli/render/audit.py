@@ -5,7 +5,7 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from croupier.gaming_days import Calendar
-from croupier.money import format_money
+from croupier.money import counted, format_money
 from croupier.plain_json import as_json
 from croupier.v1.audit_log_pb2 import Acknowledgement, Checkpoint, Finding
 from croupier_auditor.checks.findings import Check, finding_id
@@ -38,7 +38,7 @@ def print_verdict(verdict: Verdict) -> None:
     elif verdict.logged_findings:
         print("THE AUDIT FAILED. The journal passes every check now, but findings are open.")
     elif count := sum(len(each.findings) for each in verdict.acknowledgements):
-        print(f"The audit is clean, apart from {count:,} acknowledged finding{'s' * (count > 1)}.")
+        print(f"The audit is clean, apart from {counted(count, 'acknowledged finding')}.")
     else:
         print("The audit is clean.")
     heading = "\nOpen in the audit log, until two people run `croupier audit acknowledge ID`:"
@@ -91,8 +91,8 @@ def _checked(verdict: Verdict) -> Iterator[str]:
         if verdict.checkpoints
         else ""
     )
-    counts = f"{verdict.events:,} events, {verdict.hands:,} hands"
-    yield f"{counts}, {verdict.checkpoints:,} checkpoints{signed}\n"
+    counts = f"{counted(verdict.events, 'event')}, {counted(verdict.hands, 'hand')}"
+    yield f"{counts}, {counted(verdict.checkpoints, 'checkpoint')}{signed}\n"
     books = {
         "Owed to players": verdict.owed_to_players_cents,
         "The house's": verdict.house_cents,
@@ -124,10 +124,10 @@ def _notes(verdict: Verdict) -> list[str]:
 def _archive_notes(verdict: Verdict) -> Iterator[str]:
     if not (files := verdict.relied_on or verdict.reread):
         return
-    count = f"{len(files):,} signed archive file{'s' * (len(files) > 1)}"
+    count = counted(len(files), "signed archive file")
     events, hands = sum(each.events for each in files), sum(each.hands for each in files)
     until = when(files[-1].until_ms, verdict.calendar)
-    held = f"{events:,} events and {hands:,} hands, up to {until}"
+    held = f"{counted(events, 'event')} and {counted(hands, 'hand')}, up to {until}"
     if verdict.reread:
         yield f"Read again from {count}: {held}"
         return

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from croupier.enum_words import enum_word
+from croupier.money import counted
 from croupier.v1.collusion_pb2 import CheatingKind, CollusionReport, Ruling, SuspectPair
 from croupier_cli.printable import printable
 
@@ -61,7 +62,7 @@ def _evidence(pair: SuspectPair, names: Mapping[str, str]) -> Iterator[str]:
             f" {name(pair.players[1])}, and {pair.usual_big_blinds:,.1f} to others in as many pots"
         )
     for sign in pair.signs:
-        counts = f"{sign.hits:,} times in {sign.chances:,}, expected {sign.expected:,.1f}"
+        counts = f"{counted(sign.hits, 'time')} in {sign.chances:,}, expected {sign.expected:,.1f}"
         yield f"{name(sign.player)} {_SIGNS[sign.test]}: {counts}"
     for hand in pair.worst_hands:
         where = f"{hand.source} {hand.hand}".strip()

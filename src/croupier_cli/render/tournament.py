@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from croupier.enum_words import enum_word
+from croupier.money import counted
 from croupier.money import format_money as money
 from croupier.tournaments.settings import Level, entry_cents
 from croupier.v1 import tournament_service_pb2 as pb
@@ -67,7 +68,7 @@ def price_text(settings: TournamentSettings) -> str:
 
 
 def terms_lines(settings: TournamentSettings) -> Iterator[str]:
-    yield f"An entry costs {price_text(settings)}, for {settings.starting_chips:,} chips."
+    yield f"An entry costs {price_text(settings)}, for {counted(settings.starting_chips, 'chip')}."
     if settings.guarantee_cents:
         yield f"The prizes are at least {money(settings.guarantee_cents)}."
     if settings.late_level:
@@ -82,11 +83,11 @@ def terms_lines(settings: TournamentSettings) -> Iterator[str]:
 
 
 def rebuy_text(settings: TournamentSettings) -> str:
-    return f"{settings.rebuy_chips:,} chips for {money(settings.rebuy_cents)}"
+    return f"{counted(settings.rebuy_chips, 'chip')} for {money(settings.rebuy_cents)}"
 
 
 def add_on_text(settings: TournamentSettings) -> str:
-    return f"{settings.add_on_chips:,} chips for {money(settings.add_on_cents)}"
+    return f"{counted(settings.add_on_chips, 'chip')} for {money(settings.add_on_cents)}"
 
 
 def tournaments_text(views: Sequence[pb.TournamentView]) -> str:

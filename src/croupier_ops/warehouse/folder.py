@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 
 from croupier.client.feed import Mark
 from croupier.journal import Entry
+from croupier.money import counted
 from croupier.runtime.security.private_files import sync_file, sync_folder
 from croupier_ops.errors import UsageError
 from croupier_ops.local.locks import holding
@@ -115,7 +116,7 @@ class ParquetFolder:
 
     def summary(self) -> str:
         moved = f"Batches moved to {self.path / LOST}: {self.rewound}. " if self.rewound else ""
-        return f"{moved}Added {self.added:,} events to {self.path}."
+        return f"{moved}Added {counted(self.added, 'event')} to {self.path}."
 
     def drop_draft(self) -> None:
         self._close_files()

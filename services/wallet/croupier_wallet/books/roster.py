@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from croupier.durations import DAY_MS, HOUR_MS
 from croupier.ledger import accounts
+from croupier.money import counted
 from croupier.refusals import CallReason, Refused
 from croupier.roles import APPROVER_ROLES, OWNER
 from croupier.v1.access_pb2 import (
@@ -181,7 +182,7 @@ def fix_terminal(
         # Its token names its table, and lasts until it is revoked.
         raise Refused(CallReason.BAD_FIELD, "to move a shoe, revoke it and add it again")
     if (table_id or seat) and seat > (seats := _opened_table(books, table_id).seats):
-        raise Refused(CallReason.BAD_FIELD, f"{table_id} has {seats} seats")
+        raise Refused(CallReason.BAD_FIELD, f"{table_id} has {counted(seats, 'seat')}")
     for key, each in working.items():
         if seat and key != terminal_id and (each.fixed_table, each.fixed_seat) == (table_id, seat):
             raise Refused(WalletReason.SEAT_HAS_TERMINAL, key, terminal_id=key)

@@ -10,6 +10,7 @@ from typing import IO, TYPE_CHECKING, Annotated
 import typer
 
 from croupier.garbage_collection import collect_seldom
+from croupier.money import counted
 from croupier_cli.commands import feed
 from croupier_cli.commands.audit.offline import (
     Archive,
@@ -144,7 +145,7 @@ def join(
 
 
 def _say_written(count: int, noun: str, out: Path) -> None:
-    print(f"Wrote {count:,} {noun}{'s' * (count != 1)} to {out}.", file=sys.stderr)
+    print(f"Wrote {counted(count, noun)} to {out}.", file=sys.stderr)
 
 
 def _part_or_whole(path: Path) -> "ExportFile":

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from croupier.money import format_money, parse_money
+from croupier.money import counted, format_money, parse_money
 from croupier_cli.connect.auditor import History, auditor_at
 from croupier_cli.connect.players import id_of, ids_of, names_of
 from croupier_cli.connect.target import Target, with_target
@@ -42,7 +42,7 @@ async def status(target: Target, as_json: Json = False) -> None:
         now = await auditor.status()
     signed = now.last_checkpoint
     lines = [
-        f"Checked          {now.events_checked:,} events",
+        f"Checked          {counted(now.events_checked, 'event')}",
         f"Yet to check     {now.lag_events:,}, the oldest for {now.lag_ms / 1000:.1f} s",
         f"Last checkpoint  number {signed.number:,}, at {when(signed.time_ms, calendar)}",
         f"Findings         {now.finding_count:,} open, {now.acknowledged_count:,} acknowledged",
@@ -97,7 +97,7 @@ async def hands(
     names = {} if as_json else await names_of(target, player_ids)
 
     def amount(tournament_id: str, chips: int, cents: int) -> str:
-        return f"{chips:,} chips" if tournament_id else format_money(cents)
+        return counted(chips, "chip") if tournament_id else format_money(cents)
 
     rows = (
         [

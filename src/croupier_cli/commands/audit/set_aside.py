@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from croupier.money import counted
 from croupier_cli.commands.audit.offline import Checkpoints, OwnersDsn
 from croupier_cli.connect.wallet import Approver, Reason
 from croupier_cli.options import DEFAULT_DATA, Json, OptionalData, print_json
@@ -86,6 +87,6 @@ def set_aside(
     if as_json:
         print_json(plain(act))
     else:
-        count = f"{act.entries:,} forged {'entry' if act.entries == 1 else 'entries'}"
+        count = counted(act.entries, "forged entry", "forged entries")
         print(f"Set {count} aside, as the act {act.id} in the audit log. The floor goes on.")
         print("Whoever added them can write to the database. Change its passwords.")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from croupier.money import counted
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.connect.wallet import TAKES_AN_AMOUNT, Player, player_id, player_name, wallet_at
 from croupier_cli.options import Json, Yes
@@ -99,7 +100,7 @@ async def exclude(
         calendar = await Wallet(connection).calendar()
         whose = await player_id(connection, player)
         name, before = await player_name(connection, whose), await Wallet(connection).limits(whose)
-        confirm(f"Exclude {name} for {days:,} {'day' if days == 1 else 'days'}", yes=yes)
+        confirm(f"Exclude {name} for {counted(days, 'day')}", yes=yes)
         until_ms = await Wallet(connection).self_exclude(days, whose)
     until = when(until_ms, calendar)
     if until_ms > before.excluded_until_ms:

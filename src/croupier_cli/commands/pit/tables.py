@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from croupier.money import counted
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.connect.wallet import Approver, ApproverToken, Reason, approval
 from croupier_cli.options import Json, TableId, print_json
@@ -173,7 +174,7 @@ def _order(status: str, outcome: str) -> Callable[..., Any]:
                 return
             changed = len(await pit.set_floor_status(order, reason, include_closed=closed))
             done = "resumed" if status == "OPEN" else f"now {outcome}"
-            print(f"{changed:,} {'table is' if changed == 1 else 'tables are'} {done}.")
+            print(f"{counted(changed, 'table is', 'tables are')} {done}.")
             for line in _left_out(await tables.list_all(), order):
                 print(line)
 

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from croupier.garbage_collection import collect_seldom
+from croupier.money import counted
 from croupier.phh.amounts import format_units, parse_units
 from croupier.phh.faults import Illegal, Unreadable
 from croupier.phh.files import Entry, read_hands
@@ -120,4 +121,4 @@ def _stacks(stacks: list[int]) -> str:
 
 def _summary(counts: Counter[Verdict]) -> str:
     parts = [f"{verdict.replace('_', ' ')} {counts[verdict]:,}" for verdict in Verdict]
-    return f"{counts.total():,} {'hand' if counts.total() == 1 else 'hands'}: {', '.join(parts)}"
+    return f"{counted(counts.total(), 'hand')}: {', '.join(parts)}"

@@ -13,7 +13,7 @@ from croupier.games.grand_prix.progressive_odds import (
     losing_fault,
 )
 from croupier.games.grand_prix.settings import MAX_SEATS, check_best_first
-from croupier.money import format_money
+from croupier.money import counted, format_money
 from croupier.seeds.values import read_list, read_money, read_number, read_percentage
 from croupier_cli.games.grand_prix.odds.figures import Figures
 from croupier_cli.games.grand_prix.odds.options import reading
@@ -131,7 +131,8 @@ def as_text(figures: Figures) -> str:
         row("Fixed prizes", f"return {found['fixed_return']:.4%}"),
     ]
     if any(found["envy_cents"]):
-        lines += [row("Envy", f"returns {found['envy_return']:.4%} with {found['seats']} players")]
+        players = counted(found["seats"], "player")
+        lines += [row("Envy", f"returns {found['envy_return']:.4%} with {players}")]
     lines += [
         row("Return", f"{figures['progressive_return']:.4%} at a meter of {money['meter_cents']}"),
         row("Break-even meter", f"{figures['break_even_meter']:,.2f}"),
