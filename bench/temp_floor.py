@@ -1,6 +1,7 @@
 """A temporary demo floor, run by `croupier up` with its defaults, and its journal's counts."""
 
 import json
+import os
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
@@ -135,9 +136,12 @@ def started(command: list[str], ready_words: str) -> Iterator[int]:
         raise InvalidRun(f"A process ended early:\n{output}{last_output}")
 
 
-def croupier(*arguments: str | Path) -> str:
-    """Runs a command to its end, and gives its output."""
-    done = subprocess.run([*CROUPIER, *arguments], capture_output=True, text=True)
+def croupier(*arguments: str | Path, typed: str = "", data: Path | None = None) -> str:
+    """Runs a command to its end, and gives its output. `data` is its floor, if it takes one."""
+    environment = os.environ | ({"CROUPIER_DATA": str(data)} if data else {})
+    done = subprocess.run(
+        [*CROUPIER, *arguments], input=typed, env=environment, capture_output=True, text=True
+    )
     if done.returncode:
         command = " ".join(map(str, arguments))
         raise InvalidRun(f"`croupier {command}` failed:\n{done.stdout[-2000:]}{done.stderr}")

@@ -1,0 +1,1 @@
+"""What the row `timings` goes through, and how each kind of thing is timed."""
