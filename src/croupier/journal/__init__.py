@@ -2,7 +2,7 @@
 
 from croupier.journal.archive import ArchiveError
 from croupier.journal.blocking import BlockingJournal
-from croupier.journal.direct import PooledConnection, check_direct
+from croupier.journal.direct import PooledConnection, check_direct, connect_directly
 from croupier.journal.entry import (
     AUDIT_LOG,
     CONTROL_LOG,
@@ -52,6 +52,7 @@ __all__ = [
     "Writer",
     "check_direct",
     "check_schema",
+    "connect_directly",
     "migrate",
     "table_log",
 ]

@@ -4,9 +4,13 @@ A writer holds its logs for as long as its database session lives, and a pooler 
 and keeps them alive.
 """
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
 from psycopg import AsyncConnection, OperationalError
 
 from croupier.journal.reader import READER_SETTINGS
+from croupier.journal.writer import Connection
 
 
 class PooledConnection(Exception):
@@ -18,10 +22,13 @@ class PooledConnection(Exception):
 
 
 async def check_direct(dsn: str) -> None:
-    """Raises `PooledConnection` if the DSN leads to a pooler.
+    async with connect_directly(dsn):
+        pass
 
-    It connects with a reader's settings but without the pool, which would hide the error.
-    """
+
+@asynccontextmanager
+async def connect_directly(dsn: str) -> AsyncIterator[Connection]:
+    """A connection with a reader's settings. Raises `PooledConnection` if it leads to a pooler."""
     try:
         connection = await AsyncConnection.connect(dsn, **READER_SETTINGS)
     except OperationalError as error:
@@ -33,3 +40,4 @@ async def check_direct(dsn: str) -> None:
         session = await connection.execute("SELECT pg_backend_pid()")
         if await session.fetchone() != (connection.info.backend_pid,):
             raise PooledConnection("the session is not the one that answered")
+        yield connection

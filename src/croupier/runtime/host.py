@@ -13,7 +13,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from croupier import wire
-from croupier.journal import Journal, PooledConnection, check_direct, check_schema
+from croupier.journal import Journal, PooledConnection, check_schema, connect_directly
 from croupier.runtime import limits, metrics
 from croupier.runtime.control import Control
 from croupier.runtime.errors import SetupError, first_error
@@ -157,10 +157,7 @@ async def _await_database(host: Host) -> None:
     while True:
         try:
             # Connect directly, since the pool's time-out would hide the cause.
-            await check_direct(host.settings.postgres_dsn)
-            async with await psycopg.AsyncConnection.connect(
-                host.settings.postgres_dsn, connect_timeout=5
-            ) as connection:
+            async with connect_directly(host.settings.postgres_dsn) as connection:
                 await check_schema(connection)
                 await admit_keys(connection, host.keys)
             return await host.control.catch_up()
