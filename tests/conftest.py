@@ -4,6 +4,7 @@ import os
 import shutil
 from contextlib import ExitStack
 
+import psycopg
 import pytest
 import structlog
 
@@ -59,8 +60,8 @@ def postgres(request, keys, tmp_path_factory):
         server = container_postgres()
     else:
         server = system_postgres(tmp_path_factory.mktemp("postgres"))
-    with server as dsn:
-        yield PostgresServer(dsn, keys)
+    with server as dsn, psycopg.connect(dsn, autocommit=True) as owner:
+        yield PostgresServer(dsn, keys, owner)
 
 
 @pytest.fixture

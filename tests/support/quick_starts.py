@@ -36,7 +36,7 @@ def pytest_runtest_protocol(item):
     if _SERVERS not in item.config.stash:
         item.config.stash[_SERVERS] = _start_servers(item.config)
     servers = item.config.stash[_SERVERS]
-    with servers.used(), copying_clusters(servers.folder):
+    with servers.used(), copying_clusters(servers.folder / "for-tests"):
         return (yield)
 
 

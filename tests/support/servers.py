@@ -18,7 +18,7 @@ from croupier_ops.local.database import create_database, prepare_database
 from croupier_ops.local.passwords import new_passwords
 from croupier_ops.local.postgres import SUPERUSER, Postgres
 from croupier_ops.local.processes import start_group
-from tests.support.scram import set_password
+from tests.support.scram import set_role_passwords
 
 TEMPLATE = "migrated"
 
@@ -77,25 +77,21 @@ class Database:
 
 
 class PostgresServer:
-    def __init__(self, dsn, keys):
-        self.dsn, self._keys = dsn, keys
+    def __init__(self, dsn, keys, owner):
+        self.dsn, self._keys, self._owner = dsn, keys, owner
         self._passwords = new_passwords(*SERVICES)
         self._numbers = itertools.count(1)
         create_database(dsn, TEMPLATE)
         prepare_database(make_conninfo(dsn, dbname=TEMPLATE), self._passwords)
-        with psycopg.connect(dsn) as connection:
-            for service, password in self._passwords.items():
-                connection.execute(set_password(f"croupier_{service}", password))
+        set_role_passwords(dsn, self._passwords)
 
     @contextmanager
     def database(self, template=TEMPLATE):
         """A database of its own: migrated, a copy of another, or empty with "template0"."""
         name = f"test_{next(self._numbers)}"
-        with psycopg.connect(self.dsn, autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        self._owner.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         yield Database(name, self.dsn, self._passwords, self._keys)
-        with psycopg.connect(self.dsn, autocommit=True) as connection:
-            connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+        self._owner.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @contextmanager

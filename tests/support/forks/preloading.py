@@ -2,6 +2,7 @@
 
 import os
 import pkgutil
+from contextlib import nullcontext
 from importlib import import_module
 
 from tests.support.forks.client import COMMANDS
@@ -19,6 +20,7 @@ def preload(name):
     if name == COMMANDS:
         for package in _FOR_COMMANDS:
             _import_all(package)
+        import_module("tests.support.clusters")
         # A backup's passphrase would take a second at each use. Plain starts keep its true cost.
         import_module("croupier_ops.backup.age")._WORK_FACTOR = 10
     else:
@@ -35,6 +37,13 @@ def preload(name):
         templates = import_module("croupier_console.web.templating").TEMPLATES
         for template in templates.list_templates():
             templates.get_template(template)
+
+
+def shortcuts(name, folder):
+    """The context in which the server's processes run."""
+    if name != COMMANDS:
+        return nullcontext()
+    return import_module("tests.support.clusters").copying_clusters(folder / "for-commands")
 
 
 def _import_all(name):

@@ -20,7 +20,7 @@ import time
 from contextlib import suppress
 
 from tests.support.forks.client import NUMBER_BYTES, ForkServers
-from tests.support.forks.preloading import preload
+from tests.support.forks.preloading import preload, shortcuts
 
 _MOST_DESCRIPTORS = 16
 
@@ -134,7 +134,7 @@ def main():
     # Drops the project's folder, as `python -P` does.
     del sys.path[0]
     arguments = become(serve(name, socket.socket(fileno=int(listener))))
-    with servers.used():
+    with servers.used(), shortcuts(name, servers.folder):
         try:
             _run(*arguments)
         except SystemExit as stop:
