@@ -1,12 +1,11 @@
 """The dispute on the exports page, typed as it stands, with release 0.1.0's stored export."""
 
-import os
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 from zipfile import ZipFile
+
+from tests.manual.transcript import Window
 
 ROOT = Path(__file__).parents[2]
 RELEASE = ROOT / "tests/released/0.1.0"
@@ -20,16 +19,12 @@ def test_the_dispute_is_settled_with_only_the_file_and_the_public_key(tmp_path):
     dispute = page.partition("## Settling a dispute")[2].partition("\n## ")[0]
     lines = "".join(re.findall(r"```console\n(.*?)```", dispute, re.DOTALL)).splitlines()
     typed = [line.removeprefix("$ ") for line in lines if line.startswith("$ ")]
-    done = subprocess.run(
-        ["sh", "-ec", "\n".join(typed)],
-        cwd=tmp_path,
-        env=os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"},
-        capture_output=True,
-        encoding="utf-8",
-        timeout=240,
-    )
-    assert done.returncode == 0, done.stderr
-    printed = " ".join(done.stdout.split())
+    window, printed = Window(tmp_path), ""
+    for command in typed:
+        status, said = window.run(command)
+        assert status == 0, said
+        printed += said
+    printed = " ".join(printed.split())
     shown = [" ".join(line.split()) for line in lines if not line.startswith("$ ")]
     assert len(shown) > 5
     assert [line for line in shown if line not in printed] == []

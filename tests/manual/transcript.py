@@ -2,12 +2,14 @@
 
 import os
 import re
+import shlex
 import subprocess
-import sys
+import time
+from collections import defaultdict
 from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
 
+from croupier_ops.local.services import CROUPIER
 from tests.support.waiting import wait_until
 
 # The auditor has the lowest priority, so on a busy machine its reports come late.
@@ -19,6 +21,7 @@ _SECRETS = {
 }
 _STEP = re.compile(r"^(\w+)\$ (.*?)(?:  # (.*))?\n((?:(?!\w+\$ ).*\n)*)", re.MULTILINE)
 _NAME = re.compile(r"<([a-z-]+)>")
+_PLAIN = re.compile(r'(?:[\w .,:=/+-]|"[^"$`\\!]*")*')
 
 
 @dataclass
@@ -55,12 +58,61 @@ def steps_in(page):
     return [Step(*parts) for block in blocks for parts in _STEP.findall(block)]
 
 
+class Window:
+    """Does the little that the pages ask of a shell, so that commands can come from a fork server.
+
+    That is quoting, `export`, with `$(...)` as a whole value, and `> FILE`.
+    """
+
+    def __init__(self, folder, **variables):
+        self._folder, self._variables = folder, os.environ | variables
+
+    def run(self, command, typed=""):
+        """Gives the exit status, and what the screen showed."""
+        if kept := re.fullmatch(r"export (\w+)=\$\((.*)\)", command):
+            status, output, shown = self._finish(kept[2], typed, subprocess.PIPE)
+            self._variables[kept[1]] = output.rstrip("\n")
+        elif command.startswith("export "):
+            self._variables |= dict(word.split("=", 1) for word in _words(command)[1:])
+            status, shown = 0, ""
+        elif saved := re.fullmatch(r"(.*) > (\S+)", command):
+            status, output, shown = self._finish(saved[1], typed, subprocess.PIPE)
+            (self._folder / saved[2]).write_text(output)
+        else:
+            status, shown, _ = self._finish(command, typed, subprocess.STDOUT)
+        return status, shown
+
+    def start(self, command, errors=subprocess.STDOUT):
+        program, *arguments = _words(command)
+        assert program == "croupier", command
+        return subprocess.Popen(
+            [*CROUPIER, *arguments],
+            cwd=self._folder,
+            env=self._variables,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            text=True,
+        )
+
+    def _finish(self, command, typed, errors):
+        with self.start(command, errors) as process:
+            outputs = process.communicate(typed)
+        return process.returncode, *outputs
+
+
+def _words(command):
+    assert _PLAIN.fullmatch(command), f"A shell would make more of this than words: {command}"
+    return shlex.split(command)
+
+
 class Reader(ExitStack):
-    """Has a shell for each window. Whatever still runs in one is stopped at the end."""
+    """Follows steps, each in its window. Whatever still runs in one is stopped at the end."""
 
     def __init__(self, folder):
         super().__init__()
-        self._folder, self._values = folder, {}
+        self._values = {}
+        self._windows = defaultdict(lambda: Window(folder, CROUPIER_DATA=str(folder / "floor")))
 
     def follow(self, step):
         if "stays" in step.notes:
@@ -75,41 +127,28 @@ class Reader(ExitStack):
 
     def _shown_by(self, step):
         printed = self._run(step)
-        return step.values_in(printed) is not None and printed
+        if step.values_in(printed) is not None:
+            return printed
+        # Leaves the processor to the auditor, whose work it waits for.
+        time.sleep(1)
+        return None
 
     def _run(self, step):
-        # `export` hides the status of a command inside it, but not its complaint.
-        with self._shell(step, "{command}; export -p > {window}.env") as shell:
-            printed, _ = shell.communicate(step.typed)
+        status, printed = self._windows[step.window].run(self._filled_in(step), step.typed)
         is_refused = "refused" in step.notes
-        assert (shell.returncode, "croupier: " in printed) == (2 * is_refused, is_refused), printed
+        assert (status, "croupier: " in printed) == (2 * is_refused, is_refused), printed
         return printed
 
     def _start(self, step):
-        shell = self.enter_context(self._shell(step, "exec {command}"))
-        self.callback(shell.communicate)
-        self.callback(shell.terminate)
-        shell.stdin.write(step.typed)
-        shell.stdin.flush()
+        process = self.enter_context(self._windows[step.window].start(self._filled_in(step)))
+        self.callback(process.communicate)
+        self.callback(process.terminate)
+        process.stdin.write(step.typed)
+        process.stdin.flush()
         printed = ""
-        while step.values_in(printed) is None and (line := shell.stdout.readline()):
+        while step.values_in(printed) is None and (line := process.stdout.readline()):
             printed += line
         return printed
 
-    def _shell(self, step, script):
-        (self._folder / f"{step.window}.env").touch()
-        command = _NAME.sub(lambda name: self._values[name[1]], step.command)
-        script = (". ./{window}.env; " + script).format(command=command, window=step.window)
-        variables = {
-            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-            "CROUPIER_DATA": str(self._folder / "floor"),
-        }
-        return subprocess.Popen(
-            ["bash", "-ec", script],
-            cwd=self._folder,
-            env=os.environ | variables,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-        )
+    def _filled_in(self, step):
+        return _NAME.sub(lambda name: self._values[name[1]], step.command)
