@@ -23,11 +23,11 @@ async def stream_to(cluster, dealer):
         yield DealerServiceStub(channel).Play(metadata=bearer(cluster.floor.token(ROLE_SUPERVISOR)))
 
 
-async def ask_for_snapshots(stream, table_id):
-    """Asks for snapshots until the stream ends, and reads none of them."""
+async def ask_for_snapshots(stream, table_id, enough):
+    """Asks for snapshots until the event `enough` is set, and reads none of them."""
     watch = Command(watch=WatchRequest(request_id="watch", table_id=table_id))
     with suppress(grpc.aio.AioRpcError, asyncio.InvalidStateError):
-        while True:
+        while not enough.is_set():
             await stream.write(PlayRequest(commands=[watch] * (_FRAME // 4)))
             await asyncio.sleep(0.05)
 

@@ -1,6 +1,7 @@
 """A light, steady load through the SDK: players who come and go at both games, and a cashier."""
 
 import asyncio
+import time
 from contextlib import AsyncExitStack, asynccontextmanager
 from itertools import count
 from random import Random
@@ -32,14 +33,16 @@ TABLE_IDS = sorted({table_log(f"t{n}"): f"t{n}" for n in range(100)}.values())
 _PLAYERS = {Game.HOLDEM: 3, Game.GRAND_PRIX: 2}
 _BALANCE_CENTS, _BUY_IN_CENTS, _SHORT_CENTS = 100_000_00, 100_00, 10_00
 _PATIENCE_S = 120
+# A load that rests stays busy this long after it was needed, so that the next fault meets it so.
+_BUSY_S, _RESTING_THINK_S = 0.5, 1.0
 
 
 class Load:
-    def __init__(self, seed, think_s):
+    def __init__(self, seed, think_s, rests):
         self.acknowledged, self.random = Acknowledged(), Random(seed)
         self.is_leaving = False
         self.tables = {}
-        self._think_s = think_s
+        self._think_s, self._rests, self._needed_at = think_s, rests, time.monotonic()
         self._tasks, self._failure = set(), None
 
     def start(self, work):
@@ -48,7 +51,14 @@ class Load:
         task.add_done_callback(self._ended)
 
     async def think(self):
-        await asyncio.sleep(self._think_s * self.random.uniform(0.2, 1.8))
+        """A load that rests plays slowly while nobody waits for it."""
+        share, began = self.random.uniform(0.2, 1.8), time.monotonic()
+        await asyncio.sleep(self._think_s * share)
+        while self._is_resting() and time.monotonic() < began + _RESTING_THINK_S * share:
+            await asyncio.sleep(0.1)
+
+    def _is_resting(self):
+        return self._rests and time.monotonic() > self._needed_at + _BUSY_S
 
     async def until(self, condition):
         """Raises if a client has met something that it should not have."""
@@ -56,10 +66,16 @@ class Load:
         def holds():
             if self._failure:
                 raise self._failure
+            self._needed_at = time.monotonic()
             return condition()
 
         holds.__qualname__ = condition.__qualname__
         await eventually(holds, _PATIENCE_S)
+
+    async def wake(self):
+        """Waits until the load is busy, for a fault that should meet commands on their way."""
+        actions = len(self.acknowledged.actions)
+        await self.until(lambda: len(self.acknowledged.actions) > actions + 2 * len(TABLE_IDS))
 
     async def plays_on(self):
         """Waits for a new showdown at every table, a new buy-in and new work at the cage."""
@@ -236,9 +252,9 @@ class SimulatedPlayer:
 
 
 @asynccontextmanager
-async def load_on(target, seed=0, think_s=0.1, *, tournaments=False, shoe=False):
+async def load_on(target, seed=0, think_s=0.1, *, tournaments=False, shoe=False, rests=False):
     async with AsyncExitStack() as cleanup:
-        load = Load(seed, think_s)
+        load = Load(seed, think_s, rests)
         await load.set_up(target, cleanup, tournaments=tournaments, shoe=shoe)
         await load.plays_on()
         yield load

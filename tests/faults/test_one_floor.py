@@ -32,13 +32,14 @@ async def cluster(tmp_path_factory):
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def load(cluster):
-    async with load_on(cluster, think_s=0.05, tournaments=True, shoe=True) as load:
+    async with load_on(cluster, think_s=0.05, tournaments=True, shoe=True, rests=True) as load:
         yield load
 
 
 async def test_the_survivors_take_over_when_one_of_each_service_is_killed(cluster, load):
     victims = [await cluster.holder(log) for log in (_LOG, LEDGER_LOG, AUDIT_LOG)]
     victims += ["evaluator-1", *cluster.named("console")]
+    await load.wake()
     for name in victims:
         await cluster.end(name)
     await cluster.settled()
@@ -49,6 +50,7 @@ async def test_the_survivors_take_over_when_one_of_each_service_is_killed(cluste
 
 async def test_a_dealer_and_a_wallet_that_wake_after_losing_their_leases_do_no_harm(cluster, load):
     dealer, wallet = await cluster.holder(_LOG), await cluster.holder(LEDGER_LOG)
+    await load.wake()
     async with inject.frozen(cluster, dealer, wallet, "evaluator-2"):
         await load.plays_on()
     assert await cluster.holder(LEDGER_LOG) != wallet
@@ -56,6 +58,7 @@ async def test_a_dealer_and_a_wallet_that_wake_after_losing_their_leases_do_no_h
 
 async def test_a_dealer_that_is_stopped_hands_all_its_tables_over(cluster, load):
     dealer = await cluster.holder(_LOG)
+    await load.wake()
     assert await cluster.end(dealer, signal.SIGTERM) == 0
     await cluster.settled()
     assert sorted((await cluster.writers())[await cluster.holder(_LOG)]) == list(TABLE_LOGS)
@@ -64,6 +67,7 @@ async def test_a_dealer_that_is_stopped_hands_all_its_tables_over(cluster, load)
 
 
 async def test_play_goes_on_after_postgres_and_nats_are_killed(cluster, load):
+    await load.wake()
     await inject.kill(cluster, "postgres", "nats")
     await load.plays_on()
 
@@ -102,8 +106,10 @@ async def test_play_goes_on_after_the_database_has_refused_writes(cluster, load,
 async def test_a_stalled_watcher_is_dropped_and_holds_nobody_up(cluster, load):
     dealer = await cluster.holder(_LOG)
     async with bad_clients.stream_to(cluster, dealer) as stream:
-        load.start(bad_clients.ask_for_snapshots(stream, _TABLE_ID))
+        load.start(bad_clients.ask_for_snapshots(stream, _TABLE_ID, enough := asyncio.Event()))
         await cluster.counted(dealer, "croupier_dealer_slow_terminals_total")
+        # If a write met the stream's end, gRPC would report that in place of the dealer's reason.
+        enough.set()
         await load.plays_on()
         with pytest.raises(grpc.aio.AioRpcError) as dropped:
             async for _ in stream:
