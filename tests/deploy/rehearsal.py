@@ -1,6 +1,7 @@
 """Runs a deployment's containers as processes on loopback.
 
 Only host names, ports and mount paths are changed. Each container sees just its own files.
+The migration starts as a real process, and the rest from a fork server, if the test has one.
 """
 
 import os
@@ -10,7 +11,8 @@ import socket
 import subprocess
 import sysconfig
 from collections import defaultdict
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
 
 import httpx
@@ -21,10 +23,28 @@ from croupier.runtime.settings import split_address
 from croupier.services import SERVICES
 from croupier_ops.local.processes import ProcessSpec, start_group
 from croupier_ops.local.programs import find_program
+from croupier_ops.local.services import CROUPIER
 from tests.deploy.deployment import ADDRESS, DEPLOY, write_tree
+from tests.support.forks.client import ForkServers
 from tests.support.servers import free_port, system_postgres
 
 _NATS_PORTS = {"port": "listen", "http_port": "http"}
+
+
+class _ContainerForks(ForkServers):
+    """Forks with a container's variables too, none of which an import reads."""
+
+    def server_for(self, command, options):
+        return super().server_for(command, options | {"env": None})
+
+
+def _forking():
+    servers = ForkServers.in_use
+    return _ContainerForks(servers.folder).used() if servers else nullcontext()
+
+
+def _forkable(command):
+    return [*CROUPIER, *command[1:]] if command[0] == "croupier" and ForkServers.in_use else command
 
 
 class Rehearsal:
@@ -76,11 +96,15 @@ class Rehearsal:
         )
 
     def run_in(self, container, *command):
-        variables = self._variables(container)
-        return subprocess.run(command, env=variables, capture_output=True, text=True)
+        with _forking():
+            return self._run(container, _forkable(command))
 
     def passes(self, container, probe):
-        return self.run_in(container, *probe).returncode == 0
+        return self._run(container, probe).returncode == 0
+
+    def start(self, *specs):
+        with _forking():
+            self.processes.start(*(replace(x, command=_forkable(x.command)) for x in specs))
 
     def start_nats(self):
         servers = [
@@ -102,9 +126,11 @@ class Rehearsal:
     def start_services(self, *containers):
         for container in containers:
             self.mount(container)
-        self.processes.start(
-            *[self.process_spec(each, partial(self._is_ready, each)) for each in containers]
-        )
+        self.start(*(self.process_spec(each, partial(self._is_ready, each)) for each in containers))
+
+    def _run(self, container, command):
+        variables = self._variables(container)
+        return subprocess.run(command, env=variables, capture_output=True, text=True)
 
     def _variables(self, container):
         variables = {name: self.rewrite(container, v) for name, v in container.variables.items()}

@@ -107,7 +107,10 @@ async def outsider(floor, user):
     return await nats.connect(url, tls=trusting(floor), tls_hostname="nats", allow_reconnect=False)
 
 
-async def test_a_hand_is_played_for_money_settled_published_audited_and_traced(floor, collector):
+@pytest.mark.parametrize("starts", ["forked", pytest.param("plain", marks=pytest.mark.long)])
+async def test_a_hand_is_played_for_money_settled_published_audited_and_traced(
+    floor, collector, starts
+):
     token = await signed_in_player(floor)
     async with await outsider(floor, "live") as listener:
         showdowns = await listener.subscribe("croupier.table.grand-prix-1.showdown")
@@ -243,7 +246,7 @@ def test_probes_send_callers_to_the_wallet_that_holds_the_lease(floor):
         return floor.passes(wallet, wallet.readiness), floor.passes(wallet, wallet.liveness)
 
     floor.mount(second)
-    floor.processes.start(floor.process_spec(second))
+    floor.start(floor.process_spec(second))
     wait_until(lambda: probes(second) == (False, True))
     assert probes(first) == (True, True)
 
