@@ -254,14 +254,20 @@ def test_a_folder_without_the_earlier_files_is_refused(floor, tmp_path):
     assert "is missing" in floor.archive(archive=tmp_path / "unmounted").failure
 
 
-def test_a_kill_at_every_step_loses_nothing(floor):
-    steps = {
-        function.__code__
-        for function in (
-            *(archive_until, archiver._Run._add_file, drafts.put_in_place, drafts.clear_up),
-            *(moving.write_file, moving.add_file, catalogue.CatalogueRows.insert),
-        )
-    }
+ADDING = archiver._Run._add_file, drafts.put_in_place
+AROUND = archive_until, drafts.clear_up
+INSIDE = moving.write_file, moving.add_file, catalogue.CatalogueRows.insert
+
+
+@pytest.mark.parametrize(
+    ("functions", "lines"),
+    [
+        pytest.param(ADDING, 25, id="adding"),
+        pytest.param(ADDING + AROUND + INSIDE, 60, id="all", marks=pytest.mark.long),
+    ],
+)
+def test_a_kill_at_every_step_loses_nothing(floor, functions, lines):
+    steps = {function.__code__ for function in functions}
     table, killed_at = floor.builder.open(HOLDEM), set()
     # No run may remove a file that the catalogue has never listed.
     floor.site.archive.mkdir()
@@ -274,7 +280,7 @@ def test_a_kill_at_every_step_loses_nothing(floor):
             play(floor, table, 1)
 
     files = floor.check_whole()
-    assert len(killed_at) > 60
+    assert len(killed_at) > lines
     assert len(files) > 2
     assert floor.hands_in_database(HOLDEM) == set()
     assert set(os.listdir(floor.site.archive)) == {stranger.name, *(file.name for file in files)}

@@ -78,9 +78,14 @@ def test_only_openings_held_entries_and_the_last_head_stay(history):
     assert [position for (position,) in rows] == sorted({*openings, 20, *range(135, 156)})
 
 
-async def test_a_log_and_its_streams_read_as_before(history, journal, connection):
+@pytest.mark.parametrize("limits", [(7,), pytest.param((1, 60, 2_000), marks=pytest.mark.long)])
+async def test_a_log_and_its_streams_read_as_before(history, journal, connection, limits):
     blocking = BlockingJournal(connection, history.folder)
-    for limit in (1, 7, 60, 2_000):
+    assert await journal.read(LOG, 0, 2_000) == blocking.read(LOG, 0, 2_000) == history.entries
+    for table in TABLES:
+        own = [entry for entry in history.entries if entry.stream == table]
+        assert await journal.stream(table, 0, 2_000) == blocking.stream(table, 0, 2_000) == own
+    for limit in limits:
         for after in range(157):
             expected = history.entries[after : after + limit]
             assert await journal.read(LOG, after, limit) == expected
