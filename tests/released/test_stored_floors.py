@@ -3,6 +3,8 @@
 import asyncio
 import json
 import re
+import subprocess
+import sys
 from contextlib import ExitStack
 from pathlib import Path
 from zipfile import ZipFile
@@ -30,6 +32,12 @@ from tests.support.commands import croupier, croupier_json
 from tests.support.floor_harness import harness_on
 
 RELEASES = ["0.1.0", "0.2.0"]
+# For what is hardest with the oldest schema.
+oldest_first = pytest.mark.parametrize(
+    "release",
+    [RELEASES[0], *(pytest.param(each, marks=pytest.mark.long) for each in RELEASES[1:])],
+    indirect=True,
+)
 
 # Yesterday's rows no longer fit the table, and must be there for it to see.
 FURTHER_MIGRATION = """
@@ -168,13 +176,17 @@ def test_a_stored_mirror_restores_with_every_balance(release, known, tmp_path):
 @pytest.mark.parametrize("release", ["0.2.0"], indirect=True)
 def test_a_restore_after_the_clock_was_set_prints_only_its_json(backup_file, tmp_path):
     """On the boot that stored the floor, the years since are a step of the clock."""
-    (tmp_path / "sitecustomize.py").write_text(
-        "from croupier_wallet.engine import clocks\nclocks.boot_id = lambda: 'years-ago'\n"
+    script = (
+        "from croupier_wallet.engine import clocks; clocks.boot_id = lambda: 'years-ago';"
+        " from croupier_cli.main import main; main()"
     )
-    said = croupier_json("restore", backup_file, data=tmp_path / "floor", PYTHONPATH=tmp_path)
-    assert said["damaged_tables"] == []
+    restore = "restore", backup_file, "--data", tmp_path, "--json"
+    done = subprocess.run([sys.executable, "-P", "-c", script, *restore], capture_output=True)
+    assert (done.returncode, b"Traceback" in done.stderr) == (0, False), done.stderr
+    assert json.loads(done.stdout)["damaged_tables"] == []
 
 
+@oldest_first
 def test_a_stored_floor_is_read_by_a_restore_before_it_is_migrated(release, backup_file, tmp_path):
     floor = unpack(release, tmp_path / "floor")
     load_database(floor)
@@ -183,6 +195,7 @@ def test_a_stored_floor_is_read_by_a_restore_before_it_is_migrated(release, back
     croupier("audit", "verify", data=floor.path)
 
 
+@oldest_first
 def test_a_stored_floor_is_backed_up_before_it_is_migrated(release, known, tmp_path):
     floor, file = unpack(release, tmp_path / "floor"), tmp_path / "backup"
     load_database(floor)
@@ -193,6 +206,7 @@ def test_a_stored_floor_is_backed_up_before_it_is_migrated(release, known, tmp_p
     assert verdict.owed_to_players_cents == owed_at_night(known)
 
 
+@oldest_first
 async def test_a_release_with_a_further_migration_migrates_a_stored_backup(
     backup_file, known, postgres, nats, tmp_path, monkeypatch
 ):
