@@ -3,23 +3,17 @@
 import json
 
 import pytest
-from typer.testing import CliRunner
 
 from croupier.refusals import Refused
-from croupier_cli.main import build_app
 from croupier_ops.errors import UsageError
-
-APP = build_app()
+from tests.cli.in_process import invoke
 
 
 @pytest.fixture(scope="module")
 def run(floor):
     def run(command, **words):
         arguments = [word.format(**words) for word in command.split()]
-        variables = {"CROUPIER_DATA": str(floor.path)}
-        done = CliRunner().invoke(APP, arguments, "2468\n", variables, catch_exceptions=False)
-        assert done.exit_code == 0, done.output
-        return done.stdout
+        return invoke(arguments, "2468\n", {"CROUPIER_DATA": str(floor.path)}).stdout
 
     return run
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import termios
 from datetime import date
+from subprocess import PIPE, STDOUT
 
 import pytest
 
@@ -16,7 +17,9 @@ from croupier.money import parse_money
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_CASHIER
 from croupier_ops.local.services import CROUPIER
 from tests.client.harness import harness_on
+from tests.console.harness import PIN, console_harness
 from tests.support.commands import croupier
+from tests.support.waiting import PATIENCE_S
 
 PLAY_MONEY = 10_000_00
 
@@ -100,6 +103,28 @@ def test_a_bad_table_or_buy_in_is_explained_and_leaves_no_seat(floor):
     done = croupier("play", table_id, "--buy-in", "1", data=floor.path, status=2)
     assert "from 40.00 to 200.00" in done.stderr
     assert "Nobody is at the table" in croupier("pit", "show", table_id, data=floor.path).stdout
+
+
+async def test_a_sign_in_elsewhere_ends_the_visit_visibly_and_leaves_the_seat(floor):
+    async with console_harness(floor) as harness:
+        player, table_id = await harness.account(), await harness.table("holdem-1-2")
+        await harness.cage.deposit(player.player_id, 300_00)
+        terminal = await harness.identity.enrol((await harness.identity.add_terminal("T")).code)
+        command = [*CROUPIER, "play", table_id, "--card", player.card_number]
+        places = [f"--{name}={floor.address(name)}" for name in ("dealer", "wallet")]
+        play = await asyncio.create_subprocess_exec(
+            *command, *places, f"--token={terminal.token}", stdin=PIPE, stdout=PIPE, stderr=STDOUT
+        )
+        play.stdin.write(f"{PIN}\n".encode())
+        await asyncio.wait_for(play.stdout.readuntil(b"You buy"), PATIENCE_S)
+
+        async with floor.connect("wallet", terminal.token) as elsewhere:
+            await Identity(elsewhere).sign_in_player(player.card_number, PIN)
+
+        assert b"at another terminal" in await asyncio.wait_for(play.stdout.read(), PATIENCE_S)
+        assert await play.wait() == 2
+        [sitting] = (await harness.tables.get(table_id)).view.sittings
+        assert not sitting.leaving
 
 
 def test_with_no_floor_one_runs_for_the_visit(new_floor):

@@ -58,7 +58,7 @@ def bots_playing(floor, game):
 
     def hands():
         showdowns = "SELECT stream, count(*) FROM croupier.journal WHERE kind = 'showdown'"
-        return dict(rows(floor, f"{showdowns} GROUP BY stream"))
+        return dict(journal.execute(f"{showdowns} GROUP BY stream").fetchall())
 
     def seated():
         tables = croupier_json("pit", "tables", data=floor.path)
@@ -69,16 +69,22 @@ def bots_playing(floor, game):
         }
 
     command = [*CROUPIER, "bots", f"--game={game}", "--tables=5", "--think=0.3", "--json"]
-    with subprocess.Popen(
-        [*command, "--data", floor.path], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-    ) as bots:
+    with (
+        psycopg.connect(floor.postgres.dsn(), autocommit=True) as journal,
+        subprocess.Popen(
+            [*command, "--data", floor.path],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        ) as bots,
+    ):
         try:
             playing = int(bots.stderr.readline().split()[0])
             seats = seated()
             assert len(seats) == playing
             yield
             before, tables = hands(), {table_id for table_id, _ in seats}
-            wait_until(lambda: all(hands().get(t, 0) > before.get(t, 0) for t in tables))
+            wait_until(lambda: tables <= {t for t, n in hands().items() if n > before.get(t, 0)})
             assert seated() == seats
             bots.terminate()
             _, complaints = bots.communicate()

@@ -165,6 +165,6 @@ def test_leaving_keeps_an_entry_only_in_a_scheduled_event(floor, create):
     assert "your entry is refunded.\nYour balance is 10,000.00" in said
 
 
-def test_the_demo_floor_has_a_sit_and_go_that_starts_for_one_person(new_floor):
-    said = croupier("play", "sit-and-go", data=new_floor(start=False).path, input="call\n").stdout
+def test_the_demo_floor_has_a_sit_and_go_that_starts_for_one_person(floor):
+    said = croupier("play", "sit-and-go", data=floor.path, input="call\n").stdout
     assert re.search(r"You have seat \d at sit-and-go-1_1[\s\S]*You (call|check)", said)

@@ -4,7 +4,9 @@ import signal
 import socket
 import stat
 import subprocess
+import sysconfig
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import httpx
 import psycopg
@@ -16,6 +18,7 @@ from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.status import status_of
 from croupier_ops.local.supervisor import database, running
 from tests.support.commands import croupier, croupier_json
+from tests.support.servers import system_postgres
 from tests.support.up import await_ready, up
 from tests.support.waiting import wait_until
 
@@ -80,19 +83,23 @@ def test_another_floors_keys_are_refused(new_floor, keys):
 
 
 @pytest.mark.plain_starts
+def test_a_new_floors_database_waits_for_the_disk(tmp_path):
+    with system_postgres(tmp_path) as dsn, psycopg.connect(dsn) as connection:
+        assert connection.execute("SHOW fsync").fetchone() == ("on",)
+
+
 def test_a_floor_outlives_each_of_its_parts_and_its_own_supervisor(tmp_path, monkeypatch):
-    # Its output is buffered, as a user's is, and is closed before the floor has stopped.
-    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     with up(tmp_path, "--demo") as first:
         before = await_ready(tmp_path)
-        with psycopg.connect(DataFolder(tmp_path).postgres.dsn()) as connection:
-            assert connection.execute("SHOW fsync").fetchone() == ("on",)
         killed = [before[name]["pid"] for name in ("postgres", "nats", "evaluator")]
         for pid in killed:
             os.kill(pid, signal.SIGKILL)
         orphans = [part["pid"] for part in await_ready(tmp_path, replacing=killed).values()]
         first.kill()
-    with up(tmp_path) as second:
+    # The installed command, and no fork server. Its output is buffered, as a user's is, and is
+    # closed before the floor has stopped.
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    with up(tmp_path, command=[Path(sysconfig.get_path("scripts"), "croupier")]) as second:
         after = await_ready(tmp_path)
         assert not any(map(is_alive, orphans))
         assert places(after) == places(before)

@@ -1,9 +1,12 @@
+import fcntl
+import json
 import re
 import shutil
 from types import SimpleNamespace
 
 import pytest
 
+from croupier_ops.local import ports
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.supervisor import running
 from tests.support.backups import UNLOCKED
@@ -11,9 +14,27 @@ from tests.support.commands import croupier, croupier_json
 
 
 @pytest.fixture(scope="session")
-def backed_up(tmp_path_factory):
-    """A stopped floor. After its backup came a payout, an exclusion and a revocation."""
-    folder = tmp_path_factory.mktemp("evening")
+def backed_up(tmp_path_factory, worker_id):
+    """A stopped floor. After its backup came a payout, an exclusion and a revocation.
+
+    The first worker that needs it makes it for all, so tests only read it.
+    """
+    own = tmp_path_factory.getbasetemp()
+    folder = (own if worker_id == "master" else own.parent) / "backed-up"
+    with folder.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (known := folder / "known.json").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            known.write_text(json.dumps(_play_the_evening(folder)))
+    return SimpleNamespace(
+        floor=DataFolder(folder / "floor"),
+        file=folder / "evening.backup",
+        **json.loads(known.read_text()),
+    )
+
+
+def _play_the_evening(folder):
     floor, file = DataFolder.create(folder / "floor"), folder / "evening.backup"
     data, password = floor.path, "a long enough password\n"
 
@@ -31,14 +52,13 @@ def backed_up(tmp_path_factory):
         paid = croupier_json("cage", "pay", winner, "9000", data=data, CROUPIER_TOKEN=cashier)
         croupier("cage", "exclude", excluded, "--days", "180", "--yes", data=data)
         croupier("staff", "revoke", "window-1", data=data)
-    yield SimpleNamespace(
-        floor=floor, file=file, cashier=cashier, winner=winner, excluded=excluded, paid=paid
-    )
-    shutil.rmtree(folder)
+    return {"cashier": cashier, "winner": winner, "excluded": excluded, "paid": paid}
 
 
 @pytest.fixture
 def stopped(backed_up, tmp_path):
-    """A copy of that floor's folder."""
-    yield shutil.copytree(backed_up.floor.path, tmp_path / "floor")
+    """A copy of that floor's folder, with ports of its own."""
+    copy = shutil.copytree(backed_up.floor.path, tmp_path / "floor")
+    DataFolder(copy).change_config(first_port=ports.free_block())
+    yield copy
     shutil.rmtree(tmp_path)

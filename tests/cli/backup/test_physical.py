@@ -28,7 +28,7 @@ def on(floor, work):
 
 
 @pytest.mark.timeout(600)
-@pytest.mark.parametrize("copy", ["backup", "mirror"])
+@pytest.mark.parametrize("copy", ["backup", pytest.param("mirror", marks=pytest.mark.long)])
 def test_the_hand_is_void_the_croupier_is_signed_out_and_the_audit_is_clean(tmp_path, copy):
     floor, key = DataFolder.create(tmp_path / "floor", demo=True), tmp_path / "key"
 

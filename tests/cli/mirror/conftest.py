@@ -2,7 +2,6 @@ import shutil
 
 import pytest
 
-from croupier.journal import migrate
 from croupier_ops.backup.backup_key import BackupKey
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.mirror.choosing import start_mirroring
@@ -19,15 +18,20 @@ def keyed_floor(tmp_path):
     shutil.rmtree(tmp_path)
 
 
+@pytest.fixture(scope="module")
+def empty_database(postgres):
+    with postgres.database() as database:
+        yield database
+
+
 @pytest.fixture
-async def harness(keyed_floor, postgres, tmp_path):
+async def harness(keyed_floor, postgres, empty_database, tmp_path):
     start_mirroring(keyed_floor, tmp_path / "mirror")
     with postgres.database() as database:
-        await migrate(database.dsn())
-        harness = MirrorHarness(keyed_floor, database.dsn(), tmp_path / "mirror", tmp_path / "key")
+        files = tmp_path / "mirror", tmp_path / "key"
+        harness = MirrorHarness(keyed_floor, database.dsn(), *files, empty_database.dsn())
         harness.add_entries(3)
         harness.add_person("First")
         await harness.copy()
         yield harness
-        harness.copier.wait_for_job(60)
-        await harness.copier.close()
+        await harness.close()

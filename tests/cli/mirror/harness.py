@@ -2,14 +2,11 @@
 
 import asyncio
 import os
-import secrets
 from collections import Counter
-from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psycopg
-from psycopg.conninfo import make_conninfo
 
 from croupier.journal import Head
 from croupier.journal.vouchers import vouch
@@ -20,7 +17,6 @@ from croupier_ops.mirror.copier import Copier
 from croupier_ops.mirror.generation import Origin
 from croupier_ops.mirror.layout import generations
 from croupier_ops.mirror.source import read_mirror
-from tests.support.servers import TEMPLATE
 
 _ADD_ENTRIES = """
     INSERT INTO croupier.journal
@@ -33,10 +29,16 @@ ADD_PERSON = """
     INSERT INTO croupier.people (id, name, secret_hash, birth_date, document, search_keys)
     VALUES (%s, %s, '', '', '', 'a:1 b')
 """
+_ROWS = " UNION ALL ".join(
+    f"SELECT '{table}', array(SELECT t::text FROM croupier.{table} t)"
+    for table in ("journal", "people", "key_ids", "set_aside")
+)
 
 
 class MirrorHarness:
-    def __init__(self, floor, dsn, mirror, key):
+    def __init__(self, floor, dsn, mirror, key, empty_dsn=None):
+        """`restored` loads into the migrated database at `empty_dsn`, and leaves it empty."""
+        self.empty_dsn, self._connection = empty_dsn, psycopg.connect(dsn, autocommit=True)
         self.floor, self.dsn, self.mirror, self.key = floor, dsn, mirror, key
         self.copier = self.new_copier()
         self.ends = Counter()
@@ -57,8 +59,7 @@ class MirrorHarness:
         return self.copier.status.copied_ms
 
     def run(self, statement, values=None):
-        with psycopg.connect(self.dsn) as connection:
-            connection.execute(statement, values)
+        self._connection.execute(statement, values)
 
     def add_entries(self, count=1, log="ledger", size=20):
         first, head = self.ends[log] + 1, Head(self.ends[log] + count, os.urandom(32))
@@ -83,7 +84,7 @@ class MirrorHarness:
 
     def state(self):
         """What a restore of the floor as it is now should give."""
-        return _state(self.dsn, self.floor.path)
+        return _state(self._connection.execute(_ROWS), self.floor.path)
 
     def read(self, moment_ms=0):
         return read_mirror(self.mirror, moment_ms, self.key)
@@ -92,27 +93,21 @@ class MirrorHarness:
         """The rows and files that the mirror gives a restore."""
         with self.read(moment_ms) as (backup, _), TemporaryDirectory() as folder:
             backup.unpack_files(Path(folder))
-            with new_database(self.dsn) as dsn:
-                async with await psycopg.AsyncConnection.connect(dsn) as connection:
-                    await load_tables(connection, backup)
-                return _state(dsn, Path(folder))
+            async with (
+                await psycopg.AsyncConnection.connect(self.empty_dsn) as connection,
+                connection.transaction(force_rollback=True),
+            ):
+                await load_tables(connection, backup)
+                found = await (await connection.execute(_ROWS)).fetchall()
+            return _state(found, Path(folder))
+
+    async def close(self):
+        self.copier.wait_for_job(60)
+        await self.copier.close()
+        self._connection.close()
 
 
-@contextmanager
-def new_database(admin_dsn):
-    name = f"test_{secrets.token_hex(4)}"
-    with psycopg.connect(admin_dsn, autocommit=True) as server:
-        server.execute(f"CREATE DATABASE {name} TEMPLATE {TEMPLATE}")
-    yield make_conninfo(admin_dsn, dbname=name)
-    with psycopg.connect(admin_dsn, autocommit=True) as server:
-        server.execute(f"DROP DATABASE {name} WITH (FORCE)")
-
-
-def _state(dsn, folder):
+def _state(rows, folder):
     files = [*floor_files(folder), *folder.glob("checkpoints/*")]
     state = {str(file.relative_to(folder)): file.read_bytes() for file in files}
-    with psycopg.connect(dsn) as connection:
-        for table in ("journal", "people", "key_ids", "set_aside"):
-            rows = connection.execute(f"SELECT t::text FROM croupier.{table} t")
-            state[table] = sorted(row for (row,) in rows)
-    return state
+    return state | {table: sorted(texts) for table, texts in rows}

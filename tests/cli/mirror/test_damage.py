@@ -100,7 +100,7 @@ async def test_a_generation_made_with_only_the_public_key_is_refused(harness, tm
     start_mirroring(other, tmp_path / "forged")
     forger = MirrorHarness(other, harness.dsn, tmp_path / "forged", None)
     await forger.copy()
-    await forger.copier.close()
+    await forger.close()
     [forged] = forger.generations()
     forged.rename(harness.mirror / forged.name)
     with pytest.raises(UsageError, match="not of the floor that its key was made for"):

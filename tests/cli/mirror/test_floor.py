@@ -18,6 +18,7 @@ from croupier.runtime.wall_clock import now_ms
 from croupier_cli.connect.journal import verify_floor
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.mirror import mirror_state
+from croupier_ops.local.processes import start_group
 from croupier_ops.local.supervisor import database, running
 from croupier_ops.mirror.choosing import start_mirroring
 from croupier_ops.mirror.layout import generations
@@ -54,7 +55,10 @@ def evening(tmp_path_factory):
     """The mirror of a floor that is gone. After `moment` came a payout, a bar and an erasure."""
     folder = tmp_path_factory.mktemp("evening")
     data, mirror, key = folder / "floor", folder / "mirror", folder / "key"
-    DataFolder.create(data)
+    # Makes its cluster here, so that it has another identifier than a restore's.
+    floor = DataFolder.create(data)
+    with start_group(floor.logs) as processes, floor.postgres.process_spec(processes):
+        pass
     croupier("keys", "backup", "--out", key, data=data)
 
     def account(name, document):
