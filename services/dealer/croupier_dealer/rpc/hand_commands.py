@@ -28,7 +28,11 @@ _MAY_BE_A_RETRY = (
 
 def act(writer: DealerWriter, principals: Principals, request: pb.ActRequest) -> Entry:
     """Plays an action, and gives its uncommitted entry. If it refuses, try `first_answer`."""
-    live = writer.registry.table(request.table_id)
+    return act_at(writer.registry.table(request.table_id), principals, request)
+
+
+def act_at(live: LiveTable, principals: Principals, request: pb.ActRequest) -> Entry:
+    """The same, at a table that the registry has given with no wait since."""
     table, action = live.table, request.action
     sitting = table.sitting(request.sitting)
     key = request_key(principals.player_in_hand(sitting.player_id, table), request.request_id)

@@ -178,11 +178,16 @@ class TerminalStream:
     def _take_turn(self, commands: Sequence[pb.Command], received: float) -> None:
         """Plays ordinary actions with no `Call`, which would cost a noticeable part of each."""
         writer, principals, played = self._writer, self.principals, []
+        live: LiveTable | None = None
         for command in commands:
             if not (tracing.tracer or command.token) and command.HasField("act"):
                 request = command.act
                 try:
-                    played.append((request, hand_commands.act(writer, principals, request).version))
+                    # Players who decide together often come in a row, and share one look-up.
+                    if live is None or live.table.id != request.table_id or live.ended:
+                        live = writer.registry.table(request.table_id)
+                    entry = hand_commands.act_at(live, principals, request)
+                    played.append((request, entry.version))
                     continue
                 except Refused:
                     pass  # That changed nothing, so it is refused again below.
@@ -281,19 +286,19 @@ class TerminalStream:
             self._refuse(request_id, outcome)
         else:
             self._calls.end(call)
-            self._answer(request_id[:MAX_ID_CHARS], outcome.version, outcome.sitting)
-            self._count_unsent(_ANSWER_BYTES)
+            self._answer([(request_id[:MAX_ID_CHARS], outcome.version, outcome.sitting)])
 
     def _answer_actions(self, turn: tuple[list[PlayedAction], float]) -> None:
         played, received = turn
-        for request, version in played:
-            self._answer(request.request_id, version, request.sitting)
-        self._count_unsent(_ANSWER_BYTES * len(played))
+        self._answer([(act.request_id, version, act.sitting) for act, version in played])
         self._calls.time_actions(played, received)
 
-    def _answer(self, request_id: str, version: int, sitting: int) -> None:
-        added = self._unsent_answers().answers.add()
-        added.request_id, added.version, added.sitting = request_id, version, sitting
+    def _answer(self, answers: Sequence[tuple[str, int, int]]) -> None:
+        add = self._unsent_answers().answers.add
+        for answer in answers:
+            added = add()
+            added.request_id, added.version, added.sitting = answer
+        self._count_unsent(_ANSWER_BYTES * len(answers))
 
     def _refuse(self, request_id: str, refused: Refused) -> None:
         REFUSALS.labels("DealerService/Play", refused.reason).inc()

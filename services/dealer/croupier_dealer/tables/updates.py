@@ -5,10 +5,9 @@ the very bytes that the journal holds, and a subscriber's own cards are joined o
 """
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
 from croupier.games.deck import Deck
-from croupier.games.game import Option
+from croupier.games.game import Hand, Option
 from croupier.games.table import chips, play
 from croupier.games.table.state import Table
 from croupier.games.table.view import public_view
@@ -23,6 +22,8 @@ from croupier_dealer.tables.principals import Principals
 # A sitting, its player, the hand and the cards.
 Dealt = tuple[int, str, int, bytes]
 
+_NO_TURN = Turn()
+
 
 def embed(messages: Sequence[bytes]) -> bytes:
     """Encodes a message whose repeated field 1 holds these encoded messages."""
@@ -35,16 +36,25 @@ def public(table: Table, bodies: Sequence[bytes], now_ms: int) -> bytes:
     update.events.extend(bodies)
     update.table_id, update.version = table.id, table.version
     if hand is not None and table.status != TABLE_STATUS_PAUSED:
-        # Players who decide together mostly have the same options, which are then encoded once.
-        fill = _add_shared_options if len(hand.waiting_for) > 1 else _add_options
-        add_turn = update.turns.add
-        for sitting in hand.waiting_for:
-            turn = add_turn()
-            turn.sitting, turn.decision = sitting, hand.decision
-            if (left_ms := play.deadline_ms(table, sitting) - now_ms) > 0:
-                turn.time_left_ms = left_ms
-            fill(turn, hand.options(sitting))
+        _add_turns(update, table, hand, now_ms)
     return update.SerializeToString()
+
+
+def _add_turns(update: PublicUpdate, table: Table, hand: Hand, now_ms: int) -> None:
+    """Players who decide together mostly have the same time and options, which are then copied."""
+    add_turn, last_terms, last_turn = update.turns.add, None, _NO_TURN
+    for sitting in hand.waiting_for:
+        turn = add_turn()
+        terms = deadline_ms, options = play.deadline_ms(table, sitting), hand.options(sitting)
+        if terms == last_terms:
+            turn.CopyFrom(last_turn)
+        else:
+            turn.decision = hand.decision
+            if deadline_ms > now_ms:
+                turn.time_left_ms = deadline_ms - now_ms
+            _add_options(turn, options)
+            last_terms, last_turn = terms, turn
+        turn.sitting = sitting
 
 
 def _add_options(turn: Turn, options: tuple[Option, ...]) -> None:
@@ -56,16 +66,6 @@ def _add_options(turn: Turn, options: tuple[Option, ...]) -> None:
             legal.min_cents, legal.max_cents, legal.all_in = min_cents, max_cents, all_in
         if bet:
             legal.bet = bet
-
-
-def _add_shared_options(turn: Turn, options: tuple[Option, ...]) -> None:
-    turn.MergeFromString(_encoded(options))
-
-
-@lru_cache(maxsize=4096)
-def _encoded(options: tuple[Option, ...]) -> bytes:
-    _add_options(turn := Turn(), options)
-    return turn.SerializeToString()
 
 
 def view(table: Table) -> bytes:
