@@ -1,6 +1,6 @@
 import pytest
 
-from croupier.money import MAX_CENTS, check_amount, counted, format_money, parse_money
+from croupier.money import MAX_CENTS, check_amount, format_money, parse_money
 from croupier.refusals import CallReason, Refused
 
 
@@ -85,17 +85,3 @@ def test_an_amount_that_moves_is_from_one_cent_to_the_limit():
     for cents in (0, -1, MAX_CENTS + 1):
         with pytest.raises(Refused):
             check_amount(cents)
-
-
-@pytest.mark.parametrize(
-    ("count", "words", "text"),
-    [
-        (0, ["hand"], "0 hands"),
-        (1, ["hand"], "1 hand"),
-        (1_200, ["hand"], "1,200 hands"),
-        (1, ["entry is", "entries are"], "1 entry is"),
-        (2, ["entry is", "entries are"], "2 entries are"),
-    ],
-)
-def test_a_count_agrees_with_its_noun(count, words, text):
-    assert counted(count, *words) == text

@@ -43,8 +43,3 @@ def parse_money(text: str) -> int:
 def format_money(cents: int) -> str:
     units, rest = divmod(abs(cents), 100)
     return f"{'-' if cents < 0 else ''}{units:,}.{rest:02}"
-
-
-def counted(count: int, singular: str, plural: str = "") -> str:
-    """Such as `1 hand` or `1,200 hands`. Give the plural if it does more than add an s."""
-    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"

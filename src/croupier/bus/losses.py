@@ -15,7 +15,7 @@ from nats.js.manager import JetStreamManager
 
 from croupier.bus.publisher import Message
 from croupier.bus.subjects import PROBE, STREAM
-from croupier.money import counted
+from croupier.plurals import counted
 
 # The most time between a message that is no probe and the one before it, with room to spare.
 MAX_PAUSE_MS = 120_000

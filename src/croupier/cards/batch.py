@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from croupier.cards.card import DECK, CardReason, refused_in_hand
 from croupier.cards.ranking import FACE_SUMS, FACE_WEIGHTS, HAND_SIZES, check_hand_size, rank
-from croupier.money import counted
+from croupier.plurals import counted
 from croupier.refusals import Refused
 
 Ranks = NDArray[np.uint16]

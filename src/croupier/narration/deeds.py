@@ -1,10 +1,10 @@
 """What a player does in an event, as both the record and the live commentary tell it."""
 
 from croupier.games.table.tournament import CENTS_A_CHIP
-from croupier.money import counted
 from croupier.money import format_money as money
 from croupier.narration.games import Narrator
 from croupier.narration.phrases import Deed
+from croupier.plurals import counted
 from croupier.tournaments.chips import CHIPS, MONEY, Amounts
 from croupier.v1.events_pb2 import TableEvent
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from croupier.games.holdem.betting import FIXED_LIMIT, NO_LIMIT, POT_LIMIT, USUAL_MAX_RAISES, Stakes
 from croupier.games.holdem.button import MAX_SEATS
-from croupier.money import counted
 from croupier.phh.amounts import to_units
 from croupier.phh.faults import Illegal, Unsupported, quote
 from croupier.phh.posts import restore_posts
+from croupier.plurals import counted
 
 Fields = Mapping[str, Any]
 

@@ -17,11 +17,11 @@ from croupier.games.holdem.betting import (
     Player,
 )
 from croupier.games.holdem.pots import Pot, make_pots, split
-from croupier.money import counted
 from croupier.phh.amounts import are_same, format_units
 from croupier.phh.faults import Illegal, Unsupported, quote
 from croupier.phh.notation import STEP_BY_ACTION, UNKNOWN, Step
 from croupier.phh.record import Record
+from croupier.plurals import counted
 from croupier.refusals import Refused
 
 # By the size of the board: what is dealt next, and how big the board is then.

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from croupier.client.stakes import Game
-from croupier.money import counted
+from croupier.plurals import counted
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.interruption import on_stop_signals
 from croupier_cli.options import GameChoice, Json, print_json

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from croupier.money import counted
+from croupier.plurals import counted
 from croupier_cli.connect.target import Target
 from croupier_cli.options import OptionalData
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from croupier.money import counted
+from croupier.plurals import counted
 from croupier_cli.commands.audit.history import Moment, Since
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.connect.tournaments import Card, DemoName

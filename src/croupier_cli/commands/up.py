@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from croupier.money import counted
+from croupier.plurals import counted
 from croupier.services import SERVICES
 from croupier_cli.commands.archive import check_keep_variable
 from croupier_cli.interruption import stop_signals

@@ -5,8 +5,9 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from croupier.gaming_days import Calendar
-from croupier.money import counted, format_money
+from croupier.money import format_money
 from croupier.plain_json import as_json
+from croupier.plurals import counted
 from croupier.v1.audit_log_pb2 import Acknowledgement, Checkpoint, Finding
 from croupier_auditor.checks.findings import Check, finding_id
 from croupier_auditor.offline.verify import Verdict

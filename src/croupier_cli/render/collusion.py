@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from croupier.enum_words import enum_word
-from croupier.money import counted
+from croupier.plurals import counted
 from croupier.v1.collusion_pb2 import CheatingKind, CollusionReport, Ruling, SuspectPair
 from croupier_cli.printable import printable
 

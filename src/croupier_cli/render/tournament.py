@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from croupier.enum_words import enum_word
-from croupier.money import counted
 from croupier.money import format_money as money
+from croupier.plurals import counted
 from croupier.tournaments.settings import Level, entry_cents
 from croupier.v1 import tournament_service_pb2 as pb
 from croupier.v1.tournament_pb2 import CANCEL_MODE_ROLL_BACK, TournamentSettings

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from croupier.client.feed import Mark
 from croupier.journal import Entry
-from croupier.money import counted
+from croupier.plurals import counted
 from croupier.runtime.security.private_files import sync_file, sync_folder
 from croupier_ops.errors import UsageError
 from croupier_ops.local.locks import holding

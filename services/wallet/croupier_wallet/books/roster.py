@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from croupier.durations import DAY_MS, HOUR_MS
 from croupier.ledger import accounts
-from croupier.money import counted
+from croupier.plurals import counted
 from croupier.refusals import CallReason, Refused
 from croupier.roles import APPROVER_ROLES, OWNER
 from croupier.v1.access_pb2 import (

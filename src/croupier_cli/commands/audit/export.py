@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING, Annotated
 import typer
 
 from croupier.garbage_collection import collect_seldom
-from croupier.money import counted
+from croupier.plurals import counted
 from croupier_cli.commands import feed
 from croupier_cli.commands.audit.offline import (
     Archive,

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from croupier.money import counted, format_money, parse_money
+from croupier.money import format_money, parse_money
+from croupier.plurals import counted
 from croupier_cli.connect.auditor import History, auditor_at
 from croupier_cli.connect.players import id_of, ids_of, names_of
 from croupier_cli.connect.target import Target, with_target

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from croupier.money import counted
+from croupier.plurals import counted
 from croupier_cli.commands.audit.offline import Checkpoints, OwnersDsn
 from croupier_cli.connect.wallet import Approver, Reason
 from croupier_cli.options import DEFAULT_DATA, Json, OptionalData, print_json

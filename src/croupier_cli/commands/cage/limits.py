@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from croupier.money import counted
+from croupier.plurals import counted
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.connect.wallet import TAKES_AN_AMOUNT, Player, player_id, player_name, wallet_at
 from croupier_cli.options import Json, Yes

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from croupier.money import counted
+from croupier.plurals import counted
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.connect.wallet import Approver, ApproverToken, Reason, approval
 from croupier_cli.options import Json, TableId, print_json

@@ -9,11 +9,11 @@ from itertools import islice
 from pathlib import Path
 
 from croupier.garbage_collection import collect_seldom
-from croupier.money import counted
 from croupier.phh.amounts import format_units, parse_units
 from croupier.phh.faults import Illegal, Unreadable
 from croupier.phh.files import Entry, read_hands
 from croupier.phh.replay import Outcome, Verdict, replay_hand
+from croupier.plurals import counted
 from croupier_cli.printable import printable
 from croupier_ops.errors import UsageError
 

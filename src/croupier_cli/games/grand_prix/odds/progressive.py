@@ -13,7 +13,8 @@ from croupier.games.grand_prix.progressive_odds import (
     losing_fault,
 )
 from croupier.games.grand_prix.settings import MAX_SEATS, check_best_first
-from croupier.money import counted, format_money
+from croupier.money import format_money
+from croupier.plurals import counted
 from croupier.seeds.values import read_list, read_money, read_number, read_percentage
 from croupier_cli.games.grand_prix.odds.figures import Figures
 from croupier_cli.games.grand_prix.odds.options import reading
