@@ -29,13 +29,15 @@ async def approvals(ctx: RequestContext) -> Response:
     frozen, calendar = await review.frozen_tables(), await Wallet(ctx.wallet).calendar()
     ids = [win.player_id for win in wins.shown]
     ids += [sitting.player_id for table in frozen for sitting in table.sittings]
-    names, *won_ms = await asyncio.gather(
-        names_of(ctx.wallet, ids), *(_won_ms(ctx, win) for win in wins.shown)
+    # A hand is asked for once, although a bad beat holds a win for everyone at its table.
+    hands = {(win.table_id, win.hand) for win in wins.shown}
+    names, *ended_ms = await asyncio.gather(
+        names_of(ctx.wallet, ids), *(_ended_ms(ctx, *hand) for hand in hands)
     )
     return ctx.page(
         "floor/approvals.html",
         wins=wins,
-        won_ms=won_ms,
+        ended_ms=dict(zip(hands, ended_ms, strict=True)),
         frozen=frozen,
         names=names,
         calendar=calendar,
@@ -72,10 +74,10 @@ async def release(ctx: RequestContext) -> Response:
     return _back(ctx, "released")
 
 
-async def _won_ms(ctx: RequestContext, win: HeldWin) -> int:
-    """When the win's hand ended, or 0 while the auditor is away: a decision does not need it."""
+async def _ended_ms(ctx: RequestContext, table_id: str, number: int) -> int:
+    """When a hand ended, or 0 while the auditor is away: a decision does not need it."""
     auditor = Auditor(without_retries(ctx.app.clients.auditor(ctx.token)))
-    hand = await if_answered(auditor.hand(win.table_id, win.hand))
+    hand = await if_answered(auditor.hand(table_id, number))
     return hand.summary.ended_ms if hand else 0
 
 
