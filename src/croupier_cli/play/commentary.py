@@ -8,7 +8,7 @@ from croupier.narration.live import LiveNarration, Tone
 from croupier.v1.dealer_pb2 import TableUpdate
 from croupier.v1.jackpot_pb2 import JackpotMeter
 from croupier.v1.table_pb2 import TableView
-from croupier_cli.render.text import cards_text
+from croupier_cli.render.styled import cards_text
 
 _HINTS = {
     "settings_changed": "Type `rules` to read them.",

@@ -22,8 +22,8 @@ from croupier_cli.games.registry import presenter_for
 from croupier_cli.options import GameChoice
 from croupier_cli.play.screen import Screen
 from croupier_cli.printable import printable
+from croupier_cli.render.styled import listing
 from croupier_cli.render.table import seats_text, stakes_text
-from croupier_cli.render.text import listing
 from croupier_cli.render.tournament import clock_text, players_text, terms_lines
 from croupier_ops.errors import UsageError
 

@@ -30,8 +30,8 @@ from croupier_cli.play.commentary import Commentary
 from croupier_cli.play.moves import action_for, move_in, offer_text
 from croupier_cli.play.screen import Screen
 from croupier_cli.printable import printable
+from croupier_cli.render.styled import cards_text, listing
 from croupier_cli.render.table import rules_text, table_picture
-from croupier_cli.render.text import cards_text, listing
 from croupier_ops.errors import UsageError
 
 _HELP = [

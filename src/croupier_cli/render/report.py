@@ -8,6 +8,7 @@ from croupier.gaming_days import Calendar
 from croupier.money import format_money
 from croupier.v1.reports_pb2 import DealingFigures, LargeCash, Report
 from croupier_cli.printable import printable
+from croupier_cli.render.text import aligned
 
 # Longer texts are cut here. CSV and JSON have them whole.
 _CELL_CHARS = 100
@@ -30,8 +31,8 @@ def sheet_text(report: Report, sheet: str) -> str:
     cells = [[_cell(calendar, name, value) for name, value in row.items()] for row in rows]
     is_text = [isinstance(value, str) or name.endswith("_ms") for name, value in rows[0].items()]
     if len(rows) == 1 and sheet in ("days", "cash", "vault"):
-        return _aligned([*map(list, zip(names[1:], cells[0][1:], strict=True))], [True, False])
-    return _aligned([names, *cells], is_text)
+        return aligned([*map(list, zip(names[1:], cells[0][1:], strict=True))], [True, False])
+    return aligned([names, *cells], is_text)
 
 
 def _title(column: str) -> str:
@@ -66,7 +67,7 @@ def _large_cash(row: LargeCash, calendar: Calendar) -> Iterator[str]:
         ]
         for part in row.parts
     ]
-    yield _aligned(parts, [True, True, False, True, True, True])
+    yield aligned(parts, [True, True, False, True, True, True])
 
 
 def _dealing(row: DealingFigures) -> Iterator[str]:
@@ -89,7 +90,7 @@ def _dealing(row: DealingFigures) -> Iterator[str]:
     ]
     verdict = ", ".join(faults) or ("nothing unusual" if row.enough_cards else "too few to tell")
     lines.append(["Cards seen", f"{row.cards_seen:,}, {verdict}"])
-    yield _aligned([[f"  {name}", value] for name, value in lines], [True, True])
+    yield aligned([[f"  {name}", value] for name, value in lines], [True, True])
 
 
 def _cell(calendar: Calendar, name: str, value: Any) -> str:
@@ -106,11 +107,3 @@ def _cell(calendar: Calendar, name: str, value: Any) -> str:
     if isinstance(value, int):
         return f"{value:,}"
     return printable(value[:_CELL_CHARS]) + "…" * (len(value) > _CELL_CHARS)
-
-
-def _aligned(rows: list[list[str]], is_text: list[bool]) -> str:
-    """Pads the cells into columns. Rich would take seconds over ten thousand rows."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    pads = [str.ljust if text else str.rjust for text in is_text]
-    lines = (map(lambda pad, cell, width: pad(cell, width), pads, row, widths) for row in rows)
-    return "\n".join("  ".join(line).rstrip() for line in lines)

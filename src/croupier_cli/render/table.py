@@ -26,7 +26,7 @@ from croupier_cli.games.amounts import span
 from croupier_cli.games.presenter import PlayerRow, Presenter
 from croupier_cli.games.registry import presenter_for
 from croupier_cli.printable import printable
-from croupier_cli.render.text import cards_text, listing
+from croupier_cli.render.styled import cards_text, listing
 
 _WIDTH = 78
 _NICKNAME_WIDTH = 12
