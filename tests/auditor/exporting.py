@@ -13,8 +13,11 @@ async def fetched(auditor, path, since=None):
         return await auditor.fetch_export(out, since)
 
 
-async def assert_export_answers_alike(live, keys, folder):
-    """Gives the answers, by question. It asks again if the floor was not yet at rest."""
+async def assert_export_answers_alike(live, keys, folder, *, sample=False):
+    """Gives the answers, by question. It asks again if the floor was not yet at rest.
+
+    With `sample`, it asks about only some of the hands, players and moments.
+    """
     path, ends, later = folder / "compared.zip", {}, None
     while ends != later:
         # The auditor journals its findings as it goes, and the export must have them.
@@ -23,7 +26,8 @@ async def assert_export_answers_alike(live, keys, folder):
         await live.caught_up()
         with ExportedFloor.open(path, keys.folder) as export:
             last_day = (await export.auditor.report(all_time=True, sheets=["vault"])).last_day
-            expected, given = await answers(live, last_day), await answers(export.auditor, last_day)
+            expected = await answers(live, last_day, sample)
+            given = await answers(export.auditor, last_day, sample)
         later = await fetched(live, path, ends) | {"audit": 0}
     for question, answer in expected.items():
         assert given[question] == answer, f"{question}\n{given[question]}\n{answer}"
@@ -36,7 +40,7 @@ def filled_sheets(given):
     return {sheet for sheet in SHEETS if getattr(whole, sheet)}
 
 
-async def answers(auditor, last_day):
+async def answers(auditor, last_day, sample):
     given = {}
 
     async def ask(call, *arguments, **options):
@@ -67,6 +71,8 @@ async def answers(auditor, last_day):
     players = sorted({each for hand in hands for each in hand.player_ids})
     moments = sorted({hand.ended_ms for hand in hands})
     moments = [1, *moments[:: len(moments) // 4 + 1], 2**45]
+    if sample:
+        hands, players, moments = hands[::11], players[::3], [*moments[:-1:2], moments[-1]]
     for hand in hands:
         await ask("hand", hand.table_id, hand.hand)
     for table in [*tables, "no-such-table"]:

@@ -1,5 +1,6 @@
 """A routine audit starts from the archive's signed state, and finds what a full one does."""
 
+import copy
 import multiprocessing
 import shutil
 
@@ -15,7 +16,7 @@ from croupier_auditor.checks.inputs import WalletBooks
 from croupier_auditor.offline import archive_step, state_part
 from croupier_auditor.offline.archive_step import NotAudited
 from tests.auditor.archiving import StoredJournal
-from tests.auditor.journal_builder import GRAND_PRIX, HOLDEM
+from tests.auditor.journal_builder import GRAND_PRIX, HOLDEM, JournalBuilder
 from tests.auditor.test_acknowledgements import PAST, acknowledge, cheat, journal
 from tests.auditor.test_clocks import folding, work
 from tests.auditor.test_dishonest_cage import Shift
@@ -33,8 +34,7 @@ def table(builder):
     return builder.open(HOLDEM)
 
 
-@pytest.fixture
-def files(builder, stored, table):
+def write_history(builder, stored, table):
     """Three files, and more hands after them."""
     files = []
     for _ in range(4):
@@ -42,8 +42,35 @@ def files(builder, stored, table):
         builder.deposit("ann", 100)
         builder.settle()
         files += [stored.archive()] if len(files) < 3 else []
+    builder.deposit("ann", 100)
     stored.store()
     return files
+
+
+@pytest.fixture
+def files(builder, stored, table):
+    return write_history(builder, stored, table)
+
+
+@pytest.fixture(scope="module")
+def original(postgres, keys, tmp_path_factory):
+    builder = JournalBuilder(keys, tmp_path_factory.mktemp("original") / "checkpoints")
+    with postgres.database() as database:
+        stored = StoredJournal(builder, database)
+        stored.files = write_history(builder, stored, builder.open(HOLDEM))
+        yield stored
+
+
+@pytest.fixture
+def copied(original, postgres, tmp_path):
+    """The history of `files` at less cost, for a test that may spoil it but adds nothing."""
+    copied = copy.copy(original)
+    copied.builder = None
+    copied.checkpoints = shutil.copytree(original.checkpoints, tmp_path / "checkpoints")
+    copied.folder = shutil.copytree(original.folder, tmp_path / "archive")
+    copied.files = [copied.folder / file.name for file in original.files]
+    with postgres.database(original.database.name) as copied.database:
+        yield copied
 
 
 def checks(findings):
@@ -72,10 +99,15 @@ def preloaded_workers(monkeypatch):
 
 
 @pytest.mark.usefixtures("preloaded_workers")
-@pytest.mark.parametrize("processes", [1, 2])
-def test_a_cut_may_fall_within_a_hand_and_before_its_settlement(builder, stored, processes):
+@pytest.mark.parametrize(
+    ("processes", "cuts_after"),
+    [(1, range(1, 6)), (2, [3]), pytest.param(2, range(1, 6), marks=pytest.mark.long)],
+)
+def test_a_cut_may_fall_within_a_hand_and_before_its_settlement(
+    builder, stored, processes, cuts_after
+):
     tables = [builder.open(HOLDEM), builder.open(GRAND_PRIX)]
-    for moves in range(1, 6):
+    for moves in cuts_after:
         for table in tables:
             table.play(1).begin()
             for _ in range(moves):
@@ -89,43 +121,44 @@ def test_a_cut_may_fall_within_a_hand_and_before_its_settlement(builder, stored,
     assert stored.findings(processes=processes) == []
     verdict = stored.verify()
     assert verdict.hands == sum(table.table.hand_number for table in tables)
-    assert (verdict.unsettled, verdict.unsigned_events, len(verdict.relied_on)) == (0, 0, 5)
+    assert (verdict.unsettled, verdict.unsigned_events) == (0, 0)
+    assert len(verdict.relied_on) == len(cuts_after)
 
 
-def test_a_routine_audit_reads_no_archived_entry_and_no_earlier_checkpoint(
-    builder, stored, files, monkeypatch
-):
+def test_a_routine_audit_reads_no_archived_entry_and_no_earlier_checkpoint(copied, monkeypatch):
     monkeypatch.setattr(ArchiveFile, "_blocks", lambda *_: pytest.fail("A block was read"))
-    [file] = stored.checkpoints.iterdir()
+    [file] = copied.checkpoints.iterdir()
     file.write_bytes(b"spoilt\n" + file.read_bytes().partition(b"\n")[2])
-    verdict = stored.verify()
+    verdict = copied.verify()
     assert (verdict.findings, verdict.hands) == ([], 12)
-    assert [(span.file, span.hands) for span in verdict.relied_on] == [(f.name, 3) for f in files]
+    assert [(span.file, span.hands) for span in verdict.relied_on] == [
+        (f.name, 3) for f in copied.files
+    ]
     monkeypatch.undo()
-    assert checks(stored.verify(full=True).findings) == ["checkpoint"]
+    assert checks(copied.verify(full=True).findings) == ["checkpoint"]
 
 
 @pytest.mark.parametrize("number", [0, 2])
-def test_a_missing_or_shortened_file_fails_both_audits_by_name(stored, files, number):
-    file = files[number]
+def test_a_missing_or_shortened_file_fails_both_audits_by_name(copied, number):
+    file = copied.files[number]
     content = file.read_bytes()
     for spoil in file.unlink, lambda: file.write_bytes(content[:-1]):
         spoil()
         for full in False, True:
-            [found] = stored.verify(full=full).findings
+            [found] = copied.verify(full=full).findings
             assert (found.check, file.name in found.actual) == ("archive", True)
     file.write_bytes(content)
-    assert stored.findings() == []
+    assert copied.findings() == []
 
 
 @pytest.mark.parametrize("number", [1, 2])
-def test_a_changed_byte_fails_the_full_audit_by_name(stored, files, number):
-    file = files[number]
+def test_a_changed_byte_fails_the_full_audit_by_name(copied, number):
+    file = copied.files[number]
     for offset in range(0, file.stat().st_size, 997):
         flip_a_byte(file, offset)
-        [found] = stored.verify(full=True).findings
+        [found] = copied.verify(full=True).findings
         assert (found.check, file.name in found.actual) == ("archive", True)
-        assert stored.verify().findings in ([], [found])
+        assert copied.verify().findings in ([], [found])
         flip_a_byte(file, offset)
 
 
@@ -154,12 +187,10 @@ def test_a_missing_file_cannot_be_acknowledged(builder, stored, files):
         ),
     ],
 )
-def test_a_routine_audit_finds_what_a_superuser_changed(builder, stored, files, statements, check):
-    builder.deposit("ann", 100)
-    stored.store()
-    stored.tamper(statements)
-    assert check in checks(stored.verify().findings)
-    assert not stored.verify(full=True).clean
+def test_a_routine_audit_finds_what_a_superuser_changed(copied, statements, check):
+    copied.tamper(statements)
+    assert check in checks(copied.verify().findings)
+    assert not copied.verify(full=True).clean
 
 
 def test_a_file_that_another_key_signed_is_not_relied_on(builder, stored, files, tmp_path):

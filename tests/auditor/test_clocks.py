@@ -105,8 +105,15 @@ def test_hands_before_a_bar_are_no_fault_though_dated_or_settled_after_it(builde
     assert builder.close().verify().findings == []
 
 
-@pytest.mark.parametrize("wrong_ms", [YEAR_MS, -YEAR_MS])
-@pytest.mark.parametrize("wrong_hands", [2, 45])
+@pytest.mark.parametrize(
+    ("wrong_ms", "wrong_hands"),
+    [
+        (YEAR_MS, 45),
+        (-YEAR_MS, 2),
+        pytest.param(YEAR_MS, 2, marks=pytest.mark.long),
+        pytest.param(-YEAR_MS, 45, marks=pytest.mark.long),
+    ],
+)
 async def test_the_past_is_seen_as_it_was_on_both_sides_of_a_wrong_clock(
     builder, services, wrong_ms, wrong_hands
 ):

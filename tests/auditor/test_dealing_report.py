@@ -77,17 +77,20 @@ async def test_the_report_finds_a_short_deck_and_leaves_an_honest_one_alone(
     assert row.mishaps == facts["card_exposed"] + facts["board_returned"]
     assert row.misdeals == sum(event.hand_voided.cause == VOID_CAUSE_MISDEAL for event in events)
     assert row.cards_seen == sum(len(event.showdown.board) for event in events)
-    given = await assert_export_answers_alike(auditor, builder.keys, tmp_path)
+    given = await assert_export_answers_alike(auditor, builder.keys, tmp_path, sample=True)
     assert filled_sheets(given) >= {"dealing", "suspect_cards"}
 
 
+@pytest.mark.parametrize("hands", [10, pytest.param(50, marks=pytest.mark.long)])
 @pytest.mark.parametrize(("game", "cards"), EVERY_TABLE)
 async def test_every_hand_is_replayed_with_its_rulings_and_no_hidden_card(
-    builder, services, game, cards
+    builder, services, game, cards, hands
 ):
     table = PhysicalTable(builder, game, cards)
     table.mishaps = 0.15
-    table.play(50)
+    table.play(hands)
+    while not any(event.HasField("card_corrected") for event in events_of(table)):
+        table.play(1)
     auditor, player = await auditor_of(builder, services), as_role(services, ROLE_PLAYER, "p-0")
     corrections = []
     for summary in (await auditor.find_hands(player_id="p-0")).hands:

@@ -15,11 +15,13 @@ PASSWORD = "a long enough phrase"
 
 @pytest.fixture(scope="module")
 def run(floor):
-    app = build_app()
-
     def run(*arguments, typed=""):
         done = CliRunner().invoke(
-            app, arguments, typed, {"CROUPIER_DATA": str(floor.path)}, catch_exceptions=False
+            build_app(arguments[0]),
+            arguments,
+            typed,
+            {"CROUPIER_DATA": str(floor.path)},
+            catch_exceptions=False,
         )
         assert done.exit_code == 0, done.output
         return json.loads(done.stdout) if "--json" in arguments else done.stdout

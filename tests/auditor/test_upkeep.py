@@ -31,6 +31,10 @@ def reported(floor, count):
         rows = [row for row in csv.DictReader(report.splitlines()) if row["kind"] in KINDS]
         return len(rows) >= count and rows
 
+    # The log costs far less to ask than the command.
+    wait_until(
+        lambda: sum(len(logged(floor, "auditor", "security", kind=k)) for k in KINDS) >= count
+    )
     return wait_until(events)
 
 
