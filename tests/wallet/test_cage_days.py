@@ -116,7 +116,9 @@ class Cage:
             assert drawer.variance_cents == (0 if drawer.open else -self.missing[number])
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "seed", [0, pytest.param(1, marks=pytest.mark.long), pytest.param(2, marks=pytest.mark.long)]
+)
 async def test_the_drawers_always_equal_the_notes_that_were_handled(harness, seed):
     chance, vault = random.Random(seed), office(harness).drawers
     windows = [await hire(harness, name) for name in ("ann", "bo", "cy")]

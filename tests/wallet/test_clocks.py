@@ -77,8 +77,17 @@ class Protected:
         await eventually(lambda: not harness.host.control.is_barred(self.excluded))
 
 
-@pytest.mark.parametrize("how", HOWS)
-@pytest.mark.parametrize("wrongs_ms", [[YEAR], [-YEAR, -HOUR_MS]])
+@pytest.mark.parametrize(
+    ("wrongs_ms", "how"),
+    [
+        ([YEAR], "restart"),
+        ([YEAR], "reboot"),
+        ([-YEAR, -HOUR_MS], "running"),
+        ([-YEAR, -HOUR_MS], "reboot"),
+        pytest.param([YEAR], "running", marks=pytest.mark.long),
+        pytest.param([-YEAR, -HOUR_MS], "restart", marks=pytest.mark.long),
+    ],
+)
 async def test_protections_from_before_and_during_a_wrong_clock_run_their_true_term(
     harness, wrongs_ms, how
 ):

@@ -115,7 +115,9 @@ def some_receipts(rng):
         yield cents, is_cash, rng.choice((0, 0, cents, *others))
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(seed, marks=pytest.mark.long) for seed in (1, 2, 3))]
+)
 async def test_any_order_of_reversals_is_as_if_the_receipts_had_been_right(harness, seed):
     rng = random.Random(seed)
     for _ in range(2):

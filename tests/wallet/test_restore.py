@@ -296,10 +296,13 @@ async def test_with_nothing_left_but_paper(harness, restore):
     assert await new.money(player) == (12_100_00, 0, 0)
 
 
-async def test_paper_receipts_give_the_same_balances_in_any_order(harness, restore):
+@pytest.mark.parametrize("stride", [5, pytest.param(1, marks=pytest.mark.long)])
+async def test_paper_receipts_give_the_same_balances_in_any_order(harness, restore, stride):
     # From a balance of 10, the house covers 40 of the first payout and 20 of the second.
     receipts = [(4, -50_00), (3, 100_00), (2, -120_00), (1, 7_00)]
-    orders = {await harness.player(10_00): order for order in permutations(receipts)}
+    orders = {
+        await harness.player(10_00): order for order in list(permutations(receipts))[::-stride]
+    }
     new = await restore(await backup(harness))
     numbers, now = count(1_000_000), new.now_ms()
 

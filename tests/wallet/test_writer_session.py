@@ -124,7 +124,9 @@ async def _state(writer, table_ids):
     return replace(books.floor, position=0, hash=b"", cursors={}), records
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize(
+    "seed", [*range(6), *(pytest.param(seed, marks=pytest.mark.long) for seed in range(6, 20))]
+)
 async def test_whatever_tables_say_the_books_balance_and_come_back_the_same(seed):
     chance, store = random.Random(seed), MemoryStore()
     dealer, writer = Tables(store), await _begin(store)

@@ -15,7 +15,7 @@ class Window(Clients):
         self.drawers, self.reversals = Drawers(connection), Reversals(connection)
 
     async def number(self):
-        return (await self.drawers.drawer()).drawer.number
+        return (await self.drawers.drawer(size=1)).drawer.number
 
 
 def office(harness):
@@ -33,4 +33,4 @@ async def hire(harness, username, role=ROLE_CASHIER):
 
 
 async def seen_by_the_office(harness, number):
-    return (await office(harness).drawers.drawer(number)).drawer
+    return (await office(harness).drawers.drawer(number, size=1)).drawer
