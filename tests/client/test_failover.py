@@ -2,8 +2,6 @@ import signal
 
 import pytest
 
-from croupier.client.dealers import Dealers
-from croupier.client.tables import Tables
 from croupier.journal import TABLE_LOGS, table_log
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR
 from croupier.v1.table_pb2 import TABLE_STATUS_PAUSED
@@ -47,11 +45,3 @@ async def test_tables_are_followed_to_a_new_dealer_and_away_from_a_failed_one(se
         assert all(map(has_no_gap_or_repeat, received))
         assert await harness.pit.set_floor_status(TABLE_STATUS_PAUSED) == TABLE_IDS
         assert len(TABLE_IDS) == len(TABLE_LOGS)
-
-
-async def test_the_first_address_may_be_dead(harness, floor):
-    addresses = [free_address(), floor.address("dealer")]
-    table_id = await harness.open_table()
-    async with Dealers(addresses, floor.token(ROLE_ADMINISTRATOR)) as dealers:
-        assert (await Tables(dealers).get(table_id)).table_id == table_id
-    assert (await (await harness.terminal(addresses)).watch(table_id)).version == 1

@@ -6,14 +6,14 @@ import pytest
 
 from croupier.client import actions
 from croupier.client.connection import Unanswered
+from croupier.client.dealers import Dealers
 from croupier.client.player import Player
 from croupier.client.stakes import Game
-from croupier.client.table import MAX_UNREAD_UPDATES
 from croupier.client.tables import Tables
 from croupier.client.transport.table_route import TableRoute
 from croupier.durations import HOUR_MS
 from croupier.refusals import Refused
-from croupier.v1.access_pb2 import ROLE_PLAYER
+from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_PLAYER
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED
 from tests.client.harness import (
     BALANCE,
@@ -185,7 +185,8 @@ async def test_a_terminal_too_far_behind_starts_from_a_snapshot(harness, proxy):
     assert len(versions) == 1 and len(table.view.sittings) == 7
 
 
-async def test_a_slow_reader_of_updates_keeps_only_the_latest(harness):
+async def test_a_slow_reader_of_updates_keeps_only_the_latest(harness, monkeypatch):
+    monkeypatch.setattr("croupier.client.table.MAX_UNREAD_UPDATES", most := 20)
     table_id = await harness.open_table(Game.GRAND_PRIX)
     [seat] = await harness.deal(await harness.terminal(snapshots=False), table_id, 1)
     table, received = seat.table, []
@@ -193,9 +194,10 @@ async def test_a_slow_reader_of_updates_keeps_only_the_latest(harness):
     table.listeners.append(lambda update: received.append(update.version))
     seat.on_turn(lambda turn: seat.send(turn, actions.PASS, lambda _: None))
     await anext(updates)
-    await table.until(lambda: len(received) > MAX_UNREAD_UPDATES + 5)
-    assert (await anext(updates)).version == received[-MAX_UNREAD_UPDATES]
+    await table.until(lambda: len(received) > most + 5)
+    assert (await anext(updates)).version == received[-most]
     await updates.aclose()
+    await harness.pit.set_status(table_id, TABLE_STATUS_PAUSED)
 
 
 async def test_activity_renews_a_token_and_idleness_lets_it_end(harness, floor):
@@ -227,6 +229,14 @@ async def test_a_refusal_that_cannot_pass_is_raised(harness, bearer, reason):
     terminal = await harness.terminal(bearer=bearer)
     with pytest.raises(Refused, check=lambda refused: refused.reason == reason):
         await terminal.watch("nowhere")
+
+
+async def test_the_first_address_may_be_dead(harness, floor):
+    addresses = [free_address(), floor.address("dealer")]
+    table_id = await harness.open_table()
+    async with Dealers(addresses, floor.token(ROLE_ADMINISTRATOR)) as dealers:
+        assert (await Tables(dealers).get(table_id)).table_id == table_id
+    assert (await (await harness.terminal(addresses)).watch(table_id)).version == 1
 
 
 async def test_with_no_dealer_a_command_is_unanswered(harness):
