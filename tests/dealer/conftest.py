@@ -2,6 +2,7 @@ import time
 from functools import partial
 from types import SimpleNamespace
 
+import psycopg
 import pytest
 
 from croupier_dealer import service
@@ -13,7 +14,10 @@ from tests.dealer.harness import DealerHarness
 async def harness(services):
     harness = DealerHarness(services)
     await harness.start("evaluator", "wallet", "dealer")
-    return harness
+    # Tests poll the journal, and a connection for each look would cost more than the rest.
+    with psycopg.connect(services.database.dsn(), autocommit=True) as connection:
+        harness.read = lambda query, params: connection.execute(query, params).fetchall()
+        yield harness
 
 
 @pytest.fixture

@@ -93,6 +93,7 @@ class DealerHarness:
         self.connection = services.connect("dealer")
         self.wallet = Wallet(services.connect("wallet", services.token(ROLE_ADMINISTRATOR)))
         self.seats = {}
+        self.read = services.database.run
 
     async def start(self, *names):
         for name in names:
@@ -173,13 +174,13 @@ class DealerHarness:
 
     def events(self, table_id="t"):
         query = "SELECT body FROM croupier.journal WHERE stream = %s ORDER BY version"
-        rows = self.services.database.run(query, (table_id,))
+        rows = self.read(query, (table_id,))
         return [TableEvent.FromString(body) for (body,) in rows]
 
     def check_replay(self, table_id="t"):
         """The rules give every event of a Hold'em table again, as the auditor requires."""
         query = "SELECT body, private FROM croupier.journal WHERE stream = %s ORDER BY version"
-        facts = [Fact.decode(*row) for row in self.services.database.run(query, (table_id,))]
+        facts = [Fact.decode(*row) for row in self.read(query, (table_id,))]
         table, deck = Table.new(table_id, facts[0].event.table_opened.settings), Deck(b"")
         seal = self.hosts["dealer"].keys.dealer_seal()
         for fact in facts:
@@ -191,7 +192,7 @@ class DealerHarness:
 
     def rows(self, kind):
         query = "SELECT count(*) FROM croupier.journal WHERE kind = %s"
-        return self.services.database.run(query, (kind,))[0][0]
+        return self.read(query, (kind,))[0][0]
 
     def facts(self, name, table_id="t"):
         return [getattr(event, name) for event in self.events(table_id) if event.HasField(name)]

@@ -1,7 +1,5 @@
 """A request id is good for one command, and only a refusal that involves money is stored."""
 
-import pytest
-
 from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.action_pb2 import ACTION_KIND_FOLD, ACTION_KIND_RAISE, Action
 from tests.dealer.harness import BUY_IN, grand_prix, holdem, reason, unchanged
@@ -14,8 +12,7 @@ async def restart(harness):
     await harness.start("dealer")
 
 
-@pytest.mark.parametrize("restarts", [False, True])
-async def test_a_fold_under_the_id_of_an_all_in_is_a_conflict(harness, restarts):
+async def test_a_fold_under_the_id_of_an_all_in_is_a_conflict(harness):
     await harness.deal(holdem())
     seat, fields = await harness.next_action()
     all_in = fields | {
@@ -23,18 +20,22 @@ async def test_a_fold_under_the_id_of_an_all_in_is_a_conflict(harness, restarts)
         "action": Action(kind=ACTION_KIND_RAISE, amount_cents=BUY_IN),
     }
     first = await harness.call(seat.token, "Act", **all_in)
-    if restarts:
-        await restart(harness)
-    with unchanged(harness):
-        for other in (
-            Action(kind=ACTION_KIND_FOLD),
-            Action(kind=ACTION_KIND_RAISE, amount_cents=400),
-        ):
-            again = all_in | {"action": other}
-            assert await reason(harness.call(seat.token, "Act", **again)) == CONFLICT
-            answer = await harness.stream(seat.token).ask(act=pb.ActRequest(**again))
-            assert answer.refusal.reason == CONFLICT
-        assert await harness.call(seat.token, "Act", **all_in) == first
+
+    async def check():
+        with unchanged(harness):
+            for other in (
+                Action(kind=ACTION_KIND_FOLD),
+                Action(kind=ACTION_KIND_RAISE, amount_cents=400),
+            ):
+                again = all_in | {"action": other}
+                assert await reason(harness.call(seat.token, "Act", **again)) == CONFLICT
+                answer = await harness.stream(seat.token).ask(act=pb.ActRequest(**again))
+                assert answer.refusal.reason == CONFLICT
+            assert await harness.call(seat.token, "Act", **all_in) == first
+
+    await check()
+    await restart(harness)
+    await check()
 
 
 async def test_every_part_of_a_grand_prix_bet_counts(harness):

@@ -1,5 +1,7 @@
 """Tables with real cards, on a dealer with its real peers."""
 
+import itertools
+
 import pytest
 from prometheus_client import REGISTRY
 
@@ -51,7 +53,8 @@ async def test_a_hand_is_played_and_paid(harness, cards, game, deck, nets):
         await eventually(is_paid)
 
 
-async def test_hands_resume_after_a_restart_between_any_two_steps(harness):
+@pytest.mark.parametrize("every", [5, pytest.param(1, marks=pytest.mark.long)])
+async def test_hands_resume_after_a_restart_between_any_two_steps(harness, every):
     crews = {
         await Crew.at(harness, game(cards=cards), table_id=f"{game.__name__[0]}{cards}"): deck
         for game, deck in ((holdem, HOLDEM_DECK), (grand_prix, PRIX_DECK))
@@ -62,10 +65,12 @@ async def test_hands_resume_after_a_restart_between_any_two_steps(harness):
         looks = [await crew.look(seat.token) for crew in crews for seat in crew.seats]
         return [(each.view, each.own, [turn.decision for turn in each.turns]) for each in looks]
 
+    steps = itertools.count()
     while any([await crew.move(deck) for crew, deck in crews.items()]):
-        before = await seen()
-        await restart(harness)
-        assert await seen() == before
+        if next(steps) % every == 0:
+            before = await seen()
+            await restart(harness)
+            assert await seen() == before
     for crew in crews:
         [showdown] = harness.facts("showdown", crew.table_id)
         assert max(each.net_cents for each in showdown.results) in (200, 900)

@@ -2,6 +2,7 @@ import asyncio
 import json
 import os
 import shutil
+import time
 from collections import Counter
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
@@ -75,8 +76,11 @@ class Tables:
 
     async def all_reach(self, url):
         """Waits until the stream holds every event, in order, and nothing else."""
+        started = time.monotonic()
 
         async def is_complete():
+            # Reading the whole stream is dear, so the longer it waits, the less it asks.
+            await asyncio.sleep(min((time.monotonic() - started) / 2, 1))
             found = await self.events_in(url)
             return {log: list(dict.fromkeys(found[log])) for log in found} == self.expected
 

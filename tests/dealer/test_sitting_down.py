@@ -1,7 +1,5 @@
 """Sitting down with a buy-in, at a fixed terminal, and under a nickname."""
 
-import pytest
-
 from croupier.client.players import Players
 from croupier.v1.access_pb2 import ROLE_PLAYER
 from tests.dealer.harness import BALANCE, BUY_IN, holdem, reason, unchanged
@@ -25,22 +23,19 @@ async def test_a_sit_with_a_buy_in_buys_once(harness):
     harness.check_replay()
 
 
-@pytest.mark.parametrize(
-    ("fields", "refusal"),
-    [
-        ({"buy_in_cents": 1}, "BUY_IN_OUT_OF_RANGE"),
-        ({"buy_in_cents": -1}, "BAD_AMOUNT"),
-        ({"buy_in_cents": BUY_IN, "wait": True}, "BAD_FIELD"),
-        ({"buy_in_cents": BUY_IN}, "INSUFFICIENT_FUNDS"),
-    ],
-)
-async def test_a_refused_buy_in_takes_no_seat(harness, fields, refusal):
+async def test_a_refused_buy_in_takes_no_seat(harness):
     await harness.pit("OpenTable", settings=holdem())
     player = await harness.player("a", BUY_IN - 1)
-    for _ in range(2):
-        sit = harness.call(player.token, "Sit", request_id="once", **fields)
-        assert await reason(sit) == refusal
-        assert await stacks(harness) == []
+    for refusal, fields in {
+        "BUY_IN_OUT_OF_RANGE": {"buy_in_cents": 1},
+        "BAD_AMOUNT": {"buy_in_cents": -1},
+        "BAD_FIELD": {"buy_in_cents": BUY_IN, "wait": True},
+        "INSUFFICIENT_FUNDS": {"buy_in_cents": BUY_IN},
+    }.items():
+        for _ in range(2):
+            sit = harness.call(player.token, "Sit", request_id=refusal, **fields)
+            assert await reason(sit) == refusal
+            assert await stacks(harness) == []
     await harness.call(player.token, "Sit", buy_in_cents=BUY_IN // 2)
     assert await stacks(harness) == [BUY_IN // 2]
     harness.check_replay()

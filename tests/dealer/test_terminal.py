@@ -138,7 +138,7 @@ async def test_a_terminal_that_stops_reading_is_dropped_and_the_table_plays_on(h
     await harness.deal(holdem())
     stalled, dropped = harness.stream(), terminal_stream.metrics.SLOW_TERMINALS._value
     before = dropped.get()
-    snapshots = pb.PlayRequest(commands=[pb.Command(**watch(after_version=0))] * 500)
+    snapshots = pb.PlayRequest(commands=[pb.Command(**watch())] * 500)
 
     async def is_dropped():
         await stalled.call.write(snapshots)

@@ -174,17 +174,15 @@ async def test_a_moved_player_gets_the_next_seat_before_the_list(harness):
     assert (await sitting_of(harness, mover, "u")).stack_cents == BUY_IN
 
 
-@pytest.mark.parametrize(
-    ("to_table_id", "refusal"),
-    [("t", "BAD_MOVE"), ("other-game", "BAD_MOVE"), ("none", "NO_SUCH_TABLE")],
-)
-async def test_a_move_that_cannot_work_leaves_the_player_seated(harness, to_table_id, refusal):
+async def test_a_move_that_cannot_work_leaves_the_player_seated(harness):
     await harness.pit("OpenTable", settings=holdem())
     await harness.pit("OpenTable", table_id="other-game", settings=grand_prix())
     seat = await harness.join("a")
+    refusals = {"t": "BAD_MOVE", "other-game": "BAD_MOVE", "none": "NO_SUCH_TABLE"}
     with unchanged(harness):
-        move = harness.pit("MovePlayer", sitting=seat.sitting, to_table_id=to_table_id)
-        assert await reason(move) == refusal
+        for to_table_id, refusal in refusals.items():
+            move = harness.pit("MovePlayer", sitting=seat.sitting, to_table_id=to_table_id)
+            assert await reason(move) == refusal
 
 
 async def ban(harness, player):
