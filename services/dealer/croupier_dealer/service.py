@@ -4,9 +4,6 @@ import struct
 from collections.abc import Sequence
 from functools import partial
 
-from pydantic import Field
-from pydantic_settings import BaseSettings, SettingsConfigDict
-
 from croupier.bus import NatsBus
 from croupier.journal import Writer
 from croupier.runtime.calendars import wait_for_zone
@@ -31,13 +28,6 @@ from croupier_dealer.rpc.dealer_servicer import DealerServicer
 from croupier_dealer.rpc.pit_servicer import PitServicer
 from croupier_dealer.rpc.tournament_servicer import TournamentServicer
 from croupier_dealer.storage.snapshots import Snapshots
-
-
-class StreamSettings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="CROUPIER_NATS_", env_ignore_empty=True)
-
-    replicas: int = Field(default=1, ge=1, le=5)
-    retention_days: int = Field(default=7, ge=1)
 
 
 async def serve(host: Host) -> None:
@@ -72,7 +62,7 @@ async def _tournament_seeds(host: Host) -> dict[str, TournamentSettings]:
 def _build_dependencies(
     host: Host, tournament_seeds: dict[str, TournamentSettings]
 ) -> Dependencies:
-    settings, stream = host.settings, StreamSettings()
+    settings = host.settings
     evaluator = EvaluatorServiceStub(host.channel("evaluator"))
     wallet = BuyInServiceStub(host.channel("wallet"))
     jackpots = JackpotServiceStub(host.channel("wallet"))
@@ -88,7 +78,7 @@ def _build_dependencies(
     async def list_meters() -> Sequence[JackpotMeter]:
         return (await jackpots.ListMeters(ListMetersRequest())).meters
 
-    bus = NatsBus(settings.nats_url, stream.replicas, stream.retention_days)
+    bus = NatsBus(settings.nats_url, settings.nats_replicas, settings.nats_retention_days)
     return Dependencies(
         journal=host.journal,
         connect_writer=partial(Writer.connect, settings.postgres_dsn, host.keys, host.address),
