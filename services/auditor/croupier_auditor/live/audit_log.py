@@ -5,8 +5,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
 
 from croupier.journal import AUDIT_LOG, Chain, Connection, Head, Writer
-from croupier.runtime.limits import check_id
-from croupier.runtime.security.identity import Caller
 from croupier.runtime.wall_clock import now_ms
 from croupier.v1.audit_log_pb2 import AuditEvent
 from croupier_auditor.live.security_events import log_if_security_event
@@ -58,8 +56,3 @@ async def to_the_end(work: Awaitable[Result]) -> Result:
     if isinstance(outcome, BaseException):
         raise outcome
     return outcome
-
-
-def request_key(caller: Caller, request_id: str) -> str:
-    """What an entry's `request` column holds, by which a retry finds its first answer."""
-    return f"{caller.subject}/{check_id('request_id', request_id)}"

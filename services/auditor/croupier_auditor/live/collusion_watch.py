@@ -16,6 +16,7 @@ from croupier.ledger import accounts
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.host import Host
 from croupier.runtime.limits import MAX_ID_CHARS, check_text
+from croupier.runtime.request_keys import request_key
 from croupier.runtime.security.identity import Caller
 from croupier.runtime.wall_clock import now_ms
 from croupier.v1 import collusion_pb2 as pb
@@ -23,7 +24,7 @@ from croupier.v1.audit_log_pb2 import AuditEvent
 from croupier_auditor import metrics
 from croupier_auditor.collusion.verdicts import VERDICT_KIND, Verdicts
 from croupier_auditor.live import collusion_row as row
-from croupier_auditor.live.audit_log import AuditLog, request_key
+from croupier_auditor.live.audit_log import AuditLog
 from croupier_auditor.live.priority import lower_priority
 from croupier_auditor.reasons import HistoryReason
 
@@ -91,7 +92,7 @@ class CollusionWatch:
         return not self._backlog(heads)
 
     async def record(self, request: pb.RecordVerdictRequest, caller: Caller) -> pb.CollusionVerdict:
-        key = request_key(caller, request.request_id)
+        key = request_key(caller.subject, request.request_id)
         players = sorted(check_text("players", each, MAX_ID_CHARS) for each in request.players)
         if len(players) != 2 or players[0] == players[1]:
             raise Refused(CallReason.BAD_FIELD, "give two different players")

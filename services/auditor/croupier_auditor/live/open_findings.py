@@ -11,6 +11,7 @@ from croupier.journal import AUDIT_LOG, Journal
 from croupier.journal.queries import ACKNOWLEDGEMENTS
 from croupier.refusals import CallReason, Reason, Refused, Status
 from croupier.runtime.limits import MAX_ID_CHARS, check_text
+from croupier.runtime.request_keys import request_key
 from croupier.runtime.security.identity import Caller, Tokens
 from croupier.runtime.security.keys import Keys
 from croupier.runtime.wall_clock import now_ms
@@ -19,7 +20,7 @@ from croupier.v1.auditor_pb2 import AcknowledgeFindingsRequest
 from croupier_auditor import metrics
 from croupier_auditor.checks.acknowledgements import FindingsOnRecord, signed
 from croupier_auditor.checks.findings import Check, Findings, finding_id, with_id
-from croupier_auditor.live.audit_log import AuditLog, Derive, request_key
+from croupier_auditor.live.audit_log import AuditLog, Derive
 
 log = structlog.get_logger()
 
@@ -88,7 +89,7 @@ class OpenFindings:
     async def acknowledge(
         self, request: AcknowledgeFindingsRequest, caller: Caller, tokens: Tokens
     ) -> Acknowledgement:
-        key = request_key(caller, request.request_id)
+        key = request_key(caller.subject, request.request_id)
         check_text("reason", request.reason)
         if not 0 < len(request.finding_ids) + len(request.findings) <= MAX_ACKNOWLEDGED_AT_ONCE:
             raise Refused(CallReason.BAD_FIELD, f"give 1 to {MAX_ACKNOWLEDGED_AT_ONCE} findings")

@@ -23,8 +23,6 @@ from croupier.journal import REFUSAL, TABLE_LOGS, ArchiveError, Chain, Entry
 from croupier.refusal_message import refusal_of, refused_by
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.errors import MissingKey
-from croupier.runtime.limits import check_id
-from croupier.runtime.security.identity import Caller
 from croupier.tournaments.events import TournamentFact
 from croupier.v1.events_pb2 import TablePrivate
 from croupier.v1.journal_pb2 import RequestRefused
@@ -58,10 +56,6 @@ class Request(NamedTuple, Generic[_Live]):
     holds_card: bool = False
     # The trace of the call that waits for it. `once` fills it in.
     trace: str = ""
-
-
-def request_key(caller: Caller, request_id: str) -> str:
-    return f"{caller.subject}/{check_id('request_id', request_id)}"
 
 
 class IdempotentCommands:

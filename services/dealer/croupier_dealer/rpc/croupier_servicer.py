@@ -12,11 +12,12 @@ from croupier.games.table.view import public_view
 from croupier.journal import TABLE_LOGS, Entry
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.limits import check_text
+from croupier.runtime.request_keys import request_key
 from croupier.runtime.security.identity import Caller, Tokens
 from croupier.v1 import croupier_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_CROUPIER, ROLE_SHOE
 from croupier.v1.events_pb2 import TablePrivate
-from croupier_dealer.engine.idempotency import Request, request_key
+from croupier_dealer.engine.idempotency import Request
 from croupier_dealer.engine.log_ownership import LogOwner
 from croupier_dealer.rpc.player_requests import receipt, staff_act
 from croupier_dealer.storage.croupiers import tables_taken_by
@@ -203,7 +204,7 @@ class CroupierServicer:
             await writer.registry.find(request.table_id)
         return await writer.requests.once(
             Request(
-                request_key(caller, request.request_id),
+                request_key(caller.subject, request.request_id),
                 request,
                 partial(writer.registry.table, request.table_id),
                 lambda live: [decide(live)],

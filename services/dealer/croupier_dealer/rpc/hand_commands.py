@@ -6,10 +6,11 @@ from croupier.games.table import play, showing
 from croupier.games.table.state import Table
 from croupier.journal import Entry
 from croupier.refusals import CallReason, Refused
+from croupier.runtime.request_keys import request_key
 from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.action_pb2 import Action
 from croupier.v1.events_pb2 import TableEvent, TablePrivate
-from croupier_dealer.engine.idempotency import digest_of, request_key
+from croupier_dealer.engine.idempotency import digest_of
 from croupier_dealer.engine.writer_session import DealerWriter
 from croupier_dealer.rpc.player_requests import once, player_at, receipt
 from croupier_dealer.tables.live_table import LiveTable
@@ -35,7 +36,8 @@ def act_at(live: LiveTable, principals: Principals, request: pb.ActRequest) -> E
     """The same, at a table that the registry has given with no wait since."""
     table, action = live.table, request.action
     sitting = table.sitting(request.sitting)
-    key = request_key(principals.player_in_hand(sitting.player_id, table), request.request_id)
+    player = principals.player_in_hand(sitting.player_id, table)
+    key = request_key(player.subject, request.request_id)
     try:
         fact = play.act(table, sitting.id, request.decision, action)
         if action.ByteSize() > _KIND_ALONE_BYTES and _has_unread_fields(live, action, fact):
@@ -65,7 +67,8 @@ async def first_answer(
             return receipt(taken)
     if refused.reason in _MAY_BE_A_RETRY:
         live = await writer.registry.find(request.table_id)
-        key = request_key(await player_at(live, principals, request.sitting), request.request_id)
+        player = await player_at(live, principals, request.sitting)
+        key = request_key(player.subject, request.request_id)
         opening, entry = await _decision(live, request.sitting, request.decision)
         if opening and entry and entry.request == key:
             if not _came_from(live, entry, opening, request.action):

@@ -13,6 +13,7 @@ from croupier.jackpots.tables import check_can_join, with_jackpot
 from croupier.journal import table_log
 from croupier.refusals import Refused
 from croupier.runtime.limits import check_text
+from croupier.runtime.request_keys import request_key
 from croupier.runtime.security.identity import Caller, Tokens
 from croupier.stakes import check_move
 from croupier.tournament_ids import tournament_of
@@ -26,7 +27,7 @@ from croupier.v1.table_pb2 import (
     TABLE_STATUS_PAUSED,
     TableSettings,
 )
-from croupier_dealer.engine.idempotency import Request, request_key
+from croupier_dealer.engine.idempotency import Request
 from croupier_dealer.engine.log_ownership import LogOwner
 from croupier_dealer.rpc.floor_orders import order_floor
 from croupier_dealer.rpc.player_requests import receipt, staff_act
@@ -54,7 +55,7 @@ class PitServicer:
         writer = self._dealer.writer
         await writer.registry.fetch(request.table_id)
         opening = Request(
-            request_key(caller, request.request_id),
+            request_key(caller.subject, request.request_id),
             request,
             lambda: writer.registry.table_to_open(request.table_id, settings()),
             lambda live: [pit.open_table(live.table)],
@@ -80,7 +81,10 @@ class PitServicer:
     ) -> pb.SetFloorStatusResponse:
         pit.check_order(request.status)
         writer = self._dealer.writer
-        key, private = request_key(caller, request.request_id), staff_act(caller, request.reason)
+        key, private = (
+            request_key(caller.subject, request.request_id),
+            staff_act(caller, request.reason),
+        )
         other_dealers = writer.registry.other_dealers()
         changed = await order_floor(writer, key, request, private)
         return pb.SetFloorStatusResponse(table_ids=changed, other_dealers=other_dealers)
@@ -209,7 +213,9 @@ class PitServicer:
         private = staff_act(caller, request.reason)
         await writer.registry.fetch(request.table_id)
         find = find or partial(writer.registry.table, request.table_id)
-        order = Request(request_key(caller, request.request_id), request, find, decide, private)
+        order = Request(
+            request_key(caller.subject, request.request_id), request, find, decide, private
+        )
         return receipt(await writer.requests.once(order))
 
 

@@ -9,10 +9,11 @@ from croupier.journal import Entry
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.control import Control
 from croupier.runtime.limits import check_text
+from croupier.runtime.request_keys import request_key
 from croupier.runtime.security.identity import Caller
 from croupier.v1 import dealer_pb2 as pb
 from croupier.v1.events_pb2 import TableEvent, TablePrivate
-from croupier_dealer.engine.idempotency import Request, request_key
+from croupier_dealer.engine.idempotency import Request
 from croupier_dealer.engine.writer_session import DealerWriter
 from croupier_dealer.reasons import DealerReason
 from croupier_dealer.tables.live_table import LiveTable
@@ -36,7 +37,7 @@ async def once(
     await writer.registry.find(request.table_id)
     return await writer.requests.once(
         Request(
-            request_key(player, request.request_id) + step,
+            request_key(player.subject, request.request_id) + step,
             request,
             lambda: writer.registry.table(request.table_id),
             lambda live: [decide(live.table)],

@@ -13,6 +13,7 @@ from croupier.journal import Entry
 from croupier.refusals import CallReason, Refused
 from croupier.runtime.limits import check_text
 from croupier.runtime.nicknames import may_identify, nicknames_of
+from croupier.runtime.request_keys import request_key
 from croupier.runtime.security.identity import Caller, Tokens
 from croupier.tournament_ids import tournament_of
 from croupier.tournaments import deals, pit, purchases
@@ -23,7 +24,7 @@ from croupier.v1 import tournament_service_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_PLAYER
 from croupier.v1.events_pb2 import TablePrivate
 from croupier.v1.tournament_pb2 import TournamentEvent
-from croupier_dealer.engine.idempotency import Request, request_key
+from croupier_dealer.engine.idempotency import Request
 from croupier_dealer.engine.log_ownership import LogOwner
 from croupier_dealer.rpc.player_requests import catch_up_if_stopped, check_may_play, staff_act
 from croupier_dealer.tournaments.live_tournament import LiveTournament
@@ -182,7 +183,7 @@ class TournamentServicer:
             return [live.announcement()]
 
         creation = Request(
-            request_key(caller, request.request_id),
+            request_key(caller.subject, request.request_id),
             request,
             lambda: writer.tournaments.to_announce(request.series, settings),
             decide,
@@ -201,7 +202,7 @@ class TournamentServicer:
                 raise Refused(CallReason.FLOOR_SHUT)
             return pit.set_paused(tournament, paused=request.paused)
 
-        request_key(caller, request.request_id)
+        request_key(caller.subject, request.request_id)
         await writer.tournaments.end_quarantine(request.tournament_id, private)
         await self._once(request, caller, decide, private)
         return pb.SetTournamentPausedResponse()
@@ -267,7 +268,7 @@ class TournamentServicer:
         async with writer.commits.holding_refusals():
             await writer.tournaments.find(request.tournament_id)
         command = Request(
-            request_key(caller, request.request_id),
+            request_key(caller.subject, request.request_id),
             cast(Message, request),
             lambda: writer.tournaments.tournament(request.tournament_id),
             lambda live: [decide(live.tournament)],

@@ -11,6 +11,7 @@ from croupier.refusals import Refused
 from croupier.roles import APPROVER_ROLES
 from croupier.runtime.host import Host
 from croupier.runtime.limits import check_id, check_text
+from croupier.runtime.request_keys import request_key
 from croupier.runtime.security.identity import Caller
 from croupier.v1.cage_pb2 import ErasePlayerRequest, NearMatch, OpenAccountRequest, PlayerDetails
 from croupier.v1.ledger_pb2 import LedgerEvent
@@ -28,7 +29,6 @@ from croupier_wallet.identity.people import People
 from croupier_wallet.rpc.commands import (
     make_command,
     player_keys,
-    request_key,
     run_command,
     with_approval,
 )

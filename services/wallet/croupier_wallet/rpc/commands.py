@@ -6,7 +6,7 @@ from functools import partial
 from hashlib import sha256
 
 from croupier.ledger import accounts
-from croupier.runtime.limits import check_id
+from croupier.runtime.request_keys import request_key
 from croupier.runtime.security.identity import Caller, Tokens
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_wallet.books import roster
@@ -19,10 +19,6 @@ from croupier_wallet.engine.command_loop import CommandLoop, Needs
 def player_keys(player_id: str) -> tuple[str]:
     """The `needs` of a job that reads one player's record."""
     return (accounts.player(player_id),)
-
-
-def request_key(actor_id: str, request_id: str) -> str:
-    return f"{actor_id}/{check_id('request_id', request_id)}"
 
 
 def make_command(

@@ -4,6 +4,7 @@ from functools import partial
 
 from croupier.refusals import Refused
 from croupier.runtime.host import Host
+from croupier.runtime.request_keys import request_key
 from croupier.runtime.security.identity import Caller
 from croupier.v1 import identity_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR
@@ -15,7 +16,6 @@ from croupier_wallet.identity.people import People
 from croupier_wallet.rpc.commands import (
     make_command,
     player_keys,
-    request_key,
     with_signers,
 )
 from croupier_wallet.rpc.credentials import Credentials, check_password, check_pin

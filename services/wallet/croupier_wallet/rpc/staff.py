@@ -4,6 +4,7 @@ from functools import partial
 
 from croupier.runtime.host import Host
 from croupier.runtime.limits import MAX_NAME_CHARS, check_text
+from croupier.runtime.request_keys import request_key
 from croupier.runtime.security.identity import Caller
 from croupier.v1 import identity_pb2 as pb
 from croupier.v1.access_pb2 import Role
@@ -14,7 +15,6 @@ from croupier_wallet.engine.command_loop import CommandLoop
 from croupier_wallet.identity.people import People
 from croupier_wallet.rpc.commands import (
     make_command,
-    request_key,
     run_command,
     with_signers,
 )
