@@ -1,4 +1,4 @@
-"""Checks, reads and writes money, which is whole cents everywhere. It writes counts too."""
+"""Checks, reads and writes money, which is whole cents everywhere."""
 
 import re
 

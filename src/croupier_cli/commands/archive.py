@@ -1,7 +1,6 @@
 """`croupier archive`."""
 
 import os
-import time
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +10,7 @@ import typer
 
 from croupier.garbage_collection import collect_seldom
 from croupier.plurals import counted
+from croupier.runtime.wall_clock import now_ms
 from croupier_cli.interruption import interruptible
 from croupier_cli.options import DEFAULT_DATA, Json, OptionalData, print_json
 from croupier_cli.parse_time import parse_duration
@@ -69,7 +69,7 @@ def archive(
     # A stopped floor's mirror is copied by this process, whose log must stay out of the output.
     log_as_json(ARCHIVER, "critical")
     with interruptible("Nothing is lost, and the next run goes on from there"), _site(data) as site:
-        until_ms = time.time_ns() // 1_000_000 - keep_ms if keep_ms else None
+        until_ms = now_ms() - keep_ms if keep_ms else None
         outcome = archive_until(replace(site, copy_to=copy_to), until_ms)
     if as_json:
         print_json(_figures(outcome, site))

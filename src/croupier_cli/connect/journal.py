@@ -87,6 +87,6 @@ def verify_file(path: Path, keys: Keys) -> "Verdict":
         return Verdict([damage.finding])
 
 
-def with_auditors_key(keys: Keys | None) -> Path | None:
+def with_auditors_key(keys: Keys) -> Path | None:
     """The key folder, if it has the key that opens hidden cards."""
-    return keys.folder if keys and any(keys.folder.glob("auditor-seal.*.key")) else None
+    return keys.folder if any(keys.folder.glob("auditor-seal.*.key")) else None

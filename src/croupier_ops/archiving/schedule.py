@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 
 from croupier.durations import DAY_MS, HOUR_MS, MINUTE_MS
+from croupier.runtime.wall_clock import now_ms
 
 # The first run waits a little, so that it does not slow the floor's start.
 _FIRST_WAIT_MS, _SHORTEST_SPAN_MS = MINUTE_MS, 5_000
@@ -17,5 +18,5 @@ def runs(keep_ms: int) -> Iterator[int]:
     span_ms = min(max(keep_ms, _SHORTEST_SPAN_MS), DAY_MS)
     time.sleep(min(span_ms, _FIRST_WAIT_MS) / 1000)
     while True:
-        yield (time.time_ns() // 1_000_000 - keep_ms) // span_ms * span_ms
+        yield (now_ms() - keep_ms) // span_ms * span_ms
         time.sleep(min(span_ms, HOUR_MS // 4) / 1000)

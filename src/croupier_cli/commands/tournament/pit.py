@@ -1,11 +1,11 @@
 """A supervisor's commands for tournaments."""
 
-import time
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from croupier.runtime.wall_clock import now_ms
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.connect.tournaments import TournamentId, tournaments_at
 from croupier_cli.connect.wallet import (
@@ -49,7 +49,7 @@ async def create(
 
     async with wallet_at(target, "supervisor") as wallet:
         zone = (await Wallet(wallet).calendar()).periods[-1].zone.key
-    settings = read_tournament(file, zone, time.time_ns() // 1_000_000, changes or ())
+    settings = read_tournament(file, zone, now_ms(), changes or ())
     async with tournaments_at(target) as tournaments:
         with repeatable(request_id) as own_request:
             named = (series or file.stem).lower()
