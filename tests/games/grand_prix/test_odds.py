@@ -10,7 +10,6 @@ from croupier.cards.card import DECK, parse_cards
 from croupier.cards.ranking import rank
 from croupier.games.grand_prix.best_play import best_play, first_ride_hands
 from croupier.games.grand_prix.odds import (
-    expectation,
     five_card_bonus_odds,
     odds,
     odds_at,
@@ -27,7 +26,6 @@ from croupier.v1.grand_prix_pb2 import FiveCardBonus
 from tests.games.grand_prix.driver import (
     BETWEEN_HANDS_MS,
     FIVE_CARD_BONUS,
-    THREE_CARD_BONUS,
     GrandPrixDriver,
     settings,
 )
@@ -122,14 +120,6 @@ def test_best_play_is_put_in_a_few_words():
     assert play.second_after_ride == play.second_after_withdrawal
 
 
-def test_a_rounds_expectation_adds_up_its_bets():
-    table = settings(five_card_bonus=FIVE_CARD_BONUS, three_card_bonus=THREE_CARD_BONUS)
-    alone, together = expectation(table, 1000), expectation(table, 1000, 100, 200)
-    assert alone.variance == pytest.approx(1000**2 * odds(STANDARD_PAYS).variance)
-    assert together.net_cents == pytest.approx(-35.057 - 25.533 - 14.190, abs=0.002)
-    assert together.variance > alone.variance
-
-
 @pytest.mark.parametrize(
     ("rounds", "rules"),
     [
@@ -151,7 +141,8 @@ def test_a_seeded_run_of_the_table_lands_in_its_confidence_band(rounds, rules):
         first_rides += first
         driver.history.clear()
         driver.wait(BETWEEN_HANDS_MS)
-    mean_cents, variance = expectation(table.settings, 1000)
+    spread = odds_at(table.settings, 1000).spread
+    mean_cents, variance = 1000 * spread.mean, 1000**2 * spread.variance
     net_cents = table.sittings[player].stack_cents - 10**9
     assert abs(net_cents - rounds * mean_cents) < 3 * sqrt(rounds * variance)
     cap_cents = table.settings.grand_prix.payout_cap.amount_cents

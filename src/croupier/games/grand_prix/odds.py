@@ -49,11 +49,6 @@ class Spread(NamedTuple):
         return sqrt(self.variance)
 
 
-class Expectation(NamedTuple):
-    net_cents: float
-    variance: float  # in cents squared
-
-
 @dataclass(frozen=True, slots=True)
 class Odds:
     """The three bets with best play. Figures are per base bet, which is one of the three."""
@@ -164,28 +159,3 @@ def five_card_bonus_odds(bonus: FiveCardBonus) -> Spread:
 def three_card_bonus_odds(pays: tuple[int, ...]) -> Spread:
     """What the three-card bonus nets, for each unit that is bet."""
     return _spread(HANDS_BY_THREE_CARD_LINE, lambda line: net_at_odds(pays, line, 1))
-
-
-def expectation(
-    settings: TableSettings,
-    bet_cents: int,
-    five_card_bonus_cents: int = 0,
-    three_card_bonus_cents: int = 0,
-) -> Expectation:
-    """One seat's round with best play, held wins included. A shared cap counts as its own."""
-    bonuses = five_card_bonus_cents, three_card_bonus_cents
-    return _expectation(settings.SerializeToString(), bet_cents, *bonuses)
-
-
-@lru_cache(maxsize=4096)
-def _expectation(settings: bytes, bet_cents: int, five_cents: int, three_cents: int) -> Expectation:
-    rules = TableSettings.FromString(settings).grand_prix
-    pays, cap_cents = tuple(rules.pays), rules.payout_cap.amount_cents
-
-    def net_cents(ending: Ending) -> int:
-        bets = _bets_net(pays, ending.line, ending.bets_in_play * bet_cents, cap_cents)
-        five = five_card_bonus_net(rules.five_card_bonus, ending.line) if five_cents else 0
-        return bets + five + net_at_odds(rules.three_card_bonus.pays, ending.own_line, three_cents)
-
-    mean, variance = _spread(odds(pays, bet_cents, cap_cents).endings, net_cents)
-    return Expectation(float(mean), float(variance))
