@@ -1,22 +1,14 @@
 """How each ledger event changes the books. Live work and a rebuild both come through here."""
 
-from collections.abc import Iterable
-from dataclasses import fields, replace
-
 from croupier.jackpots import pools
 from croupier.journal.entry import JournalError
 from croupier.ledger import accounts, shortfalls
-from croupier.ledger.postings import Postings, held_account
+from croupier.ledger.postings import Postings
 from croupier.v1.ledger_pb2 import (
     LIMIT_KIND_TIME,
     CagePolicy,
-    CashMoved,
-    EventSetAside,
-    FloorRestored,
-    HeldWin,
     LedgerEvent,
     LimitSet,
-    LostCash,
     ReceiptReversed,
 )
 from croupier_wallet.books import (
@@ -25,6 +17,8 @@ from croupier_wallet.books import (
     drawer_state,
     jackpot_totals,
     player_limits,
+    restore_state,
+    review_state,
     roster,
     tournaments,
     waiting_lists,
@@ -32,19 +26,13 @@ from croupier_wallet.books import (
 from croupier_wallet.books.records import (
     PERSON,
     Bar,
-    EnteredAgain,
-    Freeze,
     LedgerState,
     Limit,
     ListPlace,
-    Lost,
     PlayerAccount,
     Policy,
-    Receipts,
-    Restore,
     Staff,
     TerminalRecord,
-    Win,
 )
 from croupier_wallet.books.rolling_window import CASH_WINDOW, LIMIT_WINDOW
 from croupier_wallet.books.state import Books, table_keys
@@ -85,7 +73,7 @@ def evolve(
         _post(books, postings, now_ms)
         books.change_table(event.table_id).last_hand = event.hand_settled.hand
         floor.hands_settled += 1
-        _hold(floor, event.hand_settled.held_wins)
+        review_state.hold(floor, event.hand_settled.held_wins)
         return
     if fact in _NOTED or fact in CLOCK_FACTS:
         return
@@ -103,7 +91,7 @@ def evolve(
     if event.jackpots:
         pools.follow(floor.jackpots, fact, event, now_ms)
     if fact in pools.FACTS:
-        _hold(floor, event.jackpot_won.held_wins)
+        review_state.hold(floor, event.jackpot_won.held_wins)
         if fact in pools.PLAYED_FACTS:
             jackpot_totals.add_claim(books, event.table_id, getattr(event, fact).claim)
         return
@@ -190,12 +178,12 @@ def _evolve_player(
             cents = event.cash_deposited.amount_cents
             CASH_WINDOW.add(player.cash_in, timeline, steady_ms, cents)
             LIMIT_WINDOW.add(player.deposits, timeline, steady_ms, cents)
-            _note_if_lost(floor, event, event.cash_deposited, cents)
+            restore_state.note_if_lost(floor, event, event.cash_deposited, cents)
             return
         case "cash_paid":
             cents = event.cash_paid.amount_cents
             CASH_WINDOW.add(player.cash_out, timeline, steady_ms, cents)
-            _note_if_lost(floor, event, event.cash_paid, -cents)
+            restore_state.note_if_lost(floor, event, event.cash_paid, -cents)
             return
         case "buy_in_granted":
             _sit(books, player, event, steady_ms)
@@ -204,10 +192,10 @@ def _evolve_player(
         case _ if event.tournament_id:
             tournaments.evolve_player(floor, player, fact, event, steady_ms)
         case "win_approved":
-            _close_held_account(floor, event.win_approved)
+            review_state.close_held_account(floor, event.win_approved)
             LIMIT_WINDOW.add(player.losses, timeline, steady_ms, -event.win_approved.amount_cents)
         case "win_rejected":
-            _close_held_account(floor, event.win_rejected)
+            review_state.close_held_account(floor, event.win_rejected)
         case "limit_set":
             _set_limit(timeline, player, event.limit_set, now_ms)
         case "self_excluded":
@@ -228,16 +216,18 @@ def _evolve_player(
             )
         case "balance_adjusted":
             if number := event.balance_adjusted.lost_receipt:
-                _note_entered(floor, event, number, event.balance_adjusted.amount_cents)
+                restore_state.note_entered(
+                    floor, event, number, event.balance_adjusted.amount_cents
+                )
             return
         case "shortfall_covered":
             shortfalls.cover(player.shortfalls, steady_ms, event.shortfall_covered.amount_cents)
-            _note_covered(floor, event.player_id, event.shortfall_covered.amount_cents)
+            restore_state.note_covered(floor, event.player_id, event.shortfall_covered.amount_cents)
             return
         case "shortfall_repaid":
             repaid = event.shortfall_repaid
             shortfalls.repay(player.shortfalls, repaid.since_ms, repaid.amount_cents)
-            _note_covered(floor, event.player_id, -repaid.amount_cents)
+            restore_state.note_covered(floor, event.player_id, -repaid.amount_cents)
             return
         case "play_money_given" | "revoked":
             return
@@ -247,25 +237,6 @@ def _evolve_player(
         floor.timed_players.add(event.player_id)
     else:
         floor.timed_players.discard(event.player_id)
-
-
-def _note_if_lost(floor: LedgerState, event: LedgerEvent, moved: CashMoved, cents: int) -> None:
-    if moved.lost_receipt and floor.restore:
-        _note_entered(floor, event, moved.lost_receipt, cents)
-        paper = Lost(event.original_ms, event.player_id, cents, flagged=moved.flagged)
-        floor.restore.lost.setdefault(moved.lost_receipt, paper)
-
-
-def _note_entered(floor: LedgerState, event: LedgerEvent, lost_receipt: int, cents: int) -> None:
-    floor.receipts.entered.add(lost_receipt)
-    if floor.restore:
-        again = EnteredAgain(event.original_ms, cents, floor.receipts.last)
-        floor.restore.entered.setdefault(event.player_id, []).append(again)
-
-
-def _note_covered(floor: LedgerState, player_id: str, cents: int) -> None:
-    if restore := floor.restore:
-        restore.covered_cents[player_id] = restore.covered_cents.get(player_id, 0) + cents
 
 
 def _bar(floor: LedgerState, player_id: str, *terms: Term) -> None:
@@ -327,11 +298,11 @@ def _evolve_floor(books: Books, fact: str, event: LedgerEvent, now_ms: int) -> N
         case "tournament_noted" | "overlay_posted" | "tournament_closed":
             tournaments.evolve_account(floor, fact, event)
         case "event_set_aside":
-            _set_aside(books, event.table_id, event.event_set_aside, now_ms)
+            review_state.set_aside(books, event.table_id, event.event_set_aside, now_ms)
         case "freeze_lifted":
             del floor.frozen[event.table_id]
             books.change_table(event.table_id)
-            _hold(floor, event.freeze_lifted.held_wins)
+            review_state.hold(floor, event.freeze_lifted.held_wins)
         case "role_changed":
             roster.note_role(floor, event.role_changed)
         case "terminal_fixed":
@@ -355,7 +326,7 @@ def _evolve_floor(books: Books, fact: str, event: LedgerEvent, now_ms: int) -> N
             period = event.calendar_set
             floor.periods.append((period.time_zone, period.cut_off, period.first_day))
         case "floor_restored":
-            _shut(floor, event.floor_restored, now_ms)
+            restore_state.shut(floor, event.floor_restored, now_ms)
             floor.waiting.clear()
         case "list_joined":
             joined = event.list_joined
@@ -366,60 +337,17 @@ def _evolve_floor(books: Books, fact: str, event: LedgerEvent, now_ms: int) -> N
         case "list_left":
             del floor.waiting[event.list_left.ticket]
         case "cash_lost" if floor.restore:
-            floor.restore.lost[event.cash_lost.receipt_number] = _lost(event.cash_lost)
+            floor.restore.lost[event.cash_lost.receipt_number] = restore_state.lost_of(
+                event.cash_lost
+            )
         case "floor_reopened":
             floor.restore = None
         case _:
             raise _unknown(fact)
 
 
-def _shut(floor: LedgerState, restored: FloorRestored, now_ms: int) -> None:
-    # Keep the list of lost cash if the backup was of a floor that was still shut.
-    earlier = floor.restore or Restore(now_ms, restored.survived)
-    floor.restore = replace(earlier, time_ms=now_ms, survived=restored.survived)
-    old, after = floor.receipts, restored.receipts_after
-    runs = [*old.earlier_runs, (old.after, restored.last_receipt)]
-    floor.receipts = Receipts(after, after, runs, old.entered)
-
-
-def _lost(cash: LostCash) -> Lost:
-    return Lost(**{each.name: getattr(cash, each.name) for each in fields(Lost)})
-
-
-def _set_aside(books: Books, table_id: str, aside: EventSetAside, now_ms: int) -> None:
-    floor, table = books.floor, books.change_table(table_id)
-    table.last_hand = max(table.last_hand, aside.hand)
-    freeze = floor.frozen.setdefault(table_id, Freeze(aside.hand, aside.fault, now_ms))
-    freeze.events += 1
-    for count in aside.counts:
-        freeze.counted_cents[count.sitting] = count.chips_cents
-        if count.left:
-            freeze.left.append(count.sitting)
-    freeze.held_wins += map(_win, aside.held_wins)
-    house = aside.house.account, aside.house.amount_cents
-    for account, cents in (house, (accounts.JACKPOT_DROP, aside.jackpot.drop_cents)):
-        if cents:
-            freeze.house_cents[account] = freeze.house_cents.get(account, 0) + cents
-    if aside.HasField("jackpot"):
-        freeze.jackpot_claims.append((aside.hand, aside.jackpot.SerializeToString()))
-
-
-def _hold(floor: LedgerState, wins: Iterable[HeldWin]) -> None:
-    for win in wins:
-        account = held_account(win)
-        floor.held_wins[account] = replace(_win(win), amount_cents=floor.balances[account])
-
-
-def _close_held_account(floor: LedgerState, win: HeldWin) -> None:
-    del floor.held_wins[held_account(win)], floor.balances[held_account(win)]
-
-
 def _policy(policy: CagePolicy) -> Policy:
     return Policy(policy.cash_threshold_cents, policy.minimum_age, policy.retention_days)
-
-
-def _win(win: HeldWin) -> Win:
-    return Win(win.table_id, win.hand, win.sitting, win.player_id, win.amount_cents, win.jackpot_id)
 
 
 def _unknown(fact: str) -> JournalError:
