@@ -54,6 +54,15 @@ async def test_a_command_has_the_digest_by_which_its_retry_is_known(harness):
     assert [*plain, with_secret[:32]] == list(map(_digest, asked))
 
 
+async def test_a_credit_on_top_is_another_request_than_one_that_is_not(harness):
+    asked = await harness.player(), 5_00, "Goodwill", harness.approver
+    first = await harness.cage.adjust(*asked, on_top=True, request_id="a")
+
+    assert await harness.cage.adjust(*asked, on_top=True, request_id="a") == first
+    with refused("REQUEST_CONFLICT"):
+        await harness.cage.adjust(*asked, request_id="a")
+
+
 async def test_a_secret_enters_its_requests_digest_only_keyed_and_as_its_slow_hash(harness):
     player = await harness.player()
     await harness.identity.set_pin("5555", player, request_id="a")

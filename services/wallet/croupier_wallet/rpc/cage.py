@@ -82,10 +82,11 @@ class CageServicer:
     async def Adjust(self, request: pb.AdjustRequest, caller: Caller) -> pb.AdjustResponse:
         player_id = check_id("player_id", request.player_id)
         reason = check_text("reason", request.reason)
+        fields = "Adjust", player_id, request.amount_cents, reason
         command = make_command(
             caller.subject,
             request.request_id,
-            ("Adjust", player_id, request.amount_cents, reason),
+            (*fields, "on top") if request.on_top else fields,
             with_approval(
                 self._host.tokens, request.approver_token, caller, partial(cage.adjust, request)
             ),
