@@ -60,6 +60,11 @@ def test_the_auditors_seal_agrees_afresh_before_a_nonce_would_repeat(keys, monke
     assert {seal.open(each, b"") for each in sealed} == {SECRET}
 
 
+def test_a_path_that_does_not_exist_is_not_taken_for_an_empty_folder(tmp_path):
+    with pytest.raises(MissingKey, match="does not exist"):
+        Keys(tmp_path / "checkpoint.1.pub").checkpoint_public_keys()
+
+
 def test_the_dealers_files_seal_for_the_auditor_but_cannot_open_or_sign(keys, tmp_path):
     dealer = only(keys, tmp_path / "dealer", "*.pub", "dealer*")
     sealed = dealer.auditor_seal().seal(SECRET, b"")

@@ -481,5 +481,5 @@ async def test_the_commands_lead_a_supervisor_from_the_list_to_an_open_floor(har
     # That was before the deposit, which so pays for none of it.
     assert "with 1,250.50. house:errors covered 1,300.00" in await reopen(*paper)
     assert "RECEIPT_ON_RECORD" in await reopen(*paper, status=2)
-    assert await reopen("floor") == "The cage and the tables are open."
+    assert (await reopen("floor")).startswith("The floor is open again.")
     assert await reopen("status") == "The floor is open."

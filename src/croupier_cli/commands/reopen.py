@@ -149,7 +149,7 @@ async def floor(
             )
         with repeatable(request_id) as request_id:
             await reopening.reopen(abandon_lost_cash=abandon_lost_cash, request_id=request_id)
-    print("The cage and the tables are open.")
+    print("The floor is open again. Any table that was closed in the backup stays closed.")
 
 
 def _waiting(restore: "GetRestoreResponse") -> list[int]:

@@ -43,7 +43,12 @@ def start_mirroring(floor: DataFolder, folder: Path, option: str = "") -> None:
                 _claim(mirror, floor)
         return
     _check_usable(mirror, floor)
-    key_for_backup(floor.path, option)
+    try:
+        key_for_backup(floor.path, option)
+    except UsageError as error:
+        raise UsageError(
+            f"{error}.\nThen start again with the same options, which are not yet remembered"
+        ) from None
     _claim(mirror, floor)
     (floor.path / STATUS_FILE).unlink(missing_ok=True)
     is_same = mirror.stat().st_dev == data.stat().st_dev

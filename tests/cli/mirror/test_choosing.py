@@ -15,6 +15,7 @@ from tests.support.commands import croupier
 def test_a_floor_with_no_backup_key_is_told_how_to_set_one(tmp_path):
     said = croupier("up", "--mirror", tmp_path / "mirror", data=tmp_path / "floor", status=2).stderr
     assert f"croupier keys backup --data {tmp_path / 'floor'}" in said
+    assert "start again with the same options" in said
     assert not (tmp_path / "mirror").exists() and not MirrorSetting.read(tmp_path / "floor")
 
 

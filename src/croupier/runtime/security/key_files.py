@@ -45,6 +45,8 @@ class Generations(Generic[Key]):
     def read(self) -> dict[bytes, Key]:
         """The keys by id, oldest first."""
         files = sorted(self._folder.glob(self._pattern), key=generation_of)
+        if not self._folder.exists():
+            raise MissingKey(f"There are no keys at {self._folder}, which does not exist")
         if not files:
             raise MissingKey(f"The key folder {self._folder} has no {self._pattern}")
         keys = [read_key_file(file, self._load) for file in files]
