@@ -16,6 +16,15 @@ def hashing(monkeypatch):
         monkeypatch.setattr(module, "ARGON2", cheap)
 
 
+@pytest.fixture(scope="module")
+def nats(new_nats):
+    """A wallet stores nothing in NATS, so one server does for a file's tests."""
+    server = new_nats()
+    server.start()
+    yield server
+    server.kill()
+
+
 @pytest.fixture
 async def new_harness(services, monkeypatch):
     """A wallet that is yet to start. The test moves its clock and writes the tables' logs."""

@@ -107,10 +107,11 @@ async def test_a_payout_counts_a_cash_out_that_the_wallet_has_not_heard_of(harne
     assert (await harness.cage.pay_out(player, 100_00)).after_cents == 0
 
 
-async def test_hands_are_settled_unasked_while_nats_is_down(harness):
+async def test_hands_are_settled_unasked_while_nats_is_down(harness, request):
     player, table = await harness.player(100_00), harness.table()
     sitting = await table.join(player, 100_00)
     harness.services.nats.kill()
+    request.addfinalizer(harness.services.nats.start)
 
     table.holdem({sitting: -1_00}, rake=1_00)
     await harness.flush()
