@@ -101,7 +101,12 @@ def preloaded_workers(monkeypatch):
 @pytest.mark.usefixtures("preloaded_workers")
 @pytest.mark.parametrize(
     ("processes", "cuts_after"),
-    [(1, range(1, 6)), (2, [3]), pytest.param(2, range(1, 6), marks=pytest.mark.long)],
+    [
+        (1, [1, 4]),
+        (2, [3]),
+        pytest.param(1, range(1, 6), marks=pytest.mark.long),
+        pytest.param(2, range(1, 6), marks=pytest.mark.long),
+    ],
 )
 def test_a_cut_may_fall_within_a_hand_and_before_its_settlement(
     builder, stored, processes, cuts_after
@@ -151,10 +156,12 @@ def test_a_missing_or_shortened_file_fails_both_audits_by_name(copied, number):
     assert copied.findings() == []
 
 
-@pytest.mark.parametrize("number", [1, 2])
-def test_a_changed_byte_fails_the_full_audit_by_name(copied, number):
+@pytest.mark.parametrize(
+    ("number", "stride"), [(1, 2_999), (2, 997), pytest.param(1, 997, marks=pytest.mark.long)]
+)
+def test_a_changed_byte_fails_the_full_audit_by_name(copied, number, stride):
     file = copied.files[number]
-    for offset in range(0, file.stat().st_size, 997):
+    for offset in range(0, file.stat().st_size, stride):
         flip_a_byte(file, offset)
         [found] = copied.verify(full=True).findings
         assert (found.check, file.name in found.actual) == ("archive", True)

@@ -18,7 +18,11 @@ from tests.support.servers import free_address
 TABLE_IDS = sorted({table_log(f"t{n}"): f"t{n}" for n in range(100)}.values())
 
 
-@pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
+@pytest.mark.parametrize(
+    "fault",
+    [pytest.param(signal.SIGKILL, marks=pytest.mark.long), signal.SIGSTOP],
+    ids=["killed", "frozen"],
+)
 async def test_tables_are_followed_to_a_new_dealer_and_away_from_a_failed_one(services, fault):
     for service in ("evaluator", "wallet"):
         await services.start(service)
