@@ -38,8 +38,6 @@ class GroupCommit:
     def __init__(self, writer: Writer, publish: Callable[[Sequence[Entry]], None]) -> None:
         self._writer, self._publish = writer, publish
         self._entries: list[Entry] = []
-        # Puts an entry into the next commit.
-        self.add = self._entries.append
         self._preparations: list[Callable[[], None]] = []
         self._deliveries: list[tuple[Callable[[Any], None], Any]] = []
         self._derived: list[Callable[[Connection], Awaitable[None]]] = []
@@ -50,6 +48,9 @@ class GroupCommit:
     def check_room(self) -> None:
         if len(self._entries) + len(self._deliveries) > MAX_QUEUED:
             raise Refused(CallReason.OVERLOADED)
+
+    def add(self, entry: Entry) -> None:
+        self._entries.append(entry)
 
     @contextmanager
     def all_or_none(self, chain: Chain) -> Iterator[None]:
