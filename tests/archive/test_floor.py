@@ -225,11 +225,11 @@ def test_a_restore_carries_over_from_a_database_that_was_archived_since(archived
 
 def test_a_running_floor_archives_by_itself_and_reports_it(archived, floor, monkeypatch):
     def metrics():
-        return httpx.get(f"http://{floor.metrics_address('auditor')}/metrics", trust_env=False).text
+        return client.get(f"http://{floor.metrics_address('auditor')}/metrics").text
 
     monkeypatch.setenv("CROUPIER_ARCHIVE_KEEP", "1s")
-    with running(floor):
+    with running(floor), httpx.Client(trust_env=False, timeout=60) as client:
         on(floor, archived.seats, lambda play: finish_hand(play.harness, "t"))
-        wait_until(lambda: query(floor, "SELECT count(*) FROM croupier.archive_files") > 1)
         wait_until(lambda: re.search(r"^croupier_archive_files [2-9]", metrics(), re.MULTILINE))
+        assert query(floor, "SELECT count(*) FROM croupier.archive_files") > 1
         assert "croupier_archive_failing 0.0" in metrics()

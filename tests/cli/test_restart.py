@@ -25,6 +25,8 @@ from tests.support.waiting import wait_until
 
 SERVICES_OF_TWO = ["evaluator", "auditor", "wallet", "dealer", "dealer-2", "console"]
 
+_CLIENT = httpx.Client(trust_env=False, timeout=60, headers={"Connection": "close"})
+
 
 @pytest.fixture(scope="module")
 def two_dealers(tmp_path_factory):
@@ -36,7 +38,7 @@ def two_dealers(tmp_path_factory):
 
 
 def metrics_of(floor, name):
-    return httpx.get(f"http://{floor.metrics_address(name)}/metrics", trust_env=False).text
+    return _CLIENT.get(f"http://{floor.metrics_address(name)}/metrics").text
 
 
 def trusting(floor):

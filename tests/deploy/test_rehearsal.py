@@ -252,7 +252,7 @@ def test_probes_send_callers_to_the_wallet_that_holds_the_lease(floor):
 
     os.kill(floor.pids[first.name], signal.SIGSTOP)
     try:
-        wait_until(lambda: probes(second) == (True, True))
+        wait_until(lambda: floor.passes(second, second.readiness) and all(probes(second)))
     finally:
         os.kill(floor.pids[first.name], signal.SIGCONT)
     wait_until(lambda: probes(first) == (False, False))
