@@ -15,6 +15,7 @@ from croupier_console.web.cookies import Cookie, Cookies
 from croupier_console.web.middleware import MAX_BODY_BYTES
 from croupier_console.web.server import MAX_HEADER_BYTES
 from croupier_console.web.sse import MAX_STREAMS_EACH
+from croupier_console.web.static_files import STATIC
 from tests.console.harness import PASSWORD, PIN
 from tests.support.waiting import eventually
 
@@ -135,14 +136,24 @@ async def test_every_form_is_checked(harness):
 
 async def test_every_response_carries_the_policy_and_no_page_is_stored(harness):
     visitor = await harness.visitor()
-    for path in ("/floor", "/terminal", "/nowhere", "/static/page.js", "/static/nothing.js"):
+    script = f"{STATIC}/page.js"
+    for path in ("/floor", "/terminal", "/nowhere", script, f"{STATIC}/nothing.js"):
         response = await visitor.get(path)
         policy = response.headers["content-security-policy"]
         assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy
         assert "unsafe" not in policy and "http" not in policy
         assert response.headers["x-content-type-options"] == "nosniff"
-        is_file = path == "/static/page.js"
-        assert response.headers["cache-control"] == ("no-cache" if is_file else "no-store")
+        caching = "max-age=31536000, immutable" if path == script else "no-store"
+        assert response.headers["cache-control"] == caching
+
+
+async def test_a_page_of_another_version_gets_its_files_but_may_not_keep_them(harness):
+    person = await harness.person()
+    assert f'src="{STATIC}/page.js"' in await person.read("/sign-in")
+    own, other = [await person.get(f"{path}/page.js") for path in (STATIC, "/static/0123")]
+    assert (other.status_code, other.text) == (200, own.text)
+    assert other.headers["cache-control"] == "no-store"
+    assert (await person.get(f"{STATIC}/nothing.js")).status_code == 404
 
 
 async def test_another_host_name_and_a_large_body_are_refused(harness):

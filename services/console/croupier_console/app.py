@@ -5,8 +5,6 @@ from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Mount
-from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from croupier.refusals import Refused
@@ -40,6 +38,7 @@ from croupier_console.web.cookies import Cookie
 from croupier_console.web.middleware import MAX_BODY_BYTES, SafeHeaders, allowed_hosts
 from croupier_console.web.request import RequestContext
 from croupier_console.web.routing import answer
+from croupier_console.web.static_files import STATIC_ROUTE
 
 # Routes are tried in order, so those that every seated player keeps asking for come first.
 _AREAS = (
@@ -74,7 +73,7 @@ ROUTES = [route for area in _AREAS for route in area.pages.routes]
 def build_app(context: AppContext) -> ASGIApp:
     hosts = allowed_hosts(context.settings)
     app = Starlette(
-        routes=[*ROUTES, Mount("/static", StaticFiles(packages=[("croupier_console", "static")]))],
+        routes=[*ROUTES, STATIC_ROUTE],
         middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=hosts, www_redirect=False)],
         exception_handlers={404: _not_found},
         max_body_size=MAX_BODY_BYTES,

@@ -32,9 +32,8 @@ class SafeHeaders:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 own = message["headers"]
-                # A static file is revalidated by its ETag, so that an upgrade shows at once.
-                caching = b"no-cache" if b"etag" in dict(own) else b"no-store"
-                message["headers"] = [*own, *_ENCODED_HEADERS, (b"cache-control", caching)]
+                caching = [] if b"cache-control" in dict(own) else [(b"cache-control", b"no-store")]
+                message["headers"] = [*own, *_ENCODED_HEADERS, *caching]
             await send(message)
 
         await self._app(scope, receive, send_with_headers)

@@ -29,6 +29,7 @@ from croupier_console.i18n import translator_for
 from croupier_console.jackpot_text import fresh_wins, win_text
 from croupier_console.replay_text.hand import narrate
 from croupier_console.replay_text.physical import place_name, source_name
+from croupier_console.web.static_files import STATIC
 
 _TIME_FORMS = {
     "moment": "%Y-%m-%d %H:%M:%S %Z",
@@ -94,6 +95,7 @@ TEMPLATES.globals.update(
     LANGUAGES=LANGUAGES,
     PRESENTERS=PRESENTERS,
     ROLL_BACK=CANCEL_MODE_ROLL_BACK,
+    STATIC=STATIC,
     chip_colour=chip_colour,
     deal_word=lambda method: enum_word(DealMethod, method),
     equal_prizes=equal_prizes,
