@@ -7,7 +7,7 @@ from datetime import date, timedelta
 
 from playwright.async_api import expect
 
-from tests.console.chromium import button
+from tests.console.chromium import button, post_unseen
 from tests.console.harness import PASSWORD, PIN
 from tests.support.waiting import PATIENCE_S
 
@@ -16,13 +16,9 @@ _PEOPLE = random.Random(15)
 
 
 async def sign_in(page, harness, role):
-    """Signs in as a new member of staff, and gives their username."""
+    """Signs in as a new member of staff, drawing no page, and gives their username."""
     username = await harness.staff(role)
-    await page.goto("/sign-in")
-    await page.locator("[name=username]").fill(username)
-    await page.locator("[name=password]").fill(PASSWORD)
-    async with page.expect_navigation():
-        await page.keyboard.press("Enter")
+    await post_unseen(page, "/sign-in", "/sign-in", username=username, password=PASSWORD)
     return username
 
 
@@ -49,7 +45,7 @@ async def send(page, ending, name, /, *, approver="", **typed):
     signature = {"approver": approver, "approver_password": PASSWORD} if approver else {}
     for field_name, value in (typed | signature).items():
         field = form.locator(f"[name={field_name}]")
-        is_choice = await field.evaluate("field => field.tagName === 'SELECT'")
+        is_choice = await form.locator(f"select[name={field_name}]").is_visible()
         await (field.select_option(value) if is_choice else field.fill(value))
     await button(form, name).press("Enter")
 

@@ -12,7 +12,7 @@ import pytest
 import pytest_asyncio
 from playwright.async_api import async_playwright, expect
 
-from tests.console.harness import console_harness
+from tests.console.harness import Forms, console_harness
 from tests.support.waiting import PATIENCE_S
 
 # The headless shell is the same engine without a browser around it, and takes half the CPU time.
@@ -28,12 +28,26 @@ FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
-# A page is drawn before its scripts have run. This makes a test's click wait for them.
-CLICKS_WAIT_FOR_SCRIPTS = """{
+# These save CPU time: fewer processes, no optimising compiler, and no new frame for each page.
+FLAGS += [
+    "--in-process-gpu",
+    "--disable-software-rasterizer",
+    "--disable-site-isolation-trials",
+    "--js-flags=--no-opt --no-maglev --no-sparkplug",
+    "--enable-features=NetworkServiceInProcess2",
+    "--disable-features=RenderDocument,ProactivelySwapBrowsingInstance,"
+    "SpareRendererForSitePerProcess,"
+    # The switch replaces Playwright's own, which has these.
+    "AvoidUnnecessaryBeforeUnloadCheckSync,PaintHolding,HttpsUpgrades,MediaRouter,"
+    "OptimizationHints,NetworkTimeServiceQuerying,AimEnabled,PreconnectToSearch",
+]
+# A page is laid out before its scripts have run, so the second rule makes a click wait for them.
+# The first saves painting it, which changes no size, text or click. Remove it for a screenshot.
+TEST_STYLES = """{
     const sheet = new CSSStyleSheet();
-    sheet.replaceSync("body { pointer-events: none; }");
+    sheet.replaceSync("@media screen { html { opacity: 0; } } body { pointer-events: none; }");
     document.adoptedStyleSheets = [sheet];
-    addEventListener("DOMContentLoaded", () => (document.adoptedStyleSheets = []));
+    addEventListener("DOMContentLoaded", () => sheet.deleteRule(1));
 }"""
 
 needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH")
@@ -53,7 +67,7 @@ async def tab_in(browser, url, **options):
         base_url=url, reduced_motion="reduce", has_touch=True, locale="en-CA", **options
     )
     context.set_default_timeout(PATIENCE_S * 1000)
-    await context.add_init_script(CLICKS_WAIT_FOR_SCRIPTS)
+    await context.add_init_script(TEST_STYLES)
     faults, hosts = [], set()
     context.on("weberror", lambda fault: faults.append(fault.error))
     context.on("dialog", lambda dialog: faults.append(dialog.message))
@@ -73,13 +87,20 @@ def button(page, name):
     return page.get_by_role("button", name=re.compile(f"^{name}"))
 
 
+async def post_unseen(page, path, action, **typed):
+    """Sends a form of the page at `path` with the tab's cookies, and draws neither page."""
+    forms = dict(Forms(await (await page.request.get(path)).text()).found)
+    response = await page.request.post(action, form=forms[action] | typed, max_redirects=0)
+    assert response.status == 303, await response.text()
+
+
 async def sit_down(page, table_id):
     await page.goto(f"/terminal/tables/{table_id}")
     await button(page, "Sit down").tap()
     await expect(page.locator(".seat.own")).to_be_visible()
 
 
-@pytest_asyncio.fixture(name="harness", loop_scope="module")
+@pytest_asyncio.fixture(name="harness", loop_scope="session")
 async def harness_in_the_browsers_loop(floor):
     async with console_harness(floor) as harness:
         yield harness

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import ssl
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import date, timedelta
 from html import unescape
@@ -27,6 +28,8 @@ MARKUP = '<img src=x onerror="alert(1)"> & </title>{{ 7*7 }}'
 PASSWORD, PIN = "a long enough password", "73194628"
 # Each account has its own, or else one test's ban would make the next test's player a near match.
 _birth_dates = (date(1981, 1, 1) + timedelta(days) for days in count())
+# httpx would otherwise load every public authority for each client.
+_TRUSTS_NOBODY = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 def unique(name):
@@ -50,7 +53,7 @@ class Forms(HTMLParser):
 
 
 class Person(httpx.AsyncClient):
-    def __init__(self, url, verify=True):
+    def __init__(self, url, verify=_TRUSTS_NOBODY):
         super().__init__(
             base_url=url, verify=verify, follow_redirects=True, trust_env=False, timeout=PATIENCE_S
         )

@@ -5,8 +5,8 @@ from itertools import count
 from playwright.async_api import expect
 
 from croupier.client.tables import Tables
-from tests.console.chromium import button
-from tests.console.harness import PIN, Forms, unique
+from tests.console.chromium import button, post_unseen
+from tests.console.harness import PIN, unique
 
 _big_blinds = count(701)
 
@@ -44,19 +44,14 @@ async def sign_in(page, harness, cents=2_000_00):
 
 
 async def arrive(page, harness, cents=2_000_00):
-    """As `enrol` and `sign_in`, but it posts their forms without drawing them."""
+    """As `enrol` and `sign_in`, but it draws no page."""
     await page.context.clear_cookies()
     terminal, player = await harness.identity.add_terminal("T"), await _player_with(harness, cents)
-    await _post(page, "/terminal/enrol", code=terminal.code)
-    await _post(page, "/terminal/sign-in", card=player.card_number, pin=PIN)
-    await page.goto("/terminal")
+    await post_unseen(page, "/terminal/sign-in", "/terminal/enrol", code=terminal.code)
+    await post_unseen(
+        page, "/terminal/sign-in", "/terminal/sign-in", card=player.card_number, pin=PIN
+    )
     return player
-
-
-async def _post(page, action, **typed):
-    forms = dict(Forms(await (await page.request.get("/terminal/sign-in")).text()).found)
-    response = await page.request.post(action, form=forms[action] | typed, max_redirects=0)
-    assert response.status == 303, await response.text()
 
 
 async def full_table(harness, *changes):

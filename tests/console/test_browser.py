@@ -28,7 +28,7 @@ from tests.jackpots.decks import ENTROPY, ROYALS, STRAIGHT_FLUSHES
 from tests.support.up import await_ready
 from tests.support.waiting import eventually
 
-pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]
+pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="session")]
 
 
 async def own_cards(page):
@@ -98,7 +98,7 @@ async def test_the_browser_shuffles_as_the_dealer_does(page):
     deals = [([seed] * 32, [[seed + part] * 16 for part in range(seed % 8)]) for seed in range(40)]
     decks = await page.evaluate(
         """async (deals) => {
-            const { shuffle } = await import("/static/fair_deal.js");
+            const { shuffle } = await import("/static/any/fair_deal.js");
             return Promise.all(deals.map(async (deal) => (await shuffle(...deal)).join("")));
         }""",
         deals,
@@ -121,7 +121,7 @@ async def test_the_browsers_proof_fails_a_progressive_bet_that_was_passed_over(p
     ]
     proofs = await page.evaluate(
         """async (texts) => {
-            const { checkDeal } = await import("/static/fair_deal.js");
+            const { checkDeal } = await import("/static/any/fair_deal.js");
             return Promise.all(texts.map((text) => checkDeal(text, () => null)));
         }""",
         [receipt.to_json() for receipt in receipts],

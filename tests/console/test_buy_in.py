@@ -14,7 +14,7 @@ from tests.console.chromium import (
 )
 from tests.console.players import arrive
 
-pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]
+pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="session")]
 
 
 async def expect_range(page, least_cents, most_cents):

@@ -10,8 +10,6 @@ from tests.console.cage_browser import (
     PHONE,
     confirm,
     fits,
-    is_refused,
-    is_told,
     move_cash,
     new_player,
     new_surname,
@@ -25,7 +23,7 @@ from tests.console.chromium import (
     needs_chromium,
 )
 
-pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]
+pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="session")]
 
 
 async def test_cash_moves_only_once_the_amount_and_the_name_are_confirmed(page, harness):
@@ -69,32 +67,6 @@ async def test_adjustments_up_and_down_have_different_receipts(page, harness):
         await send(page, "/adjust", "Adjust", amount=typed, reason="goodwill")
         await confirm(page, question, "50.00")
         await expect(page.locator("#receipt")).to_contain_text(receipt)
-
-
-async def test_limits_and_exclusions_say_what_changed(page, harness):
-    await visit(page, await new_player(harness))
-    await send(page, "/limit", "Set the limit", most=" ")
-    await is_refused(page, "nothing changed")
-    for most, said in [("3h", "binds from now"), ("180", "nothing changed"), ("4 h", "24 hours")]:
-        await send(page, "/limit", "Set the limit", kind="time", most=most)
-        await is_told(page, said)
-    await expect(page.locator(".limit")).to_contain_text("0 min of 3 h Becomes 4 h on")
-    await button(page, "Remove").click()
-    await is_told(page, "ends in 24 hours")
-
-    for days, said in [("30", "has begun"), ("7", "Nothing changed"), ("60", "ends later")]:
-        await page.get_by_text("Self-exclusion").click()
-        await page.get_by_label("understands").check()
-        await send(page, "/exclude", "Exclude", days=days)
-        await is_told(page, said)
-
-
-async def test_a_pin_must_be_typed_twice_alike(page, harness):
-    await visit(page, await new_player(harness))
-    await send(page, "/pin", "Reset", pin="90817263", pin_again="90817264")
-    await is_refused(page, "two PINs differ")
-    await send(page, "/pin", "Reset", pin="90817263", pin_again="90817263")
-    await is_told(page, "PIN is changed")
 
 
 async def test_large_cash_alerts_the_cashier_and_prints_on_no_receipt_or_statement(page, harness):

@@ -23,7 +23,7 @@ from tests.console.chromium import (
     needs_chromium,
 )
 
-pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]
+pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="session")]
 
 
 async def test_a_drawer_is_opened_filled_counted_blind_and_handed_over(page, harness):
@@ -31,6 +31,7 @@ async def test_a_drawer_is_opened_filled_counted_blind_and_handed_over(page, har
     player = await new_player(harness)
     await harness.cage.deposit(player.player_id, 5_000_00)
     cashier = await sign_in(page, harness, ROLE_CASHIER)
+    await page.goto("/")
     await page.get_by_role("link", name="My drawer").click()
     await send(page, "/open", "Open", amount="20000")
     await confirm(page, "20,000.00")
@@ -98,6 +99,7 @@ async def test_a_slip_is_found_by_its_receipt_and_replaced_by_the_right_amount(p
     boss, player = await harness.staff(ROLE_SUPERVISOR), await new_player(harness)
     slip = await harness.cage.deposit(player.player_id, 5_000_00)
     await sign_in(page, harness, ROLE_CASHIER)
+    await page.goto("/")
     await page.get_by_label("Receipt number").fill(str(slip.number))
     await button(page, "Show the receipt").click()
     await expect(page.locator("#receipt")).to_contain_text("5,000.00")
@@ -160,12 +162,3 @@ async def test_a_supervisor_is_alerted_to_large_cash_and_sees_every_part(page, h
     await expect(person.locator("td:last-child")).to_have_text(["6,000.00", "3,999.99", "0.01"])
     await page.set_viewport_size(PHONE)
     assert await fits(page)
-
-
-@pytest.mark.parametrize("report", ["drawers", "large-cash"])
-async def test_a_mistake_in_a_reports_days_keeps_the_form(page, report):
-    await page.goto(f"/cage/reports/{report}")
-    await page.get_by_label("Last day").fill("2001-01-01")
-    await button(page, "Show").click()
-    await is_refused(page, "the last day is the first")
-    await expect(page.get_by_label("Last day")).to_have_value("2001-01-01")

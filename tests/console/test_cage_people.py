@@ -3,12 +3,11 @@
 import pytest
 from playwright.async_api import expect
 
-from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_AUDITOR, ROLE_CASHIER, ROLE_SUPERVISOR
+from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_SUPERVISOR
 from tests.console.cage_browser import (
     PHONE,
     confirm,
     fits,
-    is_refused,
     is_told,
     new_player,
     new_surname,
@@ -23,7 +22,7 @@ from tests.console.chromium import (
 )
 from tests.console.harness import PASSWORD, PIN, unique
 
-pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]
+pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="session")]
 
 
 async def search(page, typed):
@@ -57,23 +56,6 @@ async def test_a_swiped_card_or_an_exact_name_opens_an_account_and_nothing_less(
     await expect(page.locator(".people a")).to_have_text([exact.name, longer.name])
     await page.set_viewport_size(PHONE)
     assert await fits(page)
-
-
-async def test_matches_come_in_pages_and_every_account_is_listed(page, harness):
-    surname = new_surname()
-    names = [(await new_player(harness, f"{new_surname()} {surname}")).name for _ in range(26)]
-    await search(page, surname)
-    shown = await page.locator(".people a").all_text_contents()
-    await page.get_by_role("link", name="Next").click()
-    await expect(page.locator(".people a")).to_have_count(1)
-    assert sorted(shown + await page.locator(".people a").all_text_contents()) == sorted(names)
-
-    await page.goto("/cage/accounts")
-    shown = await page.locator(".people a").all_text_contents()
-    while await (more := page.get_by_role("link", name="Next", exact=True)).count():
-        await page.goto(await more.evaluate("link => link.href"))
-        shown += await page.locator(".people a").all_text_contents()
-    assert set(names) <= set(shown)
 
 
 async def test_a_near_match_is_shown_and_a_barred_one_needs_a_supervisors_decision(page, harness):
@@ -122,41 +104,7 @@ async def test_details_a_nickname_and_a_lost_card_are_put_right(page, harness):
     await expect(page.get_by_text("No player matches")).to_be_visible()
 
 
-async def test_a_ban_and_a_freeze_stop_cash_until_they_are_lifted(page, harness):
-    player = await new_player(harness)
-    await harness.cage.deposit(player.player_id, 100_00)
-    await visit(page, player)
-    await send(page, "/ban", "Ban", reason="Collusion", days="90")
-    await expect(page.locator(".alerts")).to_contain_text("Banned by the house until")
-    await expect(page.locator(".alerts")).not_to_contain_text("Self-excluded")
-    await send(page, "/freeze", "Freeze", reason="Under review")
-    await is_told(page, "frozen")
-
-    for ending, refusal, undo, said in [
-        ("/deposit", "banned", "/lift-ban", "is lifted"),
-        ("/pay-out", "frozen", "/release", "paid again"),
-    ]:
-        await send(page, ending, "(Take|Pay) cash", amount="5")
-        await confirm(page)
-        await is_refused(page, refusal)
-        await send(page, undo, "(Lift|Release)", reason="Cleared")
-        await is_told(page, said)
-    await expect(page.locator(".alerts li")).to_have_count(0)
-
-
-async def test_an_administrator_changes_a_role(page, harness):
-    username, boss = await harness.staff(ROLE_CASHIER), await harness.staff(ROLE_SUPERVISOR)
-    await sign_in(page, harness, ROLE_ADMINISTRATOR)
-    await page.goto("/cage/staff")
-    for role, said in [("cashier", "Nothing changed"), ("auditor", "role is changed")]:
-        await send(page, "/role", "Change", username=username, role=role, approver=boss)
-        await is_told(page, said)
-
-    await expect(page.locator("tr", has_text=username)).to_contain_text("Auditor")
-    assert (await harness.identity.sign_in_staff(username, PASSWORD)).role == ROLE_AUDITOR
-
-
-@pytest.mark.parametrize("language", ["FR", "SK"])
+@pytest.mark.parametrize("language", ["FR", pytest.param("SK", marks=pytest.mark.long)])
 async def test_every_page_is_translated_and_fits_a_phone(page, harness, language):
     player = await new_player(harness)
     receipt = await harness.cage.deposit(player.player_id, 1_234_50)

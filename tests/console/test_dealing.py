@@ -11,6 +11,7 @@ from croupier.client import actions
 from croupier.client.croupier import Croupier
 from croupier.refusals import Refused
 from croupier.v1.access_pb2 import ROLE_CROUPIER, ROLE_SHOE, ROLE_SUPERVISOR
+from tests.console.cage_browser import sign_in
 from tests.console.chromium import (  # noqa: F401
     button,
     harness_in_the_browsers_loop,
@@ -23,7 +24,7 @@ from tests.console.pit_browser import audited
 from tests.support.commands import croupier
 from tests.support.waiting import eventually
 
-pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]
+pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="session")]
 
 
 @asynccontextmanager
@@ -31,10 +32,8 @@ async def croupiers_tablet(browser, harness, table_id):
     """A new croupier, who signs in and takes the table."""
     viewport = {"width": 1024, "height": 768}
     async with tab_in(browser, harness.floor.console_url, viewport=viewport) as tablet:
-        await tablet.goto("/sign-in")
-        await tablet.get_by_label("Username").fill(await harness.staff(ROLE_CROUPIER))
-        await tablet.get_by_label("Password").fill(PASSWORD)
-        await button(tablet, "Sign in").tap()
+        await sign_in(tablet, harness, ROLE_CROUPIER)
+        await tablet.goto("/")
         await tablet.locator(f"a.tile[href$={table_id!r}]").tap()
         await button(tablet, "Take this table").tap()
         await expect(button(tablet, "Leave the table")).to_be_visible()

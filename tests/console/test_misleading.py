@@ -19,7 +19,7 @@ from tests.console.chromium import (
 from tests.console.harness import PASSWORD
 from tests.support.waiting import eventually
 
-pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]
+pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="session")]
 
 
 async def test_a_second_supervisors_password_serves_one_try_of_the_form_they_signed(page, harness):

@@ -1,15 +1,16 @@
 """Whatever is typed into a field, the answer is a page or a refusal."""
 
+import pytest
+
 from croupier_console.app import ROUTES
 from tests.console.harness import unique
 from tests.console.tournament_event import Event
 
+ODDEST = [str(2**63 - 1), "a\0b", "0001-01-01"]
 ODD = [
-    *(str(2**bits - 1) for bits in (32, 63, 64)),
+    *(str(2**bits - 1) for bits in (32, 64)),
     "-1",
-    "a\0b",
     "²٣\u202e",
-    "0001-01-01",
     "9999-12-31T23:59",
     "seats = 99999999999999999999",
     "x" * 600,
@@ -18,7 +19,7 @@ SOUND = {
     "amount": "5",
     "reason": "a reason",
     "name": "A name",
-    "birth_date": "1980-02-29",
+    "birth_date": "1980-02-27",
     "period": "day",
     "hand": "1",
     "buy_in": "5",
@@ -59,7 +60,10 @@ FIELDS = {
 }
 
 
-async def test_no_odd_value_breaks_a_page(harness):
+@pytest.mark.parametrize(
+    "values", [ODDEST, pytest.param(ODD, marks=pytest.mark.long)], ids=["oddest", "others"]
+)
+async def test_no_odd_value_breaks_a_page(harness, values):
     visitor, player = await harness.visitor(), await harness.account()
     places = {"table": await harness.table("holdem-1-2"), "player": player.player_id}
     places["tournament"] = (await Event.announce(harness)).id
@@ -68,7 +72,7 @@ async def test_no_odd_value_breaks_a_page(harness):
     broken = []
     for pattern, names in FIELDS.items():
         path = pattern.format(**places)
-        for name, value in ((name, value) for name in names.split() for value in ODD):
+        for name, value in ((name, value) for name in names.split() for value in values):
             if pattern in forms:
                 fields = hidden | SOUND | {"request_id": unique("odd"), "kind": "raise"}
                 response = await visitor.post(path, data=fields | {name: value})

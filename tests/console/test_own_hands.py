@@ -20,7 +20,7 @@ from tests.console.chromium import (
 from tests.console.players import arrive, full_table
 from tests.support.waiting import eventually
 
-pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]
+pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="session")]
 
 # What is wrong with the page: a sideways scroll, and each visible text under 11 px.
 FAULTS = """() => {
@@ -105,7 +105,12 @@ async def test_reading_past_hands_counts_as_activity(page, harness, floor):
     await eventually(is_renewed)
 
 
-async def test_every_page_fits_a_phone_both_ways_up_in_each_language(page, harness):
+# French has the longest texts.
+@pytest.mark.parametrize(
+    "language",
+    [pytest.param(each, marks=() if each == "fr" else pytest.mark.long) for each in LANGUAGES],
+)
+async def test_every_page_fits_a_phone_both_ways_up(page, harness, language):
     await arrive(page, harness)
     table_id, (full, _) = await play_grand_prix(page, harness), await full_table(harness)
     await page.goto(f"/terminal/tables/{full}")
@@ -113,15 +118,14 @@ async def test_every_page_fits_a_phone_both_ways_up_in_each_language(page, harne
     await expect(page.locator(".buy-in")).to_contain_text("number 1")
     paths = ["", "/nickname", "/hands", f"/hands/{table_id}/1", f"/tables/{table_id}/rules"]
     faults = {}
-    for language in LANGUAGES:
-        await page.goto("/terminal/nickname")
-        await speak(page, language)
-        for path in [*(f"/terminal{path}" for path in paths), "/board", "/terminal/sign-in"]:
-            await page.goto(path)
-            await expect(page.locator("#calls .place")).to_be_visible()
-            for width, height in ((390, 844), (844, 390)):
-                await page.set_viewport_size({"width": width, "height": height})
-                faults[language, path, width] = await page.evaluate(FAULTS)
+    await page.goto("/terminal/nickname")
+    await speak(page, language)
+    for path in [*(f"/terminal{path}" for path in paths), "/board", "/terminal/sign-in"]:
+        await page.goto(path)
+        await expect(page.locator("#calls .place")).to_be_visible()
+        for width, height in ((390, 844), (844, 390)):
+            await page.set_viewport_size({"width": width, "height": height})
+            faults[path, width] = await page.evaluate(FAULTS)
     assert {where: found for where, found in faults.items() if found} == {}
 
 

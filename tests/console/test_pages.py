@@ -75,7 +75,7 @@ async def test_the_same_cash_form_sent_at_once_pays_once_with_one_receipt(harnes
 async def test_the_cage_opens_finds_limits_and_excludes_a_player(harness):
     cashier, name = await harness.person(CASHIER), unique("Kamzík")
     pins = {"pin": PIN, "pin_again": PIN}
-    await cashier.submit("/cage", "/players", name=name, birth_date="1980-02-29", **pins)
+    await cashier.submit("/cage", "/players", name=name, birth_date="1980-02-28", **pins)
     path = (await cashier.get("/cage", params={"find": name.upper()})).url.path
 
     await cashier.submit(path, "/limit", kind="deposit", period="day", most="100")

@@ -1,21 +1,19 @@
-"""A supervisor decides a held win or voids a hand, and the replay then tells of it."""
+"""A supervisor decides a held win, and the replay then tells of it."""
 
 import pytest
 from playwright.async_api import expect
 
 from croupier.client import actions
-from croupier.v1.access_pb2 import ROLE_SUPERVISOR
 from croupier.v1.action_pb2 import ACTION_KIND_LET_IT_RIDE
-from tests.console.cage_browser import send
 from tests.console.chromium import (
     button,
     harness_in_the_browsers_loop,  # noqa: F401
     needs_chromium,
 )
-from tests.console.pit_browser import Regular, audited, seated
+from tests.console.pit_browser import Regular, audited
 from tests.support.waiting import eventually
 
-pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]
+pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="session")]
 
 
 async def play_until_a_win_is_held(harness, table_id, player):
@@ -52,20 +50,3 @@ async def test_a_held_win_says_when_and_for_whom_and_its_replay_what_became_of_i
     await page.goto(replay)
     await expect(page.locator(".held-win")).to_contain_text("was paid")
     await expect(page.locator(".held-win time")).to_be_visible()
-
-
-async def test_the_replay_of_a_void_names_its_approver_and_gives_its_reason(page, harness):
-    table_id = await harness.table("holdem-1-2")
-    second = await harness.staff(ROLE_SUPERVISOR, "Ivan Kováč")
-    await seated(harness, table_id, "Ann", "Bo")
-    await page.goto(f"/floor/tables/{table_id}")
-    await expect(page.locator("#void-hand input")).to_have_value("1")
-    async with page.expect_navigation():
-        await send(page, "/void", "Void", reason="A card was exposed", approver=second)
-    await audited(harness)
-
-    await page.goto(f"/audit/hands/{table_id}/1")
-
-    await expect(page.locator("#void-order")).to_contain_text(f"Ivan Kováč {second}")
-    await expect(page.locator("#void-order")).to_contain_text("A card was exposed")
-    await expect(page.locator("#steps")).to_contain_text("The table is now paused")

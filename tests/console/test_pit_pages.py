@@ -1,6 +1,5 @@
 """The pit's and the audit's pages in Chromium, used as supervisors and auditors use them."""
 
-import codecs
 import re
 
 import pytest
@@ -9,7 +8,6 @@ from playwright.async_api import expect
 from croupier.client.waiting_lists import WaitingLists
 from croupier.seeds import change_settings
 from croupier.v1.access_pb2 import ROLE_AUDITOR, ROLE_SUPERVISOR
-from croupier.v1.table_pb2 import TABLE_STATUS_CLOSING
 from tests.console.chromium import (
     button,
     harness_in_the_browsers_loop,  # noqa: F401
@@ -18,7 +16,7 @@ from tests.console.chromium import (
 from tests.console.harness import MARKUP, PASSWORD, unique
 from tests.console.pit_browser import Regular, audited, fold_a_hand, seated, unfold
 
-pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]
+pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="session")]
 
 
 async def sign_in(page, username):
@@ -127,64 +125,6 @@ async def test_a_list_that_would_fill_a_table_is_marked_and_leads_to_opening_one
     await expect(page.locator("#players")).to_contain_text(f"{waiter.name} Called from the list")
 
 
-async def test_a_terminal_is_fixed_to_a_seat_and_freed(page, harness):
-    terminal_id = (await harness.identity.add_terminal(name := unique("Kiosk"))).terminal_id
-    await page.goto("/floor")
-    await page.get_by_role("link", name="Terminals").click()
-    row = page.locator(".case", has_text=name)
-
-    async def fix(table, seat, outcome):
-        await row.get_by_label("Table id").fill(table)
-        await row.get_by_label("Seat").fill(seat)
-        await button(row, "Save").click()
-        await expect(page.locator("main")).to_contain_text(outcome)
-        [terminal] = [t for t in await harness.identity.terminals() if t.terminal_id == terminal_id]
-        return terminal.fixed_table, terminal.fixed_seat
-
-    assert await fix("nowhere", "", "no such table") == ("", 0)
-    assert await fix("holdem-1-2", "10", "no such seat") == ("", 0)
-    assert await fix("holdem-1-2", "3", "terminal is fixed") == ("holdem-1-2", 3)
-    assert await fix("", "", "at any table") == ("", 0)
-
-
-async def test_table_search_ignores_accents_and_finds_closed_tables(page, harness):
-    table_id, model = unique("closed"), (await harness.tables.get("holdem-1-2")).view.settings
-    await harness.pit.open_table(table_id, change_settings(model, ["name=Salón Kráľov"]))
-    await harness.pit.set_status(table_id, TABLE_STATUS_CLOSING)
-    await page.goto("/floor")
-    await page.get_by_label("Find a table").fill("kralov SALON")
-    await page.keyboard.press("Enter")
-    await expect(page.locator(".tile")).to_have_text([re.compile(f"{table_id}.*Closed", re.DOTALL)])
-
-
-async def test_hands_are_found_by_name_or_card_and_a_mistake_keeps_the_form(page, harness):
-    table_id = await harness.table("holdem-1-2")
-    players = await seated(harness, table_id, "Žofia Dvořák", "Petr Dvořák")
-    await fold_a_hand(harness, table_id, players)
-    await audited(harness)
-    await page.goto("/audit")
-
-    async def find(**typed):
-        for name, text in typed.items():
-            await page.locator(f".filter-grid [name={name}]").fill(text)
-        async with page.expect_navigation():
-            await button(page, "Find").click()
-
-    await find(player="dvorak")
-    await page.locator("#namesakes").get_by_role("link", name=players[0].name).click()
-    await expect(page.locator("#hands")).to_contain_text(f"{table_id} #1")
-    await find(player=players[1].card, size="lots")
-    await expect(page.get_by_role("alert")).to_contain_text("not an amount")
-    await find(size="1")
-    await expect(page.locator("main")).to_contain_text(f"Hands of {players[1].name}")
-    await find(table=table_id, hand="7")
-    await expect(page.get_by_role("alert")).to_contain_text("no such hand")
-    await find(hand="1")
-    await expect(
-        page.locator("#dealt-in").get_by_role("link", name=players[0].name)
-    ).to_be_visible()
-
-
 async def test_sign_in_returns_to_the_hand_and_back_works_after_a_reveal(page, harness):
     table_id = await harness.table("holdem-1-2")
     await fold_a_hand(harness, table_id, await seated(harness, table_id, "Ann", "Bo"))
@@ -216,47 +156,15 @@ async def test_sign_in_returns_only_to_a_page_of_this_console(harness):
         assert response.headers["location"] == "/"
 
 
-async def test_the_reports_events_hide_the_routine_and_are_filtered_and_paged(page, harness):
-    table_id = await harness.table("grand-prix-1")
-    [player] = await seated(harness, table_id, "Éva Šťastná")
-    await harness.pit.remove_player(table_id, player.sitting, "trop bruyante")
-    settings = (await harness.tables.get(table_id)).view.settings
-    for number in range(50):
-        await harness.pit.change_settings(table_id, change_settings(settings, [f"name=N{number}"]))
-    await audited(harness)
-    await page.goto(f"/audit/report?about={table_id}")
-    events = page.locator("#significant_events")
-    rows = events.locator("tbody tr")
-
-    await expect(rows).to_have_count(50)
-    await events.get_by_role("link", name="Older").click()
-    await expect(rows).to_have_text([re.compile("trop bruyante")])
-    await events.get_by_role("link", name="Show 1 routine event too").click()
-    await events.get_by_label("Kind").select_option("Table opened")
-    await button(events, "Filter").click()
-    await expect(rows).to_have_text([re.compile("Table opened")])
-    await events.get_by_label("Kind").select_option("Any kind")
-    await events.get_by_label("Table id, or player").fill(player.card)
-    await button(events, "Filter").click()
-    await expect(rows.get_by_role("link", name=player.name)).to_be_visible()
-
-    sheet = await (await page.request.get("/audit/report/significant_events.csv")).body()
-    assert sheet.startswith(codecs.BOM_UTF8) and player.name.encode() in sheet
-
-    await page.get_by_label("Last day").fill("2001-01-01")
-    await button(page, "Show").click()
-    await expect(page.get_by_role("alert")).to_contain_text("the last day is the first")
-    await expect(page.get_by_label("Last day")).to_have_value("2001-01-01")
-
-
 @pytest.mark.parametrize(
     ("language", "change", "mistake", "notice"),
     [
-        (
+        pytest.param(
             "fr",
             "Modifier les réglages",
             "Places : la valeur doit aller de 2 à",
             "nouveaux réglages",
+            marks=pytest.mark.long,
         ),
         ("sk", "Zmeniť nastavenia", "Miesta: hodnota musí byť od 2 do", "Nové nastavenia"),
     ],

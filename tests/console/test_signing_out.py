@@ -22,7 +22,7 @@ from tests.console.harness import PIN
 from tests.console.players import arrive, sign_in
 from tests.support.waiting import eventually
 
-pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]
+pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="session")]
 
 
 async def speak_french(page):
@@ -50,6 +50,7 @@ async def until_the_wallet_refuses(floor, token):
 async def test_the_next_player_inherits_nothing_in_any_tab(page, harness):
     table_id = await harness.table("grand-prix-5")
     await arrive(page, harness)
+    await page.goto("/terminal")
     await sit_down(page, table_id)
     await page.locator(".preset[data-cents='2500']").tap()
     await button(page, "Bet 75.00").tap()
@@ -76,6 +77,7 @@ async def test_a_sign_out_waits_for_no_service_and_reaches_the_wallet(
     page, harness, floor, service
 ):
     await arrive(page, harness)
+    await page.goto("/terminal")
     token = (await player_cookie(page, floor))["value"]
 
     with hung(floor, service):
@@ -92,6 +94,7 @@ async def test_a_sign_out_waits_for_no_service_and_reaches_the_wallet(
 
 async def test_a_sign_out_that_never_reached_the_console_holds_after_a_reload(page, harness, floor):
     await arrive(page, harness)
+    await page.goto("/terminal")
     token = (await player_cookie(page, floor))["value"]
     await page.context.set_offline(True)
     await button(page, "Sign out").tap()
@@ -108,6 +111,7 @@ async def test_a_sign_out_that_never_reached_the_console_holds_after_a_reload(pa
 
 async def test_an_idle_players_lobby_gives_way_to_a_sign_in_that_says_why(page, harness, floor):
     await arrive(page, harness)
+    await page.goto("/terminal")
     await speak_french(page)
     cookie = await player_cookie(page, floor)
     caller = Tokens(floor.keys.token_public_keys, lambda _: False).verify(cookie["value"])

@@ -10,11 +10,12 @@ from tests.console.chromium import (
     needs_chromium,
 )
 
-pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]
+pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="session")]
 
 
 async def test_sign_out_stays_on_the_first_line_at_any_desktop_width(page, harness):
     await sign_in(page, harness, ROLE_ADMINISTRATOR)
+    await page.goto("/")
     for language in LANGUAGES:
         async with page.expect_navigation():
             await page.locator(f".languages [value={language}]").tap()

@@ -16,12 +16,13 @@ from croupier.posted_rules import LANGUAGES
 from croupier.seeds import packaged_seeds, read_table
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED
 from croupier_console.web.cookies import Cookie, Cookies
-from tests.console.chromium import button, chromium, needs_chromium, tab_in
+from tests.console.chromium import button, needs_chromium, tab_in
 from tests.dealer.harness import DealerHarness, holdem
 from tests.games.holdem.driver import stacked_deck
+from tests.support.services import Services
 from tests.support.waiting import eventually
 
-pytestmark = needs_chromium
+pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="session")]
 
 PHONES = [{"width": 390, "height": 664}, {"width": 844, "height": 390}]
 # What is wrong with the first screen: small text, a control out of reach, or seats that overlap.
@@ -83,12 +84,16 @@ class Room(DealerHarness):
                 assert not (faults := await page.evaluate(FAULTS)), f"{language} {size}: {faults}"
 
 
-@pytest_asyncio.fixture
-async def room(services):
-    room = Room(services)
-    await room.start("evaluator", "wallet", "dealer", "console")
-    async with chromium() as room.browser:
+@pytest_asyncio.fixture(loop_scope="session")
+async def room(browser, database, nats, keys, tmp_path):
+    """The `services` fixture is of no use here, since it is not in the browser's loop."""
+    room = Room(Services(database, nats, keys, tmp_path))
+    room.browser = browser
+    try:
+        await room.start("evaluator", "wallet", "dealer", "console")
         yield room
+    finally:
+        await room.services.close()
 
 
 @pytest.fixture

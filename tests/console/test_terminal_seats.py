@@ -11,7 +11,7 @@ from tests.console.chromium import (
 from tests.console.harness import unique
 from tests.console.players import arrive, enrol, full_table, sign_in
 
-pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]
+pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="session")]
 
 
 async def choose_nickname(page, nickname):

@@ -24,7 +24,7 @@ from tests.console.tournament_event import Event
 from tests.support.waiting import eventually
 from tests.tournaments.room import level
 
-pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]
+pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="session")]
 
 FOLD = "document.querySelector('.turn [value=fold]')?.click()"
 REBUYS = {"rebuy_level": 1, "rebuy_cents": 50_00, "rebuy_chips": 1_000_000, "rebuy_ms": 600_000}
@@ -72,6 +72,7 @@ async def lose_every_chip(event, player, rivals):
 async def test_a_player_registers_is_seated_follows_a_move_and_is_told_their_prize(page, harness):
     event = await Event.announce(harness, max_entries=4, seats=3)
     player = await arrive(page, harness)
+    await page.goto("/terminal")
     await expect(page.locator(".event").first).to_be_visible()
     await page.goto(event.path)
     await button(page, "Register").click()

@@ -74,7 +74,7 @@ def test_only_waiting_for_ones_own_tournament_excuses_idleness_and_for_an_hour(
 async def test_a_waiting_player_stays_signed_in_and_another_does_not(harness):
     event = await Event.announce(harness)
     [waiting], idle = await event.enter("Ann"), await Regular.called(harness, "Bob")
-    floor, seconds = harness.floor, []
+    floor, people = harness.floor, []
     for player in (waiting, idle):
         person, _ = await at_a_terminal(harness, player)
         token = person.cookies[Cookies(floor.keys, secure=False).name(Cookie.PLAYER)]
@@ -82,8 +82,17 @@ async def test_a_waiting_player_stays_signed_in_and_another_does_not(harness):
         person.cookies.clear()
         ending = floor.issuer.sign(replace(caller, expires_ms=now_ms() + MINUTE_MS))
         person.carry(floor.keys, ending, Cookie.PLAYER)
-        seconds.append((await person.get("/terminal/session")).json()["seconds_left"])
-    assert seconds[0] > 600 and seconds[1] <= 61
+        people.append(person)
+
+    async def seconds_left(person):
+        return (await person.get("/terminal/session")).json()["seconds_left"]
+
+    async def is_renewed():
+        return await seconds_left(people[0]) > 600
+
+    # The console's list of tournaments can be a second old.
+    await eventually(is_renewed)
+    assert await seconds_left(people[1]) <= 61
 
 
 async def test_signing_in_again_leads_to_the_players_table_and_no_other(harness):

@@ -16,7 +16,7 @@ from tests.console.chromium import (
 from tests.console.harness import unique
 from tests.console.players import arrive, full_table, own_stakes
 
-pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="module")]
+pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="session")]
 
 
 async def panel_of(page, harness, table_id):
@@ -34,6 +34,7 @@ async def test_a_player_waits_moves_up_is_called_on_another_page_and_sits(page, 
     table_id, [(tables, sitting), _] = await full_table(harness)
     first, ticket = await join_list(harness, table_id)
     player = await arrive(page, harness)
+    await page.goto("/terminal")
     panel = await panel_of(page, harness, table_id)
     await panel.get_by_role("button", name="Join the waiting list").click()
     await expect(panel.locator(".waiters li")).to_have_count(2)
