@@ -165,7 +165,9 @@ def check_balance(room):
         assert len(sizes) == -(-sum(sizes) // tournament.settings.seats)
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize(
+    "seed", [*range(24), *(pytest.param(s, marks=pytest.mark.long) for s in range(24, 60))]
+)
 def test_a_whole_event(seed):
     rng = random.Random(seed)
     room = Room(random_settings(rng), seed)

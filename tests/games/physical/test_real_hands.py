@@ -37,7 +37,7 @@ def finishing_stacks(fields):
 
 
 @pytest.mark.skipif(not REAL_HANDS.is_dir(), reason="the real hands are not beside the checkout")
-@pytest.mark.parametrize("every", [10, pytest.param(1, marks=pytest.mark.long)])
+@pytest.mark.parametrize("every", [40, pytest.param(1, marks=pytest.mark.long)])
 def test_the_pluribus_hands_come_to_their_recorded_stacks(every):
     hands = list(read_hands(REAL_HANDS / "pluribus.phhs"))
     assert len(hands) == 10_000

@@ -11,7 +11,8 @@ from tests.games.grand_prix.driver import FIVE_CARD_BONUS, THREE_CARD_BONUS, Gra
 from tests.games.holdem.driver import HoldemDriver
 from tests.games.physical.driver import KEYED, SHOE, GrandPrix, Holdem
 
-DECKS = 300
+pytestmark = pytest.mark.parametrize("decks", [100, pytest.param(300, marks=pytest.mark.long)])
+
 _OF_THE_GAME = ("blind_posted", "cards_dealt", "hands_shown", "player_acted", "showdown")
 
 
@@ -40,9 +41,9 @@ def play_holdem(table, seed, deal):
 
 
 @pytest.mark.parametrize("cards", [SHOE, KEYED])
-def test_holdem(cards):
+def test_holdem(cards, decks):
     showdowns = side_pots = 0
-    for seed in range(DECKS):
+    for seed in range(decks):
         choose = random.Random(seed)
         stacks = [choose.choice((3, 20, 60, 400)) for _ in range(choose.randint(2, 10))]
         rules = {"limit": choose.randint(1, 3), "ante_cents": choose.randint(0, 1)}
@@ -61,8 +62,8 @@ def test_holdem(cards):
             assert story(physical) == story(shuffled)
         showdowns += any(each.cards for each in shuffled.showdown.results)
         side_pots += len(shuffled.pots) > 1
-    assert showdowns > DECKS / 2
-    assert side_pots > DECKS / 10
+    assert showdowns > decks / 2
+    assert side_pots > decks / 10
 
 
 def play_round(table, seed, deal):
@@ -78,9 +79,9 @@ def play_round(table, seed, deal):
 
 
 @pytest.mark.parametrize("cards", [SHOE, KEYED])
-def test_grand_prix(cards):
+def test_grand_prix(cards, decks):
     rules = {"five_card_bonus": FIVE_CARD_BONUS, "three_card_bonus": THREE_CARD_BONUS}
-    for seed in range(DECKS):
+    for seed in range(decks):
         deck, players = bytes(random.Random(seed).sample(DECK, 52)), seed % 7 + 1
         shuffled = GrandPrixDriver(players, format_cards(deck), **rules)
         physical = GrandPrix(cards, players, **rules)
