@@ -8,7 +8,7 @@ from tests.console.firefox import ENTER, ESCAPE, firefox_tab, needs_firefox
 from tests.console.harness import PIN
 from tests.console.test_browser import call_down
 
-pytestmark = [needs_firefox, pytest.mark.long]
+pytestmark = needs_firefox
 
 
 @pytest.fixture
