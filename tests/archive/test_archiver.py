@@ -312,7 +312,7 @@ def _archive_until_killed(floor, steps, passed):
 
 def test_by_itself_it_archives_whole_days(monkeypatch):
     clock = SimpleNamespace(ms=100 * DAY_MS + 5)
-    clock.time_ns = lambda: clock.ms * 1_000_000
     clock.sleep = lambda seconds: setattr(clock, "ms", clock.ms + int(seconds * 1000))
     monkeypatch.setattr(schedule, "time", clock)
+    monkeypatch.setattr(schedule, "now_ms", lambda: clock.ms)
     assert sorted(set(islice(schedule.runs(30 * DAY_MS), 150))) == [70 * DAY_MS, 71 * DAY_MS]
