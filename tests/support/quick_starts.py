@@ -24,20 +24,32 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "plain_starts: uses no fork server and no copied cluster")
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node):
+    """Has all of xdist's workers share one set of servers."""
+    if _may_fork(node.config):
+        node.workerinput["fork_servers"] = str(_servers(node.config).folder)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item):
-    if (
-        # Only on Linux is it safe to go on after a fork, with these libraries loaded.
-        sys.platform != "linux"
-        or item.config.getoption("--plain-starts")
-        or any(map(item.get_closest_marker, ("plain_starts", "long")))
-    ):
+    if not _may_fork(item.config) or any(map(item.get_closest_marker, ("plain_starts", "long"))):
         return (yield)
-    if _SERVERS not in item.config.stash:
-        item.config.stash[_SERVERS] = _start_servers(item.config)
-    servers = item.config.stash[_SERVERS]
+    servers = _servers(item.config)
     with servers.used(), copying_clusters(servers.folder / "for-tests"):
         return (yield)
+
+
+def _may_fork(config):
+    # Only on Linux is it safe to go on after a fork, with these libraries loaded.
+    return sys.platform == "linux" and not config.getoption("--plain-starts")
+
+
+def _servers(config):
+    if _SERVERS not in config.stash:
+        shared = getattr(config, "workerinput", {}).get("fork_servers")
+        config.stash[_SERVERS] = ForkServers(shared) if shared else _start_servers(config)
+    return config.stash[_SERVERS]
 
 
 def _start_servers(config):
