@@ -128,12 +128,13 @@ def _exit(status):
 
 def main():
     folder, name, listener = sys.argv[1:]
-    servers = ForkServers(folder)
     # Outlives a Ctrl-C, so that the tests can still stop their processes.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Drops the project's folder, as `python -P` does.
     del sys.path[0]
     arguments = become(serve(name, socket.socket(fileno=int(listener))))
+    # Made only now, so that it goes by the caller's variables.
+    servers = ForkServers(folder)
     with servers.used(), shortcuts(name, servers.folder):
         try:
             _run(*arguments)
