@@ -104,7 +104,7 @@ async def services(database, nats, keys, tmp_path):
 def floor(tmp_path_factory):
     """A running demo floor that one file's tests share, so each uses tables and players of its own.
 
-    Files never share one: which of them meet in a process changes from run to run.
+    Only the console's files share one, since which files meet in a process changes from run to run.
     """
     with running(DataFolder.create(tmp_path_factory.mktemp("floor"), demo=True)) as floor:
         yield floor
