@@ -1,9 +1,10 @@
 """Durable deposits through gRPC, one to a call and in batches, counted in the ledger."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import cycle, islice
 
+from bench.deposits import deposit_cents
 from bench.event_store import Bank, bank_on
 from bench.results import Comparison, Results
 from bench.rounds import InvalidRun, RunLength, interleave, keep_calling, on_loop
@@ -12,7 +13,6 @@ from croupier.client.cage import Cage
 from croupier.client.wallet import Wallet
 from croupier.durations import DAY_MS
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_CASHIER
-from croupier.v1.cage_pb2 import DepositRequest
 from croupier_ops.local.data_folder import DataFolder
 
 _CALLS_AT_ONCE, _BATCHES_AT_ONCE = 64, 4
@@ -76,11 +76,6 @@ async def _keep_depositing(
             await cage.policy()
         calls, took_s = await keep_calling([partial(deposit, cage) for cage in cages], seconds)
     return calls * batch, took_s
-
-
-async def deposit_cents(cage: Cage, player_ids: Iterable[str]) -> None:
-    """One cent for each, in one call."""
-    await cage.move_cash(DepositRequest(player_id=each, amount_cents=1) for each in player_ids)
 
 
 async def _open_accounts(floor: DataFolder, count: int) -> list[str]:

@@ -12,7 +12,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
-from bench.cash import deposit_cents
+from bench.deposits import deposit_cents
 from bench.results import Results, Sheet
 from bench.rounds import RunLength, on_loop, seconds_for
 from bench.temp_floor import HANDS, TempFloor, croupier, up
