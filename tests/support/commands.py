@@ -19,7 +19,9 @@ def croupier(*arguments, data=None, status=0, input=None, **variables):
         text=True,
         timeout=240,
     )
-    assert "Traceback" not in done.stderr, done.stderr
+    # A command may quote a service's log, whose lines of JSON may hold a traceback.
+    own_lines = [line for line in done.stderr.splitlines() if not line.startswith('{"service"')]
+    assert not any("Traceback" in line for line in own_lines), done.stderr
     assert status in (None, done.returncode), done.stdout + done.stderr
     return done
 
