@@ -20,7 +20,7 @@ def croupier(*arguments, data=None, status=0, input=None, **variables):
         timeout=240,
     )
     # A command may quote a service's log, whose lines of JSON may hold a traceback.
-    own_lines = [line for line in done.stderr.splitlines() if not line.startswith('{"service"')]
+    own_lines = [line for line in done.stderr.splitlines() if '{"service"' not in line]
     assert not any("Traceback" in line for line in own_lines), done.stderr
     assert status in (None, done.returncode), done.stdout + done.stderr
     return done
