@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
+from statistics import median
 from typing import TypeVar
 
 import uvloop
@@ -67,3 +68,12 @@ async def keep_calling(
 
     calls = sum(await asyncio.gather(*map(again_and_again, callers)))
     return calls, time.perf_counter() - began
+
+
+async def median_ms(call: Callable[[], Awaitable[object]], calls: int) -> float:
+    seconds = []
+    for _ in range(calls):
+        began = time.perf_counter()
+        await call()
+        seconds.append(time.perf_counter() - began)
+    return 1_000 * median(seconds)

@@ -5,11 +5,9 @@ from datetime import date, timedelta
 from functools import partial
 from itertools import accumulate, product
 from random import Random
-from statistics import median
-from time import perf_counter
 
 from bench.results import Results, Sheet
-from bench.rounds import InvalidRun, RunLength, on_loop, seconds_for
+from bench.rounds import InvalidRun, RunLength, median_ms, on_loop, seconds_for
 from bench.temp_floor import TempFloor, new_floor
 from croupier.client.cage import Cage
 from croupier.client.players import Players
@@ -89,13 +87,4 @@ async def _time_calls(floor: DataFolder, commonest: str, calls: int) -> list[lis
             "near matches for a new account": partial(players.near_matches, commonest, _BORN),
             "the list's first page": players.list_page,
         }
-        return [[name, await _median_ms(call, calls)] for name, call in work.items()]
-
-
-async def _median_ms(call: Callable[[], Awaitable[object]], calls: int) -> float:
-    seconds = []
-    for _ in range(calls):
-        began = perf_counter()
-        await call()
-        seconds.append(perf_counter() - began)
-    return 1_000 * median(seconds)
+        return [[name, await median_ms(call, calls)] for name, call in work.items()]

@@ -1,10 +1,8 @@
 """The gRPC calls that no timed command or page makes."""
 
-from collections.abc import Awaitable, Callable
 from contextlib import aclosing
-from statistics import median
-from time import perf_counter
 
+from bench.rounds import median_ms
 from croupier.client.evaluator import Evaluator
 from croupier.client.tournaments import Tournaments
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR
@@ -26,16 +24,9 @@ async def sdk_times(target: Target, event: str) -> dict[str, float]:
 
         evaluator, hands, board = Evaluator(connection), ("As Ks", "2c 2d"), "Qs Js Ts 3h 4h"
         return {
-            "`Evaluator.rank`": await _median_ms(lambda: evaluator.rank(board)),
-            "`Evaluator.showdown`": await _median_ms(lambda: evaluator.showdown(hands, board)),
-            "`Tournaments.watch`, to its first update": await _median_ms(watch),
+            "`Evaluator.rank`": await median_ms(lambda: evaluator.rank(board), _CALLS),
+            "`Evaluator.showdown`": await median_ms(
+                lambda: evaluator.showdown(hands, board), _CALLS
+            ),
+            "`Tournaments.watch`, to its first update": await median_ms(watch, _CALLS),
         }
-
-
-async def _median_ms(call: Callable[[], Awaitable[object]]) -> float:
-    times_s = []
-    for _ in range(_CALLS):
-        began = perf_counter()
-        await call()
-        times_s.append(perf_counter() - began)
-    return 1_000 * median(times_s)
