@@ -113,8 +113,7 @@ class GroupCommit:
             self._work.clear()
             # Sort by log, so that entries which are read together are stored together.
             entries, deliveries = sorted(self._entries, key=_LOG), self._deliveries
-            self._entries.clear()
-            self._deliveries = []
+            self._entries, self._deliveries = [], []
             self._busy = len(preparations) >= _BUSY_TABLES
             if entries or self._derived:
                 await self._commit(entries)
