@@ -2,7 +2,7 @@ import random
 
 import numpy as np
 import pytest
-from scipy import stats
+import scipy
 
 from croupier.cards.card import DECK
 from croupier.cards.randomness import MIN_SHUFFLES, ShuffleTally
@@ -90,4 +90,4 @@ def test_fair_decks_give_evenly_spread_p_values():
     runs = [outcomes(fair_decks(seed).tobytes()) for seed in range(300)]
     assert all(outcome.passed for run in runs for outcome in run)
     for test in range(5):
-        assert stats.kstest([run[test].p_value for run in runs], "uniform").pvalue > 0.001
+        assert scipy.stats.kstest([run[test].p_value for run in runs], "uniform").pvalue > 0.001

@@ -4,8 +4,8 @@ from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import stats
 
 from croupier.cards.batch import rank_packed
 from croupier.cards.frequencies import FIVE_CARD_HANDS
@@ -67,7 +67,7 @@ class ShuffleTally:
     def _p_total(self, total: int, mean: float, variance: float) -> float:
         """For the sum of a figure that has this mean and variance in one fair deck."""
         deviations = (total - mean * self.shuffles) / sqrt(variance * self.shuffles)
-        return float(2 * stats.norm.sf(abs(deviations)))
+        return float(2 * scipy.stats.norm.sf(abs(deviations)))
 
     def _p_dealt_hands(self) -> dict[str, float]:
         """Exact binomial tests, since the best hands are too rare for a chi-square test."""
@@ -77,7 +77,7 @@ class ShuffleTally:
         possible = sum(FIVE_CARD_HANDS.values())
         return {
             f"dealt {kind.name.lower().replace('_', ' ')}": float(
-                stats.binomtest(dealt[kind], self.shuffles, ways / possible).pvalue
+                scipy.stats.binomtest(dealt[kind], self.shuffles, ways / possible).pvalue
             )
             for kind, ways in FIVE_CARD_HANDS.items()
         }
@@ -98,9 +98,11 @@ def _p_permutations(counts: Counts) -> float:
 
 
 def _pearson(counts: Counts) -> float:
-    return float(stats.chisquare(counts, axis=None).statistic)
+    return float(scipy.stats.chisquare(counts, axis=None).statistic)
 
 
 def _p_chi_square(statistic: float, freedom: int) -> float:
     """Gives a two-sided p-value, since counts that are too even are not random either."""
-    return float(2 * min(stats.chi2.sf(statistic, freedom), stats.chi2.cdf(statistic, freedom)))
+    return float(
+        2 * min(scipy.stats.chi2.sf(statistic, freedom), scipy.stats.chi2.cdf(statistic, freedom))
+    )
