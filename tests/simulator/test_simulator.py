@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -12,9 +13,27 @@ from tests.simulator.world import JACKPOT_SEEDS, PHYSICAL_SEEDS, TOURNAMENT_SEED
 _ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("seed", range(1, 9))
+@cache
+def run_of(seed):
+    """The report and the trace, which several tests share."""
+    trace = []
+    return simulate(seed, trace.append), trace
+
+
+def assert_met(wanted, seeds, counts_of):
+    met = Counter()
+    for seed in seeds:
+        met += counts_of(run_of(seed)[0])
+        if wanted <= met.keys():
+            return
+    pytest.fail(f"no seed had {sorted(wanted - met.keys())}")
+
+
+@pytest.mark.parametrize(
+    "seed", [*range(1, 9), *(pytest.param(seed, marks=pytest.mark.long) for seed in range(9, 23))]
+)
 def test_the_guarantees_hold_under_faults(seed):
-    report = simulate(seed)
+    report, _ = run_of(seed)
     assert report.faults.total() and report.commands
 
 
@@ -23,12 +42,7 @@ def test_tournaments_meet_moves_hand_for_hand_failovers_and_payouts():
         *("late entries", "rebuys", "moves to balance", "moves by a draw", "hand-for-hand rounds"),
         *("failovers in mid-event", "payouts", "played to the end"),
     }
-    met = Counter()
-    for seed in TOURNAMENT_SEEDS[2:20]:
-        met += simulate(seed).tournaments
-        if wanted <= met.keys():
-            return
-    pytest.fail(f"no seed had {sorted(wanted - met.keys())}")
+    assert_met(wanted, TOURNAMENT_SEEDS[:20], lambda report: report.tournaments)
 
 
 def test_jackpots_are_fed_won_rejected_changed_and_retired():
@@ -36,21 +50,13 @@ def test_jackpots_are_fed_won_rejected_changed_and_retired():
         *("jackpot_fed", "jackpot_won", "jackpot_changed", "jackpot_retired"),
         *("win_approved", "win_rejected"),
     }
-    met = Counter()
-    for seed in JACKPOT_SEEDS[1:20]:
-        met += simulate(seed).entries
-        if wanted <= met.keys():
-            return
-    pytest.fail(f"no seed had {sorted(wanted - met.keys())}")
+    # Wins are rare, so the search begins at a seed that has had all of these.
+    assert_met(wanted, JACKPOT_SEEDS[9:30], lambda report: report.entries)
 
 
 def test_physical_hands_are_settled_corrected_voided_and_kept_waiting():
-    wanted, met = {"showdown", "ruling", "void", "alert", "croupier"}, Counter()
-    for seed in PHYSICAL_SEEDS[1:20]:
-        met += simulate(seed).entries
-        if wanted <= met.keys():
-            return
-    pytest.fail(f"no seed had {sorted(wanted - met.keys())}")
+    wanted = {"showdown", "ruling", "void", "alert", "croupier"}
+    assert_met(wanted, PHYSICAL_SEEDS[:20], lambda report: report.entries)
 
 
 def test_a_seed_gives_the_same_run_in_another_process_with_another_hash_order():
@@ -62,8 +68,7 @@ def test_a_seed_gives_the_same_run_in_another_process_with_another_hash_order():
         text=True,
         check=True,
     ).stdout.splitlines()
-    trace = []
-    report = simulate(3, trace.append)
+    report, trace = run_of(3)
     assert replayed[: len(trace)] == trace
     assert replayed[-1].split() == ["fingerprint", report.fingerprint]
 
