@@ -29,14 +29,18 @@ _WORD = re.compile(r'("[^" \n]*"|[\w.]+)')
 _PLACES = st.integers(0, 10_000)
 
 
-@st.composite
-def damaged(draw, *samples):
+def damaged(*samples):
     """One of the samples, with a few words or gaps swapped for oddities or for its other words."""
-    pieces = _WORD.split(draw(st.sampled_from(samples)))
-    spares = st.sampled_from(_ODDITIES) | st.sampled_from(tuple(pieces)) | st.text(max_size=4)
-    for place, spare in draw(st.lists(st.tuples(_PLACES, spares), min_size=1, max_size=3)):
-        pieces[place % len(pieces)] = spare
-    return "".join(pieces)
+    return st.one_of(_swapped(tuple(_WORD.split(sample))) for sample in samples)
+
+
+def _swapped(pieces):
+    def swap(swaps):
+        spare_at = {place % len(pieces): spare for place, spare in swaps}
+        return "".join(spare_at.get(place, piece) for place, piece in enumerate(pieces))
+
+    spares = st.sampled_from(_ODDITIES) | st.sampled_from(pieces) | st.text(max_size=4)
+    return st.lists(st.tuples(_PLACES, spares), min_size=1, max_size=3).map(swap)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import shutil
 from zipfile import ZipFile
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from croupier.client.receipts import CheckedReceipt
@@ -31,6 +31,8 @@ from tests.phh.histories import ALL_IN, BOARD, DEAL, hand, many
 SHOWN_DOWN = hand(actions=[*DEAL, *ALL_IN, "p3 sm QsQh", "p1 sm AsAh", *BOARD])
 RECEIPT = DealReceipt("t", 1, bytes(32), bytes(32), (1,), (bytes(16),), {1: b"\1\2\3"}, b"\4\5")
 
+few_or_many = pytest.mark.parametrize("examples", [40, pytest.param(150, marks=pytest.mark.long)])
+
 
 @pytest.mark.parametrize(
     ("name", "load"),
@@ -41,17 +43,21 @@ RECEIPT = DealReceipt("t", 1, bytes(32), bytes(32), (1,), (bytes(16),), {1: b"\1
         ("demo_players.toml", load_demo_players),
     ],
 )
-@seeded
-@given(data=st.data())
-def test_a_seed_file(tmp_path, name, load, data):
-    (tmp_path / "tables").mkdir(exist_ok=True)
+@few_or_many
+def test_a_seed_file(tmp_path, name, load, examples):
+    (tmp_path / "tables").mkdir()
     for needed in ("pay_tables.toml", "tables/grand-prix-5.toml"):
         shutil.copy(packaged_seeds() / needed, tmp_path / needed)
     lines = (packaged_seeds() / name).read_text("utf-8").splitlines(keepends=True)
-    text = data.draw(damaged("".join(line for line in lines if not line.startswith("#"))))
-    (tmp_path / name).write_text(text, "utf-8")
-    with read_or_refused(Refused):
-        assert load(tmp_path)
+
+    @settings(seeded, max_examples=examples)
+    @given(damaged("".join(line for line in lines if not line.startswith("#"))))
+    def check(text):
+        (tmp_path / name).write_text(text, "utf-8")
+        with read_or_refused(Refused):
+            assert load(tmp_path)
+
+    check()
 
 
 @seeded
@@ -100,18 +106,26 @@ def entries_in(path, keys):
         return [entry for log in LOGS for page in pages(log, 0) for entry in page]
 
 
-@seeded
-@given(data=st.data())
-def test_an_export_that_passes_holds_what_was_exported(export, keys, tmp_path, data):
+@few_or_many
+def test_an_export_that_passes_holds_what_was_exported(export, keys, tmp_path, examples):
     with ZipFile(export) as archive:
         parts = {name: archive.read(name) for name in archive.namelist()}
-    name = data.draw(st.sampled_from([name for name, part in parts.items() if part]))
-    place = data.draw(st.integers(0, 10_000)) % len(parts[name])
-    spare = data.draw(st.binary(max_size=8) | damaged("[1]").map(str.encode))
-    parts[name] = parts[name][:place] + spare + parts[name][place + data.draw(st.integers(0, 9)) :]
-    with ZipFile(path := tmp_path / "damaged.zip", "w") as archive:
-        for name, part in parts.items():
-            archive.writestr(name, part)
-    with read_or_refused(UsageError):
-        verdict = verify_file(path, keys)
-        assert verdict.findings or entries_in(path, keys) == entries_in(export, keys)
+    exported = entries_in(export, keys)
+
+    @settings(seeded, max_examples=examples)
+    @given(
+        st.sampled_from([name for name, part in parts.items() if part]),
+        st.integers(0, 10_000),
+        st.integers(0, 9),
+        st.binary(max_size=8) | damaged("[1]").map(str.encode),
+    )
+    def check(name, place, length, spare):
+        place %= len(parts[name])
+        spoilt = parts[name][:place] + spare + parts[name][place + length :]
+        with ZipFile(path := tmp_path / "damaged.zip", "w") as archive:
+            for each, part in (parts | {name: spoilt}).items():
+                archive.writestr(each, part)
+        with read_or_refused(UsageError):
+            assert verify_file(path, keys).findings or entries_in(path, keys) == exported
+
+    check()

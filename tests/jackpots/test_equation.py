@@ -6,7 +6,8 @@ The test counts for itself, in exact fractions, from the tables' events and the 
 from collections import Counter
 from fractions import Fraction
 
-from hypothesis import HealthCheck, given, settings
+import pytest
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from croupier.jackpots.pools import present_id
@@ -15,6 +16,7 @@ from croupier.ledger import accounts
 from croupier.ledger.postings import posted
 from croupier.refusals import Refused
 from tests.auditor.journal_builder import GRAND_PRIX, HOLDEM
+from tests.fuzz.damage import seeded
 from tests.jackpots.casino import Casino
 from tests.jackpots.decks import ROYALS, STRAIGHT_FLUSHES
 from tests.jackpots.terms import easy_bad_beat, progressive
@@ -128,20 +130,22 @@ class Run:
         assert balances.get(accounts.JACKPOT_DROP, 0) == 0
 
 
-@settings(max_examples=40, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
-@given(
-    terms,
-    shares,
-    st.permutations(ROYALS + STRAIGHT_FLUSHES),
-    st.lists(steps, min_size=25, max_size=50),
-)
-def test_each_pools_equation_holds_to_the_fraction_of_a_cent(
-    keys, tmp_path_factory, shared, share, secrets, plan
-):
-    run = Run(Casino(keys, tmp_path_factory.mktemp("casino")), shared, share, list(secrets))
-    for name, *arguments in plan:
-        getattr(run, name)(*arguments)
+@pytest.mark.parametrize("examples", [15, pytest.param(60, marks=pytest.mark.long)])
+def test_each_pools_equation_holds_to_the_fraction_of_a_cent(keys, tmp_path_factory, examples):
+    @settings(seeded, max_examples=examples)
+    @given(
+        terms,
+        shares,
+        st.permutations(ROYALS + STRAIGHT_FLUSHES),
+        st.lists(steps, min_size=25, max_size=50),
+    )
+    def check(shared, share, secrets, plan):
+        run = Run(Casino(keys, tmp_path_factory.mktemp("casino")), shared, share, list(secrets))
+        for name, *arguments in plan:
+            getattr(run, name)(*arguments)
+            run.check_equation()
+        run.casino.settle()
         run.check_equation()
-    run.casino.settle()
-    run.check_equation()
-    assert run.casino.findings() == []
+        assert run.casino.findings() == []
+
+    check()
