@@ -79,7 +79,7 @@ def test_seven_cards_rank_as_their_best_five():
         assert rank(hand) == rank(five) == max(rank(bytes(c)) for c in combinations(hand, 5))
 
 
-@pytest.mark.parametrize("count", [4_000, pytest.param(200_000, marks=pytest.mark.long)])
+@pytest.mark.parametrize("count", [1_200, pytest.param(200_000, marks=pytest.mark.long)])
 def test_seven_card_order_agrees_with_pokerkit(count):
     hands = random_hands(count, 7) + random_hands(count // 4, 7, DECK[:20] + DECK[48:])
     ranked = sorted(

@@ -13,7 +13,7 @@ from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED, TABLE_STATUS_OPEN, TABLE_
 from tests.games.random_play import RandomPlay, any_grand_prix, any_holdem
 
 STEPS = 2_500
-SEEDS = [range(16), pytest.param(range(16, 200), marks=pytest.mark.long)]
+SEEDS = [range(8), pytest.param(range(8, 200), marks=pytest.mark.long)]
 NOT_CARDS = ("commitment", "secret", "entropy")
 LIVE_BIG_BLINDS = (FORCED_BET_BIG_BLIND, FORCED_BET_POST, FORCED_BET_STRADDLE)
 

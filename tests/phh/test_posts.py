@@ -14,7 +14,13 @@ from croupier.phh.replay import replay_hand
 from croupier.v1.action_pb2 import ActionKind
 from tests.games.holdem.driver import BETWEEN_HANDS_MS, HoldemDriver
 from tests.phh.histories import DEAL, hand
-from tests.phh.test_writer import finished_hands, meets_known_difference, random_hands, written
+from tests.phh.test_writer import (
+    finished_hands,
+    meets_known_difference,
+    random_hands,
+    random_seeds,
+    written,
+)
 
 
 def driver_with_posters(seed):
@@ -55,8 +61,9 @@ def posted_hands():
     return [(events, written(events, deck)) for events, deck in hands]
 
 
-def test_no_amount_is_negative_and_no_post_looks_like_a_straddle():
-    for events, text in [*posted_hands(), *random_hands()]:
+@random_seeds
+def test_no_amount_is_negative_and_no_post_looks_like_a_straddle(seeds):
+    for events, text in [*posted_hands(), *random_hands(seeds)]:
         fields = rtoml.loads(text)
         antes, blinds = fields["antes"], fields["blinds_or_straddles"]
         assert len(antes) == len(blinds) == len(fields["starting_stacks"])

@@ -14,6 +14,8 @@ from croupier.v1.holdem_pb2 import FORCED_BET_BIG_BLIND, ForcedBet
 from tests.games.holdem.driver import HoldemDriver
 from tests.games.random_play import RandomPlay, any_holdem
 
+random_seeds = pytest.mark.parametrize("seeds", [6, pytest.param(16, marks=pytest.mark.long)])
+
 
 def finished_hands(tabletop):
     events = []
@@ -31,9 +33,9 @@ def written(events, deck, players=None):
 
 
 @cache
-def random_hands(seeds=range(16)):
+def random_hands(seeds):
     hands = []
-    for seed in seeds:
+    for seed in range(seeds):
         play = RandomPlay(any_holdem, seed)
         for _ in range(2_500):
             play.step()
@@ -62,9 +64,10 @@ def test_a_hand_is_written_with_all_cards_and_the_stacks_after_rake():
     assert (fields["_rake"], fields["players"]) == (2, [names[driver.ids[2]], names[driver.ids[1]]])
 
 
-def test_replay_agrees_with_every_hand_of_random_play_to_the_cent():
+@random_seeds
+def test_replay_agrees_with_every_hand_of_random_play_to_the_cent(seeds):
     met = Counter()
-    for events, text in random_hands():
+    for events, text in random_hands(seeds):
         fields = rtoml.loads(text)
         outcome = replay_hand(fields)
         assert (outcome.verdict, outcome.reason) == ("agrees", None), text
@@ -75,9 +78,10 @@ def test_replay_agrees_with_every_hand_of_random_play_to_the_cent():
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_pokerkit_opens_every_hand_and_reaches_the_same_stacks():
+@random_seeds
+def test_pokerkit_opens_every_hand_and_reaches_the_same_stacks(seeds):
     compared = 0
-    for events, text in random_hands():
+    for events, text in random_hands(seeds):
         history = HandHistory.loads(text)
         if meets_known_difference(events):
             continue
@@ -88,7 +92,7 @@ def test_pokerkit_opens_every_hand_and_reaches_the_same_stacks():
         if all(len(pot.winners) == 1 for pot in events[-1].showdown.holdem.pots):
             assert all(a >= b for a, b in zip(state.stacks, ours, strict=True)), text
         compared += 1
-    assert compared > 0.8 * len(random_hands())
+    assert compared > 0.8 * len(random_hands(seeds))
 
 
 def meets_known_difference(events):

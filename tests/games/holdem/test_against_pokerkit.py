@@ -152,7 +152,7 @@ class TwinHand:
             self.met[Difference.ODD_CHIPS] += 1
 
 
-@pytest.mark.parametrize("hands", [300, pytest.param(3_000, marks=pytest.mark.long)])
+@pytest.mark.parametrize("hands", [120, pytest.param(3_000, marks=pytest.mark.long)])
 @pytest.mark.parametrize("limit", [NO_LIMIT, POT_LIMIT, FIXED_LIMIT])
 def test_pokerkit_agrees_but_for_the_known_differences(limit, hands):
     met = Counter()

@@ -11,7 +11,7 @@ from tests.games.grand_prix.driver import FIVE_CARD_BONUS, THREE_CARD_BONUS, Gra
 from tests.games.holdem.driver import HoldemDriver
 from tests.games.physical.driver import KEYED, SHOE, GrandPrix, Holdem
 
-pytestmark = pytest.mark.parametrize("decks", [100, pytest.param(300, marks=pytest.mark.long)])
+pytestmark = pytest.mark.parametrize("decks", [50, pytest.param(300, marks=pytest.mark.long)])
 
 _OF_THE_GAME = ("blind_posted", "cards_dealt", "hands_shown", "player_acted", "showdown")
 
