@@ -1,6 +1,7 @@
 """Archives and verifies what a `JournalBuilder` has written, on a real database."""
 
 from dataclasses import replace
+from functools import partial
 
 import psycopg
 
@@ -51,19 +52,27 @@ class StoredJournal:
                 drop_archived_rows(connection, written.listed.heads)
         return file
 
-    def verify(self, checkpoints=None, wallet_books=None, **options):
-        keys = self.keys
+    def verifier(self, checkpoints=None, wallet_books=None):
+        """Audits the journal up to its present heads, as often as it is called."""
         with self._records(checkpoints) as records:
             source = replace(records.source, wallet_books=wallet_books)
-            return verify_database(source, keys.checkpoint_public_keys(), keys.folder, **options)
+        return partial(
+            verify_database, source, self.keys.checkpoint_public_keys(), self.keys.folder
+        )
+
+    def verify(self, checkpoints=None, wallet_books=None, **options):
+        return self.verifier(checkpoints, wallet_books)(**options)
+
+    def verdict(self, **options):
+        """That of a routine audit, which must be that of a full one."""
+        verify = self.verifier()
+        routine, full = verify(**options), verify(full=True, **options)
+        assert routine.relied_on == full.reread != []
+        assert replace(routine, relied_on=[], calendar=full.calendar) == replace(full, reread=[])
+        return routine
 
     def findings(self, **options):
-        """Those of a routine audit, which must be those of a full one."""
-        routine, full = self.verify(**options), self.verify(full=True, **options)
-        assert routine.relied_on == full.reread != []
-        routine.relied_on, full.reread, routine.calendar = [], [], full.calendar
-        assert routine == full
-        return routine.findings
+        return self.verdict(**options).findings
 
     def sign_database(self):
         """Signs the database's heads, as a service may have added to the builder's."""

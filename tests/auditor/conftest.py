@@ -1,3 +1,5 @@
+import multiprocessing
+
 import pytest
 
 from tests.auditor.journal_builder import GRAND_PRIX, HOLDEM, JournalBuilder
@@ -6,6 +8,14 @@ from tests.auditor.journal_builder import GRAND_PRIX, HOLDEM, JournalBuilder
 @pytest.fixture
 def builder(keys, tmp_path):
     return JournalBuilder(keys, tmp_path / "checkpoints")
+
+
+@pytest.fixture
+def preloaded_workers(monkeypatch):
+    """Forks an audit's workers from a server that holds their imports."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["croupier_auditor.offline.verify_database"])
+    monkeypatch.setattr(multiprocessing, "get_context", lambda method=None: context)
 
 
 @pytest.fixture

@@ -51,6 +51,7 @@ def test_a_finding_in_the_audit_log_keeps_the_audit_from_being_clean_until_ackno
     assert builder.verify().clean
 
 
+@pytest.mark.usefixtures("preloaded_workers")
 @pytest.mark.parametrize("processes", [1, 2])
 def test_a_hundred_acknowledged_findings_do_not_crowd_out_the_next(builder, processes):
     last = [cheat(builder) for _ in range(101)][-1]

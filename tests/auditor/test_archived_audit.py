@@ -1,7 +1,6 @@
 """A routine audit starts from the archive's signed state, and finds what a full one does."""
 
 import copy
-import multiprocessing
 import shutil
 
 import pytest
@@ -90,14 +89,6 @@ def flip_a_byte(file, offset=40):
     file.write_bytes(content)
 
 
-@pytest.fixture
-def preloaded_workers(monkeypatch):
-    """Forks an audit's workers from a server that holds their imports."""
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["croupier_auditor.offline.verify_database"])
-    monkeypatch.setattr(multiprocessing, "get_context", lambda method=None: context)
-
-
 @pytest.mark.usefixtures("preloaded_workers")
 @pytest.mark.parametrize(
     ("processes", "cuts_after"),
@@ -123,8 +114,8 @@ def test_a_cut_may_fall_within_a_hand_and_before_its_settlement(
         table.play(1)
     builder.settle()
     stored.store()
-    assert stored.findings(processes=processes) == []
-    verdict = stored.verify()
+    verdict = stored.verdict(processes=processes)
+    assert verdict.findings == []
     assert verdict.hands == sum(table.table.hand_number for table in tables)
     assert (verdict.unsettled, verdict.unsigned_events) == (0, 0)
     assert len(verdict.relied_on) == len(cuts_after)
@@ -147,10 +138,11 @@ def test_a_routine_audit_reads_no_archived_entry_and_no_earlier_checkpoint(copie
 def test_a_missing_or_shortened_file_fails_both_audits_by_name(copied, number):
     file = copied.files[number]
     content = file.read_bytes()
+    verify = copied.verifier()
     for spoil in file.unlink, lambda: file.write_bytes(content[:-1]):
         spoil()
         for full in False, True:
-            [found] = copied.verify(full=full).findings
+            [found] = verify(full=full).findings
             assert (found.check, file.name in found.actual) == ("archive", True)
     file.write_bytes(content)
     assert copied.findings() == []
@@ -160,17 +152,21 @@ def test_a_missing_or_shortened_file_fails_both_audits_by_name(copied, number):
     ("number", "stride"), [(1, 2_999), (2, 997), pytest.param(1, 997, marks=pytest.mark.long)]
 )
 def test_a_changed_byte_fails_the_full_audit_by_name(copied, number, stride):
-    file = copied.files[number]
+    file, verify = copied.files[number], copied.verifier()
     for offset in range(0, file.stat().st_size, stride):
         flip_a_byte(file, offset)
-        [found] = copied.verify(full=True).findings
+        [found] = verify(full=True).findings
         assert (found.check, file.name in found.actual) == ("archive", True)
-        assert copied.verify().findings in ([], [found])
+        assert verify().findings in ([], [found])
         flip_a_byte(file, offset)
 
 
-def test_a_missing_file_cannot_be_acknowledged(builder, stored, files):
-    files[0].unlink()
+def test_a_missing_file_cannot_be_acknowledged(builder, stored, table):
+    table.play(1)
+    first = stored.archive()
+    table.play(1)
+    stored.archive()
+    first.unlink()
     acknowledge(builder, stored.verify().findings)
     stored.store()
     assert checks(stored.verify().findings) == ["archive"]
@@ -196,11 +192,15 @@ def test_a_missing_file_cannot_be_acknowledged(builder, stored, files):
 )
 def test_a_routine_audit_finds_what_a_superuser_changed(copied, statements, check):
     copied.tamper(statements)
-    assert check in checks(copied.verify().findings)
-    assert not copied.verify(full=True).clean
+    verify = copied.verifier()
+    assert check in checks(verify().findings)
+    assert not verify(full=True).clean
 
 
-def test_a_file_that_another_key_signed_is_not_relied_on(builder, stored, files, tmp_path):
+def test_a_file_that_another_key_signed_is_not_relied_on(builder, stored, table, tmp_path):
+    table.play(1)
+    stored.archive()
+    table.play(1)
     other = Keys.create(tmp_path / "other")
     stored.keys = Keys(builder.keys.folder)
     stored.keys.sign_checkpoint = other.sign_checkpoint
@@ -334,19 +334,21 @@ def test_an_open_finding_keeps_history_in_the_database_until_it_is_acknowledged(
     acknowledge(builder, refused.value.findings)
     stored.store()
     stored.archive(before)
-    assert stored.findings() == [] and stored.verify().clean
+    verdict = stored.verdict()
+    assert (verdict.findings, verdict.clean) == ([], True)
     stored.archive()
-    assert stored.findings() == [] and len(stored.verify().acknowledgements) == 1
+    verdict = stored.verdict()
+    assert (verdict.findings, len(verdict.acknowledgements)) == ([], 1)
 
 
 def test_a_restore_is_known_after_it_is_archived(builder, stored, table):
     table.play(1)
     stored.archive()
     signed = restore(builder)
-    stored.archive(signed)
-    assert (stored.findings(), stored.verify().restores) == ([], [signed])
-    stored.archive()
-    assert (stored.findings(), stored.verify().restores) == ([], [signed])
+    for checkpoint in signed, None:
+        stored.archive(checkpoint)
+        verdict = stored.verdict()
+        assert (verdict.findings, verdict.restores) == ([], [signed])
 
 
 @pytest.mark.parametrize("hands_since", [0, 1])
@@ -371,5 +373,5 @@ def test_a_state_of_another_layout_is_made_again_from_the_files(
     verdict = stored.verify()
     assert (verdict.clean, verdict.relied_on, len(verdict.reread)) == (True, [], 3)
     stored.archive()
-    assert stored.findings() == []
-    assert [span.hands for span in stored.verify().relied_on] == [3] * 4
+    verdict = stored.verdict()
+    assert (verdict.findings, [span.hands for span in verdict.relied_on]) == ([], [3] * 4)

@@ -106,9 +106,9 @@ def count(services, table):
     return services.database.run(f"SELECT count(*) FROM croupier.{table}")[0][0]
 
 
-@pytest.mark.parametrize("ask_after", [[1], pytest.param(range(4), marks=pytest.mark.long)])
-async def test_every_answer_is_the_same_after_a_cut_a_restart_and_a_rebuild(
-    builder, stored, services, ask_after
+@pytest.mark.parametrize("sample", [True, pytest.param(False, marks=pytest.mark.long)])
+async def test_every_answer_is_the_same_after_a_cut_in_its_export_and_after_a_rebuild(
+    builder, stored, services, sample
 ):
     cuts, moments = write_history(builder)
     builder.close().store(services.database)
@@ -123,8 +123,11 @@ async def test_every_answer_is_the_same_after_a_cut_a_restart_and_a_rebuild(
 
     for number, checkpoint in enumerate([*cuts, builder.checkpoints.last()]):
         await asyncio.to_thread(stored.archive, checkpoint)
-        if number in ask_after:
+        if number == 1 or not sample:
             assert await answers(services, moments) == before
+        if number == 1:
+            live = as_role(services)
+            await assert_export_answers_alike(live, services.keys, services.folder, sample=sample)
     assert await as_role(services).hand(HOLDEM, 3, reveal=True, reason="Again") == revealed
     assert count(services, "audit_hands") == 0 and count(services, "audit_snapshots") == 1
 
@@ -133,18 +136,6 @@ async def test_every_answer_is_the_same_after_a_cut_a_restart_and_a_rebuild(
     await services.start("auditor")
     assert await answers(services, moments) == before
     assert count(services, "audit_hands") == 0 and count(services, "audit_snapshots") == 1
-
-
-@pytest.mark.parametrize("sample", [True, pytest.param(False, marks=pytest.mark.long)])
-async def test_an_export_of_a_floor_with_an_archive_answers_as_the_floor(
-    builder, stored, services, sample
-):
-    cuts, _ = write_history(builder)
-    builder.close().store(services.database)
-    await services.start("auditor")
-    await (auditor := as_role(services)).caught_up()
-    await asyncio.to_thread(stored.archive, cuts[1])
-    await assert_export_answers_alike(auditor, services.keys, services.folder, sample=sample)
 
 
 async def test_the_service_goes_on_from_before_or_at_a_cut(builder, stored, services):

@@ -81,7 +81,7 @@ async def test_the_report_finds_a_short_deck_and_leaves_an_honest_one_alone(
     assert filled_sheets(given) >= {"dealing", "suspect_cards"}
 
 
-@pytest.mark.parametrize("hands", [10, pytest.param(50, marks=pytest.mark.long)])
+@pytest.mark.parametrize("hands", [4, pytest.param(50, marks=pytest.mark.long)])
 @pytest.mark.parametrize(("game", "cards"), EVERY_TABLE)
 async def test_every_hand_is_replayed_with_its_rulings_and_no_hidden_card(
     builder, services, game, cards, hands
@@ -89,7 +89,7 @@ async def test_every_hand_is_replayed_with_its_rulings_and_no_hidden_card(
     table = PhysicalTable(builder, game, cards)
     table.mishaps = 0.15
     table.play(hands)
-    while not any(event.HasField("card_corrected") for event in events_of(table)):
+    while {"card_corrected", "showdown"} - {e.WhichOneof("fact") for e in events_of(table)}:
         table.play(1)
     auditor, player = await auditor_of(builder, services), as_role(services, ROLE_PLAYER, "p-0")
     corrections = []
@@ -112,18 +112,21 @@ async def test_every_hand_is_replayed_with_its_rulings_and_no_hidden_card(
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("dealt", [45, pytest.param(150, marks=pytest.mark.long)])
 @pytest.mark.parametrize(("cards", "mark"), [(SHOE, "shoe"), (KEYED, "keyed")])
-def test_hand_histories_have_the_corrected_cards_and_replay_to_the_cent(builder, cards, mark):
+def test_hand_histories_have_the_corrected_cards_and_replay_to_the_cent(
+    builder, cards, mark, dealt
+):
     table = PhysicalTable(builder, HOLDEM, cards)
     table.mishaps = 0.1
-    table.play(150)
+    table.play(dealt)
     builder.close().verify(observer=HandHistories(out := io.BytesIO()))
     hands = list(tomllib.loads(out.getvalue().decode()).values())
     boards = [event.showdown.board for event in events_of(table) if event.HasField("showdown")]
-    assert len(hands) == len(boards) > 50
+    assert len(hands) == len(boards) > dealt / 3
     for fields, board in zip(hands, boards, strict=True):
-        dealt = [action[5:] for action in fields["actions"] if action.startswith("d db")]
-        assert (fields["_cards"], "".join(dealt)) == (mark, format_cards(board))
+        turned = [action[5:] for action in fields["actions"] if action.startswith("d db")]
+        assert (fields["_cards"], "".join(turned)) == (mark, format_cards(board))
         outcome = replay_hand(fields)
         assert (outcome.verdict, outcome.reason) == ("agrees", None), fields
     assert ("????" in out.getvalue().decode()) == (cards == KEYED)

@@ -5,6 +5,7 @@ import os
 import tomllib
 
 import duckdb
+import pytest
 
 from croupier_auditor.offline import json_lines, spans
 from croupier_auditor.offline.exports import HandFiles
@@ -16,6 +17,8 @@ from croupier_ops.warehouse.export import add_from_journal
 from croupier_ops.warehouse.folder import adding_to
 from tests.auditor.archiving import StoredJournal
 from tests.auditor.journal_builder import HOLDEM
+
+pytestmark = pytest.mark.usefixtures("preloaded_workers")
 
 
 def test_several_processes_write_the_hands_that_one_does(builder, tmp_path):

@@ -57,16 +57,23 @@ def three_days(builder):
     builder.settle()
 
 
-async def test_every_answer_from_an_export_is_the_live_floors(builder, services, monkeypatch):
+@pytest.mark.parametrize(
+    ("sample", "least_hands"), [(True, 7), pytest.param(False, 71, marks=pytest.mark.long)]
+)
+async def test_every_answer_from_an_export_is_the_live_floors(
+    builder, services, monkeypatch, sample, least_hands
+):
     three_days(builder)
     builder.store(services.database)
     await services.start("auditor")
     monkeypatch.setattr(reports, "PAGE_NOTES", 5)
-    given = await assert_export_answers_alike(as_role(services), services.keys, services.folder)
+    given = await assert_export_answers_alike(
+        as_role(services), services.keys, services.folder, sample=sample
+    )
     filled = filled_sheets(given)
     assert filled >= {"days", "tables", "returns", "frequencies", "cash", "vault", "drawers"}
     assert filled >= {"players", "large_cash", "large_transactions", "significant_events"}
-    assert sum(question.startswith("hand ") for question in given) > 70
+    assert sum(question.startswith("hand ") for question in given) >= least_hands
 
 
 def test_the_index_of_an_export_has_the_columns_of_the_floors(database):

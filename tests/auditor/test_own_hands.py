@@ -79,9 +79,10 @@ def hands_of(driver):
             yield table, entries[start : end + 1], deck.secret
 
 
-def test_random_hands_add_up_and_have_only_the_cards_that_were_seen():
+@pytest.mark.parametrize("seeds", [14, pytest.param(30, marks=pytest.mark.long)])
+def test_random_hands_add_up_and_have_only_the_cards_that_were_seen(seeds):
     met = Counter()
-    for seed in range(30):
+    for seed in range(seeds):
         driver = RandomPlay(any_holdem, seed)
         # Sitting out often makes players owe blinds.
         driver.weights[driver.sit_out] = 4 + 8 * (seed % 2)

@@ -73,11 +73,14 @@ class PhysicalTable(Dealing, DealtTable):
         self.dice.choice(mishaps)()
 
 
+@pytest.mark.parametrize("hands", [60, pytest.param(150, marks=pytest.mark.long)])
 @pytest.mark.parametrize(("game", "cards"), EVERY_TABLE)
-def test_an_honest_table_audits_clean_with_every_mishap_and_with_no_key(builder, game, cards):
+def test_an_honest_table_audits_clean_with_every_mishap_and_with_no_key(
+    builder, game, cards, hands
+):
     table = PhysicalTable(builder, game, cards)
     table.mishaps = 0.15
-    table.play(150)
+    table.play(hands)
     table.begin()
     for _ in range(5):
         if table.table.hand:
@@ -86,7 +89,9 @@ def test_an_honest_table_audits_clean_with_every_mishap_and_with_no_key(builder,
     for hidden_cards in (True, False):
         assert builder.verify(hidden_cards=hidden_cards).findings == []
     kinds = Counter(entry.kind for entry in table.entries)
-    assert min(kinds[each] for each in ("showdown", "void", "ruling", "alert")) >= 5, kinds
+    assert min(kinds[each] for each in ("showdown", "void", "ruling", "alert")) >= hands // 30, (
+        kinds
+    )
 
 
 @pytest.mark.parametrize(("game", "cards"), EVERY_TABLE)

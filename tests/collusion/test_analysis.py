@@ -1,5 +1,6 @@
 """The search for collusion, on made-up and on real hands."""
 
+from copy import deepcopy
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -147,10 +148,14 @@ def test_fourteen_folds_to_the_least_raise_are_flagged(shows_cards):
 def test_a_shared_terminal_adds_weight_and_flags_nobody_by_itself():
     honest = hands_of(floors.honest_floor("test", 30, 1_600).hands)
     trial = hands_of(floors.least_raise_trial("test").hands)
-    [apart] = rank(tally_of(honest + trial)).flagged
+    tally = tally_of(honest[200:])
+    without_terminals = deepcopy(tally)
+    without_terminals.add(trial + honest[:200])
+    [apart] = rank(without_terminals).flagged
     for hand in trial + honest[:200]:
         hand.terminals = ["t-1"] * len(hand.players)
-    report = rank(tally_of(honest + trial))
+    tally.add(trial + honest[:200])
+    report = rank(tally)
     [together] = report.flagged
     assert any(pair.shared_terminal_hands and not pair.kind for pair in report.unflagged)
     assert (apart.shared_terminal_hands, together.shared_terminal_hands) == (0, 14)

@@ -5,6 +5,7 @@ import pytest
 from croupier.client.auditor import Auditor
 from croupier.v1.access_pb2 import ROLE_AUDITOR
 from tests.auditor.archiving import StoredJournal
+from tests.auditor.conftest import preloaded_workers  # noqa: F401
 from tests.auditor.journal_builder import GRAND_PRIX, HOLDEM
 from tests.jackpots.decks import ROYALS
 from tests.jackpots.terms import easy_bad_beat, progressive
@@ -25,6 +26,7 @@ def play_on(casino, tables):
     casino.settle()
 
 
+@pytest.mark.usefixtures("preloaded_workers")
 @pytest.mark.parametrize("processes", [1, 2])
 def test_an_audit_goes_on_from_the_archives_pools(casino, tables, database, processes):
     stored = StoredJournal(casino.builder, database)
