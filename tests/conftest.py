@@ -17,6 +17,8 @@ from tests.support.services import Services
 
 pytest_plugins = ["tests.support.quick_starts"]
 
+_MEMORY, _ROOM_BYTES = "/dev/shm", 8 * 2**30
+
 
 def pytest_addoption(parser):
     parser.addoption(
@@ -30,6 +32,9 @@ def pytest_configure(config):
     # No test may find its way to the floor or the collector of whoever runs it.
     for name in [name for name in os.environ if name.startswith(("CROUPIER_", "OTEL_"))]:
         del os.environ[name]
+    # Tests make and delete thousands of Postgres's files, which costs far less in memory.
+    if os.access(_MEMORY, os.W_OK) and shutil.disk_usage(_MEMORY).free > _ROOM_BYTES:
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", _MEMORY)
     # By default structlog draws a traceback with its code and variables, which takes seconds.
     plain = structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
     structlog.configure(processors=[*structlog.get_config()["processors"][:-1], plain])

@@ -89,7 +89,7 @@ class PostgresServer:
     def database(self, template=TEMPLATE):
         """A database of its own: migrated, a copy of another, or empty with "template0"."""
         name = f"test_{next(self._numbers)}"
-        self._owner.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        self._owner.execute(f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY file_copy")
         yield Database(name, self.dsn, self._passwords, self._keys)
         self._owner.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
@@ -115,7 +115,8 @@ class SystemNats:
         return self._server.url(user)
 
     def start(self):
-        spec = replace(self._server.process_spec(), stop_signal=signal.SIGKILL)
+        spec = self._server.process_spec()
+        spec = replace(spec, stop_signal=signal.SIGKILL, logs_through_pipe=False)
         self._running.enter_context(start_group(self._logs)).start(spec)
 
     def kill(self):

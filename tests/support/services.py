@@ -5,12 +5,14 @@ import os
 import subprocess
 from contextlib import AsyncExitStack, suppress
 from importlib import import_module
+from unittest.mock import patch
 
 from croupier.client.connection import Connection
 from croupier.durations import DAY_MS
 from croupier.runtime.host import host_service
 from croupier.runtime.settings import Settings
 from croupier.services import SERVICES
+from croupier_dealer.publishing.relay import Relay
 from croupier_ops.local.services import CROUPIER, is_serving
 from tests.support.servers import free_address
 from tests.support.waiting import eventually
@@ -105,5 +107,11 @@ class Services:
     async def close(self):
         await self._cleanup.aclose()
         async with AsyncExitStack() as stopping:
+            # The test is over, so nobody would read what a dealer publishes as it stops.
+            stopping.enter_context(patch.object(Relay, "flush", _do_nothing))
             for host in self._tasks:
                 stopping.push_async_callback(self.stop, host)
+
+
+async def _do_nothing(self):
+    pass

@@ -161,8 +161,10 @@ class Proofs:
         return proved
 
     async def _last_voucher(self, log: str, end: int) -> Head:
+        if log not in WRITER_OF:
+            return START
         limit = 1
-        while log in WRITER_OF and (rows := await self._rows(log, _VOUCHERS, (log, end, limit))):
+        while end > 0 and (rows := await self._rows(log, _VOUCHERS, (log, end, limit))):
             for position, hash_, voucher in rows:
                 if vouches_for(self._keys, log, head := Head(position, hash_), voucher):
                     return head

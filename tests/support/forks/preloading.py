@@ -11,7 +11,8 @@ _FOR_COMMANDS = ("croupier", "croupier_auditor", "croupier_cli", "croupier_ops")
 # These run a program, start a thread, or are large and seldom needed.
 _LEFT_OUT = ("__main__", "croupier_ops.warehouse", "croupier.cards.randomness")
 # Libraries that the product imports only once it needs them.
-_LATE = {COMMANDS: ("jwt", "rich.console", "rich.progress"), "auditor": ("scipy.special",)}
+_LATE_IN_ALL = ("jwt", "encodings.idna", "cryptography.hazmat.backends.openssl")
+_LATE = {COMMANDS: ("rich.console", "rich.progress"), "auditor": ("scipy.special",)}
 
 
 def preload(name):
@@ -27,7 +28,7 @@ def preload(name):
         import_module("croupier_cli.main").build_app("serve")
         import_module("croupier.runtime.process")
         import_module(f"croupier_{name}.service")
-    for library in _LATE.get(name, ()):
+    for library in (*_LATE_IN_ALL, *_LATE.get(name, ())):
         import_module(library)
     if name not in ("evaluator", "wallet"):
         # This works out Grand Prix's odds, which are then remembered.
@@ -37,6 +38,7 @@ def preload(name):
         templates = import_module("croupier_console.web.templating").TEMPLATES
         for template in templates.list_templates():
             templates.get_template(template)
+        import_module("croupier_console.i18n").translator_for("en")
 
 
 def shortcuts(name, folder):

@@ -19,7 +19,7 @@ async def admit_keys(connection: Connection, keys: Keys) -> None:
             await connection.cursor().executemany(_RECORD, new)
             # Another service may have recorded other keys first.
             recorded = await recorded_ids(connection)
-        check_keys(keys, recorded)
+        _compare(keys, held, recorded)
 
 
 async def recorded_ids(connection: Connection) -> dict[KeyName, bytes]:
@@ -32,7 +32,10 @@ def check_keys(keys: Keys, recorded: dict[KeyName, bytes]) -> None:
 
     A folder may have no key of a purpose, since each service is given only its own.
     """
-    held = keys.ids()
+    _compare(keys, keys.ids(), recorded)
+
+
+def _compare(keys: Keys, held: list[tuple[KeyName, bytes]], recorded: dict[KeyName, bytes]) -> None:
     for name, key_id in held:
         if recorded.get(name, key_id) != key_id:
             raise MissingKey(
