@@ -11,6 +11,18 @@ from tests.simulator.mutations import MUTATIONS
 from tests.simulator.world import JACKPOT_SEEDS, PHYSICAL_SEEDS, TOURNAMENT_SEEDS, Failure, simulate
 
 _ROOT = Path(__file__).parents[2]
+# Each breaks a guarantee that a quicker one breaks too.
+_SLOW_MUTATIONS = {
+    "dealer_answers_before_the_commit",
+    "dealer_forgets_open_buy_ins",
+    "dealer_rigs_a_draw",
+    "dealer_takes_another_action_for_a_retry",
+    "wallet_keeps_a_cent_of_each_prize",
+}
+
+
+def cases(values, long):
+    return [pytest.param(each, marks=pytest.mark.long) if each in long else each for each in values]
 
 
 @cache
@@ -29,9 +41,7 @@ def assert_met(wanted, seeds, counts_of):
     pytest.fail(f"no seed had {sorted(wanted - met.keys())}")
 
 
-@pytest.mark.parametrize(
-    "seed", [*range(1, 9), *(pytest.param(seed, marks=pytest.mark.long) for seed in range(9, 23))]
-)
+@pytest.mark.parametrize("seed", cases(range(1, 23), long=range(7, 23)))
 def test_the_guarantees_hold_under_faults(seed):
     report, _ = run_of(seed)
     assert report.faults.total() and report.commands
@@ -73,7 +83,7 @@ def test_a_seed_gives_the_same_run_in_another_process_with_another_hash_order():
     assert replayed[-1].split() == ["fingerprint", report.fingerprint]
 
 
-@pytest.mark.parametrize("name", MUTATIONS)
+@pytest.mark.parametrize("name", cases(MUTATIONS, long=_SLOW_MUTATIONS))
 def test_a_planted_fault_is_caught(name):
     """A fault may break several guarantees, so seeds are tried until it breaks its own."""
     mutation = MUTATIONS[name]
