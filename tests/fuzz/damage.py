@@ -27,6 +27,8 @@ _ODDITIES = [
 ]
 _WORD = re.compile(r'("[^" \n]*"|[\w.]+)')
 _PLACES = st.integers(0, 10_000)
+# The default alphabet is the same, but Hypothesis takes a second to work it out.
+_SHORT_TEXTS = st.text(st.characters(exclude_categories=["Cs"]), max_size=4)
 
 
 def damaged(*samples):
@@ -39,7 +41,7 @@ def _swapped(pieces):
         spare_at = {place % len(pieces): spare for place, spare in swaps}
         return "".join(spare_at.get(place, piece) for place, piece in enumerate(pieces))
 
-    spares = st.sampled_from(_ODDITIES) | st.sampled_from(pieces) | st.text(max_size=4)
+    spares = st.sampled_from(_ODDITIES) | st.sampled_from(pieces) | _SHORT_TEXTS
     return st.lists(st.tuples(_PLACES, spares), min_size=1, max_size=3).map(swap)
 
 

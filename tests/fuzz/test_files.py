@@ -49,6 +49,8 @@ def test_a_seed_file(tmp_path, name, load, examples):
     for needed in ("pay_tables.toml", "tables/grand-prix-5.toml"):
         shutil.copy(packaged_seeds() / needed, tmp_path / needed)
     lines = (packaged_seeds() / name).read_text("utf-8").splitlines(keepends=True)
+    # This works out the odds, which takes far longer while memory is traced.
+    assert load(packaged_seeds())
 
     @settings(seeded, max_examples=examples)
     @given(damaged("".join(line for line in lines if not line.startswith("#"))))
