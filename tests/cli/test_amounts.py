@@ -7,6 +7,9 @@ import pytest
 from croupier.refusals import Refused
 from croupier_ops.errors import UsageError
 from tests.cli.in_process import invoke
+from tests.support.partial_floors import floor_with
+
+floor = floor_with("wallet", "dealer", "auditor")
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,10 @@ import pytest
 from croupier_ops.local.services import CROUPIER
 from tests.client.harness import harness_on
 from tests.support.commands import croupier, croupier_json
+from tests.support.partial_floors import PLAY, floor_with
 from tests.support.waiting import eventually
+
+floor = floor_with(*PLAY)
 
 
 @contextmanager

@@ -11,11 +11,14 @@ import pytest
 from croupier_ops.local.services import CROUPIER
 from tests.cli.in_process import invoke
 from tests.support.commands import croupier
+from tests.support.partial_floors import floor_with
 from tests.support.waiting import PATIENCE_S
 from tests.wallet.harness import refused
 
 PASSWORD = "a long enough phrase"
 SECOND = ("--approver", "pit-shift")
+
+floor = floor_with("wallet")
 
 
 @pytest.fixture(scope="module")

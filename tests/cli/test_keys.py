@@ -5,6 +5,7 @@ import pytest
 from croupier.runtime.security.identity import Tokens
 from croupier.v1.access_pb2 import ROLE_CASHIER
 from tests.support.commands import croupier
+from tests.support.partial_floors import running_only
 
 
 def test_the_owners_token_is_good_after_a_rotation(new_floor):
@@ -41,8 +42,9 @@ def test_root_writes_no_file_that_another_users_floor_could_not_read(new_floor, 
 def test_root_leaves_no_note_of_a_look_that_another_users_auditor_could_not_read(
     new_floor, tmp_path
 ):
-    floor, out = new_floor(), tmp_path / "hands.phhs"
-    os.chown(floor.path / "floor.json", 65534, -1)
+    floor, out = new_floor(start=False), tmp_path / "hands.phhs"
     command = "audit", "export", "--format=phh", "--reason=A dispute", "--out", out
-    assert "another user's" in croupier(*command, data=floor.path, status=2).stderr
+    with running_only(floor):
+        os.chown(floor.path / "floor.json", 65534, -1)
+        assert "another user's" in croupier(*command, data=floor.path, status=2).stderr
     assert not out.exists() and not list(floor.checkpoints.glob("look-*"))

@@ -9,7 +9,10 @@ from croupier.client.waiting_lists import WaitingLists
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_SUPERVISOR
 from tests.client.harness import BUY_IN, harness_on, play_hand
 from tests.support.commands import croupier, croupier_json
+from tests.support.partial_floors import PLAY, floor_with
 from tests.support.waiting import eventually
+
+floor = floor_with(*PLAY)
 
 
 @pytest.fixture

@@ -19,9 +19,12 @@ from croupier_ops.local.services import CROUPIER
 from tests.client.harness import harness_on
 from tests.console.harness import PIN, console_harness
 from tests.support.commands import croupier
+from tests.support.partial_floors import PLAY, floor_with, running_only
 from tests.support.waiting import PATIENCE_S
 
 PLAY_MONEY = 10_000_00
+
+floor = floor_with(*PLAY)
 
 
 def open_table(floor, game):
@@ -133,8 +136,14 @@ def test_with_no_floor_one_runs_for_the_visit(new_floor):
     assert check_sums(said, PLAY_MONEY) != PLAY_MONEY and not floor.is_running
 
 
-def test_a_real_floor_takes_a_card_and_pin_and_no_bots(new_floor):
-    floor = new_floor(demo=False)
+@pytest.fixture
+def real_floor(new_floor):
+    with running_only(new_floor(demo=False, start=False), *PLAY) as floor:
+        yield floor
+
+
+def test_a_real_floor_takes_a_card_and_pin_and_no_bots(real_floor):
+    floor = real_floor
 
     async def enrol_and_open_account():
         async with floor.connect("wallet", floor.token(ROLE_ADMINISTRATOR)) as wallet:

@@ -1,10 +1,11 @@
-"""`croupier up --dealers` and `croupier restart`, on whole floors."""
+"""`croupier status`, `up --dealers` and `restart`, on whole floors."""
 
 import json
 import os
 import signal
 import socket
 import ssl
+import stat
 import subprocess
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -14,13 +15,14 @@ import psycopg
 import pytest
 
 from croupier_ops.errors import UsageError
-from croupier_ops.local import ports, supervisor
+from croupier_ops.local import ports
 from croupier_ops.local.certificates import make_certificates
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.services import CROUPIER
 from croupier_ops.local.supervisor import running
 from tests.support.commands import croupier, croupier_json
-from tests.support.up import await_ready, up
+from tests.support.partial_floors import running_only
+from tests.support.up import await_ready, is_alive, up
 from tests.support.waiting import wait_until
 
 SERVICES_OF_TWO = ["evaluator", "auditor", "wallet", "dealer", "dealer-2", "console"]
@@ -95,6 +97,35 @@ def bots_playing(floor, game):
     assert (bots.returncode, complaints) == (0, "")
     assert count(floor, "kind = 'void'") == 0
     croupier("audit", "verify", data=floor.path)
+
+
+def test_status_tells_the_owner_how_to_reach_each_part(two_dealers):
+    floor = two_dealers
+    status = croupier_json("status", data=floor.path)
+    assert {"postgres", "nats", "evaluator"} <= status.keys()
+    assert all(is_alive(part["pid"]) for part in status.values())
+    with psycopg.connect(status["postgres"]["dsn"]) as connection:
+        assert connection.execute("SELECT current_database()").fetchone() == ("croupier",)
+    assert "croupier_ready" in _CLIENT.get(status["evaluator"]["metrics"]).text
+    assert (
+        floor.config.postgres_passwords["croupier"]
+        not in croupier("status", data=floor.path).stdout
+    )
+
+
+def test_a_floor_is_closed_to_other_users(two_dealers):
+    floor = two_dealers
+    for name in (".", "floor.json", "keys", "postgres", "nats", "logs"):
+        assert stat.S_IMODE((floor.path / name).stat().st_mode) & 0o077 == 0
+    with pytest.raises(psycopg.OperationalError, match="password"):
+        psycopg.connect(floor.postgres.dsn(), password="wrong")
+
+
+def test_a_second_up_is_refused_and_harms_nothing(two_dealers):
+    floor = two_dealers
+    pids = floor.pids()
+    assert "already running" in croupier("up", data=floor.path, status=2).stderr
+    assert floor.pids() == pids
 
 
 def test_every_dealer_is_in_the_status_and_has_a_log_and_metrics(two_dealers):
@@ -216,8 +247,7 @@ def test_a_bad_number_of_dealers_is_refused_before_a_floor_is_made(tmp_path, dea
     assert not (tmp_path / "floor").exists()
 
 
-def test_the_number_of_dealers_is_remembered_once_their_ports_are_free(new_floor, monkeypatch):
-    monkeypatch.setattr(supervisor, "SERVICES", [])
+def test_the_number_of_dealers_is_remembered_once_their_ports_are_free(new_floor):
     floor = new_floor(start=False)
     with (
         socket.create_server((ports.LOOPBACK, port := floor.port("dealer-3-metrics"))),
@@ -227,5 +257,5 @@ def test_the_number_of_dealers_is_remembered_once_their_ports_are_free(new_floor
         pass
     assert DataFolder(floor.path).config.dealers == 1
     for asked in (3, None):
-        with running(DataFolder(floor.path), dealers=asked):
+        with running_only(DataFolder(floor.path), dealers=asked):
             assert DataFolder(floor.path).addresses("dealer").count(",") == 2

@@ -8,6 +8,7 @@ import select
 import subprocess
 from contextlib import asynccontextmanager
 
+import psycopg
 import pytest
 
 from croupier.cards.card import DECK, format_cards, parse_cards
@@ -20,7 +21,10 @@ from croupier.v1.physical_pb2 import DEAL_WAIT_CARD, DEAL_WAIT_SUPERVISOR
 from croupier_ops.local.services import CROUPIER
 from tests.console.harness import console_harness, unique
 from tests.support.commands import croupier, croupier_json
-from tests.support.waiting import PATIENCE_S, eventually
+from tests.support.partial_floors import PLAY, floor_with
+from tests.support.waiting import PATIENCE_S, eventually, wait_until
+
+floor = floor_with(*PLAY, "auditor")
 
 
 class Round:
@@ -145,22 +149,20 @@ def test_a_table_with_no_shoe_is_refused(floor):
 
 
 @pytest.mark.parametrize("game", ["holdem", "grand-prix"])
-async def test_bots_play_from_a_stand_in_shoe_and_the_audit_is_clean(floor, game):
+def test_bots_play_from_a_stand_in_shoe_and_the_audit_is_clean(floor, game):
     table_id = f"bots-shoe-{game}-0001"
     command = [*CROUPIER, "bots", "--shoe", f"--game={game}", "--think=0", "--data", floor.path]
-    async with console_harness(floor) as harness:
-
-        async def hands_were_played():
-            listed = await harness.tables.list_all()
-            return any(each.table_id == table_id and each.view.hand > 5 for each in listed)
-
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as bots:
-            try:
-                await eventually(hands_were_played)
-            finally:
-                bots.terminate()
-            complaints = bots.communicate()[1]
-        assert bots.returncode == 0, complaints
+    hands = "SELECT FROM croupier.journal WHERE stream = %s AND kind = 'showdown'"
+    with (
+        psycopg.connect(floor.postgres.dsn(), autocommit=True) as journal,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as bots,
+    ):
+        try:
+            wait_until(lambda: journal.execute(hands, [table_id]).rowcount >= 3)
+        finally:
+            bots.terminate()
+        complaints = bots.communicate()[1]
+    assert bots.returncode == 0, complaints
     report = croupier("report", "dealing", "--all-time", data=floor.path).stdout
     assert f"Table {table_id}" in report and f"Croupier stand-in-{table_id}" in report
     croupier("audit", "verify", data=floor.path)

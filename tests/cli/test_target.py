@@ -11,10 +11,13 @@ from croupier.v1.access_pb2 import ROLE_CASHIER
 from croupier_cli.connect.target import Target, with_target
 from croupier_cli.main import build_app
 from croupier_ops.errors import UsageError
+from tests.support.partial_floors import floor_with
 
 EVERY_COMMAND = get_command(build_app()).commands
 
 app = typer.Typer()
+
+floor = floor_with()
 
 
 @app.command()

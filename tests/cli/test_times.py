@@ -3,8 +3,8 @@
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from croupier_ops.local.supervisor import running
 from tests.support.commands import croupier, croupier_json
+from tests.support.partial_floors import running_only
 
 PASSWORD = "a long enough password"
 
@@ -14,11 +14,11 @@ def test_a_floor_keeps_its_zone_and_its_staffs_acts_audit_clean(new_floor, monke
     options = {"data": floor.path, "TZ": "Asia/Tokyo"}
     with monkeypatch.context() as first_start:
         first_start.setenv("CROUPIER_TIME_ZONE", "Asia/Kathmandu")
-        with running(floor):
+        with running_only(floor, "wallet"):
             croupier(
                 "staff", "add", "pit", "--name=Pat", "--role=supervisor", input=PASSWORD, **options
             )
-    with running(floor):
+    with running_only(floor, "wallet", "auditor"):
         opening = "cage", "open", "Ann Lee", "--born", "1980-01-01"
         player = croupier_json(*opening, input="482913", **options)["player_id"]
         adjusting = (

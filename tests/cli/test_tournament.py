@@ -12,8 +12,11 @@ from croupier.money import parse_money
 from croupier.v1.access_pb2 import ROLE_SUPERVISOR
 from croupier_ops.local.services import CROUPIER
 from tests.support.commands import croupier, croupier_json
+from tests.support.partial_floors import PLAY, floor_with
 
 EVENT = 'name = "Cup"\nbuy_in = 10\nfee = 1\nonce = true\nbetween_hands = "1 ms"\n'
+
+floor = floor_with(*PLAY)
 
 
 @pytest.fixture

@@ -2,13 +2,10 @@ import os
 import shutil
 import signal
 import socket
-import stat
-import subprocess
 import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import httpx
 import psycopg
 import pytest
 
@@ -19,13 +16,8 @@ from croupier_ops.local.status import status_of
 from croupier_ops.local.supervisor import database, running
 from tests.support.commands import croupier, croupier_json
 from tests.support.servers import system_postgres
-from tests.support.up import await_ready, up
+from tests.support.up import await_ready, is_alive, up
 from tests.support.waiting import wait_until
-
-
-def is_alive(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True).stdout
-    return state.strip()[:1] not in (b"", b"Z")
 
 
 def places(status):
@@ -36,32 +28,6 @@ def places(status):
 def servers_only(monkeypatch):
     """Spares a test of the supervisor itself the start of every service."""
     monkeypatch.setattr(supervisor, "SERVICES", [])
-
-
-def test_status_tells_the_owner_how_to_reach_each_part(floor):
-    status = croupier_json("status", data=floor.path)
-    assert {"postgres", "nats", "evaluator"} <= status.keys()
-    assert all(is_alive(part["pid"]) for part in status.values())
-    with psycopg.connect(status["postgres"]["dsn"]) as connection:
-        assert connection.execute("SELECT current_database()").fetchone() == ("croupier",)
-    assert "croupier_ready" in httpx.get(status["evaluator"]["metrics"], trust_env=False).text
-    assert (
-        floor.config.postgres_passwords["croupier"]
-        not in croupier("status", data=floor.path).stdout
-    )
-
-
-def test_a_floor_is_closed_to_other_users(floor):
-    for name in (".", "floor.json", "keys", "postgres", "nats", "logs"):
-        assert stat.S_IMODE((floor.path / name).stat().st_mode) & 0o077 == 0
-    with pytest.raises(psycopg.OperationalError, match="password"):
-        psycopg.connect(floor.postgres.dsn(), password="wrong")
-
-
-def test_a_second_up_is_refused_and_harms_nothing(floor):
-    pids = floor.pids()
-    assert "already running" in croupier("up", data=floor.path, status=2).stderr
-    assert floor.pids() == pids
 
 
 def test_a_real_floor_never_turns_demo(new_floor):

@@ -53,7 +53,7 @@ def prometheus(request, tmp_path_factory):
         wait_until(lambda: len(prometheus.query("croupier:ready")) == len(SERVICES))
 
         def has_seen_play():
-            croupier("bots", "--think=0.01", "--seconds=2", data=floor.path)
+            croupier("bots", "--think=0.01", "--seconds=1", data=floor.path)
             return prometheus.query("increase(croupier_hands_settled_total[5m]) > 0")
 
         wait_until(has_seen_play)

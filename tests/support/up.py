@@ -1,12 +1,20 @@
 """`croupier up` as a process, for tests that kill it or its parts."""
 
 import subprocess
+import sys
 from contextlib import contextmanager
 
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.services import CROUPIER
 from croupier_ops.local.status import status_of
 from tests.support.waiting import wait_until
+
+# A `command` for a test of what `up` itself says.
+WITHOUT_SERVICES = (
+    *(sys.executable, "-P", "-c"),
+    "from croupier_ops.local import supervisor; supervisor.SERVICES = ();"
+    " from croupier_cli.main import main; main()",
+)
 
 
 @contextmanager
@@ -37,3 +45,8 @@ def await_ready(data, replacing=()):
         )
 
     return wait_until(ready, patience_s=120)
+
+
+def is_alive(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True).stdout
+    return state.strip()[:1] not in (b"", b"Z")

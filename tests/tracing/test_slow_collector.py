@@ -1,7 +1,7 @@
 import json
 
 from tests.support.commands import croupier, croupier_json
-from tests.support.up import up
+from tests.support.partial_floors import PLAY, running_only
 from tests.support.waiting import wait_until
 from tests.tracing.collector import HttpCollector
 
@@ -12,12 +12,12 @@ def test_play_goes_on_and_the_floor_stops_while_the_collector_never_answers(new_
     with (
         HttpCollector() as collector,
         collector.tracing(**patient, OTEL_BSP_MAX_EXPORT_BATCH_SIZE="8"),
-        up(floor.path),
+        running_only(floor, *PLAY),
     ):
         collector.answering.clear()
 
         def dealer_has_dropped_spans():
-            croupier("bots", "--think=0", "--seconds=1", data=floor.path)
+            croupier("bots", "--think=0", "--seconds=0.3", data=floor.path)
             return "Queue full" in (floor.logs / "dealer.log").read_text()
 
         def hands():
