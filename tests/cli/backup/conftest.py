@@ -8,9 +8,9 @@ import pytest
 
 from croupier_ops.local import ports
 from croupier_ops.local.data_folder import DataFolder
-from croupier_ops.local.supervisor import running
 from tests.support.backups import UNLOCKED
 from tests.support.commands import croupier, croupier_json
+from tests.support.partial_floors import running_only
 
 
 @pytest.fixture(scope="session")
@@ -43,7 +43,7 @@ def _play_the_evening(folder):
         said = croupier("cage", "open", *details, data=data, input="2468\n").stdout
         return re.search(r"p-\w+", said)[0]
 
-    with running(floor):
+    with running_only(floor, "wallet", "auditor"):
         croupier("staff", "add", "window-1", "--role", "cashier", data=data, input=password)
         cashier = croupier("staff", "sign-in", "window-1", data=data, input=password).stdout.strip()
         winner, excluded = account("Wilma Winner", "X1"), account("Edgar Excluded", "X2")

@@ -12,9 +12,10 @@ import pytest
 from croupier_ops.local import ports
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.processes import start_group
-from croupier_ops.local.supervisor import database, running
+from croupier_ops.local.supervisor import database
 from tests.support.backups import UNLOCKED
 from tests.support.commands import croupier, croupier_json
+from tests.support.partial_floors import running_only
 
 STORED = Path(__file__).parents[2] / "released/0.1.0/backup.zip"
 
@@ -28,7 +29,7 @@ def test_a_payout_is_not_paid_twice_and_bars_and_revocations_stand(backed_up, st
         assert words in said
     assert f"croupier reopen floor --data {stopped}" in said
 
-    with running(DataFolder(stopped)):
+    with running_only(DataFolder(stopped), "wallet", "auditor"):
         assert "[FLOOR_SHUT]" in refusal("cage", "pay", backed_up.winner, "9000")
         assert "9,000.00" in croupier("reopen", "status", data=stopped).stdout
         croupier("reopen", "enter", "--all", data=stopped)

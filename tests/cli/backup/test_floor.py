@@ -32,6 +32,7 @@ from tests.dealer.harness import BALANCE, grand_prix, holdem
 from tests.support.backups import PASSPHRASE, UNLOCKED, rewritten
 from tests.support.commands import croupier, croupier_json
 from tests.support.floor_harness import harness_on
+from tests.support.partial_floors import PLAY, running_only
 from tests.support.waiting import eventually
 
 TABLES = {"holdem": holdem(between_hands_ms=0), "prix": grand_prix(between_hands_ms=0)}
@@ -62,7 +63,7 @@ def mid_play(tmp_path_factory):
     """A stopped floor, and a backup from the middle of its first hands."""
     folder = tmp_path_factory.mktemp("night")
     floor, file = DataFolder.create(folder / "floor", demo=True), folder / "backup.zip"
-    with running(floor):
+    with running_only(floor, *PLAY, "auditor"):
         seats, saved, revealed = asyncio.run(play_past_a_backup(floor, file))
     yield SimpleNamespace(floor=floor, file=file, seats=seats, saved=saved, revealed=revealed)
     shutil.rmtree(folder)

@@ -1,4 +1,7 @@
-"""A floor goes back to the middle of a tournament that has since been won, and paid out in cash."""
+"""A floor goes back to the middle of a tournament that has since been won, and paid out in cash.
+
+At another table it goes back to the middle of a deal from a shoe.
+"""
 
 import asyncio
 import shutil
@@ -12,20 +15,24 @@ from croupier.client.reopening import Reopening
 from croupier.refusals import Refused
 from croupier.runtime.wall_clock import now_ms
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_PLAYER, ROLE_SUPERVISOR
+from croupier.v1.events_pb2 import VOID_CAUSE_RESTORE
+from croupier.v1.physical_pb2 import CARD_SOURCE_SHOE, DEAL_WAIT_CROUPIER
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN
 from croupier.v1.tournament_pb2 import CANCEL_MODE_ROLL_BACK
 from croupier.v1.tournament_service_pb2 import TOURNAMENT_STATUS_PAUSED
 from croupier_ops.local.data_folder import DataFolder
-from croupier_ops.local.supervisor import running
 from croupier_ops.mirror.choosing import start_mirroring
-from tests.dealer.harness import BALANCE, reason
+from tests.dealer.harness import BALANCE, holdem, reason
+from tests.dealer.physical import Crew
 from tests.dealer.tournament_event import BUY_IN, FEE, Event
 from tests.support.commands import croupier, croupier_json
 from tests.support.floor_harness import harness_on
+from tests.support.partial_floors import PLAY, running_only
 from tests.support.waiting import eventually
 
 POOL = 4 * BUY_IN
 TABLES = ["cup-1_1", "cup-1_2"]
+SHOE = "shoe"
 
 
 def on(floor, entries, work):
@@ -53,6 +60,12 @@ def lost(tmp_path_factory):
     known = SimpleNamespace(folder=folder, key=("--key", folder / "key"))
 
     async def begin(event):
+        settings = holdem(cards=CARD_SOURCE_SHOE, between_hands_ms=0)
+        crew = await Crew.at(event.harness, settings, ("x", "y"), SHOE)
+        while not event.harness.facts("showdown", SHOE):
+            await crew.move(range(52))
+        await crew.read("As", "Ks", "Qs")
+
         await event.create(max_entries=4, seats=2, once=True)
         await event.enter(*"abcd")
         await eventually(lambda: event.harness.facts("cards_dealt", TABLES[-1]))
@@ -67,7 +80,7 @@ def lost(tmp_path_factory):
 
     croupier("keys", "backup", "--out", folder / "key", data=floor.path)
     start_mirroring(floor, folder / "mirror")
-    with running(floor):
+    with running_only(floor, *PLAY, "auditor"):
         on(floor, {}, begin)
         assert croupier_json("archive", "--keep=0s", data=floor.path)["files"]
         croupier("backup", folder / "backup", data=floor.path)
@@ -90,10 +103,22 @@ async def check_paused(event, lost):
     assert await reason(event.pit.set_paused(event.id, paused=False)) == "FLOOR_SHUT"
 
 
+async def check_croupier_is_signed_out(crew):
+    async def has_no_croupier():
+        return (await crew.look()).view.deal.wait == DEAL_WAIT_CROUPIER
+
+    assert [each.cause for each in crew.harness.facts("hand_voided", SHOE)] == [VOID_CAUSE_RESTORE]
+    await eventually(has_no_croupier)
+    assert await reason(crew.read("Js")) == "NO_CARD_DUE"
+    assert await reason(crew.call("TakeTable")) == "FLOOR_SHUT"
+
+
 def test_from_a_backup_it_comes_back_paused_and_is_played_out_once(lost, tmp_path):
     async def morning(event):
         await check_paused(event, lost)
+        await check_croupier_is_signed_out(crew := Crew(event.harness, SHOE))
         await Reopening(event.office).reopen()
+        await crew.call("TakeTable")
         assert (await event.view()).status == TOURNAMENT_STATUS_PAUSED
 
         async def is_resumed():
@@ -107,8 +132,8 @@ def test_from_a_backup_it_comes_back_paused_and_is_played_out_once(lost, tmp_pat
         assert sorted(gains) == [0, 0, 0, POOL]
 
     said = croupier_json("restore", lost.folder / "backup", *lost.key, data=tmp_path)
-    assert (said["voided_at"], said["damaged_tables"]) == (TABLES, [])
-    with running(floor := DataFolder(tmp_path)):
+    assert (sorted(said["voided_at"]), said["damaged_tables"]) == ([*TABLES, SHOE], [])
+    with running_only(floor := DataFolder(tmp_path), *PLAY, "auditor"):
         on(floor, lost.entries, morning)
     for options in (), ("--full",):
         croupier("audit", "verify", *options, data=tmp_path)
@@ -118,6 +143,7 @@ def test_from_a_backup_it_comes_back_paused_and_is_played_out_once(lost, tmp_pat
 def test_from_a_mirror_a_prize_that_left_as_cash_cannot_be_played_for_again(lost, tmp_path):
     async def morning(event):
         await check_paused(event, lost)
+        await check_croupier_is_signed_out(crew := Crew(event.harness, SHOE))
         reopening = Reopening(event.office)
         [payout] = (await reopening.status()).items
         with pytest.raises(Refused, match="cancel cup-1 first"):
@@ -127,6 +153,7 @@ def test_from_a_mirror_a_prize_that_left_as_cash_cannot_be_played_for_again(lost
         await event.harness.wallet.books(catch_up=True)
         await reopening.enter_listed(payout.cash.receipt_number)
         await reopening.reopen()
+        await crew.call("TakeTable")
         for each in event.players.values():
             assert await event.gain_cents(each) == -BALANCE * (each.player_id == lost.winner)
         books = await event.harness.wallet.books()
@@ -134,9 +161,11 @@ def test_from_a_mirror_a_prize_that_left_as_cash_cannot_be_played_for_again(lost
 
     at = "--at", lost.moment_ms
     said = croupier_json("restore", lost.folder / "mirror", *at, *lost.key, data=tmp_path)
-    assert said["voided_at"] == TABLES
+    assert (sorted(said["voided_at"]), said["damaged_tables"]) == ([*TABLES, SHOE], [])
     assert said["carried_over"]["lost_prizes"] == {"cup-1": {lost.winner: POOL}}
-    with running(floor := DataFolder(tmp_path)):
+    with running_only(floor := DataFolder(tmp_path), *PLAY, "auditor"):
         on(floor, lost.entries, morning)
-    croupier("audit", "verify", "--full", data=tmp_path)
+    verdict = croupier_json("audit", "verify", "--full", data=tmp_path)
+    # One hand was played from the shoe, and one is void at each table.
+    assert (verdict["findings"], verdict["hands"]) == ([], 4)
     shutil.rmtree(tmp_path)
