@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -24,12 +25,15 @@ from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.database import create_database
 from croupier_ops.local.postgres import DATABASE
 from croupier_ops.local.processes import start_group
+from croupier_ops.local.supervisor import database as database_of
 from croupier_ops.local.supervisor import running
+from croupier_ops.mirror.choosing import start_mirroring
 from tests.released.next_morning import balances, next_morning
 from tests.released.records import records
 from tests.support.backups import PASSPHRASE, UNLOCKED
 from tests.support.commands import croupier, croupier_json
 from tests.support.floor_harness import harness_on
+from tests.support.partial_floors import PLAY, running_only
 
 RELEASES = ["0.1.0", "0.2.0"]
 # For what is hardest with the oldest schema.
@@ -106,9 +110,7 @@ def owed_at_night(known):
     return owed(known["night"]["balances"], known["night"].get("records"))
 
 
-def test_a_stored_floor_plays_on_with_the_same_cards_and_money(release, known, tmp_path):
-    floor = unpack(release, tmp_path)
-    load_database(floor)
+def check_morning(floor, known):
     night = known["night"]
     with running(floor):
         morning = asyncio.run(next_morning(floor, night))
@@ -120,6 +122,31 @@ def test_a_stored_floor_plays_on_with_the_same_cards_and_money(release, known, t
     assert verdict.owed_to_players_cents == owed(
         morning["closing_balances"], morning.get("closing_records")
     )
+
+
+@pytest.mark.parametrize("release", RELEASES[1:], indirect=True)
+def test_a_stored_floor_plays_on_with_the_same_cards_and_money(release, known, tmp_path):
+    load_database(floor := unpack(release, tmp_path))
+    check_morning(floor, known)
+
+
+@pytest.mark.parametrize("release", RELEASES[:1], indirect=True)
+def test_a_floor_stored_before_mirrors_plays_on_and_is_mirrored(release, known, tmp_path):
+    def people(floor):
+        with database_of(floor) as dsn, psycopg.connect(dsn) as connection:
+            return connection.execute("SELECT * FROM croupier.people ORDER BY id").fetchall()
+
+    load_database(floor := unpack(release, tmp_path / "floor"))
+    croupier("keys", "backup", data=floor.path, **UNLOCKED)
+    start_mirroring(floor, tmp_path / "mirror")
+    check_morning(floor, known)
+    before = people(floor)
+    shutil.rmtree(floor.path)
+    croupier("restore", tmp_path / "mirror", data=floor.path, **UNLOCKED)
+    verdict = verify_floor(floor := DataFolder(floor.path))
+    assert verdict.findings == []
+    assert verdict.owed_to_players_cents == sum(known["morning"]["closing_balances"].values())
+    assert people(floor) == before
 
 
 def test_a_stored_export_verifies(release, known, tmp_path):
@@ -158,11 +185,12 @@ def check_restore(source, night, folder):
                 # A restore signs everyone out, which empties the lists.
                 assert await records(harness, night) == night["records"] | {"waiting_lists": {}}
 
-    with running(DataFolder(folder)) as floor:
+    with running_only(DataFolder(folder), *PLAY, "auditor") as floor:
         asyncio.run(check_books(floor))
         croupier("audit", "verify", "--full", data=folder)
 
 
+@oldest_first
 def test_a_stored_backup_restores_with_every_balance(backup_file, known, tmp_path):
     check_restore(backup_file, known["night"], tmp_path)
 
@@ -174,7 +202,7 @@ def test_a_stored_mirror_restores_with_every_balance(release, known, tmp_path):
 
 
 @pytest.mark.parametrize("release", ["0.2.0"], indirect=True)
-def test_a_restore_after_the_clock_was_set_prints_only_its_json(backup_file, tmp_path):
+def test_a_restore_after_the_clock_was_set_prints_only_its_json(backup_file, known, tmp_path):
     """On the boot that stored the floor, the years since are a step of the clock."""
     script = (
         "from croupier_wallet.engine import clocks; clocks.boot_id = lambda: 'years-ago';"
@@ -183,7 +211,11 @@ def test_a_restore_after_the_clock_was_set_prints_only_its_json(backup_file, tmp
     restore = "restore", backup_file, "--data", tmp_path, "--json"
     done = subprocess.run([sys.executable, "-P", "-c", script, *restore], capture_output=True)
     assert (done.returncode, b"Traceback" in done.stderr) == (0, False), done.stderr
-    assert json.loads(done.stdout)["damaged_tables"] == []
+    said = json.loads(done.stdout)
+    assert said["damaged_tables"] == []
+    assert sorted(said["voided_at"]) == known["night"]["tables_in_play"]
+    verdict = croupier_json("audit", "verify", "--full", data=tmp_path)
+    assert verdict["owed_to_players_cents"] == owed_at_night(known)
 
 
 @oldest_first

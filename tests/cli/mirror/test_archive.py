@@ -12,13 +12,14 @@ from croupier_ops.local.supervisor import running
 from croupier_ops.mirror.choosing import start_mirroring
 from croupier_ops.mirror.layout import generations
 from tests.support.commands import croupier, croupier_json
+from tests.support.partial_floors import running_only
 
 
 def test_nothing_leaves_the_database_until_the_mirror_has_its_file(tmp_path, monkeypatch):
     floor, mirror = DataFolder.create(tmp_path / "floor", demo=True), tmp_path / "mirror"
     croupier("keys", "backup", "--out", tmp_path / "key", data=floor.path)
     start_mirroring(floor, mirror)
-    with running(floor), sites.local_site(floor) as site:
+    with running_only(floor, "wallet", "auditor"), sites.local_site(floor) as site:
         # As when its disk is unmounted.
         away = mirror.rename(tmp_path / "away")
         with monkeypatch.context() as patch:

@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import threading
+from itertools import product
 from zipfile import ZipFile
 
 import psycopg
@@ -229,14 +230,15 @@ async def test_two_copiers_never_share_a_mirror(harness):
     assert "Another floor with the same keys" in second.status.trouble
 
 
-@pytest.mark.parametrize("name", ["base.age", "changes-000001", "progress.json"])
-@pytest.mark.parametrize("harm", [os.unlink, lambda file: os.truncate(file, 100)])
-async def test_a_file_that_is_lost_from_the_mirror_brings_a_new_base(harness, name, harm):
-    harm(harness.generations()[0] / name)
-    await harness.restart()
-    await harness.copy()
-    assert len(harness.generations()) == 2
-    assert await harness.restored() == harness.state()
+async def test_a_file_that_is_lost_from_the_mirror_brings_a_new_base(harness):
+    harms = os.unlink, lambda file: os.truncate(file, 100)
+    for name, harm in product(("base.age", "changes-000001", "progress.json"), harms):
+        before = harness.generations()
+        harm(before[-1] / name)
+        await harness.restart()
+        await harness.copy()
+        assert harness.generations()[:-1] == before, (name, harm)
+        assert await harness.restored() == harness.state(), (name, harm)
 
 
 @pytest.mark.parametrize("deleted", [(3, 5), (4, 4)], ids=["copied", "not copied"])

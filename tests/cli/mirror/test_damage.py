@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from itertools import product
 
 import pytest
 
@@ -53,14 +54,16 @@ def advised_moment(said):
     return int(re.search(r"--at (\d+)", said)[1])
 
 
-@pytest.mark.parametrize("harm", [os.unlink, flip_a_bit, cut_short, swap_for_the_first])
-@pytest.mark.parametrize("number", [1, 3], ids=["middle", "last"])
-async def test_damage_is_refused_with_the_moment_that_still_restores(harness, states, harm, number):
-    harm(file := harness.changes()[number])
-    said = refusal(harness)
-    assert f"{file} is missing, cut short or altered" in said
-    assert refusal(harness, advised_moment(said) + 1) == said
-    assert await harness.restored(advised_moment(said)) == states[number - 1]
+async def test_damage_is_refused_with_the_moment_that_still_restores(harness, states):
+    for number, harm in product((1, 3), (os.unlink, flip_a_bit, cut_short, swap_for_the_first)):
+        sound = (file := harness.changes()[number]).read_bytes()
+        harm(file)
+        said = refusal(harness)
+        assert f"{file} is missing, cut short or altered" in said, harm
+        assert refusal(harness, advised_moment(said) + 1) == said, harm
+        assert await harness.restored(advised_moment(said)) == states[number - 1], harm
+        file.write_bytes(sound)
+    assert await harness.restored() == states[-1]
 
 
 async def test_without_its_record_of_progress_the_end_is_not_taken_on_trust(harness, states):

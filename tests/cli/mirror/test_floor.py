@@ -1,12 +1,9 @@
 """A real floor, mirrored by `croupier up` and restored from the mirror alone."""
 
-import asyncio
-import json
 import os
 import re
 import shutil
 import signal
-from pathlib import Path
 from types import SimpleNamespace
 from urllib.request import urlopen
 
@@ -19,14 +16,12 @@ from croupier_cli.connect.journal import verify_floor
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.mirror import mirror_state
 from croupier_ops.local.processes import start_group
-from croupier_ops.local.supervisor import database, running
+from croupier_ops.local.supervisor import database
 from croupier_ops.mirror.choosing import start_mirroring
 from croupier_ops.mirror.layout import generations
-from tests.released.next_morning import next_morning
-from tests.released.test_stored_floors import load_database, unpack
-from tests.support.backups import UNLOCKED
 from tests.support.commands import croupier, croupier_json
-from tests.support.up import up
+from tests.support.partial_floors import running_only
+from tests.support.up import WITHOUT_SERVICES, up
 from tests.support.waiting import wait_until
 
 
@@ -119,7 +114,7 @@ def test_an_earlier_moment_keeps_later_bars_and_erasures_and_is_mirrored_again(e
     floor = DataFolder(data)
     assert names(floor) == {"Wilma Winner"}
     start_mirroring(floor, mirror)
-    with running(floor):
+    with running_only(floor, "wallet", "auditor"):
         assert (
             "FLOOR_SHUT" in croupier("cage", "pay", evening.winner, "1", data=data, status=2).stderr
         )
@@ -133,28 +128,10 @@ def test_an_earlier_moment_keeps_later_bars_and_erasures_and_is_mirrored_again(e
         assert (verdict.findings, verdict.owed_to_players_cents) == ([], cents)
 
 
-def test_a_floor_that_an_earlier_release_stored_is_mirrored(tmp_path):
-    release = Path(__file__).parents[2] / "released/0.1.0"
-    known = json.loads((release / "known.json").read_text())
-    floor, mirror = unpack(release, tmp_path / "floor"), tmp_path / "mirror"
-    load_database(floor)
-    croupier("keys", "backup", data=floor.path, **UNLOCKED)
-    start_mirroring(floor, mirror)
-    with running(floor):
-        morning = asyncio.run(next_morning(floor, known["night"]))
-    people = rows(floor, "SELECT * FROM croupier.people ORDER BY id")
-    shutil.rmtree(floor.path)
-    croupier("restore", mirror, data=floor.path, **UNLOCKED)
-    verdict = verify_floor(floor := DataFolder(floor.path))
-    assert verdict.findings == []
-    assert verdict.owed_to_players_cents == sum(morning["closing_balances"].values())
-    assert rows(floor, "SELECT * FROM croupier.people ORDER BY id") == people
-
-
 def test_a_real_floor_with_no_mirror_is_told_so(keyed_floor, tmp_path):
     assert "has no mirror" in croupier("status", data=keyed_floor.path, status=1).stdout
     start_mirroring(keyed_floor, tmp_path / "mirror")
-    with up(keyed_floor.path, "--no-mirror") as process:
+    with up(keyed_floor.path, "--no-mirror", command=WITHOUT_SERVICES) as process:
         assert "This floor has no mirror" in process.said
     assert generations(tmp_path / "mirror") == []
 
