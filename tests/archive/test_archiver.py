@@ -86,17 +86,17 @@ def play(floor, table, hands):
 def test_history_leaves_by_its_age_and_in_files_of_a_bounded_size(floor, monkeypatch):
     table, days = floor.builder.open(HOLDEM), []
     for _ in range(6):
-        play(floor, table, 5)
+        play(floor, table, 2)
         days.append(floor.builder.now_ms)
         floor.builder.now_ms += DAY_MS
 
     assert floor.archive(days[0] - 1).files == []
     [first] = floor.archive(days[1]).files
-    assert (first.record.hands, floor.hands_in_database(HOLDEM)) == (10, set(range(11, 31)))
+    assert (first.record.hands, floor.hands_in_database(HOLDEM)) == (4, set(range(5, 13)))
     assert floor.archive(days[1]) == archiver.Outcome()
 
     monkeypatch.setattr(cuts, "FILE_ENTRIES", 1)
-    assert [file.record.hands for file in floor.archive().files] == [5] * 4
+    assert [file.record.hands for file in floor.archive().files] == [2] * 4
     assert floor.hands_in_database(HOLDEM) == set()
     assert sorted(os.listdir(floor.site.archive)) == [file.name for file in floor.check_whole()]
 

@@ -1,4 +1,4 @@
-"""A real floor across its archive. The tests share one, and each leaves it stopped."""
+"""A real floor across its archive. The tests work on copies of one."""
 
 import asyncio
 import re
@@ -18,16 +18,19 @@ from croupier.client.drawers import Drawers
 from croupier.client.reversals import Reversals
 from croupier.refusals import CallReason
 from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_SUPERVISOR
+from croupier_ops.local import ports
 from croupier_ops.local.data_folder import DataFolder
-from croupier_ops.local.supervisor import database, running
+from croupier_ops.local.supervisor import database
 from tests.dealer.harness import holdem, reason
 from tests.released.next_morning import finish_hand
 from tests.support.backups import UNLOCKED
 from tests.support.commands import croupier, croupier_json
 from tests.support.floor_harness import harness_on
+from tests.support.partial_floors import PLAY, running_only
 from tests.support.waiting import eventually, wait_until
 
-HANDS = 22
+HANDS = 3
+SERVICES = *PLAY, "auditor"
 HANDS_IN_DATABASE = "SELECT count(*) FROM croupier.journal WHERE kind = 'hand_settled'"
 
 
@@ -92,7 +95,7 @@ def archived(tmp_path_factory):
         await finish_hand(play.harness, "t")
         known.records = await play.records()
 
-    with running(floor):
+    with running_only(floor, *SERVICES):
         on(floor, seats, open_table)
         croupier("backup", known.early_backup, data=floor.path, **UNLOCKED)
         on(floor, seats, evening)
@@ -129,7 +132,22 @@ def test_every_finished_hand_leaves_and_the_command_says_so(archived, floor):
     assert "not a length of time" in croupier("archive", "--keep=5", status=2).stderr
 
 
-def test_a_floor_that_lost_all_that_is_derived_starts_from_its_archive(archived, floor):
+@pytest.fixture(scope="module")
+def rebuilt(archived, tmp_path_factory):
+    """A running copy that has lost all that is derived."""
+    folder = tmp_path_factory.mktemp("rebuilt")
+    floor = DataFolder(shutil.copytree(archived.floor.path, folder / "floor"))
+    floor.change_config(first_port=ports.free_block())
+    croupier("audit", "rebuild", data=floor.path)
+    shutil.rmtree(floor.nats.folder)
+    with running_only(floor, *SERVICES):
+        yield floor
+    shutil.rmtree(folder)
+
+
+def test_a_floor_that_lost_all_that_is_derived_starts_from_its_archive(archived, rebuilt):
+    floor = rebuilt
+
     async def morning(play):
         await check_as_before(play, archived)
         async with await nats.connect(floor.nats.url()) as client:
@@ -142,16 +160,16 @@ def test_a_floor_that_lost_all_that_is_derived_starts_from_its_archive(archived,
 
             await eventually(showdowns)
         await finish_hand(play.harness, "t")
+        await play.harness.wallet.books(catch_up=True)
 
-    croupier("audit", "rebuild", data=floor.path)
-    shutil.rmtree(floor.nats.folder)
-    with running(floor):
-        on(floor, archived.seats, morning)
+    on(floor, archived.seats, morning)
     assert "Archived 1 hand," in croupier("archive", "--keep=0s", data=floor.path).stdout
     croupier("audit", "verify", "--full", data=floor.path)
 
 
-def test_a_receipt_from_before_the_cut_is_reversed_once(archived, floor):
+def test_a_receipt_from_before_the_cut_is_reversed_once(archived, rebuilt):
+    floor = rebuilt
+
     async def reverse(play):
         reversals, receipt = Reversals(play.window), archived.answers[1]
         approver = play.harness.services.token(ROLE_SUPERVISOR, "staff:two")
@@ -164,9 +182,8 @@ def test_a_receipt_from_before_the_cut_is_reversed_once(archived, floor):
     def owed_cents(*options):
         return croupier_json("audit", "verify", *options, data=floor.path)["owed_to_players_cents"]
 
-    with running(floor):
-        before_cents = owed_cents()
-        on(floor, archived.seats, reverse)
+    before_cents = owed_cents()
+    on(floor, archived.seats, reverse)
     assert owed_cents() == owed_cents("--full") == before_cents - 60
 
 
@@ -187,7 +204,7 @@ def test_a_missing_file_refuses_only_the_calls_that_need_it(archived, floor, tmp
         await finish_hand(play.harness, "t")
 
     [file] = floor.archive.iterdir()
-    with running(floor):
+    with running_only(floor, *SERVICES):
         pids = floor.pids()
         file.rename(tmp_path / "away")
         on(floor, dict(archived.seats), without_file)
@@ -206,30 +223,30 @@ def test_a_backup_holds_the_archive(archived, floor, tmp_path):
     shutil.rmtree(floor.path)
     said = croupier_json("restore", tmp_path / "backup", data=floor.path, **UNLOCKED)
     assert said["voided_at"] == ["t"]
-    with running(floor := DataFolder(floor.path)):
+    with running_only(floor := DataFolder(floor.path), *SERVICES):
         on(floor, archived.seats, morning)
-        assert croupier_json("archive", "--keep=0s", data=floor.path)["held_hands"] == 0
+    said = croupier_json("archive", "--keep=0s", data=floor.path)
+    assert said["files"] and said["held_hands"] == 0
     croupier("audit", "verify", "--full", data=floor.path)
 
 
-def test_a_restore_carries_over_from_a_database_that_was_archived_since(archived, floor):
+def test_a_restore_from_before_the_cut_carries_over_and_the_floor_archives_again_by_itself(
+    archived, floor, monkeypatch
+):
+    def metrics():
+        return client.get(f"http://{floor.metrics_address('auditor')}/metrics").text
+
     said = croupier_json("restore", archived.early_backup, data=floor.path, **UNLOCKED)
     carried = said["carried_over"]
     assert (said["old_database_trouble"], carried["survived"]) == (None, True)
     assert (carried["lost_deposits_cents"], carried["damaged_entries"]) == (100, 0)
     assert len(list(floor.path.glob("before-restore-*/archive/*.archive"))) == 1
-    with running(floor := DataFolder(floor.path)):
-        assert croupier_json("archive", "--keep=0s", data=floor.path)["files"]
-    croupier("audit", "verify", "--full", data=floor.path)
-
-
-def test_a_running_floor_archives_by_itself_and_reports_it(archived, floor, monkeypatch):
-    def metrics():
-        return client.get(f"http://{floor.metrics_address('auditor')}/metrics").text
+    assert not list(floor.archive.glob("*.archive"))
 
     monkeypatch.setenv("CROUPIER_ARCHIVE_KEEP", "1s")
-    with running(floor), httpx.Client(trust_env=False, timeout=60) as client:
-        on(floor, archived.seats, lambda play: finish_hand(play.harness, "t"))
-        wait_until(lambda: re.search(r"^croupier_archive_files [2-9]", metrics(), re.MULTILINE))
-        assert query(floor, "SELECT count(*) FROM croupier.archive_files") > 1
+    floor = DataFolder(floor.path)
+    with running_only(floor, *SERVICES), httpx.Client(trust_env=False, timeout=60) as client:
+        wait_until(lambda: re.search(r"^croupier_archive_files [1-9]", metrics(), re.MULTILINE))
+        assert query(floor, "SELECT count(*) FROM croupier.archive_files") > 0
         assert "croupier_archive_failing 0.0" in metrics()
+    croupier("audit", "verify", "--full", data=floor.path)

@@ -1,6 +1,7 @@
 """The journal's readers give the same answers after archiving, and notice a changed file."""
 
 import random
+from unittest.mock import patch
 
 import psycopg
 import pytest
@@ -54,10 +55,21 @@ class History:
                 self.entries.append(entry)
 
 
+@pytest.fixture(scope="module")
+def history(postgres, tmp_path_factory, keys):
+    """Every test leaves it as it was."""
+    with postgres.database() as database:
+        with patch.object(writing, "BLOCK_ENTRIES", 10):
+            history = History(database, tmp_path_factory.mktemp("history") / "archive", keys)
+        yield history
+
+
 @pytest.fixture
-def history(database, tmp_path, keys, monkeypatch):
-    monkeypatch.setattr(writing, "BLOCK_ENTRIES", 10)
-    return History(database, tmp_path / "archive", keys)
+def files_put_back(history):
+    contents = {path: path.read_bytes() for path in history.folder.iterdir()}
+    yield
+    for path, content in contents.items():
+        path.write_bytes(content)
 
 
 @pytest.fixture
@@ -121,6 +133,7 @@ async def test_a_request_finds_its_archived_entry(history, journal):
     assert await journal.requests(requests, ["ledger"]) == {}
 
 
+@pytest.mark.usefixtures("files_put_back")
 async def test_a_missing_file_is_an_error_and_never_a_new_request(history, journal):
     sat_down = next(entry for entry in history.entries[50:] if entry.kind == "sat_down")
     (history.folder / history.files[1].name).unlink()
@@ -132,6 +145,7 @@ async def test_a_missing_file_is_an_error_and_never_a_new_request(history, journ
             await without_folder.read(LOG, 0)
 
 
+@pytest.mark.usefixtures("files_put_back")
 def test_a_change_to_any_byte_of_a_file_is_found(history, connection):
     folder, listed = BlockingJournal(connection, history.folder).archive, history.files[0]
     checks.check_file(connection, folder, listed)
@@ -157,21 +171,23 @@ def test_a_change_to_any_byte_of_a_file_is_found(history, connection):
         "DELETE FROM croupier.journal WHERE position = 20",
     ],
 )
-def test_a_change_to_the_catalogue_or_to_a_row_that_stays_is_found(
-    history, connection, keys, change
-):
-    journal = BlockingJournal(connection, history.folder)
-
+def test_a_change_to_the_catalogue_or_to_a_row_that_stays_is_found(history, keys, change):
     def check_all():
+        journal = BlockingJournal(connection, history.folder)
         checks.check_records(files := journal.files(), keys.checkpoint_public_keys())
         checks.check_kept(connection, files[-1])
         for listed in files:
             checks.check_file(connection, journal.archive, listed)
 
-    check_all()
-    history.database.run(f"ALTER TABLE croupier.journal DISABLE TRIGGER append_only; {change}")
-    with pytest.raises(ArchiveError):
+    with (
+        psycopg.connect(history.database.dsn()) as connection,
+        connection.transaction(force_rollback=True),
+    ):
         check_all()
+        connection.execute(f"ALTER TABLE croupier.journal DISABLE TRIGGER append_only; {change}")
+        connection.execute("SET LOCAL ROLE croupier_auditor")
+        with pytest.raises(ArchiveError):
+            check_all()
 
 
 def test_only_the_archiver_deletes_and_only_what_is_archived(history):
