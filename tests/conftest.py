@@ -6,6 +6,7 @@ from contextlib import ExitStack
 
 import psycopg
 import pytest
+import pytest_asyncio
 import structlog
 
 from croupier.garbage_collection import collect_seldom
@@ -43,6 +44,11 @@ def pytest_configure(config):
     # NumPy would otherwise start threads as it is imported, which a fork server must not have.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     collect_seldom()
+
+
+def pytest_itemcollected(item):
+    if "shared_services" in item.fixturenames:
+        item.add_marker(pytest.mark.asyncio(loop_scope="module"), append=False)
 
 
 def pytest_collection_finish():
@@ -103,6 +109,18 @@ async def services(database, nats, keys, tmp_path):
     services = Services(database, nats, keys, tmp_path)
     yield services
     await services.close()
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def shared_services(postgres, new_nats, keys, tmp_path_factory):
+    """As `services`, for those of a file's tests that can share them, and so their event loop."""
+    nats = new_nats()
+    nats.start()
+    with postgres.database() as database:
+        services = Services(database, nats, keys, tmp_path_factory.mktemp("services"))
+        yield services
+        await services.close()
+    nats.kill()
 
 
 @pytest.fixture(scope="module")

@@ -83,7 +83,9 @@ class Seat(NamedTuple):
 
 
 class DealerHarness:
-    """Has one table, "t", unless a call names another."""
+    """Has one table, unless a call names another."""
+
+    table_id = "t"
 
     def __init__(self, services):
         self.services = services
@@ -94,6 +96,9 @@ class DealerHarness:
         self.wallet = Wallet(services.connect("wallet", services.token(ROLE_ADMINISTRATOR)))
         self.seats = {}
         self.read = services.database.run
+
+    def _named(self, table_id):
+        return self.table_id if table_id is None else table_id
 
     async def start(self, *names):
         for name in names:
@@ -106,7 +111,7 @@ class DealerHarness:
         """A unary call of any of the tables' services, with the ids filled in."""
         module = next(each for each in _STUBS if hasattr(each, f"{method}Request"))
         request_type = getattr(module, f"{method}Request")
-        usual = {"request_id": secrets.token_hex(8), "table_id": "t"}
+        usual = {"request_id": secrets.token_hex(8), "table_id": self.table_id}
         usual = {k: v for k, v in usual.items() if k in request_type.DESCRIPTOR.fields_by_name}
         stub = _STUBS[module](self.connection.channel)
         request = request_type(**usual | fields)
@@ -122,7 +127,8 @@ class DealerHarness:
     def wallet_of(self, seat):
         return Wallet(self.services.connect("wallet", seat.token))
 
-    async def join(self, key, cents=BUY_IN, table_id="t"):
+    async def join(self, key, cents=BUY_IN, table_id=None):
+        table_id = self._named(table_id)
         player = await self.player(key)
         sat = await self.call(player.token, "Sit", table_id=table_id, plays_physical_cards=True)
         sitting = sat.receipt.sitting
@@ -133,22 +139,25 @@ class DealerHarness:
         self.seats[table_id, sitting] = Seat(player.player_id, player.token, sitting)
         return self.seats[table_id, sitting]
 
-    async def deal(self, settings, keys=("a", "b"), table_id="t"):
+    async def deal(self, settings, keys=("a", "b"), table_id=None):
         """Opens a table whose first hand has all these players."""
+        table_id = self._named(table_id)
         await self.pit("OpenTable", table_id=table_id, settings=settings)
         await self.pit("SetTableStatus", table_id=table_id, status=TABLE_STATUS_PAUSED)
         seats = [await self.join(key, table_id=table_id) for key in keys]
         await self.pit("SetTableStatus", table_id=table_id, status=TABLE_STATUS_OPEN)
         return seats
 
-    async def look(self, token=None, table_id="t"):
+    async def look(self, token=None, table_id=None):
+        table_id = self._named(table_id)
         return (await self.call(token or self.supervisor, "GetTable", table_id=table_id)).update
 
     async def has_turn(self):
         return (await self.look()).turns
 
-    async def next_action(self, table_id="t"):
+    async def next_action(self, table_id=None):
         """The seat to act, and the fields of an Act that keeps it in the hand."""
+        table_id = self._named(table_id)
         update = await self.look(table_id=table_id)
         turn = update.turns[0]
         legal = next(legal for legal in turn.legal_actions if legal.kind in _STAYING_IN)
@@ -159,26 +168,28 @@ class DealerHarness:
         fields = {"table_id": table_id, "sitting": turn.sitting, "decision": turn.decision}
         return self.seats[table_id, turn.sitting], {**fields, "action": action}
 
-    async def act(self, table_id="t"):
+    async def act(self, table_id=None):
         seat, fields = await self.next_action(table_id)
         return (await self.call(seat.token, "Act", **fields)).receipt
 
-    async def play_to_showdown(self, table_id="t"):
+    async def play_to_showdown(self, table_id=None):
         while (await self.look(table_id=table_id)).turns:
             await self.act(table_id)
 
-    async def finish_hand(self, table_id="t"):
+    async def finish_hand(self, table_id=None):
         await self.play_to_showdown(table_id)
         await eventually(lambda: self.facts("showdown", table_id))
         return self.facts("showdown", table_id)[-1]
 
-    def events(self, table_id="t"):
+    def events(self, table_id=None):
+        table_id = self._named(table_id)
         query = "SELECT body FROM croupier.journal WHERE stream = %s ORDER BY version"
         rows = self.read(query, (table_id,))
         return [TableEvent.FromString(body) for (body,) in rows]
 
-    def check_replay(self, table_id="t"):
+    def check_replay(self, table_id=None):
         """The rules give every event of a Hold'em table again, as the auditor requires."""
+        table_id = self._named(table_id)
         query = "SELECT body, private FROM croupier.journal WHERE stream = %s ORDER BY version"
         facts = [Fact.decode(*row) for row in self.read(query, (table_id,))]
         table, deck = Table.new(table_id, facts[0].event.table_opened.settings), Deck(b"")
@@ -194,11 +205,23 @@ class DealerHarness:
         query = "SELECT count(*) FROM croupier.journal WHERE kind = %s"
         return self.read(query, (kind,))[0][0]
 
-    def facts(self, name, table_id="t"):
+    def facts(self, name, table_id=None):
         return [getattr(event, name) for event in self.events(table_id) if event.HasField(name)]
 
     def stream(self, token=None):
         return Stream(self.connection.as_bearer(token or self.terminal))
+
+
+class SharedDealerHarness(DealerHarness):
+    """Has a table and players of its own, on services that other tests use too."""
+
+    def __init__(self, services, hosts, read, number):
+        super().__init__(services)
+        self.hosts, self.read = hosts, read
+        self.table_id = f"t{number}"
+
+    async def player(self, key, cents=BALANCE):
+        return await super().player(f"{self.table_id}-{key}", cents)
 
 
 class Stream:

@@ -7,13 +7,14 @@ from croupier.v1.physical_pb2 import DEAL_WAIT_CARD, DEAL_WAIT_FACE_DOWN
 
 
 class Crew:
-    def __init__(self, harness, table_id="t"):
+    def __init__(self, harness, table_id=None):
+        table_id = table_id or harness.table_id
         self.harness, self.table_id = harness, table_id
         self.croupier = harness.services.token(ROLE_CROUPIER, f"staff:{table_id}")
         self.shoe = harness.services.token(ROLE_SHOE, f"t-{table_id}", fixed_table=table_id)
 
     @classmethod
-    async def at(cls, harness, settings, keys=("a", "b"), table_id="t"):
+    async def at(cls, harness, settings, keys=("a", "b"), table_id=None):
         """Opens a table whose first hand has these players."""
         crew = cls(harness, table_id)
         crew.seats = await harness.deal(settings, keys, table_id)

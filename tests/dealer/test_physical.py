@@ -36,19 +36,19 @@ PRIX_DECK = parse_cards("As Ah Ad 2c 5d 9h 3c Kd 7s")
     [(holdem, HOLDEM_DECK, [-200, 200]), (grand_prix, PRIX_DECK, [-300, 900])],
     ids=["holdem", "grand prix"],
 )
-async def test_a_hand_is_played_and_paid(harness, cards, game, deck, nets):
-    crew = await Crew.at(harness, game(cards=cards))
+async def test_a_hand_is_played_and_paid(shared, cards, game, deck, nets):
+    crew = await Crew.at(shared, game(cards=cards))
     while await crew.move(deck):
         pass
-    [showdown] = harness.facts("showdown")
+    [showdown] = shared.facts("showdown")
     assert sorted(each.net_cents for each in showdown.results) == nets
-    harness.check_replay()
+    shared.check_replay()
     for each in showdown.results:
-        seat = harness.seats["t", each.sitting]
-        await harness.call(seat.token, "Leave", sitting=seat.sitting)
+        seat = shared.seats[shared.table_id, each.sitting]
+        await shared.call(seat.token, "Leave", sitting=seat.sitting)
 
         async def is_paid(seat=seat, net_cents=each.net_cents):
-            return (await harness.wallet_of(seat).balance()).available_cents == BALANCE + net_cents
+            return (await shared.wallet_of(seat).balance()).available_cents == BALANCE + net_cents
 
         await eventually(is_paid)
 
@@ -77,26 +77,29 @@ async def test_hands_resume_after_a_restart_between_any_two_steps(harness, every
         harness.check_replay(crew.table_id)
 
 
-async def test_a_report_counts_once_and_its_digest_does_not_give_the_card_away(harness, database):
-    crew = await Crew.at(harness, holdem(cards=SHOE))
+async def test_a_report_counts_once_and_its_digest_does_not_give_the_card_away(shared):
+    crew = await Crew.at(shared, holdem(cards=SHOE))
     first = await crew.read("As", request_id="one")
-    await restart(harness)
-    with unchanged(harness):
+    await restart(shared)
+    with unchanged(shared):
         assert (await crew.read("As", request_id="one")).receipt == first.receipt
         assert await reason(crew.read("Ks", request_id="one")) == "REQUEST_CONFLICT"
         late = crew.call("ReportCard", card="Ks", request_id="two", step=first.deal.step - 1)
         assert await reason(late) == "DEAL_MOVED_ON"
-    [row] = database.run("SELECT body, private FROM croupier.journal WHERE request = 't-t/one'")
+    query = "SELECT body, private FROM croupier.journal WHERE request = %s"
+    [row] = shared.read(query, (f"t-{shared.table_id}/one",))
     stored = Fact.decode(*row).private.digest
     for card in DECK:
-        guess = ReportCardRequest(request_id="one", table_id="t", card=format_cards([card]))
+        guess = ReportCardRequest(
+            request_id="one", table_id=shared.table_id, card=format_cards([card])
+        )
         assert digest_of(guess) not in stored
 
 
-async def test_only_the_tables_own_croupier_and_shoe_may_deal(harness):
-    crew = await Crew.at(harness, holdem(cards=SHOE))
-    other = await Crew.at(harness, holdem(cards=KEYED), table_id="u")
-    with unchanged(harness):
+async def test_only_the_tables_own_croupier_and_shoe_may_deal(shared):
+    crew = await Crew.at(shared, holdem(cards=SHOE))
+    other = await Crew.at(shared, holdem(cards=KEYED), table_id="u")
+    with unchanged(shared):
         for token in (other.croupier, other.shoe):
             assert await reason(crew.call("ReportCard", token, card="As")) == "NOT_YOUR_TABLE"
         for method, fields in {
@@ -121,10 +124,10 @@ async def test_only_the_tables_own_croupier_and_shoe_may_deal(harness):
     assert await crew.call("ReportCard", card="As", request_id="mine") == reported
 
 
-async def test_a_shoe_is_enrolled_for_one_table_and_a_revoked_croupier_is_signed_out(harness):
-    await harness.deal(holdem(cards=SHOE))
-    crew = Crew(harness)
-    office = harness.services.connect("wallet", harness.services.token(ROLE_ADMINISTRATOR, "owner"))
+async def test_a_shoe_is_enrolled_for_one_table_and_a_revoked_croupier_is_signed_out(shared):
+    await shared.deal(holdem(cards=SHOE))
+    crew = Crew(shared)
+    office = shared.services.connect("wallet", shared.services.token(ROLE_ADMINISTRATOR, "owner"))
     stub, nobody = IdentityServiceStub(office.channel), Identity(office.as_bearer(""))
 
     def add_shoe(table_id):
@@ -132,8 +135,8 @@ async def test_a_shoe_is_enrolled_for_one_table_and_a_revoked_croupier_is_signed
         return office.call(stub.AddTerminal, identity_pb2.AddTerminalRequest(**added))
 
     assert await reason(add_shoe("nowhere")) == "BAD_FIELD"
-    shoe = await nobody.enrol((await add_shoe("t")).code)
-    assert (shoe.role, shoe.fixed_table) == (ROLE_SHOE, "t")
+    shoe = await nobody.enrol((await add_shoe(shared.table_id)).code)
+    assert (shoe.role, shoe.fixed_table) == (ROLE_SHOE, shared.table_id)
     assert await reason(Identity(office).fix_terminal(shoe.subject, "")) == "BAD_FIELD"
     await Identity(office).add_staff("carl", "Carl", ROLE_CROUPIER, "a long enough phrase")
     carl = await nobody.sign_in_staff("carl", "a long enough phrase")
@@ -142,32 +145,32 @@ async def test_a_shoe_is_enrolled_for_one_table_and_a_revoked_croupier_is_signed
     assert (await crew.call("GetDeal", shoe.token)).croupier_id == "staff:carl"
 
     await Identity(office).revoke("staff:carl")
-    await eventually(lambda: not harness.facts("croupier_changed")[-1].present)
+    await eventually(lambda: not shared.facts("croupier_changed")[-1].present)
 
 
-async def test_a_refused_card_changes_nothing_and_is_shown_to_the_croupier(harness):
-    crew = await Crew.at(harness, holdem(cards=SHOE))
+async def test_a_refused_card_changes_nothing_and_is_shown_to_the_croupier(shared):
+    crew = await Crew.at(shared, holdem(cards=SHOE))
 
     async def shown():
         deal = await crew.call("GetDeal")
         return deal.refused_card.reason, deal.refused_cards
 
-    with unchanged(harness):
+    with unchanged(shared):
         for count in (1, 2):
             assert await reason(crew.read("Zz")) == "UNKNOWN_CARD"
             assert await shown() == ("UNKNOWN_CARD", count)
     await crew.read("As", "2c", "Ks", "10d")
     assert await shown() == ("", 0)
-    with unchanged(harness):
+    with unchanged(shared):
         assert await reason(crew.read("3c")) == "NO_CARD_DUE"
     assert await shown() == ("NO_CARD_DUE", 1)
 
 
-async def test_a_terminal_gets_its_own_cards_again_when_they_are_replaced(harness):
-    crew = await Crew.at(harness, holdem(cards=SHOE))
+async def test_a_terminal_gets_its_own_cards_again_when_they_are_replaced(shared):
+    crew = await Crew.at(shared, holdem(cards=SHOE))
     first = (await crew.look()).view.deal.due.sitting
-    stream = harness.stream(harness.seats["t", first].token)
-    await stream.ask(watch=pb.WatchRequest(table_id="t"))
+    stream = shared.stream(shared.seats[shared.table_id, first].token)
+    await stream.ask(watch=pb.WatchRequest(table_id=shared.table_id))
 
     async def own_cards(answer):
         await stream.read_to((await answer).receipt.version)
@@ -177,22 +180,25 @@ async def test_a_terminal_gets_its_own_cards_again_when_they_are_replaced(harnes
     assert await own_cards(crew.call("DeclareExposedCard", hand=1, place=3)) == ""
     assert await own_cards(crew.read("Qs")) == "AsQs"
     order = {"hand": 1, "place": 1, "reason": "Smudged"}
-    assert await reason(harness.pit("CorrectCard", card="Ah", **order)) == "CARD_IS_SCANNED"
-    await harness.pit("CorrectCard", **order)
-    await restart(harness)
+    assert await reason(shared.pit("CorrectCard", card="Ah", **order)) == "CARD_IS_SCANNED"
+    await shared.pit("CorrectCard", **order)
+    await restart(shared)
     await crew.read("Ah")
-    assert format_cards((await crew.look(harness.seats["t", first].token)).own[0].cards) == "AhQs"
-    harness.check_replay()
+    assert (
+        format_cards((await crew.look(shared.seats[shared.table_id, first].token)).own[0].cards)
+        == "AhQs"
+    )
+    shared.check_replay()
 
 
-async def test_supervisors_void_a_hand_with_a_repeated_card_as_a_fouled_deck(harness):
-    crew = await Crew.at(harness, holdem(cards=SHOE))
+async def test_supervisors_void_a_hand_with_a_repeated_card_as_a_fouled_deck(shared):
+    crew = await Crew.at(shared, holdem(cards=SHOE))
     assert (await crew.read("As", "As")).deal.wait == DEAL_WAIT_SUPERVISOR
-    second = harness.services.token(ROLE_SUPERVISOR, "staff:two")
-    await harness.pit("VoidHand", hand=1, reason="Two aces of spades", approver_token=second)
-    assert [each.cause for each in harness.facts("hand_voided")] == [VOID_CAUSE_FOULED_DECK]
+    second = shared.services.token(ROLE_SUPERVISOR, "staff:two")
+    await shared.pit("VoidHand", hand=1, reason="Two aces of spades", approver_token=second)
+    assert [each.cause for each in shared.facts("hand_voided")] == [VOID_CAUSE_FOULED_DECK]
     assert {each.stack_cents for each in (await crew.look()).view.sittings} == {BUY_IN}
-    harness.check_replay()
+    shared.check_replay()
 
 
 async def test_the_pit_is_alerted_although_a_turn_would_last_longer(harness, monkeypatch):

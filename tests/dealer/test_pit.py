@@ -21,43 +21,44 @@ def void(harness, approver_token=None, **fields):
     return harness.pit("VoidHand", approver_token=approver_token, **usual | fields)
 
 
-async def test_a_table_needs_a_free_id_and_sound_settings(harness):
-    await harness.pit("OpenTable", settings=holdem())
-    assert await reason(harness.pit("OpenTable", settings=holdem())) == "TABLE_EXISTS"
+async def test_a_table_needs_a_free_id_and_sound_settings(shared):
+    await shared.pit("OpenTable", settings=holdem())
+    assert await reason(shared.pit("OpenTable", settings=holdem())) == "TABLE_EXISTS"
     for table_id in ("", "a.b", "*", "Upper", "tables-1", "x" * 41):
-        call = harness.pit("OpenTable", table_id=table_id, settings=holdem())
+        call = shared.pit("OpenTable", table_id=table_id, settings=holdem())
         assert await reason(call) == "BAD_TABLE_ID"
     generous = grand_prix()
     generous.grand_prix.pays[-1] = 2
     for settings in (None, holdem(seats=11), holdem(chip_cents=0), generous):
-        call = harness.pit("OpenTable", table_id="other", settings=settings)
+        call = shared.pit("OpenTable", table_id="other", settings=settings)
         assert await reason(call) == "BAD_SETTINGS"
 
 
-async def test_a_paused_table_takes_no_action_until_it_is_resumed(harness):
-    await harness.deal(holdem())
-    seat, fields = await harness.next_action()
-    await harness.pit("SetTableStatus", status=TABLE_STATUS_PAUSED)
-    assert not (await harness.look()).turns
-    assert await reason(harness.call(seat.token, "Act", **fields)) == "TABLE_PAUSED"
-    await harness.pit("SetTableStatus", status=TABLE_STATUS_OPEN)
-    assert (await harness.call(seat.token, "Act", **fields)).receipt.version
+async def test_a_paused_table_takes_no_action_until_it_is_resumed(shared):
+    await shared.deal(holdem())
+    seat, fields = await shared.next_action()
+    await shared.pit("SetTableStatus", status=TABLE_STATUS_PAUSED)
+    assert not (await shared.look()).turns
+    assert await reason(shared.call(seat.token, "Act", **fields)) == "TABLE_PAUSED"
+    await shared.pit("SetTableStatus", status=TABLE_STATUS_OPEN)
+    assert (await shared.call(seat.token, "Act", **fields)).receipt.version
 
 
-async def test_a_void_needs_a_reason_and_a_second_person_and_returns_every_stake(harness, database):
-    await harness.deal(holdem())
-    await harness.act()
-    with unchanged(harness):
-        cashier = harness.services.token(ROLE_CASHIER, "staff:three")
-        for approver in ("", harness.supervisor, cashier):
-            assert await reason(void(harness, approver)) == "SECOND_PERSON_NEEDED"
-        assert await reason(void(harness, reason=" ")) == "BAD_FIELD"
-        assert await reason(void(harness, hand=2)) == "NO_SUCH_HAND"
-    assert await void(harness, request_id="once") == await void(harness, "ended", request_id="once")
-    view = (await harness.look()).view
+async def test_a_void_needs_a_reason_and_a_second_person_and_returns_every_stake(shared):
+    await shared.deal(holdem())
+    await shared.act()
+    with unchanged(shared):
+        cashier = shared.services.token(ROLE_CASHIER, "staff:three")
+        for approver in ("", shared.supervisor, cashier):
+            assert await reason(void(shared, approver)) == "SECOND_PERSON_NEEDED"
+        assert await reason(void(shared, reason=" ")) == "BAD_FIELD"
+        assert await reason(void(shared, hand=2)) == "NO_SUCH_HAND"
+    assert await void(shared, request_id="once") == await void(shared, "ended", request_id="once")
+    view = (await shared.look()).view
     assert view.status == TABLE_STATUS_PAUSED
     assert [sitting.stack_cents for sitting in view.sittings] == [BUY_IN, BUY_IN]
-    ((private,),) = database.run("SELECT private FROM croupier.journal WHERE kind = 'void'")
+    query = "SELECT private FROM croupier.journal WHERE kind = 'void' AND stream = %s"
+    ((private,),) = shared.read(query, (shared.table_id,))
     who = TablePrivate.FromString(private)
     assert (who.staff_id, who.approver_id, who.reason) == (
         "staff:one",
@@ -66,19 +67,19 @@ async def test_a_void_needs_a_reason_and_a_second_person_and_returns_every_stake
     )
 
 
-async def test_settings_change_from_the_next_hand(harness):
-    await harness.deal(holdem())
-    await harness.pit("ChangeSettings", settings=holdem(name="Renamed"))
-    assert (await harness.look()).view.settings.name == "Test"
-    await harness.finish_hand()
-    assert (await harness.look()).view.settings.name == "Renamed"
+async def test_settings_change_from_the_next_hand(shared):
+    await shared.deal(holdem())
+    await shared.pit("ChangeSettings", settings=holdem(name="Renamed"))
+    assert (await shared.look()).view.settings.name == "Test"
+    await shared.finish_hand()
+    assert (await shared.look()).view.settings.name == "Renamed"
 
 
-async def test_a_removed_player_is_cashed_out_after_the_hand(harness):
-    await harness.deal(holdem())
-    seat, _ = await harness.next_action()
-    await harness.pit("RemovePlayer", sitting=seat.sitting, reason="abuse")
-    assert (await harness.wallet.balance(seat.player_id)).available_cents == BALANCE - 100
+async def test_a_removed_player_is_cashed_out_after_the_hand(shared):
+    await shared.deal(holdem())
+    seat, _ = await shared.next_action()
+    await shared.pit("RemovePlayer", sitting=seat.sitting, reason="abuse")
+    assert (await shared.wallet.balance(seat.player_id)).available_cents == BALANCE - 100
 
 
 async def test_the_whole_floor_closes_once_its_hands_have_ended(harness):
@@ -122,13 +123,13 @@ async def test_an_error_quarantines_one_table_until_a_supervisor_steps_in(harnes
     assert [s.stack_cents for s in (await harness.look()).view.sittings] == [BUY_IN, BUY_IN]
 
 
-async def test_a_void_lets_a_closing_table_close(harness):
-    seats = await harness.deal(holdem())
-    await harness.pit("SetTableStatus", status=TABLE_STATUS_CLOSING)
-    await void(harness)
-    assert (await harness.look()).view.status == TABLE_STATUS_CLOSED
-    assert (await harness.wallet.balance(seats[0].player_id)).available_cents == BALANCE
-    harness.check_replay()
+async def test_a_void_lets_a_closing_table_close(shared):
+    seats = await shared.deal(holdem())
+    await shared.pit("SetTableStatus", status=TABLE_STATUS_CLOSING)
+    await void(shared)
+    assert (await shared.look()).view.status == TABLE_STATUS_CLOSED
+    assert (await shared.wallet.balance(seats[0].player_id)).available_cents == BALANCE
+    shared.check_replay()
 
 
 async def test_a_drain_outlasts_a_void_a_floor_pause_and_a_restart(harness):
@@ -161,30 +162,30 @@ async def quarantine(harness, monkeypatch):
         await harness.act()
 
 
-async def test_an_order_that_is_refused_or_repeated_leaves_a_quarantine(harness, monkeypatch):
-    await harness.deal(holdem())
+async def test_an_order_that_is_refused_or_repeated_leaves_a_quarantine(shared, monkeypatch):
+    await shared.deal(holdem())
     paused = {"request_id": "earlier", "status": TABLE_STATUS_PAUSED}
-    await harness.pit("SetTableStatus", **paused)
-    await harness.pit("SetTableStatus", status=TABLE_STATUS_OPEN)
-    await quarantine(harness, monkeypatch)
-    with unchanged(harness):
-        await harness.pit("SetTableStatus", **paused)
+    await shared.pit("SetTableStatus", **paused)
+    await shared.pit("SetTableStatus", status=TABLE_STATUS_OPEN)
+    await quarantine(shared, monkeypatch)
+    with unchanged(shared):
+        await shared.pit("SetTableStatus", **paused)
         for refused, order in (
-            ("BAD_FIELD", harness.pit("SetTableStatus", status=TABLE_STATUS_PAUSED, reason="a\nb")),
-            ("BAD_FIELD", harness.pit("SetTableStatus", status=TABLE_STATUS_OPEN, request_id="")),
-            ("REQUEST_CONFLICT", harness.pit("SetTableStatus", **paused | {"reason": "other"})),
-            ("SECOND_PERSON_NEEDED", void(harness, "")),
-            ("NO_SUCH_HAND", void(harness, hand=9)),
+            ("BAD_FIELD", shared.pit("SetTableStatus", status=TABLE_STATUS_PAUSED, reason="a\nb")),
+            ("BAD_FIELD", shared.pit("SetTableStatus", status=TABLE_STATUS_OPEN, request_id="")),
+            ("REQUEST_CONFLICT", shared.pit("SetTableStatus", **paused | {"reason": "other"})),
+            ("SECOND_PERSON_NEEDED", void(shared, "")),
+            ("NO_SUCH_HAND", void(shared, hand=9)),
         ):
             assert await reason(order) == refused
-            assert await reason(harness.look()) == "TABLE_QUARANTINED"
+            assert await reason(shared.look()) == "TABLE_QUARANTINED"
 
 
-async def test_a_resume_ends_a_quarantine_and_keeps_a_drain(harness, monkeypatch):
-    await harness.deal(holdem())
-    await harness.pit("SetTableStatus", status=TABLE_STATUS_DRAINING)
-    await quarantine(harness, monkeypatch)
-    await harness.pit("SetTableStatus", status=TABLE_STATUS_OPEN)
-    assert (await harness.look()).view.status == TABLE_STATUS_DRAINING
-    await harness.finish_hand()
-    harness.check_replay()
+async def test_a_resume_ends_a_quarantine_and_keeps_a_drain(shared, monkeypatch):
+    await shared.deal(holdem())
+    await shared.pit("SetTableStatus", status=TABLE_STATUS_DRAINING)
+    await quarantine(shared, monkeypatch)
+    await shared.pit("SetTableStatus", status=TABLE_STATUS_OPEN)
+    assert (await shared.look()).view.status == TABLE_STATUS_DRAINING
+    await shared.finish_hand()
+    shared.check_replay()

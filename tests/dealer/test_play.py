@@ -17,15 +17,15 @@ from tests.support.waiting import eventually
 
 
 @pytest.mark.parametrize("settings", [holdem(), grand_prix()], ids=["holdem", "grand prix"])
-async def test_a_hand_is_dealt_ranked_and_settled(harness, settings):
-    seats = await harness.deal(settings)
-    showdown = await harness.finish_hand()
+async def test_a_hand_is_dealt_ranked_and_settled(shared, settings):
+    seats = await shared.deal(settings)
+    showdown = await shared.finish_hand()
     nets = {result.sitting: result.net_cents for result in showdown.results}
     assert sum(nets.values()) + showdown.house_cents == 0
     assert any(result.rank for result in showdown.results)
     for seat in seats:
-        await harness.call(seat.token, "Leave", sitting=seat.sitting)
-        balance = await harness.wallet.balance(seat.player_id)
+        await shared.call(seat.token, "Leave", sitting=seat.sitting)
+        balance = await shared.wallet.balance(seat.player_id)
         assert balance.available_cents == balance.total_cents == BALANCE + nets[seat.sitting]
 
 
@@ -57,94 +57,94 @@ async def test_the_journalled_bytes_are_published_under_their_kinds(harness, nat
     assert {"deal", "bet", "withdraw", "showdown"} <= {message.kind for message in ours}
 
 
-async def test_a_player_acts_only_in_turn_and_for_their_own_seat(harness):
-    seats = await harness.deal(holdem())
-    to_act, fields = await harness.next_action()
+async def test_a_player_acts_only_in_turn_and_for_their_own_seat(shared):
+    seats = await shared.deal(holdem())
+    to_act, fields = await shared.next_action()
     (other,) = [seat for seat in seats if seat != to_act]
-    with unchanged(harness):
-        assert await reason(harness.call(other.token, "Act", **fields)) == "NOT_YOUR_SITTING"
+    with unchanged(shared):
+        assert await reason(shared.call(other.token, "Act", **fields)) == "NOT_YOUR_SITTING"
         own = fields | {"sitting": other.sitting}
-        assert await reason(harness.call(other.token, "Act", **own)) == "NOT_YOUR_TURN"
+        assert await reason(shared.call(other.token, "Act", **own)) == "NOT_YOUR_TURN"
         for method in ("Leave", "SitOut", "SitIn", "BuyChips"):
-            call = harness.call(other.token, method, sitting=to_act.sitting)
+            call = shared.call(other.token, method, sitting=to_act.sitting)
             assert await reason(call) == "NOT_YOUR_SITTING"
         for decision in (0, fields["decision"] + 1, 2**64 - 1):
-            call = harness.call(to_act.token, "Act", **fields | {"decision": decision})
+            call = shared.call(to_act.token, "Act", **fields | {"decision": decision})
             assert await reason(call) == "DECISION_CLOSED"
         for sitting in (0, 1, 2**64 - 1):
-            call = harness.call(to_act.token, "Act", **fields | {"sitting": sitting})
+            call = shared.call(to_act.token, "Act", **fields | {"sitting": sitting})
             assert await reason(call) == "NO_SUCH_SITTING"
         for request_id in ("", "x" * 65, "a\0b"):
-            call = harness.call(to_act.token, "Act", request_id=request_id, **fields)
+            call = shared.call(to_act.token, "Act", request_id=request_id, **fields)
             assert await reason(call) == "BAD_FIELD"
         for cents in (-1, 2**63 - 1):
             action = Action(kind=ACTION_KIND_RAISE, amount_cents=cents)
-            assert await reason(harness.call(to_act.token, "Act", **fields | {"action": action}))
+            assert await reason(shared.call(to_act.token, "Act", **fields | {"action": action}))
 
 
-async def test_a_bet_after_rien_ne_va_plus_is_refused(harness):
-    await harness.deal(grand_prix(), keys=["a"])
-    seat, late = await harness.next_action()
-    await harness.act()
-    with unchanged(harness):
-        assert await reason(harness.call(seat.token, "Act", **late)) == "DECISION_CLOSED"
+async def test_a_bet_after_rien_ne_va_plus_is_refused(shared):
+    await shared.deal(grand_prix(), keys=["a"])
+    seat, late = await shared.next_action()
+    await shared.act()
+    with unchanged(shared):
+        assert await reason(shared.call(seat.token, "Act", **late)) == "DECISION_CLOSED"
     assert late["action"].kind == ACTION_KIND_PLACE_BETS
 
 
-async def test_a_buy_in_needs_funds_and_a_sane_amount(harness):
-    await harness.pit("OpenTable", settings=holdem())
-    player = await harness.player("poor", cents=5_000)
-    sitting = (await harness.call(player.token, "Sit")).receipt.sitting
+async def test_a_buy_in_needs_funds_and_a_sane_amount(shared):
+    await shared.pit("OpenTable", settings=holdem())
+    player = await shared.player("poor", cents=5_000)
+    sitting = (await shared.call(player.token, "Sit")).receipt.sitting
 
     def buy(cents):
-        return harness.call(player.token, "BuyChips", sitting=sitting, amount_cents=cents)
+        return shared.call(player.token, "BuyChips", sitting=sitting, amount_cents=cents)
 
-    with unchanged(harness):
+    with unchanged(shared):
         assert await reason(buy(-1)) == await reason(buy(2**63 - 1)) == "BAD_AMOUNT"
         assert await reason(buy(20_001)) == "BUY_IN_OUT_OF_RANGE"
     assert await reason(buy(5_001)) == "INSUFFICIENT_FUNDS"
-    assert (await harness.look()).view.sittings[0].stack_cents == 0
-    assert (await harness.wallet.balance(player.player_id)).available_cents == 5_000
+    assert (await shared.look()).view.sittings[0].stack_cents == 0
+    assert (await shared.wallet.balance(player.player_id)).available_cents == 5_000
 
 
-async def test_only_its_player_is_sent_a_seats_cards(harness):
-    first, second = await harness.deal(holdem())
+async def test_only_its_player_is_sent_a_seats_cards(shared):
+    first, second = await shared.deal(holdem())
     (mine,), (theirs,) = (
-        (await harness.look(first.token)).own,
-        (await harness.look(second.token)).own,
+        (await shared.look(first.token)).own,
+        (await shared.look(second.token)).own,
     )
     assert (mine.sitting, theirs.sitting) == (first.sitting, second.sitting)
     assert len(set(mine.cards + theirs.cards)) == 4
-    assert not (await harness.look(harness.supervisor)).own
-    assert not (await harness.look(harness.terminal)).own
+    assert not (await shared.look(shared.supervisor)).own
+    assert not (await shared.look(shared.terminal)).own
 
 
-async def test_a_clock_that_runs_out_folds_and_sits_the_player_out(harness):
-    await harness.deal(holdem(action_ms=100))
-    await eventually(lambda: harness.facts("showdown"))
-    assert [acted.kind for acted in harness.facts("player_acted")] == [ACTION_KIND_FOLD]
-    assert sorted(s.sitting_out for s in (await harness.look()).view.sittings) == [False, True]
+async def test_a_clock_that_runs_out_folds_and_sits_the_player_out(shared):
+    await shared.deal(holdem(action_ms=100))
+    await eventually(lambda: shared.facts("showdown"))
+    assert [acted.kind for acted in shared.facts("player_acted")] == [ACTION_KIND_FOLD]
+    assert sorted(s.sitting_out for s in (await shared.look()).view.sittings) == [False, True]
 
 
-async def test_the_hand_waits_while_the_evaluator_is_down(harness):
-    await harness.deal(holdem())
-    await harness.stop("evaluator")
-    await harness.play_to_showdown()
-    assert len((await harness.look()).view.board) == 5
-    assert not harness.facts("showdown")
-    await harness.start("evaluator")
-    await eventually(lambda: harness.facts("showdown"))
+async def test_the_hand_waits_while_the_evaluator_is_down(shared):
+    await shared.deal(holdem())
+    await shared.stop("evaluator")
+    await shared.play_to_showdown()
+    assert len((await shared.look()).view.board) == 5
+    assert not shared.facts("showdown")
+    await shared.start("evaluator")
+    await eventually(lambda: shared.facts("showdown"))
 
 
-async def test_an_excluded_player_finishes_the_hand_and_gets_no_other(harness):
-    leaver, _ = await harness.deal(holdem())
-    await harness.wallet_of(leaver).self_exclude(30)
-    await eventually(lambda: harness.facts("leave_requested"))
-    showdown = await harness.finish_hand()
+async def test_an_excluded_player_finishes_the_hand_and_gets_no_other(shared):
+    leaver, _ = await shared.deal(holdem())
+    await shared.wallet_of(leaver).self_exclude(30)
+    await eventually(lambda: shared.facts("leave_requested"))
+    showdown = await shared.finish_hand()
     assert len(showdown.board) == 5
     (net,) = [r.net_cents for r in showdown.results if r.sitting == leaver.sitting]
-    assert [left.cash_out_cents for left in harness.facts("player_left")] == [BUY_IN + net]
-    assert await reason(harness.call(leaver.token, "Sit")) == "PLAYER_BARRED"
+    assert [left.cash_out_cents for left in shared.facts("player_left")] == [BUY_IN + net]
+    assert await reason(shared.call(leaver.token, "Sit")) == "PLAYER_BARRED"
 
 
 async def test_tables_are_listed_in_pages(harness):
@@ -158,7 +158,7 @@ async def test_tables_are_listed_in_pages(harness):
     assert not rest.next_page_token
 
 
-async def test_posted_rules_come_from_the_live_settings(harness):
-    await harness.pit("OpenTable", settings=grand_prix())
-    rules = await harness.call(harness.terminal, "GetRules", language="fr")
+async def test_posted_rules_come_from_the_live_settings(shared):
+    await shared.pit("OpenTable", settings=grand_prix())
+    rules = await shared.call(shared.terminal, "GetRules", language="fr")
     assert "quinte royale" in str(rules).lower()

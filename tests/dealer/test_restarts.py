@@ -23,17 +23,17 @@ def turns(update):
 
 
 @pytest.mark.parametrize("settings", [holdem(), grand_prix()], ids=["holdem", "grand prix"])
-async def test_a_hand_goes_on_with_the_same_cards_and_turn(harness, settings):
-    seats = await harness.deal(settings)
+async def test_a_hand_goes_on_with_the_same_cards_and_turn(shared, settings):
+    seats = await shared.deal(settings)
     for _ in range(3):
-        await harness.act()
-    before = [await harness.look(seat.token) for seat in seats]
-    await restart(harness)
+        await shared.act()
+    before = [await shared.look(seat.token) for seat in seats]
+    await restart(shared)
     for seat, was in zip(seats, before, strict=True):
-        now = await harness.look(seat.token)
+        now = await shared.look(seat.token)
         assert was.own[0].cards
         assert (now.own, now.view, turns(now)) == (was.own, was.view, turns(was))
-    showdown = await harness.finish_hand()
+    showdown = await shared.finish_hand()
     assert {r.cards for r in showdown.results if r.cards} <= {was.own[0].cards for was in before}
 
 
@@ -75,83 +75,83 @@ async def test_a_forged_snapshot_gives_nobody_chips(harness, database, monkeypat
     assert forgeries() == before + 1
 
 
-async def test_every_command_sent_again_gets_its_first_answer(harness):
-    await harness.pit("OpenTable", settings=holdem())
-    await harness.join("other")
-    player, sent = await harness.player("a"), []
+async def test_every_command_sent_again_gets_its_first_answer(shared):
+    await shared.pit("OpenTable", settings=holdem())
+    await shared.join("other")
+    player, sent = await shared.player("a"), []
 
     async def send(method, **fields):
         fields["request_id"] = f"request-{len(sent)}"
-        sent.append((method, fields, await harness.call(player.token, method, **fields)))
+        sent.append((method, fields, await shared.call(player.token, method, **fields)))
         return sent[-1][2].receipt
 
     sitting = (await send("Sit")).sitting
     await send("BuyChips", sitting=sitting, amount_cents=BUY_IN)
-    harness.seats["t", sitting] = None
-    while (await harness.look()).turns:
-        seat, fields = await harness.next_action()
-        await (harness.act() if seat else send("Act", **fields))
-    await harness.finish_hand()
+    shared.seats[shared.table_id, sitting] = None
+    while (await shared.look()).turns:
+        seat, fields = await shared.next_action()
+        await (shared.act() if seat else send("Act", **fields))
+    await shared.finish_hand()
     await send("SitOut", sitting=sitting)
     await send("SitIn", sitting=sitting)
     await send("Leave", sitting=sitting)
     for _ in ("before a restart", "after it"):
-        with unchanged(harness):
+        with unchanged(shared):
             for method, fields, first in sent:
-                assert await harness.call(player.token, method, **fields) == first
-        await restart(harness)
+                assert await shared.call(player.token, method, **fields) == first
+        await restart(shared)
 
 
-async def test_copies_sent_at_once_act_once(harness):
-    await harness.pit("OpenTable", settings=holdem())
-    seat = await harness.join("a", cents=0)
+async def test_copies_sent_at_once_act_once(shared):
+    await shared.pit("OpenTable", settings=holdem())
+    seat = await shared.join("a", cents=0)
     fields = {"request_id": "same", "sitting": seat.sitting, "amount_cents": BUY_IN}
     answers = await asyncio.gather(
-        *(harness.call(seat.token, "BuyChips", **fields) for _ in range(8))
+        *(shared.call(seat.token, "BuyChips", **fields) for _ in range(8))
     )
     assert all(answer == answers[0] for answer in answers)
-    assert (await harness.wallet.balance(seat.player_id)).available_cents == BALANCE - BUY_IN
-    other_amount = harness.call(seat.token, "BuyChips", **fields | {"amount_cents": 1})
+    assert (await shared.wallet.balance(seat.player_id)).available_cents == BALANCE - BUY_IN
+    other_amount = shared.call(seat.token, "BuyChips", **fields | {"amount_cents": 1})
     assert await reason(other_amount) == "REQUEST_CONFLICT"
 
 
-async def test_a_refused_buy_in_is_the_answer_for_good(harness):
-    await harness.pit("OpenTable", settings=holdem())
-    player = await harness.player("a", cents=1)
-    sitting = (await harness.call(player.token, "Sit")).receipt.sitting
+async def test_a_refused_buy_in_is_the_answer_for_good(shared):
+    await shared.pit("OpenTable", settings=holdem())
+    player = await shared.player("a", cents=1)
+    sitting = (await shared.call(player.token, "Sit")).receipt.sitting
 
     def buy(request_id, cents):
         fields = {"request_id": request_id, "sitting": sitting, "amount_cents": cents}
-        return reason(harness.call(player.token, "BuyChips", **fields))
+        return reason(shared.call(player.token, "BuyChips", **fields))
 
     refusals = ("INSUFFICIENT_FUNDS", "BUY_IN_OUT_OF_RANGE")
     assert (await buy("dear", BUY_IN), await buy("large", 50_000)) == refusals
-    await harness.pit("ChangeSettings", settings=holdem(max_buy_in_cents=50_000))
-    await harness.player("a", cents=BALANCE)
-    await restart(harness)
+    await shared.pit("ChangeSettings", settings=holdem(max_buy_in_cents=50_000))
+    await shared.player("a", cents=BALANCE)
+    await restart(shared)
     assert (await buy("dear", BUY_IN), await buy("large", 50_000)) == refusals
 
 
-async def test_a_buy_in_outlives_the_wallet_the_dealer_and_the_player(harness):
-    await harness.pit("OpenTable", settings=holdem())
-    seat = await harness.join("a", cents=0)
-    await harness.stop("wallet")
+async def test_a_buy_in_outlives_the_wallet_the_dealer_and_the_player(shared):
+    await shared.pit("OpenTable", settings=holdem())
+    seat = await shared.join("a", cents=0)
+    await shared.stop("wallet")
     buying = asyncio.create_task(
-        harness.call(seat.token, "BuyChips", sitting=seat.sitting, amount_cents=BUY_IN)
+        shared.call(seat.token, "BuyChips", sitting=seat.sitting, amount_cents=BUY_IN)
     )
-    await eventually(lambda: harness.facts("buy_in_requested"))
+    await eventually(lambda: shared.facts("buy_in_requested"))
     buying.cancel()
-    await harness.call(seat.token, "Leave", sitting=seat.sitting)
-    await restart(harness)
-    await harness.start("wallet")
-    await eventually(lambda: harness.facts("player_left"))
-    assert [left.cash_out_cents for left in harness.facts("player_left")] == [BUY_IN]
-    assert (await harness.wallet.balance(seat.player_id)).available_cents == BALANCE
+    await shared.call(seat.token, "Leave", sitting=seat.sitting)
+    await restart(shared)
+    await shared.start("wallet")
+    await eventually(lambda: shared.facts("player_left"))
+    assert [left.cash_out_cents for left in shared.facts("player_left")] == [BUY_IN]
+    assert (await shared.wallet.balance(seat.player_id)).available_cents == BALANCE
 
 
 @pytest.mark.parametrize("stored", [True, False], ids=["reply lost", "commit lost"])
-async def test_an_action_whose_commit_is_in_doubt_acts_once(harness, monkeypatch, stored):
-    await harness.deal(holdem())
+async def test_an_action_whose_commit_is_in_doubt_acts_once(shared, monkeypatch, stored):
+    await shared.deal(holdem())
     append = Writer.append
 
     async def fail_once(writer, entries, *rest):
@@ -163,6 +163,6 @@ async def test_an_action_whose_commit_is_in_doubt_acts_once(harness, monkeypatch
         raise psycopg.OperationalError("the connection was lost")
 
     monkeypatch.setattr(Writer, "append", fail_once)
-    receipt = await harness.act()
-    assert harness.facts("clocks_restarted")
-    assert [event.version for event in harness.events() if event.decision] == [receipt.version]
+    receipt = await shared.act()
+    assert shared.facts("clocks_restarted")
+    assert [event.version for event in shared.events() if event.decision] == [receipt.version]

@@ -68,6 +68,14 @@ class WalletHarness(Clients):
         self.boots = 1
         self._numbers = itertools.count(1)
         self._unwritten = []
+        self._table_id, self._ledger_start, self._accounts_at_start = "test", 0, {}
+
+    async def begin_test(self):
+        """For a test that shares the wallet: its table is new; `ledger` and `house` start here."""
+        await self.flush()
+        books = await self.wallet.books()
+        self._ledger_start, self._accounts_at_start = books.ledger_position, books.accounts
+        self._table_id = f"test-{next(self._numbers)}"
 
     def now_ms(self):
         return now_ms() + self.ahead_ms + self.wrong_ms
@@ -114,8 +122,14 @@ class WalletHarness(Clients):
         balance = await self.wallet.balance(player_id)
         return balance.available_cents, balance.at_tables_cents, balance.held_cents
 
-    def table(self, table_id="test", settings=None):
-        return ScriptedTable(self, table_id, settings or seeded("holdem-1-2"))
+    async def house(self):
+        """By how much the test has changed the cage's and the house's accounts, where it has."""
+        changes = Counter(dict((await self.wallet.books()).accounts))
+        changes.subtract(dict(self._accounts_at_start))
+        return {name: cents for name, cents in changes.items() if cents}
+
+    def table(self, table_id="", settings=None):
+        return ScriptedTable(self, table_id or self._table_id, settings or seeded("holdem-1-2"))
 
     def write(self, event, private=None):
         """The event reaches the journal at the next `flush`."""
@@ -140,9 +154,11 @@ class WalletHarness(Clients):
         ask = BuyInServiceStub(dealer.channel).AnswerBuyIns
         return (await dealer.call(ask, AnswerBuyInsRequest(requests=citations))).answers
 
-    def ledger(self, kind=None):
+    def ledger(self, kind=None, *, whole=False):
         rows = self.services.database.run(
-            "SELECT kind, body FROM croupier.journal WHERE log = %s ORDER BY position", [LEDGER_LOG]
+            "SELECT kind, body FROM croupier.journal WHERE log = %s AND position > %s"
+            " ORDER BY position",
+            [LEDGER_LOG, 0 if whole else self._ledger_start],
         )
         return [
             LedgerEvent.FromString(body)
@@ -174,7 +190,7 @@ class WalletHarness(Clients):
         """Adds up the ledger's postings, and compares the wallet's totals with that."""
         await self.flush()
         books, balances, causes = await self.wallet.books(), Counter(), Counter()
-        for event in self.ledger():
+        for event in self.ledger(whole=True):
             assert sum(cents for _, cents in posted(event)) == 0
             causes[event.cause.log, event.cause.position] += bool(event.cause.log)
             for account, cents in posted(event):

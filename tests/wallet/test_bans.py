@@ -33,28 +33,28 @@ async def erased(harness, name, bar, document=""):
     return player
 
 
-async def test_a_ban_stops_deposits_and_chips_and_ends_apart_from_an_exclusion(harness):
-    player, table = await harness.player(500_00), harness.table()
+async def test_a_ban_stops_deposits_and_chips_and_ends_apart_from_an_exclusion(shared):
+    player, table = await shared.player(500_00), shared.table()
 
-    assert await harness.players.ban(player, "Collusion") == 0
+    assert await shared.players.ban(player, "Collusion") == 0
 
-    await control_says(harness, player, banned=True, barred=True)
+    await control_says(shared, player, banned=True, barred=True)
     with refused("PLAYER_BANNED") as caught:
-        await harness.cage.deposit(player, 1_00)
+        await shared.cage.deposit(player, 1_00)
     assert "Collusion" not in caught.value.message
     assert await table.buy(table.sit(player), 100_00) == "PLAYER_BANNED"
-    await harness.cage.pay_out(player, 100_00)
-    assert not (await harness.wallet.limits(player)).excluded_until_ms
-    assert (await standing(harness, player)).ban_reason == "Collusion"
+    await shared.cage.pay_out(player, 100_00)
+    assert not (await shared.wallet.limits(player)).excluded_until_ms
+    assert (await standing(shared, player)).ban_reason == "Collusion"
 
-    await harness.wallet.self_exclude(5, player)
-    await harness.players.lift_ban(player, "Cleared")
-    await control_says(harness, player, banned=False, barred=True)
+    await shared.wallet.self_exclude(5, player)
+    await shared.players.lift_ban(player, "Cleared")
+    await control_says(shared, player, banned=False, barred=True)
     with refused("PLAYER_EXCLUDED"):
-        await harness.cage.deposit(player, 1_00)
+        await shared.cage.deposit(player, 1_00)
     with refused("NOT_BANNED"):
-        await harness.players.lift_ban(player, "Again")
-    assert not await harness.ledger_findings()
+        await shared.players.lift_ban(player, "Again")
+    assert not await shared.ledger_findings()
 
 
 async def test_a_ban_for_a_term_ends_by_time_passed_and_not_by_the_clock(harness):
@@ -90,20 +90,20 @@ async def test_a_ban_that_a_reboot_with_a_wrong_clock_ended_binds_again(harness)
     assert not await harness.ledger_findings()
 
 
-async def test_it_takes_two_to_freeze_payouts_and_two_to_release_them(harness):
-    player = await harness.player(50_00)
-    for act in (harness.players.freeze_payouts, harness.players.release_payouts):
+async def test_it_takes_two_to_freeze_payouts_and_two_to_release_them(shared):
+    player = await shared.player(50_00)
+    for act in (shared.players.freeze_payouts, shared.players.release_payouts):
         with refused("SECOND_PERSON_NEEDED"):
-            await act(player, "Inquiry", harness.connection.token)
+            await act(player, "Inquiry", shared.connection.token)
 
-    await harness.players.freeze_payouts(player, "Inquiry", harness.approver)
+    await shared.players.freeze_payouts(player, "Inquiry", shared.approver)
     with refused("PAYOUTS_FROZEN"):
-        await harness.cage.pay_out(player, 1_00)
-    assert (await standing(harness, player)).freeze_reason == "Inquiry"
+        await shared.cage.pay_out(player, 1_00)
+    assert (await standing(shared, player)).freeze_reason == "Inquiry"
 
-    await harness.players.release_payouts(player, "Cleared", harness.approver)
-    assert (await harness.cage.pay_out(player, 50_00)).after_cents == 0
-    assert not await harness.ledger_findings()
+    await shared.players.release_payouts(player, "Cleared", shared.approver)
+    assert (await shared.cage.pay_out(player, 50_00)).after_cents == 0
+    assert not await shared.ledger_findings()
 
 
 @pytest.mark.parametrize("check", ["check_not_banned", "check_not_frozen"])
@@ -163,21 +163,23 @@ async def test_a_barred_near_match_needs_a_supervisors_recorded_decision(harness
     assert not any(b"ller" in each.SerializeToString() for each in harness.ledger())
 
 
-async def test_a_duplicate_is_named_with_what_matched_and_no_document_matches_nobody(harness):
-    first = await harness.cage.open_account("Zyxwv Qutsr", BORN, PIN, "AB 123")
+async def test_a_duplicate_is_named_with_what_matched_and_no_document_matches_nobody(shared):
+    first = await shared.cage.open_account("Zyxwv Qutsr", BORN, PIN, "AB 123")
 
     for name, document, matched in (
         ("Qutsr Zyxwv", "", "name_and_birth_date"),
         ("Other Name", "ab-123", "document"),
     ):
         with refused("ACCOUNT_EXISTS") as caught:
-            await harness.cage.open_account(name, BORN, PIN, document)
+            await shared.cage.open_account(name, BORN, PIN, document)
         about = {"player_id": first.player_id, "matched": matched, "name": "Zyxwv Qutsr"}
         assert caught.value.metadata == about
         assert "Zyxwv Qutsr" in caught.value.message
-    assert not any(b"Zyxwv" in each.SerializeToString() for each in harness.ledger())
+    assert not any(b"Zyxwv" in each.SerializeToString() for each in shared.ledger())
     for number, document in enumerate(("N/A", "n/a", "none", "None", "000", "0")):
-        assert not (await harness.cage.open_account(f"A {number}", BORN, PIN, document)).document
+        assert not (
+            await shared.cage.open_account(f"Undocumented {number + 100}", BORN, PIN, document)
+        ).document
 
 
 async def test_a_restore_keeps_the_bans_freezes_and_upkeep_since_the_backup(harness, restore):  # noqa: F811

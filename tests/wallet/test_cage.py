@@ -10,35 +10,35 @@ from croupier.v1.cage_pb2 import DepositRequest, PayOutRequest
 from tests.wallet.harness import BORN, PIN, refused
 
 
-async def test_receipts_and_the_statement_show_each_balance_before_and_after(harness):
-    player = await harness.player()
-    deposit = await harness.cage.deposit(player, 100_00)
-    payout = await harness.cage.pay_out(player, 30_00)
+async def test_receipts_and_the_statement_show_each_balance_before_and_after(shared):
+    player = await shared.player()
+    deposit = await shared.cage.deposit(player, 100_00)
+    payout = await shared.cage.pay_out(player, 30_00)
 
     assert (deposit.amount_cents, deposit.before_cents, deposit.after_cents) == (100_00, 0, 100_00)
     assert (payout.amount_cents, payout.after_cents, payout.actor_id) == (-30_00, 70_00, "owner")
-    assert [line async for line in harness.wallet.statement(player)] == [payout, deposit]
+    assert [line async for line in shared.wallet.statement(player)] == [payout, deposit]
 
 
-async def test_a_statement_pages_without_gap_or_repeat_while_money_moves(harness):
-    player = await harness.player()
-    await harness.cage.move_cash(
+async def test_a_statement_pages_without_gap_or_repeat_while_money_moves(shared):
+    player = await shared.player()
+    await shared.cage.move_cash(
         DepositRequest(player_id=player, amount_cents=n) for n in range(1, 8)
     )
     seen, token = [], ""
     for _ in range(3):
-        page = await harness.wallet.statement_page(player, size=3, token=token)
+        page = await shared.wallet.statement_page(player, size=3, token=token)
         seen, token = seen + [line.amount_cents for line in page.movements], page.next_page_token
-        await harness.cage.deposit(player, 99)
+        await shared.cage.deposit(player, 99)
 
     assert (seen, token) == ([7, 6, 5, 4, 3, 2, 1], "")
     with refused("BAD_FIELD"):
-        await harness.wallet.statement_page(player, token="-1")
+        await shared.wallet.statement_page(player, token="-1")
 
 
-async def test_a_player_sees_only_their_own_account_and_no_staff_notes(harness):
-    player, other = await harness.player(20_000_00), await harness.player()
-    own = harness.as_player(player).wallet
+async def test_a_player_sees_only_their_own_account_and_no_staff_notes(shared):
+    player, other = await shared.player(20_000_00), await shared.player()
+    own = shared.as_player(player).wallet
 
     [line] = (await own.statement_page()).movements
     assert (line.amount_cents, line.flagged, line.actor_id) == (20_000_00, False, "")
@@ -49,68 +49,67 @@ async def test_a_player_sees_only_their_own_account_and_no_staff_notes(harness):
         await own.self_exclude(1, other)
 
 
-async def test_a_deposits_id_gives_one_credit_in_a_batch_or_later_and_else_a_conflict(harness):
-    player = await harness.player()
+async def test_a_deposits_id_gives_one_credit_in_a_batch_or_later_and_else_a_conflict(shared):
+    player = await shared.player()
     order = DepositRequest(request_id="once", player_id=player, amount_cents=50_00)
 
-    first, second = await harness.cage.move_cash([order, order])
-    await harness.stop()
-    await harness.start()
-    later = await harness.cage.deposit(player, 50_00, request_id="once")
+    first, second = await shared.cage.move_cash([order, order])
+    await shared.restart()
+    later = await shared.cage.deposit(player, 50_00, request_id="once")
 
     assert first == second == later
     with refused("REQUEST_CONFLICT"):
-        await harness.cage.deposit(player, 50_01, request_id="once")
+        await shared.cage.deposit(player, 50_01, request_id="once")
     with refused("REQUEST_CONFLICT"):
-        await harness.cage.pay_out(player, 50_00, request_id="once")
-    assert await harness.money(player) == (50_00, 0, 0)
+        await shared.cage.pay_out(player, 50_00, request_id="once")
+    assert await shared.money(player) == (50_00, 0, 0)
 
 
-async def test_a_refused_payout_stays_refused_after_a_deposit(harness):
-    player = await harness.player(10_00)
+async def test_a_refused_payout_stays_refused_after_a_deposit(shared):
+    player = await shared.player(10_00)
     for _ in range(2):
         with refused("INSUFFICIENT_FUNDS"):
-            await harness.cage.pay_out(player, 10_01, request_id="too-much")
-        await harness.cage.deposit(player, 1_00)
-    assert await harness.money(player) == (12_00, 0, 0)
+            await shared.cage.pay_out(player, 10_01, request_id="too-much")
+        await shared.cage.deposit(player, 1_00)
+    assert await shared.money(player) == (12_00, 0, 0)
 
 
-async def test_bad_amounts_and_ids_change_nothing(harness):
-    player = await harness.player(10_00)
+async def test_bad_amounts_and_ids_change_nothing(shared):
+    player = await shared.player(10_00)
     for cents in (0, -1, MAX_CENTS + 1, 2**63 - 1, -(2**63)):
-        for move in (harness.cage.deposit, harness.cage.pay_out):
+        for move in (shared.cage.deposit, shared.cage.pay_out):
             with refused("BAD_AMOUNT"):
                 await move(player, cents)
     with refused("BAD_AMOUNT"):
-        await harness.cage.adjust(player, -(2**63), "why", harness.approver)
+        await shared.cage.adjust(player, -(2**63), "why", shared.approver)
     with refused("BALANCE_TOO_LARGE"):
-        await harness.cage.deposit(player, MAX_CENTS)
+        await shared.cage.deposit(player, MAX_CENTS)
     with refused("NO_SUCH_PLAYER"):
-        await harness.cage.deposit("nobody", 1)
+        await shared.cage.deposit("nobody", 1)
     for bad in ("a\0b", "x" * 65, "é"):
         with refused("BAD_FIELD"):
-            await harness.cage.deposit(bad, 1)
+            await shared.cage.deposit(bad, 1)
         with refused("BAD_FIELD"):
-            await harness.cage.deposit(player, 1, request_id=bad)
+            await shared.cage.deposit(player, 1, request_id=bad)
     with refused("MESSAGE_TOO_LARGE"):
-        await harness.cage.move_cash([DepositRequest(player_id=player, amount_cents=1)] * 1_001)
-    assert await harness.money(player) == (10_00, 0, 0)
+        await shared.cage.move_cash([DepositRequest(player_id=player, amount_cents=1)] * 1_001)
+    assert await shared.money(player) == (10_00, 0, 0)
 
 
-async def test_each_order_of_a_batch_stands_or_falls_by_itself(harness):
-    player = await harness.player()
+async def test_each_order_of_a_batch_stands_or_falls_by_itself(shared):
+    player = await shared.player()
     pay = [PayOutRequest(player_id=player, amount_cents=5) for _ in range(2)]
 
-    early, _, late = await harness.cage.move_cash(
+    early, _, late = await shared.cage.move_cash(
         [pay[0], DepositRequest(player_id=player, amount_cents=7), pay[1]]
     )
 
     assert (early.reason, late.after_cents) == ("INSUFFICIENT_FUNDS", 2)
 
 
-async def test_concurrent_deposits_buy_ins_and_payouts_never_overdraw(harness):
-    player, chance = await harness.player(100_00), random.Random(4)
-    tables = [harness.table(f"table-{number}") for number in range(6)]
+async def test_concurrent_deposits_buy_ins_and_payouts_never_overdraw(shared):
+    player, chance = await shared.player(100_00), random.Random(4)
+    tables = [shared.table(f"table-{number}") for number in range(6)]
     writing = asyncio.Lock()
 
     async def cash(move, cents):
@@ -123,50 +122,50 @@ async def test_concurrent_deposits_buy_ins_and_payouts_never_overdraw(harness):
     async def buy(table, cents):
         async with writing:
             request = table.ask(table.sit(player), cents)
-            await harness.flush()
-        [answer] = await harness.answers(request)
+            await shared.flush()
+        [answer] = await shared.answers(request)
         return (0, 0) if answer.HasField("refusal") else (-cents, cents)
 
     acts = [
-        *(cash(harness.cage.deposit, chance.randrange(1, 20_00)) for _ in range(60)),
-        *(cash(harness.cage.pay_out, chance.randrange(1, 40_00)) for _ in range(60)),
+        *(cash(shared.cage.deposit, chance.randrange(1, 20_00)) for _ in range(60)),
+        *(cash(shared.cage.pay_out, chance.randrange(1, 40_00)) for _ in range(60)),
         *(buy(chance.choice(tables), chance.randrange(1, 40_00)) for _ in range(60)),
     ]
     chance.shuffle(acts)
     changes = await asyncio.gather(*acts)
 
     available, at_tables = map(sum, zip(*changes, strict=True))
-    assert await harness.money(player) == (100_00 + available, at_tables, 0)
+    assert await shared.money(player) == (100_00 + available, at_tables, 0)
     assert (0, 0) in changes
 
 
-async def test_an_adjustment_needs_a_reason_and_a_second_person(harness):
-    player = await harness.player(10_00)
+async def test_an_adjustment_needs_a_reason_and_a_second_person(shared):
+    player = await shared.player(10_00)
     with refused("BAD_FIELD"):
-        await harness.cage.adjust(player, 1_00, " ", harness.approver)
-    for token in ("", harness.connection.token):
+        await shared.cage.adjust(player, 1_00, " ", shared.approver)
+    for token in ("", shared.connection.token):
         with refused("SECOND_PERSON_NEEDED"):
-            await harness.cage.adjust(player, 1_00, "miscount", token)
+            await shared.cage.adjust(player, 1_00, "miscount", token)
     with refused("INSUFFICIENT_FUNDS"):
-        await harness.cage.adjust(player, -10_01, "miscount", harness.approver)
+        await shared.cage.adjust(player, -10_01, "miscount", shared.approver)
 
-    done = await harness.cage.adjust(player, -4_00, "miscount", harness.approver)
+    done = await shared.cage.adjust(player, -4_00, "miscount", shared.approver)
 
     assert (done.before_cents, done.after_cents) == (10_00, 6_00)
     assert (done.actor_id, done.approver_id, done.reason) == ("owner", "staff:second", "miscount")
 
 
-async def test_an_adjustments_retry_gets_its_receipt_after_the_approver_has_signed_out(harness):
-    player = await harness.player()
-    approver = harness.services.token(ROLE_SUPERVISOR, "staff:second", session="brief")
-    receipt = await harness.cage.adjust(player, 5_00, "miscount", approver, request_id="a")
+async def test_an_adjustments_retry_gets_its_receipt_after_the_approver_has_signed_out(shared):
+    player = await shared.player()
+    approver = shared.services.token(ROLE_SUPERVISOR, "staff:second", session="brief")
+    receipt = await shared.cage.adjust(player, 5_00, "miscount", approver, request_id="a")
 
-    await harness.under(approver).identity.sign_out()
+    await shared.under(approver).identity.sign_out()
 
-    assert await harness.cage.adjust(player, 5_00, "miscount", approver, request_id="a") == receipt
+    assert await shared.cage.adjust(player, 5_00, "miscount", approver, request_id="a") == receipt
     with refused("SECOND_PERSON_NEEDED"):
-        await harness.cage.adjust(player, 5_00, "miscount", approver)
-    assert await harness.money(player) == (5_00, 0, 0)
+        await shared.cage.adjust(player, 5_00, "miscount", approver)
+    assert await shared.money(player) == (5_00, 0, 0)
 
 
 async def test_cash_that_reaches_the_threshold_within_a_day_is_flagged_each_way(harness):
@@ -210,24 +209,24 @@ async def test_an_account_needs_an_adult_who_has_none(harness):
         await harness.cage.set_policy(minimum_age=12)
 
 
-async def test_a_name_typed_without_its_strokes_or_pasted_with_unseen_marks_is_one_person(harness):
-    first = await harness.cage.open_account("Łoś Ørn Cœur Yıldız", BORN, PIN)
+async def test_a_name_typed_without_its_strokes_or_pasted_with_unseen_marks_is_one_person(shared):
+    first = await shared.cage.open_account("Łoś Ørn Cœur Yıldız", BORN, PIN)
 
     for name in ("Los Orn Coeur YILDIZ", "Łoś Ørn Cœur Yıl\u00addız"):
         with refused("ACCOUNT_EXISTS"):
-            await harness.cage.open_account(name, BORN, PIN)
-    assert (await harness.cage.find_players("los coeur")).players == [first]
+            await shared.cage.open_account(name, BORN, PIN)
+    assert (await shared.cage.find_players("los coeur")).players == [first]
 
 
-async def test_a_player_is_found_by_id_card_or_words_of_the_name(harness):
-    wanted = await harness.cage.open_account("Élan Vert-Pâle", BORN, PIN)
-    await harness.cage.open_account("Hibou Gris", BORN, PIN)
+async def test_a_player_is_found_by_id_card_or_words_of_the_name(shared):
+    wanted = await shared.cage.open_account("Élan Vert-Pâle", BORN, PIN)
+    await shared.cage.open_account("Hibou Gris", BORN, PIN)
     card = wanted.card_number
 
     for query in (wanted.player_id, f" {card[:4]} {card[4:8]}-{card[8:]}", "pale ELAN", "ver"):
-        assert (await harness.cage.find_players(query)).players == [wanted]
+        assert (await shared.cage.find_players(query)).players == [wanted]
     for query in ("%", "_", "lynx"):
-        assert not (await harness.cage.find_players(query)).players
+        assert not (await shared.cage.find_players(query)).players
 
 
 async def test_erasure_waits_for_an_empty_account_and_retention_and_leaves_no_detail(harness):

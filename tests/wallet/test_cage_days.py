@@ -10,7 +10,7 @@ from croupier.durations import HOUR_MS
 from croupier.v1.ledger_pb2 import LIMIT_KIND_DEPOSIT, LIMIT_PERIOD_MONTH
 from tests.wallet.windows import hire, office, seen_by_the_office
 
-SHIFTS, ACTS_A_SHIFT = 9, 16
+ACTS_A_SHIFT = 16
 
 
 class Slip(NamedTuple):
@@ -117,9 +117,10 @@ class Cage:
 
 
 @pytest.mark.parametrize(
-    "seed", [0, pytest.param(1, marks=pytest.mark.long), pytest.param(2, marks=pytest.mark.long)]
+    ("seed", "shifts"),
+    [(0, 4), *(pytest.param(seed, 9, marks=pytest.mark.long) for seed in range(3))],
 )
-async def test_the_drawers_always_equal_the_notes_that_were_handled(harness, seed):
+async def test_the_drawers_always_equal_the_notes_that_were_handled(harness, seed, shifts):
     chance, vault = random.Random(seed), office(harness).drawers
     windows = [await hire(harness, name) for name in ("ann", "bo", "cy")]
     cage = Cage(harness, chance, windows, [await harness.player() for _ in range(3)])
@@ -130,7 +131,7 @@ async def test_the_drawers_always_equal_the_notes_that_were_handled(harness, see
         await harness.cage.adjust(player_id, 10**9, "So that no payout fails", cage.second)
     acts = [*[cage.serve, cage.slip] * 3, *[cage.reverse, cage.fill_or_drop] * 2, cage.lose_a_note]
 
-    for _ in range(SHIFTS):
+    for _ in range(shifts):
         for _ in range(ACTS_A_SHIFT):
             await chance.choice(acts)(window := chance.choice(windows))
             await cage.check(await window.number())

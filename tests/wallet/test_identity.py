@@ -1,6 +1,7 @@
 import asyncio
 
 import pytest
+import pytest_asyncio
 
 from croupier.durations import DAY_MS, HOUR_MS, MINUTE_MS
 from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_PLAYER, ROLE_SERVICE, ROLE_SUPERVISOR
@@ -9,20 +10,20 @@ from tests.wallet.harness import PIN, refused
 PASSWORD = "a long enough phrase"
 
 
-@pytest.fixture
-async def terminal(harness):
-    added = await harness.identity.add_terminal("By the door")
-    return await harness.under("").identity.enrol(added.code)
+@pytest_asyncio.fixture(loop_scope="module")
+async def terminal(shared):
+    added = await shared.identity.add_terminal("By the door")
+    return await shared.under("").identity.enrol(added.code)
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def card(shared):
+    return await shared.account()
 
 
 @pytest.fixture
-async def card(harness):
-    return await harness.account()
-
-
-@pytest.fixture
-def sign_in(harness, terminal, card):
-    return lambda pin=PIN: harness.under(terminal.token).identity.sign_in_player(
+def sign_in(shared, terminal, card):
+    return lambda pin=PIN: shared.under(terminal.token).identity.sign_in_player(
         card.card_number, pin
     )
 
@@ -60,12 +61,12 @@ async def test_staff_sign_in_act_under_their_own_name_and_are_revoked_for_good(h
     ]
 
 
-async def test_a_password_changes_with_the_old_one_or_by_an_administrator(harness):
-    door = harness.under("").identity
-    await harness.identity.add_staff("pit", "Pit", ROLE_SUPERVISOR, PASSWORD)
-    own = harness.under((await door.sign_in_staff("pit", PASSWORD)).token).identity
+async def test_a_password_changes_with_the_old_one_or_by_an_administrator(shared):
+    door = shared.under("").identity
+    await shared.identity.add_staff("pit", "Pit", ROLE_SUPERVISOR, PASSWORD)
+    own = shared.under((await door.sign_in_staff("pit", PASSWORD)).token).identity
     with refused("NOT_YOUR_ACCOUNT"):
-        await harness.under(harness.approver).identity.set_password("pit", "somebody else's")
+        await shared.under(shared.approver).identity.set_password("pit", "somebody else's")
     with refused("BAD_CREDENTIALS"):
         await own.set_password("pit", "the second phrase")
 
@@ -74,7 +75,7 @@ async def test_a_password_changes_with_the_old_one_or_by_an_administrator(harnes
     with refused("TOKEN_REVOKED"):
         await own.staff()
     assert await door.sign_in_staff("pit", "the second phrase")
-    await harness.identity.set_password("pit", "the third phrase")
+    await shared.identity.set_password("pit", "the third phrase")
     assert await door.sign_in_staff("pit", "the third phrase")
 
 
@@ -98,59 +99,57 @@ async def test_a_code_enrols_one_terminal_once_within_the_hour(harness):
 
 
 async def test_a_player_signs_in_only_at_a_terminal_and_signs_out_of_that_session(
-    harness, card, sign_in
+    shared, card, sign_in
 ):
-    for clients in (harness.under(""), harness):
+    for clients in (shared.under(""), shared):
         with refused("TERMINAL_NEEDED"):
             await clients.identity.sign_in_player(card.card_number, PIN)
     first = await sign_in()
-    renewed = await harness.under(first.token).identity.renew()
+    renewed = await shared.under(first.token).identity.renew()
     assert (first.subject, first.role) == (card.player_id, ROLE_PLAYER)
 
-    await harness.under(first.token).identity.sign_out()
+    await shared.under(first.token).identity.sign_out()
 
     for session in (first, renewed):
         with refused("TOKEN_REVOKED"):
-            await harness.under(session.token).wallet.balance()
+            await shared.under(session.token).wallet.balance()
     second = await sign_in()
-    assert (await harness.under(second.token).wallet.balance()).player_id == card.player_id
+    assert (await shared.under(second.token).wallet.balance()).player_id == card.player_id
 
 
-async def test_an_idle_session_ends_after_15_minutes_and_an_active_one_after_a_day(
-    harness, sign_in
-):
-    before_ms, session, after_ms = harness.now_ms(), await sign_in(), harness.now_ms()
-    own = harness.under(session.token).identity
+async def test_an_idle_session_ends_after_15_minutes_and_an_active_one_after_a_day(shared, sign_in):
+    before_ms, session, after_ms = shared.now_ms(), await sign_in(), shared.now_ms()
+    own = shared.under(session.token).identity
     assert before_ms <= session.expires_ms - 15 * MINUTE_MS <= after_ms
 
-    harness.ahead_ms = 10 * MINUTE_MS
+    shared.ahead_ms += 10 * MINUTE_MS
     assert (await own.renew()).expires_ms >= session.expires_ms + 10 * MINUTE_MS
-    harness.ahead_ms = 2 * DAY_MS
+    shared.ahead_ms += 2 * DAY_MS
     assert (await own.renew()).expires_ms == session.expires_ms - 15 * MINUTE_MS + DAY_MS
 
 
-async def test_five_wrong_pins_lock_the_card_even_when_tried_at_once(harness, sign_in):
+async def test_five_wrong_pins_lock_the_card_even_when_tried_at_once(shared, sign_in):
     tries = await asyncio.gather(*(sign_in("0000") for _ in range(8)), return_exceptions=True)
 
     assert sorted(each.reason for each in tries) == ["BAD_CREDENTIALS"] * 5 + ["LOCKED_OUT"] * 3
     with refused("LOCKED_OUT"):
         await sign_in()
-    assert len(harness.ledger("locked_out")) == 1
-    harness.ahead_ms = 16 * MINUTE_MS
+    assert len(shared.ledger("locked_out")) == 1
+    shared.ahead_ms += 16 * MINUTE_MS
     assert await sign_in()
 
 
-async def test_a_pin_reset_ends_the_lock_out_the_old_pin_and_its_sessions(harness, card, sign_in):
+async def test_a_pin_reset_ends_the_lock_out_the_old_pin_and_its_sessions(shared, card, sign_in):
     session = await sign_in()
     await asyncio.gather(*(sign_in("0000") for _ in range(5)), return_exceptions=True)
 
-    await harness.identity.set_pin("5555", card.player_id)
+    await shared.identity.set_pin("5555", card.player_id)
 
     with refused("TOKEN_REVOKED"):
-        await harness.under(session.token).wallet.balance()
+        await shared.under(session.token).wallet.balance()
     with refused("BAD_CREDENTIALS"):
         await sign_in()
-    own = harness.under((await sign_in("5555")).token).identity
+    own = shared.under((await sign_in("5555")).token).identity
     with refused("BAD_CREDENTIALS"):
         await own.set_pin("6666", old_pin=PIN)
     await own.set_pin("6666", old_pin="5555")
@@ -158,43 +157,41 @@ async def test_a_pin_reset_ends_the_lock_out_the_old_pin_and_its_sessions(harnes
 
 
 async def test_revoking_ends_a_players_sessions_and_shuts_a_terminal_out(
-    harness, terminal, card, sign_in
+    shared, terminal, card, sign_in
 ):
     for subject in (card.player_id, terminal.subject):
         session = await sign_in()
-        await harness.identity.revoke(subject)
+        await shared.identity.revoke(subject)
         with refused("TOKEN_REVOKED"):
-            await harness.under(session.token).identity.renew()
+            await shared.under(session.token).identity.renew()
     with refused("TOKEN_REVOKED"):
         await sign_in()
     with refused("NO_SUCH_SUBJECT"):
-        await harness.identity.revoke("dealer")
+        await shared.identity.revoke("dealer")
 
 
-async def test_a_card_number_given_for_an_id_stays_out_of_the_ledger(harness, card):
+async def test_a_card_number_given_for_an_id_stays_out_of_the_ledger(shared, card):
     with refused("NO_SUCH_SUBJECT"):
-        await harness.identity.revoke(card.card_number)
+        await shared.identity.revoke(card.card_number)
 
-    assert card.card_number not in str(harness.ledger("command_refused")[0])
+    assert card.card_number not in str(shared.ledger("command_refused")[0])
 
 
-async def test_only_the_wallets_role_reads_people_and_a_pin_is_an_argon2_hash(harness, card):
-    run = harness.services.database.run
+async def test_only_the_wallets_role_reads_people_and_a_pin_is_an_argon2_hash(shared, card):
+    run = shared.services.database.run
     readers = run(
         "SELECT rolname FROM pg_roles WHERE rolname LIKE 'croupier\\_%' AND NOT rolsuper"
         " AND has_table_privilege(oid, 'croupier.people', 'SELECT')"
     )
-    [(stored,)] = run("SELECT secret_hash FROM croupier.people")
+    [(stored,)] = run("SELECT secret_hash FROM croupier.people WHERE id = %s", [card.player_id])
 
     assert readers == [("croupier_wallet",)]
     assert stored.startswith("$argon2id$")
 
 
-async def test_a_flood_of_sign_ins_is_refused_and_keeps_no_player_out(
-    harness, sign_in, monkeypatch
-):
+async def test_a_flood_of_sign_ins_is_refused_and_keeps_no_player_out(shared, sign_in, monkeypatch):
     monkeypatch.setattr("croupier_wallet.rpc.credentials._MOST_WAITING_WITHOUT_TOKEN", 0)
 
     with refused("OVERLOADED"):
-        await harness.under("").identity.sign_in_staff("anyone", PASSWORD)
+        await shared.under("").identity.sign_in_staff("anyone", PASSWORD)
     assert await sign_in()

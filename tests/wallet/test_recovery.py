@@ -71,24 +71,24 @@ async def test_the_books_are_rebuilt_the_same(harness, monkeypatch, loss):
     assert harness.ledger() == entries
 
 
-async def test_books_dropped_under_a_running_wallet_are_rebuilt(harness):
-    player = await harness.player(7_00)
-    await harness.stop()
-    await harness.start()
+async def test_books_dropped_under_a_running_wallet_are_rebuilt(shared):
+    player = await shared.player(7_00)
+    await shared.stop()
+    await shared.start(demo=False)
 
-    harness.services.database.run("TRUNCATE croupier.wallet_books")
+    shared.services.database.run("TRUNCATE croupier.wallet_books")
 
-    assert await harness.money(player) == (7_00, 0, 0)
+    assert await shared.money(player) == (7_00, 0, 0)
 
 
-async def test_a_fault_in_one_call_that_changed_nothing_fails_only_that_call(harness, monkeypatch):
-    player = await harness.player(7_00)
+async def test_a_fault_in_one_call_that_changed_nothing_fails_only_that_call(shared, monkeypatch):
+    player = await shared.player(7_00)
     monkeypatch.delattr("croupier_wallet.books.views.limits")
 
     with pytest.raises(Unanswered, match="INTERNAL"):
-        await harness.wallet.limits(player)
+        await shared.wallet.limits(player)
 
-    assert await harness.money(player) == (7_00, 0, 0)
+    assert await shared.money(player) == (7_00, 0, 0)
 
 
 async def test_the_auditors_views_show_the_balances_at_a_ledger_position(harness):
@@ -103,19 +103,19 @@ async def test_the_auditors_views_show_the_balances_at_a_ledger_position(harness
     await harness.start()
 
 
-async def test_a_start_after_a_clean_stop_replays_nothing(harness, monkeypatch):
-    player = await harness.player(7_00)
-    await harness.stop()
+async def test_a_start_after_a_clean_stop_replays_nothing(shared, monkeypatch):
+    player = await shared.player(7_00)
+    await shared.stop()
     monkeypatch.delattr(LedgerWriter, "replay")
 
-    await harness.start()
+    await shared.start(demo=False)
 
-    assert await harness.money(player) == (7_00, 0, 0)
+    assert await shared.money(player) == (7_00, 0, 0)
 
 
 @pytest.mark.parametrize("committed", [True, False])
-async def test_a_doubtful_commit_moves_money_once(harness, monkeypatch, committed):
-    player, table = await harness.player(100_00), harness.table()
+async def test_a_doubtful_commit_moves_money_once(shared, monkeypatch, committed):
+    player, table = await shared.player(100_00), shared.table()
     sitting = await table.join(player, 100_00)
     commit, doubted = PostgresStore.commit, set()
 
@@ -128,10 +128,10 @@ async def test_a_doubtful_commit_moves_money_once(harness, monkeypatch, committe
             raise psycopg.OperationalError("the reply was lost")
 
     monkeypatch.setattr(PostgresStore, "commit", lose_the_reply)
-    await harness.cage.deposit(player, 5_00)
+    await shared.cage.deposit(player, 5_00)
     table.holdem({sitting: -1_00}, rake=1_00)
 
-    assert await harness.money(player) == (5_00, 99_00, 0)
+    assert await shared.money(player) == (5_00, 99_00, 0)
     assert doubted == {"cash_deposited", "hand_settled"}
 
 
@@ -163,7 +163,7 @@ async def test_a_standby_refuses_calls_until_it_takes_over(new_harness):
     assert await cage.deposit(player, 7_00, request_id="once") == receipt
 
 
-async def test_a_full_queue_is_refused(harness, monkeypatch):
+async def test_a_full_queue_is_refused(shared, monkeypatch):
     with monkeypatch.context() as patch, refused("OVERLOADED"):
         patch.setattr("croupier_wallet.engine.command_loop.MAX_WAITING", 0)
-        await harness.cage.deposit("anyone", 1)
+        await shared.cage.deposit("anyone", 1)

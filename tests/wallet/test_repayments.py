@@ -6,7 +6,9 @@ import pytest
 
 from croupier.durations import DAY_MS
 from tests.wallet.harness import refused
-from tests.wallet.test_reversals import audited, house, reverse  # noqa: F401
+from tests.wallet.test_reversals import reverse, shared  # noqa: F401
+
+# ruff: noqa: F811
 
 
 async def wrong_deposit_and_payout(harness, player, cents=5_000_00):
@@ -14,93 +16,93 @@ async def wrong_deposit_and_payout(harness, player, cents=5_000_00):
 
 
 async def errors_cents(harness):
-    return (await house(harness)).get("house:errors", 0)
+    return (await harness.house()).get("house:errors", 0)
 
 
 def repaid(done):
     return [(each.player_id, -each.amount_cents) for each in done.repayments]
 
 
-async def test_a_payout_reversed_after_its_deposit_leaves_nothing(harness):
-    deposit, payout = await wrong_deposit_and_payout(harness, player := await harness.player())
-    assert (await reverse(harness, deposit)).shortfall_cents == 5_000_00
-    await harness.restart()
+async def test_a_payout_reversed_after_its_deposit_leaves_nothing(shared):
+    deposit, payout = await wrong_deposit_and_payout(shared, player := await shared.player())
+    assert (await reverse(shared, deposit)).shortfall_cents == 5_000_00
+    await shared.restart()
 
-    done = await reverse(harness, payout, request_id="once")
+    done = await reverse(shared, payout, request_id="once")
 
-    assert await harness.money(player) == (0, 0, 0)
-    assert await house(harness) == {}
+    assert await shared.money(player) == (0, 0, 0)
+    assert await shared.house() == {}
     assert repaid(done) == [(player, 5_000_00)]
-    lines = (await harness.wallet.statement_page(player)).movements
+    lines = (await shared.wallet.statement_page(player)).movements
     assert [each for each in lines if each.kind == "shortfall_repaid"] == list(done.repayments)
-    await harness.cage.deposit(player, 1_00)
-    await harness.restart()
-    assert await reverse(harness, payout, request_id="once") == done
+    await shared.cage.deposit(player, 1_00)
+    await shared.restart()
+    assert await reverse(shared, payout, request_id="once") == done
 
 
-async def test_a_credit_must_be_on_top_of_what_the_house_covered_until_that_is_repaid(harness):
-    deposit, payout = await wrong_deposit_and_payout(harness, player := await harness.player())
-    await reverse(harness, deposit)
+async def test_a_credit_must_be_on_top_of_what_the_house_covered_until_that_is_repaid(shared):
+    deposit, payout = await wrong_deposit_and_payout(shared, player := await shared.player())
+    await reverse(shared, deposit)
     with refused("ALREADY_COVERED"):
-        await harness.cage.adjust(player, 5_000_00, "The deposit was right", harness.approver)
-    await harness.cage.adjust(player, 5_00, "Goodwill", harness.approver, on_top=True)
-    await harness.cage.adjust(player, -1_00, "Too much", harness.approver)
-    await reverse(harness, payout)
-    await harness.cage.adjust(player, 2_00, "Goodwill", harness.approver)
-    assert await harness.money(player) == (6_00, 0, 0)
+        await shared.cage.adjust(player, 5_000_00, "The deposit was right", shared.approver)
+    await shared.cage.adjust(player, 5_00, "Goodwill", shared.approver, on_top=True)
+    await shared.cage.adjust(player, -1_00, "Too much", shared.approver)
+    await reverse(shared, payout)
+    await shared.cage.adjust(player, 2_00, "Goodwill", shared.approver)
+    assert await shared.money(player) == (6_00, 0, 0)
 
 
 @pytest.mark.parametrize("step_ms", [-DAY_MS, DAY_MS])
-async def test_a_receipt_repays_nothing_that_was_covered_before_it(harness, step_ms):
-    deposit, payout = await wrong_deposit_and_payout(harness, player := await harness.player())
-    harness.wrong_ms = step_ms
-    await reverse(harness, deposit)
-    harness.ahead_ms, harness.wrong_ms = 1_000, 0
-    await harness.cage.deposit(player, 300_00)
+async def test_a_receipt_repays_nothing_that_was_covered_before_it(shared, step_ms):
+    deposit, payout = await wrong_deposit_and_payout(shared, player := await shared.player())
+    shared.wrong_ms = step_ms
+    await reverse(shared, deposit)
+    shared.ahead_ms, shared.wrong_ms = shared.ahead_ms + 1_000, 0
+    await shared.cage.deposit(player, 300_00)
 
-    assert repaid(await reverse(harness, await harness.cage.pay_out(player, 300_00))) == []
-    assert repaid(await reverse(harness, payout)) == [(player, 5_000_00)]
-    assert await harness.money(player) == (300_00, 0, 0)
+    assert repaid(await reverse(shared, await shared.cage.pay_out(player, 300_00))) == []
+    assert repaid(await reverse(shared, payout)) == [(player, 5_000_00)]
+    assert await shared.money(player) == (300_00, 0, 0)
 
 
-async def test_the_oldest_cover_is_repaid_first_since_a_later_receipt_cannot_repay_it(harness):
-    player, payouts = await harness.player(), []
+async def test_the_oldest_cover_is_repaid_first_since_a_later_receipt_cannot_repay_it(shared):
+    player, payouts = await shared.player(), []
     for _ in range(2):
-        harness.ahead_ms += 1_000
-        deposit, payout = await wrong_deposit_and_payout(harness, player)
-        await reverse(harness, deposit)
+        shared.ahead_ms += 1_000
+        deposit, payout = await wrong_deposit_and_payout(shared, player)
+        await reverse(shared, deposit)
         payouts.append(payout)
 
     for payout in payouts:
-        await reverse(harness, payout)
+        await reverse(shared, payout)
 
-    assert await house(harness) == {}
+    assert await shared.house() == {}
 
 
-async def test_a_replacement_counts_from_the_time_of_the_receipt_that_it_replaces(harness):
-    deposit, payout = await wrong_deposit_and_payout(harness, player := await harness.player())
-    await reverse(harness, deposit)
-    harness.ahead_ms += 1_000
+async def test_a_replacement_counts_from_the_time_of_the_receipt_that_it_replaces(shared):
+    deposit, payout = await wrong_deposit_and_payout(shared, player := await shared.player())
+    await reverse(shared, deposit)
+    shared.ahead_ms += 1_000
 
-    done = await reverse(harness, payout, right_cents=-500_00)
+    done = await reverse(shared, payout, right_cents=-500_00)
 
     assert repaid(done) == [(player, 4_500_00)]
-    assert repaid(await reverse(harness, done.replacement)) == [(player, 500_00)]
-    assert await house(harness) == {}
+    assert repaid(await reverse(shared, done.replacement)) == [(player, 500_00)]
+    assert await shared.house() == {}
 
 
-async def test_both_players_repay_when_a_payout_was_another_players_deposit(harness):
-    one, other = await harness.player(), await harness.player()
-    deposit, payout = await wrong_deposit_and_payout(harness, one, 90_00)
-    await reverse(harness, deposit)
-    await reverse(harness, (await wrong_deposit_and_payout(harness, other, 20_00))[0])
-    right = {"right_cents": 90_00, "right_player_id": other, "request_id": "once"}
+async def test_both_players_repay_when_a_payout_was_another_players_deposit(shared):
+    one, other = await shared.player(), await shared.player()
+    deposit, payout = await wrong_deposit_and_payout(shared, one, 90_00)
+    await reverse(shared, deposit)
+    await reverse(shared, (await wrong_deposit_and_payout(shared, other, 20_00))[0])
+    right = {"right_cents": 90_00, "right_player_id": other, "request_id": "both"}
 
-    done = await reverse(harness, payout, **right)
+    done = await reverse(shared, payout, **right)
 
     assert repaid(done) == [(one, 90_00), (other, 20_00)]
-    assert [(await harness.money(each))[0] for each in (one, other)] == [0, 70_00]
-    assert await reverse(harness, payout, **right) == done
+    assert [(await shared.money(each))[0] for each in (one, other)] == [0, 70_00]
+    assert await reverse(shared, payout, **right) == done
 
 
 def some_receipts(rng):
@@ -118,24 +120,24 @@ def some_receipts(rng):
 @pytest.mark.parametrize(
     "seed", [0, *(pytest.param(seed, marks=pytest.mark.long) for seed in (1, 2, 3))]
 )
-async def test_any_order_of_reversals_is_as_if_the_receipts_had_been_right(harness, seed):
+async def test_any_order_of_reversals_is_as_if_the_receipts_had_been_right(shared, seed):
     rng = random.Random(seed)
     for _ in range(2):
         receipts = list(some_receipts(rng))
         due_cents = sum(right_cents for _, _, right_cents in receipts)
         for _ in range(3):
-            player, slips, before_cents = await harness.player(), [], await errors_cents(harness)
+            player, slips, before_cents = await shared.player(), [], await errors_cents(shared)
             for cents, is_cash, right_cents in receipts:
                 if is_cash:
-                    move = harness.cage.deposit if cents > 0 else harness.cage.pay_out
+                    move = shared.cage.deposit if cents > 0 else shared.cage.pay_out
                     receipt = await move(player, abs(cents))
                 else:
-                    receipt = await harness.cage.adjust(player, cents, "Wrong", harness.approver)
+                    receipt = await shared.cage.adjust(player, cents, "Wrong", shared.approver)
                 if right_cents != cents:
                     slips.append((receipt, right_cents))
 
             for slip, right_cents in rng.sample(slips, len(slips)):
-                await reverse(harness, slip, right_cents=right_cents)
+                await reverse(shared, slip, right_cents=right_cents)
 
-            assert await harness.money(player) == (max(due_cents, 0), 0, 0)
-            assert await errors_cents(harness) - before_cents == min(due_cents, 0)
+            assert await shared.money(player) == (max(due_cents, 0), 0, 0)
+            assert await errors_cents(shared) - before_cents == min(due_cents, 0)

@@ -43,6 +43,8 @@ async def restore(harness, postgres, nats, keys, tmp_path, monkeypatch):
     harnesses = [harness]
 
     async def restore(copies, old=None):
+        if harness.host:
+            await harness.check_books()
         if harnesses[-1].host:
             await harnesses[-1].stop()
             harnesses[-1].host = None
@@ -83,7 +85,6 @@ async def restore(harness, postgres, nats, keys, tmp_path, monkeypatch):
             assert await each.ledger_findings() == []
         if len(harnesses) > 1 and harnesses[-1].host:
             await harnesses[-1].check_books()
-    await harness.start(demo=False)
 
 
 async def listed(harness):

@@ -1,4 +1,5 @@
 import pytest
+import pytest_asyncio
 from prometheus_client import REGISTRY
 
 from croupier.cards.card import parse_cards
@@ -38,6 +39,11 @@ DISHONEST = {
 }
 
 
+async def as_frozen(table):
+    [shown] = [it for it in await table.harness.review.frozen_tables() if it.table_id == table.id]
+    return shown
+
+
 async def test_each_dishonest_event_freezes_its_own_table_and_moves_no_money(harness):
     players = [await harness.player(5_000_00) for _ in range(2)]
 
@@ -61,44 +67,45 @@ async def test_each_dishonest_event_freezes_its_own_table_and_moves_no_money(har
     assert REGISTRY.get_sample_value("croupier_frozen_cents") == 200_00 * len(DISHONEST)
 
 
-async def test_settings_with_no_chip_freeze_their_table_and_do_not_halt_the_wallet(harness):
-    player, settings = await harness.player(100_00), seeded("grand-prix-5")
+async def test_settings_with_no_chip_freeze_their_table_and_do_not_halt_the_wallet(shared):
+    player, settings = await shared.player(100_00), seeded("grand-prix-5")
     settings.chip_cents = 0
-    table = harness.table(settings=settings)
+    table = shared.table(settings=settings)
     table.grand_prix(await table.join(player, 100_00), TWO_PAIR, bet=10_00, net=60_00)
 
-    assert await harness.money(player) == (0, 100_00, 0)
-    assert "no chip" in (await harness.review.frozen_tables())[0].fault
+    assert await shared.money(player) == (0, 100_00, 0)
+    assert "no chip" in (await as_frozen(table)).fault
 
 
 @pytest.mark.parametrize("is_frozen_already", [False, True])
 async def test_a_showdown_of_no_known_game_is_set_aside_and_never_becomes_rake(
-    harness, is_frozen_already
+    shared, is_frozen_already
 ):
-    player = await harness.player(200_00)
-    table, honest = harness.table(), harness.table("honest")
+    player = await shared.player(200_00)
+    table = shared.table()
+    honest = shared.table(f"{table.id}-honest")
     sitting, elsewhere = await table.join(player, 100_00), await honest.join(player, 100_00)
     if is_frozen_already:
         _repeat_a_hand(table, sitting, sitting + 1)
     table.end_hand({"results": [{"sitting": sitting, "net_cents": -3_00}], "house_cents": 3_00})
     honest.holdem({elsewhere: -1_00}, rake=1_00)
 
-    assert await harness.money(player) == (0, 199_00, 0)
-    [frozen] = await harness.review.frozen_tables()
-    assert frozen.table_id == table.id
+    assert await shared.money(player) == (0, 199_00, 0)
+    frozen = await as_frozen(table)
+    assert honest.id not in shared.host.control.frozen
     assert ("ended after" if is_frozen_already else "not of the table's game") in frozen.fault
-    assert not harness.ledger("event_set_aside")[-1].event_set_aside.HasField("house")
+    assert not shared.ledger("event_set_aside")[-1].event_set_aside.HasField("house")
 
-    await harness.review.release_table(table.id, "unknown game", harness.approver)
+    await shared.review.release_table(table.id, "unknown game", shared.approver)
 
-    house = (await harness.wallet.books()).accounts
+    house = await shared.house()
     errors_cents = 3_00 - 5 * is_frozen_already
     assert (house["house:rake"], house["house:errors"]) == (1_00, errors_cents)
 
 
-async def test_grand_prix_is_checked_against_the_latest_journalled_pay_table(harness):
-    player = await harness.player(100_00)
-    table = harness.table(settings=seeded("grand-prix-5"))
+async def test_grand_prix_is_checked_against_the_latest_journalled_pay_table(shared):
+    player = await shared.player(100_00)
+    table = shared.table(settings=seeded("grand-prix-5"))
     sitting = await table.join(player, 100_00)
     table.grand_prix(sitting, TWO_PAIR, bet=10_00, net=60_00)
     meaner = seeded("grand-prix-5")
@@ -106,54 +113,54 @@ async def test_grand_prix_is_checked_against_the_latest_journalled_pay_table(har
     table.emit(settings_changed={"settings": meaner})
     table.grand_prix(sitting, TWO_PAIR, bet=10_00, net=60_00)
 
-    assert await harness.money(player) == (0, 160_00, 0)
-    [frozen] = await harness.review.frozen_tables()
+    assert await shared.money(player) == (0, 160_00, 0)
+    frozen = await as_frozen(table)
     assert (frozen.hand, frozen.fault) == (2, f"Sitting {sitting} is due 30.00, not 60.00")
 
 
-@pytest.fixture
-async def frozen(harness):
+@pytest_asyncio.fixture(loop_scope="module")
+async def frozen(shared):
     """A table that paid 10.00 too much and played on for a hand, and whose winner has left."""
-    winner, loser = await harness.player(100_00), await harness.player(150_00)
-    table = harness.table()
+    winner, loser = await shared.player(100_00), await shared.player(150_00)
+    table = shared.table()
     won, lost = await table.join(winner, 100_00), await table.join(loser, 100_00)
     table.holdem({won: 30_00, lost: -20_00})
     table.holdem({won: -5_00, lost: 4_00}, rake=1_00)
     table.leave(won, 125_00)
-    await harness.flush()
+    await shared.flush()
     return table, won, lost
 
 
-async def test_nothing_enters_or_leaves_a_frozen_table(harness, frozen):
+async def test_nothing_enters_or_leaves_a_frozen_table(shared, frozen):
     table, won, lost = frozen
 
     assert await table.buy(lost, 10_00) == "TABLE_FROZEN"
-    assert await harness.money(table.players[won]) == (0, 100_00, 0)
-    [shown] = await harness.review.frozen_tables()
+    assert await shared.money(table.players[won]) == (0, 100_00, 0)
+    shown = await as_frozen(table)
     assert (shown.events_set_aside, shown.shortfall_cents) == (3, 10_00)
     counts = [(each.booked_cents, each.counted_cents, each.left) for each in shown.sittings]
     assert counts == [(100_00, 125_00, True), (100_00, 84_00, False)]
 
 
-async def test_a_release_pays_by_the_tables_count_once_and_play_goes_on(harness, frozen):
+async def test_a_release_pays_by_the_tables_count_once_and_play_goes_on(shared, frozen):
     table, won, lost = frozen
     with refused("SECOND_PERSON_NEEDED"):
-        await harness.review.release_table(table.id, "our fault", "")
+        await shared.review.release_table(table.id, "our fault", "")
 
     for _ in range(2):
-        await harness.review.release_table(table.id, "our fault", harness.approver, request_id="r")
+        await shared.review.release_table(table.id, "our fault", shared.approver, request_id="r")
     table.leave(lost, 84_00)
 
-    assert await harness.money(table.players[won]) == (125_00, 0, 0)
-    assert await harness.money(table.players[lost]) == (134_00, 0, 0)
-    house = (await harness.wallet.books()).accounts
+    assert await shared.money(table.players[won]) == (125_00, 0, 0)
+    assert await shared.money(table.players[lost]) == (134_00, 0, 0)
+    house = await shared.house()
     assert (house["house:errors"], house["house:rake"]) == (-10_00, 1_00)
-    assert not harness.host.control.frozen
+    assert table.id not in shared.host.control.frozen
     with refused("TABLE_NOT_FROZEN"):
-        await harness.review.release_table(table.id, "again", harness.approver)
+        await shared.review.release_table(table.id, "again", shared.approver)
 
 
-async def test_a_correction_replaces_the_count_of_a_player_who_has_left(harness, frozen):
+async def test_a_correction_replaces_the_count_of_a_player_who_has_left(shared, frozen):
     table, won, lost = frozen
     for reason, corrected in (
         ("PLAYER_STILL_SEATED", {lost: 1}),
@@ -161,25 +168,25 @@ async def test_a_correction_replaces_the_count_of_a_player_who_has_left(harness,
         ("BAD_AMOUNT", {won: -1}),
     ):
         with refused(reason):
-            await harness.review.release_table(table.id, "why", harness.approver, corrected)
+            await shared.review.release_table(table.id, "why", shared.approver, corrected)
 
-    await harness.review.release_table(table.id, "overpaid", harness.approver, {won: 115_00})
+    await shared.review.release_table(table.id, "overpaid", shared.approver, {won: 115_00})
 
-    assert await harness.money(table.players[won]) == (115_00, 0, 0)
-    assert (await harness.wallet.books()).accounts["house:errors"] == 0
+    assert await shared.money(table.players[won]) == (115_00, 0, 0)
+    assert "house:errors" not in await shared.house()
 
 
-async def test_a_count_below_zero_must_be_corrected(harness):
-    player, table = await harness.player(100_00), harness.table()
+async def test_a_count_below_zero_must_be_corrected(shared):
+    player, table = await shared.player(100_00), shared.table()
     sitting = await table.join(player, 100_00)
     table.leave(sitting, -5)
-    await harness.flush()
+    await shared.flush()
 
     with refused("CORRECTION_NEEDED"):
-        await harness.review.release_table(table.id, "why", harness.approver)
-    await harness.review.release_table(table.id, "why", harness.approver, {sitting: 100_00})
+        await shared.review.release_table(table.id, "why", shared.approver)
+    await shared.review.release_table(table.id, "why", shared.approver, {sitting: 100_00})
 
-    assert await harness.money(player) == (100_00, 0, 0)
+    assert await shared.money(player) == (100_00, 0, 0)
 
 
 async def test_a_held_win_waits_while_the_table_plays_on_and_is_decided_once(harness):
@@ -203,14 +210,14 @@ async def test_a_held_win_waits_while_the_table_plays_on_and_is_decided_once(har
             await harness.review.approve_win(win)
 
 
-async def test_a_win_held_at_a_frozen_table_still_needs_approval_after_the_release(harness):
-    player = await harness.player(100_00)
-    table = harness.table(settings=seeded("grand-prix-5"))
+async def test_a_win_held_at_a_frozen_table_still_needs_approval_after_the_release(shared):
+    player = await shared.player(100_00)
+    table = shared.table(settings=seeded("grand-prix-5"))
     sitting = await table.join(player, 100_00)
     table.grand_prix(sitting, TWO_PAIR, bet=10_00, net=60_00, held=7_00)
-    await harness.flush()
-    assert await harness.review.held_wins() == []
+    await shared.flush()
+    assert await shared.review.held_wins() == []
 
-    await harness.review.release_table(table.id, "why", harness.approver)
+    await shared.review.release_table(table.id, "why", shared.approver)
 
-    assert await harness.money(player) == (0, 160_00, 7_00)
+    assert await shared.money(player) == (0, 160_00, 7_00)

@@ -29,47 +29,47 @@ async def test_chips_follow_the_hands_and_come_back_at_the_cash_out(harness):
     assert lines == [("cashed_out", "test"), ("buy_in_granted", "test"), ("cash_deposited", "")]
 
 
-async def test_two_pair_is_paid_once_after_the_wallet_died_before_paying(harness):
-    player = await harness.player(100_00)
-    table = harness.table(settings=seeded("grand-prix-5"))
+async def test_two_pair_is_paid_once_after_the_wallet_died_before_paying(shared):
+    player = await shared.player(100_00)
+    table = shared.table(settings=seeded("grand-prix-5"))
     sitting = await table.join(player, 100_00)
-    await harness.stop()
+    await shared.stop()
     table.grand_prix(sitting, TWO_PAIR, bet=10_00, net=60_00)
-    await harness.flush()
+    await shared.flush()
 
     for _ in range(2):
-        await harness.start()
-        assert (await harness.wallet.balance(player)).total_cents == 160_00
-        await harness.stop()
-    await harness.start()
+        await shared.start()
+        assert (await shared.wallet.balance(player)).total_cents == 160_00
+        await shared.stop()
+    await shared.start()
 
 
-async def test_of_two_buy_ins_at_once_that_the_balance_covers_once_exactly_one_succeeds(harness):
-    player = await harness.player(100_00)
-    tables = [harness.table("one"), harness.table("two")]
+async def test_of_two_buy_ins_at_once_that_the_balance_covers_once_exactly_one_succeeds(shared):
+    player = await shared.player(100_00)
+    tables = [shared.table("left"), shared.table("right")]
     requests = [table.ask(table.sit(player), 80_00) for table in tables]
 
-    answers = await harness.answers(*requests)
+    answers = await shared.answers(*requests)
 
     assert sorted(answer.refusal.reason for answer in answers) == ["", "INSUFFICIENT_FUNDS"]
-    assert await harness.answers(*requests) == answers
-    assert await harness.money(player) == (20_00, 80_00, 0)
+    assert await shared.answers(*requests) == answers
+    assert await shared.money(player) == (20_00, 80_00, 0)
 
 
-async def test_a_refused_buy_in_is_still_refused_after_a_deposit(harness):
-    player, table = await harness.player(), harness.table()
+async def test_a_refused_buy_in_is_still_refused_after_a_deposit(shared):
+    player, table = await shared.player(), shared.table()
     request = table.ask(table.sit(player), 80_00)
-    [first] = await harness.answers(request)
+    [first] = await shared.answers(request)
 
-    await harness.cage.deposit(player, 100_00)
+    await shared.cage.deposit(player, 100_00)
 
     assert first.refusal.reason == "INSUFFICIENT_FUNDS"
-    assert await harness.answers(request) == [first]
-    assert await harness.money(player) == (100_00, 0, 0)
+    assert await shared.answers(request) == [first]
+    assert await shared.money(player) == (100_00, 0, 0)
 
 
-async def test_only_a_journalled_request_for_a_real_player_and_amount_gets_chips(harness):
-    player, table = await harness.player(100_00), harness.table()
+async def test_only_a_journalled_request_for_a_real_player_and_amount_gets_chips(shared):
+    player, table = await shared.player(100_00), shared.table()
     sitting = table.sit(player)
     assert await table.buy(sitting, -5) == await table.buy(sitting, 2**62) == "BAD_AMOUNT"
     assert await table.buy(table.sit("nobody"), 5) == "NO_SUCH_PLAYER"
@@ -77,20 +77,22 @@ async def test_only_a_journalled_request_for_a_real_player_and_amount_gets_chips
     request = table.ask(sitting, 5)
     request.hash = bytes(32)
     with refused("NO_SUCH_BUY_IN"):
-        await harness.answers(request)
+        await shared.answers(request)
     request.position += 100
     with refused("NO_SUCH_BUY_IN"):
-        await harness.answers(request)
+        await shared.answers(request)
 
 
-@pytest.mark.parametrize("order", [("one", "two"), ("two", "one")])
+@pytest.mark.parametrize("step", [1, -1], ids=["to a later log", "to an earlier log"])
 @pytest.mark.parametrize("backlog", [0, 40])
 async def test_a_cash_out_in_another_log_funds_the_buy_in_that_follows_it(
-    harness, monkeypatch, order, backlog
+    shared, monkeypatch, step, backlog
 ):
     monkeypatch.setattr("croupier_wallet.engine.store._SPAN", 10)
-    assert table_log("one") != table_log("two")
-    player, (old, new) = await harness.player(100_00), map(harness.table, order)
+    in_logs = {table_log(name := f"move-{backlog + step + 1}-{n}"): name for n in range(9)}
+    old, new = (shared.table(in_logs[log]) for log in (min(in_logs), max(in_logs))[::step])
+    assert table_log(old.id) != table_log(new.id)
+    player = await shared.player(100_00)
     sitting = await old.join(player, 100_00)
     for _ in range(backlog):
         old.holdem({sitting: 0})
@@ -99,24 +101,24 @@ async def test_a_cash_out_in_another_log_funds_the_buy_in_that_follows_it(
     assert await new.buy(new.sit(player), 100_00) == ""
 
 
-async def test_a_payout_counts_a_cash_out_that_the_wallet_has_not_heard_of(harness):
-    player, table = await harness.player(100_00), harness.table()
+async def test_a_payout_counts_a_cash_out_that_the_wallet_has_not_heard_of(shared):
+    player, table = await shared.player(100_00), shared.table()
     table.leave(await table.join(player, 100_00), 100_00)
-    await harness.flush()
+    await shared.flush()
 
-    assert (await harness.cage.pay_out(player, 100_00)).after_cents == 0
+    assert (await shared.cage.pay_out(player, 100_00)).after_cents == 0
 
 
-async def test_hands_are_settled_unasked_while_nats_is_down(harness, request):
-    player, table = await harness.player(100_00), harness.table()
+async def test_hands_are_settled_unasked_while_nats_is_down(shared, request):
+    player, table = await shared.player(100_00), shared.table()
     sitting = await table.join(player, 100_00)
-    harness.services.nats.kill()
-    request.addfinalizer(harness.services.nats.start)
+    shared.services.nats.kill()
+    request.addfinalizer(shared.services.nats.start)
 
     table.holdem({sitting: -1_00}, rake=1_00)
-    await harness.flush()
+    await shared.flush()
 
-    assert await eventually(lambda: harness.ledger("hand_settled"))
+    assert await eventually(lambda: shared.ledger("hand_settled"))
 
 
 @pytest.mark.parametrize("table_id", ["grand-prix-5", "holdem-1-2"])

@@ -39,23 +39,23 @@ async def staff_findings(harness):
     return [each for each in await asyncio.to_thread(audit) if each.check == Check.STAFF]
 
 
-async def test_a_correction_moves_the_marks_and_the_search(harness):
-    player = (await harness.cage.open_account("Anne Lea", BORN, PIN, "X1")).player_id
-    other = await harness.cage.open_account("Bo Ray", BORN, PIN, "Y2")
+async def test_a_correction_moves_the_marks_and_the_search(shared):
+    player = (await shared.cage.open_account("Anne Lea", BORN, PIN, "X1")).player_id
+    other = await shared.cage.open_account("Bo Ray", BORN, PIN, "Y2")
 
-    corrected = await harness.players.correct(player, name="Ann Lee", document="Z3")
+    corrected = await shared.players.correct(player, name="Ann Lee", document="Z3")
 
     assert (corrected.name, corrected.birth_date) == ("Ann Lee", BORN.isoformat())
-    assert (await harness.cage.find_players("z3")).players == [corrected]
+    assert (await shared.cage.find_players("z3")).players == [corrected]
     with refused("ACCOUNT_EXISTS"):
-        await harness.cage.open_account("Lee Ann", BORN, PIN)
-    assert await harness.cage.open_account("Anne Lea", BORN, PIN, "X1")
+        await shared.cage.open_account("Lee Ann", BORN, PIN)
+    assert await shared.cage.open_account("Anne Lea", BORN, PIN, "X1")
     with refused("ACCOUNT_EXISTS"):
-        await harness.players.correct(player, document=other.document)
+        await shared.players.correct(player, document=other.document)
     with refused("UNDER_AGE"):
-        await harness.players.correct(player, born=date(date.today().year - 10, 1, 1))
+        await shared.players.correct(player, born=date(date.today().year - 10, 1, 1))
     with refused("BAD_FIELD"):
-        await harness.players.correct(player, name="Ann Lee")
+        await shared.players.correct(player, name="Ann Lee")
 
 
 async def test_a_correction_is_no_way_round_an_exclusion(harness):
@@ -70,17 +70,17 @@ async def test_a_correction_is_no_way_round_an_exclusion(harness):
         await harness.cage.open_account("Ann Lee", BORN, PIN)
 
 
-async def test_a_replaced_card_stops_working_and_its_sessions_end(harness):
-    old, terminal = await harness.account(), harness.under((await enrolled(harness)).token).identity
+async def test_a_replaced_card_stops_working_and_its_sessions_end(shared):
+    old, terminal = await shared.account(), shared.under((await enrolled(shared)).token).identity
     session = await terminal.sign_in_player(old.card_number, PIN)
 
-    new = await harness.players.replace_card(old.player_id)
+    new = await shared.players.replace_card(old.player_id)
 
     with refused("TOKEN_REVOKED"):
-        await harness.under(session.token).wallet.balance()
+        await shared.under(session.token).wallet.balance()
     with refused("BAD_CREDENTIALS"):
         await terminal.sign_in_player(old.card_number, PIN)
-    assert not (await harness.cage.find_players(old.card_number)).players
+    assert not (await shared.cage.find_players(old.card_number)).players
     assert (await terminal.sign_in_player(new.card_number, PIN)).subject == old.player_id
 
 
@@ -157,31 +157,31 @@ async def test_a_password_set_before_the_second_approver_binds_once_there_is_one
         await cashier.adjust(player, 1_00, "As both", admin)
 
 
-async def test_a_fixed_terminals_tokens_and_its_players_name_its_seat(harness):
-    harness.table("one")
-    await harness.flush()
+async def test_a_fixed_terminals_tokens_and_its_players_name_its_seat(shared):
+    shared.table("one")
+    await shared.flush()
     terminal, other, player = (
-        await enrolled(harness),
-        await enrolled(harness),
-        await harness.account(),
+        await enrolled(shared),
+        await enrolled(shared),
+        await shared.account(),
     )
-    at_terminal = harness.under(terminal.token).identity
+    at_terminal = shared.under(terminal.token).identity
 
     def place(session):
-        caller = harness.host.tokens.verify(session.token)
+        caller = shared.host.tokens.verify(session.token)
         return caller.fixed_table, caller.fixed_seat
 
-    await harness.identity.fix_terminal(terminal.subject, "one", 3)
+    await shared.identity.fix_terminal(terminal.subject, "one", 3)
 
     session = await at_terminal.sign_in_player(player.card_number, PIN)
     assert place(session) == place(await at_terminal.renew_terminal()) == ("one", 3)
     with refused("SEAT_HAS_TERMINAL"):
-        await harness.identity.fix_terminal(other.subject, "one", 3)
+        await shared.identity.fix_terminal(other.subject, "one", 3)
     for table_id, seat in (("none", 1), ("one", 11), ("", 1)):
         with refused("BAD_FIELD"):
-            await harness.identity.fix_terminal(other.subject, table_id, seat)
-    await harness.identity.fix_terminal(terminal.subject, "")
-    assert place(await harness.under(session.token).identity.renew()) == ("", 0)
+            await shared.identity.fix_terminal(other.subject, table_id, seat)
+    await shared.identity.fix_terminal(terminal.subject, "")
+    assert place(await shared.under(session.token).identity.renew()) == ("", 0)
 
 
 async def test_a_terminal_that_renews_outlives_the_key_that_it_was_enrolled_under(

@@ -34,6 +34,11 @@ def preload(name):
         # This works out Grand Prix's odds, which are then remembered.
         seeds = import_module("croupier.seeds")
         seeds.load_tables(seeds.packaged_seeds(), demo=True)
+    if name == "wallet":
+        # Each account and sign-in would take 25 ms. Plain starts keep Argon2's true cost.
+        hasher = import_module("argon2").PasswordHasher(time_cost=1, memory_cost=8, parallelism=1)
+        for module in ("identity.secret_proofs", "rpc.credentials"):
+            import_module(f"croupier_wallet.{module}").ARGON2 = hasher
     if name == "console":
         templates = import_module("croupier_console.web.templating").TEMPLATES
         for template in templates.list_templates():
