@@ -15,6 +15,8 @@ LOGS = (*TABLE_LOGS, LEDGER_LOG, CONTROL_LOG, AUDIT_LOG)
 LOG_TAKEN, REFUSAL = "log_taken", "refusal"
 
 _NUMBERS_AND_LENGTHS = struct.Struct(">3q6I").pack
+# A copy is quicker than `sha256()`, which has OpenSSL look the algorithm up each time.
+_new_sha256 = sha256().copy
 
 
 class Head(NamedTuple):
@@ -96,7 +98,9 @@ def chain_hash(
         len(log), len(stream), len(kind), len(request), len(body), len(private),
     )  # fmt: skip
     texts = f"{log}{stream}{kind}{request}".encode()
-    return sha256(b"".join((previous, sizes, texts, body, private))).digest()
+    hasher = _new_sha256()
+    hasher.update(b"".join((previous, sizes, texts, body, private)))
+    return hasher.digest()
 
 
 class Chain:

@@ -15,7 +15,7 @@ from croupier.journal.vouchers import (
     Forgery,
     Row,
     VoucherChecker,
-    follows,
+    linked,
     unproved,
     vouches_for,
 )
@@ -174,8 +174,8 @@ class Proofs:
     async def _first_break(self, log: str, first: int, head: Head) -> int | None:
         """The position of the first entry after `first` that does not follow the one before."""
         rows = await self._rows(log, _SPAN, (log, max(first, 1), head.position))
-        pairs = zip([None, *rows], rows, strict=False)
-        breaks = [row[1] for before, row in pairs if row[1] > first and not follows(row, before)]
+        pairs = zip(rows, linked(rows), strict=True)
+        breaks = [row[1] for row, is_linked in pairs if row[1] > first and not is_linked]
         if breaks and log != CONTROL_LOG:
             # The archive leaves gaps. It is asked last, since rows may leave at any moment.
             [(first,)] = await self._query(_UNBROKEN_FROM, (log,))

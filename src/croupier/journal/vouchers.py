@@ -107,9 +107,8 @@ def unproved(keys: VoucherChecker, rows: Sequence[Row]) -> list[Row]:
     a valid voucher. So an unbroken run costs one signature check.
     """
     left, is_proved = [], False
-    for index in reversed(range(len(rows))):
-        row = rows[index]
-        is_proved = follows(row, rows[index - 1] if index else None) and (
+    for row, is_linked in zip(reversed(rows), reversed(linked(rows)), strict=True):
+        is_proved = is_linked and (
             is_proved
             or any(vouches_for(keys, row[0], Head(row[1], row[9]), it) for it in row[10:] if it)
         )
@@ -118,9 +117,17 @@ def unproved(keys: VoucherChecker, rows: Sequence[Row]) -> list[Row]:
     return left[::-1]
 
 
-def follows(row: Row, before: Row | None) -> bool:
-    position, previous = (before[1], before[9]) if before and before[1] > 0 else START
-    return bool(row[1] == position + 1 and row[9] == chain_hash(previous, *row[:9]))
+def linked(rows: Sequence[Row]) -> list[bool]:
+    """For each of one log's rows, whether it follows from the one before it or starts the log."""
+    links, (last, previous) = [], START
+    for row in rows:
+        log, position, stream, version, kind, time_ms, request, body, private, hash_ = row[:10]
+        is_linked = position == last + 1 and hash_ == chain_hash(
+            previous, log, position, stream, version, kind, time_ms, request, body, private
+        )
+        links.append(is_linked)
+        last, previous = (position, hash_) if position > 0 else START
+    return links
 
 
 def _leaf(log: str, head: Head) -> bytes:
