@@ -8,12 +8,12 @@ of the journal.
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import groupby
 from operator import attrgetter
-from typing import NoReturn
+from typing import NamedTuple, NoReturn, Self
 
 import psycopg
 from prometheus_client import Counter, Gauge
@@ -50,6 +50,23 @@ CONNECTED = Gauge("croupier_relay_connected", "1 while the relay can publish")
 REFUSED = Gauge("croupier_relay_refused", "1 while the bus refuses messages, as a full store does")
 
 
+class _Run(NamedTuple):
+    """The messages of a log's entries, from the one after a position to the last."""
+
+    after: int
+    last: Entry
+    messages: list[Message]
+
+    @classmethod
+    def of(cls, entries: Sequence[Entry]) -> Self:
+        messages = [
+            (subject_of(stream, kind), f"{log}:{position}", body)
+            for log, position, stream, _, kind, _, _, body, _, _ in entries
+            if stream != log
+        ]
+        return cls(entries[0].position - 1, entries[-1], messages)
+
+
 @dataclass(slots=True)
 class _LogCursor:
     """How far one log has been committed and published."""
@@ -60,19 +77,25 @@ class _LogCursor:
     # The connection through which `published` was learnt. Any other must read the marker first.
     publisher: Publisher | None = None
     unmarked: Entry | None = None
-    offered: deque[Entry] = field(
-        default_factory=lambda: deque(maxlen=_HELD_BATCHES * BATCH_ENTRIES)
-    )
+    offered: deque[_Run] = field(default_factory=deque)
 
-    def take_offered(self, limit: int) -> list[Entry]:
-        """The next entries, unless some of them are missing from memory."""
-        offered = self.offered
-        while offered and offered[0].position <= self.published:
+    def offer(self, run: _Run) -> None:
+        self.offered.append(run)
+        self.committed = run.last.position
+        forgotten = self.committed - _HELD_BATCHES * BATCH_ENTRIES
+        while self.offered and self.offered[0].after < forgotten:
+            self.offered.popleft()
+
+    def take_offered(self, limit: int) -> list[_Run]:
+        """The runs that come next and fit in the limit, as far as they are in memory."""
+        offered, runs, reached = self.offered, [], self.published
+        while offered and offered[0].after < reached:
             offered.popleft()
-        count = min(limit, len(offered))
-        if not count or offered[count - 1].position != self.published + count:
-            return []
-        return [offered.popleft() for _ in range(count)]
+        end = reached + limit
+        while offered and offered[0].after == reached and offered[0].last.position <= end:
+            runs.append(offered.popleft())
+            reached = runs[-1].last.position
+        return runs
 
 
 class Relay:
@@ -107,11 +130,15 @@ class Relay:
         self._cursors.pop(log, None)
 
     def offer(self, entries: Iterable[Entry]) -> None:
-        """Takes the entries of a commit, which saves reading them back."""
+        """Takes the entries of a commit, which saves reading them back.
+
+        They become messages at once, while they are still in the processor's cache.
+        """
         for log, in_log in groupby(entries, attrgetter("log")):
             if cursor := self._cursors.get(log):
-                cursor.offered.extend(in_log)
-                cursor.committed = cursor.offered[-1].position
+                offered = list(in_log)
+                for at in range(0, len(offered), BATCH_ENTRIES):
+                    cursor.offer(_Run.of(offered[at : at + BATCH_ENTRIES]))
         self._woken.set()
 
     async def run(self) -> NoReturn:
@@ -175,21 +202,16 @@ class Relay:
         await self._resume(
             [cursor for cursor in cursors if cursor.publisher is not publisher], publisher
         )
-        batches, room = [], self._most_entries
+        messages, ends, room = list[Message](), [], self._most_entries
         for cursor in cursors:
-            batches.append((cursor, entries := await self._next(cursor, min(room, BATCH_ENTRIES))))
-            room -= len(entries)
-        messages = [
-            (subject_of(stream, kind), f"{log}:{position}", body)
-            for _, entries in batches
-            for log, position, stream, _, kind, _, _, body, _, _ in entries
-            if stream != log
-        ]
+            for run in await self._next(cursor, min(room, BATCH_ENTRIES)):
+                messages += run.messages
+                ends.append((cursor, run.last))
+                room -= run.last.position - run.after
         await self._publish(publisher, messages)
         PUBLISHED.inc(len(messages))
-        for cursor, entries in batches:
-            if entries:
-                cursor.published, cursor.unmarked = entries[-1].position, entries[-1]
+        for cursor, last in ends:
+            cursor.published, cursor.unmarked = last.position, last
         self._most_entries = min(2 * self._most_entries, BATCH_ENTRIES * len(TABLE_LOGS))
 
     async def _resume(self, cursors: list[_LogCursor], publisher: Publisher) -> None:
@@ -207,11 +229,15 @@ class Relay:
                 )
             cursor.publisher, cursor.unmarked = publisher, None
 
-    async def _next(self, cursor: _LogCursor, limit: int) -> list[Entry]:
+    async def _next(self, cursor: _LogCursor, limit: int) -> list[_Run]:
         if cursor.published >= cursor.committed or not limit:
             return []
-        offered = cursor.take_offered(limit)
-        return offered or await self._journal.read(cursor.log, cursor.published, limit)
+        if runs := cursor.take_offered(limit):
+            return runs
+        if cursor.offered and (missing := cursor.offered[0].after - cursor.published):
+            limit = min(limit, missing)
+        entries = await self._journal.read(cursor.log, cursor.published, limit)
+        return [_Run.of(entries)] if entries else []
 
     async def _mark(self, publisher: Publisher) -> None:
         cursors = [cursor for cursor in self._cursors.values() if cursor.publisher is publisher]
