@@ -30,7 +30,7 @@ class GrandPrixPlay:
         self._seat = seat
         self._minimums = random.choice((1, 1, 2))
         settings = seat.table.settings
-        self._odds = odds_at(settings, settings.grand_prix.min_bet_cents)
+        self._study(settings, settings.grand_prix.min_bet_cents)
         self._rode = False
 
     def choose(self, turn: Turn) -> Action:
@@ -40,8 +40,15 @@ class GrandPrixPlay:
             self._rode = self._odds.rides(seat.cards + table.board, self._rode)
             return (_RIDE if self._rode else _WITHDRAW)[bet]
         bet_cents = min(self._minimums * legal.min_cents, legal.max_cents)
-        self._odds, self._rode = odds_at(table.settings, bet_cents), False
-        stake_cents = table.settings.grand_prix.progressive.stake_cents
+        if table.settings is not self._settings or bet_cents != self._bet_cents:
+            self._study(table.settings, bet_cents)
+        self._rode, stake_cents = False, self._progressive_cents
         if seat.stack_cents < BETS * bet_cents + stake_cents:
             stake_cents = 0
         return actions.place_bets(bet_cents, table.commitment, progressive_cents=stake_cents)
+
+    def _study(self, settings: TableSettings, bet_cents: int) -> None:
+        """Looks up what follows from the table's settings and the bet, which seldom change."""
+        self._settings, self._bet_cents = settings, bet_cents
+        self._odds = odds_at(settings, bet_cents)
+        self._progressive_cents = settings.grand_prix.progressive.stake_cents

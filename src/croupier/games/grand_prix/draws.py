@@ -28,6 +28,7 @@ Outs = tuple[int, ...]
 
 SUITED = 1
 _FACE_UNITS = [2 << 3 * face for face in range(13)]
+_unit_of_card = [_FACE_UNITS[card >> 2] for card in range(52)].__getitem__
 _FLUSHES = (Category.FLUSH, Category.STRAIGHT_FLUSH, Category.ROYAL_FLUSH)
 
 
@@ -38,7 +39,7 @@ class Start(NamedTuple):
 
 
 def holding_of(cards: bytes) -> Holding:
-    return sum([_FACE_UNITS[card >> 2] for card in cards]) + is_suited(cards)
+    return sum(map(_unit_of_card, cards)) + is_suited(cards)
 
 
 def faces_in(holding: Holding) -> list[int]:
