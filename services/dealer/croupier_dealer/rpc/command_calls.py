@@ -19,8 +19,9 @@ _METHODS: dict[str | None, str] = {None: "DealerService/Play/Unknown"} | {
 }
 _ACTION_SECONDS = CALL_SECONDS.labels(_METHODS["act"])
 
-# A request, and the version of its event.
-PlayedAction = tuple[pb.ActRequest, int]
+# A request's id, the version of its event, the sitting and the table. Plain values, so that the
+# request is freed while it is still in the processor's cache.
+PlayedAction = tuple[str, int, int, str]
 
 
 class CommandCalls:
@@ -55,7 +56,8 @@ class CommandCalls:
         if seconds < Call.slow_s:
             observe_many(_ACTION_SECONDS, seconds, len(played))
         else:
-            for request, _ in played:
+            for request_id, _, sitting, table_id in played:
+                request = pb.ActRequest(request_id=request_id, table_id=table_id, sitting=sitting)
                 self.end(self.begin(pb.Command(act=request), received))
 
 

@@ -35,7 +35,7 @@ MAX_UNSENT_BYTES = 1 << 20
 MAX_UNSENT_BYTES_PER_WATCH = 128 << 10
 _FRAME_BYTES = 1 << 20
 _ANSWER_BYTES = 100
-_COMMANDS_A_TURN = 16
+_COMMANDS_A_TURN = 32
 
 
 class TerminalStream:
@@ -187,7 +187,9 @@ class TerminalStream:
                     if live is None or live.table.id != request.table_id or live.ended:
                         live = writer.registry.table(request.table_id)
                     entry = hand_commands.act_at(live, principals, request)
-                    played.append((request, entry.version))
+                    played.append(
+                        (request.request_id, entry.version, request.sitting, entry.stream)
+                    )
                     continue
                 except Refused:
                     pass  # That changed nothing, so it is refused again below.
@@ -286,18 +288,18 @@ class TerminalStream:
             self._refuse(request_id, outcome)
         else:
             self._calls.end(call)
-            self._answer([(request_id[:MAX_ID_CHARS], outcome.version, outcome.sitting)])
+            self._answer([(request_id[:MAX_ID_CHARS], outcome.version, outcome.sitting, "")])
 
     def _answer_actions(self, turn: tuple[list[PlayedAction], float]) -> None:
         played, received = turn
-        self._answer([(act.request_id, version, act.sitting) for act, version in played])
+        self._answer(played)
         self._calls.time_actions(played, received)
 
-    def _answer(self, answers: Sequence[tuple[str, int, int]]) -> None:
+    def _answer(self, answers: Sequence[PlayedAction]) -> None:
         add = self._unsent_answers().answers.add
         for answer in answers:
             added = add()
-            added.request_id, added.version, added.sitting = answer
+            added.request_id, added.version, added.sitting, _ = answer
         self._count_unsent(_ANSWER_BYTES * len(answers))
 
     def _refuse(self, request_id: str, refused: Refused) -> None:

@@ -30,7 +30,7 @@ _FULL_TABLES, _FULL_ENTRIES = 120, 600
 # to hand a call over.
 _IDLE_TURNS = 32
 
-_LOG = attrgetter("log")
+_LOG, _KIND = attrgetter("log"), attrgetter("kind")
 _Value = TypeVar("_Value")
 
 
@@ -153,10 +153,12 @@ class GroupCommit:
             for write in derived:
                 await write(connection)
 
+        # Counted first, while the entries are still in the processor's cache.
+        kinds = Counter(map(_KIND, entries))
         with metrics.COMMIT_SECONDS.time():
             await self._writer.append(entries, derive if derived else None)
         metrics.COMMIT_ENTRIES.observe(len(entries))
-        for kind, count in Counter([entry.kind for entry in entries]).items():
+        for kind, count in kinds.items():
             metrics.EVENTS.labels(kind).inc(count)
 
 
