@@ -1,13 +1,16 @@
 """What must always hold at a table of either game, whatever people do."""
 
+from contextlib import suppress
 from functools import cache
 
 import pytest
 
-from croupier.games.table import house
+from croupier.games.table import house, play
 from croupier.games.table.snapshot import dump_table, load_table
 from croupier.games.table.state import Table
 from croupier.games.table.view import public_view
+from croupier.refusals import Refused
+from croupier.v1.action_pb2 import Action
 from croupier.v1.holdem_pb2 import FORCED_BET_BIG_BLIND, FORCED_BET_POST, FORCED_BET_STRADDLE
 from croupier.v1.table_pb2 import TABLE_STATUS_CLOSED, TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED
 from tests.games.random_play import RandomPlay, any_grand_prix, any_holdem
@@ -69,6 +72,21 @@ def test_every_chip_bought_leaves_with_a_player_or_the_house(game, seeds):
         assert on_table == 0
         hands += len(run.facts("showdown"))
     assert hands > 20 * len(seeds)
+
+
+@both_games
+def test_the_event_of_a_plain_action_shows_all_of_it(game, seeds):
+    """The dealer keeps nothing else by which to tell its retry from a conflict."""
+    met = set()
+    for run in runs(game, seeds):
+        for table, event, _ in states(run):
+            for encoded in table.game.plain_actions if event.decision else ():
+                action = Action.FromString(encoded)
+                with suppress(Refused):
+                    fact = play.act(table, event.sitting, event.decision, action)
+                    assert table.hand.action_behind(fact.event) == action
+                    met.add(encoded)
+    assert met == run.table.game.plain_actions
 
 
 @both_games

@@ -146,6 +146,8 @@ class Game(Protocol):
     house_account: ClassVar[str]
     # Whether a large win can be held for a supervisor.
     holds_wins: ClassVar[bool]
+    # Common actions, encoded, that `action_behind` is known to give back whole from their events.
+    plain_actions: ClassVar[frozenset[bytes]]
 
     def check(self, settings: TableSettings) -> None:
         """Refuses with BAD_SETTINGS, naming the field at fault in the metadata `key`."""

@@ -16,7 +16,7 @@ from croupier_dealer.engine.writer_session import DealerWriter
 
 class LogOwner:
     def __init__(self, deps: Dependencies, set_ready: Callable[[bool], None]) -> None:
-        self._deps, self._set_ready = deps, set_ready
+        self.deps, self._set_ready = deps, set_ready
         self._writer: DealerWriter | None = None
         deps.control.on_change(self._on_control)
 
@@ -29,20 +29,20 @@ class LogOwner:
     async def run(self) -> None:
         try:
             async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(self._deps.relay.run())
-                tasks.create_task(self._deps.snapshots.run())
+                tasks.create_task(self.deps.relay.run())
+                tasks.create_task(self.deps.snapshots.run())
                 await hold_logs(
-                    self._deps.connect_writer,
+                    self.deps.connect_writer,
                     self._work,
                     set_ready=self._set_ready,
-                    readers=[self._deps.journal],
+                    readers=[self.deps.journal],
                     warning="lost the table logs",
                 )
         finally:
-            await self._deps.relay.flush()
+            await self.deps.relay.flush()
 
     async def _work(self, lease: Lease) -> None:
-        writer = self._writer = DealerWriter(self._deps, lease.writer)
+        writer = self._writer = DealerWriter(self.deps, lease.writer)
         metrics.RELOADS.inc()
         renewed = asyncio.Event()
 
@@ -60,7 +60,7 @@ class LogOwner:
         except* psycopg.Error:
             # Stop publishing the lost logs. A clean stop keeps them, so that `run` can flush them.
             for table_log in TABLE_LOGS:
-                self._deps.relay.drop(table_log)
+                self.deps.relay.drop(table_log)
             raise
         finally:
             self._writer = None
@@ -69,7 +69,7 @@ class LogOwner:
 
     def _update_metrics(self, writer: DealerWriter) -> None:
         tables = [live.table for live in writer.registry.tables.values() if live.ended is None]
-        metrics.set_table_gauges(tables, self._deps.now_ms())
+        metrics.set_table_gauges(tables, self.deps.now_ms())
         metrics.QUARANTINED.set(
             len(writer.registry.tables) - len(tables) + len(writer.registry.damaged)
         )
@@ -99,9 +99,9 @@ class LogOwner:
             if wanted := [*held_up, *free[:room]]:
                 # Read the control log first: the log's last dealer may know of a bar that this one
                 # has not read yet.
-                await self._deps.control.catch_up()
-                for chain in await lease.take_free(wanted, self._deps.now_ms()):
-                    with self._deps.journal.remembering_proofs():
+                await self.deps.control.catch_up()
+                for chain in await lease.take_free(wanted, self.deps.now_ms()):
+                    with self.deps.journal.remembering_proofs():
                         await writer.take_over(chain)
             if not set(TABLE_LOGS).difference(writer.registry.chains, held_up, *others):
                 lease.mark_ready()

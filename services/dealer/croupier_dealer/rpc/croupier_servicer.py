@@ -95,7 +95,7 @@ class CroupierServicer:
             refused_card=refusals.latest,
             refused_cards=refusals.total,
         )
-        principals = Principals(self._tokens, caller)
+        principals = Principals(self._tokens, self._dealer.deps.control.revocations, caller)
         response.update.ParseFromString(
             live.subscribers.snapshot(live.deck, principals, live.now_ms())
         )

@@ -145,7 +145,7 @@ class DealerServicer:
             yield writer
 
     def _principals(self, caller: Caller) -> Principals:
-        return Principals(self._tokens, caller)
+        return Principals(self._tokens, self._dealer.deps.control.revocations, caller)
 
     def _terminal(self, caller: Caller) -> TerminalStream:
         return TerminalStream(self._dealer.writer, self._principals(caller), self._rates)

@@ -18,7 +18,6 @@ from croupier_dealer.tables.principals import Principals
 from croupier_dealer.tables.registry import NotFetched
 
 _SEARCH_PAGE = 50
-_KIND_ALONE_BYTES = 2
 
 _MAY_BE_A_RETRY = (
     TableReason.DECISION_CLOSED,
@@ -36,11 +35,12 @@ def act_at(live: LiveTable, principals: Principals, request: pb.ActRequest) -> E
     """The same, at a table that the registry has given with no wait since."""
     table, action = live.table, request.action
     sitting = table.sitting(request.sitting)
-    player = principals.player_in_hand(sitting.player_id, table)
-    key = request_key(player.subject, request.request_id)
+    principals.check_in_hand(sitting.player_id, table)
+    key = request_key(sitting.player_id, request.request_id)
     try:
         fact = play.act(table, sitting.id, request.decision, action)
-        if action.ByteSize() > _KIND_ALONE_BYTES and _has_unread_fields(live, action, fact):
+        is_plain = action.SerializeToString() in table.game.plain_actions
+        if not is_plain and _has_unread_fields(live, action, fact):
             fact = Fact(fact.event, TablePrivate(digest=digest_of(action)))
     except Refused:
         raise

@@ -10,7 +10,7 @@ from croupier.games.grand_prix.payouts import showdown_fault
 from croupier.games.grand_prix.physical import PhysicalRound
 from croupier.games.grand_prix.round import Round, action_behind
 from croupier.games.grand_prix.settings import check_grand_prix
-from croupier.v1.action_pb2 import Action
+from croupier.v1.action_pb2 import ACTION_KIND_LET_IT_RIDE, ACTION_KIND_WITHDRAW, Action
 from croupier.v1.events_pb2 import HandStarted, Showdown, TableEvent
 from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED
 from croupier.v1.table_pb2 import TableSettings
@@ -25,6 +25,11 @@ class GrandPrix:
     is_banked: ClassVar[bool] = True
     house_account: ClassVar[str] = "house:grand-prix"
     holds_wins: ClassVar[bool] = True
+    plain_actions: ClassVar[frozenset[bytes]] = frozenset(
+        Action(kind=kind, bet=bet).SerializeToString()
+        for kind in (ACTION_KIND_WITHDRAW, ACTION_KIND_LET_IT_RIDE)
+        for bet in (1, 2)
+    )
 
     def check(self, settings: TableSettings) -> None:
         check_grand_prix(settings)

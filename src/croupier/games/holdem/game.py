@@ -13,7 +13,7 @@ from croupier.games.holdem.hand import HoldemHand, action_behind
 from croupier.games.holdem.keyed import KeyedHoldem
 from croupier.games.holdem.physical import PhysicalHoldem
 from croupier.games.setting_checks import bad_setting, check_range, check_stake
-from croupier.v1.action_pb2 import Action
+from croupier.v1.action_pb2 import ACTION_KIND_CALL, ACTION_KIND_CHECK, ACTION_KIND_FOLD, Action
 from croupier.v1.events_pb2 import HandStarted, Showdown, TableEvent
 from croupier.v1.holdem_pb2 import BettingLimit
 from croupier.v1.physical_pb2 import CARD_SOURCE_KEYED
@@ -33,6 +33,10 @@ class Holdem(Rotation):
     is_banked: ClassVar[bool] = False
     house_account: ClassVar[str] = "house:rake"
     holds_wins: ClassVar[bool] = False
+    plain_actions: ClassVar[frozenset[bytes]] = frozenset(
+        Action(kind=kind).SerializeToString()
+        for kind in (ACTION_KIND_FOLD, ACTION_KIND_CHECK, ACTION_KIND_CALL)
+    )
 
     def check(self, settings: TableSettings) -> None:
         rules, chip = settings.holdem, settings.chip_cents

@@ -82,8 +82,8 @@ class Revocations:
         self._sign_ins: OrderedDict[str, _SignIn] = OrderedDict()
         self._ended_sessions: OrderedDict[str, int] = OrderedDict()
         self._signed_out_players: OrderedDict[str, int] = OrderedDict()
-        # By subject: the caller last found good, until anything changes. Every action asks.
-        self._good: dict[str, Caller] = {}
+        # Goes up at every change that may end a token.
+        self.revision = 0
 
     def origin(self, subject: str, position: int) -> Origin:
         """The origin for a token that is issued at a position which has been read."""
@@ -91,16 +91,15 @@ class Revocations:
         return Origin(self._restore, position, self.clock_steps_ms, reset_position)
 
     def why_ended(self, caller: Caller) -> Refused | None:
-        if self._good.get(caller.subject) is caller:
-            return None
         if cause := self._cause(caller):
             return Refused(CallReason.TOKEN_REVOKED, _DETAILS.get(cause, ""), cause=cause.value)
         if self._has_run_out(caller):
             return Refused(CallReason.TOKEN_EXPIRED)
-        # After a clock was set back, time alone can end the token, so it is judged each time.
-        if caller.origin and caller.origin.clock_steps_ms <= self.clock_steps_ms:
-            self._good[caller.subject] = caller
         return None
+
+    def may_end_early(self, origin: Origin) -> bool:
+        """Whether time alone can end a token before its expiry, as after a clock was set back."""
+        return origin.clock_steps_ms > self.clock_steps_ms
 
     def left_since(self, player_id: str, position: int) -> bool:
         """Whether a sign-out, a revocation or a changed PIN has ended the player's session since.
@@ -117,7 +116,7 @@ class Revocations:
     def reach(self, position: int) -> None:
         """Moves on to the next entry that is read, and forgets what is then too old."""
         self._position = position
-        self._good.clear()
+        self.revision += 1
         last = self._last_forgotten
         while self._sign_ins and next(iter(self._sign_ins.values())).position <= last:
             self._sign_ins.popitem(last=False)
@@ -126,7 +125,7 @@ class Revocations:
                 positions.popitem(last=False)
 
     def apply(self, event: ControlEvent, entry_hash: bytes) -> None:
-        self._good.clear()
+        self.revision += 1
         match event.WhichOneof("fact"):
             case "session_started":
                 started = event.session_started
@@ -176,7 +175,7 @@ class Revocations:
         if known is None or known.position < sign_in.position:
             self._sign_ins[player_id] = sign_in
             self._sign_ins.move_to_end(player_id)
-            self._good.pop(player_id, None)
+            self.revision += 1
 
     def _note_sign_out(self, ended: SessionEnded) -> None:
         self._ended_sessions[ended.session] = self._position
