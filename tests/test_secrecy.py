@@ -21,9 +21,10 @@ from tests.secrecy.leaks import Needles, cards_in_text, leaks_in_message
 from tests.secrecy.recorded_run import (
     CUP_HANDS,
     CUP_TABLE,
-    HANDS,
     HOLDEM,
+    HOLDEM_HANDS,
     PRIX,
+    PRIX_HANDS,
     SHOE_HANDS,
     SHOE_TABLES,
     Sent,
@@ -56,7 +57,7 @@ def leaks(recording, *sent):
 def test_the_run_had_every_kind_of_hidden_card_and_every_way_to_it(recording):
     fates = Counter(fate for hand in recording.truth.hands.values() for fate in hand.fates.values())
     assert fates.keys() == {"live", "folded", "mucked", "uncontested", "voided", "shown", "all-in"}
-    assert len(recording.truth.hands) == 2 * HANDS + CUP_HANDS + 2 * SHOE_HANDS
+    assert len(recording.truth.hands) == HOLDEM_HANDS + PRIX_HANDS + CUP_HANDS + 2 * SHOE_HANDS
     ways = {sent.way for sent in recording.sent}
     assert ways >= {"Watch", "Play", "GetTable", "ListTables", "NATS", "journal", "index"}
     assert ways >= {"GetHand", "FindHands", "Replay", "GetPastTable", "GetReport", "ReadFeed"}
@@ -146,7 +147,7 @@ def event_at(recording, table_id, version):
 
 
 def test_the_checks_catch_a_mucked_hand_its_rank_and_the_card_set_aside(recording):
-    hands = (recording.truth.hands[HOLDEM, number] for number in range(1, HANDS))
+    hands = (recording.truth.hands[HOLDEM, number] for number in range(1, HOLDEM_HANDS))
     hand = next(hand for hand in hands if "mucked" in hand.fates.values())
     cards = next(hand.cards[who] for who, fate in hand.fates.items() if fate == "mucked")
     for leak in ({"cards": cards}, {"rank": rank(hand.deck[:5])}):
@@ -172,8 +173,8 @@ def test_the_checks_catch_a_secret_or_a_board_that_comes_early(recording):
 
 def test_the_checks_catch_what_a_careless_log_line_would_hold(recording):
     hands = recording.truth.hands
-    assert hands[PRIX, HANDS].last_version == inf
-    for hand in (hands[HOLDEM, 1], hands[PRIX, HANDS]):
+    assert hands[PRIX, PRIX_HANDS].last_version == inf
+    for hand in (hands[HOLDEM, 1], hands[PRIX, PRIX_HANDS]):
         for raw in (hand.secret, hand.deck, *recording.credentials):
             for line in (
                 raw,

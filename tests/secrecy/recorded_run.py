@@ -40,11 +40,12 @@ from tests.support.floor_harness import harness_on
 from tests.support.waiting import eventually
 from tests.tournaments.room import settings_of
 
-HANDS, CUP_HANDS, SHOE_HANDS = 20, 3, 5
+# Hold'em has the most, so that some showdown has a mucked hand whatever the cards.
+HOLDEM_HANDS, PRIX_HANDS, CUP_HANDS, SHOE_HANDS = 9, 5, 3, 4
 HOLDEM, PRIX = "holdem", "prix"
 SHOE_TABLES = {"shoe-holdem": holdem, "shoe-prix": grand_prix}
 CUP, CUP_TABLE, CUP_STREAM = "cup-1", "cup-1_1", "cup-1_event"
-_LAST_HANDS = {HOLDEM: HANDS, PRIX: HANDS, CUP_TABLE: CUP_HANDS}
+_LAST_HANDS = {HOLDEM: HOLDEM_HANDS, PRIX: PRIX_HANDS, CUP_TABLE: CUP_HANDS}
 _LAST_HANDS |= dict.fromkeys(SHOE_TABLES, SHOE_HANDS)
 _TABLES = {
     HOLDEM: holdem(between_hands_ms=0, max_buy_in_cents=100_000),
@@ -53,7 +54,8 @@ _TABLES = {
     table_id: game(between_hands_ms=0, max_buy_in_cents=100_000, cards=CARD_SOURCE_SHOE)
     for table_id, game in SHOE_TABLES.items()
 }
-_VOIDED_HAND = 3
+# In every other hand all stay to the showdown, or until play stops.
+_HAND_WITH_A_FOLD, _UNCONTESTED_HAND, _VOIDED_HAND, _ALL_IN_HAND = 1, 2, 3, HOLDEM_HANDS - 1
 _UPDATES_IN = {
     "Watch": lambda message: [message.update],
     "Play": lambda message: message.updates,
@@ -70,7 +72,7 @@ class Sent(NamedTuple):
     message: Message
 
 
-@dataclass
+@dataclass(repr=False)
 class Recording:
     sent: list[Sent] = field(default_factory=list)
     # Bytes by where they were found.
@@ -263,11 +265,12 @@ class _Recorder:
 
     def choose(self, turn, view):
         kinds = {legal.kind: legal for legal in turn.legal_actions}
+        first_sitting = view.sittings[0].sitting
         if action_pb2.ACTION_KIND_PLACE_BETS in kinds:
             return actions.place_bets(100, view.commitment)
         if ride := kinds.get(action_pb2.ACTION_KIND_LET_IT_RIDE):
             return self.random.choice([actions.let_it_ride, actions.withdraw])(ride.bet)
-        if view.hand == HANDS - 1:
+        if view.hand == _ALL_IN_HAND:
             # The shortest stack goes all-in and one player calls, so that hands are turned up.
             stacks = {each.stack_cents + each.staked_cents: each.sitting for each in view.sittings}
             if turn.sitting not in (stacks[min(stacks)], stacks[max(stacks)]):
@@ -275,7 +278,9 @@ class _Recorder:
             most = actions.legal(turn, action_pb2.ACTION_KIND_RAISE)
             if most and turn.sitting == stacks[min(stacks)]:
                 return actions.raise_to(most.max_cents)
-        elif self.random.random() < (0.7 if view.hand % 4 == 0 else 0.1):
+        elif view.hand == _UNCONTESTED_HAND or (
+            view.hand == _HAND_WITH_A_FOLD and view.board and turn.sitting == first_sitting
+        ):
             return actions.FOLD
         return actions.CHECK if action_pb2.ACTION_KIND_CHECK in kinds else actions.CALL
 
@@ -311,12 +316,12 @@ class _Recorder:
             await self.ask(who, "FindHands", "", auditor.find_hands(player_id=own))
             if own:
                 await self.ask(who, "Replay", "", _replayed(auditor, player_id=own))
-        for hand in range(1, HANDS):
-            for table_id in (each for each, last in _LAST_HANDS.items() if hand < last):
-                for who in self.random.sample(list(people), 2):
+        for table_id, last in _LAST_HANDS.items():
+            for hand in range(1, last):
+                for who in self.random.sample(list(people), 3):
                     auditor = Auditor(self.auditor.as_bearer(people[who]))
                     await self.ask(who, "GetHand", table_id, auditor.hand(table_id, hand))
-        revealed = await revealing.hand(HOLDEM, HANDS - 1, reveal=True, reason="Test")
+        revealed = await revealing.hand(HOLDEM, _ALL_IN_HAND, reveal=True, reason="Test")
         self.recording.reveals.append(Sent("staff:audit", "GetHand", HOLDEM, revealed))
 
     async def read_feed(self):
