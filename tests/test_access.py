@@ -3,6 +3,7 @@
 The request is one that cannot be parsed. A caller who is admitted is told so, and nothing changes.
 """
 
+import asyncio
 import pkgutil
 from contextlib import AsyncExitStack
 from importlib import import_module
@@ -18,6 +19,7 @@ from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_SERVICE, ROLE_UNSPECIFIED,
 
 UNPARSABLE = b"\xff\xff"
 ADMITTED = CallReason.BAD_FIELD
+BEARERS_ROLES = set(Role.values()) - {ROLE_SERVICE, ROLE_UNSPECIFIED}
 
 PROTO_SERVICES = [
     service
@@ -32,19 +34,26 @@ def access_of(method):
     return method.GetOptions().Extensions[access]
 
 
-def expected_answers(floor, method):
-    """Each bearer's name and token, and the reason that they should be given."""
+@pytest.fixture(scope="module")
+def tokens(floor):
+    """By the bearer's name."""
+    by_role = {Role.Name(role): floor.token(role) for role in BEARERS_ROLES}
+    return {"nobody": "", **by_role} | {name: floor.keys.service_token(name) for name in SERVICES}
+
+
+def expected_answers(method):
+    """Each bearer's name, and the reason that they should be given."""
     allowed = access_of(method)
 
     def answer(admitted):
         return ADMITTED if admitted or allowed.open else CallReason.ROLE_NOT_ALLOWED
 
-    yield "nobody", "", ADMITTED if allowed.open else CallReason.NO_TOKEN
-    for role in set(Role.values()) - {ROLE_SERVICE, ROLE_UNSPECIFIED}:
-        yield Role.Name(role), floor.token(role), answer(role in allowed.roles)
+    yield "nobody", ADMITTED if allowed.open else CallReason.NO_TOKEN
+    for role in BEARERS_ROLES:
+        yield Role.Name(role), answer(role in allowed.roles)
     for service in SERVICES:
         admitted = service in allowed.services or ROLE_SERVICE in allowed.roles
-        yield service, floor.keys.service_token(service), answer(admitted)
+        yield service, answer(admitted)
 
 
 async def serves(connection, service):
@@ -71,14 +80,14 @@ def test_every_call_names_someone_who_may_make_it():
 
 
 @pytest.mark.parametrize("service", PROTO_SERVICES, ids=lambda service: service.name)
-async def test_a_call_admits_exactly_those_whom_its_proto_names(floor, service):
+async def test_a_call_admits_exactly_those_whom_its_proto_names(floor, tokens, service):
     async with AsyncExitStack() as cleanup:
         connections = [await cleanup.enter_async_context(floor.connect(name)) for name in SERVICES]
         (connection,) = [each for each in connections if await serves(each, service)]
         for method in service.methods:
-            for name, token, expected in expected_answers(floor, method):
-                given = await reason_given(connection, method, token)
-                assert given == expected, f"{name} calling {method.name}"
+            calls = (reason_given(connection, method, token) for token in tokens.values())
+            given = dict(zip(tokens, await asyncio.gather(*calls), strict=True))
+            assert given == dict(expected_answers(method)), method.name
 
 
 async def test_a_refusal_names_the_roles_that_may_make_the_call(floor):
