@@ -1,6 +1,5 @@
 """Staff at the cage, in a browser."""
 
-import asyncio
 import random
 import string
 from datetime import date, timedelta
@@ -9,7 +8,7 @@ from playwright.async_api import expect
 
 from tests.console.chromium import button, post_unseen
 from tests.console.harness import PASSWORD, PIN
-from tests.support.waiting import PATIENCE_S
+from tests.console.plain_tab import PlainTab
 
 PHONE, DESKTOP = {"width": 390, "height": 844}, {"width": 1280, "height": 800}
 _PEOPLE = random.Random(15)
@@ -20,6 +19,22 @@ async def sign_in(page, harness, role):
     username = await harness.staff(role)
     await post_unseen(page, "/sign-in", "/sign-in", username=username, password=PASSWORD)
     return username
+
+
+async def plain_tab_of(harness, role):
+    """A new member of staff's tab with no browser, and their username."""
+    username, tab = await harness.staff(role), PlainTab(await harness.person())
+    await tab.goto("/sign-in")
+    await tab.send("/sign-in", username=username, password=PASSWORD)
+    return tab, username
+
+
+async def go_on_in(page, tab):
+    """Opens in the browser what a tab with no browser shows, as the same person."""
+    cookies, url = tab.person.cookies.items(), str(tab.person.base_url)
+    await page.context.clear_cookies()
+    await page.context.add_cookies([{"name": n, "value": v, "url": url} for n, v in cookies])
+    await page.goto(str(tab.url))
 
 
 def new_surname():
@@ -77,10 +92,3 @@ async def fits(page):
         "[document.documentElement, ...document.querySelectorAll('.panel, #receipt')]"
         ".every((part) => part.scrollWidth <= part.clientWidth)"
     )
-
-
-async def reload_until(page, locator):
-    """For a report, which follows the ledger by a moment."""
-    async with asyncio.timeout(PATIENCE_S):
-        while not await locator.count():
-            await page.reload()

@@ -28,8 +28,12 @@ FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
-# These save CPU time: fewer processes, no optimising compiler, and no new frame for each page.
+# These save CPU time: fewer processes and frames, no sound, and no optimising compiler.
 FLAGS += [
+    "--renderer-process-limit=1",
+    "--fake-vsync-rate=30",
+    "--disable-audio-output",
+    "--audio-buffer-size=8192",
     "--in-process-gpu",
     "--disable-software-rasterizer",
     "--disable-site-isolation-trials",
@@ -54,33 +58,71 @@ needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the
 expect.set_options(timeout=PATIENCE_S * 1000)
 
 
+class Chromium:
+    """Uses its contexts again, since a new one must start a process and load every file anew."""
+
+    def __init__(self, browser, base_url):
+        self._browser, self._base_url, self._idle = browser, base_url, []
+
+    @asynccontextmanager
+    async def tab(self, url="", viewport=None):
+        """A tab with no cookies and nothing stored, which shares none with another in use.
+
+        No script may fail, break the policy or ask any address but `url` for anything.
+        """
+        url, faults, hosts = urlsplit(url or self._base_url), [], set()
+        listeners = {
+            "weberror": lambda fault: faults.append(fault.error),
+            "dialog": lambda dialog: faults.append(dialog.message),
+            "console": lambda line: "Security Policy" in line.text and faults.append(line.text),
+            "request": lambda request: hosts.add(urlsplit(request.url).netloc),
+        }
+        context, devtools = self._idle.pop() if self._idle else await self._new_context()
+        await context.clear_cookies()
+        stored = {"origin": f"{url.scheme}://{url.netloc}", "storageTypes": "local_storage"}
+        await devtools.send("Storage.clearDataForOrigin", stored)
+        for event, listener in listeners.items():
+            context.on(event, listener)
+        try:
+            page = await context.new_page()
+            if viewport:
+                await page.set_viewport_size(viewport)
+            yield page
+        finally:
+            # Closing has no deadline of its own, and can hang. The browser's end closes tabs too.
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._put_away(context, devtools), 10)
+            for event, listener in listeners.items():
+                context.remove_listener(event, listener)
+        assert not faults
+        assert hosts == {url.netloc}
+
+    async def _new_context(self):
+        context = await self._browser.new_context(
+            base_url=self._base_url, reduced_motion="reduce", has_touch=True, locale="en-CA"
+        )
+        context.set_default_timeout(PATIENCE_S * 1000)
+        await context.add_init_script(TEST_STYLES)
+        # The first tab stays blank, and keeps the process alive.
+        return context, await context.new_cdp_session(await context.new_page())
+
+    async def _put_away(self, context, devtools):
+        blank, *tabs = context.pages
+        for tab in tabs:
+            await tab.close()
+        # `page.clock` changes the whole context, and cannot be undone.
+        if await blank.evaluate("Date.isFake"):
+            await context.close()
+        else:
+            await context.set_offline(False)
+            self._idle.append((context, devtools))
+
+
 @asynccontextmanager
-async def chromium():
+async def chromium(base_url):
     async with async_playwright() as playwright:
-        yield await playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
-
-
-@asynccontextmanager
-async def tab_in(browser, url, **options):
-    """No script may fail, break the policy or ask another address for anything."""
-    context = await browser.new_context(
-        base_url=url, reduced_motion="reduce", has_touch=True, locale="en-CA", **options
-    )
-    context.set_default_timeout(PATIENCE_S * 1000)
-    await context.add_init_script(TEST_STYLES)
-    faults, hosts = [], set()
-    context.on("weberror", lambda fault: faults.append(fault.error))
-    context.on("dialog", lambda dialog: faults.append(dialog.message))
-    context.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-    context.on("request", lambda request: hosts.add(urlsplit(request.url).netloc))
-    try:
-        yield await context.new_page()
-    finally:
-        # Closing has no deadline of its own, and can hang. The browser's end closes the tab too.
-        with suppress(TimeoutError):
-            await asyncio.wait_for(context.close(), 10)
-    assert not faults
-    assert hosts == {urlsplit(url).netloc}
+        browser = await playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+        yield Chromium(browser, base_url)
 
 
 def button(page, name):

@@ -5,7 +5,7 @@ import pytest_asyncio
 
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.supervisor import running
-from tests.console.chromium import chromium, tab_in
+from tests.console.chromium import chromium
 from tests.console.harness import console_harness
 from tests.console.plain_tab import PlainTab
 
@@ -34,14 +34,14 @@ async def tab(harness):
 
 
 @pytest_asyncio.fixture(scope="package", loop_scope="session")
-async def browser():
-    async with chromium() as browser:
+async def browser(floor):
+    async with chromium(floor.console_url) as browser:
         yield browser
 
 
 @pytest_asyncio.fixture(loop_scope="session")
 async def page(browser, floor):
     """A visitor's tab."""
-    async with tab_in(browser, floor.console_url) as page:
+    async with browser.tab() as page:
         await page.context.request.get(floor.console_link, max_redirects=0)
         yield page

@@ -15,6 +15,21 @@ from tests.support.waiting import eventually
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 # With no proxy and no names, Firefox reaches only the console's address.
 PREFERENCES = {"network.proxy.type": 0, "network.dns.disabled": True, "ui.prefersReducedMotion": 1}
+# These save CPU time: fewer processes and frames, and no start page.
+PREFERENCES |= {
+    "fission.autostart": False,
+    "dom.ipc.processCount": 1,
+    "dom.ipc.processPrelaunch.enabled": False,
+    "dom.ipc.keepProcessesAlive.web": 1,
+    "browser.tabs.remote.separatePrivilegedContentProcess": False,
+    "browser.tabs.remote.separatePrivilegedMozillaWebContentProcess": False,
+    "extensions.webextensions.remote": False,
+    "network.process.enabled": False,
+    "layout.frame_rate": 5,
+    "browser.newtabpage.enabled": False,
+    "browser.newtab.preload": False,
+    "browser.startup.page": 0,
+}
 ENTER, ESCAPE = "\ue007", "\ue00c"
 
 # The visible elements that match a selector, with the text and the middle of each.

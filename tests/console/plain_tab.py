@@ -1,5 +1,6 @@
 """Links and forms used over plain HTTP, for tests that need no script and no layout."""
 
+import secrets
 from html.parser import HTMLParser
 from xml.etree.ElementTree import TreeBuilder
 
@@ -34,7 +35,8 @@ def _filled_in(form, typed):
     fields = {}
     for field in form.iterfind(".//*[@name]"):
         name = field.get("name")
-        is_unticked = field.get("type") in ("checkbox", "radio") and "checked" not in field.attrib
+        is_ticked = "checked" in field.attrib or typed.get(name, "") == field.get("value")
+        is_unticked = field.get("type") in ("checkbox", "radio") and not is_ticked
         if field.tag == "select":
             options = list(field.iter("option"))
             if name in typed:
@@ -64,6 +66,10 @@ class PlainTab:
     def texts(self, path):
         return [text_of(each) for each in self.all(path)]
 
+    def text(self, element_id):
+        [text] = self.texts(f"*[@id='{element_id}']")
+        return text
+
     def value(self, name):
         [field] = self.all(f"input[@name='{name}']")
         return field.get("value")
@@ -78,7 +84,7 @@ class PlainTab:
 
     async def follow(self, text, within="body"):
         [link] = [each for each in self.all(f"{within}//a") if text_of(each) == text]
-        await self.goto(self._url.join(link.get("href")))
+        await self.goto(self.url.join(link.get("href")))
 
     async def send(self, ending, within="body", **typed):
         """Sends the form whose action ends so, or that has a field of that name."""
@@ -86,23 +92,38 @@ class PlainTab:
         # A mistake in a page's filters comes back on that page.
         self._show(response if response.request.method == "GET" else response.raise_for_status())
 
+    async def question(self, ending, **typed):
+        """What the page's script would ask before this form acts."""
+        response = await self._sent(ending, "body", typed, accept="application/json", confirmed="")
+        question = response.raise_for_status().json()["question"]
+        return text_of(_Parser(f"<dialog>{question}</dialog>").tree.close())
+
+    async def confirm(self, ending, **typed):
+        """Sends a form that must ask first, says yes, and gives the question."""
+        question = await self.question(ending, **typed)
+        await self.send(ending, **typed)
+        return question
+
     async def refusal(self, ending, within="body", **typed):
         """Sends a form that must be refused, and gives the reason. The page stays."""
         response = await self._sent(ending, within, typed, accept="application/json")
         assert response.is_client_error, response.text
+        # As the page's script does, since a refusal uses the id up.
+        for field in self.all("input[@name='request_id']"):
+            field.set("value", secrets.token_hex(12))
         return response.json()["error"]
 
-    async def _sent(self, ending, within, typed, accept="text/html"):
+    async def _sent(self, ending, within, typed, accept="text/html", confirmed="yes"):
         [form] = [
             each
             for each in self.all(f"{within}//form")
             if each.get("action", "").endswith(ending) or each.findall(f".//*[@name='{ending}']")
         ]
-        url, fields = self._url.join(form.get("action", "")), _filled_in(form, typed)
+        url, fields = self.url.join(form.get("action", "")), _filled_in(form, typed)
         if form.get("method") == "post":
-            fields |= {"confirmed": "yes"}
+            fields |= {"confirmed": confirmed}
             return await self.person.post(url, data=fields, headers={"accept": accept})
         return await self.person.get(url, params=fields)
 
     def _show(self, response):
-        self._url, self._page = response.url, _Parser(response.text).tree.close()
+        self.url, self._page = response.url, _Parser(response.text).tree.close()

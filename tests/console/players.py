@@ -5,6 +5,7 @@ from itertools import count
 from playwright.async_api import expect
 
 from croupier.client.tables import Tables
+from croupier_console.web.cookies import Cookie, Cookies
 from tests.console.chromium import button, post_unseen
 from tests.console.harness import PIN, unique
 
@@ -52,6 +53,16 @@ async def arrive(page, harness, cents=2_000_00):
         page, "/terminal/sign-in", "/terminal/sign-in", card=player.card_number, pin=PIN
     )
     return player
+
+
+async def player_cookie(page, floor):
+    name = Cookies(floor.keys, secure=False).name(Cookie.PLAYER)
+    return next(cookie for cookie in await page.context.cookies() if cookie["name"] == name)
+
+
+async def tables_of(page, harness):
+    """A `Tables` client of the player who is signed in at this page."""
+    return Tables(harness._dealers.as_bearer((await player_cookie(page, harness.floor))["value"]))
 
 
 async def full_table(harness, *changes):

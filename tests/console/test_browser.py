@@ -232,16 +232,17 @@ async def test_a_deposit_whose_answer_was_lost_is_sent_again_and_taken_once(page
     await expect(page.locator("#available")).to_have_text("40.00")
 
 
-@pytest.mark.parametrize(
-    ("slip", "told"), [("1,000", "thousands or decimals"), ("45", "already sent")]
-)
-async def test_a_slip_after_a_lost_answer_does_not_pay_twice(page, harness, slip, told):
+async def test_a_slip_after_a_lost_answer_does_not_pay_twice(page, harness):
     player = await harness.account()
     await harness.cage.deposit(player.player_id, 100_00)
     await page.goto(f"/cage/players/{player.player_id}")
     await lose_the_answer(page, "**/pay-out")
 
-    for amount, alert in (("40", "count only once"), (slip, told)):
+    for amount, alert in [
+        ("40", "count only once"),
+        ("1,000", "thousands or decimals"),
+        ("45", "already sent"),
+    ]:
         await pay(page, amount)
         await expect(page.get_by_role("alert")).to_contain_text(alert)
     await pay(page, "40")

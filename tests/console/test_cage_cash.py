@@ -58,17 +58,6 @@ async def test_cash_sent_on_an_ended_session_is_said_not_to_be_recorded(page, ha
     assert (await harness.wallet.balance(player.player_id)).total_cents == 0
 
 
-async def test_adjustments_up_and_down_have_different_receipts(page, harness):
-    await visit(page, await new_player(harness))
-    for typed, question, receipt in [
-        ("50", "Add this", "added to the balance +50.00"),
-        ("-50", "Take this", "taken from the balance −50.00"),
-    ]:
-        await send(page, "/adjust", "Adjust", amount=typed, reason="goodwill")
-        await confirm(page, question, "50.00")
-        await expect(page.locator("#receipt")).to_contain_text(receipt)
-
-
 async def test_large_cash_alerts_the_cashier_and_prints_on_no_receipt_or_statement(page, harness):
     player = await new_player(harness, f"Maximiliana Bartholomea {new_surname() * 4}")
     await harness.cage.deposit(player.player_id, 9_999_99)

@@ -3,9 +3,8 @@
 import pytest
 
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_AUDITOR, ROLE_CASHIER, ROLE_SUPERVISOR
-from tests.console.cage_browser import new_player, new_surname
+from tests.console.cage_browser import new_player, new_surname, plain_tab_of
 from tests.console.harness import PASSWORD
-from tests.console.plain_tab import PlainTab
 
 PEOPLE, ALERTS = "table[@class='people']//a", "ul[@class='alerts staff-only']/li"
 
@@ -57,6 +56,51 @@ async def test_a_ban_and_a_freeze_stop_cash_until_they_are_lifted(tab, harness):
     assert tab.texts(ALERTS) == []
 
 
+async def test_adjustments_up_and_down_have_different_receipts(tab, harness):
+    await account_of(tab, await new_player(harness))
+    for typed, question, receipt in [
+        ("50", "Add this", "added to the balance +50.00"),
+        ("-50", "Take this", "taken from the balance −50.00"),
+    ]:
+        asked = await tab.confirm("/adjust", amount=typed, reason="goodwill")
+        assert question in asked and "50.00" in asked
+        assert receipt in tab.text("receipt")
+
+
+async def test_details_a_nickname_and_a_lost_card_are_put_right(tab, harness):
+    await account_of(tab, player := await new_player(harness))
+    await tab.send("/correct")
+    assert "Nothing changed" in tab.told
+    await tab.send("/correct", name=(name := f"Anne {new_surname()}"))
+    assert tab.texts("h1") == [name]
+    await tab.send("/nickname", nickname=(nickname := new_surname()))
+    assert tab.text("nickname") == nickname
+
+    assert name in await tab.confirm("/card")
+    assert "old card no longer works" in tab.told
+
+    await tab.send("find", find=tab.text("card-number"))
+    assert tab.texts("h1") == [name]
+    await tab.send("find", find=player.card_number)
+    assert "No player matches" in tab.texts("main")[0]
+
+
+async def test_the_vault_banks_its_cash_and_is_counted_blind(tab):
+    await tab.goto("/cage/vault")
+    assert "1,000.00" in await tab.confirm("/count", count="1000", reason="First count")
+    assert "count is recorded" in tab.told
+    for direction, amount, asked in [
+        ("from_bank", "700", "from the bank"),
+        ("to_bank", "200", "to the bank"),
+    ]:
+        assert asked in await tab.confirm("/bank", direction=direction, amount=amount, reason="41")
+    assert "−200.00" in tab.texts("*[@id='transactions']//tbody/tr")[0]
+
+    assert "reason" in await tab.refusal("/count", count="1400")
+    await tab.confirm("/count", count="1500")
+    assert "vault balances" in tab.told
+
+
 async def test_matches_come_in_pages_and_every_account_is_listed(tab, harness):
     surname = new_surname()
     names = [(await new_player(harness, f"{new_surname()} {surname}")).name for _ in range(26)]
@@ -77,8 +121,7 @@ async def test_matches_come_in_pages_and_every_account_is_listed(tab, harness):
 
 async def test_an_administrator_changes_a_role(harness):
     username, boss = await harness.staff(ROLE_CASHIER), await harness.staff(ROLE_SUPERVISOR)
-    tab = await PlainTab(await harness.person()).goto("/sign-in")
-    await tab.send("/sign-in", username=await harness.staff(ROLE_ADMINISTRATOR), password=PASSWORD)
+    tab, _ = await plain_tab_of(harness, ROLE_ADMINISTRATOR)
     await tab.goto("/cage/staff")
     signed = {"approver": boss, "approver_password": PASSWORD}
     for role, said in [("cashier", "Nothing changed"), ("auditor", "role is changed")]:

@@ -6,14 +6,12 @@ from playwright.async_api import expect
 from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_SUPERVISOR
 from tests.console.cage_browser import (
     PHONE,
-    confirm,
     fits,
     is_told,
     new_player,
     new_surname,
     send,
     sign_in,
-    visit,
 )
 from tests.console.chromium import (
     button,
@@ -83,25 +81,6 @@ async def test_a_near_match_is_shown_and_a_barred_one_needs_a_supervisors_decisi
     await dialog.get_by_label("Their password").fill(PASSWORD)
     await button(dialog, "It is someone else").click()
     await expect(page.locator("h1")).to_have_text(f"Bob {surname}")
-
-
-async def test_details_a_nickname_and_a_lost_card_are_put_right(page, harness):
-    await visit(page, player := await new_player(harness))
-    await send(page, "/correct", "Save")
-    await is_told(page, "Nothing changed")
-    await send(page, "/correct", "Save", name=(name := f"Anne {new_surname()}"))
-    await expect(page.locator("h1")).to_have_text(name)
-    await send(page, "/nickname", "Save", nickname=(nickname := new_surname()))
-    await expect(page.locator("#nickname")).to_have_text(nickname)
-
-    await send(page, "/card", "Replace")
-    await confirm(page, name)
-    await is_told(page, "old card no longer works")
-
-    await search(page, await page.locator("#card-number").inner_text())
-    await expect(page.locator("h1")).to_have_text(name)
-    await search(page, player.card_number)
-    await expect(page.get_by_text("No player matches")).to_be_visible()
 
 
 @pytest.mark.parametrize("language", ["FR", pytest.param("SK", marks=pytest.mark.long)])

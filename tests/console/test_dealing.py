@@ -16,8 +16,8 @@ from tests.console.chromium import (  # noqa: F401
     button,
     harness_in_the_browsers_loop,
     needs_chromium,
+    post_unseen,
     sit_down,
-    tab_in,
 )
 from tests.console.harness import PASSWORD
 from tests.console.pit_browser import audited
@@ -30,8 +30,7 @@ pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="session")]
 @asynccontextmanager
 async def croupiers_tablet(browser, harness, table_id):
     """A new croupier, who signs in and takes the table."""
-    viewport = {"width": 1024, "height": 768}
-    async with tab_in(browser, harness.floor.console_url, viewport=viewport) as tablet:
+    async with browser.tab(viewport={"width": 1024, "height": 768}) as tablet:
         await sign_in(tablet, harness, ROLE_CROUPIER)
         await tablet.goto("/")
         await tablet.locator(f"a.tile[href$={table_id!r}]").tap()
@@ -56,6 +55,14 @@ async def key_in(tablet, place, cards, first=1):
         await asks(tablet, f"{place} {number}")
         await choose(tablet, card)
         await button(tablet, "Confirm this card").tap()
+
+
+async def key_in_unseen(tablet, place, cards, first=1):
+    """As `key_in`, but it only sends the keypad's form."""
+    for number, (rank, suit) in enumerate(cards.split(), first):
+        await asks(tablet, f"{place} {number}")
+        action = await tablet.locator("form:has(.keypad)").get_attribute("action")
+        await post_unseen(tablet, tablet.url, action, rank=rank, suit=suit)
 
 
 async def rival_plays(harness, table_id, rival, *kinds):
@@ -162,16 +169,16 @@ async def test_a_holdem_hand_after_a_misdeal_with_an_exposed_card(browser, page,
         await rival_plays(harness, table_id, rival, actions.CHECK)
         await asks(tablet, "Burn no card")
         for first, street in ((1, "Ah 7d 9c"), (4, "Js"), (5, "3h")):
-            await key_in(tablet, "Common card", street, first)
+            await key_in_unseen(tablet, "Common card", street, first)
             await rival_plays(harness, table_id, rival, actions.CHECK)
             await expect(page.locator(".common .card")).to_have_count(max(first, 3))
             await page.locator(".turn [value=check]").tap()
         await rival_plays(harness, table_id, rival, actions.SHOW)
-        await key_in(tablet, "Seat 2, card", "Kc Qd")
+        await key_in_unseen(tablet, "Seat 2, card", "Kc Qd")
         await expect(button(page, "Muck")).to_be_visible()
         await button(page, "Show").tap()
         await asks(tablet, "Seat 1, card 1")
-        await key_in(tablet, "Seat 1, card", "As 5d")
+        await key_in_unseen(tablet, "Seat 1, card", "As 5d")
         await expect(tablet.locator(".results .figure")).to_have_text(["−2.00", "+2.00"])
         await button(tablet, "Confirm the result").tap()
         await expect(page.locator("#recent .gain")).to_have_text("+2.00")

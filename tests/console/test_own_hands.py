@@ -5,19 +5,19 @@ from dataclasses import replace
 import pytest
 from playwright.async_api import expect
 
+from croupier.client import actions
 from croupier.posted_rules import LANGUAGES
 from croupier.runtime.security.identity import Tokens
 from croupier.runtime.wall_clock import now_ms
 from croupier.v1.events_pb2 import TableEvent
 from croupier_console.i18n import translator_for
-from croupier_console.web.cookies import Cookie, Cookies
 from tests.console.chromium import (
     button,
     harness_in_the_browsers_loop,  # noqa: F401
     needs_chromium,
     sit_down,
 )
-from tests.console.players import arrive, full_table
+from tests.console.players import arrive, full_table, player_cookie, tables_of
 from tests.support.waiting import eventually
 
 pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="session")]
@@ -46,12 +46,33 @@ async def play_grand_prix(page, harness):
         await expect(page.locator(".question")).to_contain_text(bet)
         await page.keyboard.press("l")
     await expect(page.locator("#outcome")).to_be_visible()
+    await until_listed(page, table_id)
 
+
+async def arrive_and_play_unseen(page, harness):
+    """As `arrive` and `play_grand_prix`, but it draws no page. Gives the table's id."""
+    await arrive(page, harness)
+    table_id, tables = await harness.table("grand-prix-5"), await tables_of(page, harness)
+    await tables.sit(table_id, buy_in_cents=500_00)
+
+    async def own_turn():
+        update = await tables.get(table_id)
+        return update.turns and update
+
+    for bet in range(3):
+        update = await eventually(own_turn)
+        [turn], opening = update.turns, actions.place_bets(5_00, update.view.commitment)
+        action = actions.let_it_ride(bet) if bet else opening
+        await tables.act(table_id, turn.sitting, turn.decision, action)
+    await until_listed(page, table_id)
+    return table_id
+
+
+async def until_listed(page, table_id):
     async def is_listed():
         return table_id in await (await page.request.get("/terminal/hands")).text()
 
     await eventually(is_listed)
-    return table_id
 
 
 async def speak(page, language):
@@ -80,12 +101,10 @@ async def test_a_past_round_is_proved_from_my_hands_and_told_in_slovak(page, har
 
 
 async def test_reading_past_hands_counts_as_activity(page, harness, floor):
-    await arrive(page, harness)
-    table_id = await play_grand_prix(page, harness)
-    name = Cookies(floor.keys, secure=False).name(Cookie.PLAYER)
+    table_id = await arrive_and_play_unseen(page, harness)
 
     async def grow_idle():
-        [cookie] = [each for each in await page.context.cookies() if each["name"] == name]
+        cookie = await player_cookie(page, floor)
         caller = Tokens(floor.keys.token_public_keys, lambda _: False).verify(cookie["value"])
         cookie["value"] = floor.issuer.sign(replace(caller, expires_ms=now_ms() + 300_000))
         await page.context.add_cookies([cookie])
@@ -111,8 +130,7 @@ async def test_reading_past_hands_counts_as_activity(page, harness, floor):
     [pytest.param(each, marks=() if each == "fr" else pytest.mark.long) for each in LANGUAGES],
 )
 async def test_every_page_fits_a_phone_both_ways_up(page, harness, language):
-    await arrive(page, harness)
-    table_id, (full, _) = await play_grand_prix(page, harness), await full_table(harness)
+    table_id, (full, _) = await arrive_and_play_unseen(page, harness), await full_table(harness)
     await page.goto(f"/terminal/tables/{full}")
     await button(page, "Join the waiting list").click()
     await expect(page.locator(".buy-in")).to_contain_text("number 1")

@@ -13,7 +13,7 @@ from croupier.runtime.security.keys import Keys
 from croupier.v1.access_pb2 import ROLE_SUPERVISOR
 from croupier_console.web.cookies import Cookie, Cookies
 from croupier_ops.local.certificates import make_certificates
-from tests.console.chromium import button, chromium, needs_chromium, tab_in
+from tests.console.chromium import button, chromium, needs_chromium
 from tests.console.harness import PASSWORD, PIN, Person
 from tests.wallet.conftest import harness, new_harness  # noqa: F401
 from tests.wallet.harness import seeded
@@ -100,7 +100,7 @@ async def test_a_second_click_on_approve_pays_no_other_win(services, wallet, per
     url, name = str(person.base_url), Cookies(services.keys, secure=False).name(Cookie.STAFF)
     token = services.token(ROLE_SUPERVISOR, "staff:first")
 
-    async with chromium() as browser, tab_in(browser, url) as page:
+    async with chromium(url) as browser, browser.tab() as page:
         await page.context.add_cookies([{"name": name, "value": token, "url": url}])
         await page.goto("/floor/approvals?done=approved")
         await button(page, "Approve and pay").first.click()

@@ -10,7 +10,6 @@ from croupier.client.wallet import Wallet
 from croupier.refusals import Refused
 from croupier.runtime.security.identity import Tokens
 from croupier.runtime.wall_clock import now_ms
-from croupier_console.web.cookies import Cookie, Cookies
 from tests.console.chromium import (
     button,
     harness_in_the_browsers_loop,  # noqa: F401
@@ -19,7 +18,7 @@ from tests.console.chromium import (
     sit_down,
 )
 from tests.console.harness import PIN
-from tests.console.players import arrive, sign_in
+from tests.console.players import arrive, player_cookie, sign_in
 from tests.support.waiting import eventually
 
 pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="session")]
@@ -28,11 +27,6 @@ pytestmark = [needs_chromium, pytest.mark.asyncio(loop_scope="session")]
 async def speak_french(page):
     async with page.expect_navigation():
         await button(page, "Français").tap()
-
-
-async def player_cookie(page, floor):
-    name = Cookies(floor.keys, secure=False).name(Cookie.PLAYER)
-    return next(cookie for cookie in await page.context.cookies() if cookie["name"] == name)
 
 
 async def until_the_wallet_refuses(floor, token):

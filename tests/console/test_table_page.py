@@ -16,7 +16,7 @@ from croupier.posted_rules import LANGUAGES
 from croupier.seeds import packaged_seeds, read_table
 from croupier.v1.table_pb2 import TABLE_STATUS_OPEN, TABLE_STATUS_PAUSED
 from croupier_console.web.cookies import Cookie, Cookies
-from tests.console.chromium import button, needs_chromium, tab_in
+from tests.console.chromium import button, needs_chromium
 from tests.dealer.harness import DealerHarness, holdem
 from tests.games.holdem.driver import stacked_deck
 from tests.support.services import Services
@@ -57,10 +57,10 @@ class Room(DealerHarness):
     @asynccontextmanager
     async def page_of(self, seat, address="", script="", **options):
         url = f"http://{address or self.hosts['console'].settings.http}"
-        async with tab_in(self.browser, url, **options) as page:
+        async with self.browser.tab(url, **options) as page:
             await self.set_cookie(page, url, Cookie.PLAYER, seat.token)
             await page.add_init_script(script)
-            await page.goto("/terminal/tables/t")
+            await page.goto(f"{url}/terminal/tables/t")
             yield page
 
     async def set_cookie(self, page, url, cookie, value):

@@ -6,20 +6,20 @@ from types import SimpleNamespace
 import pytest
 from playwright.async_api import expect
 
-from croupier.client.tables import Tables
 from croupier.durations import HOUR_MS
 from croupier.runtime.wall_clock import now_ms
+from croupier.tournament_ids import table_id
 from croupier.v1.access_pb2 import ROLE_SUPERVISOR
 from croupier.v1.tournament_pb2 import DEAL_METHOD_ICM
-from croupier_console.web.cookies import Cookie, Cookies
 from tests.console.chromium import (  # noqa: F401
     button,
     harness_in_the_browsers_loop,
     needs_chromium,
+    post_unseen,
 )
 from tests.console.harness import PASSWORD, unique
 from tests.console.pit_browser import unfold
-from tests.console.players import arrive
+from tests.console.players import arrive, tables_of
 from tests.console.tournament_event import Event
 from tests.support.waiting import eventually
 from tests.tournaments.room import level
@@ -42,6 +42,20 @@ async def register(page, event):
     await expect(page.locator(".own-part")).to_contain_text("You are registered")
 
 
+async def sit_heads_up(page, event):
+    """Starts the event, drawing no page but its table. Gives the player and their rival."""
+    player = await arrive(page, event.harness)
+    await post_unseen(page, event.path, f"{event.path}/register")
+    [rival] = await event.enter("Ann")
+
+    async def tables():
+        return (await event.view()).tables
+
+    [number] = await eventually(tables)
+    await page.goto(f"/terminal/tables/{table_id(event.id, number)}")
+    return player, rival
+
+
 async def available_cents(harness, player):
     await harness.wallet.books(catch_up=True)
     return (await harness.wallet.balance(player.player_id)).available_cents
@@ -50,10 +64,7 @@ async def available_cents(harness, player):
 async def play_for(event, player, page):
     """Lets the event play the browser's player too, whose page goes on following."""
     standing = await event.standing_of(player.player_id)
-    name = Cookies(event.harness.floor.keys, secure=False).name(Cookie.PLAYER)
-    [token] = [each["value"] for each in await page.context.cookies() if each["name"] == name]
-    tables = Tables(event.harness._dealers.as_bearer(token))
-    event.rivals[standing.entry] = SimpleNamespace(tables=tables)
+    event.rivals[standing.entry] = SimpleNamespace(tables=await tables_of(page, event.harness))
 
 
 async def lose_every_chip(event, player, rivals):
@@ -117,10 +128,7 @@ async def test_a_player_registers_is_seated_follows_a_move_and_is_told_their_pri
 @pytest.mark.parametrize("rebuys", [True, False])
 async def test_a_player_with_no_chips_rebuys_or_goes_out(page, harness, rebuys):
     event = await Event.announce(harness, max_entries=2, **REBUYS)
-    player = await arrive(page, harness)
-    await register(page, event)
-    [rival] = await event.enter("Ann")
-    await page.wait_for_url(re.compile("/tables/"))
+    player, rival = await sit_heads_up(page, event)
     await expect(button(page, "Rebuy")).to_have_text("Rebuy 50.00")
     await play_for(event, player, page)
     await lose_every_chip(event, player, [rival])
@@ -140,10 +148,7 @@ async def test_a_player_takes_the_add_on_in_its_break(page, harness):
     first.length_ms, first.break_ms = 100, HOUR_MS
     terms = {"add_on_cents": 30_00, "add_on_chips": 500, "between_hands_ms": 600_000}
     event = await Event.announce(harness, max_entries=2, levels=[first], **REBUYS, **terms)
-    player = await arrive(page, harness)
-    await register(page, event)
-    await event.enter("Ann")
-    await page.wait_for_url(re.compile("/tables/"))
+    player, _ = await sit_heads_up(page, event)
 
     await confirm(page, "Add-on", "30.00")
 
@@ -174,10 +179,7 @@ async def test_a_player_who_is_out_enters_again(page, harness):
 
 async def test_players_share_the_prizes_by_chips(page, harness):
     event = await Event.announce(harness, max_entries=2, between_hands_ms=600_000)
-    player = await arrive(page, harness)
-    await register(page, event)
-    [rival] = await event.enter("Ann")
-    await page.wait_for_url(re.compile("/tables/"))
+    player, rival = await sit_heads_up(page, event)
 
     await page.locator("#propose summary").click()
     await page.get_by_label("Share 200.00").select_option("chips")
@@ -192,10 +194,7 @@ async def test_players_share_the_prizes_by_chips(page, harness):
 
 async def test_players_turn_one_deal_down_and_agree_their_own_figures(page, harness):
     event = await Event.announce(harness, max_entries=2, between_hands_ms=600_000)
-    player = await arrive(page, harness)
-    await register(page, event)
-    [rival] = await event.enter("Ann")
-    await page.wait_for_url(re.compile("/tables/"))
+    player, rival = await sit_heads_up(page, event)
     await event.as_player(rival).propose_deal(event.id, DEAL_METHOD_ICM)
 
     async def offer():
@@ -221,13 +220,7 @@ async def test_players_turn_one_deal_down_and_agree_their_own_figures(page, harn
     assert await available_cents(harness, player) == 2_010_00
 
 
-@pytest.mark.parametrize(
-    ("mode", "outcome"),
-    [("Roll back", "everything is refunded"), ("Roll forward", "share the money")],
-)
-async def test_the_pit_creates_pauses_and_cancels_while_the_clock_follows(
-    page, harness, mode, outcome
-):
+async def test_the_pit_creates_pauses_and_cancels_while_the_clock_follows(page, harness):
     series = unique("night")
     await page.goto("/floor/new-tournament")
     typed = {"Name": "Night Owl", "Series": series, "Buy-in": "20", "Most entries": "1"}
@@ -255,13 +248,12 @@ async def test_the_pit_creates_pauses_and_cancels_while_the_clock_follows(
     await expect(clock.locator("[data-countdown]")).to_have_count(0)
 
     fold = await unfold(page, "Cancel the tournament")
-    await fold.get_by_label(mode).check()
+    await fold.get_by_label("Roll back").check()
     await fold.get_by_label("Reason").fill("a power cut")
     await fold.get_by_label("Their username").fill(await harness.staff(ROLE_SUPERVISOR))
     await fold.get_by_label("Their password").fill(PASSWORD)
     await button(page, "Cancel the tournament").click()
-    await expect(clock.locator(".face")).to_contain_text(outcome)
+    await expect(clock.locator(".face")).to_contain_text("everything is refunded")
     await harness.wallet.books(catch_up=True)
     balances = [(await harness.wallet.balance(each.id)).available_cents for each in players]
-    # No hand has ended, so the stacks are equal.
     assert balances == [5_000_00] * 3

@@ -17,7 +17,7 @@ from croupier_console.data.entries import Entries
 from croupier_console.data.tournaments import FollowedTournaments, Seen, equal_prizes
 from croupier_console.i18n import translator_for
 from croupier_console.web.cookies import Cookie, Cookies
-from tests.console.harness import MARKUP, PIN, Forms, unique
+from tests.console.harness import MARKUP, PASSWORD, PIN, Forms, unique
 from tests.console.pit_browser import Regular, audited
 from tests.console.tournament_event import Event
 from tests.support.waiting import eventually
@@ -138,6 +138,27 @@ async def test_a_player_unregisters_and_the_pit_unregisters_and_disqualifies_by_
     async with pit.watching(f"/floor/tables/{event.id}_1/live") as pages:
         assert "remove-player" not in await anext(pages)
     assert "/cancel" not in await (await harness.person(ROLE_CASHIER)).read(event.pit_path)
+
+
+async def test_the_pit_rolls_a_tournament_forward_and_the_clock_says_so(tab, harness):
+    event = await Event.announce(harness, max_entries=3, fee_cents=0)
+    players = await event.enter("Ann", "Bob", "Cy")
+
+    async def is_offered():
+        return (await tab.goto(event.pit_path)).all("input[@value='roll_forward']")
+
+    await eventually(is_offered)
+    signed = {"approver": await harness.staff(ROLE_SUPERVISOR), "approver_password": PASSWORD}
+    await tab.send("/cancel", mode="roll_forward", reason="a power cut", **signed)
+
+    async def clock_says_so():
+        return "share the money" in await tab.person.read(f"/clock/{event.id}")
+
+    await eventually(clock_says_so)
+    await harness.wallet.books(catch_up=True)
+    balances = [(await harness.wallet.balance(each.id)).available_cents for each in players]
+    # No hand has ended, so the stacks are equal.
+    assert balances == [5_000_00] * 3
 
 
 async def test_an_ended_tournament_has_its_results_and_its_hands_are_replayed_in_chips(harness):

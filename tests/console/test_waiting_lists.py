@@ -11,7 +11,6 @@ from tests.console.chromium import (
     button,
     harness_in_the_browsers_loop,  # noqa: F401
     needs_chromium,
-    tab_in,
 )
 from tests.console.harness import unique
 from tests.console.players import arrive, full_table, own_stakes
@@ -85,7 +84,7 @@ async def test_a_moved_player_is_followed_to_the_new_table(page, harness):
 async def test_the_board_needs_no_sign_in_names_nobody_and_keeps_up(browser, harness):
     table_id, sitters = await full_table(harness)
     waiter, _ = await join_list(harness, table_id)
-    async with tab_in(browser, harness.floor.console_url) as page:
+    async with browser.tab() as page:
         await page.goto("/board")
         panel = await panel_of(page, harness, table_id)
         await expect(panel).to_contain_text("1 player is waiting")
