@@ -4,6 +4,7 @@ import asyncio
 import time
 from contextlib import AsyncExitStack, asynccontextmanager
 from itertools import count
+from math import inf
 from random import Random
 
 from croupier.client.bots.games import strategy_for
@@ -34,7 +35,7 @@ _PLAYERS = {Game.HOLDEM: 3, Game.GRAND_PRIX: 2}
 _BALANCE_CENTS, _BUY_IN_CENTS, _SHORT_CENTS = 100_000_00, 100_00, 10_00
 _PATIENCE_S = 120
 # A load that rests stays busy this long after it was needed, so that the next fault meets it so.
-_BUSY_S, _RESTING_THINK_S = 0.5, 1.0
+_BUSY_S, _RESTING_THINK_S = 0.5, 2.5
 
 
 class Load:
@@ -44,21 +45,23 @@ class Load:
         self.tables = {}
         self._think_s, self._rests, self._needed_at = think_s, rests, time.monotonic()
         self._tasks, self._failure = set(), None
+        self._hands_awaited_since_ms = inf
 
     def start(self, work):
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._ended)
 
-    async def think(self):
-        """A load that rests plays slowly while nobody waits for it."""
+    async def think(self, table_id=None):
+        """A load that rests plays slowly while nobody waits for it, or for this table."""
         share, began = self.random.uniform(0.2, 1.8), time.monotonic()
         await asyncio.sleep(self._think_s * share)
-        while self._is_resting() and time.monotonic() < began + _RESTING_THINK_S * share:
+        while self._is_resting(table_id) and time.monotonic() < began + _RESTING_THINK_S * share:
             await asyncio.sleep(0.1)
 
-    def _is_resting(self):
-        return self._rests and time.monotonic() > self._needed_at + _BUSY_S
+    def _is_resting(self, table_id):
+        has_played = self.acknowledged.showdown_ms[table_id] > self._hands_awaited_since_ms
+        return self._rests and (has_played or time.monotonic() > self._needed_at + _BUSY_S)
 
     async def until(self, condition):
         """Raises if a client has met something that it should not have."""
@@ -88,7 +91,11 @@ class Load:
         def money_moves():
             return len(acknowledged.buy_ins) > buy_ins and len(acknowledged.cash) > cash
 
-        await self.until(every_table_finishes_a_hand)
+        self._hands_awaited_since_ms = since_ms
+        try:
+            await self.until(every_table_finishes_a_hand)
+        finally:
+            self._hands_awaited_since_ms = inf
         await self.until(money_moves)
 
     async def leave(self):
@@ -225,7 +232,7 @@ class SimulatedPlayer:
         acknowledged.balances[self._id] += seat.cash_out_cents
 
     async def _act(self, seat, turn, choose):
-        await self._load.think()
+        await self._load.think(self._table_id)
         if not (seat.turn and seat.turn.decision == turn.decision):
             return
         try:
