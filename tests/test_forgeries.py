@@ -25,6 +25,7 @@ from tests.support.backups import UNLOCKED
 from tests.support.commands import croupier, croupier_json
 from tests.support.floor_harness import harness_on
 from tests.support.forging import chain_at_end, change, forge, forge_deposit
+from tests.support.partial_floors import PLAY, running_only
 from tests.support.servers import Database
 from tests.support.waiting import eventually, wait_until
 
@@ -67,7 +68,8 @@ def acts_in_report(floor):
 @pytest.fixture(scope="module")
 def casino(tmp_path_factory):
     """A running floor and its player. Each test leaves it clean."""
-    with running(DataFolder.create(tmp_path_factory.mktemp("floor"), demo=True)) as floor:
+    floor = DataFolder.create(tmp_path_factory.mktemp("floor"), demo=True)
+    with running_only(floor, *PLAY, "auditor"):
         yield floor, asyncio.run(staff_and_a_player(floor))
     shutil.rmtree(floor.postgres.folder)
 

@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import ssl
+import time
 from contextlib import ExitStack, suppress
 from datetime import date
 from unittest.mock import patch
@@ -257,6 +258,11 @@ def test_probes_send_callers_to_the_wallet_that_holds_the_lease(floor):
     def probes(wallet):
         return floor.passes(wallet, wallet.readiness), floor.passes(wallet, wallet.liveness)
 
+    def second_takes_calls():
+        # A probe is dear, and a lease takes seconds to run out.
+        time.sleep(0.5)
+        return floor.passes(second, second.readiness) and all(probes(second))
+
     floor.mount(second)
     floor.start(floor.process_spec(second))
     wait_until(lambda: probes(second) == (False, True))
@@ -264,7 +270,7 @@ def test_probes_send_callers_to_the_wallet_that_holds_the_lease(floor):
 
     os.kill(floor.pids[first.name], signal.SIGSTOP)
     try:
-        wait_until(lambda: floor.passes(second, second.readiness) and all(probes(second)))
+        wait_until(second_takes_calls)
     finally:
         os.kill(floor.pids[first.name], signal.SIGCONT)
     wait_until(lambda: probes(first) == (False, False))

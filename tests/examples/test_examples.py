@@ -19,8 +19,8 @@ from croupier.client.wallet import Wallet
 from croupier.money import parse_money
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_ANALYST
 from croupier_ops.local.data_folder import DataFolder
-from croupier_ops.local.supervisor import running
 from tests.support.commands import croupier
+from tests.support.partial_floors import PLAY, running_only
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 TABLES = ["grand-prix-5", "holdem-1-2"]
@@ -104,7 +104,7 @@ def workshop(tmp_path_factory):
     for table_id in TABLES:
         file = floor.seeds / f"tables/{table_id}.toml"
         file.write_text(file.read_text().replace('between_hands = "4 s"', 'between_hands = "1 s"'))
-    with running(floor):
+    with running_only(floor, *PLAY, "auditor"):
         yield Workshop(floor)
     shutil.rmtree(floor.postgres.folder)
 
