@@ -13,9 +13,9 @@ from croupier_dealer.storage.traced_commit import TracedGroupCommit
 from croupier_dealer.tables.live_table import LiveTable
 
 _SHOWDOWNS_PER_CALL = 5_000
-# After a call for several showdowns, wait so that the next ones share a call: the busier, the
-# longer. A call costs as much as dozens of actions.
-_BUSY_SHOWDOWNS, _GATHER_S_EACH, _MOST_GATHER_S = 3, 0.005, 0.08
+# After a call for this many showdowns, wait so that the next ones share a call. A call costs as
+# much as several actions.
+_BUSY_SHOWDOWNS, _GATHER_S = 3, 0.04
 
 
 class Showdowns:
@@ -54,7 +54,7 @@ class Showdowns:
                     del self._waiting[live]
                 live.show_down(needs, list(islice(ranks, len(needs.cards))))
         if len(tables) >= _BUSY_SHOWDOWNS:
-            await asyncio.sleep(min(len(tables) * _GATHER_S_EACH, _MOST_GATHER_S))
+            await asyncio.sleep(_GATHER_S)
 
     def _traces(self, showdowns: list[tuple[LiveTable, NeedsRanks]]) -> list[str]:
         if not isinstance(self._commits, TracedGroupCommit):
