@@ -3,8 +3,8 @@
 BIN := .venv/bin
 INSTALLED := .venv/installed
 LOWEST := .venv/lowest
-# Tests often wait, so four fill two cores. xdist's own order would leave the longest files to the end.
-PARALLEL := --numprocesses=4 --dist=loadfile --no-loadscope-reorder
+# Tests often wait, so five fill two cores. xdist's own order would leave the longest files to the end.
+PARALLEL := --numprocesses=5 --dist=loadfile --no-loadscope-reorder
 # Tests start hundreds of processes, each of which would otherwise compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
