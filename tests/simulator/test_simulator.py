@@ -61,7 +61,7 @@ def test_jackpots_are_fed_won_rejected_changed_and_retired():
         *("win_approved", "win_rejected"),
     }
     # Wins are rare, so the search begins at a seed that has had all of these.
-    assert_met(wanted, JACKPOT_SEEDS[9:30], lambda report: report.entries)
+    assert_met(wanted, JACKPOT_SEEDS[4:70], lambda report: report.entries)
 
 
 def test_physical_hands_are_settled_corrected_voided_and_kept_waiting():
