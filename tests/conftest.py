@@ -13,6 +13,7 @@ from croupier.garbage_collection import collect_seldom
 from croupier.runtime.security.keys import Keys
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.supervisor import running
+from tests.support.port_ranges import keep_floors_to_own_share
 from tests.support.servers import PostgresServer, SystemNats, system_postgres
 from tests.support.services import Services
 
@@ -43,6 +44,7 @@ def pytest_configure(config):
     os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
     # NumPy would otherwise start threads as it is imported, which a fork server must not have.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    keep_floors_to_own_share()
     collect_seldom()
 
 

@@ -18,6 +18,7 @@ from croupier_ops.local.database import create_database, prepare_database
 from croupier_ops.local.passwords import new_passwords
 from croupier_ops.local.postgres import SUPERUSER, Postgres
 from croupier_ops.local.processes import start_group
+from tests.support.port_ranges import own_share
 from tests.support.scram import set_role_passwords
 
 TEMPLATE = "migrated"
@@ -30,8 +31,7 @@ def free_address():
     return f"{ports.LOOPBACK}:{port}"
 
 
-_first = int.from_bytes(os.urandom(2))
-_ports = (10_000 + number % 10_000 for number in itertools.count(_first))
+_ports = itertools.cycle(sorted(own_share(range(10_000, 20_000)), key=lambda _: os.urandom(4)))
 
 
 def free_port():

@@ -50,6 +50,7 @@ def shortcuts(name, folder):
     """The context in which the server's processes run."""
     if name != COMMANDS:
         return nullcontext()
+    import_module("tests.support.port_ranges").keep_floors_to_own_share()
     return import_module("tests.support.clusters").copying_clusters(folder / "for-commands")
 
 
