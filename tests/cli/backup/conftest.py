@@ -60,5 +60,4 @@ def stopped(backed_up, tmp_path):
     """A copy of that floor's folder, with ports of its own."""
     copy = shutil.copytree(backed_up.floor.path, tmp_path / "floor")
     DataFolder(copy).change_config(first_port=ports.free_block())
-    yield copy
-    shutil.rmtree(tmp_path)
+    return copy
