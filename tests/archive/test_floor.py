@@ -107,8 +107,7 @@ def archived(tmp_path_factory):
 
 @pytest.fixture
 def floor(archived, tmp_path):
-    yield DataFolder(shutil.copytree(archived.floor.path, tmp_path / "floor"))
-    shutil.rmtree(tmp_path)
+    return DataFolder(shutil.copytree(archived.floor.path, tmp_path / "floor"))
 
 
 async def check_as_before(play, known):

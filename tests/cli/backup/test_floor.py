@@ -84,8 +84,7 @@ def plain(mid_play, passphrase):
 
 @pytest.fixture
 def copy(mid_play, tmp_path):
-    yield shutil.copytree(mid_play.floor.path, tmp_path / "floor")
-    shutil.rmtree(tmp_path / "floor")
+    return shutil.copytree(mid_play.floor.path, tmp_path / "floor")
 
 
 def heads(floor):

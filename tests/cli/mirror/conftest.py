@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 
 from croupier_ops.backup.backup_key import BackupKey
@@ -14,8 +12,7 @@ def keyed_floor(tmp_path):
     floor = DataFolder.create(tmp_path / "floor")
     BackupKey.with_private_key_in(tmp_path / "key", floor.keys).save(floor.path)
     floor.checkpoints.mkdir()
-    yield floor
-    shutil.rmtree(tmp_path)
+    return floor
 
 
 @pytest.fixture(scope="module")
