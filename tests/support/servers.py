@@ -1,7 +1,7 @@
 """Postgres and NATS for tests, run from the system's programs as `croupier up` runs them."""
 
 import itertools
-import os
+import random
 import shutil
 import signal
 from contextlib import ExitStack, contextmanager
@@ -31,7 +31,8 @@ def free_address():
     return f"{ports.LOOPBACK}:{port}"
 
 
-_ports = itertools.cycle(sorted(own_share(range(10_000, 20_000)), key=lambda _: os.urandom(4)))
+_OWN_PORTS = own_share(range(10_000, 20_000))
+_ports = itertools.cycle(random.SystemRandom().sample(_OWN_PORTS, len(_OWN_PORTS)))
 
 
 def free_port():
