@@ -174,6 +174,20 @@ async def test_headers_that_never_end_are_refused(harness):
     assert answer.endswith(b"The headers are longer than 65,536 bytes.")
 
 
+async def test_requests_sent_without_waiting_for_answers_do_not_pile_up(harness):
+    url = urlsplit(harness.floor.console_url)
+    request = f"GET /sign-in HTTP/1.1\r\nhost: {url.netloc}\r\n".encode()
+
+    async def statuses(count):
+        reader, writer = await asyncio.open_connection(url.hostname, url.port)
+        with closing(writer):
+            writer.write((request + b"\r\n") * (count - 1) + request + b"connection: close\r\n\r\n")
+            return re.findall(rb"HTTP/1.1 (\d+)", await reader.read())
+
+    assert await statuses(2) == [b"200", b"200"]
+    assert await statuses(10) == [b"400"]
+
+
 async def test_the_limit_on_headers_is_for_each_request(harness):
     person, headers = await harness.person(), {"x-long": "x" * (MAX_HEADER_BYTES // 2)}
     for _ in range(3):

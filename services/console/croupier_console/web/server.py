@@ -20,7 +20,10 @@ MAX_HEADER_BYTES = 64 << 10
 
 
 class _Protocol(HttpToolsProtocol):
-    """Limits all of a request but its body. httptools would keep headers of any length."""
+    """Bounds what a connection can make the server hold, apart from a request's body.
+
+    httptools would keep headers of any length, and Uvicorn would queue any number of requests.
+    """
 
     _header_bytes = 0
 
@@ -29,6 +32,12 @@ class _Protocol(HttpToolsProtocol):
         super().data_received(data)
         if self._header_bytes > MAX_HEADER_BYTES and not self.transport.is_closing():
             self.send_400_response(f"The headers are longer than {MAX_HEADER_BYTES:,} bytes.")
+
+    def on_message_begin(self) -> None:
+        # Browsers wait for each answer. Uvicorn answers an error here with 400, and closes.
+        if self.pipeline:
+            raise ValueError("More than one request waits behind the one being answered")
+        super().on_message_begin()
 
     def on_body(self, body: bytes) -> None:
         self._header_bytes -= len(body)
