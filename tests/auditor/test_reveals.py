@@ -38,6 +38,7 @@ async def test_an_export_needs_a_reason_and_a_token_must_be_an_auditors(export, 
         (services.token(ROLE_SUPERVISOR), "ONLY_AUDITORS"),
         (services.token(ROLE_AUDITOR, "staff:gone"), "TOKEN_REVOKED"),
         ("nonsense", "BAD_TOKEN"),
+        ("", "failed sign-in"),
     ):
         assert reason in (await export("--reason", "x", status=2, CROUPIER_TOKEN=token)).stderr
     assert (recorded(services), (tmp_path / "hands").exists()) == ([], False)

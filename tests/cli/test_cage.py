@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from croupier_ops.errors import UsageError
 from croupier_ops.local.services import CROUPIER
 from tests.cli.in_process import invoke
 from tests.support.commands import croupier
@@ -130,6 +131,10 @@ def test_a_shift_with_a_slip_and_a_handover(floor):
     card = opened["card_number"]
     run("cage", "deposit", card, "9000")
     run("cage", "vault", "from-bank", "100000", "--reason", "Opening cash", *SECOND)
+    # A sign-in with a mistyped password leaves the variable empty.
+    variables["CROUPIER_TOKEN"] = ""
+    with pytest.raises(UsageError, match="failed sign-in"):
+        run("cage", "deposit", card, "50")
     variables["CROUPIER_TOKEN"] = run("staff", "sign-in", "early", "--json")["token"]
 
     assert "no open drawer" in run("cage", "drawer", "show")

@@ -42,6 +42,17 @@ def test_the_owner_needs_only_the_folder(floor):
     assert run("wallet", "--data", str(floor.path), "--token", "mine") == [address, "mine"]
 
 
+def test_an_empty_token_does_not_act_as_the_owner(floor):
+    with pytest.raises(UsageError, match="failed sign-in"):
+        run("wallet", "--data", str(floor.path), CROUPIER_TOKEN="")
+    with pytest.raises(UsageError, match="failed sign-in"):
+        run("wallet", "--data", str(floor.path), "--token", "")
+    assert run("wallet", "--wallet", "localhost:1", "--token", "mine", CROUPIER_TOKEN="") == [
+        "localhost:1",
+        "mine",
+    ]
+
+
 def test_another_floor_needs_its_address_and_a_token():
     assert run("wallet", "--wallet", "localhost:1", CROUPIER_TOKEN="mine") == [
         "localhost:1",

@@ -23,7 +23,7 @@ PASSWORD = "a long enough phrase"
 def run(floor):
     """In this process, which saves the start of one for each command."""
 
-    def run(*arguments, typed="", token=""):
+    def run(*arguments, typed="", token=None):
         variables = {"CROUPIER_DATA": str(floor.path), "CROUPIER_TOKEN": token}
         done = CliRunner().invoke(
             build_app(arguments[0]), arguments, typed, variables, catch_exceptions=False

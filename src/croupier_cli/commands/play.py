@@ -45,7 +45,7 @@ def play(
     if receipts:
         receipts.mkdir(parents=True, exist_ok=True)
     with ExitStack() as floor:
-        if not (target.is_remote or target.token or card):
+        if target.token is None and not (target.is_remote or card):
             _run_demo_floor(target.data, floor)
         uvloop.run(
             PlayFlow(target, PlayOptions(table, game, buy_in_cents, name, card, receipts)).run()

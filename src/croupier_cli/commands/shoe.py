@@ -84,7 +84,7 @@ def _as_shoe(target: Target, table_id: str) -> Target:
     from croupier.roles import OWNER
     from croupier.v1.access_pb2 import ROLE_SHOE
 
-    if target.token or target.is_remote:
+    if target.token is not None or target.is_remote:
         return target
     target.floor.check_running()
     token = target.floor.issuer.issue(OWNER, ROLE_SHOE, 365 * DAY_MS, fixed_table=table_id)

@@ -1,6 +1,7 @@
 """How a command reaches a floor's services: as a data folder's owner, or with a token from afar."""
 
 import inspect
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cached_property, wraps
@@ -18,14 +19,34 @@ if TYPE_CHECKING:
     from croupier_ops.local.data_folder import DataFolder
 
 
-def _option(name: str, variable: str, metavar: str, text: str) -> Any:
+def _option(name: str, variable: str, metavar: str, text: str, **more: Any) -> Any:
     return typer.Option(
         f"--{name}",
         envvar=f"CROUPIER_{variable}",
         metavar=metavar,
         help=text,
         rich_help_panel="Another floor, or another person",
+        **more,
     )
+
+
+def token_option(text: str) -> Any:
+    """Gives None for no token, and "" for an empty one. Typer takes an empty variable as unset."""
+
+    def keep_empty(token: str | None) -> str | None:
+        return os.environ.get("CROUPIER_TOKEN") if token is None else token
+
+    return _option("token", "TOKEN", "TOKEN", text, callback=keep_empty)
+
+
+def refuse_empty(token: str | None) -> str | None:
+    """A failed sign-in leaves CROUPIER_TOKEN empty. That must not make a cashier the owner."""
+    if token == "":
+        raise UsageError(
+            "The token is empty, as it is after a failed sign-in. Sign in again. To act as the"
+            " data folder's owner instead, unset CROUPIER_TOKEN and give no --token"
+        )
+    return token
 
 
 def _address(service: str) -> Any:
@@ -41,9 +62,9 @@ Authority = Annotated[
 @dataclass(frozen=True)
 class Target:
     data: Data = DEFAULT_DATA
-    token: Annotated[
-        str, _option("token", "TOKEN", "TOKEN", "Act as its bearer, not as the folder's owner.")
-    ] = ""
+    token: Annotated[str | None, token_option("Act as its bearer, not as the folder's owner.")] = (
+        None
+    )
     dealer: Annotated[str, _address("dealer")] = ""
     wallet: Annotated[str, _address("wallet")] = ""
     auditor: AuditorAddress = ""
@@ -58,7 +79,7 @@ class Target:
         return self.data.expanduser().is_file()
 
     def check_token(self) -> None:
-        if not (self.token.isascii() and self.token.isprintable()):
+        if self.token and not (self.token.isascii() and self.token.isprintable()):
             raise UsageError("The token holds characters that no token has")
 
     def prepare(self) -> None:
@@ -76,15 +97,16 @@ class Target:
         """Connects with --token, or else as the owner in `role`. None needs no token at all."""
         from croupier.client.connection import Connection
 
+        token = (refuse_empty(self.token) if role else self.token) or ""
         if not self.is_remote:
             self.floor.check_running()
-            token = self.token or (self.floor.token(role) if role else "")
+            token = token or (self.floor.token(role) if role else "")
             return Connection(self.floor.addresses(service), token, ca=self.floor.ca)
         if not getattr(self, service):
             raise UsageError(f"This command also needs the {service}: give --{service} HOST:PORT")
-        if role and not self.token:
+        if role and not token:
             raise UsageError("Another floor needs a token: set CROUPIER_TOKEN, or give --token")
-        return Connection(getattr(self, service), self.token, ca=self.ca, patience_s=5)
+        return Connection(getattr(self, service), token, ca=self.ca, patience_s=5)
 
 
 def with_target(command: Callable[..., Any]) -> Callable[..., None]:

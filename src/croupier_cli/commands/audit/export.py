@@ -20,7 +20,13 @@ from croupier_cli.commands.audit.offline import (
     open_records,
 )
 from croupier_cli.connect.auditor import auditor_at
-from croupier_cli.connect.target import AuditorAddress, Authority, Target
+from croupier_cli.connect.target import (
+    AuditorAddress,
+    Authority,
+    Target,
+    refuse_empty,
+    token_option,
+)
 from croupier_cli.interruption import interruptible
 from croupier_cli.options import OptionalData, Rewind
 from croupier_ops.errors import UsageError
@@ -67,14 +73,9 @@ def export(
     ] = "",
     rewind: Rewind = False,
     token: Annotated[
-        str,
-        typer.Option(
-            "--token",
-            envvar="CROUPIER_TOKEN",
-            metavar="TOKEN",
-            help="An auditor's, to fetch from --auditor, or for phh to look as that person.",
-        ),
-    ] = "",
+        str | None,
+        token_option("An auditor's, to fetch from --auditor, or for phh to look as that person."),
+    ] = None,
     auditor: AuditorAddress = "",
     ca: Authority = None,
     data: OptionalData = None,
@@ -251,7 +252,7 @@ def _export_parquet(records: "Records", out: Path, rewind: bool) -> None:
     print(folder.summary(), file=sys.stderr)
 
 
-def _export_hands(records: "Records", out: Path, reason: str, token: str) -> int:
+def _export_hands(records: "Records", out: Path, reason: str, token: str | None) -> int:
     """Writes a PHH export. That replays and so verifies every hand, which gives the exit status."""
     import asyncio
 
@@ -274,7 +275,7 @@ def _export_hands(records: "Records", out: Path, reason: str, token: str) -> int
         raise UsageError(f"Hidden cards need the auditor's key, which {keys.folder} lacks")
     reveal = CardsRevealed(
         reason=check_text("--reason", reason),
-        staff_id=asyncio.run(revealer_id(source.dsn, keys, token)),
+        staff_id=asyncio.run(revealer_id(source.dsn, keys, refuse_empty(token) or "")),
     )
     with (
         written_whole(out) as file,
