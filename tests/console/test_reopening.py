@@ -67,4 +67,8 @@ async def test_a_paper_receipt_is_entered_by_card_and_never_by_name(harness, res
 
         assert "The house covers" in page and "Payout of 100.00" in page
         assert "Covered by the house" in await supervisor.read(f"/cage/players/{player.player_id}")
+
+        assert 'name="records_entered" required' in page
+        assert "from your own records" in await supervisor.submit(PATH, "/reopen", 409)
+        assert "open again" in await supervisor.submit(PATH, "/reopen", records_entered="on")
     assert (await restored.money(player.player_id))[0] == 0

@@ -138,7 +138,7 @@ def test_the_old_backup_restores_with_every_stake_returned(upgrade, tmp_path):
     said = croupier_json("restore", upgrade.folder / "backup.zip", data=tmp_path)
     assert sorted(said["voided_at"]) == sorted(TABLES)
     with up(tmp_path, f"--port={ports.free_block()}"):
-        croupier("reopen", "floor", data=tmp_path)
+        croupier("reopen", "floor", "--records-entered", data=tmp_path)
         for card in upgrade.cards:
             balance = croupier_json("cage", "balance", card, data=tmp_path)
             assert balance["total_cents"] == DEPOSIT_CENTS

@@ -92,11 +92,11 @@ async def listed(harness):
     return [(item.cash.receipt_number, item.cash.amount_cents, item.entered) for item in items]
 
 
-async def enter_all_and_reopen(harness):
+async def enter_all_and_reopen(harness, **confirmed):
     for number, _, entered in await listed(harness):
         if not entered:
             await harness.reopening.enter_listed(number)
-    await harness.reopening.reopen()
+    await harness.reopening.reopen(**confirmed)
 
 
 async def sign_in_cashier(harness, username, password=PASSWORD):
@@ -296,6 +296,14 @@ async def test_with_nothing_left_but_paper(harness, restore):
     assert await listed(new) == [(second.number, 6_000_00, True), (first.number, 6_000_00, True)]
     assert await new.money(player) == (12_100_00, 0, 0)
 
+    for abandon in (False, True):
+        with refused("LOSS_UNKNOWN"):
+            await new.reopening.reopen(abandon_lost_cash=abandon)
+    with refused("FLOOR_SHUT"):
+        await new.cage.pay_out(player, 1_00)
+    await new.reopening.reopen(records_entered=True)
+    await new.cage.pay_out(player, 1_00)
+
 
 @pytest.mark.parametrize("stride", [5, pytest.param(1, marks=pytest.mark.long)])
 async def test_paper_receipts_give_the_same_balances_in_any_order(harness, restore, stride):
@@ -325,7 +333,7 @@ async def test_no_receipt_number_is_used_again_though_nothing_survives(harness, 
 
     for _ in range(2):
         new = await restore(saved)
-        await new.reopening.reopen()
+        await new.reopening.reopen(records_entered=True)
         numbers += [(await new.cage.deposit(player, 1)).number for _ in range(6)]
         new.services.database.run("DELETE FROM croupier.wallet_books")
         await new.restart()
@@ -381,13 +389,13 @@ async def test_a_person_with_an_account_in_each_history_is_excluded_in_the_resto
     kept = (await harness.cage.open_account("Ada Byron", BORN, PIN)).player_id
     late = await backup(harness)
     other = await restore(early)
-    await other.reopening.reopen()
+    await other.reopening.reopen(records_entered=True)
     again = (await other.cage.open_account("Ada Byron", BORN, PIN)).player_id
     await other.cage.deposit(again, 5_00)
     await other.wallet.self_exclude(30, again)
 
     new = await restore(late, other)
-    await enter_all_and_reopen(new)
+    await enter_all_and_reopen(new, records_entered=True)
 
     assert await new.money(kept) == (5_00, 0, 0)
     assert new.host.control.is_barred(kept)

@@ -52,7 +52,7 @@ async def test_lost_adjustments_are_entered_in_order_with_the_cash(harness, rest
     for number, _, _ in (await listed(new))[:-1]:
         await supervisor_of(new, "staff:second").enter_listed(number)
     with refused("LOST_CASH_WAITING"):
-        await new.reopening.reopen()
+        await new.reopening.reopen(records_entered=True)
     again = (await new.reopening.enter_listed(taken.number)).receipt
     with refused("RECEIPT_ON_RECORD"):
         await new.reopening.enter_listed(added.number)

@@ -55,8 +55,17 @@ class Reopening:
         )
         return await self._call(self._stub.EnterLostCash, request)
 
-    async def reopen(self, *, abandon_lost_cash: bool = False, request_id: str = "") -> None:
+    async def reopen(
+        self,
+        *,
+        abandon_lost_cash: bool = False,
+        records_entered: bool = False,
+        request_id: str = "",
+    ) -> None:
+        """It takes `records_entered` if the restore could not read all that was lost."""
         request = pb.ReopenFloorRequest(
-            request_id=or_new(request_id), abandon_lost_cash=abandon_lost_cash
+            request_id=or_new(request_id),
+            abandon_lost_cash=abandon_lost_cash,
+            records_entered=records_entered,
         )
         await self._call(self._stub.ReopenFloor, request)

@@ -195,18 +195,24 @@ class ReopenFloorRequest(_message.Message):
 
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     ABANDON_LOST_CASH_FIELD_NUMBER: _builtins.int
+    RECORDS_ENTERED_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     abandon_lost_cash: _builtins.bool
     """Needed to reopen while listed cash has not been entered, which it then never can be."""
+    records_entered: _builtins.bool
+    """Needed unless GetRestore says `survived`. It confirms that the later cash, exclusions, bans,
+    limits and revocations have been entered again from the house's own records.
+    """
     def __init__(
         self,
         *,
         request_id: _builtins.str = ...,
         abandon_lost_cash: _builtins.bool = ...,
+        records_entered: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["abandon_lost_cash", b"abandon_lost_cash", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["abandon_lost_cash", b"abandon_lost_cash", "records_entered", b"records_entered", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -135,6 +135,13 @@ async def floor(
     abandon_lost_cash: Annotated[
         bool, typer.Option("--abandon-lost-cash", help="Leave listed cash unentered for good.")
     ] = False,
+    records_entered: Annotated[
+        bool,
+        typer.Option(
+            "--records-entered",
+            help="Confirm that all that the restore could not read is entered from your records.",
+        ),
+    ] = False,
     request_id: RequestId = "",
 ) -> None:
     """Open the cage and the tables. No lost cash can be entered afterwards."""
@@ -142,13 +149,25 @@ async def floor(
 
     async with wallet_at(target, "supervisor") as connection:
         reopening = Reopening(connection)
-        if not abandon_lost_cash and (waiting := _waiting(await reopening.status())):
+        restore = await reopening.status()
+        if not abandon_lost_cash and (waiting := _waiting(restore)):
             raise UsageError(
                 f"Listed receipts that are still to be entered: {len(waiting):,}. Run"
                 " `croupier reopen enter --all`, or give --abandon-lost-cash"
             )
+        if restore.shut and not (restore.survived or records_entered):
+            raise UsageError(
+                "The restore could not list all that was lost. From your own records, enter every"
+                " later deposit and payout with `croupier reopen paper`, which is refused once the"
+                " floor is open. Repeat every later exclusion, ban, limit and revocation too. Then"
+                " give --records-entered"
+            )
         with repeatable(request_id) as request_id:
-            await reopening.reopen(abandon_lost_cash=abandon_lost_cash, request_id=request_id)
+            await reopening.reopen(
+                abandon_lost_cash=abandon_lost_cash,
+                records_entered=records_entered,
+                request_id=request_id,
+            )
     print("The floor is open again. Any table that was closed in the backup stays closed.")
 
 

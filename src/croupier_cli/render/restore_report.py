@@ -63,7 +63,7 @@ def next_steps(
             yield f"    with --mirror {shlex.quote(str(mirror))}, unless this is only a drill"
     for command in ("audit verify", "reopen status", "reopen floor"):
         yield f"  croupier {command}{option}"
-    yield "Hand numbers and positions will be used again, so restart terminals and NATS consumers."
+    yield "Hand numbers and positions will be used again, so restart terminals and NATS listeners."
 
 
 def _origin(request: RestoreRequest, restored: Restored) -> Iterator[str]:

@@ -117,7 +117,7 @@ def test_from_a_backup_it_comes_back_paused_and_is_played_out_once(lost, tmp_pat
     async def morning(event):
         await check_paused(event, lost)
         await check_croupier_is_signed_out(crew := Crew(event.harness, SHOE))
-        await Reopening(event.office).reopen()
+        await Reopening(event.office).reopen(records_entered=True)
         await crew.call("TakeTable")
         assert (await event.view()).status == TOURNAMENT_STATUS_PAUSED
 
@@ -152,7 +152,7 @@ def test_from_a_mirror_a_prize_that_left_as_cash_cannot_be_played_for_again(lost
         await event.pit.cancel(event.id, CANCEL_MODE_ROLL_BACK, "A restore", second)
         await event.harness.wallet.books(catch_up=True)
         await reopening.enter_listed(payout.cash.receipt_number)
-        await reopening.reopen()
+        await reopening.reopen(records_entered=True)
         await crew.call("TakeTable")
         for each in event.players.values():
             assert await event.gain_cents(each) == -BALANCE * (each.player_id == lost.winner)

@@ -119,7 +119,9 @@ def test_an_earlier_moment_keeps_later_bars_and_erasures_and_is_mirrored_again(e
             "FLOOR_SHUT" in croupier("cage", "pay", evening.winner, "1", data=data, status=2).stderr
         )
         croupier("reopen", "enter", "--all", data=data)
-        croupier("reopen", "floor", data=data)
+        refusal = croupier("reopen", "floor", data=data, status=2).stderr
+        assert "`croupier reopen paper`" in refusal and "--records-entered" in refusal
+        croupier("reopen", "floor", "--records-entered", data=data)
         croupier("cage", "pay", evening.winner, "200", data=data)
     _, current = generations(mirror)
     for name, at, cents in (("new", [], 300_00), ("old", ["--at", current.base_ms - 1], 500_00)):

@@ -80,8 +80,11 @@ async def enter_paper(ctx: RequestContext) -> Response:
 
 @pages.post(f"{_PATH}/reopen", "ReopenFloor")
 async def reopen(ctx: RequestContext) -> Response:
-    abandon = bool(ctx.fields.text("abandon"))
-    await Reopening(ctx.wallet).reopen(abandon_lost_cash=abandon, request_id=ctx.request_id)
+    await Reopening(ctx.wallet).reopen(
+        abandon_lost_cash=bool(ctx.fields.text("abandon")),
+        records_entered=bool(ctx.fields.text("records_entered")),
+        request_id=ctx.request_id,
+    )
     await ctx.app.control.catch_up()
     ctx.app.overview_cache.invalidate()
     return ctx.redirect("/floor", done="reopened")

@@ -49,6 +49,7 @@ class WalletReason(Reason):
     NO_SUCH_LOST_CASH = auto(), Status.NOT_FOUND, "No lost cash is listed under that receipt"
     RECEIPT_ON_RECORD = auto(), Status.ALREADY_EXISTS, "The ledger already holds that receipt"
     LOST_CASH_WAITING = auto(), _NOT_NOW, "Lost cash is still to be entered"
+    LOSS_UNKNOWN = auto(), _NOT_NOW, "The restore could not list all that was lost"
     MONEY_STILL_OUT = auto(), _NOT_NOW, "The player has other money that may cover it"
     ALREADY_COVERED = auto(), _NOT_NOW, "The house has already covered money for this player"
 

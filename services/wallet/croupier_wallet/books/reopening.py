@@ -8,7 +8,7 @@ from croupier.money import check_amount
 from croupier.refusals import CallReason, Refused
 from croupier.roles import OWNER
 from croupier.v1.ledger_pb2 import BalanceAdjusted, CashMoved, LedgerEvent, LostCash, RestoreEnded
-from croupier.v1.reopening_pb2 import EnterLostCashRequest, GetRestoreResponse
+from croupier.v1.reopening_pb2 import EnterLostCashRequest, GetRestoreResponse, ReopenFloorRequest
 from croupier_wallet.books import cage, drawers, reversals
 from croupier_wallet.books.reasons import WalletReason
 from croupier_wallet.books.records import Lost, Restore
@@ -125,10 +125,17 @@ def _check_one_may_enter(restore: Restore, is_covered: bool) -> None:
         raise Refused(CallReason.SECOND_PERSON_NEEDED, "the old database has no such receipt")
 
 
-def reopen(abandon_lost_cash: bool, books: Books, now_ms: int) -> list[LedgerEvent]:
-    waiting = [number for number in _restore(books).lost if _is_waiting(books, number)]
-    if waiting and not abandon_lost_cash:
+def reopen(request: ReopenFloorRequest, books: Books, now_ms: int) -> list[LedgerEvent]:
+    restore = _restore(books)
+    waiting = [number for number in restore.lost if _is_waiting(books, number)]
+    if waiting and not request.abandon_lost_cash:
         raise Refused(WalletReason.LOST_CASH_WAITING, f"{len(waiting):,} of the listed receipts")
+    if not (restore.survived or request.records_entered):
+        raise Refused(
+            WalletReason.LOSS_UNKNOWN,
+            "from your own records, enter every later deposit, payout, exclusion, ban, limit and"
+            " revocation, and confirm that you have",
+        )
     return [LedgerEvent(floor_reopened=RestoreEnded(abandoned_receipts=waiting))]
 
 

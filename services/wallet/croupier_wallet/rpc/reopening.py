@@ -60,8 +60,8 @@ class ReopeningServicer:
         command = make_command(
             caller.subject,
             request.request_id,
-            ("ReopenFloor", request.abandon_lost_cash),
-            partial(reopening.reopen, request.abandon_lost_cash),
+            ("ReopenFloor", request.abandon_lost_cash, request.records_entered),
+            partial(reopening.reopen, request),
         )
         await run_command(self._command_loop, command)
         return pb.ReopenFloorResponse()
