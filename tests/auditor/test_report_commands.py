@@ -5,10 +5,9 @@ import io
 import json
 
 import pytest
-from typer.testing import CliRunner
 
-from croupier_cli.main import build_app
 from croupier_ops.errors import UsageError
+from tests.cli.in_process import invoke
 
 PASSWORD = "a long enough phrase"
 
@@ -16,14 +15,7 @@ PASSWORD = "a long enough phrase"
 @pytest.fixture(scope="module")
 def run(floor):
     def run(*arguments, typed=""):
-        done = CliRunner().invoke(
-            build_app(arguments[0]),
-            arguments,
-            typed,
-            {"CROUPIER_DATA": str(floor.path)},
-            catch_exceptions=False,
-        )
-        assert done.exit_code == 0, done.output
+        done = invoke(arguments, typed, {"CROUPIER_DATA": str(floor.path)})
         return json.loads(done.stdout) if "--json" in arguments else done.stdout
 
     run("staff", "add", "reports-pit", "--role", "supervisor", typed=PASSWORD)

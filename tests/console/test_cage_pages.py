@@ -5,6 +5,7 @@ import pytest
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_AUDITOR, ROLE_CASHIER, ROLE_SUPERVISOR
 from tests.console.cage_browser import new_player, new_surname, plain_tab_of
 from tests.console.harness import PASSWORD
+from tests.console.plain_tab import text_of
 
 PEOPLE, ALERTS = "table[@class='people']//a", "ul[@class='alerts staff-only']/li"
 
@@ -24,6 +25,8 @@ async def test_limits_and_exclusions_say_what_changed(tab, harness):
     await tab.send("/remove-limit")
     assert "ends in 24 hours" in tab.told
 
+    [exclusion] = [form for form in tab.all("form") if form.get("action").endswith("/exclude")]
+    assert "understands" in text_of(exclusion.find(".//input[@type='checkbox'][@required]/.."))
     for days, said in [("30", "has begun"), ("7", "Nothing changed"), ("60", "ends later")]:
         await tab.send("/exclude", days=days)
         assert said in tab.told

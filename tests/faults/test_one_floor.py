@@ -74,6 +74,7 @@ async def test_play_goes_on_after_postgres_and_nats_are_killed(cluster, load):
 
 async def test_play_goes_on_after_commits_whose_replies_are_lost(cluster, load):
     for service in ("dealer", "wallet", "auditor"):
+        await load.wake()
         await inject.lose_reply(cluster, service)
     await load.plays_on()
 
@@ -99,6 +100,7 @@ async def test_nats_may_be_down_for_longer_than_it_remembers_ids(cluster, load):
 
 @pytest.mark.parametrize("how", ["read-only", pytest.param("disk-full", marks=pytest.mark.long)])
 async def test_play_goes_on_after_the_database_has_refused_writes(cluster, load, how):
+    await load.wake()
     await inject.refuse_writes(cluster, how)
     await load.plays_on()
 

@@ -80,11 +80,11 @@ class Protected:
 @pytest.mark.parametrize(
     ("wrongs_ms", "how"),
     [
-        ([YEAR], "restart"),
+        ([YEAR], "running"),
         ([YEAR], "reboot"),
         ([-YEAR, -HOUR_MS], "running"),
         ([-YEAR, -HOUR_MS], "reboot"),
-        pytest.param([YEAR], "running", marks=pytest.mark.long),
+        pytest.param([YEAR], "restart", marks=pytest.mark.long),
         pytest.param([-YEAR, -HOUR_MS], "restart", marks=pytest.mark.long),
     ],
 )

@@ -5,14 +5,13 @@ import json
 
 import psycopg
 import pytest
-from typer.testing import CliRunner
 
 from croupier.cards.card import parse_cards
 from croupier.client.connection import Unanswered
 from croupier.refusals import CallReason, Refused
 from croupier_cli.connect.wallet import repeatable
-from croupier_cli.main import build_app
 from croupier_ops.errors import UsageError
+from tests.cli.in_process import invoke
 from tests.support.commands import croupier
 from tests.wallet.harness import refused, seeded
 
@@ -25,10 +24,7 @@ def run(floor):
 
     def run(*arguments, typed="", token=None):
         variables = {"CROUPIER_DATA": str(floor.path), "CROUPIER_TOKEN": token}
-        done = CliRunner().invoke(
-            build_app(arguments[0]), arguments, typed, variables, catch_exceptions=False
-        )
-        assert done.exit_code == 0, done.output
+        done = invoke(arguments, typed, variables)
         run.stderr = done.stderr
         return json.loads(done.stdout) if "--json" in arguments else done.stdout.strip()
 
