@@ -36,7 +36,7 @@ def describe_machine() -> Sheet:
 
 
 def goals_sheet(comparisons: Iterable[Comparison]) -> Sheet:
-    columns = ["work", "Croupier", "peer or floor", "its figure", "ratio (spread)", "goal", "met"]
+    columns = ["work", "Croupier", "beside", "its figure", "ratio (spread)", "goal", "met"]
     return Sheet("Beside the peers", columns, [*map(_goal_row, comparisons)])
 
 

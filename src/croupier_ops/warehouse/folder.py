@@ -78,7 +78,7 @@ class ParquetFolder:
             table = pa.ipc.open_stream(stream, options=_UNPACKING).read_all()
             if name not in self._writers:
                 file = self._draft / f"{name}.parquet"
-                # Under zstd, dictionaries make the files larger and take a sixth of the time.
+                # Under zstd, dictionaries make the files larger, and the writing slower.
                 self._writers[name] = pq.ParquetWriter(
                     file, table.schema, compression="zstd", use_dictionary=False
                 )
