@@ -8,6 +8,7 @@ from croupier.plurals import counted
     [
         (0, ["hand"], "0 hands"),
         (1, ["hand"], "1 hand"),
+        (-1, ["cent"], "-1 cent"),
         (1_200, ["hand"], "1,200 hands"),
         (1, ["entry is", "entries are"], "1 entry is"),
         (2, ["entry is", "entries are"], "2 entries are"),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from croupier.journal.entry import LEDGER_LOG, Entry
 from croupier.ledger import accounts
 from croupier.ledger.postings import Postings, held_account, posted, postings_of, total
+from croupier.plurals import counted
 from croupier.v1.audit_log_pb2 import Finding
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks.drawers import drawer_objection
@@ -133,7 +134,7 @@ class BooksCheck:
                 early_ms = projection.barred_until_ms[event.player_id] - projection.steady_ms(entry)
                 return f"one {early_ms} ms before the bar ends" if early_ms > 0 else None
             case "cash_deposited" | "cash_paid" if fact.amount_cents <= 0:
-                return f"one of {fact.amount_cents} cents"
+                return f"one of {counted(fact.amount_cents, 'cent')}"
             case "play_money_given" if not projection.demo:
                 return "play money on a floor for real money"
             case "floor_opened" if projection.demo is not None:

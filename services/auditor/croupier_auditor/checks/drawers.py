@@ -2,6 +2,7 @@
 
 from croupier.ledger import accounts
 from croupier.ledger.receipts import CASH_KINDS
+from croupier.plurals import counted
 from croupier.v1.ledger_pb2 import CashCounted, LedgerEvent
 from croupier_auditor.checks.cage_state import DrawerRegister
 from croupier_auditor.checks.ledger_state import LedgerProjection
@@ -71,9 +72,9 @@ def _wrong_figure(projection: LedgerProjection, event: LedgerEvent, name: str) -
     fact, register = getattr(event, name), projection.drawers
     match name:
         case "drawer_filled" | "drawer_dropped" if fact.amount_cents <= 0:
-            return f"one of {fact.amount_cents} cents"
+            return f"one of {counted(fact.amount_cents, 'cent')}"
         case "drawer_opened" if fact.amount_cents < 0:
-            return f"one of {fact.amount_cents} cents"
+            return f"one of {counted(fact.amount_cents, 'cent')}"
         case "drawer_opened" if fact.handed_from:
             cents, number = register.standing_counts[fact.handed_from]
             if (fact.amount_cents, event.drawer) != (cents, number):
@@ -96,7 +97,7 @@ def _wrong_count(
     if count.expected_cents != held_cents:
         return f"one that expects {count.expected_cents}, and {account} holds {held_cents}"
     if count.counted_cents < 0:
-        return f"a count of {count.counted_cents} cents"
+        return f"a count of {counted(count.counted_cents, 'cent')}"
     if count.counted_cents != held_cents and not reason.strip():
         return f"a variance of {count.counted_cents - held_cents} with no reason"
     return None
