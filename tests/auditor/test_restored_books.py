@@ -35,7 +35,13 @@ def repaid(cents, since_ms=NOW_MS):
     return {"player_id": "ann", "shortfall_repaid": {"amount_cents": cents, "since_ms": since_ms}}
 
 
-PAID_BY_THE_HOUSE = RESTORED, COVERED, cash("paid", 500, 9, actor_id="one", approver_id="two")
+def covered_in_parts(*amounts):
+    parts = [{"amount_cents": cents, "steady_ms": NOW_MS - DAY_MS} for cents in amounts]
+    return {"player_id": "ann", "shortfall_covered": {"amount_cents": 500, "parts": parts}}
+
+
+PAID_BY_TWO = cash("paid", 500, 9, actor_id="one", approver_id="two")
+PAID_BY_THE_HOUSE = RESTORED, COVERED, PAID_BY_TWO
 
 
 def step(by_ms):
@@ -94,6 +100,13 @@ def test_an_honest_reopening_is_clean():
         ([*PAID_BY_THE_HOUSE, cash("deposited", 900, 8), repaid(501)], "ann has 500 to repay"),
         ([*PAID_BY_THE_HOUSE, cash("deposited", 900, 8), repaid(1, NOW_MS + 1)], "has 0 to repay"),
         ([*PAID_BY_THE_HOUSE, cash("deposited", 9, 8), REOPENED, repaid(9)], "ann has 0 to repay"),
+        ([RESTORED, covered_in_parts(499), PAID_BY_TWO], "parts do not make up"),
+        ([RESTORED, covered_in_parts(501, -1), PAID_BY_TWO], "parts do not make up"),
+        (
+            [RESTORED, covered_in_parts(500), PAID_BY_TWO, cash("deposited", 9, 8), repaid(9)],
+            "has 0 to repay",
+        ),
+        ([RESTORED, LOST_ADJUSTMENT, ADJUSTED, repaid(1)], "one of 1 cent, and ann has 0"),
         ([EXCLUDED, LIFTED], "before the bar ends"),
         ([EXCLUDED, step(2 * DAY_MS), LIFTED], "before the bar ends"),
         ([cash("deposited", 600), step(2 * DAY_MS), cash("deposited", 400)], "a flag"),
@@ -103,6 +116,10 @@ def test_a_misuse_is_named(events, words):
     [found] = findings(*events)
 
     assert words in found
+
+
+def test_only_a_shut_floor_may_date_a_cover_earlier():
+    assert "claims an earlier time" in findings(covered_in_parts(500))[0]
 
 
 def test_a_receipt_number_from_before_the_restore_is_named():

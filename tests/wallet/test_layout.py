@@ -7,7 +7,7 @@ from typing import get_args, get_type_hints
 from croupier_wallet.books.records import LedgerState, Person, PlayerAccount, SavedTable
 from croupier_wallet.books.state import LAYOUT, LAYOUT_KEY, Books
 
-SHAPES = {"14": "9b2396e60c8946b5"}
+SHAPES = {"15": "34ee13c903a5994b"}
 
 
 def _shape(record):

@@ -21,6 +21,7 @@ from tests.support.commands import croupier
 from tests.support.services import Services
 from tests.support.waiting import eventually
 from tests.wallet.harness import BORN, PIN, WalletHarness, refused
+from tests.wallet.test_reversals import reverse
 
 TABLES = ("croupier.journal", "croupier.people", "croupier.wallet_books")
 PASSWORD = "correct horse battery"
@@ -324,6 +325,45 @@ async def test_paper_receipts_give_the_same_balances_in_any_order(harness, resto
 
     assert (await new.wallet.books()).accounts[accounts.ERRORS] == -60_00 * len(orders)
     assert await new.ledger_findings() == []
+
+
+async def test_a_second_restore_keeps_the_order_of_paper_receipts_and_drops_a_mistake(
+    harness, restore
+):
+    player, saved = await harness.player(), await backup(harness)
+    first = await restore(saved)
+    now = first.now_ms()
+    for number, hours_ago, cents in (901, 2, -70_00), (902, 1, 5_00), (903, 4, 20_00), (904, 3, 9):
+        last = await first.reopening.enter_paper(
+            number, player, cents, now - hours_ago * HOUR_MS, approver_token=first.approver
+        )
+    assert (await reverse(first, last.receipt)).shortfall_cents == 9
+    assert await first.money(player) == (5_00, 0, 0)
+
+    second = await restore(saved, first)
+    for number, _, _ in await listed(second):
+        await second.reopening.enter_listed(number)
+
+    assert await second.money(player) == (5_00, 0, 0)
+    assert (await second.wallet.books()).accounts[accounts.ERRORS] == -50_00
+
+
+async def test_a_lost_deposit_repays_the_cover_of_a_payout_whose_reversal_is_carried_over(
+    harness, restore
+):
+    player = await harness.player()
+    first = await restore(await backup(harness))
+    enter, now = first.reopening.enter_paper, first.now_ms()
+    mistake = await enter(901, player, -70_00, now - HOUR_MS, approver_token=first.approver)
+    while_shut = await backup(first)
+    await enter(902, player, 70_00, now - 2 * HOUR_MS)
+    await reverse(first, mistake.receipt)
+
+    second = await restore(while_shut, first)
+    await second.reopening.enter_listed(902)
+
+    assert await second.money(player) == (70_00, 0, 0)
+    assert not (await second.wallet.books()).accounts.get(accounts.ERRORS)
 
 
 async def test_no_receipt_number_is_used_again_though_nothing_survives(harness, restore):

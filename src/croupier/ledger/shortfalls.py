@@ -4,12 +4,22 @@ Had a wrong receipt not been made, the money that its reversal gives back would 
 every shortfall since. So that money repays those shortfalls, and none from before the receipt.
 """
 
+from croupier.v1.ledger_pb2 import BalanceAdjusted
+
 # By steady time: the cents that the house covered then, and that have not been repaid.
 Shortfalls = dict[int, int]
 
 
 def cover(shortfalls: Shortfalls, steady_ms: int, cents: int) -> None:
     shortfalls[steady_ms] = shortfalls.get(steady_ms, 0) + cents
+
+
+def follow_cover(shortfalls: Shortfalls, covered: BalanceAdjusted, entry_ms: int) -> None:
+    """`entry_ms` is the steady time of the ledger's entry."""
+    for part in covered.parts:
+        cover(shortfalls, part.steady_ms, part.amount_cents)
+    if not covered.parts:
+        cover(shortfalls, entry_ms, covered.amount_cents)
 
 
 def due_cents(shortfalls: Shortfalls, since_ms: int, given_cents: int) -> int:

@@ -1315,22 +1315,53 @@ class BalanceAdjusted(_message.Message):
 
     AMOUNT_CENTS_FIELD_NUMBER: _builtins.int
     LOST_RECEIPT_FIELD_NUMBER: _builtins.int
+    PARTS_FIELD_NUMBER: _builtins.int
     amount_cents: _builtins.int
     lost_receipt: _builtins.int
     """If this enters again an adjustment that a restore listed: the number of its first receipt."""
+    @_builtins.property
+    def parts(self) -> _containers.RepeatedCompositeFieldContainer[Global___ShortfallPart]:
+        """If the house covers a shortfall among lost receipts: when the player lacked each part of the
+        amount. With no parts, they lack it all at this entry's time.
+        """
+
     def __init__(
         self,
         *,
         amount_cents: _builtins.int = ...,
         lost_receipt: _builtins.int = ...,
+        parts: _abc.Iterable[Global___ShortfallPart] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "lost_receipt", b"lost_receipt"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "lost_receipt", b"lost_receipt", "parts", b"parts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___BalanceAdjusted: _TypeAlias = BalanceAdjusted  # noqa: Y015
+
+@_typing.final
+class ShortfallPart(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AMOUNT_CENTS_FIELD_NUMBER: _builtins.int
+    STEADY_MS_FIELD_NUMBER: _builtins.int
+    amount_cents: _builtins.int
+    steady_ms: _builtins.int
+    """A time less the steps that the wallet's clock had made by then."""
+    def __init__(
+        self,
+        *,
+        amount_cents: _builtins.int = ...,
+        steady_ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount_cents", b"amount_cents", "steady_ms", b"steady_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ShortfallPart: _TypeAlias = ShortfallPart  # noqa: Y015
 
 @_typing.final
 class PlayMoneyGiven(_message.Message):

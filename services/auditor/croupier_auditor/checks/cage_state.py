@@ -127,7 +127,7 @@ class ShortfallRegister:
                 self.lost_credits = {}
             case "shortfall_covered":
                 unpaid = self.unpaid.setdefault(player_id, {})
-                shortfalls.cover(unpaid, steady_ms, event.shortfall_covered.amount_cents)
+                shortfalls.follow_cover(unpaid, event.shortfall_covered, steady_ms)
             case "shortfall_repaid":
                 unpaid, repaid = self.unpaid.get(player_id, {}), event.shortfall_repaid
                 shortfalls.repay(unpaid, repaid.since_ms, repaid.amount_cents)
@@ -138,9 +138,9 @@ class ShortfallRegister:
                 self._give(player_id, -fact.amount_cents)
             case "cash_deposited" | "cash_paid" if replaced_receipt(event):
                 self._give(player_id, added_cents(event, name))
-            case "cash_deposited" if event.cash_deposited.lost_receipt:
+            case "cash_deposited" | "balance_adjusted" if lost_receipt(event):
                 self.parted = True
-                self._give(player_id, event.cash_deposited.amount_cents)
+                self._give(player_id, added_cents(event, name))
 
     def _give(self, player_id: str, cents: int) -> None:
         self.given_cents[player_id] = self.given_cents.get(player_id, 0) + cents

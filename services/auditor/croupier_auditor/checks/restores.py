@@ -4,8 +4,9 @@ from croupier.ledger import accounts
 from croupier.ledger.postings import posted
 from croupier.ledger.receipts import lost_receipt, replaced_receipt
 from croupier.ledger.tournaments import PURCHASE_FACTS
+from croupier.plurals import counted
 from croupier.roles import OWNER
-from croupier.v1.ledger_pb2 import LedgerEvent
+from croupier.v1.ledger_pb2 import BalanceAdjusted, LedgerEvent
 from croupier_auditor.checks.ledger_state import LedgerProjection, Shut
 
 
@@ -18,8 +19,8 @@ def restore_objection(projection: LedgerProjection, event: LedgerEvent, name: st
     may_be_earlier = is_entered_again or replaced_receipt(event) or event.HasField("carried_from")
     if event.original_ms and not may_be_earlier:
         return "one that claims an earlier time"
-    if name == "shortfall_covered" and fact.amount_cents <= 0:
-        return f"one of {fact.amount_cents} cents"
+    if name == "shortfall_covered" and (objection := _cover_objection(shut, fact)):
+        return objection
     if shut is None:
         is_out_of_place = is_entered_again or name == "floor_reopened"
         return "one on a floor that is not shut after a restore" if is_out_of_place else None
@@ -33,12 +34,23 @@ def restore_objection(projection: LedgerProjection, event: LedgerEvent, name: st
     return None
 
 
+def _cover_objection(shut: Shut | None, covered: BalanceAdjusted) -> str | None:
+    if covered.amount_cents <= 0:
+        return f"one of {counted(covered.amount_cents, 'cent')}"
+    if not (parts := [part.amount_cents for part in covered.parts]):
+        return None
+    if shut is None:
+        return "one that claims an earlier time"
+    if min(parts) <= 0 or sum(parts) != covered.amount_cents:
+        return "one whose parts do not make up its amount"
+    return None
+
+
 def _uses_up(projection: LedgerProjection, shut: Shut, event: LedgerEvent) -> bool:
-    """Whether a covered event leaves nothing, but for what came in after a payout on paper."""
-    is_paper = (receipt := event.cash_paid.lost_receipt) and receipt not in shut.lost
-    later_cents = projection.shortfalls.credited_cents(event.player_id, event.original_ms)
-    most_cents = later_cents if is_paper else 0
-    return event.player_id == shut.covered and event.available_cents <= most_cents
+    """Whether a covered event leaves nothing, but for what came in after its receipt's time."""
+    made_ms = event.receipt_reversed.made_ms or event.original_ms
+    later_cents = projection.shortfalls.credited_cents(event.player_id, made_ms)
+    return event.player_id == shut.covered and event.available_cents <= later_cents
 
 
 def _lost_cash_objection(

@@ -9,6 +9,7 @@ from google.protobuf.message import DecodeError
 
 from croupier.journal.entry import LEDGER_LOG, Entry
 from croupier.ledger.receipts import REVERSIBLE, added_cents, receipt_number
+from croupier.plurals import counted
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_auditor.checks.cage_state import ShortfallRegister
 from croupier_auditor.checks.findings import Check, Report, finding
@@ -25,7 +26,11 @@ def reversal_objection(projection: LedgerProjection, event: LedgerEvent, name: s
     if name == "receipt_reversed":
         if fact.receipt_number in register.numbers:
             return f"a second one for receipt {fact.receipt_number}"
-        if register.covered and (event.player_id != register.covered or event.available_cents):
+        # Lost receipts that came after it, on a floor that is still shut, are not used up.
+        later_cents = projection.shortfalls.credited_cents(event.player_id, fact.made_ms)
+        if register.covered and (
+            event.player_id != register.covered or event.available_cents > later_cents
+        ):
             return "one for which the house covered more than the player lacked"
         if register.covered and projection.owned_cents(event.player_id, ""):
             return "one that the house covered while the player had chips or a held win"
@@ -53,7 +58,8 @@ def _repayment_objection(register: ShortfallRegister, event: LedgerEvent, name: 
     due_cents = register.due_cents(event.player_id, fact.since_ms)
     least_cents = 1 if register.parted or not due_cents else due_cents
     if not least_cents <= fact.amount_cents <= due_cents:
-        return f"one of {fact.amount_cents} cents, and {event.player_id} has {due_cents} to repay"
+        amount = counted(fact.amount_cents, "cent")
+        return f"one of {amount}, and {event.player_id} has {due_cents} to repay"
     if fact.since_ms != register.since_ms and not register.parted:
         return "one that counts from another time than the reversed receipt's"
     return None

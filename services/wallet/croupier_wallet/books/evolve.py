@@ -221,13 +221,11 @@ def _evolve_player(
                 )
             return
         case "shortfall_covered":
-            shortfalls.cover(player.shortfalls, steady_ms, event.shortfall_covered.amount_cents)
-            restore_state.note_covered(floor, event.player_id, event.shortfall_covered.amount_cents)
+            shortfalls.follow_cover(player.shortfalls, event.shortfall_covered, steady_ms)
             return
         case "shortfall_repaid":
             repaid = event.shortfall_repaid
             shortfalls.repay(player.shortfalls, repaid.since_ms, repaid.amount_cents)
-            restore_state.note_covered(floor, event.player_id, -repaid.amount_cents)
             return
         case "play_money_given" | "revoked":
             return

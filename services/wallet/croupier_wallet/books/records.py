@@ -254,6 +254,7 @@ class EnteredAgain:
     """A lost receipt that has been entered, at its first time and under its new number."""
 
     time_ms: int
+    steady_ms: int
     amount_cents: int
     number: int
 
@@ -264,9 +265,8 @@ class Restore:
     survived: bool
     # By receipt number.
     lost: dict[int, Lost] = field(default_factory=dict)
-    # Both by player. The second is what the house has covered since the restore, less repayments.
+    # By player.
     entered: dict[str, list[EnteredAgain]] = field(default_factory=dict)
-    covered_cents: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(slots=True)

@@ -1,7 +1,6 @@
 """After a restore: the lost cash is entered again, and then the floor reopens."""
 
 from dataclasses import asdict
-from itertools import accumulate
 
 from croupier.ledger import accounts
 from croupier.money import check_amount
@@ -9,7 +8,7 @@ from croupier.refusals import CallReason, Refused
 from croupier.roles import OWNER
 from croupier.v1.ledger_pb2 import BalanceAdjusted, CashMoved, LedgerEvent, LostCash, RestoreEnded
 from croupier.v1.reopening_pb2 import EnterLostCashRequest, GetRestoreResponse, ReopenFloorRequest
-from croupier_wallet.books import cage, drawers, reversals
+from croupier_wallet.books import cage, drawers, lost_shortfalls, reversals
 from croupier_wallet.books.reasons import WalletReason
 from croupier_wallet.books.records import Lost, Restore
 from croupier_wallet.books.rolling_window import CASH_WINDOW
@@ -45,7 +44,7 @@ def enter(
 
     If the player cannot cover it, an event in which the house adds the rest comes first.
     A deposit may be followed by a repayment to the house: if it had made one as the replacement of
-    a reversed receipt, or if it is on paper and the house has covered a payout that came after it.
+    a reversed receipt, or if the house has covered a payout that came after it.
     """
     number, lost = request.receipt_number, _lost(request, books, now_ms)
     player, cents = books.player(lost.player_id), check_amount(abs(lost.amount_cents))
@@ -56,49 +55,22 @@ def enter(
         drawers.put_in_own_drawer(books.floor, cashier_id, events[0])
     else:
         drawers.put_in_drawer(books.floor, lost.drawer, events[0])
-    lacking_cents = -(player.available_cents + lost.amount_cents)
-    repays_cents = lost.repays_cents
-    if request.HasField("paper"):
-        change_cents = _change_in_shortfall(books, lost)
-        lacking_cents, repays_cents = max(lacking_cents, change_cents), -change_cents
-    is_covered = lacking_cents > 0
+    at_ms = events[0].original_ms
+    steady_ms = books.floor.timeline.steady(at_ms)
     if lost.amount_cents > 0:
         cage.check_max_balance(player, cents)
-        since_ms = books.floor.timeline.steady(events[0].original_ms)
-        events += reversals.repayments({lost.player_id: repays_cents}, since_ms, books)
-    elif is_covered:
-        cage.check_nothing_out(books, lost.player_id)
-        shortfall = BalanceAdjusted(amount_cents=lacking_cents)
-        events.insert(0, LedgerEvent(player_id=lost.player_id, shortfall_covered=shortfall))
+        covered = lost_shortfalls.covered_since(books, lost.player_id, at_ms)
+        most_cents = min(cents, lost.repays_cents + sum(covered.values()))
+        # A cover's steady time is the earlier only if the clock has been set since it was made.
+        since_ms = min([steady_ms, *covered])
+        events += reversals.repayments({lost.player_id: most_cents}, since_ms, books)
+    else:
+        events[:0] = lost_shortfalls.covering(books, lost.player_id, at_ms, steady_ms, cents)
     if request.HasField("paper") and not approver_id and actor_id != OWNER:
-        _check_one_may_enter(_restore(books), is_covered)
+        _check_one_may_enter(_restore(books), events[0].HasField("shortfall_covered"))
     for event in events:
         event.approver_id = approver_id
     return events
-
-
-def _change_in_shortfall(books: Books, paper: Lost) -> int:
-    """How much more the house would have covered, had this receipt been entered in its place.
-
-    So paper receipts give the same balances in any order. It is below zero for a deposit that pays
-    for a later payout, which the house has covered.
-    """
-    restore, player = _restore(books), books.player(paper.player_id)
-    moves = [
-        (each.time_ms, each.amount_cents)
-        for each in restore.entered.get(paper.player_id, ())
-        if each.number not in player.reversed
-    ]
-    covered_cents = restore.covered_cents.get(paper.player_id, 0)
-    opening_cents = player.available_cents - covered_cents - sum(cents for _, cents in moves)
-    with_paper = [*moves, (paper.time_ms, paper.amount_cents)]
-    return _shortfall(opening_cents, with_paper) - _shortfall(opening_cents, moves)
-
-
-def _shortfall(opening_cents: int, moves: list[tuple[int, int]]) -> int:
-    """How far below zero a balance would go. A deposit comes before a payout of the same time."""
-    in_order = sorted(moves, key=lambda move: (move[0], move[1] < 0))
-    return max(0, -min(accumulate((cents for _, cents in in_order), initial=opening_cents)))
 
 
 def _entered_again(number: int, lost: Lost, books: Books, now_ms: int) -> LedgerEvent:

@@ -29,10 +29,6 @@ def note_if_lost(floor: LedgerState, event: LedgerEvent, moved: CashMoved, cents
 def note_entered(floor: LedgerState, event: LedgerEvent, lost_receipt: int, cents: int) -> None:
     floor.receipts.entered.add(lost_receipt)
     if floor.restore:
-        again = EnteredAgain(event.original_ms, cents, floor.receipts.last)
+        steady_ms = floor.timeline.steady(event.original_ms)
+        again = EnteredAgain(event.original_ms, steady_ms, cents, floor.receipts.last)
         floor.restore.entered.setdefault(event.player_id, []).append(again)
-
-
-def note_covered(floor: LedgerState, player_id: str, cents: int) -> None:
-    if restore := floor.restore:
-        restore.covered_cents[player_id] = restore.covered_cents.get(player_id, 0) + cents

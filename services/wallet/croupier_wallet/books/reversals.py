@@ -10,7 +10,7 @@ from croupier.money import check_amount
 from croupier.refusals import CallReason, Refused
 from croupier.v1.ledger_pb2 import BalanceAdjusted, LedgerEvent, ReceiptReversed, ShortfallRepaid
 from croupier.v1.reversals_pb2 import ReverseRequest
-from croupier_wallet.books import cage, drawers
+from croupier_wallet.books import cage, drawers, lost_shortfalls
 from croupier_wallet.books.evolve import forget_cash
 from croupier_wallet.books.reasons import WalletReason
 from croupier_wallet.books.rolling_window import CASH_WINDOW
@@ -50,7 +50,12 @@ def reverse(
         if right.player_id == player_id:
             left_cents += right.cash_deposited.amount_cents
             kept_cents = getattr(right, fact.kind).amount_cents
-    if left_cents < 0:
+    entered = {each.number: each for each in lost_shortfalls.entered(books, player_id)}
+    if (lost := entered.get(wrong.number)) and lost.amount_cents > 0:
+        before += lost_shortfalls.covering(
+            books, player_id, lost.time_ms, lost.steady_ms, lost.amount_cents
+        )
+    elif left_cents < 0:
         cage.check_nothing_out(books, player_id)
         shortfall = BalanceAdjusted(amount_cents=-left_cents)
         before.append(LedgerEvent(player_id=player_id, shortfall_covered=shortfall))
