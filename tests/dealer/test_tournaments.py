@@ -3,11 +3,13 @@
 import time
 from contextlib import aclosing
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
 from croupier.client.dealers import Dealers
 from croupier.client.players import Players
+from croupier.runtime import wall_clock
 from croupier.tournaments import director
 from croupier.v1 import tournament_pb2 as pb
 from croupier.v1 import tournament_service_pb2 as service_pb
@@ -221,3 +223,36 @@ async def test_a_restore_pauses_it_even_if_no_dealer_saw_the_floor_shut(harness,
     await event.pit.set_paused(event.id, paused=False)
     await restart(harness)
     assert (await event.view()).status == service_pb.TOURNAMENT_STATUS_PLAYING
+
+
+@pytest.mark.parametrize(("entrants", "dealer_sees_it_shut"), [("a", True), ("ab", False)])
+async def test_after_a_restore_a_scheduled_event_waits_for_the_pit(
+    monkeypatch, harness, event, entrants, dealer_sees_it_shut
+):
+    async def restart_after(*facts):
+        for name in "dealer", "wallet":
+            await harness.stop(name)
+        monkeypatch.setattr(wall_clock, "time", past_the_start)
+        await write_control(harness.services.database, *facts)
+        await harness.start("wallet", "dealer")
+        event.pit = event.under(harness.services.token(ROLE_SUPERVISOR))
+        view = await event.view()
+        assert (view.status, view.level) == (service_pb.TOURNAMENT_STATUS_PAUSED, 0)
+
+    starts_ms = wall_clock.now_ms() + 300_000
+    past_the_start = SimpleNamespace(time_ns=lambda: time.time_ns() + 301 * 10**9)
+    await event.create(starts_ms=starts_ms, min_entries=2, max_entries=6, between_hands_ms=HOUR_MS)
+    await event.enter(*entrants)
+    if dealer_sees_it_shut:
+        await restart_after({"floor_shut": {}})
+        assert await reason(event.pit.set_paused(event.id, paused=False)) == "FLOOR_SHUT"
+        await restart_after({"floor_reopened": {}})
+    else:
+        await restart_after({"floor_shut": {}}, {"floor_reopened": {}})
+
+    await event.enter("c", "d")
+    leaver = harness.services.token(ROLE_PLAYER, next(iter(event.players.values())).player_id)
+    await event.under(leaver).unregister(event.id)
+    await harness.pit("SetFloorStatus", status=TABLE_STATUS_OPEN)
+    view = await event.view()
+    assert (view.status, view.entries) == (service_pb.TOURNAMENT_STATUS_PLAYING, len(entrants) + 1)

@@ -111,7 +111,7 @@ class LiveTournament:
         """Goes on after a load. The time since play stopped is given back to every deadline."""
         tournament = self.tournament
         # Pause after a restore even if the floor was reopened before any dealer ran.
-        if tournament.has_started and tournament.time_ms < self._deps.control.restored_ms:
+        if _goes_by_clock(tournament) and tournament.time_ms < self._deps.control.restored_ms:
             pause = pause or TablePrivate()
         with suppress(Refused):  # it is then quarantined, or cannot be paused
             self.follow_clock()
@@ -206,8 +206,8 @@ class LiveTournament:
         return cause
 
     def _shut_floor_pause(self) -> TournamentFact | None:
-        """After a restore everyone is signed out, so nobody must be blinded off."""
-        if self._deps.control.shut and self.tournament.has_started:
+        """After a restore everyone is signed out, so nothing may start and nobody pay blinds."""
+        if self._deps.control.shut and _goes_by_clock(self.tournament):
             with suppress(Refused):
                 return pit.set_paused(self.tournament, paused=True, for_floor=True)
         return None
@@ -302,3 +302,8 @@ class LiveTournament:
         self._timer = (
             None if wait_ms is None else self._loop.call_later(wait_ms / 1000, self.direct)
         )
+
+
+def _goes_by_clock(tournament: Tournament) -> bool:
+    """All but a sit-and-go that has yet to fill, which only its players can start."""
+    return tournament.has_started or bool(tournament.settings.starts_ms)
