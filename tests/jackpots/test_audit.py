@@ -9,7 +9,7 @@ from croupier.jackpots import orders
 from croupier.jackpots.funds import Funds
 from croupier.jackpots.games.registry import jackpot_game
 from croupier.ledger import accounts
-from croupier.v1.jackpot_pb2 import JackpotSettings
+from croupier.v1.jackpot_pb2 import JACKPOT_PRIZE_KIND_ROYAL_FLUSH, JackpotSettings
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier_wallet.books import views
 from croupier_wallet.books.state import LAYOUT, LAYOUT_KEY, Books
@@ -107,6 +107,80 @@ def test_a_frozen_tables_drops_and_wins_wait_for_its_release(casino, poker, monk
     assert pool.times_won == sum(bool(claim.hits) for claim in claims)
     assert (balances[accounts.JACKPOT_DROP], balances.get(accounts.ERRORS, 0)) == (0, 0)
     assert casino.findings() == []
+
+
+def false_royal(fact):
+    claim = fact.event.showdown.jackpot
+    claim.hits.add(sitting=claim.parts[0].sitting, kind=JACKPOT_PRIZE_KIND_ROYAL_FLUSH)
+
+
+def repeated_hand(fact):
+    fact.event.hand -= 1
+
+
+def overpaid(fact):
+    fact.event.showdown.results[0].net_cents += 1_00
+
+
+def play_falsely(casino, table, secret, cheat):
+    casino.builder.dealer_cheat = lambda _, fact: fact.event.HasField("showdown") and cheat(fact)
+    table.play_secret(secret)
+    casino.builder.dealer_cheat = lambda *_: None
+
+
+def wallets_findings(casino):
+    """The dealer's false events are findings too, but of the check `rules`."""
+    return [found for found in casino.findings() if found.check in ("postings", "jackpot")]
+
+
+@pytest.mark.parametrize("cheat", [false_royal, repeated_hand])
+def test_a_release_books_only_the_claims_that_pass_their_check(casino, table, cheat):
+    table.play(1)
+    # The first false claim freezes the table, and the second comes while it is frozen.
+    for _ in range(2):
+        play_falsely(casino, table, ROYALS[0] if cheat is repeated_hand else b"", cheat)
+        table.play(1)
+    casino.settle()
+    casino.release("one")
+    assert (casino.prizes, casino.pools["gold"].times_won) == ([], 0)
+    assert len(casino.ledger("jackpot_fed")) == 3
+    assert wallets_findings(casino) == []
+
+
+def test_a_release_books_a_true_royal_from_a_hand_that_was_paid_wrongly(casino, table):
+    play_falsely(casino, table, ROYALS[0], overpaid)
+    casino.settle()
+    assert casino.prizes == []
+    casino.release("one")
+    assert [prize.amount_cents for prize in casino.prizes] == [10_000_35]
+    assert wallets_findings(casino) == []
+
+
+def test_a_release_books_no_bad_beat_that_names_the_wrong_loser(casino, poker):
+    def swap(_, fact):
+        if hits := fact.event.showdown.jackpot.hits:
+            hits[0].sitting, hits[1].sitting = hits[1].sitting, hits[0].sitting
+
+    casino.builder.dealer_cheat = swap
+    poker.play(8)
+    casino.settle()
+    casino.release("poker")
+    false = [it.jackpot for it in poker.facts("showdown") if it.jackpot.hits]
+    assert (len(false) > 1, casino.prizes) == (True, [])
+    balances = casino.books.floor.balances
+    assert balances[accounts.ERRORS] == sum(claim.drop_cents for claim in false)
+    assert wallets_findings(casino) == []
+
+
+def test_a_wallet_that_leaves_out_a_frozen_tables_true_claim_is_found(casino, table):
+    def leave_out(event):
+        if event.HasField("event_set_aside"):
+            event.event_set_aside.ClearField("jackpot")
+
+    casino.cheat = leave_out
+    play_falsely(casino, table, ROYALS[0], overpaid)
+    [found] = wallets_findings(casino)
+    assert "on jackpot gold" in found.expected
 
 
 def short_contribution(event):

@@ -190,3 +190,6 @@ class Game(Protocol):
 
     def showdown_fault(self, settings: TableSettings, showdown: Showdown) -> str | None:
         """What is wrong with a showdown, as far as the table's settings alone can tell."""
+
+    def claim_fault(self, settings: TableSettings, showdown: Showdown) -> str | None:
+        """The part of `showdown_fault` that bears on the showdown's claim on a jackpot."""

@@ -2,11 +2,15 @@
 
 from collections.abc import Collection, Mapping
 
+from croupier.games.physical.showdown_check import physical_fault
+from croupier.games.registry import game_named
 from croupier.jackpots.funds import Funds
 from croupier.jackpots.games.registry import jackpot_game, wins_jackpot
 from croupier.jackpots.pools import Pools, present_id
+from croupier.v1.events_pb2 import TableEvent
 from croupier.v1.jackpot_pb2 import JackpotClaim, JackpotMovement, JackpotPrize
 from croupier.v1.ledger_pb2 import HeldWin, LedgerEvent
+from croupier.v1.table_pb2 import TableSettings
 
 
 def claim_fault(pools: Pools, claim: JackpotClaim, sittings: Collection[int]) -> str | None:
@@ -21,6 +25,15 @@ def claim_fault(pools: Pools, claim: JackpotClaim, sittings: Collection[int]) ->
     if len(winners) != len(claim.hits) or not winners.issubset(sittings):
         return "The claim names a sitting twice, or one that had bought no chips"
     return None
+
+
+def is_borne_out(settings: TableSettings, last_hand: int, event: TableEvent) -> bool:
+    """Whether a showdown that is set aside bears out its claim, whatever else is wrong with it."""
+    showdown, name = event.showdown, settings.WhichOneof("game")
+    if event.hand <= last_hand or name is None or name != showdown.WhichOneof("game"):
+        return False
+    game = game_named(name)
+    return not (physical_fault(settings, showdown) or game.claim_fault(settings, showdown))
 
 
 def book_claim(

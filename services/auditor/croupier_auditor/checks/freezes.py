@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from croupier.games.registry import UnknownGame
+from croupier.jackpots.play import is_borne_out
 from croupier.journal.entry import LEDGER_LOG
 from croupier.ledger import accounts
 from croupier.ledger.postings import Postings, house_account
@@ -33,7 +34,9 @@ def due_aside(projection: LedgerProjection, event: TableEvent) -> SetAside:
     # A leaving, or a showdown of an unknown game, owes no house account anything.
     with suppress(UnknownGame):
         due.owe(house_account(event.showdown), event.showdown.house_cents)
-    if not fault_of_claim(projection, table_id, event.showdown.jackpot):
+    register = projection.jackpot_register
+    fits = not fault_of_claim(projection, table_id, event.showdown.jackpot)
+    if fits and is_borne_out(register.settings_of(table_id), register.last_hand(table_id), event):
         due.add_claim(table_id, event.hand, event.showdown.jackpot)
     return due
 

@@ -10,7 +10,7 @@ from functools import lru_cache
 from croupier.games.physical.showdown_check import physical_fault
 from croupier.games.reasons import TableReason
 from croupier.games.registry import UnknownGame, game_named, game_of
-from croupier.jackpots.play import claim_fault
+from croupier.jackpots.play import claim_fault, is_borne_out
 from croupier.ledger import accounts
 from croupier.ledger.postings import Postings, house_account, showdown_postings, total
 from croupier.money import MAX_CENTS, check_amount, format_money
@@ -163,7 +163,8 @@ def _hand_set_aside(
     with suppress(UnknownGame):
         aside.house.account = house_account(showdown)
         aside.house.amount_cents = _bounded(showdown.house_cents)
-    if not claim_fault(books.floor.jackpots, showdown.jackpot, table.players):
+    fits = not claim_fault(books.floor.jackpots, showdown.jackpot, table.players)
+    if fits and is_borne_out(_settings(table.settings), table.last_hand, event):
         aside.jackpot.CopyFrom(showdown.jackpot)
     counts: dict[int, int] = {}
     for result in showdown.results:

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from croupier.games.game import Hand, Sitting, Starter
 from croupier.games.grand_prix.bets import BETS
-from croupier.games.grand_prix.payouts import showdown_fault
+from croupier.games.grand_prix.payouts import claim_fault, showdown_fault
 from croupier.games.grand_prix.physical import PhysicalRound
 from croupier.games.grand_prix.round import Round, action_behind
 from croupier.games.grand_prix.settings import check_grand_prix
@@ -88,6 +88,7 @@ class GrandPrix:
         )
 
     def showdown_fault(self, settings: TableSettings, showdown: Showdown) -> str | None:
-        if settings.chip_cents <= 0:
-            return "The table's settings have no chip"
         return showdown_fault(settings, showdown)
+
+    def claim_fault(self, settings: TableSettings, showdown: Showdown) -> str | None:
+        return claim_fault(settings, showdown)

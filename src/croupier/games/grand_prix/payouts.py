@@ -130,7 +130,17 @@ def showdown_fault(settings: TableSettings, showdown: Showdown) -> str | None:
         return refused.message
 
 
+def claim_fault(settings: TableSettings, showdown: Showdown) -> str | None:
+    """As `showdown_fault`, but a wrong payout does not spoil a claim on the jackpot."""
+    try:
+        return _form_fault(settings, showdown) or _claim_fault(settings, showdown)
+    except Refused as refused:
+        return refused.message
+
+
 def _form_fault(settings: TableSettings, showdown: Showdown) -> str | None:
+    if settings.chip_cents <= 0:
+        return "The table's settings have no chip"
     results, players = showdown.results[:], showdown.grand_prix.players[:]
     if [result.sitting for result in results] != [player.sitting for player in players]:
         return "The results and the bets name different sittings"

@@ -122,6 +122,9 @@ class Holdem(Rotation):
             return "The rake is below zero"
         if any(result.held_cents for result in showdown.results):
             return "A Hold'em win is never held"
+        return self.claim_fault(settings, showdown)
+
+    def claim_fault(self, settings: TableSettings, showdown: Showdown) -> str | None:
         return bad_beat_fault(settings, showdown)
 
 
