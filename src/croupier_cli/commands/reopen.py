@@ -169,6 +169,7 @@ async def floor(
                 request_id=request_id,
             )
     print("The floor is open again. Any table that was closed in the backup stays closed.")
+    print("Any started or scheduled tournament is paused until `croupier pit resume --floor`.")
 
 
 def _waiting(restore: "GetRestoreResponse") -> list[int]:
