@@ -19,6 +19,7 @@ from croupier.journal import LOGS, BlockingJournal, Journal
 from croupier.journal.archive import catalogue, checks, moving
 from croupier.runtime.wall_clock import now_ms
 from croupier.v1.events_pb2 import TableEvent
+from croupier_cli.floor_variables import given_variables
 from croupier_ops.archiving import archiver, cuts, drafts, schedule
 from croupier_ops.archiving.archiver import Site, archive_until
 from croupier_ops.backup.surviving_files import carry_archive
@@ -226,6 +227,16 @@ def test_a_floor_does_not_start_with_an_age_that_its_archiver_cannot_read(tmp_pa
     said = croupier("up", data=tmp_path / "floor", status=2, CROUPIER_ARCHIVE_KEEP="30").stderr
     assert "CROUPIER_ARCHIVE_KEEP: '30' is not a length of time" in said
     assert not (tmp_path / "floor").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("ARCHIVE_COPY", "/mnt/copy"), ("ARCHIVE_COPY", "s3://"), ("CURRENCY", "eur")],
+)
+def test_a_bad_value_is_not_given_to_the_floor_to_remember(monkeypatch, name, value):
+    monkeypatch.setenv(f"CROUPIER_{name}", value)
+    with pytest.raises(UsageError, match=f"CROUPIER_{name}: "):
+        given_variables()
 
 
 def test_a_restore_takes_the_sound_files_that_survive(floor, tmp_path):

@@ -18,12 +18,15 @@ from croupier.client.drawers import Drawers
 from croupier.client.reversals import Reversals
 from croupier.refusals import CallReason
 from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_SUPERVISOR
-from croupier_ops.local import ports
+from croupier_cli.commands import up
+from croupier_ops.local import ports, supervisor
 from croupier_ops.local.data_folder import DataFolder
+from croupier_ops.local.services import service_variables
 from croupier_ops.local.supervisor import database
 from tests.dealer.harness import holdem, reason
 from tests.released.next_morning import finish_hand
 from tests.support.backups import UNLOCKED
+from tests.support.bucket import bucket
 from tests.support.commands import croupier, croupier_json
 from tests.support.floor_harness import harness_on
 from tests.support.partial_floors import PLAY, running_only
@@ -210,6 +213,31 @@ def test_a_missing_file_refuses_only_the_calls_that_need_it(archived, floor, tmp
         failed = croupier("backup", tmp_path / "backup", data=floor.path, status=2, **UNLOCKED)
         assert f"{file.name} is missing" in failed.stderr
         assert floor.pids() == pids
+
+
+def test_a_floor_remembers_its_age_bucket_and_currency_until_it_is_given_others(floor, monkeypatch):
+    def start(**variables):
+        with monkeypatch.context() as given:
+            for name, value in variables.items():
+                given.setenv(f"CROUPIER_{name}", value)
+            given.setattr(supervisor, "SERVICES", [])
+            given.setattr(up, "_interrupt_on_signals", lambda: None)
+            given.setattr(up, "_watch", lambda floor: None)
+            up.up(floor.path)
+        return service_variables(DataFolder(floor.path), "auditor")["CROUPIER_CURRENCY"]
+
+    def archive(*options, status=0):
+        login = {"AWS_ACCESS_KEY_ID": "id", "AWS_SECRET_ACCESS_KEY": "secret"}
+        login["AWS_EC2_METADATA_DISABLED"] = "true"
+        return croupier("archive", *options, data=floor.path, status=status, **login)
+
+    with bucket("another-id") as store:
+        assert start(ARCHIVE_KEEP="90d", ARCHIVE_COPY=store.url, CURRENCY="EUR") == "EUR"
+        assert start(CURRENCY="") == "EUR"
+        assert "older than 90d" in archive().stdout
+        assert "could not be copied to the bucket" in archive("--keep=0s", status=2).stderr
+        assert start(ARCHIVE_KEEP="0s", ARCHIVE_COPY="none", CURRENCY="XXX") == "XXX"
+        assert "Archived" in archive().stdout
 
 
 def test_a_backup_holds_the_archive(archived, floor, tmp_path):

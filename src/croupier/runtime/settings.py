@@ -14,6 +14,8 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from croupier.runtime.errors import SetupError
 
+CURRENCY_CODE = "^[A-Z]{3}$"
+
 _NATS_URL = re.compile(r"(nats|tls)://([^@/\s]+@)?([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?/?")
 
 
@@ -85,7 +87,7 @@ class Settings(BaseSettings):
     mirror_status: Path | None = None
     demo: bool = False
     # The ISO 4217 code that players' hand histories name. XXX is its code for no currency.
-    currency: str = Field("XXX", pattern="^[A-Z]{3}$")
+    currency: str = Field("XXX", pattern=CURRENCY_CODE)
     log_level: LogLevel = "info"
     slow_ms: int = Field(500, ge=1)
 

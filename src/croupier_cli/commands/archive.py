@@ -11,6 +11,7 @@ import typer
 from croupier.garbage_collection import collect_seldom
 from croupier.plurals import counted
 from croupier.runtime.wall_clock import now_ms
+from croupier_cli.floor_variables import NO_BUCKET, parse_bucket
 from croupier_cli.interruption import interruptible
 from croupier_cli.options import DEFAULT_DATA, Json, OptionalData, print_json
 from croupier_cli.parse_time import parse_duration
@@ -21,14 +22,15 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_KEEP_VARIABLE = "CROUPIER_ARCHIVE_KEEP"
+_DEFAULT_KEEP = "30d"
 
 Keep = Annotated[
     str,
     typer.Option(
-        envvar=_KEEP_VARIABLE,
+        envvar="CROUPIER_ARCHIVE_KEEP",
         metavar="DURATION",
-        help="How much history stays in the database, such as 90d or 12h. 0s keeps none.",
+        help="How much history stays in the database, such as 90d or 12h. 0s keeps none."
+        f" By default what the floor remembers, or {_DEFAULT_KEEP}.",
     ),
 ]
 CopyTo = Annotated[
@@ -36,7 +38,8 @@ CopyTo = Annotated[
     typer.Option(
         envvar="CROUPIER_ARCHIVE_COPY",
         metavar="URL",
-        help="Copy each file to s3://BUCKET/FOLDER before its history leaves the database.",
+        help="Copy each file to s3://BUCKET/FOLDER before its history leaves the database."
+        f" By default the floor's bucket, if it remembers one. `{NO_BUCKET}` makes no copy.",
     ),
 ]
 Watch = Annotated[
@@ -46,7 +49,7 @@ Watch = Annotated[
 
 @app.command()
 def archive(
-    keep: Keep = "30d",
+    keep: Keep = "",
     copy_to: CopyTo = "",
     data: OptionalData = None,
     watch: Watch = False,
@@ -56,9 +59,11 @@ def archive(
 
     On your own Postgres, give it the variables in the archiver.env of `croupier prepare`.
     """
-    keep_ms = parse_duration(keep)
-    if copy_to and not copy_to.startswith("s3://"):
-        raise UsageError("--copy-to, or CROUPIER_ARCHIVE_COPY, is a URL like s3://BUCKET/FOLDER")
+    if keep:
+        # A mistyped age is reported even where there is no floor.
+        parse_duration(keep)
+    keep, copy_to = _or_remembered(data, keep, copy_to)
+    keep_ms, copy_to = parse_duration(keep), parse_bucket(copy_to)
     collect_seldom()
     if watch:
         _watch(data, keep_ms, copy_to)
@@ -81,12 +86,17 @@ def archive(
         )
 
 
-def check_keep_variable() -> None:
-    """For `up`, whose archiver would otherwise fail at every start while the floor ran on."""
-    try:
-        parse_duration(os.environ.get(_KEEP_VARIABLE) or "0s")
-    except UsageError as error:
-        raise UsageError(f"{_KEEP_VARIABLE}: {error}") from None
+def _is_set_by_variables(data: Path | None) -> bool:
+    return data is None and bool(os.environ.get("CROUPIER_POSTGRES_DSN"))
+
+
+def _or_remembered(data: Path | None, keep: str, copy_to: str) -> tuple[str, str]:
+    from croupier_ops.local.data_folder import DataFolder
+
+    if not _is_set_by_variables(data):
+        config = DataFolder(data or DEFAULT_DATA).config
+        keep, copy_to = keep or config.archive_keep, copy_to or config.archive_copy
+    return keep or _DEFAULT_KEEP, copy_to
 
 
 def _watch(data: Path | None, keep_ms: int, copy_to: str) -> None:
@@ -118,7 +128,7 @@ def _site(data: Path | None) -> AbstractContextManager["Site"]:
     from croupier_ops.archiving.sites import local_site, site_from_variables
     from croupier_ops.local.data_folder import DataFolder
 
-    if data is None and os.environ.get("CROUPIER_POSTGRES_DSN"):
+    if _is_set_by_variables(data):
         return nullcontext(site_from_variables())
     return local_site(DataFolder(data or DEFAULT_DATA))
 

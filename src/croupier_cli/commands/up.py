@@ -15,7 +15,7 @@ import typer
 
 from croupier.plurals import counted
 from croupier.services import SERVICES
-from croupier_cli.commands.archive import check_keep_variable
+from croupier_cli.floor_variables import given_variables
 from croupier_cli.interruption import stop_signals
 from croupier_cli.options import DEFAULT_DATA, Data, Json, print_json
 from croupier_ops.errors import UsageError
@@ -67,12 +67,18 @@ def up(
         from croupier_ops.local.supervisor import running
         from croupier_ops.local.systemd import ServiceNotifier
 
-        check_keep_variable()
+        variables = given_variables()
         systemd = ServiceNotifier()
         floor = _open_floor(data, demo or bots, mirror, no_mirror)
         _print_status(f"Starting the {'demo ' if floor.is_demo else ''}floor in {floor.path}")
         with running(
-            floor, bots=bots, listen=listen, first_port=port, dealers=dealers, notify=_print_status
+            floor,
+            bots=bots,
+            listen=listen,
+            first_port=port,
+            dealers=dealers,
+            remember=variables,
+            notify=_print_status,
         ):
             _announce(floor)
             systemd.report_ready()

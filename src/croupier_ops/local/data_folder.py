@@ -51,6 +51,10 @@ class FloorConfig:
     fixed_ports: bool = False
     listen: str = LOOPBACK
     dealers: int = 1
+    # What `up` was last given in the variables of these names. Empty if it never was.
+    archive_keep: str = ""
+    archive_copy: str = ""
+    currency: str = ""
 
     def __post_init__(self) -> None:
         if type(self.dealers) is not int or not 1 <= self.dealers <= len(DEALERS):

@@ -58,6 +58,8 @@ def service_variables(floor: DataFolder, name: str) -> dict[str, str]:
         "tls_ca": floor.ca or "",
         **{peer: floor.addresses(peer) for peer in SERVICES},
     }
+    if floor.config.currency:
+        variables["currency"] = floor.config.currency
     return {f"CROUPIER_{key.upper()}": str(value) for key, value in variables.items()}
 
 

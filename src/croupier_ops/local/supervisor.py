@@ -7,7 +7,7 @@ has gone, even if their supervisor was killed.
 
 import json
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from ipaddress import ip_address
@@ -33,9 +33,13 @@ def running(
     listen: str | None = None,
     first_port: int | None = None,
     dealers: int | None = None,
+    remember: Mapping[str, str] | None = None,
     notify: Notify = lambda message: None,
 ) -> Iterator[DataFolder]:
-    """Runs the whole floor, ready for calls, while the block runs. `notify` hears of restarts."""
+    """Runs the whole floor, ready for calls, while the block runs. `notify` hears of restarts.
+
+    `remember` has new values for floor.json, which the caller has checked.
+    """
     # Imported late, since they are slow to load and `database` needs none of them.
     from croupier_ops.local.database import check_for_forgeries, create_database, prepare_database
     from croupier_ops.local.mirror import mirror_specs
@@ -49,6 +53,8 @@ def running(
         copier = mirror_specs(floor)
         if listen:
             _listen_at(floor, listen)
+        if remember:
+            floor.change_config(**remember)
         with _process_group(floor, notify) as (processes, cleanup):
             _choose_ports(floor, first_port, dealers or floor.config.dealers, notify)
             make_private_folder(floor.checkpoints)
