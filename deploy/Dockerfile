@@ -11,7 +11,7 @@ RUN apt-get update \
     && useradd --uid 10001 --user-group --no-create-home croupier \
     && install --directory --owner croupier --group croupier --mode 700 /checkpoints /archive
 COPY --from=build /opt/croupier /opt/croupier
-COPY --chmod=755 deploy/croupier-probe /usr/local/bin/croupier-probe
+COPY --chmod=755 deploy/croupier-probe deploy/croupier-restore /usr/local/bin/
 COPY --chown=croupier seeds /seeds
 ENV PATH=/opt/croupier/bin:$PATH
 # By number, so that Kubernetes can tell that it is not root.

@@ -66,6 +66,25 @@ x-dealer-settings: &dealer-settings
   CROUPIER_SEEDS: /seeds
   CROUPIER_ARCHIVE: /archive
 
+# Only `docker compose run` starts these. They are root, since the vault is private to your user and
+# the volumes to the image's.
+x-upkeep: &upkeep
+  <<: *confined
+  profiles: [upkeep]
+  image: croupier
+  pull_policy: never
+  restart: "no"
+  init: true
+  user: "0:0"
+  # A backup goes to stdout, and must not be copied into a log.
+  logging:
+    driver: none
+
+x-upkeep-settings: &upkeep-settings
+  CROUPIER_ADMIN_DSN: postgresql://croupier@postgres:5432/croupier
+  CROUPIER_CHECKPOINTS: /checkpoints
+  CROUPIER_ARCHIVE: /archive
+
 services:
   postgres:
     image: postgres:17
@@ -109,6 +128,32 @@ services:
     networks: [database]
     depends_on:
       postgres: {condition: service_healthy}
+
+  backup:
+    <<: *upkeep
+    entrypoint: [croupier, backup, "-", --folder, /vault]
+    cap_add: [DAC_OVERRIDE]
+    env_file: [secrets/migrate.env]
+    environment: *upkeep-settings
+    volumes: ["./secrets/vault:/vault:ro", "checkpoints:/checkpoints:ro", "archive:/archive:ro"]
+    networks: [database]
+    depends_on:
+      postgres: {condition: service_healthy}
+
+  restore:
+    <<: *upkeep
+    entrypoint: [croupier-restore, /vault]
+    cap_add: [DAC_OVERRIDE, CHOWN, FOWNER]
+    # The dealer's NATS user, and then the administrator's password for Postgres.
+    env_file: [secrets/dealer.env, secrets/migrate.env]
+    environment:
+      <<: *upkeep-settings
+      SSL_CERT_FILE: /vault/tls/ca.pem
+    volumes: ["./secrets/vault:/vault", "checkpoints:/checkpoints", "archive:/archive"]
+    networks: [floor, database]
+    depends_on:
+      postgres: {condition: service_healthy}
+      nats: {condition: service_started}
 
   evaluator:
     <<: *service

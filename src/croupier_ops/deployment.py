@@ -1,6 +1,6 @@
 """The secrets of the deployments in deploy/, split so that each component gets only its own.
 
-They come from a vault, which stays with its owner and is never mounted.
+They come from a vault, which stays with its owner. Only a backup or a restore mounts it.
 """
 
 import json
@@ -9,17 +9,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from ipaddress import ip_address
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from croupier.runtime.security.keys import Keys
 from croupier.runtime.security.private_files import make_private_folder, write_private
 from croupier.services import ARCHIVER, SERVICES
 from croupier_ops.alerts import NOBODY, alertmanager_settings
+from croupier_ops.backup.archive import ARCHIVE, Backup
 from croupier_ops.errors import UsageError
 from croupier_ops.local import nats
 from croupier_ops.local.certificates import make_certificates
 from croupier_ops.local.passwords import kept_passwords, role_passwords
+from croupier_wallet.day_settings import machine_zone
 
 _ALERTS_TO = "alerts-to"
+_SERVER_PASSWORDS = "server-passwords.json"
 _PRIVATE_KEYS = {
     "wallet": ("token", "identity", "wallet-voucher"),
     "dealer": ("dealer-seal", "dealer-voucher"),
@@ -53,6 +57,21 @@ def write_secrets(folder: Path, host: str, alerts_to: str = "") -> None:
     write_private(folder / "kubernetes.yaml", _as_kubernetes_secrets(by_component))
 
 
+def recover_vault(folder: Path, backup: Backup) -> None:
+    """Puts a backup's vault in a new folder, so that the servers can start for a restore."""
+    if folder.exists() and any(folder.iterdir()):
+        raise UsageError(f"{folder} is not empty. A backup's vault goes only into a new folder")
+    files = backup.about.files
+    if _SERVER_PASSWORDS not in files:
+        raise UsageError("That backup has no vault, since its floor did not run in containers")
+    backup.about.files = [x for x in files if not x.startswith(("checkpoints/", f"{ARCHIVE}/"))]
+    make_private_folder(folder)
+    with TemporaryDirectory(dir=folder) as scratch:
+        make_private_folder(draft := Path(scratch, "vault"))
+        backup.unpack_files(draft)
+        draft.rename(folder / "vault")
+
+
 def alerts_destination(vault: Path) -> str:
     file = vault / _ALERTS_TO
     return file.read_text("utf-8").strip() if file.exists() else NOBODY
@@ -67,7 +86,7 @@ def _secrets_by_component(vault: Path, host: str) -> dict[str, Secrets]:
     keys.add_voucher_keys()
     roles = role_passwords(vault / "postgres-passwords.json")
     users = kept_passwords(vault / "nats-passwords.json", *nats.USERS)
-    servers = kept_passwords(vault / "server-passwords.json", "postgres", "routes", "grafana")
+    servers = kept_passwords(vault / _SERVER_PASSWORDS, "postgres", "routes", "grafana")
     by_component = {
         service: Secrets(
             tls[service] | _keys_of(service, keys),
@@ -75,6 +94,8 @@ def _secrets_by_component(vault: Path, host: str) -> dict[str, Secrets]:
                 "PGPASSWORD": roles[service],
                 "CROUPIER_NATS_URL": f"tls://{service}:{users[service]}@nats:4222",
                 "FLOOR_HOST": host,
+                # A container's own zone is UTC. Only a new floor's gaming day follows this one.
+                **({"TZ": machine_zone()} if service == "wallet" else {}),
             },
         )
         for service in SERVICES

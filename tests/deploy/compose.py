@@ -46,6 +46,7 @@ def _container(folder, name, service):
         variables | service.get("environment", {}),
         mounts,
         service.get("healthcheck", {}).get("test", [])[1:],
+        entrypoint=service.get("entrypoint", []),
     )
 
 

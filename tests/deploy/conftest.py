@@ -14,7 +14,7 @@ def deploy_folder(tmp_path_factory):
     """A copy of deploy/, with new secrets in place of any that the checkout's owner has made."""
     folder = tmp_path_factory.mktemp("checkout") / "deploy"
     shutil.copytree(DEPLOY, folder, ignore=shutil.ignore_patterns("secrets", "data", ".env"))
-    croupier("deploy", "secrets", HOST, "--out", folder / "secrets")
+    croupier("deploy", "secrets", HOST, "--out", folder / "secrets", TZ="Europe/Bratislava")
     return folder
 
 

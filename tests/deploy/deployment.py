@@ -26,10 +26,11 @@ class Container:
     readiness: list = field(default_factory=list)
     liveness: list = field(default_factory=list)
     labels: dict = field(default_factory=dict)
+    entrypoint: list = field(default_factory=list)
 
     def __post_init__(self):
         if self.image == "croupier":
-            self.command = [*_ENTRYPOINT, *self.command]
+            self.command = [*(self.entrypoint or _ENTRYPOINT), *self.command]
             self.mounts |= {target: read_tree(ROOT / source) for source, target in _COPIES}
 
     @property

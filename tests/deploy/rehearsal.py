@@ -81,11 +81,12 @@ class Rehearsal:
         return ADDRESS.sub(moved, text)
 
     def mount(self, container):
-        if "/archive" in container.mounts:
+        link = self.folder / container.name / "archive"
+        if "/archive" in container.mounts and not link.exists():
             # One volume, which they all share.
             (self.folder / "archive").mkdir(exist_ok=True)
             (self.folder / container.name).mkdir(exist_ok=True)
-            (self.folder / container.name / "archive").symlink_to(self.folder / "archive")
+            link.symlink_to(self.folder / "archive")
         for path, content in container.mounts.items():
             write_tree(self.folder / container.name / path.lstrip("/"), content)
 
@@ -128,6 +129,33 @@ class Rehearsal:
             self.mount(container)
         self.start(*(self.process_spec(each, partial(self._is_ready, each)) for each in containers))
 
+    def migrate(self):
+        self.mount(migration := self.deployment.containers["migrate"])
+        self.processes.run(self.process_spec(migration))
+
+    def start_every_service(self):
+        """Starts every dealer, and the first of each other service."""
+        firsts = [self.deployment.of(service)[0] for service in SERVICES if service != "dealer"]
+        self.start_services(*firsts, *self.deployment.of("dealer"))
+
+    def stop_services(self):
+        services = {each.name for each in self.deployment.containers.values() if each.service}
+        for child in reversed(self.processes._children):
+            if child.spec.name in services:
+                child.stop_restarting()
+                child.stop()
+
+    def run_once(self, container, *arguments):
+        """As `docker compose run`. Gives the finished process, with its output in bytes."""
+        command = [*self.process_spec(container).command, *map(str, arguments)]
+        return subprocess.run(command, env=self._variables(container), capture_output=True)
+
+    def share_checkpoints(self, owner, container):
+        """Has a container that is not yet mounted use the same volume as another."""
+        (self.folder / container.name).mkdir(exist_ok=True)
+        volume = self.folder / owner.name / "checkpoints"
+        (self.folder / container.name / "checkpoints").symlink_to(volume)
+
     def _run(self, container, command):
         variables = self._variables(container)
         return subprocess.run(command, env=variables, capture_output=True, text=True)
@@ -154,7 +182,15 @@ def _is_listening(address):
 
 @contextmanager
 def rehearse(deployment, folder, postgres_tls):
-    """Starts every dealer and NATS server, and the first of each other service."""
+    with servers_of(deployment, folder, postgres_tls) as floor:
+        floor.migrate()
+        floor.start_every_service()
+        yield floor
+
+
+@contextmanager
+def servers_of(deployment, folder, postgres_tls):
+    """Starts Postgres, with an empty database, and every NATS server."""
     pids = {}
     with (
         system_postgres(folder / "server") as dsn,
@@ -165,11 +201,6 @@ def rehearse(deployment, folder, postgres_tls):
         floor = Rehearsal(deployment, folder, processes, pids)
         floor.ports["postgres", 5432] = int(conninfo_to_dict(dsn)["port"])
         floor.start_nats()
-        migration = deployment.containers["migrate"]
-        floor.mount(migration)
-        processes.run(floor.process_spec(migration))
-        firsts = [deployment.of(service)[0] for service in SERVICES if service != "dealer"]
-        floor.start_services(*firsts, *deployment.of("dealer"))
         yield floor
 
 

@@ -41,7 +41,9 @@ def test_a_build_is_sent_all_that_the_wheel_needs_and_nothing_else():
     needed = {path.split("/")[0] for path in (*wheel["packages"], *wheel["force-include"])}
     needed |= {"pyproject.toml", "requirements.lock", project["project"]["readme"]}
     assert rules[0] == "*"
-    assert {rule[1:] for rule in rules if rule[0] == "!"} == needed | {"deploy/croupier-probe"}
+    scripts = {"deploy/croupier-probe", "deploy/croupier-restore"}
+    assert {rule[1:] for rule in rules if rule[0] == "!"} == needed | scripts
+    assert scripts < set(DOCKERFILE.split())
 
 
 def test_the_compose_file_fits_its_schema():
@@ -55,6 +57,18 @@ def test_compose_opens_only_the_entrances_to_the_network(compose):
     assert opened == {"console", "dealer-0", "dealer-1", "wallet", "auditor"}
     for name, service in read_services(DEPLOY).items():
         assert name in opened or all(p.startswith("127.0.0.1:") for p in service.get("ports", []))
+
+
+def test_nothing_that_compose_up_starts_has_the_vault_or_is_root():
+    services = read_services(DEPLOY)
+    trusted = {
+        name
+        for name, each in services.items()
+        if {"user", "cap_add"} & each.keys() or any("vault" in x for x in each["volumes"])
+    }
+    assert trusted == {name for name, each in services.items() if "profiles" in each}
+    assert trusted == {"backup", "restore"}
+    assert all(volume.endswith(":ro") for volume in services["backup"]["volumes"])
 
 
 def test_the_manifests_fit_their_schemas(resources):
@@ -113,6 +127,8 @@ def test_the_wallet_is_given_the_gaming_day_and_no_default_can_change_it(deploym
     for wallet in deployment.of("wallet"):
         assert wallet.variables["CROUPIER_TIME_ZONE"] == ""
         assert wallet.variables["CROUPIER_DAY_CUT_OFF"] == ""
+        # The zone of the machine that made the secrets, which only a new floor takes.
+        assert wallet.variables["TZ"] == "Europe/Bratislava"
 
 
 def test_the_disk_alert_knows_the_size_of_postgress_volume(resources):

@@ -2,9 +2,11 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import ssl
+import sys
 import time
 from contextlib import ExitStack, suppress
 from datetime import date
@@ -12,6 +14,7 @@ from unittest.mock import patch
 
 import httpx
 import nats
+import psycopg
 import pytest
 
 from croupier.client import actions
@@ -29,9 +32,12 @@ from croupier.services import SERVICES
 from croupier.v1.access_pb2 import ROLE_ADMINISTRATOR, ROLE_AUDITOR, ROLE_CASHIER
 from croupier_ops.local.data_folder import owner_token
 from croupier_ops.local.passwords import read_passwords
+from tests.deploy.compose import read_compose
+from tests.deploy.deployment import HOST, read_tree
 from tests.deploy.prometheus import Prometheus
-from tests.deploy.rehearsal import rehearse
+from tests.deploy.rehearsal import rehearse, servers_of
 from tests.support.bucket import bucket
+from tests.support.commands import croupier
 from tests.support.waiting import eventually, wait_until
 from tests.tracing.collector import HttpCollector
 
@@ -75,12 +81,12 @@ def metrics_of(floor, container):
         return ""
 
 
-async def signed_in_player(floor):
+async def signed_in_player(floor, name="Test Player"):
     async with (
         connect(floor, "wallet", ROLE_CASHIER) as cashier,
         connect(floor, "wallet", ROLE_ADMINISTRATOR) as administrator,
     ):
-        account = await Cage(cashier).open_account("Test Player", date(1980, 1, 1), "739154")
+        account = await Cage(cashier).open_account(name, date(1980, 1, 1), "739154")
         await Cage(cashier).deposit(account.player_id, DEPOSIT)
         added = await Identity(administrator).add_terminal("Test terminal")
         terminal = await Identity(cashier.as_bearer("")).enrol(added.code)
@@ -205,11 +211,8 @@ def test_the_whole_journal_can_be_verified_in_the_auditors_container(floor):
 def test_the_archiver_moves_the_hand_into_a_folder_that_the_services_read(floor):
     [archiver] = [c for c in floor.deployment.containers.values() if "archive" in c.command]
     auditor = floor.deployment.of("auditor")[0]
+    floor.share_checkpoints(auditor, archiver)
     floor.mount(archiver)
-    (floor.folder / archiver.name / "checkpoints").rmdir()
-    (floor.folder / archiver.name / "checkpoints").symlink_to(
-        floor.folder / auditor.name / "checkpoints"
-    )
     command, copies = ["croupier", "archive", "--keep=0s", "--json"], None
     with bucket("another-id") as store:
         if "CROUPIER_ARCHIVE_COPY" in archiver.variables:
@@ -229,6 +232,98 @@ def test_the_archiver_moves_the_hand_into_a_folder_that_the_services_read(floor)
             assert container.variables["CROUPIER_ARCHIVE"] in container.mounts
     done = floor.run_in(auditor, "croupier", "audit", "verify", "--full")
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def back_up(floor, folder):
+    """Gives the backup, and the option with its key."""
+    backup, file = floor.deployment.containers["backup"], folder / "floor.backup"
+    floor.share_checkpoints(floor.deployment.of("auditor")[0], backup)
+    floor.mount(backup)
+    croupier("keys", "backup", "--folder", floor.folder / "backup/vault", "--out", folder / "key")
+    done = floor.run_once(backup)
+    assert done.returncode == 0, done.stderr
+    file.write_bytes(done.stdout)
+    return file, f"--key={folder / 'key'}"
+
+
+def restore(floor, *arguments):
+    """Gives the report. Under root, the vault and the volumes have other owners, as in Docker."""
+    container = floor.deployment.containers["restore"]
+    floor.mount(container)
+    owners = {"vault": 1000, "checkpoints": 10001, "archive": 10001} if os.geteuid() == 0 else {}
+    for name, owner in owners.items():
+        os.chown(floor.folder / "restore" / name, owner, owner)
+    done = floor.run_once(container, *arguments, "--json")
+    assert done.returncode == 0, done.stderr
+    for name, owner in owners.items():
+        found = {path.stat().st_uid for path in (floor.folder / "restore" / name).rglob("*")}
+        assert found <= {owner}
+    assert not {"checkpoints", "archive"} & read_tree(floor.folder / "restore/vault").keys()
+    return json.loads(done.stdout)
+
+
+needs_gnu_tools = pytest.mark.skipif(sys.platform != "linux", reason="the image's script does")
+
+
+@needs_gnu_tools
+@pytest.mark.parametrize("deployment", ["compose"], indirect=True)
+def test_a_backup_alone_restores_the_floor_on_a_new_machine(floor, postgres_tls, tmp_path):
+    file, key = back_up(floor, tmp_path)
+    old, new = floor.deployment.secrets, tmp_path / "deploy/secrets"
+    shutil.copytree(old.parent, new.parent, ignore=shutil.ignore_patterns("secrets"))
+    croupier("deploy", "secrets", HOST, "--out", new, "--from-backup", file, key)
+    for kept in ("vault/keys", "vault/tls/ca.pem", "dealer.env", "postgres.env"):
+        assert read_tree(new / kept) == read_tree(old / kept)
+
+    with servers_of(read_compose(new.parent), tmp_path / "new", postgres_tls) as restored:
+        assert restore(restored, file, key)["positions"]["ledger"]
+        assert read_tree(restored.folder / "archive") == read_tree(floor.folder / "archive")
+        restored.migrate()
+        [auditor] = restored.deployment.of("auditor")
+        restored.share_checkpoints(restored.deployment.containers["restore"], auditor)
+        restored.mount(auditor)
+        done = restored.run_in(auditor, "croupier", "audit", "verify", "--full", "--json")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert len(json.loads(done.stdout)["restores"]) == 1
+
+
+@pytest.mark.long
+@needs_gnu_tools
+async def test_a_restore_in_place_carries_over_from_the_old_database(
+    compose, postgres_tls, tmp_path
+):
+    [auditor], [wallet] = compose.of("auditor"), compose.of("wallet")
+    [archiver] = [c for c in compose.containers.values() if "archive" in c.command]
+    with rehearse(compose, tmp_path / "floor", postgres_tls) as floor:
+        await signed_in_player(floor, "Early Guest")
+        file, key = back_up(floor, tmp_path)
+        token = await signed_in_player(floor)
+        async with Dealers(floor.entrance("dealer"), token, ca=floor.authority) as dealers:
+            await play_a_round(dealers)
+        floor.share_checkpoints(auditor, archiver)
+        floor.mount(archiver)
+        assert floor.run_in(archiver, "croupier", "archive", "--keep=0s").returncode == 0
+        floor.stop_services()
+
+        server = f"postgresql://croupier@{floor.address('postgres', 5432)}"
+        password = compose.containers["postgres"].variables["POSTGRES_PASSWORD"]
+        with psycopg.connect(f"{server}/postgres", password=password, autocommit=True) as admin:
+            admin.execute("ALTER DATABASE croupier RENAME TO old")
+            admin.execute("CREATE DATABASE croupier")
+        floor.share_checkpoints(auditor, compose.containers["restore"])
+        said = restore(floor, file, key, f"--old-postgres={server}/old")
+        assert said["carried_over"]["lost_deposits_cents"] == DEPOSIT
+        assert said["losses"]
+        assert any((floor.folder / "auditor/checkpoints").glob("before-restore-*/*.jsonl"))
+
+        floor.migrate()
+        floor.start_every_service()
+        async with connect(floor, "wallet", ROLE_ADMINISTRATOR) as connection:
+            [period] = (await Wallet(connection).calendar()).messages()
+        assert period.time_zone == wallet.variables["TZ"]
+        for command in (["archive", "--keep=0s"], ["audit", "verify", "--full"]):
+            done = floor.run_in(archiver if "archive" in command else auditor, "croupier", *command)
+            assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_the_console_answers_under_its_public_name(floor):

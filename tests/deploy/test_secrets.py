@@ -1,9 +1,10 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 
 from croupier.runtime.security.keys import Keys
-from croupier_ops.deployment import write_secrets
+from croupier_ops.deployment import recover_vault, write_secrets
 from croupier_ops.errors import UsageError
 from croupier_ops.local.certificates import certified_hosts
 from tests.deploy.deployment import HOST, read_tree
@@ -62,6 +63,15 @@ def test_a_lost_vault_is_not_replaced_by_new_keys(tmp_path):
     (tmp_path / "secrets/vault").rename(tmp_path / "safe")
     with pytest.raises(UsageError, match="no vault"):
         write_secrets(tmp_path / "secrets", HOST)
+
+
+def test_a_backup_never_replaces_a_vault_and_must_hold_one(tmp_path):
+    of_up = SimpleNamespace(about=SimpleNamespace(files=["floor.json"]))
+    with pytest.raises(UsageError, match="has no vault"):
+        recover_vault(tmp_path, of_up)
+    (tmp_path / "vault").mkdir()
+    with pytest.raises(UsageError, match="is not empty"):
+        recover_vault(tmp_path, of_up)
 
 
 def test_a_password_file_that_lacks_a_service_is_a_clear_error(tmp_path):

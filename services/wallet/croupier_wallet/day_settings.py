@@ -35,7 +35,7 @@ class DaySettings(BaseSettings):
         """The calendar period to journal at a start, if any. Call it before opening a new floor."""
         if not floor.periods:
             # A floor that opened without a calendar is 0.1.0's, whose default was UTC.
-            return self._period("UTC" if floor.opened or self.time_zone else _machine_zone())
+            return self._period("UTC" if floor.opened or self.time_zone else machine_zone())
         if self.time_zone or self.day_cut_off:
             # If the clock was set back, use the later time, so the change spares days that are
             # over.
@@ -48,7 +48,7 @@ class DaySettings(BaseSettings):
         return Period.of(zone, cut_off).message()
 
 
-def _machine_zone() -> str:
+def machine_zone() -> str:
     try:
         return Period.of(get_localzone_name() or "", DEFAULT_CUT_OFF).zone.key
     except (ZoneInfoNotFoundError, Refused):

@@ -1,12 +1,15 @@
 """`croupier deploy`: what the Compose file, the Kubernetes manifests and Prometheus need."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from croupier.services import ARCHIVER, SERVICES
+from croupier_cli.commands.backup import KeyFile
 from croupier_cli.options import DEFAULT_DATA, AdminDsn, Data, print_json
+from croupier_ops.errors import UsageError
 
 app = typer.Typer(
     name="deploy", help="Set up Compose, Kubernetes, Prometheus or alerts.", no_args_is_help=True
@@ -25,15 +28,34 @@ def secrets(
             envvar="CROUPIER_ALERTS_TO", metavar="URL", help=f"{_DESTINATION} It is remembered."
         ),
     ] = "",
+    from_backup: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="If the vault is lost, take it from this backup."),
+    ] = None,
+    key: KeyFile = None,
 ) -> None:
     """Make every key, password and certificate. Run it again to renew the certificates."""
     from croupier.runtime.security.keys import Keys
+    from croupier_cli.prompts import ask_passphrase
     from croupier_ops.alerts import NOBODY
-    from croupier_ops.deployment import alerts_destination, write_secrets
+    from croupier_ops.backup.archive import read_backup
+    from croupier_ops.deployment import alerts_destination, recover_vault, write_secrets
+    from croupier_wallet.day_settings import machine_zone
 
+    if from_backup:
+        ask = partial(ask_passphrase, stdin_is_data=str(from_backup) == "-")
+        # Decrypts beside the secrets, since the system's temporary folder may be small.
+        scratch = next(path for path in out.absolute().parents if path.is_dir())
+        with read_backup(from_backup, key, scratch, ask) as backup:
+            recover_vault(out, backup)
+    elif key:
+        raise UsageError("--key is for --from-backup")
+    is_new = not (out / "vault").exists()
     write_secrets(out, host.strip().lower(), alerts_to.strip())
     print(f"{out} has each part's secrets. Give terminals {out / 'vault/tls/ca.pem'}.")
     print(f"Back up {out / 'vault'}: without its keys the floor's history cannot be checked.")
+    if is_new:
+        print(f"The gaming day will be in {machine_zone()}, unless you give the floor a time zone.")
     if Keys(out / "vault/keys").predates_vouchers:
         print(
             "To finish the upgrade from 0.1.0, stop the services and run `croupier deploy migrate`"
