@@ -72,6 +72,7 @@ async def test_held_wins_and_a_frozen_table_are_decided_with_a_second_supervisor
     for _ in range(2):
         table.grand_prix(sitting, royal, bet=5_00, net=10_000_00, held=5_000_00)
     table.leave(sitting, 99_999_00)
+    table.grand_prix(sitting, royal, bet=5_00, net=0, held=7_00)
     await wallet.money(player)
     await wallet.identity.add_staff("second", "Second", ROLE_SUPERVISOR, PASSWORD)
     person.carry(services.keys, services.token(ROLE_SUPERVISOR, "staff:first"))
@@ -84,7 +85,9 @@ async def test_held_wins_and_a_frozen_table_are_decided_with_a_second_supervisor
     await person.submit(path, "/approve")
     await person.submit(path, "/reject", 403, reason="alone")
     await person.submit(path, "/reject", **signed)
-    page = await person.submit(path, "/release", **signed, **{f"owed-{sitting}": "20,100.00"})
+    assert "also holds 7.00 from hand 3" in await person.read(path)
+    await person.submit(path, "/release", **signed, **{f"owed-{sitting}": "20,100.00"})
+    page = await person.submit(path, "/reject", **signed)
 
     assert "No win is waiting" in page and "No table is frozen" in page
     assert await wallet.money(player) == (25_100_00, 0, 0)

@@ -281,6 +281,7 @@ async def test_the_pit_approves_a_held_win_and_corrects_a_frozen_table(harness):
     for _ in range(2):
         table.grand_prix(sitting, royal, bet=5_00, net=10_000_00, held=5_000_00)
     table.leave(sitting, 99_999_00)
+    table.grand_prix(sitting, royal, bet=5_00, net=0, held=7_00)
     await harness.flush()
 
     async def pit(*arguments):
@@ -293,9 +294,11 @@ async def test_the_pit_approves_a_held_win_and_corrects_a_frozen_table(harness):
         return done.stdout
 
     assert (await pit("held")).count("5,000.00") == 2
-    assert "left with 99,999.00, and had 20,100.00" in await pit("frozen")
+    frozen = await pit("frozen")
+    assert "left with 99,999.00, and had 20,100.00" in frozen
+    assert f"also holds 7.00 from hand 3 for sitting {sitting}" in frozen
     await pit("approve", "prix", 1, sitting)
     await pit("reject", "prix", 2, sitting, "--reason", "marked cards")
     await pit("release", "prix", "--reason", "miscount", "--correct", f"{sitting}=20,100.00")
 
-    assert await harness.money(player) == (25_100_00, 0, 0)
+    assert await harness.money(player) == (25_100_00, 0, 7_00)

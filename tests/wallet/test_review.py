@@ -217,6 +217,8 @@ async def test_a_win_held_at_a_frozen_table_still_needs_approval_after_the_relea
     table.grand_prix(sitting, TWO_PAIR, bet=10_00, net=60_00, held=7_00)
     await shared.flush()
     assert await shared.review.held_wins() == []
+    [frozen] = [each for each in await shared.review.frozen_tables() if each.table_id == table.id]
+    assert [(win.player_id, win.amount_cents) for win in frozen.held_wins] == [(player, 7_00)]
 
     await shared.review.release_table(table.id, "why", shared.approver)
 

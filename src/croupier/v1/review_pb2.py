@@ -26,7 +26,7 @@ from croupier.v1 import access_pb2 as croupier_dot_v1_dot_access__pb2
 from croupier.v1 import ledger_pb2 as croupier_dot_v1_dot_ledger__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63roupier/v1/review.proto\x12\x0b\x63roupier.v1\x1a\x18\x63roupier/v1/access.proto\x1a\x18\x63roupier/v1/ledger.proto\"\x9f\x02\n\x0b\x46rozenTable\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\x12\r\n\x05\x66\x61ult\x18\x03 \x01(\t\x12\x10\n\x08since_ms\x18\x04 \x01(\x03\x12\x18\n\x10\x65vents_set_aside\x18\x05 \x01(\r\x12\x32\n\x08sittings\x18\x06 \x03(\x0b\x32 .croupier.v1.FrozenTable.Sitting\x12\x17\n\x0fshortfall_cents\x18\x07 \x01(\x12\x1ah\n\x07Sitting\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x14\n\x0c\x62ooked_cents\x18\x03 \x01(\x03\x12\x15\n\rcounted_cents\x18\x04 \x01(\x12\x12\x0c\n\x04left\x18\x05 \x01(\x08\"\x15\n\x13ListHeldWinsRequest\":\n\x14ListHeldWinsResponse\x12\"\n\x04wins\x18\x01 \x03(\x0b\x32\x14.croupier.v1.HeldWin\"\xba\x02\n\x14\x44\x65\x63ideHeldWinRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x0c\n\x04hand\x18\x03 \x01(\x04\x12\x0f\n\x07sitting\x18\x04 \x01(\x04\x12=\n\x07\x61pprove\x18\x05 \x01(\x0b\x32*.croupier.v1.DecideHeldWinRequest.ApprovalH\x00\x12=\n\x06reject\x18\x06 \x01(\x0b\x32+.croupier.v1.DecideHeldWinRequest.RejectionH\x00\x12\x12\n\njackpot_id\x18\x07 \x01(\t\x1a\n\n\x08\x41pproval\x1a\x33\n\tRejection\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\x16\n\x0e\x61pprover_token\x18\x02 \x01(\tB\n\n\x08\x64\x65\x63ision\":\n\x15\x44\x65\x63ideHeldWinResponse\x12!\n\x03win\x18\x01 \x01(\x0b\x32\x14.croupier.v1.HeldWin\"\x19\n\x17ListFrozenTablesRequest\"D\n\x18ListFrozenTablesResponse\x12(\n\x06tables\x18\x01 \x03(\x0b\x32\x18.croupier.v1.FrozenTable\"\xe9\x01\n\x13ReleaseTableRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x16\n\x0e\x61pprover_token\x18\x04 \x01(\t\x12M\n\x0f\x63orrected_cents\x18\x05 \x03(\x0b\x32\x34.croupier.v1.ReleaseTableRequest.CorrectedCentsEntry\x1a\x35\n\x13\x43orrectedCentsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"A\n\x14ReleaseTableResponse\x12)\n\x06lifted\x18\x01 \x01(\x0b\x32\x19.croupier.v1.FreezeLifted2\x9c\x03\n\rReviewService\x12^\n\x0cListHeldWins\x12 .croupier.v1.ListHeldWinsRequest\x1a!.croupier.v1.ListHeldWinsResponse\"\t\x8a\xb5\x18\x05\n\x03\x04\x05\x06\x12`\n\rDecideHeldWin\x12!.croupier.v1.DecideHeldWinRequest\x1a\".croupier.v1.DecideHeldWinResponse\"\x08\x8a\xb5\x18\x04\n\x02\x04\x06\x12j\n\x10ListFrozenTables\x12$.croupier.v1.ListFrozenTablesRequest\x1a%.croupier.v1.ListFrozenTablesResponse\"\t\x8a\xb5\x18\x05\n\x03\x04\x05\x06\x12]\n\x0cReleaseTable\x12 .croupier.v1.ReleaseTableRequest\x1a!.croupier.v1.ReleaseTableResponse\"\x08\x8a\xb5\x18\x04\n\x02\x04\x06\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63roupier/v1/review.proto\x12\x0b\x63roupier.v1\x1a\x18\x63roupier/v1/access.proto\x1a\x18\x63roupier/v1/ledger.proto\"\xc8\x02\n\x0b\x46rozenTable\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0c\n\x04hand\x18\x02 \x01(\x04\x12\r\n\x05\x66\x61ult\x18\x03 \x01(\t\x12\x10\n\x08since_ms\x18\x04 \x01(\x03\x12\x18\n\x10\x65vents_set_aside\x18\x05 \x01(\r\x12\x32\n\x08sittings\x18\x06 \x03(\x0b\x32 .croupier.v1.FrozenTable.Sitting\x12\x17\n\x0fshortfall_cents\x18\x07 \x01(\x12\x12\'\n\theld_wins\x18\x08 \x03(\x0b\x32\x14.croupier.v1.HeldWin\x1ah\n\x07Sitting\x12\x0f\n\x07sitting\x18\x01 \x01(\x04\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x14\n\x0c\x62ooked_cents\x18\x03 \x01(\x03\x12\x15\n\rcounted_cents\x18\x04 \x01(\x12\x12\x0c\n\x04left\x18\x05 \x01(\x08\"\x15\n\x13ListHeldWinsRequest\":\n\x14ListHeldWinsResponse\x12\"\n\x04wins\x18\x01 \x03(\x0b\x32\x14.croupier.v1.HeldWin\"\xba\x02\n\x14\x44\x65\x63ideHeldWinRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x0c\n\x04hand\x18\x03 \x01(\x04\x12\x0f\n\x07sitting\x18\x04 \x01(\x04\x12=\n\x07\x61pprove\x18\x05 \x01(\x0b\x32*.croupier.v1.DecideHeldWinRequest.ApprovalH\x00\x12=\n\x06reject\x18\x06 \x01(\x0b\x32+.croupier.v1.DecideHeldWinRequest.RejectionH\x00\x12\x12\n\njackpot_id\x18\x07 \x01(\t\x1a\n\n\x08\x41pproval\x1a\x33\n\tRejection\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\x16\n\x0e\x61pprover_token\x18\x02 \x01(\tB\n\n\x08\x64\x65\x63ision\":\n\x15\x44\x65\x63ideHeldWinResponse\x12!\n\x03win\x18\x01 \x01(\x0b\x32\x14.croupier.v1.HeldWin\"\x19\n\x17ListFrozenTablesRequest\"D\n\x18ListFrozenTablesResponse\x12(\n\x06tables\x18\x01 \x03(\x0b\x32\x18.croupier.v1.FrozenTable\"\xe9\x01\n\x13ReleaseTableRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x16\n\x0e\x61pprover_token\x18\x04 \x01(\t\x12M\n\x0f\x63orrected_cents\x18\x05 \x03(\x0b\x32\x34.croupier.v1.ReleaseTableRequest.CorrectedCentsEntry\x1a\x35\n\x13\x43orrectedCentsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"A\n\x14ReleaseTableResponse\x12)\n\x06lifted\x18\x01 \x01(\x0b\x32\x19.croupier.v1.FreezeLifted2\x9c\x03\n\rReviewService\x12^\n\x0cListHeldWins\x12 .croupier.v1.ListHeldWinsRequest\x1a!.croupier.v1.ListHeldWinsResponse\"\t\x8a\xb5\x18\x05\n\x03\x04\x05\x06\x12`\n\rDecideHeldWin\x12!.croupier.v1.DecideHeldWinRequest\x1a\".croupier.v1.DecideHeldWinResponse\"\x08\x8a\xb5\x18\x04\n\x02\x04\x06\x12j\n\x10ListFrozenTables\x12$.croupier.v1.ListFrozenTablesRequest\x1a%.croupier.v1.ListFrozenTablesResponse\"\t\x8a\xb5\x18\x05\n\x03\x04\x05\x06\x12]\n\x0cReleaseTable\x12 .croupier.v1.ReleaseTableRequest\x1a!.croupier.v1.ReleaseTableResponse\"\x08\x8a\xb5\x18\x04\n\x02\x04\x06\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -44,31 +44,31 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_REVIEWSERVICE'].methods_by_name['ReleaseTable']._loaded_options = None
   _globals['_REVIEWSERVICE'].methods_by_name['ReleaseTable']._serialized_options = b'\212\265\030\004\n\002\004\006'
   _globals['_FROZENTABLE']._serialized_start=94
-  _globals['_FROZENTABLE']._serialized_end=381
-  _globals['_FROZENTABLE_SITTING']._serialized_start=277
-  _globals['_FROZENTABLE_SITTING']._serialized_end=381
-  _globals['_LISTHELDWINSREQUEST']._serialized_start=383
-  _globals['_LISTHELDWINSREQUEST']._serialized_end=404
-  _globals['_LISTHELDWINSRESPONSE']._serialized_start=406
-  _globals['_LISTHELDWINSRESPONSE']._serialized_end=464
-  _globals['_DECIDEHELDWINREQUEST']._serialized_start=467
-  _globals['_DECIDEHELDWINREQUEST']._serialized_end=781
-  _globals['_DECIDEHELDWINREQUEST_APPROVAL']._serialized_start=706
-  _globals['_DECIDEHELDWINREQUEST_APPROVAL']._serialized_end=716
-  _globals['_DECIDEHELDWINREQUEST_REJECTION']._serialized_start=718
-  _globals['_DECIDEHELDWINREQUEST_REJECTION']._serialized_end=769
-  _globals['_DECIDEHELDWINRESPONSE']._serialized_start=783
-  _globals['_DECIDEHELDWINRESPONSE']._serialized_end=841
-  _globals['_LISTFROZENTABLESREQUEST']._serialized_start=843
-  _globals['_LISTFROZENTABLESREQUEST']._serialized_end=868
-  _globals['_LISTFROZENTABLESRESPONSE']._serialized_start=870
-  _globals['_LISTFROZENTABLESRESPONSE']._serialized_end=938
-  _globals['_RELEASETABLEREQUEST']._serialized_start=941
-  _globals['_RELEASETABLEREQUEST']._serialized_end=1174
-  _globals['_RELEASETABLEREQUEST_CORRECTEDCENTSENTRY']._serialized_start=1121
-  _globals['_RELEASETABLEREQUEST_CORRECTEDCENTSENTRY']._serialized_end=1174
-  _globals['_RELEASETABLERESPONSE']._serialized_start=1176
-  _globals['_RELEASETABLERESPONSE']._serialized_end=1241
-  _globals['_REVIEWSERVICE']._serialized_start=1244
-  _globals['_REVIEWSERVICE']._serialized_end=1656
+  _globals['_FROZENTABLE']._serialized_end=422
+  _globals['_FROZENTABLE_SITTING']._serialized_start=318
+  _globals['_FROZENTABLE_SITTING']._serialized_end=422
+  _globals['_LISTHELDWINSREQUEST']._serialized_start=424
+  _globals['_LISTHELDWINSREQUEST']._serialized_end=445
+  _globals['_LISTHELDWINSRESPONSE']._serialized_start=447
+  _globals['_LISTHELDWINSRESPONSE']._serialized_end=505
+  _globals['_DECIDEHELDWINREQUEST']._serialized_start=508
+  _globals['_DECIDEHELDWINREQUEST']._serialized_end=822
+  _globals['_DECIDEHELDWINREQUEST_APPROVAL']._serialized_start=747
+  _globals['_DECIDEHELDWINREQUEST_APPROVAL']._serialized_end=757
+  _globals['_DECIDEHELDWINREQUEST_REJECTION']._serialized_start=759
+  _globals['_DECIDEHELDWINREQUEST_REJECTION']._serialized_end=810
+  _globals['_DECIDEHELDWINRESPONSE']._serialized_start=824
+  _globals['_DECIDEHELDWINRESPONSE']._serialized_end=882
+  _globals['_LISTFROZENTABLESREQUEST']._serialized_start=884
+  _globals['_LISTFROZENTABLESREQUEST']._serialized_end=909
+  _globals['_LISTFROZENTABLESRESPONSE']._serialized_start=911
+  _globals['_LISTFROZENTABLESRESPONSE']._serialized_end=979
+  _globals['_RELEASETABLEREQUEST']._serialized_start=982
+  _globals['_RELEASETABLEREQUEST']._serialized_end=1215
+  _globals['_RELEASETABLEREQUEST_CORRECTEDCENTSENTRY']._serialized_start=1162
+  _globals['_RELEASETABLEREQUEST_CORRECTEDCENTSENTRY']._serialized_end=1215
+  _globals['_RELEASETABLERESPONSE']._serialized_start=1217
+  _globals['_RELEASETABLERESPONSE']._serialized_end=1282
+  _globals['_REVIEWSERVICE']._serialized_start=1285
+  _globals['_REVIEWSERVICE']._serialized_end=1697
 # @@protoc_insertion_point(module_scope)

@@ -61,6 +61,7 @@ class FrozenTable(_message.Message):
     EVENTS_SET_ASIDE_FIELD_NUMBER: _builtins.int
     SITTINGS_FIELD_NUMBER: _builtins.int
     SHORTFALL_CENTS_FIELD_NUMBER: _builtins.int
+    HELD_WINS_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     hand: _builtins.int
     fault: _builtins.str
@@ -70,6 +71,10 @@ class FrozenTable(_message.Message):
     """What a release by the table's count would cost the house in "house:errors"."""
     @_builtins.property
     def sittings(self) -> _containers.RepeatedCompositeFieldContainer[Global___FrozenTable.Sitting]: ...
+    @_builtins.property
+    def held_wins(self) -> _containers.RepeatedCompositeFieldContainer[_ledger_pb2.HeldWin]:
+        """Wins that the table has held since the fault. After a release, each still needs approval."""
+
     def __init__(
         self,
         *,
@@ -80,10 +85,11 @@ class FrozenTable(_message.Message):
         events_set_aside: _builtins.int = ...,
         sittings: _abc.Iterable[Global___FrozenTable.Sitting] | None = ...,
         shortfall_cents: _builtins.int = ...,
+        held_wins: _abc.Iterable[_ledger_pb2.HeldWin] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["events_set_aside", b"events_set_aside", "fault", b"fault", "hand", b"hand", "shortfall_cents", b"shortfall_cents", "since_ms", b"since_ms", "sittings", b"sittings", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["events_set_aside", b"events_set_aside", "fault", b"fault", "hand", b"hand", "held_wins", b"held_wins", "shortfall_cents", b"shortfall_cents", "since_ms", b"since_ms", "sittings", b"sittings", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -154,11 +154,16 @@ def frozen_table(table: FrozenTable, calendar: Calendar) -> str:
         ]
         for each in table.sittings
     )
+    held = "".join(
+        f"\nIt also holds {format_money(win.amount_cents)} from hand {win.hand} for sitting"
+        f" {win.sitting}, unchecked. After a release, approve or reject that."
+        for win in table.held_wins
+    )
     return (
         f"{table.table_id}, frozen at hand {table.hand} since {when(table.since_ms, calendar)}\n"
         f"{table.fault}.\n"
         f"{columns(['Sitting', 'Player', 'In the ledger', 'By the table', 'Now'], rows)}\n"
-        f"By the table's count, the house makes up {format_money(table.shortfall_cents)}."
+        f"By the table's count, the house makes up {format_money(table.shortfall_cents)}.{held}"
     )
 
 

@@ -96,6 +96,7 @@ def frozen_table(books: Books, table_id: str) -> FrozenTable:
         since_ms=freeze.since_ms,
         events_set_aside=freeze.events,
         shortfall_cents=-errors_cents,
+        held_wins=map(held_win, freeze.held_wins),
     )
     for sitting, player_id in books.seated(table_id).items():
         view.sittings.add(
