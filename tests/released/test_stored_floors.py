@@ -27,7 +27,7 @@ from croupier_ops.local.postgres import DATABASE
 from croupier_ops.local.processes import start_group
 from croupier_ops.local.supervisor import database as database_of
 from croupier_ops.local.supervisor import running
-from croupier_ops.mirror.choosing import start_mirroring
+from croupier_ops.mirror.choosing import start_mirroring, stop_mirroring
 from tests.released.next_morning import balances, next_morning
 from tests.released.records import records
 from tests.support.backups import PASSPHRASE, UNLOCKED
@@ -185,7 +185,8 @@ def check_restore(source, night, folder):
                 # A restore signs everyone out, which empties the lists.
                 assert await records(harness, night) == night["records"] | {"waiting_lists": {}}
 
-    with running_only(DataFolder(folder), *PLAY, "auditor") as floor:
+    stop_mirroring(floor := DataFolder(folder))
+    with running_only(floor, *PLAY, "auditor"):
         asyncio.run(check_books(floor))
         croupier("audit", "verify", "--full", data=folder)
 

@@ -10,7 +10,8 @@ from croupier.plain_json import as_json
 from croupier_cli.printable import printable
 from croupier_ops.backup.carry_over import Carried
 from croupier_ops.backup.restore import Restored, RestoreRequest
-from croupier_ops.local.mirror import SETTING_FILE
+from croupier_ops.local.data_folder import DataFolder
+from croupier_ops.local.mirror import has_lost_mirror
 
 
 def figures(request: RestoreRequest, restored: Restored) -> dict[str, object]:
@@ -59,8 +60,9 @@ def next_steps(
         option = ""
     else:
         yield f"  croupier up{option}"
-        if mirror and not (folder / SETTING_FILE).exists():
-            yield f"    with --mirror {shlex.quote(str(mirror))}, unless this is only a drill"
+        if has_lost_mirror(DataFolder(folder)):
+            place = shlex.quote(str(mirror or "DIR"))
+            yield f"    with --mirror {place}, or with --no-mirror if this is only a drill"
     for command in ("audit verify", "reopen status", "reopen floor"):
         yield f"  croupier {command}{option}"
     yield "Hand numbers and positions will be used again, so restart terminals and NATS listeners."

@@ -47,6 +47,8 @@ class FloorConfig:
     postgres_passwords: dict[str, str]
     nats_passwords: dict[str, str]
     first_port: int
+    # Whether it was given a mirror. This is in backups, and the mirror's place is not.
+    mirrored: bool = False
     # Terminals elsewhere know the ports, so the floor never moves to others by itself.
     fixed_ports: bool = False
     listen: str = LOOPBACK

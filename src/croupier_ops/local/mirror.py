@@ -2,7 +2,7 @@
 
 Nothing here touches the mirror's disk, which may hang. The two files that tell of it are in the
 data folder. Neither is in a backup, so a floor that is restored for a drill never writes to the
-real floor's mirror.
+real floor's mirror. A backup says only that there was one, so that a restore cannot drop it unseen.
 """
 
 import sys
@@ -51,8 +51,18 @@ def status_file(floor: DataFolder) -> Path | str:
     return floor.path / STATUS_FILE if (floor.path / SETTING_FILE).exists() else ""
 
 
+def has_lost_mirror(floor: DataFolder) -> bool:
+    """Whether the floor had a mirror that its folder does not name, as after a restore."""
+    return floor.config.mirrored and not (floor.path / SETTING_FILE).exists()
+
+
 def chosen_mirror(floor: DataFolder) -> MirrorSetting | None:
     """The mirror that this floor may write to. A copy of its folder may not."""
+    if has_lost_mirror(floor):
+        raise UsageError(
+            f"This floor had a mirror, and has none now that it is restored into {floor.path}. To"
+            " mirror it again, give --mirror DIR. If this is only a drill, give --no-mirror"
+        )
     setting = MirrorSetting.read(floor.path)
     if setting and setting.floor != floor.path.resolve():
         raise UsageError(

@@ -55,6 +55,7 @@ def start_mirroring(floor: DataFolder, folder: Path, option: str = "") -> None:
     setting = MirrorSetting(
         folder=mirror, mount=_mount_of(mirror), floor=data, is_on_same_disk=is_same
     )
+    floor.change_config(mirrored=True)
     setting.save(floor.path)
 
 
@@ -63,6 +64,7 @@ def stop_mirroring(floor: DataFolder) -> None:
     _check_stopped(floor)
     for name in (SETTING_FILE, STATUS_FILE):
         (floor.path / name).unlink(missing_ok=True)
+    floor.change_config(mirrored=False)
 
 
 def _check_stopped(floor: DataFolder) -> None:

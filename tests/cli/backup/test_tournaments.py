@@ -21,7 +21,8 @@ from croupier.v1.table_pb2 import TABLE_STATUS_OPEN
 from croupier.v1.tournament_pb2 import CANCEL_MODE_ROLL_BACK
 from croupier.v1.tournament_service_pb2 import TOURNAMENT_STATUS_PAUSED
 from croupier_ops.local.data_folder import DataFolder
-from croupier_ops.mirror.choosing import start_mirroring
+from croupier_ops.local.mirror import has_lost_mirror
+from croupier_ops.mirror.choosing import start_mirroring, stop_mirroring
 from tests.dealer.harness import BALANCE, holdem, reason
 from tests.dealer.physical import Crew
 from tests.dealer.tournament_event import BUY_IN, FEE, Event
@@ -133,7 +134,10 @@ def test_from_a_backup_it_comes_back_paused_and_is_played_out_once(lost, tmp_pat
 
     said = croupier_json("restore", lost.folder / "backup", *lost.key, data=tmp_path)
     assert (sorted(said["voided_at"]), said["damaged_tables"]) == ([*TABLES, SHOE], [])
-    with running_only(floor := DataFolder(tmp_path), *PLAY, "auditor"):
+    # A backup too says that its floor had a mirror.
+    assert has_lost_mirror(DataFolder(tmp_path))
+    stop_mirroring(floor := DataFolder(tmp_path))
+    with running_only(floor, *PLAY, "auditor"):
         on(floor, lost.entries, morning)
     for options in (), ("--full",):
         croupier("audit", "verify", *options, data=tmp_path)
@@ -163,7 +167,8 @@ def test_from_a_mirror_a_prize_that_left_as_cash_cannot_be_played_for_again(lost
     said = croupier_json("restore", lost.folder / "mirror", *at, *lost.key, data=tmp_path)
     assert (sorted(said["voided_at"]), said["damaged_tables"]) == ([*TABLES, SHOE], [])
     assert said["carried_over"]["lost_prizes"] == {"cup-1": {lost.winner: POOL}}
-    with running_only(floor := DataFolder(tmp_path), *PLAY, "auditor"):
+    stop_mirroring(floor := DataFolder(tmp_path))
+    with running_only(floor, *PLAY, "auditor"):
         on(floor, lost.entries, morning)
     verdict = croupier_json("audit", "verify", "--full", data=tmp_path)
     # One hand was played from the shoe, and one is void at each table.

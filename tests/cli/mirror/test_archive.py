@@ -9,7 +9,7 @@ from croupier_ops.archiving import sites
 from croupier_ops.archiving.archiver import archive_until
 from croupier_ops.local.data_folder import DataFolder
 from croupier_ops.local.supervisor import running
-from croupier_ops.mirror.choosing import start_mirroring
+from croupier_ops.mirror.choosing import start_mirroring, stop_mirroring
 from croupier_ops.mirror.layout import generations
 from tests.support.commands import croupier, croupier_json
 from tests.support.partial_floors import running_only
@@ -67,7 +67,8 @@ def test_archived_hands_come_back_from_the_mirror_alone(tmp_path):
 
     assert restored("end")[1] == files[:1]
     assert verified(tmp_path / "end")[1] == whole[1]
-    with running(DataFolder(tmp_path / "end")):
+    stop_mirroring(end := DataFolder(tmp_path / "end"))
+    with running(end):
         croupier("archive", "--keep", "0s", data=tmp_path / "end")
     assert verified(tmp_path / "end")[0] >= whole[0]
     said, _ = restored("earlier", "--at", first.base_ms + 1)

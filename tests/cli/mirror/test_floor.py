@@ -14,10 +14,10 @@ from bench.mirror import LOST, lose_the_disk
 from croupier.runtime.wall_clock import now_ms
 from croupier_cli.connect.journal import verify_floor
 from croupier_ops.local.data_folder import DataFolder
-from croupier_ops.local.mirror import mirror_state
+from croupier_ops.local.mirror import mirror_specs, mirror_state
 from croupier_ops.local.processes import start_group
 from croupier_ops.local.supervisor import database
-from croupier_ops.mirror.choosing import start_mirroring
+from croupier_ops.mirror.choosing import start_mirroring, stop_mirroring
 from croupier_ops.mirror.layout import generations
 from tests.support.commands import croupier, croupier_json
 from tests.support.partial_floors import running_only
@@ -103,6 +103,10 @@ def test_the_end_holds_all_of_a_floor_that_was_stopped(evening, tmp_path):
     verdict = verify_floor(floor)
     assert (verdict.findings, verdict.owed_to_players_cents) == ([], 500_00)
     assert mirror_state(floor) is None
+    refusal = croupier("up", data=tmp_path, status=2).stderr
+    assert "give --mirror DIR" in refusal and "give --no-mirror" in refusal
+    stop_mirroring(floor)
+    assert mirror_specs(DataFolder(tmp_path)) == []
 
 
 def test_an_earlier_moment_keeps_later_bars_and_erasures_and_is_mirrored_again(evening, tmp_path):
@@ -110,6 +114,7 @@ def test_an_earlier_moment_keeps_later_bars_and_erasures_and_is_mirrored_again(e
     restore = "restore", mirror, "--key", evening.key
     said = croupier(*restore, "--at", evening.moment, data=data).stdout
     assert "exclusions (1), erasures (1)" in said and "400.00 paid out" in said
+    assert f"with --mirror {mirror}, or with --no-mirror" in said
     assert re.search(r"The last positions that it held then: audit \d+, .*ledger \d+", said)
     floor = DataFolder(data)
     assert names(floor) == {"Wilma Winner"}
