@@ -265,16 +265,15 @@ def test_a_folder_without_the_earlier_files_is_refused(floor, tmp_path):
     assert "is missing" in floor.archive(archive=tmp_path / "unmounted").failure
 
 
-ADDING = archiver._Run._add_file, drafts.put_in_place
-AROUND = archive_until, drafts.clear_up
-INSIDE = moving.write_file, moving.add_file, catalogue.CatalogueRows.insert
+ADDING = archiver._Run._add_file, drafts.put_in_place, drafts.clear_up
+REST = archive_until, moving.write_file, moving.add_file, catalogue.CatalogueRows.insert
 
 
 @pytest.mark.parametrize(
     ("functions", "lines"),
     [
         pytest.param(ADDING, 25, id="adding"),
-        pytest.param(ADDING + AROUND + INSIDE, 60, id="all", marks=pytest.mark.long),
+        pytest.param(ADDING + REST, 60, id="all", marks=pytest.mark.long),
     ],
 )
 def test_a_kill_at_every_step_loses_nothing(floor, functions, lines):
