@@ -147,4 +147,5 @@ def _restore_text(checkpoint: Checkpoint, calendar: Calendar) -> str:
     losses = [f"{x.log} {x.first_position} to {x.last_position}" for x in checkpoint.restore.losses]
     moment = when(checkpoint.time_ms, calendar)
     restored = f"Restored from a backup at {moment} ({checkpoint.restore.reason})"
-    return printable(f"{restored}. Lost: {', '.join(losses) or 'nothing that was signed'}")
+    lost = ", ".join(losses) or "unknown, since no checkpoint signs more than the backup has"
+    return printable(f"{restored}. Lost: {lost}")

@@ -30,7 +30,10 @@ def carry_keys(old: Path, new: Path) -> None:
     # Every backup has the identity key, so a forged one cannot pass by sharing no key at all.
     shared = [name for name in surviving if name in saved or name.purpose == "identity"]
     if any(saved.get(name) != surviving[name] for name in shared):
-        raise UsageError(f"The keys in {old} are not the backup's, so that is another floor")
+        raise UsageError(
+            f"The keys in {old} are not the backup's, so that is another floor. If `up` made it"
+            " by mistake, move its folder away. Or restore into a new folder, with --data"
+        )
     if _newest_token(surviving) < _newest_token(saved):
         return
     oldest = min((name for name in surviving if name.purpose == "token"), default=None)

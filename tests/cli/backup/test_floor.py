@@ -174,6 +174,7 @@ def test_a_stopped_floor_moves_to_a_new_folder_and_loses_nothing(mid_play, copy,
     assert "If the old database survives" in said and "must be entered again" in said
     verdict = verify_floor(DataFolder(tmp_path / "new"))
     assert (verdict.findings, list(verdict.restores[0].restore.losses)) == ([], [])
+    assert "Lost: unknown" in croupier("audit", "verify", data=tmp_path / "new").stdout
     assert verdict.owed_to_players_cents == verify_floor(mid_play.floor).owed_to_players_cents
 
 
