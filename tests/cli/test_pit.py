@@ -1,4 +1,5 @@
 import asyncio
+import re
 import tomllib
 
 import pytest
@@ -95,9 +96,9 @@ async def test_the_pit_sees_who_sits_and_waits_and_moves_a_player(harness, floor
 
 def test_the_whole_floor_is_paused_only_when_asked_for(pit):
     assert "--floor" in pit("pause", status=2)
-    pit("pause", "--floor")
+    assert re.search(r"Tournament sit-and-go-\d+ is paused", pit("pause", "--floor"))
     paused = pit("tables")
-    pit("resume", "--floor")
+    assert re.search(r"Tournament sit-and-go-\d+ is resumed", pit("resume", "--floor"))
     assert "paused" in paused and "open" not in paused
     assert "paused" not in pit("tables")
 

@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from croupier.client.dealers import Dealers
 from croupier.games.table import house
 from croupier.v1 import table_pb2 as pb
 from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_SUPERVISOR
@@ -12,6 +13,7 @@ from tests.console.harness import Person
 from tests.dealer.conftest import harness  # noqa: F401
 from tests.dealer.harness import holdem
 from tests.dealer.test_heartbeats import stuck_commits
+from tests.dealer.tournament_event import Event
 from tests.support.waiting import eventually
 
 
@@ -35,6 +37,17 @@ async def test_one_order_pauses_every_table_and_another_opens_them(pit, supervis
         await supervisor.submit("/floor", "/floor/status", order=order, reason="a fire drill")
         assert [table.view.status for table in (await pit.pit("ListTables")).tables] == [status] * 2
     assert "order must be one of" in await supervisor.submit("/floor", "/status", 400, order="up")
+
+
+async def test_a_resume_that_changes_only_a_tournament_is_said_to_be_given(pit, supervisor):
+    await pit.pit("SetTableStatus", table_id="t", status=pb.TABLE_STATUS_PAUSED)
+    await pit.pit("SetTableStatus", table_id="sound", status=pb.TABLE_STATUS_PAUSED)
+    async with Dealers(pit.connection.address, pit.supervisor) as dealers:
+        await Event(pit, dealers).create()
+    await pit.pit("SetFloorStatus", status=pb.TABLE_STATUS_PAUSED)
+
+    for said in "The order is given", "changed no table":
+        assert said in await supervisor.submit("/floor", "/floor/status", order="open")
 
 
 async def test_the_pit_is_told_which_orders_still_stand(pit, supervisor):

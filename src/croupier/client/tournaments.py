@@ -52,6 +52,10 @@ class Tournaments:
         over.sort(key=lambda each: -each.view.time_ms)
         return [each for each in by_id.values() if not each.view.ended] + over[:ended]
 
+    async def paused_ids(self) -> set[str]:
+        views = [each.view for each in await self.list_all()]
+        return {view.tournament_id for view in views if view.status == pb.TOURNAMENT_STATUS_PAUSED}
+
     async def get(
         self, tournament_id: str, *, standings: int = 0, skip: int = 0
     ) -> pb.GetTournamentResponse:

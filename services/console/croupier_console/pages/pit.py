@@ -6,6 +6,7 @@ from starlette.responses import Response
 
 from croupier.client.pit import Pit, coming_settings
 from croupier.client.tables import Tables
+from croupier.client.tournaments import Tournaments
 from croupier.tournament_ids import tournament_of
 from croupier.v1 import table_pb2 as pb
 from croupier_console.settings_form import SettingsForm
@@ -26,6 +27,9 @@ _ORDERS = {
 @pages.post("/floor/status", "SetFloorStatus")
 async def set_floor_status(ctx: RequestContext) -> Response:
     status, reason = ctx.fields.choice("order", _ORDERS), ctx.fields.text("reason")
+    tournaments = Tournaments(ctx.dealers)
+    # Only a resume looks first, so that nothing can hold up a pause.
+    were_paused = await tournaments.paused_ids() if status == pb.TABLE_STATUS_OPEN else set()
     changed = await Pit(ctx.dealers).set_floor_status(
         status,
         reason,
@@ -33,7 +37,8 @@ async def set_floor_status(ctx: RequestContext) -> Response:
         request_id=ctx.request_id,
     )
     ctx.app.overview_cache.invalidate()
-    return ctx.redirect("/floor", done="ordered" if changed else "unchanged")
+    has_acted = changed or await tournaments.paused_ids() != were_paused
+    return ctx.redirect("/floor", done="ordered" if has_acted else "unchanged")
 
 
 @pages.post("/floor/tables/{table}/status", "SetTableStatus")

@@ -9,6 +9,7 @@ import typer
 
 from croupier.plurals import counted
 from croupier_cli.connect.target import Target, with_target
+from croupier_cli.connect.tournaments import tournaments_at
 from croupier_cli.connect.wallet import Approver, ApproverToken, Reason, approval
 from croupier_cli.options import Json, TableId, print_json
 from croupier_ops.errors import UsageError
@@ -147,6 +148,17 @@ def _left_out(listed: Iterable["TableSummary"], order: int) -> Iterator[str]:
             yield f"{table.table_id} is still {_status_word(table.view.status)}, by another order."
 
 
+def _tournament_lines(were_paused: set[str], are_paused: set[str]) -> Iterator[str]:
+    """What an order for the whole floor did to the tournaments."""
+    for each in sorted(were_paused | are_paused):
+        if each not in are_paused:
+            yield f"Tournament {each} is resumed."
+        elif each not in were_paused:
+            yield f"Tournament {each} is paused."
+        else:
+            yield f"Tournament {each} is still paused, by another order or until the floor reopens."
+
+
 def _order(status: str, outcome: str) -> Callable[..., Any]:
     async def give(
         target: Target,
@@ -167,15 +179,20 @@ def _order(status: str, outcome: str) -> Callable[..., Any]:
         if bool(table) == floor:
             raise UsageError("Name one table, or give --floor for all of them")
         order = TableStatus.Value(f"TABLE_STATUS_{status}")
-        async with pit_at(target) as (pit, tables):
-            if table:
+        if table:
+            async with pit_at(target) as (pit, tables):
                 await pit.set_status(table, order, reason)
                 print(await _status_line(tables, table, order, outcome))
-                return
+            return
+        async with pit_at(target) as (pit, tables), tournaments_at(target) as tournaments:
+            # Only a resume looks first, so that nothing can hold up a pause.
+            were_paused = await tournaments.paused_ids() if status == "OPEN" else set()
             changed = len(await pit.set_floor_status(order, reason, include_closed=closed))
             done = "resumed" if status == "OPEN" else f"now {outcome}"
             print(f"{counted(changed, 'table is', 'tables are')} {done}.")
             for line in _left_out(await tables.list_all(), order):
+                print(line)
+            for line in _tournament_lines(were_paused, await tournaments.paused_ids()):
                 print(line)
 
     return with_target(give)
