@@ -43,7 +43,8 @@ RESTORED: Script = (
     "reopen enter FIRST",
     "POST /floor/reopening/listed receipt=SECOND",
     "POST /floor/reopening/all",
-    "reopen paper 900000001 PLAYER --deposit 5 --approver pit-1",
-    f"POST /floor/reopening/paper receipt=900000002 player=PLAYER kind=deposit amount=5 {SIGNED}",
+    "reopen paper 900000001 PLAYER --deposit 5 --no-drawer --approver pit-1",
+    "POST /floor/reopening/paper receipt=900000002 player=PLAYER kind=deposit amount=5"
+    f" no_drawer=on {SIGNED}",
     "reopen floor",
 )

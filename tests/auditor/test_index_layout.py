@@ -14,7 +14,7 @@ def names(stored):
 
 def test_the_stored_fields_change_only_with_the_layout():
     """A renamed field would load as its default, so raise `LAYOUT` when these change."""
-    assert LAYOUT.startswith("16/")
+    assert LAYOUT.startswith("17/")
     assert names(AuditCursor) == (
         "heads projection activity delays roster restored_until ledger_taken_at open_entries"
         " staff_acts tournaments outdated_release"

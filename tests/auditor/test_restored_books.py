@@ -118,6 +118,17 @@ def test_a_misuse_is_named(events, words):
     assert words in found
 
 
+def test_a_number_is_free_again_only_while_its_entry_stands_reversed():
+    undone = {"receipt_number": 10**14 + 1, "kind": "cash_deposited", "amount_cents": 500}
+    events = RESTORED, LOST, cash("deposited", 500, 9)
+    by_two = {"player_id": "ann", "actor_id": "one", "approver_id": "two", "reason": "Mistyped"}
+    events += by_two | {"receipt_reversed": undone}, cash("deposited", 50, 9)
+
+    assert findings(*events) == []
+    assert "a second one" in findings(*events, cash("deposited", 50, 9))[0]
+    assert "no second person" in findings(SURVIVED, *events[1:])[0]
+
+
 def test_only_a_shut_floor_may_date_a_cover_earlier():
     assert "claims an earlier time" in findings(covered_in_parts(500))[0]
 

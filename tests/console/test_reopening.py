@@ -55,18 +55,32 @@ async def test_a_paper_receipt_is_entered_by_card_and_never_by_name(harness, res
     await harness.cage.deposit(player.player_id, 70_00)
     paid = await harness.cage.pay_out(player.player_id, 100_00)
     restored = await restore(saved)
-    paper = {"receipt": paid.number, "kind": "payout", "amount": "100"}
+    paper = {"receipt": paid.number, "kind": "payout", "amount": "100", "cashier": "sue"}
 
     async with staff_of(restored) as (supervisor, _):
         assert "only the paper receipts" in await supervisor.read(PATH)
         await supervisor.submit(PATH, "/paper", 404, player=player.name, **paper)
         paper["player"] = player.card_number
+        for unclear in {"cashier": ""}, {"no_drawer": "on"}:
+            assert "name the cashier" in await supervisor.submit(
+                PATH, "/paper", 400, **paper | unclear
+            )
         assert "house must cover" in await supervisor.submit(PATH, "/paper", 403, **paper)
         signed = {"approver": "sue", "approver_password": PASSWORD}
         page = await supervisor.submit(PATH, "/paper", **paper, **signed)
 
         assert "The house covers" in page and "Payout of 100.00" in page
         assert "Covered by the house" in await supervisor.read(f"/cage/players/{player.player_id}")
+        assert restored.ledger("cash_paid")[-1].opens_drawer_for == "staff:sue"
+        last_receipt = (await restored.reopening.status()).backup_last_receipt
+        assert f"holds the receipts up to number {last_receipt}." in page
+
+        await restored.reversals.reverse(paid.number, "In no drawer", restored.approver)
+        page = await supervisor.read(PATH)
+        assert "Reversed" in page and "Entered again" not in page
+        paper |= {"cashier": "", "no_drawer": "on"}
+        page = await supervisor.submit(PATH, "/paper", **paper, **signed)
+        assert "Reversed" not in page and not restored.ledger("cash_paid")[-1].drawer
 
         assert 'name="records_entered" required' in page
         assert "from your own records" in await supervisor.submit(PATH, "/reopen", 409)

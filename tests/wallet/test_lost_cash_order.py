@@ -9,10 +9,13 @@ from croupier.durations import DAY_MS, HOUR_MS
 from croupier.journal import Chain
 from croupier.ledger import accounts
 from croupier.ledger.postings import posted
-from croupier.ledger.receipts import CASH_KINDS
+from croupier.ledger.receipts import CASH_KINDS, lost_receipt
+from croupier.ledger.tournaments import PURCHASE_FACTS
+from croupier.refusals import Refused
 from croupier.v1.ledger_pb2 import LedgerEvent
 from croupier.v1.reopening_pb2 import EnterLostCashRequest
 from croupier.v1.reversals_pb2 import ReverseRequest
+from croupier.v1.tournament_pb2 import PURCHASE_KIND_ENTRY
 from croupier_auditor.checks.books import BooksCheck, Statement
 from croupier_auditor.checks.ledger_state import LedgerProjection
 from croupier_ops.backup import lost_cage
@@ -24,23 +27,33 @@ from croupier_wallet.books.state import Books
 from croupier_wallet.books.wrong_receipts import WrongReceipt
 
 NOW_MS = 20_000 * DAY_MS
+BACKUP_MS = NOW_MS - DAY_MS
 
 
 class RestoredBooks:
     """One player's books in memory, just restored. The auditor checks each entry."""
 
-    def __init__(self, opening_cents=0, series=10**14):
+    def __init__(self, opening_cents=0, series=10**14, backed_up=()):
+        """`backed_up` has the cents of the backup's further receipts. Series 0 is not restored."""
         self.writer = LedgerWriter(Books(), Chain("ledger"), Chain("control"))
         self.books, self.records, self._numbers = self.writer.books, [], count(900)
         self.books.load(["player:ann"], {})
-        self.writer.begin(NOW_MS - DAY_MS)
+        self.writer.begin(BACKUP_MS - DAY_MS)
         self.record(floor_opened={"policy": {"cash_threshold_cents": 10**8}})
         self.record(player_id="ann", account_opened={})
         if opening_cents:
             self.record(player_id="ann", cash_deposited={"amount_cents": opening_cents})
+        self.backed_up = []
+        for cents in backed_up:
+            self.writer.now_ms += HOUR_MS
+            moved = {"cash_deposited" if cents > 0 else "cash_paid": {"amount_cents": abs(cents)}}
+            self.record(player_id="ann", **moved)
+            self.backed_up.append(self.records[-1])
         self.entries = self.writer.batch.entries
         self.writer.now_ms = NOW_MS
-        self.record(floor_restored={"receipts_after": series, "last_receipt": 3})
+        if series:
+            restored = {"receipts_after": series, "last_receipt": 20, "backup_end_ms": BACKUP_MS}
+            self.record(floor_restored=restored)
 
     def record(self, **fields):
         self._record([LedgerEvent(**fields)])
@@ -55,14 +68,19 @@ class RestoredBooks:
         events = reopening.enter(request, "one", "two", self.books, self.writer.now_ms)
         return next(each for each in self._record(events) if each.entry.kind in CASH_KINDS)
 
-    def paper(self, hours_ago, cents):
+    def paper(self, hours_ago, cents, number=0):
         paper = {"player_id": "ann", "amount_cents": cents, "time_ms": NOW_MS - hours_ago * HOUR_MS}
-        return self.enter(receipt_number=next(self._numbers), paper=paper)
+        return self.enter(receipt_number=number or next(self._numbers), paper=paper)
 
-    def reverse(self, receipt):
+    def reverse(self, receipt, right_cents=0, *, is_carried=False):
         wrong = WrongReceipt.of(receipt, [])
         request = ReverseRequest(receipt_number=wrong.number, reason="A mistake")
-        self._record(reversals.reverse(request, wrong, "two", self.books, NOW_MS))
+        if right_cents:
+            request.replacement.amount_cents = right_cents
+        events = reversals.reverse(request, wrong, "two", self.books, NOW_MS)
+        for event in events if is_carried else ():
+            event.carried_from.position = 1
+        self._record(events)
 
     def enter_lost_from(self, old):
         """Lists the cash of an earlier restore from the same backup, and enters it."""
@@ -145,17 +163,69 @@ def test_setting_the_clock_between_two_receipts_does_not_change_their_order(step
     assert books.audited() == (7, 40)
 
 
+def corrected_and_restored(backed_up, corrections):
+    """The live floor's figures after it corrects the backup's receipts, and a restored floor's."""
+    live, restored = (RestoredBooks(0, series, backed_up) for series in (0, 10**14))
+    for index, right_cents in corrections:
+        live.reverse(live.backed_up[index], right_cents)
+        restored.reverse(restored.backed_up[index], is_carried=True)
+    restored.enter_lost_from(live)
+    return live.audited(), restored.audited()
+
+
+def test_corrections_of_the_backups_receipts_meet_the_backups_last_balance():
+    figures = corrected_and_restored([200, -100, 500, -100], [(2, 1000), (1, -150)])
+
+    assert figures == ((950, 0), (950, 0))
+
+
+def test_random_corrections_of_the_backups_receipts_give_what_the_live_floor_had():
+    for seed in range(100):
+        rng, backed_up = random.Random(seed), []
+        for _ in range(5):
+            half_cents = sum(backed_up) // 2
+            backed_up.append(rng.choice((100, 300, -half_cents or 100)))
+        # A restore repeats a reversal only if the balance bears it, and one deposit's always does.
+        deposits = [at for at, cents in enumerate(backed_up) if 0 < cents <= sum(backed_up)]
+        corrections = [(at, backed_up[at] + 1000) for at in deposits[-1:]]
+        for at, cents in enumerate(backed_up):
+            if cents < 0:
+                corrections.append((at, cents - rng.choice((50, 200)) if deposits else cents + 1))
+
+        live, restored = corrected_and_restored(backed_up, corrections)
+
+        assert live == restored, seed
+
+
+def test_a_payout_that_an_entrant_cannot_cover_waits_only_until_they_unregister():
+    books = RestoredBooks(0, 0, [100])
+    entry = {"tournament_id": "cup", "player_id": "ann"}
+    books.record(tournament_id="cup", tournament_noted={})
+    books.record(**entry, **{PURCHASE_FACTS[PURCHASE_KIND_ENTRY]: {"amount_cents": 100}})
+    books.record(floor_restored={"receipts_after": 10**14})
+
+    with pytest.raises(Refused, match=r"earlier deposits first.* unregister cup"):
+        books.paper(1, -150)
+    books.record(**entry, purchase_refunded={"amount_cents": 100})
+    books.paper(1, -150)
+
+    assert books.books.player("ann").available_cents == 0
+    assert books.books.floor.balances[accounts.ERRORS] == -50
+
+
 def test_random_receipts_mistakes_and_a_second_restore_agree_with_a_model():
     for seed in range(300):
         rng = random.Random(seed)
         opening_cents = rng.choice((0, 0, 30, 100))
-        first, standing = RestoredBooks(opening_cents), {}
+        first, standing, freed = RestoredBooks(opening_cents), {}, []
         for step in range(10):
             if standing and rng.random() < 0.25:
-                first.reverse(standing.pop(rng.choice(list(standing)))[0])
+                wrong, _ = standing.pop(rng.choice(list(standing)))
+                first.reverse(wrong)
+                freed.append(lost_receipt(wrong.event))
             else:
                 receipt = rng.randint(1, 6), rng.choice((-1, 1)) * rng.choice((10, 35, 100))
-                standing[step] = first.paper(*receipt), receipt
+                standing[step] = first.paper(*receipt, freed.pop() if freed else 0), receipt
         second = RestoredBooks(opening_cents, 2 * 10**14)
         second.enter_lost_from(first)
 

@@ -2,12 +2,14 @@
 
 import asyncio
 from contextlib import AsyncExitStack
+from functools import partial
 from itertools import count, permutations
 
 import pytest
 from psycopg import AsyncConnection
 
 from croupier.client.reopening import Reopening
+from croupier.client.reversals import Reversals
 from croupier.durations import DAY_MS, HOUR_MS, MINUTE_MS
 from croupier.journal import TABLE_LOGS, Journal
 from croupier.ledger import accounts
@@ -74,6 +76,8 @@ async def restore(harness, postgres, nats, keys, tmp_path, monkeypatch):
         new = WalletHarness(services, writer, await writer.take(TABLE_LOGS, now_ms()))
         new.ahead_ms, new.wrong_ms = harnesses[-1].ahead_ms, harnesses[-1].wrong_ms
         new.carried, new.reopening = carried, Reopening(new.connection)
+        new.enter_paper = partial(new.reopening.enter_paper, cashier="")
+        new.reversals = Reversals(new.connection)
         new._numbers = harness._numbers
         new.patch_clocks(monkeypatch)
         await new.start(demo=False)
@@ -149,7 +153,7 @@ async def test_a_payout_an_exclusion_and_a_revocation_since_the_backup_are_not_u
         await new.cage.deposit(excluded, 1)
     assert (await new.wallet.limits(excluded)).excluded_until_ms == until_ms
     with refused("FLOOR_NOT_SHUT"):
-        await new.reopening.enter_paper(999, winner, 1)
+        await new.enter_paper(999, winner, 1)
 
 
 async def test_accounts_staff_and_terminals_that_are_newer_than_the_backup(harness, restore):
@@ -272,7 +276,7 @@ async def test_with_nothing_left_but_paper(harness, restore):
     first, second = [await harness.cage.deposit(player, 6_000_00) for _ in range(2)]
     new = await restore(saved)
     await new.wallet.self_exclude(1, player)
-    enter = new.reopening.enter_paper
+    enter = new.enter_paper
 
     status = await new.reopening.status()
     assert (status.shut, status.survived, list(status.items)) == (True, False, [])
@@ -314,11 +318,12 @@ async def test_paper_receipts_give_the_same_balances_in_any_order(harness, resto
         await harness.player(10_00): order for order in list(permutations(receipts))[::-stride]
     }
     new = await restore(await backup(harness))
+    new.ahead_ms += 5 * HOUR_MS
     numbers, now = count(1_000_000), new.now_ms()
 
     for player, order in orders.items():
         for hours_ago, cents in order:
-            await new.reopening.enter_paper(
+            await new.enter_paper(
                 next(numbers), player, cents, now - hours_ago * HOUR_MS, approver_token=new.approver
             )
         assert await new.money(player) == (7_00, 0, 0), order
@@ -332,9 +337,10 @@ async def test_a_second_restore_keeps_the_order_of_paper_receipts_and_drops_a_mi
 ):
     player, saved = await harness.player(), await backup(harness)
     first = await restore(saved)
+    first.ahead_ms += 5 * HOUR_MS
     now = first.now_ms()
     for number, hours_ago, cents in (901, 2, -70_00), (902, 1, 5_00), (903, 4, 20_00), (904, 3, 9):
-        last = await first.reopening.enter_paper(
+        last = await first.enter_paper(
             number, player, cents, now - hours_ago * HOUR_MS, approver_token=first.approver
         )
     assert (await reverse(first, last.receipt)).shortfall_cents == 9
@@ -348,12 +354,72 @@ async def test_a_second_restore_keeps_the_order_of_paper_receipts_and_drops_a_mi
     assert (await second.wallet.books()).accounts[accounts.ERRORS] == -50_00
 
 
+async def test_cash_from_before_the_backup_is_refused_under_another_number(harness, restore):
+    player = await harness.player()
+    kept, saved = await harness.cage.deposit(player, 100_00), await backup(harness)
+    harness.ahead_ms += HOUR_MS
+    for _ in range(2):
+        new = await restore(saved)
+        saved, status = await backup(new), await new.reopening.status()
+
+        assert 0 <= status.backup_end_ms - kept.time_ms < 30 * MINUTE_MS
+        assert status.backup_last_receipt == kept.number
+        with pytest.raises(Refused, match="the backup holds all cash up to 20"):
+            await new.enter_paper(900, player, 100_00, status.backup_end_ms - MINUTE_MS - 1)
+    await new.enter_paper(900, player, 1_00, status.backup_end_ms - MINUTE_MS)
+    assert await new.money(player) == (101_00, 0, 0)
+
+
+async def test_a_mistyped_paper_receipt_is_reversed_and_entered_again(harness, restore):
+    ann, bob, saved = await harness.player(), await harness.player(), await backup(harness)
+    first = await restore(saved)
+    await first.enter_paper(900, bob, 7_00)
+    with_the_mistake = await backup(first)
+
+    with pytest.raises(Refused, match="then enter it again"):
+        await first.reversals.reverse(900, "Mistyped", first.approver, right_cents=1_00)
+    for cents in 1_000_00, 100_00:
+        await first.reversals.reverse(900, "Mistyped", first.approver)
+        right = await first.enter_paper(900, ann, cents)
+    with refused("RECEIPT_ON_RECORD"):
+        await first.enter_paper(900, ann, 100_00)
+
+    assert await listed(first) == [(900, 100_00, True)]
+    assert (await first.money(ann), await first.money(bob)) == ((100_00, 0, 0), (0, 0, 0))
+    assert right.receipt.lost_receipt == 900
+    second = await restore(with_the_mistake, first)
+    third = await restore(saved, second)
+    assert await listed(third) == [(900, 100_00, False)]
+    await enter_all_and_reopen(third, records_entered=True)
+    assert (await third.money(ann), await third.money(bob)) == ((100_00, 0, 0), (0, 0, 0))
+
+
+async def test_a_reversed_listed_receipt_comes_back_only_from_paper(harness, restore):
+    player, saved = await harness.player(), await backup(harness)
+    twice, mistyped = [(await harness.cage.deposit(player, cents)).number for cents in (5, 900)]
+    first = await restore(saved, harness)
+    while_waiting = await backup(first)
+    for number in twice, mistyped:
+        await first.reopening.enter_listed(number)
+        await first.reversals.reverse(number, "A mistake", first.approver)
+        with refused("RECEIPT_ON_RECORD"):
+            await first.reopening.enter_listed(number)
+    await first.enter_paper(mistyped, player, 90)
+
+    second = await restore(while_waiting, first)
+
+    assert await listed(second) == [(twice, 5, True), (mistyped, 90, False)]
+    await enter_all_and_reopen(second)
+    assert await second.money(player) == (90, 0, 0)
+
+
 async def test_a_lost_deposit_repays_the_cover_of_a_payout_whose_reversal_is_carried_over(
     harness, restore
 ):
     player = await harness.player()
     first = await restore(await backup(harness))
-    enter, now = first.reopening.enter_paper, first.now_ms()
+    first.ahead_ms += 5 * HOUR_MS
+    enter, now = first.enter_paper, first.now_ms()
     mistake = await enter(901, player, -70_00, now - HOUR_MS, approver_token=first.approver)
     while_shut = await backup(first)
     await enter(902, player, 70_00, now - 2 * HOUR_MS)
@@ -526,9 +592,13 @@ async def test_the_commands_lead_a_supervisor_from_the_list_to_an_open_floor(har
     table.leave(sitting, 100_00)
     await new.flush()
     assert f"leaves {seated} with 0.00" in await reopen("enter", payout.number)
-    paper = "paper", 900, account.card_number, "--payout", "1300", "--at", "5m"
+    paper = "paper", 900, account.card_number, "--payout", "1300", "--no-drawer"
+    paper += "--at", deposit.time_ms - 1
     # That was before the deposit, which so pays for none of it.
     assert "with 1,250.50. house:errors covered 1,300.00" in await reopen(*paper)
     assert "RECEIPT_ON_RECORD" in await reopen(*paper, status=2)
+    await new.reversals.reverse(900, "A mistake", new.approver)
+    status = await reopen("status")
+    assert "Payout 1,300.00 reversed" in status and "The backup ends at 20" in status
     assert (await reopen("floor")).startswith("The floor is open again.")
     assert await reopen("status") == "The floor is open."

@@ -1,6 +1,7 @@
 """A restore keeps what two people decided, and lets no one person draw on the house."""
 
 import asyncio
+from functools import partial
 
 import pytest
 
@@ -86,7 +87,7 @@ async def test_a_lost_adjustment_that_took_lost_winnings_leaves_nothing(harness,
 async def test_a_doubtful_paper_receipt_takes_two_people(harness, restore, survives, cents):
     player = await harness.player(10_00)
     new = await restore(await backup(harness), harness if survives else None)
-    enter = supervisor_of(new).enter_paper
+    enter = partial(supervisor_of(new).enter_paper, cashier="")
 
     for token in ("", new.services.token(ROLE_SUPERVISOR, "staff:first")):
         with refused("SECOND_PERSON_NEEDED"):
@@ -113,6 +114,8 @@ async def test_the_commands_show_an_adjustment_and_ask_for_an_approver(harness, 
     assert "Adjustment -5.00 owner and staff:second no" in await reopen("status")
     assert "an adjustment of -5.00" in await reopen("enter", "--all")
     paper = "paper", 999_999, player, "--payout", "500"
+    assert "or --no-drawer" in await reopen(*paper, status=2)
+    paper += ("--no-drawer",)
     assert "Give --approver USERNAME" in await reopen(*paper, status=2)
     assert "covered 495.00" in await reopen(*paper, "--approver-token", new.approver)
 

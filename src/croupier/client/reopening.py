@@ -35,14 +35,15 @@ class Reopening:
         cents: int,
         time_ms: int = 0,
         *,
-        cashier: str = "",
+        cashier: str,
         approver_token: str = "",
         request_id: str = "",
     ) -> pb.EnterLostCashResponse:
         """`cents` is above zero for a deposit, and below for a payout.
 
         It takes an approver if the house must cover it, or if the old database survived.
-        `cashier` is the username on the receipt, whose drawer has the cash.
+        `cashier` is the username on the receipt, whose drawer has the cash. Give "" only for cash
+        that was in no drawer.
         """
         paper = pb.EnterLostCashRequest.Paper(
             player_id=player_id, amount_cents=cents, time_ms=time_ms, cashier=cashier

@@ -1722,6 +1722,7 @@ class FloorRestored(_message.Message):
     LAST_RECEIPT_FIELD_NUMBER: _builtins.int
     RECEIPTS_AFTER_FIELD_NUMBER: _builtins.int
     SURVIVED_FIELD_NUMBER: _builtins.int
+    BACKUP_END_MS_FIELD_NUMBER: _builtins.int
     checkpoint: _builtins.int
     """The number of the checkpoint that signs this restore."""
     last_receipt: _builtins.int
@@ -1730,6 +1731,8 @@ class FloorRestored(_message.Message):
     """Receipts are numbered on from this."""
     survived: _builtins.bool
     """All that came after the backup was read, so it has been carried over or listed as lost."""
+    backup_end_ms: _builtins.int
+    """The time of the last entry in the backup's ledger."""
     def __init__(
         self,
         *,
@@ -1737,10 +1740,11 @@ class FloorRestored(_message.Message):
         last_receipt: _builtins.int = ...,
         receipts_after: _builtins.int = ...,
         survived: _builtins.bool = ...,
+        backup_end_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["checkpoint", b"checkpoint", "last_receipt", b"last_receipt", "receipts_after", b"receipts_after", "survived", b"survived"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["backup_end_ms", b"backup_end_ms", "checkpoint", b"checkpoint", "last_receipt", b"last_receipt", "receipts_after", b"receipts_after", "survived", b"survived"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1763,6 +1767,7 @@ class LostCash(_message.Message):
     REASON_FIELD_NUMBER: _builtins.int
     DRAWER_FIELD_NUMBER: _builtins.int
     REPAYS_CENTS_FIELD_NUMBER: _builtins.int
+    REVERSED_FIELD_NUMBER: _builtins.int
     receipt_number: _builtins.int
     time_ms: _builtins.int
     player_id: _builtins.str
@@ -1778,6 +1783,8 @@ class LostCash(_message.Message):
     """The drawer that took or paid it, if that is known."""
     repays_cents: _builtins.int
     """If it is a deposit that replaced a reversed receipt: the most that it repays to "house:errors"."""
+    reversed: _builtins.bool
+    """It was entered again and then reversed. Only a paper receipt can now take its number."""
     def __init__(
         self,
         *,
@@ -1792,10 +1799,11 @@ class LostCash(_message.Message):
         reason: _builtins.str = ...,
         drawer: _builtins.int = ...,
         repays_cents: _builtins.int = ...,
+        reversed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["adjustment", b"adjustment", "amount_cents", b"amount_cents", "approver_id", b"approver_id", "cashier_id", b"cashier_id", "drawer", b"drawer", "flagged", b"flagged", "player_id", b"player_id", "reason", b"reason", "receipt_number", b"receipt_number", "repays_cents", b"repays_cents", "time_ms", b"time_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["adjustment", b"adjustment", "amount_cents", b"amount_cents", "approver_id", b"approver_id", "cashier_id", b"cashier_id", "drawer", b"drawer", "flagged", b"flagged", "player_id", b"player_id", "reason", b"reason", "receipt_number", b"receipt_number", "repays_cents", b"repays_cents", "reversed", b"reversed", "time_ms", b"time_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -27,7 +27,7 @@ from croupier.v1 import ledger_pb2 as croupier_dot_v1_dot_ledger__pb2
 from croupier.v1 import wallet_pb2 as croupier_dot_v1_dot_wallet__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x63roupier/v1/reopening.proto\x12\x0b\x63roupier.v1\x1a\x18\x63roupier/v1/access.proto\x1a\x18\x63roupier/v1/ledger.proto\x1a\x18\x63roupier/v1/wallet.proto\"\'\n\x11GetRestoreRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\"\xd5\x01\n\x12GetRestoreResponse\x12\x0c\n\x04shut\x18\x01 \x01(\x08\x12\x13\n\x0brestored_ms\x18\x02 \x01(\x03\x12\x10\n\x08survived\x18\x03 \x01(\x08\x12\x33\n\x05items\x18\x04 \x03(\x0b\x32$.croupier.v1.GetRestoreResponse.Item\x12\x17\n\x0fnext_page_token\x18\x05 \x01(\t\x1a<\n\x04Item\x12#\n\x04\x63\x61sh\x18\x01 \x01(\x0b\x32\x15.croupier.v1.LostCash\x12\x0f\n\x07\x65ntered\x18\x02 \x01(\x08\"\xe6\x01\n\x14\x45nterLostCashRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x16\n\x0ereceipt_number\x18\x02 \x01(\x04\x12\x36\n\x05paper\x18\x03 \x01(\x0b\x32\'.croupier.v1.EnterLostCashRequest.Paper\x12\x16\n\x0e\x61pprover_token\x18\x04 \x01(\t\x1aR\n\x05Paper\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x14\n\x0c\x61mount_cents\x18\x02 \x01(\x12\x12\x0f\n\x07time_ms\x18\x03 \x01(\x03\x12\x0f\n\x07\x63\x61shier\x18\x04 \x01(\t\"n\n\x15\x45nterLostCashResponse\x12&\n\x07receipt\x18\x01 \x01(\x0b\x32\x15.croupier.v1.Movement\x12\x17\n\x0fshortfall_cents\x18\x02 \x01(\x03\x12\x14\n\x0crepaid_cents\x18\x03 \x01(\x03\"\\\n\x12ReopenFloorRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x19\n\x11\x61\x62\x61ndon_lost_cash\x18\x02 \x01(\x08\x12\x17\n\x0frecords_entered\x18\x03 \x01(\x08\"\x15\n\x13ReopenFloorResponse2\xab\x02\n\x10ReopeningService\x12Y\n\nGetRestore\x12\x1e.croupier.v1.GetRestoreRequest\x1a\x1f.croupier.v1.GetRestoreResponse\"\n\x8a\xb5\x18\x06\n\x04\x03\x04\x05\x06\x12`\n\rEnterLostCash\x12!.croupier.v1.EnterLostCashRequest\x1a\".croupier.v1.EnterLostCashResponse\"\x08\x8a\xb5\x18\x04\n\x02\x04\x06\x12Z\n\x0bReopenFloor\x12\x1f.croupier.v1.ReopenFloorRequest\x1a .croupier.v1.ReopenFloorResponse\"\x08\x8a\xb5\x18\x04\n\x02\x04\x06\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x63roupier/v1/reopening.proto\x12\x0b\x63roupier.v1\x1a\x18\x63roupier/v1/access.proto\x1a\x18\x63roupier/v1/ledger.proto\x1a\x18\x63roupier/v1/wallet.proto\"\'\n\x11GetRestoreRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\"\x89\x02\n\x12GetRestoreResponse\x12\x0c\n\x04shut\x18\x01 \x01(\x08\x12\x13\n\x0brestored_ms\x18\x02 \x01(\x03\x12\x10\n\x08survived\x18\x03 \x01(\x08\x12\x33\n\x05items\x18\x04 \x03(\x0b\x32$.croupier.v1.GetRestoreResponse.Item\x12\x17\n\x0fnext_page_token\x18\x05 \x01(\t\x12\x15\n\rbackup_end_ms\x18\x06 \x01(\x03\x12\x1b\n\x13\x62\x61\x63kup_last_receipt\x18\x07 \x01(\x04\x1a<\n\x04Item\x12#\n\x04\x63\x61sh\x18\x01 \x01(\x0b\x32\x15.croupier.v1.LostCash\x12\x0f\n\x07\x65ntered\x18\x02 \x01(\x08\"\xe6\x01\n\x14\x45nterLostCashRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x16\n\x0ereceipt_number\x18\x02 \x01(\x04\x12\x36\n\x05paper\x18\x03 \x01(\x0b\x32\'.croupier.v1.EnterLostCashRequest.Paper\x12\x16\n\x0e\x61pprover_token\x18\x04 \x01(\t\x1aR\n\x05Paper\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x14\n\x0c\x61mount_cents\x18\x02 \x01(\x12\x12\x0f\n\x07time_ms\x18\x03 \x01(\x03\x12\x0f\n\x07\x63\x61shier\x18\x04 \x01(\t\"n\n\x15\x45nterLostCashResponse\x12&\n\x07receipt\x18\x01 \x01(\x0b\x32\x15.croupier.v1.Movement\x12\x17\n\x0fshortfall_cents\x18\x02 \x01(\x03\x12\x14\n\x0crepaid_cents\x18\x03 \x01(\x03\"\\\n\x12ReopenFloorRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x19\n\x11\x61\x62\x61ndon_lost_cash\x18\x02 \x01(\x08\x12\x17\n\x0frecords_entered\x18\x03 \x01(\x08\"\x15\n\x13ReopenFloorResponse2\xab\x02\n\x10ReopeningService\x12Y\n\nGetRestore\x12\x1e.croupier.v1.GetRestoreRequest\x1a\x1f.croupier.v1.GetRestoreResponse\"\n\x8a\xb5\x18\x06\n\x04\x03\x04\x05\x06\x12`\n\rEnterLostCash\x12!.croupier.v1.EnterLostCashRequest\x1a\".croupier.v1.EnterLostCashResponse\"\x08\x8a\xb5\x18\x04\n\x02\x04\x06\x12Z\n\x0bReopenFloor\x12\x1f.croupier.v1.ReopenFloorRequest\x1a .croupier.v1.ReopenFloorResponse\"\x08\x8a\xb5\x18\x04\n\x02\x04\x06\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -43,19 +43,19 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETRESTOREREQUEST']._serialized_start=122
   _globals['_GETRESTOREREQUEST']._serialized_end=161
   _globals['_GETRESTORERESPONSE']._serialized_start=164
-  _globals['_GETRESTORERESPONSE']._serialized_end=377
-  _globals['_GETRESTORERESPONSE_ITEM']._serialized_start=317
-  _globals['_GETRESTORERESPONSE_ITEM']._serialized_end=377
-  _globals['_ENTERLOSTCASHREQUEST']._serialized_start=380
-  _globals['_ENTERLOSTCASHREQUEST']._serialized_end=610
-  _globals['_ENTERLOSTCASHREQUEST_PAPER']._serialized_start=528
-  _globals['_ENTERLOSTCASHREQUEST_PAPER']._serialized_end=610
-  _globals['_ENTERLOSTCASHRESPONSE']._serialized_start=612
-  _globals['_ENTERLOSTCASHRESPONSE']._serialized_end=722
-  _globals['_REOPENFLOORREQUEST']._serialized_start=724
-  _globals['_REOPENFLOORREQUEST']._serialized_end=816
-  _globals['_REOPENFLOORRESPONSE']._serialized_start=818
-  _globals['_REOPENFLOORRESPONSE']._serialized_end=839
-  _globals['_REOPENINGSERVICE']._serialized_start=842
-  _globals['_REOPENINGSERVICE']._serialized_end=1141
+  _globals['_GETRESTORERESPONSE']._serialized_end=429
+  _globals['_GETRESTORERESPONSE_ITEM']._serialized_start=369
+  _globals['_GETRESTORERESPONSE_ITEM']._serialized_end=429
+  _globals['_ENTERLOSTCASHREQUEST']._serialized_start=432
+  _globals['_ENTERLOSTCASHREQUEST']._serialized_end=662
+  _globals['_ENTERLOSTCASHREQUEST_PAPER']._serialized_start=580
+  _globals['_ENTERLOSTCASHREQUEST_PAPER']._serialized_end=662
+  _globals['_ENTERLOSTCASHRESPONSE']._serialized_start=664
+  _globals['_ENTERLOSTCASHRESPONSE']._serialized_end=774
+  _globals['_REOPENFLOORREQUEST']._serialized_start=776
+  _globals['_REOPENFLOORREQUEST']._serialized_end=868
+  _globals['_REOPENFLOORRESPONSE']._serialized_start=870
+  _globals['_REOPENFLOORRESPONSE']._serialized_end=891
+  _globals['_REOPENINGSERVICE']._serialized_start=894
+  _globals['_REOPENINGSERVICE']._serialized_end=1193
 # @@protoc_insertion_point(module_scope)

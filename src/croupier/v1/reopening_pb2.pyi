@@ -52,6 +52,7 @@ class GetRestoreResponse(_message.Message):
         CASH_FIELD_NUMBER: _builtins.int
         ENTERED_FIELD_NUMBER: _builtins.int
         entered: _builtins.bool
+        """It stays set if the entry is reversed, which `cash` shows."""
         @_builtins.property
         def cash(self) -> _ledger_pb2.LostCash: ...
         def __init__(
@@ -71,12 +72,19 @@ class GetRestoreResponse(_message.Message):
     SURVIVED_FIELD_NUMBER: _builtins.int
     ITEMS_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    BACKUP_END_MS_FIELD_NUMBER: _builtins.int
+    BACKUP_LAST_RECEIPT_FIELD_NUMBER: _builtins.int
     shut: _builtins.bool
     restored_ms: _builtins.int
     survived: _builtins.bool
     """All that came after the backup was read. Otherwise the list may lack some paper receipts."""
     next_page_token: _builtins.str
     """Empty on the last page."""
+    backup_end_ms: _builtins.int
+    """Where the backup ends: the time of its last ledger entry, and the number that its receipts had
+    reached. If the backup was of a floor that was still shut, they are the earlier backup's.
+    """
+    backup_last_receipt: _builtins.int
     @_builtins.property
     def items(self) -> _containers.RepeatedCompositeFieldContainer[Global___GetRestoreResponse.Item]:
         """At most 1,000, in the order in which they were made, then those entered from paper."""
@@ -89,10 +97,12 @@ class GetRestoreResponse(_message.Message):
         survived: _builtins.bool = ...,
         items: _abc.Iterable[Global___GetRestoreResponse.Item] | None = ...,
         next_page_token: _builtins.str = ...,
+        backup_end_ms: _builtins.int = ...,
+        backup_last_receipt: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["items", b"items", "next_page_token", b"next_page_token", "restored_ms", b"restored_ms", "shut", b"shut", "survived", b"survived"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["backup_end_ms", b"backup_end_ms", "backup_last_receipt", b"backup_last_receipt", "items", b"items", "next_page_token", b"next_page_token", "restored_ms", b"restored_ms", "shut", b"shut", "survived", b"survived"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -114,7 +124,7 @@ class EnterLostCashRequest(_message.Message):
         amount_cents: _builtins.int
         """Above zero for a deposit, and below for a payout."""
         time_ms: _builtins.int
-        """The time on the receipt. Now, if unset."""
+        """The time on the receipt, at most a minute before the backup's end. Now, if unset."""
         cashier: _builtins.str
         """The username of the cashier on the receipt, whose drawer it goes to. If empty, it goes to none."""
         def __init__(

@@ -66,7 +66,8 @@ class ReopeningServiceServicer:
 
     def EnterLostCash(self, request, context):
         """No limit, exclusion or erasure stops it, and "house:errors" pays what the balance cannot.
-        A receipt is entered at most once. Listed adjustments are entered in the same way.
+        A receipt is entered at most once, but once that entry is reversed, a paper receipt can take
+        its number. Listed adjustments are entered in the same way.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -38,7 +38,8 @@ class ReopeningServiceStub:
     GetRestore: _grpc.UnaryUnaryMultiCallable[_reopening_pb2.GetRestoreRequest, _reopening_pb2.GetRestoreResponse]
     EnterLostCash: _grpc.UnaryUnaryMultiCallable[_reopening_pb2.EnterLostCashRequest, _reopening_pb2.EnterLostCashResponse]
     """No limit, exclusion or erasure stops it, and "house:errors" pays what the balance cannot.
-    A receipt is entered at most once. Listed adjustments are entered in the same way.
+    A receipt is entered at most once, but once that entry is reversed, a paper receipt can take
+    its number. Listed adjustments are entered in the same way.
     """
     ReopenFloor: _grpc.UnaryUnaryMultiCallable[_reopening_pb2.ReopenFloorRequest, _reopening_pb2.ReopenFloorResponse]
 
@@ -52,7 +53,8 @@ class ReopeningServiceAsyncStub(ReopeningServiceStub):
     GetRestore: _aio.UnaryUnaryMultiCallable[_reopening_pb2.GetRestoreRequest, _reopening_pb2.GetRestoreResponse]  # type: ignore[assignment]
     EnterLostCash: _aio.UnaryUnaryMultiCallable[_reopening_pb2.EnterLostCashRequest, _reopening_pb2.EnterLostCashResponse]  # type: ignore[assignment]
     """No limit, exclusion or erasure stops it, and "house:errors" pays what the balance cannot.
-    A receipt is entered at most once. Listed adjustments are entered in the same way.
+    A receipt is entered at most once, but once that entry is reversed, a paper receipt can take
+    its number. Listed adjustments are entered in the same way.
     """
     ReopenFloor: _aio.UnaryUnaryMultiCallable[_reopening_pb2.ReopenFloorRequest, _reopening_pb2.ReopenFloorResponse]  # type: ignore[assignment]
 
@@ -75,7 +77,8 @@ class ReopeningServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_reopening_pb2.EnterLostCashResponse, _abc.Awaitable[_reopening_pb2.EnterLostCashResponse]]:
         """No limit, exclusion or erasure stops it, and "house:errors" pays what the balance cannot.
-        A receipt is entered at most once. Listed adjustments are entered in the same way.
+        A receipt is entered at most once, but once that entry is reversed, a paper receipt can take
+        its number. Listed adjustments are entered in the same way.
         """
 
     @_abc_1.abstractmethod

@@ -93,6 +93,10 @@ async def paper(
     cashier: Annotated[
         str, typer.Option(metavar="USERNAME", help="Who made it. It goes to their drawer.")
     ] = "",
+    no_drawer: Annotated[
+        bool,
+        typer.Option("--no-drawer", help="Or it was in no drawer, as the folder owner's cash is."),
+    ] = False,
     approver: Approver = "",
     approver_token: ApproverToken = "",
     request_id: RequestId = "",
@@ -110,6 +114,11 @@ async def paper(
 
     if bool(deposit) == bool(payout):
         raise UsageError("Give either --deposit AMOUNT or --payout AMOUNT")
+    if bool(cashier) == no_drawer:
+        raise UsageError(
+            "Give either --cashier USERNAME, whose drawer has the cash, or --no-drawer if it was in"
+            " none"
+        )
     cents = parse_money(deposit) if deposit else -parse_money(payout)
     async with wallet_at(target, "supervisor") as connection:
         whose = await player_id(connection, player)
@@ -189,13 +198,17 @@ def _status_text(restore: "GetRestoreResponse", calendar: "Calendar") -> str:
             item.cash.player_id,
             *_kind_and_amount(item.cash.amount_cents, item.cash.adjustment),
             " and ".join(filter(None, (item.cash.cashier_id, item.cash.approver_id))),
-            "yes" if item.entered else "no",
+            "reversed" if item.cash.reversed else "yes" if item.entered else "no",
         ]
         for item in restore.items
     )
     headings = ["Receipt", "Time", "Player", "What", "Amount", "By", "Entered"]
     restored = when(restore.restored_ms, calendar)
-    lines = [f"The floor was restored at {restored}. The cage and the tables are shut."]
+    lines = [
+        f"The floor was restored at {restored}. The cage and the tables are shut.",
+        f"The backup ends at {when(restore.backup_end_ms, calendar)}, and holds the receipts up to"
+        f" number {restore.backup_last_receipt}.",
+    ]
     if not restore.survived:
         lines.append("Not all that came after the backup could be read: check the paper receipts.")
     lines.append(columns(headings, rows, "No lost cash is listed."))

@@ -113,8 +113,10 @@ async def _record(
     writer = await WalletWriter.begin(
         store, *(Chain(log, heads[log]) for log in (LEDGER_LOG, CONTROL_LOG))
     )
-    await writer.begin_batch(now_ms)
     floor = writer.ledger_writer.books.floor
+    # Read first, since the batch may begin with a clock reading.
+    backup_end_ms = floor.time_ms
+    await writer.begin_batch(now_ms)
     # The backup may itself be of a floor that was still shut, with paper receipts to enter.
     carried = Carried(survived=is_whole and (floor.restore is None or floor.restore.survived))
     restored = FloorRestored(
@@ -122,6 +124,7 @@ async def _record(
         receipts_after=_new_series(floor),
         survived=carried.survived,
         last_receipt=floor.receipts.last or end.position,
+        backup_end_ms=backup_end_ms,
     )
     writer.ledger_writer.record(LedgerEvent(floor_restored=restored))
     for survivor in survivors:
@@ -162,6 +165,8 @@ async def _carry(
     drawers = lost_cage.DrawerCarrier(writer.ledger_writer, own)
     drawers.carry(lost.events)
     prizes = await lost_wins(journal, writer.ledger_writer.books.floor, lost.events)
+    for each in lost_cage.reversed_receipts(lost.events):
+        carrier.mark_reversed(each)
     for each in lost_cage.as_if_corrected(lost.events):
         if each.entry.kind in _CASH or each.event.win_approved in prizes:
             carrier.list_cash(each, drawers.renumbered, lost_cage.repays_cents(each, lost.events))

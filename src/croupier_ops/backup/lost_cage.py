@@ -95,22 +95,33 @@ class DrawerCarrier:
             self.counts["entries of drawers and the vault"] += 1
 
 
+def reversed_receipts(events: Sequence[LostEvent]) -> list[LostEvent]:
+    undone = {each.event.receipt_reversed.receipt_number for each in events}
+    return [
+        each
+        for each in events
+        if each.entry.kind in REVERSIBLE and receipt_number(each.entry, each.event) in undone
+    ]
+
+
 def as_if_corrected(events: Sequence[LostEvent]) -> list[LostEvent]:
     """Leaves out each receipt that was also reversed, with its reversal.
 
     A replacement goes where the wrong receipt was, or first if the backup holds that. Otherwise the
     house might cover a payout that the replacement had paid for.
     """
-    undone = {each.event.receipt_reversed.receipt_number for each in events} - {0}
+    undone = {receipt_number(entry, event) for entry, event, _ in reversed_receipts(events)}
     places: dict[int, int] = {}
-    # The first numbers of wrong receipts that an earlier restore listed, since entered again.
-    listed = set()
+    # The first numbers of wrong receipts that an earlier restore listed, since entered again, and
+    # where. A later listing of that number is of the receipt that was entered in its place.
+    listed: dict[int, int] = {}
     for index, (entry, event, _) in enumerate(events):
         if entry.kind in REVERSIBLE and (number := receipt_number(entry, event)) in undone:
             places[number] = (
                 places.get(replaced_receipt(event), -1) if replaced_receipt(event) else index
             )
-            listed.add(lost_receipt(event))
+            if lost_receipt(event):
+                listed[lost_receipt(event)] = index
     kept = [
         (
             places.get(replaced_receipt(lost.event), -1) if replaced_receipt(lost.event) else index,
@@ -119,7 +130,7 @@ def as_if_corrected(events: Sequence[LostEvent]) -> list[LostEvent]:
         for index, lost in enumerate(events)
         if not (lost.entry.kind in REVERSIBLE and receipt_number(lost.entry, lost.event) in places)
         and lost.event.receipt_reversed.receipt_number not in places
-        and lost.event.cash_lost.receipt_number not in listed - {0}
+        and index > listed.get(lost.event.cash_lost.receipt_number, -1)
     ]
     return [lost for _, lost in sorted(kept, key=lambda pair: pair[0])]
 

@@ -26,6 +26,7 @@ from croupier_wallet.books.personal_data import (
     NewPerson,
     NewSecret,
 )
+from croupier_wallet.books.records import Lost
 from croupier_wallet.books.review import held_win
 
 # The facts that are carried over, and what each is counted as.
@@ -136,8 +137,31 @@ class EventCarrier:
         # A receipt that was lost before may be one that this backup holds.
         was_lost = number != receipt_number(lost.entry, lost.event)
         on_record = floor.receipts.has(number) if was_lost else number in floor.receipts.entered
-        if floor.restore and number not in floor.restore.lost and not on_record:
+        if (listed := self._listed(number)) is None:
+            is_new = not on_record
+        elif cash.reversed:
+            is_new = self._is_waiting(cash)
+        else:
+            # Another history's list may still have the very receipt that was reversed.
+            is_stale = lost.entry.kind == "cash_lost" and _is_same(listed, cash)
+            is_new = listed.reversed and was_lost and not is_stale
+        if is_new:
             self._ledger_writer.record(LedgerEvent(cash_lost=cash))
+
+    def mark_reversed(self, lost: LostEvent) -> None:
+        """Stops a listed receipt from waiting, if `lost` entered it and was then reversed."""
+        if self._is_waiting(cash := _cash_of(lost)):
+            cash.reversed, cash.drawer = True, 0
+            self._ledger_writer.record(LedgerEvent(cash_lost=cash))
+
+    def _listed(self, number: int) -> Lost | None:
+        restore = self._books.floor.restore
+        return restore.lost.get(number) if restore else None
+
+    def _is_waiting(self, cash: LostCash) -> bool:
+        listed = self._listed(cash.receipt_number)
+        is_entered = cash.receipt_number in self._books.floor.receipts.entered
+        return listed is not None and _is_same(listed, cash) and not is_entered
 
     def _applies(self, kind: str, event: LedgerEvent) -> bool:
         books, floor, subject = self._books, self._books.floor, subject_of(event)
@@ -182,6 +206,10 @@ class EventCarrier:
             personal_changes.append(NewNickname(subject, person.nickname))
         elif person and kind in ("account_opened", "staff_added"):
             personal_changes.append(person)
+
+
+def _is_same(listed: Lost, cash: LostCash) -> bool:
+    return (listed.player_id, listed.amount_cents) == (cash.player_id, cash.amount_cents)
 
 
 def _cash_of(lost: LostEvent) -> LostCash:

@@ -150,7 +150,7 @@ def test_from_a_mirror_a_prize_that_left_as_cash_cannot_be_played_for_again(lost
         await check_croupier_is_signed_out(crew := Crew(event.harness, SHOE))
         reopening = Reopening(event.office)
         [payout] = (await reopening.status()).items
-        with pytest.raises(Refused, match="cancel cup-1 first"):
+        with pytest.raises(Refused, match="cancel cup-1"):
             await reopening.enter_listed(payout.cash.receipt_number)
         second = event.harness.services.token(ROLE_SUPERVISOR, "staff:two")
         await event.pit.cancel(event.id, CANCEL_MODE_ROLL_BACK, "A restore", second)

@@ -76,6 +76,8 @@ class Shut:
     lost: dict[int, tuple[str, int]] = field(default_factory=dict)
     # Those receipts that are of adjustments.
     adjustments: set[int] = field(default_factory=set)
+    # By its new number: the lost receipt that an entry made again.
+    entered: dict[int, int] = field(default_factory=dict)
     # The restore read all that came after the backup, so the list is whole.
     survived: bool = False
     # Only the restore's own entries have come since.
@@ -203,6 +205,8 @@ class LedgerProjection:
             case "floor_restored":
                 shut.carrying, self.last_receipt = True, event.floor_restored.receipts_after
                 shut.survived = event.floor_restored.survived
+            case "cash_lost" if event.cash_lost.reversed:
+                self._free_number(shut, event.cash_lost.receipt_number)
             case "cash_lost":
                 cash = event.cash_lost
                 shut.lost[cash.receipt_number] = cash.player_id, cash.amount_cents
@@ -214,6 +218,15 @@ class LedgerProjection:
                 shut.carrying &= event.HasField("carried_from")
         if receipt := lost_receipt(event):
             self.entered_receipts.add(receipt)
+            shut.entered[event.receipt_number] = receipt
+        elif receipt := shut.entered.pop(event.receipt_reversed.receipt_number, 0):
+            self._free_number(shut, receipt)
+
+    def _free_number(self, shut: Shut, receipt: int) -> None:
+        """A reversed receipt's number can be entered again, under the rules for paper."""
+        self.entered_receipts.discard(receipt)
+        shut.lost.pop(receipt, None)
+        shut.adjustments.discard(receipt)
 
     def _note_held_wins(self, event: LedgerEvent, name: str) -> None:
         for win in getattr(event, name).held_wins[:]:

@@ -19,7 +19,7 @@ from croupier_auditor.index.places import is_after
 
 # Raise it when what the index holds changes, the fields of `AuditCursor` included. An index of
 # another layout is dropped and made again.
-LAYOUT = f"16/{snapshot.LAYOUT}"
+LAYOUT = f"17/{snapshot.LAYOUT}"
 RELEASE = metadata.version("croupier")
 CURSOR_JSON, PROJECTION_JSON = TypeAdapter(AuditCursor), TypeAdapter(LedgerProjection)
 BOOKS = ""

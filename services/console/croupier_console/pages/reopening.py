@@ -66,12 +66,19 @@ async def enter_all_listed(ctx: RequestContext) -> Response:
 @pages.post(f"{_PATH}/paper", "EnterLostCash")
 async def enter_paper(ctx: RequestContext) -> Response:
     fields = ctx.fields
+    if bool(cashier := fields.text("cashier")) == bool(fields.text("no_drawer")):
+        raise Refused(
+            CallReason.BAD_FIELD,
+            "either name the cashier, or tick that the cash was in no drawer",
+            problem="cashier_or_no_drawer",
+        )
     async with ctx.second_person() as approver:
         entered = await Reopening(ctx.wallet).enter_paper(
             fields.number("receipt"),
             await _player_id(ctx),
             fields.choice("kind", _SIGNS) * fields.money("amount"),
             fields.moment_ms("time", await Wallet(ctx.wallet).calendar()),
+            cashier=cashier,
             approver_token=approver,
             request_id=ctx.request_id,
         )

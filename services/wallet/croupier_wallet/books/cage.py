@@ -186,15 +186,31 @@ def check_nothing_out(books: Books, player_id: str) -> None:
 
     That may be the very money that they lack, which the house would then pay twice.
     """
-    if sittings := books.player(player_id).sittings:
+    player = books.player(player_id)
+    if sittings := player.sittings:
         detail = f"take them off {', '.join(sorted(sittings))} first"
         raise Refused(WalletReason.MONEY_STILL_OUT, detail)
-    if entered := books.floor.tournaments_of(player_id):
-        # No tournament plays on while a restore has the floor shut.
-        advice = "cancel {} first" if books.floor.restore else "wait for {} to end first"
-        raise Refused(WalletReason.MONEY_STILL_OUT, advice.format(", ".join(entered)))
+    for name in books.floor.tournaments_of(player_id):
+        buyer = books.floor.tournaments[name].buyers[player_id]
+        if buyer.purchases > 0 or buyer.spent_cents:
+            may_leave = bool(buyer.spent_cents) and name not in player.in_tournaments
+            detail = _tournament_advice(books, name, may_leave=may_leave)
+            raise Refused(WalletReason.MONEY_STILL_OUT, detail)
     if books.held_cents(player_id):
         raise Refused(WalletReason.MONEY_STILL_OUT, "decide their held win first")
+
+
+def _tournament_advice(books: Books, name: str, *, may_leave: bool) -> str:
+    if not books.floor.restore:
+        return f"wait for {name} to end first"
+    # No tournament plays on while a restore has the floor shut.
+    way_out = f"cancel {name}"
+    if may_leave:
+        way_out = (
+            f"unregister them (`croupier tournament unregister {name} --player PLAYER`), or"
+            f" {way_out} if it has started"
+        )
+    return f"enter their earlier deposits first. If there are none, {way_out}"
 
 
 def check_max_balance(player: PlayerAccount, cents: int) -> None:

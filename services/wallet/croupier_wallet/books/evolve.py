@@ -111,6 +111,9 @@ def evolve(
     player = books.player(player_id)
     if fact == "receipt_reversed":
         _reverse(player, event.receipt_reversed, floor.receipts.last or position)
+        if floor.restore:
+            number = event.receipt_reversed.receipt_number
+            restore_state.note_reversed(floor.restore, player_id, number)
     else:
         _evolve_player(books, player, fact, event, now_ms)
     books.keep(accounts.player(player_id), player)
@@ -335,9 +338,7 @@ def _evolve_floor(books: Books, fact: str, event: LedgerEvent, now_ms: int) -> N
         case "list_left":
             del floor.waiting[event.list_left.ticket]
         case "cash_lost" if floor.restore:
-            floor.restore.lost[event.cash_lost.receipt_number] = restore_state.lost_of(
-                event.cash_lost
-            )
+            restore_state.note_listed(floor.receipts, floor.restore, event.cash_lost)
         case "floor_reopened":
             floor.restore = None
         case _:

@@ -162,6 +162,8 @@ class Buyer:
 
     spent_cents: int = 0
     since_ms: int = 0
+    # Less those that were refunded. A free entry is one, and no refund tells when it is given up.
+    purchases: int = 0
 
 
 @dataclass(slots=True)
@@ -247,26 +249,37 @@ class Lost:
     reason: str = ""
     drawer: int = 0
     repays_cents: int = 0
+    reversed: bool = False
 
 
 @dataclass(slots=True)
 class EnteredAgain:
-    """A lost receipt that has been entered, at its first time and under its new number."""
+    """A lost receipt that has been entered, at its `Restore.ordering_ms` and under a new number."""
 
     time_ms: int
     steady_ms: int
     amount_cents: int
     number: int
+    lost_receipt: int
 
 
 @dataclass(slots=True)
 class Restore:
     time_ms: int
     survived: bool
+    backup_end_ms: int
+    backup_last_receipt: int
     # By receipt number.
     lost: dict[int, Lost] = field(default_factory=dict)
     # By player.
     entered: dict[str, list[EnteredAgain]] = field(default_factory=dict)
+
+    def ordering_ms(self, time_ms: int) -> int:
+        """When a lost receipt meets the balance, of which only the backup's last is known.
+
+        A replacement has the time of the receipt that it corrects, which may be in the backup.
+        """
+        return max(time_ms, self.backup_end_ms)
 
 
 @dataclass(slots=True)
@@ -280,7 +293,7 @@ class Receipts:
     after: int = 0
     last: int = 0
     earlier_runs: list[tuple[int, int]] = field(default_factory=list)
-    # Lost receipts that have been entered again.
+    # Lost receipts that have been entered again, even if that was then reversed.
     entered: set[int] = field(default_factory=set)
 
     def has(self, number: int) -> bool:

@@ -2,13 +2,14 @@
 
 from dataclasses import asdict
 
+from croupier.durations import MINUTE_MS
 from croupier.ledger import accounts
 from croupier.money import check_amount
 from croupier.refusals import CallReason, Refused
 from croupier.roles import OWNER
 from croupier.v1.ledger_pb2 import BalanceAdjusted, CashMoved, LedgerEvent, LostCash, RestoreEnded
 from croupier.v1.reopening_pb2 import EnterLostCashRequest, GetRestoreResponse, ReopenFloorRequest
-from croupier_wallet.books import cage, drawers, lost_shortfalls, reversals
+from croupier_wallet.books import cage, drawers, lost_shortfalls, player_limits, reversals
 from croupier_wallet.books.reasons import WalletReason
 from croupier_wallet.books.records import Lost, Restore
 from croupier_wallet.books.rolling_window import CASH_WINDOW
@@ -20,7 +21,13 @@ _MAX_RECEIPT_NUMBER = 2**53
 def status(books: Books, first: int, count: int) -> GetRestoreResponse:
     if (restore := books.floor.restore) is None:
         return GetRestoreResponse()
-    view = GetRestoreResponse(shut=True, restored_ms=restore.time_ms, survived=restore.survived)
+    view = GetRestoreResponse(
+        shut=True,
+        restored_ms=restore.time_ms,
+        survived=restore.survived,
+        backup_end_ms=restore.backup_end_ms,
+        backup_last_receipt=restore.backup_last_receipt,
+    )
     for number, lost in list(restore.lost.items())[first : first + count]:
         cash = LostCash(receipt_number=number, **asdict(lost))
         view.items.add(cash=cash, entered=number in books.floor.receipts.entered)
@@ -31,7 +38,7 @@ def status(books: Books, first: int, count: int) -> GetRestoreResponse:
 
 def players_named(request: EnterLostCashRequest, books: Books) -> list[str]:
     """The keys of the records that `enter` reads."""
-    restore = books.floor.restore
+    restore = None if request.HasField("paper") else books.floor.restore
     listed = restore.lost.get(request.receipt_number) if restore else None
     drawer = accounts.drawer(listed.drawer if listed else 0)
     return [accounts.player((listed or request.paper).player_id), drawer]
@@ -55,12 +62,14 @@ def enter(
         drawers.put_in_own_drawer(books.floor, cashier_id, events[0])
     else:
         drawers.put_in_drawer(books.floor, lost.drawer, events[0])
-    at_ms = events[0].original_ms
+    at_ms = _restore(books).ordering_ms(events[0].original_ms)
     steady_ms = books.floor.timeline.steady(at_ms)
     if lost.amount_cents > 0:
         cage.check_max_balance(player, cents)
         covered = lost_shortfalls.covered_since(books, lost.player_id, at_ms)
         most_cents = min(cents, lost.repays_cents + sum(covered.values()))
+        if lost.repays_cents:
+            steady_ms = books.floor.timeline.steady(events[0].original_ms)
         # A cover's steady time is the earlier only if the clock has been set since it was made.
         since_ms = min([steady_ms, *covered])
         events += reversals.repayments({lost.player_id: most_cents}, since_ms, books)
@@ -126,7 +135,9 @@ def _lost(request: EnterLostCashRequest, books: Books, now_ms: int) -> Lost:
     listed = _restore(books).lost.get(number)
     if not 0 < number < _MAX_RECEIPT_NUMBER:
         raise Refused(CallReason.BAD_FIELD, "no receipt has that number")
-    if not _is_waiting(books, number) or (not listed and books.floor.receipts.has(number)):
+    if listed and listed.reversed and request.HasField("paper"):
+        listed = None
+    elif not _is_waiting(books, number) or (not listed and books.floor.receipts.has(number)):
         raise Refused(WalletReason.RECEIPT_ON_RECORD, str(number))
     if not request.HasField("paper"):
         if listed is None:
@@ -136,6 +147,15 @@ def _lost(request: EnterLostCashRequest, books: Books, now_ms: int) -> Lost:
         raise Refused(CallReason.BAD_FIELD, f"receipt {number} is listed, so give only its number")
     if not 0 <= paper.time_ms <= now_ms:
         raise Refused(CallReason.BAD_FIELD, "the time of a receipt is in the past")
+    # People type a receipt's time without its seconds.
+    if 0 < paper.time_ms < (end_ms := _restore(books).backup_end_ms) - MINUTE_MS:
+        raise Refused(
+            CallReason.BAD_FIELD,
+            f"the backup holds all cash up to {player_limits.local_time_text(books.floor, end_ms)},"
+            " so check the receipt's number and time. If a clock was wrong and the player's"
+            " statement lacks this receipt, give the backup's time instead",
+            problem="before_backup",
+        )
     return Lost(paper.time_ms or now_ms, paper.player_id, paper.amount_cents)
 
 
@@ -145,10 +165,11 @@ def _check_order(books: Books, number: int, lost: Lost) -> None:
     Otherwise the house would cover a payout that an earlier deposit had paid for.
     """
     listed = _restore(books).lost
+    is_listed = number in listed and _is_waiting(books, number)
     for earlier, other in listed.items():
-        if earlier == number:
+        if is_listed and earlier == number:
             return
-        is_before = number in listed or other.time_ms < lost.time_ms
+        is_before = is_listed or other.time_ms < lost.time_ms
         if other.player_id == lost.player_id and is_before and _is_waiting(books, earlier):
             detail = f"this player's receipt {earlier} comes first"
             raise Refused(WalletReason.LOST_CASH_WAITING, detail)

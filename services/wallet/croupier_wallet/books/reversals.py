@@ -110,6 +110,10 @@ def _replacement(
     """The cash that really moved, in the wrong receipt's drawer and at its time."""
     if fact.kind not in CASH_KINDS:
         raise Refused(CallReason.BAD_FIELD, "an adjustment moved no cash, so none replaces it")
+    entered = lost_shortfalls.entered(books, wrong.record.event.player_id)
+    if any(each.number == wrong.number for each in entered):
+        detail = "reverse it with no replacement, then enter it again as a paper receipt"
+        raise Refused(CallReason.FLOOR_SHUT, detail, problem="enter_again")
     cage.check_not_shut(books)
     floor, cents = books.floor, check_amount(abs(asked.amount_cents))
     player_id = asked.player_id or wrong.record.event.player_id

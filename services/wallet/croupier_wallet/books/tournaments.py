@@ -88,8 +88,10 @@ def evolve_player(
         if fact in PURCHASE_FACTS.values():
             buyer.since_ms = buyer.since_ms if buyer.spent_cents else steady_ms
             buyer.spent_cents += cents
+            buyer.purchases += 1
             LIMIT_WINDOW.add(player.losses, timeline, steady_ms, cents)
         elif fact == "purchase_refunded":
+            buyer.purchases -= 1
             # Take it from the time of the payment, or an old entry's refund would give new room.
             buyer.spent_cents = max(0, buyer.spent_cents - cents)
             LIMIT_WINDOW.add(player.losses, timeline, buyer.since_ms, -cents)

@@ -59,7 +59,7 @@ class CageHistory:
         return await self._read(_VAULT, (before, count))
 
     async def receipt(self, number: int) -> LedgerRecord | None:
-        """The entry of a receipt. If a restore lost it, the entry that made it again."""
+        """The entry of a receipt. If a restore lost it, the latest entry that made it again."""
         if not number:
             return None
         record = await self.at(number)
@@ -67,14 +67,15 @@ class CageHistory:
             return record
         marks = await self._read(_RESTORES)
         ends = [*(mark.entry.position for mark in marks[1:]), MAX_POSITION]
+        again = None
         for (entry, event), end in zip(marks, ends, strict=False):
             if found := await self._search(number, entry.position, end):
                 return found
             if event.HasField("floor_restored"):
                 for each in await self._read(_FIRST_RECEIPT, (entry.position, end)):
                     if getattr(getattr(each.event, each.entry.kind), "lost_receipt", 0) == number:
-                        return each
-        return None
+                        again = each
+        return again
 
     async def wrong_receipt(self, number: int, other_player_id: str) -> WrongReceipt | None:
         """A receipt, with the cash of its player and of one other."""
