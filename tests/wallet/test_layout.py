@@ -7,7 +7,7 @@ from typing import get_args, get_type_hints
 from croupier_wallet.books.records import LedgerState, Person, PlayerAccount, SavedTable
 from croupier_wallet.books.state import LAYOUT, LAYOUT_KEY, Books
 
-SHAPES = {"16": "6b2499b4fc0323ac"}
+SHAPES = {"17": "187a835c524ce671"}
 
 
 def _shape(record):

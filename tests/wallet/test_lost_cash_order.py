@@ -92,7 +92,7 @@ class RestoredBooks:
         carrier = EventCarrier(self.writer, [], {})
         for each in lost_cage.as_if_corrected(lost):
             if each.entry.kind in CASH_KINDS:
-                carrier.list_cash(each, int, lost_cage.repays_cents(each, lost))
+                carrier.list_cash(each, int, lost)
         for number in list(self.books.floor.restore.lost):
             self.enter(receipt_number=number)
 
@@ -177,6 +177,21 @@ def test_corrections_of_the_backups_receipts_meet_the_backups_last_balance():
     figures = corrected_and_restored([200, -100, 500, -100], [(2, 1000), (1, -150)])
 
     assert figures == ((950, 0), (950, 0))
+
+
+@pytest.mark.parametrize("amounts", [[-60], [-70, -60]])
+def test_a_payout_that_was_raised_is_paid_for_by_the_deposits_before_its_correction(amounts):
+    live, restored = (RestoredBooks(0, series, [10, -10]) for series in (0, 10**14))
+    live.record(player_id="ann", cash_deposited={"amount_cents": 100})
+    wrong = live.backed_up[1]
+    for cents in amounts:
+        live.reverse(wrong, cents)
+        wrong = live.records[-1]
+
+    restored.reverse(restored.backed_up[1], is_carried=True)
+    restored.enter_lost_from(live)
+
+    assert live.audited() == restored.audited() == (50, 0)
 
 
 def test_random_corrections_of_the_backups_receipts_give_what_the_live_floor_had():

@@ -354,6 +354,23 @@ async def test_a_second_restore_keeps_the_order_of_paper_receipts_and_drops_a_mi
     assert (await second.wallet.books()).accounts[accounts.ERRORS] == -50_00
 
 
+async def test_a_lost_payout_that_was_raised_with_a_later_deposit_needs_no_cover(harness, restore):
+    player, saved = await harness.player(10_00), await backup(harness)
+    wrong = await harness.cage.pay_out(player, 10_00)
+    harness.ahead_ms += MINUTE_MS
+    await harness.cage.deposit(player, 100_00)
+    raised = Reversals(harness.connection).reverse
+    await raised(wrong.number, "Mistyped", harness.approver, right_cents=-60_00)
+
+    new = harness
+    for _ in range(2):
+        new = await restore(saved, new)
+        await enter_all_and_reopen(new)
+
+        assert await new.money(player) == (50_00, 0, 0)
+        assert not (await new.wallet.books()).accounts.get(accounts.ERRORS)
+
+
 async def test_cash_from_before_the_backup_is_refused_under_another_number(harness, restore):
     player = await harness.player()
     kept, saved = await harness.cage.deposit(player, 100_00), await backup(harness)

@@ -1768,6 +1768,7 @@ class LostCash(_message.Message):
     DRAWER_FIELD_NUMBER: _builtins.int
     REPAYS_CENTS_FIELD_NUMBER: _builtins.int
     REVERSED_FIELD_NUMBER: _builtins.int
+    FUNDED_MS_FIELD_NUMBER: _builtins.int
     receipt_number: _builtins.int
     time_ms: _builtins.int
     player_id: _builtins.str
@@ -1785,6 +1786,8 @@ class LostCash(_message.Message):
     """If it is a deposit that replaced a reversed receipt: the most that it repays to "house:errors"."""
     reversed: _builtins.bool
     """It was entered again and then reversed. Only a paper receipt can now take its number."""
+    funded_ms: _builtins.int
+    """If it is a payout that replaced a reversed receipt and took more: when the balance paid for it."""
     def __init__(
         self,
         *,
@@ -1800,10 +1803,11 @@ class LostCash(_message.Message):
         drawer: _builtins.int = ...,
         repays_cents: _builtins.int = ...,
         reversed: _builtins.bool = ...,
+        funded_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["adjustment", b"adjustment", "amount_cents", b"amount_cents", "approver_id", b"approver_id", "cashier_id", b"cashier_id", "drawer", b"drawer", "flagged", b"flagged", "player_id", b"player_id", "reason", b"reason", "receipt_number", b"receipt_number", "repays_cents", b"repays_cents", "reversed", b"reversed", "time_ms", b"time_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["adjustment", b"adjustment", "amount_cents", b"amount_cents", "approver_id", b"approver_id", "cashier_id", b"cashier_id", "drawer", b"drawer", "flagged", b"flagged", "funded_ms", b"funded_ms", "player_id", b"player_id", "reason", b"reason", "receipt_number", b"receipt_number", "repays_cents", b"repays_cents", "reversed", b"reversed", "time_ms", b"time_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

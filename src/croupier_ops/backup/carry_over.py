@@ -169,7 +169,7 @@ async def _carry(
         carrier.mark_reversed(each)
     for each in lost_cage.as_if_corrected(lost.events):
         if each.entry.kind in _CASH or each.event.win_approved in prizes:
-            carrier.list_cash(each, drawers.renumbered, lost_cage.repays_cents(each, lost.events))
+            carrier.list_cash(each, drawers.renumbered, lost.events)
         elif number := each.event.receipt_reversed.receipt_number:
             if await lost_cage.reverse_again(writer, CageHistory(journal), each, lost.events):
                 carrier.counts["reversals"] += 1

@@ -179,6 +179,23 @@ def repays_cents(lost: LostEvent, events: Sequence[LostEvent]) -> int:
     return lost.event.cash_lost.repays_cents
 
 
+def funded_ms(lost: LostEvent, events: Sequence[LostEvent]) -> int:
+    """When a payout that replaced a receipt was checked against the balance. Otherwise 0.
+
+    It has the wrong receipt's time, but may have been paid for by deposits that came in between.
+    """
+    if not (number := lost.event.cash_paid.replaces):
+        return lost.event.cash_lost.funded_ms
+    for _, event, time_ms in events:
+        if (undone := event.receipt_reversed).receipt_number == number:
+            is_theirs = event.player_id == lost.event.player_id
+            if not (is_theirs and lost.event.cash_paid.amount_cents < -undone.amount_cents):
+                return time_ms
+    # It only lowered a payout, and so was paid for when that one was.
+    lowered = (each for each in events if receipt_number(each.entry, each.event) == number)
+    return next((funded_ms(each, events) for each in lowered), 0)
+
+
 def _repaid_cents(player_id: str, since_ms: int, events: Sequence[LostEvent]) -> int:
     return sum(
         event.shortfall_repaid.amount_cents

@@ -1,7 +1,7 @@
 """Carries one lost ledger event at a time over a restore: records it again, or lists its cash."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import copy
 
 from croupier.jackpots.pools import ORDERED_FACTS
@@ -12,6 +12,7 @@ from croupier.ledger.postings import held_account
 from croupier.ledger.receipts import receipt_number
 from croupier.v1.journal_pb2 import Citation
 from croupier.v1.ledger_pb2 import LedgerEvent, LostCash
+from croupier_ops.backup.lost_cage import funded_ms, repays_cents
 from croupier_ops.backup.lost_history import (
     LostEvent,
 )
@@ -128,10 +129,12 @@ class EventCarrier:
         self.counts[CARRIED_KINDS[kind]] += 1
 
     def list_cash(
-        self, lost: LostEvent, renumbered: Callable[[int], int], repays_cents: int
+        self, lost: LostEvent, renumbered: Callable[[int], int], events: Sequence[LostEvent]
     ) -> None:
+        """`events` has all that was lost."""
         cash, floor = _cash_of(lost), self._books.floor
-        cash.drawer, cash.repays_cents = renumbered(cash.drawer), repays_cents
+        cash.drawer, cash.repays_cents = renumbered(cash.drawer), repays_cents(lost, events)
+        cash.funded_ms = min(funded_ms(lost, events), self._ledger_writer.now_ms)
         cash.player_id = self._same_player.get(cash.player_id, cash.player_id)
         number = cash.receipt_number
         # A receipt that was lost before may be one that this backup holds.

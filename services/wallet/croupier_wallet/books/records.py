@@ -250,6 +250,7 @@ class Lost:
     drawer: int = 0
     repays_cents: int = 0
     reversed: bool = False
+    funded_ms: int = 0
 
 
 @dataclass(slots=True)
@@ -274,12 +275,14 @@ class Restore:
     # By player.
     entered: dict[str, list[EnteredAgain]] = field(default_factory=dict)
 
-    def ordering_ms(self, time_ms: int) -> int:
+    def ordering_ms(self, number: int, time_ms: int) -> int:
         """When a lost receipt meets the balance, of which only the backup's last is known.
 
         A replacement has the time of the receipt that it corrects, which may be in the backup.
         """
-        return max(time_ms, self.backup_end_ms)
+        listed = self.lost.get(number)
+        funded_ms = listed.funded_ms if listed and not listed.reversed else 0
+        return max(time_ms, funded_ms, self.backup_end_ms)
 
 
 @dataclass(slots=True)

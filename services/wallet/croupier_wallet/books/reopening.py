@@ -62,7 +62,7 @@ def enter(
         drawers.put_in_own_drawer(books.floor, cashier_id, events[0])
     else:
         drawers.put_in_drawer(books.floor, lost.drawer, events[0])
-    at_ms = _restore(books).ordering_ms(events[0].original_ms)
+    at_ms = _restore(books).ordering_ms(number, events[0].original_ms)
     steady_ms = books.floor.timeline.steady(at_ms)
     if lost.amount_cents > 0:
         cage.check_max_balance(player, cents)

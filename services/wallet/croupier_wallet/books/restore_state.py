@@ -34,7 +34,7 @@ def note_if_lost(floor: LedgerState, event: LedgerEvent, moved: CashMoved, cents
 def note_entered(floor: LedgerState, event: LedgerEvent, lost_receipt: int, cents: int) -> None:
     floor.receipts.entered.add(lost_receipt)
     if floor.restore:
-        at_ms = floor.restore.ordering_ms(event.original_ms)
+        at_ms = floor.restore.ordering_ms(lost_receipt, event.original_ms)
         steady_ms = floor.timeline.steady(at_ms)
         again = EnteredAgain(at_ms, steady_ms, cents, floor.receipts.last, lost_receipt)
         floor.restore.entered.setdefault(event.player_id, []).append(again)

@@ -36,7 +36,7 @@ _DRAWER, _TABLE, _TOTALS = TypeAdapter(Drawer), TypeAdapter(SavedTable), TypeAda
 # records are incomplete or of another shape.
 LAYOUT_KEY = "layout"
 # Raise it when the records' shape or meaning changes. Each floor then rebuilds its books once.
-LAYOUT = "16"
+LAYOUT = "17"
 # The record under this key lists the keys of the tables in use.
 IN_USE_KEY = "tables-in-use"
 
