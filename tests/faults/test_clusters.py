@@ -62,7 +62,9 @@ async def test_a_synchronous_standby_that_is_promoted_has_all_that_was_acknowled
 
 
 async def test_up_that_is_killed_under_load_starts_again_with_nothing_lost(tmp_path):
-    target = FloorUnderTest(DataFolder.create(tmp_path, demo=True))
+    target = FloorUnderTest(floor := DataFolder.create(tmp_path, demo=True))
+    # Every tournament must end, and nobody enters the opening floor's sit-and-go.
+    shutil.rmtree(floor.seeds / "tournaments")
     with ExitStack() as running:
         first = running.enter_context(up(tmp_path))
         async with load_on(target) as load:
