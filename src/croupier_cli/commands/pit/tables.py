@@ -9,7 +9,6 @@ import typer
 
 from croupier.plurals import counted
 from croupier_cli.connect.target import Target, with_target
-from croupier_cli.connect.tournaments import tournaments_at
 from croupier_cli.connect.wallet import Approver, ApproverToken, Reason, approval
 from croupier_cli.options import Json, TableId, print_json
 from croupier_ops.errors import UsageError
@@ -174,17 +173,22 @@ def _order(status: str, outcome: str) -> Callable[..., Any]:
         ] = False,
         reason: Reason = "",
     ) -> None:
+        from croupier.client.pit import Pit
+        from croupier.client.tables import Tables
+        from croupier.client.tournaments import Tournaments
+        from croupier.v1.access_pb2 import ROLE_SUPERVISOR
         from croupier.v1.table_pb2 import TableStatus
+        from croupier_cli.connect.dealers import dealers_at
 
         if bool(table) == floor:
             raise UsageError("Name one table, or give --floor for all of them")
         order = TableStatus.Value(f"TABLE_STATUS_{status}")
-        if table:
-            async with pit_at(target) as (pit, tables):
+        async with dealers_at(target, ROLE_SUPERVISOR) as dealers:
+            pit, tables, tournaments = Pit(dealers), Tables(dealers), Tournaments(dealers)
+            if table:
                 await pit.set_status(table, order, reason)
                 print(await _status_line(tables, table, order, outcome))
-            return
-        async with pit_at(target) as (pit, tables), tournaments_at(target) as tournaments:
+                return
             # Only a resume looks first, so that nothing can hold up a pause.
             were_paused = await tournaments.paused_ids() if status == "OPEN" else set()
             changed = len(await pit.set_floor_status(order, reason, include_closed=closed))
