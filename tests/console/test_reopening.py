@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from croupier.v1.access_pb2 import ROLE_CASHIER, ROLE_SUPERVISOR
 from tests.console.harness import Person
 from tests.wallet.conftest import harness, new_harness  # noqa: F401
-from tests.wallet.test_restore import PASSWORD, backup, restore  # noqa: F401
+from tests.wallet.restores import PASSWORD, backup, restore  # noqa: F401
 
 PATH = "/floor/reopening"
 SHUT = '<p id="shut">'

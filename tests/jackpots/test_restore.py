@@ -12,7 +12,7 @@ from croupier_cli.render.restore_report import carried_lines
 from tests.jackpots.terms import bad_beat
 from tests.wallet.conftest import harness, new_harness  # noqa: F401
 from tests.wallet.harness import refused, seeded
-from tests.wallet.test_restore import backup, restore  # noqa: F401
+from tests.wallet.restores import backup, restore  # noqa: F401
 
 # ruff: noqa: F811
 

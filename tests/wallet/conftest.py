@@ -9,6 +9,7 @@ from croupier.runtime.wall_clock import now_ms
 from croupier_wallet.identity import secret_proofs
 from croupier_wallet.rpc import credentials
 from tests.wallet.harness import WalletHarness
+from tests.wallet.restores import restore  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,7 @@ from croupier.durations import DAY_MS
 from croupier.v1.access_pb2 import ROLE_AUDITOR, ROLE_CASHIER
 from tests.support.waiting import eventually
 from tests.wallet.harness import BORN, PIN, refused
-from tests.wallet.test_restore import backup, restore  # noqa: F401
+from tests.wallet.restores import backup
 
 
 async def standing(harness, player_id):
@@ -182,7 +182,7 @@ async def test_a_duplicate_is_named_with_what_matched_and_no_document_matches_no
         ).document
 
 
-async def test_a_restore_keeps_the_bans_freezes_and_upkeep_since_the_backup(harness, restore):  # noqa: F811
+async def test_a_restore_keeps_the_bans_freezes_and_upkeep_since_the_backup(harness, restore):
     banned, cleared, renamed = [await harness.player(10_00) for _ in range(3)]
     await harness.players.ban(cleared, "Mistaken")
     await harness.identity.add_staff("carl", "Carl", ROLE_CASHIER, "a long enough phrase")

@@ -11,10 +11,8 @@ from croupier.v1.access_pb2 import ROLE_SUPERVISOR
 from croupier_cli.render.restore_report import carried_lines
 from tests.support.commands import croupier
 from tests.wallet.harness import refused, seeded
-from tests.wallet.test_restore import backup, enter_all_and_reopen, listed, restore  # noqa: F401
+from tests.wallet.restores import backup, enter_all_and_reopen, listed
 from tests.wallet.test_review import ROYAL
-
-# ruff: noqa: F811
 
 
 def supervisor_of(harness, staff_id="staff:first"):

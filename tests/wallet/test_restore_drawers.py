@@ -2,12 +2,7 @@
 
 import pytest
 
-from tests.wallet.test_restore import (
-    backup,
-    enter_all_and_reopen,
-    listed,
-    restore,  # noqa: F401
-)
+from tests.wallet.restores import backup, enter_all_and_reopen, listed
 from tests.wallet.windows import hire, office
 
 
@@ -21,7 +16,7 @@ async def cage(harness):
     ]
 
 
-async def test_drawers_and_the_vault_end_as_they_were(harness, restore):  # noqa: F811
+async def test_drawers_and_the_vault_end_as_they_were(harness, restore):
     ann, bob, _ = [await hire(harness, name) for name in ("ann", "bob", "cy")]
     player, second = await harness.player(), harness.approver
     await ann.drawers.open(1_000_00)
@@ -42,7 +37,7 @@ async def test_drawers_and_the_vault_end_as_they_were(harness, restore):  # noqa
     assert await cage(again) == before
 
 
-async def test_a_reversed_receipt_stays_reversed(harness, restore):  # noqa: F811
+async def test_a_reversed_receipt_stays_reversed(harness, restore):
     ann, player, second = await hire(harness, "ann"), await harness.player(), harness.approver
     early = await ann.cage.deposit(player, 900_00)
     saved = await backup(harness)
@@ -58,7 +53,7 @@ async def test_a_reversed_receipt_stays_reversed(harness, restore):  # noqa: F81
     assert (await new.money(player), await cage(new)) == before
 
 
-async def test_a_reversal_that_needs_lost_cash_is_left_to_two_people(harness, restore):  # noqa: F811
+async def test_a_reversal_that_needs_lost_cash_is_left_to_two_people(harness, restore):
     ann, player, second = await hire(harness, "ann"), await harness.player(), harness.approver
     slip = await ann.cage.deposit(player, 100_00)
     await ann.cage.pay_out(player, 100_00)
@@ -75,7 +70,7 @@ async def test_a_reversal_that_needs_lost_cash_is_left_to_two_people(harness, re
 
 
 @pytest.mark.parametrize("right_cents", [0, -30_00, 20_00])
-async def test_a_carried_reversal_repays_the_house_again(harness, restore, right_cents):  # noqa: F811
+async def test_a_carried_reversal_repays_the_house_again(harness, restore, right_cents):
     ann, player, second = await hire(harness, "ann"), await harness.player(), harness.approver
     deposit = await ann.cage.deposit(player, 130_00)
     payout = await ann.cage.pay_out(player, 100_00)
@@ -95,7 +90,7 @@ async def test_a_carried_reversal_repays_the_house_again(harness, restore, right
     assert await again.ledger_findings() == []
 
 
-async def test_a_lost_replacement_repays_the_house_when_it_is_entered(harness, restore):  # noqa: F811
+async def test_a_lost_replacement_repays_the_house_when_it_is_entered(harness, restore):
     ann, second = await hire(harness, "ann"), harness.approver
     wrong, right = await harness.player(), await harness.player()
     slip = await ann.cage.deposit(wrong, 100_00)
